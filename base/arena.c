@@ -1,0 +1,140 @@
+#include "base/arena.h"
+
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct ArenaBlock {
+    struct ArenaBlock *next;
+    char bytes[];
+} ArenaBlock;
+
+enum {
+    ALIGNMENT = 8,
+    FIRST_BLOCK = 16 << 10,
+    LARGEST_BLOCK = 4 << 20,
+};
+
+Arena arena_like(const Arena *model)
+{
+    return (Arena){.exhausted = model->exhausted};
+}
+
+void arena_release(Arena *arena)
+{
+    int saved = errno;
+    for (ArenaBlock *block = arena->blocks, *next; block; block = next) {
+        next = block->next;
+        free(block);
+    }
+    *arena = arena_like(arena);
+    errno = saved;
+}
+
+void arena_exhausted(const Arena *arena)
+{
+    if (arena->exhausted)
+        arena->exhausted();
+    abort();
+}
+
+static char *add_block(Arena *arena, size_t size)
+{
+    int saved = errno;
+    ArenaBlock *block = calloc(1, sizeof(*block) + size);
+    if (!block)
+        arena_exhausted(arena);
+    block->next = arena->blocks;
+    arena->blocks = block;
+    arena->size += size;
+    errno = saved;
+    return block->bytes;
+}
+
+static size_t next_block_size(const Arena *arena)
+{
+#ifdef __SANITIZE_ADDRESS__
+    (void)arena;
+    return 0; /* a block for each object, so that the sanitizer sees its bounds */
+#else
+    if (arena->size < FIRST_BLOCK)
+        return FIRST_BLOCK;
+    return arena->size < LARGEST_BLOCK ? arena->size : LARGEST_BLOCK;
+#endif
+}
+
+static char *take(Arena *arena, size_t size, size_t alignment)
+{
+    size_t padding = -(uintptr_t)arena->next & (alignment - 1);
+    if (!arena->next || padding + size > (size_t)(arena->end - arena->next)) {
+        size_t block_size = next_block_size(arena);
+        if (size > block_size / 4)
+            return add_block(arena, size);
+        arena->next = add_block(arena, block_size);
+        arena->end = arena->next + block_size;
+        padding = 0;
+    }
+    char *memory = arena->next + padding;
+    arena->next = memory + size;
+    return memory;
+}
+
+static size_t product(const Arena *arena, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 4)
+        arena_exhausted(arena);
+    return bytes;
+}
+
+/* The size stands before the memory, so that any array can grow without a capacity beside it. */
+void *arena_allocate(Arena *arena, size_t count, size_t size)
+{
+    size_t bytes = product(arena, count, size);
+    size_t *header = (size_t *)take(arena, sizeof(*header) + bytes, ALIGNMENT);
+    *header = bytes;
+    return header + 1;
+}
+
+void *arena_grow(Arena *arena, void *memory, size_t count, size_t size)
+{
+    size_t needed = product(arena, count, size);
+    if (!memory)
+        return arena_allocate(arena, needed, 1);
+    size_t held = ((size_t *)memory)[-1];
+    if (needed <= held)
+        return memory;
+    return memcpy(arena_allocate(arena, needed > 2 * held ? needed : 2 * held, 1), memory, held);
+}
+
+char *arena_bytes(Arena *arena, const void *bytes, size_t length)
+{
+    char *copy = take(arena, length + 1, 1);
+    return length ? memcpy(copy, bytes, length) : copy;
+}
+
+char *arena_string(Arena *arena, const char *string)
+{
+    return arena_bytes(arena, string, strlen(string));
+}
+
+char *arena_printf(Arena *arena, const char *format, ...)
+{
+    char brief[256];
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(brief, sizeof(brief), format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        arena_exhausted(arena);
+    if ((size_t)length < sizeof(brief))
+        return arena_bytes(arena, brief, length);
+
+    char *string = take(arena, (size_t)length + 1, 1);
+    va_start(arguments, format);
+    vsnprintf(string, (size_t)length + 1, format, arguments);
+    va_end(arguments);
+    return string;
+}

@@ -1,0 +1,163 @@
+#include "base/folder.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/openat2.h>
+#include <stdint.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "base/path.h"
+
+int folder_make(Arena *arena, const char *path, mode_t mode, Error *error)
+{
+    if (!*path || mkdir(path, mode) == 0)
+        return 0;
+    if (errno == ENOENT && !string_equal(path, "/")) {
+        if (folder_make(arena, path_parent(arena, path), mode, error) < 0)
+            return -1;
+        if (mkdir(path, mode) == 0)
+            return 0;
+    }
+    int cause = errno == EEXIST ? ENOTDIR : errno;
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return 0;
+    errno = cause;
+    return error_errno(error, "make the folder %s", path);
+}
+
+static int list_open(Arena *arena, int fd, Strings *names)
+{
+    char buffer[16 << 10] __attribute__((aligned(8)));
+    for (;;) {
+        ssize_t length = getdents64(fd, buffer, sizeof(buffer));
+        if (length <= 0)
+            return length;
+        for (const char *at = buffer; at < buffer + length;) {
+            const char *name = at + offsetof(struct dirent64, d_name);
+            if (!string_equal(name, ".") && !string_equal(name, ".."))
+                strings_add(arena, names, arena_string(arena, name));
+            at += *(const unsigned short *)(at + offsetof(struct dirent64, d_reclen));
+        }
+    }
+}
+
+int folder_list(Arena *arena, int dir, const char *path, Strings *out, Error *error)
+{
+    Strings names = {0};
+    SCOPED_FD int fd = openat(dir, *path ? path : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0 || list_open(arena, fd, &names) < 0)
+        return error_errno(error, "list %s", path);
+    strings_sort_unique(&names);
+    *out = names;
+    return 0;
+}
+
+static int open_resolving(int dir, const char *path, int flags, mode_t mode, uint64_t resolve)
+{
+    struct open_how how = {
+        .flags = flags | O_CLOEXEC,
+        .mode = mode,
+        .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | resolve,
+    };
+    return TEMP_FAILURE_RETRY(syscall(SYS_openat2, dir, *path ? path : ".", &how, sizeof(how)));
+}
+
+int folder_open_beneath(int dir, const char *path, int flags, mode_t mode)
+{
+    return open_resolving(dir, path, flags, mode, 0);
+}
+
+int folder_make_beneath(int dir, const char *path, Error *error)
+{
+    SCOPED_FD int folder = folder_open_beneath(dir, path, O_PATH | O_DIRECTORY, 0);
+    if (folder >= 0)
+        return fd_take(&folder);
+
+    for (const char *at = path, *end; *at; at = *end ? end + 1 : end) {
+        char name[NAME_MAX + 1] = "";
+        end = strchrnul(at, '/');
+        if (end - at > NAME_MAX)
+            return error_set(error, ENAMETOOLONG, "make the folder %s: a name is too long", path);
+        memcpy(name, at, end - at);
+        int parent = folder < 0 ? dir : folder;
+        if (mkdirat(parent, name, 0755) < 0 && errno != EEXIST)
+            return error_errno(error, "make the folder %.*s", (int)(end - path), path);
+        fd_replace(&folder, folder_open_beneath(parent, name, O_PATH | O_DIRECTORY, 0));
+        if (folder < 0)
+            return error_errno(error, "open the folder %.*s", (int)(end - path), path);
+    }
+    return folder < 0 ? error_errno(error, "open a folder") : fd_take(&folder);
+}
+
+/* A folder that is being emptied. Only the innermost is open, so depth costs no descriptors. */
+typedef struct {
+    const char *name;
+    Strings children;
+    size_t next;
+} Level;
+
+/* Opens a folder so that it can be emptied, whatever mode it was left with. */
+static int open_to_empty(int dir, const char *name)
+{
+    SCOPED_FD int place = open_resolving(dir, name, O_PATH | O_DIRECTORY, 0, RESOLVE_NO_XDEV);
+    struct stat status;
+    if (place < 0 || fstat(place, &status) < 0)
+        return -1;
+    if ((status.st_mode & S_IRWXU) != S_IRWXU && fchmodat(dir, name, S_IRWXU, 0) < 0)
+        return -1;
+    return openat(place, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+/* 0 if `name` is gone, 1 if it is a folder that must be emptied first, or -1. */
+static int remove_entry(int dir, const char *name)
+{
+    if (unlinkat(dir, name, 0) == 0 || errno == ENOENT)
+        return 0;
+    if (errno != EISDIR)
+        return -1;
+    if (unlinkat(dir, name, AT_REMOVEDIR) == 0 || errno == ENOENT)
+        return 0;
+    return errno == ENOTEMPTY || errno == EEXIST ? 1 : -1;
+}
+
+int folder_remove(Arena *arena, int dir, const char *name, Error *error)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    SCOPED_FD int current = -1;
+    Level *levels = NULL;
+    size_t depth = 0;
+    ARENA_PUSH(&scratch, levels, depth, (Level){.children = {&name, 1}});
+
+    while (depth > 1 || levels[0].next == 0) {
+        Level *level = &levels[depth - 1];
+        if (level->next == level->children.count) {
+            depth--;
+            fd_replace(&current, depth > 1 ? openat(current, "..", O_PATH | O_CLOEXEC) : -1);
+            if (unlinkat(depth > 1 ? current : dir, level->name, AT_REMOVEDIR) < 0)
+                return error_errno(error, "remove %s", level->name);
+            continue;
+        }
+        int parent = depth > 1 ? current : dir;
+        Level inner = {.name = level->children.items[level->next++]};
+        int remains = remove_entry(parent, inner.name);
+        if (remains == 0)
+            continue;
+        if (remains > 0)
+            fd_replace(&current, open_to_empty(parent, inner.name));
+        if (remains < 0 || current < 0 || list_open(&scratch, current, &inner.children) < 0)
+            return error_errno(error, "remove %s", inner.name);
+        ARENA_PUSH(&scratch, levels, depth, inner);
+    }
+    return 0;
+}
+
+int folder_remove_path(Arena *arena, const char *path, Error *error)
+{
+    const char *parent = path_parent(arena, path);
+    SCOPED_FD int dir = open(*parent ? parent : ".", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (dir < 0)
+        return errno == ENOENT ? 0 : error_errno(error, "remove %s", path);
+    return folder_remove(arena, dir, path_name(path), error);
+}

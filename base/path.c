@@ -1,0 +1,107 @@
+#include "base/path.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *path_join(Arena *arena, const char *folder, const char *name)
+{
+    if (*name == '/' || !*folder)
+        return name;
+    if (!*name)
+        return folder;
+    size_t length = strlen(folder), name_length = strlen(name);
+    length -= folder[length - 1] == '/';
+    char *path = arena_allocate(arena, length + name_length + 2, 1);
+    memcpy(path, folder, length);
+    path[length] = '/';
+    memcpy(path + length + 1, name, name_length + 1);
+    return path;
+}
+
+const char *path_normalize(Arena *arena, const char *path)
+{
+    char *normal = arena_string(arena, path);
+    char *start = normal + (*path == '/'), *out = start;
+    char *floor = start; /* what is before it is the root, or leading ".."s */
+    for (const char *end; *path; path = *end ? end + 1 : end) {
+        end = strchrnul(path, '/');
+        size_t length = end - path;
+        bool up = length == 2 && path[0] == '.' && path[1] == '.';
+        if (length == 0 || (length == 1 && *path == '.') || (up && out == start && start > normal))
+            continue;
+        if (up && out > floor) {
+            char *slash = memrchr(floor, '/', out - floor);
+            out = slash ? slash : floor;
+            continue;
+        }
+        if (out > start)
+            *out++ = '/';
+        out = mempcpy(out, path, length);
+        if (up)
+            floor = out;
+    }
+    *out = '\0';
+    return normal;
+}
+
+const char *path_parent(Arena *arena, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return "";
+    return slash == path ? "/" : arena_bytes(arena, path, slash - path);
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_beneath(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    if (length == 0 || strncmp(path, folder, length) != 0)
+        return NULL;
+    if (!path[length] || folder[length - 1] == '/')
+        return path + length;
+    return path[length] == '/' ? path + length + 1 : NULL;
+}
+
+static int rank(unsigned char byte)
+{
+    return byte == '/' ? 1 : byte ? byte + 1 : 0;
+}
+
+int path_compare(const char *a, const char *b)
+{
+    while (*a && *a == *b)
+        a++, b++;
+    return rank(*a) - rank(*b);
+}
+
+const char *path_absolute(Arena *arena, const char *path, Error *error)
+{
+    char here[PATH_MAX] = "";
+    if (*path != '/' && !getcwd(here, sizeof(here))) {
+        error_errno(error, "find the working directory");
+        return NULL;
+    }
+    return path_normalize(arena, path_join(arena, here, path));
+}
+
+const char *path_resolve(Arena *arena, const char *path)
+{
+    char real[PATH_MAX];
+    char *known = arena_string(arena, path);
+    const char *rest = "";
+    while (!realpath(*known ? known : "/", real)) {
+        char *slash = strrchr(known, '/');
+        if (!slash)
+            return path_normalize(arena, path);
+        *slash = '\0';
+        rest = path + (slash - known);
+    }
+    return path_normalize(arena, path_join(arena, real, rest + strspn(rest, "/")));
+}

@@ -1,0 +1,105 @@
+#include "base/string_list.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+
+enum {
+    LONGEST_NAME = 64
+};
+
+bool string_ends_with(const char *string, const char *suffix)
+{
+    size_t length = strlen(string), suffix_length = strlen(suffix);
+    return length >= suffix_length && string_equal(string + length - suffix_length, suffix);
+}
+
+void strings_add(Arena *arena, Strings *list, const char *string)
+{
+    list->items = arena_grow(arena, list->items, list->count + 2, sizeof(*list->items));
+    list->items[list->count++] = string;
+    list->items[list->count] = NULL;
+}
+
+bool strings_contain(const char *const *items, size_t count, const char *string)
+{
+    for (size_t i = 0; i < count; i++)
+        if (string_equal(items[i], string))
+            return true;
+    return false;
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void strings_sort_unique(Strings *list)
+{
+    if (list->count < 2)
+        return;
+    qsort(list->items, list->count, sizeof(*list->items), compare_strings);
+    size_t kept = 1;
+    for (size_t i = 1; i < list->count; i++)
+        if (!string_equal(list->items[i], list->items[kept - 1]))
+            list->items[kept++] = list->items[i];
+    if (kept < list->count)
+        list->items[kept] = NULL;
+    list->count = kept;
+}
+
+Strings strings_split(Arena *arena, const char *string, char separator)
+{
+    Strings list = {0};
+    for (;;) {
+        const char *end = strchrnul(string, separator);
+        strings_add(arena, &list, arena_bytes(arena, string, end - string));
+        if (!*end)
+            return list;
+        string = end + 1;
+    }
+}
+
+char *strings_join(Arena *arena, const char *const *items, size_t count, const char *separator)
+{
+    Text text = text_new(arena);
+    for (size_t i = 0; i < count; i++)
+        text_printf(&text, "%s%s", i ? separator : "", items[i]);
+    return text.bytes;
+}
+
+/* Edits from one to the other, where swapping two neighbours is one edit. */
+static size_t distance(const char *a, const char *b)
+{
+    size_t a_length = strnlen(a, LONGEST_NAME), b_length = strnlen(b, LONGEST_NAME);
+    size_t cost[LONGEST_NAME + 1][LONGEST_NAME + 1] = {0};
+    for (size_t i = 0; i <= LONGEST_NAME; i++)
+        cost[i][0] = cost[0][i] = i;
+    for (size_t i = 1; i <= a_length; i++) {
+        for (size_t j = 1; j <= b_length; j++) {
+            size_t best = cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]);
+            best = MIN(best, MIN(cost[i - 1][j], cost[i][j - 1]) + 1);
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                best = MIN(best, cost[i - 2][j - 2] + 1);
+            cost[i][j] = best;
+        }
+    }
+    return cost[a_length][b_length];
+}
+
+const char *strings_nearest(const char *const *items, size_t count, const char *typed)
+{
+    const char *nearest = NULL;
+    size_t length = strnlen(typed, LONGEST_NAME), best = length / 3 + 2;
+    for (size_t i = 0; i < count; i++) {
+        size_t edits = distance(typed, items[i]);
+        if (length >= 3 && string_after(items[i], typed))
+            edits = MIN(edits, 2); /* an abbreviation */
+        if (edits < best) {
+            best = edits;
+            nearest = items[i];
+        }
+    }
+    return nearest;
+}

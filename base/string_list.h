@@ -1,0 +1,40 @@
+/* Strings of bytes, and lists of them. Nothing here depends on the locale. */
+#pragma once
+
+#include <stdbool.h>
+#include <string.h>
+
+#include "base/arena.h"
+
+/* A zeroed list is empty. It borrows its strings, and `items` ends with NULL once it has any. */
+typedef struct {
+    const char **items;
+    size_t count;
+} Strings;
+
+static inline bool string_equal(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+/* What follows `prefix` in `string`, or NULL if it does not start so. */
+static inline const char *string_after(const char *string, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return strncmp(string, prefix, length) == 0 ? string + length : NULL;
+}
+
+bool string_ends_with(const char *string, const char *suffix);
+
+void strings_add(Arena *arena, Strings *list, const char *string);
+bool strings_contain(const char *const *items, size_t count, const char *string);
+
+/* Sorts by bytes and drops repeats. */
+void strings_sort_unique(Strings *list);
+
+/* The pieces between separators, empty ones included. */
+Strings strings_split(Arena *arena, const char *string, char separator);
+char *strings_join(Arena *arena, const char *const *items, size_t count, const char *separator);
+
+/* The item that `typed` is most likely a misspelling of, or NULL if none is close. */
+const char *strings_nearest(const char *const *items, size_t count, const char *typed);

@@ -1,0 +1,92 @@
+#include "base/table.h"
+
+#include <string.h>
+
+static uint64_t mix(uint64_t state, uint64_t word)
+{
+    __uint128_t wide = (__uint128_t)(state ^ word) * 0x9e3779b97f4a7c15u;
+    return (uint64_t)wide ^ (uint64_t)(wide >> 64);
+}
+
+static uint32_t hash_bytes(const char *bytes, size_t length)
+{
+    uint64_t state = mix(1, length << 8), word;
+    for (; length >= sizeof(word); bytes += sizeof(word), length -= sizeof(word)) {
+        memcpy(&word, bytes, sizeof(word));
+        state = mix(state, word);
+    }
+    for (word = 0; length; length--)
+        word = word << 8 | (unsigned char)*bytes++;
+    return mix(mix(state, word), 0) >> 32;
+}
+
+/* The slot that holds the key, or the empty one where it would go. */
+static uint32_t *probe(const Table *table, const void *key, size_t length, uint32_t hash)
+{
+    for (size_t i = hash;; i++) {
+        uint32_t *slot = &table->slots[i & (table->slot_count - 1)];
+        if (!*slot)
+            return slot;
+        const TableEntry *entry = &table->entries[*slot - 1];
+        if (entry->hash == hash && entry->length == length && !memcmp(entry->key, key, length))
+            return slot;
+    }
+}
+
+static void grow(Arena *arena, Table *table)
+{
+    table->slot_count = table->slot_count ? 2 * table->slot_count : 16;
+    table->slots = ARENA_ARRAY(arena, uint32_t, table->slot_count);
+    table->entries = arena_grow(arena, table->entries, table->slot_count / 2, sizeof(TableEntry));
+    for (size_t i = 0; i < table->count; i++) {
+        const TableEntry *entry = &table->entries[i];
+        *probe(table, entry->key, entry->length, entry->hash) = i + 1;
+    }
+}
+
+TableEntry *table_find_bytes(const Table *table, const void *key, size_t length)
+{
+    if (!table->count)
+        return NULL;
+    uint32_t slot = *probe(table, key, length, hash_bytes(key, length));
+    return slot ? &table->entries[slot - 1] : NULL;
+}
+
+TableEntry *table_insert_bytes(Arena *arena, Table *table, const void *key, size_t length,
+                               bool *added)
+{
+    if (2 * table->count >= table->slot_count)
+        grow(arena, table);
+    uint32_t hash = hash_bytes(key, length), *slot = probe(table, key, length, hash);
+    if (added)
+        *added = !*slot;
+    if (!*slot) {
+        table->entries[table->count++] =
+            (TableEntry){.key = arena_bytes(arena, key, length), .length = length, .hash = hash};
+        *slot = table->count;
+    }
+    return &table->entries[*slot - 1];
+}
+
+TableEntry *table_find(const Table *table, const char *key)
+{
+    return table_find_bytes(table, key, strlen(key));
+}
+
+TableEntry *table_insert(Arena *arena, Table *table, const char *key, bool *added)
+{
+    return table_insert_bytes(arena, table, key, strlen(key), added);
+}
+
+void *table_get(const Table *table, const char *key)
+{
+    const TableEntry *entry = table_find(table, key);
+    return entry ? entry->value : NULL;
+}
+
+bool table_add(Arena *arena, Table *table, const char *key)
+{
+    bool added;
+    table_insert(arena, table, key, &added);
+    return added;
+}

@@ -1,0 +1,41 @@
+/*
+ * A hash table from runs of bytes to pointers, in an arena. A zeroed Table is empty.
+ * Keys are copied, and `entries` lists them in the order of insertion. Nothing is ever removed.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/arena.h"
+
+typedef struct {
+    const char *key; /* followed by a NUL */
+    uint32_t length, hash;
+    union { /* zero in a new entry */
+        void *value;
+        size_t number;
+    };
+} TableEntry;
+
+typedef struct {
+    TableEntry *entries;
+    size_t count;
+    uint32_t *slots; /* 1 + an index into entries, or 0 */
+    size_t slot_count;
+} Table;
+
+/* An entry's address holds until the next insertion. `added` may be NULL. */
+TableEntry *table_find_bytes(const Table *table, const void *key, size_t length);
+TableEntry *table_insert_bytes(Arena *arena, Table *table, const void *key, size_t length,
+                               bool *added);
+
+/* The same, for keys that are strings. */
+TableEntry *table_find(const Table *table, const char *key);
+TableEntry *table_insert(Arena *arena, Table *table, const char *key, bool *added);
+
+/* The value under `key`, or NULL. */
+void *table_get(const Table *table, const char *key);
+
+/* For a table used as a set: adds `key`, and says whether it was new. */
+bool table_add(Arena *arena, Table *table, const char *key);

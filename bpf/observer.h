@@ -1,0 +1,62 @@
+/*
+ * Watches one sandbox and produces its Trace, with whichever tracer can be had.
+ *
+ * The supervisor calls, in order:
+ *   observer_open      before it starts the sandbox's init;
+ *   observer_watch     as soon as init exists, while init is still making its mounts;
+ *   observer_view      once the mounts are made, before the command starts;
+ *   observer_drain     whenever observer_descriptor is readable;
+ *   observer_finish    when the command has ended, while its files are still in place;
+ *   observer_close.
+ * Between its fork and its exec, the command's own process calls observer_enter. The Trace begins
+ * with that exec, whether or not it succeeds, and holds nothing that init does.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "proto/trace.pb-c.h"
+
+typedef struct Observer Observer;
+
+typedef struct {
+    const char *tracer; /* "auto", "ebpf", "seccomp" or "none"; NULL is "auto" */
+    const char *socket; /* of the tracer service; NULL for the usual places */
+    /* The sandbox has no namespaces at all. */
+    bool without_namespaces;
+    /* It has no PID namespace, and its processes must keep working after the command has ended. */
+    bool shares_processes;
+} ObserverOptions;
+
+/* Chooses the tracer. One that was asked for by name and cannot be had is an error. */
+Observer *observer_open(Arena *arena, const ObserverOptions *options, Error *error);
+
+/* `init` is the supervisor's child, and the ancestor of all that is to be watched. */
+int observer_watch(Observer *observer, pid_t init, Error *error);
+
+/*
+ * Lends the sandbox's root folder. Lookups from it see the sandbox's mounts, until
+ * observer_finish returns, even after the last process has gone.
+ */
+int observer_view(Observer *observer, int root, Error *error);
+
+/* The one descriptor that init must keep open for observer_enter, or -1. It is close-on-exec. */
+int observer_inherited_descriptor(const Observer *observer);
+
+/* Called with no capabilities and with no_new_privs set. Nothing but exec may follow. */
+int observer_enter(Observer *observer, Error *error);
+
+/* For poll, or -1. It stays the same from observer_view on. */
+int observer_descriptor(const Observer *observer);
+
+/* Takes in what is waiting, without blocking. What goes wrong becomes a gap in the Trace. */
+void observer_drain(Observer *observer);
+
+/* The Trace lives in the arena. */
+Trace *observer_finish(Observer *observer);
+
+/* Takes NULL, and an observer at any stage. */
+void observer_close(Observer *observer);

@@ -1,0 +1,13 @@
+/* Findings as people read them. Users' bytes are escaped. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/text.h"
+#include "proto/diagnosis.pb-c.h"
+
+/* One entry for `count` findings with one cause, beginning "error: " or "warning: ". */
+void print_cause(Text *out, Finding *const *findings, size_t count, bool colour);
+
+/* The errors and warnings, grouped by cause, and any gaps. Nothing for a clean action. */
+void print_diagnosis(Text *out, const Diagnosis *diagnosis, bool colour);

@@ -1,0 +1,26 @@
+/* What an Action means beyond its fields: defaults, tags and where inputs come from. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "proto/action.pb-c.h"
+
+/*
+ * Checks the command and the environment, and makes `workspace`, `exec_root` and `output_base`
+ * absolute and free of links. Defaults and relative values start at `folder`.
+ */
+int action_settle(Arena *arena, Action *action, const char *folder, Error *error);
+
+bool action_has_tag(const Action *action, const char *tag);
+
+/* The variable's value, or NULL. */
+const char *action_getenv(const Action *action, const char *name);
+void action_setenv(Arena *arena, Action *action, const char *name, const char *value);
+
+/* Gives the Action this process's environment, for a command that runs in place. */
+void action_inherit_environment(Arena *arena, Action *action);
+
+/* An input's source as it is spelt, under the execroot unless absolute; NULL if it has none. */
+const char *input_source(const Input *input);

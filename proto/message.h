@@ -1,0 +1,27 @@
+/* Messages in an arena, in the binary form. Nothing that is made here is ever freed by itself. */
+#pragma once
+
+#include <protobuf-c/protobuf-c.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* A message with every field at its default: `Gap *gap = message_new(arena, &gap__descriptor);` */
+void *message_new(Arena *arena, const ProtobufCMessageDescriptor *type)
+    __attribute__((returns_nonnull));
+
+/* Appends the binary form. */
+void message_encode(const ProtobufCMessage *message, Text *out);
+
+/*
+ * Decodes untrusted bytes, or returns NULL with an error that names the field and the cause: cut
+ * inside a field, a wrong wire type, a NUL in a string, nested too deep. Unknown fields are kept.
+ */
+void *message_decode(Arena *arena, const ProtobufCMessageDescriptor *type, const void *bytes,
+                     size_t length, Error *error);
+
+/* An enum's value as JSON and flags spell it: TIMED_OUT is "timed-out". */
+const char *message_enum_name(Arena *arena, const ProtobufCEnumDescriptor *type, int value);
+
+/* The reverse, which also takes the schema's own spelling. -1 if there is no such name. */
+int message_enum_value(const ProtobufCEnumDescriptor *type, const char *name);

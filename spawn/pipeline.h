@@ -1,0 +1,86 @@
+/*
+ * The one way in which an Action runs: stage, run, collect, dispose.
+ *
+ * The four are separate calls, so that a caller can act between them, as Bazel's dynamic execution
+ * must before outputs are collected. Each adds to the Record, which lives in the arena. Whatever
+ * fails, pipeline_dispose may follow; if the caller is killed, no process is left, and a later run
+ * sweeps up the files.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "proto/record.pb-c.h"
+
+typedef struct Pipeline Pipeline;
+
+typedef enum {
+    /* A new forest is staged, and its outputs are collected. */
+    PLACE_FOREST,
+    /* The command runs in `directory`, which is writable only if the Confinement says so. */
+    PLACE_IN_PLACE,
+    /* `directory` is a forest that somebody else made. It is writable; outputs stay in it. */
+    PLACE_ADOPTED,
+} Place;
+
+typedef enum {
+    /* A session of its own, with no terminal. Output is passed on, and its tail is kept. */
+    STREAMS_CAPTURED,
+    /* The caller's own streams, terminal and process group, as for any other command. */
+    STREAMS_SHARED,
+    /* The caller's streams, and the terminal's foreground: for an interactive shell. */
+    STREAMS_INTERACTIVE,
+} Streams;
+
+/* A zeroed one runs an action in the usual way. */
+typedef struct {
+    Place place;
+    const char *directory; /* absolute, on the host; unless PLACE_FOREST */
+    /*
+     * With an absent host: a folder that becomes the root, in place of an empty one. It is cut
+     * from the front of `directory`. This is the -h of Bazel's linux-sandbox.
+     */
+    const char *root;
+    const char *sandbox_base; /* NULL for the default; made if absent */
+    bool keep;                /* leave a plain forest behind, for inspection */
+    const char *output_root;  /* where outputs go, in place of the Action's execroot */
+
+    const char *tracer; /* as in ObserverOptions */
+    const char *tracer_socket;
+
+    Streams streams;
+    const int *descriptors; /* the command's standard input, output and error; NULL for our own */
+    bool exact_environment; /* do not add TMPDIR */
+    int64_t grace_millis;   /* from SIGTERM to SIGKILL; 0 for 15 seconds, negative for none */
+    bool interrupt_as_term; /* pass SIGINT on as SIGTERM */
+    /*
+     * A sandbox always dies with Spinney. Spinney in turn ends it when its own parent process
+     * dies, unless this is set.
+     */
+    bool outlive_parent;
+} PipelineOptions;
+
+/*
+ * Checks the Action's paths, chooses the tracer, and stages the inputs. `action` has been settled,
+ * and becomes the Record's. A refused Action leaves nothing written. NULL on failure.
+ */
+Pipeline *pipeline_stage(Arena *arena, Action *action, Confinement *confinement,
+                         const PipelineOptions *options, Error *error);
+
+/*
+ * Runs the command until all of its processes are gone. SIGTERM, SIGINT, SIGHUP and SIGQUIT are
+ * passed on, and a second one kills. A command that fails, times out or cannot be started is no
+ * error: the Record's outcome says so.
+ */
+int pipeline_run(Pipeline *pipeline, Error *error);
+
+/* Moves the outputs into place, also those of a command that failed. Skip it to discard them. */
+int pipeline_collect(Pipeline *pipeline, Error *error);
+
+/* Removes the sandbox, unless it is to be kept. Takes NULL. */
+int pipeline_dispose(Pipeline *pipeline, Error *error);
+
+/* The Record so far. Its survey and ruling are empty: they are for the caller to fill in. */
+Record *pipeline_record(const Pipeline *pipeline);

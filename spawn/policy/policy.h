@@ -1,0 +1,43 @@
+/* From policy files, an action's tags and the caller's flags to the settings of one run. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/error.h"
+#include "base/string_list.h"
+#include "proto/action.pb-c.h"
+#include "proto/confinement.pb-c.h"
+#include "proto/policy.pb-c.h"
+
+/* The last layer of settings: the command line. A zeroed one asks for nothing. */
+typedef struct {
+    const char *policy_file;     /* --policy */
+    const char *profile;         /* --profile */
+    const char *stage;           /* --stage auto|symlink|copy */
+    const char *backend;         /* --backend namespaces|landlock */
+    const char *network;         /* --network shared|loopback|none, which wins over tags */
+    const char *default_network; /* --default-network, the same, for an action with no such tag */
+    Strings writable;            /* --writable PATH */
+    Strings readable;            /* --readable PATH */
+    Strings hidden;              /* --hide PATH */
+    Strings tmpfs;               /* --tmpfs PATH */
+    Strings binds;               /* --bind SOURCE[:TARGET], where "\:" is a colon */
+    Strings toolchain_roots;     /* --toolchain-root PATH */
+    bool fake_hostname;          /* --fake-hostname */
+    bool fake_username;          /* --fake-username */
+    bool pseudoterminal;         /* --pseudoterminal */
+} PolicyFlags;
+
+typedef struct {
+    Confinement *confinement;
+    Ruling *ruling;
+    Rules *rules;     /* for the diagnosis */
+    Strings warnings; /* about the policy itself, for the caller to print */
+} PolicyResult;
+
+/*
+ * `action` has been settled. `in_place` is the working directory of a command that runs where it
+ * is, or NULL for an action with a forest. A mistake in any layer is an error: nothing falls back.
+ */
+int policy_resolve(Arena *arena, const PolicyFlags *flags, const Action *action,
+                   const char *in_place, PolicyResult *out, Error *error);

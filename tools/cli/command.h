@@ -1,0 +1,75 @@
+/*
+ * A command and its flags, as tables. The parser, --help, the manual page and the shell
+ * completions are all made from them.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+#include "base/string_list.h"
+
+/* Of `run`, `exec` and the others that run a command. */
+enum {
+    STATUS_FAIL_ON = 123,
+    STATUS_SPINNEY_FAILED = 125,
+};
+
+/* Of `audit`, `report` and the others that do not. */
+enum {
+    STATUS_FINDINGS = 1,
+    STATUS_TROUBLE = 2,
+    STATUS_INCOMPLETE = 3,
+    STATUS_BUILD_FAILED = 4,
+};
+
+typedef enum {
+    FLAG_SWITCH, /* bool */
+    FLAG_STRING, /* const char *; the last one counts */
+    FLAG_CHOICE, /* const char *, one of the words in `value`: "error|warning" */
+    FLAG_LIST,   /* Strings */
+    FLAG_NUMBER, /* long, not negative */
+} FlagKind;
+
+typedef struct {
+    const char *name; /* "--json", or "-C"; NULL ends a table */
+    FlagKind kind;
+    size_t offset;     /* of its variable, in the group's structure */
+    const char *value; /* its operand in help: "FILE"; NULL for a switch */
+    const char *help;  /* one line, without a full stop */
+} Flag;
+
+/* A table of flags, and where its structure lies within a command's options. */
+typedef struct {
+    const Flag *flags;
+    size_t offset;
+} FlagGroup;
+
+typedef struct {
+    Arena *arena;
+    const struct Command *command;
+    void *options;    /* zeroed, then filled in from the flags */
+    Strings operands; /* before "--"; for a raw command, all of its arguments */
+    Strings trailing; /* after "--" */
+} Invocation;
+
+typedef struct Command {
+    const char *name;
+    const char *synopsis;    /* what follows the name and its flags: "SPEC" */
+    const char *summary;     /* one line; NULL hides a command that only Spinney itself runs */
+    const char *description; /* lines of at most 80 columns, without a final newline */
+    const char *example;     /* command lines */
+    FlagGroup groups[4];
+    size_t options_size;
+    bool raw;           /* it parses its own arguments */
+    int failure_status; /* for bad usage, and when Spinney fails */
+    /* Returns the exit status, or -1 to have the error printed and `failure_status` returned. */
+    int (*main)(const Invocation *invocation, Error *error);
+} Command;
+
+/* Every command, by name, and then NULL. */
+extern const Command *const commands[];
+
+/* Fails for bad usage, pointing to --help: `return command_misused(invocation, error, "...");` */
+int command_misused(const Invocation *invocation, Error *error, const char *complaint);

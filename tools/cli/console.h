@@ -1,0 +1,25 @@
+/* Standard output and standard error. */
+#pragma once
+
+#include <protobuf-c/protobuf-c.h>
+#include <stdbool.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* One line on standard error, beginning "spinney: ". Users' bytes in it are escaped. */
+void console_say(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
+
+/* Text that is already escaped, to standard error. */
+void console_tell(const Text *text);
+
+/* A command's result, to standard output. A reader that has gone away is no error. */
+int console_print(const Text *text, Error *error);
+
+/* Writes a report's file atomically; "-" is standard output. */
+int console_save(const Text *text, const char *path, Error *error);
+int console_save_json(Arena *arena, const ProtobufCMessage *message, const char *path,
+                      Error *error);
+
+/* Whether `fd` is a terminal that wants colour, given NO_COLOR and TERM. */
+bool console_wants_colour(int fd);
