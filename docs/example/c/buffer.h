@@ -1,0 +1,4 @@
+#pragma once
+
+/* The longest line that is read in one piece. */
+int buffer_size(void);

@@ -1,0 +1,3 @@
+#pragma once
+
+#define BUFFER_SIZE 65536

@@ -1,0 +1,101 @@
+"""Runs real Bazel, offline, in a workspace and an output base that belong to one test."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from harness import CHECKOUT, Result
+
+VERSIONS = ("7.7.1", "9.0.0")
+
+# A test's server lives for seconds, so it is better off starting fast than running fast.
+QUICK_JVM = (
+    "-XX:TieredStopAtLevel=1",
+    "-XX:-UseParallelGC",
+    "-XX:-UseG1GC",
+    "-XX:+UseSerialGC",
+    "-XX:-UsePerfData",
+    "-Xms512m",
+)
+
+
+def copy_example(workspace):
+    """Copies docs/example to `workspace`. Offline, its C needs Bazel 7."""
+    ignored = shutil.ignore_patterns("bazel-*", "__pycache__")
+    shutil.copytree(CHECKOUT / "docs/example", workspace, ignore=ignored, dirs_exist_ok=True)
+    return workspace
+
+
+class Bazel:
+    """One server: `with Bazel(workspace, output_base) as bazel: bazel("build", "//...")`.
+
+    Offline, Bazel 9 has genrules and Starlark rules only.
+    """
+
+    def __init__(self, workspace, output_base, version=VERSIONS[0], startup=()):
+        self.workspace = Path(workspace)
+        self.output_base = Path(output_base)
+        self.version = version
+        # The command up to its verb, also for `spinney audit --`. It needs `env`, and `workspace`
+        # as its working directory.
+        self.argv = [
+            str(CHECKOUT / "tools/bazel"),
+            f"--output_base={output_base}",
+            "--nohome_rc",
+            "--nosystem_rc",
+            "--max_idle_secs=300",
+            *(f"--host_jvm_args={flag}" for flag in QUICK_JVM),
+            *startup,
+        ]
+        # tools/bazel must find what it installed, even where a test moves HOME.
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        self.env = {
+            "SPINNEY_TOOLS": str(cache / "spinney/tools"),
+            **os.environ,
+            "SPINNEY_BAZEL_VERSION": version,
+        }
+        self.workspace.mkdir(parents=True, exist_ok=True)
+        for marker in ("WORKSPACE", "MODULE.bazel"):
+            if not (self.workspace / marker).exists():
+                (self.workspace / marker).touch()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+
+    def write(self, files):
+        """Adds files to the workspace. One that starts with "#!" is executable."""
+        for name, text in files.items():
+            path = self.workspace / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(os.fsencode(text))
+            path.chmod(0o755 if text.startswith("#!") else 0o644)
+
+    def start(self, *arguments):
+        return subprocess.Popen(
+            [*self.argv, *arguments],
+            cwd=self.workspace,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            errors="surrogateescape",
+        )
+
+    def __call__(self, *arguments, status=0):
+        """Runs one command, which must end with `status` unless that is None."""
+        with self.start(*arguments) as process:
+            try:
+                stdout, stderr = process.communicate(timeout=600)
+            finally:
+                process.kill()
+        assert status in (None, process.returncode), f"status {process.returncode}\n{stderr}"
+        return Result(process.returncode, stdout, stderr)
+
+    def shutdown(self):
+        if (self.output_base / "server/server.pid.txt").exists():
+            self("shutdown", status=None)
