@@ -1,0 +1,10 @@
+/* The two layers above the policy files: an action's tags, and the caller's flags. */
+#pragma once
+
+#include "spawn/policy/policy.h"
+#include "spawn/policy/settings.h"
+
+#define SOURCE_DEFAULT_NETWORK "--default-network"
+
+int overrides_apply(const PolicyFlags *flags, const Action *action, Settings *settings,
+                    Error *error);

@@ -1,0 +1,169 @@
+#include "spawn/policy/profiles.h"
+
+enum {
+    LONGEST_LINEAGE = 32
+};
+
+typedef struct {
+    const char *name;
+    const char *directory; /* the list in which a command in place finds its working directory */
+    bool writes_workspace; /* also for an action */
+    const char *settings[16][2];
+} BuiltIn;
+
+static const BuiltIn built_ins[] = {
+    {
+        .name = "bazel",
+        .directory = "writable",
+        .settings = {{"private_tmp", "true"}, {"writable", "/dev/shm"}},
+    },
+    {
+        .name = "hermetic",
+        .directory = "writable",
+        .settings = {{"host", "absent"},
+                     {"network", "loopback"},
+                     {"stage", "copy"},
+                     {"private_tmp", "true"},
+                     {"readable", "/bin"},
+                     {"readable", "/lib"},
+                     {"readable", "/lib64"},
+                     {"readable", "/usr/bin"},
+                     {"readable", "/usr/lib"},
+                     {"readable", "/usr/lib64"},
+                     {"readable", "/usr/libexec/coreutils"},
+                     {"readable", "/etc/alternatives"},
+                     {"readable", "/etc/ld.so.cache"}},
+    },
+    {
+        .name = "workspace-write",
+        .directory = "writable",
+        .writes_workspace = true,
+        .settings = {{"network", "loopback"}, {"private_tmp", "true"}, {"tmpfs", "/dev/shm"}},
+    },
+    {
+        .name = "read-only",
+        .directory = "readable",
+        .settings = {{"network", "loopback"}, {"private_tmp", "true"}, {"tmpfs", "/dev/shm"}},
+    },
+    {
+        .name = "unconfined",
+        .settings = {{"host", "writable"}},
+    },
+};
+
+static const BuiltIn *find_built_in(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(built_ins); i++)
+        if (string_equal(built_ins[i].name, name))
+            return &built_ins[i];
+    return NULL;
+}
+
+/* The last definition of the name that says what it extends, or NULL. */
+static const Profile *find_definition(const Profiles *profiles, const char *name)
+{
+    for (size_t i = profiles->count; i-- > 0;)
+        if (profiles->defined[i]->extends && string_equal(profiles->defined[i]->name, name))
+            return profiles->defined[i];
+    return NULL;
+}
+
+int profiles_know(Arena *arena, const Profiles *profiles, const char *name, Error *error)
+{
+    if (find_built_in(name) || find_definition(profiles, name))
+        return 0;
+    Strings names = {0};
+    for (size_t i = 0; i < COUNT_OF(built_ins); i++)
+        strings_add(arena, &names, built_ins[i].name);
+    for (size_t i = 0; i < profiles->count; i++)
+        if (profiles->defined[i]->extends)
+            strings_add(arena, &names, profiles->defined[i]->name);
+    strings_sort_unique(&names);
+    const char *nearest = strings_nearest(names.items, names.count, name);
+    if (nearest)
+        return error_set(error, EINVAL, "unknown profile \"%s\"; did you mean \"%s\"?", name,
+                         nearest);
+    return error_set(error, EINVAL, "unknown profile \"%s\"; the profiles are %s", name,
+                     strings_join(arena, names.items, names.count, ", "));
+}
+
+static int check_lineage(Arena *arena, const Profiles *profiles, const Profile *profile,
+                         Error *error)
+{
+    Strings lineage = {0};
+    for (const Profile *step = profile; step; step = find_definition(profiles, step->extends)) {
+        bool again = strings_contain(lineage.items, lineage.count, step->name);
+        strings_add(arena, &lineage, step->name);
+        if (again)
+            return error_set(error, ELOOP, "%s: profiles extend each other in a cycle: %s",
+                             profile->extends_place,
+                             strings_join(arena, lineage.items, lineage.count, " > "));
+        if (lineage.count > LONGEST_LINEAGE)
+            return error_set(error, ELOOP, "%s: profiles extend each other more than %d deep",
+                             profile->extends_place, LONGEST_LINEAGE);
+    }
+    return 0;
+}
+
+static int check_profile(Arena *arena, const Profiles *profiles, const Profile *profile,
+                         Error *error)
+{
+    if (!profile->extends) {
+        if (profiles_know(arena, profiles, profile->name, error) < 0)
+            return error_wrap(error, "%s: a profile without `extends` amends an existing one",
+                              profile->name_place);
+        return 0;
+    }
+    if (find_built_in(profile->name))
+        return error_set(error, EINVAL,
+                         "%s: \"%s\" is built in; choose another name, or leave out `extends` to "
+                         "amend it",
+                         profile->name_place, profile->name);
+    if (profiles_know(arena, profiles, profile->extends, error) < 0)
+        return error_wrap(error, "%s", profile->extends_place);
+    return check_lineage(arena, profiles, profile, error);
+}
+
+int profiles_check(Arena *arena, const Profiles *profiles, Error *error)
+{
+    for (size_t i = 0; i < profiles->count; i++)
+        if (check_profile(arena, profiles, profiles->defined[i], error) < 0)
+            return -1;
+    return 0;
+}
+
+static void apply_built_in(const BuiltIn *profile, const char *directory, const char *workspace,
+                           Settings *settings)
+{
+    const char *source = arena_printf(settings->arena, "profile \"%s\"", profile->name);
+    if (!directory && profile->writes_workspace)
+        directory = workspace;
+    if (directory && profile->directory)
+        settings_put(settings, profile->directory, directory, LAYER_BUILT_IN, source);
+    for (size_t i = 0; profile->settings[i][0]; i++) {
+        const char *name = profile->settings[i][0], *value = profile->settings[i][1];
+        /* Some containers have no /dev/shm. */
+        if (*value != '/' || string_equal(name, "readable") || access(value, F_OK) == 0)
+            settings_put(settings, name, value, LAYER_BUILT_IN, source);
+    }
+}
+
+void profiles_apply(const Profiles *profiles, const char *name, const char *directory,
+                    const char *workspace, Settings *settings)
+{
+    const Profile *definition = find_definition(profiles, name);
+    if (definition)
+        profiles_apply(profiles, definition->extends, directory, workspace, settings);
+    else
+        apply_built_in(find_built_in(name), directory, workspace, settings);
+
+    for (size_t i = 0; i < profiles->count; i++) {
+        const Profile *profile = profiles->defined[i];
+        if (!string_equal(profile->name, name))
+            continue;
+        for (size_t j = 0; j < profile->setting_count; j++) {
+            const Setting *setting = profile->settings[j];
+            settings_put(settings, setting->name, setting->value, setting->layer, setting->source);
+        }
+    }
+}

@@ -1,0 +1,34 @@
+/* Named sets of settings: the built-in ones, and those of policy files, which extend them. */
+#pragma once
+
+#include "base/error.h"
+#include "spawn/policy/settings.h"
+
+/* One profile() call. A later one with the same name amends the earlier ones. */
+typedef struct {
+    const char *name;
+    const char *extends;    /* NULL in an amendment */
+    const char *name_place; /* "file:line:column" of the two, for messages */
+    const char *extends_place;
+    Setting **settings;
+    size_t setting_count;
+} Profile;
+
+/* A zeroed one has only the built-in profiles. */
+typedef struct {
+    Profile **defined;
+    size_t count;
+} Profiles;
+
+/* Fails unless the name is a profile's, offering the nearest. */
+int profiles_know(Arena *arena, const Profiles *profiles, const char *name, Error *error);
+
+/* Checks that every profile leads back to a built-in one. */
+int profiles_check(Arena *arena, const Profiles *profiles, Error *error);
+
+/*
+ * Lays a known profile's settings on top, after those of the profiles that it extends.
+ * `directory` is the working directory of a command that runs in place; for an action it is NULL.
+ */
+void profiles_apply(const Profiles *profiles, const char *name, const char *directory,
+                    const char *workspace, Settings *settings);

@@ -1,0 +1,216 @@
+#include "spawn/policy/settings.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "proto/message.h"
+
+const SettingType setting_types[] = {
+    {"profile", SETTING_TEXT, false, "profile"},
+    {"working_directory", SETTING_TEXT, false, NULL},
+    {"backend", SETTING_CHOICE, false, "backend"},
+    {"host", SETTING_CHOICE, false, "host"},
+    {"network", SETTING_CHOICE, true, "network"},
+    {"identity", SETTING_CHOICE, false, "identity"},
+    {"stage", SETTING_CHOICE, true, "stage"},
+    {"private_tmp", SETTING_SWITCH, true, "private_tmp"},
+    {"share_processes", SETTING_SWITCH, true, "share_processes"},
+    {"fake_hostname", SETTING_SWITCH, true, "fake_hostname"},
+    {"pseudoterminal", SETTING_SWITCH, true, "pseudoterminal"},
+    {"writable", SETTING_ACCESS, true, "writable"},
+    {"tmpfs", SETTING_ACCESS, true, "tmpfs"},
+    {"readable", SETTING_ACCESS, true, "readable"},
+    {"hidden", SETTING_ACCESS, true, "hidden"},
+    {"toolchain_roots", SETTING_PATH, true, "toolchain_roots"},
+    {"binds", SETTING_BIND, false, "binds"},
+    {"policy_files", SETTING_PATH, false, NULL},
+    {0},
+};
+
+const SettingType *setting_type(const char *name)
+{
+    for (const SettingType *type = setting_types; type->name; type++)
+        if (string_equal(type->name, name))
+            return type;
+    return NULL;
+}
+
+bool setting_is_list(const char *name)
+{
+    const SettingType *type = setting_type(name);
+    return type && type->kind >= SETTING_ACCESS;
+}
+
+static const ProtobufCFieldDescriptor *field_of(const SettingType *type)
+{
+    return protobuf_c_message_descriptor_get_field_by_name(&confinement__descriptor, type->field);
+}
+
+Strings setting_choices(Arena *arena, const SettingType *type)
+{
+    const ProtobufCEnumDescriptor *values = field_of(type)->descriptor;
+    Strings choices = {0};
+    for (unsigned i = 0; i < values->n_values; i++)
+        strings_add(arena, &choices, message_enum_name(arena, values, values->values[i].value));
+    return choices;
+}
+
+Setting *setting_new(Arena *arena, const char *name, const char *value, const char *layer,
+                     const char *source)
+{
+    Setting *setting = message_new(arena, &setting__descriptor);
+    setting->name = name;
+    setting->value = value;
+    setting->layer = layer;
+    setting->source = source;
+    return setting;
+}
+
+Bind *bind_parse(Arena *arena, const char *value)
+{
+    Text source = text_new(arena), target = text_new(arena), *side = &source;
+    for (; *value; value++) {
+        if (*value == ':' && side == &source) {
+            side = &target;
+            continue;
+        }
+        value += value[0] == '\\' && value[1] == ':';
+        text_add_char(side, *value);
+    }
+    Bind *bind = message_new(arena, &bind__descriptor);
+    bind->source = source.bytes;
+    bind->target = side->bytes;
+    return bind;
+}
+
+static const char *escape_colons(Arena *arena, const char *path)
+{
+    Strings pieces = strings_split(arena, path, ':');
+    return strings_join(arena, pieces.items, pieces.count, "\\:");
+}
+
+const char *bind_format(Arena *arena, const char *source, const char *target)
+{
+    return arena_printf(arena, "%s:%s", escape_colons(arena, source), escape_colons(arena, target));
+}
+
+Settings settings_new(Arena *arena)
+{
+    Settings settings = {.arena = arena};
+    for (const SettingType *type = setting_types; type->name; type++) {
+        const char *value = NULL;
+        if (type->kind == SETTING_SWITCH)
+            value = "false";
+        else if (type->kind == SETTING_CHOICE)
+            value = message_enum_name(arena, field_of(type)->descriptor, 0);
+        if (value)
+            settings_put(&settings, type->name, value, LAYER_BUILT_IN, "default");
+    }
+    return settings;
+}
+
+/* Two Settings with one key cannot both be in force. */
+static const char *key_of(Arena *arena, const char *name, const char *value)
+{
+    switch (setting_type(name)->kind) {
+    case SETTING_ACCESS:
+        return value;
+    case SETTING_PATH:
+        return arena_printf(arena, "%s %s", name, value);
+    case SETTING_BIND:
+        return arena_printf(arena, "%s %s", name, bind_parse(arena, value)->target);
+    default:
+        return name;
+    }
+}
+
+void settings_put(Settings *settings, const char *name, const char *value, const char *layer,
+                  const char *source)
+{
+    Arena *arena = settings->arena;
+    Setting *setting = setting_new(arena, name, value, layer, source);
+    TableEntry *entry = table_insert(arena, &settings->top, key_of(arena, name, value), NULL);
+    Setting *old = entry->value;
+    if (old) {
+        setting->overrode = old->overrode;
+        setting->n_overrode = old->n_overrode;
+        old->overrode = NULL;
+        old->n_overrode = 0;
+        ARENA_PUSH(arena, setting->overrode, setting->n_overrode, old);
+    }
+    entry->value = setting;
+}
+
+const Setting *settings_get(const Settings *settings, const char *name_or_path)
+{
+    return table_get(&settings->top, name_or_path);
+}
+
+const Setting *settings_deciding(const Settings *settings, const char *path)
+{
+    const Setting *deciding = NULL;
+    size_t longest = 0;
+    for (size_t i = 0; i < settings->top.count; i++) {
+        const Setting *setting = settings->top.entries[i].value;
+        if (setting_type(setting->name)->kind != SETTING_ACCESS)
+            continue;
+        const char *folder = path_resolve(settings->arena, setting->value);
+        if (path_beneath(path, folder) && strlen(folder) >= longest) {
+            deciding = setting;
+            longest = strlen(folder);
+        }
+    }
+    return deciding;
+}
+
+bool settings_bind_is_writable(const Settings *settings, const Bind *bind)
+{
+    /* As in Bazel, /tmp is writable whatever is mounted there. */
+    const Setting *access = settings_get(settings, bind->target);
+    return access ? string_equal(access->name, "writable") : string_equal(bind->target, "/tmp");
+}
+
+static void store(const Settings *settings, const SettingType *type, const char *value,
+                  Confinement *confinement)
+{
+    Arena *arena = settings->arena;
+    const ProtobufCFieldDescriptor *field = field_of(type);
+    void *member = (char *)confinement + field->offset;
+    if (type->kind == SETTING_TEXT) {
+        *(const char **)member = value;
+    } else if (type->kind == SETTING_CHOICE) {
+        *(int *)member = message_enum_value(field->descriptor, value);
+    } else if (type->kind == SETTING_SWITCH) {
+        *(protobuf_c_boolean *)member = string_equal(value, "true");
+    } else if (type->kind == SETTING_BIND) {
+        Bind *bind = bind_parse(arena, value);
+        bind->writable = settings_bind_is_writable(settings, bind);
+        ARENA_PUSH(arena, confinement->binds, confinement->n_binds, bind);
+    } else {
+        const char ***list = member;
+        size_t *count = (size_t *)((char *)confinement + field->quantifier_offset);
+        ARENA_PUSH(arena, *list, *count, value);
+    }
+}
+
+/* Such a path only qualifies the bind, and need not exist on the host. */
+static bool makes_a_bind_writable(const Settings *settings, const Setting *setting)
+{
+    return string_equal(setting->name, "writable") &&
+           settings_get(settings, arena_printf(settings->arena, "binds %s", setting->value));
+}
+
+Confinement *settings_confine(const Settings *settings)
+{
+    Confinement *confinement = message_new(settings->arena, &confinement__descriptor);
+    for (const SettingType *type = setting_types; type->name; type++) {
+        for (size_t i = 0; i < settings->top.count; i++) {
+            Setting *setting = settings->top.entries[i].value;
+            if (!string_equal(setting->name, type->name))
+                continue;
+            ARENA_PUSH(settings->arena, confinement->settings, confinement->n_settings, setting);
+            if (type->field && !makes_a_bind_writable(settings, setting))
+                store(settings, type, setting->value, confinement);
+        }
+    }
+    return confinement;
+}
