@@ -3,11 +3,23 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "proto/frame.h"
 #include "proto/record.pb-c.h"
 
 enum {
-    RECORD_FORMAT_VERSION = 1
+    RECORD_FORMAT_VERSION = FRAME_VERSION
 };
+
+/* In a folder, a Record is TARGET-ACTION.record, with each key as 16 hexadecimal digits. */
+#define RECORD_SUFFIX ".record"
+
+uint64_t record_target_key(const char *label);
+
+/*
+ * What tells an action from the others of its target, on any machine and in any run: its mnemonic
+ * and its first output by name. Without outputs, its command and environment stand in for them.
+ */
+uint64_t record_action_key(const Action *action);
 
 /* Writes one self-contained file, atomically. */
 int record_write(Arena *arena, const Record *record, const char *path, Error *error);
@@ -19,7 +31,11 @@ int record_write(Arena *arena, const Record *record, const char *path, Error *er
 const char *record_store(Arena *arena, const Record *record, const char *folder, Error *error);
 
 /*
- * Reads what either of the above wrote, with every sub-message present and every index in range.
- * A Record that is cut, corrupt or of a later format is an error. NULL on failure.
+ * Reads what either of the above wrote, with every sub-message present, every enum known and every
+ * index of the trace in range. A Record that is cut, corrupt or of a later format is an error that
+ * names the file. NULL on failure.
  */
 Record *record_read(Arena *arena, const char *path, Error *error);
+
+/* What record_read does to a message once it is decoded. */
+int record_check(Arena *arena, Record *record, Error *error);

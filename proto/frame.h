@@ -1,0 +1,45 @@
+/*
+ * One message in a file: a checksummed header, and then the message, compressed with zstd.
+ * The header is a skippable zstd frame, so `zstd -dc FILE` prints the message.
+ */
+#pragma once
+
+#include <protobuf-c/protobuf-c.h>
+#include <stdbool.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+enum {
+    /* It rises only when an older reader would misread a file. The header never changes. */
+    FRAME_VERSION = 1,
+    /* The most bytes in a file, and in the message that it holds. */
+    FRAME_LIMIT = 1 << 30,
+};
+
+typedef enum {
+    FRAME_RECORD = 'R',
+    FRAME_SHARED_PART = 'S',
+    FRAME_AUDIT = 'A',
+} FrameKind;
+
+typedef struct {
+    FrameKind kind;
+    uint64_t target; /* of a Record: the hash of its label, by which files can be sorted unread */
+} FrameHeader;
+
+/* Appends the frame of a message that is already encoded. */
+int frame_encode(FrameHeader header, const Text *message, Text *out, Error *error);
+
+/* Says whether the bytes are foreign, cut, corrupt, too large or of a later format. Or NULL. */
+void *frame_decode(Arena *arena, FrameKind kind, const ProtobufCMessageDescriptor *type,
+                   const void *bytes, size_t length, Error *error);
+
+/* The same two, for files. Writing is atomic. An error of frame_read does not name the file. */
+int frame_write(Arena *arena, FrameHeader header, const Text *message, const char *path,
+                Error *error);
+void *frame_read(Arena *arena, FrameKind kind, const ProtobufCMessageDescriptor *type,
+                 const char *path, Error *error);
+
+/* Whether a file begins as a frame does. Only the header is read, and it is not verified. */
+bool frame_peek(const char *path, FrameHeader *out);

@@ -1,0 +1,46 @@
+/* Finding the records in a folder, without reading them. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/string_list.h"
+
+typedef struct {
+    const char *path;
+    uint64_t target; /* record_target_key of its label; 0 if its header is lost */
+} RecordEntry;
+
+/* A folder that holds records, or one file that was named by itself. */
+typedef struct {
+    const char *folder; /* NULL for a file */
+    RecordEntry *entries;
+    size_t count;
+} RecordSource;
+
+typedef struct {
+    RecordSource *items;
+    size_t count;
+} RecordSources;
+
+/* Beside the records: what an audit knew about the build and the host. See report.proto. */
+#define RECORD_FOLDER_INDEX "audit.index"
+
+/*
+ * The records directly in `folder`, by name. A file counts if it begins as a Record does. So that
+ * a damaged one is not overlooked, it also counts if it ends in ".record" or as such a file does.
+ */
+int record_folder_list(Arena *arena, const char *folder, RecordSource *out, Error *error);
+
+/*
+ * Adds what a user means by `path`: a Record, a folder of them, or a folder of such folders, as
+ * when the artifacts of CI shards are unpacked side by side. Finding none is no error.
+ */
+int record_sources_add(Arena *arena, RecordSources *sources, const char *path, Error *error);
+
+/* The paths of a target's records under `path`. The label is spelt as the records spell it. */
+int record_folder_find(Arena *arena, const char *path, const char *label, Strings *out,
+                       Error *error);
+
+/* Removes what record_store and an audit wrote, and nothing else. The folder may be absent. */
+int record_folder_clear(Arena *arena, const char *folder, Error *error);
