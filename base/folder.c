@@ -69,26 +69,31 @@ int folder_open_beneath(int dir, const char *path, int flags, mode_t mode)
     return open_resolving(dir, path, flags, mode, 0);
 }
 
+/* Starts from the end, since usually only the last component is missing. */
+static int make_beneath(int dir, char *path)
+{
+    int folder = folder_open_beneath(dir, path, O_PATH | O_DIRECTORY, 0);
+    if (folder >= 0 || errno != ENOENT)
+        return folder;
+
+    SCOPED_FD int made = -1;
+    char *slash = strrchr(path, '/');
+    if (slash) {
+        *slash = '\0';
+        dir = made = make_beneath(dir, path);
+        path = slash + 1;
+    }
+    if (dir < 0 || (mkdirat(dir, path, 0755) < 0 && errno != EEXIST))
+        return -1;
+    return folder_open_beneath(dir, path, O_PATH | O_DIRECTORY, 0);
+}
+
 int folder_make_beneath(int dir, const char *path, Error *error)
 {
-    SCOPED_FD int folder = folder_open_beneath(dir, path, O_PATH | O_DIRECTORY, 0);
-    if (folder >= 0)
-        return fd_take(&folder);
-
-    for (const char *at = path, *end; *at; at = *end ? end + 1 : end) {
-        char name[NAME_MAX + 1] = "";
-        end = strchrnul(at, '/');
-        if (end - at > NAME_MAX)
-            return error_set(error, ENAMETOOLONG, "make the folder %s: a name is too long", path);
-        memcpy(name, at, end - at);
-        int parent = folder < 0 ? dir : folder;
-        if (mkdirat(parent, name, 0755) < 0 && errno != EEXIST)
-            return error_errno(error, "make the folder %.*s", (int)(end - path), path);
-        fd_replace(&folder, folder_open_beneath(parent, name, O_PATH | O_DIRECTORY, 0));
-        if (folder < 0)
-            return error_errno(error, "open the folder %.*s", (int)(end - path), path);
-    }
-    return folder < 0 ? error_errno(error, "open a folder") : fd_take(&folder);
+    char copy[PATH_MAX];
+    errno = ENAMETOOLONG;
+    int folder = memccpy(copy, path, '\0', sizeof(copy)) ? make_beneath(dir, copy) : -1;
+    return folder < 0 ? error_errno(error, "make the folder %s", path) : folder;
 }
 
 /* A folder that is being emptied. Only the innermost is open, so depth costs no descriptors. */

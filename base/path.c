@@ -69,16 +69,11 @@ const char *path_beneath(const char *path, const char *folder)
     return path[length] == '/' ? path + length + 1 : NULL;
 }
 
-static int rank(unsigned char byte)
-{
-    return byte == '/' ? 1 : byte ? byte + 1 : 0;
-}
-
 int path_compare(const char *a, const char *b)
 {
     while (*a && *a == *b)
         a++, b++;
-    return rank(*a) - rank(*b);
+    return path_rank(*a) - path_rank(*b);
 }
 
 const char *path_absolute(Arena *arena, const char *path, Error *error)

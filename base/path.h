@@ -25,6 +25,12 @@ const char *path_beneath(const char *path, const char *folder);
 /* Orders as a walk of the tree does: a folder comes directly before all that it holds. */
 int path_compare(const char *a, const char *b);
 
+/* A byte's place in that order: the end of the path, then "/", then the others. */
+static inline unsigned char path_rank(unsigned char byte)
+{
+    return byte == '/' ? 1 : byte + (byte && byte < '/');
+}
+
 /* Normal and absolute, starting at the working directory. NULL on failure. */
 const char *path_absolute(Arena *arena, const char *path, Error *error);
 

@@ -26,7 +26,10 @@ def c_test(name, deps, **kwargs):
         name = name,
         copts = COPTS,
         deps = deps + ["//tools/build:criterion"],
+        # Only its section refers to a test, so the linker would drop them all.
+        linkopts = ["-Wl,--no-gc-sections"],
         linkstatic = True,
+        size = "medium",
         tags = ["no-sandbox"],
         **kwargs
     )

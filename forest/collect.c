@@ -1,0 +1,227 @@
+#include "forest/collect.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/table.h"
+#include "forest/copy.h"
+#include "forest/walk.h"
+#include "proto/message.h"
+
+/*
+ * The shared execroot's entries are links into the workspace, and an output must not land there.
+ * The one link that is followed is "bazel-out", which Bazel's output services make one.
+ */
+static int open_output_tree(Arena *arena, const char *destination, const char **folder)
+{
+    const char *rest = path_beneath(*folder, "bazel-out");
+    int tree = rest ? open(path_join(arena, destination, "bazel-out"), O_PATH | O_CLOEXEC) : -1;
+    if (tree < 0)
+        return open(destination, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    *folder = rest;
+    return tree;
+}
+
+int collect_check(Arena *arena, const Action *action, const char *destination, Error *error)
+{
+    Table seen = {0};
+    for (size_t i = 0; i < action->n_outputs; i++) {
+        const char *path = action->outputs[i]->path, *folder = path_parent(arena, path);
+        if (!table_add(arena, &seen, folder))
+            continue;
+        SCOPED_FD int tree = open_output_tree(arena, destination, &folder);
+        SCOPED_FD int parent = folder_open_beneath(tree, folder, O_PATH | O_DIRECTORY, 0);
+        if (parent < 0 && (errno == ELOOP || errno == ENOTDIR))
+            return error_set(error, errno, "outputs[%zu].path: \"%s\" lies beneath a %s in %s", i,
+                             path, errno == ELOOP ? "link" : "file", destination);
+    }
+    return 0;
+}
+
+/* Opens a folder of the forest so that entries can be moved out, whatever mode it was left with. */
+static int open_to_take_from(Arena *arena, const char *forest, const char *folder, bool mend)
+{
+    SCOPED_FD int dir = open(forest, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (dir < 0 || !mend)
+        return dir < 0 ? -1 : folder_open_beneath(dir, folder, O_PATH | O_DIRECTORY, 0);
+
+    chmod(forest, 0755); /* here and below, a failure shows in the next step */
+    Strings names = *folder ? strings_split(arena, folder, '/') : (Strings){0};
+    for (size_t i = 0; i < names.count && dir >= 0; i++) {
+        int inner = folder_open_beneath(dir, names.items[i], O_PATH | O_DIRECTORY, 0);
+        if (inner >= 0)
+            fchmodat(dir, names.items[i], 0755, 0);
+        fd_replace(&dir, inner);
+    }
+    return fd_take(&dir);
+}
+
+typedef struct {
+    Arena *arena;
+    const char *forest, *sandbox;
+    const char *output;
+    Outcome *outcome;
+} Inspection;
+
+static int note_link(void *context, const WalkEntry *entry, Error *error)
+{
+    (void)error;
+    const Inspection *inspection = context;
+    Arena *arena = inspection->arena;
+    const char *target =
+        entry->type == DT_LNK ? file_read_link(arena, entry->dir, entry->name) : NULL;
+    if (!target)
+        return 0;
+    OutputLink *link = message_new(arena, &output_link__descriptor);
+    link->output = inspection->output;
+    link->path = path_join(arena, inspection->output, entry->path);
+    link->target = target;
+    link->into_sandbox = path_beneath(path_normalize(arena, target), inspection->sandbox) != NULL;
+    ARENA_PUSH(arena, inspection->outcome->links, inspection->outcome->n_links, link);
+    return 0;
+}
+
+static Product__Type inspect(Inspection *inspection)
+{
+    Arena *arena = inspection->arena;
+    const char *folder = path_parent(arena, inspection->output),
+               *name = path_name(inspection->output);
+    SCOPED_FD int parent = -1;
+    struct stat status;
+    for (bool mend = false;; mend = true) {
+        fd_replace(&parent, open_to_take_from(arena, inspection->forest, folder, mend));
+        if (parent >= 0 && fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+            break;
+        if (mend || errno != EACCES || !*inspection->sandbox)
+            return PRODUCT__TYPE__ABSENT;
+    }
+
+    Error ignored; /* an output that cannot be walked is still delivered */
+    if (S_ISLNK(status.st_mode)) {
+        note_link(inspection, &(WalkEntry){"", parent, name, DT_LNK}, &ignored);
+        return PRODUCT__TYPE__LINK;
+    }
+    if (!S_ISDIR(status.st_mode))
+        return S_ISREG(status.st_mode) ? PRODUCT__TYPE__FILE : PRODUCT__TYPE__SPECIAL;
+    walk_leaves(arena, path_join(arena, inspection->forest, inspection->output), note_link,
+                inspection, &ignored);
+    return PRODUCT__TYPE__FOLDER;
+}
+
+void collect_inspect(Arena *arena, const Action *action, const char *forest, const char *sandbox,
+                     Outcome *outcome)
+{
+    for (size_t i = 0; i < action->n_outputs; i++) {
+        Product *product = message_new(arena, &product__descriptor);
+        product->path = action->outputs[i]->path;
+        product->type = inspect(&(Inspection){arena, forest, sandbox, product->path, outcome});
+        ARENA_PUSH(arena, outcome->products, outcome->n_products, product);
+    }
+}
+
+/* rename(2) replaces only a file by a file. Anything else is swapped, and the old one removed. */
+static int replace(Arena *arena, int from_dir, const char *from, int to_dir, const char *to)
+{
+    Error error;
+    if (renameat(from_dir, from, to_dir, to) == 0)
+        return 0;
+    if (errno != EISDIR && errno != ENOTDIR && errno != ENOTEMPTY && errno != EEXIST)
+        return -1;
+    if (renameat2(from_dir, from, to_dir, to, RENAME_EXCHANGE) == 0) {
+        folder_remove(arena, from_dir, from, &error); /* the new output is in place either way */
+        return 0;
+    }
+    if (folder_remove(arena, to_dir, to, &error) < 0) {
+        errno = error.code;
+        return -1;
+    }
+    return renameat(from_dir, from, to_dir, to);
+}
+
+static int copy_across(Arena *arena, int from, int to, const char *name, Error *error)
+{
+    const char *temporary = file_temporary_name(arena, name);
+    int result = copy_tree(arena, from, name, to, temporary, COPY_AS_OUTPUT, error);
+    if (result == 0 && replace(arena, to, temporary, to, name) < 0)
+        result = error_errno(error, "rename the copy");
+    if (result < 0)
+        folder_remove(arena, to, temporary, &(Error){0}); /* the first error is the one to tell */
+    return result;
+}
+
+/* Moving a folder to another parent rewrites its "..", so it has to be writable for a moment. */
+static int move_from_read_only(Arena *arena, int from, int to, const char *name)
+{
+    struct stat status;
+    if (fstatat(from, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return -1;
+    if (!S_ISDIR(status.st_mode))
+        return replace(arena, from, name, to, name);
+    if (fchmodat(from, name, status.st_mode | S_IRWXU, 0) < 0 ||
+        replace(arena, from, name, to, name) < 0)
+        return -1;
+    return fchmodat(to, name, status.st_mode, 0);
+}
+
+static int deliver(Arena *arena, const char *forest, const char *destination, const char *path,
+                   Error *error)
+{
+    const char *folder = path_parent(arena, path), *within = folder, *name = path_name(path);
+    SCOPED_FD int tree = open_output_tree(arena, destination, &within);
+    if (tree < 0)
+        return error_errno(error, "open %s", destination);
+    SCOPED_FD int to = folder_make_beneath(tree, within, error);
+    if (to < 0)
+        return -1;
+
+    SCOPED_FD int from = open_to_take_from(arena, forest, folder, false);
+    int result = from < 0 ? -1 : replace(arena, from, name, to, name);
+    if (result < 0 && errno == EACCES) {
+        fd_replace(&from, open_to_take_from(arena, forest, folder, true));
+        result = from < 0 ? -1 : move_from_read_only(arena, from, to, name);
+    }
+    if (result < 0 && errno == EXDEV)
+        return copy_across(arena, from, to, name, error);
+    return result < 0 ? error_errno(error, "move it to %s", destination) : 0;
+}
+
+static bool lies_within_another(Arena *arena, const Table *paths, const char *path)
+{
+    while (*(path = path_parent(arena, path)))
+        if (table_find(paths, path))
+            return true;
+    return false;
+}
+
+int collect_deliver(Arena *arena, const Action *action, const char *forest, const char *destination,
+                    const Outcome *outcome, Error *error)
+{
+    Table wanted = {0};
+    for (size_t i = 0; i < outcome->n_products; i++)
+        if (outcome->products[i]->type != PRODUCT__TYPE__ABSENT &&
+            (outcome->ending == OUTCOME__ENDING__EXITED || action->outputs[i]->optional))
+            table_add(arena, &wanted, outcome->products[i]->path);
+
+    for (size_t i = 0; i < wanted.count; i++) {
+        const char *path = wanted.entries[i].key;
+        if (!lies_within_another(arena, &wanted, path) &&
+            deliver(arena, forest, destination, path, error) < 0)
+            return error_wrap(error, "collect %s", path);
+    }
+    return 0;
+}
+
+void collect_find_dangling(Arena *arena, const Action *action, const char *destination,
+                           Outcome *outcome)
+{
+    for (size_t i = 0; i < outcome->n_links; i++) {
+        OutputLink *link = outcome->links[i];
+        const char *beside = path_join(arena, action->exec_root, path_parent(arena, link->path));
+        link->dangling = access(path_join(arena, destination, link->path), F_OK) < 0 &&
+                         access(path_join(arena, beside, link->target), F_OK) < 0;
+    }
+}

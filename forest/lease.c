@@ -1,0 +1,95 @@
+#include "forest/lease.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "base/folder.h"
+#include "base/unique.h"
+
+enum {
+    ATTEMPTS = 8,
+    UNIQUE_DIGITS = 16
+};
+
+#define RUBBISH "spinney-rubbish-"
+
+int lease_open_private(const char *path, Error *error)
+{
+    if (mkdir(path, 0700) < 0 && errno != EEXIST)
+        return error_errno(error, "make the folder %s", path);
+    struct stat status;
+    SCOPED_FD int dir = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (dir < 0 || fstat(dir, &status) < 0)
+        return error_errno(error, "open the folder %s", path);
+    if (status.st_uid != geteuid() || status.st_mode & (S_IWGRP | S_IWOTH))
+        return error_set(error, EPERM, "somebody else owns %s, or can write to it", path);
+    return fd_take(&dir);
+}
+
+/* Between opening and locking, another process may have reclaimed the folder. */
+static int lock(int dir, const char *name, int how)
+{
+    struct stat held, named;
+    SCOPED_FD int fd = openat(dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (fd < 0 || flock(fd, how | LOCK_NB) < 0 || fstat(fd, &held) < 0 ||
+        fstatat(dir, name, &named, AT_SYMLINK_NOFOLLOW) < 0)
+        return -1;
+    errno = ENOENT;
+    return held.st_ino == named.st_ino ? fd_take(&fd) : -1;
+}
+
+int lease_take(int dir, const char *name)
+{
+    return lock(dir, name, LOCK_SH);
+}
+
+int lease_create(Arena *arena, int dir, const char *prefix, const char **name, Error *error)
+{
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        const char *fresh = arena_printf(arena, "%s%s", prefix, unique_name(arena));
+        if (mkdirat(dir, fresh, 0700) < 0)
+            break;
+        int lease = lease_take(dir, fresh);
+        if (lease >= 0) {
+            *name = fresh;
+            return lease;
+        }
+        if (errno != ENOENT && errno != EWOULDBLOCK) {
+            error_errno(error, "lock a new folder");
+            unlinkat(dir, fresh, AT_REMOVEDIR); /* or else a sweep will */
+            return -1;
+        }
+    }
+    return error_errno(error, "make a folder");
+}
+
+/* The rename comes first, so that a removal which is cut short leaves nothing that looks whole. */
+bool lease_reclaim(Arena *arena, int dir, const char *name)
+{
+    SCOPED_FD int held = lock(dir, name, LOCK_EX);
+    if (held < 0)
+        return false;
+    const char *rubbish = arena_printf(arena, RUBBISH "%s", unique_name(arena));
+    Error ignored; /* what stays is tried again by the next sweep */
+    return renameat(dir, name, dir, rubbish) == 0 &&
+           folder_remove(arena, dir, rubbish, &ignored) == 0;
+}
+
+static bool was_created_with(const char *name, const char *prefix)
+{
+    const char *digits = string_after(name, prefix);
+    return digits && strspn(digits, "0123456789abcdef") == UNIQUE_DIGITS && !digits[UNIQUE_DIGITS];
+}
+
+void lease_sweep(Arena *arena, int dir, const char *prefix)
+{
+    Strings names;
+    Error ignored; /* sweeping is a courtesy, and the next run tries again */
+    if (folder_list(arena, dir, "", &names, &ignored) < 0)
+        return;
+    for (size_t i = 0; i < names.count; i++)
+        if (was_created_with(names.items[i], prefix) || was_created_with(names.items[i], RUBBISH))
+            lease_reclaim(arena, dir, names.items[i]);
+}

@@ -1,0 +1,25 @@
+/*
+ * Folders that are in use for as long as somebody holds them open. A lease is a shared flock, so
+ * it ends with its holder, even after kill -9, and whoever comes later can tell what was abandoned.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+
+/* Opens a private folder for leases, making it if need be. It must be ours alone, and no link. */
+int lease_open_private(const char *path, Error *error);
+
+/* Makes a folder in `dir`, named `prefix` and 16 digits, and returns its lease. */
+int lease_create(Arena *arena, int dir, const char *prefix, const char **name, Error *error);
+
+/* A lease on a folder that exists, or -1 if it is gone or going. */
+int lease_take(int dir, const char *name);
+
+/* Removes a folder if nobody holds it, and says whether it did. */
+bool lease_reclaim(Arena *arena, int dir, const char *name);
+
+/* Reclaims all that lease_create made with this prefix, and nothing else. */
+void lease_sweep(Arena *arena, int dir, const char *prefix);

@@ -1,0 +1,62 @@
+#include "forest/walk.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "base/folder.h"
+#include "base/path.h"
+
+typedef struct {
+    Arena *arena;
+    const char *folder;
+    WalkVisitor *visit;
+    void *context;
+} Walk;
+
+static int walk_folder(const Walk *walk, int dir, const char *path, const Strings *names,
+                       Error *error);
+
+static int walk_entry(const Walk *walk, int dir, const char *path, Error *error)
+{
+    WalkEntry entry = {.path = path, .dir = dir, .name = path_name(path)};
+    struct stat status;
+    if (strlen(path) >= PATH_MAX)
+        return error_set(error, ENAMETOOLONG, "%s holds a path of over %d bytes", walk->folder,
+                         PATH_MAX - 1);
+    if (fstatat(dir, entry.name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return error_errno(error, "look at %s/%s", walk->folder, path);
+    entry.type = IFTODT(status.st_mode);
+    if (entry.type != DT_DIR)
+        return walk->visit(walk->context, &entry, error);
+
+    Strings names;
+    SCOPED_FD int inner = folder_open_beneath(dir, entry.name, O_PATH | O_DIRECTORY, 0);
+    if (inner < 0)
+        return error_errno(error, "open %s/%s", walk->folder, path);
+    if (folder_list(walk->arena, inner, "", &names, error) < 0)
+        return error_set(error, error->code, "list %s/%s: %s", walk->folder, path,
+                         strerror(error->code));
+    return names.count ? walk_folder(walk, inner, path, &names, error)
+                       : walk->visit(walk->context, &entry, error);
+}
+
+static int walk_folder(const Walk *walk, int dir, const char *path, const Strings *names,
+                       Error *error)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (walk_entry(walk, dir, path_join(walk->arena, path, names->items[i]), error) < 0)
+            return -1;
+    return 0;
+}
+
+int walk_leaves(Arena *arena, const char *folder, WalkVisitor *visit, void *context, Error *error)
+{
+    Strings names;
+    SCOPED_FD int dir = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (dir < 0)
+        return error_errno(error, "open the folder %s", folder);
+    if (folder_list(arena, AT_FDCWD, folder, &names, error) < 0)
+        return -1;
+    return walk_folder(&(Walk){arena, folder, visit, context}, dir, "", &names, error);
+}
