@@ -4,6 +4,8 @@
 #include <stdbool.h>
 
 #include "base/arena.h"
+#include "diagnosis/fixes.h"
+#include "diagnosis/inventory.h"
 #include "proto/diagnosis.pb-c.h"
 #include "proto/record.pb-c.h"
 
@@ -11,7 +13,18 @@
 typedef struct {
     const Rules *rules; /* the policy's path rules, or NULL */
     bool unused_inputs;
+    const HostIndex *host;  /* switches on unowned-host-read and host-dependency */
+    const FactIndex *facts; /* makes fixes exact, and locates each target */
 } DiagnoseOptions;
 
-/* Findings come gravest first, and then in a stable order. */
+/* Findings come gravest first, and then in a stable order. They borrow from the Record. */
 Diagnosis *diagnose(Arena *arena, const Record *record, const DiagnoseOptions *options);
+
+typedef struct {
+    const char *name;
+    Finding__Level level; /* the gravest that it gives */
+    const char *summary;  /* one sentence */
+} RuleSummary;
+
+/* The built-in rules, from index 0 on; then NULL. */
+const RuleSummary *diagnose_rule(size_t index);

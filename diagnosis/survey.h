@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "base/arena.h"
+#include "base/string_list.h"
 #include "proto/record.pb-c.h"
 
 /*
@@ -11,3 +11,6 @@
  * the accesses, except that `to_store` adds the size and mtime of every source input.
  */
 void survey_take(Arena *arena, Record *record, bool to_store);
+
+/* The exec paths of the inputs whose size or mtime is no longer what a stored Record says. */
+Strings survey_changed_inputs(Arena *arena, const Record *record);

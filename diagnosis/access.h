@@ -1,0 +1,58 @@
+/* What an Access amounts to, in the words that the survey and the rules use. */
+#pragma once
+
+#include <errno.h>
+#include <stdbool.h>
+
+#include "proto/record.pb-c.h"
+
+static inline const char *access_path(const Access *access)
+{
+    return *access->resolved ? access->resolved : access->requested;
+}
+
+/* It asks for something that should be there, and changes nothing. */
+static inline bool access_is_lookup(const Access *access)
+{
+    return (unsigned)access->operation <= ACCESS__OPERATION__LIST;
+}
+
+static inline bool access_is_change(const Access *access)
+{
+    return access->operation >= ACCESS__OPERATION__WRITE &&
+           access->operation <= ACCESS__OPERATION__CHANGE;
+}
+
+static inline bool access_missed(const Access *access)
+{
+    return access->error == ENOENT && access_is_lookup(access);
+}
+
+/* readlink fails with EINVAL on what exists and is no link. */
+static inline bool access_found(const Access *access)
+{
+    if (access->operation == ACCESS__OPERATION__READLINK && access->error == EINVAL)
+        return true;
+    return !access->error && access_is_lookup(access);
+}
+
+/* The contents of a file were read or run. */
+static inline bool access_read(const Access *access)
+{
+    return !access->error && access->type != ACCESS__TYPE__FOLDER &&
+           access->type != ACCESS__TYPE__SPECIAL &&
+           (access->operation == ACCESS__OPERATION__READ ||
+            access->operation == ACCESS__OPERATION__EXEC);
+}
+
+static inline bool access_listed(const Access *access)
+{
+    return !access->error && access->operation == ACCESS__OPERATION__LIST;
+}
+
+static inline bool record_succeeded(const Record *record)
+{
+    return record->outcome->command_exit_code == 0 &&
+           record->outcome->ending != OUTCOME__ENDING__TIMED_OUT &&
+           record->outcome->ending != OUTCOME__ENDING__NOT_STARTED;
+}

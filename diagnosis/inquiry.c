@@ -1,0 +1,97 @@
+#include "diagnosis/inquiry.h"
+
+#include "base/path.h"
+#include "base/string_list.h"
+#include "proto/message.h"
+
+enum {
+    LONGEST_CHAIN = 12,
+    LONGEST_ARGUMENT = 100,
+};
+
+Inquiry inquiry_open(Arena *arena, const Record *record)
+{
+    Diagnosis *diagnosis = message_new(arena, &diagnosis__descriptor);
+    diagnosis->label = record->action->label;
+    diagnosis->exit_code = record->outcome->exit_code;
+    diagnosis->tracer = record->trace->tracer;
+    diagnosis->gaps = record->trace->gaps;
+    diagnosis->n_gaps = record->trace->n_gaps;
+    return (Inquiry){
+        .arena = arena,
+        .record = record,
+        .layout = layout_of(arena, record),
+        .diagnosis = diagnosis,
+        .subject = *record->action->label ? record->action->label : "the command",
+    };
+}
+
+/* The process at `index`, or its nearest ancestor that began with an exec. NULL above the first. */
+static const Process *image_at(const Trace *trace, int64_t index)
+{
+    if (index < 0 || (size_t)index >= trace->n_processes)
+        return NULL;
+    const Process *process = trace->processes[index];
+    while (process->forked && process->parent >= 0)
+        process = trace->processes[process->parent];
+    return process;
+}
+
+const Process *inquiry_process(const Inquiry *inquiry, const Access *access)
+{
+    static const Process unknown = PROCESS__INIT;
+    return image_at(inquiry->record->trace, access->process) ?: &unknown;
+}
+
+const char *inquiry_program(const Inquiry *inquiry, const Access *access)
+{
+    return path_name(inquiry_process(inquiry, access)->program);
+}
+
+/* A program's name, and its first argument if that is a short operand, such as a script. */
+static const char *describe_process(const Inquiry *inquiry, const Process *process)
+{
+    const char *name = path_name(process->program);
+    const char *operand = process->n_args > 1 ? process->args[1] : "";
+    operand = layout_exec_path(&inquiry->layout, operand) ?: operand;
+    if (!*operand || *operand == '-' || strlen(operand) > LONGEST_ARGUMENT ||
+        string_equal(path_name(operand), name))
+        return name;
+    return arena_printf(inquiry->arena, "%s %s", name, operand);
+}
+
+static void set_chain(const Inquiry *inquiry, Finding *finding, const Access *access)
+{
+    const Trace *trace = inquiry->record->trace;
+    const char **chain = ARENA_ARRAY(inquiry->arena, const char *, LONGEST_CHAIN);
+    size_t first = LONGEST_CHAIN;
+    const Process *process = image_at(trace, access->process);
+    for (; process && first > 1; process = image_at(trace, process->parent))
+        chain[--first] = describe_process(inquiry, process);
+    if (process)
+        chain[--first] = "...";
+    finding->n_chain = LONGEST_CHAIN - first;
+    finding->chain = memmove(chain, chain + first, finding->n_chain * sizeof(*chain));
+}
+
+Finding *inquiry_add(Inquiry *inquiry, const char *rule, Finding__Level level, const char *path,
+                     const Access *access)
+{
+    Arena *arena = inquiry->arena;
+    if (!table_add(arena, &inquiry->reported, arena_printf(arena, "%s %s", rule, path)))
+        return NULL;
+
+    Finding *finding = message_new(arena, &finding__descriptor);
+    finding->rule = rule;
+    finding->level = level;
+    finding->path = path;
+    finding->label = inquiry->record->action->label;
+    finding->mnemonic = inquiry->record->action->mnemonic;
+    finding->cause = arena_printf(arena, "%s %s", rule, name_within_configuration(path) ?: path);
+    if (access) {
+        finding->program = inquiry_program(inquiry, access);
+        set_chain(inquiry, finding, access);
+    }
+    ARENA_PUSH(arena, inquiry->diagnosis->findings, inquiry->diagnosis->n_findings, finding);
+    return finding;
+}

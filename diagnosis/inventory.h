@@ -1,0 +1,34 @@
+/*
+ * The host's files that actions used, by package and version.
+ *
+ * Note each Record's files, take the inventory once on the machine that ran them, and store it.
+ * Its index, made on any machine, lets `diagnose` apply the two host rules.
+ */
+#pragma once
+
+#include "base/table.h"
+#include "base/text.h"
+#include "proto/diagnosis.pb-c.h"
+#include "proto/record.pb-c.h"
+
+/* A zeroed one is empty. */
+typedef struct {
+    Table programs; /* from each file to a program that used it */
+} HostFiles;
+
+typedef struct HostIndex HostIndex;
+
+/* Adds the files that a surveyed Record read. Nothing is borrowed from the Record. */
+void inventory_note(Arena *arena, HostFiles *files, const Record *record);
+
+/* Asks dpkg, or else rpm. Files that neither owns are grouped by folder. */
+HostInventory *inventory_take(Arena *arena, const HostFiles *files);
+
+/* Borrows the inventory. A file that it lacks is never called unowned. */
+const HostIndex *inventory_index(Arena *arena, const HostInventory *inventory);
+
+/* The package or folder that holds a file, or NULL. */
+const HostPackage *inventory_owner(const HostIndex *index, const char *file);
+
+/* A few lines for people: the fingerprint, then the packages, with libraries folded. */
+void inventory_print(Text *out, const HostInventory *inventory);

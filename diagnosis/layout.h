@@ -1,0 +1,71 @@
+/* Where a path lies, as one Record has it, and which input stands there. Looks at no file. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/arena.h"
+#include "proto/record.pb-c.h"
+
+/* The first that fits is taken: all before ZONE_HOME often lie under the home folder. */
+typedef enum {
+    ZONE_FOREST,    /* the action's own execroot */
+    ZONE_SCRATCH,   /* the rest of its sandbox, its private /tmp, and /proc, /sys and /dev */
+    ZONE_TREE,      /* the shared execroot, external repositories and the workspace */
+    ZONE_TOOLCHAIN, /* a named toolchain root */
+    ZONE_HOME,
+    ZONE_HOST,
+} Zone;
+
+typedef struct {
+    Zone zone;
+    /* An exec path in the forest or the tree, relative in the home folder, else absolute. */
+    const char *name;
+} Location;
+
+typedef struct {
+    const char *path;
+    size_t length;
+    Zone zone;
+    const char *prefix; /* what stands for `path` in a name; NULL keeps the name absolute */
+} LayoutRoot;
+
+typedef struct {
+    Arena *arena;
+    const Record *record;
+    LayoutRoot forest;
+    LayoutRoot *roots;
+    size_t root_count;
+    Input **members; /* sorted when they are first needed */
+} Layout;
+
+/* Takes the external repositories from the Record's survey, as it is now. */
+Layout layout_of(Arena *arena, const Record *record);
+
+Location layout_locate(const Layout *layout, const char *path);
+
+/* The exec path of a path in the forest, or NULL. */
+const char *layout_exec_path(const Layout *layout, const char *path);
+
+/* As a finding's path: relative in the forest and the tree, "~/..." under home, else absolute. */
+const char *layout_display(const Layout *layout, const char *path);
+
+/* The input, or member of a directory input, at an exec path; or NULL. */
+const Input *layout_input(Layout *layout, const char *exec_path);
+
+/* The input of the Action that is at an exec path or holds it; or NULL. */
+const Input *layout_input_over(const Layout *layout, const char *exec_path);
+
+/* The inputs beneath a folder of the forest; or the members, if it is in a directory input. */
+Input *const *layout_inputs_beneath(Layout *layout, const char *folder, size_t *count);
+
+/* The input whose own link in the forest an access went to or through; or NULL. */
+const Input *layout_route(const Layout *layout, const Access *access);
+
+/* Whether an exec path is a declared output, or lies in one. */
+bool layout_is_output(const Layout *layout, const char *exec_path);
+
+/* Whether an absolute path belongs to the operating system: /usr but for /usr/local, /etc... */
+bool path_is_of_system(const char *path);
+
+/* "bazel-out/k8-opt/bin/a/b.h" gives "a/b.h". NULL for a name that is not generated. */
+const char *name_within_configuration(const char *name);
