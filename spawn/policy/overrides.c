@@ -3,45 +3,99 @@
 #include "base/path.h"
 #include "proto/action.h"
 
-static int put_choice(Settings *settings, const char *name, const char *value, const char *flag,
-                      Error *error)
+typedef enum {
+    BENEATH_TAGS, /* as Bazel's own flags of that meaning are */
+    ABOVE_TAGS,
+    ELSEWHERE, /* it is needed before any profile is applied */
+} Rank;
+
+typedef struct {
+    const char *flag, *setting;
+    size_t offset;     /* in PolicyFlags: of Strings for a list, else of a string... */
+    const char *value; /* ...or, with this, of the bool that asks for it */
+    Rank rank;
+} Override;
+
+#define AT(member) offsetof(PolicyFlags, member)
+
+/* Of two flags that name one path, the one that leaves more of the host alone comes later. */
+static const Override overrides[] = {
+    {"--policy", "policy_files", AT(policy_file), NULL, ELSEWHERE},
+    {"--profile", "profile", AT(profile), NULL, ELSEWHERE},
+    {"-C", "working_directory", AT(directory), NULL, ELSEWHERE},
+    {SOURCE_DEFAULT_NETWORK, "network", AT(default_network), NULL, BENEATH_TAGS},
+    {"--fake-username", "identity", AT(fake_username), "nobody", BENEATH_TAGS},
+    {"--fake-hostname", "fake_hostname", AT(fake_hostname), "true", ABOVE_TAGS},
+    {"--pseudoterminal", "pseudoterminal", AT(pseudoterminal), "true", ABOVE_TAGS},
+    {"--network", "network", AT(network), NULL, ABOVE_TAGS},
+    {"--stage", "stage", AT(stage), NULL, ABOVE_TAGS},
+    {"--backend", "backend", AT(backend), NULL, ABOVE_TAGS},
+    {"--writable", "writable", AT(writable), NULL, ABOVE_TAGS},
+    {"--readable", "readable", AT(readable), NULL, ABOVE_TAGS},
+    {"--tmpfs", "tmpfs", AT(tmpfs), NULL, ABOVE_TAGS},
+    {"--hide", "hidden", AT(hidden), NULL, ABOVE_TAGS},
+    {"--toolchain-root", "toolchain_roots", AT(toolchain_roots), NULL, ABOVE_TAGS},
+    {"--bind", "binds", AT(binds), NULL, ABOVE_TAGS},
+};
+
+static bool takes_a_list(const Override *override)
 {
-    if (!value)
-        return 0;
-    Strings choices = setting_choices(settings->arena, setting_type(name));
-    if (!strings_contain(choices.items, choices.count, value))
-        return error_set(error, EINVAL, "%s does not take \"%s\"", flag, value);
-    settings_put(settings, name, value, LAYER_FLAG, flag);
-    return 0;
+    return override->rank != ELSEWHERE && setting_is_list(override->setting);
 }
 
-static int put_paths(Settings *settings, const char *name, const Strings *paths, const char *flag,
-                     Error *error)
-{
-    for (size_t i = 0; i < paths->count; i++) {
-        const char *path = path_absolute(settings->arena, paths->items[i], error);
-        if (!path)
-            return -1;
-        settings_put(settings, name, path, LAYER_FLAG, flag);
-    }
-    return 0;
-}
-
-static int put_binds(Settings *settings, const Strings *binds, Error *error)
+static const char *settle_bind(Settings *settings, const char *value, Error *error)
 {
     Arena *arena = settings->arena;
-    for (size_t i = 0; i < binds->count; i++) {
-        const Bind *bind = bind_parse(arena, binds->items[i]);
-        if (!*bind->source || !*bind->target)
-            return error_set(error, EINVAL, "--bind takes SOURCE or SOURCE:TARGET, not \"%s\"",
-                             binds->items[i]);
-        const char *source = path_absolute(arena, bind->source, error);
-        const char *target = path_absolute(arena, bind->target, error);
-        if (!source || !target)
-            return -1;
-        settings_put(settings, "binds", bind_format(arena, source, target), LAYER_FLAG, "--bind");
-        if (string_equal(target, "/tmp"))
-            settings_put(settings, "private_tmp", "false", LAYER_FLAG, "--bind");
+    const Bind *bind = bind_parse(arena, value);
+    if (!*bind->source || !*bind->target) {
+        error_set(error, EINVAL, "--bind takes SOURCE or SOURCE:TARGET, not \"%s\"", value);
+        return NULL;
+    }
+    const char *source = path_absolute(arena, bind->source, error);
+    const char *target = path_absolute(arena, bind->target, error);
+    if (!source || !target)
+        return NULL;
+    if (string_equal(target, "/tmp"))
+        settings_put(settings, "private_tmp", "false", LAYER_FLAG, "--bind");
+    return bind_format(arena, source, target);
+}
+
+static int put(Settings *settings, const Override *override, const char *value, Error *error)
+{
+    const SettingType *type = setting_type(override->setting);
+    if (type->kind == SETTING_CHOICE) {
+        Strings choices = setting_choices(settings->arena, type);
+        if (!strings_contain(choices.items, choices.count, value))
+            return error_set(error, EINVAL, "%s does not take \"%s\"", override->flag, value);
+    } else if (type->kind == SETTING_BIND) {
+        value = settle_bind(settings, value, error);
+    } else if (takes_a_list(override)) {
+        value = path_absolute(settings->arena, value, error);
+    }
+    if (!value)
+        return -1;
+    settings_put(settings, override->setting, value, LAYER_FLAG, override->flag);
+    return 0;
+}
+
+static int apply_flags(const PolicyFlags *flags, Rank rank, Settings *settings, Error *error)
+{
+    for (const Override *override = overrides; override < overrides + COUNT_OF(overrides);
+         override++) {
+        if (override->rank != rank)
+            continue;
+        const void *member = (const char *)flags + override->offset;
+        const char *one = NULL;
+        Strings values = {&one, 1};
+        if (takes_a_list(override))
+            values = *(const Strings *)member;
+        else if (!override->value)
+            one = *(const char *const *)member;
+        else if (*(const bool *)member)
+            one = override->value;
+        for (size_t i = 0; i < values.count && values.items[i]; i++)
+            if (put(settings, override, values.items[i], error) < 0)
+                return -1;
     }
     return 0;
 }
@@ -61,27 +115,25 @@ static void apply_tags(const Action *action, Settings *settings)
 int overrides_apply(const PolicyFlags *flags, const Action *action, Settings *settings,
                     Error *error)
 {
-    /* These two flags stand beneath the tags, as Bazel's own do. */
-    if (put_choice(settings, "network", flags->default_network, SOURCE_DEFAULT_NETWORK, error) < 0)
+    if (apply_flags(flags, BENEATH_TAGS, settings, error) < 0)
         return -1;
-    if (flags->fake_username)
-        settings_put(settings, "identity", "nobody", LAYER_FLAG, "--fake-username");
     apply_tags(action, settings);
+    return apply_flags(flags, ABOVE_TAGS, settings, error);
+}
 
-    if (flags->fake_hostname)
-        settings_put(settings, "fake_hostname", "true", LAYER_FLAG, "--fake-hostname");
-    if (flags->pseudoterminal)
-        settings_put(settings, "pseudoterminal", "true", LAYER_FLAG, "--pseudoterminal");
-    /* Of two flags that name one path, the one that leaves more of the host alone comes later. */
-    if (put_choice(settings, "network", flags->network, "--network", error) < 0 ||
-        put_choice(settings, "stage", flags->stage, "--stage", error) < 0 ||
-        put_choice(settings, "backend", flags->backend, "--backend", error) < 0 ||
-        put_paths(settings, "writable", &flags->writable, "--writable", error) < 0 ||
-        put_paths(settings, "readable", &flags->readable, "--readable", error) < 0 ||
-        put_paths(settings, "tmpfs", &flags->tmpfs, "--tmpfs", error) < 0 ||
-        put_paths(settings, "hidden", &flags->hidden, "--hide", error) < 0 ||
-        put_paths(settings, "toolchain_roots", &flags->toolchain_roots, "--toolchain-root", error) <
-            0)
-        return -1;
-    return put_binds(settings, &flags->binds, error);
+void overrides_recall(Arena *arena, const Setting *setting, PolicyFlags *flags)
+{
+    for (const Override *override = overrides; override < overrides + COUNT_OF(overrides);
+         override++) {
+        if (!string_equal(override->flag, setting->source) ||
+            !string_equal(override->setting, setting->name))
+            continue;
+        void *member = (char *)flags + override->offset;
+        if (takes_a_list(override))
+            strings_add(arena, member, setting->value);
+        else if (override->value)
+            *(bool *)member = true;
+        else
+            *(const char **)member = setting->value;
+    }
 }

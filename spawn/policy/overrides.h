@@ -8,3 +8,6 @@
 
 int overrides_apply(const PolicyFlags *flags, const Action *action, Settings *settings,
                     Error *error);
+
+/* The reverse: if a flag made this Setting, gives that flag again. */
+void overrides_recall(Arena *arena, const Setting *setting, PolicyFlags *flags);

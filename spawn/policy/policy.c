@@ -1,8 +1,73 @@
 #include "spawn/policy/policy.h"
 
-#include "proto/message.h"
+#include <sys/stat.h>
+
+#include "base/path.h"
+#include "spawn/policy/arguments.h"
+#include "spawn/policy/layers.h"
 #include "spawn/policy/overrides.h"
-#include "spawn/policy/profiles.h"
+#include "spawn/policy/ruling.h"
+
+const char *policy_find_workspace(Arena *arena, const char *start)
+{
+    static const char *const markers[] = {
+        POLICY_FILE_NAME, "MODULE.bazel", "REPO.bazel", "WORKSPACE.bazel", "WORKSPACE",
+    };
+    for (const char *folder = start;;) {
+        struct stat status;
+        for (size_t i = 0; i < COUNT_OF(markers); i++)
+            if (lstat(path_join(arena, folder, markers[i]), &status) == 0 &&
+                !S_ISDIR(status.st_mode))
+                return folder;
+        if (string_equal(folder, "/"))
+            return start;
+        folder = path_parent(arena, folder);
+        /* Anybody can leave a policy file in /tmp. */
+        if (stat(folder, &status) < 0 || ((status.st_mode & S_ISVTX) && (status.st_mode & S_IWOTH)))
+            return start;
+    }
+}
+
+Strings policy_locations(Arena *arena, const char *workspace)
+{
+    return layers_locations(arena, workspace);
+}
+
+int policy_read_rules(Arena *arena, const char *policy_file, const char *workspace,
+                      PolicyResult *out, Error *error)
+{
+    Layers layers = layers_new(arena, workspace);
+    if (layers_load(&layers, policy_file, error) < 0)
+        return -1;
+    *out = (PolicyResult){.rules = layers.rules, .warnings = layers.warnings};
+    return 0;
+}
+
+static const char *choose_profile(const Layers *layers, const Judgement *judgement,
+                                  const char *flag, bool in_place, Settings *settings)
+{
+    Arena *arena = layers->arena;
+    settings_put(settings, "profile", in_place ? "workspace-write" : "bazel", LAYER_BUILT_IN,
+                 "default");
+    for (size_t i = 0; i < layers->use_count; i++) {
+        const ProfileUse *use = &layers->uses[i];
+        if (use->use == (in_place ? USE_FOR_EXEC : USE_FOR_ACTIONS))
+            settings_put(settings, "profile", use->name.string, use->layer,
+                         position_source(arena, use->name.position));
+    }
+    const PrefixRule *rule = judgement->chose;
+    if (rule)
+        settings_put(settings, "profile", rule->profile, rule->layer,
+                     arena_printf(arena, "%s:%u", rule->file, rule->line));
+    if (flag)
+        settings_put(settings, "profile", flag, LAYER_FLAG, "--profile");
+    if (rule && flag && !string_equal(rule->profile, flag))
+        ARENA_PUSH(arena, judgement->ruling->notes, judgement->ruling->n_notes,
+                   arena_printf(arena,
+                                "profile \"%s\" (%s:%u) was not applied: --profile names another",
+                                rule->profile, rule->file, rule->line));
+    return settings_get(settings, "profile")->value;
+}
 
 /* A list that names /tmp itself says what is to be there, in place of a private folder. */
 static void yield_tmp(Settings *settings)
@@ -12,28 +77,72 @@ static void yield_tmp(Settings *settings)
         settings_put(settings, "private_tmp", "false", tmp->layer, tmp->source);
 }
 
+/* Makes a policy file read-only wherever the command could otherwise write it. */
+static void protect(Settings *settings, const char *file)
+{
+    static const char source[] = "policy files are read-only";
+    Arena *arena = settings->arena;
+    if (string_equal(settings_get(settings, "host")->value, "writable"))
+        return;
+    if (settings_allow_writing(settings, file))
+        settings_put(settings, "readable", file, LAYER_BUILT_IN, source);
+    for (size_t i = 0, count = settings->top.count; i < count; i++) {
+        const Setting *setting = settings->top.entries[i].value;
+        if (!string_equal(setting->name, "binds"))
+            continue;
+        const Bind *bind = bind_parse(arena, setting->value);
+        const char *rest = path_beneath(file, path_resolve(arena, bind->source));
+        if (!rest || !settings_bind_is_writable(settings, bind))
+            continue;
+        const char *target = path_join(arena, bind->target, rest);
+        settings_put(settings, "binds", bind_format(arena, file, target), LAYER_BUILT_IN, source);
+        if (settings_get(settings, target))
+            settings_put(settings, "readable", target, LAYER_BUILT_IN, source);
+    }
+}
+
+static int settle(const Layers *layers, Settings *settings, Error *error)
+{
+    yield_tmp(settings);
+    if (requirements_enforce(&layers->requirements, settings, error) < 0)
+        return -1;
+    for (size_t i = 0; i < layers->files.top.count; i++) {
+        const Setting *file = layers->files.top.entries[i].value;
+        settings_put(settings, file->name, file->value, file->layer, file->source);
+        protect(settings, file->value);
+    }
+    return 0;
+}
+
 int policy_resolve(Arena *arena, const PolicyFlags *flags, const Action *action,
                    const char *in_place, PolicyResult *out, Error *error)
 {
-    Profiles profiles = {0};
+    Layers layers = layers_new(arena, action->workspace);
+    if (layers_load(&layers, flags->policy_file, error) < 0)
+        return -1;
+    Strings command = {action->args, action->n_args};
+    Judgement judgement = ruling_judge(arena, layers.rules, &command, action->workspace);
+
     Settings settings = settings_new(arena);
-    settings_put(&settings, "profile", in_place ? "workspace-write" : "bazel", LAYER_BUILT_IN,
-                 "default");
-    if (flags->profile)
-        settings_put(&settings, "profile", flags->profile, LAYER_FLAG, "--profile");
-    const char *profile = settings_get(&settings, "profile")->value;
-    if (profiles_know(arena, &profiles, profile, error) < 0)
+    const char *profile = choose_profile(&layers, &judgement, flags->profile, in_place, &settings);
+    if (profiles_know(arena, &layers.profiles, profile, error) < 0)
         return -1;
-    profiles_apply(&profiles, profile, in_place, action->workspace, &settings);
-    if (overrides_apply(flags, action, &settings, error) < 0)
+    judgement.ruling->profile = profile;
+    profiles_apply(&layers.profiles, profile, in_place, action->workspace, &settings);
+    if (in_place)
+        settings_put(&settings, "working_directory", in_place,
+                     flags->directory ? LAYER_FLAG : LAYER_BUILT_IN,
+                     flags->directory ? "-C" : "the caller's");
+    if (overrides_apply(flags, action, &settings, error) < 0 ||
+        settle(&layers, &settings, error) < 0)
         return -1;
-    yield_tmp(&settings);
 
     *out = (PolicyResult){
         .confinement = settings_confine(&settings),
-        .ruling = message_new(arena, &ruling__descriptor),
-        .rules = message_new(arena, &rules__descriptor),
+        .ruling = judgement.ruling,
+        .rules = layers.rules,
+        .warnings = layers.warnings,
+        .aside = judgement.aside,
     };
-    out->ruling->profile = profile;
     return 0;
 }

@@ -12,6 +12,7 @@
 /* The last layer of settings: the command line. A zeroed one asks for nothing. */
 typedef struct {
     const char *policy_file;     /* --policy */
+    const char *directory;       /* -C, as the source of `in_place` */
     const char *profile;         /* --profile */
     const char *stage;           /* --stage auto|symlink|copy */
     const char *backend;         /* --backend namespaces|landlock */
@@ -33,6 +34,8 @@ typedef struct {
     Ruling *ruling;
     Rules *rules;     /* for the diagnosis */
     Strings warnings; /* about the policy itself, for the caller to print */
+    const char
+        *aside; /* NULL, or a note on a script that names no rule's program, for those who ask */
 } PolicyResult;
 
 /*
@@ -41,3 +44,14 @@ typedef struct {
  */
 int policy_resolve(Arena *arena, const PolicyFlags *flags, const Action *action,
                    const char *in_place, PolicyResult *out, Error *error);
+
+/* Loads the policy files and fills in only the rules and the warnings. `policy_file` may be NULL.
+ */
+int policy_read_rules(Arena *arena, const char *policy_file, const char *workspace,
+                      PolicyResult *out, Error *error);
+
+/* The nearest folder at or above `start` with a policy file or Bazel's marker; else `start`. */
+const char *policy_find_workspace(Arena *arena, const char *start);
+
+/* Where policy files are looked for, whether or not they exist. */
+Strings policy_locations(Arena *arena, const char *workspace);

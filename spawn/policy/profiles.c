@@ -95,12 +95,12 @@ static int check_lineage(Arena *arena, const Profiles *profiles, const Profile *
         bool again = strings_contain(lineage.items, lineage.count, step->name);
         strings_add(arena, &lineage, step->name);
         if (again)
-            return error_set(error, ELOOP, "%s: profiles extend each other in a cycle: %s",
-                             profile->extends_place,
-                             strings_join(arena, lineage.items, lineage.count, " > "));
+            return syntax_fail(error, profile->extends_position,
+                               "profiles extend each other in a cycle: %s",
+                               strings_join(arena, lineage.items, lineage.count, " > "));
         if (lineage.count > LONGEST_LINEAGE)
-            return error_set(error, ELOOP, "%s: profiles extend each other more than %d deep",
-                             profile->extends_place, LONGEST_LINEAGE);
+            return syntax_fail(error, profile->extends_position,
+                               "profiles extend each other more than %d deep", LONGEST_LINEAGE);
     }
     return 0;
 }
@@ -109,18 +109,19 @@ static int check_profile(Arena *arena, const Profiles *profiles, const Profile *
                          Error *error)
 {
     if (!profile->extends) {
-        if (profiles_know(arena, profiles, profile->name, error) < 0)
-            return error_wrap(error, "%s: a profile without `extends` amends an existing one",
-                              profile->name_place);
-        return 0;
+        if (profiles_know(arena, profiles, profile->name, error) == 0)
+            return 0;
+        error_prefix(error,
+                     "a new profile needs `extends`; without it, an existing one is amended");
+        return syntax_blame(error, profile->name_position);
     }
     if (find_built_in(profile->name))
-        return error_set(error, EINVAL,
-                         "%s: \"%s\" is built in; choose another name, or leave out `extends` to "
-                         "amend it",
-                         profile->name_place, profile->name);
+        return syntax_fail(
+            error, profile->name_position,
+            "\"%s\" is built in; choose another name, or leave out `extends` to amend it",
+            profile->name);
     if (profiles_know(arena, profiles, profile->extends, error) < 0)
-        return error_wrap(error, "%s", profile->extends_place);
+        return syntax_blame(error, profile->extends_position);
     return check_lineage(arena, profiles, profile, error);
 }
 

@@ -3,13 +3,17 @@
 
 #include "base/error.h"
 #include "spawn/policy/settings.h"
+#include "spawn/policy/syntax.h"
+
+enum {
+    PROFILES_MOST = 1000
+};
 
 /* One profile() call. A later one with the same name amends the earlier ones. */
 typedef struct {
     const char *name;
-    const char *extends;    /* NULL in an amendment */
-    const char *name_place; /* "file:line:column" of the two, for messages */
-    const char *extends_place;
+    const char *extends; /* NULL in an amendment */
+    Position name_position, extends_position;
     Setting **settings;
     size_t setting_count;
 } Profile;

@@ -45,13 +45,17 @@ static const ProtobufCFieldDescriptor *field_of(const SettingType *type)
     return protobuf_c_message_descriptor_get_field_by_name(&confinement__descriptor, type->field);
 }
 
+Strings enum_choices(Arena *arena, const ProtobufCEnumDescriptor *type)
+{
+    Strings choices = {0};
+    for (unsigned i = 0; i < type->n_values; i++)
+        strings_add(arena, &choices, message_enum_name(arena, type, type->values[i].value));
+    return choices;
+}
+
 Strings setting_choices(Arena *arena, const SettingType *type)
 {
-    const ProtobufCEnumDescriptor *values = field_of(type)->descriptor;
-    Strings choices = {0};
-    for (unsigned i = 0; i < values->n_values; i++)
-        strings_add(arena, &choices, message_enum_name(arena, values, values->values[i].value));
-    return choices;
+    return enum_choices(arena, field_of(type)->descriptor);
 }
 
 Setting *setting_new(Arena *arena, const char *name, const char *value, const char *layer,
@@ -160,6 +164,12 @@ const Setting *settings_deciding(const Settings *settings, const char *path)
         }
     }
     return deciding;
+}
+
+bool settings_allow_writing(const Settings *settings, const char *path)
+{
+    const Setting *access = settings_deciding(settings, path);
+    return string_equal(access ? access->name : settings_get(settings, "host")->value, "writable");
 }
 
 bool settings_bind_is_writable(const Settings *settings, const Bind *bind)

@@ -39,7 +39,8 @@ extern const SettingType setting_types[];
 const SettingType *setting_type(const char *name);
 bool setting_is_list(const char *name);
 
-/* The values that a SETTING_CHOICE can take. */
+/* The words for an enum's values, and for those that a SETTING_CHOICE can take. */
+Strings enum_choices(Arena *arena, const ProtobufCEnumDescriptor *type);
 Strings setting_choices(Arena *arena, const SettingType *type);
 
 Setting *setting_new(Arena *arena, const char *name, const char *value, const char *layer,
@@ -66,6 +67,9 @@ const Setting *settings_get(const Settings *settings, const char *name_or_path);
 
 /* The SETTING_ACCESS entry that decides about a resolved path, or NULL if none covers it. */
 const Setting *settings_deciding(const Settings *settings, const char *path);
+
+/* Whether the command could write the host's file at a resolved path. */
+bool settings_allow_writing(const Settings *settings, const char *path);
 
 /* Whether the command can write through this bind. */
 bool settings_bind_is_writable(const Settings *settings, const Bind *bind);

@@ -1,0 +1,222 @@
+#include "spawn/policy/calls.h"
+
+#include "base/path.h"
+#include "spawn/policy/arguments.h"
+
+/* Makes a path of a policy file absolute. NULL on failure. */
+static const char *expand_path(const Layers *layers, const Value *value, Error *error)
+{
+    Arena *arena = layers->arena;
+    const char *path = value->string, *start = path_parent(arena, value->position.file), *rest;
+    const char *mistake = NULL;
+    if ((rest = path_beneath(path, "~"))) {
+        start = layers->home;
+        mistake = start ? NULL : "starts at the home folder, but HOME is not set";
+    } else if ((rest = path_beneath(path, "%workspace%"))) {
+        start = layers->workspace;
+    } else if (!*path) {
+        mistake = "is empty; write \".\" for this file's folder";
+    } else if (strchr("~$%", *path)) {
+        mistake = "is not expanded; a path may start with ~/ or %workspace%/";
+    } else if (strchr(path, '*')) {
+        mistake = "has a wildcard; name a file or a folder";
+    }
+    if (mistake) {
+        syntax_fail(error, value->position, "the path \"%.200s\" %s", path, mistake);
+        return NULL;
+    }
+    return path_normalize(arena, path_join(arena, start, rest ? rest + strspn(rest, "/") : path));
+}
+
+typedef struct {
+    Setting ***items;
+    size_t *count;
+} SettingList;
+
+static void add_setting(Arena *arena, SettingList list, const char *name, const char *value,
+                        const char *layer, Position position)
+{
+    ARENA_PUSH(arena, *list.items, *list.count,
+               setting_new(arena, name, value, layer, position_source(arena, position)));
+}
+
+/* Adds what an argument says, if it was given, as Settings of the argument's name. */
+static int read_setting(const Layers *layers, const Call *call, const char *name,
+                        const SettingType *type, const char *layer, SettingList list, Error *error)
+{
+    Arena *arena = layers->arena;
+    const Value *value = argument_find(call, name);
+    if (!value)
+        return 0;
+    if (!setting_is_list(type->name)) {
+        const char *word;
+        Strings choices =
+            type->kind == SETTING_CHOICE ? setting_choices(arena, type) : (Strings){0};
+        if ((choices.count ? argument_choice(arena, call, name, &choices, &word, error)
+                           : value_expect(value, VALUE_BOOLEAN, name, error)) < 0)
+            return -1;
+        add_setting(arena, list, name, value->string, layer, value->position);
+        return 0;
+    }
+    if (value_expect_strings(value, name, error) < 0)
+        return -1;
+    for (size_t i = 0; i < value->count; i++) {
+        const char *path = expand_path(layers, &value->items[i], error);
+        if (!path)
+            return -1;
+        add_setting(arena, list, name, path, layer, value->items[i].position);
+    }
+    return 0;
+}
+
+static int check_new_name(const Layers *layers, const Profile *profile, Error *error)
+{
+    if (!*profile->name)
+        return syntax_fail(error, profile->name_position, "a profile's name cannot be empty");
+    if (layers->profiles.count >= PROFILES_MOST)
+        return syntax_fail(error, profile->name_position, "there are more than %d profiles",
+                           PROFILES_MOST);
+    for (size_t i = 0; i < layers->profiles.count; i++) {
+        const Profile *other = layers->profiles.defined[i];
+        if (string_equal(other->name, profile->name) &&
+            string_equal(other->name_position.file, profile->name_position.file))
+            return syntax_fail(error, profile->name_position,
+                               "profile \"%s\" is already defined, on line %u", profile->name,
+                               other->name_position.line);
+    }
+    return 0;
+}
+
+static int call_profile(Layers *layers, const Call *call, const char *layer, Error *error)
+{
+    Profile *profile = ARENA_NEW(layers->arena, Profile);
+    profile->name_position = argument_find(call, "name")->position;
+    if (argument_string(call, "name", &profile->name, error) < 0 ||
+        argument_string(call, "extends", &profile->extends, error) < 0 ||
+        check_new_name(layers, profile, error) < 0)
+        return -1;
+    if (profile->extends)
+        profile->extends_position = argument_find(call, "extends")->position;
+
+    /* In the table's order, since buildifier sorts arguments and must not change the meaning. */
+    SettingList list = {&profile->settings, &profile->setting_count};
+    for (const SettingType *type = setting_types; type->name; type++)
+        if (type->in_files && read_setting(layers, call, type->name, type, layer, list, error) < 0)
+            return -1;
+    ARENA_PUSH(layers->arena, layers->profiles.defined, layers->profiles.count, profile);
+    return 0;
+}
+
+int calls_use_profile(Layers *layers, const Call *call, const char *argument, ProfileUse use,
+                      Error *error)
+{
+    const Value *name = argument_find(call, argument);
+    if (!name)
+        return 0;
+    use.name = *name;
+    ARENA_PUSH(layers->arena, layers->uses, layers->use_count, use);
+    return value_expect(name, VALUE_STRING, argument, error);
+}
+
+static int call_defaults(Layers *layers, const Call *call, const char *layer, Error *error)
+{
+    ProfileUse actions = {.layer = layer, .use = USE_FOR_ACTIONS};
+    ProfileUse exec = {.layer = layer, .use = USE_FOR_EXEC};
+    if (calls_use_profile(layers, call, "action_profile", actions, error) < 0)
+        return -1;
+    return calls_use_profile(layers, call, "exec_profile", exec, error);
+}
+
+static int call_require(Layers *layers, const Call *call, const char *layer, Error *error)
+{
+    /* Each argument, and a setting that is written in the same way. */
+    static const char *const arguments[][2] = {
+        {"network", "network"},    {"confined", "private_tmp"},     {"hidden", "hidden"},
+        {"read_only", "readable"}, {"writable_within", "writable"},
+    };
+    if (!string_equal(layer, LAYER_SYSTEM))
+        return syntax_fail(error, call->position, "require() is only for the system's file, %s",
+                           layers_locations(layers->arena, "").items[0]);
+
+    Requirement requirement = {.source = position_source(layers->arena, call->position)};
+    SettingList list = {&requirement.terms, &requirement.term_count};
+    requirement.limits_writable = argument_find(call, "writable_within") != NULL;
+    if (argument_string(call, "justification", &requirement.justification, error) < 0)
+        return -1;
+    for (size_t i = 0; i < COUNT_OF(arguments); i++)
+        if (read_setting(layers, call, arguments[i][0], setting_type(arguments[i][1]), layer, list,
+                         error) < 0)
+            return -1;
+    ARENA_PUSH(layers->arena, layers->requirements.items, layers->requirements.count, requirement);
+    return 0;
+}
+
+typedef struct {
+    const char *name;
+    int (*load)(Layers *layers, const Call *call, const char *layer, Error *error);
+    const char *required;
+    const char *optional;
+    bool takes_settings;
+} CallType;
+
+static const CallType call_types[] = {
+    {"profile", call_profile, "name", "extends", true},
+    {"defaults", call_defaults, NULL, "action_profile exec_profile", false},
+    {"require", call_require, NULL,
+     "confined network hidden read_only writable_within justification", false},
+    {"prefix_rule", call_prefix_rule, "pattern", "decision profile justification match not_match",
+     false},
+    {"path_rule", call_path_rule, "glob",
+     "exclude decision label mnemonic program rule justification match not_match", false},
+};
+
+static int check_arguments(Arena *arena, const CallType *type, const Call *call, Error *error)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    Strings names = strings_split(&scratch, type->optional, ' ');
+    if (type->required)
+        strings_add(&scratch, &names, type->required);
+    for (const SettingType *setting = setting_types; setting->name; setting++)
+        if (type->takes_settings && setting->in_files)
+            strings_add(&scratch, &names, setting->name);
+
+    for (size_t i = 0; i < call->count; i++) {
+        const Argument *argument = &call->arguments[i];
+        if (choice_check(arena, "argument", argument->name, &names, argument->position, error) < 0)
+            return -1;
+        if (argument_find(call, argument->name) != &argument->value)
+            return syntax_fail(error, argument->position, "%s is given twice", argument->name);
+    }
+    if (type->required && !argument_find(call, type->required))
+        return syntax_fail(error, call->position, "%s() needs the argument `%s`", type->name,
+                           type->required);
+    return 0;
+}
+
+static int load_call(Layers *layers, const Call *call, const char *layer, Error *error)
+{
+    const char *names[COUNT_OF(call_types)];
+    for (size_t i = 0; i < COUNT_OF(call_types); i++) {
+        const CallType *type = &call_types[i];
+        names[i] = type->name;
+        if (!string_equal(type->name, call->name))
+            continue;
+        if (check_arguments(layers->arena, type, call, error) < 0)
+            return -1;
+        return type->load(layers, call, layer, error);
+    }
+    return choice_check(layers->arena, "call", call->name, &(Strings){names, COUNT_OF(names)},
+                        call->position, error);
+}
+
+int calls_load(Layers *layers, const char *file, const char *layer, const char *bytes,
+               size_t length, Error *error)
+{
+    Calls calls;
+    if (syntax_parse(layers->arena, file, bytes, length, &calls, error) < 0)
+        return -1;
+    for (size_t i = 0; i < calls.count; i++)
+        if (load_call(layers, &calls.calls[i], layer, error) < 0)
+            return -1;
+    return 0;
+}

@@ -1,0 +1,16 @@
+/* What the calls of a policy file mean. docs/policy.md describes them. */
+#pragma once
+
+#include "spawn/policy/layers.h"
+
+/* Adds one file's text to the layers. Its relative paths start at the folder of `file`. */
+int calls_load(Layers *layers, const char *file, const char *layer, const char *bytes,
+               size_t length, Error *error);
+
+/* Each call has its function, which may count on its required arguments and on no unknown ones. */
+int call_prefix_rule(Layers *layers, const Call *call, const char *layer, Error *error);
+int call_path_rule(Layers *layers, const Call *call, const char *layer, Error *error);
+
+/* Notes an argument that names a profile, if it was given. It is checked once all is loaded. */
+int calls_use_profile(Layers *layers, const Call *call, const char *argument, ProfileUse use,
+                      Error *error);

@@ -1,0 +1,107 @@
+#include "spawn/policy/describe.h"
+
+#include "base/escape.h"
+#include "proto/message.h"
+#include "spawn/policy/overrides.h"
+#include "spawn/policy/settings.h"
+
+static const char *with_source(Arena *arena, const Setting *setting)
+{
+    return arena_printf(arena, "%s (%s: %s)", setting->value, setting->layer, setting->source);
+}
+
+void policy_describe_settings(Text *out, const Confinement *confinement)
+{
+    Arena *arena = out->arena;
+    for (size_t i = 0; i < confinement->n_settings; i++) {
+        const Setting *setting = confinement->settings[i];
+        text_printf(out, "  %-18s %-24s  %s: %s\n", escape_for_display(arena, setting->name),
+                    escape_for_display(arena, setting->value),
+                    escape_for_display(arena, setting->layer),
+                    escape_for_display(arena, setting->source));
+        for (size_t j = setting->n_overrode; j-- > 0;) {
+            const Setting *old = setting->overrode[j];
+            const char *was = with_source(arena, old);
+            if (!string_equal(old->name, setting->name))
+                was = arena_printf(arena, "%s %s", old->name, was);
+            text_printf(out, "  %-18s   overrode %s\n", "", escape_for_display(arena, was));
+        }
+    }
+}
+
+static void add_row(Text *out, const char *name, const char *value)
+{
+    text_printf(out, "  %-18s %s\n", name, escape_for_display(out->arena, value));
+}
+
+void policy_describe_ruling(Text *out, const Ruling *ruling)
+{
+    Arena *arena = out->arena;
+    const ProtobufCEnumDescriptor *decisions = &ruling__decision__descriptor;
+    add_row(out, "decision",
+            arena_printf(arena, "%s%s", message_enum_name(arena, decisions, ruling->decision),
+                         ruling->n_matched_rules ? "" : " (no rule matches)"));
+    for (size_t i = 0; i < ruling->n_matched_rules; i++) {
+        const MatchedRule *rule = ruling->matched_rules[i];
+        Text line = text_new(arena);
+        text_printf(&line, "%s:%u: %s %s", rule->file, rule->line, rule->pattern,
+                    message_enum_name(arena, decisions, rule->decision));
+        if (*rule->profile)
+            text_printf(&line, ", profile \"%s\"", rule->profile);
+        if (*rule->justification)
+            text_printf(&line, ": %s", rule->justification);
+        add_row(out, "rule", line.bytes);
+    }
+    for (size_t i = 0; i < ruling->n_notes; i++)
+        add_row(out, "note", ruling->notes[i]);
+}
+
+/* By name, and a member of a list by its value too. */
+static Table index_settings(Arena *arena, const Confinement *confinement)
+{
+    Table table = {0};
+    for (size_t i = 0; i < confinement->n_settings; i++) {
+        Setting *setting = confinement->settings[i];
+        const char *key = setting_is_list(setting->name)
+                              ? arena_printf(arena, "%s %s", setting->name, setting->value)
+                              : setting->name;
+        table_insert(arena, &table, key, NULL)->value = setting;
+    }
+    return table;
+}
+
+Strings policy_differences(Arena *arena, const Confinement *before, const Confinement *after)
+{
+    Table old = index_settings(arena, before), new = index_settings(arena, after);
+    Strings lines = {0};
+    for (size_t i = 0; i < old.count; i++) {
+        const Setting *setting = old.entries[i].value, *now = table_get(&new, old.entries[i].key);
+        const char *was = with_source(arena, setting);
+        if (!now)
+            strings_add(arena, &lines, arena_printf(arena, "%s: removed %s", setting->name, was));
+        else if (!string_equal(was, with_source(arena, now)))
+            strings_add(
+                arena, &lines,
+                arena_printf(arena, "%s: %s -> %s", setting->name, was, with_source(arena, now)));
+    }
+    for (size_t i = 0; i < new.count; i++) {
+        const Setting *setting = new.entries[i].value;
+        if (!table_find(&old, new.entries[i].key))
+            strings_add(
+                arena, &lines,
+                arena_printf(arena, "%s: added %s", setting->name, with_source(arena, setting)));
+    }
+    return lines;
+}
+
+PolicyFlags policy_flags_of(Arena *arena, const Confinement *recorded)
+{
+    PolicyFlags flags = {0};
+    for (size_t i = 0; i < recorded->n_settings; i++) {
+        const Setting *setting = recorded->settings[i];
+        for (size_t j = 0; j < setting->n_overrode; j++)
+            overrides_recall(arena, setting->overrode[j], &flags);
+        overrides_recall(arena, setting, &flags);
+    }
+    return flags;
+}

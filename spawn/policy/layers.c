@@ -1,0 +1,112 @@
+#include "spawn/policy/layers.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "proto/message.h"
+#include "spawn/policy/calls.h"
+
+/* No variable moves it, so that nobody can step around its requirements that way. */
+#define SYSTEM_FILE "/etc/spinney/" POLICY_FILE_NAME
+
+static const char *folder_from(const char *variable)
+{
+    const char *folder = getenv(variable);
+    return folder && *folder == '/' ? folder : NULL;
+}
+
+Layers layers_new(Arena *arena, const char *workspace)
+{
+    return (Layers){
+        .arena = arena,
+        .home = folder_from("HOME"),
+        .workspace = workspace,
+        .files = {.arena = arena},
+        .rules = message_new(arena, &rules__descriptor),
+    };
+}
+
+static const char *user_file(Arena *arena)
+{
+    const char *config = folder_from("XDG_CONFIG_HOME"), *home = folder_from("HOME");
+    if (!config && !home)
+        return "";
+    config = config ?: path_join(arena, home, ".config");
+    return path_normalize(arena, path_join(arena, config, "spinney/" POLICY_FILE_NAME));
+}
+
+Strings layers_locations(Arena *arena, const char *workspace)
+{
+    Strings files = {0};
+    strings_add(arena, &files, SYSTEM_FILE);
+    strings_add(arena, &files, user_file(arena));
+    strings_add(arena, &files, path_join(arena, workspace, POLICY_FILE_NAME));
+    return files;
+}
+
+/* Whether a failure to open one of the usual files means that there is none. */
+static bool is_absent(const char *path, const char *layer)
+{
+    int cause = errno;
+    struct stat status;
+    bool named = lstat(path, &status) == 0; /* a link to nothing is a mistake */
+    errno = cause;
+    /* $HOME is often another user's, after sudo or in a container. */
+    return !named && (cause == ENOENT || cause == ENOTDIR ||
+                      (cause == EACCES && string_equal(layer, LAYER_USER)));
+}
+
+static int load_file(Layers *layers, const char *path, const char *layer, Error *error)
+{
+    Arena *arena = layers->arena;
+    bool asked_for = string_equal(layer, LAYER_FLAG);
+    /* --policy may be a pipe, but a pipe in one of the usual places must not hold us up. */
+    SCOPED_FD int fd = TEMP_FAILURE_RETRY(
+        open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | (asked_for ? 0 : O_NONBLOCK)));
+    if (fd < 0 && !asked_for && is_absent(path, layer))
+        return 0;
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return error_errno(error, "open the policy file %s", path);
+    if (!asked_for && !S_ISREG(status.st_mode))
+        return error_set(error, EINVAL, "the policy file %s is not a regular file", path);
+
+    const char *real = path_resolve(arena, path);
+    size_t count = layers->files.top.count;
+    settings_put(&layers->files, "policy_files", real, layer, asked_for ? "--policy" : path);
+    if (layers->files.top.count == count)
+        return 0; /* it is also the file of an earlier layer */
+
+    Text text;
+    if (fd_read_all(arena, fd, path, SYNTAX_LARGEST_FILE, &text, error) < 0)
+        return -1;
+    return calls_load(layers, path, layer, text.bytes, text.length, error);
+}
+
+int layers_check(const Layers *layers, Error *error)
+{
+    if (profiles_check(layers->arena, &layers->profiles, error) < 0)
+        return -1;
+    for (size_t i = 0; i < layers->use_count; i++) {
+        const Value *name = &layers->uses[i].name;
+        if (profiles_know(layers->arena, &layers->profiles, name->string, error) < 0)
+            return syntax_blame(error, name->position);
+    }
+    return 0;
+}
+
+int layers_load(Layers *layers, const char *extra, Error *error)
+{
+    static const char *const names[] = {LAYER_SYSTEM, LAYER_USER, LAYER_WORKSPACE};
+    Strings files = layers_locations(layers->arena, layers->workspace);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (load_file(layers, files.items[i], names[i], error) < 0)
+            return -1;
+    if (extra && (!(extra = path_absolute(layers->arena, extra, error)) ||
+                  load_file(layers, extra, LAYER_FLAG, error) < 0))
+        return -1;
+    return layers_check(layers, error);
+}

@@ -1,0 +1,43 @@
+/* The policy files: where they are, and all that they say. */
+#pragma once
+
+#include "proto/policy.pb-c.h"
+#include "spawn/policy/profiles.h"
+#include "spawn/policy/requirements.h"
+
+#define POLICY_FILE_NAME "spinney.rules"
+
+/* What a defaults() call, or a rule, says of a profile by name. */
+typedef struct {
+    Value name;
+    const char *layer;
+    enum {
+        USE_FOR_RULE,
+        USE_FOR_ACTIONS,
+        USE_FOR_EXEC,
+    } use;
+} ProfileUse;
+
+typedef struct {
+    Arena *arena;
+    const char *home, *workspace; /* for paths in files; there may be no home */
+
+    Settings files; /* "policy_files": those that were loaded */
+    Profiles profiles;
+    ProfileUse *uses;
+    size_t use_count;
+    Requirements requirements;
+    Rules *rules;
+    Strings warnings;
+} Layers;
+
+Layers layers_new(Arena *arena, const char *workspace);
+
+/* The system's, the user's and the workspace's file, in that order, whether or not they exist. */
+Strings layers_locations(Arena *arena, const char *workspace);
+
+/* Loads those that exist, then `extra` unless it is NULL, and checks them as a whole. */
+int layers_load(Layers *layers, const char *extra, Error *error);
+
+/* Checks what only all layers together can tell: that the profiles which they name exist. */
+int layers_check(const Layers *layers, Error *error);

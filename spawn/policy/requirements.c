@@ -1,0 +1,156 @@
+#include "spawn/policy/requirements.h"
+
+#include "base/path.h"
+#include "proto/message.h"
+#include "spawn/policy/overrides.h"
+
+typedef struct {
+    Arena *arena;
+    const Requirement *requirement;
+    Settings *settings;
+} Enforcer;
+
+static int refuse(const Enforcer *enforcer, const Setting *setting, const char *demand,
+                  Error *error)
+{
+    const char *why = enforcer->requirement->justification;
+    return error_set(error, EPERM,
+                     "%s %s (%s: %s) is refused: the system's policy requires %s (%s)%s%s",
+                     setting->name, setting->value, setting->layer, setting->source, demand,
+                     enforcer->requirement->source, why ? ": " : "", why ?: "");
+}
+
+static bool was_asked_for(const Setting *setting)
+{
+    return !string_equal(setting->layer, LAYER_BUILT_IN) &&
+           !string_equal(setting->layer, LAYER_SYSTEM) &&
+           !string_equal(setting->source, SOURCE_DEFAULT_NETWORK) &&
+           !string_equal(setting->source, "block-network");
+}
+
+static int demand_value(const Enforcer *enforcer, const char *name, const char *unwanted,
+                        const char *demand, Error *error)
+{
+    const Setting *setting = settings_get(enforcer->settings, name);
+    return string_equal(setting->value, unwanted) ? refuse(enforcer, setting, demand, error) : 0;
+}
+
+static int require_network(const Enforcer *enforcer, const Setting *term, Error *error)
+{
+    /* The enum runs from the loosest to the strictest. */
+    const ProtobufCEnumDescriptor *order = &confinement__network__descriptor;
+    const Setting *network = settings_get(enforcer->settings, "network");
+    if (message_enum_value(order, network->value) >= message_enum_value(order, term->value))
+        return 0;
+    if (was_asked_for(network))
+        return refuse(enforcer, network, arena_printf(enforcer->arena, "network %s", term->value),
+                      error);
+    settings_put(enforcer->settings, "network", term->value, term->layer, term->source);
+    return 0;
+}
+
+static int require_confined(const Enforcer *enforcer, Error *error)
+{
+    static const char demand[] = "a confined profile";
+    const Setting *root = settings_deciding(enforcer->settings, "/");
+    if (root && string_equal(root->name, "writable"))
+        return refuse(enforcer, root, demand, error);
+    if (demand_value(enforcer, "host", "writable", demand, error) < 0)
+        return -1;
+    return demand_value(enforcer, "share_processes", "true", demand, error);
+}
+
+/* The host's path that a Setting shows, with its links resolved; or NULL if it shows none. */
+static const char *shown_by(const Enforcer *enforcer, const Setting *setting, bool *writable)
+{
+    const char *path = setting->value;
+    *writable = string_equal(setting->name, "writable");
+    if (string_equal(setting->name, "binds")) {
+        const Bind *bind = bind_parse(enforcer->arena, setting->value);
+        *writable = settings_bind_is_writable(enforcer->settings, bind);
+        path = bind->source;
+    } else if (!*writable && !string_equal(setting->name, "readable") &&
+               !string_equal(setting->name, "toolchain_roots")) {
+        return NULL;
+    }
+    return path_resolve(enforcer->arena, path);
+}
+
+/* Covers a path, unless a Setting opens it or something within it. */
+static int require_path(const Enforcer *enforcer, const Setting *term, Error *error)
+{
+    Settings *settings = enforcer->settings;
+    bool hide = string_equal(term->name, "hidden");
+    const char *path = path_resolve(enforcer->arena, term->value);
+    const char *demand =
+        arena_printf(enforcer->arena, "%s to be %s", term->value, hide ? "hidden" : "read-only");
+    for (size_t i = 0; i < settings->top.count; i++) {
+        const Setting *setting = settings->top.entries[i].value;
+        bool writable;
+        const char *shown = shown_by(enforcer, setting, &writable);
+        if (!shown || !(hide || writable))
+            continue;
+        /* A bind takes all that lies in its source to a place that our cover does not reach. */
+        bool carries = string_equal(setting->name, "binds") && path_beneath(path, shown);
+        bool yields = !was_asked_for(setting) && string_equal(setting->value, path);
+        if (carries || (path_beneath(shown, path) && !yields))
+            return refuse(enforcer, setting, demand, error);
+    }
+    if (hide)
+        settings_put(settings, "hidden", path, term->layer, term->source);
+    else if (settings_allow_writing(settings, path))
+        settings_put(settings, "readable", path, term->layer, term->source);
+    return 0;
+}
+
+static int require_writable_within(const Enforcer *enforcer, Error *error)
+{
+    Strings folders = {0};
+    for (size_t i = 0; i < enforcer->requirement->term_count; i++) {
+        const Setting *term = enforcer->requirement->terms[i];
+        if (string_equal(term->name, "writable_within"))
+            strings_add(enforcer->arena, &folders, path_resolve(enforcer->arena, term->value));
+    }
+    const char *demand =
+        arena_printf(enforcer->arena, "writable paths to lie within [%s]",
+                     strings_join(enforcer->arena, folders.items, folders.count, ", "));
+    /* The `bazel` profile could not be used without it. */
+    strings_add(enforcer->arena, &folders, path_resolve(enforcer->arena, "/dev/shm"));
+
+    for (size_t i = 0; i < enforcer->settings->top.count; i++) {
+        const Setting *setting = enforcer->settings->top.entries[i].value;
+        bool writable, within = false;
+        const char *shown = shown_by(enforcer, setting, &writable);
+        for (size_t j = 0; shown && j < folders.count; j++)
+            within |= path_beneath(shown, folders.items[j]) != NULL;
+        if (writable && !within)
+            return refuse(enforcer, setting, demand, error);
+    }
+    return demand_value(enforcer, "host", "writable", demand, error);
+}
+
+static int require_term(const Enforcer *enforcer, const Setting *term, Error *error)
+{
+    if (string_equal(term->name, "network"))
+        return require_network(enforcer, term, error);
+    if (string_equal(term->name, "confined"))
+        return string_equal(term->value, "true") ? require_confined(enforcer, error) : 0;
+    return string_equal(term->name, "writable_within") ? 0 : require_path(enforcer, term, error);
+}
+
+int requirements_enforce(const Requirements *requirements, Settings *settings, Error *error)
+{
+    for (size_t i = 0; i < requirements->count; i++) {
+        const Requirement *requirement = &requirements->items[i];
+        Enforcer enforcer = {settings->arena, requirement, settings};
+        if (demand_value(&enforcer, "backend", "landlock", "what only namespaces enforce", error) <
+            0)
+            return -1;
+        for (size_t j = 0; j < requirement->term_count; j++)
+            if (require_term(&enforcer, requirement->terms[j], error) < 0)
+                return -1;
+        if (requirement->limits_writable && require_writable_within(&enforcer, error) < 0)
+            return -1;
+    }
+    return 0;
+}
