@@ -102,11 +102,11 @@ static int apply_flags(const PolicyFlags *flags, Rank rank, Settings *settings, 
 
 static void apply_tags(const Action *action, Settings *settings)
 {
-    /* As in Bazel, requires-network wins. A tag that blocks never brings a loopback device up. */
-    if (action_has_tag(action, "block-network") &&
-        !string_equal(settings_get(settings, "network")->value, "none"))
+    /* As in Bazel, block-network wins. It never brings a loopback device up. */
+    bool blocked = action_has_tag(action, "block-network");
+    if (blocked && !string_equal(settings_get(settings, "network")->value, "none"))
         settings_put(settings, "network", "loopback", LAYER_TAG, "block-network");
-    if (action_has_tag(action, "requires-network"))
+    if (!blocked && action_has_tag(action, "requires-network"))
         settings_put(settings, "network", "shared", LAYER_TAG, "requires-network");
     if (action_has_tag(action, "requires-fakeroot"))
         settings_put(settings, "identity", "root", LAYER_TAG, "requires-fakeroot");

@@ -96,8 +96,7 @@ static void protect(Settings *settings, const char *file)
             continue;
         const char *target = path_join(arena, bind->target, rest);
         settings_put(settings, "binds", bind_format(arena, file, target), LAYER_BUILT_IN, source);
-        if (settings_get(settings, target))
-            settings_put(settings, "readable", target, LAYER_BUILT_IN, source);
+        settings_put(settings, "readable", target, LAYER_BUILT_IN, source);
     }
 }
 

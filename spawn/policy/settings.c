@@ -174,9 +174,16 @@ bool settings_allow_writing(const Settings *settings, const char *path)
 
 bool settings_bind_is_writable(const Settings *settings, const Bind *bind)
 {
-    /* As in Bazel, /tmp is writable whatever is mounted there. */
-    const Setting *access = settings_get(settings, bind->target);
-    return access ? string_equal(access->name, "writable") : string_equal(bind->target, "/tmp");
+    /* Lying in a folder that a profile makes writable does not open a bind's source to writes. */
+    for (const char *path = bind->target;; path = path_parent(settings->arena, path)) {
+        const Setting *access = settings_get(settings, path);
+        if (access)
+            return string_equal(access->name, "writable") &&
+                   (path == bind->target || string_equal(access->source, "--writable"));
+        /* As in Bazel, /tmp is writable whatever is mounted there. */
+        if (string_equal(path, "/") || string_equal(bind->target, "/tmp"))
+            return !string_equal(path, "/");
+    }
 }
 
 static void store(const Settings *settings, const SettingType *type, const char *value,
@@ -202,10 +209,10 @@ static void store(const Settings *settings, const SettingType *type, const char 
     }
 }
 
-/* Such a path only qualifies the bind, and need not exist on the host. */
-static bool makes_a_bind_writable(const Settings *settings, const Setting *setting)
+/* Such a path only says whether the bind is writable, and need not exist on the host. */
+static bool qualifies_a_bind(const Settings *settings, const Setting *setting)
 {
-    return string_equal(setting->name, "writable") &&
+    return (string_equal(setting->name, "writable") || string_equal(setting->name, "readable")) &&
            settings_get(settings, arena_printf(settings->arena, "binds %s", setting->value));
 }
 
@@ -218,7 +225,7 @@ Confinement *settings_confine(const Settings *settings)
             if (!string_equal(setting->name, type->name))
                 continue;
             ARENA_PUSH(settings->arena, confinement->settings, confinement->n_settings, setting);
-            if (type->field && !makes_a_bind_writable(settings, setting))
+            if (type->field && !qualifies_a_bind(settings, setting))
                 store(settings, type, setting->value, confinement);
         }
     }
