@@ -54,6 +54,7 @@ class Bazel:
             "SPINNEY_TOOLS": str(cache / "spinney/tools"),
             **os.environ,
             "SPINNEY_BAZEL_VERSION": version,
+            "XDG_CACHE_HOME": f"{output_base}.cache",  # an audit's own output base goes there
         }
         self.workspace.mkdir(parents=True, exist_ok=True)
         for marker in ("WORKSPACE", "MODULE.bazel"):

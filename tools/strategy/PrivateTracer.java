@@ -1,0 +1,54 @@
+package spinney;
+
+import java.io.File;
+import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+
+/** A tracer service that lasts for one build, so that no action pays for loading BPF. */
+final class PrivateTracer implements AutoCloseable {
+  private static final String USUAL_SOCKET = "/run/spinney/tracer.sock";
+
+  private final Path socket;
+  private final Process process;
+
+  private PrivateTracer() throws IOException {
+    // Not under the output base: a socket's path has room for only 107 bytes.
+    socket = Files.createTempDirectory(Path.of("/tmp"), "spinney-tracer-").resolve("socket");
+    process =
+        new ProcessBuilder(Helper.PROGRAM, "tracer", "--private", "--socket", socket.toString())
+            .redirectError(Redirect.DISCARD)
+            .start();
+  }
+
+  /** Null if a service is running or none can. Each action then finds its own tracer. */
+  static PrivateTracer startIfNeeded(Map<String, String> clientEnv) {
+    if (new File(clientEnv.getOrDefault("SPINNEY_TRACER_SOCKET", USUAL_SOCKET)).exists()) {
+      return null;
+    }
+    try {
+      PrivateTracer tracer = new PrivateTracer();
+      if ("ready".equals(tracer.process.inputReader().readLine())) {
+        return tracer;
+      }
+      tracer.close();
+      return null;
+    } catch (IOException e) {
+      return null;
+    }
+  }
+
+  Path socket() {
+    return socket;
+  }
+
+  /** The service ends when its standard input closes, as it also does if Bazel is killed. */
+  @Override
+  public void close() {
+    process.destroy();
+    socket.toFile().delete();
+    socket.getParent().toFile().delete();
+  }
+}
