@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "proto/bazel/compact.h"
+#include "proto/bazel/latin1.h"
 #include "proto/bazel/stream.h"
 #include "proto/json.h"
 #include "proto/message.h"
@@ -27,7 +28,7 @@ struct ExecLog {
     bool proven; /* an entry has been read, so this is a log */
 
     CompactIndex index;
-    const CompactEntry__Spawn *compact;
+    const CompactEntry__Spawn *compact; /* while the spawn is only an outline of it */
     LoggedSpawn *spawn;
 };
 
@@ -85,7 +86,7 @@ static int read_binary(ExecLog *log, Error *error)
         return status;
     LoggedSpawn *spawn = message_decode(&log->passing, &logged_spawn__descriptor, wire.next,
                                         wire_left(&wire), error);
-    return accept_spawn(log, spawn, error);
+    return accept_spawn(log, latin1_restore(spawn), error);
 }
 
 static bool has_id(Wire wire)
@@ -106,7 +107,7 @@ static int read_compact(ExecLog *log, Error *error)
     Arena *arena = has_id(wire) || !log->index.invocation ? &log->lasting : &log->passing;
     CompactEntry *entry =
         message_decode(arena, &compact_entry__descriptor, wire.next, wire_left(&wire), error);
-    if (!entry)
+    if (!latin1_restore(entry))
         return -1;
     if (entry->kind_case == COMPACT_ENTRY__KIND_SPAWN && log->index.invocation) {
         log->compact = entry->spawn;
@@ -142,7 +143,7 @@ static int read_json(ExecLog *log, Error *error)
     LoggedSpawn *spawn = json_decode_foreign(&log->passing, &logged_spawn__descriptor,
                                              stream_bytes(stream), extent.length, error);
     stream_skip(stream, extent.length);
-    return accept_spawn(log, spawn, error);
+    return accept_spawn(log, latin1_restore(spawn), error);
 }
 
 /* A binary log whose first entry has 123 bytes starts with "{" and a line end, as JSON does. */
@@ -203,16 +204,21 @@ int exec_log_next(ExecLog *log, const LoggedSpawn **out, Error *error)
     return 1;
 }
 
+int exec_log_expand(ExecLog *log, Error *error)
+{
+    const CompactEntry__Spawn *compact = log->compact;
+    log->compact = NULL;
+    if (compact && compact_expand(&log->passing, &log->index, compact, log->spawn, error) < 0)
+        return fail_at_entry(log, error);
+    return 0;
+}
+
 LoggedSpawn *exec_log_keep(ExecLog *log, Error *error)
 {
-    LoggedSpawn whole = *log->spawn;
-    if (log->compact &&
-        compact_expand(&log->passing, &log->index, log->compact, &whole, error) < 0) {
-        fail_at_entry(log, error);
+    if (exec_log_expand(log, error) < 0)
         return NULL;
-    }
     Text copy = text_new(&log->passing);
-    message_encode(&whole.base, &copy);
+    message_encode(&log->spawn->base, &copy);
     return message_decode(log->arena, &logged_spawn__descriptor, copy.bytes, copy.length, error);
 }
 

@@ -24,7 +24,10 @@ ExecLog *exec_log_open(Arena *arena, const char *path, Error *error);
  */
 int exec_log_next(ExecLog *log, const LoggedSpawn **out, Error *error);
 
-/* The current spawn in full, in the arena that the log was opened with. NULL on failure. */
+/* Gives the current spawn those two. */
+int exec_log_expand(ExecLog *log, Error *error);
+
+/* A copy of it in full, in the arena that the log was opened with. NULL on failure. */
 LoggedSpawn *exec_log_keep(ExecLog *log, Error *error);
 
 /* Takes a pointer to NULL. */

@@ -1,0 +1,41 @@
+/* The command line of Bazel's linux-sandbox, and the statistics that it writes. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/error.h"
+#include "base/string_list.h"
+#include "base/text.h"
+#include "proto/record.pb-c.h"
+
+/* What was not given is NULL or zero. Paths that must be absolute are also normal. */
+typedef struct {
+    Strings command;
+    const char *directory;  /* -W */
+    const char *root;       /* -h */
+    const char *output;     /* -l */
+    const char *errors;     /* -L */
+    const char *statistics; /* -S */
+    const char *debug_log;  /* -D */
+    Strings writable;       /* -w */
+    Strings tmpfs;          /* -e */
+    Strings bind_sources;   /* -M */
+    Strings bind_targets;   /* -m; one for each source */
+    Strings cgroups;        /* -C */
+    int timeout_seconds;    /* -T */
+    int grace_seconds;      /* -t */
+    bool interrupt_as_term; /* -i */
+    bool no_network;        /* -n */
+    bool loopback;          /* -N */
+    bool fake_root;         /* -R */
+    bool fake_username;     /* -U */
+    bool fake_hostname;     /* -H */
+    bool pseudoterminal;    /* -P */
+    bool persistent;        /* -p */
+} SandboxCall;
+
+/* Before "--", @FILE stands for the lines of that file. */
+int sandbox_call_parse(Arena *arena, const Strings *arguments, SandboxCall *out, Error *error);
+
+/* Appends what -S writes. */
+void sandbox_statistics_encode(const Usage *usage, Text *out);
