@@ -10,6 +10,7 @@
 #include "base/table.h"
 #include "forest/copy.h"
 #include "forest/walk.h"
+#include "proto/action.h"
 #include "proto/message.h"
 
 /*
@@ -30,7 +31,8 @@ int collect_check(Arena *arena, const Action *action, const char *destination, E
 {
     Table seen = {0};
     for (size_t i = 0; i < action->n_outputs; i++) {
-        const char *path = action->outputs[i]->path, *folder = path_parent(arena, path);
+        const char *path = output_destination(action->outputs[i]),
+                   *folder = path_parent(arena, path);
         if (!table_add(arena, &seen, folder))
             continue;
         SCOPED_FD int tree = open_output_tree(arena, destination, &folder);
@@ -49,12 +51,13 @@ static int open_to_take_from(Arena *arena, const char *forest, const char *folde
     if (dir < 0 || !mend)
         return dir < 0 ? -1 : folder_open_beneath(dir, folder, O_PATH | O_DIRECTORY, 0);
 
-    chmod(forest, 0755); /* here and below, a failure shows in the next step */
+    if (chmod(forest, 0755) < 0)
+        return -1;
     Strings names = *folder ? strings_split(arena, folder, '/') : (Strings){0};
     for (size_t i = 0; i < names.count && dir >= 0; i++) {
         int inner = folder_open_beneath(dir, names.items[i], O_PATH | O_DIRECTORY, 0);
-        if (inner >= 0)
-            fchmodat(dir, names.items[i], 0755, 0);
+        if (inner >= 0 && fchmodat(dir, names.items[i], 0755, 0) < 0)
+            fd_close(&inner);
         fd_replace(&dir, inner);
     }
     return fd_take(&dir);
@@ -142,50 +145,61 @@ static int replace(Arena *arena, int from_dir, const char *from, int to_dir, con
     return renameat(from_dir, from, to_dir, to);
 }
 
-static int copy_across(Arena *arena, int from, int to, const char *name, Error *error)
+/* An output on its way: two open folders, and its name in each. */
+typedef struct {
+    int from_dir;
+    const char *from;
+    int to_dir;
+    const char *to;
+} Move;
+
+static int copy_across(Arena *arena, Move move, Error *error)
 {
-    const char *temporary = file_temporary_name(arena, name);
-    int result = copy_tree(arena, from, name, to, temporary, COPY_AS_OUTPUT, error);
-    if (result == 0 && replace(arena, to, temporary, to, name) < 0)
+    const char *temporary = file_temporary_name(arena, move.to);
+    int result =
+        copy_tree(arena, move.from_dir, move.from, move.to_dir, temporary, COPY_AS_OUTPUT, error);
+    if (result == 0 && replace(arena, move.to_dir, temporary, move.to_dir, move.to) < 0)
         result = error_errno(error, "rename the copy");
-    if (result < 0)
-        folder_remove(arena, to, temporary, &(Error){0}); /* the first error is the one to tell */
+    if (result < 0) /* that error is the one to tell */
+        folder_remove(arena, move.to_dir, temporary, &(Error){0});
     return result;
 }
 
 /* Moving a folder to another parent rewrites its "..", so it has to be writable for a moment. */
-static int move_from_read_only(Arena *arena, int from, int to, const char *name)
+static int move_read_only(Arena *arena, Move move)
 {
     struct stat status;
-    if (fstatat(from, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+    if (fstatat(move.from_dir, move.from, &status, AT_SYMLINK_NOFOLLOW) < 0)
         return -1;
-    if (!S_ISDIR(status.st_mode))
-        return replace(arena, from, name, to, name);
-    if (fchmodat(from, name, status.st_mode | S_IRWXU, 0) < 0 ||
-        replace(arena, from, name, to, name) < 0)
+    bool folder = S_ISDIR(status.st_mode);
+    if ((folder && fchmodat(move.from_dir, move.from, status.st_mode | S_IRWXU, 0) < 0) ||
+        replace(arena, move.from_dir, move.from, move.to_dir, move.to) < 0)
         return -1;
-    return fchmodat(to, name, status.st_mode, 0);
+    return folder ? fchmodat(move.to_dir, move.to, status.st_mode, 0) : 0;
 }
 
-static int deliver(Arena *arena, const char *forest, const char *destination, const char *path,
+static int deliver(Arena *arena, const char *forest, const char *destination, const Output *output,
                    Error *error)
 {
-    const char *folder = path_parent(arena, path), *within = folder, *name = path_name(path);
-    SCOPED_FD int tree = open_output_tree(arena, destination, &within);
+    const char *folder = path_parent(arena, output->path);
+    const char *final_folder = path_parent(arena, output_destination(output));
+    SCOPED_FD int tree = open_output_tree(arena, destination, &final_folder);
     if (tree < 0)
         return error_errno(error, "open %s", destination);
-    SCOPED_FD int to = folder_make_beneath(tree, within, error);
+    SCOPED_FD int to = folder_make_beneath(tree, final_folder, error);
     if (to < 0)
         return -1;
 
     SCOPED_FD int from = open_to_take_from(arena, forest, folder, false);
-    int result = from < 0 ? -1 : replace(arena, from, name, to, name);
+    Move move = {from, path_name(output->path), to, path_name(output_destination(output))};
+    int result = from < 0 ? -1 : replace(arena, from, move.from, to, move.to);
     if (result < 0 && errno == EACCES) {
         fd_replace(&from, open_to_take_from(arena, forest, folder, true));
-        result = from < 0 ? -1 : move_from_read_only(arena, from, to, name);
+        move.from_dir = from;
+        result = from < 0 ? -1 : move_read_only(arena, move);
     }
     if (result < 0 && errno == EXDEV)
-        return copy_across(arena, from, to, name, error);
+        return copy_across(arena, move, error);
     return result < 0 ? error_errno(error, "move it to %s", destination) : 0;
 }
 
@@ -204,12 +218,13 @@ int collect_deliver(Arena *arena, const Action *action, const char *forest, cons
     for (size_t i = 0; i < outcome->n_products; i++)
         if (outcome->products[i]->type != PRODUCT__TYPE__ABSENT &&
             (outcome->ending == OUTCOME__ENDING__EXITED || action->outputs[i]->optional))
-            table_add(arena, &wanted, outcome->products[i]->path);
+            table_insert(arena, &wanted, action->outputs[i]->path, NULL)->value =
+                action->outputs[i];
 
     for (size_t i = 0; i < wanted.count; i++) {
         const char *path = wanted.entries[i].key;
         if (!lies_within_another(arena, &wanted, path) &&
-            deliver(arena, forest, destination, path, error) < 0)
+            deliver(arena, forest, destination, wanted.entries[i].value, error) < 0)
             return error_wrap(error, "collect %s", path);
     }
     return 0;
@@ -218,10 +233,16 @@ int collect_deliver(Arena *arena, const Action *action, const char *forest, cons
 void collect_find_dangling(Arena *arena, const Action *action, const char *destination,
                            Outcome *outcome)
 {
+    /* The links are in the order of their outputs. */
+    Output *const *output = action->outputs;
     for (size_t i = 0; i < outcome->n_links; i++) {
         OutputLink *link = outcome->links[i];
-        const char *beside = path_join(arena, action->exec_root, path_parent(arena, link->path));
-        link->dangling = access(path_join(arena, destination, link->path), F_OK) < 0 &&
+        while ((*output)->path != link->output)
+            output++;
+        const char *path =
+            path_join(arena, output_destination(*output), path_beneath(link->path, link->output));
+        const char *beside = path_join(arena, action->exec_root, path_parent(arena, path));
+        link->dangling = access(path_join(arena, destination, path), F_OK) < 0 &&
                          access(path_join(arena, beside, link->target), F_OK) < 0;
     }
 }

@@ -174,6 +174,8 @@ static int plan_outputs(Arena *arena, Plan *plan, Error *error)
         Output *output = action->outputs[i];
         if (exec_path_settle(arena, &output->path, error) < 0)
             return error_wrap(error, "outputs[%zu].path", i);
+        if (*output->destination && exec_path_settle(arena, &output->destination, error) < 0)
+            return error_wrap(error, "outputs[%zu].destination", i);
         if (output->directory && output->symlink)
             return error_set(error, EINVAL, "outputs[%zu].directory: cannot go with symlink", i);
         table_insert(arena, &outputs, output->path, NULL)->value = output;

@@ -24,3 +24,9 @@ void action_inherit_environment(Arena *arena, Action *action);
 
 /* An input's source as it is spelt, under the execroot unless absolute; NULL if it has none. */
 const char *input_source(const Input *input);
+
+/* The exec path at which an output ends up. */
+static inline const char *output_destination(const Output *output)
+{
+    return *output->destination ? output->destination : output->path;
+}

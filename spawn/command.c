@@ -1,0 +1,48 @@
+/* The command's process, between its fork and its exec. */
+#include <signal.h>
+#include <sys/prctl.h>
+
+#include "base/channel.h"
+#include "spawn/landlock.h"
+#include "spawn/launch.h"
+#include "spawn/terminal.h"
+
+/* Handlers are reset by exec, but what is ignored or blocked would stay so. */
+static void reset_signals(void)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL); /* refused for a few, which are never ignored */
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static int prepare(const Launch *launch, Error *error)
+{
+    if (launch->session != SESSION_CALLERS && setpgid(0, 0) < 0)
+        return error_errno(error, "start a process group");
+    if (launch->session == SESSION_FOREGROUND)
+        terminal_take_foreground(STDIN_FILENO);
+    /* A seccomp tracer has to read the arguments of the exec below. */
+    if (prctl(PR_SET_DUMPABLE, 1) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
+        return error_errno(error, "prepare the command's process");
+    if (launch->confinement->backend == CONFINEMENT__BACKEND__LANDLOCK &&
+        launch->confinement->host != CONFINEMENT__HOST__WRITABLE &&
+        landlock_restrict(&launch->writable, error) < 0)
+        return -1;
+    reset_signals();
+    environ = (char **)launch->environment; /* execvp searches the PATH that is here */
+    return observer_enter(launch->observer, error);
+}
+
+void command_main(const Launch *launch, int control)
+{
+    Message report = {.kind = MESSAGE_FAILED};
+    if (prepare(launch, &report.error) == 0) {
+        execvp(launch->argv[0], (char *const *)launch->argv);
+        report.kind = MESSAGE_NOT_STARTED;
+        error_errno(&report.error, "run %s", launch->argv[0]);
+    }
+    channel_send(control, &report, sizeof(report), NULL, 0); /* or else the status tells */
+    _exit(report.error.code == ENOENT || report.error.code == ENOTDIR ? 127 : 126);
+}

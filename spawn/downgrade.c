@@ -1,0 +1,26 @@
+#include "spawn/downgrade.h"
+
+#include "base/string_list.h"
+#include "proto/message.h"
+
+void downgrade_note(Arena *arena, Confinement *confinement, const char *name, const char *value,
+                    const char *why)
+{
+    Setting *setting = message_new(arena, &setting__descriptor);
+    setting->name = name;
+    setting->value = value;
+    setting->layer = DOWNGRADE_LAYER;
+    setting->source = why;
+    for (size_t i = 0; i < confinement->n_settings; i++) {
+        Setting *old = confinement->settings[i];
+        if (!string_equal(old->name, name))
+            continue;
+        for (size_t j = 0; j < old->n_overrode; j++)
+            ARENA_PUSH(arena, setting->overrode, setting->n_overrode, old->overrode[j]);
+        old->n_overrode = 0;
+        ARENA_PUSH(arena, setting->overrode, setting->n_overrode, old);
+        confinement->settings[i] = setting;
+        return;
+    }
+    ARENA_PUSH(arena, confinement->settings, confinement->n_settings, setting);
+}

@@ -1,0 +1,101 @@
+#include "spawn/landlock.h"
+
+#include <fcntl.h>
+#include <linux/landlock.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "spawn/downgrade.h"
+
+#ifndef LANDLOCK_ACCESS_FS_TRUNCATE
+#define LANDLOCK_ACCESS_FS_TRUNCATE (1ULL << 14)
+#endif
+
+#define FILE_WRITES (LANDLOCK_ACCESS_FS_WRITE_FILE | LANDLOCK_ACCESS_FS_TRUNCATE)
+#define ALL_WRITES                                                                                 \
+    (FILE_WRITES | LANDLOCK_ACCESS_FS_REMOVE_DIR | LANDLOCK_ACCESS_FS_REMOVE_FILE |                \
+     LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_DIR | LANDLOCK_ACCESS_FS_MAKE_REG |    \
+     LANDLOCK_ACCESS_FS_MAKE_SOCK | LANDLOCK_ACCESS_FS_MAKE_FIFO | LANDLOCK_ACCESS_FS_MAKE_BLOCK | \
+     LANDLOCK_ACCESS_FS_MAKE_SYM | LANDLOCK_ACCESS_FS_REFER)
+
+/* Version 1 refuses every rename between folders, which few builds survive. */
+enum {
+    OLDEST_USABLE = 2,
+    FIRST_WITH_TRUNCATE = 3
+};
+
+static int kernel_version(void)
+{
+    return syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+}
+
+int landlock_adapt(Arena *arena, Confinement *confinement, Error *error)
+{
+    const char *impossible = confinement->host == CONFINEMENT__HOST__ABSENT ? "leave out the host"
+                             : confinement->n_hidden                        ? "hide a path"
+                             : confinement->n_tmpfs                         ? "mount a tmpfs"
+                             : confinement->n_binds                         ? "bind a path"
+                                                                            : NULL;
+    if (impossible)
+        return error_set(error, ENOTSUP, "the landlock backend has no mounts, so it cannot %s",
+                         impossible);
+
+    const char *why = "the landlock backend has no namespaces";
+    if (confinement->network != CONFINEMENT__NETWORK__SHARED)
+        downgrade_note(arena, confinement, "network", "shared", why);
+    if (confinement->identity != CONFINEMENT__IDENTITY__CALLER)
+        downgrade_note(arena, confinement, "identity", "caller", why);
+    if (confinement->fake_hostname)
+        downgrade_note(arena, confinement, "fake_hostname", "false", why);
+    confinement->network = CONFINEMENT__NETWORK__SHARED;
+    confinement->identity = CONFINEMENT__IDENTITY__CALLER;
+    confinement->fake_hostname = false;
+    if (confinement->stage == CONFINEMENT__STAGE__AUTO)
+        confinement->stage = CONFINEMENT__STAGE__SYMLINK;
+
+    confinement->backend = CONFINEMENT__BACKEND__LANDLOCK;
+    if (kernel_version() < OLDEST_USABLE) {
+        confinement->backend = CONFINEMENT__BACKEND__UNENFORCED;
+        downgrade_note(arena, confinement, "backend", "unenforced",
+                       "this kernel has no usable Landlock, so nothing stops outside writes");
+    }
+    return 0;
+}
+
+static int allow(int ruleset, const char *path, uint64_t rights)
+{
+    struct stat status;
+    SCOPED_FD int fd = open(path, O_PATH | O_CLOEXEC);
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return -1;
+    struct landlock_path_beneath_attr rule = {
+        .allowed_access = S_ISDIR(status.st_mode) ? rights : rights & FILE_WRITES,
+        .parent_fd = fd,
+    };
+    return syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+}
+
+int landlock_restrict(const Strings *writable, Error *error)
+{
+    static const char *const devices[] = {
+        "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom",
+        "/dev/tty",  "/dev/ptmx", "/dev/pts",  "/dev/stdout", "/dev/stderr",
+    };
+    uint64_t rights = ALL_WRITES;
+    if (kernel_version() < FIRST_WITH_TRUNCATE)
+        rights &= ~LANDLOCK_ACCESS_FS_TRUNCATE;
+    struct landlock_ruleset_attr handled = {.handled_access_fs = rights};
+    SCOPED_FD int ruleset = syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0);
+    if (ruleset < 0)
+        return error_errno(error, "make a Landlock ruleset");
+
+    /* A device may be absent, and a stream may be a pipe, which Landlock leaves alone. */
+    for (size_t i = 0; i < COUNT_OF(devices); i++)
+        allow(ruleset, devices[i], rights & FILE_WRITES);
+    for (size_t i = 0; i < writable->count; i++)
+        if (allow(ruleset, writable->items[i], rights) < 0)
+            return error_errno(error, "make %s writable", writable->items[i]);
+    if (syscall(SYS_landlock_restrict_self, ruleset, 0) < 0)
+        return error_errno(error, "enforce the Landlock ruleset");
+    return 0;
+}

@@ -1,0 +1,108 @@
+#include "spawn/launch_plan.h"
+
+#include <sys/stat.h>
+
+#include "base/path.h"
+#include "base/table.h"
+#include "proto/action.h"
+#include "spawn/downgrade.h"
+#include "spawn/needs.h"
+#include "spawn/terminal.h"
+
+static const char *const *make_argv(Arena *arena, const Action *action)
+{
+    Strings argv = {0};
+    for (size_t i = 0; i < action->n_args; i++)
+        strings_add(arena, &argv, action->args[i]);
+    return argv.items;
+}
+
+/* As in Bazel, a TMPDIR in the action's own environment gives way to the sandbox's. */
+static const char *const *make_environment(Arena *arena, const Action *action, const char *tmp)
+{
+    Table variables = {0};
+    for (size_t i = 0; i < action->n_env; i++)
+        table_insert(arena, &variables, action->env[i]->key, NULL)->value =
+            (void *)action->env[i]->value;
+    if (tmp)
+        table_insert(arena, &variables, "TMPDIR", NULL)->value = (void *)tmp;
+
+    const char **environment = ARENA_ARRAY(arena, const char *, variables.count + 1);
+    for (size_t i = 0; i < variables.count; i++)
+        environment[i] = arena_printf(arena, "%s=%s", variables.entries[i].key,
+                                      (const char *)variables.entries[i].value);
+    return environment;
+}
+
+static Session choose_session(Streams streams)
+{
+    if (streams == STREAMS_CAPTURED || !terminal_is_attached())
+        return SESSION_OWN;
+    return streams == STREAMS_SHARED ? SESSION_CALLERS : SESSION_FOREGROUND;
+}
+
+static int plan_mounts(Launch *launch, Record *record, const Inputs *entries, MountNeeds *needs,
+                       Error *error)
+{
+    Arena *arena = launch->arena;
+    Confinement *confinement = record->confinement;
+    bool links_lead_out =
+        record->presentation->method != PRESENTATION__METHOD__COPY && !needs->root;
+    if (confinement->host != CONFINEMENT__HOST__ABSENT && needs->private_tmp)
+        needs->needed = needs_list(arena, record->action, entries, record->home);
+    else if (confinement->host == CONFINEMENT__HOST__ABSENT && links_lead_out)
+        needs->needed = needs_of_each_input(arena, record->action, entries);
+    needs->private_folders = forest_private_folders(arena);
+
+    launch->identity = identity_choose(confinement);
+    if (launch->identity.unmapped) {
+        confinement->identity = CONFINEMENT__IDENTITY__NOBODY;
+        downgrade_note(arena, confinement, "identity", "nobody",
+                       "root cannot be mapped into a user namespace without CAP_SETFCAP");
+    }
+    return mount_plan_make(arena, confinement, needs, &launch->mounts, error);
+}
+
+static void plan_writable(Launch *launch, const MountNeeds *needs)
+{
+    const Confinement *confinement = launch->confinement;
+    for (size_t i = 0; i < confinement->n_writable; i++)
+        strings_add(launch->arena, &launch->writable, confinement->writable[i]);
+    if (needs->exec_root)
+        strings_add(launch->arena, &launch->writable, needs->exec_root);
+    if (needs->private_tmp)
+        strings_add(launch->arena, &launch->writable, needs->private_tmp);
+}
+
+int launch_plan(Launch *launch, Record *record, const PipelineOptions *options,
+                const Inputs *entries, const Site *site, Error *error)
+{
+    Arena *arena = launch->arena;
+    MountNeeds needs = {.root = options->root};
+    needs.directory = options->place == PLACE_FOREST ? record->presentation->exec_root
+                                                     : path_resolve(arena, options->directory);
+    needs.exec_root = options->place == PLACE_IN_PLACE ? NULL : needs.directory;
+    if (record->confinement->private_tmp) {
+        needs.private_tmp = path_join(arena, site->path, "tmp");
+        if (mkdirat(site->fd, "tmp", 0700) < 0)
+            return error_errno(error, "make the folder %s", needs.private_tmp);
+    }
+
+    /* Without mounts, the private folder can only be offered, not put in the place of /tmp. */
+    const char *tmp =
+        launch_has_namespaces(launch) || !needs.private_tmp ? "/tmp" : needs.private_tmp;
+    bool keeps_own_tmp = options->place == PLACE_IN_PLACE && !needs.private_tmp;
+    launch->environment = make_environment(
+        arena, record->action, options->exact_environment || keeps_own_tmp ? NULL : tmp);
+    launch->argv = make_argv(arena, record->action);
+    launch->directory = record->presentation->exec_root;
+    launch->session = choose_session(options->streams);
+    launch->keep_umask = options->place == PLACE_IN_PLACE && !options->exact_environment;
+    for (int i = 0; i < 3; i++)
+        launch->descriptors[i] = options->descriptors ? options->descriptors[i] : i;
+
+    if (launch_has_namespaces(launch))
+        return plan_mounts(launch, record, entries, &needs, error);
+    plan_writable(launch, &needs);
+    return 0;
+}

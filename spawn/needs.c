@@ -1,0 +1,107 @@
+#include "spawn/needs.h"
+
+#include <fcntl.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/table.h"
+#include "proto/action.h"
+
+/* Up to this many inputs are each asked whether they are links, which costs little beside staging.
+ */
+enum {
+    FEW_INPUTS = 256
+};
+
+typedef struct {
+    Arena *arena;
+    const Action *action;
+    Strings paths;
+    Table seen;
+} Needs;
+
+static void need(Needs *needs, const char *path)
+{
+    if (*path && table_add(needs->arena, &needs->seen, path))
+        strings_add(needs->arena, &needs->paths, path);
+}
+
+static bool is_shown_anyway(const Needs *needs, const char *path)
+{
+    const char *folders[] = {needs->action->workspace, needs->action->exec_root,
+                             needs->action->output_base};
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (path_beneath(path, folders[i]) && !path_beneath("/tmp", folders[i]))
+            return true;
+    return false;
+}
+
+/* Asks for a path of the execroot if a link there leads somewhere that may not be visible. */
+static void need_if_elsewhere(Needs *needs, const char *path)
+{
+    const char *target = file_read_link(needs->arena, AT_FDCWD, path);
+    if (!is_shown_anyway(needs, path) || (target && !is_shown_anyway(needs, target)))
+        need(needs, path);
+    else if (target && file_read_link(needs->arena, AT_FDCWD, target))
+        need(needs, target);
+}
+
+/* The length of the part of a source that has a link of its own: "src", or "external/zlib". */
+static size_t top_length(const char *source)
+{
+    const char *repository = string_after(source, "external/");
+    return strchrnul(repository ?: source, '/') - source;
+}
+
+/* A file directly in /tmp is shown alone, and any other with its folder. */
+static void need_absolute(Needs *needs, const char *source, size_t folder_length)
+{
+    const char *folder = arena_bytes(needs->arena, source, folder_length);
+    if (!is_shown_anyway(needs, folder))
+        need(needs, !*folder || path_beneath("/tmp", folder) ? source : folder);
+}
+
+Strings needs_list(Arena *arena, const Action *action, const Inputs *entries, const char *home)
+{
+    Needs needs = {.arena = arena, .action = action};
+    need(&needs, action->workspace);
+    need(&needs, action->output_base);
+    need(&needs, action->exec_root);
+    need(&needs, home);
+    if (path_beneath(action->args[0], "/tmp"))
+        need(&needs, action->args[0]);
+
+    const char *last = "";
+    size_t last_length = 0;
+    for (size_t i = 0; i < entries->count; i++) {
+        const char *source = input_source(entries->items[i]);
+        if (!source)
+            continue;
+        if (entries->count <= FEW_INPUTS) {
+            const char *path = path_join(arena, action->exec_root, source);
+            if (file_read_link(arena, AT_FDCWD, path))
+                need(&needs, path);
+        }
+        size_t length =
+            *source == '/' ? (size_t)(strrchr(source, '/') - source) : top_length(source);
+        if (length == last_length && length > strlen("/tmp") && memcmp(source, last, length) == 0)
+            continue;
+        if (*source == '/')
+            need_absolute(&needs, source, length);
+        else if (length != last_length || memcmp(source, last, length) != 0)
+            need_if_elsewhere(
+                &needs, path_join(arena, action->exec_root, arena_bytes(arena, source, length)));
+        last = source;
+        last_length = length;
+    }
+    return needs.paths;
+}
+
+Strings needs_of_each_input(Arena *arena, const Action *action, const Inputs *entries)
+{
+    Needs needs = {.arena = arena, .action = action};
+    for (size_t i = 0; i < entries->count; i++)
+        if (input_source(entries->items[i]))
+            need(&needs, path_join(arena, action->exec_root, input_source(entries->items[i])));
+    return needs.paths;
+}

@@ -1,0 +1,10 @@
+/* The host paths that an action cannot do without, and that a private /tmp might cover. */
+#pragma once
+
+#include "forest/plan.h"
+
+/* Its workspace, execroot, output base and home, and wherever its inputs really are. */
+Strings needs_list(Arena *arena, const Action *action, const Inputs *entries, const char *home);
+
+/* Each input's source and nothing else, for a forest of links on a host that is absent. */
+Strings needs_of_each_input(Arena *arena, const Action *action, const Inputs *entries);

@@ -1,0 +1,266 @@
+#include "spawn/pipeline.h"
+
+#include <stdlib.h>
+#include <sys/syscall.h>
+
+#include "base/clock.h"
+#include "base/path.h"
+#include "base/unique.h"
+#include "base/version.h"
+#include "forest/collect.h"
+#include "forest/order.h"
+#include "proto/message.h"
+#include "proto/record_file.h"
+#include "spawn/landlock.h"
+#include "spawn/launch_plan.h"
+#include "spawn/supervisor.h"
+#include "spawn/terminal.h"
+
+enum {
+    DEFAULT_GRACE_MILLIS = 15000
+};
+
+struct Pipeline {
+    Arena *arena;
+    PipelineOptions options;
+    Record *record;
+    Plan plan;
+    Site site;
+    Forest *forest;
+    Launch launch;
+    Sandbox sandbox;
+    int parent;  /* a pidfd */
+    int signals; /* from the run until disposal, so that a late signal leaves no mess */
+    sigset_t mask_before;
+};
+
+static const char *own_home(Arena *arena)
+{
+    const char *home = getenv("HOME");
+    home = home && *home == '/' ? path_resolve(arena, home) : "";
+    return string_equal(home, "/") ? "" : home;
+}
+
+static Record *start_record(Arena *arena, Action *action, Confinement *confinement)
+{
+    Record *record = message_new(arena, &record__descriptor);
+    record->format_version = RECORD_FORMAT_VERSION;
+    record->spinney_version = SPINNEY_VERSION;
+    record->id = unique_name(arena);
+    record->start_unix_micros = clock_wall_micros();
+    record->home = own_home(arena);
+    record->action = action;
+    record->confinement = confinement;
+    record->presentation = message_new(arena, &presentation__descriptor);
+    record->ruling = message_new(arena, &ruling__descriptor);
+    record->trace = message_new(arena, &trace__descriptor);
+    record->outcome = message_new(arena, &outcome__descriptor);
+    record->outcome->usage = message_new(arena, &usage__descriptor);
+    record->survey = message_new(arena, &survey__descriptor);
+    record->timings = message_new(arena, &timings__descriptor);
+    return record;
+}
+
+static const char *destination(const Pipeline *pipeline)
+{
+    return pipeline->options.output_root ?: pipeline->record->action->exec_root;
+}
+
+static int open_observer(Pipeline *pipeline, Error *error)
+{
+    ObserverOptions options = {
+        .tracer = pipeline->options.tracer,
+        .socket = pipeline->options.tracer_socket,
+        .without_namespaces = !launch_has_namespaces(&pipeline->launch),
+        .shares_processes = pipeline->record->confinement->share_processes,
+    };
+    observer_close(pipeline->launch.observer);
+    pipeline->launch.observer = observer_open(pipeline->arena, &options, error);
+    return pipeline->launch.observer ? 0 : -1;
+}
+
+/* Everything that can refuse the action comes before anything is written. */
+static int admit(Pipeline *pipeline, Error *error)
+{
+    Arena *arena = pipeline->arena;
+    Record *record = pipeline->record;
+    if (pipeline->options.place != PLACE_FOREST) {
+        pipeline->plan.entries = (Inputs){record->action->inputs, record->action->n_inputs};
+        inputs_sort(arena, &pipeline->plan.entries);
+    } else if (plan_make(arena, record->action, &pipeline->plan, error) < 0 ||
+               collect_check(arena, record->action, destination(pipeline), error) < 0) {
+        return -1;
+    }
+    if (!launch_has_namespaces(&pipeline->launch) &&
+        landlock_adapt(arena, record->confinement, error) < 0)
+        return -1;
+    return open_observer(pipeline, error);
+}
+
+static int present(Pipeline *pipeline, Error *error)
+{
+    const PipelineOptions *options = &pipeline->options;
+    Record *record = pipeline->record;
+    Presentation *presentation = record->presentation;
+    if (options->place == PLACE_FOREST || record->confinement->private_tmp) {
+        if (site_make(pipeline->arena, record->action, options->sandbox_base, options->keep,
+                      &pipeline->site, error) < 0)
+            return -1;
+        presentation->sandbox = pipeline->site.path;
+        presentation->kept = options->keep;
+    }
+    if (options->place != PLACE_FOREST) {
+        presentation->method = options->place == PLACE_IN_PLACE ? PRESENTATION__METHOD__IN_PLACE
+                                                                : PRESENTATION__METHOD__ADOPTED;
+        presentation->exec_root =
+            mount_plan_inner_path(options->root, path_resolve(pipeline->arena, options->directory));
+        presentation->entries = record->action->n_inputs;
+        return 0;
+    }
+    pipeline->forest = forest_stage(pipeline->arena, &pipeline->plan, &pipeline->site,
+                                    record->confinement->stage, presentation, error);
+    pipeline->launch.forest = pipeline->forest;
+    return pipeline->forest ? 0 : -1;
+}
+
+/* A pidfd follows the process, where PR_SET_PDEATHSIG would fire when one of its threads ends. */
+static int watch_parent(Pipeline *pipeline, Error *error)
+{
+    pid_t parent = getppid(); /* 0 if it is outside our PID namespace */
+    if (pipeline->options.outlive_parent || parent == 0)
+        return 0;
+    pipeline->parent = syscall(SYS_pidfd_open, parent, 0);
+    return pipeline->parent < 0 ? error_errno(error, "watch the parent process") : 0;
+}
+
+Pipeline *pipeline_stage(Arena *arena, Action *action, Confinement *confinement,
+                         const PipelineOptions *options, Error *error)
+{
+    int64_t start = clock_micros();
+    Pipeline *pipeline = ARENA_NEW(arena, Pipeline);
+    *pipeline = (Pipeline){
+        .arena = arena,
+        .options = *options,
+        .record = start_record(arena, action, confinement),
+        .site = SITE_NONE,
+        .launch = {.arena = arena, .confinement = confinement},
+        .sandbox = SANDBOX_NONE,
+        .parent = -1,
+        .signals = -1,
+    };
+    if (watch_parent(pipeline, error) < 0 || admit(pipeline, error) < 0 ||
+        present(pipeline, error) < 0 ||
+        launch_plan(&pipeline->launch, pipeline->record, options, &pipeline->plan.entries,
+                    &pipeline->site, error) < 0) {
+        pipeline->site.keep = false;
+        pipeline_dispose(pipeline, &(Error){0}); /* the first error is the one to tell */
+        return NULL;
+    }
+    pipeline->record->timings->stage_micros = clock_micros() - start;
+    return pipeline;
+}
+
+static int make_sandbox(Pipeline *pipeline, Error *error)
+{
+    int result = sandbox_make(&pipeline->launch, &pipeline->sandbox, error);
+    if (result != SANDBOX_NEEDS_PLAIN_FOREST)
+        return result;
+    sandbox_reap(&pipeline->sandbox);
+    if (forest_restage(pipeline->forest, error->message, error) < 0 ||
+        open_observer(pipeline, error) < 0)
+        return -1;
+    return sandbox_make(&pipeline->launch, &pipeline->sandbox, error) == 0 ? 0 : -1;
+}
+
+static int attend(Pipeline *pipeline, Relay *relay, Error *error)
+{
+    Record *record = pipeline->record;
+    Supervision supervision = {
+        .launch = &pipeline->launch,
+        .sandbox = &pipeline->sandbox,
+        .relay = relay,
+        .signals = pipeline->signals,
+        .parent = pipeline->parent,
+        .timeout_millis = record->action->timeout_millis,
+        .grace_millis = pipeline->options.grace_millis ?: DEFAULT_GRACE_MILLIS,
+        .interrupt_as_term = pipeline->options.interrupt_as_term,
+    };
+    relay_hand_over(relay);
+    int result = supervisor_attend(&supervision, record->outcome, error);
+    if (pipeline->launch.session == SESSION_FOREGROUND)
+        terminal_take_foreground(pipeline->launch.descriptors[0]);
+    if (result < 0)
+        return -1;
+    record->trace = observer_finish(pipeline->launch.observer);
+    sandbox_dismiss(&pipeline->sandbox);
+    if (relay_finish(relay, error) < 0)
+        return -1;
+    if (record->outcome->exit_code != 0)
+        record->outcome->output_tail = relay_tail(relay);
+    return 0;
+}
+
+int pipeline_run(Pipeline *pipeline, Error *error)
+{
+    int64_t start = clock_micros();
+    Record *record = pipeline->record;
+    Relay *relay = NULL;
+    if ((pipeline->signals = supervisor_catch_signals(&pipeline->mask_before, error)) < 0 ||
+        (pipeline->options.streams == STREAMS_CAPTURED &&
+         !(relay = relay_open(pipeline->arena, pipeline->launch.descriptors, error))))
+        return -1;
+    int result = make_sandbox(pipeline, error) < 0 ? -1 : attend(pipeline, relay, error);
+    relay_close(relay);
+    if (result < 0)
+        return -1;
+
+    const char *forest =
+        pipeline->forest ? record->presentation->exec_root : pipeline->options.directory;
+    collect_inspect(pipeline->arena, record->action, forest,
+                    pipeline->forest ? pipeline->site.path : "", record->outcome);
+    record->timings->run_micros = clock_micros() - start;
+    return 0;
+}
+
+int pipeline_collect(Pipeline *pipeline, Error *error)
+{
+    int64_t start = clock_micros();
+    Record *record = pipeline->record;
+    if (pipeline->forest &&
+        collect_deliver(pipeline->arena, record->action, record->presentation->exec_root,
+                        destination(pipeline), record->outcome, error) < 0)
+        return -1;
+    collect_find_dangling(pipeline->arena, record->action,
+                          pipeline->forest ? destination(pipeline) : pipeline->options.directory,
+                          record->outcome);
+    record->timings->collect_micros = clock_micros() - start;
+    return 0;
+}
+
+int pipeline_dispose(Pipeline *pipeline, Error *error)
+{
+    if (!pipeline)
+        return 0;
+    int64_t start = clock_micros();
+    /* After a run that went well, the files go while the kernel takes the namespaces down. */
+    bool may_be_running = pipeline->sandbox.control >= 0;
+    sandbox_dismiss(&pipeline->sandbox);
+    observer_close(pipeline->launch.observer);
+    pipeline->launch.observer = NULL;
+    if (may_be_running)
+        sandbox_reap(&pipeline->sandbox);
+    int result = site_dispose(pipeline->arena, &pipeline->site, error);
+    sandbox_reap(&pipeline->sandbox);
+    forest_release(pipeline->forest);
+    fd_close(&pipeline->parent);
+    if (pipeline->signals >= 0)
+        sigprocmask(SIG_SETMASK, &pipeline->mask_before, NULL);
+    fd_close(&pipeline->signals);
+    pipeline->record->timings->dispose_micros = clock_micros() - start;
+    return result;
+}
+
+Record *pipeline_record(const Pipeline *pipeline)
+{
+    return pipeline->record;
+}

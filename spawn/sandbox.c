@@ -1,0 +1,114 @@
+#include "spawn/sandbox.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "base/channel.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "spawn/refusal.h"
+
+static unsigned long namespaces_of(const Launch *launch)
+{
+    const Confinement *confinement = launch->confinement;
+    if (!launch_has_namespaces(launch))
+        return 0;
+    return CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWIPC |
+           (confinement->share_processes ? 0 : CLONE_NEWPID) |
+           (confinement->network == CONFINEMENT__NETWORK__SHARED ? 0 : CLONE_NEWNET) |
+           (confinement->fake_hostname ? CLONE_NEWUTS : 0);
+}
+
+static int start_init(const Launch *launch, Sandbox *sandbox, Error *error)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return error_errno(error, "make a socket for the sandbox");
+    sandbox->control = ends[0];
+    SCOPED_FD int theirs = ends[1];
+
+    /* Like fork, with no new stack. Container runtimes refuse clone3, whose flags they cannot see.
+     */
+    unsigned long namespaces = namespaces_of(launch);
+    sandbox->init = syscall(SYS_clone, namespaces | SIGCHLD, NULL, NULL, NULL, NULL);
+    if (sandbox->init == 0) {
+        fd_close(&sandbox->control);
+        init_main(launch, theirs);
+    }
+    if (sandbox->init > 0)
+        return 0;
+    error_errno(error, "start the sandbox");
+    return namespaces ? refusal_of_namespaces(launch->arena, error) : -1;
+}
+
+static int join_cgroups(const Launch *launch, pid_t init, Error *error)
+{
+    const char *pid = arena_printf(launch->arena, "%d", init);
+    for (size_t i = 0; i < launch->confinement->n_cgroups; i++) {
+        const char *group = launch->confinement->cgroups[i];
+        SCOPED_FD int fd =
+            open(path_join(launch->arena, group, "cgroup.procs"), O_WRONLY | O_CLOEXEC);
+        if (fd < 0 || fd_write_all(fd, pid, strlen(pid)) < 0)
+            return error_errno(error, "join the control group %s", group);
+    }
+    return 0;
+}
+
+int sandbox_make(const Launch *launch, Sandbox *sandbox, Error *error)
+{
+    if (start_init(launch, sandbox, error) < 0)
+        return -1;
+    /* This overlaps with init's work. If both fail, init's failure is the nearer to the cause. */
+    Error unwatched;
+    int watched = observer_watch(launch->observer, sandbox->init, &unwatched);
+    Message message;
+    if (sandbox_listen(sandbox, &message, &sandbox->root, error) < 0)
+        return message.kind == MESSAGE_FOREST_FAILED ? SANDBOX_NEEDS_PLAIN_FOREST : -1;
+    if (watched < 0) {
+        *error = unwatched;
+        return -1;
+    }
+    if (join_cgroups(launch, sandbox->init, error) < 0)
+        return -1;
+    return observer_view(launch->observer, sandbox->root, error);
+}
+
+void sandbox_order(const Sandbox *sandbox, MessageKind kind, int number)
+{
+    Message order = {.kind = kind, .number = number};
+    /* An order that cannot be given must not leave init waiting for it. */
+    if (channel_send(sandbox->control, &order, sizeof(order), NULL, 0) < 0)
+        shutdown(sandbox->control, SHUT_RDWR);
+}
+
+int sandbox_listen(const Sandbox *sandbox, Message *message, int *fd, Error *error)
+{
+    message->kind = MESSAGE_FAILED;
+    ssize_t length = channel_receive(sandbox->control, message, sizeof(*message), fd, fd ? 1 : 0);
+    if (length < 0 && errno != ECONNRESET)
+        return error_errno(error, "hear from the sandbox");
+    if (length != sizeof(*message))
+        return error_set(error, ECHILD, "the sandbox's init process died");
+    if (message->kind != MESSAGE_FAILED && message->kind != MESSAGE_FOREST_FAILED)
+        return 0;
+    *error = message->error;
+    return -1;
+}
+
+void sandbox_dismiss(Sandbox *sandbox)
+{
+    fd_close(&sandbox->root);
+    fd_close(&sandbox->control);
+}
+
+void sandbox_reap(Sandbox *sandbox)
+{
+    sandbox_dismiss(sandbox);
+    if (sandbox->init > 0)
+        TEMP_FAILURE_RETRY(waitpid(sandbox->init, NULL, 0));
+    sandbox->init = -1;
+}

@@ -1,0 +1,35 @@
+/* Starting and ending a sandbox's init, from outside. */
+#pragma once
+
+#include "spawn/launch.h"
+
+typedef struct {
+    pid_t init;
+    int control;
+    int root; /* lent to the observer */
+} Sandbox;
+
+#define SANDBOX_NONE ((Sandbox){.init = -1, .control = -1, .root = -1})
+
+enum {
+    SANDBOX_NEEDS_PLAIN_FOREST = 1
+};
+
+/*
+ * Makes the sandbox and has the observer watch it. The command does not start yet. Returns 0, -1,
+ * or SANDBOX_NEEDS_PLAIN_FOREST with the reason in `error`. Whichever, sandbox_reap must follow.
+ */
+int sandbox_make(const Launch *launch, Sandbox *sandbox, Error *error);
+
+/* Fails only if init is gone, which the next message from it will show. */
+void sandbox_order(const Sandbox *sandbox, MessageKind kind, int number);
+
+/* The next message. A failure in the sandbox, or init's death, is an error. */
+int sandbox_listen(const Sandbox *sandbox, Message *message, int *fd, Error *error);
+
+/* Tells init to end everything and go. Taking its mounts down takes a while, so this does not wait.
+ */
+void sandbox_dismiss(Sandbox *sandbox);
+
+/* Dismisses it, and waits until it is gone. */
+void sandbox_reap(Sandbox *sandbox);
