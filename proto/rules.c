@@ -75,6 +75,13 @@ const char *prefix_rule_pattern(Arena *arena, const PrefixRule *rule)
     return text.bytes;
 }
 
+const char *rules_cite(Arena *arena, const char *file, uint32_t line, const char *verb,
+                       const char *justification)
+{
+    return arena_printf(arena, "The rule at %s:%u %s%s%s", path_name(file), line, verb,
+                        *justification ? ": " : ".", justification);
+}
+
 /* What follows the first component, or NULL if that is the last. */
 static const char *next_component(const char *path)
 {
@@ -134,18 +141,19 @@ static bool glob_matches(const char *glob, const char *path)
     return !glob;
 }
 
-static bool any_glob_matches(const char *const *globs, size_t count, const char *path)
+static bool any_glob_matches(const char *const *globs, size_t count, const Strings *paths)
 {
     for (size_t i = 0; i < count; i++)
-        if (glob_matches(globs[i], path))
-            return true;
+        for (size_t j = 0; j < paths->count; j++)
+            if (glob_matches(globs[i], paths->items[j]))
+                return true;
     return false;
 }
 
-bool path_rule_covers(const PathRule *rule, const char *path)
+bool path_rule_covers(const PathRule *rule, const Strings *spellings)
 {
-    return any_glob_matches(rule->globs, rule->n_globs, path) &&
-           !any_glob_matches(rule->excludes, rule->n_excludes, path);
+    return any_glob_matches(rule->globs, rule->n_globs, spellings) &&
+           !any_glob_matches(rule->excludes, rule->n_excludes, spellings);
 }
 
 static bool label_matches(const char *pattern, const char *label)

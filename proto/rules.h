@@ -19,12 +19,17 @@ const char *prefix_rule_pattern(Arena *arena, const PrefixRule *rule);
 /* A string as it would be written in a policy file, with its quotes. */
 const char *rules_quote(Arena *arena, const char *string);
 
-/*
- * Whether the rule's globs cover a path, spelt as in a finding. "**" stands for any number of
- * folders, and the rest is as in the shell. A glob covers only paths of its own sort: relative,
- * under "~", or absolute.
+/* A sentence for a finding, "The rule at FILE:LINE VERB: JUSTIFICATION", the same on any machine.
  */
-bool path_rule_covers(const PathRule *rule, const char *path);
+const char *rules_cite(Arena *arena, const char *file, uint32_t line, const char *verb,
+                       const char *justification);
+
+/*
+ * Whether a glob of the rule covers some spelling of a path, and no exclusion covers any. "**"
+ * stands for any number of folders, and the rest is as in the shell. A glob covers only paths of
+ * its own sort: relative, under "~", or absolute.
+ */
+bool path_rule_covers(const PathRule *rule, const Strings *spellings);
 
 /* Whether the rule is for this target and this kind of action. */
 bool path_rule_concerns(const PathRule *rule, const char *label, const char *mnemonic);

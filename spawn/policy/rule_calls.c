@@ -225,7 +225,8 @@ static int check_paths(const Call *call, const PathRule *rule, bool must_match, 
     const Value *examples = argument_list(call, example_lists[must_match], error);
     for (size_t i = 0; examples && i < examples->count; i++) {
         const Value *path = &examples->items[i];
-        if (check_example(path, path->string, path_rule_covers(rule, path->string), must_match,
+        Strings spellings = {(const char *[]){path->string}, 1};
+        if (check_example(path, path->string, path_rule_covers(rule, &spellings), must_match,
                           error) < 0)
             return -1;
     }
