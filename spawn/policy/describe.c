@@ -2,7 +2,6 @@
 
 #include "base/escape.h"
 #include "proto/message.h"
-#include "spawn/policy/overrides.h"
 #include "spawn/policy/settings.h"
 
 static const char *with_source(Arena *arena, const Setting *setting)
@@ -92,16 +91,4 @@ Strings policy_differences(Arena *arena, const Confinement *before, const Confin
                 arena_printf(arena, "%s: added %s", setting->name, with_source(arena, setting)));
     }
     return lines;
-}
-
-PolicyFlags policy_flags_of(Arena *arena, const Confinement *recorded)
-{
-    PolicyFlags flags = {0};
-    for (size_t i = 0; i < recorded->n_settings; i++) {
-        const Setting *setting = recorded->settings[i];
-        for (size_t j = 0; j < setting->n_overrode; j++)
-            overrides_recall(arena, setting->overrode[j], &flags);
-        overrides_recall(arena, setting, &flags);
-    }
-    return flags;
 }

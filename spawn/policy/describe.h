@@ -3,7 +3,8 @@
 
 #include "base/string_list.h"
 #include "base/text.h"
-#include "spawn/policy/policy.h"
+#include "proto/confinement.pb-c.h"
+#include "proto/policy.pb-c.h"
 
 /* An indented table, escaped: each setting, its source, and what it overrode. */
 void policy_describe_settings(Text *out, const Confinement *confinement);
@@ -13,6 +14,3 @@ void policy_describe_ruling(Text *out, const Ruling *ruling);
 
 /* One line, not escaped, for each setting whose value or source differs. */
 Strings policy_differences(Arena *arena, const Confinement *before, const Confinement *after);
-
-/* The flags that a recorded run was given, with which today's settings can be compared to its. */
-PolicyFlags policy_flags_of(Arena *arena, const Confinement *recorded);

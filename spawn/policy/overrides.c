@@ -121,7 +121,7 @@ int overrides_apply(const PolicyFlags *flags, const Action *action, Settings *se
     return apply_flags(flags, ABOVE_TAGS, settings, error);
 }
 
-void overrides_recall(Arena *arena, const Setting *setting, PolicyFlags *flags)
+static void recall(Arena *arena, const Setting *setting, PolicyFlags *flags)
 {
     for (const Override *override = overrides; override < overrides + COUNT_OF(overrides);
          override++) {
@@ -136,4 +136,16 @@ void overrides_recall(Arena *arena, const Setting *setting, PolicyFlags *flags)
         else
             *(const char **)member = setting->value;
     }
+}
+
+PolicyFlags overrides_recall(Arena *arena, const Confinement *recorded)
+{
+    PolicyFlags flags = {0};
+    for (size_t i = 0; i < recorded->n_settings; i++) {
+        const Setting *setting = recorded->settings[i];
+        for (size_t j = 0; j < setting->n_overrode; j++)
+            recall(arena, setting->overrode[j], &flags);
+        recall(arena, setting, &flags);
+    }
+    return flags;
 }

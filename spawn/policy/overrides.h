@@ -9,5 +9,5 @@
 int overrides_apply(const PolicyFlags *flags, const Action *action, Settings *settings,
                     Error *error);
 
-/* The reverse: if a flag made this Setting, gives that flag again. */
-void overrides_recall(Arena *arena, const Setting *setting, PolicyFlags *flags);
+/* The reverse: the flags that a recorded run was given. */
+PolicyFlags overrides_recall(Arena *arena, const Confinement *recorded);

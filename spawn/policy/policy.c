@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "spawn/policy/arguments.h"
+#include "spawn/policy/describe.h"
 #include "spawn/policy/layers.h"
 #include "spawn/policy/overrides.h"
 #include "spawn/policy/ruling.h"
@@ -43,6 +44,12 @@ int policy_read_rules(Arena *arena, const char *policy_file, const char *workspa
     return 0;
 }
 
+static void note_unapplied(Arena *arena, const Judgement *judgement, const char *reason)
+{
+    ARENA_PUSH(arena, judgement->ruling->notes, judgement->ruling->n_notes,
+               ruling_unapplied(arena, judgement->chose, reason));
+}
+
 static const char *choose_profile(const Layers *layers, const Judgement *judgement,
                                   const char *flag, bool in_place, Settings *settings)
 {
@@ -62,10 +69,7 @@ static const char *choose_profile(const Layers *layers, const Judgement *judgeme
     if (flag)
         settings_put(settings, "profile", flag, LAYER_FLAG, "--profile");
     if (rule && flag && !string_equal(rule->profile, flag))
-        ARENA_PUSH(arena, judgement->ruling->notes, judgement->ruling->n_notes,
-                   arena_printf(arena,
-                                "profile \"%s\" (%s:%u) was not applied: --profile names another",
-                                rule->profile, rule->file, rule->line));
+        note_unapplied(arena, judgement, "--profile names another");
     return settings_get(settings, "profile")->value;
 }
 
@@ -100,9 +104,10 @@ static void protect(Settings *settings, const char *file)
     }
 }
 
-static int settle(const Layers *layers, Settings *settings, Error *error)
+/* The last step, once every layer that can loosen a setting is in place. */
+static int conclude(const Layers *layers, const Judgement *judgement, Settings *settings,
+                    PolicyResult *out, Error *error)
 {
-    yield_tmp(settings);
     if (requirements_enforce(&layers->requirements, settings, error) < 0)
         return -1;
     for (size_t i = 0; i < layers->files.top.count; i++) {
@@ -110,7 +115,44 @@ static int settle(const Layers *layers, Settings *settings, Error *error)
         settings_put(settings, file->name, file->value, file->layer, file->source);
         protect(settings, file->value);
     }
+    Confinement *confinement = settings_confine(settings);
+    judgement->ruling->profile = confinement->profile;
+    *out = (PolicyResult){
+        .confinement = confinement,
+        .ruling = judgement->ruling,
+        .rules = layers->rules,
+        .warnings = layers->warnings,
+        .aside = judgement->aside,
+    };
     return 0;
+}
+
+static Judgement judge(const Layers *layers, const Action *action)
+{
+    Strings command = {action->args, action->n_args};
+    return ruling_judge(layers->arena, layers->rules, &command, action->workspace);
+}
+
+static int resolve(const Layers *layers, const PolicyFlags *flags, const Action *action,
+                   const char *in_place, PolicyResult *out, Error *error)
+{
+    Judgement judgement = judge(layers, action);
+    Settings settings = settings_new(layers->arena);
+    const char *profile = choose_profile(layers, &judgement, flags->profile, in_place, &settings);
+    if (profiles_know(layers->arena, &layers->profiles, profile, error) < 0)
+        return -1;
+    profiles_apply(&layers->profiles, profile, in_place, action->workspace, &settings);
+    if (in_place)
+        settings_put(&settings, "working_directory", in_place,
+                     flags->directory ? LAYER_FLAG : LAYER_BUILT_IN,
+                     flags->directory ? "-C" : "the caller's");
+    else
+        settings_put(&settings, "working_directory", "the action's own execroot", LAYER_BUILT_IN,
+                     "default");
+    if (overrides_apply(flags, action, &settings, error) < 0)
+        return -1;
+    yield_tmp(&settings);
+    return conclude(layers, &judgement, &settings, out, error);
 }
 
 int policy_resolve(Arena *arena, const PolicyFlags *flags, const Action *action,
@@ -119,29 +161,60 @@ int policy_resolve(Arena *arena, const PolicyFlags *flags, const Action *action,
     Layers layers = layers_new(arena, action->workspace);
     if (layers_load(&layers, flags->policy_file, error) < 0)
         return -1;
-    Strings command = {action->args, action->n_args};
-    Judgement judgement = ruling_judge(arena, layers.rules, &command, action->workspace);
+    return resolve(&layers, flags, action, in_place, out, error);
+}
 
-    Settings settings = settings_new(arena);
-    const char *profile = choose_profile(&layers, &judgement, flags->profile, in_place, &settings);
-    if (profiles_know(arena, &layers.profiles, profile, error) < 0)
+int policy_impose(Settings *settings, const Action *action, PolicyResult *out, Error *error)
+{
+    Layers layers = layers_new(settings->arena, action->workspace);
+    if (layers_load(&layers, NULL, error) < 0)
         return -1;
-    judgement.ruling->profile = profile;
-    profiles_apply(&layers.profiles, profile, in_place, action->workspace, &settings);
-    if (in_place)
-        settings_put(&settings, "working_directory", in_place,
-                     flags->directory ? LAYER_FLAG : LAYER_BUILT_IN,
-                     flags->directory ? "-C" : "the caller's");
-    if (overrides_apply(flags, action, &settings, error) < 0 ||
-        settle(&layers, &settings, error) < 0)
+    Judgement judgement = judge(&layers, action);
+    if (judgement.chose)
+        note_unapplied(settings->arena, &judgement, "the caller gives every setting itself");
+    return conclude(&layers, &judgement, settings, out, error);
+}
+
+/* Recorded settings are used as they are, so what would be tightened for a new run is refused. */
+static int check_recorded(const Layers *layers, Settings *recorded, Error *error)
+{
+    Requirements requirements = layers->requirements;
+    requirements.only_check = true;
+    return requirements_enforce(&requirements, recorded, error);
+}
+
+int policy_revisit(Arena *arena, const Record *record, const char *policy_file, PolicyResult *out,
+                   Strings *differences, Error *error)
+{
+    PolicyFlags flags = overrides_recall(arena, record->confinement);
+    if (!policy_file && flags.policy_file && access(flags.policy_file, F_OK) == 0)
+        policy_file = flags.policy_file;
+    Layers layers = layers_new(arena, record->action->workspace);
+    Settings recorded = settings_of(arena, record->confinement);
+    if (layers_load(&layers, policy_file, error) < 0 ||
+        check_recorded(&layers, &recorded, error) < 0)
         return -1;
 
+    const Presentation *presentation = record->presentation;
+    bool in_place = presentation->method == PRESENTATION__METHOD__IN_PLACE;
+    PolicyResult today;
+    Error failure;
+    *differences = (Strings){0};
+    /* Without a profile, the settings were the caller's alone, and no policy would change them. */
+    if (*record->confinement->profile) {
+        if (resolve(&layers, &flags, record->action, in_place ? presentation->exec_root : NULL,
+                    &today, &failure) < 0)
+            strings_add(arena, differences, arena_string(arena, failure.message));
+        else
+            *differences =
+                policy_differences(arena, settings_confine(&recorded), today.confinement);
+    }
     *out = (PolicyResult){
-        .confinement = settings_confine(&settings),
-        .ruling = judgement.ruling,
+        .confinement = record->confinement,
+        .ruling = judge(&layers, record->action).ruling,
         .rules = layers.rules,
         .warnings = layers.warnings,
-        .aside = judgement.aside,
     };
+    out->ruling->profile = record->confinement->profile;
     return 0;
 }

@@ -5,9 +5,8 @@
 
 #include "base/error.h"
 #include "base/string_list.h"
-#include "proto/action.pb-c.h"
-#include "proto/confinement.pb-c.h"
-#include "proto/policy.pb-c.h"
+#include "proto/record.pb-c.h"
+#include "spawn/policy/settings.h"
 
 /* The last layer of settings: the command line. A zeroed one asks for nothing. */
 typedef struct {
@@ -44,6 +43,20 @@ typedef struct {
  */
 int policy_resolve(Arena *arena, const PolicyFlags *flags, const Action *action,
                    const char *in_place, PolicyResult *out, Error *error);
+
+/*
+ * The same, for a caller that makes every setting itself. No profile is applied, but the rules
+ * judge the command and the system's requirements hold.
+ */
+int policy_impose(Settings *settings, const Action *action, PolicyResult *out, Error *error);
+
+/*
+ * For running a Record again: its own settings, with today's rules and ruling. `differences` gets
+ * a line for each setting that today's policy would change, given the same flags. It fails if the
+ * recorded settings break the system's requirements. `policy_file` may be NULL.
+ */
+int policy_revisit(Arena *arena, const Record *record, const char *policy_file, PolicyResult *out,
+                   Strings *differences, Error *error);
 
 /* Loads the policy files and fills in only the rules and the warnings. `policy_file` may be NULL.
  */

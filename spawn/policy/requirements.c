@@ -8,6 +8,7 @@ typedef struct {
     Arena *arena;
     const Requirement *requirement;
     Settings *settings;
+    bool only_check;
 } Enforcer;
 
 static int refuse(const Enforcer *enforcer, const Setting *setting, const char *demand,
@@ -42,7 +43,7 @@ static int require_network(const Enforcer *enforcer, const Setting *term, Error 
     const Setting *network = settings_get(enforcer->settings, "network");
     if (message_enum_value(order, network->value) >= message_enum_value(order, term->value))
         return 0;
-    if (was_asked_for(network))
+    if (was_asked_for(network) || enforcer->only_check)
         return refuse(enforcer, network, arena_printf(enforcer->arena, "network %s", term->value),
                       error);
     settings_put(enforcer->settings, "network", term->value, term->layer, term->source);
@@ -96,10 +97,13 @@ static int require_path(const Enforcer *enforcer, const Setting *term, Error *er
         if (carries || (path_beneath(shown, path) && !yields))
             return refuse(enforcer, setting, demand, error);
     }
-    if (hide)
-        settings_put(settings, "hidden", path, term->layer, term->source);
-    else if (settings_allow_writing(settings, path))
-        settings_put(settings, "readable", path, term->layer, term->source);
+    const Setting *cover = settings_deciding(settings, path) ?: settings_get(settings, "host");
+    bool open =
+        hide ? !string_equal(cover->name, "hidden") : settings_allow_writing(settings, path);
+    if (open && enforcer->only_check)
+        return refuse(enforcer, cover, demand, error);
+    if (open)
+        settings_put(settings, hide ? "hidden" : "readable", path, term->layer, term->source);
     return 0;
 }
 
@@ -142,7 +146,7 @@ int requirements_enforce(const Requirements *requirements, Settings *settings, E
 {
     for (size_t i = 0; i < requirements->count; i++) {
         const Requirement *requirement = &requirements->items[i];
-        Enforcer enforcer = {settings->arena, requirement, settings};
+        Enforcer enforcer = {settings->arena, requirement, settings, requirements->only_check};
         if (demand_value(&enforcer, "backend", "landlock", "what only namespaces enforce", error) <
             0)
             return -1;

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     Requirement *items;
     size_t count;
+    bool only_check; /* tighten nothing: refuse that too */
 } Requirements;
 
 /* Call it once every other layer is in place. */

@@ -72,12 +72,18 @@ static bool may_be_impostor(const Judge *judge, const char *program)
            path_beneath(path_normalize(judge->arena, program), judge->workspace);
 }
 
+const char *ruling_unapplied(Arena *arena, const PrefixRule *rule, const char *reason)
+{
+    return arena_printf(arena, "profile \"%s\" (%s:%u) was not applied: %s", rule->profile,
+                        rule->file, rule->line, reason);
+}
+
 static void note_impostor(Judge *judge, const PrefixRule *rule, const char *program)
 {
-    note(judge, arena_printf(judge->arena,
-                             "profile \"%s\" (%s:%u) was not applied: %s is a relative path or in "
-                             "the workspace, and no pattern spells it so",
-                             rule->profile, rule->file, rule->line, program));
+    const char *reason = arena_printf(
+        judge->arena, "%s is a relative path or in the workspace, and no pattern spells it so",
+        program);
+    note(judge, ruling_unapplied(judge->arena, rule, reason));
 }
 
 /* Of the rules that name a profile: the strictest, then the longest, then the last. */
@@ -145,10 +151,9 @@ static const PrefixRule *judge_parts(Judge *judge, const Script *script, int dep
         const char *instead =
             chosen[i] ? arena_printf(judge->arena, "resolves to \"%s\"", chosen[i]->profile)
                       : "does not resolve to it";
-        note(judge,
-             arena_printf(judge->arena, "profile \"%s\" (%s:%u) was not applied: the part %s %s",
-                          wanted->profile, wanted->file, wanted->line,
-                          quote(judge, &script->commands[i]), instead));
+        const char *reason = arena_printf(judge->arena, "the part %s %s",
+                                          quote(judge, &script->commands[i]), instead);
+        note(judge, ruling_unapplied(judge->arena, wanted, reason));
         return NULL;
     }
     return wanted;

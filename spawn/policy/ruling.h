@@ -14,3 +14,6 @@ typedef struct {
 /* A program in `workspace` is never taken for the one to which a rule gives a profile. */
 Judgement ruling_judge(Arena *arena, const Rules *rules, const Strings *command,
                        const char *workspace);
+
+/* The note for a rule that matched, but whose profile was not applied. */
+const char *ruling_unapplied(Arena *arena, const PrefixRule *rule, const char *reason);

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "proto/message.h"
+#include "spawn/downgrade.h"
 
 const SettingType setting_types[] = {
     {"profile", SETTING_TEXT, false, "profile"},
@@ -144,6 +145,19 @@ void settings_put(Settings *settings, const char *name, const char *value, const
     entry->value = setting;
 }
 
+Settings settings_of(Arena *arena, const Confinement *confinement)
+{
+    Settings settings = settings_new(arena);
+    for (size_t i = 0; i < confinement->n_settings; i++) {
+        const Setting *setting = confinement->settings[i];
+        const SettingType *type = setting_type(setting->name);
+        if (type && (type->kind != SETTING_ACCESS || *setting->value == '/') &&
+            !string_equal(setting->layer, DOWNGRADE_LAYER))
+            settings_put(&settings, setting->name, setting->value, setting->layer, setting->source);
+    }
+    return settings;
+}
+
 const Setting *settings_get(const Settings *settings, const char *name_or_path)
 {
     return table_get(&settings->top, name_or_path);
@@ -181,8 +195,10 @@ bool settings_bind_is_writable(const Settings *settings, const Bind *bind)
             return string_equal(access->name, "writable") &&
                    (path == bind->target || string_equal(access->source, "--writable"));
         /* As in Bazel, /tmp is writable whatever is mounted there. */
-        if (string_equal(path, "/") || string_equal(bind->target, "/tmp"))
-            return !string_equal(path, "/");
+        if (string_equal(bind->target, "/tmp"))
+            return true;
+        if (strlen(path) <= 1)
+            return false;
     }
 }
 

@@ -58,6 +58,9 @@ typedef struct {
 /* Every setting that has a default, at that default. */
 Settings settings_new(Arena *arena);
 
+/* The Settings from which a Confinement was made, without those that this release does not know. */
+Settings settings_of(Arena *arena, const Confinement *confinement);
+
 /* Lays a Setting with a valid name and value on top. It remembers what it overrode. */
 void settings_put(Settings *settings, const char *name, const char *value, const char *layer,
                   const char *source);

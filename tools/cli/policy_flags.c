@@ -112,18 +112,22 @@ static int check_writable(const Confinement *confinement, Error *error)
     return 0;
 }
 
-int policy_admit(Arena *arena, const PolicyFlags *flags, const Action *action, const char *in_place,
-                 PolicyResult *out, Error *error)
+int policy_obey(Arena *arena, const Action *action, const PolicyResult *policy, Error *error)
 {
-    if (policy_resolve(arena, flags, action, in_place, out, error) < 0)
-        return -1;
-    const Ruling *ruling = out->ruling;
-    policy_warn(arena, out);
+    const Ruling *ruling = policy->ruling;
+    policy_warn(arena, policy);
     if (ruling->decision == RULING__DECISION__FORBIDDEN)
         return error_set(error, EPERM, "refused: %s", grounds(arena, ruling, "is forbidden"));
     for (size_t i = 0; i < ruling->n_notes; i++)
         console_say(arena, "%s", ruling->notes[i]);
-    if (check_writable(out->confinement, error) < 0)
-        return -1;
     return ruling->decision == RULING__DECISION__PROMPT ? ask(arena, action, ruling, error) : 0;
+}
+
+int policy_admit(Arena *arena, const PolicyFlags *flags, const Action *action, const char *in_place,
+                 PolicyResult *out, Error *error)
+{
+    if (policy_resolve(arena, flags, action, in_place, out, error) < 0 ||
+        check_writable(out->confinement, error) < 0)
+        return -1;
+    return policy_obey(arena, action, out, error);
 }

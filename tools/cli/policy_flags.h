@@ -11,6 +11,9 @@ extern const Flag policy_flags[];
 int policy_admit(Arena *arena, const PolicyFlags *flags, const Action *action, const char *in_place,
                  PolicyResult *out, Error *error);
 
+/* The second half of that, for a policy that was resolved in another way. */
+int policy_obey(Arena *arena, const Action *action, const PolicyResult *policy, Error *error);
+
 /*
  * Loads just the rules, for a report, and prints their warnings. `policy_file` may be NULL, and so
  * may `workspace`, for the one that the working directory lies in.
