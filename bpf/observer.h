@@ -18,6 +18,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/string_list.h"
 #include "proto/trace.pb-c.h"
 
 typedef struct Observer Observer;
@@ -29,6 +30,14 @@ typedef struct {
     bool without_namespaces;
     /* It has no PID namespace, and its processes must keep working after the command has ended. */
     bool shares_processes;
+    /* Where Landlock lets it write, free of links; NULL if mounts decide that, or nothing does. */
+    const Strings *writable;
+    /*
+     * The target of the link that was staged at an absolute path, or NULL. It is asked only about
+     * names that the action removed, which can no longer be read. May be NULL.
+     */
+    const char *(*staged_link)(void *context, const char *path);
+    void *context;
 } ObserverOptions;
 
 /* Chooses the tracer. One that was asked for by name and cannot be had is an error. */
@@ -49,7 +58,7 @@ int observer_inherited_descriptor(const Observer *observer);
 /* Called with no capabilities and with no_new_privs set. Nothing but exec may follow. */
 int observer_enter(Observer *observer, Error *error);
 
-/* For poll, or -1. It stays the same from observer_view on. */
+/* For poll (not epoll), or -1. The number stays the same from observer_view on. */
 int observer_descriptor(const Observer *observer);
 
 /* Takes in what is waiting, without blocking. What goes wrong becomes a gap in the Trace. */
