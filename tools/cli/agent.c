@@ -1,10 +1,11 @@
 #include "tools/cli/agent.h"
 
 #include <fcntl.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/program.h"
 
 const char *agent_startup_option(Arena *arena, Error *error)
 {
@@ -29,4 +30,23 @@ const char *agent_startup_option(Arena *arena, Error *error)
         return NULL;
     }
     return arena_printf(arena, "--host_jvm_args=-javaagent:%s", jar);
+}
+
+int agent_check_bazel(Arena *arena, const Strings *bazel, Error *error)
+{
+    Strings words = {0};
+    for (size_t i = 0; i < bazel->count && (i == 0 || bazel->items[i][0] != '-'); i++)
+        strings_add(arena, &words, bazel->items[i]);
+    strings_add(arena, &words, "--version");
+    Text answer;
+    if (program_capture(arena, &(Program){.argv = words.items, .quiet = true}, &answer, error) < 0)
+        return -1;
+    const char *release = string_after(answer.bytes, "bazel ");
+    long series = release ? strtol(release, NULL, 10) : 0;
+    if (series == 0 || series == 7 || series == 9) /* as in Agent.java */
+        return 0;
+    return error_set(error, ENOTSUP,
+                     "the strategy knows Bazel 7 and 9, and this is %.*s. Use the drop-in instead: "
+                     "`spinney bazelrc --route drop-in`, and `spinney report` after the build",
+                     (int)strcspn(release, "\n"), release);
 }
