@@ -1,6 +1,7 @@
 /* What `audit` and `report` share: their flags, and the way from stored records to a status. */
 #pragma once
 
+#include "tools/cli/bazel_facts.h"
 #include "tools/cli/command.h"
 
 typedef struct {
@@ -18,11 +19,9 @@ extern const Flag reporting_flags[];
 /* A build whose records go into a folder. */
 typedef struct {
     const char *folder;
-    const char *workspace;     /* absolute */
     bool incremental;          /* what the folder holds is kept, unless the action runs again */
     const char *execution_log; /* in any format; it may be absent or cut if the build failed */
-    Strings bazel;             /* Bazel and its start-up options, to ask it; empty for no asking */
-    Strings query_flags;       /* what `query` and `aquery` need in order to load the workspace */
+    BazelClient bazel;         /* its workspace is required; without a command, nothing is asked */
     int exit_code;             /* Bazel's */
 } AuditedBuild;
 
