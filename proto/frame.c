@@ -163,6 +163,15 @@ void *frame_read(Arena *arena, FrameKind kind, const ProtobufCMessageDescriptor 
     return frame_decode(arena, kind, type, frame.bytes, frame.length, error);
 }
 
+bool frame_is_sound(Arena *arena, FrameKind kind, const char *path)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    Error ignored; /* the caller will write the file anew, whatever is wrong with it */
+    Text frame;
+    return file_read(&scratch, path, FRAME_LIMIT, &frame, &ignored) == 0 &&
+           verify(kind, frame.bytes, frame.length, &ignored) == 0;
+}
+
 bool frame_peek(const char *path, FrameHeader *out)
 {
     /* pread leaves a pipe's bytes for whoever reads it in earnest. */

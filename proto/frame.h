@@ -41,5 +41,8 @@ int frame_write(Arena *arena, FrameHeader header, const Text *message, const cha
 void *frame_read(Arena *arena, FrameKind kind, const ProtobufCMessageDescriptor *type,
                  const char *path, Error *error);
 
+/* Whether a file exists and matches its checksum. */
+bool frame_is_sound(Arena *arena, FrameKind kind, const char *path);
+
 /* Whether a file begins as a frame does. Only the header is read, and it is not verified. */
 bool frame_peek(const char *path, FrameHeader *out);

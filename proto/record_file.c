@@ -5,7 +5,9 @@
 
 #include "base/path.h"
 #include "base/string_list.h"
+#include "proto/action.h"
 #include "proto/message.h"
+#include "proto/record_parts.h"
 
 static uint64_t hash_more(uint64_t hash, const char *string)
 {
@@ -17,15 +19,22 @@ uint64_t record_target_key(const char *label)
     return hash_more(0, label);
 }
 
+const char *record_first_output(const Action *action)
+{
+    const char *first = "";
+    for (size_t i = 0; i < action->n_outputs; i++) {
+        const char *path = output_destination(action->outputs[i]);
+        if (!*first || strcmp(path, first) < 0)
+            first = path;
+    }
+    return first;
+}
+
 uint64_t record_action_key(const Action *action)
 {
     uint64_t key = hash_more(0, action->mnemonic);
-    const char *first = NULL;
-    for (size_t i = 0; i < action->n_outputs; i++)
-        if (!first || strcmp(action->outputs[i]->path, first) < 0)
-            first = action->outputs[i]->path;
-    if (first)
-        return hash_more(key, first);
+    if (action->n_outputs)
+        return hash_more(key, record_first_output(action));
 
     for (size_t i = 0; i < action->n_args; i++)
         key = hash_more(key, action->args[i]);
@@ -36,7 +45,7 @@ uint64_t record_action_key(const Action *action)
     return key;
 }
 
-int record_write(Arena *arena, const Record *record, const char *path, Error *error)
+static int write_as_it_is(Arena *arena, const Record *record, const char *path, Error *error)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
     Text message = text_new(&scratch);
@@ -45,13 +54,33 @@ int record_write(Arena *arena, const Record *record, const char *path, Error *er
     return frame_write(&scratch, header, &message, path, error);
 }
 
+int record_write(Arena *arena, const Record *record, const char *path, Error *error)
+{
+    Record whole = *record;
+    whole.n_shared_parts = 0;
+    return write_as_it_is(arena, &whole, path, error);
+}
+
+const char *record_path(Arena *arena, const char *folder, const char *label, uint64_t action_key)
+{
+    return path_join(arena, folder,
+                     arena_printf(arena, "%016" PRIx64 "-%016" PRIx64 RECORD_SUFFIX,
+                                  record_target_key(label), action_key));
+}
+
 const char *record_store(Arena *arena, const Record *record, const char *folder, Error *error)
 {
-    const char *name =
-        arena_printf(arena, "%016" PRIx64 "-%016" PRIx64 RECORD_SUFFIX,
-                     record_target_key(record->action->label), record_action_key(record->action));
-    const char *path = path_join(arena, folder, name);
-    return record_write(arena, record, path, error) < 0 ? NULL : path;
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    const char *path =
+        record_path(arena, folder, record->action->label, record_action_key(record->action));
+    const Record *rest = record_parts_store(&scratch, record, folder, error);
+    return !rest || write_as_it_is(arena, rest, path, error) < 0 ? NULL : path;
+}
+
+void record_discard(Arena *arena, const Record *record, const char *folder)
+{
+    /* Mostly there is none. */
+    unlink(record_path(arena, folder, record->action->label, record_action_key(record->action)));
 }
 
 static int check_message(Arena *arena, ProtobufCMessage *message, Error *error);
@@ -122,7 +151,8 @@ int record_check(Arena *arena, Record *record, Error *error)
 Record *record_read(Arena *arena, const char *path, Error *error)
 {
     Record *record = frame_read(arena, FRAME_RECORD, &record__descriptor, path, error);
-    if (record && record_check(arena, record, error) == 0)
+    if (record && record_parts_load(arena, record, path, error) == 0 &&
+        record_check(arena, record, error) == 0)
         return record;
     error_prefix(error, "cannot read the record %s", path);
     return NULL;

@@ -21,6 +21,12 @@ uint64_t record_target_key(const char *label);
  */
 uint64_t record_action_key(const Action *action);
 
+/* The first output by name, where it ends up; "" if there is none. */
+const char *record_first_output(const Action *action);
+
+/* Where record_store puts an action's Record. */
+const char *record_path(Arena *arena, const char *folder, const char *label, uint64_t action_key);
+
 /* Writes one self-contained file, atomically. */
 int record_write(Arena *arena, const Record *record, const char *path, Error *error);
 
@@ -30,10 +36,12 @@ int record_write(Arena *arena, const Record *record, const char *path, Error *er
  */
 const char *record_store(Arena *arena, const Record *record, const char *folder, Error *error);
 
+/* Removes the file that record_store would replace, if there is one. */
+void record_discard(Arena *arena, const Record *record, const char *folder);
+
 /*
- * Reads what either of the above wrote, with every sub-message present, every enum known and every
- * index of the trace in range. A Record that is cut, corrupt or of a later format is an error that
- * names the file. NULL on failure.
+ * Reads a Record, with every sub-message present, every enum known and every index of the trace in
+ * range. One that is cut, corrupt or of a later format is an error that names the file. Or NULL.
  */
 Record *record_read(Arena *arena, const char *path, Error *error);
 

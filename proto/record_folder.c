@@ -7,7 +7,9 @@
 #include "base/folder.h"
 #include "base/path.h"
 #include "base/table.h"
+#include "proto/message.h"
 #include "proto/record_file.h"
+#include "proto/record_parts.h"
 
 enum {
     KEY_DIGITS = 16,
@@ -146,5 +148,25 @@ int record_folder_clear(Arena *arena, const char *folder, Error *error)
         if ((is_stored_name(name) || string_equal(name, RECORD_FOLDER_INDEX)) && unlink(path) < 0)
             return error_errno(error, "remove %s", path);
     }
+    return record_parts_sweep(&scratch, folder, &(Table){0}, error);
+}
+
+int record_folder_read_index(Arena *arena, const char *folder, AuditIndex **out, Error *error)
+{
+    const char *path = path_join(arena, folder, RECORD_FOLDER_INDEX);
+    AuditIndex *index = frame_read(arena, FRAME_AUDIT, &audit_index__descriptor, path, error);
+    if (!index && error->code != ENOENT)
+        return error_wrap(error, "cannot read the index %s", path);
+    *out = index;
     return 0;
+}
+
+int record_folder_write_index(Arena *arena, const char *folder, const AuditIndex *index,
+                              Error *error)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    Text message = text_new(&scratch);
+    message_encode(&index->base, &message);
+    return frame_write(&scratch, (FrameHeader){.kind = FRAME_AUDIT}, &message,
+                       path_join(&scratch, folder, RECORD_FOLDER_INDEX), error);
 }

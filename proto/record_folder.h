@@ -1,10 +1,13 @@
-/* Finding the records in a folder, without reading them. */
+/* A folder of records: finding them without reading them, and the index that an audit adds. */
 #pragma once
 
 #include <stdint.h>
 
 #include "base/error.h"
 #include "base/string_list.h"
+#include "proto/report.pb-c.h"
+
+#define RECORD_FOLDER_INDEX "audit.index"
 
 typedef struct {
     const char *path;
@@ -22,9 +25,6 @@ typedef struct {
     RecordSource *items;
     size_t count;
 } RecordSources;
-
-/* Beside the records: what an audit knew about the build and the host. See report.proto. */
-#define RECORD_FOLDER_INDEX "audit.index"
 
 /*
  * The records directly in `folder`, by name. A file counts if it begins as a Record does. So that
@@ -44,3 +44,8 @@ int record_folder_find(Arena *arena, const char *path, const char *label, String
 
 /* Removes what record_store and an audit wrote, and nothing else. The folder may be absent. */
 int record_folder_clear(Arena *arena, const char *folder, Error *error);
+
+/* What an audit knew about the build and the host. `*out` is NULL if the folder has no index. */
+int record_folder_read_index(Arena *arena, const char *folder, AuditIndex **out, Error *error);
+int record_folder_write_index(Arena *arena, const char *folder, const AuditIndex *index,
+                              Error *error);
