@@ -3,6 +3,8 @@
 import os
 import shutil
 import subprocess
+import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 from harness import CHECKOUT, Result
@@ -18,6 +20,17 @@ QUICK_JVM = (
     "-XX:-UsePerfData",
     "-Xms512m",
 )
+
+
+@contextmanager
+def removable_folder():
+    """As the fixture `scratch`, for fixtures that outlive one test."""
+    folder = Path(tempfile.mkdtemp(prefix="spinney-test-", dir="/var/tmp"))
+    try:
+        yield folder
+    finally:
+        subprocess.run(["chmod", "-R", "u+rwx", folder], check=False)
+        shutil.rmtree(folder)
 
 
 def copy_example(workspace):
