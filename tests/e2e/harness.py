@@ -1,5 +1,6 @@
 """Lays out files as Bazel does, and runs the installed Spinney on them as a user would."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -121,3 +122,23 @@ class Project:
         result = self.spinney("run", spec, "--json", report, *flags)
         result.report = json.loads(report.read_text()) if report.exists() else None
         return result
+
+    def leftovers(self):
+        """The sandboxes that are still in the default sandbox base."""
+        return list(self.output_base.glob("spinney/sandbox/*"))
+
+
+def processes_with(word):
+    """The live processes that have `word` in their command line."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):
+            if os.fsencode(word) in path.read_bytes():
+                found.append(int(path.parent.name))
+    return found
+
+
+def own_mounts(script):
+    """For `before`: runs a script in namespaces of the test's own, where it may mount."""
+    user = [] if os.geteuid() == 0 else ["--map-root-user"]
+    return ["unshare", "--mount", *user, "bash", "-ec", f'{script}; exec "$@"', "-"]

@@ -1,0 +1,130 @@
+"""What the command cannot do to its caller, and what is left when somebody is killed."""
+
+import os
+import pty
+import signal
+import subprocess
+import sys
+
+import pytest
+from harness import SPINNEY, processes_with, wait_until
+
+BACKENDS = pytest.mark.parametrize("backend", ["--backend=namespaces", "--backend=landlock"])
+
+
+def sleeper(project):
+    """A command that starts a daemon and says so. Both have the test's folder in their name."""
+    name = f"{project.root}-sleeper"
+    nap = f"exec -a {name} sleep 1000"
+    return name, f"(setsid bash -c '{nap}' &); echo started; {nap}"
+
+
+@BACKENDS
+def test_only_the_standard_streams_reach_the_command(project, backend):
+    with open(project.root / "secret", "w") as secret:
+        spec = project.spec("ls /proc/$$/fd; readlink /proc/$PPID/fd/* /proc/$PPID/cwd; true")
+        result = project.spinney("run", spec, backend, pass_fds=[secret.fileno()])
+    assert result.stdout.split() == ["0", "1", "2"]
+
+
+def test_capabilities_are_gone_and_nothing_can_be_remounted(project):
+    result = project.run(
+        "grep -E '^(Cap|NoNewPrivs)' /proc/self/status;"
+        f"mount -o remount,bind,rw / || unshare -Urm mount -o remount,bind,rw / || touch {project.root}/x"
+    )
+    status = dict(line.split(":\t") for line in result.stdout.splitlines())
+    assert status.pop("NoNewPrivs") == "1"
+    assert {int(value, 16) for value in status.values()} == {0}
+    assert result.status != 0 and not (project.root / "x").exists()
+
+
+def test_the_command_is_pid_2_with_default_signals(project):
+    spec = project.spec("echo $$; umask; grep -E '^Sig(Ign|Blk)' /proc/self/status")
+    result = project.spinney("run", spec, before=["bash", "-c", "trap '' USR1; umask 77; $@", "-"])
+    assert result.stdout.split() == ["2", "0022", "SigBlk:", "0" * 16, "SigIgn:", "0" * 16]
+
+
+@pytest.mark.parametrize("verb", ["run", "exec"])
+def test_the_command_cannot_type_into_the_callers_terminal(project, verb):
+    # EIO is the kernel's own refusal, where TIOCSTI is switched off. EPERM is Spinney's.
+    script = (
+        "import fcntl, termios\n"
+        "try: fcntl.ioctl(0, termios.TIOCSTI, b'x')\n"
+        "except OSError as error: print(error.errno)"
+    )
+    command = ["/usr/bin/python3", "-c", script]
+    arguments = [project.spec("", args=command)] if verb == "run" else ["--", *command]
+    master, slave = pty.openpty()
+    result = project.spinney(verb, *arguments, stdin=slave, before=["setsid", "--wait", "--ctty"])
+    os.close(master)
+    os.close(slave)
+    assert result.stdout == "1\n"
+
+
+@BACKENDS
+def test_a_daemon_neither_delays_the_exit_nor_survives_it(project, backend):
+    name, command = sleeper(project)
+    assert project.run(command.rpartition(";")[0], flags=[backend]).stdout == "started\n"
+    assert processes_with(name) == []
+
+
+@BACKENDS
+@pytest.mark.parametrize("victim", ["spinney", "parent"])
+def test_a_kill_leaves_no_process_and_the_next_run_sweeps_up(project, backend, victim):
+    name, command = sleeper(project)
+    parent = ["bash", "-c", '"$@"; true', "-"] if victim == "parent" else []
+    spec = project.spec(command)
+    with project.start("run", spec, backend, before=parent) as process:
+        assert process.stdout.readline() == "started\n"
+        process.kill()
+        wait_until(lambda: not processes_with(name) and not processes_with(str(spec)))
+    assert project.run("true").status == 0
+    assert project.leftovers() == []
+
+
+def test_a_signal_is_passed_on_and_a_second_one_kills(project):
+    spec = project.spec("trap 'echo caught' TERM; echo ready; while :; do sleep 0.05; done")
+    with project.start("run", spec) as process:
+        assert process.stdout.readline() == "ready\n"
+        process.terminate()
+        assert process.stdout.readline() == "caught\n"
+        process.terminate()
+        assert process.wait() == 128 + signal.SIGKILL
+    assert project.leftovers() == []
+
+
+def test_a_reader_that_stalls_does_not_hold_up_the_timeout(project):
+    name = f"{project.root}-writer"
+    spec = project.spec(f"exec -a {name} yes", timeoutMillis=500)
+    with project.start("run", spec) as process:
+        process.stdout.readline()
+        wait_until(lambda: not processes_with(name))
+        process.stdout.read()
+        assert process.wait() == 124
+
+
+def test_it_works_with_sigchld_ignored_and_no_standard_streams(project):
+    launcher = (
+        "import os, signal, sys; signal.signal(signal.SIGCHLD, signal.SIG_IGN);"
+        "os.closerange(0, 3); os.execv(sys.argv[1], sys.argv[1:])"
+    )
+    spec = project.spec("echo lost; echo kept > out; exit 9", outputs=["out"])
+    assert project.spinney("run", spec, before=[sys.executable, "-c", launcher]).status == 9
+    assert (project.exec_root / "out").read_text() == "kept\n"
+
+
+def test_it_works_while_being_stopped_and_continued(project):
+    spec = project.spec("for i in $(seq 200); do /bin/true; done; echo done")
+    with project.start("run", spec, stderr=subprocess.STDOUT) as process:
+        while process.poll() is None:
+            process.send_signal(signal.SIGSTOP)
+            process.send_signal(signal.SIGCONT)
+        assert (process.returncode, process.stdout.read()) == (0, "done\n")
+
+
+@pytest.mark.parametrize("who", ["project", "unprivileged"])
+def test_it_works_within_itself(who, request):
+    project = request.getfixturevalue(who)
+    inner = '{"args": ["echo", "nested"], "executionInfo": {"block-network": ""}}'
+    result = project.run(f"echo '{inner}' | {SPINNEY} run --tracer=none -")
+    assert (result.status, result.stdout) == (0, "nested\n"), result.stderr
