@@ -9,15 +9,21 @@ static const char *with_source(Arena *arena, const Setting *setting)
     return arena_printf(arena, "%s (%s: %s)", setting->value, setting->layer, setting->source);
 }
 
+static void describe_setting(Text *out, const Setting *setting)
+{
+    Arena *arena = out->arena;
+    text_printf(out, "  %-18s %-24s  %s: %s\n", escape_for_display(arena, setting->name),
+                escape_for_display(arena, setting->value),
+                escape_for_display(arena, setting->layer),
+                escape_for_display(arena, setting->source));
+}
+
 void policy_describe_settings(Text *out, const Confinement *confinement)
 {
     Arena *arena = out->arena;
     for (size_t i = 0; i < confinement->n_settings; i++) {
         const Setting *setting = confinement->settings[i];
-        text_printf(out, "  %-18s %-24s  %s: %s\n", escape_for_display(arena, setting->name),
-                    escape_for_display(arena, setting->value),
-                    escape_for_display(arena, setting->layer),
-                    escape_for_display(arena, setting->source));
+        describe_setting(out, setting);
         for (size_t j = setting->n_overrode; j-- > 0;) {
             const Setting *old = setting->overrode[j];
             const char *was = with_source(arena, old);
@@ -26,6 +32,15 @@ void policy_describe_settings(Text *out, const Confinement *confinement)
             text_printf(out, "  %-18s   overrode %s\n", "", escape_for_display(arena, was));
         }
     }
+}
+
+void policy_describe_limits(Text *out, const Confinement *confinement)
+{
+    static const char *const names[] = {"profile",     "backend",  "host",  "network",
+                                        "private_tmp", "writable", "tmpfs", "hidden"};
+    for (size_t i = 0; i < confinement->n_settings; i++)
+        if (strings_contain(names, COUNT_OF(names), confinement->settings[i]->name))
+            describe_setting(out, confinement->settings[i]);
 }
 
 static void add_row(Text *out, const char *name, const char *value)

@@ -9,6 +9,9 @@
 /* An indented table, escaped: each setting, its source, and what it overrode. */
 void policy_describe_settings(Text *out, const Confinement *confinement);
 
+/* The same table, of only the settings that say where the command can write and connect. */
+void policy_describe_limits(Text *out, const Confinement *confinement);
+
 /* Indented lines, escaped: the decision, each matching rule, and the notes. */
 void policy_describe_ruling(Text *out, const Ruling *ruling);
 

@@ -1,11 +1,9 @@
 /* The policy files: where they are, and all that they say. */
 #pragma once
 
-#include "proto/policy.pb-c.h"
+#include "spawn/policy/policy.h"
 #include "spawn/policy/profiles.h"
 #include "spawn/policy/requirements.h"
-
-#define POLICY_FILE_NAME "spinney.rules"
 
 /* What a defaults() call, or a rule, says of a profile by name. */
 typedef struct {

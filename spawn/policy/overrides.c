@@ -4,9 +4,10 @@
 #include "proto/action.h"
 
 typedef enum {
-    BENEATH_TAGS, /* as Bazel's own flags of that meaning are */
+    BEFORE_PROFILE, /* a built-in profile depends on it */
+    BENEATH_TAGS,   /* as Bazel's own flags of that meaning are */
     ABOVE_TAGS,
-    ELSEWHERE, /* it is needed before any profile is applied */
+    ELSEWHERE, /* policy.c applies it */
 } Rank;
 
 typedef struct {
@@ -29,7 +30,7 @@ static const Override overrides[] = {
     {"--pseudoterminal", "pseudoterminal", AT(pseudoterminal), "true", ABOVE_TAGS},
     {"--network", "network", AT(network), NULL, ABOVE_TAGS},
     {"--stage", "stage", AT(stage), NULL, ABOVE_TAGS},
-    {"--backend", "backend", AT(backend), NULL, ABOVE_TAGS},
+    {"--backend", "backend", AT(backend), NULL, BEFORE_PROFILE},
     {"--writable", "writable", AT(writable), NULL, ABOVE_TAGS},
     {"--readable", "readable", AT(readable), NULL, ABOVE_TAGS},
     {"--tmpfs", "tmpfs", AT(tmpfs), NULL, ABOVE_TAGS},
@@ -110,6 +111,11 @@ static void apply_tags(const Action *action, Settings *settings)
         settings_put(settings, "network", "shared", LAYER_TAG, "requires-network");
     if (action_has_tag(action, "requires-fakeroot"))
         settings_put(settings, "identity", "root", LAYER_TAG, "requires-fakeroot");
+}
+
+int overrides_prepare(const PolicyFlags *flags, Settings *settings, Error *error)
+{
+    return apply_flags(flags, BEFORE_PROFILE, settings, error);
 }
 
 int overrides_apply(const PolicyFlags *flags, const Action *action, Settings *settings,

@@ -139,7 +139,8 @@ static int resolve(const Layers *layers, const PolicyFlags *flags, const Action 
     Judgement judgement = judge(layers, action);
     Settings settings = settings_new(layers->arena);
     const char *profile = choose_profile(layers, &judgement, flags->profile, in_place, &settings);
-    if (profiles_know(layers->arena, &layers->profiles, profile, error) < 0)
+    if (profiles_know(layers->arena, &layers->profiles, profile, error) < 0 ||
+        overrides_prepare(flags, &settings, error) < 0)
         return -1;
     profiles_apply(&layers->profiles, profile, in_place, action->workspace, &settings);
     if (in_place)

@@ -8,6 +8,8 @@
 #include "proto/record.pb-c.h"
 #include "spawn/policy/settings.h"
 
+#define POLICY_FILE_NAME "spinney.rules"
+
 /* The last layer of settings: the command line. A zeroed one asks for nothing. */
 typedef struct {
     const char *policy_file;     /* --policy */

@@ -133,6 +133,15 @@ int profiles_check(Arena *arena, const Profiles *profiles, Error *error)
     return 0;
 }
 
+/* Some containers have no /dev/shm, and only the namespaces backend can mount. */
+static bool can_be_had(const Settings *settings, const char *name, const char *value)
+{
+    bool tmpfs = string_equal(name, "tmpfs");
+    if (tmpfs && !string_equal(settings_get(settings, "backend")->value, "namespaces"))
+        return false;
+    return !(tmpfs || string_equal(name, "writable")) || access(value, F_OK) == 0;
+}
+
 static void apply_built_in(const BuiltIn *profile, const char *directory, const char *workspace,
                            Settings *settings)
 {
@@ -143,8 +152,7 @@ static void apply_built_in(const BuiltIn *profile, const char *directory, const 
         settings_put(settings, profile->directory, directory, LAYER_BUILT_IN, source);
     for (size_t i = 0; profile->settings[i][0]; i++) {
         const char *name = profile->settings[i][0], *value = profile->settings[i][1];
-        /* Some containers have no /dev/shm. */
-        if (*value != '/' || string_equal(name, "readable") || access(value, F_OK) == 0)
+        if (can_be_had(settings, name, value))
             settings_put(settings, name, value, LAYER_BUILT_IN, source);
     }
 }

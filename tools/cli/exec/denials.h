@@ -1,0 +1,28 @@
+/*
+ * What a command was denied, and the least that would allow it.
+ *
+ * A path that a sandbox leaves out looks like any absent one, so this also looks at the host, and
+ * is only right straight after the run.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "proto/record.pb-c.h"
+
+typedef struct {
+    const char *kind;    /* "write", "read" or "connect" */
+    const char *subject; /* a path or an address */
+    const Access *access;
+    const char *reason;
+    /* What would allow it, in either form; both NULL if no setting would. */
+    const char *flag, *profile_line;
+    const char *advice; /* or NULL */
+} Denial;
+
+typedef struct {
+    Denial *items;
+    size_t count;
+} Denials;
+
+/* In the order in which they happened, and once for each program. */
+Denials denials_find(Arena *arena, const Record *record);
