@@ -50,6 +50,11 @@ static inline bool access_listed(const Access *access)
     return !access->error && access->operation == ACCESS__OPERATION__LIST;
 }
 
+static inline const char *touched_file(const Touched *touched)
+{
+    return *touched->file ? touched->file : touched->path;
+}
+
 static inline bool record_succeeded(const Record *record)
 {
     return record->outcome->command_exit_code == 0 &&

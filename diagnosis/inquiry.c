@@ -95,3 +95,8 @@ Finding *inquiry_add(Inquiry *inquiry, const char *rule, Finding__Level level, c
     ARENA_PUSH(arena, inquiry->diagnosis->findings, inquiry->diagnosis->n_findings, finding);
     return finding;
 }
+
+bool inquiry_has(const Inquiry *inquiry, const char *rule, const char *path)
+{
+    return table_find(&inquiry->reported, arena_printf(inquiry->arena, "%s %s", rule, path));
+}

@@ -24,6 +24,9 @@ Inquiry inquiry_open(Arena *arena, const Record *record);
 Finding *inquiry_add(Inquiry *inquiry, const char *rule, Finding__Level level, const char *path,
                      const Access *access);
 
+/* Whether a rule has reported a path. */
+bool inquiry_has(const Inquiry *inquiry, const char *rule, const char *path);
+
 /* The process that made an access, or the one that it was forked from, which has the arguments. */
 const Process *inquiry_process(const Inquiry *inquiry, const Access *access);
 

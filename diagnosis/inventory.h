@@ -8,6 +8,7 @@
 
 #include "base/table.h"
 #include "base/text.h"
+#include "diagnosis/layout.h"
 #include "proto/diagnosis.pb-c.h"
 #include "proto/record.pb-c.h"
 
@@ -17,6 +18,9 @@ typedef struct {
 } HostFiles;
 
 typedef struct HostIndex HostIndex;
+
+/* Whether an access read a file of the host. `touched` has the Record's Survey.touched by path. */
+bool inventory_counts(const Layout *layout, const Table *touched, const Access *access);
 
 /* Adds the files that a surveyed Record read. Nothing is borrowed from the Record. */
 void inventory_note(Arena *arena, HostFiles *files, const Record *record);
@@ -29,6 +33,9 @@ const HostIndex *inventory_index(Arena *arena, const HostInventory *inventory);
 
 /* The package or folder that holds a file, or NULL. */
 const HostPackage *inventory_owner(const HostIndex *index, const char *file);
+
+/* Without a package manager, no file can be called unowned. */
+bool inventory_has_manager(const HostIndex *index);
 
 /* A few lines for people: the fingerprint, then the packages, with libraries folded. */
 void inventory_print(Text *out, const HostInventory *inventory);

@@ -5,23 +5,16 @@
 #include "base/path.h"
 #include "base/string_list.h"
 #include "diagnosis/access.h"
+#include "diagnosis/names.h"
 #include "proto/action.h"
-
-static bool is_under_any(const char *path, const char *const *folders, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (path[0] && path[1] == folders[i][1] && path_beneath(path, folders[i]))
-            return true;
-    return false;
-}
 
 bool path_is_of_system(const char *path)
 {
     static const char *const system[] = {"/usr", "/lib",  "/lib32", "/lib64", "/libx32",
                                          "/bin", "/sbin", "/etc",   "/run"};
     static const char *const local[] = {"/usr/local", "/usr/src", "/usr/home"};
-    return is_under_any(path, system, COUNT_OF(system)) &&
-           !is_under_any(path, local, COUNT_OF(local));
+    return path_is_beneath_any(path, system, COUNT_OF(system)) &&
+           !path_is_beneath_any(path, local, COUNT_OF(local));
 }
 
 const char *name_within_configuration(const char *name)
@@ -97,6 +90,14 @@ static const char *beneath_root(const LayoutRoot *root, const char *path)
 const char *layout_exec_path(const Layout *layout, const char *path)
 {
     return beneath_root(&layout->forest, path);
+}
+
+const char *layout_target(const Layout *layout, const Access *access)
+{
+    const char *exec_path = layout_exec_path(layout, access_path(access));
+    if (exec_path && strstr(exec_path - 1, "/..")) /* after a folder that is absent */
+        return layout_exec_path(layout, path_normalize(layout->arena, access_path(access)));
+    return exec_path;
 }
 
 Location layout_locate(const Layout *layout, const char *path)
@@ -215,6 +216,17 @@ const Input *layout_route(const Layout *layout, const Access *access)
         return NULL;
     const Input *input = layout_input_over(layout, exec_path);
     return input && input_source(input) ? input : NULL;
+}
+
+bool layout_is_link(const Layout *layout, const Input *input)
+{
+    const Record *record = layout->record;
+    const char *source = input_source(input);
+    if (!source || input->directory || record->presentation->method == PRESENTATION__METHOD__COPY)
+        return false;
+    /* An adopted forest may hold real files, which are their own source. */
+    return record->presentation->method != PRESENTATION__METHOD__ADOPTED ||
+           !layout_exec_path(layout, path_join(layout->arena, record->action->exec_root, source));
 }
 
 bool layout_is_output(const Layout *layout, const char *exec_path)

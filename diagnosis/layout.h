@@ -46,6 +46,9 @@ Location layout_locate(const Layout *layout, const char *path);
 /* The exec path of a path in the forest, or NULL. */
 const char *layout_exec_path(const Layout *layout, const char *path);
 
+/* The normal exec path at which an access ended, or NULL if that is not in the forest. */
+const char *layout_target(const Layout *layout, const Access *access);
+
 /* As a finding's path: relative in the forest and the tree, "~/..." under home, else absolute. */
 const char *layout_display(const Layout *layout, const char *path);
 
@@ -60,6 +63,9 @@ Input *const *layout_inputs_beneath(Layout *layout, const char *folder, size_t *
 
 /* The input whose own link in the forest an access went to or through; or NULL. */
 const Input *layout_route(const Layout *layout, const Access *access);
+
+/* Whether an input is staged as a link to its real file. */
+bool layout_is_link(const Layout *layout, const Input *input);
 
 /* Whether an exec path is a declared output, or lies in one. */
 bool layout_is_output(const Layout *layout, const char *exec_path);

@@ -1,0 +1,85 @@
+#include "diagnosis/names.h"
+
+#include "base/path.h"
+#include "base/string_list.h"
+
+bool path_is_in_pycache(const char *path)
+{
+    return strstr(path, "/__pycache__/") || string_equal(path_name(path), "__pycache__") ||
+           string_after(path, "__pycache__/");
+}
+
+const char *path_of_python_source(Arena *arena, const char *path)
+{
+    if (!string_ends_with(path, ".pyc"))
+        return NULL;
+    const char *folder = path_parent(arena, path), *name = path_name(path);
+    if (string_equal(path_name(folder), "__pycache__"))
+        folder = path_parent(arena, folder);
+    return path_join(arena, folder, arena_printf(arena, "%.*s.py", (int)strcspn(name, "."), name));
+}
+
+bool path_is_shared_library(const char *path)
+{
+    return string_ends_with(path, ".so") || strstr(path_name(path), ".so.");
+}
+
+bool name_is_searched_upwards(const char *name)
+{
+    static const char *const names[] = {
+        /* Version control and editors. */
+        ".git", ".hg", ".svn", ".jj", ".gitignore", ".ignore", ".editorconfig",
+        /* JavaScript. */
+        "package.json", "tsconfig.json", "jsconfig.json", ".npmrc", ".nvmrc", ".babelrc",
+        "babel.config.js", "babel.config.json", ".browserslistrc", ".eslintrc", ".eslintrc.js",
+        ".eslintrc.json", "eslint.config.js", ".prettierrc", "pnpm-workspace.yaml",
+        /* Python. */
+        "pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "pyvenv.cfg", ".python-version",
+        "ruff.toml", ".ruff.toml", ".flake8", "mypy.ini", ".pylintrc",
+        /* Others. */
+        "Cargo.toml", "rust-toolchain", "rust-toolchain.toml", "rustfmt.toml", ".rustfmt.toml",
+        "go.mod", "go.work", "Gemfile", ".ruby-version", ".tool-versions", ".clang-format",
+        ".clang-tidy", ".shellcheckrc", "global.json", "WORKSPACE", "WORKSPACE.bazel",
+        "MODULE.bazel"};
+    return strings_contain(names, COUNT_OF(names), name);
+}
+
+bool name_has_suffix(const char *name, const char *const *suffixes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (string_ends_with(name, suffixes[i]))
+            return true;
+    return false;
+}
+
+bool name_suggests_settings(const char *name)
+{
+    static const char *const suffixes[] = {".json", ".toml", ".yaml",   ".yml",       ".ini",
+                                           ".cfg",  ".conf", ".config", ".config.js", "rc"};
+    return *name == '.' || name_has_suffix(name, suffixes, COUNT_OF(suffixes));
+}
+
+const char *name_stem(Arena *arena, const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return dot && dot > name ? arena_bytes(arena, name, dot - name) : name;
+}
+
+const TableEntry *path_find_upwards(const Table *table, const char *path, size_t length)
+{
+    for (const char *end = path + length; table->count && end && end > path;
+         end = memrchr(path, '/', end - path)) {
+        const TableEntry *entry = table_find_bytes(table, path, end - path);
+        if (entry)
+            return entry;
+    }
+    return NULL;
+}
+
+bool path_is_beneath_any(const char *path, const char *const *folders, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (path[0] && path[1] == folders[i][1] && path_beneath(path, folders[i]))
+            return true;
+    return false;
+}

@@ -1,0 +1,180 @@
+/* Rules about undeclared things that an action found outside its forest. */
+#include "diagnosis/rules/python.h"
+#include "diagnosis/rules/route.h"
+#include "diagnosis/rules/rule.h"
+
+static const char *display(const Evidence *evidence, const Event *event)
+{
+    return layout_display(evidence->layout, event->touched ? touched_file(event->touched)
+                                                           : access_path(event->access));
+}
+
+static bool is_file_in(const Event *event, Zone zone)
+{
+    return event->location.zone == zone && event->touched &&
+           event->touched->type == ACCESS__TYPE__FILE;
+}
+
+/* Opening for both reading and writing gives two accesses, in either order. */
+static bool is_own(Evidence *evidence, const Event *event)
+{
+    return evidence_made(evidence, access_path(event->access), event->index + 2);
+}
+
+/* Says how the action got there, and which setting would have kept it from doing so. */
+static void trace_route(Evidence *evidence, Finding *finding, const Event *event)
+{
+    const char *setting = route_setting(evidence, event);
+    finding->via = route_describe(evidence, event);
+    if (setting && strstr(finding->via, " is a link; "))
+        finding->via = arena_printf(evidence->arena, "%s (see %s)", finding->via, setting);
+}
+
+static bool missed_one_folder_down(Evidence *evidence, const Event *event, const char *path)
+{
+    const char *folder = path_parent(evidence->arena, path);
+    Occurrences same_name = evidence_named(evidence, path_name(path));
+    for (size_t i = 0; i < same_name.count && same_name.items[i] < event->index; i++) {
+        const Access *earlier = evidence_access(evidence, same_name.items[i]);
+        const char *rest =
+            access_missed(earlier) ? path_beneath(access_path(earlier), folder) : NULL;
+        if (rest && strchr(rest, '/') && strchr(rest, '/') == strrchr(rest, '/'))
+            return true;
+    }
+    return false;
+}
+
+/* A search that succeeds at once leaves no miss, but it starts from a file that it is about. */
+static bool started_beside(Evidence *evidence, const Event *event, const char *path)
+{
+    size_t length = path_name(path) - path;
+    for (size_t i = event->index; i-- > 0;) {
+        const Access *earlier = evidence_access(evidence, i);
+        const char *other = access_path(earlier);
+        if (earlier->process == event->access->process && access_found(earlier) &&
+            strncmp(other, path, length) == 0 && !string_equal(other, path) &&
+            !strchr(other + length, '/') && earlier->type != ACCESS__TYPE__FOLDER)
+            return true;
+    }
+    return false;
+}
+
+static bool is_above_action(const Evidence *evidence, const char *folder)
+{
+    const Action *action = evidence->record->action;
+    return path_beneath(evidence->layout->forest.path, folder) ||
+           path_beneath(action->workspace, folder) || path_beneath(action->exec_root, folder);
+}
+
+static bool is_discovered(Evidence *evidence, const Event *event)
+{
+    const char *path = access_path(event->access), *name = path_name(path);
+    bool known = name_is_searched_upwards(name);
+    if (!known && (!name_suggests_settings(name) || event->access->type == ACCESS__TYPE__FOLDER))
+        return false;
+    if (event->location.zone != ZONE_TREE)
+        return is_above_action(evidence, path_parent(evidence->arena, path)) &&
+               missed_one_folder_down(evidence, event, path);
+    /* Only a search asks whether a repository's folder is there. */
+    if (event->touched->type == ACCESS__TYPE__FOLDER)
+        return known;
+    return missed_one_folder_down(evidence, event, path) ||
+           (known && started_beside(evidence, event, path));
+}
+
+bool judge_config_discovery(Evidence *evidence, const Event *event)
+{
+    const char *path = access_path(event->access);
+    /* What is read of a file or folder that a search has found belongs to that finding. */
+    if (path_find_upwards(&evidence->discovered, path, strlen(path)))
+        return true;
+    if (!is_discovered(evidence, event) || is_own(evidence, event))
+        return false;
+    table_add(evidence->arena, &evidence->discovered, path);
+
+    const char *shown = display(evidence, event);
+    Finding *finding = rule_report(evidence, event->access, shown,
+                                   "searched upwards and found %s, which is not an input", shown);
+    trace_route(evidence, finding, event);
+    if (is_file_in(event, ZONE_TREE))
+        rule_need_file(evidence, finding, event->access, event->touched->label);
+    else if (string_equal(path_name(path), ".git"))
+        finding->fix = "pass what the action needs from Git through --workspace_status_command, "
+                       "or end the search with GIT_CEILING_DIRECTORIES";
+    else
+        finding->fix = "name the tool's settings on its command line, or declare a file of that "
+                       "name, so that the search ends in the sandbox";
+    return true;
+}
+
+bool judge_undeclared_read(Evidence *evidence, const Event *event)
+{
+    if (!access_read(event->access) || !is_file_in(event, ZONE_TREE) || is_own(evidence, event))
+        return false;
+    const char *shown = display(evidence, event);
+    bool ran = event->access->operation == ACCESS__OPERATION__EXEC;
+    Finding *finding = rule_report(evidence, event->access, shown, "%s %s, which is not an input",
+                                   ran ? "ran" : "read", shown);
+    if (name_within_configuration(shown))
+        finding->why = "Nothing makes Bazel build it first, or rerun this action when it changes.";
+    trace_route(evidence, finding, event);
+    rule_need_file(evidence, finding, event->access, event->touched->label);
+    return true;
+}
+
+bool judge_home_read(Evidence *evidence, const Event *event)
+{
+    if (!access_read(event->access) || !is_file_in(event, ZONE_HOME) || is_own(evidence, event))
+        return false;
+    const char *shown = display(evidence, event);
+    bool ran = event->access->operation == ACCESS__OPERATION__EXEC;
+    Finding *finding = rule_report(evidence, event->access, shown, "%s %s, in the home folder",
+                                   ran ? "ran" : "read", shown);
+    finding->via = route_describe(evidence, event);
+    if (strstr(shown, "/site-packages/") && string_after(shown, "~/.local/"))
+        finding->fix = "declare the package as a dependency, and set PYTHONNOUSERSITE=1";
+    else if (ran || path_is_shared_library(shown))
+        finding->fix = "declare the tool, or name its folder with --toolchain-root or in a "
+                       "profile's toolchain_roots";
+    else
+        finding->fix = "set HOME=$TMPDIR for the tool, and declare a copy of what it needs";
+    rule_group_by_folder(evidence, finding, event->access);
+    return true;
+}
+
+bool judge_undeclared_stat(Evidence *evidence, const Event *event)
+{
+    if (!is_file_in(event, ZONE_TREE) || layout_is_output(evidence->layout, event->location.name))
+        return false;
+    const char *shown = display(evidence, event);
+    if (inquiry_has(evidence->inquiry, "undeclared-read", shown) ||
+        evidence_made(evidence, access_path(event->access), SIZE_MAX))
+        return true;
+    Finding *finding =
+        rule_report(evidence, event->access, shown, "probed %s, which is not an input", shown);
+    trace_route(evidence, finding, event);
+    rule_need_file(evidence, finding, event->access, event->touched->label);
+    return true;
+}
+
+/* An import that fails goes on to nothing, but the script's own folder is always searched. */
+static bool is_import_listing(Evidence *evidence, const Event *event)
+{
+    return python_lists_like_finder(evidence, event) &&
+           (python_goes_on_importing(evidence, event) || route_leads_into(evidence, event));
+}
+
+bool judge_source_listing(Evidence *evidence, const Event *event)
+{
+    if (!access_listed(event->access) || event->location.zone != ZONE_TREE ||
+        is_own(evidence, event) || is_import_listing(evidence, event))
+        return false;
+    const char *shown = display(evidence, event);
+    Finding *finding = rule_report(evidence, event->access, shown,
+                                   "listed the real folder %s, and not its inputs there", shown);
+    trace_route(evidence, finding, event);
+    finding->fix = "list the folder in the sandbox, without resolving links, or pass the files "
+                   "as arguments";
+    rule_group_by_folder(evidence, finding, event->access);
+    return true;
+}

@@ -1,0 +1,13 @@
+/* How an action got out of its forest, and the setting that would keep it in. */
+#pragma once
+
+#include "diagnosis/rules/evidence.h"
+
+/* For Finding.via. Empty if nothing shows how. */
+const char *route_describe(Evidence *evidence, const Event *event);
+
+/* What keeps the event's program from resolving links, such as "PYTHONSAFEPATH=1"; or NULL. */
+const char *route_setting(Evidence *evidence, const Event *event);
+
+/* Whether an input's link was resolved into the very folder that the event lists. */
+bool route_leads_into(Evidence *evidence, const Event *event);

@@ -1,0 +1,88 @@
+/*
+ * Files that the host stood in for, although they were never looked up: gcc drops an absent -I
+ * folder, and Python goes by its listing of a folder. Both then take the host's file from a later
+ * folder of their search path.
+ */
+#include "base/path.h"
+#include "diagnosis/access.h"
+#include "diagnosis/names.h"
+#include "diagnosis/survey/surveyor.h"
+
+/* One process's search path, as far as its accesses show it. */
+typedef struct {
+    FolderVisits visits; /* its folders in the forest */
+    Table hosts;         /* its folders on the host */
+    Table listed;
+    bool probing; /* it has missed a folder and read nothing since */
+} Search;
+
+/* A listed folder within a listed folder is a package, and not on the search path. */
+static bool lists_top_folder(Arena *arena, Search *search, const Access *access)
+{
+    table_add(arena, &search->listed, access->requested);
+    return !table_find(&search->listed, path_parent(arena, access->requested));
+}
+
+static void look_behind(Surveyor *surveyor, const Search *search, const char *rest,
+                        const char *host_file)
+{
+    Arena *arena = surveyor->arena;
+    const char *first = arena_bytes(arena, rest, strcspn(rest, "/"));
+    for (size_t i = 0; i < search->visits.count; i++) {
+        uint32_t index = search->visits.accesses[i];
+        const char *folder =
+            layout_target(&surveyor->layout, surveyor->record->trace->accesses[index]);
+        if (!twin_folder_find(arena, survey_twin_folder(surveyor, folder), first).type)
+            continue;
+        TwinEntry entry = survey_twin(surveyor, path_join(arena, folder, rest));
+        if (entry.type == ACCESS__TYPE__FILE) {
+            survey_add_neighbour(surveyor, index, &entry)->host_file = host_file;
+            return;
+        }
+    }
+}
+
+static void take_host_read(Surveyor *surveyor, const Search *search, const Access *access)
+{
+    const char *path =
+        path_of_python_source(surveyor->arena, access->requested) ?: access->requested;
+    for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));)
+        if (table_find_bytes(&search->hosts, path, slash - path))
+            look_behind(surveyor, search, slash + 1, path);
+}
+
+static void take_access(Surveyor *surveyor, Search *search, const Access *access)
+{
+    if (access->error)
+        return;
+    search->probing = search->probing && !access_read(access);
+    if (layout_locate(&surveyor->layout, access->requested).zone < ZONE_TOOLCHAIN)
+        return;
+    bool probed =
+        search->probing && access->operation == ACCESS__OPERATION__STAT && !access->no_follow;
+    if (access_read(access))
+        take_host_read(surveyor, search, access);
+    else if (probed || (access_listed(access) && lists_top_folder(surveyor->arena, search, access)))
+        table_add(surveyor->arena, &search->hosts, access->requested);
+}
+
+void survey_shadowed(Surveyor *surveyor, const FolderVisits *visits)
+{
+    Arena *arena = surveyor->arena;
+    const Trace *trace = surveyor->record->trace;
+    Search **searches = ARENA_ARRAY(arena, Search *, trace->n_processes);
+    size_t next = 0;
+    for (size_t i = visits->accesses[0]; i < trace->n_accesses; i++) {
+        const Access *access = trace->accesses[i];
+        Search **search = &searches[access->process];
+        if (next < visits->count && visits->accesses[next] == i) {
+            next++;
+            *search = *search ?: ARENA_NEW(arena, Search);
+            (*search)->probing = (*search)->probing || access->error;
+            if (access->error || lists_top_folder(arena, *search, access))
+                ARENA_PUSH(arena, (*search)->visits.accesses, (*search)->visits.count, i);
+        } else if (*search) {
+            take_access(surveyor, *search, access);
+        }
+    }
+}
