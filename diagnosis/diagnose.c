@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "diagnosis/path_rules.h"
 #include "diagnosis/rules/rule.h"
 #include "diagnosis/unused.h"
 
@@ -88,6 +89,9 @@ static const Rule rules[] = {
     {{"host-dependency", NOTE, "The action used a package of the host."},
      "Upgrading it will not rerun this action.",
      .review = review_host_dependencies},
+    /* path_rules.c gives these two. */
+    {.about = {FINDING_PATH_RULE, ERROR, "A path was used that a path_rule warns of or forbids."}},
+    {.about = {"prefix-rule", ERROR, "A program ran where its prefix_rule could not apply."}},
 };
 
 const RuleSummary *diagnose_rule(size_t index)
@@ -132,6 +136,7 @@ Diagnosis *diagnose(Arena *arena, const Record *record, const DiagnoseOptions *o
     Evidence evidence = evidence_gather(&inquiry, options);
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         apply(&evidence, &rules[i]);
+    path_rules_apply(&inquiry, options->rules);
 
     for (size_t i = 0; i < diagnosis->n_findings; i++)
         fixes_apply(arena, options->facts, diagnosis->findings[i]);

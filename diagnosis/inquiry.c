@@ -60,18 +60,18 @@ static const char *describe_process(const Inquiry *inquiry, const Process *proce
     return arena_printf(inquiry->arena, "%s %s", name, operand);
 }
 
-static void set_chain(const Inquiry *inquiry, Finding *finding, const Access *access)
+Strings inquiry_chain(const Inquiry *inquiry, const Access *access)
 {
     const Trace *trace = inquiry->record->trace;
-    const char **chain = ARENA_ARRAY(inquiry->arena, const char *, LONGEST_CHAIN);
+    const char **chain = ARENA_ARRAY(inquiry->arena, const char *, LONGEST_CHAIN + 1);
     size_t first = LONGEST_CHAIN;
     const Process *process = image_at(trace, access->process);
     for (; process && first > 1; process = image_at(trace, process->parent))
         chain[--first] = describe_process(inquiry, process);
     if (process)
         chain[--first] = "...";
-    finding->n_chain = LONGEST_CHAIN - first;
-    finding->chain = memmove(chain, chain + first, finding->n_chain * sizeof(*chain));
+    size_t count = LONGEST_CHAIN - first;
+    return (Strings){memmove(chain, chain + first, (count + 1) * sizeof(*chain)), count};
 }
 
 Finding *inquiry_add(Inquiry *inquiry, const char *rule, Finding__Level level, const char *path,
@@ -90,7 +90,9 @@ Finding *inquiry_add(Inquiry *inquiry, const char *rule, Finding__Level level, c
     finding->cause = arena_printf(arena, "%s %s", rule, name_within_configuration(path) ?: path);
     if (access) {
         finding->program = inquiry_program(inquiry, access);
-        set_chain(inquiry, finding, access);
+        Strings chain = inquiry_chain(inquiry, access);
+        finding->chain = chain.items;
+        finding->n_chain = chain.count;
     }
     ARENA_PUSH(arena, inquiry->diagnosis->findings, inquiry->diagnosis->n_findings, finding);
     return finding;

@@ -1,6 +1,7 @@
 /* A diagnosis in the making, and how a rule adds a finding to it. */
 #pragma once
 
+#include "base/string_list.h"
 #include "base/table.h"
 #include "diagnosis/layout.h"
 #include "proto/diagnosis.pb-c.h"
@@ -32,3 +33,6 @@ const Process *inquiry_process(const Inquiry *inquiry, const Access *access);
 
 /* The name of its program: "python3". */
 const char *inquiry_program(const Inquiry *inquiry, const Access *access);
+
+/* The programs that led to it, outermost first: "bash", "python3 py/gen.py". */
+Strings inquiry_chain(const Inquiry *inquiry, const Access *access);

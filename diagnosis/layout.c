@@ -73,6 +73,9 @@ Layout layout_of(Arena *arena, const Record *record)
         add_root(&layout, kernel[i], ZONE_SCRATCH, NULL);
     for (size_t i = 0; i < confinement->n_tmpfs; i++)
         add_root(&layout, confinement->tmpfs[i], ZONE_SCRATCH, NULL);
+    for (size_t i = 0; i < confinement->n_binds; i++) /* as Bazel makes its private /tmp */
+        if (path_beneath(confinement->binds[i]->source, presentation->sandbox))
+            add_root(&layout, confinement->binds[i]->target, ZONE_SCRATCH, NULL);
     if (confinement->private_tmp)
         add_root(&layout, "/tmp", ZONE_SCRATCH, NULL);
     return layout;

@@ -61,7 +61,13 @@ static void diagnose_job(Job *job)
     const JobOptions *options = job->options;
     DiagnoseOptions how = {.rules = job->policy.rules};
     survey_take(job->arena, job->record,
-                options->json || options->record || options->records || options->pipeline.keep);
+                options->record || options->records || options->pipeline.keep);
+    if (options->json && options->pipeline.place != PLACE_IN_PLACE) {
+        HostFiles files = {0};
+        inventory_note(job->arena, &files, job->record);
+        how.host = inventory_index(job->arena, inventory_take(job->arena, &files));
+        how.unused_inputs = true;
+    }
     job->diagnosis = diagnose(job->arena, job->record, &how);
 }
 
@@ -112,7 +118,7 @@ int job_status(const Job *job)
     return status == 0 && job->options->fail_on && meets_fail_on(job) ? STATUS_FAIL_ON : status;
 }
 
-static void tell_how_it_ran(const Job *job)
+void job_tell_downgrades(const Job *job)
 {
     const Record *record = job->record;
     for (size_t i = 0; i < record->confinement->n_settings; i++) {
@@ -121,6 +127,12 @@ static void tell_how_it_ran(const Job *job)
             console_say(job->arena, "warning: %s is \"%s\": %s", setting->name, setting->value,
                         setting->source);
     }
+}
+
+static void tell_how_it_ran(const Job *job)
+{
+    const Record *record = job->record;
+    job_tell_downgrades(job);
     if (record->outcome->ending == OUTCOME__ENDING__TIMED_OUT)
         console_say(job->arena, "timed out after %g s", record->action->timeout_millis / 1000.0);
     if (*record->outcome->failure)

@@ -48,6 +48,9 @@ int job_save(Job *job, Error *error);
 /* The exit status of `run` and `exec`. */
 int job_status(const Job *job);
 
+/* Warns of each setting that could not be enforced. */
+void job_tell_downgrades(const Job *job);
+
 /* Prints what there is to say to standard error, then saves. Returns the status, or -1. */
 int job_report(Job *job, Error *error);
 
