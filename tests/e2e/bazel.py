@@ -1,6 +1,7 @@
 """Runs real Bazel, offline, in a workspace and an output base that belong to one test."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -38,6 +39,24 @@ def copy_example(workspace):
     ignored = shutil.ignore_patterns("bazel-*", "__pycache__")
     shutil.copytree(CHECKOUT / "docs/example", workspace, ignore=ignored, dirs_exist_ok=True)
     return workspace
+
+
+def runners(result):
+    """From Bazel's summary: {"spinney": 3, "local": 1}."""
+    summary = re.search(r"INFO: \d+ process(?:es)?: (.*)\.", result.stderr)[1]
+    counts = {name: int(n) for n, name in re.findall(r"(\d+) ([^,]+)", summary)}
+    return {name: n for name, n in counts.items() if name not in ("internal", "action cache hit")}
+
+
+def processes_with(word):
+    found = []
+    for file in Path("/proc").glob("[0-9]*/cmdline"):
+        try:
+            if word.encode() in file.read_bytes():
+                found.append(int(file.parent.name))
+        except OSError:  # it ended meanwhile
+            continue
+    return found
 
 
 class Bazel:

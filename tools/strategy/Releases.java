@@ -3,10 +3,12 @@ package spinney;
 import com.google.devtools.build.lib.actions.Artifact;
 import com.google.devtools.build.lib.actions.Spawn;
 import com.google.devtools.build.lib.actions.SpawnStrategy;
+import com.google.devtools.build.lib.actions.cache.VirtualActionInput;
 import com.google.devtools.build.lib.exec.ExecutionOptions;
 import com.google.devtools.build.lib.exec.SpawnRunner;
 import com.google.devtools.build.lib.runtime.CommandEnvironment;
 import com.google.devtools.build.lib.standalone.StandaloneSpawnStrategy;
+import com.google.devtools.build.lib.vfs.Path;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Method;
 import java.util.Set;
@@ -20,6 +22,12 @@ final class Releases {
   private static final Method RUNFILES_FOLDERS =
       RUNFILES == null ? null : method(RUNFILES.getReturnType(), "getRunfilesDirs");
   private static final Predicate<Artifact> NOT_MIDDLEMAN = middlemanFilter();
+
+  /** Bazel 7 has the caller name the temporary file. */
+  private static final String WRITE = "atomicallyWriteRelativeTo";
+
+  private static final Method WRITE_WITH_SUFFIX =
+      method(VirtualActionInput.class, WRITE, Path.class, String.class);
 
   private Releases() {}
 
@@ -42,9 +50,18 @@ final class Releases {
     return !NOT_MIDDLEMAN.test(artifact);
   }
 
-  private static Method method(Class<?> type, String name) {
+  static void writeToExecRoot(VirtualActionInput input, Path execRoot)
+      throws ReflectiveOperationException {
+    if (WRITE_WITH_SUFFIX != null) {
+      WRITE_WITH_SUFFIX.invoke(input, execRoot, ".spinney" + Thread.currentThread().threadId());
+    } else {
+      method(VirtualActionInput.class, WRITE, Path.class).invoke(input, execRoot);
+    }
+  }
+
+  private static Method method(Class<?> type, String name, Class<?>... parameters) {
     try {
-      return type.getMethod(name);
+      return type.getMethod(name, parameters);
     } catch (NoSuchMethodException e) {
       return null;
     }

@@ -81,7 +81,7 @@ final class Runner implements SpawnRunner {
     } catch (LinkageError e) {
       throw failure(Agent.unsupported(e.toString()));
     } catch (Exception e) { // by name, one of these would be a class that Bazel 9 lacks
-      throw failure("spinney: " + e.getMessage());
+      throw failure("spinney: " + (e.getMessage() == null ? e.getCause() : e.getMessage()));
     }
   }
 

@@ -3,6 +3,7 @@ package spinney;
 import com.google.devtools.build.lib.actions.ActionInput;
 import com.google.devtools.build.lib.actions.Artifact;
 import com.google.devtools.build.lib.actions.Artifact.SpecialArtifact;
+import com.google.devtools.build.lib.actions.CommandLines.ParamFileActionInput;
 import com.google.devtools.build.lib.actions.Spawn;
 import com.google.devtools.build.lib.actions.cache.VirtualActionInput;
 import com.google.devtools.build.lib.exec.SpawnRunner.SpawnExecutionContext;
@@ -93,12 +94,16 @@ final class Spec {
         || input instanceof Artifact artifact && Releases.isMiddleman(artifact);
   }
 
-  private void addInput(String path, ActionInput input) throws IOException {
+  private void addInput(String path, ActionInput input)
+      throws IOException, ReflectiveOperationException {
     part.clear().string(PATH, path);
     if (input instanceof VirtualActionInput virtual) {
       ByteArrayOutputStream content = new ByteArrayOutputStream();
       virtual.writeTo(content);
       part.bytes(CONTENT, content.toByteArray());
+      if (virtual instanceof ParamFileActionInput) {
+        Releases.writeToExecRoot(virtual, execRoot); // Bazel's own runners leave them there too
+      }
     } else if (input.isSymlink()) {
       Path link = execRoot.getRelative(input.getExecPath());
       part.string(SYMLINK_TARGET, link.readSymbolicLink().getPathString());
