@@ -26,9 +26,7 @@ static int prepare(const Launch *launch, Error *error)
     /* A seccomp tracer has to read the arguments of the exec below. */
     if (prctl(PR_SET_DUMPABLE, 1) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
         return error_errno(error, "prepare the command's process");
-    if (launch->confinement->backend == CONFINEMENT__BACKEND__LANDLOCK &&
-        launch->confinement->host != CONFINEMENT__HOST__WRITABLE &&
-        landlock_restrict(&launch->writable, error) < 0)
+    if (launch_uses_landlock(launch) && landlock_restrict(&launch->writable, error) < 0)
         return -1;
     reset_signals();
     environ = (char **)launch->environment; /* execvp searches the PATH that is here */

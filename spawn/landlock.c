@@ -75,12 +75,17 @@ static int allow(int ruleset, const char *path, uint64_t rights)
     return syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
 }
 
+void landlock_add_devices(Arena *arena, Strings *writable)
+{
+    static const char *const devices[] = {"/dev/null",    "/dev/zero", "/dev/full", "/dev/random",
+                                          "/dev/urandom", "/dev/tty",  "/dev/ptmx", "/dev/pts"};
+    for (size_t i = 0; i < COUNT_OF(devices); i++)
+        if (access(devices[i], F_OK) == 0)
+            strings_add(arena, writable, devices[i]);
+}
+
 int landlock_restrict(const Strings *writable, Error *error)
 {
-    static const char *const devices[] = {
-        "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom",
-        "/dev/tty",  "/dev/ptmx", "/dev/pts",  "/dev/stdout", "/dev/stderr",
-    };
     uint64_t rights = ALL_WRITES;
     if (kernel_version() < FIRST_WITH_TRUNCATE)
         rights &= ~LANDLOCK_ACCESS_FS_TRUNCATE;
@@ -89,9 +94,9 @@ int landlock_restrict(const Strings *writable, Error *error)
     if (ruleset < 0)
         return error_errno(error, "make a Landlock ruleset");
 
-    /* A device may be absent, and a stream may be a pipe, which Landlock leaves alone. */
-    for (size_t i = 0; i < COUNT_OF(devices); i++)
-        allow(ruleset, devices[i], rights & FILE_WRITES);
+    /* These fail for a pipe, which Landlock leaves alone anyway. */
+    allow(ruleset, "/dev/stdout", rights);
+    allow(ruleset, "/dev/stderr", rights);
     for (size_t i = 0; i < writable->count; i++)
         if (allow(ruleset, writable->items[i], rights) < 0)
             return error_errno(error, "make %s writable", writable->items[i]);

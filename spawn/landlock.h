@@ -11,5 +11,8 @@
  */
 int landlock_adapt(Arena *arena, Confinement *confinement, Error *error);
 
-/* Lets this process and its descendants write only to devices and beneath `writable`. */
+/* Adds the devices that programs expect to write to. */
+void landlock_add_devices(Arena *arena, Strings *writable);
+
+/* Lets this process and its descendants write only to their streams and beneath `writable`. */
 int landlock_restrict(const Strings *writable, Error *error);

@@ -33,7 +33,7 @@ typedef struct {
     Observer *observer;
     const Forest *forest; /* NULL if none was staged */
     MountPlan mounts;     /* with namespaces */
-    Strings writable;     /* without */
+    Strings writable;     /* without; free of links */
     Identity identity;
 
     const char *const *argv, *const *environment;
@@ -68,6 +68,12 @@ static inline bool launch_has_namespaces(const Launch *launch)
 static inline bool launch_has_pid_namespace(const Launch *launch)
 {
     return launch_has_namespaces(launch) && !launch->confinement->share_processes;
+}
+
+static inline bool launch_uses_landlock(const Launch *launch)
+{
+    return launch->confinement->backend == CONFINEMENT__BACKEND__LANDLOCK &&
+           launch->confinement->host != CONFINEMENT__HOST__WRITABLE;
 }
 
 /* The lives of init and of the command's process. `control` is their end of the socket. */

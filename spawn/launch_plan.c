@@ -6,6 +6,7 @@
 #include "base/table.h"
 #include "proto/action.h"
 #include "spawn/downgrade.h"
+#include "spawn/landlock.h"
 #include "spawn/needs.h"
 #include "spawn/terminal.h"
 
@@ -67,7 +68,9 @@ static void plan_writable(Launch *launch, const MountNeeds *needs)
 {
     const Confinement *confinement = launch->confinement;
     for (size_t i = 0; i < confinement->n_writable; i++)
-        strings_add(launch->arena, &launch->writable, confinement->writable[i]);
+        strings_add(launch->arena, &launch->writable,
+                    path_resolve(launch->arena, confinement->writable[i]));
+    landlock_add_devices(launch->arena, &launch->writable);
     if (needs->exec_root)
         strings_add(launch->arena, &launch->writable, needs->exec_root);
     if (needs->private_tmp)

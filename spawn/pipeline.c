@@ -9,6 +9,7 @@
 #include "base/version.h"
 #include "forest/collect.h"
 #include "forest/order.h"
+#include "proto/action.h"
 #include "proto/message.h"
 #include "proto/record_file.h"
 #include "spawn/landlock.h"
@@ -66,6 +67,24 @@ static const char *destination(const Pipeline *pipeline)
     return pipeline->options.output_root ?: pipeline->record->action->exec_root;
 }
 
+static const char *staged_link(void *context, const char *path)
+{
+    const Pipeline *pipeline = context;
+    const Presentation *presentation = pipeline->record->presentation;
+    const char *exec_path = path_beneath(path, presentation->exec_root);
+    const Input *input =
+        exec_path ? inputs_at_or_beneath(&pipeline->plan.entries, exec_path) : NULL;
+    if (!input || input->directory || !string_equal(input->path, exec_path))
+        return NULL;
+    if (input->origin_case == INPUT__ORIGIN_SYMLINK_TARGET)
+        return input->symlink_target;
+    if (!input_source(input) || presentation->method == PRESENTATION__METHOD__COPY)
+        return NULL;
+    const char *source =
+        path_join(pipeline->arena, pipeline->record->action->exec_root, input_source(input));
+    return string_equal(source, path) ? NULL : source; /* in an adopted forest, a real file */
+}
+
 static int open_observer(Pipeline *pipeline, Error *error)
 {
     ObserverOptions options = {
@@ -73,6 +92,9 @@ static int open_observer(Pipeline *pipeline, Error *error)
         .socket = pipeline->options.tracer_socket,
         .without_namespaces = !launch_has_namespaces(&pipeline->launch),
         .shares_processes = pipeline->record->confinement->share_processes,
+        .writable = launch_uses_landlock(&pipeline->launch) ? &pipeline->launch.writable : NULL,
+        .staged_link = staged_link,
+        .context = pipeline,
     };
     observer_close(pipeline->launch.observer);
     pipeline->launch.observer = observer_open(pipeline->arena, &options, error);

@@ -84,7 +84,7 @@ int refusal_of_capabilities(Arena *arena, Error *error)
     if (setting_is(arena, "kernel/apparmor_restrict_unprivileged_userns", "1"))
         return refuse(error, "kernel.apparmor_restrict_unprivileged_userns takes away their "
                              "capabilities. An administrator can install the AppArmor profile "
-                             "that comes with Spinney, in share/spinney/apparmor");
+                             "that comes with Spinney, in share/spinney/system");
     return refuse(error, arena_printf(arena,
                                       "one was made, but a security module or a seccomp filter "
                                       "refused its set-up (%s). In Docker, add --security-opt "

@@ -27,7 +27,8 @@ Test(escape, a_shell_reads_back_exactly_the_bytes)
 {
     const char *words[] = {"", "a b", "it's", "$(touch x)`x`", "a\n'\\n\377b", "*"};
     for (size_t i = 0; i < COUNT_OF(words); i++) {
-        const char *script = arena_printf(arena, "printf %%s %s", escape_for_shell(arena, words[i]));
+        const char *script =
+            arena_printf(arena, "printf %%s %s", escape_for_shell(arena, words[i]));
         Program shell = {.argv = (const char *[]){"/bin/bash", "-c", script, NULL}};
         Text output;
         cr_assert_eq(program_capture(arena, &shell, &output, error), 0);

@@ -93,7 +93,8 @@ class Project:
     def start(self, *arguments, before=(), env=None, **options):
         """Starts `spinney ARGUMENTS`, under the command `before` if there is one."""
         if self.uid is not None:
-            subprocess.run(["chown", "-hR", f"{self.uid}:{self.uid}", self.root], check=True)
+            # Files of a run that is still going may vanish meanwhile.
+            subprocess.run(["chown", "-fhR", f"{self.uid}:{self.uid}", self.root], check=False)
             options |= {"user": self.uid, "group": self.uid, "extra_groups": []}
         defaults = {
             "cwd": self.workspace,

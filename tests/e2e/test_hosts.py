@@ -76,7 +76,7 @@ def test_a_masked_proc_is_named(project):
 def test_a_chroot_is_named(project):
     root = project.root / "root"
     root.mkdir()
-    inside = [*own_mounts(f"mount --rbind / {root}"), "chroot", root]
+    inside = [*own_mounts(f"mount --rbind / {root}"), "/usr/sbin/chroot", root]
     result = project.spinney("run", project.spec("true"), before=inside)
     assert result.status == 125 and "chroot" in result.stderr
 

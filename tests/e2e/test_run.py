@@ -127,7 +127,9 @@ def test_a_read_only_folder_output_replaces_the_old_one(unprivileged, across):
 
 def test_disposal_copes_with_locked_and_very_deep_folders(unprivileged):
     deep = "import os\nfor _ in range(3000): os.mkdir('deep'); os.chdir('deep')"
-    command = f'mkdir -p a/b /tmp/c; touch a/b/f; chmod 0 a/b a /tmp/c; python3 -c "{deep}"; chmod 0 .'
+    command = (
+        f'mkdir -p a/b /tmp/c; touch a/b/f; chmod 0 a/b a /tmp/c; python3 -c "{deep}"; chmod 0 .'
+    )
     result = unprivileged.run(command, flags=["--tracer=none"])
     assert result.status == 0, result.stderr
     assert unprivileged.leftovers() == []

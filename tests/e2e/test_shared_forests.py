@@ -89,7 +89,9 @@ def test_copies_have_the_same_names_and_contents_as_links(project):
 def test_nearly_the_same_inputs_reuse_a_layer(project):
     project.run("true", many(3000), flags=QUIET)
     first = layers(project)
-    result = project.run("ls big/d0 | wc -l; ls big/new", [*many(3000)[3:], "big/new/f"], flags=QUIET)
+    result = project.run(
+        "ls big/d0 | wc -l; ls big/new", [*many(3000)[3:], "big/new/f"], flags=QUIET
+    )
     assert result.stdout == "17\nf\n"
     assert layers(project) == first != set()
 
@@ -99,7 +101,7 @@ def test_what_one_action_does_to_its_forest_stays_there(project):
     before = project.run(TREE, inputs, flags=QUIET).stdout
     changes = (
         "set -e; rm -r big/d1; mv big/d2/f40 moved; mkdir big/d3/new; echo x > big/__init__.py;"
-        "python3 -c 'import os; os.rename(\"small\", \"other\")'; ls big/d2 | wc -l > $OUT"
+        'python3 -c \'import os; os.rename("small", "other")\'; ls big/d2 | wc -l > $OUT'
     )
     assert project.run(changes, inputs, [OUT], QUIET).status == 0
     assert project.locate(OUT).read_text() == "19\n"
@@ -112,7 +114,7 @@ def test_outputs_are_renamed_not_copied(project):
 
 
 def test_renaming_a_shared_folder_points_to_the_plain_forest(project):
-    command = "python3 -c 'import os; os.rename(\"big/d0\", \"other\")'"
+    command = 'python3 -c \'import os; os.rename("big/d0", "other")\''
     result = project.run(command, many(600))
     assert result.status == 1 and "--stage symlink" in result.stderr
     assert project.run(command, many(600), flags=["--stage=symlink"]).status == 0

@@ -39,7 +39,8 @@ Test(plan, paths_that_could_lead_astray_are_refused_by_name)
         {"'inputs': [{}]", "inputs[0].path: is empty"},
         {"'inputs': [{'path': './'}]", "names the execroot itself"},
         {"'inputs': [{'path': 'a'}, {'path': 'a', 'source': 'b'}]", "conflicts with inputs[0]"},
-        {"'inputs': [{'path': 'a/b'}, {'path': 'a.txt'}, {'path': 'a'}]", "beneath the input \"a\""},
+        {"'inputs': [{'path': 'a/b'}, {'path': 'a.txt'}, {'path': 'a'}]",
+         "beneath the input \"a\""},
         {"'inputs': [{'path': 'a', 'symlinkTarget': '/'}, {'path': 'a/b'}]", "beneath the input"},
         {"'inputs': [{'path': 'a', 'symlinkTarget': ''}]", "symlinkTarget: is empty"},
         {"'inputs': [{'path': 'a', 'content': '', 'directory': true}]", "inputs[0].directory"},
@@ -60,8 +61,8 @@ Test(plan, paths_that_could_lead_astray_are_refused_by_name)
 Test(plan, an_input_may_be_repeated_in_another_spelling)
 {
     Plan plan = {0};
-    assert_ok(plan_of("'inputs': [{'path': 'd/a'}, {'path': './d//a', 'source': 'd/a', 'tool': true}]",
-                      &plan));
+    assert_ok(plan_of(
+        "'inputs': [{'path': 'd/a'}, {'path': './d//a', 'source': 'd/a', 'tool': true}]", &plan));
     cr_assert_str_eq(paths_of(&plan.entries), "d/a");
     cr_assert(plan.entries.items[0]->tool);
 }

@@ -1,0 +1,180 @@
+"""Whatever fails: a clear message, nothing left running, nothing half-written, and a next run."""
+
+import errno
+import itertools
+import json
+import os
+import random
+import resource
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from harness import CHECKOUT, OUT, SPINNEY, needs_root, own_mounts, processes_with, wait_until
+
+SOURCE = "source\n" * 1000
+REPORT_TO_3 = ["bash", "-c", 'exec "${@:2}" 3> "$1"', "-"]
+
+
+def compile_helper(project, name, *flags):
+    source = Path(__file__).parent / f"faults/{name}.c"
+    subprocess.run(["gcc", "-O1", *flags, source, "-o", project.root / name], check=True)
+    return project.root / name
+
+
+class Victim:
+    """An action with an undeclared read, which no fault may turn into a clean verdict."""
+
+    def __init__(self, project, *flags):
+        self.project = project
+        self.report = project.root / "report.json"
+        self.told = project.root / "told"
+        project.write({"pkg/declared": SOURCE, "pkg/undeclared": ""})
+        command = f"cat pkg/declared {project.workspace}/pkg/undeclared > $OUT"
+        self.spec = project.spec(
+            command, ["pkg/declared"], [OUT], executionInfo={"block-network": ""}
+        )
+        self.arguments = ["run", self.spec, "--json", self.report, *flags]
+
+    def run(self, label, **options):
+        self.clear()
+        result = self.project.spinney(*self.arguments, **options)
+        label = f"{label}, {self.told.exists() and self.told.read_text()}: {result}"
+        assert result.status in (0, 125) or self.command_failed(), label
+        assert result.status == 0 or result.stderr, label
+        if result.status == 0:
+            assert json.loads(self.report.read_text())["verdict"] != "clean", label
+            assert self.project.locate(OUT).exists(), label
+        assert processes_with(str(self.spec)) == [], label
+        self.check_files()
+        return result
+
+    def command_failed(self):
+        return self.report.exists() and json.loads(self.report.read_text())["exitCode"] in (1, 126)
+
+    def clear(self):
+        self.project.locate(OUT).unlink(missing_ok=True)
+        self.report.unlink(missing_ok=True)
+
+    def check_files(self):
+        output = self.project.locate(OUT)
+        assert not output.exists() or output.read_text() == SOURCE or self.command_failed()
+        assert not self.report.exists() or json.loads(self.report.read_text())
+        assert self.project.locate("pkg/declared").read_text() == SOURCE
+
+    def check_next_run(self):
+        assert self.run("the next run").status == 0
+        assert self.project.leftovers() == []
+        assert str(self.project.root) not in Path("/proc/self/mountinfo").read_text()
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="the fault injector is for x86-64")
+def test_each_system_call_may_fail(project):
+    victim = Victim(project, "--tracer=seccomp", "--record", project.root / "record")
+    injector = compile_helper(project, "fail_call")
+    for n in itertools.count(1):
+        victim.run(
+            f"call {n}", before=[*REPORT_TO_3, victim.told, injector, str(n), str(errno.EIO)]
+        )
+        if not victim.told.read_text():
+            break
+    assert n > 100
+    victim.check_next_run()
+
+
+def test_each_allocation_may_fail(project):
+    victim = Victim(project, "--tracer=seccomp", "--record", project.root / "record")
+    library = compile_helper(project, "fail_allocation", "-shared", "-fPIC")
+    statuses = []
+    # Nearly all of the later ones are libseccomp's, so the steps grow.
+    for n in itertools.accumulate(1 + step // 60 for step in itertools.count()):
+        preload = ["env", f"LD_PRELOAD={library}", f"FAIL_ALLOCATION={n}"]
+        statuses.append(
+            victim.run(f"allocation {n}", before=[*REPORT_TO_3, victim.told, *preload]).status
+        )
+        if not victim.told.read_text():
+            break
+    assert 125 in statuses
+    victim.check_next_run()
+
+
+@pytest.mark.parametrize("tracer", ["--tracer=seccomp", "--tracer=auto"])
+def test_descriptors_may_run_out(project, tracer):
+    victim = Victim(project, tracer)
+    statuses = [
+        victim.run(
+            f"limit {n}", preexec_fn=lambda n=n: resource.setrlimit(resource.RLIMIT_NOFILE, (n, n))
+        ).status
+        for n in range(4, 48)
+    ]
+    assert (statuses[0], statuses[-1]) == (125, 0)
+    victim.check_next_run()
+
+
+@pytest.mark.parametrize("full", ["execroot/_main/bazel-out", "spinney"])
+def test_the_disk_may_fill(project, full):
+    folder = project.output_base / full
+    folder.mkdir(exist_ok=True)
+    inputs = [{"path": "params", "content": "eHh4" * 100_000}]
+    spec = project.spec("cp params $OUT", inputs, [OUT])
+    look = f'"$@"; echo $?; find {folder} -type f'
+    small = [*own_mounts(f"mount -t tmpfs -o size=64k none {folder}"), "bash", "-c", look, "-"]
+    result = project.spinney("run", spec, before=small)
+    assert result.stdout == "125\n" and "No space left on device" in result.stderr
+    assert project.spinney("run", spec).status == 0
+
+
+def test_spinney_may_be_killed_at_any_moment(project):
+    victim = Victim(project, "--tracer=seccomp", "--sandbox-base", f"/dev/shm/{project.root.name}")
+    start = time.monotonic()
+    victim.run("unharmed")
+    whole, rng = time.monotonic() - start, random.Random(1)
+    for _ in range(60):
+        victim.clear()
+        with project.start(*victim.arguments) as process:
+            time.sleep(rng.uniform(0, whole))
+            process.kill()
+        wait_until(lambda: not processes_with(str(project.root)))
+        victim.check_files()
+    victim.check_next_run()
+    os.rmdir(f"/dev/shm/{project.root.name}")
+
+
+@needs_root
+def test_the_tracer_may_be_killed_at_any_moment(project):
+    socket = project.root / "socket"
+    victim = Victim(project, "--tracer-socket", socket)
+    rng = random.Random(2)
+    for _ in range(10):
+        victim.clear()
+        with project.start(
+            "tracer", "--socket", socket, "--private", stdin=subprocess.PIPE
+        ) as tracer:
+            assert tracer.stdout.readline() == "ready\n"
+            with project.start(*victim.arguments) as process:
+                time.sleep(rng.uniform(0, 0.02))
+                tracer.kill()
+                stderr = process.communicate()[1]
+        if process.returncode == 0:
+            assert json.loads(victim.report.read_text())["verdict"] != "clean"
+        else:
+            assert process.returncode == 125 and "tracer" in stderr
+        victim.check_files()
+    victim.check_next_run()
+
+
+@needs_root
+def test_a_short_load_loses_and_mixes_nothing(scratch, monkeypatch):
+    monkeypatch.setattr(sys, "path", [str(CHECKOUT / "tools/bench"), *sys.path])
+    import bench
+    import load
+
+    setting = bench.Bench(SPINNEY.parent, scratch / "load", rounds=1)
+    try:
+        with setting.service():
+            assert load.run_actions(setting, range(200)) == []
+    finally:
+        shutil.rmtree(setting.cache, ignore_errors=True)

@@ -1,0 +1,144 @@
+#include "tools/cli/manual.h"
+
+#include "base/escape.h"
+#include "base/version.h"
+#include "tools/cli/flags.h"
+
+#define FOR_EACH_LISTED(command)                                                                   \
+    for (const Command *const *at = commands, *command; (command = *at); at++)                     \
+        if (command->summary)
+
+static void add_roff(Text *out, const char *text)
+{
+    for (bool line_start = true; *text; line_start = *text++ == '\n') {
+        if (line_start && (*text == '.' || *text == '\''))
+            text_add(out, "\\&");
+        const char *special = *text == '-'    ? "\\-"
+                              : *text == '\\' ? "\\e"
+                              : *text == '\'' ? "\\(aq"
+                                              : NULL;
+        if (special)
+            text_add(out, special);
+        else
+            text_add_char(out, *text);
+    }
+    text_add_char(out, '\n');
+}
+
+static void add_page_section(Text *out, const Command *command)
+{
+    Arena *arena = out->arena;
+    text_add(out, ".SS\n");
+    add_roff(out, arena_printf(arena, "spinney %s %s", command->name, command->synopsis));
+    add_roff(out, command->description);
+    FlagCursor cursor = {0};
+    for (const Flag *flag; (flag = flags_next(command, &cursor));) {
+        text_add(out, ".TP\n.B\n");
+        add_roff(out, arena_printf(arena, "%s %s", flag->name, flag->value ?: ""));
+        add_roff(out, arena_printf(arena, "%s.", flag->help));
+    }
+    text_add(out, ".PP\n.EX\n");
+    add_roff(out, command->example);
+    text_add(out, ".EE\n");
+}
+
+void manual_page(Text *out)
+{
+    text_add(out, ".TH SPINNEY 1 \"\" \"Spinney " SPINNEY_VERSION "\"\n"
+                  ".SH NAME\n"
+                  "spinney \\- sandbox build actions and name their undeclared dependencies\n"
+                  ".SH SYNOPSIS\n"
+                  ".B spinney\n"
+                  ".I COMMAND\n"
+                  ".RI [ ARGUMENTS ...]\n"
+                  ".SH DESCRIPTION\n"
+                  "Spinney runs each action of a Bazel build in a sandbox, watches what it\n"
+                  "touches, and says what it needed but did not declare.\n"
+                  ".SH COMMANDS\n");
+    FOR_EACH_LISTED (command)
+        add_page_section(out, command);
+    text_add(out, ".SH SEE ALSO\n"
+                  "The full manual is in share/doc/spinney, under the installation's prefix.\n");
+}
+
+static const char *choices_of(Arena *arena, const Flag *flag)
+{
+    Strings choices = strings_split(arena, flag->value, '|');
+    return strings_join(arena, choices.items, choices.count, " ");
+}
+
+static void add_bash_case(Text *out, const Command *command)
+{
+    Text names = text_new(out->arena);
+    text_printf(out, "    %s)\n        case $previous in\n", command->name);
+    FlagCursor cursor = {0};
+    for (const Flag *flag; (flag = flags_next(command, &cursor));) {
+        text_printf(&names, " %s", flag->name);
+        if (flag->kind == FLAG_CHOICE)
+            text_printf(out, "        %s) words='%s' ;;\n", flag->name,
+                        choices_of(out->arena, flag));
+    }
+    text_printf(out, "        *) [[ $current != -* ]] || words='--help%s' ;;\n        esac ;;\n",
+                names.bytes);
+}
+
+/* Where there are no words to offer, bash falls back to file names. */
+void manual_bash_completion(Text *out)
+{
+    text_add(out, "_spinney() {\n"
+                  "    local current=${COMP_WORDS[COMP_CWORD]} words=\n"
+                  "    local previous=${COMP_WORDS[COMP_CWORD - 1]}\n"
+                  "    [[ $current != = ]] || current=\n"
+                  "    [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
+                  "    ((COMP_CWORD > 1)) || words='--help --version");
+    FOR_EACH_LISTED (command)
+        text_printf(out, " %s", command->name);
+    text_add(out, "'\n    ((COMP_CWORD == 1)) || case ${COMP_WORDS[1]} in\n");
+    FOR_EACH_LISTED (command)
+        add_bash_case(out, command);
+    text_add(out, "    esac\n"
+                  "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$current\")\n"
+                  "}\n"
+                  "complete -o default -F _spinney spinney\n");
+}
+
+static const char *zsh_specification(Arena *arena, const Flag *flag)
+{
+    Text text = text_new(arena);
+    text_printf(&text, "%s%s%s[", flag->kind == FLAG_LIST ? "*" : "", flag->name,
+                flag->value && flag->name[1] == '-' ? "=" : "");
+    for (const char *at = flag->help; *at; at++)
+        text_printf(&text, "%s%c", strchr("[]:\\", *at) ? "\\" : "", *at);
+    text_add_char(&text, ']');
+    if (flag->kind == FLAG_CHOICE)
+        text_printf(&text, ":value:(%s)", choices_of(arena, flag));
+    else if (flag->value)
+        text_add(&text, ":value:_files");
+    return escape_for_shell(arena, text.bytes);
+}
+
+void manual_zsh_completion(Text *out)
+{
+    Arena *arena = out->arena;
+    text_add(out, "#compdef spinney\n\nlocal -a subcommands=(\n");
+    FOR_EACH_LISTED (command)
+        text_printf(
+            out, "    %s\n",
+            escape_for_shell(arena, arena_printf(arena, "%s:%s", command->name, command->summary)));
+    text_add(out, ")\n"
+                  "if ((CURRENT == 2)); then\n"
+                  "    _describe command subcommands\n"
+                  "    return\n"
+                  "fi\n"
+                  "shift words\n"
+                  "((CURRENT--))\n"
+                  "case $words[1] in\n");
+    FOR_EACH_LISTED (command) {
+        text_printf(out, "%s)\n    _arguments -S '--help[Show the help]'", command->name);
+        FlagCursor cursor = {0};
+        for (const Flag *flag; (flag = flags_next(command, &cursor));)
+            text_printf(out, " \\\n        %s", zsh_specification(arena, flag));
+        text_add(out, " \\\n        '*:file:_files' ;;\n");
+    }
+    text_add(out, "esac\n");
+}
