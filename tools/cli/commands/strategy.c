@@ -191,6 +191,7 @@ static int conclude(Job *job, StrategyOptions *options, Error *error)
         /* If this fails, the status still tells. */
         fd_write_all(options->job.pipeline.descriptors[STDERR_FILENO], line, strlen(line));
     }
+    job_tell_downgrades(job);
     if (!options->quiet)
         tell_findings(job);
     send_result(job, job_status(job));
