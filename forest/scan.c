@@ -51,8 +51,10 @@ int scan_directory_input(Arena *arena, const char *exec_root, const Input *direc
 static int add_staged(void *context, const WalkEntry *entry, Error *error)
 {
     const Scan *scan = context;
-    if (entry->type == DT_DIR)
+    if (entry->type == DT_DIR) {
+        add_input(scan, entry->path, NULL)->directory = true;
         return 0;
+    }
     const char *source = entry->type == DT_LNK
                              ? file_read_link(scan->arena, entry->dir, entry->name)
                              : path_join(scan->arena, scan->folder, entry->path);

@@ -18,8 +18,8 @@ int scan_directory_input(Arena *arena, const char *exec_root, const Input *direc
                          Error *error);
 
 /*
- * Appends every non-folder in a forest that somebody else made, in path_compare's order. A link
- * with an absolute target has that as its source, any other link is a `symlink_target`, and a
- * real file is its own source, by its absolute path.
+ * Appends every leaf of a forest that somebody else made, in path_compare's order. A link with an
+ * absolute target has that as its source, any other link is a `symlink_target`, a real file is its
+ * own source, by its absolute path, and an empty folder is a `directory`.
  */
 int scan_forest(Arena *arena, const char *folder, Inputs *out, Error *error);

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <xxhash.h>
 
@@ -11,6 +10,8 @@
 #include "base/folder.h"
 #include "base/path.h"
 #include "forest/copy.h"
+#include "tools/cli/bazel_command.h"
+#include "tools/cli/cache_folder.h"
 
 /*
  * Bazel fills an install base that is gone with its own programs, without a word. The .bazelrc
@@ -21,15 +22,8 @@
 
 static const char *choose_root(Arena *arena, const char *original, Error *error)
 {
-    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    if (!cache || *cache != '/')
-        cache = home && *home == '/' ? path_join(arena, home, ".cache") : NULL;
-    if (!cache) {
-        error_describe(error, ENOENT, "the drop-in needs HOME or XDG_CACHE_HOME for its files");
-        return NULL;
-    }
-    return arena_printf(arena, "%s/spinney/drop-in/%016" PRIx64, path_resolve(arena, cache),
-                        XXH3_64bits(original, strlen(original)));
+    uint64_t key = XXH3_64bits(original, strlen(original));
+    return cache_folder(arena, arena_printf(arena, "drop-in/%016" PRIx64, key), error);
 }
 
 /* Bazel takes a file for its own if it has the mtime of the others. */
@@ -90,18 +84,6 @@ static int make_copy(Arena *arena, const char *original, const char *root, const
     return status;
 }
 
-/* In a .bazelrc a backslash escapes the next character, also between quotes. */
-static const char *quote(Arena *arena, const char *word)
-{
-    Text text = text_new(arena);
-    for (; *word; word++) {
-        if (strchr(" \t\"'\\#", *word))
-            text_add_char(&text, '\\');
-        text_add_char(&text, *word);
-    }
-    return text.bytes;
-}
-
 int install_base_prepare(Arena *arena, const char *original, Text *lines, Error *error)
 {
     const char *base = original = path_resolve(arena, original);
@@ -122,8 +104,8 @@ int install_base_prepare(Arena *arena, const char *original, Text *lines, Error 
     if (status < 0)
         return -1;
 
-    text_printf(lines, "startup --install_base=%s\n", quote(arena, base));
-    text_printf(lines, "import %s\n", quote(arena, path_join(arena, base, GUARD)));
+    text_printf(lines, "startup --install_base=%s\n", bazel_rc_word(arena, base));
+    text_printf(lines, "import %s\n", bazel_rc_word(arena, path_join(arena, base, GUARD)));
     /* Named, it must work. `local` is for the actions whose tags forbid a sandbox. */
     text_add(lines, "build --spawn_strategy=linux-sandbox,local\n");
     return 0;
