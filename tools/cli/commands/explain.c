@@ -1,0 +1,90 @@
+#include "diagnosis/diagnose.h"
+#include "tools/cli/console.h"
+#include "tools/cli/investigate/account.h"
+#include "tools/cli/policy_flags.h"
+
+typedef struct {
+    SubjectOptions subject;
+    AccountOptions account;
+    const char *policy_file;
+} ExplainOptions;
+
+#define AT(member) offsetof(ExplainOptions, member)
+
+static const Flag explain_flags[] = {
+    {"--records", FLAG_STRING, AT(subject.records), "DIR", "The folder of records"},
+    {"--path", FLAG_STRING, AT(account.path), "PATH", "Explain only this file or folder"},
+    {"--accesses", FLAG_SWITCH, AT(account.accesses), NULL, "List the accesses, one a line"},
+    {"--operation", FLAG_CHOICE, AT(account.operation),
+     "read|exec|stat|readlink|list|write|mkdir|create|remove|change|connect|bind",
+     "Only accesses of this kind"},
+    {"--program", FLAG_STRING, AT(account.program), "NAME", "Only accesses by this program"},
+    {"--failed", FLAG_SWITCH, AT(account.failed), NULL, "Only accesses that failed"},
+    {"--inputs", FLAG_SWITCH, AT(account.all_inputs), NULL, "List every input"},
+    {"--show-env", FLAG_SWITCH, AT(account.show_env), NULL, "Show the environment's values"},
+    {"--policy", FLAG_STRING, AT(policy_file), "FILE",
+     "Load this policy file after the usual ones"},
+    {0},
+};
+
+static int explain(const Invocation *invocation, Error *error)
+{
+    Arena *arena = invocation->arena;
+    const ExplainOptions *options = invocation->options;
+    Subject subject;
+    if (invocation->trailing.count)
+        return command_misused(invocation, error, "explain takes no command");
+    if (subject_find(invocation, &options->subject, &subject, error) < 0)
+        return -1;
+
+    Text text = text_new(arena);
+    Account account = {
+        .out = &text,
+        .options = &options->account,
+        .subject = &subject,
+        .inquiry = inquiry_open(arena, subject.record),
+        .colour = console_wants_colour(STDOUT_FILENO),
+    };
+    if (subject_is_recorded(&subject)) {
+        Rules *rules;
+        if (policy_load_rules(arena, options->policy_file, subject.record->action->workspace,
+                              &rules, error) < 0)
+            return -1;
+        account.diagnosis = diagnose(arena, subject.record, &(DiagnoseOptions){.rules = rules});
+    }
+
+    const AccountOptions *wish = &options->account;
+    bool filtered = wish->operation || wish->program || wish->failed;
+    if (wish->accesses || (filtered && !wish->path)) {
+        if (!account.diagnosis)
+            return error_set(error, ENOENT,
+                             "%s has no trace; `spinney replay --record FILE` makes one",
+                             subject.origin);
+        if (subject.record->trace->n_gaps)
+            console_say(arena, "warning: the trace is incomplete: %s",
+                        subject.record->trace->gaps[0]->detail);
+        account_accesses(&account);
+    } else if (wish->path) {
+        account_path(&account);
+    } else {
+        account_overview(&account);
+    }
+    return console_print(&text, error);
+}
+
+const Command explain_command = {
+    .name = "explain",
+    .synopsis = SUBJECT_SYNOPSIS,
+    .summary = "Say what one action declared, was given, was allowed, and did",
+    .description = SUBJECT_HELP
+    "\n\nAnswers four questions: what was declared, how it was presented, what the kernel\n"
+    "enforced, and what was observed. --path asks them about one file. --accesses\n"
+    "lists the trace, narrowed by --path, --operation, --program and --failed.",
+    .example = "spinney explain //py:gen\n"
+               "spinney explain //py:gen --path py/util.py\n"
+               "spinney explain //py:gen --accesses --failed --program python3",
+    .groups = {{subject_flags, AT(subject)}, {explain_flags, 0}},
+    .options_size = sizeof(ExplainOptions),
+    .failure_status = STATUS_TROUBLE,
+    .main = explain,
+};

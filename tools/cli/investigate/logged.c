@@ -1,0 +1,163 @@
+#include "tools/cli/investigate/logged.h"
+
+#include <sys/stat.h>
+
+#include "base/path.h"
+#include "diagnosis/layout.h"
+#include "proto/action.h"
+#include "proto/message.h"
+#include "tools/cli/investigate/digest.h"
+
+bool logged_maps_paths(const LoggedSpawn *spawn)
+{
+    for (size_t i = 0; i < spawn->n_command_args; i++)
+        if (strstr(spawn->command_args[i], "bazel-out/cfg/"))
+            return true;
+    return false;
+}
+
+const char *logged_map_path(Arena *arena, const char *path)
+{
+    const char *rest = string_after(path, "bazel-out/");
+    rest = rest ? strchr(rest, '/') : NULL;
+    return rest ? arena_printf(arena, "bazel-out/cfg%s", rest) : path;
+}
+
+static mode_t type_of(Arena *arena, const Action *action, const char *source)
+{
+    struct stat status;
+    return stat(path_join(arena, action->exec_root, source), &status) < 0 ? 0
+                                                                          : status.st_mode & S_IFMT;
+}
+
+/* Each build removes the execroot's links to what it does not need. */
+static const char *locate(Arena *arena, const Action *action, const char *name)
+{
+    if (type_of(arena, action, name))
+        return name;
+    const char *home = string_after(name, "external/") ? action->output_base : action->workspace;
+    const char *source = path_join(arena, home, name);
+    return !string_after(name, "bazel-out/") && type_of(arena, action, source) ? source : NULL;
+}
+
+/* The binary and JSON logs name only the place in the runfiles tree, which may not be on disk. */
+static const char *locate_runfile(Arena *arena, const Action *action, const char *path)
+{
+    const char *mark = strstr(path, ".runfiles/");
+    if (!mark)
+        return NULL;
+    const char *owner = arena_bytes(arena, path, mark - path), *name = strchr(mark, '/') + 1;
+    if (string_equal(name, "_repo_mapping"))
+        return locate(arena, action, arena_printf(arena, "%s.repo_mapping", owner));
+    name = path_beneath(name, path_name(action->exec_root)) ?: path_join(arena, "external", name);
+    const char *within = name_within_configuration(owner) ?: owner;
+    const char *generated = arena_printf(arena, "%.*s%s", (int)(within - owner), owner, name);
+    return locate(arena, action, generated) ?: locate(arena, action, name);
+}
+
+static bool is_empty_file(const LoggedFile *file)
+{
+    return !file->folder && (!file->digest || file->digest->size_bytes == 0);
+}
+
+/* NULL for a folder that is staged through its files, which follow it. */
+static Input *input_of(Arena *arena, const Action *action, LoggedFile *file, const LoggedFile *next)
+{
+    if (file->folder && next && path_beneath(next->path, file->path))
+        return NULL;
+    Input *input = message_new(arena, &input__descriptor);
+    input->tool = file->is_tool;
+    if (*file->symlink_target_path) {
+        input->origin_case = INPUT__ORIGIN_SYMLINK_TARGET;
+        input->symlink_target = file->symlink_target_path;
+        return input;
+    }
+
+    const char *name = *file->source ? file->source : file->path;
+    const char *found = locate(arena, action, name) ?: locate_runfile(arena, action, name);
+    if (!found && is_empty_file(file)) {
+        input->origin_case = INPUT__ORIGIN_CONTENT;
+        return input;
+    }
+    input->origin_case = INPUT__ORIGIN_SOURCE;
+    input->source = file->source = found ?: name;
+    return input;
+}
+
+static Output *output_of(Arena *arena, const Action *action, const LoggedSpawn *spawn,
+                         const char *path)
+{
+    Output *output = message_new(arena, &output__descriptor);
+    output->path = path;
+    for (size_t i = 0; i < spawn->n_actual_outputs; i++) {
+        const LoggedFile *made = spawn->actual_outputs[i];
+        const char *rest = path_beneath(made->path, path);
+        if (rest) {
+            output->directory = *rest || made->folder;
+            output->symlink = !*rest && *made->symlink_target_path;
+            return output;
+        }
+    }
+    /* It was not made, or it is an empty folder, which only a compact log shows. */
+    output->optional = true;
+    output->directory = type_of(arena, action, path) == S_IFDIR;
+    return output;
+}
+
+static void map_paths(Arena *arena, Action *action)
+{
+    for (size_t i = 0; i < action->n_inputs; i++)
+        action->inputs[i]->path = logged_map_path(arena, action->inputs[i]->path);
+    for (size_t i = 0; i < action->n_outputs; i++) {
+        Output *output = action->outputs[i];
+        output->destination = output->path;
+        output->path = logged_map_path(arena, output->path);
+    }
+}
+
+void logged_fill_action(Arena *arena, LoggedSpawn *spawn, Action *action)
+{
+    action->label = spawn->target_label;
+    action->mnemonic = spawn->mnemonic;
+    action->args = spawn->command_args;
+    action->n_args = spawn->n_command_args;
+    action->timeout_millis = spawn->timeout_millis > 0 ? spawn->timeout_millis : 0;
+    for (size_t i = 0; i < spawn->n_environment_variables; i++)
+        action_setenv(arena, action, spawn->environment_variables[i]->name,
+                      spawn->environment_variables[i]->value);
+
+    action->n_inputs = action->n_outputs = 0;
+    for (size_t i = 0; i < spawn->n_inputs; i++) {
+        LoggedFile *file = spawn->inputs[i];
+        const LoggedFile *next = i + 1 < spawn->n_inputs ? spawn->inputs[i + 1] : NULL;
+        Input *input = input_of(arena, action, file, next);
+        if (!input)
+            continue;
+        input->path = file->path;
+        if (input->origin_case != INPUT__ORIGIN_SOURCE)
+            file->source = "";
+        ARENA_PUSH(arena, action->inputs, action->n_inputs, input);
+    }
+    for (size_t i = 0; i < spawn->n_listed_outputs; i++)
+        ARENA_PUSH(arena, action->outputs, action->n_outputs,
+                   output_of(arena, action, spawn, spawn->listed_outputs[i]));
+    if (logged_maps_paths(spawn))
+        map_paths(arena, action);
+}
+
+Strings logged_changed_inputs(Arena *arena, const LoggedSpawn *spawn, const Action *action)
+{
+    Strings changes = {0};
+    for (size_t i = 0; i < spawn->n_inputs; i++) {
+        const LoggedFile *file = spawn->inputs[i];
+        if (file->folder || !*file->source)
+            continue;
+        Likeness likeness =
+            digest_compare(arena, file, path_join(arena, action->exec_root, file->source));
+        if (likeness >= LIKENESS_DIFFERENT)
+            strings_add(arena, &changes,
+                        arena_printf(arena, "%s %s", file->path,
+                                     likeness == LIKENESS_ABSENT ? "is gone" : "has changed"));
+    }
+    return changes;
+}
