@@ -1,0 +1,274 @@
+#include "diagnosis/report/baseline.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "base/escape.h"
+#include "diagnosis/stable.h"
+
+#define HEADING "# Spinney baseline: TARGET MNEMONIC RULE PATH [expires=YYYY-MM-DD] [# REASON]"
+#define BLANKS " \t\f\v"
+#define NO_BREAK_SPACE "\xc2\xa0"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+enum {
+    WORD_LABEL,
+    WORD_MNEMONIC,
+    WORD_RULE,
+    WORD_PATH,
+    WORD_COUNT,
+};
+
+/* The length of the character at `at` if it may stand in a word as it is, else 0. */
+static size_t plain_length(const char *at)
+{
+    uint32_t c = 0;
+    size_t length = utf8_decode(at, strnlen(at, 4), &c);
+    bool unseen = c <= ' ' || (c >= 0x7f && c <= 0xa0) || (c >= 0x2000 && c <= 0x200f) ||
+                  (c >= 0x2028 && c <= 0x202f) || (c >= 0x205f && c <= 0x206f) || c == 0xfeff;
+    return unseen || c == '%' ? 0 : length;
+}
+
+/* "-" is the empty word. Whatever could be misread is written as %XX. */
+static void add_word(Text *out, const char *word)
+{
+    if (!*word)
+        text_add_char(out, '-');
+    bool special = *word == '#' || *word == '"' || string_equal(word, "-");
+    for (size_t length; *word; word += length ?: 1, special = false) {
+        length = special ? 0 : plain_length(word);
+        if (length)
+            text_add_bytes(out, word, length);
+        else
+            text_printf(out, "%%%02X", (unsigned char)*word);
+    }
+}
+
+static const char *read_word(Arena *arena, const char *word)
+{
+    char *bytes = arena_string(arena, string_equal(word, "-") ? "" : word), *to = bytes;
+    for (const char *at = bytes; *at; at++) {
+        bool escaped =
+            at[0] == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
+        char byte = escaped ? strtol((char[]){at[1], at[2], '\0'}, NULL, 16) : *at;
+        at += escaped ? 2 : 0;
+        *to++ = byte;
+    }
+    *to = '\0';
+    return bytes;
+}
+
+/* Puts a star for the folder after each "bazel-out", which names a configuration. */
+static const char *without_configuration(Arena *arena, const char *path)
+{
+    if (!strstr(path, "bazel-out/"))
+        return path;
+    Strings names = strings_split(arena, path, '/');
+    for (size_t i = 0; i + 2 < names.count; i++)
+        if (string_equal(names.items[i], "bazel-out"))
+            names.items[i + 1] = "*";
+    return strings_join(arena, names.items, names.count, "/");
+}
+
+static const char *join_words(Arena *arena, const char *const words[WORD_COUNT])
+{
+    Text text = text_new(arena);
+    for (int i = 0; i < WORD_COUNT; i++) {
+        text_add(&text, i ? " " : "");
+        add_word(&text, i == WORD_PATH ? without_configuration(arena, words[i]) : words[i]);
+    }
+    return text.bytes;
+}
+
+const char *baseline_fingerprint(Arena *arena, const Finding *finding)
+{
+    const char *words[] = {finding->label, finding->mnemonic, finding->rule,
+                           finding_stable_path(arena, finding)};
+    return join_words(arena, words);
+}
+
+static BaselineEntry *find_or_add(Arena *arena, Baseline *baseline, const char *fingerprint,
+                                  const char *label, const char *mnemonic)
+{
+    TableEntry *slot = table_insert(arena, &baseline->entries, fingerprint, NULL);
+    if (!slot->value) {
+        slot->value = ARENA_NEW(arena, BaselineEntry);
+        *(BaselineEntry *)slot->value = (BaselineEntry){.label = label, .mnemonic = mnemonic};
+    }
+    return slot->value;
+}
+
+void baseline_add(Arena *arena, Baseline *baseline, const Finding *finding)
+{
+    find_or_add(arena, baseline, finding->fingerprint, finding->label, finding->mnemonic);
+}
+
+static bool is_date(const char *text)
+{
+    struct tm day = {0};
+    char spelt[sizeof("YYYY-MM-DD")];
+    /* timegm turns 30 February into a day of March, which is then spelt differently. */
+    return strptime(text, "%Y-%m-%d", &day) && timegm(&day) != -1 &&
+           strftime(spelt, sizeof(spelt), "%Y-%m-%d", &day) == sizeof(spelt) - 1 &&
+           string_equal(spelt, text);
+}
+
+static bool is_utf8(const char *text)
+{
+    uint32_t c;
+    for (size_t length; *text; text += length)
+        if (!(length = utf8_decode(text, strnlen(text, 4), &c)))
+            return false;
+    return true;
+}
+
+/* Editors paste no-break spaces, and joining two files leaves a byte order mark in the middle. */
+static size_t blank_length(const char *at)
+{
+    if (*at && strchr(BLANKS, *at))
+        return 1;
+    if (string_after(at, NO_BREAK_SPACE))
+        return strlen(NO_BREAK_SPACE);
+    return string_after(at, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+}
+
+static const char *skip_blanks(const char *at)
+{
+    for (size_t length; (length = blank_length(at));)
+        at += length;
+    return at;
+}
+
+/* Splits off the words, and returns the comment from its "#" on, or "". */
+static const char *split_line(Arena *arena, const char *line, Strings *words)
+{
+    for (line = skip_blanks(line); *line && *line != '#'; line = skip_blanks(line)) {
+        const char *start = line;
+        while (*line && !blank_length(line))
+            line++;
+        strings_add(arena, words, arena_bytes(arena, start, line - start));
+    }
+    size_t length = strlen(line);
+    while (length && strchr(BLANKS, line[length - 1]))
+        length--;
+    return arena_bytes(arena, line, length);
+}
+
+static int check_words(const Strings *words, Error *error)
+{
+    const char *first = words->items[0];
+    if (string_after(first, "<<<<<<<") || string_after(first, "=======") ||
+        string_after(first, ">>>>>>>") || string_after(first, "|||||||"))
+        return error_set(error, EINVAL, "a merge conflict is left here; keep both sides");
+    for (size_t i = 0; i < words->count; i++)
+        if (!is_utf8(words->items[i]))
+            return error_set(error, EINVAL, "\"%s\" is not UTF-8; save the file as UTF-8",
+                             words->items[i]);
+    if (words->count < WORD_COUNT)
+        return error_set(error, EINVAL,
+                         "an entry has four words (target, mnemonic, rule and path), not %zu",
+                         words->count);
+    const char *rule = words->items[WORD_RULE];
+    if (rule[strspn(rule, "abcdefghijklmnopqrstuvwxyz0123456789-")])
+        return error_set(error, EINVAL, "the third word is a rule's name, not \"%s\"", rule);
+
+    for (size_t i = WORD_COUNT; i < words->count; i++) {
+        const char *date = string_after(words->items[i], "expires=");
+        if (!date || i > WORD_COUNT)
+            return error_set(error, EINVAL,
+                             "\"%s\" follows the path; only expires=YYYY-MM-DD and \"# reason\" "
+                             "may, and a space in a path is %%20",
+                             words->items[i]);
+        if (!is_date(date))
+            return error_set(error, EINVAL, "\"%s\" is not a date of the form YYYY-MM-DD", date);
+    }
+    return 0;
+}
+
+/* A merge can leave an entry twice. The earlier expiry counts, and no reason is lost. */
+static void annotate(Arena *arena, BaselineEntry *entry, const char *expires, const char *reason)
+{
+    if (expires && (!entry->expires || strcmp(expires, entry->expires) < 0))
+        entry->expires = expires;
+    if (*reason && !entry->reason)
+        entry->reason = reason;
+    else if (*reason && !string_equal(reason, entry->reason))
+        strings_add(arena, &entry->comments, arena_printf(arena, "# %s", reason));
+}
+
+static int parse_line(Arena *arena, Baseline *baseline, const char *line, Error *error)
+{
+    Strings words = {0}, *pending = &baseline->closing_comments;
+    const char *comment = split_line(arena, line, &words);
+    if (words.count == 0) {
+        if (*comment && !string_equal(comment, HEADING))
+            strings_add(arena, pending, comment);
+        return 0;
+    }
+    if (check_words(&words, error) < 0)
+        return -1;
+
+    const char *plain[WORD_COUNT];
+    for (int i = 0; i < WORD_COUNT; i++)
+        plain[i] = read_word(arena, words.items[i]);
+    BaselineEntry *entry = find_or_add(arena, baseline, join_words(arena, plain), plain[WORD_LABEL],
+                                       plain[WORD_MNEMONIC]);
+    for (size_t i = 0; i < pending->count; i++)
+        strings_add(arena, &entry->comments, pending->items[i]);
+    *pending = (Strings){0};
+    annotate(arena, entry,
+             words.count > WORD_COUNT ? string_after(words.items[WORD_COUNT], "expires=") : NULL,
+             *comment ? skip_blanks(comment + 1) : "");
+    return 0;
+}
+
+int baseline_parse(Arena *arena, const char *name, const char *bytes, size_t length, Baseline *out,
+                   Error *error)
+{
+    if (memchr(bytes, '\0', length))
+        return error_set(error, EINVAL, "%s: is UTF-16 or binary; save it as UTF-8", name);
+
+    Baseline baseline = {0};
+    char *line = arena_bytes(arena, bytes, length);
+    for (size_t number = 1; *line; number++) {
+        char *end = line + strcspn(line, "\r\n");
+        char *next = end + (string_after(end, "\r\n") ? 2 : *end != '\0');
+        *end = '\0';
+        if (parse_line(arena, &baseline, line, error) < 0)
+            return error_wrap(error, "%s:%zu", name, number);
+        line = next;
+    }
+    *out = baseline;
+    return 0;
+}
+
+static void add_comments(Text *out, const Strings *comments)
+{
+    for (size_t i = 0; i < comments->count; i++)
+        text_printf(out, "%s\n", comments->items[i]);
+}
+
+void baseline_write(const Baseline *baseline, Text *out)
+{
+    SCOPED_ARENA Arena scratch = arena_like(out->arena);
+    Strings fingerprints = {0};
+    for (size_t i = 0; i < baseline->entries.count; i++)
+        strings_add(&scratch, &fingerprints, baseline->entries.entries[i].key);
+    strings_sort_unique(&fingerprints);
+
+    text_add(out, HEADING "\n");
+    for (size_t i = 0; i < fingerprints.count; i++) {
+        const BaselineEntry *entry = table_get(&baseline->entries, fingerprints.items[i]);
+        add_comments(out, &entry->comments); /* they may speak of the entries below, too */
+        if (entry->removed)
+            continue;
+        text_add(out, fingerprints.items[i]);
+        if (entry->expires)
+            text_printf(out, " expires=%s", entry->expires);
+        if (entry->reason)
+            text_printf(out, " # %s", entry->reason);
+        text_add_char(out, '\n');
+    }
+    add_comments(out, &baseline->closing_comments);
+}

@@ -1,0 +1,46 @@
+/*
+ * The findings that a team has accepted for now, as a sorted text file with one on each line:
+ *
+ *     //py:gen Genrule undeclared-read py/util.py expires=2031-01-31 # until the rewrite lands
+ *
+ * The four words are a finding's fingerprint. A comment on a line of its own stays with the entry
+ * below it.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/string_list.h"
+#include "base/table.h"
+#include "base/text.h"
+#include "proto/diagnosis.pb-c.h"
+
+enum {
+    BASELINE_LIMIT = 256 << 20 /* bytes */
+};
+
+typedef struct {
+    const char *label, *mnemonic;
+    const char *expires; /* the last day on which it counts, as YYYY-MM-DD; or NULL */
+    const char *reason;  /* or NULL */
+    Strings comments;
+    bool found;   /* the report has this finding */
+    bool removed; /* it is left out when the file is written */
+} BaselineEntry;
+
+/* A zeroed one is empty. */
+typedef struct {
+    Table entries; /* from fingerprints to BaselineEntry */
+    Strings closing_comments;
+} Baseline;
+
+/* The same for a finding on any machine, in any configuration and in any run. */
+const char *baseline_fingerprint(Arena *arena, const Finding *finding);
+
+/* Reads a file as editors and merges leave it. An error begins "NAME:LINE: ". */
+int baseline_parse(Arena *arena, const char *name, const char *bytes, size_t length, Baseline *out,
+                   Error *error);
+
+/* Adds an entry for a finding that has its fingerprint, unless there is one. */
+void baseline_add(Arena *arena, Baseline *baseline, const Finding *finding);
+
+void baseline_write(const Baseline *baseline, Text *out);

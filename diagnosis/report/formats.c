@@ -1,0 +1,91 @@
+/* The formats that take only a few lines each. */
+#include "diagnosis/report/formats.h"
+
+#include <string.h>
+
+#include "base/escape.h"
+#include "base/string_list.h"
+#include "diagnosis/report/host_roots.h"
+#include "proto/json.h"
+
+/* The files of page/ as one string, with REPORT_MARK where the Report goes. */
+static const char page[] =
+#include "diagnosis/report/page.inc"
+    ;
+
+#define REPORT_MARK "{\"report\": \"goes here\"}"
+
+void format_json(const Report *report, Finding__Level fail_on, Text *out)
+{
+    (void)fail_on;
+    json_encode(&report->base, out);
+}
+
+void format_html(const Report *report, Finding__Level fail_on, Text *out)
+{
+    (void)fail_on;
+    SCOPED_ARENA Arena scratch = arena_like(out->arena);
+    Text json = text_new(&scratch);
+    json_encode(&report->base, &json);
+
+    const char *mark = strstr(page, REPORT_MARK);
+    text_add_bytes(out, page, mark - page);
+    /* Only a "<" could end the script element early. Indentation would only add weight. */
+    for (const char *at = json.bytes; *at;) {
+        size_t plain = strcspn(at, "<\n");
+        text_add_bytes(out, at, plain);
+        at += plain;
+        text_add(out, *at == '<' ? "\\u003c" : "");
+        at += *at == '<' ? 1 : strspn(at, "\n ");
+    }
+    text_add(out, mark + strlen(REPORT_MARK));
+}
+
+void format_buildozer(const Report *report, Finding__Level fail_on, Text *out)
+{
+    (void)fail_on;
+    SCOPED_ARENA Arena scratch = arena_like(out->arena);
+    Strings edits = {0};
+    for (size_t i = 0; i < report->n_findings; i++) {
+        const Finding *finding = report->findings[i];
+        for (size_t j = 0; j < finding->n_edits && finding->level > FINDING__LEVEL__NOTE; j++)
+            if (!strpbrk(finding->edits[j], "\r\n")) /* it would become a command of its own */
+                strings_add(&scratch, &edits, finding->edits[j]);
+    }
+    strings_sort_unique(&edits);
+    for (size_t i = 0; i < edits.count; i++)
+        text_printf(out, "%s\n", edits.items[i]);
+}
+
+static void add_starlark_string(Text *out, const char *string)
+{
+    bool plain = escape_for_display(out->arena, string) == string;
+    text_add_char(out, '"');
+    for (const unsigned char *at = (const unsigned char *)string; *at; at++) {
+        if (*at == '"' || *at == '\\')
+            text_printf(out, "\\%c", *at);
+        else if (!plain && (*at < ' ' || *at > '~'))
+            text_printf(out, "\\%03o", *at);
+        else
+            text_add_char(out, *at);
+    }
+    text_add_char(out, '"');
+}
+
+void format_profile(const Report *report, Finding__Level fail_on, Text *out)
+{
+    (void)fail_on;
+    text_add(out, "# The host paths that the audited build needs. For Bazel's own sandbox:\n"
+                  "#   build --experimental_use_hermetic_linux_sandbox\n");
+    for (size_t i = 0; i < report->n_host_roots; i++)
+        text_printf(out, "#   build %s\n", host_root_flag(out->arena, report->host_roots[i]));
+
+    text_add(out, "profile(\n    name = \"audited\",\n    extends = \"hermetic\",\n"
+                  "    readable = [\n");
+    for (size_t i = 0; i < report->n_host_roots; i++) {
+        text_add(out, "        ");
+        add_starlark_string(out, report->host_roots[i]);
+        text_add(out, ",\n");
+    }
+    text_add(out, "    ],\n)\n");
+}

@@ -1,0 +1,248 @@
+#include "diagnosis/report/gather.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+
+#include "diagnosis/diagnose.h"
+#include "diagnosis/report/host_roots.h"
+#include "diagnosis/report/host_view.h"
+#include "proto/record_file.h"
+
+enum {
+    MOST_THREADS = 4, /* each holds a Record, which may be large */
+    SAMPLED_RECORDS = 200,
+};
+
+typedef struct {
+    RecordEntry entry;
+    const DiagnoseOptions *options; /* of its folder; NULL if no index says what its host was */
+} Item;
+
+typedef struct {
+    const Item *items;
+    size_t count;
+} Target;
+
+typedef struct {
+    Target *items;
+    size_t count;
+} Targets;
+
+typedef struct {
+    Arena pattern; /* for scratch arenas; the tally's own is only for the holder of the lock */
+    const GatherOptions *options;
+    HostView host; /* this machine; it changes only between rounds */
+    Targets round;
+    bool last_round;
+    size_t next; /* in the round; atomic */
+
+    pthread_mutex_t lock; /* guards what follows */
+    Targets deferred;     /* they read host files that are not in the inventory yet */
+    size_t done, total;
+    Tally tally;
+} Gathering;
+
+/* What is worked out over all of one target's Records. */
+typedef struct {
+    Arena arena;
+    Table note_causes;
+    UnusedTally unused;
+} TargetSums;
+
+/* Says whether the Record could be dealt with in this round. */
+static bool gather_record(Gathering *gathering, const Item *item, TargetSums *sums)
+{
+    SCOPED_ARENA Arena scratch = arena_like(&gathering->pattern);
+    Error error;
+    const Record *record = record_read(&scratch, item->entry.path, &error);
+    if (!record) {
+        pthread_mutex_lock(&gathering->lock);
+        ledger_add_damage(&gathering->tally.ledger, error.message);
+        pthread_mutex_unlock(&gathering->lock);
+        return true;
+    }
+    if (!item->options && !gathering->last_round &&
+        !host_view_knows(&scratch, &gathering->host, record))
+        return false;
+
+    DiagnoseOptions local = {.rules = gathering->options->rules, .host = gathering->host.index};
+    const Diagnosis *diagnosis = diagnose(&scratch, record, item->options ?: &local);
+    for (size_t i = 0; i < diagnosis->n_findings; i++)
+        if (diagnosis->findings[i]->level == FINDING__LEVEL__NOTE)
+            table_add(&sums->arena, &sums->note_causes, diagnosis->findings[i]->cause);
+    if (*record->action->label)
+        unused_note(&sums->arena, &sums->unused, record);
+
+    pthread_mutex_lock(&gathering->lock);
+    tally_add_record(&gathering->tally, record, diagnosis);
+    gathering->done++;
+    if (gathering->options->progress)
+        gathering->options->progress(gathering->options->context, gathering->done,
+                                     gathering->total);
+    pthread_mutex_unlock(&gathering->lock);
+    return true;
+}
+
+static void gather_target(Gathering *gathering, Target target)
+{
+    TargetSums sums = {.arena = arena_like(&gathering->pattern)};
+    size_t taken = 0, unused_count = 0;
+    while (taken < target.count && gather_record(gathering, &target.items[taken], &sums))
+        taken++;
+    const UnusedOfTarget *unused =
+        unused_of_targets(&sums.arena, &sums.unused, TALLY_UNUSED_EXAMPLES, &unused_count);
+
+    pthread_mutex_lock(&gathering->lock);
+    Tally *tally = &gathering->tally;
+    if (taken < target.count) {
+        ARENA_PUSH(tally->arena, gathering->deferred.items, gathering->deferred.count, target);
+        gathering->total += taken; /* they will be read again */
+    } else {
+        tally_add_notes(tally, &sums.note_causes);
+        for (size_t i = 0; i < unused_count; i++)
+            tally_add_unused(tally, &unused[i]);
+    }
+    pthread_mutex_unlock(&gathering->lock);
+    arena_release(&sums.arena);
+}
+
+static void *work(void *context)
+{
+    Gathering *gathering = context;
+    for (;;) {
+        size_t next = __atomic_fetch_add(&gathering->next, 1, __ATOMIC_RELAXED);
+        if (next >= gathering->round.count)
+            return NULL;
+        gather_target(gathering, gathering->round.items[next]);
+    }
+}
+
+static void run_round(Gathering *gathering, Targets targets)
+{
+    gathering->round = targets;
+    gathering->next = 0;
+    cpu_set_t cpus;
+    int wanted = sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : MOST_THREADS;
+    pthread_t helpers[MOST_THREADS - 1];
+    int started = 0;
+    /* If a thread cannot be had, the others do its share. */
+    while (started + 1 < wanted && started + 1 < MOST_THREADS &&
+           pthread_create(&helpers[started], NULL, work, gathering) == 0)
+        started++;
+    work(gathering);
+    while (started > 0)
+        pthread_join(helpers[--started], NULL);
+}
+
+/* Takes this machine's inventory, for the first `most` Records that have none of their own. */
+static void learn_host(Gathering *gathering, Targets targets, size_t most)
+{
+    Arena *arena = gathering->tally.arena;
+    size_t learnt = 0;
+    for (const Target *target = targets.items; target < targets.items + targets.count; target++) {
+        for (size_t i = 0; i < target->count && learnt < most; i++) {
+            if (target->items[i].options)
+                continue;
+            SCOPED_ARENA Arena scratch = arena_like(arena);
+            Error ignored; /* gather_record will meet it again */
+            const Record *record = record_read(&scratch, target->items[i].entry.path, &ignored);
+            if (record)
+                host_view_learn(arena, &gathering->host, record);
+            learnt += record != NULL;
+        }
+    }
+    if (learnt)
+        host_view_settle(arena, &gathering->host);
+}
+
+static void add_host(Arena *arena, Report *report, HostInventory *inventory, Strings roots)
+{
+    for (size_t i = 0; i < roots.count; i++)
+        ARENA_PUSH(arena, report->host_roots, report->n_host_roots, roots.items[i]);
+    for (size_t i = 0; i < report->n_inventories; i++)
+        if (string_equal(report->inventories[i]->fingerprint, inventory->fingerprint))
+            return;
+    ARENA_PUSH(arena, report->inventories, report->n_inventories, inventory);
+}
+
+/* Returns how to diagnose the folder's Records, or NULL if its index does not say. */
+static const DiagnoseOptions *open_index(Gathering *gathering, const char *folder)
+{
+    Tally *tally = &gathering->tally;
+    AuditIndex *index = NULL;
+    Error error;
+    if (folder && record_folder_read_index(tally->arena, folder, &index, &error) < 0)
+        ledger_add_damage(&tally->ledger, error.message);
+    if (index)
+        ledger_add_index(&tally->ledger, index);
+    if (!index || !index->inventory)
+        return NULL;
+
+    add_host(tally->arena, tally->report, index->inventory,
+             (Strings){index->host_roots, index->n_host_roots});
+    DiagnoseOptions *options = ARENA_NEW(tally->arena, DiagnoseOptions);
+    options->rules = gathering->options->rules;
+    options->host = inventory_index(tally->arena, index->inventory);
+    options->facts = index->facts ? fixes_index(tally->arena, index->facts) : NULL;
+    return options;
+}
+
+static int compare_items(const void *left, const void *right)
+{
+    const RecordEntry *a = &((const Item *)left)->entry, *b = &((const Item *)right)->entry;
+    if (a->target != b->target)
+        return a->target < b->target ? -1 : 1;
+    return strcmp(a->path, b->path);
+}
+
+static Targets list_targets(Gathering *gathering, const RecordSources *sources)
+{
+    Arena *arena = gathering->tally.arena;
+    Item *items = ARENA_ARRAY(arena, Item, 0);
+    for (const RecordSource *at = sources->items; at < sources->items + sources->count; at++) {
+        const DiagnoseOptions *options = open_index(gathering, at->folder);
+        for (size_t i = 0; i < at->count; i++)
+            ARENA_PUSH(arena, items, gathering->total, (Item){at->entries[i], options});
+    }
+    qsort(items, gathering->total, sizeof(*items), compare_items);
+
+    Targets targets = {ARENA_ARRAY(arena, Target, 0), 0};
+    for (size_t i = 0; i < gathering->total; i++) {
+        if (i == 0 || items[i].entry.target != items[i - 1].entry.target)
+            ARENA_PUSH(arena, targets.items, targets.count, (Target){&items[i], 0});
+        targets.items[targets.count - 1].count++;
+    }
+    return targets;
+}
+
+Tally gather(Arena *arena, const RecordSources *sources, const GatherOptions *options)
+{
+    Gathering gathering = {
+        .pattern = arena_like(arena),
+        .options = options,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .tally = tally_new(arena),
+    };
+    Targets targets = list_targets(&gathering, sources);
+
+    /*
+     * Diagnosis needs an inventory of the files that were read, and only the Records can name
+     * those. Most actions read the same ones, so a sample spares most Records a second reading.
+     */
+    learn_host(&gathering, targets, SAMPLED_RECORDS);
+    run_round(&gathering, targets);
+    if (gathering.deferred.count) {
+        gathering.last_round = true;
+        learn_host(&gathering, gathering.deferred, SIZE_MAX);
+        run_round(&gathering, gathering.deferred);
+    }
+
+    Report *report = gathering.tally.report;
+    if (gathering.host.inventory)
+        add_host(arena, report, gathering.host.inventory, gathering.host.roots);
+    report->n_host_roots = host_roots_shorten(report->host_roots, report->n_host_roots);
+    tally_close(&gathering.tally);
+    ledger_close(&gathering.tally.ledger, options->max_untraced);
+    return gathering.tally;
+}

@@ -1,0 +1,143 @@
+#include "diagnosis/report/judge.h"
+
+#include <stdlib.h>
+
+#include "diagnosis/report/locate.h"
+#include "proto/message.h"
+
+static void apply_baseline(Tally *tally, const Ratchet *ratchet)
+{
+    Report *report = tally->report;
+    BaselineUse *use = report->baseline;
+    Table *entries = &ratchet->baseline->entries;
+    size_t entries_before = entries->count;
+    for (size_t i = 0; i < report->n_findings; i++) {
+        Finding *finding = report->findings[i];
+        if (finding->level == FINDING__LEVEL__NOTE)
+            continue;
+        if (ratchet->accept_new)
+            baseline_add(tally->arena, ratchet->baseline, finding);
+        BaselineEntry *entry = table_get(entries, finding->fingerprint);
+        if (!entry)
+            continue;
+        entry->found = true;
+        finding->baselined = !entry->expires || strcmp(entry->expires, ratchet->today) >= 0;
+        ++*(finding->baselined ? &use->accepted : &use->expired);
+    }
+    use->used = true;
+    use->added = entries->count - entries_before;
+
+    for (size_t i = 0; i < entries->count; i++) {
+        BaselineEntry *entry = entries->entries[i].value;
+        if (entry->found || !ledger_vouches_for(&tally->ledger, entry->label, entry->mnemonic))
+            continue;
+        entry->removed = ratchet->prune;
+        ++*(ratchet->prune ? &use->removed : &use->mended);
+    }
+}
+
+/* Higher is more urgent: a new error, a new warning, those that are accepted, and then a note. */
+static int urgency(const Finding *finding)
+{
+    if (finding->level == FINDING__LEVEL__NOTE)
+        return 0;
+    return finding->level + (finding->baselined ? 0 : FINDING__LEVEL__ERROR);
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    const Finding *a = *(Finding *const *)left, *b = *(Finding *const *)right;
+    int order = (urgency(b) - urgency(a)) ?: strcmp(a->label, b->label);
+    order = order ?: strcmp(a->path, b->path);
+    return order ?: strcmp(a->fingerprint, b->fingerprint) ?: strcmp(a->cause, b->cause);
+}
+
+typedef struct {
+    Cause *cause;
+    Finding **findings;
+    size_t count;
+} Group;
+
+static int compare_groups(const void *left, const void *right)
+{
+    const Group *a = *(Group *const *)left, *b = *(Group *const *)right;
+    if (urgency(a->findings[0]) != urgency(b->findings[0]))
+        return urgency(b->findings[0]) - urgency(a->findings[0]);
+    if (a->cause->targets != b->cause->targets)
+        return a->cause->targets > b->cause->targets ? -1 : 1;
+    return compare_findings(a->findings, b->findings);
+}
+
+static void describe_group(Tally *tally, Group *group)
+{
+    SCOPED_ARENA Arena scratch = arena_like(tally->arena);
+    Table labels = {0};
+    Cause *cause = group->cause = message_new(tally->arena, &cause__descriptor);
+    qsort(group->findings, group->count, sizeof(void *), compare_findings);
+    for (size_t i = 0; i < group->count; i++) {
+        const Finding *finding = group->findings[i];
+        cause->level = finding->level > cause->level ? finding->level : cause->level;
+        cause->new_count += finding->level > FINDING__LEVEL__NOTE && !finding->baselined;
+        table_add(&scratch, &labels, finding->label);
+    }
+    const TableEntry *noted = table_find(&tally->note_targets, group->findings[0]->cause);
+    cause->targets = cause->level == FINDING__LEVEL__NOTE && noted ? noted->number : labels.count;
+    cause->count = group->count;
+}
+
+static void group_by_cause(Tally *tally)
+{
+    SCOPED_ARENA Arena scratch = arena_like(tally->arena);
+    Report *report = tally->report;
+    Table causes[2] = {0}; /* a note is kept apart from its like that a policy has raised */
+    Group **groups = ARENA_ARRAY(&scratch, Group *, 0);
+    size_t count = 0;
+    for (size_t i = 0; i < report->n_findings; i++) {
+        Finding *finding = report->findings[i];
+        Table *table = &causes[finding->level == FINDING__LEVEL__NOTE];
+        TableEntry *entry = table_insert(&scratch, table, finding->cause, NULL);
+        if (!entry->value)
+            ARENA_PUSH(&scratch, groups, count, entry->value = ARENA_NEW(&scratch, Group));
+        Group *group = entry->value;
+        ARENA_PUSH(&scratch, group->findings, group->count, finding);
+    }
+    for (size_t i = 0; i < count; i++)
+        describe_group(tally, groups[i]);
+    qsort(groups, count, sizeof(*groups), compare_groups);
+
+    for (size_t i = 0, first = 0; i < count; first += groups[i++]->count) {
+        memcpy(report->findings + first, groups[i]->findings, groups[i]->count * sizeof(void *));
+        groups[i]->cause->first = first;
+        ARENA_PUSH(tally->arena, report->causes, report->n_causes, groups[i]->cause);
+    }
+}
+
+static Diagnosis__Verdict verdict_of(const Report *report)
+{
+    if (report->coverage->n_shortfalls)
+        return DIAGNOSIS__VERDICT__INCOMPLETE;
+    if (report->n_findings && report->findings[0]->level > FINDING__LEVEL__NOTE)
+        return DIAGNOSIS__VERDICT__FINDINGS;
+    /* What never ran cannot be called clean. */
+    return report->coverage->build == COVERAGE__BUILD__FAILED ? DIAGNOSIS__VERDICT__INCOMPLETE
+                                                              : DIAGNOSIS__VERDICT__CLEAN;
+}
+
+Report *judge(Tally *tally, const Ratchet *ratchet)
+{
+    Report *report = tally->report;
+    if (ratchet->baseline)
+        apply_baseline(tally, ratchet);
+    group_by_cause(tally);
+    locate_targets(tally->arena, report, tally->workspace ?: "");
+    report->verdict = verdict_of(report);
+    return report;
+}
+
+size_t judge_count_new(const Report *report, Finding__Level level)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < report->n_findings; i++)
+        count += report->findings[i]->level >= level && !report->findings[i]->baselined;
+    return count;
+}

@@ -1,0 +1,178 @@
+#include "diagnosis/report/ledger.h"
+
+#include <stdlib.h>
+
+#include "base/string_list.h"
+#include "diagnosis/access.h"
+#include "diagnosis/report/logged.h"
+#include "diagnosis/report/wording.h"
+#include "proto/message.h"
+#include "proto/record_file.h"
+
+typedef struct {
+    UncoveredAction *uncovered; /* NULL once it has been traced in full */
+    uint64_t kind;
+    bool succeeded;
+} Entry;
+
+Ledger ledger_new(Arena *arena)
+{
+    return (Ledger){.arena = arena, .coverage = message_new(arena, &coverage__descriptor)};
+}
+
+static uint64_t kind_of(const char *label, const char *mnemonic)
+{
+    return 3 * record_target_key(label) + record_target_key(mnemonic);
+}
+
+static Entry *entry_of(Ledger *ledger, const char *label, const char *mnemonic, uint64_t action_key,
+                       bool *added)
+{
+    uint64_t key[] = {record_target_key(label), action_key};
+    TableEntry *slot = table_insert_bytes(ledger->arena, &ledger->actions, key, sizeof(key), added);
+    if (*added) {
+        slot->value = ARENA_NEW(ledger->arena, Entry);
+        ((Entry *)slot->value)->kind = kind_of(label, mnemonic);
+    }
+    return slot->value;
+}
+
+/* The states are in the order of how much is known. */
+static bool improves_on(const Entry *entry, bool added, UncoveredAction__State state)
+{
+    return added || (entry->uncovered && state < entry->uncovered->state);
+}
+
+static UncoveredAction *describe(Arena *arena, const LoggedAction *action,
+                                 UncoveredAction__State state, const char *detail)
+{
+    UncoveredAction *uncovered = message_new(arena, &uncovered_action__descriptor);
+    uncovered->label = arena_string(arena, action->label);
+    uncovered->mnemonic = arena_string(arena, action->mnemonic);
+    uncovered->output = arena_string(arena, action->output);
+    uncovered->state = state;
+    uncovered->detail = arena_string(arena, detail);
+    return uncovered;
+}
+
+bool ledger_add_record(Ledger *ledger, const Record *record, const Diagnosis *diagnosis)
+{
+    const Action *action = record->action;
+    bool added;
+    Entry *entry =
+        entry_of(ledger, action->label, action->mnemonic, record_action_key(action), &added);
+    if (diagnosis->verdict != DIAGNOSIS__VERDICT__INCOMPLETE) {
+        entry->uncovered = NULL;
+        entry->succeeded |= record_succeeded(record);
+    } else if (improves_on(entry, added, UNCOVERED_ACTION__STATE__INCOMPLETE)) {
+        LoggedAction name = {.label = action->label,
+                             .mnemonic = action->mnemonic,
+                             .output = record_first_output(action)};
+        entry->uncovered = describe(ledger->arena, &name, UNCOVERED_ACTION__STATE__INCOMPLETE,
+                                    diagnosis->n_gaps ? diagnosis->gaps[0]->detail : "");
+    }
+    return added;
+}
+
+static UncoveredAction__State state_without_record(const LoggedAction *action)
+{
+    if (action->cached)
+        return UNCOVERED_ACTION__STATE__CACHED;
+    return string_equal(action->runner, STRATEGY_RUNNER) ? UNCOVERED_ACTION__STATE__UNRECORDED
+                                                         : UNCOVERED_ACTION__STATE__ELSEWHERE;
+}
+
+void ledger_add_index(Ledger *ledger, const AuditIndex *index)
+{
+    Coverage *coverage = ledger->coverage;
+    if ((unsigned)index->build > coverage->build)
+        coverage->build = (unsigned)index->build < COVERAGE__BUILD__FAILED
+                              ? index->build
+                              : COVERAGE__BUILD__FAILED;
+    if (*index->log_failure)
+        ledger_add_damage(ledger, index->log_failure);
+    for (size_t i = 0; i < index->n_actions; i++) {
+        const LoggedAction *action = index->actions[i];
+        bool added;
+        Entry *entry = entry_of(ledger, action->label, action->mnemonic, action->key, &added);
+        UncoveredAction__State state = state_without_record(action);
+        if (improves_on(entry, added, state))
+            entry->uncovered = describe(ledger->arena, action, state, action->runner);
+    }
+}
+
+void ledger_add_damage(Ledger *ledger, const char *message)
+{
+    strings_add(ledger->arena, &ledger->damaged, arena_string(ledger->arena, message));
+}
+
+static int compare_uncovered(const void *left, const void *right)
+{
+    const UncoveredAction *a = *(UncoveredAction *const *)left;
+    const UncoveredAction *b = *(UncoveredAction *const *)right;
+    return ((int)a->state - (int)b->state)
+               ?: strcmp(a->label, b->label) ?: strcmp(a->mnemonic, b->mnemonic)
+                                                    ?: strcmp(a->output, b->output);
+}
+
+static void count_actions(Ledger *ledger)
+{
+    Coverage *coverage = ledger->coverage;
+    uint32_t *counts[] = {
+        [UNCOVERED_ACTION__STATE__INCOMPLETE] = &coverage->incomplete,
+        [UNCOVERED_ACTION__STATE__UNRECORDED] = &coverage->unrecorded,
+        [UNCOVERED_ACTION__STATE__ELSEWHERE] = &coverage->elsewhere,
+        [UNCOVERED_ACTION__STATE__CACHED] = &coverage->cached,
+    };
+    for (size_t i = 0; i < ledger->actions.count; i++) {
+        const Entry *entry = ledger->actions.entries[i].value;
+        table_insert_bytes(ledger->arena, &ledger->kinds, &entry->kind, sizeof(entry->kind), NULL)
+            ->number += !entry->succeeded;
+        if (entry->uncovered) {
+            ++*counts[entry->uncovered->state];
+            ARENA_PUSH(ledger->arena, coverage->uncovered, coverage->n_uncovered, entry->uncovered);
+        } else {
+            coverage->traced++;
+            coverage->failed += !entry->succeeded;
+        }
+    }
+    if (coverage->n_uncovered)
+        qsort(coverage->uncovered, coverage->n_uncovered, sizeof(void *), compare_uncovered);
+}
+
+static void add_shortfall(Ledger *ledger, size_t count, const char *noun, const char *what)
+{
+    Arena *arena = ledger->arena;
+    if (count)
+        ARENA_PUSH(arena, ledger->coverage->shortfalls, ledger->coverage->n_shortfalls,
+                   arena_printf(arena, "%s %s", counted(arena, count, noun), what));
+}
+
+void ledger_close(Ledger *ledger, size_t max_untraced)
+{
+    Coverage *coverage = ledger->coverage;
+    count_actions(ledger);
+    strings_sort_unique(&ledger->damaged);
+    coverage->damaged = ledger->damaged.items;
+    coverage->n_damaged = ledger->damaged.count;
+
+    size_t untraced = (size_t)coverage->cached + coverage->elsewhere;
+    add_shortfall(ledger, coverage->build == COVERAGE__BUILD__INTERRUPTED, "build",
+                  "was interrupted");
+    add_shortfall(ledger, coverage->n_damaged, "file", "could not be read");
+    add_shortfall(ledger, coverage->incomplete, "action", "had gaps in the trace");
+    add_shortfall(ledger, coverage->unrecorded, "action", "left no record");
+    add_shortfall(
+        ledger, untraced > max_untraced ? untraced : 0, "action",
+        arena_printf(ledger->arena, "went untraced, and --max-untraced allows %zu", max_untraced));
+}
+
+bool ledger_vouches_for(const Ledger *ledger, const char *label, const char *mnemonic)
+{
+    /* A build that stopped early may never have started the action that has the finding. */
+    if (ledger->coverage->n_damaged || ledger->coverage->build >= COVERAGE__BUILD__INTERRUPTED)
+        return false;
+    uint64_t kind = kind_of(label, mnemonic);
+    const TableEntry *doubts = table_find_bytes(&ledger->kinds, &kind, sizeof(kind));
+    return doubts && doubts->number == 0;
+}

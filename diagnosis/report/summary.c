@@ -1,0 +1,191 @@
+#include "diagnosis/report/summary.h"
+
+#include "base/escape.h"
+#include "base/table.h"
+#include "diagnosis/print.h"
+#include "diagnosis/report/judge.h"
+#include "diagnosis/report/wording.h"
+#include "proto/message.h"
+
+enum {
+    MOST_LINES_IN_A_ROW = 4,
+    MOST_ITEMS_ON_A_LINE = 6,
+    MOST_UNUSED_TARGETS = 3,
+    HEADLINES_IN_RESERVE = 4, /* so that one long entry does not crowd out the other causes */
+};
+
+typedef struct {
+    Text text;
+    bool colour;
+} Footer;
+
+static void add_row(Footer *footer, const char *key, const char *value)
+{
+    text_printf(&footer->text, "%s%-10s%s %s\n", footer->colour ? "\033[1m" : "", key,
+                footer->colour ? "\033[0m" : "", escape_for_display(footer->text.arena, value));
+}
+
+/* The first few of `count` items, and how many more there are. */
+static const char *first_few(Arena *arena, const char *const *items, size_t count, size_t most)
+{
+    const char *few = strings_join(arena, items, count < most ? count : most, ", ");
+    return count > most ? arena_printf(arena, "%s and %zu more", few, count - most) : few;
+}
+
+static void add_list(Footer *footer, const char *key, const char *const *lines, size_t count)
+{
+    size_t shown = count > MOST_LINES_IN_A_ROW ? MOST_LINES_IN_A_ROW - 1 : count;
+    for (size_t i = 0; i < shown; i++)
+        add_row(footer, i ? "" : key, lines[i]);
+    if (shown < count)
+        add_row(footer, "", arena_printf(footer->text.arena, "and %zu more", count - shown));
+}
+
+static void add_coverage(Footer *footer, const Coverage *coverage)
+{
+    Arena *arena = footer->text.arena;
+    const char *untraced[MOST_LINES_IN_A_ROW];
+    for (size_t i = 0; i < coverage->n_uncovered && i < COUNT_OF(untraced); i++)
+        untraced[i] = uncovered_in_words(arena, coverage->uncovered[i]);
+    add_row(footer, "coverage", coverage_in_words(arena, coverage));
+    add_list(footer, "not traced", untraced, coverage->n_uncovered);
+    add_list(footer, "damaged", coverage->damaged, coverage->n_damaged);
+}
+
+static void add_host(Footer *footer, const Report *report)
+{
+    Arena *arena = footer->text.arena;
+    Strings packages = {0}, libraries = {0};
+    Table seen = {0};
+    for (size_t i = 0; i < report->n_inventories; i++) {
+        for (size_t j = 0; j < report->inventories[i]->n_packages; j++) {
+            const HostPackage *package = report->inventories[i]->packages[j];
+            if (table_add(arena, &seen, package->name))
+                strings_add(arena, *package->loaded_by ? &libraries : &packages, package->name);
+        }
+    }
+    for (size_t i = 0; i < libraries.count; i++)
+        strings_add(arena, &packages, libraries.items[i]);
+    if (packages.count)
+        add_row(footer, "host",
+                first_few(arena, packages.items, packages.count, MOST_ITEMS_ON_A_LINE));
+    if (report->n_host_roots)
+        add_row(footer, "host roots",
+                first_few(arena, report->host_roots, report->n_host_roots, MOST_ITEMS_ON_A_LINE));
+}
+
+static void add_unused(Footer *footer, const Report *report)
+{
+    Arena *arena = footer->text.arena;
+    Strings targets = {0};
+    for (size_t i = 0; i < report->n_unused_inputs && i < MOST_UNUSED_TARGETS; i++) {
+        const UnusedInputs *unused = report->unused_inputs[i];
+        strings_add(
+            arena, &targets,
+            arena_printf(arena, "%s in %s", counted(arena, unused->count, "input"), unused->label));
+    }
+    if (targets.count)
+        add_row(footer, "unused", strings_join(arena, targets.items, targets.count, ", "));
+}
+
+static void add_baseline(Footer *footer, const BaselineUse *use)
+{
+    const struct {
+        uint32_t count;
+        const char *words;
+    } others[] = {
+        {use->expired, "expired"},
+        {use->added, "added"},
+        {use->removed, "removed"},
+        {use->mended, "mended, which --prune-baseline would remove"},
+    };
+    Text line = text_new(footer->text.arena);
+    text_printf(&line, "%u accepted", use->accepted);
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (others[i].count)
+            text_printf(&line, ", %u %s", others[i].count, others[i].words);
+    if (use->used)
+        add_row(footer, "baseline", line.bytes);
+}
+
+static void add_verdict(Footer *footer, const Report *report, size_t new_causes)
+{
+    Arena *arena = footer->text.arena;
+    const Coverage *coverage = report->coverage;
+    size_t errors = judge_count_new(report, FINDING__LEVEL__ERROR);
+    size_t warnings = judge_count_new(report, FINDING__LEVEL__WARNING) - errors;
+    Strings parts = {0};
+    if (coverage->build == COVERAGE__BUILD__FAILED)
+        strings_add(arena, &parts, "the build failed");
+    if (coverage->build == COVERAGE__BUILD__TESTS_FAILED)
+        strings_add(arena, &parts, "tests failed");
+    for (size_t i = 0; i < coverage->n_shortfalls; i++)
+        strings_add(arena, &parts, coverage->shortfalls[i]);
+    if (new_causes)
+        strings_add(arena, &parts,
+                    arena_printf(arena, "%s and %s%s, from %s", counted(arena, errors, "error"),
+                                 counted(arena, warnings, "warning"),
+                                 report->baseline->used ? " not in the baseline" : "",
+                                 counted(arena, new_causes, "cause")));
+    else if (report->baseline->accepted)
+        strings_add(arena, &parts, "nothing new");
+
+    const char *verdict =
+        message_enum_name(arena, &diagnosis__verdict__descriptor, report->verdict);
+    add_row(footer, "verdict",
+            arena_printf(arena, "%s%s%s", verdict, parts.count ? ": " : "",
+                         strings_join(arena, parts.items, parts.count, "; ")));
+}
+
+static size_t count_lines(const Text *text)
+{
+    size_t lines = 0;
+    for (const char *at = text->bytes; (at = strchr(at, '\n')); at++)
+        lines++;
+    return lines;
+}
+
+/* Whole entries while there is room, then only their first lines, and then a count of the rest. */
+static void add_causes(const Report *report, size_t count, size_t rows, bool colour, Text *out)
+{
+    size_t used = 2, shown = 0; /* the count of the rest, and the blank line after it */
+    bool whole = true;
+    for (; shown < count && (shown == 0 || used < rows); shown++) {
+        SCOPED_ARENA Arena scratch = arena_like(out->arena);
+        const Cause *cause = report->causes[shown];
+        Text entry = text_new(&scratch);
+        print_cause(&entry, report->findings + cause->first, cause->new_count, colour);
+        text_add_char(&entry, '\n');
+
+        size_t others = count - shown - 1;
+        size_t reserve = others < HEADLINES_IN_RESERVE ? others : HEADLINES_IN_RESERVE;
+        whole = shown == 0 || (whole && used + count_lines(&entry) + reserve <= rows);
+        if (!whole)
+            text_cut(&entry, strcspn(entry.bytes, "\n") + 1);
+        text_add(out, entry.bytes);
+        used += count_lines(&entry);
+    }
+    if (shown < count)
+        text_printf(out, "and %s; --html and --json have them all\n",
+                    counted(out->arena, count - shown, "more cause"));
+    if (shown < count || !whole)
+        text_add_char(out, '\n');
+}
+
+void summary_write(const Report *report, size_t rows, bool colour, Text *out)
+{
+    size_t new_causes = 0;
+    while (new_causes < report->n_causes && report->causes[new_causes]->new_count)
+        new_causes++;
+
+    Footer footer = {text_new(out->arena), colour};
+    add_coverage(&footer, report->coverage);
+    add_host(&footer, report);
+    add_unused(&footer, report);
+    add_baseline(&footer, report->baseline);
+    add_verdict(&footer, report, new_causes);
+
+    size_t footer_rows = count_lines(&footer.text);
+    add_causes(report, new_causes, rows > footer_rows ? rows - footer_rows : 0, colour, out);
+    text_add(out, footer.text.bytes);
+}

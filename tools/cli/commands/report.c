@@ -1,0 +1,47 @@
+#include "tools/cli/reporting.h"
+
+typedef struct {
+    ReportingOptions reporting;
+    const char *execution_log;
+} ReportOptions;
+
+static const Flag report_flags[] = {
+    {"--execution-log", FLAG_STRING, offsetof(ReportOptions, execution_log), "FILE",
+     "First store this log's labels and coverage in DIR"},
+    {0},
+};
+
+static int report(const Invocation *invocation, Error *error)
+{
+    Arena *arena = invocation->arena;
+    const ReportOptions *options = invocation->options;
+    Strings paths = invocation->operands;
+    for (size_t i = 0; i < invocation->trailing.count; i++)
+        strings_add(arena, &paths, invocation->trailing.items[i]);
+    if (paths.count == 0)
+        return command_misused(invocation, error, "report takes records, or folders of them");
+    if (options->execution_log && paths.count > 1)
+        return command_misused(invocation, error, "--execution-log goes with one folder");
+
+    if (options->execution_log &&
+        audited_folder_adopt(arena, paths.items[0], options->execution_log, error) < 0)
+        return -1;
+    return reporting_run(arena, &options->reporting, NULL, &paths, error);
+}
+
+const Command report_command = {
+    .name = "report",
+    .synopsis = "DIR|RECORD...",
+    .summary = "Report on stored records",
+    .description =
+        "Diagnoses stored records under today's policy, and groups the findings by cause.\n"
+        "Folders from several CI shards are merged, and an action counts once. A FILE\n"
+        "of - is standard output.\n\n"
+        "The exit status is 0 if nothing is new, 1 for new findings, 2 if Spinney failed,\n"
+        "3 if the evidence is incomplete, and 4 if the audited build failed.",
+    .example = "spinney report shard-1 shard-2 --baseline spinney.baseline --html report.html",
+    .groups = {{reporting_flags, offsetof(ReportOptions, reporting)}, {report_flags, 0}},
+    .options_size = sizeof(ReportOptions),
+    .failure_status = STATUS_TROUBLE,
+    .main = report,
+};
