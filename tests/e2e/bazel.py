@@ -48,17 +48,6 @@ def runners(result):
     return {name: n for name, n in counts.items() if name not in ("internal", "action cache hit")}
 
 
-def processes_with(word):
-    found = []
-    for file in Path("/proc").glob("[0-9]*/cmdline"):
-        try:
-            if word.encode() in file.read_bytes():
-                found.append(int(file.parent.name))
-        except OSError:  # it ended meanwhile
-            continue
-    return found
-
-
 class Bazel:
     """One server: `with Bazel(workspace, output_base) as bazel: bazel("build", "//...")`.
 
