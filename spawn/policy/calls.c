@@ -1,5 +1,7 @@
 #include "spawn/policy/calls.h"
 
+#include <pwd.h>
+
 #include "base/path.h"
 #include "spawn/policy/arguments.h"
 
@@ -127,12 +129,27 @@ static int call_defaults(Layers *layers, const Call *call, const char *layer, Er
     return calls_use_profile(layers, call, "exec_profile", exec, error);
 }
 
+/* As the layers are, but with the account's home folder, which no variable can move. */
+static Layers with_accounts_home(const Layers *layers)
+{
+    Layers copy = *layers;
+    const struct passwd *account = getpwuid(getuid());
+    if (account && *account->pw_dir == '/' && account->pw_dir[1])
+        copy.home = arena_string(layers->arena, account->pw_dir);
+    return copy;
+}
+
 static int call_require(Layers *layers, const Call *call, const char *layer, Error *error)
 {
-    /* Each argument, and a setting that is written in the same way. */
-    static const char *const arguments[][2] = {
-        {"network", "network"},    {"confined", "private_tmp"},     {"hidden", "hidden"},
-        {"read_only", "readable"}, {"writable_within", "writable"},
+    static const struct {
+        const char *name, *written_like;
+        bool also_in_home; /* "~" means $HOME too, where that only tightens */
+    } arguments[] = {
+        {"network", "network", false},
+        {"confined", "private_tmp", false},
+        {"hidden", "hidden", true},
+        {"read_only", "readable", true},
+        {"writable_within", "writable", false},
     };
     if (!string_equal(layer, LAYER_SYSTEM))
         return syntax_fail(error, call->position, "require() is only for the system's file, %s",
@@ -143,10 +160,15 @@ static int call_require(Layers *layers, const Call *call, const char *layer, Err
     requirement.limits_writable = argument_find(call, "writable_within") != NULL;
     if (argument_string(call, "justification", &requirement.justification, error) < 0)
         return -1;
-    for (size_t i = 0; i < COUNT_OF(arguments); i++)
-        if (read_setting(layers, call, arguments[i][0], setting_type(arguments[i][1]), layer, list,
-                         error) < 0)
+    Layers account = with_accounts_home(layers);
+    for (size_t i = 0; i < COUNT_OF(arguments); i++) {
+        const char *name = arguments[i].name;
+        const SettingType *type = setting_type(arguments[i].written_like);
+        if (read_setting(&account, call, name, type, layer, list, error) < 0 ||
+            (arguments[i].also_in_home && layers->home &&
+             read_setting(layers, call, name, type, layer, list, error) < 0))
             return -1;
+    }
     ARENA_PUSH(layers->arena, layers->requirements.items, layers->requirements.count, requirement);
     return 0;
 }

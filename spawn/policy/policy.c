@@ -94,13 +94,17 @@ static void protect(Settings *settings, const char *file)
         const Setting *setting = settings->top.entries[i].value;
         if (!string_equal(setting->name, "binds"))
             continue;
-        const Bind *bind = bind_parse(arena, setting->value);
+        Bind *bind = bind_parse(arena, setting->value);
         const char *rest = path_beneath(file, path_resolve(arena, bind->source));
-        if (!rest || !settings_bind_is_writable(settings, bind))
+        if (!rest)
             continue;
-        const char *target = path_join(arena, bind->target, rest);
-        settings_put(settings, "binds", bind_format(arena, file, target), LAYER_BUILT_IN, source);
-        settings_put(settings, "readable", target, LAYER_BUILT_IN, source);
+        bool writable = settings_bind_is_writable(settings, bind);
+        bind->target = path_join(arena, bind->target, rest);
+        if (!writable && !settings_allow_writing(settings, bind->target))
+            continue;
+        settings_put(settings, "binds", bind_format(arena, file, bind->target), LAYER_BUILT_IN,
+                     source);
+        settings_put(settings, "readable", bind->target, LAYER_BUILT_IN, source);
     }
 }
 

@@ -70,7 +70,11 @@ static const char *shown_by(const Enforcer *enforcer, const Setting *setting, bo
         const Bind *bind = bind_parse(enforcer->arena, setting->value);
         *writable = settings_bind_is_writable(enforcer->settings, bind);
         path = bind->source;
-    } else if (!*writable && !string_equal(setting->name, "readable") &&
+    } else if (*writable) {
+        /* Beneath a bind, it opens up the bind's source, if that has such a path. */
+        const char *through = settings_host_path(enforcer->settings, path);
+        path = access(through, F_OK) == 0 ? through : path;
+    } else if (!string_equal(setting->name, "readable") &&
                !string_equal(setting->name, "toolchain_roots")) {
         return NULL;
     }

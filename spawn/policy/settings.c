@@ -202,6 +202,18 @@ bool settings_bind_is_writable(const Settings *settings, const Bind *bind)
     }
 }
 
+const char *settings_host_path(const Settings *settings, const char *path)
+{
+    Arena *arena = settings->arena;
+    for (const char *folder = path; strlen(folder) > 1; folder = path_parent(arena, folder)) {
+        const Setting *bind = settings_get(settings, arena_printf(arena, "binds %s", folder));
+        if (bind)
+            return path_join(arena, bind_parse(arena, bind->value)->source,
+                             path_beneath(path, folder));
+    }
+    return path;
+}
+
 static void store(const Settings *settings, const SettingType *type, const char *value,
                   Confinement *confinement)
 {

@@ -77,4 +77,7 @@ bool settings_allow_writing(const Settings *settings, const char *path);
 /* Whether the command can write through this bind. */
 bool settings_bind_is_writable(const Settings *settings, const Bind *bind);
 
+/* The host's path that the command finds at `path`, given the binds. */
+const char *settings_host_path(const Settings *settings, const char *path);
+
 Confinement *settings_confine(const Settings *settings);

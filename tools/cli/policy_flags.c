@@ -100,14 +100,16 @@ static int ask(Arena *arena, const Action *action, const Ruling *ruling, Error *
 }
 
 /* The pipeline would refuse such a path too, but cannot say who asked for it. */
-static int check_writable(const Confinement *confinement, Error *error)
+static int check_writable(Arena *arena, const Confinement *confinement, Error *error)
 {
-    for (size_t i = 0; i < confinement->n_settings; i++) {
-        const Setting *setting = confinement->settings[i];
-        if (string_equal(setting->name, "writable") && access(setting->value, F_OK) < 0 &&
-            strings_contain(confinement->writable, confinement->n_writable, setting->value))
-            return error_errno(error, "%s: a writable path must exist: %s", setting->source,
-                               setting->value);
+    for (size_t i = 0; i < confinement->n_writable; i++) {
+        const char *path = confinement->writable[i];
+        if (access(path, F_OK) == 0)
+            continue;
+        Settings settings = settings_of(arena, confinement);
+        if (access(settings_host_path(&settings, path), F_OK) < 0)
+            return error_errno(error, "%s: a writable path must exist: %s",
+                               settings_get(&settings, path)->source, path);
     }
     return 0;
 }
@@ -127,7 +129,7 @@ int policy_admit(Arena *arena, const PolicyFlags *flags, const Action *action, c
                  PolicyResult *out, Error *error)
 {
     if (policy_resolve(arena, flags, action, in_place, out, error) < 0 ||
-        check_writable(out->confinement, error) < 0)
+        check_writable(arena, out->confinement, error) < 0)
         return -1;
     return policy_obey(arena, action, out, error);
 }

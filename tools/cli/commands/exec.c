@@ -38,6 +38,7 @@ static int execute(const Invocation *invocation, Error *error)
         return -1;
     job_finish(&job, true);
     remarks_after(&job, &remarks);
+    denial_log_reconcile(arena, job.record, job.diagnosis);
     int status = job_report(&job, error);
     if (options->log_denials) {
         Text log = text_new(arena);

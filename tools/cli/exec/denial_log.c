@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "diagnosis/inquiry.h"
+#include "proto/message.h"
 #include "spawn/policy/describe.h"
 #include "tools/cli/exec/denials.h"
 
@@ -11,20 +12,13 @@ static void add_row(Text *out, const char *name, const char *value)
         text_printf(out, "    %-7s %s\n", name, escape_for_display(out->arena, value));
 }
 
-static const char *chain_of(Inquiry *inquiry, const Access *access)
-{
-    const Finding *finding =
-        inquiry_add(inquiry, "denial", FINDING__LEVEL__NOTE,
-                    arena_printf(inquiry->arena, "%p", (const void *)access), access);
-    return strings_join(inquiry->arena, finding->chain, finding->n_chain, " > ");
-}
-
-static void write_denial(Text *out, Inquiry *inquiry, const Denial *denial)
+static void write_denial(Text *out, const Inquiry *inquiry, const Denial *denial)
 {
     Arena *arena = out->arena;
+    Strings chain = inquiry_chain(inquiry, denial->access);
     text_printf(out, "  %s %s\n", denial->kind, escape_for_display(arena, denial->subject));
     add_row(out, "by",
-            arena_printf(arena, "%s (%s: %s)", chain_of(inquiry, denial->access),
+            arena_printf(arena, "%s (%s: %s)", strings_join(arena, chain.items, chain.count, " > "),
                          denial->access->call, strerror((int)denial->access->error)));
     add_row(out, "because", denial->reason);
     add_row(out, "allow", denial->flag);
@@ -60,4 +54,37 @@ void denial_log_write(Text *out, const Record *record)
     text_add(out, "Enforced by the kernel\n");
     policy_describe_limits(out, record->confinement);
     write_observed(out, record);
+}
+
+static bool is_about_a_denial(const Finding *finding)
+{
+    return string_equal(finding->rule, "write-denied") ||
+           string_equal(finding->rule, "network-access");
+}
+
+Diagnosis *denial_log_reconcile(Arena *arena, const Record *record, Diagnosis *diagnosis)
+{
+    Diagnosis *rest = message_new(arena, &diagnosis__descriptor);
+    if (diagnosis->n_findings == 0)
+        return rest;
+    Layout layout = layout_of(arena, record);
+    Denials denials = denials_find(arena, record);
+    Table logged = {0};
+    for (size_t i = 0; i < denials.count; i++)
+        if (!string_equal(denials.items[i].kind, "read"))
+            table_insert(arena, &logged, layout_display(&layout, denials.items[i].subject), NULL)
+                ->value = &denials.items[i];
+
+    for (size_t i = 0; i < diagnosis->n_findings; i++) {
+        Finding *finding = diagnosis->findings[i];
+        const Denial *denial =
+            is_about_a_denial(finding) ? table_get(&logged, finding->path) : NULL;
+        if (!denial)
+            ARENA_PUSH(arena, rest->findings, rest->n_findings, finding);
+        else
+            finding->fix =
+                denial->flag ? arena_printf(arena, "if it should be allowed, pass %s", denial->flag)
+                             : denial->advice;
+    }
+    return rest;
 }

@@ -133,7 +133,9 @@ static const char *port_of(const char *address)
 
 static bool judge_connection(const Finder *finder, const Access *access, Denial *denial)
 {
-    if (finder->record->confinement->network == CONFINEMENT__NETWORK__SHARED)
+    /* getaddrinfo connects to port 0 to sort addresses, and sends nothing. */
+    if (finder->record->confinement->network == CONFINEMENT__NETWORK__SHARED ||
+        string_equal(port_of(access->address), "0"))
         return false;
     bool unreachable = access->error == ENETUNREACH || access->error == EHOSTUNREACH ||
                        access->error == EADDRNOTAVAIL;
