@@ -28,8 +28,8 @@ static int enter_namespaces(const Launch *launch, Message *failure)
     }
     if (confinement->fake_hostname && sethostname("localhost", strlen("localhost")) < 0)
         return error_errno(error, "set the host name");
-    if (confinement->network == CONFINEMENT__NETWORK__LOOPBACK && network_raise_loopback(error) < 0)
-        return -1;
+    if (network_enter(confinement->network, error) < 0)
+        return error->code == ENOSPC ? refusal_of_namespaces(launch->arena, error) : -1;
     return mounts_make(launch->arena, &launch->mounts, error);
 }
 

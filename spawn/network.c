@@ -3,6 +3,7 @@
 #include <libmnl/libmnl.h>
 #include <linux/rtnetlink.h>
 #include <net/if.h>
+#include <sched.h>
 
 /* The kernel gives the loopback device this index in every namespace. */
 enum {
@@ -17,7 +18,7 @@ static void socket_close(struct mnl_socket **socket)
 }
 
 /* Bringing it up also gives it 127.0.0.1 and ::1. */
-int network_raise_loopback(Error *error)
+static int raise_loopback(Error *error)
 {
     char buffer[1024] __attribute__((aligned(MNL_ALIGNTO)));
     struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
@@ -35,4 +36,13 @@ int network_raise_loopback(Error *error)
         mnl_cb_run(buffer, length, SEQUENCE, 0, NULL, NULL) < 0)
         return error_errno(error, "bring up the loopback device");
     return 0;
+}
+
+int network_enter(Confinement__Network network, Error *error)
+{
+    if (network == CONFINEMENT__NETWORK__SHARED)
+        return 0;
+    if (unshare(CLONE_NEWNET) < 0)
+        return error_errno(error, "make a network namespace");
+    return network == CONFINEMENT__NETWORK__LOOPBACK ? raise_loopback(error) : 0;
 }

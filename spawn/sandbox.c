@@ -19,7 +19,6 @@ static unsigned long namespaces_of(const Launch *launch)
         return 0;
     return CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWIPC |
            (confinement->share_processes ? 0 : CLONE_NEWPID) |
-           (confinement->network == CONFINEMENT__NETWORK__SHARED ? 0 : CLONE_NEWNET) |
            (confinement->fake_hostname ? CLONE_NEWUTS : 0);
 }
 
