@@ -4,10 +4,25 @@
 #include "diagnosis/layout.h"
 #include "diagnosis/report/host_roots.h"
 
-static bool is_new_to(const HostView *view, const Layout *layout, const char *path)
+static bool is_of_host(const Layout *layout, const char *path)
 {
-    return *path && !table_find(&view->paths, path) &&
-           layout_locate(layout, path).zone >= ZONE_TOOLCHAIN;
+    return layout_locate(layout, path).zone >= ZONE_TOOLCHAIN;
+}
+
+/* A name by which an access read the host's file, and which the view lacks; or NULL. */
+static const char *new_name(const HostView *view, const Layout *layout, const Access *access)
+{
+    if (!access_read(access))
+        return NULL;
+    const char *names[] = {access->requested, access->resolved};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (!*names[i] || table_find(&view->paths, names[i]) || !is_of_host(layout, names[i]))
+            continue;
+        /* An input is staged wherever its source lies, and the workspace is never a root. */
+        bool needed = !layout_route(layout, access) && is_of_host(layout, access_path(access));
+        return needed ? names[i] : NULL;
+    }
+    return NULL;
 }
 
 void host_view_learn(Arena *arena, HostView *view, const Record *record)
@@ -16,15 +31,9 @@ void host_view_learn(Arena *arena, HostView *view, const Record *record)
     Layout layout = layout_of(&scratch, record);
     inventory_note(arena, &view->files, record);
     for (size_t i = 0; i < record->trace->n_accesses; i++) {
-        const Access *access = record->trace->accesses[i];
-        const char *paths[] = {access->requested, access->resolved};
-        for (size_t j = 0; j < COUNT_OF(paths) && access_read(access); j++) {
-            if (!is_new_to(view, &layout, paths[j]))
-                continue;
-            table_add(arena, &view->paths, paths[j]);
-            /* A way in through the host that ends in the workspace is a finding, not a root. */
-            if (layout_locate(&layout, access_path(access)).zone >= ZONE_TOOLCHAIN)
-                host_roots_add(arena, &view->roots, paths[j], record->home);
+        for (const char *name; (name = new_name(view, &layout, record->trace->accesses[i]));) {
+            table_add(arena, &view->paths, name);
+            host_roots_add(arena, &view->roots, name, record->home);
         }
     }
 }
@@ -38,11 +47,8 @@ void host_view_settle(Arena *arena, HostView *view)
 bool host_view_knows(Arena *scratch, const HostView *view, const Record *record)
 {
     Layout layout = layout_of(scratch, record);
-    for (size_t i = 0; i < record->trace->n_accesses; i++) {
-        const Access *access = record->trace->accesses[i];
-        if (access_read(access) && (is_new_to(view, &layout, access->requested) ||
-                                    is_new_to(view, &layout, access->resolved)))
+    for (size_t i = 0; i < record->trace->n_accesses; i++)
+        if (new_name(view, &layout, record->trace->accesses[i]))
             return false;
-    }
     return true;
 }

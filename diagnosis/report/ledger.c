@@ -12,7 +12,7 @@
 typedef struct {
     UncoveredAction *uncovered; /* NULL once it has been traced in full */
     uint64_t kind;
-    bool succeeded;
+    bool recorded, succeeded;
 } Entry;
 
 Ledger ledger_new(Arena *arena)
@@ -71,7 +71,9 @@ bool ledger_add_record(Ledger *ledger, const Record *record, const Diagnosis *di
         entry->uncovered = describe(ledger->arena, &name, UNCOVERED_ACTION__STATE__INCOMPLETE,
                                     diagnosis->n_gaps ? diagnosis->gaps[0]->detail : "");
     }
-    return added;
+    bool first = !entry->recorded;
+    entry->recorded = true;
+    return first;
 }
 
 static UncoveredAction__State state_without_record(const LoggedAction *action)

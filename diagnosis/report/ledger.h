@@ -16,7 +16,7 @@ typedef struct {
 
 Ledger ledger_new(Arena *arena);
 
-/* Says whether the action is new. Of several runs of one action, the best counts. */
+/* Says whether it is the action's first Record. Of several runs of one action, the best counts. */
 bool ledger_add_record(Ledger *ledger, const Record *record, const Diagnosis *diagnosis);
 void ledger_add_index(Ledger *ledger, const AuditIndex *index);
 void ledger_add_damage(Ledger *ledger, const char *message);
