@@ -124,30 +124,28 @@ static bool is_utf8(const char *text)
 }
 
 /* Editors paste no-break spaces, and joining two files leaves a byte order mark in the middle. */
-static size_t blank_length(const char *at)
+static void make_blanks_plain(char *text)
 {
-    if (*at && strchr(BLANKS, *at))
-        return 1;
-    if (string_after(at, NO_BREAK_SPACE))
-        return strlen(NO_BREAK_SPACE);
-    return string_after(at, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    char *to = text;
+    for (const char *at = text; *at; to++) {
+        const char *rest = string_after(at, NO_BREAK_SPACE) ?: string_after(at, BYTE_ORDER_MARK);
+        *to = rest ? ' ' : *at;
+        at = rest ?: at + 1;
+    }
+    *to = '\0';
 }
 
 static const char *skip_blanks(const char *at)
 {
-    for (size_t length; (length = blank_length(at));)
-        at += length;
-    return at;
+    return at + strspn(at, BLANKS);
 }
 
 /* Splits off the words, and returns the comment from its "#" on, or "". */
 static const char *split_line(Arena *arena, const char *line, Strings *words)
 {
     for (line = skip_blanks(line); *line && *line != '#'; line = skip_blanks(line)) {
-        const char *start = line;
-        while (*line && !blank_length(line))
-            line++;
-        strings_add(arena, words, arena_bytes(arena, start, line - start));
+        strings_add(arena, words, arena_bytes(arena, line, strcspn(line, BLANKS)));
+        line += strcspn(line, BLANKS);
     }
     size_t length = strlen(line);
     while (length && strchr(BLANKS, line[length - 1]))
@@ -231,6 +229,7 @@ int baseline_parse(Arena *arena, const char *name, const char *bytes, size_t len
 
     Baseline baseline = {0};
     char *line = arena_bytes(arena, bytes, length);
+    make_blanks_plain(line);
     for (size_t number = 1; *line; number++) {
         char *end = line + strcspn(line, "\r\n");
         char *next = end + (string_after(end, "\r\n") ? 2 : *end != '\0');

@@ -61,7 +61,7 @@ static RecordEntry *match_unlabelled(const Import *import, const Action *action)
     return NULL;
 }
 
-/* The outputs become optional ones: the log does not say which had to be made. */
+/* Its outputs are optional, since the log does not say which had to be made. */
 static Action *action_of(Arena *arena, const LoggedSpawn *spawn)
 {
     Action *action = message_new(arena, &action__descriptor);

@@ -137,33 +137,43 @@ static void add_verdict(Footer *footer, const Report *report, size_t new_causes)
                          strings_join(arena, parts.items, parts.count, "; ")));
 }
 
-static size_t count_lines(const Text *text)
+static size_t rows_of(const Text *text, Screen screen)
 {
-    size_t lines = 0;
-    for (const char *at = text->bytes; (at = strchr(at, '\n')); at++)
-        lines++;
-    return lines;
+    size_t rows = 0, column = 0;
+    for (const char *at = text->bytes; *at; at++) {
+        if (*at == '\033') { /* a colour, which ends with "m" */
+            at = strchr(at, 'm');
+        } else if (*at == '\n') {
+            rows += screen.columns && column ? (column - 1) / screen.columns + 1 : 1;
+            column = 0;
+        } else {
+            column += (*at & 0xc0) != 0x80; /* one for each character of UTF-8 */
+        }
+    }
+    return rows;
 }
 
 /* Whole entries while there is room, then only their first lines, and then a count of the rest. */
-static void add_causes(const Report *report, size_t count, size_t rows, bool colour, Text *out)
+static void add_causes(const Report *report, size_t count, Screen screen, Text *out)
 {
     size_t used = 2, shown = 0; /* the count of the rest, and the blank line after it */
     bool whole = true;
-    for (; shown < count && (shown == 0 || used < rows); shown++) {
+    for (; shown < count; shown++) {
         SCOPED_ARENA Arena scratch = arena_like(out->arena);
         const Cause *cause = report->causes[shown];
         Text entry = text_new(&scratch);
-        print_cause(&entry, report->findings + cause->first, cause->new_count, colour);
+        print_cause(&entry, report->findings + cause->first, cause->new_count, screen.colour);
         text_add_char(&entry, '\n');
 
         size_t others = count - shown - 1;
         size_t reserve = others < HEADLINES_IN_RESERVE ? others : HEADLINES_IN_RESERVE;
-        whole = shown == 0 || (whole && used + count_lines(&entry) + reserve <= rows);
+        whole = shown == 0 || (whole && used + rows_of(&entry, screen) + reserve <= screen.rows);
         if (!whole)
             text_cut(&entry, strcspn(entry.bytes, "\n") + 1);
+        used += rows_of(&entry, screen);
+        if (shown > 0 && used > screen.rows)
+            break;
         text_add(out, entry.bytes);
-        used += count_lines(&entry);
     }
     if (shown < count)
         text_printf(out, "and %s; --html and --json have them all\n",
@@ -172,20 +182,21 @@ static void add_causes(const Report *report, size_t count, size_t rows, bool col
         text_add_char(out, '\n');
 }
 
-void summary_write(const Report *report, size_t rows, bool colour, Text *out)
+void summary_write(const Report *report, Screen screen, Text *out)
 {
     size_t new_causes = 0;
     while (new_causes < report->n_causes && report->causes[new_causes]->new_count)
         new_causes++;
 
-    Footer footer = {text_new(out->arena), colour};
+    Footer footer = {text_new(out->arena), screen.colour};
     add_coverage(&footer, report->coverage);
     add_host(&footer, report);
     add_unused(&footer, report);
     add_baseline(&footer, report->baseline);
     add_verdict(&footer, report, new_causes);
 
-    size_t footer_rows = count_lines(&footer.text);
-    add_causes(report, new_causes, rows > footer_rows ? rows - footer_rows : 0, colour, out);
+    size_t footer_rows = rows_of(&footer.text, screen);
+    screen.rows = screen.rows > footer_rows ? screen.rows - footer_rows : 0;
+    add_causes(report, new_causes, screen, out);
     text_add(out, footer.text.bytes);
 }

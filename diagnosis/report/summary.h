@@ -7,5 +7,11 @@
 #include "base/text.h"
 #include "proto/report.pb-c.h"
 
-/* It takes no more than `rows` lines, unless a single cause and the closing lines need more. */
-void summary_write(const Report *report, size_t rows, bool colour, Text *out);
+typedef struct {
+    size_t rows;
+    size_t columns; /* 0 where lines do not wrap */
+    bool colour;
+} Screen;
+
+/* It fits the screen, unless a single cause and the closing lines need more. */
+void summary_write(const Report *report, Screen screen, Text *out);

@@ -90,6 +90,12 @@ int audited_folder_close(Arena *arena, const AuditedBuild *build, const Rules *r
 int audited_folder_adopt(Arena *arena, const char *folder, const char *log, Error *error)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
+    RecordSource source;
+    if (record_folder_list(&scratch, folder, &source, error) < 0)
+        return -1;
+    if (source.count == 0)
+        return error_set(error, ENOENT, "%s itself holds no records", folder);
+
     AuditIndex *index;
     if (record_folder_read_index(&scratch, folder, &index, error) < 0)
         return -1;

@@ -98,12 +98,14 @@ static int save_baseline(Arena *arena, const Baseline *baseline, const char *pat
 
 static void print_summary(Arena *arena, const Report *report)
 {
-    struct winsize screen;
-    bool sized = ioctl(STDERR_FILENO, TIOCGWINSZ, &screen) == 0 && screen.ws_row;
+    Screen screen = {.rows = ROWS_OF_A_LOG, .colour = console_wants_colour(STDERR_FILENO)};
+    struct winsize size;
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row) {
+        screen.rows = size.ws_row - 1; /* one is for the prompt */
+        screen.columns = size.ws_col;
+    }
     Text text = text_new(arena);
-    /* One row is left for the prompt. */
-    summary_write(report, sized ? screen.ws_row - 1 : ROWS_OF_A_LOG,
-                  console_wants_colour(STDERR_FILENO), &text);
+    summary_write(report, screen, &text);
     console_tell(&text);
 }
 
