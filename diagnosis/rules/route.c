@@ -85,7 +85,7 @@ const char *route_describe(Evidence *evidence, const Event *event)
     Arena *arena = evidence->arena;
     const char *requested = layout_exec_path(evidence->layout, event->access->requested);
     if (requested)
-        return arena_printf(arena, "%s leads out of the sandbox", requested);
+        return arena_printf(arena, "%s, which leads out of the sandbox", requested);
     if (event->location.zone != ZONE_TREE)
         return "";
     bool beside;

@@ -10,7 +10,6 @@
 typedef struct {
     Table targets; /* labels */
     Table files;   /* from a path to the file's label, which may be empty */
-    Table askers;  /* labels of the targets that need a generated file */
 } BazelQuestions;
 
 typedef struct {

@@ -6,6 +6,7 @@
 #include "proto/record_file.h"
 #include "spawn/downgrade.h"
 #include "tools/cli/console.h"
+#include "tools/cli/discover.h"
 #include "tools/cli/policy_flags.h"
 
 #define AT(field) offsetof(JobOptions, field)
@@ -13,7 +14,7 @@
 const Flag job_flags[] = {
     {"--json", FLAG_STRING, AT(json), "FILE", "Write the diagnosis as JSON"},
     {"--record", FLAG_STRING, AT(record), "FILE", "Write the Record"},
-    {"--records", FLAG_STRING, AT(records), "DIR", "Store the Record in a folder of records"},
+    {"--records", FLAG_STRING, AT(records), "DIR", "The folder of records"},
     {"--fail-on", FLAG_CHOICE, AT(fail_on), "error|warning",
      "Exit with 123 on such a finding, or an incomplete trace"},
     {"--keep", FLAG_SWITCH, AT(pipeline.keep), NULL, "Keep the sandbox's folder, to inspect it"},
@@ -21,6 +22,12 @@ const Flag job_flags[] = {
     {"--tracer", FLAG_CHOICE, AT(pipeline.tracer), "auto|ebpf|seccomp|none", "How to observe"},
     {"--tracer-socket", FLAG_STRING, AT(pipeline.tracer_socket), "PATH",
      "Where the tracer service listens"},
+    {0},
+};
+
+const Flag job_discover_flags[] = {
+    {"--discover", FLAG_SWITCH, AT(discover), NULL,
+     "Make undeclared files visible, to find all that are missing; discard the outputs"},
     {0},
 };
 
@@ -135,6 +142,8 @@ static void tell_how_it_ran(const Job *job)
     job_tell_downgrades(job);
     if (record->outcome->ending == OUTCOME__ENDING__TIMED_OUT)
         console_say(job->arena, "timed out after %g s", record->action->timeout_millis / 1000.0);
+    if (job->options->discover)
+        console_say(job->arena, "ran with undeclared files visible, and discarded the outputs");
     if (*record->outcome->failure)
         console_say(job->arena, "%s", record->outcome->failure);
 }
@@ -152,6 +161,8 @@ int job_report(Job *job, Error *error)
 
 int job_run(Job *job, Error *error)
 {
+    if (job->options->discover)
+        return discover_run(job, error) < 0 ? -1 : job_report(job, error);
     if (job_start(job, error) < 0)
         return -1;
     job_finish(job, true);

@@ -14,12 +14,14 @@ typedef struct {
     const char *record;
     const char *records;
     const char *fail_on;
+    bool discover; /* only job_run acts on it */
     PipelineOptions pipeline;
     PolicyFlags policy;
 } JobOptions;
 
 /* Offsets are within a JobOptions. The sandbox's settings are in policy_flags.h. */
 extern const Flag job_flags[];
+extern const Flag job_discover_flags[];
 
 typedef struct {
     Arena *arena;
