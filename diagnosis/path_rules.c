@@ -81,7 +81,8 @@ static const PathRule *strictest(const Review *review, const Strings *spellings,
     const PathRule *found = NULL;
     for (size_t i = 0; i < review->count; i++) {
         const PathRule *rule = review->rules[i];
-        if ((!found || rule->decision > found->decision) &&
+        PathRule__Decision decision = rule->decision;
+        if ((!found || decision > found->decision) &&
             path_rule_selects(rule, program, finding_rule) && path_rule_covers(rule, spellings))
             found = rule;
     }

@@ -100,7 +100,7 @@ const char *bind_format(Arena *arena, const char *source, const char *target)
 
 Settings settings_new(Arena *arena)
 {
-    Settings settings = {.arena = arena};
+    Settings settings = {.arena = arena, .real = ARENA_NEW(arena, Table)};
     for (const SettingType *type = setting_types; type->name; type++) {
         const char *value = NULL;
         if (type->kind == SETTING_SWITCH)
@@ -169,9 +169,11 @@ const Setting *settings_deciding(const Settings *settings, const char *path)
     size_t longest = 0;
     for (size_t i = 0; i < settings->top.count; i++) {
         const Setting *setting = settings->top.entries[i].value;
-        if (setting_type(setting->name)->kind != SETTING_ACCESS)
+        if (*settings->top.entries[i].key != '/')
             continue;
-        const char *folder = path_resolve(settings->arena, setting->value);
+        TableEntry *known = table_insert(settings->arena, settings->real, setting->value, NULL);
+        known->value = known->value ?: (void *)path_resolve(settings->arena, setting->value);
+        const char *folder = known->value;
         if (path_beneath(path, folder) && strlen(folder) >= longest) {
             deciding = setting;
             longest = strlen(folder);

@@ -52,7 +52,8 @@ const char *bind_format(Arena *arena, const char *source, const char *target);
 
 typedef struct {
     Arena *arena;
-    Table top; /* the Setting in force for each name, path or bind target */
+    Table top;   /* the Setting in force for each name, path or bind target */
+    Table *real; /* each path that has been resolved, since a trace asks about many */
 } Settings;
 
 /* Every setting that has a default, at that default. */
