@@ -148,14 +148,19 @@ static void tell_how_it_ran(const Job *job)
         console_say(job->arena, "%s", record->outcome->failure);
 }
 
-int job_report(Job *job, Error *error)
+void job_tell(const Job *job, const Diagnosis *diagnosis)
 {
     Text text = text_new(job->arena);
     tell_how_it_ran(job);
-    print_diagnosis(&text, job->diagnosis, console_wants_colour(STDERR_FILENO));
+    print_diagnosis(&text, diagnosis, console_wants_colour(STDERR_FILENO));
     console_tell(&text);
     if (job->record->presentation->kept)
         console_say(job->arena, "kept the sandbox: %s", job->record->presentation->sandbox);
+}
+
+int job_report(Job *job, Error *error)
+{
+    job_tell(job, job->diagnosis);
     return job_save(job, error) < 0 ? -1 : job_status(job);
 }
 

@@ -53,6 +53,9 @@ int job_status(const Job *job);
 /* Warns of each setting that could not be enforced. */
 void job_tell_downgrades(const Job *job);
 
+/* Prints how it ran, and these findings. */
+void job_tell(const Job *job, const Diagnosis *diagnosis);
+
 /* Prints what there is to say to standard error, then saves. Returns the status, or -1. */
 int job_report(Job *job, Error *error);
 
