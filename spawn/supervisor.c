@@ -56,7 +56,8 @@ static int64_t deadline_after(uint64_t millis)
 static void ask_to_stop(Watch *watch, int number)
 {
     const Supervision *supervision = watch->supervision;
-    number = watch->asked_to_stop ? SIGKILL : number;
+    bool no_grace = supervision->grace_millis < 0 && number == SIGTERM;
+    number = watch->asked_to_stop || no_grace ? SIGKILL : number;
     sandbox_order(supervision->sandbox, MESSAGE_SIGNAL, number);
     watch->asked_to_stop = true;
     if (number == SIGKILL)
@@ -84,7 +85,7 @@ static int keep_time(Watch *watch)
 {
     if (watch->deadline && clock_micros() >= watch->deadline) {
         watch->timed_out |= !watch->asked_to_stop;
-        ask_to_stop(watch, watch->supervision->grace_millis < 0 ? SIGKILL : SIGTERM);
+        ask_to_stop(watch, SIGTERM);
     }
     if (!watch->deadline)
         return -1;
