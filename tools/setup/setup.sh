@@ -9,20 +9,18 @@ fail() {
     exit 1
 }
 
-# need_packages LIST...: installs the Debian packages named in tools/setup/packages/LIST.
+# need_packages LIST...: installs the Debian packages named in tools/setup/packages/LIST. A file
+# named after a package will do instead of it, where other builds of that program are common.
 need_packages() {
-    local list package wanted=() missing=() sudo=()
-    for list; do
-        mapfile -t -O "${#wanted[@]}" wanted < <(grep -v '^#' "$root/tools/setup/packages/$list")
-    done
+    local package instead installed missing=() sudo=()
     if ! command -v apt-get >/dev/null; then
         list_missing_elsewhere
         return
     fi
-    for package in "${wanted[@]}"; do
-        [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
-            missing+=("$package")
-    done
+    installed=$(dpkg-query -Wf ' ${Package}=${db:Status-Status} ')
+    while read -r package instead; do
+        [[ $installed == *" $package=installed "* || -e $instead ]] || missing+=("$package")
+    done < <(cd "$root/tools/setup/packages" && grep -hv '^#' "$@")
     ((${#missing[@]})) || return 0
     if ((EUID)); then
         command -v sudo >/dev/null || fail "ask an administrator for: apt-get install ${missing[*]}"
@@ -41,7 +39,7 @@ list_missing_elsewhere() {
         PATH=$PATH:/usr/sbin command -v "$name" >/dev/null || missing+=("$name")
     done
     for name in bpf/libbpf.h libelf.h zlib.h libmnl/libmnl.h protobuf-c/protobuf-c.h jansson.h \
-        zstd.h seccomp.h xxhash.h; do
+        zstd.h seccomp.h xxhash.h nettle/sha2.h; do
         echo "#include <$name>" | gcc -E - &>/dev/null || missing+=("<$name>")
     done
     ((${#missing[@]} == 0)) || fail "install the packages that provide: ${missing[*]}"

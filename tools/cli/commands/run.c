@@ -30,7 +30,9 @@ const Command run_command = {
         "timeout, 125 if Spinney refused or failed, and 126 or 127 if it could not start.",
     .example = "echo '{\"args\": [\"cat\", \"a.txt\"], \"inputs\": [{\"path\": \"a.txt\"}]}' | "
                "spinney run -",
-    .groups = {{job_flags, 0}, {policy_flags, offsetof(JobOptions, policy)}},
+    .groups = {{job_flags, 0},
+               {job_discover_flags, 0},
+               {policy_flags, offsetof(JobOptions, policy)}},
     .options_size = sizeof(JobOptions),
     .failure_status = STATUS_SPINNEY_FAILED,
     .main = run,
