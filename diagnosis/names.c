@@ -1,5 +1,7 @@
 #include "diagnosis/names.h"
 
+#include <ctype.h>
+
 #include "base/path.h"
 #include "base/string_list.h"
 
@@ -21,7 +23,8 @@ const char *path_of_python_source(Arena *arena, const char *path)
 
 bool path_is_shared_library(const char *path)
 {
-    return string_ends_with(path, ".so") || strstr(path_name(path), ".so.");
+    const char *version = strstr(path_name(path), ".so.");
+    return string_ends_with(path, ".so") || (version && isdigit((unsigned char)version[4]));
 }
 
 bool name_is_searched_upwards(const char *name)

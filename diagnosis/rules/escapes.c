@@ -27,7 +27,8 @@ static void trace_route(Evidence *evidence, Finding *finding, const Event *event
     const char *setting = route_setting(evidence, event);
     finding->via = route_describe(evidence, event);
     if (setting && strstr(finding->via, " is a link; "))
-        finding->via = arena_printf(evidence->arena, "%s (see %s)", finding->via, setting);
+        finding->via =
+            arena_printf(evidence->arena, "%s (%s would stop that)", finding->via, setting);
 }
 
 static bool missed_one_folder_down(Evidence *evidence, const Event *event, const char *path)

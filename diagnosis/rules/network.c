@@ -57,7 +57,7 @@ static bool leaves_sandbox(Evidence *evidence, const Event *event, bool isolated
     if (string_equal(port, ":0")) /* getaddrinfo sorts addresses so, and sends nothing */
         return false;
     if (!is_loopback(address))
-        return isolated || !is_bound(evidence, port);
+        return true;
     if (is_bound(evidence, port))
         return false;
     if (string_equal(port, ":53")) /* the host's resolver */

@@ -1,0 +1,23 @@
+/* The output of a failed command, as the rules read it. Its first line is also a path to look for. */
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "diagnosis/mentions.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    SCOPED_ARENA Arena arena = {0};
+    Outcome outcome = OUTCOME__INIT;
+    Record record = RECORD__INIT;
+    record.outcome = &outcome;
+    outcome.output_tail = (ProtobufCBinaryData){size, (uint8_t *)data};
+    Mentions mentions = mentions_of(&arena, &record);
+
+    char *path = arena_bytes(&arena, data, size);
+    *strchrnul(path, '\n') = '\0';
+    mentions_path(&mentions, path);
+    return 0;
+}
