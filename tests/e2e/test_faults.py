@@ -72,16 +72,16 @@ class Victim:
 
 
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="the fault injector is for x86-64")
-def test_each_system_call_may_fail(project):
+@pytest.mark.parametrize("failure", [errno.EIO, errno.EINTR])
+def test_each_system_call_may_fail_and_an_interruption_changes_nothing(project, failure):
     victim = Victim(project, "--tracer=seccomp", "--record", project.root / "record")
-    injector = compile_helper(project, "fail_call")
+    injector = [*REPORT_TO_3, victim.told, compile_helper(project, "fail_call")]
     for n in itertools.count(1):
-        victim.run(
-            f"call {n}", before=[*REPORT_TO_3, victim.told, injector, str(n), str(errno.EIO)]
-        )
+        result = victim.run(f"call {n}", before=[*injector, str(n), str(failure)])
+        assert result.status == 0 or failure != errno.EINTR, result.stderr
         if not victim.told.read_text():
             break
-    assert n > 100
+    assert n > 20
     victim.check_next_run()
 
 

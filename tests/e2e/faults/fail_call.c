@@ -3,6 +3,7 @@
  * children until each of those runs another program. Prints the call's number to descriptor 3, or
  * nothing if there were fewer calls. For x86-64.
  */
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -35,6 +36,13 @@ static bool can_fail(long number)
     return true;
 }
 
+/* A signal can only interrupt a call that waits. */
+static bool can_be_interrupted(long number)
+{
+    return number == SYS_read || number == SYS_write || number == SYS_poll ||
+           number == SYS_sendmsg || number == SYS_recvmsg || number == SYS_wait4;
+}
+
 static void at_call(Fault *fault, pid_t pid)
 {
     struct __ptrace_syscall_info info;
@@ -47,7 +55,8 @@ static void at_call(Fault *fault, pid_t pid)
         fault->victim = 0;
     } else if (info.op == PTRACE_SYSCALL_INFO_ENTRY) {
         fault->started |= info.entry.nr == SYS_rt_sigaction;
-        if (!fault->started || !can_fail(info.entry.nr) || --fault->countdown != 0)
+        bool suitable = (fault->failure == EINTR ? can_be_interrupted : can_fail)(info.entry.nr);
+        if (!fault->started || !suitable || --fault->countdown != 0)
             return;
         dprintf(3, "%lld", (long long)info.entry.nr);
         registers.orig_rax = -1;
