@@ -52,9 +52,8 @@ static bool settles_for_reading(Evidence *evidence, const Event *event)
                         here.items[i] <= event->index + 1);
         settled = settled || (!other->error && here.items[i] > event->index);
     }
-    const char *journal =
-        arena_printf(evidence->arena, "%s-journal", path_name(access_path(access)));
-    settled = settled || evidence_named(evidence, journal).count;
+    const char *journal = arena_printf(evidence->arena, "%s-journal", access_path(access));
+    settled = settled || evidence_at(evidence, journal).count;
     const char *output = evidence_mentions(evidence)->text.bytes;
     return both && settled && !strcasestr(output, "readonly") && !strcasestr(output, "read-only");
 }

@@ -33,28 +33,31 @@ static void trace_route(Evidence *evidence, Finding *finding, const Event *event
 
 static bool missed_one_folder_down(Evidence *evidence, const Event *event, const char *path)
 {
-    const char *folder = path_parent(evidence->arena, path);
-    Occurrences same_name = evidence_named(evidence, path_name(path));
-    for (size_t i = 0; i < same_name.count && same_name.items[i] < event->index; i++) {
-        const Access *earlier = evidence_access(evidence, same_name.items[i]);
-        const char *rest =
-            access_missed(earlier) ? path_beneath(access_path(earlier), folder) : NULL;
-        if (rest && strchr(rest, '/') && strchr(rest, '/') == strrchr(rest, '/'))
+    size_t length = path_name(path) - path, index = event->index;
+    for (const Access *earlier; (earlier = evidence_step(evidence, event, &index, -1));) {
+        const char *other = access_path(earlier);
+        const char *slash = strncmp(other, path, length) == 0 ? strchr(other + length, '/') : NULL;
+        if (access_missed(earlier) && slash && string_equal(slash + 1, path + length))
             return true;
     }
     return false;
 }
 
-/* A search that succeeds at once leaves no miss, but it starts from a file that it is about. */
+/*
+ * A search that succeeds at once starts from a file in that folder, or tries other names there.
+ * Python itself makes no such search, so a script's own file is no sign of one.
+ */
 static bool started_beside(Evidence *evidence, const Event *event, const char *path)
 {
-    size_t length = path_name(path) - path;
-    for (size_t i = event->index; i-- > 0;) {
-        const Access *earlier = evidence_access(evidence, i);
+    size_t length = path_name(path) - path, index = event->index;
+    bool python = python_is_process(evidence, event->access);
+    for (const Access *earlier; (earlier = evidence_step(evidence, event, &index, -1));) {
         const char *other = access_path(earlier);
-        if (earlier->process == event->access->process && access_found(earlier) &&
-            strncmp(other, path, length) == 0 && !string_equal(other, path) &&
-            !strchr(other + length, '/') && earlier->type != ACCESS__TYPE__FOLDER)
+        if (strncmp(other, path, length) != 0 || strchr(other + length, '/') ||
+            string_equal(other, path))
+            continue;
+        if (access_missed(earlier) ? name_is_searched_upwards(other + length)
+                                   : !python && earlier->type != ACCESS__TYPE__FOLDER)
             return true;
     }
     return false;
@@ -76,6 +79,8 @@ static bool is_discovered(Evidence *evidence, const Event *event)
     if (event->location.zone != ZONE_TREE)
         return is_above_action(evidence, path_parent(evidence->arena, path)) &&
                missed_one_folder_down(evidence, event, path);
+    if (strstr(event->location.name, "node_modules/")) /* that is part of a dependency */
+        return false;
     /* Only a search asks whether a repository's folder is there. */
     if (event->touched->type == ACCESS__TYPE__FOLDER)
         return known;
@@ -158,9 +163,14 @@ bool judge_undeclared_stat(Evidence *evidence, const Event *event)
     return true;
 }
 
-/* An import that fails goes on to nothing, but the script's own folder is always searched. */
+/*
+ * An import that fails goes on to nothing, but the script's own folder is always searched. At
+ * start-up, Python also lists site-packages for its .pth files.
+ */
 static bool is_import_listing(Evidence *evidence, const Event *event)
 {
+    if (string_equal(path_name(event->location.name), "site-packages"))
+        return python_is_process(evidence, event->access);
     return python_lists_like_finder(evidence, event) &&
            (python_goes_on_importing(evidence, event) || route_leads_into(evidence, event));
 }

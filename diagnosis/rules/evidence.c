@@ -6,6 +6,11 @@
 #include "diagnosis/access.h"
 #include "diagnosis/names.h"
 
+enum {
+    /* The steps of one search or import are this close in the trace, whatever else is running. */
+    NEAR = 512
+};
+
 static EventKind sort_found(Evidence *evidence, Event *event)
 {
     const Access *access = event->access;
@@ -45,6 +50,19 @@ static EventKind sort_access(Evidence *evidence, const Table *twins, Event *even
     return staged && access_found(access) ? sort_found(evidence, event) : EVENT_NONE;
 }
 
+static void add_event(Evidence *evidence, EventKind kind, const Event *event)
+{
+    ARENA_PUSH(evidence->arena, evidence->events[kind].items, evidence->events[kind].count, *event);
+}
+
+static void add_host_event(Evidence *evidence, Event *event)
+{
+    const Access *access = event->access;
+    if (inventory_counts(evidence->layout, &evidence->touched, access) &&
+        (event->package = inventory_owner(evidence->options->host, access_path(access))))
+        add_event(evidence, EVENT_HOST, event);
+}
+
 Evidence evidence_gather(Inquiry *inquiry, const DiagnoseOptions *options)
 {
     Arena *arena = inquiry->arena;
@@ -69,7 +87,9 @@ Evidence evidence_gather(Inquiry *inquiry, const DiagnoseOptions *options)
         Event event = {.access = record->trace->accesses[i], .index = i};
         EventKind kind = sort_access(&evidence, &twins, &event);
         if (kind != EVENT_NONE)
-            ARENA_PUSH(arena, evidence.events[kind].items, evidence.events[kind].count, event);
+            add_event(&evidence, kind, &event);
+        if (options->host && evidence.layout->forest.length)
+            add_host_event(&evidence, &event);
     }
     return evidence;
 }
@@ -82,6 +102,8 @@ static Occurrences look_up(Evidence *evidence, Table **index, bool by_name, cons
         *index = ARENA_NEW(arena, Table);
         for (size_t i = 0; i < trace->n_accesses; i++) {
             const Access *access = trace->accesses[i];
+            if (by_name && !access_found(access))
+                continue;
             TableEntry *entry = table_insert(
                 arena, *index, by_name ? path_name(access->requested) : access_path(access), NULL);
             Occurrences *list = entry->value = entry->value ?: ARENA_NEW(arena, Occurrences);
@@ -97,7 +119,7 @@ Occurrences evidence_at(Evidence *evidence, const char *path)
     return look_up(evidence, &evidence->by_path, false, path);
 }
 
-Occurrences evidence_named(Evidence *evidence, const char *name)
+Occurrences evidence_found(Evidence *evidence, const char *name)
 {
     return look_up(evidence, &evidence->by_name, true, name);
 }
@@ -149,6 +171,18 @@ bool evidence_declared(Evidence *evidence, const Access *access)
         return true;
     const char *exec_path = layout_target(evidence->layout, access);
     return exec_path && layout_input_over(evidence->layout, exec_path);
+}
+
+const Access *evidence_step(const Evidence *evidence, const Event *event, size_t *index, int step)
+{
+    const Trace *trace = evidence->record->trace;
+    for (*index += step; *index < trace->n_accesses; *index += step) {
+        if (*index + NEAR < event->index || *index > event->index + NEAR)
+            break;
+        if (trace->accesses[*index]->process == event->access->process)
+            return trace->accesses[*index];
+    }
+    return NULL;
 }
 
 const Mentions *evidence_mentions(Evidence *evidence)

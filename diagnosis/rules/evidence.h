@@ -13,6 +13,7 @@ typedef enum {
     EVENT_CHANGE,     /* tried or made */
     EVENT_CONNECTION, /* tried or made */
     EVENT_GLANCE,     /* a link of the forest was looked at, or a folder of it was listed */
+    EVENT_HOST,       /* a file of the host was read; only with an inventory */
     EVENT_KINDS,
 } EventKind;
 
@@ -20,9 +21,10 @@ typedef struct {
     const Access *access;
     size_t index; /* in the trace */
     Location location;
-    const Touched *touched; /* may be NULL */
-    const Twin *twin;       /* of a miss */
-    bool explained;         /* a rule has taken it */
+    const Touched *touched;     /* may be NULL */
+    const Twin *twin;           /* of a miss */
+    const HostPackage *package; /* of a host file */
+    bool explained;             /* a rule has taken it */
 } Event;
 
 typedef struct {
@@ -44,25 +46,29 @@ typedef struct {
     const DiagnoseOptions *options;
     bool failed;
     Events events[EVENT_KINDS];
-    Table touched;    /* by path */
+    Table touched; /* Survey.touched, by path */
+
+    /* What the rules have made of it so far. */
+    const struct Rule *rule; /* the one that is being applied */
+    bool error_found;
     Table discovered; /* paths that upward searches found */
     Table glanced;    /* folders with an input that was seen only as a link */
-    Table neglected;  /* from a folder to how many inputs it has, if none was followed */
-    Table shares;     /* what was used of each of the host's packages */
-    bool error_found;
-    const struct Rule *rule; /* the one that is being applied */
 
-    /* Made when first needed, which for a correct action is seldom. */
-    Table *by_path, *by_name, *made, *links_read, *pythons, *bound;
+    /* Indexes that are made when first needed, which for a correct action is seldom. */
+    Table *by_path, *by_name, *made; /* evidence.c */
     Mentions *mentions;
     InputUse *use;
+    Table *links_read; /* route.c */
+    Table *pythons;    /* python.c */
+    Table *bound;      /* network.c */
+    Table neglected;   /* links.c */
 } Evidence;
 
 Evidence evidence_gather(Inquiry *inquiry, const DiagnoseOptions *options);
 
-/* The accesses that ended at a path, and those that asked for a name in any folder. */
+/* The accesses that ended at a path, and the lookups that found a name in any folder. */
 Occurrences evidence_at(Evidence *evidence, const char *path);
-Occurrences evidence_named(Evidence *evidence, const char *name);
+Occurrences evidence_found(Evidence *evidence, const char *name);
 
 /* The position in the list of the first access after `index`. */
 size_t occurrences_after(Occurrences list, size_t index);
@@ -77,6 +83,9 @@ bool evidence_made(Evidence *evidence, const char *path, size_t before);
 
 /* Whether an access reached an input, by any route. */
 bool evidence_declared(Evidence *evidence, const Access *access);
+
+/* The same process's access before, or after, the one at `*index`, if it is near; else NULL. */
+const Access *evidence_step(const Evidence *evidence, const Event *event, size_t *index, int step);
 
 const Mentions *evidence_mentions(Evidence *evidence);
 const InputUse *evidence_use(Evidence *evidence);

@@ -21,60 +21,25 @@ static bool is_system_configuration(const char *path)
            (path_is_of_system(path) && name_has_suffix(path, suffixes, COUNT_OF(suffixes)));
 }
 
-/* The package or folder that supplied what an access read from the host; or NULL. */
-static const HostPackage *supplier(Evidence *evidence, size_t index)
+bool judge_unowned_host_read(Evidence *evidence, const Event *event)
 {
-    const Access *access = evidence_access(evidence, index);
-    const HostPackage *package =
-        access_read(access) ? inventory_owner(evidence->options->host, access_path(access)) : NULL;
-    if (!package || !inventory_counts(evidence->layout, &evidence->touched, access))
-        return NULL;
-    if (*package->version)
-        return package;
-    bool explained = evidence_made(evidence, access_path(access), index + 2) ||
-                     table_find(&evidence->discovered, access_path(access));
-    return explained ? NULL : package;
-}
-
-static bool is_unowned(const Evidence *evidence, const HostPackage *package, const char *path)
-{
-    return !*package->version && inventory_has_manager(evidence->options->host) &&
-           !is_system_configuration(path) &&
-           layout_locate(evidence->layout, path).zone == ZONE_HOST;
-}
-
-static bool applies(const Evidence *evidence)
-{
-    return evidence->options->host && evidence->layout->forest.length;
-}
-
-void review_unowned_host_reads(Evidence *evidence)
-{
-    for (size_t i = 0; applies(evidence) && i < evidence->record->trace->n_accesses; i++) {
-        const Access *access = evidence_access(evidence, i);
-        const char *path = access_path(access);
-        const HostPackage *package = supplier(evidence, i);
-        if (!package)
-            continue;
-        if (!is_unowned(evidence, package, path)) {
-            Share *share = NULL;
-            TableEntry *entry = table_insert_bytes(evidence->arena, &evidence->shares, &package,
-                                                   sizeof(package), NULL);
-            share = entry->value = entry->value ?: ARENA_NEW(evidence->arena, Share);
-            share->package = package;
-            share->first = share->first ?: access;
-            share->more_than_libraries |= !path_is_shared_library(path);
-            strings_add(evidence->arena, &share->files, path);
-            continue;
-        }
-        Finding *finding =
-            rule_report(evidence, access, path, "read the host's %s, which no package owns", path);
-        finding->fix = arena_printf(evidence->arena,
-                                    "declare it through a repository rule, or name %s with "
-                                    "--toolchain-root or in a profile's toolchain_roots",
-                                    package->name);
-        finding->cause = arena_printf(evidence->arena, "unowned-host-read %s", package->name);
-    }
+    const char *path = access_path(event->access);
+    if (*event->package->version)
+        return false;
+    if (evidence_made(evidence, path, event->index + 2) ||
+        path_find_upwards(&evidence->discovered, path, strlen(path)))
+        return true;
+    if (event->location.zone != ZONE_HOST || is_system_configuration(path) ||
+        !inventory_has_manager(evidence->options->host))
+        return false;
+    Finding *finding = rule_report(evidence, event->access, path,
+                                   "read the host's %s, which no package owns", path);
+    finding->fix = arena_printf(evidence->arena,
+                                "declare it through a repository rule, or name %s with "
+                                "--toolchain-root or in a profile's toolchain_roots",
+                                event->package->name);
+    finding->cause = arena_printf(evidence->arena, "unowned-host-read %s", event->package->name);
+    return true;
 }
 
 static const char *name_with_version(Arena *arena, const HostPackage *package)
@@ -83,20 +48,41 @@ static const char *name_with_version(Arena *arena, const HostPackage *package)
                              : package->name;
 }
 
-/* For each process, the share of the package that its program came from. */
-static Share **find_loaders(Evidence *evidence)
+/* Also fills in, for each process, the share of the package that its program came from. */
+static Table share_out(Evidence *evidence, Share **loaders)
 {
-    const Trace *trace = evidence->record->trace;
-    Share **loaders = ARENA_ARRAY(evidence->arena, Share *, trace->n_processes);
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
-        const HostPackage *package =
-            access->operation == ACCESS__OPERATION__EXEC ? supplier(evidence, i) : NULL;
-        const TableEntry *entry = table_find_bytes(&evidence->shares, &package, sizeof(package));
-        if (entry && !path_is_shared_library(access_path(access)))
-            loaders[access->process] = entry->value;
+    Arena *arena = evidence->arena;
+    const Events *reads = &evidence->events[EVENT_HOST];
+    Table shares = {0}, seen = {0};
+    for (size_t i = 0; i < reads->count; i++) {
+        const Event *event = &reads->items[i];
+        if (event->explained)
+            continue;
+        TableEntry *entry =
+            table_insert_bytes(arena, &shares, &event->package, sizeof(event->package), NULL);
+        Share *share = entry->value = entry->value ?: ARENA_NEW(arena, Share);
+        share->package = event->package;
+        share->first = share->first ?: event->access;
+        const char *path = access_path(event->access);
+        bool library = path_is_shared_library(path);
+        share->more_than_libraries |= !library;
+        if (!library && event->access->operation == ACCESS__OPERATION__EXEC)
+            loaders[event->access->process] = share;
+        if (table_add(arena, &seen, path))
+            strings_add(arena, &share->files, path);
     }
-    return loaders;
+    return shares;
+}
+
+/* Moves a package that only supplied libraries under the program that loaded them. */
+static void fold(Arena *arena, Share *share, Share *loader)
+{
+    if (share->more_than_libraries || !loader)
+        return;
+    strings_add(arena, &loader->folded, name_with_version(arena, share->package));
+    for (size_t i = 0; i < share->files.count; i++)
+        strings_add(arena, &loader->files, share->files.items[i]);
+    share->files.count = 0;
 }
 
 static void report_share(Evidence *evidence, Share *share)
@@ -118,23 +104,17 @@ static void report_share(Evidence *evidence, Share *share)
 
 void review_host_dependencies(Evidence *evidence)
 {
-    const Table *shares = &evidence->shares;
-    if (!shares->count)
+    if (!evidence->events[EVENT_HOST].count)
         return;
-    Share **loaders = find_loaders(evidence);
-    for (size_t i = 0; i < shares->count; i++)
-        strings_sort_unique(&((Share *)shares->entries[i].value)->files);
-    for (size_t i = 0; i < shares->count; i++) {
-        Share *share = shares->entries[i].value, *loader = loaders[share->first->process];
-        if (share->more_than_libraries || !loader || loader == share)
-            continue;
-        strings_add(evidence->arena, &loader->folded,
-                    name_with_version(evidence->arena, share->package));
-        for (size_t j = 0; j < share->files.count; j++)
-            strings_add(evidence->arena, &loader->files, share->files.items[j]);
-        share->files.count = 0;
+    Share **loaders = ARENA_ARRAY(evidence->arena, Share *, evidence->record->trace->n_processes);
+    Table shares = share_out(evidence, loaders);
+    for (size_t i = 0; i < shares.count; i++) {
+        Share *share = shares.entries[i].value;
+        fold(evidence->arena, share, loaders[share->first->process]);
     }
-    for (size_t i = 0; i < shares->count; i++)
-        if (((Share *)shares->entries[i].value)->files.count)
-            report_share(evidence, shares->entries[i].value);
+    for (size_t i = 0; i < shares.count; i++) {
+        Share *share = shares.entries[i].value;
+        if (share->files.count)
+            report_share(evidence, share);
+    }
 }

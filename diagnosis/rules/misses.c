@@ -10,11 +10,10 @@ static bool ends_with_path(const char *path, const char *end)
 /* The first later lookup that found a file whose path ends with `end`; or NULL. */
 static const Access *found_later(Evidence *evidence, const Event *event, const char *end)
 {
-    Occurrences same_name = evidence_named(evidence, path_name(end));
+    Occurrences same_name = evidence_found(evidence, path_name(end));
     for (size_t i = occurrences_after(same_name, event->index); i < same_name.count; i++) {
         const Access *later = evidence_access(evidence, same_name.items[i]);
-        if (access_found(later) && later->type != ACCESS__TYPE__FOLDER &&
-            ends_with_path(later->requested, end))
+        if (later->type != ACCESS__TYPE__FOLDER && ends_with_path(later->requested, end))
             return later;
     }
     return NULL;

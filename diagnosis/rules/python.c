@@ -2,11 +2,6 @@
 
 #include "diagnosis/rules/rule.h"
 
-enum {
-    /* How far ahead in the trace the rest of one import is looked for. */
-    IMPORT_WINDOW = 256
-};
-
 bool python_is_process(Evidence *evidence, const Access *access)
 {
     const Trace *trace = evidence->record->trace;
@@ -34,12 +29,8 @@ static bool is_python_module(const char *path)
 
 bool python_goes_on_importing(const Evidence *evidence, const Event *event)
 {
-    const Trace *trace = evidence->record->trace;
-    for (size_t i = event->index + 1; i < trace->n_accesses && i < event->index + IMPORT_WINDOW;
-         i++) {
-        const Access *next = trace->accesses[i];
-        if (next->process != event->access->process)
-            continue;
+    size_t index = event->index;
+    for (const Access *next; (next = evidence_step(evidence, event, &index, 1));) {
         if (is_python_module(next->requested))
             return true;
         if (!next->error && next->type != ACCESS__TYPE__FOLDER && !access_listed(next))

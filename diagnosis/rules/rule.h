@@ -56,4 +56,5 @@ Review review_listings;
 Review review_missing_outputs, review_dangling_outputs;
 
 /* host.c */
-Review review_unowned_host_reads, review_host_dependencies;
+Judge judge_unowned_host_read;
+Review review_host_dependencies;
