@@ -164,7 +164,8 @@ final class Runner implements SpawnRunner {
         .setFailureDetail(
             FailureDetail.newBuilder()
                 .setMessage("the action failed in Spinney's sandbox")
-                .setSpawn(FailureDetails.Spawn.newBuilder().setCode(code).setSpawnExitCode(exitCode))
+                .setSpawn(
+                    FailureDetails.Spawn.newBuilder().setCode(code).setSpawnExitCode(exitCode))
                 .build())
         .build();
   }

@@ -1,7 +1,7 @@
-#include "c/buffer.h"
+#include "buffer.h"
 
-#if __has_include("c/tuning.h")
-#include "c/tuning.h"
+#if __has_include("tuning.h")
+#include "tuning.h"
 #else
 #define BUFFER_SIZE 256
 #endif

@@ -1,8 +1,8 @@
 /* Prints the number of words on standard input. */
 #include <stdio.h>
 
-#include "c/buffer.h"
-#include "c/words.h"
+#include "buffer.h"
+#include "words.h"
 
 int main(void)
 {

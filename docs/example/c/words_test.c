@@ -1,4 +1,4 @@
-#include "c/words.h"
+#include "words.h"
 
 int main(void)
 {

@@ -1,0 +1,21 @@
+#include <stdint.h>
+#include <stdlib.h>
+
+#include "tools/cli/bazel_command.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* Each word but the verb and "--" ends up in exactly one part. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    SCOPED_ARENA Arena arena = {0};
+    Strings words = strings_split(&arena, arena_bytes(&arena, data, size), ' ');
+    BazelCommand command;
+    if (!bazel_command_parse(&arena, &words, &command))
+        return 0;
+    BazelClient client = bazel_command_client(&arena, &command, "/");
+    size_t placed = client.command.count + client.build_options.count + client.patterns.count;
+    if (placed + 2 != bazel_command_words(&arena, &command).count || words.count - placed > 2)
+        abort();
+    return 0;
+}
