@@ -7,6 +7,7 @@
 #include "diagnosis/diagnose.h"
 #include "diagnosis/report/host_roots.h"
 #include "diagnosis/report/host_view.h"
+#include "proto/message.h"
 #include "proto/record_file.h"
 
 enum {
@@ -166,19 +167,36 @@ static void add_host(Arena *arena, Report *report, HostInventory *inventory, Str
     ARENA_PUSH(arena, report->inventories, report->n_inventories, inventory);
 }
 
-/* Returns how to diagnose the folder's Records, or NULL if its index does not say. */
-static const DiagnoseOptions *open_index(Gathering *gathering, const char *folder)
+/* The folder's index, or an empty one. `deleted` gets the keys of the targets to pass over. */
+static AuditIndex *open_index(Tally *tally, const char *folder, Table *deleted)
 {
-    Tally *tally = &gathering->tally;
     AuditIndex *index = NULL;
     Error error;
     if (folder && record_folder_read_index(tally->arena, folder, &index, &error) < 0)
         ledger_add_damage(&tally->ledger, error.message);
-    if (index)
-        ledger_add_index(&tally->ledger, index);
-    if (!index || !index->inventory)
-        return NULL;
+    index = index ?: message_new(tally->arena, &audit_index__descriptor);
 
+    for (size_t i = 0; i < index->n_deleted_targets; i++) {
+        uint64_t key = record_target_key(index->deleted_targets[i]);
+        table_insert_bytes(tally->arena, deleted, &key, sizeof(key), NULL);
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < index->n_actions; i++) {
+        uint64_t key = record_target_key(index->actions[i]->label);
+        if (!table_find_bytes(deleted, &key, sizeof(key)))
+            index->actions[kept++] = index->actions[i];
+    }
+    index->n_actions = kept;
+    ledger_add_index(&tally->ledger, index);
+    return index;
+}
+
+/* How to diagnose a folder's Records, or NULL if its index does not say what their host was. */
+static const DiagnoseOptions *options_from(Gathering *gathering, const AuditIndex *index)
+{
+    Tally *tally = &gathering->tally;
+    if (!index->inventory)
+        return NULL;
     add_host(tally->arena, tally->report, index->inventory,
              (Strings){index->host_roots, index->n_host_roots});
     DiagnoseOptions *options = ARENA_NEW(tally->arena, DiagnoseOptions);
@@ -201,9 +219,12 @@ static Targets list_targets(Gathering *gathering, const RecordSources *sources)
     Arena *arena = gathering->tally.arena;
     Item *items = ARENA_ARRAY(arena, Item, 0);
     for (const RecordSource *at = sources->items; at < sources->items + sources->count; at++) {
-        const DiagnoseOptions *options = open_index(gathering, at->folder);
-        for (size_t i = 0; i < at->count; i++)
-            ARENA_PUSH(arena, items, gathering->total, (Item){at->entries[i], options});
+        Table deleted = {0};
+        const DiagnoseOptions *options =
+            options_from(gathering, open_index(&gathering->tally, at->folder, &deleted));
+        for (const RecordEntry *entry = at->entries; entry < at->entries + at->count; entry++)
+            if (!table_find_bytes(&deleted, &entry->target, sizeof(entry->target)))
+                ARENA_PUSH(arena, items, gathering->total, (Item){*entry, options});
     }
     qsort(items, gathering->total, sizeof(*items), compare_items);
 

@@ -134,7 +134,7 @@ static int import_spawn(Import *import, const LoggedSpawn *spawn, Error *error)
 }
 
 int logged_import(Arena *arena, AuditIndex *index, const char *log, const char *folder,
-                  Error *error)
+                  Table *labels, Error *error)
 {
     Import import = {.arena = arena, .index = index, .folder = folder};
     size_t earlier = index->n_actions;
@@ -147,9 +147,11 @@ int logged_import(Arena *arena, AuditIndex *index, const char *log, const char *
     if (!reader || find_unlabelled(&import, error) < 0)
         return -1;
     int more;
-    for (const LoggedSpawn *spawn; (more = exec_log_next(reader, &spawn, error)) > 0;)
+    for (const LoggedSpawn *spawn; (more = exec_log_next(reader, &spawn, error)) > 0;) {
+        table_add(arena, labels, spawn->target_label);
         if (import_spawn(&import, spawn, error) < 0)
             return -1;
+    }
     return more;
 }
 

@@ -50,9 +50,37 @@ static Coverage__Build build_result(int exit_code)
     return COVERAGE__BUILD__FAILED;
 }
 
+static void ask_bazel(Arena *arena, const AuditedBuild *build, const Report *report,
+                      AuditIndex *index)
+{
+    BazelQuestions questions = {0};
+    for (size_t i = 0; i < report->n_findings; i++)
+        bazel_facts_note(arena, &questions, report->findings[i]);
+    Error error;
+    index->facts = bazel_facts_ask(arena, &build->bazel, &questions, &error);
+    if (!index->facts)
+        console_say(arena, "warning: the fixes are guesses, since Bazel could not be asked: %s",
+                    error.message);
+}
+
+/* Records that an incremental audit kept may have findings of targets that are no more. */
+static void note_deleted(Arena *arena, const Report *report, Table *existing, AuditIndex *index)
+{
+    for (size_t i = 0; i < index->facts->n_targets; i++)
+        table_add(arena, existing, index->facts->targets[i]->label);
+    for (size_t i = 0; i < report->n_findings; i++) {
+        const char *label = report->findings[i]->label;
+        if (report->findings[i]->level == FINDING__LEVEL__NOTE || !string_after(label, "//") ||
+            !table_add(arena, existing, label))
+            continue;
+        console_say(arena, "leaving out the records of %s, which Bazel no longer knows", label);
+        ARENA_PUSH(arena, index->deleted_targets, index->n_deleted_targets, label);
+    }
+}
+
 /* Stores what only this machine knows about the folder's records: their host and Bazel's facts. */
 static int seal_folder(Arena *arena, const AuditedBuild *build, const Rules *rules,
-                       AuditIndex *index, Error *error)
+                       AuditIndex *index, Table *built, Error *error)
 {
     RecordSource source;
     if (record_folder_write_index(arena, build->folder, index, error) < 0 ||
@@ -66,6 +94,10 @@ static int seal_folder(Arena *arena, const AuditedBuild *build, const Rules *rul
     index->inventory = report->n_inventories ? report->inventories[0] : NULL;
     index->host_roots = report->host_roots;
     index->n_host_roots = report->n_host_roots;
+    if (build->bazel.command.count && index->build != COVERAGE__BUILD__INTERRUPTED)
+        ask_bazel(arena, build, report, index);
+    if (build->incremental && index->facts && index->build != COVERAGE__BUILD__FAILED)
+        note_deleted(arena, report, built, index);
     if (build->incremental && !report->coverage->n_damaged &&
         record_parts_sweep(arena, build->folder, &tally.shared_parts, error) < 0)
         return -1;
@@ -79,12 +111,13 @@ int audited_folder_close(Arena *arena, const AuditedBuild *build, const Rules *r
         return -1;
     index->build = build_result(build->exit_code);
     /* A build that stopped early is reported as such, and may well have no log. */
-    if (logged_import(arena, index, build->execution_log, build->folder, error) < 0 &&
+    Table built = {0};
+    if (logged_import(arena, index, build->execution_log, build->folder, &built, error) < 0 &&
         index->build < COVERAGE__BUILD__INTERRUPTED)
         index->log_failure = arena_string(arena, error->message);
     if (build->incremental)
         logged_drop_outdated(arena, index, build->folder);
-    return seal_folder(arena, build, rules, index, error);
+    return seal_folder(arena, build, rules, index, &built, error);
 }
 
 int audited_folder_adopt(Arena *arena, const char *folder, const char *log, Error *error)
@@ -101,7 +134,8 @@ int audited_folder_adopt(Arena *arena, const char *folder, const char *log, Erro
         return -1;
     index = index ?: message_new(&scratch, &audit_index__descriptor);
     index->build = index->build ?: COVERAGE__BUILD__SUCCEEDED;
-    if (logged_import(&scratch, index, log, folder, error) < 0)
+    Table built = {0};
+    if (logged_import(&scratch, index, log, folder, &built, error) < 0)
         return -1;
-    return seal_folder(&scratch, &(AuditedBuild){.folder = folder}, NULL, index, error);
+    return seal_folder(&scratch, &(AuditedBuild){.folder = folder}, NULL, index, &built, error);
 }
