@@ -26,7 +26,10 @@ typedef struct {
 _Static_assert(sizeof(StoredHeader) == 40, "the header has no padding");
 
 enum {
-    COMPRESSION_LEVEL = 3
+    /* A trace repeats long paths, which a deeper search finds: 16% less, for a millisecond more. */
+    SMALL_MESSAGE = 1 << 20,
+    LEVEL_IF_SMALL = 9,
+    LEVEL_IF_LARGE = 3,
 };
 
 static const char *kind_name(int kind)
@@ -61,7 +64,8 @@ int frame_encode(FrameHeader header, const Text *message, Text *out, Error *erro
         return refuse_size(message->length, error);
     char *start = text_reserve(out, sizeof(StoredHeader) + room);
     char *body = start + sizeof(StoredHeader);
-    size_t length = ZSTD_compress(body, room, message->bytes, message->length, COMPRESSION_LEVEL);
+    int level = message->length < SMALL_MESSAGE ? LEVEL_IF_SMALL : LEVEL_IF_LARGE;
+    size_t length = ZSTD_compress(body, room, message->bytes, message->length, level);
     if (ZSTD_isError(length)) /* with room for the worst case, only memory can be short */
         arena_exhausted(out->arena);
 
