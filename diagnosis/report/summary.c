@@ -55,17 +55,18 @@ static void add_coverage(Footer *footer, const Coverage *coverage)
 static void add_host(Footer *footer, const Report *report)
 {
     Arena *arena = footer->text.arena;
-    Strings packages = {0}, libraries = {0};
+    Strings packages = {0}, minor = {0};
     Table seen = {0};
     for (size_t i = 0; i < report->n_inventories; i++) {
         for (size_t j = 0; j < report->inventories[i]->n_packages; j++) {
             const HostPackage *package = report->inventories[i]->packages[j];
+            bool is_minor = *package->loaded_by || !*package->version;
             if (table_add(arena, &seen, package->name))
-                strings_add(arena, *package->loaded_by ? &libraries : &packages, package->name);
+                strings_add(arena, is_minor ? &minor : &packages, package->name);
         }
     }
-    for (size_t i = 0; i < libraries.count; i++)
-        strings_add(arena, &packages, libraries.items[i]);
+    for (size_t i = 0; i < minor.count; i++)
+        strings_add(arena, &packages, minor.items[i]);
     if (packages.count)
         add_row(footer, "host",
                 first_few(arena, packages.items, packages.count, MOST_ITEMS_ON_A_LINE));

@@ -99,9 +99,10 @@ function drawEvidence(finding) {
   return el("dl", rows.filter((row) => row[1]).flatMap(([key, value]) => [el("dt", key), el("dd", value)]));
 }
 
-function drawFinding(finding, index) {
-  const summary = el("summary", el("code", finding.label || "(no label)"), el("code.quiet", finding.path), badge(finding));
-  return Object.assign(el("details.finding", summary, drawEvidence(finding)), { open: index === 0 });
+function drawFinding(finding, first) {
+  const summary = el("summary", el("code", finding.label || "(no label)"), el("code.quiet", finding.path),
+    toneOf(finding) !== toneOf(first) && badge(finding));
+  return Object.assign(el("details.finding", summary, drawEvidence(finding)), { open: finding === first });
 }
 
 function drawCause({ cause, findings }, index) {
@@ -109,7 +110,7 @@ function drawCause({ cause, findings }, index) {
   const targets = findings.length === cause.count ? cause.targets : new Set(findings.map((f) => f.label)).size;
   const summary = el("summary", badge(first), el("span.message", first.message),
     el("span.quiet", targets > 1 && `${counted(targets, "target")} · `, first.rule));
-  const body = findings.length > 1 ? list("div", findings, drawFinding) : drawEvidence(first);
+  const body = findings.length > 1 ? list("div", findings, (finding) => drawFinding(finding, first)) : drawEvidence(first);
   const details = el(`details.cause.${toneOf(first)}`, summary, el("div", first.why && el("p", first.why), body));
   return Object.assign(details, { open: index < 3 && first.level !== "note" });
 }
@@ -199,7 +200,8 @@ function hostSection({ inventories, hostRoots }) {
     packages.set(key, { ...found, files: [...new Set([...(packages.get(key)?.files ?? []), ...found.files])] });
   }
   if (!packages.size && !hostRoots.length) return [el("p.quiet", "No action read a file of the host.")];
-  const sorted = [...packages.values()].sort((a, b) => !!a.loadedBy - !!b.loadedBy || a.name.localeCompare(b.name));
+  const isMinor = (found) => Boolean(found.loadedBy || !found.version);
+  const sorted = [...packages.values()].sort((a, b) => isMinor(a) - isMinor(b) || a.name.localeCompare(b.name));
   return [
     el("p.quiet", "No action declares these, so an upgrade reruns nothing. Fingerprint: ",
       el("code", inventories.map((inventory) => inventory.fingerprint).join(", "))),
