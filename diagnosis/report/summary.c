@@ -44,7 +44,7 @@ static void add_list(Footer *footer, const char *key, const char *const *lines, 
 static void add_coverage(Footer *footer, const Coverage *coverage)
 {
     Arena *arena = footer->text.arena;
-    const char *untraced[MOST_LINES_IN_A_ROW];
+    const char *untraced[MOST_LINES_IN_A_ROW] = {0};
     for (size_t i = 0; i < coverage->n_uncovered && i < COUNT_OF(untraced); i++)
         untraced[i] = uncovered_in_words(arena, coverage->uncovered[i]);
     add_row(footer, "coverage", coverage_in_words(arena, coverage));

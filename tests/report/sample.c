@@ -29,7 +29,7 @@ void sample_add_input(Record *record, const char *path)
     InputStamps *stamps = record->survey->stamps;
     input->path = path;
     ARENA_PUSH(arena, record->action->inputs, record->action->n_inputs, input);
-    ARENA_PUSH(arena, stamps->sizes, stamps->n_sizes, path[strlen(path) - 1]);
+    ARENA_PUSH(arena, stamps->sizes, stamps->n_sizes, (unsigned char)path[strlen(path) - 1]);
     ARENA_PUSH(arena, stamps->mtime_steps, stamps->n_mtime_steps, -(int64_t)strlen(path));
 }
 

@@ -1,0 +1,39 @@
+#include <stdint.h>
+
+#include "diagnosis/diagnose.h"
+#include "diagnosis/report/formats.h"
+#include "diagnosis/report/judge.h"
+#include "diagnosis/report/summary.h"
+#include "proto/message.h"
+#include "proto/record_file.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void report_on(Arena *arena, Record *record)
+{
+    ReportWriter *const writers[] = {format_sarif, format_junit, format_html, format_buildozer};
+    record->action->workspace = "/nonexistent"; /* where BUILD files are looked for */
+    Tally tally = tally_new(arena);
+    tally_add_record(&tally, record,
+                     diagnose(arena, record, &(DiagnoseOptions){.unused_inputs = true}));
+    tally_close(&tally);
+    ledger_close(&tally.ledger, 0);
+    const Report *report = judge(&tally, &(Ratchet){0});
+
+    Text text = text_new(arena);
+    summary_write(report, (Screen){24, 80, true}, &text);
+    for (size_t i = 0; i < COUNT_OF(writers); i++)
+        writers[i](report, FINDING__LEVEL__ERROR, &text);
+}
+
+/* No mutation gets past the checksum, so the bytes are also tried as the message inside a frame. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    SCOPED_ARENA Arena arena = {0};
+    Error error;
+    Record *record = frame_decode(&arena, FRAME_RECORD, &record__descriptor, data, size, &error)
+                         ?: message_decode(&arena, &record__descriptor, data, size, &error);
+    if (record && record_check(&arena, record, &error) == 0)
+        report_on(&arena, record);
+    return 0;
+}
