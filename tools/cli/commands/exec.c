@@ -38,14 +38,14 @@ static int execute(const Invocation *invocation, Error *error)
         return -1;
     job_finish(&job, true);
     remarks_after(&job, &remarks);
-    denial_log_reconcile(arena, job.record, job.diagnosis);
-    int status = job_report(&job, error);
+    const Diagnosis *unlogged = denial_log_reconcile(arena, job.record, job.diagnosis);
+    job_tell(&job, options->log_denials ? unlogged : job.diagnosis);
     if (options->log_denials) {
         Text log = text_new(arena);
         denial_log_write(&log, job.record);
         console_tell(&log);
     }
-    return status;
+    return job_save(&job, error) < 0 ? -1 : job_status(&job);
 }
 
 const Command exec_command = {
