@@ -136,8 +136,8 @@ static bool is_library_for(const Cure *cure, const BazelSupplier *owner)
 
 static bool is_group(const Cure *cure, const BazelSupplier *owner)
 {
-    (void)cure;
-    return string_equal(owner->kind, "filegroup") && string_equal(owner->attribute, "srcs");
+    return string_equal(owner->kind, "filegroup") && !string_equal(owner->label, cure->label) &&
+           string_equal(owner->attribute, "srcs");
 }
 
 /* A visible owner if there is one, else the first that fits. */

@@ -1,4 +1,5 @@
-/* The output of a failed command, as the rules read it. Its first line is also a path to look for. */
+/* The output of a failed command, as the rules read it. Its first line is also a path to look for.
+ */
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>

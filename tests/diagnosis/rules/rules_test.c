@@ -127,8 +127,7 @@ Test(rules, a_miss_is_an_error_only_if_the_output_names_that_very_file)
         "cannot open 'cc/config.h'.",
         "/box/_main/cc/config.h is bad",
         "\033[1m./config.h\033[m",
-        "\xe2\x80\x98"
-        "cc//config.h\xe2\x80\x99",
+        "‘cc//config.h’",
     };
     static const char *const not_naming[] = {
         "inc/config.h: error",   "myconfig.h",   "config.hpp", "cc/config.h:12: error",
