@@ -29,7 +29,7 @@ static int enter_namespaces(const Launch *launch, Message *failure)
     if (confinement->fake_hostname && sethostname("localhost", strlen("localhost")) < 0)
         return error_errno(error, "set the host name");
     if (network_enter(confinement->network, error) < 0)
-        return error->code == ENOSPC ? refusal_of_namespaces(launch->arena, error) : -1;
+        return -1;
     return mounts_make(launch->arena, &launch->mounts, error);
 }
 

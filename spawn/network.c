@@ -43,6 +43,10 @@ int network_enter(Confinement__Network network, Error *error)
     if (network == CONFINEMENT__NETWORK__SHARED)
         return 0;
     if (unshare(CLONE_NEWNET) < 0)
-        return error_errno(error, "make a network namespace");
+        return errno == ENOSPC
+                   ? error_set(error, ENOSPC,
+                               "cannot block the network: the limit on network namespaces is "
+                               "reached. An administrator can raise user.max_net_namespaces")
+                   : error_errno(error, "make a network namespace");
     return network == CONFINEMENT__NETWORK__LOOPBACK ? raise_loopback(error) : 0;
 }

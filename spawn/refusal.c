@@ -42,7 +42,7 @@ static const char *cause_of_eperm(Arena *arena)
 
 static const char *cause_of_enospc(Arena *arena)
 {
-    static const char *const kinds[] = {"user", "mnt", "pid", "ipc", "net", "uts"};
+    static const char *const kinds[] = {"user", "mnt", "pid", "ipc", "uts"};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (setting_is(arena, arena_printf(arena, "user/max_%s_namespaces", kinds[i]), "0"))
             return arena_printf(

@@ -1,7 +1,6 @@
 """Fixtures of the end-to-end tests. `tools/test` installs Spinney and sets SPINNEY_PREFIX."""
 
 import os
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -10,16 +9,17 @@ import pytest
 from harness import NOBODY, Project
 
 
-@pytest.fixture
-def scratch():
+def empty_folder():
     """An empty folder outside /tmp, which another user can reach."""
     folder = Path(tempfile.mkdtemp(prefix="spinney-test-", dir="/var/tmp"))
     folder.chmod(0o755)
     yield folder
-    shutil.rmtree(folder, ignore_errors=True)
-    if folder.exists():  # Bazel leaves read-only folders.
-        subprocess.run(["chmod", "-R", "u+rwx", folder], check=False)
-        subprocess.run(["rm", "-rf", folder], check=True)
+    subprocess.run(["chmod", "-fR", "u+rwx", folder], check=False)  # Bazel leaves read-only ones.
+    subprocess.run(["rm", "-rf", folder], check=True)
+
+
+scratch = pytest.fixture(empty_folder, name="scratch")
+shared_scratch = pytest.fixture(empty_folder, name="shared_scratch", scope="module")
 
 
 @pytest.fixture

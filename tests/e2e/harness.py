@@ -13,6 +13,8 @@ import pytest
 CHECKOUT = Path(__file__).resolve().parents[2]
 PREFIX = Path(os.environ["SPINNEY_PREFIX"])
 SPINNEY = PREFIX / "bin/spinney"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+TOOLS = Path(os.environ.get("SPINNEY_TOOLS") or CACHE / "spinney/tools")
 NOBODY = 65534
 OUT = "bazel-out/bin/pkg/out"
 

@@ -32,7 +32,7 @@ const char *agent_startup_option(Arena *arena, Error *error)
     return arena_printf(arena, "--host_jvm_args=-javaagent:%s", jar);
 }
 
-int agent_check_bazel(Arena *arena, const Strings *bazel, Error *error)
+const char *agent_check_bazel(Arena *arena, const Strings *bazel, Error *error)
 {
     Strings words = {0};
     for (size_t i = 0; i < bazel->count && (i == 0 || bazel->items[i][0] != '-'); i++)
@@ -40,13 +40,15 @@ int agent_check_bazel(Arena *arena, const Strings *bazel, Error *error)
     strings_add(arena, &words, "--version");
     Text answer;
     if (program_capture(arena, &(Program){.argv = words.items, .quiet = true}, &answer, error) < 0)
-        return -1;
+        return NULL;
+    text_cut(&answer, strcspn(answer.bytes, "\n"));
     const char *release = string_after(answer.bytes, "bazel ");
     long series = release ? strtol(release, NULL, 10) : 0;
     if (series == 0 || series == 7 || series == 9) /* as in Agent.java */
-        return 0;
-    return error_set(error, ENOTSUP,
-                     "the strategy knows Bazel 7 and 9, and this is %.*s. Use the drop-in instead: "
-                     "`spinney bazelrc --route drop-in`, and `spinney report` after the build",
-                     (int)strcspn(release, "\n"), release);
+        return answer.bytes;
+    error_describe(error, ENOTSUP,
+                   "the strategy knows Bazel 7 and 9, and this is %s. Use the drop-in instead: "
+                   "`spinney bazelrc --route drop-in`, and `spinney report` after the build",
+                   release);
+    return NULL;
 }

@@ -13,6 +13,6 @@ const char *agent_startup_option(Arena *arena, Error *error);
 
 /*
  * Fails if `bazel`, which may end in options, cannot be run or says that it is of a release that
- * the agent would refuse. One that does not say is left to the agent.
+ * the agent would refuse. One that does not say is left to the agent. Returns its answer, or NULL.
  */
-int agent_check_bazel(Arena *arena, const Strings *bazel, Error *error);
+const char *agent_check_bazel(Arena *arena, const Strings *bazel, Error *error);

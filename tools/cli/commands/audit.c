@@ -74,7 +74,7 @@ static int plan(AuditRun *audit, Error *error)
     const char *workspace = bazel_workspace(arena, here);
     if (!workspace)
         return error_set(error, ENOENT, "%s is not in a Bazel workspace", here);
-    if (agent_check_bazel(arena, &command->startup, error) < 0 ||
+    if (!agent_check_bazel(arena, &command->startup, error) ||
         audit_base_open(arena, workspace, options->output_base, &audit->base, error) < 0)
         return -1;
 

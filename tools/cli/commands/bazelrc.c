@@ -19,7 +19,7 @@ static const Flag bazelrc_flags[] = {
 static int strategy_lines(const Strings *bazel, Text *lines, Error *error)
 {
     const char *option = agent_startup_option(lines->arena, error);
-    if (!option || (bazel->count && agent_check_bazel(lines->arena, bazel, error) < 0))
+    if (!option || (bazel->count && !agent_check_bazel(lines->arena, bazel, error)))
         return -1;
     text_printf(lines, "startup %s\nbuild " AGENT_STRATEGY_FLAG "\n",
                 bazel_rc_word(lines->arena, option));

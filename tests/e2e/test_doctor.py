@@ -1,0 +1,51 @@
+"""`spinney doctor`, and the files that it tells administrators about."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+from harness import PREFIX, SPINNEY, needs_root, own_mounts
+
+
+def checks(result):
+    return {check["name"]: check for check in json.loads(result.stdout)["checks"]}
+
+
+@needs_root
+def test_everything_but_bazel_works_for_root(project):
+    result = project.spinney("doctor", "--json=-")
+    assert result.status == 0
+    assert {name for name, check in checks(result).items() if not check["works"]} <= {"bazel"}
+
+
+def test_an_ordinary_user_can_audit_and_is_told_how_to_get_ebpf(unprivileged):
+    result = unprivileged.spinney("doctor", env={"SPINNEY_TRACER_SOCKET": "/nonexistent"})
+    assert result.status == 0 and "An audit can run here" in result.stdout
+    assert "ok  seccomp" in result.stdout
+    assert "NO  ebpf" in result.stdout and "spinney-tracer.socket" in result.stdout
+
+
+def test_a_refused_sandbox_rules_out_an_audit_and_gives_the_cause(project):
+    masked = own_mounts("mount --bind /dev/null /proc/uptime")
+    result = project.spinney("doctor", "--json=-", before=masked)
+    assert result.status == 1
+    assert "masked" in checks(result)["sandbox"]["detail"] and checks(result)["landlock"]["works"]
+
+
+@pytest.mark.parametrize(("release", "status"), [("7.7.1", 0), ("6.5.0", 1)])
+def test_bazels_release_is_checked(project, release, status):
+    project.write({"bazel": f"#!/bin/sh\necho bazel {release}"})
+    result = project.spinney("doctor", "./bazel")
+    assert result.status == status and release in result.stdout
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd-analyze")
+def test_systemd_accepts_the_units_and_finds_the_service_locked_down(scratch):
+    for unit in (PREFIX / "share/spinney/system").glob("spinney-tracer.*"):
+        (scratch / unit.name).write_text(unit.read_text().replace("/usr/bin/spinney", str(SPINNEY)))
+    service = scratch / "spinney-tracer.service"
+    verify = ["systemd-analyze", "verify", "--man=no", service, service.with_suffix(".socket")]
+    assert subprocess.check_output(verify, stderr=subprocess.STDOUT, text=True) == ""
+    exposure = ["systemd-analyze", "security", "--offline=yes", "--threshold=20", service]
+    assert subprocess.run(exposure, capture_output=True).returncode == 0

@@ -1,0 +1,55 @@
+#include "base/escape.h"
+#include "tools/cli/checkup.h"
+#include "tools/cli/command.h"
+#include "tools/cli/console.h"
+
+typedef struct {
+    const char *json;
+} DoctorOptions;
+
+static const Flag doctor_flags[] = {
+    {"--json", FLAG_STRING, offsetof(DoctorOptions, json), "FILE",
+     "Write the checks as JSON; - is standard output"},
+    {0},
+};
+
+static int print_checkup(Arena *arena, const Checkup *checkup, Error *error)
+{
+    Text text = text_new(arena);
+    for (size_t i = 0; i < checkup->n_checks; i++) {
+        const Check *check = checkup->checks[i];
+        text_printf(&text, "%-4s%-10s%s\n", check->works ? "ok" : "NO", check->name,
+                    escape_for_display(arena, check->detail));
+        if (!check->works)
+            text_printf(&text, "%14s%s\n", "", check->fix);
+    }
+    text_printf(&text, "\nAn audit %s run here.\n", checkup->can_audit ? "can" : "cannot");
+    return console_print(&text, error);
+}
+
+static int doctor(const Invocation *invocation, Error *error)
+{
+    const char *json = ((const DoctorOptions *)invocation->options)->json;
+    const Strings *bazel =
+        invocation->trailing.count ? &invocation->trailing : &invocation->operands;
+    Checkup *checkup = checkup_take(invocation->arena, bazel, error);
+    if (!checkup || (json && console_save_json(invocation->arena, &checkup->base, json, error) < 0))
+        return -1;
+    if (!(json && string_equal(json, "-")) && print_checkup(invocation->arena, checkup, error) < 0)
+        return -1;
+    return !checkup->can_audit;
+}
+
+const Command doctor_command = {
+    .name = "doctor",
+    .synopsis = "[BAZEL]",
+    .summary = "Say what works on this machine, and how to mend what does not",
+    .description =
+        "Runs real actions to try the namespaces, the mounts, the overlay and each tracer,\n"
+        "and asks Bazel for its release. The status is 0 if an audit could run, else 1.",
+    .example = "spinney doctor",
+    .groups = {{doctor_flags, 0}},
+    .options_size = sizeof(DoctorOptions),
+    .failure_status = STATUS_TROUBLE,
+    .main = doctor,
+};
