@@ -5,16 +5,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 typedef struct ArenaBlock {
     struct ArenaBlock *next;
+    size_t mapped; /* its size, or 0 if it came from calloc */
     char bytes[];
 } ArenaBlock;
 
 enum {
     ALIGNMENT = 8,
     FIRST_BLOCK = 16 << 10,
-    LARGEST_BLOCK = 4 << 20,
+    HUGE_PAGE = 2 << 20,
+    LARGEST_BLOCK = 2 * HUGE_PAGE - sizeof(ArenaBlock),
 };
 
 Arena arena_like(const Arena *model)
@@ -27,7 +30,10 @@ void arena_release(Arena *arena)
     int saved = errno;
     for (ArenaBlock *block = arena->blocks, *next; block; block = next) {
         next = block->next;
-        free(block);
+        if (block->mapped)
+            munmap(block, block->mapped);
+        else
+            free(block);
     }
     *arena = arena_like(arena);
     errno = saved;
@@ -40,10 +46,27 @@ void arena_exhausted(const Arena *arena)
     abort();
 }
 
+/*
+ * A large action spends more time in page faults than in anything else, unless its pages are huge.
+ * Since Linux 6.7 a mapping of whole huge pages is also aligned to them.
+ */
+static ArenaBlock *map_block(size_t size)
+{
+    size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    ArenaBlock *block =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (block == MAP_FAILED)
+        return NULL;
+    madvise(block, size, MADV_HUGEPAGE); /* only advice */
+    block->mapped = size;
+    return block;
+}
+
 static char *add_block(Arena *arena, size_t size)
 {
     int saved = errno;
-    ArenaBlock *block = calloc(1, sizeof(*block) + size);
+    size_t whole = sizeof(ArenaBlock) + size;
+    ArenaBlock *block = whole < HUGE_PAGE ? calloc(1, whole) : map_block(whole);
     if (!block)
         arena_exhausted(arena);
     block->next = arena->blocks;
@@ -61,7 +84,7 @@ static size_t next_block_size(const Arena *arena)
 #else
     if (arena->size < FIRST_BLOCK)
         return FIRST_BLOCK;
-    return arena->size < LARGEST_BLOCK ? arena->size : LARGEST_BLOCK;
+    return arena->size < HUGE_PAGE / 4 ? arena->size : LARGEST_BLOCK;
 #endif
 }
 
@@ -70,7 +93,7 @@ static char *take(Arena *arena, size_t size, size_t alignment)
     size_t padding = -(uintptr_t)arena->next & (alignment - 1);
     if (!arena->next || padding + size > (size_t)(arena->end - arena->next)) {
         size_t block_size = next_block_size(arena);
-        if (size > block_size / 4)
+        if (size > block_size / 2)
             return add_block(arena, size);
         arena->next = add_block(arena, block_size);
         arena->end = arena->next + block_size;

@@ -71,6 +71,9 @@ const char *path_beneath(const char *path, const char *folder)
 
 int path_compare(const char *a, const char *b)
 {
+    /* Paths share long prefixes, which go quicker a word at a time. */
+    for (size_t left = strnlen(b, strlen(a)); left >= 8 && memcmp(a, b, 8) == 0; left -= 8)
+        a += 8, b += 8;
     while (*a && *a == *b)
         a++, b++;
     return path_rank(*a) - path_rank(*b);

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "base/path.h"
+#include "forest/order.h"
 #include "proto/action.h"
 
 enum {
@@ -26,16 +27,16 @@ enum Kind {
     SOURCE = 's'
 };
 
-/* One line of a manifest: the kind, then the path and the origin, each ending with a NUL. */
-typedef struct {
-    const char *start, *path;
-    size_t length;
-} Line;
+/*
+ * A line of a manifest is a kind, a path and a NUL. An origin may follow: this mark, a target or a
+ * source, and a NUL. So after any NUL, a byte that is not the mark starts a line.
+ */
+#define ORIGIN_MARK '>'
 
 static void add_line(Layer *layer, const Input *entry, uint64_t seed, uint64_t *least,
                      size_t exec_root_length)
 {
-    const char *source = input_source(entry), *origin = "";
+    const char *source = input_source(entry), *origin = NULL;
     enum Kind kind = entry->directory ? FOLDER : source ? SOURCE : EMPTY_FILE;
     if (entry->origin_case == INPUT__ORIGIN_SYMLINK_TARGET) {
         kind = SYMLINK;
@@ -44,16 +45,20 @@ static void add_line(Layer *layer, const Input *entry, uint64_t seed, uint64_t *
         origin = source;
     }
 
-    size_t path_size = strlen(entry->path) + 1, origin_size = strlen(origin) + 1;
+    size_t path_size = strlen(entry->path) + 1, origin_size = origin ? strlen(origin) + 2 : 0;
     size_t length = 1 + path_size + origin_size;
     char *line = text_reserve(&layer->manifest, length);
     line[0] = kind;
-    memcpy(mempcpy(line + 1, entry->path, path_size), origin, origin_size);
+    memcpy(line + 1, entry->path, path_size);
+    if (origin) {
+        line[1 + path_size] = ORIGIN_MARK;
+        memcpy(line + 2 + path_size, origin, origin_size - 1);
+    }
     layer->manifest.length += length;
 
     uint64_t hash = XXH3_64bits_withSeed(line, length, seed);
     least[hash % SKETCH_SIZE] = MIN(least[hash % SKETCH_SIZE], hash);
-    size_t target = (*origin == '/' ? 0 : exec_root_length) + (*origin ? origin_size : path_size);
+    size_t target = (origin && *origin == '/' ? 0 : exec_root_length) + (origin_size ?: path_size);
     layer->kib += target < SHORT_TARGET ? 1 : 5;
 }
 
@@ -65,7 +70,7 @@ static void describe(Arena *arena, const char *exec_root, Layer *layer)
     memset(least, 0xff, sizeof(least));
     layer->manifest = text_new(arena);
     /* Room that is never written costs nothing, and growing would copy. */
-    text_reserve(&layer->manifest, layer->entries.count * 128);
+    text_reserve(&layer->manifest, layer->entries.count * 96);
     text_add_bytes(&layer->manifest, exec_root, length + 1);
     for (size_t i = 0; i < layer->entries.count; i++)
         add_line(layer, layer->entries.items[i], seed, least, length);
@@ -93,6 +98,20 @@ static void cut_layer(Divider *divider, const char *folder, size_t from)
     divider->pending.count = from;
 }
 
+/* Where the entries end that share the first `prefix` bytes of the one at `start`. */
+static size_t end_of_folder(const Inputs *entries, size_t start, size_t prefix)
+{
+    const char *first = entries->items[start]->path;
+    size_t inside = start;
+    for (size_t step = 1; step;) {
+        bool within = inside + step < entries->count &&
+                      strncmp(entries->items[inside + step]->path, first, prefix) == 0;
+        inside += within ? step : 0;
+        step = within ? 2 * step : step / 2;
+    }
+    return inside + 1;
+}
+
 /*
  * Takes the entries from `next` on that begin with the first `prefix` bytes of that one's path,
  * and makes a layer of those that no layer further down took, if they are many.
@@ -102,7 +121,7 @@ static size_t divide_folder(Divider *divider, size_t next, size_t prefix, int de
     const Inputs *entries = &divider->plan->entries;
     const char *first = entries->items[next]->path;
     size_t from = divider->pending.count;
-    while (next < entries->count && strncmp(entries->items[next]->path, first, prefix) == 0) {
+    for (size_t end = end_of_folder(entries, next, prefix); next < end;) {
         Input *entry = entries->items[next];
         const char *slash = depth < DEEPEST_DIVISION ? strchr(entry->path + prefix, '/') : NULL;
         if (slash) {
@@ -140,52 +159,67 @@ Division layer_divide(Arena *arena, const Plan *plan)
     return divider.division;
 }
 
-/* The line at `at`. Its path is NULL at the end, and its length 0 if it is cut short. */
-static Line line_at(const Text *manifest, const char *at)
+/* The rest of a manifest, from the start of a line. A NUL follows its end. */
+typedef struct {
+    const char *line, *end;
+} Cursor;
+
+static void skip_line(Cursor *cursor)
 {
-    const char *end = manifest->bytes + manifest->length;
-    if (at >= end)
-        return (Line){at, NULL, 0};
-    const char *origin = at + strlen(at) + 1;
-    const char *next = origin < end ? origin + strlen(origin) + 1 : NULL;
-    return (Line){at, at + 1, *at && next && next <= end ? next - at : 0};
+    do
+        cursor->line += strlen(cursor->line) + 1;
+    while (cursor->line < cursor->end && *cursor->line == ORIGIN_MARK);
 }
 
-static Line next_line(const Text *manifest, Line line)
+/* Nearly all lines are the same in both, so they are compared in bulk, never one by one. */
+static void skip_common_lines(Cursor *old, Cursor *new)
 {
-    return line_at(manifest, line.start + line.length);
+    enum {
+        STRIDE = 256
+    };
+    size_t same = 0, most = MIN(old->end - old->line, new->end - new->line);
+    while (same + STRIDE <= most && memcmp(old->line + same, new->line + same, STRIDE) == 0)
+        same += STRIDE;
+    while (same < most && old->line[same] == new->line[same])
+        same++;
+    while (same && (new->line[same - 1] || new->line[same] == ORIGIN_MARK ||
+                    old->line[same] == ORIGIN_MARK))
+        same--;
+    old->line += same;
+    new->line += same;
 }
 
 bool layer_compare(Arena *arena, const Layer *wanted, const Text *manifest, LayerChanges *out)
 {
-    size_t header = strlen(wanted->manifest.bytes) + 1, index = 0;
-    if (manifest->length < header || !string_equal(manifest->bytes, wanted->manifest.bytes))
+    const Text *ours = &wanted->manifest;
+    size_t header = strlen(ours->bytes) + 1;
+    if (manifest->length < header || manifest->bytes[manifest->length - 1] ||
+        !string_equal(manifest->bytes, ours->bytes))
         return false;
+    Cursor old = {manifest->bytes + header, manifest->bytes + manifest->length};
+    Cursor new = {ours->bytes + header, ours->bytes + ours->length};
     LayerChanges changes = {0};
     size_t most = 8 + wanted->entries.count / ENTRIES_PER_CHANGE;
-    Line old = line_at(manifest, manifest->bytes + header);
-    Line new = line_at(&wanted->manifest, wanted->manifest.bytes + header);
-    while (old.path || new.path) {
-        if (old.path && !old.length)
-            return false;
-        bool same = old.length == new.length &&memcmp(old.start, new.start, old.length) == 0;
-        int order = same ? 0 : !old.path ? 1 : !new.path ? -1 : path_compare(old.path, new.path);
-        if (!same && order == 0 && (*old.start == FOLDER || *new.start == FOLDER))
+    while (changes.added.count + changes.stale.count <= most) {
+        skip_common_lines(&old, &new);
+        if (old.line == old.end && new.line == new.end) {
+            *out = changes;
+            return true;
+        }
+        int order = old.line == old.end   ? 1
+                    : new.line == new.end ? -1
+                                          : path_compare(old.line + 1, new.line + 1);
+        if (order == 0 && (*old.line == FOLDER || *new.line == FOLDER))
             return false;
         if (order < 0)
-            strings_add(arena, &changes.stale, old.path);
-        else if (!same)
+            strings_add(arena, &changes.stale, old.line + 1);
+        else
             ARENA_PUSH(arena, changes.added.items, changes.added.count,
-                       wanted->entries.items[index]);
-        if (changes.added.count + changes.stale.count > most)
-            return false;
+                       inputs_at_or_beneath(&wanted->entries, new.line + 1));
         if (order <= 0)
-            old = next_line(manifest, old);
-        if (order >= 0) {
-            new = next_line(&wanted->manifest, new);
-            index++;
-        }
+            skip_line(&old);
+        if (order >= 0)
+            skip_line(&new);
     }
-    *out = changes;
-    return true;
+    return false;
 }

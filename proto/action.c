@@ -96,12 +96,3 @@ void action_inherit_environment(Arena *arena, Action *action)
                           equals + 1);
     }
 }
-
-const char *input_source(const Input *input)
-{
-    if (input->origin_case == INPUT__ORIGIN_SOURCE && *input->source)
-        return input->source;
-    bool made_up = input->origin_case == INPUT__ORIGIN_CONTENT ||
-                   input->origin_case == INPUT__ORIGIN_SYMLINK_TARGET;
-    return made_up ? NULL : input->path;
-}

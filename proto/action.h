@@ -23,7 +23,14 @@ void action_setenv(Arena *arena, Action *action, const char *name, const char *v
 void action_inherit_environment(Arena *arena, Action *action);
 
 /* An input's source as it is spelt, under the execroot unless absolute; NULL if it has none. */
-const char *input_source(const Input *input);
+static inline const char *input_source(const Input *input)
+{
+    if (input->origin_case == INPUT__ORIGIN_SOURCE && *input->source)
+        return input->source;
+    bool made_up = input->origin_case == INPUT__ORIGIN_CONTENT ||
+                   input->origin_case == INPUT__ORIGIN_SYMLINK_TARGET;
+    return made_up ? NULL : input->path;
+}
 
 /* The exec path at which an output ends up. */
 static inline const char *output_destination(const Output *output)

@@ -51,6 +51,8 @@ static Field *find_field(const ProtobufCMessageDescriptor *type, uint32_t number
 {
     if (number - 1 < type->n_fields && type->fields[number - 1].id == number)
         return &type->fields[number - 1];
+    if (number - 2 < type->n_fields && type->fields[number - 2].id == number)
+        return &type->fields[number - 2]; /* an Action has no field 1 */
     return protobuf_c_message_descriptor_get_field(type, number);
 }
 

@@ -17,6 +17,9 @@ typedef struct {
 
 #define WIRE_CUT "is cut short"
 
+/* Called for every input of a spec, and the compiler would leave it out of line. */
+#define WIRE_HOT static inline __attribute__((always_inline))
+
 static inline size_t wire_left(const Wire *wire)
 {
     return wire->end - wire->next;
@@ -49,7 +52,7 @@ static inline const char *wire_read_fixed(Wire *wire, size_t size, uint64_t *out
 }
 
 /* Reads what follows a tag of `field->type`. */
-static inline const char *wire_read_value(Wire *wire, WireField *field)
+WIRE_HOT const char *wire_read_value(Wire *wire, WireField *field)
 {
     if (field->type == PROTOBUF_C_WIRE_TYPE_32BIT)
         return wire_read_fixed(wire, 4, &field->value);
@@ -68,7 +71,7 @@ static inline const char *wire_read_value(Wire *wire, WireField *field)
     return NULL;
 }
 
-static inline const char *wire_read_field(Wire *wire, WireField *field)
+WIRE_HOT const char *wire_read_field(Wire *wire, WireField *field)
 {
     uint64_t tag;
     *field = (WireField){0};
