@@ -4,11 +4,9 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
-from contextlib import contextmanager
 from pathlib import Path
 
-from harness import CHECKOUT, Result
+from harness import CHECKOUT, TOOLS, Result
 
 VERSIONS = ("7.7.1", "9.0.0")
 
@@ -21,17 +19,6 @@ QUICK_JVM = (
     "-XX:-UsePerfData",
     "-Xms512m",
 )
-
-
-@contextmanager
-def removable_folder():
-    """As the fixture `scratch`, for fixtures that outlive one test."""
-    folder = Path(tempfile.mkdtemp(prefix="spinney-test-", dir="/var/tmp"))
-    try:
-        yield folder
-    finally:
-        subprocess.run(["chmod", "-R", "u+rwx", folder], check=False)
-        shutil.rmtree(folder)
 
 
 def copy_example(workspace):
@@ -69,11 +56,9 @@ class Bazel:
             *(f"--host_jvm_args={flag}" for flag in QUICK_JVM),
             *startup,
         ]
-        # tools/bazel must find what it installed, even where a test moves HOME.
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         self.env = {
-            "SPINNEY_TOOLS": str(cache / "spinney/tools"),
             **os.environ,
+            "SPINNEY_TOOLS": str(TOOLS),  # even where a test moves HOME
             "SPINNEY_BAZEL_VERSION": version,
             "XDG_CACHE_HOME": f"{output_base}.cache",  # an audit's own output base goes there
         }
