@@ -12,7 +12,7 @@ static const char *const finding_names[] = {
     "write-denied",           "missing-output",   "dangling-output", "network-access",
     "probable-missing-input", "host-fallback",    "absent-input",    "undeclared-stat",
     "source-listing",         "config-discovery", "input-replaced",  "link-not-followed",
-    "unowned-host-read",      "host-dependency",  "prefix-rule",
+    "unowned-host-read",      "host-dependency",  "shared-rename",   "prefix-rule",
 };
 
 Strings rules_finding_names(void)
