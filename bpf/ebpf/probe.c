@@ -1,0 +1,132 @@
+#include "bpf/ebpf/probe.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+
+#include "bpf/kernel/observer.skel.h"
+
+enum {
+    HOOK_COUNT = 5
+};
+
+struct Probe {
+    struct observer *skeleton;
+    int links[HOOK_COUNT];
+};
+
+Probe *probe_load(Error *error)
+{
+    /* Opening the object takes a hundred times as long as being refused a trivial program. */
+    libbpf_set_print(NULL);
+    if (libbpf_probe_bpf_prog_type(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL) != 1) {
+        error_describe(error, EPERM,
+                       "this process may not load eBPF, which takes CAP_BPF and CAP_PERFMON in the "
+                       "machine's own user namespace");
+        return NULL;
+    }
+    Probe *probe = malloc(sizeof(*probe));
+    if (probe && (probe->skeleton = observer__open_and_load())) {
+        for (size_t i = 0; i < HOOK_COUNT; i++)
+            probe->links[i] = -1;
+        return probe;
+    }
+    error_describe_errno(error, "the kernel did not take the eBPF program, which needs Linux 6.1 "
+                                "and /sys/kernel/btf/vmlinux");
+    free(probe);
+    return NULL;
+}
+
+void probe_close(Probe *probe)
+{
+    if (!probe)
+        return;
+    probe_detach(probe);
+    observer__destroy(probe->skeleton);
+    free(probe);
+}
+
+int probe_attach(Probe *probe, Error *error)
+{
+    /* A kernel without io_uring has neither name, and nothing to miss. */
+    const struct {
+        const struct bpf_program *program;
+        const char *name, *older_name;
+    } hooks[HOOK_COUNT] = {
+        {probe->skeleton->progs.on_syscall, NULL, NULL},
+        {probe->skeleton->progs.on_fork, NULL, NULL},
+        {probe->skeleton->progs.on_exec, NULL, NULL},
+        {probe->skeleton->progs.on_submit, "io_uring_submit_req", "io_uring_submit_sqe"},
+        {probe->skeleton->progs.on_complete, "io_uring_complete", NULL},
+    };
+    if (probe->links[0] >= 0)
+        return 0;
+    bool has_uring = true;
+    for (size_t i = 0; i < HOOK_COUNT && has_uring; i++) {
+        int program = bpf_program__fd(hooks[i].program);
+        int link = bpf_raw_tracepoint_open(hooks[i].name, program);
+        if (link == -ENOENT && hooks[i].older_name) {
+            link = bpf_raw_tracepoint_open(hooks[i].older_name, program);
+            has_uring = link != -ENOENT;
+        }
+        if (link < 0 && has_uring) {
+            probe_detach(probe);
+            return error_errno(error, "cannot attach the eBPF program %s",
+                               bpf_program__name(hooks[i].program));
+        }
+        probe->links[i] = link;
+    }
+    return 0;
+}
+
+void probe_detach(Probe *probe)
+{
+    for (size_t i = 0; i < HOOK_COUNT; i++)
+        fd_close(&probe->links[i]);
+}
+
+int probe_make_rings(const Probe *probe, const uint32_t *slots, size_t count, int *out, Error *error)
+{
+    uint32_t made = 0;
+    while (made < count &&
+           (out[made] = bpf_map_create(BPF_MAP_TYPE_RINGBUF, "spinney", 0, 0, RING_BYTES, NULL)) >= 0)
+        made++;
+    /* Each update waits for an RCU grace period; since Linux 6.8 a batch waits for only one. */
+    uint32_t installed = made;
+    if (made == count && bpf_map_update_batch(bpf_map__fd(probe->skeleton->maps.rings), slots, out,
+                                              &installed, NULL) == 0)
+        return 0;
+    while (made)
+        fd_close(&out[--made]);
+    return error_errno(error, "cannot make a ring for events");
+}
+
+static uint32_t number_of(int namespace)
+{
+    struct stat status;
+    return fstat(namespace, &status) < 0 ? 0 : status.st_ino;
+}
+
+int probe_register(Probe *probe, int namespace, uint32_t slot, Error *error)
+{
+    WatchedSandbox sandbox = {.ring = slot};
+    uint32_t key = number_of(namespace);
+    if (getrandom(&sandbox.salt, sizeof(sandbox.salt), GRND_INSECURE) < 0 ||
+        bpf_map_update_elem(bpf_map__fd(probe->skeleton->maps.sandboxes), &key, &sandbox,
+                            BPF_NOEXIST) < 0)
+        return errno == EEXIST ? error_set(error, EEXIST, "that namespace is already being traced")
+                               : error_errno(error, "cannot register the sandbox");
+    return 0;
+}
+
+Misses probe_forget(Probe *probe, int namespace)
+{
+    WatchedSandbox sandbox;
+    uint32_t key = number_of(namespace);
+    if (bpf_map_lookup_and_delete_elem(bpf_map__fd(probe->skeleton->maps.sandboxes), &key,
+                                       &sandbox) < 0)
+        return (Misses){.counts[MISS_LOST] = 1};
+    return sandbox.misses;
+}

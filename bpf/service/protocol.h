@@ -1,0 +1,50 @@
+/*
+ * The tracer service's socket: SOCK_SEQPACKET, with one connection for each sandbox.
+ *
+ *   on connecting    the service replies with a ring's descriptor;
+ *   REQUEST_WATCH    brings the descriptor of a user namespace, whose events go to that ring;
+ *   REQUEST_FINISH   ends that, and the reply counts what was missed.
+ *
+ * A refusal is a reply with a cause, after which the service hangs up.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "bpf/kernel/event.h"
+
+#define SERVICE_SOCKET "/run/spinney/tracer.sock"
+#define SERVICE_SOCKET_VARIABLE "SPINNEY_TRACER_SOCKET"
+
+enum {
+    /* Of these messages, of the events, and of the rows that events refer to. */
+    SERVICE_VERSION = 1,
+};
+
+typedef enum {
+    REQUEST_WATCH = 1,
+    REQUEST_FINISH,
+} RequestKind;
+
+typedef struct {
+    uint32_t version;
+    uint32_t kind;
+} Request;
+
+typedef struct {
+    uint32_t version;
+    int32_t refusal; /* an errno value, or 0 */
+    Misses misses;
+    char cause[256];
+} Reply;
+
+/* Reads a request, and the namespace if it brings one. The error is EPIPE if the peer is gone. */
+int request_receive(int socket, RequestKind *kind, int *namespace, Error *error);
+
+/* Reads a reply, and the ring if `ring` is not NULL. A refusal is an error. */
+int reply_receive(int socket, Misses *misses, int *ring, Error *error);
+
+/* Calls bind or connect, with a path of any length. Fails with errno. */
+int socket_at_path(int socket, const char *path, bool listening);

@@ -1,0 +1,1 @@
+#include "bpf/syscall_rows.h"

@@ -1,0 +1,125 @@
+#include "bpf/trace/accesses.h"
+
+#include <fcntl.h>
+
+#include "base/string_list.h"
+
+#define OPERATION(name) ACCESS__OPERATION__##name
+
+/* For each operand. An open is worked out from its flags. */
+static const Access__Operation operations[][2] = {
+    [CALL_STAT] = {OPERATION(STAT)},
+    [CALL_ACCESS] = {OPERATION(STAT)},
+    [CALL_READLINK] = {OPERATION(READLINK)},
+    [CALL_LIST] = {OPERATION(LIST)},
+    [CALL_EXEC] = {OPERATION(EXEC)},
+    [CALL_TRUNCATE] = {OPERATION(WRITE)},
+    [CALL_CHANGE] = {OPERATION(CHANGE)},
+    [CALL_MKDIR] = {OPERATION(MKDIR)},
+    [CALL_MKNOD] = {OPERATION(CREATE)},
+    [CALL_SYMLINK] = {OPERATION(CREATE)},
+    [CALL_LINK] = {OPERATION(STAT), OPERATION(CREATE)},
+    [CALL_RENAME] = {OPERATION(REMOVE), OPERATION(CREATE)},
+    [CALL_UNLINK] = {OPERATION(REMOVE)},
+    [CALL_RMDIR] = {OPERATION(REMOVE)},
+    [CALL_CHDIR] = {OPERATION(STAT)},
+    [CALL_MOUNT] = {OPERATION(STAT), OPERATION(STAT)},
+    [CALL_BIND] = {OPERATION(BIND)},
+    [CALL_CONNECT] = {OPERATION(CONNECT)},
+    [CALL_SENDMSG] = {OPERATION(CONNECT)},
+    [CALL_SENDMMSG] = {OPERATION(CONNECT)},
+};
+
+/* What the call left at an operand, or else what it found there. */
+static Access__Type type_at(const Call *call, const Target *targets, size_t operand)
+{
+    Access__Type found = targets[operand].node->type;
+    if (call->error)
+        return call->error == ENOENT ? ACCESS__TYPE__UNKNOWN : found;
+    if (call->reached)
+        return call->type;
+    switch (call->syscall->kind) {
+    case CALL_MKDIR:
+    case CALL_RMDIR:
+    case CALL_LIST:
+        return ACCESS__TYPE__FOLDER;
+    case CALL_MKNOD:
+        return type_of_mode(call->flags) ?: ACCESS__TYPE__FILE;
+    case CALL_BIND:
+        return ACCESS__TYPE__SPECIAL;
+    case CALL_SYMLINK:
+    case CALL_READLINK:
+        return ACCESS__TYPE__LINK;
+    case CALL_LINK:
+    case CALL_RENAME:
+        return targets[0].node->type;
+    case CALL_UNLINK:
+        return call->flags & AT_REMOVEDIR ? ACCESS__TYPE__FOLDER : found;
+    default:
+        return found ?: call_creates_file(call) ? ACCESS__TYPE__FILE : ACCESS__TYPE__UNKNOWN;
+    }
+}
+
+static Access describe(const Call *call, const Target *targets, size_t operand)
+{
+    Access access = ACCESS__INIT;
+    access.process = call->process;
+    access.operation = operations[call->syscall->kind][operand];
+    access.error = call->error;
+    access.call = call->syscall->name;
+    if (!call->operands[operand].name) {
+        access.address = call->text;
+        return access;
+    }
+    const Target *target = &targets[operand];
+    access.requested = target->requested.bytes;
+    if (!string_equal(target->requested.bytes, target->resolved.bytes))
+        access.resolved = target->resolved.bytes;
+    access.type = type_at(call, targets, operand);
+    access.no_follow = !target->followed;
+    return access;
+}
+
+static void add_open(Builder *builder, const Call *call, Access *access)
+{
+    bool writes = call_writes_file(call);
+    bool folder = access->type == ACCESS__TYPE__FOLDER || call->flags & O_DIRECTORY;
+    bool reads = (call->flags & O_ACCMODE) != O_WRONLY && !(call->flags & O_TRUNC);
+    if (!writes || (reads && !folder)) {
+        access->operation = folder || call->flags & O_PATH ? OPERATION(STAT) : OPERATION(READ);
+        builder_access(builder, access);
+    }
+    if (writes) {
+        access->operation = OPERATION(WRITE);
+        builder_access(builder, access);
+    }
+}
+
+void accesses_add(Builder *builder, const Call *call, const Target targets[2])
+{
+    CallKind kind = call->syscall->kind;
+    for (size_t i = 0; i < (call->operands[1].name ? 2 : 1); i++) {
+        Access access = describe(call, targets, i);
+        if (kind == CALL_SYMLINK)
+            access.other = call->text;
+        else if (call->operands[1].name && access.operation != OPERATION(STAT))
+            access.other = targets[1 - i].resolved.bytes;
+        if (call_opens(kind))
+            add_open(builder, call, &access);
+        else
+            builder_access(builder, &access);
+    }
+}
+
+void accesses_add_exec(Builder *builder, const Call *call, const Target *program,
+                       const Interpreters *interpreters)
+{
+    size_t count = interpreters->count;
+    int missing = count ? interpreters->targets[count - 1].error : 0;
+    for (size_t i = 0; i <= (call->error && !missing ? 0 : count); i++) {
+        Call link = *call;
+        link.error = missing && i < count ? 0 : call->error;
+        Access access = describe(&link, i ? &interpreters->targets[i - 1] : program, 0);
+        builder_access(builder, &access);
+    }
+}

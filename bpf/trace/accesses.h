@@ -1,0 +1,11 @@
+/* What a call means in a Trace's terms. Both tracers come through here, so they mean the same. */
+#pragma once
+
+#include "bpf/trace/interpreter.h"
+
+/* Adds the accesses of a call whose operands have been resolved and whose error is known. */
+void accesses_add(Builder *builder, const Call *call, const Target targets[2]);
+
+/* The same for an exec. If an interpreter is missing, the error is its own and not the program's. */
+void accesses_add_exec(Builder *builder, const Call *call, const Target *program,
+                       const Interpreters *interpreters);

@@ -1,0 +1,151 @@
+#include "bpf/trace/builder.h"
+
+#include "base/string_list.h"
+
+enum {
+    MOST_BYTES = 512 << 20,
+};
+
+static const struct {
+    const char *kind, *detail;
+} gaps[] = {
+    [GAP_NOT_TRACED] = {"not-traced", "The action ran without a tracer."},
+    [GAP_LOST_EVENTS] = {"lost-events", "Events came faster than they were read, and were lost."},
+    [GAP_CUT_PATH] = {"cut-path", "A path was longer than 4,096 bytes."},
+    [GAP_UNREADABLE] = {"unreadable-name", "A name could not be read from the process using it."},
+    [GAP_UNDECODED] = {"undecoded-call",
+                       "A system call was not understood: a 32-bit one, or a very new one."},
+    [GAP_UNKNOWN_RESULT] = {"unknown-result", "An io_uring request was not seen to complete."},
+    [GAP_TRACER_DIED] = {"tracer-died", "The tracer stopped before the action ended."},
+    [GAP_TOO_MANY] = {"too-many-accesses", "The trace reached its size limit."},
+    [GAP_NESTED_LISTENER] = {"nested-listener",
+                             "Nothing was seen, because Spinney runs under another seccomp "
+                             "listener and a process can have only one."},
+    [GAP_NESTED_OVERLAY] = {"nested-overlay",
+                            "The action used an overlay of its own, whose layers are not known."},
+    [GAP_SHARED_PROCESSES] = {"shared-processes",
+                              "The work of processes that ran before or after the command, such "
+                              "as a server, was not observed."},
+};
+
+void builder_start(Builder *builder, Arena *arena)
+{
+    *builder = (Builder){.arena = arena, .trace = ARENA_NEW(arena, Trace), .key = text_new(arena)};
+    *builder->trace = (Trace)TRACE__INIT;
+}
+
+void builder_gap(Builder *builder, GapKind kind, uint64_t count)
+{
+    Trace *trace = builder->trace;
+    if (!count)
+        return;
+    for (size_t i = 0; i < trace->n_gaps; i++) {
+        if (trace->gaps[i]->kind == gaps[kind].kind) {
+            trace->gaps[i]->count += count;
+            return;
+        }
+    }
+    Gap *gap = ARENA_NEW(builder->arena, Gap);
+    *gap = (Gap)GAP__INIT;
+    gap->kind = gaps[kind].kind;
+    gap->detail = gaps[kind].detail;
+    gap->count = count;
+    ARENA_PUSH(builder->arena, trace->gaps, trace->n_gaps, gap);
+}
+
+static bool has_room(Builder *builder, size_t bytes)
+{
+    builder->bytes += bytes;
+    if (builder->bytes > MOST_BYTES)
+        builder_gap(builder, GAP_TOO_MANY, 1);
+    return builder->bytes <= MOST_BYTES;
+}
+
+static Process *add_process(Builder *builder, int32_t parent, uint32_t pid)
+{
+    Process *process = ARENA_NEW(builder->arena, Process);
+    *process = (Process)PROCESS__INIT;
+    process->parent = parent;
+    process->pid = pid;
+    ARENA_PUSH(builder->arena, builder->trace->processes, builder->trace->n_processes, process);
+    return process;
+}
+
+uint32_t builder_command(Builder *builder, uint32_t pid)
+{
+    add_process(builder, -1, pid);
+    return 0;
+}
+
+uint32_t builder_fork(Builder *builder, uint32_t parent, uint32_t pid)
+{
+    if (!has_room(builder, sizeof(Process)))
+        return parent;
+    Process *process = add_process(builder, parent, pid);
+    process->program = builder->trace->processes[parent]->program;
+    process->forked = true;
+    return builder->trace->n_processes - 1;
+}
+
+uint32_t builder_exec(Builder *builder, uint32_t process, const char *program,
+                      const char *arguments, size_t length)
+{
+    Trace *trace = builder->trace;
+    length = length < BUILDER_ARGUMENT_BYTES ? length : BUILDER_ARGUMENT_BYTES;
+    if (!has_room(builder, sizeof(Process) + strlen(program) + length))
+        return process;
+    Process *image = trace->processes[process];
+    if (builder->command_started) {
+        image = add_process(builder, process, image->pid);
+        process = trace->n_processes - 1;
+    }
+    builder->command_started = true;
+    image->program = arena_string(builder->arena, program);
+    const char *copy = arena_bytes(builder->arena, arguments, length);
+    for (const char *word = copy; word < copy + length; word += strlen(word) + 1)
+        ARENA_PUSH(builder->arena, image->args, image->n_args, word);
+    return process;
+}
+
+/* Every listing counts, and so does the order in which a name came and went. */
+static bool repeats_count(const Access *access)
+{
+    Access__Operation operation = access->operation;
+    return !access->error &&
+           (operation == ACCESS__OPERATION__LIST || operation == ACCESS__OPERATION__MKDIR ||
+            operation == ACCESS__OPERATION__CREATE || operation == ACCESS__OPERATION__REMOVE);
+}
+
+void builder_access(Builder *builder, const Access *access)
+{
+    /* The table's copy of the key holds the strings of the Access too. */
+    Text *key = &builder->key;
+    const char *strings[] = {access->requested, access->resolved, access->other, access->address};
+    size_t offsets[COUNT_OF(strings)];
+    text_cut(key, 0);
+    for (size_t i = 0; i < COUNT_OF(strings); i++) {
+        offsets[i] = key->length;
+        text_add_bytes(key, strings[i], strlen(strings[i]) + 1);
+    }
+    uint32_t rest[] = {access->process, access->error << 16 | access->operation << 8 |
+                                            access->type << 1 | access->no_follow};
+    text_add_bytes(key, rest, sizeof(rest));
+    text_add_bytes(key, &access->call, sizeof(access->call));
+    if (builder->bytes > MOST_BYTES) {
+        builder_gap(builder, GAP_TOO_MANY, 1);
+        return;
+    }
+
+    bool added;
+    const char *kept =
+        table_insert_bytes(builder->arena, &builder->accesses, key->bytes, key->length, &added)->key;
+    if ((!added && !repeats_count(access)) || !has_room(builder, sizeof(Access) + key->length))
+        return;
+    Access *copy = ARENA_NEW(builder->arena, Access);
+    *copy = *access;
+    copy->requested = kept + offsets[0];
+    copy->resolved = kept + offsets[1];
+    copy->other = kept + offsets[2];
+    copy->address = kept + offsets[3];
+    ARENA_PUSH(builder->arena, builder->trace->accesses, builder->trace->n_accesses, copy);
+}

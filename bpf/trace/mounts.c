@@ -1,0 +1,94 @@
+#include "bpf/trace/mounts.h"
+
+#include <stdlib.h>
+
+#include "base/path.h"
+#include "base/string_list.h"
+
+/* The kernel writes a space, a tab, a newline and a backslash as three octal digits. */
+static const char *unescape(Arena *arena, const char *field)
+{
+    char *plain = arena_string(arena, field), *end = plain;
+    while (*field) {
+        if (field[0] == '\\' && strspn(field + 1, "01234567") >= 3) {
+            *end++ = (field[1] - '0') << 6 | (field[2] - '0') << 3 | (field[3] - '0');
+            field += 4;
+        } else {
+            *end++ = *field++;
+        }
+    }
+    *end = '\0';
+    return plain;
+}
+
+Mounts mounts_parse(Arena *arena, const char *mountinfo, const char *root)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    Mounts mounts = {0};
+    Strings lines = strings_split(&scratch, mountinfo, '\n');
+    for (size_t i = 0; i < lines.count; i++) {
+        Strings fields = strings_split(&scratch, lines.items[i], ' ');
+        const char *tail = strstr(lines.items[i], " - ");
+        if (fields.count < 5 || !tail || fields.items[4][0] != '/')
+            continue;
+        char *minor;
+        unsigned long major = strtoul(fields.items[2], &minor, 10);
+        Mount mount = {
+            .id = strtoul(fields.items[0], NULL, 10),
+            .parent = strtoul(fields.items[1], NULL, 10),
+            .device = major << 20 | (*minor ? strtoul(minor + 1, NULL, 10) : 0),
+            .root = unescape(arena, fields.items[3]),
+            .point = path_join(arena, root, unescape(arena, fields.items[4] + 1)),
+            .file_system = arena_bytes(arena, tail + 3, strcspn(tail + 3, " ")),
+        };
+        ARENA_PUSH(arena, mounts.items, mounts.count, mount);
+    }
+    return mounts;
+}
+
+static bool is_top(const Mounts *mounts, const Mount *mount)
+{
+    for (size_t i = 0; i < mounts->count; i++)
+        if (mounts->items[i].id == mount->parent && &mounts->items[i] != mount)
+            return false;
+    return true;
+}
+
+/* As a lookup does, this takes the first mount that it meets, and then those upon that one. */
+const Mount *mounts_covering(const Mounts *mounts, const char *path)
+{
+    const Mount *current = NULL;
+    for (size_t depth = 0; depth < mounts->count; depth++) {
+        const Mount *next = NULL;
+        for (const Mount *mount = mounts->items; mount < mounts->items + mounts->count; mount++) {
+            if (mount == current || (current && mount->parent != current->id))
+                continue;
+            if (path_beneath(path, mount->point) && (current || is_top(mounts, mount)) &&
+                (!next || strlen(mount->point) < strlen(next->point)))
+                next = mount;
+        }
+        if (!next)
+            break;
+        current = next;
+    }
+    return current;
+}
+
+/* Of several ways to one file, the narrowest is the one that the sandbox was given it by. */
+const char *mounts_find(Arena *arena, const Mounts *mounts, uint32_t device, const char *inner)
+{
+    const char *found = NULL;
+    size_t narrowest = 0;
+    for (size_t i = 0; i < mounts->count; i++) {
+        const Mount *mount = &mounts->items[i];
+        const char *rest = mount->device == device ? path_beneath(inner, mount->root) : NULL;
+        if (!rest || strlen(mount->root) <= narrowest)
+            continue;
+        const char *path = path_join(arena, mount->point, rest);
+        if (mounts_covering(mounts, path) == mount) {
+            found = path;
+            narrowest = strlen(mount->root);
+        }
+    }
+    return found;
+}

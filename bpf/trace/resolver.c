@@ -1,0 +1,420 @@
+#include "bpf/trace/resolver.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/string_list.h"
+
+enum {
+    MOST_LINKS = 40,
+    MOST_MOUNTINFO_BYTES = 64 << 20,
+};
+
+typedef struct ProcLinks {
+    uint32_t pid;
+    const Viewpoint *viewpoint;
+    const char *program;
+} ProcLinks;
+
+typedef struct {
+    Resolver *resolver;
+    const Call *call;
+    const Operand *operand;
+    const char *root;
+    Text *path; /* in the process's own mount namespace; "" is its root */
+    Node *node;
+    int links;
+    int error;
+    size_t beyond; /* components that came after the error */
+} Walk;
+
+void resolver_start(Resolver *resolver, Arena *arena, Builder *builder, int view, int mountinfo,
+                    bool live)
+{
+    *resolver = (Resolver){
+        .arena = arena, .builder = builder, .mountinfo = mountinfo, .path = text_new(arena)};
+    tree_start(&resolver->tree, arena, view, live);
+}
+
+Target target_new(Arena *arena)
+{
+    return (Target){.requested = text_new(arena), .resolved = text_new(arena)};
+}
+
+static uint32_t pid_of(const Resolver *resolver, const Call *call)
+{
+    return resolver->builder->trace->processes[call->process]->pid;
+}
+
+static ProcLinks *links_of(Resolver *resolver, uint32_t pid)
+{
+    TableEntry *entry =
+        table_insert_bytes(resolver->arena, &resolver->processes, &pid, sizeof(pid), NULL);
+    if (!entry->value) {
+        entry->value = ARENA_NEW(resolver->arena, ProcLinks);
+        ((ProcLinks *)entry->value)->pid = pid;
+    }
+    return entry->value;
+}
+
+static const Mounts *own_mounts(Resolver *resolver)
+{
+    if (!resolver->own_mounts.count) {
+        Text text;
+        Error ignored; /* the gap says all that a user can act on */
+        if (fd_read_all(resolver->arena, resolver->mountinfo, "mountinfo", MOST_MOUNTINFO_BYTES,
+                        &text, &ignored) == 0)
+            resolver->own_mounts = mounts_parse(resolver->arena, text.bytes, "/");
+        if (!resolver->own_mounts.count)
+            builder_gap(resolver->builder, GAP_UNREADABLE, 1);
+    }
+    return &resolver->own_mounts;
+}
+
+/* A file system that the action mounted has no path in the sandbox but the one through /proc. */
+static const char *locate_private(Resolver *resolver, Arena *scratch, const Call *call,
+                                  const Mount *mount, const char *path, const char *inner)
+{
+    bool first;
+    TableEntry *shown = table_insert_bytes(resolver->arena, &resolver->private_mounts,
+                                           &mount->device, sizeof(mount->device), &first);
+    if (first) {
+        shown->value = arena_printf(resolver->arena, "/proc/%u/root%s", pid_of(resolver, call),
+                                    mount->point[1] ? mount->point : "");
+        builder_gap(resolver->builder, GAP_NESTED_OVERLAY,
+                    string_equal(mount->file_system, "overlay"));
+    }
+    if (resolver->tree.live)
+        return arena_printf(scratch, "/proc/%u/root%s", pid_of(resolver, call), path);
+    return path_join(scratch, shown->value, inner + 1);
+}
+
+/* Sets `out` to the sandbox's path for a path of the caller's mount namespace. */
+static void locate(Resolver *resolver, const Call *call, const char *path, Text *out)
+{
+    const Mounts *mounts = call->viewpoint->mounts;
+    SCOPED_ARENA Arena scratch = arena_like(resolver->arena);
+    path = *path ? path : "/";
+    const Mount *mount = mounts ? mounts_covering(mounts, path) : NULL;
+    if (mount && mount->root[0] == '/' && !string_equal(mount->file_system, "proc")) {
+        const char *inner = path_join(&scratch, mount->root, path_beneath(path, mount->point));
+        path = mounts_find(&scratch, own_mounts(resolver), mount->device, inner)
+                   ?: locate_private(resolver, &scratch, call, mount, path, inner);
+    }
+    text_cut(out, 0);
+    text_add(out, path);
+}
+
+static void find_node(Walk *walk)
+{
+    Resolver *resolver = walk->resolver;
+    locate(resolver, walk->call, walk->path->bytes, &resolver->path);
+    walk->node = tree_find(&resolver->tree, resolver->path.bytes);
+}
+
+static void go_to(Walk *walk, const char *path)
+{
+    text_cut(walk->path, 0);
+    text_add(walk->path, path[1] ? path : "");
+    find_node(walk);
+}
+
+static void go_up(Walk *walk)
+{
+    const char *slash = strrchr(walk->path->bytes, '/');
+    if (!slash || string_equal(walk->path->bytes, walk->root))
+        return;
+    text_cut(walk->path, slash - walk->path->bytes);
+    if (walk->node->parent && !walk->call->viewpoint->mounts)
+        walk->node = walk->node->parent;
+    else
+        find_node(walk);
+}
+
+static void append(Text *path, const char *name, size_t length)
+{
+    text_add_char(path, '/');
+    text_add_bytes(path, name, length);
+}
+
+/* What follows the component `word` at the start of `name`, or NULL. */
+static const char *after_component(const char *name, const char *word)
+{
+    const char *rest = string_after(name + strspn(name, "/"), word);
+    return rest && (!*rest || *rest == '/') ? rest : NULL;
+}
+
+static const char *after_number(const char *name)
+{
+    name += strspn(name, "/");
+    const char *rest = name + strspn(name, "0123456789");
+    return rest > name && (!*rest || *rest == '/') ? rest : NULL;
+}
+
+static const char *program_of(Resolver *resolver, const Call *call, uint32_t pid)
+{
+    const Trace *trace = resolver->builder->trace;
+    const Process *process = trace->processes[call->process];
+    while (pid == pid_of(resolver, call) && process->forked)
+        process = trace->processes[process->parent];
+    return links_of(resolver, pid == pid_of(resolver, call) ? process->pid : pid)->program;
+}
+
+/*
+ * The links in /proc/PID that lead straight to a file. `name` follows that folder. Returns what
+ * follows the link, having gone where it leads; or NULL if there is no such link, or its end is
+ * not known.
+ */
+static const char *follow_proc_link(Walk *walk, uint32_t pid, const char *name, bool follow_last)
+{
+    Resolver *resolver = walk->resolver;
+    const Viewpoint *viewpoint = links_of(resolver, pid)->viewpoint;
+    const char *rest, *target = NULL;
+    if ((rest = after_component(name, "cwd")))
+        target = viewpoint ? viewpoint->directory : NULL;
+    else if ((rest = after_component(name, "root")))
+        target = viewpoint ? viewpoint->root : NULL;
+    else if ((rest = after_component(name, "exe")))
+        target = program_of(resolver, walk->call, pid);
+    else if ((rest = after_component(name, "fd")) && (rest = after_number(rest)))
+        target = walk->operand->name[0] == '/' ? walk->operand->base : NULL;
+    if (!rest || (!*rest && !follow_last))
+        return NULL;
+
+    SCOPED_ARENA Arena scratch = arena_like(resolver->arena);
+    if (resolver->tree.live) {
+        const char *link = arena_printf(&scratch, "proc/%u%.*s", pid, (int)(rest - name), name);
+        target = file_read_link(&scratch, resolver->tree.view, link);
+    }
+    if (!target || target[0] != '/')
+        return NULL;
+    go_to(walk, target);
+    return rest;
+}
+
+/* In /proc, "self" means the caller, not whoever looks. Returns the part of `name` that is left. */
+static const char *enter_proc(Walk *walk, const char *name, bool follow_last)
+{
+    uint32_t pid = pid_of(walk->resolver, walk->call);
+    const char *rest = after_component(name, "self") ?: after_component(name, "thread-self");
+    if (rest && !*rest && !follow_last)
+        return name;
+    if (!rest && (rest = after_number(name)))
+        pid = strtoul(name, NULL, 10);
+    if (!rest)
+        return name;
+    const char *left = follow_proc_link(walk, pid, rest, follow_last);
+    if (left)
+        return left;
+    text_printf(walk->path, "/%u", pid);
+    find_node(walk);
+    return rest;
+}
+
+static void walk_name(Walk *walk, const char *name, bool follow_last);
+
+static void step(Walk *walk, const char *name, size_t length, bool follow)
+{
+    Tree *tree = &walk->resolver->tree;
+    Node *folder = walk->node;
+    size_t folder_length = walk->path->length;
+    append(walk->path, name, length);
+    if (walk->call->viewpoint->mounts)
+        find_node(walk);
+    else
+        walk->node = tree_child(tree, folder, name, length);
+
+    const char *target = walk->node->type == ACCESS__TYPE__LINK && follow ? walk->node->target : "";
+    /* A link such as "pipe:[7]" in /proc leads to what has no other name. */
+    if (*target && !(string_after(walk->path->bytes, "/proc/") && strstr(target, ":["))) {
+        if (++walk->links > MOST_LINKS) {
+            walk->error = ELOOP;
+            return;
+        }
+        text_cut(walk->path, folder_length);
+        walk->node = folder;
+        walk_name(walk, target, true);
+    } else if (walk->node->type == ACCESS__TYPE__UNKNOWN && (tree->live || walk->call->error)) {
+        /* Otherwise the call is known to have worked, so something was there at the time. */
+        walk->error = tree->error;
+    }
+}
+
+static void walk_name(Walk *walk, const char *name, bool follow_last)
+{
+    if (*name == '/' && !walk->error)
+        go_to(walk, walk->root);
+    while (*(name += strspn(name, "/"))) {
+        const char *left = name;
+        if (!walk->error && string_equal(walk->path->bytes, "/proc") &&
+            (left = enter_proc(walk, name, follow_last)) != name) {
+            name = left;
+            continue;
+        }
+        size_t length = strcspn(name, "/");
+        const char *rest = name + length + strspn(name + length, "/");
+        Access__Type type = walk->node->type;
+        if (!walk->error && type != ACCESS__TYPE__FOLDER && type != ACCESS__TYPE__UNKNOWN)
+            walk->error = ENOTDIR;
+
+        bool dot = length == 1 && name[0] == '.';
+        if (walk->error) {
+            walk->beyond++;
+            if (!dot)
+                append(walk->path, name, length);
+        } else if (length == 2 && name[0] == '.' && name[1] == '.') {
+            go_up(walk);
+        } else if (!dot) {
+            step(walk, name, length, *rest || follow_last);
+        }
+        name = rest;
+    }
+}
+
+static const char *base_of(const Call *call, const Operand *operand)
+{
+    bool in_root = call_opens(call->syscall->kind) && call->flags & OPEN_IN_ROOT;
+    if (operand->name[0] == '/' && !in_root)
+        return call->viewpoint->root;
+    return operand->base ?: call->viewpoint->directory;
+}
+
+static void spell_request(Resolver *resolver, const Call *call, const Operand *operand, Text *out)
+{
+    const char *name = operand->name, *base = base_of(call, operand);
+    locate(resolver, call, base, out);
+    if (out->length == 1 || (base == call->viewpoint->root && call->viewpoint->mounts))
+        text_cut(out, 0);
+    while (*(name += strspn(name, "/"))) {
+        size_t length = strcspn(name, "/");
+        if (length > 1 || name[0] != '.')
+            append(out, name, length);
+        name += length;
+    }
+    if (!out->length)
+        text_add_char(out, '/');
+}
+
+static void note_caller(Resolver *resolver, const Call *call)
+{
+    if (!resolver->caller || resolver->caller->pid != pid_of(resolver, call))
+        resolver->caller = links_of(resolver, pid_of(resolver, call));
+    resolver->caller->viewpoint = resolver->tree.live ? NULL : call->viewpoint;
+}
+
+static void start_walk(Walk *walk, const char *base)
+{
+    Resolver *resolver = walk->resolver;
+    bool memoised = !resolver->tree.live && !walk->call->viewpoint->mounts && base[1];
+    if (memoised && base == resolver->last_base) {
+        text_add(walk->path, base);
+        walk->node = resolver->last_node;
+        return;
+    }
+    go_to(walk, base);
+    if (memoised) {
+        resolver->last_base = base;
+        resolver->last_node = walk->node;
+    }
+}
+
+void resolver_resolve(Resolver *resolver, const Call *call, const Operand *operand, bool follow,
+                      Target *out)
+{
+    const char *name = operand->name, *base = base_of(call, operand);
+    CallKind kind = call->syscall->kind;
+    bool slash = string_ends_with(name, "/") && !call_changes_names(kind);
+    Walk walk = {
+        .resolver = resolver,
+        .call = call,
+        .operand = operand,
+        .root = call_opens(kind) && call->flags & OPEN_IN_ROOT ? base : call->viewpoint->root,
+        .path = &out->requested, /* it is free until the walk has ended */
+    };
+    note_caller(resolver, call);
+    text_cut(walk.path, 0);
+    start_walk(&walk, base);
+    walk_name(&walk, name + strspn(name, "/"), follow || slash);
+    if (!walk.error && slash && walk.node->type == ACCESS__TYPE__FILE)
+        walk.error = ENOTDIR;
+
+    out->node = walk.error ? &resolver->tree.nothing : walk.node;
+    out->followed = follow || slash;
+    out->error = walk.error;
+    out->only_absent = walk.error == ENOENT && !walk.beyond;
+    locate(resolver, call, walk.path->bytes, &out->resolved);
+    spell_request(resolver, call, operand, &out->requested);
+}
+
+void resolver_accept(Resolver *resolver, const Call *call, Target *out)
+{
+    note_caller(resolver, call);
+    if (call->syscall->kind == CALL_EXEC && call->operands[0].name != call->reached)
+        resolver->caller->program = call->reached; /* a loader has no other name */
+    *out = (Target){out->requested, out->resolved, &resolver->tree.nothing,
+                    .followed = call_follows(call, 0)};
+    locate(resolver, call, call->reached, &out->resolved);
+    spell_request(resolver, call, &call->operands[0], &out->requested);
+}
+
+void resolver_resolve_call(Resolver *resolver, const Call *call, Target targets[2])
+{
+    for (size_t i = 0; i < 2; i++) {
+        if (i == 0 && call->reached)
+            resolver_accept(resolver, call, &targets[i]);
+        else if (call->operands[i].name)
+            resolver_resolve(resolver, call, &call->operands[i], call_follows(call, i), &targets[i]);
+    }
+}
+
+static void apply_late(Tree *tree, const Call *call, const Target targets[2])
+{
+    const char *first = targets[0].resolved.bytes, *second = targets[1].resolved.bytes;
+    switch (call->syscall->kind) {
+    case CALL_MKDIR:
+        return tree_put(tree, first, ACCESS__TYPE__FOLDER, NULL);
+    case CALL_MKNOD:
+        return tree_put(tree, first, type_of_mode(call->flags) ?: ACCESS__TYPE__FILE, NULL);
+    case CALL_BIND:
+        return tree_put(tree, first, ACCESS__TYPE__SPECIAL, NULL);
+    case CALL_SYMLINK:
+        return tree_put(tree, first, ACCESS__TYPE__LINK, call->text);
+    case CALL_LINK:
+        return tree_put(tree, second, targets[0].node->type, targets[0].node->target);
+    case CALL_RENAME:
+        return tree_move(tree, first, second, call->flags & RENAME_EXCHANGE);
+    case CALL_UNLINK:
+    case CALL_RMDIR:
+        return tree_put(tree, first, ACCESS__TYPE__UNKNOWN, NULL);
+    default:
+        if (tree_find(tree, first)->type == ACCESS__TYPE__UNKNOWN)
+            tree_put(tree, first, call->type ?: ACCESS__TYPE__FILE, NULL);
+    }
+}
+
+void resolver_apply(Resolver *resolver, const Call *call, const Target targets[2])
+{
+    Tree *tree = &resolver->tree;
+    CallKind kind = call->syscall->kind;
+    if (tree->live && (kind == CALL_RENAME || kind == CALL_UNLINK || kind == CALL_RMDIR)) {
+        /* Even if it is expected to fail: that is only a forecast. */
+        tree_distrust(tree, targets[0].resolved.bytes);
+        if (call->operands[1].name)
+            tree_distrust(tree, targets[1].resolved.bytes);
+    } else if (!tree->live && call_makes_or_removes(call)) {
+        apply_late(tree, call, targets);
+        resolver->last_base = NULL;
+    }
+}
+
+void resolver_rewind(Resolver *resolver, const char *(*staged_link)(void *, const char *),
+                     void *context)
+{
+    tree_rewind(&resolver->tree, staged_link, context);
+    resolver->last_base = NULL;
+    resolver->caller = NULL;
+    resolver->processes = (Table){0};
+}
