@@ -62,8 +62,14 @@ Observer *observer_open(Arena *arena, const ObserverOptions *options, Error *err
     }
     builder_gap(&watch->builder, GAP_SHARED_PROCESSES, options->shares_processes);
     watch->builder.trace->tracer = observer->tracer->steps->name;
-    watch->builder.trace->reason = arena_printf(arena, "%s%s%s", choice, *causes ? ": " : "", causes);
+    watch->builder.trace->reason =
+        arena_printf(arena, "%s%s%s", choice, *causes ? ": " : "", causes);
     return observer;
+}
+
+const Trace *observer_choice(const Observer *observer)
+{
+    return observer->watch.builder.trace;
 }
 
 int observer_watch(Observer *observer, pid_t init, Error *error)

@@ -43,6 +43,9 @@ typedef struct {
 /* Chooses the tracer. One that was asked for by name and cannot be had is an error. */
 Observer *observer_open(Arena *arena, const ObserverOptions *options, Error *error);
 
+/* The Trace so far, which names the tracer and the reason for it from observer_open on. */
+const Trace *observer_choice(const Observer *observer);
+
 /* `init` is the supervisor's child, and the ancestor of all that is to be watched. */
 int observer_watch(Observer *observer, pid_t init, Error *error);
 

@@ -28,11 +28,11 @@ typedef enum {
     CALL_UNLINK,
     CALL_RMDIR,
     CALL_CHDIR,
-    CALL_MOUNT,     /* changes the root or the mounts */
-    CALL_BIND,      /* its "path" is a socket address, which its length follows */
-    CALL_CONNECT,   /* likewise */
-    CALL_SENDMSG,   /* its "path" is a struct msghdr */
-    CALL_SENDMMSG,  /* an array of struct mmsghdr, which their count follows */
+    CALL_MOUNT,    /* changes the root or the mounts */
+    CALL_BIND,     /* its "path" is a socket address, which its length follows */
+    CALL_CONNECT,  /* likewise */
+    CALL_SENDMSG,  /* its "path" is a struct msghdr */
+    CALL_SENDMMSG, /* an array of struct mmsghdr, which their count follows */
 } CallKind;
 
 /* Arguments are counted from 1, and 0 stands for none. */

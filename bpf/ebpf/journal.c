@@ -121,7 +121,8 @@ static int error_in(const Event *event)
 
 static bool lacks_start(const Call *call, const Operand *operand)
 {
-    return operand->name && operand->name[0] != '/' && !operand->base && !call->viewpoint->directory;
+    return operand->name && operand->name[0] != '/' && !operand->base &&
+           !call->viewpoint->directory;
 }
 
 /* NULL if it cannot be resolved, because a path on the way was cut. */
@@ -214,13 +215,15 @@ static void note_exec(Journal *journal, const Message *message)
     Call call = begin_call(journal, event, &before);
     if (call.syscall->kind != CALL_EXEC) /* it became a 32-bit program, with other numbers */
         call.syscall = &syscalls[SYS_execve];
-    Operand program = {name_in(journal, message, FIELD_NAME), path_in(journal, message, FIELD_BASE)};
+    Operand program = {name_in(journal, message, FIELD_NAME),
+                       path_in(journal, message, FIELD_BASE)};
     const char *interpreter = name_in(journal, message, FIELD_INTERPRETER);
     const char *arguments = message->fields[FIELD_ARGUMENTS];
     size_t length = event->lengths[FIELD_ARGUMENTS];
     size_t skipped = *interpreter ? offset_of_script(arguments, length, program.name) : 0;
-    call.process = running(journal, event->pid)->process = builder_exec(
-        &journal->watch->builder, call.process, program.name, arguments + skipped, length - skipped);
+    call.process = running(journal, event->pid)->process =
+        builder_exec(&journal->watch->builder, call.process, program.name, arguments + skipped,
+                     length - skipped);
 
     call.operands[0] = program;
     if (*interpreter) {
@@ -278,7 +281,8 @@ void journal_resolve(Journal *journal)
     Watch *watch = journal->watch;
     Resolver resolver;
     Target targets[] = {target_new(&journal->arena), target_new(&journal->arena)};
-    resolver_start(&resolver, &journal->arena, &watch->builder, watch->view, watch->mountinfo, false);
+    resolver_start(&resolver, &journal->arena, &watch->builder, watch->view, watch->mountinfo,
+                   false);
     for (const Entry *entry = journal->first; entry; entry = entry->next) {
         if (call_makes_or_removes(&entry->call)) {
             resolver_resolve_call(&resolver, &entry->call, targets);

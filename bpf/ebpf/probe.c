@@ -6,6 +6,9 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 
+#include "bpf/syscall.h"
+
+/* It uses the types of the program's variables. */
 #include "bpf/kernel/observer.skel.h"
 
 enum {
@@ -87,11 +90,12 @@ void probe_detach(Probe *probe)
         fd_close(&probe->links[i]);
 }
 
-int probe_make_rings(const Probe *probe, const uint32_t *slots, size_t count, int *out, Error *error)
+int probe_make_rings(const Probe *probe, const uint32_t *slots, size_t count, int *out,
+                     Error *error)
 {
     uint32_t made = 0;
-    while (made < count &&
-           (out[made] = bpf_map_create(BPF_MAP_TYPE_RINGBUF, "spinney", 0, 0, RING_BYTES, NULL)) >= 0)
+    while (made < count && (out[made] = bpf_map_create(BPF_MAP_TYPE_RINGBUF, "spinney", 0, 0,
+                                                       RING_BYTES, NULL)) >= 0)
         made++;
     /* Each update waits for an RCU grace period; since Linux 6.8 a batch waits for only one. */
     uint32_t installed = made;

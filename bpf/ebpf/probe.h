@@ -22,7 +22,8 @@ void probe_detach(Probe *probe);
  * Makes a ring for each of the slots, in place of what they held, and gives their descriptors.
  * It waits for the kernel for many milliseconds, and may run beside the other functions.
  */
-int probe_make_rings(const Probe *probe, const uint32_t *slots, size_t count, int *out, Error *error);
+int probe_make_rings(const Probe *probe, const uint32_t *slots, size_t count, int *out,
+                     Error *error);
 
 /*
  * Sends the events of a user namespace to a slot's ring. The namespace's descriptor must be held

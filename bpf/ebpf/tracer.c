@@ -10,7 +10,7 @@
 
 typedef struct {
     Tracer tracer;
-    Probe *probe;   /* one of these two */
+    Probe *probe; /* one of these two */
     int connection;
     int namespace;
     Ring ring;
@@ -105,7 +105,8 @@ static Tracer *tracer_new(Watch *watch, Probe *probe, int connection, int ring)
 static int need_namespace(const Watch *watch, Error *error)
 {
     if (watch->options.without_namespaces)
-        return error_set(error, ENOTSUP, "eBPF knows a sandbox by its user namespace, and it has none");
+        return error_set(error, ENOTSUP,
+                         "eBPF knows a sandbox by its user namespace, and it has none");
     return 0;
 }
 
@@ -113,7 +114,8 @@ Tracer *tracer_from_service(Watch *watch, Error *error)
 {
     if (need_namespace(watch, error) < 0)
         return NULL;
-    int ring, connection = service_connect(service_socket_path(watch->options.socket), &ring, error);
+    int ring,
+        connection = service_connect(service_socket_path(watch->options.socket), &ring, error);
     return connection < 0 ? NULL : tracer_new(watch, NULL, connection, ring);
 }
 

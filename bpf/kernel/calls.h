@@ -281,7 +281,8 @@ __noinline int report_call(Work *work, WatchedSandbox *sandbox)
 
     __u32 position = row->operands[0].name;
     if (kind == CALL_BIND || kind == CALL_CONNECT)
-        return report_address(work, sandbox, argument(work, position), argument(work, position + 1));
+        return report_address(work, sandbox, argument(work, position),
+                              argument(work, position + 1));
     Context context = {work, sandbox};
     __u32 sent = kind == CALL_SENDMMSG && work->result >= 0 ? work->result : 1;
     bpf_loop(sent < MOST_MESSAGES ? sent : MOST_MESSAGES, report_message, &context, 0);

@@ -37,7 +37,7 @@ static __always_inline int for_each_sandbox(Work *work, int is_exec,
 {
     struct task_struct *task = bpf_get_current_task_btf();
     struct user_namespace *namespace = task->real_cred->user_ns;
-    for (int i = 0; i < MOST_NAMESPACE_LEVELS && namespace->level > 0; i++) {
+    for (int i = 0; i<MOST_NAMESPACE_LEVELS &&namespace->level> 0; i++) {
         __u32 inode = namespace->ns.inum;
         WatchedSandbox *sandbox = bpf_map_lookup_elem(&sandboxes, &inode);
         if (sandbox && !sandbox->init && is_exec)
@@ -132,7 +132,8 @@ __noinline int report_exec(Work *work, WatchedSandbox *sandbox)
     if (!event)
         return 0;
     event->pid = pid_in_sandbox(sandbox, bpf_get_current_task_btf());
-    const char *name = BPF_CORE_READ(binprm, filename), *interpreter = BPF_CORE_READ(binprm, interp);
+    const char *name = BPF_CORE_READ(binprm, filename),
+               *interpreter = BPF_CORE_READ(binprm, interp);
     event_add_kernel_string(work, FIELD_NAME, name);
     if (interpreter != name)
         event_add_kernel_string(work, FIELD_INTERPRETER, interpreter);
@@ -208,7 +209,7 @@ int BPF_PROG(on_submit, struct io_kiocb *request)
     if (read_submission(request, &entry) < 0 ||
         (entry.flags & IOSQE_FIXED_FILE && !row->operands[0].name))
         work->row = SYSCALL_UNDECODED;
-    __u64 arguments[] = {entry.fd,    entry.addr, entry.len, entry.addr2, entry.operation_flags,
+    __u64 arguments[] = {entry.fd,   entry.addr, entry.len, entry.addr2, entry.operation_flags,
                          entry.addr3};
     __builtin_memcpy(&work->arguments[1], arguments, sizeof(arguments));
     if (call_takes_address(row->kind)) {

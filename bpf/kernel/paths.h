@@ -120,7 +120,8 @@ static long mount_step(__u64 index, Context *context)
     event->mount.parent = BPF_CORE_READ(parent, mnt_id);
     event->mount.device = BPF_CORE_READ(mount, mnt.mnt_sb, s_dev);
     __u64 root = (__u64)BPF_CORE_READ(mount, mnt.mnt_root);
-    event_add_kernel_string(work, FIELD_FILE_SYSTEM, BPF_CORE_READ(mount, mnt.mnt_sb, s_type, name));
+    event_add_kernel_string(work, FIELD_FILE_SYSTEM,
+                            BPF_CORE_READ(mount, mnt.mnt_sb, s_type, name));
     event_add_path(work, context->sandbox, FIELD_MOUNT_POINT, (__u64)&mount->mnt, root);
     event_add_path(work, context->sandbox, FIELD_MOUNT_ROOT, 0, root);
     event_deliver(work, context->sandbox);

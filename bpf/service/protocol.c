@@ -55,7 +55,8 @@ int socket_at_path(int socket, const char *path, bool listening)
         SCOPED_ARENA Arena scratch = {0};
         if ((folder = open(path_parent(&scratch, path), O_PATH | O_CLOEXEC)) < 0)
             return -1;
-        if (snprintf(address.sun_path, room, "/proc/self/fd/%d/%s", folder, path_name(path)) >= room) {
+        if (snprintf(address.sun_path, room, "/proc/self/fd/%d/%s", folder, path_name(path)) >=
+            room) {
             errno = ENAMETOOLONG;
             return -1;
         }

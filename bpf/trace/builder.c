@@ -138,7 +138,8 @@ void builder_access(Builder *builder, const Access *access)
 
     bool added;
     const char *kept =
-        table_insert_bytes(builder->arena, &builder->accesses, key->bytes, key->length, &added)->key;
+        table_insert_bytes(builder->arena, &builder->accesses, key->bytes, key->length, &added)
+            ->key;
     if ((!added && !repeats_count(access)) || !has_room(builder, sizeof(Access) + key->length))
         return;
     Access *copy = ARENA_NEW(builder->arena, Access);

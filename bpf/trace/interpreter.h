@@ -1,4 +1,5 @@
-/* The other files that the kernel runs to start a program, found by reading it as the kernel does. */
+/* The other files that the kernel runs to start a program, found by reading it as the kernel does.
+ */
 #pragma once
 
 #include "bpf/trace/resolver.h"

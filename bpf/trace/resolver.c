@@ -366,7 +366,8 @@ void resolver_resolve_call(Resolver *resolver, const Call *call, Target targets[
         if (i == 0 && call->reached)
             resolver_accept(resolver, call, &targets[i]);
         else if (call->operands[i].name)
-            resolver_resolve(resolver, call, &call->operands[i], call_follows(call, i), &targets[i]);
+            resolver_resolve(resolver, call, &call->operands[i], call_follows(call, i),
+                             &targets[i]);
     }
 }
 
