@@ -48,7 +48,7 @@ class Victim:
         if result.status == 0:
             assert json.loads(self.report.read_text())["verdict"] != "clean", label
             assert self.project.locate(OUT).exists(), label
-        assert processes_with(str(self.spec)) == [], label
+        wait_until(lambda: not processes_with(str(self.spec)))
         self.check_files()
         return result
 

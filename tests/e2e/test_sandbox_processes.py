@@ -128,3 +128,13 @@ def test_it_works_within_itself(who, request):
     inner = '{"args": ["echo", "nested"], "executionInfo": {"block-network": ""}}'
     result = project.run(f"echo '{inner}' | {SPINNEY} run --tracer=none -")
     assert (result.status, result.stdout) == (0, "nested\n"), result.stderr
+
+
+def test_no_zombie_is_left_in_a_container_whose_pid_1_does_not_reap(project):
+    first = (
+        "import glob, subprocess, sys, time; subprocess.run(sys.argv[1:]); time.sleep(0.3);"
+        "states = [open(path).read() for path in glob.glob('/proc/[0-9]*/status')];"
+        "print(sum('zombie' in state for state in states))"
+    )
+    container = ["unshare", "-Urpf", "--mount-proc", sys.executable, "-c", first]
+    assert project.spinney("run", project.spec("true"), before=container).stdout == "0\n"
