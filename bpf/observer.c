@@ -17,6 +17,7 @@ static const struct {
 } choices[] = {
     {"ebpf", "through the tracer service", tracer_from_service},
     {"ebpf", "by loading eBPF directly", tracer_from_kernel},
+    {"seccomp", "with seccomp", tracer_from_seccomp},
 };
 
 static const TracerSteps no_steps = {.name = "none"};

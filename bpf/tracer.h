@@ -36,3 +36,4 @@ struct Tracer {
 /* Each returns NULL, and why, if its tracer cannot be had. */
 Tracer *tracer_from_service(Watch *watch, Error *error);
 Tracer *tracer_from_kernel(Watch *watch, Error *error);
+Tracer *tracer_from_seccomp(Watch *watch, Error *error);

@@ -15,11 +15,6 @@ enum {
     BYTES_FOR_A_LOOKUP = 512,
 };
 
-static const char *from_view(const char *path)
-{
-    return path[1] ? path + 1 : ".";
-}
-
 static void plant_root(Tree *tree)
 {
     tree->root = ARENA_NEW(tree->arena, Node);

@@ -39,6 +39,12 @@ typedef struct {
     Text path;
 } Tree;
 
+/* An absolute path of the sandbox, for the *at calls that start at its root. */
+static inline const char *from_view(const char *path)
+{
+    return path[1] ? path + 1 : ".";
+}
+
 void tree_start(Tree *tree, Arena *arena, int view, bool live);
 
 /* These never return NULL. */

@@ -1,0 +1,100 @@
+#include "bpf/seccomp/filter.h"
+
+#include <linux/seccomp.h>
+#include <seccomp.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+#include "base/file.h"
+#include "bpf/syscall.h"
+
+enum {
+    LAST_NATIVE_NUMBER = 511, /* x32's own calls follow */
+    BINARY_TREE = 2,
+};
+
+static int add_rule(scmp_filter_ctx rules, int number, uint64_t password)
+{
+    if (number > SYSCALL_LAST_KNOWN || number == SYS_io_uring_setup || number == SYS_io_uring_enter)
+        return seccomp_rule_add(rules, SCMP_ACT_ERRNO(ENOSYS), number, 0);
+    /* A process's children are noted before they lose it as their parent. */
+    if (number == SYS_exit_group)
+        return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 0);
+    if (number == SYS_sendmsg)
+        return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 1, SCMP_A3(SCMP_CMP_NE, password));
+    if (number == SYS_sendto)
+        return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 1, SCMP_A4(SCMP_CMP_NE, 0));
+    CallKind kind = syscalls[number].kind;
+    if (kind == CALL_IGNORED || kind == CALL_SEEK)
+        return 0;
+    return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 0);
+}
+
+/* Returns a negative errno value, as libseccomp does. */
+static int export_rules(uint64_t password, int fd)
+{
+    scmp_filter_ctx rules = seccomp_init(SCMP_ACT_ALLOW);
+    if (!rules)
+        return -ENOMEM;
+    int status = seccomp_attr_set(rules, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_NOTIFY)
+                     ?: seccomp_attr_set(rules, SCMP_FLTATR_CTL_OPTIMIZE, BINARY_TREE);
+    for (int number = 0; number <= LAST_NATIVE_NUMBER && !status; number++)
+        status = add_rule(rules, number, password);
+    status = status ?: seccomp_export_bpf(rules, fd);
+    seccomp_release(rules);
+    return status;
+}
+
+/* libseccomp could load it too, but does not know the flag for killable waits. */
+int filter_build(Arena *arena, Filter *out, Error *error)
+{
+    if (syscall(SYS_seccomp, SECCOMP_GET_ACTION_AVAIL, 0, &(uint32_t){SECCOMP_RET_USER_NOTIF}) < 0)
+        return error_errno(error, "seccomp user notification is not available");
+    uint64_t password;
+    SCOPED_FD int fd = memfd_create("filter", MFD_CLOEXEC);
+    if (fd < 0 || getrandom(&password, sizeof(password), 0) < 0 ||
+        (errno = -export_rules(password, fd)) || lseek(fd, 0, SEEK_SET) < 0)
+        return error_errno(error, "cannot make the seccomp filter");
+    struct sock_filter *code = ARENA_ARRAY(arena, struct sock_filter, BPF_MAXINSNS);
+    ssize_t size = fd_read_fully(fd, code, BPF_MAXINSNS * sizeof(*code));
+    if (size < 0)
+        return error_errno(error, "cannot read the seccomp filter");
+    *out = (Filter){{size / sizeof(*code), code}, password};
+    return 0;
+}
+
+/* Not channel_send: that call would be held for a listener that has not been handed over yet. */
+static long send_listener(const Filter *filter, int channel, int refusal, int listener)
+{
+    union {
+        struct cmsghdr header;
+        char bytes[CMSG_SPACE(sizeof(int))];
+    } control = {.header = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS}};
+    memcpy(control.bytes + CMSG_LEN(0), &listener, sizeof(listener));
+    struct msghdr message = {
+        .msg_iov = &(struct iovec){&refusal, sizeof(refusal)},
+        .msg_iovlen = 1,
+        .msg_control = &control,
+        .msg_controllen = refusal ? 0 : sizeof(control),
+    };
+    return syscall(SYS_sendmsg, channel, &message, MSG_NOSIGNAL, filter->password);
+}
+
+int filter_install(const Filter *filter, int channel, Error *error)
+{
+    /* The first flag keeps old kernels from turning on slow mitigations for a filter's sake. */
+    unsigned flags = SECCOMP_FILTER_FLAG_SPEC_ALLOW | SECCOMP_FILTER_FLAG_NEW_LISTENER;
+    SCOPED_FD int listener =
+        syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                flags | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, &filter->program);
+    if (listener < 0 && errno == EINVAL) /* before Linux 5.19 */
+        listener = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter->program);
+    if (listener < 0 && errno != EBUSY)
+        return error_errno(error, "cannot install the seccomp filter");
+    if (send_listener(filter, channel, listener < 0 ? EBUSY : 0, listener) < 0)
+        return error_errno(error, "cannot hand over the seccomp listener");
+    return 0;
+}

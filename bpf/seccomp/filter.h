@@ -1,0 +1,26 @@
+/*
+ * The seccomp filter that holds a process at each call of the table until Spinney has looked.
+ * io_uring and calls newer than the table would pass unseen, so they fail with ENOSYS, as on an
+ * older kernel, and programs fall back. Calls of another architecture are held too, to be counted.
+ */
+#pragma once
+
+#include <linux/filter.h>
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+
+typedef struct {
+    struct sock_fprog program;
+    uint64_t password; /* lets one sendmsg through */
+} Filter;
+
+/* Also fails if the kernel has no user notification. */
+int filter_build(Arena *arena, Filter *out, Error *error);
+
+/*
+ * Installs it on the calling process, and sends one message: its listener with an int that is 0,
+ * or just EBUSY if the process already has a listener, and so is left unfiltered.
+ */
+int filter_install(const Filter *filter, int channel, Error *error);

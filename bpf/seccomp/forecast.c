@@ -1,0 +1,246 @@
+#include "bpf/seccomp/forecast.h"
+
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/syscall.h>
+
+#include "base/folder.h"
+#include "base/path.h"
+
+/* The command has no capabilities, so Spinney sets its own aside, if it has any, while it asks. */
+static int ask_kernel(const Circumstances *at, const char *path, int mode)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct held[2] = {0};
+    bool capable = syscall(SYS_capget, &header, held) == 0 && held[0].effective;
+    struct __user_cap_data_struct lowered[] = {held[0], held[1]};
+    lowered[0].effective = 0;
+    if (capable)
+        syscall(SYS_capset, &header, lowered); /* either way is always allowed */
+    int error = faccessat(at->view, from_view(path), mode, AT_EACCESS) < 0 ? errno : 0;
+    if (capable)
+        syscall(SYS_capset, &header, held);
+    return error;
+}
+
+static bool is_read_only(const Circumstances *at, const char *path)
+{
+    SCOPED_FD int fd = openat(at->view, from_view(path), O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    struct statvfs mount;
+    return fstatvfs(fd, &mount) == 0 && mount.f_flag & ST_RDONLY;
+}
+
+static int ask_landlock(const Circumstances *at, const char *path)
+{
+    if (!at->writable || string_after(path, "/proc/")) /* a pipe, which it does not govern */
+        return 0;
+    for (size_t i = 0; i < at->writable->count; i++)
+        if (path_beneath(path, at->writable->items[i]))
+            return 0;
+    return EACCES;
+}
+
+/* Of making or removing a name in the target's folder. */
+static int may_change_folder(const Circumstances *at, const Target *target)
+{
+    const char *folder = path_parent(at->arena, target->resolved.bytes);
+    if (is_read_only(at, folder))
+        return EROFS;
+    return ask_kernel(at, folder, W_OK | X_OK) ?: ask_landlock(at, folder);
+}
+
+static int may_create(const Circumstances *at, const Target *target)
+{
+    if (!target->only_absent)
+        return target->error ?: EEXIST;
+    return may_change_folder(at, target);
+}
+
+static int may_remove(const Circumstances *at, const Target *target)
+{
+    if (target->error && !target->only_absent)
+        return target->error;
+    int error = may_change_folder(at, target);
+    return error == EROFS ? error : target->error ?: error;
+}
+
+static bool is(const Target *target, Access__Type type)
+{
+    return target->node->type == type;
+}
+
+static int may_write(const Circumstances *at, const Target *target, bool truncates)
+{
+    const char *path = target->resolved.bytes;
+    if (truncates && is(target, ACCESS__TYPE__FILE) && is_read_only(at, path))
+        return EROFS;
+    return ask_kernel(at, path, W_OK) ?: ask_landlock(at, path);
+}
+
+static int forecast_open(const Circumstances *at, const Call *call, const Target *target)
+{
+    bool creates = call_creates_file(call), folder = is(target, ACCESS__TYPE__FOLDER);
+    if (target->error)
+        return creates ? may_create(at, target) : target->error;
+    if (creates && call->flags & O_EXCL)
+        return EEXIST;
+    if (call->flags & O_DIRECTORY && !folder)
+        return ENOTDIR;
+    if (call->flags & O_PATH)
+        return 0;
+    if (is(target, ACCESS__TYPE__LINK))
+        return target->followed ? 0 : ELOOP;
+    if (folder && (creates || call_writes_file(call)) && (call->flags & O_TMPFILE) != O_TMPFILE)
+        return EISDIR;
+    int error = call_writes_file(call) ? may_write(at, target, call->flags & O_TRUNC) : 0;
+    if (!error && (call->flags & O_ACCMODE) != O_WRONLY)
+        error = ask_kernel(at, target->resolved.bytes, R_OK);
+    return error;
+}
+
+static bool holds_anything(const Circumstances *at, const Target *folder)
+{
+    Strings names = {0};
+    Error ignored; /* then nothing is known against the call */
+    folder_list(at->arena, at->view, from_view(folder->resolved.bytes), &names, &ignored);
+    return names.count;
+}
+
+static int may_take_away(const Circumstances *at, const Target *target, bool as_folder)
+{
+    if (is(target, ACCESS__TYPE__FOLDER) != as_folder)
+        return as_folder ? ENOTDIR : EISDIR;
+    return as_folder && holds_anything(at, target) ? ENOTEMPTY : 0;
+}
+
+static uint64_t mount_of(const Circumstances *at, const char *path)
+{
+    struct statx status = {0};
+    statx(at->view, from_view(path), AT_SYMLINK_NOFOLLOW, STATX_MNT_ID, &status); /* or else 0 */
+    return status.stx_mnt_id;
+}
+
+static uint64_t mount_above(const Circumstances *at, const Target *target)
+{
+    return mount_of(at, path_parent(at->arena, target->resolved.bytes));
+}
+
+static int forecast_rename(const Circumstances *at, const Call *call, const Target *from,
+                           const Target *to)
+{
+    for (const Target *target = from; target <= to; target++)
+        if (target->error && !target->only_absent)
+            return target->error;
+    if (mount_above(at, from) != mount_above(at, to))
+        return EXDEV;
+    int error = may_remove(at, from) ?: may_change_folder(at, to);
+    if (error || call->flags & RENAME_EXCHANGE)
+        return error ?: to->error;
+    if (to->error || to->node == from->node)
+        return 0;
+    if (call->flags & RENAME_NOREPLACE)
+        return EEXIST;
+    return may_take_away(at, to, is(from, ACCESS__TYPE__FOLDER));
+}
+
+static int forecast_link(const Circumstances *at, const Target *from, const Target *to)
+{
+    int error = from->error ?: may_create(at, to);
+    if (!error && mount_of(at, from->resolved.bytes) != mount_above(at, to))
+        return EXDEV;
+    return error ?: is(from, ACCESS__TYPE__FOLDER) ? EPERM : 0;
+}
+
+static bool leaves_loopback(const char *address)
+{
+    static const char *const local[] = {"@", "127.", "0.0.0.0:", "[::1]", "[::]", "[::ffff:127."};
+    for (size_t i = 0; i < COUNT_OF(local); i++)
+        if (string_after(address, local[i]))
+            return false;
+    return true;
+}
+
+static int forecast_address(const Circumstances *at, const Call *call, const Target *target)
+{
+    bool binds = call->syscall->kind == CALL_BIND;
+    if (!call->operands[0].name) {
+        bool unreachable = at->own_network && leaves_loopback(call->text);
+        return !unreachable ? 0 : binds ? EADDRNOTAVAIL : ENETUNREACH;
+    }
+    if (binds)
+        return target->error ? may_create(at, target) : EADDRINUSE;
+    if (target->error)
+        return target->error;
+    return is(target, ACCESS__TYPE__SPECIAL) ? ask_kernel(at, target->resolved.bytes, W_OK)
+                                             : ECONNREFUSED;
+}
+
+/* Of a call that needs its file to exist, which it does. */
+static int forecast_use(const Circumstances *at, const Call *call, const Target *target)
+{
+    const char *path = target->resolved.bytes;
+    switch (call->syscall->kind) {
+    case CALL_ACCESS:
+        return is(target, ACCESS__TYPE__LINK) ? 0 : ask_kernel(at, path, at->access_mode);
+    case CALL_READLINK:
+        return is(target, ACCESS__TYPE__LINK) ? 0 : EINVAL;
+    case CALL_TRUNCATE:
+        return is(target, ACCESS__TYPE__FOLDER) ? EISDIR : may_write(at, target, true);
+    case CALL_CHANGE:
+        return is_read_only(at, path) ? EROFS : 0;
+    case CALL_CHDIR:
+        return is(target, ACCESS__TYPE__FOLDER) ? ask_kernel(at, path, X_OK) : ENOTDIR;
+    default:
+        return 0;
+    }
+}
+
+int forecast_call(const Circumstances *at, const Call *call, const Target targets[2])
+{
+    CallKind kind = call->syscall->kind;
+    const Target *first = &targets[0];
+    if (call_opens(kind))
+        return forecast_open(at, call, first);
+    if (call_takes_address(kind))
+        return forecast_address(at, call, first);
+    switch (kind) {
+    case CALL_MKDIR:
+    case CALL_MKNOD:
+    case CALL_SYMLINK:
+        return may_create(at, first);
+    case CALL_UNLINK:
+    case CALL_RMDIR:
+        return may_remove(at, first)
+                   ?: may_take_away(at, first, kind == CALL_RMDIR || call->flags & AT_REMOVEDIR);
+    case CALL_RENAME:
+        return call->operands[1].name ? forecast_rename(at, call, first, &targets[1]) : ENOENT;
+    case CALL_LINK:
+        return call->operands[1].name ? forecast_link(at, first, &targets[1]) : ENOENT;
+    default:
+        /* A descriptor still has its file when the name has gone. */
+        return first->error && call->operands[0].name[0] ? first->error
+                                                         : forecast_use(at, call, first);
+    }
+}
+
+static int may_run(const Circumstances *at, const Target *program)
+{
+    if (program->error)
+        return program->error;
+    if (is(program, ACCESS__TYPE__FOLDER) || is(program, ACCESS__TYPE__SPECIAL))
+        return EACCES;
+    return ask_kernel(at, program->resolved.bytes, X_OK);
+}
+
+int forecast_exec(const Circumstances *at, const Target *program, const Interpreters *interpreters)
+{
+    int error = may_run(at, program);
+    if (!error && interpreters->kind == PROGRAM_UNKNOWN)
+        return ENOEXEC;
+    for (size_t i = 0; i < interpreters->count && !error; i++)
+        error = may_run(at, &interpreters->targets[i]);
+    return error;
+}

@@ -1,0 +1,21 @@
+/*
+ * seccomp shows a call before it is made, and never its result. This works the result out from the
+ * files: what exists, its type, its permissions and its mount. Where that gives no reason to fail,
+ * the call is taken to succeed, so that a doubt is an access too many and not one too few.
+ */
+#pragma once
+
+#include "base/string_list.h"
+#include "bpf/trace/interpreter.h"
+
+typedef struct {
+    Arena *arena;
+    int view;
+    const Strings *writable; /* as in ObserverOptions */
+    int access_mode;         /* of access(2) */
+    bool own_network;        /* the caller has a network namespace with only loopback */
+} Circumstances;
+
+/* Each gives the errno that the call is about to get, or 0. */
+int forecast_call(const Circumstances *at, const Call *call, const Target targets[2]);
+int forecast_exec(const Circumstances *at, const Target *program, const Interpreters *interpreters);

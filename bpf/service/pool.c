@@ -1,0 +1,150 @@
+#include "bpf/service/pool.h"
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+
+enum {
+    SPARE_RINGS = 16
+};
+
+struct Pool {
+    const Probe *probe;
+    pthread_t maker;
+    int news;
+
+    pthread_mutex_t lock; /* of all that follows */
+    pthread_cond_t wanted;
+    bool stopping;
+    bool failed; /* the maker rests until somebody has been told */
+    Error failure;
+    size_t spare_count, free_count;
+    int spare_rings[SPARE_RINGS];
+    uint32_t spare_slots[SPARE_RINGS];
+    /* A stack, so that the slots that still hold a used ring are the first to be filled again. */
+    uint32_t free_slots[RING_SLOTS];
+};
+
+/* Called with the lock, which it lets go of while it waits for the kernel. */
+static void make_rings(Pool *pool, size_t count)
+{
+    uint32_t slots[SPARE_RINGS];
+    int rings[SPARE_RINGS];
+    Error failure;
+    for (size_t i = 0; i < count; i++)
+        slots[i] = pool->free_slots[--pool->free_count];
+    pthread_mutex_unlock(&pool->lock);
+    bool failed = probe_make_rings(pool->probe, slots, count, rings, &failure) < 0;
+    pthread_mutex_lock(&pool->lock);
+
+    for (size_t i = 0; i < count; i++) {
+        if (failed) {
+            pool->free_slots[pool->free_count++] = slots[i];
+        } else {
+            pool->spare_slots[pool->spare_count] = slots[i];
+            pool->spare_rings[pool->spare_count++] = rings[i];
+        }
+    }
+    if (failed)
+        pool->failure = failure;
+    pool->failed = failed;
+    eventfd_write(pool->news, 1); /* cannot fail short of 2^64 */
+}
+
+static void *keep_stocked(void *context)
+{
+    Pool *pool = context;
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->stopping) {
+        size_t count = SPARE_RINGS - pool->spare_count;
+        count = count < pool->free_count ? count : pool->free_count;
+        if (count && !pool->failed)
+            make_rings(pool, count);
+        else
+            pthread_cond_wait(&pool->wanted, &pool->lock);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
+static void release(Pool *pool)
+{
+    while (pool->spare_count)
+        fd_close(&pool->spare_rings[--pool->spare_count]);
+    fd_close(&pool->news);
+    free(pool);
+}
+
+Pool *pool_start(const Probe *probe, Error *error)
+{
+    Pool *pool = malloc(sizeof(*pool));
+    if (!pool) {
+        error_describe_errno(error, "cannot keep rings");
+        return NULL;
+    }
+    *pool = (Pool){
+        .probe = probe,
+        .news = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .wanted = PTHREAD_COND_INITIALIZER,
+        .spare_count = 1,
+        .spare_rings = {-1},
+    };
+    for (uint32_t slot = RING_SLOTS - 1; slot > 0; slot--)
+        pool->free_slots[pool->free_count++] = slot;
+    if (pool->news < 0) {
+        error_describe_errno(error, "cannot keep rings");
+    } else if (probe_make_rings(probe, pool->spare_slots, 1, pool->spare_rings, error) == 0) {
+        errno = pthread_create(&pool->maker, NULL, keep_stocked, pool);
+        if (!errno)
+            return pool;
+        error_describe_errno(error, "cannot start a thread");
+    }
+    release(pool);
+    return NULL;
+}
+
+void pool_stop(Pool *pool)
+{
+    if (!pool)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    pool->stopping = true;
+    pthread_cond_signal(&pool->wanted);
+    pthread_mutex_unlock(&pool->lock);
+    pthread_join(pool->maker, NULL);
+    release(pool);
+}
+
+int pool_descriptor(const Pool *pool)
+{
+    return pool->news;
+}
+
+int pool_take(Pool *pool, uint32_t *slot, Error *error)
+{
+    int ring = -1;
+    pthread_mutex_lock(&pool->lock);
+    if (pool->spare_count) {
+        ring = pool->spare_rings[--pool->spare_count];
+        *slot = pool->spare_slots[pool->spare_count];
+    } else if (pool->failed) {
+        *error = pool->failure;
+    } else {
+        eventfd_read(pool->news, &(eventfd_t){0}); /* EAGAIN if there was none */
+        error_describe(error, EAGAIN, "no ring is ready");
+    }
+    pool->failed = pool->failed && ring >= 0;
+    pthread_cond_signal(&pool->wanted);
+    pthread_mutex_unlock(&pool->lock);
+    return ring;
+}
+
+void pool_give_back(Pool *pool, uint32_t slot)
+{
+    pthread_mutex_lock(&pool->lock);
+    pool->free_slots[pool->free_count++] = slot;
+    pthread_cond_signal(&pool->wanted);
+    pthread_mutex_unlock(&pool->lock);
+}

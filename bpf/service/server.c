@@ -1,0 +1,274 @@
+#include "bpf/service/server.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <linux/nsfs.h>
+#include <poll.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/vfs.h>
+
+#include "base/channel.h"
+#include "base/clock.h"
+#include "bpf/service/account.h"
+#include "bpf/service/pool.h"
+#include "bpf/service/protocol.h"
+
+enum {
+    MOST_CLIENTS = RING_SLOTS,
+    RETRY_MILLIS = 100,
+};
+
+/* The places in Server.polled. The clients follow. */
+enum {
+    STOP,
+    LIFELINE,
+    LISTENER,
+    POOL,
+    FIRST_CLIENT,
+};
+
+typedef struct {
+    int socket;
+    uid_t user;
+    Account *account;
+    bool has_ring;
+    uint32_t slot;
+    int namespace; /* while it is registered */
+} Client;
+
+struct Server {
+    Arena *arena;
+    ServerOptions options;
+    Probe *probe;
+    Pool *pool;
+    Accounts accounts;
+    size_t watched;     /* sandboxes that are registered */
+    int64_t idle_since; /* 0 while there are some, or once the program is detached */
+    size_t client_count;
+    Client clients[MOST_CLIENTS]; /* oldest first */
+    struct pollfd polled[FIRST_CLIENT + MOST_CLIENTS];
+};
+
+Server *server_open(Arena *arena, const ServerOptions *options, Error *error)
+{
+    Server *server = ARENA_NEW(arena, Server);
+    server->arena = arena;
+    server->options = *options;
+    server->idle_since = clock_micros();
+    if ((server->probe = probe_load(error)) && probe_attach(server->probe, error) == 0 &&
+        (server->pool = pool_start(server->probe, error)))
+        return server;
+    server_close(server);
+    return NULL;
+}
+
+static Misses unregister(Server *server, Client *client)
+{
+    Misses misses = probe_forget(server->probe, client->namespace);
+    fd_close(&client->namespace);
+    if (--server->watched == 0)
+        server->idle_since = clock_micros();
+    return misses;
+}
+
+/* Its place in the array is taken back by `sweep`. */
+static void dismiss(Server *server, Client *client)
+{
+    if (client->namespace >= 0)
+        unregister(server, client);
+    if (client->has_ring)
+        pool_give_back(server->pool, client->slot);
+    if (client->account)
+        client->account->connections--;
+    fd_close(&client->socket);
+}
+
+/* Sockets do not block, so a client that leaves its replies unread only loses them. */
+static int reply(const Client *client, Misses misses, int ring, Error *error)
+{
+    Reply answer = {.version = SERVICE_VERSION, .misses = misses};
+    if (channel_send(client->socket, &answer, sizeof(answer), &ring, ring >= 0) < 0)
+        return error_errno(error, "cannot reply");
+    return 0;
+}
+
+static void refuse(Server *server, Client *client, const Error *why)
+{
+    Reply answer = {.version = SERVICE_VERSION, .refusal = why->code ?: EIO};
+    snprintf(answer.cause, sizeof(answer.cause), "%.*s", (int)sizeof(answer.cause) - 1,
+             why->message);
+    channel_send(client->socket, &answer, sizeof(answer), NULL, 0); /* it may have gone */
+    dismiss(server, client);
+}
+
+/* The owner of a user namespace may already do anything to the processes in it. */
+static int check_ownership(int namespace, uid_t user, Error *error)
+{
+    struct statfs file_system;
+    uid_t owner;
+    if (fstatfs(namespace, &file_system) < 0 || file_system.f_type != NSFS_MAGIC ||
+        ioctl(namespace, NS_GET_NSTYPE) != CLONE_NEWUSER)
+        return error_set(error, EINVAL, "that is not a user namespace");
+    SCOPED_FD int parent = ioctl(namespace, NS_GET_PARENT); /* which the machine's own lacks */
+    if (parent < 0 || ioctl(namespace, NS_GET_OWNER_UID, &owner) < 0 || owner != user)
+        return error_set(error, EPERM, "user %u does not own that namespace", user);
+    return 0;
+}
+
+static int start_watching(Server *server, Client *client, int *namespace, Error *error)
+{
+    if (check_ownership(*namespace, client->user, error) < 0 ||
+        probe_attach(server->probe, error) < 0)
+        return -1;
+    if (!server->watched)
+        server->idle_since = clock_micros(); /* so that it is detached again if the rest fails */
+    if (probe_register(server->probe, *namespace, client->slot, error) < 0)
+        return -1;
+    client->namespace = fd_take(namespace);
+    server->watched++;
+    server->idle_since = 0;
+    return reply(client, (Misses){0}, -1, error);
+}
+
+static int answer_request(Server *server, Client *client, Error *error)
+{
+    RequestKind kind;
+    SCOPED_FD int namespace = -1;
+    if (request_receive(client->socket, &kind, &namespace, error) < 0)
+        return -1;
+    if (!client->has_ring || kind != (client->namespace < 0 ? REQUEST_WATCH : REQUEST_FINISH))
+        return error_set(error, EPROTO, "that request is out of turn");
+    if (kind == REQUEST_WATCH)
+        return start_watching(server, client, &namespace, error);
+    if (reply(client, unregister(server, client), -1, error) < 0)
+        return -1;
+    dismiss(server, client);
+    return 0;
+}
+
+static int give_ring(Server *server, Client *client, Error *error)
+{
+    SCOPED_FD int ring = pool_take(server->pool, &client->slot, error);
+    if (ring < 0)
+        return -1;
+    client->has_ring = true;
+    if (account_add_ring(client->account, ring, error) < 0)
+        return -1;
+    return reply(client, (Misses){0}, ring, error);
+}
+
+/* Returns whether anybody is left waiting. */
+static bool give_rings(Server *server)
+{
+    for (size_t i = 0; i < server->client_count; i++) {
+        Client *client = &server->clients[i];
+        Error error;
+        if (client->socket < 0 || client->has_ring || give_ring(server, client, &error) == 0)
+            continue;
+        if (!client->has_ring && error.code == EAGAIN)
+            return true;
+        refuse(server, client, &error);
+    }
+    return false;
+}
+
+/* False if there is no descriptor or memory for a client at present. */
+static bool admit(Server *server, int listener)
+{
+    Client client = {.namespace = -1};
+    client.socket = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (client.socket < 0)
+        return errno == EAGAIN || errno == EINTR || errno == ECONNABORTED;
+    struct ucred peer;
+    Error error;
+    if (getsockopt(client.socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)}) < 0) {
+        error_describe_errno(&error, "cannot tell who is calling");
+    } else if (server->client_count == MOST_CLIENTS) {
+        error_describe(&error, EBUSY, "it is at its limit of %d sandboxes", MOST_CLIENTS);
+    } else {
+        client.user = peer.uid;
+        client.account = account_admit(server->arena, &server->accounts, peer.uid,
+                                       server->options.user_limit, &error);
+    }
+    if (client.account)
+        server->clients[server->client_count++] = client;
+    else
+        refuse(server, &client, &error);
+    return true;
+}
+
+/* Closes the ranks, and lists the clients for poll. */
+static void sweep(Server *server)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < server->client_count; i++) {
+        if (server->clients[i].socket < 0)
+            continue;
+        server->polled[FIRST_CLIENT + count] =
+            (struct pollfd){server->clients[i].socket, POLLIN, 0};
+        server->clients[count++] = server->clients[i];
+    }
+    server->client_count = count;
+}
+
+/* Detaches if it is time to. Returns how long poll may sleep. */
+static int keep_time(Server *server)
+{
+    if (!server->idle_since)
+        return -1;
+    int64_t left = server->options.idle_millis - (clock_micros() - server->idle_since) / 1000;
+    if (left > 0)
+        return left < INT32_MAX ? left : INT32_MAX;
+    probe_detach(server->probe);
+    server->idle_since = 0;
+    return -1;
+}
+
+static bool at_end(int fd)
+{
+    char ignored[256];
+    return TEMP_FAILURE_RETRY(read(fd, ignored, sizeof(ignored))) <= 0;
+}
+
+int server_run(Server *server, int listener, int stop, int lifeline, Error *error)
+{
+    if (fcntl(listener, F_SETFL, O_NONBLOCK) < 0)
+        return error_errno(error, "cannot use the socket");
+    struct pollfd *polled = server->polled;
+    polled[STOP] = (struct pollfd){stop, POLLIN, 0};
+    polled[LIFELINE] = (struct pollfd){lifeline, POLLIN, 0};
+    for (bool accepting = true;;) {
+        polled[POOL] =
+            (struct pollfd){give_rings(server) ? pool_descriptor(server->pool) : -1, POLLIN, 0};
+        polled[LISTENER] = (struct pollfd){accepting ? listener : -1, POLLIN, 0};
+        sweep(server);
+        int patience = keep_time(server);
+        if (TEMP_FAILURE_RETRY(poll(polled, FIRST_CLIENT + server->client_count,
+                                    accepting ? patience : RETRY_MILLIS)) < 0)
+            return error_errno(error, "cannot wait for clients");
+        if (polled[STOP].revents || (polled[LIFELINE].revents && at_end(lifeline)))
+            return 0;
+        for (size_t i = 0; i < server->client_count; i++) {
+            Error why;
+            if (polled[FIRST_CLIENT + i].revents &&
+                answer_request(server, &server->clients[i], &why) < 0)
+                refuse(server, &server->clients[i], &why);
+        }
+        accepting = !polled[LISTENER].revents || admit(server, listener);
+    }
+}
+
+void server_close(Server *server)
+{
+    if (!server)
+        return;
+    for (size_t i = 0; i < server->client_count; i++)
+        if (server->clients[i].socket >= 0)
+            dismiss(server, &server->clients[i]);
+    accounts_close(&server->accounts);
+    pool_stop(server->pool);
+    probe_close(server->probe);
+}

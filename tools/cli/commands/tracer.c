@@ -1,0 +1,113 @@
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+
+#include "bpf/service/client.h"
+#include "bpf/service/listener.h"
+#include "bpf/service/server.h"
+#include "tools/cli/command.h"
+#include "tools/cli/console.h"
+
+enum {
+    DEFAULT_USER_LIMIT = 256,
+    DEFAULT_IDLE_SECONDS = 10,
+};
+
+typedef struct {
+    const char *socket;
+    bool private;
+    long user_limit;
+    long idle_seconds;
+} TracerOptions;
+
+static const Flag flags[] = {
+    {"--socket", FLAG_STRING, offsetof(TracerOptions, socket), "PATH",
+     "Listen here, not at " SERVICE_SOCKET},
+    {"--private", FLAG_SWITCH, offsetof(TracerOptions, private), NULL,
+     "Serve this user only, and until standard input ends"},
+    {"--user-limit", FLAG_NUMBER, offsetof(TracerOptions, user_limit), "NUMBER",
+     "Sandboxes at a time for each user (256)"},
+    {"--idle-seconds", FLAG_NUMBER, offsetof(TracerOptions, idle_seconds), "NUMBER",
+     "Detach after so long without a sandbox (10)"},
+    {0},
+};
+
+/* Returns a descriptor that is readable once the service should stop. Threads inherit the mask. */
+static int catch_signals(Error *error)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGHUP);
+    int fd = sigprocmask(SIG_BLOCK, &signals, NULL) < 0 ? -1 : signalfd(-1, &signals, SFD_CLOEXEC);
+    return fd < 0 ? error_errno(error, "cannot catch signals") : fd;
+}
+
+/* Each sandbox takes two descriptors. With too few, clients wait their turn. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+static int serve(const Invocation *invocation, Server *server, int stop, Error *error)
+{
+    const TracerOptions *options = invocation->options;
+    const char *path = service_socket_path(options->socket);
+    SCOPED_FD int listener = options->socket ? -1 : listener_inherit();
+    bool inherited = listener >= 0;
+    if (!inherited &&
+        (listener = listener_open(invocation->arena, path, options->private, error)) < 0)
+        return -1;
+    Text ready = text_new(invocation->arena);
+    text_add(&ready, "ready\n");
+    int status = console_print(&ready, error);
+    if (status == 0)
+        status = server_run(server, listener, stop, options->private ? STDIN_FILENO : -1, error);
+    if (!inherited)
+        unlink(path); /* or else the next service replaces it */
+    return status;
+}
+
+static int tracer(const Invocation *invocation, Error *error)
+{
+    const TracerOptions *options = invocation->options;
+    if (invocation->operands.count + invocation->trailing.count)
+        return command_misused(invocation, error, "tracer takes no operands");
+    if (options->private && listener_answers(service_socket_path(NULL))) {
+        console_say(invocation->arena, "no private tracer is needed: one is listening at %s",
+                    service_socket_path(NULL));
+        return 1;
+    }
+    raise_descriptor_limit();
+    SCOPED_FD int stop = catch_signals(error);
+    long idle_seconds = options->idle_seconds ?: DEFAULT_IDLE_SECONDS;
+    ServerOptions settings = {
+        .user_limit = options->user_limit ?: DEFAULT_USER_LIMIT,
+        .idle_millis = (idle_seconds < INT32_MAX ? idle_seconds : INT32_MAX) * 1000,
+    };
+    Server *server = stop < 0 ? NULL : server_open(invocation->arena, &settings, error);
+    int status = server ? serve(invocation, server, stop, error) : -1;
+    server_close(server);
+    return status;
+}
+
+const Command tracer_command = {
+    .name = "tracer",
+    .synopsis = "",
+    .summary = "Serve eBPF tracing to users without privilege",
+    .description =
+        "Loads the eBPF program once, and gives each sandbox its own events. It needs\n"
+        "CAP_BPF and CAP_PERFMON, and its clients need nothing. They look for it at\n"
+        "$" SERVICE_SOCKET_VARIABLE ", or else at " SERVICE_SOCKET ".\n\n"
+        "It prints \"ready\" once it listens, and takes its socket from systemd if given\n"
+        "one. With --private it exits with 1 if clients would find a service already.",
+    .example = "sudo spinney tracer\n"
+               "sudo systemctl enable --now spinney-tracer.socket",
+    .groups = {{flags, 0}},
+    .options_size = sizeof(TracerOptions),
+    .failure_status = STATUS_TROUBLE,
+    .main = tracer,
+};
