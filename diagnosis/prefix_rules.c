@@ -1,23 +1,15 @@
 #include "diagnosis/prefix_rules.h"
 
-#include <sys/param.h>
-
 #include "base/escape.h"
 #include "base/path.h"
 #include "proto/rules.h"
 
-/* The command as it was given to exec. The kernel may have put a script's interpreter first. */
+/* A process may call itself anything, so the first word is the file that was run. */
 static Strings command_of(Arena *arena, const Process *process)
 {
-    size_t first = 1;
-    bool interpreted =
-        process->n_args && !string_equal(path_name(process->args[0]), path_name(process->program));
-    for (size_t i = 1; interpreted && i < MIN(process->n_args, 3); i++)
-        if (string_equal(process->args[i], process->program))
-            first = i + 1;
     Strings command = {0};
     strings_add(arena, &command, process->program);
-    for (size_t i = first; i < process->n_args; i++)
+    for (size_t i = 1; i < process->n_args; i++)
         strings_add(arena, &command, process->args[i]);
     return command;
 }

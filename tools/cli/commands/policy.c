@@ -44,11 +44,31 @@ static Action *resolve(const Invocation *invocation, PolicyResult *out, Error *e
     return action;
 }
 
+/* The tracer is no part of a Confinement, since only trying tells which one can be had. */
+static void add_tracer(Arena *arena, const char *wanted, Confinement *confinement)
+{
+    ObserverOptions options = {
+        .tracer = wanted,
+        .without_namespaces = confinement->backend != CONFINEMENT__BACKEND__NAMESPACES,
+        .shares_processes = confinement->share_processes,
+    };
+    Error error;
+    Observer *observer = observer_open(arena, &options, &error);
+    const Trace *choice = observer ? observer_choice(observer) : NULL;
+    const char *source = arena_printf(arena, "%s; %s", wanted ? "--tracer" : "auto",
+                                      choice ? choice->reason : error.message);
+    ARENA_PUSH(arena, confinement->settings, confinement->n_settings,
+               setting_new(arena, "tracer", choice ? choice->tracer : "unavailable",
+                           wanted ? LAYER_FLAG : LAYER_BUILT_IN, source));
+    observer_close(observer);
+}
+
 static int show(const Invocation *invocation, const Action *action, const PolicyResult *policy,
                 Error *error)
 {
     Arena *arena = invocation->arena;
     const PolicyOptions *options = invocation->options;
+    add_tracer(arena, options->tracer, policy->confinement);
     if (options->json)
         return console_save_json(arena, &policy->confinement->base, options->json, error);
 
