@@ -93,6 +93,13 @@ static void add_complaint(Arena *arena, Table *complaints, const char *word)
         table_add(arena, complaints, parts.items[i]);
 }
 
+/* To quote the line of "parser.y:12: error", a compiler looks for a file that it never needed. */
+static bool is_place_of_error(const char *after)
+{
+    return ((*after == ':' || *after == '(') && isdigit((unsigned char)after[1])) ||
+           string_after(after, "\", line ");
+}
+
 static void add_line(Arena *arena, Mentions *mentions, const char *raw)
 {
     if (*raw == '+' && raw[strspn(raw, "+")] == ' ') /* set -x shows every probe */
@@ -108,7 +115,9 @@ static void add_line(Arena *arena, Mentions *mentions, const char *raw)
         if (!(length = word_length(line)))
             continue;
         const char *word = table_insert_bytes(arena, &mentions->words, line, length, NULL)->key;
-        if (complains)
+        if (is_place_of_error(line + length))
+            table_add(arena, &mentions->places, word);
+        else if (complains)
             add_complaint(arena, &mentions->complaints, word);
     }
 }
@@ -127,13 +136,6 @@ Mentions mentions_of(Arena *arena, const Record *record)
     if (record->outcome->ending == OUTCOME__ENDING__NOT_STARTED)
         add_line(arena, &mentions, record->outcome->failure);
     return mentions;
-}
-
-/* To quote the line of "parser.y:12: error", a compiler looks for a file that it never needed. */
-static bool is_place_of_error(const char *after)
-{
-    return ((*after == ':' || *after == '(') && isdigit((unsigned char)after[1])) ||
-           string_after(after, "\", line ");
 }
 
 /* Walks back from a name over the folders that both have, and returns how far in `path`. */

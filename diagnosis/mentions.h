@@ -9,6 +9,7 @@ typedef struct {
     Text text;        /* without colours, quoting of odd bytes, or a shell's trace */
     Table words;      /* runs of the characters of ordinary file names */
     Table complaints; /* those words, and their parts, on lines that say something is absent */
+    Table places;     /* those words that say where an error is: "parser.y:12" */
 } Mentions;
 
 Mentions mentions_of(Arena *arena, const Record *record);

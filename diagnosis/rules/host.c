@@ -16,7 +16,8 @@ static bool is_system_configuration(const char *path)
     static const char *const folders[] = {
         "/etc", "/run", "/var/run", "/var/cache", "/var/lib", "/usr/lib/locale", "/usr/share/mime",
     };
-    static const char *const suffixes[] = {".cache", "/classes.jsa", "/classes_nocoops.jsa"};
+    static const char *const suffixes[] = {".cache", ".cnf", ".conf", "/classes.jsa",
+                                           "/classes_nocoops.jsa"};
     return path_is_beneath_any(path, folders, COUNT_OF(folders)) ||
            (path_is_of_system(path) && name_has_suffix(path, suffixes, COUNT_OF(suffixes)));
 }

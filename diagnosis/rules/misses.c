@@ -195,7 +195,8 @@ bool judge_absent_input(Evidence *evidence, const Event *event)
     if (was_satisfied(evidence, event, name) ||
         was_satisfied(evidence, event, alternative_to(evidence->arena, name)) ||
         table_find(&evidence_use(evidence)->followed, event->twin->name) ||
-        is_reported(evidence, event->twin->name))
+        is_reported(evidence, event->twin->name) ||
+        table_find(&evidence_mentions(evidence)->places, name))
         return true;
     report_miss(evidence, event, "");
     return true;

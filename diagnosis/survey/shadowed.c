@@ -13,7 +13,9 @@ typedef struct {
     FolderVisits visits; /* its folders in the forest */
     Table hosts;         /* its folders on the host */
     Table listed;
-    bool probing; /* it has missed a folder and read nothing since */
+    /* A compiler probes all of its folders in one go, with no read in between. */
+    Strings probed; /* on the host, since the last read */
+    bool missed;    /* a folder of the forest, since the last read */
 } Search;
 
 /* A listed folder within a listed folder is a package, and not on the search path. */
@@ -51,19 +53,27 @@ static void take_host_read(Surveyor *surveyor, const Search *search, const Acces
             look_behind(surveyor, search, slash + 1, path);
 }
 
+static void end_probing(Arena *arena, Search *search)
+{
+    for (size_t i = 0; search->missed && i < search->probed.count; i++)
+        table_add(arena, &search->hosts, search->probed.items[i]);
+    search->probed.count = 0;
+    search->missed = false;
+}
+
 static void take_access(Surveyor *surveyor, Search *search, const Access *access)
 {
-    if (access->error)
+    Arena *arena = surveyor->arena;
+    if (access_read(access))
+        end_probing(arena, search);
+    if (access->error || layout_locate(&surveyor->layout, access->requested).zone < ZONE_TOOLCHAIN)
         return;
-    search->probing = search->probing && !access_read(access);
-    if (layout_locate(&surveyor->layout, access->requested).zone < ZONE_TOOLCHAIN)
-        return;
-    bool probed =
-        search->probing && access->operation == ACCESS__OPERATION__STAT && !access->no_follow;
     if (access_read(access))
         take_host_read(surveyor, search, access);
-    else if (probed || (access_listed(access) && lists_top_folder(surveyor->arena, search, access)))
-        table_add(surveyor->arena, &search->hosts, access->requested);
+    else if (access->operation == ACCESS__OPERATION__STAT && !access->no_follow)
+        strings_add(arena, &search->probed, access->requested);
+    else if (access_listed(access) && lists_top_folder(arena, search, access))
+        table_add(arena, &search->hosts, access->requested);
 }
 
 void survey_shadowed(Surveyor *surveyor, const FolderVisits *visits)
@@ -71,18 +81,20 @@ void survey_shadowed(Surveyor *surveyor, const FolderVisits *visits)
     Arena *arena = surveyor->arena;
     const Trace *trace = surveyor->record->trace;
     Search **searches = ARENA_ARRAY(arena, Search *, trace->n_processes);
-    size_t next = 0;
-    for (size_t i = visits->accesses[0]; i < trace->n_accesses; i++) {
+    for (size_t i = 0; i < visits->count; i++) {
+        Search **search = &searches[trace->accesses[visits->accesses[i]]->process];
+        *search = *search ?: ARENA_NEW(arena, Search);
+    }
+    for (size_t i = 0, next = 0; i < trace->n_accesses; i++) {
         const Access *access = trace->accesses[i];
-        Search **search = &searches[access->process];
+        Search *search = searches[access->process];
         if (next < visits->count && visits->accesses[next] == i) {
             next++;
-            *search = *search ?: ARENA_NEW(arena, Search);
-            (*search)->probing = (*search)->probing || access->error;
-            if (access->error || lists_top_folder(arena, *search, access))
-                ARENA_PUSH(arena, (*search)->visits.accesses, (*search)->visits.count, i);
-        } else if (*search) {
-            take_access(surveyor, *search, access);
+            search->missed = search->missed || access->error;
+            if (access->error || lists_top_folder(arena, search, access))
+                ARENA_PUSH(arena, search->visits.accesses, search->visits.count, i);
+        } else if (search) {
+            take_access(surveyor, search, access);
         }
     }
 }

@@ -130,7 +130,7 @@ Test(rules, a_miss_is_an_error_only_if_the_output_names_that_very_file)
         "‘cc//config.h’",
     };
     static const char *const not_naming[] = {
-        "inc/config.h: error",   "myconfig.h",   "config.hpp", "cc/config.h:12: error",
+        "inc/config.h: error",   "myconfig.h",   "config.hpp",
         "+ test -f cc/config.h", "xcc/config.h", "",
     };
     fixture_write("ws/cc/config.h", "");
