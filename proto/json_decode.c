@@ -5,6 +5,7 @@
  */
 #include "proto/json.h"
 
+#include <ctype.h>
 #include <jansson.h>
 #include <stdlib.h>
 
@@ -75,11 +76,24 @@ static int fail(Reader *reader, const FieldPath *path, const char *cause)
     return field_fail(reader->error, path, "%s (line %zu)", cause, line);
 }
 
+static int fail_cut(Reader *reader, const FieldPath *path)
+{
+    return fail(reader, path, path ? "is cut short" : "the JSON is cut short");
+}
+
+/* Whether no more is left than could be the start of one word, number or character. */
+static bool is_at_a_cut(const Reader *reader, const char *at)
+{
+    while (at < reader->end && (isalnum((uint8_t)*at) || (uint8_t)*at >= 0x80))
+        at++;
+    return at >= reader->end;
+}
+
 static int fail_expecting(Reader *reader, const FieldPath *path, const char *expected)
 {
     int byte = peek(reader);
-    if (byte < 0)
-        return fail(reader, path, path ? "is cut short" : "the JSON is cut short");
+    if (byte < 0 || (path && is_at_a_cut(reader, reader->next)))
+        return fail_cut(reader, path);
     JsonExtent extent = {0};
     if (byte == '[' || byte == '{')
         json_find_end(&extent, reader->next, reader->end - reader->next);
@@ -104,9 +118,8 @@ static json_t *read_any(Reader *reader, const FieldPath *path)
                                JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &fault);
     if (value)
         reader->next += fault.position;
-    else if (json_error_code(&fault) == json_error_premature_end_of_input ||
-             fault.position >= reader->end - reader->next)
-        fail(reader, path, path ? "is cut short" : "the JSON is cut short");
+    else if (is_at_a_cut(reader, reader->next + fault.position))
+        fail_cut(reader, path);
     else
         fail(reader, path, arena_printf(reader->arena, "bad JSON: %s", fault.text));
     return value;

@@ -16,6 +16,15 @@ static bool looks_like_json(const char *bytes, size_t length)
     return utf16 || (bytes[0] && strchr(" \t\r\n{[\xef\xfe\xff", bytes[0]));
 }
 
+/* Such as YAML, or JSON under a comment. A binary spec starts with the tag of a string. */
+static bool looks_like_text(const char *bytes, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        if ((uint8_t)bytes[i] < ' ' && !memchr("\t\r\n", bytes[i], 3))
+            return false;
+    return (bytes[0] & 7) != PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED;
+}
+
 Action *spec_decode(Arena *arena, const char *bytes, size_t length, Error *error)
 {
     size_t blank = 0;
@@ -29,8 +38,10 @@ Action *spec_decode(Arena *arena, const char *bytes, size_t length, Error *error
         return json_decode(arena, &action__descriptor, bytes, length, error);
 
     Action *action = message_decode(arena, &action__descriptor, bytes, length, error);
-    if (!action)
-        error_prefix(error, "read as binary protobuf, since it does not start with {");
+    if (!action && looks_like_text(bytes, length))
+        error_describe(error, EINVAL, "is text, but does not start with { as a JSON spec does");
+    else if (!action)
+        error_prefix(error, "read as binary protobuf");
     return action;
 }
 

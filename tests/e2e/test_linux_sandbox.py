@@ -17,7 +17,7 @@ OURS = (SPINNEY, "linux-sandbox")
 HOST = [word for name in ("/bin", "/lib", "/lib64", "/usr") for word in ("-M", name)]
 TRY = 'try() { if (echo x > "$1") 2> /dev/null; then echo writable; else echo read-only; fi; }; '
 LOOPBACK = (
-    f"{sys.executable} -c 'import socket; s = socket.create_server((\"127.0.0.1\", 0));"
+    f'{sys.executable} -c \'import socket; s = socket.create_server(("127.0.0.1", 0));'
     "socket.create_connection(s.getsockname())' 2> /dev/null && echo up || echo down"
 )
 RAW_SOCKET = f"{sys.executable} -c 'import socket as s; s.socket(s.AF_INET, s.SOCK_RAW, 1)'"
@@ -189,7 +189,9 @@ def test_the_debug_log_stays_out_of_the_streams(program, folder):
 def test_statistics_count_the_commands_memory(program, folder):
     command = f"{sys.executable} -c 'b = b\"x\" * (64 << 20)'; exit 5"
     assert call(program, folder, "-S {d}/stats", command)[0] == 5
-    text = subprocess.check_output(["protoc", "--decode_raw"], input=(folder / "stats").read_bytes())
+    text = subprocess.check_output(
+        ["protoc", "--decode_raw"], input=(folder / "stats").read_bytes()
+    )
     first, *lines, _ = text.decode().splitlines()
     fields = dict(line.strip().split(": ") for line in lines)
     assert first == "1 {"

@@ -17,6 +17,8 @@ typedef struct {
 static const Flag replay_flags[] = {
     {"--out", FLAG_STRING, offsetof(ReplayOptions, out), "DIR",
      "Keep the outputs in this folder, which is new or empty"},
+    {"--discover", FLAG_SWITCH, offsetof(ReplayOptions, job.discover), NULL,
+     "Also show what it did not declare, and report all that it uses"},
     {0},
 };
 
@@ -52,7 +54,7 @@ static int run_and_compare(const Subject *subject, Job *job, Error *error)
     int now = job->record->outcome->command_exit_code;
     if (now != then)
         console_say(job->arena, "the command exited with %d; in that run it was %d", now, then);
-    if (options->place == PLACE_FOREST &&
+    if (options->place == PLACE_FOREST && !job->options->discover &&
         comparison_tell(job->arena, subject, options->output_root, error) < 0)
         return -1;
     return status;

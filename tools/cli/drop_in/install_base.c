@@ -18,7 +18,7 @@
  * imports this file from within the copy, so that Bazel stops instead.
  */
 #define GUARD "spinney.bazelrc"
-#define GUARD_TEXT "# If Bazel misses this file, run `spinney bazelrc --route drop-in` again.\n"
+#define GUARD_TEXT "# This install base was made by `spinney bazelrc --route drop-in`.\n"
 
 static const char *choose_root(Arena *arena, const char *original, Error *error)
 {

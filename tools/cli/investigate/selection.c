@@ -51,6 +51,10 @@ static bool fits(Arena *arena, const Selection *wanted, const Candidate *candida
     if (wanted->label &&
         !string_equal(plain_label(arena, wanted->label), plain_label(arena, candidate->label)))
         return false;
+    /* After a test, Bazel turns its log into XML under the same label. That is rarely meant. */
+    if (wanted->label && !wanted->output &&
+        string_ends_with(candidate->program, "/generate-xml.sh"))
+        return false;
     for (size_t i = 0; wanted->output && i < candidate->outputs.count; i++)
         if (is_output(arena, path_normalize(arena, wanted->output), candidate->outputs.items[i]))
             return true;
