@@ -50,7 +50,10 @@ static int put_program(Arena *arena, const char *base, Error *error)
 
 static int fill(Arena *arena, const char *original, const char *base, Error *error)
 {
-    if (copy_tree(arena, AT_FDCWD, original, AT_FDCWD, base, COPY_AS_OUTPUT, error) < 0 ||
+    SCOPED_FD int parent = open(path_parent(arena, base), O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (parent < 0)
+        return error_errno(error, "open the folder of %s", base);
+    if (copy_tree(arena, AT_FDCWD, original, parent, path_name(base), COPY_AS_OUTPUT, error) < 0 ||
         put_program(arena, base, error) < 0)
         return -1;
     return file_write_atomically(arena, path_join(arena, base, GUARD), GUARD_TEXT,
