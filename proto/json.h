@@ -24,6 +24,11 @@ void *json_decode(Arena *arena, const ProtobufCMessageDescriptor *type, const ch
 void *json_decode_foreign(Arena *arena, const ProtobufCMessageDescriptor *type, const char *bytes,
                           size_t length, Error *error);
 
+static inline bool json_is_blank(char byte)
+{
+    return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';
+}
+
 /* Finds where an object or a list ends, without checking it. A zeroed JsonExtent starts a search.
  */
 typedef struct {

@@ -20,7 +20,7 @@ static bool looks_like_json(const char *bytes, size_t length)
 static bool looks_like_text(const char *bytes, size_t length)
 {
     for (size_t i = 0; i < length; i++)
-        if ((uint8_t)bytes[i] < ' ' && !memchr("\t\r\n", bytes[i], 3))
+        if ((uint8_t)bytes[i] < ' ' && !json_is_blank(bytes[i]))
             return false;
     return (bytes[0] & 7) != PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED;
 }
@@ -28,7 +28,7 @@ static bool looks_like_text(const char *bytes, size_t length)
 Action *spec_decode(Arena *arena, const char *bytes, size_t length, Error *error)
 {
     size_t blank = 0;
-    while (blank < length && bytes[blank] && strchr(" \t\r\n", bytes[blank]))
+    while (blank < length && json_is_blank(bytes[blank]))
         blank++;
     if (blank == length) {
         error_describe(error, EINVAL, "is empty: a spec needs at least args, the command to run");

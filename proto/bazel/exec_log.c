@@ -120,8 +120,7 @@ static int read_json(ExecLog *log, Error *error)
 {
     Stream *stream = &log->stream;
     int status;
-    while ((status = stream_need(stream, 1, error)) > 0 &&
-           memchr(" \t\r\n", *stream_bytes(stream), 4))
+    while ((status = stream_need(stream, 1, error)) > 0 && json_is_blank(*stream_bytes(stream)))
         stream_skip(stream, 1);
     log->entry_offset = stream->offset;
     if (status <= 0)

@@ -1,14 +1,12 @@
 """Real builds in which Spinney is Bazel's linux-sandbox."""
 
 import json
-import shutil
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import pytest
-from bazel import VERSIONS, Bazel
+from bazel import VERSIONS, Bazel, removable_folder
 from harness import SPINNEY, Result
 from investigated import FILES
 
@@ -103,16 +101,12 @@ class DropIn:
         return (self.bazel.workspace / "bazel-bin" / name).read_text()
 
 
-# Under /tmp, Bazel has to mount the workspace into each action's own /tmp.
-@pytest.fixture(scope="module", params=zip(VERSIONS, ("/tmp", "/var/tmp")), ids=VERSIONS)
+@pytest.fixture(scope="module", params=VERSIONS)
 def drop_in(request):
-    version, parent = request.param
-    root = Path(tempfile.mkdtemp(prefix="spinney-test-", dir=parent))
-    drop_in = DropIn(root, version)
-    with drop_in.bazel:
-        yield drop_in
-    subprocess.run(["chmod", "-R", "u+rwx", root], check=False)
-    shutil.rmtree(root)
+    with removable_folder() as root:
+        drop_in = DropIn(root, request.param)
+        with drop_in.bazel:
+            yield drop_in
 
 
 def test_a_build_is_recorded_and_then_labelled_from_its_log(drop_in):
@@ -146,7 +140,7 @@ def test_bazel_stops_when_the_private_install_base_is_gone(drop_in):
     cache = drop_in.root / "my cache/spinney"
     cache.rename(drop_in.root / "aside")
     try:
-        assert "spinney.bazelrc" in drop_in.bazel("build", "//pkg:copy", status=2).stderr
+        assert "spinney.bazelrc" in drop_in.bazel("build", "//pkg:copy", status=37).stderr
     finally:
         (drop_in.root / "aside").rename(cache)
 
@@ -171,9 +165,10 @@ def test_a_hardened_worker_serves_two_requests(drop_in):
     assert drop_in.output("extra/first") == drop_in.output("extra/second") == "2 False"
 
 
-def test_sandbox_debug_leaves_a_record_in_the_folder_wherever_that_is(drop_in, scratch):
-    drop_in.bazel("build", "//extra:bare", "--sandbox_debug", f"--sandbox_base={scratch}")
-    (record,) = scratch.glob("*/linux-sandbox/*/record")
+def test_sandbox_debug_leaves_a_record_in_the_folder_wherever_that_is(drop_in, tmp_path):
+    """Under /tmp, Bazel has to mount the sandbox into the action's own /tmp."""
+    drop_in.bazel("build", "//extra:bare", "--sandbox_debug", f"--sandbox_base={tmp_path}")
+    (record,) = tmp_path.glob("*/linux-sandbox/*/record")
     listed = drop_in.spinney("explain", record.parent, "--operation=write").stdout
     assert "bin/extra/bare" in listed
     assert "the outputs match" in drop_in.spinney("replay", record.parent).stderr

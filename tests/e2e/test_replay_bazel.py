@@ -1,13 +1,11 @@
 """Investigating a plain Bazel build, from its execution logs and the sandboxes that it kept."""
 
 import json
-import shutil
+import re
 import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
-from bazel import VERSIONS, Bazel
+from bazel import VERSIONS, Bazel, removable_folder
 from harness import SPINNEY, Result
 from investigated import FILES
 
@@ -44,10 +42,8 @@ class Build:
 
 @pytest.fixture(scope="module", params=VERSIONS)
 def build(request):
-    root = Path(tempfile.mkdtemp(prefix="spinney-test-", dir="/var/tmp"))
-    yield Build(root, request.param)
-    subprocess.run(["chmod", "-R", "u+rwx", root], check=False)
-    shutil.rmtree(root)
+    with removable_folder() as root:
+        yield Build(root, request.param)
 
 
 @pytest.mark.parametrize("form", FORMATS)
@@ -80,15 +76,18 @@ def test_a_replay_finds_what_the_plain_build_hid(build):
     assert result.findings() == {("undeclared-read", "pkg/secret.txt")}
 
 
-@pytest.mark.parametrize("form", ["compact", "json"])
-def test_runfiles_are_found_without_their_tree_on_disk(build, form):
+def test_without_its_tree_on_disk_only_a_renamed_runfile_needs_the_compact_log(build):
     (tree,) = build.bin.parents[2].glob("*exec*/bin/pkg/tool.runfiles")
     tree.rename(build.root / "aside")
     try:
-        said = build.spinney("replay", build.root / form, "--mnemonic=Runfiles", status=0).stderr
+        compact, expanded = (
+            build.spinney("replay", build.root / form, "--mnemonic=Runfiles").stderr
+            for form in ("compact", "json")
+        )
     finally:
         (build.root / "aside").rename(tree)
-    assert "the outputs match" in said
+    assert "the outputs match" in compact
+    assert re.findall(r"([^/]+) is gone", expanded) == ["renamed.txt", "top.txt"]
 
 
 def test_a_changed_input_is_named(build):

@@ -56,15 +56,16 @@ static const char *inputs_of(const LoggedSpawn *spawn)
 
 Test(exec_log, a_runfiles_tree_is_rebuilt_and_later_parts_win)
 {
-    LoggedSpawn *spawn = COMPACT(
-        "{'id': 1, 'file': {'path': 'bazel-out/k8/bin/p/a'}}",
-        "{'id': 2, 'file': {'path': 'external/r/b'}}",
-        "{'id': 3, 'inputSet': {'inputIds': [1, 2]}}",
-        "{'id': 4, 'linkSet': {'directEntries': {'p/a': 2, '../q/c': 1}}}",
-        "{'id': 5, 'linkSet': {'directEntries': {'r/b': 1}}}",
+    const char *tree =
         "{'id': 6, 'runfilesTree': {'path': 't', 'inputSetId': 3, 'symlinksId': 4, "
-        "'rootSymlinksId': 5, 'emptyFiles': ['p/__init__.py'], 'legacyExternalRunfiles': true}}",
-        "{'id': 7, 'inputSet': {'inputIds': [6]}}", "{'spawn': {'args': ['x'], 'inputSetId': 7}}");
+        "'rootSymlinksId': 5, 'emptyFiles': ['p/__init__.py'], 'legacyExternalRunfiles': true}}";
+    LoggedSpawn *spawn = COMPACT("{'id': 1, 'file': {'path': 'bazel-out/k8/bin/p/a'}}",
+                                 "{'id': 2, 'file': {'path': 'external/r/b'}}",
+                                 "{'id': 3, 'inputSet': {'inputIds': [1, 2]}}",
+                                 "{'id': 4, 'linkSet': {'directEntries': {'p/a': 2, '../q/c': 1}}}",
+                                 "{'id': 5, 'linkSet': {'directEntries': {'r/b': 1}}}", tree,
+                                 "{'id': 7, 'inputSet': {'inputIds': [6]}}",
+                                 "{'spawn': {'args': ['x'], 'inputSetId': 7}}");
     cr_assert_str_eq(inputs_of(spawn),
                      "t/_main/external/r/b<external/r/b t/_main/p/__init__.py< "
                      "t/_main/p/a<bazel-out/k8/bin/p/a t/q/c<bazel-out/k8/bin/p/a "

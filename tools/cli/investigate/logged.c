@@ -46,10 +46,11 @@ static const char *locate_runfile(Arena *arena, const Action *action, const char
     const char *mark = strstr(path, ".runfiles/");
     if (!mark)
         return NULL;
-    const char *owner = arena_bytes(arena, path, mark - path), *name = strchr(mark, '/') + 1;
+    const char *owner = arena_bytes(arena, path, mark - path), *name = mark + strlen(".runfiles/");
     if (string_equal(name, "_repo_mapping"))
         return locate(arena, action, arena_printf(arena, "%s.repo_mapping", owner));
-    name = path_beneath(name, path_name(action->exec_root)) ?: path_join(arena, "external", name);
+    const char *in_main = path_beneath(name, path_name(action->exec_root));
+    name = in_main ? in_main : arena_printf(arena, "external/%s", name);
     const char *within = name_within_configuration(owner) ?: owner;
     const char *generated = arena_printf(arena, "%.*s%s", (int)(within - owner), owner, name);
     return locate(arena, action, generated) ?: locate(arena, action, name);
