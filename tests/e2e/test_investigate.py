@@ -105,7 +105,7 @@ def test_a_label_is_looked_up_in_the_workspaces_records(project):
     [
         (b"just some words, and a few more of them\n", "at offset 0"),
         (b'{"id": {"started": {}}}', "neither a command nor a mnemonic"),
-        (b"\x28\xb5\x2f\xfd\xff\xff\xff\xff\xff\xff", "zstd"),
+        (b"\x28\xb5\x2f\xfd\xff\xff\xff\xff\xff\xff", "compressed data is cut short"),
         (b"\xff\xff\xff\xff\x7f", "over the limit"),
     ],
 )
@@ -189,7 +189,7 @@ def test_the_shell_in_a_real_terminal(project, record):
         screen = screen_after(["true; exit", "Enter"], "status 0")
     finally:
         tmux("kill-server")
-    assert re.findall(r"\[([a-z-]{6,})\]", screen) == ["undeclared-read"], screen
+    assert re.findall(r"\[([a-z-]{6,})\]", screen) == ["undeclared-read"], screen.strip()
     assert not project.locate(OUT).exists()
 
 
