@@ -78,7 +78,7 @@ static bool says_absent(const char *line)
     };
     for (size_t i = 0; i < COUNT_OF(phrases); i++)
         if (strcasestr(line, phrases[i]))
-            return true;
+            return !strcasestr(line, "assert"); /* a test speaks of its own subject */
     return false;
 }
 

@@ -18,7 +18,9 @@ static bool is_system_configuration(const char *path)
     };
     static const char *const suffixes[] = {".cache", ".cnf", ".conf", "/classes.jsa",
                                            "/classes_nocoops.jsa"};
+    /* What a .pth file adds to Python's path is judged when it is read. */
     return path_is_beneath_any(path, folders, COUNT_OF(folders)) ||
+           (path_beneath(path, "/usr") && string_ends_with(path, ".pth")) ||
            (path_is_of_system(path) && name_has_suffix(path, suffixes, COUNT_OF(suffixes)));
 }
 
