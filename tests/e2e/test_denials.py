@@ -1,6 +1,7 @@
 """`exec --log-denials`, on ordinary tools and on Bazel itself."""
 
 import json
+import os
 import re
 import shlex
 import socket
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from bazel import Bazel
-from harness import CHECKOUT
+from harness import CHECKOUT, NOBODY, needs_root
 
 
 def log(project, script, *flags):
@@ -70,6 +71,15 @@ def test_no_flag_is_offered_where_none_would_help(unprivileged):
         f"write {unprivileged.workspace}/spinney.rules": None,
         "write /usr/new": None,
     }
+
+
+@needs_root
+def test_root_is_told_that_it_has_no_capabilities(project):
+    project.write({"theirs": ""})
+    os.chown(project.workspace / "theirs", NOBODY, NOBODY)
+    result = log(project, "echo >> theirs")
+    assert denials(result) == {f"write {project.workspace}/theirs": None}
+    assert "no capabilities" in result.stderr
 
 
 def test_none_denied_is_not_said_of_what_was_not_observed(project):

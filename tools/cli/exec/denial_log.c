@@ -15,11 +15,17 @@ static void add_row(Text *out, const char *name, const char *value)
 static void write_denial(Text *out, const Inquiry *inquiry, const Denial *denial)
 {
     Arena *arena = out->arena;
-    Strings chain = inquiry_chain(inquiry, denial->access);
     text_printf(out, "  %s %s\n", denial->kind, escape_for_display(arena, denial->subject));
-    add_row(out, "by",
-            arena_printf(arena, "%s (%s: %s)", strings_join(arena, chain.items, chain.count, " > "),
-                         denial->access->call, strerror((int)denial->access->error)));
+    for (size_t i = 0; i < denial->programs.count; i++) {
+        const Access *access = denial->programs.entries[i].value;
+        Strings chain = inquiry_chain(inquiry, access);
+        /* A connection that does not wait learns only later that it was refused. */
+        int cause = access->error == EINPROGRESS ? ECONNREFUSED : (int)access->error;
+        add_row(out, i ? "" : "by",
+                arena_printf(arena, "%s (%s: %s)",
+                             strings_join(arena, chain.items, chain.count, " > "), access->call,
+                             strerror(cause)));
+    }
     add_row(out, "because", denial->reason);
     add_row(out, "allow", denial->flag);
     if (denial->profile_line)

@@ -103,13 +103,28 @@ static bool is_denied_read(const Access *access, const Setting *setting)
            on_host(path);
 }
 
+/* Root is not used to being refused by a file's owner and mode. */
+static bool judge_capabilities(const Access *access, Denial *denial)
+{
+    bool write = access_is_change(access);
+    if (geteuid() != 0 || access->error != EACCES || path_beneath(denial->subject, "/proc") ||
+        (!write && access->operation != ACCESS__OPERATION__READ))
+        return false;
+    denial->kind = write ? "write" : "read";
+    denial->reason = "root has no capabilities in a sandbox, so the owner and the mode decide";
+    denial->advice = "no setting would; change the owner or the mode";
+    return true;
+}
+
 static bool judge_path(const Finder *finder, const Access *access, Denial *denial)
 {
     const char *path = denial->subject = access_path(access);
     const Setting *setting = responsible(finder, path);
     bool write = is_denied_write(finder, access, setting);
     if (!write && !is_denied_read(access, setting))
-        return false;
+        return judge_capabilities(access, denial);
+    if (access->error == EROFS && leaves_out(setting)) /* it was kept visible, as the host is */
+        setting = settings_get(&finder->settings, "host");
     denial->kind = write ? "write" : access_is_lookup(access) ? "read" : "connect";
     denial->reason = cite(finder->arena, setting);
 
@@ -173,10 +188,17 @@ Denials denials_find(Arena *arena, const Record *record)
                                : access->operation != ACCESS__OPERATION__CONNECT ||
                                      !judge_connection(&finder, access, &denial))
             continue;
-        const char *program = trace->processes[access->process]->program;
-        if (table_add(arena, &seen,
-                      arena_printf(arena, "%s %s %s", denial.kind, program, denial.subject)))
+        const char *key =
+            arena_printf(arena, "%s %s %s", denial.kind, denial.subject, denial.flag ?: "");
+        bool added;
+        TableEntry *entry = table_insert(arena, &seen, key, &added);
+        if (added) {
+            entry->number = denials.count;
             ARENA_PUSH(arena, denials.items, denials.count, denial);
+        }
+        const char *program = trace->processes[access->process]->program;
+        entry = table_insert(arena, &denials.items[entry->number].programs, program, NULL);
+        entry->value = entry->value ?: (void *)access;
     }
     return denials;
 }

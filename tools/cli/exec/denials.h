@@ -6,13 +6,14 @@
  */
 #pragma once
 
-#include "base/arena.h"
+#include "base/table.h"
 #include "proto/record.pb-c.h"
 
 typedef struct {
-    const char *kind;    /* "write", "read" or "connect" */
-    const char *subject; /* a path or an address */
-    const Access *access;
+    const char *kind;     /* "write", "read" or "connect" */
+    const char *subject;  /* a path or an address */
+    const Access *access; /* the first */
+    Table programs;       /* from each that was denied to its first Access */
     const char *reason;
     /* What would allow it, in either form; both NULL if no setting would. */
     const char *flag, *profile_line;
@@ -24,5 +25,5 @@ typedef struct {
     size_t count;
 } Denials;
 
-/* In the order in which they happened, and once for each program. */
+/* In the order in which they first happened. */
 Denials denials_find(Arena *arena, const Record *record);
