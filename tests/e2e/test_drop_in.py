@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from bazel import VERSIONS, Bazel, removable_folder
+from bazel import VERSIONS, Bazel
 from harness import SPINNEY, Result
 from investigated import FILES
 
@@ -102,11 +102,10 @@ class DropIn:
 
 
 @pytest.fixture(scope="module", params=VERSIONS)
-def drop_in(request):
-    with removable_folder() as root:
-        drop_in = DropIn(root, request.param)
-        with drop_in.bazel:
-            yield drop_in
+def drop_in(request, shared_scratch):
+    drop_in = DropIn(shared_scratch / request.param, request.param)
+    with drop_in.bazel:
+        yield drop_in
 
 
 def test_a_build_is_recorded_and_then_labelled_from_its_log(drop_in):

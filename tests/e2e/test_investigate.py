@@ -63,7 +63,7 @@ def test_accesses_can_be_filtered(project, record):
         lines = project.spinney("explain", record, "--accesses", *flags).stdout.splitlines()
         return [line.split(maxsplit=3) for line in lines]
 
-    assert listed("--operation=write") == [["write", "ok", "bash", OUT]]
+    assert listed("--operation=write", "--path=.") == [["write", "ok", "bash", OUT]]
     assert listed("--failed", "--path=no") == [["stat", "ENOENT", "bash", "no"]]
     assert [line[3] for line in listed("--program=cat", "--path=pkg", "--operation=read")] == [
         "pkg/a.txt",

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from bazel import CHECKOUT, VERSIONS, Bazel
-from harness import SPINNEY, wait_until
+from harness import SPINNEY, TOOLS, wait_until
 
 OURS = (SPINNEY, "linux-sandbox")
 HOST = [word for name in ("/bin", "/lib", "/lib64", "/usr") for word in ("-M", name)]
@@ -105,7 +105,7 @@ def theirs(tmp_path_factory):
     root = tmp_path_factory.mktemp("bazel")
     bazel = Bazel(root / "ws", root / "base", VERSIONS[-1])
     subprocess.run([CHECKOUT / "tools/bazel", "--version"], env=bazel.env, check=True)
-    found = sorted(Path(bazel.env["SPINNEY_TOOLS"]).glob(f"*{bazel.version}/**/install/*/linux-*"))
+    found = sorted(TOOLS.glob(f"*{bazel.version}/**/install/*/linux-*"))
     if found:
         return (found[0],)
     with bazel:

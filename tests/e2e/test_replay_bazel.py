@@ -5,7 +5,7 @@ import re
 import subprocess
 
 import pytest
-from bazel import VERSIONS, Bazel, removable_folder
+from bazel import VERSIONS, Bazel
 from harness import SPINNEY, Result
 from investigated import FILES
 
@@ -41,9 +41,8 @@ class Build:
 
 
 @pytest.fixture(scope="module", params=VERSIONS)
-def build(request):
-    with removable_folder() as root:
-        yield Build(root, request.param)
+def build(request, shared_scratch):
+    return Build(shared_scratch / request.param, request.param)
 
 
 @pytest.mark.parametrize("form", FORMATS)
