@@ -203,3 +203,16 @@ def test_a_log_far_larger_than_the_memory_is_read_as_a_stream(project):
     result = project.spinney("explain", log, *flags, before=capped)
     assert result.status == 0, result.stderr
     assert re.search("inputs +1000\n", result.stdout)
+
+
+def test_an_ordinary_user_can_replay_and_use_a_shell(unprivileged):
+    unprivileged.write({"pkg/a.txt": "a\n", "pkg/secret.txt": "secret\n"})
+    path = unprivileged.root / "run.record"
+    unprivileged.run(LEAK, ["pkg/a.txt"], [OUT], flags=["--record", path])
+    said = unprivileged.spinney("replay", path).stderr
+    assert "read pkg/secret.txt" in said
+    assert "the outputs match" in said
+    assert (
+        "read pkg/secret.txt"
+        in unprivileged.spinney("shell", path, "--", "bash", "-c", LEAK).stderr
+    )
