@@ -20,6 +20,10 @@ static const struct {
     {"/dev", NOT_MOUNTED},
     {"/proc", NOT_MOUNTED},
     {"/sys", NOT_MOUNTED},
+    /* The C library reads these unasked, and has defaults for when they are absent. */
+    {"/etc/locale.alias", NOT_MOUNTED},
+    {"/etc/localtime", NOT_MOUNTED},
+    {"/etc/nsswitch.conf", NOT_MOUNTED},
     {"/usr", 0},
     {"/bin", 0},
     {"/sbin", 0},

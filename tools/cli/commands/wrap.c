@@ -31,8 +31,10 @@ static Action *action_here(const Invocation *invocation, Error *error)
     if (action_settle(arena, action, "", error) < 0 ||
         scan_forest(arena, action->exec_root, &inputs, error) < 0)
         return NULL;
-    action->inputs = inputs.items;
-    action->n_inputs = inputs.count;
+    /* An empty folder is there for outputs to go into. */
+    for (size_t i = 0; i < inputs.count; i++)
+        if (!inputs.items[i]->directory)
+            ARENA_PUSH(arena, action->inputs, action->n_inputs, inputs.items[i]);
     return action;
 }
 
