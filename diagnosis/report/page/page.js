@@ -200,15 +200,18 @@ function hostSection({ inventories, hostRoots }) {
     packages.set(key, { ...found, files: [...new Set([...(packages.get(key)?.files ?? []), ...found.files])] });
   }
   if (!packages.size && !hostRoots.length) return [el("p.quiet", "No action read a file of the host.")];
-  const isMinor = (found) => Boolean(found.loadedBy || !found.version);
-  const sorted = [...packages.values()].sort((a, b) => isMinor(a) - isMinor(b) || a.name.localeCompare(b.name));
+  const sorted = [...packages.values()].sort((a, b) => !a.version - !b.version || a.name.localeCompare(b.name));
+  const libraries = sorted.filter((found) => found.loadedBy);
+  const draw = (items) => table(["Package", "Version", "Files"], items, (found) => [
+    [found.name, found.loadedBy && el("span.quiet", ` loaded by ${found.loadedBy}`)],
+    found.version ? el("code", found.version) : "not packaged",
+    fold(counted(found.files.length, "file"), found.files)]);
   return [
     el("p.quiet", "No action declares these, so an upgrade reruns nothing. Fingerprint: ",
       el("code", inventories.map((inventory) => inventory.fingerprint).join(", "))),
-    table(["Package", "Version", "Files"], sorted, (found) => [
-      [found.name, found.loadedBy && el("span.quiet", ` loaded by ${found.loadedBy}`)],
-      found.version ? el("code", found.version) : "not packaged",
-      fold(counted(found.files.length, "file"), found.files)]),
+    draw(sorted.filter((found) => !found.loadedBy)),
+    libraries.length > 0 &&
+      el("details", el("summary", `Shared libraries from ${counted(libraries.length, "more package")}`), draw(libraries)),
     el("h3", "Host roots"),
     el("p.quiet", "With only these paths of the host, the build has all that it read. As a profile in ", el("code", "spinney.rules"), ":"),
     lines(["profile(", '    name = "audited",', '    extends = "hermetic",',

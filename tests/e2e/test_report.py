@@ -1,0 +1,239 @@
+"""`spinney report` on the records of real actions: statuses, shards, the baseline, the formats."""
+
+import json
+import os
+import pty
+import shutil
+import xml.etree.ElementTree as ET
+from pathlib import Path
+
+import pytest
+from recorded import HOSTILE, Recorded
+
+
+@pytest.fixture
+def recorded(project):
+    return Recorded(project)
+
+
+def test_the_status_follows_the_gravest_new_finding(recorded):
+    recorded.action("//pkg:good", "cat pkg/a.txt", ["pkg/a.txt"])
+    result = recorded.report()
+    assert (result.status, result.report["verdict"], result.stdout) == (0, "clean", "")
+
+    recorded.action("//pkg:probes", f"test -e {recorded.workspace}/pkg/b.txt")
+    assert (recorded.report().status, recorded.report("--fail-on=warning").status) == (0, 1)
+
+    recorded.escape("//pkg:bad", "pkg/b.txt")
+    result = recorded.report()
+    assert (result.status, result.report["verdict"]) == (1, "findings")
+    assert result.stderr.startswith("error: //pkg:bad read pkg/b.txt")
+
+    recorded.action("//pkg:unseen", "true", flags=["--tracer=none"])
+    result = recorded.report("--max-untraced=5")
+    assert (result.status, result.report["verdict"]) == (3, "incomplete")
+    assert "//pkg:unseen" in result.stderr
+    assert recorded.report("--baseline=absent").status == 2
+
+
+def test_a_folder_without_records_is_not_clean(recorded):
+    result = recorded.project.spinney("report", recorded.project.home)
+    assert result.status == 2
+    assert "holds no records" in result.stderr
+
+
+@pytest.mark.parametrize("keep", [0, 20, 100])
+def test_a_damaged_record_is_named_and_the_rest_is_reported(recorded, keep):
+    recorded.action("//pkg:good", "true")
+    [path] = recorded.folder.iterdir()
+    path.write_bytes(path.read_bytes()[:keep])
+    recorded.escape("//pkg:bad", "pkg/b.txt")
+    result = recorded.report()
+    assert (result.status, result.report["verdict"]) == (3, "incomplete")
+    assert path.name in result.stderr
+    assert result.findings() == {("undeclared-read", "pkg/b.txt")}
+
+
+def test_shards_merge_without_counting_an_action_twice(recorded):
+    shards = recorded.project.root / "shards"
+    for shard in "12":
+        recorded.escape("//pkg:common", "pkg/a.txt")
+        recorded.escape(f"//pkg:only{shard}", "pkg/a.txt")
+        shutil.move(recorded.folder, shards / shard)
+    shutil.rmtree(recorded.workspace / "pkg")
+
+    merged = recorded.report(paths=[shards]).report
+    assert merged == recorded.report(paths=[shards / "2", shards / "1", shards / "1"]).report
+    assert merged["coverage"]["traced"] == 3
+    assert (merged["causes"][0]["count"], merged["causes"][0]["targets"]) == (3, 3)
+
+
+def test_the_summary_fits_a_screen_and_leads_with_the_widest_cause(recorded):
+    names = [f"pkg/d{i}/file" for i in range(40)]
+    recorded.project.write(dict.fromkeys(names, ""))
+    for i, name in enumerate(names):
+        recorded.escape(f"//pkg:t{i}", name, *(["pkg/b.txt"] if i > 36 else []))
+    lines = recorded.report().stderr.splitlines()
+    assert len(lines) <= 40
+    assert "pkg/b.txt" in lines[0]
+    assert lines[-1].endswith("43 errors and 0 warnings, from 41 causes")
+
+
+def test_progress_is_shown_only_on_a_terminal(recorded):
+    recorded.action("//pkg:good", "true")
+    assert "\r" not in recorded.report().stderr
+    ours, theirs = pty.openpty()
+    with os.fdopen(ours, "rb", 0) as screen, os.fdopen(theirs, "wb") as terminal:
+        recorded.project.spinney("report", recorded.folder, stderr=terminal)
+        assert b"read 1 of 1 records" in screen.read(4096)
+
+
+def test_an_input_is_unused_only_if_no_action_of_its_target_used_it(recorded):
+    inputs = ["pkg/a.txt", "pkg/b.txt", "pkg/BUILD"]
+    recorded.action("//pkg:both", "cat pkg/a.txt", inputs, mnemonic="First")
+    recorded.action("//pkg:both", "cat pkg/b.txt", inputs, mnemonic="Second")
+    recorded.action("//pkg:idle", "true", inputs)
+    unused = recorded.report().report["unusedInputs"]
+    assert [(u["label"], u["count"]) for u in unused] == [("//pkg:idle", 3), ("//pkg:both", 1)]
+    assert unused[1]["paths"] == ["pkg/BUILD"]
+
+
+def test_a_report_applies_todays_policy(recorded):
+    recorded.escape("//pkg:bad", "pkg/b.txt")
+    rule = 'path_rule(glob = ["pkg/b.txt"], decision = "allow", justification = "Known.")\n'
+    recorded.project.write({"spinney.rules": rule})
+    assert recorded.report().status == 0
+
+
+def test_a_compiles_record_is_small(recorded):
+    source = "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\nint main(void) {}\n"
+    recorded.project.write({"pkg/main.c": source})
+    recorded.action("//pkg:main", "cc -c pkg/main.c -o main.o", ["pkg/main.c"])
+    [path] = recorded.folder.iterdir()
+    assert path.stat().st_size < 10_000
+
+
+def entries(path):
+    return [line for line in path.read_text().splitlines() if not line.startswith("#")]
+
+
+def test_only_findings_that_the_baseline_lacks_fail(recorded):
+    baseline = recorded.workspace / "spinney.baseline"
+    recorded.escape("//pkg:old", "pkg/b.txt", "pkg/a.txt")
+    assert recorded.report("--baseline", baseline, "--update-baseline").status == 0
+    assert entries(baseline) == [
+        "//pkg:old Genrule undeclared-read pkg/a.txt",
+        "//pkg:old Genrule undeclared-read pkg/b.txt",
+    ]
+    assert recorded.report("--baseline", baseline).status == 0
+
+    recorded.escape("//pkg:new", "pkg/a.txt")
+    result = recorded.report("--baseline", baseline, "--prune-baseline")
+    assert result.status == 1
+    assert "//pkg:new" in result.stderr
+    assert "//pkg:old read" not in result.stderr
+    assert len(entries(baseline)) == 2
+
+
+def test_an_expired_entry_fails_and_an_update_does_not_renew_it(recorded):
+    baseline = recorded.workspace / "spinney.baseline"
+    recorded.escape("//pkg:old", "pkg/a.txt")
+    for day, status in (("2999-01-01", 0), ("2001-01-01", 1)):
+        entry = f"//pkg:old Genrule undeclared-read pkg/a.txt expires={day} # being rewritten"
+        baseline.write_text(entry)
+        assert recorded.report("--baseline", baseline, "--update-baseline").status == status
+        assert entries(baseline) == [entry]
+
+
+def test_pruning_removes_only_what_ran_again_and_is_gone(recorded):
+    baseline = recorded.workspace / "spinney.baseline"
+    for name in ("mended", "failed", "untraced", "not_run", "same"):
+        recorded.escape(f"//pkg:{name}", "pkg/a.txt")
+    recorded.report("--baseline", baseline, "--update-baseline")
+    before = entries(baseline)
+
+    shutil.rmtree(recorded.folder)
+    recorded.action("//pkg:mended", "true")
+    recorded.action("//pkg:failed", "false")
+    recorded.action("//pkg:untraced", "true", flags=["--tracer=none"])
+    recorded.escape("//pkg:same", "pkg/a.txt")
+    assert recorded.report("--baseline", baseline).report["baseline"]["mended"] == 1
+    assert entries(baseline) == before
+    recorded.report("--baseline", baseline, "--update-baseline")
+    assert entries(baseline) == [line for line in before if "mended" not in line]
+
+
+def test_a_baseline_with_a_mistake_is_left_alone(recorded):
+    baseline = recorded.workspace / "spinney.baseline"
+    baseline.write_text("# ours\n<<<<<<< HEAD\n")
+    recorded.escape("//pkg:bad", "pkg/a.txt")
+    result = recorded.report("--baseline", baseline, "--update-baseline")
+    assert result.status == 2
+    assert "spinney.baseline:2: a merge conflict" in result.stderr
+    assert baseline.read_text() == "# ours\n<<<<<<< HEAD\n"
+
+
+@pytest.fixture
+def files(recorded):
+    """Every format, of an accepted finding, a new one, hostile names and a damaged record."""
+    out = recorded.project.root / "out"
+    recorded.project.write({"old/a.txt": ""})
+    recorded.escape("//pkg:old", "old/a.txt")
+    recorded.report("--baseline", out / "baseline", "--update-baseline")
+    recorded.escape("//pkg:bad", "pkg/b.txt")
+    recorded.hostile()
+    (recorded.folder / "\x1b[31m<.record").write_text("rubbish")
+    formats = ("sarif", "junit", "fixes", "baseline")
+    result = recorded.report(*(f"--{name}={out / name}" for name in formats))
+    assert "\x1b" not in result.stderr
+    return {name: (out / name).read_bytes() for name in formats}
+
+
+def test_sarif_locates_each_finding_at_its_target(files):
+    [run] = json.loads(files["sarif"])["runs"]
+    results = {(r["properties"]["label"], r["properties"]["path"]): r for r in run["results"]}
+    assert len(results) == 2 + len(HOSTILE)
+    assert {r["ruleId"] for r in run["results"]} <= {
+        r["id"] for r in run["tool"]["driver"]["rules"]
+    }
+    assert not run["invocations"][0]["executionSuccessful"]
+
+    new, old = results["//pkg:bad", "pkg/b.txt"], results["//pkg:old", "old/a.txt"]
+    place = new["locations"][0]["physicalLocation"]
+    assert (place["artifactLocation"]["uri"], place["region"]["startLine"]) == ("pkg/BUILD", 4)
+    assert new["partialFingerprints"] == {
+        "spinney/v1": "//pkg:bad Genrule undeclared-read pkg/b.txt"
+    }
+    assert (new["level"], new["baselineState"], "suppressions" in new) == ("error", "new", False)
+    assert (old["baselineState"], len(old["suppressions"])) == ("unchanged", 1)
+
+
+@pytest.mark.skipif("SARIF_SCHEMA" not in os.environ, reason="SARIF_SCHEMA names no OASIS schema")
+def test_sarif_is_valid(files):
+    jsonschema = pytest.importorskip("jsonschema")
+    schema = json.loads(Path(os.environ["SARIF_SCHEMA"]).read_text())
+    jsonschema.validate(
+        json.loads(files["sarif"]), schema, format_checker=jsonschema.FormatChecker()
+    )
+
+
+def test_junit_has_a_case_for_each_cause_and_one_for_coverage(files):
+    [suite] = ET.fromstring(files["junit"])
+    results = [case[0].tag for case in suite]
+    assert results == ["failure"] * int(suite.get("failures")) + ["skipped", "error"]
+    assert int(suite.get("tests")) == len(results)
+    assert "odd/</script><img src=x onerror=alert(1)>" in "".join(suite.itertext())
+
+
+def test_no_name_becomes_a_buildozer_command(files):
+    lines = os.fsdecode(files["fixes"]).splitlines()
+    assert "add srcs b.txt|//pkg:bad" in lines
+    assert all(line.startswith("add ") and line.count("|") == 1 for line in lines)
+
+
+def test_hostile_names_survive_the_baseline(recorded):
+    baseline = recorded.workspace / "spinney.baseline"
+    recorded.hostile()
+    recorded.report("--baseline", baseline, "--update-baseline")
+    assert len(entries(baseline)) == len(HOSTILE)
+    assert recorded.report("--baseline", baseline).status == 0
