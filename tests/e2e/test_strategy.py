@@ -1,5 +1,6 @@
 """--spawn_strategy=spinney in real Bazel 7 and 9, switched on by `spinney bazelrc`."""
 
+import contextlib
 import hashlib
 import itertools
 import json
@@ -349,25 +350,64 @@ def test_a_bad_flag_is_named(package):
     assert not (package.bin / "a.out").exists()
 
 
+def private_tracers(bazel):
+    """The /proc folders of those that this server started."""
+    folders = (Path(f"/proc/{pid}") for pid in processes_with("tracer\0--private"))
+    mine = f"PPid:\t{server_of(bazel)}\n"
+    found = []
+    for folder in folders:
+        with contextlib.suppress(OSError):  # another test's may end meanwhile
+            if mine in (folder / "status").read_text():
+                found.append(folder)
+    return found
+
+
+def socket_of(tracer):
+    return Path((tracer / "cmdline").read_text().split("\0")[-2])
+
+
+def server_of(bazel):
+    return int((bazel.output_base / "server/server.pid.txt").read_text())
+
+
+@contextlib.contextmanager
+def action_under_way(package, folder):
+    """A build whose one action lasts as long as the body. Its Record goes to `folder`."""
+    package.declare("step", a=f"until [ -e {folder}/go ]; do sleep 0.05; done; touch $OUT")
+    with package.bazel.start("build", package.all, f"--spinney_records={folder}") as build:
+        try:
+            wait_until(lambda: processes_with(f"{folder}/go") or build.poll() is not None)
+            yield
+        finally:
+            (folder / "go").touch()
+            build.communicate()
+
+
+def was_traced_by_a_service(folder):
+    (record,) = records(folder)
+    account = subprocess.check_output([SPINNEY, "explain", record], text=True)
+    return "traced through the tracer service" in account
+
+
 @needs_root
-def test_one_tracer_service_lasts_for_the_build(package, scratch):
-    server = int((package.bazel.output_base / "server/server.pid.txt").read_text())
-
-    def tracers():
-        stats = (Path(f"/proc/{pid}/stat") for pid in processes_with("tracer\0--private"))
-        return [stat for stat in stats if stat.read_text().split()[3] == str(server)]
-
-    package.declare("step", a=f"until [ -e {scratch}/go ]; do sleep 0.05; done; touch $OUT")
-    with package.bazel.start("build", package.all, f"--spinney_records={scratch}") as build:
-        (tracer,) = wait_until(tracers)
-        socket = Path((tracer.parent / "cmdline").read_text().split("\0")[-2])
-        (scratch / "go").touch()
-        build.communicate()
-    assert build.returncode == 0
+def test_one_private_tracer_lasts_for_the_build(package, scratch):
+    with action_under_way(package, scratch):
+        (tracer,) = private_tracers(package.bazel)
+        socket = socket_of(tracer)
+    assert was_traced_by_a_service(scratch)
     wait_until(lambda: not tracer.exists())
     assert not socket.parent.exists()
-    (record,) = records(scratch)
-    assert "service" in subprocess.check_output([SPINNEY, "explain", record], text=True)
+
+
+@needs_root
+def test_a_running_tracer_service_is_preferred(package, scratch, monkeypatch):
+    monkeypatch.setitem(package.bazel.env, "SPINNEY_TRACER_SOCKET", f"{scratch}/socket")
+    command = [SPINNEY, "tracer", "--private", "--socket", scratch / "socket"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as service:
+        assert service.stdout.readline() == b"ready\n"
+        with action_under_way(package, scratch):
+            assert not private_tracers(package.bazel)
+    assert was_traced_by_a_service(scratch)
 
 
 def test_an_unknown_bazel_is_pointed_to_the_drop_in(bazel, scratch):
@@ -378,3 +418,14 @@ def test_an_unknown_bazel_is_pointed_to_the_drop_in(bazel, scratch):
     assert result.returncode == 2
     assert "does not work with Bazel 12.1.0" in result.stderr
     assert "spinney bazelrc --route drop-in" in result.stderr
+
+
+def test_killing_bazel_leaves_nothing_running(package, scratch):
+    with action_under_way(package, scratch):
+        sockets = [socket_of(tracer) for tracer in private_tracers(package.bazel)]
+        os.kill(server_of(package.bazel), signal.SIGKILL)
+        wait_until(lambda: not processes_with(f"{scratch}/go"))
+    for socket in sockets:
+        wait_until(lambda socket=socket: not processes_with(str(socket)))
+        socket.parent.rmdir()  # empty, and all that a killed server leaves
+    assert not (package.bin / "a.out").exists()

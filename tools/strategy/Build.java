@@ -28,7 +28,7 @@ final class Build implements AutoCloseable {
   }
 
   /** The helper's flags for one spawn. */
-  List<String> flagsOf(Spawn spawn) throws IOException, InterruptedException {
+  List<String> flagsOf(Spawn spawn) throws IOException {
     begin();
     List<String> words = flags.of(spawn);
     if (tracer != null) {
@@ -54,7 +54,7 @@ final class Build implements AutoCloseable {
     }
   }
 
-  private synchronized void begin() throws IOException, InterruptedException {
+  private synchronized void begin() throws IOException {
     if (flags != null) {
       return;
     }

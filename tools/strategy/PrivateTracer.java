@@ -1,6 +1,5 @@
 package spinney;
 
-import java.io.File;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
@@ -9,27 +8,24 @@ import java.util.Map;
 
 /** A tracer service that lasts for one build, so that no action pays for loading BPF. */
 final class PrivateTracer implements AutoCloseable {
-  private static final String USUAL_SOCKET = "/run/spinney/tracer.sock";
-
   private final Path socket;
   private final Process process;
 
-  private PrivateTracer() throws IOException {
+  private PrivateTracer(Map<String, String> clientEnv) throws IOException {
     // Not under the output base: a socket's path has room for only 107 bytes.
     socket = Files.createTempDirectory(Path.of("/tmp"), "spinney-tracer-").resolve("socket");
-    process =
+    ProcessBuilder builder =
         new ProcessBuilder(Helper.PROGRAM, "tracer", "--private", "--socket", socket.toString())
-            .redirectError(Redirect.DISCARD)
-            .start();
+            .redirectError(Redirect.DISCARD);
+    // It looks for a running service where the actions would, and gives way to one.
+    builder.environment().compute("SPINNEY_TRACER_SOCKET", (name, old) -> clientEnv.get(name));
+    process = builder.start();
   }
 
   /** Null if a service is running or none can. Each action then finds its own tracer. */
   static PrivateTracer startIfNeeded(Map<String, String> clientEnv) {
-    if (new File(clientEnv.getOrDefault("SPINNEY_TRACER_SOCKET", USUAL_SOCKET)).exists()) {
-      return null;
-    }
     try {
-      PrivateTracer tracer = new PrivateTracer();
+      PrivateTracer tracer = new PrivateTracer(clientEnv);
       if ("ready".equals(tracer.process.inputReader().readLine())) {
         return tracer;
       }
