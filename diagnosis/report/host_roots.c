@@ -82,7 +82,7 @@ static const char *follow_first_link(Arena *arena, const char *path, const char 
     return NULL;
 }
 
-void host_roots_add(Arena *arena, Strings *roots, const char *path, const char *home)
+static void add_way(Arena *arena, Strings *roots, const char *path, const char *home)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
     const char *next, *link;
@@ -94,6 +94,18 @@ void host_roots_add(Arena *arena, Strings *roots, const char *path, const char *
         path = next;
     }
     add_root(arena, roots, root_of(&scratch, path_normalize(&scratch, path), home));
+}
+
+void host_roots_add(Arena *arena, Strings *roots, const char *path, const char *home)
+{
+    static const char *const loader_folders[] = {"/lib", "/lib64"};
+    add_way(arena, roots, path, home);
+    /* A trace has the ELF loader's real path, and not the one by which programs ask for it. */
+    for (size_t i = 0; i < COUNT_OF(loader_folders) && string_after(path_name(path), "ld-"); i++) {
+        const char *asked = path_join(arena, loader_folders[i], path_name(path));
+        if (string_equal(path_resolve(arena, asked), path))
+            add_way(arena, roots, asked, home);
+    }
 }
 
 static int compare_paths(const void *a, const void *b)

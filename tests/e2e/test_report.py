@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import shutil
+import subprocess
 import xml.etree.ElementTree as ET
 from pathlib import Path
 
@@ -237,3 +238,10 @@ def test_hostile_names_survive_the_baseline(recorded):
     recorded.report("--baseline", baseline, "--update-baseline")
     assert len(entries(baseline)) == len(HOSTILE)
     assert recorded.report("--baseline", baseline).status == 0
+
+
+def test_the_host_roots_are_enough_for_a_program_to_start(recorded):
+    recorded.action("//pkg:good", "cat /dev/null", flags=["--tracer=auto"])
+    roots = recorded.report().report["hostRoots"]
+    words = [word for root in roots for word in ("--ro-bind", root, root)]
+    subprocess.run(["bwrap", *words, "/bin/bash", "-c", "true"], check=True)
