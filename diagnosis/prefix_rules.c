@@ -72,7 +72,10 @@ static void report_escape(Inquiry *inquiry, const PrefixRule *rule, uint32_t pro
     finding->message =
         arena_printf(arena, "%s ran `%s` where its prefix rule could not apply", inquiry->subject,
                      escape_command(arena, command.items, rule->n_pattern));
-    finding->fix = "run it by itself, or in a script of plain commands, where rules can see it";
+    finding->fix =
+        level == FINDING__LEVEL__ERROR
+            ? "do without it, or change the rule"
+            : "run it by itself, or in a script of plain commands, where rules can see it";
 }
 
 void prefix_rules_apply(Inquiry *inquiry, const Rules *rules)

@@ -139,7 +139,7 @@ genrule(name = "bad", outs = ["bad.txt"], cmd = "touch {project.home}/new $@", l
     report = project.root / "report.json"
 
     def sandboxed(*arguments):
-        flags = ["--json", report, "--profile", "bazel-server"]
+        flags = ["--json", report]
         return project.spinney("exec", *flags, "--", *bazel.argv, *arguments, env=bazel.env)
 
     first = sandboxed("build", "//:good")

@@ -297,3 +297,10 @@ def test_replay_keeps_the_recorded_settings_unless_they_are_now_refused(project,
     refused = project.spinney("replay", "before", before=system('require(network = "none")'))
     assert refused.status == 125
     assert "network shared (built in: default) is refused" in refused.stderr
+
+
+def test_report_applies_new_rules_to_stored_records(project):
+    project.write({"~/note": "", "new.rules": 'path_rule(glob = "~/note")'})
+    project.run("cat ~/note", flags=["--records", "stored"])
+    assert project.spinney("report", "stored").status == 1
+    assert project.spinney("report", "stored", "--policy", "new.rules").status == 0
