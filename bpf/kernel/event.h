@@ -74,7 +74,7 @@ typedef struct {
 } Misses;
 
 /* A registered sandbox, under the inode number of its user namespace. */
-typedef struct {
+typedef struct WatchedSandbox {
     __u64 salt; /* random and secret; it tells this sandbox from an earlier one of that number */
     __u32 ring;
 

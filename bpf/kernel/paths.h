@@ -138,7 +138,7 @@ static __always_inline __u32 introduce_mounts(Work *work, WatchedSandbox *sandbo
                                               struct mnt_namespace *namespace)
 {
     /* `event` is unique to a state of the mounts, but for the 0 of a fresh copy. */
-    __u64 key = mix(sandbox->salt, (__u64) namespace);
+    __u64 key = mix_pointer(work, sandbox->salt, namespace);
     key = namespace->event ? mix(key, namespace->event) : mix_process(key);
     __u32 number = recall(key);
     if (number)
@@ -168,9 +168,9 @@ __noinline __u32 introduce_viewpoint(Work *work, WatchedSandbox *sandbox)
     if ((__u64) namespace != sandbox->mount_namespace)
         mounts = introduce_mounts(work, sandbox, namespace);
 
-    __u64 key = mix(mix(sandbox->salt, sandbox->epoch << 32 | mounts), (__u64)fs->pwd.mnt);
-    key = mix(mix(key, (__u64)fs->pwd.dentry), fs->pwd.dentry->d_inode->i_ino);
-    key = mix(mix(key, (__u64)fs->root.mnt), (__u64)fs->root.dentry);
+    __u64 key = mix(mix(sandbox->salt, sandbox->epoch << 32 | mounts), fs->pwd.dentry->d_inode->i_ino);
+    key = mix_pointer(work, mix_pointer(work, key, fs->pwd.mnt), fs->pwd.dentry);
+    key = mix_pointer(work, mix_pointer(work, key, fs->root.mnt), fs->root.dentry);
     __u32 number = recall(key);
     if (number)
         return number;

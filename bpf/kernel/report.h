@@ -28,8 +28,11 @@ typedef struct {
     char data[DATA_BYTES + PATH_MAX + 8];
 } Message;
 
-/* What one run of a hook works on. It is too large for the stack. */
-typedef struct {
+/*
+ * What one run of a hook works on. It is too large for the stack. Linux 6.1 takes an argument that
+ * points to a structure without a tag for the hook's context, so this and WatchedSandbox have one.
+ */
+typedef struct Work {
     __u64 arguments[8]; /* from 1, as the table counts them; [0] is always 0 */
     __s64 result;
     __u32 row;
@@ -37,6 +40,7 @@ typedef struct {
     __u64 subject; /* the address of the hook's child, binprm or request */
 
     __u64 hash;
+    volatile __u64 address;
     __u32 used, field_start;
     __u64 dentry, mount; /* how far a path has been walked */
     __u32 arrived;
@@ -105,6 +109,13 @@ static __always_inline __u64 mix(__u64 hash, __u64 word)
     hash ^= hash >> 32;
     hash *= 0xd6e8feb86659fd93;
     return hash ^ hash >> 29;
+}
+
+/* The verifier of Linux 6.1 allows no arithmetic on a pointer until it has lost track of it. */
+static __always_inline __u64 mix_pointer(Work *work, __u64 hash, const void *pointer)
+{
+    work->address = (__u64)pointer;
+    return mix(hash, work->address);
 }
 
 static __always_inline int miss(WatchedSandbox *sandbox, Miss why)

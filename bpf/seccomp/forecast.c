@@ -3,9 +3,11 @@
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 
 #include "base/folder.h"
 #include "base/path.h"
@@ -46,7 +48,7 @@ static int ask_landlock(const Circumstances *at, const char *path)
 /* Of making or removing a name in the target's folder. */
 static int may_change_folder(const Circumstances *at, const Target *target)
 {
-    const char *folder = path_parent(at->arena, target->resolved.bytes);
+    const char *folder = path_parent(at->held->arena, target->resolved.bytes);
     if (is_read_only(at, folder))
         return EROFS;
     return ask_kernel(at, folder, W_OK | X_OK) ?: ask_landlock(at, folder);
@@ -105,7 +107,7 @@ static bool holds_anything(const Circumstances *at, const Target *folder)
 {
     Strings names = {0};
     Error ignored; /* then nothing is known against the call */
-    folder_list(at->arena, at->view, from_view(folder->resolved.bytes), &names, &ignored);
+    folder_list(at->held->arena, at->view, from_view(folder->resolved.bytes), &names, &ignored);
     return names.count;
 }
 
@@ -125,7 +127,7 @@ static uint64_t mount_of(const Circumstances *at, const char *path)
 
 static uint64_t mount_above(const Circumstances *at, const Target *target)
 {
-    return mount_of(at, path_parent(at->arena, target->resolved.bytes));
+    return mount_of(at, path_parent(at->held->arena, target->resolved.bytes));
 }
 
 static int forecast_rename(const Circumstances *at, const Call *call, const Target *from,
@@ -137,9 +139,14 @@ static int forecast_rename(const Circumstances *at, const Call *call, const Targ
     if (mount_above(at, from) != mount_above(at, to))
         return EXDEV;
     int error = may_remove(at, from) ?: may_change_folder(at, to);
-    if (error || call->flags & RENAME_EXCHANGE)
-        return error ?: to->error;
-    if (to->error || to->node == from->node)
+    const char *source = from->resolved.bytes, *destination = to->resolved.bytes;
+    if (error || string_equal(source, destination))
+        return error;
+    if (path_beneath(destination, source))
+        return EINVAL;
+    if (call->flags & RENAME_EXCHANGE)
+        return path_beneath(source, destination) ? EINVAL : to->error;
+    if (to->error)
         return 0;
     if (call->flags & RENAME_NOREPLACE)
         return EEXIST;
@@ -163,12 +170,30 @@ static bool leaves_loopback(const char *address)
     return true;
 }
 
+/* Whether the socket is TCP, and the caller's network has no listener at the address's port. */
+static bool nobody_listens(const Held *held, const char *address)
+{
+    char protocol[16] = "";
+    const char *socket =
+        arena_printf(held->arena, "/proc/%d/fd/%d", held->task->id, (int)held->arguments[1]);
+    if (getxattr(socket, "system.sockprotoname", protocol, sizeof(protocol) - 1) < 0 ||
+        !string_after(protocol, "TCP"))
+        return false;
+    /* Only a listener has a peer of zeros. */
+    const char *entry =
+        arena_printf(held->arena, ":%04lX 00000000", strtoul(strrchr(address, ':') + 1, NULL, 10));
+    return !strstr(task_read_file(held->arena, held->task, "net/tcp") ?: entry, entry) &&
+           !strstr(task_read_file(held->arena, held->task, "net/tcp6") ?: "", entry);
+}
+
 static int forecast_address(const Circumstances *at, const Call *call, const Target *target)
 {
     bool binds = call->syscall->kind == CALL_BIND;
+    if (!call->operands[0].name && !leaves_loopback(call->text))
+        return !binds && call->text[0] != '@' && nobody_listens(at->held, call->text) ? ECONNREFUSED : 0;
     if (!call->operands[0].name) {
-        bool unreachable = at->own_network && leaves_loopback(call->text);
-        return !unreachable ? 0 : binds ? EADDRNOTAVAIL : ENETUNREACH;
+        bool reachable = task_namespace(at->held->task, "ns/net") == at->host_network;
+        return reachable ? 0 : binds ? EADDRNOTAVAIL : ENETUNREACH;
     }
     if (binds)
         return target->error ? may_create(at, target) : EADDRINUSE;
@@ -182,9 +207,10 @@ static int forecast_address(const Circumstances *at, const Call *call, const Tar
 static int forecast_use(const Circumstances *at, const Call *call, const Target *target)
 {
     const char *path = target->resolved.bytes;
+    const uint64_t *after_name = &at->held->arguments[call->syscall->operands[0].name + 1];
     switch (call->syscall->kind) {
     case CALL_ACCESS:
-        return is(target, ACCESS__TYPE__LINK) ? 0 : ask_kernel(at, path, at->access_mode);
+        return is(target, ACCESS__TYPE__LINK) ? 0 : ask_kernel(at, path, *after_name);
     case CALL_READLINK:
         return is(target, ACCESS__TYPE__LINK) ? 0 : EINVAL;
     case CALL_TRUNCATE:
@@ -217,6 +243,8 @@ int forecast_call(const Circumstances *at, const Call *call, const Target target
                    ?: may_take_away(at, first, kind == CALL_RMDIR || call->flags & AT_REMOVEDIR);
     case CALL_RENAME:
         return call->operands[1].name ? forecast_rename(at, call, first, &targets[1]) : ENOENT;
+    case CALL_MOUNT:
+        return first->error ?: call->operands[1].name ? targets[1].error : 0;
     case CALL_LINK:
         return call->operands[1].name ? forecast_link(at, first, &targets[1]) : ENOENT;
     default:

@@ -6,14 +6,14 @@
 #pragma once
 
 #include "base/string_list.h"
+#include "bpf/seccomp/decode.h"
 #include "bpf/trace/interpreter.h"
 
 typedef struct {
-    Arena *arena;
+    const Held *held;
     int view;
     const Strings *writable; /* as in ObserverOptions */
-    int access_mode;         /* of access(2) */
-    bool own_network;        /* the caller has a network namespace with only loopback */
+    ino_t host_network;      /* any other network namespace has only loopback */
 } Circumstances;
 
 /* Each gives the errno that the call is about to get, or 0. */

@@ -114,18 +114,9 @@ static void record(SeccompTracer *self, const Held *held, Call call)
     if (read_viewpoint(self, held, &call, &viewpoint) < 0)
         return note_unread(self);
     call.viewpoint = &viewpoint;
-    CallKind kind = call.syscall->kind;
-    Circumstances at = {
-        .arena = held->arena,
-        .view = watch->view,
-        .writable = watch->options.writable,
-        .access_mode =
-            kind == CALL_ACCESS ? held->arguments[call.syscall->operands[0].name + 1] : 0,
-        .own_network =
-            call_takes_address(kind) && task_namespace(held->task, "ns/net") != self->host_network,
-    };
+    Circumstances at = {held, watch->view, watch->options.writable, self->host_network};
     resolver_resolve_call(&self->resolver, &call, self->targets);
-    if (kind == CALL_EXEC)
+    if (call.syscall->kind == CALL_EXEC)
         return record_exec(self, held, &at, &call);
     call.error = forecast_call(&at, &call, self->targets);
     accesses_add(&watch->builder, &call, self->targets);

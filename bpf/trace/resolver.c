@@ -22,7 +22,6 @@ typedef struct ProcLinks {
 typedef struct {
     Resolver *resolver;
     const Call *call;
-    const Operand *operand;
     const char *root;
     Text *path; /* in the process's own mount namespace; "" is its root */
     Node *node;
@@ -88,7 +87,7 @@ static const char *locate_private(Resolver *resolver, Arena *scratch, const Call
                     string_equal(mount->file_system, "overlay"));
     }
     if (resolver->tree.live)
-        return arena_printf(scratch, "/proc/%u/root%s", pid_of(resolver, call), path);
+        return arena_printf(scratch, "/proc/%u/root%s", pid_of(resolver, call), path[1] ? path : "");
     return path_join(scratch, shown->value, inner + 1);
 }
 
@@ -179,8 +178,8 @@ static const char *follow_proc_link(Walk *walk, uint32_t pid, const char *name, 
         target = viewpoint ? viewpoint->root : NULL;
     else if ((rest = after_component(name, "exe")))
         target = program_of(resolver, walk->call, pid);
-    else if ((rest = after_component(name, "fd")) && (rest = after_number(rest)))
-        target = walk->operand->name[0] == '/' ? walk->operand->base : NULL;
+    else if ((rest = after_component(name, "fd")))
+        rest = after_number(rest);
     if (!rest || (!*rest && !follow_last))
         return NULL;
 
@@ -282,6 +281,13 @@ static const char *base_of(const Call *call, const Operand *operand)
     return operand->base ?: call->viewpoint->directory;
 }
 
+/* What follows "/dev/fd/3" or the like, if the tracer has said what that descriptor was. */
+static const char *after_descriptor(const Operand *operand)
+{
+    const char *folder = operand->base ? strstr(operand->name, "/fd/") : NULL;
+    return folder ? after_number(folder + strlen("/fd")) : NULL;
+}
+
 static void spell_request(Resolver *resolver, const Call *call, const Operand *operand, Text *out)
 {
     const char *name = operand->name, *base = base_of(call, operand);
@@ -330,12 +336,17 @@ void resolver_resolve(Resolver *resolver, const Call *call, const Operand *opera
     Walk walk = {
         .resolver = resolver,
         .call = call,
-        .operand = operand,
+        
         .root = call_opens(kind) && call->flags & OPEN_IN_ROOT ? base : call->viewpoint->root,
         .path = &out->requested, /* it is free until the walk has ended */
     };
     note_caller(resolver, call);
     text_cut(walk.path, 0);
+    const char *rest = base == operand->base ? NULL : after_descriptor(operand);
+    if (rest && (*rest || follow)) {
+        base = operand->base;
+        name = rest;
+    }
     start_walk(&walk, base);
     walk_name(&walk, name + strspn(name, "/"), follow || slash);
     if (!walk.error && slash && walk.node->type == ACCESS__TYPE__FILE)

@@ -42,7 +42,9 @@ static bool probe(Tree *tree, const char *backing, Node *node)
     target[length] = '\0';
     if (length && !(node->target && string_equal(node->target, target)))
         node->target = arena_string(tree->arena, target);
-    node->type = type_of_mode(status.st_mode);
+    /* This link is the only way into another mount namespace, so it has to stay in the path. */
+    bool is_door = string_after(backing, "/proc/") && string_ends_with(backing, "/root");
+    node->type = is_door ? ACCESS__TYPE__FOLDER : type_of_mode(status.st_mode);
     node->patience = LEAST_PATIENCE + status.st_size / BYTES_FOR_A_LOOKUP;
     return true;
 }
