@@ -168,7 +168,8 @@ __noinline __u32 introduce_viewpoint(Work *work, WatchedSandbox *sandbox)
     if ((__u64) namespace != sandbox->mount_namespace)
         mounts = introduce_mounts(work, sandbox, namespace);
 
-    __u64 key = mix(mix(sandbox->salt, sandbox->epoch << 32 | mounts), fs->pwd.dentry->d_inode->i_ino);
+    __u64 key =
+        mix(mix(sandbox->salt, sandbox->epoch << 32 | mounts), fs->pwd.dentry->d_inode->i_ino);
     key = mix_pointer(work, mix_pointer(work, key, fs->pwd.mnt), fs->pwd.dentry);
     key = mix_pointer(work, mix_pointer(work, key, fs->root.mnt), fs->root.dentry);
     __u32 number = recall(key);

@@ -190,7 +190,8 @@ static int forecast_address(const Circumstances *at, const Call *call, const Tar
 {
     bool binds = call->syscall->kind == CALL_BIND;
     if (!call->operands[0].name && !leaves_loopback(call->text))
-        return !binds && call->text[0] != '@' && nobody_listens(at->held, call->text) ? ECONNREFUSED : 0;
+        return !binds && call->text[0] != '@' && nobody_listens(at->held, call->text) ? ECONNREFUSED
+                                                                                      : 0;
     if (!call->operands[0].name) {
         bool reachable = task_namespace(at->held->task, "ns/net") == at->host_network;
         return reachable ? 0 : binds ? EADDRNOTAVAIL : ENETUNREACH;

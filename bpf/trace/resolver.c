@@ -87,7 +87,8 @@ static const char *locate_private(Resolver *resolver, Arena *scratch, const Call
                     string_equal(mount->file_system, "overlay"));
     }
     if (resolver->tree.live)
-        return arena_printf(scratch, "/proc/%u/root%s", pid_of(resolver, call), path[1] ? path : "");
+        return arena_printf(scratch, "/proc/%u/root%s", pid_of(resolver, call),
+                            path[1] ? path : "");
     return path_join(scratch, shown->value, inner + 1);
 }
 
@@ -336,7 +337,7 @@ void resolver_resolve(Resolver *resolver, const Call *call, const Operand *opera
     Walk walk = {
         .resolver = resolver,
         .call = call,
-        
+
         .root = call_opens(kind) && call->flags & OPEN_IN_ROOT ? base : call->viewpoint->root,
         .path = &out->requested, /* it is free until the walk has ended */
     };

@@ -30,7 +30,8 @@ Test(syscall, both_columns_agree_with_libseccomp)
         const char *name = rows[i].name;
         if (rows[i].x86_64 >= FIRST_COMMON_NUMBER)
             cr_expect_eq(rows[i].arm64, rows[i].x86_64, "%s", name);
-        if (rows[i].x86_64 >= FIRST_COMMON_NUMBER && number_in_libseccomp(SCMP_ARCH_X86_64, name) == NONE)
+        if (rows[i].x86_64 >= FIRST_COMMON_NUMBER &&
+            number_in_libseccomp(SCMP_ARCH_X86_64, name) == NONE)
             continue; /* newer than this libseccomp */
         cr_expect_eq(rows[i].x86_64, number_in_libseccomp(SCMP_ARCH_X86_64, name), "%s", name);
         cr_expect_eq(rows[i].arm64, number_in_libseccomp(SCMP_ARCH_AARCH64, name), "%s", name);

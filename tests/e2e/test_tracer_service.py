@@ -67,7 +67,10 @@ def test_two_capabilities_serve_another_user_who_has_none(unprivileged, scratch)
     unprivileged.env["SPINNEY_TRACER_SOCKET"] = str(scratch / "run/socket")
     with service(scratch / "run/socket", before=as_user(4321, "-all,+bpf,+perfmon")):
         result = traced(unprivileged, f"cat {unprivileged.workspace}/secret")
-    assert (result.trace.tracer, result.trace.reason) == ("ebpf", "traced through the tracer service")
+    assert (result.trace.tracer, result.trace.reason) == (
+        "ebpf",
+        "traced through the tracer service",
+    )
     assert result.findings() == {("undeclared-read", "secret")}
 
 
@@ -114,7 +117,9 @@ def test_rubbish_and_vanishing_clients_leave_nothing_behind(project):
             assert client.ask(WATCH, mine) == 0
             client.socket.close()
         assert not traced(project, "true", "--tracer-socket", path).trace.gaps
-        wait_until(lambda: sum(d.startswith(("socket:", "user:")) for d in descriptors(tracer)) == 1)
+        wait_until(
+            lambda: sum(d.startswith(("socket:", "user:")) for d in descriptors(tracer)) == 1
+        )
 
 
 def test_a_user_at_the_limit_does_not_hold_up_another(unprivileged):

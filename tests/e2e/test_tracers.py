@@ -91,7 +91,9 @@ def test_real_tools_use_the_paths_that_strace_sees(run, tool):
 
 def test_both_tracers_give_the_same_trace(unprivileged, ebpf):
     unprivileged.write({"a.c": "int a;", "tool.sh": "#!/bin/sh -e\nls; cat a.c none; echo >> a.c"})
-    command = "./tool.sh x; cc -pipe -c a.c; mkdir d d; mv a.o d; sed -n p d/../a.c; rm -r d; exit 0"
+    command = (
+        "./tool.sh x; cc -pipe -c a.c; mkdir d d; mv a.o d; sed -n p d/../a.c; rm -r d; exit 0"
+    )
 
     def story(*flags):
         trace = traced(unprivileged, command, *flags, inputs=["a.c", "tool.sh"]).trace
@@ -121,7 +123,9 @@ def test_a_missing_interpreter_is_named(run, unprivileged):
 
 def test_links_in_proc_lead_where_they_did_for_the_process(run, unprivileged):
     unprivileged.write({"d/a": "", "d/b": "", "d/c": "", "d/e": ""})
-    command = "cd d; exec 7<.; test -e /proc/self/cwd/a -a -e /dev/fd/7/b -a -e /proc/self/root$PWD/c"
+    command = (
+        "cd d; exec 7<.; test -e /proc/self/cwd/a -a -e /dev/fd/7/b -a -e /proc/self/root$PWD/c"
+    )
     inputs = ["d/a", "d/b", "d/c", "d/e"]
     trace = run(command + "; (cd /; test -e /proc/$$/cwd/e)", inputs=inputs).trace
     for name in "abce":

@@ -157,7 +157,11 @@ def check_wandering(output, trace):
         planned[call, int(pid), error != "0", requested].add(resolved)
     assert len(planned) > 100 and set(seen) == set(planned), set(seen) ^ set(planned)
     for key, resolved in planned.items():
-        assert seen[key] == resolved or ("?" in resolved and seen[key] >= resolved - {"?"}), (key, seen[key], resolved)
+        assert seen[key] == resolved or ("?" in resolved and seen[key] >= resolved - {"?"}), (
+            key,
+            seen[key],
+            resolved,
+        )
 
 
 # SECRET is a folder outside the execroot. The action reaches it only through its own mounts.

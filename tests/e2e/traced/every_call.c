@@ -57,7 +57,8 @@ static int begin(const char *call, Prepared prepared)
     if (folder)
         return 1;
     if ((prepared == REGULAR && mknod(path, S_IFREG | 0644, 0) < 0) ||
-        (prepared == FOLDER && mkdir(path, 0755) < 0) || (prepared == LINK && symlink("x", path) < 0))
+        (prepared == FOLDER && mkdir(path, 0755) < 0) ||
+        (prepared == LINK && symlink("x", path) < 0))
         _exit(1);
     return 0;
 }
@@ -127,7 +128,8 @@ static void lookups(void)
     NEW_CASE(file_getattr, REGULAR, "STAT", AT, attributes, 24, 0);
     CASE(name_to_handle_at, LINK, "STAT", AT, &handle, buffer, 0);
     CASE(inotify_add_watch, REGULAR, "STAT", inotify_init1(0), path, IN_OPEN);
-    CASE(fanotify_mark, REGULAR, "STAT", fanotify_init(FAN_REPORT_FID, 0), FAN_MARK_ADD, FAN_OPEN, AT);
+    CASE(fanotify_mark, REGULAR, "STAT", fanotify_init(FAN_REPORT_FID, 0), FAN_MARK_ADD, FAN_OPEN,
+         AT);
     CASE(open_tree, REGULAR, "STAT", AT, 0);
     NEW_CASE(open_tree_attr, REGULAR, "STAT", AT, 0, NULL, 0);
     CASE(faccessat, REGULAR, "STAT", AT, R_OK);

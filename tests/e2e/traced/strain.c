@@ -79,8 +79,9 @@ int main(int count, char **arguments)
         const char *name;
         int (*run)(long count);
     } ways[] = {
-        {"distinct", distinct_misses}, {"repeated", repeated_misses}, {"list", list_thrice},
-        {"deep", go_deep},             {"32-bit", call_as_32_bit},    {"uring", set_up_uring},
+        {"distinct", distinct_misses}, {"repeated", repeated_misses},
+        {"list", list_thrice},         {"deep", go_deep},
+        {"32-bit", call_as_32_bit},    {"uring", set_up_uring},
     };
     for (size_t i = 0; count > 1 && i < sizeof(ways) / sizeof(*ways); i++)
         if (strcmp(arguments[1], ways[i].name) == 0)

@@ -65,14 +65,16 @@ static void *step(void *unused)
         return unused;
     if ((choice == 7 || choice == 8) && (strcmp(cwd, top) != 0 || strstr(other, "..")))
         return unused;
-    if (choice > 3 && (strstr(path, "..") || strstr(other, "..") || (*resolved == '/' && !is_inside(resolved))))
+    if (choice > 3 &&
+        (strstr(path, "..") || strstr(other, "..") || (*resolved == '/' && !is_inside(resolved))))
         return unused;
 
-    long result = choice < 3    ? statx(AT_FDCWD, path, follow ? 0 : AT_SYMLINK_NOFOLLOW, 0, &status)
+    long result = choice < 3 ? statx(AT_FDCWD, path, follow ? 0 : AT_SYMLINK_NOFOLLOW, 0, &status)
                   : choice == 3 ? syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof(how))
                   : choice < 6  ? mkdirat(AT_FDCWD, path, 0755)
                   : choice == 6 ? symlinkat(other, AT_FDCWD, path)
-                  : choice == 7 ? syscall(SYS_renameat2, AT_FDCWD, path, AT_FDCWD, other, RENAME_EXCHANGE * (rand() % 2))
+                  : choice == 7 ? syscall(SYS_renameat2, AT_FDCWD, path, AT_FDCWD, other,
+                                          RENAME_EXCHANGE * (rand() % 2))
                   : choice == 8 ? unlinkat(AT_FDCWD, path, rand() % 2 ? AT_REMOVEDIR : 0)
                                 : chdir(path);
     int error = result < 0 ? errno : 0;
