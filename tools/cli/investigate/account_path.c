@@ -104,8 +104,11 @@ static Inputs find_inputs(Account *account, const char *name)
         ARENA_PUSH(layout->arena, found.items, found.count, exact);
     for (size_t i = 0; i < action->n_inputs; i++) {
         Input *input = action->inputs[i];
-        const char *source = input_source(input) ?: input->path;
-        source = *source == '/' ? layout_display(layout, source) : source;
+        const char *source = input_source(input);
+        if (!source)
+            source = "";
+        else if (*source == '/')
+            source = layout_display(layout, source);
         if (input != exact && (path_beneath(input->path, name) || path_beneath(source, name) ||
                                (!input->directory && path_beneath(name, source))))
             ARENA_PUSH(layout->arena, found.items, found.count, input);

@@ -40,12 +40,12 @@ static const char *locate(Arena *arena, const Action *action, const char *name)
     return !string_after(name, "bazel-out/") && type_of(arena, action, source) ? source : NULL;
 }
 
-/* The binary and JSON logs name only the place in the runfiles tree, which may not be on disk. */
-static const char *locate_runfile(Arena *arena, const Action *action, const char *path)
+/* Of a runfile, the binary and JSON logs name only its place in a tree that may not be on disk. */
+static const char *locate_input(Arena *arena, const Action *action, const char *path)
 {
     const char *mark = strstr(path, ".runfiles/");
-    if (!mark)
-        return NULL;
+    if (!mark || type_of(arena, action, path))
+        return locate(arena, action, path);
     const char *owner = arena_bytes(arena, path, mark - path), *name = mark + strlen(".runfiles/");
     if (string_equal(name, "_repo_mapping"))
         return locate(arena, action, arena_printf(arena, "%s.repo_mapping", owner));
@@ -75,7 +75,7 @@ static Input *input_of(Arena *arena, const Action *action, LoggedFile *file, con
     }
 
     const char *name = *file->source ? file->source : file->path;
-    const char *found = locate(arena, action, name) ?: locate_runfile(arena, action, name);
+    const char *found = locate_input(arena, action, name);
     if (!found && is_empty_file(file)) {
         input->origin_case = INPUT__ORIGIN_CONTENT;
         return input;
