@@ -4,6 +4,7 @@
 
 #include "bpf/kernel/event.h"
 #include "bpf/trace/accesses.h"
+#include "bpf/trace/changes.h"
 
 enum {
     MOST_BYTES = 256 << 20,
@@ -105,13 +106,22 @@ static void note_mount(Journal *journal, const Message *message)
         ARENA_PUSH(&journal->arena, mounts->items, mounts->count, mount);
 }
 
+/* The kernel announces the same one anew after each change to a name, so equal ones are shared. */
 static void note_viewpoint(Journal *journal, const Message *message)
 {
-    Viewpoint *viewpoint = ARENA_NEW(&journal->arena, Viewpoint);
-    viewpoint->root = path_in(journal, message, FIELD_ROOT);
-    viewpoint->directory = path_in(journal, message, FIELD_DIRECTORY);
-    viewpoint->mounts = *slot(journal, &journal->mounts, message->event->number);
-    *slot(journal, &journal->viewpoints, message->event->viewpoint) = viewpoint;
+    const Event *event = message->event;
+    const Mounts *mounts = *slot(journal, &journal->mounts, event->number);
+    size_t size = event->lengths[FIELD_ROOT] + event->lengths[FIELD_DIRECTORY];
+    TableEntry *same = table_insert_bytes(&journal->arena, &journal->places,
+                                          message->fields[FIELD_ROOT], size, NULL);
+    Viewpoint *viewpoint = same->value;
+    if (!viewpoint || viewpoint->mounts != mounts) {
+        viewpoint = same->value = ARENA_NEW(&journal->arena, Viewpoint);
+        viewpoint->root = path_in(journal, message, FIELD_ROOT);
+        viewpoint->directory = path_in(journal, message, FIELD_DIRECTORY);
+        viewpoint->mounts = mounts;
+    }
+    *slot(journal, &journal->viewpoints, event->viewpoint) = viewpoint;
 }
 
 static int error_in(const Event *event)
@@ -286,7 +296,7 @@ void journal_resolve(Journal *journal)
     for (const Entry *entry = journal->first; entry; entry = entry->next) {
         if (call_makes_or_removes(&entry->call)) {
             resolver_resolve_call(&resolver, &entry->call, targets);
-            resolver_apply(&resolver, &entry->call, targets);
+            changes_apply(&resolver, &entry->call, targets);
         }
     }
     resolver_rewind(&resolver, watch->options.staged_link, watch->options.context);
@@ -298,6 +308,6 @@ void journal_resolve(Journal *journal)
             add_exec(&resolver, call, &targets[0]);
         else
             accesses_add(&watch->builder, call, targets);
-        resolver_apply(&resolver, call, targets);
+        changes_apply(&resolver, call, targets);
     }
 }

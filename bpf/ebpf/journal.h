@@ -12,6 +12,7 @@ typedef struct {
     Arena arena;
     struct Entry *first, **end;
     Table processes;  /* by pid */
+    Table places;     /* Viewpoints, by their paths */
     Table viewpoints; /* these three by the kernel program's numbers */
     Table mounts;
     Table awaited;

@@ -38,7 +38,7 @@ static __always_inline int for_each_sandbox(Work *work, int is_exec,
     struct task_struct *task = bpf_get_current_task_btf();
     struct user_namespace *namespace = task->real_cred->user_ns;
     for (int i = 0; i<MOST_NAMESPACE_LEVELS &&namespace->level> 0; i++) {
-        __u32 inode = namespace->ns.inum;
+        __u32 inode = work->namespace = namespace->ns.inum;
         WatchedSandbox *sandbox = bpf_map_lookup_elem(&sandboxes, &inode);
         if (sandbox && !sandbox->init && is_exec)
             start_watching(sandbox, task);
@@ -153,7 +153,8 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_pid, struct linux_binprm
     if (!work)
         return 0;
     work->subject = (__u64)binprm;
-    work->row = REGISTERS_NUMBER((struct pt_regs *)bpf_task_pt_regs(task));
+    __u32 number = REGISTERS_NUMBER((struct pt_regs *)bpf_task_pt_regs(task));
+    work->row = number > SYSCALL_LAST_KNOWN ? SYSCALL_UNDECODED : number;
     return for_each_sandbox(work, 1, report_exec);
 }
 

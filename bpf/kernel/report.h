@@ -37,7 +37,8 @@ typedef struct Work {
     __s64 result;
     __u32 row;
     __u32 quiet;
-    __u64 subject; /* the address of the hook's child, binprm or request */
+    __u32 namespace; /* the key of the sandbox that is being told */
+    __u64 subject;   /* the address of the hook's child, binprm or request */
 
     __u64 hash;
     volatile __u64 address;
@@ -206,6 +207,11 @@ __noinline int event_deliver(Work *work, WatchedSandbox *sandbox)
     barrier_var(size);
     if (!ring || size > sizeof(Message))
         return miss(sandbox, MISS_LOST);
+    /* If the sandbox was forgotten just now, its entry or its slot may already be another's. */
+    __u32 key = work->namespace;
+    WatchedSandbox *registered = bpf_map_lookup_elem(&sandboxes, &key);
+    if (!registered || registered->ring != slot)
+        return -1;
 
     /* A wake-up for each event would cost more than all the rest. */
     __u64 waiting = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA);

@@ -19,6 +19,7 @@
 #include "bpf/seccomp/filter.h"
 #include "bpf/seccomp/forecast.h"
 #include "bpf/trace/accesses.h"
+#include "bpf/trace/changes.h"
 
 /* Since Linux 6.6: the two sides hand one processor back and forth, which is much faster. */
 #ifndef SECCOMP_IOCTL_NOTIF_SET_FLAGS
@@ -120,7 +121,7 @@ static void record(SeccompTracer *self, const Held *held, Call call)
         return record_exec(self, held, &at, &call);
     call.error = forecast_call(&at, &call, self->targets);
     accesses_add(&watch->builder, &call, self->targets);
-    resolver_apply(&self->resolver, &call, self->targets);
+    changes_apply(&self->resolver, &call, self->targets);
 }
 
 static void examine(SeccompTracer *self, const Held *held, int number)

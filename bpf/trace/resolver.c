@@ -1,7 +1,5 @@
 #include "bpf/trace/resolver.h"
 
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/file.h"
@@ -154,6 +152,12 @@ static const char *after_number(const char *name)
     return rest > name && (!*rest || *rest == '/') ? rest : NULL;
 }
 
+/* Whether a link in /proc leads to what has no name of its own, such as "pipe:[7]". */
+static bool names_nothing(const char *target)
+{
+    return (target[0] != '/' && strchr(target, ':')) || string_ends_with(target, " (deleted)");
+}
+
 static const char *program_of(Resolver *resolver, const Call *call, uint32_t pid)
 {
     const Trace *trace = resolver->builder->trace;
@@ -189,7 +193,7 @@ static const char *follow_proc_link(Walk *walk, uint32_t pid, const char *name, 
         const char *link = arena_printf(&scratch, "proc/%u%.*s", pid, (int)(rest - name), name);
         target = file_read_link(&scratch, resolver->tree.view, link);
     }
-    if (!target || target[0] != '/')
+    if (!target || names_nothing(target))
         return NULL;
     go_to(walk, target);
     return rest;
@@ -228,8 +232,7 @@ static void step(Walk *walk, const char *name, size_t length, bool follow)
         walk->node = tree_child(tree, folder, name, length);
 
     const char *target = walk->node->type == ACCESS__TYPE__LINK && follow ? walk->node->target : "";
-    /* A link such as "pipe:[7]" in /proc leads to what has no other name. */
-    if (*target && !(string_after(walk->path->bytes, "/proc/") && strstr(target, ":["))) {
+    if (*target && !(string_after(walk->path->bytes, "/proc/") && names_nothing(target))) {
         if (++walk->links > MOST_LINKS) {
             walk->error = ELOOP;
             return;
@@ -279,7 +282,8 @@ static const char *base_of(const Call *call, const Operand *operand)
     bool in_root = call_opens(call->syscall->kind) && call->flags & OPEN_IN_ROOT;
     if (operand->name[0] == '/' && !in_root)
         return call->viewpoint->root;
-    return operand->base ?: call->viewpoint->directory;
+    /* A working directory is unknown only if its path was cut, which is a gap already. */
+    return operand->base ?: call->viewpoint->directory ?: call->viewpoint->root;
 }
 
 /* What follows "/dev/fd/3" or the like, if the tracer has said what that descriptor was. */
@@ -343,7 +347,8 @@ void resolver_resolve(Resolver *resolver, const Call *call, const Operand *opera
     };
     note_caller(resolver, call);
     text_cut(walk.path, 0);
-    const char *rest = base == operand->base ? NULL : after_descriptor(operand);
+    const char *rest =
+        name[0] == '/' && base == call->viewpoint->root ? after_descriptor(operand) : NULL;
     if (rest && (*rest || follow)) {
         base = operand->base;
         name = rest;
@@ -380,46 +385,6 @@ void resolver_resolve_call(Resolver *resolver, const Call *call, Target targets[
         else if (call->operands[i].name)
             resolver_resolve(resolver, call, &call->operands[i], call_follows(call, i),
                              &targets[i]);
-    }
-}
-
-static void apply_late(Tree *tree, const Call *call, const Target targets[2])
-{
-    const char *first = targets[0].resolved.bytes, *second = targets[1].resolved.bytes;
-    switch (call->syscall->kind) {
-    case CALL_MKDIR:
-        return tree_put(tree, first, ACCESS__TYPE__FOLDER, NULL);
-    case CALL_MKNOD:
-        return tree_put(tree, first, type_of_mode(call->flags) ?: ACCESS__TYPE__FILE, NULL);
-    case CALL_BIND:
-        return tree_put(tree, first, ACCESS__TYPE__SPECIAL, NULL);
-    case CALL_SYMLINK:
-        return tree_put(tree, first, ACCESS__TYPE__LINK, call->text);
-    case CALL_LINK:
-        return tree_put(tree, second, targets[0].node->type, targets[0].node->target);
-    case CALL_RENAME:
-        return tree_move(tree, first, second, call->flags & RENAME_EXCHANGE);
-    case CALL_UNLINK:
-    case CALL_RMDIR:
-        return tree_put(tree, first, ACCESS__TYPE__UNKNOWN, NULL);
-    default:
-        if (tree_find(tree, first)->type == ACCESS__TYPE__UNKNOWN)
-            tree_put(tree, first, call->type ?: ACCESS__TYPE__FILE, NULL);
-    }
-}
-
-void resolver_apply(Resolver *resolver, const Call *call, const Target targets[2])
-{
-    Tree *tree = &resolver->tree;
-    CallKind kind = call->syscall->kind;
-    if (tree->live && (kind == CALL_RENAME || kind == CALL_UNLINK || kind == CALL_RMDIR)) {
-        /* Even if it is expected to fail: that is only a forecast. */
-        tree_distrust(tree, targets[0].resolved.bytes);
-        if (call->operands[1].name)
-            tree_distrust(tree, targets[1].resolved.bytes);
-    } else if (!tree->live && call_makes_or_removes(call)) {
-        apply_late(tree, call, targets);
-        resolver->last_base = NULL;
     }
 }
 

@@ -44,9 +44,6 @@ void resolver_accept(Resolver *resolver, const Call *call, Target *out);
 /* Resolves both operands, in whichever way the call allows. */
 void resolver_resolve_call(Resolver *resolver, const Call *call, Target targets[2]);
 
-/* Changes the tree as the call changed the files. */
-void resolver_apply(Resolver *resolver, const Call *call, const Target targets[2]);
-
 /* As tree_rewind. */
 void resolver_rewind(Resolver *resolver, const char *(*staged_link)(void *, const char *),
                      void *context);

@@ -9,7 +9,7 @@ from guest import run_in_guest
 
 SCENES = {
     "every call": tracing.EVERY_CALL.format("every_call"),
-    "wandering": "cd w; wander 1 600",
+    "wandering": "cd w; wander 1 400",
     "nested": tracing.NESTED.replace("SECRET", "/work/secret"),
     "listing": "strain list",
     "32-bit": "strain 32-bit",

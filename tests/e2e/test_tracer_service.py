@@ -150,13 +150,13 @@ def test_it_detaches_when_idle_and_attaches_again(project):
 def test_a_tracer_that_dies_makes_the_trace_incomplete(project):
     path, record = project.root / "socket", project.root / "record"
     spec = project.spec(f"echo; until test -e {project.root}/go; do sleep 0.01; done")
-    with service(path) as tracer:
-        with project.start("run", spec, "--tracer-socket", path, "--record", record) as run:
-            run.stdout.readline()
-            tracer.kill()
-            tracer.wait()
-            (project.root / "go").touch()
-            assert "incomplete" in run.stderr.read()
+    flags = ["--tracer-socket", path, "--record", record]
+    with service(path) as tracer, project.start("run", spec, *flags) as run:
+        run.stdout.readline()
+        tracer.kill()
+        tracer.wait()
+        (project.root / "go").touch()
+        assert "incomplete" in run.stderr.read()
     assert Trace(record.read_bytes()).gaps == {"tracer-died": 1}
     with service(path):  # The dead one's socket is replaced, but not a live one's.
         assert "another service" in project.spinney("tracer", "--socket", path).stderr

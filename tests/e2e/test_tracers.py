@@ -115,6 +115,14 @@ def test_an_exec_names_each_interpreter_and_the_loader(run, unprivileged):
     assert fork.forked and fork.parent == 0 and trace.processes[0].parent == -1
 
 
+def test_a_program_without_a_name_is_seen_to_run(run):
+    script = """import os
+fd = os.memfd_create("tool"); os.write(fd, open("/bin/cat", "rb").read())
+os.execve(fd, ["cat", "/etc/passwd"], {})"""
+    trace = run(f"python3 -c '{script}'").trace
+    assert trace.of("etc/passwd")[-1].process.args == ["cat", "/etc/passwd"] and not trace.gaps
+
+
 def test_a_missing_interpreter_is_named(run, unprivileged):
     unprivileged.write({"tool": "#!/opt/absent/python\n"})
     trace = run("./tool", inputs=["tool"], status=127).trace

@@ -10,8 +10,21 @@ from pathlib import Path
 
 from harness import CHECKOUT, SPINNEY
 
-OPERATIONS = "READ EXEC STAT READLINK LIST WRITE MKDIR CREATE REMOVE CHANGE CONNECT BIND".split()
-TYPES = "UNKNOWN FILE FOLDER LINK SPECIAL".split()
+OPERATIONS = [
+    "READ",
+    "EXEC",
+    "STAT",
+    "READLINK",
+    "LIST",
+    "WRITE",
+    "MKDIR",
+    "CREATE",
+    "REMOVE",
+    "CHANGE",
+    "CONNECT",
+    "BIND",
+]
+TYPES = ["UNKNOWN", "FILE", "FOLDER", "LINK", "SPECIAL"]
 
 Process = namedtuple("Process", "parent pid program args forked")
 Access = namedtuple(
