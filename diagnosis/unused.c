@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "diagnosis/access.h"
+#include "diagnosis/names.h"
 #include "diagnosis/use.h"
+#include "proto/action.h"
 
 /* A set is an array of indices into UnusedTally.paths, held as a key of UnusedTally.sets. */
 typedef struct {
@@ -20,6 +22,27 @@ static bool can_tell(const Record *record)
     return record_succeeded(record) && !record->trace->n_gaps;
 }
 
+/* Advice is of use only for what the target's author listed, and not for what Bazel adds. */
+static bool is_advisable(const Input *input)
+{
+    static const char *const suffixes[] = {"/_repo_mapping", ".repo_mapping", ".runfiles_manifest",
+                                           ".cppmap"};
+    const char *source = input_source(input);
+    if (input->tool || input->origin_case == INPUT__ORIGIN_CONTENT)
+        return false;
+    source = source ?: input->path;
+    const char *external = strstr(source, "external/");
+    if (external &&
+        (string_after(external, "external/bazel_tools/") || strstr(external, "local_config_")))
+        return false;
+    return !name_has_suffix(input->path, suffixes, COUNT_OF(suffixes));
+}
+
+static bool is_unused(const InputUse *use, const Input *input)
+{
+    return !use_any(use, input) && is_advisable(input);
+}
+
 Strings unused_of_action(Arena *arena, const Record *record)
 {
     Strings unused = {0};
@@ -28,7 +51,7 @@ Strings unused_of_action(Arena *arena, const Record *record)
     Layout layout = layout_of(arena, record);
     InputUse use = use_of(&layout);
     for (size_t i = 0; i < record->action->n_inputs; i++)
-        if (!use_any(&use, record->action->inputs[i]))
+        if (is_unused(&use, record->action->inputs[i]))
             strings_add(arena, &unused, record->action->inputs[i]->path);
     return unused;
 }
@@ -53,7 +76,7 @@ void unused_note(Arena *arena, UnusedTally *tally, const Record *record)
     for (size_t i = 0; i < action->n_inputs; i++) {
         const Input *input = action->inputs[i];
         declared[i] = intern(arena, &tally->paths, input->path, strlen(input->path));
-        if (use_any(&use, input))
+        if (!is_unused(&use, input))
             used[used_count++] = declared[i];
     }
     ActionSets sets = {

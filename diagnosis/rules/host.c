@@ -24,6 +24,13 @@ static bool is_system_configuration(const char *path)
            (path_is_of_system(path) && name_has_suffix(path, suffixes, COUNT_OF(suffixes)));
 }
 
+/* /opt/sdk is one product, but a folder such as /usr/lib holds everything else too. */
+static const char *likely_root(Arena *arena, const Event *event)
+{
+    const char *folder = event->package->name;
+    return string_after(folder, "/opt/") ? folder : path_parent(arena, access_path(event->access));
+}
+
 bool judge_unowned_host_read(Evidence *evidence, const Event *event)
 {
     const char *path = access_path(event->access);
@@ -40,7 +47,7 @@ bool judge_unowned_host_read(Evidence *evidence, const Event *event)
     finding->fix = arena_printf(evidence->arena,
                                 "declare it through a repository rule, or name %s with "
                                 "--toolchain-root or in a profile's toolchain_roots",
-                                event->package->name);
+                                likely_root(evidence->arena, event));
     finding->cause = arena_printf(evidence->arena, "unowned-host-read %s", event->package->name);
     return true;
 }

@@ -92,6 +92,18 @@ Test(advice, a_probe_a_listing_and_a_read_of_the_real_file_are_use)
     cr_assert_str_eq(diagnosis->unused_inputs[0], "idle");
 }
 
+Test(advice, what_bazel_adds_is_never_called_unused)
+{
+    story_input("compiler")->tool = true;
+    story_input("external/bazel_tools/tools/cpp/grep-includes.sh");
+    story_input("external/local_config_cc/builtin_include_directory_paths");
+    story_input("external/zlib/zlib.h");
+    story_input("t.runfiles/_repo_mapping");
+    const Diagnosis *diagnosis = story_diagnose(&(DiagnoseOptions){.unused_inputs = true});
+    cr_assert_eq(diagnosis->n_unused_inputs, 1);
+    cr_assert_str_eq(diagnosis->unused_inputs[0], "external/zlib/zlib.h");
+}
+
 Test(advice, an_input_is_unused_by_a_target_if_no_successful_action_used_it)
 {
     const char *names[] = {"a", "b", "c"};
