@@ -3,17 +3,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/escape.h"
 #include "base/path.h"
 #include "base/string_list.h"
 #include "diagnosis/access.h"
 #include "diagnosis/host/packages.h"
 #include "diagnosis/names.h"
 #include "proto/message.h"
-
-enum {
-    LINE_WIDTH = 100
-};
 
 struct HostIndex {
     Table owners;
@@ -181,37 +176,4 @@ const HostPackage *inventory_owner(const HostIndex *index, const char *file)
 bool inventory_has_manager(const HostIndex *index)
 {
     return index->has_manager;
-}
-
-static const char *describe(Arena *arena, const HostInventory *inventory,
-                            const HostPackage *package)
-{
-    if (!*package->version)
-        return arena_printf(arena, "%s (%zu unowned)", package->name, package->n_files);
-    size_t libraries = 0;
-    for (size_t i = 0; i < inventory->n_packages; i++)
-        libraries += string_equal(inventory->packages[i]->loaded_by, package->name);
-    const char *folded = libraries ? arena_printf(arena, " (+%zu for libraries)", libraries) : "";
-    return arena_printf(arena, "%s %s%s", package->name, package->version, folded);
-}
-
-void inventory_print(Text *out, const HostInventory *inventory)
-{
-    Arena *arena = out->arena;
-    text_printf(out, "host %s (%s):", escape_for_display(arena, inventory->fingerprint),
-                escape_for_display(arena, inventory->manager));
-    size_t column = LINE_WIDTH;
-    const char *separator = "";
-    for (size_t i = 0; i < inventory->n_packages; i++) {
-        if (*inventory->packages[i]->loaded_by)
-            continue;
-        const char *item =
-            escape_for_display(arena, describe(arena, inventory, inventory->packages[i]));
-        size_t width = strlen(item) + 2;
-        bool wraps = column + width >= LINE_WIDTH;
-        text_printf(out, "%s%s%s", separator, wraps ? "\n  " : " ", item);
-        column = (wraps ? 0 : column) + width;
-        separator = ",";
-    }
-    text_add(out, *separator ? "\n" : " nothing was used\n");
 }

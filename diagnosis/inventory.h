@@ -7,7 +7,6 @@
 #pragma once
 
 #include "base/table.h"
-#include "base/text.h"
 #include "diagnosis/layout.h"
 #include "proto/diagnosis.pb-c.h"
 #include "proto/record.pb-c.h"
@@ -36,6 +35,3 @@ const HostPackage *inventory_owner(const HostIndex *index, const char *file);
 
 /* Without a package manager, no file can be called unowned. */
 bool inventory_has_manager(const HostIndex *index);
-
-/* A few lines for people: the fingerprint, then the packages, with libraries folded. */
-void inventory_print(Text *out, const HostInventory *inventory);

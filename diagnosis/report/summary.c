@@ -55,21 +55,30 @@ static void add_coverage(Footer *footer, const Coverage *coverage)
 static void add_host(Footer *footer, const Report *report)
 {
     Arena *arena = footer->text.arena;
-    Strings packages = {0}, minor = {0};
+    Strings packages = {0}, minor = {0}, fingerprints = {0};
     Table seen = {0};
     for (size_t i = 0; i < report->n_inventories; i++) {
+        if (report->inventories[i]->n_packages)
+            strings_add(arena, &fingerprints, report->inventories[i]->fingerprint);
         for (size_t j = 0; j < report->inventories[i]->n_packages; j++) {
             const HostPackage *package = report->inventories[i]->packages[j];
             bool is_minor = *package->loaded_by || !*package->version;
             if (table_add(arena, &seen, package->name))
-                strings_add(arena, is_minor ? &minor : &packages, package->name);
+                strings_add(arena, is_minor ? &minor : &packages,
+                            is_minor
+                                ? package->name
+                                : arena_printf(arena, "%s %s", package->name, package->version));
         }
     }
     for (size_t i = 0; i < minor.count; i++)
         strings_add(arena, &packages, minor.items[i]);
-    if (packages.count)
+    strings_sort_unique(&fingerprints);
+    if (packages.count) {
         add_row(footer, "host",
-                first_few(arena, packages.items, packages.count, MOST_ITEMS_ON_A_LINE));
+                first_few(arena, packages.items, packages.count, MOST_ITEMS_ON_A_LINE / 2));
+        add_row(footer, "host id",
+                first_few(arena, fingerprints.items, fingerprints.count, MOST_ITEMS_ON_A_LINE / 2));
+    }
     if (report->n_host_roots)
         add_row(footer, "host roots",
                 first_few(arena, report->host_roots, report->n_host_roots, MOST_ITEMS_ON_A_LINE));

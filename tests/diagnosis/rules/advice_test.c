@@ -1,6 +1,7 @@
 /* The host inventory and unused inputs. */
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "diagnosis/survey.h"
 #include "diagnosis/unused.h"
 #include "tests/diagnosis/rules/story.h"
@@ -39,16 +40,20 @@ static HostInventory *take_inventory(void)
 static const char *summary(const HostInventory *inventory)
 {
     Text text = text_new(arena);
-    inventory_print(&text, inventory);
-    return strchr(text.bytes, '(');
+    text_add(&text, inventory->manager);
+    for (size_t i = 0; i < inventory->n_packages; i++) {
+        const HostPackage *package = inventory->packages[i];
+        text_printf(&text, " %s(%s|%s)", package->name, package->version, package->loaded_by);
+    }
+    return text.bytes;
 }
 
 Test(advice, host_files_are_grouped_by_source_package)
 {
     install_packages("12.2");
     const HostInventory *inventory = take_inventory();
-    cr_assert_str_eq(summary(inventory), "(dpkg):\n  /etc (1 unowned), /opt/sdk (1 unowned), "
-                                         "gcc-12 12.2 (+1 for libraries), python3 3.11\n");
+    cr_assert_str_eq(summary(inventory),
+                     "dpkg /etc(|) /opt/sdk(|) gcc-12(12.2|) isl(0.25|gcc-12) python3(3.11|)");
 
     const Diagnosis *diagnosis =
         story_diagnose(&(DiagnoseOptions){.host = inventory_index(arena, inventory)});
@@ -72,8 +77,7 @@ Test(advice, without_a_package_manager_nothing_is_called_unowned)
     setenv("DPKG_ADMINDIR", scratch, 1);
     setenv("PATH", scratch, 1);
     const HostInventory *inventory = take_inventory();
-    assert_contains(summary(inventory),
-                    "(none):\n  /etc (1 unowned), /opt/sdk (1 unowned), /usr/bin");
+    assert_contains(summary(inventory), "none /etc(|) /opt/sdk(|) /usr/bin(|)");
     const DiagnoseOptions options = {.host = inventory_index(arena, inventory)};
     cr_assert_eq(story_diagnose(&options)->verdict, DIAGNOSIS__VERDICT__CLEAN);
 }
