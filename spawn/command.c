@@ -2,7 +2,7 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
-#include "base/channel.h"
+#include "base/file.h"
 #include "spawn/landlock.h"
 #include "spawn/launch.h"
 #include "spawn/terminal.h"
@@ -41,6 +41,7 @@ void command_main(const Launch *launch, int control)
         report.kind = MESSAGE_NOT_STARTED;
         error_errno(&report.error, "run %s", launch->argv[0]);
     }
-    channel_send(control, &report, sizeof(report), NULL, 0); /* or else the status tells */
+    /* Not sendmsg, which a seccomp tracer that was only half set up would refuse. */
+    fd_write_all(control, &report, sizeof(report));
     _exit(report.error.code == ENOENT || report.error.code == ENOTDIR ? 127 : 126);
 }

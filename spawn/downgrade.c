@@ -1,16 +1,12 @@
 #include "spawn/downgrade.h"
 
 #include "base/string_list.h"
-#include "proto/message.h"
+#include "spawn/policy/settings.h"
 
 void downgrade_note(Arena *arena, Confinement *confinement, const char *name, const char *value,
                     const char *why)
 {
-    Setting *setting = message_new(arena, &setting__descriptor);
-    setting->name = name;
-    setting->value = value;
-    setting->layer = DOWNGRADE_LAYER;
-    setting->source = why;
+    Setting *setting = setting_new(arena, name, value, DOWNGRADE_LAYER, why);
     for (size_t i = 0; i < confinement->n_settings; i++) {
         Setting *old = confinement->settings[i];
         if (!string_equal(old->name, name))

@@ -115,7 +115,7 @@ static bool reap(pid_t command, int signals, int *status)
     while (read(signals, &info, sizeof(info)) > 0) {
     }
     int found;
-    for (pid_t pid; (pid = waitpid(-1, &found, WNOHANG | __WALL)) > 0;) {
+    for (pid_t pid; (pid = TEMP_FAILURE_RETRY(waitpid(-1, &found, WNOHANG | __WALL))) > 0;) {
         if (pid == command) {
             *status = found;
             return true;

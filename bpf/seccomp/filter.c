@@ -80,7 +80,8 @@ static long send_listener(const Filter *filter, int channel, int refusal, int li
         .msg_control = &control,
         .msg_controllen = refusal ? 0 : sizeof(control),
     };
-    return syscall(SYS_sendmsg, channel, &message, MSG_NOSIGNAL, filter->password);
+    return TEMP_FAILURE_RETRY(
+        syscall(SYS_sendmsg, channel, &message, MSG_NOSIGNAL, filter->password));
 }
 
 int filter_install(const Filter *filter, int channel, Error *error)

@@ -120,6 +120,8 @@ static void record(SeccompTracer *self, const Held *held, Call call)
     if (call.syscall->kind == CALL_EXEC)
         return record_exec(self, held, &at, &call);
     call.error = forecast_call(&at, &call, self->targets);
+    if (is_trouble(call.error))
+        add_gap(self, GAP_UNREADABLE);
     accesses_add(&watch->builder, &call, self->targets);
     changes_apply(&self->resolver, &call, self->targets);
 }

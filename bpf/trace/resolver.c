@@ -386,6 +386,8 @@ void resolver_resolve_call(Resolver *resolver, const Call *call, Target targets[
             resolver_resolve(resolver, call, &call->operands[i], call_follows(call, i),
                              &targets[i]);
     }
+    builder_gap(resolver->builder, GAP_UNREADABLE, resolver->tree.troubled);
+    resolver->tree.troubled = false;
 }
 
 void resolver_rewind(Resolver *resolver, const char *(*staged_link)(void *, const char *),

@@ -37,6 +37,7 @@ static bool probe(Tree *tree, const char *backing, Node *node)
         (S_ISLNK(status.st_mode) &&
          (length = readlinkat(tree->view, from_view(backing), target, sizeof(target) - 1)) < 0)) {
         tree->error = errno;
+        tree->troubled |= is_trouble(errno);
         return false;
     }
     target[length] = '\0';

@@ -35,6 +35,7 @@ typedef struct {
     Node *root;
     Node nothing;
     int error;       /* why `nothing` was last returned */
+    bool troubled;   /* a lookup failed for a reason that says nothing about the path */
     Table displaced; /* the original path of each Node that was moved or removed */
     Text path;
 } Tree;
@@ -43,6 +44,12 @@ typedef struct {
 static inline const char *from_view(const char *path)
 {
     return path[1] ? path + 1 : ".";
+}
+
+/* Whether an errno value comes from the state of the machine, and not from a path. */
+static inline bool is_trouble(int error)
+{
+    return error == EIO || error == ENOMEM || error == EMFILE || error == ENFILE || error == EINTR;
 }
 
 void tree_start(Tree *tree, Arena *arena, int view, bool live);

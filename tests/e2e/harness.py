@@ -109,10 +109,10 @@ class Project:
         command = [*before, SPINNEY, *arguments]
         return subprocess.Popen(command, env=self.env | (env or {}), **defaults | options)
 
-    def spinney(self, *arguments, **options):
+    def spinney(self, *arguments, patience=600, **options):
         with self.start(*arguments, **options) as process:
             try:
-                stdout, stderr = process.communicate(timeout=600)
+                stdout, stderr = process.communicate(timeout=patience)
             finally:
                 process.kill()
         return Result(process.returncode, stdout, stderr)

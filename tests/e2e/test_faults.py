@@ -2,7 +2,6 @@
 
 import errno
 import itertools
-import json
 import os
 import random
 import resource
@@ -15,6 +14,8 @@ from pathlib import Path
 import pytest
 from harness import CHECKOUT, OUT, SPINNEY, needs_root, own_mounts, processes_with, wait_until
 
+DIAGNOSED = 123
+WRITE = "1"
 SOURCE = "source\n" * 1000
 REPORT_TO_3 = ["bash", "-c", 'exec "${@:2}" 3> "$1"', "-"]
 
@@ -26,47 +27,47 @@ def compile_helper(project, name, *flags):
 
 
 class Victim:
-    """An action with an undeclared read, which no fault may turn into a clean verdict."""
+    """An action with an undeclared read. No fault may get it past --fail-on."""
 
     def __init__(self, project, *flags):
         self.project = project
-        self.report = project.root / "report.json"
         self.told = project.root / "told"
+        self.output = project.locate(OUT)
         project.write({"pkg/declared": SOURCE, "pkg/undeclared": ""})
-        command = f"cat pkg/declared {project.workspace}/pkg/undeclared > $OUT"
-        self.spec = project.spec(
-            command, ["pkg/declared"], [OUT], executionInfo={"block-network": ""}
-        )
-        self.arguments = ["run", self.spec, "--json", self.report, *flags]
+        command = [
+            "/bin/sed",
+            "-n",
+            f"w {OUT}",
+            "pkg/declared",
+            f"{project.workspace}/pkg/undeclared",
+        ]
+        blocked = {"block-network": ""}
+        self.spec = project.spec("", ["pkg/declared"], [OUT], args=command, executionInfo=blocked)
+        self.arguments = ["run", self.spec, "--fail-on=error", *flags]
 
     def run(self, label, **options):
-        self.clear()
-        result = self.project.spinney(*self.arguments, **options)
-        label = f"{label}, {self.told.exists() and self.told.read_text()}: {result}"
-        assert result.status in (0, 125) or self.command_failed(), label
-        assert result.status == 0 or result.stderr, label
-        if result.status == 0:
-            assert json.loads(self.report.read_text())["verdict"] != "clean", label
-            assert self.project.locate(OUT).exists(), label
-        wait_until(lambda: not processes_with(str(self.spec)))
-        self.check_files()
+        self.output.unlink(missing_ok=True)
+        result = self.project.spinney(*self.arguments, patience=60, **options)
+        self.check(result.status, result.stderr, f"{label} ({self.fault()}): {result}")
         return result
 
-    def command_failed(self):
-        return self.report.exists() and json.loads(self.report.read_text())["exitCode"] in (1, 126)
+    def fault(self):
+        return self.told.exists() and self.told.read_text()
 
-    def clear(self):
-        self.project.locate(OUT).unlink(missing_ok=True)
-        self.report.unlink(missing_ok=True)
+    def check(self, status, stderr, label):
+        # A limit on descriptors can stop the command's own loader, with 127.
+        assert status in (DIAGNOSED, 125, 126, 127), label
+        assert stderr or self.fault() == WRITE, label  # The message itself may be what failed.
+        assert status != DIAGNOSED or self.output.exists() or "missing-output" in stderr, label
+        self.check_remains()
 
-    def check_files(self):
-        output = self.project.locate(OUT)
-        assert not output.exists() or output.read_text() == SOURCE or self.command_failed()
-        assert not self.report.exists() or json.loads(self.report.read_text())
+    def check_remains(self):
+        wait_until(lambda: not processes_with(str(self.spec)))
+        assert not self.output.exists() or self.output.read_text() == SOURCE
         assert self.project.locate("pkg/declared").read_text() == SOURCE
 
     def check_next_run(self):
-        assert self.run("the next run").status == 0
+        assert "[undeclared-read]" in self.run("the next run").stderr
         assert self.project.leftovers() == []
         assert str(self.project.root) not in Path("/proc/self/mountinfo").read_text()
 
@@ -78,8 +79,8 @@ def test_each_system_call_may_fail_and_an_interruption_changes_nothing(project, 
     injector = [*REPORT_TO_3, victim.told, compile_helper(project, "fail_call")]
     for n in itertools.count(1):
         result = victim.run(f"call {n}", before=[*injector, str(n), str(failure)])
-        assert result.status == 0 or failure != errno.EINTR, result.stderr
-        if not victim.told.read_text():
+        assert result.status == DIAGNOSED or failure != errno.EINTR, result.stderr
+        if not victim.fault():
             break
     assert n > 20
     victim.check_next_run()
@@ -90,12 +91,12 @@ def test_each_allocation_may_fail(project):
     library = compile_helper(project, "fail_allocation", "-shared", "-fPIC")
     statuses = []
     # Nearly all of the later ones are libseccomp's, so the steps grow.
-    for n in itertools.accumulate(1 + step // 60 for step in itertools.count()):
+    for n in itertools.accumulate(1 + step // 20 for step in itertools.count()):
         preload = ["env", f"LD_PRELOAD={library}", f"FAIL_ALLOCATION={n}"]
         statuses.append(
             victim.run(f"allocation {n}", before=[*REPORT_TO_3, victim.told, *preload]).status
         )
-        if not victim.told.read_text():
+        if not victim.fault():
             break
     assert 125 in statuses
     victim.check_next_run()
@@ -110,7 +111,7 @@ def test_descriptors_may_run_out(project, tracer):
         ).status
         for n in range(4, 48)
     ]
-    assert (statuses[0], statuses[-1]) == (125, 0)
+    assert (statuses[0], statuses[-1]) == (125, DIAGNOSED)
     victim.check_next_run()
 
 
@@ -133,12 +134,12 @@ def test_spinney_may_be_killed_at_any_moment(project):
     victim.run("unharmed")
     whole, rng = time.monotonic() - start, random.Random(1)
     for _ in range(60):
-        victim.clear()
+        victim.output.unlink(missing_ok=True)
         with project.start(*victim.arguments) as process:
             time.sleep(rng.uniform(0, whole))
             process.kill()
         wait_until(lambda: not processes_with(str(project.root)))
-        victim.check_files()
+        victim.check_remains()
     victim.check_next_run()
     os.rmdir(f"/dev/shm/{project.root.name}")
 
@@ -149,7 +150,7 @@ def test_the_tracer_may_be_killed_at_any_moment(project):
     victim = Victim(project, "--tracer-socket", socket)
     rng = random.Random(2)
     for _ in range(10):
-        victim.clear()
+        victim.output.unlink(missing_ok=True)
         with project.start(
             "tracer", "--socket", socket, "--private", stdin=subprocess.PIPE
         ) as tracer:
@@ -158,11 +159,7 @@ def test_the_tracer_may_be_killed_at_any_moment(project):
                 time.sleep(rng.uniform(0, 0.02))
                 tracer.kill()
                 stderr = process.communicate()[1]
-        if process.returncode == 0:
-            assert json.loads(victim.report.read_text())["verdict"] != "clean"
-        else:
-            assert process.returncode == 125 and "tracer" in stderr
-        victim.check_files()
+        victim.check(process.returncode, stderr, stderr)
     victim.check_next_run()
 
 

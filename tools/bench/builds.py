@@ -74,10 +74,10 @@ def measure(bench: Bench) -> None:
         time.sleep(5 if strategy == "linux-sandbox" else 0.5)  # It deletes after the build.
         return sample
 
-    def compare(package: str, *strategies: str) -> list[list[Sample]]:
+    def compare(package: str, *strategies: str, rounds: int = 0) -> list[list[Sample]]:
         sides = [partial(build, package, strategy) for strategy in strategies]
         bench.interleave(*sides, rounds=1)
-        return bench.interleave(*sides)
+        return bench.interleave(*sides, rounds=rounds)
 
     try:
         ours, sandbox, local = compare("shared", "spinney", "linux-sandbox", "local")
@@ -85,7 +85,7 @@ def measure(bench: Bench) -> None:
         row("The same", ours, "`local`", local, 1.1)
         ours, local = compare("empty", "spinney", "local")
         row("Bazel, 500 actions with no inputs", ours, "`local`", local, 1.0)
-        ours, sandbox = compare("alternating", "spinney", "linux-sandbox")
+        ours, sandbox = compare("alternating", "spinney", "linux-sandbox", rounds=3)
         row(
             "Bazel, 100 actions alternating among 5 such sets",
             ours,

@@ -2,12 +2,12 @@
 #include <fcntl.h>
 #include <signal.h>
 
-#include "base/file.h"
 #include "base/path.h"
 #include "base/version.h"
 #include "tools/cli/console.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/help.h"
+#include "tools/cli/out_of_memory.h"
 
 #define COMMAND(name) extern const Command name##_command;
 #include "tools/cli/command_list.h"
@@ -18,24 +18,6 @@ const Command *const commands[] = {
 #include "tools/cli/command_list.h"
     NULL,
 };
-
-/* A sandbox dies with this process, and a later run sweeps up its files. */
-static _Noreturn void leave_without_memory(int status)
-{
-    static const char message[] = "spinney: out of memory\n";
-    fd_write_all(STDERR_FILENO, message, sizeof(message) - 1);
-    _exit(status);
-}
-
-static void exhausted_while_running(void)
-{
-    leave_without_memory(STATUS_SPINNEY_FAILED);
-}
-
-static void exhausted_otherwise(void)
-{
-    leave_without_memory(STATUS_TROUBLE);
-}
 
 /* Undoes what a caller may have left in a state that would mislead us. */
 static int prepare_process(Error *error)
@@ -121,10 +103,8 @@ int main(int argc, char **argv)
         arguments++;
 
     int failure_status = command ? command->failure_status : STATUS_TROUBLE;
-    Arena arena = {
-        .exhausted =
-            failure_status == STATUS_SPINNEY_FAILED ? exhausted_while_running : exhausted_otherwise,
-    };
+    out_of_memory_set_status(failure_status);
+    Arena arena = {.exhausted = out_of_memory};
     Error error = {0};
     int status = prepare_process(&error);
     if (status == 0)

@@ -5,11 +5,14 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/seccomp.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/ptrace.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/user.h>
 #include <sys/wait.h>
@@ -22,25 +25,31 @@ typedef struct {
 } Fault;
 
 /* The kernel never fails these, or not in a way that a program could mend. */
-static bool can_fail(long number)
+static bool can_fail(long number, unsigned long request)
 {
     static const long sure[] = {
-        SYS_close,  SYS_exit_group, SYS_rt_sigaction,    SYS_rt_sigprocmask, SYS_umask,
-        SYS_munmap, SYS_getpid,     SYS_getppid,         SYS_getuid,         SYS_geteuid,
-        SYS_getgid, SYS_getegid,    SYS_wait4,           SYS_kill,           SYS_getrusage,
-        SYS_brk,    SYS_execve,     SYS_set_robust_list,
+        SYS_close,  SYS_exit_group, SYS_rt_sigaction,    SYS_rt_sigprocmask,
+        SYS_umask,  SYS_munmap,     SYS_getpid,          SYS_getppid,
+        SYS_getuid, SYS_geteuid,    SYS_getgid,          SYS_getegid,
+        SYS_wait4,  SYS_kill,       SYS_getrusage,       SYS_brk,
+        SYS_execve, SYS_dup3,       SYS_set_robust_list,
     };
     for (size_t i = 0; i < sizeof(sure) / sizeof(*sure); i++)
         if (sure[i] == number)
             return false;
-    return true;
+    return number != SYS_ioctl || request != SECCOMP_IOCTL_NOTIF_SEND;
 }
 
-/* A signal can only interrupt a call that waits. */
-static bool can_be_interrupted(long number)
+/* A signal can only interrupt a call that waits, and none waits for a regular file. */
+static bool can_be_interrupted(pid_t pid, long number, int fd)
 {
-    return number == SYS_read || number == SYS_write || number == SYS_poll ||
-           number == SYS_sendmsg || number == SYS_recvmsg || number == SYS_wait4;
+    char path[64];
+    struct stat status;
+    snprintf(path, sizeof(path), "/proc/%d/fd/%d", pid, fd);
+    if (number == SYS_read || number == SYS_write)
+        return stat(path, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+    return number == SYS_poll || number == SYS_sendmsg || number == SYS_recvmsg ||
+           number == SYS_wait4;
 }
 
 static void at_call(Fault *fault, pid_t pid)
@@ -55,7 +64,9 @@ static void at_call(Fault *fault, pid_t pid)
         fault->victim = 0;
     } else if (info.op == PTRACE_SYSCALL_INFO_ENTRY) {
         fault->started |= info.entry.nr == SYS_rt_sigaction;
-        bool suitable = (fault->failure == EINTR ? can_be_interrupted : can_fail)(info.entry.nr);
+        bool suitable = fault->failure == EINTR
+                            ? can_be_interrupted(pid, info.entry.nr, info.entry.args[0])
+                            : can_fail(info.entry.nr, info.entry.args[1]);
         if (!fault->started || !suitable || --fault->countdown != 0)
             return;
         dprintf(3, "%lld", (long long)info.entry.nr);

@@ -24,6 +24,7 @@
 #include "proto/action.h"
 #include "proto/record_file.h"
 #include "proto/spec.h"
+#include "tools/cli/bazel_layout.h"
 #include "tools/cli/console.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/job.h"
@@ -143,7 +144,7 @@ static bool still_wanted(const Job *job, bool pause)
 static int save(Job *job, JobOptions *options, Error *error)
 {
     if (!options->records) {
-        const char *folder = path_join(job->arena, job->action->output_base, "spinney/records");
+        const char *folder = bazel_records_folder(job->arena, job->action);
         bool findings = job->diagnosis->verdict == DIAGNOSIS__VERDICT__FINDINGS;
         if (findings || options->pipeline.keep || job_status(job) != 0) {
             options->records = folder;

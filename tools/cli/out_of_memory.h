@@ -1,0 +1,11 @@
+/*
+ * Running out of memory ends the program with one message. A sandbox dies with it, and a later run
+ * sweeps up its files. The same goes for the libraries that are linked in, whose allocations the
+ * linker sends here: libseccomp can crash or spin if one of its own fails.
+ */
+#pragma once
+
+void out_of_memory_set_status(int status);
+
+/* For Arena.exhausted. */
+_Noreturn void out_of_memory(void);
