@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -197,6 +198,18 @@ static void evict(const Cache *cache, uint64_t bound)
     }
 }
 
+typedef struct {
+    Cache cache; /* a copy, with an arena of its own */
+    uint64_t bound;
+} Eviction;
+
+static void *make_room(void *context)
+{
+    const Eviction *eviction = context;
+    evict(&eviction->cache, eviction->bound);
+    return NULL;
+}
+
 static int fill(Arena *arena, int dir, const char *exec_root, const Layer *layer, Error *error)
 {
     SCOPED_FD int tree = folder_make_beneath(dir, "tree", error);
@@ -208,6 +221,22 @@ static int fill(Arena *arena, int dir, const char *exec_root, const Layer *layer
     return 0;
 }
 
+/* Removing a layer takes half as long as building one, so the two go on side by side. */
+static int fill_while_evicting(const Cache *cache, int dir, const char *exec_root,
+                               const Layer *layer, Error *error)
+{
+    SCOPED_ARENA Arena arena = arena_like(cache->arena);
+    uint64_t bound = size_bound(cache);
+    Eviction eviction = {{.arena = &arena, .fd = cache->fd}, bound - MIN(bound, layer->kib)};
+    pthread_t thread;
+    /* Without a thread, cache_close does it. */
+    bool started = pthread_create(&thread, NULL, make_room, &eviction) == 0;
+    int result = fill(cache->arena, dir, exec_root, layer, error);
+    if (started)
+        pthread_join(thread, NULL);
+    return result;
+}
+
 int cache_build(Cache *cache, const char *exec_root, const Layer *layer, CachedLayer *out,
                 Error *error)
 {
@@ -215,7 +244,7 @@ int cache_build(Cache *cache, const char *exec_root, const Layer *layer, CachedL
     const char *building, *name = name_of(arena, layer);
     SCOPED_FD int lease = lease_create(arena, cache->fd, BUILDING, &building, error);
     cache->grew = true;
-    if (lease < 0 || fill(arena, lease, exec_root, layer, error) < 0) {
+    if (lease < 0 || fill_while_evicting(cache, lease, exec_root, layer, error) < 0) {
         fd_close(&lease);
         if (error->code == ENOSPC)
             evict(cache, 0);

@@ -30,7 +30,6 @@ struct Pipeline {
     Forest *forest;
     Launch launch;
     Sandbox sandbox;
-    bool ended;  /* of the sandbox's processes, only init is left */
     int parent;  /* a pidfd */
     int signals; /* from the run until disposal, so that a late signal leaves no mess */
     sigset_t mask_before;
@@ -215,7 +214,7 @@ static int attend(Pipeline *pipeline, Relay *relay, Error *error)
     if (result < 0)
         return -1;
     record->trace = observer_finish(pipeline->launch.observer);
-    pipeline->ended = true;
+    sandbox_dismiss(&pipeline->sandbox);
     if (relay_finish(relay, error) < 0)
         return -1;
     if (record->outcome->exit_code != 0)
@@ -265,13 +264,15 @@ int pipeline_dispose(Pipeline *pipeline, Error *error)
     if (!pipeline)
         return 0;
     int64_t start = clock_micros();
+    /* After a run that went well, the files go while the kernel takes the namespaces down. */
+    bool may_be_running = pipeline->sandbox.control >= 0;
+    sandbox_dismiss(&pipeline->sandbox);
     observer_close(pipeline->launch.observer);
     pipeline->launch.observer = NULL;
-    if (!pipeline->ended)
+    if (may_be_running)
         sandbox_reap(&pipeline->sandbox);
-    /* While init's mounts hold the site's folders, freeing their blocks is left to its exit. */
     int result = site_dispose(pipeline->arena, &pipeline->site, error);
-    sandbox_dismiss(&pipeline->sandbox);
+    sandbox_reap(&pipeline->sandbox);
     forest_release(pipeline->forest);
     fd_close(&pipeline->parent);
     if (pipeline->signals >= 0)

@@ -1,8 +1,7 @@
 #include "spawn/sandbox.h"
 
 #include <fcntl.h>
-#include <linux/sched.h>
-#include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -12,10 +11,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "spawn/refusal.h"
-
-#ifndef CLONE_AUTOREAP
-#define CLONE_AUTOREAP (1ULL << 34)
-#endif
 
 static unsigned long namespaces_of(const Launch *launch)
 {
@@ -27,17 +22,6 @@ static unsigned long namespaces_of(const Launch *launch)
            (confinement->fake_hostname ? CLONE_NEWUTS : 0);
 }
 
-/* Like fork. Older kernels refuse the first way, and so do container runtimes. */
-static pid_t fork_into(unsigned long namespaces, int *pidfd)
-{
-    int made = -1;
-    struct clone_args self_reaping = {.flags = namespaces | CLONE_AUTOREAP | CLONE_PIDFD,
-                                      .pidfd = (uintptr_t)&made};
-    pid_t pid = syscall(SYS_clone3, &self_reaping, sizeof(self_reaping));
-    *pidfd = pid > 0 ? made : -1;
-    return pid >= 0 ? pid : syscall(SYS_clone, namespaces | SIGCHLD, NULL, NULL, NULL, NULL);
-}
-
 static int start_init(const Launch *launch, Sandbox *sandbox, Error *error)
 {
     int ends[2];
@@ -46,8 +30,10 @@ static int start_init(const Launch *launch, Sandbox *sandbox, Error *error)
     sandbox->control = ends[0];
     SCOPED_FD int theirs = ends[1];
 
+    /* Like fork, with no new stack. Container runtimes refuse clone3, whose flags they cannot see.
+     */
     unsigned long namespaces = namespaces_of(launch);
-    sandbox->init = fork_into(namespaces, &sandbox->pidfd);
+    sandbox->init = syscall(SYS_clone, namespaces | SIGCHLD, NULL, NULL, NULL, NULL);
     if (sandbox->init == 0) {
         fd_close(&sandbox->control);
         init_main(launch, theirs);
@@ -112,22 +98,16 @@ int sandbox_listen(const Sandbox *sandbox, Message *message, int *fd, Error *err
     return -1;
 }
 
-void sandbox_reap(Sandbox *sandbox)
+void sandbox_dismiss(Sandbox *sandbox)
 {
     fd_close(&sandbox->root);
     fd_close(&sandbox->control);
-    if (sandbox->pidfd >= 0)
-        TEMP_FAILURE_RETRY(poll(&(struct pollfd){.fd = sandbox->pidfd, .events = POLLIN}, 1, -1));
-    else if (sandbox->init > 0)
-        TEMP_FAILURE_RETRY(waitpid(sandbox->init, NULL, 0));
-    fd_close(&sandbox->pidfd);
-    sandbox->init = -1;
 }
 
-void sandbox_dismiss(Sandbox *sandbox)
+void sandbox_reap(Sandbox *sandbox)
 {
-    if (sandbox->pidfd >= 0)
-        sandbox->init = -1;
-    fd_close(&sandbox->pidfd);
-    sandbox_reap(sandbox);
+    sandbox_dismiss(sandbox);
+    if (sandbox->init > 0)
+        TEMP_FAILURE_RETRY(waitpid(sandbox->init, NULL, 0));
+    sandbox->init = -1;
 }

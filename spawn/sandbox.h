@@ -5,12 +5,11 @@
 
 typedef struct {
     pid_t init;
-    int pidfd; /* only for an init that the kernel reaps */
     int control;
     int root; /* lent to the observer */
 } Sandbox;
 
-#define SANDBOX_NONE ((Sandbox){.init = -1, .pidfd = -1, .control = -1, .root = -1})
+#define SANDBOX_NONE ((Sandbox){.init = -1, .control = -1, .root = -1})
 
 enum {
     SANDBOX_NEEDS_PLAIN_FOREST = 1
@@ -28,11 +27,9 @@ void sandbox_order(const Sandbox *sandbox, MessageKind kind, int number);
 /* The next message. A failure in the sandbox, or init's death, is an error. */
 int sandbox_listen(const Sandbox *sandbox, Message *message, int *fd, Error *error);
 
-/* Has init end everything, and waits until it is gone. */
-void sandbox_reap(Sandbox *sandbox);
-
-/*
- * The same, for an init that has reported the end of its last child. Taking the mounts down is a
- * fifth of an empty action, so this does not wait if the kernel itself will reap init.
+/* Tells init to end everything and go. Taking its mounts down takes a while, so this does not wait.
  */
 void sandbox_dismiss(Sandbox *sandbox);
+
+/* Dismisses it, and waits until it is gone. */
+void sandbox_reap(Sandbox *sandbox);

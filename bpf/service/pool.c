@@ -59,7 +59,9 @@ static void *keep_stocked(void *context)
     while (!pool->stopping) {
         size_t count = SPARE_RINGS - pool->spare_count;
         count = count < pool->free_count ? count : pool->free_count;
-        if (count && !pool->failed)
+        /* In batches, since each waits for RCU once, and most actions then have no rival for a CPU.
+         */
+        if (count && pool->spare_count <= SPARE_RINGS / 2 && !pool->failed)
             make_rings(pool, count);
         else
             pthread_cond_wait(&pool->wanted, &pool->lock);

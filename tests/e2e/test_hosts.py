@@ -8,19 +8,18 @@ import pytest
 from harness import OUT, own_mounts
 
 NUMBERS = {"x86_64": {"clone": 56}, "aarch64": {"clone": 220}}[os.uname().machine]
-CLONE3, MOUNT_SETATTR = 435, 442
+MOUNT_SETATTR = 442
 CLONE_NEWUSER = 0x10000000
 
 
 @pytest.fixture
 def refusing(project):
-    """Runs a spec under a filter like Docker's, which refuses a call that has one of `bits` set."""
+    """Runs a spec under a seccomp filter that refuses one call, if it has one of `bits` set."""
 
     def run(number, bits, *flags, script="true"):
         load, equal, any_of, answer = 0x20, 0x15, 0x45, 0x06
         program = [
-            *((load, 0, 0, 0), (equal, 0, 1, CLONE3), (answer, 0, 0, 0x50000 | errno.ENOSYS)),
-            *((equal, 0, 3, number), (load, 0, 0, 16), (any_of, 0, 1, bits)),
+            *((load, 0, 0, 0), (equal, 0, 3, number), (load, 0, 0, 16), (any_of, 0, 1, bits)),
             *((answer, 0, 0, 0x50000 | errno.EPERM), (answer, 0, 0, 0x7FFF0000)),
         ]
         path = project.root / "filter"

@@ -91,7 +91,7 @@ int main(int argc, char **argv)
     int status, result = 99;
     waitpid(first, &status, 0);
     ptrace(PTRACE_SETOPTIONS, first, 0,
-           PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC);
+           PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEEXEC);
     ptrace(PTRACE_SYSCALL, first, 0, 0);
 
     for (pid_t pid; (pid = waitpid(-1, &status, __WALL)) > 0;) {
