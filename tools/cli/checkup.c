@@ -96,7 +96,7 @@ static const Trial trials[] = {
      0,
      judge_trace,
      "Tracing will use seccomp, which is slower. An administrator can run `systemctl enable --now "
-     "spinney-tracer.socket`; it needs Linux 5.17 or later, with BTF."},
+     "spinney-tracer.socket`; it needs Linux 6.1 or later, with BTF."},
     {"seccomp",
      {.profile = "bazel"},
      "seccomp",

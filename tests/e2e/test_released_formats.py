@@ -1,0 +1,51 @@
+"""What a release wrote or read, every later one reads. The files in tests/formats never change."""
+
+import json
+import shutil
+
+import pytest
+from harness import CHECKOUT
+
+FIRST = CHECKOUT / "tests/formats/1"
+
+
+def report(project, *arguments):
+    result = project.spinney("report", *arguments, "--json", project.root / "report.json")
+    result.report = json.loads((project.root / "report.json").read_text())
+    return result
+
+
+@pytest.mark.parametrize("name", ["action.json", "action.binpb"])
+def test_a_spec(project, name):
+    project.write(
+        {"app/sh/banner.txt": "banner\n", "app/sh/style.txt": "style\n", "app/data/a": ""}
+    )
+    result = project.spinney("run", shutil.copy(FIRST / name, project.workspace))
+    assert project.locate("app/out/banner").read_text() == "banner\n-v\nstyle\n"
+    assert "//sh:banner read sh/style.txt" in result.stderr
+
+
+@pytest.mark.parametrize("name", ["whole.record", "records"])
+def test_a_record_alone_and_in_a_folder(project, name):
+    result = report(project, FIRST / name)
+    assert (result.status, result.findings("error")) == (1, {("undeclared-read", "sh/style.txt")})
+    assert result.report["unusedInputs"][0]["count"] == 1101
+
+
+def test_an_audits_folder(project):
+    result = report(project, FIRST / "audit")
+    (finding,) = (f for f in result.report["findings"] if f["level"] == "error")
+    assert (result.status, finding["edits"]) == (1, ["add srcs style.sh|//sh:banner"])
+    assert "no execution log" not in result.stdout + result.stderr
+
+
+def test_a_baseline(project):
+    assert report(project, FIRST / "records", "--baseline", FIRST / "baseline").status == 0
+
+
+def test_a_policy(project):
+    policy = ["--policy", FIRST / "spinney.rules"]
+    ruling = json.loads(project.spinney("policy", "check", *policy, "--", "git", "push").stdout)
+    assert (ruling["decision"], ruling["profile"]) == ("forbidden", "offline")
+    lowered = report(project, FIRST / "records", *policy)
+    assert ("undeclared-read", "sh/style.txt") in lowered.findings("warning")
