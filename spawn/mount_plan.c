@@ -95,10 +95,7 @@ static void add_system(Planner *planner, const Confinement *confinement, const M
     bool absent = planner->plan.host == CONFINEMENT__HOST__ABSENT;
     if (absent)
         add_devices(planner, confinement);
-    if (confinement->share_processes)
-        add(planner, MOUNT_WRITABLE, "/proc", "/proc", false);
-    else
-        add(planner, MOUNT_PROC, NULL, "/proc", false);
+    add(planner, MOUNT_PROC, confinement->share_processes ? "/proc" : NULL, "/proc", false);
     /* The host's /sys would go on listing the host's network devices. */
     if (!absent && confinement->network != CONFINEMENT__NETWORK__SHARED &&
         access("/sys/class", F_OK) == 0)

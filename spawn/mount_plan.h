@@ -12,7 +12,7 @@ typedef enum {
     MOUNT_WRITABLE,
     MOUNT_TMPFS,
     MOUNT_HIDDEN,
-    MOUNT_PROC,
+    MOUNT_PROC, /* a fresh one, or with a `source`, the host's */
     MOUNT_SYS,
     MOUNT_LINK, /* no mount: a link in a new root, with `source` as its target */
 } MountKind;

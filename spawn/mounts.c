@@ -99,7 +99,8 @@ static int prepare(const Mount *mount, bool holds_mounts, Prepared *out, Error *
         out->fd = new_file_system("tmpfs", "1777", NOTHING_SPECIAL);
         break;
     case MOUNT_PROC:
-        out->fd = new_kernel_file_system("proc", "/proc", 0);
+        out->fd =
+            mount->source ? prepare_bind(mount, out) : new_kernel_file_system("proc", "/proc", 0);
         break;
     case MOUNT_SYS:
         out->fd = new_kernel_file_system("sysfs", "/sys", MOUNT_ATTR_RDONLY);
@@ -108,7 +109,7 @@ static int prepare(const Mount *mount, bool holds_mounts, Prepared *out, Error *
     if (out->fd >= 0 ||
         (mount->optional && (errno == ENOENT || errno == ENOTDIR || errno == EACCES)))
         return 0;
-    if ((mount->kind == MOUNT_PROC || mount->kind == MOUNT_SYS) && errno == EPERM)
+    if ((mount->kind == MOUNT_PROC || mount->kind == MOUNT_SYS) && !mount->source && errno == EPERM)
         return error_set(error, EPERM,
                          "cannot mount a fresh %s, because parts of this one are masked, as in a "
                          "container. Start it with --security-opt systempaths=unconfined, or pass "

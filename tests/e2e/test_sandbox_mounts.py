@@ -45,7 +45,9 @@ def test_submounts_are_read_only_and_keep_their_locked_flags(project):
     assert " ro,nosuid,nodev,noexec,noatime" in result.stdout
 
 
-def test_kernel_settings_are_read_only_even_for_root(project):
+@pytest.mark.parametrize("shared", [False, True])
+def test_kernel_settings_are_read_only_even_for_root(project, shared):
+    project.write({"spinney.rules": f'profile(name = "bazel", share_processes = {shared})'})
     assert project.run("test -w /proc/sys/kernel/panic || test -w /proc/sysrq-trigger").status == 1
 
 
