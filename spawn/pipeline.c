@@ -215,7 +215,7 @@ static int attend(Pipeline *pipeline, Relay *relay, Error *error)
         return -1;
     record->trace = observer_finish(pipeline->launch.observer);
     sandbox_dismiss(&pipeline->sandbox);
-    if (relay_finish(relay, error) < 0)
+    if (relay_finish(relay, pipeline->signals, error) < 0)
         return -1;
     if (record->outcome->exit_code != 0)
         record->outcome->output_tail = relay_tail(relay);

@@ -128,14 +128,24 @@ void relay_pump(Relay *relay, const struct pollfd watched[RELAY_STREAMS])
     }
 }
 
-int relay_finish(Relay *relay, Error *error)
+static void drain(Relay *relay, Stream *stream, int signals)
 {
-    for (size_t i = 0; relay && i < RELAY_STREAMS; i++) {
-        Stream *stream = &relay->streams[i];
-        do
-            flush(relay, stream, BUFFER_SIZE);
-        while (stream->from >= 0 && fill(relay, stream));
+    while (stream->start < stream->end || (stream->from >= 0 && fill(relay, stream))) {
+        struct pollfd watched[] = {{.fd = stream->to, .events = POLLOUT},
+                                   {.fd = signals, .events = POLLIN}};
+        /* If poll fails, the write does the waiting. */
+        if (poll(watched, COUNT_OF(watched), -1) > 0 && !watched[0].revents) {
+            relay->failure = EINTR;
+            return;
+        }
+        flush(relay, stream, stream->to_file ? BUFFER_SIZE : PIPE_BUF);
     }
+}
+
+int relay_finish(Relay *relay, int signals, Error *error)
+{
+    for (size_t i = 0; relay && i < RELAY_STREAMS; i++)
+        drain(relay, &relay->streams[i], signals);
     errno = relay ? relay->failure : 0;
     return errno ? error_errno(error, "pass on the command's output") : 0;
 }

@@ -30,8 +30,11 @@ void relay_hand_over(Relay *relay);
 void relay_describe(const Relay *relay, struct pollfd watched[RELAY_STREAMS]);
 void relay_pump(Relay *relay, const struct pollfd watched[RELAY_STREAMS]);
 
-/* Passes on what is left. Fails if output was lost, unless its reader had simply gone. */
-int relay_finish(Relay *relay, Error *error);
+/*
+ * Passes on what is left, and waits for a slow reader until the signalfd `signals` has something.
+ * Fails if output was lost, unless its reader had simply gone.
+ */
+int relay_finish(Relay *relay, int signals, Error *error);
 
 ProtobufCBinaryData relay_tail(const Relay *relay);
 void relay_close(Relay *relay);

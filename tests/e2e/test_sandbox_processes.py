@@ -103,6 +103,15 @@ def test_a_reader_that_stalls_does_not_hold_up_the_timeout(project):
         assert process.wait() == 124
 
 
+def test_a_signal_ends_the_wait_for_a_reader_that_stalls(project):
+    # More than the reader's pipe holds, and less than that and the command's own together.
+    spec = project.spec("head -c 100000 /dev/zero; echo written >&2")
+    with project.start("run", spec) as process:
+        assert process.stderr.readline() == "written\n"
+        wait_until(lambda: process.terminate() or process.poll() is not None)
+    assert project.leftovers() == []
+
+
 def test_it_works_with_sigchld_ignored_and_no_standard_streams(project):
     launcher = (
         "import os, signal, sys; signal.signal(signal.SIGCHLD, signal.SIG_IGN);"
