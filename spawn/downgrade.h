@@ -7,6 +7,6 @@
 /* The layer of such a Setting. Its source says why. */
 #define DOWNGRADE_LAYER "backend"
 
-/* Records that `name` is really `value`, over whatever it was. */
+/* Records that `name`, a setting or a path, is really `value`, over whatever it was. */
 void downgrade_note(Arena *arena, Confinement *confinement, const char *name, const char *value,
                     const char *why);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "base/path.h"
 #include "spawn/downgrade.h"
 
 #ifndef LANDLOCK_ACCESS_FS_TRUNCATE
@@ -29,6 +30,18 @@ static int kernel_version(void)
     return syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
 }
 
+/* Landlock's rules only add rights, so none can take back part of a writable folder. */
+static void note_left_writable(Arena *arena, Confinement *confinement, const char *path)
+{
+    const char *real = path_resolve(arena, path);
+    bool writable = confinement->host == CONFINEMENT__HOST__WRITABLE;
+    for (size_t i = 0; !writable && i < confinement->n_writable; i++)
+        writable = path_beneath(real, path_resolve(arena, confinement->writable[i])) != NULL;
+    if (writable)
+        downgrade_note(arena, confinement, path, "writable",
+                       "the landlock backend cannot protect what lies beneath a writable path");
+}
+
 int landlock_adapt(Arena *arena, Confinement *confinement, Error *error)
 {
     const char *impossible = confinement->host == CONFINEMENT__HOST__ABSENT ? "leave out the host"
@@ -47,6 +60,8 @@ int landlock_adapt(Arena *arena, Confinement *confinement, Error *error)
         downgrade_note(arena, confinement, "identity", "caller", why);
     if (confinement->fake_hostname)
         downgrade_note(arena, confinement, "fake_hostname", "false", why);
+    for (size_t i = 0; i < confinement->n_readable; i++)
+        note_left_writable(arena, confinement, confinement->readable[i]);
     confinement->network = CONFINEMENT__NETWORK__SHARED;
     confinement->identity = CONFINEMENT__IDENTITY__CALLER;
     confinement->fake_hostname = false;

@@ -56,6 +56,14 @@ def test_the_weaker_backend_says_what_it_cannot_enforce(project):
     assert project.run("true", flags=[*flags, "--hide", project.home]).status == 125
 
 
+def test_the_weaker_backend_names_a_read_only_path_that_stays_writable(project):
+    project.write({"vendor/a": ""})
+    flags = ["--backend=landlock", "--readable", "vendor", "--readable", project.home]
+    result = project.spinney("exec", *flags, "--", "true")
+    assert f'{project.workspace}/vendor is "writable"' in result.stderr
+    assert f'{project.home} is "writable"' not in result.stderr
+
+
 def test_ubuntus_restriction_is_named_when_the_first_mount_is_refused(refusing):
     setting = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns"
     stand_in = (
