@@ -185,6 +185,9 @@ static int plan_outputs(Arena *arena, Plan *plan, Error *error)
         if (check_against_inputs(arena, plan, output->path, error) < 0 ||
             check_against_outputs(arena, &outputs, output, error) < 0)
             return error_wrap(error, "outputs[%zu].path", i);
+        if (*output->destination &&
+            check_against_inputs(arena, plan, output->destination, error) < 0)
+            return error_wrap(error, "outputs[%zu].destination", i);
         strings_add(arena, &plan->work_folders,
                     output->directory ? output->path : path_parent(arena, output->path));
     }

@@ -48,6 +48,8 @@ Test(plan, paths_that_could_lead_astray_are_refused_by_name)
         {"'outputs': [{'path': '..'}]", "outputs[0].path"},
         {"'outputs': [{'path': 'a', 'destination': '/a'}]", "outputs[0].destination"},
         {"'inputs': [{'path': 'a'}], 'outputs': [{'path': './a'}]", "is also an input"},
+        {"'inputs': [{'path': 'a'}], 'outputs': [{'path': 'b', 'destination': 'a'}]",
+         "outputs[0].destination: \"a\" is also an input"},
         {"'inputs': [{'path': 'a'}], 'outputs': [{'path': 'a/b/c'}]", "beneath the input"},
         {"'inputs': [{'path': 'a/b'}], 'outputs': [{'path': 'a'}]", "holds the input"},
         {"'outputs': [{'path': 'a'}, {'path': 'a/b'}]", "beneath the output"},
