@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mount.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
@@ -10,6 +11,10 @@
 #include "base/path.h"
 
 #define NOTHING_SPECIAL (MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV)
+
+enum {
+    FEW_MOUNTS = 64
+};
 
 /* A mount that is not attached yet. These descriptors are closed before the command starts. */
 typedef struct {
@@ -226,7 +231,7 @@ int mounts_detach(Error *error)
     return 0;
 }
 
-int mounts_make(Arena *arena, const MountPlan *plan, Error *error)
+static int make_all(Arena *arena, const MountPlan *plan, Error *error)
 {
     Prepared *prepared = ARENA_ARRAY(arena, Prepared, plan->count);
     for (size_t i = 0; i < plan->count; i++) {
@@ -249,5 +254,17 @@ int mounts_make(Arena *arena, const MountPlan *plan, Error *error)
     }
     if (plan->host == CONFINEMENT__HOST__ABSENT && enter_root(root, error) < 0)
         return -1;
+    return fd_take(&root);
+}
+
+/* Each mount holds a descriptor until all are attached, and each input may be a mount. */
+int mounts_make(Arena *arena, const MountPlan *plan, Error *error)
+{
+    struct rlimit limit;
+    bool raised = plan->count > FEW_MOUNTS && getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+                  setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) == 0;
+    SCOPED_FD int root = make_all(arena, plan, error);
+    if (root >= 0 && raised && setrlimit(RLIMIT_NOFILE, &limit) < 0)
+        return error_errno(error, "restore the limit on open files");
     return fd_take(&root);
 }

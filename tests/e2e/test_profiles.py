@@ -108,6 +108,15 @@ def test_hermetic_has_real_inputs_and_only_the_listed_roots(project):
     assert project.locate(OUT).read_text() == "text"
 
 
+def test_hermetic_links_may_outnumber_the_soft_limit_on_open_files(project):
+    files = {f"pkg/{number}": "x" for number in range(300)}
+    project.write(files)
+    spec = project.spec("cat pkg/*; ulimit -n", files)
+    limited = ["bash", "-c", 'ulimit -Sn 256; exec "$@"', "-"]
+    result = project.spinney("run", spec, "--profile=hermetic", "--stage=symlink", before=limited)
+    assert result.stdout == "x" * 300 + "256\n", result.stderr
+
+
 def test_stage_copy_works_alone(project):
     project.write({"pkg/in": ""})
     script = "test ! -L pkg/in && test -e /etc/passwd"
