@@ -11,7 +11,6 @@
 /* SCOPED(release) calls `release` with the variable's address. */
 #define SCOPED(release) __attribute__((cleanup(release), unused))
 #define SCOPED_FD SCOPED(fd_close)
-#define SCOPED_DIR SCOPED(dir_close)
 
 /* Closes *fd unless it is negative, and marks it closed. Leaves errno alone. */
 static inline void fd_close(int *fd)
@@ -36,13 +35,4 @@ static inline void fd_replace(int *fd, int replacement)
 {
     fd_close(fd);
     *fd = replacement;
-}
-
-static inline void dir_close(DIR **dir)
-{
-    int saved = errno;
-    if (*dir)
-        closedir(*dir);
-    *dir = NULL;
-    errno = saved;
 }
