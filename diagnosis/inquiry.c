@@ -48,11 +48,36 @@ const char *inquiry_program(const Inquiry *inquiry, const Access *access)
     return path_name(inquiry_process(inquiry, access)->program);
 }
 
-/* A program's name, and its first argument if that is a short operand, such as a script. */
+static bool runs_scripts(const char *name)
+{
+    static const char *const shells[] = {"sh", "bash", "dash", "zsh"};
+    return strings_contain(shells, COUNT_OF(shells), name) || string_after(name, "python") ||
+           string_after(name, "perl") || string_after(name, "ruby") || string_after(name, "node");
+}
+
+/* The input that follows an interpreter's short options, or "". After -c comes a command. */
+static const char *script_after_options(const Inquiry *inquiry, const Process *process)
+{
+    for (size_t i = 1; i < process->n_args; i++) {
+        const char *word = process->args[i];
+        if (*word != '-') {
+            word = layout_exec_path(&inquiry->layout, word) ?: word;
+            const Input *input = layout_input_over(&inquiry->layout, word);
+            return input && !(input->directory && string_equal(input->path, word)) ? word : "";
+        }
+        if (!word[1] || word[1] == '-' || strchr(word, 'c'))
+            break;
+    }
+    return "";
+}
+
+/* A program's name, and its script, or its first argument if that is a short operand. */
 static const char *describe_process(const Inquiry *inquiry, const Process *process)
 {
     const char *name = path_name(process->program);
     const char *operand = process->n_args > 1 ? process->args[1] : "";
+    if (*operand == '-' && runs_scripts(name))
+        operand = script_after_options(inquiry, process);
     operand = layout_exec_path(&inquiry->layout, operand) ?: operand;
     if (!*operand || *operand == '-' || strlen(operand) > LONGEST_ARGUMENT ||
         string_equal(path_name(operand), name))

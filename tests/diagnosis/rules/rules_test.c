@@ -42,6 +42,25 @@ Test(rules, a_finding_says_what_who_how_and_the_fix)
     assert_contains(printed(true), "\033[1;31merror:\033[0m");
 }
 
+Test(rules, a_chain_names_a_declared_script_after_short_options)
+{
+    static const char *commands[][4] = {
+        {"python3", "-S", "py/gen.py", "python3 py/gen.py"},
+        {"python3", "-SB", "/box/_main/py/gen.py", "python3 py/gen.py"},
+        {"python3", "-W", "error", "python3"},
+        {"bash", "-ec", "py/gen.py", "bash"},
+        {"gcc", "-E", "py/gen.py", "gcc"},
+    };
+    import_a_sibling();
+    Process *process = record->trace->processes[1];
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        process->program = commands[i][0];
+        process->args = commands[i];
+        process->n_args = 3;
+        assert_contains(printed(false), arena_printf(arena, "by   bash > %s\n", commands[i][3]));
+    }
+}
+
 Test(rules, findings_with_one_cause_print_as_one_and_names_stay_text)
 {
     import_a_sibling();
