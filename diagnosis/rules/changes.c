@@ -58,10 +58,19 @@ static bool settles_for_reading(Evidence *evidence, const Event *event)
     return both && settled && !strcasestr(output, "readonly") && !strcasestr(output, "read-only");
 }
 
+/* A read-only mount refuses a removal before it looks for the name, and `rm -f` knows that. */
+static bool removes_nothing(Evidence *evidence, const Access *access)
+{
+    if (access->operation != ACCESS__OPERATION__REMOVE || access->error != EROFS ||
+        access->type != ACCESS__TYPE__UNKNOWN || *access->other)
+        return false;
+    return !evidence->failed || !mentions_path(evidence_mentions(evidence), access->requested);
+}
+
 bool judge_input_write(Evidence *evidence, const Event *event)
 {
     const Access *access = event->access;
-    if (access->error == ENOENT || access->error == EEXIST ||
+    if (access->error == ENOENT || access->error == EEXIST || removes_nothing(evidence, access) ||
         path_is_in_pycache(access_path(access)))
         return true; /* nothing was prevented, or nothing that Python cannot do without */
     const char *input = input_aimed_at(evidence, event);
