@@ -16,9 +16,13 @@ const char *path_of_python_source(Arena *arena, const char *path)
     if (!string_ends_with(path, ".pyc"))
         return NULL;
     const char *folder = path_parent(arena, path), *name = path_name(path);
-    if (string_equal(path_name(folder), "__pycache__"))
+    const char *end = strrchr(name, '.');
+    if (string_equal(path_name(folder), "__pycache__")) {
         folder = path_parent(arena, folder);
-    return path_join(arena, folder, arena_printf(arena, "%.*s.py", (int)strcspn(name, "."), name));
+        /* The source's name may have dots, and so may the interpreter's tag. */
+        end = strstr(name, ".cpython-") ?: strchr(name, '.');
+    }
+    return path_join(arena, folder, arena_printf(arena, "%.*s.py", (int)(end - name), name));
 }
 
 bool path_is_shared_library(const char *path)
