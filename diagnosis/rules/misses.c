@@ -25,8 +25,9 @@ static bool is_for_scratch(Evidence *evidence, const Event *event)
     Occurrences here = evidence_at(evidence, access_path(event->access));
     for (size_t i = 0; i < here.count; i++) {
         const Access *access = evidence_access(evidence, here.items[i]);
-        if (access_is_change(access) &&
-            (!access->error || access->operation == ACCESS__OPERATION__REMOVE))
+        /* A rename, unlike a removal, needs the file. */
+        bool removal = access->operation == ACCESS__OPERATION__REMOVE && !*access->other;
+        if (access_is_change(access) && (!access->error || removal))
             return true;
     }
     return string_equal(inquiry_program(evidence->inquiry, event->access), "rm");
