@@ -1,4 +1,6 @@
 /* What a failed action names, in the twins of the folders that it missed or listed. */
+#include <fnmatch.h>
+
 #include "base/path.h"
 #include "diagnosis/access.h"
 #include "diagnosis/mentions.h"
@@ -15,6 +17,7 @@ typedef struct {
     Surveyor *surveyor;
     Mentions mentions;
     Table lookups; /* from a name to FOUND, MISSED in the forest, or both */
+    Table globs;   /* as exec paths */
     Table searched;
 } Hunt;
 
@@ -34,9 +37,28 @@ static Table collect_lookups(Surveyor *surveyor)
     return lookups;
 }
 
+/* A shell passes on a glob that matches nothing, and the tool then misses it and says so. */
+static Table collect_globs(Surveyor *surveyor, const Mentions *mentions)
+{
+    const Trace *trace = surveyor->record->trace;
+    Table globs = {0};
+    for (size_t i = 0; i < trace->n_accesses; i++) {
+        const Access *access = trace->accesses[i];
+        if (!access_missed(access) || !strchr(path_name(access->requested), '*'))
+            continue;
+        const char *glob = layout_target(&surveyor->layout, access);
+        if (glob && mentions_path(mentions, access->requested))
+            table_add(surveyor->arena, &globs, glob);
+    }
+    return globs;
+}
+
 static bool is_named(const Hunt *hunt, const char *path, bool in_named_folder)
 {
     const char *name = path_name(path), *stem = name_stem(hunt->surveyor->arena, name);
+    for (size_t i = 0; i < hunt->globs.count; i++)
+        if (fnmatch(hunt->globs.entries[i].key, path, FNM_PATHNAME | FNM_PERIOD) == 0)
+            return !string_after(name, "BUILD");
     const TableEntry *lookup = table_find(&hunt->lookups, name);
     if (lookup && lookup->number == MISSED)
         return true;
@@ -112,6 +134,7 @@ void survey_named(Surveyor *surveyor, const FolderVisits *visits)
         .mentions = mentions_of(surveyor->arena, surveyor->record),
         .lookups = collect_lookups(surveyor),
     };
+    hunt.globs = collect_globs(surveyor, &hunt.mentions);
     for (size_t i = 0; i < visits->count; i++) {
         uint32_t index = visits->accesses[i];
         const Access *access = surveyor->record->trace->accesses[index];
