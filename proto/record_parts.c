@@ -149,6 +149,14 @@ int record_parts_load(Arena *arena, Record *record, const char *path, Error *err
     return 0;
 }
 
+/* The name is not proof enough: a user's own files may be named for their MD5. */
+static bool is_part(const char *path)
+{
+    FrameHeader header;
+    return is_part_name(path_name(path)) && frame_peek(path, &header) &&
+           header.kind == FRAME_SHARED_PART;
+}
+
 int record_parts_sweep(Arena *arena, const char *folder, const Table *wanted, Error *error)
 {
     const char *shared = path_join(arena, folder, SHARED_FOLDER);
@@ -157,7 +165,7 @@ int record_parts_sweep(Arena *arena, const char *folder, const Table *wanted, Er
         return error->code == ENOENT ? 0 : -1;
     for (size_t i = 0; i < names.count; i++) {
         const char *path = path_join(arena, shared, names.items[i]);
-        if (is_part_name(names.items[i]) && !table_find(wanted, names.items[i]) && unlink(path) < 0)
+        if (!table_find(wanted, names.items[i]) && is_part(path) && unlink(path) < 0)
             return error_errno(error, "remove %s", path);
     }
     return 0;

@@ -164,9 +164,10 @@ Test(record_file, clearing_a_folder_spares_the_users_files)
     cr_assert(record_store(arena, with_many_inputs("//a:b", "a/b.c"), "records", error));
     fixture_write("records/report.html", "mine");
     fixture_write("records/shared/notes", "mine");
+    fixture_write("records/shared/0123456789abcdef0123456789abcdef", "mine");
     assert_ok(record_folder_clear(arena, "records", error));
     cr_assert_eq(list("records").count, 2);
-    cr_assert_eq(list("records/shared").count, 1);
+    cr_assert_eq(list("records/shared").count, 2);
 }
 
 Test(record_file, a_listing_has_records_of_any_name_and_what_is_named_like_them)
