@@ -43,18 +43,16 @@ bool prefix_rule_matches(const PrefixRule *rule, const Strings *command)
 
 const char *rules_quote(Arena *arena, const char *string)
 {
+    bool printable = escape_for_display(arena, string) == string;
     Text text = text_new(arena);
     text_add_char(&text, '"');
-    for (const char *end = string + strlen(string); string < end;) {
-        uint32_t code_point = 0;
-        size_t length = utf8_decode(string, end - string, &code_point);
-        if (code_point == '"' || code_point == '\\')
-            text_add_char(&text, '\\');
-        if (length && code_point >= ' ' && code_point != 0x7f)
-            text_add_bytes(&text, string, length);
+    for (const unsigned char *at = (const unsigned char *)string; *at; at++) {
+        if (*at == '"' || *at == '\\')
+            text_printf(&text, "\\%c", *at);
+        else if (!printable && (*at < ' ' || *at > '~'))
+            text_printf(&text, "\\%03o", *at);
         else
-            text_printf(&text, "\\%03o", (unsigned char)*string);
-        string += length ?: 1;
+            text_add_char(&text, *at);
     }
     text_add_char(&text, '"');
     return text.bytes;

@@ -16,7 +16,7 @@ bool prefix_rule_matches(const PrefixRule *rule, const Strings *command);
 /* The pattern as it would be written in a policy file. */
 const char *prefix_rule_pattern(Arena *arena, const PrefixRule *rule);
 
-/* A string as it would be written in a policy file, with its quotes. */
+/* A string as it would be written in a policy file, with its quotes. It is safe to display. */
 const char *rules_quote(Arena *arena, const char *string);
 
 /* A sentence for a finding, "The rule at FILE:LINE VERB: JUSTIFICATION", the same on any machine.

@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-#include "base/escape.h"
 #include "base/string_list.h"
 #include "diagnosis/report/host_roots.h"
 #include "proto/json.h"
+#include "proto/rules.h"
 
 /* The files of page/ as one string, with REPORT_MARK where the Report goes. */
 static const char page[] =
@@ -83,21 +83,6 @@ void format_buildozer(const Report *report, Finding__Level fail_on, Text *out)
         text_printf(out, "%s\n", edits.items[i]);
 }
 
-static void add_starlark_string(Text *out, const char *string)
-{
-    bool plain = escape_for_display(out->arena, string) == string;
-    text_add_char(out, '"');
-    for (const unsigned char *at = (const unsigned char *)string; *at; at++) {
-        if (*at == '"' || *at == '\\')
-            text_printf(out, "\\%c", *at);
-        else if (!plain && (*at < ' ' || *at > '~'))
-            text_printf(out, "\\%03o", *at);
-        else
-            text_add_char(out, *at);
-    }
-    text_add_char(out, '"');
-}
-
 void format_profile(const Report *report, Finding__Level fail_on, Text *out)
 {
     (void)fail_on;
@@ -108,10 +93,7 @@ void format_profile(const Report *report, Finding__Level fail_on, Text *out)
 
     text_add(out, "profile(\n    name = \"audited\",\n    extends = \"hermetic\",\n"
                   "    readable = [\n");
-    for (size_t i = 0; i < report->n_host_roots; i++) {
-        text_add(out, "        ");
-        add_starlark_string(out, report->host_roots[i]);
-        text_add(out, ",\n");
-    }
+    for (size_t i = 0; i < report->n_host_roots; i++)
+        text_printf(out, "        %s,\n", rules_quote(out->arena, report->host_roots[i]));
     text_add(out, "    ],\n)\n");
 }

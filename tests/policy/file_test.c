@@ -32,6 +32,12 @@ Test(policy_file, a_quoted_string_loads_as_its_bytes)
     cr_assert_str_eq(layers.rules->prefix_rules[0]->pattern[2]->alternatives[0], bytes + 6);
 }
 
+Test(policy_file, a_quoted_string_has_nothing_that_a_terminal_would_obey)
+{
+    cr_assert_str_eq(rules_quote(arena, "a\xc2\x9b"), "\"a\\302\\233\"");
+    cr_assert_str_eq(rules_quote(arena, "caf\xc3\xa9"), "\"caf\xc3\xa9\"");
+}
+
 Test(policy_file, a_mistake_gives_its_place_its_cause_and_the_nearest_name)
 {
     const char *cases[][2] = {
