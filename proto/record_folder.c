@@ -120,23 +120,6 @@ int record_sources_add(Arena *arena, RecordSources *sources, const char *path, E
     return 0;
 }
 
-int record_folder_find(Arena *arena, const char *path, const char *label, Strings *out,
-                       Error *error)
-{
-    SCOPED_ARENA Arena scratch = arena_like(arena);
-    RecordSources sources = {0};
-    if (record_sources_add(&scratch, &sources, path, error) < 0)
-        return -1;
-    uint64_t target = record_target_key(label);
-    Strings paths = {0};
-    for (size_t i = 0; i < sources.count; i++)
-        for (size_t j = 0; j < sources.items[i].count; j++)
-            if (sources.items[i].entries[j].target == target)
-                strings_add(arena, &paths, arena_string(arena, sources.items[i].entries[j].path));
-    *out = paths;
-    return 0;
-}
-
 int record_folder_clear(Arena *arena, const char *folder, Error *error)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);

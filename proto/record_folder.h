@@ -28,7 +28,7 @@ typedef struct {
 
 /*
  * The records directly in `folder`, by name. A file counts if it begins as a Record does. So that
- * a damaged one is not overlooked, it also counts if it ends in ".record" or as such a file does.
+ * a damaged one is not overlooked, it also counts if its suffix is ".record" or another record's.
  */
 int record_folder_list(Arena *arena, const char *folder, RecordSource *out, Error *error);
 
@@ -37,10 +37,6 @@ int record_folder_list(Arena *arena, const char *folder, RecordSource *out, Erro
  * when the artifacts of CI shards are unpacked side by side. Finding none is no error.
  */
 int record_sources_add(Arena *arena, RecordSources *sources, const char *path, Error *error);
-
-/* The paths of a target's records under `path`. The label is spelt as the records spell it. */
-int record_folder_find(Arena *arena, const char *path, const char *label, Strings *out,
-                       Error *error);
 
 /* Removes what record_store and an audit wrote, and nothing else. The folder may be absent. */
 int record_folder_clear(Arena *arena, const char *folder, Error *error);

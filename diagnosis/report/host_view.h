@@ -1,4 +1,4 @@
-/* The host as some Records saw it: from an audit's index, or else learnt from this machine. */
+/* The host as some Records saw it, learnt from this machine when no audit's index says. */
 #pragma once
 
 #include "base/string_list.h"

@@ -10,5 +10,5 @@ const char *counted(Arena *arena, size_t count, const char *noun);
 /* "9 of 12 actions traced, 1 cached, 2 run elsewhere". */
 const char *coverage_in_words(Arena *arena, const Coverage *coverage);
 
-/* "//java:lib (Javac): run by worker". */
+/* "//java:lib Javac: run by worker". */
 const char *uncovered_in_words(Arena *arena, const UncoveredAction *action);

@@ -118,9 +118,7 @@ Test(record_file, a_rerun_replaces_its_record_and_another_action_does_not)
     cr_assert(record_store(arena, sample_record("//a:b", "CppCompile", "y.o"), "records", error));
     cr_assert(record_store(arena, sample_record("//a:c", "CppCompile", "x.o"), "records", error));
 
-    Strings found;
-    assert_ok(record_folder_find(arena, ".", "//a:b", &found, error));
-    cr_assert_eq(found.count, 2);
+    cr_assert_eq(list("records").count, 3);
     assert_reads_back(record, path);
     record_discard(arena, record, "records");
     cr_assert_eq(list("records").count, 2);
