@@ -1,4 +1,4 @@
-/* How to declare a file, in Bazel's terms. tools/cli/bazel_facts.h gets the facts from Bazel. */
+/* How to declare a file, in Bazel's terms. tools/cli/bazel/bazel_facts.h gets the facts. */
 #pragma once
 
 #include "base/arena.h"

@@ -1,4 +1,4 @@
-#include "tools/cli/bazel_command.h"
+#include "tools/cli/bazel/bazel_command.h"
 
 #include "tests/support/fixture.h"
 

@@ -6,7 +6,7 @@
 #include "proto/message.h"
 #include "spawn/pipeline.h"
 #include "spawn/policy/policy.h"
-#include "tools/cli/agent.h"
+#include "tools/cli/bazel/agent.h"
 
 enum {
     LARGE_FOREST = 2000

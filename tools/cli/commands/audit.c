@@ -4,9 +4,9 @@
 #include "base/escape.h"
 #include "base/path.h"
 #include "base/program.h"
-#include "tools/cli/agent.h"
-#include "tools/cli/audit_base.h"
-#include "tools/cli/bazel_command.h"
+#include "tools/cli/bazel/agent.h"
+#include "tools/cli/bazel/audit_base.h"
+#include "tools/cli/bazel/bazel_command.h"
 #include "tools/cli/console.h"
 #include "tools/cli/reporting.h"
 

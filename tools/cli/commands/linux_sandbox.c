@@ -7,7 +7,7 @@
 #include "proto/action.h"
 #include "proto/message.h"
 #include "spawn/policy/describe.h"
-#include "tools/cli/bazel_layout.h"
+#include "tools/cli/bazel/bazel_layout.h"
 #include "tools/cli/console.h"
 #include "tools/cli/drop_in/confine.h"
 #include "tools/cli/job.h"

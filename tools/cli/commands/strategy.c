@@ -24,7 +24,7 @@
 #include "proto/action.h"
 #include "proto/record_file.h"
 #include "proto/spec.h"
-#include "tools/cli/bazel_layout.h"
+#include "tools/cli/bazel/bazel_layout.h"
 #include "tools/cli/console.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/job.h"

@@ -10,7 +10,7 @@
 #include "base/folder.h"
 #include "base/path.h"
 #include "forest/copy.h"
-#include "tools/cli/bazel_command.h"
+#include "tools/cli/bazel/bazel_command.h"
 #include "tools/cli/cache_folder.h"
 
 /*

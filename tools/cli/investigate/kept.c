@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
-#include "tools/cli/bazel_layout.h"
+#include "tools/cli/bazel/bazel_layout.h"
 #include "tools/cli/drop_in/confine.h"
 
 enum {

@@ -7,7 +7,7 @@
 #include "forest/order.h"
 #include "proto/message.h"
 #include "proto/record_file.h"
-#include "tools/cli/bazel_layout.h"
+#include "tools/cli/bazel/bazel_layout.h"
 #include "tools/cli/investigate/kept.h"
 #include "tools/cli/investigate/logged.h"
 

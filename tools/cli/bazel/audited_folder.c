@@ -1,4 +1,4 @@
-#include "tools/cli/audited_folder.h"
+#include "tools/cli/bazel/audited_folder.h"
 
 #include "base/folder.h"
 #include "diagnosis/report/logged.h"

@@ -1,4 +1,4 @@
-#include "tools/cli/agent.h"
+#include "tools/cli/bazel/agent.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

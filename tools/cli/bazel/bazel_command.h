@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/string_list.h"
-#include "tools/cli/bazel_facts.h"
+#include "tools/cli/bazel/bazel_facts.h"
 
 typedef struct {
     Strings startup; /* Bazel and its start-up options */

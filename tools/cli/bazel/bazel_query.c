@@ -1,4 +1,4 @@
-#include "tools/cli/bazel_query.h"
+#include "tools/cli/bazel/bazel_query.h"
 
 #include <ctype.h>
 #include <sys/mman.h>

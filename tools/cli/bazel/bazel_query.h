@@ -2,7 +2,7 @@
 #pragma once
 
 #include "proto/bazel/query.pb-c.h"
-#include "tools/cli/bazel_facts.h"
+#include "tools/cli/bazel/bazel_facts.h"
 
 /* Every target of the packages, which are the keys of a table: "//a", "@r//b". NULL on failure. */
 QueryResult *bazel_query_packages(Arena *arena, const BazelClient *client, const Table *packages,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "proto/policy.pb-c.h"
-#include "tools/cli/bazel_facts.h"
+#include "tools/cli/bazel/bazel_facts.h"
 
 /* A build whose records go into a folder. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "tools/cli/bazel_facts.h"
+#include "tools/cli/bazel/bazel_facts.h"
 
 #include <stdlib.h>
 
@@ -6,7 +6,7 @@
 #include "diagnosis/label.h"
 #include "diagnosis/layout.h"
 #include "proto/message.h"
-#include "tools/cli/bazel_query.h"
+#include "tools/cli/bazel/bazel_query.h"
 
 enum {
     /* Package groups may name others, in packages that have not been asked about yet. */

@@ -1,4 +1,4 @@
-#include "tools/cli/bazel_layout.h"
+#include "tools/cli/bazel/bazel_layout.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
-#include "tools/cli/bazel_command.h"
+#include "tools/cli/bazel/bazel_command.h"
 
 static bool exists(Arena *arena, const char *folder, const char *name)
 {

@@ -1,4 +1,4 @@
-#include "tools/cli/audit_base.h"
+#include "tools/cli/bazel/audit_base.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
