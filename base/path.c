@@ -13,9 +13,9 @@ const char *path_join(Arena *arena, const char *folder, const char *name)
     size_t length = strlen(folder), name_length = strlen(name);
     length -= folder[length - 1] == '/';
     char *path = arena_allocate(arena, length + name_length + 2, 1);
-    memcpy(path, folder, length);
-    path[length] = '/';
-    memcpy(path + length + 1, name, name_length + 1);
+    char *slash = mempcpy(path, folder, length);
+    *slash = '/';
+    memcpy(slash + 1, name, name_length + 1);
     return path;
 }
 

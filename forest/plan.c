@@ -166,10 +166,26 @@ static int check_against_outputs(Arena *arena, const Table *outputs, const Outpu
     return 0;
 }
 
+/* Delivering such an output would destroy the file that a renamed input stands for. */
+static int check_against_sources(const Plan *plan, const Table *destinations, Error *error)
+{
+    for (size_t i = 0; destinations->count && i < plan->entries.count; i++) {
+        const Input *input = plan->entries.items[i];
+        const TableEntry *clash = input->origin_case == INPUT__ORIGIN_SOURCE
+                                      ? table_find(destinations, input->source)
+                                      : NULL;
+        if (clash)
+            return error_set(error, EEXIST,
+                             "outputs[%zu].path: \"%s\" is the source of the input \"%s\"",
+                             clash->number, clash->key, input->path);
+    }
+    return 0;
+}
+
 static int plan_outputs(Arena *arena, Plan *plan, Error *error)
 {
     const Action *action = plan->action;
-    Table outputs = {0};
+    Table outputs = {0}, destinations = {0};
     for (size_t i = 0; i < action->n_outputs; i++) {
         Output *output = action->outputs[i];
         if (exec_path_settle(arena, &output->path, error) < 0)
@@ -179,6 +195,7 @@ static int plan_outputs(Arena *arena, Plan *plan, Error *error)
         if (output->directory && output->symlink)
             return error_set(error, EINVAL, "outputs[%zu].directory: cannot go with symlink", i);
         table_insert(arena, &outputs, output->path, NULL)->value = output;
+        table_insert(arena, &destinations, output_destination(output), NULL)->number = i;
     }
     for (size_t i = 0; i < action->n_outputs; i++) {
         const Output *output = action->outputs[i];
@@ -191,7 +208,7 @@ static int plan_outputs(Arena *arena, Plan *plan, Error *error)
         strings_add(arena, &plan->work_folders,
                     output->directory ? output->path : path_parent(arena, output->path));
     }
-    return 0;
+    return check_against_sources(plan, &destinations, error);
 }
 
 /* Bazel's test set-up expects a relative TEST_TMPDIR to exist. Any other is not ours to make. */

@@ -98,7 +98,7 @@ static int add_folder(Arena *arena, RecordSources *sources, const char *folder, 
             continue;
         const char *inner = path_join(arena, folder, names.items[i]);
         struct stat status;
-        if (lstat(inner, &status) == 0 && S_ISDIR(status.st_mode) &&
+        if (stat(inner, &status) == 0 && S_ISDIR(status.st_mode) &&
             add_folder(arena, sources, inner, depth + 1, error) < 0)
             return -1;
     }

@@ -57,7 +57,8 @@ static ssize_t read_whole(int fd, char **bytes, Error *error)
     size_t expected = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
     for (size_t length = 0; expected <= SPEC_MOST_BYTES; expected = length) {
         size_t room = length ? length / 4 + 4096 : expected + 4096;
-        char *larger = realloc(*bytes, length + room);
+        /* Unlike realloc, which the program wraps to exit, this leaves the message to us. */
+        char *larger = reallocarray(*bytes, length + room, 1);
         if (!larger)
             return error_set(error, ENOMEM, "is too large for the memory that is available");
         *bytes = larger;

@@ -85,6 +85,19 @@ static const char *staged_link(void *context, const char *path)
     return string_equal(source, path) ? NULL : source; /* in an adopted forest, a real file */
 }
 
+static bool is_shared_folder(void *context, const char *path)
+{
+    const Pipeline *pipeline = context;
+    const Presentation *presentation = pipeline->record->presentation;
+    const char *exec_path = path_beneath(path, presentation->exec_root);
+    for (size_t i = 0; exec_path && i < presentation->n_shared_folders; i++) {
+        const char *shared = presentation->shared_folders[i];
+        if (!*shared || path_beneath(exec_path, shared) || path_beneath(shared, exec_path))
+            return inputs_at_or_beneath(&pipeline->plan.entries, exec_path) != NULL;
+    }
+    return false;
+}
+
 static int open_observer(Pipeline *pipeline, Error *error)
 {
     ObserverOptions options = {
@@ -94,6 +107,7 @@ static int open_observer(Pipeline *pipeline, Error *error)
         .shares_processes = pipeline->record->confinement->share_processes,
         .writable = launch_uses_landlock(&pipeline->launch) ? &pipeline->launch.writable : NULL,
         .staged_link = staged_link,
+        .is_shared_folder = is_shared_folder,
         .context = pipeline,
     };
     observer_close(pipeline->launch.observer);

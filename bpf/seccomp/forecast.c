@@ -37,10 +37,11 @@ static bool is_read_only(const Circumstances *at, const char *path)
 
 static int ask_landlock(const Circumstances *at, const char *path)
 {
-    if (!at->writable || string_after(path, "/proc/")) /* a pipe, which it does not govern */
+    if (!at->options->writable ||
+        string_after(path, "/proc/")) /* a pipe, which it does not govern */
         return 0;
-    for (size_t i = 0; i < at->writable->count; i++)
-        if (path_beneath(path, at->writable->items[i]))
+    for (size_t i = 0; i < at->options->writable->count; i++)
+        if (path_beneath(path, at->options->writable->items[i]))
             return 0;
     return EACCES;
 }
@@ -144,6 +145,10 @@ static int forecast_rename(const Circumstances *at, const Call *call, const Targ
         return error;
     if (path_beneath(destination, source))
         return EINVAL;
+    const ObserverOptions *options = at->options;
+    if (is(from, ACCESS__TYPE__FOLDER) && options->is_shared_folder &&
+        options->is_shared_folder(options->context, source))
+        return EXDEV;
     if (call->flags & RENAME_EXCHANGE)
         return path_beneath(source, destination) ? EINVAL : to->error;
     if (to->error)

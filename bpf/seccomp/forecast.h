@@ -6,14 +6,15 @@
 #pragma once
 
 #include "base/string_list.h"
+#include "bpf/observer.h"
 #include "bpf/seccomp/decode.h"
 #include "bpf/trace/interpreter.h"
 
 typedef struct {
     const Held *held;
     int view;
-    const Strings *writable; /* as in ObserverOptions */
-    ino_t host_network;      /* any other network namespace has only loopback */
+    const ObserverOptions *options;
+    ino_t host_network; /* any other network namespace has only loopback */
 } Circumstances;
 
 /* Each gives the errno that the call is about to get, or 0. */

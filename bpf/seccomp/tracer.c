@@ -115,7 +115,7 @@ static void record(SeccompTracer *self, const Held *held, Call call)
     if (read_viewpoint(self, held, &call, &viewpoint) < 0)
         return note_unread(self);
     call.viewpoint = &viewpoint;
-    Circumstances at = {held, watch->view, watch->options.writable, self->host_network};
+    Circumstances at = {held, watch->view, &watch->options, self->host_network};
     resolver_resolve_call(&self->resolver, &call, self->targets);
     if (call.syscall->kind == CALL_EXEC)
         return record_exec(self, held, &at, &call);

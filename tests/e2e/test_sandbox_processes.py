@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import SPINNEY, processes_with, wait_until
+from harness import NOBODY, SPINNEY, needs_root, processes_with, wait_until
 
 BACKENDS = pytest.mark.parametrize("backend", ["--backend=namespaces", "--backend=landlock"])
 
@@ -30,7 +30,8 @@ def test_only_the_standard_streams_reach_the_command(project, backend):
 def test_capabilities_are_gone_and_nothing_can_be_remounted(project):
     result = project.run(
         "grep -E '^(Cap|NoNewPrivs)' /proc/self/status;"
-        f"mount -o remount,bind,rw / || unshare -Urm mount -o remount,bind,rw / || touch {project.root}/x"
+        "mount -o remount,bind,rw / || unshare -Urm mount -o remount,bind,rw / ||"
+        f" touch {project.root}/x"
     )
     status = dict(line.split(":\t") for line in result.stdout.splitlines())
     assert status.pop("NoNewPrivs") == "1"
@@ -147,3 +148,11 @@ def test_no_zombie_is_left_in_a_container_whose_pid_1_does_not_reap(project):
     )
     container = ["unshare", "-Urpf", "--mount-proc", sys.executable, "-c", first]
     assert project.spinney("run", project.spec("true"), before=container).stdout == "0\n"
+
+
+@needs_root
+def test_it_refuses_to_run_setuid(project):
+    # As after exec of a setuid file: the real user differs from the effective one.
+    setuid = ["setpriv", f"--ruid={NOBODY}", "--euid=0"]
+    result = project.spinney("run", project.spec("echo ran"), before=setuid)
+    assert (result.status, result.stdout) == (125, "") and "setuid" in result.stderr

@@ -113,7 +113,9 @@ def test_outputs_are_renamed_not_copied(project):
     assert int(result.stdout) == project.locate(OUT).stat().st_ino
 
 
-def test_renaming_a_shared_folder_points_to_the_plain_forest(project):
+@pytest.mark.parametrize("privileged", [False, True])
+def test_renaming_a_shared_folder_points_to_the_plain_forest(project, privileged):
+    project.uid = None if privileged else project.uid
     command = 'python3 -c \'import os; os.rename("big/d0", "other")\''
     result = project.run(command, many(600))
     assert result.status == 1 and "--stage symlink" in result.stderr

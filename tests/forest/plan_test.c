@@ -45,6 +45,8 @@ Test(plan, paths_that_could_lead_astray_are_refused_by_name)
         {"'inputs': [{'path': 'a', 'symlinkTarget': ''}]", "symlinkTarget: is empty"},
         {"'inputs': [{'path': 'a', 'content': '', 'directory': true}]", "inputs[0].directory"},
         {"'inputs': [{'path': 'a', 'directory': true}]", "No such file"},
+        {"'inputs': [{'path': 'g', 'source': 'f'}], 'outputs': [{'path': 'f'}]",
+         "is the source of"},
         {"'outputs': [{'path': '..'}]", "outputs[0].path"},
         {"'outputs': [{'path': 'a', 'destination': '/a'}]", "outputs[0].destination"},
         {"'inputs': [{'path': 'a'}], 'outputs': [{'path': './a'}]", "is also an input"},

@@ -32,7 +32,8 @@ def lay_out(bench: Bench) -> None:
     for n in range(SETS):
         files |= dict.fromkeys(paths(f"set{n}", 10_000), "")
         files[f"set{n}/BUILD"] = (
-            'filegroup(name = "files", srcs = glob(["**/*.h"]), visibility = ["//visibility:public"])'
+            'package(default_visibility = ["//visibility:public"])\n'
+            'filegroup(name = "files", srcs = glob(["**/*.h"]))'
         )
     packages = {
         "shared": ('["//set0:files"]', 100),

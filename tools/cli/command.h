@@ -68,8 +68,8 @@ typedef struct Command {
     int (*main)(const Invocation *invocation, Error *error);
 } Command;
 
-/* Every command, by name, and then NULL. */
-extern const Command *const commands[];
+/* The commands that are not hidden, by name, from index 0 on; then NULL. */
+const Command *command_listed(size_t index);
 
 /* Fails for bad usage, pointing to --help: `return command_misused(invocation, error, "...");` */
 int command_misused(const Invocation *invocation, Error *error, const char *complaint);

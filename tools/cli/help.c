@@ -12,9 +12,9 @@ void help_overview(Text *out)
              "Spinney runs build actions in a sandbox, watches what they touch, and says what\n"
              "they needed but did not declare.\n\n"
              "usage: spinney COMMAND [ARGUMENTS...]\n\n");
-    for (const Command *const *command = commands; *command; command++)
-        if ((*command)->summary)
-            text_printf(out, "  %-14s %s\n", (*command)->name, (*command)->summary);
+    const Command *command;
+    for (size_t i = 0; (command = command_listed(i)); i++)
+        text_printf(out, "  %-14s %s\n", command->name, command->summary);
     text_add(out,
              "\nStart with `spinney audit -- bazel build //...`. Each command has --help, and\n"
              "`spinney --version` prints the release.\n");

@@ -13,11 +13,19 @@
 #include "tools/cli/command_list.h"
 #undef COMMAND
 
-const Command *const commands[] = {
+static const Command *const commands[] = {
 #define COMMAND(name) &name##_command,
 #include "tools/cli/command_list.h"
     NULL,
 };
+
+const Command *command_listed(size_t index)
+{
+    const Command *const *command = commands;
+    while (*command && (!(*command)->summary || index-- > 0))
+        command++;
+    return *command;
+}
 
 /* Undoes what a caller may have left in a state that would mislead us. */
 static int prepare_process(Error *error)
@@ -47,9 +55,8 @@ static int refuse_unknown(Arena *arena, const char *name, Error *error)
     Strings names = {0};
     strings_add(arena, &names, "--help");
     strings_add(arena, &names, "--version");
-    for (const Command *const *command = commands; *command; command++)
-        if ((*command)->summary)
-            strings_add(arena, &names, (*command)->name);
+    for (size_t i = 0; command_listed(i); i++)
+        strings_add(arena, &names, command_listed(i)->name);
     const char *nearest = strings_nearest(names.items, names.count, name);
     if (nearest)
         return error_set(error, EINVAL, "unknown command %s; did you mean %s?", name, nearest);

@@ -4,10 +4,6 @@
 #include "base/version.h"
 #include "tools/cli/flags.h"
 
-#define FOR_EACH_LISTED(command)                                                                   \
-    for (const Command *const *at = commands, *command; (command = *at); at++)                     \
-        if (command->summary)
-
 static void add_roff(Text *out, const char *text)
 {
     for (bool line_start = true; *text; line_start = *text++ == '\n') {
@@ -44,6 +40,7 @@ static void add_page_section(Text *out, const Command *command)
 
 void manual_page(Text *out)
 {
+    const Command *command;
     text_add(out, ".TH SPINNEY 1 \"\" \"Spinney " SPINNEY_VERSION "\"\n"
                   ".SH NAME\n"
                   "spinney \\- sandbox build actions and name their undeclared dependencies\n"
@@ -55,7 +52,7 @@ void manual_page(Text *out)
                   "Spinney runs each action of a Bazel build in a sandbox, watches what it\n"
                   "touches, and says what it needed but did not declare.\n"
                   ".SH COMMANDS\n");
-    FOR_EACH_LISTED (command)
+    for (size_t i = 0; (command = command_listed(i)); i++)
         add_page_section(out, command);
     text_add(out, ".SH SEE ALSO\n"
                   "The full manual is in share/doc/spinney, under the installation's prefix.\n");
@@ -85,16 +82,17 @@ static void add_bash_case(Text *out, const Command *command)
 /* Where there are no words to offer, bash falls back to file names. */
 void manual_bash_completion(Text *out)
 {
+    const Command *command;
     text_add(out, "_spinney() {\n"
                   "    local current=${COMP_WORDS[COMP_CWORD]} words=\n"
                   "    local previous=${COMP_WORDS[COMP_CWORD - 1]}\n"
                   "    [[ $current != = ]] || current=\n"
                   "    [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
                   "    ((COMP_CWORD > 1)) || words='--help --version");
-    FOR_EACH_LISTED (command)
+    for (size_t i = 0; (command = command_listed(i)); i++)
         text_printf(out, " %s", command->name);
     text_add(out, "'\n    ((COMP_CWORD == 1)) || case ${COMP_WORDS[1]} in\n");
-    FOR_EACH_LISTED (command)
+    for (size_t i = 0; (command = command_listed(i)); i++)
         add_bash_case(out, command);
     text_add(out, "    esac\n"
                   "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$current\")\n"
@@ -119,9 +117,10 @@ static const char *zsh_specification(Arena *arena, const Flag *flag)
 
 void manual_zsh_completion(Text *out)
 {
+    const Command *command;
     Arena *arena = out->arena;
     text_add(out, "#compdef spinney\n\nlocal -a subcommands=(\n");
-    FOR_EACH_LISTED (command)
+    for (size_t i = 0; (command = command_listed(i)); i++)
         text_printf(
             out, "    %s\n",
             escape_for_shell(arena, arena_printf(arena, "%s:%s", command->name, command->summary)));
@@ -133,7 +132,7 @@ void manual_zsh_completion(Text *out)
                   "shift words\n"
                   "((CURRENT--))\n"
                   "case $words[1] in\n");
-    FOR_EACH_LISTED (command) {
+    for (size_t i = 0; (command = command_listed(i)); i++) {
         text_printf(out, "%s)\n    _arguments -S '--help[Show the help]'", command->name);
         FlagCursor cursor = {0};
         for (const Flag *flag; (flag = flags_next(command, &cursor));)
