@@ -43,7 +43,7 @@ def lay_out(bench: Bench) -> None:
     for name, (srcs, count) in packages.items():
         files[f"{name}/BUILD"] = (
             'load("//:rules.bzl", "small")\n'
-            f'[small(name = "t%03d" % n, srcs = {srcs}) for n in range({count})]'
+            f'[small(name = "t%d" % (1000 + n), srcs = {srcs}) for n in range({count})]'
         )
     files[".bazelrc"] = subprocess.check_output([bench.spinney, "bazelrc"], text=True)
     bench.write(files)
