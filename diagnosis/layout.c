@@ -50,6 +50,19 @@ static void add_tree(Layout *layout)
                  path_join(arena, "external", survey->repositories[i]->name));
 }
 
+static void note_planted(Layout *layout)
+{
+    const Trace *trace = layout->record->trace;
+    for (size_t i = 0; trace && i < trace->n_accesses; i++) {
+        const Access *access = trace->accesses[i];
+        bool may_lead_out = access->operation == ACCESS__OPERATION__CREATE && !access->error &&
+                            access->type != ACCESS__TYPE__FILE;
+        const char *exec_path = may_lead_out ? layout_target(layout, access) : NULL;
+        if (exec_path)
+            table_add(layout->arena, &layout->planted, exec_path);
+    }
+}
+
 Layout layout_of(Arena *arena, const Record *record)
 {
     static const char *const kernel[] = {"/proc", "/sys", "/dev"};
@@ -78,6 +91,7 @@ Layout layout_of(Arena *arena, const Record *record)
             add_root(&layout, confinement->binds[i]->target, ZONE_SCRATCH, NULL);
     if (confinement->private_tmp)
         add_root(&layout, "/tmp", ZONE_SCRATCH, NULL);
+    note_planted(&layout);
     return layout;
 }
 
@@ -215,10 +229,19 @@ Input *const *layout_inputs_beneath(Layout *layout, const char *folder, size_t *
 const Input *layout_route(const Layout *layout, const Access *access)
 {
     const char *exec_path = layout_exec_path(layout, access->requested);
-    if (!exec_path || strstr(exec_path, "/.."))
+    if (!exec_path || strstr(exec_path, "/..") ||
+        path_find_upwards(&layout->planted, exec_path, strlen(exec_path)))
         return NULL;
     const Input *input = layout_input_over(layout, exec_path);
     return input && input_source(input) ? input : NULL;
+}
+
+bool layout_led_to_host(const Layout *layout, const Access *access)
+{
+    return *access->resolved && access_read(access) &&
+           layout_locate(layout, access->requested).zone == ZONE_TREE &&
+           !strstr(access->requested, "/..") &&
+           layout_locate(layout, access->resolved).zone == ZONE_HOST;
 }
 
 bool layout_is_link(const Layout *layout, const Input *input)

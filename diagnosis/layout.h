@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "base/arena.h"
+#include "base/table.h"
 #include "proto/record.pb-c.h"
 
 /* The first that fits is taken: all before ZONE_HOME often lie under the home folder. */
@@ -36,6 +36,7 @@ typedef struct {
     LayoutRoot *roots;
     size_t root_count;
     Input **members; /* sorted when they are first needed */
+    Table planted;   /* the exec paths at which the action put a link or a folder of its own */
 } Layout;
 
 /* Takes the external repositories from the Record's survey, as it is now. */
@@ -63,6 +64,9 @@ Input *const *layout_inputs_beneath(Layout *layout, const char *folder, size_t *
 
 /* The input whose own link in the forest an access went to or through; or NULL. */
 const Input *layout_route(const Layout *layout, const Access *access);
+
+/* Whether a file of the host was read by a name in the tree, through a link that lies there. */
+bool layout_led_to_host(const Layout *layout, const Access *access);
 
 /* Whether an input is staged as a link to its real file. */
 bool layout_is_link(const Layout *layout, const Input *input);

@@ -11,6 +11,20 @@ enum {
     NEAR = 512
 };
 
+/* To Bazel, a link in the tree is a source file like any other, wherever it leads. */
+static bool take_link_to_host(Evidence *evidence, Event *event)
+{
+    const Access *access = event->access;
+    if (!layout_led_to_host(evidence->layout, access))
+        return false;
+    const Touched *link = table_get(&evidence->touched, access->requested);
+    if (!link || link->n_inputs)
+        return false;
+    event->touched = link;
+    event->location = layout_locate(evidence->layout, access->requested);
+    return true;
+}
+
 static EventKind sort_found(Evidence *evidence, Event *event)
 {
     const Access *access = event->access;
@@ -20,6 +34,8 @@ static EventKind sort_found(Evidence *evidence, Event *event)
                (access->type == ACCESS__TYPE__LINK || access->type == ACCESS__TYPE__UNKNOWN);
         return link || access_listed(access) ? EVENT_GLANCE : EVENT_NONE;
     }
+    if (take_link_to_host(evidence, event))
+        return EVENT_ESCAPE;
     bool beyond_system =
         event->location.zone == ZONE_HOST && !path_is_of_system(access_path(access));
     if (event->location.zone != ZONE_TREE && event->location.zone != ZONE_HOME && !beyond_system)

@@ -16,6 +16,7 @@ enum {
     WAS_CHANGED = 4,
     WAS_PROBED = 8,
     KNOWN_FILE = 16,
+    LED_TO_HOST = 32,
 };
 
 static size_t deeds_of(const Access *access)
@@ -58,6 +59,9 @@ static Table collect_deeds(Surveyor *surveyor, bool all_hosts)
         if (deeds && is_of_interest(surveyor, access_path(access), deeds, all_hosts) &&
             !layout_route(&surveyor->layout, access))
             table_insert(surveyor->arena, &paths, access_path(access), NULL)->number |= deeds;
+        if (layout_led_to_host(&surveyor->layout, access))
+            table_insert(surveyor->arena, &paths, access->requested, NULL)->number |=
+                deeds | LED_TO_HOST;
     }
     return paths;
 }
@@ -72,7 +76,7 @@ static Touched *examine(Arena *arena, const char *path, size_t deeds)
     const char *file = path;
     if (!(deeds & (KNOWN_FILE | WAS_LISTED)) && lstat(path, &status) < 0 && !(deeds & WAS_READ))
         return NULL;
-    if (S_ISLNK(status.st_mode)) {
+    if (S_ISLNK(status.st_mode) || deeds & LED_TO_HOST) {
         file = path_resolve(arena, path);
         if (stat(file, &status) < 0)
             return NULL;
@@ -133,12 +137,14 @@ static void identify(Surveyor *surveyor, Suspect *suspects, const size_t *deeds)
 }
 
 /* Of the host's files, the rules only need to know which are inputs. */
-static void label_and_prune(Surveyor *surveyor)
+static void label_and_prune(Surveyor *surveyor, const size_t *deeds)
 {
     Survey *survey = surveyor->survey;
     size_t kept = 0;
     for (size_t i = 0; i < survey->n_touched; i++) {
         Touched *touched = survey->touched[i];
+        if (deeds[i] & LED_TO_HOST && !touched->n_inputs)
+            touched->file = ""; /* it is the link that has to be declared */
         Location location = layout_locate(&surveyor->layout, touched_file(touched));
         if (location.zone == ZONE_TREE && !touched->n_inputs)
             touched->label = survey_label(surveyor, location.name, touched_file(touched));
@@ -162,5 +168,5 @@ void survey_touched(Surveyor *surveyor, bool all_hosts)
         ARENA_PUSH(arena, survey->touched, survey->n_touched, touched);
     }
     identify(surveyor, ARENA_ARRAY(arena, Suspect, survey->n_touched), deeds);
-    label_and_prune(surveyor);
+    label_and_prune(surveyor, deeds);
 }
