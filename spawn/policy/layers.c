@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <xxhash.h>
 
 #include "base/file.h"
 #include "base/path.h"
@@ -83,6 +84,7 @@ static int load_file(Layers *layers, const char *path, const char *layer, Error 
     Text text;
     if (fd_read_all(arena, fd, path, SYNTAX_LARGEST_FILE, &text, error) < 0)
         return -1;
+    layers->digest = XXH3_64bits_withSeed(text.bytes, text.length, layers->digest);
     return calls_load(layers, path, layer, text.bytes, text.length, error);
 }
 

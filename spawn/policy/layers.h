@@ -20,7 +20,8 @@ typedef struct {
     Arena *arena;
     const char *home, *workspace; /* for paths in files; there may be no home */
 
-    Settings files; /* "policy_files": those that were loaded */
+    Settings files;  /* "policy_files": those that were loaded */
+    uint64_t digest; /* of their text */
     Profiles profiles;
     ProfileUse *uses;
     size_t use_count;

@@ -40,7 +40,8 @@ int policy_read_rules(Arena *arena, const char *policy_file, const char *workspa
     Layers layers = layers_new(arena, workspace);
     if (layers_load(&layers, policy_file, error) < 0)
         return -1;
-    *out = (PolicyResult){.rules = layers.rules, .warnings = layers.warnings};
+    *out =
+        (PolicyResult){.rules = layers.rules, .warnings = layers.warnings, .digest = layers.digest};
     return 0;
 }
 

@@ -35,8 +35,9 @@ typedef struct {
     Ruling *ruling;
     Rules *rules;     /* for the diagnosis */
     Strings warnings; /* about the policy itself, for the caller to print */
-    const char
-        *aside; /* NULL, or a note on a script that names no rule's program, for those who ask */
+    uint64_t digest;  /* of the files' text, from policy_read_rules */
+    /* NULL, or a note on a script that names no rule's program, for those who ask. */
+    const char *aside;
 } PolicyResult;
 
 /*
@@ -60,8 +61,7 @@ int policy_impose(Settings *settings, const Action *action, PolicyResult *out, E
 int policy_revisit(Arena *arena, const Record *record, const char *policy_file, PolicyResult *out,
                    Strings *differences, Error *error);
 
-/* Loads the policy files and fills in only the rules and the warnings. `policy_file` may be NULL.
- */
+/* Fills in only the rules, the warnings and the digest. `policy_file` may be NULL. */
 int policy_read_rules(Arena *arena, const char *policy_file, const char *workspace,
                       PolicyResult *out, Error *error);
 

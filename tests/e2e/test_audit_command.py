@@ -96,6 +96,9 @@ def test_every_action_runs_again_unless_its_record_is_at_hand(scratch):
     assert runners(again) == {"spinney": 1}
     assert len(list(scratch.glob("records/*.record"))) == 1
 
+    bazel.write({"spinney.rules": 'profile(name = "offline", extends = "bazel", network = "none")'})
+    assert runners(audit(bazel, "build", "//sub:good", flags=["--incremental"])) == {"spinney": 1}
+
     (scratch / "records").rename(scratch / "gone")
     assert runners(audit(bazel, "build", "//sub:good", flags=["--incremental"])) == {"spinney": 1}
 

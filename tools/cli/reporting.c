@@ -160,9 +160,7 @@ int reporting_begin_build(Arena *arena, const ReportingOptions *options, const A
                           Error *error)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    if (load_ratchet(&scratch, options, &(Ratchet){0}, error) < 0 ||
-        policy_read_rules(&scratch, options->policy, build->bazel.workspace, &(PolicyResult){0},
-                          error) < 0)
+    if (load_ratchet(&scratch, options, &(Ratchet){0}, error) < 0)
         return -1;
     return audited_folder_open(&scratch, build, error);
 }

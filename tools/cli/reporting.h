@@ -16,7 +16,7 @@ typedef struct {
 /* Offsets are within a ReportingOptions. */
 extern const Flag reporting_flags[];
 
-/* Before the build: refuses bad flags, a bad baseline or a bad policy, and opens the folder. */
+/* Before the build: refuses bad flags or a bad baseline, and opens the folder. */
 int reporting_begin_build(Arena *arena, const ReportingOptions *options, const AuditedBuild *build,
                           Error *error);
 

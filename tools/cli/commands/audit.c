@@ -1,9 +1,11 @@
+#include <inttypes.h>
 #include <signal.h>
 #include <sys/wait.h>
 
 #include "base/escape.h"
 #include "base/path.h"
 #include "base/program.h"
+#include "spawn/policy/policy.h"
 #include "tools/cli/bazel/agent.h"
 #include "tools/cli/bazel/audit_base.h"
 #include "tools/cli/bazel/bazel_command.h"
@@ -61,6 +63,17 @@ static void add_option(AuditRun *audit, Strings *list, const char *name, const c
         strings_add(audit->arena, list, arena_printf(audit->arena, "%s=%s", name, value));
 }
 
+static int note_settings(AuditRun *audit, const char *workspace, Error *error)
+{
+    const AuditOptions *options = audit->options;
+    PolicyResult policy;
+    if (policy_read_rules(audit->arena, options->reporting.policy, workspace, &policy, error) < 0)
+        return -1;
+    audit->settings = arena_printf(audit->arena, "%016" PRIx64 " %s %s", policy.digest,
+                                   options->profile ?: "", options->tracer ?: "");
+    return 0;
+}
+
 /* Finds the folders and completes Bazel's command line. */
 static int plan(AuditRun *audit, Error *error)
 {
@@ -74,7 +87,8 @@ static int plan(AuditRun *audit, Error *error)
     const char *workspace = bazel_workspace(arena, here);
     if (!workspace)
         return error_set(error, ENOENT, "%s is not in a Bazel workspace", here);
-    if (!agent_check_bazel(arena, &command->startup, error) ||
+    if (note_settings(audit, workspace, error) < 0 ||
+        !agent_check_bazel(arena, &command->startup, error) ||
         audit_base_open(arena, workspace, options->output_base, &audit->base, error) < 0)
         return -1;
 
@@ -98,7 +112,6 @@ static int plan(AuditRun *audit, Error *error)
     add_option(audit, &command->arguments, "--spinney_tracer", options->tracer);
     add_option(audit, &command->arguments, "--spinney_policy",
                policy ? path_join(arena, here, policy) : NULL);
-    audit->settings = arena_printf(arena, "%s %s", options->profile ?: "", options->tracer ?: "");
     return 0;
 }
 
