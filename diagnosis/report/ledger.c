@@ -6,6 +6,7 @@
 #include "diagnosis/access.h"
 #include "diagnosis/report/logged.h"
 #include "diagnosis/report/wording.h"
+#include "proto/downgrades.h"
 #include "proto/message.h"
 #include "proto/record_file.h"
 
@@ -55,9 +56,20 @@ static UncoveredAction *describe(Arena *arena, const LoggedAction *action,
     return uncovered;
 }
 
+static void add_downgrades(Ledger *ledger, const Confinement *confinement)
+{
+    SCOPED_ARENA Arena scratch = arena_like(ledger->arena);
+    Strings sentences = downgrades_in_words(&scratch, confinement);
+    if (confinement->backend == CONFINEMENT__BACKEND__LANDLOCK)
+        strings_add(&scratch, &sentences, "backend is \"landlock\": there were no namespaces");
+    for (size_t i = 0; i < sentences.count; i++)
+        table_add(ledger->arena, &ledger->downgrades, sentences.items[i]);
+}
+
 bool ledger_add_record(Ledger *ledger, const Record *record, const Diagnosis *diagnosis)
 {
     const Action *action = record->action;
+    add_downgrades(ledger, record->confinement);
     bool added;
     Entry *entry =
         entry_of(ledger, action->label, action->mnemonic, record_action_key(action), &added);
@@ -157,6 +169,13 @@ void ledger_close(Ledger *ledger, size_t max_untraced)
     strings_sort_unique(&ledger->damaged);
     coverage->damaged = ledger->damaged.items;
     coverage->n_damaged = ledger->damaged.count;
+
+    Strings downgrades = {0};
+    for (size_t i = 0; i < ledger->downgrades.count; i++)
+        strings_add(ledger->arena, &downgrades, ledger->downgrades.entries[i].key);
+    strings_sort_unique(&downgrades);
+    coverage->downgrades = downgrades.items;
+    coverage->n_downgrades = downgrades.count;
 
     size_t untraced = (size_t)coverage->cached + coverage->elsewhere;
     add_shortfall(ledger, coverage->build == COVERAGE__BUILD__INTERRUPTED, "build",

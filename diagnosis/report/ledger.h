@@ -12,6 +12,7 @@ typedef struct {
     Table actions; /* by their two keys */
     Table kinds;   /* by target and mnemonic: how many of those actions are in doubt */
     Strings damaged;
+    Table downgrades;
 } Ledger;
 
 Ledger ledger_new(Arena *arena);

@@ -50,6 +50,7 @@ static void add_coverage(Footer *footer, const Coverage *coverage)
     add_row(footer, "coverage", coverage_in_words(arena, coverage));
     add_list(footer, "not traced", untraced, coverage->n_uncovered);
     add_list(footer, "damaged", coverage->damaged, coverage->n_damaged);
+    add_list(footer, "weakened", coverage->downgrades, coverage->n_downgrades);
 }
 
 static void add_host(Footer *footer, const Report *report)

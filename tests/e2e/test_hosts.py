@@ -1,6 +1,7 @@
 """Hosts that refuse user namespaces: each gets its own message, and the weaker backend works."""
 
 import errno
+import json
 import os
 import struct
 
@@ -54,6 +55,16 @@ def test_the_weaker_backend_says_what_it_cannot_enforce(project):
     result = project.run("true", flags=flags, executionInfo={"block-network": ""})
     assert 'network is "shared"' in result.stderr
     assert project.run("true", flags=[*flags, "--hide", project.home]).status == 125
+
+
+def test_a_report_says_that_isolation_was_weaker(project):
+    record = project.root / "record"
+    flags = ["--backend=landlock", "--record", record]
+    project.run("true", flags=flags, executionInfo={"block-network": ""})
+    result = project.spinney("report", record, "--json=-")
+    backend, network = json.loads(result.stdout)["coverage"]["downgrades"]
+    assert backend.startswith('backend is "landlock"') and backend in result.stderr
+    assert network.startswith('network is "shared"') and network in result.stderr
 
 
 def test_the_weaker_backend_names_a_read_only_path_that_stays_writable(project):

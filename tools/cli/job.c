@@ -3,8 +3,8 @@
 #include "base/path.h"
 #include "diagnosis/print.h"
 #include "diagnosis/survey.h"
+#include "proto/downgrades.h"
 #include "proto/record_file.h"
-#include "spawn/downgrade.h"
 #include "tools/cli/console.h"
 #include "tools/cli/discover.h"
 #include "tools/cli/policy_flags.h"
@@ -127,13 +127,9 @@ int job_status(const Job *job)
 
 void job_tell_downgrades(const Job *job)
 {
-    const Record *record = job->record;
-    for (size_t i = 0; i < record->confinement->n_settings; i++) {
-        const Setting *setting = record->confinement->settings[i];
-        if (string_equal(setting->layer, DOWNGRADE_LAYER))
-            console_say(job->arena, "warning: %s is \"%s\": %s", setting->name, setting->value,
-                        setting->source);
-    }
+    Strings downgrades = downgrades_in_words(job->arena, job->record->confinement);
+    for (size_t i = 0; i < downgrades.count; i++)
+        console_say(job->arena, "warning: %s", downgrades.items[i]);
 }
 
 static void tell_how_it_ran(const Job *job)

@@ -182,6 +182,7 @@ function coverageSection({ coverage }) {
     bar(parts, sum(parts.map((part) => part[2]))),
     el("div.legend", parts.map(([tone, name, count]) => el(`span.${tone}`, `${number(count)} ${name}`))),
     list("div", coverage.damaged, (text) => el("p.alert.error", text)),
+    list("div", coverage.downgrades, (text) => el("p.alert.warning", `Weaker isolation: ${text}.`)),
     coverage.uncovered.length > 0 && table(["Not traced", "Mnemonic", "State", "Detail"], coverage.uncovered,
       (action) => [el("code", action.label || "(no label)"), action.mnemonic, action.state, action.detail]),
   ];
