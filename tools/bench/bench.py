@@ -24,8 +24,11 @@ def median(samples: list[Sample]) -> float:
 def describe(samples: list[Sample]) -> str:
     """The median, and in brackets the least and the most."""
     scale, unit = (1, "s") if median(samples) >= 1 else (1000, "ms")
-    times = sorted(sample.seconds * scale for sample in samples)
-    return f"{median(samples) * scale:.3g} {unit} ({times[0]:.3g}–{times[-1]:.3g})"
+    times = [sample.seconds for sample in samples]
+    middle, least, most = (
+        float(f"{time * scale:.3g}") for time in (median(samples), min(times), max(times))
+    )
+    return f"{middle:g} {unit} ({least:g}–{most:g})"
 
 
 def row(workload: str, ours: list[Sample], peer: str, theirs: list[Sample], most: float) -> None:
