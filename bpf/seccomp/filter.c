@@ -24,9 +24,10 @@ static int add_rule(scmp_filter_ctx rules, int number, uint64_t password)
     if (number == SYS_exit_group)
         return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 0);
     if (number == SYS_sendmsg)
-        return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 1, SCMP_A3(SCMP_CMP_NE, password));
+        return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 1,
+                                SCMP_A3(SCMP_CMP_NE, password, 0));
     if (number == SYS_sendto)
-        return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 1, SCMP_A4(SCMP_CMP_NE, 0));
+        return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 1, SCMP_A4(SCMP_CMP_NE, 0, 0));
     CallKind kind = syscalls[number].kind;
     if (kind == CALL_IGNORED || kind == CALL_SEEK)
         return 0;
