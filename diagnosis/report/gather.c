@@ -218,13 +218,16 @@ static Targets list_targets(Gathering *gathering, const RecordSources *sources)
 {
     Arena *arena = gathering->tally.arena;
     Item *items = ARENA_ARRAY(arena, Item, 0);
-    for (const RecordSource *at = sources->items; at < sources->items + sources->count; at++) {
+    for (size_t i = 0; i < sources->count; i++) {
+        const RecordSource *source = &sources->items[i];
         Table deleted = {0};
         const DiagnoseOptions *options =
-            options_from(gathering, open_index(&gathering->tally, at->folder, &deleted));
-        for (const RecordEntry *entry = at->entries; entry < at->entries + at->count; entry++)
+            options_from(gathering, open_index(&gathering->tally, source->folder, &deleted));
+        for (size_t j = 0; j < source->count; j++) {
+            const RecordEntry *entry = &source->entries[j];
             if (!table_find_bytes(&deleted, &entry->target, sizeof(entry->target)))
                 ARENA_PUSH(arena, items, gathering->total, (Item){*entry, options});
+        }
     }
     qsort(items, gathering->total, sizeof(*items), compare_items);
 

@@ -159,7 +159,8 @@ static const Table *first_changes(Evidence *evidence)
         return evidence->made;
     evidence->made = ARENA_NEW(evidence->arena, Table);
     const Events *changes = &evidence->events[EVENT_CHANGE];
-    for (const Event *event = changes->items; event < changes->items + changes->count; event++) {
+    for (size_t i = 0; i < changes->count; i++) {
+        const Event *event = &changes->items[i];
         if (event->access->error || event->access->operation == ACCESS__OPERATION__CHANGE)
             continue;
         bool added;

@@ -10,7 +10,8 @@ static Table find_strays(Evidence *evidence)
 {
     Table strays = {0};
     const Events *changes = &evidence->events[EVENT_CHANGE];
-    for (Event *event = changes->items; event < changes->items + changes->count; event++) {
+    for (size_t i = 0; i < changes->count; i++) {
+        Event *event = &changes->items[i];
         Access__Operation operation = event->access->operation;
         if (event->access->error || event->access->type == ACCESS__TYPE__SPECIAL ||
             operation == ACCESS__OPERATION__MKDIR || operation == ACCESS__OPERATION__CHANGE ||

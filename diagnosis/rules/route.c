@@ -21,7 +21,8 @@ static const Table *links_read(Evidence *evidence)
     Arena *arena = evidence->arena;
     Table *links = evidence->links_read = ARENA_NEW(arena, Table);
     const Events *glances = &evidence->events[EVENT_GLANCE];
-    for (Event *event = glances->items; event < glances->items + glances->count; event++) {
+    for (size_t i = 0; i < glances->count; i++) {
+        Event *event = &glances->items[i];
         const Input *input = event->access->operation == ACCESS__OPERATION__READLINK
                                  ? layout_input(evidence->layout, event->location.name)
                                  : NULL;

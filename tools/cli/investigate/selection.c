@@ -176,8 +176,8 @@ static int list_records(Arena *arena, const char *label, const char *folder, Sea
     uint64_t keys[] = {
         record_target_key(plain), record_target_key(arena_printf(arena, "@%s", plain)),
         record_target_key(arena_printf(arena, "@@%s", plain)), record_target_key(label ?: "")};
-    for (const RecordSource *source = sources.items; source < sources.items + sources.count;
-         source++) {
+    for (size_t at = 0; at < sources.count; at++) {
+        const RecordSource *source = &sources.items[at];
         for (size_t i = 0; i < source->count; i++, search->seen++) {
             bool wanted = !label;
             for (size_t j = 0; j < COUNT_OF(keys); j++)
