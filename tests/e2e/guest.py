@@ -30,7 +30,7 @@ echo nobody:x:65534:65534::/:/bin/sh > /etc/passwd
 mount -t proc proc /proc; mount -t sysfs sysfs /sys; mount -t devtmpfs dev /dev
 mkdir /dev/shm; mount -t tmpfs shm /dev/shm; mount -t cgroup2 cgroup /sys/fs/cgroup
 ip link set lo up; insmod /overlay.ko
-cd /work
+cd /scene
 for step in /steps/*; do
     name=/results/${step##*/}
     sh $step > $name.out 2> $name.err < /dev/null
@@ -81,16 +81,16 @@ def write(path, text):
 
 
 def run_in_guest(scratch, steps, files=None, programs=()):
-    """Runs each of `steps`, a dict of shell scripts, as root in /work. Returns a dict of Results.
+    """Runs each of `steps`, a dict of shell scripts, as root in /scene. Returns a dict of Results.
 
-    `files` maps paths under /work to their text. `programs` are copied to /bin. In a script,
+    `files` maps paths under /scene to their text. `programs` are copied to /bin. In a script,
     `su nobody -c COMMAND` drops all privilege.
     """
     if os.uname().machine != "x86_64" or not shutil.which("apt-get"):
         pytest.skip("the guest needs Debian's kernel for x86-64")
     kernel, image = debian_kernel(), scratch / "guest"
     root = image / "root"
-    for folder in (image / "bin", image / "new", root / "bin", root / "work"):
+    for folder in (image / "bin", image / "new", root / "bin", root / "scene"):
         folder.mkdir(parents=True)
     write(image / "init", FIRST_INIT)
     write(root / "init", INIT)
@@ -99,7 +99,7 @@ def run_in_guest(scratch, steps, files=None, programs=()):
     for program in ("/bin/busybox", SPINNEY, *programs):
         add_program(root, program)
     for name, text in (files or {}).items():
-        write(root / "work" / name, text)
+        write(root / "scene" / name, text)
     for index, script in enumerate(steps.values()):
         write(root / f"steps/{index:03}", script)
 

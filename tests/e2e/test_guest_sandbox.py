@@ -8,7 +8,7 @@ from guest import run_in_guest
 RUN = "spinney run --tracer=none"
 LARGE = [{"path": f"big/d{n // 20}/f{n}"} for n in range(600)]
 COUNT = ["sh", "-c", "find . -type l | wc -l; grep -c ' overlay ' /proc/mounts"]
-WRITE = ["sh", "-c", "cat a; ls /sys/class/net; touch /work/x /tmp/x; echo x > a"]
+WRITE = ["sh", "-c", "cat a; ls /sys/class/net; touch /scene/x /tmp/x; echo x > a"]
 SPECS = {
     "a": "a\n",
     "true.json": {"args": ["true"]},
@@ -43,7 +43,7 @@ def guest(shared_scratch):
 @pytest.mark.parametrize("step", ["sandbox", "root"])
 def test_the_host_is_read_only_and_the_network_its_own(guest, step):
     assert guest[step].stdout == "a\nlo\n"
-    assert "/work/x: Read-only" in guest[step].stderr and "/tmp/x" not in guest[step].stderr
+    assert "/scene/x: Read-only" in guest[step].stderr and "/tmp/x" not in guest[step].stderr
 
 
 def test_a_hermetic_root_can_be_entered(guest):
@@ -66,7 +66,7 @@ def test_debians_switch_is_named_by_run_and_by_doctor(guest):
 
 
 def test_landlock_stops_outside_writes_there(guest):
-    assert "/work/x: Permission denied" in guest["landlock"].stderr
+    assert "/scene/x: Permission denied" in guest["landlock"].stderr
     assert guest["landlock"].stdout.endswith("a\n")
 
 

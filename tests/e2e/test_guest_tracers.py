@@ -10,14 +10,14 @@ from guest import run_in_guest
 SCENES = {
     "every call": tracing.EVERY_CALL.format("every_call"),
     "wandering": "cd w; wander 1 400",
-    "nested": tracing.NESTED.replace("SECRET", "/work/secret"),
+    "nested": tracing.NESTED.replace("SECRET", "/scene/secret"),
     "listing": "strain list",
     "32-bit": "strain 32-bit",
 }
 TRACERS = ["ebpf", "seccomp"]
 
 START_SERVICE = """
-mkdir -p /usr/bin; chown -R nobody /work
+mkdir -p /usr/bin; chown -R nobody /scene
 spinney tracer > /tmp/tracer 2>&1 &
 until test -s /tmp/tracer; do sleep 0.1; done; cat /tmp/tracer
 """
@@ -58,7 +58,7 @@ def test_random_processes_and_accesses_are_seen_as_planned(scene):
 
 
 def test_mounts_that_the_action_makes_hide_nothing(scene):
-    tracing.check_nested(scene("nested")[1], "/work/secret")
+    tracing.check_nested(scene("nested")[1], "/scene/secret")
 
 
 def test_each_pass_over_a_folder_is_one_listing(scene):
