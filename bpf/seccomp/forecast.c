@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <sys/xattr.h>
 
+#include "base/address.h"
 #include "base/folder.h"
 #include "base/path.h"
 
@@ -166,15 +167,6 @@ static int forecast_link(const Circumstances *at, const Target *from, const Targ
     return error ?: is(from, ACCESS__TYPE__FOLDER) ? EPERM : 0;
 }
 
-static bool leaves_loopback(const char *address)
-{
-    static const char *const local[] = {"@", "127.", "0.0.0.0:", "[::1]", "[::]", "[::ffff:127."};
-    for (size_t i = 0; i < COUNT_OF(local); i++)
-        if (string_after(address, local[i]))
-            return false;
-    return true;
-}
-
 /* Whether the socket is TCP, and the caller's network has no listener at the address's port. */
 static bool nobody_listens(const Held *held, const char *address)
 {
@@ -194,10 +186,11 @@ static bool nobody_listens(const Held *held, const char *address)
 static int forecast_address(const Circumstances *at, const Call *call, const Target *target)
 {
     bool binds = call->syscall->kind == CALL_BIND;
-    if (!call->operands[0].name && !leaves_loopback(call->text))
-        return !binds && call->text[0] != '@' && nobody_listens(at->held, call->text) ? ECONNREFUSED
-                                                                                      : 0;
     if (!call->operands[0].name) {
+        if (call->text[0] == '@')
+            return 0;
+        if (address_is_loopback(call->text))
+            return !binds && nobody_listens(at->held, call->text) ? ECONNREFUSED : 0;
         bool reachable = task_namespace(at->held->task, "ns/net") == at->host_network;
         return reachable ? 0 : binds ? EADDRNOTAVAIL : ENETUNREACH;
     }

@@ -1,20 +1,11 @@
 /* The rule about connections. */
+#include "base/address.h"
 #include "diagnosis/rules/rule.h"
 #include "proto/action.h"
 
 static const char *port_of(const char *address)
 {
     return strrchr(address, ':') ?: "";
-}
-
-/* Connecting to "any" reaches the loopback device. */
-static bool is_loopback(const char *address)
-{
-    static const char *const hosts[] = {"127.", "[::1]", "[::ffff:127.", "0.0.0.0:", "[::]"};
-    for (size_t i = 0; i < COUNT_OF(hosts); i++)
-        if (string_after(address, hosts[i]))
-            return true;
-    return false;
 }
 
 /* What the action bound: ports, abstract names and paths. */
@@ -56,7 +47,7 @@ static bool leaves_sandbox(Evidence *evidence, const Event *event, bool isolated
         return !isolated && !access->error && !is_bound(evidence, address);
     if (string_equal(port, ":0")) /* getaddrinfo sorts addresses so, and sends nothing */
         return false;
-    if (!is_loopback(address))
+    if (!address_is_loopback(address))
         return true;
     if (is_bound(evidence, port))
         return false;
