@@ -38,6 +38,13 @@ def chosen(programs, **env):
     return result.stdout.split("\n")[0]
 
 
+def test_it_can_be_run_through_a_link_on_path(programs):
+    pretend(programs / "bazelisk", "7.4.1")
+    (programs / "bazel").symlink_to(CHECKOUT / "tools/bazel")
+    env = {"PATH": str(programs), "HOME": str(programs.parent)}
+    assert subprocess.check_output(["bazel", "build"], env=env, text=True).startswith("bazelisk\n")
+
+
 def test_it_takes_a_bazel_of_the_right_series_from_path(programs):
     pretend(programs / "bazel", "7.4.1")
     assert chosen(programs) == "bazel"
