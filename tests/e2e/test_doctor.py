@@ -40,6 +40,12 @@ def test_bazels_release_is_checked(project, release, status):
     assert result.status == status and release in result.stdout
 
 
+def test_a_bazel_that_does_not_start_is_not_called_working(project):
+    project.write({"bazel": "#!/bin/sh\nexit 1"})
+    result = project.spinney("doctor", "./bazel")
+    assert result.status == 1 and "NO  bazel     it gave no answer" in result.stdout
+
+
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd-analyze")
 def test_systemd_accepts_the_units_and_finds_the_service_locked_down(scratch):
     for unit in (PREFIX / "share/spinney/system").glob("spinney-tracer.*"):

@@ -171,6 +171,10 @@ static bool check_bazel(Arena *arena, Checkup *checkup, const Strings *named)
     Error error;
     Strings usual = {(const char *[]){"bazel", NULL}, 1};
     const char *version = agent_check_bazel(arena, named->count ? named : &usual, &error);
+    if (version && !*version) {
+        error_describe(&error, EINVAL, "it gave no answer to --version");
+        version = NULL;
+    }
     note(arena, checkup, "bazel", version, &error,
          "Name a Bazel of release 7 or 9: spinney doctor PATH/TO/BAZEL.");
     return version || (!named->count && error.code == ENOENT);
