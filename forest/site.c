@@ -42,7 +42,7 @@ static int make_in_default(Arena *arena, const Action *action, Site *site, Error
             make_in(arena, arena_printf(arena, "%s/spinney-%u", parents[i], geteuid()), true, site,
                     error) == 0)
             return 0;
-    return -1;
+    return error_wrap(error, "no usual place will do, so set TMPDIR or --sandbox-base");
 }
 
 int site_make(Arena *arena, const Action *action, const char *base, bool keep, Site *out,

@@ -143,5 +143,8 @@ def processes_with(word):
 
 def own_mounts(script):
     """For `before`: runs a script in namespaces of the test's own, where it may mount."""
-    user = [] if os.geteuid() == 0 else ["--map-root-user"]
+    user = []
+    if os.geteuid() != 0:
+        user = ["--map-root-user"]
+        script += '; export TMPDIR="${HOME%/*}"'  # The usual folders may be the real root's.
     return ["unshare", "--mount", *user, "bash", "-ec", f'{script}; exec "$@"', "-"]

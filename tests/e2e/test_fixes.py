@@ -50,7 +50,7 @@ sh_test(name = "check", srcs = ["check.sh"], size = "small")
 def buildozer_path():
     prefix = TOOLS / "buildozer"
     if not (prefix / "node_modules/.bin/buildozer").exists():
-        subprocess.run(["npm", "install", "--silent", "--prefix", prefix, BUILDOZER], check=True)
+        subprocess.run(["npm", "install", "--prefix", prefix, BUILDOZER], check=True)
     return f"{prefix}/node_modules/.bin:{os.environ['PATH']}"
 
 

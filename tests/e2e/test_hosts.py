@@ -6,7 +6,7 @@ import os
 import struct
 
 import pytest
-from harness import OUT, own_mounts
+from harness import OUT, needs_root, own_mounts
 
 NUMBERS = {"x86_64": {"clone": 56}, "aarch64": {"clone": 220}}[os.uname().machine]
 MOUNT_SETATTR = 442
@@ -106,3 +106,13 @@ def test_the_namespace_limit_is_named(project):
     before = ["unshare", "--user", "--map-root-user", "bash", "-ec", limit, "-"]
     result = project.spinney("run", project.spec("true"), before=before)
     assert result.status == 125 and "user.max_user_namespaces is 0" in result.stderr
+
+
+@needs_root
+def test_a_base_that_others_can_write_is_refused_with_the_remedy(project):
+    bases = "/var/tmp/spinney-0 /tmp/spinney-0"
+    shared = own_mounts(f"mkdir -pm 700 {bases}; for d in {bases}; do mount -t tmpfs none $d; done")
+    result = project.spinney("exec", "--", "true", before=shared)
+    assert result.status == 125 and "set TMPDIR or --sandbox-base" in result.stderr
+    elsewhere = {"TMPDIR": str(project.root)}
+    assert project.spinney("exec", "--", "true", before=shared, env=elsewhere).status == 0
