@@ -90,3 +90,12 @@ bool table_add(Arena *arena, Table *table, const char *key)
     table_insert(arena, table, key, &added);
     return added;
 }
+
+Strings table_sorted_keys(Arena *arena, const Table *table)
+{
+    Strings keys = {0};
+    for (size_t i = 0; i < table->count; i++)
+        strings_add(arena, &keys, table->entries[i].key);
+    strings_sort_unique(&keys);
+    return keys;
+}

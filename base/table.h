@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/arena.h"
+#include "base/string_list.h"
 
 typedef struct {
     const char *key; /* followed by a NUL */
@@ -39,3 +39,6 @@ void *table_get(const Table *table, const char *key);
 
 /* For a table used as a set: adds `key`, and says whether it was new. */
 bool table_add(Arena *arena, Table *table, const char *key);
+
+/* Keys that are strings, sorted by bytes. The list borrows them. */
+Strings table_sorted_keys(Arena *arena, const Table *table);

@@ -130,10 +130,7 @@ HostInventory *inventory_take(Arena *arena, const HostFiles *files)
     HostInventory *inventory = message_new(arena, &host_inventory__descriptor);
     Table owners = {0}, packages = {0};
     inventory->manager = files->programs.count ? find_owners(arena, files, &owners) : "none";
-    Strings paths = {0};
-    for (size_t i = 0; i < files->programs.count; i++)
-        strings_add(arena, &paths, files->programs.entries[i].key);
-    strings_sort_unique(&paths);
+    Strings paths = table_sorted_keys(arena, &files->programs);
 
     for (size_t i = 0; i < paths.count; i++) {
         Owner owner = owner_of(arena, &owners, paths.items[i]);

@@ -251,10 +251,7 @@ static void add_comments(Text *out, const Strings *comments)
 void baseline_write(const Baseline *baseline, Text *out)
 {
     SCOPED_ARENA Arena scratch = arena_like(out->arena);
-    Strings fingerprints = {0};
-    for (size_t i = 0; i < baseline->entries.count; i++)
-        strings_add(&scratch, &fingerprints, baseline->entries.entries[i].key);
-    strings_sort_unique(&fingerprints);
+    Strings fingerprints = table_sorted_keys(&scratch, &baseline->entries);
 
     text_add(out, HEADING "\n");
     for (size_t i = 0; i < fingerprints.count; i++) {

@@ -170,10 +170,7 @@ void ledger_close(Ledger *ledger, size_t max_untraced)
     coverage->damaged = ledger->damaged.items;
     coverage->n_damaged = ledger->damaged.count;
 
-    Strings downgrades = {0};
-    for (size_t i = 0; i < ledger->downgrades.count; i++)
-        strings_add(ledger->arena, &downgrades, ledger->downgrades.entries[i].key);
-    strings_sort_unique(&downgrades);
+    Strings downgrades = table_sorted_keys(ledger->arena, &ledger->downgrades);
     coverage->downgrades = downgrades.items;
     coverage->n_downgrades = downgrades.count;
 
