@@ -103,3 +103,11 @@ const char *path_resolve(Arena *arena, const char *path)
     }
     return path_normalize(arena, path_join(arena, real, rest + strspn(rest, "/")));
 }
+
+bool path_is_beneath_any(const char *path, const char *const *folders, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (path[0] && path[1] == folders[i][1] && path_beneath(path, folders[i]))
+            return true;
+    return false;
+}

@@ -21,6 +21,7 @@ const char *path_name(const char *path);
  * "/x/t" is no prefix of "/x/t2", and nothing lies beneath "".
  */
 const char *path_beneath(const char *path, const char *folder);
+bool path_is_beneath_any(const char *path, const char *const *folders, size_t count);
 
 /* Orders as a walk of the tree does: a folder comes directly before all that it holds. */
 int path_compare(const char *a, const char *b);

@@ -103,3 +103,17 @@ const char *strings_nearest(const char *const *items, size_t count, const char *
     }
     return nearest;
 }
+
+bool string_ends_with_any(const char *string, const char *const *suffixes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (string_ends_with(string, suffixes[i]))
+            return true;
+    return false;
+}
+
+void strings_add_all(Arena *arena, Strings *list, const Strings *more)
+{
+    for (size_t i = 0; i < more->count; i++)
+        strings_add(arena, list, more->items[i]);
+}

@@ -25,8 +25,10 @@ static inline const char *string_after(const char *string, const char *prefix)
 }
 
 bool string_ends_with(const char *string, const char *suffix);
+bool string_ends_with_any(const char *string, const char *const *suffixes, size_t count);
 
 void strings_add(Arena *arena, Strings *list, const char *string);
+void strings_add_all(Arena *arena, Strings *list, const Strings *more);
 bool strings_contain(const char *const *items, size_t count, const char *string);
 
 /* Sorts by bytes and drops repeats. */

@@ -99,3 +99,14 @@ Strings table_sorted_keys(Arena *arena, const Table *table)
     strings_sort_unique(&keys);
     return keys;
 }
+
+const TableEntry *table_find_upwards(const Table *table, const char *path, size_t length)
+{
+    for (const char *end = path + length; table->count && end && end > path;
+         end = memrchr(path, '/', end - path)) {
+        const TableEntry *entry = table_find_bytes(table, path, end - path);
+        if (entry)
+            return entry;
+    }
+    return NULL;
+}

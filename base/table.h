@@ -37,6 +37,10 @@ TableEntry *table_insert(Arena *arena, Table *table, const char *key, bool *adde
 /* The value under `key`, or NULL. */
 void *table_get(const Table *table, const char *key);
 
+/* For keys that are paths: the entry for the first `length` bytes of one, or else for the nearest
+ * folder above. NULL if there is none. */
+const TableEntry *table_find_upwards(const Table *table, const char *path, size_t length);
+
 /* For a table used as a set: adds `key`, and says whether it was new. */
 bool table_add(Arena *arena, Table *table, const char *key);
 

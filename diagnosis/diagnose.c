@@ -2,39 +2,39 @@
 
 #include <stdlib.h>
 
-#include "diagnosis/path_rules.h"
+#include "diagnosis/rules/path_rules.h"
 #include "diagnosis/rules/rule.h"
-#include "diagnosis/unused.h"
+#include "diagnosis/rules/unused.h"
 
 #define ERROR FINDING__LEVEL__ERROR
 #define WARNING FINDING__LEVEL__WARNING
 #define NOTE FINDING__LEVEL__NOTE
 
-/* An event goes to the first rule that takes it, so the more specific come first. */
-static const Rule rules[] = {
+/* An observation goes to the first rule that takes it, so the more specific come first. */
+static const FindingRule rules[] = {
     {{"config-discovery", WARNING, "A tool's upward search found undeclared settings."},
      "It steers the tool, and editing it will not rerun this action.",
-     EVENT_ESCAPE,
+     OBSERVED_ESCAPE,
      .judge = judge_config_discovery},
     {{"undeclared-read", ERROR, "A source or generated file was read that is not an input."},
      "Editing it will not rerun this action.",
-     EVENT_ESCAPE,
+     OBSERVED_ESCAPE,
      .judge = judge_undeclared_read},
     {{"home-read", ERROR, "A file in the home folder was read."},
      "The result depends on who builds it.",
-     EVENT_ESCAPE,
+     OBSERVED_ESCAPE,
      .judge = judge_home_read},
     {{"missing-input", ERROR, "The action failed for want of a file that is not an input."},
      "The sandbox holds only declared inputs.",
-     EVENT_MISS,
+     OBSERVED_MISS,
      .judge = judge_missing_input},
     {{"input-write", ERROR, "The action tried to change one of its inputs."},
      "Without a sandbox, this changes the real file.",
-     EVENT_CHANGE,
+     OBSERVED_CHANGE,
      .judge = judge_input_write},
     {{"write-denied", ERROR, "The sandbox blocked a write."},
      "",
-     EVENT_CHANGE,
+     OBSERVED_CHANGE,
      .judge = judge_write_denied},
     {{"missing-output", ERROR, "The action succeeded without making a declared output."},
      "Only declared outputs leave the sandbox.",
@@ -44,48 +44,48 @@ static const Rule rules[] = {
      .review = review_dangling_outputs},
     {{"network-access", ERROR, "The action reached for the network without requires-network."},
      "The result depends on something that Bazel cannot see.",
-     EVENT_CONNECTION,
+     OBSERVED_CONNECTION,
      .judge = judge_network_access},
     {{"probable-missing-input", WARNING,
       "The action failed, and names a file that is not an input."},
      "The sandbox holds only declared inputs. --discover would confirm it.",
-     EVENT_MISS,
+     OBSERVED_MISS,
      .judge = judge_probable_missing_input,
      .review = review_probable_missing_inputs},
     {{"host-fallback", WARNING, "The host's file was used in place of one that is not an input."},
      "Without a sandbox, the result would be different.",
-     EVENT_MISS,
+     OBSERVED_MISS,
      .judge = judge_host_fallback,
      .review = review_host_fallbacks},
     {{"undeclared-stat", WARNING, "A source file was probed that is not an input."},
      "Removing it will not rerun this action.",
-     EVENT_ESCAPE,
+     OBSERVED_ESCAPE,
      .judge = judge_undeclared_stat},
     {{"absent-input", WARNING, "The action did without a file that exists and is not an input."},
      "Without a sandbox it would be found, and the result may be different.",
-     EVENT_MISS,
+     OBSERVED_MISS,
      .judge = judge_absent_input},
     {{"source-listing", WARNING, "A real source folder was listed."},
      "Adding a file to it will not rerun this action.",
-     EVENT_ESCAPE,
+     OBSERVED_ESCAPE,
      .judge = judge_source_listing},
     {{"input-replaced", WARNING, "An input's link was removed or replaced."},
      "Without a sandbox, this changes the real file.",
-     EVENT_CHANGE,
+     OBSERVED_CHANGE,
      .judge = judge_input_replaced},
     {{"link-not-followed", WARNING, "A tool treated inputs as links, and never read them."},
      "Inputs are links in the sandbox, so the output may lack their contents.",
-     EVENT_GLANCE,
+     OBSERVED_LINK_SEEN,
      .judge = judge_link_not_followed,
      .review = review_listings},
     {{"shared-rename", WARNING,
       "A folder that the forest shares with others could not be renamed."},
      "Large subtrees are mounted from a cache, and their folders cannot move.",
-     EVENT_CHANGE,
+     OBSERVED_CHANGE,
      .judge = judge_shared_rename},
     {{"unowned-host-read", WARNING, "A host file was read that no package owns."},
      "Another machine is unlikely to have the same file.",
-     EVENT_HOST,
+     OBSERVED_HOST,
      .judge = judge_unowned_host_read},
     {{"host-dependency", NOTE, "The action used a package of the host."},
      "Upgrading it will not rerun this action.",
@@ -100,15 +100,15 @@ const RuleSummary *diagnose_rule(size_t index)
     return index < COUNT_OF(rules) ? &rules[index].about : NULL;
 }
 
-static void apply(Evidence *evidence, const Rule *rule)
+static void apply(Evidence *evidence, const FindingRule *rule)
 {
-    const Diagnosis *diagnosis = evidence->inquiry->diagnosis;
+    const Diagnosis *diagnosis = evidence->builder->diagnosis;
     size_t first = diagnosis->n_findings;
     evidence->rule = rule;
-    const Events *events = &evidence->events[rule->kind];
-    for (size_t i = 0; i < events->count; i++) {
-        Event *event = &events->items[i];
-        event->explained = event->explained || rule->judge(evidence, event);
+    const Observations *observations = &evidence->observations[rule->kind];
+    for (size_t i = 0; i < observations->count; i++) {
+        Observation *observation = &observations->items[i];
+        observation->explained = observation->explained || rule->judge(evidence, observation);
     }
     if (rule->review)
         rule->review(evidence);
@@ -132,12 +132,12 @@ static Diagnosis__Verdict verdict_of(const Diagnosis *diagnosis)
 
 Diagnosis *diagnose(Arena *arena, const Record *record, const DiagnoseOptions *options)
 {
-    Inquiry inquiry = inquiry_open(arena, record);
-    Diagnosis *diagnosis = inquiry.diagnosis;
-    Evidence evidence = evidence_gather(&inquiry, options);
+    DiagnosisBuilder builder = diagnosis_begin(arena, record);
+    Diagnosis *diagnosis = builder.diagnosis;
+    Evidence evidence = evidence_gather(&builder, options);
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         apply(&evidence, &rules[i]);
-    path_rules_apply(&inquiry, options->rules);
+    path_rules_apply(&builder, options->rules);
 
     for (size_t i = 0; i < diagnosis->n_findings; i++)
         fixes_apply(arena, options->facts, diagnosis->findings[i]);

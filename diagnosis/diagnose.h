@@ -4,8 +4,8 @@
 #include <stdbool.h>
 
 #include "base/arena.h"
-#include "diagnosis/fixes.h"
-#include "diagnosis/inventory.h"
+#include "diagnosis/fixes/fixes.h"
+#include "diagnosis/survey/host/inventory.h"
 #include "proto/diagnosis.pb-c.h"
 #include "proto/record.pb-c.h"
 

@@ -4,8 +4,9 @@
 
 #include "base/path.h"
 #include "base/string_list.h"
+#include "bazel/names/exec_root.h"
 #include "diagnosis/access.h"
-#include "diagnosis/names.h"
+#include "diagnosis/knowledge/names.h"
 #include "proto/action.h"
 
 bool path_is_of_system(const char *path)
@@ -15,17 +16,6 @@ bool path_is_of_system(const char *path)
     static const char *const local[] = {"/usr/local", "/usr/src", "/usr/home"};
     return path_is_beneath_any(path, system, COUNT_OF(system)) &&
            !path_is_beneath_any(path, local, COUNT_OF(local));
-}
-
-const char *name_within_configuration(const char *name)
-{
-    const char *rest = string_after(name, "bazel-out/");
-    if (!rest)
-        return NULL;
-    const char *slash = strchr(rest, '/');
-    if (!slash)
-        return rest;
-    return string_after(slash, "/bin/") ?: string_after(slash, "/genfiles/") ?: slash + 1;
 }
 
 static void add_root(Layout *layout, const char *path, Zone zone, const char *prefix)
@@ -44,10 +34,11 @@ static void add_tree(Layout *layout)
     add_root(layout, action->exec_root, ZONE_TREE, "");
     add_root(layout, action->workspace, ZONE_TREE, "");
     if (*action->output_base)
-        add_root(layout, path_join(arena, action->output_base, "external"), ZONE_TREE, "external");
+        add_root(layout, path_join(arena, action->output_base, BAZEL_EXTERNAL), ZONE_TREE,
+                 "external");
     for (size_t i = 0; survey && i < survey->n_repositories; i++)
         add_root(layout, survey->repositories[i]->root, ZONE_TREE,
-                 path_join(arena, "external", survey->repositories[i]->name));
+                 exec_path_of_repository(arena, survey->repositories[i]->name));
 }
 
 static void note_planted(Layout *layout)
@@ -230,7 +221,7 @@ const Input *layout_route(const Layout *layout, const Access *access)
 {
     const char *exec_path = layout_exec_path(layout, access->requested);
     if (!exec_path || strstr(exec_path, "/..") ||
-        path_find_upwards(&layout->planted, exec_path, strlen(exec_path)))
+        table_find_upwards(&layout->planted, exec_path, strlen(exec_path)))
         return NULL;
     const Input *input = layout_input_over(layout, exec_path);
     return input && input_source(input) ? input : NULL;

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "base/table.h"
+#include "bazel/names/exec_root.h"
 #include "proto/record.pb-c.h"
 
 /* The first that fits is taken: all before ZONE_HOME often lie under the home folder. */
@@ -76,6 +77,3 @@ bool layout_is_output(const Layout *layout, const char *exec_path);
 
 /* Whether an absolute path belongs to the operating system: /usr but for /usr/local, /etc... */
 bool path_is_of_system(const char *path);
-
-/* "bazel-out/k8-opt/bin/a/b.h" gives "a/b.h". NULL for a name that is not generated. */
-const char *name_within_configuration(const char *name);

@@ -4,14 +4,15 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/copy.h"
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
 #include "base/table.h"
-#include "forest/copy.h"
+#include "bazel/names/exec_root.h"
 #include "forest/walk.h"
 #include "proto/action.h"
-#include "proto/message.h"
+#include "proto/codec/message.h"
 
 /*
  * The shared execroot's entries are links into the workspace, and an output must not land there.
@@ -19,8 +20,8 @@
  */
 static int open_output_tree(Arena *arena, const char *destination, const char **folder)
 {
-    const char *rest = path_beneath(*folder, "bazel-out");
-    int tree = rest ? open(path_join(arena, destination, "bazel-out"), O_PATH | O_CLOEXEC) : -1;
+    const char *rest = path_beneath(*folder, BAZEL_OUT);
+    int tree = rest ? open(path_join(arena, destination, BAZEL_OUT), O_PATH | O_CLOEXEC) : -1;
     if (tree < 0)
         return open(destination, O_PATH | O_DIRECTORY | O_CLOEXEC);
     *folder = rest;

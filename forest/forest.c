@@ -5,15 +5,16 @@
 
 #include "base/folder.h"
 #include "base/path.h"
-#include "forest/cache.h"
-#include "forest/overlay.h"
+#include "bazel/names/exec_root.h"
 #include "forest/plant.h"
+#include "forest/shared/cache.h"
+#include "forest/shared/overlay.h"
 
 struct Forest {
     Arena *arena;
     const Plan *plan;
-    const Site *site;
-    const char *place; /* the execroot, within the site */
+    const SandboxFolder *sandbox;
+    const char *place; /* the execroot, within the sandbox */
     Presentation *presentation;
     Overlay *overlay; /* NULL for a plain forest */
 };
@@ -21,7 +22,7 @@ struct Forest {
 static int plant_own_part(const Forest *forest, Error *error)
 {
     const Plan *plan = forest->plan;
-    SCOPED_FD int root = folder_make_beneath(forest->site->fd, forest->place, error);
+    SCOPED_FD int root = folder_make_beneath(forest->sandbox->fd, forest->place, error);
     if (root < 0)
         return -1;
     const Inputs *entries = forest->overlay ? overlay_own_entries(forest->overlay) : &plan->entries;
@@ -33,7 +34,7 @@ static int plant_own_part(const Forest *forest, Error *error)
         if (folder < 0)
             return -1;
     }
-    return forest->overlay ? overlay_prepare(forest->overlay, forest->site, root, error) : 0;
+    return forest->overlay ? overlay_prepare(forest->overlay, forest->sandbox, root, error) : 0;
 }
 
 static void use_plain_forest(Forest *forest, const char *reason)
@@ -49,32 +50,32 @@ static void use_plain_forest(Forest *forest, const char *reason)
 static int stage(Forest *forest, bool may_share, Error *error)
 {
     Error obstacle;
-    if (may_share && overlay_plan(forest->arena, forest->plan, forest->site, forest->presentation,
-                                  &forest->overlay, &obstacle) < 0)
+    if (may_share && overlay_plan(forest->arena, forest->plan, forest->sandbox,
+                                  forest->presentation, &forest->overlay, &obstacle) < 0)
         use_plain_forest(forest, obstacle.message);
     if (plant_own_part(forest, error) == 0)
         return 0;
     return forest->overlay ? forest_restage(forest, error->message, error) : -1;
 }
 
-Forest *forest_stage(Arena *arena, const Plan *plan, const Site *site, Confinement__Stage how,
-                     Presentation *presentation, Error *error)
+Forest *forest_stage(Arena *arena, const Plan *plan, const SandboxFolder *sandbox,
+                     Confinement__Stage how, Presentation *presentation, Error *error)
 {
     const char *name = path_name(plan->action->exec_root);
     Forest *forest = ARENA_NEW(arena, Forest);
-    *forest =
-        (Forest){arena,        plan, site, path_join(arena, "execroot", *name ? name : "_main"),
-                 presentation, NULL};
+    *forest = (Forest){arena,        plan,
+                       sandbox,      path_join(arena, BAZEL_EXEC_ROOTS, *name ? name : "_main"),
+                       presentation, NULL};
     presentation->method = how == CONFINEMENT__STAGE__COPY ? PRESENTATION__METHOD__COPY
                                                            : PRESENTATION__METHOD__SYMLINK;
-    presentation->exec_root = path_join(arena, site->path, forest->place);
+    presentation->exec_root = path_join(arena, sandbox->path, forest->place);
     presentation->entries = plan->entries.count;
     presentation->members = plan->members.items;
     presentation->n_members = plan->members.count;
 
     /* What is cached must not depend on the umask of whoever came first. */
     mode_t mask = umask(022);
-    int result = stage(forest, how == CONFINEMENT__STAGE__AUTO && !site->keep, error);
+    int result = stage(forest, how == CONFINEMENT__STAGE__AUTO && !sandbox->keep, error);
     umask(mask);
     return result < 0 ? NULL : forest;
 }
@@ -83,13 +84,13 @@ int forest_mount(const Forest *forest, Error *error)
 {
     if (!forest->overlay)
         return 0;
-    return overlay_mount(forest->overlay, forest->site, forest->presentation->exec_root, error);
+    return overlay_mount(forest->overlay, forest->sandbox, forest->presentation->exec_root, error);
 }
 
 int forest_restage(Forest *forest, const char *reason, Error *error)
 {
     use_plain_forest(forest, reason);
-    if (folder_remove(forest->arena, forest->site->fd, "execroot", error) < 0)
+    if (folder_remove(forest->arena, forest->sandbox->fd, BAZEL_EXEC_ROOTS, error) < 0)
         return -1;
     return plant_own_part(forest, error);
 }

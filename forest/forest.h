@@ -2,14 +2,14 @@
 #pragma once
 
 #include "forest/plan.h"
-#include "forest/site.h"
+#include "forest/sandbox_folder.h"
 #include "proto/record.pb-c.h"
 
 typedef struct Forest Forest;
 
-/* Stages the plan in the site, and describes that in `presentation`. NULL on failure. */
-Forest *forest_stage(Arena *arena, const Plan *plan, const Site *site, Confinement__Stage how,
-                     Presentation *presentation, Error *error);
+/* Stages the plan in the sandbox, and describes that in `presentation`. NULL on failure. */
+Forest *forest_stage(Arena *arena, const Plan *plan, const SandboxFolder *sandbox,
+                     Confinement__Stage how, Presentation *presentation, Error *error);
 
 /*
  * Completes the forest, in the sandbox's mount namespace and before anything there is read-only.

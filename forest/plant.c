@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/copy.h"
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
-#include "forest/copy.h"
 #include "proto/action.h"
 
 typedef struct {

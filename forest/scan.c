@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "forest/walk.h"
 #include "proto/action.h"
-#include "proto/message.h"
+#include "proto/codec/message.h"
 
 typedef struct {
     Arena *arena;

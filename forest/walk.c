@@ -12,12 +12,12 @@ typedef struct {
     const char *folder;
     WalkVisitor *visit;
     void *context;
-} Walk;
+} LeafWalk;
 
-static int walk_folder(const Walk *walk, int dir, const char *path, const Strings *names,
+static int walk_folder(const LeafWalk *walk, int dir, const char *path, const Strings *names,
                        Error *error);
 
-static int walk_entry(const Walk *walk, int dir, const char *path, Error *error)
+static int walk_entry(const LeafWalk *walk, int dir, const char *path, Error *error)
 {
     WalkEntry entry = {.path = path, .dir = dir, .name = path_name(path)};
     struct stat status;
@@ -41,7 +41,7 @@ static int walk_entry(const Walk *walk, int dir, const char *path, Error *error)
                        : walk->visit(walk->context, &entry, error);
 }
 
-static int walk_folder(const Walk *walk, int dir, const char *path, const Strings *names,
+static int walk_folder(const LeafWalk *walk, int dir, const char *path, const Strings *names,
                        Error *error)
 {
     for (size_t i = 0; i < names->count; i++)
@@ -58,5 +58,5 @@ int walk_leaves(Arena *arena, const char *folder, WalkVisitor *visit, void *cont
         return error_errno(error, "open the folder %s", folder);
     if (folder_list(arena, AT_FDCWD, folder, &names, error) < 0)
         return -1;
-    return walk_folder(&(Walk){arena, folder, visit, context}, dir, "", &names, error);
+    return walk_folder(&(LeafWalk){arena, folder, visit, context}, dir, "", &names, error);
 }

@@ -4,7 +4,7 @@
 
 #include "base/path.h"
 #include "base/string_list.h"
-#include "proto/message.h"
+#include "proto/codec/message.h"
 
 static int settle_folder(Arena *arena, const char *field, const char *start, const char **folder,
                          Error *error)

@@ -35,7 +35,7 @@ static int prepare(const Launch *launch, Error *error)
 
 void command_main(const Launch *launch, int control)
 {
-    Message report = {.kind = MESSAGE_FAILED};
+    ControlMessage report = {.kind = MESSAGE_FAILED};
     if (prepare(launch, &report.error) == 0) {
         execvp(launch->argv[0], (char *const *)launch->argv);
         report.kind = MESSAGE_NOT_STARTED;

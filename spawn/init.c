@@ -16,7 +16,7 @@
 #include "spawn/refusal.h"
 #include "spawn/terminal.h"
 
-static int enter_namespaces(const Launch *launch, Message *failure)
+static int enter_namespaces(const Launch *launch, ControlMessage *failure)
 {
     const Confinement *confinement = launch->confinement;
     Error *error = &failure->error;
@@ -61,7 +61,7 @@ static int arrange_descriptors(const Launch *launch, int control, int root, Erro
 }
 
 /* Returns the sandbox's root. */
-static int set_up(const Launch *launch, int control, Message *failure)
+static int set_up(const Launch *launch, int control, ControlMessage *failure)
 {
     Error *error = &failure->error;
     if (launch->session == SESSION_OWN && setsid() < 0)
@@ -142,7 +142,7 @@ static int attend(const Launch *launch, pid_t command, int control, int signals)
             return status;
         if (!watched[1].revents)
             continue;
-        Message order;
+        ControlMessage order;
         if (channel_receive(control, &order, sizeof(order), NULL, 0) <= 0) {
             order.number = SIGKILL;
             watched[1].fd = -1;
@@ -151,7 +151,7 @@ static int attend(const Launch *launch, pid_t command, int control, int signals)
     }
 }
 
-static int run(const Launch *launch, int control, Message *report)
+static int run(const Launch *launch, int control, ControlMessage *report)
 {
     SCOPED_FD int root = set_up(launch, control, report);
     if (root < 0)
@@ -163,7 +163,7 @@ static int run(const Launch *launch, int control, Message *report)
     if (signals < 0)
         return error_errno(&report->error, "watch for children");
 
-    Message order = {.kind = MESSAGE_READY};
+    ControlMessage order = {.kind = MESSAGE_READY};
     if (channel_send(control, &order, sizeof(order), &root, 1) < 0 ||
         channel_receive(control, &order, sizeof(order), NULL, 0) <= 0)
         return error_errno(&report->error, "hear from the supervisor");
@@ -187,7 +187,7 @@ void init_main(const Launch *launch, int control)
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
 
-    Message report = {.kind = MESSAGE_FAILED};
+    ControlMessage report = {.kind = MESSAGE_FAILED};
     int result = run(launch, control, &report);
     /* If this fails the supervisor is gone, and there is nobody to tell. */
     if (channel_send(control, &report, sizeof(report), NULL, 0) == 0)

@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 
 #include "base/path.h"
-#include "spawn/downgrade.h"
+#include "spawn/policy/downgrade.h"
 
 #ifndef LANDLOCK_ACCESS_FS_TRUNCATE
 #define LANDLOCK_ACCESS_FS_TRUNCATE (1ULL << 14)

@@ -51,14 +51,14 @@ typedef enum {
     MESSAGE_SIGNAL,
     MESSAGE_NOT_STARTED, /* from the command's process, after a failed exec */
     MESSAGE_ENDED,
-} MessageKind;
+} ControlKind;
 
 typedef struct {
-    MessageKind kind;
+    ControlKind kind;
     int number; /* a signal, or a status from waitpid */
     struct rusage usage;
     Error error;
-} Message;
+} ControlMessage;
 
 static inline bool launch_has_namespaces(const Launch *launch)
 {

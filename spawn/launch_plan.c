@@ -5,9 +5,9 @@
 #include "base/path.h"
 #include "base/table.h"
 #include "proto/action.h"
-#include "spawn/downgrade.h"
 #include "spawn/landlock.h"
 #include "spawn/needs.h"
+#include "spawn/policy/downgrade.h"
 #include "spawn/terminal.h"
 
 static const char *const *make_argv(Arena *arena, const Action *action)
@@ -78,7 +78,7 @@ static void plan_writable(Launch *launch, const MountNeeds *needs)
 }
 
 int launch_plan(Launch *launch, Record *record, const PipelineOptions *options,
-                const Inputs *entries, const Site *site, Error *error)
+                const Inputs *entries, const SandboxFolder *sandbox_folder, Error *error)
 {
     Arena *arena = launch->arena;
     MountNeeds needs = {.root = options->root};
@@ -86,8 +86,8 @@ int launch_plan(Launch *launch, Record *record, const PipelineOptions *options,
                                                      : path_resolve(arena, options->directory);
     needs.exec_root = options->place == PLACE_IN_PLACE ? NULL : needs.directory;
     if (record->confinement->private_tmp) {
-        needs.private_tmp = path_join(arena, site->path, "tmp");
-        if (mkdirat(site->fd, "tmp", 0700) < 0)
+        needs.private_tmp = path_join(arena, sandbox_folder->path, "tmp");
+        if (mkdirat(sandbox_folder->fd, "tmp", 0700) < 0)
             return error_errno(error, "make the folder %s", needs.private_tmp);
     }
 

@@ -6,4 +6,4 @@
 
 /* Fills in `launch` for a Record whose inputs have been presented. */
 int launch_plan(Launch *launch, Record *record, const PipelineOptions *options,
-                const Inputs *entries, const Site *site, Error *error);
+                const Inputs *entries, const SandboxFolder *sandbox_folder, Error *error);

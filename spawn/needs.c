@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/table.h"
+#include "bazel/names/exec_root.h"
 #include "proto/action.h"
 
 /* Up to this many inputs are each asked whether they are links, which costs little beside staging.
@@ -49,7 +50,7 @@ static void need_if_elsewhere(Needs *needs, const char *path)
 /* The length of the part of a source that has a link of its own: "src", or "external/zlib". */
 static size_t top_length(const char *source)
 {
-    const char *repository = string_after(source, "external/");
+    const char *repository = exec_path_within_external(source);
     return strchrnul(repository ?: source, '/') - source;
 }
 

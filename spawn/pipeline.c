@@ -10,8 +10,8 @@
 #include "forest/collect.h"
 #include "forest/order.h"
 #include "proto/action.h"
-#include "proto/message.h"
-#include "proto/record_file.h"
+#include "proto/codec/message.h"
+#include "proto/store/record_file.h"
 #include "spawn/landlock.h"
 #include "spawn/launch_plan.h"
 #include "spawn/supervisor.h"
@@ -26,7 +26,7 @@ struct Pipeline {
     PipelineOptions options;
     Record *record;
     Plan plan;
-    Site site;
+    SandboxFolder sandbox_folder;
     Forest *forest;
     Launch launch;
     Sandbox sandbox;
@@ -139,10 +139,10 @@ static int present(Pipeline *pipeline, Error *error)
     Record *record = pipeline->record;
     Presentation *presentation = record->presentation;
     if (options->place == PLACE_FOREST || record->confinement->private_tmp) {
-        if (site_make(pipeline->arena, record->action, options->sandbox_base, options->keep,
-                      &pipeline->site, error) < 0)
+        if (sandbox_folder_make(pipeline->arena, record->action, options->sandbox_base,
+                                options->keep, &pipeline->sandbox_folder, error) < 0)
             return -1;
-        presentation->sandbox = pipeline->site.path;
+        presentation->sandbox = pipeline->sandbox_folder.path;
         presentation->kept = options->keep;
     }
     if (options->place != PLACE_FOREST) {
@@ -153,7 +153,7 @@ static int present(Pipeline *pipeline, Error *error)
         presentation->entries = record->action->n_inputs;
         return 0;
     }
-    pipeline->forest = forest_stage(pipeline->arena, &pipeline->plan, &pipeline->site,
+    pipeline->forest = forest_stage(pipeline->arena, &pipeline->plan, &pipeline->sandbox_folder,
                                     record->confinement->stage, presentation, error);
     pipeline->launch.forest = pipeline->forest;
     return pipeline->forest ? 0 : -1;
@@ -178,7 +178,7 @@ Pipeline *pipeline_stage(Arena *arena, Action *action, Confinement *confinement,
         .arena = arena,
         .options = *options,
         .record = start_record(arena, action, confinement),
-        .site = SITE_NONE,
+        .sandbox_folder = SANDBOX_FOLDER_NONE,
         .launch = {.arena = arena, .confinement = confinement},
         .sandbox = SANDBOX_NONE,
         .parent = -1,
@@ -187,8 +187,8 @@ Pipeline *pipeline_stage(Arena *arena, Action *action, Confinement *confinement,
     if (watch_parent(pipeline, error) < 0 || admit(pipeline, error) < 0 ||
         present(pipeline, error) < 0 ||
         launch_plan(&pipeline->launch, pipeline->record, options, &pipeline->plan.entries,
-                    &pipeline->site, error) < 0) {
-        pipeline->site.keep = false;
+                    &pipeline->sandbox_folder, error) < 0) {
+        pipeline->sandbox_folder.keep = false;
         pipeline_dispose(pipeline, &(Error){0}); /* the first error is the one to tell */
         return NULL;
     }
@@ -253,7 +253,7 @@ int pipeline_run(Pipeline *pipeline, Error *error)
     const char *forest =
         pipeline->forest ? record->presentation->exec_root : pipeline->options.directory;
     collect_inspect(pipeline->arena, record->action, forest,
-                    pipeline->forest ? pipeline->site.path : "", record->outcome);
+                    pipeline->forest ? pipeline->sandbox_folder.path : "", record->outcome);
     record->timings->run_micros = clock_micros() - start;
     return 0;
 }
@@ -285,7 +285,7 @@ int pipeline_dispose(Pipeline *pipeline, Error *error)
     pipeline->launch.observer = NULL;
     if (may_be_running)
         sandbox_reap(&pipeline->sandbox);
-    int result = site_dispose(pipeline->arena, &pipeline->site, error);
+    int result = sandbox_folder_dispose(pipeline->arena, &pipeline->sandbox_folder, error);
     sandbox_reap(&pipeline->sandbox);
     forest_release(pipeline->forest);
     fd_close(&pipeline->parent);

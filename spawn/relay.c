@@ -20,28 +20,28 @@ typedef struct {
     bool to_file; /* which takes any amount without waiting for a reader */
     char *buffer;
     size_t start, end;
-} Stream;
+} RelayedStream;
 
 struct Relay {
-    Stream streams[RELAY_STREAMS];
+    RelayedStream streams[RELAY_STREAMS];
     Text tail;
     int failure;
 };
 
-static int stream_open(Stream *stream, int to, const struct stat *status)
+static int stream_open(RelayedStream *stream, int to, const struct stat *status)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
         return -1;
-    *stream = (Stream){ends[0], ends[1], to, S_ISREG(status->st_mode), NULL, 0, 0};
+    *stream = (RelayedStream){ends[0], ends[1], to, S_ISREG(status->st_mode), NULL, 0, 0};
     return fcntl(stream->from, F_SETFL, O_NONBLOCK);
 }
 
 Relay *relay_open(Arena *arena, int descriptors[3], Error *error)
 {
     Relay *relay = ARENA_NEW(arena, Relay);
-    Stream *out = &relay->streams[0], *err = &relay->streams[1];
-    *out = *err = (Stream){.from = -1, .command_end = -1};
+    RelayedStream *out = &relay->streams[0], *err = &relay->streams[1];
+    *out = *err = (RelayedStream){.from = -1, .command_end = -1};
     relay->tail = text_new(arena);
 
     struct stat first, second;
@@ -67,7 +67,7 @@ void relay_hand_over(Relay *relay)
 void relay_describe(const Relay *relay, struct pollfd watched[RELAY_STREAMS])
 {
     for (size_t i = 0; i < RELAY_STREAMS; i++) {
-        const Stream *stream = relay ? &relay->streams[i] : NULL;
+        const RelayedStream *stream = relay ? &relay->streams[i] : NULL;
         if (stream && stream->start < stream->end)
             watched[i] = (struct pollfd){.fd = stream->to, .events = POLLOUT};
         else
@@ -84,7 +84,7 @@ static void remember(Text *tail, const char *bytes, size_t length)
     text_add_bytes(tail, bytes, length);
 }
 
-static bool fill(Relay *relay, Stream *stream)
+static bool fill(Relay *relay, RelayedStream *stream)
 {
     char first[PIPE_BUF];
     /* Most commands say nothing, and so never need the buffer. */
@@ -105,7 +105,7 @@ static bool fill(Relay *relay, Stream *stream)
 }
 
 /* After a failure the pipe is closed, so that the command learns of it as it would without us. */
-static void flush(Relay *relay, Stream *stream, size_t most)
+static void flush(Relay *relay, RelayedStream *stream, size_t most)
 {
     size_t length = MIN(most, stream->end - stream->start);
     if (length && fd_write_all(stream->to, stream->buffer + stream->start, length) < 0) {
@@ -119,7 +119,7 @@ static void flush(Relay *relay, Stream *stream, size_t most)
 void relay_pump(Relay *relay, const struct pollfd watched[RELAY_STREAMS])
 {
     for (size_t i = 0; relay && i < RELAY_STREAMS; i++) {
-        Stream *stream = &relay->streams[i];
+        RelayedStream *stream = &relay->streams[i];
         /* A pipe that polls as writable has room for PIPE_BUF bytes, and perhaps no more. */
         if (watched[i].revents && watched[i].events == POLLOUT)
             flush(relay, stream, PIPE_BUF);
@@ -128,7 +128,7 @@ void relay_pump(Relay *relay, const struct pollfd watched[RELAY_STREAMS])
     }
 }
 
-static void drain(Relay *relay, Stream *stream, int signals)
+static void drain(Relay *relay, RelayedStream *stream, int signals)
 {
     while (stream->start < stream->end || (stream->from >= 0 && fill(relay, stream))) {
         struct pollfd watched[] = {{.fd = stream->to, .events = POLLOUT},

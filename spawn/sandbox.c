@@ -64,7 +64,7 @@ int sandbox_make(const Launch *launch, Sandbox *sandbox, Error *error)
     /* This overlaps with init's work. If both fail, init's failure is the nearer to the cause. */
     Error unwatched;
     int watched = observer_watch(launch->observer, sandbox->init, &unwatched);
-    Message message;
+    ControlMessage message;
     if (sandbox_listen(sandbox, &message, &sandbox->root, error) < 0)
         return message.kind == MESSAGE_FOREST_FAILED ? SANDBOX_NEEDS_PLAIN_FOREST : -1;
     if (watched < 0) {
@@ -76,15 +76,15 @@ int sandbox_make(const Launch *launch, Sandbox *sandbox, Error *error)
     return observer_view(launch->observer, sandbox->root, error);
 }
 
-void sandbox_order(const Sandbox *sandbox, MessageKind kind, int number)
+void sandbox_order(const Sandbox *sandbox, ControlKind kind, int number)
 {
-    Message order = {.kind = kind, .number = number};
+    ControlMessage order = {.kind = kind, .number = number};
     /* An order that cannot be given must not leave init waiting for it. */
     if (channel_send(sandbox->control, &order, sizeof(order), NULL, 0) < 0)
         shutdown(sandbox->control, SHUT_RDWR);
 }
 
-int sandbox_listen(const Sandbox *sandbox, Message *message, int *fd, Error *error)
+int sandbox_listen(const Sandbox *sandbox, ControlMessage *message, int *fd, Error *error)
 {
     message->kind = MESSAGE_FAILED;
     ssize_t length = channel_receive(sandbox->control, message, sizeof(*message), fd, fd ? 1 : 0);

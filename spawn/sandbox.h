@@ -22,10 +22,10 @@ enum {
 int sandbox_make(const Launch *launch, Sandbox *sandbox, Error *error);
 
 /* Fails only if init is gone, which the next message from it will show. */
-void sandbox_order(const Sandbox *sandbox, MessageKind kind, int number);
+void sandbox_order(const Sandbox *sandbox, ControlKind kind, int number);
 
 /* The next message. A failure in the sandbox, or init's death, is an error. */
-int sandbox_listen(const Sandbox *sandbox, Message *message, int *fd, Error *error);
+int sandbox_listen(const Sandbox *sandbox, ControlMessage *message, int *fd, Error *error);
 
 /* Tells init to end everything and go. Taking its mounts down takes a while, so this does not wait.
  */

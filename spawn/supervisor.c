@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "base/program.h"
-#include "proto/message.h"
+#include "proto/codec/message.h"
 
 enum {
     STATUS_TIMED_OUT = 124
@@ -26,7 +26,7 @@ typedef struct {
     int64_t deadline; /* of the timeout, and then of the grace period; 0 for none */
     bool asked_to_stop;
     bool timed_out;
-} Watch;
+} Attendance;
 
 int supervisor_catch_signals(sigset_t *before, Error *error)
 {
@@ -53,7 +53,7 @@ static int64_t deadline_after(uint64_t millis)
 }
 
 /* The first request is passed on and starts the grace period. A second one kills. */
-static void ask_to_stop(Watch *watch, int number)
+static void ask_to_stop(Attendance *watch, int number)
 {
     const Supervision *supervision = watch->supervision;
     bool no_grace = supervision->grace_millis < 0 && number == SIGTERM;
@@ -66,7 +66,7 @@ static void ask_to_stop(Watch *watch, int number)
         watch->deadline = deadline_after(supervision->grace_millis);
 }
 
-static void take_signal(Watch *watch)
+static void take_signal(Attendance *watch)
 {
     const Supervision *supervision = watch->supervision;
     struct signalfd_siginfo info;
@@ -81,7 +81,7 @@ static void take_signal(Watch *watch)
 }
 
 /* Acts on a deadline that has passed, and returns how long poll may wait. */
-static int keep_time(Watch *watch)
+static int keep_time(Attendance *watch)
 {
     if (watch->deadline && clock_micros() >= watch->deadline) {
         watch->timed_out |= !watch->asked_to_stop;
@@ -108,7 +108,7 @@ static Usage *usage_of(Arena *arena, const struct rusage *used)
     return usage;
 }
 
-static void note(const Watch *watch, const Message *message, Outcome *outcome)
+static void note(const Attendance *watch, const ControlMessage *message, Outcome *outcome)
 {
     Arena *arena = watch->supervision->launch->arena;
     if (message->kind == MESSAGE_NOT_STARTED) {
@@ -129,7 +129,7 @@ static void note(const Watch *watch, const Message *message, Outcome *outcome)
 int supervisor_attend(const Supervision *supervision, Outcome *outcome, Error *error)
 {
     Observer *observer = supervision->launch->observer;
-    Watch watch = {.supervision = supervision};
+    Attendance watch = {.supervision = supervision};
     struct pollfd watched[WATCHED] = {
         [CONTROL] = {.fd = supervision->sandbox->control, .events = POLLIN},
         [SIGNALS] = {.fd = supervision->signals, .events = POLLIN},
@@ -140,7 +140,7 @@ int supervisor_attend(const Supervision *supervision, Outcome *outcome, Error *e
     if (supervision->timeout_millis)
         watch.deadline = deadline_after(supervision->timeout_millis);
 
-    for (Message message = {0}; message.kind != MESSAGE_ENDED;) {
+    for (ControlMessage message = {0}; message.kind != MESSAGE_ENDED;) {
         relay_describe(supervision->relay, &watched[OUTPUT]);
         if (poll(watched, WATCHED, keep_time(&watch)) < 0) {
             if (errno == EINTR)

@@ -12,10 +12,10 @@ enum {
     FIRST_RESTART_ERROR = 512,
 };
 
-typedef struct Entry {
+typedef struct JournalEntry {
     Call call;
-    struct Entry *next;
-} Entry;
+    struct JournalEntry *next;
+} JournalEntry;
 
 typedef struct {
     uint32_t process;
@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     const Event *event;
     const char *fields[FIELD_COUNT];
-} Message;
+} JournalMessage;
 
 void journal_start(Journal *journal, Watch *watch)
 {
@@ -43,14 +43,14 @@ static void **slot(Journal *journal, Table *table, uint32_t key)
     return &table_insert_bytes(&journal->arena, table, &key, sizeof(key), NULL)->value;
 }
 
-static const char *name_in(Journal *journal, const Message *message, EventField field)
+static const char *name_in(Journal *journal, const JournalMessage *message, EventField field)
 {
     size_t length = message->event->lengths[field];
     return length ? arena_bytes(&journal->arena, message->fields[field], length - 1) : "";
 }
 
 /* Turns the components round. NULL if the kernel had no path. */
-static const char *path_in(Journal *journal, const Message *message, EventField field)
+static const char *path_in(Journal *journal, const JournalMessage *message, EventField field)
 {
     size_t length = message->event->lengths[field];
     if (length <= 1)
@@ -80,7 +80,7 @@ static Running *running(Journal *journal, uint32_t pid)
     return *known;
 }
 
-static void note_fork(Journal *journal, const Message *message)
+static void note_fork(Journal *journal, const JournalMessage *message)
 {
     const Event *event = message->event;
     Running *child = ARENA_NEW(&journal->arena, Running);
@@ -89,12 +89,12 @@ static void note_fork(Journal *journal, const Message *message)
     *slot(journal, &journal->processes, event->number) = child;
 }
 
-static void note_mount(Journal *journal, const Message *message)
+static void note_mount(Journal *journal, const JournalMessage *message)
 {
     const Event *event = message->event;
     void **known = slot(journal, &journal->mounts, event->number);
-    Mounts *mounts = *known = *known ?: ARENA_NEW(&journal->arena, Mounts);
-    Mount mount = {
+    MountTable *mounts = *known = *known ?: ARENA_NEW(&journal->arena, MountTable);
+    MountInfo mount = {
         .id = event->mount.id,
         .parent = event->mount.parent,
         .device = event->mount.device,
@@ -107,10 +107,10 @@ static void note_mount(Journal *journal, const Message *message)
 }
 
 /* The kernel announces the same one anew after each change to a name, so equal ones are shared. */
-static void note_viewpoint(Journal *journal, const Message *message)
+static void note_viewpoint(Journal *journal, const JournalMessage *message)
 {
     const Event *event = message->event;
-    const Mounts *mounts = *slot(journal, &journal->mounts, event->number);
+    const MountTable *mounts = *slot(journal, &journal->mounts, event->number);
     size_t size = event->lengths[FIELD_ROOT] + event->lengths[FIELD_DIRECTORY];
     TableEntry *same = table_insert_bytes(&journal->arena, &journal->places,
                                           message->fields[FIELD_ROOT], size, NULL);
@@ -143,7 +143,7 @@ static Call *append(Journal *journal, const Call *call)
         builder_gap(&journal->watch->builder, GAP_CUT_PATH, 1);
         return NULL;
     }
-    Entry *entry = *journal->end = ARENA_NEW(&journal->arena, Entry);
+    JournalEntry *entry = *journal->end = ARENA_NEW(&journal->arena, JournalEntry);
     journal->end = &entry->next;
     entry->call = *call;
     return &entry->call;
@@ -167,7 +167,7 @@ static Call begin_call(Journal *journal, const Event *event, const Viewpoint **b
 }
 
 /* False if the call named nothing. */
-static bool take_operands(Journal *journal, const Message *message, Call *call)
+static bool take_operands(Journal *journal, const JournalMessage *message, Call *call)
 {
     if (call_takes_address(call->syscall->kind))
         return call_take_address(&journal->arena, call, message->fields[FIELD_NAME],
@@ -180,7 +180,7 @@ static bool take_operands(Journal *journal, const Message *message, Call *call)
     return call->operands[0].name[0] || (call->operands[0].base && call->error != ENOENT);
 }
 
-static void note_call(Journal *journal, const Message *message)
+static void note_call(Journal *journal, const JournalMessage *message)
 {
     const Viewpoint *before;
     Call call = begin_call(journal, message->event, &before);
@@ -200,7 +200,7 @@ static void note_call(Journal *journal, const Message *message)
         *slot(journal, &journal->awaited, message->event->number) = noted;
 }
 
-static void note_result(Journal *journal, const Message *message)
+static void note_result(Journal *journal, const JournalMessage *message)
 {
     Call *call = *slot(journal, &journal->awaited, message->event->number);
     if (call) {
@@ -218,7 +218,7 @@ static size_t offset_of_script(const char *arguments, size_t length, const char 
     return 0;
 }
 
-static void note_exec(Journal *journal, const Message *message)
+static void note_exec(Journal *journal, const JournalMessage *message)
 {
     const Event *event = message->event;
     const Viewpoint *before;
@@ -250,12 +250,12 @@ static void note_exec(Journal *journal, const Message *message)
         append(journal, &call);
 }
 
-static void (*const notes[])(Journal *, const Message *) = {
+static void (*const notes[])(Journal *, const JournalMessage *) = {
     [EVENT_CALL] = note_call, [EVENT_RESULT] = note_result,       [EVENT_FORK] = note_fork,
     [EVENT_EXEC] = note_exec, [EVENT_VIEWPOINT] = note_viewpoint, [EVENT_MOUNT] = note_mount,
 };
 
-static bool split(const void *bytes, size_t size, Message *out)
+static bool split(const void *bytes, size_t size, JournalMessage *out)
 {
     const Event *event = out->event = bytes;
     size_t at = sizeof(Event);
@@ -267,7 +267,7 @@ static bool split(const void *bytes, size_t size, Message *out)
 void journal_note(void *context, const void *event, size_t size)
 {
     Journal *journal = context;
-    Message message;
+    JournalMessage message;
     if (journal->arena.size > MOST_BYTES)
         builder_gap(&journal->watch->builder, GAP_TOO_MANY, 1);
     else if (!split(event, size, &message))
@@ -293,14 +293,14 @@ void journal_resolve(Journal *journal)
     Target targets[] = {target_new(&journal->arena), target_new(&journal->arena)};
     resolver_start(&resolver, &journal->arena, &watch->builder, watch->view, watch->mountinfo,
                    false);
-    for (const Entry *entry = journal->first; entry; entry = entry->next) {
+    for (const JournalEntry *entry = journal->first; entry; entry = entry->next) {
         if (call_makes_or_removes(&entry->call)) {
             resolver_resolve_call(&resolver, &entry->call, targets);
             changes_apply(&resolver, &entry->call, targets);
         }
     }
     resolver_rewind(&resolver, watch->options.staged_link, watch->options.context);
-    for (const Entry *entry = journal->first; entry; entry = entry->next) {
+    for (const JournalEntry *entry = journal->first; entry; entry = entry->next) {
         const Call *call = &entry->call;
         builder_gap(&watch->builder, GAP_UNKNOWN_RESULT, call->awaited);
         resolver_resolve_call(&resolver, call, targets);

@@ -10,7 +10,7 @@
 typedef struct {
     Watch *watch;
     Arena arena;
-    struct Entry *first, **end;
+    struct JournalEntry *first, **end;
     Table processes;  /* by pid */
     Table places;     /* Viewpoints, by their paths */
     Table viewpoints; /* these three by the kernel program's numbers */

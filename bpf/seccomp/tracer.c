@@ -85,7 +85,7 @@ static int read_viewpoint(SeccompTracer *self, const Held *held, const Call *cal
     const char *mountinfo = task_read_file(held->arena, held->task, "mountinfo");
     if (!mountinfo)
         return -1;
-    Mounts *mounts = ARENA_NEW(held->arena, Mounts);
+    MountTable *mounts = ARENA_NEW(held->arena, MountTable);
     *mounts = mounts_parse(held->arena, mountinfo, out->root);
     out->mounts = mounts;
     return 0;

@@ -12,7 +12,7 @@
 typedef struct {
     const char *root;
     const char *directory;
-    const Mounts *mounts; /* NULL in the sandbox's own namespace */
+    const MountTable *mounts; /* NULL in the sandbox's own namespace */
 } Viewpoint;
 
 typedef struct {

@@ -21,10 +21,10 @@ static const char *unescape(Arena *arena, const char *field)
     return plain;
 }
 
-Mounts mounts_parse(Arena *arena, const char *mountinfo, const char *root)
+MountTable mounts_parse(Arena *arena, const char *mountinfo, const char *root)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    Mounts mounts = {0};
+    MountTable mounts = {0};
     Strings lines = strings_split(&scratch, mountinfo, '\n');
     for (size_t i = 0; i < lines.count; i++) {
         Strings fields = strings_split(&scratch, lines.items[i], ' ');
@@ -33,7 +33,7 @@ Mounts mounts_parse(Arena *arena, const char *mountinfo, const char *root)
             continue;
         char *minor;
         unsigned long major = strtoul(fields.items[2], &minor, 10);
-        Mount mount = {
+        MountInfo mount = {
             .id = strtoul(fields.items[0], NULL, 10),
             .parent = strtoul(fields.items[1], NULL, 10),
             .device = major << 20 | (*minor ? strtoul(minor + 1, NULL, 10) : 0),
@@ -46,7 +46,7 @@ Mounts mounts_parse(Arena *arena, const char *mountinfo, const char *root)
     return mounts;
 }
 
-static bool is_top(const Mounts *mounts, const Mount *mount)
+static bool is_top(const MountTable *mounts, const MountInfo *mount)
 {
     for (size_t i = 0; i < mounts->count; i++)
         if (mounts->items[i].id == mount->parent && &mounts->items[i] != mount)
@@ -55,12 +55,13 @@ static bool is_top(const Mounts *mounts, const Mount *mount)
 }
 
 /* As a lookup does, this takes the first mount that it meets, and then those upon that one. */
-const Mount *mounts_covering(const Mounts *mounts, const char *path)
+const MountInfo *mounts_covering(const MountTable *mounts, const char *path)
 {
-    const Mount *current = NULL;
+    const MountInfo *current = NULL;
     for (size_t depth = 0; depth < mounts->count; depth++) {
-        const Mount *next = NULL;
-        for (const Mount *mount = mounts->items; mount < mounts->items + mounts->count; mount++) {
+        const MountInfo *next = NULL;
+        for (const MountInfo *mount = mounts->items; mount < mounts->items + mounts->count;
+             mount++) {
             if (mount == current || (current && mount->parent != current->id))
                 continue;
             if (path_beneath(path, mount->point) && (current || is_top(mounts, mount)) &&
@@ -75,12 +76,12 @@ const Mount *mounts_covering(const Mounts *mounts, const char *path)
 }
 
 /* Of several ways to one file, the narrowest is the one that the sandbox was given it by. */
-const char *mounts_find(Arena *arena, const Mounts *mounts, uint32_t device, const char *inner)
+const char *mounts_find(Arena *arena, const MountTable *mounts, uint32_t device, const char *inner)
 {
     const char *found = NULL;
     size_t narrowest = 0;
     for (size_t i = 0; i < mounts->count; i++) {
-        const Mount *mount = &mounts->items[i];
+        const MountInfo *mount = &mounts->items[i];
         const char *rest = mount->device == device ? path_beneath(inner, mount->root) : NULL;
         if (!rest || strlen(mount->root) <= narrowest)
             continue;

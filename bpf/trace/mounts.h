@@ -1,5 +1,5 @@
 /*
- * Mount namespaces that the action makes for itself. A path in one is carried over into the
+ * MountInfo namespaces that the action makes for itself. A path in one is carried over into the
  * sandbox's by way of its file system, so that a bind mount hides nothing.
  */
 #pragma once
@@ -14,18 +14,18 @@ typedef struct {
     const char *point; /* where it is mounted */
     const char *root;  /* which folder of its file system it shows */
     const char *file_system;
-} Mount;
+} MountInfo;
 
 typedef struct {
-    Mount *items;
+    MountInfo *items;
     size_t count;
-} Mounts;
+} MountTable;
 
 /* Reads /proc/PID/mountinfo, whose mount points start at that process's `root`. */
-Mounts mounts_parse(Arena *arena, const char *mountinfo, const char *root);
+MountTable mounts_parse(Arena *arena, const char *mountinfo, const char *root);
 
 /* The mount that a path free of links lies on, or NULL. */
-const Mount *mounts_covering(const Mounts *mounts, const char *path);
+const MountInfo *mounts_covering(const MountTable *mounts, const char *path);
 
 /* Where `mounts` show the given path of a file system, or NULL if nowhere. */
-const char *mounts_find(Arena *arena, const Mounts *mounts, uint32_t device, const char *inner);
+const char *mounts_find(Arena *arena, const MountTable *mounts, uint32_t device, const char *inner);

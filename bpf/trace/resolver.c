@@ -57,7 +57,7 @@ static ProcLinks *links_of(Resolver *resolver, uint32_t pid)
     return entry->value;
 }
 
-static const Mounts *own_mounts(Resolver *resolver)
+static const MountTable *own_mounts(Resolver *resolver)
 {
     if (!resolver->own_mounts.count) {
         Text text;
@@ -73,7 +73,7 @@ static const Mounts *own_mounts(Resolver *resolver)
 
 /* A file system that the action mounted has no path in the sandbox but the one through /proc. */
 static const char *locate_private(Resolver *resolver, Arena *scratch, const Call *call,
-                                  const Mount *mount, const char *path, const char *inner)
+                                  const MountInfo *mount, const char *path, const char *inner)
 {
     bool first;
     TableEntry *shown = table_insert_bytes(resolver->arena, &resolver->private_mounts,
@@ -93,10 +93,10 @@ static const char *locate_private(Resolver *resolver, Arena *scratch, const Call
 /* Sets `out` to the sandbox's path for a path of the caller's mount namespace. */
 static void locate(Resolver *resolver, const Call *call, const char *path, Text *out)
 {
-    const Mounts *mounts = call->viewpoint->mounts;
+    const MountTable *mounts = call->viewpoint->mounts;
     SCOPED_ARENA Arena scratch = arena_like(resolver->arena);
     path = *path ? path : "/";
-    const Mount *mount = mounts ? mounts_covering(mounts, path) : NULL;
+    const MountInfo *mount = mounts ? mounts_covering(mounts, path) : NULL;
     if (mount && mount->root[0] == '/' && !string_equal(mount->file_system, "proc")) {
         const char *inner = path_join(&scratch, mount->root, path_beneath(path, mount->point));
         path = mounts_find(&scratch, own_mounts(resolver), mount->device, inner)

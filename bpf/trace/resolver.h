@@ -19,7 +19,7 @@ typedef struct {
     Builder *builder;
     Tree tree;
     int mountinfo; /* the sandbox's, lent; it is read once a process has other mounts */
-    Mounts own_mounts;
+    MountTable own_mounts;
     Table private_mounts; /* by device: where a file system that only the action has is shown */
     Table processes;      /* by pid: what its links in /proc last meant */
     struct ProcLinks *caller;

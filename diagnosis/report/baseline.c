@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "base/escape.h"
+#include "bazel/names/exec_root.h"
 #include "diagnosis/stable.h"
 
 #define HEADING "# Spinney baseline: TARGET MNEMONIC RULE PATH [expires=YYYY-MM-DD] [# REASON]"
@@ -66,7 +67,7 @@ static const char *without_configuration(Arena *arena, const char *path)
         return path;
     Strings names = strings_split(arena, path, '/');
     for (size_t i = 0; i + 2 < names.count; i++)
-        if (string_equal(names.items[i], "bazel-out"))
+        if (string_equal(names.items[i], BAZEL_OUT))
             names.items[i + 1] = "*";
     return strings_join(arena, names.items, names.count, "/");
 }

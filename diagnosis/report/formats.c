@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/string_list.h"
-#include "diagnosis/report/host_roots.h"
-#include "proto/json.h"
-#include "proto/rules.h"
+#include "diagnosis/survey/host/roots.h"
+#include "proto/codec/json.h"
+#include "spawn/policy/match.h"
 
 /* The files of page/ as one string, with REPORT_MARK where the Report goes. */
 static const char page[] =

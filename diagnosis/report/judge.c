@@ -2,26 +2,26 @@
 
 #include <stdlib.h>
 
-#include "diagnosis/report/locate.h"
-#include "proto/message.h"
+#include "diagnosis/survey/locate.h"
+#include "proto/codec/message.h"
 
-static void apply_baseline(Tally *tally, const Ratchet *ratchet)
+static void apply_baseline(ReportBuilder *builder, const BaselineOptions *options)
 {
-    Report *report = tally->report;
+    Report *report = builder->report;
     BaselineUse *use = report->baseline;
-    Table *entries = &ratchet->baseline->entries;
+    Table *entries = &options->baseline->entries;
     size_t entries_before = entries->count;
     for (size_t i = 0; i < report->n_findings; i++) {
         Finding *finding = report->findings[i];
         if (finding->level == FINDING__LEVEL__NOTE)
             continue;
-        if (ratchet->accept_new)
-            baseline_add(tally->arena, ratchet->baseline, finding);
+        if (options->accept_new)
+            baseline_add(builder->arena, options->baseline, finding);
         BaselineEntry *entry = table_get(entries, finding->fingerprint);
         if (!entry)
             continue;
         entry->found = true;
-        finding->baselined = !entry->expires || strcmp(entry->expires, ratchet->today) >= 0;
+        finding->baselined = !entry->expires || strcmp(entry->expires, options->today) >= 0;
         ++*(finding->baselined ? &use->accepted : &use->expired);
     }
     use->used = true;
@@ -29,10 +29,11 @@ static void apply_baseline(Tally *tally, const Ratchet *ratchet)
 
     for (size_t i = 0; i < entries->count; i++) {
         BaselineEntry *entry = entries->entries[i].value;
-        if (entry->found || !ledger_vouches_for(&tally->ledger, entry->label, entry->mnemonic))
+        if (entry->found ||
+            !coverage_vouches_for(&builder->coverage, entry->label, entry->mnemonic))
             continue;
-        entry->removed = ratchet->prune;
-        ++*(ratchet->prune ? &use->removed : &use->mended);
+        entry->removed = options->prune;
+        ++*(options->prune ? &use->removed : &use->mended);
     }
 }
 
@@ -56,11 +57,11 @@ typedef struct {
     Cause *cause;
     Finding **findings;
     size_t count;
-} Group;
+} RankedCause;
 
 static int compare_groups(const void *left, const void *right)
 {
-    const Group *a = *(Group *const *)left, *b = *(Group *const *)right;
+    const RankedCause *a = *(RankedCause *const *)left, *b = *(RankedCause *const *)right;
     if (urgency(a->findings[0]) != urgency(b->findings[0]))
         return urgency(b->findings[0]) - urgency(a->findings[0]);
     if (a->cause->targets != b->cause->targets)
@@ -68,11 +69,11 @@ static int compare_groups(const void *left, const void *right)
     return compare_findings(a->findings, b->findings);
 }
 
-static void describe_group(Tally *tally, Group *group)
+static void describe_group(ReportBuilder *builder, RankedCause *group)
 {
-    SCOPED_ARENA Arena scratch = arena_like(tally->arena);
+    SCOPED_ARENA Arena scratch = arena_like(builder->arena);
     Table labels = {0};
-    Cause *cause = group->cause = message_new(tally->arena, &cause__descriptor);
+    Cause *cause = group->cause = message_new(builder->arena, &cause__descriptor);
     qsort(group->findings, group->count, sizeof(void *), compare_findings);
     for (size_t i = 0; i < group->count; i++) {
         const Finding *finding = group->findings[i];
@@ -80,35 +81,35 @@ static void describe_group(Tally *tally, Group *group)
         cause->new_count += finding->level > FINDING__LEVEL__NOTE && !finding->baselined;
         table_add(&scratch, &labels, finding->label);
     }
-    const TableEntry *noted = table_find(&tally->note_targets, group->findings[0]->cause);
+    const TableEntry *noted = table_find(&builder->note_targets, group->findings[0]->cause);
     cause->targets = cause->level == FINDING__LEVEL__NOTE && noted ? noted->number : labels.count;
     cause->count = group->count;
 }
 
-static void group_by_cause(Tally *tally)
+static void group_by_cause(ReportBuilder *builder)
 {
-    SCOPED_ARENA Arena scratch = arena_like(tally->arena);
-    Report *report = tally->report;
+    SCOPED_ARENA Arena scratch = arena_like(builder->arena);
+    Report *report = builder->report;
     Table causes[2] = {0}; /* a note is kept apart from its like that a policy has raised */
-    Group **groups = ARENA_ARRAY(&scratch, Group *, 0);
+    RankedCause **groups = ARENA_ARRAY(&scratch, RankedCause *, 0);
     size_t count = 0;
     for (size_t i = 0; i < report->n_findings; i++) {
         Finding *finding = report->findings[i];
         Table *table = &causes[finding->level == FINDING__LEVEL__NOTE];
         TableEntry *entry = table_insert(&scratch, table, finding->cause, NULL);
         if (!entry->value)
-            ARENA_PUSH(&scratch, groups, count, entry->value = ARENA_NEW(&scratch, Group));
-        Group *group = entry->value;
+            ARENA_PUSH(&scratch, groups, count, entry->value = ARENA_NEW(&scratch, RankedCause));
+        RankedCause *group = entry->value;
         ARENA_PUSH(&scratch, group->findings, group->count, finding);
     }
     for (size_t i = 0; i < count; i++)
-        describe_group(tally, groups[i]);
+        describe_group(builder, groups[i]);
     qsort(groups, count, sizeof(*groups), compare_groups);
 
     for (size_t i = 0, first = 0; i < count; first += groups[i++]->count) {
         memcpy(report->findings + first, groups[i]->findings, groups[i]->count * sizeof(void *));
         groups[i]->cause->first = first;
-        ARENA_PUSH(tally->arena, report->causes, report->n_causes, groups[i]->cause);
+        ARENA_PUSH(builder->arena, report->causes, report->n_causes, groups[i]->cause);
     }
 }
 
@@ -123,13 +124,13 @@ static Diagnosis__Verdict verdict_of(const Report *report)
                                                               : DIAGNOSIS__VERDICT__CLEAN;
 }
 
-Report *judge(Tally *tally, const Ratchet *ratchet)
+Report *judge(ReportBuilder *builder, const BaselineOptions *options)
 {
-    Report *report = tally->report;
-    if (ratchet->baseline)
-        apply_baseline(tally, ratchet);
-    group_by_cause(tally);
-    locate_targets(tally->arena, report, tally->workspace ?: "");
+    Report *report = builder->report;
+    if (options->baseline)
+        apply_baseline(builder, options);
+    group_by_cause(builder);
+    locate_targets(builder->arena, report, builder->workspace ?: "");
     report->verdict = verdict_of(report);
     return report;
 }

@@ -4,7 +4,7 @@
 #include "base/string_list.h"
 #include "diagnosis/report/formats.h"
 #include "diagnosis/report/wording.h"
-#include "proto/message.h"
+#include "proto/codec/message.h"
 
 typedef enum {
     CASE_PASSED,

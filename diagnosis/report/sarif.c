@@ -6,8 +6,8 @@
 #include "base/version.h"
 #include "diagnosis/diagnose.h"
 #include "diagnosis/report/formats.h"
-#include "proto/json.h"
-#include "proto/message.h"
+#include "proto/codec/json.h"
+#include "proto/codec/message.h"
 
 #define SCHEMA                                                                                     \
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

@@ -2,10 +2,10 @@
 
 #include "base/escape.h"
 #include "base/table.h"
-#include "diagnosis/print.h"
 #include "diagnosis/report/judge.h"
+#include "diagnosis/report/print.h"
 #include "diagnosis/report/wording.h"
-#include "proto/message.h"
+#include "proto/codec/message.h"
 
 enum {
     MOST_LINES_IN_A_ROW = 4,

@@ -11,35 +11,36 @@ static bool moves_name(const Access *access)
 
 /* The exec path of the input whose real file, or whose copy in the forest, was aimed at; or NULL.
  */
-static const char *input_aimed_at(Evidence *evidence, const Event *event)
+static const char *input_aimed_at(Evidence *evidence, const Observation *observation)
 {
-    const Access *access = event->access;
-    if (event->location.zone == ZONE_FOREST) {
-        const Input *input = layout_input(evidence->layout, event->location.name);
-        bool intact = input && !evidence_made(evidence, access_path(access), event->index);
+    const Access *access = observation->access;
+    if (observation->location.zone == ZONE_FOREST) {
+        const Input *input = layout_input(evidence->layout, observation->location.name);
+        bool intact = input && !evidence_made(evidence, access_path(access), observation->index);
         return intact && !moves_name(access) && !input->directory &&
                        input->origin_case != INPUT__ORIGIN_SYMLINK_TARGET &&
                        !layout_is_link(evidence->layout, input)
                    ? input->path
                    : NULL;
     }
-    if (event->location.zone != ZONE_SCRATCH || access->error == EROFS) {
+    if (observation->location.zone != ZONE_SCRATCH || access->error == EROFS) {
         if (layout_route(evidence->layout, access))
             return layout_exec_path(evidence->layout, access->requested);
     }
-    const Touched *touched = event->touched;
+    const Touched *touched = observation->touched;
     if (!touched || !touched->n_inputs || touched->type != ACCESS__TYPE__FILE)
         return NULL;
-    return event->location.zone == ZONE_TREE ? event->location.name : touched->inputs[0];
+    return observation->location.zone == ZONE_TREE ? observation->location.name
+                                                   : touched->inputs[0];
 }
 
 /*
  * SQLite and its like open a file for both reading and writing in case they are asked to write,
  * and settle for reading. That tries no change, unless the tool then says that it could not.
  */
-static bool settles_for_reading(Evidence *evidence, const Event *event)
+static bool settles_for_reading(Evidence *evidence, const Observation *observation)
 {
-    const Access *access = event->access;
+    const Access *access = observation->access;
     if (access->operation != ACCESS__OPERATION__WRITE || !access->error)
         return false;
     bool both = false, settled = false;
@@ -48,9 +49,9 @@ static bool settles_for_reading(Evidence *evidence, const Event *event)
         const Access *other = evidence_access(evidence, here.items[i]);
         if (other->process != access->process || other->operation != ACCESS__OPERATION__READ)
             continue;
-        both = both || (other->error && here.items[i] + 1 >= event->index &&
-                        here.items[i] <= event->index + 1);
-        settled = settled || (!other->error && here.items[i] > event->index);
+        both = both || (other->error && here.items[i] + 1 >= observation->index &&
+                        here.items[i] <= observation->index + 1);
+        settled = settled || (!other->error && here.items[i] > observation->index);
     }
     const char *journal = arena_printf(evidence->arena, "%s-journal", access_path(access));
     settled = settled || evidence_at(evidence, journal).count;
@@ -67,21 +68,22 @@ static bool removes_nothing(Evidence *evidence, const Access *access)
     return !evidence->failed || !mentions_path(evidence_mentions(evidence), access->requested);
 }
 
-bool judge_input_write(Evidence *evidence, const Event *event)
+bool judge_input_write(Evidence *evidence, const Observation *observation)
 {
-    const Access *access = event->access;
+    const Access *access = observation->access;
     if (access->error == ENOENT || access->error == EEXIST || removes_nothing(evidence, access) ||
         path_is_in_pycache(access_path(access)))
         return true; /* nothing was prevented, or nothing that Python cannot do without */
-    const char *input = input_aimed_at(evidence, event);
+    const char *input = input_aimed_at(evidence, observation);
     if (!input)
         return false;
-    if (settles_for_reading(evidence, event))
+    if (settles_for_reading(evidence, observation))
         return true;
-    const char *deed = access->operation == ACCESS__OPERATION__CHANGE   ? "set the mode or times of"
-                       : access->operation == ACCESS__OPERATION__REMOVE ? "remove"
-                                                                        : "write to";
-    Finding *finding = rule_report(evidence, access, input, "tried to %s its input %s%s", deed,
+    const char *attempt = access->operation == ACCESS__OPERATION__CHANGE
+                              ? "set the mode or times of"
+                          : access->operation == ACCESS__OPERATION__REMOVE ? "remove"
+                                                                           : "write to";
+    Finding *finding = rule_report(evidence, access, input, "tried to %s its input %s%s", attempt,
                                    input, access->error ? "" : ", and nothing stopped it");
     finding->fix = "work on a copy (cp -L) in $TMPDIR or among the outputs";
     rule_group_by_folder(evidence, finding, access);
@@ -98,14 +100,14 @@ static size_t longest_match(const char *const *folders, size_t count, const char
 }
 
 /* Where the sandbox lets it write, a refusal comes from the file's own mode or owner. */
-static bool is_blocked(const Evidence *evidence, const Event *event)
+static bool is_blocked(const Evidence *evidence, const Observation *observation)
 {
     const Confinement *confinement = evidence->record->confinement;
-    const char *path = access_path(event->access);
-    if (event->access->error == EROFS)
+    const char *path = access_path(observation->access);
+    if (observation->access->error == EROFS)
         return !path_beneath(path, "/proc") && !path_beneath(path, "/sys");
-    if ((event->access->error != EACCES && event->access->error != EPERM) ||
-        event->location.zone <= ZONE_SCRATCH)
+    if ((observation->access->error != EACCES && observation->access->error != EPERM) ||
+        observation->location.zone <= ZONE_SCRATCH)
         return false;
     size_t writable = longest_match(confinement->writable, confinement->n_writable, path);
     size_t readable = longest_match(confinement->readable, confinement->n_readable, path);
@@ -150,10 +152,10 @@ static const char *describe_writable(const Evidence *evidence)
                         describe_profile(evidence));
 }
 
-static const char *cure_for_denial(const Evidence *evidence, const Event *event)
+static const char *cure_for_denial(const Evidence *evidence, const Observation *observation)
 {
     Arena *arena = evidence->arena;
-    const Access *access = event->access;
+    const Access *access = observation->access;
     const char *folder = access_path(access);
     bool in_place = !evidence->layout->forest.length;
     if (access->operation != ACCESS__OPERATION__MKDIR && access->type != ACCESS__TYPE__FOLDER &&
@@ -162,10 +164,10 @@ static const char *cure_for_denial(const Evidence *evidence, const Event *event)
     folder = escape_for_shell(arena, folder);
 
     const char *advice = "point the tool at $TMPDIR";
-    if (event->location.zone == ZONE_TREE && !in_place)
+    if (observation->location.zone == ZONE_TREE && !in_place)
         advice = "write to a declared output or $TMPDIR, and not beside the real file";
-    else if (event->location.zone == ZONE_HOME)
-        advice = string_after(event->location.name, ".cache")
+    else if (observation->location.zone == ZONE_HOME)
+        advice = string_after(observation->location.name, ".cache")
                      ? "point the tool's cache at $TMPDIR (XDG_CACHE_HOME)"
                      : "point the tool at $TMPDIR (HOME)";
     if (in_place)
@@ -174,31 +176,32 @@ static const char *cure_for_denial(const Evidence *evidence, const Event *event)
                         advice, folder);
 }
 
-bool judge_write_denied(Evidence *evidence, const Event *event)
+bool judge_write_denied(Evidence *evidence, const Observation *observation)
 {
-    if (!is_blocked(evidence, event))
+    if (!is_blocked(evidence, observation))
         return false;
-    const char *shown = layout_display(evidence->layout, access_path(event->access));
-    Finding *finding = rule_report(evidence, event->access, shown, "could not write %s", shown);
-    if (!evidence->failed || settles_for_reading(evidence, event))
+    const char *shown = layout_display(evidence->layout, access_path(observation->access));
+    Finding *finding =
+        rule_report(evidence, observation->access, shown, "could not write %s", shown);
+    if (!evidence->failed || settles_for_reading(evidence, observation))
         finding->level = FINDING__LEVEL__WARNING;
     finding->writable = describe_writable(evidence);
-    finding->fix = cure_for_denial(evidence, event);
-    rule_group_by_folder(evidence, finding, event->access);
+    finding->fix = cure_for_denial(evidence, observation);
+    rule_group_by_folder(evidence, finding, observation->access);
     return true;
 }
 
-bool judge_input_replaced(Evidence *evidence, const Event *event)
+bool judge_input_replaced(Evidence *evidence, const Observation *observation)
 {
-    const Access *access = event->access;
-    const char *path = event->location.name;
-    if (access->error || !moves_name(access) || event->location.zone != ZONE_FOREST)
+    const Access *access = observation->access;
+    const char *path = observation->location.name;
+    if (access->error || !moves_name(access) || observation->location.zone != ZONE_FOREST)
         return false;
     size_t beneath = 0;
     if (access->operation == ACCESS__OPERATION__REMOVE && *access->other)
         layout_inputs_beneath(evidence->layout, path, &beneath);
     if ((!beneath && !layout_input(evidence->layout, path)) ||
-        evidence_made(evidence, access_path(access), event->index))
+        evidence_made(evidence, access_path(access), observation->index))
         return false;
     Finding *finding = rule_report(evidence, access, path, "removed or replaced %s %s",
                                    beneath ? "its inputs in" : "its input", path);
@@ -207,12 +210,13 @@ bool judge_input_replaced(Evidence *evidence, const Event *event)
     return true;
 }
 
-bool judge_shared_rename(Evidence *evidence, const Event *event)
+bool judge_shared_rename(Evidence *evidence, const Observation *observation)
 {
-    const Access *access = event->access;
-    const char *path = event->location.name;
+    const Access *access = observation->access;
+    const char *path = observation->location.name;
     if (access->error != EXDEV || access->operation != ACCESS__OPERATION__REMOVE ||
-        event->location.zone != ZONE_FOREST || !layout_exec_path(evidence->layout, access->other) ||
+        observation->location.zone != ZONE_FOREST ||
+        !layout_exec_path(evidence->layout, access->other) ||
         evidence->record->presentation->method != PRESENTATION__METHOD__SHARED)
         return false;
     Finding *finding =

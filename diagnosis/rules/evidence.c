@@ -4,7 +4,7 @@
 
 #include "base/path.h"
 #include "diagnosis/access.h"
-#include "diagnosis/names.h"
+#include "diagnosis/knowledge/names.h"
 
 enum {
     /* The steps of one search or import are this close in the trace, whatever else is running. */
@@ -12,83 +12,85 @@ enum {
 };
 
 /* To Bazel, a link in the tree is a source file like any other, wherever it leads. */
-static bool take_link_to_host(Evidence *evidence, Event *event)
+static bool take_link_to_host(Evidence *evidence, Observation *observation)
 {
-    const Access *access = event->access;
+    const Access *access = observation->access;
     if (!layout_led_to_host(evidence->layout, access))
         return false;
     const Touched *link = table_get(&evidence->touched, access->requested);
     if (!link || link->n_inputs)
         return false;
-    event->touched = link;
-    event->location = layout_locate(evidence->layout, access->requested);
+    observation->touched = link;
+    observation->location = layout_locate(evidence->layout, access->requested);
     return true;
 }
 
-static EventKind sort_found(Evidence *evidence, Event *event)
+static ObservationKind sort_found(Evidence *evidence, Observation *observation)
 {
-    const Access *access = event->access;
-    if (event->location.zone == ZONE_FOREST) {
+    const Access *access = observation->access;
+    if (observation->location.zone == ZONE_FOREST) {
         bool link = access->no_follow || access->operation == ACCESS__OPERATION__READLINK;
         link = link && !access->error &&
                (access->type == ACCESS__TYPE__LINK || access->type == ACCESS__TYPE__UNKNOWN);
-        return link || access_listed(access) ? EVENT_GLANCE : EVENT_NONE;
+        return link || access_listed(access) ? OBSERVED_LINK_SEEN : OBSERVED_NONE;
     }
-    if (take_link_to_host(evidence, event))
-        return EVENT_ESCAPE;
+    if (take_link_to_host(evidence, observation))
+        return OBSERVED_ESCAPE;
     bool beyond_system =
-        event->location.zone == ZONE_HOST && !path_is_of_system(access_path(access));
-    if (event->location.zone != ZONE_TREE && event->location.zone != ZONE_HOME && !beyond_system)
-        return EVENT_NONE;
-    event->touched = table_get(&evidence->touched, access_path(access));
-    if (event->touched ? event->touched->n_inputs : !beyond_system)
-        return EVENT_NONE;
-    return layout_route(evidence->layout, access) ? EVENT_NONE : EVENT_ESCAPE;
+        observation->location.zone == ZONE_HOST && !path_is_of_system(access_path(access));
+    if (observation->location.zone != ZONE_TREE && observation->location.zone != ZONE_HOME &&
+        !beyond_system)
+        return OBSERVED_NONE;
+    observation->touched = table_get(&evidence->touched, access_path(access));
+    if (observation->touched ? observation->touched->n_inputs : !beyond_system)
+        return OBSERVED_NONE;
+    return layout_route(evidence->layout, access) ? OBSERVED_NONE : OBSERVED_ESCAPE;
 }
 
-static EventKind sort_access(Evidence *evidence, const Table *twins, Event *event)
+static ObservationKind sort_access(Evidence *evidence, const Table *twins, Observation *observation)
 {
-    const Access *access = event->access;
+    const Access *access = observation->access;
     if (access_missed(access)) {
         const char *exec_path = twins->count ? layout_target(evidence->layout, access) : NULL;
-        event->location = (Location){ZONE_FOREST, exec_path};
-        event->twin = exec_path ? table_get(twins, exec_path) : NULL;
-        return event->twin ? EVENT_MISS : EVENT_NONE;
+        observation->location = (Location){ZONE_FOREST, exec_path};
+        observation->twin = exec_path ? table_get(twins, exec_path) : NULL;
+        return observation->twin ? OBSERVED_MISS : OBSERVED_NONE;
     }
-    event->location = layout_locate(evidence->layout, access_path(access));
+    observation->location = layout_locate(evidence->layout, access_path(access));
     if (access->operation == ACCESS__OPERATION__CONNECT)
-        return EVENT_CONNECTION;
+        return OBSERVED_CONNECTION;
     if (access_is_change(access)) {
-        event->touched = table_get(&evidence->touched, access_path(access));
-        return EVENT_CHANGE;
+        observation->touched = table_get(&evidence->touched, access_path(access));
+        return OBSERVED_CHANGE;
     }
     bool staged = evidence->record->presentation->method != PRESENTATION__METHOD__IN_PLACE;
-    return staged && access_found(access) ? sort_found(evidence, event) : EVENT_NONE;
+    return staged && access_found(access) ? sort_found(evidence, observation) : OBSERVED_NONE;
 }
 
-static void add_event(Evidence *evidence, EventKind kind, const Event *event)
+static void add_event(Evidence *evidence, ObservationKind kind, const Observation *observation)
 {
-    ARENA_PUSH(evidence->arena, evidence->events[kind].items, evidence->events[kind].count, *event);
+    ARENA_PUSH(evidence->arena, evidence->observations[kind].items,
+               evidence->observations[kind].count, *observation);
 }
 
-static void add_host_event(Evidence *evidence, Event *event)
+static void add_host_event(Evidence *evidence, Observation *observation)
 {
-    const Access *access = event->access;
+    const Access *access = observation->access;
     if (inventory_counts(evidence->layout, &evidence->touched, access) &&
-        (event->package = inventory_owner(evidence->options->host, access_path(access))))
-        add_event(evidence, EVENT_HOST, event);
+        (observation->package = inventory_owner(evidence->options->host, access_path(access))))
+        add_event(evidence, OBSERVED_HOST, observation);
 }
 
-Evidence evidence_gather(Inquiry *inquiry, const DiagnoseOptions *options)
+Evidence evidence_gather(DiagnosisBuilder *builder, const DiagnoseOptions *options)
 {
-    Arena *arena = inquiry->arena;
-    const Record *record = inquiry->record;
+    Arena *arena = builder->arena;
+    const Record *record = builder->record;
     const Survey *survey = record->survey;
     Evidence evidence = {
-        .inquiry = inquiry,
+        .builder = builder,
         .arena = arena,
         .record = record,
-        .layout = &inquiry->layout,
+        .layout = &builder->layout,
         .options = options,
         .failed = !record_succeeded(record),
     };
@@ -100,12 +102,12 @@ Evidence evidence_gather(Inquiry *inquiry, const DiagnoseOptions *options)
             survey->touched[i];
 
     for (size_t i = 0; i < record->trace->n_accesses; i++) {
-        Event event = {.access = record->trace->accesses[i], .index = i};
-        EventKind kind = sort_access(&evidence, &twins, &event);
-        if (kind != EVENT_NONE)
-            add_event(&evidence, kind, &event);
+        Observation observation = {.access = record->trace->accesses[i], .index = i};
+        ObservationKind kind = sort_access(&evidence, &twins, &observation);
+        if (kind != OBSERVED_NONE)
+            add_event(&evidence, kind, &observation);
         if (options->host && evidence.layout->forest.length)
-            add_host_event(&evidence, &event);
+            add_host_event(&evidence, &observation);
     }
     return evidence;
 }
@@ -158,16 +160,17 @@ static const Table *first_changes(Evidence *evidence)
     if (evidence->made)
         return evidence->made;
     evidence->made = ARENA_NEW(evidence->arena, Table);
-    const Events *changes = &evidence->events[EVENT_CHANGE];
+    const Observations *changes = &evidence->observations[OBSERVED_CHANGE];
     for (size_t i = 0; i < changes->count; i++) {
-        const Event *event = &changes->items[i];
-        if (event->access->error || event->access->operation == ACCESS__OPERATION__CHANGE)
+        const Observation *observation = &changes->items[i];
+        if (observation->access->error ||
+            observation->access->operation == ACCESS__OPERATION__CHANGE)
             continue;
         bool added;
         TableEntry *entry =
-            table_insert(evidence->arena, evidence->made, access_path(event->access), &added);
+            table_insert(evidence->arena, evidence->made, access_path(observation->access), &added);
         if (added)
-            entry->number = event->index;
+            entry->number = observation->index;
     }
     return evidence->made;
 }
@@ -175,9 +178,9 @@ static const Table *first_changes(Evidence *evidence)
 bool evidence_made(Evidence *evidence, const char *path, size_t before)
 {
     const Table *made = first_changes(evidence);
-    const TableEntry *entry = path_find_upwards(made, path, strlen(path));
+    const TableEntry *entry = table_find_upwards(made, path, strlen(path));
     while (entry && entry->number >= before)
-        entry = path_find_upwards(made, path, path_name(entry->key) - entry->key);
+        entry = table_find_upwards(made, path, path_name(entry->key) - entry->key);
     return entry;
 }
 
@@ -190,13 +193,14 @@ bool evidence_declared(Evidence *evidence, const Access *access)
     return exec_path && layout_input_over(evidence->layout, exec_path);
 }
 
-const Access *evidence_step(const Evidence *evidence, const Event *event, size_t *index, int step)
+const Access *evidence_step(const Evidence *evidence, const Observation *observation, size_t *index,
+                            int step)
 {
     const Trace *trace = evidence->record->trace;
     for (*index += step; *index < trace->n_accesses; *index += step) {
-        if (*index + NEAR < event->index || *index > event->index + NEAR)
+        if (*index + NEAR < observation->index || *index > observation->index + NEAR)
             break;
-        if (trace->accesses[*index]->process == event->access->process)
+        if (trace->accesses[*index]->process == observation->access->process)
             return trace->accesses[*index];
     }
     return NULL;

@@ -1,21 +1,21 @@
 /* The few accesses of a Record that a rule may care about, sorted out in one pass. */
 #pragma once
 
+#include "diagnosis/builder.h"
 #include "diagnosis/diagnose.h"
-#include "diagnosis/inquiry.h"
-#include "diagnosis/mentions.h"
-#include "diagnosis/use.h"
+#include "diagnosis/rules/mentions.h"
+#include "diagnosis/rules/use.h"
 
 typedef enum {
-    EVENT_NONE,
-    EVENT_ESCAPE,     /* something undeclared was found outside the sandbox */
-    EVENT_MISS,       /* a failed lookup that has a twin file */
-    EVENT_CHANGE,     /* tried or made */
-    EVENT_CONNECTION, /* tried or made */
-    EVENT_GLANCE,     /* a link of the forest was looked at, or a folder of it was listed */
-    EVENT_HOST,       /* a file of the host was read; only with an inventory */
-    EVENT_KINDS,
-} EventKind;
+    OBSERVED_NONE,
+    OBSERVED_ESCAPE,     /* something undeclared was found outside the sandbox */
+    OBSERVED_MISS,       /* a failed lookup that has a twin file */
+    OBSERVED_CHANGE,     /* tried or made */
+    OBSERVED_CONNECTION, /* tried or made */
+    OBSERVED_LINK_SEEN,  /* a link of the forest was looked at, or a folder of it was listed */
+    OBSERVED_HOST,       /* a file of the host was read; only with an inventory */
+    OBSERVATION_KINDS,
+} ObservationKind;
 
 typedef struct {
     const Access *access;
@@ -25,12 +25,12 @@ typedef struct {
     const Twin *twin;           /* of a miss */
     const HostPackage *package; /* of a host file */
     bool explained;             /* a rule has taken it */
-} Event;
+} Observation;
 
 typedef struct {
-    Event *items;
+    Observation *items;
     size_t count;
-} Events;
+} Observations;
 
 /* Indices into the trace, in order. */
 typedef struct {
@@ -39,20 +39,20 @@ typedef struct {
 } Occurrences;
 
 typedef struct {
-    Inquiry *inquiry;
+    DiagnosisBuilder *builder;
     Arena *arena;
     const Record *record;
     Layout *layout;
     const DiagnoseOptions *options;
     bool failed;
-    Events events[EVENT_KINDS];
+    Observations observations[OBSERVATION_KINDS];
     Table touched; /* Survey.touched, by path */
 
     /* What the rules have made of it so far. */
-    const struct Rule *rule; /* the one that is being applied */
+    const struct FindingRule *rule; /* the one that is being applied */
     bool error_found;
-    Table discovered; /* paths that upward searches found */
-    Table glanced;    /* folders with an input that was seen only as a link */
+    Table discovered;    /* paths that upward searches found */
+    Table seen_as_links; /* folders with an input that was seen only as a link */
 
     /* Indexes that are made when first needed, which for a correct action is seldom. */
     Table *by_path, *by_name, *made; /* evidence.c */
@@ -64,7 +64,7 @@ typedef struct {
     Table neglected;   /* links.c */
 } Evidence;
 
-Evidence evidence_gather(Inquiry *inquiry, const DiagnoseOptions *options);
+Evidence evidence_gather(DiagnosisBuilder *builder, const DiagnoseOptions *options);
 
 /* The accesses that ended at a path, and the lookups that found a name in any folder. */
 Occurrences evidence_at(Evidence *evidence, const char *path);
@@ -85,7 +85,8 @@ bool evidence_made(Evidence *evidence, const char *path, size_t before);
 bool evidence_declared(Evidence *evidence, const Access *access);
 
 /* The same process's access before, or after, the one at `*index`, if it is near; else NULL. */
-const Access *evidence_step(const Evidence *evidence, const Event *event, size_t *index, int step);
+const Access *evidence_step(const Evidence *evidence, const Observation *observation, size_t *index,
+                            int step);
 
 const Mentions *evidence_mentions(Evidence *evidence);
 const InputUse *evidence_use(Evidence *evidence);

@@ -1,6 +1,8 @@
 /* The two rules about the host's own files. They need the inventory. */
 #include "diagnosis/rules/rule.h"
 
+#include "base/path.h"
+
 /* What one action used of one package. */
 typedef struct {
     const HostPackage *package;
@@ -21,34 +23,36 @@ static bool is_system_configuration(const char *path)
     /* What a .pth file adds to Python's path is judged when it is read. */
     return path_is_beneath_any(path, folders, COUNT_OF(folders)) ||
            (path_beneath(path, "/usr") && string_ends_with(path, ".pth")) ||
-           (path_is_of_system(path) && name_has_suffix(path, suffixes, COUNT_OF(suffixes)));
+           (path_is_of_system(path) && string_ends_with_any(path, suffixes, COUNT_OF(suffixes)));
 }
 
 /* /opt/sdk is one product, but a folder such as /usr/lib holds everything else too. */
-static const char *likely_root(Arena *arena, const Event *event)
+static const char *likely_root(Arena *arena, const Observation *observation)
 {
-    const char *folder = event->package->name;
-    return string_after(folder, "/opt/") ? folder : path_parent(arena, access_path(event->access));
+    const char *folder = observation->package->name;
+    return string_after(folder, "/opt/") ? folder
+                                         : path_parent(arena, access_path(observation->access));
 }
 
-bool judge_unowned_host_read(Evidence *evidence, const Event *event)
+bool judge_unowned_host_read(Evidence *evidence, const Observation *observation)
 {
-    const char *path = access_path(event->access);
-    if (*event->package->version)
+    const char *path = access_path(observation->access);
+    if (*observation->package->version)
         return false;
-    if (evidence_made(evidence, path, event->index + 2) ||
-        path_find_upwards(&evidence->discovered, path, strlen(path)))
+    if (evidence_made(evidence, path, observation->index + 2) ||
+        table_find_upwards(&evidence->discovered, path, strlen(path)))
         return true;
-    if (event->location.zone != ZONE_HOST || is_system_configuration(path) ||
+    if (observation->location.zone != ZONE_HOST || is_system_configuration(path) ||
         !inventory_has_manager(evidence->options->host))
         return false;
-    Finding *finding = rule_report(evidence, event->access, path,
+    Finding *finding = rule_report(evidence, observation->access, path,
                                    "read the host's %s, which no package owns", path);
     finding->fix = arena_printf(evidence->arena,
                                 "declare it through a repository rule, or name %s with "
                                 "--toolchain-root or in a profile's toolchain_roots",
-                                likely_root(evidence->arena, event));
-    finding->cause = arena_printf(evidence->arena, "unowned-host-read %s", event->package->name);
+                                likely_root(evidence->arena, observation));
+    finding->cause =
+        arena_printf(evidence->arena, "unowned-host-read %s", observation->package->name);
     return true;
 }
 
@@ -62,22 +66,22 @@ static const char *name_with_version(Arena *arena, const HostPackage *package)
 static Table share_out(Evidence *evidence, Share **loaders)
 {
     Arena *arena = evidence->arena;
-    const Events *reads = &evidence->events[EVENT_HOST];
+    const Observations *reads = &evidence->observations[OBSERVED_HOST];
     Table shares = {0}, seen = {0};
     for (size_t i = 0; i < reads->count; i++) {
-        const Event *event = &reads->items[i];
-        if (event->explained)
+        const Observation *observation = &reads->items[i];
+        if (observation->explained)
             continue;
-        TableEntry *entry =
-            table_insert_bytes(arena, &shares, &event->package, sizeof(event->package), NULL);
+        TableEntry *entry = table_insert_bytes(arena, &shares, &observation->package,
+                                               sizeof(observation->package), NULL);
         Share *share = entry->value = entry->value ?: ARENA_NEW(arena, Share);
-        share->package = event->package;
-        share->first = share->first ?: event->access;
-        const char *path = access_path(event->access);
+        share->package = observation->package;
+        share->first = share->first ?: observation->access;
+        const char *path = access_path(observation->access);
         bool library = path_is_shared_library(path);
         share->more_than_libraries |= !library;
-        if (!library && event->access->operation == ACCESS__OPERATION__EXEC)
-            loaders[event->access->process] = share;
+        if (!library && observation->access->operation == ACCESS__OPERATION__EXEC)
+            loaders[observation->access->process] = share;
         if (table_add(arena, &seen, path))
             strings_add(arena, &share->files, path);
     }
@@ -114,7 +118,7 @@ static void report_share(Evidence *evidence, Share *share)
 
 void review_host_dependencies(Evidence *evidence)
 {
-    if (!evidence->events[EVENT_HOST].count)
+    if (!evidence->observations[OBSERVED_HOST].count)
         return;
     Share **loaders = ARENA_ARRAY(evidence->arena, Share *, evidence->record->trace->n_processes);
     Table shares = share_out(evidence, loaders);

@@ -7,7 +7,7 @@ static bool wants_only_names(Evidence *evidence, const Access *access)
 {
     static const char *const programs[] = {"ls",    "sh",    "bash", "dash",  "zsh", "make",
                                            "gmake", "javac", "java", "cmake", "rm"};
-    const Process *process = inquiry_process(evidence->inquiry, access);
+    const Process *process = diagnosis_process(evidence->builder, access);
     const char *program = path_name(process->program);
     if (string_equal(program, "find"))
         return process->n_args < 8 && !strings_contain(process->args, process->n_args, "-type");
@@ -68,43 +68,44 @@ static void advise(Evidence *evidence, Finding *finding)
     finding->cause = arena_printf(evidence->arena, "link-not-followed by %s", finding->program);
 }
 
-static void judge_listing(Evidence *evidence, const Event *event)
+static void judge_listing(Evidence *evidence, const Observation *observation)
 {
-    const char *folder = event->location.name;
-    if (wants_only_names(evidence, event->access) || table_find(&evidence->glanced, folder) ||
-        !count_neglected(evidence, folder) || python_lists_like_finder(evidence, event))
+    const char *folder = observation->location.name;
+    if (wants_only_names(evidence, observation->access) ||
+        table_find(&evidence->seen_as_links, folder) || !count_neglected(evidence, folder) ||
+        python_lists_like_finder(evidence, observation))
         return;
     const char *shown = *folder ? folder : ".";
-    advise(evidence, rule_report(evidence, event->access, shown,
+    advise(evidence, rule_report(evidence, observation->access, shown,
                                  "listed %s, and opened none of its inputs there", shown));
 }
 
-bool judge_link_not_followed(Evidence *evidence, const Event *event)
+bool judge_link_not_followed(Evidence *evidence, const Observation *observation)
 {
-    if (evidence->failed || access_listed(event->access))
+    if (evidence->failed || access_listed(observation->access))
         return false;
-    const char *path = event->location.name;
+    const char *path = observation->location.name;
     const Input *input = layout_input(evidence->layout, path);
     if (!input || !layout_is_link(evidence->layout, input) ||
         use_followed(evidence_use(evidence), input) ||
-        evidence_made(evidence, access_path(event->access), SIZE_MAX))
+        evidence_made(evidence, access_path(observation->access), SIZE_MAX))
         return true;
     /* Whatever walks a folder looks at its links in passing; to copy one, it must be read. */
     const char *folder = path_parent(evidence->arena, path);
-    bool copied = event->access->operation == ACCESS__OPERATION__READLINK &&
-                  !string_equal(inquiry_program(evidence->inquiry, event->access), "ls");
+    bool copied = observation->access->operation == ACCESS__OPERATION__READLINK &&
+                  !string_equal(diagnosis_program(evidence->builder, observation->access), "ls");
     if (!copied && !count_neglected(evidence, folder))
         return true;
-    table_add(evidence->arena, &evidence->glanced, folder);
-    advise(evidence,
-           rule_report(evidence, event->access, path, "saw its input %s only as a link", path));
+    table_add(evidence->arena, &evidence->seen_as_links, folder);
+    advise(evidence, rule_report(evidence, observation->access, path,
+                                 "saw its input %s only as a link", path));
     return true;
 }
 
 void review_listings(Evidence *evidence)
 {
-    const Events *glances = &evidence->events[EVENT_GLANCE];
-    for (size_t i = 0; !evidence->failed && i < glances->count; i++)
-        if (access_listed(glances->items[i].access))
-            judge_listing(evidence, &glances->items[i]);
+    const Observations *links_seen = &evidence->observations[OBSERVED_LINK_SEEN];
+    for (size_t i = 0; !evidence->failed && i < links_seen->count; i++)
+        if (access_listed(links_seen->items[i].access))
+            judge_listing(evidence, &links_seen->items[i]);
 }

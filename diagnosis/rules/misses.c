@@ -8,10 +8,11 @@ static bool ends_with_path(const char *path, const char *end)
 }
 
 /* The first later lookup that found a file whose path ends with `end`; or NULL. */
-static const Access *found_later(Evidence *evidence, const Event *event, const char *end)
+static const Access *found_later(Evidence *evidence, const Observation *observation,
+                                 const char *end)
 {
     Occurrences same_name = evidence_found(evidence, path_name(end));
-    for (size_t i = occurrences_after(same_name, event->index); i < same_name.count; i++) {
+    for (size_t i = occurrences_after(same_name, observation->index); i < same_name.count; i++) {
         const Access *later = evidence_access(evidence, same_name.items[i]);
         if (later->type != ACCESS__TYPE__FOLDER && ends_with_path(later->requested, end))
             return later;
@@ -20,9 +21,9 @@ static const Access *found_later(Evidence *evidence, const Event *event, const c
 }
 
 /* To make or remove a file, tools first see whether it is there. */
-static bool is_for_scratch(Evidence *evidence, const Event *event)
+static bool is_for_scratch(Evidence *evidence, const Observation *observation)
 {
-    Occurrences here = evidence_at(evidence, access_path(event->access));
+    Occurrences here = evidence_at(evidence, access_path(observation->access));
     for (size_t i = 0; i < here.count; i++) {
         const Access *access = evidence_access(evidence, here.items[i]);
         /* A rename, unlike a removal, needs the file. */
@@ -30,15 +31,15 @@ static bool is_for_scratch(Evidence *evidence, const Event *event)
         if (access_is_change(access) && (!access->error || removal))
             return true;
     }
-    return string_equal(inquiry_program(evidence->inquiry, event->access), "rm");
+    return string_equal(diagnosis_program(evidence->builder, observation->access), "rm");
 }
 
 /* Node names "./u" after trying u and u.js, and a linker names -lz after trying libz.a. */
-static bool is_named_by_stem(Evidence *evidence, const Event *event)
+static bool is_named_by_stem(Evidence *evidence, const Observation *observation)
 {
     Arena *arena = evidence->arena;
     const Mentions *mentions = evidence_mentions(evidence);
-    const char *path = access_path(event->access), *stem = name_stem(arena, path_name(path));
+    const char *path = access_path(observation->access), *stem = name_stem(arena, path_name(path));
     if (!mentions_as_absent(mentions, stem))
         return false;
     const char *library = string_after(stem, "lib");
@@ -48,32 +49,32 @@ static bool is_named_by_stem(Evidence *evidence, const Event *event)
     return evidence_at(evidence, bare).count && mentions_path(mentions, bare);
 }
 
-static Finding *report_miss(Evidence *evidence, const Event *event, const char *outcome)
+static Finding *report_miss(Evidence *evidence, const Observation *observation, const char *outcome)
 {
-    const Twin *twin = event->twin;
+    const Twin *twin = observation->twin;
     Finding *finding =
-        rule_report(evidence, event->access, twin->name,
+        rule_report(evidence, observation->access, twin->name,
                     "looked for %s, which exists but is not an input%s", twin->name, outcome);
     if (!string_equal(twin->path, twin->name))
         finding->via = arena_printf(evidence->arena, "its runfiles, as %s", twin->path);
-    rule_need_file(evidence, finding, event->access, twin->label);
+    rule_need_file(evidence, finding, observation->access, twin->label);
     return finding;
 }
 
-bool judge_missing_input(Evidence *evidence, const Event *event)
+bool judge_missing_input(Evidence *evidence, const Observation *observation)
 {
-    if (is_for_scratch(evidence, event))
+    if (is_for_scratch(evidence, observation))
         return true;
     if (!evidence->failed)
         return false;
     const Mentions *mentions = evidence_mentions(evidence);
-    const char *spelling = mentions_path(mentions, access_path(event->access))
-                               ?: mentions_path(mentions, event->access->requested);
-    if (!spelling && is_named_by_stem(evidence, event))
-        spelling = path_name(event->twin->path);
-    if (!spelling || found_later(evidence, event, spelling))
+    const char *spelling = mentions_path(mentions, access_path(observation->access))
+                               ?: mentions_path(mentions, observation->access->requested);
+    if (!spelling && is_named_by_stem(evidence, observation))
+        spelling = path_name(observation->twin->path);
+    if (!spelling || found_later(evidence, observation, spelling))
         return false;
-    report_miss(evidence, event, ", and failed");
+    report_miss(evidence, observation, ", and failed");
     return true;
 }
 
@@ -82,14 +83,14 @@ static bool failed_unexplained(const Evidence *evidence)
     return evidence->failed && !evidence->error_found;
 }
 
-bool judge_probable_missing_input(Evidence *evidence, const Event *event)
+bool judge_probable_missing_input(Evidence *evidence, const Observation *observation)
 {
-    const char *name = path_name(event->twin->path);
-    if (!failed_unexplained(evidence) || found_later(evidence, event, name) ||
+    const char *name = path_name(observation->twin->path);
+    if (!failed_unexplained(evidence) || found_later(evidence, observation, name) ||
         name_is_searched_upwards(name) ||
         !mentions_as_absent(evidence_mentions(evidence), name_stem(evidence->arena, name)))
         return false;
-    report_miss(evidence, event, ", and failed");
+    report_miss(evidence, observation, ", and failed");
     return true;
 }
 
@@ -136,16 +137,16 @@ static bool descends_from(const Trace *trace, int64_t process, int64_t ancestor)
     return process == ancestor;
 }
 
-bool judge_host_fallback(Evidence *evidence, const Event *event)
+bool judge_host_fallback(Evidence *evidence, const Observation *observation)
 {
-    const char *name = path_name(event->twin->path);
+    const char *name = path_name(observation->twin->path);
     const Access *later =
-        name_is_searched_upwards(name) ? NULL : found_later(evidence, event, name);
+        name_is_searched_upwards(name) ? NULL : found_later(evidence, observation, name);
     if (!later || evidence_declared(evidence, later) ||
         layout_locate(evidence->layout, access_path(later)).zone < ZONE_TOOLCHAIN ||
-        !descends_from(evidence->record->trace, later->process, event->access->process))
+        !descends_from(evidence->record->trace, later->process, observation->access->process))
         return false;
-    report_miss(evidence, event,
+    report_miss(evidence, observation,
                 arena_printf(evidence->arena, ", and used %s instead",
                              layout_display(evidence->layout, later->requested)));
     return true;
@@ -179,26 +180,26 @@ static bool is_reported(const Evidence *evidence, const char *name)
     static const char *const graver[] = {"undeclared-read", "config-discovery", "missing-input",
                                          "probable-missing-input", "host-fallback"};
     for (size_t i = 0; i < COUNT_OF(graver); i++)
-        if (inquiry_has(evidence->inquiry, graver[i], name))
+        if (diagnosis_has(evidence->builder, graver[i], name))
             return true;
     return false;
 }
 
-static bool was_satisfied(Evidence *evidence, const Event *event, const char *name)
+static bool was_satisfied(Evidence *evidence, const Observation *observation, const char *name)
 {
-    const Access *later = name ? found_later(evidence, event, name) : NULL;
+    const Access *later = name ? found_later(evidence, observation, name) : NULL;
     return later && evidence_declared(evidence, later);
 }
 
-bool judge_absent_input(Evidence *evidence, const Event *event)
+bool judge_absent_input(Evidence *evidence, const Observation *observation)
 {
-    const char *name = path_name(event->twin->path);
-    if (was_satisfied(evidence, event, name) ||
-        was_satisfied(evidence, event, alternative_to(evidence->arena, name)) ||
-        table_find(&evidence_use(evidence)->followed, event->twin->name) ||
-        is_reported(evidence, event->twin->name) ||
+    const char *name = path_name(observation->twin->path);
+    if (was_satisfied(evidence, observation, name) ||
+        was_satisfied(evidence, observation, alternative_to(evidence->arena, name)) ||
+        table_find(&evidence_use(evidence)->followed, observation->twin->name) ||
+        is_reported(evidence, observation->twin->name) ||
         table_find(&evidence_mentions(evidence)->places, name))
         return true;
-    report_miss(evidence, event, "");
+    report_miss(evidence, observation, "");
     return true;
 }

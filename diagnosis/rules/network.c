@@ -1,5 +1,6 @@
 /* The rule about connections. */
 #include "base/address.h"
+#include "base/path.h"
 #include "diagnosis/rules/rule.h"
 #include "proto/action.h"
 
@@ -36,12 +37,12 @@ static bool is_of_c_library(const char *path)
     return path_is_beneath_any(path, folders, COUNT_OF(folders));
 }
 
-static bool leaves_sandbox(Evidence *evidence, const Event *event, bool isolated)
+static bool leaves_sandbox(Evidence *evidence, const Observation *observation, bool isolated)
 {
-    const Access *access = event->access;
+    const Access *access = observation->access;
     const char *address = access->address, *port = port_of(address);
     if (!*address)
-        return *access->requested && !access->error && event->location.zone > ZONE_SCRATCH &&
+        return *access->requested && !access->error && observation->location.zone > ZONE_SCRATCH &&
                !is_of_c_library(access_path(access)) && !is_bound(evidence, access_path(access));
     if (*address == '@')
         return !isolated && !access->error && !is_bound(evidence, address);
@@ -57,12 +58,12 @@ static bool leaves_sandbox(Evidence *evidence, const Event *event, bool isolated
     return !isolated && access->error != ECONNREFUSED && !is_bound(evidence, ":0");
 }
 
-bool judge_network_access(Evidence *evidence, const Event *event)
+bool judge_network_access(Evidence *evidence, const Observation *observation)
 {
-    const Access *access = event->access;
+    const Access *access = observation->access;
     bool isolated = evidence->record->confinement->network != CONFINEMENT__NETWORK__SHARED;
     if (action_has_tag(evidence->record->action, "requires-network") ||
-        !leaves_sandbox(evidence, event, isolated))
+        !leaves_sandbox(evidence, observation, isolated))
         return false;
 
     bool blocked = *access->address && isolated;

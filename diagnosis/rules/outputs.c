@@ -1,6 +1,8 @@
 /* Rules about what an action left as its outputs. */
 #include "diagnosis/rules/rule.h"
 
+#include "bazel/names/exec_root.h"
+
 enum {
     MOST_STRAYS = 3
 };
@@ -9,24 +11,24 @@ enum {
 static Table find_strays(Evidence *evidence)
 {
     Table strays = {0};
-    const Events *changes = &evidence->events[EVENT_CHANGE];
+    const Observations *changes = &evidence->observations[OBSERVED_CHANGE];
     for (size_t i = 0; i < changes->count; i++) {
-        Event *event = &changes->items[i];
-        Access__Operation operation = event->access->operation;
-        if (event->access->error || event->access->type == ACCESS__TYPE__SPECIAL ||
+        Observation *observation = &changes->items[i];
+        Access__Operation operation = observation->access->operation;
+        if (observation->access->error || observation->access->type == ACCESS__TYPE__SPECIAL ||
             operation == ACCESS__OPERATION__MKDIR || operation == ACCESS__OPERATION__CHANGE ||
-            path_beneath(event->location.name, "/dev") ||
-            path_beneath(event->location.name, "/proc") ||
-            layout_is_output(evidence->layout, event->location.name))
+            path_beneath(observation->location.name, "/dev") ||
+            path_beneath(observation->location.name, "/proc") ||
+            layout_is_output(evidence->layout, observation->location.name))
             continue;
-        table_insert(evidence->arena, &strays, access_path(event->access), NULL)->value =
-            operation == ACCESS__OPERATION__REMOVE ? NULL : event;
+        table_insert(evidence->arena, &strays, access_path(observation->access), NULL)->value =
+            operation == ACCESS__OPERATION__REMOVE ? NULL : observation;
     }
     return strays;
 }
 
 /* A file of the output's name comes first, then those in the execroot. */
-static int likeness(const Event *stray, const char *output)
+static int likeness(const Observation *stray, const char *output)
 {
     if (string_equal(path_name(stray->location.name), path_name(output)))
         return 2;
@@ -40,7 +42,7 @@ static void report_absent(Evidence *evidence, const Table *strays, const char *o
     const Access *first = NULL;
     for (int wanted = 2; wanted >= 0 && !first; wanted--) {
         for (size_t i = 0; i < strays->count && names.count < MOST_STRAYS; i++) {
-            const Event *stray = strays->entries[i].value;
+            const Observation *stray = strays->entries[i].value;
             if (!stray || likeness(stray, output) != wanted)
                 continue;
             first = first ?: stray->access;
@@ -114,6 +116,6 @@ void review_dangling_outputs(Evidence *evidence)
                            ? "copy the file (cp -L), or make the link relative"
                            : "copy the file (cp -L), or declare the output with declare_symlink";
         finding->cause = arena_printf(evidence->arena, "dangling-output %s",
-                                      name_within_configuration(link->output) ?: link->output);
+                                      exec_path_within_configuration(link->output) ?: link->output);
     }
 }

@@ -10,13 +10,13 @@ bool python_is_process(Evidence *evidence, const Access *access)
         for (size_t i = 0; i < trace->n_accesses; i++) {
             /* An interpreter cannot start without this package, wherever it is embedded. */
             const Access *read = trace->accesses[i];
-            const Process *process = inquiry_process(evidence->inquiry, read);
+            const Process *process = diagnosis_process(evidence->builder, read);
             if (access_found(read) && strstr(read->requested, "/encodings/__init__.py"))
                 table_insert_bytes(evidence->arena, evidence->pythons, &process, sizeof(process),
                                    NULL);
         }
     }
-    const Process *process = inquiry_process(evidence->inquiry, access);
+    const Process *process = diagnosis_process(evidence->builder, access);
     return string_after(path_name(process->program), "python") ||
            table_find_bytes(evidence->pythons, &process, sizeof(process));
 }
@@ -24,13 +24,13 @@ bool python_is_process(Evidence *evidence, const Access *access)
 static bool is_python_module(const char *path)
 {
     static const char *const suffixes[] = {".py", ".pyc", ".so"};
-    return name_has_suffix(path, suffixes, COUNT_OF(suffixes));
+    return string_ends_with_any(path, suffixes, COUNT_OF(suffixes));
 }
 
-bool python_goes_on_importing(const Evidence *evidence, const Event *event)
+bool python_goes_on_importing(const Evidence *evidence, const Observation *observation)
 {
-    size_t index = event->index;
-    for (const Access *next; (next = evidence_step(evidence, event, &index, 1));) {
+    size_t index = observation->index;
+    for (const Access *next; (next = evidence_step(evidence, observation, &index, 1));) {
         if (is_python_module(next->requested))
             return true;
         if (!next->error && next->type != ACCESS__TYPE__FOLDER && !access_listed(next))
@@ -39,15 +39,15 @@ bool python_goes_on_importing(const Evidence *evidence, const Event *event)
     return false;
 }
 
-bool python_lists_like_finder(Evidence *evidence, const Event *event)
+bool python_lists_like_finder(Evidence *evidence, const Observation *observation)
 {
-    if (!python_is_process(evidence, event->access))
+    if (!python_is_process(evidence, observation->access))
         return false;
     bool timed = false;
-    Occurrences here = evidence_at(evidence, access_path(event->access));
-    for (size_t i = 0; i < here.count && here.items[i] < event->index; i++) {
+    Occurrences here = evidence_at(evidence, access_path(observation->access));
+    for (size_t i = 0; i < here.count && here.items[i] < observation->index; i++) {
         const Access *earlier = evidence_access(evidence, here.items[i]);
-        if (earlier->process != event->access->process)
+        if (earlier->process != observation->access->process)
             continue;
         if (access_listed(earlier))
             return false;

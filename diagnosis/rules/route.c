@@ -20,35 +20,37 @@ static const Table *links_read(Evidence *evidence)
         return evidence->links_read;
     Arena *arena = evidence->arena;
     Table *links = evidence->links_read = ARENA_NEW(arena, Table);
-    const Events *glances = &evidence->events[EVENT_GLANCE];
-    for (size_t i = 0; i < glances->count; i++) {
-        Event *event = &glances->items[i];
-        const Input *input = event->access->operation == ACCESS__OPERATION__READLINK
-                                 ? layout_input(evidence->layout, event->location.name)
+    const Observations *links_seen = &evidence->observations[OBSERVED_LINK_SEEN];
+    for (size_t i = 0; i < links_seen->count; i++) {
+        Observation *observation = &links_seen->items[i];
+        const Input *input = observation->access->operation == ACCESS__OPERATION__READLINK
+                                 ? layout_input(evidence->layout, observation->location.name)
                                  : NULL;
         if (!input || !input_source(input))
             continue;
         const char *folder = folder_of(evidence, input);
         for (bool added = true; added; folder = path_parent(arena, folder)) {
             TableEntry *entry = table_insert(arena, links, folder, &added);
-            entry->value = entry->value ?: event;
+            entry->value = entry->value ?: observation;
         }
     }
     return links;
 }
 
-/* The link, read before the event, whose real file lies nearest to what the event reached. */
-static const Event *nearest_link(Evidence *evidence, const Event *event, bool *beside)
+/* The link, read before the observation, whose real file lies nearest to what the observation
+ * reached. */
+static const Observation *nearest_link(Evidence *evidence, const Observation *observation,
+                                       bool *beside)
 {
     const Table *links = links_read(evidence);
-    const char *folder = event->location.name;
-    if (!access_listed(event->access))
+    const char *folder = observation->location.name;
+    if (!access_listed(observation->access))
         folder = path_parent(evidence->arena, folder);
     if (string_equal(path_name(folder), "__pycache__"))
         folder = path_parent(evidence->arena, folder);
     for (*beside = true;; *beside = false) {
-        const Event *link = table_get(links, folder);
-        if (link && link->index < event->index)
+        const Observation *link = table_get(links, folder);
+        if (link && link->index < observation->index)
             return link;
         if (!*folder || *folder == '/')
             return NULL;
@@ -56,14 +58,14 @@ static const Event *nearest_link(Evidence *evidence, const Event *event, bool *b
     }
 }
 
-bool route_leads_into(Evidence *evidence, const Event *event)
+bool route_leads_into(Evidence *evidence, const Observation *observation)
 {
-    const Event *link = table_get(links_read(evidence), event->location.name);
+    const Observation *link = table_get(links_read(evidence), observation->location.name);
     const Input *input = link ? layout_input(evidence->layout, link->location.name) : NULL;
-    return input && string_equal(folder_of(evidence, input), event->location.name);
+    return input && string_equal(folder_of(evidence, input), observation->location.name);
 }
 
-const char *route_setting(Evidence *evidence, const Event *event)
+const char *route_setting(Evidence *evidence, const Observation *observation)
 {
     static const struct {
         const char *program, *setting;
@@ -72,28 +74,28 @@ const char *route_setting(Evidence *evidence, const Event *event)
         {"cc1", "gcc -fno-canonical-system-headers"},
         {"git", "GIT_CEILING_DIRECTORIES"},
     };
-    if (python_is_process(evidence, event->access))
+    if (python_is_process(evidence, observation->access))
         return "PYTHONSAFEPATH=1";
-    const char *program = inquiry_program(evidence->inquiry, event->access);
+    const char *program = diagnosis_program(evidence->builder, observation->access);
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         if (string_after(program, settings[i].program))
             return settings[i].setting;
     return NULL;
 }
 
-const char *route_describe(Evidence *evidence, const Event *event)
+const char *route_describe(Evidence *evidence, const Observation *observation)
 {
     Arena *arena = evidence->arena;
-    const char *requested = layout_exec_path(evidence->layout, event->access->requested);
+    const char *requested = layout_exec_path(evidence->layout, observation->access->requested);
     if (requested)
         return arena_printf(arena, "%s, which leads out of the sandbox", requested);
-    if (event->location.zone != ZONE_TREE)
+    if (observation->location.zone != ZONE_TREE)
         return "";
     bool beside;
-    const Event *link = nearest_link(evidence, event, &beside);
+    const Observation *link = nearest_link(evidence, observation, &beside);
     if (!link)
         return "its real path, which the sandbox leaves readable";
     return arena_printf(arena, "%s is a link; %s resolved it and looked %s the real file",
-                        link->location.name, inquiry_program(evidence->inquiry, link->access),
+                        link->location.name, diagnosis_program(evidence->builder, link->access),
                         beside ? "beside" : "around");
 }

@@ -4,10 +4,11 @@
 #include "diagnosis/rules/evidence.h"
 
 /* For Finding.via. Empty if nothing shows how. */
-const char *route_describe(Evidence *evidence, const Event *event);
+const char *route_describe(Evidence *evidence, const Observation *observation);
 
-/* What keeps the event's program from resolving links, such as "PYTHONSAFEPATH=1"; or NULL. */
-const char *route_setting(Evidence *evidence, const Event *event);
+/* What keeps the observation's program from resolving links, such as "PYTHONSAFEPATH=1"; or NULL.
+ */
+const char *route_setting(Evidence *evidence, const Observation *observation);
 
-/* Whether an input's link was resolved into the very folder that the event lists. */
-bool route_leads_into(Evidence *evidence, const Event *event);
+/* Whether an input's link was resolved into the very folder that the observation lists. */
+bool route_leads_into(Evidence *evidence, const Observation *observation);

@@ -3,15 +3,16 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "bazel/names/exec_root.h"
 #include "proto/action.h"
-#include "proto/message.h"
+#include "proto/codec/message.h"
 
 Finding *rule_report(Evidence *evidence, const Access *access, const char *path, const char *format,
                      ...)
 {
-    const Rule *rule = evidence->rule;
+    const FindingRule *rule = evidence->rule;
     Finding *finding =
-        inquiry_add(evidence->inquiry, rule->about.name, rule->about.level, path, access);
+        diagnosis_add(evidence->builder, rule->about.name, rule->about.level, path, access);
     if (!finding)
         return message_new(evidence->arena, &finding__descriptor);
 
@@ -20,7 +21,7 @@ Finding *rule_report(Evidence *evidence, const Access *access, const char *path,
     size_t size = vsnprintf(NULL, 0, format, arguments) + 1;
     va_end(arguments);
     Text message = text_new(evidence->arena);
-    text_add(&message, evidence->inquiry->subject);
+    text_add(&message, evidence->builder->subject);
     text_add_char(&message, ' ');
     char *rest = text_reserve(&message, size);
     va_start(arguments, format);
@@ -48,9 +49,9 @@ static const char *place_of(Arena *arena, const char *path)
 void rule_group_by_folder(Evidence *evidence, Finding *finding, const Access *access)
 {
     /* Each target has a launcher of its own name, so only the host's programs tell causes apart. */
-    const char *program = inquiry_process(evidence->inquiry, access)->program;
+    const char *program = diagnosis_process(evidence->builder, access)->program;
     bool of_host = *program == '/' && layout_locate(evidence->layout, program).zone > ZONE_TREE;
-    const char *path = name_within_configuration(finding->path) ?: finding->path;
+    const char *path = exec_path_within_configuration(finding->path) ?: finding->path;
     finding->cause =
         arena_printf(evidence->arena, "%s %s/%s%s", finding->rule, place_of(evidence->arena, path),
                      of_host ? " by " : "", of_host ? path_name(program) : "");
@@ -60,7 +61,7 @@ void rule_need_file(Evidence *evidence, Finding *finding, const Access *access, 
 {
     const Action *action = evidence->record->action;
     finding->file_label = label;
-    if (strstr(access->requested, ".runfiles/") || action_getenv(action, "TEST_SRCDIR") ||
+    if (exec_path_within_runfiles(access->requested) || action_getenv(action, "TEST_SRCDIR") ||
         string_equal(action->mnemonic, "TestRunner"))
         finding->need = FINDING__NEED__DATA;
     else if (access->operation == ACCESS__OPERATION__EXEC)

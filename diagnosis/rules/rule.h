@@ -4,22 +4,23 @@
 #include "base/path.h"
 #include "base/string_list.h"
 #include "diagnosis/access.h"
-#include "diagnosis/names.h"
+#include "diagnosis/knowledge/names.h"
 #include "diagnosis/rules/evidence.h"
 
-/* Returns true if it takes the event, with a finding or in silence. No later rule then sees it. */
-typedef bool Judge(Evidence *evidence, const Event *event);
+/* Returns true if it takes the observation, with a finding or in silence. No later rule then sees
+ * it. */
+typedef bool Judge(Evidence *evidence, const Observation *observation);
 
 /* Looks at what is not a single access. */
 typedef void Review(Evidence *evidence);
 
-typedef struct Rule {
+typedef struct FindingRule {
     RuleSummary about;
-    const char *why; /* it matters */
-    EventKind kind;  /* what `judge` is given */
-    Judge *judge;    /* may be NULL */
-    Review *review;  /* may be NULL */
-} Rule;
+    const char *why;      /* it matters */
+    ObservationKind kind; /* what `judge` is given */
+    Judge *judge;         /* may be NULL */
+    Review *review;       /* may be NULL */
+} FindingRule;
 
 /*
  * Adds a finding of the current rule, whose message is the action's label and then `format`.

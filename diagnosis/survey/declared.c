@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "base/string_list.h"
 #include "diagnosis/access.h"
-#include "diagnosis/names.h"
+#include "diagnosis/knowledge/names.h"
 #include "diagnosis/survey/stamps.h"
 #include "proto/action.h"
 
@@ -19,9 +19,9 @@ typedef struct {
     Table folders; /* from a folder as sources spell it to the real one */
     Table inputs;  /* from a real path to the Strings of its exec paths */
     Table holders; /* real folders with a resolved input directly in them */
-} Resolver;
+} InputResolver;
 
-static const char *resolve_source(Resolver *resolver, const char *source)
+static const char *resolve_source(InputResolver *resolver, const char *source)
 {
     Arena *arena = resolver->arena;
     const char *exec_root = resolver->surveyor->record->action->exec_root;
@@ -33,7 +33,7 @@ static const char *resolve_source(Resolver *resolver, const char *source)
     return *name == '.' || file_read_link(arena, AT_FDCWD, path) ? path_resolve(arena, path) : path;
 }
 
-static void learn(Resolver *resolver, const Input *input)
+static void learn(InputResolver *resolver, const Input *input)
 {
     Arena *arena = resolver->arena;
     const char *source = input ? input_source(input) : NULL;
@@ -50,9 +50,9 @@ static void learn(Resolver *resolver, const Input *input)
 }
 
 /* An input may be a folder, which declares all that it holds. */
-static bool explain(Resolver *resolver, Touched *touched, const char *path)
+static bool explain(InputResolver *resolver, Touched *touched, const char *path)
 {
-    const TableEntry *entry = path_find_upwards(&resolver->inputs, path, strlen(path));
+    const TableEntry *entry = table_find_upwards(&resolver->inputs, path, strlen(path));
     if (entry) {
         const Strings *inputs = entry->value;
         touched->inputs = inputs->items;
@@ -62,7 +62,7 @@ static bool explain(Resolver *resolver, Touched *touched, const char *path)
 }
 
 /* Inputs do not lie in other inputs, so a folder that holds one is not itself declared. */
-static bool is_settled(Resolver *resolver, Touched *touched)
+static bool is_settled(InputResolver *resolver, Touched *touched)
 {
     return explain(resolver, touched, touched_file(touched)) ||
            explain(resolver, touched, touched->path) ||
@@ -71,7 +71,7 @@ static bool is_settled(Resolver *resolver, Touched *touched)
 }
 
 /* Returns whether any suspect is left. */
-static bool close_settled(Resolver *resolver)
+static bool close_settled(InputResolver *resolver)
 {
     size_t kept = 0;
     for (size_t i = 0; i < resolver->open_count; i++)
@@ -81,20 +81,20 @@ static bool close_settled(Resolver *resolver)
     return kept;
 }
 
-static const char *name_of(const Resolver *resolver, size_t suspect)
+static const char *name_of(const InputResolver *resolver, size_t suspect)
 {
     const char *file = touched_file(resolver->open[suspect].touched);
     return layout_locate(&resolver->surveyor->layout, file).name;
 }
 
-static void try_same_exec_path(Resolver *resolver)
+static void try_same_exec_path(InputResolver *resolver)
 {
     for (size_t i = 0; i < resolver->open_count; i++)
         learn(resolver, layout_input_over(&resolver->surveyor->layout, name_of(resolver, i)));
 }
 
 /* A tool that canonicalises a path reads the input's link on its way to the real file. */
-static void try_links_read(Resolver *resolver)
+static void try_links_read(InputResolver *resolver)
 {
     const Trace *trace = resolver->surveyor->record->trace;
     for (size_t i = 0; i < trace->n_accesses; i++) {
@@ -104,7 +104,7 @@ static void try_links_read(Resolver *resolver)
     }
 }
 
-static void learn_matching(Resolver *resolver, const Table *wanted, bool by_name)
+static void learn_matching(InputResolver *resolver, const Table *wanted, bool by_name)
 {
     const Record *record = resolver->surveyor->record;
     for (size_t i = 0, count = record_input_count(record); i < count; i++) {
@@ -116,7 +116,7 @@ static void learn_matching(Resolver *resolver, const Table *wanted, bool by_name
 }
 
 /* In runfiles, and in a forest that Bazel made, the source tells what the exec path does not. */
-static void try_same_source(Resolver *resolver)
+static void try_same_source(InputResolver *resolver)
 {
     Arena *arena = resolver->arena;
     const char *exec_root = resolver->surveyor->record->action->exec_root;
@@ -131,7 +131,7 @@ static void try_same_source(Resolver *resolver)
     learn_matching(resolver, &sources, false);
 }
 
-static void try_same_name(Resolver *resolver)
+static void try_same_name(InputResolver *resolver)
 {
     Table names = {0};
     for (size_t i = 0; i < resolver->open_count; i++)
@@ -139,7 +139,7 @@ static void try_same_name(Resolver *resolver)
     learn_matching(resolver, &names, true);
 }
 
-static void try_all(Resolver *resolver)
+static void try_all(InputResolver *resolver)
 {
     const Record *record = resolver->surveyor->record;
     bool matters = false;
@@ -151,12 +151,12 @@ static void try_all(Resolver *resolver)
 
 void declared_identify(Surveyor *surveyor, const Suspect *suspects, size_t count)
 {
-    static void (*const guesses[])(Resolver *) = {
+    static void (*const guesses[])(InputResolver *) = {
         try_same_exec_path, try_links_read, try_same_source, try_same_name, try_all,
     };
     if (!count)
         return;
-    Resolver resolver = {.arena = surveyor->arena, .surveyor = surveyor, .open_count = count};
+    InputResolver resolver = {.arena = surveyor->arena, .surveyor = surveyor, .open_count = count};
     resolver.open =
         memcpy(ARENA_ARRAY(surveyor->arena, Suspect, count), suspects, count * sizeof(*suspects));
     for (size_t i = 0; i < COUNT_OF(guesses); i++) {

@@ -3,8 +3,8 @@
 
 #include "base/path.h"
 #include "diagnosis/access.h"
-#include "diagnosis/mentions.h"
-#include "diagnosis/names.h"
+#include "diagnosis/knowledge/names.h"
+#include "diagnosis/rules/mentions.h"
 #include "diagnosis/survey/surveyor.h"
 
 enum {

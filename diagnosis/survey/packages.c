@@ -1,52 +1,42 @@
 /* Bazel's view of the tree: packages and external repositories. */
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include "base/folder.h"
 #include "base/path.h"
+#include "bazel/client/workspace.h"
+#include "bazel/names/exec_root.h"
+#include "bazel/names/label.h"
 #include "diagnosis/survey/surveyor.h"
-#include "proto/message.h"
-
-static bool has_build_file(Arena *arena, const char *folder)
-{
-    static const char *const names[] = {"BUILD.bazel", "BUILD"};
-    struct stat status;
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (stat(path_join(arena, folder, names[i]), &status) == 0 && S_ISREG(status.st_mode))
-            return true;
-    return false;
-}
+#include "proto/codec/message.h"
 
 static bool is_package(Surveyor *surveyor, const char *folder)
 {
     bool added;
     TableEntry *entry = table_insert(surveyor->arena, &surveyor->packages, folder, &added);
     if (added)
-        entry->number = has_build_file(surveyor->arena, folder);
+        entry->number = workspace_build_file(surveyor->arena, folder) != NULL;
     return entry->number;
 }
 
 const char *survey_label(Surveyor *surveyor, const char *name, const char *real)
 {
     Arena *arena = surveyor->arena;
-    if (!*name || name_within_configuration(name))
+    if (!*name || exec_path_within_configuration(name))
         return "";
-    const char *repository = "", *external = string_after(name, "external/");
+    const char *repository = "", *external = exec_path_within_external(name);
     if (external) {
         size_t length = strcspn(external, "/");
         if (!external[length])
             return "";
-        /* Only a canonical name has these characters. */
-        bool canonical = strcspn(external, "~+") < length;
-        repository = arena_printf(arena, "@%s%.*s", canonical ? "@" : "", (int)length, external);
+        repository = arena_bytes(arena, external, length);
         name = external + length + 1;
     }
     for (const char *package = name; *package;) {
         package = path_parent(arena, package);
         real = path_parent(arena, real);
         if (is_package(surveyor, real))
-            return arena_printf(arena, "%s//%s:%s", repository, package,
-                                path_beneath(name, package) ?: name);
+            return label_format(arena,
+                                &(Label){repository, package, path_beneath(name, package) ?: name});
     }
     return "";
 }
@@ -66,8 +56,8 @@ void survey_repositories(Surveyor *surveyor)
     Arena *arena = surveyor->arena;
     const Action *action = surveyor->record->action;
     Survey *survey = surveyor->survey;
-    const char *external = path_join(arena, action->exec_root, "external");
-    const char *fetched = path_join(arena, action->output_base, "external");
+    const char *external = path_join(arena, action->exec_root, BAZEL_EXTERNAL);
+    const char *fetched = path_join(arena, action->output_base, BAZEL_EXTERNAL);
     Strings names;
     Error absent; /* most workspaces have no such folder */
     if (folder_list(arena, AT_FDCWD, external, &names, &absent) < 0)

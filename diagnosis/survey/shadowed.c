@@ -5,7 +5,7 @@
  */
 #include "base/path.h"
 #include "diagnosis/access.h"
-#include "diagnosis/names.h"
+#include "diagnosis/knowledge/names.h"
 #include "diagnosis/survey/surveyor.h"
 
 /* One process's search path, as far as its accesses show it. */
@@ -16,16 +16,16 @@ typedef struct {
     /* A compiler probes all of its folders in one go, with no read in between. */
     Strings probed; /* on the host, since the last read */
     bool missed;    /* a folder of the forest, since the last read */
-} Search;
+} ShadowSearch;
 
 /* A listed folder within a listed folder is a package, and not on the search path. */
-static bool lists_top_folder(Arena *arena, Search *search, const Access *access)
+static bool lists_top_folder(Arena *arena, ShadowSearch *search, const Access *access)
 {
     table_add(arena, &search->listed, access->requested);
     return !table_find(&search->listed, path_parent(arena, access->requested));
 }
 
-static void look_behind(Surveyor *surveyor, const Search *search, const char *rest,
+static void look_behind(Surveyor *surveyor, const ShadowSearch *search, const char *rest,
                         const char *host_file)
 {
     Arena *arena = surveyor->arena;
@@ -44,7 +44,7 @@ static void look_behind(Surveyor *surveyor, const Search *search, const char *re
     }
 }
 
-static void take_host_read(Surveyor *surveyor, const Search *search, const Access *access)
+static void take_host_read(Surveyor *surveyor, const ShadowSearch *search, const Access *access)
 {
     const char *path =
         path_of_python_source(surveyor->arena, access->requested) ?: access->requested;
@@ -53,7 +53,7 @@ static void take_host_read(Surveyor *surveyor, const Search *search, const Acces
             look_behind(surveyor, search, slash + 1, path);
 }
 
-static void end_probing(Arena *arena, Search *search)
+static void end_probing(Arena *arena, ShadowSearch *search)
 {
     for (size_t i = 0; search->missed && i < search->probed.count; i++)
         table_add(arena, &search->hosts, search->probed.items[i]);
@@ -61,7 +61,7 @@ static void end_probing(Arena *arena, Search *search)
     search->missed = false;
 }
 
-static void take_access(Surveyor *surveyor, Search *search, const Access *access)
+static void take_access(Surveyor *surveyor, ShadowSearch *search, const Access *access)
 {
     Arena *arena = surveyor->arena;
     if (access_read(access))
@@ -80,14 +80,14 @@ void survey_shadowed(Surveyor *surveyor, const FolderVisits *visits)
 {
     Arena *arena = surveyor->arena;
     const Trace *trace = surveyor->record->trace;
-    Search **searches = ARENA_ARRAY(arena, Search *, trace->n_processes);
+    ShadowSearch **searches = ARENA_ARRAY(arena, ShadowSearch *, trace->n_processes);
     for (size_t i = 0; i < visits->count; i++) {
-        Search **search = &searches[trace->accesses[visits->accesses[i]]->process];
-        *search = *search ?: ARENA_NEW(arena, Search);
+        ShadowSearch **search = &searches[trace->accesses[visits->accesses[i]]->process];
+        *search = *search ?: ARENA_NEW(arena, ShadowSearch);
     }
     for (size_t i = 0, next = 0; i < trace->n_accesses; i++) {
         const Access *access = trace->accesses[i];
-        Search *search = searches[access->process];
+        ShadowSearch *search = searches[access->process];
         if (next < visits->count && visits->accesses[next] == i) {
             next++;
             search->missed = search->missed || access->error;

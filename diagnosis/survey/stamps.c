@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 
 #include "base/path.h"
-#include "diagnosis/survey.h"
+#include "diagnosis/survey/survey.h"
 #include "proto/action.h"
-#include "proto/message.h"
+#include "proto/codec/message.h"
 
 /* Inputs come folder by folder, so holding the last one open saves walking to it each time. */
 typedef struct {

@@ -5,9 +5,9 @@
 #include "base/path.h"
 #include "base/string_list.h"
 #include "diagnosis/access.h"
-#include "diagnosis/names.h"
+#include "diagnosis/knowledge/names.h"
 #include "diagnosis/survey/declared.h"
-#include "proto/message.h"
+#include "proto/codec/message.h"
 
 /* What was done to a path, over all accesses. */
 enum {
@@ -19,7 +19,7 @@ enum {
     LED_TO_HOST = 32,
 };
 
-static size_t deeds_of(const Access *access)
+static size_t uses_of(const Access *access)
 {
     size_t known = access->type == ACCESS__TYPE__FILE ? KNOWN_FILE : 0;
     if (access_is_change(access))
@@ -33,7 +33,7 @@ static size_t deeds_of(const Access *access)
     return known | (access_read(access) ? WAS_READ : WAS_PROBED);
 }
 
-static bool is_of_interest(const Surveyor *surveyor, const char *path, size_t deeds, bool all_hosts)
+static bool is_of_interest(const Surveyor *surveyor, const char *path, size_t uses, bool all_hosts)
 {
     switch (layout_locate(&surveyor->layout, path).zone) {
     case ZONE_TREE:
@@ -41,27 +41,27 @@ static bool is_of_interest(const Surveyor *surveyor, const char *path, size_t de
         return true;
     case ZONE_HOST:
         /* An external repository may lie anywhere but among the system's own files. */
-        return deeds & WAS_CHANGED || !path_is_of_system(path) || (all_hosts && deeds & WAS_READ);
+        return uses & WAS_CHANGED || !path_is_of_system(path) || (all_hosts && uses & WAS_READ);
     case ZONE_TOOLCHAIN:
-        return deeds & WAS_CHANGED || (all_hosts && deeds & WAS_READ);
+        return uses & WAS_CHANGED || (all_hosts && uses & WAS_READ);
     default:
         return false;
     }
 }
 
-static Table collect_deeds(Surveyor *surveyor, bool all_hosts)
+static Table collect_uses(Surveyor *surveyor, bool all_hosts)
 {
     const Trace *trace = surveyor->record->trace;
     Table paths = {0};
     for (size_t i = 0; i < trace->n_accesses; i++) {
         const Access *access = trace->accesses[i];
-        size_t deeds = deeds_of(access);
-        if (deeds && is_of_interest(surveyor, access_path(access), deeds, all_hosts) &&
+        size_t uses = uses_of(access);
+        if (uses && is_of_interest(surveyor, access_path(access), uses, all_hosts) &&
             !layout_route(&surveyor->layout, access))
-            table_insert(surveyor->arena, &paths, access_path(access), NULL)->number |= deeds;
+            table_insert(surveyor->arena, &paths, access_path(access), NULL)->number |= uses;
         if (layout_led_to_host(&surveyor->layout, access))
             table_insert(surveyor->arena, &paths, access->requested, NULL)->number |=
-                deeds | LED_TO_HOST;
+                uses | LED_TO_HOST;
     }
     return paths;
 }
@@ -70,18 +70,18 @@ static Table collect_deeds(Surveyor *surveyor, bool all_hosts)
  * A link counts as what it leads to. So each hop on the way to an input is declared, and a link to
  * a folder is of as little interest as a folder.
  */
-static Touched *examine(Arena *arena, const char *path, size_t deeds)
+static Touched *examine(Arena *arena, const char *path, size_t uses)
 {
-    struct stat status = {.st_mode = deeds & WAS_LISTED ? S_IFDIR : S_IFREG};
+    struct stat status = {.st_mode = uses & WAS_LISTED ? S_IFDIR : S_IFREG};
     const char *file = path;
-    if (!(deeds & (KNOWN_FILE | WAS_LISTED)) && lstat(path, &status) < 0 && !(deeds & WAS_READ))
+    if (!(uses & (KNOWN_FILE | WAS_LISTED)) && lstat(path, &status) < 0 && !(uses & WAS_READ))
         return NULL;
-    if (S_ISLNK(status.st_mode) || deeds & LED_TO_HOST) {
+    if (S_ISLNK(status.st_mode) || uses & LED_TO_HOST) {
         file = path_resolve(arena, path);
         if (stat(file, &status) < 0)
             return NULL;
     }
-    bool notable = deeds & WAS_LISTED || name_is_searched_upwards(path_name(path));
+    bool notable = uses & WAS_LISTED || name_is_searched_upwards(path_name(path));
     if (!S_ISREG(status.st_mode) && !(S_ISDIR(status.st_mode) && notable))
         return NULL;
 
@@ -95,11 +95,11 @@ static Touched *examine(Arena *arena, const char *path, size_t deeds)
     return touched;
 }
 
-static bool would_be_finding(const Surveyor *surveyor, const Touched *touched, size_t deeds)
+static bool would_be_finding(const Surveyor *surveyor, const Touched *touched, size_t uses)
 {
     Zone zone = layout_locate(&surveyor->layout, touched->path).zone;
     return touched->type == ACCESS__TYPE__FILE &&
-           (zone == ZONE_TREE || (zone == ZONE_HOME && deeds & (WAS_READ | WAS_CHANGED)));
+           (zone == ZONE_TREE || (zone == ZONE_HOME && uses & (WAS_READ | WAS_CHANGED)));
 }
 
 static bool may_be_in_repository(const Surveyor *surveyor, const Touched *touched)
@@ -110,14 +110,14 @@ static bool may_be_in_repository(const Surveyor *surveyor, const Touched *touche
     return !touched->n_inputs && !path_is_of_system(touched->path);
 }
 
-static void identify(Surveyor *surveyor, Suspect *suspects, const size_t *deeds)
+static void identify(Surveyor *surveyor, Suspect *suspects, const size_t *uses)
 {
     const Survey *survey = surveyor->survey;
     size_t count = survey->n_touched;
     bool elsewhere = false;
     for (size_t i = 0; i < count; i++)
         suspects[i] =
-            (Suspect){survey->touched[i], would_be_finding(surveyor, survey->touched[i], deeds[i])};
+            (Suspect){survey->touched[i], would_be_finding(surveyor, survey->touched[i], uses[i])};
     declared_identify(surveyor, suspects, count);
     for (size_t i = 0; i < count; i++)
         elsewhere = elsewhere || may_be_in_repository(surveyor, survey->touched[i]);
@@ -130,20 +130,20 @@ static void identify(Surveyor *surveyor, Suspect *suspects, const size_t *deeds)
     for (size_t i = 0; i < count; i++) {
         Touched *touched = survey->touched[i];
         if (!touched->n_inputs && !suspects[i].matters &&
-            would_be_finding(surveyor, touched, deeds[i]))
+            would_be_finding(surveyor, touched, uses[i]))
             suspects[again++] = (Suspect){touched, true};
     }
     declared_identify(surveyor, suspects, again);
 }
 
 /* Of the host's files, the rules only need to know which are inputs. */
-static void label_and_prune(Surveyor *surveyor, const size_t *deeds)
+static void label_and_prune(Surveyor *surveyor, const size_t *uses)
 {
     Survey *survey = surveyor->survey;
     size_t kept = 0;
     for (size_t i = 0; i < survey->n_touched; i++) {
         Touched *touched = survey->touched[i];
-        if (deeds[i] & LED_TO_HOST && !touched->n_inputs)
+        if (uses[i] & LED_TO_HOST && !touched->n_inputs)
             touched->file = ""; /* it is the link that has to be declared */
         Location location = layout_locate(&surveyor->layout, touched_file(touched));
         if (location.zone == ZONE_TREE && !touched->n_inputs)
@@ -158,15 +158,15 @@ void survey_touched(Surveyor *surveyor, bool all_hosts)
 {
     Arena *arena = surveyor->arena;
     Survey *survey = surveyor->survey;
-    Table paths = collect_deeds(surveyor, all_hosts);
-    size_t *deeds = ARENA_ARRAY(arena, size_t, paths.count);
+    Table paths = collect_uses(surveyor, all_hosts);
+    size_t *uses = ARENA_ARRAY(arena, size_t, paths.count);
     for (size_t i = 0; i < paths.count; i++) {
         Touched *touched = examine(arena, paths.entries[i].key, paths.entries[i].number);
         if (!touched)
             continue;
-        deeds[survey->n_touched] = paths.entries[i].number;
+        uses[survey->n_touched] = paths.entries[i].number;
         ARENA_PUSH(arena, survey->touched, survey->n_touched, touched);
     }
-    identify(surveyor, ARENA_ARRAY(arena, Suspect, survey->n_touched), deeds);
-    label_and_prune(surveyor, deeds);
+    identify(surveyor, ARENA_ARRAY(arena, Suspect, survey->n_touched), uses);
+    label_and_prune(surveyor, uses);
 }

@@ -5,7 +5,8 @@
 
 #include "base/folder.h"
 #include "base/path.h"
-#include "diagnosis/names.h"
+#include "bazel/names/exec_root.h"
+#include "diagnosis/knowledge/names.h"
 
 enum {
     LOOKUPS_BEFORE_LISTING = 8
@@ -34,10 +35,10 @@ static void add_places(const Layout *layout, TwinFolder *folder, const char *nam
         add_place(layout->arena, folder, action->exec_root, name) && *name)
         return;
     /* The workspace's bazel-out is a link, perhaps into another output base. */
-    if (path_beneath(name, "bazel-out") || string_equal(action->workspace, action->exec_root))
+    if (path_beneath(name, BAZEL_OUT) || string_equal(action->workspace, action->exec_root))
         return;
     if (!add_place(layout->arena, folder, action->workspace, name) &&
-        string_after(name, "external/"))
+        exec_path_within_external(name))
         add_place(layout->arena, folder, action->output_base, name);
 }
 
@@ -48,7 +49,7 @@ static const char *repository_folder(Layout *layout, const char *runfiles, const
     const Action *action = layout->record->action;
     if (string_equal(repository, path_name(action->exec_root)))
         return "";
-    const char *external = path_join(arena, "external", repository);
+    const char *external = exec_path_of_repository(arena, repository);
     if (is_folder(path_join(arena, action->exec_root, external)) ||
         (*action->output_base && is_folder(path_join(arena, action->output_base, external))))
         return external;
@@ -69,7 +70,7 @@ static void add_runfiles_places(Layout *layout, TwinFolder *folder, const char *
         return;
     const char *name = path_join(arena, top, rest + (*rest == '/'));
     add_places(layout, folder, name);
-    const char *within = name_within_configuration(runfiles);
+    const char *within = exec_path_within_configuration(runfiles);
     if (within)
         add_places(layout, folder,
                    path_join(arena, arena_bytes(arena, runfiles, within - 1 - runfiles), name));
@@ -82,10 +83,10 @@ TwinFolder *twin_folder(Layout *layout, Table *known, const char *path, size_t l
         return entry->value;
     TwinFolder *folder = entry->value = ARENA_NEW(layout->arena, TwinFolder);
     folder->path = entry->key;
-    const char *runfiles = strstr(folder->path, ".runfiles/");
+    const char *runfiles = exec_path_within_runfiles(folder->path);
     if (runfiles)
-        add_runfiles_places(layout, folder, runfiles + strlen(".runfiles/"));
-    else if (!path_is_runfiles(folder->path))
+        add_runfiles_places(layout, folder, runfiles);
+    else if (!exec_path_is_runfiles(folder->path))
         add_places(layout, folder, folder->path);
     return folder;
 }
@@ -106,8 +107,8 @@ const Table *twin_folder_names(Arena *arena, TwinFolder *folder)
 /* What Bazel and Python leave in the tree, and nobody declares. */
 static bool is_by_product(const char *name)
 {
-    static const char *const suffixes[] = {".runfiles", ".runfiles_manifest", ".repo_mapping"};
-    return path_is_in_pycache(name) || name_has_suffix(name, suffixes, COUNT_OF(suffixes));
+    return path_is_in_pycache(name) || exec_path_is_runfiles(name) ||
+           exec_path_describes_runfiles(name);
 }
 
 TwinEntry twin_folder_find(Arena *arena, TwinFolder *folder, const char *name)

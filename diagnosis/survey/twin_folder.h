@@ -36,9 +36,3 @@ TwinEntry twin_folder_find(Arena *arena, TwinFolder *folder, const char *name);
 
 /* The names in the twin, as the keys of a table. */
 const Table *twin_folder_names(Arena *arena, TwinFolder *folder);
-
-/* Whether an exec path is a runfiles folder, whose entries are repositories. */
-static inline bool path_is_runfiles(const char *path)
-{
-    return string_ends_with(path, ".runfiles");
-}

@@ -1,8 +1,9 @@
 /* What the failed lookups in the forest would have found in the real tree. */
 #include "base/path.h"
+#include "bazel/names/exec_root.h"
 #include "diagnosis/access.h"
 #include "diagnosis/survey/surveyor.h"
-#include "proto/message.h"
+#include "proto/codec/message.h"
 
 TwinFolder *survey_twin_folder(Surveyor *surveyor, const char *exec_path)
 {
@@ -15,7 +16,7 @@ TwinEntry survey_twin(Surveyor *surveyor, const char *exec_path)
     TwinFolder *folder = twin_folder(&surveyor->layout, &surveyor->twin_folders, exec_path,
                                      name - exec_path - (name > exec_path));
     TwinEntry entry = twin_folder_find(surveyor->arena, folder, name);
-    if (!folder->place_count && path_is_runfiles(folder->path)) {
+    if (!folder->place_count && exec_path_is_runfiles(folder->path)) {
         const TwinFolder *repository = survey_twin_folder(surveyor, exec_path);
         if (repository->place_count && *repository->places[0].name)
             entry = (TwinEntry){ACCESS__TYPE__FOLDER, repository->places[0].name,

@@ -3,7 +3,7 @@
 #include <pwd.h>
 
 #include "base/path.h"
-#include "spawn/policy/arguments.h"
+#include "spawn/policy/syntax/arguments.h"
 
 /* Makes a path of a policy file absolute. NULL on failure. */
 static const char *expand_path(const Layers *layers, const Value *value, Error *error)
@@ -43,7 +43,7 @@ static void add_setting(Arena *arena, SettingList list, const char *name, const 
 }
 
 /* Adds what an argument says, if it was given, as Settings of the argument's name. */
-static int read_setting(const Layers *layers, const Call *call, const char *name,
+static int read_setting(const Layers *layers, const PolicyCall *call, const char *name,
                         const SettingType *type, const char *layer, SettingList list, Error *error)
 {
     Arena *arena = layers->arena;
@@ -89,7 +89,7 @@ static int check_new_name(const Layers *layers, const Profile *profile, Error *e
     return 0;
 }
 
-static int call_profile(Layers *layers, const Call *call, const char *layer, Error *error)
+static int call_profile(Layers *layers, const PolicyCall *call, const char *layer, Error *error)
 {
     Profile *profile = ARENA_NEW(layers->arena, Profile);
     profile->name_position = argument_find(call, "name")->position;
@@ -109,7 +109,7 @@ static int call_profile(Layers *layers, const Call *call, const char *layer, Err
     return 0;
 }
 
-int calls_use_profile(Layers *layers, const Call *call, const char *argument, ProfileUse use,
+int calls_use_profile(Layers *layers, const PolicyCall *call, const char *argument, ProfileUse use,
                       Error *error)
 {
     const Value *name = argument_find(call, argument);
@@ -120,7 +120,7 @@ int calls_use_profile(Layers *layers, const Call *call, const char *argument, Pr
     return value_expect(name, VALUE_STRING, argument, error);
 }
 
-static int call_defaults(Layers *layers, const Call *call, const char *layer, Error *error)
+static int call_defaults(Layers *layers, const PolicyCall *call, const char *layer, Error *error)
 {
     ProfileUse actions = {.layer = layer, .use = USE_FOR_ACTIONS};
     ProfileUse exec = {.layer = layer, .use = USE_FOR_EXEC};
@@ -139,7 +139,7 @@ static Layers with_accounts_home(const Layers *layers)
     return copy;
 }
 
-static int call_require(Layers *layers, const Call *call, const char *layer, Error *error)
+static int call_require(Layers *layers, const PolicyCall *call, const char *layer, Error *error)
 {
     static const struct {
         const char *name, *written_like;
@@ -175,7 +175,7 @@ static int call_require(Layers *layers, const Call *call, const char *layer, Err
 
 typedef struct {
     const char *name;
-    int (*load)(Layers *layers, const Call *call, const char *layer, Error *error);
+    int (*load)(Layers *layers, const PolicyCall *call, const char *layer, Error *error);
     const char *required;
     const char *optional;
     bool takes_settings;
@@ -192,7 +192,7 @@ static const CallType call_types[] = {
      "exclude decision label mnemonic program rule justification match not_match", false},
 };
 
-static int check_arguments(Arena *arena, const CallType *type, const Call *call, Error *error)
+static int check_arguments(Arena *arena, const CallType *type, const PolicyCall *call, Error *error)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
     Strings names = strings_split(&scratch, type->optional, ' ');
@@ -215,7 +215,7 @@ static int check_arguments(Arena *arena, const CallType *type, const Call *call,
     return 0;
 }
 
-static int load_call(Layers *layers, const Call *call, const char *layer, Error *error)
+static int load_call(Layers *layers, const PolicyCall *call, const char *layer, Error *error)
 {
     const char *names[COUNT_OF(call_types)];
     for (size_t i = 0; i < COUNT_OF(call_types); i++) {
@@ -234,7 +234,7 @@ static int load_call(Layers *layers, const Call *call, const char *layer, Error 
 int calls_load(Layers *layers, const char *file, const char *layer, const char *bytes,
                size_t length, Error *error)
 {
-    Calls calls;
+    PolicyCalls calls;
     if (syntax_parse(layers->arena, file, bytes, length, &calls, error) < 0)
         return -1;
     for (size_t i = 0; i < calls.count; i++)

@@ -8,9 +8,9 @@ int calls_load(Layers *layers, const char *file, const char *layer, const char *
                size_t length, Error *error);
 
 /* Each call has its function, which may count on its required arguments and on no unknown ones. */
-int call_prefix_rule(Layers *layers, const Call *call, const char *layer, Error *error);
-int call_path_rule(Layers *layers, const Call *call, const char *layer, Error *error);
+int call_prefix_rule(Layers *layers, const PolicyCall *call, const char *layer, Error *error);
+int call_path_rule(Layers *layers, const PolicyCall *call, const char *layer, Error *error);
 
 /* Notes an argument that names a profile, if it was given. It is checked once all is loaded. */
-int calls_use_profile(Layers *layers, const Call *call, const char *argument, ProfileUse use,
+int calls_use_profile(Layers *layers, const PolicyCall *call, const char *argument, ProfileUse use,
                       Error *error);

@@ -1,7 +1,7 @@
 #include "spawn/policy/describe.h"
 
 #include "base/escape.h"
-#include "proto/message.h"
+#include "proto/codec/message.h"
 #include "spawn/policy/settings.h"
 
 static const char *with_source(Arena *arena, const Setting *setting)

@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "proto/message.h"
+#include "proto/codec/message.h"
 #include "spawn/policy/calls.h"
 
 /* No variable moves it, so that nobody can step around its requirements that way. */

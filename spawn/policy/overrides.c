@@ -155,3 +155,12 @@ PolicyFlags overrides_recall(Arena *arena, const Confinement *recorded)
     }
     return flags;
 }
+
+bool policy_flags_ask_for_settings(const PolicyFlags *flags)
+{
+    return flags->profile || flags->stage || flags->backend || flags->network ||
+           flags->default_network || flags->writable.count || flags->readable.count ||
+           flags->hidden.count || flags->tmpfs.count || flags->binds.count ||
+           flags->toolchain_roots.count || flags->fake_hostname || flags->fake_username ||
+           flags->pseudoterminal;
+}

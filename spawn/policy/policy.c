@@ -1,32 +1,16 @@
 #include "spawn/policy/policy.h"
 
-#include <sys/stat.h>
-
 #include "base/path.h"
-#include "spawn/policy/arguments.h"
+#include "bazel/client/workspace.h"
+#include "spawn/policy/command/ruling.h"
 #include "spawn/policy/describe.h"
 #include "spawn/policy/layers.h"
 #include "spawn/policy/overrides.h"
-#include "spawn/policy/ruling.h"
+#include "spawn/policy/syntax/arguments.h"
 
 const char *policy_find_workspace(Arena *arena, const char *start)
 {
-    static const char *const markers[] = {
-        POLICY_FILE_NAME, "MODULE.bazel", "REPO.bazel", "WORKSPACE.bazel", "WORKSPACE",
-    };
-    for (const char *folder = start;;) {
-        struct stat status;
-        for (size_t i = 0; i < COUNT_OF(markers); i++)
-            if (lstat(path_join(arena, folder, markers[i]), &status) == 0 &&
-                !S_ISDIR(status.st_mode))
-                return folder;
-        if (string_equal(folder, "/"))
-            return start;
-        folder = path_parent(arena, folder);
-        /* Anybody can leave a policy file in /tmp. */
-        if (stat(folder, &status) < 0 || ((status.st_mode & S_ISVTX) && (status.st_mode & S_IWOTH)))
-            return start;
-    }
+    return workspace_find_marked(arena, start, POLICY_FILE_NAME) ?: start;
 }
 
 Strings policy_locations(Arena *arena, const char *workspace)

@@ -30,6 +30,9 @@ typedef struct {
     bool pseudoterminal;         /* --pseudoterminal */
 } PolicyFlags;
 
+/* Whether any flag sets something, as against only naming a policy file. */
+bool policy_flags_ask_for_settings(const PolicyFlags *flags);
+
 typedef struct {
     Confinement *confinement;
     Ruling *ruling;

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "spawn/policy/settings.h"
-#include "spawn/policy/syntax.h"
+#include "spawn/policy/syntax/syntax.h"
 
 enum {
     PROFILES_MOST = 1000

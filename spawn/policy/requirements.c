@@ -1,7 +1,7 @@
 #include "spawn/policy/requirements.h"
 
 #include "base/path.h"
-#include "proto/message.h"
+#include "proto/codec/message.h"
 #include "spawn/policy/overrides.h"
 
 typedef struct {

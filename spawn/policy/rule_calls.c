@@ -1,11 +1,12 @@
 /* prefix_rule() and path_rule(): their arguments, their examples, and rules that cover too much. */
 #include "base/escape.h"
 #include "base/path.h"
-#include "proto/message.h"
-#include "proto/rules.h"
-#include "spawn/policy/arguments.h"
+#include "bazel/names/label.h"
+#include "proto/codec/message.h"
 #include "spawn/policy/calls.h"
-#include "spawn/policy/script.h"
+#include "spawn/policy/command/script.h"
+#include "spawn/policy/match.h"
+#include "spawn/policy/syntax/arguments.h"
 
 static const char *const example_lists[] = {"not_match", "match"}; /* by whether it must match */
 
@@ -17,7 +18,7 @@ static void warn(Layers *layers, Position position, const char *sentence)
 }
 
 /* The value of the `decision` argument in this enum, whose default is 0; -1 on failure. */
-static int read_decision(Arena *arena, const Call *call, const ProtobufCEnumDescriptor *type,
+static int read_decision(Arena *arena, const PolicyCall *call, const ProtobufCEnumDescriptor *type,
                          Error *error)
 {
     Strings choices = enum_choices(arena, type);
@@ -87,8 +88,8 @@ static int read_command(Arena *arena, const Value *example, Strings *out, Error 
     return out->count ? 0 : syntax_fail(error, example->position, "this example is empty");
 }
 
-static int check_commands(Arena *arena, const Call *call, const PrefixRule *rule, bool must_match,
-                          Error *error)
+static int check_commands(Arena *arena, const PolicyCall *call, const PrefixRule *rule,
+                          bool must_match, Error *error)
 {
     const Value *examples = argument_find(call, example_lists[must_match]);
     if (examples && value_expect(examples, VALUE_LIST, example_lists[must_match], error) < 0)
@@ -119,7 +120,7 @@ static const char *whole_shell(const PrefixRule *rule)
     return NULL;
 }
 
-int call_prefix_rule(Layers *layers, const Call *call, const char *layer, Error *error)
+int call_prefix_rule(Layers *layers, const PolicyCall *call, const char *layer, Error *error)
 {
     Arena *arena = layers->arena;
     PrefixRule *rule = message_new(arena, &prefix_rule__descriptor);
@@ -169,12 +170,11 @@ static int check_glob(Arena *arena, const Value *value, Error *error)
 
 static int check_label(Arena *arena, const Value *value, Error *error)
 {
-    (void)arena;
-    const char *label = value->string + (*value->string == '-');
-    if (string_after(label, "//") || (*label == '@' && strstr(label, "//")))
+    const char *pattern = string_after(value->string, "-") ?: value->string;
+    if (label_parse(arena, pattern, &(Label){0}))
         return 0;
     return syntax_fail(error, value->position,
-                       "\"%.200s\" is no target pattern, such as //pkg:name or //pkg/...", label);
+                       "\"%.200s\" is no target pattern, such as //pkg:name or //pkg/...", pattern);
 }
 
 static int check_program(Arena *arena, const Value *value, Error *error)
@@ -192,7 +192,7 @@ static int check_finding_rule(Arena *arena, const Value *value, Error *error)
     return choice_check(arena, "finding rule", value->string, &names, value->position, error);
 }
 
-static int read_selectors(Arena *arena, const Call *call, PathRule *rule, Error *error)
+static int read_selectors(Arena *arena, const PolicyCall *call, PathRule *rule, Error *error)
 {
     const struct {
         const char *name;
@@ -220,7 +220,7 @@ static int read_selectors(Arena *arena, const Call *call, PathRule *rule, Error 
     return 0;
 }
 
-static int check_paths(const Call *call, const PathRule *rule, bool must_match, Error *error)
+static int check_paths(const PolicyCall *call, const PathRule *rule, bool must_match, Error *error)
 {
     const Value *examples = argument_list(call, example_lists[must_match], error);
     for (size_t i = 0; examples && i < examples->count; i++) {
@@ -233,7 +233,7 @@ static int check_paths(const Call *call, const PathRule *rule, bool must_match, 
     return examples ? 0 : -1;
 }
 
-int call_path_rule(Layers *layers, const Call *call, const char *layer, Error *error)
+int call_path_rule(Layers *layers, const PolicyCall *call, const char *layer, Error *error)
 {
     (void)layer;
     Arena *arena = layers->arena;

@@ -2,8 +2,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "proto/message.h"
-#include "spawn/downgrade.h"
+#include "proto/codec/message.h"
+#include "spawn/policy/downgrade.h"
 
 const SettingType setting_types[] = {
     {"profile", SETTING_TEXT, false, "profile"},

@@ -5,8 +5,8 @@
 #include "base/path.h"
 #include "forest/order.h"
 #include "proto/action.h"
-#include "proto/message.h"
-#include "proto/spec.h"
+#include "proto/codec/message.h"
+#include "proto/codec/spec.h"
 #include "tests/support/fixture.h"
 
 TestSuite(plan, .init = fixture_start, .fini = fixture_end);

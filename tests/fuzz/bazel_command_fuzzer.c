@@ -1,7 +1,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "tools/cli/bazel/bazel_command.h"
+#include "bazel/client/command.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
-#include "proto/bazel/exec_log.h"
+#include "bazel/log/exec_log.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -10,9 +10,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     SCOPED_ARENA Arena arena = {0};
-    Mounts mounts = mounts_parse(&arena, arena_bytes(&arena, data, size < 2048 ? size : 2048), "/");
+    MountTable mounts =
+        mounts_parse(&arena, arena_bytes(&arena, data, size < 2048 ? size : 2048), "/");
     for (size_t i = 0; i < mounts.count; i++) {
-        const Mount *mount = &mounts.items[i], *found = mounts_covering(&mounts, mount->point);
+        const MountInfo *mount = &mounts.items[i], *found = mounts_covering(&mounts, mount->point);
         if (found && !path_beneath(mount->point, found->point))
             abort();
         mounts_find(&arena, &mounts, mount->device, mount->root);

@@ -1,9 +1,9 @@
 /* A policy file, in the layer that may hold every call, and then a command judged by it. */
 #include <stdint.h>
 
-#include "proto/rules.h"
 #include "spawn/policy/calls.h"
-#include "spawn/policy/ruling.h"
+#include "spawn/policy/command/ruling.h"
+#include "spawn/policy/match.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -15,7 +15,7 @@ static void use(Arena *arena, const Layers *layers)
     Strings paths = {(const char *[]){"/usr/include/stdio.h", "~/.cache/x", "pkg/a.txt"}, 3};
     for (size_t i = 0; i < layers->rules->n_path_rules; i++) {
         path_rule_covers(layers->rules->path_rules[i], &paths);
-        path_rule_concerns(layers->rules->path_rules[i], "@repo//pkg/sub:name", "Genrule");
+        path_rule_concerns(arena, layers->rules->path_rules[i], "@repo//pkg/sub:name", "Genrule");
     }
 
     if (layers->profiles.count == 0)

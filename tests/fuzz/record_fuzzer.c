@@ -4,8 +4,8 @@
 #include "diagnosis/report/formats.h"
 #include "diagnosis/report/judge.h"
 #include "diagnosis/report/summary.h"
-#include "proto/message.h"
-#include "proto/record_file.h"
+#include "proto/codec/message.h"
+#include "proto/store/record_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -13,12 +13,12 @@ static void report_on(Arena *arena, Record *record)
 {
     ReportWriter *const writers[] = {format_sarif, format_junit, format_html, format_buildozer};
     record->action->workspace = "/nonexistent"; /* where BUILD files are looked for */
-    Tally tally = tally_new(arena);
-    tally_add_record(&tally, record,
-                     diagnose(arena, record, &(DiagnoseOptions){.unused_inputs = true}));
-    tally_close(&tally);
-    ledger_close(&tally.ledger, 0);
-    const Report *report = judge(&tally, &(Ratchet){0});
+    ReportBuilder builder = report_begin(arena);
+    report_add_record(&builder, record,
+                      diagnose(arena, record, &(DiagnoseOptions){.unused_inputs = true}));
+    report_close(&builder);
+    coverage_close(&builder.coverage, 0);
+    const Report *report = judge(&builder, &(BaselineOptions){0});
 
     Text text = text_new(arena);
     summary_write(report, (Screen){24, 80, true}, &text);

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
-#include "proto/bazel/sandbox_call.h"
+#include "bazel/sandbox/call.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

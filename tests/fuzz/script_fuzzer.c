@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "spawn/policy/script.h"
+#include "spawn/policy/command/script.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/string_list.h"
-#include "proto/json.h"
-#include "proto/message.h"
-#include "proto/spec.h"
+#include "proto/codec/json.h"
+#include "proto/codec/message.h"
+#include "proto/codec/spec.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

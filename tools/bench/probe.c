@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 
 #include "base/unique.h"
-#include "proto/record_file.h"
-#include "proto/record_folder.h"
+#include "proto/store/record_file.h"
+#include "proto/store/record_folder.h"
 
 enum {
     LINKS_PER_FOLDER = 20,

@@ -10,13 +10,7 @@
 #include "base/error.h"
 #include "base/string_list.h"
 
-/* Of `run`, `exec` and the others that run a command. */
-enum {
-    STATUS_FAIL_ON = 123,
-    STATUS_SPINNEY_FAILED = 125,
-};
-
-/* Of `audit`, `report` and the others that do not. */
+/* Exit statuses of `audit`, `report` and the others that run no command of the user's. */
 enum {
     STATUS_FINDINGS = 1,
     STATUS_TROUBLE = 2,

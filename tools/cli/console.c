@@ -1,13 +1,20 @@
 #include "tools/cli/console.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
+#include "base/clock.h"
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/string_list.h"
-#include "proto/json.h"
+#include "proto/codec/json.h"
+
+enum {
+    PROGRESS_INTERVAL_MICROS = 200 * 1000
+};
 
 void console_say(Arena *arena, const char *format, ...)
 {
@@ -55,3 +62,47 @@ bool console_wants_colour(int fd)
     return !(no_colour && *no_colour) && !(terminal && string_equal(terminal, "dumb")) &&
            isatty(fd);
 }
+
+static void show_notice(Arena *arena, const char *message)
+{
+    console_say(arena, "%s", message);
+}
+
+static void show_progress(const char *verb, size_t done, size_t total, const char *noun)
+{
+    static int64_t next_micros; /* 0 while no line is shown */
+    if (done == total && next_micros) {
+        dprintf(STDERR_FILENO, "\r\033[K");
+        next_micros = 0;
+    }
+    if (done == total || clock_micros() < next_micros || !isatty(STDERR_FILENO))
+        return;
+    next_micros = clock_micros() + PROGRESS_INTERVAL_MICROS;
+    dprintf(STDERR_FILENO, "\rspinney: %s %zu of %zu %s", verb, done, total, noun);
+}
+
+/* Byte by byte, so that what follows the line is left for the command. */
+static bool answer_is_yes(Arena *arena)
+{
+    Text line = text_new(arena);
+    for (char byte; fd_read_fully(STDIN_FILENO, &byte, 1) == 1 && byte != '\n';)
+        if (!isspace((unsigned char)byte))
+            text_add_char(&line, byte);
+    return strcasecmp(line.bytes, "y") == 0 || strcasecmp(line.bytes, "yes") == 0;
+}
+
+static bool confirm(Arena *arena, const char *reason, const char *question)
+{
+    console_say(arena, "%s", reason);
+    Text prompt = text_new(arena);
+    text_printf(&prompt, "%s [y/N] ", escape_for_display(arena, question));
+    console_tell(&prompt);
+    return answer_is_yes(arena);
+}
+
+static bool has_terminal(void)
+{
+    return isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
+}
+
+const Frontend console_frontend = {show_notice, show_progress, confirm, has_terminal};

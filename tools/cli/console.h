@@ -4,8 +4,12 @@
 #include <protobuf-c/protobuf-c.h>
 #include <stdbool.h>
 
+#include "audit/frontend.h"
 #include "base/error.h"
 #include "base/text.h"
+
+/* Shows the library's notices and progress on standard error, and asks on the terminal. */
+extern const Frontend console_frontend;
 
 /* One line on standard error, beginning "spinney: ". Users' bytes in it are escaped. */
 void console_say(Arena *arena, const char *format, ...) PRINTF_LIKE(2);

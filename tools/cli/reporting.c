@@ -3,13 +3,13 @@
 #include <sys/ioctl.h>
 #include <time.h>
 
+#include "audit/build/gather.h"
+#include "audit/job/admission.h"
 #include "base/file.h"
 #include "diagnosis/report/formats.h"
 #include "diagnosis/report/judge.h"
 #include "diagnosis/report/summary.h"
 #include "tools/cli/console.h"
-#include "tools/cli/policy_flags.h"
-#include "tools/cli/progress.h"
 
 #define AT(field) offsetof(ReportingOptions, field)
 
@@ -45,11 +45,12 @@ enum {
     ROWS_OF_A_LOG = 40
 };
 
-static int load_ratchet(Arena *arena, const ReportingOptions *options, Ratchet *out, Error *error)
+static int load_baseline(Arena *arena, const ReportingOptions *options, BaselineOptions *out,
+                         Error *error)
 {
     char today[sizeof("YYYY-MM-DD")] = "";
     strftime(today, sizeof(today), "%Y-%m-%d", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
-    *out = (Ratchet){
+    *out = (BaselineOptions){
         .accept_new = options->update_baseline,
         .prune = options->update_baseline || options->prune_baseline,
         .today = arena_string(arena, today),
@@ -135,18 +136,21 @@ static int find_sources(Arena *arena, const Strings *paths, RecordSources *out, 
 int reporting_run(Arena *arena, const ReportingOptions *options, const char *workspace,
                   const Strings *paths, Error *error)
 {
-    Ratchet ratchet;
+    BaselineOptions baseline_options;
     Rules *rules;
     RecordSources sources = {0};
-    if (load_ratchet(arena, options, &ratchet, error) < 0 ||
-        policy_load_rules(arena, options->policy, workspace, &rules, error) < 0 ||
+    if (load_baseline(arena, options, &baseline_options, error) < 0 ||
+        admission_load_rules(arena, &console_frontend, options->policy, workspace, &rules, error) <
+            0 ||
         find_sources(arena, paths, &sources, error) < 0)
         return -1;
 
-    GatherOptions how = {.rules = rules, .max_untraced = options->max_untraced};
-    Tally tally = gather_with_progress(arena, &sources, how);
-    const Report *report = judge(&tally, &ratchet);
-    if (ratchet.prune && save_baseline(arena, ratchet.baseline, options->baseline, error) < 0)
+    GatherOptions how = {
+        .rules = rules, .max_untraced = options->max_untraced, .frontend = &console_frontend};
+    ReportBuilder builder = gather(arena, &sources, &how);
+    const Report *report = judge(&builder, &baseline_options);
+    if (baseline_options.prune &&
+        save_baseline(arena, baseline_options.baseline, options->baseline, error) < 0)
         return -1;
 
     Finding__Level fail_on = options->fail_on && string_equal(options->fail_on, "warning")
@@ -160,7 +164,7 @@ int reporting_begin_build(Arena *arena, const ReportingOptions *options, const A
                           Error *error)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    if (load_ratchet(&scratch, options, &(Ratchet){0}, error) < 0)
+    if (load_baseline(&scratch, options, &(BaselineOptions){0}, error) < 0)
         return -1;
     return audited_folder_open(&scratch, build, error);
 }

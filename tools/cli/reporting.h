@@ -1,7 +1,7 @@
 /* What `audit` and `report` share: their flags, and the way from stored records to a status. */
 #pragma once
 
-#include "tools/cli/bazel/audited_folder.h"
+#include "audit/build/folder.h"
 #include "tools/cli/command.h"
 
 typedef struct {

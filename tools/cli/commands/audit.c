@@ -2,13 +2,14 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "audit/build/output_base.h"
 #include "base/escape.h"
 #include "base/path.h"
 #include "base/program.h"
+#include "bazel/client/agent.h"
+#include "bazel/client/command.h"
+#include "bazel/client/workspace.h"
 #include "spawn/policy/policy.h"
-#include "tools/cli/bazel/agent.h"
-#include "tools/cli/bazel/audit_base.h"
-#include "tools/cli/bazel/bazel_command.h"
 #include "tools/cli/console.h"
 #include "tools/cli/reporting.h"
 
@@ -84,7 +85,7 @@ static int plan(AuditRun *audit, Error *error)
     const char *agent = here ? agent_startup_option(arena, error) : NULL;
     if (!agent)
         return -1;
-    const char *workspace = bazel_workspace(arena, here);
+    const char *workspace = workspace_find(arena, here);
     if (!workspace)
         return error_set(error, ENOENT, "%s is not in a Bazel workspace", here);
     if (note_settings(audit, workspace, error) < 0 ||
@@ -96,6 +97,7 @@ static int plan(AuditRun *audit, Error *error)
     strings_add(arena, &command->startup, "--max_idle_secs=120"); /* in case we are killed */
     strings_add(arena, &command->startup, agent);
     audit->build = (AuditedBuild){
+        .frontend = &console_frontend,
         .folder = options->out ? path_join(arena, here, options->out) : audit->base.records,
         .incremental = options->incremental,
         .execution_log = audit->base.execution_log,

@@ -1,10 +1,10 @@
 #include "base/escape.h"
 #include "base/program.h"
-#include "tools/cli/bazel/agent.h"
-#include "tools/cli/bazel/bazel_command.h"
+#include "bazel/client/agent.h"
+#include "bazel/client/command.h"
+#include "bazel/client/install_base.h"
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"
-#include "tools/cli/drop_in/install_base.h"
 
 typedef struct {
     const char *route;

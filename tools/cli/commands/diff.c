@@ -1,12 +1,8 @@
+#include "audit/investigate/diff.h"
+#include "audit/job/admission.h"
 #include "base/escape.h"
-#include "base/path.h"
-#include "diagnosis/diagnose.h"
-#include "proto/record_file.h"
-#include "proto/record_folder.h"
-#include "spawn/policy/describe.h"
+#include "tools/cli/command.h"
 #include "tools/cli/console.h"
-#include "tools/cli/diff/facts.h"
-#include "tools/cli/policy_flags.h"
 
 typedef struct {
     const char *policy;
@@ -24,93 +20,7 @@ static const Flag diff_flags[] = {
     {0},
 };
 
-typedef struct {
-    const char *path;
-    Facts facts;
-    const Record *record; /* unless it is a folder */
-    bool versions_are_todays;
-} Side;
-
-/* An audit stores the host's packages with its records. Otherwise this machine has to be asked. */
-static int find_inventory(Side *side, const char *folder, const RecordSource *source,
-                          HostInventory **out, Error *error)
-{
-    Arena *arena = side->facts.arena;
-    AuditIndex *index = NULL;
-    if (record_folder_read_index(arena, folder, &index, error) < 0)
-        return -1;
-    if (index && (*out = index->inventory))
-        return 0;
-
-    HostFiles files = {0};
-    for (size_t i = 0; i < source->count; i++) {
-        SCOPED_ARENA Arena scratch = arena_like(arena);
-        const Record *record = record_read(&scratch, source->entries[i].path, error);
-        if (!record)
-            return -1;
-        inventory_note(arena, &files, record);
-    }
-    side->versions_are_todays = true;
-    *out = inventory_take(arena, &files);
-    return 0;
-}
-
-static void add_packages_used(Facts *facts, const HostIndex *host, const Record *record)
-{
-    HostFiles files = {0};
-    inventory_note(facts->arena, &files, record);
-    for (size_t i = 0; i < files.programs.count; i++) {
-        const HostPackage *package = inventory_owner(host, files.programs.entries[i].key);
-        if (package)
-            facts_add_package(facts, package);
-    }
-}
-
-static int read_source(Side *side, const RecordSource *source, const DiffOptions *options,
-                       const Rules *rules, Error *error)
-{
-    Facts *facts = &side->facts;
-    const char *folder = source->folder ?: path_parent(facts->arena, side->path);
-    HostInventory *inventory = NULL;
-    if (find_inventory(side, *folder ? folder : ".", source, &inventory, error) < 0)
-        return -1;
-    for (size_t i = 0; source->folder && i < inventory->n_packages; i++)
-        facts_add_package(facts, inventory->packages[i]);
-
-    DiagnoseOptions how = {.rules = rules, .host = inventory_index(facts->arena, inventory)};
-    for (size_t i = 0; i < source->count; i++) {
-        SCOPED_ARENA Arena scratch = arena_like(facts->arena);
-        const Record *record =
-            record_read(source->folder ? &scratch : facts->arena, source->entries[i].path, error);
-        if (!record)
-            return -1;
-        facts_add_findings(facts, diagnose(&scratch, record, &how));
-        if (source->folder) {
-            facts_add_action(facts, record);
-        } else {
-            side->record = record;
-            facts_add_run(facts, record, options->show_env);
-            add_packages_used(facts, how.host, record);
-        }
-    }
-    return 0;
-}
-
-static int read_side(Side *side, const DiffOptions *options, const Rules *rules, Error *error)
-{
-    RecordSources sources = {0};
-    if (record_sources_add(side->facts.arena, &sources, side->path, error) < 0)
-        return -1;
-    size_t count = 0;
-    for (size_t i = 0; i < sources.count; i++) {
-        count += sources.items[i].count;
-        if (read_source(side, &sources.items[i], options, rules, error) < 0)
-            return -1;
-    }
-    return count ? 0 : error_set(error, ENOENT, "%s holds no records", side->path);
-}
-
-static void write_differences(Text *out, const Side *a, const Side *b)
+static void write_differences(Text *out, const Differences *differences)
 {
     static const char *const titles[TOPIC_COUNT] = {
         [TOPIC_RUN] = "Run",
@@ -123,14 +33,11 @@ static void write_differences(Text *out, const Side *a, const Side *b)
         [TOPIC_FINDINGS] = "Findings",
     };
     for (Topic topic = 0; topic < TOPIC_COUNT; topic++) {
-        Strings lines =
-            topic == TOPIC_SETTINGS && a->record && b->record
-                ? policy_differences(out->arena, a->record->confinement, b->record->confinement)
-                : facts_differences(&a->facts, &b->facts, topic);
-        if (lines.count > 0)
+        const Strings *lines = &differences->lines[topic];
+        if (lines->count > 0)
             text_printf(out, "%s\n", titles[topic]);
-        for (size_t i = 0; i < lines.count; i++)
-            text_printf(out, "  %s\n", escape_for_display(out->arena, lines.items[i]));
+        for (size_t i = 0; i < lines->count; i++)
+            text_printf(out, "  %s\n", escape_for_display(out->arena, lines->items[i]));
     }
 }
 
@@ -141,20 +48,24 @@ static int diff(const Invocation *invocation, Error *error)
     if (invocation->operands.count != 2 || invocation->trailing.count > 0)
         return command_misused(invocation, error, "diff takes two Records, or two folders of them");
     Rules *rules;
-    Side a = {.path = invocation->operands.items[0], .facts = {.arena = arena}};
-    Side b = {.path = invocation->operands.items[1], .facts = {.arena = arena}};
-    if (policy_load_rules(arena, options->policy, NULL, &rules, error) < 0 ||
-        read_side(&a, options, rules, error) < 0 || read_side(&b, options, rules, error) < 0)
+    if (admission_load_rules(arena, &console_frontend, options->policy, NULL, &rules, error) < 0)
         return -1;
-    if (!a.record != !b.record)
-        return command_misused(invocation, error, "a Record cannot be compared with a folder");
+    DiffRequest request = {
+        .before = invocation->operands.items[0],
+        .after = invocation->operands.items[1],
+        .rules = rules,
+        .show_env = options->show_env,
+    };
+    Differences differences;
+    if (diff_take(arena, &request, &differences, error) < 0)
+        return -1;
 
     Text text = text_new(arena);
-    write_differences(&text, &a, &b);
+    write_differences(&text, &differences);
     bool differ = text.length > 0;
     if (!differ)
         text_add(&text, "No differences.\n");
-    if (a.versions_are_todays || b.versions_are_todays)
+    if (differences.versions_are_todays)
         text_add(&text, "Only an audit stores package versions; this machine's were assumed.\n");
     if (console_print(&text, error) < 0)
         return -1;

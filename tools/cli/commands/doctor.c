@@ -1,5 +1,5 @@
+#include "audit/job/checkup.h"
 #include "base/escape.h"
-#include "tools/cli/checkup.h"
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"
 

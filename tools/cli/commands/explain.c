@@ -1,11 +1,12 @@
+#include "audit/job/admission.h"
 #include "diagnosis/diagnose.h"
 #include "tools/cli/console.h"
-#include "tools/cli/investigate/account.h"
-#include "tools/cli/policy_flags.h"
+#include "tools/cli/print/explanation.h"
+#include "tools/cli/subject_flags.h"
 
 typedef struct {
     SubjectOptions subject;
-    AccountOptions account;
+    ExplanationOptions explanation;
     const char *policy_file;
 } ExplainOptions;
 
@@ -13,15 +14,15 @@ typedef struct {
 
 static const Flag explain_flags[] = {
     {"--records", FLAG_STRING, AT(subject.records), "DIR", "The folder of records"},
-    {"--path", FLAG_STRING, AT(account.path), "PATH", "Explain only this file or folder"},
-    {"--accesses", FLAG_SWITCH, AT(account.accesses), NULL, "List the accesses, one a line"},
-    {"--operation", FLAG_CHOICE, AT(account.operation),
+    {"--path", FLAG_STRING, AT(explanation.path), "PATH", "Explain only this file or folder"},
+    {"--accesses", FLAG_SWITCH, AT(explanation.accesses), NULL, "List the accesses, one a line"},
+    {"--operation", FLAG_CHOICE, AT(explanation.operation),
      "read|exec|stat|readlink|list|write|mkdir|create|remove|change|connect|bind",
      "Only accesses of this kind"},
-    {"--program", FLAG_STRING, AT(account.program), "NAME", "Only accesses by this program"},
-    {"--failed", FLAG_SWITCH, AT(account.failed), NULL, "Only accesses that failed"},
-    {"--inputs", FLAG_SWITCH, AT(account.all_inputs), NULL, "List every input"},
-    {"--show-env", FLAG_SWITCH, AT(account.show_env), NULL, "Show the environment's values"},
+    {"--program", FLAG_STRING, AT(explanation.program), "NAME", "Only accesses by this program"},
+    {"--failed", FLAG_SWITCH, AT(explanation.failed), NULL, "Only accesses that failed"},
+    {"--inputs", FLAG_SWITCH, AT(explanation.all_inputs), NULL, "List every input"},
+    {"--show-env", FLAG_SWITCH, AT(explanation.show_env), NULL, "Show the environment's values"},
     {"--policy", FLAG_STRING, AT(policy_file), "FILE",
      "Load this policy file after the usual ones"},
     {0},
@@ -34,40 +35,40 @@ static int explain(const Invocation *invocation, Error *error)
     Subject subject;
     if (invocation->trailing.count)
         return command_misused(invocation, error, "explain takes no command");
-    if (subject_find(invocation, &options->subject, &subject, error) < 0)
+    if (subject_from_flags(invocation, &options->subject, &subject, error) < 0)
         return -1;
 
     Text text = text_new(arena);
-    Account account = {
+    Explanation explanation = {
         .out = &text,
-        .options = &options->account,
+        .options = &options->explanation,
         .subject = &subject,
-        .inquiry = inquiry_open(arena, subject.record),
+        .builder = diagnosis_begin(arena, subject.record),
         .colour = console_wants_colour(STDOUT_FILENO),
     };
     if (subject_is_recorded(&subject)) {
         Rules *rules;
-        if (policy_load_rules(arena, options->policy_file, subject.record->action->workspace,
-                              &rules, error) < 0)
+        if (admission_load_rules(arena, &console_frontend, options->policy_file,
+                                 subject.record->action->workspace, &rules, error) < 0)
             return -1;
-        account.diagnosis = diagnose(arena, subject.record, &(DiagnoseOptions){.rules = rules});
+        explanation.diagnosis = diagnose(arena, subject.record, &(DiagnoseOptions){.rules = rules});
     }
 
-    const AccountOptions *wish = &options->account;
+    const ExplanationOptions *wish = &options->explanation;
     bool filtered = wish->operation || wish->program || wish->failed;
     if (wish->accesses || (filtered && !wish->path)) {
-        if (!account.diagnosis)
+        if (!explanation.diagnosis)
             return error_set(error, ENOENT,
                              "%s has no trace; `spinney replay --record FILE` makes one",
                              subject.origin);
         if (subject.record->trace->n_gaps)
             console_say(arena, "warning: the trace is incomplete: %s",
                         subject.record->trace->gaps[0]->detail);
-        account_accesses(&account);
+        explain_accesses(&explanation);
     } else if (wish->path) {
-        account_path(&account);
+        explain_path(&explanation);
     } else {
-        account_overview(&account);
+        explain_overview(&explanation);
     }
     return console_print(&text, error);
 }

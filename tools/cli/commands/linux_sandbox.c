@@ -1,17 +1,20 @@
 /* Bazel's linux-sandbox, which also records every action that Bazel has made a forest for. */
 #include <fcntl.h>
 
+#include "audit/job/admission.h"
+#include "audit/job/job.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "diagnosis/print.h"
+#include "bazel/client/folders.h"
+#include "bazel/names/exec_root.h"
+#include "diagnosis/report/print.h"
+#include "forest/adopt.h"
 #include "proto/action.h"
-#include "proto/message.h"
+#include "proto/codec/message.h"
 #include "spawn/policy/describe.h"
-#include "tools/cli/bazel/bazel_layout.h"
+#include "spawn/policy/drop_in.h"
+#include "tools/cli/command.h"
 #include "tools/cli/console.h"
-#include "tools/cli/drop_in/confine.h"
-#include "tools/cli/job.h"
-#include "tools/cli/policy_flags.h"
 
 enum {
     STATUS_SET_UP_FAILED = 1,
@@ -57,7 +60,7 @@ static const char *exec_root_of_parent(Arena *arena, const char *forest)
  */
 static const char *action_sandbox(Arena *arena, const SandboxCall *call)
 {
-    const char *sandbox = call->persistent ? NULL : bazel_sandbox_of(arena, call->directory);
+    const char *sandbox = call->persistent ? NULL : exec_root_base(arena, call->directory);
     return sandbox && string_equal(path_name(path_parent(arena, sandbox)), "linux-sandbox")
                ? sandbox
                : NULL;
@@ -158,17 +161,20 @@ static int linux_sandbox(const Invocation *invocation, Error *error)
 
     const char *sandbox = action_sandbox(arena, &call);
     JobOptions options = {.pipeline = pipeline_options_of(&call, sandbox)};
-    Job job = {.arena = arena, .options = &options, .action = action_of(arena, &call)};
+    Job job = {.arena = arena,
+               .frontend = &console_frontend,
+               .options = &options,
+               .action = action_of(arena, &call)};
     Inputs folders = {0};
     if (sandbox) {
-        if (bazel_adopt_forest(arena, call.directory, exec_root_of_parent(arena, call.directory),
-                               job.action, &folders, error) < 0)
+        if (forest_adopt(arena, call.directory, exec_root_of_parent(arena, call.directory),
+                         job.action, &folders, error) < 0)
             return -1;
         options.records = bazel_records_folder(arena, job.action);
     }
     Settings settings = drop_in_settings(arena, &call);
     if (policy_impose(&settings, job.action, &job.policy, error) < 0 ||
-        policy_obey(arena, job.action, &job.policy, error) < 0)
+        admission_obey(arena, &console_frontend, job.action, &job.policy, error) < 0)
         return -1;
     drop_in_complete(&call, job.policy.confinement);
 

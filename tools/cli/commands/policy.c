@@ -1,10 +1,11 @@
+#include "audit/job/admission.h"
+#include "audit/job/in_place.h"
 #include "base/path.h"
 #include "bpf/observer.h"
 #include "proto/action.h"
-#include "proto/spec.h"
+#include "proto/codec/spec.h"
 #include "spawn/policy/describe.h"
 #include "tools/cli/console.h"
-#include "tools/cli/exec/in_place.h"
 #include "tools/cli/policy_flags.h"
 
 typedef struct {
@@ -38,7 +39,7 @@ static Action *resolve(const Invocation *invocation, PolicyResult *out, Error *e
          action_settle(arena, action, path_parent(arena, options->spec), error) < 0) ||
         policy_resolve(arena, &options->policy, action, directory, out, error) < 0)
         return NULL;
-    policy_warn(arena, out);
+    admission_warn(arena, &console_frontend, out);
     if (out->aside)
         ARENA_PUSH(arena, out->ruling->notes, out->ruling->n_notes, out->aside);
     return action;

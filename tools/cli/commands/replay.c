@@ -1,61 +1,60 @@
-#include <fcntl.h>
-#include <stdlib.h>
 
+#include "audit/experiment/comparison.h"
+#include "audit/experiment/rerun.h"
 #include "base/folder.h"
-#include "base/path.h"
 #include "tools/cli/console.h"
-#include "tools/cli/investigate/comparison.h"
-#include "tools/cli/investigate/rerun.h"
 #include "tools/cli/policy_flags.h"
+#include "tools/cli/running.h"
+#include "tools/cli/subject_flags.h"
 
 typedef struct {
     SubjectOptions subject;
-    JobOptions job;
+    RunningOptions running;
     const char *out;
 } ReplayOptions;
 
 static const Flag replay_flags[] = {
     {"--out", FLAG_STRING, offsetof(ReplayOptions, out), "DIR",
      "Keep the outputs in this folder, which is new or empty"},
-    {"--discover", FLAG_SWITCH, offsetof(ReplayOptions, job.discover), NULL,
+    {"--discover", FLAG_SWITCH, offsetof(ReplayOptions, running.discover), NULL,
      "Also show what it did not declare, and report all that it uses"},
     {0},
 };
 
-static const char *make_output_folder(Arena *arena, const char *wanted, Error *error)
+static int tell_comparison(Arena *arena, const Subject *subject, const char *folder, Error *error)
 {
-    if (!wanted) {
-        const char *tmp = getenv("TMPDIR");
-        char *path =
-            arena_printf(arena, "%s/spinney-replay-XXXXXX", tmp && *tmp == '/' ? tmp : "/var/tmp");
-        if (!mkdtemp(path))
-            error_describe_errno(error, "make a folder for the outputs (or give --out): %s", path);
-        return access(path, F_OK) == 0 ? path_resolve(arena, path) : NULL;
-    }
-    const char *path = path_absolute(arena, wanted, error);
-    Strings names = {0};
-    if (!path || folder_make(arena, path, 0777, error) < 0)
-        return NULL;
-    path = path_resolve(arena, path);
-    if (folder_list(arena, AT_FDCWD, path, &names, error) < 0)
-        return NULL;
-    if (names.count)
-        error_describe(error, ENOTEMPTY, "--out: %s is not empty", wanted);
-    return names.count ? NULL : path;
+    Comparison comparison;
+    if (comparison_make(arena, subject, folder, &comparison, error) < 0)
+        return -1;
+    const char *model = subject->spawn ? "the log" : "those in the execroot";
+    size_t count = comparison.file_count;
+    if (comparison.differences.count)
+        console_say(arena, "the outputs differ from %s:", model);
+    else if (count == 0)
+        console_say(arena, "there are no outputs to compare");
+    else if (comparison.only_sizes)
+        console_say(arena,
+                    "the outputs have the log's sizes; only SHA-256 digests can be compared");
+    else
+        console_say(arena, "the outputs match %s (%zu file%s)", model, count,
+                    count == 1 ? "" : "s");
+    frontend_notice_some(&console_frontend, arena, "  ", &comparison.differences);
+    return 0;
 }
 
-static int run_and_compare(const Subject *subject, Job *job, Error *error)
+static int run_and_compare(const Subject *subject, Job *job, const RunningOptions *running,
+                           Error *error)
 {
     const PipelineOptions *options = &job->options->pipeline;
-    int status = job_run(job, error);
+    int status = running_run(job, running, error);
     if (status < 0)
         return -1;
     int then = subject->record->outcome->command_exit_code;
     int now = job->record->outcome->command_exit_code;
     if (now != then)
         console_say(job->arena, "the command exited with %d; in that run it was %d", now, then);
-    if (options->place == PLACE_FOREST && !job->options->discover &&
-        comparison_tell(job->arena, subject, options->output_root, error) < 0)
+    if (options->place == PLACE_FOREST && !running->discover &&
+        tell_comparison(job->arena, subject, options->output_root, error) < 0)
         return -1;
     return status;
 }
@@ -65,26 +64,26 @@ static int replay(const Invocation *invocation, Error *error)
     Arena *arena = invocation->arena;
     ReplayOptions *options = invocation->options;
     /* Here --records says where to look. Storing there would replace the evidence. */
-    options->subject.records = options->job.records;
-    options->job.records = NULL;
+    options->subject.records = options->running.job.records;
+    options->running.job.records = NULL;
     Subject subject;
     if (invocation->trailing.count)
         return command_misused(invocation, error, "replay takes no command");
-    if (subject_find(invocation, &options->subject, &subject, error) < 0)
+    if (subject_from_flags(invocation, &options->subject, &subject, error) < 0)
         return -1;
     if (subject.record->action->n_args == 0)
         return error_set(error, EINVAL,
                          "Bazel keeps no command in %s; give the build's --execution-log too",
                          subject.origin);
 
-    Job job = {.arena = arena, .options = &options->job};
-    if (rerun_prepare(&subject, &options->job, &job, error) < 0)
+    Job job = running_job(arena, &options->running);
+    if (rerun_prepare(&subject, &options->running.job, &job, error) < 0)
         return -1;
-    const char *folder = make_output_folder(arena, options->out, error);
+    const char *folder = rerun_make_output_folder(arena, options->out, error);
     if (!folder)
         return -1;
-    options->job.pipeline.output_root = folder;
-    int status = run_and_compare(&subject, &job, error);
+    options->running.job.pipeline.output_root = folder;
+    int status = run_and_compare(&subject, &job, &options->running, error);
     Error leftover;
     if (!options->out && folder_remove_path(arena, folder, &leftover) < 0)
         console_say(arena, "warning: %s", leftover.message);
@@ -104,9 +103,9 @@ const Command replay_command = {
                "spinney replay /tmp/exec.log //py:gen --discover",
     .groups = {{subject_flags, offsetof(ReplayOptions, subject)},
                {replay_flags, 0},
-               {job_flags, offsetof(ReplayOptions, job)},
-               {policy_flags, offsetof(ReplayOptions, job.policy)}},
+               {running_flags, offsetof(ReplayOptions, running)},
+               {policy_flags, offsetof(ReplayOptions, running.job.policy)}},
     .options_size = sizeof(ReplayOptions),
-    .failure_status = STATUS_SPINNEY_FAILED,
+    .failure_status = JOB_SPINNEY_FAILED,
     .main = replay,
 };

@@ -1,8 +1,8 @@
 #include "base/path.h"
 #include "proto/action.h"
-#include "proto/spec.h"
-#include "tools/cli/job.h"
+#include "proto/codec/spec.h"
 #include "tools/cli/policy_flags.h"
+#include "tools/cli/running.h"
 
 static int run(const Invocation *invocation, Error *error)
 {
@@ -11,11 +11,11 @@ static int run(const Invocation *invocation, Error *error)
         return command_misused(invocation, error, "run takes one spec");
     const char *spec = (invocation->operands.items ?: invocation->trailing.items)[0];
 
-    Job job = {.arena = arena, .options = invocation->options};
+    Job job = running_job(arena, invocation->options);
     job.action = spec_read(arena, spec, error);
     if (!job.action || action_settle(arena, job.action, path_parent(arena, spec), error) < 0)
         return -1;
-    return job_run(&job, error);
+    return running_run(&job, invocation->options, error);
 }
 
 const Command run_command = {
@@ -30,10 +30,10 @@ const Command run_command = {
         "timeout, 125 if Spinney refused or failed, and 126 or 127 if it could not start.",
     .example = "echo '{\"args\": [\"cat\", \"a.txt\"], \"inputs\": [{\"path\": \"a.txt\"}]}' | "
                "spinney run -",
-    .groups = {{job_flags, 0},
-               {job_discover_flags, 0},
-               {policy_flags, offsetof(JobOptions, policy)}},
-    .options_size = sizeof(JobOptions),
-    .failure_status = STATUS_SPINNEY_FAILED,
+    .groups = {{running_flags, 0},
+               {discover_flags, 0},
+               {policy_flags, offsetof(RunningOptions, job.policy)}},
+    .options_size = sizeof(RunningOptions),
+    .failure_status = JOB_SPINNEY_FAILED,
     .main = run,
 };

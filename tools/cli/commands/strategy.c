@@ -19,19 +19,19 @@
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "diagnosis/print.h"
-#include "diagnosis/survey.h"
+#include "bazel/client/folders.h"
+#include "diagnosis/report/print.h"
+#include "diagnosis/survey/survey.h"
 #include "proto/action.h"
-#include "proto/record_file.h"
-#include "proto/spec.h"
-#include "tools/cli/bazel/bazel_layout.h"
+#include "proto/codec/spec.h"
+#include "proto/store/record_file.h"
 #include "tools/cli/console.h"
 #include "tools/cli/flags.h"
-#include "tools/cli/job.h"
 #include "tools/cli/policy_flags.h"
+#include "tools/cli/running.h"
 
 typedef struct {
-    JobOptions job;
+    RunningOptions running;
     Strings env;
     const char *stdout_path, *stderr_path;
     long grace_seconds;
@@ -182,7 +182,7 @@ static void tell_findings(const Job *job)
 static int conclude(Job *job, StrategyOptions *options, Error *error)
 {
     const Outcome *outcome = job->record->outcome;
-    if (save(job, &options->job, error) < 0)
+    if (save(job, &options->running.job, error) < 0)
         return -1;
     if (outcome->ending == OUTCOME__ENDING__SPINNEY_FAILED)
         return error_set(error, EIO, "%s", outcome->failure);
@@ -190,9 +190,9 @@ static int conclude(Job *job, StrategyOptions *options, Error *error)
         const char *line =
             arena_printf(job->arena, "%s\n", escape_for_display(job->arena, outcome->failure));
         /* If this fails, the status still tells. */
-        fd_write_all(options->job.pipeline.descriptors[STDERR_FILENO], line, strlen(line));
+        fd_write_all(options->running.job.pipeline.descriptors[STDERR_FILENO], line, strlen(line));
     }
-    job_tell_downgrades(job);
+    running_tell_downgrades(job);
     if (!options->quiet)
         tell_findings(job);
     send_result(job, job_status(job));
@@ -201,7 +201,7 @@ static int conclude(Job *job, StrategyOptions *options, Error *error)
 
 static int strategy(const Invocation *invocation, Error *error)
 {
-    Job job = {.arena = invocation->arena};
+    Job job = {.arena = invocation->arena, .frontend = &console_frontend};
     int *streams = ARENA_ARRAY(job.arena, int, 3);
     StrategyOptions *options = read_options(invocation, error);
     if (!options || !(job.action = read_action(job.arena, error)) ||
@@ -209,9 +209,9 @@ static int strategy(const Invocation *invocation, Error *error)
         return -1;
     if (options->env.count)
         environ = (char **)options->env.items;
-    options->job.pipeline.descriptors = streams;
-    options->job.pipeline.grace_millis = options->grace_seconds * 1000 ?: -1;
-    job.options = &options->job;
+    options->running.job.pipeline.descriptors = streams;
+    options->running.job.pipeline.grace_millis = options->grace_seconds * 1000 ?: -1;
+    job.options = &options->running.job;
 
     if (job_start(&job, error) < 0)
         return -1;
@@ -226,8 +226,10 @@ const Command strategy_command = {
     .synopsis = "",
     .description = "Runs one action for Bazel's strategy, which alone starts this command.",
     .example = "bazel build --spawn_strategy=spinney,local //...",
-    .groups = {{job_flags, AT(job)}, {policy_flags, AT(job.policy)}, {strategy_flags, 0}},
+    .groups = {{running_flags, AT(running)},
+               {policy_flags, AT(running.job.policy)},
+               {strategy_flags, 0}},
     .options_size = sizeof(StrategyOptions),
-    .failure_status = STATUS_SPINNEY_FAILED,
+    .failure_status = JOB_SPINNEY_FAILED,
     .main = strategy,
 };

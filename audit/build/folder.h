@@ -1,0 +1,25 @@
+/* Makes a folder of records self-contained, by writing its index before and after a build. */
+#pragma once
+
+#include "audit/frontend.h"
+#include "bazel/client/facts.h"
+#include "proto/policy.pb-c.h"
+
+/* A build whose records go into a folder. */
+typedef struct {
+    const Frontend *frontend;
+    const char *folder;
+    bool incremental;          /* what the folder holds is kept, unless the action runs again */
+    const char *execution_log; /* in any format; it may be absent or cut if the build failed */
+    BazelClient bazel;         /* its workspace is required; without a command, nothing is asked */
+    int exit_code;             /* Bazel's */
+} AuditedBuild;
+
+/* Empties it unless `incremental`, and notes that a build has begun, in case that never ends. */
+int audited_folder_open(Arena *arena, const AuditedBuild *build, Error *error);
+
+/* Stores the build's coverage, the host's inventory and Bazel's facts. */
+int audited_folder_close(Arena *arena, const AuditedBuild *build, const Rules *rules, Error *error);
+
+/* The same, for records of a build that Spinney did not start, given its execution log. */
+int audited_folder_adopt(Arena *arena, const char *folder, const char *log, Error *error);

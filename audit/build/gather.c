@@ -1,0 +1,274 @@
+#include "audit/build/gather.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+
+#include "diagnosis/diagnose.h"
+#include "diagnosis/survey/host/roots.h"
+#include "diagnosis/survey/host/view.h"
+#include "proto/codec/message.h"
+#include "proto/store/record_file.h"
+
+enum {
+    MOST_THREADS = 4, /* each holds a Record, which may be large */
+    SAMPLED_RECORDS = 200,
+};
+
+typedef struct {
+    RecordEntry entry;
+    const DiagnoseOptions *options; /* of its folder; NULL if no index says what its host was */
+} Item;
+
+typedef struct {
+    const Item *items;
+    size_t count;
+} TargetRecords;
+
+typedef struct {
+    TargetRecords *items;
+    size_t count;
+} Targets;
+
+typedef struct {
+    Arena pattern; /* for scratch arenas; the builder's own is only for the holder of the lock */
+    const GatherOptions *options;
+    HostView host; /* this machine; it changes only between rounds */
+    Targets round;
+    bool last_round;
+    size_t next; /* in the round; atomic */
+
+    pthread_mutex_t lock; /* guards what follows */
+    Targets deferred;     /* they read host files that are not in the inventory yet */
+    size_t done, total;
+    ReportBuilder builder;
+} Gathering;
+
+/* What is worked out over all of one target's Records. */
+typedef struct {
+    Arena arena;
+    Table note_causes;
+    UnusedIndex unused;
+} TargetSums;
+
+/* Says whether the Record could be dealt with in this round. */
+static bool gather_record(Gathering *gathering, const Item *item, TargetSums *sums)
+{
+    SCOPED_ARENA Arena scratch = arena_like(&gathering->pattern);
+    Error error;
+    const Record *record = record_read(&scratch, item->entry.path, &error);
+    if (!record) {
+        pthread_mutex_lock(&gathering->lock);
+        coverage_add_damage(&gathering->builder.coverage, error.message);
+        pthread_mutex_unlock(&gathering->lock);
+        return true;
+    }
+    if (!item->options && !gathering->last_round &&
+        !host_view_knows(&scratch, &gathering->host, record))
+        return false;
+
+    DiagnoseOptions local = {.rules = gathering->options->rules, .host = gathering->host.index};
+    const Diagnosis *diagnosis = diagnose(&scratch, record, item->options ?: &local);
+    for (size_t i = 0; i < diagnosis->n_findings; i++)
+        if (diagnosis->findings[i]->level == FINDING__LEVEL__NOTE)
+            table_add(&sums->arena, &sums->note_causes, diagnosis->findings[i]->cause);
+    if (*record->action->label)
+        unused_note(&sums->arena, &sums->unused, record);
+
+    pthread_mutex_lock(&gathering->lock);
+    report_add_record(&gathering->builder, record, diagnosis);
+    gathering->done++;
+    frontend_progress(gathering->options->frontend, "read", gathering->done, gathering->total,
+                      "records");
+    pthread_mutex_unlock(&gathering->lock);
+    return true;
+}
+
+static void gather_target(Gathering *gathering, TargetRecords target)
+{
+    TargetSums sums = {.arena = arena_like(&gathering->pattern)};
+    size_t taken = 0, unused_count = 0;
+    while (taken < target.count && gather_record(gathering, &target.items[taken], &sums))
+        taken++;
+    const UnusedOfTarget *unused =
+        unused_of_targets(&sums.arena, &sums.unused, REPORT_UNUSED_EXAMPLES, &unused_count);
+
+    pthread_mutex_lock(&gathering->lock);
+    ReportBuilder *builder = &gathering->builder;
+    if (taken < target.count) {
+        ARENA_PUSH(builder->arena, gathering->deferred.items, gathering->deferred.count, target);
+        gathering->total += taken; /* they will be read again */
+    } else {
+        report_add_notes(builder, &sums.note_causes);
+        for (size_t i = 0; i < unused_count; i++)
+            report_add_unused(builder, &unused[i]);
+    }
+    pthread_mutex_unlock(&gathering->lock);
+    arena_release(&sums.arena);
+}
+
+static void *work(void *context)
+{
+    Gathering *gathering = context;
+    for (;;) {
+        size_t next = __atomic_fetch_add(&gathering->next, 1, __ATOMIC_RELAXED);
+        if (next >= gathering->round.count)
+            return NULL;
+        gather_target(gathering, gathering->round.items[next]);
+    }
+}
+
+static void run_round(Gathering *gathering, Targets targets)
+{
+    gathering->round = targets;
+    gathering->next = 0;
+    cpu_set_t cpus;
+    int wanted = sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : MOST_THREADS;
+    pthread_t helpers[MOST_THREADS - 1];
+    int started = 0;
+    /* If a thread cannot be had, the others do its share. */
+    while (started + 1 < wanted && started + 1 < MOST_THREADS &&
+           pthread_create(&helpers[started], NULL, work, gathering) == 0)
+        started++;
+    work(gathering);
+    while (started > 0)
+        pthread_join(helpers[--started], NULL);
+}
+
+/* Takes this machine's inventory, for the first `most` Records that have none of their own. */
+static void learn_host(Gathering *gathering, Targets targets, size_t most)
+{
+    Arena *arena = gathering->builder.arena;
+    size_t learnt = 0;
+    for (const TargetRecords *target = targets.items; target < targets.items + targets.count;
+         target++) {
+        for (size_t i = 0; i < target->count && learnt < most; i++) {
+            if (target->items[i].options)
+                continue;
+            SCOPED_ARENA Arena scratch = arena_like(arena);
+            Error ignored; /* gather_record will meet it again */
+            const Record *record = record_read(&scratch, target->items[i].entry.path, &ignored);
+            if (record)
+                host_view_learn(arena, &gathering->host, record);
+            learnt += record != NULL;
+        }
+    }
+    if (learnt)
+        host_view_settle(arena, &gathering->host);
+}
+
+static void add_host(Arena *arena, Report *report, HostInventory *inventory, Strings roots)
+{
+    for (size_t i = 0; i < roots.count; i++)
+        ARENA_PUSH(arena, report->host_roots, report->n_host_roots, roots.items[i]);
+    for (size_t i = 0; i < report->n_inventories; i++)
+        if (string_equal(report->inventories[i]->fingerprint, inventory->fingerprint))
+            return;
+    ARENA_PUSH(arena, report->inventories, report->n_inventories, inventory);
+}
+
+/* The folder's index, or an empty one. `deleted` gets the keys of the targets to pass over. */
+static AuditIndex *open_index(ReportBuilder *builder, const char *folder, Table *deleted)
+{
+    AuditIndex *index = NULL;
+    Error error;
+    if (folder && record_folder_read_index(builder->arena, folder, &index, &error) < 0)
+        coverage_add_damage(&builder->coverage, error.message);
+    index = index ?: message_new(builder->arena, &audit_index__descriptor);
+
+    for (size_t i = 0; i < index->n_deleted_targets; i++) {
+        uint64_t key = record_target_key(index->deleted_targets[i]);
+        table_insert_bytes(builder->arena, deleted, &key, sizeof(key), NULL);
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < index->n_actions; i++) {
+        uint64_t key = record_target_key(index->actions[i]->label);
+        if (!table_find_bytes(deleted, &key, sizeof(key)))
+            index->actions[kept++] = index->actions[i];
+    }
+    index->n_actions = kept;
+    coverage_add_index(&builder->coverage, index);
+    return index;
+}
+
+/* How to diagnose a folder's Records, or NULL if its index does not say what their host was. */
+static const DiagnoseOptions *options_from(Gathering *gathering, const AuditIndex *index)
+{
+    ReportBuilder *builder = &gathering->builder;
+    if (!index->inventory)
+        return NULL;
+    add_host(builder->arena, builder->report, index->inventory,
+             (Strings){index->host_roots, index->n_host_roots});
+    DiagnoseOptions *options = ARENA_NEW(builder->arena, DiagnoseOptions);
+    options->rules = gathering->options->rules;
+    options->host = inventory_index(builder->arena, index->inventory);
+    options->facts = index->facts ? fixes_index(builder->arena, index->facts) : NULL;
+    return options;
+}
+
+static int compare_items(const void *left, const void *right)
+{
+    const RecordEntry *a = &((const Item *)left)->entry, *b = &((const Item *)right)->entry;
+    if (a->target != b->target)
+        return a->target < b->target ? -1 : 1;
+    return strcmp(a->path, b->path);
+}
+
+static Targets list_targets(Gathering *gathering, const RecordSources *sources)
+{
+    Arena *arena = gathering->builder.arena;
+    Item *items = ARENA_ARRAY(arena, Item, 0);
+    for (size_t i = 0; i < sources->count; i++) {
+        const RecordSource *source = &sources->items[i];
+        Table deleted = {0};
+        const DiagnoseOptions *options =
+            options_from(gathering, open_index(&gathering->builder, source->folder, &deleted));
+        for (size_t j = 0; j < source->count; j++) {
+            const RecordEntry *entry = &source->entries[j];
+            if (!table_find_bytes(&deleted, &entry->target, sizeof(entry->target)))
+                ARENA_PUSH(arena, items, gathering->total, (Item){*entry, options});
+        }
+    }
+    qsort(items, gathering->total, sizeof(*items), compare_items);
+
+    Targets targets = {ARENA_ARRAY(arena, TargetRecords, 0), 0};
+    for (size_t i = 0; i < gathering->total; i++) {
+        if (i == 0 || items[i].entry.target != items[i - 1].entry.target)
+            ARENA_PUSH(arena, targets.items, targets.count, (TargetRecords){&items[i], 0});
+        targets.items[targets.count - 1].count++;
+    }
+    return targets;
+}
+
+ReportBuilder gather(Arena *arena, const RecordSources *sources, const GatherOptions *options)
+{
+    Gathering gathering = {
+        .pattern = arena_like(arena),
+        .options = options,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .builder = report_begin(arena),
+    };
+    Targets targets = list_targets(&gathering, sources);
+
+    /*
+     * Diagnosis needs an inventory of the files that were read, and only the Records can name
+     * those. Most actions read the same ones, so a sample spares most Records a second reading.
+     */
+    learn_host(&gathering, targets, SAMPLED_RECORDS);
+    run_round(&gathering, targets);
+    if (gathering.deferred.count) {
+        gathering.last_round = true;
+        learn_host(&gathering, gathering.deferred, SIZE_MAX);
+        run_round(&gathering, gathering.deferred);
+    }
+
+    frontend_progress(options->frontend, "read", gathering.total, gathering.total, "records");
+
+    Report *report = gathering.builder.report;
+    if (gathering.host.inventory)
+        add_host(arena, report, gathering.host.inventory, gathering.host.roots);
+    report->n_host_roots = host_roots_shorten(report->host_roots, report->n_host_roots);
+    report_close(&gathering.builder);
+    coverage_close(&gathering.builder.coverage, options->max_untraced);
+    return gathering.builder;
+}

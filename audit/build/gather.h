@@ -1,0 +1,20 @@
+/*
+ * Reads and diagnoses any number of Records, on several threads.
+ *
+ * A target's Records are taken together, from whichever shards they come, so that what needs them
+ * all (its unused inputs) is worked out at once and then forgotten.
+ */
+#pragma once
+
+#include "audit/frontend.h"
+#include "diagnosis/report/builder.h"
+#include "proto/store/record_folder.h"
+
+typedef struct {
+    const Rules *rules;
+    size_t max_untraced;
+    const Frontend *frontend; /* is shown the progress */
+} GatherOptions;
+
+/* A file that cannot be read is no error: it is named in the coverage. */
+ReportBuilder gather(Arena *arena, const RecordSources *sources, const GatherOptions *options);

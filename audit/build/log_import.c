@@ -1,0 +1,148 @@
+#include "audit/build/log_import.h"
+
+#include "base/table.h"
+#include "bazel/log/action.h"
+#include "bazel/log/exec_log.h"
+#include "diagnosis/report/coverage.h"
+#include "proto/action.h"
+#include "proto/codec/message.h"
+#include "proto/store/record_file.h"
+#include "proto/store/record_folder.h"
+
+typedef struct {
+    Arena *arena;
+    AuditIndex *index;
+    const char *folder;
+    Table positions;  /* from an action's two keys to 1 + its place in the index */
+    Table unlabelled; /* from the key of a command to a RecordEntry; see command_key */
+} Import;
+
+/* A remote worker adds variables of its own, so a command is also known without any. */
+static uint64_t command_key(const Action *action, bool with_environment)
+{
+    Action command = {.mnemonic = "", .args = action->args, .n_args = action->n_args};
+    if (with_environment) {
+        command.env = action->env;
+        command.n_env = action->n_env;
+    }
+    return record_action_key(&command);
+}
+
+static int find_unlabelled(Import *import, Error *error)
+{
+    RecordSource source;
+    if (record_folder_list(import->arena, import->folder, &source, error) < 0)
+        return -1;
+    for (size_t i = 0; i < source.count; i++) {
+        if (source.entries[i].target != record_target_key(""))
+            continue;
+        SCOPED_ARENA Arena scratch = arena_like(import->arena);
+        Error ignored; /* the report will name it */
+        const Record *record = record_read(&scratch, source.entries[i].path, &ignored);
+        for (int exact = 0; record && exact <= 1; exact++) {
+            uint64_t key = command_key(record->action, exact);
+            bool added;
+            TableEntry *slot =
+                table_insert_bytes(import->arena, &import->unlabelled, &key, sizeof(key), &added);
+            /* What several Records have in common tells none of them. */
+            slot->value = added || slot->value == &source.entries[i] ? &source.entries[i] : NULL;
+        }
+    }
+    return 0;
+}
+
+static RecordEntry *match_unlabelled(const Import *import, const Action *action)
+{
+    for (int exact = 1; exact >= 0; exact--) {
+        uint64_t key = command_key(action, exact);
+        const TableEntry *slot = table_find_bytes(&import->unlabelled, &key, sizeof(key));
+        RecordEntry *entry = slot ? slot->value : NULL;
+        if (entry && entry->path)
+            return entry;
+    }
+    return NULL;
+}
+
+static int label_record(Arena *arena, const char *folder, RecordEntry *entry, const Action *logged,
+                        Error *error)
+{
+    Record *record = record_read(arena, entry->path, error);
+    if (!record)
+        return -1;
+    record->action->label = logged->label;
+    record->action->mnemonic = logged->mnemonic;
+    record->action->outputs = logged->outputs;
+    record->action->n_outputs = logged->n_outputs;
+    const char *path = record_store(arena, record, folder, error);
+    if (!path)
+        return -1;
+    if (!string_equal(path, entry->path) && unlink(entry->path) < 0)
+        return error_errno(error, "remove %s", entry->path);
+    entry->path = NULL;
+    return 0;
+}
+
+static void place(Import *import, LoggedAction *action)
+{
+    AuditIndex *index = import->index;
+    uint64_t key[] = {record_target_key(action->label), action->key};
+    TableEntry *slot =
+        table_insert_bytes(import->arena, &import->positions, key, sizeof(key), NULL);
+    if (!slot->number) {
+        ARENA_PUSH(import->arena, index->actions, index->n_actions, action);
+        slot->number = index->n_actions;
+    }
+    index->actions[slot->number - 1] = action;
+}
+
+static int import_spawn(Import *import, const LoggedSpawn *spawn, Error *error)
+{
+    Arena *arena = import->arena;
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    Action *action = message_new(&scratch, &action__descriptor);
+    logged_outline_action(&scratch, spawn, action);
+    RecordEntry *entry = spawn->cache_hit ? NULL : match_unlabelled(import, action);
+    if (entry && label_record(&scratch, import->folder, entry, action, error) < 0)
+        return -1;
+
+    LoggedAction *logged = message_new(arena, &logged_action__descriptor);
+    logged->label = arena_string(arena, action->label);
+    logged->mnemonic = arena_string(arena, action->mnemonic);
+    logged->output = arena_string(arena, record_first_output(action));
+    logged->key = record_action_key(action);
+    logged->runner = arena_string(arena, spawn->runner);
+    logged->cached = spawn->cache_hit;
+    place(import, logged);
+    return 0;
+}
+
+int log_import(Arena *arena, AuditIndex *index, const char *log, const char *folder, Table *labels,
+               Error *error)
+{
+    Import import = {.arena = arena, .index = index, .folder = folder};
+    size_t earlier = index->n_actions;
+    index->n_actions = 0;
+    for (size_t i = 0; i < earlier; i++)
+        place(&import, index->actions[i]);
+
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    SCOPED(exec_log_close) ExecLog *reader = exec_log_open(&scratch, log, error);
+    if (!reader || find_unlabelled(&import, error) < 0)
+        return -1;
+    int more;
+    for (const LoggedSpawn *spawn; (more = exec_log_next(reader, &spawn, error)) > 0;) {
+        table_add(arena, labels, spawn->target_label);
+        if (import_spawn(&import, spawn, error) < 0)
+            return -1;
+    }
+    return more;
+}
+
+void log_drop_outdated(Arena *arena, const AuditIndex *index, const char *folder)
+{
+    for (size_t i = 0; i < index->n_actions; i++) {
+        const LoggedAction *action = index->actions[i];
+        if (!string_equal(action->runner, STRATEGY_RUNNER)) /* mostly it never had one */
+            unlink(record_path(arena, folder, action->label, action->key));
+    }
+}

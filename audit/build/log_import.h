@@ -1,0 +1,18 @@
+/* Brings what Bazel's execution log says into a folder of records. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/table.h"
+#include "proto/report.pb-c.h"
+
+/*
+ * Adds the log's actions to `index`, in place of earlier runs of them, and their targets to
+ * `labels`. Records without a label, such as those of the drop-in, are matched by their command and
+ * stored again under their label. After a failure, `index` has what was read up to there.
+ */
+int log_import(Arena *arena, AuditIndex *index, const char *log, const char *folder, Table *labels,
+               Error *error);
+
+/* Removes the Records of actions that have since run where Spinney was not. */
+void log_drop_outdated(Arena *arena, const AuditIndex *index, const char *folder);

@@ -1,0 +1,184 @@
+#include "audit/experiment/discover.h"
+
+#include "audit/job/admission.h"
+#include "base/path.h"
+#include "bazel/names/exec_root.h"
+#include "diagnosis/access.h"
+#include "diagnosis/knowledge/names.h"
+#include "diagnosis/survey/twin_folder.h"
+#include "proto/codec/message.h"
+
+enum {
+    MOST_RUNS = 4
+};
+
+typedef struct {
+    Arena *arena;
+    Layout layout; /* of the action as it was declared */
+    Table twins;
+    Table folders; /* the real folders of the forest */
+    Table scratch; /* exec paths that the action makes itself, and so must not be given */
+    Table links;   /* those of the latest run */
+} Discovery;
+
+static void add_folders_above(Discovery *discovery, const char *path)
+{
+    while (*path && table_add(discovery->arena, &discovery->folders,
+                              path = path_parent(discovery->arena, path))) {
+    }
+}
+
+static void add_link(Discovery *discovery, Action *action, const char *path, const char *target)
+{
+    Arena *arena = discovery->arena;
+    if (table_find(&discovery->folders, path) || table_find(&discovery->scratch, path) ||
+        layout_input_over(&discovery->layout, path) || layout_is_output(&discovery->layout, path))
+        return;
+    Input *input = message_new(arena, &input__descriptor);
+    input->path = path;
+    input->origin_case = INPUT__ORIGIN_SYMLINK_TARGET;
+    input->symlink_target = path_resolve(arena, target);
+    ARENA_PUSH(arena, action->inputs, action->n_inputs, input);
+    table_add(arena, &discovery->links, path);
+}
+
+static TwinFolder *twin_of(Discovery *discovery, const char *path)
+{
+    return twin_folder(&discovery->layout, &discovery->twins, path, strlen(path));
+}
+
+/* A runfiles folder has no twin, but each repository in it would. */
+static void add_repositories(Discovery *discovery, Action *action, const char *runfiles)
+{
+    Arena *arena = discovery->arena;
+    const Table *names = twin_folder_names(arena, twin_of(discovery, BAZEL_EXTERNAL));
+    for (size_t i = 0; i < names->count; i++) {
+        const char *path = path_join(arena, runfiles, names->entries[i].key);
+        const TwinFolder *repository = twin_of(discovery, path);
+        if (repository->place_count)
+            add_link(discovery, action, path, repository->places[0].real);
+    }
+}
+
+static void add_twins(Discovery *discovery, Action *action, const char *folder)
+{
+    Arena *arena = discovery->arena;
+    if (layout_input_over(&discovery->layout, folder) ||
+        layout_is_output(&discovery->layout, folder))
+        return;
+    if (exec_path_is_runfiles(folder))
+        add_repositories(discovery, action, folder);
+    TwinFolder *twin = twin_of(discovery, folder);
+    const Table *names = twin_folder_names(arena, twin);
+    for (size_t i = 0; i < names->count; i++) {
+        TwinEntry entry = twin_folder_find(arena, twin, names->entries[i].key);
+        if (entry.type)
+            add_link(discovery, action, path_join(arena, folder, names->entries[i].key),
+                     entry.real);
+    }
+}
+
+static Action *widen(Discovery *discovery, const Action *declared)
+{
+    Action *action = ARENA_NEW(discovery->arena, Action);
+    *action = *declared;
+    action->inputs = ARENA_ARRAY(discovery->arena, Input *, declared->n_inputs);
+    for (size_t i = 0; i < declared->n_inputs; i++)
+        action->inputs[i] = declared->inputs[i];
+    discovery->links = (Table){0};
+    for (size_t i = 0; i < discovery->folders.count; i++)
+        add_twins(discovery, action, discovery->folders.entries[i].key);
+    return action;
+}
+
+/* Finds where an added link stood in the way of the action's own files. */
+static bool was_obstructed(Discovery *discovery, const Record *record)
+{
+    Arena *arena = discovery->arena;
+    Layout layout = layout_of(arena, record);
+    bool obstructed = false;
+    for (size_t i = 0; i < record->trace->n_accesses; i++) {
+        const Access *access = record->trace->accesses[i];
+        const char *path = layout_exec_path(&layout, access->requested);
+        bool refused =
+            access->error == EROFS || (access->error == EEXIST && !record_succeeded(record));
+        if (!path || !refused || !access_is_change(access) || path_is_in_pycache(path) ||
+            strstr(access->requested, "/..") ||
+            !table_find_upwards(&discovery->links, path, strlen(path)))
+            continue;
+        add_folders_above(discovery, path);
+        obstructed |= table_add(arena, &discovery->scratch, path);
+    }
+    return obstructed;
+}
+
+/* Where only listed paths exist, the links must have something to lead to. */
+static void show_tree(Arena *arena, Confinement *confinement, const Action *action)
+{
+    const char *roots[] = {action->workspace, action->exec_root,
+                           *action->output_base ? path_join(arena, action->output_base, "external")
+                                                : ""};
+    for (size_t i = 0; confinement->host == CONFINEMENT__HOST__ABSENT && i < COUNT_OF(roots); i++) {
+        if (!*roots[i])
+            continue;
+        Setting *setting = message_new(arena, &setting__descriptor);
+        setting->name = "readable";
+        setting->value = roots[i];
+        setting->layer = "flag";
+        setting->source = "--discover";
+        ARENA_PUSH(arena, confinement->settings, confinement->n_settings, setting);
+        ARENA_PUSH(arena, confinement->readable, confinement->n_readable, roots[i]);
+    }
+}
+
+/* Staging the action as it is checks and sorts its paths. */
+static int prepare(Job *job, Discovery *discovery, Error *error)
+{
+    PipelineOptions options = job->options->pipeline;
+    if (options.place != PLACE_FOREST)
+        return error_set(error, EINVAL, "--discover needs an action that Spinney stages");
+    if (job->policy.confinement == NULL &&
+        admission_decide(job->arena, job->frontend, &job->options->policy, job->action, NULL,
+                         &job->policy, error) < 0)
+        return -1;
+    if (job->policy.confinement->host == CONFINEMENT__HOST__WRITABLE)
+        return error_set(error, EINVAL, "--discover needs a profile that keeps sources read-only");
+    options.keep = false;
+    options.tracer = "none";
+    Pipeline *pipeline =
+        pipeline_stage(job->arena, job->action, job->policy.confinement, &options, error);
+    if (!pipeline || pipeline_dispose(pipeline, error) < 0)
+        return -1;
+
+    const Action *action = job->action;
+    discovery->layout = layout_of(job->arena, pipeline_record(pipeline));
+    table_add(job->arena, &discovery->folders, "");
+    for (size_t i = 0; i < action->n_inputs; i++)
+        add_folders_above(discovery, action->inputs[i]->path);
+    for (size_t i = 0; i < action->n_outputs; i++)
+        add_folders_above(discovery, action->outputs[i]->path);
+    show_tree(job->arena, job->policy.confinement, action);
+    return 0;
+}
+
+int discover_run(Job *job, Error *error)
+{
+    Discovery discovery = {.arena = job->arena};
+    Action *declared = job->action;
+    if (prepare(job, &discovery, error) < 0)
+        return -1;
+    for (int run = 1;; run++) {
+        job->action = widen(&discovery, declared);
+        if (job_start(job, error) < 0)
+            return -1;
+        if (run == MOST_RUNS || !was_obstructed(&discovery, job->record))
+            break;
+        if (pipeline_dispose(job->pipeline, error) < 0)
+            return -1;
+        frontend_notice(job->frontend, job->arena,
+                        "an undeclared file was in the action's way; running it again without");
+    }
+    job->record->action = job->action = declared;
+    job_finish(job, false);
+    return 0;
+}

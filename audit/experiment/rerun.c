@@ -1,0 +1,118 @@
+#include "audit/experiment/rerun.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+#include "audit/job/admission.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "bazel/names/exec_root.h"
+#include "diagnosis/access.h"
+#include "diagnosis/layout.h"
+#include "proto/action.h"
+#include "proto/codec/message.h"
+#include "spawn/policy/drop_in.h"
+
+static int choose_settings(const Record *record, const JobOptions *options, Job *job, Error *error)
+{
+    Arena *arena = job->arena;
+    bool known = record->confinement->n_settings > 0;
+    if (!known || policy_flags_ask_for_settings(&options->policy)) {
+        if (known)
+            frontend_notice(job->frontend, arena,
+                            "using today's settings and your flags, not the recorded settings");
+        return 0;
+    }
+
+    Record former = *record;
+    if (record->presentation->method == PRESENTATION__METHOD__ADOPTED) {
+        Settings anew =
+            drop_in_settings_anew(arena, record->confinement, record->presentation->sandbox);
+        former.confinement = settings_confine(&anew);
+    }
+    Strings differences;
+    if (policy_revisit(arena, &former, options->policy.policy_file, &job->policy, &differences,
+                       error) < 0)
+        return -1;
+    if (differences.count)
+        frontend_notice(job->frontend, arena,
+                        "using the recorded settings; today's would differ (recorded -> today):");
+    frontend_notice_some(job->frontend, arena, "  ", &differences);
+    return admission_obey(arena, job->frontend, job->action, &job->policy, error);
+}
+
+static void add_output(Arena *arena, Action *action, const char *path, bool directory)
+{
+    Output *output = message_new(arena, &output__descriptor);
+    output->path = path;
+    output->directory = directory;
+    output->optional = true;
+    ARENA_PUSH(arena, action->outputs, action->n_outputs, output);
+}
+
+/*
+ * Bazel does not tell linux-sandbox the outputs. They lie in the folders that were empty at the
+ * start, or else beside inputs, where the trace shows them.
+ */
+static void guess_outputs(Arena *arena, const Record *record)
+{
+    Action *action = record->action;
+    const Presentation *presentation = record->presentation;
+    Layout layout = layout_of(arena, record);
+    for (size_t i = 0; i < presentation->n_members; i++)
+        add_output(arena, action, presentation->members[i]->path, true);
+    for (size_t i = 0; i < record->trace->n_accesses; i++) {
+        const Access *access = record->trace->accesses[i];
+        const char *path = layout_exec_path(&layout, access_path(access));
+        bool made = !access->error && (access->operation == ACCESS__OPERATION__WRITE ||
+                                       access->operation == ACCESS__OPERATION__CREATE);
+        size_t neighbours = 0;
+        if (made && path && exec_path_within_configuration(path) &&
+            !layout_is_output(&layout, path) && !layout_input_over(&layout, path))
+            layout_inputs_beneath(&layout, path_parent(arena, path), &neighbours);
+        if (neighbours)
+            add_output(arena, action, path, false);
+    }
+}
+
+int rerun_prepare(const Subject *subject, JobOptions *options, Job *job, Error *error)
+{
+    Arena *arena = job->arena;
+    const Record *record = subject->record;
+    const Presentation *presentation = record->presentation;
+    job->action = record->action;
+    if (action_settle(arena, job->action, "", error) < 0)
+        return error_wrap(error, "%s cannot run here", subject->origin);
+    if (presentation->method == PRESENTATION__METHOD__IN_PLACE) {
+        options->pipeline.place = PLACE_IN_PLACE;
+        options->pipeline.directory = presentation->exec_root;
+    }
+    if (presentation->method == PRESENTATION__METHOD__ADOPTED && job->action->n_outputs == 0)
+        guess_outputs(arena, record);
+
+    Strings changed = subject_changed_inputs(arena, subject);
+    frontend_notice_some(job->frontend, arena, "since that run, the input ", &changed);
+    return choose_settings(record, options, job, error);
+}
+
+const char *rerun_make_output_folder(Arena *arena, const char *wanted, Error *error)
+{
+    if (!wanted) {
+        const char *tmp = getenv("TMPDIR");
+        char *path =
+            arena_printf(arena, "%s/spinney-replay-XXXXXX", tmp && *tmp == '/' ? tmp : "/var/tmp");
+        if (!mkdtemp(path))
+            error_describe_errno(error, "make a folder for the outputs (or give --out): %s", path);
+        return access(path, F_OK) == 0 ? path_resolve(arena, path) : NULL;
+    }
+    const char *path = path_absolute(arena, wanted, error);
+    Strings names = {0};
+    if (!path || folder_make(arena, path, 0777, error) < 0)
+        return NULL;
+    path = path_resolve(arena, path);
+    if (folder_list(arena, AT_FDCWD, path, &names, error) < 0)
+        return NULL;
+    if (names.count)
+        error_describe(error, ENOTEMPTY, "--out: %s is not empty", wanted);
+    return names.count ? NULL : path;
+}

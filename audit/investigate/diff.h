@@ -1,0 +1,19 @@
+/* What changed between two Records, or between two folders of them. */
+#pragma once
+
+#include "audit/investigate/facts.h"
+#include "base/error.h"
+
+typedef struct {
+    const char *before, *after; /* paths */
+    const Rules *rules;
+    bool show_env; /* otherwise a variable is only said to have changed */
+} DiffRequest;
+
+typedef struct {
+    Strings lines[TOPIC_COUNT]; /* not escaped */
+    /* Only an audit stores the host's packages; for other Records this machine was asked. */
+    bool versions_are_todays;
+} Differences;
+
+int diff_take(Arena *arena, const DiffRequest *request, Differences *out, Error *error);

@@ -1,0 +1,209 @@
+#include "audit/investigate/selection.h"
+
+#include <sys/stat.h>
+
+#include "base/escape.h"
+#include "base/path.h"
+#include "base/table.h"
+#include "bazel/log/action.h"
+#include "bazel/log/exec_log.h"
+#include "bazel/names/exec_root.h"
+#include "bazel/names/label.h"
+#include "forest/scan.h"
+#include "proto/action.h"
+#include "proto/store/record_file.h"
+#include "proto/store/record_folder.h"
+
+enum {
+    MOST_LISTED = 40
+};
+
+typedef struct {
+    const char *label, *mnemonic, *program;
+    Strings outputs;
+} Candidate;
+
+typedef struct {
+    const Selection *selection;
+    size_t seen, count;
+    Text list;
+} Search;
+
+/* People name an output by its exec path, by the end of it, or through bazel-bin. */
+static bool is_output(Arena *arena, const char *typed, const char *output)
+{
+    if (string_after(typed, "bazel-bin/") || string_after(typed, "bazel-testlogs/"))
+        typed = string_after(typed, "bazel-");
+    return path_beneath(typed, output) ||
+           string_ends_with(output, arena_printf(arena, "/%s", typed));
+}
+
+static bool fits(Arena *arena, const Selection *wanted, const Candidate *candidate)
+{
+    if (wanted->mnemonic && !string_equal(wanted->mnemonic, candidate->mnemonic))
+        return false;
+    if (wanted->label && !string_equal(label_normalize(arena, wanted->label),
+                                       label_normalize(arena, candidate->label)))
+        return false;
+    /* After a test, Bazel turns its log into XML under the same label. That is rarely meant. */
+    if (wanted->label && !wanted->output &&
+        string_ends_with(candidate->program, "/generate-xml.sh"))
+        return false;
+    for (size_t i = 0; wanted->output && i < candidate->outputs.count; i++)
+        if (is_output(arena, path_normalize(arena, wanted->output), candidate->outputs.items[i]))
+            return true;
+    return !wanted->output;
+}
+
+/* Counts a candidate that fits, and says whether it is the one to keep. */
+static bool admit(Arena *arena, Search *search, const Candidate *candidate)
+{
+    if (++search->count <= MOST_LISTED) {
+        const char *line = arena_printf(
+            arena, "%s  %s  %s  (%s)", *candidate->label ? candidate->label : "no label",
+            candidate->mnemonic, candidate->outputs.count ? candidate->outputs.items[0] : "",
+            path_name(candidate->program));
+        text_printf(&search->list, "%4zu  %s\n", search->count, escape_for_display(arena, line));
+    }
+    return search->count == (size_t)(search->selection->pick ?: 1);
+}
+
+static int conclude(Search *search, const char *place, Error *error)
+{
+    size_t pick = search->selection->pick;
+    if (pick ? pick <= search->count : search->count == 1)
+        return 0;
+    if (search->count == 0)
+        return error_set(error, ENOENT, "no action in %s matches, of the %zu that it has", place,
+                         search->seen);
+    if (search->count > MOST_LISTED)
+        text_printf(&search->list, "      and %zu more\n", search->count - MOST_LISTED);
+    text_add(search->selection->candidates, search->list.bytes);
+    if (pick)
+        return error_set(error, EINVAL, "--pick %zu: the candidates end at %zu", pick,
+                         search->count);
+    return error_set(error, EINVAL,
+                     "ambiguous: %zu actions in %s match; choose one with a label, --mnemonic, "
+                     "--output or --pick NUMBER",
+                     search->count, place);
+}
+
+static mode_t type_in(Arena *arena, const char *forest, const char *path, bool follow)
+{
+    struct stat status;
+    path = path_join(arena, forest, path);
+    return (follow ? stat(path, &status) : lstat(path, &status)) < 0 ? 0 : status.st_mode & S_IFMT;
+}
+
+/*
+ * Whether Bazel made this forest for this spawn: it has the folders of its outputs, all of its
+ * inputs and no other link to a file. Returns 1, 0 or -1.
+ */
+static int fits_forest(Arena *arena, ExecLog *log, const LoggedSpawn *spawn, const char *forest,
+                       const Inputs *entries, Error *error)
+{
+    bool mapped = logged_maps_paths(spawn);
+    for (size_t i = 0; i < spawn->n_listed_outputs; i++) {
+        const char *path = spawn->listed_outputs[i];
+        path = path_parent(arena, mapped ? exec_path_mapped(arena, path) : path);
+        if (type_in(arena, forest, path, false) != S_IFDIR && !strstr(path, "/testlogs/"))
+            return 0;
+    }
+    if (exec_log_expand(log, error) < 0)
+        return -1;
+    Table known = {0};
+    for (size_t i = 0; i < spawn->n_inputs; i++) {
+        const LoggedFile *file = spawn->inputs[i];
+        const char *path = mapped ? exec_path_mapped(arena, file->path) : file->path;
+        if (file->digest && !type_in(arena, forest, path, false))
+            return 0;
+        table_add(arena, &known, path);
+    }
+    for (size_t i = 0; i < entries->count; i++) {
+        const Input *entry = entries->items[i];
+        bool staged = entry->origin_case == INPUT__ORIGIN_SOURCE &&
+                      strstr(entry->source, "/execroot/") && !path_beneath(entry->source, forest);
+        if (staged && !table_find(&known, entry->path) &&
+            type_in(arena, forest, entry->path, true) == S_IFREG)
+            return 0;
+    }
+    return 1;
+}
+
+LoggedSpawn *select_spawn(Arena *arena, const Selection *selection, const char *path,
+                          const char *forest, Error *error)
+{
+    Inputs entries = {0};
+    if (forest && scan_forest(arena, forest, &entries, error) < 0)
+        return NULL;
+    SCOPED(exec_log_close) ExecLog *log = exec_log_open(arena, path, error);
+    if (!log)
+        return NULL;
+
+    Search search = {.selection = selection, .list = text_new(arena)};
+    LoggedSpawn *chosen = NULL;
+    int more;
+    for (const LoggedSpawn *spawn; (more = exec_log_next(log, &spawn, error)) > 0; search.seen++) {
+        SCOPED_ARENA Arena scratch = arena_like(arena);
+        Candidate candidate = {spawn->target_label,
+                               spawn->mnemonic,
+                               spawn->n_command_args ? spawn->command_args[0] : "",
+                               {spawn->listed_outputs, spawn->n_listed_outputs}};
+        int fit = fits(&scratch, selection, &candidate);
+        if (fit && forest)
+            fit = fits_forest(&scratch, log, spawn, forest, &entries, error);
+        if (fit < 0 ||
+            (fit && admit(&scratch, &search, &candidate) && !(chosen = exec_log_keep(log, error))))
+            return NULL;
+    }
+    return more < 0 || conclude(&search, path, error) < 0 ? NULL : chosen;
+}
+
+/* With a label, the names of the files tell which need not be read. */
+static int list_records(Arena *arena, const char *label, const char *folder, Search *search,
+                        Strings *out, Error *error)
+{
+    RecordSources sources = {0};
+    if (record_sources_add(arena, &sources, folder, error) < 0)
+        return -1;
+    const char *normal = label_normalize(arena, label ?: "");
+    const char *plain = normal + strspn(normal, "@");
+    uint64_t keys[] = {
+        record_target_key(plain), record_target_key(arena_printf(arena, "@%s", plain)),
+        record_target_key(arena_printf(arena, "@@%s", plain)), record_target_key(label ?: "")};
+    for (size_t at = 0; at < sources.count; at++) {
+        const RecordSource *source = &sources.items[at];
+        for (size_t i = 0; i < source->count; i++, search->seen++) {
+            bool wanted = !label;
+            for (size_t j = 0; j < COUNT_OF(keys); j++)
+                wanted |= source->entries[i].target == keys[j];
+            if (wanted)
+                strings_add(arena, out, source->entries[i].path);
+        }
+    }
+    return 0;
+}
+
+const char *select_record(Arena *arena, const Selection *selection, const char *folder,
+                          Error *error)
+{
+    Search search = {.selection = selection, .list = text_new(arena)};
+    Strings paths = {0};
+    if (list_records(arena, selection->label, folder, &search, &paths, error) < 0)
+        return NULL;
+    const char *chosen = NULL;
+    for (size_t i = 0; i < paths.count; i++) {
+        SCOPED_ARENA Arena scratch = arena_like(arena);
+        const Record *record = record_read(&scratch, paths.items[i], error);
+        if (!record)
+            return NULL;
+        const Action *action = record->action;
+        Candidate candidate = {
+            action->label, action->mnemonic, action->n_args ? action->args[0] : "", {0}};
+        for (size_t j = 0; j < action->n_outputs; j++)
+            strings_add(&scratch, &candidate.outputs, output_destination(action->outputs[j]));
+        if (fits(&scratch, selection, &candidate) && admit(&scratch, &search, &candidate))
+            chosen = paths.items[i];
+    }
+    return conclude(&search, folder, error) < 0 ? NULL : chosen;
+}

@@ -1,0 +1,183 @@
+#include "audit/investigate/subject.h"
+
+#include <sys/stat.h>
+
+#include "audit/investigate/kept.h"
+#include "base/path.h"
+#include "bazel/client/folders.h"
+#include "bazel/log/action.h"
+#include "diagnosis/survey/survey.h"
+#include "forest/order.h"
+#include "proto/codec/message.h"
+#include "proto/store/record_file.h"
+
+/* The flags, with the operands sorted in. */
+typedef struct {
+    SubjectOptions options;
+    const char *record;
+    const char *forest;
+} Sources;
+
+static bool is_record(const char *path)
+{
+    FrameHeader header;
+    return frame_peek(path, &header) || string_ends_with(path, RECORD_SUFFIX) ||
+           string_equal(path_name(path), "record");
+}
+
+static int sort_operand(Arena *arena, const char *operand, Sources *named, Error *error)
+{
+    SubjectOptions *options = &named->options;
+    const char **place, *forest;
+    struct stat status;
+    bool exists = stat(operand, &status) == 0;
+    if ((string_after(operand, "//") && (!exists || !S_ISREG(status.st_mode))) ||
+        (*operand == '@' && !exists)) {
+        place = &options->selection.label;
+    } else if (!exists) {
+        return error_errno(error, "%s is no label (//package:name), and no file", operand);
+    } else if (!S_ISDIR(status.st_mode)) {
+        /* A pipe can be read only once, so it is not looked into. */
+        bool record = S_ISREG(status.st_mode) && is_record(operand);
+        place = record ? &named->record : &options->execution_log;
+    } else if ((forest = kept_find_forest(arena, operand))) {
+        place = &named->forest;
+        operand = forest;
+    } else {
+        place = &options->records;
+    }
+    if (*place)
+        return error_set(error, EINVAL, "%s and %s are two of a kind; name only one", *place,
+                         operand);
+    *place = operand;
+    return 0;
+}
+
+static int locate(Arena *arena, const SubjectOptions *options, Action *action, const char *cure,
+                  Error *error)
+{
+    const char *exec_root = options->exec_root ?: bazel_find_exec_root(arena);
+    if (!exec_root)
+        return error_set(error, ENOENT,
+                         "found no Bazel workspace with a build here; run this in one, or give %s",
+                         cure);
+    if (access(exec_root, X_OK) < 0)
+        return error_errno(error, "the execroot %s", exec_root);
+    bazel_locate_action(arena, exec_root, action);
+    return 0;
+}
+
+static Record *blank_record(Arena *arena, Error *error)
+{
+    Record *record = message_new(arena, &record__descriptor);
+    record->format_version = RECORD_FORMAT_VERSION;
+    record->action = message_new(arena, &action__descriptor);
+    record->trace = message_new(arena, &trace__descriptor);
+    record->outcome = message_new(arena, &outcome__descriptor);
+    return record_check(arena, record, error) < 0 ? NULL : record;
+}
+
+static int from_log(Arena *arena, const Sources *named, Subject *subject, Error *error)
+{
+    const SubjectOptions *options = &named->options;
+    subject->spawn =
+        select_spawn(arena, &options->selection, options->execution_log, named->forest, error);
+    if (!subject->spawn)
+        return -1;
+    Action *action = subject->record->action;
+    if (!named->forest &&
+        locate(arena, options, action, "--exec-root \"$(bazel info execution_root)\"", error) < 0)
+        return -1;
+    logged_fill_action(arena, subject->spawn, action);
+    Outcome *outcome = subject->record->outcome;
+    if (!subject_is_recorded(subject))
+        outcome->exit_code = outcome->command_exit_code = subject->spawn->exit_code;
+    return 0;
+}
+
+static const char *find_in_records(Arena *arena, const SubjectOptions *options, Error *error)
+{
+    const char *folder = options->records;
+    Action action = ACTION__INIT;
+    if (!folder && locate(arena, options, &action, "--records DIR", error) < 0)
+        return NULL;
+    folder = folder ?: bazel_records_folder(arena, &action);
+    if (!options->records && access(folder, F_OK) < 0) {
+        error_describe(error, ENOENT,
+                       "no build has left Records in %s; give --records DIR, or --execution-log "
+                       "FILE for a build without Spinney",
+                       folder);
+        return NULL;
+    }
+    return select_record(arena, &options->selection, folder, error);
+}
+
+static int misnamed(Error *error, const char *complaint)
+{
+    error_describe(error, EINVAL, "%s", complaint);
+    return SUBJECT_MISNAMED;
+}
+
+static int gather(Arena *arena, const Strings *operands, Sources *named, Error *error)
+{
+    SubjectOptions *options = &named->options;
+    for (size_t i = 0; i < operands->count; i++)
+        if (sort_operand(arena, operands->items[i], named, error) < 0)
+            return -1;
+    if (options->exec_root) {
+        if (!(options->exec_root = path_absolute(arena, options->exec_root, error)))
+            return -1;
+        options->exec_root = path_resolve(arena, options->exec_root);
+    }
+
+    const Selection *selection = &options->selection;
+    bool selects = selection->label || selection->mnemonic || selection->output || selection->pick;
+    int sources = !!named->record + !!options->records + (named->forest || options->execution_log);
+    if (sources == 0 && !selects)
+        return misnamed(error, "name a Record, a label, a kept sandbox or an execution log");
+    if (sources > 1 || (selects && (named->record || (named->forest && !options->execution_log))))
+        return misnamed(error, "the action is named in more than one way");
+    if (named->forest)
+        named->record = kept_record_path(arena, named->forest);
+    else if (!named->record && !options->execution_log)
+        return (named->record = find_in_records(arena, options, error)) ? 0 : -1;
+    return 0;
+}
+
+int subject_find(Arena *arena, const Strings *operands, const SubjectOptions *options, Subject *out,
+                 Text *candidates, Error *error)
+{
+    Sources named = {.options = *options};
+    named.options.selection.candidates = candidates;
+    int gathered = gather(arena, operands, &named, error);
+    if (gathered < 0)
+        return gathered;
+    Subject subject = {
+        .record = named.record ? record_read(arena, named.record, error)
+                                  : blank_record(arena, error),
+        .origin = named.record ?: named.forest ?: named.options.execution_log,
+        .forest = named.forest,
+    };
+    if (!subject.record)
+        return -1;
+    if (!named.record && named.forest &&
+        kept_read(arena, named.forest, named.options.exec_root, subject.record, error) < 0)
+        return -1;
+    if (named.options.execution_log && from_log(arena, &named, &subject, error) < 0)
+        return -1;
+    /* The diagnosis looks inputs up by their order. */
+    Action *action = subject.record->action;
+    inputs_sort(arena, &(Inputs){action->inputs, action->n_inputs});
+    *out = subject;
+    return 0;
+}
+
+Strings subject_changed_inputs(Arena *arena, const Subject *subject)
+{
+    if (subject->spawn)
+        return logged_changed_inputs(arena, subject->spawn, subject->record->action);
+    Strings changed = survey_changed_inputs(arena, subject->record);
+    for (size_t i = 0; i < changed.count; i++)
+        changed.items[i] = arena_printf(arena, "%s has changed", changed.items[i]);
+    return changed;
+}

@@ -1,0 +1,207 @@
+#include "audit/job/checkup.h"
+
+#include <fcntl.h>
+
+#include "bazel/client/agent.h"
+#include "proto/action.h"
+#include "proto/codec/message.h"
+#include "spawn/pipeline.h"
+#include "spawn/policy/policy.h"
+
+enum {
+    LARGE_FOREST = 2000
+};
+
+/* One action, and what must be true of its Record. */
+typedef struct Trial {
+    const char *name;
+    PolicyFlags flags;
+    const char *tracer;
+    size_t inputs;
+    /* Returns what there is to say, or NULL with the cause in `error`. */
+    const char *(*judge)(Arena *arena, const Record *record, Error *error);
+    const char *fix;
+} Trial;
+
+static const char *judge_sandbox(Arena *arena, const Record *record, Error *error)
+{
+    (void)error;
+    return arena_printf(arena, "an action ran under the profile \"%s\"",
+                        record->confinement->profile);
+}
+
+static const char *judge_network(Arena *arena, const Record *record, Error *error)
+{
+    (void)arena, (void)record, (void)error;
+    return "an action ran with a loopback of its own";
+}
+
+static const char *judge_overlay(Arena *arena, const Record *record, Error *error)
+{
+    if (record->presentation->method == PRESENTATION__METHOD__SHARED)
+        return arena_printf(arena, "a forest of %d inputs was shared", LARGE_FOREST);
+    error_describe(error, 0, "%s",
+                   *record->presentation->reason ? record->presentation->reason
+                                                 : "the policy asks for another way of staging");
+    return NULL;
+}
+
+static const char *judge_trace(Arena *arena, const Record *record, Error *error)
+{
+    const Trace *trace = record->trace;
+    if (trace->n_accesses && !trace->n_gaps)
+        return arena_printf(arena, "saw %zu accesses; %s", trace->n_accesses, trace->reason);
+    error_describe(error, 0, "%s", trace->n_gaps ? trace->gaps[0]->detail : "it saw nothing");
+    return NULL;
+}
+
+static const char *judge_landlock(Arena *arena, const Record *record, Error *error)
+{
+    (void)arena;
+    if (record->confinement->backend == CONFINEMENT__BACKEND__LANDLOCK)
+        return "an action ran without namespaces";
+    error_describe(error, 0, "this kernel has no usable Landlock");
+    return NULL;
+}
+
+static const Trial trials[] = {
+    {"sandbox",
+     {.profile = "bazel"},
+     "none",
+     0,
+     judge_sandbox,
+     "Nothing runs without this, unless you ask for the weaker --backend landlock."},
+    {"network",
+     {.profile = "bazel", .network = "loopback"},
+     "none",
+     0,
+     judge_network,
+     "Actions tagged block-network will fail. They need a network namespace and a fresh /sys."},
+    {"hermetic",
+     {.profile = "hermetic"},
+     "none",
+     0,
+     judge_sandbox,
+     "Only the profile \"hermetic\" needs this. It takes pivot_root, which an initramfs refuses."},
+    {"overlay",
+     {.profile = "bazel"},
+     "none",
+     LARGE_FOREST,
+     judge_overlay,
+     "Large forests will be slower. Put the sandbox base on a local file system, and "
+     "$SPINNEY_CACHE on a tmpfs."},
+    {"ebpf",
+     {.profile = "bazel"},
+     "ebpf",
+     0,
+     judge_trace,
+     "Tracing will use seccomp, which is slower. An administrator can run `systemctl enable --now "
+     "spinney-tracer.socket`; it needs Linux 6.1 or later, with BTF."},
+    {"seccomp",
+     {.profile = "bazel"},
+     "seccomp",
+     0,
+     judge_trace,
+     "This is needed only without eBPF. It cannot run under another seccomp listener."},
+    {"landlock",
+     {.profile = "bazel", .backend = "landlock"},
+     "none",
+     0,
+     judge_landlock,
+     "Only --backend landlock needs this: Linux 5.19 or later, with landlock in the kernel's lsm= "
+     "list."},
+};
+
+static Action *make_action(Arena *arena, size_t inputs, Error *error)
+{
+    Action *action = message_new(arena, &action__descriptor);
+    ARENA_PUSH(arena, action->args, action->n_args, "true");
+    for (size_t i = 0; i < inputs; i++) {
+        Input *input = message_new(arena, &input__descriptor);
+        input->path = arena_printf(arena, "doctor/%zu", i);
+        ARENA_PUSH(arena, action->inputs, action->n_inputs, input);
+    }
+    return action_settle(arena, action, ".", error) < 0 ? NULL : action;
+}
+
+static const char *try(Arena *arena, const Trial *trial, int nowhere, Error *error)
+{
+    PipelineOptions options = {.tracer = trial->tracer,
+                               .descriptors = (int[]){nowhere, nowhere, nowhere}};
+    PolicyResult policy;
+    Action *action = make_action(arena, trial->inputs, error);
+    if (!action || policy_resolve(arena, &trial->flags, action, NULL, &policy, error) < 0)
+        return NULL;
+    Pipeline *pipeline = pipeline_stage(arena, action, policy.confinement, &options, error);
+    bool ran = pipeline && pipeline_run(pipeline, error) == 0;
+    if (pipeline_dispose(pipeline, ran ? error : &(Error){0}) < 0 || !ran)
+        return NULL;
+
+    const Record *record = pipeline_record(pipeline);
+    if (record->outcome->exit_code == 0)
+        return trial->judge(arena, record, error);
+    error_describe(error, 0, "`true` ended with status %d. %s", record->outcome->exit_code,
+                   record->outcome->failure);
+    return NULL;
+}
+
+/* `found` is NULL after a failure. */
+static void note(Arena *arena, Checkup *checkup, const char *name, const char *found,
+                 const Error *error, const char *fix)
+{
+    Check *check = message_new(arena, &check__descriptor);
+    check->name = name;
+    check->works = found != NULL;
+    check->detail = found ?: arena_string(arena, error->message);
+    check->fix = found ? "" : fix;
+    ARENA_PUSH(arena, checkup->checks, checkup->n_checks, check);
+}
+
+static bool works(const Checkup *checkup, const char *name)
+{
+    for (size_t i = 0; i < checkup->n_checks; i++)
+        if (string_equal(checkup->checks[i]->name, name))
+            return checkup->checks[i]->works;
+    return false;
+}
+
+/* An audit is told where Bazel is, so having none on PATH does not rule one out. */
+static bool check_bazel(Arena *arena, Checkup *checkup, const Strings *named)
+{
+    Error error;
+    Strings usual = {(const char *[]){"bazel", NULL}, 1};
+    const char *version = agent_check_bazel(arena, named->count ? named : &usual, &error);
+    if (version && !*version) {
+        error_describe(&error, EINVAL, "it gave no answer to --version");
+        version = NULL;
+    }
+    note(arena, checkup, "bazel", version, &error,
+         "Name a Bazel of release 7 or 9: spinney doctor PATH/TO/BAZEL.");
+    return version || (!named->count && error.code == ENOENT);
+}
+
+Checkup *checkup_take(Arena *arena, const Strings *bazel, Error *error)
+{
+    SCOPED_FD int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (nowhere < 0) {
+        error_describe_errno(error, "open /dev/null");
+        return NULL;
+    }
+    Checkup *checkup = message_new(arena, &checkup__descriptor);
+    Error cause;
+    for (const Trial *trial = trials; trial < trials + COUNT_OF(trials); trial++) {
+        if (trial > trials && !trial->flags.backend && !works(checkup, "sandbox")) {
+            error_describe(&cause, 0, "not tried");
+            note(arena, checkup, trial->name, NULL, &cause, "Mend the sandbox first.");
+        } else {
+            note(arena, checkup, trial->name, try(arena, trial, nowhere, &cause), &cause,
+                 trial->fix);
+        }
+    }
+    note(arena, checkup, "strategy",
+         agent_startup_option(arena, &cause) ? "its jar is installed" : NULL, &cause,
+         "Install Spinney again, whole.");
+    checkup->can_audit = check_bazel(arena, checkup, bazel) && works(checkup, "strategy") &&
+                         (works(checkup, "ebpf") || works(checkup, "seccomp"));
+    return checkup;
+}

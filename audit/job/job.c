@@ -1,0 +1,100 @@
+#include "audit/job/job.h"
+
+#include "audit/job/admission.h"
+#include "base/path.h"
+#include "diagnosis/survey/survey.h"
+#include "proto/store/record_file.h"
+
+int job_start(Job *job, Error *error)
+{
+    const JobOptions *options = job->options;
+    const char *in_place =
+        options->pipeline.place == PLACE_IN_PLACE ? options->pipeline.directory : NULL;
+    if (!job->policy.confinement &&
+        admission_decide(job->arena, job->frontend, &options->policy, job->action, in_place,
+                         &job->policy, error) < 0)
+        return -1;
+
+    job->pipeline =
+        pipeline_stage(job->arena, job->action, job->policy.confinement, &options->pipeline, error);
+    if (!job->pipeline)
+        return -1;
+    job->record = pipeline_record(job->pipeline);
+    if (job->policy.ruling)
+        job->record->ruling = job->policy.ruling;
+    if (pipeline_run(job->pipeline, error) < 0) {
+        pipeline_dispose(job->pipeline, &(Error){0}); /* the first error is the one to tell */
+        return -1;
+    }
+    return 0;
+}
+
+static void note_failure(Job *job, const Error *error)
+{
+    Outcome *outcome = job->record->outcome;
+    outcome->ending = OUTCOME__ENDING__SPINNEY_FAILED;
+    outcome->exit_code = JOB_SPINNEY_FAILED;
+    outcome->failure = arena_string(job->arena, error->message);
+}
+
+/* The package database is too slow to read for every action, so only a thorough job pays for it. */
+static void diagnose_job(Job *job)
+{
+    const JobOptions *options = job->options;
+    DiagnoseOptions how = {.rules = job->policy.rules};
+    survey_take(job->arena, job->record,
+                options->record || options->records || options->pipeline.keep);
+    if (options->thorough && options->pipeline.place != PLACE_IN_PLACE) {
+        HostFiles files = {0};
+        inventory_note(job->arena, &files, job->record);
+        how.host = inventory_index(job->arena, inventory_take(job->arena, &files));
+        how.unused_inputs = true;
+    }
+    job->diagnosis = diagnose(job->arena, job->record, &how);
+}
+
+void job_finish(Job *job, bool collect)
+{
+    Error error;
+    if (collect && pipeline_collect(job->pipeline, &error) < 0)
+        note_failure(job, &error);
+    /* The action's result stands, and a later run sweeps up what is left. */
+    if (pipeline_dispose(job->pipeline, &error) < 0)
+        frontend_notice(job->frontend, job->arena, "warning: %s", error.message);
+    diagnose_job(job);
+}
+
+int job_save(Job *job, Error *error)
+{
+    Arena *arena = job->arena;
+    const JobOptions *options = job->options;
+    const Presentation *presentation = job->record->presentation;
+    if (presentation->kept &&
+        record_write(arena, job->record, path_join(arena, presentation->sandbox, "record"), error) <
+            0)
+        return -1;
+    if (options->records &&
+        !(job->record_path = record_store(arena, job->record, options->records, error)))
+        return -1;
+    if (options->record) {
+        if (record_write(arena, job->record, options->record, error) < 0)
+            return -1;
+        job->record_path = options->record;
+    }
+    return 0;
+}
+
+static bool meets_fail_on(const Job *job)
+{
+    const Diagnosis *diagnosis = job->diagnosis;
+    if (diagnosis->verdict != DIAGNOSIS__VERDICT__FINDINGS)
+        return diagnosis->verdict == DIAGNOSIS__VERDICT__INCOMPLETE;
+    return string_equal(job->options->fail_on, "warning") ||
+           diagnosis->findings[0]->level == FINDING__LEVEL__ERROR;
+}
+
+int job_status(const Job *job)
+{
+    int status = job->record->outcome->exit_code;
+    return status == 0 && job->options->fail_on && meets_fail_on(job) ? JOB_FAIL_ON_MET : status;
+}

@@ -1,0 +1,60 @@
+/*
+ * One Action from end to end: the policy, the pipeline, the diagnosis and the Record's files.
+ *
+ *     Job job = {.arena = arena, .options = &options, .action = action};
+ *     if (job_start(&job, error) < 0)
+ *         return -1;
+ *     job_finish(&job, true);
+ *
+ * The steps are separate calls, so that a caller can act between them.
+ */
+#pragma once
+
+#include "audit/frontend.h"
+#include "diagnosis/diagnose.h"
+#include "spawn/pipeline.h"
+#include "spawn/policy/policy.h"
+
+/* Statuses that stand in for the command's own. */
+enum {
+    JOB_FAIL_ON_MET = 123,
+    JOB_SPINNEY_FAILED = 125,
+};
+
+/* A zeroed one runs an action in the usual way, and stores nothing. */
+typedef struct {
+    const char *record;  /* a file for the Record */
+    const char *records; /* a folder of records to store it in */
+    const char *fail_on; /* "error" or "warning" */
+    bool thorough;       /* also find the unused inputs and the host's packages */
+    PipelineOptions pipeline;
+    PolicyFlags policy;
+} JobOptions;
+
+typedef struct {
+    Arena *arena;
+    const Frontend *frontend;
+    const JobOptions *options;
+    Action *action;      /* settled */
+    PolicyResult policy; /* job_start resolves it, unless the caller has set its confinement */
+
+    Pipeline *pipeline;
+    Record *record;          /* from job_start on */
+    Diagnosis *diagnosis;    /* from job_finish on */
+    const char *record_path; /* from job_save on, if it was stored */
+} Job;
+
+/* Applies the policy, stages and runs. On failure nothing is left to clean up. */
+int job_start(Job *job, Error *error);
+
+/*
+ * Collects the outputs if `collect`, disposes of the sandbox, and diagnoses. A failure here is
+ * Spinney's own, and goes into the Record's outcome.
+ */
+void job_finish(Job *job, bool collect);
+
+/* Writes the Record where the options ask for it. */
+int job_save(Job *job, Error *error);
+
+/* The exit status of `run` and `exec`. */
+int job_status(const Job *job);

@@ -1,0 +1,82 @@
+#include "bazel/client/command.h"
+
+#include "base/text.h"
+
+bool bazel_command_parse(Arena *arena, const Strings *words, BazelCommand *out)
+{
+    BazelCommand command = {0};
+    Strings *part = &command.startup;
+    for (size_t i = 0; i < words->count; i++) {
+        const char *word = words->items[i];
+        if (i && !command.verb && (string_equal(word, "build") || string_equal(word, "test"))) {
+            command.verb = word;
+            part = &command.arguments;
+        } else if (part == &command.arguments && string_equal(word, "--")) {
+            part = &command.rest;
+        } else {
+            strings_add(arena, part, word);
+        }
+    }
+    if (command.verb)
+        *out = command;
+    return command.verb != NULL;
+}
+
+Strings bazel_command_with_verb(Arena *arena, const BazelCommand *command, const char *verb)
+{
+    Strings words = {0};
+    strings_add_all(arena, &words, &command->startup);
+    strings_add(arena, &words, verb);
+    return words;
+}
+
+Strings bazel_command_words(Arena *arena, const BazelCommand *command)
+{
+    Strings words = bazel_command_with_verb(arena, command, command->verb);
+    strings_add_all(arena, &words, &command->arguments);
+    strings_add(arena, &words, "--");
+    strings_add_all(arena, &words, &command->rest);
+    return words;
+}
+
+/* As in `--config ci`, but not in `--keep_going //...`. */
+static bool is_value_of(const char *option, const char *word)
+{
+    static const char *const taking_labels[] = {
+        "--aspects",          "--extra_execution_platforms",
+        "--extra_toolchains", "--host_platform",
+        "--platforms",        "--run_under",
+    };
+    if (option[0] != '-' || strchr(option, '=') || string_equal(option, "-k") ||
+        string_after(option, "--no"))
+        return false;
+    bool like_a_pattern = string_after(word, "//") || string_ends_with(word, "...") ||
+                          (strpbrk(word, "@:") && !strchr(word, '='));
+    return !like_a_pattern || strings_contain(taking_labels, COUNT_OF(taking_labels), option);
+}
+
+BazelClient bazel_command_client(Arena *arena, const BazelCommand *command, const char *workspace)
+{
+    BazelClient client = {.workspace = workspace};
+    strings_add_all(arena, &client.command, &command->startup);
+    const char *previous = "";
+    for (size_t i = 0; i < command->arguments.count; i++) {
+        const char *word = command->arguments.items[i];
+        bool option = word[0] == '-' || is_value_of(previous, word);
+        strings_add(arena, option ? &client.build_options : &client.patterns, word);
+        previous = word;
+    }
+    strings_add_all(arena, &client.patterns, &command->rest);
+    return client;
+}
+
+const char *bazel_rc_word(Arena *arena, const char *word)
+{
+    Text text = text_new(arena);
+    for (; *word; word++) {
+        if (strchr(" \t\r\\'\"#", *word))
+            text_add_char(&text, '\\');
+        text_add_char(&text, *word);
+    }
+    return text.bytes;
+}

@@ -1,0 +1,71 @@
+#include "bazel/client/folders.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <nettle/md5.h>
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "bazel/client/workspace.h"
+#include "bazel/names/exec_root.h"
+
+static bool exists(Arena *arena, const char *folder, const char *name)
+{
+    return access(path_join(arena, folder, name), F_OK) == 0;
+}
+
+/* Where Bazel puts it unless it is told otherwise: under the MD5 of the workspace's path. */
+static const char *default_output_base(Arena *arena, const char *workspace)
+{
+    const char *cache =
+        getenv("XDG_CACHE_HOME") ?: path_join(arena, getenv("HOME") ?: "", ".cache");
+    struct md5_ctx hash;
+    uint8_t digest[MD5_DIGEST_SIZE];
+    md5_init(&hash);
+    md5_update(&hash, strlen(workspace), (const uint8_t *)workspace);
+    md5_digest(&hash, sizeof(digest), digest);
+    Text path = text_new(arena);
+    text_printf(&path, "%s/bazel/_bazel_%s/", cache, getenv("USER") ?: "");
+    for (size_t i = 0; i < sizeof(digest); i++)
+        text_printf(&path, "%02x", digest[i]);
+    return path.bytes;
+}
+
+const char *bazel_find_exec_root(Arena *arena)
+{
+    const char *here = path_absolute(arena, ".", &(Error){0});
+    const char *workspace = here ? workspace_find(arena, here) : NULL;
+    if (!workspace)
+        return NULL;
+    const char *link = file_read_link(arena, AT_FDCWD, path_join(arena, workspace, BAZEL_OUT));
+    if (link)
+        return path_resolve(arena, path_parent(arena, path_join(arena, workspace, link)));
+
+    const char *roots = path_join(arena, default_output_base(arena, workspace), BAZEL_EXEC_ROOTS);
+    Strings names = {0};
+    folder_list(arena, AT_FDCWD, roots, &names, &(Error){0}); /* no list is no execroot */
+    for (size_t i = 0; i < names.count; i++)
+        if (exists(arena, path_join(arena, roots, names.items[i]), BAZEL_OUT))
+            return path_resolve(arena, path_join(arena, roots, names.items[i]));
+    return NULL;
+}
+
+void bazel_locate_action(Arena *arena, const char *exec_root, Action *action)
+{
+    action->workspace = action->exec_root = exec_root;
+    action->output_base = exec_root_base(arena, exec_root) ?: "";
+    /* Bazel notes the workspace's path in this file. */
+    const char *note = path_join(arena, action->output_base, "DO_NOT_BUILD_HERE");
+    Text workspace;
+    if (*action->output_base && file_read(arena, note, PATH_MAX, &workspace, &(Error){0}) == 0 &&
+        *workspace.bytes == '/')
+        action->workspace = path_resolve(arena, strsep(&workspace.bytes, "\n"));
+}
+
+const char *bazel_records_folder(Arena *arena, const Action *action)
+{
+    return path_join(arena, *action->output_base ? action->output_base : action->exec_root,
+                     "spinney/records");
+}

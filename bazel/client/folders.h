@@ -1,0 +1,14 @@
+/* Where Bazel keeps things, found without asking it. */
+#pragma once
+
+#include "base/arena.h"
+#include "proto/action.pb-c.h"
+
+/* The execroot of the workspace that holds the working directory, or NULL if none is found. */
+const char *bazel_find_exec_root(Arena *arena);
+
+/* Sets the three folders of an Action from its execroot. */
+void bazel_locate_action(Arena *arena, const char *exec_root, Action *action);
+
+/* Where the strategy and the drop-in keep Records, unless told otherwise. */
+const char *bazel_records_folder(Arena *arena, const Action *action);

@@ -1,0 +1,115 @@
+#include "bazel/client/install_base.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include "base/copy.h"
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/user_cache.h"
+#include "bazel/client/command.h"
+
+/*
+ * Bazel fills an install base that is gone with its own programs, without a word. The .bazelrc
+ * imports this file from within the copy, so that Bazel stops instead.
+ */
+#define GUARD "spinney.bazelrc"
+#define GUARD_TEXT "# This install base was made by `spinney bazelrc --route drop-in`.\n"
+
+static const char *choose_root(Arena *arena, const char *original, Error *error)
+{
+    uint64_t key = XXH3_64bits(original, strlen(original));
+    return user_cache_path(arena, arena_printf(arena, "drop-in/%016" PRIx64, key), error);
+}
+
+/* Bazel takes a file for its own if it has the mtime of the others. */
+static int put_program(Arena *arena, const char *base, Error *error)
+{
+    const char *jar = path_join(arena, base, "A-server.jar");
+    const char *path = path_join(arena, base, "linux-sandbox");
+    const char *temporary = file_temporary_name(arena, path);
+    struct stat model;
+    if (stat(jar, &model) < 0)
+        return error_errno(error, "%s", jar);
+    SCOPED_FD int self = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+    if (self < 0)
+        return error_errno(error, "open /proc/self/exe");
+    SCOPED_FD int copy = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0755);
+    if (copy >= 0 && fd_copy(self, copy) == 0 &&
+        futimens(copy, (struct timespec[]){model.st_mtim, model.st_mtim}) == 0 &&
+        close(fd_take(&copy)) == 0 && rename(temporary, path) == 0)
+        return 0;
+    error_describe_errno(error, "write %s", path);
+    unlink(temporary); /* it may never have been made */
+    return -1;
+}
+
+static int fill(Arena *arena, const char *original, const char *base, Error *error)
+{
+    SCOPED_FD int parent = open(path_parent(arena, base), O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (parent < 0)
+        return error_errno(error, "open the folder of %s", base);
+    if (copy_tree(arena, AT_FDCWD, original, parent, path_name(base), COPY_AS_OUTPUT, error) < 0 ||
+        put_program(arena, base, error) < 0)
+        return -1;
+    return file_write_atomically(arena, path_join(arena, base, GUARD), GUARD_TEXT,
+                                 strlen(GUARD_TEXT), error);
+}
+
+static bool is_private(Arena *arena, const char *base)
+{
+    return access(path_join(arena, base, GUARD), F_OK) == 0;
+}
+
+static int make_copy(Arena *arena, const char *original, const char *root, const char *base,
+                     Error *error)
+{
+    /* conda-forge's helper programs look for their libraries at $ORIGIN/../../../../lib. */
+    const char *libraries = path_normalize(arena, path_join(arena, original, "../../../../lib"));
+    const char *link = path_join(arena, root, "lib");
+    if (folder_make(arena, path_parent(arena, base), 0755, error) < 0)
+        return -1;
+    if (access(libraries, F_OK) == 0 && symlink(libraries, link) < 0 && errno != EEXIST)
+        return error_errno(error, "make the link %s", link);
+
+    const char *temporary = file_temporary_name(arena, base);
+    int status = fill(arena, original, temporary, error);
+    if (status == 0 && !is_private(arena, base))
+        status = folder_remove_path(arena, base, error);
+    /* Another Spinney may have been faster. */
+    if (status == 0 && rename(temporary, base) < 0 && !is_private(arena, base))
+        status = error_errno(error, "rename %s", temporary);
+    folder_remove_path(arena, temporary, &(Error){0}); /* the first failure is the one to tell */
+    return status;
+}
+
+int install_base_prepare(Arena *arena, const char *original, Text *lines, Error *error)
+{
+    const char *base = original = path_resolve(arena, original);
+    if (access(path_join(arena, original, "linux-sandbox"), F_OK) < 0)
+        return error_errno(error, "%s is not an install base of Bazel for Linux: linux-sandbox",
+                           original);
+    const char *root = NULL;
+    if (!is_private(arena, original)) {
+        root = choose_root(arena, original, error);
+        if (!root)
+            return -1;
+        base = arena_printf(arena, "%s/share/bazel/install/%s", root, path_name(original));
+    }
+    if (strpbrk(base, "\r\n"))
+        return error_set(error, EINVAL, "%s: a .bazelrc cannot hold a line end in a path", base);
+    int status = !root || is_private(arena, base) ? put_program(arena, base, error)
+                                                  : make_copy(arena, original, root, base, error);
+    if (status < 0)
+        return -1;
+
+    text_printf(lines, "startup --install_base=%s\n", bazel_rc_word(arena, base));
+    text_printf(lines, "import %s\n", bazel_rc_word(arena, path_join(arena, base, GUARD)));
+    /* Named, it must work. `local` is for the actions whose tags forbid a sandbox. */
+    text_add(lines, "build --spawn_strategy=linux-sandbox,local\n");
+    return 0;
+}

@@ -1,0 +1,164 @@
+#include "bazel/log/action.h"
+
+#include <sys/stat.h>
+
+#include "base/path.h"
+#include "bazel/log/digest.h"
+#include "bazel/names/exec_root.h"
+#include "proto/action.h"
+#include "proto/codec/message.h"
+
+bool logged_maps_paths(const LoggedSpawn *spawn)
+{
+    for (size_t i = 0; i < spawn->n_command_args; i++)
+        if (strstr(spawn->command_args[i], "bazel-out/cfg/"))
+            return true;
+    return false;
+}
+
+static mode_t type_of(Arena *arena, const Action *action, const char *source)
+{
+    struct stat status;
+    return stat(path_join(arena, action->exec_root, source), &status) < 0 ? 0
+                                                                          : status.st_mode & S_IFMT;
+}
+
+/* Each build removes the execroot's links to what it does not need. */
+static const char *locate(Arena *arena, const Action *action, const char *name)
+{
+    if (type_of(arena, action, name))
+        return name;
+    const char *home = exec_path_within_external(name) ? action->output_base : action->workspace;
+    const char *source = path_join(arena, home, name);
+    return !exec_path_within_configuration(name) && type_of(arena, action, source) ? source : NULL;
+}
+
+/* Of a runfile, the binary and JSON logs name only its place in a tree that may not be on disk. */
+static const char *locate_input(Arena *arena, const Action *action, const char *path)
+{
+    const char *name = exec_path_within_runfiles(path);
+    if (!name || type_of(arena, action, path))
+        return locate(arena, action, path);
+    const char *owner = arena_bytes(arena, path, name - path - strlen(BAZEL_RUNFILES "/"));
+    if (string_equal(name, "_repo_mapping"))
+        return locate(arena, action, arena_printf(arena, "%s.repo_mapping", owner));
+    const char *in_main = path_beneath(name, path_name(action->exec_root));
+    name = in_main ? in_main : exec_path_of_repository(arena, name);
+    const char *within = exec_path_within_configuration(owner) ?: owner;
+    const char *generated = arena_printf(arena, "%.*s%s", (int)(within - owner), owner, name);
+    return locate(arena, action, generated) ?: locate(arena, action, name);
+}
+
+static bool is_empty_file(const LoggedFile *file)
+{
+    return !file->folder && (!file->digest || file->digest->size_bytes == 0);
+}
+
+/* NULL for a folder that is staged through its files, which follow it. */
+static Input *input_of(Arena *arena, const Action *action, LoggedFile *file, const LoggedFile *next)
+{
+    if (file->folder && next && path_beneath(next->path, file->path))
+        return NULL;
+    Input *input = message_new(arena, &input__descriptor);
+    input->tool = file->is_tool;
+    if (*file->symlink_target_path) {
+        input->origin_case = INPUT__ORIGIN_SYMLINK_TARGET;
+        input->symlink_target = file->symlink_target_path;
+        return input;
+    }
+
+    const char *name = *file->source ? file->source : file->path;
+    const char *found = locate_input(arena, action, name);
+    if (!found && is_empty_file(file)) {
+        input->origin_case = INPUT__ORIGIN_CONTENT;
+        return input;
+    }
+    input->origin_case = INPUT__ORIGIN_SOURCE;
+    input->source = file->source = found ?: name;
+    return input;
+}
+
+/* Tells from what the spawn made whether an output is a file, a folder or a link. */
+static void settle_output(Arena *arena, const Action *action, const LoggedSpawn *spawn,
+                          Output *output)
+{
+    for (size_t i = 0; i < spawn->n_actual_outputs; i++) {
+        const LoggedFile *made = spawn->actual_outputs[i];
+        const char *rest = path_beneath(made->path, output->path);
+        if (rest) {
+            output->optional = false;
+            output->directory = *rest || made->folder;
+            output->symlink = !*rest && *made->symlink_target_path;
+            return;
+        }
+    }
+    /* It was not made, or it is an empty folder, which only a compact log shows. */
+    output->directory = type_of(arena, action, output->path) == S_IFDIR;
+}
+
+static void map_paths(Arena *arena, Action *action)
+{
+    for (size_t i = 0; i < action->n_inputs; i++)
+        action->inputs[i]->path = exec_path_mapped(arena, action->inputs[i]->path);
+    for (size_t i = 0; i < action->n_outputs; i++) {
+        Output *output = action->outputs[i];
+        output->destination = output->path;
+        output->path = exec_path_mapped(arena, output->path);
+    }
+}
+
+void logged_outline_action(Arena *arena, const LoggedSpawn *spawn, Action *action)
+{
+    action->label = spawn->target_label;
+    action->mnemonic = spawn->mnemonic;
+    action->args = spawn->command_args;
+    action->n_args = spawn->n_command_args;
+    action->timeout_millis = spawn->timeout_millis > 0 ? spawn->timeout_millis : 0;
+    for (size_t i = 0; i < spawn->n_environment_variables; i++)
+        action_setenv(arena, action, spawn->environment_variables[i]->name,
+                      spawn->environment_variables[i]->value);
+    action->n_inputs = action->n_outputs = 0;
+    for (size_t i = 0; i < spawn->n_listed_outputs; i++) {
+        Output *output = message_new(arena, &output__descriptor);
+        output->path = spawn->listed_outputs[i];
+        output->optional = true;
+        ARENA_PUSH(arena, action->outputs, action->n_outputs, output);
+    }
+}
+
+void logged_fill_action(Arena *arena, LoggedSpawn *spawn, Action *action)
+{
+    logged_outline_action(arena, spawn, action);
+    for (size_t i = 0; i < spawn->n_inputs; i++) {
+        LoggedFile *file = spawn->inputs[i];
+        const LoggedFile *next = i + 1 < spawn->n_inputs ? spawn->inputs[i + 1] : NULL;
+        Input *input = input_of(arena, action, file, next);
+        if (!input)
+            continue;
+        input->path = file->path;
+        if (input->origin_case != INPUT__ORIGIN_SOURCE)
+            file->source = "";
+        ARENA_PUSH(arena, action->inputs, action->n_inputs, input);
+    }
+    for (size_t i = 0; i < action->n_outputs; i++)
+        settle_output(arena, action, spawn, action->outputs[i]);
+    if (logged_maps_paths(spawn))
+        map_paths(arena, action);
+}
+
+Strings logged_changed_inputs(Arena *arena, const LoggedSpawn *spawn, const Action *action)
+{
+    Strings changes = {0};
+    for (size_t i = 0; i < spawn->n_inputs; i++) {
+        const LoggedFile *file = spawn->inputs[i];
+        if (file->folder || !*file->source)
+            continue;
+        Likeness likeness =
+            digest_compare(arena, file, path_join(arena, action->exec_root, file->source));
+        if (likeness >= LIKENESS_DIFFERENT)
+            strings_add(arena, &changes,
+                        arena_printf(arena, "%s %s", file->path,
+                                     likeness == LIKENESS_ABSENT ? "is gone" : "has changed"));
+    }
+    return changes;
+}

@@ -1,0 +1,19 @@
+/* From a spawn in an execution log to an Action, given the execroot that the build left. */
+#pragma once
+
+#include "base/string_list.h"
+#include "bazel/log/exec_log.pb-c.h"
+#include "proto/action.pb-c.h"
+
+/* Fills in all but the inputs, and looks at no file. Every output is optional. */
+void logged_outline_action(Arena *arena, const LoggedSpawn *spawn, Action *action);
+
+/* Fills in all of an Action that has its three folders, and notes in the spawn where each input
+ * was. */
+void logged_fill_action(Arena *arena, LoggedSpawn *spawn, Action *action);
+
+/* Under --experimental_output_paths=strip, the command sees "cfg" for every configuration. */
+bool logged_maps_paths(const LoggedSpawn *spawn);
+
+/* For each input that is no longer as it was logged: "PATH has changed", "PATH is gone". */
+Strings logged_changed_inputs(Arena *arena, const LoggedSpawn *spawn, const Action *action);

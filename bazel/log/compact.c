@@ -1,0 +1,325 @@
+#include "bazel/log/compact.h"
+
+#include "base/path.h"
+#include "base/string_list.h"
+#include "bazel/names/exec_root.h"
+#include "proto/codec/message.h"
+
+enum {
+    MOST_FILES = 10 * 1000 * 1000 /* of one spawn; a few sets can multiply into far more */
+};
+
+typedef struct {
+    const CompactEntry **items;
+    size_t count;
+} Entries;
+
+/* The files of one spawn by their paths. A later one replaces an earlier one. */
+typedef struct {
+    Arena *arena;
+    const CompactIndex *index;
+    Table files;
+    size_t placed;
+    Error *error;
+} Expansion;
+
+int compact_add(Arena *arena, CompactIndex *index, CompactEntry *entry, Error *error)
+{
+    if (entry->kind_case == COMPACT_ENTRY__KIND_INVOCATION)
+        index->invocation = entry->invocation;
+    if (!index->invocation)
+        return error_set(error, EINVAL, "a compact log starts by describing the invocation");
+    if (entry->id)
+        table_insert_bytes(arena, &index->entries, &entry->id, sizeof(entry->id), NULL)->value =
+            entry;
+    return 0;
+}
+
+static const CompactEntry *look_up(const CompactIndex *index, uint32_t id, Error *error)
+{
+    const TableEntry *found = table_find_bytes(&index->entries, &id, sizeof(id));
+    if (!found)
+        error_describe(error, EINVAL, "entry %u is referred to, but was not given", id);
+    return found ? found->value : NULL;
+}
+
+/* NULL unless the entry is a file, a folder or a link. */
+static const char *path_of(const CompactEntry *entry, Error *error)
+{
+    if (entry->kind_case == COMPACT_ENTRY__KIND_FILE)
+        return entry->file->path;
+    if (entry->kind_case == COMPACT_ENTRY__KIND_DIRECTORY)
+        return entry->directory->path;
+    if (entry->kind_case == COMPACT_ENTRY__KIND_SYMLINK)
+        return entry->symlink->path;
+    error_describe(error, EINVAL, "entry %u is referred to as a file, but is none", entry->id);
+    return NULL;
+}
+
+static uint32_t id_of_output(const CompactEntry__Output *output)
+{
+    return output->output_id ?: output->file_id ?: output->directory_id ?: output->unresolved_symlink_id;
+}
+
+LoggedSpawn *compact_outline(Arena *arena, const CompactIndex *index,
+                             const CompactEntry__Spawn *entry, Error *error)
+{
+    LoggedSpawn *spawn = message_new(arena, &logged_spawn__descriptor);
+    spawn->command_args = entry->args;
+    spawn->n_command_args = entry->n_args;
+    spawn->environment_variables = entry->env_vars;
+    spawn->n_environment_variables = entry->n_env_vars;
+    spawn->timeout_millis = entry->timeout_millis;
+    spawn->mnemonic = entry->mnemonic;
+    spawn->runner = entry->runner;
+    spawn->cache_hit = entry->cache_hit;
+    spawn->status = entry->status;
+    spawn->exit_code = entry->exit_code;
+    spawn->target_label = entry->target_label;
+    for (size_t i = 0; i < entry->n_outputs; i++) {
+        const char *path = entry->outputs[i]->invalid_output_path;
+        uint32_t id = id_of_output(entry->outputs[i]);
+        const CompactEntry *made = id ? look_up(index, id, error) : NULL;
+        if (id && (!made || !(path = path_of(made, error))))
+            return NULL;
+        ARENA_PUSH(arena, spawn->listed_outputs, spawn->n_listed_outputs, path);
+    }
+    return spawn;
+}
+
+/* The sets that `id` reaches, each once and after those it includes. Sets nest too deep to recurse.
+ */
+static int flatten(Expansion *expansion, uint32_t id, CompactEntry__KindCase kind, Entries *out)
+{
+    struct Step {
+        const CompactEntry *set;
+        size_t done;
+    } *stack = NULL;
+    size_t depth = 0;
+    Table seen = {0};
+    while (id || depth) {
+        bool added = false;
+        if (id)
+            table_insert_bytes(expansion->arena, &seen, &id, sizeof(id), &added);
+        if (added) {
+            const CompactEntry *set = look_up(expansion->index, id, expansion->error);
+            if (!set)
+                return -1;
+            if (set->kind_case != kind)
+                return error_set(expansion->error, EINVAL, "entry %u is not the set it should be",
+                                 id);
+            ARENA_PUSH(expansion->arena, stack, depth, (struct Step){set, 0});
+        }
+        if (!depth)
+            break;
+        struct Step *top = &stack[depth - 1];
+        bool links = kind == COMPACT_ENTRY__KIND_LINK_SET;
+        const uint32_t *inner = links ? top->set->link_set->transitive_set_ids
+                                      : top->set->input_set->transitive_set_ids;
+        size_t count = links ? top->set->link_set->n_transitive_set_ids
+                             : top->set->input_set->n_transitive_set_ids;
+        id = 0;
+        if (top->done < count)
+            id = inner[top->done++];
+        else
+            ARENA_PUSH(expansion->arena, out->items, out->count, stack[--depth].set);
+    }
+    return 0;
+}
+
+static int add_members(Expansion *expansion, const uint32_t *ids, size_t count, Table *seen,
+                       Entries *out)
+{
+    for (size_t i = 0; i < count; i++) {
+        const CompactEntry *member = look_up(expansion->index, ids[i], expansion->error);
+        bool added;
+        if (!member)
+            return -1;
+        table_insert_bytes(expansion->arena, seen, &ids[i], sizeof(ids[i]), &added);
+        if (added)
+            ARENA_PUSH(expansion->arena, out->items, out->count, member);
+    }
+    return 0;
+}
+
+static int members_of(Expansion *expansion, uint32_t set_id, Entries *out)
+{
+    Entries sets = {0};
+    Table seen = {0};
+    if (flatten(expansion, set_id, COMPACT_ENTRY__KIND_INPUT_SET, &sets) < 0)
+        return -1;
+    for (size_t i = 0; i < sets.count; i++) {
+        const CompactEntry__InputSet *set = sets.items[i]->input_set;
+        if (add_members(expansion, set->input_ids, set->n_input_ids, &seen, out) < 0 ||
+            add_members(expansion, set->file_ids, set->n_file_ids, &seen, out) < 0 ||
+            add_members(expansion, set->directory_ids, set->n_directory_ids, &seen, out) < 0 ||
+            add_members(expansion, set->unresolved_symlink_ids, set->n_unresolved_symlink_ids,
+                        &seen, out) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static LoggedFile *put(Expansion *expansion, const char *path, const char *source,
+                       LoggedDigest *digest)
+{
+    LoggedFile *file = message_new(expansion->arena, &logged_file__descriptor);
+    file->path = path;
+    if (source && !string_equal(source, path))
+        file->source = source;
+    file->digest = digest;
+    if (digest)
+        digest->hash_function_name = expansion->index->invocation->hash_function_name;
+    table_insert(expansion->arena, &expansion->files, path, NULL)->value = file;
+    expansion->placed++;
+    return file;
+}
+
+/* Puts a file, a folder or a link at `path`, or where it really is if that is NULL. */
+static int place(Expansion *expansion, const CompactEntry *entry, const char *path)
+{
+    const char *source = path_of(entry, expansion->error);
+    if (!source)
+        return -1;
+    if (expansion->placed > MOST_FILES)
+        return error_set(expansion->error, EINVAL, "the spawn has more than %d files", MOST_FILES);
+    path = path ?: source;
+    if (entry->kind_case == COMPACT_ENTRY__KIND_FILE) {
+        put(expansion, path, source, entry->file->digest);
+    } else if (entry->kind_case == COMPACT_ENTRY__KIND_SYMLINK) {
+        put(expansion, path, source, NULL)->symlink_target_path = entry->symlink->target_path;
+    } else {
+        put(expansion, path, source, NULL)->folder = true;
+        for (size_t i = 0; i < entry->directory->n_files; i++) {
+            const CompactEntry__File *file = entry->directory->files[i];
+            put(expansion, path_join(expansion->arena, path, file->path),
+                path_join(expansion->arena, source, file->path), file->digest);
+        }
+    }
+    return 0;
+}
+
+/* Bazel's "short path": an exec path without its configuration. */
+static const char *short_path(const char *exec_path)
+{
+    return exec_path_within_configuration(exec_path) ?: exec_path;
+}
+
+/* `name` starts at the main repository's folder in the tree, and with "../" for any other. */
+static const char *in_tree(const Expansion *expansion, const CompactEntry__RunfilesTree *tree,
+                           const char *name)
+{
+    const char *other = string_after(name, "../");
+    const char *main = expansion->index->invocation->workspace_runfiles_directory;
+    return path_join(expansion->arena, tree->path,
+                     other ?: path_join(expansion->arena, main, name));
+}
+
+static int place_links(Expansion *expansion, const CompactEntry__RunfilesTree *tree, bool at_root)
+{
+    Entries sets = {0};
+    uint32_t id = at_root ? tree->root_symlinks_id : tree->symlinks_id;
+    if (flatten(expansion, id, COMPACT_ENTRY__KIND_LINK_SET, &sets) < 0)
+        return -1;
+    for (size_t i = 0; i < sets.count; i++) {
+        const CompactEntry__LinkSet *set = sets.items[i]->link_set;
+        for (size_t j = 0; j < set->n_direct_entries; j++) {
+            const char *name = set->direct_entries[j]->key;
+            const CompactEntry *target =
+                look_up(expansion->index, set->direct_entries[j]->value, expansion->error);
+            const char *path = at_root ? path_join(expansion->arena, tree->path, name)
+                                       : in_tree(expansion, tree, name);
+            if (!target || place(expansion, target, path) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+static int place_artifacts(Expansion *expansion, const CompactEntry__RunfilesTree *tree)
+{
+    Entries members = {0};
+    if (members_of(expansion, tree->input_set_id, &members) < 0)
+        return -1;
+    for (size_t i = 0; i < members.count; i++) {
+        const CompactEntry *member = members.items[i];
+        const char *path = path_of(member, expansion->error);
+        if (!path)
+            return -1;
+        const char *name = short_path(path), *other = exec_path_within_external(name);
+        if (other && place(expansion, member, path_join(expansion->arena, tree->path, other)) < 0)
+            return -1;
+        if ((!other || tree->legacy_external_runfiles) &&
+            place(expansion, member, in_tree(expansion, tree, name)) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* The parts are placed in the order in which Bazel lets them replace each other. */
+static int place_runfiles(Expansion *expansion, const CompactEntry__RunfilesTree *tree)
+{
+    size_t first = expansion->files.count;
+    if (place_links(expansion, tree, false) < 0 || place_artifacts(expansion, tree) < 0)
+        return -1;
+    for (size_t i = 0; i < tree->n_empty_files; i++)
+        put(expansion, in_tree(expansion, tree, tree->empty_files[i]), NULL, NULL);
+    if (place_links(expansion, tree, true) < 0)
+        return -1;
+    if (tree->repo_mapping_manifest)
+        put(expansion, path_join(expansion->arena, tree->path, "_repo_mapping"), NULL,
+            tree->repo_mapping_manifest->digest);
+
+    /* Bazel sees to it that the main repository has a folder, since tests start there. */
+    const char *main = in_tree(expansion, tree, "");
+    for (size_t i = first; i < expansion->files.count; i++)
+        if (path_beneath(expansion->files.entries[i].key, main))
+            return 0;
+    put(expansion, in_tree(expansion, tree, ".runfile"), NULL, NULL);
+    return 0;
+}
+
+static int place_set(Expansion *expansion, uint32_t set_id)
+{
+    Entries members = {0};
+    if (members_of(expansion, set_id, &members) < 0)
+        return -1;
+    for (size_t i = 0; i < members.count; i++) {
+        const CompactEntry *member = members.items[i];
+        bool tree = member->kind_case == COMPACT_ENTRY__KIND_RUNFILES_TREE;
+        if ((tree ? place_runfiles(expansion, member->runfiles_tree)
+                  : place(expansion, member, NULL)) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int compact_expand(Arena *arena, const CompactIndex *index, const CompactEntry__Spawn *entry,
+                   LoggedSpawn *spawn, Error *error)
+{
+    if (!index->invocation)
+        return error_set(error, EINVAL, "a compact log starts by describing the invocation");
+    if (index->invocation->sibling_repository_layout)
+        return error_set(error, ENOTSUP,
+                         "--experimental_sibling_repository_layout is not supported");
+    Expansion inputs = {.arena = arena, .index = index, .error = error};
+    Expansion tools = inputs, outputs = inputs;
+    if (place_set(&inputs, entry->input_set_id) < 0 || place_set(&tools, entry->tool_set_id) < 0)
+        return -1;
+    for (size_t i = 0; i < inputs.files.count; i++) {
+        LoggedFile *file = inputs.files.entries[i].value;
+        file->is_tool = table_find(&tools.files, file->path) != NULL;
+        ARENA_PUSH(arena, spawn->inputs, spawn->n_inputs, file);
+    }
+
+    for (size_t i = 0; i < entry->n_outputs; i++) {
+        uint32_t id = id_of_output(entry->outputs[i]);
+        const CompactEntry *made = id ? look_up(index, id, error) : NULL;
+        if (id && (!made || place(&outputs, made, NULL) < 0))
+            return -1;
+    }
+    for (size_t i = 0; i < outputs.files.count; i++)
+        ARENA_PUSH(arena, spawn->actual_outputs, spawn->n_actual_outputs,
+                   outputs.files.entries[i].value);
+    return 0;
+}

@@ -1,0 +1,93 @@
+#include "bazel/names/label.h"
+
+#include <fnmatch.h>
+
+#include "base/path.h"
+#include "base/string_list.h"
+#include "bazel/names/exec_root.h"
+
+bool label_parse(Arena *arena, const char *text, Label *out)
+{
+    const char *repository = text + strspn(text, "@");
+    const char *slashes = strstr(repository, "//");
+    if (!slashes || (*text != '@' && slashes != text))
+        return false;
+    const char *package = slashes + strlen("//");
+    const char *colon = strchrnul(package, ':');
+    out->repository = arena_bytes(arena, repository, slashes - repository);
+    out->package = arena_bytes(arena, package, colon - package);
+    out->name = *colon ? colon + 1 : path_name(out->package);
+    return true;
+}
+
+const char *label_format(Arena *arena, const Label *label)
+{
+    const char *at_signs = "";
+    if (*label->repository) /* only a canonical name has these characters */
+        at_signs = strpbrk(label->repository, "~+") ? "@@" : "@";
+    return arena_printf(arena, "%s%s//%s:%s", at_signs, label->repository, label->package,
+                        label->name);
+}
+
+const char *label_normalize(Arena *arena, const char *text)
+{
+    Label label;
+    return label_parse(arena, text, &label) ? label_format(arena, &label) : text;
+}
+
+const char *label_package(Arena *arena, const char *label)
+{
+    return arena_bytes(arena, label, strcspn(label, ":"));
+}
+
+const char *label_name(const char *label)
+{
+    const char *colon = strchr(label, ':');
+    return colon ? colon + 1 : label;
+}
+
+const char *label_folder(Arena *arena, const Label *label)
+{
+    const char *root = *label->repository ? exec_path_of_repository(arena, label->repository) : "";
+    return path_join(arena, root, label->package);
+}
+
+bool label_matches(Arena *arena, const char *pattern, const char *label)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    Label wanted, target;
+    if (!label_parse(&scratch, pattern, &wanted) || !label_parse(&scratch, label, &target) ||
+        !string_equal(wanted.repository, target.repository))
+        return false;
+    if (string_equal(path_name(wanted.package), "...")) {
+        const char *top = path_parent(&scratch, wanted.package);
+        return !*top || path_beneath(target.package, top);
+    }
+    return string_equal(wanted.package, target.package) &&
+           (string_ends_with(pattern, ":all") || fnmatch(wanted.name, target.name, 0) == 0);
+}
+
+static bool admits(Arena *arena, const char *entry, const char *package)
+{
+    if (string_equal(entry, "//visibility:public"))
+        return true;
+    const char *admitted = label_package(arena, entry);
+    if (string_equal(label_name(entry), "__subpackages__"))
+        return path_beneath(package, admitted);
+    return string_equal(label_name(entry), "__pkg__") && string_equal(admitted, package);
+}
+
+bool label_is_visible(Arena *arena, const char *label, const char *const *visibility, size_t count,
+                      const char *from_package)
+{
+    if (string_equal(label_package(arena, label), from_package))
+        return true;
+    bool visible = false;
+    for (size_t i = 0; i < count; i++) {
+        const char *excluded = string_after(visibility[i], "-");
+        if (excluded && admits(arena, excluded, from_package))
+            return false;
+        visible = visible || admits(arena, visibility[i], from_package);
+    }
+    return visible;
+}

@@ -1,0 +1,38 @@
+/* A diagnosis in the making, and how a rule adds a finding to it. */
+#pragma once
+
+#include "base/string_list.h"
+#include "base/table.h"
+#include "diagnosis/layout.h"
+#include "proto/diagnosis.pb-c.h"
+
+typedef struct {
+    Arena *arena;
+    const Record *record;
+    Layout layout; /* layout_display gives a path as findings show it */
+    Diagnosis *diagnosis;
+    const char *subject; /* how messages begin: the label, or "the command" */
+    Table reported;      /* rule and path */
+} DiagnosisBuilder;
+
+DiagnosisBuilder diagnosis_begin(Arena *arena, const Record *record);
+
+/*
+ * Adds a finding about `path`, as it is displayed, with the label, the mnemonic, a cause of rule
+ * and path, and, unless `access` is NULL, the program and its process chain. The caller words it.
+ * Returns NULL if the rule has already reported that path.
+ */
+Finding *diagnosis_add(DiagnosisBuilder *builder, const char *rule, Finding__Level level,
+                       const char *path, const Access *access);
+
+/* Whether a rule has reported a path. */
+bool diagnosis_has(const DiagnosisBuilder *builder, const char *rule, const char *path);
+
+/* The process that made an access, or the one that it was forked from, which has the arguments. */
+const Process *diagnosis_process(const DiagnosisBuilder *builder, const Access *access);
+
+/* The name of its program: "python3". */
+const char *diagnosis_program(const DiagnosisBuilder *builder, const Access *access);
+
+/* The programs that led to it, outermost first: "bash", "python3 py/gen.py". */
+Strings diagnosis_chain(const DiagnosisBuilder *builder, const Access *access);

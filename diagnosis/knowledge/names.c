@@ -1,0 +1,65 @@
+#include "diagnosis/knowledge/names.h"
+
+#include <ctype.h>
+
+#include "base/path.h"
+#include "base/string_list.h"
+
+bool path_is_in_pycache(const char *path)
+{
+    return strstr(path, "/__pycache__/") || string_equal(path_name(path), "__pycache__") ||
+           string_after(path, "__pycache__/");
+}
+
+const char *path_of_python_source(Arena *arena, const char *path)
+{
+    if (!string_ends_with(path, ".pyc"))
+        return NULL;
+    const char *folder = path_parent(arena, path), *name = path_name(path);
+    const char *end = strrchr(name, '.');
+    if (string_equal(path_name(folder), "__pycache__")) {
+        folder = path_parent(arena, folder);
+        /* The source's name may have dots, and so may the interpreter's tag. */
+        end = strstr(name, ".cpython-") ?: strchr(name, '.');
+    }
+    return path_join(arena, folder, arena_printf(arena, "%.*s.py", (int)(end - name), name));
+}
+
+bool path_is_shared_library(const char *path)
+{
+    const char *version = strstr(path_name(path), ".so.");
+    return string_ends_with(path, ".so") || (version && isdigit((unsigned char)version[4]));
+}
+
+bool name_is_searched_upwards(const char *name)
+{
+    static const char *const names[] = {
+        /* Version control and editors. */
+        ".git", ".hg", ".svn", ".jj", ".gitignore", ".ignore", ".editorconfig",
+        /* JavaScript. */
+        "package.json", "tsconfig.json", "jsconfig.json", ".npmrc", ".nvmrc", ".babelrc",
+        "babel.config.js", "babel.config.json", ".browserslistrc", ".eslintrc", ".eslintrc.js",
+        ".eslintrc.json", "eslint.config.js", ".prettierrc", "pnpm-workspace.yaml",
+        /* Python. */
+        "pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "pyvenv.cfg", ".python-version",
+        "ruff.toml", ".ruff.toml", ".flake8", "mypy.ini", ".pylintrc",
+        /* Others. */
+        "Cargo.toml", "rust-toolchain", "rust-toolchain.toml", "rustfmt.toml", ".rustfmt.toml",
+        "go.mod", "go.work", "Gemfile", ".ruby-version", ".tool-versions", ".clang-format",
+        ".clang-tidy", ".shellcheckrc", "global.json", "WORKSPACE", "WORKSPACE.bazel",
+        "MODULE.bazel"};
+    return strings_contain(names, COUNT_OF(names), name);
+}
+
+bool name_suggests_settings(const char *name)
+{
+    static const char *const suffixes[] = {".json", ".toml", ".yaml",   ".yml",       ".ini",
+                                           ".cfg",  ".conf", ".config", ".config.js", "rc"};
+    return *name == '.' || string_ends_with_any(name, suffixes, COUNT_OF(suffixes));
+}
+
+const char *name_stem(Arena *arena, const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return dot && dot > name ? arena_bytes(arena, name, dot - name) : name;
+}

@@ -1,0 +1,23 @@
+/* What tools mean by the names of certain files. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/table.h"
+
+/* Whether a path is a __pycache__ folder or lies in one. */
+bool path_is_in_pycache(const char *path);
+
+/* "a/__pycache__/b.cpython-311.pyc" and "a/b.pyc" give "a/b.py". NULL for any other file. */
+const char *path_of_python_source(Arena *arena, const char *path);
+
+bool path_is_shared_library(const char *path);
+
+/* Whether tools are known to look for this name in one folder after another, upwards. */
+bool name_is_searched_upwards(const char *name);
+
+/* Whether it looks like settings: a dot file, or JSON, TOML, YAML and the like. */
+bool name_suggests_settings(const char *name);
+
+/* A file's name without its last extension. */
+const char *name_stem(Arena *arena, const char *name);

@@ -1,0 +1,36 @@
+/* What is kept of each Record once it has been diagnosed: memory follows the findings. */
+#pragma once
+
+#include "base/table.h"
+#include "diagnosis/report/coverage.h"
+#include "diagnosis/rules/unused.h"
+
+enum {
+    REPORT_UNUSED_EXAMPLES = 20
+};
+
+/* The result does not depend on the order of the calls. Nothing is borrowed from an argument. */
+typedef struct {
+    Arena *arena;
+    Report *report;
+    CoverageBuilder coverage;
+    Table findings;        /* by identity */
+    Table note_targets;    /* from a note's cause to the number of targets that have it */
+    Table strings;         /* so that a phrase in 100,000 findings is held once */
+    Table mnemonics;       /* to StagingCost */
+    Table shared_parts;    /* the names that Records refer to */
+    const char *workspace; /* where the Records say that it was */
+} ReportBuilder;
+
+ReportBuilder report_begin(Arena *arena);
+
+/* Adding a Record again changes nothing. */
+void report_add_record(ReportBuilder *builder, const Record *record, const Diagnosis *diagnosis);
+
+/* Once for each target, after all of its Records: the causes of its notes, and its unused inputs.
+ */
+void report_add_notes(ReportBuilder *builder, const Table *causes);
+void report_add_unused(ReportBuilder *builder, const UnusedOfTarget *unused);
+
+/* Puts the findings, in no order yet, and the costs into the Report. */
+void report_close(ReportBuilder *builder);

@@ -1,0 +1,201 @@
+#include "diagnosis/rules/path_rules.h"
+
+#include <sys/param.h>
+
+#include "base/path.h"
+#include "diagnosis/access.h"
+#include "diagnosis/rules/prefix_rules.h"
+#include "spawn/policy/match.h"
+
+static const struct {
+    Finding__Level level;
+    const char *verb;
+} decisions[] = {
+    [PATH_RULE__DECISION__ALLOW] = {FINDING__LEVEL__NOTE, "allows"},
+    [PATH_RULE__DECISION__WARN] = {FINDING__LEVEL__WARNING, "warns of"},
+    [PATH_RULE__DECISION__FORBIDDEN] = {FINDING__LEVEL__ERROR, "forbids"},
+};
+
+typedef struct {
+    DiagnosisBuilder *builder;
+    const PathRule **rules; /* those that concern this action */
+    size_t count;
+    Table uses;   /* from a path, as findings show it, to its Uses */
+    Table judged; /* from a path to 1 + the gravest level that a rule gave a finding about it */
+} Review;
+
+typedef struct {
+    Strings spellings;
+    Table programs; /* from each to the first Access that it made */
+} Uses;
+
+static const char *cite_path_rule(Arena *arena, const PathRule *rule)
+{
+    return rules_cite(arena, rule->file, rule->line,
+                      arena_printf(arena, "%s this", decisions[rule->decision].verb),
+                      rule->justification);
+}
+
+static void add_spelling(const DiagnosisBuilder *builder, Strings *spellings, const char *shown)
+{
+    if (strings_contain(spellings->items, spellings->count, shown))
+        return;
+    strings_add(builder->arena, spellings, shown);
+    const char *in_home = path_beneath(shown, "~");
+    if (in_home)
+        strings_add(builder->arena, spellings,
+                    path_join(builder->arena, builder->record->home, in_home));
+}
+
+/* Looking for a file, or at its attributes, is no use of it: tools probe far and wide. */
+static bool is_use(const Access *access)
+{
+    return !access->error && *access->requested && access->operation != ACCESS__OPERATION__STAT &&
+           access->operation != ACCESS__OPERATION__READLINK;
+}
+
+static void index_uses(Review *review)
+{
+    DiagnosisBuilder *builder = review->builder;
+    Arena *arena = builder->arena;
+    const Trace *trace = builder->record->trace;
+    for (size_t i = 0; i < trace->n_accesses; i++) {
+        Access *access = trace->accesses[i];
+        if (!is_use(access))
+            continue;
+        const char *shown = layout_display(&builder->layout, access_path(access));
+        TableEntry *entry = table_insert(arena, &review->uses, shown, NULL);
+        Uses *uses = entry->value = entry->value ?: ARENA_NEW(arena, Uses);
+        add_spelling(builder, &uses->spellings, shown);
+        if (*access->resolved && !strstr(access->requested, "/.."))
+            add_spelling(builder, &uses->spellings,
+                         layout_display(&builder->layout, access->requested));
+        entry = table_insert(arena, &uses->programs, diagnosis_program(builder, access), NULL);
+        entry->value = entry->value ?: access;
+    }
+}
+
+static const PathRule *strictest(const Review *review, const Strings *spellings,
+                                 const char *program, const char *finding_rule)
+{
+    const PathRule *found = NULL;
+    for (size_t i = 0; i < review->count; i++) {
+        const PathRule *rule = review->rules[i];
+        PathRule__Decision decision = rule->decision;
+        if ((!found || decision > found->decision) &&
+            path_rule_selects(rule, program, finding_rule) && path_rule_covers(rule, spellings))
+            found = rule;
+    }
+    return found;
+}
+
+/* One finding stands for every program that used the path, so a rule for one excuses no other. */
+static const PathRule *rule_for_finding(const Review *review, const Finding *finding,
+                                        const char *path)
+{
+    const Uses *uses = table_get(&review->uses, path);
+    if (!uses) {
+        Strings spellings = {0};
+        add_spelling(review->builder, &spellings, path);
+        return strictest(review, &spellings, finding->program, finding->rule);
+    }
+    const PathRule *found = strictest(review, &uses->spellings, finding->program, finding->rule);
+    bool all = found != NULL;
+    for (size_t i = 0; i < uses->programs.count; i++) {
+        const PathRule *rule =
+            strictest(review, &uses->spellings, uses->programs.entries[i].key, finding->rule);
+        all = all && rule;
+        if (rule && (!found || rule->decision > found->decision))
+            found = rule;
+    }
+    return found && (all || decisions[found->decision].level > finding->level) ? found : NULL;
+}
+
+static void judge_finding(Review *review, Finding *finding)
+{
+    Arena *arena = review->builder->arena;
+    const PathRule *rule =
+        finding->n_files ? NULL : rule_for_finding(review, finding, finding->path);
+    /* A note on a whole package is raised only by name; other rules report each file instead. */
+    for (size_t i = 0; i < finding->n_files; i++) {
+        const PathRule *other = rule_for_finding(review, finding, finding->files[i]);
+        if (other && other->n_rules && (!rule || other->decision > rule->decision)) {
+            rule = other;
+            finding->path = finding->files[i];
+        }
+    }
+    if (!rule)
+        return;
+    finding->level = decisions[rule->decision].level;
+    finding->why = arena_printf(arena, "%s%s%s", finding->why, *finding->why ? " " : "",
+                                cite_path_rule(arena, rule));
+    TableEntry *entry = table_insert(arena, &review->judged, finding->path, NULL);
+    entry->number = MAX(entry->number, 1 + (size_t)finding->level);
+}
+
+static const char *verb_of(const Access *access)
+{
+    switch (access->operation) {
+    case ACCESS__OPERATION__READ:
+        return "read";
+    case ACCESS__OPERATION__EXEC:
+        return "ran";
+    case ACCESS__OPERATION__LIST:
+        return "listed";
+    default:
+        return access_is_change(access) ? "changed" : "used";
+    }
+}
+
+static void judge_uses(Review *review, const char *path, const Uses *uses)
+{
+    DiagnosisBuilder *builder = review->builder;
+    const PathRule *rule = NULL;
+    const Access *access = NULL;
+    for (size_t i = 0; i < uses->programs.count; i++) {
+        const PathRule *other =
+            strictest(review, &uses->spellings, uses->programs.entries[i].key, "");
+        if (other && other->decision > (rule ? rule->decision : PATH_RULE__DECISION__ALLOW)) {
+            rule = other;
+            access = uses->programs.entries[i].value;
+        }
+    }
+    const TableEntry *judged = table_find(&review->judged, path);
+    if (!rule || (judged && judged->number > decisions[rule->decision].level))
+        return;
+    Finding *finding =
+        diagnosis_add(builder, FINDING_PATH_RULE, decisions[rule->decision].level, path, access);
+    if (!finding)
+        return;
+    Arena *arena = builder->arena;
+    finding->message = arena_printf(arena, "%s %s %s, which the policy %s", builder->subject,
+                                    verb_of(access), path, decisions[rule->decision].verb);
+    finding->why = cite_path_rule(arena, rule);
+    finding->fix = "do without it, or narrow the rule with `exclude` or `label`";
+    finding->cause = arena_printf(arena, FINDING_PATH_RULE " %s", rule->globs[0]);
+}
+
+static void apply_path_rules(DiagnosisBuilder *builder, const Rules *rules)
+{
+    const Action *action = builder->record->action;
+    Review review = {.builder = builder};
+    for (size_t i = 0; i < rules->n_path_rules; i++)
+        if (path_rule_concerns(builder->arena, rules->path_rules[i], action->label,
+                               action->mnemonic))
+            ARENA_PUSH(builder->arena, review.rules, review.count, rules->path_rules[i]);
+    if (review.count == 0)
+        return;
+    index_uses(&review);
+    for (size_t i = 0; i < builder->diagnosis->n_findings; i++)
+        judge_finding(&review, builder->diagnosis->findings[i]);
+    for (size_t i = 0; i < review.uses.count; i++)
+        judge_uses(&review, review.uses.entries[i].key, review.uses.entries[i].value);
+}
+
+void path_rules_apply(DiagnosisBuilder *builder, const Rules *rules)
+{
+    if (!rules)
+        return;
+    prefix_rules_apply(builder, rules);
+    apply_path_rules(builder, rules);
+}

@@ -1,0 +1,96 @@
+#include "diagnosis/rules/prefix_rules.h"
+
+#include "base/escape.h"
+#include "base/path.h"
+#include "spawn/policy/match.h"
+
+/* A process may call itself anything, so the first word is the file that was run. */
+static Strings command_of(Arena *arena, const Process *process)
+{
+    Strings command = {0};
+    strings_add(arena, &command, process->program);
+    for (size_t i = 1; i < process->n_args; i++)
+        strings_add(arena, &command, process->args[i]);
+    return command;
+}
+
+static bool was_applied(const DiagnosisBuilder *builder, const PrefixRule *rule)
+{
+    const Ruling *ruling = builder->record->ruling;
+    const char *pattern = prefix_rule_pattern(builder->arena, rule);
+    for (size_t i = 0; ruling && i < ruling->n_matched_rules; i++)
+        if (string_equal(ruling->matched_rules[i]->pattern, pattern))
+            return true;
+    return false;
+}
+
+/* What would have been different, had the rule seen this command. */
+static Finding__Level consequence(const DiagnosisBuilder *builder, const PrefixRule *rule,
+                                  const Strings *command, const char **verb)
+{
+    *verb = "names this program";
+    if (!prefix_rule_matches(rule, command))
+        return FINDING__LEVEL__NOTE;
+    if (rule->decision == RULING__DECISION__FORBIDDEN) {
+        *verb = "forbids this command";
+        return FINDING__LEVEL__ERROR;
+    }
+    if (rule->decision == RULING__DECISION__PROMPT)
+        *verb = "wants a prompt before this command";
+    else if (*rule->profile && !string_equal(rule->profile, builder->record->confinement->profile))
+        *verb =
+            arena_printf(builder->arena, "gives this command the profile \"%s\"", rule->profile);
+    else
+        return FINDING__LEVEL__NOTE;
+    return FINDING__LEVEL__WARNING;
+}
+
+static void report_escape(DiagnosisBuilder *builder, const PrefixRule *rule, uint32_t process,
+                          Table *found)
+{
+    Arena *arena = builder->arena;
+    Strings command = command_of(arena, builder->record->trace->processes[process]);
+    const char *verb, *path = layout_display(&builder->layout, command.items[0]);
+    Finding__Level level = consequence(builder, rule, &command, &verb);
+
+    Access access = ACCESS__INIT;
+    access.process = process;
+    TableEntry *entry = table_insert(arena, found, path, NULL);
+    Finding *finding = entry->value;
+    if (finding && finding->level >= level)
+        return;
+    finding = entry->value =
+        finding ?: diagnosis_add(builder, FINDING_PREFIX_RULE, level, path, &access);
+    finding->level = level;
+    finding->why = rules_cite(arena, rule->file, rule->line, verb, rule->justification);
+    bool matches = prefix_rule_matches(rule, &command);
+    command.items[0] = path_name(command.items[0]);
+    if (!matches) {
+        finding->message = arena_printf(arena, "%s ran %s, which a prefix rule names",
+                                        builder->subject, command.items[0]);
+        return;
+    }
+    finding->message =
+        arena_printf(arena, "%s ran `%s` where its prefix rule could not apply", builder->subject,
+                     escape_command(arena, command.items, rule->n_pattern));
+    finding->fix =
+        level == FINDING__LEVEL__ERROR
+            ? "do without it, or change the rule"
+            : "run it by itself, or in a script of plain commands, where rules can see it";
+}
+
+void prefix_rules_apply(DiagnosisBuilder *builder, const Rules *rules)
+{
+    const Trace *trace = builder->record->trace;
+    Table found = {0};
+    for (size_t i = 0; i < rules->n_prefix_rules; i++) {
+        const PrefixRule *rule = rules->prefix_rules[i];
+        if (was_applied(builder, rule))
+            continue;
+        /* The first process is the command itself, which the rules did see. */
+        for (uint32_t j = 1; j < trace->n_processes; j++)
+            if (!trace->processes[j]->forked &&
+                prefix_rule_names(rule, trace->processes[j]->program))
+                report_escape(builder, rule, j, &found);
+    }
+}

@@ -1,0 +1,76 @@
+/* Reads dpkg's database itself, since `dpkg -S` takes a second. */
+#include "base/file.h"
+#include "base/path.h"
+#include "base/string_list.h"
+#include "diagnosis/survey/host/packages.h"
+
+enum {
+    LARGEST_FILE = 1 << 30
+};
+
+/* The value of a field in one paragraph of the status file, or NULL. */
+static const char *field(Arena *arena, const char *paragraph, const char *name)
+{
+    for (const char *line = paragraph; line; line = strchr(line, '\n')) {
+        line += *line == '\n';
+        const char *value = string_after(line, name);
+        if (value)
+            return arena_bytes(arena, value, strcspn(value, "\n"));
+    }
+    return NULL;
+}
+
+/* "Source: gcc-12 (12.2.0-14)" has a version only if it is not the package's own. */
+static Owner *owner_of(Arena *arena, const char *paragraph, const char *package)
+{
+    const char *source = field(arena, paragraph, "Source: ") ?: package;
+    const char *version = strchr(source, '(');
+    Owner *owner = ARENA_NEW(arena, Owner);
+    owner->name = arena_bytes(arena, source, strcspn(source, " "));
+    owner->version = version ? arena_bytes(arena, version + 1, strcspn(version + 1, ")"))
+                             : field(arena, paragraph, "Version: ") ?: "unknown";
+    return owner;
+}
+
+static void take_package(Arena *arena, const char *database, const char *paragraph, Table *files)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    const char *package = field(&scratch, paragraph, "Package: ");
+    const char *architecture = field(&scratch, paragraph, "Architecture: ") ?: "";
+    if (!package)
+        return;
+    const char *plain = arena_printf(&scratch, "%s/info/%s.list", database, package);
+    const char *qualified =
+        arena_printf(&scratch, "%s/info/%s:%s.list", database, package, architecture);
+    Text list;
+    Error absent; /* a package that was removed has no list */
+    if (file_read(&scratch, plain, LARGEST_FILE, &list, &absent) < 0 &&
+        file_read(&scratch, qualified, LARGEST_FILE, &list, &absent) < 0)
+        return;
+
+    Owner *owner = NULL;
+    for (const char *line = list.bytes, *end; *line; line = *end ? end + 1 : end) {
+        end = strchrnul(line, '\n');
+        TableEntry *entry = table_find_bytes(files, line, end - line);
+        if (entry)
+            entry->value = owner = owner ?: owner_of(arena, paragraph, package);
+    }
+}
+
+bool dpkg_find_owners(Arena *arena, const char *database, Table *files)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    Text status;
+    Error absent;
+    if (file_read(&scratch, path_join(&scratch, database, "status"), LARGEST_FILE, &status,
+                  &absent) < 0 ||
+        !status.length)
+        return false;
+    for (char *paragraph = status.bytes, *end; paragraph; paragraph = end ? end + 2 : NULL) {
+        end = strstr(paragraph, "\n\n");
+        if (end)
+            *end = '\0';
+        take_package(arena, database, paragraph, files);
+    }
+    return true;
+}

@@ -1,0 +1,176 @@
+#include "diagnosis/survey/host/inventory.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/path.h"
+#include "base/string_list.h"
+#include "diagnosis/access.h"
+#include "diagnosis/knowledge/names.h"
+#include "diagnosis/survey/host/packages.h"
+#include "proto/codec/message.h"
+
+struct HostIndex {
+    Table owners;
+    bool has_manager;
+};
+
+bool inventory_counts(const Layout *layout, const Table *touched, const Access *access)
+{
+    if (!access_read(access) || *access_path(access) != '/')
+        return false;
+    Zone zone = layout_locate(layout, access_path(access)).zone;
+    /* Of the host's files, the survey keeps only inputs. */
+    return (zone == ZONE_HOST || zone == ZONE_TOOLCHAIN) &&
+           !table_find(touched, access_path(access)) && !layout_route(layout, access);
+}
+
+void inventory_note(Arena *arena, HostFiles *files, const Record *record)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    const Trace *trace = record->trace;
+    Layout layout = layout_of(&scratch, record);
+    Table touched = {0};
+    for (size_t i = 0; i < record->survey->n_touched; i++)
+        table_add(&scratch, &touched, record->survey->touched[i]->path);
+
+    const char **programs = ARENA_ARRAY(&scratch, const char *, trace->n_processes);
+    for (size_t i = 0; i < trace->n_accesses; i++) {
+        const Access *access = trace->accesses[i];
+        if (!inventory_counts(&layout, &touched, access))
+            continue;
+        TableEntry *entry = table_insert(arena, &files->programs, access_path(access), NULL);
+        if (access->operation == ACCESS__OPERATION__EXEC && !path_is_shared_library(entry->key))
+            programs[access->process] = entry->key;
+        entry->value = entry->value ?: (void *)programs[access->process];
+    }
+}
+
+/* The names under which a package may list a file: /bin is /usr/bin, and bytecode is not listed. */
+static Strings spellings_of(Arena *arena, const char *path)
+{
+    Strings spellings = {0};
+    const char *forms[] = {path, path_of_python_source(arena, path)};
+    for (size_t i = 0; i < COUNT_OF(forms) && forms[i]; i++) {
+        strings_add(arena, &spellings, forms[i]);
+        strings_add(arena, &spellings,
+                    string_after(forms[i], "/usr/") ? forms[i] + strlen("/usr")
+                                                    : arena_printf(arena, "/usr%s", forms[i]));
+    }
+    return spellings;
+}
+
+/* The folder under which an unowned file is grouped: "/etc", "/opt/sdk", "/usr/local/lib". */
+static const char *prefix_of(Arena *arena, const char *path)
+{
+    int depth = path_beneath(path, "/etc") ? 1 : path_beneath(path, "/usr/local") ? 3 : 2;
+    const char *end = path, *last = strrchr(path, '/');
+    while (depth-- > 0 && end < last)
+        end = strchr(end + 1, '/');
+    return end == path ? "/" : arena_bytes(arena, path, end - path);
+}
+
+static Owner owner_of(Arena *arena, const Table *owners, const char *path)
+{
+    Strings spellings = spellings_of(arena, path);
+    for (size_t i = 0; i < spellings.count; i++) {
+        const Owner *owner = table_get(owners, spellings.items[i]);
+        if (owner)
+            return *owner;
+    }
+    return (Owner){prefix_of(arena, path), ""};
+}
+
+static const char *find_owners(Arena *arena, const HostFiles *files, Table *owners)
+{
+    for (size_t i = 0; i < files->programs.count; i++) {
+        Strings spellings = spellings_of(arena, files->programs.entries[i].key);
+        for (size_t j = 0; j < spellings.count; j++)
+            table_add(arena, owners, spellings.items[j]);
+    }
+    if (dpkg_find_owners(arena, getenv("DPKG_ADMINDIR") ?: "/var/lib/dpkg", owners))
+        return "dpkg";
+    return rpm_find_owners(arena, owners) ? "rpm" : "none";
+}
+
+static int compare_packages(const void *left, const void *right)
+{
+    const HostPackage *a = *(HostPackage *const *)left, *b = *(HostPackage *const *)right;
+    return strcmp(a->name, b->name) ?: strcmp(a->version, b->version);
+}
+
+static void fold_libraries(Arena *arena, HostPackage *package, const HostFiles *files,
+                           const Table *owners)
+{
+    const char *program = NULL;
+    for (size_t i = 0; i < package->n_files; i++) {
+        if (!path_is_shared_library(package->files[i]))
+            return;
+        program = program ?: table_get(&files->programs, package->files[i]);
+    }
+    if (program && *package->version)
+        package->loaded_by = owner_of(arena, owners, program).name;
+}
+
+/* FNV-1a. It only has to tell honest machines apart. */
+static const char *fingerprint_of(Arena *arena, const HostInventory *inventory)
+{
+    uint64_t hash = 0xcbf29ce484222325;
+    for (size_t i = 0; i < inventory->n_packages; i++) {
+        const HostPackage *package = inventory->packages[i];
+        for (const char *at = arena_printf(arena, "%s %s\n", package->name, package->version); *at;
+             at++)
+            hash = (hash ^ (unsigned char)*at) * 0x100000001b3;
+    }
+    return arena_printf(arena, "%016" PRIx64, hash);
+}
+
+HostInventory *inventory_take(Arena *arena, const HostFiles *files)
+{
+    HostInventory *inventory = message_new(arena, &host_inventory__descriptor);
+    Table owners = {0}, packages = {0};
+    inventory->manager = files->programs.count ? find_owners(arena, files, &owners) : "none";
+    Strings paths = table_sorted_keys(arena, &files->programs);
+
+    for (size_t i = 0; i < paths.count; i++) {
+        Owner owner = owner_of(arena, &owners, paths.items[i]);
+        TableEntry *entry = table_insert(
+            arena, &packages, arena_printf(arena, "%s %s", owner.name, owner.version), NULL);
+        HostPackage *package = entry->value;
+        if (!package) {
+            package = entry->value = message_new(arena, &host_package__descriptor);
+            package->name = owner.name;
+            package->version = owner.version;
+            ARENA_PUSH(arena, inventory->packages, inventory->n_packages, package);
+        }
+        ARENA_PUSH(arena, package->files, package->n_files, paths.items[i]);
+    }
+    for (size_t i = 0; i < inventory->n_packages; i++)
+        fold_libraries(arena, inventory->packages[i], files, &owners);
+    if (inventory->n_packages)
+        qsort(inventory->packages, inventory->n_packages, sizeof(HostPackage *), compare_packages);
+    inventory->fingerprint = fingerprint_of(arena, inventory);
+    return inventory;
+}
+
+const HostIndex *inventory_index(Arena *arena, const HostInventory *inventory)
+{
+    HostIndex *index = ARENA_NEW(arena, HostIndex);
+    index->has_manager = !string_equal(inventory->manager, "none");
+    for (size_t i = 0; i < inventory->n_packages; i++) {
+        HostPackage *package = inventory->packages[i];
+        for (size_t j = 0; j < package->n_files; j++)
+            table_insert(arena, &index->owners, package->files[j], NULL)->value = package;
+    }
+    return index;
+}
+
+const HostPackage *inventory_owner(const HostIndex *index, const char *file)
+{
+    return table_get(&index->owners, file);
+}
+
+bool inventory_has_manager(const HostIndex *index)
+{
+    return index->has_manager;
+}

@@ -1,0 +1,133 @@
+#include "diagnosis/survey/host/roots.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+#include "base/escape.h"
+#include "base/file.h"
+#include "base/path.h"
+
+enum {
+    MOST_LINKS = 40, /* as the kernel allows */
+    NOT_MOUNTED = -1,
+};
+
+/* How many names beneath a folder belong to a root. The first row that holds a path counts. */
+static const struct {
+    const char *folder;
+    int names;
+} depths[] = {
+    {"/dev", NOT_MOUNTED},
+    {"/proc", NOT_MOUNTED},
+    {"/sys", NOT_MOUNTED},
+    /* The C library reads these unasked, and has defaults for when they are absent. */
+    {"/etc/locale.alias", NOT_MOUNTED},
+    {"/etc/localtime", NOT_MOUNTED},
+    {"/etc/nsswitch.conf", NOT_MOUNTED},
+    {"/usr", 0},
+    {"/bin", 0},
+    {"/sbin", 0},
+    {"/lib", 0},
+    {"/lib32", 0},
+    {"/lib64", 0},
+    {"/libx32", 0},
+    {"~/.cache", 1},
+    {"~/.config", 1},
+    {"~/.local", 2},
+    {"~", 1},
+    {"/home", 2},
+    {"/var", 2},
+    {"/", 2},
+};
+
+static const char *root_of(Arena *arena, const char *path, const char *home)
+{
+    for (size_t i = 0; i < COUNT_OF(depths); i++) {
+        const char *in_home = string_after(depths[i].folder, "~");
+        if (in_home && !*home)
+            continue;
+        const char *folder =
+            in_home ? arena_printf(arena, "%s%s", home, in_home) : depths[i].folder;
+        const char *end = path_beneath(path, folder);
+        if (!end)
+            continue;
+        if (depths[i].names == NOT_MOUNTED)
+            return NULL;
+        if (depths[i].names == 0)
+            return folder;
+        for (int n = 0; n < depths[i].names && *end; n++)
+            end = strchrnul(end + 1, '/');
+        return arena_bytes(arena, path, end - path);
+    }
+    return NULL;
+}
+
+static void add_root(Arena *arena, Strings *roots, const char *root)
+{
+    if (root && !strings_contain(roots->items, roots->count, root))
+        strings_add(arena, roots, arena_string(arena, root));
+}
+
+/* What `path` becomes once its first link is followed, with that link in `*link`; or NULL. */
+static const char *follow_first_link(Arena *arena, const char *path, const char **link)
+{
+    for (const char *end = path; *end;) {
+        end = strchrnul(end + 1, '/');
+        *link = path_normalize(arena, arena_bytes(arena, path, end - path));
+        const char *target = file_read_link(arena, AT_FDCWD, *link);
+        if (target)
+            return arena_printf(arena, "%s%s", path_join(arena, path_parent(arena, *link), target),
+                                end);
+    }
+    return NULL;
+}
+
+static void add_way(Arena *arena, Strings *roots, const char *path, const char *home)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    const char *next, *link;
+    for (int i = 0; i < MOST_LINKS && (next = follow_first_link(&scratch, path, &link)); i++) {
+        const char *root = root_of(&scratch, link, home);
+        if (!root) /* where /proc/self leads is no concern of the action's */
+            return;
+        add_root(arena, roots, root);
+        path = next;
+    }
+    add_root(arena, roots, root_of(&scratch, path_normalize(&scratch, path), home));
+}
+
+void host_roots_add(Arena *arena, Strings *roots, const char *path, const char *home)
+{
+    static const char *const loader_folders[] = {"/lib", "/lib64"};
+    add_way(arena, roots, path, home);
+    /* A trace has the ELF loader's real path, and not the one by which programs ask for it. */
+    for (size_t i = 0; i < COUNT_OF(loader_folders) && string_after(path_name(path), "ld-"); i++) {
+        const char *asked = path_join(arena, loader_folders[i], path_name(path));
+        if (string_equal(path_resolve(arena, asked), path))
+            add_way(arena, roots, asked, home);
+    }
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+    return path_compare(*(const char *const *)a, *(const char *const *)b);
+}
+
+size_t host_roots_shorten(const char **roots, size_t count)
+{
+    if (count == 0)
+        return 0;
+    qsort(roots, count, sizeof(*roots), compare_paths);
+    size_t kept = 1;
+    for (size_t i = 1; i < count; i++)
+        if (!path_beneath(roots[i], roots[kept - 1]))
+            roots[kept++] = roots[i];
+    return kept;
+}
+
+const char *host_root_flag(Arena *arena, const char *root)
+{
+    Strings pieces = strings_split(arena, root, ':');
+    const char *value = strings_join(arena, pieces.items, pieces.count, "\\:");
+    return arena_printf(arena, "--sandbox_add_mount_pair=%s", escape_for_shell(arena, value));
+}

@@ -1,0 +1,193 @@
+#include "forest/shared/overlay.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/table.h"
+#include "forest/order.h"
+#include "forest/shared/cache.h"
+
+struct Overlay {
+    Arena *arena;
+    const Plan *plan;
+    Cache cache;
+    CachedLayer *layers;
+    size_t layer_count;
+    Inputs own;
+    Strings whiteouts; /* what the layers have and the action must not see */
+    Table written;     /* the outputs, and every folder on the way to a work folder */
+};
+
+typedef enum {
+    ON_THE_WAY = 1,
+    OUTPUT
+} Written;
+
+static void index_written(Overlay *overlay)
+{
+    Arena *arena = overlay->arena;
+    const Plan *plan = overlay->plan;
+    for (size_t i = 0; i < plan->work_folders.count; i++)
+        for (const char *path = plan->work_folders.items[i]; *path; path = path_parent(arena, path))
+            table_insert(arena, &overlay->written, path, NULL)->number = ON_THE_WAY;
+    for (size_t i = 0; i < plan->action->n_outputs; i++)
+        table_insert(arena, &overlay->written, plan->action->outputs[i]->path, NULL)->number =
+            OUTPUT;
+}
+
+/*
+ * The path to white out so that `stale` disappears, along with any folders that only it needed.
+ * NULL if that would also hide something that is wanted, or leave a whiteout among the outputs.
+ */
+static const char *find_whiteout(const Overlay *overlay, const char *stale)
+{
+    for (const char *end = stale; *end;) {
+        end = strchrnul(end + 1, '/');
+        const char *path = arena_bytes(overlay->arena, stale, end - stale);
+        const Input *wanted = inputs_at_or_beneath(&overlay->plan->entries, path);
+        const TableEntry *written = table_find(&overlay->written, path);
+        if (!wanted && !written)
+            return path;
+        if ((wanted && !wanted->directory && string_equal(wanted->path, path)) ||
+            (written && written->number == OUTPUT))
+            break;
+    }
+    return NULL;
+}
+
+static bool adopt_changes(Overlay *overlay, const LayerChanges *changes)
+{
+    Arena *arena = overlay->arena;
+    size_t before = overlay->whiteouts.count;
+    for (size_t i = 0; i < changes->stale.count; i++) {
+        const char *path = find_whiteout(overlay, changes->stale.items[i]);
+        if (!path) {
+            overlay->whiteouts.count = before;
+            return false;
+        }
+        strings_add(arena, &overlay->whiteouts, path);
+    }
+    for (size_t i = 0; i < changes->added.count; i++)
+        ARENA_PUSH(arena, overlay->own.items, overlay->own.count, changes->added.items[i]);
+    return true;
+}
+
+/* Returns how many of the layer's entries were already there, or -1. */
+static ssize_t provide(Overlay *overlay, const Layer *layer, CachedLayer *out, Error *error)
+{
+    if (cache_find(&overlay->cache, layer, out))
+        return layer->entries.count;
+
+    Text manifest;
+    LayerChanges changes;
+    if (cache_find_similar(&overlay->cache, layer, out, &manifest)) {
+        if (layer_compare(overlay->arena, layer, &manifest, &changes) &&
+            adopt_changes(overlay, &changes))
+            return layer->entries.count - changes.added.count;
+        fd_close(&out->lease);
+    }
+    return cache_build(&overlay->cache, overlay->plan->action->exec_root, layer, out, error);
+}
+
+/* Finding out by mounting would waste a layer on every action in a container. */
+static int check_upper(const SandboxFolder *sandbox, Error *error)
+{
+    struct statfs kind;
+    if (fstatfs(sandbox->fd, &kind) == 0 &&
+        (kind.f_type == OVERLAYFS_SUPER_MAGIC || kind.f_type == NFS_SUPER_MAGIC))
+        return error_set(error, EINVAL, "the sandbox base is on %s, which cannot hold an overlay",
+                         kind.f_type == NFS_SUPER_MAGIC ? "NFS" : "overlayfs");
+    return 0;
+}
+
+int overlay_plan(Arena *arena, const Plan *plan, const SandboxFolder *sandbox,
+                 Presentation *presentation, Overlay **out, Error *error)
+{
+    Division division = layer_divide(arena, plan);
+    if (!division.count)
+        return 0;
+    Overlay *overlay = ARENA_NEW(arena, Overlay);
+    *overlay = (Overlay){.arena = arena, .plan = plan, .own = division.own};
+    if (check_upper(sandbox, error) < 0 || cache_open(arena, &overlay->cache, error) < 0)
+        return -1;
+    index_written(overlay);
+
+    overlay->layers = ARENA_ARRAY(arena, CachedLayer, division.count);
+    for (size_t i = 0; i < division.count; i++) {
+        ssize_t reused = provide(overlay, &division.layers[i], &overlay->layers[i], error);
+        if (reused < 0) {
+            overlay_release(overlay);
+            return -1;
+        }
+        overlay->layer_count++;
+        presentation->reused_entries += reused;
+        ARENA_PUSH(arena, presentation->shared_folders, presentation->n_shared_folders,
+                   division.layers[i].folder);
+    }
+    strings_sort_unique(&overlay->whiteouts);
+    presentation->method = PRESENTATION__METHOD__SHARED;
+    *out = overlay;
+    return 0;
+}
+
+const Inputs *overlay_own_entries(const Overlay *overlay)
+{
+    return &overlay->own;
+}
+
+/* A whiteout is a character device 0:0, the one device that anybody may make. */
+int overlay_prepare(const Overlay *overlay, const SandboxFolder *sandbox, int root, Error *error)
+{
+    for (size_t i = 0; i < overlay->whiteouts.count; i++) {
+        const char *path = overlay->whiteouts.items[i];
+        SCOPED_FD int folder = folder_make_beneath(root, path_parent(overlay->arena, path), error);
+        if (folder < 0)
+            return -1;
+        if (mknodat(folder, path_name(path), S_IFCHR, 0) < 0)
+            return error_errno(error, "make a whiteout for %s", path);
+    }
+    return mkdirat(sandbox->fd, "work", 0700) < 0 ? error_errno(error, "make the overlay's folder")
+                                                  : 0;
+}
+
+static void add_path_option(Text *options, const char *name, const char *path)
+{
+    text_printf(options, ",%s=", name);
+    for (; *path; path++)
+        text_printf(options, "%s%c", strchr("\\,:", *path) ? "\\" : "", *path);
+}
+
+/*
+ * The layers are named from the cache's folder, since all options must fit in one page. Without
+ * "volatile", unmounting would sync the whole file system that the sandbox is on.
+ */
+int overlay_mount(const Overlay *overlay, const SandboxFolder *sandbox, const char *exec_root,
+                  Error *error)
+{
+    Text options = text_new(overlay->arena);
+    text_add(&options, "userxattr,volatile,lowerdir=");
+    for (size_t i = 0; i < overlay->layer_count; i++)
+        text_printf(&options, "%s%s/tree", i ? ":" : "", overlay->layers[i].name);
+    add_path_option(&options, "upperdir", exec_root);
+    add_path_option(&options, "workdir", path_join(overlay->arena, sandbox->path, "work"));
+    if (options.length >= (size_t)getpagesize())
+        return error_set(error, ENAMETOOLONG, "the sandbox's path is too long for an overlay");
+    if (chdir(overlay->cache.path) < 0 ||
+        mount("spinney", exec_root, "overlay", 0, options.bytes) < 0)
+        return error_errno(error, "mount an overlay on %s", exec_root);
+    return 0;
+}
+
+void overlay_release(Overlay *overlay)
+{
+    if (!overlay)
+        return;
+    for (size_t i = 0; i < overlay->layer_count; i++)
+        fd_close(&overlay->layers[i].lease);
+    cache_close(&overlay->cache);
+}

@@ -1,0 +1,29 @@
+/*
+ * A forest as an overlay mount. Cached layers lie below. Above them, on disk, are the action's
+ * own entries and all that it writes, so outputs are still renamed into place.
+ */
+#pragma once
+
+#include "forest/plan.h"
+#include "forest/sandbox_folder.h"
+#include "proto/record.pb-c.h"
+
+typedef struct Overlay Overlay;
+
+/*
+ * Finds or builds the plan's layers and notes them in `presentation`. *out stays NULL if the plan
+ * is too small to have any. An error says why sharing is not possible here.
+ */
+int overlay_plan(Arena *arena, const Plan *plan, const SandboxFolder *sandbox,
+                 Presentation *presentation, Overlay **out, Error *error);
+
+/* The entries that the caller plants in the execroot before calling overlay_prepare. */
+const Inputs *overlay_own_entries(const Overlay *overlay);
+int overlay_prepare(const Overlay *overlay, const SandboxFolder *sandbox, int root, Error *error);
+
+/* Mounts it over the execroot, in the caller's mount namespace. Changes the working directory. */
+int overlay_mount(const Overlay *overlay, const SandboxFolder *sandbox, const char *exec_root,
+                  Error *error);
+
+/* Takes NULL. */
+void overlay_release(Overlay *overlay);

@@ -1,0 +1,189 @@
+#include "proto/store/frame.h"
+
+#include <endian.h>
+#include <fcntl.h>
+#include <string.h>
+#include <xxhash.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+#include "base/file.h"
+#include "proto/codec/message.h"
+
+/* A skippable zstd frame of 32 more bytes, and our name. */
+#define SIGNATURE "\x53\x2a\x4d\x18\x20\0\0\0spinney"
+
+/* Numbers are little-endian. */
+typedef struct {
+    char signature[sizeof(SIGNATURE) - 1];
+    char kind;
+    uint32_t version;
+    uint32_t length; /* of what follows the header */
+    uint64_t target;
+    uint64_t checksum; /* of every other byte of the file */
+} StoredHeader;
+
+_Static_assert(sizeof(StoredHeader) == 40, "the header has no padding");
+
+enum {
+    /* A trace repeats long paths, which a deeper search finds: 16% less, for a millisecond more. */
+    SMALL_MESSAGE = 1 << 20,
+    LEVEL_IF_SMALL = 9,
+    LEVEL_IF_LARGE = 3,
+};
+
+static const char *kind_name(int kind)
+{
+    switch (kind) {
+    case FRAME_RECORD:
+        return "a Record";
+    case FRAME_SHARED_PART:
+        return "a shared part of a Record";
+    case FRAME_AUDIT:
+        return "an audit's index";
+    default:
+        return "a file of a later release";
+    }
+}
+
+static uint64_t checksum(const StoredHeader *header, const void *body, size_t length)
+{
+    uint64_t seed = XXH3_64bits(header, offsetof(StoredHeader, checksum));
+    return XXH3_64bits_withSeed(body, length, seed);
+}
+
+static int refuse_size(size_t size, Error *error)
+{
+    return error_set(error, EFBIG, "it holds %zu bytes, and the limit is %d", size, FRAME_LIMIT);
+}
+
+int frame_encode(FrameHeader header, const Text *message, Text *out, Error *error)
+{
+    size_t room = ZSTD_compressBound(message->length);
+    if (message->length > FRAME_LIMIT)
+        return refuse_size(message->length, error);
+    char *start = text_reserve(out, sizeof(StoredHeader) + room);
+    char *body = start + sizeof(StoredHeader);
+    int level = message->length < SMALL_MESSAGE ? LEVEL_IF_SMALL : LEVEL_IF_LARGE;
+    size_t length = ZSTD_compress(body, room, message->bytes, message->length, level);
+    if (ZSTD_isError(length)) /* with room for the worst case, only memory can be short */
+        arena_exhausted(out->arena);
+
+    StoredHeader stored = {
+        .signature = SIGNATURE,
+        .kind = header.kind,
+        .version = htole32(FRAME_VERSION),
+        .length = htole32(length),
+        .target = htole64(header.target),
+    };
+    stored.checksum = htole64(checksum(&stored, body, length));
+    memcpy(start, &stored, sizeof(stored));
+    text_cut(out, out->length + sizeof(stored) + length);
+    return 0;
+}
+
+static bool begins_with_signature(const void *bytes, size_t length)
+{
+    return !memcmp(bytes, SIGNATURE, length < sizeof(SIGNATURE) ? length : sizeof(SIGNATURE) - 1);
+}
+
+static int verify(FrameKind kind, const char *bytes, size_t length, Error *error)
+{
+    StoredHeader header;
+    if (length == 0)
+        return error_set(error, EBADMSG, "it is empty");
+    if (!begins_with_signature(bytes, length))
+        return error_set(error, EBADMSG, "it is not %s, or its header is corrupt", kind_name(kind));
+    if (length < sizeof(header))
+        return error_set(error, EBADMSG, "it is cut short, inside its header");
+    memcpy(&header, bytes, sizeof(header));
+
+    size_t whole = sizeof(header) + le32toh(header.length);
+    if (length < whole)
+        return error_set(error, EBADMSG, "it is cut short, at %zu of %zu bytes", length, whole);
+    if (le64toh(header.checksum) !=
+        checksum(&header, bytes + sizeof(header), length - sizeof(header)))
+        return error_set(error, EBADMSG, "it is corrupt: its checksum does not match");
+    if (le32toh(header.version) > FRAME_VERSION)
+        return error_set(error, ENOTSUP,
+                         "it has format version %u, and this Spinney reads up to %d; upgrade it",
+                         le32toh(header.version), FRAME_VERSION);
+    if (header.kind != (char)kind)
+        return error_set(error, EBADMSG, "it is %s, not %s", kind_name(header.kind),
+                         kind_name(kind));
+    return 0;
+}
+
+static int decompress(const char *body, size_t length, Text *out, Error *error)
+{
+    unsigned long long size = ZSTD_getFrameContentSize(body, length);
+    if (size == ZSTD_CONTENTSIZE_UNKNOWN || size == ZSTD_CONTENTSIZE_ERROR)
+        return error_set(error, EBADMSG, "it is corrupt: its contents state no size");
+    if (size > FRAME_LIMIT)
+        return refuse_size(size, error);
+    size_t result = ZSTD_decompress(text_reserve(out, size), size, body, length);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+        arena_exhausted(out->arena);
+    if (ZSTD_isError(result))
+        return error_set(error, EBADMSG, "it is corrupt: %s", ZSTD_getErrorName(result));
+    text_cut(out, result);
+    return 0;
+}
+
+void *frame_decode(Arena *arena, FrameKind kind, const ProtobufCMessageDescriptor *type,
+                   const void *bytes, size_t length, Error *error)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    Text plain = text_new(&scratch);
+    if (verify(kind, bytes, length, error) < 0 ||
+        decompress((const char *)bytes + sizeof(StoredHeader), length - sizeof(StoredHeader),
+                   &plain, error) < 0)
+        return NULL;
+    return message_decode(arena, type, plain.bytes, plain.length, error);
+}
+
+int frame_write(Arena *arena, FrameHeader header, const Text *message, const char *path,
+                Error *error)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    Text frame = text_new(&scratch);
+    if (frame_encode(header, message, &frame, error) < 0)
+        return error_wrap(error, "write %s", path);
+    return file_write_atomically(&scratch, path, frame.bytes, frame.length, error);
+}
+
+void *frame_read(Arena *arena, FrameKind kind, const ProtobufCMessageDescriptor *type,
+                 const char *path, Error *error)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    SCOPED_FD int fd = TEMP_FAILURE_RETRY(open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY));
+    Text frame;
+    if (fd < 0) {
+        error_describe(error, errno, "%m");
+        return NULL;
+    }
+    if (fd_read_all(&scratch, fd, "it", FRAME_LIMIT, &frame, error) < 0)
+        return NULL;
+    return frame_decode(arena, kind, type, frame.bytes, frame.length, error);
+}
+
+bool frame_is_sound(Arena *arena, FrameKind kind, const char *path)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    Error ignored; /* the caller will write the file anew, whatever is wrong with it */
+    Text frame;
+    return file_read(&scratch, path, FRAME_LIMIT, &frame, &ignored) == 0 &&
+           verify(kind, frame.bytes, frame.length, &ignored) == 0;
+}
+
+bool frame_peek(const char *path, FrameHeader *out)
+{
+    /* pread leaves a pipe's bytes for whoever reads it in earnest. */
+    SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    StoredHeader header;
+    if (fd < 0 || pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
+        !begins_with_signature(&header, sizeof(header)))
+        return false;
+    *out = (FrameHeader){.kind = header.kind, .target = le64toh(header.target)};
+    return true;
+}

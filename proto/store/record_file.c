@@ -1,0 +1,159 @@
+#include "proto/store/record_file.h"
+
+#include <inttypes.h>
+#include <xxhash.h>
+
+#include "base/path.h"
+#include "base/string_list.h"
+#include "proto/action.h"
+#include "proto/codec/message.h"
+#include "proto/store/record_parts.h"
+
+static uint64_t hash_more(uint64_t hash, const char *string)
+{
+    return XXH3_64bits_withSeed(string, strlen(string), hash);
+}
+
+uint64_t record_target_key(const char *label)
+{
+    return hash_more(0, label);
+}
+
+const char *record_first_output(const Action *action)
+{
+    const char *first = "";
+    for (size_t i = 0; i < action->n_outputs; i++) {
+        const char *path = output_destination(action->outputs[i]);
+        if (!*first || strcmp(path, first) < 0)
+            first = path;
+    }
+    return first;
+}
+
+uint64_t record_action_key(const Action *action)
+{
+    uint64_t key = hash_more(0, action->mnemonic);
+    if (action->n_outputs)
+        return hash_more(key, record_first_output(action));
+
+    for (size_t i = 0; i < action->n_args; i++)
+        key = hash_more(key, action->args[i]);
+    /* A sum, since a map has no order. TMPDIR names the sandbox, and so differs in every run. */
+    for (size_t i = 0; i < action->n_env; i++)
+        if (!string_equal(action->env[i]->key, "TMPDIR"))
+            key += hash_more(hash_more(0, action->env[i]->key), action->env[i]->value);
+    return key;
+}
+
+static int write_as_it_is(Arena *arena, const Record *record, const char *path, Error *error)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    Text message = text_new(&scratch);
+    message_encode(&record->base, &message);
+    FrameHeader header = {FRAME_RECORD, record_target_key(record->action->label)};
+    return frame_write(&scratch, header, &message, path, error);
+}
+
+int record_write(Arena *arena, const Record *record, const char *path, Error *error)
+{
+    Record whole = *record;
+    whole.n_shared_parts = 0;
+    return write_as_it_is(arena, &whole, path, error);
+}
+
+const char *record_path(Arena *arena, const char *folder, const char *label, uint64_t action_key)
+{
+    return path_join(arena, folder,
+                     arena_printf(arena, "%016" PRIx64 "-%016" PRIx64 RECORD_SUFFIX,
+                                  record_target_key(label), action_key));
+}
+
+const char *record_store(Arena *arena, const Record *record, const char *folder, Error *error)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    const char *path =
+        record_path(arena, folder, record->action->label, record_action_key(record->action));
+    const Record *rest = record_parts_store(&scratch, record, folder, error);
+    return !rest || write_as_it_is(arena, rest, path, error) < 0 ? NULL : path;
+}
+
+void record_discard(Arena *arena, const Record *record, const char *folder)
+{
+    /* Mostly there is none. */
+    unlink(record_path(arena, folder, record->action->label, record_action_key(record->action)));
+}
+
+static int check_message(Arena *arena, ProtobufCMessage *message, Error *error);
+
+/* One value of a field that is an enum or a message. */
+static int check_value(Arena *arena, const ProtobufCFieldDescriptor *field, void *value,
+                       Error *error)
+{
+    if (field->type == PROTOBUF_C_TYPE_ENUM) {
+        if (protobuf_c_enum_descriptor_get_value(field->descriptor, *(int *)value))
+            return 0;
+        return error_set(error, ENOTSUP, "%s is %d, which only a later Spinney knows", field->name,
+                         *(int *)value);
+    }
+    ProtobufCMessage **inner = value;
+    if (!*inner)
+        *inner = message_new(arena, field->descriptor);
+    return check_message(arena, *inner, error);
+}
+
+static int check_message(Arena *arena, ProtobufCMessage *message, Error *error)
+{
+    for (size_t i = 0; i < message->descriptor->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
+        if (field->type != PROTOBUF_C_TYPE_ENUM && field->type != PROTOBUF_C_TYPE_MESSAGE)
+            continue;
+        char *values = (char *)message + field->offset;
+        const void *quantifier = (char *)message + field->quantifier_offset;
+        size_t count = 1, size = field->type == PROTOBUF_C_TYPE_ENUM ? sizeof(int) : sizeof(void *);
+        if (field->label == PROTOBUF_C_LABEL_REPEATED) {
+            values = *(char **)values;
+            count = *(const size_t *)quantifier;
+        } else if (field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) {
+            count = *(const uint32_t *)quantifier == field->id;
+        }
+        for (size_t j = 0; j < count; j++)
+            if (check_value(arena, field, values + j * size, error) < 0)
+                return -1;
+    }
+    return 0;
+}
+
+static int check_trace(const Trace *trace, Error *error)
+{
+    for (size_t i = 0; i < trace->n_processes; i++)
+        if (trace->processes[i]->parent < -1 || trace->processes[i]->parent >= (int64_t)i)
+            return error_set(error, EBADMSG, "trace.processes[%zu].parent is out of range", i);
+    for (size_t i = 0; i < trace->n_accesses; i++)
+        if (trace->accesses[i]->process >= trace->n_processes)
+            return error_set(error, EBADMSG, "trace.accesses[%zu].process is out of range", i);
+    return 0;
+}
+
+int record_check(Arena *arena, Record *record, Error *error)
+{
+    if (record->format_version > RECORD_FORMAT_VERSION)
+        return error_set(error, ENOTSUP,
+                         "it has format version %u, and this Spinney reads up to %d; upgrade it",
+                         record->format_version, RECORD_FORMAT_VERSION);
+    /* Empty ones in their place would read as an action that did nothing wrong. */
+    if (!record->action || !record->trace || !record->outcome)
+        return error_set(error, EBADMSG, "it lacks its action, its trace or its outcome");
+    if (check_message(arena, &record->base, error) < 0)
+        return -1;
+    return check_trace(record->trace, error);
+}
+
+Record *record_read(Arena *arena, const char *path, Error *error)
+{
+    Record *record = frame_read(arena, FRAME_RECORD, &record__descriptor, path, error);
+    if (record && record_parts_load(arena, record, path, error) == 0 &&
+        record_check(arena, record, error) == 0)
+        return record;
+    error_prefix(error, "cannot read the record %s", path);
+    return NULL;
+}

@@ -1,0 +1,209 @@
+#include "spawn/policy/command/script.h"
+
+#include "base/path.h"
+#include "base/text.h"
+
+#define BLANKS " \t"
+#define WORD_ENDS BLANKS "\n;&|"
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+static const struct {
+    const char *characters, *name;
+} obstacles[] = {
+    {"$`", "a variable or a substitution"},
+    {"<>", "a redirection"},
+    {"()", "a subshell"},
+    {"*?[", "a wildcard"},
+    {"{}", "braces"},
+};
+
+static const char *const keywords[] = {
+    "!",   "]]", "case",     "coproc", "do",     "done", "elif", "else",  "esac",  "fi",
+    "for", "if", "function", "in",     "select", "then", "time", "until", "while",
+};
+
+bool script_is_shell(const char *program)
+{
+    static const char *const shells[] = {"bash", "sh", "dash", "ash", "ksh", "zsh"};
+    return strings_contain(shells, COUNT_OF(shells), path_name(program));
+}
+
+const char *script_of(const Strings *command)
+{
+    static const char *const harmless[] = {"--login", "--noprofile", "--norc", "--posix"};
+    if (command->count == 0 || !script_is_shell(command->items[0]))
+        return NULL;
+    bool has_script = false;
+    for (size_t i = 1; i < command->count; i++) {
+        const char *word = command->items[i];
+        if (string_equal(word, "--") && i + 1 < command->count)
+            return has_script ? command->items[i + 1] : NULL;
+        if (*word != '-' && *word != '+')
+            return has_script ? word : NULL;
+        if (strings_contain(harmless, COUNT_OF(harmless), word))
+            continue;
+        /* Another option might change what the words mean. */
+        if (*word == '+' || word[1 + strspn(word + 1, "celouvx")])
+            return NULL;
+        has_script |= strchr(word, 'c') != NULL;
+        i += strchr(word, 'o') != NULL; /* -o pipefail */
+    }
+    return NULL;
+}
+
+typedef struct {
+    const char *next;
+    Script script;
+    Arena *arena;
+    bool literal; /* only blanks, quotes and backslashes are special */
+} Splitter;
+
+static bool give_up(Splitter *splitter, const char *obstacle)
+{
+    splitter->script = (Script){.obstacle = obstacle};
+    return false;
+}
+
+static const char *obstacle_of(char character)
+{
+    for (size_t i = 0; i < COUNT_OF(obstacles); i++)
+        if (strchr(obstacles[i].characters, character))
+            return obstacles[i].name;
+    return NULL;
+}
+
+/* What keeps an unquoted byte at the end of this word from standing for itself, or NULL. */
+static const char *obstacle_in(const Text *word, char byte, const char *rest)
+{
+    bool starts = word->length == 0 || strchr("=:", word->bytes[word->length - 1]);
+    /* zsh takes "=name" for that program's path. */
+    if ((byte == '~' && starts) ||
+        (byte == '=' && word->length == 0 && strspn(rest, NAME_CHARACTERS)))
+        return "a word that the shell expands";
+    return obstacle_of(byte);
+}
+
+static bool take_quoted(Splitter *splitter, char quote, Text *word)
+{
+    for (char byte; (byte = *splitter->next++) != quote;) {
+        if (!byte)
+            return give_up(splitter, "a quote that is not closed");
+        if (quote == '"' && (byte == '$' || byte == '`') && !splitter->literal)
+            return give_up(splitter, obstacle_of(byte));
+        if (quote == '"' && byte == '\\' && *splitter->next &&
+            strchr("$`\"\\\n", *splitter->next) && (byte = *splitter->next++) == '\n')
+            continue;
+        text_add_char(word, byte);
+    }
+    return true;
+}
+
+static bool take_word(Splitter *splitter, Text *word)
+{
+    const char *ends = splitter->literal ? BLANKS "\n" : WORD_ENDS;
+    while (*splitter->next && !strchr(ends, *splitter->next)) {
+        char byte = *splitter->next++;
+        const char *obstacle = splitter->literal ? NULL : obstacle_in(word, byte, splitter->next);
+        if (obstacle)
+            return give_up(splitter, obstacle);
+        if (byte == '\'' || byte == '"') {
+            if (!take_quoted(splitter, byte, word))
+                return false;
+        } else if (byte != '\\' || !*splitter->next || (byte = *splitter->next++) != '\n') {
+            text_add_char(word, byte);
+        }
+    }
+    return true;
+}
+
+static void skip_blanks(Splitter *splitter)
+{
+    for (;;) {
+        splitter->next += strspn(splitter->next, BLANKS);
+        if (*splitter->next == '#')
+            splitter->next = strchrnul(splitter->next, '\n');
+        if (!string_after(splitter->next, "\\\n"))
+            return;
+        splitter->next += 2;
+    }
+}
+
+static bool is_assignment(const char *word)
+{
+    const char *rest = word + strspn(word, NAME_CHARACTERS);
+    return rest > word && (*rest == '=' || string_after(rest, "+="));
+}
+
+/* Takes words up to an operator, a line end or the end. There may be none. */
+static bool take_command(Splitter *splitter, Strings *command)
+{
+    for (;;) {
+        skip_blanks(splitter);
+        if (!*splitter->next || strchr(WORD_ENDS, *splitter->next))
+            return true;
+        Text word = text_new(splitter->arena);
+        if (!take_word(splitter, &word))
+            return false;
+        if (command->count == 0 && is_assignment(word.bytes))
+            return give_up(splitter, "an assignment");
+        if (command->count == 0 && strings_contain(keywords, COUNT_OF(keywords), word.bytes))
+            return give_up(splitter, arena_printf(splitter->arena, "the keyword `%s`", word.bytes));
+        strings_add(splitter->arena, command, word.bytes);
+    }
+}
+
+static bool take_script(Splitter *splitter)
+{
+    for (bool owed = false;;) { /* "&&", "||" and "|" must be followed by a command */
+        Strings command = {0};
+        if (!take_command(splitter, &command))
+            return false;
+        char mark = *splitter->next;
+        if (command.count == 0 && mark != '\n' && (mark || owed))
+            return give_up(splitter, "an operator without its command");
+        if (command.count > 0) {
+            ARENA_PUSH(splitter->arena, splitter->script.commands, splitter->script.count, command);
+            owed = mark == '&' || mark == '|';
+        }
+        if (!mark)
+            return true;
+        bool doubled = (mark == '&' || mark == '|') && splitter->next[1] == mark;
+        if (mark == '&' && !doubled)
+            return give_up(splitter,
+                           splitter->next[1] == '>' ? obstacle_of('>') : "a background job");
+        splitter->next += 1 + doubled;
+    }
+}
+
+Script script_split(Arena *arena, const char *text)
+{
+    Splitter splitter = {.next = text, .arena = arena};
+    take_script(&splitter); /* a failure is in the obstacle */
+    return splitter.script;
+}
+
+bool script_split_words(Arena *arena, const char *text, Strings *out)
+{
+    Splitter splitter = {.next = text, .arena = arena, .literal = true};
+    Strings words = {0};
+    while (*(splitter.next += strspn(splitter.next, BLANKS "\n"))) {
+        Text word = text_new(arena);
+        if (!take_word(&splitter, &word))
+            return false;
+        strings_add(arena, &words, word.bytes);
+    }
+    *out = words;
+    return true;
+}
+
+Strings script_words(Arena *arena, const char *text)
+{
+    static const char separators[] = WORD_ENDS "$`<>(){}'\"\\=";
+    Strings words = {0};
+    while (*(text += strspn(text, separators))) {
+        size_t length = strcspn(text, separators);
+        strings_add(arena, &words, arena_bytes(arena, text, length));
+        text += length;
+    }
+    return words;
+}

@@ -1,0 +1,173 @@
+"""`spinney audit` and tools/demo around real Bazel: what they run, and what they leave alone."""
+
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import CHECKOUT, SPINNEY, Result, processes_with, wait_until
+from varied_workspace import FILES, LOAD
+
+from bazel import Bazel, copy_example, runners
+
+PLANTED = {
+    ("//c:buffer", "absent-input", "c/tuning.h"),
+    ("//py:report", "undeclared-read", "py/table.py"),
+    ("//sh:banner", "undeclared-read", "sh/style.sh"),
+}
+
+
+def start_audit(bazel, *arguments, flags=(), cwd=None):
+    root = bazel.output_base.parent
+    files = ["--out", root / "records", "--json", root / "report.json"]
+    return subprocess.Popen(
+        [SPINNEY, "audit", *files, *flags, "--", *bazel.argv, *arguments],
+        cwd=cwd or bazel.workspace,
+        env=bazel.env,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def finish(bazel, process):
+    stdout, stderr = process.communicate(timeout=900)
+    report = bazel.output_base.parent / "report.json"
+    assert report.exists(), stderr
+    result = Result(process.returncode, stdout, stderr, json.loads(report.read_text()))
+    report.unlink()
+    return result
+
+
+def audit(bazel, *arguments, **options):
+    return finish(bazel, start_audit(bazel, *arguments, **options))
+
+
+def findings(result):
+    rows = result.report["findings"]
+    return {(f["label"], f["rule"], f["path"]) for f in rows if f["level"] != "note"}
+
+
+def snapshot(workspace):
+    """Every name, with its link's target or its time of change."""
+    paths = [Path(top) / n for top, dirs, files in os.walk(workspace) for n in dirs + files]
+    return {p: os.readlink(p) if p.is_symlink() else p.stat().st_mtime_ns for p in paths}
+
+
+def test_it_finds_the_planted_mistakes_and_leaves_the_users_bazel_alone(scratch):
+    with Bazel(copy_example(scratch / "ws"), scratch / "base") as bazel:
+        with open(bazel.workspace / ".bazelrc", "a") as rc:
+            rc.write(f"build --disk_cache={scratch}/cache --strategy=Genrule=sandboxed\n")
+            rc.write(f"build --execution_log_json_file={scratch}/log.json\n")
+        actions = runners(bazel("test", "//..."))["linux-sandbox"]
+        server = bazel("info", "server_pid").stdout
+        before = snapshot(bazel.workspace)
+
+        result = audit(bazel, "test", "//...")
+
+        assert (result.status, findings(result)) == (1, PLANTED), result.stderr
+        assert runners(result) == {"spinney": actions}
+        assert (result.stdout + result.stderr).count("[absent-input]") == 1
+        assert snapshot(bazel.workspace) == before
+        assert bazel("info", "server_pid").stdout == server
+        assert not processes_with(f"{bazel.output_base}.cache/spinney/audit")
+
+        build = bazel.workspace / "sh/BUILD.bazel"
+        build.write_text(build.read_text().replace('["banner.sh"]', '["banner.sh", "style.sh"]'))
+        result = audit(bazel, "test", "//...", flags=["--incremental"])
+        assert runners(result) == {"spinney": 1}
+        assert findings(result) == {row for row in PLANTED if row[0] != "//sh:banner"}
+
+
+def test_every_action_runs_again_unless_its_record_is_at_hand(scratch):
+    bazel = Bazel(scratch / "ws", scratch / "base", "9.0.0")
+    lines = subprocess.check_output([SPINNEY, "bazelrc"], text=True)
+    targets = 'step(name = "good", cmd = "touch $OUT")\nstep(name = "bad", cmd = "false")'
+    bazel.write(FILES | {".bazelrc": lines, "sub/BUILD": LOAD + targets})
+    below = bazel.workspace / "sub"
+
+    failed = audit(bazel, "build", "-k", ":all", cwd=below)
+    assert failed.status == 4, failed.stderr
+    assert len(list(scratch.glob("records/*.record"))) == 2
+
+    again = audit(bazel, "build", "--", ":all", "-:bad", cwd=below)
+    assert (again.status, again.report["verdict"]) == (0, "clean"), again.stderr
+    assert runners(again) == {"spinney": 1}
+    assert len(list(scratch.glob("records/*.record"))) == 1
+
+    bazel.write({"spinney.rules": 'profile(name = "offline", extends = "bazel", network = "none")'})
+    assert runners(audit(bazel, "build", "//sub:good", flags=["--incremental"])) == {"spinney": 1}
+
+    (scratch / "records").rename(scratch / "gone")
+    assert runners(audit(bazel, "build", "//sub:good", flags=["--incremental"])) == {"spinney": 1}
+
+
+def test_an_interrupted_audit_keeps_what_it_had(scratch):
+    bazel = Bazel(scratch / "ws", scratch / "base")
+    mark = f"601.{os.getpid()}"
+    targets = f"""step(name = "first", cmd = "touch $OUT")
+step(name = "second", srcs = [":first"], cmd = "sleep $(echo {mark})")"""
+    bazel.write(FILES | {"sub/BUILD": LOAD + targets})
+    process = start_audit(bazel, "build", "//sub:second")
+    wait_until(lambda: processes_with(f"sleep\0{mark}") or process.poll() is not None)
+
+    rival = start_audit(bazel, "build", "//sub:second")
+    assert "another audit is using" in rival.communicate()[1]
+    process.send_signal(signal.SIGINT)
+
+    result = finish(bazel, process)
+    assert (result.status, result.report["verdict"]) == (3, "incomplete"), result.stderr
+    assert len(list(scratch.glob("records/*.record"))) == 1
+    assert not processes_with(mark)
+    assert not processes_with(f"{bazel.output_base}.cache/spinney/audit")
+
+
+@pytest.mark.parametrize(
+    ("words", "complaint"),
+    [
+        (["--"], "give a command such as"),
+        (["--", "./bazel-7", "query", "//..."], "give a command such as"),
+        (["--", "./absent", "build"], "run ./absent: No such file"),
+        (["--", "./bazel-8", "build"], "this is 8.1.0. Use the drop-in"),
+        (["--output-base", ".", "--", "./bazel-7", "build"], "no audit made it"),
+    ],
+)
+def test_a_refused_audit_loses_nothing(project, words, complaint):
+    files = {f"bazel-{n}": f"#!/bin/sh\necho bazel {n}.1.0" for n in (7, 8)}
+    project.write(files | {"MODULE.bazel": "", "execroot/mine": "", "out/old.record": ""})
+    before = snapshot(project.workspace)
+    result = project.spinney("audit", "--out", "out", *words)
+    assert result.status == 2
+    assert complaint in result.stderr
+    assert snapshot(project.workspace) == before
+
+
+def test_it_needs_a_workspace(project):
+    result = project.spinney("audit", "--", "true", "build")
+    assert result.status == 2
+    assert "is not in a Bazel workspace" in result.stderr
+
+
+def test_the_demo_audits_a_users_workspace(scratch):
+    bazel = Bazel(scratch / "my project", scratch / "base")
+    rule = 'genrule(name="g", srcs=["a"], outs=["o"], cmd="cat \\"$$(realpath $<)\\".more > $@")'
+    bazel.write({"BUILD": rule, "a": "", "a.more": ""})
+    # The user's own Bazel is the one on PATH.
+    (scratch / "bin").mkdir()
+    (scratch / "bin/bazel").write_text(
+        f'#!/bin/sh\n[ "$1" != --version ] || exit\nexport XDG_CACHE_HOME={scratch}\n'
+        f'exec {" ".join(bazel.argv)} "$@"'
+    )
+    (scratch / "bin/bazel").chmod(0o755)
+    result = subprocess.run(
+        [CHECKOUT / "tools/demo", "my project"],
+        cwd=scratch,
+        env=os.environ | {"PATH": f"{scratch}/bin:{os.environ['PATH']}"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    assert result.returncode == 0, result.stdout
+    assert "buildozer 'add srcs a.more' //:g" in result.stdout

@@ -1,0 +1,150 @@
+"""Lays out files as Bazel does, and runs the installed Spinney on them as a user would."""
+
+import contextlib
+import json
+import os
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).resolve().parents[3]
+PREFIX = Path(os.environ["SPINNEY_PREFIX"])
+SPINNEY = PREFIX / "bin/spinney"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+TOOLS = Path(os.environ.get("SPINNEY_TOOLS") or CACHE / "spinney/tools")
+NOBODY = 65534
+OUT = "bazel-out/bin/pkg/out"
+
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to load BPF or change user")
+
+
+def wait_until(condition, seconds=60):
+    """Returns the condition's first true value. The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.01)
+    return value
+
+
+@dataclass
+class Result:
+    status: int
+    stdout: str
+    stderr: str
+    report: dict | None = None
+
+    def findings(self, *levels):
+        """The (rule, path) of each finding; by default of the errors and warnings."""
+        wanted = levels or ("error", "warning")
+        return {(f["rule"], f["path"]) for f in self.report["findings"] if f["level"] in wanted}
+
+
+class Project:
+    def __init__(self, root, uid=None):
+        self.root = root
+        self.uid = uid
+        self.workspace = root / "ws"
+        self.output_base = root / "base"
+        self.exec_root = root / "base/execroot/_main"
+        self.home = root / "home"
+        self.env = {"PATH": "/usr/bin:/bin", "HOME": str(self.home)}
+        for folder in (self.workspace, self.exec_root / "bazel-out", self.home):
+            folder.mkdir(parents=True)
+
+    def write(self, files):
+        """Names go to the workspace, or where "~/", "bazel-out/" or "external/" would lead."""
+        for name, text in files.items():
+            path = self.locate(name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(os.fsencode(text))
+            path.chmod(0o755 if path.read_bytes().startswith(b"#!") else 0o644)
+        links = {entry.name: entry for entry in self.workspace.iterdir()}
+        links |= {f"external/{r.name}": r for r in self.output_base.glob("external/*")}
+        for name, target in links.items():
+            if not (link := self.exec_root / name).is_symlink():
+                link.parent.mkdir(exist_ok=True)
+                link.symlink_to(target)
+
+    def locate(self, name):
+        if name.startswith("~/"):
+            return self.home / name[2:]
+        if name.startswith("external/"):
+            return self.output_base / name
+        return (self.exec_root if name.startswith("bazel-out/") else self.workspace) / name
+
+    def spec(self, command, inputs=(), outputs=(), **fields):
+        """Writes the spec of a bash command, in which $OUT is OUT, and returns its path."""
+        action = {
+            "label": "//pkg:case",
+            "mnemonic": "Genrule",
+            "args": ["/bin/bash", "-c", command],
+            "env": {**self.env, "OUT": OUT},
+            "workspace": str(self.workspace),
+            "execRoot": str(self.exec_root),
+            "inputs": [{"path": i} if isinstance(i, str) else i for i in inputs],
+            "outputs": [{"path": o} if isinstance(o, str) else o for o in outputs],
+        }
+        path = self.root / "action.json"
+        path.write_text(json.dumps(action | fields))
+        return path
+
+    def start(self, *arguments, before=(), env=None, **options):
+        """Starts `spinney ARGUMENTS`, under the command `before` if there is one."""
+        if self.uid is not None:
+            # Files of a run that is still going may vanish meanwhile.
+            subprocess.run(["chown", "-fhR", f"{self.uid}:{self.uid}", self.root], check=False)
+            options |= {"user": self.uid, "group": self.uid, "extra_groups": []}
+        defaults = {
+            "cwd": self.workspace,
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+            "text": True,
+            "errors": "surrogateescape",
+        }
+        command = [*before, SPINNEY, *arguments]
+        return subprocess.Popen(command, env=self.env | (env or {}), **defaults | options)
+
+    def spinney(self, *arguments, patience=600, **options):
+        with self.start(*arguments, **options) as process:
+            try:
+                stdout, stderr = process.communicate(timeout=patience)
+            finally:
+                process.kill()
+        return Result(process.returncode, stdout, stderr)
+
+    def run(self, command, inputs=(), outputs=(), flags=(), **fields):
+        """Runs a bash command as an action, and reads what --json wrote."""
+        report = self.root / "report.json"
+        report.unlink(missing_ok=True)
+        spec = self.spec(command, inputs, outputs, **fields)
+        result = self.spinney("run", spec, "--json", report, *flags)
+        result.report = json.loads(report.read_text()) if report.exists() else None
+        return result
+
+    def leftovers(self):
+        """The sandboxes that are still in the default sandbox base."""
+        return list(self.output_base.glob("spinney/sandbox/*"))
+
+
+def processes_with(word):
+    """The live processes that have `word` in their command line."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):
+            if os.fsencode(word) in path.read_bytes():
+                found.append(int(path.parent.name))
+    return found
+
+
+def own_mounts(script):
+    """For `before`: runs a script in namespaces of the test's own, where it may mount."""
+    user = []
+    if os.geteuid() != 0:
+        user = ["--map-root-user"]
+        script += '; export TMPDIR="${HOME%/*}"'  # The usual folders may be the real root's.
+    return ["unshare", "--mount", *user, "bash", "-ec", f'{script}; exec "$@"', "-"]

@@ -1,0 +1,42 @@
+/* What `explain` prints. Users' bytes are escaped. */
+#pragma once
+
+#include "audit/investigate/subject.h"
+#include "diagnosis/builder.h"
+
+typedef struct {
+    const char *path;
+    bool accesses;
+    const char *operation;
+    const char *program;
+    bool failed;
+    bool all_inputs;
+    bool show_env;
+} ExplanationOptions;
+
+typedef struct {
+    Text *out;
+    const ExplanationOptions *options;
+    const Subject *subject;
+    DiagnosisBuilder builder;   /* for its layout and its processes */
+    const Diagnosis *diagnosis; /* NULL unless the subject is recorded */
+    bool colour;
+} Explanation;
+
+/* The four questions, then the time spent and the findings. */
+void explain_overview(Explanation *explanation);
+
+/* Whether `path` was declared and staged, who touched it, and what happened. */
+void explain_path(Explanation *explanation);
+
+/* One line for each access that passes the filters. */
+void explain_accesses(Explanation *explanation);
+
+/* For the above: an indented line of a table, and what stands in for a trace that does not exist.
+ */
+void explain_row(Explanation *explanation, const char *name, const char *format, ...)
+    PRINTF_LIKE(3);
+void explain_untraced(Explanation *explanation);
+
+/* Where an input comes from: "", " (from SOURCE)", " (a link to TARGET)". */
+const char *explain_origin(Arena *arena, const Input *input);

@@ -1,0 +1,90 @@
+#include "tools/cli/running.h"
+
+#include "audit/experiment/discover.h"
+#include "diagnosis/report/print.h"
+#include "spawn/policy/downgrade.h"
+#include "tools/cli/console.h"
+
+#define AT(field) offsetof(RunningOptions, field)
+
+const Flag running_flags[] = {
+    {"--json", FLAG_STRING, AT(json), "FILE", "Write the diagnosis as JSON"},
+    {"--record", FLAG_STRING, AT(job.record), "FILE", "Write the Record"},
+    {"--records", FLAG_STRING, AT(job.records), "DIR", "The folder of records"},
+    {"--fail-on", FLAG_CHOICE, AT(job.fail_on), "error|warning",
+     "Exit with 123 on such a finding, or an incomplete trace"},
+    {"--keep", FLAG_SWITCH, AT(job.pipeline.keep), NULL,
+     "Keep the sandbox's folder, to inspect it"},
+    {"--sandbox-base", FLAG_STRING, AT(job.pipeline.sandbox_base), "DIR", "Make the sandbox here"},
+    {"--tracer", FLAG_CHOICE, AT(job.pipeline.tracer), "auto|ebpf|seccomp|none", "How to observe"},
+    {"--tracer-socket", FLAG_STRING, AT(job.pipeline.tracer_socket), "PATH",
+     "Where the tracer service listens"},
+    {0},
+};
+
+const Flag discover_flags[] = {
+    {"--discover", FLAG_SWITCH, AT(discover), NULL,
+     "Make undeclared files visible, to find all that are missing; discard the outputs"},
+    {0},
+};
+
+Job running_job(Arena *arena, RunningOptions *options)
+{
+    options->job.thorough = options->json != NULL;
+    return (Job){.arena = arena, .frontend = &console_frontend, .options = &options->job};
+}
+
+void running_tell_downgrades(const Job *job)
+{
+    Strings downgrades = downgrades_in_words(job->arena, job->record->confinement);
+    for (size_t i = 0; i < downgrades.count; i++)
+        console_say(job->arena, "warning: %s", downgrades.items[i]);
+}
+
+static void tell_how_it_ran(const Job *job, const RunningOptions *options)
+{
+    const Record *record = job->record;
+    running_tell_downgrades(job);
+    if (record->outcome->ending == OUTCOME__ENDING__TIMED_OUT)
+        console_say(job->arena, "timed out after %g s", record->action->timeout_millis / 1000.0);
+    if (options->discover)
+        console_say(job->arena, "ran with undeclared files visible, and discarded the outputs");
+    if (*record->outcome->failure)
+        console_say(job->arena, "%s", record->outcome->failure);
+}
+
+void running_tell(const Job *job, const RunningOptions *options, const Diagnosis *diagnosis)
+{
+    Text text = text_new(job->arena);
+    tell_how_it_ran(job, options);
+    print_diagnosis(&text, diagnosis, console_wants_colour(STDERR_FILENO));
+    console_tell(&text);
+    if (job->record->presentation->kept)
+        console_say(job->arena, "kept the sandbox: %s", job->record->presentation->sandbox);
+}
+
+int running_save(Job *job, const RunningOptions *options, Error *error)
+{
+    if (job_save(job, error) < 0)
+        return -1;
+    if (options->json &&
+        console_save_json(job->arena, &job->diagnosis->base, options->json, error) < 0)
+        return -1;
+    return job_status(job);
+}
+
+int running_report(Job *job, const RunningOptions *options, Error *error)
+{
+    running_tell(job, options, job->diagnosis);
+    return running_save(job, options, error);
+}
+
+int running_run(Job *job, const RunningOptions *options, Error *error)
+{
+    if (options->discover)
+        return discover_run(job, error) < 0 ? -1 : running_report(job, options, error);
+    if (job_start(job, error) < 0)
+        return -1;
+    job_finish(job, true);
+    return running_report(job, options, error);
+}
