@@ -85,6 +85,12 @@ void record_discard(Arena *arena, const Record *record, const char *folder)
 
 static int check_message(Arena *arena, ProtobufCMessage *message, Error *error);
 
+/* These stay absent unless the experiment was made. */
+static bool is_experiment(const ProtobufCMessageDescriptor *type)
+{
+    return type == &record__descriptor || type == &verification__descriptor;
+}
+
 /* One value of a field that is an enum or a message. */
 static int check_value(Arena *arena, const ProtobufCFieldDescriptor *field, void *value,
                        Error *error)
@@ -96,6 +102,8 @@ static int check_value(Arena *arena, const ProtobufCFieldDescriptor *field, void
                          *(int *)value);
     }
     ProtobufCMessage **inner = value;
+    if (!*inner && is_experiment(field->descriptor))
+        return 0;
     if (!*inner)
         *inner = message_new(arena, field->descriptor);
     return check_message(arena, *inner, error);
@@ -144,6 +152,8 @@ int record_check(Arena *arena, Record *record, Error *error)
     if (!record->action || !record->trace || !record->outcome)
         return error_set(error, EBADMSG, "it lacks its action, its trace or its outcome");
     if (check_message(arena, &record->base, error) < 0)
+        return -1;
+    if (record->discovery && check_trace(record->discovery->trace, error) < 0)
         return -1;
     return check_trace(record->trace, error);
 }

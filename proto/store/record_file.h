@@ -40,8 +40,9 @@ const char *record_store(Arena *arena, const Record *record, const char *folder,
 void record_discard(Arena *arena, const Record *record, const char *folder);
 
 /*
- * Reads a Record, with every sub-message present, every enum known and every index of the trace in
- * range. One that is cut, corrupt or of a later format is an error that names the file. Or NULL.
+ * Reads a Record, with every sub-message but its experiments present, every enum known and every
+ * index of the trace in range. One that is cut, corrupt or of a later format is an error that names
+ * the file. Or NULL.
  */
 Record *record_read(Arena *arena, const char *path, Error *error);
 
