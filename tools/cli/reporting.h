@@ -1,32 +1,20 @@
-/* What `audit` and `report` share: their flags, and the way from stored records to a status. */
+/* What `audit` and `report` share: their flags, and showing a Report. */
 #pragma once
 
-#include "audit/build/folder.h"
+#include "audit/build/reporting.h"
 #include "tools/cli/command.h"
 
 typedef struct {
+    ReportOptions options;
     const char *json, *sarif, *junit, *html, *fixes, *hermetic_profile;
-    const char *baseline;
-    bool update_baseline, prune_baseline;
-    const char *policy;
     const char *fail_on;
-    long max_untraced;
-} ReportingOptions;
+} ReportFlags;
 
-/* Offsets are within a ReportingOptions. */
-extern const Flag reporting_flags[];
+/* Offsets are within a ReportFlags. */
+extern const Flag report_flags[];
 
-/* Before the build: refuses bad flags or a bad baseline, and opens the folder. */
-int reporting_begin_build(Arena *arena, const ReportingOptions *options, const AuditedBuild *build,
-                          Error *error);
+/* Whether one of the files is "-". */
+bool report_flags_use_stdout(const ReportFlags *flags);
 
-/* After the build, however it ended, while its server still runs: closes the folder. */
-int reporting_end_build(Arena *arena, const ReportingOptions *options, const AuditedBuild *build,
-                        Error *error);
-
-/*
- * Reports on records and folders of them: writes the files that were asked for and prints the
- * summary. `workspace` is where the policy is looked for, or NULL. Returns the status, or -1.
- */
-int reporting_run(Arena *arena, const ReportingOptions *options, const char *workspace,
-                  const Strings *paths, Error *error);
+/* Prints the summary and writes the files that were asked for. Returns the exit status, or -1. */
+int report_present(Arena *arena, const ReportFlags *flags, const Report *report, Error *error);

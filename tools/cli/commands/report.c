@@ -1,20 +1,22 @@
+#include "audit/build/folder.h"
+#include "tools/cli/console.h"
 #include "tools/cli/reporting.h"
 
 typedef struct {
-    ReportingOptions reporting;
+    ReportFlags reporting;
     const char *execution_log;
-} ReportOptions;
+} ReportCommandFlags;
 
-static const Flag report_flags[] = {
-    {"--execution-log", FLAG_STRING, offsetof(ReportOptions, execution_log), "FILE",
+static const Flag own_flags[] = {
+    {"--execution-log", FLAG_STRING, offsetof(ReportCommandFlags, execution_log), "FILE",
      "First store this log's labels and coverage in DIR"},
     {0},
 };
 
-static int report(const Invocation *invocation, Error *error)
+static int report_main(const Invocation *invocation, Error *error)
 {
     Arena *arena = invocation->arena;
-    const ReportOptions *options = invocation->options;
+    const ReportCommandFlags *options = invocation->options;
     Strings paths = invocation->operands;
     for (size_t i = 0; i < invocation->trailing.count; i++)
         strings_add(arena, &paths, invocation->trailing.items[i]);
@@ -26,7 +28,9 @@ static int report(const Invocation *invocation, Error *error)
     if (options->execution_log &&
         audited_folder_adopt(arena, paths.items[0], options->execution_log, error) < 0)
         return -1;
-    return reporting_run(arena, &options->reporting, NULL, &paths, error);
+    const Report *report =
+        reporting_run(arena, &console_frontend, &options->reporting.options, NULL, &paths, error);
+    return report ? report_present(arena, &options->reporting, report, error) : -1;
 }
 
 const Command report_command = {
@@ -40,8 +44,8 @@ const Command report_command = {
         "The exit status is 0 if nothing is new, 1 for new findings, 2 if Spinney failed,\n"
         "3 if the evidence is incomplete, and 4 if the audited build failed.",
     .example = "spinney report shard-1 shard-2 --baseline spinney.baseline --html report.html",
-    .groups = {{reporting_flags, offsetof(ReportOptions, reporting)}, {report_flags, 0}},
-    .options_size = sizeof(ReportOptions),
+    .groups = {{report_flags, offsetof(ReportCommandFlags, reporting)}, {own_flags, 0}},
+    .options_size = sizeof(ReportCommandFlags),
     .failure_status = STATUS_TROUBLE,
-    .main = report,
+    .main = report_main,
 };
