@@ -1,24 +1,7 @@
 #include "base/table.h"
 
 #include <string.h>
-
-static uint64_t mix(uint64_t state, uint64_t word)
-{
-    __uint128_t wide = (__uint128_t)(state ^ word) * 0x9e3779b97f4a7c15u;
-    return (uint64_t)wide ^ (uint64_t)(wide >> 64);
-}
-
-static uint32_t hash_bytes(const char *bytes, size_t length)
-{
-    uint64_t state = mix(1, length << 8), word;
-    for (; length >= sizeof(word); bytes += sizeof(word), length -= sizeof(word)) {
-        memcpy(&word, bytes, sizeof(word));
-        state = mix(state, word);
-    }
-    for (word = 0; length; length--)
-        word = word << 8 | (unsigned char)*bytes++;
-    return mix(mix(state, word), 0) >> 32;
-}
+#include <xxhash.h>
 
 /* The slot that holds the key, or the empty one where it would go. */
 static uint32_t *probe(const Table *table, const void *key, size_t length, uint32_t hash)
@@ -48,7 +31,7 @@ TableEntry *table_find_bytes(const Table *table, const void *key, size_t length)
 {
     if (!table->count)
         return NULL;
-    uint32_t slot = *probe(table, key, length, hash_bytes(key, length));
+    uint32_t slot = *probe(table, key, length, XXH3_64bits(key, length));
     return slot ? &table->entries[slot - 1] : NULL;
 }
 
@@ -57,7 +40,7 @@ TableEntry *table_insert_bytes(Arena *arena, Table *table, const void *key, size
 {
     if (2 * table->count >= table->slot_count)
         grow(arena, table);
-    uint32_t hash = hash_bytes(key, length), *slot = probe(table, key, length, hash);
+    uint32_t hash = XXH3_64bits(key, length), *slot = probe(table, key, length, hash);
     if (added)
         *added = !*slot;
     if (!*slot) {

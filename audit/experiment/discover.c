@@ -1,5 +1,8 @@
 #include "audit/experiment/discover.h"
 
+#include <fcntl.h>
+
+#include "audit/experiment/rerun.h"
 #include "audit/job/admission.h"
 #include "base/path.h"
 #include "bazel/names/exec_root.h"
@@ -143,6 +146,7 @@ static int prepare(Job *job, Discovery *discovery, Error *error)
         return -1;
     if (job->policy.confinement->host == CONFINEMENT__HOST__WRITABLE)
         return error_set(error, EINVAL, "--discover needs a profile that keeps sources read-only");
+    job->policy.confinement = rerun_copy(job->arena, &job->policy.confinement->base);
     options.keep = false;
     options.tracer = "none";
     Pipeline *pipeline =
@@ -181,4 +185,32 @@ int discover_run(Job *job, Error *error)
     job->record->action = job->action = declared;
     job_finish(job, false);
     return 0;
+}
+
+void discover_attach(Arena *arena, const Record *discovery, Record *record)
+{
+    record->discovery = ARENA_NEW(arena, Record);
+    *record->discovery = *discovery;
+    record->discovery->action = NULL;
+}
+
+int discover_store(const Job *job, const Job *wider, Error *error)
+{
+    SCOPED_FD int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (nowhere < 0)
+        return error_errno(error, "open /dev/null");
+    JobOptions options = *job->options;
+    options.pipeline.keep = false;
+    options.pipeline.descriptors = (int[]){nowhere, nowhere, nowhere};
+    Job declared = {
+        .arena = job->arena, .options = &options, .action = job->action, .policy = job->policy};
+    /* The user has approved the command once. */
+    if (!declared.policy.confinement &&
+        policy_resolve(job->arena, &options.policy, job->action, NULL, &declared.policy, error) < 0)
+        return -1;
+    if (job_start(&declared, error) < 0)
+        return -1;
+    job_finish(&declared, false);
+    discover_attach(job->arena, wider->record, declared.record);
+    return job_save(&declared, error);
 }

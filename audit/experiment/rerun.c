@@ -13,6 +13,29 @@
 #include "proto/codec/message.h"
 #include "spawn/policy/drop_in.h"
 
+bool rerun_is_confined(const Record *record)
+{
+    return record->presentation->method != PRESENTATION__METHOD__IN_PLACE &&
+           record->confinement->host != CONFINEMENT__HOST__WRITABLE;
+}
+
+void *rerun_copy(Arena *arena, const ProtobufCMessage *message)
+{
+    Text bytes = text_new(arena);
+    message_encode(message, &bytes);
+    /* What was just encoded cannot fail to decode. */
+    return message_decode(arena, message->descriptor, bytes.bytes, bytes.length, &(Error){0});
+}
+
+Confinement *rerun_confinement(Arena *arena, const Record *record)
+{
+    if (record->presentation->method != PRESENTATION__METHOD__ADOPTED)
+        return rerun_copy(arena, &record->confinement->base);
+    Settings anew =
+        drop_in_settings_anew(arena, record->confinement, record->presentation->sandbox);
+    return settings_confine(&anew);
+}
+
 static int choose_settings(const Record *record, const JobOptions *options, Job *job, Error *error)
 {
     Arena *arena = job->arena;
@@ -25,11 +48,7 @@ static int choose_settings(const Record *record, const JobOptions *options, Job 
     }
 
     Record former = *record;
-    if (record->presentation->method == PRESENTATION__METHOD__ADOPTED) {
-        Settings anew =
-            drop_in_settings_anew(arena, record->confinement, record->presentation->sandbox);
-        former.confinement = settings_confine(&anew);
-    }
+    former.confinement = rerun_confinement(arena, record);
     Strings differences;
     if (policy_revisit(arena, &former, options->policy.policy_file, &job->policy, &differences,
                        error) < 0)

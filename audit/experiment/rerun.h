@@ -1,8 +1,17 @@
-/* What `shell` and `replay` share: a Job for an action that has run before. */
+/* Running an action that has run before, from its Record. */
 #pragma once
 
 #include "audit/investigate/subject.h"
 #include "audit/job/job.h"
+
+/* Whether a rerun would be in a forest of its own, and could not write all over the host. */
+bool rerun_is_confined(const Record *record);
+
+/* A deep copy, since staging changes the Action and the Confinement that it is given. */
+void *rerun_copy(Arena *arena, const ProtobufCMessage *message);
+
+/* A copy of the Record's settings, for a new sandbox. */
+Confinement *rerun_confinement(Arena *arena, const Record *record);
 
 /*
  * Gives `job` the subject's Action and its settings: the recorded ones, unless flags ask for

@@ -29,11 +29,11 @@ static inline bool json_is_blank(char byte)
     return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';
 }
 
-/* Finds where an object or a list ends, without checking it. A zeroed JsonExtent starts a search.
- */
+/* Finds where an object or a list ends, without checking it. A zeroed one starts a search. */
 typedef struct {
     size_t length; /* how far it has looked */
     size_t depth, deepest;
+    size_t commas; /* between its own members */
     bool in_string, escaped;
 } JsonExtent;
 

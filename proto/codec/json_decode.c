@@ -70,7 +70,7 @@ static int read_value(JsonReader *reader, const FieldPath *path, ProtobufCMessag
     case PROTOBUF_C_TYPE_BYTES:
         if (reader_string(reader, path, "a string of base64", &text) < 0)
             return -1;
-        return base64_decode(reader->arena, text, slot)
+        return json_from_base64(reader->arena, text, slot)
                    ? 0
                    : reader_fail(reader, path, "is not base64");
     case PROTOBUF_C_TYPE_BOOL:

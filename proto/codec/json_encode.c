@@ -25,7 +25,7 @@ static json_t *encode_value(Arena *arena, Field *field, const void *value)
     case PROTOBUF_C_TYPE_STRING:
         return json_string(json_escape_bytes(arena, *(const char *const *)value ?: ""));
     case PROTOBUF_C_TYPE_BYTES:
-        return json_string(base64_encode(arena, value));
+        return json_string(json_base64(arena, value));
     case PROTOBUF_C_TYPE_ENUM:
         return json_string(message_enum_name(arena, field->descriptor, *(const int *)value));
     case PROTOBUF_C_TYPE_BOOL:

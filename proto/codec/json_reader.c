@@ -9,6 +9,11 @@
 #include "proto/codec/json.h"
 #include "proto/codec/json_text.h"
 
+enum {
+    /* At this length a list is counted, so that one too long is refused before it fills memory. */
+    LONG_LIST = 100 * 1000
+};
+
 bool json_find_end(JsonExtent *extent, const char *bytes, size_t length)
 {
     while (extent->length < length) {
@@ -19,6 +24,8 @@ bool json_find_end(JsonExtent *extent, const char *bytes, size_t length)
             extent->in_string = !extent->in_string;
         else if (extent->in_string)
             extent->escaped = byte == '\\';
+        else if (byte == ',' && extent->depth == 1)
+            extent->commas++;
         else if ((byte == '{' || byte == '[') && ++extent->depth > extent->deepest)
             extent->deepest = extent->depth;
         else if ((byte == '}' || byte == ']') && --extent->depth == 0)
@@ -166,6 +173,13 @@ int reader_number(JsonReader *reader, const FieldPath *path, long double *out)
                : reader_fail_expecting(reader, path, "only a number");
 }
 
+static size_t count_members_left(const JsonReader *reader)
+{
+    JsonExtent extent = {.depth = 1};
+    json_find_end(&extent, reader->next, reader->end - reader->next);
+    return extent.commas + 1;
+}
+
 int reader_next_member(JsonReader *reader, const FieldPath *path, const char *brackets, size_t done)
 {
     bool list = brackets[0] == '[';
@@ -175,7 +189,7 @@ int reader_next_member(JsonReader *reader, const FieldPath *path, const char *br
         return 0;
     if (done > 0 && !reader_accept_byte(reader, ','))
         return reader_fail_expecting(reader, path, list ? "a comma or ]" : "a comma or }");
-    if (done == FIELD_MOST_VALUES)
+    if (done == LONG_LIST && count_members_left(reader) > FIELD_MOST_VALUES - done)
         return reader_fail(reader, path, "has more than %d values", FIELD_MOST_VALUES);
     return 1;
 }

@@ -1,5 +1,6 @@
 #include "proto/codec/json_text.h"
 
+#include <nettle/base64.h>
 #include <string.h>
 
 #include "base/escape.h"
@@ -8,8 +9,6 @@
 enum {
     ESCAPES = 0xef00 /* the first of 256 code points */
 };
-
-static const char ALPHABET[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 const char *json_escape_bytes(Arena *arena, const char *string)
 {
@@ -42,38 +41,25 @@ void json_unescape_bytes(char *string)
     *out = '\0';
 }
 
-const char *base64_encode(Arena *arena, const ProtobufCBinaryData *data)
+const char *json_base64(Arena *arena, const ProtobufCBinaryData *data)
 {
-    char *text = arena_allocate(arena, data->len / 3 + 2, 4), *out = text;
-    for (size_t at = 0; at < data->len; at += 3) {
-        uint32_t group = 0;
-        for (size_t i = at; i < at + 3; i++)
-            group = group << 8 | (i < data->len ? data->data[i] : 0);
-        for (size_t i = 0; i < 4; i++)
-            *out++ = at + i <= data->len ? ALPHABET[group >> (18 - 6 * i) & 0x3f] : '=';
-    }
+    char *text = arena_allocate(arena, BASE64_ENCODE_RAW_LENGTH(data->len) + 1, 1);
+    base64_encode_raw(text, data->len, data->data);
     return text;
 }
 
-bool base64_decode(Arena *arena, const char *text, ProtobufCBinaryData *out)
+bool json_from_base64(Arena *arena, const char *text, ProtobufCBinaryData *out)
 {
-    uint8_t *bytes = arena_allocate(arena, strlen(text) / 4 + 1, 3);
-    size_t length = 0;
-    uint32_t pending = 0, bits = 0;
-    for (; *text && *text != '='; text++) {
-        if (*text == '\n' || *text == '\r')
-            continue;
-        const char *digit = strchr(ALPHABET, *text == '-' ? '+' : *text == '_' ? '/' : *text);
-        if (!digit)
-            return false;
-        pending = pending << 6 | (digit - ALPHABET);
-        bits += 6;
-        if (bits >= 8) {
-            bits -= 8;
-            bytes[length++] = pending >> bits;
-        }
-    }
-    if (bits == 6 || text[strspn(text, "=\r\n")])
+    struct base64_decode_ctx decoder;
+    if (strpbrk(text, "-_"))
+        base64url_decode_init(&decoder);
+    else
+        base64_decode_init(&decoder);
+    size_t length = BASE64_DECODE_LENGTH(strlen(text));
+    uint8_t *bytes = arena_allocate(arena, length, 1);
+    if (strchr(text, ' ') || !base64_decode_update(&decoder, &length, bytes, strlen(text), text))
+        return false;
+    if (decoder.bits == 6) /* one digit is left over, which is not even a byte */
         return false;
     *out = (ProtobufCBinaryData){length, bytes};
     return true;

@@ -9,7 +9,7 @@
 /* Undoes json_escape_bytes, in place. */
 void json_unescape_bytes(char *string);
 
-const char *base64_encode(Arena *arena, const ProtobufCBinaryData *data);
+const char *json_base64(Arena *arena, const ProtobufCBinaryData *data);
 
 /* Takes either alphabet, with or without padding and line ends. False if it is not base64. */
-bool base64_decode(Arena *arena, const char *text, ProtobufCBinaryData *out);
+bool json_from_base64(Arena *arena, const char *text, ProtobufCBinaryData *out);

@@ -79,10 +79,26 @@ int running_report(Job *job, const RunningOptions *options, Error *error)
     return running_save(job, options, error);
 }
 
+/* The findings and the status are the wider run's. What is stored is a run as it was declared. */
+static int run_discovery(Job *job, const RunningOptions *options, Error *error)
+{
+    JobOptions unstored = *job->options;
+    unstored.record = unstored.records = NULL;
+    Job wider = *job;
+    wider.options = &unstored;
+    if (discover_run(&wider, error) < 0)
+        return -1;
+    if ((job->options->record || job->options->records) && discover_store(job, &wider, error) < 0)
+        return -1;
+    int status = running_report(&wider, options, error);
+    job->record = wider.record;
+    return status;
+}
+
 int running_run(Job *job, const RunningOptions *options, Error *error)
 {
     if (options->discover)
-        return discover_run(job, error) < 0 ? -1 : running_report(job, options, error);
+        return run_discovery(job, options, error);
     if (job_start(job, error) < 0)
         return -1;
     job_finish(job, true);

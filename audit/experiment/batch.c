@@ -1,0 +1,148 @@
+#include "audit/experiment/batch.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "audit/experiment/discover.h"
+#include "audit/experiment/rerun.h"
+#include "audit/experiment/worker.h"
+#include "diagnosis/access.h"
+#include "proto/store/record_file.h"
+#include "proto/store/record_folder.h"
+
+typedef struct {
+    const BatchOptions *options;
+    const char *folder;
+    const char *path; /* of the Record */
+    struct timespec written;
+} Task;
+
+static int discover(Arena *arena, const BatchOptions *batch, Record *record, Error *error)
+{
+    SCOPED_FD int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (nowhere < 0)
+        return error_errno(error, "open /dev/null");
+    JobOptions options = {
+        .pipeline = {.tracer = batch->tracer, .descriptors = (int[]){nowhere, nowhere, nowhere}},
+    };
+    Job job = {
+        .arena = arena,
+        .options = &options,
+        .action = rerun_copy(arena, &record->action->base),
+        .policy = {.confinement = rerun_confinement(arena, record), .rules = (Rules *)batch->rules},
+    };
+    if (discover_run(&job, error) < 0)
+        return -1;
+    discover_attach(arena, job.record, record);
+    return 0;
+}
+
+static bool wants_discovery(const BatchOptions *options, const Record *record)
+{
+    if (record->discovery || !rerun_is_confined(record))
+        return false;
+    /* One that ran out of time would only do so again. */
+    bool failed =
+        !record_succeeded(record) && record->outcome->ending != OUTCOME__ENDING__TIMED_OUT;
+    return failed ? options->discover_failed || options->discover_all
+                  : options->discover_all && record_succeeded(record);
+}
+
+static int run_task(Arena *arena, void *context, Error *error)
+{
+    const Task *task = context;
+    const BatchOptions *options = task->options;
+    Record *record = record_read(arena, task->path, error);
+    if (!record)
+        return 0; /* the report will name it */
+
+    bool learnt = false;
+    if (wants_discovery(options, record)) {
+        Error cause;
+        if (discover(arena, options, record, &cause) == 0)
+            learnt = true;
+        else
+            frontend_notice(options->frontend, arena, "warning: no discovery for %s: %s",
+                            record->action->label, cause.message);
+    }
+    return learnt && !record_store(arena, record, task->folder, error) ? -1 : 0;
+}
+
+static int compare_ages(const void *left, const void *right)
+{
+    const struct timespec *a = &((const Task *)left)->written, *b = &((const Task *)right)->written;
+    if (a->tv_sec != b->tv_sec)
+        return a->tv_sec < b->tv_sec ? -1 : 1;
+    return (int)(a->tv_nsec - b->tv_nsec);
+}
+
+/* The oldest come first, since --verify waits for the clock to move on after an action. */
+static Task *list_tasks(Arena *arena, const RecordSource *source, const BatchOptions *options)
+{
+    Task *tasks = ARENA_ARRAY(arena, Task, source->count);
+    for (size_t i = 0; i < source->count; i++) {
+        struct stat status = {0};
+        stat(source->entries[i].path, &status); /* only the order depends on it */
+        tasks[i] = (Task){options, source->folder, source->entries[i].path, status.st_mtim};
+    }
+    qsort(tasks, source->count, sizeof(*tasks), compare_ages);
+    return tasks;
+}
+
+typedef struct {
+    Worker *workers;
+    struct pollfd *watched;
+    size_t count;
+} WorkerPool;
+
+/* Waits until one of the workers has ended, and takes it out of the pool. */
+static int finish_one(WorkerPool *pool, Error *error)
+{
+    for (size_t i = 0; i < pool->count; i++)
+        pool->watched[i] = (struct pollfd){.fd = pool->workers[i].channel, .events = POLLIN};
+    if (TEMP_FAILURE_RETRY(poll(pool->watched, pool->count, -1)) < 0)
+        return error_errno(error, "wait for an experiment");
+    size_t ended = 0;
+    while (!pool->watched[ended].revents)
+        ended++;
+    Worker worker = pool->workers[ended];
+    pool->workers[ended] = pool->workers[--pool->count];
+    return worker_finish(&worker, error);
+}
+
+static int run_tasks(Arena *arena, WorkerPool *pool, size_t jobs, Task *tasks, size_t total,
+                     Error *error)
+{
+    size_t started = 0;
+    for (size_t done = 0; done < total; done++) {
+        for (; started < total && pool->count < jobs; started++, pool->count++)
+            if (worker_start(arena, run_task, &tasks[started], &pool->workers[pool->count], error) <
+                0)
+                return -1;
+        frontend_progress(tasks->options->frontend, "reran", done, total, "actions");
+        if (finish_one(pool, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int batch_run(Arena *arena, const char *folder, const BatchOptions *options, Error *error)
+{
+    if (!options->discover_failed && !options->discover_all && !options->verify)
+        return 0;
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    RecordSource source;
+    if (record_folder_list(&scratch, folder, &source, error) < 0)
+        return -1;
+    size_t jobs = options->jobs ?: (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+    WorkerPool pool = {ARENA_ARRAY(&scratch, Worker, jobs),
+                       ARENA_ARRAY(&scratch, struct pollfd, jobs), 0};
+    Task *tasks = list_tasks(&scratch, &source, options);
+    int result = run_tasks(&scratch, &pool, jobs, tasks, source.count, error);
+    for (size_t i = 0; i < pool.count; i++)
+        worker_kill(&pool.workers[i]);
+    frontend_progress(options->frontend, "reran", source.count, source.count, "actions");
+    return result;
+}

@@ -1,0 +1,85 @@
+#include "diagnosis/rules/experiments.h"
+
+#include "diagnosis/access.h"
+
+/* Diagnoses the run that had its twins visible, against what the action declares. */
+static Diagnosis *diagnose_discovery(const DiagnosisBuilder *builder,
+                                     const DiagnoseOptions *options)
+{
+    Record *run = ARENA_NEW(builder->arena, Record);
+    *run = *builder->record->discovery;
+    run->action = builder->record->action;
+    run->discovery = NULL;
+    run->verification = NULL;
+    return diagnose(builder->arena, run, &(DiagnoseOptions){.rules = options->rules});
+}
+
+static void drop_guesses(Diagnosis *diagnosis)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < diagnosis->n_findings; i++)
+        if (!diagnosis->findings[i]->guess)
+            diagnosis->findings[kept++] = diagnosis->findings[i];
+    diagnosis->n_findings = kept;
+}
+
+/* The finding that already asks for this file to be declared, or NULL. */
+static Finding *find_need(const Diagnosis *diagnosis, const char *path)
+{
+    for (size_t i = 0; i < diagnosis->n_findings; i++) {
+        Finding *finding = diagnosis->findings[i];
+        if (finding->need != FINDING__NEED__NONE && string_equal(finding->path, path))
+            return finding;
+    }
+    return NULL;
+}
+
+static void word_as_missing(const DiagnosisBuilder *builder, Finding *finding)
+{
+    finding->rule = "missing-input";
+    finding->level = FINDING__LEVEL__ERROR;
+    finding->proof = FINDING__PROOF__FAILS;
+    finding->message = arena_printf(builder->arena, "%s failed without %s, which is not an input",
+                                    builder->subject, finding->path);
+    finding->why = "Run again with undeclared files visible, it used this one and succeeded.";
+}
+
+static void word_as_absent(const DiagnosisBuilder *builder, Finding *finding)
+{
+    finding->rule = "absent-input";
+    finding->level = FINDING__LEVEL__WARNING;
+    finding->message = arena_printf(builder->arena, "%s did without %s, which is not an input",
+                                    builder->subject, finding->path);
+    finding->why = "Run again with undeclared files visible, it used this one.";
+}
+
+static void apply_discovery(DiagnosisBuilder *builder, const DiagnoseOptions *options)
+{
+    const Record *record = builder->record;
+    Diagnosis *diagnosis = builder->diagnosis;
+    const Diagnosis *discovered = diagnose_discovery(builder, options);
+    if (!discovered->n_gaps)
+        drop_guesses(diagnosis);
+    bool cured = !record_succeeded(record) && record_succeeded(record->discovery);
+
+    const char *cause = NULL; /* what one file lacks, the next mostly lacks for the same reason */
+    for (size_t i = 0; i < discovered->n_findings; i++) {
+        Finding *finding = discovered->findings[i];
+        if (!string_equal(finding->rule, "undeclared-read") || find_need(diagnosis, finding->path))
+            continue;
+        if (cured)
+            word_as_missing(builder, finding);
+        else
+            word_as_absent(builder, finding);
+        finding->via = "";
+        cause = cause ?: arena_printf(builder->arena, "%s %s", finding->rule, finding->path);
+        finding->cause = cause;
+        ARENA_PUSH(builder->arena, diagnosis->findings, diagnosis->n_findings, finding);
+    }
+}
+
+void experiments_apply(DiagnosisBuilder *builder, const DiagnoseOptions *options)
+{
+    if (builder->record->discovery)
+        apply_discovery(builder, options);
+}

@@ -1,0 +1,8 @@
+/* What a Record's experiments add to its findings, and what they take back. */
+#pragma once
+
+#include "diagnosis/builder.h"
+#include "diagnosis/diagnose.h"
+
+/* Call it after the rules that read the trace, and before the policy's path rules and the fixes. */
+void experiments_apply(DiagnosisBuilder *builder, const DiagnoseOptions *options);
