@@ -6,98 +6,52 @@
 #include "diagnosis/rules/rule.h"
 #include "diagnosis/rules/unused.h"
 
-#define ERROR FINDING__LEVEL__ERROR
-#define WARNING FINDING__LEVEL__WARNING
-#define NOTE FINDING__LEVEL__NOTE
-
 /* An observation goes to the first rule that takes it, so the more specific come first. */
 static const FindingRule rules[] = {
-    {{"config-discovery", WARNING, "A tool's upward search found undeclared settings."},
-     "It steers the tool, and editing it will not rerun this action.",
-     OBSERVED_ESCAPE,
-     .judge = judge_config_discovery},
-    {{"undeclared-read", ERROR, "A source or generated file was read that is not an input."},
-     "Editing it will not rerun this action.",
-     OBSERVED_ESCAPE,
+    {RULE_CONFIG_DISCOVERY, "It steers the tool, and editing it will not rerun this action.",
+     OBSERVED_ESCAPE, .judge = judge_config_discovery},
+    {RULE_UNDECLARED_READ, "Editing it will not rerun this action.", OBSERVED_ESCAPE,
      .judge = judge_undeclared_read},
-    {{"home-read", ERROR, "A file in the home folder was read."},
-     "The result depends on who builds it.",
-     OBSERVED_ESCAPE,
+    {RULE_HOME_READ, "The result depends on who builds it.", OBSERVED_ESCAPE,
      .judge = judge_home_read},
-    {{"missing-input", ERROR, "The action failed for want of a file that is not an input."},
-     "The sandbox holds only declared inputs.",
-     OBSERVED_MISS,
+    {RULE_MISSING_INPUT, "The sandbox holds only declared inputs.", OBSERVED_MISS,
      .judge = judge_missing_input},
-    {{"input-write", ERROR, "The action tried to change one of its inputs."},
-     "Without a sandbox, this changes the real file.",
-     OBSERVED_CHANGE,
+    {RULE_INPUT_WRITE, "Without a sandbox, this changes the real file.", OBSERVED_CHANGE,
      .judge = judge_input_write},
-    {{"write-denied", ERROR, "The sandbox blocked a write."},
-     "",
-     OBSERVED_CHANGE,
-     .judge = judge_write_denied},
-    {{"missing-output", ERROR, "The action succeeded without making a declared output."},
-     "Only declared outputs leave the sandbox.",
+    {RULE_WRITE_DENIED, "", OBSERVED_CHANGE, .judge = judge_write_denied},
+    {RULE_MISSING_OUTPUT, "Only declared outputs leave the sandbox.",
      .review = review_missing_outputs},
-    {{"dangling-output", ERROR, "An output is a link into the sandbox, or to nothing."},
-     "Whatever uses the output will find nothing there.",
+    {RULE_DANGLING_OUTPUT, "Whatever uses the output will find nothing there.",
      .review = review_dangling_outputs},
-    {{"network-access", ERROR, "The action reached for the network without requires-network."},
-     "The result depends on something that Bazel cannot see.",
-     OBSERVED_CONNECTION,
-     .judge = judge_network_access},
-    {{"probable-missing-input", WARNING,
-      "The action failed, and names a file that is not an input."},
-     "The sandbox holds only declared inputs. --discover would confirm it.",
-     OBSERVED_MISS,
-     .judge = judge_probable_missing_input,
-     .review = review_probable_missing_inputs},
-    {{"host-fallback", WARNING, "The host's file was used in place of one that is not an input."},
-     "Without a sandbox, the result would be different.",
-     OBSERVED_MISS,
-     .judge = judge_host_fallback,
-     .review = review_host_fallbacks},
-    {{"undeclared-stat", WARNING, "A source file was probed that is not an input."},
-     "Removing it will not rerun this action.",
-     OBSERVED_ESCAPE,
+    {RULE_NETWORK_ACCESS, "The result depends on something that Bazel cannot see.",
+     OBSERVED_CONNECTION, .judge = judge_network_access},
+    {RULE_PROBABLE_MISSING_INPUT,
+     "The sandbox holds only declared inputs. --discover would confirm it.", OBSERVED_MISS,
+     .judge = judge_probable_missing_input, .review = review_probable_missing_inputs},
+    {RULE_HOST_FALLBACK, "Without a sandbox, the result would be different.", OBSERVED_MISS,
+     .judge = judge_host_fallback, .review = review_host_fallbacks},
+    {RULE_UNDECLARED_STAT, "Removing it will not rerun this action.", OBSERVED_ESCAPE,
      .judge = judge_undeclared_stat},
-    {{"absent-input", WARNING, "The action did without a file that exists and is not an input."},
-     "Without a sandbox it would be found, and the result may be different.",
-     OBSERVED_MISS,
-     .judge = judge_absent_input},
-    {{"source-listing", WARNING, "A real source folder was listed."},
-     "Adding a file to it will not rerun this action.",
-     OBSERVED_ESCAPE,
+    {RULE_ABSENT_INPUT, "Without a sandbox it would be found, and the result may be different.",
+     OBSERVED_MISS, .judge = judge_absent_input},
+    {RULE_SOURCE_LISTING, "Adding a file to it will not rerun this action.", OBSERVED_ESCAPE,
      .judge = judge_source_listing},
-    {{"input-replaced", WARNING, "An input's link was removed or replaced."},
-     "Without a sandbox, this changes the real file.",
-     OBSERVED_CHANGE,
+    {RULE_INPUT_REPLACED, "Without a sandbox, this changes the real file.", OBSERVED_CHANGE,
      .judge = judge_input_replaced},
-    {{"link-not-followed", WARNING, "A tool treated inputs as links, and never read them."},
-     "Inputs are links in the sandbox, so the output may lack their contents.",
-     OBSERVED_LINK_SEEN,
-     .judge = judge_link_not_followed,
-     .review = review_listings},
-    {{"shared-rename", WARNING,
-      "A folder that the forest shares with others could not be renamed."},
-     "Large subtrees are mounted from a cache, and their folders cannot move.",
-     OBSERVED_CHANGE,
-     .judge = judge_shared_rename},
-    {{"unowned-host-read", WARNING, "A host file was read that no package owns."},
-     "Another machine is unlikely to have the same file.",
-     OBSERVED_HOST,
+    {RULE_LINK_NOT_FOLLOWED,
+     "Inputs are links in the sandbox, so the output may lack their contents.", OBSERVED_LINK_SEEN,
+     .judge = judge_link_not_followed, .review = review_listings},
+    {RULE_SHARED_RENAME, "Large subtrees are mounted from a cache, and their folders cannot move.",
+     OBSERVED_CHANGE, .judge = judge_shared_rename},
+    {RULE_UNOWNED_HOST_READ, "Another machine is unlikely to have the same file.", OBSERVED_HOST,
      .judge = judge_unowned_host_read},
-    {{"host-dependency", NOTE, "The action used a package of the host."},
-     "Upgrading it will not rerun this action.",
+    {RULE_HOST_DEPENDENCY, "Upgrading it will not rerun this action.",
      .review = review_host_dependencies},
-    /* path_rules.c gives these two. */
-    {.about = {FINDING_PATH_RULE, ERROR, "A path was used that a path_rule warns of or forbids."}},
-    {.about = {"prefix-rule", ERROR, "A program ran where its prefix_rule could not apply."}},
 };
 
 const RuleSummary *diagnose_rule(size_t index)
 {
-    return index < COUNT_OF(rules) ? &rules[index].about : NULL;
+    return index < RULE_COUNT ? &finding_rules[index] : NULL;
 }
 
 static void apply(Evidence *evidence, const FindingRule *rule)
@@ -113,7 +67,7 @@ static void apply(Evidence *evidence, const FindingRule *rule)
     if (rule->review)
         rule->review(evidence);
     for (size_t i = first; i < diagnosis->n_findings; i++)
-        evidence->error_found |= diagnosis->findings[i]->level == ERROR;
+        evidence->error_found |= diagnosis->findings[i]->level == FINDING__LEVEL__ERROR;
 }
 
 static int compare_findings(const void *left, const void *right)
@@ -126,7 +80,7 @@ static Diagnosis__Verdict verdict_of(const Diagnosis *diagnosis)
 {
     if (diagnosis->n_gaps)
         return DIAGNOSIS__VERDICT__INCOMPLETE;
-    bool clean = !diagnosis->n_findings || diagnosis->findings[0]->level == NOTE;
+    bool clean = !diagnosis->n_findings || diagnosis->findings[0]->level == FINDING__LEVEL__NOTE;
     return clean ? DIAGNOSIS__VERDICT__CLEAN : DIAGNOSIS__VERDICT__FINDINGS;
 }
 

@@ -8,6 +8,7 @@
 #include "diagnosis/survey/host/inventory.h"
 #include "proto/diagnosis.pb-c.h"
 #include "proto/record.pb-c.h"
+#include "spawn/policy/finding_rules.h"
 
 /* A zeroed one gives what an ordinary action needs, at the least cost. */
 typedef struct {
@@ -19,12 +20,6 @@ typedef struct {
 
 /* Findings come gravest first, and then in a stable order. They borrow from the Record. */
 Diagnosis *diagnose(Arena *arena, const Record *record, const DiagnoseOptions *options);
-
-typedef struct {
-    const char *name;
-    Finding__Level level; /* the gravest that it gives */
-    const char *summary;  /* one sentence */
-} RuleSummary;
 
 /* The built-in rules, from index 0 on; then NULL. */
 const RuleSummary *diagnose_rule(size_t index);

@@ -11,8 +11,8 @@ Finding *rule_report(Evidence *evidence, const Access *access, const char *path,
                      ...)
 {
     const FindingRule *rule = evidence->rule;
-    Finding *finding =
-        diagnosis_add(evidence->builder, rule->about.name, rule->about.level, path, access);
+    Finding *finding = diagnosis_add(evidence->builder, finding_rules[rule->id].name,
+                                     finding_rules[rule->id].level, path, access);
     if (!finding)
         return message_new(evidence->arena, &finding__descriptor);
 

@@ -15,7 +15,7 @@ typedef bool Judge(Evidence *evidence, const Observation *observation);
 typedef void Review(Evidence *evidence);
 
 typedef struct FindingRule {
-    RuleSummary about;
+    RuleId id;
     const char *why;      /* it matters */
     ObservationKind kind; /* what `judge` is given */
     Judge *judge;         /* may be NULL */

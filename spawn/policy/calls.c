@@ -179,32 +179,47 @@ typedef struct {
     const char *required;
     const char *optional;
     bool takes_settings;
+    const ProtobufCMessageDescriptor *fields; /* each is an argument too; may be NULL */
 } CallType;
 
 static const CallType call_types[] = {
-    {"profile", call_profile, "name", "extends", true},
-    {"defaults", call_defaults, NULL, "action_profile exec_profile", false},
+    {"profile", call_profile, "name", "extends", true, NULL},
+    {"defaults", call_defaults, NULL, "action_profile exec_profile", false, NULL},
     {"require", call_require, NULL,
-     "confined network hidden read_only writable_within justification", false},
+     "confined network hidden read_only writable_within justification", false, NULL},
     {"prefix_rule", call_prefix_rule, "pattern", "decision profile justification match not_match",
-     false},
+     false, NULL},
     {"path_rule", call_path_rule, "glob",
-     "exclude decision label mnemonic program rule justification match not_match", false},
+     "exclude decision label mnemonic program rule justification match not_match", false, NULL},
+    {"tool", call_tool, "name", NULL, false, &tool__descriptor},
+    {"rule_kind", call_rule_kind, "kind", NULL, false, &rule_kind__descriptor},
 };
 
-static int check_arguments(Arena *arena, const CallType *type, const PolicyCall *call, Error *error)
+static Strings argument_names(Arena *arena, const CallType *type)
 {
-    SCOPED_ARENA Arena scratch = arena_like(arena);
-    Strings names = strings_split(&scratch, type->optional, ' ');
+    Strings names = {0};
+    if (type->fields) {
+        /* The first field is the required argument, whatever the schema calls it. */
+        strings_add(arena, &names, type->required);
+        for (size_t i = 1; i < type->fields->n_fields; i++)
+            strings_add(arena, &names, type->fields->fields[i].name);
+        return names;
+    }
+    names = strings_split(arena, type->optional, ' ');
     if (type->required)
-        strings_add(&scratch, &names, type->required);
+        strings_add(arena, &names, type->required);
     for (const SettingType *setting = setting_types; setting->name; setting++)
         if (type->takes_settings && setting->in_files)
-            strings_add(&scratch, &names, setting->name);
+            strings_add(arena, &names, setting->name);
+    return names;
+}
 
+static int check_arguments(Arena *arena, const CallType *type, const Strings *names,
+                           const PolicyCall *call, Error *error)
+{
     for (size_t i = 0; i < call->count; i++) {
         const Argument *argument = &call->arguments[i];
-        if (choice_check(arena, "argument", argument->name, &names, argument->position, error) < 0)
+        if (choice_check(arena, "argument", argument->name, names, argument->position, error) < 0)
             return -1;
         if (argument_find(call, argument->name) != &argument->value)
             return syntax_fail(error, argument->position, "%s is given twice", argument->name);
@@ -215,7 +230,9 @@ static int check_arguments(Arena *arena, const CallType *type, const PolicyCall 
     return 0;
 }
 
-static int load_call(Layers *layers, const PolicyCall *call, const char *layer, Error *error)
+/* `arguments` remembers the names that each type of call takes. */
+static int load_call(Layers *layers, const PolicyCall *call, const char *layer, Strings *arguments,
+                     Error *error)
 {
     const char *names[COUNT_OF(call_types)];
     for (size_t i = 0; i < COUNT_OF(call_types); i++) {
@@ -223,7 +240,9 @@ static int load_call(Layers *layers, const PolicyCall *call, const char *layer, 
         names[i] = type->name;
         if (!string_equal(type->name, call->name))
             continue;
-        if (check_arguments(layers->arena, type, call, error) < 0)
+        if (!arguments[i].count)
+            arguments[i] = argument_names(layers->arena, type);
+        if (check_arguments(layers->arena, type, &arguments[i], call, error) < 0)
             return -1;
         return type->load(layers, call, layer, error);
     }
@@ -235,10 +254,11 @@ int calls_load(Layers *layers, const char *file, const char *layer, const char *
                size_t length, Error *error)
 {
     PolicyCalls calls;
+    Strings arguments[COUNT_OF(call_types)] = {0};
     if (syntax_parse(layers->arena, file, bytes, length, &calls, error) < 0)
         return -1;
     for (size_t i = 0; i < calls.count; i++)
-        if (load_call(layers, &calls.calls[i], layer, error) < 0)
+        if (load_call(layers, &calls.calls[i], layer, arguments, error) < 0)
             return -1;
     return 0;
 }

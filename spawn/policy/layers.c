@@ -100,6 +100,44 @@ int layers_check(const Layers *layers, Error *error)
     return 0;
 }
 
+static void add_toolchain_roots(Layers *layers, const char *profile, const char *applies_to)
+{
+    Arena *arena = layers->arena;
+    Settings settings = settings_new(arena);
+    profiles_apply(&layers->profiles, profile, NULL, layers->workspace, &settings);
+    const Confinement *confinement = settings_confine(&settings);
+    ProfileRoots *roots = message_new(arena, &profile_roots__descriptor);
+    roots->profile = applies_to;
+    roots->roots = confinement->toolchain_roots;
+    roots->n_roots = confinement->n_toolchain_roots;
+    ARENA_PUSH(arena, layers->rules->toolchain_roots, layers->rules->n_toolchain_roots, roots);
+}
+
+static bool names_toolchain_roots(const Profiles *profiles)
+{
+    for (size_t i = 0; i < profiles->count; i++)
+        for (size_t j = 0; j < profiles->defined[i]->setting_count; j++)
+            if (string_equal(profiles->defined[i]->settings[j]->name, "toolchain_roots"))
+                return true;
+    return false;
+}
+
+/* A stored Record is judged with the roots that its action would get today. */
+static void gather_toolchain_roots(Layers *layers)
+{
+    if (!names_toolchain_roots(&layers->profiles))
+        return;
+    const char *for_actions = "bazel";
+    for (size_t i = 0; i < layers->use_count; i++)
+        if (layers->uses[i].use == USE_FOR_ACTIONS)
+            for_actions = layers->uses[i].name.string;
+    add_toolchain_roots(layers, for_actions, "");
+    for (size_t i = 0; i < layers->profiles.count; i++) {
+        const char *name = layers->profiles.defined[i]->name;
+        add_toolchain_roots(layers, name, name);
+    }
+}
+
 int layers_load(Layers *layers, const char *extra, Error *error)
 {
     static const char *const names[] = {LAYER_SYSTEM, LAYER_USER, LAYER_WORKSPACE};
@@ -110,5 +148,8 @@ int layers_load(Layers *layers, const char *extra, Error *error)
     if (extra && (!(extra = path_absolute(layers->arena, extra, error)) ||
                   load_file(layers, extra, LAYER_FLAG, error) < 0))
         return -1;
-    return layers_check(layers, error);
+    if (layers_check(layers, error) < 0)
+        return -1;
+    gather_toolchain_roots(layers);
+    return 0;
 }

@@ -1,25 +1,10 @@
 #include "spawn/policy/match.h"
 
-#include <fnmatch.h>
-#include <limits.h>
-
 #include "base/escape.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "bazel/names/label.h"
-
-static const char *const finding_names[] = {
-    "undeclared-read",        "missing-input",    "home-read",       "input-write",
-    "write-denied",           "missing-output",   "dangling-output", "network-access",
-    "probable-missing-input", "host-fallback",    "absent-input",    "undeclared-stat",
-    "source-listing",         "config-discovery", "input-replaced",  "link-not-followed",
-    "unowned-host-read",      "host-dependency",  "shared-rename",   "prefix-rule",
-};
-
-Strings rules_finding_names(void)
-{
-    return (Strings){(const char **)finding_names, COUNT_OF(finding_names)};
-}
+#include "spawn/policy/glob.h"
 
 static bool word_allows(const PrefixRule__Word *word, const char *string)
 {
@@ -81,70 +66,17 @@ const char *rules_cite(Arena *arena, const char *file, uint32_t line, const char
                         *justification ? ": " : ".", justification);
 }
 
-/* What follows the first component, or NULL if that is the last. */
-static const char *next_component(const char *path)
-{
-    const char *slash = strchr(path, '/');
-    return slash ? slash + 1 : NULL;
-}
-
-static bool is_recursive(const char *glob)
-{
-    return string_equal(glob, "**") || string_after(glob, "**/");
-}
-
-static bool copy_component(char *out, size_t size, const char *path)
-{
-    size_t length = strcspn(path, "/");
-    if (length < size)
-        *(char *)mempcpy(out, path, length) = '\0';
-    return length < size;
-}
-
-static bool component_matches(const char *glob, const char *path)
-{
-    char pattern[PATH_MAX], name[PATH_MAX];
-    return copy_component(pattern, sizeof(pattern), glob) &&
-           copy_component(name, sizeof(name), path) && fnmatch(pattern, name, 0) == 0;
-}
-
 static char sort_of(const char *path)
 {
     return *path == '/' || string_equal(path, "~") || string_after(path, "~/") ? *path : '.';
-}
-
-/* Only the last "**" need ever take more, so the time is at most the product of the lengths. */
-static bool glob_matches(const char *glob, const char *path)
-{
-    const char *retry_glob = NULL, *retry_path = NULL;
-    if (sort_of(glob) != sort_of(path))
-        return false;
-    while (path) {
-        if (glob && is_recursive(glob)) {
-            glob = retry_glob = next_component(glob);
-            retry_path = path;
-            if (!glob)
-                return true;
-        } else if (glob && component_matches(glob, path)) {
-            glob = next_component(glob);
-            path = next_component(path);
-        } else if (retry_path) {
-            glob = retry_glob;
-            path = retry_path = next_component(retry_path);
-        } else {
-            return false;
-        }
-    }
-    while (glob && is_recursive(glob))
-        glob = next_component(glob);
-    return !glob;
 }
 
 static bool any_glob_matches(const char *const *globs, size_t count, const Strings *paths)
 {
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < paths->count; j++)
-            if (glob_matches(globs[i], paths->items[j]))
+            if (sort_of(globs[i]) == sort_of(paths->items[j]) &&
+                glob_matches(globs[i], paths->items[j]))
                 return true;
     return false;
 }
@@ -169,10 +101,7 @@ static bool labels_match(Arena *arena, const PathRule *rule, const char *label)
 
 static bool names_match(const char *const *globs, size_t count, const char *name)
 {
-    for (size_t i = 0; i < count; i++)
-        if (fnmatch(globs[i], name, 0) == 0)
-            return true;
-    return count == 0;
+    return count == 0 || globs_match_name(globs, count, name);
 }
 
 bool path_rule_concerns(Arena *arena, const PathRule *rule, const char *label, const char *mnemonic)

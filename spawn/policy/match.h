@@ -4,9 +4,6 @@
 #include "base/string_list.h"
 #include "proto/policy.pb-c.h"
 
-/* The finding rules that a path rule can name. */
-Strings rules_finding_names(void);
-
 /* Whether the rule's first word names this program. A bare name matches it in any folder. */
 bool prefix_rule_names(const PrefixRule *rule, const char *program);
 

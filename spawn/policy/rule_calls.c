@@ -5,6 +5,7 @@
 #include "proto/codec/message.h"
 #include "spawn/policy/calls.h"
 #include "spawn/policy/command/script.h"
+#include "spawn/policy/finding_rules.h"
 #include "spawn/policy/match.h"
 #include "spawn/policy/syntax/arguments.h"
 
@@ -149,7 +150,7 @@ int call_prefix_rule(Layers *layers, const PolicyCall *call, const char *layer, 
 
 typedef int Check(Arena *arena, const Value *value, Error *error);
 
-static int check_glob(Arena *arena, const Value *value, Error *error)
+int calls_check_glob(Arena *arena, const Value *value, Error *error)
 {
     const char *glob = value->string, *normal = path_normalize(arena, glob);
     if (!*normal)
@@ -188,7 +189,7 @@ static int check_program(Arena *arena, const Value *value, Error *error)
 
 static int check_finding_rule(Arena *arena, const Value *value, Error *error)
 {
-    Strings names = rules_finding_names();
+    Strings names = finding_rules_selectable(arena);
     return choice_check(arena, "finding rule", value->string, &names, value->position, error);
 }
 
@@ -200,8 +201,8 @@ static int read_selectors(Arena *arena, const PolicyCall *call, PathRule *rule, 
         const char ***items;
         size_t *count;
     } selectors[] = {
-        {"glob", check_glob, &rule->globs, &rule->n_globs},
-        {"exclude", check_glob, &rule->excludes, &rule->n_excludes},
+        {"glob", calls_check_glob, &rule->globs, &rule->n_globs},
+        {"exclude", calls_check_glob, &rule->excludes, &rule->n_excludes},
         {"label", check_label, &rule->labels, &rule->n_labels},
         {"mnemonic", NULL, &rule->mnemonics, &rule->n_mnemonics},
         {"program", check_program, &rule->programs, &rule->n_programs},

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "diagnosis/diagnose.h"
+#include "spawn/policy/finding_rules.h"
 #include "spawn/policy/match.h"
 #include "tests/support/policy.h"
 
@@ -143,11 +143,10 @@ Test(policy_file, only_a_rule_that_covers_too_much_gets_a_warning)
 
 Test(policy_file, a_path_rule_can_name_every_finding_rule)
 {
-    Strings names = rules_finding_names();
-    size_t count = 0;
-    for (const RuleSummary *rule; (rule = diagnose_rule(count)); count++)
-        cr_expect(strings_contain(names.items, names.count, rule->name) ||
-                      string_equal(rule->name, "path-rule"),
-                  "%s is missing", rule->name);
-    cr_assert_eq(count, names.count + 1);
+    for (RuleId rule = 0; rule < RULE_COUNT; rule++) {
+        const char *call =
+            arena_printf(arena, "path_rule(glob = 'a', rule = '%s')", finding_rules[rule].name);
+        if (rule != RULE_PATH_RULE)
+            cr_assert_str_eq(load(call).rules->path_rules[0]->rules[0], finding_rules[rule].name);
+    }
 }
