@@ -5,7 +5,9 @@
 #include "base/path.h"
 #include "base/table.h"
 #include "proto/action.h"
+#include "proto/presentation.h"
 #include "spawn/landlock.h"
+#include "spawn/mount_record.h"
 #include "spawn/needs.h"
 #include "spawn/policy/downgrade.h"
 #include "spawn/terminal.h"
@@ -47,8 +49,7 @@ static int plan_mounts(Launch *launch, Record *record, const Inputs *entries, Mo
 {
     Arena *arena = launch->arena;
     Confinement *confinement = record->confinement;
-    bool links_lead_out =
-        record->presentation->method != PRESENTATION__METHOD__COPY && !needs->root;
+    bool links_lead_out = !presentation_has_real_files(record->presentation) && !needs->root;
     if (confinement->host != CONFINEMENT__HOST__ABSENT && needs->private_tmp)
         needs->needed = needs_list(arena, record->action, entries, record->home);
     else if (confinement->host == CONFINEMENT__HOST__ABSENT && links_lead_out)
@@ -81,7 +82,7 @@ int launch_plan(Launch *launch, Record *record, const PipelineOptions *options,
                 const Inputs *entries, const SandboxFolder *sandbox_folder, Error *error)
 {
     Arena *arena = launch->arena;
-    MountNeeds needs = {.root = options->root};
+    MountNeeds needs = {.root = options->root, .shown_exec_root = record->presentation->exec_root};
     needs.directory = options->place == PLACE_FOREST ? record->presentation->exec_root
                                                      : path_resolve(arena, options->directory);
     needs.exec_root = options->place == PLACE_IN_PLACE ? NULL : needs.directory;
@@ -94,7 +95,8 @@ int launch_plan(Launch *launch, Record *record, const PipelineOptions *options,
     /* Without mounts, the private folder can only be offered, not put in the place of /tmp. */
     const char *tmp =
         launch_has_namespaces(launch) || !needs.private_tmp ? "/tmp" : needs.private_tmp;
-    bool keeps_own_tmp = options->place == PLACE_IN_PLACE && !needs.private_tmp;
+    bool keeps_own_tmp = !needs.private_tmp &&
+                         (options->place == PLACE_IN_PLACE || options->place == PLACE_UNSANDBOXED);
     launch->environment = make_environment(
         arena, record->action, options->exact_environment || keeps_own_tmp ? NULL : tmp);
     launch->argv = make_argv(arena, record->action);
@@ -104,8 +106,13 @@ int launch_plan(Launch *launch, Record *record, const PipelineOptions *options,
     for (int i = 0; i < 3; i++)
         launch->descriptors[i] = options->descriptors ? options->descriptors[i] : i;
 
-    if (launch_has_namespaces(launch))
-        return plan_mounts(launch, record, entries, &needs, error);
-    plan_writable(launch, &needs);
+    if (!launch_has_namespaces(launch)) {
+        plan_writable(launch, &needs);
+        mount_record_landlock(arena, &launch->writable, &needs, record);
+        return 0;
+    }
+    if (plan_mounts(launch, record, entries, &needs, error) < 0)
+        return -1;
+    mount_record_plan(arena, &launch->mounts, &needs, record);
     return 0;
 }

@@ -5,6 +5,8 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/table.h"
+#include "spawn/policy/mount_table.h"
 
 enum {
     MOST_LINKS = 40
@@ -14,13 +16,17 @@ typedef struct {
     Arena *arena;
     MountPlan plan;
     bool private_tmp;
+    Table targets; /* of the mounts so far, but for /tmp and the root */
+    Table links;   /* each host path that has been resolved, and its target if it is a link */
 } Planner;
 
 static void add(Planner *planner, MountKind kind, const char *source, const char *target,
                 bool optional)
 {
     ARENA_PUSH(planner->arena, planner->plan.mounts, planner->plan.count,
-               (Mount){kind, source, target, optional});
+               (PlannedMount){kind, source, target, optional});
+    if (kind != MOUNT_LINK && !path_beneath("/tmp", target))
+        table_add(planner->arena, &planner->targets, target);
 }
 
 /* Whether the sandbox lacks this host path unless it is planned. */
@@ -30,32 +36,41 @@ static bool is_covered(const Planner *planner, const char *path)
            (planner->private_tmp && path_beneath(path, "/tmp"));
 }
 
-/*
- * Resolves a host path. Each link on the way that the sandbox would lack is planned too, so that
- * the path works there as it was spelt: /bin as well as /usr/bin.
- */
+/* The target of a host's link, or NULL. A link that the sandbox would lack is planned too. */
+static const char *follow(Planner *planner, const char *path)
+{
+    bool is_new;
+    TableEntry *known = table_insert(planner->arena, &planner->links, path, &is_new);
+    if (!is_new)
+        return known->value;
+    const char *target = file_read_link(planner->arena, AT_FDCWD, path);
+    known->value = (void *)target;
+    if (target && is_covered(planner, path))
+        add(planner, MOUNT_LINK, target, known->key, false);
+    return target;
+}
+
+/* Resolves a host path, so that it works in the sandbox as it was spelt: /bin and /usr/bin. */
 static const char *resolve(Planner *planner, const char *path)
 {
-    Arena *arena = planner->arena;
+    SCOPED_ARENA Arena scratch = arena_like(planner->arena);
     const char *done = "/";
     for (int links = 0; *path;) {
         const char *end = strchrnul(path, '/');
-        const char *next =
-            path_normalize(arena, path_join(arena, done, arena_bytes(arena, path, end - path)));
-        const char *target =
-            end > path && links < MOST_LINKS ? file_read_link(arena, AT_FDCWD, next) : NULL;
+        const char *name = arena_bytes(&scratch, path, end - path);
+        const char *next = path_normalize(&scratch, path_join(&scratch, done, name));
+        const char *target = *name && links < MOST_LINKS ? follow(planner, next) : NULL;
         path = end + strspn(end, "/");
         if (!target) {
             done = next;
             continue;
         }
-        if (is_covered(planner, next))
-            add(planner, MOUNT_LINK, target, next, false);
         links++;
-        done = *target == '/' ? "/" : done;
-        path = path_join(arena, target, path);
+        if (*target == '/')
+            done = "/";
+        path = path_join(&scratch, target, path);
     }
-    return done;
+    return arena_string(planner->arena, done);
 }
 
 static void add_in_place(Planner *planner, MountKind kind, const char *path, bool optional)
@@ -68,8 +83,9 @@ static void add_in_place(Planner *planner, MountKind kind, const char *path, boo
 
 static void add_all(Planner *planner, MountKind kind, const char *const *paths, size_t count)
 {
+    bool optional = kind != MOUNT_TMPFS;
     for (size_t i = 0; i < count; i++)
-        add_in_place(planner, kind, paths[i], kind == MOUNT_READ_ONLY || kind == MOUNT_HIDDEN);
+        add_in_place(planner, kind, paths[i], optional);
 }
 
 static void add_devices(Planner *planner, const Confinement *confinement)
@@ -111,31 +127,11 @@ static void add_system(Planner *planner, const Confinement *confinement, const M
 /* A needed path is shown only where nothing else decides about it. */
 static void add_needed(Planner *planner, const char *path)
 {
-    size_t links_from = planner->plan.count;
     const char *real = resolve(planner, path);
-    if (!is_covered(planner, real) || path_beneath("/tmp", real))
+    if (!is_covered(planner, real) || path_beneath("/tmp", real) ||
+        table_find_upwards(&planner->targets, real, strlen(real)))
         return;
-    for (size_t i = 0; i < links_from; i++) {
-        const Mount *other = &planner->plan.mounts[i];
-        if (other->kind != MOUNT_LINK && !path_beneath("/tmp", other->target) &&
-            path_beneath(real, other->target))
-            return;
-    }
     add(planner, MOUNT_READ_ONLY, real, mount_plan_inner_path(planner->plan.root, real), true);
-}
-
-static bool lists_the_root(const char *const *paths, size_t count)
-{
-    return strings_contain(paths, count, "/");
-}
-
-static Confinement__Host host_of(const Confinement *confinement)
-{
-    if (lists_the_root(confinement->writable, confinement->n_writable))
-        return CONFINEMENT__HOST__WRITABLE;
-    if (lists_the_root(confinement->readable, confinement->n_readable))
-        return CONFINEMENT__HOST__READ_ONLY;
-    return confinement->host;
 }
 
 /* A writable path that is a bind's target, or lies within one, is not the host's path. */
@@ -177,24 +173,100 @@ static void add_confinement(Planner *planner, const Confinement *confinement)
     add_all(planner, MOUNT_HIDDEN, confinement->hidden, confinement->n_hidden);
 }
 
+/* What is hidden in a folder stays hidden in its mirror. */
+static void add_mirrors(Planner *planner, const MountNeeds *needs)
+{
+    Arena *arena = planner->arena;
+    const Strings *folders = &needs->mirrored;
+    size_t count = planner->plan.count;
+    for (size_t i = 0; i < folders->count; i++)
+        add(planner, MOUNT_READ_ONLY, folders->items[i],
+            arena_printf(arena, "%s%s", needs->mirror, folders->items[i]), true);
+    for (size_t i = 0; folders->count && i < count; i++) {
+        PlannedMount mount = planner->plan.mounts[i];
+        if (mount.kind == MOUNT_HIDDEN || mount.kind == MOUNT_EMPTY)
+            add(planner, mount.kind, mount.source,
+                arena_printf(arena, "%s%s", needs->mirror, mount.target), true);
+    }
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    return path_compare(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* A link at the end of such a path is what goes, and not what it leads to. */
+static void add_absent(Planner *planner, const MountNeeds *needs)
+{
+    Arena *arena = planner->arena;
+    Strings *absent = &planner->plan.absent;
+    for (size_t i = 0; i < needs->absent.count; i++) {
+        const char *path = needs->absent.items[i];
+        const char *folder = path_resolve(arena, path_parent(arena, path));
+        path = path_join(arena, folder, path_name(path));
+        strings_add(arena, absent, path);
+        if (path_is_beneath_any(path, needs->mirrored.items, needs->mirrored.count))
+            strings_add(arena, absent, arena_printf(arena, "%s%s", needs->mirror, path));
+    }
+    if (absent->count)
+        qsort(absent->items, absent->count, sizeof(*absent->items), compare_paths);
+}
+
+/* By target, and then by place in the plan. */
 static int compare_mounts(const void *left, const void *right)
 {
-    const Mount *a = *(const Mount *const *)left, *b = *(const Mount *const *)right;
+    const PlannedMount *a = *(const PlannedMount *const *)left;
+    const PlannedMount *b = *(const PlannedMount *const *)right;
     return path_compare(a->target, b->target) ?: (a > b) - (a < b);
 }
 
-/* Sorts, and keeps the last of those with one target. */
+/* Whether the sandbox would have something at `target`, given the mounts above it. */
+static bool would_exist(Arena *arena, const MountPlan *plan, const Table *above, const char *target)
+{
+    const TableEntry *nearest = table_find_upwards(above, target, strlen(target));
+    if (!nearest && plan->host != CONFINEMENT__HOST__ABSENT)
+        return access(target, F_OK) == 0;
+    if (!nearest)
+        return plan->root && access(path_join(arena, plan->root, target + 1), F_OK) == 0;
+    const PlannedMount *mount = nearest->value;
+    if (mount->kind == MOUNT_PROC || mount->kind == MOUNT_SYS)
+        return true;
+    if (mount->kind != MOUNT_READ_ONLY && mount->kind != MOUNT_WRITABLE)
+        return false;
+    return access(path_join(arena, mount->source, path_beneath(target, mount->target)), F_OK) == 0;
+}
+
+static bool is_needless(Arena *arena, const MountPlan *plan, const Table *above,
+                        const PlannedMount *mount)
+{
+    if (mount->optional && access(mount->source, F_OK) < 0 &&
+        (errno == ENOENT || errno == ENOTDIR || errno == EACCES))
+        return true;
+    bool covers = mount->kind == MOUNT_HIDDEN || mount->kind == MOUNT_EMPTY;
+    return covers && !would_exist(arena, plan, above, mount->target);
+}
+
+/* Sorts the mounts, keeps the last of those with one target, and drops the needless. */
 static void settle(Arena *arena, MountPlan *plan)
 {
-    const Mount **order = ARENA_ARRAY(arena, const Mount *, plan->count);
+    const PlannedMount **order = ARENA_ARRAY(arena, const PlannedMount *, plan->count);
     for (size_t i = 0; i < plan->count; i++)
         order[i] = &plan->mounts[i];
     qsort(order, plan->count, sizeof(*order), compare_mounts);
-    Mount *sorted = ARENA_ARRAY(arena, Mount, plan->count);
+
+    PlannedMount *sorted = ARENA_ARRAY(arena, PlannedMount, plan->count);
+    Table above = {0};
     size_t kept = 0;
-    for (size_t i = 0; i < plan->count; i++)
-        if (i + 1 == plan->count || !string_equal(order[i]->target, order[i + 1]->target))
-            sorted[kept++] = *order[i];
+    for (size_t i = 0; i < plan->count; i++) {
+        bool overridden =
+            i + 1 < plan->count && string_equal(order[i]->target, order[i + 1]->target);
+        if (overridden || is_needless(arena, plan, &above, order[i]))
+            continue;
+        sorted[kept] = *order[i];
+        if (sorted[kept].kind != MOUNT_LINK)
+            table_insert(arena, &above, sorted[kept].target, NULL)->value = &sorted[kept];
+        kept++;
+    }
     plan->mounts = sorted;
     plan->count = kept;
 }
@@ -202,26 +274,37 @@ static void settle(Arena *arena, MountPlan *plan)
 const char *mount_plan_inner_path(const char *root, const char *path)
 {
     const char *rest = root ? path_beneath(path, root) : NULL;
-    return !rest ? path : *rest ? rest - 1 : "/";
+    if (!rest)
+        return path;
+    return *rest ? rest - 1 : "/";
 }
 
 int mount_plan_make(Arena *arena, const Confinement *confinement, const MountNeeds *needs,
                     MountPlan *out, Error *error)
 {
     Planner planner = {
-        arena, {.host = host_of(confinement), .root = needs->root}, needs->private_tmp != NULL};
+        .arena = arena,
+        .plan = {.host = mount_table_host(confinement), .root = needs->root},
+        .private_tmp = needs->private_tmp != NULL,
+    };
+    /* Anything else that names one of these paths takes its place. */
+    add_all(&planner, MOUNT_EMPTY, needs->emptied.items, needs->emptied.count);
     add_system(&planner, confinement, needs);
     add_confinement(&planner, confinement);
     if (needs->exec_root)
-        add(&planner, MOUNT_WRITABLE, needs->exec_root,
-            mount_plan_inner_path(needs->root, needs->exec_root), false);
+        add(&planner, MOUNT_WRITABLE, needs->exec_root, needs->shown_exec_root, false);
     else
         add_needed(&planner, needs->directory);
     for (size_t i = 0; i < needs->needed.count; i++)
         add_needed(&planner, needs->needed.items[i]);
     add_all(&planner, MOUNT_HIDDEN, needs->private_folders.items, needs->private_folders.count);
+    add_mirrors(&planner, needs);
+    add_absent(&planner, needs);
     settle(arena, &planner.plan);
 
+    bool moved = needs->exec_root && !string_equal(needs->exec_root, needs->shown_exec_root);
+    planner.plan.extends_root =
+        planner.plan.host != CONFINEMENT__HOST__ABSENT && (moved || needs->mirrored.count);
     if (string_equal(planner.plan.mounts[0].target, "/") && !needs->root)
         return error_set(error, EINVAL, "nothing can be mounted on / or hide it");
     *out = planner.plan;

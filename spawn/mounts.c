@@ -1,16 +1,14 @@
 #include "spawn/mounts.h"
 
 #include <fcntl.h>
-#include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
-#include <sys/syscall.h>
 
 #include "base/folder.h"
 #include "base/path.h"
-
-#define NOTHING_SPECIAL (MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV)
+#include "spawn/mount_calls.h"
+#include "spawn/mount_copy.h"
 
 enum {
     FEW_MOUNTS = 64
@@ -21,34 +19,7 @@ typedef struct {
     int fd; /* -1 if it is passed over */
     bool folder;
     bool seal; /* make it read-only, once the mount points within it exist */
-} Prepared;
-
-/* Unlike a remount, this leaves alone the flags that the kernel has locked. */
-static int restrict_mount(int fd, unsigned flags, uint64_t attributes)
-{
-    struct mount_attr change = {.attr_set = attributes};
-    return mount_setattr(fd, "", AT_EMPTY_PATH | flags, &change, sizeof(change));
-}
-
-/* Recursive, because a user namespace may not uncover what the host has mounted over. */
-static int clone_tree(int dir, const char *path, uint64_t attributes)
-{
-    unsigned flags = OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE | AT_EMPTY_PATH;
-    SCOPED_FD int tree = open_tree(dir, path, flags);
-    if (tree < 0 || (attributes && restrict_mount(tree, AT_RECURSIVE, attributes) < 0))
-        return -1;
-    return fd_take(&tree);
-}
-
-static int new_file_system(const char *type, const char *mode, unsigned attributes)
-{
-    SCOPED_FD int context = fsopen(type, FSOPEN_CLOEXEC);
-    if (context < 0 || fsconfig(context, FSCONFIG_SET_STRING, "source", type, 0) < 0 ||
-        (mode && fsconfig(context, FSCONFIG_SET_STRING, "mode", mode, 0) < 0) ||
-        fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
-        return -1;
-    return fsmount(context, FSMOUNT_CLOEXEC, attributes);
-}
+} DetachedMount;
 
 /* The kernel allows a new proc or sysfs only with the access-time flags of the visible one. */
 static int new_kernel_file_system(const char *type, const char *visible, unsigned attributes)
@@ -59,11 +30,11 @@ static int new_kernel_file_system(const char *type, const char *visible, unsigne
         if (!(status.f_flag & ST_RELATIME))
             attributes |= status.f_flag & ST_NOATIME ? MOUNT_ATTR_NOATIME : MOUNT_ATTR_STRICTATIME;
     }
-    return new_file_system(type, NULL, NOTHING_SPECIAL | MOUNT_ATTR_NOEXEC | attributes);
+    return mount_new(type, NULL, MOUNT_NOTHING_SPECIAL | MOUNT_ATTR_NOEXEC | attributes);
 }
 
 /* A file is covered with a device that may not be opened, a folder with an empty one. */
-static int prepare_cover(const Mount *mount, bool holds_mounts, Prepared *out)
+static int prepare_cover(const PlannedMount *mount, bool holds_mounts, DetachedMount *out)
 {
     struct stat status;
     if (stat(mount->source, &status) < 0)
@@ -71,25 +42,26 @@ static int prepare_cover(const Mount *mount, bool holds_mounts, Prepared *out)
     out->folder = S_ISDIR(status.st_mode);
     out->seal = out->folder && holds_mounts;
     if (!out->folder)
-        return clone_tree(AT_FDCWD, "/dev/null", MOUNT_ATTR_RDONLY | NOTHING_SPECIAL);
-    return new_file_system("tmpfs", holds_mounts ? "111" : "0",
-                           NOTHING_SPECIAL | (holds_mounts ? 0 : MOUNT_ATTR_RDONLY));
+        return mount_clone(AT_FDCWD, "/dev/null", MOUNT_ATTR_RDONLY | MOUNT_NOTHING_SPECIAL);
+    const char *mode = holds_mounts ? "111" : "0";
+    return mount_new("tmpfs", mount->kind == MOUNT_EMPTY ? "755" : mode,
+                     MOUNT_NOTHING_SPECIAL | (holds_mounts ? 0 : MOUNT_ATTR_RDONLY));
 }
 
-static int prepare_bind(const Mount *mount, Prepared *out)
+static int prepare_bind(const PlannedMount *mount, DetachedMount *out)
 {
     struct stat status;
-    SCOPED_FD int tree =
-        clone_tree(AT_FDCWD, mount->source, mount->kind == MOUNT_READ_ONLY ? MOUNT_ATTR_RDONLY : 0);
+    SCOPED_FD int tree = mount_clone(AT_FDCWD, mount->source,
+                                     mount->kind == MOUNT_READ_ONLY ? MOUNT_ATTR_RDONLY : 0);
     if (tree < 0 || fstat(tree, &status) < 0)
         return -1;
     out->folder = S_ISDIR(status.st_mode);
     return fd_take(&tree);
 }
 
-static int prepare(const Mount *mount, bool holds_mounts, Prepared *out, Error *error)
+static int prepare(const PlannedMount *mount, bool holds_mounts, DetachedMount *out, Error *error)
 {
-    *out = (Prepared){.fd = -1, .folder = true};
+    *out = (DetachedMount){.fd = -1, .folder = true};
     switch (mount->kind) {
     case MOUNT_LINK:
         return 0;
@@ -98,10 +70,11 @@ static int prepare(const Mount *mount, bool holds_mounts, Prepared *out, Error *
         out->fd = prepare_bind(mount, out);
         break;
     case MOUNT_HIDDEN:
+    case MOUNT_EMPTY:
         out->fd = prepare_cover(mount, holds_mounts, out);
         break;
     case MOUNT_TMPFS:
-        out->fd = new_file_system("tmpfs", "1777", NOTHING_SPECIAL);
+        out->fd = mount_new("tmpfs", "1777", MOUNT_NOTHING_SPECIAL);
         break;
     case MOUNT_PROC:
         out->fd =
@@ -125,11 +98,6 @@ static int prepare(const Mount *mount, bool holds_mounts, Prepared *out, Error *
     return error_errno(error, "mount %s", mount->source ?: mount->target);
 }
 
-static int attach_to(int tree, int dir, const char *path)
-{
-    return move_mount(tree, "", dir, path, MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
-}
-
 static int make_mount_point(Arena *arena, int root, const char *path, bool folder, Error *error)
 {
     if (folder)
@@ -141,8 +109,8 @@ static int make_mount_point(Arena *arena, int root, const char *path, bool folde
     return file < 0 ? error_errno(error, "make the file") : file;
 }
 
-/* What is there already came with a bind, and is the same link. */
-static int make_link(Arena *arena, int root, const Mount *link, Error *error)
+/* If the name is taken, a bind has brought the host's own link with it. */
+static int make_link(Arena *arena, int root, const PlannedMount *link, Error *error)
 {
     const char *path = link->target + 1;
     SCOPED_FD int parent = folder_make_beneath(root, path_parent(arena, path), error);
@@ -154,26 +122,25 @@ static int make_link(Arena *arena, int root, const Mount *link, Error *error)
 }
 
 /*
- * The host's root needs no capability to write to /proc/sys, so that is made read-only. A sandbox
- * within this one could then mount no /proc of its own, as the kernel wants to find one with
- * nothing covered. So one such is left underneath, where no path leads.
+ * The host's root needs no capability to write to /proc/sys, so make that read-only. Keep an
+ * uncovered procfs beneath it, so that mount_too_revealing() passes in a nested sandbox.
  */
 static int guard_proc(int proc, int root)
 {
     static const char *const guarded[] = {"sys", "sysrq-trigger"};
-    SCOPED_FD int spare = clone_tree(proc, "", 0), top = clone_tree(proc, "", 0);
-    if (spare < 0 || top < 0 || attach_to(spare, proc, "sys") < 0 ||
-        attach_to(top, root, "proc") < 0)
+    SCOPED_FD int spare = mount_clone(proc, "", 0), top = mount_clone(proc, "", 0);
+    if (spare < 0 || top < 0 || mount_attach(spare, proc, "sys") < 0 ||
+        mount_attach(top, root, "proc") < 0)
         return -1;
     for (size_t i = 0; i < COUNT_OF(guarded); i++) {
-        SCOPED_FD int cover = clone_tree(top, guarded[i], MOUNT_ATTR_RDONLY);
-        if (cover < 0 ? errno != ENOENT : attach_to(cover, top, guarded[i]) < 0)
+        SCOPED_FD int cover = mount_clone(top, guarded[i], MOUNT_ATTR_RDONLY);
+        if (cover < 0 ? errno != ENOENT : mount_attach(cover, top, guarded[i]) < 0)
             return -1;
     }
     return 0;
 }
 
-static int attach(Arena *arena, int root, const Mount *mount, const Prepared *prepared,
+static int attach(Arena *arena, int root, const PlannedMount *mount, const DetachedMount *prepared,
                   Error *error)
 {
     if (mount->kind == MOUNT_LINK)
@@ -184,13 +151,13 @@ static int attach(Arena *arena, int root, const Mount *mount, const Prepared *pr
     SCOPED_FD int point = folder_open_beneath(root, path, O_PATH, 0);
     if (point < 0 && errno != ENOENT)
         return error_errno(error, "open the mount point %s", mount->target);
-    if (point < 0 && mount->kind == MOUNT_HIDDEN)
+    if (point < 0 && (mount->kind == MOUNT_HIDDEN || mount->kind == MOUNT_EMPTY))
         return 0;
     if (point < 0 && (point = make_mount_point(arena, root, path, prepared->folder, error)) < 0)
         return error->code == EROFS
                    ? error_set(error, ENOENT, "the mount point %s does not exist", mount->target)
                    : error_wrap(error, "make the mount point %s", mount->target);
-    if (attach_to(prepared->fd, point, "") < 0)
+    if (mount_attach(prepared->fd, point, "") < 0)
         return error_errno(error, "mount on %s", mount->target);
     if (mount->kind == MOUNT_PROC && faccessat(prepared->fd, "sys/kernel/panic", W_OK, 0) == 0 &&
         guard_proc(prepared->fd, root) < 0)
@@ -199,60 +166,100 @@ static int attach(Arena *arena, int root, const Mount *mount, const Prepared *pr
 }
 
 /* A new root is stacked on the old one, until pivot_root swaps them. */
-static int open_root(const MountPlan *plan, Error *error)
+static int open_root(Arena *arena, const MountPlan *plan, Error *error)
 {
     if (plan->host == CONFINEMENT__HOST__ABSENT) {
-        SCOPED_FD int root = plan->root ? clone_tree(AT_FDCWD, plan->root, 0)
-                                        : new_file_system("tmpfs", "755", NOTHING_SPECIAL);
-        if (root < 0 || attach_to(root, AT_FDCWD, "/") < 0)
+        SCOPED_FD int root = plan->root ? mount_clone(AT_FDCWD, plan->root, 0)
+                                        : mount_new("tmpfs", "755", MOUNT_NOTHING_SPECIAL);
+        if (root < 0 || mount_attach(root, AT_FDCWD, "/") < 0)
             return error_errno(error, "mount a new root");
         return fd_take(&root);
     }
     SCOPED_FD int root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (root < 0 || (plan->host == CONFINEMENT__HOST__READ_ONLY &&
-                     restrict_mount(root, AT_RECURSIVE, MOUNT_ATTR_RDONLY) < 0))
+                     mount_restrict(root, AT_RECURSIVE, MOUNT_ATTR_RDONLY) < 0))
         return error_errno(error, "make the host read-only");
-    return fd_take(&root);
+    if (!plan->extends_root)
+        return fd_take(&root);
+    int copy = mount_copy_folder(arena, root, &(Table){0}, error);
+    return copy < 0 ? error_wrap(error, "mount a new root") : copy;
+}
+
+/* Covers each folder that holds absent paths with a copy that lacks them. `*root` may be one. */
+static int remove_absent(Arena *arena, const Strings *absent, int *root, Error *error)
+{
+    Table folders = {0}; /* each with a Table of names */
+    for (size_t i = 0; i < absent->count; i++) {
+        const char *path = absent->items[i];
+        TableEntry *folder = table_insert(arena, &folders, path_parent(arena, path), NULL);
+        if (!folder->value)
+            folder->value = ARENA_NEW(arena, Table);
+        table_add(arena, folder->value, path_name(path));
+    }
+    for (size_t i = 0; i < folders.count; i++) {
+        const char *path = folders.entries[i].key;
+        SCOPED_FD int folder = folder_open_beneath(*root, path + 1, O_PATH | O_DIRECTORY, 0);
+        if (folder < 0 && (errno == ENOENT || errno == ENOTDIR))
+            continue;
+        if (folder < 0)
+            return error_errno(error, "open %s", path);
+        SCOPED_FD int copy = mount_copy_folder(arena, folder, folders.entries[i].value, error);
+        if (copy < 0)
+            return error_wrap(error, "take files out of %s", path);
+        if (mount_restrict(copy, 0, MOUNT_ATTR_RDONLY) < 0)
+            return error_errno(error, "make %s read-only", path);
+        if (string_equal(path, "/"))
+            fd_replace(root, fd_take(&copy));
+    }
+    return 0;
+}
+
+static bool has_new_root(const MountPlan *plan)
+{
+    for (size_t i = 0; i < plan->absent.count; i++)
+        if (!strchr(plan->absent.items[i] + 1, '/'))
+            return true;
+    return plan->host == CONFINEMENT__HOST__ABSENT || plan->extends_root;
 }
 
 static int enter_root(int root, Error *error)
 {
-    if (fchdir(root) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0 ||
-        restrict_mount(root, 0, MOUNT_ATTR_RDONLY) < 0)
+    if (mount_pivot_to(root) < 0 || mount_restrict(root, 0, MOUNT_ATTR_RDONLY) < 0)
         return error_errno(error, "enter the new root");
     return 0;
 }
 
 int mounts_detach(Error *error)
 {
-    struct mount_attr change = {.propagation = MS_PRIVATE};
-    if (mount_setattr(AT_FDCWD, "/", AT_RECURSIVE, &change, sizeof(change)) < 0)
+    if (mount_make_all_private() < 0)
         return error_errno(error, "make the mounts private");
     return 0;
 }
 
 static int make_all(Arena *arena, const MountPlan *plan, Error *error)
 {
-    Prepared *prepared = ARENA_ARRAY(arena, Prepared, plan->count);
+    DetachedMount *prepared = ARENA_ARRAY(arena, DetachedMount, plan->count);
     for (size_t i = 0; i < plan->count; i++) {
-        const Mount *mount = &plan->mounts[i];
+        const PlannedMount *mount = &plan->mounts[i];
         bool holds_mounts = i + 1 < plan->count && path_beneath(mount[1].target, mount->target);
         if (prepare(mount, holds_mounts, &prepared[i], error) < 0)
             return -1;
     }
 
-    SCOPED_FD int root = open_root(plan, error);
+    SCOPED_FD int root = open_root(arena, plan, error);
     if (root < 0)
         return -1;
     for (size_t i = 0; i < plan->count; i++)
         if (attach(arena, root, &plan->mounts[i], &prepared[i], error) < 0)
             return -1;
     for (size_t i = 0; i < plan->count; i++) {
-        if (prepared[i].seal && restrict_mount(prepared[i].fd, 0, MOUNT_ATTR_RDONLY) < 0)
+        if (prepared[i].seal && mount_restrict(prepared[i].fd, 0, MOUNT_ATTR_RDONLY) < 0)
             return error_errno(error, "make %s read-only", plan->mounts[i].target);
         fd_close(&prepared[i].fd);
     }
-    if (plan->host == CONFINEMENT__HOST__ABSENT && enter_root(root, error) < 0)
+    if (remove_absent(arena, &plan->absent, &root, error) < 0)
+        return -1;
+    if (has_new_root(plan) && enter_root(root, error) < 0)
         return -1;
     return fd_take(&root);
 }

@@ -11,6 +11,7 @@
 #include "forest/order.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
+#include "proto/presentation.h"
 #include "proto/store/record_file.h"
 #include "spawn/landlock.h"
 #include "spawn/launch_plan.h"
@@ -78,7 +79,8 @@ static const char *staged_link(void *context, const char *path)
         return NULL;
     if (input->origin_case == INPUT__ORIGIN_SYMLINK_TARGET)
         return input->symlink_target;
-    if (!input_source(input) || presentation->method == PRESENTATION__METHOD__COPY)
+    if (!input_source(input) || presentation_has_real_files(presentation) ||
+        presentation->method == PRESENTATION__METHOD__UNSANDBOXED)
         return NULL;
     const char *source =
         path_join(pipeline->arena, pipeline->record->action->exec_root, input_source(input));
@@ -120,7 +122,10 @@ static int admit(Pipeline *pipeline, Error *error)
 {
     Arena *arena = pipeline->arena;
     Record *record = pipeline->record;
-    if (pipeline->options.place != PLACE_FOREST) {
+    if (pipeline->options.place == PLACE_UNSANDBOXED) {
+        if (plan_make(arena, record->action, &pipeline->plan, error) < 0)
+            return -1;
+    } else if (pipeline->options.place != PLACE_FOREST) {
         pipeline->plan.entries = (Inputs){record->action->inputs, record->action->n_inputs};
         inputs_sort(arena, &pipeline->plan.entries);
     } else if (plan_make(arena, record->action, &pipeline->plan, error) < 0 ||
@@ -146,11 +151,17 @@ static int present(Pipeline *pipeline, Error *error)
         presentation->kept = options->keep;
     }
     if (options->place != PLACE_FOREST) {
-        presentation->method = options->place == PLACE_IN_PLACE ? PRESENTATION__METHOD__IN_PLACE
-                                                                : PRESENTATION__METHOD__ADOPTED;
+        static const Presentation__Method methods[] = {
+            [PLACE_IN_PLACE] = PRESENTATION__METHOD__IN_PLACE,
+            [PLACE_ADOPTED] = PRESENTATION__METHOD__ADOPTED,
+            [PLACE_UNSANDBOXED] = PRESENTATION__METHOD__UNSANDBOXED,
+        };
+        presentation->method = methods[options->place];
         presentation->exec_root =
             mount_plan_inner_path(options->root, path_resolve(pipeline->arena, options->directory));
-        presentation->entries = record->action->n_inputs;
+        presentation->entries = pipeline->plan.entries.count;
+        presentation->members = pipeline->plan.members.items;
+        presentation->n_members = pipeline->plan.members.count;
         return 0;
     }
     pipeline->forest = forest_stage(pipeline->arena, &pipeline->plan, &pipeline->sandbox_folder,
@@ -184,10 +195,12 @@ Pipeline *pipeline_stage(Arena *arena, Action *action, Confinement *confinement,
         .parent = -1,
         .signals = -1,
     };
+    if (options->place == PLACE_UNSANDBOXED)
+        pipeline->options.directory = action->exec_root;
     if (watch_parent(pipeline, error) < 0 || admit(pipeline, error) < 0 ||
         present(pipeline, error) < 0 ||
-        launch_plan(&pipeline->launch, pipeline->record, options, &pipeline->plan.entries,
-                    &pipeline->sandbox_folder, error) < 0) {
+        launch_plan(&pipeline->launch, pipeline->record, &pipeline->options,
+                    &pipeline->plan.entries, &pipeline->sandbox_folder, error) < 0) {
         pipeline->sandbox_folder.keep = false;
         pipeline_dispose(pipeline, &(Error){0}); /* the first error is the one to tell */
         return NULL;

@@ -23,6 +23,12 @@ typedef enum {
     PLACE_IN_PLACE,
     /* `directory` is a forest that somebody else made. It is writable; outputs stay in it. */
     PLACE_ADOPTED,
+    /*
+     * The action runs in its shared execroot, as under Bazel's `local`, which is writable. Nothing
+     * is staged, not even inline content or the outputs' folders. Outputs are inspected where
+     * they lie, and stay there.
+     */
+    PLACE_UNSANDBOXED,
 } Place;
 
 typedef enum {
@@ -37,7 +43,7 @@ typedef enum {
 /* A zeroed one runs an action in the usual way. */
 typedef struct {
     Place place;
-    const char *directory; /* absolute, on the host; unless PLACE_FOREST */
+    const char *directory; /* absolute, on the host; for PLACE_IN_PLACE and PLACE_ADOPTED */
     /*
      * With an absent host: a folder that becomes the root, in place of an empty one. It is cut
      * from the front of `directory`. This is the -h of Bazel's linux-sandbox.

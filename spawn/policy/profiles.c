@@ -15,7 +15,9 @@ static const BuiltIn built_ins[] = {
     {
         .name = "bazel",
         .directory = "writable",
-        .settings = {{"private_tmp", "true"}, {"writable", "/dev/shm"}},
+        .settings = {{"private_tmp", "true"},
+                     {"writable", "/dev/shm"},
+                     {"keep_capabilities", "true"}},
     },
     {
         .name = "hermetic",
@@ -47,7 +49,7 @@ static const BuiltIn built_ins[] = {
     },
     {
         .name = "unconfined",
-        .settings = {{"host", "writable"}},
+        .settings = {{"host", "writable"}, {"keep_capabilities", "true"}},
     },
 };
 

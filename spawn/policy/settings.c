@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "proto/codec/message.h"
 #include "spawn/policy/downgrade.h"
+#include "spawn/policy/mount_table.h"
 
 const SettingType setting_types[] = {
     {"profile", SETTING_TEXT, false, "profile"},
@@ -17,6 +18,9 @@ const SettingType setting_types[] = {
     {"share_processes", SETTING_SWITCH, true, "share_processes"},
     {"fake_hostname", SETTING_SWITCH, true, "fake_hostname"},
     {"pseudoterminal", SETTING_SWITCH, true, "pseudoterminal"},
+    {"keep_capabilities", SETTING_SWITCH, true, "keep_capabilities"},
+    {"hide_workspace", SETTING_SWITCH, true, "hide_workspace"},
+    {"fixed_exec_root", SETTING_SWITCH, true, "fixed_exec_root"},
     {"writable", SETTING_ACCESS, true, "writable"},
     {"tmpfs", SETTING_ACCESS, true, "tmpfs"},
     {"readable", SETTING_ACCESS, true, "readable"},
@@ -184,8 +188,8 @@ const Setting *settings_deciding(const Settings *settings, const char *path)
 
 bool settings_allow_writing(const Settings *settings, const char *path)
 {
-    const Setting *access = settings_deciding(settings, path);
-    return string_equal(access ? access->name : settings_get(settings, "host")->value, "writable");
+    MountTable table = mount_table_expected(settings->arena, settings_confine(settings));
+    return mount_table_may_write(&table, path) && !mount_table_is_scratch(&table, path);
 }
 
 bool settings_bind_is_writable(const Settings *settings, const Bind *bind)

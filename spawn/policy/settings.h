@@ -72,7 +72,10 @@ const Setting *settings_get(const Settings *settings, const char *name_or_path);
 /* The SETTING_ACCESS entry that decides about a resolved path, or NULL if none covers it. */
 const Setting *settings_deciding(const Settings *settings, const char *path);
 
-/* Whether the command could write the host's file at a resolved path. */
+/*
+ * Whether the command could write to the host at a resolved path. This is for settling a policy;
+ * about a run that has happened, ask its MountTable.
+ */
 bool settings_allow_writing(const Settings *settings, const char *path);
 
 /* Whether the command can write through this bind. */

@@ -1,0 +1,66 @@
+#include "spawn/mount_calls.h"
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+
+#include "base/scope.h"
+
+enum {
+    UNMOUNT_LAZILY = 2 /* MNT_DETACH, which only <sys/mount.h> defines */
+};
+
+static int set_attributes(int dir, const char *path, unsigned flags, struct mount_attr change)
+{
+    return syscall(SYS_mount_setattr, dir, path, flags, &change, sizeof(change));
+}
+
+int mount_restrict(int mount, unsigned flags, uint64_t attributes)
+{
+    return set_attributes(mount, "", AT_EMPTY_PATH | flags,
+                          (struct mount_attr){.attr_set = attributes});
+}
+
+int mount_make_all_private(void)
+{
+    return set_attributes(AT_FDCWD, "/", AT_RECURSIVE,
+                          (struct mount_attr){.propagation = MS_PRIVATE});
+}
+
+/* Recursive, because a user namespace may not uncover what the host has mounted over. */
+int mount_clone(int dir, const char *path, uint64_t attributes)
+{
+    unsigned flags = OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE | AT_EMPTY_PATH;
+    SCOPED_FD int tree = syscall(SYS_open_tree, dir, path, flags);
+    if (tree < 0 || (attributes && mount_restrict(tree, AT_RECURSIVE, attributes) < 0))
+        return -1;
+    return fd_take(&tree);
+}
+
+static int set_option(int context, const char *key, const char *value)
+{
+    return syscall(SYS_fsconfig, context, FSCONFIG_SET_STRING, key, value, 0);
+}
+
+int mount_new(const char *type, const char *mode, unsigned attributes)
+{
+    SCOPED_FD int context = syscall(SYS_fsopen, type, FSOPEN_CLOEXEC);
+    if (context < 0 || set_option(context, "source", type) < 0 ||
+        (mode && set_option(context, "mode", mode) < 0) ||
+        syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+        return -1;
+    return syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, attributes);
+}
+
+int mount_attach(int mount, int dir, const char *path)
+{
+    return syscall(SYS_move_mount, mount, "", dir, path,
+                   MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
+}
+
+/* pivot_root(".", ".") stacks the old root on the new one, from where it can be unmounted. */
+int mount_pivot_to(int root)
+{
+    if (fchdir(root) < 0 || syscall(SYS_pivot_root, ".", ".") < 0)
+        return -1;
+    return syscall(SYS_umount2, ".", UNMOUNT_LAZILY);
+}
