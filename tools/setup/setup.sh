@@ -49,19 +49,43 @@ conda_client() {
     type -P micromamba || type -P mamba || type -P conda
 }
 
-# need_conda NAME[=VERSION]: installs a conda-forge package by itself and prints its prefix.
+# conda_forge VERB ARGUMENT...: runs the client against conda-forge and no other channel.
+conda_forge() {
+    "$(conda_client)" "$1" --quiet --override-channels --channel conda-forge "${@:2}"
+}
+
+# conda_create_without PREFIX PACKAGE PATTERN: installs PACKAGE without the dependencies whose
+# names match PATTERN. No client can solve for that, so the package itself goes in by its address.
+conda_create_without() {
+    local description url checksum dependencies
+    description=$(conda_forge search --json "$2" | tr -d '\n')
+    url=$(grep -oP '"url": *"\K[^"]+' <<<"$description" | head -n 1)
+    checksum=$(grep -oP '"sha256": *"\K[^"]+' <<<"$description" | head -n 1)
+    [[ $url && $checksum ]] || return 1
+    mapfile -t dependencies < <(grep -oP '"depends": *\[\K[^]]+' <<<"$description" | head -n 1 |
+        grep -oP '"[^"]+"' | tr -d '"' | grep -vE "^(__|($3)( |$))")
+    conda_forge create --yes --prefix "$1" "${dependencies[@]}" &&
+        conda_forge install --yes --prefix "$1" "$url#sha256:$checksum"
+}
+
+# need_conda NAME[=VERSION] [PATTERN]: installs a conda-forge package by itself and prints its
+# prefix. If it cannot be had whole, it does without the dependencies that match PATTERN.
 need_conda() {
-    local prefix=$tools_dir/${1/=/-} client
+    local prefix=$tools_dir/${1/=/-}
     if [[ ! -e $prefix/.installed ]]; then
-        client=$(conda_client) || fail "$1 is installed with micromamba, mamba or conda; none is on PATH"
+        conda_client >/dev/null || fail "$1 is installed with micromamba, mamba or conda; none is on PATH"
         mkdir -p "$tools_dir"
         (
             flock 9
             [[ ! -e $prefix/.installed ]] || exit 0
             echo "Installing $1 from conda-forge into $prefix" >&2
             rm -rf "$prefix"
-            "$client" create --quiet --yes --prefix "$prefix" --override-channels \
-                --channel conda-forge "$1" >&2 && touch "$prefix/.installed"
+            if ! conda_forge create --yes --prefix "$prefix" "$1" >&2; then
+                [[ ${2:-} ]] || exit 1
+                echo "Installing $1 without ${2//|/ and }" >&2
+                conda_create_without "$prefix" "$1" "$2" >&2 || exit 1
+            fi
+            touch "$prefix/.installed"
         ) 9>"$prefix.lock" || fail "could not install $1"
     fi
     echo "$prefix"

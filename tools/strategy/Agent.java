@@ -11,7 +11,7 @@ import java.util.Properties;
 /** Adds {@link SpinneyModule} to an unmodified Bazel server, before its main method runs. */
 public final class Agent {
   /** Bazel's API is internal, so only the series that the tests run are let in. */
-  private static final List<String> SERIES = List.of("7", "9");
+  private static final List<String> SERIES = List.of("7", "8", "9");
 
   private Agent() {}
 

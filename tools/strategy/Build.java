@@ -70,7 +70,7 @@ final class Build implements AutoCloseable {
   private void removeKeptSandboxes() throws IOException {
     if (flags.sandboxBase().isDirectory()) {
       for (Path entry : flags.sandboxBase().getDirectoryEntries()) {
-        if (entry.getBaseName().startsWith("spinney-kept-")) {
+        if (entry.getBaseName().matches("spinney-kept-.*|k[0-9a-f]{6}")) {
           entry.deleteTree();
         }
       }

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from harness import CHECKOUT
 
-NEEDED = ["bash", "cksum", "cut", "basename", "dirname", "grep", "mkdir", "mv", "realpath"]
+NEEDED = ["bash", "cksum", "cut", "date", "basename", "dirname", "grep", "mkdir", "mv", "realpath"]
 
 
 @pytest.fixture

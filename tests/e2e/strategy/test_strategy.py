@@ -80,7 +80,7 @@ def digests(folder):
 
 
 def sandboxes(bazel):
-    return sorted(bazel.output_base.glob("spinney/sandbox/spinney-*"))
+    return sorted(bazel.output_base.glob("spinney/sandbox/*"))
 
 
 def records(folder):
@@ -156,7 +156,7 @@ def test_an_interrupt_leaves_nothing_running(package):
 
 def test_dynamic_execution_takes_the_outputs_of_the_winner_only(package):
     # Only Spinney's sandboxes have this in their path.
-    who = "case $PWD in */spinney-run-*) me=spinney;; *) me=other;; esac; echo $me > $OUT; "
+    who = "case $PWD in */spinney/sandbox/*) me=spinney;; *) me=other;; esac; echo $me > $OUT; "
     package.declare(
         "step",
         wins=who + "[ $me = spinney ] || sleep 600",

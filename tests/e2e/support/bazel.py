@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness import CHECKOUT, TOOLS, Result
 
-VERSIONS = ("7.7.1", "9.0.0")
+VERSIONS = ("7.7.1", "8.7.0", "9.0.0")
 
 # A test's server lives for seconds, so it is better off starting fast than running fast.
 QUICK_JVM = (
@@ -22,7 +22,7 @@ QUICK_JVM = (
 
 
 def copy_example(workspace):
-    """Copies docs/example to `workspace`. Offline, its C needs Bazel 7."""
+    """Copies docs/example to `workspace`. Offline, its C needs Bazel 7 or 8."""
     ignored = shutil.ignore_patterns("bazel-*", "__pycache__")
     shutil.copytree(CHECKOUT / "docs/example", workspace, ignore=ignored, dirs_exist_ok=True)
     return workspace
@@ -38,10 +38,11 @@ def runners(result):
 class Bazel:
     """One server: `with Bazel(workspace, output_base) as bazel: bazel("build", "//...")`.
 
-    Offline, Bazel 9 has genrules and Starlark rules only.
+    Offline, Bazel 9 has genrules and Starlark rules only. Bazel 8 and 9 always use Bzlmod, and 7
+    does with `bzlmod`.
     """
 
-    def __init__(self, workspace, output_base, version=VERSIONS[0], startup=()):
+    def __init__(self, workspace, output_base, version=VERSIONS[0], startup=(), bzlmod=False):
         self.workspace = Path(workspace)
         self.output_base = Path(output_base)
         self.version = version
@@ -63,7 +64,9 @@ class Bazel:
             "XDG_CACHE_HOME": f"{output_base}.cache",  # an audit's own output base goes there
         }
         self.workspace.mkdir(parents=True, exist_ok=True)
-        for marker in ("WORKSPACE", "MODULE.bazel"):
+        if bzlmod:
+            (self.workspace / "WORKSPACE").unlink(missing_ok=True)
+        for marker in ("MODULE.bazel",) if bzlmod else ("WORKSPACE", "MODULE.bazel"):
             if not (self.workspace / marker).exists():
                 (self.workspace / marker).touch()
 
