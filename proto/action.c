@@ -70,6 +70,18 @@ static Action__EnvEntry *find_variable(const Action *action, const char *name)
     return NULL;
 }
 
+bool action_supports_workers(const Action *action)
+{
+    for (size_t i = 0; i < action->n_execution_info; i++) {
+        const char *tag = action->execution_info[i]->key;
+        bool about_workers = string_equal(tag, "supports-workers") ||
+                             string_equal(tag, "supports-multiplex-workers");
+        if (about_workers && string_equal(action->execution_info[i]->value, "1"))
+            return true;
+    }
+    return false;
+}
+
 const char *action_getenv(const Action *action, const char *name)
 {
     const Action__EnvEntry *entry = find_variable(action, name);

@@ -15,6 +15,9 @@ int action_settle(Arena *arena, Action *action, const char *folder, Error *error
 
 bool action_has_tag(const Action *action, const char *tag);
 
+/* Whether Bazel would rather give it to a persistent worker. */
+bool action_supports_workers(const Action *action);
+
 /* The variable's value, or NULL. */
 const char *action_getenv(const Action *action, const char *name);
 void action_setenv(Arena *arena, Action *action, const char *name, const char *value);

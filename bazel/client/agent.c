@@ -1,11 +1,10 @@
 #include "bazel/client/agent.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 
 #include "base/file.h"
 #include "base/path.h"
-#include "base/program.h"
+#include "bazel/client/command.h"
 
 const char *agent_startup_option(Arena *arena, Error *error)
 {
@@ -32,23 +31,32 @@ const char *agent_startup_option(Arena *arena, Error *error)
     return arena_printf(arena, "--host_jvm_args=-javaagent:%s", jar);
 }
 
+int agent_admit(Arena *arena, const BazelRelease *release, Error *error)
+{
+    if (bazel_release_route(release) == BAZEL_ROUTE_STRATEGY)
+        return 0;
+    return error_set(error, ENOTSUP,
+                     "the strategy knows Bazel %s, and this is %s. Use the drop-in instead: "
+                     "`spinney bazelrc --route drop-in`, and `spinney report` after the build",
+                     bazel_release_range(arena),
+                     *release->name ? release->name : "a build without a version");
+}
+
+int agent_lines(Text *lines, Error *error)
+{
+    const char *option = agent_startup_option(lines->arena, error);
+    if (!option)
+        return -1;
+    text_printf(lines, "startup %s\n", bazel_rc_word(lines->arena, option));
+    text_add(lines, "build " AGENT_STRATEGY_FLAG "\n");
+    return 0;
+}
+
 const char *agent_check_bazel(Arena *arena, const Strings *bazel, Error *error)
 {
-    Strings words = {0};
-    for (size_t i = 0; i < bazel->count && (i == 0 || bazel->items[i][0] != '-'); i++)
-        strings_add(arena, &words, bazel->items[i]);
-    strings_add(arena, &words, "--version");
-    Text answer;
-    if (program_capture(arena, &(Program){.argv = words.items, .quiet = true}, &answer, error) < 0)
+    BazelRelease release;
+    if (bazel_release_ask(arena, bazel, &release, error) < 0 ||
+        agent_admit(arena, &release, error) < 0)
         return NULL;
-    text_cut(&answer, strcspn(answer.bytes, "\n"));
-    const char *release = string_after(answer.bytes, "bazel ");
-    long series = release ? strtol(release, NULL, 10) : 0;
-    if (series == 0 || series == 7 || series == 9) /* as in Agent.java */
-        return answer.bytes;
-    error_describe(error, ENOTSUP,
-                   "the strategy knows Bazel 7 and 9, and this is %s. Use the drop-in instead: "
-                   "`spinney bazelrc --route drop-in`, and `spinney report` after the build",
-                   release);
-    return NULL;
+    return arena_printf(arena, "bazel %s", release.name);
 }

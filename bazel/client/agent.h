@@ -3,7 +3,8 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-#include "base/string_list.h"
+#include "base/text.h"
+#include "bazel/client/release.h"
 
 /* The strategies of a build. "local" takes the actions whose tags forbid a sandbox. */
 #define AGENT_STRATEGY_FLAG "--spawn_strategy=spinney,local"
@@ -11,8 +12,11 @@
 /* The start-up option that loads the jar installed with this program. NULL on failure. */
 const char *agent_startup_option(Arena *arena, Error *error);
 
-/*
- * Fails if `bazel`, which may end in options, cannot be run or says that it is of a release that
- * the agent would refuse. One that does not say is left to the agent. Returns its answer, or NULL.
- */
+/* Fails, with the way out, unless the strategy knows this release. */
+int agent_admit(Arena *arena, const BazelRelease *release, Error *error);
+
+/* Appends the .bazelrc lines that switch the strategy on. */
+int agent_lines(Text *lines, Error *error);
+
+/* bazel_release_ask and agent_admit in one. Returns "bazel RELEASE", or NULL. */
 const char *agent_check_bazel(Arena *arena, const Strings *bazel, Error *error);

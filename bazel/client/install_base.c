@@ -1,24 +1,36 @@
 #include "bazel/client/install_base.h"
 
 #include <fcntl.h>
+#include <fts.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <xxhash.h>
 
 #include "base/copy.h"
+#include "base/escape.h"
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
+#include "base/program.h"
 #include "base/user_cache.h"
 #include "bazel/client/command.h"
+#include "bazel/sandbox/call.h"
 
 /*
- * Bazel fills an install base that is gone with its own programs, without a word. The .bazelrc
+ * Bazel refills an install base that is gone with its own programs, without a word. The .bazelrc
  * imports this file from within the copy, so that Bazel stops instead.
  */
 #define GUARD "spinney.bazelrc"
-#define GUARD_TEXT "# This install base was made by `spinney bazelrc --route drop-in`.\n"
+#define GUARD_TEXT                                                                                 \
+    "# This install base was made by `spinney bazelrc --route drop-in`.\n"                         \
+    "# Bazel's own linux-sandbox cannot mount this, so a build without the drop-in fails.\n"       \
+    "build --sandbox_tmpfs_path=" SANDBOX_CALL_GUARD "\n"
+
+enum {
+    YEAR_SECONDS = 365 * 24 * 60 * 60
+};
 
 static const char *choose_root(Arena *arena, const char *original, Error *error)
 {
@@ -48,16 +60,45 @@ static int put_program(Arena *arena, const char *base, Error *error)
     return -1;
 }
 
+/* Bazel dates its files ten years ahead, and takes them for corrupt when only nine are left. */
+static int renew_times(Arena *arena, const char *base, Error *error)
+{
+    time_t wanted = time(NULL) + 10L * YEAR_SECONDS;
+    struct stat jar;
+    if (stat(path_join(arena, base, "A-server.jar"), &jar) == 0 &&
+        jar.st_mtime > wanted - YEAR_SECONDS / 12)
+        return 0;
+
+    FTS *walk =
+        fts_open((char *[]){arena_string(arena, base), NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    if (!walk)
+        return error_errno(error, "list %s", base);
+    const struct timespec times[] = {{.tv_sec = wanted}, {.tv_sec = wanted}};
+    int status = 0;
+    for (FTSENT *entry; status == 0 && (entry = fts_read(walk));)
+        if (entry->fts_info == FTS_F && utimensat(AT_FDCWD, entry->fts_path, times, 0) < 0)
+            status = error_errno(error, "set the time of %s", entry->fts_path);
+    fts_close(walk);
+    return status;
+}
+
+/* Makes a copy Spinney's, or brings it up to date. */
+static int equip(Arena *arena, const char *base, Error *error)
+{
+    if (renew_times(arena, base, error) < 0 || put_program(arena, base, error) < 0)
+        return -1;
+    return file_write_atomically(arena, path_join(arena, base, GUARD), GUARD_TEXT,
+                                 strlen(GUARD_TEXT), error);
+}
+
 static int fill(Arena *arena, const char *original, const char *base, Error *error)
 {
     SCOPED_FD int parent = open(path_parent(arena, base), O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (parent < 0)
         return error_errno(error, "open the folder of %s", base);
-    if (copy_tree(arena, AT_FDCWD, original, parent, path_name(base), COPY_AS_OUTPUT, error) < 0 ||
-        put_program(arena, base, error) < 0)
+    if (copy_tree(arena, AT_FDCWD, original, parent, path_name(base), COPY_AS_OUTPUT, error) < 0)
         return -1;
-    return file_write_atomically(arena, path_join(arena, base, GUARD), GUARD_TEXT,
-                                 strlen(GUARD_TEXT), error);
+    return equip(arena, base, error);
 }
 
 static bool is_private(Arena *arena, const char *base)
@@ -87,29 +128,60 @@ static int make_copy(Arena *arena, const char *original, const char *root, const
     return status;
 }
 
-int install_base_prepare(Arena *arena, const char *original, Text *lines, Error *error)
+/* The install base that `bazel` uses today. NULL on failure. */
+static const char *ask_bazel(Arena *arena, const Strings *bazel, Error *error)
 {
-    const char *base = original = path_resolve(arena, original);
-    if (access(path_join(arena, original, "linux-sandbox"), F_OK) < 0)
-        return error_errno(error, "%s is not an install base of Bazel for Linux: linux-sandbox",
-                           original);
-    const char *root = NULL;
-    if (!is_private(arena, original)) {
-        root = choose_root(arena, original, error);
-        if (!root)
-            return -1;
-        base = arena_printf(arena, "%s/share/bazel/install/%s", root, path_name(original));
+    Strings words = {0};
+    strings_add_all(arena, &words, bazel);
+    strings_add(arena, &words, "info");
+    strings_add(arena, &words, "install_base");
+    Text answer;
+    int status = program_capture(arena, &(Program){.argv = words.items}, &answer, error);
+    if (status < 0)
+        return NULL;
+    if (status != 0 || *answer.bytes != '/') {
+        error_describe(error, EINVAL, "`%s` failed; run this in the workspace",
+                       escape_command(arena, words.items, words.count));
+        return NULL;
     }
+    text_cut(&answer, strcspn(answer.bytes, "\n"));
+    const char *base = path_resolve(arena, answer.bytes);
+    if (access(path_join(arena, base, "linux-sandbox"), F_OK) < 0) {
+        error_describe_errno(error, "%s is not an install base of Bazel for Linux: linux-sandbox",
+                             base);
+        return NULL;
+    }
+    return base;
+}
+
+const char *install_base_drop_in(Arena *arena, const Strings *bazel, Error *error)
+{
+    const char *original = ask_bazel(arena, bazel, error);
+    if (!original)
+        return NULL;
+    if (is_private(arena, original))
+        return equip(arena, original, error) < 0 ? NULL : original;
+
+    const char *root = choose_root(arena, original, error);
+    if (!root)
+        return NULL;
+    const char *base = arena_printf(arena, "%s/share/bazel/install/%s", root, path_name(original));
+    int status = is_private(arena, base) ? equip(arena, base, error)
+                                         : make_copy(arena, original, root, base, error);
+    return status < 0 ? NULL : base;
+}
+
+int install_base_lines(const char *base, Text *lines, Error *error)
+{
+    Arena *arena = lines->arena;
     if (strpbrk(base, "\r\n"))
         return error_set(error, EINVAL, "%s: a .bazelrc cannot hold a line end in a path", base);
-    int status = !root || is_private(arena, base) ? put_program(arena, base, error)
-                                                  : make_copy(arena, original, root, base, error);
-    if (status < 0)
-        return -1;
-
     text_printf(lines, "startup --install_base=%s\n", bazel_rc_word(arena, base));
     text_printf(lines, "import %s\n", bazel_rc_word(arena, path_join(arena, base, GUARD)));
-    /* Named, it must work. `local` is for the actions whose tags forbid a sandbox. */
-    text_add(lines, "build --spawn_strategy=linux-sandbox,local\n");
+    /*
+     * No action has this mnemonic, so every strategy stays as it was. But Bazel now stops if
+     * linux-sandbox does not work, where it would fall back to processwrapper-sandbox in silence.
+     */
+    text_add(lines, "build --strategy=SpinneyDropIn=linux-sandbox\n");
     return 0;
 }

@@ -2,11 +2,16 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/string_list.h"
 #include "base/text.h"
 
 /*
- * Makes the copy in the user's cache folder, or gives one that exists this Spinney, and appends the
- * .bazelrc lines that select it. `original` is what `bazel info install_base` says. Nothing in it
- * is changed, unless it is such a copy already.
+ * Makes the copy in the user's cache folder, or gives one that exists this Spinney. Returns its
+ * path, for --install_base, or NULL. `bazel`, which may end in startup options, is asked for its
+ * own install base, and so starts a server. Nothing in that base is changed, unless it is such a
+ * copy already.
  */
-int install_base_prepare(Arena *arena, const char *original, Text *lines, Error *error);
+const char *install_base_drop_in(Arena *arena, const Strings *bazel, Error *error);
+
+/* Appends the .bazelrc lines that select such a copy, and fail a build that does not use it. */
+int install_base_lines(const char *base, Text *lines, Error *error);

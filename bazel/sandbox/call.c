@@ -106,6 +106,8 @@ static int store(CallParser *parser, const Option *option, const char *value, Er
         return 0;
     }
 
+    if (letter == 'e' && string_equal(value, SANDBOX_CALL_GUARD))
+        return 0;
     if (letter == 'm' && parser->last_letter != 'M')
         return error_set(error, EINVAL, "-m must directly follow -M");
     if (letter == 'm')
@@ -114,6 +116,13 @@ static int store(CallParser *parser, const Option *option, const char *value, Er
         strings_add(parser->arena, &call->bind_targets, value);
     strings_add(parser->arena, member, value);
     return 0;
+}
+
+/* Before Bazel 7, -D is a switch, and another flag or "--" follows it. */
+static bool is_debug_switch(const CallParser *parser, const Option *option, const char *rest)
+{
+    const char *next = parser->words.items[parser->next];
+    return option->letter == 'D' && !*rest && next && *next == '-';
 }
 
 /* One word of flags, as getopt reads it: "-HN", "-T5", or "-T" and the next word. */
@@ -128,6 +137,8 @@ static int parse_flags(CallParser *parser, const char *letters, Error *error)
         letters++;
         if (option->takes == TAKES_NOTHING) {
             *(bool *)((char *)&parser->call + option->offset) = true;
+        } else if (is_debug_switch(parser, option, letters)) {
+            parser->call.debug_to_errors = true;
         } else {
             const char *value = *letters ? letters : parser->words.items[parser->next++];
             if (!value)

@@ -8,6 +8,13 @@
 #include "base/text.h"
 #include "proto/record.pb-c.h"
 
+/*
+ * A folder that no host has. The drop-in's .bazelrc lines ask for a tmpfs on it, which Spinney
+ * ignores. Bazel's own program fails, and shows this path as the reason.
+ */
+#define SANDBOX_CALL_GUARD                                                                         \
+    "/spinneys-drop-in-is-not-in-use/remove-its-lines-and-rerun-spinney-bazelrc"
+
 /* What was not given is NULL or zero. Paths that must be absolute are also normal. */
 typedef struct {
     Strings command;
@@ -32,6 +39,7 @@ typedef struct {
     bool fake_hostname;     /* -H */
     bool pseudoterminal;    /* -P */
     bool persistent;        /* -p */
+    bool debug_to_errors;   /* -D without a value, as Bazel 6 gives it */
 } SandboxCall;
 
 /* Before "--", @FILE stands for the lines of that file. */

@@ -60,6 +60,7 @@ Settings drop_in_settings(Arena *arena, const SandboxCall *call)
     };
     Settings settings = settings_new(arena);
     settings_put(&settings, "working_directory", call->directory, LAYER_FLAG, "-W");
+    settings_put(&settings, "keep_capabilities", "true", LAYER_FLAG, "linux-sandbox");
     for (size_t i = 0; i < COUNT_OF(switches); i++)
         if (switches[i].given)
             settings_put(&settings, switches[i].name, switches[i].value, LAYER_FLAG,

@@ -130,7 +130,7 @@ def test_a_build_is_recorded_and_then_labelled_from_its_log(drop_in):
 
 def test_the_users_install_base_is_untouched_and_the_strategy_is_pinned(drop_in):
     assert fingerprint(drop_in.original) == drop_in.before
-    assert "--spawn_strategy=linux-sandbox" in drop_in.lines
+    assert "=linux-sandbox" in drop_in.lines
     assert "1 local" in drop_in.bazel("build", "//extra:local").stderr
     again = drop_in.spinney("bazelrc", "--route", "drop-in", "--", *drop_in.bazel.argv)
     assert again.stdout == drop_in.lines

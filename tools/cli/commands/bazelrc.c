@@ -1,7 +1,7 @@
-#include "base/escape.h"
-#include "base/program.h"
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include "bazel/client/agent.h"
-#include "bazel/client/command.h"
 #include "bazel/client/install_base.h"
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"
@@ -16,45 +16,46 @@ static const Flag bazelrc_flags[] = {
     {0},
 };
 
-static int strategy_lines(const Strings *bazel, Text *lines, Error *error)
+static int drop_in_lines(const Strings *bazel, Text *lines, Error *error)
 {
-    const char *option = agent_startup_option(lines->arena, error);
-    if (!option || (bazel->count && !agent_check_bazel(lines->arena, bazel, error)))
-        return -1;
-    text_printf(lines, "startup %s\nbuild " AGENT_STRATEGY_FLAG "\n",
-                bazel_rc_word(lines->arena, option));
-    return 0;
+    const char *base = install_base_drop_in(lines->arena, bazel, error);
+    return base ? install_base_lines(base, lines, error) : -1;
 }
 
-static int drop_in_lines(Strings bazel, Text *lines, Error *error)
+/* With `>> .bazelrc`, our first line would otherwise continue the file's last. */
+static bool output_ends_inside_a_line(void)
 {
-    Arena *arena = lines->arena;
-    if (!bazel.count)
-        strings_add(arena, &bazel, "bazel");
-    strings_add(arena, &bazel, "info");
-    strings_add(arena, &bazel, "install_base");
-    Text answer;
-    int status = program_capture(arena, &(Program){.argv = bazel.items}, &answer, error);
-    if (status < 0)
-        return -1;
-    if (status != 0 || *answer.bytes != '/')
-        return error_set(error, EINVAL, "`%s` failed; run this in the workspace",
-                         escape_command(arena, bazel.items, bazel.count));
-    text_cut(&answer, strcspn(answer.bytes, "\n"));
-    return install_base_prepare(arena, answer.bytes, lines, error);
+    struct stat status;
+    if (fstat(STDOUT_FILENO, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+        return false;
+    SCOPED_FD int file = open("/proc/self/fd/1", O_RDONLY | O_CLOEXEC);
+    char last;
+    return file >= 0 && pread(file, &last, 1, status.st_size - 1) == 1 && last != '\n';
 }
 
 static int bazelrc(const Invocation *invocation, Error *error)
 {
+    Arena *arena = invocation->arena;
     const BazelrcOptions *options = invocation->options;
     if (invocation->operands.count > (invocation->trailing.count ? 0 : 1))
         return command_misused(invocation, error, "name one Bazel, or put its command after --");
     Strings bazel = invocation->trailing.count ? invocation->trailing : invocation->operands;
-    Text lines = text_new(invocation->arena);
-    int result = options->route && string_equal(options->route, "drop-in")
-                     ? drop_in_lines(bazel, &lines, error)
-                     : strategy_lines(&bazel, &lines, error);
-    return result < 0 ? -1 : console_print(&lines, error);
+    bool named = bazel.count > 0;
+    if (!named)
+        strings_add(arena, &bazel, "bazel");
+
+    Text lines = text_new(arena);
+    if (output_ends_inside_a_line())
+        text_add_char(&lines, '\n');
+    if (options->route && string_equal(options->route, "drop-in"))
+        return drop_in_lines(&bazel, &lines, error) < 0 ? -1 : console_print(&lines, error);
+
+    /* The lines do not depend on the release, so they can be had before Bazel is installed. */
+    BazelRelease release;
+    bool known = bazel_release_ask(arena, &bazel, &release, error) == 0;
+    if (known ? agent_admit(arena, &release, error) < 0 : named)
+        return -1;
+    return agent_lines(&lines, error) < 0 ? -1 : console_print(&lines, error);
 }
 
 const Command bazelrc_command = {
@@ -62,10 +63,10 @@ const Command bazelrc_command = {
     .synopsis = "[BAZEL | -- BAZEL STARTUP...]",
     .summary = "Print the .bazelrc lines that switch Spinney on",
     .description =
-        "The strategy adds --spawn_strategy=spinney to Bazel 7 or 9, through a Java agent.\n"
-        "If BAZEL is named, its release is checked.\n\n"
+        "The strategy takes the place of Bazel's sandbox, through a Java agent. If it does\n"
+        "not know the release of BAZEL (by default, bazel), no lines are printed.\n\n"
         "The drop-in stands in for linux-sandbox, in a private copy of the install base of\n"
-        "BAZEL (by default, bazel). Run it in the workspace, and again after upgrading.",
+        "BAZEL. Run it in the workspace, and again after upgrading.",
     .example = "spinney bazelrc >> .bazelrc\n"
                "spinney bazelrc --route drop-in bazelisk >> .bazelrc",
     .groups = {{bazelrc_flags, 0}},
