@@ -35,6 +35,7 @@ struct Audit {
     BazelCommand command; /* with the audit's own options added */
     BazelClient bazel;
     AuditBase base;
+    const Rules *rules;
     const char *folder;   /* of the Records */
     const char *settings; /* what changes a Record without making Bazel rerun its action */
     bool has_built;
@@ -53,6 +54,7 @@ static int note_settings(Audit *audit, const char *workspace, Error *error)
     PolicyResult policy;
     if (policy_read_rules(audit->arena, options->report.policy, workspace, &policy, error) < 0)
         return -1;
+    audit->rules = policy.rules;
     audit->settings = arena_printf(audit->arena, "%016" PRIx64 " %s %s", policy.digest,
                                    options->profile ?: "", options->tracer ?: "");
     return 0;
@@ -125,7 +127,7 @@ void audit_close(Audit *audit)
  * Runs the build on our own streams and returns its status. A signal is passed on, so that Bazel
  * stops in good order; a terminal sends its own to both of us.
  */
-static int run_build(Audit *audit, const AuditRound *round, Error *error)
+int audit_run_bazel(Audit *audit, const AuditRound *round, Error *error)
 {
     sigset_t awaited, before;
     sigemptyset(&awaited);
@@ -196,16 +198,13 @@ int audit_build(Audit *audit, const AuditRound *round, Error *error)
     if (prepared < 0)
         return -1;
     audit->has_built = true;
-    build.exit_code = run_build(audit, round, error);
+    build.exit_code = audit_run_bazel(audit, round, error);
     if (build.exit_code < 0)
         return -1;
     if (audit->interrupted)
         build.bazel.command = (Strings){0};
 
-    PolicyResult policy;
-    if (policy_read_rules(&scratch, audit->options.report.policy, audit->bazel.workspace, &policy,
-                          error) < 0 ||
-        audited_folder_close(&scratch, &build, policy.rules, error) < 0 ||
+    if (audited_folder_close(&scratch, &build, audit->rules, error) < 0 ||
         audit_base_note(&scratch, &audit->base, audit->folder, audit->settings, error) < 0)
         return -1;
     return build.exit_code;
@@ -238,6 +237,11 @@ const Report *audit_interim_report(Arena *arena, const Audit *audit, Error *erro
 const BazelClient *audit_bazel(const Audit *audit)
 {
     return &audit->bazel;
+}
+
+const Rules *audit_rules(const Audit *audit)
+{
+    return audit->rules;
 }
 
 const char *audit_folder(const Audit *audit)

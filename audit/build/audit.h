@@ -13,6 +13,7 @@
 
 #include "audit/build/reporting.h"
 #include "bazel/client/command.h"
+#include "proto/policy.pb-c.h"
 
 /* A string may be NULL, for the default. */
 typedef struct {
@@ -48,6 +49,10 @@ Audit *audit_open(Arena *arena, const AuditOptions *options, const BazelCommand 
  */
 int audit_build(Audit *audit, const AuditRound *round, Error *error);
 
+/* Only runs Bazel, as audit_build would, and leaves the folder alone: for a round with --nobuild.
+ */
+int audit_run_bazel(Audit *audit, const AuditRound *round, Error *error);
+
 /* Whether a signal has stopped a round. No further round should then be started. */
 bool audit_was_interrupted(const Audit *audit);
 
@@ -62,6 +67,9 @@ const Report *audit_interim_report(Arena *arena, const Audit *audit, Error *erro
 
 /* For queries to the audit's server. */
 const BazelClient *audit_bazel(const Audit *audit);
+
+/* The policy's rules, as they were when the audit was opened. */
+const Rules *audit_rules(const Audit *audit);
 
 /* Both are absolute. */
 const char *audit_folder(const Audit *audit);

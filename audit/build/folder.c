@@ -3,6 +3,7 @@
 #include "audit/build/gather.h"
 #include "audit/build/log_import.h"
 #include "base/folder.h"
+#include "diagnosis/survey/locate.h"
 #include "proto/codec/message.h"
 #include "proto/store/record_parts.h"
 
@@ -94,6 +95,7 @@ static int seal_folder(Arena *arena, const AuditedBuild *build, const Rules *rul
 
     const Report *report = builder.report;
     index->inventory = report->n_inventories ? report->inventories[0] : NULL;
+    index->checkout = locate_checkout(arena, builder.workspace ?: "");
     index->host_roots = report->host_roots;
     index->n_host_roots = report->n_host_roots;
     if (build->bazel.command.count && index->build != COVERAGE__BUILD__INTERRUPTED)

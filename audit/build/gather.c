@@ -77,6 +77,8 @@ static bool gather_record(Gathering *gathering, const Item *item, TargetSums *su
 
     pthread_mutex_lock(&gathering->lock);
     report_add_record(&gathering->builder, record, diagnosis);
+    if (gathering->options->visit)
+        gathering->options->visit(gathering->options->context, record, diagnosis);
     gathering->done++;
     frontend_progress(gathering->options->frontend, "read", gathering->done, gathering->total,
                       "records");
@@ -188,6 +190,8 @@ static AuditIndex *open_index(ReportBuilder *builder, const char *folder, Table 
     }
     index->n_actions = kept;
     coverage_add_index(&builder->coverage, index);
+    if (index->checkout)
+        builder->report->checkout = index->checkout;
     return index;
 }
 
@@ -248,6 +252,7 @@ ReportBuilder gather(Arena *arena, const RecordSources *sources, const GatherOpt
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .builder = report_begin(arena),
     };
+    gathering.builder.coverage.rules = options->rules;
     Targets targets = list_targets(&gathering, sources);
 
     /*

@@ -14,6 +14,9 @@ typedef struct {
     const Rules *rules;
     size_t max_untraced;
     const Frontend *frontend; /* is shown the progress */
+    /* If set, is called for each Record that enters the report, by one thread at a time. */
+    void (*visit)(void *context, const Record *record, const Diagnosis *diagnosis);
+    void *context;
 } GatherOptions;
 
 /* A file that cannot be read is no error: it is named in the coverage. */

@@ -5,6 +5,8 @@
 #include "audit/build/gather.h"
 #include "audit/job/admission.h"
 #include "base/file.h"
+#include "base/path.h"
+#include "bazel/client/workspace.h"
 #include "diagnosis/report/judge.h"
 
 static int load_baseline(Arena *arena, const ReportOptions *options, BaselineOptions *out,
@@ -56,6 +58,16 @@ static int find_sources(Arena *arena, const Strings *paths, RecordSources *out, 
     return 0;
 }
 
+/* Records of another machine name a workspace that is not here; this one may be its checkout. */
+static const char *workspace_at_hand(Arena *arena, const char *recorded)
+{
+    if (recorded && access(recorded, F_OK) == 0)
+        return recorded;
+    Error ignored; /* targets are then located by their labels alone */
+    const char *here = path_absolute(arena, ".", &ignored);
+    return here ? workspace_find(arena, here) : NULL;
+}
+
 int reporting_check(Arena *arena, const ReportOptions *options, Error *error)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
@@ -79,6 +91,7 @@ const Report *reporting_run(Arena *arena, const Frontend *frontend, const Report
         .frontend = frontend,
     };
     ReportBuilder builder = gather(arena, &sources, &how);
+    builder.workspace = workspace ?: workspace_at_hand(arena, builder.workspace);
     const Report *report = judge(&builder, &baseline);
     if (baseline.prune && save_baseline(arena, baseline.baseline, options->baseline, error) < 0)
         return NULL;

@@ -5,7 +5,6 @@
 #include <time.h>
 
 #include "base/escape.h"
-#include "bazel/names/exec_root.h"
 #include "diagnosis/stable.h"
 
 #define HEADING "# Spinney baseline: TARGET MNEMONIC RULE PATH [expires=YYYY-MM-DD] [# REASON]"
@@ -36,48 +35,48 @@ static void add_word(Text *out, const char *word)
 {
     if (!*word)
         text_add_char(out, '-');
-    bool special = *word == '#' || *word == '"' || string_equal(word, "-");
-    for (size_t length; *word; word += length ?: 1, special = false) {
-        length = special ? 0 : plain_length(word);
+    if (*word == '#' || *word == '"' || string_equal(word, "-"))
+        text_printf(out, "%%%02X", (unsigned char)*word++);
+    while (*word) {
+        size_t length = plain_length(word);
         if (length)
             text_add_bytes(out, word, length);
         else
             text_printf(out, "%%%02X", (unsigned char)*word);
+        word += length ?: 1;
     }
 }
 
 static const char *read_word(Arena *arena, const char *word)
 {
-    char *bytes = arena_string(arena, string_equal(word, "-") ? "" : word), *to = bytes;
-    for (const char *at = bytes; *at; at++) {
-        bool escaped =
-            at[0] == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
-        char byte = escaped ? strtol((char[]){at[1], at[2], '\0'}, NULL, 16) : *at;
-        at += escaped ? 2 : 0;
-        *to++ = byte;
+    if (string_equal(word, "-"))
+        return "";
+    Text bytes = text_new(arena);
+    while (*word) {
+        if (*word == '%' && isxdigit((unsigned char)word[1]) && isxdigit((unsigned char)word[2])) {
+            const char digits[] = {word[1], word[2], '\0'};
+            text_add_char(&bytes, (char)strtol(digits, NULL, 16));
+            word += strlen("%XX");
+        } else {
+            text_add_char(&bytes, *word++);
+        }
     }
-    *to = '\0';
-    return bytes;
+    return bytes.bytes;
 }
 
-/* Puts a star for the folder after each "bazel-out", which names a configuration. */
-static const char *without_configuration(Arena *arena, const char *path)
-{
-    if (!strstr(path, "bazel-out/"))
-        return path;
-    Strings names = strings_split(arena, path, '/');
-    for (size_t i = 0; i + 2 < names.count; i++)
-        if (string_equal(names.items[i], BAZEL_OUT))
-            names.items[i + 1] = "*";
-    return strings_join(arena, names.items, names.count, "/");
-}
-
+/* Lines that are read go through here too, so that those of an earlier release still match. */
 static const char *join_words(Arena *arena, const char *const words[WORD_COUNT])
 {
+    const char *stable[WORD_COUNT] = {
+        [WORD_LABEL] = stable_label(arena, words[WORD_LABEL]),
+        [WORD_MNEMONIC] = words[WORD_MNEMONIC],
+        [WORD_RULE] = words[WORD_RULE],
+        [WORD_PATH] = stable_path(arena, words[WORD_PATH]),
+    };
     Text text = text_new(arena);
     for (int i = 0; i < WORD_COUNT; i++) {
         text_add(&text, i ? " " : "");
-        add_word(&text, i == WORD_PATH ? without_configuration(arena, words[i]) : words[i]);
+        add_word(&text, stable[i]);
     }
     return text.bytes;
 }

@@ -33,7 +33,7 @@ typedef struct {
     Strings closing_comments;
 } Baseline;
 
-/* The same for a finding on any machine, in any configuration and in any run. */
+/* The same for a finding on any machine, in any configuration, run and release of Bazel. */
 const char *baseline_fingerprint(Arena *arena, const Finding *finding);
 
 /* Reads a file as editors and merges leave it. An error begins "NAME:LINE: ". */

@@ -5,6 +5,7 @@
 #include "diagnosis/report/baseline.h"
 #include "proto/codec/field.h"
 #include "proto/codec/message.h"
+#include "spawn/policy/finding_rules.h"
 
 enum {
     MOST_COSTLY_ACTIONS = 10,
@@ -21,6 +22,7 @@ ReportBuilder report_begin(Arena *arena)
     builder.report->coverage = builder.coverage.coverage;
     builder.report->baseline = message_new(arena, &baseline_use__descriptor);
     builder.report->staging = message_new(arena, &staging__descriptor);
+    builder.report->checkout = message_new(arena, &checkout__descriptor);
     return builder;
 }
 
@@ -54,15 +56,35 @@ static bool is_preferred(const Finding *a, const Finding *b)
 {
     if (a->level != b->level)
         return a->level > b->level;
-    int order = strcmp(a->label, b->label) ?: strcmp(a->mnemonic, b->mnemonic);
-    order = order ?: strcmp(a->message, b->message) ?: strcmp(a->via, b->via);
+    if (a->guess != b->guess)
+        return b->guess;
+    const char *const fields[][2] = {
+        {a->label, b->label},
+        {a->mnemonic, b->mnemonic},
+        {a->message, b->message},
+        {a->via, b->via},
+    };
+    int order = 0;
+    for (size_t i = 0; !order && i < COUNT_OF(fields); i++)
+        order = strcmp(fields[i][0], fields[i][1]);
     for (size_t i = 0; !order && i < a->n_chain && i < b->n_chain; i++)
         order = strcmp(a->chain[i], b->chain[i]);
     return order < 0;
 }
 
+static void note_package_user(ReportBuilder *builder, const Finding *finding)
+{
+    TableEntry *users = table_insert(builder->arena, &builder->package_users, finding->cause, NULL);
+    if (!users->value)
+        users->value = ARENA_NEW(builder->arena, Table);
+    table_add(builder->arena, users->value, finding->label);
+}
+
 static void add_finding(ReportBuilder *builder, const Finding *finding)
 {
+    if (finding_is(finding, RULE_HOST_LIBRARY) && *finding->label)
+        note_package_user(builder, finding);
+
     /* Equal strings have one address, so the addresses can stand for them. */
     const char *identity[4] = {0};
     if (finding->level == FINDING__LEVEL__NOTE) {
@@ -105,7 +127,8 @@ static int compare_unused(const void *left, const void *right)
     do {                                                                                           \
         if ((count) == (most) && compare(&(candidate), &(list)[(most)-1]) >= 0)                    \
             break;                                                                                 \
-        (count) -= (count) == (most);                                                              \
+        if ((count) == (most))                                                                     \
+            (count)--;                                                                             \
         ARENA_PUSH(arena, list, count, keep);                                                      \
         qsort(list, count, sizeof(*(list)), compare);                                              \
     } while (0)

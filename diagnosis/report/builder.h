@@ -16,6 +16,7 @@ typedef struct {
     CoverageBuilder coverage;
     Table findings;        /* by identity */
     Table note_targets;    /* from a note's cause to the number of targets that have it */
+    Table package_users;   /* from the cause of a host-library finding to a Table of labels */
     Table strings;         /* so that a phrase in 100,000 findings is held once */
     Table mnemonics;       /* to StagingCost */
     Table shared_parts;    /* the names that Records refer to */

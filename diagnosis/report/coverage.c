@@ -5,6 +5,7 @@
 #include "base/string_list.h"
 #include "diagnosis/access.h"
 #include "diagnosis/report/wording.h"
+#include "diagnosis/stable.h"
 #include "proto/codec/message.h"
 #include "proto/store/record_file.h"
 #include "spawn/policy/downgrade.h"
@@ -13,6 +14,7 @@ typedef struct {
     UncoveredAction *uncovered; /* NULL once it has been traced in full */
     uint64_t kind;
     bool recorded, succeeded;
+    bool is_fetch, for_worker, has_user_path;
 } CoveredAction;
 
 CoverageBuilder coverage_new(Arena *arena)
@@ -20,9 +22,11 @@ CoverageBuilder coverage_new(Arena *arena)
     return (CoverageBuilder){.arena = arena, .coverage = message_new(arena, &coverage__descriptor)};
 }
 
-static uint64_t kind_of(const char *label, const char *mnemonic)
+/* What a line of the baseline knows of an action. */
+static uint64_t kind_of(const CoverageBuilder *builder, const char *label, const char *mnemonic)
 {
-    return 3 * record_target_key(label) + record_target_key(mnemonic);
+    SCOPED_ARENA Arena scratch = arena_like(builder->arena);
+    return 3 * record_target_key(stable_label(&scratch, label)) + record_target_key(mnemonic);
 }
 
 static CoveredAction *entry_of(CoverageBuilder *builder, const char *label, const char *mnemonic,
@@ -33,7 +37,7 @@ static CoveredAction *entry_of(CoverageBuilder *builder, const char *label, cons
         table_insert_bytes(builder->arena, &builder->actions, key, sizeof(key), added);
     if (*added) {
         slot->value = ARENA_NEW(builder->arena, CoveredAction);
-        ((CoveredAction *)slot->value)->kind = kind_of(label, mnemonic);
+        ((CoveredAction *)slot->value)->kind = kind_of(builder, label, mnemonic);
     }
     return slot->value;
 }
@@ -99,10 +103,12 @@ static UncoveredAction__State state_without_record(const LoggedAction *action)
 void coverage_add_index(CoverageBuilder *builder, const AuditIndex *index)
 {
     Coverage *coverage = builder->coverage;
-    if ((unsigned)index->build > coverage->build)
-        coverage->build = (unsigned)index->build < COVERAGE__BUILD__FAILED
-                              ? index->build
-                              : COVERAGE__BUILD__FAILED;
+    /* A value of a later release counts as the worst. */
+    if ((unsigned)index->build > COVERAGE__BUILD__FAILED)
+        coverage->build = COVERAGE__BUILD__FAILED;
+    else if (index->build > coverage->build)
+        coverage->build = index->build;
+    coverage->drop_in |= index->drop_in;
     if (*index->log_failure)
         coverage_add_damage(builder, index->log_failure);
     for (size_t i = 0; i < index->n_actions; i++) {
@@ -110,6 +116,7 @@ void coverage_add_index(CoverageBuilder *builder, const AuditIndex *index)
         bool added;
         CoveredAction *entry =
             entry_of(builder, action->label, action->mnemonic, action->key, &added);
+        entry->has_user_path |= action->user_path;
         UncoveredAction__State state = state_without_record(action);
         if (improves_on(entry, added, state))
             entry->uncovered = describe(builder->arena, action, state, action->runner);
@@ -121,16 +128,22 @@ void coverage_add_damage(CoverageBuilder *builder, const char *message)
     strings_add(builder->arena, &builder->damaged, arena_string(builder->arena, message));
 }
 
+/* What the policy accepts comes last. */
 static int compare_uncovered(const void *left, const void *right)
 {
     const UncoveredAction *a = *(UncoveredAction *const *)left;
     const UncoveredAction *b = *(UncoveredAction *const *)right;
-    return ((int)a->state - (int)b->state)
-               ?: strcmp(a->label, b->label) ?: strcmp(a->mnemonic, b->mnemonic)
-                                                    ?: strcmp(a->output, b->output);
+    int order = (*a->justification != '\0') - (*b->justification != '\0');
+    if (order == 0)
+        order = (int)a->state - (int)b->state;
+    if (order == 0)
+        order = strcmp(a->label, b->label);
+    if (order == 0)
+        order = strcmp(a->mnemonic, b->mnemonic);
+    return order ?: strcmp(a->output, b->output);
 }
 
-static void count_actions(CoverageBuilder *builder)
+static void count_uncovered(CoverageBuilder *builder, UncoveredAction *action)
 {
     Coverage *coverage = builder->coverage;
     uint32_t *counts[] = {
@@ -139,19 +152,28 @@ static void count_actions(CoverageBuilder *builder)
         [UNCOVERED_ACTION__STATE__ELSEWHERE] = &coverage->elsewhere,
         [UNCOVERED_ACTION__STATE__CACHED] = &coverage->cached,
     };
+    *counts[action->state] += 1;
+    ARENA_PUSH(builder->arena, coverage->uncovered, coverage->n_uncovered, action);
+}
+
+static void count_actions(CoverageBuilder *builder)
+{
+    Coverage *coverage = builder->coverage;
     for (size_t i = 0; i < builder->actions.count; i++) {
         const CoveredAction *entry = builder->actions.entries[i].value;
-        table_insert_bytes(builder->arena, &builder->kinds, &entry->kind, sizeof(entry->kind), NULL)
-            ->number += !entry->succeeded;
+        TableEntry *doubts = table_insert_bytes(builder->arena, &builder->kinds, &entry->kind,
+                                                sizeof(entry->kind), NULL);
+        doubts->number += !entry->succeeded;
+        coverage->user_path_actions += entry->has_user_path;
         if (entry->uncovered) {
-            ++*counts[entry->uncovered->state];
-            ARENA_PUSH(builder->arena, coverage->uncovered, coverage->n_uncovered,
-                       entry->uncovered);
-        } else {
+            count_uncovered(builder, entry->uncovered);
+        } else if (!entry->is_fetch) {
             coverage->traced++;
             coverage->failed += !entry->succeeded;
+            coverage->worker_actions += entry->for_worker;
         }
     }
+    coverage->fetches = builder->fetches.count;
     if (coverage->n_uncovered)
         qsort(coverage->uncovered, coverage->n_uncovered, sizeof(void *), compare_uncovered);
 }
@@ -177,7 +199,7 @@ void coverage_close(CoverageBuilder *builder, size_t max_untraced)
     coverage->downgrades = downgrades.items;
     coverage->n_downgrades = downgrades.count;
 
-    size_t untraced = (size_t)coverage->cached + coverage->elsewhere;
+    size_t untraced = (size_t)coverage->cached + coverage->elsewhere - coverage->accepted;
     add_shortfall(builder, coverage->build == COVERAGE__BUILD__INTERRUPTED, "build",
                   "was interrupted");
     add_shortfall(builder, coverage->n_damaged, "file", "could not be read");
@@ -193,7 +215,7 @@ bool coverage_vouches_for(const CoverageBuilder *builder, const char *label, con
     /* A build that stopped early may never have started the action that has the finding. */
     if (builder->coverage->n_damaged || builder->coverage->build >= COVERAGE__BUILD__INTERRUPTED)
         return false;
-    uint64_t kind = kind_of(label, mnemonic);
+    uint64_t kind = kind_of(builder, label, mnemonic);
     const TableEntry *doubts = table_find_bytes(&builder->kinds, &kind, sizeof(kind));
     return doubts && doubts->number == 0;
 }

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "base/string_list.h"
+#include "base/table.h"
 #include "diagnosis/survey/host/roots.h"
 #include "proto/codec/json.h"
 #include "spawn/policy/match.h"
@@ -61,26 +61,34 @@ void format_html(const Report *report, Finding__Level fail_on, Text *out)
         size_t plain = strcspn(at, "<\n");
         text_add_bytes(out, at, plain);
         at += plain;
-        text_add(out, *at == '<' ? "\\u003c" : "");
-        at += *at == '<' ? 1 : strspn(at, "\n ");
+        if (*at == '<') {
+            text_add(out, "\\u003c");
+            at++;
+        } else {
+            at += strspn(at, "\n ");
+        }
     }
     text_add(out, mark + strlen(REPORT_MARK));
 }
 
+/* The order is kept, since an edit may need an earlier one: a target is made before it is filled.
+ */
 void format_buildozer(const Report *report, Finding__Level fail_on, Text *out)
 {
     (void)fail_on;
     SCOPED_ARENA Arena scratch = arena_like(out->arena);
-    Strings edits = {0};
+    Table written = {0};
     for (size_t i = 0; i < report->n_findings; i++) {
         const Finding *finding = report->findings[i];
-        for (size_t j = 0; j < finding->n_edits && finding->level > FINDING__LEVEL__NOTE; j++)
-            if (!strpbrk(finding->edits[j], "\r\n")) /* it would become a command of its own */
-                strings_add(&scratch, &edits, finding->edits[j]);
+        if (finding->level == FINDING__LEVEL__NOTE || finding->guess)
+            continue;
+        for (size_t j = 0; j < finding->n_edits; j++) {
+            const char *edit = finding->edits[j];
+            /* What follows a line end would become a command of its own. */
+            if (!strpbrk(edit, "\r\n") && table_add(&scratch, &written, edit))
+                text_printf(out, "%s\n", edit);
+        }
     }
-    strings_sort_unique(&edits);
-    for (size_t i = 0; i < edits.count; i++)
-        text_printf(out, "%s\n", edits.items[i]);
 }
 
 void format_profile(const Report *report, Finding__Level fail_on, Text *out)

@@ -8,7 +8,7 @@
 typedef void ReportWriter(const Report *report, Finding__Level fail_on, Text *out);
 
 ReportWriter format_json;
-ReportWriter format_sarif;     /* 2.1.0: the errors and warnings, each at its target */
+ReportWriter format_sarif;     /* 2.1.0: the new errors and warnings, each at its target */
 ReportWriter format_junit;     /* a test case for each cause, and one for coverage */
 ReportWriter format_html;      /* one page that needs no network */
 ReportWriter format_buildozer; /* a file for `buildozer -f` */

@@ -5,6 +5,10 @@
 #include "diagnosis/survey/locate.h"
 #include "proto/codec/message.h"
 
+enum {
+    MOST_COPIES_OF_LABELS = 100
+};
+
 static void apply_baseline(ReportBuilder *builder, const BaselineOptions *options)
 {
     Report *report = builder->report;
@@ -22,7 +26,10 @@ static void apply_baseline(ReportBuilder *builder, const BaselineOptions *option
             continue;
         entry->found = true;
         finding->baselined = !entry->expires || strcmp(entry->expires, options->today) >= 0;
-        ++*(finding->baselined ? &use->accepted : &use->expired);
+        if (finding->baselined)
+            use->accepted++;
+        else
+            use->expired++;
     }
     use->used = true;
     use->added = entries->count - entries_before;
@@ -33,7 +40,10 @@ static void apply_baseline(ReportBuilder *builder, const BaselineOptions *option
             !coverage_vouches_for(&builder->coverage, entry->label, entry->mnemonic))
             continue;
         entry->removed = options->prune;
-        ++*(options->prune ? &use->removed : &use->mended);
+        if (options->prune)
+            use->removed++;
+        else
+            use->mended++;
     }
 }
 
@@ -48,9 +58,16 @@ static int urgency(const Finding *finding)
 static int compare_findings(const void *left, const void *right)
 {
     const Finding *a = *(Finding *const *)left, *b = *(Finding *const *)right;
-    int order = (urgency(b) - urgency(a)) ?: strcmp(a->label, b->label);
-    order = order ?: strcmp(a->path, b->path);
-    return order ?: strcmp(a->fingerprint, b->fingerprint) ?: strcmp(a->cause, b->cause);
+    const char *const fields[][2] = {
+        {a->label, b->label},
+        {a->path, b->path},
+        {a->fingerprint, b->fingerprint},
+        {a->cause, b->cause},
+    };
+    int order = urgency(b) - urgency(a);
+    for (size_t i = 0; !order && i < COUNT_OF(fields); i++)
+        order = strcmp(fields[i][0], fields[i][1]);
+    return order;
 }
 
 typedef struct {
@@ -69,6 +86,20 @@ static int compare_groups(const void *left, const void *right)
     return compare_findings(a->findings, b->findings);
 }
 
+/* With a list in every finding of a wide cause, the report would grow as the square of it. */
+static void list_package_users(ReportBuilder *builder, const RankedCause *group)
+{
+    const Table *users = table_get(&builder->package_users, group->findings[0]->cause);
+    if (!users)
+        return;
+    Strings labels = table_sorted_keys(builder->arena, users);
+    size_t copies = group->count <= MOST_COPIES_OF_LABELS ? group->count : 1;
+    for (size_t i = 0; i < copies; i++) {
+        group->findings[i]->labels = labels.items;
+        group->findings[i]->n_labels = labels.count;
+    }
+}
+
 static void describe_group(ReportBuilder *builder, RankedCause *group)
 {
     SCOPED_ARENA Arena scratch = arena_like(builder->arena);
@@ -84,6 +115,7 @@ static void describe_group(ReportBuilder *builder, RankedCause *group)
     const TableEntry *noted = table_find(&builder->note_targets, group->findings[0]->cause);
     cause->targets = cause->level == FINDING__LEVEL__NOTE && noted ? noted->number : labels.count;
     cause->count = group->count;
+    list_package_users(builder, group);
 }
 
 static void group_by_cause(ReportBuilder *builder)
@@ -106,10 +138,12 @@ static void group_by_cause(ReportBuilder *builder)
         describe_group(builder, groups[i]);
     qsort(groups, count, sizeof(*groups), compare_groups);
 
-    for (size_t i = 0, first = 0; i < count; first += groups[i++]->count) {
+    size_t first = 0;
+    for (size_t i = 0; i < count; i++) {
         memcpy(report->findings + first, groups[i]->findings, groups[i]->count * sizeof(void *));
         groups[i]->cause->first = first;
         ARENA_PUSH(builder->arena, report->causes, report->n_causes, groups[i]->cause);
+        first += groups[i]->count;
     }
 }
 
@@ -119,9 +153,10 @@ static Diagnosis__Verdict verdict_of(const Report *report)
         return DIAGNOSIS__VERDICT__INCOMPLETE;
     if (report->n_findings && report->findings[0]->level > FINDING__LEVEL__NOTE)
         return DIAGNOSIS__VERDICT__FINDINGS;
-    /* What never ran cannot be called clean. */
-    return report->coverage->build == COVERAGE__BUILD__FAILED ? DIAGNOSIS__VERDICT__INCOMPLETE
-                                                              : DIAGNOSIS__VERDICT__CLEAN;
+    /* What never ran, or stopped halfway, cannot be called clean. */
+    if (report->coverage->build >= COVERAGE__BUILD__TESTS_FAILED)
+        return DIAGNOSIS__VERDICT__INCOMPLETE;
+    return DIAGNOSIS__VERDICT__CLEAN;
 }
 
 Report *judge(ReportBuilder *builder, const BaselineOptions *options)

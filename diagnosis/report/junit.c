@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/string_list.h"
+#include "diagnosis/report/details.h"
 #include "diagnosis/report/formats.h"
 #include "diagnosis/report/wording.h"
 #include "proto/codec/message.h"
@@ -80,20 +81,27 @@ static void close_case(Suite *suite, CaseResult result)
     text_printf(&suite->cases, "</%s>\n    </testcase>\n", result_elements[result]);
 }
 
+static CaseResult result_of(const Finding *finding, Finding__Level fail_on)
+{
+    if (finding->baselined)
+        return CASE_SKIPPED;
+    return finding->level >= fail_on ? CASE_FAILED : CASE_PASSED;
+}
+
 static void add_cause(Suite *suite, const Report *report, const Cause *cause,
                       Finding__Level fail_on)
 {
     Text *out = &suite->cases;
     Finding *const *findings = report->findings + cause->first;
     const Finding *first = findings[0];
-    CaseResult result = first->baselined          ? CASE_SKIPPED
-                        : first->level >= fail_on ? CASE_FAILED
-                                                  : CASE_PASSED;
+    CaseResult result = result_of(first, fail_on);
     open_case(suite, first->rule, first->message, result,
               first->baselined ? "accepted by the baseline" : first->message);
     add_line(out, "", first->why);
-    add_line(out, "by   ", strings_join(out->arena, first->chain, first->n_chain, " > "));
-    add_line(out, "via  ", first->via);
+    FindingDetails details = finding_details(out->arena, first);
+    for (size_t i = 0; i < details.count; i++)
+        add_line(out, arena_printf(out->arena, "%-3s  ", details.items[i].key),
+                 details.items[i].value);
     for (size_t i = 0; i < cause->count; i++) {
         const char *level =
             message_enum_name(out->arena, &finding__level__descriptor, findings[i]->level);
@@ -119,6 +127,10 @@ static void add_coverage(Suite *suite, const Coverage *coverage)
         add_line(out, "", coverage->damaged[i]);
     for (size_t i = 0; i < coverage->n_uncovered; i++)
         add_line(out, "", uncovered_in_words(out->arena, coverage->uncovered[i]));
+    Strings blind_spots = blind_spots_in_words(out->arena, coverage);
+    for (size_t i = 0; i < blind_spots.count; i++)
+        add_line(out, "not seen: ", blind_spots.items[i]);
+    add_line(out, "the cache key ", user_path_in_words(out->arena, coverage));
     close_case(suite, result);
 }
 

@@ -3,6 +3,8 @@
 #include "base/escape.h"
 #include "base/string_list.h"
 #include "base/table.h"
+#include "diagnosis/report/details.h"
+#include "diagnosis/report/wording.h"
 
 enum {
     MOST_LISTED = 4
@@ -14,7 +16,6 @@ enum {
 typedef struct {
     Text *out;
     bool colour;
-    int key_width;
 } Printer;
 
 static const char *paint(const Printer *printer, const char *code)
@@ -40,50 +41,65 @@ static void print_headline(const Printer *printer, Finding__Level level, const c
                 escape_for_display(arena, tag));
 }
 
-static void print_row(const Printer *printer, const char *key, const char *value)
+static void print_rows(const Printer *printer, const FindingDetails *rows)
 {
-    if (*value)
-        text_printf(printer->out, "  %s%-*s%s  %s\n", paint(printer, BOLD), printer->key_width, key,
-                    paint(printer, PLAIN), escape_for_display(printer->out->arena, value));
+    size_t width = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        if (strlen(rows->items[i].key) > width)
+            width = strlen(rows->items[i].key);
+    for (size_t i = 0; i < rows->count; i++)
+        text_printf(printer->out, "  %s%-*s%s  %s\n", paint(printer, BOLD), (int)width,
+                    rows->items[i].key, paint(printer, PLAIN),
+                    escape_for_display(printer->out->arena, rows->items[i].value));
 }
 
 /* The different values that a string field has among the findings, in order. */
-static Table distinct(Arena *arena, Finding *const *findings, size_t count, size_t field)
+static Strings distinct(Arena *arena, Finding *const *findings, size_t count, size_t field)
 {
-    Table values = {0};
-    for (size_t i = 0; i < count; i++)
-        table_add(arena, &values, *(const char *const *)((const char *)findings[i] + field));
+    Table seen = {0};
+    Strings values = {0};
+    for (size_t i = 0; i < count; i++) {
+        const char *value = *(const char *const *)((const char *)findings[i] + field);
+        if (table_add(arena, &seen, value))
+            strings_add(arena, &values, value);
+    }
     return values;
 }
 
 /* The headline has the first value; this names a few of the others. */
-static void print_others(const Printer *printer, const char *key, const Table *values)
+static void add_others(Arena *arena, FindingDetails *rows, const char *key, Strings values)
 {
-    Text list = text_new(printer->out->arena);
-    for (size_t i = 1; i < values->count && i <= MOST_LISTED; i++)
-        text_printf(&list, "%s%s", i > 1 ? ", " : "", values->entries[i].key);
-    if (values->count > MOST_LISTED + 1)
-        text_printf(&list, " and %zu more", values->count - MOST_LISTED - 1);
-    print_row(printer, key, list.bytes);
+    finding_details_add(arena, rows, key,
+                        first_few(arena, values.items + 1, values.count - 1, MOST_LISTED));
 }
 
-static void print_fixes(const Printer *printer, const Table *fixes)
+static void add_fixes(Arena *arena, FindingDetails *rows, Strings fixes)
 {
-    for (size_t i = 0; i < fixes->count && i < MOST_LISTED; i++)
-        print_row(printer, i ? "" : "fix", fixes->entries[i].key);
-    if (fixes->count > MOST_LISTED)
-        print_row(printer, "",
-                  arena_printf(printer->out->arena, "and %zu more", fixes->count - MOST_LISTED));
+    for (size_t i = 0; i < fixes.count && i < MOST_LISTED; i++)
+        finding_details_add(arena, rows, i ? "" : "fix", fixes.items[i]);
+    if (fixes.count > MOST_LISTED)
+        finding_details_add(arena, rows, "",
+                            arena_printf(arena, "and %zu more", fixes.count - MOST_LISTED));
+}
+
+static FindingDetails rows_of_cause(Arena *arena, Finding *const *findings, size_t count)
+{
+    FindingDetails rows = {0};
+    add_others(arena, &rows, "also", distinct(arena, findings, count, offsetof(Finding, path)));
+    if (findings[0]->n_labels == 0) /* otherwise the details name every target */
+        add_others(arena, &rows, "in", distinct(arena, findings, count, offsetof(Finding, label)));
+    FindingDetails details = finding_details(arena, findings[0]);
+    for (size_t i = 0; i < details.count; i++)
+        finding_details_add(arena, &rows, details.items[i].key, details.items[i].value);
+    add_fixes(arena, &rows, distinct(arena, findings, count, offsetof(Finding, fix)));
+    return rows;
 }
 
 void print_cause(Text *out, Finding *const *findings, size_t count, bool colour)
 {
     Arena *arena = out->arena;
     const Finding *first = findings[0];
-    Table paths = distinct(arena, findings, count, offsetof(Finding, path));
-    Table labels = distinct(arena, findings, count, offsetof(Finding, label));
-    Table fixes = distinct(arena, findings, count, offsetof(Finding, fix));
-    Printer printer = {out, colour, *first->writable ? 8 : paths.count > 1 ? 4 : 3};
+    Printer printer = {out, colour};
 
     const char *message = first->message;
     if (count > 1)
@@ -91,12 +107,8 @@ void print_cause(Text *out, Finding *const *findings, size_t count, bool colour)
     print_headline(&printer, first->level, message, first->rule);
     if (*first->why)
         text_printf(out, "  %s\n", escape_for_display(arena, first->why));
-    print_others(&printer, "also", &paths);
-    print_others(&printer, "in", &labels);
-    print_row(&printer, "by", strings_join(arena, first->chain, first->n_chain, " > "));
-    print_row(&printer, "via", first->via);
-    print_row(&printer, "writable", first->writable);
-    print_fixes(&printer, &fixes);
+    FindingDetails rows = rows_of_cause(arena, findings, count);
+    print_rows(&printer, &rows);
 }
 
 typedef struct {
@@ -113,7 +125,9 @@ static Table group_by_cause(Arena *arena, const Diagnosis *diagnosis)
             continue;
         const char *key = arena_printf(arena, "%d %s", finding->level, finding->cause);
         TableEntry *entry = table_insert(arena, &causes, key, NULL);
-        CauseGroup *group = entry->value = entry->value ?: ARENA_NEW(arena, CauseGroup);
+        if (!entry->value)
+            entry->value = ARENA_NEW(arena, CauseGroup);
+        CauseGroup *group = entry->value;
         ARENA_PUSH(arena, group->findings, group->count, finding);
     }
     return causes;

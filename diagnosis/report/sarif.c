@@ -1,16 +1,35 @@
+/*
+ * SARIF 2.1.0, in the subset that GitHub's code scanning takes. GitHub ignores `suppressions`, so
+ * accepted findings are left out, and it refuses a run that is marked as unsuccessful, so what is
+ * missing from the evidence is told in notifications.
+ */
 #include <ctype.h>
 #include <jansson.h>
 
 #include "base/escape.h"
+#include "base/path.h"
 #include "base/string_list.h"
+#include "base/table.h"
 #include "base/version.h"
+#include "bazel/names/exec_root.h"
 #include "diagnosis/diagnose.h"
+#include "diagnosis/report/details.h"
 #include "diagnosis/report/formats.h"
+#include "diagnosis/report/wording.h"
 #include "proto/codec/json.h"
 #include "proto/codec/message.h"
+#include <inttypes.h>
+#include <xxhash.h>
 
 #define SCHEMA                                                                                     \
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+
+/* GitHub's limits on one upload. The bytes leave room for what follows the results. */
+enum {
+    MOST_RESULTS = 25000,
+    MOST_BYTES_OF_RESULTS = 9 * 1000 * 1000,
+    MOST_NOTIFICATIONS = 100,
+};
 
 static int append(const char *bytes, size_t length, void *out)
 {
@@ -51,57 +70,146 @@ static const char *relative_uri(Arena *arena, const char *path)
     return uri.bytes;
 }
 
-static json_t *location_of(Arena *arena, const Finding *finding)
+/* A result must lie in a file of the repository, which another repository's BUILD file is not. */
+static json_t *location_of(Arena *arena, const Finding *finding, const Checkout *checkout)
 {
-    /* Code scanning refuses a result without a file, and an action may have no label. */
-    const char *file = *finding->build_file ? finding->build_file : "BUILD.bazel";
+    const char *file = finding->build_file;
+    json_int_t line = finding->build_line ?: 1;
+    if (!*file || *file == '/' || exec_path_within_external(file)) {
+        file = *checkout->module_file ? checkout->module_file : "MODULE.bazel";
+        line = 1;
+    }
+    const char *uri = relative_uri(arena, path_join(arena, checkout->folder, file));
     return json_pack("{s:{s:{ss ss} s:{sI}} s:[{ss ss}]}", "physicalLocation", "artifactLocation",
-                     "uri", relative_uri(arena, file), "uriBaseId", "%SRCROOT%", "region",
-                     "startLine", (json_int_t)(finding->build_line ?: 1), "logicalLocations",
-                     "fullyQualifiedName", json_escape_bytes(arena, finding->label), "kind",
-                     "module");
+                     "uri", uri, "uriBaseId", "%SRCROOT%", "region", "startLine", line,
+                     "logicalLocations", "fullyQualifiedName",
+                     json_escape_bytes(arena, finding->label), "kind", "module");
 }
 
-static json_t *result_of(Arena *arena, const Finding *finding, bool has_baseline)
+static json_t *message_of(Arena *arena, const Finding *finding)
 {
     Text text = text_new(arena);
     add_sentence(&text, "", finding->message);
     add_sentence(&text, "\n", finding->why);
-    add_sentence(&text, "\nBy: ", strings_join(arena, finding->chain, finding->n_chain, " > "));
-    add_sentence(&text, "\nVia: ", finding->via);
-    add_sentence(&text, "\nFix: ", finding->fix);
+    FindingDetails details = finding_details(arena, finding);
+    finding_details_add(arena, &details, "fix", finding->fix);
+    for (size_t i = 0; i < details.count; i++) {
+        const char *key = details.items[i].key;
+        add_sentence(&text, arena_printf(arena, "\n%c%s: ", toupper(*key), key + 1),
+                     details.items[i].value);
+    }
+    return json_pack("{ss}", "text", text.bytes);
+}
 
-    const char *state = finding->baselined ? "unchanged" : "new";
-    return json_pack(
-        "{ss ss s:{ss} s:[o] s:{ss} ss* so* s:{ss ss}}", "ruleId",
-        json_escape_bytes(arena, finding->rule), "level",
-        message_enum_name(arena, &finding__level__descriptor, finding->level), "message", "text",
-        text.bytes, "locations", location_of(arena, finding), "partialFingerprints", "spinney/v1",
-        finding->fingerprint, "baselineState", has_baseline ? state : NULL, "suppressions",
-        finding->baselined ? json_pack("[{ss}]", "kind", "external") : NULL, "properties", "label",
-        json_escape_bytes(arena, finding->label), "path", json_escape_bytes(arena, finding->path));
+/*
+ * GitHub tells alerts apart by primaryLocationLineHash alone. Left to itself it would hash the
+ * BUILD file's line, and so merge all of a target's findings. `occurrence` counts from 1.
+ */
+static json_t *fingerprints_of(Arena *arena, const Finding *finding, size_t occurrence)
+{
+    uint64_t hash = XXH3_64bits(finding->fingerprint, strlen(finding->fingerprint));
+    return json_pack("{ss ss}", "primaryLocationLineHash",
+                     arena_printf(arena, "%016" PRIx64 ":%zu", hash, occurrence), "spinney/v1",
+                     finding->fingerprint);
+}
+
+static json_t *properties_of(Arena *arena, const Finding *finding)
+{
+    json_t *properties = json_pack("{ss ss}", "label", json_escape_bytes(arena, finding->label),
+                                   "path", json_escape_bytes(arena, finding->path));
+    if (finding->guess)
+        json_object_set_new(properties, "guess", json_true());
+    if (finding->proof)
+        json_object_set_new(
+            properties, "proof",
+            json_string(message_enum_name(arena, &finding__proof__descriptor, finding->proof)));
+    if (finding->n_depends_on) {
+        json_t *conditions = json_array();
+        for (size_t i = 0; i < finding->n_depends_on; i++)
+            json_array_append_new(conditions,
+                                  json_string(json_escape_bytes(arena, finding->depends_on[i])));
+        json_object_set_new(properties, "dependsOn", conditions);
+    }
+    return properties;
+}
+
+static json_t *result_of(Arena *arena, const Report *report, const Finding *finding,
+                         size_t occurrence)
+{
+    const char *level = message_enum_name(arena, &finding__level__descriptor, finding->level);
+    json_t *result =
+        json_pack("{ss ss}", "ruleId", json_escape_bytes(arena, finding->rule), "level", level);
+    json_object_set_new(result, "message", message_of(arena, finding));
+    json_object_set_new(result, "locations",
+                        json_pack("[o]", location_of(arena, finding, report->checkout)));
+    json_object_set_new(result, "partialFingerprints", fingerprints_of(arena, finding, occurrence));
+    if (report->baseline->used)
+        json_object_set_new(result, "baselineState", json_string("new"));
+    json_object_set_new(result, "properties", properties_of(arena, finding));
+    return result;
+}
+
+/* Writes the new errors and warnings, most urgent first. Returns how many did not fit. */
+static size_t add_results(Text *out, const Report *report)
+{
+    SCOPED_ARENA Arena arena = arena_like(out->arena);
+    Table occurrences = {0};
+    size_t start = out->length, written = 0, left_out = 0;
+    for (size_t i = 0; i < report->n_findings; i++) {
+        const Finding *finding = report->findings[i];
+        if (finding->level == FINDING__LEVEL__NOTE || finding->baselined)
+            continue;
+        if (written == MOST_RESULTS || out->length - start > MOST_BYTES_OF_RESULTS) {
+            left_out++;
+            continue;
+        }
+        SCOPED_ARENA Arena scratch = arena_like(out->arena);
+        TableEntry *occurrence = table_insert(&arena, &occurrences, finding->fingerprint, NULL);
+        occurrence->number++;
+        add_json(out, written ? ",\n  " : "\n  ",
+                 result_of(&scratch, report, finding, occurrence->number));
+        written++;
+    }
+    return left_out;
+}
+
+static json_t *describe_rule(Arena *arena, const RuleSummary *rule)
+{
+    const char *help =
+        arena_printf(arena, "%s Each alert ends with its fix; Spinney's docs/findings.md has more.",
+                     rule->summary);
+    return json_pack("{ss s:{ss} s:{ss} s:{ss} s:{ss}}", "id", rule->name, "shortDescription",
+                     "text", rule->summary, "fullDescription", "text", rule->summary, "help",
+                     "text", help, "defaultConfiguration", "level",
+                     message_enum_name(arena, &finding__level__descriptor, rule->level));
 }
 
 static void add_rules(Text *out)
 {
     const RuleSummary *rule;
     for (size_t i = 0; (rule = diagnose_rule(i)); i++)
-        add_json(
-            out, i ? ",\n  " : "\n  ",
-            json_pack("{ss s:{ss} s:{ss}}", "id", rule->name, "shortDescription", "text",
-                      rule->summary, "defaultConfiguration", "level",
-                      message_enum_name(out->arena, &finding__level__descriptor, rule->level)));
+        add_json(out, i ? ",\n  " : "\n  ", describe_rule(out->arena, rule));
 }
 
-static void add_notifications(Text *out, const Coverage *coverage)
+static void add_notifications(Text *out, const Coverage *coverage, size_t left_out)
 {
-    for (size_t i = 0; i < coverage->n_shortfalls + coverage->n_damaged; i++) {
-        Text text = text_new(out->arena);
-        add_sentence(&text, "",
-                     i < coverage->n_shortfalls ? coverage->shortfalls[i]
-                                                : coverage->damaged[i - coverage->n_shortfalls]);
+    Arena *arena = out->arena;
+    Strings sentences = {0};
+    if (left_out)
+        strings_add(arena, &sentences,
+                    arena_printf(arena, "%s did not fit this file; the JSON report has them all",
+                                 counted(arena, left_out, "finding")));
+    if (coverage->build == COVERAGE__BUILD__FAILED)
+        strings_add(arena, &sentences, "the build failed, so some actions may not have run");
+    if (coverage->build == COVERAGE__BUILD__TESTS_FAILED)
+        strings_add(arena, &sentences, "tests failed");
+    strings_add_all(arena, &sentences, &(Strings){coverage->shortfalls, coverage->n_shortfalls});
+    strings_add_all(arena, &sentences, &(Strings){coverage->damaged, coverage->n_damaged});
+    for (size_t i = 0; i < sentences.count && i < MOST_NOTIFICATIONS; i++) {
+        Text text = text_new(arena);
+        add_sentence(&text, "", sentences.items[i]);
         add_json(out, i ? ",\n  " : "\n  ",
-                 json_pack("{ss s:{ss}}", "level", "error", "message", "text", text.bytes));
+                 json_pack("{ss s:{ss}}", "level", "warning", "message", "text", text.bytes));
     }
 }
 
@@ -112,17 +220,10 @@ void format_sarif(const Report *report, Finding__Level fail_on, Text *out)
                   "\"tool\": {\"driver\": {\"name\": \"Spinney\", "
                   "\"version\": \"" SPINNEY_VERSION "\", \"rules\": [");
     add_rules(out);
-    text_printf(out,
-                "]}},\n\"invocations\": [{\"executionSuccessful\": %s, "
-                "\"toolExecutionNotifications\": [",
-                report->verdict == DIAGNOSIS__VERDICT__INCOMPLETE ? "false" : "true");
-    add_notifications(out, report->coverage);
-    text_add(out, "]}],\n\"results\": [");
-    /* Notes come last. They are no work for anybody, and would only bury the rest. */
-    for (size_t i = 0; i < report->n_findings && report->findings[i]->level; i++) {
-        SCOPED_ARENA Arena scratch = arena_like(out->arena);
-        add_json(out, i ? ",\n  " : "\n  ",
-                 result_of(&scratch, report->findings[i], report->baseline->used));
-    }
-    text_add(out, "]\n}]}\n");
+    text_add(out, "]}},\n\"results\": [");
+    size_t left_out = add_results(out, report);
+    text_add(out, "],\n\"invocations\": [{\"executionSuccessful\": true, "
+                  "\"toolExecutionNotifications\": [");
+    add_notifications(out, report->coverage, left_out);
+    text_add(out, "]}]\n}]}\n");
 }

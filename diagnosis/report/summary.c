@@ -25,13 +25,6 @@ static void add_row(Footer *footer, const char *key, const char *value)
                 footer->colour ? "\033[0m" : "", escape_for_display(footer->text.arena, value));
 }
 
-/* The first few of `count` items, and how many more there are. */
-static const char *first_few(Arena *arena, const char *const *items, size_t count, size_t most)
-{
-    const char *few = strings_join(arena, items, count < most ? count : most, ", ");
-    return count > most ? arena_printf(arena, "%s and %zu more", few, count - most) : few;
-}
-
 static void add_list(Footer *footer, const char *key, const char *const *lines, size_t count)
 {
     size_t shown = count > MOST_LINES_IN_A_ROW ? MOST_LINES_IN_A_ROW - 1 : count;
@@ -49,30 +42,40 @@ static void add_coverage(Footer *footer, const Coverage *coverage)
         untraced[i] = uncovered_in_words(arena, coverage->uncovered[i]);
     add_row(footer, "coverage", coverage_in_words(arena, coverage));
     add_list(footer, "not traced", untraced, coverage->n_uncovered);
+    Strings blind_spots = blind_spots_in_words(arena, coverage);
+    add_list(footer, "not seen", blind_spots.items, blind_spots.count);
     add_list(footer, "damaged", coverage->damaged, coverage->n_damaged);
     add_list(footer, "weakened", coverage->downgrades, coverage->n_downgrades);
+}
+
+/* Name and version of each package, and last the folders and what only supplied libraries. */
+static Strings packages_in_words(Arena *arena, const Report *report)
+{
+    Strings packages = {0}, minor = {0};
+    Table seen = {0};
+    for (size_t i = 0; i < report->n_inventories; i++) {
+        for (size_t j = 0; j < report->inventories[i]->n_packages; j++) {
+            const HostPackage *package = report->inventories[i]->packages[j];
+            if (!table_add(arena, &seen, package->name))
+                continue;
+            if (*package->loaded_by || !*package->version)
+                strings_add(arena, &minor, package->name);
+            else
+                strings_add(arena, &packages,
+                            arena_printf(arena, "%s %s", package->name, package->version));
+        }
+    }
+    strings_add_all(arena, &packages, &minor);
+    return packages;
 }
 
 static void add_host(Footer *footer, const Report *report)
 {
     Arena *arena = footer->text.arena;
-    Strings packages = {0}, minor = {0}, fingerprints = {0};
-    Table seen = {0};
-    for (size_t i = 0; i < report->n_inventories; i++) {
+    Strings packages = packages_in_words(arena, report), fingerprints = {0};
+    for (size_t i = 0; i < report->n_inventories; i++)
         if (report->inventories[i]->n_packages)
             strings_add(arena, &fingerprints, report->inventories[i]->fingerprint);
-        for (size_t j = 0; j < report->inventories[i]->n_packages; j++) {
-            const HostPackage *package = report->inventories[i]->packages[j];
-            bool is_minor = *package->loaded_by || !*package->version;
-            if (table_add(arena, &seen, package->name))
-                strings_add(arena, is_minor ? &minor : &packages,
-                            is_minor
-                                ? package->name
-                                : arena_printf(arena, "%s %s", package->name, package->version));
-        }
-    }
-    for (size_t i = 0; i < minor.count; i++)
-        strings_add(arena, &packages, minor.items[i]);
     strings_sort_unique(&fingerprints);
     if (packages.count) {
         add_row(footer, "host",
@@ -83,6 +86,8 @@ static void add_host(Footer *footer, const Report *report)
     if (report->n_host_roots)
         add_row(footer, "host roots",
                 first_few(arena, report->host_roots, report->n_host_roots, MOST_ITEMS_ON_A_LINE));
+    if (report->coverage->user_path_actions)
+        add_row(footer, "cache key", user_path_in_words(arena, report->coverage));
 }
 
 static void add_unused(Footer *footer, const Report *report)
@@ -143,6 +148,13 @@ static void add_verdict(Footer *footer, const Report *report, size_t new_causes)
 
     const char *verdict =
         message_enum_name(arena, &diagnosis__verdict__descriptor, report->verdict);
+    /* Only outside an audit can an action fail in a build that is not known to have failed. */
+    if (report->verdict == DIAGNOSIS__VERDICT__CLEAN && coverage->failed)
+        verdict = "no findings";
+    if (coverage->failed && !new_causes && !report->baseline->accepted)
+        strings_add(arena, &parts,
+                    arena_printf(arena, "the trace shows no cause for %s",
+                                 counted(arena, coverage->failed, "failed action")));
     add_row(footer, "verdict",
             arena_printf(arena, "%s%s%s", verdict, parts.count ? ": " : "",
                          strings_join(arena, parts.items, parts.count, "; ")));

@@ -7,6 +7,14 @@ const char *counted(Arena *arena, size_t count, const char *noun)
     return arena_printf(arena, "%zu %s%s", count, noun, count == 1 ? "" : "s");
 }
 
+const char *first_few(Arena *arena, const char *const *items, size_t count, size_t most)
+{
+    if (count <= most)
+        return strings_join(arena, items, count, ", ");
+    return arena_printf(arena, "%s and %zu more", strings_join(arena, items, most, ", "),
+                        count - most);
+}
+
 const char *coverage_in_words(Arena *arena, const Coverage *coverage)
 {
     const struct {
@@ -26,6 +34,11 @@ const char *coverage_in_words(Arena *arena, const Coverage *coverage)
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (others[i].count)
             text_printf(&text, ", %u %s", others[i].count, others[i].words);
+    if (coverage->accepted)
+        text_printf(&text, " (the policy accepts %u)", coverage->accepted);
+    if (coverage->fetches)
+        text_printf(&text, "; %u %s traced", coverage->fetches,
+                    coverage->fetches == 1 ? "fetch" : "fetches");
     if (coverage->build == COVERAGE__BUILD__UNKNOWN)
         text_add(&text, "; no execution log to check that against");
     return text.bytes;
@@ -39,7 +52,36 @@ const char *uncovered_in_words(Arena *arena, const UncoveredAction *action)
         [UNCOVERED_ACTION__STATE__ELSEWHERE] = "run by",
         [UNCOVERED_ACTION__STATE__CACHED] = "cached:",
     };
-    return arena_printf(arena, "%s%s%s: %s %s", *action->label ? action->label : "(no label)",
-                        *action->mnemonic ? " " : "", action->mnemonic, states[action->state],
-                        action->detail);
+    Text text = text_new(arena);
+    text_add(&text, *action->label ? action->label : "(no label)");
+    if (*action->mnemonic)
+        text_printf(&text, " %s", action->mnemonic);
+    text_printf(&text, ": %s %s", states[action->state], action->detail);
+    if (*action->justification)
+        text_printf(&text, " (accepted: %s)", action->justification);
+    return text.bytes;
+}
+
+/* page/page.js has the same sentences as the next two. */
+Strings blind_spots_in_words(Arena *arena, const Coverage *coverage)
+{
+    Strings sentences = {0};
+    if (coverage->worker_actions)
+        strings_add(arena, &sentences,
+                    arena_printf(arena, "a live worker's own state: %s ran without the worker",
+                                 counted(arena, coverage->worker_actions, "action")));
+    if (coverage->drop_in)
+        strings_add(arena, &sentences,
+                    "fetches and outputs: this Bazel was audited through the drop-in");
+    return sentences;
+}
+
+const char *user_path_in_words(Arena *arena, const Coverage *coverage)
+{
+    if (!coverage->user_path_actions)
+        return "";
+    return arena_printf(arena,
+                        "holds your own PATH in %s, so others miss the cache; use "
+                        "--incompatible_strict_action_env, without a bare --action_env=PATH",
+                        counted(arena, coverage->user_path_actions, "action"));
 }

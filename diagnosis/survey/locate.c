@@ -6,6 +6,8 @@
 #include "base/table.h"
 #include "bazel/client/workspace.h"
 #include "bazel/names/label.h"
+#include "proto/codec/message.h"
+#include <sys/stat.h>
 
 enum {
     LARGEST_BUILD_FILE = 64 << 20
@@ -13,6 +15,7 @@ enum {
 
 typedef struct {
     const char *path;
+    bool exists;
     Table lines; /* by the targets' names */
 } BuildFile;
 
@@ -43,6 +46,7 @@ static BuildFile *read_build_file(Arena *arena, const char *workspace, const cha
     const char *name = workspace_build_file(&scratch, path_join(&scratch, workspace, package));
     BuildFile *file = ARENA_NEW(arena, BuildFile);
     file->path = path_join(arena, package, name ?: "BUILD.bazel");
+    file->exists = name != NULL;
     Text text;
     Error ignored; /* the records may come from another machine */
     if (name && file_read(&scratch, path_join(&scratch, workspace, file->path), LARGEST_BUILD_FILE,
@@ -51,9 +55,44 @@ static BuildFile *read_build_file(Arena *arena, const char *workspace, const cha
     return file;
 }
 
+/* The first that has any text; an empty one only marks the root. NULL if there is none. */
+static const char *find_module_file(Arena *arena, const char *workspace)
+{
+    static const char *const names[] = {"MODULE.bazel", "WORKSPACE.bazel", "WORKSPACE",
+                                        "REPO.bazel"};
+    const char *empty = NULL;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct stat status;
+        if (stat(path_join(arena, workspace, names[i]), &status) < 0 || !S_ISREG(status.st_mode))
+            continue;
+        if (status.st_size > 0)
+            return names[i];
+        empty = empty ?: names[i];
+    }
+    return empty;
+}
+
+Checkout *locate_checkout(Arena *arena, const char *workspace)
+{
+    const char *module_file = *workspace == '/' ? find_module_file(arena, workspace) : NULL;
+    if (!module_file)
+        return NULL;
+    Checkout *checkout = message_new(arena, &checkout__descriptor);
+    checkout->module_file = module_file;
+    for (const char *root = workspace; !string_equal(root, "/"); root = path_parent(arena, root)) {
+        if (access(path_join(arena, root, ".git"), F_OK) == 0) {
+            checkout->folder = arena_string(arena, path_beneath(workspace, root));
+            break;
+        }
+    }
+    return checkout;
+}
+
 void locate_targets(Arena *arena, Report *report, const char *workspace)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
+    Checkout *checkout = locate_checkout(arena, workspace);
+    report->checkout = checkout ?: report->checkout;
     Table files = {0};
     for (size_t i = 0; i < report->n_findings; i++) {
         Finding *finding = report->findings[i];
@@ -66,8 +105,11 @@ void locate_targets(Arena *arena, Report *report, const char *workspace)
 
         const char *package = path_normalize(&scratch, label_folder(&scratch, &label));
         TableEntry *entry = table_insert(&scratch, &files, package, NULL);
-        const BuildFile *file = entry->value =
-            entry->value ?: read_build_file(&scratch, workspace, package);
+        if (!entry->value)
+            entry->value = read_build_file(&scratch, workspace, package);
+        const BuildFile *file = entry->value;
+        if (checkout && !file->exists && !*label.repository)
+            continue;
         const TableEntry *line = table_find(&file->lines, label.name);
         finding->build_file = arena_string(arena, file->path);
         finding->build_line = line ? line->number : finding->build_line;

@@ -46,6 +46,19 @@ static bool is_file(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
+/* Whether a Record may have been emptied, which leaves nothing to tell it by. */
+static bool may_be_emptied_record(const char *path)
+{
+    static const char *const other_kinds[] = {
+        ".baseline", ".bazel", ".buildozer", ".bzl",   ".err",       ".html",
+        ".json",     ".lock",  ".log",       ".md",    ".py",        ".rules",
+        ".sarif",    ".txt",   ".xml",       "/BUILD", "/WORKSPACE",
+    };
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_size == 0 &&
+           !string_ends_with_any(path, other_kinds, COUNT_OF(other_kinds));
+}
+
 static RecordSource pick_records(Arena *arena, const char *folder, const Strings *names)
 {
     RecordSource source = {.folder = folder};
@@ -61,13 +74,16 @@ static RecordSource pick_records(Arena *arena, const char *folder, const Strings
         if (identify(entry.path, &entry.target)) {
             ARENA_PUSH(arena, source.entries, source.count, entry);
             table_add(arena, &suffixes, suffix ?: RECORD_SUFFIX);
-        } else if (suffix) {
+        } else {
             strings_add(arena, &others, entry.path);
         }
     }
-    for (size_t i = 0; i < others.count; i++)
-        if (table_find(&suffixes, strrchr(others.items[i], '.')))
-            ARENA_PUSH(arena, source.entries, source.count, (RecordEntry){others.items[i], 0});
+    bool audited = strings_contain(names->items, names->count, RECORD_FOLDER_INDEX);
+    for (size_t i = 0; i < others.count; i++) {
+        const char *path = others.items[i], *suffix = strrchr(path_name(path), '.');
+        if ((suffix && table_find(&suffixes, suffix)) || (!audited && may_be_emptied_record(path)))
+            ARENA_PUSH(arena, source.entries, source.count, (RecordEntry){path, 0});
+    }
     return source;
 }
 

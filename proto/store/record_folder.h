@@ -29,6 +29,7 @@ typedef struct {
 /*
  * The records directly in `folder`, by name. A file counts if it begins as a Record does. So that
  * a damaged one is not overlooked, it also counts if its suffix is ".record" or another record's.
+ * Outside an audit's folder, whose index would miss it, so does an emptied file of no known kind.
  */
 int record_folder_list(Arena *arena, const char *folder, RecordSource *out, Error *error);
 

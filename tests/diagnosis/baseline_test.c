@@ -77,6 +77,41 @@ Test(baseline, a_fingerprint_names_no_configuration_and_no_temporary_file)
                      fingerprint("//a:b", "write-denied", "~/.cache/tool/tmp9zQ0"));
 }
 
+Test(baseline, a_line_outlasts_a_release_of_bazel_and_a_version_of_the_dependency)
+{
+    const char *const spellings[][5] = {
+        {"inner", "inner~", "inner~1.2.0", "inner~override", "inner+"},
+        {"sdk", "_main~ext~sdk", "+ext+sdk", "rules_go~0.50.1~go~sdk", "rules_go++go+sdk"},
+        {"data", "_main~_repo_rules~data", "+_repo_rules2+data", "+http_file+data", "a~~b~data"},
+    };
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        const char *name = spellings[i][0];
+        const char *expected = arena_printf(
+            arena, "@%s//p:t - r bazel-out/*/bin/external/%s/t.runfiles/%s/x", name, name, name);
+        for (size_t j = 0; j < COUNT_OF(spellings[i]); j++) {
+            name = spellings[i][j];
+            const char *label = arena_printf(arena, "@@%s//p:t", name);
+            const char *path =
+                arena_printf(arena, "bazel-out/k8/bin/external/%s/t.runfiles/%s/x", name, name);
+            cr_assert_str_eq(fingerprint(label, "r", path), expected);
+            Baseline stored = parse(arena_printf(arena, "%s - r %s", label, path));
+            cr_assert(table_find(&stored.entries, expected), "%s", name);
+        }
+    }
+    cr_assert_str_eq(fingerprint("//a:b", "r", "/lib/libz.so.1.2.13"), "//a:b - r /lib/libz.so.*");
+    cr_assert_str_eq(fingerprint("//a:b", "r", "store/ms@2.1.3/x"), "//a:b - r store/ms@*/x");
+}
+
+Test(baseline, other_repositories_and_ordinary_names_stay_apart)
+{
+    cr_assert_str_neq(fingerprint("@@+ext+a//:t", "r", "x"), fingerprint("@@+ext+b//:t", "r", "x"));
+    cr_assert_str_neq(fingerprint("@@a+//:t", "r", "x"), fingerprint("//:t", "r", "x"));
+    const char *paths[] = {"src/a+b/x~1", "external/c++/x", "icons/logo@2x.png", "v1.2/x.so"};
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        cr_assert_str_eq(fingerprint("//a:b", "r", paths[i]),
+                         arena_printf(arena, "//a:b - r %s", paths[i]));
+}
+
 Test(baseline, a_mistake_is_named_with_its_line)
 {
     const char *cases[][2] = {

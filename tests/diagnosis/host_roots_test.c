@@ -7,7 +7,8 @@ TestSuite(host_roots, .init = fixture_start, .fini = fixture_end);
 static const char *roots_of(const char *path, const char *home)
 {
     Strings roots = {0};
-    host_roots_add(arena, &roots, path, home);
+    const char *workspaces[] = {"/srv/ci/job/ws", "/h/me/code/ws"};
+    host_roots_add(arena, &roots, path, home, &(Strings){workspaces, COUNT_OF(workspaces)});
     return strings_join(arena, roots.items, host_roots_shorten(roots.items, roots.count), " ");
 }
 
@@ -24,6 +25,14 @@ Test(host_roots, a_root_is_a_system_folder_or_one_installed_thing)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         cr_assert_str_eq(roots_of(cases[i][0], "/h/me"), cases[i][1]);
+}
+
+Test(host_roots, a_root_never_holds_the_workspace)
+{
+    cr_assert_str_eq(roots_of("/srv/ci/job/sdk/bin/cc", "/h/me"), "/srv/ci/job/sdk");
+    cr_assert_str_eq(roots_of("/h/me/code/tools/bin/cc", "/h/me"), "/h/me/code/tools");
+    cr_assert_str_eq(roots_of("/srv/ci/job", "/h/me"), "");
+    cr_assert_str_eq(roots_of("/srv/cider/job/sdk", "/h/me"), "/srv/cider");
 }
 
 Test(host_roots, each_link_on_the_way_needs_a_root)

@@ -86,14 +86,54 @@ function fold(summary, paths) {
 const toneOf = (finding) => (finding.baselined ? "accepted" : finding.level);
 const badge = (finding) => el(`span.level.${toneOf(finding)}`, toneOf(finding));
 
+// details.c has the same words.
+const CONDITIONS = {
+  "clock": "the clock",
+  "chance": "chance",
+  "path": "the sandbox's path",
+  "host-name": "the host's name",
+  "user": "the user",
+  "time-zone": "the time zone",
+  "cpu-count": "the number of CPUs",
+  "input-times": "the inputs' times",
+  "input-modes": "the inputs' modes",
+  "listing-order": "the order of a folder's entries",
+  "links": "whether inputs are links",
+};
+const PROOFS = {
+  fails: "Without this file, the action fails.",
+  differs: "Without this file, the output differs.",
+  same: "Without this file, the result is the same.",
+};
+
+// Marks where the excerpt stops being like the other one.
+function drawExcerpt(excerpt, other) {
+  if (excerpt === undefined) return "";
+  const [ours, theirs] = [[...excerpt], [...(other ?? "")]];
+  let start = 0;
+  while (start < ours.length && ours[start] === theirs[start]) start++;
+  let tail = 0;
+  while (start + tail < Math.min(ours.length, theirs.length) && ours.at(-1 - tail) === theirs.at(-1 - tail)) tail++;
+  const part = (from, to) => ours.slice(from, to).join("");
+  const end = ours.length - tail;
+  return excerpt ? el("code.chip", part(0, start), el("mark", part(start, end)), part(end)) : "(nothing)";
+}
+
 function drawEvidence(finding) {
   const place = finding.buildFile + (finding.buildLine ? `:${finding.buildLine}` : "");
   const isCommand = finding.fix.startsWith("buildozer ");
   const rows = [
     ["Target", finding.label && [el("code", finding.label), " ", el("span.quiet", finding.mnemonic, place && `, in ${place}`)]],
+    ["Guess", finding.guess && "Inferred, and not seen in the trace."],
+    ["Used by", finding.labels.length > 1 && fold(counted(finding.labels.length, "target"), finding.labels)],
+    ["Depends on", finding.dependsOn.map((name) => CONDITIONS[name] ?? name).join(", ")],
+    ["Where", finding.where],
+    ["One run", drawExcerpt(finding.excerpts[0], finding.excerpts[1])],
+    ["Another", drawExcerpt(finding.excerpts[1], finding.excerpts[0])],
     ["By", finding.chain.length > 0 && finding.chain.map((step) => el("span.step", el("code.chip", step)))],
     ["Via", finding.via],
     ["Writable", finding.writable],
+    ["Proof", PROOFS[finding.proof]],
     ["Fix", isCommand ? el("code.chip.command", finding.fix) : finding.fix],
   ];
   return el("dl", rows.filter((row) => row[1]).flatMap(([key, value]) => [el("dt", key), el("dd", value)]));
@@ -109,15 +149,16 @@ function drawCause({ cause, findings }, index) {
   const [first] = findings;
   const targets = findings.length === cause.count ? cause.targets : new Set(findings.map((f) => f.label)).size;
   const summary = el("summary", badge(first), el("span.message", first.message),
-    el("span.quiet", targets > 1 && `${counted(targets, "target")} · `, first.rule));
+    el("span.quiet", targets > 1 && `${counted(targets, "target")} · `, first.guess && "guess · ", first.rule));
   const body = findings.length > 1 ? list("div", findings, (finding) => drawFinding(finding, first)) : drawEvidence(first);
   const details = el(`details.cause.${toneOf(first)}`, summary, el("div", first.why && el("p", first.why), body));
   return Object.assign(details, { open: index < 3 && first.level !== "note" });
 }
 
 function searchText(finding) {
-  const { label, mnemonic, rule, path, message, fix, via, chain, files } = finding;
-  finding.text ??= visible([label, mnemonic, rule, path, message, fix, via, ...chain, ...files].join(" ")).toLowerCase();
+  const { label, mnemonic, rule, path, message, fix, via, where, chain, files, dependsOn } = finding;
+  const words = [label, mnemonic, rule, path, message, fix, via, where, ...chain, ...files, ...dependsOn];
+  finding.text ??= visible(words.join(" ")).toLowerCase();
   return finding.text;
 }
 
@@ -161,7 +202,9 @@ function drawHeader(counts) {
   const failure = { failed: "The build failed, so some actions may not have run.", "tests-failed": "Some tests failed." }[coverage.build];
   const all = coverage.traced + coverage.uncovered.length;
   byId("lead").replaceChildren(el("span",
-    `Traced ${number(coverage.traced)} of ${counted(all, "action")}. `,
+    `Traced ${number(coverage.traced)} of ${counted(all, "action")}`,
+    coverage.fetches > 0 && `, and ${number(coverage.fetches)} ${coverage.fetches === 1 ? "fetch" : "fetches"}`,
+    ". ",
     baseline.used && `The baseline accepts ${counted(baseline.accepted, "finding")}. `,
     baseline.expired > 0 && `Its acceptance of ${number(baseline.expired)} has expired. `,
     baseline.mended > 0 && `${number(baseline.mended)} of its entries can be pruned. `,
@@ -183,8 +226,12 @@ function coverageSection({ coverage }) {
     el("div.legend", parts.map(([tone, name, count]) => el(`span.${tone}`, `${number(count)} ${name}`))),
     list("div", coverage.damaged, (text) => el("p.alert.error", text)),
     list("div", coverage.downgrades, (text) => el("p.alert.warning", `Weaker isolation: ${text}.`)),
+    coverage.workerActions > 0 &&
+      el("p.alert.note", `A live worker's own state was not seen: ${counted(coverage.workerActions, "action")} ran without the worker.`),
+    coverage.dropIn && el("p.alert.note", "Fetches and outputs were not seen: this Bazel was audited through the drop-in."),
     coverage.uncovered.length > 0 && table(["Not traced", "Mnemonic", "State", "Detail"], coverage.uncovered,
-      (action) => [el("code", action.label || "(no label)"), action.mnemonic, action.state, action.detail]),
+      (action) => [el("code", action.label || "(no label)"), action.mnemonic, action.state,
+        [action.detail, action.justification && el("div.quiet", `Accepted: ${action.justification}`)]]),
   ];
 }
 
@@ -194,7 +241,13 @@ function mountFlag(root) {
   return `build --sandbox_add_mount_pair=${word}`;
 }
 
-function hostSection({ inventories, hostRoots }) {
+function userPathAlert({ userPathActions }) {
+  return userPathActions > 0 && el("p.alert.note",
+    `The cache key holds your own PATH in ${counted(userPathActions, "action")}, so others miss the cache. Use `,
+    el("code", "--incompatible_strict_action_env"), ", without a bare ", el("code", "--action_env=PATH"), ".");
+}
+
+function hostSection({ inventories, hostRoots, coverage }) {
   const packages = new Map();
   for (const found of inventories.flatMap((inventory) => inventory.packages)) {
     const key = `${found.name} ${found.version}`;
@@ -210,6 +263,7 @@ function hostSection({ inventories, hostRoots }) {
   return [
     el("p.quiet", "No action declares these, so an upgrade reruns nothing. Fingerprint: ",
       el("code", inventories.map((inventory) => inventory.fingerprint).join(", "))),
+    userPathAlert(coverage),
     draw(sorted.filter((found) => !found.loadedBy)),
     libraries.length > 0 &&
       el("details", el("summary", `Shared libraries from ${counted(libraries.length, "more package")}`), draw(libraries)),

@@ -40,7 +40,7 @@ static const struct {
     {"/", 2},
 };
 
-static const char *root_of(Arena *arena, const char *path, const char *home)
+static const char *widest_root(Arena *arena, const char *path, const char *home)
 {
     for (size_t i = 0; i < COUNT_OF(depths); i++) {
         const char *in_home = string_after(depths[i].folder, "~");
@@ -60,6 +60,27 @@ static const char *root_of(Arena *arena, const char *path, const char *home)
         return arena_bytes(arena, path, end - path);
     }
     return NULL;
+}
+
+static bool holds_any(const char *folder, const Strings *paths)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        if (path_beneath(paths->items[i], folder))
+            return true;
+    return false;
+}
+
+/* NULL if the path needs no root, or can have none. */
+static const char *root_of(Arena *arena, const char *path, const char *home, const Strings *sources)
+{
+    const char *root = widest_root(arena, path, home);
+    while (root && holds_any(root, sources)) {
+        const char *rest = path_beneath(path, root);
+        if (!*rest)
+            return NULL;
+        root = arena_bytes(arena, path, strchrnul(rest, '/') - path);
+    }
+    return root;
 }
 
 static void add_root(Arena *arena, Strings *roots, const char *root)
@@ -82,29 +103,31 @@ static const char *follow_first_link(Arena *arena, const char *path, const char 
     return NULL;
 }
 
-static void add_way(Arena *arena, Strings *roots, const char *path, const char *home)
+static void add_way(Arena *arena, Strings *roots, const char *path, const char *home,
+                    const Strings *sources)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
     const char *next, *link;
     for (int i = 0; i < MOST_LINKS && (next = follow_first_link(&scratch, path, &link)); i++) {
-        const char *root = root_of(&scratch, link, home);
+        const char *root = root_of(&scratch, link, home, sources);
         if (!root) /* where /proc/self leads is no concern of the action's */
             return;
         add_root(arena, roots, root);
         path = next;
     }
-    add_root(arena, roots, root_of(&scratch, path_normalize(&scratch, path), home));
+    add_root(arena, roots, root_of(&scratch, path_normalize(&scratch, path), home, sources));
 }
 
-void host_roots_add(Arena *arena, Strings *roots, const char *path, const char *home)
+void host_roots_add(Arena *arena, Strings *roots, const char *path, const char *home,
+                    const Strings *sources)
 {
     static const char *const loader_folders[] = {"/lib", "/lib64"};
-    add_way(arena, roots, path, home);
+    add_way(arena, roots, path, home, sources);
     /* A trace has the ELF loader's real path, and not the one by which programs ask for it. */
     for (size_t i = 0; i < COUNT_OF(loader_folders) && string_after(path_name(path), "ld-"); i++) {
         const char *asked = path_join(arena, loader_folders[i], path_name(path));
         if (string_equal(path_resolve(arena, asked), path))
-            add_way(arena, roots, asked, home);
+            add_way(arena, roots, asked, home, sources);
     }
 }
 

@@ -29,11 +29,13 @@ void host_view_learn(Arena *arena, HostView *view, const Record *record)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
     Layout layout = layout_of(&scratch, record);
+    const char *folders[] = {record->action->workspace, record->action->output_base};
+    Strings sources = {folders, COUNT_OF(folders)};
     inventory_note(arena, &view->files, record);
     for (size_t i = 0; i < record->trace->n_accesses; i++) {
         for (const char *name; (name = new_name(view, &layout, record->trace->accesses[i]));) {
             table_add(arena, &view->paths, name);
-            host_roots_add(arena, &view->roots, name, record->home);
+            host_roots_add(arena, &view->roots, name, record->home, &sources);
         }
     }
 }

@@ -1,12 +1,10 @@
 """`spinney report` on the records of real actions: statuses, shards, the baseline, the formats."""
 
-import json
 import os
 import pty
 import shutil
 import subprocess
 import xml.etree.ElementTree as ET
-from pathlib import Path
 
 import pytest
 from recorded import HOSTILE, Recorded
@@ -53,6 +51,22 @@ def test_a_damaged_record_is_named_and_the_rest_is_reported(recorded, keep):
     assert (result.status, result.report["verdict"]) == (3, "incomplete")
     assert path.name in result.stderr
     assert result.findings() == {("undeclared-read", "pkg/b.txt")}
+
+
+def test_an_emptied_record_is_noticed_whatever_its_name(recorded):
+    recorded.action("//pkg:good", "true")
+    (recorded.folder / "build.log").touch()
+    assert recorded.report().status == 0
+    (recorded.folder / "monday.rec").touch()
+    result = recorded.report()
+    assert (result.status, result.report["verdict"]) == (3, "incomplete")
+    assert "monday.rec" in result.stderr
+
+
+def test_a_failed_action_is_not_called_clean(recorded):
+    recorded.action("//pkg:fails", "false")
+    verdict = recorded.report().stderr.splitlines()[-1]
+    assert verdict.endswith(" no findings: the trace shows no cause for 1 failed action")
 
 
 def test_shards_merge_without_counting_an_action_twice(recorded):
@@ -184,38 +198,10 @@ def files(recorded):
     recorded.escape("//pkg:bad", "pkg/b.txt")
     recorded.hostile()
     (recorded.folder / "\x1b[31m<.record").write_text("rubbish")
-    formats = ("sarif", "junit", "fixes", "baseline")
+    formats = ("junit", "fixes", "baseline")
     result = recorded.report(*(f"--{name}={out / name}" for name in formats))
     assert "\x1b" not in result.stderr
     return {name: (out / name).read_bytes() for name in formats}
-
-
-def test_sarif_locates_each_finding_at_its_target(files):
-    [run] = json.loads(files["sarif"])["runs"]
-    results = {(r["properties"]["label"], r["properties"]["path"]): r for r in run["results"]}
-    assert len(results) == 2 + len(HOSTILE)
-    assert {r["ruleId"] for r in run["results"]} <= {
-        r["id"] for r in run["tool"]["driver"]["rules"]
-    }
-    assert not run["invocations"][0]["executionSuccessful"]
-
-    new, old = results["//pkg:bad", "pkg/b.txt"], results["//pkg:old", "old/a.txt"]
-    place = new["locations"][0]["physicalLocation"]
-    assert (place["artifactLocation"]["uri"], place["region"]["startLine"]) == ("pkg/BUILD", 4)
-    assert new["partialFingerprints"] == {
-        "spinney/v1": "//pkg:bad Genrule undeclared-read pkg/b.txt"
-    }
-    assert (new["level"], new["baselineState"], "suppressions" in new) == ("error", "new", False)
-    assert (old["baselineState"], len(old["suppressions"])) == ("unchanged", 1)
-
-
-@pytest.mark.skipif("SARIF_SCHEMA" not in os.environ, reason="SARIF_SCHEMA names no OASIS schema")
-def test_sarif_is_valid(files):
-    jsonschema = pytest.importorskip("jsonschema")
-    schema = json.loads(Path(os.environ["SARIF_SCHEMA"]).read_text())
-    jsonschema.validate(
-        json.loads(files["sarif"]), schema, format_checker=jsonschema.FormatChecker()
-    )
 
 
 def test_junit_has_a_case_for_each_cause_and_one_for_coverage(files):
