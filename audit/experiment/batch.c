@@ -7,6 +7,7 @@
 
 #include "audit/experiment/discover.h"
 #include "audit/experiment/rerun.h"
+#include "audit/experiment/verify/verify.h"
 #include "audit/experiment/worker.h"
 #include "diagnosis/access.h"
 #include "proto/store/record_file.h"
@@ -30,7 +31,7 @@ static int discover(Arena *arena, const BatchOptions *batch, Record *record, Err
     Job job = {
         .arena = arena,
         .options = &options,
-        .action = rerun_copy(arena, &record->action->base),
+        .action = rerun_action(arena, record),
         .policy = {.confinement = rerun_confinement(arena, record), .rules = (Rules *)batch->rules},
     };
     if (discover_run(&job, error) < 0)
@@ -66,6 +67,12 @@ static int run_task(Arena *arena, void *context, Error *error)
         else
             frontend_notice(options->frontend, arena, "warning: no discovery for %s: %s",
                             record->action->label, cause.message);
+    }
+    if (options->verify && !record->verification && record_succeeded(record)) {
+        const Diagnosis *diagnosis =
+            diagnose(arena, record, &(DiagnoseOptions){.rules = options->rules});
+        record->verification = verify_record(arena, record, diagnosis, &(VerifyOptions){0});
+        learnt = true;
     }
     return learnt && !record_store(arena, record, task->folder, error) ? -1 : 0;
 }

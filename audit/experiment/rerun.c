@@ -16,6 +16,7 @@
 bool rerun_is_confined(const Record *record)
 {
     return record->presentation->method != PRESENTATION__METHOD__IN_PLACE &&
+           record->presentation->method != PRESENTATION__METHOD__UNSANDBOXED &&
            record->confinement->host != CONFINEMENT__HOST__WRITABLE;
 }
 
@@ -34,6 +35,21 @@ Confinement *rerun_confinement(Arena *arena, const Record *record)
     Settings anew =
         drop_in_settings_anew(arena, record->confinement, record->presentation->sandbox);
     return settings_confine(&anew);
+}
+
+Action *rerun_action(Arena *arena, const Record *record)
+{
+    Action *action = rerun_copy(arena, &record->action->base);
+    const Presentation *presentation = record->presentation;
+    if (presentation->method != PRESENTATION__METHOD__ADOPTED)
+        return action;
+    /* A log does not say which outputs are folders, but Bazel had made those in its forest. */
+    Table folders = {0};
+    for (size_t i = 0; i < presentation->n_members; i++)
+        table_add(arena, &folders, presentation->members[i]->path);
+    for (size_t i = 0; i < action->n_outputs; i++)
+        action->outputs[i]->directory |= table_find(&folders, action->outputs[i]->path) != NULL;
+    return action;
 }
 
 static int choose_settings(const Record *record, const JobOptions *options, Job *job, Error *error)

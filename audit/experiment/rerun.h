@@ -10,7 +10,8 @@ bool rerun_is_confined(const Record *record);
 /* A deep copy, since staging changes the Action and the Confinement that it is given. */
 void *rerun_copy(Arena *arena, const ProtobufCMessage *message);
 
-/* A copy of the Record's settings, for a new sandbox. */
+/* Copies of the Record's Action and settings, for a new sandbox. */
+Action *rerun_action(Arena *arena, const Record *record);
 Confinement *rerun_confinement(Arena *arena, const Record *record);
 
 /*

@@ -37,13 +37,29 @@ static void note_failure(Job *job, const Error *error)
     outcome->failure = arena_string(job->arena, error->message);
 }
 
-/* The package database is too slow to read for every action, so only a thorough job pays for it. */
-static void diagnose_job(Job *job)
+void job_collect(Job *job)
+{
+    Error error;
+    if (pipeline_collect(job->pipeline, &error) < 0)
+        note_failure(job, &error);
+}
+
+void job_dispose(Job *job)
+{
+    /* The action's result stands, and a later run sweeps up what is left. */
+    Error error;
+    if (pipeline_dispose(job->pipeline, &error) < 0)
+        frontend_notice(job->frontend, job->arena, "warning: %s", error.message);
+}
+
+void job_diagnose(Job *job)
 {
     const JobOptions *options = job->options;
     DiagnoseOptions how = {.rules = job->policy.rules};
-    survey_take(job->arena, job->record,
-                options->record || options->records || options->pipeline.keep);
+    if (!job->diagnosis)
+        survey_take(job->arena, job->record,
+                    options->record || options->records || options->pipeline.keep);
+    /* The package database is too slow to read for every action. */
     if (options->thorough && options->pipeline.place != PLACE_IN_PLACE) {
         HostFiles files = {0};
         inventory_note(job->arena, &files, job->record);
@@ -55,13 +71,10 @@ static void diagnose_job(Job *job)
 
 void job_finish(Job *job, bool collect)
 {
-    Error error;
-    if (collect && pipeline_collect(job->pipeline, &error) < 0)
-        note_failure(job, &error);
-    /* The action's result stands, and a later run sweeps up what is left. */
-    if (pipeline_dispose(job->pipeline, &error) < 0)
-        frontend_notice(job->frontend, job->arena, "warning: %s", error.message);
-    diagnose_job(job);
+    if (collect)
+        job_collect(job);
+    job_dispose(job);
+    job_diagnose(job);
 }
 
 int job_save(Job *job, Error *error)

@@ -47,10 +47,15 @@ typedef struct {
 /* Applies the policy, stages and runs. On failure nothing is left to clean up. */
 int job_start(Job *job, Error *error);
 
-/*
- * Collects the outputs if `collect`, disposes of the sandbox, and diagnoses. A failure here is
- * Spinney's own, and goes into the Record's outcome.
- */
+/* Moves the outputs into place. A failure is Spinney's own, and goes into the Record's outcome. */
+void job_collect(Job *job);
+
+void job_dispose(Job *job);
+
+/* The first call surveys the files. Call it again once an experiment has added to the Record. */
+void job_diagnose(Job *job);
+
+/* Those three, the first only if `collect`. The last two may also come in the other order. */
 void job_finish(Job *job, bool collect);
 
 /* Writes the Record where the options ask for it. */

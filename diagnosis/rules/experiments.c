@@ -1,6 +1,8 @@
 #include "diagnosis/rules/experiments.h"
 
 #include "diagnosis/access.h"
+#include "diagnosis/rules/varying.h"
+#include "spawn/policy/finding_rules.h"
 
 /* Diagnoses the run that had its twins visible, against what the action declares. */
 static Diagnosis *diagnose_discovery(const DiagnosisBuilder *builder,
@@ -36,7 +38,7 @@ static Finding *find_need(const Diagnosis *diagnosis, const char *path)
 
 static void word_as_missing(const DiagnosisBuilder *builder, Finding *finding)
 {
-    finding->rule = "missing-input";
+    finding->rule = finding_rules[RULE_MISSING_INPUT].name;
     finding->level = FINDING__LEVEL__ERROR;
     finding->proof = FINDING__PROOF__FAILS;
     finding->message = arena_printf(builder->arena, "%s failed without %s, which is not an input",
@@ -46,7 +48,7 @@ static void word_as_missing(const DiagnosisBuilder *builder, Finding *finding)
 
 static void word_as_absent(const DiagnosisBuilder *builder, Finding *finding)
 {
-    finding->rule = "absent-input";
+    finding->rule = finding_rules[RULE_ABSENT_INPUT].name;
     finding->level = FINDING__LEVEL__WARNING;
     finding->message = arena_printf(builder->arena, "%s did without %s, which is not an input",
                                     builder->subject, finding->path);
@@ -65,7 +67,7 @@ static void apply_discovery(DiagnosisBuilder *builder, const DiagnoseOptions *op
     const char *cause = NULL; /* what one file lacks, the next mostly lacks for the same reason */
     for (size_t i = 0; i < discovered->n_findings; i++) {
         Finding *finding = discovered->findings[i];
-        if (!string_equal(finding->rule, "undeclared-read") || find_need(diagnosis, finding->path))
+        if (!finding_is(finding, RULE_UNDECLARED_READ) || find_need(diagnosis, finding->path))
             continue;
         if (cured)
             word_as_missing(builder, finding);
@@ -82,4 +84,6 @@ void experiments_apply(DiagnosisBuilder *builder, const DiagnoseOptions *options
 {
     if (builder->record->discovery)
         apply_discovery(builder, options);
+    if (builder->record->verification)
+        varying_apply(builder, options->rules);
 }

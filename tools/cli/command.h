@@ -54,7 +54,7 @@ typedef struct Command {
     const char *summary;     /* one line; NULL hides a command that only Spinney itself runs */
     const char *description; /* lines of at most 80 columns, without a final newline */
     const char *example;     /* command lines */
-    FlagGroup groups[4];
+    FlagGroup groups[5];
     size_t options_size;
     bool raw;           /* it parses its own arguments */
     int failure_status; /* for bad usage, and when Spinney fails */

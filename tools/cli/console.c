@@ -71,14 +71,14 @@ static void show_notice(Arena *arena, const char *message)
 static void show_progress(const char *verb, size_t done, size_t total, const char *noun)
 {
     static int64_t next_micros; /* 0 while no line is shown */
+    if (clock_micros() >= next_micros && isatty(STDERR_FILENO)) {
+        next_micros = clock_micros() + PROGRESS_INTERVAL_MICROS;
+        dprintf(STDERR_FILENO, "\rspinney: %s %zu of %zu %s", verb, done, total, noun);
+    }
     if (done == total && next_micros) {
         dprintf(STDERR_FILENO, "\r\033[K");
         next_micros = 0;
     }
-    if (done == total || clock_micros() < next_micros || !isatty(STDERR_FILENO))
-        return;
-    next_micros = clock_micros() + PROGRESS_INTERVAL_MICROS;
-    dprintf(STDERR_FILENO, "\rspinney: %s %zu of %zu %s", verb, done, total, noun);
 }
 
 /* Byte by byte, so that what follows the line is left for the command. */

@@ -1,7 +1,9 @@
 #include "tools/cli/running.h"
 
 #include "audit/experiment/discover.h"
+#include "audit/experiment/verify/verify.h"
 #include "diagnosis/report/print.h"
+#include "diagnosis/rules/varying.h"
 #include "spawn/policy/downgrade.h"
 #include "tools/cli/console.h"
 
@@ -22,9 +24,11 @@ const Flag running_flags[] = {
     {0},
 };
 
-const Flag discover_flags[] = {
+const Flag experiment_flags[] = {
     {"--discover", FLAG_SWITCH, AT(discover), NULL,
      "Make undeclared files visible, to find all that are missing; discard the outputs"},
+    {"--verify", FLAG_SWITCH, AT(verify), NULL,
+     "Run it again, to find outputs that vary and to prove each undeclared read"},
     {0},
 };
 
@@ -41,6 +45,20 @@ void running_tell_downgrades(const Job *job)
         console_say(job->arena, "warning: %s", downgrades.items[i]);
 }
 
+static void tell_verification(Arena *arena, const Verification *verification)
+{
+    const char *skipped = verification_skip_in_words(arena, verification);
+    if (skipped) {
+        console_say(arena, "warning: not verified: %s", skipped);
+        return;
+    }
+    for (size_t i = 0; i < verification->n_unchanged; i++)
+        console_say(arena, "%s",
+                    verification_unchanged_in_words(arena, verification->unchanged[i]));
+    if (!verification->n_variations)
+        console_say(arena, "verified: it gave the same result when it ran again");
+}
+
 static void tell_how_it_ran(const Job *job, const RunningOptions *options)
 {
     const Record *record = job->record;
@@ -49,6 +67,10 @@ static void tell_how_it_ran(const Job *job, const RunningOptions *options)
         console_say(job->arena, "timed out after %g s", record->action->timeout_millis / 1000.0);
     if (options->discover)
         console_say(job->arena, "ran with undeclared files visible, and discarded the outputs");
+    if (record->verification)
+        tell_verification(job->arena, record->verification);
+    else if (options->verify)
+        console_say(job->arena, "not verified: it failed");
     if (*record->outcome->failure)
         console_say(job->arena, "%s", record->outcome->failure);
 }
@@ -97,10 +119,16 @@ static int run_discovery(Job *job, const RunningOptions *options, Error *error)
 
 int running_run(Job *job, const RunningOptions *options, Error *error)
 {
+    if (options->discover && options->verify)
+        return error_set(
+            error, EINVAL,
+            "--verify needs the outputs, which --discover discards; use one at a time");
     if (options->discover)
         return run_discovery(job, options, error);
     if (job_start(job, error) < 0)
         return -1;
     job_finish(job, true);
+    if (options->verify)
+        verify_job(job);
     return running_report(job, options, error);
 }

@@ -7,12 +7,12 @@
 typedef struct {
     JobOptions job;
     const char *json;
-    bool discover; /* only running_run acts on it */
+    bool discover, verify; /* only running_run acts on these */
 } RunningOptions;
 
 /* Offsets are within a RunningOptions. The sandbox's settings are in policy_flags.h. */
 extern const Flag running_flags[];
-extern const Flag discover_flags[];
+extern const Flag experiment_flags[];
 
 /* A Job that speaks to the console. The caller gives it its Action. */
 Job running_job(Arena *arena, RunningOptions *options);

@@ -16,8 +16,6 @@ typedef struct {
 static const Flag replay_flags[] = {
     {"--out", FLAG_STRING, offsetof(ReplayOptions, out), "DIR",
      "Keep the outputs in this folder, which is new or empty"},
-    {"--discover", FLAG_SWITCH, offsetof(ReplayOptions, running.discover), NULL,
-     "Also show what it did not declare, and report all that it uses"},
     {0},
 };
 
@@ -103,6 +101,7 @@ const Command replay_command = {
                "spinney replay /tmp/exec.log //py:gen --discover",
     .groups = {{subject_flags, offsetof(ReplayOptions, subject)},
                {replay_flags, 0},
+               {experiment_flags, offsetof(ReplayOptions, running)},
                {running_flags, offsetof(ReplayOptions, running)},
                {policy_flags, offsetof(ReplayOptions, running.job.policy)}},
     .options_size = sizeof(ReplayOptions),

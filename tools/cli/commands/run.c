@@ -31,7 +31,7 @@ const Command run_command = {
     .example = "echo '{\"args\": [\"cat\", \"a.txt\"], \"inputs\": [{\"path\": \"a.txt\"}]}' | "
                "spinney run -",
     .groups = {{running_flags, 0},
-               {discover_flags, 0},
+               {experiment_flags, 0},
                {policy_flags, offsetof(RunningOptions, job.policy)}},
     .options_size = sizeof(RunningOptions),
     .failure_status = JOB_SPINNEY_FAILED,

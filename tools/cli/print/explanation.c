@@ -167,6 +167,10 @@ static void tell_presented(Explanation *explanation)
         [PRESENTATION__METHOD__COPY] = "copy: real files",
         [PRESENTATION__METHOD__IN_PLACE] = "in place: nothing was staged",
         [PRESENTATION__METHOD__ADOPTED] = "adopted: Bazel made the forest",
+        [PRESENTATION__METHOD__FILES] = "files: real files, read straight from their sources",
+        [PRESENTATION__METHOD__CACHED_COPIES] =
+            "cached copies: real files, large subtrees from the cache",
+        [PRESENTATION__METHOD__UNSANDBOXED] = "unsandboxed: it ran in the shared execroot",
     };
     const Presentation *presentation = explanation->subject->record->presentation;
     text_add(explanation->out, "\nPresented\n");

@@ -8,6 +8,7 @@
 #include "forest/scan.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
+#include "proto/presentation.h"
 
 enum {
     FEW_ACCESSES = 30
@@ -140,7 +141,8 @@ static void tell_whether_staged(Explanation *explanation, const Inputs *inputs)
     const Record *record = explanation->subject->record;
     const Presentation *presentation = record->presentation;
     Arena *arena = explanation->builder.arena;
-    if (presentation->method == PRESENTATION__METHOD__IN_PLACE) {
+    if (presentation->method == PRESENTATION__METHOD__IN_PLACE ||
+        presentation->method == PRESENTATION__METHOD__UNSANDBOXED) {
         explain_row(explanation, "staged", "no: the command ran in place");
         return;
     }
@@ -151,7 +153,7 @@ static void tell_whether_staged(Explanation *explanation, const Inputs *inputs)
     }
     const Input *input = inputs->items[0];
     const char *source = input_source(input);
-    bool copied = presentation->method == PRESENTATION__METHOD__COPY ||
+    bool copied = presentation_has_real_files(presentation) ||
                   (presentation->method == PRESENTATION__METHOD__ADOPTED &&
                    record->confinement->host == CONFINEMENT__HOST__ABSENT);
     if (!source || input->directory)

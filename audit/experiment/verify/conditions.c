@@ -1,0 +1,149 @@
+/* Which conditions can be changed for an action, and which actions are not run again at all. */
+#include <sched.h>
+
+#include "audit/experiment/preload/preload.h"
+#include "audit/experiment/rerun.h"
+#include "audit/experiment/verify/verifier.h"
+#include "base/path.h"
+#include "bazel/names/exec_root.h"
+#include "diagnosis/access.h"
+#include "diagnosis/survey/survey.h"
+#include "proto/action.h"
+#include "proto/codec/message.h"
+#include "proto/presentation.h"
+#include "spawn/policy/finding_rules.h"
+#include "spawn/policy/mount_table.h"
+
+void conditions_give_up(Verifier *verifier, Conditions conditions, const char *reason)
+{
+    Verification *verification = verifier->verification;
+    for (Condition condition = 0; (int)condition < CONDITION_COUNT; condition++) {
+        if (!(conditions & verifier->changeable & CONDITION_BIT(condition)))
+            continue;
+        UnchangedCondition *unchanged =
+            message_new(verifier->arena, &unchanged_condition__descriptor);
+        unchanged->condition = condition;
+        unchanged->reason = reason;
+        ARENA_PUSH(verifier->arena, verification->unchanged, verification->n_unchanged, unchanged);
+    }
+    verifier->changeable &= ~conditions;
+}
+
+static bool has_source_inputs(const Action *action)
+{
+    for (size_t i = 0; i < action->n_inputs; i++)
+        if (input_source(action->inputs[i]))
+            return true;
+    return false;
+}
+
+/* What the action or its profile fixes is declared, and so stays as it is. */
+static Conditions undeclared_conditions(const Verifier *verifier)
+{
+    const Record *record = verifier->record;
+    const Confinement *confinement = record->confinement;
+    bool has_sources = has_source_inputs(record->action);
+    const bool applies[CONDITION_COUNT] = {
+        /* A test's timed waits would all end at once on a clock that is set back. */
+        [CONDITION__CLOCK] = !verifier->is_test,
+        [CONDITION__PATH] = !confinement->fixed_exec_root,
+        [CONDITION__HOST_NAME] = !confinement->fake_hostname,
+        [CONDITION__USER] = confinement->identity == CONFINEMENT__IDENTITY__CALLER,
+        [CONDITION__TIME_ZONE] = !action_getenv(record->action, "TZ"),
+        [CONDITION__CPU_COUNT] = true,
+        [CONDITION__INPUT_TIMES] = has_sources,
+        [CONDITION__INPUT_MODES] = has_sources,
+        [CONDITION__LISTING_ORDER] = true,
+        [CONDITION__LINKS] = has_sources && !presentation_has_real_files(record->presentation),
+    };
+    Conditions conditions = 0;
+    for (int i = 0; i < CONDITION_COUNT; i++)
+        conditions |= applies[i] ? CONDITION_BIT(i) : 0;
+    return conditions;
+}
+
+void conditions_choose(Verifier *verifier)
+{
+    const Confinement *confinement = verifier->record->confinement;
+    verifier->changeable = undeclared_conditions(verifier);
+    verifier->pins_path = !confinement->fixed_exec_root;
+
+    const char *obstacle = preload_obstacle(verifier->scratch.path);
+    verifier->preloads = !obstacle;
+    if (obstacle)
+        conditions_give_up(
+            verifier, CONDITION_BIT(CONDITION__CLOCK) | CONDITION_BIT(CONDITION__LISTING_ORDER),
+            obstacle);
+    if (confinement->backend != CONFINEMENT__BACKEND__NAMESPACES) {
+        verifier->pins_path = false;
+        conditions_give_up(verifier,
+                           CONDITION_BIT(CONDITION__PATH) | CONDITION_BIT(CONDITION__HOST_NAME) |
+                               CONDITION_BIT(CONDITION__USER),
+                           "that takes namespaces");
+    }
+    cpu_set_t processors;
+    if (sched_getaffinity(0, sizeof(processors), &processors) < 0 || CPU_COUNT(&processors) < 2)
+        conditions_give_up(verifier, CONDITION_BIT(CONDITION__CPU_COUNT),
+                           "this host has only one processor to use");
+}
+
+static const char *find_peer(const Record *record, const Diagnosis *diagnosis)
+{
+    if (record->confinement->network != CONFINEMENT__NETWORK__SHARED)
+        return NULL;
+    for (size_t i = 0; i < diagnosis->n_findings; i++)
+        if (finding_is(diagnosis->findings[i], RULE_NETWORK_ACCESS))
+            return diagnosis->findings[i]->path;
+    return action_has_tag(record->action, "requires-network") ? "requires-network" : NULL;
+}
+
+static const char *find_outside_write(Arena *arena, const Record *record)
+{
+    MountTable mounts = mount_table_of(arena, record);
+    for (size_t i = 0; i < record->trace->n_accesses; i++) {
+        const Access *access = record->trace->accesses[i];
+        if (access->error || !access_is_change(access) || access->type == ACCESS__TYPE__SPECIAL)
+            continue;
+        const SandboxMount *mount = mount_table_find(&mounts, access_path(access));
+        bool is_own =
+            mount->made_empty || path_beneath(mount->source, record->presentation->sandbox);
+        if (mount->kind == SANDBOX_MOUNT__KIND__WRITABLE && !is_own)
+            return access_path(access);
+    }
+    return NULL;
+}
+
+/* A rule that stamps its output takes one of the workspace status files as an input. */
+static const char *find_stamp(const Action *action)
+{
+    static const char *const names[] = {BAZEL_OUT "/volatile-status.txt",
+                                        BAZEL_OUT "/stable-status.txt"};
+    for (size_t i = 0; i < action->n_inputs; i++)
+        if (strings_contain(names, COUNT_OF(names), action->inputs[i]->path))
+            return action->inputs[i]->path;
+    return NULL;
+}
+
+static bool skip(Verifier *verifier, Verification__Skip reason, const char *detail)
+{
+    if (detail) {
+        verifier->verification->skip = reason;
+        verifier->verification->skip_detail = detail;
+    }
+    return detail != NULL;
+}
+
+bool conditions_forbid_rerun(Verifier *verifier, const Diagnosis *diagnosis)
+{
+    Arena *arena = verifier->arena;
+    const Record *record = verifier->record;
+    if (skip(verifier, VERIFICATION__SKIP__NO_SANDBOX, rerun_is_confined(record) ? NULL : "") ||
+        skip(verifier, VERIFICATION__SKIP__USES_NETWORK, find_peer(record, diagnosis)) ||
+        skip(verifier, VERIFICATION__SKIP__WRITES_OUTSIDE, find_outside_write(arena, record)) ||
+        skip(verifier, VERIFICATION__SKIP__STAMPED, find_stamp(record->action)))
+        return true;
+    Strings changed = survey_changed_inputs(arena, record);
+    return changed.count &&
+           skip(verifier, VERIFICATION__SKIP__NOT_REPEATABLE,
+                arena_printf(arena, "its input %s has changed since", changed.items[0]));
+}

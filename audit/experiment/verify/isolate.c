@@ -1,0 +1,246 @@
+/* Which conditions each file depends on, by changing one at a time. */
+#include "audit/experiment/compare/difference.h"
+#include "audit/experiment/verify/verifier.h"
+#include "base/path.h"
+#include "proto/action.h"
+#include "proto/codec/message.h"
+#include "proto/store/record_file.h"
+
+/* Stands for the action's success, among the exec paths of its files. */
+#define RESULT ""
+
+typedef struct {
+    Verifier *verifier;
+    Trial *all_changed;
+    Trial *one_changed[CONDITION_COUNT];
+    /* These are run only if some file needs them. */
+    Trial *one_changed_again[CONDITION_COUNT];
+    Trial *all_changed_again;
+    Trial *extra_variable;
+    Table reported; /* from an output and a set of conditions to their Variation */
+} Isolation;
+
+/* What a file depends on, and two runs that show it. */
+typedef struct {
+    Conditions conditions;
+    const Trial *before, *after; /* NULL if it does not vary */
+} Dependence;
+
+static bool differ_at(const Trial *a, const Trial *b, const char *path)
+{
+    if (a->ending == TRIAL_NOT_RUN || b->ending == TRIAL_NOT_RUN)
+        return false;
+    bool first = a->ending == TRIAL_SUCCEEDED, second = b->ending == TRIAL_SUCCEEDED;
+    if (string_equal(path, RESULT))
+        return first != second;
+    return first && second && snapshots_differ_at(&a->outputs, &b->outputs, path);
+}
+
+static Conditions with_prerequisites(const Verifier *verifier, Condition condition)
+{
+    Conditions changed = CONDITION_BIT(condition);
+    if (changed & CONDITIONS_OF_INPUTS)
+        changed |= verifier->changeable & CONDITION_BIT(CONDITION__LINKS);
+    return changed;
+}
+
+/* The run that differs from a condition's own in nothing else. */
+static const Trial *counterpart(const Isolation *isolation, Condition condition)
+{
+    const Trial *with_files = isolation->one_changed[CONDITION__LINKS];
+    if (CONDITION_BIT(condition) & CONDITIONS_OF_INPUTS && with_files)
+        return with_files;
+    return isolation->verifier->control;
+}
+
+static const Trial *run_once(Isolation *isolation, Trial **trial, TrialChange change)
+{
+    *trial = *trial ?: trial_run(isolation->verifier, &change);
+    return *trial;
+}
+
+static void change_each(Isolation *isolation)
+{
+    Verifier *verifier = isolation->verifier;
+    Conditions before = verifier->changeable;
+    /* Backwards, so that LINKS comes before the two that build on it. */
+    for (int condition = CONDITION_COUNT - 1; condition >= 0; condition--) {
+        if (!(verifier->changeable & CONDITION_BIT(condition)))
+            continue;
+        Trial *trial =
+            trial_run(verifier, &(TrialChange){.changed = with_prerequisites(verifier, condition)});
+        if (trial->ending == TRIAL_NOT_RUN) {
+            conditions_give_up(verifier, CONDITION_BIT(condition), trial->obstacle);
+        } else if (condition == CONDITION__CLOCK && trial->ending != TRIAL_SUCCEEDED) {
+            /* Files keep the real time, which is likelier to be the cause than the date is. */
+            conditions_give_up(verifier, CONDITION_BIT(condition),
+                               "the action fails when its clock is set back");
+        } else {
+            isolation->one_changed[condition] = trial;
+            if (condition != CONDITION__LINKS &&
+                !trials_differ(trial, counterpart(isolation, condition)))
+                trial_discard(verifier, trial);
+        }
+    }
+    if (verifier->changeable != before)
+        isolation->all_changed = NULL;
+}
+
+static bool locate(const Verifier *verifier, const Dependence *dependence, const char *path,
+                   Difference *out)
+{
+    const SnapshotFile *before = table_get(&dependence->before->outputs.files, path);
+    const SnapshotFile *after = table_get(&dependence->after->outputs.files, path);
+    if (!before || !after) {
+        *out = (Difference){.part = "whether it is made at all", .offset = -1};
+        return true;
+    }
+    if (!before->has_contents || !after->has_contents) {
+        *out =
+            (Difference){.part = "the link's target",
+                         .offset = -1,
+                         .values = {before->target ?: "(no link)", after->target ?: "(no link)"}};
+        return true;
+    }
+    const char *paths[] = {path_join(verifier->arena, dependence->before->outputs.root, path),
+                           path_join(verifier->arena, dependence->after->outputs.root, path)};
+    return difference_find(verifier->arena, paths, verifier->scratch.path, out, &(Error){0}) == 0;
+}
+
+/* Two runs alike in all that can be pinned. Only the bytes can tell the real clock from chance. */
+static Dependence unsteady(const Verifier *verifier, const Trial *before, const Trial *after,
+                           const char *path)
+{
+    Dependence dependence = {CONDITION_BIT(CONDITION__CHANCE), before, after};
+    Difference difference;
+    if (!string_equal(path, RESULT) && locate(verifier, &dependence, path, &difference) &&
+        difference_holds_time(&difference, 0, before->started - 1, before->ended + 1) &&
+        difference_holds_time(&difference, 1, after->started - 1, after->ended + 1))
+        dependence.conditions = CONDITION_BIT(CONDITION__CLOCK);
+    return dependence;
+}
+
+/* The time zone is changed by a variable, which an output that lists the environment would show. */
+static bool shows_environment(Isolation *isolation, const char *path)
+{
+    const Trial *trial =
+        run_once(isolation, &isolation->extra_variable, (TrialChange){.extra_variable = true});
+    return differ_at(isolation->verifier->control, trial, path);
+}
+
+/* No single condition matters to it. Then chance may, or several of them together. */
+static Dependence judge_together(Isolation *isolation, const char *path)
+{
+    Verifier *verifier = isolation->verifier;
+    TrialChange all = {.changed = verifier->changeable};
+    const Trial *first = run_once(isolation, &isolation->all_changed, all);
+    if (!differ_at(verifier->control, first, path) || shows_environment(isolation, path))
+        return (Dependence){0};
+    const Trial *second = run_once(isolation, &isolation->all_changed_again, all);
+    if (differ_at(first, second, path))
+        return unsteady(verifier, first, second, path);
+    return (Dependence){0, verifier->control, first};
+}
+
+static Dependence judge(Isolation *isolation, const char *path)
+{
+    Verifier *verifier = isolation->verifier;
+    const Trial *again = control_repeat(verifier);
+    if (differ_at(verifier->control, again, path) ||
+        (verifier->flaky && string_equal(path, RESULT)))
+        return unsteady(verifier, verifier->control, again, path);
+
+    Dependence dependence = {0};
+    for (Condition condition = 0; (int)condition < CONDITION_COUNT; condition++) {
+        const Trial *trial = isolation->one_changed[condition];
+        const Trial *unchanged = counterpart(isolation, condition);
+        if (!trial || !differ_at(unchanged, trial, path))
+            continue;
+        if (condition == CONDITION__TIME_ZONE && shows_environment(isolation, path))
+            continue;
+        /* Two controls can agree by luck, so a cause has to give the same result twice. */
+        if (condition != CONDITION__CLOCK) {
+            TrialChange change = {.changed = with_prerequisites(verifier, condition)};
+            const Trial *repeated =
+                run_once(isolation, &isolation->one_changed_again[condition], change);
+            if (differ_at(trial, repeated, path))
+                return unsteady(verifier, trial, repeated, path);
+        }
+        if (!dependence.conditions)
+            dependence = (Dependence){0, unchanged, trial};
+        dependence.conditions |= CONDITION_BIT(condition);
+    }
+    return dependence.conditions ? dependence : judge_together(isolation, path);
+}
+
+static void describe_place(const Verifier *verifier, const Dependence *dependence,
+                           Variation *variation)
+{
+    Difference difference;
+    if (!locate(verifier, dependence, variation->path, &difference))
+        return;
+    variation->members = difference.members.items;
+    variation->n_members = difference.members.count;
+    variation->part = difference.part;
+    variation->offset = difference.offset;
+    variation->excerpts = ARENA_ARRAY(verifier->arena, const char *, 2);
+    if (difference_excerpts(verifier->arena, &difference, variation->excerpts))
+        variation->n_excerpts = 2;
+}
+
+/* `output` is NULL for RESULT. Files of one output folder that vary alike are one Variation. */
+static void examine(Isolation *isolation, const char *path, const Output *output)
+{
+    Verifier *verifier = isolation->verifier;
+    Arena *arena = verifier->arena;
+    Dependence dependence = judge(isolation, path);
+    if (!dependence.before)
+        return;
+    const char *key =
+        arena_printf(arena, "%x %s", dependence.conditions, output ? output->path : RESULT);
+    Variation *variation = table_get(&isolation->reported, key);
+    if (variation) {
+        variation->more_files++;
+        return;
+    }
+    variation = message_new(arena, &variation__descriptor);
+    table_insert(arena, &isolation->reported, key, NULL)->value = variation;
+    variation->path = output ? path : record_first_output(verifier->record->action);
+    variation->fails = !output;
+    variation->offset = -1;
+    for (Condition condition = 0; (int)condition < CONDITION_COUNT; condition++)
+        if (dependence.conditions & CONDITION_BIT(condition))
+            ARENA_PUSH(arena, variation->conditions, variation->n_conditions, condition);
+    if (output)
+        describe_place(verifier, &dependence, variation);
+    ARENA_PUSH(arena, verifier->verification->variations, verifier->verification->n_variations,
+               variation);
+}
+
+static void add_files(Arena *arena, Table *outputs, const Trial *trial)
+{
+    for (size_t i = 0; trial && i < trial->outputs.files.count; i++) {
+        const TableEntry *entry = &trial->outputs.files.entries[i];
+        const SnapshotFile *file = entry->value;
+        table_insert(arena, outputs, entry->key, NULL)->value = (void *)file->output;
+    }
+}
+
+void isolate_conditions(Verifier *verifier, Trial *all_changed)
+{
+    Arena *arena = verifier->arena;
+    Isolation isolation = {.verifier = verifier, .all_changed = all_changed};
+    change_each(&isolation);
+
+    Table outputs = {0}; /* from each file that any run made to its Output */
+    add_files(arena, &outputs, verifier->control);
+    add_files(arena, &outputs, control_repeat(verifier));
+    add_files(arena, &outputs, isolation.all_changed);
+    for (int condition = 0; condition < CONDITION_COUNT; condition++)
+        add_files(arena, &outputs, isolation.one_changed[condition]);
+
+    examine(&isolation, RESULT, NULL);
+    Strings paths = table_sorted_keys(arena, &outputs);
+    for (size_t i = 0; i < paths.count; i++)
+        examine(&isolation, paths.items[i], table_get(&outputs, paths.items[i]));
+}

@@ -1,0 +1,14 @@
+/* What --verify learnt, as findings and in words. */
+#pragma once
+
+#include "diagnosis/builder.h"
+#include "proto/policy.pb-c.h"
+
+/* Adds varying-output findings, and gives each undeclared-read its proof. `rules` may be NULL. */
+void varying_apply(DiagnosisBuilder *builder, const Rules *rules);
+
+/* Why the action was not run again: "it uses the network (10.0.0.1:80)". NULL if it was. */
+const char *verification_skip_in_words(Arena *arena, const Verification *verification);
+
+/* "the number of processors was not changed: this host has only one processor to use". */
+const char *verification_unchanged_in_words(Arena *arena, const UnchangedCondition *unchanged);
