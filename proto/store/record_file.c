@@ -33,6 +33,8 @@ const char *record_first_output(const Action *action)
 uint64_t record_action_key(const Action *action)
 {
     uint64_t key = hash_more(0, action->mnemonic);
+    if (action->fetch)
+        return key + action->fetch->command;
     if (action->n_outputs)
         return hash_more(key, record_first_output(action));
 
@@ -85,10 +87,11 @@ void record_discard(Arena *arena, const Record *record, const char *folder)
 
 static int check_message(Arena *arena, ProtobufCMessage *message, Error *error);
 
-/* These stay absent unless the experiment was made. */
-static bool is_experiment(const ProtobufCMessageDescriptor *type)
+/* Most Records have no experiment and are of no fetch, and these messages then stay absent. */
+static bool is_optional(const ProtobufCMessageDescriptor *type)
 {
-    return type == &record__descriptor || type == &verification__descriptor;
+    return type == &record__descriptor || type == &verification__descriptor ||
+           type == &fetch__descriptor;
 }
 
 /* One value of a field that is an enum or a message. */
@@ -102,7 +105,7 @@ static int check_value(Arena *arena, const ProtobufCFieldDescriptor *field, void
                          *(int *)value);
     }
     ProtobufCMessage **inner = value;
-    if (!*inner && is_experiment(field->descriptor))
+    if (!*inner && is_optional(field->descriptor))
         return 0;
     if (!*inner)
         *inner = message_new(arena, field->descriptor);

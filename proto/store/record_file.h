@@ -18,6 +18,7 @@ uint64_t record_target_key(const char *label);
 /*
  * What tells an action from the others of its target, on any machine and in any run: its mnemonic
  * and its first output by name. Without outputs, its command and environment stand in for them.
+ * A fetch's commands go by their numbers.
  */
 uint64_t record_action_key(const Action *action);
 
@@ -40,9 +41,9 @@ const char *record_store(Arena *arena, const Record *record, const char *folder,
 void record_discard(Arena *arena, const Record *record, const char *folder);
 
 /*
- * Reads a Record, with every sub-message but its experiments present, every enum known and every
- * index of the trace in range. One that is cut, corrupt or of a later format is an error that names
- * the file. Or NULL.
+ * Reads a Record, with every sub-message but its experiments and its fetch present, every enum
+ * known and every index of the trace in range. One that is cut, corrupt or of a later format is an
+ * error that names the file. Or NULL.
  */
 Record *record_read(Arena *arena, const char *path, Error *error);
 
