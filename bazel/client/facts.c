@@ -1,35 +1,21 @@
 #include "bazel/client/facts.h"
 
-#include <stdlib.h>
-
 #include "base/path.h"
 #include "bazel/client/query.h"
+#include "bazel/client/query_targets.h"
+#include "bazel/client/query_unlisted.h"
+#include "bazel/client/workspace.h"
 #include "bazel/names/exec_root.h"
 #include "bazel/names/label.h"
 #include "proto/codec/message.h"
 
-enum {
-    /* Package groups may name others, in packages that have not been asked about yet. */
-    MOST_ROUNDS = 4
-};
-
 typedef struct {
     Arena *arena;
     const BazelClient *client;
-    Table targets;        /* from a label to its QueryTarget */
-    Table listers;        /* from a label to the Listers that have it in an attribute */
-    Table asked, unasked; /* packages */
-} Graph;
-
-typedef struct {
-    const QueryRule *rule;
-    const char *attribute;
-} Lister;
-
-typedef struct {
-    Lister *items;
-    size_t count;
-} Listers;
+    const BazelQuestions *questions;
+    BazelFacts *facts;
+    QueryTargets answer;
+} Asking;
 
 void bazel_facts_note(Arena *arena, BazelQuestions *questions, const Finding *finding)
 {
@@ -40,231 +26,234 @@ void bazel_facts_note(Arena *arena, BazelQuestions *questions, const Finding *fi
     table_add(arena, &questions->targets, label_normalize(&scratch, finding->label));
     if (finding->need == FINDING__NEED__NONE)
         return;
-    TableEntry *file = table_insert(arena, &questions->files, finding->path, NULL);
-    file->value = file->value ?: arena_string(arena, finding->file_label);
+    const char *generated = exec_path_within_configuration(finding->path);
+    if (generated)
+        table_add(arena, &questions->generated, generated);
+    if (*finding->file_label)
+        table_add(arena, &questions->sources, label_normalize(&scratch, finding->file_label));
 }
 
-static void wonder_about(Graph *graph, const char *label)
+/* The name of the BUILD file in a folder of the workspace, or NULL. */
+static const char *build_file_in(const Asking *asking, const char *folder)
 {
-    const char *package = label_package(graph->arena, label);
-    if (strstr(package, "//") && table_add(graph->arena, &graph->asked, package))
-        table_add(graph->arena, &graph->unasked, package);
+    Arena *arena = asking->arena;
+    return workspace_build_file(arena, path_join(arena, asking->client->workspace, folder));
 }
 
-static void take_rule(Graph *graph, const QueryRule *rule)
+/*
+ * The packages that may hold a path: a rule's outputs lie in its package's folder. In the main
+ * repository that is the nearest one. Elsewhere, only Bazel can tell which folders are packages.
+ */
+static Strings packages_around(const Asking *asking, const char *path)
 {
-    Arena *arena = graph->arena;
-    for (size_t i = 0; i < rule->n_attributes; i++) {
-        const QueryAttribute *attribute = rule->attributes[i];
-        if (string_equal(attribute->name, "visibility") || string_equal(attribute->name, "deps") ||
-            string_equal(attribute->name, "tools"))
-            continue;
-        for (size_t j = 0; j < attribute->n_string_list_value; j++) {
-            const char *label = label_normalize(arena, attribute->string_list_value[j]);
-            TableEntry *entry = table_insert(arena, &graph->listers, label, NULL);
-            Listers *listers = entry->value = entry->value ?: ARENA_NEW(arena, Listers);
-            ARENA_PUSH(arena, listers->items, listers->count, (Lister){rule, attribute->name});
-        }
+    Arena *arena = asking->arena;
+    Label label = {.repository = "", .package = path, .name = ""};
+    const char *external = exec_path_within_external(path);
+    if (external) {
+        size_t length = strcspn(external, "/");
+        label.repository = arena_bytes(arena, external, length);
+        label.package = string_after(external + length, "/") ?: "";
+    }
+    Strings packages = {0};
+    while (*label.package && (external || !packages.count)) {
+        label.package = path_parent(arena, label.package);
+        if (external || build_file_in(asking, label.package))
+            strings_add(arena, &packages, label_package(arena, label_format(arena, &label)));
+    }
+    return packages;
+}
+
+static void add_package(Arena *arena, Table *patterns, const char *package)
+{
+    table_add(arena, patterns, arena_printf(arena, "%s:*", package));
+}
+
+static void add_packages_of(Arena *arena, Table *patterns, const Table *labels)
+{
+    for (size_t i = 0; i < labels->count; i++)
+        add_package(arena, patterns, label_package(arena, labels->entries[i].key));
+}
+
+static void add_packages_around(const Asking *asking, Table *patterns, const Table *paths)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        Strings packages = packages_around(asking, paths->entries[i].key);
+        for (size_t j = 0; j < packages.count; j++)
+            add_package(asking->arena, patterns, packages.items[j]);
     }
 }
 
-static int load_packages(Graph *graph, Error *error)
+/* Appends the packages, of the workspace or used by it, in which a wanted module's name occurs. */
+static void add_module_search(Text *expression, const BazelQuestions *questions)
 {
-    const QueryResult *result =
-        bazel_query_packages(graph->arena, graph->client, &graph->unasked, error);
-    if (!result)
-        return -1;
-    graph->unasked = (Table){0};
-    for (size_t i = 0; i < result->n_targets; i++) {
-        QueryTarget *target = result->targets[i];
-        const char *name = target->rule            ? target->rule->name
-                           : target->source_file   ? target->source_file->name
-                           : target->package_group ? target->package_group->name
-                                                   : "";
-        table_insert(graph->arena, &graph->targets, label_normalize(graph->arena, name), NULL)
-            ->value = target;
-        if (target->rule)
-            take_rule(graph, target->rule);
+    Text name = text_new(expression->arena);
+    text_add(&name, "\"(^|[/:])");
+    bazel_query_add_alternatives(&name, &questions->modules);
+    text_add(&name, "([./:]|$)\"");
+
+    text_add(expression, " + (let all = siblings(deps(//...)) in ");
+    text_printf(expression, "siblings(filter(%s, $all)", name.bytes);
+    for (size_t i = 0; i < questions->module_attributes.count; i++) {
+        const char *attribute = questions->module_attributes.entries[i].key;
+        if (!strchr(attribute, '"'))
+            text_printf(expression, " + attr(\"%s\", %s, $all)", attribute, name.bytes);
     }
-    return 0;
+    text_add(expression, "))");
 }
 
-static const QueryRule *rule_named(const Graph *graph, const char *label)
+static Text expression_for(const Asking *asking)
 {
-    const QueryTarget *target = label ? table_get(&graph->targets, label) : NULL;
-    return target ? target->rule : NULL;
+    Arena *arena = asking->arena;
+    const BazelQuestions *questions = asking->questions;
+    Table suppliers = {0};
+    add_packages_of(arena, &suppliers, &questions->sources);
+    add_packages_around(asking, &suppliers, &questions->generated);
+    add_packages_around(asking, &suppliers, &questions->tools);
+    Table askers = {0};
+    add_packages_of(arena, &askers, &questions->targets);
+
+    Text expression = text_new(arena);
+    text_add(&expression, "let suppliers = ");
+    bazel_query_add_set(&expression, &suppliers);
+    if (questions->modules.count)
+        add_module_search(&expression, questions);
+    text_add(&expression, " in $suppliers + ");
+    bazel_query_add_set(&expression, &askers);
+
+    /* What they depend on shows cycles, and has the package groups of their visibility. */
+    text_add(&expression, " + kind(\" rule$|^package group$\", deps($suppliers + ");
+    bazel_query_add_set(&expression, &questions->targets);
+    text_add(&expression, "))");
+
+    /* Only whole packages show which of their files no rule lists. */
+    text_add(&expression, " + siblings(filter(\"^@*//\", deps(");
+    bazel_query_add_set(&expression, &questions->wanting);
+    text_add(&expression, ")))");
+    return expression;
 }
 
-static const QueryAttribute *attribute_of(const QueryRule *rule, const char *name)
+/* Under --keep_going a target is also missing from the answer if its package failed to load. */
+static bool is_absent(const Asking *asking, const char *label)
 {
-    static const QueryAttribute absent = QUERY_ATTRIBUTE__INIT;
-    for (size_t i = 0; i < rule->n_attributes; i++)
-        if (string_equal(rule->attributes[i]->name, name))
-            return rule->attributes[i];
-    return &absent;
-}
-
-/* A package group's "-//a/..." is the visibility "-//a:__subpackages__". */
-static const char *visibility_of_member(Arena *arena, const char *member)
-{
-    if (string_equal(member, "public"))
-        return "//visibility:public";
-    const char *sign = *member == '-' ? "-" : "", *package = member + strlen(sign);
-    bool recursive = string_ends_with(package, "...");
-    int length = strlen(package) - (!recursive ? 0 : string_ends_with(package, "//...") ? 3 : 4);
-    const char *label =
-        arena_printf(arena, "%.*s:%s", length, package, recursive ? "__subpackages__" : "__pkg__");
-    return arena_printf(arena, "%s%s", sign, label_normalize(arena, label));
-}
-
-static void add_visibility(Graph *graph, BazelSupplier *supplier, const char *label, Table *seen)
-{
-    Arena *arena = graph->arena;
-    label = label_normalize(arena, label);
-    if (!table_add(arena, seen, label))
-        return;
-    if (string_after(label, "//visibility:") || string_after(label_name(label), "__")) {
-        ARENA_PUSH(arena, supplier->visibility, supplier->n_visibility, label);
-        return;
-    }
-    wonder_about(graph, label);
-    const QueryTarget *target = table_get(&graph->targets, label);
-    const QueryPackageGroup *group = target ? target->package_group : NULL;
-    for (size_t i = 0; group && i < group->n_contained_packages; i++)
-        ARENA_PUSH(arena, supplier->visibility, supplier->n_visibility,
-                   visibility_of_member(arena, group->contained_packages[i]));
-    for (size_t i = 0; group && i < group->n_included_package_groups; i++)
-        add_visibility(graph, supplier, group->included_package_groups[i], seen);
-}
-
-static BazelSupplier *new_supplier(Graph *graph, const char *label, const char **visibility,
-                                   size_t count)
-{
-    BazelSupplier *supplier = message_new(graph->arena, &bazel_supplier__descriptor);
-    supplier->label = label_normalize(graph->arena, label);
-    supplier->declared_visibility = visibility;
-    supplier->n_declared_visibility = count;
-    Table seen = {0};
-    for (size_t i = 0; i < count; i++)
-        add_visibility(graph, supplier, visibility[i], &seen);
-    return supplier;
-}
-
-static BazelSupplier *supplier_of_rule(Graph *graph, const QueryRule *rule, const char *attribute)
-{
-    const QueryAttribute *visibility = attribute_of(rule, "visibility");
-    BazelSupplier *supplier = new_supplier(graph, rule->name, visibility->string_list_value,
-                                           visibility->n_string_list_value);
-    supplier->kind = rule->rule_class;
-    supplier->attribute = attribute;
-    return supplier;
-}
-
-static void add_owners(Graph *graph, BazelFile *file, const char *label)
-{
-    const Listers *listers = table_get(&graph->listers, label);
-    const char *package = label_package(graph->arena, label);
-    for (size_t i = 0; listers && i < listers->count; i++) {
-        const Lister *lister = &listers->items[i];
-        const char *name = label_normalize(graph->arena, lister->rule->name);
-        if (string_equal(label_package(graph->arena, name), package))
-            ARENA_PUSH(graph->arena, file->owners, file->n_owners,
-                       supplier_of_rule(graph, lister->rule, lister->attribute));
-    }
-}
-
-static BazelFile *describe_file(Graph *graph, const char *path, const char *label,
-                                const char *maker)
-{
-    Arena *arena = graph->arena;
-    BazelFile *file = message_new(arena, &bazel_file__descriptor);
-    file->path = path;
-    const QueryRule *generator = rule_named(graph, maker);
-    if (generator) {
-        /* A library lists a generated file by its rule, or by its own label. */
-        const char *package = label_package(arena, maker),
-                   *within = exec_path_within_configuration(path);
-        const char *folder = strstr(package, "//") + 2;
-        file->generator = supplier_of_rule(graph, generator, "");
-        add_owners(graph, file, maker);
-        add_owners(graph, file,
-                   arena_printf(arena, "%s:%s", package, path_beneath(within, folder) ?: within));
-    } else if (*label) {
-        const QueryTarget *target = table_get(&graph->targets, label);
-        const QuerySourceFile *source = target ? target->source_file : NULL;
-        if (source)
-            file->target =
-                new_supplier(graph, label, source->visibility_labels, source->n_visibility_labels);
-        add_owners(graph, file, label);
-    }
-    return file;
-}
-
-static BazelTarget *describe_target(const Graph *graph, const char *label, const QueryRule *rule)
-{
-    static const char *const attributes[] = {"srcs", "hdrs", "data", "deps", "tools"};
-    Arena *arena = graph->arena;
-    BazelTarget *target = message_new(arena, &bazel_target__descriptor);
-    target->label = label;
-    target->kind = rule->rule_class;
-    target->macro_name = attribute_of(rule, "generator_name")->string_value;
-    for (size_t i = 0; i < COUNT_OF(attributes); i++)
-        if (*attribute_of(rule, attributes[i])->name)
-            ARENA_PUSH(arena, target->attributes, target->n_attributes, attributes[i]);
-
-    /* The location's folder is particular to this machine; the label says the same. */
+    Arena *arena = asking->arena;
     Label parts;
-    const char *folder = label_parse(arena, label, &parts) ? label_folder(arena, &parts) : "";
-    const char *name = path_name(rule->location);
-    size_t length = strcspn(name, ":");
-    target->build_file = path_join(arena, folder, arena_bytes(arena, name, length));
-    target->build_line = name[length] ? strtoul(name + length + 1, NULL, 10) : 0;
-    return target;
+    if (table_find(&asking->answer.all, label) || !label_parse(arena, label, &parts) ||
+        *parts.repository)
+        return false;
+    parts.name = build_file_in(asking, parts.package);
+    if (!parts.name)
+        return true;
+    const QueryTarget *build_file = table_get(&asking->answer.all, label_format(arena, &parts));
+    return build_file && build_file->source_file &&
+           !build_file->source_file->package_contains_errors;
 }
 
-static BazelFacts *describe(Graph *graph, const BazelQuestions *questions, const Table *makers)
+static void note_absent_targets(Asking *asking)
 {
-    Arena *arena = graph->arena;
-    BazelFacts *facts = message_new(arena, &bazel_facts__descriptor);
-    for (size_t i = 0; i < questions->targets.count; i++) {
-        const char *label = questions->targets.entries[i].key;
-        const QueryRule *rule = rule_named(graph, label);
+    const Table *targets = &asking->questions->targets;
+    BazelFacts *facts = asking->facts;
+    for (size_t i = 0; i < targets->count; i++)
+        if (is_absent(asking, targets->entries[i].key))
+            ARENA_PUSH(asking->arena, facts->absent_targets, facts->n_absent_targets,
+                       targets->entries[i].key);
+}
+
+/* The generated files that no rule declares by name. Only analysis can tell who makes those. */
+static Table unexplained_outputs(const Asking *asking)
+{
+    const BazelFacts *facts = asking->facts;
+    Table declared = {0};
+    for (size_t i = 0; i < facts->n_targets; i++)
+        for (size_t j = 0; j < facts->targets[i]->n_outputs; j++)
+            table_add(asking->arena, &declared, facts->targets[i]->outputs[j]);
+    Table paths = {0};
+    for (size_t i = 0; i < asking->questions->generated.count; i++) {
+        const char *path = asking->questions->generated.entries[i].key;
+        if (!table_find_upwards(&declared, path, strlen(path)))
+            table_add(asking->arena, &paths, path);
+    }
+    return paths;
+}
+
+/* If Bazel cannot say, only the fixes for those files stay in words. */
+static void note_generators(Asking *asking)
+{
+    Arena *arena = asking->arena;
+    Table paths = unexplained_outputs(asking);
+    Table packages = {0};
+    add_packages_around(asking, &packages, &paths);
+    Table rules = {0};
+    for (size_t i = 0; i < asking->facts->n_targets; i++) {
+        BazelTarget *target = asking->facts->targets[i];
+        const char *pattern = arena_printf(arena, "%s:*", label_package(arena, target->label));
+        if (*target->kind && table_find(&packages, pattern))
+            table_insert(arena, &rules, target->label, NULL)->value = target;
+    }
+
+    Table generators = {0};
+    Error ignored;
+    if (!rules.count ||
+        bazel_query_generators(arena, asking->client, &rules, &paths, &generators, &ignored) < 0)
+        return;
+    for (size_t i = 0; i < generators.count; i++) {
+        BazelTarget *rule = table_get(&rules, generators.entries[i].value);
         if (rule)
-            ARENA_PUSH(arena, facts->targets, facts->n_targets,
-                       describe_target(graph, label, rule));
+            ARENA_PUSH(arena, rule->outputs, rule->n_outputs, generators.entries[i].key);
     }
-    for (size_t i = 0; i < questions->files.count; i++) {
-        const TableEntry *file = &questions->files.entries[i];
-        ARENA_PUSH(arena, facts->files, facts->n_files,
-                   describe_file(graph, file->key, file->value, table_get(makers, file->key)));
+}
+
+static bool has_canonical_name(Arena *arena, const BazelFacts *facts)
+{
+    for (size_t i = 0; i < facts->n_targets; i++) {
+        Label label;
+        if (label_parse(arena, facts->targets[i]->label, &label) &&
+            label_repository_is_canonical(label.repository))
+            return true;
     }
-    return facts;
+    return false;
+}
+
+/* If Bazel cannot say, only the fixes that name other repositories stay in words. */
+static void note_apparent_names(Asking *asking)
+{
+    Arena *arena = asking->arena;
+    BazelFacts *facts = asking->facts;
+    Table names = {0};
+    Error ignored;
+    if (!has_canonical_name(arena, facts) ||
+        bazel_query_apparent_names(arena, asking->client, &names, &ignored) < 0)
+        return;
+    for (size_t i = 0; i < names.count; i++) {
+        BazelFacts__ApparentNamesEntry *entry =
+            message_new(arena, &bazel_facts__apparent_names_entry__descriptor);
+        entry->key = names.entries[i].key;
+        entry->value = names.entries[i].value;
+        ARENA_PUSH(arena, facts->apparent_names, facts->n_apparent_names, entry);
+    }
 }
 
 BazelFacts *bazel_facts_ask(Arena *arena, const BazelClient *client,
                             const BazelQuestions *questions, Error *error)
 {
-    Graph graph = {.arena = arena, .client = client};
-    Table makers = {0};
-    for (size_t i = 0; i < questions->targets.count; i++)
-        wonder_about(&graph, questions->targets.entries[i].key);
-    for (size_t i = 0; i < questions->files.count; i++) {
-        const TableEntry *file = &questions->files.entries[i];
-        wonder_about(&graph, file->value);
-        if (exec_path_within_configuration(file->key))
-            table_add(arena, &makers, file->key);
-    }
-    /* Without the generators, only the fixes for generated files stay in words. */
-    if (makers.count && client->patterns.count)
-        bazel_query_generators(arena, client, &makers, &(Error){0});
-    for (size_t i = 0; i < makers.count; i++)
-        wonder_about(&graph, makers.entries[i].value ?: "");
+    Asking asking = {
+        .arena = arena,
+        .client = client,
+        .questions = questions,
+        .facts = message_new(arena, &bazel_facts__descriptor),
+    };
+    if (!questions->targets.count)
+        return asking.facts;
+    Text expression = expression_for(&asking);
+    const QueryResult *result = bazel_query(arena, client, &expression, error);
+    if (!result)
+        return NULL;
 
-    BazelFacts *facts = message_new(arena, &bazel_facts__descriptor);
-    for (int round = 0; round < MOST_ROUNDS && graph.unasked.count; round++) {
-        if (load_packages(&graph, error) < 0)
-            return NULL;
-        facts = describe(&graph, questions, &makers);
-    }
-    return facts;
+    asking.answer = query_targets_index(arena, result);
+    query_targets_describe(&asking.answer, questions, asking.facts);
+    note_absent_targets(&asking);
+    note_generators(&asking);
+    if (questions->sources.count || questions->generated.count || questions->modules.count)
+        note_apparent_names(&asking);
+    query_unlisted_find(arena, client->workspace, questions, asking.facts);
+    return asking.facts;
 }

@@ -1,4 +1,7 @@
-/* Asks Bazel, in one batch, what is needed to make the fixes of many findings exact. */
+/*
+ * Asks Bazel, in one batch, what is needed to make the fixes of many findings exact: one `query`,
+ * and only where the questions need them, one `aquery` and one `mod`.
+ */
 #pragma once
 
 #include "base/error.h"
@@ -7,10 +10,24 @@
 #include "bazel/client/command.h"
 #include "proto/diagnosis.pb-c.h"
 
-/* A zeroed one is empty. */
+/* Sets of strings. A zeroed one is empty; diagnosis/fixes/questions.h fills it. */
 typedef struct {
     Table targets; /* labels */
-    Table files;   /* from a path to the file's label, which may be empty */
+    Table sources; /* the labels of source files */
+    /* Paths within a configuration, of files that a rule may generate. */
+    Table generated;
+    /* Executables, likewise, whose rules can be told by their names. */
+    Table tools;
+
+    /* Failed targets, and the last parts of the names of the modules that they want. */
+    Table wanting;
+    Table modules;
+    /* Identifiers that they want, and globs for the names of the files that may define those. */
+    Table symbols;
+    Table source_globs;
+
+    Table module_attributes; /* in which a module's name is also looked for */
+    Table text_attributes;   /* whose values are kept although they are not labels */
 } BazelQuestions;
 
 /* Notes what an error or a warning raises. Nothing is borrowed from the finding. */

@@ -1,6 +1,7 @@
 #include "bazel/client/query.h"
 
 #include <ctype.h>
+#include <jansson.h>
 #include <sys/mman.h>
 
 #include "base/file.h"
@@ -14,6 +15,20 @@ enum {
     BAZEL_BAD_USAGE = 2,
     BAZEL_PARTIAL_RESULT = 3,
     DEEPEST_PATH = 4096,
+};
+
+/* Every command takes these. They come last, and so win over the .bazelrc. */
+static const char *const leaving_no_mark[] = {
+    "--bes_backend=",
+    "--build_event_binary_file=",
+    "--build_event_json_file=",
+    "--build_event_text_file=",
+    "--profile=/dev/null",
+    "--remote_executor=",
+    "--remote_cache=",
+    "--experimental_remote_downloader=",
+    "--nofetch",
+    "--keep_going",
 };
 
 typedef bool OptionFilter(const char *name);
@@ -43,43 +58,67 @@ static bool configures_packages(const char *name)
     return locates_packages(name) || string_after(name, "--config");
 }
 
-/* Asking must not overwrite the build's logs, or be reported as a build. */
-static bool leaves_no_trace(const char *name)
+/* `aquery` takes all of a build's options, but no two commands may have one id. */
+static bool is_repeatable(const char *name)
 {
-    static const char *const starts[] = {"--execution_log", "--build_event", "--bes_",
-                                         "--profile",       "--explain",     "--invocation_id"};
-    return !starts_with_any(name, starts, COUNT_OF(starts));
+    return !string_after(name, "--invocation_id");
 }
 
-static Strings command_for(Arena *arena, const BazelClient *client, const char *verb,
+/* A question for Bazel. */
+typedef struct {
+    const char *verb;
+    const char *const *arguments;
+    size_t argument_count;
+    const Text *expression; /* or NULL */
+} Request;
+
+static Strings command_for(Arena *arena, const BazelClient *client, const Request *request,
                            OptionFilter *wanted)
 {
     Strings words = {0};
-    for (size_t i = 0; i < client->command.count; i++)
-        strings_add(arena, &words, client->command.items[i]);
-    strings_add(arena, &words, verb);
+    strings_add_all(arena, &words, &client->command);
+    strings_add(arena, &words, request->verb);
     bool taken = false;
     for (size_t i = 0; i < client->build_options.count; i++) {
         const char *word = client->build_options.items[i];
-        taken = *word == '-' ? wanted(word) : taken; /* a value goes with its option */
+        if (*word == '-') /* any other word is the value of the option before it */
+            taken = wanted(word);
         if (taken)
             strings_add(arena, &words, word);
     }
-    strings_add(arena, &words, "--keep_going");
-    strings_add(arena, &words, "--output=proto");
+    for (size_t i = 0; i < COUNT_OF(leaving_no_mark); i++)
+        strings_add(arena, &words, leaving_no_mark[i]);
+    for (size_t i = 0; i < request->argument_count; i++)
+        strings_add(arena, &words, request->arguments[i]);
     return words;
 }
 
-/* The expression may be too long for a command line. The server reads it from our descriptor. */
-static int ask(Arena *arena, const BazelClient *client, Strings words, const Text *expression,
-               Text *answer, Error *error)
+/* Returns Bazel's status, or -1. */
+static int run(Arena *arena, const BazelClient *client, const Request *request,
+               OptionFilter *wanted, Text *answer, Error *error)
 {
-    SCOPED_FD int fd = memfd_create("query", MFD_CLOEXEC);
-    if (fd < 0 || fd_write_all(fd, expression->bytes, expression->length) < 0)
-        return error_errno(error, "write a query for Bazel");
-    strings_add(arena, &words, arena_printf(arena, "--query_file=/proc/%d/fd/%d", getpid(), fd));
+    Strings words = command_for(arena, client, request, wanted);
+    /* An expression may be too long for a command line. The server reads it from our descriptor. */
+    SCOPED_FD int fd = -1;
+    if (request->expression) {
+        fd = memfd_create("query", MFD_CLOEXEC);
+        if (fd < 0 || fd_write_all(fd, request->expression->bytes, request->expression->length) < 0)
+            return error_errno(error, "write a query for Bazel");
+        strings_add(arena, &words,
+                    arena_printf(arena, "--query_file=/proc/%d/fd/%d", getpid(), fd));
+    }
     Program bazel = {.argv = words.items, .directory = client->workspace, .quiet = true};
     return program_capture(arena, &bazel, answer, error);
+}
+
+/* For commands that do not inherit from `build`, where a --config of `build` alone is an error. */
+static int run_unconfigured(Arena *arena, const BazelClient *client, const Request *request,
+                            Text *answer, Error *error)
+{
+    int status = run(arena, client, request, configures_packages, answer, error);
+    if (status == BAZEL_BAD_USAGE)
+        status = run(arena, client, request, locates_packages, answer, error);
+    return status;
 }
 
 static void *decode(Arena *arena, const char *verb, int status, const Text *answer,
@@ -98,54 +137,75 @@ static void *decode(Arena *arena, const char *verb, int status, const Text *answ
     return message;
 }
 
-static void add_quoted(Text *expression, const char *word)
+void bazel_query_add_set(Text *expression, const Table *patterns)
 {
-    char quote = strchr(word, '"') ? '\'' : '"';
-    text_printf(expression, " %c%s%c", quote, word, quote);
+    text_add(expression, "set(");
+    for (size_t i = 0; i < patterns->count; i++) {
+        const char *word = patterns->entries[i].key;
+        char quote = strchr(word, '"') ? '\'' : '"';
+        if (!strchr(word, quote)) /* the language cannot quote a word that has both */
+            text_printf(expression, " %c%s%c", quote, word, quote);
+    }
+    text_add(expression, ")");
 }
 
-QueryResult *bazel_query_packages(Arena *arena, const BazelClient *client, const Table *packages,
-                                  Error *error)
+/* Punctuation becomes ".", which needs no quoting, and a run of bytes beyond ASCII ".+". */
+static void add_word(Text *expression, const char *word)
 {
-    Text expression = text_new(arena), answer = text_new(arena);
-    text_add(&expression, "set(");
-    for (size_t i = 0; i < packages->count; i++)
-        add_quoted(&expression, arena_printf(arena, "%s:*", packages->entries[i].key));
-    text_add(&expression, ")");
-
-    /* A --config that is defined only for `build` is an error here. */
-    OptionFilter *const filters[] = {configures_packages, locates_packages};
-    int status = BAZEL_BAD_USAGE;
-    for (size_t i = 0; i < COUNT_OF(filters) && status == BAZEL_BAD_USAGE; i++) {
-        Strings words = command_for(arena, client, "query", filters[i]);
-        strings_add(arena, &words, "--noproto:rule_inputs_and_outputs");
-        strings_add(arena, &words,
-                    "--proto:output_rule_attrs=srcs,hdrs,textual_hdrs,data,deps,tools,visibility,"
-                    "generator_name");
-        status = ask(arena, client, words, &expression, &answer, error);
+    for (const char *at = word; *at; at++) {
+        unsigned char byte = *at;
+        if (isalnum(byte))
+            text_add_char(expression, *at);
+        else if (byte < 0x80)
+            text_add_char(expression, '.');
+        else if (at == word || (unsigned char)at[-1] < 0x80)
+            text_add(expression, ".+");
     }
+}
+
+void bazel_query_add_alternatives(Text *expression, const Table *words)
+{
+    text_add(expression, "(");
+    for (size_t i = 0; i < words->count; i++) {
+        text_add(expression, i ? "|" : "");
+        add_word(expression, words->entries[i].key);
+    }
+    text_add(expression, ")");
+}
+
+QueryResult *bazel_query(Arena *arena, const BazelClient *client, const Text *expression,
+                         Error *error)
+{
+    static const char *const arguments[] = {
+        "--output=proto",
+        "--consistent_labels",
+        "--implicit_deps",
+        "--tool_deps",
+        "--nodep_deps",
+        "--proto:default_values",
+        "--proto:locations",
+        "--proto:flatten_selects",
+        "--proto:rule_inputs_and_outputs",
+        "--proto:output_rule_attrs=all",
+    };
+    Request request = {"query", arguments, COUNT_OF(arguments), expression};
+    Text answer = text_new(arena);
+    int status = run_unconfigured(arena, client, &request, &answer, error);
     return decode(arena, "query", status, &answer, &query_result__descriptor, error);
 }
 
-/* Any odd byte becomes ".", which needs no quoting; what is matched too much is dropped later. */
-static Text outputs_expression(Arena *arena, const BazelClient *client, const Table *paths)
+static Text outputs_expression(Arena *arena, const Table *rules, const Table *paths)
 {
+    Table outputs = {0};
+    for (size_t i = 0; i < paths->count; i++)
+        for (const char *path = paths->entries[i].key; *path; path = path_parent(arena, path))
+            table_add(arena, &outputs, path);
     Text expression = text_new(arena);
-    Table seen = {0};
-    text_add(&expression, "outputs(\".*/(");
-    for (size_t i = 0; i < paths->count; i++) {
-        const char *path = exec_path_within_configuration(paths->entries[i].key);
-        for (; *path && table_add(arena, &seen, path); path = path_parent(arena, path)) {
-            text_add(&expression, seen.count > 1 ? "|" : "");
-            for (const char *at = path; *at; at++)
-                text_add_char(&expression, isalnum((unsigned char)*at) ? *at : '.');
-        }
-    }
-    text_add(&expression, ")\", deps(set(");
-    for (size_t i = 0; i < client->patterns.count; i++)
-        if (*client->patterns.items[i] != '-')
-            add_quoted(&expression, client->patterns.items[i]);
-    text_add(&expression, ")))");
+    text_add(&expression, "outputs(\".*/");
+    bazel_query_add_alternatives(&expression, &outputs);
+    text_add(&expression, "\", ");
+    bazel_query_add_set(&expression, rules);
+    text_add(&expression, ")");
     return expression;
 }
 
@@ -169,44 +229,80 @@ static const char *path_of(Arena *arena, const Table *fragments, uint32_t id)
     return path;
 }
 
-/* From each output, without its configuration, to the label of its rule. */
-static Table makers_in(Arena *arena, const ActionGraph *graph)
+/* From each output, by its path within its configuration, to the label of its rule. */
+static Table generators_in(Arena *arena, const ActionGraph *graph)
 {
-    Table fragments = {0}, paths = {0}, labels = {0}, makers = {0};
+    Table fragments = {0};
+    Table artifacts = {0};
+    Table labels = {0};
     for (size_t i = 0; i < graph->n_path_fragments; i++)
         put(arena, &fragments, graph->path_fragments[i]->id, graph->path_fragments[i]);
     for (size_t i = 0; i < graph->n_artifacts; i++)
-        put(arena, &paths, graph->artifacts[i]->id, graph->artifacts[i]);
+        put(arena, &artifacts, graph->artifacts[i]->id, graph->artifacts[i]);
     for (size_t i = 0; i < graph->n_targets; i++)
         put(arena, &labels, graph->targets[i]->id,
             label_normalize(arena, graph->targets[i]->label));
+
+    Table generators = {0};
     for (size_t i = 0; i < graph->n_actions; i++) {
         const ActionGraph__Step *action = graph->actions[i];
-        for (size_t j = 0; j < action->n_output_ids; j++) {
-            const ActionGraph__Artifact *output = get(&paths, action->output_ids[j]);
-            const char *path = output ? path_of(arena, &fragments, output->path_fragment_id) : "";
-            table_insert(arena, &makers, exec_path_within_configuration(path) ?: "", NULL)->value =
-                (void *)get(&labels, action->target_id);
+        const char *label = get(&labels, action->target_id);
+        for (size_t j = 0; label && j < action->n_output_ids; j++) {
+            const ActionGraph__Artifact *output = get(&artifacts, action->output_ids[j]);
+            if (!output)
+                continue;
+            const char *exec_path = path_of(arena, &fragments, output->path_fragment_id);
+            const char *path = exec_path_within_configuration(exec_path);
+            if (path)
+                table_insert(arena, &generators, path, NULL)->value = (void *)label;
         }
     }
-    return makers;
+    return generators;
 }
 
-int bazel_query_generators(Arena *arena, const BazelClient *client, Table *paths, Error *error)
+int bazel_query_generators(Arena *arena, const BazelClient *client, const Table *rules,
+                           const Table *paths, Table *out, Error *error)
 {
-    Strings words = command_for(arena, client, "aquery", leaves_no_trace);
-    strings_add(arena, &words, "--noinclude_commandline");
-    Text expression = outputs_expression(arena, client, paths), answer = text_new(arena);
-    int status = ask(arena, client, words, &expression, &answer, error);
+    static const char *const arguments[] = {
+        "--output=proto",
+        "--consistent_labels",
+        "--noinclude_commandline",
+        "--include_artifacts",
+        "--execution_log_compact_file=",
+        "--execution_log_binary_file=",
+        "--execution_log_json_file=",
+        "--experimental_convenience_symlinks=ignore",
+    };
+    Text expression = outputs_expression(arena, rules, paths);
+    Request request = {"aquery", arguments, COUNT_OF(arguments), &expression};
+    Text answer = text_new(arena);
+    int status = run(arena, client, &request, is_repeatable, &answer, error);
     const ActionGraph *graph =
         decode(arena, "aquery", status, &answer, &action_graph__descriptor, error);
     if (!graph)
         return -1;
-    Table makers = makers_in(arena, graph);
-    for (size_t i = 0; i < paths->count; i++) {
-        const char *path = exec_path_within_configuration(paths->entries[i].key);
-        const TableEntry *maker = table_find_upwards(&makers, path, strlen(path));
-        paths->entries[i].value = maker ? maker->value : NULL;
+    *out = generators_in(arena, graph);
+    return 0;
+}
+
+int bazel_query_apparent_names(Arena *arena, const BazelClient *client, Table *out, Error *error)
+{
+    static const char *const arguments[] = {"dump_repo_mapping", ""};
+    Request request = {"mod", arguments, COUNT_OF(arguments), NULL};
+    Text answer = text_new(arena);
+    int status = run_unconfigured(arena, client, &request, &answer, error);
+    if (status < 0)
+        return -1;
+    json_t *mapping = json_loadb(answer.bytes, answer.length, 0, NULL);
+    if (!mapping)
+        return error_set(error, 0, "bazel mod dump_repo_mapping failed with status %d", status);
+    const char *apparent;
+    json_t *canonical;
+    json_object_foreach(mapping, apparent, canonical)
+    {
+        TableEntry *entry = table_insert(arena, out, json_string_value(canonical) ?: "", NULL);
+        entry->value = entry->value ?: arena_string(arena, apparent);
     }
+    json_decref(mapping);
     return 0;
 }

@@ -20,11 +20,16 @@ bool label_parse(Arena *arena, const char *text, Label *out)
     return true;
 }
 
+bool label_repository_is_canonical(const char *repository)
+{
+    return strpbrk(repository, "~+") != NULL;
+}
+
 const char *label_format(Arena *arena, const Label *label)
 {
     const char *at_signs = "";
-    if (*label->repository) /* only a canonical name has these characters */
-        at_signs = strpbrk(label->repository, "~+") ? "@@" : "@";
+    if (*label->repository)
+        at_signs = label_repository_is_canonical(label->repository) ? "@@" : "@";
     return arena_printf(arena, "%s%s//%s:%s", at_signs, label->repository, label->package,
                         label->name);
 }
@@ -52,6 +57,30 @@ const char *label_folder(Arena *arena, const Label *label)
     return path_join(arena, root, label->package);
 }
 
+const char *label_path(Arena *arena, const char *label)
+{
+    Label parts;
+    if (!label_parse(arena, label, &parts))
+        return "";
+    return path_join(arena, label_folder(arena, &parts), parts.name);
+}
+
+bool label_is_in_main_repository(const char *label)
+{
+    return string_after(label, "//") != NULL;
+}
+
+const char *label_relative(Arena *arena, const char *label, const char *package, bool is_file)
+{
+    const char *own_package = label_package(arena, label);
+    const char *name = label_name(label);
+    if (string_equal(own_package, package)) {
+        /* A bare name that starts with "@" would be read as a repository. */
+        return is_file && *name != '@' ? name : arena_printf(arena, ":%s", name);
+    }
+    return string_equal(path_name(own_package), name) ? own_package : label;
+}
+
 bool label_matches(Arena *arena, const char *pattern, const char *label)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
@@ -67,13 +96,44 @@ bool label_matches(Arena *arena, const char *pattern, const char *label)
            (string_ends_with(pattern, ":all") || fnmatch(wanted.name, target.name, 0) == 0);
 }
 
+const char *label_admitting(Arena *arena, const char *package)
+{
+    return arena_printf(arena, "%s:__pkg__", package);
+}
+
+const char *label_visibility_of_member(Arena *arena, const char *member)
+{
+    if (string_equal(member, "public"))
+        return LABEL_PUBLIC;
+    const char *included = string_after(member, "-") ?: member;
+    Label label;
+    if (!label_parse(arena, included, &label))
+        return LABEL_PRIVATE;
+    label.name = "__pkg__";
+    if (string_equal(path_name(label.package), "...")) {
+        label.package = path_parent(arena, label.package);
+        label.name = "__subpackages__";
+    }
+    return arena_printf(arena, "%s%s", included == member ? "" : "-", label_format(arena, &label));
+}
+
+bool label_is_package_group(const char *entry)
+{
+    const char *name = label_name(entry);
+    return !string_after(entry, "//visibility:") && !string_equal(name, "__pkg__") &&
+           !string_equal(name, "__subpackages__");
+}
+
 static bool admits(Arena *arena, const char *entry, const char *package)
 {
-    if (string_equal(entry, "//visibility:public"))
+    if (string_equal(entry, LABEL_PUBLIC))
         return true;
     const char *admitted = label_package(arena, entry);
-    if (string_equal(label_name(entry), "__subpackages__"))
-        return path_beneath(package, admitted);
+    if (string_equal(label_name(entry), "__subpackages__")) {
+        if (string_ends_with(admitted, "//"))
+            return string_after(package, admitted) != NULL;
+        return path_beneath(package, admitted) != NULL;
+    }
     return string_equal(label_name(entry), "__pkg__") && string_equal(admitted, package);
 }
 

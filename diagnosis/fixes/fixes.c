@@ -1,259 +1,354 @@
 #include "diagnosis/fixes/fixes.h"
 
-#include "base/escape.h"
-#include "base/path.h"
-#include "base/string_list.h"
-#include "base/table.h"
-#include "base/text.h"
-#include "bazel/names/exec_root.h"
 #include "bazel/names/label.h"
-#include "diagnosis/knowledge/names.h"
-#include "diagnosis/layout.h"
+#include "diagnosis/access.h"
+#include "diagnosis/fixes/edits.h"
+#include "diagnosis/fixes/modules.h"
+#include "diagnosis/fixes/wanted.h"
+#include "spawn/policy/finding_rules.h"
 
-struct FactIndex {
-    Table targets, files;
-};
+/* A finding that needs a file, with the ways to supply it. */
+typedef struct {
+    Finding *finding;
+    const char *path; /* its short path */
+    Candidates candidates;
+} Lack;
 
-/* One finding's cure in the making. */
 typedef struct {
     Arena *arena;
-    Finding *finding;
-    const char *label, *package; /* of the target that needs the file */
-    const BazelTarget *target;   /* NULL if Bazel was not asked */
-    const BazelFile *file;       /* the same */
-    Strings commands, edits;
-    const char *doubt; /* what makes it a guess */
-} Cure;
+    DiagnosisBuilder *builder;
+    TargetGraph graph;
+    const BazelTarget *target; /* NULL if Bazel said nothing of it */
+    Lack *lacks;
+    size_t lack_count;
+    Table needed; /* their short paths */
+} Advisor;
 
-const FactIndex *fixes_index(Arena *arena, const BazelFacts *facts)
+static const char *advice_in_words(Arena *arena, const Finding *finding)
 {
-    FactIndex *index = ARENA_NEW(arena, FactIndex);
-    for (size_t i = 0; i < facts->n_targets; i++)
-        table_insert(arena, &index->targets, facts->targets[i]->label, NULL)->value =
-            facts->targets[i];
-    for (size_t i = 0; i < facts->n_files; i++)
-        table_insert(arena, &index->files, facts->files[i]->path, NULL)->value = facts->files[i];
-    return index;
+    if (exec_path_within_configuration(finding->path))
+        return arena_printf(arena, "depend on the target that generates %s", finding->path);
+    if (*finding->tool)
+        return arena_printf(arena, "add %s to the runfiles of %s", finding->path,
+                            exec_path_within_configuration(finding->tool) ?: finding->tool);
+    return arena_printf(arena, "declare %s as an input", finding->path);
 }
 
-/* Buildozer splits a command at spaces, unless they are escaped. */
-static const char *operand(Arena *arena, const char *word)
+/* The first candidate is the fix. Only one that is in no doubt becomes the finding's edits. */
+static void set_fix(Arena *arena, Finding *finding, const Candidates *candidates)
 {
-    Strings pieces = strings_split(arena, word, ' ');
-    return strings_join(arena, pieces.items, pieces.count, "\\ ");
-}
-
-static void add_edit(Cure *cure, const char *command, const char *target)
-{
-    Arena *arena = cure->arena;
-    strings_add(arena, &cure->commands,
-                arena_printf(arena, "buildozer %s %s", escape_for_shell(arena, command),
-                             escape_for_shell(arena, target)));
-    strings_add(arena, &cure->edits, arena_printf(arena, "%s|%s", command, target));
-}
-
-static bool has_attribute(const Cure *cure, const char *name)
-{
-    return strings_contain(cure->target->attributes, cure->target->n_attributes, name);
-}
-
-static bool is_header(const char *path)
-{
-    static const char *const suffixes[] = {".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".H"};
-    return string_ends_with_any(path, suffixes, COUNT_OF(suffixes));
-}
-
-/* The attribute for a file, or for a rule that does nothing but supply files. */
-static const char *attribute_for_file(Cure *cure)
-{
-    const Finding *finding = cure->finding;
-    bool genrule = string_equal(finding->mnemonic, "Genrule");
-    const char *wanted = finding->need == FINDING__NEED__DATA && !genrule ? "data"
-                         : finding->need == FINDING__NEED__SOURCE         ? "srcs"
-                                                                          : "tools";
-    if (!cure->target) {
-        if (!genrule && finding->need != FINDING__NEED__DATA)
-            cure->doubt = "the attribute may be another";
-        return wanted;
+    const char *doubt = finding->guess ? "the action may want another file" : NULL;
+    finding->fix = advice_in_words(arena, finding);
+    if (candidates->count) {
+        const Candidate *best = &candidates->items[0];
+        Strings commands = {0};
+        for (size_t i = 0; i < best->edits.count; i++)
+            strings_add(arena, &commands, edit_command(arena, best->edits.items[i]));
+        finding->fix = strings_join(arena, commands.items, commands.count, "; ");
+        doubt = best->doubt ?: doubt;
+        if (!doubt) {
+            finding->edits = best->edits.items;
+            finding->n_edits = best->edits.count;
+        }
+        if (!doubt && best->entry) {
+            finding->dependent = best->rule->label;
+            finding->dependency = best->entry->label;
+        }
     }
-    if (is_header(finding->path) && string_equal(wanted, "srcs") && has_attribute(cure, "hdrs"))
-        return "hdrs";
-    const char *choices[] = {wanted, "srcs", "data", "deps"};
-    for (size_t i = 0; i < COUNT_OF(choices); i++)
-        if (has_attribute(cure, choices[i]))
-            return choices[i];
-    cure->doubt =
-        arena_printf(cure->arena, "%s has no attribute of a usual name", cure->target->kind);
-    return wanted;
-}
+    if (doubt)
+        finding->fix = arena_printf(arena, "%s  # a guess: %s", finding->fix, doubt);
 
-static void depend_on(Cure *cure, const char *attribute, const char *label, bool is_file)
-{
-    Arena *arena = cure->arena;
-    const char *target = cure->label;
-    if (string_equal(label_package(arena, label), cure->package))
-        label = is_file ? label_name(label) : label_name(label) - 1;
-    if (cure->target && *cure->target->macro_name &&
-        !string_equal(cure->target->macro_name, label_name(target))) {
-        target = arena_printf(arena, "%s:%s", cure->package, cure->target->macro_name);
-        cure->doubt = "a macro makes the target, and may not pass this on";
+    for (size_t i = 0; i < candidates->count; i++) {
+        const Strings *edits = &candidates->items[i].edits;
+        const char *lines = strings_join(arena, edits->items, edits->count, "\n");
+        if (!strings_contain(finding->candidates, finding->n_candidates, lines))
+            ARENA_PUSH(arena, finding->candidates, finding->n_candidates, lines);
     }
-    add_edit(cure, arena_printf(arena, "add %s %s", attribute, operand(arena, label)), target);
 }
 
-static bool is_visible(const Cure *cure, const BazelSupplier *supplier)
+static const char *usual_attribute(const Finding *finding, bool is_genrule)
 {
-    return label_is_visible(cure->arena, supplier->label, supplier->visibility,
-                            supplier->n_visibility, cure->package);
+    if (finding->need == FINDING__NEED__SOURCE)
+        return "srcs";
+    return finding->need == FINDING__NEED__DATA && !is_genrule ? "data" : "tools";
 }
 
-static void make_visible(Cure *cure, const BazelSupplier *supplier)
+/* Where Bazel was not asked, there is only the file's own label to go by. */
+static void set_fix_without_facts(Arena *arena, Finding *finding)
 {
-    if (is_visible(cure, supplier))
+    const char *label = label_normalize(arena, finding->label);
+    const char *file = label_normalize(arena, finding->file_label);
+    Candidate candidate = {0};
+    Candidates candidates = {&candidate, 0};
+    if (*file && !*finding->tool && label_is_in_main_repository(label) &&
+        edit_can_name(arena, label) && edit_can_name(arena, file)) {
+        const char *package = label_package(arena, label);
+        bool is_own = string_equal(label_package(arena, file), package);
+        bool is_genrule = string_equal(finding->mnemonic, "Genrule");
+        if (!is_own)
+            candidate.doubt = "its package must export it, or have a target for it";
+        else if (!is_genrule && finding->need != FINDING__NEED__DATA)
+            candidate.doubt = "the attribute may be another";
+        const char *written = is_own ? label_relative(arena, file, package, true) : file;
+        strings_add(arena, &candidate.edits,
+                    edit_line(arena, "add", usual_attribute(finding, is_genrule),
+                              &(Strings){&written, 1}, label));
+        candidates.count = 1;
+    }
+    set_fix(arena, finding, &candidates);
+}
+
+bool fixes_is_explained(const Diagnosis *diagnosis)
+{
+    for (size_t i = 0; i < diagnosis->n_findings; i++) {
+        const Finding *finding = diagnosis->findings[i];
+        if (finding->level == FINDING__LEVEL__ERROR && finding->need != FINDING__NEED__NONE)
+            return true;
+    }
+    return false;
+}
+
+static Lack *add_lack(Advisor *advisor, Finding *finding)
+{
+    Lack lack = {
+        .finding = finding,
+        .path = exec_path_within_configuration(finding->path) ?: finding->path,
+    };
+    table_add(advisor->arena, &advisor->needed, lack.path);
+    ARENA_PUSH(advisor->arena, advisor->lacks, advisor->lack_count, lack);
+    return &advisor->lacks[advisor->lack_count - 1];
+}
+
+/* If the command's output names the file as a module, it also tells who imports it. */
+static void link_to_wanted(Advisor *advisor, const Lack *lack)
+{
+    const Diagnosis *diagnosis = advisor->builder->diagnosis;
+    for (size_t i = 0; i < diagnosis->n_wanted; i++) {
+        const Wanted *wanted = diagnosis->wanted[i];
+        if (wanted->kind == WANTED__KIND__MODULE &&
+            module_may_be(advisor->arena, &advisor->graph.kinds, wanted, lack->path)) {
+            lack->finding->wanted = wanted->name;
+            lack->finding->referrer = wanted->referrer;
+            return;
+        }
+    }
+}
+
+static void rank_for_file(Advisor *advisor, Lack *lack)
+{
+    TargetGraph *graph = &advisor->graph;
+    Supply supply = {
+        .path = lack->path,
+        .label = label_normalize(advisor->arena, lack->finding->file_label),
+        .library = module_target_of(graph, advisor->target, lack->path),
+    };
+    /* Some rules copy their sources beside their outputs. */
+    const BazelTarget *source = table_get(&graph->index->source_files, lack->path);
+    if (!*supply.label && source)
+        supply.label = source->label;
+    lack->candidates = ranking_for(graph, lack->finding, &(Supplies){&supply, 1}, &advisor->needed);
+}
+
+static Finding *find_guess(const Diagnosis *diagnosis)
+{
+    for (size_t i = 0; i < diagnosis->n_findings; i++)
+        if (diagnosis->findings[i]->guess)
+            return diagnosis->findings[i];
+    return NULL;
+}
+
+static void drop_guesses(Diagnosis *diagnosis)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < diagnosis->n_findings; i++)
+        if (!diagnosis->findings[i]->guess)
+            diagnosis->findings[kept++] = diagnosis->findings[i];
+    diagnosis->n_findings = kept;
+}
+
+static const char *describe_wanted(const Advisor *advisor, const Wanted *wanted,
+                                   const Supply *supply)
+{
+    Arena *arena = advisor->arena;
+    const BazelTarget *generator = graph_generator(&advisor->graph, supply->path);
+    if (supply->library)
+        return arena_printf(arena, "%s, which %s provides", wanted->name, supply->library->label);
+    if (generator && !*supply->label)
+        return arena_printf(arena, "%s, which %s would generate", supply->path, generator->label);
+    if (wanted->kind == WANTED__KIND__SYMBOL)
+        return arena_printf(arena, "%s, which has %s and is in no rule", supply->path,
+                            wanted->name);
+    return arena_printf(arena, "%s, which exists but is not an input", supply->path);
+}
+
+/* An error if the trace shows the search, and otherwise a guess. It replaces any earlier guess. */
+static Finding *report_wanted(Advisor *advisor, const Wanted *wanted, const Supply *supply)
+{
+    Arena *arena = advisor->arena;
+    DiagnosisBuilder *builder = advisor->builder;
+    const RuleSummary *rule =
+        &finding_rules[wanted->seen ? RULE_MISSING_INPUT : RULE_PROBABLE_MISSING_INPUT];
+    Finding *earlier = find_guess(builder->diagnosis);
+    drop_guesses(builder->diagnosis);
+    Finding *finding = diagnosis_add(builder, rule->name, rule->level, supply->path, NULL);
+    if (!finding) {
+        if (!earlier)
+            return NULL;
+        finding = earlier; /* it is about the same file */
+        ARENA_PUSH(arena, builder->diagnosis->findings, builder->diagnosis->n_findings, finding);
+    }
+    const char *what = describe_wanted(advisor, wanted, supply);
+    finding->message =
+        wanted->seen
+            ? arena_printf(arena, "%s looked for %s, and failed", builder->subject, what)
+            : arena_printf(arena, "%s failed, probably for want of %s", builder->subject, what);
+    finding->why = "The sandbox holds only declared inputs.";
+    finding->guess = !wanted->seen;
+    finding->file_label = supply->label;
+    return finding;
+}
+
+static void take_wanted(Finding *finding, const Wanted *wanted)
+{
+    finding->need = wanted->need;
+    finding->tool = wanted->tool;
+    finding->referrer = wanted->referrer;
+    finding->wanted = wanted->name;
+}
+
+/* Reports the first wanted thing for which there is a fix. Returns its lack, or an empty one. */
+static Lack explain_failure(Advisor *advisor)
+{
+    const Diagnosis *diagnosis = advisor->builder->diagnosis;
+    for (size_t i = 0; i < diagnosis->n_wanted; i++) {
+        const Wanted *wanted = diagnosis->wanted[i];
+        if (wanted->kind == WANTED__KIND__SYMBOL && find_guess(diagnosis))
+            break;
+        Supplies supplies = module_supplies(&advisor->graph, advisor->target, wanted);
+        Finding draft = FINDING__INIT;
+        draft.label = diagnosis->label;
+        take_wanted(&draft, wanted);
+        Candidates candidates = ranking_for(&advisor->graph, &draft, &supplies, &advisor->needed);
+        if (!candidates.count)
+            continue;
+
+        const Supply *best = &supplies.items[0];
+        for (size_t j = 0; j < supplies.count; j++)
+            if (supplies.items[j].library && supplies.items[j].library == candidates.items[0].entry)
+                best = &supplies.items[j];
+        Finding *finding = report_wanted(advisor, wanted, best);
+        if (!finding)
+            continue;
+        take_wanted(finding, wanted);
+        return (Lack){finding, best->path, candidates};
+    }
+    return (Lack){0};
+}
+
+/* Whether the best fix of `other` would also mend `lack`, and is not the same fix. */
+static bool is_covered_by(Advisor *advisor, const Lack *lack, const Lack *other)
+{
+    if (!other->candidates.count || other->finding->guess || *lack->finding->wanted)
+        return false;
+    const Candidate *cover = &other->candidates.items[0];
+    const Candidate *own = lack->candidates.count ? &lack->candidates.items[0] : NULL;
+    if (own && own->entry == cover->entry && own->rule == cover->rule)
+        return false;
+    return ranking_brings_along(&advisor->graph, cover, lack->path);
+}
+
+/* One missing library shows as all the files that it and its own libraries have. */
+static void share_fixes(Advisor *advisor)
+{
+    Arena *arena = advisor->arena;
+    Table leaders = {0}; /* one lack for each library, those that the output names first */
+    for (int named = 1; named >= 0; named--) {
+        for (size_t i = 0; i < advisor->lack_count; i++) {
+            Lack *lack = &advisor->lacks[i];
+            const BazelTarget *entry =
+                lack->candidates.count ? lack->candidates.items->entry : NULL;
+            if (!entry || named != (*lack->finding->wanted != '\0'))
+                continue;
+            TableEntry *leader = table_insert(arena, &leaders, entry->label, NULL);
+            leader->value = leader->value ?: lack;
+        }
+    }
+
+    for (size_t i = 0; i < advisor->lack_count; i++) {
+        Lack *lack = &advisor->lacks[i];
+        const Lack *cover = NULL;
+        for (size_t j = 0; j < leaders.count; j++) {
+            const Lack *leader = leaders.entries[j].value;
+            if (is_covered_by(advisor, lack, leader) &&
+                (!cover || is_covered_by(advisor, cover, leader)))
+                cover = leader;
+        }
+        Candidates shared = {0};
+        if (cover)
+            ARENA_PUSH(arena, shared.items, shared.count, cover->candidates.items[0]);
+        for (size_t j = 0; j < lack->candidates.count; j++)
+            ARENA_PUSH(arena, shared.items, shared.count, lack->candidates.items[j]);
+        set_fix(arena, lack->finding, &shared);
+    }
+}
+
+static void advise_with_facts(Advisor *advisor)
+{
+    const Diagnosis *diagnosis = advisor->builder->diagnosis;
+    Lack named = fixes_is_explained(diagnosis) ? (Lack){0} : explain_failure(advisor);
+    for (size_t i = 0; i < diagnosis->n_findings; i++) {
+        Finding *finding = diagnosis->findings[i];
+        finding->build_file = advisor->target->build_file;
+        finding->build_line = advisor->target->build_line;
+        if (finding == named.finding)
+            *add_lack(advisor, finding) = named;
+        else if (finding->need != FINDING__NEED__NONE)
+            link_to_wanted(advisor, add_lack(advisor, finding));
+    }
+    for (size_t i = 0; i < advisor->lack_count; i++)
+        if (advisor->lacks[i].finding != named.finding)
+            rank_for_file(advisor, &advisor->lacks[i]);
+    share_fixes(advisor);
+}
+
+void fixes_advise(DiagnosisBuilder *builder, const FactIndex *facts, const Rules *rules)
+{
+    Arena *arena = builder->arena;
+    Diagnosis *diagnosis = builder->diagnosis;
+    bool failed = !record_succeeded(builder->record);
+    Advisor advisor = {.arena = arena, .builder = builder, .graph = {arena, facts}};
+    if (facts)
+        advisor.target = graph_target(&advisor.graph, label_normalize(arena, diagnosis->label));
+    if (failed || (advisor.target && diagnosis->n_findings))
+        advisor.graph.kinds = knowledge_rule_kinds(arena, rules);
+    if (failed)
+        wanted_gather(builder, &advisor.graph.kinds);
+
+    if (advisor.target) {
+        advise_with_facts(&advisor);
         return;
-    if (*supplier->label == '@') {
-        cure->doubt = "its repository must make it visible";
-        return;
     }
-    /* Setting a visibility overrides the package's default, which has to be kept. */
-    Text command = text_new(cure->arena);
-    text_printf(&command, "add visibility %s:__pkg__", cure->package);
-    for (size_t i = 0; i < supplier->n_declared_visibility; i++)
-        if (string_equal(supplier->declared_visibility[i], "//visibility:private"))
-            add_edit(cure, "remove visibility //visibility:private", supplier->label);
-        else
-            text_printf(&command, " %s", supplier->declared_visibility[i]);
-    add_edit(cure, command.bytes, supplier->label);
-}
-
-static bool is_library_for(const Cure *cure, const BazelSupplier *owner)
-{
-    size_t language = strcspn(owner->kind, "_") + 1;
-    return string_ends_with(owner->kind, "_library") && has_attribute(cure, "deps") &&
-           strncmp(owner->kind, cure->target->kind, language) == 0 &&
-           !(is_header(cure->finding->path) && string_equal(owner->attribute, "srcs")) &&
-           !string_equal(owner->attribute, "data") && !string_equal(owner->label, cure->label);
-}
-
-static bool is_group(const Cure *cure, const BazelSupplier *owner)
-{
-    return string_equal(owner->kind, "filegroup") && !string_equal(owner->label, cure->label) &&
-           string_equal(owner->attribute, "srcs");
-}
-
-/* A visible owner if there is one, else the first that fits. */
-static const BazelSupplier *choose_owner(const Cure *cure,
-                                         bool (*fits)(const Cure *, const BazelSupplier *))
-{
-    const BazelSupplier *chosen = NULL;
-    for (size_t i = 0; i < cure->file->n_owners; i++) {
-        const BazelSupplier *owner = cure->file->owners[i];
-        if (fits(cure, owner) &&
-            (!chosen || (!is_visible(cure, chosen) && is_visible(cure, owner))))
-            chosen = owner;
-    }
-    return chosen;
-}
-
-static void depend_on_supplier(Cure *cure, const char *attribute, const BazelSupplier *supplier)
-{
-    make_visible(cure, supplier);
-    depend_on(cure, attribute, supplier->label, false);
-}
-
-/* Buildozer cannot write an exports_files, but it can make a filegroup. */
-static void depend_on_new_group(Cure *cure, const char *file_label)
-{
-    Arena *arena = cure->arena;
-    const char *package = label_package(arena, file_label);
-    char *name = arena_printf(arena, "%s_file", label_name(file_label));
-    for (char *at = name; (at = strpbrk(at, " ./"));)
-        *at = '_';
-    const char *group = arena_printf(arena, "%s:%s", package, name);
-    add_edit(cure, arena_printf(arena, "new filegroup %s", name),
-             arena_printf(arena, "%s:__pkg__", package));
-    add_edit(cure, arena_printf(arena, "add srcs %s", operand(arena, label_name(file_label))),
-             group);
-    add_edit(cure, arena_printf(arena, "add visibility %s:__pkg__", cure->package), group);
-    depend_on(cure, attribute_for_file(cure), group, false);
-}
-
-static void cure_with_facts(Cure *cure)
-{
-    const BazelFile *file = cure->file;
-    const char *label = cure->finding->file_label;
-    const BazelSupplier *library = choose_owner(cure, is_library_for);
-    const BazelSupplier *group = choose_owner(cure, is_group);
-    bool at_hand = string_equal(label_package(cure->arena, label), cure->package) ||
-                   (file->target && is_visible(cure, file->target));
-    if (library)
-        depend_on_supplier(cure, "deps", library);
-    else if (file->generator)
-        depend_on_supplier(
-            cure, is_library_for(cure, file->generator) ? "deps" : attribute_for_file(cure),
-            file->generator);
-    else if (*label && at_hand)
-        depend_on(cure, attribute_for_file(cure), label, true);
-    else if (group)
-        depend_on_supplier(cure, attribute_for_file(cure), group);
-    else if (*label == '/')
-        depend_on_new_group(cure, label);
-}
-
-static void cure_by_guess(Cure *cure)
-{
-    const char *label = cure->finding->file_label;
-    if (!*label)
-        return;
-    depend_on(cure, attribute_for_file(cure), label, true);
-    if (!string_equal(label_package(cure->arena, label), cure->package))
-        cure->doubt = "its package must export it, or have a target for it";
-}
-
-static const char *advice_in_words(const Cure *cure)
-{
-    const char *path = cure->finding->path;
-    if (exec_path_within_configuration(path))
-        return arena_printf(cure->arena, "depend on the target that generates %s", path);
-    return arena_printf(cure->arena, "declare %s as an input", path);
-}
-
-/* Bazel has no labels with these, and a command file has no way to quote them. */
-static bool can_be_edited(Arena *arena, const char *label)
-{
-    return !strpbrk(label, "|\\") && escape_for_display(arena, label) == label &&
-           !strchr(label_name(label), ':');
+    for (size_t i = 0; i < diagnosis->n_findings; i++)
+        if (diagnosis->findings[i]->need != FINDING__NEED__NONE)
+            set_fix_without_facts(arena, diagnosis->findings[i]);
 }
 
 void fixes_apply(Arena *arena, const FactIndex *facts, Finding *finding)
 {
-    if (!facts && finding->need == FINDING__NEED__NONE)
-        return;
-    Cure cure = {
-        .arena = arena, .finding = finding, .label = label_normalize(arena, finding->label)};
-    cure.target = facts ? table_get(&facts->targets, cure.label) : NULL;
-    if (cure.target) {
-        finding->build_file = cure.target->build_file;
-        finding->build_line = cure.target->build_line;
-        cure.file = table_get(&facts->files, finding->path);
+    Advisor advisor = {.arena = arena, .graph = {arena, facts}};
+    if (facts)
+        advisor.target = graph_target(&advisor.graph, label_normalize(arena, finding->label));
+    if (advisor.target) {
+        finding->build_file = advisor.target->build_file;
+        finding->build_line = advisor.target->build_line;
     }
     if (finding->need == FINDING__NEED__NONE)
         return;
-
-    cure.package = label_package(arena, cure.label);
-    if (string_after(cure.label, "//") && can_be_edited(arena, cure.label) &&
-        can_be_edited(arena, finding->file_label)) {
-        if (cure.file)
-            cure_with_facts(&cure);
-        if (!cure.edits.count)
-            cure_by_guess(&cure);
+    if (!advisor.target) {
+        set_fix_without_facts(arena, finding);
+        return;
     }
-    if (string_equal(finding->rule, "probable-missing-input"))
-        cure.doubt = cure.doubt ?: "the action may want another file";
-    const char *fix = cure.edits.count
-                          ? strings_join(arena, cure.commands.items, cure.commands.count, "; ")
-                          : advice_in_words(&cure);
-    finding->fix = cure.doubt ? arena_printf(arena, "%s  # a guess: %s", fix, cure.doubt) : fix;
-    finding->edits = cure.edits.items;
-    finding->n_edits = cure.edits.count;
+    advisor.graph.kinds = knowledge_rule_kinds(arena, NULL);
+    rank_for_file(&advisor, add_lack(&advisor, finding));
+    share_fixes(&advisor);
 }

@@ -1,17 +1,37 @@
-/* How to declare a file, in Bazel's terms. bazel/client/facts.h gets the facts. */
+/*
+ * How to declare a file, in Bazel's terms. Diagnosis runs twice: without facts it raises the
+ * questions (questions.h) that bazel/client/facts.h answers, and with them its fixes are exact.
+ *
+ *   wanted     what a failed command says it lacks      graph       the facts, indexed
+ *   modules    which targets answer to such a name      ranking     the ways to supply it, in order
+ *   tool       whose runfiles lack a file               candidate   the edits of one way
+ */
 #pragma once
 
-#include "base/arena.h"
-#include "proto/diagnosis.pb-c.h"
+#include "diagnosis/builder.h"
+#include "proto/policy.pb-c.h"
 
 typedef struct FactIndex FactIndex;
 
-/* Borrows the facts. */
+/* Borrows the facts. Threads may share the index. */
 const FactIndex *fixes_index(Arena *arena, const BazelFacts *facts);
 
 /*
- * Sets where the finding's target is defined and, if it needs a file, its fix and edits. Without
- * facts (NULL) the fix goes by the mnemonic and the nearest BUILD file. `diagnose` calls this; call
- * it again on a finding that was kept, once there are facts.
+ * For Finding.tool: the exec path of the tool in whose runfiles the accessed file belongs, or "" if
+ * it is for the action's own target to declare. The access is one of `record`'s.
  */
+const char *fixes_tool_behind(Arena *arena, const Record *record, const Access *access);
+
+/*
+ * Locates each finding's target and, if the finding needs a file, sets its fix, edits and
+ * candidates. For a failure that no error explains, it adds a finding if Bazel knows who provides
+ * what the command wants. Without facts (NULL) a fix goes by the mnemonic and the nearest BUILD
+ * file. `rules` may be NULL.
+ */
+void fixes_advise(DiagnosisBuilder *builder, const FactIndex *facts, const Rules *rules);
+
+/* The same, for one finding by itself. */
 void fixes_apply(Arena *arena, const FactIndex *facts, Finding *finding);
+
+/* Whether an error says which file the action lacks. */
+bool fixes_is_explained(const Diagnosis *diagnosis);

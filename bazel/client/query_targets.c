@@ -1,0 +1,169 @@
+#include "bazel/client/query_targets.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "base/path.h"
+#include "bazel/names/label.h"
+#include "proto/codec/message.h"
+
+/* Attributes of all rules that take labels, and yet give no files to the rule's actions. */
+static const char *const common_attributes[] = {
+    "applicable_licenses", "aspect_hints",  "compatible_with",        "exec_compatible_with",
+    "package_metadata",    "restricted_to", "target_compatible_with", "toolchains",
+    "transitive_configs",  "visibility",
+};
+
+static const char *name_of(const QueryTarget *target)
+{
+    if (target->rule)
+        return target->rule->name;
+    if (target->source_file)
+        return target->source_file->name;
+    return target->package_group ? target->package_group->name : "";
+}
+
+QueryTargets query_targets_index(Arena *arena, const QueryResult *result)
+{
+    QueryTargets targets = {.arena = arena};
+    for (size_t i = 0; i < result->n_targets; i++) {
+        QueryTarget *target = result->targets[i];
+        const char *label = label_normalize(arena, name_of(target));
+        table_insert(arena, &targets.all, label, NULL)->value = target;
+        for (size_t j = 0; target->rule && j < target->rule->n_outputs; j++) {
+            const char *output = label_normalize(arena, target->rule->outputs[j]);
+            table_insert(arena, &targets.generators, output, NULL)->value = (void *)label;
+        }
+    }
+    return targets;
+}
+
+static void expand_visibility(const QueryTargets *targets, BazelTarget *target, const char *entry,
+                              Table *seen)
+{
+    Arena *arena = targets->arena;
+    if (!table_add(arena, seen, entry))
+        return;
+    if (!label_is_package_group(entry)) {
+        ARENA_PUSH(arena, target->visibility, target->n_visibility, entry);
+        return;
+    }
+    const QueryTarget *named = table_get(&targets->all, entry);
+    const QueryPackageGroup *group = named ? named->package_group : NULL;
+    if (!group)
+        return;
+    for (size_t i = 0; i < group->n_contained_packages; i++)
+        ARENA_PUSH(arena, target->visibility, target->n_visibility,
+                   label_visibility_of_member(arena, group->contained_packages[i]));
+    for (size_t i = 0; i < group->n_included_package_groups; i++)
+        expand_visibility(targets, target,
+                          label_normalize(arena, group->included_package_groups[i]), seen);
+}
+
+static void set_visibility(const QueryTargets *targets, BazelTarget *target, const char **entries,
+                           size_t count)
+{
+    Table seen = {0};
+    for (size_t i = 0; i < count; i++) {
+        const char *entry = label_normalize(targets->arena, entries[i]);
+        ARENA_PUSH(targets->arena, target->declared_visibility, target->n_declared_visibility,
+                   entry);
+        expand_visibility(targets, target, entry, &seen);
+    }
+}
+
+static void keep_values(Arena *arena, BazelTarget *target, const QueryAttribute *attribute,
+                        bool are_labels)
+{
+    BazelAttribute *kept = message_new(arena, &bazel_attribute__descriptor);
+    kept->name = attribute->name;
+    if (*attribute->string_value)
+        ARENA_PUSH(arena, kept->values, kept->n_values, attribute->string_value);
+    for (size_t i = 0; i < attribute->n_string_list_value; i++)
+        ARENA_PUSH(arena, kept->values, kept->n_values, attribute->string_list_value[i]);
+    for (size_t i = 0; are_labels && i < kept->n_values; i++)
+        kept->values[i] = label_normalize(arena, kept->values[i]);
+    if (kept->n_values)
+        ARENA_PUSH(arena, target->values, target->n_values, kept);
+}
+
+static void take_attribute(const QueryTargets *targets, const BazelQuestions *questions,
+                           BazelTarget *target, const QueryAttribute *attribute)
+{
+    Arena *arena = targets->arena;
+    const char *name = attribute->name;
+    if (string_equal(name, "visibility"))
+        set_visibility(targets, target, attribute->string_list_value,
+                       attribute->n_string_list_value);
+    else if (string_equal(name, "generator_name"))
+        target->macro_name = attribute->string_value;
+    else if (string_equal(name, "testonly"))
+        target->testonly = attribute->boolean_value;
+
+    bool is_public = isalpha((unsigned char)*name);
+    if (!is_public || strings_contain(common_attributes, COUNT_OF(common_attributes), name))
+        return;
+    bool is_list = attribute->type == QUERY_ATTRIBUTE__TYPE__LABEL_LIST;
+    bool has_labels = is_list || attribute->type == QUERY_ATTRIBUTE__TYPE__LABEL;
+    if (is_list)
+        ARENA_PUSH(arena, target->attributes, target->n_attributes, name);
+    if (has_labels || table_find(&questions->text_attributes, name))
+        keep_values(arena, target, attribute, has_labels);
+}
+
+/* The location's folder is particular to this machine, and the label says the same. */
+static void set_location(Arena *arena, BazelTarget *target, const char *location)
+{
+    Label parts;
+    const char *folder =
+        label_parse(arena, target->label, &parts) ? label_folder(arena, &parts) : "";
+    const char *name = path_name(location);
+    size_t length = strcspn(name, ":");
+    target->build_file = path_join(arena, folder, arena_bytes(arena, name, length));
+    target->build_line = name[length] ? strtoul(name + length + 1, NULL, 10) : 0;
+}
+
+static void describe_rule(const QueryTargets *targets, const BazelQuestions *questions,
+                          BazelTarget *target, const QueryRule *rule)
+{
+    Arena *arena = targets->arena;
+    target->kind = rule->rule_class;
+    set_location(arena, target, rule->location);
+    for (size_t i = 0; i < rule->n_attributes; i++)
+        take_attribute(targets, questions, target, rule->attributes[i]);
+    for (size_t i = 0; i < rule->n_outputs; i++)
+        ARENA_PUSH(arena, target->outputs, target->n_outputs, label_path(arena, rule->outputs[i]));
+    for (size_t i = 0; i < rule->n_inputs; i++) {
+        const char *input = label_normalize(arena, rule->inputs[i]);
+        input = table_get(&targets->generators, input) ?: input;
+        const QueryTarget *dependency = table_get(&targets->all, input);
+        if (dependency && dependency->rule)
+            ARENA_PUSH(arena, target->dependencies, target->n_dependencies, input);
+    }
+}
+
+static bool is_asked_about(Arena *arena, const BazelQuestions *questions, const char *file)
+{
+    return table_find(&questions->sources, file) ||
+           table_find(&questions->generated, label_path(arena, file));
+}
+
+void query_targets_describe(const QueryTargets *targets, const BazelQuestions *questions,
+                            BazelFacts *facts)
+{
+    Arena *arena = targets->arena;
+    for (size_t i = 0; i < targets->all.count; i++) {
+        const char *label = targets->all.entries[i].key;
+        const QueryTarget *answer = targets->all.entries[i].value;
+        const QuerySourceFile *file = answer->source_file;
+        if (!answer->rule && !(file && is_asked_about(arena, questions, label)))
+            continue;
+        BazelTarget *target = message_new(arena, &bazel_target__descriptor);
+        target->label = label;
+        if (answer->rule)
+            describe_rule(targets, questions, target, answer->rule);
+        else
+            set_visibility(targets, target, file->visibility_labels, file->n_visibility_labels);
+        ARENA_PUSH(arena, facts->targets, facts->n_targets, target);
+    }
+}

@@ -1,0 +1,108 @@
+#include "diagnosis/fixes/candidate.h"
+
+#include "bazel/names/label.h"
+#include "diagnosis/fixes/edits.h"
+
+bool target_is_visible(Arena *arena, const BazelTarget *target, const BazelTarget *from)
+{
+    return label_is_visible(arena, target->label, target->visibility, target->n_visibility,
+                            label_package(arena, from->label));
+}
+
+static bool can_edit(Arena *arena, const char *label)
+{
+    return label_is_in_main_repository(label) && edit_can_name(arena, label);
+}
+
+/* The call in the BUILD file, which is a macro's if the rule has not kept the macro's name. */
+static const char *call_of(Arena *arena, Candidate *candidate, const BazelTarget *rule)
+{
+    if (!*rule->macro_name || string_equal(rule->macro_name, label_name(rule->label)))
+        return rule->label;
+    candidate->doubt = "a macro makes the target, and may not pass this on";
+    return arena_printf(arena, "%s:%s", label_package(arena, rule->label), rule->macro_name);
+}
+
+static void add_edit(Arena *arena, Candidate *candidate, const char *verb, const char *attribute,
+                     const char *value, const char *target)
+{
+    strings_add(arena, &candidate->edits,
+                edit_line(arena, verb, attribute, &(Strings){&value, 1}, target));
+}
+
+static Candidate with_entry(const TargetGraph *graph, Candidate candidate, const char *attribute,
+                            const char *label, bool is_file)
+{
+    Arena *arena = graph->arena;
+    const BazelTarget *rule = candidate.rule;
+    Strings present = target_values(rule, attribute);
+    const char *apparent = graph_apparent_label(graph, label);
+    if (!apparent || !can_edit(arena, rule->label) || !edit_can_name(arena, apparent) ||
+        strings_contain(present.items, present.count, label))
+        return (Candidate){0};
+    const char *written =
+        label_relative(arena, apparent, label_package(arena, rule->label), is_file);
+    add_edit(arena, &candidate, "add", attribute, written, call_of(arena, &candidate, rule));
+    return candidate;
+}
+
+/* Setting a visibility overrides the package's default, which therefore has to be repeated. */
+static void make_visible(const TargetGraph *graph, Candidate *candidate, const BazelTarget *entry)
+{
+    Arena *arena = graph->arena;
+    const char *call = call_of(arena, candidate, entry);
+    Strings admitted = {0};
+    strings_add(arena, &admitted,
+                label_admitting(arena, label_package(arena, candidate->rule->label)));
+    for (size_t i = 0; i < entry->n_declared_visibility; i++) {
+        const char *declared = entry->declared_visibility[i];
+        if (string_equal(declared, LABEL_PRIVATE))
+            add_edit(arena, candidate, "remove", "visibility", declared, call);
+        else
+            strings_add(arena, &admitted, graph_apparent_label(graph, declared) ?: declared);
+    }
+    strings_add(arena, &candidate->edits, edit_line(arena, "add", "visibility", &admitted, call));
+    if (candidate->rank < RANK_WIDENED)
+        candidate->rank = RANK_WIDENED;
+}
+
+Candidate candidate_for_target(TargetGraph *graph, const BazelTarget *rule, const char *attribute,
+                               const BazelTarget *entry, CandidateRank rank)
+{
+    bool is_file = !*entry->kind;
+    if (graph_reaches(graph, entry, rule) || (entry->testonly && !rule->testonly))
+        return (Candidate){0};
+    Candidate candidate = {.rank = rank, .rule = rule, .entry = is_file ? NULL : entry};
+    if (!target_is_visible(graph->arena, entry, rule)) {
+        if (is_file || !can_edit(graph->arena, entry->label))
+            return (Candidate){0};
+        make_visible(graph, &candidate, entry);
+    }
+    return with_entry(graph, candidate, attribute, entry->label, is_file);
+}
+
+Candidate candidate_for_own_file(TargetGraph *graph, const BazelTarget *rule, const char *attribute,
+                                 const char *file, CandidateRank rank)
+{
+    return with_entry(graph, (Candidate){.rank = rank, .rule = rule}, attribute, file, true);
+}
+
+Candidate candidate_for_new_group(TargetGraph *graph, const BazelTarget *rule,
+                                  const char *attribute, const char *file)
+{
+    Arena *arena = graph->arena;
+    const char *package = label_package(arena, file);
+    char *name = arena_printf(arena, "%s_file", label_name(file));
+    for (char *at = name; (at = strpbrk(at, " ./"));)
+        *at = '_';
+    const char *group = arena_printf(arena, "%s:%s", package, name);
+    if (!can_edit(arena, file) || graph_target(graph, group))
+        return (Candidate){0};
+
+    Candidate candidate = {.rank = RANK_NEW_GROUP, .rule = rule};
+    add_edit(arena, &candidate, "new", "filegroup", name, label_admitting(arena, package));
+    add_edit(arena, &candidate, "add", "srcs", label_relative(arena, file, package, true), group);
+    add_edit(arena, &candidate, "add", "visibility",
+             label_admitting(arena, label_package(arena, rule->label)), group);
+    return with_entry(graph, candidate, attribute, group, false);
+}

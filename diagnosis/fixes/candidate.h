@@ -1,0 +1,42 @@
+/* One way to give a rule what it lacks: the edits, with the visibility that they need. */
+#pragma once
+
+#include "diagnosis/fixes/graph.h"
+
+/* From the best to the worst. */
+typedef enum {
+    RANK_LIBRARY,    /* the library that provides the file, or should */
+    RANK_DIRECT,     /* the file itself, its generator or its filegroup */
+    RANK_WIDENED,    /* any of those, once it has been made visible */
+    RANK_BYPASS,     /* the file itself, although a library provides it */
+    RANK_NEW_GROUP,  /* a filegroup that is made for the purpose */
+    RANK_LAST_RESORT /* an attribute that may not take such a file */
+} CandidateRank;
+
+typedef struct {
+    Strings edits; /* none if it is no candidate after all */
+    CandidateRank rank;
+    size_t order;               /* among those of one finding, as they were made */
+    size_t suspect;             /* 0 for the target that is likeliest to be at fault, and so on */
+    const char *doubt;          /* why it may not work, or NULL */
+    const BazelTarget *rule;    /* that gets the new entry */
+    const BazelTarget *entry;   /* the rule that the entry names, or NULL for a file */
+    bool passes_on_its_closure; /* the entry is a library, and brings its own libraries along */
+} Candidate;
+
+/*
+ * Adds a target to an attribute of `rule`. There are no edits if that would make a cycle, if it is
+ * there already, or if Bazel would refuse it and no edit of the workspace can change that.
+ */
+Candidate candidate_for_target(TargetGraph *graph, const BazelTarget *rule, const char *attribute,
+                               const BazelTarget *entry, CandidateRank rank);
+
+/* The same, for a source file of the rule's own package, which Bazel need not know. */
+Candidate candidate_for_own_file(TargetGraph *graph, const BazelTarget *rule, const char *attribute,
+                                 const char *file, CandidateRank rank);
+
+/* For a file that its package keeps to itself. Buildozer cannot write an exports_files. */
+Candidate candidate_for_new_group(TargetGraph *graph, const BazelTarget *rule,
+                                  const char *attribute, const char *file);
+
+bool target_is_visible(Arena *arena, const BazelTarget *target, const BazelTarget *from);

@@ -1,0 +1,223 @@
+#include "diagnosis/fixes/graph.h"
+
+#include "base/path.h"
+#include "bazel/names/exec_root.h"
+#include "bazel/names/label.h"
+#include "proto/codec/message.h"
+
+static void add_lister(Arena *arena, FactIndex *index, const char *path, Lister lister)
+{
+    TableEntry *entry = table_insert(arena, &index->listers, path, NULL);
+    Listers *listers = entry->value = entry->value ?: ARENA_NEW(arena, Listers);
+    ARENA_PUSH(arena, listers->items, listers->count, lister);
+}
+
+static void add_target(Arena *arena, FactIndex *index, BazelTarget *target)
+{
+    table_insert(arena, &index->targets, target->label, NULL)->value = target;
+    if (!*target->kind) {
+        table_insert(arena, &index->source_files, label_path(arena, target->label), NULL)->value =
+            target;
+        return;
+    }
+    TableEntry *entry =
+        table_insert(arena, &index->packages, label_package(arena, target->label), NULL);
+    BazelTargets *rules = entry->value = entry->value ?: ARENA_NEW(arena, BazelTargets);
+    ARENA_PUSH(arena, rules->items, rules->count, target);
+
+    for (size_t i = 0; i < target->n_outputs; i++)
+        table_insert(arena, &index->generators, target->outputs[i], NULL)->value = target;
+    for (size_t i = 0; i < target->n_values; i++) {
+        const BazelAttribute *attribute = target->values[i];
+        for (size_t j = 0; j < attribute->n_values; j++) {
+            const char *path = label_path(arena, attribute->values[j]);
+            if (*path)
+                add_lister(arena, index, path, (Lister){target, attribute->name});
+        }
+    }
+}
+
+static BazelTarget *add_supplier(Arena *arena, FactIndex *index, const BazelSupplier *supplier)
+{
+    BazelTarget *target = message_new(arena, &bazel_target__descriptor);
+    const BazelTarget *known = table_get(&index->targets, supplier->label);
+    if (known)
+        *target = *known;
+    target->label = supplier->label;
+    target->kind = supplier->kind;
+    target->visibility = supplier->visibility;
+    target->n_visibility = supplier->n_visibility;
+    target->declared_visibility = supplier->declared_visibility;
+    target->n_declared_visibility = supplier->n_declared_visibility;
+    add_target(arena, index, target);
+    return target;
+}
+
+/* Release 1.0 stored the suppliers of each file, and no graph. */
+static void add_stored_file(Arena *arena, FactIndex *index, const BazelFile *file)
+{
+    const char *path = exec_path_within_configuration(file->path) ?: file->path;
+    if (file->generator) {
+        BazelTarget *generator = add_supplier(arena, index, file->generator);
+        table_insert(arena, &index->generators, path, NULL)->value = generator;
+    }
+    if (file->target)
+        add_supplier(arena, index, file->target);
+    for (size_t i = 0; i < file->n_owners; i++) {
+        const BazelTarget *owner = add_supplier(arena, index, file->owners[i]);
+        add_lister(arena, index, path, (Lister){owner, file->owners[i]->attribute});
+    }
+}
+
+const FactIndex *fixes_index(Arena *arena, const BazelFacts *facts)
+{
+    FactIndex *index = ARENA_NEW(arena, FactIndex);
+    index->facts = facts;
+    for (size_t i = 0; i < facts->n_targets; i++)
+        add_target(arena, index, facts->targets[i]);
+    for (size_t i = 0; i < facts->n_files; i++)
+        add_stored_file(arena, index, facts->files[i]);
+    for (size_t i = 0; i < facts->n_apparent_names; i++)
+        table_insert(arena, &index->apparent_names, facts->apparent_names[i]->key, NULL)->value =
+            (void *)facts->apparent_names[i]->value;
+    return index;
+}
+
+const char *short_path(Arena *arena, const char *exec_path, const char *main_name)
+{
+    const char *in_runfiles = exec_path_within_runfiles(exec_path);
+    if (!in_runfiles)
+        return exec_path_within_configuration(exec_path) ?: exec_path;
+    return path_beneath(in_runfiles, main_name) ?: exec_path_of_repository(arena, in_runfiles);
+}
+
+const BazelTarget *graph_target(const TargetGraph *graph, const char *label)
+{
+    return table_get(&graph->index->targets, label);
+}
+
+const BazelTarget *graph_generator(const TargetGraph *graph, const char *short_path)
+{
+    const TableEntry *entry =
+        table_find_upwards(&graph->index->generators, short_path, strlen(short_path));
+    return entry ? entry->value : NULL;
+}
+
+Listers graph_listers(const TargetGraph *graph, const char *short_path)
+{
+    const Listers *listers = table_get(&graph->index->listers, short_path);
+    return listers ? *listers : (Listers){0};
+}
+
+BazelTargets graph_package(const TargetGraph *graph, const char *package)
+{
+    const BazelTargets *rules = table_get(&graph->index->packages, package);
+    return rules ? *rules : (BazelTargets){0};
+}
+
+const char *graph_apparent_label(const TargetGraph *graph, const char *label)
+{
+    Label parts;
+    if (!label_parse(graph->arena, label, &parts) || !*parts.repository)
+        return label;
+    const char *apparent = table_get(&graph->index->apparent_names, parts.repository);
+    if (!apparent)
+        return label_repository_is_canonical(parts.repository) ? NULL : label;
+    parts.repository = apparent;
+    return label_format(graph->arena, &parts);
+}
+
+/* Rules name an executable after themselves, as NAME, NAME.sh or NAME_/NAME. */
+const BazelTarget *graph_rule_of_tool(const TargetGraph *graph, const char *exec_path)
+{
+    Arena *arena = graph->arena;
+    const char *path = exec_path_within_configuration(exec_path) ?: exec_path;
+    const char *name = path_name(path);
+    const char *folder = path_parent(arena, path);
+    const char *dot = strrchr(name, '.');
+    const char *spellings[] = {
+        path,
+        dot ? arena_bytes(arena, path, dot - path) : path,
+        path_join(arena, path_parent(arena, folder), name),
+    };
+    const BazelFacts *facts = graph->index->facts;
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        for (size_t j = 0; j < facts->n_targets; j++) {
+            const BazelTarget *rule = facts->targets[j];
+            if (*rule->kind && string_ends_with(spellings[i], label_name(rule->label)) &&
+                string_equal(spellings[i], label_path(arena, rule->label)))
+                return rule;
+        }
+    }
+    return graph_generator(graph, path);
+}
+
+bool graph_reaches(TargetGraph *graph, const BazelTarget *from, const BazelTarget *to)
+{
+    Arena *arena = graph->arena;
+    Table *closure = table_get(&graph->closures, from->label);
+    if (!closure) {
+        closure = ARENA_NEW(arena, Table);
+        table_insert(arena, &graph->closures, from->label, NULL)->value = closure;
+        table_add(arena, closure, from->label);
+        for (size_t i = 0; i < closure->count; i++) {
+            const BazelTarget *rule = graph_target(graph, closure->entries[i].key);
+            for (size_t j = 0; rule && j < rule->n_dependencies; j++)
+                table_add(arena, closure, rule->dependencies[j]);
+        }
+    }
+    return table_find(closure, to->label);
+}
+
+const RuleKind *graph_kind(const TargetGraph *graph, const BazelTarget *rule)
+{
+    static const RuleKind unknown = RULE_KIND__INIT;
+    for (size_t i = graph->kinds.count; i-- > 0;)
+        if (KNOWN_NAME(graph->kinds.items[i], kinds, rule->kind))
+            return graph->kinds.items[i];
+    return &unknown;
+}
+
+const char *graph_language(const TargetGraph *graph, const BazelTarget *rule)
+{
+    const RuleKind *kind = graph_kind(graph, rule);
+    if (*kind->language)
+        return kind->language;
+    const char *name = rule->kind + strspn(rule->kind, "_");
+    return arena_bytes(graph->arena, name, strcspn(name, "_"));
+}
+
+bool graph_is_library(const TargetGraph *graph, const BazelTarget *rule)
+{
+    const RuleKind *kind = graph_kind(graph, rule);
+    if (!kind->n_exports)
+        return false;
+    if (!*kind->language)
+        return string_ends_with(rule->kind, "_library");
+    return !string_ends_with(rule->kind, "_test") && !string_ends_with(rule->kind, "_binary");
+}
+
+bool graph_is_exported(const TargetGraph *graph, const Lister *lister)
+{
+    const RuleKind *kind = graph_kind(graph, lister->rule);
+    return graph_is_library(graph, lister->rule) &&
+           strings_contain(kind->exports, kind->n_exports, lister->attribute);
+}
+
+bool target_has_attribute(const BazelTarget *rule, const char *attribute)
+{
+    return strings_contain(rule->attributes, rule->n_attributes, attribute);
+}
+
+Strings target_values(const BazelTarget *rule, const char *attribute)
+{
+    for (size_t i = 0; i < rule->n_values; i++)
+        if (string_equal(rule->values[i]->name, attribute))
+            return (Strings){rule->values[i]->values, rule->values[i]->n_values};
+    return (Strings){0};
+}
+
+bool target_is_filegroup(const BazelTarget *rule)
+{
+    return string_equal(rule->kind, "filegroup");
+}

@@ -1,0 +1,80 @@
+/* Bazel's facts as a graph of targets, and what rule_kind() says of each. Looks at no file. */
+#pragma once
+
+#include "base/table.h"
+#include "diagnosis/fixes/fixes.h"
+#include "diagnosis/knowledge/knowledge.h"
+
+/*
+ * A "short path" is that of a source file from the execroot, or that of a generated file within its
+ * configuration. So it is also the label_path of the file's label.
+ */
+struct FactIndex {
+    const BazelFacts *facts;
+    Table targets;        /* by label */
+    Table source_files;   /* by short path */
+    Table generators;     /* from the short path of an output to its rule */
+    Table listers;        /* from the short path of a file or a rule to its Listers */
+    Table packages;       /* from "//a" to its BazelTargets */
+    Table apparent_names; /* by canonical name */
+};
+
+/* A rule, with the attribute in which it names something. */
+typedef struct {
+    const BazelTarget *rule;
+    const char *attribute;
+} Lister;
+
+typedef struct {
+    Lister *items;
+    size_t count;
+} Listers;
+
+typedef struct {
+    const BazelTarget **items;
+    size_t count;
+} BazelTargets;
+
+/* One thread's view of the index. */
+typedef struct {
+    Arena *arena;
+    const FactIndex *index;
+    RuleKinds kinds;
+    Table closures; /* by label */
+} TargetGraph;
+
+/* Of an exec path, which may be in a runfiles folder whose main repository is `main_name`. */
+const char *short_path(Arena *arena, const char *exec_path, const char *main_name);
+
+/* These give NULL, or an empty list, for what Bazel did not say. */
+const BazelTarget *graph_target(const TargetGraph *graph, const char *label);
+const BazelTarget *graph_generator(const TargetGraph *graph, const char *short_path);
+Listers graph_listers(const TargetGraph *graph, const char *short_path);
+BazelTargets graph_package(const TargetGraph *graph, const char *package);
+
+/* As the main repository spells it. NULL if that has no name for the label's repository. */
+const char *graph_apparent_label(const TargetGraph *graph, const char *label);
+
+/* The rule whose executable is at an exec path, or NULL. */
+const BazelTarget *graph_rule_of_tool(const TargetGraph *graph, const char *exec_path);
+
+/* Whether `to` is `from`, or among its dependencies however indirectly. */
+bool graph_reaches(TargetGraph *graph, const BazelTarget *from, const BazelTarget *to);
+
+/* What is known of a rule's class. Never NULL. */
+const RuleKind *graph_kind(const TargetGraph *graph, const BazelTarget *rule);
+
+/* That of its RuleKind; or else its class up to the first "_", as in "scala_library". */
+const char *graph_language(const TargetGraph *graph, const BazelTarget *rule);
+
+/* Whether other rules of its language are meant to have it among their libraries. */
+bool graph_is_library(const TargetGraph *graph, const BazelTarget *rule);
+
+/* Whether the lister is a library that gives what it lists to its dependents. */
+bool graph_is_exported(const TargetGraph *graph, const Lister *lister);
+
+bool target_has_attribute(const BazelTarget *rule, const char *attribute);
+Strings target_values(const BazelTarget *rule, const char *attribute);
+
+/* Whether it is one of Bazel's own rules that only pass on the files of their `srcs`. */
+bool target_is_filegroup(const BazelTarget *rule);

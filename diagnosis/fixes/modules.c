@@ -1,0 +1,359 @@
+#include "diagnosis/fixes/modules.h"
+
+#include <fnmatch.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "bazel/names/label.h"
+
+#define NAME_MARK "{}"
+
+const RuleKind *module_naming(const RuleKinds *kinds, const char *language)
+{
+    static const RuleKind unknown = RULE_KIND__INIT;
+    for (size_t i = kinds->count; i-- > 0;) {
+        const RuleKind *kind = kinds->items[i];
+        if (string_equal(kind->language, language) &&
+            (kind->n_module_files || kind->n_module_targets))
+            return kind;
+    }
+    return &unknown;
+}
+
+const char *module_path(Arena *arena, const RuleKind *naming, const char *name)
+{
+    char *path = arena_string(arena, name);
+    for (char *at = path; (at = strpbrk(at, naming->module_separator));)
+        *at++ = '/';
+    return path_normalize(arena, path);
+}
+
+static const char *fill_in(Arena *arena, const char *pattern, const char *name)
+{
+    const char *mark = strstr(pattern, NAME_MARK);
+    if (!mark)
+        return pattern;
+    return arena_printf(arena, "%.*s%s%s", (int)(mark - pattern), pattern, name,
+                        mark + strlen(NAME_MARK));
+}
+
+static const char *escape_glob(Arena *arena, const char *text)
+{
+    Text escaped = text_new(arena);
+    for (const char *at = text; *at; at++) {
+        if (strchr("*?[\\", *at))
+            text_add_char(&escaped, '\\');
+        text_add_char(&escaped, *at);
+    }
+    return escaped.bytes;
+}
+
+/* One of the ways in which a module may be a file. */
+typedef struct {
+    const char *from_root;     /* a glob, beneath an import root */
+    const char *from_referrer; /* a glob of short paths, or NULL */
+} ModuleGlob;
+
+static ModuleGlob glob_for(Arena *arena, const RuleKind *naming, const Wanted *wanted, size_t index)
+{
+    const char *path = module_path(arena, naming, wanted->name);
+    const char *pattern = naming->module_files[index];
+    ModuleGlob glob = {.from_root = fill_in(arena, pattern, escape_glob(arena, path))};
+    if (*wanted->referrer) {
+        const char *beside = path_join(arena, path_parent(arena, wanted->referrer), path);
+        glob.from_referrer =
+            fill_in(arena, pattern, escape_glob(arena, path_normalize(arena, beside)));
+    }
+    return glob;
+}
+
+static bool is_beside_referrer(const ModuleGlob *glob, const char *path)
+{
+    return glob->from_referrer && fnmatch(glob->from_referrer, path, 0) == 0;
+}
+
+static bool ends_with_glob(Arena *arena, const char *glob, const char *path)
+{
+    return fnmatch(glob, path, 0) == 0 || fnmatch(arena_printf(arena, "*/%s", glob), path, 0) == 0;
+}
+
+bool module_may_be(Arena *arena, const RuleKinds *kinds, const Wanted *wanted, const char *path)
+{
+    const RuleKind *naming = module_naming(kinds, wanted->language);
+    for (size_t i = 0; i < naming->n_module_files; i++) {
+        ModuleGlob glob = glob_for(arena, naming, wanted, i);
+        if (is_beside_referrer(&glob, path) || ends_with_glob(arena, glob.from_root, path))
+            return true;
+    }
+    const char *name = escape_glob(arena, wanted->name);
+    for (size_t i = 0; i < naming->n_module_targets; i++) {
+        const char *folder = fill_in(arena, naming->module_targets[i], name);
+        if (ends_with_glob(arena, folder, path) ||
+            ends_with_glob(arena, arena_printf(arena, "%s/*", folder), path))
+            return true;
+    }
+    return false;
+}
+
+static Strings values_of(Arena *arena, const BazelTarget *rule, const char *const *attributes,
+                         size_t count)
+{
+    Strings all = {0};
+    for (size_t i = 0; i < count; i++) {
+        Strings values = target_values(rule, attributes[i]);
+        strings_add_all(arena, &all, &values);
+    }
+    return all;
+}
+
+/* Every name under which a library's dependents can include or import one of its files. */
+static Strings import_names(const TargetGraph *graph, const BazelTarget *library, const char *label)
+{
+    Arena *arena = graph->arena;
+    const RuleKind *kind = graph_kind(graph, library);
+    Strings names = {0};
+    Label file;
+    Label rule;
+    if (!label_parse(arena, label, &file) || !label_parse(arena, library->label, &rule))
+        return names;
+    const char *path = path_join(arena, file.package, file.name);
+    strings_add(arena, &names, path);
+    strings_add(arena, &names, path_join(arena, file.repository, path));
+
+    Strings roots = values_of(arena, library, kind->import_roots, kind->n_import_roots);
+    Strings prefixes = values_of(arena, library, kind->import_prefixes, kind->n_import_prefixes);
+    if (prefixes.count && !roots.count)
+        strings_add(arena, &roots, "");
+    for (size_t i = 0; i < roots.count; i++) {
+        /* A root starts at the package, or with a slash at the repository. */
+        const char *root =
+            string_after(roots.items[i], "/") ?: path_join(arena, rule.package, roots.items[i]);
+        root = path_normalize(arena, root);
+        const char *name = *root ? path_beneath(path, root) : path;
+        if (!name)
+            continue;
+        strings_add(arena, &names, name);
+        for (size_t j = 0; j < prefixes.count; j++)
+            strings_add(arena, &names,
+                        path_normalize(arena, path_join(arena, prefixes.items[j], name)));
+    }
+    return names;
+}
+
+/* The labels of the files that it exports, with filegroups and generators opened. */
+static Strings exported_files(const TargetGraph *graph, const BazelTarget *library)
+{
+    Arena *arena = graph->arena;
+    const RuleKind *kind = graph_kind(graph, library);
+    Strings pending = values_of(arena, library, kind->exports, kind->n_exports);
+    Strings files = {0};
+    Table seen = {0};
+    for (size_t i = 0; i < pending.count; i++) {
+        if (!table_add(arena, &seen, pending.items[i]))
+            continue;
+        const BazelTarget *entry = graph_target(graph, pending.items[i]);
+        if (!entry || !*entry->kind) {
+            strings_add(arena, &files, pending.items[i]);
+            continue;
+        }
+        Strings members = target_values(entry, "srcs");
+        if (target_is_filegroup(entry))
+            strings_add_all(arena, &pending, &members);
+        Label output;
+        for (size_t j = 0; j < entry->n_outputs && label_parse(arena, entry->label, &output); j++) {
+            const char *folder = label_folder(arena, &output);
+            output.name = path_beneath(entry->outputs[j], folder) ?: entry->outputs[j];
+            strings_add(arena, &files, label_format(arena, &output));
+        }
+    }
+    return files;
+}
+
+/* The short path of a file of the library that the glob matches, or NULL. */
+static const char *find_export(const TargetGraph *graph, const BazelTarget *library,
+                               const ModuleGlob *glob)
+{
+    Strings files = exported_files(graph, library);
+    for (size_t i = 0; i < files.count; i++) {
+        const char *path = label_path(graph->arena, files.items[i]);
+        if (is_beside_referrer(glob, path))
+            return path;
+        Strings names = import_names(graph, library, files.items[i]);
+        for (size_t j = 0; j < names.count; j++)
+            if (fnmatch(glob->from_root, names.items[j], 0) == 0)
+                return path;
+    }
+    return NULL;
+}
+
+/* A language whose names cannot have a "-" spells it "_". */
+static bool is_same_name(const char *given, const char *wanted)
+{
+    for (; *given && *wanted; given++, wanted++)
+        if (*given != *wanted && !(*given == '-' && *wanted == '_'))
+            return false;
+    return *given == *wanted;
+}
+
+/* The first of the attributes that is set gives the name. */
+static bool is_named(const TargetGraph *graph, const BazelTarget *library, const char *name)
+{
+    const RuleKind *kind = graph_kind(graph, library);
+    Strings names = values_of(graph->arena, library, kind->module_names, kind->n_module_names);
+    return names.count && is_same_name(names.items[0], name);
+}
+
+static BazelTargets libraries_of(const TargetGraph *graph, const char *language)
+{
+    const BazelFacts *facts = graph->index->facts;
+    BazelTargets libraries = {0};
+    for (size_t i = 0; i < facts->n_targets; i++) {
+        const BazelTarget *rule = facts->targets[i];
+        if (string_equal(graph_kind(graph, rule)->language, language) &&
+            graph_is_library(graph, rule))
+            ARENA_PUSH(graph->arena, libraries.items, libraries.count, rule);
+    }
+    return libraries;
+}
+
+static void add_libraries(TargetGraph *graph, const Wanted *wanted, Supplies *supplies)
+{
+    Arena *arena = graph->arena;
+    const RuleKind *naming = module_naming(&graph->kinds, wanted->language);
+    BazelTargets libraries = libraries_of(graph, wanted->language);
+    for (size_t i = 0; i < libraries.count; i++)
+        if (is_named(graph, libraries.items[i], wanted->name))
+            ARENA_PUSH(arena, supplies->items, supplies->count,
+                       (Supply){wanted->name, "", libraries.items[i]});
+
+    /* The patterns go from exact to loose, and the first that finds anything counts. */
+    for (size_t i = 0; i < naming->n_module_files && !supplies->count; i++) {
+        ModuleGlob glob = glob_for(arena, naming, wanted, i);
+        for (size_t j = 0; j < libraries.count; j++) {
+            const char *path = find_export(graph, libraries.items[j], &glob);
+            if (path)
+                ARENA_PUSH(arena, supplies->items, supplies->count,
+                           (Supply){path, "", libraries.items[j]});
+        }
+    }
+}
+
+/* Packages are installed for a folder and all beneath it, so the nearest one counts. */
+static const BazelTarget *nearest_named(const TargetGraph *graph, const BazelTarget *target,
+                                        const char *name)
+{
+    Label label;
+    if (!label_parse(graph->arena, target->label, &label))
+        return NULL;
+    label.name = name;
+    for (;;) {
+        const BazelTarget *found = graph_target(graph, label_format(graph->arena, &label));
+        if (found || !*label.package)
+            return found;
+        label.package = path_parent(graph->arena, label.package);
+    }
+}
+
+/* "lodash/fp" is in the package "lodash". */
+static const BazelTarget *installer_of(const TargetGraph *graph, const BazelTarget *target,
+                                       const char *pattern, const char *name)
+{
+    for (; *name && *name != '/'; name = path_parent(graph->arena, name)) {
+        const BazelTarget *found =
+            nearest_named(graph, target, fill_in(graph->arena, pattern, name));
+        if (found && *found->kind)
+            return found;
+    }
+    return NULL;
+}
+
+const BazelTarget *module_target_of(TargetGraph *graph, const BazelTarget *target, const char *path)
+{
+    Arena *arena = graph->arena;
+    for (size_t i = 0; i < graph->kinds.count; i++) {
+        const RuleKind *kind = graph->kinds.items[i];
+        for (size_t j = 0; j < kind->n_module_targets; j++) {
+            const char *folder = fill_in(arena, kind->module_targets[j], "");
+            const char *name = NULL;
+            for (const char *at = path; *folder && (at = strstr(at, folder)); at++)
+                if (at == path || at[-1] == '/')
+                    name = at + strlen(folder);
+            const BazelTarget *found =
+                name ? installer_of(graph, target, kind->module_targets[j], name) : NULL;
+            if (found)
+                return found;
+        }
+    }
+    return NULL;
+}
+
+static void add_installers(TargetGraph *graph, const BazelTarget *target, const Wanted *wanted,
+                           Supplies *supplies)
+{
+    const RuleKind *naming = module_naming(&graph->kinds, wanted->language);
+    for (size_t i = 0; i < naming->n_module_targets && *wanted->name != '.'; i++) {
+        const BazelTarget *found =
+            installer_of(graph, target, naming->module_targets[i], wanted->name);
+        if (found)
+            ARENA_PUSH(graph->arena, supplies->items, supplies->count,
+                       (Supply){label_path(graph->arena, found->label), "", found});
+    }
+}
+
+static bool uses_package(TargetGraph *graph, const BazelTarget *target, const char *file)
+{
+    BazelTargets rules = graph_package(graph, label_package(graph->arena, file));
+    for (size_t i = 0; i < rules.count; i++)
+        if (graph_reaches(graph, target, rules.items[i]))
+            return true;
+    return false;
+}
+
+static bool defines(const TargetGraph *graph, const UnlistedFile *file, const Wanted *wanted)
+{
+    if (!strings_contain(file->symbols, file->n_symbols, wanted->name))
+        return false;
+    for (size_t i = 0; i < graph->kinds.count; i++) {
+        const RuleKind *kind = graph->kinds.items[i];
+        if (string_equal(kind->language, wanted->language) &&
+            KNOWN_NAME(kind, source_files, path_name(label_name(file->label))))
+            return true;
+    }
+    return false;
+}
+
+static void add_unlisted(TargetGraph *graph, const BazelTarget *target, const Wanted *wanted,
+                         Supplies *supplies)
+{
+    Arena *arena = graph->arena;
+    const BazelFacts *facts = graph->index->facts;
+    for (size_t i = 0; i < facts->n_unlisted_files; i++) {
+        const UnlistedFile *file = facts->unlisted_files[i];
+        const char *path = label_path(arena, file->label);
+        bool fits = wanted->kind == WANTED__KIND__SYMBOL
+                        ? defines(graph, file, wanted)
+                        : module_may_be(arena, &graph->kinds, wanted, path);
+        if (fits && uses_package(graph, target, file->label))
+            ARENA_PUSH(arena, supplies->items, supplies->count, (Supply){path, file->label, NULL});
+    }
+}
+
+Supplies module_supplies(TargetGraph *graph, const BazelTarget *target, const Wanted *wanted)
+{
+    Supplies supplies = {0};
+    if (wanted->kind == WANTED__KIND__FILE) {
+        const BazelTarget *source = table_get(&graph->index->source_files, wanted->name);
+        Supply supply = {wanted->name, source ? source->label : "", NULL};
+        supply.library = module_target_of(graph, target, wanted->name);
+        if (source || supply.library || graph_generator(graph, wanted->name))
+            ARENA_PUSH(graph->arena, supplies.items, supplies.count, supply);
+        return supplies;
+    }
+    if (wanted->kind == WANTED__KIND__MODULE) {
+        add_installers(graph, target, wanted, &supplies);
+        add_libraries(graph, wanted, &supplies);
+    }
+    if (!supplies.count)
+        add_unlisted(graph, target, wanted, &supplies);
+    return supplies;
+}

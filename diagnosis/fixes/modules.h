@@ -1,0 +1,20 @@
+/* Which files and targets of Bazel's graph answer to the name that a failed command wants. */
+#pragma once
+
+#include "diagnosis/fixes/ranking.h"
+
+/* The rule_kind that says how a language names its modules. Never NULL. */
+const RuleKind *module_naming(const RuleKinds *kinds, const char *language);
+
+/* "shop.price" gives "shop/price", and "./a/../b" gives "b". */
+const char *module_path(Arena *arena, const RuleKind *naming, const char *name);
+
+/* Whether a file could be the wanted module or a part of it, under some import root. */
+bool module_may_be(Arena *arena, const RuleKinds *kinds, const Wanted *wanted, const char *path);
+
+/* All that would supply it, the likeliest first. `target` is the rule whose action failed. */
+Supplies module_supplies(TargetGraph *graph, const BazelTarget *target, const Wanted *wanted);
+
+/* For a file of an installed package: the target that installs it for `target`. Or NULL. */
+const BazelTarget *module_target_of(TargetGraph *graph, const BazelTarget *target,
+                                    const char *path);

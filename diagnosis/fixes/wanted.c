@@ -1,0 +1,216 @@
+#include "diagnosis/fixes/wanted.h"
+
+#include <ctype.h>
+#include <regex.h>
+
+#include "base/path.h"
+#include "diagnosis/access.h"
+#include "diagnosis/fixes/modules.h"
+#include "diagnosis/rules/mentions.h"
+#include "proto/action.h"
+#include "proto/codec/message.h"
+
+enum {
+    MOST_OF_A_KIND = 16,
+    LONGEST_NAME = 512,
+    LONGEST_LINE = 4096,
+    /* How far from a complaint the file is named that gave rise to it. */
+    NEARBY_LINES = 8,
+};
+
+typedef struct {
+    Arena *arena;
+    DiagnosisBuilder *builder;
+    const RuleKinds *kinds;
+    Mentions mentions;
+    Strings lines;
+    const char *main_name; /* of the main repository, in a runfiles folder */
+    Table inputs;          /* short paths; filled when it is first needed */
+    Table taken;
+    size_t counts[WANTED__KIND__SYMBOL + 1];
+} WantedSearch;
+
+/* NULL if it is there already, or there are enough. */
+static Wanted *add_wanted(WantedSearch *search, Wanted__Kind kind, const char *language,
+                          const char *name)
+{
+    Arena *arena = search->arena;
+    if (!*name || strlen(name) > LONGEST_NAME || search->counts[kind] == MOST_OF_A_KIND ||
+        !table_add(arena, &search->taken, arena_printf(arena, "%d %s %s", kind, language, name)))
+        return NULL;
+    search->counts[kind]++;
+    Wanted *wanted = message_new(arena, &wanted__descriptor);
+    wanted->kind = kind;
+    wanted->language = language;
+    wanted->name = name;
+    bool is_test = action_getenv(search->builder->record->action, "TEST_SRCDIR");
+    wanted->need = is_test ? FINDING__NEED__DATA : FINDING__NEED__SOURCE;
+    Diagnosis *diagnosis = search->builder->diagnosis;
+    ARENA_PUSH(arena, diagnosis->wanted, diagnosis->n_wanted, wanted);
+    return wanted;
+}
+
+static void note_miss(WantedSearch *search, Wanted *wanted, const Access *access)
+{
+    wanted->seen = true;
+    if (exec_path_within_runfiles(access->requested))
+        wanted->need = FINDING__NEED__DATA;
+    else if (access->operation == ACCESS__OPERATION__EXEC)
+        wanted->need = FINDING__NEED__TOOL;
+    if (!*wanted->tool)
+        wanted->tool = fixes_tool_behind(search->arena, search->builder->record, access);
+}
+
+/* Takes a word of the output for the referrer, if it is the path of an input. */
+static bool take_referrer(WantedSearch *search, Wanted *wanted, const char *word)
+{
+    Arena *arena = search->arena;
+    const Action *action = search->builder->record->action;
+    if (!search->inputs.count)
+        for (size_t i = 0; i < action->n_inputs; i++)
+            table_add(arena, &search->inputs,
+                      short_path(arena, action->inputs[i]->path, search->main_name));
+
+    const char *exec_path = path_normalize(arena, word);
+    if (*exec_path == '/')
+        exec_path = layout_locate(&search->builder->layout, exec_path).name;
+    const char *path = short_path(arena, exec_path, search->main_name);
+    if (!table_find(&search->inputs, path))
+        return false;
+    wanted->referrer = path;
+    const char *runfiles = strstr(exec_path, BAZEL_RUNFILES "/");
+    if (runfiles && wanted->need != FINDING__NEED__DATA) {
+        wanted->need = FINDING__NEED__DATA;
+        wanted->tool = arena_bytes(arena, exec_path, runfiles - exec_path);
+    }
+    return true;
+}
+
+static bool find_referrer_on(WantedSearch *search, Wanted *wanted, const char *line)
+{
+    static const char separators[] = " \t\"'`():,";
+    for (const char *at = line; *(at += strspn(at, separators));) {
+        size_t length = strcspn(at, separators);
+        const char *word = arena_bytes(search->arena, at, length);
+        if (strchr(word, '.') && take_referrer(search, wanted, word))
+            return true;
+        at += length;
+    }
+    return false;
+}
+
+/* Compilers name it on the same line, tracebacks on one above, and others on one below. */
+static void find_referrer(WantedSearch *search, Wanted *wanted, size_t line)
+{
+    for (size_t back = 0; back <= NEARBY_LINES && back <= line; back++)
+        if (find_referrer_on(search, wanted, search->lines.items[line - back]))
+            return;
+    for (size_t next = line + 1; next <= line + NEARBY_LINES && next < search->lines.count; next++)
+        if (find_referrer_on(search, wanted, search->lines.items[next]))
+            return;
+}
+
+static const char *group_of(Arena *arena, const char *line, regmatch_t group)
+{
+    return group.rm_so < 0 ? "" : arena_bytes(arena, line + group.rm_so, group.rm_eo - group.rm_so);
+}
+
+/* "ns::Buffer::size" gives "size". */
+static const char *last_identifier(const char *symbol)
+{
+    const char *start = symbol + strlen(symbol);
+    while (start > symbol && (isalnum((unsigned char)start[-1]) || start[-1] == '_'))
+        start--;
+    return start;
+}
+
+static void match_lines(WantedSearch *search, const RuleKind *kind, Wanted__Kind what,
+                        const char *expression)
+{
+    Arena *arena = search->arena;
+    regex_t pattern;
+    if (regcomp(&pattern, expression, REG_EXTENDED) != 0) /* the policy's reader has checked it */
+        return;
+    for (size_t i = 0; i < search->lines.count; i++) {
+        const char *line = search->lines.items[i];
+        regmatch_t groups[3];
+        if (strlen(line) > LONGEST_LINE || regexec(&pattern, line, COUNT_OF(groups), groups, 0))
+            continue;
+        const char *name = group_of(arena, line, groups[1]);
+        const char *container = group_of(arena, line, groups[2]);
+        if (*container)
+            name = arena_printf(arena, "%s%s%s", container,
+                                *kind->module_separator ? kind->module_separator : "/", name);
+        if (what == WANTED__KIND__SYMBOL)
+            name = last_identifier(name);
+        Wanted *wanted = *name == '/' ? NULL : add_wanted(search, what, kind->language, name);
+        if (wanted)
+            find_referrer(search, wanted, i);
+    }
+    regfree(&pattern);
+}
+
+static void find_lookup(WantedSearch *search, Wanted *wanted)
+{
+    const Trace *trace = search->builder->record->trace;
+    const RuleKind *naming = module_naming(search->kinds, wanted->language);
+    const char *last_part = path_name(module_path(search->arena, naming, wanted->name));
+    for (size_t i = 0; i < trace->n_accesses && !wanted->seen; i++) {
+        const Access *access = trace->accesses[i];
+        if (!access_missed(access) || !strstr(access->requested, last_part))
+            continue;
+        const char *exec_path = layout_target(&search->builder->layout, access);
+        if (exec_path && module_may_be(search->arena, search->kinds, wanted,
+                                       short_path(search->arena, exec_path, search->main_name)))
+            note_miss(search, wanted, access);
+    }
+}
+
+/* Files that it looked for in its sandbox, names in its output, and never found or made. */
+static void find_files(WantedSearch *search)
+{
+    const Trace *trace = search->builder->record->trace;
+    const Layout *layout = &search->builder->layout;
+    Table existing = {0};
+    for (size_t i = 0; i < trace->n_accesses; i++)
+        if (!trace->accesses[i]->error)
+            table_add(search->arena, &existing, path_name(trace->accesses[i]->requested));
+
+    for (size_t i = trace->n_accesses; i-- > 0;) {
+        const Access *access = trace->accesses[i];
+        const char *exec_path = access_missed(access) ? layout_target(layout, access) : NULL;
+        if (!exec_path || table_find(&existing, path_name(exec_path)) ||
+            layout_is_output(layout, exec_path) ||
+            !mentions_path(&search->mentions, access->requested))
+            continue;
+        const char *path = short_path(search->arena, exec_path, search->main_name);
+        Wanted *wanted = add_wanted(search, WANTED__KIND__FILE, "", path);
+        if (wanted)
+            note_miss(search, wanted, access);
+    }
+}
+
+void wanted_gather(DiagnosisBuilder *builder, const RuleKinds *kinds)
+{
+    Arena *arena = builder->arena;
+    WantedSearch search = {
+        .arena = arena,
+        .builder = builder,
+        .kinds = kinds,
+        .mentions = mentions_of(arena, builder->record),
+        .main_name = path_name(builder->record->action->exec_root),
+    };
+    search.lines = strings_split(arena, search.mentions.text.bytes, '\n');
+
+    for (size_t i = 0; i < kinds->count; i++)
+        for (size_t j = 0; j < kinds->items[i]->n_missing_modules; j++)
+            match_lines(&search, kinds->items[i], WANTED__KIND__MODULE,
+                        kinds->items[i]->missing_modules[j]);
+    for (size_t i = 0; i < builder->diagnosis->n_wanted; i++)
+        find_lookup(&search, builder->diagnosis->wanted[i]);
+    find_files(&search);
+    for (size_t i = 0; i < kinds->count; i++)
+        for (size_t j = 0; j < kinds->items[i]->n_missing_symbols; j++)
+            match_lines(&search, kinds->items[i], WANTED__KIND__SYMBOL,
+                        kinds->items[i]->missing_symbols[j]);
+}
