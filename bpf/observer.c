@@ -1,14 +1,21 @@
 #include "bpf/observer.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
+#include "base/file.h"
+#include "bpf/trace/leftovers.h"
 #include "bpf/tracer.h"
 
 struct Observer {
     Watch watch;
     Tracer *tracer;
     pid_t init;
+    size_t tried;     /* of the choices */
+    Strings refusals; /* why each of those could not be had */
 };
+
+#define NO_VIEW ((SandboxView){.root = -1, .mountinfo = -1})
 
 /* In order of preference. */
 static const struct {
@@ -22,11 +29,13 @@ static const struct {
 
 static const TracerSteps no_steps = {.name = "none"};
 
-/* Leaves the causes of what could not be had in `refusals`. */
-static const char *choose(Observer *observer, const char *wanted, Strings *refusals)
+/* Opens the next tracer that is wanted and can be had. Returns how it traces, or NULL. */
+static const char *open_next(Observer *observer, const char *wanted)
 {
     Arena *arena = observer->watch.arena;
-    for (size_t i = 0; i < COUNT_OF(choices); i++) {
+    Strings *refusals = &observer->refusals;
+    while (observer->tried < COUNT_OF(choices)) {
+        size_t i = observer->tried++;
         if (!string_equal(wanted, "auto") && !string_equal(wanted, choices[i].tracer))
             continue;
         Error refusal;
@@ -39,33 +48,50 @@ static const char *choose(Observer *observer, const char *wanted, Strings *refus
     return NULL;
 }
 
+static int choose(Observer *observer, Error *error)
+{
+    Watch *watch = &observer->watch;
+    Arena *arena = watch->arena;
+    const char *wanted = watch->options.tracer ?: "auto";
+    const char *choice = open_next(observer, wanted);
+    const Strings *refusals = &observer->refusals;
+    const char *causes = strings_join(arena, refusals->items, refusals->count, "; ");
+    if (!choice) {
+        choice = *causes ? "no tracer can be had" : "no tracer was wanted";
+        observer->tracer = ARENA_NEW(arena, Tracer);
+        *observer->tracer = (Tracer){&no_steps, watch, .descriptors = {-1, -1}, .inherited = -1};
+        builder_gap(&watch->builder, GAP_NOT_TRACED, 1);
+        if (!string_equal(wanted, "auto") && !string_equal(wanted, "none"))
+            return error_set(error, ENOTSUP, "the %s tracer cannot be had: %s", wanted,
+                             *causes ? causes : "there is no such tracer");
+    }
+    watch->builder.trace->tracer = observer->tracer->steps->name;
+    watch->builder.trace->reason =
+        arena_printf(arena, "%s%s%s", choice, *causes ? ": " : "", causes);
+    return 0;
+}
+
 Observer *observer_open(Arena *arena, const ObserverOptions *options, Error *error)
 {
     Observer *observer = ARENA_NEW(arena, Observer);
     Watch *watch = &observer->watch;
-    *watch = (Watch){.arena = arena, .options = *options, .view = -1, .mountinfo = -1};
+    *watch = (Watch){.arena = arena, .options = *options, .view = NO_VIEW};
     builder_start(&watch->builder, arena);
-
-    const char *wanted = options->tracer ?: "auto";
-    Strings refusals = {0};
-    const char *choice = choose(observer, wanted, &refusals);
-    const char *causes = strings_join(arena, refusals.items, refusals.count, "; ");
-    if (!choice && !string_equal(wanted, "auto") && !string_equal(wanted, "none")) {
-        error_describe(error, ENOTSUP, "the %s tracer cannot be had: %s", wanted,
-                       *causes ? causes : "there is no such tracer");
+    if (choose(observer, error) < 0)
         return NULL;
-    }
-    if (!choice) {
-        choice = *causes ? "no tracer can be had" : "no tracer was wanted";
-        observer->tracer = ARENA_NEW(arena, Tracer);
-        *observer->tracer = (Tracer){&no_steps, watch, -1, -1};
-        builder_gap(&watch->builder, GAP_NOT_TRACED, 1);
-    }
     builder_gap(&watch->builder, GAP_SHARED_PROCESSES, options->shares_processes);
-    watch->builder.trace->tracer = observer->tracer->steps->name;
-    watch->builder.trace->reason =
-        arena_printf(arena, "%s%s%s", choice, *causes ? ": " : "", causes);
     return observer;
+}
+
+int observer_fall_back(Observer *observer, Error *error)
+{
+    if (!observer->tracer->lost_service)
+        return -1;
+    Arena *arena = observer->watch.arena;
+    strings_add(arena, &observer->refusals, arena_string(arena, error->message));
+    observer_close(observer);
+    observer->watch.view = NO_VIEW;
+    return choose(observer, error);
 }
 
 const Trace *observer_choice(const Observer *observer)
@@ -80,7 +106,22 @@ int observer_watch(Observer *observer, pid_t init, Error *error)
     return tracer->steps->watch ? tracer->steps->watch(tracer, init, error) : 0;
 }
 
-int observer_view(Observer *observer, int root, Error *error)
+static void note_output_file(Watch *watch, int fd)
+{
+    struct stat status;
+    if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
+        return;
+    const char *link = arena_printf(watch->arena, "/proc/self/fd/%d", fd);
+    const char *path = file_read_link(watch->arena, AT_FDCWD, link);
+    if (!path)
+        return;
+    /* /proc marks a file that has lost its name, and the kernel program does not. */
+    const char *mark = status.st_nlink ? NULL : strrchr(path, ' ');
+    size_t length = mark ? (size_t)(mark - path) : strlen(path);
+    strings_add(watch->arena, &watch->view.output_files, arena_bytes(watch->arena, path, length));
+}
+
+int observer_view(Observer *observer, int root, const int streams[3], Error *error)
 {
     Tracer *tracer = observer->tracer;
     Watch *watch = &observer->watch;
@@ -88,8 +129,10 @@ int observer_view(Observer *observer, int root, Error *error)
         return 0;
     /* It must be opened while init lives. Whoever finds that it could not be adds a gap. */
     const char *path = arena_printf(watch->arena, "/proc/%d/mountinfo", observer->init);
-    watch->mountinfo = open(path, O_RDONLY | O_CLOEXEC);
-    watch->view = root;
+    watch->view.mountinfo = open(path, O_RDONLY | O_CLOEXEC);
+    watch->view.root = root;
+    note_output_file(watch, streams[STDOUT_FILENO]);
+    note_output_file(watch, streams[STDERR_FILENO]);
     return tracer->steps->view(tracer, error);
 }
 
@@ -104,22 +147,34 @@ int observer_enter(Observer *observer, Error *error)
     return tracer->steps->enter ? tracer->steps->enter(tracer, error) : 0;
 }
 
-int observer_descriptor(const Observer *observer)
+void observer_describe(const Observer *observer, struct pollfd polled[OBSERVER_DESCRIPTORS])
 {
-    return observer->tracer->descriptor;
+    for (size_t i = 0; i < OBSERVER_DESCRIPTORS; i++)
+        polled[i] = (struct pollfd){.fd = observer->tracer->descriptors[i], .events = POLLIN};
 }
 
-void observer_drain(Observer *observer)
+void observer_drain(Observer *observer, const struct pollfd polled[OBSERVER_DESCRIPTORS])
 {
-    if (observer->tracer->steps->drain)
-        observer->tracer->steps->drain(observer->tracer);
+    bool ready = false;
+    for (size_t i = 0; i < OBSERVER_DESCRIPTORS; i++)
+        ready |= polled[i].revents != 0;
+    if (ready)
+        observer->tracer->steps->drain(observer->tracer, polled);
+}
+
+void observer_note_leftovers(Observer *observer)
+{
+    Watch *watch = &observer->watch;
+    if (watch->view.root >= 0)
+        leftovers_add(watch->arena, watch->builder.trace, observer->init,
+                      &watch->view.output_files);
 }
 
 Trace *observer_finish(Observer *observer)
 {
-    if (observer->tracer->steps->finish && observer->watch.view >= 0)
+    if (observer->tracer->steps->finish && observer->watch.view.root >= 0)
         observer->tracer->steps->finish(observer->tracer);
-    fd_close(&observer->watch.mountinfo);
+    fd_close(&observer->watch.view.mountinfo);
     return observer->watch.builder.trace;
 }
 
@@ -129,5 +184,5 @@ void observer_close(Observer *observer)
         return;
     if (observer->tracer->steps->close)
         observer->tracer->steps->close(observer->tracer);
-    fd_close(&observer->watch.mountinfo);
+    fd_close(&observer->watch.view.mountinfo);
 }

@@ -5,14 +5,18 @@
  *   observer_open      before it starts the sandbox's init;
  *   observer_watch     as soon as init exists, while init is still making its mounts;
  *   observer_view      once the mounts are made, before the command starts;
- *   observer_drain     whenever observer_descriptor is readable;
+ *   observer_describe  before each poll, and observer_drain after it;
  *   observer_finish    when the command has ended, while its files are still in place;
  *   observer_close.
  * Between its fork and its exec, the command's own process calls observer_enter. The Trace begins
  * with that exec, whether or not it succeeds, and holds nothing that init does.
+ *
+ * From observer_view until observer_close the seccomp tracer blocks SIGCHLD and reads it from a
+ * signalfd, so no other thread may leave that signal unblocked.
  */
 #pragma once
 
+#include <poll.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -22,6 +26,10 @@
 #include "proto/trace.pb-c.h"
 
 typedef struct Observer Observer;
+
+enum {
+    OBSERVER_DESCRIPTORS = 2
+};
 
 typedef struct {
     const char *tracer; /* "auto", "ebpf", "seccomp" or "none"; NULL is "auto" */
@@ -54,24 +62,34 @@ int observer_watch(Observer *observer, pid_t init, Error *error);
 
 /*
  * Lends the sandbox's root folder. Lookups from it see the sandbox's mounts, until
- * observer_finish returns, even after the last process has gone.
+ * observer_finish returns, even after the last process has gone. `streams` are the descriptors
+ * that the command gets as 0, 1 and 2.
  */
-int observer_view(Observer *observer, int root, Error *error);
+int observer_view(Observer *observer, int root, const int streams[3], Error *error);
+
+/*
+ * After observer_watch or observer_view has failed with `error`: if the tracer service was the
+ * cause, chooses the next tracer and returns 0, and the supervisor starts again with a new init.
+ */
+int observer_fall_back(Observer *observer, Error *error);
 
 /* The one descriptor that init must keep open for observer_enter, or -1. It is close-on-exec. */
 int observer_inherited_descriptor(const Observer *observer);
 
-/* Called with no capabilities and with no_new_privs set. Nothing but exec may follow. */
+/* Called with no_new_privs set. Nothing but exec may follow. */
 int observer_enter(Observer *observer, Error *error);
 
-/* For poll (not epoll), or -1. The number stays the same from observer_view on. */
-int observer_descriptor(const Observer *observer);
+/* Says what poll is to wait for. */
+void observer_describe(const Observer *observer, struct pollfd polled[OBSERVER_DESCRIPTORS]);
 
-/* Takes in what is waiting, without blocking. What goes wrong becomes a gap in the Trace. */
-void observer_drain(Observer *observer);
+/* Takes in what poll found, without blocking. What goes wrong becomes a gap in the Trace. */
+void observer_drain(Observer *observer, const struct pollfd polled[OBSERVER_DESCRIPTORS]);
+
+/* Notes the processes that have outlived the command, before they are killed. */
+void observer_note_leftovers(Observer *observer);
 
 /* The Trace lives in the arena. */
 Trace *observer_finish(Observer *observer);
 
-/* Takes NULL, and an observer at any stage. */
+/* Takes NULL, and an observer at any stage. Call it before waiting for an init that was killed. */
 void observer_close(Observer *observer);

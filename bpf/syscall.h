@@ -30,7 +30,8 @@ typedef enum {
     CALL_CHDIR,
     CALL_MOUNT,    /* changes the root or the mounts */
     CALL_BIND,     /* its "path" is a socket address, which its length follows */
-    CALL_CONNECT,  /* likewise */
+    CALL_LISTEN,   /* binds a socket that has no port yet */
+    CALL_CONNECT,  /* its "path" is a socket address, like that of bind */
     CALL_SENDMSG,  /* its "path" is a struct msghdr */
     CALL_SENDMMSG, /* an array of struct mmsghdr, which their count follows */
 } CallKind;
@@ -62,8 +63,10 @@ enum {
     SYSCALL_ARGUMENTS = 6,
 };
 
-/* Not an O_ flag: how openat2's RESOLVE_IN_ROOT is carried among them. */
-#define OPEN_IN_ROOT 0x80000000u
+/* These two travel among an open's O_ flags, in bits that the kernel does not use. */
+#define OPEN_IN_ROOT 0x80000000u /* openat2's RESOLVE_IN_ROOT */
+#define OPEN_CREATED 0x40000000u /* the open made its file */
+#define OPEN_OWN_BITS (OPEN_IN_ROOT | OPEN_CREATED)
 
 extern const Syscall syscalls[SYSCALL_ROWS];
 
@@ -76,6 +79,12 @@ static inline int call_opens(CallKind kind)
 static inline int call_changes_names(CallKind kind)
 {
     return kind >= CALL_MKDIR && kind <= CALL_RMDIR;
+}
+
+/* Such a call may leave the choice of a port to the kernel. */
+static inline int call_binds(CallKind kind)
+{
+    return kind == CALL_BIND || kind == CALL_LISTEN;
 }
 
 static inline int call_takes_address(CallKind kind)

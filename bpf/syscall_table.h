@@ -110,6 +110,7 @@ CALL(move_mount,        429, 429, CALL_MOUNT,    TWO(3, 4, 1, 2))
 CALL(umount2,           166,  39, CALL_MOUNT,    PATH(1), NO_FOLLOW_IF(2, 0x8))
 
 CALL(bind,               49, 200, CALL_BIND,     PATH(2), NO_FOLLOW)
+CALL(listen,             50, 201, CALL_LISTEN,   FD(1))
 CALL(connect,            42, 203, CALL_CONNECT,  PATH(2))
 CALL(sendto,             44, 206, CALL_CONNECT,  PATH(5))
 CALL(sendmsg,            46, 211, CALL_SENDMSG,  PATH(2))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bpf/observer.h"
-#include "bpf/trace/builder.h"
+#include "bpf/trace/resolver.h"
 
 typedef struct Tracer Tracer;
 
@@ -11,7 +11,7 @@ typedef struct {
     int (*watch)(Tracer *tracer, pid_t init, Error *error);
     int (*view)(Tracer *tracer, Error *error);
     int (*enter)(Tracer *tracer, Error *error);
-    void (*drain)(Tracer *tracer);
+    void (*drain)(Tracer *tracer, const struct pollfd polled[OBSERVER_DESCRIPTORS]);
     void (*finish)(Tracer *tracer);
     void (*close)(Tracer *tracer);
 } TracerSteps;
@@ -21,16 +21,16 @@ typedef struct {
     Arena *arena;
     ObserverOptions options;
     Builder builder;
-    int view;      /* from the `view` step on: the sandbox's root, lent */
-    int mountinfo; /* and its mounts */
+    SandboxView view; /* from the `view` step on */
 } Watch;
 
 /* The first member of each tracer's own structure. */
 struct Tracer {
     const TracerSteps *steps;
     Watch *watch;
-    int descriptor; /* as observer_descriptor */
-    int inherited;  /* as observer_inherited_descriptor */
+    int descriptors[OBSERVER_DESCRIPTORS]; /* to be polled for input, or -1 */
+    int inherited;                         /* as observer_inherited_descriptor */
+    bool lost_service;                     /* it failed for a reason that the next may not have */
 };
 
 /* Each returns NULL, and why, if its tracer cannot be had. */

@@ -1,4 +1,5 @@
 /* The command's process, between its fork and its exec. */
+#include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
 
@@ -23,6 +24,9 @@ static int prepare(const Launch *launch, Error *error)
         return error_errno(error, "start a process group");
     if (launch->session == SESSION_FOREGROUND)
         terminal_take_foreground(STDIN_FILENO);
+    /* Root may mount things. Init's mounts stay as they were made, for the tracer to look at. */
+    if (launch->identity.capable && unshare(CLONE_NEWNS) < 0)
+        return error_errno(error, "make the command's mount namespace");
     /* A seccomp tracer has to read the arguments of the exec below. */
     if (prctl(PR_SET_DUMPABLE, 1) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
         return error_errno(error, "prepare the command's process");

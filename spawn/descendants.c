@@ -8,6 +8,10 @@
 #include "base/file.h"
 #include "base/folder.h"
 
+enum {
+    DYING_MICROS = 500
+};
+
 /* /proc/PID/stat is "PID (NAME) STATE PARENT ...", and the name can hold anything. */
 static pid_t parent_of(Arena *arena, const char *pid)
 {
@@ -19,32 +23,76 @@ static pid_t parent_of(Arena *arena, const char *pid)
     return end && strlen(end) > strlen(") S ") ? strtol(end + strlen(") S "), NULL, 10) : 0;
 }
 
-/* Only a child's number is safe to signal: it cannot be reused until we have reaped it. */
-static bool kill_children(const Arena *model)
+bool descendants_remain(void)
 {
-    SCOPED_ARENA Arena arena = arena_like(model);
+    pid_t reaped;
+    do
+        reaped = TEMP_FAILURE_RETRY(waitpid(-1, NULL, WNOHANG | __WALL));
+    while (reaped > 0);
+    return reaped == 0;
+}
+
+void descendants_end_namespace(void)
+{
+    /* Anywhere but in a PID namespace of our own, this signal would reach the user's processes. */
+    while (getpid() == 1 && descendants_remain()) {
+        kill(-1, SIGKILL);
+        waitpid(-1, NULL, __WALL);
+    }
+}
+
+/* Not /proc/self/task/ID/children, which a kernel may lack, and which may skip a child. */
+Pids descendants_children(Arena *arena)
+{
+    Pids children = {0};
+    siginfo_t any;
     Strings names;
-    Error error;
-    if (folder_list(&arena, AT_FDCWD, "/proc", &names, &error) < 0)
-        return false;
+    Error unreadable;
+    if (waitid(P_ALL, 0, &any, WEXITED | WNOHANG | WNOWAIT | __WALL) < 0 && errno == ECHILD)
+        return children;
+    if (folder_list(arena, AT_FDCWD, "/proc", &names, &unreadable) < 0)
+        return children;
     for (size_t i = 0; i < names.count; i++) {
         pid_t pid = strtol(names.items[i], NULL, 10);
-        if (pid > 0 && parent_of(&arena, names.items[i]) == getpid())
-            kill(pid, SIGKILL);
+        if (pid > 0 && parent_of(arena, names.items[i]) == getpid())
+            ARENA_PUSH(arena, children.items, children.count, pid);
     }
-    return true;
+    return children;
+}
+
+static bool contains(Pids pids, pid_t pid)
+{
+    for (size_t i = 0; i < pids.count; i++)
+        if (pids.items[i] == pid)
+            return true;
+    return false;
+}
+
+/*
+ * Only a child's number is safe to signal: it cannot be reused until we have reaped it. Returns
+ * whether there was any.
+ */
+static bool end_children(const Arena *model, Pids spared)
+{
+    SCOPED_ARENA Arena arena = arena_like(model);
+    Pids children = descendants_children(&arena);
+    size_t killed = 0;
+    for (size_t i = 0; i < children.count; i++)
+        if (!contains(spared, children.items[i]) && kill(children.items[i], SIGKILL) == 0)
+            children.items[killed++] = children.items[i];
+
+    /* A zombie whose tracer lives cannot be reaped, and that tracer may be no child of ours yet. */
+    bool reaped = false;
+    for (size_t i = 0; i < killed; i++)
+        reaped |= waitpid(children.items[i], NULL, WNOHANG | __WALL) > 0;
+    if (killed && !reaped)
+        usleep(DYING_MICROS);
+    return killed;
 }
 
 /* The orphans of each child that dies become children in turn. */
-void descendants_end(Arena *arena, bool is_pid_1)
+void descendants_end(const Arena *model, Pids spared)
 {
-    for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG | __WALL)) >= 0 || errno == EINTR;) {
-        if (reaped != 0)
-            continue;
-        if (is_pid_1 && getpid() == 1)
-            kill(-1, SIGKILL);
-        else if (!kill_children(arena))
-            return;
-        waitpid(-1, NULL, __WALL);
+    while (end_children(model, spared)) {
     }
 }

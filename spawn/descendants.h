@@ -1,9 +1,19 @@
-/* Ending what a command left running. */
+/* Ends the processes that a command left behind. */
 #pragma once
 
 #include <stdbool.h>
 
 #include "base/arena.h"
+#include "bpf/trace/proc.h"
 
-/* Kills and reaps every descendant of the caller, which is PID 1 of a namespace or a subreaper. */
-void descendants_end(Arena *arena, bool is_pid_1);
+/* Reaps the children that have ended, and says whether any is left. */
+bool descendants_remain(void);
+
+/* For PID 1 of a sandbox: kills and reaps every other process. */
+void descendants_end_namespace(void);
+
+/* The caller's children. */
+Pids descendants_children(Arena *arena);
+
+/* For a subreaper: kills and reaps its children and their orphans, except for those in `spared`. */
+void descendants_end(const Arena *model, Pids spared);

@@ -3,13 +3,17 @@
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#include "base/file.h"
+#include "base/string_list.h"
+
 enum {
     NOBODY = 65534,
-    TTY_GROUP = 5
+    TTY_GROUP = 5,
+    MOST_MAP_BYTES = 64 << 10,
 };
 
 typedef struct __user_cap_data_struct Capabilities[_LINUX_CAPABILITY_U32S_3];
@@ -35,11 +39,21 @@ Identity identity_choose(const Confinement *confinement)
         identity.inner_gid = identity.outer_gid;
     } else if (confinement->identity == CONFINEMENT__IDENTITY__NOBODY) {
         identity.inner_uid = identity.inner_gid = NOBODY;
+    } else if (confinement->identity == CONFINEMENT__IDENTITY__GIVEN) {
+        identity.inner_uid = confinement->uid;
+        identity.inner_gid = confinement->gid;
     }
     if (confinement->pseudoterminal)
         identity.inner_gid = TTY_GROUP;
-    /* Since Linux 5.12, mapping root takes CAP_SETFCAP, which root lacks within a sandbox. */
+    /* Since Linux 5.12, mapping root takes CAP_SETFCAP, which root may lack within a sandbox. */
     identity.unmapped = identity.outer_uid == 0 && !has_capability(CAP_SETFCAP);
+    identity.capable =
+        confinement->keep_capabilities && identity.inner_uid == 0 && !identity.unmapped;
+    /* Unconfined root must be able to give files away, as tar does. */
+    identity.maps_everyone = identity.capable && confinement->host == CONFINEMENT__HOST__WRITABLE &&
+                             confinement->identity == CONFINEMENT__IDENTITY__CALLER &&
+                             !confinement->pseudoterminal && has_capability(CAP_SETUID) &&
+                             has_capability(CAP_SETGID);
     identity.raw_sockets = confinement->identity == CONFINEMENT__IDENTITY__ROOT &&
                            confinement->network != CONFINEMENT__NETWORK__SHARED;
     return identity;
@@ -60,9 +74,33 @@ static int write_map(const char *path, unsigned inner, unsigned outer, Error *er
     return write_setting(path, line, error);
 }
 
+/* Each line of our own map is "FIRST OUTER COUNT". The ids that it gives us all stay as they are.
+ */
+static int pass_on_map(Arena *arena, pid_t init, const char *name, Error *error)
+{
+    Text ours;
+    if (file_read(arena, arena_printf(arena, "/proc/self/%s", name), MOST_MAP_BYTES, &ours, error) <
+        0)
+        return -1;
+    Text theirs = text_new(arena);
+    Strings lines = strings_split(arena, ours.bytes, '\n');
+    for (size_t i = 0; i < lines.count && *lines.items[i]; i++) {
+        unsigned long first = strtoul(lines.items[i], NULL, 10);
+        text_printf(&theirs, "%lu %lu%s\n", first, first, strrchr(lines.items[i], ' '));
+    }
+    return write_setting(arena_printf(arena, "/proc/%d/%s", init, name), theirs.bytes, error);
+}
+
+int identity_map_everyone(Arena *arena, pid_t init, Error *error)
+{
+    if (pass_on_map(arena, init, "uid_map", error) < 0)
+        return -1;
+    return pass_on_map(arena, init, "gid_map", error);
+}
+
 int identity_map(const Identity *identity, Error *error)
 {
-    if (identity->unmapped)
+    if (identity->unmapped || identity->maps_everyone)
         return 0;
     if (write_setting("/proc/self/setgroups", "deny", error) < 0 ||
         write_map("/proc/self/uid_map", identity->inner_uid, identity->outer_uid, error) < 0)
@@ -70,7 +108,7 @@ int identity_map(const Identity *identity, Error *error)
     return write_map("/proc/self/gid_map", identity->inner_gid, identity->outer_gid, error);
 }
 
-int identity_drop_privileges(const Identity *identity, Error *error)
+static int drop_capabilities(const Identity *identity, Error *error)
 {
     /* Without a user namespace we may lack CAP_SETPCAP; no_new_privs is then what holds. */
     for (int capability = 0; capability < 64; capability++) {
@@ -84,7 +122,16 @@ int identity_drop_privileges(const Identity *identity, Error *error)
     Capabilities sets = {0};
     if (identity->raw_sockets)
         sets[0].effective = sets[0].permitted = CAP_TO_MASK(CAP_NET_RAW);
-    if (capability_call(SYS_capset, sets) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+    if (capability_call(SYS_capset, sets) < 0)
         return error_errno(error, "drop capabilities");
+    return 0;
+}
+
+int identity_drop_privileges(const Identity *identity, Error *error)
+{
+    if (!identity->capable && drop_capabilities(identity, error) < 0)
+        return -1;
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+        return error_errno(error, "set no_new_privs");
     return 0;
 }

@@ -1,21 +1,43 @@
 /* The sandbox's first process. */
 #include <fcntl.h>
+#include <limits.h>
+#include <linux/sched.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/channel.h"
 #include "spawn/descendants.h"
 #include "spawn/launch.h"
+#include "spawn/mount_lock.h"
 #include "spawn/mounts.h"
 #include "spawn/network.h"
 #include "spawn/refusal.h"
 #include "spawn/terminal.h"
 
+enum {
+    COMMAND_PID = 2
+};
+
+static int name_host(const Launch *launch, Error *error)
+{
+    static const char domain[] = "localdomain";
+    const char *name = launch_host_name(launch);
+    if (name && strlen(name) > HOST_NAME_MAX)
+        return error_set(error, EINVAL, "a host name can have at most %d bytes", HOST_NAME_MAX);
+    if (name && sethostname(name, strlen(name)) < 0)
+        return error_errno(error, "set the host name");
+    if (launch->confinement->fake_hostname && setdomainname(domain, strlen(domain)) < 0)
+        return error_errno(error, "set the domain name");
+    return 0;
+}
+
+/* Returns the sandbox's root. */
 static int enter_namespaces(const Launch *launch, ControlMessage *failure)
 {
     const Confinement *confinement = launch->confinement;
@@ -26,11 +48,12 @@ static int enter_namespaces(const Launch *launch, ControlMessage *failure)
         failure->kind = MESSAGE_FOREST_FAILED;
         return -1;
     }
-    if (confinement->fake_hostname && sethostname("localhost", strlen("localhost")) < 0)
-        return error_errno(error, "set the host name");
-    if (network_enter(confinement->network, error) < 0)
+    if (name_host(launch, error) < 0 || network_enter(confinement->network, error) < 0)
         return -1;
-    return mounts_make(launch->arena, &launch->mounts, error);
+    SCOPED_FD int root = mounts_make(launch->arena, &launch->mounts, error);
+    if (root < 0 || !launch->identity.capable)
+        return fd_take(&root);
+    return mount_lock(error);
 }
 
 static int compare_ints(const void *a, const void *b)
@@ -71,13 +94,21 @@ static int set_up(const Launch *launch, int control, ControlMessage *failure)
     if (!launch->keep_umask)
         umask(022);
 
+    ControlMessage mapped;
+    if (launch->identity.maps_everyone &&
+        channel_receive(control, &mapped, sizeof(mapped), NULL, 0) <= 0)
+        return error_errno(error, "hear from the supervisor");
+
     SCOPED_FD int root = -1;
     if (launch_has_namespaces(launch))
         root = enter_namespaces(launch, failure);
     else if ((root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0)
         error_errno(error, "open /");
+    Identity identity = launch->identity;
+    if (!launch_has_namespaces(launch))
+        identity.capable = launch->confinement->keep_capabilities;
     if (root < 0 || arrange_descriptors(launch, control, root, error) < 0 ||
-        identity_drop_privileges(&launch->identity, error) < 0)
+        identity_drop_privileges(&identity, error) < 0)
         return -1;
     if (chdir(launch->directory) < 0)
         return error_errno(error, "enter %s in the sandbox", launch->directory);
@@ -88,13 +119,28 @@ static int set_up(const Launch *launch, int control, ControlMessage *failure)
     return fd_take(&root);
 }
 
+/* Locking the mounts has used up the number that the command has under linux-sandbox. */
+static pid_t fork_command(const Launch *launch)
+{
+    pid_t command = -1;
+    if (launch->identity.capable && launch_has_pid_namespace(launch)) {
+        struct clone_args request = {
+            .exit_signal = SIGCHLD,
+            .set_tid = (uintptr_t) & (pid_t){COMMAND_PID},
+            .set_tid_size = 1,
+        };
+        command = syscall(SYS_clone3, &request, sizeof(request));
+    }
+    return command < 0 ? fork() : command; /* a container may refuse clone3 */
+}
+
 /* Both sides set the process group, so that neither has to wait for the other. */
 static pid_t start_command(const Launch *launch, int control, Error *error)
 {
     /* This keeps our descriptors and memory from being reached through /proc. */
     if (prctl(PR_SET_DUMPABLE, 0) < 0)
         return error_errno(error, "make init private");
-    pid_t command = fork();
+    pid_t command = fork_command(launch);
     if (command == 0)
         command_main(launch, control);
     if (command < 0)
@@ -151,6 +197,20 @@ static int attend(const Launch *launch, pid_t command, int control, int signals)
     }
 }
 
+static void end_leftovers(const Launch *launch, int control)
+{
+    if (launch->confinement->share_processes || !descendants_remain())
+        return;
+    /* Whatever the supervisor answers, or if it has gone, they are killed. */
+    ControlMessage message = {.kind = MESSAGE_OUTLIVED};
+    if (channel_send(control, &message, sizeof(message), NULL, 0) == 0)
+        channel_receive(control, &message, sizeof(message), NULL, 0);
+    if (launch_has_pid_namespace(launch))
+        descendants_end_namespace();
+    else
+        descendants_end(launch->arena, (Pids){0});
+}
+
 static int run(const Launch *launch, int control, ControlMessage *report)
 {
     SCOPED_FD int root = set_up(launch, control, report);
@@ -173,8 +233,7 @@ static int run(const Launch *launch, int control, ControlMessage *report)
         return -1;
 
     report->number = attend(launch, command, control, signals);
-    if (!launch->confinement->share_processes)
-        descendants_end(launch->arena, launch_has_pid_namespace(launch));
+    end_leftovers(launch, control);
     getrusage(RUSAGE_CHILDREN, &report->usage);
     report->kind = MESSAGE_ENDED;
     return 0;

@@ -42,13 +42,21 @@ static void note_left_writable(Arena *arena, Confinement *confinement, const cha
                        "the landlock backend cannot protect what lies beneath a writable path");
 }
 
+/* The first thing asked for that only a mount can do, or NULL. */
+static const char *need_for_mounts(const Confinement *confinement)
+{
+    if (confinement->host == CONFINEMENT__HOST__ABSENT)
+        return "leave out the host";
+    if (confinement->n_hidden)
+        return "hide a path";
+    if (confinement->n_tmpfs)
+        return "mount a tmpfs";
+    return confinement->n_binds ? "bind a path" : NULL;
+}
+
 int landlock_adapt(Arena *arena, Confinement *confinement, Error *error)
 {
-    const char *impossible = confinement->host == CONFINEMENT__HOST__ABSENT ? "leave out the host"
-                             : confinement->n_hidden                        ? "hide a path"
-                             : confinement->n_tmpfs                         ? "mount a tmpfs"
-                             : confinement->n_binds                         ? "bind a path"
-                                                                            : NULL;
+    const char *impossible = need_for_mounts(confinement);
     if (impossible)
         return error_set(error, ENOTSUP, "the landlock backend has no mounts, so it cannot %s",
                          impossible);
@@ -60,11 +68,17 @@ int landlock_adapt(Arena *arena, Confinement *confinement, Error *error)
         downgrade_note(arena, confinement, "identity", "caller", why);
     if (confinement->fake_hostname)
         downgrade_note(arena, confinement, "fake_hostname", "false", why);
+    if (*confinement->host_name)
+        downgrade_note(arena, confinement, "host_name", "", why);
     for (size_t i = 0; i < confinement->n_readable; i++)
         note_left_writable(arena, confinement, confinement->readable[i]);
     confinement->network = CONFINEMENT__NETWORK__SHARED;
     confinement->identity = CONFINEMENT__IDENTITY__CALLER;
     confinement->fake_hostname = false;
+    confinement->host_name = "";
+    /* Without a user namespace they are the host's own, which only an unconfined command gets. */
+    if (confinement->host != CONFINEMENT__HOST__WRITABLE)
+        confinement->keep_capabilities = false;
     if (confinement->stage == CONFINEMENT__STAGE__AUTO)
         confinement->stage = CONFINEMENT__STAGE__SYMLINK;
 

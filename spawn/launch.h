@@ -8,6 +8,7 @@
  * The supervisor and init talk over a socket, so each also learns at once if the other dies:
  *
  *   init: READY (with the root), or FAILED     supervisor: START, then any number of SIGNAL
+ *   init: OUTLIVED, if processes remain        supervisor: SIGNAL, once it has noted them
  *   init: ENDED                                supervisor: closes the socket, and init exits
  *
  * Init outlives the command so that the tracer can still resolve paths in its mounts.
@@ -44,12 +45,15 @@ typedef struct {
 } Launch;
 
 typedef enum {
+    MESSAGE_MAPPED, /* from the supervisor, first of all, if it writes the maps of users and groups
+                     */
     MESSAGE_READY,
     MESSAGE_FAILED,
     MESSAGE_FOREST_FAILED, /* only the forest's mount did; a plain forest may work */
     MESSAGE_START,
     MESSAGE_SIGNAL,
     MESSAGE_NOT_STARTED, /* from the command's process, after a failed exec */
+    MESSAGE_OUTLIVED,
     MESSAGE_ENDED,
 } ControlKind;
 
@@ -68,6 +72,15 @@ static inline bool launch_has_namespaces(const Launch *launch)
 static inline bool launch_has_pid_namespace(const Launch *launch)
 {
     return launch_has_namespaces(launch) && !launch->confinement->share_processes;
+}
+
+/* NULL if the sandbox is to have the host's. */
+static inline const char *launch_host_name(const Launch *launch)
+{
+    const Confinement *confinement = launch->confinement;
+    if (confinement->host_name && *confinement->host_name)
+        return confinement->host_name;
+    return confinement->fake_hostname ? "localhost" : NULL;
 }
 
 static inline bool launch_uses_landlock(const Launch *launch)

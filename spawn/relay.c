@@ -15,47 +15,76 @@ enum {
     TAIL_SIZE = 64 << 10
 };
 
+/* A stream that passes through a pipe. */
 typedef struct {
     int from, command_end, to;
-    bool to_file; /* which takes any amount without waiting for a reader */
     char *buffer;
-    size_t start, end;
+    size_t start, end; /* what is in the buffer and has yet to be written */
 } RelayedStream;
+
+/* A stream that the command writes to a file by itself. */
+typedef struct {
+    int fd; /* lent, or -1 */
+    off_t start;
+} OutputFile;
 
 struct Relay {
     RelayedStream streams[RELAY_STREAMS];
+    OutputFile files[RELAY_STREAMS];
     Text tail;
     int failure;
 };
 
-static int stream_open(RelayedStream *stream, int to, const struct stat *status)
+/* Where the next byte written to a file will go. */
+static off_t position_in(int fd, const struct stat *status)
 {
+    off_t offset = lseek(fd, 0, SEEK_CUR);
+    return offset < 0 || fcntl(fd, F_GETFL) & O_APPEND ? status->st_size : offset;
+}
+
+/* Returns the descriptor that the command is to write to. */
+static int stream_open(Relay *relay, size_t index, int to, const struct stat *status)
+{
+    if (S_ISREG(status->st_mode)) {
+        relay->files[index] = (OutputFile){to, position_in(to, status)};
+        return to;
+    }
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
         return -1;
-    *stream = (RelayedStream){ends[0], ends[1], to, S_ISREG(status->st_mode), NULL, 0, 0};
-    return fcntl(stream->from, F_SETFL, O_NONBLOCK);
+    relay->streams[index] = (RelayedStream){.from = ends[0], .command_end = ends[1], .to = to};
+    return fcntl(ends[0], F_SETFL, O_NONBLOCK) < 0 ? -1 : ends[1];
+}
+
+static int open_streams(Relay *relay, int descriptors[3])
+{
+    struct stat out;
+    struct stat err;
+    if (fstat(descriptors[1], &out) < 0 || fstat(descriptors[2], &err) < 0)
+        return -1;
+    bool same = out.st_dev == err.st_dev && out.st_ino == err.st_ino;
+    int first = stream_open(relay, 0, descriptors[1], &out);
+    int second = same || first < 0 ? first : stream_open(relay, 1, descriptors[2], &err);
+    if (second < 0)
+        return -1;
+    descriptors[1] = first;
+    descriptors[2] = second;
+    return 0;
 }
 
 Relay *relay_open(Arena *arena, int descriptors[3], Error *error)
 {
     Relay *relay = ARENA_NEW(arena, Relay);
-    RelayedStream *out = &relay->streams[0], *err = &relay->streams[1];
-    *out = *err = (RelayedStream){.from = -1, .command_end = -1};
     relay->tail = text_new(arena);
-
-    struct stat first, second;
-    bool known = fstat(descriptors[1], &first) == 0 && fstat(descriptors[2], &second) == 0;
-    bool same = known && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-    if (!known || stream_open(out, descriptors[1], &first) < 0 ||
-        (!same && stream_open(err, descriptors[2], &second) < 0)) {
-        error_errno(error, "make pipes for the command's output");
-        relay_close(relay);
-        return NULL;
+    for (size_t i = 0; i < RELAY_STREAMS; i++) {
+        relay->streams[i] = (RelayedStream){.from = -1, .command_end = -1};
+        relay->files[i].fd = -1;
     }
-    descriptors[1] = out->command_end;
-    descriptors[2] = same ? out->command_end : err->command_end;
-    return relay;
+    if (open_streams(relay, descriptors) == 0)
+        return relay;
+    error_errno(error, "make pipes for the command's output");
+    relay_close(relay);
+    return NULL;
 }
 
 void relay_hand_over(Relay *relay)
@@ -105,10 +134,11 @@ static bool fill(Relay *relay, RelayedStream *stream)
 }
 
 /* After a failure the pipe is closed, so that the command learns of it as it would without us. */
-static void flush(Relay *relay, RelayedStream *stream, size_t most)
+static void flush(Relay *relay, RelayedStream *stream)
 {
-    size_t length = MIN(most, stream->end - stream->start);
-    if (length && fd_write_all(stream->to, stream->buffer + stream->start, length) < 0) {
+    /* A pipe that polls as writable has room for PIPE_BUF bytes, and perhaps no more. */
+    size_t length = MIN(PIPE_BUF, stream->end - stream->start);
+    if (fd_write_all(stream->to, stream->buffer + stream->start, length) < 0) {
         relay->failure = errno == EPIPE ? relay->failure : errno;
         fd_close(&stream->from);
         length = stream->end - stream->start;
@@ -119,44 +149,76 @@ static void flush(Relay *relay, RelayedStream *stream, size_t most)
 void relay_pump(Relay *relay, const struct pollfd watched[RELAY_STREAMS])
 {
     for (size_t i = 0; relay && i < RELAY_STREAMS; i++) {
-        RelayedStream *stream = &relay->streams[i];
-        /* A pipe that polls as writable has room for PIPE_BUF bytes, and perhaps no more. */
         if (watched[i].revents && watched[i].events == POLLOUT)
-            flush(relay, stream, PIPE_BUF);
-        else if (watched[i].revents && fill(relay, stream) && stream->to_file)
-            flush(relay, stream, BUFFER_SIZE);
+            flush(relay, &relay->streams[i]);
+        else if (watched[i].revents)
+            fill(relay, &relay->streams[i]);
     }
 }
 
-static void drain(Relay *relay, RelayedStream *stream, int signals)
+/* Lists the streams that have something left to write. Returns whether there is any. */
+static bool describe_unwritten(Relay *relay, struct pollfd watched[RELAY_STREAMS])
 {
-    while (stream->start < stream->end || (stream->from >= 0 && fill(relay, stream))) {
-        struct pollfd watched[] = {{.fd = stream->to, .events = POLLOUT},
-                                   {.fd = signals, .events = POLLIN}};
-        /* If poll fails, the write does the waiting. */
-        if (poll(watched, COUNT_OF(watched), -1) > 0 && !watched[0].revents) {
-            relay->failure = EINTR;
+    bool any = false;
+    for (size_t i = 0; i < RELAY_STREAMS; i++) {
+        RelayedStream *stream = &relay->streams[i];
+        bool has_more = stream->start < stream->end || (stream->from >= 0 && fill(relay, stream));
+        watched[i] = (struct pollfd){.fd = has_more ? stream->to : -1, .events = POLLOUT};
+        any |= has_more;
+    }
+    return any;
+}
+
+/* Both at once, since a reader may not touch one until it has had the other. */
+static void drain(Relay *relay, int signals)
+{
+    struct pollfd watched[RELAY_STREAMS + 1];
+    while (describe_unwritten(relay, watched)) {
+        watched[RELAY_STREAMS] = (struct pollfd){.fd = signals, .events = POLLIN};
+        int ready = TEMP_FAILURE_RETRY(poll(watched, COUNT_OF(watched), -1));
+        if (ready < 0 || (ready == 1 && watched[RELAY_STREAMS].revents)) {
+            relay->failure = ready < 0 ? errno : EINTR;
             return;
         }
-        flush(relay, stream, stream->to_file ? BUFFER_SIZE : PIPE_BUF);
+        relay_pump(relay, watched);
     }
 }
 
 int relay_finish(Relay *relay, int signals, Error *error)
 {
-    for (size_t i = 0; relay && i < RELAY_STREAMS; i++)
-        drain(relay, &relay->streams[i], signals);
-    errno = relay ? relay->failure : 0;
+    if (!relay)
+        return 0;
+    drain(relay, signals);
+    errno = relay->failure;
     return errno ? error_errno(error, "pass on the command's output") : 0;
 }
 
-ProtobufCBinaryData relay_tail(const Relay *relay)
+/* The descriptor is for writing, so the file is opened again. If it may not be, it adds nothing. */
+static void remember_file(Text *tail, const OutputFile *file, off_t most)
+{
+    SCOPED_FD int fd =
+        open(arena_printf(tail->arena, "/proc/self/fd/%d", file->fd), O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return;
+    off_t start = status.st_size < file->start ? 0 : file->start; /* or it was truncated */
+    start = MAX(start, status.st_size - most);
+    size_t wanted = status.st_size - start;
+    ssize_t count = pread(fd, text_reserve(tail, wanted), wanted, start);
+    text_cut(tail, tail->length + MAX(count, 0));
+}
+
+ProtobufCBinaryData relay_tail(Relay *relay)
 {
     if (!relay)
         return (ProtobufCBinaryData){0};
-    size_t length = MIN(relay->tail.length, TAIL_SIZE);
-    return (ProtobufCBinaryData){length,
-                                 (uint8_t *)relay->tail.bytes + relay->tail.length - length};
+    Text *tail = &relay->tail;
+    bool shared = tail->length || (relay->files[0].fd >= 0 && relay->files[1].fd >= 0);
+    for (size_t i = 0; i < RELAY_STREAMS; i++)
+        if (relay->files[i].fd >= 0)
+            remember_file(tail, &relay->files[i], shared ? TAIL_SIZE / 2 : TAIL_SIZE);
+    size_t length = MIN(tail->length, TAIL_SIZE);
+    return (ProtobufCBinaryData){length, (uint8_t *)tail->bytes + tail->length - length};
 }
 
 void relay_close(Relay *relay)

@@ -1,6 +1,9 @@
 /*
- * Passes the command's output on through pipes, and keeps its tail for the diagnosis. It never
- * blocks while the command runs, so a stalled reader delays neither the timeout nor the tracer.
+ * Keeps the tail of the command's output for the diagnosis.
+ *
+ * A stream that goes to a regular file, as Bazel's do, is handed to the command as it is, so that
+ * fsync and lseek work; its tail is read back afterwards. Any other is passed on through a pipe.
+ * That never blocks while the command runs, so a stalled reader delays neither timeout nor tracer.
  */
 #pragma once
 
@@ -17,8 +20,8 @@ enum {
 typedef struct Relay Relay;
 
 /*
- * Replaces descriptors[1] and [2] with the ends of pipes, which stay the relay's. If both were the
- * same file they get the same pipe, so that their order is kept. NULL on failure.
+ * Replaces descriptors[1] and [2] with those that the command is to get. The ends of pipes stay the
+ * relay's. If both were the same they stay so, and keep their order. NULL on failure.
  */
 Relay *relay_open(Arena *arena, int descriptors[3], Error *error);
 
@@ -36,5 +39,6 @@ void relay_pump(Relay *relay, const struct pollfd watched[RELAY_STREAMS]);
  */
 int relay_finish(Relay *relay, int signals, Error *error);
 
-ProtobufCBinaryData relay_tail(const Relay *relay);
+/* Call it once, after relay_finish. */
+ProtobufCBinaryData relay_tail(Relay *relay);
 void relay_close(Relay *relay);

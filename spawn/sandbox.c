@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -19,19 +20,31 @@ static unsigned long namespaces_of(const Launch *launch)
         return 0;
     return CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWIPC |
            (confinement->share_processes ? 0 : CLONE_NEWPID) |
-           (confinement->fake_hostname ? CLONE_NEWUTS : 0);
+           (launch_host_name(launch) ? CLONE_NEWUTS : 0);
+}
+
+static int stand_by_for_orphans(const Launch *launch, Sandbox *sandbox, Error *error)
+{
+    if (launch_has_pid_namespace(launch) || launch->confinement->share_processes)
+        return 0;
+    if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
+        return error_errno(error, "become a subreaper");
+    sandbox->adopting = launch->arena;
+    sandbox->earlier_children = descendants_children(launch->arena);
+    return 0;
 }
 
 static int start_init(const Launch *launch, Sandbox *sandbox, Error *error)
 {
+    if (stand_by_for_orphans(launch, sandbox, error) < 0)
+        return -1;
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return error_errno(error, "make a socket for the sandbox");
     sandbox->control = ends[0];
     SCOPED_FD int theirs = ends[1];
 
-    /* Like fork, with no new stack. Container runtimes refuse clone3, whose flags they cannot see.
-     */
+    /* Like fork. Not clone3, which container runtimes refuse since they cannot see its flags. */
     unsigned long namespaces = namespaces_of(launch);
     sandbox->init = syscall(SYS_clone, namespaces | SIGCHLD, NULL, NULL, NULL, NULL);
     if (sandbox->init == 0) {
@@ -57,10 +70,15 @@ static int join_cgroups(const Launch *launch, pid_t init, Error *error)
     return 0;
 }
 
-int sandbox_make(const Launch *launch, Sandbox *sandbox, Error *error)
+static int make_once(const Launch *launch, Sandbox *sandbox, Error *error)
 {
     if (start_init(launch, sandbox, error) < 0)
         return -1;
+    if (launch->identity.maps_everyone) {
+        if (identity_map_everyone(launch->arena, sandbox->init, error) < 0)
+            return -1;
+        sandbox_order(sandbox, MESSAGE_MAPPED, 0);
+    }
     /* This overlaps with init's work. If both fail, init's failure is the nearer to the cause. */
     Error unwatched;
     int watched = observer_watch(launch->observer, sandbox->init, &unwatched);
@@ -73,7 +91,17 @@ int sandbox_make(const Launch *launch, Sandbox *sandbox, Error *error)
     }
     if (join_cgroups(launch, sandbox->init, error) < 0)
         return -1;
-    return observer_view(launch->observer, sandbox->root, error);
+    return observer_view(launch->observer, sandbox->root, launch->descriptors, error);
+}
+
+/* Init inherits what its tracer needs, so another tracer takes another init. */
+int sandbox_make(const Launch *launch, Sandbox *sandbox, Error *error)
+{
+    int result;
+    while ((result = make_once(launch, sandbox, error)) < 0 &&
+           observer_fall_back(launch->observer, error) == 0)
+        sandbox_reap(sandbox);
+    return result;
 }
 
 void sandbox_order(const Sandbox *sandbox, ControlKind kind, int number)
@@ -107,7 +135,14 @@ void sandbox_dismiss(Sandbox *sandbox)
 void sandbox_reap(Sandbox *sandbox)
 {
     sandbox_dismiss(sandbox);
+    int status = 0;
     if (sandbox->init > 0)
-        TEMP_FAILURE_RETRY(waitpid(sandbox->init, NULL, 0));
+        TEMP_FAILURE_RETRY(waitpid(sandbox->init, &status, 0));
     sandbox->init = -1;
+    if (!sandbox->adopting)
+        return;
+    if (WIFSIGNALED(status))
+        descendants_end(sandbox->adopting, sandbox->earlier_children);
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
+    sandbox->adopting = NULL;
 }

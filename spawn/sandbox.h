@@ -1,12 +1,17 @@
 /* Starting and ending a sandbox's init, from outside. */
 #pragma once
 
+#include "spawn/descendants.h"
 #include "spawn/launch.h"
 
 typedef struct {
     pid_t init;
     int control;
     int root; /* lent to the observer */
+
+    /* Without a PID namespace, the supervisor adopts the command's processes if init is killed. */
+    Arena *adopting; /* NULL if it does not */
+    Pids earlier_children;
 } Sandbox;
 
 #define SANDBOX_NONE ((Sandbox){.init = -1, .control = -1, .root = -1})
@@ -27,8 +32,7 @@ void sandbox_order(const Sandbox *sandbox, ControlKind kind, int number);
 /* The next message. A failure in the sandbox, or init's death, is an error. */
 int sandbox_listen(const Sandbox *sandbox, ControlMessage *message, int *fd, Error *error);
 
-/* Tells init to end everything and go. Taking its mounts down takes a while, so this does not wait.
- */
+/* Tells init to end everything and go. It does not wait, since unmounting takes a while. */
 void sandbox_dismiss(Sandbox *sandbox);
 
 /* Dismisses it, and waits until it is gone. */

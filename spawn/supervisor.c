@@ -17,7 +17,7 @@ enum {
     SIGNALS,
     PARENT,
     TRACER,
-    OUTPUT,
+    OUTPUT = TRACER + OBSERVER_DESCRIPTORS,
     WATCHED = OUTPUT + RELAY_STREAMS
 };
 
@@ -116,6 +116,11 @@ static void note(const Attendance *watch, const ControlMessage *message, Outcome
         outcome->failure = arena_string(arena, message->error.message);
         return;
     }
+    if (message->kind == MESSAGE_OUTLIVED) {
+        observer_note_leftovers(watch->supervision->launch->observer);
+        sandbox_order(watch->supervision->sandbox, MESSAGE_SIGNAL, SIGKILL);
+        return;
+    }
     outcome->usage = usage_of(arena, &message->usage);
     outcome->exit_code = outcome->command_exit_code = program_exit_code(message->number);
     if (watch->timed_out) {
@@ -134,21 +139,20 @@ int supervisor_attend(const Supervision *supervision, Outcome *outcome, Error *e
         [CONTROL] = {.fd = supervision->sandbox->control, .events = POLLIN},
         [SIGNALS] = {.fd = supervision->signals, .events = POLLIN},
         [PARENT] = {.fd = supervision->parent, .events = POLLIN},
-        [TRACER] = {.fd = observer_descriptor(observer), .events = POLLIN},
     };
     sandbox_order(supervision->sandbox, MESSAGE_START, 0);
     if (supervision->timeout_millis)
         watch.deadline = deadline_after(supervision->timeout_millis);
 
     for (ControlMessage message = {0}; message.kind != MESSAGE_ENDED;) {
+        observer_describe(observer, &watched[TRACER]);
         relay_describe(supervision->relay, &watched[OUTPUT]);
         if (poll(watched, WATCHED, keep_time(&watch)) < 0) {
             if (errno == EINTR)
                 continue;
             return error_errno(error, "wait for the command");
         }
-        if (watched[TRACER].revents)
-            observer_drain(observer);
+        observer_drain(observer, &watched[TRACER]);
         relay_pump(supervision->relay, &watched[OUTPUT]);
         if (watched[SIGNALS].revents)
             take_signal(&watch);

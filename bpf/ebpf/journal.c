@@ -49,7 +49,7 @@ static const char *name_in(Journal *journal, const JournalMessage *message, Even
     return length ? arena_bytes(&journal->arena, message->fields[field], length - 1) : "";
 }
 
-/* Turns the components round. NULL if the kernel had no path. */
+/* The kernel sends a path leaf first; reverse it. NULL if the kernel had no path. */
 static const char *path_in(Journal *journal, const JournalMessage *message, EventField field)
 {
     size_t length = message->event->lengths[field];
@@ -161,9 +161,20 @@ static Call begin_call(Journal *journal, const Event *event, const Viewpoint **b
         .process = caller->process,
         .flags = event->flags,
         .error = error_in(event),
+        .port = event->port,
         .type = type_of_mode(event->mode),
         .awaited = event->number && !event->quiet,
     };
+}
+
+/* Leaves /dev/stdout to be resolved as far as /proc/PID/fd/1, as it is when that is a pipe. */
+static void forget_output_files(const Journal *journal, Call *call)
+{
+    const Strings *files = &journal->watch->view.output_files;
+    const char **paths[] = {&call->reached, &call->operands[0].base};
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        if (*paths[i] && strings_contain(files->items, files->count, *paths[i]))
+            *paths[i] = NULL;
 }
 
 /* False if the call named nothing. */
@@ -176,6 +187,7 @@ static bool take_operands(Journal *journal, const JournalMessage *message, Call 
         call->operands[i] = (Operand){name_in(journal, message, FIELD_NAME + i),
                                       path_in(journal, message, FIELD_BASE + i)};
     call->reached = path_in(journal, message, FIELD_REACHED);
+    forget_output_files(journal, call);
     call_settle_operands(call);
     return call->operands[0].name[0] || (call->operands[0].base && call->error != ENOENT);
 }
@@ -205,6 +217,7 @@ static void note_result(Journal *journal, const JournalMessage *message)
     Call *call = *slot(journal, &journal->awaited, message->event->number);
     if (call) {
         call->error = error_in(message->event);
+        call->flags |= message->event->flags & OPEN_CREATED;
         call->awaited = false;
     }
 }
@@ -291,8 +304,7 @@ void journal_resolve(Journal *journal)
     Watch *watch = journal->watch;
     Resolver resolver;
     Target targets[] = {target_new(&journal->arena), target_new(&journal->arena)};
-    resolver_start(&resolver, &journal->arena, &watch->builder, watch->view, watch->mountinfo,
-                   false);
+    resolver_start(&resolver, &journal->arena, &watch->builder, &watch->view, false);
     for (const JournalEntry *entry = journal->first; entry; entry = entry->next) {
         if (call_makes_or_removes(&entry->call)) {
             resolver_resolve_call(&resolver, &entry->call, targets);

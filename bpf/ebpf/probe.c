@@ -51,30 +51,37 @@ void probe_close(Probe *probe)
     free(probe);
 }
 
+static int attach(const struct bpf_program *program, const char *tracepoint)
+{
+    return bpf_raw_tracepoint_open(tracepoint, bpf_program__fd(program));
+}
+
 int probe_attach(Probe *probe, Error *error)
 {
-    /* A kernel without io_uring has neither name, and nothing to miss. */
+    struct observer *skeleton = probe->skeleton;
     const struct {
         const struct bpf_program *program;
+        /* Only for io_uring. The other programs name their tracepoints themselves. */
         const char *name, *older_name;
     } hooks[HOOK_COUNT] = {
-        {probe->skeleton->progs.on_syscall, NULL, NULL},
-        {probe->skeleton->progs.on_fork, NULL, NULL},
-        {probe->skeleton->progs.on_exec, NULL, NULL},
-        {probe->skeleton->progs.on_submit, "io_uring_submit_req", "io_uring_submit_sqe"},
-        {probe->skeleton->progs.on_complete, "io_uring_complete", NULL},
+        {skeleton->progs.on_syscall, NULL, NULL},
+        {skeleton->progs.on_fork, NULL, NULL},
+        {skeleton->progs.on_exec, NULL, NULL},
+        {skeleton->progs.on_submit, "io_uring_submit_req", "io_uring_submit_sqe"},
+        {skeleton->progs.on_complete, "io_uring_complete", NULL},
     };
     if (probe->links[0] >= 0)
         return 0;
-    bool has_uring = true;
-    for (size_t i = 0; i < HOOK_COUNT && has_uring; i++) {
-        int program = bpf_program__fd(hooks[i].program);
-        int link = bpf_raw_tracepoint_open(hooks[i].name, program);
-        if (link == -ENOENT && hooks[i].older_name) {
-            link = bpf_raw_tracepoint_open(hooks[i].older_name, program);
-            has_uring = link != -ENOENT;
+    for (size_t i = 0; i < HOOK_COUNT; i++) {
+        int link = attach(hooks[i].program, hooks[i].name);
+        if (link == -ENOENT && hooks[i].older_name)
+            link = attach(hooks[i].program, hooks[i].older_name);
+        if (link == -ENOENT && hooks[i].name) {
+            /* The kernel may simply have no io_uring, so this is a gap only once that is used. */
+            skeleton->bss->uring_is_unseen = 1;
+            return 0;
         }
-        if (link < 0 && has_uring) {
+        if (link < 0) {
             probe_detach(probe);
             return error_errno(error, "cannot attach the eBPF program %s",
                                bpf_program__name(hooks[i].program));

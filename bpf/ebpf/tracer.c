@@ -18,10 +18,9 @@ typedef struct {
 } EbpfTracer;
 
 static const GapKind gap_for_miss[MISS_KINDS] = {
-    [MISS_LOST] = GAP_LOST_EVENTS,
-    [MISS_CUT] = GAP_CUT_PATH,
-    [MISS_UNREADABLE] = GAP_UNREADABLE,
-    [MISS_UNDECODED] = GAP_UNDECODED,
+    [MISS_LOST] = GAP_LOST_EVENTS,      [MISS_CUT] = GAP_CUT_PATH,
+    [MISS_UNREADABLE] = GAP_UNREADABLE, [MISS_UNDECODED] = GAP_UNDECODED,
+    [MISS_URING] = GAP_UNSEEN_URING,
 };
 
 static int watch_namespace(Tracer *tracer, pid_t init, Error *error)
@@ -33,20 +32,23 @@ static int watch_namespace(Tracer *tracer, pid_t init, Error *error)
         return error_errno(error, "cannot open %s", path);
     if (self->probe)
         return probe_register(self->probe, self->namespace, 0, error);
-    return service_ask(self->connection, REQUEST_WATCH, self->namespace, error);
+    tracer->lost_service = service_ask(self->connection, REQUEST_WATCH, self->namespace, error) < 0;
+    return tracer->lost_service ? -1 : 0;
 }
 
 /* The service has had the time that init took over its mounts. */
 static int await_registration(Tracer *tracer, Error *error)
 {
     EbpfTracer *self = (EbpfTracer *)tracer;
-    if (!self->probe && reply_receive(self->connection, NULL, NULL, error) < 0)
-        return error_wrap(error, "the tracer service");
-    return 0;
+    if (self->probe || reply_receive(self->connection, NULL, NULL, error) == 0)
+        return 0;
+    tracer->lost_service = true;
+    return error_wrap(error, "the tracer service");
 }
 
-static void drain(Tracer *tracer)
+static void drain(Tracer *tracer, const struct pollfd polled[OBSERVER_DESCRIPTORS])
 {
+    (void)polled;
     EbpfTracer *self = (EbpfTracer *)tracer;
     if (ring_read(&self->ring, journal_note, &self->journal) < 0)
         builder_gap(&tracer->watch->builder, GAP_LOST_EVENTS, 1);
@@ -59,7 +61,7 @@ static void finish(Tracer *tracer)
     Error ignored; /* any failure means the same: only a reply proves that it watched to the end */
     Misses misses = self->probe ? probe_forget(self->probe, self->namespace) : (Misses){0};
     bool asked = !self->probe && service_ask(self->connection, REQUEST_FINISH, -1, &ignored) == 0;
-    drain(tracer);
+    drain(tracer, NULL);
     journal_resolve(&self->journal);
     journal_release(&self->journal);
     if (!self->probe && (!asked || reply_receive(self->connection, &misses, NULL, &ignored) < 0))
@@ -92,7 +94,7 @@ static Tracer *tracer_new(Watch *watch, Probe *probe, int connection, int ring)
 {
     EbpfTracer *self = ARENA_NEW(watch->arena, EbpfTracer);
     *self = (EbpfTracer){
-        .tracer = {&steps, watch, .descriptor = ring, .inherited = -1},
+        .tracer = {&steps, watch, .descriptors = {ring, -1}, .inherited = -1},
         .probe = probe,
         .connection = connection,
         .namespace = -1,

@@ -14,6 +14,9 @@ enum {
     MOST_MESSAGES = 1024,
     ARGUMENT_BYTES = 512,
     NO_DESCRIPTOR = -1,
+    FMODE_CREATED = 1 << 20,
+    AF_INET = 2,
+    AF_INET6 = 10,
 };
 
 static __always_inline __u64 argument(const Work *work, __u64 position)
@@ -150,12 +153,12 @@ static __always_inline int call_deliver(Work *work, WatchedSandbox *sandbox, __u
 static __always_inline __u32 call_flags(const Work *work, const Syscall *row)
 {
     if (row->kind != CALL_OPEN_HOW)
-        return argument(work, row->flags) & ~OPEN_IN_ROOT;
+        return argument(work, row->flags) & ~OPEN_OWN_BITS;
     struct {
         __u64 flags, mode, resolve;
     } how = {0}; /* the kernel has just read it, or else has failed with EFAULT */
     bpf_probe_read_user(&how, sizeof(how), (void *)argument(work, row->flags));
-    return how.flags | (how.resolve & RESOLVE_IN_ROOT ? OPEN_IN_ROOT : 0);
+    return (how.flags & ~OPEN_OWN_BITS) | (how.resolve & RESOLVE_IN_ROOT ? OPEN_IN_ROOT : 0);
 }
 
 static __always_inline __u64 listing_key(const WatchedSandbox *sandbox, struct file *folder)
@@ -166,6 +169,11 @@ static __always_inline __u64 listing_key(const WatchedSandbox *sandbox, struct f
 static __always_inline int is_folder(__u32 mode)
 {
     return (mode & 0170000) == 0040000;
+}
+
+static __always_inline __u32 created_flag(struct file *opened)
+{
+    return opened && BPF_CORE_READ(opened, f_mode) & FMODE_CREATED ? OPEN_CREATED : 0;
 }
 
 __noinline int report_paths(Work *work, WatchedSandbox *sandbox)
@@ -191,6 +199,7 @@ __noinline int report_paths(Work *work, WatchedSandbox *sandbox)
         opened = file_of(work->result);
     if (opened && is_folder(event->mode = BPF_CORE_READ(opened, f_inode, i_mode)))
         forget(listing_key(sandbox, opened));
+    event->flags |= created_flag(opened);
     __u64 files = mix_file(mix_file(mix_file(0, base), second_base), opened);
     __u64 *note = unless_repeated(work, sandbox, files);
     if (!note)
@@ -202,6 +211,43 @@ __noinline int report_paths(Work *work, WatchedSandbox *sandbox)
     event_add_file(work, sandbox, FIELD_SECOND_BASE, second_base);
     event_add_file(work, sandbox, FIELD_REACHED, opened);
     return call_deliver(work, sandbox, note);
+}
+
+/* The Internet socket that a bind or a listen has just succeeded on, or NULL. */
+static __always_inline struct sock_common *bound_socket(const Work *work)
+{
+    if (!call_binds(row_of(work)->kind) || work->subject || work->result != 0)
+        return NULL;
+    struct file *file = file_of(work->arguments[1]);
+    struct socket *socket = BPF_CORE_READ(file, private_data);
+    struct sock_common *common = (void *)BPF_CORE_READ(socket, sk);
+    __u16 family = BPF_CORE_READ(common, skc_family);
+    return family == AF_INET || family == AF_INET6 ? common : NULL;
+}
+
+/* Ends an event whose data is a socket address of this length. */
+static __always_inline int deliver_address(Work *work, WatchedSandbox *sandbox, __u64 length)
+{
+    struct sock_common *socket = bound_socket(work);
+    __u16 port = socket ? BPF_CORE_READ(socket, skc_num) : 0;
+    work->message.event.port = port;
+    work->used = length;
+    event_close_field(work, FIELD_NAME);
+    __u64 *note = unless_repeated(work, sandbox, port);
+    return note ? call_deliver(work, sandbox, note) : 0;
+}
+
+/* listen names no address. If it binds, that is to the wildcard, whose bytes are all zero. */
+__noinline int report_listen(Work *work, WatchedSandbox *sandbox)
+{
+    if (!work || !sandbox)
+        return 0;
+    struct sock_common *socket = bound_socket(work);
+    if (!socket || !call_begin(work, sandbox, EVENT_CALL))
+        return 0;
+    __u16 family = BPF_CORE_READ(socket, skc_family);
+    __builtin_memcpy(work->message.data, &family, sizeof(family));
+    return deliver_address(work, sandbox, sizeof(family));
 }
 
 __noinline int report_address(Work *work, WatchedSandbox *sandbox, __u64 address, __u64 length)
@@ -216,10 +262,7 @@ __noinline int report_address(Work *work, WatchedSandbox *sandbox, __u64 address
         return 0;
     if (bpf_probe_read_user(work->message.data, length, (void *)address))
         return unreadable(work, sandbox);
-    work->used = length;
-    event_close_field(work, FIELD_NAME);
-    __u64 *note = unless_repeated(work, sandbox, 0);
-    return note ? call_deliver(work, sandbox, note) : 0;
+    return deliver_address(work, sandbox, length);
 }
 
 static long report_message(__u64 index, Context *context)
@@ -276,8 +319,12 @@ __noinline int report_call(Work *work, WatchedSandbox *sandbox)
         return 0;
     if (call_changes_names(kind) && work->result == 0)
         __sync_fetch_and_add(&sandbox->epoch, 1);
+    if (kind == CALL_MOUNT && work->result == 0)
+        sandbox->rearranged = 1;
     if (!call_takes_address(kind))
         return report_paths(work, sandbox);
+    if (kind == CALL_LISTEN)
+        return report_listen(work, sandbox);
 
     __u32 position = row->operands[0].name;
     if (kind == CALL_BIND || kind == CALL_CONNECT)

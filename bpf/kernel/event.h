@@ -51,7 +51,9 @@ typedef struct {
     __u32 number;
     union {
         struct {
-            __u32 flags, error, mode; /* the mode is that of FIELD_REACHED */
+            __u32 flags, error;
+            __u16 mode; /* of FIELD_REACHED */
+            __u16 port; /* that a socket has after bind or listen */
         };
         struct {
             __u32 id, parent, device;
@@ -66,6 +68,7 @@ typedef enum {
     MISS_CUT,
     MISS_UNREADABLE,
     MISS_UNDECODED,
+    MISS_URING, /* io_uring was used on a kernel that lacks its tracepoints */
     MISS_KINDS,
 } Miss;
 
@@ -81,9 +84,10 @@ typedef struct WatchedSandbox {
     /* The kernel program learns these at the first exec. */
     __s32 init;
     __u32 pid_level;
-    __u64 mount_namespace;
+    __u64 init_mounts, command_mounts; /* their mount namespaces, which may be the same */
 
-    __u64 epoch; /* rises whenever a name may have changed its meaning */
+    __u32 rearranged; /* some process has changed its root or its mounts */
+    __u64 epoch;      /* rises whenever a name may have changed its meaning */
     __u64 serial;
     Misses misses;
 } WatchedSandbox;

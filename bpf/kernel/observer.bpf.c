@@ -14,7 +14,11 @@ char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 enum {
     MOST_NAMESPACE_LEVELS = 33,
+    IO_URING_SETUP = 425, /* on every architecture */
 };
+
+/* Set by the loader if it could not attach on_submit and on_complete. */
+__u32 uring_is_unseen;
 
 /* NULL for the tasks of the initial user namespace, which are nearly all of them. */
 static __always_inline Work *work_begin(__u32 hook)
@@ -28,7 +32,8 @@ static __always_inline Work *work_begin(__u32 hook)
 static __always_inline void start_watching(WatchedSandbox *sandbox, struct task_struct *command)
 {
     sandbox->pid_level = command->thread_pid->level;
-    sandbox->mount_namespace = (__u64)command->nsproxy->mnt_ns;
+    sandbox->init_mounts = (__u64)BPF_CORE_READ(command, real_parent, nsproxy, mnt_ns);
+    sandbox->command_mounts = (__u64)command->nsproxy->mnt_ns;
     sandbox->init = command->real_parent->tgid;
 }
 
@@ -37,7 +42,7 @@ static __always_inline int for_each_sandbox(Work *work, int is_exec,
 {
     struct task_struct *task = bpf_get_current_task_btf();
     struct user_namespace *namespace = task->real_cred->user_ns;
-    for (int i = 0; i<MOST_NAMESPACE_LEVELS &&namespace->level> 0; i++) {
+    for (int i = 0; i < MOST_NAMESPACE_LEVELS && namespace->level != 0; i++) {
         __u32 inode = work->namespace = namespace->ns.inum;
         WatchedSandbox *sandbox = bpf_map_lookup_elem(&sandboxes, &inode);
         if (sandbox && !sandbox->init && is_exec)
@@ -47,6 +52,11 @@ static __always_inline int for_each_sandbox(Work *work, int is_exec,
         namespace = namespace->parent;
     }
     return 0;
+}
+
+__noinline int report_unseen_uring(Work *work, WatchedSandbox *sandbox)
+{
+    return sandbox ? miss(sandbox, MISS_URING) : 0;
 }
 
 SEC("tp_btf/sys_exit")
@@ -61,11 +71,14 @@ int BPF_PROG(on_syscall, struct pt_regs *regs, long result)
     if ((__u64)number >= SYSCALL_ROWS)
         return 0;
     CallKind kind = syscalls[number].kind;
-    if (kind == CALL_IGNORED || (kind == CALL_EXEC && result == 0))
+    int unseen_uring = number == IO_URING_SETUP && result >= 0 && uring_is_unseen;
+    if ((kind == CALL_IGNORED && !unseen_uring) || (kind == CALL_EXEC && result == 0))
         return 0;
     Work *work = work_begin(HOOK_SYSCALL);
     if (!work)
         return 0;
+    if (unseen_uring)
+        return for_each_sandbox(work, 0, report_unseen_uring);
     __u64 arguments[] = {REGISTERS_ARGUMENTS(regs)};
     __builtin_memcpy(&work->arguments[1], arguments, sizeof(arguments));
     work->row = number;
@@ -238,6 +251,9 @@ __noinline int report_result(Work *work, WatchedSandbox *sandbox)
     int result = BPF_CORE_READ(request, cqe.res);
     event->number = number;
     event->error = result < 0 ? -result : 0;
+    /* An open into one of the ring's own slots gives 0, and no descriptor to look at. */
+    if (call_opens(row_of(work)->kind) && result > 0)
+        event->flags = created_flag(file_of(result));
     return event_deliver(work, sandbox);
 }
 

@@ -153,6 +153,14 @@ static __always_inline __u32 introduce_mounts(Work *work, WatchedSandbox *sandbo
     return work->number;
 }
 
+/* A command with capabilities starts in a copy of init's mounts, which it may then change. */
+static __always_inline int has_sandbox_mounts(const WatchedSandbox *sandbox, __u64 namespace)
+{
+    if (namespace == sandbox->init_mounts)
+        return 1;
+    return namespace == sandbox->command_mounts && !sandbox->rearranged;
+}
+
 /*
  * The number of the current root, working directory and mounts, or 0. They are walked and reported
  * only when they are new, so that an event need not carry them.
@@ -165,7 +173,7 @@ __noinline __u32 introduce_viewpoint(Work *work, WatchedSandbox *sandbox)
     struct fs_struct *fs = task->fs;
     struct mnt_namespace *namespace = task->nsproxy->mnt_ns;
     __u32 mounts = 0;
-    if ((__u64) namespace != sandbox->mount_namespace)
+    if (!has_sandbox_mounts(sandbox, (__u64) namespace))
         mounts = introduce_mounts(work, sandbox, namespace);
 
     __u64 key =

@@ -66,6 +66,19 @@ struct path {
 struct file {
     struct path f_path;
     struct inode *f_inode;
+    unsigned int f_mode;
+    void *private_data;
+};
+
+struct sock_common {
+    unsigned short skc_family;
+    __u16 skc_num; /* the local port, in the processor's byte order */
+};
+
+struct sock;
+
+struct socket {
+    struct sock *sk; /* which begins with a sock_common */
 };
 
 struct fdtable {

@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 #include <linux/openat2.h>
+#include <netinet/in.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 #include "base/string_list.h"
@@ -18,10 +20,10 @@ static int read_exactly(const Held *held, uint64_t address, void *bytes, size_t 
 static int read_flags(const Held *held, Call *call)
 {
     uint64_t argument = held->arguments[call->syscall->flags];
-    struct open_how how = {.flags = argument & ~OPEN_IN_ROOT};
+    struct open_how how = {.flags = argument};
     if (call->syscall->kind == CALL_OPEN_HOW && read_exactly(held, argument, &how, sizeof(how)) < 0)
         return -1;
-    call->flags = how.flags | (how.resolve & RESOLVE_IN_ROOT ? OPEN_IN_ROOT : 0);
+    call->flags = (how.flags & ~OPEN_OWN_BITS) | (how.resolve & RESOLVE_IN_ROOT ? OPEN_IN_ROOT : 0);
     return 0;
 }
 
@@ -102,6 +104,26 @@ int decode_address(const Held *held, size_t index, Call *call)
     if (read_exactly(held, (uintptr_t)message.msg_name, &address, length) < 0)
         return -1;
     return call_take_address(held->arena, call, &address, length);
+}
+
+void decode_bound_port(const Held *held, Call *call)
+{
+    union {
+        struct sockaddr any;
+        struct sockaddr_in v4;
+        struct sockaddr_in6 v6;
+    } name = {.v6 = {0}};
+    SCOPED_FD int process = syscall(SYS_pidfd_open, held->task->group->id, 0);
+    SCOPED_FD int socket = syscall(SYS_pidfd_getfd, process, (int)held->arguments[1], 0);
+    if (socket < 0 || getsockname(socket, &name.any, &(socklen_t){sizeof(name)}) < 0)
+        return;
+    sa_family_t family = name.any.sa_family;
+    if (family != AF_INET && family != AF_INET6)
+        return;
+    call->port = ntohs(family == AF_INET ? name.v4.sin_port : name.v6.sin6_port);
+    /* listen names no address. If it binds, that is to the wildcard, whose bytes are all zero. */
+    if (call->syscall->kind == CALL_LISTEN)
+        call_take_address(held->arena, call, &family, sizeof(family));
 }
 
 Text decode_arguments(const Held *held, const Call *call, const char *script)

@@ -16,6 +16,9 @@ int decode_operands(const Held *held, Call *call);
 size_t decode_address_count(const Held *held, const Call *call);
 int decode_address(const Held *held, size_t index, Call *call);
 
+/* Once a bind or a listen has succeeded: fills in the port, if the socket has one. */
+void decode_bound_port(const Held *held, Call *call);
+
 /* The first arguments of an exec, each with its NUL. A script knows itself by `script`. */
 Text decode_arguments(const Held *held, const Call *call, const char *script);
 

@@ -4,6 +4,7 @@
 #include <seccomp.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/ptrace.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -15,6 +16,38 @@ enum {
     LAST_NATIVE_NUMBER = 511, /* x32's own calls follow */
     BINARY_TREE = 2,
 };
+
+static int add_ptrace_rules(scmp_filter_ctx rules)
+{
+    static const uint64_t requests[] = {PTRACE_TRACEME, PTRACE_ATTACH, PTRACE_SEIZE};
+    int status = 0;
+    for (size_t i = 0; i < COUNT_OF(requests) && !status; i++)
+        status = seccomp_rule_add(rules, SCMP_ACT_NOTIFY, SYS_ptrace, 1,
+                                  SCMP_A0(SCMP_CMP_EQ, requests[i], 0));
+    return status;
+}
+
+static bool is_in_table(int number)
+{
+    CallKind kind = syscalls[number].kind;
+    return kind != CALL_IGNORED && kind != CALL_SEEK;
+}
+
+bool filter_holds(const RawCall *call)
+{
+    if (call->foreign)
+        return true;
+    switch (call->number) {
+    case SYS_exit_group:
+    case SYS_rt_sigaction:
+    case SYS_ptrace:
+        return true;
+    case SYS_sendto:
+        return call->arguments[4] != 0;
+    default:
+        return call->number >= 0 && call->number <= SYSCALL_LAST_KNOWN && is_in_table(call->number);
+    }
+}
 
 static int add_rule(scmp_filter_ctx rules, int number, uint64_t password)
 {
@@ -28,10 +61,11 @@ static int add_rule(scmp_filter_ctx rules, int number, uint64_t password)
                                 SCMP_A3(SCMP_CMP_NE, password, 0));
     if (number == SYS_sendto)
         return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 1, SCMP_A4(SCMP_CMP_NE, 0, 0));
-    CallKind kind = syscalls[number].kind;
-    if (kind == CALL_IGNORED || kind == CALL_SEEK)
-        return 0;
-    return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 0);
+    if (number == SYS_rt_sigaction)
+        return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 1, SCMP_A1(SCMP_CMP_NE, 0, 0));
+    if (number == SYS_ptrace)
+        return add_ptrace_rules(rules);
+    return is_in_table(number) ? seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 0) : 0;
 }
 
 /* Returns a negative errno value, as libseccomp does. */

@@ -2,6 +2,7 @@
  * The seccomp filter that holds a process at each call of the table until Spinney has looked.
  * io_uring and calls newer than the table would pass unseen, so they fail with ENOSYS, as on an
  * older kernel, and programs fall back. Calls of another architecture are held too, to be counted.
+ * So are those that install a signal handler or begin to trace a process: see tracees.h.
  */
 #pragma once
 
@@ -10,6 +11,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "bpf/seccomp/registers.h"
 
 typedef struct {
     struct sock_fprog program;
@@ -18,6 +20,9 @@ typedef struct {
 
 /* Also fails if the kernel has no user notification. */
 int filter_build(Arena *arena, Filter *out, Error *error);
+
+/* Whether the filter holds such a call, given that it has been interrupted. */
+bool filter_holds(const RawCall *call);
 
 /*
  * Installs it on the calling process, and sends one message: its listener with an int that is 0,

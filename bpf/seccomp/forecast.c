@@ -13,8 +13,8 @@
 #include "base/folder.h"
 #include "base/path.h"
 
-/* The command has no capabilities, so Spinney sets its own aside, if it has any, while it asks. */
-static int ask_kernel(const Circumstances *at, const char *path, int mode)
+/* Spinney sets its own capabilities aside, if it has any, while it asks. */
+static int ask_without_capabilities(const Circumstances *at, const char *path, int mode)
 {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct held[2] = {0};
@@ -34,6 +34,51 @@ static bool is_read_only(const Circumstances *at, const char *path)
     SCOPED_FD int fd = openat(at->view, from_view(path), O_PATH | O_NOFOLLOW | O_CLOEXEC);
     struct statvfs mount;
     return fstatvfs(fd, &mount) == 0 && mount.f_flag & ST_RDONLY;
+}
+
+/* A map such as "0 1000 1" has only Spinney's own user. Any other has everybody. */
+static bool maps_only_spinney(const Held *held)
+{
+    const char *map = task_read_file(held->arena, held->task, "uid_map") ?: "";
+    const char *first_line_end = strchr(map, '\n');
+    return !first_line_end || (!first_line_end[1] && string_ends_with(map, " 1\n"));
+}
+
+/* In a user namespace, a capability counts only for files whose owner and group are mapped. */
+static bool overrides_mode(const Circumstances *at, const struct stat *file)
+{
+    Arena *arena = at->held->arena;
+    const char *status = task_read_file(arena, at->held->task, "status");
+    if (!(proc_status_bits(arena, status, "CapEff") & CAP_TO_MASK(CAP_DAC_OVERRIDE)))
+        return false;
+    return (file->st_uid == geteuid() && file->st_gid == getegid()) || !maps_only_spinney(at->held);
+}
+
+/* What access(2) would tell the held process. */
+static int ask_kernel(const Circumstances *at, const char *path, int mode)
+{
+    int error = ask_without_capabilities(at, path, mode);
+    struct stat file;
+    if (error != EACCES || fstatat(at->view, from_view(path), &file, 0) < 0 ||
+        !overrides_mode(at, &file))
+        return error;
+    if (mode & X_OK && !S_ISDIR(file.st_mode) && !(file.st_mode & 0111))
+        return EACCES;
+    return mode & W_OK && is_read_only(at, path) ? EROFS : 0;
+}
+
+bool forecast_is_blind(const Circumstances *at, const Target *target)
+{
+    if (target->error != EACCES)
+        return false;
+    const char *path = target->resolved.bytes;
+    struct stat folder;
+    while (fstatat(at->view, from_view(path), &folder, 0) < 0) {
+        if (!path[1])
+            return false;
+        path = path_parent(at->held->arena, path);
+    }
+    return overrides_mode(at, &folder);
 }
 
 static int ask_landlock(const Circumstances *at, const char *path)
@@ -68,7 +113,9 @@ static int may_remove(const Circumstances *at, const Target *target)
     if (target->error && !target->only_absent)
         return target->error;
     int error = may_change_folder(at, target);
-    return error == EROFS ? error : target->error ?: error;
+    if (error == EROFS)
+        return error;
+    return target->error ?: error;
 }
 
 static bool is(const Target *target, Access__Type type)
@@ -164,36 +211,47 @@ static int forecast_link(const Circumstances *at, const Target *from, const Targ
     int error = from->error ?: may_create(at, to);
     if (!error && mount_of(at, from->resolved.bytes) != mount_above(at, to))
         return EXDEV;
-    return error ?: is(from, ACCESS__TYPE__FOLDER) ? EPERM : 0;
+    if (!error && is(from, ACCESS__TYPE__FOLDER))
+        return EPERM;
+    return error;
 }
 
-/* Whether the socket is TCP, and the caller's network has no listener at the address's port. */
-static bool nobody_listens(const Held *held, const char *address)
+static bool is_tcp(const Held *held)
 {
     char protocol[16] = "";
     const char *socket =
         arena_printf(held->arena, "/proc/%d/fd/%d", held->task->id, (int)held->arguments[1]);
-    if (getxattr(socket, "system.sockprotoname", protocol, sizeof(protocol) - 1) < 0 ||
-        !string_after(protocol, "TCP"))
-        return false;
-    /* Only a listener has a peer of zeros. */
+    return getxattr(socket, "system.sockprotoname", protocol, sizeof(protocol) - 1) >= 0 &&
+           string_after(protocol, "TCP");
+}
+
+/* Whether the caller's network has a TCP listener at the address's port, or cannot be asked. */
+static bool may_have_listener(const Held *held, const char *address)
+{
+    /* In /proc/net/tcp, only a listener has a peer of zeros. */
     const char *entry =
         arena_printf(held->arena, ":%04lX 00000000", strtoul(strrchr(address, ':') + 1, NULL, 10));
-    return !strstr(task_read_file(held->arena, held->task, "net/tcp") ?: entry, entry) &&
-           !strstr(task_read_file(held->arena, held->task, "net/tcp6") ?: "", entry);
+    return strstr(task_read_file(held->arena, held->task, "net/tcp") ?: entry, entry) ||
+           strstr(task_read_file(held->arena, held->task, "net/tcp6") ?: "", entry);
+}
+
+static int forecast_internet(const Circumstances *at, const char *address, bool binds)
+{
+    const Held *held = at->held;
+    if (binds && is_tcp(held) && may_have_listener(held, address))
+        return EADDRINUSE;
+    if (address_is_loopback(address))
+        return !binds && is_tcp(held) && !may_have_listener(held, address) ? ECONNREFUSED : 0;
+    if (proc_namespace(held->arena, held->task->id, "net") == at->host_network)
+        return 0;
+    return binds ? EADDRNOTAVAIL : ENETUNREACH;
 }
 
 static int forecast_address(const Circumstances *at, const Call *call, const Target *target)
 {
     bool binds = call->syscall->kind == CALL_BIND;
-    if (!call->operands[0].name) {
-        if (call->text[0] == '@')
-            return 0;
-        if (address_is_loopback(call->text))
-            return !binds && nobody_listens(at->held, call->text) ? ECONNREFUSED : 0;
-        bool reachable = task_namespace(at->held->task, "ns/net") == at->host_network;
-        return reachable ? 0 : binds ? EADDRNOTAVAIL : ENETUNREACH;
-    }
+    if (!call->operands[0].name)
+        return call->text[0] == '@' ? 0 : forecast_internet(at, call->text, binds);
     if (binds)
         return target->error ? may_create(at, target) : EADDRINUSE;
     if (target->error)
@@ -243,7 +301,9 @@ int forecast_call(const Circumstances *at, const Call *call, const Target target
     case CALL_RENAME:
         return call->operands[1].name ? forecast_rename(at, call, first, &targets[1]) : ENOENT;
     case CALL_MOUNT:
-        return first->error ?: call->operands[1].name ? targets[1].error : 0;
+        if (first->error || !call->operands[1].name)
+            return first->error;
+        return targets[1].error;
     case CALL_LINK:
         return call->operands[1].name ? forecast_link(at, first, &targets[1]) : ENOENT;
     default:

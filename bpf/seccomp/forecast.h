@@ -17,6 +17,9 @@ typedef struct {
     ino_t host_network; /* any other network namespace has only loopback */
 } Circumstances;
 
+/* Whether a lookup stopped at a folder that Spinney may not search, though the process may. */
+bool forecast_is_blind(const Circumstances *at, const Target *target);
+
 /* Each gives the errno that the call is about to get, or 0. */
 int forecast_call(const Circumstances *at, const Call *call, const Target targets[2]);
 int forecast_exec(const Circumstances *at, const Target *program, const Interpreters *interpreters);

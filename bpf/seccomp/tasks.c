@@ -6,56 +6,24 @@
 #include <sys/uio.h>
 
 #include "base/file.h"
-#include "base/folder.h"
 #include "base/string_list.h"
 
 enum {
-    MOST_FILE_BYTES = 64 << 20,
     MOST_ANCESTORS = 256,
     FIELDS_BEFORE_BIRTH = 20, /* in /proc/PID/stat, from the end of the name to starttime */
     USUAL_NAME_BYTES = 256,
 };
 
-static const char *read_file_at(Arena *arena, int folder, const char *name)
-{
-    SCOPED_FD int fd = openat(folder, name, O_RDONLY | O_CLOEXEC);
-    Text text;
-    Error ignored; /* errno is enough */
-    if (fd < 0 || fd_read_all(arena, fd, name, MOST_FILE_BYTES, &text, &ignored) < 0)
-        return NULL;
-    return text.bytes;
-}
-
 const char *task_read_file(Arena *arena, const Task *task, const char *name)
 {
-    return read_file_at(arena, task->folder, name);
-}
-
-/* The numbers on one line of /proc/PID/status. */
-static Strings status_line(Arena *arena, const char *status, const char *label)
-{
-    const char *line = status ? strstr(status, label) : NULL;
-    line = line ? line + strlen(label) : "0";
-    return strings_split(arena, arena_bytes(arena, line, strcspn(line, "\n")), '\t');
-}
-
-static pid_t status_number(Arena *arena, const char *status, const char *label, size_t index)
-{
-    Strings numbers = status_line(arena, status, label);
-    return index < numbers.count ? strtol(numbers.items[index], NULL, 10) : 0;
-}
-
-static const char *read_about(Arena *arena, pid_t pid, const char *name)
-{
-    return read_file_at(arena, AT_FDCWD, arena_printf(arena, "/proc/%d/%s", pid, name));
+    return proc_read_at(arena, task->folder, name);
 }
 
 void tasks_start(Tasks *tasks, Arena *arena, Builder *builder, pid_t init)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
     *tasks = (Tasks){.arena = arena, .builder = builder, .init = init};
-    tasks->pid_level =
-        status_line(&scratch, read_about(&scratch, init, "status"), "\nNStgid:\t").count - 1;
+    tasks->pid_level = proc_pid_level(&scratch, init);
 }
 
 void tasks_close(Tasks *tasks)
@@ -67,7 +35,7 @@ void tasks_close(Tasks *tasks)
 
 static Group *group_of(Tasks *tasks, Arena *scratch, pid_t pid, int depth)
 {
-    const char *stat = read_about(scratch, pid, "stat");
+    const char *stat = proc_read(scratch, pid, "stat");
     const char *field = stat ? strrchr(stat, ')') : NULL;
     for (int i = 0; field && i < FIELDS_BEFORE_BIRTH; i++)
         field = strchr(field + 1, ' ');
@@ -78,10 +46,11 @@ static Group *group_of(Tasks *tasks, Arena *scratch, pid_t pid, int depth)
     if (known)
         return known->value;
 
-    const char *status = read_about(scratch, pid, "status");
-    pid_t number = status_number(scratch, status, "\nNStgid:\t", tasks->pid_level);
-    pid_t parent = status_number(scratch, status, "\nPPid:\t", 0);
+    const char *status = proc_read(scratch, pid, "status");
+    pid_t number = proc_status_number(scratch, status, "NStgid", tasks->pid_level);
+    pid_t parent = proc_status_number(scratch, status, "PPid", 0);
     Group *group = ARENA_NEW(tasks->arena, Group);
+    group->id = pid;
     if (!tasks->groups.count) {
         group->process = builder_command(tasks->builder, number);
     } else {
@@ -105,7 +74,7 @@ Task *tasks_find(Tasks *tasks, pid_t id)
     *task = (Task){id, open(arena_printf(&scratch, "/proc/%d", id), O_PATH | O_CLOEXEC), NULL};
     const char *status = task_read_file(&scratch, task, "status");
     if (status)
-        task->group = group_of(tasks, &scratch, status_number(&scratch, status, "\nTgid:\t", 0), 0);
+        task->group = group_of(tasks, &scratch, proc_status_number(&scratch, status, "Tgid", 0), 0);
     if (task->group)
         return task;
     fd_close(&task->folder);
@@ -115,15 +84,9 @@ Task *tasks_find(Tasks *tasks, pid_t id)
 void tasks_note_children(Tasks *tasks, const Task *task)
 {
     SCOPED_ARENA Arena scratch = arena_like(tasks->arena);
-    Strings threads = {0};
-    Error ignored; /* at worst, a child is put down to another ancestor */
-    folder_list(&scratch, task->folder, "task", &threads, &ignored);
-    for (size_t i = 0; i < threads.count; i++) {
-        const char *name = arena_printf(&scratch, "task/%s/children", threads.items[i]);
-        Strings children = strings_split(&scratch, task_read_file(&scratch, task, name) ?: "", ' ');
-        for (size_t j = 0; j < children.count && *children.items[j]; j++)
-            group_of(tasks, &scratch, strtol(children.items[j], NULL, 10), 0);
-    }
+    Pids children = proc_children(&scratch, task->id);
+    for (size_t i = 0; i < children.count; i++)
+        group_of(tasks, &scratch, children.items[i], 0);
 }
 
 ssize_t task_read(const Task *task, uint64_t address, void *bytes, size_t length)
@@ -159,10 +122,4 @@ const char *task_read_path(Arena *arena, const Task *task, const char *link)
         status.st_nlink == 0)
         return arena_bytes(arena, path, strlen(path) - strlen(deleted));
     return path;
-}
-
-ino_t task_namespace(const Task *task, const char *link)
-{
-    struct stat status;
-    return fstatat(task->folder, link, &status, 0) < 0 ? 0 : status.st_ino;
 }

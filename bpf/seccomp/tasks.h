@@ -5,12 +5,14 @@
 
 #include "bpf/trace/builder.h"
 #include "bpf/trace/call.h"
+#include "bpf/trace/proc.h"
 
 enum {
     TASK_SLOTS = 64
 };
 
 typedef struct {
+    pid_t id;
     uint32_t process; /* its present image, in the Trace */
 } Group;
 
@@ -45,6 +47,3 @@ const char *task_read_file(Arena *arena, const Task *task, const char *name);
 
 /* Where "cwd", "root" or "fd/3" leads. ENOTDIR if that is no file with a path, such as a pipe. */
 const char *task_read_path(Arena *arena, const Task *task, const char *link);
-
-/* The number of a namespace, such as "ns/net", or 0. */
-ino_t task_namespace(const Task *task, const char *link);

@@ -20,7 +20,7 @@
 
 enum {
     /* Of these messages, of the events, and of the rows that events refer to. */
-    SERVICE_VERSION = 1,
+    SERVICE_VERSION = 2,
 };
 
 typedef enum {

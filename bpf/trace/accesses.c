@@ -1,6 +1,8 @@
 #include "bpf/trace/accesses.h"
 
 #include <fcntl.h>
+#include <netinet/in.h>
+#include <stdio.h>
 
 #include "base/string_list.h"
 
@@ -25,6 +27,7 @@ static const Access__Operation operations[][2] = {
     [CALL_CHDIR] = {OPERATION(STAT)},
     [CALL_MOUNT] = {OPERATION(STAT), OPERATION(STAT)},
     [CALL_BIND] = {OPERATION(BIND)},
+    [CALL_LISTEN] = {OPERATION(BIND)},
     [CALL_CONNECT] = {OPERATION(CONNECT)},
     [CALL_SENDMSG] = {OPERATION(CONNECT)},
     [CALL_SENDMMSG] = {OPERATION(CONNECT)},
@@ -56,7 +59,7 @@ static Access__Type type_at(const Call *call, const Target *targets, size_t oper
     case CALL_UNLINK:
         return call->flags & AT_REMOVEDIR ? ACCESS__TYPE__FOLDER : found;
     default:
-        return found ?: call_creates_file(call) ? ACCESS__TYPE__FILE : ACCESS__TYPE__UNKNOWN;
+        return !found && call_creates_file(call) ? ACCESS__TYPE__FILE : found;
     }
 }
 
@@ -85,6 +88,8 @@ static void add_open(Builder *builder, const Call *call, Access *access)
     bool writes = call_writes_file(call);
     bool folder = access->type == ACCESS__TYPE__FOLDER || call->flags & O_DIRECTORY;
     bool reads = (call->flags & O_ACCMODE) != O_WRONLY && !(call->flags & O_TRUNC);
+    access->created = call_created_file(call);
+    access->truncated = writes && !call->error && call->flags & O_TRUNC;
     if (!writes || (reads && !folder)) {
         access->operation = folder || call->flags & O_PATH ? OPERATION(STAT) : OPERATION(READ);
         builder_access(builder, access);
@@ -95,9 +100,27 @@ static void add_open(Builder *builder, const Call *call, Access *access)
     }
 }
 
+/* For a bind or a listen that has left its socket with a port. */
+static void add_port(Builder *builder, const Call *call, const Target *targets)
+{
+    bool is_new = builder_port(builder, call->port);
+    if (call->syscall->kind == CALL_LISTEN && !is_new)
+        return; /* the socket was bound before, so the listen chose nothing */
+    Access access = describe(call, targets, 0);
+    char bound[INET6_ADDRSTRLEN + sizeof("[]:65535")];
+    if (string_ends_with(call->text, ":0")) {
+        int host_length = strrchr(call->text, ':') - call->text;
+        snprintf(bound, sizeof(bound), "%.*s:%u", host_length, call->text, call->port);
+        access.bound = bound;
+    }
+    builder_access(builder, &access);
+}
+
 void accesses_add(Builder *builder, const Call *call, const Target targets[2])
 {
     CallKind kind = call->syscall->kind;
+    if (call->port && !call->operands[0].name)
+        return add_port(builder, call, targets);
     for (size_t i = 0; i < (call->operands[1].name ? 2 : 1); i++) {
         Access access = describe(call, targets, i);
         if (kind == CALL_SYMLINK)

@@ -27,12 +27,18 @@ static const struct {
     [GAP_SHARED_PROCESSES] = {"shared-processes",
                               "The work of processes that ran before or after the command, such "
                               "as a server, was not observed."},
+    [GAP_UNSEEN_URING] = {"unseen-io-uring",
+                          "The action used io_uring, for which this kernel has no tracepoints."},
+    [GAP_INTERRUPTED_CALL] = {"interrupted-call",
+                              "A signal may have made a call fail while the seccomp tracer held "
+                              "it, in a process that was under a debugger or strace."},
 };
 
 void builder_start(Builder *builder, Arena *arena)
 {
     *builder = (Builder){.arena = arena, .trace = ARENA_NEW(arena, Trace), .key = text_new(arena)};
     *builder->trace = (Trace)TRACE__INIT;
+    builder->trace->knows_creation = true;
 }
 
 void builder_gap(Builder *builder, GapKind kind, uint64_t count)
@@ -108,28 +114,39 @@ uint32_t builder_exec(Builder *builder, uint32_t process, const char *program,
     return process;
 }
 
+bool builder_port(Builder *builder, uint16_t port)
+{
+    bool added;
+    table_insert_bytes(builder->arena, &builder->ports, &port, sizeof(port), &added);
+    return added;
+}
+
 /* Every listing counts, and so does the order in which a name came and went. */
 static bool repeats_count(const Access *access)
 {
     Access__Operation operation = access->operation;
-    return !access->error &&
-           (operation == ACCESS__OPERATION__LIST || operation == ACCESS__OPERATION__MKDIR ||
-            operation == ACCESS__OPERATION__CREATE || operation == ACCESS__OPERATION__REMOVE);
+    if (access->error)
+        return false;
+    return access->created || operation == ACCESS__OPERATION__LIST ||
+           operation == ACCESS__OPERATION__MKDIR || operation == ACCESS__OPERATION__CREATE ||
+           operation == ACCESS__OPERATION__REMOVE;
 }
 
 void builder_access(Builder *builder, const Access *access)
 {
     /* The table's copy of the key holds the strings of the Access too. */
     Text *key = &builder->key;
-    const char *strings[] = {access->requested, access->resolved, access->other, access->address};
+    const char *strings[] = {access->requested, access->resolved, access->other, access->address,
+                             access->bound};
     size_t offsets[COUNT_OF(strings)];
     text_cut(key, 0);
     for (size_t i = 0; i < COUNT_OF(strings); i++) {
         offsets[i] = key->length;
         text_add_bytes(key, strings[i], strlen(strings[i]) + 1);
     }
-    uint32_t rest[] = {access->process, access->error << 16 | access->operation << 8 |
-                                            access->type << 1 | access->no_follow};
+    uint16_t rest[] = {access->error,     access->operation, access->type,
+                       access->no_follow, access->created,   access->truncated};
+    text_add_bytes(key, &access->process, sizeof(access->process));
     text_add_bytes(key, rest, sizeof(rest));
     text_add_bytes(key, &access->call, sizeof(access->call));
     if (builder->bytes > MOST_BYTES) {
@@ -149,5 +166,6 @@ void builder_access(Builder *builder, const Access *access)
     copy->resolved = kept + offsets[1];
     copy->other = kept + offsets[2];
     copy->address = kept + offsets[3];
+    copy->bound = kept + offsets[4];
     ARENA_PUSH(builder->arena, builder->trace->accesses, builder->trace->n_accesses, copy);
 }

@@ -17,6 +17,8 @@ typedef enum {
     GAP_NESTED_LISTENER,
     GAP_NESTED_OVERLAY,
     GAP_SHARED_PROCESSES,
+    GAP_UNSEEN_URING,
+    GAP_INTERRUPTED_CALL,
 } GapKind;
 
 enum {
@@ -28,6 +30,7 @@ typedef struct {
     Arena *arena;
     Trace *trace;
     Table accesses;
+    Table ports; /* that the action has bound */
     Text key;
     size_t bytes;
     bool command_started;
@@ -43,6 +46,9 @@ uint32_t builder_command(Builder *builder, uint32_t pid);
 uint32_t builder_fork(Builder *builder, uint32_t parent, uint32_t pid);
 uint32_t builder_exec(Builder *builder, uint32_t process, const char *program,
                       const char *arguments, size_t length);
+
+/* Notes that the action has bound a port. Returns whether that is news. */
+bool builder_port(Builder *builder, uint16_t port);
 
 /* Copies the access, unless it repeats an earlier one and repeats mean nothing for its kind. */
 void builder_access(Builder *builder, const Access *access);

@@ -26,13 +26,19 @@ bool call_creates_file(const Call *call)
     return call_opens(call->syscall->kind) && (call->flags & (O_CREAT | O_PATH)) == O_CREAT;
 }
 
+bool call_created_file(const Call *call)
+{
+    return call_creates_file(call) && !call->error && call->flags & (OPEN_CREATED | O_EXCL);
+}
+
 bool call_writes_file(const Call *call)
 {
     if (!call_opens(call->syscall->kind) || call->flags & O_PATH)
         return false;
     /* flock(1) opens with O_RDONLY | O_CREAT, and means no harm to a file that exists. */
-    bool surely_creates = call_creates_file(call) &&
-                          (call->flags & O_EXCL || call->error == EROFS || call->error == EACCES);
+    bool surely_creates =
+        call_creates_file(call) &&
+        (call->flags & (O_EXCL | OPEN_CREATED) || call->error == EROFS || call->error == EACCES);
     return (call->flags & O_ACCMODE) != O_RDONLY || call->flags & O_TRUNC || surely_creates;
 }
 

@@ -36,7 +36,8 @@ typedef struct Call {
     uint8_t type;
     bool awaited; /* its result has yet to come */
     uint16_t error;
-    uint32_t flags;
+    uint16_t port;    /* that the socket had after a bind or a listen, or 0 */
+    uint32_t flags;   /* for an open, with OPEN_IN_ROOT and OPEN_CREATED */
     uint32_t process; /* an index into Trace.processes */
 } Call;
 
@@ -46,6 +47,9 @@ bool call_follows(const Call *call, size_t operand);
 /* Whether an open may make its file, and whether it may change it. */
 bool call_creates_file(const Call *call);
 bool call_writes_file(const Call *call);
+
+/* Whether an open did make its file. */
+bool call_created_file(const Call *call);
 
 /* Whether it succeeded in making or removing a name, or may have. */
 bool call_makes_or_removes(const Call *call);

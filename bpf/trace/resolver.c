@@ -28,12 +28,12 @@ typedef struct {
     size_t beyond; /* components that came after the error */
 } Walk;
 
-void resolver_start(Resolver *resolver, Arena *arena, Builder *builder, int view, int mountinfo,
+void resolver_start(Resolver *resolver, Arena *arena, Builder *builder, const SandboxView *view,
                     bool live)
 {
-    *resolver = (Resolver){
-        .arena = arena, .builder = builder, .mountinfo = mountinfo, .path = text_new(arena)};
-    tree_start(&resolver->tree, arena, view, live);
+    *resolver =
+        (Resolver){.arena = arena, .builder = builder, .view = view, .path = text_new(arena)};
+    tree_start(&resolver->tree, arena, view->root, live);
 }
 
 Target target_new(Arena *arena)
@@ -62,8 +62,8 @@ static const MountTable *own_mounts(Resolver *resolver)
     if (!resolver->own_mounts.count) {
         Text text;
         Error ignored; /* the gap says all that a user can act on */
-        if (fd_read_all(resolver->arena, resolver->mountinfo, "mountinfo", MOST_MOUNTINFO_BYTES,
-                        &text, &ignored) == 0)
+        if (fd_read_all(resolver->arena, resolver->view->mountinfo, "mountinfo",
+                        MOST_MOUNTINFO_BYTES, &text, &ignored) == 0)
             resolver->own_mounts = mounts_parse(resolver->arena, text.bytes, "/");
         if (!resolver->own_mounts.count)
             builder_gap(resolver->builder, GAP_UNREADABLE, 1);
@@ -152,9 +152,12 @@ static const char *after_number(const char *name)
     return rest > name && (!*rest || *rest == '/') ? rest : NULL;
 }
 
-/* Whether a link in /proc leads to what has no name of its own, such as "pipe:[7]". */
-static bool names_nothing(const char *target)
+/* Whether a link in /proc leads to what has no name in the sandbox, such as "pipe:[7]". */
+static bool names_nothing(const Resolver *resolver, const char *target)
 {
+    const Strings *output_files = &resolver->view->output_files;
+    if (strings_contain(output_files->items, output_files->count, target))
+        return true;
     return (target[0] != '/' && strchr(target, ':')) || string_ends_with(target, " (deleted)");
 }
 
@@ -193,7 +196,7 @@ static const char *follow_proc_link(Walk *walk, uint32_t pid, const char *name, 
         const char *link = arena_printf(&scratch, "proc/%u%.*s", pid, (int)(rest - name), name);
         target = file_read_link(&scratch, resolver->tree.view, link);
     }
-    if (!target || names_nothing(target))
+    if (!target || names_nothing(resolver, target))
         return NULL;
     go_to(walk, target);
     return rest;
@@ -232,7 +235,8 @@ static void step(Walk *walk, const char *name, size_t length, bool follow)
         walk->node = tree_child(tree, folder, name, length);
 
     const char *target = walk->node->type == ACCESS__TYPE__LINK && follow ? walk->node->target : "";
-    if (*target && !(string_after(walk->path->bytes, "/proc/") && names_nothing(target))) {
+    if (*target &&
+        !(string_after(walk->path->bytes, "/proc/") && names_nothing(walk->resolver, target))) {
         if (++walk->links > MOST_LINKS) {
             walk->error = ELOOP;
             return;

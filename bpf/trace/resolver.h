@@ -14,14 +14,23 @@ typedef struct {
     bool only_absent; /* it stopped at the last component, so the name could be made */
 } Target;
 
+/* The sandbox's files, as its supervisor can reach them. The descriptors are lent. */
+typedef struct {
+    int root;
+    int mountinfo;
+    /* The host's paths of standard output and error, where those are files. The caller chose them,
+     * so a name that leads there through /proc/PID/fd is resolved no further than that link. */
+    Strings output_files;
+} SandboxView;
+
 typedef struct {
     Arena *arena;
     Builder *builder;
     Tree tree;
-    int mountinfo; /* the sandbox's, lent; it is read once a process has other mounts */
-    MountTable own_mounts;
-    Table private_mounts; /* by device: where a file system that only the action has is shown */
-    Table processes;      /* by pid: what its links in /proc last meant */
+    const SandboxView *view;
+    MountTable own_mounts; /* the sandbox's; read once a process has other mounts */
+    Table private_mounts;  /* by device: where a file system that only the action has is shown */
+    Table processes;       /* by pid: what its links in /proc last meant */
     struct ProcLinks *caller;
     /* Most names start where the last one did. */
     const char *last_base;
@@ -29,7 +38,7 @@ typedef struct {
     Text path;
 } Resolver;
 
-void resolver_start(Resolver *resolver, Arena *arena, Builder *builder, int view, int mountinfo,
+void resolver_start(Resolver *resolver, Arena *arena, Builder *builder, const SandboxView *view,
                     bool live);
 
 Target target_new(Arena *arena);

@@ -5,10 +5,12 @@ import pty
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from harness import NOBODY, SPINNEY, needs_root, processes_with, wait_until
 
+FAKEROOT = {"requires-fakeroot": ""}
 BACKENDS = pytest.mark.parametrize("backend", ["--backend=namespaces", "--backend=landlock"])
 
 
@@ -27,16 +29,59 @@ def test_only_the_standard_streams_reach_the_command(project, backend):
     assert result.stdout.split() == ["0", "1", "2"]
 
 
-def test_capabilities_are_gone_and_nothing_can_be_remounted(project):
-    result = project.run(
-        "grep -E '^(Cap|NoNewPrivs)' /proc/self/status;"
-        "mount -o remount,bind,rw / || unshare -Urm mount -o remount,bind,rw / ||"
-        f" touch {project.root}/x"
-    )
+def capabilities(result):
     status = dict(line.split(":\t") for line in result.stdout.splitlines())
     assert status.pop("NoNewPrivs") == "1"
-    assert {int(value, 16) for value in status.values()} == {0}
-    assert result.status != 0 and not (project.root / "x").exists()
+    return {int(value, 16) for value in status.values()}
+
+
+SHOW_CAPABILITIES = "grep -E '^(Cap|NoNewPrivs)' /proc/self/status"
+
+
+@pytest.mark.parametrize("flag", ["--profile=read-only", "--backend=landlock"])
+def test_root_has_no_capabilities_where_linux_sandbox_is_not_the_model(project, flag):
+    assert capabilities(project.run(SHOW_CAPABILITIES, flags=[flag])) == {0}
+
+
+def test_an_ordinary_user_has_no_capabilities(unprivileged):
+    assert capabilities(unprivileged.run(SHOW_CAPABILITIES)) == {0}
+
+
+@pytest.mark.parametrize("who", ["project", "unprivileged"])
+@pytest.mark.parametrize("tags", [{}, FAKEROOT])
+def test_no_mount_can_be_undone(who, tags, request):
+    project = request.getfixturevalue(who)
+    project.write({"~/hidden/secret": "secret"})
+    attempts = f"""
+        mount -n -o remount,bind,rw /; unshare -Urm mount -n -o remount,bind,rw /
+        mkdir m; mount -n --rbind {project.root} m; mount -n -o remount,bind,rw m; touch m/x
+        umount -nl ~/hidden; cat ~/hidden/secret
+        nsenter -t 1 -m true && echo entered; readlink /proc/1/fd/*
+        touch {project.root}/x"""
+    result = project.run(attempts, flags=["--hide", project.home / "hidden"], executionInfo=tags)
+    assert (result.status, result.stdout) == (1, "") and not (project.root / "x").exists()
+
+
+@needs_root
+@BACKENDS
+def test_unconfined_root_can_give_a_file_away(project, backend):
+    command = "touch f && chown 12:34 f && chmod 0 f && cat f"
+    result = project.spinney("exec", "--profile=unconfined", backend, "--", "sh", "-c", command)
+    given = (project.workspace / "f").stat()
+    assert (result.status, given.st_uid, given.st_gid) == (0, 12, 34)
+
+
+@pytest.mark.parametrize("tracer", ["--tracer=auto", "--tracer=seccomp"])
+def test_output_to_a_file_can_be_synced_and_is_still_diagnosed(project, tracer):
+    log, record = project.root / "log", project.root / "record"
+    log.write_text("earlier\n")
+    spec = project.spec("echo one; echo two >> /dev/stdout; sync /dev/fd/1 && exit 3")
+    with log.open("a") as output:
+        result = project.spinney("run", spec, tracer, "--record", record, stdout=output)
+    assert (result.status, log.read_text()) == (3, "earlier\none\ntwo\n")
+    explained = project.spinney("explain", record).stdout
+    assert "  two\n" in explained and "earlier" not in explained
+    assert str(log) not in project.spinney("explain", record, "--accesses").stdout
 
 
 def test_the_command_is_pid_2_with_default_signals(project):
@@ -81,6 +126,18 @@ def test_a_kill_leaves_no_process_and_the_next_run_sweeps_up(project, backend, v
         wait_until(lambda: not processes_with(name) and not processes_with(str(spec)))
     assert project.run("true").status == 0
     assert project.leftovers() == []
+
+
+@BACKENDS
+@pytest.mark.parametrize("tracer", ["--tracer=none", "--tracer=seccomp"])
+def test_killing_init_leaves_no_process(project, backend, tracer):
+    name, command = sleeper(project)
+    with project.start("run", project.spec(command), backend, tracer) as process:
+        assert process.stdout.readline() == "started\n"
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
+        os.kill(int(children), signal.SIGKILL)
+        assert process.wait() == 125
+    assert processes_with(name) == []
 
 
 def test_a_signal_is_passed_on_and_a_second_one_kills(project):

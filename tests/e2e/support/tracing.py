@@ -28,7 +28,9 @@ TYPES = ["UNKNOWN", "FILE", "FOLDER", "LINK", "SPECIAL"]
 
 Process = namedtuple("Process", "parent pid program args forked")
 Access = namedtuple(
-    "Access", "process operation requested resolved error type no_follow other address call"
+    "Access",
+    "process operation requested resolved error type no_follow other address call created bound"
+    " truncated",
 )
 
 
@@ -67,6 +69,10 @@ class Trace:
         self.tracer, self.reason = text(trace, 1), text(trace, 2)
         self.gaps = {text(gap, 1): sum(gap[2]) for gap in map(fields, trace[3])}
         self.processes = [self.process(fields(each)) for each in trace[4]]
+        self.leftovers = [
+            (sum(each[1]), text(each, 2), list(map(os.fsdecode, each[3])))
+            for each in map(fields, trace[7])
+        ]
         self.encoded_accesses = trace[5]
 
     @staticmethod
@@ -88,6 +94,9 @@ class Trace:
                 other=text(a, 8),
                 address=text(a, 9),
                 call=text(a, 10),
+                created=any(a[11]),
+                bound=text(a, 12),
+                truncated=any(a[13]),
             )
             for a in map(fields, self.encoded_accesses)
         ]
@@ -143,7 +152,7 @@ def check_every_call(output, trace):
     assert not trace.gaps
     for folder, lines in zip(("real", "absent"), output.split("\n\n"), strict=True):
         planned = [line.split() for line in lines.splitlines()]
-        assert {call for call, *_ in planned} == rows - {"lseek", "open_by_handle_at"}
+        assert {call for call, *_ in planned} == rows - {"lseek", "listen", "open_by_handle_at"}
         for call, operation, error, name in planned:
             if int(error) in (errno.ENOSYS, errno.EBADF):  # No such call, or nothing was opened.
                 continue
@@ -193,3 +202,11 @@ def check_nested(trace, secret):
     made, probed = trace.of("link")[-2:]
     assert re.fullmatch(r"/proc/\d+/root/.*/own/link", made.resolved)
     assert Path(probed.resolved) == Path(secret, "linked")
+
+
+# The ways of traced/signalled.c.
+SIGNALLED = [
+    *("files", "threads", "inherited", "spawns", "sockets"),
+    *("blocked-open", "blocked-connect", "blocked-read"),
+    *("ignored-in-wait", "ignored-in-write", "stops", "attaches", "thread-execs"),
+]

@@ -13,6 +13,8 @@ SCENES = {
     "nested": tracing.NESTED.replace("SECRET", "/scene/secret"),
     "listing": "strain list",
     "32-bit": "strain 32-bit",
+    "signalled": "; ".join(f"signalled {way} || echo {way}" for way in tracing.SIGNALLED),
+    "created": ": >> new; : >> new",
 }
 TRACERS = ["ebpf", "seccomp"]
 
@@ -67,3 +69,12 @@ def test_each_pass_over_a_folder_is_one_listing(scene):
 
 def test_a_32_bit_call_is_counted(scene):
     assert scene("32-bit")[1].gaps == {"undecoded-call": 1}
+
+
+def test_signals_do_what_they_do_without_a_tracer(scene):
+    failed, trace = scene("signalled")
+    assert (failed, trace.gaps) == ("", {})
+
+
+def test_an_open_says_whether_it_made_its_file(scene):
+    assert [a.created for a in scene("created")[1].of("new")] == [True, False]

@@ -6,14 +6,15 @@ import os
 import socket
 import struct
 import subprocess
+import threading
 from pathlib import Path
 
-from harness import NOBODY, SPINNEY, needs_root, wait_until
+from harness import CHECKOUT, NOBODY, SPINNEY, needs_root, wait_until
 from tracing import Trace, service, traced
 
 pytestmark = needs_root
 
-WATCH, FINISH = struct.pack("II", 1, 1), struct.pack("II", 1, 2)
+WATCH, FINISH = struct.pack("II", 2, 1), struct.pack("II", 2, 2)
 
 
 def as_user(uid, capabilities="-all"):
@@ -160,6 +161,38 @@ def test_a_tracer_that_dies_makes_the_trace_incomplete(project):
     assert Trace(record.read_bytes()).gaps == {"tracer-died": 1}
     with service(path):  # The dead one's socket is replaced, but not a live one's.
         assert "another service" in project.spinney("tracer", "--socket", path).stderr
+
+
+def test_a_service_that_dies_before_it_watches_leads_to_the_next_tracer(unprivileged):
+    real, dying = unprivileged.root / "real", unprivileged.root / "dying"
+
+    def greet_and_hang_up():
+        with listener.accept()[0] as client, socket.socket(type=listener.type, **local) as upstream:
+            upstream.connect(str(real))
+            greeting, ring, _, _ = socket.recv_fds(upstream, 1024, 1)
+            socket.send_fds(client, [greeting], ring)
+            os.close(ring[0])
+            client.recv(1024)
+
+    local = {"family": socket.AF_UNIX}
+    with service(real), socket.socket(type=socket.SOCK_SEQPACKET, **local) as listener:
+        listener.bind(str(dying))
+        listener.listen()
+        threading.Thread(target=greet_and_hang_up, daemon=True).start()
+        result = traced(unprivileged, "test -e /absent; echo ran", "--tracer-socket", dying)
+    assert (result.status, result.stdout) == (0, "ran\n")
+    assert result.trace.tracer == "seccomp" and "hung up" in result.trace.reason
+    assert result.trace.of("absent") and not result.trace.gaps
+
+
+def test_io_uring_without_its_tracepoints_is_a_gap(project, programs):
+    path, library = project.root / "socket", project.root / "library"
+    source = CHECKOUT / "tests/e2e/tracers/no_uring_tracepoints.c"
+    subprocess.run(["gcc", "-shared", "-fPIC", "-D_GNU_SOURCE", source, "-o", library], check=True)
+    with service(path, before=["env", f"LD_PRELOAD={library}"]):
+        used = traced(project, f"{programs['strain']} uring", "--tracer-socket", path)
+        unused = traced(project, "true", "--tracer-socket", path)
+    assert (used.trace.gaps, unused.trace.gaps) == ({"unseen-io-uring": 1}, {})
 
 
 def test_a_private_service_is_its_users_alone_and_ends_with_its_input(scratch):

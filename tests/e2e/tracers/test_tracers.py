@@ -13,35 +13,6 @@ from harness import SPINNEY, Project, wait_until
 from tracing import Trace, traced
 
 
-@pytest.fixture(scope="module")
-def programs(shared_scratch):
-    return tracing.build_programs(shared_scratch)
-
-
-@pytest.fixture(scope="module")
-def ebpf(shared_scratch):
-    """The flags that choose the service."""
-    if os.geteuid() != 0:
-        pytest.skip("needs root, to load BPF")
-    with tracing.service(shared_scratch / "socket"):
-        yield ["--tracer=ebpf", f"--tracer-socket={shared_scratch}/socket"]
-
-
-@pytest.fixture(params=["ebpf", "seccomp"])
-def tracer(request):
-    return request.getfixturevalue("ebpf") if request.param == "ebpf" else ["--tracer=seccomp"]
-
-
-@pytest.fixture
-def run(unprivileged, tracer):
-    def run_command(command, *flags, status=0, **options):
-        result = traced(unprivileged, command, *tracer, *flags, **options)
-        assert result.status == status, result.stderr
-        return result
-
-    return run_command
-
-
 def test_every_system_call_of_the_table_is_seen(run, programs):
     result = run(tracing.EVERY_CALL.format(programs["every_call"]))
     tracing.check_every_call(result.stdout, result.trace)
@@ -185,6 +156,65 @@ s.socket(s.AF_UNIX).bind("\\0name")"""
         ("CONNECT", "192.0.2.1:80", errno.ENETUNREACH),
         ("BIND", "@name", 0),
     ]
+
+
+def test_a_bind_has_its_real_result_and_the_port_that_it_got(run):
+    script = """import socket as s
+a = s.socket(); a.bind(("127.0.0.1", 0)); a.listen()
+b = s.socket(s.AF_INET6); b.listen()
+u = s.socket(type=s.SOCK_DGRAM); u.bind(("127.0.0.1", 4000))
+for port in 4000, 80:
+    try: s.socket(type=s.SOCK_DGRAM).bind(("127.0.0.1", port))
+    except OSError: pass
+print(a.getsockname()[1], b.getsockname()[1])"""
+    result = run(f"python3 -c '{script}'", executionInfo={"block-network": ""})
+    first, second = result.stdout.split()
+    assert [(a.address, a.bound, a.error) for a in result.trace.accesses if a.address] == [
+        ("127.0.0.1:0", f"127.0.0.1:{first}", 0),
+        ("[::]:0", f"[::]:{second}", 0),
+        ("127.0.0.1:4000", "", 0),
+        ("127.0.0.1:4000", "", errno.EADDRINUSE),
+        ("127.0.0.1:80", "", errno.EACCES),
+    ]
+
+
+def test_an_open_says_whether_it_made_or_emptied_its_file(run, unprivileged):
+    unprivileged.write({"~/old": "old"})
+    command = """cd; : >> old; : > old; : >> new; : >> new; rm new; : > new
+        flock lock true; flock lock true"""
+    trace = run(command, "--writable", unprivileged.home).trace
+
+    def writes(name):
+        return [(a.created, a.truncated) for a in trace.of(name) if a.operation == "WRITE"]
+
+    assert writes("old") == [(False, False), (False, True)]
+    assert writes("new") == [(True, False), (False, False), (True, True)]
+    assert writes("lock") == [(True, False)]
+
+
+def test_a_process_that_outlives_the_command_is_named_with_what_it_writes(run):
+    wait = "until [ /proc/$!/exe -ef /bin/sleep ]; do :; done"
+    result = run(f"sleep 1000 > log 3< /etc/passwd & {wait}; echo $!")
+    written = [f"{result.trace.exec_root}/log"]
+    assert result.trace.leftovers == [(int(result.stdout), os.path.realpath("/bin/sleep"), written)]
+    assert run("sleep 0 & wait").trace.leftovers == []
+
+
+def test_a_bind_mount_by_root_in_the_sandbox_hides_nothing(run, unprivileged):
+    unprivileged.write({"secret/read": "", "secret/probed": ""})
+    secret = unprivileged.workspace / "secret"
+    command = f"mkdir m; mount -n -o bind {secret} m; cat m/read; test -e m/probed"
+    result = run(command, executionInfo={"requires-fakeroot": ""})
+    for name in ("read", "probed"):
+        assert [a.resolved for a in result.trace.of(name)] == [f"{secret}/{name}"]
+    assert result.findings("error") == {("undeclared-read", "secret/read")}
+
+
+def test_what_root_may_do_despite_a_mode_is_seen_to_succeed(run):
+    command = "echo a > f; chmod 0 f; echo b >> f; cat f; ! echo > /etc/passwd"
+    trace = run(command, executionInfo={"requires-fakeroot": ""}).trace
+    assert {a.error for a in trace.of("f")} == {0}
+    assert all(a.error for a in trace.of("etc/passwd") if a.operation == "WRITE")
 
 
 @pytest.mark.parametrize("way, gap", [("deep 25", "cut-path"), ("32-bit", "undecoded-call")])

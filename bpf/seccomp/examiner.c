@@ -1,0 +1,212 @@
+#include "bpf/seccomp/examiner.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "bpf/seccomp/decode.h"
+#include "bpf/seccomp/forecast.h"
+#include "bpf/trace/accesses.h"
+#include "bpf/trace/changes.h"
+
+int examiner_start(Examiner *self, Arena *arena, Watch *watch, pid_t init, Error *error)
+{
+    *self = (Examiner){
+        .watch = watch,
+        .arena = arena,
+        .targets = {target_new(arena), target_new(arena)},
+        .sandbox_mounts = proc_namespace(arena, init, "mnt"),
+    };
+    struct stat network;
+    if (stat("/proc/self/ns/net", &network) < 0)
+        return error_errno(error, "the seccomp tracer needs /proc");
+    self->host_network = network.st_ino;
+    tasks_start(&self->tasks, arena, &watch->builder, init);
+    resolver_start(&self->resolver, arena, &watch->builder, &watch->view, true);
+    return 0;
+}
+
+void examiner_close(Examiner *self)
+{
+    tasks_close(&self->tasks);
+}
+
+static void add_gap(Examiner *self, GapKind kind)
+{
+    builder_gap(&self->watch->builder, kind, 1);
+}
+
+/* Most failures to read an argument are the call's own, which then looks nothing up. */
+static void note_unread(Examiner *self)
+{
+    if (errno == ENAMETOOLONG)
+        add_gap(self, GAP_CUT_PATH);
+    else if (errno != EFAULT && errno != E2BIG && errno != ENOENT && errno != ENOTDIR &&
+             errno != ESRCH)
+        add_gap(self, GAP_UNREADABLE);
+}
+
+static bool needs_directory(const Call *call)
+{
+    for (const Operand *operand = call->operands; operand < call->operands + 2; operand++)
+        if (operand->name && !operand->base &&
+            (operand->name[0] != '/' || call->flags & OPEN_IN_ROOT))
+            return true;
+    return call->syscall->kind == CALL_EXEC; /* an interpreter's name may be relative */
+}
+
+static int read_viewpoint(Examiner *self, const Held *held, const Call *call, Viewpoint *out)
+{
+    *out = (Viewpoint){.root = "/"};
+    if (needs_directory(call) && !(out->directory = task_read_path(held->arena, held->task, "cwd")))
+        return -1;
+    if (!self->rearranged)
+        return 0;
+    if (!(out->root = task_read_path(held->arena, held->task, "root")))
+        return -1;
+    if (proc_namespace(held->arena, held->task->id, "mnt") == self->sandbox_mounts)
+        return 0;
+    const char *mountinfo = task_read_file(held->arena, held->task, "mountinfo");
+    if (!mountinfo)
+        return -1;
+    MountTable *mounts = ARENA_NEW(held->arena, MountTable);
+    *mounts = mounts_parse(held->arena, mountinfo, out->root);
+    out->mounts = mounts;
+    return 0;
+}
+
+static void record_exec(Examiner *self, const Held *held, const Circumstances *at, Call *call)
+{
+    Builder *builder = &self->watch->builder;
+    Interpreters interpreters;
+    interpreters_follow(held->arena, &self->resolver, call, &self->targets[0], NULL, &interpreters);
+    call->error = forecast_exec(at, &self->targets[0], &interpreters);
+    if (!call->error) {
+        const char *program = decode_program(held, call);
+        bool script = interpreters.kind == PROGRAM_SCRIPT;
+        Text arguments = decode_arguments(held, call, script ? program : NULL);
+        tasks_note_children(&self->tasks, held->task);
+        call->process = held->task->group->process =
+            builder_exec(builder, call->process, program, arguments.bytes, arguments.length);
+    }
+    accesses_add_exec(builder, call, &self->targets[0], &interpreters);
+}
+
+static void record(Examiner *self, const Held *held, Call call)
+{
+    Watch *watch = self->watch;
+    Viewpoint viewpoint;
+    if (read_viewpoint(self, held, &call, &viewpoint) < 0)
+        return note_unread(self);
+    call.viewpoint = &viewpoint;
+    Circumstances at = {held, watch->view.root, &watch->options, self->host_network};
+    resolver_resolve_call(&self->resolver, &call, self->targets);
+    if (call.syscall->kind == CALL_EXEC)
+        return record_exec(self, held, &at, &call);
+    call.error = forecast_call(&at, &call, self->targets);
+    if (is_trouble(call.error) || (call.operands[0].name && forecast_is_blind(&at, self->targets)))
+        add_gap(self, GAP_UNREADABLE);
+    if (!call.error && call_creates_file(&call) && self->targets[0].only_absent)
+        call.flags |= OPEN_CREATED;
+    accesses_add(&watch->builder, &call, self->targets);
+    changes_apply(&self->resolver, &call, self->targets);
+}
+
+/* False if the thread has gone. */
+static bool hold(Examiner *self, Arena *scratch, pid_t thread, const RawCall *raw, Held *held,
+                 Call *call)
+{
+    *held = (Held){.arena = scratch, .task = tasks_find(&self->tasks, thread)};
+    if (!held->task)
+        return false;
+    memcpy(&held->arguments[1], raw->arguments, sizeof(raw->arguments));
+    *call = (Call){.syscall = &syscalls[raw->number], .process = held->task->group->process};
+    return true;
+}
+
+static void record_each_operand(Examiner *self, const Held *held, const Call *call)
+{
+    bool takes_address = call_takes_address(call->syscall->kind);
+    size_t count = takes_address ? decode_address_count(held, call) : 1;
+    for (size_t i = 0; i < count; i++) {
+        Call each = *call;
+        int named = takes_address ? decode_address(held, i, &each) : decode_operands(held, &each);
+        if (named < 0)
+            return note_unread(self);
+        if (named)
+            record(self, held, each);
+    }
+}
+
+bool examiner_add(Examiner *self, pid_t thread, const RawCall *raw)
+{
+    if (raw->foreign || syscalls[raw->number].kind == CALL_UNDECODED) {
+        add_gap(self, GAP_UNDECODED);
+        return true;
+    }
+    CallKind kind = syscalls[raw->number].kind;
+    if (kind == CALL_LISTEN || (kind == CALL_IGNORED && raw->number != SYS_exit_group))
+        return true;
+
+    SCOPED_ARENA Arena scratch = arena_like(self->arena);
+    Held held;
+    Call call;
+    if (!hold(self, &scratch, thread, raw, &held, &call))
+        return false;
+    self->rearranged |= kind == CALL_MOUNT;
+    if (raw->number == SYS_exit_group)
+        tasks_note_children(&self->tasks, held.task);
+    else
+        record_each_operand(self, &held, &call);
+    return true;
+}
+
+bool examiner_needs_result(Examiner *self, pid_t thread, const RawCall *raw)
+{
+    if (raw->foreign || !call_binds(syscalls[raw->number].kind))
+        return false;
+    SCOPED_ARENA Arena scratch = arena_like(self->arena);
+    Held held;
+    Call call;
+    if (!hold(self, &scratch, thread, raw, &held, &call))
+        return false;
+    if (call.syscall->kind == CALL_LISTEN)
+        return true;
+    return decode_address(&held, 0, &call) > 0 && !call.operands[0].name;
+}
+
+void examiner_add_returned(Examiner *self, pid_t thread, const RawCall *raw, long result)
+{
+    SCOPED_ARENA Arena scratch = arena_like(self->arena);
+    Held held;
+    Call call;
+    if (!hold(self, &scratch, thread, raw, &held, &call))
+        return add_gap(self, GAP_UNREADABLE);
+    if (call.syscall->kind == CALL_BIND && decode_address(&held, 0, &call) < 0)
+        return note_unread(self);
+    call.error = result < 0 ? -result : 0;
+    if (!call.error)
+        decode_bound_port(&held, &call);
+    if (call.text)
+        accesses_add(&self->watch->builder, &call, self->targets);
+}
+
+bool examiner_may_block(Examiner *self, pid_t thread, const RawCall *raw)
+{
+    CallKind kind = syscalls[raw->number].kind;
+    if (!call_opens(kind))
+        return call_takes_address(kind) && !call_binds(kind);
+
+    SCOPED_ARENA Arena scratch = arena_like(self->arena);
+    Held held;
+    Call call;
+    Viewpoint viewpoint;
+    if (!hold(self, &scratch, thread, raw, &held, &call) || decode_operands(&held, &call) <= 0 ||
+        read_viewpoint(self, &held, &call, &viewpoint) < 0)
+        return true; /* the trial will show */
+    call.viewpoint = &viewpoint;
+    resolver_resolve_call(&self->resolver, &call, self->targets);
+    const char *path = from_view(self->targets[0].resolved.bytes);
+    struct stat file;
+    return fstatat(self->watch->view.root, path, &file, 0) == 0 && S_ISFIFO(file.st_mode);
+}

@@ -1,0 +1,74 @@
+#include "bpf/trace/leftovers.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/folder.h"
+#include "bpf/trace/proc.h"
+
+enum {
+    /* So that a process that forks without end cannot hold up its own killing. */
+    MOST_PROCESSES = 1000
+};
+
+/* The file that a descriptor writes to, or NULL if it is no such descriptor. */
+static const char *written_file(Arena *arena, const char *link)
+{
+    struct stat own;
+    struct stat file;
+    /* The mode of a link in /proc/PID/fd is that with which the file was opened. */
+    if (lstat(link, &own) < 0 || !(own.st_mode & S_IWUSR))
+        return NULL;
+    if (stat(link, &file) < 0 || !S_ISREG(file.st_mode) || !file.st_nlink)
+        return NULL;
+    return file_read_link(arena, AT_FDCWD, link);
+}
+
+static Strings written_files(Arena *scratch, pid_t id, const Strings *output_files)
+{
+    const char *folder = arena_printf(scratch, "/proc/%d/fd", id);
+    Strings descriptors = {0};
+    Strings files = {0};
+    Error gone;
+    folder_list(scratch, AT_FDCWD, folder, &descriptors, &gone);
+    for (size_t i = 0; i < descriptors.count; i++) {
+        const char *link = arena_printf(scratch, "%s/%s", folder, descriptors.items[i]);
+        const char *file = written_file(scratch, link);
+        if (file && !strings_contain(output_files->items, output_files->count, file))
+            strings_add(scratch, &files, file);
+    }
+    strings_sort_unique(&files);
+    return files;
+}
+
+static void add_one(Arena *arena, Trace *trace, pid_t id, size_t level, const Strings *output_files)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    const char *program =
+        file_read_link(arena, AT_FDCWD, arena_printf(&scratch, "/proc/%d/exe", id));
+    if (!program)
+        return; /* it has ended already */
+    Leftover *leftover = ARENA_NEW(arena, Leftover);
+    *leftover = (Leftover)LEFTOVER__INIT;
+    leftover->pid = proc_status_number(&scratch, proc_read(&scratch, id, "status"), "NSpid", level);
+    leftover->program = program;
+    Strings files = written_files(&scratch, id, output_files);
+    for (size_t i = 0; i < files.count; i++)
+        ARENA_PUSH(arena, leftover->writing, leftover->n_writing,
+                   arena_string(arena, files.items[i]));
+    ARENA_PUSH(arena, trace->leftovers, trace->n_leftovers, leftover);
+}
+
+void leftovers_add(Arena *arena, Trace *trace, pid_t init, const Strings *output_files)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    size_t level = proc_pid_level(&scratch, init);
+    Pids found = proc_children(&scratch, init);
+    for (size_t i = 0; i < found.count && i < MOST_PROCESSES; i++) {
+        add_one(arena, trace, found.items[i], level, output_files);
+        Pids children = proc_children(&scratch, found.items[i]);
+        for (size_t j = 0; j < children.count; j++)
+            ARENA_PUSH(&scratch, found.items, found.count, children.items[j]);
+    }
+}

@@ -1,0 +1,87 @@
+#include "bpf/trace/proc.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/folder.h"
+
+enum {
+    MOST_FILE_BYTES = 64 << 20,
+};
+
+const char *proc_read_at(Arena *arena, int folder, const char *name)
+{
+    SCOPED_FD int fd = openat(folder, name, O_RDONLY | O_CLOEXEC);
+    Text text;
+    Error ignored; /* errno is enough */
+    if (fd < 0 || fd_read_all(arena, fd, name, MOST_FILE_BYTES, &text, &ignored) < 0)
+        return NULL;
+    return text.bytes;
+}
+
+const char *proc_read(Arena *arena, pid_t id, const char *name)
+{
+    return proc_read_at(arena, AT_FDCWD, arena_printf(arena, "/proc/%d/%s", id, name));
+}
+
+Strings proc_status_words(Arena *arena, const char *status, const char *label)
+{
+    const char *start = arena_printf(arena, "\n%s:\t", label);
+    const char *line = status ? strstr(status, start) : NULL;
+    line = line ? line + strlen(start) : "0";
+    return strings_split(arena, arena_bytes(arena, line, strcspn(line, "\n")), '\t');
+}
+
+pid_t proc_status_number(Arena *arena, const char *status, const char *label, size_t index)
+{
+    Strings numbers = proc_status_words(arena, status, label);
+    return index < numbers.count ? strtol(numbers.items[index], NULL, 10) : 0;
+}
+
+uint64_t proc_status_bits(Arena *arena, const char *status, const char *label)
+{
+    return strtoull(proc_status_words(arena, status, label).items[0], NULL, 16);
+}
+
+size_t proc_pid_level(Arena *arena, pid_t id)
+{
+    return proc_status_words(arena, proc_read(arena, id, "status"), "NSpid").count - 1;
+}
+
+ino_t proc_namespace(Arena *arena, pid_t id, const char *kind)
+{
+    struct stat status;
+    return stat(arena_printf(arena, "/proc/%d/ns/%s", id, kind), &status) < 0 ? 0 : status.st_ino;
+}
+
+static void add_numbers(Arena *arena, Pids *pids, Strings numbers)
+{
+    for (size_t i = 0; i < numbers.count; i++) {
+        pid_t pid = strtol(numbers.items[i], NULL, 10);
+        if (pid > 0)
+            ARENA_PUSH(arena, pids->items, pids->count, pid);
+    }
+}
+
+Pids proc_threads(Arena *arena, pid_t id)
+{
+    Strings names = {0};
+    Error gone;
+    folder_list(arena, AT_FDCWD, arena_printf(arena, "/proc/%d/task", id), &names, &gone);
+    Pids threads = {0};
+    add_numbers(arena, &threads, names);
+    return threads;
+}
+
+Pids proc_children(Arena *arena, pid_t id)
+{
+    Pids threads = proc_threads(arena, id);
+    Pids children = {0};
+    for (size_t i = 0; i < threads.count; i++) {
+        const char *name = arena_printf(arena, "task/%d/children", threads.items[i]);
+        add_numbers(arena, &children, strings_split(arena, proc_read(arena, id, name) ?: "", ' '));
+    }
+    return children;
+}
