@@ -9,41 +9,10 @@
 #include "base/folder.h"
 #include "base/path.h"
 #include "base/table.h"
-#include "bazel/names/exec_root.h"
+#include "forest/destination.h"
 #include "forest/walk.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
-
-/*
- * The shared execroot's entries are links into the workspace, and an output must not land there.
- * The one link that is followed is "bazel-out", which Bazel's output services make one.
- */
-static int open_output_tree(Arena *arena, const char *destination, const char **folder)
-{
-    const char *rest = path_beneath(*folder, BAZEL_OUT);
-    int tree = rest ? open(path_join(arena, destination, BAZEL_OUT), O_PATH | O_CLOEXEC) : -1;
-    if (tree < 0)
-        return open(destination, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    *folder = rest;
-    return tree;
-}
-
-int collect_check(Arena *arena, const Action *action, const char *destination, Error *error)
-{
-    Table seen = {0};
-    for (size_t i = 0; i < action->n_outputs; i++) {
-        const char *path = output_destination(action->outputs[i]),
-                   *folder = path_parent(arena, path);
-        if (!table_add(arena, &seen, folder))
-            continue;
-        SCOPED_FD int tree = open_output_tree(arena, destination, &folder);
-        SCOPED_FD int parent = folder_open_beneath(tree, folder, O_PATH | O_DIRECTORY, 0);
-        if (parent < 0 && (errno == ELOOP || errno == ENOTDIR))
-            return error_set(error, errno, "outputs[%zu].path: \"%s\" lies beneath a %s in %s", i,
-                             path, errno == ELOOP ? "link" : "file", destination);
-    }
-    return 0;
-}
 
 /* Opens a folder of the forest so that entries can be moved out, whatever mode it was left with. */
 static int open_to_take_from(Arena *arena, const char *forest, const char *folder, bool mend)
@@ -66,7 +35,8 @@ static int open_to_take_from(Arena *arena, const char *forest, const char *folde
 
 typedef struct {
     Arena *arena;
-    const char *forest, *sandbox;
+    const char *forest;
+    const Strings *passing;
     const char *output;
     Outcome *outcome;
 } Inspection;
@@ -84,7 +54,8 @@ static int note_link(void *context, const WalkEntry *entry, Error *error)
     link->output = inspection->output;
     link->path = path_join(arena, inspection->output, entry->path);
     link->target = target;
-    link->into_sandbox = path_beneath(path_normalize(arena, target), inspection->sandbox) != NULL;
+    link->into_sandbox = path_is_beneath_any(
+        path_normalize(arena, target), inspection->passing->items, inspection->passing->count);
     ARENA_PUSH(arena, inspection->outcome->links, inspection->outcome->n_links, link);
     return 0;
 }
@@ -100,7 +71,7 @@ static Product__Type inspect(Inspection *inspection)
         fd_replace(&parent, open_to_take_from(arena, inspection->forest, folder, mend));
         if (parent >= 0 && fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
             break;
-        if (mend || errno != EACCES || !*inspection->sandbox)
+        if (mend || errno != EACCES || !inspection->passing->count)
             return PRODUCT__TYPE__ABSENT;
     }
 
@@ -116,13 +87,13 @@ static Product__Type inspect(Inspection *inspection)
     return PRODUCT__TYPE__FOLDER;
 }
 
-void collect_inspect(Arena *arena, const Action *action, const char *forest, const char *sandbox,
+void collect_inspect(Arena *arena, const Action *action, const char *forest, const Strings *passing,
                      Outcome *outcome)
 {
     for (size_t i = 0; i < action->n_outputs; i++) {
         Product *product = message_new(arena, &product__descriptor);
         product->path = action->outputs[i]->path;
-        product->type = inspect(&(Inspection){arena, forest, sandbox, product->path, outcome});
+        product->type = inspect(&(Inspection){arena, forest, passing, product->path, outcome});
         ARENA_PUSH(arena, outcome->products, outcome->n_products, product);
     }
 }
@@ -184,7 +155,7 @@ static int deliver(Arena *arena, const char *forest, const char *destination, co
 {
     const char *folder = path_parent(arena, output->path);
     const char *final_folder = path_parent(arena, output_destination(output));
-    SCOPED_FD int tree = open_output_tree(arena, destination, &final_folder);
+    SCOPED_FD int tree = destination_open_tree(arena, destination, &final_folder);
     if (tree < 0)
         return error_errno(error, "open %s", destination);
     SCOPED_FD int to = folder_make_beneath(tree, final_folder, error);
@@ -199,17 +170,18 @@ static int deliver(Arena *arena, const char *forest, const char *destination, co
         move.from_dir = from;
         result = from < 0 ? -1 : move_read_only(arena, move);
     }
-    if (result < 0 && errno == EXDEV)
-        return copy_across(arena, move, error);
-    return result < 0 ? error_errno(error, "move it to %s", destination) : 0;
+    if (result < 0 && errno != EXDEV)
+        return error_errno(error, "move it to %s", destination);
+    if (result < 0 && copy_across(arena, move, error) < 0)
+        return -1;
+    destination_mark(to, output_destination(output));
+    return 0;
 }
 
-static bool lies_within_another(Arena *arena, const Table *paths, const char *path)
+static bool lies_within_another(const Table *paths, const char *path)
 {
-    while (*(path = path_parent(arena, path)))
-        if (table_find(paths, path))
-            return true;
-    return false;
+    const char *slash = strrchr(path, '/');
+    return slash && table_find_upwards(paths, path, slash - path);
 }
 
 int collect_deliver(Arena *arena, const Action *action, const char *forest, const char *destination,
@@ -224,7 +196,7 @@ int collect_deliver(Arena *arena, const Action *action, const char *forest, cons
 
     for (size_t i = 0; i < wanted.count; i++) {
         const char *path = wanted.entries[i].key;
-        if (!lies_within_another(arena, &wanted, path) &&
+        if (!lies_within_another(&wanted, path) &&
             deliver(arena, forest, destination, wanted.entries[i].value, error) < 0)
             return error_wrap(error, "collect %s", path);
     }

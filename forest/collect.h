@@ -3,16 +3,15 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/string_list.h"
 #include "proto/record.pb-c.h"
-
-/* Refuses, before anything runs, an output that would be delivered through a link. */
-int collect_check(Arena *arena, const Action *action, const char *destination, Error *error);
 
 /*
  * Notes in `outcome` what stands at each output in the execroot `forest`, and which links are
- * among them. `sandbox` is the folder that is about to go, or "" if none will.
+ * among them. `passing` is the folders that are about to go, by each name that the command had for
+ * them. It is empty if the execroot is not ours.
  */
-void collect_inspect(Arena *arena, const Action *action, const char *forest, const char *sandbox,
+void collect_inspect(Arena *arena, const Action *action, const char *forest, const Strings *passing,
                      Outcome *outcome);
 
 /*

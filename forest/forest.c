@@ -6,28 +6,84 @@
 #include "base/folder.h"
 #include "base/path.h"
 #include "bazel/names/exec_root.h"
-#include "forest/plant.h"
-#include "forest/shared/cache.h"
+#include "forest/shared/cache_place.h"
+#include "forest/shared/layer.h"
 #include "forest/shared/overlay.h"
+
+/* One way of staging. */
+typedef struct {
+    Presentation__Method method;
+    Planting planting;
+    bool shared; /* it is an overlay of cached layers; if it fails, the next row is tried */
+} StagingMeans;
+
+enum {
+    SHARED_LINKS,
+    PLAIN_LINKS,
+    SHARED_STUBS,
+    SHARED_COPIES,
+    PLAIN_COPIES,
+};
+
+static const StagingMeans all_means[] = {
+    [SHARED_LINKS] = {PRESENTATION__METHOD__SHARED, PLANT_LINKS, true},
+    [PLAIN_LINKS] = {PRESENTATION__METHOD__SYMLINK, PLANT_LINKS, false},
+    [SHARED_STUBS] = {PRESENTATION__METHOD__FILES, PLANT_STUBS, true},
+    [SHARED_COPIES] = {PRESENTATION__METHOD__CACHED_COPIES, PLANT_COPIES, true},
+    [PLAIN_COPIES] = {PRESENTATION__METHOD__COPY, PLANT_COPIES, false},
+};
 
 struct Forest {
     Arena *arena;
-    const Plan *plan;
+    Plan plan; /* for real files, with the entries of sources_inspect */
     const SandboxFolder *sandbox;
     const char *place; /* the execroot, within the sandbox */
     Presentation *presentation;
+    const StagingMeans *means;
     Overlay *overlay; /* NULL for a plain forest */
 };
 
+static const StagingMeans *first_means(Confinement__Stage stage)
+{
+    switch (stage) {
+    case CONFINEMENT__STAGE__AUTO:
+        return &all_means[SHARED_LINKS];
+    case CONFINEMENT__STAGE__FILES:
+        return &all_means[SHARED_STUBS];
+    case CONFINEMENT__STAGE__CACHED_COPY:
+        return &all_means[SHARED_COPIES];
+    case CONFINEMENT__STAGE__COPY:
+        return &all_means[PLAIN_COPIES];
+    default:
+        return &all_means[PLAIN_LINKS];
+    }
+}
+
+static void note_reason(Forest *forest, const char *reason)
+{
+    Presentation *presentation = forest->presentation;
+    if (!*presentation->reason)
+        presentation->reason = arena_string(forest->arena, reason);
+    else if (!strstr(presentation->reason, reason))
+        presentation->reason = arena_printf(forest->arena, "%s; %s", presentation->reason, reason);
+}
+
+static void skip_sharing(Forest *forest)
+{
+    while (forest->means->shared)
+        forest->means++;
+}
+
 static int plant_own_part(const Forest *forest, Error *error)
 {
-    const Plan *plan = forest->plan;
+    const Plan *plan = &forest->plan;
     SCOPED_FD int root = folder_make_beneath(forest->sandbox->fd, forest->place, error);
     if (root < 0)
         return -1;
     const Inputs *entries = forest->overlay ? overlay_own_entries(forest->overlay) : &plan->entries;
-    bool as_copies = forest->presentation->method == PRESENTATION__METHOD__COPY;
-    if (plant_entries(forest->arena, root, plan->action->exec_root, entries, as_copies, error) < 0)
+    /* An overlay follows no stub in its upper layer. */
+    Planting planting = forest->means->planting == PLANT_LINKS ? PLANT_LINKS : PLANT_COPIES;
+    if (plant_entries(forest->arena, root, plan->action->exec_root, entries, planting, error) < 0)
         return -1;
     for (size_t i = 0; i < plan->work_folders.count; i++) {
         SCOPED_FD int folder = folder_make_beneath(root, plan->work_folders.items[i], error);
@@ -37,62 +93,102 @@ static int plant_own_part(const Forest *forest, Error *error)
     return forest->overlay ? overlay_prepare(forest->overlay, forest->sandbox, root, error) : 0;
 }
 
-static void use_plain_forest(Forest *forest, const char *reason)
+static int try_means(Forest *forest, Error *error)
 {
-    Presentation *presentation = forest->presentation;
-    overlay_release(forest->overlay);
-    forest->overlay = NULL;
-    presentation->method = PRESENTATION__METHOD__SYMLINK;
-    presentation->reason = arena_string(forest->arena, reason);
-    presentation->reused_entries = presentation->n_shared_folders = 0;
+    if (forest->means->shared &&
+        overlay_plan(forest->arena, &forest->plan, forest->means->planting, forest->sandbox,
+                     forest->presentation, &forest->overlay, error) < 0)
+        return -1;
+    if (!forest->overlay)
+        skip_sharing(forest);
+    forest->presentation->method = forest->means->method;
+    return plant_own_part(forest, error);
 }
 
-static int stage(Forest *forest, bool may_share, Error *error)
+/* Undoes a shared means that failed, and turns to the next. */
+static int give_up_means(Forest *forest, const char *reason, Error *error)
 {
-    Error obstacle;
-    if (may_share && overlay_plan(forest->arena, forest->plan, forest->sandbox,
-                                  forest->presentation, &forest->overlay, &obstacle) < 0)
-        use_plain_forest(forest, obstacle.message);
-    if (plant_own_part(forest, error) == 0)
-        return 0;
-    return forest->overlay ? forest_restage(forest, error->message, error) : -1;
+    note_reason(forest, reason);
+    forest_release(forest);
+    forest->presentation->reused_entries = 0;
+    forest->presentation->n_shared_folders = 0;
+    forest->means++;
+    if (folder_remove(forest->arena, forest->sandbox->fd, OVERLAY_WORK_FOLDER, error) < 0)
+        return -1;
+    return folder_remove(forest->arena, forest->sandbox->fd, BAZEL_EXEC_ROOTS, error);
+}
+
+static int stage(Forest *forest, Error *error)
+{
+    /* What is cached must not depend on the umask of whoever came first. */
+    mode_t mask = umask(022);
+    int result = try_means(forest, error);
+    while (result < 0 && forest->means->shared && give_up_means(forest, error->message, error) == 0)
+        result = try_means(forest, error);
+    umask(mask);
+    return result;
+}
+
+/* Leaves out the means that cannot be had, or that would cost more than they save. */
+static void rule_out_sharing(Forest *forest, const ForestOptions *options)
+{
+    if (!forest->means->shared)
+        return;
+    bool worthwhile = layer_is_worthwhile(&forest->plan.entries, forest->means->planting);
+    if (worthwhile && options->without_mounts)
+        note_reason(forest, "an overlay needs a mount namespace");
+    else if (worthwhile && forest->sandbox->keep)
+        note_reason(forest, "a sandbox that is kept must hold all of its inputs");
+    else if (worthwhile)
+        return;
+    skip_sharing(forest);
 }
 
 Forest *forest_stage(Arena *arena, const Plan *plan, const SandboxFolder *sandbox,
-                     Confinement__Stage how, Presentation *presentation, Error *error)
+                     const ForestOptions *options, Presentation *presentation, Error *error)
 {
     const char *name = path_name(plan->action->exec_root);
     Forest *forest = ARENA_NEW(arena, Forest);
-    *forest = (Forest){arena,        plan,
-                       sandbox,      path_join(arena, BAZEL_EXEC_ROOTS, *name ? name : "_main"),
-                       presentation, NULL};
-    presentation->method = how == CONFINEMENT__STAGE__COPY ? PRESENTATION__METHOD__COPY
-                                                           : PRESENTATION__METHOD__SYMLINK;
-    presentation->exec_root = path_join(arena, sandbox->path, forest->place);
+    *forest = (Forest){
+        .arena = arena,
+        .plan = *plan,
+        .sandbox = sandbox,
+        .place = path_join(arena, BAZEL_EXEC_ROOTS, *name ? name : "_main"),
+        .presentation = presentation,
+        .means = first_means(options->stage),
+    };
+    presentation->exec_root = forest_path(forest);
     presentation->entries = plan->entries.count;
     presentation->members = plan->members.items;
     presentation->n_members = plan->members.count;
 
-    /* What is cached must not depend on the umask of whoever came first. */
-    mode_t mask = umask(022);
-    int result = stage(forest, how == CONFINEMENT__STAGE__AUTO && !sandbox->keep, error);
-    umask(mask);
-    return result < 0 ? NULL : forest;
+    if (forest->means->planting != PLANT_LINKS &&
+        sources_inspect(arena, plan, &options->changes, &forest->plan.entries, error) < 0)
+        return NULL;
+    rule_out_sharing(forest, options);
+    return stage(forest, error) < 0 ? NULL : forest;
+}
+
+const char *forest_path(const Forest *forest)
+{
+    return path_join(forest->arena, forest->sandbox->path, forest->place);
 }
 
 int forest_mount(const Forest *forest, Error *error)
 {
     if (!forest->overlay)
         return 0;
-    return overlay_mount(forest->overlay, forest->sandbox, forest->presentation->exec_root, error);
+    return overlay_mount(forest->overlay, forest->sandbox, forest_path(forest), error);
 }
 
 int forest_restage(Forest *forest, const char *reason, Error *error)
 {
-    use_plain_forest(forest, reason);
-    if (folder_remove(forest->arena, forest->sandbox->fd, BAZEL_EXEC_ROOTS, error) < 0)
-        return -1;
-    return plant_own_part(forest, error);
+    return give_up_means(forest, reason, error) < 0 ? -1 : stage(forest, error);
+}
+
+int forest_confirm(const Forest *forest, Error *error)
+{
+    return forest->overlay ? overlay_confirm(forest->overlay, error) : 0;
 }
 
 void forest_release(Forest *forest)
@@ -105,5 +201,5 @@ void forest_release(Forest *forest)
 
 Strings forest_private_folders(Arena *arena)
 {
-    return cache_folders(arena);
+    return cache_place_exposed(arena);
 }

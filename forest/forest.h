@@ -1,22 +1,37 @@
 /* An action's own execroot. How it is made is this module's choice, and the Record says which. */
 #pragma once
 
-#include "forest/plan.h"
 #include "forest/sandbox_folder.h"
+#include "forest/sources.h"
 #include "proto/record.pb-c.h"
 
 typedef struct Forest Forest;
 
-/* Stages the plan in the sandbox, and describes that in `presentation`. NULL on failure. */
+typedef struct {
+    Confinement__Stage stage;
+    bool without_mounts; /* the sandbox has no mount namespace */
+    FileChanges changes; /* for real files */
+} ForestOptions;
+
+/*
+ * Stages the plan in the sandbox, by the cheapest means that gives what is asked for, and describes
+ * that in `presentation`. NULL on failure.
+ */
 Forest *forest_stage(Arena *arena, const Plan *plan, const SandboxFolder *sandbox,
-                     Confinement__Stage how, Presentation *presentation, Error *error);
+                     const ForestOptions *options, Presentation *presentation, Error *error);
+
+/* Where it lies on the host. */
+const char *forest_path(const Forest *forest);
 
 /*
  * Completes the forest, in the sandbox's mount namespace and before anything there is read-only.
- * If this fails, forest_restage makes a forest that needs no mount.
+ * If this fails, forest_restage makes it by the next means. The last of those needs no mount.
  */
 int forest_mount(const Forest *forest, Error *error);
 int forest_restage(Forest *forest, const char *reason, Error *error);
+
+/* After the command has ended: fails if the inputs may not have stayed as they were staged. */
+int forest_confirm(const Forest *forest, Error *error);
 
 /* Lets go of what the forest shares with others, once its mounts are gone. Takes NULL. */
 void forest_release(Forest *forest);

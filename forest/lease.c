@@ -9,11 +9,15 @@
 #include "base/unique.h"
 
 enum {
-    ATTEMPTS = 8,
-    UNIQUE_DIGITS = 16
+    ATTEMPTS = 16
 };
 
-#define RUBBISH "spinney-rubbish-"
+static const LeaseNaming rubbish = {"spinney-rubbish-", 16};
+
+static const char *new_name(Arena *arena, const LeaseNaming *naming)
+{
+    return arena_printf(arena, "%s%.*s", naming->prefix, naming->digits, unique_name(arena));
+}
 
 int lease_open_private(const char *path, Error *error)
 {
@@ -45,12 +49,15 @@ int lease_take(int dir, const char *name)
     return lock(dir, name, LOCK_SH);
 }
 
-int lease_create(Arena *arena, int dir, const char *prefix, const char **name, Error *error)
+int lease_create(Arena *arena, int dir, const LeaseNaming *naming, const char **name, Error *error)
 {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        const char *fresh = arena_printf(arena, "%s%s", prefix, unique_name(arena));
-        if (mkdirat(dir, fresh, 0700) < 0)
+        const char *fresh = new_name(arena, naming);
+        if (mkdirat(dir, fresh, 0700) < 0) {
+            if (errno == EEXIST)
+                continue;
             break;
+        }
         int lease = lease_take(dir, fresh);
         if (lease >= 0) {
             *name = fresh;
@@ -71,25 +78,31 @@ bool lease_reclaim(Arena *arena, int dir, const char *name)
     SCOPED_FD int held = lock(dir, name, LOCK_EX);
     if (held < 0)
         return false;
-    const char *rubbish = arena_printf(arena, RUBBISH "%s", unique_name(arena));
+    const char *doomed = new_name(arena, &rubbish);
     Error ignored; /* what stays is tried again by the next sweep */
-    return renameat(dir, name, dir, rubbish) == 0 &&
-           folder_remove(arena, dir, rubbish, &ignored) == 0;
+    return renameat(dir, name, dir, doomed) == 0 &&
+           folder_remove(arena, dir, doomed, &ignored) == 0;
 }
 
-static bool was_created_with(const char *name, const char *prefix)
+void lease_discard(Arena *arena, int dir, const char *name)
 {
-    const char *digits = string_after(name, prefix);
-    return digits && strspn(digits, "0123456789abcdef") == UNIQUE_DIGITS && !digits[UNIQUE_DIGITS];
+    renameat(dir, name, dir, new_name(arena, &rubbish)); /* it fails if the name is gone already */
 }
 
-void lease_sweep(Arena *arena, int dir, const char *prefix)
+static bool is_named(const char *name, const LeaseNaming *naming)
+{
+    const char *digits = string_after(name, naming->prefix);
+    return digits && strspn(digits, "0123456789abcdef") == (size_t)naming->digits &&
+           !digits[naming->digits];
+}
+
+void lease_sweep(Arena *arena, int dir, const LeaseNaming *naming)
 {
     Strings names;
     Error ignored; /* sweeping is a courtesy, and the next run tries again */
     if (folder_list(arena, dir, "", &names, &ignored) < 0)
         return;
     for (size_t i = 0; i < names.count; i++)
-        if (was_created_with(names.items[i], prefix) || was_created_with(names.items[i], RUBBISH))
+        if (is_named(names.items[i], naming) || is_named(names.items[i], &rubbish))
             lease_reclaim(arena, dir, names.items[i]);
 }

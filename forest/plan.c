@@ -136,15 +136,15 @@ static int check_against_inputs(Arena *arena, const Plan *plan, const char *path
         return error_set(error, EEXIST, "\"%s\" is also an input", path);
     if (input)
         return error_set(error, EEXIST, "\"%s\" holds the input \"%s\"", path, input->path);
-    for (const char *above = path; *(above = path_parent(arena, above));) {
+    char *above = arena_string(arena, path);
+    for (char *slash; !input && (slash = strrchr(above, '/'));) {
+        *slash = '\0';
         input = inputs_at_or_beneath(&plan->entries, above);
-        if (input && !input->directory && string_equal(input->path, above))
-            return error_set(error, ENOTDIR,
-                             "\"%s\" lies beneath the input \"%s\", which is not a directory", path,
-                             above);
-        if (input)
-            break;
     }
+    if (input && !input->directory && string_equal(input->path, above))
+        return error_set(error, ENOTDIR,
+                         "\"%s\" lies beneath the input \"%s\", which is not a directory", path,
+                         above);
     return 0;
 }
 
@@ -156,7 +156,9 @@ static int check_against_outputs(Arena *arena, const Table *outputs, const Outpu
     if (twin->directory != output->directory || twin->symlink != output->symlink)
         return error_set(error, EEXIST, "\"%s\" conflicts with a duplicate of another kind",
                          output->path);
-    for (const char *above = output->path; *(above = path_parent(arena, above));) {
+    char *above = arena_string(arena, output->path);
+    for (char *slash; (slash = strrchr(above, '/'));) {
+        *slash = '\0';
         const Output *outer = table_get(outputs, above);
         if (outer && !outer->directory && !outer->optional)
             return error_set(error, ENOTDIR,
@@ -167,17 +169,27 @@ static int check_against_outputs(Arena *arena, const Table *outputs, const Outpu
 }
 
 /* Delivering such an output would destroy the file that a renamed input stands for. */
-static int check_against_sources(const Plan *plan, const Table *destinations, Error *error)
+static int check_against_sources(Arena *arena, const Plan *plan, Error *error)
 {
-    for (size_t i = 0; destinations->count && i < plan->entries.count; i++) {
+    const Action *action = plan->action;
+    Table destinations = {0};
+    for (size_t i = 0; i < action->n_outputs; i++)
+        table_insert(arena, &destinations, output_destination(action->outputs[i]), NULL)->number =
+            i;
+
+    for (size_t i = 0; destinations.count && i < plan->entries.count; i++) {
         const Input *input = plan->entries.items[i];
-        const TableEntry *clash = input->origin_case == INPUT__ORIGIN_SOURCE
-                                      ? table_find(destinations, input->source)
-                                      : NULL;
+        if (input->origin_case != INPUT__ORIGIN_SOURCE)
+            continue;
+        const char *source = path_beneath(input->source, action->exec_root) ?: input->source;
+        if (*source == '.' || strstr(source, "/.") || strstr(source, "//"))
+            source = path_normalize(arena, source);
+        const TableEntry *clash = table_find_upwards(&destinations, source, strlen(source));
         if (clash)
             return error_set(error, EEXIST,
-                             "outputs[%zu].path: \"%s\" is the source of the input \"%s\"",
-                             clash->number, clash->key, input->path);
+                             "outputs[%zu].path: \"%s\" %s the source of the input \"%s\"",
+                             clash->number, clash->key,
+                             string_equal(clash->key, source) ? "is" : "holds", input->path);
     }
     return 0;
 }
@@ -185,7 +197,7 @@ static int check_against_sources(const Plan *plan, const Table *destinations, Er
 static int plan_outputs(Arena *arena, Plan *plan, Error *error)
 {
     const Action *action = plan->action;
-    Table outputs = {0}, destinations = {0};
+    Table outputs = {0};
     for (size_t i = 0; i < action->n_outputs; i++) {
         Output *output = action->outputs[i];
         if (exec_path_settle(arena, &output->path, error) < 0)
@@ -195,7 +207,6 @@ static int plan_outputs(Arena *arena, Plan *plan, Error *error)
         if (output->directory && output->symlink)
             return error_set(error, EINVAL, "outputs[%zu].directory: cannot go with symlink", i);
         table_insert(arena, &outputs, output->path, NULL)->value = output;
-        table_insert(arena, &destinations, output_destination(output), NULL)->number = i;
     }
     for (size_t i = 0; i < action->n_outputs; i++) {
         const Output *output = action->outputs[i];
@@ -208,7 +219,7 @@ static int plan_outputs(Arena *arena, Plan *plan, Error *error)
         strings_add(arena, &plan->work_folders,
                     output->directory ? output->path : path_parent(arena, output->path));
     }
-    return check_against_sources(plan, &destinations, error);
+    return check_against_sources(arena, plan, error);
 }
 
 /* Bazel's test set-up expects a relative TEST_TMPDIR to exist. Any other is not ours to make. */

@@ -3,16 +3,16 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "base/copy.h"
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
-#include "proto/action.h"
+#include "forest/shared/stub.h"
+#include "forest/sources.h"
 
 typedef struct {
     Arena *arena;
     int root;
-    bool as_copies;
+    Planting planting;
     /* Sorted entries come folder by folder, so the last one's is kept open. */
     Text folder_path;
     int folder;
@@ -56,31 +56,67 @@ static int write_content(int folder, const char *name, const ProtobufCBinaryData
     return close(fd_take(&fd));
 }
 
+static int copy_source(const SourceFile *file, int target)
+{
+    SCOPED_FD int source = open(file->input.source, O_RDONLY | O_CLOEXEC);
+    return source < 0 ? -1 : fd_copy(source, target);
+}
+
+/* Setting a stub's attributes takes write permission, so the mode comes last. */
+static int write_file(const Planter *planter, const char *name, const SourceFile *file)
+{
+    if (!S_ISREG(file->mode))
+        return mknodat(planter->folder, name, file->mode, 0);
+    SCOPED_FD int fd =
+        folder_open_beneath(planter->folder, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    if (fd < 0)
+        return -1;
+    if (planter->planting == PLANT_COPIES && copy_source(file, fd) < 0)
+        return -1;
+    if (planter->planting == PLANT_STUBS && file->size &&
+        stub_make(fd, file->size, file->redirect) < 0)
+        return -1;
+    if (fchmod(fd, file->mode & 0777) < 0 ||
+        futimens(fd, (struct timespec[]){file->modified, file->modified}) < 0)
+        return -1;
+    return close(fd_take(&fd));
+}
+
 static int plant(Planter *planter, const Input *entry, Error *error)
 {
     if (entry->directory)
         return enter_folder(planter, entry->path, strlen(entry->path), error);
     const char *name = path_name(entry->path), *source = input_source(entry);
-    if (enter_folder(planter, entry->path, name > entry->path ? name - entry->path - 1 : 0, error) <
-        0)
+    size_t folder_length = name > entry->path ? name - entry->path - 1 : 0;
+    if (enter_folder(planter, entry->path, folder_length, error) < 0)
         return -1;
 
-    if (source && planter->as_copies)
-        return copy_tree(planter->arena, AT_FDCWD, absolute_source(planter, source),
-                         planter->folder, name, COPY_AS_INPUT, error);
-    if (entry->origin_case == INPUT__ORIGIN_CONTENT)
-        return write_content(planter->folder, name, &entry->content) < 0
-                   ? error_errno(error, "write the file")
-                   : 0;
+    if (source && planter->planting != PLANT_LINKS) {
+        if (write_file(planter, name, source_file_of(entry)) < 0)
+            return error_errno(error, "copy %s", source);
+        return 0;
+    }
+    if (entry->origin_case == INPUT__ORIGIN_CONTENT) {
+        if (write_content(planter->folder, name, &entry->content) < 0)
+            return error_errno(error, "write the file");
+        return 0;
+    }
     const char *target = source ? absolute_source(planter, source) : entry->symlink_target;
     return symlinkat(target, planter->folder, name) < 0 ? error_errno(error, "make the link") : 0;
 }
 
 int plant_entries(Arena *arena, int root, const char *exec_root, const Inputs *entries,
-                  bool as_copies, Error *error)
+                  Planting planting, Error *error)
 {
     SCOPED(planter_close)
-    Planter planter = {arena, root, as_copies, text_new(arena), -1, text_new(arena), 0};
+    Planter planter = {
+        .arena = arena,
+        .root = root,
+        .planting = planting,
+        .folder_path = text_new(arena),
+        .folder = -1,
+        .source = text_new(arena),
+    };
     text_printf(&planter.source, "%s/", string_equal(exec_root, "/") ? "" : exec_root);
     planter.exec_root_length = planter.source.length;
     for (size_t i = 0; i < entries->count; i++)

@@ -1,10 +1,14 @@
 /* Makes a plan's entries in a folder. Nothing is ever written through a link, or over anything. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "forest/scan.h"
 
-/* Inputs with a source become links to it, or with `as_copies`, real read-only files. */
+/* What an entry with a source becomes. For all but links, the entries are from sources_inspect. */
+typedef enum {
+    PLANT_LINKS,
+    PLANT_COPIES, /* reflinks, where the file system has them */
+    PLANT_STUBS,  /* for an overlay; see shared/stub.h */
+} Planting;
+
 int plant_entries(Arena *arena, int root, const char *exec_root, const Inputs *entries,
-                  bool as_copies, Error *error);
+                  Planting planting, Error *error);

@@ -7,57 +7,93 @@
 #include "base/path.h"
 #include "forest/lease.h"
 
-#define PASSING "spinney-run-"
-#define KEPT "spinney-kept-"
+/* Not in the output base's "sandbox" folder: Bazel stops if it finds anything of another's there.
+ */
+#define OWN_FOLDER "spinney"
+#define DEFAULT_BASE OWN_FOLDER "/sandbox"
+
+/*
+ * A test's Unix socket may only just fit under linux-sandbox, so "spinney/sandbox/r0a1b2c" is as
+ * long as its shortest, "sandbox/linux-sandbox/1". In a folder that others use too, a sweep must be
+ * sure of what is ours, so the names are long; Bazel's own are longer still there.
+ */
+static const LeaseNaming short_running = {"r", 6}, short_kept = {"k", 6};
+static const LeaseNaming long_running = {"spinney-run-", 16}, long_kept = {"spinney-kept-", 16};
+
+static const LeaseNaming *naming_of(const SandboxFolder *sandbox)
+{
+    if (sandbox->in_own_base)
+        return sandbox->keep ? &short_kept : &short_running;
+    return sandbox->keep ? &long_kept : &long_running;
+}
+
+static int open_base(Arena *arena, const char *base, Error *error)
+{
+    int dir = open(base, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (dir >= 0)
+        return dir;
+    if (folder_make(arena, base, 0777, error) < 0)
+        return -1;
+    dir = open(base, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return dir < 0 ? error_errno(error, "open %s", base) : dir;
+}
 
 static int make_in(Arena *arena, const char *base, bool private, SandboxFolder *sandbox,
                    Error *error)
 {
-    SCOPED_FD int dir =
-        private ? lease_open_private(base, error) : open(base, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (dir < 0 && !private) {
-        if (folder_make(arena, base, 0777, error) < 0)
-            return -1;
-        if ((dir = open(base, O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0)
-            return error_errno(error, "open %s", base);
-    }
     const char *name;
-    if (dir < 0 ||
-        (sandbox->fd = lease_create(arena, dir, sandbox->keep ? KEPT : PASSING, &name, error)) < 0)
+    SCOPED_FD int dir = private ? lease_open_private(base, error) : open_base(arena, base, error);
+    if (dir < 0 || (sandbox->fd = lease_create(arena, dir, naming_of(sandbox), &name, error)) < 0)
         return error_wrap(error, "make a sandbox in %s", base);
     sandbox->path = path_join(arena, path_resolve(arena, base), name);
     sandbox->base = fd_take(&dir);
     return 0;
 }
 
+/* For an action without an output base, in order of preference. */
+static Strings private_folders(Arena *arena)
+{
+    const char *parents[] = {getenv("TMPDIR"), "/var/tmp", "/tmp"};
+    Strings folders = {0};
+    for (size_t i = 0; i < COUNT_OF(parents); i++)
+        if (parents[i] && *parents[i] == '/')
+            strings_add(arena, &folders,
+                        arena_printf(arena, "%s/spinney-%u", parents[i], geteuid()));
+    return folders;
+}
+
 static int make_in_default(Arena *arena, const Action *action, SandboxFolder *sandbox, Error *error)
 {
-    /* Not in its "sandbox" folder: Bazel stops if it finds anything of another's there. */
-    if (*action->output_base &&
-        make_in(arena, path_join(arena, action->output_base, "spinney/sandbox"), false, sandbox,
-                error) == 0)
+    if (*action->output_base && make_in(arena, path_join(arena, action->output_base, DEFAULT_BASE),
+                                        false, sandbox, error) == 0)
         return 0;
-    const char *parents[] = {getenv("TMPDIR"), "/var/tmp", "/tmp"};
-    for (size_t i = 0; i < COUNT_OF(parents); i++)
-        if (parents[i] && *parents[i] == '/' &&
-            make_in(arena, arena_printf(arena, "%s/spinney-%u", parents[i], geteuid()), true,
-                    sandbox, error) == 0)
+    Strings folders = private_folders(arena);
+    for (size_t i = 0; i < folders.count; i++)
+        if (make_in(arena, folders.items[i], true, sandbox, error) == 0)
             return 0;
     return error_wrap(error, "no usual place will do, so set TMPDIR or --sandbox-base");
+}
+
+static bool is_default_base(Arena *arena, const Action *action, const char *base)
+{
+    return *action->output_base &&
+           string_equal(path_resolve(arena, base),
+                        path_join(arena, action->output_base, DEFAULT_BASE));
 }
 
 int sandbox_folder_make(Arena *arena, const Action *action, const char *base, bool keep,
                         SandboxFolder *out, Error *error)
 {
-    SandboxFolder sandbox = SANDBOX_FOLDER_NONE;
-    sandbox.keep = keep;
     if (base && !(base = path_absolute(arena, base, error)))
         return -1;
-    if ((base ? make_in(arena, base, false, &sandbox, error)
-              : make_in_default(arena, action, &sandbox, error)) < 0)
-        return -1;
-    *out = sandbox;
-    return 0;
+    SandboxFolder sandbox = SANDBOX_FOLDER_NONE;
+    sandbox.keep = keep;
+    sandbox.in_own_base = !base || is_default_base(arena, action, base);
+    int result = base ? make_in(arena, base, false, &sandbox, error)
+                      : make_in_default(arena, action, &sandbox, error);
+    if (result == 0)
+        *out = sandbox;
+    return result;
 }
 
 int sandbox_folder_dispose(Arena *arena, SandboxFolder *sandbox, Error *error)
@@ -67,7 +103,26 @@ int sandbox_folder_dispose(Arena *arena, SandboxFolder *sandbox, Error *error)
     int result =
         sandbox->keep ? 0 : folder_remove(arena, sandbox->base, path_name(sandbox->path), error);
     fd_close(&sandbox->fd);
-    lease_sweep(arena, sandbox->base, PASSING);
+    lease_sweep(arena, sandbox->base, sandbox->in_own_base ? &short_running : &long_running);
     fd_close(&sandbox->base);
     return result < 0 ? error_wrap(error, "dispose of %s", sandbox->path) : 0;
+}
+
+const char *sandbox_folder_store(Arena *arena, const Action *action, const char *name, Error *error)
+{
+    if (*action->output_base) {
+        const char *path =
+            path_join(arena, path_join(arena, action->output_base, OWN_FOLDER), name);
+        if (folder_make(arena, path_parent(arena, path), 0777, error) == 0 &&
+            folder_make(arena, path, 0700, error) == 0)
+            return path;
+    }
+    Strings folders = private_folders(arena);
+    for (size_t i = 0; i < folders.count; i++) {
+        const char *path = path_join(arena, folders.items[i], name);
+        SCOPED_FD int dir = lease_open_private(folders.items[i], error);
+        if (dir >= 0 && folder_make(arena, path, 0700, error) == 0)
+            return path;
+    }
+    return NULL;
 }

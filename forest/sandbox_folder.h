@@ -11,6 +11,7 @@ typedef struct {
     const char *path; /* absolute, and free of links */
     int fd;           /* its lease */
     int base;         /* the folder that holds it */
+    bool in_own_base; /* nothing but Spinney makes anything there */
     bool keep;
 } SandboxFolder;
 
@@ -25,3 +26,7 @@ int sandbox_folder_make(Arena *arena, const Action *action, const char *base, bo
 
 /* Removes it, unless it is to be kept, along with any that killed runs left beside it. */
 int sandbox_folder_dispose(Arena *arena, SandboxFolder *sandbox, Error *error);
+
+/* Spinney's own folder of this name in the output base, or else in the private one. It is made. */
+const char *sandbox_folder_store(Arena *arena, const Action *action, const char *name,
+                                 Error *error);

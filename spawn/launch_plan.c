@@ -10,6 +10,7 @@
 #include "spawn/mount_record.h"
 #include "spawn/needs.h"
 #include "spawn/policy/downgrade.h"
+#include "spawn/presenting.h"
 #include "spawn/terminal.h"
 
 static const char *const *make_argv(Arena *arena, const Action *action)
@@ -50,8 +51,12 @@ static int plan_mounts(Launch *launch, Record *record, const Inputs *entries, Mo
     Arena *arena = launch->arena;
     Confinement *confinement = record->confinement;
     bool links_lead_out = !presentation_has_real_files(record->presentation) && !needs->root;
+    if (confinement->hide_workspace)
+        needs->emptied = needs_tree_folders(arena, record->action);
     if (confinement->host != CONFINEMENT__HOST__ABSENT && needs->private_tmp)
-        needs->needed = needs_list(arena, record->action, entries, record->home);
+        needs->needed =
+            needs_list(arena, record->action, confinement->hide_workspace ? &(Inputs){0} : entries,
+                       record->home);
     else if (confinement->host == CONFINEMENT__HOST__ABSENT && links_lead_out)
         needs->needed = needs_of_each_input(arena, record->action, entries);
     needs->private_folders = forest_private_folders(arena);
@@ -83,8 +88,11 @@ int launch_plan(Launch *launch, Record *record, const PipelineOptions *options,
 {
     Arena *arena = launch->arena;
     MountNeeds needs = {.root = options->root, .shown_exec_root = record->presentation->exec_root};
-    needs.directory = options->place == PLACE_FOREST ? record->presentation->exec_root
-                                                     : path_resolve(arena, options->directory);
+    needs.directory =
+        launch->forest ? forest_path(launch->forest) : path_resolve(arena, options->directory);
+    needs.absent = options->variation.absent;
+    needs.mirror = options->variation.mirror;
+    needs.mirrored = presenting_mirrored(arena, record, options);
     needs.exec_root = options->place == PLACE_IN_PLACE ? NULL : needs.directory;
     if (record->confinement->private_tmp) {
         needs.private_tmp = path_join(arena, sandbox_folder->path, "tmp");

@@ -8,8 +8,7 @@
 #include "bazel/names/exec_root.h"
 #include "proto/action.h"
 
-/* Up to this many inputs are each asked whether they are links, which costs little beside staging.
- */
+/* Up to this many inputs are each asked whether they are links, which costs little. */
 enum {
     FEW_INPUTS = 256
 };
@@ -105,4 +104,15 @@ Strings needs_of_each_input(Arena *arena, const Action *action, const Inputs *en
         if (input_source(entries->items[i]))
             need(&needs, path_join(arena, action->exec_root, input_source(entries->items[i])));
     return needs.paths;
+}
+
+Strings needs_tree_folders(Arena *arena, const Action *action)
+{
+    const char *candidates[] = {action->workspace, action->output_base, action->exec_root};
+    Strings folders = {0};
+    for (size_t i = 0; i < COUNT_OF(candidates); i++)
+        if (strlen(candidates[i]) > 1 &&
+            !path_is_beneath_any(candidates[i], folders.items, folders.count))
+            strings_add(arena, &folders, candidates[i]);
+    return folders;
 }

@@ -8,3 +8,6 @@ Strings needs_list(Arena *arena, const Action *action, const Inputs *entries, co
 
 /* Each input's source and nothing else, for a forest of links on a host that is absent. */
 Strings needs_of_each_input(Arena *arena, const Action *action, const Inputs *entries);
+
+/* The workspace, the output base and the shared execroot, unless an earlier one holds it. */
+Strings needs_tree_folders(Arena *arena, const Action *action);

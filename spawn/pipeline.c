@@ -8,6 +8,7 @@
 #include "base/unique.h"
 #include "base/version.h"
 #include "forest/collect.h"
+#include "forest/destination.h"
 #include "forest/order.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
@@ -15,6 +16,7 @@
 #include "proto/store/record_file.h"
 #include "spawn/landlock.h"
 #include "spawn/launch_plan.h"
+#include "spawn/presenting.h"
 #include "spawn/supervisor.h"
 #include "spawn/terminal.h"
 
@@ -122,6 +124,8 @@ static int admit(Pipeline *pipeline, Error *error)
 {
     Arena *arena = pipeline->arena;
     Record *record = pipeline->record;
+    if (presenting_check(record->confinement, &pipeline->options, error) < 0)
+        return -1;
     if (pipeline->options.place == PLACE_UNSANDBOXED) {
         if (plan_make(arena, record->action, &pipeline->plan, error) < 0)
             return -1;
@@ -129,7 +133,7 @@ static int admit(Pipeline *pipeline, Error *error)
         pipeline->plan.entries = (Inputs){record->action->inputs, record->action->n_inputs};
         inputs_sort(arena, &pipeline->plan.entries);
     } else if (plan_make(arena, record->action, &pipeline->plan, error) < 0 ||
-               collect_check(arena, record->action, destination(pipeline), error) < 0) {
+               destination_check(arena, &pipeline->plan, destination(pipeline), error) < 0) {
         return -1;
     }
     if (!launch_has_namespaces(&pipeline->launch) &&
@@ -164,8 +168,8 @@ static int present(Pipeline *pipeline, Error *error)
         presentation->n_members = pipeline->plan.members.count;
         return 0;
     }
-    pipeline->forest = forest_stage(pipeline->arena, &pipeline->plan, &pipeline->sandbox_folder,
-                                    record->confinement->stage, presentation, error);
+    pipeline->forest = presenting_stage(pipeline->arena, &pipeline->plan, &pipeline->sandbox_folder,
+                                        options, record, error);
     pipeline->launch.forest = pipeline->forest;
     return pipeline->forest ? 0 : -1;
 }
@@ -211,14 +215,21 @@ Pipeline *pipeline_stage(Arena *arena, Action *action, Confinement *confinement,
 
 static int make_sandbox(Pipeline *pipeline, Error *error)
 {
-    int result = sandbox_make(&pipeline->launch, &pipeline->sandbox, error);
-    if (result != SANDBOX_NEEDS_PLAIN_FOREST)
-        return result;
-    sandbox_reap(&pipeline->sandbox);
-    if (forest_restage(pipeline->forest, error->message, error) < 0 ||
-        open_observer(pipeline, error) < 0)
-        return -1;
-    return sandbox_make(&pipeline->launch, &pipeline->sandbox, error) == 0 ? 0 : -1;
+    for (;;) {
+        int result = sandbox_make(&pipeline->launch, &pipeline->sandbox, error);
+        if (result != SANDBOX_NEEDS_PLAIN_FOREST)
+            return result;
+        sandbox_reap(&pipeline->sandbox);
+        if (forest_restage(pipeline->forest, error->message, error) < 0 ||
+            open_observer(pipeline, error) < 0)
+            return -1;
+    }
+}
+
+/* The execroot on the host, where the command has left its outputs. */
+static const char *outputs_place(const Pipeline *pipeline)
+{
+    return pipeline->forest ? forest_path(pipeline->forest) : pipeline->options.directory;
 }
 
 static int attend(Pipeline *pipeline, Relay *relay, Error *error)
@@ -260,13 +271,16 @@ int pipeline_run(Pipeline *pipeline, Error *error)
         return -1;
     int result = make_sandbox(pipeline, error) < 0 ? -1 : attend(pipeline, relay, error);
     relay_close(relay);
-    if (result < 0)
+    if (result < 0 || (pipeline->forest && forest_confirm(pipeline->forest, error) < 0))
         return -1;
 
-    const char *forest =
-        pipeline->forest ? record->presentation->exec_root : pipeline->options.directory;
-    collect_inspect(pipeline->arena, record->action, forest,
-                    pipeline->forest ? pipeline->sandbox_folder.path : "", record->outcome);
+    Strings passing = {0};
+    if (pipeline->forest) {
+        strings_add(pipeline->arena, &passing, pipeline->sandbox_folder.path);
+        strings_add(pipeline->arena, &passing, record->presentation->exec_root);
+    }
+    collect_inspect(pipeline->arena, record->action, outputs_place(pipeline), &passing,
+                    record->outcome);
     record->timings->run_micros = clock_micros() - start;
     return 0;
 }
@@ -276,7 +290,7 @@ int pipeline_collect(Pipeline *pipeline, Error *error)
     int64_t start = clock_micros();
     Record *record = pipeline->record;
     if (pipeline->forest &&
-        collect_deliver(pipeline->arena, record->action, record->presentation->exec_root,
+        collect_deliver(pipeline->arena, record->action, outputs_place(pipeline),
                         destination(pipeline), record->outcome, error) < 0)
         return -1;
     collect_find_dangling(pipeline->arena, record->action,

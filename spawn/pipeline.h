@@ -12,6 +12,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/string_list.h"
 #include "proto/record.pb-c.h"
 
 typedef struct Pipeline Pipeline;
@@ -40,6 +41,27 @@ typedef enum {
     STREAMS_INTERACTIVE,
 } Streams;
 
+/*
+ * Conditions that an experiment changes, alone or together. A zeroed one changes nothing. They
+ * need PLACE_FOREST, and the paths need namespaces: otherwise pipeline_stage fails with ENOTSUP.
+ */
+typedef struct {
+    /* Where the command sees its execroot: in a top-level folder that the host lacks. */
+    const char *exec_root;
+    /*
+     * Another such folder, "/mirror". Links to inputs then lead to /mirror/WORKSPACE/... and
+     * /mirror/OUTPUT_BASE/..., where the same files are shown. Real files have no use for it.
+     */
+    const char *mirror;
+    /* Real files in place of links, with their sources' own modes and times. */
+    bool real_files;
+    /* These two also give real files, and never touch the sources. */
+    int64_t age_seconds;     /* taken from each input's time of modification */
+    bool toggle_group_write; /* of the inputs that were not generated */
+    /* Host paths that give ENOENT. Nothing new can be made in the folders that held them. */
+    Strings absent;
+} RunVariation;
+
 /* A zeroed one runs an action in the usual way. */
 typedef struct {
     Place place;
@@ -52,6 +74,7 @@ typedef struct {
     const char *sandbox_base; /* NULL for the default; made if absent */
     bool keep;                /* leave a plain forest behind, for inspection */
     const char *output_root;  /* where outputs go, in place of the Action's execroot */
+    RunVariation variation;
 
     const char *tracer; /* as in ObserverOptions */
     const char *tracer_socket;
@@ -78,7 +101,7 @@ Pipeline *pipeline_stage(Arena *arena, Action *action, Confinement *confinement,
 /*
  * Runs the command until all of its processes are gone. SIGTERM, SIGINT, SIGHUP and SIGQUIT are
  * passed on, and a second one kills. A command that fails, times out or cannot be started is no
- * error: the Record's outcome says so.
+ * error: the Record's outcome says so. It is one if the cache of inputs was damaged meanwhile.
  */
 int pipeline_run(Pipeline *pipeline, Error *error);
 

@@ -46,6 +46,17 @@ static const char *judge_overlay(Arena *arena, const Record *record, Error *erro
     return NULL;
 }
 
+static const char *judge_files(Arena *arena, const Record *record, Error *error)
+{
+    const Presentation *presentation = record->presentation;
+    if (presentation->method == PRESENTATION__METHOD__FILES)
+        return arena_printf(arena, "%d inputs were real files, with no copy", LARGE_FOREST);
+    bool cached = presentation->method == PRESENTATION__METHOD__CACHED_COPIES;
+    error_describe(error, 0, "inputs are %s: %s",
+                   cached ? "cached copies" : "copied for each action", presentation->reason);
+    return NULL;
+}
+
 static const char *judge_trace(Arena *arena, const Record *record, Error *error)
 {
     const Trace *trace = record->trace;
@@ -83,6 +94,12 @@ static const Trial trials[] = {
      0,
      judge_sandbox,
      "Only the profile \"hermetic\" needs this. It takes pivot_root, which an initramfs refuses."},
+    {"sealed",
+     {.profile = "sealed"},
+     "none",
+     0,
+     judge_sandbox,
+     "Only the profile \"sealed\" needs this. It takes pivot_root, which an initramfs refuses."},
     {"overlay",
      {.profile = "bazel"},
      "none",
@@ -90,6 +107,13 @@ static const Trial trials[] = {
      judge_overlay,
      "Large forests will be slower. Put the sandbox base on a local file system, and "
      "$SPINNEY_CACHE on a tmpfs."},
+    {"files",
+     {.profile = "bazel", .stage = "files"},
+     "none",
+     LARGE_FOREST,
+     judge_files,
+     "--stage files and the profiles \"sealed\" and \"hermetic\" still work, but take more time "
+     "and disk space."},
     {"ebpf",
      {.profile = "bazel"},
      "ebpf",
@@ -119,6 +143,8 @@ static Action *make_action(Arena *arena, size_t inputs, Error *error)
     for (size_t i = 0; i < inputs; i++) {
         Input *input = message_new(arena, &input__descriptor);
         input->path = arena_printf(arena, "doctor/%zu", i);
+        input->origin_case = INPUT__ORIGIN_SOURCE;
+        input->source = "/etc/passwd"; /* any small file will do */
         ARENA_PUSH(arena, action->inputs, action->n_inputs, input);
     }
     return action_settle(arena, action, ".", error) < 0 ? NULL : action;
@@ -165,19 +191,27 @@ static bool works(const Checkup *checkup, const char *name)
     return false;
 }
 
-/* An audit is told where Bazel is, so having none on PATH does not rule one out. */
+/*
+ * Whether an audit could trace this Bazel's actions. An audit is told where Bazel is, so having
+ * none on PATH does not rule one out.
+ */
 static bool check_bazel(Arena *arena, Checkup *checkup, const Strings *named)
 {
     Error error;
+    BazelRelease release;
     Strings usual = {(const char *[]){"bazel", NULL}, 1};
-    const char *version = agent_check_bazel(arena, named->count ? named : &usual, &error);
-    if (version && !*version) {
-        error_describe(&error, EINVAL, "it gave no answer to --version");
-        version = NULL;
+    if (bazel_release_ask(arena, named->count ? named : &usual, &release, &error) < 0) {
+        note(arena, checkup, "bazel", NULL, &error, "Name a Bazel: spinney doctor PATH/TO/BAZEL.");
+        return !named->count && error.code == ENOENT && works(checkup, "strategy");
     }
-    note(arena, checkup, "bazel", version, &error,
-         "Name a Bazel of release 7 or 9: spinney doctor PATH/TO/BAZEL.");
-    return version || (!named->count && error.code == ENOENT);
+    const char *found =
+        arena_printf(arena, "bazel %s", *release.name ? release.name : "no_version");
+    bool takes_strategy = bazel_release_route(&release) == BAZEL_ROUTE_STRATEGY;
+    if (!takes_strategy)
+        found = arena_printf(arena, "%s; the strategy knows %s, so an audit uses the drop-in",
+                             found, bazel_release_range(arena));
+    note(arena, checkup, "bazel", found, &error, "");
+    return !takes_strategy || works(checkup, "strategy");
 }
 
 Checkup *checkup_take(Arena *arena, const Strings *bazel, Error *error)
@@ -201,7 +235,7 @@ Checkup *checkup_take(Arena *arena, const Strings *bazel, Error *error)
     note(arena, checkup, "strategy",
          agent_startup_option(arena, &cause) ? "its jar is installed" : NULL, &cause,
          "Install Spinney again, whole.");
-    checkup->can_audit = check_bazel(arena, checkup, bazel) && works(checkup, "strategy") &&
-                         (works(checkup, "ebpf") || works(checkup, "seccomp"));
+    checkup->can_audit =
+        check_bazel(arena, checkup, bazel) && (works(checkup, "ebpf") || works(checkup, "seccomp"));
     return checkup;
 }

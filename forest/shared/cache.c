@@ -7,18 +7,19 @@
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <xxhash.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/folder.h"
-#include "base/path.h"
 #include "forest/lease.h"
-#include "forest/plant.h"
+#include "forest/shared/cache_place.h"
+#include "forest/sources.h"
 
 /* A layer is named LAYER, a hash, "-", a sketch, "-", and its size in KiB. */
 #define LAYER "layer1-"
-#define BUILDING "spinney-building-"
+
+static const LeaseNaming building = {"spinney-building-", 16};
 
 enum {
     HASH_DIGITS = 32,
@@ -26,34 +27,12 @@ enum {
     SKETCH_AT = sizeof(LAYER) - 1 + HASH_DIGITS + 1,
     SIZE_AT = SKETCH_AT + SKETCH_SIZE * SKETCH_DIGITS + 1,
     MOST_LAYERS = 256,
-    MOST_KIB = 2 << 20,
+    LONGEST_WAIT_MICROS = 2000000,
 };
 
-static const char *default_path(Arena *arena)
+int cache_open(Arena *arena, const char *path, Cache *out, Error *error)
 {
-    return arena_printf(arena, "/dev/shm/spinney-%u", geteuid());
-}
-
-static const char *chosen_path(void)
-{
-    const char *path = getenv("SPINNEY_CACHE");
-    return path && *path == '/' ? path : NULL;
-}
-
-Strings cache_folders(Arena *arena)
-{
-    Strings folders = {0};
-    strings_add(arena, &folders, default_path(arena));
-    if (chosen_path())
-        strings_add(arena, &folders, chosen_path());
-    for (size_t i = 0; i < folders.count; i++)
-        mkdir(folders.items[i], 0700); /* where we cannot, an action cannot either */
-    return folders;
-}
-
-int cache_open(Arena *arena, Cache *out, Error *error)
-{
-    Cache cache = {.arena = arena, .path = chosen_path() ?: default_path(arena)};
+    Cache cache = {.arena = arena, .path = path};
     SCOPED_FD int fd = lease_open_private(cache.path, error);
     if (fd < 0 || folder_list(arena, fd, "", &cache.names, error) < 0)
         return -1;
@@ -68,11 +47,18 @@ static void add_sketch(Text *name, const Layer *layer)
         text_printf(name, "%0*x", SKETCH_DIGITS, layer->sketch[i]);
 }
 
-static const char *name_of(Arena *arena, const Layer *layer)
+/* The start of a layer's name, up to its sketch. */
+static Text hashed_name(Arena *arena, const Text *manifest)
 {
-    XXH128_hash_t hash = XXH3_128bits(layer->manifest.bytes, layer->manifest.length);
+    XXH128_hash_t hash = XXH3_128bits(manifest->bytes, manifest->length);
     Text name = text_new(arena);
     text_printf(&name, LAYER "%016" PRIx64 "%016" PRIx64 "-", hash.high64, hash.low64);
+    return name;
+}
+
+static const char *name_of(Arena *arena, const Layer *layer)
+{
+    Text name = hashed_name(arena, &layer->manifest);
     add_sketch(&name, layer);
     text_printf(&name, "-%" PRIu64, layer->kib);
     return name.bytes;
@@ -83,28 +69,48 @@ static bool is_layer(const char *name)
     return string_after(name, LAYER) && strlen(name) > SIZE_AT;
 }
 
-/*
- * The manifest is made last and tmpfs lists the newest first, so it is also the first thing that
- * an interrupted `rm -r` takes. A layer without one is thrown away.
- */
-static bool take(const Cache *cache, const char *name, CachedLayer *out)
+static int take_seal(const CachedLayer *layer, SealExtent extent, Seal *out)
 {
-    SCOPED_FD int lease = lease_take(cache->fd, name);
-    if (lease < 0)
-        return false;
-    if (faccessat(lease, "manifest", F_OK, 0) < 0 || faccessat(lease, "tree", F_OK, 0) < 0) {
-        fd_close(&lease);
-        lease_reclaim(cache->arena, cache->fd, name);
+    SCOPED_FD int tree = folder_open_beneath(layer->lease, "tree", O_PATH | O_DIRECTORY, 0);
+    return tree < 0 ? -1 : seal_take(tree, &layer->manifest, extent, out);
+}
+
+static bool is_whole(CachedLayer *layer)
+{
+    Seal now;
+    SCOPED_FD int fd = folder_open_beneath(layer->lease, "seal", O_RDONLY, 0);
+    return fd >= 0 && fd_read_fully(fd, &layer->seal, sizeof(Seal)) == sizeof(Seal) &&
+           take_seal(layer, SEAL_ALL, &now) == 0 && now.folders == layer->seal.folders &&
+           now.files == layer->seal.files;
+}
+
+/* Hands over a leased layer if it is whole, and otherwise throws it away. */
+static bool accept_layer(const Cache *cache, CachedLayer *found, CachedLayer *out)
+{
+    if (!is_whole(found)) {
+        fd_close(&found->lease);
+        lease_discard(cache->arena, cache->fd, found->name);
         return false;
     }
-    futimens(lease, NULL); /* at worst, it is evicted sooner */
-    *out = (CachedLayer){name, fd_take(&lease)};
+    futimens(found->lease, NULL); /* at worst, it is evicted sooner */
+    *out = *found;
     return true;
 }
 
 bool cache_find(const Cache *cache, const Layer *layer, CachedLayer *out)
 {
-    return take(cache, name_of(cache->arena, layer), out);
+    CachedLayer found = {.name = name_of(cache->arena, layer), .manifest = layer->manifest};
+    found.lease = lease_take(cache->fd, found.name);
+    return found.lease >= 0 && accept_layer(cache, &found, out);
+}
+
+bool cache_confirm(const Cache *cache, const CachedLayer *layer)
+{
+    Seal now;
+    if (take_seal(layer, SEAL_FOLDERS, &now) == 0 && now.folders == layer->seal.folders)
+        return true;
+    lease_discard(cache->arena, cache->fd, layer->name);
+    return false;
 }
 
 static const char *most_similar(const Cache *cache, const Layer *layer)
@@ -126,48 +132,39 @@ static const char *most_similar(const Cache *cache, const Layer *layer)
     return best;
 }
 
-bool cache_find_similar(const Cache *cache, const Layer *layer, CachedLayer *out, Text *manifest)
+/* False if it is damaged, or longer than `limit`. */
+static bool read_manifest(Arena *arena, CachedLayer *layer, size_t limit)
 {
-    CachedLayer found;
-    const char *name = most_similar(cache, layer);
-    if (!name || !take(cache, name, &found))
-        return false;
-    SCOPED_FD int fd = folder_open_beneath(found.lease, "manifest", O_RDONLY, 0);
+    SCOPED_FD int fd = folder_open_beneath(layer->lease, "manifest", O_RDONLY, 0);
     Error ignored; /* the caller builds a layer instead */
-    if (fd < 0 ||
-        fd_read_all(cache->arena, fd, name, 2 * layer->manifest.length, manifest, &ignored) < 0) {
-        fd_close(&found.lease);
+    return fd >= 0 && fd_read_all(arena, fd, layer->name, limit, &layer->manifest, &ignored) == 0 &&
+           string_after(layer->name, hashed_name(arena, &layer->manifest).bytes);
+}
+
+bool cache_find_similar(const Cache *cache, const Layer *layer, CachedLayer *out)
+{
+    CachedLayer found = {.name = most_similar(cache, layer)};
+    if (!found.name || (found.lease = lease_take(cache->fd, found.name)) < 0)
         return false;
-    }
-    *out = found;
-    return true;
+    if (read_manifest(cache->arena, &found, 2 * layer->manifest.length))
+        return accept_layer(cache, &found, out);
+    fd_close(&found.lease);
+    return false;
 }
 
 typedef struct {
     const char *name;
     uint64_t kib;
     struct timespec used;
-} Tenant;
+} LayerUse;
 
 static int compare_use(const void *left, const void *right)
 {
-    const struct timespec *a = &((const Tenant *)left)->used, *b = &((const Tenant *)right)->used;
+    const struct timespec *a = &((const LayerUse *)left)->used,
+                          *b = &((const LayerUse *)right)->used;
     if (a->tv_sec != b->tv_sec)
         return a->tv_sec < b->tv_sec ? -1 : 1;
     return (a->tv_nsec > b->tv_nsec) - (a->tv_nsec < b->tv_nsec);
-}
-
-/* $SPINNEY_CACHE_MIB; or 2 GiB, but no more than a 16th of memory or half of the file system. */
-static uint64_t size_bound(const Cache *cache)
-{
-    const char *setting = getenv("SPINNEY_CACHE_MIB");
-    if (setting && *setting && !setting[strspn(setting, "0123456789")])
-        return MIN(strtoull(setting, NULL, 10), UINT64_MAX >> 10) << 10;
-    uint64_t bound = MIN(MOST_KIB, sysconf(_SC_PHYS_PAGES) / 16 * (sysconf(_SC_PAGESIZE) >> 10));
-    struct statvfs room;
-    if (fstatvfs(cache->fd, &room) == 0 && room.f_blocks)
-        bound = MIN(bound, room.f_blocks * room.f_frsize >> 11);
-    return bound;
 }
 
 static void evict(const Cache *cache, uint64_t bound)
@@ -175,10 +172,10 @@ static void evict(const Cache *cache, uint64_t bound)
     Arena *arena = cache->arena;
     Strings names;
     Error ignored; /* whoever next adds a layer tries again */
-    lease_sweep(arena, cache->fd, BUILDING);
+    lease_sweep(arena, cache->fd, &building);
     if (folder_list(arena, cache->fd, "", &names, &ignored) < 0)
         return;
-    Tenant *tenants = ARENA_ARRAY(arena, Tenant, names.count);
+    LayerUse *uses = ARENA_ARRAY(arena, LayerUse, names.count);
     size_t count = 0;
     uint64_t total = 0;
     for (size_t i = 0; i < names.count; i++) {
@@ -186,13 +183,13 @@ static void evict(const Cache *cache, uint64_t bound)
         struct stat status;
         if (!is_layer(name) || fstatat(cache->fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
             continue;
-        tenants[count] = (Tenant){name, strtoull(name + SIZE_AT, NULL, 10), status.st_mtim};
-        total += tenants[count++].kib;
+        uses[count] = (LayerUse){name, strtoull(name + SIZE_AT, NULL, 10), status.st_mtim};
+        total += uses[count++].kib;
     }
-    qsort(tenants, count, sizeof(*tenants), compare_use);
+    qsort(uses, count, sizeof(*uses), compare_use);
     for (size_t i = 0, left = count; i < count && (total > bound || left > MOST_LAYERS); i++) {
-        if (lease_reclaim(arena, cache->fd, tenants[i].name)) {
-            total -= tenants[i].kib;
+        if (lease_reclaim(arena, cache->fd, uses[i].name)) {
+            total -= uses[i].kib;
             left--;
         }
     }
@@ -210,28 +207,65 @@ static void *make_room(void *context)
     return NULL;
 }
 
-static int fill(Arena *arena, int dir, const char *exec_root, const Layer *layer, Error *error)
+/*
+ * A copy is known by its source's time of change, which a write within the same tick of the
+ * kernel's clock would leave as it is. So that tick must be over before the source is read.
+ */
+static void outwait_changes(const Inputs *entries)
 {
-    SCOPED_FD int tree = folder_make_beneath(dir, "tree", error);
-    if (tree < 0 || plant_entries(arena, tree, exec_root, &layer->entries, false, error) < 0)
-        return -1;
-    SCOPED_FD int fd = folder_open_beneath(dir, "manifest", O_WRONLY | O_CREAT | O_EXCL, 0600);
-    if (fd < 0 || fd_write_all(fd, layer->manifest.bytes, layer->manifest.length) < 0)
-        return error_errno(error, "write a manifest");
+    int64_t latest = 0;
+    for (size_t i = 0; i < entries->count; i++) {
+        const SourceFile *file = source_file_of(entries->items[i]);
+        if (!file)
+            continue;
+        /* Some file systems keep only whole seconds. */
+        int64_t fraction = file->changed.tv_nsec ? file->changed.tv_nsec / 1000 : 1000000;
+        latest = MAX(latest, file->changed.tv_sec * 1000000 + fraction);
+    }
+    for (;;) {
+        int64_t left = latest - clock_read_micros(CLOCK_REALTIME_COARSE);
+        if (left < 0 || left > LONGEST_WAIT_MICROS) /* or else it is another machine's clock */
+            return;
+        usleep(1000);
+    }
+}
+
+static int write_part(int dir, const char *name, const void *bytes, size_t length, Error *error)
+{
+    SCOPED_FD int fd = folder_open_beneath(dir, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    if (fd < 0 || fd_write_all(fd, bytes, length) < 0)
+        return error_errno(error, "write a %s", name);
     return 0;
 }
 
+static int fill(Arena *arena, const char *exec_root, const Layer *layer, CachedLayer *built,
+                Error *error)
+{
+    if (layer->planting == PLANT_COPIES)
+        outwait_changes(&layer->entries);
+    SCOPED_FD int tree = folder_make_beneath(built->lease, "tree", error);
+    if (tree < 0 ||
+        plant_entries(arena, tree, exec_root, &layer->entries, layer->planting, error) < 0)
+        return -1;
+    if (seal_take(tree, &layer->manifest, SEAL_ALL, &built->seal) < 0)
+        return error_errno(error, "seal a layer");
+    if (write_part(built->lease, "seal", &built->seal, sizeof(Seal), error) < 0)
+        return -1;
+    return write_part(built->lease, "manifest", layer->manifest.bytes, layer->manifest.length,
+                      error);
+}
+
 /* Removing a layer takes half as long as building one, so the two go on side by side. */
-static int fill_while_evicting(const Cache *cache, int dir, const char *exec_root,
-                               const Layer *layer, Error *error)
+static int fill_while_evicting(const Cache *cache, const char *exec_root, const Layer *layer,
+                               CachedLayer *built, Error *error)
 {
     SCOPED_ARENA Arena arena = arena_like(cache->arena);
-    uint64_t bound = size_bound(cache);
+    uint64_t bound = cache_place_bound(cache->fd);
     Eviction eviction = {{.arena = &arena, .fd = cache->fd}, bound - MIN(bound, layer->kib)};
     pthread_t thread;
     /* Without a thread, cache_close does it. */
     bool started = pthread_create(&thread, NULL, make_room, &eviction) == 0;
-    int result = fill(cache->arena, dir, exec_root, layer, error);
+    int result = fill(cache->arena, exec_root, layer, built, error);
     if (started)
         pthread_join(thread, NULL);
     return result;
@@ -241,24 +275,26 @@ int cache_build(Cache *cache, const char *exec_root, const Layer *layer, CachedL
                 Error *error)
 {
     Arena *arena = cache->arena;
-    const char *building, *name = name_of(arena, layer);
-    SCOPED_FD int lease = lease_create(arena, cache->fd, BUILDING, &building, error);
+    CachedLayer built = {.manifest = layer->manifest};
+    built.lease = lease_create(arena, cache->fd, &building, &built.name, error);
     cache->grew = true;
-    if (lease < 0 || fill_while_evicting(cache, lease, exec_root, layer, error) < 0) {
-        fd_close(&lease);
+    if (built.lease < 0 || fill_while_evicting(cache, exec_root, layer, &built, error) < 0) {
+        fd_close(&built.lease);
         if (error->code == ENOSPC)
             evict(cache, 0);
         return error_wrap(error, "build a layer in %s", cache->path);
     }
     /* If another action has just built the same, this one is used once and then swept. */
-    bool named = renameat2(cache->fd, building, cache->fd, name, RENAME_NOREPLACE) == 0;
-    *out = (CachedLayer){named ? name : building, fd_take(&lease)};
+    const char *name = name_of(arena, layer);
+    if (renameat2(cache->fd, built.name, cache->fd, name, RENAME_NOREPLACE) == 0)
+        built.name = name;
+    *out = built;
     return 0;
 }
 
 void cache_close(Cache *cache)
 {
     if (cache->grew)
-        evict(cache, size_bound(cache));
+        evict(cache, cache_place_bound(cache->fd));
     fd_close(&cache->fd);
 }

@@ -1,14 +1,15 @@
 /*
- * The user's layers, on a tmpfs: in $SPINNEY_CACHE, or /dev/shm/spinney-UID.
+ * A folder of layers; cache_place.h says where.
  *
- * A layer is a folder that holds `tree` and `manifest`. Its name gives its hash, sketch and size,
- * so one listing is the whole index. It gets that name only once it is complete, never changes
- * afterwards, and is leased while an action uses it. So there is no lock to wait for, and nothing
- * to repair after a crash.
+ * A layer is a folder that holds `tree`, `manifest` and `seal`. Its name gives its hash, sketch and
+ * size, so one listing is the whole index. It gets that name only once it is complete, never
+ * changes afterwards, and is leased while an action uses it. So there is no lock to wait for, and
+ * nothing to repair after a crash. A layer that no longer matches its seal is thrown away.
  */
 #pragma once
 
 #include "forest/shared/layer.h"
+#include "forest/shared/seal.h"
 
 typedef struct {
     Arena *arena;
@@ -22,21 +23,23 @@ typedef struct {
 typedef struct {
     const char *name;
     int lease;
+    Text manifest;
+    Seal seal;
 } CachedLayer;
 
-int cache_open(Arena *arena, Cache *out, Error *error);
+int cache_open(Arena *arena, const char *path, Cache *out, Error *error);
 
-/* Finds exactly this layer. */
+/* Finds exactly this layer, whole. */
 bool cache_find(const Cache *cache, const Layer *layer, CachedLayer *out);
 
-/* Finds the layer that is most like it, and reads that one's manifest. */
-bool cache_find_similar(const Cache *cache, const Layer *layer, CachedLayer *out, Text *manifest);
+/* Finds the whole layer that is most like it. */
+bool cache_find_similar(const Cache *cache, const Layer *layer, CachedLayer *out);
 
 int cache_build(Cache *cache, const char *exec_root, const Layer *layer, CachedLayer *out,
                 Error *error);
 
+/* Whether a layer in use still has all of its entries. If not, it is thrown away. */
+bool cache_confirm(const Cache *cache, const CachedLayer *layer);
+
 /* If the cache grew, evicts the layers that were used longest ago until it is within its bounds. */
 void cache_close(Cache *cache);
-
-/* Where caches are. Each is made now, so that no action can make it first. */
-Strings cache_folders(Arena *arena);

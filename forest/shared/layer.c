@@ -5,7 +5,8 @@
 
 #include "base/path.h"
 #include "forest/order.h"
-#include "proto/action.h"
+#include "forest/shared/manifest.h"
+#include "forest/sources.h"
 
 enum {
     /* Below this, planting links on disk costs no more than an overlay does. */
@@ -18,82 +19,136 @@ enum {
     ENTRIES_PER_CHANGE = 64,
     /* tmpfs keeps a target shorter than this with the inode, and gives any other a page. */
     SHORT_TARGET = 128,
+    /* From this size on, copying one file costs more than an overlay does. */
+    LARGE_FILE = 256 << 10,
+    /* Copying this many bytes takes about as long as making one entry of a layer. */
+    BYTES_PER_ENTRY = 16 << 10,
 };
 
-enum Kind {
-    FOLDER = 'd',
-    EMPTY_FILE = 'f',
-    SYMLINK = 'l',
-    SOURCE = 's'
-};
-
-/*
- * A line of a manifest is a kind, a path and a NUL. An origin may follow: this mark, a target or a
- * source, and a NUL. So after any NUL, a byte that is not the mark starts a line.
- */
-#define ORIGIN_MARK '>'
-
-static void add_line(Layer *layer, const Input *entry, uint64_t seed, uint64_t *least,
-                     size_t exec_root_length)
+/* The size of the file that an entry stands for, where that is staged as a real file. */
+static off_t file_size(const Input *entry, Planting planting)
 {
-    const char *source = input_source(entry), *origin = NULL;
-    enum Kind kind = entry->directory ? FOLDER : source ? SOURCE : EMPTY_FILE;
-    if (entry->origin_case == INPUT__ORIGIN_SYMLINK_TARGET) {
-        kind = SYMLINK;
-        origin = entry->symlink_target;
-    } else if (kind == SOURCE && source != entry->path) {
-        origin = source;
-    }
+    const SourceFile *file = planting == PLANT_LINKS ? NULL : source_file_of(entry);
+    return file ? file->size : 0;
+}
 
-    size_t path_size = strlen(entry->path) + 1, origin_size = origin ? strlen(origin) + 2 : 0;
+/* Inline content is particular to one action, and some files can only be copied for each. */
+static bool can_be_shared(const Input *entry, Planting planting)
+{
+    if (entry->origin_case == INPUT__ORIGIN_CONTENT)
+        return entry->content.len == 0;
+    const SourceFile *file = planting == PLANT_LINKS ? NULL : source_file_of(entry);
+    return !file || (S_ISREG(file->mode) && (planting == PLANT_COPIES || file->redirect));
+}
+
+/* A stub holds no data, so it stays right for as long as its source's size, mode and time do. */
+static void hash_source(const SourceFile *file, Planting planting, char digits[static 17])
+{
+    uint64_t facts[] = {
+        file->mode, file->size, file->modified.tv_sec, file->modified.tv_nsec, 0, 0, 0,
+    };
+    if (planting == PLANT_COPIES) {
+        facts[4] = file->changed.tv_sec;
+        facts[5] = file->changed.tv_nsec;
+        facts[6] = file->inode;
+    }
+    const char *place = planting == PLANT_COPIES ? file->input.source : file->redirect;
+    uint64_t hash = XXH3_64bits_withSeed(place, strlen(place), XXH3_64bits(facts, sizeof(facts)));
+    for (int i = 0; i < 16; i++)
+        digits[i] = "0123456789abcdef"[hash >> 4 * i & 15];
+    digits[16] = '\0';
+}
+
+/* Appends a line, and returns its length. `origin` may be NULL. */
+static size_t add_line(Text *manifest, LineKind kind, const char *path, const char *origin)
+{
+    size_t path_size = strlen(path) + 1, origin_size = origin ? strlen(origin) + 2 : 0;
     size_t length = 1 + path_size + origin_size;
-    char *line = text_reserve(&layer->manifest, length);
+    char *line = text_reserve(manifest, length);
     line[0] = kind;
-    memcpy(line + 1, entry->path, path_size);
+    memcpy(line + 1, path, path_size);
     if (origin) {
         line[1 + path_size] = ORIGIN_MARK;
         memcpy(line + 2 + path_size, origin, origin_size - 1);
     }
-    layer->manifest.length += length;
+    manifest->length += length;
+    return length;
+}
 
-    uint64_t hash = XXH3_64bits_withSeed(line, length, seed);
-    least[hash % SKETCH_SIZE] = MIN(least[hash % SKETCH_SIZE], hash);
-    size_t target = (origin && *origin == '/' ? 0 : exec_root_length) + (origin_size ?: path_size);
-    layer->kib += target < SHORT_TARGET ? 1 : 5;
+static size_t add_entry(Layer *layer, const Input *entry, size_t exec_root_length)
+{
+    Text *manifest = &layer->manifest;
+    const char *source = input_source(entry);
+    layer->kib++;
+    if (entry->directory)
+        return add_line(manifest, LINE_FOLDER, entry->path, NULL);
+    if (entry->origin_case == INPUT__ORIGIN_SYMLINK_TARGET)
+        return add_line(manifest, LINE_SYMLINK, entry->path, entry->symlink_target);
+    if (!source)
+        return add_line(manifest, LINE_EMPTY_FILE, entry->path, NULL);
+    if (layer->planting == PLANT_LINKS) {
+        size_t target_length = (*source == '/' ? 0 : exec_root_length + 1) + strlen(source);
+        layer->kib += target_length < SHORT_TARGET ? 0 : 4;
+        return add_line(manifest, LINE_SOURCE, entry->path, source == entry->path ? NULL : source);
+    }
+    char digits[17];
+    const SourceFile *file = source_file_of(entry);
+    hash_source(file, layer->planting, digits);
+    if (layer->planting == PLANT_COPIES)
+        layer->kib += roundup(file->size, 4096) >> 10;
+    return add_line(manifest, LINE_FILE, entry->path, digits);
 }
 
 /* The sketch is a one-permutation MinHash: the least hash in each of a few buckets. */
-static void describe(Arena *arena, const char *exec_root, Layer *layer)
+static void describe(Arena *arena, const DivisionOptions *options, Layer *layer)
 {
-    size_t length = strlen(exec_root);
-    uint64_t seed = XXH3_64bits(exec_root, length), least[SKETCH_SIZE];
-    memset(least, 0xff, sizeof(least));
-    layer->manifest = text_new(arena);
+    Text *manifest = &layer->manifest;
+    *manifest = text_new(arena);
     /* Room that is never written costs nothing, and growing would copy. */
-    text_reserve(&layer->manifest, layer->entries.count * 96);
-    text_add_bytes(&layer->manifest, exec_root, length + 1);
-    for (size_t i = 0; i < layer->entries.count; i++)
-        add_line(layer, layer->entries.items[i], seed, least, length);
+    text_reserve(manifest, layer->entries.count * 96);
+    text_printf(manifest, "%d %s %s", options->planting, options->epoch, options->exec_root);
+    text_add_char(manifest, '\0');
+
+    size_t exec_root_length = strlen(options->exec_root);
+    uint64_t seed = XXH3_64bits(manifest->bytes, manifest->length), least[SKETCH_SIZE];
+    memset(least, 0xff, sizeof(least));
+    for (size_t i = 0; i < layer->entries.count; i++) {
+        size_t length = add_entry(layer, layer->entries.items[i], exec_root_length);
+        uint64_t hash =
+            XXH3_64bits_withSeed(manifest->bytes + manifest->length - length, length, seed);
+        least[hash % SKETCH_SIZE] = MIN(least[hash % SKETCH_SIZE], hash);
+    }
     for (size_t i = 0; i < SKETCH_SIZE; i++)
         layer->sketch[i] = least[i] / SKETCH_SIZE;
 }
 
 typedef struct {
     Arena *arena;
-    const Plan *plan;
+    const Inputs *entries;
+    const DivisionOptions *options;
     size_t large; /* entries that make a folder a layer of its own */
     /* Entries that are in no layer yet. Those of the folder being divided are at the end. */
     Inputs pending;
     Division division;
 } Divider;
 
+static void add_own(Divider *divider, Input *entry)
+{
+    ARENA_PUSH(divider->arena, divider->division.own.items, divider->division.own.count, entry);
+}
+
+/* Makes a layer of the pending entries from index `from` on. */
 static void cut_layer(Divider *divider, const char *folder, size_t from)
 {
     Arena *arena = divider->arena;
     size_t count = divider->pending.count - from;
-    Layer layer = {.folder = folder, .entries = {ARENA_ARRAY(arena, Input *, count), count}};
+    Layer layer = {
+        .folder = folder,
+        .entries = {ARENA_ARRAY(arena, Input *, count), count},
+        .planting = divider->options->planting,
+    };
     memcpy(layer.entries.items, divider->pending.items + from, count * sizeof(Input *));
-    describe(arena, divider->plan->action->exec_root, &layer);
+    describe(arena, divider->options, &layer);
     ARENA_PUSH(arena, divider->division.layers, divider->division.count, layer);
     divider->pending.count = from;
 }
@@ -106,7 +161,8 @@ static size_t end_of_folder(const Inputs *entries, size_t start, size_t prefix)
     for (size_t step = 1; step;) {
         bool within = inside + step < entries->count &&
                       strncmp(entries->items[inside + step]->path, first, prefix) == 0;
-        inside += within ? step : 0;
+        if (within)
+            inside += step;
         step = within ? 2 * step : step / 2;
     }
     return inside + 1;
@@ -118,7 +174,7 @@ static size_t end_of_folder(const Inputs *entries, size_t start, size_t prefix)
  */
 static size_t divide_folder(Divider *divider, size_t next, size_t prefix, int depth)
 {
-    const Inputs *entries = &divider->plan->entries;
+    const Inputs *entries = divider->entries;
     const char *first = entries->items[next]->path;
     size_t from = divider->pending.count;
     for (size_t end = end_of_folder(entries, next, prefix); next < end;) {
@@ -128,12 +184,10 @@ static size_t divide_folder(Divider *divider, size_t next, size_t prefix, int de
             next = divide_folder(divider, next, slash + 1 - entry->path, depth + 1);
             continue;
         }
-        /* Inline content is particular to one action. */
-        if (entry->origin_case == INPUT__ORIGIN_CONTENT && entry->content.len)
-            ARENA_PUSH(divider->arena, divider->division.own.items, divider->division.own.count,
-                       entry);
-        else
+        if (can_be_shared(entry, divider->options->planting))
             divider->pending.items[divider->pending.count++] = entry;
+        else
+            add_own(divider, entry);
         next++;
     }
     if (divider->pending.count - from >= (depth ? divider->large : SMALLEST_LAYER))
@@ -141,38 +195,50 @@ static size_t divide_folder(Divider *divider, size_t next, size_t prefix, int de
     return next;
 }
 
-Division layer_divide(Arena *arena, const Plan *plan)
+/* Too few entries are left for a layer, but large files get one all the same. */
+static void divide_rest(Divider *divider)
 {
-    size_t count = plan->entries.count;
-    if (count < SMALLEST_LAYER)
-        return (Division){.own = plan->entries};
+    Inputs *pending = &divider->pending;
+    size_t large = 0;
+    for (size_t i = 0; i < pending->count; i++) {
+        if (file_size(pending->items[i], divider->options->planting) >= LARGE_FILE)
+            pending->items[large++] = pending->items[i];
+        else
+            add_own(divider, pending->items[i]);
+    }
+    pending->count = large;
+    if (large)
+        cut_layer(divider, "", 0);
+}
+
+bool layer_is_worthwhile(const Inputs *entries, Planting planting)
+{
+    if (entries->count >= SMALLEST_LAYER)
+        return true;
+    for (size_t i = 0; i < entries->count; i++)
+        if (file_size(entries->items[i], planting) >= LARGE_FILE)
+            return true;
+    return false;
+}
+
+Division layer_divide(Arena *arena, const Inputs *entries, const DivisionOptions *options)
+{
+    size_t large = MAX(SMALLEST_LAYER, entries->count / (MOST_LAYERS - 1) + 1);
     Divider divider = {
         .arena = arena,
-        .plan = plan,
-        .large = MAX(SMALLEST_LAYER, count / (MOST_LAYERS - 1) + 1),
-        .pending = {ARENA_ARRAY(arena, Input *, count), 0},
+        .entries = entries,
+        .options = options,
+        .large = options->single ? SIZE_MAX : large,
+        .pending = {ARENA_ARRAY(arena, Input *, entries->count), 0},
     };
-    divide_folder(&divider, 0, 0, 0);
-    Inputs *own = &divider.division.own;
-    for (size_t i = 0; i < divider.pending.count; i++)
-        ARENA_PUSH(arena, own->items, own->count, divider.pending.items[i]);
+    if (entries->count)
+        divide_folder(&divider, 0, 0, 0);
+    divide_rest(&divider);
     return divider.division;
 }
 
-/* The rest of a manifest, from the start of a line. A NUL follows its end. */
-typedef struct {
-    const char *line, *end;
-} Cursor;
-
-static void skip_line(Cursor *cursor)
-{
-    do
-        cursor->line += strlen(cursor->line) + 1;
-    while (cursor->line < cursor->end && *cursor->line == ORIGIN_MARK);
-}
-
 /* Nearly all lines are the same in both, so they are compared in bulk, never one by one. */
-static void skip_common_lines(Cursor *old, Cursor *new)
+static void skip_common_lines(ManifestCursor *old, ManifestCursor *new)
 {
     enum {
         STRIDE = 256
@@ -189,37 +255,53 @@ static void skip_common_lines(Cursor *old, Cursor *new)
     new->line += same;
 }
 
+/* As path_compare, of the lines' paths. A manifest's end comes after every line. */
+static int compare_lines(const ManifestCursor *old, const ManifestCursor *new)
+{
+    if (old->line == old->end)
+        return 1;
+    if (new->line == new->end)
+        return -1;
+    return path_compare(old->line + 1, new->line + 1);
+}
+
+/* Added files are copied for every action that uses the layer. */
+static bool is_cheap_to_add(const Layer *wanted, const Inputs *added)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < added->count; i++)
+        bytes += file_size(added->items[i], wanted->planting);
+    return bytes <= MAX(wanted->entries.count * BYTES_PER_ENTRY, (wanted->kib << 10) / 8);
+}
+
 bool layer_compare(Arena *arena, const Layer *wanted, const Text *manifest, LayerChanges *out)
 {
-    const Text *ours = &wanted->manifest;
-    size_t header = strlen(ours->bytes) + 1;
-    if (manifest->length < header || manifest->bytes[manifest->length - 1] ||
-        !string_equal(manifest->bytes, ours->bytes))
+    if (!string_equal(manifest->bytes, wanted->manifest.bytes))
         return false;
-    Cursor old = {manifest->bytes + header, manifest->bytes + manifest->length};
-    Cursor new = {ours->bytes + header, ours->bytes + ours->length};
+    ManifestCursor old = manifest_lines(manifest), new = manifest_lines(&wanted->manifest);
     LayerChanges changes = {0};
     size_t most = 8 + wanted->entries.count / ENTRIES_PER_CHANGE;
-    while (changes.added.count + changes.stale.count <= most) {
+    for (;;) {
         skip_common_lines(&old, &new);
-        if (old.line == old.end && new.line == new.end) {
-            *out = changes;
-            return true;
-        }
-        int order = old.line == old.end   ? 1
-                    : new.line == new.end ? -1
-                                          : path_compare(old.line + 1, new.line + 1);
-        if (order == 0 && (*old.line == FOLDER || *new.line == FOLDER))
+        if (old.line == old.end && new.line == new.end)
+            break;
+        int order = compare_lines(&old, &new);
+        if (order == 0 && (*old.line == LINE_FOLDER || *new.line == LINE_FOLDER))
             return false;
         if (order < 0)
             strings_add(arena, &changes.stale, old.line + 1);
         else
             ARENA_PUSH(arena, changes.added.items, changes.added.count,
                        inputs_at_or_beneath(&wanted->entries, new.line + 1));
+        if (changes.added.count + changes.stale.count > most)
+            return false;
         if (order <= 0)
-            skip_line(&old);
+            manifest_skip_line(&old);
         if (order >= 0)
-            skip_line(&new);
+            manifest_skip_line(&new);
     }
-    return false;
+    if (!is_cheap_to_add(wanted, &changes.added))
+        return false;
+    *out = changes;
+    return true;
 }

@@ -6,8 +6,9 @@
 
 #include <stdint.h>
 
+#include "base/string_list.h"
 #include "base/text.h"
-#include "forest/plan.h"
+#include "forest/plant.h"
 
 enum {
     SKETCH_SIZE = 8
@@ -16,11 +17,11 @@ enum {
 typedef struct {
     const char *folder; /* the exec path beneath which all of its entries lie */
     Inputs entries;
-    /* The shared execroot, then a kind, a path and an origin for each entry. */
+    Planting planting;
     Text manifest;
     /* Layers with nearly the same entries have nearly the same sketch. */
     uint16_t sketch[SKETCH_SIZE];
-    uint64_t kib; /* about how much memory it takes on a tmpfs */
+    uint64_t kib; /* about how much room it takes */
 } Layer;
 
 typedef struct {
@@ -29,7 +30,17 @@ typedef struct {
     Inputs own; /* entries that are in no layer */
 } Division;
 
-Division layer_divide(Arena *arena, const Plan *plan);
+typedef struct {
+    Planting planting;
+    const char *exec_root; /* the shared one */
+    const char *epoch;     /* a layer of another epoch is never used */
+    bool single;           /* make at most one layer */
+} DivisionOptions;
+
+/* Whether there is enough to stage for a layer to be of use. */
+bool layer_is_worthwhile(const Inputs *entries, Planting planting);
+
+Division layer_divide(Arena *arena, const Inputs *entries, const DivisionOptions *options);
 
 /* What turns a layer that exists into the one that is wanted. */
 typedef struct {
@@ -37,5 +48,5 @@ typedef struct {
     Strings stale; /* paths that it has and should not */
 } LayerChanges;
 
-/* False if `manifest` is damaged, or so different that a new layer would be cheaper. */
+/* False if `manifest` is so different that a new layer would be cheaper. */
 bool layer_compare(Arena *arena, const Layer *wanted, const Text *manifest, LayerChanges *out);

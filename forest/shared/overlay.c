@@ -11,6 +11,9 @@
 #include "base/table.h"
 #include "forest/order.h"
 #include "forest/shared/cache.h"
+#include "forest/shared/cache_place.h"
+#include "forest/shared/data_roots.h"
+#include "forest/shared/stub.h"
 
 struct Overlay {
     Arena *arena;
@@ -18,6 +21,7 @@ struct Overlay {
     Cache cache;
     CachedLayer *layers;
     size_t layer_count;
+    Strings data_roots;
     Inputs own;
     Strings whiteouts; /* what the layers have and the action must not see */
     Table written;     /* the outputs, and every folder on the way to a work folder */
@@ -77,21 +81,34 @@ static bool adopt_changes(Overlay *overlay, const LayerChanges *changes)
     return true;
 }
 
-/* Returns how many of the layer's entries were already there, or -1. */
-static ssize_t provide(Overlay *overlay, const Layer *layer, CachedLayer *out, Error *error)
+static bool find_similar(Overlay *overlay, const Layer *layer, CachedLayer *out, size_t *added)
 {
-    if (cache_find(&overlay->cache, layer, out))
-        return layer->entries.count;
-
-    Text manifest;
     LayerChanges changes;
-    if (cache_find_similar(&overlay->cache, layer, out, &manifest)) {
-        if (layer_compare(overlay->arena, layer, &manifest, &changes) &&
-            adopt_changes(overlay, &changes))
-            return layer->entries.count - changes.added.count;
+    if (!cache_find_similar(&overlay->cache, layer, out))
+        return false;
+    if (!layer_compare(overlay->arena, layer, &out->manifest, &changes) ||
+        !adopt_changes(overlay, &changes)) {
         fd_close(&out->lease);
+        return false;
     }
-    return cache_build(&overlay->cache, overlay->plan->action->exec_root, layer, out, error);
+    *added = changes.added.count;
+    return true;
+}
+
+static int add_layer(Overlay *overlay, const Layer *layer, Presentation *presentation, Error *error)
+{
+    CachedLayer cached;
+    size_t added = 0;
+    if (cache_find(&overlay->cache, layer, &cached) ||
+        find_similar(overlay, layer, &cached, &added))
+        presentation->reused_entries += layer->entries.count - added;
+    else if (cache_build(&overlay->cache, overlay->plan->action->exec_root, layer, &cached, error) <
+             0)
+        return -1;
+    ARENA_PUSH(overlay->arena, overlay->layers, overlay->layer_count, cached);
+    ARENA_PUSH(overlay->arena, presentation->shared_folders, presentation->n_shared_folders,
+               layer->folder);
+    return 0;
 }
 
 /* Finding out by mounting would waste a layer on every action in a container. */
@@ -105,34 +122,61 @@ static int check_upper(const SandboxFolder *sandbox, Error *error)
     return 0;
 }
 
-int overlay_plan(Arena *arena, const Plan *plan, const SandboxFolder *sandbox,
+static int divide(Overlay *overlay, Planting planting, Division *out, Error *error)
+{
+    Arena *arena = overlay->arena;
+    const Cache *cache = &overlay->cache;
+    const Inputs *entries = &overlay->plan->entries;
+    DivisionOptions options = {
+        .planting = planting,
+        .exec_root = overlay->plan->action->exec_root,
+        .epoch = cache_place_epoch(arena, cache->fd, error),
+    };
+    if (!options.epoch)
+        return -1;
+    if (planting == PLANT_STUBS) {
+        StubSupport support;
+        if (stub_probe(arena, cache->fd, cache->path, &support, error) < 0 ||
+            data_roots_assign(arena, entries, cache->path, &overlay->data_roots, error) < 0)
+            return -1;
+        options.single = support == STUBS_IN_LAST_LAYER;
+    }
+    *out = layer_divide(arena, entries, &options);
+    return 0;
+}
+
+static int provide_layers(Overlay *overlay, Planting planting, Presentation *presentation,
+                          Error *error)
+{
+    Division division;
+    if (divide(overlay, planting, &division, error) < 0)
+        return -1;
+    overlay->own = division.own;
+    index_written(overlay);
+    for (size_t i = 0; i < division.count; i++)
+        if (add_layer(overlay, &division.layers[i], presentation, error) < 0)
+            return -1;
+    strings_sort_unique(&overlay->whiteouts);
+    return 0;
+}
+
+int overlay_plan(Arena *arena, const Plan *plan, Planting planting, const SandboxFolder *sandbox,
                  Presentation *presentation, Overlay **out, Error *error)
 {
-    Division division = layer_divide(arena, plan);
-    if (!division.count)
-        return 0;
     Overlay *overlay = ARENA_NEW(arena, Overlay);
-    *overlay = (Overlay){.arena = arena, .plan = plan, .own = division.own};
-    if (check_upper(sandbox, error) < 0 || cache_open(arena, &overlay->cache, error) < 0)
+    *overlay = (Overlay){.arena = arena, .plan = plan};
+    if (check_upper(sandbox, error) < 0)
         return -1;
-    index_written(overlay);
-
-    overlay->layers = ARENA_ARRAY(arena, CachedLayer, division.count);
-    for (size_t i = 0; i < division.count; i++) {
-        ssize_t reused = provide(overlay, &division.layers[i], &overlay->layers[i], error);
-        if (reused < 0) {
-            overlay_release(overlay);
-            return -1;
-        }
-        overlay->layer_count++;
-        presentation->reused_entries += reused;
-        ARENA_PUSH(arena, presentation->shared_folders, presentation->n_shared_folders,
-                   division.layers[i].folder);
-    }
-    strings_sort_unique(&overlay->whiteouts);
-    presentation->method = PRESENTATION__METHOD__SHARED;
-    *out = overlay;
-    return 0;
+    const char *place =
+        cache_place_choose(arena, plan->action, planting, plan->entries.count, error);
+    if (!place || cache_open(arena, place, &overlay->cache, error) < 0)
+        return -1;
+    int result = provide_layers(overlay, planting, presentation, error);
+    if (result == 0 && overlay->layer_count)
+        *out = overlay;
+    else
+        overlay_release(overlay);
+    return result;
 }
 
 const Inputs *overlay_own_entries(const Overlay *overlay)
@@ -151,13 +195,14 @@ int overlay_prepare(const Overlay *overlay, const SandboxFolder *sandbox, int ro
         if (mknodat(folder, path_name(path), S_IFCHR, 0) < 0)
             return error_errno(error, "make a whiteout for %s", path);
     }
-    return mkdirat(sandbox->fd, "work", 0700) < 0 ? error_errno(error, "make the overlay's folder")
-                                                  : 0;
+    return mkdirat(sandbox->fd, OVERLAY_WORK_FOLDER, 0700) < 0
+               ? error_errno(error, "make the overlay's folder")
+               : 0;
 }
 
-static void add_path_option(Text *options, const char *name, const char *path)
+static void add_escaped(Text *options, const char *before, const char *path)
 {
-    text_printf(options, ",%s=", name);
+    text_add(options, before);
     for (; *path; path++)
         text_printf(options, "%s%c", strchr("\\,:", *path) ? "\\" : "", *path);
 }
@@ -165,21 +210,38 @@ static void add_path_option(Text *options, const char *name, const char *path)
 /*
  * The layers are named from the cache's folder, since all options must fit in one page. Without
  * "volatile", unmounting would sync the whole file system that the sandbox is on.
+ *
+ * "xino" would give every entry the same st_dev, but inode numbers above 2^63. In JavaScript those
+ * round to the same number, and Node's realpath then takes one link for another.
  */
 int overlay_mount(const Overlay *overlay, const SandboxFolder *sandbox, const char *exec_root,
                   Error *error)
 {
     Text options = text_new(overlay->arena);
-    text_add(&options, "userxattr,volatile,lowerdir=");
+    text_add(&options, "userxattr,volatile,xino=off,lowerdir=");
     for (size_t i = 0; i < overlay->layer_count; i++)
         text_printf(&options, "%s%s/tree", i ? ":" : "", overlay->layers[i].name);
-    add_path_option(&options, "upperdir", exec_root);
-    add_path_option(&options, "workdir", path_join(overlay->arena, sandbox->path, "work"));
+    for (size_t i = 0; i < overlay->data_roots.count; i++)
+        add_escaped(&options, "::", overlay->data_roots.items[i]);
+    add_escaped(&options, ",upperdir=", exec_root);
+    add_escaped(&options,
+                ",workdir=", path_join(overlay->arena, sandbox->path, OVERLAY_WORK_FOLDER));
     if (options.length >= (size_t)getpagesize())
         return error_set(error, ENAMETOOLONG, "the sandbox's path is too long for an overlay");
     if (chdir(overlay->cache.path) < 0 ||
         mount("spinney", exec_root, "overlay", 0, options.bytes) < 0)
         return error_errno(error, "mount an overlay on %s", exec_root);
+    return 0;
+}
+
+int overlay_confirm(const Overlay *overlay, Error *error)
+{
+    for (size_t i = 0; i < overlay->layer_count; i++)
+        if (!cache_confirm(&overlay->cache, &overlay->layers[i]))
+            return error_set(error, EIO,
+                             "the cache %s was changed or removed while the action ran, so the "
+                             "action may have missed inputs; run it again",
+                             overlay->cache.path);
     return 0;
 }
 

@@ -5,16 +5,20 @@
 #pragma once
 
 #include "forest/plan.h"
+#include "forest/plant.h"
 #include "forest/sandbox_folder.h"
 #include "proto/record.pb-c.h"
+
+/* In the sandbox's folder, beside the execroot. */
+#define OVERLAY_WORK_FOLDER "work"
 
 typedef struct Overlay Overlay;
 
 /*
  * Finds or builds the plan's layers and notes them in `presentation`. *out stays NULL if the plan
- * is too small to have any. An error says why sharing is not possible here.
+ * has none. An error says why sharing is not possible here.
  */
-int overlay_plan(Arena *arena, const Plan *plan, const SandboxFolder *sandbox,
+int overlay_plan(Arena *arena, const Plan *plan, Planting planting, const SandboxFolder *sandbox,
                  Presentation *presentation, Overlay **out, Error *error);
 
 /* The entries that the caller plants in the execroot before calling overlay_prepare. */
@@ -24,6 +28,9 @@ int overlay_prepare(const Overlay *overlay, const SandboxFolder *sandbox, int ro
 /* Mounts it over the execroot, in the caller's mount namespace. Changes the working directory. */
 int overlay_mount(const Overlay *overlay, const SandboxFolder *sandbox, const char *exec_root,
                   Error *error);
+
+/* Fails if a layer has been damaged since overlay_plan. */
+int overlay_confirm(const Overlay *overlay, Error *error);
 
 /* Takes NULL. */
 void overlay_release(Overlay *overlay);

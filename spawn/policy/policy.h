@@ -15,7 +15,7 @@ typedef struct {
     const char *policy_file;     /* --policy */
     const char *directory;       /* -C, as the source of `in_place` */
     const char *profile;         /* --profile */
-    const char *stage;           /* --stage auto|symlink|copy */
+    const char *stage;           /* --stage auto|symlink|files|cached-copy|copy */
     const char *backend;         /* --backend namespaces|landlock */
     const char *network;         /* --network shared|loopback|none, which wins over tags */
     const char *default_network; /* --default-network, the same, for an action with no such tag */

@@ -4,7 +4,7 @@
 
 const Flag policy_flags[] = {
     {"--profile", FLAG_STRING, AT(profile), "NAME",
-     "bazel, hermetic, workspace-write, read-only, unconfined, or your own"},
+     "bazel, sealed, hermetic, workspace-write, read-only, unconfined, or your own"},
     {"--policy", FLAG_STRING, AT(policy_file), "FILE",
      "Load this policy file after the usual ones"},
     {"--writable", FLAG_LIST, AT(writable), "PATH", "Let the command write here"},
@@ -18,7 +18,8 @@ const Flag policy_flags[] = {
      "The network, whatever the action's tags say"},
     {"--default-network", FLAG_CHOICE, AT(default_network), "shared|loopback|none",
      "The network, unless a tag says otherwise"},
-    {"--stage", FLAG_CHOICE, AT(stage), "auto|symlink|copy", "How inputs are staged"},
+    {"--stage", FLAG_CHOICE, AT(stage), "auto|symlink|files|cached-copy|copy",
+     "Inputs as links (auto, symlink) or as real files"},
     {"--backend", FLAG_CHOICE, AT(backend), "namespaces|landlock",
      "landlock is weaker, for hosts without user namespaces"},
     {"--fake-hostname", FLAG_SWITCH, AT(fake_hostname), NULL, "Make the host name \"localhost\""},

@@ -16,7 +16,10 @@ def checks(result):
 def test_everything_but_bazel_works_for_root(project):
     result = project.spinney("doctor", "--json=-")
     assert result.status == 0
-    assert {name for name, check in checks(result).items() if not check["works"]} <= {"bazel"}
+    assert {name for name, check in checks(result).items() if not check["works"]} <= {
+        "bazel",
+        "files",
+    }
 
 
 def test_an_ordinary_user_can_audit_and_is_told_how_to_get_ebpf(unprivileged):
@@ -33,17 +36,21 @@ def test_a_refused_sandbox_rules_out_an_audit_and_gives_the_cause(project):
     assert "masked" in checks(result)["sandbox"]["detail"] and checks(result)["landlock"]["works"]
 
 
-@pytest.mark.parametrize(("release", "status"), [("7.7.1", 0), ("6.5.0", 1)])
-def test_bazels_release_is_checked(project, release, status):
+@pytest.mark.parametrize(
+    ("release", "drop_in"),
+    [("7.7.1", False), ("8.7.0", False), ("6.5.0", True), ("10.0.0-pre.20260101.1", True)],
+)
+def test_bazels_release_decides_the_route(project, release, drop_in):
     project.write({"bazel": f"#!/bin/sh\necho bazel {release}"})
     result = project.spinney("doctor", "./bazel")
-    assert result.status == status and release in result.stdout
+    assert result.status == 0 and release in result.stdout
+    assert ("uses the drop-in" in result.stdout) == drop_in
 
 
 def test_a_bazel_that_does_not_start_is_not_called_working(project):
     project.write({"bazel": "#!/bin/sh\nexit 1"})
     result = project.spinney("doctor", "./bazel")
-    assert result.status == 1 and "NO  bazel     it gave no answer" in result.stdout
+    assert result.status == 1 and "NO  bazel     `./bazel version` does not say" in result.stdout
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd-analyze")

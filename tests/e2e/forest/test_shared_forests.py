@@ -3,33 +3,12 @@
 import os
 import random
 import shutil
-import tempfile
-from pathlib import Path
 
 import pytest
 from harness import OUT, own_mounts, wait_until
+from staged import QUIET, layers, many, project_with_cache, run_and_explain  # noqa: F401
 
 TREE = "find . -printf '%y %m %P %l\\n' | sort; find . -type f -size +0 -exec cat {} +"
-QUIET = ["--tracer=none"]
-
-
-@pytest.fixture
-def project(unprivileged):
-    """With a cache of its own."""
-    folder = Path(tempfile.mkdtemp(dir="/dev/shm"))
-    folder.chmod(0o777)
-    unprivileged.cache = folder / "cache"
-    unprivileged.env["SPINNEY_CACHE"] = str(unprivileged.cache)
-    yield unprivileged
-    shutil.rmtree(folder)
-
-
-def many(count, top="big"):
-    return [f"{top}/d{n // 20}/f{n}" for n in range(count)]
-
-
-def layers(project):
-    return {path.name for path in project.cache.glob("layer*")}
 
 
 def random_entry(rng, path):
@@ -174,3 +153,25 @@ def test_a_refused_overlay_falls_back_to_the_plain_forest_and_says_so(scratch, p
     result = project.spinney("run", spec, *QUIET, "--record", scratch / "record", before=refuse)
     assert result.stdout == "600\n"
     assert "mount an overlay" in project.spinney("explain", scratch / "record").stdout
+
+
+def test_a_small_dev_shm_is_left_to_the_actions(project):
+    project.uid = None
+    del project.env["SPINNEY_CACHE"]
+    small = own_mounts("mount -t tmpfs -o size=64m none /dev/shm")
+    spec = project.spec("find . -type l | wc -l; fallocate -l 64M /dev/shm/all", many(600))
+    for reused in (0, 600):
+        result, how = run_and_explain(project, spec, before=small)
+        assert (result.stdout, how) == ("600\n", ("shared", "", reused))
+
+
+def test_a_cache_on_the_sandboxes_file_system_gives_one_device(project):
+    project.env["SPINNEY_CACHE"] = str(project.root / "cache")
+    spec = project.spec("du -ax | wc -l; find . -printf '%D\\n' | sort -u | wc -l", many(600))
+    result, (method, _, _) = run_and_explain(project, spec)
+    assert (result.stdout, method) == ("632\n1\n", "shared")
+
+
+def test_inode_numbers_stay_distinct_as_javascript_numbers(project):
+    result = project.run("find . -type l -printf '%i\\n'", many(600), flags=QUIET)
+    assert len({float(number) for number in result.stdout.split()}) == 600

@@ -1,0 +1,114 @@
+#include "forest/shared/data_roots.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <mntent.h>
+#include <stdio.h>
+
+#include "base/path.h"
+#include "base/table.h"
+
+enum {
+    MOST_ROOTS = 16 /* all of a mount's options must fit in one page */
+};
+
+typedef struct {
+    Arena *arena;
+    Table unfit; /* the folders that have a mount, or the cache, beneath them */
+    Strings roots;
+    /* About the folder of the source that was last asked for. */
+    const char *folder;
+    size_t folder_length;
+    size_t root_length; /* 0 if it has no root */
+    Strings twins;      /* the folders at the same place in earlier roots */
+} RootFinder;
+
+static void rule_out_above(RootFinder *finder, const char *path)
+{
+    while (strlen(path) > 1) {
+        path = path_parent(finder->arena, path);
+        if (!table_add(finder->arena, &finder->unfit, path))
+            return;
+    }
+}
+
+static int read_mounts(RootFinder *finder, Error *error)
+{
+    FILE *mounts = setmntent("/proc/self/mounts", "re");
+    if (!mounts)
+        return error_errno(error, "read /proc/self/mounts");
+    struct mntent entry;
+    char buffer[3 * PATH_MAX];
+    while (getmntent_r(mounts, &entry, buffer, sizeof(buffer)))
+        rule_out_above(finder, entry.mnt_dir);
+    endmntent(mounts);
+    return 0;
+}
+
+/* The length of the highest fit folder at or above `folder`, or 0 if there is none. */
+static size_t highest_fit(const RootFinder *finder, const char *folder)
+{
+    for (const char *end = folder; *end;) {
+        end = strchrnul(end + 1, '/');
+        if (!table_find_bytes(&finder->unfit, folder, end - folder))
+            return end - folder;
+    }
+    return 0;
+}
+
+static void enter_folder(RootFinder *finder, const char *source, size_t length)
+{
+    if (finder->folder && finder->folder_length == length &&
+        !memcmp(finder->folder, source, length))
+        return;
+    Arena *arena = finder->arena;
+    finder->folder = arena_bytes(arena, source, length);
+    finder->folder_length = length;
+    finder->root_length = highest_fit(finder, finder->folder);
+    finder->twins.count = 0;
+    if (!finder->root_length)
+        return;
+
+    const char *root = arena_bytes(arena, source, finder->root_length);
+    for (size_t i = 0; i < finder->roots.count; i++) {
+        const char *earlier = finder->roots.items[i];
+        if (string_equal(earlier, root))
+            return;
+        const char *twin = arena_printf(arena, "%s%s", earlier, finder->folder + strlen(root));
+        if (access(twin, F_OK) == 0)
+            strings_add(arena, &finder->twins, twin);
+    }
+    if (finder->roots.count < MOST_ROOTS)
+        strings_add(arena, &finder->roots, root);
+    else
+        finder->root_length = 0;
+}
+
+static bool is_shadowed(const RootFinder *finder, const char *name)
+{
+    for (size_t i = 0; i < finder->twins.count; i++)
+        if (access(path_join(finder->arena, finder->twins.items[i], name), F_OK) == 0)
+            return true;
+    return false;
+}
+
+int data_roots_assign(Arena *arena, const Inputs *entries, const char *cache, Strings *out,
+                      Error *error)
+{
+    RootFinder finder = {.arena = arena};
+    if (read_mounts(&finder, error) < 0)
+        return -1;
+    rule_out_above(&finder, path_join(arena, path_resolve(arena, cache), "layer"));
+
+    for (size_t i = 0; i < entries->count; i++) {
+        SourceFile *file = source_file_of(entries->items[i]);
+        if (!file)
+            continue;
+        const char *source = file->input.source, *name = path_name(source);
+        enter_folder(&finder, source, name - 1 - source);
+        if (finder.root_length && !is_shadowed(&finder, name))
+            file->redirect = source + finder.root_length;
+    }
+    *out = finder.roots;
+    return 0;
+}

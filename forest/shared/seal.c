@@ -1,0 +1,103 @@
+#include "forest/shared/seal.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include "base/folder.h"
+#include "forest/shared/manifest.h"
+
+typedef struct {
+    int tree;
+    char folder[PATH_MAX]; /* that of the last line, and open once a file in it was asked for */
+    size_t folder_length;
+    int folder_fd;
+    Seal seal;
+} Sealer;
+
+static void sealer_close(Sealer *sealer)
+{
+    fd_close(&sealer->folder_fd);
+}
+
+static int add_status(uint64_t *sum, int dir, const char *path)
+{
+    struct stat status;
+    if (fstatat(dir, path, &status, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) < 0)
+        return -1;
+    uint64_t facts[] = {status.st_ino, status.st_mode, status.st_size, status.st_mtim.tv_sec,
+                        status.st_mtim.tv_nsec};
+    *sum = XXH3_64bits_withSeed(facts, sizeof(facts), *sum);
+    return 0;
+}
+
+/* Adds the folders on the way to the first `length` bytes of `path` that the last line was not in.
+ */
+static int enter_folder(Sealer *sealer, const char *path, size_t length)
+{
+    char *folder = sealer->folder;
+    size_t old_length = sealer->folder_length;
+    if (length == old_length && memcmp(folder, path, length) == 0)
+        return 0;
+    if (length >= PATH_MAX) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
+    size_t same = 0;
+    while (same < length && same < old_length && folder[same] == path[same])
+        same++;
+    bool old_name_ends_there = same == old_length || folder[same] == '/';
+
+    fd_close(&sealer->folder_fd);
+    memcpy(folder, path, length);
+    folder[length] = '\0';
+    sealer->folder_length = length;
+    for (size_t end = old_name_ends_there ? same + 1 : same; end <= length; end++) {
+        char byte = folder[end];
+        if (byte && byte != '/')
+            continue;
+        folder[end] = '\0';
+        int result = add_status(&sealer->seal.folders, sealer->tree, folder);
+        folder[end] = byte;
+        if (result < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int add_file(Sealer *sealer, uint64_t *sum, const char *name)
+{
+    if (sealer->folder_fd < 0)
+        sealer->folder_fd =
+            folder_open_beneath(sealer->tree, sealer->folder, O_PATH | O_DIRECTORY, 0);
+    return sealer->folder_fd < 0 ? -1 : add_status(sum, sealer->folder_fd, name);
+}
+
+static int add_line(Sealer *sealer, const char *line, SealExtent extent)
+{
+    const char *path = line + 1;
+    if (*line == LINE_FOLDER)
+        return enter_folder(sealer, path, strlen(path));
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    if (enter_folder(sealer, path, slash ? slash - path : 0) < 0)
+        return -1;
+    if (*line == LINE_EMPTY_FILE)
+        return add_file(sealer, &sealer->seal.folders, name);
+    if (*line == LINE_FILE && extent == SEAL_ALL)
+        return add_file(sealer, &sealer->seal.files, name);
+    return 0;
+}
+
+int seal_take(int tree, const Text *manifest, SealExtent extent, Seal *out)
+{
+    SCOPED(sealer_close) Sealer sealer = {.tree = tree, .folder_fd = -1};
+    if (add_status(&sealer.seal.folders, tree, "") < 0)
+        return -1;
+    for (ManifestCursor at = manifest_lines(manifest); at.line < at.end; manifest_skip_line(&at))
+        if (add_line(&sealer, at.line, extent) < 0)
+            return -1;
+    *out = sealer.seal;
+    return 0;
+}

@@ -1,0 +1,23 @@
+/*
+ * A stub is a file without data that has its source's size, mode and time. Two attributes tell an
+ * overlay to read the data from a path in a data-only layer, as composefs does. So any file can be
+ * shown under any name as a regular file, with no copy, no privilege and no change to the source.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+/* Turns an open, empty file into a stub. `redirect` starts with "/". Fails with errno. */
+int stub_make(int fd, off_t size, const char *redirect);
+
+typedef enum {
+    STUBS_IN_LAST_LAYER, /* a stub in any other lower layer gives EPERM */
+    STUBS_IN_ANY_LAYER,
+} StubSupport;
+
+/*
+ * Finds out by trying whether stubs in the private folder `path`, open as `dir`, work on this
+ * kernel. The error says why not. The answer is kept in that folder.
+ */
+int stub_probe(Arena *arena, int dir, const char *path, StubSupport *out, Error *error);

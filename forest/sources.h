@@ -1,0 +1,51 @@
+/*
+ * The files behind a plan's entries, for a forest of real files. Each source is looked at anew for
+ * every action, so that a changed one is never shown with its old size or mode.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+#include "forest/plan.h"
+#include "proto/action.h"
+
+/* How the staged files differ from their sources. A zeroed one changes nothing. */
+typedef struct {
+    bool read_only;
+    bool toggle_group_write; /* of the files that were not generated */
+    int64_t age_seconds;     /* taken from every time of modification */
+} FileChanges;
+
+typedef struct {
+    Input input; /* its source is absolute, and free of links */
+    /* As it is to be staged. */
+    mode_t mode;
+    off_t size;
+    struct timespec modified;
+    /* Of the source. While these stay the same, so do its contents. */
+    struct timespec changed;
+    ino_t inode;
+    /* The end of the source's path, from the data root that holds it; see data_roots.h. */
+    const char *redirect;
+} SourceFile;
+
+/*
+ * The plan's entries, in their order, with a SourceFile for each that has a source. Links are
+ * followed, and a source that is a folder gives an entry for all that it holds.
+ */
+int sources_inspect(Arena *arena, const Plan *plan, const FileChanges *changes, Inputs *out,
+                    Error *error);
+
+/* For an entry from sources_inspect: its SourceFile, or NULL if it has no source. */
+static inline SourceFile *source_file_of(const Input *entry)
+{
+    return !entry->directory && input_source(entry) ? (SourceFile *)entry : NULL;
+}
+
+/*
+ * The plan's entries for a forest of links, where a source whose real place is in one of `folders`
+ * is taken from beneath `mirror` instead.
+ */
+Inputs sources_mirror(Arena *arena, const Plan *plan, const Strings *folders, const char *mirror);

@@ -1,0 +1,193 @@
+#include "spawn/pipeline.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/folder.h"
+#include "base/path.h"
+#include "proto/action.h"
+#include "proto/codec/message.h"
+#include "spawn/policy/mount_table.h"
+#include "spawn/policy/policy.h"
+#include "tests/support/fixture.h"
+
+TestSuite(pipeline, .init = fixture_start, .fini = fixture_end);
+
+enum {
+    SOURCE_TIME = 1700000000,
+    ENOUGH_FOR_A_LAYER = 300,
+};
+
+static PolicyFlags flags;
+static Record *record;
+
+static const char *in_scratch(const char *path)
+{
+    return path_join(arena, path_resolve(arena, scratch), path);
+}
+
+static void add_input(Action *action, const char *path)
+{
+    const char *source = path_join(arena, "ws", path);
+    fixture_write(source, path);
+    cr_assert_eq(chmod(source, 0644), 0);
+    cr_assert_eq(
+        utimensat(AT_FDCWD, source, (struct timespec[]){{SOURCE_TIME, 0}, {SOURCE_TIME, 0}}, 0), 0);
+    Input *input = message_new(arena, &input__descriptor);
+    input->path = path;
+    ARENA_PUSH(arena, action->inputs, action->n_inputs, input);
+}
+
+static Action *make_action(const char *script, int more_inputs)
+{
+    Action *action = message_new(arena, &action__descriptor);
+    const char *args[] = {"/bin/sh", "-c", script};
+    for (size_t i = 0; i < COUNT_OF(args); i++)
+        ARENA_PUSH(arena, action->args, action->n_args, args[i]);
+    action_setenv(arena, action, "PATH", "/usr/bin:/bin");
+    action_setenv(arena, action, "WS", in_scratch("ws"));
+    add_input(action, "src/a");
+    add_input(action, "bazel-out/k8/bin/made");
+    for (int i = 0; i < more_inputs; i++)
+        add_input(action, arena_printf(arena, "src/more%d", i));
+    assert_ok(action_settle(arena, action, in_scratch("ws"), error));
+    return action;
+}
+
+/* What the command printed, or NULL if it was refused. */
+static const char *run_action(Action *action, PipelineOptions options)
+{
+    setenv("SPINNEY_CACHE", in_scratch("cache"), 1);
+    SCOPED_FD int log = open("log", O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    options.descriptors = (int[]){log, log, log};
+    options.tracer = "none";
+    options.sandbox_base = in_scratch("sandboxes");
+    PolicyResult policy;
+    assert_ok(policy_resolve(arena, &flags, action, NULL, &policy, error));
+    Pipeline *pipeline = pipeline_stage(arena, action, policy.confinement, &options, error);
+    if (!pipeline)
+        return NULL;
+    assert_ok(pipeline_run(pipeline, error));
+    assert_ok(pipeline_collect(pipeline, error));
+    assert_ok(pipeline_dispose(pipeline, error));
+    record = pipeline_record(pipeline);
+    return fixture_read("log");
+}
+
+static const char *run(const char *script, RunVariation variation)
+{
+    return run_action(make_action(script, 0), (PipelineOptions){.variation = variation});
+}
+
+Test(pipeline, the_execroot_and_the_sources_can_be_shown_elsewhere)
+{
+    fixture_write("ws/src/secret", "");
+    strings_add(arena, &flags.hidden, in_scratch("ws/src/secret"));
+    const char *script = "pwd; realpath src/a; cat src/a;"
+                         "test -f /mirror$WS/src/secret || echo ' hidden'";
+    RunVariation variation = {.exec_root = "/other/execroot/_main", .mirror = "/mirror"};
+    cr_assert_str_eq(run(script, variation),
+                     arena_printf(arena, "/other/execroot/_main\n/mirror%s\nsrc/a hidden\n",
+                                  in_scratch("ws/src/a")));
+}
+
+Test(pipeline, real_files_can_have_other_times_and_modes_than_their_sources)
+{
+    const char *script = "stat -c '%F %a %Y' src/a bazel-out/k8/bin/made";
+    for (int more = 0; more <= ENOUGH_FOR_A_LAYER; more += ENOUGH_FOR_A_LAYER) {
+        PipelineOptions same = {.variation = {.real_files = true}};
+        PipelineOptions other = {.variation = {.age_seconds = 5, .toggle_group_write = true}};
+        cr_assert_str_eq(run_action(make_action(script, more), same),
+                         "regular file 644 1700000000\nregular file 644 1700000000\n");
+        cr_assert_str_eq(run_action(make_action(script, more), other),
+                         "regular file 664 1699999995\nregular file 644 1699999995\n");
+    }
+    struct stat source;
+    cr_assert_eq(stat("ws/src/a", &source), 0);
+    cr_assert((source.st_mode & 0777) == 0644 && source.st_mtime == SOURCE_TIME);
+}
+
+Test(pipeline, an_absent_file_is_neither_found_nor_listed_and_its_neighbours_are)
+{
+    fixture_write("ws/src/gone", "");
+    fixture_write("ws/src/sub/gone", "");
+    fixture_write("ws/src/sub/kept", "kept");
+    cr_assert_eq(symlink("sub/kept", "ws/src/link"), 0);
+    const char *absent[] = {in_scratch("ws/src/sub/gone"), in_scratch("ws/src/gone"), "/etc",
+                            in_scratch("ws/never/there")};
+    const char *script = "cd $WS/src; ls . sub; cat link; cat gone; test -e /etc || echo no etc";
+    cr_assert_str_eq(run(script, (RunVariation){.absent = {absent, COUNT_OF(absent)}}),
+                     ".:\na\nlink\nsub\n\nsub:\nkept\nkept"
+                     "cat: gone: No such file or directory\nno etc\n");
+    MountTable table = mount_table_of(arena, record);
+    cr_assert_eq(mount_table_find(&table, "/etc/passwd")->kind, SANDBOX_MOUNT__KIND__ABSENT);
+}
+
+Test(pipeline, variations_work_together_under_each_profile_for_actions)
+{
+    const char *profiles[] = {"bazel", "sealed", "hermetic"}, *absent[] = {"/usr/bin/tac"};
+    RunVariation all = {"/v/execroot/_main", "/m", true, 1, true, {absent, 1}};
+    for (size_t i = 0; i < COUNT_OF(profiles); i++) {
+        flags.profile = profiles[i];
+        cr_assert_str_eq(run("realpath src/a; stat -c %Y src/a; ls /usr/bin | grep -cx tac", all),
+                         "/v/execroot/_main/src/a\n1699999999\n0\n");
+    }
+}
+
+Test(pipeline, a_variation_that_needs_mounts_is_refused_without_them)
+{
+    flags.backend = "landlock";
+    cr_assert_null(run("true", (RunVariation){.exec_root = "/other/execroot/_main"}));
+    cr_assert_eq(error->code, ENOTSUP);
+}
+
+Test(pipeline, the_record_has_the_mounts_that_were_made_and_no_others)
+{
+    fixture_write("open/closed/file", "");
+    fixture_write("scratch/file", "");
+    strings_add(arena, &flags.writable, in_scratch("open"));
+    strings_add(arena, &flags.readable, in_scratch("open/closed"));
+    strings_add(arena, &flags.readable, in_scratch("open/absent"));
+    strings_add(arena, &flags.tmpfs, in_scratch("scratch"));
+    const char *paths[] = {in_scratch("open/new"),
+                           in_scratch("open/closed/new"),
+                           in_scratch("open/absent"),
+                           in_scratch("scratch/new"),
+                           in_scratch("ws/new"),
+                           "/tmp/new",
+                           "/usr/new"};
+    const char *script =
+        arena_printf(arena, "for p in %s; do touch $p 2>/dev/null && printf y || printf n; done",
+                     strings_join(arena, paths, COUNT_OF(paths), " "));
+    const char *wrote = run(script, (RunVariation){0});
+    cr_assert_str_eq(wrote, "ynyynyn");
+
+    MountTable table = mount_table_of(arena, record);
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        cr_assert_eq(mount_table_may_write(&table, paths[i]), wrote[i] == 'y', "%s", paths[i]);
+        cr_assert_eq(mount_table_is_scratch(&table, paths[i]), i == 3 || i == 5, "%s", paths[i]);
+    }
+    cr_assert_eq(mount_table_find(&table, record->presentation->exec_root)->kind,
+                 SANDBOX_MOUNT__KIND__FOREST);
+
+    /* A Record of the first release lists no mounts. */
+    record->n_mounts = 0;
+    table = mount_table_of(arena, record);
+    cr_assert(mount_table_may_write(&table, paths[0]) && !mount_table_may_write(&table, paths[1]));
+    cr_assert(mount_table_is_scratch(&table, paths[3]) && !mount_table_may_write(&table, paths[4]));
+}
+
+Test(pipeline, an_unsandboxed_action_runs_in_the_shared_execroot_and_leaves_its_outputs_there)
+{
+    flags.profile = "unconfined";
+    fixture_write("ws/undeclared", "seen ");
+    Action *action = make_action("cat undeclared; pwd; touch out", 0);
+    Output *output = message_new(arena, &output__descriptor);
+    output->path = "out";
+    ARENA_PUSH(arena, action->outputs, action->n_outputs, output);
+    cr_assert_str_eq(run_action(action, (PipelineOptions){.place = PLACE_UNSANDBOXED}),
+                     arena_printf(arena, "seen %s\n", in_scratch("ws")));
+    cr_assert_eq(record->outcome->products[0]->type, PRODUCT__TYPE__FILE);
+    cr_assert_eq(access("ws/out", F_OK), 0);
+}
