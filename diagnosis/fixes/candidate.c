@@ -9,11 +9,6 @@ bool target_is_visible(Arena *arena, const BazelTarget *target, const BazelTarge
                             label_package(arena, from->label));
 }
 
-static bool can_edit(Arena *arena, const char *label)
-{
-    return label_is_in_main_repository(label) && edit_can_name(arena, label);
-}
-
 /* The call in the BUILD file, which is a macro's if the rule has not kept the macro's name. */
 static const char *call_of(Arena *arena, Candidate *candidate, const BazelTarget *rule)
 {
@@ -37,12 +32,13 @@ static Candidate with_entry(const TargetGraph *graph, Candidate candidate, const
     const BazelTarget *rule = candidate.rule;
     Strings present = target_values(rule, attribute);
     const char *apparent = graph_apparent_label(graph, label);
-    if (!apparent || !can_edit(arena, rule->label) || !edit_can_name(arena, apparent) ||
+    const char *call = call_of(arena, &candidate, rule);
+    if (!apparent || !edit_can_change(arena, call) || !edit_can_name(arena, apparent) ||
         strings_contain(present.items, present.count, label))
         return (Candidate){0};
     const char *written =
         label_relative(arena, apparent, label_package(arena, rule->label), is_file);
-    add_edit(arena, &candidate, "add", attribute, written, call_of(arena, &candidate, rule));
+    add_edit(arena, &candidate, "add", attribute, written, call);
     return candidate;
 }
 
@@ -74,7 +70,7 @@ Candidate candidate_for_target(TargetGraph *graph, const BazelTarget *rule, cons
         return (Candidate){0};
     Candidate candidate = {.rank = rank, .rule = rule, .entry = is_file ? NULL : entry};
     if (!target_is_visible(graph->arena, entry, rule)) {
-        if (is_file || !can_edit(graph->arena, entry->label))
+        if (is_file || !edit_can_change(graph->arena, entry->label))
             return (Candidate){0};
         make_visible(graph, &candidate, entry);
     }
@@ -96,7 +92,7 @@ Candidate candidate_for_new_group(TargetGraph *graph, const BazelTarget *rule,
     for (char *at = name; (at = strpbrk(at, " ./"));)
         *at = '_';
     const char *group = arena_printf(arena, "%s:%s", package, name);
-    if (!can_edit(arena, file) || graph_target(graph, group))
+    if (!edit_can_change(arena, group) || !edit_can_name(arena, file) || graph_target(graph, group))
         return (Candidate){0};
 
     Candidate candidate = {.rank = RANK_NEW_GROUP, .rule = rule};

@@ -10,6 +10,13 @@ bool edit_can_name(Arena *arena, const char *label)
            !strchr(label_name(label), ':');
 }
 
+bool edit_can_change(Arena *arena, const char *label)
+{
+    const char *name = label_name(label);
+    bool means_many = string_equal(name, "all") || string_equal(name, "*") || *name == '%';
+    return label_is_in_main_repository(label) && edit_can_name(arena, label) && !means_many;
+}
+
 const char *edit_line(Arena *arena, const char *verb, const char *attribute, const Strings *values,
                       const char *target)
 {

@@ -11,6 +11,9 @@
 /* Whether a label can stand in an edit. A command file has no way to quote some bytes. */
 bool edit_can_name(Arena *arena, const char *label);
 
+/* Whether it is a target of the workspace, which buildozer would not take for a pattern. */
+bool edit_can_change(Arena *arena, const char *label);
+
 /* "VERB ATTRIBUTE VALUE...|TARGET". */
 const char *edit_line(Arena *arena, const char *verb, const char *attribute, const Strings *values,
                       const char *target);

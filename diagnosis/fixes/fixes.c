@@ -80,8 +80,7 @@ static void set_fix_without_facts(Arena *arena, Finding *finding)
     const char *file = label_normalize(arena, finding->file_label);
     Candidate candidate = {0};
     Candidates candidates = {&candidate, 0};
-    if (*file && !*finding->tool && label_is_in_main_repository(label) &&
-        edit_can_name(arena, label) && edit_can_name(arena, file)) {
+    if (*file && !*finding->tool && edit_can_change(arena, label) && edit_can_name(arena, file)) {
         const char *package = label_package(arena, label);
         bool is_own = string_equal(label_package(arena, file), package);
         bool is_genrule = string_equal(finding->mnemonic, "Genrule");

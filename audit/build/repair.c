@@ -1,0 +1,441 @@
+#include "audit/build/repair.h"
+
+#include <signal.h>
+
+#include "audit/build/folder.h"
+#include "audit/build/repair_buildozer.h"
+#include "audit/build/repair_journal.h"
+#include "audit/build/repair_standing.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "bazel/client/query_analysis.h"
+
+/* Bazel's exit codes for a build that ran to its end. */
+enum {
+    BAZEL_BUILD_FAILED = 1,
+    BAZEL_TESTS_FAILED = 3,
+    BAZEL_NO_TESTS = 4,
+};
+
+/* One candidate, with all the problems that have it as their next. */
+typedef struct {
+    const char *edits; /* lines */
+    const Problem **problems;
+    size_t problem_count;
+} Trial;
+
+typedef struct {
+    Trial *items;
+    size_t count;
+} Trials;
+
+/* What became of a problem's candidates. */
+typedef struct {
+    Table tried;
+    RepairRefusal first_refusal;
+} ProblemHistory;
+
+typedef struct {
+    Arena *arena;
+    Audit *audit;
+    const Frontend *frontend;
+    const char *output_base;
+    RepairResult *result;
+    sigset_t stopping; /* blocked, so that they are noticed only between steps */
+    Standing standing; /* of the BUILD files as they were last kept */
+    BazelAnalysis analysis;
+    Table histories;    /* by label and path */
+    size_t most_trials; /* in a round; halved to find the edit that breaks an action */
+    size_t builds;
+    bool records_are_stale; /* they show edits that have been undone */
+} Repair;
+
+static bool was_interrupted(Repair *repair)
+{
+    if (audit_was_interrupted(repair->audit) ||
+        sigtimedwait(&repair->stopping, NULL, &(struct timespec){0}) > 0)
+        repair->result->interrupted = true;
+    return repair->result->interrupted;
+}
+
+static int fail_if_interrupted(Repair *repair, Error *error)
+{
+    return was_interrupted(repair) ? error_set(error, EINTR, "interrupted") : 0;
+}
+
+static bool ran_to_its_end(int status)
+{
+    return status == 0 || status == BAZEL_BUILD_FAILED || status == BAZEL_TESTS_FAILED ||
+           status == BAZEL_NO_TESTS;
+}
+
+/* Returns Bazel's exit code, or -1. Only the first build shows its messages. */
+static int build(Repair *repair, Error *error)
+{
+    AuditRound round = {.quiet = repair->builds++ > 0};
+    strings_add(repair->arena, &round.options, "--keep_going");
+    if (round.quiet) {
+        strings_add(repair->arena, &round.options, "--test_summary=none");
+        strings_add(repair->arena, &round.options, "--test_output=summary");
+    }
+    if (fail_if_interrupted(repair, error) < 0)
+        return -1;
+    int status = audit_build(repair->audit, &round, error);
+    return fail_if_interrupted(repair, error) < 0 ? -1 : status;
+}
+
+static int rebuild(Repair *repair, Standing *out, Error *error)
+{
+    int status = build(repair, error);
+    if (status < 0)
+        return -1;
+    if (!ran_to_its_end(status))
+        return error_set(error, 0, "Bazel ended with status %d while edits were tried", status);
+    return standing_take(repair->arena, repair->audit, out, error);
+}
+
+static int analyse(Repair *repair, Arena *arena, BazelAnalysis *out, Error *error)
+{
+    const char *events = path_join(arena, repair->output_base, "spinney-fix.events");
+    AuditRound round = {.options = bazel_analysis_options(arena, events), .quiet = true};
+    if (fail_if_interrupted(repair, error) < 0 || folder_remove_path(arena, events, error) < 0)
+        return -1;
+    int status = audit_run_bazel(repair->audit, &round, error);
+    if (status < 0 || fail_if_interrupted(repair, error) < 0)
+        return -1;
+    if (!ran_to_its_end(status))
+        return error_set(error, 0, "Bazel ended with status %d while it analysed", status);
+    return bazel_analysis_read(arena, events, out, error);
+}
+
+static ProblemHistory *history_of(Repair *repair, const Problem *problem)
+{
+    SCOPED_ARENA Arena scratch = arena_like(repair->arena);
+    const char *key = arena_printf(&scratch, "%s\n%s", problem->label, problem->path);
+    TableEntry *entry = table_insert(repair->arena, &repair->histories, key, NULL);
+    entry->value = entry->value ?: ARENA_NEW(repair->arena, ProblemHistory);
+    return entry->value;
+}
+
+static void refuse(Repair *repair, const Trial *trial, RepairRefusal refusal)
+{
+    for (size_t i = 0; i < trial->problem_count; i++) {
+        ProblemHistory *history = history_of(repair, trial->problems[i]);
+        if (!history->tried.count)
+            history->first_refusal = refusal;
+        table_add(repair->arena, &history->tried, trial->edits);
+    }
+}
+
+static const char *next_candidate(Repair *repair, const Problem *problem)
+{
+    const ProblemHistory *history = history_of(repair, problem);
+    for (size_t i = 0; i < problem->candidates.count; i++)
+        if (!table_find(&history->tried, problem->candidates.items[i]))
+            return problem->candidates.items[i];
+    return NULL;
+}
+
+/*
+ * What a failed command names is mended before the rest of what it lacks, which may only follow
+ * from that. Guesses have rounds of their own, so that none gets the credit for another's edit.
+ */
+static Trials choose_trials(Repair *repair, Arena *arena, bool guesses)
+{
+    const Standing *standing = &repair->standing;
+    Table naming = {0};
+    for (size_t i = 0; i < standing->problem_count; i++)
+        if (*standing->problems[i].wanted && next_candidate(repair, &standing->problems[i]))
+            table_add(arena, &naming, standing->problems[i].action);
+
+    Trials trials = {0};
+    Table positions = {0};
+    for (size_t i = 0; i < standing->problem_count; i++) {
+        const Problem *problem = &standing->problems[i];
+        const char *edits = next_candidate(repair, problem);
+        if (!edits || problem->guess != guesses ||
+            (!*problem->wanted && table_find(&naming, problem->action)))
+            continue;
+        TableEntry *position = table_insert(arena, &positions, edits, NULL);
+        if (!position->number) {
+            ARENA_PUSH(arena, trials.items, trials.count, (Trial){.edits = edits});
+            position->number = trials.count;
+        }
+        Trial *trial = &trials.items[position->number - 1];
+        ARENA_PUSH(arena, trial->problems, trial->problem_count, problem);
+    }
+    if (trials.count > repair->most_trials)
+        trials.count = repair->most_trials;
+    return trials;
+}
+
+/* Two candidates may share a line, such as the one that makes a filegroup. */
+static Strings edits_of(Arena *arena, const Trials *trials)
+{
+    Table seen = {0};
+    Strings edits = {0};
+    for (size_t i = 0; i < trials->count; i++) {
+        Strings lines = strings_split(arena, trials->items[i].edits, '\n');
+        for (size_t j = 0; j < lines.count; j++)
+            if (table_add(arena, &seen, lines.items[j]))
+                strings_add(arena, &edits, lines.items[j]);
+    }
+    return edits;
+}
+
+/* The edits that are in the workspace's files, if they analyse; or else why not. */
+typedef struct {
+    RepairJournal *journal; /* NULL if they are refused, and have been undone */
+    RepairRefusal refusal;
+} Application;
+
+static int apply(Repair *repair, Arena *arena, const Trials *trials, Application *out, Error *error)
+{
+    Strings edits = edits_of(arena, trials);
+    const char *copies = path_join(arena, repair->output_base, "spinney-fix.copies");
+    RepairJournal *journal = NULL;
+    *out = (Application){NULL, REFUSAL_NOT_EDITABLE};
+    if (journal_revert(arena, repair->output_base, error) < 0)
+        return -1;
+    int previewed = buildozer_preview(arena, audit_bazel(repair->audit)->workspace, copies, &edits,
+                                      &journal, error);
+    if (previewed <= 0)
+        return previewed;
+
+    BazelAnalysis analysis;
+    if (journal_begin(arena, repair->output_base, journal, error) < 0 ||
+        analyse(repair, arena, &analysis, error) < 0)
+        return -1;
+    if (bazel_analysis_is_as_good(&analysis, &repair->analysis)) {
+        out->journal = journal;
+        return 0;
+    }
+    out->refusal = REFUSAL_ANALYSIS;
+    return journal_revert(arena, repair->output_base, error) < 0 ? -1 : 0;
+}
+
+/* Of trials that are refused together, adds to `admitted` those that can join it, by halving. */
+static int admit(Repair *repair, Arena *arena, Trials *admitted, Trials offered,
+                 RepairRefusal refusal, Error *error)
+{
+    if (offered.count == 1) {
+        refuse(repair, &offered.items[0], refusal);
+        return 0;
+    }
+    size_t half = offered.count / 2;
+    const Trials halves[] = {{offered.items, half}, {offered.items + half, offered.count - half}};
+    for (size_t i = 0; i < COUNT_OF(halves); i++) {
+        size_t before = admitted->count;
+        for (size_t j = 0; j < halves[i].count; j++)
+            ARENA_PUSH(arena, admitted->items, admitted->count, halves[i].items[j]);
+        Application application;
+        if (apply(repair, arena, admitted, &application, error) < 0)
+            return -1;
+        if (application.journal)
+            continue;
+        admitted->count = before;
+        if (admit(repair, arena, admitted, halves[i], application.refusal, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* Refuses the trials that did no good, and returns those that are worth a round without them. */
+static Trials judge_trials(Repair *repair, Arena *arena, const Trials *trials, const Standing *now)
+{
+    Trials helpful = {0};
+    for (size_t i = 0; i < trials->count; i++) {
+        const Trial *trial = &trials->items[i];
+        bool helped = false;
+        for (size_t j = 0; j < trial->problem_count; j++)
+            helped = helped || standing_has_mended(now, &repair->standing, trial->problems[j]);
+        if (helped)
+            ARENA_PUSH(arena, helpful.items, helpful.count, *trial);
+        else
+            refuse(repair, trial, REFUSAL_FINDING_STAYS);
+    }
+    if (helpful.count < trials->count || !standing_find_broken(now, &repair->standing))
+        return helpful;
+    if (trials->count == 1) {
+        refuse(repair, &trials->items[0], REFUSAL_BREAKS_ACTION);
+        repair->most_trials = SIZE_MAX;
+    } else {
+        repair->most_trials = trials->count / 2;
+    }
+    return (Trials){0};
+}
+
+static int keep(Repair *repair, const Trials *trials, const RepairJournal *journal, Error *error)
+{
+    Arena *arena = repair->arena;
+    if (journal_commit(arena, repair->output_base, error) < 0)
+        return -1;
+    RepairResult *result = repair->result;
+    Strings edits = edits_of(arena, trials);
+    strings_add_all(arena, &result->edits, &edits);
+    const char *workspace = path_resolve(arena, audit_bazel(repair->audit)->workspace);
+    for (size_t i = 0; i < journal->n_changes; i++)
+        strings_add(arena, &result->files,
+                    arena_string(arena, path_beneath(journal->changes[i]->path, workspace)));
+    strings_sort_unique(&result->files);
+    /* An edit that mended one of its problems is not offered again to those that it left. */
+    for (size_t i = 0; i < trials->count; i++)
+        refuse(repair, &trials->items[i], REFUSAL_FINDING_STAYS);
+    return 0;
+}
+
+/* Whittles the trials down until all that are left pass together, and keeps those. */
+static int run_round(Repair *repair, Arena *arena, Trials trials, Error *error)
+{
+    while (trials.count) {
+        Application application;
+        if (apply(repair, arena, &trials, &application, error) < 0)
+            return -1;
+        if (!application.journal) {
+            Trials admitted = {0};
+            if (admit(repair, arena, &admitted, trials, application.refusal, error) < 0)
+                return -1;
+            /* All of them pass now, so Bazel's answer changes by itself, and would do so for ever.
+             */
+            if (admitted.count == trials.count)
+                return error_set(error, 0, "Bazel's analysis of the same files gave two results");
+            trials = admitted;
+            continue;
+        }
+
+        frontend_notice(repair->frontend, arena, "trying %zu %s", trials.count,
+                        trials.count == 1 ? "fix" : "fixes");
+        repair->records_are_stale = true;
+        SCOPED(standing_release) Standing now = {0};
+        if (rebuild(repair, &now, error) < 0)
+            return -1;
+        Trials helpful = judge_trials(repair, arena, &trials, &now);
+        if (helpful.count == trials.count) {
+            if (keep(repair, &trials, application.journal, error) < 0)
+                return -1;
+            Standing earlier = repair->standing;
+            repair->standing = now;
+            now = earlier;
+            repair->records_are_stale = false;
+            return 0;
+        }
+        trials = helpful;
+    }
+    return journal_revert(arena, repair->output_base, error) < 0 ? -1 : 0;
+}
+
+static int run_rounds(Repair *repair, Error *error)
+{
+    int status = build(repair, error);
+    if (status < 0)
+        return -1;
+    if (!ran_to_its_end(status)) /* the report says so */
+        return 0;
+    if (standing_take(repair->arena, repair->audit, &repair->standing, error) < 0)
+        return -1;
+    for (bool first = true;; first = false) {
+        SCOPED_ARENA Arena arena = arena_like(repair->arena);
+        Trials trials = choose_trials(repair, &arena, false);
+        if (!trials.count)
+            trials = choose_trials(repair, &arena, true);
+        if (!trials.count)
+            break;
+        if ((first && analyse(repair, repair->arena, &repair->analysis, error) < 0) ||
+            run_round(repair, &arena, trials, error) < 0)
+            return -1;
+    }
+    if (repair->records_are_stale && build(repair, error) < 0)
+        return -1;
+    repair->records_are_stale = false;
+    return 0;
+}
+
+static void note_unmended(Repair *repair)
+{
+    Arena *arena = repair->arena;
+    RepairResult *result = repair->result;
+    Table noted = {0};
+    for (size_t i = 0; i < repair->standing.problem_count; i++) {
+        const Problem *problem = &repair->standing.problems[i];
+        if (!table_add(arena, &noted, arena_printf(arena, "%s\n%s", problem->label, problem->path)))
+            continue;
+        const ProblemHistory *history = history_of(repair, problem);
+        Unmended unmended = {
+            .label = arena_string(arena, problem->label),
+            .path = arena_string(arena, problem->path),
+            .tried = history->tried.count,
+            .refusal = history->first_refusal,
+        };
+        ARENA_PUSH(arena, result->unmended, result->unmended_count, unmended);
+    }
+}
+
+/* Undoes what is on trial, and marks Records that no longer match the files as interrupted. */
+static int wind_up(Repair *repair, int status, Error *error)
+{
+    Error undoing;
+    if (journal_revert(repair->arena, repair->output_base, &undoing) < 0) {
+        *error = undoing;
+        return -1;
+    }
+    bool interrupted = was_interrupted(repair);
+    if (interrupted || repair->records_are_stale) {
+        AuditedBuild stopped = {.folder = audit_folder(repair->audit), .incremental = true};
+        Error ignored; /* the failure that led here is the one to report */
+        audited_folder_open(repair->arena, &stopped, &ignored);
+    }
+    if (interrupted)
+        return 0;
+    if (status == 0)
+        note_unmended(repair);
+    return status;
+}
+
+static void find_stopping_signals(sigset_t *set)
+{
+    sigemptyset(set);
+    sigaddset(set, SIGINT);
+    sigaddset(set, SIGTERM);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* not under nohup */
+        sigaddset(set, SIGHUP);
+}
+
+int repair_recover(Arena *arena, const Audit *audit, const Frontend *frontend, Error *error)
+{
+    int restored = journal_revert(arena, audit_output_base(audit), error);
+    if (restored > 0)
+        frontend_notice(frontend, arena,
+                        "undid the edits that an earlier --fix left on trial in %d BUILD %s",
+                        restored, restored == 1 ? "file" : "files");
+    return restored < 0 ? -1 : 0;
+}
+
+int repair_run(Arena *arena, Audit *audit, const Frontend *frontend, RepairResult *out,
+               Error *error)
+{
+    *out = (RepairResult){0};
+    Repair repair = {
+        .arena = arena,
+        .audit = audit,
+        .frontend = frontend,
+        .output_base = audit_output_base(audit),
+        .result = out,
+        .most_trials = SIZE_MAX,
+    };
+    if (buildozer_check(arena, error) < 0)
+        return -1;
+    sigset_t before;
+    find_stopping_signals(&repair.stopping);
+    sigprocmask(SIG_BLOCK, &repair.stopping, &before);
+    JournalGuardian guardian;
+    int status = journal_guardian_start(arena, repair.output_base, &guardian, error);
+    if (status == 0) {
+        status = run_rounds(&repair, error);
+        status = wind_up(&repair, status, error);
+        journal_guardian_stop(&guardian);
+    }
+    standing_release(&repair.standing);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return status;
+}

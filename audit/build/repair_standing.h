@@ -1,0 +1,32 @@
+/* What one round of an audit shows, kept so that the next round can be compared with it. */
+#pragma once
+
+#include "audit/build/audit.h"
+#include "base/table.h"
+
+/* An error or a warning that declaring a file would mend. */
+typedef struct {
+    const char *label;
+    const char *action; /* its key in Standing.actions */
+    const char *path;
+    const char *wanted; /* as in Finding */
+    bool guess;
+    Strings candidates;
+} Problem;
+
+typedef struct {
+    Arena arena;
+    Table actions;     /* to their ActionState */
+    Problem *problems; /* sorted, so that a repair is repeatable */
+    size_t problem_count;
+} Standing;
+
+/* Diagnoses the audit's folder. `standing_release` must follow a success. */
+int standing_take(const Arena *model, const Audit *audit, Standing *out, Error *error);
+void standing_release(Standing *standing);
+
+/* Whether the problem, which is one of `before`, is shown to be gone. */
+bool standing_has_mended(const Standing *now, const Standing *before, const Problem *problem);
+
+/* The label of an action that succeeded before and fails now, or NULL. */
+const char *standing_find_broken(const Standing *now, const Standing *before);
