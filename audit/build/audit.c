@@ -1,109 +1,130 @@
 #include "audit/build/audit.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/wait.h>
 
 #include "audit/build/folder.h"
-#include "audit/build/output_base.h"
+#include "audit/build/plan.h"
+#include "audit/build/watchdog.h"
 #include "base/path.h"
 #include "base/program.h"
-#include "bazel/client/agent.h"
 #include "bazel/client/workspace.h"
 #include "spawn/policy/policy.h"
-
-/* These follow the user's own options, and so win over them and over .bazelrc. */
-static const char *const build_options[] = {
-    AGENT_STRATEGY_FLAG,
-    "--spinney_audit",
-    "--spinney_fail_on=",
-    "--experimental_convenience_symlinks=ignore",
-    /* An action that a cache answers is not seen. */
-    "--disk_cache=",
-    "--remote_cache=",
-    "--experimental_remote_downloader=",
-    "--noremote_accept_cached",
-    "--noremote_upload_local_results",
-    /* Bazel writes only one kind of log. */
-    "--execution_log_binary_file=",
-    "--execution_log_json_file=",
-};
 
 struct Audit {
     Arena *arena;
     AuditOptions options;
-    BazelCommand command; /* with the audit's own options added */
-    BazelClient bazel;
     AuditBase base;
+    AuditPlan plan;
+    AuditedBuild build; /* what all rounds have in common */
     const Rules *rules;
-    const char *folder;   /* of the Records */
     const char *settings; /* what changes a Record without making Bazel rerun its action */
+    VendorLinks vendor_links;
+    Watchdog watchdog;
     bool has_built;
     bool interrupted;
 };
 
-static void add_option(Audit *audit, Strings *list, const char *name, const char *value)
-{
-    if (value)
-        strings_add(audit->arena, list, arena_printf(audit->arena, "%s=%s", name, value));
-}
-
-static int note_settings(Audit *audit, const char *workspace, Error *error)
-{
-    const AuditOptions *options = &audit->options;
-    PolicyResult policy;
-    if (policy_read_rules(audit->arena, options->report.policy, workspace, &policy, error) < 0)
-        return -1;
-    audit->rules = policy.rules;
-    audit->settings = arena_printf(audit->arena, "%016" PRIx64 " %s %s", policy.digest,
-                                   options->profile ?: "", options->tracer ?: "");
-    return 0;
-}
-
-/* Finds the folders and completes Bazel's command line. */
-static int plan(Audit *audit, Error *error)
+static int read_policy(Audit *audit, AuditRequest *request, Error *error)
 {
     Arena *arena = audit->arena;
     const AuditOptions *options = &audit->options;
-    BazelCommand *command = &audit->command;
-    const char *here = path_absolute(arena, ".", error);
-    const char *agent = here ? agent_startup_option(arena, error) : NULL;
-    if (!agent)
+    PolicyResult policy;
+    if (policy_read_rules(arena, options->report.policy, request->workspace, &policy, error) < 0)
         return -1;
-    const char *workspace = workspace_find(arena, here);
-    if (!workspace)
-        return error_set(error, ENOENT, "%s is not in a Bazel workspace", here);
-    if (note_settings(audit, workspace, error) < 0 ||
-        !agent_check_bazel(arena, &command->startup, error) ||
-        audit_base_open(arena, workspace, options->output_base, &audit->base, error) < 0)
+    Strings *roots = &request->toolchain_roots;
+    if (reporting_add_toolchain_roots(arena, &options->report, policy.rules, roots, error) < 0)
         return -1;
-
-    add_option(audit, &command->startup, "--output_base", audit->base.path);
-    strings_add(arena, &command->startup, "--max_idle_secs=120"); /* in case we are killed */
-    strings_add(arena, &command->startup, agent);
-    audit->folder = options->out ? path_join(arena, here, options->out) : audit->base.records;
-    audit->bazel = bazel_command_client(arena, command, workspace);
-
-    const char *policy = options->report.policy;
-    for (size_t i = 0; i < COUNT_OF(build_options); i++)
-        strings_add(arena, &command->arguments, build_options[i]);
-    add_option(audit, &command->arguments, "--execution_log_compact_file",
-               audit->base.execution_log);
-    add_option(audit, &command->arguments, "--spinney_records", audit->folder);
-    add_option(audit, &command->arguments, "--spinney_profile", options->profile);
-    add_option(audit, &command->arguments, "--spinney_tracer", options->tracer);
-    add_option(audit, &command->arguments, "--spinney_policy",
-               policy ? path_join(arena, here, policy) : NULL);
+    audit->rules = policy.rules;
+    audit->settings =
+        arena_printf(arena, "%016" PRIx64 " %s %s %s", policy.digest, options->profile ?: "",
+                     options->tracer ?: "", strings_join(arena, roots->items, roots->count, ":"));
     return 0;
+}
+
+static size_t count_processors(void)
+{
+    cpu_set_t processors;
+    return sched_getaffinity(0, sizeof(processors), &processors) == 0 ? CPU_COUNT(&processors) : 1;
+}
+
+static AuditedBuild describe_build(const Audit *audit, const AuditRequest *request)
+{
+    const AuditOptions *options = &audit->options;
+    BatchOptions experiments = {
+        .frontend = options->frontend,
+        .rules = audit->rules,
+        .tracer = options->tracer,
+        .jobs = rc_options_jobs(audit->arena, request->rc, count_processors()),
+        .discover_all = options->discover,
+        .verify = options->verify,
+    };
+    return (AuditedBuild){
+        .frontend = options->frontend,
+        .folder = request->folder,
+        .incremental = options->incremental,
+        .execution_log = audit->base.execution_log,
+        .bazel = audit->plan.bazel,
+        .user_path = audit_plan_user_path(audit->arena, request),
+        .drop_in = audit->plan.drop_in,
+        .experiments = experiments,
+    };
+}
+
+static void prune_bases(const Audit *audit)
+{
+    Strings pruned = audit_bases_prune(audit->arena);
+    frontend_notice_some(audit->options.frontend, audit->arena,
+                         "removed the unused output base of ", &pruned);
+}
+
+/* All that is refused is refused here, before anything is changed. */
+static int check_request(Audit *audit, AuditRequest *request, BazelRelease *release, Error *error)
+{
+    Arena *arena = audit->arena;
+    const char *here = path_absolute(arena, ".", error);
+    if (!here)
+        return -1;
+    request->workspace = workspace_find(arena, here);
+    if (!request->workspace)
+        return error_set(error, ENOENT, "%s is not in a Bazel workspace", here);
+    if (audit->options.out)
+        request->folder = path_join(arena, here, audit->options.out);
+    if (read_policy(audit, request, error) < 0 ||
+        reporting_check(arena, &audit->options.report, error) < 0 ||
+        bazel_release_ask(arena, &request->command->startup, release, error) < 0)
+        return -1;
+    return audit_plan_check(&audit->options, release, error);
 }
 
 Audit *audit_open(Arena *arena, const AuditOptions *options, const BazelCommand *command,
                   Error *error)
 {
     Audit *audit = ARENA_NEW(arena, Audit);
-    *audit = (Audit){.arena = arena, .options = *options, .command = *command};
-    if (plan(audit, error) < 0 || reporting_check(arena, &options->report, error) < 0)
+    *audit = (Audit){.arena = arena, .options = *options};
+    BazelRelease release;
+    RcOptions rc;
+    AuditRequest request = {
+        .options = options,
+        .command = command,
+        .release = &release,
+        .rc = &rc,
+        .base = &audit->base,
+    };
+    if (check_request(audit, &request, &release, error) < 0 ||
+        audit_base_open(arena, request.workspace, options->output_base, &audit->base, error) < 0)
         return NULL;
+    prune_bases(audit);
+
+    request.folder = request.folder ?: audit->base.records;
+    rc = rc_options_read(arena, command, request.workspace);
+    audit->vendor_links = vendor_links_note(arena, &rc, request.workspace);
+    if (watchdog_start(arena, &audit->base, &audit->vendor_links, &audit->watchdog, error) < 0 ||
+        audit_plan_make(arena, &request, &audit->plan, error) < 0)
+        return NULL;
+    audit->build = describe_build(audit, &request);
     return audit;
 }
 
@@ -111,7 +132,8 @@ static int stop_server(const Audit *audit, Error *error)
 {
     if (!audit_base_has_server(audit->arena, &audit->base))
         return 0;
-    Strings words = bazel_command_with_verb(audit->arena, &audit->command, "shutdown");
+    Strings words = bazel_command_with_verb(audit->arena, &audit->plan.command, "shutdown");
+    strings_add_all(audit->arena, &words, &audit->plan.bazel.overrides);
     Text output;
     Program program = {.argv = words.items, .quiet = true};
     return program_capture(audit->arena, &program, &output, error) < 0 ? -1 : 0;
@@ -121,55 +143,74 @@ void audit_close(Audit *audit)
 {
     Error ignored; /* a server that stays ends by itself when it is idle */
     stop_server(audit, &ignored);
+    vendor_links_restore(audit->arena, &audit->vendor_links, audit->base.path);
+    watchdog_dismiss(&audit->watchdog);
 }
 
-/*
- * Runs the build on our own streams and returns its status. A signal is passed on, so that Bazel
- * stops in good order; a terminal sends its own to both of us.
- */
-int audit_run_bazel(Audit *audit, const AuditRound *round, Error *error)
+/* The end of a child, and the signals that stop an audit. */
+static sigset_t awaited_signals(void)
 {
-    sigset_t awaited, before;
+    sigset_t awaited;
     sigemptyset(&awaited);
-    const int numbers[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        struct sigaction now;
-        if (sigaction(numbers[i], NULL, &now) == 0 &&
-            (numbers[i] != SIGHUP || now.sa_handler != SIG_IGN)) /* under nohup */
-            sigaddset(&awaited, numbers[i]);
-    }
-    sigprocmask(SIG_BLOCK, &awaited, &before);
+    sigaddset(&awaited, SIGCHLD);
+    sigaddset(&awaited, SIGINT);
+    sigaddset(&awaited, SIGTERM);
+    struct sigaction on_hangup;
+    if (sigaction(SIGHUP, NULL, &on_hangup) == 0 && on_hangup.sa_handler != SIG_IGN) /* no nohup */
+        sigaddset(&awaited, SIGHUP);
+    return awaited;
+}
 
-    BazelCommand command = audit->command;
-    command.arguments = (Strings){0};
-    strings_add_all(audit->arena, &command.arguments, &audit->command.arguments);
-    strings_add_all(audit->arena, &command.arguments, &round->options);
-    Strings words = bazel_command_words(audit->arena, &command);
-    Program program = {.argv = words.items, .quiet = round->quiet};
-    pid_t pid;
+/* A signal is passed on, so that Bazel stops in good order; a terminal sends its own to us both. */
+static int await_client(Audit *audit, pid_t client, const sigset_t *awaited)
+{
     int status = 0;
-    int result = program_start(&program, audit->options.bazel_output, &pid, error);
-    while (result == 0 && waitpid(pid, &status, WNOHANG) == 0) {
+    watchdog_watch(&audit->watchdog, client);
+    while (waitpid(client, &status, WNOHANG) == 0) {
         siginfo_t info;
-        if (sigwaitinfo(&awaited, &info) < 0 || info.si_signo == SIGCHLD)
+        if (sigwaitinfo(awaited, &info) < 0 || info.si_signo == SIGCHLD)
             continue;
         audit->interrupted = true;
         if (info.si_code != SI_KERNEL || info.si_signo == SIGHUP)
-            kill(pid, SIGTERM);
+            kill(client, SIGTERM);
     }
+    watchdog_watch(&audit->watchdog, 0);
+    return program_exit_code(status);
+}
+
+int audit_run_bazel(Audit *audit, const AuditRound *round, Error *error)
+{
+    SCOPED_ARENA Arena scratch = arena_like(audit->arena);
+    BazelCommand command = audit->plan.command;
+    command.arguments = (Strings){0};
+    strings_add_all(&scratch, &command.arguments, &audit->plan.command.arguments);
+    strings_add_all(&scratch, &command.arguments, &round->options);
+    Strings words = bazel_command_words(&scratch, &command);
+    Program program = {.argv = words.items, .quiet = round->quiet};
+
+    sigset_t awaited = awaited_signals(), before;
+    sigprocmask(SIG_BLOCK, &awaited, &before);
+    pid_t client;
+    int status = program_start(&program, audit->options.bazel_output, &client, error);
+    if (status == 0)
+        status = await_client(audit, client, &awaited);
     sigprocmask(SIG_SETMASK, &before, NULL);
-    return result < 0 ? -1 : program_exit_code(status);
+    return status;
 }
 
 /* Makes Bazel forget every action whose Record is not at hand. */
 static int prepare_first_build(Audit *audit, const AuditedBuild *build, Error *error)
 {
     Arena *arena = audit->arena;
-    bool remember = build->incremental &&
-                    audit_base_matches(arena, &audit->base, build->folder, audit->settings);
-    if (audited_folder_open(arena, build, error) < 0 || stop_server(audit, error) < 0 ||
-        audit_base_reset(arena, &audit->base, remember, error) < 0)
+    const AuditBase *base = &audit->base;
+    if (audit_base_redirect_records(arena, base, build->drop_in ? build->folder : NULL, error) < 0)
         return -1;
+    bool remember =
+        build->incremental && audit_base_matches(arena, base, build->folder, audit->settings);
+    if (audited_folder_open(arena, build, error) < 0 || stop_server(audit, error) < 0 ||
+        audit_base_reset(arena, base, remember, error) < 0)
+        return -1;
+    audit_base_note_last_records(arena, build->bazel.workspace, build->folder);
     if (build->incremental && !remember)
         frontend_notice(build->frontend, arena,
                         "there is no matching audit to continue, so every action runs");
@@ -185,14 +226,8 @@ static int prepare_next_build(Audit *audit, const AuditedBuild *build, Error *er
 
 int audit_build(Audit *audit, const AuditRound *round, Error *error)
 {
-    SCOPED_ARENA Arena scratch = arena_like(audit->arena);
-    AuditedBuild build = {
-        .frontend = audit->options.frontend,
-        .folder = audit->folder,
-        .incremental = audit->options.incremental || audit->has_built,
-        .execution_log = audit->base.execution_log,
-        .bazel = audit->bazel,
-    };
+    AuditedBuild build = audit->build;
+    build.incremental |= audit->has_built;
     int prepared = audit->has_built ? prepare_next_build(audit, &build, error)
                                     : prepare_first_build(audit, &build, error);
     if (prepared < 0)
@@ -204,8 +239,9 @@ int audit_build(Audit *audit, const AuditRound *round, Error *error)
     if (audit->interrupted)
         build.bazel.command = (Strings){0};
 
+    SCOPED_ARENA Arena scratch = arena_like(audit->arena);
     if (audited_folder_close(&scratch, &build, audit->rules, error) < 0 ||
-        audit_base_note(&scratch, &audit->base, audit->folder, audit->settings, error) < 0)
+        audit_base_note(&scratch, &audit->base, build.folder, audit->settings, error) < 0)
         return -1;
     return build.exit_code;
 }
@@ -214,9 +250,9 @@ static const Report *report_with(Arena *arena, const Audit *audit, const ReportO
                                  Error *error)
 {
     Strings paths = {0};
-    strings_add(arena, &paths, audit->folder);
-    return reporting_run(arena, audit->options.frontend, options, audit->bazel.workspace, &paths,
-                         error);
+    strings_add(arena, &paths, audit->build.folder);
+    return reporting_run(arena, audit->options.frontend, options, audit->plan.bazel.workspace,
+                         &paths, error);
 }
 
 const Report *audit_report(Arena *arena, const Audit *audit, Error *error)
@@ -236,7 +272,7 @@ const Report *audit_interim_report(Arena *arena, const Audit *audit, Error *erro
 
 const BazelClient *audit_bazel(const Audit *audit)
 {
-    return &audit->bazel;
+    return &audit->plan.bazel;
 }
 
 const Rules *audit_rules(const Audit *audit)
@@ -246,7 +282,7 @@ const Rules *audit_rules(const Audit *audit)
 
 const char *audit_folder(const Audit *audit)
 {
-    return audit->folder;
+    return audit->build.folder;
 }
 
 const char *audit_output_base(const Audit *audit)

@@ -22,6 +22,9 @@ typedef struct {
     const char *output_base;
     const char *profile;
     const char *tracer;
+    const char *user_path; /* the caller's PATH, to tell whether it is in the cache key */
+    bool discover;    /* rerun every action with its twins visible, and not only the failed ones */
+    bool verify;      /* rerun every action under other conditions */
     bool incremental; /* continue the last audit, if its Records are still there */
     int bazel_output; /* the descriptor that gets Bazel's standard output */
     ReportOptions report;
@@ -37,7 +40,8 @@ typedef struct Audit Audit;
 
 /*
  * Checks the options, finds the workspace from the working directory, and locks the output base
- * until this process ends. The Audit lives in `arena`. NULL on failure.
+ * until this process ends. Should it end without audit_close, Bazel is stopped. The Audit lives in
+ * `arena`. NULL on failure.
  */
 Audit *audit_open(Arena *arena, const AuditOptions *options, const BazelCommand *command,
                   Error *error);

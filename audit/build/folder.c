@@ -3,6 +3,7 @@
 #include "audit/build/gather.h"
 #include "audit/build/log_import.h"
 #include "base/folder.h"
+#include "diagnosis/fixes/questions.h"
 #include "diagnosis/survey/locate.h"
 #include "proto/codec/message.h"
 #include "proto/store/record_parts.h"
@@ -50,30 +51,42 @@ static Coverage__Build build_result(int exit_code)
     return COVERAGE__BUILD__FAILED;
 }
 
-static void ask_bazel(Arena *arena, const AuditedBuild *build, const Report *report,
-                      AuditIndex *index)
+typedef struct {
+    Arena *arena;
+    const Rules *rules;
+    BazelQuestions questions;
+} QuestionList;
+
+static void note_questions(void *context, const Record *record, const Diagnosis *diagnosis)
 {
-    BazelQuestions questions = {0};
-    for (size_t i = 0; i < report->n_findings; i++)
-        bazel_facts_note(arena, &questions, report->findings[i]);
+    QuestionList *list = context;
+    (void)record;
+    questions_note(list->arena, &list->questions, list->rules, diagnosis);
+}
+
+static void ask_bazel(Arena *arena, const AuditedBuild *build, const Report *report,
+                      BazelQuestions *questions, AuditIndex *index)
+{
+    for (size_t i = 0; i < report->n_unused_inputs; i++)
+        questions_note_target(arena, questions, report->unused_inputs[i]->label);
     Error error;
-    index->facts = bazel_facts_ask(arena, &build->bazel, &questions, &error);
+    index->facts = bazel_facts_ask(arena, &build->bazel, questions, &error);
     if (!index->facts)
         frontend_notice(build->frontend, arena,
                         "warning: the fixes are guesses, since Bazel could not be asked: %s",
                         error.message);
 }
 
-/* Records that an incremental audit kept may have findings of targets that are no more. */
-static void note_deleted(Arena *arena, const AuditedBuild *build, const Report *report,
-                         Table *existing, AuditIndex *index)
+/*
+ * Records that an incremental audit kept may be of targets that are no more. Only Bazel's word that
+ * a target is absent counts: one that is merely missing from its answer may have failed to load.
+ */
+static void note_deleted(Arena *arena, const AuditedBuild *build, const Table *built,
+                         AuditIndex *index)
 {
-    for (size_t i = 0; i < index->facts->n_targets; i++)
-        table_add(arena, existing, index->facts->targets[i]->label);
-    for (size_t i = 0; i < report->n_findings; i++) {
-        const char *label = report->findings[i]->label;
-        if (report->findings[i]->level == FINDING__LEVEL__NOTE || !string_after(label, "//") ||
-            !table_add(arena, existing, label))
+    for (size_t i = 0; i < index->facts->n_absent_targets; i++) {
+        const char *label = index->facts->absent_targets[i];
+        if (table_find(built, label) || !string_after(label, "//"))
             continue;
         frontend_notice(build->frontend, arena,
                         "leaving out the records of %s, which Bazel no longer knows", label);
@@ -83,15 +96,21 @@ static void note_deleted(Arena *arena, const AuditedBuild *build, const Report *
 
 /* Stores what only this machine knows about the folder's records: their host and Bazel's facts. */
 static int seal_folder(Arena *arena, const AuditedBuild *build, const Rules *rules,
-                       AuditIndex *index, Table *built, Error *error)
+                       AuditIndex *index, const Table *built, Error *error)
 {
     RecordSource source;
     if (record_folder_write_index(arena, build->folder, index, error) < 0 ||
         record_folder_list(arena, build->folder, &source, error) < 0)
         return -1;
     source.folder = NULL; /* its index has nothing to add yet */
-    ReportBuilder builder = gather(arena, &(RecordSources){&source, 1},
-                                   &(GatherOptions){.rules = rules, .frontend = build->frontend});
+    QuestionList list = {.arena = arena, .rules = rules};
+    GatherOptions options = {
+        .rules = rules,
+        .frontend = build->frontend,
+        .visit = note_questions,
+        .context = &list,
+    };
+    ReportBuilder builder = gather(arena, &(RecordSources){&source, 1}, &options);
 
     const Report *report = builder.report;
     index->inventory = report->n_inventories ? report->inventories[0] : NULL;
@@ -99,13 +118,24 @@ static int seal_folder(Arena *arena, const AuditedBuild *build, const Rules *rul
     index->host_roots = report->host_roots;
     index->n_host_roots = report->n_host_roots;
     if (build->bazel.command.count && index->build != COVERAGE__BUILD__INTERRUPTED)
-        ask_bazel(arena, build, report, index);
-    if (build->incremental && index->facts && index->build != COVERAGE__BUILD__FAILED)
-        note_deleted(arena, build, report, built, index);
+        ask_bazel(arena, build, report, &list.questions, index);
+    if (build->incremental && index->facts)
+        note_deleted(arena, build, built, index);
     if (build->incremental && !report->coverage->n_damaged &&
         record_parts_sweep(arena, build->folder, &builder.shared_parts, error) < 0)
         return -1;
     return record_folder_write_index(arena, build->folder, index, error);
+}
+
+static int run_experiments(Arena *arena, const AuditedBuild *build, Coverage__Build result,
+                           Error *error)
+{
+    BatchOptions options = build->experiments;
+    options.discover_failed = result != COVERAGE__BUILD__SUCCEEDED;
+    bool wanted = options.discover_failed || options.discover_all || options.verify;
+    if (!wanted || result == COVERAGE__BUILD__INTERRUPTED)
+        return 0;
+    return batch_run(arena, build->folder, &options, error);
 }
 
 int audited_folder_close(Arena *arena, const AuditedBuild *build, const Rules *rules, Error *error)
@@ -114,13 +144,22 @@ int audited_folder_close(Arena *arena, const AuditedBuild *build, const Rules *r
     if (!index)
         return -1;
     index->build = build_result(build->exit_code);
+    index->drop_in = build->drop_in;
+    LogSource log = {
+        .log = build->execution_log,
+        .folder = build->folder,
+        .user_path = build->user_path,
+        .drop_in = build->drop_in,
+    };
     /* A build that stopped early is reported as such, and may well have no log. */
     Table built = {0};
-    if (log_import(arena, index, build->execution_log, build->folder, &built, error) < 0 &&
+    if (log_import(arena, index, &log, &built, error) < 0 &&
         index->build < COVERAGE__BUILD__INTERRUPTED)
         index->log_failure = arena_string(arena, error->message);
     if (build->incremental)
         log_drop_outdated(arena, index, build->folder);
+    if (run_experiments(arena, build, index->build, error) < 0)
+        return -1;
     return seal_folder(arena, build, rules, index, &built, error);
 }
 
@@ -139,7 +178,7 @@ int audited_folder_adopt(Arena *arena, const char *folder, const char *log, Erro
     index = index ?: message_new(&scratch, &audit_index__descriptor);
     index->build = index->build ?: COVERAGE__BUILD__SUCCEEDED;
     Table built = {0};
-    if (log_import(&scratch, index, log, folder, &built, error) < 0)
+    if (log_import(&scratch, index, &(LogSource){.log = log, .folder = folder}, &built, error) < 0)
         return -1;
     return seal_folder(&scratch, &(AuditedBuild){.folder = folder}, NULL, index, &built, error);
 }

@@ -1,6 +1,7 @@
 /* Makes a folder of records self-contained, by writing its index before and after a build. */
 #pragma once
 
+#include "audit/experiment/batch.h"
 #include "audit/frontend.h"
 #include "bazel/client/facts.h"
 #include "proto/policy.pb-c.h"
@@ -13,12 +14,15 @@ typedef struct {
     const char *execution_log; /* in any format; it may be absent or cut if the build failed */
     BazelClient bazel;         /* its workspace is required; without a command, nothing is asked */
     int exit_code;             /* Bazel's */
+    const char *user_path;     /* as in LogSource */
+    bool drop_in;
+    BatchOptions experiments; /* a failed build also gets `discover_failed` */
 } AuditedBuild;
 
 /* Empties it unless `incremental`, and notes that a build has begun, in case that never ends. */
 int audited_folder_open(Arena *arena, const AuditedBuild *build, Error *error);
 
-/* Stores the build's coverage, the host's inventory and Bazel's facts. */
+/* Runs the experiments, and stores the build's coverage, the host's inventory and Bazel's facts. */
 int audited_folder_close(Arena *arena, const AuditedBuild *build, const Rules *rules, Error *error);
 
 /* The same, for records of a build that Spinney did not start, given its execution log. */

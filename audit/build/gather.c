@@ -72,7 +72,7 @@ static bool gather_record(Gathering *gathering, const Item *item, TargetSums *su
     for (size_t i = 0; i < diagnosis->n_findings; i++)
         if (diagnosis->findings[i]->level == FINDING__LEVEL__NOTE)
             table_add(&sums->arena, &sums->note_causes, diagnosis->findings[i]->cause);
-    if (*record->action->label)
+    if (*record->action->label && !record->action->fetch)
         unused_note(&sums->arena, &sums->unused, record);
 
     pthread_mutex_lock(&gathering->lock);

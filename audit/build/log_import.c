@@ -1,5 +1,6 @@
 #include "audit/build/log_import.h"
 
+#include "base/path.h"
 #include "base/table.h"
 #include "bazel/log/action.h"
 #include "bazel/log/exec_log.h"
@@ -8,11 +9,12 @@
 #include "proto/codec/message.h"
 #include "proto/store/record_file.h"
 #include "proto/store/record_folder.h"
+#include <xxhash.h>
 
 typedef struct {
     Arena *arena;
     AuditIndex *index;
-    const char *folder;
+    const LogSource *source;
     Table positions;  /* from an action's two keys to 1 + its place in the index */
     Table unlabelled; /* from the key of a command to a RecordEntry; see command_key */
 } Import;
@@ -31,7 +33,7 @@ static uint64_t command_key(const Action *action, bool with_environment)
 static int find_unlabelled(Import *import, Error *error)
 {
     RecordSource source;
-    if (record_folder_list(import->arena, import->folder, &source, error) < 0)
+    if (record_folder_list(import->arena, import->source->folder, &source, error) < 0)
         return -1;
     for (size_t i = 0; i < source.count; i++) {
         if (source.entries[i].target != record_target_key(""))
@@ -95,6 +97,48 @@ static void place(Import *import, LoggedAction *action)
     index->actions[slot->number - 1] = action;
 }
 
+/* Bazelisk and other wrappers put folders of their own around the user's. */
+static bool holds_path(Arena *arena, const LoggedSpawn *spawn, const char *user_path)
+{
+    for (size_t i = 0; user_path && i < spawn->n_environment_variables; i++) {
+        const LoggedVariable *variable = spawn->environment_variables[i];
+        if (string_equal(variable->name, "PATH"))
+            return strstr(arena_printf(arena, ":%s:", variable->value),
+                          arena_printf(arena, ":%s:", user_path));
+    }
+    return false;
+}
+
+static uint64_t hash_file(const LoggedFile *file, const char *name_in_output)
+{
+    const char *content = file->digest ? file->digest->hash : file->symlink_target_path;
+    uint64_t seed = XXH3_64bits(name_in_output, strlen(name_in_output));
+    return XXH3_64bits_withSeed(content, strlen(content), seed);
+}
+
+/* A folder's files are summed, so that their order in the log does not matter. */
+static void add_digests(Arena *arena, const LoggedSpawn *spawn, LoggedAction *logged)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    Table outputs = {0};
+    for (size_t i = 0; i < spawn->n_listed_outputs; i++)
+        table_add(&scratch, &outputs, spawn->listed_outputs[i]);
+    for (size_t i = 0; i < spawn->n_actual_outputs; i++) {
+        const LoggedFile *file = spawn->actual_outputs[i];
+        const TableEntry *listed = table_find_upwards(&outputs, file->path, strlen(file->path));
+        if (!listed || file->folder)
+            continue;
+        OutputDigest *output = listed->value;
+        if (!output) {
+            output = message_new(arena, &output_digest__descriptor);
+            output->path = arena_string(arena, listed->key);
+            table_find(&outputs, output->path)->value = output;
+            ARENA_PUSH(arena, logged->outputs, logged->n_outputs, output);
+        }
+        output->digest += hash_file(file, path_beneath(file->path, output->path));
+    }
+}
+
 static int import_spawn(Import *import, const LoggedSpawn *spawn, Error *error)
 {
     Arena *arena = import->arena;
@@ -102,7 +146,7 @@ static int import_spawn(Import *import, const LoggedSpawn *spawn, Error *error)
     Action *action = message_new(&scratch, &action__descriptor);
     logged_outline_action(&scratch, spawn, action);
     RecordEntry *entry = spawn->cache_hit ? NULL : match_unlabelled(import, action);
-    if (entry && label_record(&scratch, import->folder, entry, action, error) < 0)
+    if (entry && label_record(&scratch, import->source->folder, entry, action, error) < 0)
         return -1;
 
     LoggedAction *logged = message_new(arena, &logged_action__descriptor);
@@ -110,29 +154,32 @@ static int import_spawn(Import *import, const LoggedSpawn *spawn, Error *error)
     logged->mnemonic = arena_string(arena, action->mnemonic);
     logged->output = arena_string(arena, record_first_output(action));
     logged->key = record_action_key(action);
-    logged->runner = arena_string(arena, spawn->runner);
+    bool by_drop_in = import->source->drop_in && string_equal(spawn->runner, "linux-sandbox");
+    logged->runner = by_drop_in ? STRATEGY_RUNNER : arena_string(arena, spawn->runner);
+    logged->user_path = holds_path(&scratch, spawn, import->source->user_path);
+    add_digests(arena, spawn, logged);
     logged->cached = spawn->cache_hit;
     place(import, logged);
     return 0;
 }
 
-int log_import(Arena *arena, AuditIndex *index, const char *log, const char *folder, Table *labels,
+int log_import(Arena *arena, AuditIndex *index, const LogSource *source, Table *labels,
                Error *error)
 {
-    Import import = {.arena = arena, .index = index, .folder = folder};
+    Import import = {.arena = arena, .index = index, .source = source};
     size_t earlier = index->n_actions;
     index->n_actions = 0;
     for (size_t i = 0; i < earlier; i++)
         place(&import, index->actions[i]);
 
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    SCOPED(exec_log_close) ExecLog *reader = exec_log_open(&scratch, log, error);
+    SCOPED(exec_log_close) ExecLog *reader = exec_log_open(&scratch, source->log, error);
     if (!reader || find_unlabelled(&import, error) < 0)
         return -1;
     int more;
     for (const LoggedSpawn *spawn; (more = exec_log_next(reader, &spawn, error)) > 0;) {
         table_add(arena, labels, spawn->target_label);
-        if (import_spawn(&import, spawn, error) < 0)
+        if (exec_log_expand_outputs(reader, error) < 0 || import_spawn(&import, spawn, error) < 0)
             return -1;
     }
     return more;

@@ -6,12 +6,20 @@
 #include "base/table.h"
 #include "proto/report.pb-c.h"
 
+typedef struct {
+    const char *log;    /* in any format */
+    const char *folder; /* of the Records */
+    const char
+        *user_path; /* the PATH of whoever ran the build, if actions may inherit it; or NULL */
+    bool drop_in;   /* Spinney stood in for linux-sandbox */
+} LogSource;
+
 /*
  * Adds the log's actions to `index`, in place of earlier runs of them, and their targets to
  * `labels`. Records without a label, such as those of the drop-in, are matched by their command and
  * stored again under their label. After a failure, `index` has what was read up to there.
  */
-int log_import(Arena *arena, AuditIndex *index, const char *log, const char *folder, Table *labels,
+int log_import(Arena *arena, AuditIndex *index, const LogSource *source, Table *labels,
                Error *error);
 
 /* Removes the Records of actions that have since run where Spinney was not. */

@@ -11,26 +11,50 @@
 #include "base/user_cache.h"
 #include "bazel/names/exec_root.h"
 #include "proto/store/record_folder.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
 
-/* The lock also marks the folder as one that an audit may empty. */
+/*
+ * The lock also marks the folder as one that an audit may empty. It holds the workspace's path, and
+ * its mtime is that of the last audit.
+ */
 #define LOCK "spinney-audit.lock"
 #define STATE "spinney-audit.state"
+#define SERVER_PID "server/server.pid.txt"
+#define BASES "audit"
+#define LAST_RECORDS "last-audit"
+#define PRUNED_SUFFIX ".pruned"
 
 enum {
-    LARGEST_FILE = 1 << 30
+    LARGEST_FILE = 1 << 30,
+    LONGEST_IDLE_SECONDS = 30 * 24 * 60 * 60,
 };
 
-static const char *default_path(Arena *arena, const char *workspace, Error *error)
+/* The workspace's own entry in a folder of the user's cache. */
+static const char *cache_entry(Arena *arena, const char *folder, const char *workspace,
+                               Error *error)
 {
     uint64_t key = XXH3_64bits(workspace, strlen(workspace));
-    return user_cache_path(arena, arena_printf(arena, "audit/%016" PRIx64, key), error);
+    return user_cache_path(arena, arena_printf(arena, "%s/%016" PRIx64, folder, key), error);
+}
+
+/* Fails as flock does. So it does if the base was pruned between opening and locking. */
+static int take_lock(Arena *arena, const char *base, int flags)
+{
+    const char *path = path_join(arena, base, LOCK);
+    SCOPED_FD int lock = open(path, O_RDWR | O_CLOEXEC | flags, 0666);
+    if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) < 0 || access(path, F_OK) < 0)
+        return -1;
+    return fd_take(&lock);
 }
 
 int audit_base_open(Arena *arena, const char *workspace, const char *chosen, AuditBase *out,
                     Error *error)
 {
     const char *path =
-        chosen ? path_absolute(arena, chosen, error) : default_path(arena, workspace, error);
+        chosen ? path_absolute(arena, chosen, error) : cache_entry(arena, BASES, workspace, error);
     Strings names = {0};
     if (!path || folder_make(arena, path, 0777, error) < 0 ||
         folder_list(arena, AT_FDCWD, path, &names, error) < 0)
@@ -41,13 +65,12 @@ int audit_base_open(Arena *arena, const char *workspace, const char *chosen, Aud
                          "that may be emptied",
                          path);
 
-    SCOPED_FD int lock = open(path_join(arena, path, LOCK), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) < 0)
-        return errno != EWOULDBLOCK
-                   ? error_errno(error, "lock %s", path)
-                   : error_set(error, EBUSY,
-                               "another audit is using %s; wait for it, or pass --output-base",
-                               path);
+    SCOPED_FD int lock = take_lock(arena, path, O_CREAT);
+    if (lock < 0 && errno == EWOULDBLOCK)
+        return error_set(error, EBUSY,
+                         "another audit is using %s; wait for it, or pass --output-base", path);
+    if (lock < 0 || ftruncate(lock, 0) < 0 || fd_write_all(lock, workspace, strlen(workspace)) < 0)
+        return error_errno(error, "lock %s", path);
     *out = (AuditBase){
         .path = path,
         .execution_log = path_join(arena, path, "spinney-audit.log"),
@@ -59,7 +82,93 @@ int audit_base_open(Arena *arena, const char *workspace, const char *chosen, Aud
 
 bool audit_base_has_server(Arena *arena, const AuditBase *base)
 {
-    return access(path_join(arena, base->path, "server/server.pid.txt"), F_OK) == 0;
+    return access(path_join(arena, base->path, SERVER_PID), F_OK) == 0;
+}
+
+pid_t audit_base_server(Arena *arena, const AuditBase *base)
+{
+    Error ignored; /* what cannot be read is no server of ours */
+    Text number, line;
+    if (file_read(arena, path_join(arena, base->path, SERVER_PID), LARGEST_FILE, &number,
+                  &ignored) < 0)
+        return 0;
+    pid_t pid = (pid_t)strtol(number.bytes, NULL, 10);
+    if (file_read(arena, arena_printf(arena, "/proc/%d/cmdline", pid), LARGEST_FILE, &line,
+                  &ignored) < 0)
+        return 0;
+    /* The file outlives a killed server, whose id may since have gone to another process. */
+    const char *option = arena_printf(arena, "--output_base=%s", path_resolve(arena, base->path));
+    for (const char *word = line.bytes; word < line.bytes + line.length; word += strlen(word) + 1)
+        if (string_equal(word, option))
+            return pid;
+    return 0;
+}
+
+int audit_base_redirect_records(Arena *arena, const AuditBase *base, const char *folder,
+                                Error *error)
+{
+    if (file_read_link(arena, AT_FDCWD, base->records) && unlink(base->records) < 0)
+        return error_errno(error, "remove %s", base->records);
+    if (!folder || string_equal(path_resolve(arena, folder), path_resolve(arena, base->records)))
+        return 0;
+    if (folder_remove_path(arena, base->records, error) < 0 ||
+        folder_make(arena, path_parent(arena, base->records), 0777, error) < 0)
+        return -1;
+    if (symlink(folder, base->records) < 0)
+        return error_errno(error, "make the link %s", base->records);
+    return 0;
+}
+
+static bool was_used_lately(Arena *arena, const char *base)
+{
+    /* Release 1.0 never wrote to the lock. */
+    const char *const names[] = {LOCK, STATE};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct stat status;
+        if (stat(path_join(arena, base, names[i]), &status) == 0 &&
+            time(NULL) - status.st_mtime < LONGEST_IDLE_SECONDS)
+            return true;
+    }
+    return false;
+}
+
+/* Returns what to call the base if it was removed, or NULL. What fails is tried by a later audit.
+ */
+static const char *prune_base(Arena *arena, const char *path)
+{
+    SCOPED_FD int lock = take_lock(arena, path, 0);
+    Error ignored;
+    Text workspace;
+    if (lock < 0 || fd_read_all(arena, lock, LOCK, LARGEST_FILE, &workspace, &ignored) < 0)
+        return NULL;
+    bool orphaned = workspace.length && access(workspace.bytes, F_OK) < 0 && errno == ENOENT;
+    if ((!orphaned && was_used_lately(arena, path)) ||
+        audit_base_server(arena, &(AuditBase){.path = path}))
+        return NULL;
+    /* Half a base must not be taken for a whole one. */
+    const char *doomed = arena_printf(arena, "%s" PRUNED_SUFFIX, path);
+    if (rename(path, doomed) < 0 || folder_remove_path(arena, doomed, &ignored) < 0)
+        return NULL;
+    return workspace.length ? workspace.bytes : path;
+}
+
+Strings audit_bases_prune(Arena *arena)
+{
+    Error ignored; /* without the folder there is nothing to prune */
+    Strings names = {0}, pruned = {0};
+    const char *folder = user_cache_path(arena, BASES, &ignored);
+    if (!folder || folder_list(arena, AT_FDCWD, folder, &names, &ignored) < 0)
+        return pruned;
+    for (size_t i = 0; i < names.count; i++) {
+        const char *path = path_join(arena, folder, names.items[i]), *name = NULL;
+        if (string_ends_with(path, PRUNED_SUFFIX))
+            folder_remove_path(arena, path, &ignored);
+        else
+            name = prune_base(arena, path);
+        if (name)
+            strings_add(arena, &pruned, name);
+    }
+    return pruned;
 }
 
 static const char *describe_state(Arena *arena, const char *folder, const char *settings,
@@ -99,9 +208,34 @@ bool audit_base_matches(Arena *arena, const AuditBase *base, const char *folder,
 int audit_base_reset(Arena *arena, const AuditBase *base, bool remember, Error *error)
 {
     /* Not `bazel clean`, which would also remove the workspace's bazel-* links. */
-    const char *names[] = {STATE, base->execution_log, "action_cache", BAZEL_EXEC_ROOTS};
-    for (size_t i = 0; i < (remember ? 2 : COUNT_OF(names)); i++)
-        if (folder_remove_path(arena, path_join(arena, base->path, names[i]), error) < 0)
+    Strings names = {0};
+    strings_add(arena, &names, STATE);
+    strings_add(arena, &names, base->execution_log);
+    if (!remember) {
+        strings_add(arena, &names, "action_cache");
+        strings_add(arena, &names, BAZEL_EXEC_ROOTS);
+    }
+    for (size_t i = 0; i < names.count; i++)
+        if (folder_remove_path(arena, path_join(arena, base->path, names.items[i]), error) < 0)
             return -1;
     return 0;
+}
+
+void audit_base_note_last_records(Arena *arena, const char *workspace, const char *folder)
+{
+    Error ignored;
+    const char *note = cache_entry(arena, LAST_RECORDS, workspace, &ignored);
+    if (note)
+        file_write_atomically(arena, note, folder, strlen(folder), &ignored);
+}
+
+const char *audit_base_last_records(Arena *arena, const char *workspace)
+{
+    Error ignored;
+    const char *note = cache_entry(arena, LAST_RECORDS, workspace, &ignored);
+    Text folder;
+    if (!note || file_read(arena, note, LARGEST_FILE, &folder, &ignored) < 0)
+        return NULL;
+    bool audited = access(path_join(arena, folder.bytes, RECORD_FOLDER_INDEX), F_OK) == 0;
+    return audited ? folder.bytes : NULL;
 }

@@ -3,8 +3,9 @@
 
 #include <stdbool.h>
 
-#include "base/arena.h"
 #include "base/error.h"
+#include "base/string_list.h"
+#include <sys/types.h>
 
 typedef struct {
     const char *path;
@@ -20,7 +21,21 @@ typedef struct {
 int audit_base_open(Arena *arena, const char *workspace, const char *chosen, AuditBase *out,
                     Error *error);
 
+/* Whether a server has left its mark there. It may be dead, or in another PID namespace. */
 bool audit_base_has_server(Arena *arena, const AuditBase *base);
+
+/* The process id of its live server, or 0. */
+pid_t audit_base_server(Arena *arena, const AuditBase *base);
+
+/* The drop-in always writes to `records`. Makes that lead to `folder`, or with NULL undoes this. */
+int audit_base_redirect_records(Arena *arena, const AuditBase *base, const char *folder,
+                                Error *error);
+
+/*
+ * Removes the bases in the user's cache folder whose workspace is gone, or that no audit has used
+ * for 30 days. Returns their workspaces, or their own paths where those are not known.
+ */
+Strings audit_bases_prune(Arena *arena);
 
 /*
  * Bazel skips an action that it remembers, which is right only if the action's Record is at hand.
@@ -33,6 +48,12 @@ bool audit_base_matches(Arena *arena, const AuditBase *base, const char *folder,
 
 /*
  * Removes what the last audit left, and unless `remember` all that Bazel knows of earlier actions.
- * Fetched repositories stay. No server may be running.
+ * Fetched repositories stay. Unless `remember`, no server may be running.
  */
 int audit_base_reset(Arena *arena, const AuditBase *base, bool remember, Error *error);
+
+/* Remembers where a workspace's latest audit keeps its Records. A failure is not worth telling. */
+void audit_base_note_last_records(Arena *arena, const char *workspace, const char *folder);
+
+/* That folder, or NULL if there is none. It makes nothing, and takes no lock. */
+const char *audit_base_last_records(Arena *arena, const char *workspace);

@@ -1,23 +1,20 @@
 #include "audit/build/reporting.h"
 
-#include <time.h>
-
 #include "audit/build/gather.h"
 #include "audit/job/admission.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "bazel/client/workspace.h"
 #include "diagnosis/report/judge.h"
+#include "proto/codec/message.h"
+#include <stdlib.h>
 
 static int load_baseline(Arena *arena, const ReportOptions *options, BaselineOptions *out,
                          Error *error)
 {
-    char today[sizeof("YYYY-MM-DD")] = "";
-    strftime(today, sizeof(today), "%Y-%m-%d", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
     *out = (BaselineOptions){
         .accept_new = options->update_baseline,
         .prune = options->update_baseline || options->prune_baseline,
-        .today = arena_string(arena, today),
     };
     if (!options->baseline && out->prune)
         return error_set(error, EINVAL, "--%s-baseline needs --baseline FILE",
@@ -26,10 +23,8 @@ static int load_baseline(Arena *arena, const ReportOptions *options, BaselineOpt
         return 0;
 
     out->baseline = ARENA_NEW(arena, Baseline);
-    Text text;
-    if (file_read(arena, options->baseline, BASELINE_LIMIT, &text, error) == 0)
-        return baseline_parse(arena, options->baseline, text.bytes, text.length, out->baseline,
-                              error);
+    if (baseline_read(arena, options->baseline, out->baseline, error) == 0)
+        return 0;
     if (error->code != ENOENT)
         return -1;
     if (options->update_baseline)
@@ -68,6 +63,31 @@ static const char *workspace_at_hand(Arena *arena, const char *recorded)
     return here ? workspace_find(arena, here) : NULL;
 }
 
+int reporting_add_toolchain_roots(Arena *arena, const ReportOptions *options, Rules *rules,
+                                  Strings *out, Error *error)
+{
+    Strings paths = {0};
+    for (size_t i = 0; i < options->toolchain_roots.count; i++) {
+        const char *root = options->toolchain_roots.items[i];
+        const char *in_home = string_after(root, "~/"), *home = getenv("HOME");
+        if (!*root)
+            return error_set(error, EINVAL, "--toolchain-root needs a path");
+        root =
+            path_absolute(arena, in_home && home ? path_join(arena, home, in_home) : root, error);
+        if (!root)
+            return -1;
+        strings_add(arena, &paths, path_resolve(arena, root));
+    }
+    if (paths.count) {
+        ProfileRoots *roots = message_new(arena, &profile_roots__descriptor);
+        roots->roots = paths.items;
+        roots->n_roots = paths.count;
+        ARENA_PUSH(arena, rules->toolchain_roots, rules->n_toolchain_roots, roots);
+    }
+    *out = paths;
+    return 0;
+}
+
 int reporting_check(Arena *arena, const ReportOptions *options, Error *error)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
@@ -82,6 +102,7 @@ const Report *reporting_run(Arena *arena, const Frontend *frontend, const Report
     RecordSources sources = {0};
     if (load_baseline(arena, options, &baseline, error) < 0 ||
         admission_load_rules(arena, frontend, options->policy, workspace, &rules, error) < 0 ||
+        reporting_add_toolchain_roots(arena, options, rules, &(Strings){0}, error) < 0 ||
         find_sources(arena, paths, &sources, error) < 0)
         return NULL;
 

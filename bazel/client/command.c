@@ -4,11 +4,12 @@
 
 bool bazel_command_parse(Arena *arena, const Strings *words, BazelCommand *out)
 {
+    static const char *const verbs[] = {"build", "test", "coverage"};
     BazelCommand command = {0};
     Strings *part = &command.startup;
     for (size_t i = 0; i < words->count; i++) {
         const char *word = words->items[i];
-        if (i && !command.verb && (string_equal(word, "build") || string_equal(word, "test"))) {
+        if (i && !command.verb && strings_contain(verbs, COUNT_OF(verbs), word)) {
             command.verb = word;
             part = &command.arguments;
         } else if (part == &command.arguments && string_equal(word, "--")) {
@@ -43,9 +44,16 @@ Strings bazel_command_words(Arena *arena, const BazelCommand *command)
 static bool is_value_of(const char *option, const char *word)
 {
     static const char *const taking_labels[] = {
-        "--aspects",          "--extra_execution_platforms",
-        "--extra_toolchains", "--host_platform",
-        "--platforms",        "--run_under",
+        "--aspects",
+        "--coverage_output_generator",
+        "--coverage_report_generator",
+        "--coverage_support",
+        "--instrumentation_filter",
+        "--extra_execution_platforms",
+        "--extra_toolchains",
+        "--host_platform",
+        "--platforms",
+        "--run_under",
     };
     if (option[0] != '-' || strchr(option, '=') || string_equal(option, "-k") ||
         string_after(option, "--no"))

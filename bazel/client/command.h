@@ -1,4 +1,4 @@
-/* Bazel's command line: a user's `build` or `test`, in parts that can be added to. */
+/* Bazel's command line: a user's `build`, `test` or `coverage`, in parts that can be added to. */
 #pragma once
 
 #include "base/string_list.h"
@@ -16,6 +16,9 @@ typedef struct {
     Strings command;       /* Bazel and its startup options */
     Strings build_options; /* of the build, without its targets; query gets those that it knows */
     Strings patterns;      /* the build's target patterns, among which generators are looked for */
+    /* Options that keep a question from leaving a mark. They go last: the first with every verb,
+     * and the second too with one that inherits the options of `build`. */
+    Strings overrides, build_overrides;
 } BazelClient;
 
 /* False if the words are not such a command. */

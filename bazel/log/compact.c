@@ -58,7 +58,9 @@ static const char *path_of(const CompactEntry *entry, Error *error)
 
 static uint32_t id_of_output(const CompactEntry__Output *output)
 {
-    return output->output_id ?: output->file_id ?: output->directory_id ?: output->unresolved_symlink_id;
+    /* They are alternatives, so at most one is set. */
+    return output->output_id | output->file_id | output->directory_id |
+           output->unresolved_symlink_id;
 }
 
 LoggedSpawn *compact_outline(Arena *arena, const CompactIndex *index,
@@ -303,7 +305,7 @@ int compact_expand(Arena *arena, const CompactIndex *index, const CompactEntry__
         return error_set(error, ENOTSUP,
                          "--experimental_sibling_repository_layout is not supported");
     Expansion inputs = {.arena = arena, .index = index, .error = error};
-    Expansion tools = inputs, outputs = inputs;
+    Expansion tools = inputs;
     if (place_set(&inputs, entry->input_set_id) < 0 || place_set(&tools, entry->tool_set_id) < 0)
         return -1;
     for (size_t i = 0; i < inputs.files.count; i++) {
@@ -311,7 +313,16 @@ int compact_expand(Arena *arena, const CompactIndex *index, const CompactEntry__
         file->is_tool = table_find(&tools.files, file->path) != NULL;
         ARENA_PUSH(arena, spawn->inputs, spawn->n_inputs, file);
     }
+    return compact_expand_outputs(arena, index, entry, spawn, error);
+}
 
+int compact_expand_outputs(Arena *arena, const CompactIndex *index,
+                           const CompactEntry__Spawn *entry, LoggedSpawn *spawn, Error *error)
+{
+    if (!index->invocation)
+        return error_set(error, EINVAL, "a compact log starts by describing the invocation");
+    Expansion outputs = {.arena = arena, .index = index, .error = error};
+    spawn->n_actual_outputs = 0;
     for (size_t i = 0; i < entry->n_outputs; i++) {
         uint32_t id = id_of_output(entry->outputs[i]);
         const CompactEntry *made = id ? look_up(index, id, error) : NULL;

@@ -20,3 +20,7 @@ LoggedSpawn *compact_outline(Arena *arena, const CompactIndex *index,
 /* Adds those two to an outline. */
 int compact_expand(Arena *arena, const CompactIndex *index, const CompactEntry__Spawn *entry,
                    LoggedSpawn *spawn, Error *error);
+
+/* Only the second of those, which costs little. */
+int compact_expand_outputs(Arena *arena, const CompactIndex *index,
+                           const CompactEntry__Spawn *entry, LoggedSpawn *spawn, Error *error);

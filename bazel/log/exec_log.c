@@ -212,6 +212,14 @@ int exec_log_expand(ExecLog *log, Error *error)
     return 0;
 }
 
+int exec_log_expand_outputs(ExecLog *log, Error *error)
+{
+    if (log->compact &&
+        compact_expand_outputs(&log->passing, &log->index, log->compact, log->spawn, error) < 0)
+        return fail_at_entry(log, error);
+    return 0;
+}
+
 LoggedSpawn *exec_log_keep(ExecLog *log, Error *error)
 {
     if (exec_log_expand(log, error) < 0)

@@ -27,6 +27,9 @@ int exec_log_next(ExecLog *log, const LoggedSpawn **out, Error *error);
 /* Gives the current spawn those two. */
 int exec_log_expand(ExecLog *log, Error *error);
 
+/* Gives it only its `actual_outputs`. */
+int exec_log_expand_outputs(ExecLog *log, Error *error);
+
 /* A copy of it in full, in the arena that the log was opened with. NULL on failure. */
 LoggedSpawn *exec_log_keep(ExecLog *log, Error *error);
 

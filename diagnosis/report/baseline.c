@@ -5,12 +5,17 @@
 #include <time.h>
 
 #include "base/escape.h"
+#include "base/file.h"
 #include "diagnosis/stable.h"
 
 #define HEADING "# Spinney baseline: TARGET MNEMONIC RULE PATH [expires=YYYY-MM-DD] [# REASON]"
 #define BLANKS " \t\f\v"
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+enum {
+    LARGEST_BASELINE = 256 << 20
+};
 
 enum {
     WORD_LABEL,
@@ -232,7 +237,9 @@ int baseline_parse(Arena *arena, const char *name, const char *bytes, size_t len
     make_blanks_plain(line);
     for (size_t number = 1; *line; number++) {
         char *end = line + strcspn(line, "\r\n");
-        char *next = end + (string_after(end, "\r\n") ? 2 : *end != '\0');
+        char *next = *end ? end + 1 : end;
+        if (string_after(end, "\r\n"))
+            next++;
         *end = '\0';
         if (parse_line(arena, &baseline, line, error) < 0)
             return error_wrap(error, "%s:%zu", name, number);
@@ -240,6 +247,32 @@ int baseline_parse(Arena *arena, const char *name, const char *bytes, size_t len
     }
     *out = baseline;
     return 0;
+}
+
+int baseline_read(Arena *arena, const char *path, Baseline *out, Error *error)
+{
+    Text text;
+    if (file_read(arena, path, LARGEST_BASELINE, &text, error) < 0)
+        return -1;
+    return baseline_parse(arena, path, text.bytes, text.length, out, error);
+}
+
+bool baseline_entry_has_expired(const BaselineEntry *entry)
+{
+    if (!entry->expires)
+        return false;
+    time_t now = time(NULL);
+    struct tm parts;
+    char today[sizeof("YYYY-MM-DD")] = "";
+    strftime(today, sizeof(today), "%Y-%m-%d", gmtime_r(&now, &parts));
+    return strcmp(entry->expires, today) < 0;
+}
+
+bool baseline_accepts(Arena *arena, const Baseline *baseline, const Finding *finding)
+{
+    const BaselineEntry *entry =
+        table_get(&baseline->entries, baseline_fingerprint(arena, finding));
+    return entry && !baseline_entry_has_expired(entry);
 }
 
 static void add_comments(Text *out, const Strings *comments)

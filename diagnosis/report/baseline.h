@@ -14,10 +14,6 @@
 #include "base/text.h"
 #include "proto/diagnosis.pb-c.h"
 
-enum {
-    BASELINE_LIMIT = 256 << 20 /* bytes */
-};
-
 typedef struct {
     const char *label, *mnemonic;
     const char *expires; /* the last day on which it counts, as YYYY-MM-DD; or NULL */
@@ -39,6 +35,15 @@ const char *baseline_fingerprint(Arena *arena, const Finding *finding);
 /* Reads a file as editors and merges leave it. An error begins "NAME:LINE: ". */
 int baseline_parse(Arena *arena, const char *name, const char *bytes, size_t length, Baseline *out,
                    Error *error);
+
+/* The same for a file. One that does not exist is ENOENT. */
+int baseline_read(Arena *arena, const char *path, Baseline *out, Error *error);
+
+/* Whether its last day is over, in UTC. */
+bool baseline_entry_has_expired(const BaselineEntry *entry);
+
+/* Whether it lists a finding, which need not have its fingerprint yet, and has not expired. */
+bool baseline_accepts(Arena *arena, const Baseline *baseline, const Finding *finding);
 
 /* Adds an entry for a finding that has its fingerprint, unless there is one. */
 void baseline_add(Arena *arena, Baseline *baseline, const Finding *finding);

@@ -167,7 +167,7 @@ static void add_cost(ReportBuilder *builder, const Record *record)
 
 void report_add_record(ReportBuilder *builder, const Record *record, const Diagnosis *diagnosis)
 {
-    if (coverage_add_record(&builder->coverage, record, diagnosis))
+    if (coverage_add_record(&builder->coverage, record, diagnosis) && !record->action->fetch)
         add_cost(builder, record);
     for (size_t i = 0; i < diagnosis->n_findings; i++)
         add_finding(builder, diagnosis->findings[i]);

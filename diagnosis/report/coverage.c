@@ -5,7 +5,9 @@
 #include "base/string_list.h"
 #include "diagnosis/access.h"
 #include "diagnosis/report/wording.h"
+#include "diagnosis/rules/varying.h"
 #include "diagnosis/stable.h"
+#include "proto/action.h"
 #include "proto/codec/message.h"
 #include "proto/store/record_file.h"
 #include "spawn/policy/downgrade.h"
@@ -13,7 +15,8 @@
 typedef struct {
     UncoveredAction *uncovered; /* NULL once it has been traced in full */
     uint64_t kind;
-    bool recorded, succeeded;
+    UnverifiedAction *unverified;
+    bool recorded, succeeded, verified;
     bool is_fetch, for_worker, has_user_path;
 } CoveredAction;
 
@@ -70,6 +73,27 @@ static void add_downgrades(CoverageBuilder *builder, const Confinement *confinem
         table_add(builder->arena, &builder->downgrades, sentences.items[i]);
 }
 
+static void add_verification(CoverageBuilder *builder, const Record *record, CoveredAction *entry)
+{
+    SCOPED_ARENA Arena scratch = arena_like(builder->arena);
+    Arena *arena = builder->arena;
+    const Verification *verification = record->verification;
+    for (size_t i = 0; i < verification->n_unchanged; i++)
+        table_add(arena, &builder->unchanged_conditions,
+                  verification_unchanged_in_words(&scratch, verification->unchanged[i]));
+    if (verification->skip == VERIFICATION__SKIP__NOT_SKIPPED) {
+        entry->verified = true;
+        return;
+    }
+    const char *reason = verification_skip_in_words(&scratch, verification);
+    if (entry->unverified && strcmp(entry->unverified->reason, reason) <= 0)
+        return; /* so that the order of the shards does not matter */
+    entry->unverified = message_new(arena, &unverified_action__descriptor);
+    entry->unverified->label = arena_string(arena, record->action->label);
+    entry->unverified->mnemonic = arena_string(arena, record->action->mnemonic);
+    entry->unverified->reason = arena_string(arena, reason);
+}
+
 bool coverage_add_record(CoverageBuilder *builder, const Record *record, const Diagnosis *diagnosis)
 {
     const Action *action = record->action;
@@ -77,9 +101,16 @@ bool coverage_add_record(CoverageBuilder *builder, const Record *record, const D
     bool added;
     CoveredAction *entry =
         entry_of(builder, action->label, action->mnemonic, record_action_key(action), &added);
+    if (record->verification)
+        add_verification(builder, record, entry);
+    entry->for_worker |= action_supports_workers(action);
+    entry->is_fetch = action->fetch != NULL;
+    if (action->fetch)
+        table_add(builder->arena, &builder->fetches, action->fetch->repository);
     if (diagnosis->verdict != DIAGNOSIS__VERDICT__INCOMPLETE) {
         entry->uncovered = NULL;
-        entry->succeeded |= record_succeeded(record);
+        /* A fetch may well run a command only to see whether it fails. */
+        entry->succeeded |= entry->is_fetch || record_succeeded(record);
     } else if (improves_on(entry, added, UNCOVERED_ACTION__STATE__INCOMPLETE)) {
         LoggedAction name = {.label = action->label,
                              .mnemonic = action->mnemonic,
@@ -178,6 +209,34 @@ static void count_actions(CoverageBuilder *builder)
         qsort(coverage->uncovered, coverage->n_uncovered, sizeof(void *), compare_uncovered);
 }
 
+static int compare_unverified(const void *left, const void *right)
+{
+    const UnverifiedAction *a = *(UnverifiedAction *const *)left;
+    const UnverifiedAction *b = *(UnverifiedAction *const *)right;
+    int order = strcmp(a->label, b->label);
+    if (order == 0)
+        order = strcmp(a->mnemonic, b->mnemonic);
+    return order ?: strcmp(a->reason, b->reason);
+}
+
+static void count_verified(CoverageBuilder *builder)
+{
+    Coverage *coverage = builder->coverage;
+    for (size_t i = 0; i < builder->actions.count; i++) {
+        const CoveredAction *entry = builder->actions.entries[i].value;
+        if (entry->verified)
+            coverage->verified++;
+        else if (entry->unverified)
+            ARENA_PUSH(builder->arena, coverage->unverified, coverage->n_unverified,
+                       entry->unverified);
+    }
+    if (coverage->n_unverified)
+        qsort(coverage->unverified, coverage->n_unverified, sizeof(void *), compare_unverified);
+    Strings unchanged = table_sorted_keys(builder->arena, &builder->unchanged_conditions);
+    coverage->unchanged_conditions = unchanged.items;
+    coverage->n_unchanged_conditions = unchanged.count;
+}
+
 static void add_shortfall(CoverageBuilder *builder, size_t count, const char *noun,
                           const char *what)
 {
@@ -191,6 +250,7 @@ void coverage_close(CoverageBuilder *builder, size_t max_untraced)
 {
     Coverage *coverage = builder->coverage;
     count_actions(builder);
+    count_verified(builder);
     strings_sort_unique(&builder->damaged);
     coverage->damaged = builder->damaged.items;
     coverage->n_damaged = builder->damaged.count;

@@ -16,6 +16,7 @@ typedef struct {
     Table kinds;   /* by target and mnemonic: how many of those actions are in doubt */
     Strings damaged;
     Table downgrades;
+    Table unchanged_conditions;
     Table fetches;      /* the repositories */
     const Rules *rules; /* whose untraced_rule calls accept actions; or NULL */
 } CoverageBuilder;

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "base/table.h"
+#include "diagnosis/fixes/edits.h"
 #include "diagnosis/survey/host/roots.h"
 #include "proto/codec/json.h"
 #include "spawn/policy/match.h"
@@ -71,24 +71,10 @@ void format_html(const Report *report, Finding__Level fail_on, Text *out)
     text_add(out, mark + strlen(REPORT_MARK));
 }
 
-/* The order is kept, since an edit may need an earlier one: a target is made before it is filled.
- */
 void format_buildozer(const Report *report, Finding__Level fail_on, Text *out)
 {
     (void)fail_on;
-    SCOPED_ARENA Arena scratch = arena_like(out->arena);
-    Table written = {0};
-    for (size_t i = 0; i < report->n_findings; i++) {
-        const Finding *finding = report->findings[i];
-        if (finding->level == FINDING__LEVEL__NOTE || finding->guess)
-            continue;
-        for (size_t j = 0; j < finding->n_edits; j++) {
-            const char *edit = finding->edits[j];
-            /* What follows a line end would become a command of its own. */
-            if (!strpbrk(edit, "\r\n") && table_add(&scratch, &written, edit))
-                text_printf(out, "%s\n", edit);
-        }
-    }
+    fixes_script(report, out);
 }
 
 void format_profile(const Report *report, Finding__Level fail_on, Text *out)

@@ -25,7 +25,7 @@ static void apply_baseline(ReportBuilder *builder, const BaselineOptions *option
         if (!entry)
             continue;
         entry->found = true;
-        finding->baselined = !entry->expires || strcmp(entry->expires, options->today) >= 0;
+        finding->baselined = !baseline_entry_has_expired(entry);
         if (finding->baselined)
             use->accepted++;
         else

@@ -8,7 +8,6 @@ typedef struct {
     Baseline *baseline; /* or NULL */
     bool accept_new;    /* add the errors and warnings that it lacks */
     bool prune;         /* remove the entries that are known to be mended */
-    const char *today;  /* YYYY-MM-DD */
 } BaselineOptions;
 
 Report *judge(ReportBuilder *builder, const BaselineOptions *baseline_options);

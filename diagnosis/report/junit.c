@@ -127,10 +127,9 @@ static void add_coverage(Suite *suite, const Coverage *coverage)
         add_line(out, "", coverage->damaged[i]);
     for (size_t i = 0; i < coverage->n_uncovered; i++)
         add_line(out, "", uncovered_in_words(out->arena, coverage->uncovered[i]));
-    Strings blind_spots = blind_spots_in_words(out->arena, coverage);
-    for (size_t i = 0; i < blind_spots.count; i++)
-        add_line(out, "not seen: ", blind_spots.items[i]);
-    add_line(out, "the cache key ", user_path_in_words(out->arena, coverage));
+    Strings notes = coverage_notes_in_words(out->arena, coverage);
+    for (size_t i = 0; i < notes.count; i++)
+        add_line(out, "", notes.items[i]);
     close_case(suite, result);
 }
 

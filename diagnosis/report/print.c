@@ -23,8 +23,7 @@ static const char *paint(const Printer *printer, const char *code)
     return printer->colour ? code : "";
 }
 
-static void print_headline(const Printer *printer, Finding__Level level, const char *message,
-                           const char *tag)
+static void print_level(const Printer *printer, Finding__Level level)
 {
     static const struct {
         const char *word, *code;
@@ -33,10 +32,15 @@ static void print_headline(const Printer *printer, Finding__Level level, const c
         [FINDING__LEVEL__WARNING] = {"warning", "\033[1;35m"},
         [FINDING__LEVEL__ERROR] = {"error", "\033[1;31m"},
     };
-    Arena *arena = printer->out->arena;
     size_t row = (size_t)level < COUNT_OF(levels) ? level : FINDING__LEVEL__ERROR;
-    text_printf(printer->out, "%s%s:%s %s%s%s  [%s]\n", paint(printer, levels[row].code),
-                levels[row].word, paint(printer, PLAIN), paint(printer, BOLD),
+    text_printf(printer->out, "%s%s:%s ", paint(printer, levels[row].code), levels[row].word,
+                paint(printer, PLAIN));
+}
+
+static void print_headline(const Printer *printer, const char *message, const char *tag)
+{
+    Arena *arena = printer->out->arena;
+    text_printf(printer->out, "%s%s%s  [%s]\n", paint(printer, BOLD),
                 escape_for_display(arena, message), paint(printer, PLAIN),
                 escape_for_display(arena, tag));
 }
@@ -95,20 +99,30 @@ static FindingDetails rows_of_cause(Arena *arena, Finding *const *findings, size
     return rows;
 }
 
-void print_cause(Text *out, Finding *const *findings, size_t count, bool colour)
+static void print_entry(const Printer *printer, Finding *const *findings, size_t count)
 {
-    Arena *arena = out->arena;
+    Arena *arena = printer->out->arena;
     const Finding *first = findings[0];
-    Printer printer = {out, colour};
-
     const char *message = first->message;
     if (count > 1)
         message = arena_printf(arena, "%s (%zu findings with this cause)", message, count);
-    print_headline(&printer, first->level, message, first->rule);
+    print_headline(printer, message, first->rule);
     if (*first->why)
-        text_printf(out, "  %s\n", escape_for_display(arena, first->why));
+        text_printf(printer->out, "  %s\n", escape_for_display(arena, first->why));
     FindingDetails rows = rows_of_cause(arena, findings, count);
-    print_rows(&printer, &rows);
+    print_rows(printer, &rows);
+}
+
+void print_cause(Text *out, Finding *const *findings, size_t count, bool colour)
+{
+    Printer printer = {out, colour};
+    print_level(&printer, findings[0]->level);
+    print_entry(&printer, findings, count);
+}
+
+void print_cause_without_level(Text *out, Finding *const *findings, size_t count)
+{
+    print_entry(&(Printer){.out = out}, findings, count);
 }
 
 typedef struct {
@@ -146,7 +160,8 @@ void print_diagnosis(Text *out, const Diagnosis *diagnosis, bool colour)
     for (size_t i = 0; i < diagnosis->n_gaps; i++) {
         const Gap *gap = diagnosis->gaps[i];
         text_add(out, i == 0 && causes.count ? "\n" : "");
-        print_headline(&printer, FINDING__LEVEL__WARNING,
+        print_level(&printer, FINDING__LEVEL__WARNING);
+        print_headline(&printer,
                        arena_printf(out->arena, "the trace%s%s is incomplete: %s",
                                     *diagnosis->label ? " of " : "", diagnosis->label, gap->detail),
                        gap->kind);

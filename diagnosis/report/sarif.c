@@ -205,11 +205,15 @@ static void add_notifications(Text *out, const Coverage *coverage, size_t left_o
         strings_add(arena, &sentences, "tests failed");
     strings_add_all(arena, &sentences, &(Strings){coverage->shortfalls, coverage->n_shortfalls});
     strings_add_all(arena, &sentences, &(Strings){coverage->damaged, coverage->n_damaged});
+    size_t warnings = sentences.count;
+    Strings notes = coverage_notes_in_words(arena, coverage);
+    strings_add_all(arena, &sentences, &notes);
     for (size_t i = 0; i < sentences.count && i < MOST_NOTIFICATIONS; i++) {
         Text text = text_new(arena);
         add_sentence(&text, "", sentences.items[i]);
         add_json(out, i ? ",\n  " : "\n  ",
-                 json_pack("{ss s:{ss}}", "level", "warning", "message", "text", text.bytes));
+                 json_pack("{ss s:{ss}}", "level", i < warnings ? "warning" : "note", "message",
+                           "text", text.bytes));
     }
 }
 

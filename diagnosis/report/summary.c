@@ -48,6 +48,21 @@ static void add_coverage(Footer *footer, const Coverage *coverage)
     add_list(footer, "weakened", coverage->downgrades, coverage->n_downgrades);
 }
 
+static void add_verification(Footer *footer, const Coverage *coverage)
+{
+    Arena *arena = footer->text.arena;
+    const char *verified = verified_in_words(arena, coverage);
+    if (!*verified)
+        return;
+    const char *skipped[MOST_LINES_IN_A_ROW] = {0};
+    for (size_t i = 0; i < coverage->n_unverified && i < COUNT_OF(skipped); i++)
+        skipped[i] = unverified_in_words(arena, coverage->unverified[i]);
+    add_row(footer, "verified", verified);
+    add_list(footer, "skipped", skipped, coverage->n_unverified);
+    add_list(footer, "not varied", coverage->unchanged_conditions,
+             coverage->n_unchanged_conditions);
+}
+
 /* Name and version of each package, and last the folders and what only supplied libraries. */
 static Strings packages_in_words(Arena *arena, const Report *report)
 {
@@ -213,6 +228,7 @@ void summary_write(const Report *report, Screen screen, Text *out)
 
     Footer footer = {text_new(out->arena), screen.colour};
     add_coverage(&footer, report->coverage);
+    add_verification(&footer, report->coverage);
     add_host(&footer, report);
     add_unused(&footer, report);
     add_baseline(&footer, report->baseline);

@@ -44,6 +44,12 @@ const char *coverage_in_words(Arena *arena, const Coverage *coverage)
     return text.bytes;
 }
 
+static const char *action_in_words(Arena *arena, const char *label, const char *mnemonic)
+{
+    const char *target = *label ? label : "(no label)";
+    return *mnemonic ? arena_printf(arena, "%s %s", target, mnemonic) : target;
+}
+
 const char *uncovered_in_words(Arena *arena, const UncoveredAction *action)
 {
     static const char *const states[] = {
@@ -53,13 +59,28 @@ const char *uncovered_in_words(Arena *arena, const UncoveredAction *action)
         [UNCOVERED_ACTION__STATE__CACHED] = "cached:",
     };
     Text text = text_new(arena);
-    text_add(&text, *action->label ? action->label : "(no label)");
-    if (*action->mnemonic)
-        text_printf(&text, " %s", action->mnemonic);
+    text_add(&text, action_in_words(arena, action->label, action->mnemonic));
     text_printf(&text, ": %s %s", states[action->state], action->detail);
     if (*action->justification)
         text_printf(&text, " (accepted: %s)", action->justification);
     return text.bytes;
+}
+
+const char *verified_in_words(Arena *arena, const Coverage *coverage)
+{
+    if (!coverage->verified && !coverage->n_unverified)
+        return "";
+    Text text = text_new(arena);
+    text_printf(&text, "%s run again", counted(arena, coverage->verified, "action"));
+    if (coverage->n_unverified)
+        text_printf(&text, ", %zu skipped", coverage->n_unverified);
+    return text.bytes;
+}
+
+const char *unverified_in_words(Arena *arena, const UnverifiedAction *action)
+{
+    return arena_printf(arena, "%s: %s", action_in_words(arena, action->label, action->mnemonic),
+                        action->reason);
 }
 
 /* page/page.js has the same sentences as the next two. */
@@ -84,4 +105,25 @@ const char *user_path_in_words(Arena *arena, const Coverage *coverage)
                         "holds your own PATH in %s, so others miss the cache; use "
                         "--incompatible_strict_action_env, without a bare --action_env=PATH",
                         counted(arena, coverage->user_path_actions, "action"));
+}
+
+static void add_note(Arena *arena, Strings *lines, const char *heading, const char *sentence)
+{
+    if (*sentence)
+        strings_add(arena, lines, arena_printf(arena, "%s %s", heading, sentence));
+}
+
+Strings coverage_notes_in_words(Arena *arena, const Coverage *coverage)
+{
+    Strings lines = {0}, blind_spots = blind_spots_in_words(arena, coverage);
+    for (size_t i = 0; i < blind_spots.count; i++)
+        add_note(arena, &lines, "not seen:", blind_spots.items[i]);
+    add_note(arena, &lines, "the cache key", user_path_in_words(arena, coverage));
+    add_note(arena, &lines, "verified:", verified_in_words(arena, coverage));
+    for (size_t i = 0; i < coverage->n_unchanged_conditions; i++)
+        add_note(arena, &lines, "not varied:", coverage->unchanged_conditions[i]);
+    for (size_t i = 0; i < coverage->n_unverified; i++)
+        add_note(arena, &lines,
+                 "not verified:", unverified_in_words(arena, coverage->unverified[i]));
+    return lines;
 }

@@ -16,8 +16,17 @@ const char *coverage_in_words(Arena *arena, const Coverage *coverage);
 /* "//java:lib Javac: run by worker". */
 const char *uncovered_in_words(Arena *arena, const UncoveredAction *action);
 
+/* "10 actions run again, 2 skipped". Empty unless --verify was asked for. */
+const char *verified_in_words(Arena *arena, const Coverage *coverage);
+
+/* "//web:fetch Genrule: it uses the network". */
+const char *unverified_in_words(Arena *arena, const UnverifiedAction *action);
+
 /* Sentences on what was not seen although the evidence counts as complete. */
 Strings blind_spots_in_words(Arena *arena, const Coverage *coverage);
 
 /* That the user's own PATH is in the cache key, and the cure. Empty if it is not. */
 const char *user_path_in_words(Arena *arena, const Coverage *coverage);
+
+/* All of the last four, a line each, for the formats that have room. */
+Strings coverage_notes_in_words(Arena *arena, const Coverage *coverage);

@@ -22,6 +22,8 @@ const Flag report_flags[] = {
      "Add new findings to it, and remove mended ones"},
     {"--prune-baseline", FLAG_SWITCH, AT(options.prune_baseline), NULL, "Only remove mended ones"},
     {"--policy", FLAG_STRING, AT(options.policy), "FILE", "Also load this policy file"},
+    {"--toolchain-root", FLAG_LIST, AT(options.toolchain_roots), "PATH",
+     "Treat what is read under this folder as a toolchain; repeatable"},
     {"--fail-on", FLAG_CHOICE, AT(fail_on), "error|warning",
      "Exit with 1 on such a new finding (default: error)"},
     {"--max-untraced", FLAG_NUMBER, AT(options.max_untraced), "N",

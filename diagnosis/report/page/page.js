@@ -214,6 +214,17 @@ function drawHeader(counts) {
 
 // The other sections
 
+function verificationPart({ verified, unverified, unchangedConditions }) {
+  if (!verified && !unverified.length) return [];
+  return [
+    el("h3", "Verification"),
+    el("p.quiet", `${counted(verified, "action")} ran again under other conditions.`),
+    list("div", unchangedConditions, (text) => el("p.alert.note", `Not varied: ${text}.`)),
+    unverified.length > 0 && table(["Skipped", "Mnemonic", "Reason"], unverified,
+      (action) => [el("code", action.label || "(no label)"), action.mnemonic, action.reason]),
+  ];
+}
+
 function coverageSection({ coverage }) {
   const parts = [["good", "traced", coverage.traced], ["warning", "incomplete", coverage.incomplete],
     ["note", "cached", coverage.cached], ["accepted", "run elsewhere", coverage.elsewhere],
@@ -232,6 +243,7 @@ function coverageSection({ coverage }) {
     coverage.uncovered.length > 0 && table(["Not traced", "Mnemonic", "State", "Detail"], coverage.uncovered,
       (action) => [el("code", action.label || "(no label)"), action.mnemonic, action.state,
         [action.detail, action.justification && el("div.quiet", `Accepted: ${action.justification}`)]]),
+    ...verificationPart(coverage),
   ];
 }
 

@@ -1,13 +1,12 @@
 """`spinney audit` and tools/demo around real Bazel: what they run, and what they leave alone."""
 
-import json
 import os
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
-from harness import CHECKOUT, SPINNEY, Result, processes_with, wait_until
+from audited import audit, findings, finish, snapshot, start_audit
+from harness import CHECKOUT, SPINNEY, processes_with, wait_until
 from varied_workspace import FILES, LOAD
 
 from bazel import Bazel, copy_example, runners
@@ -17,43 +16,6 @@ PLANTED = {
     ("//py:report", "undeclared-read", "py/table.py"),
     ("//sh:banner", "undeclared-read", "sh/style.sh"),
 }
-
-
-def start_audit(bazel, *arguments, flags=(), cwd=None):
-    root = bazel.output_base.parent
-    files = ["--out", root / "records", "--json", root / "report.json"]
-    return subprocess.Popen(
-        [SPINNEY, "audit", *files, *flags, "--", *bazel.argv, *arguments],
-        cwd=cwd or bazel.workspace,
-        env=bazel.env,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-    )
-
-
-def finish(bazel, process):
-    stdout, stderr = process.communicate(timeout=900)
-    report = bazel.output_base.parent / "report.json"
-    assert report.exists(), stderr
-    result = Result(process.returncode, stdout, stderr, json.loads(report.read_text()))
-    report.unlink()
-    return result
-
-
-def audit(bazel, *arguments, **options):
-    return finish(bazel, start_audit(bazel, *arguments, **options))
-
-
-def findings(result):
-    rows = result.report["findings"]
-    return {(f["label"], f["rule"], f["path"]) for f in rows if f["level"] != "note"}
-
-
-def snapshot(workspace):
-    """Every name, with its link's target or its time of change."""
-    paths = [Path(top) / n for top, dirs, files in os.walk(workspace) for n in dirs + files]
-    return {p: os.readlink(p) if p.is_symlink() else p.stat().st_mtime_ns for p in paths}
 
 
 def test_it_finds_the_planted_mistakes_and_leaves_the_users_bazel_alone(scratch):
@@ -124,18 +86,32 @@ step(name = "second", srcs = [":first"], cmd = "sleep $(echo {mark})")"""
     assert not processes_with(f"{bazel.output_base}.cache/spinney/audit")
 
 
+def test_a_killed_audit_leaves_no_bazel_even_behind_a_wrapper(scratch):
+    bazel = Bazel(scratch / "ws", scratch / "base")
+    mark = f"602.{os.getpid()}"
+    target = f'step(name = "slow", cmd = "sleep $(echo {mark})")'
+    wrapper = f'#!/bin/sh\n{bazel.argv[0]} "$@"\nexit $?\n'
+    bazel.write(FILES | {"sub/BUILD": LOAD + target, "wrapper": wrapper})
+    bazel.argv[0] = "./wrapper"
+    with start_audit(bazel, "build", "//sub:slow") as process:
+        wait_until(lambda: processes_with(f"sleep\0{mark}") or process.poll() is not None)
+        assert process.poll() is None, process.stderr.read()
+        process.kill()
+        wait_until(lambda: not processes_with(mark) and not processes_with(str(scratch)))
+
+
 @pytest.mark.parametrize(
     ("words", "complaint"),
     [
         (["--"], "give a command such as"),
         (["--", "./bazel-7", "query", "//..."], "give a command such as"),
         (["--", "./absent", "build"], "run ./absent: No such file"),
-        (["--", "./bazel-8", "build"], "this is 8.1.0. Use the drop-in"),
+        (["--profile=hermetic", "--", "./bazel-6", "build"], "drop-in, which takes no --profile"),
         (["--output-base", ".", "--", "./bazel-7", "build"], "no audit made it"),
     ],
 )
 def test_a_refused_audit_loses_nothing(project, words, complaint):
-    files = {f"bazel-{n}": f"#!/bin/sh\necho bazel {n}.1.0" for n in (7, 8)}
+    files = {f"bazel-{n}": f"#!/bin/sh\necho bazel {n}.4.0" for n in (6, 7)}
     project.write(files | {"MODULE.bazel": "", "execroot/mine": "", "out/old.record": ""})
     before = snapshot(project.workspace)
     result = project.spinney("audit", "--out", "out", *words)

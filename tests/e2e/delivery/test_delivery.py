@@ -92,4 +92,4 @@ def test_both_packages_hold_everything_and_need_no_jdk_or_compiler(delivered):
         listing = subprocess.check_output(lister, text=True)
         assert [part for part in parts if part not in listing] == []
     depends = subprocess.check_output(["dpkg", "-f", root / "spinney.deb", "Depends"], text=True)
-    assert re.findall(r"lib\w+", depends) == ["libc6", "libmnl0"]
+    assert re.findall(r"lib\w+", depends) == ["libc6"]

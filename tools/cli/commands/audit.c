@@ -1,5 +1,7 @@
 #include "audit/build/audit.h"
 
+#include <stdlib.h>
+
 #include "tools/cli/console.h"
 #include "tools/cli/reporting.h"
 
@@ -11,6 +13,10 @@ typedef struct {
 #define AT(member) offsetof(AuditFlags, member)
 
 static const Flag audit_flags[] = {
+    {"--discover", FLAG_SWITCH, AT(audit.discover), NULL,
+     "Also rerun each action with undeclared files visible, to find too few inputs"},
+    {"--verify", FLAG_SWITCH, AT(audit.verify), NULL,
+     "Also rerun each action, to find outputs that vary and to prove findings"},
     {"--out", FLAG_STRING, AT(audit.out), "DIR", "Store the records here"},
     {"--incremental", FLAG_SWITCH, AT(audit.incremental), NULL,
      "Rerun only what changed since the last audit, and keep the other records"},
@@ -34,6 +40,7 @@ static int audit_main(const Invocation *invocation, Error *error)
 
     AuditOptions options = flags->audit;
     options.frontend = &console_frontend;
+    options.user_path = getenv("PATH");
     options.report = flags->reporting.options;
     options.bazel_output =
         report_flags_use_stdout(&flags->reporting) ? STDERR_FILENO : STDOUT_FILENO;
@@ -53,7 +60,7 @@ static int audit_main(const Invocation *invocation, Error *error)
 
 const Command audit_command = {
     .name = "audit",
-    .synopsis = "-- BAZEL [STARTUP...] build|test ARGS...",
+    .synopsis = "-- BAZEL [STARTUP...] build|test|coverage ARGS...",
     .summary = "Run a Bazel build under Spinney, and report on it",
     .description =
         "Builds in an output base of its own, with caches off, so that every action runs\n"

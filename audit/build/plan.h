@@ -1,0 +1,35 @@
+/* How an audit runs Bazel: the route to Spinney that this release allows, and the command line. */
+#pragma once
+
+#include "audit/build/audit.h"
+#include "audit/build/output_base.h"
+#include "bazel/client/rc_files.h"
+#include "bazel/client/release.h"
+
+/* What is known before Bazel first runs. */
+typedef struct {
+    const AuditOptions *options;
+    const BazelCommand *command; /* as the user gave it */
+    const BazelRelease *release;
+    const RcOptions *rc;
+    const AuditBase *base;
+    const char *workspace;
+    const char *folder; /* for the Records */
+    Strings toolchain_roots;
+} AuditRequest;
+
+typedef struct {
+    BazelCommand command; /* with the audit's own options, which follow the user's and so win */
+    BazelClient bazel;
+    bool drop_in;
+} AuditPlan;
+
+/* Refuses the options that the release's route cannot honour. It changes nothing. */
+int audit_plan_check(const AuditOptions *options, const BazelRelease *release, Error *error);
+
+/* For the drop-in this makes its install base, and so starts a server in the audit's output base.
+ */
+int audit_plan_make(Arena *arena, const AuditRequest *request, AuditPlan *out, Error *error);
+
+/* The user's PATH if an action that has it got it from them, and not from Bazel; otherwise NULL. */
+const char *audit_plan_user_path(Arena *arena, const AuditRequest *request);

@@ -1,0 +1,35 @@
+/*
+ * The options that a command line and its .bazelrc files give to Bazel, read without starting it.
+ *
+ * This is an approximation for what must be known before the server runs. It does not see what a
+ * wrapper adds, and a file that cannot be read is passed over: Bazel will say so itself.
+ */
+#pragma once
+
+#include "bazel/client/command.h"
+
+/* "build:ci --jobs=4". The command line is the last one, under its own verb. */
+typedef struct {
+    const char *verb;
+    const char *config; /* empty if the line always applies */
+    Strings words;
+} RcLine;
+
+typedef struct {
+    RcLine *lines;
+    size_t count;
+} RcOptions;
+
+RcOptions rc_options_read(Arena *arena, const BazelCommand *command, const char *workspace);
+
+/* Every value that some line gives to an option, such as "--vendor_dir", under any --config. */
+Strings rc_options_mentioned(Arena *arena, const RcOptions *options, const char *name);
+
+/* The values that apply to the command, in Bazel's order, so that the last one counts. */
+Strings rc_options_in_effect(Arena *arena, const RcOptions *options, const char *name);
+
+/* The values of an option among some words, whether written `--name=value` or `--name value`. */
+Strings option_values(Arena *arena, const Strings *words, const char *name);
+
+/* What --jobs comes to on a host with so many processors: "8", "HOST_CPUS*.5". 0 if it is unset. */
+size_t rc_options_jobs(Arena *arena, const RcOptions *options, size_t processors);

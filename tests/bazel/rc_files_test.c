@@ -1,0 +1,65 @@
+#include "bazel/client/rc_files.h"
+
+#include "tests/support/fixture.h"
+
+TestSuite(rc_files, .init = fixture_start, .fini = fixture_end);
+
+static RcOptions read_for(const char *arguments)
+{
+    const char *line = arena_printf(arena, "bazel --nosystem_rc --nohome_rc %s", arguments);
+    Strings words = strings_split(arena, line, ' ');
+    BazelCommand command;
+    cr_assert(bazel_command_parse(arena, &words, &command));
+    return rc_options_read(arena, &command, scratch);
+}
+
+static const char *in_effect(const char *arguments)
+{
+    RcOptions options = read_for(arguments);
+    Strings values = rc_options_in_effect(arena, &options, "--x");
+    return strings_join(arena, values.items, values.count, ",");
+}
+
+Test(rc_files, lines_apply_by_verb_and_configs_where_they_are_named)
+{
+    fixture_write(".bazelrc", "test --x=test\n"
+                              "build --x=build --xy=other\n"
+                              "common --x=common\n"
+                              "query --x=query\n"
+                              "build:ci --x=ci --config=ci --config deep\n"
+                              "import %workspace%/more.rc\n");
+    fixture_write("more.rc", "build:deep --x deep\nimport %workspace%/.bazelrc\n");
+    cr_assert_str_eq(in_effect("build"), "common,build");
+    cr_assert_str_eq(in_effect("coverage --config=ci --x=mine"), "common,build,test,ci,deep,mine");
+    cr_assert_str_eq(in_effect("--ignore_all_rc_files build"), "");
+    RcOptions options = read_for("build");
+    cr_assert_eq(rc_options_mentioned(arena, &options, "--x").count, 6);
+}
+
+Test(rc_files, words_are_split_as_bazel_splits_them)
+{
+    fixture_write(".bazelrc", "# build --x=no\r\n"
+                              "build '--x=a b' \\\r\n  --x=c\\ \"#d\" # --x=no\r\n"
+                              "build --x='unclosed\n"
+                              "build --x=last\\");
+    cr_assert_str_eq(in_effect("build"), "a b,c #d,unclosed,last\\");
+}
+
+Test(rc_files, jobs_may_be_a_number_or_a_share_of_the_host)
+{
+    const struct {
+        const char *arguments;
+        size_t jobs;
+    } cases[] = {
+        {"build", 0},
+        {"build --jobs=9 -j 3", 3},
+        {"build --jobs=auto", 8},
+        {"build --jobs HOST_CPUS*.5", 4},
+        {"build --jobs=HOST_CPUS-9", 1},
+        {"build --jobs=HOST_RAM*.001", 0},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        RcOptions options = read_for(cases[i].arguments);
+        cr_assert_eq(rc_options_jobs(arena, &options, 8), cases[i].jobs, "%s", cases[i].arguments);
+    }
+}

@@ -1,0 +1,148 @@
+"""One workspace and one baseline under each release of Bazel, with a .bazelrc that reaches out."""
+
+import os
+import shutil
+import socketserver
+import threading
+
+import pytest
+from audited import audit, snapshot
+
+from bazel import Bazel
+
+RULES = """
+def _peek(ctx):
+    out = ctx.actions.declare_file(ctx.label.name + ".out")
+    ctx.actions.run_shell(
+        inputs = [ctx.file.src],
+        outputs = [out],
+        command = 'cat "$(realpath $1).more" > $2',
+        arguments = [ctx.file.src.path, out.path],
+        mnemonic = "Peek",
+        use_default_shell_env = True,
+    )
+    return DefaultInfo(files = depset([out]))
+
+peek = rule(_peek, attrs = {"src": attr.label(allow_single_file = True)})
+
+def _made(ctx):
+    ctx.file("BUILD", 'load("@@//:rules.bzl", "peek")\\npeek(name = "peek", src = "a")')
+    ctx.file("a", "")
+    ctx.file("a.more", "")
+
+made = repository_rule(_made)
+"""
+
+PACKAGE = 'load("{}//:rules.bzl", "peek")\npeek(name = "peek", src = "a")\n'
+
+MODULE = """
+bazel_dep(name = "inner")
+local_path_override(module_name = "inner", path = "inner")
+use_repo_rule("//:rules.bzl", "made")(name = "made")
+"""
+
+FILES = {
+    "MODULE.bazel": MODULE,
+    "rules.bzl": RULES,
+    "BUILD": PACKAGE.format(""),
+    "a": "",
+    "a.more": "",
+    "inner/MODULE.bazel": 'module(name = "inner", version = "1.0")',
+    "inner/BUILD": PACKAGE.format("@@"),
+    "inner/a": "",
+    "inner/a.more": "",
+}
+
+# As release 1.0 wrote it under Bazel 7.
+BASELINE = """\
+//:peek Peek undeclared-read a.more
+@@_main~_repo_rules~made//:peek Peek undeclared-read external/_main~_repo_rules~made/a.more
+@@inner~//:peek Peek undeclared-read external/inner~/a.more
+"""
+
+LOGS = (
+    "build_event_json_file",
+    "build_event_binary_file",
+    "build_event_text_file",
+    "profile",
+    "remote_grpc_log",
+    "experimental_workspace_rules_log_file",
+)
+
+
+@pytest.fixture
+def listener():
+    """A server on the loopback that hangs up on each caller, and lists them in `callers`."""
+    callers = []
+    with socketserver.TCPServer(("127.0.0.1", 0), lambda *call: callers.append(call)) as server:
+        server.callers = callers
+        threading.Thread(target=server.serve_forever).start()
+        yield server
+        server.shutdown()
+
+
+def reach_out(bazel, listener):
+    """Writes a .bazelrc that names the listener, and files in the workspace, wherever it can."""
+    address = f"grpc://127.0.0.1:{listener.server_address[1]}"
+    lines = [f"common --{name}={bazel.workspace}/logs/{name}" for name in LOGS]
+    lines += [f"common --bes_backend={address}", f"build --remote_cache={address}"]
+    lines += [f"build --remote_executor={address}"]
+    lines += ["build --explain=logs/explain", "build --execution_log_json_file=logs/exec"]
+    bazel.write({f"logs/{name}": "mine" for name in (*LOGS, "explain", "exec")})
+    bazel.write({".bazelrc": "try-import %workspace%/ci.rc", "ci.rc": "\n".join(lines)})
+
+
+def count_servers(bazel):
+    """Has each server leave a file in the folder that this returns."""
+    folder = bazel.output_base.parent / "servers"
+    folder.mkdir()
+    bazel.argv.append(f"--host_jvm_args=-Xlog:gc:file={folder}/%p")
+    return folder
+
+
+@pytest.mark.parametrize("version", ["7.3.1", "7.7.1", "8.7.0", "9.0.0"])
+def test_an_audit_leaves_no_mark_and_the_baseline_holds(scratch, listener, version):
+    bazel = Bazel(scratch / "ws", scratch / "base", version, bzlmod=True)
+    bazel.write(FILES | {"spinney.baseline": BASELINE})
+    reach_out(bazel, listener)
+    link = bazel.workspace / "third_party/vendor/bazel-external"
+    link.parent.mkdir(parents=True)
+    link.symlink_to(scratch / "base/external")
+    bazel.write({"third_party/vendor/VENDOR.bazel": ""})
+    servers, before = count_servers(bazel), snapshot(bazel.workspace)
+
+    targets = ["//:peek", "@inner//:peek", "@made//:peek"]
+    options = ["--vendor_dir=third_party/vendor", "--action_env=PATH", f"--profile={scratch}/asked"]
+    result = audit(bazel, "build", *options, *targets, flags=["--baseline=spinney.baseline"])
+
+    assert (result.status, result.report["baseline"]["accepted"]) == (0, 3), result.stderr
+    assert result.report["coverage"]["traced"] == 3
+    assert snapshot(bazel.workspace) == before
+    assert listener.callers == []
+    assert (scratch / "asked").exists()
+    assert len(os.listdir(servers)) == 1
+    assert result.stderr.count("holds your own PATH in 3 actions") == 1
+
+
+def test_old_output_bases_are_pruned(project):
+    project.write({"bazel": "#!/bin/sh\necho bazel 7.7.1"})
+    bases = project.home / ".cache/spinney/audit"
+
+    def audit_in(name):
+        folder = project.root / name
+        folder.mkdir(exist_ok=True)
+        (folder / "MODULE.bazel").touch()
+        return project.spinney("audit", "--", project.workspace / "bazel", "coverage", cwd=folder)
+
+    for name in ("idle", "gone", "kept"):
+        audit_in(name)
+    base_of = {(base / "spinney-audit.lock").read_text(): base for base in bases.iterdir()}
+    for path in base_of[str(project.root / "idle")].glob("spinney-audit.*"):
+        os.utime(path, (0, 0))
+    shutil.rmtree(project.root / "gone")
+    (bases / "not-ours").mkdir()
+
+    result = audit_in("new")
+    assert f"removed the unused output base of {project.root}/gone" in result.stderr
+    assert [name for name, base in base_of.items() if base.exists()] == [str(project.root / "kept")]
+    assert len(os.listdir(bases)) == 3
