@@ -59,7 +59,6 @@ static AuditedBuild describe_build(const Audit *audit, const AuditRequest *reque
         .tracer = options->tracer,
         .jobs = rc_options_jobs(audit->arena, request->rc, count_processors()),
         .discover_all = options->discover,
-        .verify = options->verify,
     };
     return (AuditedBuild){
         .frontend = options->frontend,
@@ -227,6 +226,7 @@ static int prepare_next_build(Audit *audit, const AuditedBuild *build, Error *er
 int audit_build(Audit *audit, const AuditRound *round, Error *error)
 {
     AuditedBuild build = audit->build;
+    build.experiments.verify = round->verify;
     build.incremental |= audit->has_built;
     int prepared = audit->has_built ? prepare_next_build(audit, &build, error)
                                     : prepare_first_build(audit, &build, error);

@@ -24,7 +24,6 @@ typedef struct {
     const char *tracer;
     const char *user_path; /* the caller's PATH, to tell whether it is in the cache key */
     bool discover;    /* rerun every action with its twins visible, and not only the failed ones */
-    bool verify;      /* rerun every action under other conditions */
     bool incremental; /* continue the last audit, if its Records are still there */
     int bazel_output; /* the descriptor that gets Bazel's standard output */
     ReportOptions report;
@@ -34,6 +33,7 @@ typedef struct {
 typedef struct {
     Strings options; /* for Bazel, after all others: "--keep_going" */
     bool quiet;      /* discard Bazel's messages */
+    bool verify;     /* afterwards, rerun every action under other conditions */
 } AuditRound;
 
 typedef struct Audit Audit;

@@ -2,20 +2,24 @@
 
 #include <stdlib.h>
 
+#include "audit/build/repair.h"
 #include "tools/cli/console.h"
 #include "tools/cli/reporting.h"
 
 typedef struct {
     AuditOptions audit;
+    bool fix, verify;
     ReportFlags reporting;
 } AuditFlags;
 
 #define AT(member) offsetof(AuditFlags, member)
 
 static const Flag audit_flags[] = {
+    {"--fix", FLAG_SWITCH, AT(fix), NULL,
+     "Edit BUILD files with buildozer, keeping only what is shown to help"},
     {"--discover", FLAG_SWITCH, AT(audit.discover), NULL,
      "Also rerun each action with undeclared files visible, to find too few inputs"},
-    {"--verify", FLAG_SWITCH, AT(audit.verify), NULL,
+    {"--verify", FLAG_SWITCH, AT(verify), NULL,
      "Also rerun each action, to find outputs that vary and to prove findings"},
     {"--out", FLAG_STRING, AT(audit.out), "DIR", "Store the records here"},
     {"--incremental", FLAG_SWITCH, AT(audit.incremental), NULL,
@@ -27,6 +31,31 @@ static const Flag audit_flags[] = {
      "How accesses are observed"},
     {0},
 };
+
+static int build_and_repair(Arena *arena, Audit *audit, bool verify, Error *error)
+{
+    RepairResult repair = {0};
+    int result = repair_run(arena, audit, &console_frontend, &repair, error);
+    if (result >= 0 || repair.edits.count) {
+        Text text = text_new(arena);
+        repair_describe(&repair, &text);
+        console_tell(&text);
+    }
+    if (result < 0 || !verify || audit_was_interrupted(audit))
+        return result;
+    AuditRound last = {.quiet = true, .verify = true};
+    strings_add(arena, &last.options, "--keep_going");
+    return audit_build(audit, &last, error);
+}
+
+static int build(Arena *arena, Audit *audit, const AuditFlags *flags, Error *error)
+{
+    if (repair_recover(arena, audit, &console_frontend, error) < 0)
+        return -1;
+    if (flags->fix)
+        return build_and_repair(arena, audit, flags->verify, error);
+    return audit_build(audit, &(AuditRound){.verify = flags->verify}, error);
+}
 
 static int audit_main(const Invocation *invocation, Error *error)
 {
@@ -47,7 +76,7 @@ static int audit_main(const Invocation *invocation, Error *error)
     Audit *audit = audit_open(arena, &options, &command, error);
     if (!audit)
         return -1;
-    int result = audit_build(audit, &(AuditRound){0}, error);
+    int result = build(arena, audit, flags, error);
     audit_close(audit);
     if (result < 0)
         return -1;
@@ -64,10 +93,12 @@ const Command audit_command = {
     .summary = "Run a Bazel build under Spinney, and report on it",
     .description =
         "Builds in an output base of its own, with caches off, so that every action runs\n"
-        "and is traced. Your server, .bazelrc and bazel-* links are left as they are.\n\n"
+        "and is traced. Your server, .bazelrc and bazel-* links are left as they are,\n"
+        "and nothing is sent to a remote executor or a build event service.\n\n"
         "The exit status is 0 if nothing is new, 1 for new findings, 2 if Spinney failed,\n"
         "3 if the evidence is incomplete, and 4 if the build failed.",
     .example = "spinney audit -- bazel build //...\n"
+               "spinney audit --fix -- bazel test //...\n"
                "spinney audit --out records --html report.html -- bazel test -k //...",
     .groups = {{audit_flags, 0}, {report_flags, AT(reporting)}},
     .options_size = sizeof(AuditFlags),
