@@ -44,7 +44,8 @@ static bool leaves_out(const Setting *setting)
            (string_equal(setting->name, "host") && string_equal(setting->value, "absent"));
 }
 
-static void allow_path(const Finder *finder, const char *list, const char *path, Denial *denial)
+static void allow_path(const Finder *finder, const char *list, const char *path,
+                       DeniedAccess *denial)
 {
     Arena *arena = finder->arena;
     const char *home = finder->record->home, *in_home = path_beneath(path, home);
@@ -55,7 +56,7 @@ static void allow_path(const Finder *finder, const char *list, const char *path,
 }
 
 /* A file that exists can be opened up by itself. To make or remove a name takes its folder. */
-static void allow_write(const Finder *finder, const char *path, Denial *denial)
+static void allow_write(const Finder *finder, const char *path, DeniedAccess *denial)
 {
     Arena *arena = finder->arena;
     Access__Operation operation = denial->access->operation;
@@ -104,7 +105,7 @@ static bool is_denied_read(const Access *access, const Setting *setting)
 }
 
 /* Root is not used to being refused by a file's owner and mode. */
-static bool judge_capabilities(const Access *access, Denial *denial)
+static bool judge_capabilities(const Access *access, DeniedAccess *denial)
 {
     bool write = access_is_change(access);
     if (geteuid() != 0 || access->error != EACCES || path_beneath(denial->subject, "/proc") ||
@@ -116,7 +117,7 @@ static bool judge_capabilities(const Access *access, Denial *denial)
     return true;
 }
 
-static bool judge_path(const Finder *finder, const Access *access, Denial *denial)
+static bool judge_path(const Finder *finder, const Access *access, DeniedAccess *denial)
 {
     const char *path = denial->subject = access_path(access);
     const Setting *setting = responsible(finder, path);
@@ -146,7 +147,7 @@ static const char *port_of(const char *address)
     return *address == '@' || !colon ? address : colon + 1;
 }
 
-static bool judge_connection(const Finder *finder, const Access *access, Denial *denial)
+static bool judge_connection(const Finder *finder, const Access *access, DeniedAccess *denial)
 {
     /* getaddrinfo connects to port 0 to sort addresses, and sends nothing. */
     if (finder->record->confinement->network == CONFINEMENT__NETWORK__SHARED ||
@@ -181,7 +182,7 @@ Denials denials_find(Arena *arena, const Record *record)
     Table seen = {0};
     for (size_t i = 0; i < trace->n_accesses; i++) {
         const Access *access = trace->accesses[i];
-        Denial denial = {.access = access};
+        DeniedAccess denial = {.access = access};
         if (!access->error)
             continue;
         if (*access->requested ? !judge_path(&finder, access, &denial)

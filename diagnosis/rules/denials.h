@@ -18,10 +18,10 @@ typedef struct {
     /* What would allow it, in either form; both NULL if no setting would. */
     const char *flag, *profile_line;
     const char *advice; /* or NULL */
-} Denial;
+} DeniedAccess;
 
 typedef struct {
-    Denial *items;
+    DeniedAccess *items;
     size_t count;
 } Denials;
 

@@ -12,7 +12,7 @@ static void add_row(Text *out, const char *name, const char *value)
         text_printf(out, "    %-7s %s\n", name, escape_for_display(out->arena, value));
 }
 
-static void write_denial(Text *out, const DiagnosisBuilder *builder, const Denial *denial)
+static void write_denial(Text *out, const DiagnosisBuilder *builder, const DeniedAccess *denial)
 {
     Arena *arena = out->arena;
     text_printf(out, "  %s %s\n", denial->kind, escape_for_display(arena, denial->subject));
@@ -83,7 +83,7 @@ Diagnosis *denial_log_reconcile(Arena *arena, const Record *record, Diagnosis *d
 
     for (size_t i = 0; i < diagnosis->n_findings; i++) {
         Finding *finding = diagnosis->findings[i];
-        const Denial *denial =
+        const DeniedAccess *denial =
             is_about_a_denial(finding) ? table_get(&logged, finding->path) : NULL;
         if (!denial)
             ARENA_PUSH(arena, rest->findings, rest->n_findings, finding);
