@@ -115,9 +115,10 @@ static bool was_obstructed(Discovery *discovery, const Record *record)
     return obstructed;
 }
 
-/* Where only listed paths exist, the links must have something to lead to. */
+/* Under a profile that leaves the tree out, the links must have something to lead to. */
 static void show_tree(Arena *arena, Confinement *confinement, const Action *action)
 {
+    confinement->hide_workspace = false;
     const char *roots[] = {action->workspace, action->exec_root,
                            *action->output_base ? path_join(arena, action->output_base, "external")
                                                 : ""};

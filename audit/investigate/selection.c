@@ -1,5 +1,6 @@
 #include "audit/investigate/selection.h"
 
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "base/escape.h"
@@ -21,12 +22,15 @@ enum {
 typedef struct {
     const char *label, *mnemonic, *program;
     Strings outputs;
+    void *found; /* a Record's path; or a LoggedSpawn, if it may yet be chosen */
 } Candidate;
 
 typedef struct {
     const Selection *selection;
-    size_t seen, count;
-    Text list;
+    Arena *arena;
+    size_t seen;
+    Candidate *fitting; /* sorted, but for those beyond any that is listed or picked */
+    size_t count;
 } Search;
 
 /* People name an output by its exec path, by the end of it, or through bazel-bin. */
@@ -55,37 +59,79 @@ static bool fits(Arena *arena, const Selection *wanted, const Candidate *candida
     return !wanted->output;
 }
 
-/* Counts a candidate that fits, and says whether it is the one to keep. */
-static bool admit(Arena *arena, Search *search, const Candidate *candidate)
+static bool is_test(const Candidate *candidate)
 {
-    if (++search->count <= MOST_LISTED) {
-        const char *line = arena_printf(
-            arena, "%s  %s  %s  (%s)", *candidate->label ? candidate->label : "no label",
-            candidate->mnemonic, candidate->outputs.count ? candidate->outputs.items[0] : "",
-            path_name(candidate->program));
-        text_printf(&search->list, "%4zu  %s\n", search->count, escape_for_display(arena, line));
-    }
-    return search->count == (size_t)(search->selection->pick ?: 1);
+    return string_equal(candidate->mnemonic, "TestRunner");
 }
 
-static int conclude(Search *search, const char *place, Error *error)
+/* Tests come first, and shard 2 comes before shard 10. */
+static int compare_candidates(const Candidate *a, const Candidate *b)
 {
-    size_t pick = search->selection->pick;
-    if (pick ? pick <= search->count : search->count == 1)
-        return 0;
-    if (search->count == 0)
-        return error_set(error, ENOENT, "no action in %s matches, of the %zu that it has", place,
-                         search->seen);
+    if (is_test(a) != is_test(b))
+        return is_test(a) ? -1 : 1;
+    return strcmp(a->label, b->label) ?: strverscmp(a->outputs.items[0], b->outputs.items[0]);
+}
+
+/* Puts a copy of a candidate that fits in its place, and returns it if it may yet be chosen. */
+static Candidate *admit(Search *search, const Candidate *candidate)
+{
+    Arena *arena = search->arena;
+    Candidate copy = {
+        .label = arena_string(arena, candidate->label),
+        .mnemonic = arena_string(arena, candidate->mnemonic),
+        .program = arena_string(arena, path_name(candidate->program)),
+    };
+    strings_add(arena, &copy.outputs,
+                arena_string(arena, candidate->outputs.count ? candidate->outputs.items[0] : ""));
+    size_t pick = search->selection->pick ?: 1;
+    size_t place = MIN(search->count, MAX(pick, MOST_LISTED));
+    ARENA_PUSH(arena, search->fitting, search->count, copy);
+    for (; place > 0 && compare_candidates(&copy, &search->fitting[place - 1]) < 0; place--)
+        search->fitting[place] = search->fitting[place - 1];
+    search->fitting[place] = copy;
+    return place < pick ? &search->fitting[place] : NULL;
+}
+
+static void list_candidates(const Search *search, Text *out)
+{
+    for (size_t i = 0; i < search->count && i < MOST_LISTED; i++) {
+        const Candidate *candidate = &search->fitting[i];
+        const char *line = arena_printf(
+            out->arena, "%s  %s  %s  (%s)", *candidate->label ? candidate->label : "no label",
+            candidate->mnemonic, candidate->outputs.items[0], candidate->program);
+        text_printf(out, "%4zu  %s\n", i + 1, escape_for_display(out->arena, line));
+    }
     if (search->count > MOST_LISTED)
-        text_printf(&search->list, "      and %zu more\n", search->count - MOST_LISTED);
-    text_add(search->selection->candidates, search->list.bytes);
+        text_printf(out, "      and %zu more\n", search->count - MOST_LISTED);
+}
+
+/* Returns what was found of the one candidate that is meant, or NULL. */
+static void *conclude(const Search *search, const char *place, Error *error)
+{
+    const Selection *selection = search->selection;
+    size_t pick = selection->pick;
+    if (search->count == 0) {
+        error_describe(error, ENOENT, "no action in %s matches, of the %zu that it has", place,
+                       search->seen);
+        return NULL;
+    }
+    /* A test's label means the test, and not the actions that build it. */
+    bool only_one = search->count == 1 || (selection->label && is_test(&search->fitting[0]) &&
+                                           !is_test(&search->fitting[1]));
+    if (!pick && only_one)
+        return search->fitting[0].found;
+    if (pick && pick <= search->count)
+        return search->fitting[pick - 1].found;
+
+    list_candidates(search, selection->candidates);
     if (pick)
-        return error_set(error, EINVAL, "--pick %zu: the candidates end at %zu", pick,
-                         search->count);
-    return error_set(error, EINVAL,
-                     "ambiguous: %zu actions in %s match; choose one with a label, --mnemonic, "
-                     "--output or --pick NUMBER",
-                     search->count, place);
+        error_describe(error, EINVAL, "--pick %zu: the candidates end at %zu", pick, search->count);
+    else
+        error_describe(error, EINVAL,
+                       "ambiguous: %zu actions in %s match; choose one with a label, --mnemonic, "
+                       "--output or --pick NUMBER",
+                       search->count, place);
+    return NULL;
 }
 
 static mode_t type_in(Arena *arena, const char *forest, const char *path, bool follow)
@@ -140,28 +186,45 @@ LoggedSpawn *select_spawn(Arena *arena, const Selection *selection, const char *
     if (!log)
         return NULL;
 
-    Search search = {.selection = selection, .list = text_new(arena)};
-    LoggedSpawn *chosen = NULL;
+    Search search = {.selection = selection, .arena = arena};
     int more;
     for (const LoggedSpawn *spawn; (more = exec_log_next(log, &spawn, error)) > 0; search.seen++) {
         SCOPED_ARENA Arena scratch = arena_like(arena);
         Candidate candidate = {spawn->target_label,
                                spawn->mnemonic,
                                spawn->n_command_args ? spawn->command_args[0] : "",
-                               {spawn->listed_outputs, spawn->n_listed_outputs}};
+                               {spawn->listed_outputs, spawn->n_listed_outputs},
+                               NULL};
         int fit = fits(&scratch, selection, &candidate);
         if (fit && forest)
             fit = fits_forest(&scratch, log, spawn, forest, &entries, error);
-        if (fit < 0 ||
-            (fit && admit(&scratch, &search, &candidate) && !(chosen = exec_log_keep(log, error))))
+        if (fit < 0)
+            return NULL;
+        Candidate *likely = fit ? admit(&search, &candidate) : NULL;
+        if (likely && !(likely->found = exec_log_keep(log, error)))
             return NULL;
     }
-    return more < 0 || conclude(&search, path, error) < 0 ? NULL : chosen;
+    return more < 0 ? NULL : conclude(&search, path, error);
+}
+
+static int64_t written_at(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) < 0 ? 0 : status.st_mtime;
+}
+
+/* An action's Record has the same name in every folder. */
+static void keep_newer(Arena *arena, Table *newest, const char *path)
+{
+    bool is_keyed = strlen(path_name(path)) == strlen(record_path(arena, "", "", 0));
+    TableEntry *entry = table_insert(arena, newest, is_keyed ? path_name(path) : path, NULL);
+    if (!entry->value || written_at(path) > written_at(entry->value))
+        entry->value = (void *)path;
 }
 
 /* With a label, the names of the files tell which need not be read. */
 static int list_records(Arena *arena, const char *label, const char *folder, Search *search,
-                        Strings *out, Error *error)
+                        Table *newest, Error *error)
 {
     RecordSources sources = {0};
     if (record_sources_add(arena, &sources, folder, error) < 0)
@@ -178,32 +241,35 @@ static int list_records(Arena *arena, const char *label, const char *folder, Sea
             for (size_t j = 0; j < COUNT_OF(keys); j++)
                 wanted |= source->entries[i].target == keys[j];
             if (wanted)
-                strings_add(arena, out, source->entries[i].path);
+                keep_newer(arena, newest, source->entries[i].path);
         }
     }
     return 0;
 }
 
-const char *select_record(Arena *arena, const Selection *selection, const char *folder,
+const char *select_record(Arena *arena, const Selection *selection, const Strings *folders,
                           Error *error)
 {
-    Search search = {.selection = selection, .list = text_new(arena)};
-    Strings paths = {0};
-    if (list_records(arena, selection->label, folder, &search, &paths, error) < 0)
-        return NULL;
-    const char *chosen = NULL;
+    Search search = {.selection = selection, .arena = arena};
+    Table paths = {0};
+    for (size_t i = 0; i < folders->count; i++)
+        if (list_records(arena, selection->label, folders->items[i], &search, &paths, error) < 0)
+            return NULL;
     for (size_t i = 0; i < paths.count; i++) {
         SCOPED_ARENA Arena scratch = arena_like(arena);
-        const Record *record = record_read(&scratch, paths.items[i], error);
+        const Record *record = record_read(&scratch, paths.entries[i].value, error);
         if (!record)
             return NULL;
         const Action *action = record->action;
-        Candidate candidate = {
-            action->label, action->mnemonic, action->n_args ? action->args[0] : "", {0}};
+        Candidate candidate = {.label = action->label,
+                               .mnemonic = action->mnemonic,
+                               .program = action->n_args ? action->args[0] : ""};
         for (size_t j = 0; j < action->n_outputs; j++)
             strings_add(&scratch, &candidate.outputs, output_destination(action->outputs[j]));
-        if (fits(&scratch, selection, &candidate) && admit(&scratch, &search, &candidate))
-            chosen = paths.items[i];
+        Candidate *likely =
+            fits(&scratch, selection, &candidate) ? admit(&search, &candidate) : NULL;
+        if (likely)
+            likely->found = paths.entries[i].value;
     }
-    return conclude(&search, folder, error) < 0 ? NULL : chosen;
+    return conclude(&search, strings_join(arena, folders->items, folders->count, " or "), error);
 }

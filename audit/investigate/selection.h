@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/string_list.h"
 #include "base/text.h"
 #include "bazel/log/exec_log.pb-c.h"
 #include "proto/record.pb-c.h"
@@ -22,6 +23,6 @@ typedef struct {
 LoggedSpawn *select_spawn(Arena *arena, const Selection *selection, const char *log,
                           const char *forest, Error *error);
 
-/* Returns the path of a Record in a folder of them. */
-const char *select_record(Arena *arena, const Selection *selection, const char *folder,
+/* Returns the path of a Record in some folders of them. Of one action's, the newest counts. */
+const char *select_record(Arena *arena, const Selection *selection, const Strings *folders,
                           Error *error);

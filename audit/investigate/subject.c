@@ -2,10 +2,13 @@
 
 #include <sys/stat.h>
 
+#include "audit/build/output_base.h"
 #include "audit/investigate/kept.h"
 #include "base/path.h"
 #include "bazel/client/folders.h"
+#include "bazel/client/workspace.h"
 #include "bazel/log/action.h"
+#include "bazel/names/label.h"
 #include "diagnosis/survey/survey.h"
 #include "forest/order.h"
 #include "proto/codec/message.h"
@@ -25,6 +28,28 @@ static bool is_record(const char *path)
            string_equal(path_name(path), "record");
 }
 
+static const char *workspace_here(Arena *arena)
+{
+    const char *here = path_absolute(arena, ".", &(Error){0});
+    return here ? workspace_find(arena, here) : NULL;
+}
+
+/* As on Bazel's command line, ":name" and "sub:name" start at the working directory. */
+static int make_label_absolute(Arena *arena, const char **label, Error *error)
+{
+    if (label_parse(arena, *label, &(Label){0}) || !strchr(*label, ':'))
+        return 0;
+    const char *workspace = workspace_here(arena);
+    if (!workspace)
+        return error_set(error, ENOENT, "%s is a relative label, and this is no workspace", *label);
+    const char *folder = path_absolute(arena, label_package(arena, *label), error);
+    if (!folder)
+        return -1;
+    *label = label_format(
+        arena, &(Label){"", path_beneath(folder, workspace) ?: folder, label_name(*label)});
+    return 0;
+}
+
 static int sort_operand(Arena *arena, const char *operand, Sources *named, Error *error)
 {
     SubjectOptions *options = &named->options;
@@ -32,7 +57,7 @@ static int sort_operand(Arena *arena, const char *operand, Sources *named, Error
     struct stat status;
     bool exists = stat(operand, &status) == 0;
     if ((string_after(operand, "//") && (!exists || !S_ISREG(status.st_mode))) ||
-        (*operand == '@' && !exists)) {
+        ((*operand == '@' || strchr(operand, ':')) && !exists)) {
         place = &options->selection.label;
     } else if (!exists) {
         return error_errno(error, "%s is no label (//package:name), and no file", operand);
@@ -95,21 +120,35 @@ static int from_log(Arena *arena, const Sources *named, Subject *subject, Error 
     return 0;
 }
 
+/* The Records of the workspace's everyday builds, and of its latest audit. */
+static int usual_folders(Arena *arena, const SubjectOptions *options, Strings *out, Error *error)
+{
+    const char *workspace = options->exec_root ? NULL : workspace_here(arena);
+    const char *audited = workspace ? audit_base_last_records(arena, workspace) : NULL;
+    if (audited)
+        strings_add(arena, out, audited);
+    Action action = ACTION__INIT;
+    if (locate(arena, options, &action, "--records DIR", error) < 0)
+        return audited ? 0 : -1;
+    const char *built = bazel_records_folder(arena, &action);
+    if (access(built, F_OK) == 0)
+        strings_add(arena, out, built);
+    if (out->count)
+        return 0;
+    return error_set(error, ENOENT,
+                     "no build has left Records in %s; give --records DIR, or --execution-log "
+                     "FILE for a build without Spinney",
+                     built);
+}
+
 static const char *find_in_records(Arena *arena, const SubjectOptions *options, Error *error)
 {
-    const char *folder = options->records;
-    Action action = ACTION__INIT;
-    if (!folder && locate(arena, options, &action, "--records DIR", error) < 0)
+    Strings folders = {0};
+    if (options->records)
+        strings_add(arena, &folders, options->records);
+    else if (usual_folders(arena, options, &folders, error) < 0)
         return NULL;
-    folder = folder ?: bazel_records_folder(arena, &action);
-    if (!options->records && access(folder, F_OK) < 0) {
-        error_describe(error, ENOENT,
-                       "no build has left Records in %s; give --records DIR, or --execution-log "
-                       "FILE for a build without Spinney",
-                       folder);
-        return NULL;
-    }
-    return select_record(arena, &options->selection, folder, error);
+    return select_record(arena, &options->selection, &folders, error);
 }
 
 static int misnamed(Error *error, const char *complaint)
@@ -130,7 +169,9 @@ static int gather(Arena *arena, const Strings *operands, Sources *named, Error *
         options->exec_root = path_resolve(arena, options->exec_root);
     }
 
-    const Selection *selection = &options->selection;
+    Selection *selection = &options->selection;
+    if (selection->label && make_label_absolute(arena, &selection->label, error) < 0)
+        return -1;
     bool selects = selection->label || selection->mnemonic || selection->output || selection->pick;
     int sources = !!named->record + !!options->records + (named->forest || options->execution_log);
     if (sources == 0 && !selects)

@@ -10,6 +10,7 @@ import load
 import reports
 import staging
 import tracing
+import verifying
 from bench import Bench
 
 GROUPS: dict[str, Callable[[Bench], None]] = {
@@ -18,6 +19,7 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
     "tracing": tracing.measure,
     "diagnosis": reports.measure_diagnosis,
     "reports": reports.measure_reports,
+    "verifying": verifying.measure,
     "load": load.measure,
 }
 

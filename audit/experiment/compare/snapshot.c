@@ -12,6 +12,7 @@
 typedef struct {
     Arena *arena;
     Snapshot snapshot;
+    const char *mirror;
     const Output *output; /* that is being read */
     XXH3_state_t *hash;
 } SnapshotTaker;
@@ -40,6 +41,9 @@ static int add_file(SnapshotTaker *taker, const char *exec_path, Error *error)
     SnapshotFile *file = ARENA_NEW(arena, SnapshotFile);
     file->output = taker->output;
     file->target = file_read_link(arena, AT_FDCWD, path);
+    /* Bazel takes a link to an input for a copy of it, wherever that input lies. */
+    if (file->target && !taker->output->symlink && path_beneath(file->target, taker->mirror))
+        path = file->target += strlen(taker->mirror);
     table_insert(arena, &taker->snapshot.files, exec_path, NULL)->value = file;
     struct stat status;
     if (taker->output->symlink || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
@@ -61,12 +65,14 @@ static void free_hash(XXH3_state_t **hash)
     XXH3_freeState(*hash);
 }
 
-int snapshot_take(Arena *arena, const Action *action, const char *root, Snapshot *out, Error *error)
+int snapshot_take(Arena *arena, const Action *action, const char *root, const char *mirror,
+                  Snapshot *out, Error *error)
 {
     SCOPED(free_hash) XXH3_state_t *hash = XXH3_createState();
     if (!hash)
         arena_exhausted(arena);
-    SnapshotTaker taker = {.arena = arena, .snapshot = {.root = root}, .hash = hash};
+    SnapshotTaker taker = {
+        .arena = arena, .snapshot = {.root = root}, .mirror = mirror, .hash = hash};
     for (size_t i = 0; i < action->n_outputs; i++) {
         taker.output = action->outputs[i];
         const char *exec_path = output_destination(taker.output);

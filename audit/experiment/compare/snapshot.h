@@ -19,9 +19,12 @@ typedef struct {
     Table files;      /* from an exec path to its SnapshotFile */
 } Snapshot;
 
-/* Reads the action's outputs under `root`. Those that are absent are passed over. */
-int snapshot_take(Arena *arena, const Action *action, const char *root, Snapshot *out,
-                  Error *error);
+/*
+ * Reads the action's outputs under `root`. Those that are absent are passed over. `mirror` is the
+ * folder in which the run saw the host's paths once more, or "".
+ */
+int snapshot_take(Arena *arena, const Action *action, const char *root, const char *mirror,
+                  Snapshot *out, Error *error);
 
 /* Whether they differ at an exec path, which either may lack. */
 bool snapshots_differ_at(const Snapshot *a, const Snapshot *b, const char *path);

@@ -10,8 +10,14 @@
 #include "base/clock.h"
 #include "base/folder.h"
 #include "base/path.h"
+#include "bazel/names/exec_root.h"
 #include "diagnosis/access.h"
 #include "proto/action.h"
+
+/* Folders that no host has. The second differs from the first in length and in depth. */
+#define CONTROL_BASE "/spinney-control"
+#define OTHER_BASE "/spinney-changed/further/down"
+#define MIRROR "/spinney-mirror"
 
 enum {
     MILLION = 1000 * 1000,
@@ -104,9 +110,22 @@ static int change_process(Arena *arena, const TrialTask *task, Action *action,
     return preload_install(arena, &settings, library, action, confinement, error);
 }
 
-static void change_files(const TrialTask *task, PipelineOptions *options)
+static RunVariation change_files(Arena *arena, const TrialTask *task)
 {
-    (void)task, (void)options;
+    const Verifier *verifier = task->verifier;
+    bool moves = changes(task, CONDITION__PATH);
+    RunVariation variation = {
+        .mirror = moves ? MIRROR : NULL,
+        .real_files = changes(task, CONDITION__LINKS),
+        .age_seconds = changes(task, CONDITION__INPUT_TIMES) ? -CLOCK_SHIFT : 0,
+        .toggle_group_write = changes(task, CONDITION__INPUT_MODES),
+        .absent = task->change->absent,
+    };
+    if (verifier->pins_path)
+        variation.exec_root =
+            arena_printf(arena, "%s/" BAZEL_EXEC_ROOTS "/%s", moves ? OTHER_BASE : CONTROL_BASE,
+                         path_name(verifier->record->presentation->exec_root));
+    return variation;
 }
 
 static TrialEnding ending_of(const Record *record)
@@ -132,11 +151,11 @@ static int run_changed(Arena *arena, void *context, Error *error)
     PipelineOptions options = {
         .sandbox_base = task->verifier->options->sandbox_base,
         .output_root = task->folder,
+        .variation = change_files(arena, task),
         .tracer = "none",
         .descriptors = (int[]){nowhere, nowhere, nowhere},
         .grace_millis = -1,
     };
-    change_files(task, &options);
     if (folder_make(arena, task->folder, 0700, error) < 0 ||
         change_process(arena, task, action, confinement, error) < 0)
         return -1;
@@ -166,8 +185,8 @@ Trial *trial_run(Verifier *verifier, const TrialChange *change)
         result = worker_finish(&worker, &error);
     trial->ended = clock_wall_micros() / MILLION;
     if (result == TRIAL_SUCCEEDED && !verifier->is_test)
-        result =
-            snapshot_take(arena, verifier->record->action, task.folder, &trial->outputs, &error);
+        result = snapshot_take(arena, verifier->record->action, task.folder, MIRROR,
+                               &trial->outputs, &error);
     trial->ending = result < 0 ? TRIAL_NOT_RUN : (TrialEnding)result;
     trial->obstacle = result < 0 ? arena_string(arena, error.message) : NULL;
     return trial;

@@ -17,7 +17,8 @@ static int read_first_run(Verifier *verifier, Error *error)
     if (verifier->is_test)
         return 0;
     const char *root = verifier->options->outputs ?: record->action->exec_root;
-    return snapshot_take(verifier->arena, record->action, root, &verifier->first.outputs, error);
+    return snapshot_take(verifier->arena, record->action, root, "", &verifier->first.outputs,
+                         error);
 }
 
 static bool has_undeclared_reads(const Diagnosis *diagnosis)

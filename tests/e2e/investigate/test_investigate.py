@@ -216,3 +216,18 @@ def test_an_ordinary_user_can_replay_and_use_a_shell(unprivileged):
         "read pkg/secret.txt"
         in unprivileged.spinney("shell", path, "--", "bash", "-c", LEAK).stderr
     )
+
+
+def test_a_tests_label_means_the_test_and_its_shards_are_listed_in_order(project):
+    project.write({"WORKSPACE": "", "lib/BUILD": ""})
+    flags = ["--records", project.root / "records"]
+    fields = {"flags": flags, "label": "//lib:t"}
+    project.run("touch t.o", outputs=["t.o"], mnemonic="CppCompile", **fields)
+    project.run("touch shard_2", outputs=["shard_2"], mnemonic="TestRunner", **fields)
+    for label, folder in ((":t", "lib"), ("lib:t", ".")):
+        result = project.spinney("explain", *flags, label, cwd=project.workspace / folder)
+        assert result.stdout.startswith("//lib:t (TestRunner)"), result.stderr
+    for shard in ("shard_10", "shard_1"):
+        project.run(f"touch {shard}", outputs=[shard], mnemonic="TestRunner", **fields)
+    listed = project.spinney("explain", *flags, "//lib:t").stderr.splitlines()[:4]
+    assert [line.split()[3] for line in listed] == ["shard_1", "shard_2", "shard_10", "t.o"]

@@ -135,7 +135,8 @@ def test_each_kept_folder_finds_its_own_spawn_in_the_log(build):
     assert len(folders) == 10
     for folder in folders:
         said = build.spinney("replay", folder, "--execution-log", build.root / "json").stderr
-        assert "differ" not in said or "stamp.txt" in said
+        outcomes = ("the outputs match", "the test's result is the same", "stamp.txt differs")
+        assert any(outcome in said for outcome in outcomes), said
     text = build.spinney("explain", build.kept, build.root / "compact").stdout
     assert text.startswith("//pkg:leak (Genrule)")
 

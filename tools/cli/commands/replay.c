@@ -51,6 +51,11 @@ static int run_and_compare(const Subject *subject, Job *job, const RunningOption
     int now = job->record->outcome->command_exit_code;
     if (now != then)
         console_say(job->arena, "the command exited with %d; in that run it was %d", now, then);
+    if (string_equal(job->action->mnemonic, "TestRunner")) { /* its logs hold times */
+        if (now == then)
+            console_say(job->arena, "the test's result is the same; its logs are not compared");
+        return status;
+    }
     if (options->place == PLACE_FOREST && !running->discover &&
         tell_comparison(job->arena, subject, options->output_root, error) < 0)
         return -1;
