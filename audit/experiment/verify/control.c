@@ -45,7 +45,7 @@ const Trial *control_repeat(Verifier *verifier)
     if (!verifier->second_control) {
         /* A static program reads the real clock, and must show it. */
         if (!verifier->is_test)
-            trial_wait_after(verifier->control);
+            trial_wait_past(verifier->control->ended);
         verifier->second_control = trial_run(verifier, &(TrialChange){0});
         TrialEnding ending = verifier->second_control->ending;
         verifier->flaky |= ending == TRIAL_FAILED || ending == TRIAL_TIMED_OUT;

@@ -67,6 +67,8 @@ static void change_each(Isolation *isolation)
     for (int condition = CONDITION_COUNT - 1; condition >= 0; condition--) {
         if (!(verifier->changeable & CONDITION_BIT(condition)))
             continue;
+        if (condition == CONDITION__CLOCK) /* its new files get the real time */
+            trial_wait_past(verifier->frozen_at);
         Trial *trial =
             trial_run(verifier, &(TrialChange){.changed = with_prerequisites(verifier, condition)});
         if (trial->ending == TRIAL_NOT_RUN) {
@@ -226,6 +228,24 @@ static void add_files(Arena *arena, Table *outputs, const Trial *trial)
     }
 }
 
+/* The first run made something else, yet every rerun agrees. That must not pass for verified. */
+static void note_unexplained(Isolation *isolation)
+{
+    Verifier *verifier = isolation->verifier;
+    const Table *files = &verifier->first.outputs.files;
+    for (size_t i = 0; i < files->count; i++) {
+        const char *path = files->entries[i].key;
+        if (!differ_at(&verifier->first, verifier->control, path) ||
+            shows_environment(isolation, path))
+            continue;
+        verifier->verification->skip = VERIFICATION__SKIP__NOT_REPEATABLE;
+        verifier->verification->skip_detail = arena_printf(
+            verifier->arena, "%s is no longer made as it first was, and no condition explains that",
+            path);
+        return;
+    }
+}
+
 void isolate_conditions(Verifier *verifier, Trial *all_changed)
 {
     Arena *arena = verifier->arena;
@@ -243,4 +263,6 @@ void isolate_conditions(Verifier *verifier, Trial *all_changed)
     Strings paths = table_sorted_keys(arena, &outputs);
     for (size_t i = 0; i < paths.count; i++)
         examine(&isolation, paths.items[i], table_get(&outputs, paths.items[i]));
+    if (!verifier->verification->n_variations)
+        note_unexplained(&isolation);
 }

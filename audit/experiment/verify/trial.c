@@ -81,7 +81,7 @@ static PreloadSettings preload_settings(const TrialTask *task, int cpu_count)
     if (changes(task, CONDITION__CLOCK))
         settings.clock_shift = CLOCK_SHIFT;
     else if (!task->verifier->is_test)
-        settings.frozen_at = task->verifier->first.ended + 1; /* after every input was made */
+        settings.frozen_at = task->verifier->frozen_at;
     return settings;
 }
 
@@ -198,11 +198,11 @@ void trial_discard(Verifier *verifier, const Trial *trial)
     folder_remove_path(verifier->arena, trial->outputs.root, &(Error){0});
 }
 
-void trial_wait_after(const Trial *trial)
+void trial_wait_past(int64_t second)
 {
     /* A few milliseconds more, for the coarse clock that files get their times from. */
-    struct timespec until = {.tv_sec = (trial->ended / 2 + 1) * 2, .tv_nsec = 20L * MILLION};
-    if (until.tv_sec - clock_wall_micros() / MILLION > 2) /* the host's clock was set back */
+    struct timespec until = {.tv_sec = (second / 2 + 1) * 2, .tv_nsec = 20L * MILLION};
+    if (until.tv_sec - clock_wall_micros() / MILLION > 3) /* the host's clock was set back */
         return;
     while (clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME, &until, NULL) == EINTR) {
     }

@@ -58,7 +58,8 @@ typedef struct {
     bool pins_path;
     Conditions changeable;
 
-    Trial first; /* the Record's own run */
+    int64_t frozen_at; /* the second at which a control's clock stands */
+    Trial first;       /* the Record's own run */
     Trial *control, *second_control;
     bool flaky; /* two controls ended differently */
 } Verifier;
@@ -78,8 +79,8 @@ Trial *trial_run(Verifier *verifier, const TrialChange *change);
 /* Frees the disk that a trial's outputs take. Its digests remain. */
 void trial_discard(Verifier *verifier, const Trial *trial);
 
-/* Waits until every clock, even a zip file's, which counts in twos, has moved on since a trial. */
-void trial_wait_after(const Trial *trial);
+/* Waits until every clock, even a zip file's, which counts in twos, has moved on from a second. */
+void trial_wait_past(int64_t second);
 
 /* Whether one failed and the other did not, or their outputs differ. */
 bool trials_differ(const Trial *a, const Trial *b);

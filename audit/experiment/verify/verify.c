@@ -14,6 +14,7 @@ static int read_first_run(Verifier *verifier, Error *error)
     verifier->first.started = record->start_unix_micros / MILLION;
     verifier->first.ended =
         (record->start_unix_micros + timings->stage_micros + timings->run_micros) / MILLION;
+    verifier->frozen_at = verifier->first.ended + 1; /* after every input was made */
     if (verifier->is_test)
         return 0;
     const char *root = verifier->options->outputs ?: record->action->exec_root;
@@ -47,7 +48,7 @@ static int run_experiments(Verifier *verifier, const Diagnosis *diagnosis, Error
     }
 
     if (!verifier->is_test)
-        trial_wait_after(&verifier->first);
+        trial_wait_past(verifier->first.ended);
     Conditions changed = verifier->changeable;
     Trial *all_changed = trial_run(verifier, &(TrialChange){.changed = changed});
     if (!trials_differ(&verifier->first, all_changed) && !verifier->flaky)
