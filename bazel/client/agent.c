@@ -48,7 +48,7 @@ int agent_lines(Text *lines, Error *error)
     if (!option)
         return -1;
     text_printf(lines, "startup %s\n", bazel_rc_word(lines->arena, option));
-    text_add(lines, "build " AGENT_STRATEGY_FLAG "\n");
+    text_add(lines, "build --spinney\n");
     return 0;
 }
 

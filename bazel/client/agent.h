@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "bazel/client/release.h"
 
-/* The strategies of a build. "local" takes the actions whose tags forbid a sandbox. */
+/* For an audit, in which "local" too is the strategy, tracing in place. */
 #define AGENT_STRATEGY_FLAG "--spawn_strategy=spinney,local"
 
 /* The start-up option that loads the jar installed with this program. NULL on failure. */

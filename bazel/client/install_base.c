@@ -129,11 +129,14 @@ static int make_copy(Arena *arena, const char *original, const char *root, const
 }
 
 /* The install base that `bazel` uses today. NULL on failure. */
-static const char *ask_bazel(Arena *arena, const Strings *bazel, Error *error)
+static const char *ask_bazel(Arena *arena, const Strings *bazel, const Strings *options,
+                             Error *error)
 {
     Strings words = {0};
     strings_add_all(arena, &words, bazel);
     strings_add(arena, &words, "info");
+    if (options)
+        strings_add_all(arena, &words, options);
     strings_add(arena, &words, "install_base");
     Text answer;
     int status = program_capture(arena, &(Program){.argv = words.items}, &answer, error);
@@ -156,7 +159,13 @@ static const char *ask_bazel(Arena *arena, const Strings *bazel, Error *error)
 
 const char *install_base_drop_in(Arena *arena, const Strings *bazel, Error *error)
 {
-    const char *original = ask_bazel(arena, bazel, error);
+    return install_base_drop_in_with(arena, bazel, NULL, error);
+}
+
+const char *install_base_drop_in_with(Arena *arena, const Strings *bazel, const Strings *options,
+                                      Error *error)
+{
+    const char *original = ask_bazel(arena, bazel, options, error);
     if (!original)
         return NULL;
     if (is_private(arena, original))

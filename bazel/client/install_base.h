@@ -13,5 +13,9 @@
  */
 const char *install_base_drop_in(Arena *arena, const Strings *bazel, Error *error);
 
+/* The same, with options for `bazel info`, which inherits the build lines of the .bazelrc. */
+const char *install_base_drop_in_with(Arena *arena, const Strings *bazel, const Strings *options,
+                                      Error *error);
+
 /* Appends the .bazelrc lines that select such a copy, and fail a build that does not use it. */
 int install_base_lines(const char *base, Text *lines, Error *error);

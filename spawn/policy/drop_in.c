@@ -80,7 +80,7 @@ Settings drop_in_settings_anew(Arena *arena, const Confinement *recorded, const 
         settings_put(&settings, "private_tmp", "true", LAYER_FLAG, "-M");
     /* Bazel's hermetic sandbox holds real files. */
     if (recorded->host == CONFINEMENT__HOST__ABSENT)
-        settings_put(&settings, "stage", "copy", LAYER_FLAG, "-h");
+        settings_put(&settings, "stage", "files", LAYER_FLAG, "-h");
 
     for (size_t i = 0; i < recorded->n_settings; i++) {
         const Setting *old = recorded->settings[i];

@@ -38,7 +38,7 @@ list_missing_elsewhere() {
     for name in gcc g++ clang bpftool protoc-c; do
         PATH=$PATH:/usr/sbin command -v "$name" >/dev/null || missing+=("$name")
     done
-    for name in bpf/libbpf.h libelf.h zlib.h libmnl/libmnl.h protobuf-c/protobuf-c.h jansson.h \
+    for name in bpf/libbpf.h libelf.h zlib.h protobuf-c/protobuf-c.h jansson.h \
         zstd.h seccomp.h xxhash.h nettle/sha2.h; do
         echo "#include <$name>" | gcc -E - &>/dev/null || missing+=("<$name>")
     done

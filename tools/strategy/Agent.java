@@ -1,36 +1,76 @@
 package spinney;
 
 import com.google.devtools.build.lib.bazel.Bazel;
+import com.google.devtools.common.options.Options;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import spinney.Schema.StrategyReleases;
 
-/** Adds {@link SpinneyModule} to an unmodified Bazel server, before its main method runs. */
+/**
+ * Adds a module to an unmodified Bazel server, before its main method runs: SpinneyModule, or a
+ * {@link Refusal} if this Bazel is not one that it knows. The server starts in any case.
+ */
 public final class Agent {
-  /** Bazel's API is internal, so only the series that the tests run are let in. */
-  private static final List<String> SERIES = List.of("7", "8", "9");
+  /** By name, since an older Java cannot load it. */
+  private static final String MODULE = "spinney.SpinneyModule";
+
+  private static final Pattern RELEASE = Pattern.compile("(\\d{1,4})\\.(\\d{1,4})(?!.*-pre).*");
 
   private Agent() {}
 
   public static void premain(String arguments) {
-    if (!SERIES.contains(release().split("\\.")[0])) {
-      stop("it knows Bazel " + String.join(" and ", SERIES));
-    }
     try {
-      addModule();
+      addModule(chooseModule());
     } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
-      stop(e.toString());
+      // This goes to the server's jvm.out. A build fails too, since --spinney is then no flag.
+      System.err.println("ERROR: " + unsupported(e.toString()));
     }
   }
 
   /** What to say when this Bazel turns out not to be as expected. */
   static String unsupported(String cause) {
-    return ("Spinney's strategy does not work with Bazel %s (%s). Use the drop-in instead: replace"
-            + " Spinney's lines in .bazelrc with those of `spinney bazelrc --route drop-in`.")
-        .formatted(release(), cause);
+    return String.format(
+        "Spinney's strategy does not work with Bazel %s (%s). Use the drop-in instead: replace"
+            + " Spinney's lines in .bazelrc with those of `spinney bazelrc --route drop-in`.",
+        release(), cause);
+  }
+
+  private static Class<?> chooseModule() {
+    try {
+      Options.getDefaults(SpinneyOptions.class);
+      Refusal.flagsWork = true;
+      if (isKnown(release())) {
+        return Class.forName(MODULE);
+      }
+      Refusal.cause =
+          String.format(
+              "it knows Bazel %d.%d to %d",
+              StrategyReleases.OLDEST_MAJOR,
+              StrategyReleases.OLDEST_MINOR,
+              StrategyReleases.NEWEST_MAJOR);
+    } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
+      Refusal.cause = e.toString();
+    }
+    return Refusal.class;
+  }
+
+  private static boolean isKnown(String release) {
+    Matcher numbers = RELEASE.matcher(release);
+    if (!numbers.matches()) {
+      return false;
+    }
+    int major = Integer.parseInt(numbers.group(1));
+    int minor = Integer.parseInt(numbers.group(2));
+    if (major == StrategyReleases.OLDEST_MAJOR) {
+      return minor >= StrategyReleases.OLDEST_MINOR;
+    }
+    return major > StrategyReleases.OLDEST_MAJOR && major <= StrategyReleases.NEWEST_MAJOR;
   }
 
   private static String release() {
@@ -42,23 +82,18 @@ public final class Agent {
     } catch (IOException e) {
       return "of an unreadable release";
     }
-    return build.getProperty("build.label", "of an unknown release");
+    // A build from source calls itself "8.7.0- (@non-git)".
+    return build.getProperty("build.label", "of an unknown release").replaceFirst("- .*", "");
   }
 
-  /** Bazel's client shows what a server printed if it dies while starting. */
-  private static void stop(String cause) {
-    System.err.println("ERROR: " + unsupported(cause));
-    Runtime.getRuntime().halt(2);
-  }
-
-  private static void addModule() throws ReflectiveOperationException {
+  private static void addModule(Class<?> module) throws ReflectiveOperationException {
     List<?> list = Bazel.BAZEL_MODULES;
     // An audit names the agent, and the workspace's .bazelrc may do so too.
-    if (list.contains(SpinneyModule.class)) {
+    if (list.contains(module)) {
       return;
     }
     List<Object> modules = new ArrayList<>(list);
-    modules.add(modules.size() - 1, SpinneyModule.class); // Bazel's last module must stay last
+    modules.add(modules.size() - 1, module); // Bazel's last module must stay last
     Field array = list.getClass().getDeclaredField("array");
     array.setAccessible(true);
     array.set(list, modules.toArray());

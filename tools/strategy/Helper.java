@@ -3,21 +3,19 @@ package spinney;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import com.google.devtools.build.lib.events.EventKind;
-import java.io.BufferedReader;
+import java.io.DataInputStream;
 import java.io.DataOutputStream;
+import java.io.EOFException;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
-import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import spinney.Schema.StrategyReply;
+import spinney.Schema.StrategyRequest;
 
-/** One run of `spinney strategy`. tools/cli/commands/strategy.c describes the conversation. */
+/** One run of `spinney strategy`. proto/strategy.proto describes the conversation. */
 final class Helper implements AutoCloseable {
   /** PREFIX/bin/spinney, where this is PREFIX/share/spinney/spinney.jar. */
   static final String PROGRAM =
@@ -30,48 +28,36 @@ final class Helper implements AutoCloseable {
   private static final ExecutorService READERS =
       Executors.newCachedThreadPool(Thread.ofPlatform().name("spinney-", 0).daemon().factory());
 
-  private static final Map<String, EventKind> KINDS =
-      Map.of("error", EventKind.ERROR, "warning", EventKind.WARNING, "note", EventKind.INFO);
-  private static final int CLEAN_UP_SECONDS = 10;
-
-  record Message(EventKind kind, String text) {}
-
-  /** What the helper said, and then its numbers; or null for those, if it ended first. */
-  record Reply(List<Message> messages, long[] numbers) {}
-
+  private final Session session;
   private final Process process;
   private final DataOutputStream input;
   private final int graceSeconds;
-  private boolean running;
 
-  Helper(int graceSeconds) throws IOException {
+  /** Whether the helper may still be running the command, or moving its outputs. */
+  private boolean busy;
+
+  Helper(Session session, int graceSeconds) throws IOException {
+    this.session = session;
     this.graceSeconds = graceSeconds;
-    process = new ProcessBuilder(PROGRAM, "strategy").redirectErrorStream(true).start();
+    process = new ProcessBuilder(PROGRAM, "strategy").start();
     input = new DataOutputStream(process.getOutputStream());
   }
 
-  Reply run(List<String> flags, Wire action) throws IOException, InterruptedException {
-    byte[] words = String.join("\0", flags).getBytes(ISO_8859_1);
-    running = true;
-    return ask(
-        () -> {
-          input.writeInt(words.length);
-          input.write(words);
-          action.send(input);
-        });
+  /** Returns the StrategyReply, after showing its notices. */
+  Fields ask(Wire request) throws IOException, InterruptedException {
+    session
+        .env
+        .getClientEnv()
+        .forEach((name, value) -> request.string(StrategyRequest.ENVIRONMENT, name + "=" + value));
+    return exchange(() -> request.send(input));
   }
 
   /** Lets a helper that was told to pause move the outputs into place. */
-  Reply resume() throws IOException, InterruptedException {
-    return ask(() -> input.write('\n'));
+  Fields resume() throws IOException, InterruptedException {
+    return exchange(() -> input.write('\n'));
   }
 
-  /** For a helper that ended without a result. */
-  int exitStatus() throws InterruptedException {
-    return process.waitFor();
-  }
-
-  /** Cancels the action if it has not ended. Returns once none of its processes is left. */
+  /** Cancels the action if it has not ended. Returns once nothing can change its outputs. */
   @Override
   public void close() {
     try {
@@ -79,55 +65,53 @@ final class Helper implements AutoCloseable {
     } catch (IOException e) {
       // The helper has gone already.
     }
-    if (running) {
-      terminate(graceSeconds);
-      terminate(CLEAN_UP_SECONDS); // the second signal kills the command
-      process.toHandle().destroyForcibly();
+    if (!busy) {
+      session.awaitAtEnd(process);
+      return;
+    }
+    // The first signal is passed on, and a later one kills the command. A helper that is
+    // collecting outputs ignores them all, and must be waited for.
+    for (int patience = graceSeconds; process.isAlive(); patience = 1) {
+      process.toHandle().destroy();
+      process.onExit().completeOnTimeout(process, patience, SECONDS).join();
     }
   }
 
-  private void terminate(int patienceSeconds) {
-    process.toHandle().destroy();
-    process.onExit().completeOnTimeout(process, patienceSeconds, SECONDS).join();
+  private interface Sending {
+    void send() throws IOException;
   }
 
-  private interface Request {
-    void write() throws IOException;
-  }
-
-  private Reply ask(Request request) throws IOException, InterruptedException {
+  private Fields exchange(Sending sending) throws IOException, InterruptedException {
+    busy = true;
     try {
-      request.write();
+      sending.send();
       input.flush();
     } catch (IOException e) {
-      // The helper stopped reading, and its reply says why.
+      // The helper stopped reading, and what it wrote says why.
     }
     try {
-      Reply reply = READERS.submit(this::read).get();
-      running = false;
+      Fields reply = READERS.submit(this::read).get();
+      busy = false;
+      reply.messages(StrategyReply.NOTICES).forEach(session.console::show);
       return reply;
     } catch (ExecutionException e) {
       throw new IOException(e.getCause());
     }
   }
 
-  private Reply read() throws IOException {
-    BufferedReader lines = process.inputReader(ISO_8859_1);
-    List<Message> messages = new ArrayList<>();
-    for (String line; (line = lines.readLine()) != null; ) {
-      String[] halves = line.split(": ", 2);
-      if (halves[0].equals("result")) {
-        return new Reply(
-            messages, Arrays.stream(halves[1].split(" ")).mapToLong(Long::parseLong).toArray());
-      } else if (line.startsWith(" ") && !messages.isEmpty()) {
-        Message last = messages.removeLast();
-        messages.add(new Message(last.kind(), last.text() + "\n" + line));
-      } else if (KINDS.containsKey(halves[0])) {
-        messages.add(new Message(KINDS.get(halves[0]), halves[1]));
-      } else if (!line.isEmpty()) {
-        messages.add(new Message(EventKind.WARNING, line));
+  /** A helper that ends without a reply has failed, and its standard error has the cause. */
+  private Fields read() throws IOException, InterruptedException {
+    DataInputStream output = new DataInputStream(process.getInputStream());
+    try {
+      byte[] reply = new byte[output.readInt()];
+      output.readFully(reply);
+      return new Fields(reply);
+    } catch (EOFException e) {
+      String cause = new String(process.getErrorStream().readAllBytes(), ISO_8859_1).strip();
+      if (cause.isEmpty()) {
+        cause = "spinney: the helper ended with status " + process.waitFor();
       }
+      return new Fields(new Wire().string(StrategyReply.FAILURE, cause).toBytes());
     }
-    return new Reply(messages, null);
   }
 }

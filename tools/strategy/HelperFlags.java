@@ -15,7 +15,7 @@ import java.util.TreeMap;
 
 /** Translates Bazel's flags into those of `spinney strategy`. */
 final class HelperFlags {
-  /** Sandbox flags go by their names here, since each release has some that the other lacks. */
+  /** Sandbox flags go by their names here, since each release has some that others lack. */
   private static final Map<String, String> SWITCHES =
       Map.of(
           "sandbox_debug", "--keep",
@@ -60,13 +60,20 @@ final class HelperFlags {
             });
     add("--sandbox-base", sandboxBase);
     add("--profile", profile);
-    add("--policy", inWorkspace(options.policy));
-    add("--records", inWorkspace(options.records));
+    options.toolchainRoots.forEach(root -> add("--toolchain-root", inWorkspace(env, root)));
+    add("--records", inWorkspace(env, options.records));
     add("--fail-on", options.failOn);
-    add("--tracer", options.tracer);
     add("--stage", options.stage);
-    add("--backend", options.backend);
-    env.getClientEnv().forEach((name, value) -> add("--env", name + "=" + value));
+    common.addAll(forTracing(env, options));
+  }
+
+  /** The flags that also hold for a command without a sandbox. */
+  static List<String> forTracing(CommandEnvironment env, SpinneyOptions options) {
+    List<String> flags = new ArrayList<>();
+    add(flags, "--policy", inWorkspace(env, options.policy));
+    add(flags, "--tracer", options.tracer);
+    add(flags, "--backend", options.backend);
+    return flags;
   }
 
   /** About the flags that cannot be honoured. */
@@ -127,13 +134,17 @@ final class HelperFlags {
     }
   }
 
-  private String inWorkspace(String path) {
+  static String inWorkspace(CommandEnvironment env, String path) {
     return path.isEmpty() ? "" : env.getWorkspace().getRelative(path).getPathString();
   }
 
   private void add(String flag, Object value) {
+    add(common, flag, value);
+  }
+
+  private static void add(List<String> flags, String flag, Object value) {
     if (!value.toString().isEmpty()) {
-      common.add(flag + "=" + value);
+      flags.add(flag + "=" + value);
     }
   }
 }

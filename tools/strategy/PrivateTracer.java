@@ -2,18 +2,19 @@ package spinney;
 
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.UUID;
 
-/** A tracer service that lasts for one build, so that no action pays for loading BPF. */
+/** A tracer service that lasts for one command, so that no action pays for loading BPF. */
 final class PrivateTracer implements AutoCloseable {
   private final Path socket;
   private final Process process;
 
   private PrivateTracer(Map<String, String> clientEnv) throws IOException {
-    // Not under the output base: a socket's path has room for only 107 bytes.
-    socket = Files.createTempDirectory(Path.of("/tmp"), "spinney-tracer-").resolve("socket");
+    // Not under the output base: a socket's path has room for only 107 bytes. Only its owner can
+    // connect, and the service removes it even if Bazel is killed, so it needs no folder.
+    socket = Path.of("/tmp", "spinney-tracer-" + UUID.randomUUID());
     ProcessBuilder builder =
         new ProcessBuilder(Helper.PROGRAM, "tracer", "--private", "--socket", socket.toString())
             .redirectError(Redirect.DISCARD);
@@ -45,6 +46,5 @@ final class PrivateTracer implements AutoCloseable {
   public void close() {
     process.destroy();
     socket.toFile().delete();
-    socket.getParent().toFile().delete();
   }
 }

@@ -4,6 +4,7 @@ import com.google.devtools.build.lib.actions.Artifact;
 import com.google.devtools.build.lib.actions.Spawn;
 import com.google.devtools.build.lib.actions.SpawnStrategy;
 import com.google.devtools.build.lib.actions.cache.VirtualActionInput;
+import com.google.devtools.build.lib.bazel.bzlmod.ModuleExtensionId;
 import com.google.devtools.build.lib.exec.ExecutionOptions;
 import com.google.devtools.build.lib.exec.SpawnRunner;
 import com.google.devtools.build.lib.runtime.CommandEnvironment;
@@ -14,7 +15,7 @@ import java.lang.reflect.Method;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** All that differs between Bazel 7 and 9, so that one jar serves both. */
+/** All that differs between Bazel 7, 8 and 9, so that one jar serves them all. */
 final class Releases {
   /** Bazel 7 keeps a spawn's runfiles beside its inputs, and a middleman among them. */
   private static final Method RUNFILES = method(Spawn.class, "getRunfilesSupplier");
@@ -57,6 +58,15 @@ final class Releases {
     } else {
       method(VirtualActionInput.class, WRITE, Path.class).invoke(input, execRoot);
     }
+  }
+
+  /** "//:file.bzl%name". A ModuleExtensionId has getters on Bazel 7, and is a record since. */
+  static String extensionName(Object id) throws ReflectiveOperationException {
+    boolean record = id.getClass().isRecord();
+    Class<?> type = ModuleExtensionId.class;
+    Object file = type.getMethod(record ? "bzlFileLabel" : "getBzlFileLabel").invoke(id);
+    Object name = type.getMethod(record ? "extensionName" : "getExtensionName").invoke(id);
+    return file + "%" + name;
   }
 
   private static Method method(Class<?> type, String name, Class<?>... parameters) {

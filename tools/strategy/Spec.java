@@ -5,6 +5,7 @@ import com.google.devtools.build.lib.actions.Artifact;
 import com.google.devtools.build.lib.actions.Artifact.SpecialArtifact;
 import com.google.devtools.build.lib.actions.CommandLines.ParamFileActionInput;
 import com.google.devtools.build.lib.actions.Spawn;
+import com.google.devtools.build.lib.actions.Spawns;
 import com.google.devtools.build.lib.actions.cache.VirtualActionInput;
 import com.google.devtools.build.lib.exec.SpawnRunner.SpawnExecutionContext;
 import com.google.devtools.build.lib.runtime.CommandEnvironment;
@@ -15,17 +16,12 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import spinney.Schema.Action;
+import spinney.Schema.Input;
+import spinney.Schema.Output;
 
-/** Translates one spawn into an Action. The numbers are the fields of proto/action.proto. */
+/** Translates one spawn into an Action. */
 final class Spec {
-  private static final int LABEL = 2, MNEMONIC = 3, ARGS = 4, ENV = 5, WORKSPACE = 6;
-  private static final int EXEC_ROOT = 7, OUTPUT_BASE = 8, INPUTS = 9, OUTPUTS = 10;
-  private static final int TIMEOUT_MILLIS = 11, EXECUTION_INFO = 12;
-  private static final int KEY = 1, VALUE = 2;
-  private static final int PATH = 1, SOURCE = 2, CONTENT = 3, SYMLINK_TARGET = 4;
-  private static final int INPUT_DIRECTORY = 5, TOOL = 6;
-  private static final int OUTPUT_DIRECTORY = 2, OPTIONAL = 3, SYMLINK = 4, DESTINATION = 5;
-
   private final Wire action = new Wire();
   private final Wire part = new Wire();
   private final Spawn spawn;
@@ -43,32 +39,37 @@ final class Spec {
       throws Exception {
     Spec spec = new Spec(spawn, env.getExecRoot());
     spec.addCommand();
+    if (!Spawns.mayBeSandboxed(spawn)) {
+      // As Bazel's local runner chooses it.
+      String temporary = env.getClientEnv().getOrDefault("TMPDIR", "");
+      spec.addEntry(Action.ENV, "TMPDIR", temporary.isEmpty() ? "/tmp" : temporary);
+    }
     spec.addInputs(context);
     spawn.getOutputFiles().forEach(spec::addOutput);
     return spec.action
-        .string(WORKSPACE, env.getWorkspace().getPathString())
-        .string(EXEC_ROOT, spec.execRoot.getPathString())
-        .string(OUTPUT_BASE, env.getOutputBase().getPathString())
-        .number(TIMEOUT_MILLIS, context.getTimeout().toMillis());
+        .string(Action.WORKSPACE, env.getWorkspace().getPathString())
+        .string(Action.EXEC_ROOT, spec.execRoot.getPathString())
+        .string(Action.OUTPUT_BASE, env.getOutputBase().getPathString())
+        .number(Action.TIMEOUT_MILLIS, context.getTimeout().toMillis());
   }
 
   private void addCommand() {
     if (spawn.getTargetLabel() != null) {
-      action.string(LABEL, spawn.getTargetLabel().toString());
+      action.string(Action.LABEL, spawn.getTargetLabel().toString());
     }
-    action.string(MNEMONIC, spawn.getMnemonic());
-    spawn.getArguments().forEach(argument -> action.string(ARGS, argument));
-    spawn.getExecutionInfo().forEach((tag, value) -> addEntry(EXECUTION_INFO, tag, value));
+    action.string(Action.MNEMONIC, spawn.getMnemonic());
+    spawn.getArguments().forEach(argument -> action.string(Action.ARGS, argument));
+    spawn.getExecutionInfo().forEach((tag, value) -> addEntry(Action.EXECUTION_INFO, tag, value));
     for (Map.Entry<String, String> variable : spawn.getEnvironment().entrySet()) {
       // As with Bazel's own runners, the sandbox chooses TMPDIR.
       if (!variable.getKey().equals("TMPDIR")) {
-        addEntry(ENV, variable.getKey(), variable.getValue());
+        addEntry(Action.ENV, variable.getKey(), variable.getValue());
       }
     }
   }
 
   private void addEntry(int field, String key, String value) {
-    action.message(field, part.clear().string(KEY, key).string(VALUE, value));
+    action.message(field, part.clear().string(Wire.MAP_KEY, key).string(Wire.MAP_VALUE, value));
   }
 
   private void addInputs(SpawnExecutionContext context) throws Exception {
@@ -96,40 +97,40 @@ final class Spec {
 
   private void addInput(String path, ActionInput input)
       throws IOException, ReflectiveOperationException {
-    part.clear().string(PATH, path);
+    part.clear().string(Input.PATH, path);
     if (input instanceof VirtualActionInput virtual) {
       ByteArrayOutputStream content = new ByteArrayOutputStream();
       virtual.writeTo(content);
-      part.bytes(CONTENT, content.toByteArray());
+      part.bytes(Input.CONTENT, content.toByteArray());
       if (virtual instanceof ParamFileActionInput) {
         Releases.writeToExecRoot(virtual, execRoot); // Bazel's own runners leave them there too
       }
     } else if (input.isSymlink()) {
       Path link = execRoot.getRelative(input.getExecPath());
-      part.string(SYMLINK_TARGET, link.readSymbolicLink().getPathString());
+      part.string(Input.SYMLINK_TARGET, link.readSymbolicLink().getPathString());
     } else {
       if (!path.equals(input.getExecPathString())) {
-        part.string(SOURCE, input.getExecPathString());
+        part.string(Input.SOURCE, input.getExecPathString());
       }
-      part.flag(INPUT_DIRECTORY, isTree(input));
+      part.flag(Input.DIRECTORY, isTree(input));
     }
-    action.message(INPUTS, part.flag(TOOL, tools.contains(input)));
+    action.message(Action.INPUTS, part.flag(Input.TOOL, tools.contains(input)));
   }
 
   private void addOutput(ActionInput output) {
     String path = spawn.getPathMapper().map(output.getExecPath()).getPathString();
     part.clear()
-        .string(PATH, path)
-        .flag(OUTPUT_DIRECTORY, isTree(output))
-        .flag(OPTIONAL, !spawn.isMandatoryOutput(output))
-        .flag(SYMLINK, output.isSymlink());
+        .string(Output.PATH, path)
+        .flag(Output.DIRECTORY, isTree(output))
+        .flag(Output.OPTIONAL, !spawn.isMandatoryOutput(output))
+        .flag(Output.SYMLINK, output.isSymlink());
     if (!path.equals(output.getExecPathString())) {
-      part.string(DESTINATION, output.getExecPathString());
+      part.string(Output.DESTINATION, output.getExecPathString());
     }
-    action.message(OUTPUTS, part);
+    action.message(Action.OUTPUTS, part);
   }
 
-  private static boolean isTree(ActionInput input) {
+  static boolean isTree(ActionInput input) {
     return input instanceof SpecialArtifact artifact && artifact.isTreeArtifact();
   }
 }

@@ -6,9 +6,20 @@ import static com.google.devtools.common.options.OptionEffectTag.EXECUTION;
 
 import com.google.devtools.common.options.Option;
 import com.google.devtools.common.options.OptionsBase;
+import java.util.List;
 
 /** Bazel's --spinney_* flags. The helper checks their values; empty leaves its default. */
 public final class SpinneyOptions extends OptionsBase {
+  @Option(
+      name = "spinney",
+      defaultValue = "false",
+      documentationCategory = EXECUTION_STRATEGY,
+      effectTags = EXECUTION,
+      help =
+          "Make Spinney the strategy \"sandboxed\". Workers, remote execution and all other"
+              + " strategies stay as they are.")
+  public boolean enabled;
+
   @Option(
       name = "spinney_records",
       defaultValue = "",
@@ -24,7 +35,7 @@ public final class SpinneyOptions extends OptionsBase {
       defaultValue = "",
       documentationCategory = EXECUTION_STRATEGY,
       effectTags = EXECUTION,
-      help = "The profile that confines actions: bazel, hermetic, or one of your own.")
+      help = "The profile that confines actions: bazel, sealed, hermetic, or one of your own.")
   public String profile;
 
   @Option(
@@ -41,8 +52,26 @@ public final class SpinneyOptions extends OptionsBase {
       documentationCategory = EXECUTION_STRATEGY,
       effectTags = EXECUTION,
       help =
-          "error or warning: a finding of that level fails its action, which is then never cached.")
+          "error or warning: a finding of that level fails its action, in every build until it is"
+              + " mended.")
   public String failOn;
+
+  @Option(
+      name = "spinney_baseline",
+      defaultValue = "",
+      documentationCategory = EXECUTION_STRATEGY,
+      effectTags = EXECUTION,
+      help = "The findings in this file, which `spinney audit` writes, are not shown or failed.")
+  public String baseline;
+
+  @Option(
+      name = "spinney_toolchain_root",
+      defaultValue = "null",
+      allowMultiple = true,
+      documentationCategory = EXECUTION_STRATEGY,
+      effectTags = EXECUTION,
+      help = "Show this folder to actions, and expect reads of it. May be repeated.")
+  public List<String> toolchainRoots;
 
   @Option(
       name = "spinney_tracer",
@@ -57,7 +86,7 @@ public final class SpinneyOptions extends OptionsBase {
       defaultValue = "",
       documentationCategory = EXECUTION_STRATEGY,
       effectTags = EXECUTION,
-      help = "auto, symlink or copy: how inputs are staged.")
+      help = "auto, symlink, files, cached-copy or copy: how inputs are staged.")
   public String stage;
 
   @Option(
@@ -73,8 +102,16 @@ public final class SpinneyOptions extends OptionsBase {
       defaultValue = "false",
       documentationCategory = UNDOCUMENTED,
       effectTags = EXECUTION,
-      help = "Set by `spinney audit`: answer to the names of Bazel's sandboxes, and keep quiet.")
+      help = "Set by `spinney audit`: answer to every strategy's name, and trace fetches.")
   public boolean audit;
+
+  @Option(
+      name = "spinney_trace_fetches",
+      defaultValue = "true",
+      documentationCategory = EXECUTION_STRATEGY,
+      effectTags = EXECUTION,
+      help = "In an audit, whether fetches are traced. If not, they are listed as incomplete.")
+  public boolean traceFetches;
 
   public SpinneyOptions() {}
 }

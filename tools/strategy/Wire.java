@@ -11,8 +11,10 @@ import java.util.Arrays;
  * protobuf library would encode once more.
  */
 final class Wire {
-  private static final int VARINT = 0;
-  private static final int DELIMITED = 2;
+  static final int MAP_KEY = 1;
+  static final int MAP_VALUE = 2;
+  static final int VARINT = 0;
+  static final int DELIMITED = 2;
   private static final int LONGEST_HEADER = 16;
 
   private byte[] buffer = new byte[256];
@@ -34,6 +36,15 @@ final class Wire {
 
   Wire string(int field, String value) {
     return bytes(field, value.getBytes(ISO_8859_1));
+  }
+
+  Wire strings(int field, Iterable<String> values) {
+    values.forEach(value -> string(field, value));
+    return this;
+  }
+
+  byte[] toBytes() {
+    return Arrays.copyOf(buffer, length);
   }
 
   Wire bytes(int field, byte[] value) {

@@ -1,6 +1,8 @@
 """Real builds in which Spinney is Bazel's linux-sandbox."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -145,6 +147,19 @@ def test_bazel_stops_when_the_private_install_base_is_gone(drop_in):
         (drop_in.root / "aside").rename(cache)
 
 
+def test_a_build_fails_when_bazels_own_program_has_come_back(drop_in):
+    """As when Bazel 9 refills a base of another release, or a wrapper names its own."""
+    (program,) = drop_in.root.glob("my cache/spinney/drop-in/*/share/bazel/install/*/linux-sandbox")
+    times = program.stat().st_atime_ns, program.stat().st_mtime_ns
+    program.rename(drop_in.root / "ours")
+    shutil.copy(drop_in.original / "linux-sandbox", program)
+    os.utime(program, ns=times)
+    try:
+        assert "drop-in-is-not-in-use" in drop_in.bazel("build", "//extra:bare", status=1).stderr
+    finally:
+        (drop_in.root / "ours").rename(program)
+
+
 def test_a_timeout_is_a_timeout(drop_in):
     result = drop_in.bazel("test", "//extra:slow", "--test_timeout=1", status=3)
     assert "TIMEOUT" in result.stdout
@@ -158,9 +173,7 @@ def test_hermetic_mode(drop_in):
 
 def test_a_hardened_worker_serves_two_requests(drop_in):
     flags = ["--worker_sandboxing", "--experimental_worker_sandbox_hardening", "--jobs=1"]
-    built = drop_in.bazel(
-        "build", "//extra:first", "//extra:second", "--strategy=Work=worker", *flags
-    )
+    built = drop_in.bazel("build", "//extra:first", "//extra:second", *flags)
     assert "2 worker" in built.stderr
     assert drop_in.output("extra/first") == drop_in.output("extra/second") == "2 False"
 

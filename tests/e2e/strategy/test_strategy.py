@@ -1,66 +1,34 @@
-"""--spawn_strategy=spinney in real Bazel 7 and 9, switched on by `spinney bazelrc`."""
+"""The strategy in real Bazel 7, 8 and 9, switched on by `spinney bazelrc`."""
 
 import contextlib
 import hashlib
-import itertools
 import json
 import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import zipfile
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
-from harness import PREFIX, SPINNEY, needs_root, processes_with, wait_until
+from harness import SPINNEY, needs_root, processes_with, wait_until
+from package import ESCAPE, SIBLINGS, Package
 from varied_workspace import FILES, LOAD
 
 from bazel import VERSIONS, Bazel, runners
-
-NUMBERS = itertools.count()
-
-# Reads a file beside the real a.txt, which plain Bazel allows.
-ESCAPE = "cat $(dirname $(realpath $1))/sécret.txt"
-SIBLINGS = {"a.txt": "a\n", "sécret.txt": "hidden\n"}
 
 
 @pytest.fixture(scope="module", params=VERSIONS)
 def bazel(request, shared_scratch):
     root = shared_scratch / request.param
     base = root / ("base" + "-long" * 20)  # too long for a socket's path
-    with Bazel(root / "ws", base, request.param) as server:
+    with Bazel(root / "ws", base, request.param, bzlmod=True) as server:
         lines = subprocess.check_output([SPINNEY, "bazelrc"], text=True)
         server.write(FILES | {".bazelrc": lines + "build --experimental_output_paths=strip"})
         yield server
-
-
-class Package:
-    """A new package, so that no test finds another's actions up to date."""
-
-    def __init__(self, bazel):
-        self.bazel = bazel
-        self.name = f"p{next(NUMBERS)}"
-        self.all = f"//{self.name}:all"
-        self.bin = bazel.workspace / "bazel-bin" / self.name
-        self.logs = bazel.workspace / "bazel-testlogs" / self.name
-
-    def write(self, files):
-        self.bazel.write({f"{self.name}/{name}": text for name, text in files.items()})
-
-    def declare(self, kind, **targets):
-        """Each target is its command, or its attributes."""
-        text = LOAD
-        for name, target in targets.items():
-            attributes = {"name": name} | ({"cmd": target} if isinstance(target, str) else target)
-            text += f"{kind}({', '.join(f'{k} = {v!r}' for k, v in attributes.items())})\n"
-        self.write({"BUILD": text})
-
-    def build(self, *flags, status=0):
-        return self.bazel("build", self.all, *flags, status=status)
-
-    def output(self, name):
-        return (self.bin / f"{name}.out").read_text().strip()
 
 
 @pytest.fixture
@@ -165,7 +133,6 @@ def test_dynamic_execution_takes_the_outputs_of_the_winner_only(package):
     package.build(
         "--internal_spawn_scheduler",
         "--spawn_strategy=dynamic",
-        "--dynamic_local_strategy=spinney",
         "--dynamic_remote_strategy=linux-sandbox",
         "--dynamic_local_execution_delay=0",
         "--local_resources=cpu=4",
@@ -179,15 +146,15 @@ def test_findings_reach_the_console_and_no_cache(package, scratch):
     package.write(SIBLINGS)
     package.declare("step", leak={"cmd": f"echo said; {ESCAPE} > $OUT", "srcs": ["a.txt"]})
     cache = f"--disk_cache={scratch}"
-    finding = f"ERROR: //{package.name}:leak read {package.name}/sécret.txt"
+    finding = f"//{package.name}:leak read {package.name}/sécret.txt"
 
     refused = package.build(cache, "--spinney_fail_on=error", status=1)
-    assert finding in refused.stderr
+    assert f"ERROR: {finding}" in refused.stderr
     assert "--spinney_fail_on" in refused.stderr
 
     ran = package.build(cache)
     assert runners(ran) == {"spinney": 1}
-    assert finding in ran.stderr
+    assert f"WARNING: {finding}" in ran.stderr
     assert re.search(r"\n  fix +buildozer", ran.stderr)
 
     (package.bin / "leak.out").unlink()
@@ -232,8 +199,37 @@ step(name = "inside", cmd = "touch $OUT")
 step(name = "outside", cmd = "touch $OUT", needs = ["no-sandbox"])"""
         }
     )
-    result = package.build("--spawn_strategy=worker,spinney,local")
+    result = package.build()
     assert runners(result) == {"worker": 1, "spinney": 1, "local": 1}
+    (closing,) = re.findall("INFO: spinney: .*", result.stderr)
+    assert closing == (
+        "INFO: spinney: 1 action traced, 0 errors and 0 warnings found, "
+        "2 ran elsewhere (1 local, 1 worker)"
+    )
+
+
+@pytest.mark.parametrize(
+    ("flag", "runner"),
+    [
+        ("--strategy=Step=local", "local"),
+        ("--strategy=Step=linux-sandbox", "linux-sandbox"),
+        ("--spawn_strategy=sandboxed", "spinney"),
+        ("--nospinney", "linux-sandbox"),
+    ],
+)
+def test_the_users_own_strategy_lines_hold(package, flag, runner):
+    package.declare("step", a="touch $OUT")
+    assert runners(package.build(flag)) == {runner: 1}
+
+
+def test_a_remote_executor_still_gets_the_actions(package):
+    package.declare("step", a="touch $OUT")
+    with socket.create_server(("127.0.0.1", 0)) as executor:
+        address = f"--remote_executor=grpc://127.0.0.1:{executor.getsockname()[1]}"
+        result = package.build(address, "--remote_timeout=1", "--remote_retries=0", status=None)
+    assert result.status != 0
+    assert "remote" in result.stderr
+    assert not (package.bin / "a.out").exists()
 
 
 def test_it_honours_the_sandbox_flags_for_paths(package, scratch):
@@ -344,7 +340,7 @@ def test_flags_choose_the_records_the_profile_and_the_stage(package, scratch):
 
 def test_a_bad_flag_is_named(package):
     package.declare("step", a="touch $OUT")
-    result = package.build("--spinney_fail_on=eror", status=36)
+    result = package.build("--spinney_fail_on=eror", status=2)
     assert 'takes error|warning, not "eror"' in result.stderr
     result = package.build("--spinney_profile=hermetik", status=36)
     assert "hermetik" in result.stderr
@@ -394,10 +390,10 @@ def was_traced_by_a_service(folder):
 def test_one_private_tracer_lasts_for_the_build(package, scratch):
     with action_under_way(package, scratch):
         (tracer,) = private_tracers(package.bazel)
-        socket = socket_of(tracer)
+        path = socket_of(tracer)
     assert was_traced_by_a_service(scratch)
     wait_until(lambda: not tracer.exists())
-    assert not socket.parent.exists()
+    assert not path.exists()
 
 
 @needs_root
@@ -411,14 +407,79 @@ def test_a_running_tracer_service_is_preferred(package, scratch, monkeypatch):
     assert was_traced_by_a_service(scratch)
 
 
-def test_an_unknown_bazel_is_pointed_to_the_drop_in(bazel, scratch):
-    (scratch / "build-data.properties").write_text("build.label=12.1.0\n")
-    java = Path(bazel("info", "java-home").stdout.strip()) / "bin/java"
-    agent = f"-javaagent:{PREFIX}/share/spinney/spinney.jar"
-    result = subprocess.run([java, agent, "-cp", scratch, "Bazel"], capture_output=True, text=True)
-    assert result.returncode == 2
-    assert "does not work with Bazel 12.1.0" in result.stderr
-    assert "spinney bazelrc --route drop-in" in result.stderr
+def test_a_finding_fails_every_gated_build_until_it_is_mended(package, scratch):
+    package.write(SIBLINGS)
+    leak = {"cmd": f"{ESCAPE} > $OUT", "srcs": ["a.txt"]}
+    package.declare("step", leak=leak, fine="touch $OUT")
+    gate = ("--spinney_fail_on=error", f"--disk_cache={scratch}")
+    package.build(gate[1])
+
+    assert runners(package.bazel("build", f"//{package.name}:fine", *gate)) == {}
+    for _ in range(2):  # first it is up to date, and then it is in the cache
+        refused = package.build(*gate, status=1)
+        assert f"ERROR: //{package.name}:leak read" in refused.stderr
+        assert "spinney: 1 action traced, 1 error and 0 warnings found" in refused.stderr
+
+    package.declare("step", leak=leak | {"srcs": list(SIBLINGS)}, fine="touch $OUT")
+    assert runners(package.build(*gate)) == {"spinney": 1}
+    assert runners(package.build(*gate)) == {}
+
+
+def test_the_baseline_accepts_only_what_it_lists(package, scratch):
+    package.write(SIBLINGS)
+    leak = {"cmd": f"{ESCAPE} > $OUT", "srcs": ["a.txt"]}
+    entry = f"//{package.name}:old Step undeclared-read {package.name}/sécret.txt"
+    (scratch / "baseline").write_text(entry + "\n")
+    gate = ("--spinney_fail_on=error", f"--spinney_baseline={scratch}/baseline")
+
+    package.declare("step", old=leak)
+    accepted = package.build(*gate)
+    assert "undeclared-read" not in accepted.stderr
+    assert "0 warnings found, 1 accepted by the baseline" in accepted.stderr
+    assert runners(package.build(*gate)) == {}
+
+    package.declare("step", old=leak, new=leak)
+    assert f"ERROR: //{package.name}:new read" in package.build(*gate, status=1).stderr
+    (scratch / "baseline").write_text(entry + " expires=2001-01-01\n")
+    package.bazel("build", f"//{package.name}:old", *gate, status=1)
+    (scratch / "baseline").write_text("two words\n")
+    assert "baseline:1:" in package.build(*gate, status=2).stderr
+
+
+def test_a_cause_is_shown_once_however_many_actions_share_it(package):
+    package.write(SIBLINGS)
+    leak = {"cmd": f"{ESCAPE} > $OUT", "srcs": ["a.txt"]}
+    package.declare("step", a=leak, b=leak, c=leak)
+    result = package.build()
+    assert result.stderr.count("[undeclared-read]") == 1
+    assert "ERROR" not in result.stderr
+    assert "spinney: 3 actions traced, 1 error and 0 warnings found" in result.stderr
+
+
+def test_a_test_that_a_finding_fails_says_so_in_its_xml(package):
+    package.write(SIBLINGS)
+    script = f"set -- ../renamed.txt; {ESCAPE}"
+    own = '; echo \'<testsuite name="own"><testcase name="ok"/></testsuite>\' > $XML_OUTPUT_FILE'
+    data = {"data": ["a.txt"]}
+    package.declare("script_test", silent=data | {"cmd": script}, own=data | {"cmd": script + own})
+    package.bazel("test", package.all)
+    package.bazel("test", package.all, "--spinney_fail_on=error", status=3)
+    for name, cases in {"silent": ["findings"], "own": ["ok", "findings"]}.items():
+        report = ElementTree.parse(package.logs / name / "test.xml")
+        assert [case.get("name") for case in report.iter("testcase")] == cases
+        assert "sécret.txt, which is not an input" in report.find(".//failure").get("message")
+
+
+def test_an_action_with_an_error_and_a_gap_keeps_its_record(package):
+    folder = package.bazel.output_base / "spinney/records"
+    before = records(folder)
+    package.write(SIBLINGS)
+    ring = "import ctypes; ctypes.CDLL(None).syscall(425, 1, bytes(120))"  # io_uring_setup
+    command = f"{ESCAPE} > $OUT; python3 -c '{ring}'"
+    package.declare("step", both={"cmd": command, "srcs": ["a.txt"]})
+    if "is incomplete" not in package.build().stderr:
+        pytest.skip("io_uring is switched off here, so there was no gap")
+    assert len(records(folder)) == len(before) + 1
 
 
 def test_killing_bazel_leaves_nothing_running(package, scratch):
@@ -426,7 +487,8 @@ def test_killing_bazel_leaves_nothing_running(package, scratch):
         sockets = [socket_of(tracer) for tracer in private_tracers(package.bazel)]
         os.kill(server_of(package.bazel), signal.SIGKILL)
         wait_until(lambda: not processes_with(f"{scratch}/go"))
-    for socket in sockets:
-        wait_until(lambda socket=socket: not processes_with(str(socket)))
-        socket.parent.rmdir()  # empty, and all that a killed server leaves
+    for path in sockets:
+        wait_until(lambda path=path: not processes_with(str(path)))
+        assert path.parent == Path("/tmp")
+        assert not path.exists()
     assert not (package.bin / "a.out").exists()

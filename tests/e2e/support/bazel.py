@@ -21,16 +21,19 @@ QUICK_JVM = (
 )
 
 
-def copy_example(workspace):
-    """Copies docs/example to `workspace`. Offline, its C needs Bazel 7 or 8."""
-    ignored = shutil.ignore_patterns("bazel-*", "__pycache__")
+def copy_example(workspace, fetch=False):
+    """Copies docs/example to `workspace`. Offline, its C needs Bazel 7 or 8.
+
+    The target that uses its repository rule, and so that rule's mistake, comes only with `fetch`.
+    """
+    ignored = shutil.ignore_patterns("bazel-*", "__pycache__", *([] if fetch else ["about"]))
     shutil.copytree(CHECKOUT / "docs/example", workspace, ignore=ignored, dirs_exist_ok=True)
     return workspace
 
 
 def runners(result):
     """From Bazel's summary: {"spinney": 3, "local": 1}."""
-    summary = re.search(r"INFO: \d+ process(?:es)?: (.*)\.", result.stderr)[1]
+    summary = re.search(r"INFO: \d+ process(?:es)?:?(.*)\.", result.stderr)[1]
     counts = {name: int(n) for n, name in re.findall(r"(\d+) ([^,]+)", summary)}
     return {name: n for name, n in counts.items() if name not in ("internal", "action cache hit")}
 
@@ -83,6 +86,10 @@ class Bazel:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(os.fsencode(text))
             path.chmod(0o755 if text.startswith("#!") else 0o644)
+
+    def install(self):
+        """Installs this release if need be, and starts no server."""
+        subprocess.run([self.argv[0], "--version"], env=self.env, capture_output=True, check=True)
 
     def start(self, *arguments):
         return subprocess.Popen(

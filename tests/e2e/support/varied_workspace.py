@@ -1,4 +1,4 @@
-"""A workspace with each kind of input and output, which builds offline with Bazel 7 and 9."""
+"""A workspace with each kind of input and output, which builds offline with Bazel 7, 8 and 9."""
 
 RULES = r"""
 def _step(ctx):
@@ -45,7 +45,7 @@ def _work(ctx):
     out = ctx.actions.declare_file(ctx.label.name + ".out")
     args = ctx.actions.args().add(out).use_param_file("@%s", use_always = True)
     ctx.actions.run(
-        executable = ctx.file._worker,
+        executable = ctx.file.worker,
         arguments = [args],
         outputs = [out],
         execution_requirements = {"supports-workers": "1", "requires-worker-protocol": "json"},
@@ -54,7 +54,7 @@ def _work(ctx):
     return [DefaultInfo(files = depset([out]))]
 
 work = rule(_work, attrs = {
-    "_worker": attr.label(default = "//:worker.py", allow_single_file = True),
+    "worker": attr.label(default = "//:worker.py", allow_single_file = True),
 })
 """
 

@@ -1,0 +1,111 @@
+#include "audit/job/fetch.h"
+
+#include <fcntl.h>
+
+#include "audit/job/admission.h"
+#include "audit/job/strategy.h"
+#include "audit/job/unsandboxed.h"
+#include "base/path.h"
+#include "proto/action.h"
+#include "proto/store/record_file.h"
+
+#define OMITTED "..."
+
+enum {
+    LONGEST_HARMLESS_WORD = 3 /* such as "-c" */
+};
+
+StrategyRequest *fetch_read_request(Arena *arena, const char *path, Error *error)
+{
+    SCOPED_FD int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
+        error_describe_errno(error, "open %s", path);
+        return NULL;
+    }
+    StrategyRequest *request = strategy_read_request(arena, file, error);
+    if (request && request->action->fetch)
+        return request;
+    if (request)
+        error_describe(error, EINVAL, "it is not about a fetch");
+    error_prefix(error, "%s", path);
+    return NULL;
+}
+
+const char *fetch_record_path(Arena *arena, const char *request_path)
+{
+    const char *suffix = strrchr(request_path, '.');
+    size_t length = suffix ? (size_t)(suffix - request_path) : strlen(request_path);
+    return arena_printf(arena, "%.*s" RECORD_SUFFIX, (int)length, request_path);
+}
+
+/* Any argument may hold a value of the environment, so only short ones and files' names remain. */
+static const char **omit_arguments(Arena *arena, const char *const *words, size_t count)
+{
+    const char **kept = ARENA_ARRAY(arena, const char *, count);
+    for (size_t i = 0; i < count; i++) {
+        bool harmless =
+            i == 0 || strlen(words[i]) <= LONGEST_HARMLESS_WORD || access(words[i], F_OK) == 0;
+        kept[i] = harmless ? words[i] : OMITTED;
+    }
+    return kept;
+}
+
+/* A fetch gets the whole environment of Bazel's client, tokens included. */
+static void forget_environment(Arena *arena, Record *record)
+{
+    Action *action = record->action;
+    for (size_t i = 0; i < action->n_env; i++)
+        action->env[i]->value = "";
+    action->args = omit_arguments(arena, action->args, action->n_args);
+    for (size_t i = 0; i < record->trace->n_processes; i++) {
+        Process *process = record->trace->processes[i];
+        process->args = omit_arguments(arena, process->args, process->n_args);
+    }
+    record->ruling->n_matched_rules = 0;
+    record->ruling->n_notes = 0;
+}
+
+static int prepare(Job *job, JobOptions *options, const Strings *command, Error *error)
+{
+    Arena *arena = job->arena;
+    const char *here = path_absolute(arena, ".", error);
+    if (!here)
+        return -1;
+    options->pipeline.place = PLACE_IN_PLACE;
+    options->pipeline.directory = here;
+    options->pipeline.streams = STREAMS_SHARED;
+    options->policy = unsandboxed_flags(&options->policy);
+    /*
+     * An ordinary user's namespace shows root's files as nobody's, and ssh then refuses its own
+     * configuration. This backend makes no namespace, and with this profile it restricts nothing.
+     */
+    if (geteuid() != 0)
+        options->policy.backend = "landlock";
+
+    job->action->args = command->items;
+    job->action->n_args = command->count;
+    if (action_settle(arena, job->action, here, error) < 0)
+        return -1;
+    action_inherit_environment(arena, job->action);
+    if (admission_decide(arena, NULL, &options->policy, job->action, here, &job->policy, error) < 0)
+        return -1;
+    job->policy.confinement->keep_capabilities = true;
+    return 0;
+}
+
+int fetch_run(Arena *arena, const char *request_path, const StrategyRequest *request,
+              JobOptions *options, const Strings *command, Error *error)
+{
+    Job job = {.arena = arena, .options = options, .action = request->action};
+    if (prepare(&job, options, command, error) < 0 || job_start(&job, error) < 0)
+        return -1;
+    job_dispose(&job);
+
+    Record *record = job.record;
+    forget_environment(arena, record);
+    /* The command's streams are the rule's to read. A request without a Record is reported. */
+    record_write(arena, record, fetch_record_path(arena, request_path), &(Error){0});
+    if (record->outcome->ending == OUTCOME__ENDING__NOT_STARTED)
+        return error_set(error, ENOENT, "%s", record->outcome->failure);
+    return record->outcome->command_exit_code;
+}

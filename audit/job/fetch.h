@@ -1,0 +1,31 @@
+/*
+ * One command of a repository rule or a module extension, traced for an audit.
+ *
+ * tools/strategy/Fetches.java gives each fetch a folder in OUTPUT_BASE/spinney/fetches:
+ *
+ *     N.request   a StrategyRequest for its Nth command, written before that starts
+ *     N.record    the command's Record, without a survey; absent if it was not traced to its end
+ *     watched     a Fetch that says what Bazel watches; absent if the last build did not use it
+ *     marker      a copy of Bazel's marker file, which tells when the repository was fetched anew
+ */
+#pragma once
+
+#include "audit/job/job.h"
+#include "proto/strategy.pb-c.h"
+
+#define FETCH_FOLDERS "spinney/fetches"
+#define FETCH_REQUEST_SUFFIX ".request"
+#define FETCH_WATCHED "watched"
+
+/* NULL on failure. */
+StrategyRequest *fetch_read_request(Arena *arena, const char *path, Error *error);
+
+/* Where the Record of the request at this path goes. */
+const char *fetch_record_path(Arena *arena, const char *request_path);
+
+/*
+ * Runs `command` here, with this process's streams and environment, and returns its status. On
+ * failure the command has not started, and the caller should run it untraced.
+ */
+int fetch_run(Arena *arena, const char *request_path, const StrategyRequest *request,
+              JobOptions *options, const Strings *command, Error *error);

@@ -1,0 +1,151 @@
+#include "diagnosis/rules/fetch.h"
+
+#include "bazel/names/label.h"
+
+#define BAZELS_OWN_REPOSITORY "bazel_tools"
+
+/* "zlib" for "external/zlib/a.h". NULL for a file of the workspace. */
+static const char *repository_of(Arena *arena, const char *exec_path)
+{
+    const char *rest = exec_path_within_external(exec_path);
+    return rest ? arena_bytes(arena, rest, strcspn(rest, "/")) : NULL;
+}
+
+/* Those that Bazel itself defines, or that configure its toolchains: nobody can mend their rules.
+ */
+static bool is_bazels_own(Arena *arena, const Fetch *fetch)
+{
+    const char *home = repository_of(arena, fetch->bzl_file);
+    if (!home)
+        return false;
+    return string_equal(home, BAZELS_OWN_REPOSITORY) ||
+           strstr(fetch->repository, "local_config_") ||
+           string_ends_with(fetch->repository, "local_jdk");
+}
+
+static bool is_watched(const Fetch *fetch, const Table *watched_files, const char *file)
+{
+    return table_find(watched_files, file) ||
+           path_is_beneath_any(file, fetch->watched_trees, fetch->n_watched_trees);
+}
+
+/* The fetch's own folder, Bazel's files, and whatever else lies in the output base. */
+static bool is_beyond_watching(const Evidence *evidence, const char *file, const char *name)
+{
+    const Action *action = evidence->record->action;
+    const char *repository = repository_of(evidence->arena, name);
+    if (!repository)
+        return path_beneath(file, action->output_base) != NULL;
+    return string_equal(repository, action->fetch->repository) ||
+           string_equal(repository, BAZELS_OWN_REPOSITORY);
+}
+
+static const char *starlark_string(Arena *arena, const char *string)
+{
+    Text quoted = text_new(arena);
+    text_add_char(&quoted, '"');
+    for (; *string; string++) {
+        if (*string == '"' || *string == '\\')
+            text_add_char(&quoted, '\\');
+        text_add_char(&quoted, *string);
+    }
+    text_add_char(&quoted, '"');
+    return quoted.bytes;
+}
+
+/* A Starlark expression for the file, which holds in the rule's own .bzl file. */
+static const char *expression_for(const Evidence *evidence, const Touched *touched,
+                                  const char *name)
+{
+    Arena *arena = evidence->arena;
+    const Fetch *fetch = evidence->record->action->fetch;
+    Label label;
+    if (label_parse(arena, touched->label, &label)) {
+        /* A canonical name needs no mapping; nor does the main repository's, which is empty. */
+        bool same_repository = !*label.repository && !repository_of(arena, fetch->bzl_file);
+        const char *text = arena_printf(arena, "%s%s//%s:%s", same_repository ? "" : "@@",
+                                        label.repository, label.package, label.name);
+        return arena_printf(arena, "Label(%s)", starlark_string(arena, text));
+    }
+    if (fetch->extension || repository_of(arena, name))
+        return starlark_string(arena, touched_file(touched));
+    return arena_printf(arena, "ctx.workspace_root.get_child(%s)", starlark_string(arena, name));
+}
+
+static void report(Evidence *evidence, const Access *access, const Touched *touched,
+                   const char *name)
+{
+    Arena *arena = evidence->arena;
+    const Action *action = evidence->record->action;
+    const Fetch *fetch = action->fetch;
+    const char *place = arena_printf(arena, "%s:%u", fetch->bzl_file, fetch->bzl_line);
+
+    Finding *finding = rule_report(evidence, access, name, "read %s", name);
+    finding->message =
+        arena_printf(arena, "the %s %s read %s, which Bazel does not watch",
+                     fetch->extension ? "module extension" : "repository", action->label, name);
+    finding->fix = arena_printf(arena, "add ctx.watch(%s) before the ctx.execute at %s",
+                                expression_for(evidence, touched, name), place);
+    finding->file_label = touched->label;
+    finding->build_file = fetch->bzl_file;
+    finding->build_line = fetch->bzl_line;
+
+    /* One call that runs a tool of another repository reads all of that tool's files. */
+    const char *repository = repository_of(arena, name);
+    finding->cause = arena_printf(arena, "%s %s %s", finding->rule, path_name(fetch->bzl_file),
+                                  repository ? "external" : path_parent(arena, name));
+    /* Neither the rule nor the file is the workspace's, so there is nothing here to edit. */
+    bool fetched = path_beneath(touched_file(touched), action->output_base);
+    if (fetched && repository_of(arena, fetch->bzl_file))
+        finding->level = FINDING__LEVEL__NOTE;
+}
+
+/* git reads dozens of its own files. All of them are one mistake, and watching HEAD mends it. */
+static const char *git_folder_of(Arena *arena, const char *file)
+{
+    const char *at = strstr(file, "/.git/");
+    return at ? arena_bytes(arena, file, at - file + strlen("/.git")) : NULL;
+}
+
+static const Touched *head_of(Arena *arena, const char *git_folder)
+{
+    Touched *head = ARENA_NEW(arena, Touched);
+    *head = (Touched)TOUCHED__INIT;
+    head->path = path_join(arena, git_folder, "HEAD");
+    return head;
+}
+
+void review_unwatched_reads(Evidence *evidence)
+{
+    Arena *arena = evidence->arena;
+    const Record *record = evidence->record;
+    const Fetch *fetch = record->action->fetch;
+    if (!fetch || fetch->watches_unknown || is_bazels_own(arena, fetch))
+        return;
+    Table watched = {0}, unjudged = {0};
+    for (size_t i = 0; i < fetch->n_watched_files; i++)
+        table_add(arena, &watched, fetch->watched_files[i]);
+    for (size_t i = 0; i < record->survey->n_touched; i++) {
+        Touched *touched = record->survey->touched[i];
+        table_insert(arena, &unjudged, touched->path, NULL)->value = touched;
+    }
+
+    for (size_t i = 0; i < record->trace->n_accesses; i++) {
+        const Access *access = record->trace->accesses[i];
+        TableEntry *entry = access_read(access) ? table_find(&unjudged, access_path(access)) : NULL;
+        if (!entry || !entry->value)
+            continue;
+        const Touched *touched = entry->value;
+        entry->value = NULL;
+        if (evidence_made(evidence, touched->path, i))
+            continue;
+
+        const char *git_folder = git_folder_of(arena, touched_file(touched));
+        if (git_folder)
+            touched = head_of(arena, git_folder);
+        const char *file = touched_file(touched);
+        const char *name = layout_display(evidence->layout, file);
+        if (!is_watched(fetch, &watched, file) && !is_beyond_watching(evidence, file, name))
+            report(evidence, access, touched, name);
+    }
+}

@@ -1,0 +1,71 @@
+#include "diagnosis/survey/fetch.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/folder.h"
+#include "base/path.h"
+#include "diagnosis/access.h"
+#include "diagnosis/knowledge/names.h"
+#include "diagnosis/survey/surveyor.h"
+#include "proto/codec/message.h"
+
+/* The repositories that are links to a folder elsewhere, as a local_repository is. */
+static void add_linked_repositories(Arena *arena, Record *record)
+{
+    Survey *survey = record->survey;
+    const char *external = path_join(arena, record->action->output_base, BAZEL_EXTERNAL);
+    Strings names = {0};
+    folder_list(arena, AT_FDCWD, external, &names, &(Error){0}); /* no list is no repository */
+    for (size_t i = 0; i < names.count; i++) {
+        const char *link = path_join(arena, external, names.items[i]);
+        const char *root = path_resolve(arena, link);
+        if (string_equal(root, link) || string_equal(root, record->action->workspace) ||
+            path_is_of_system(root))
+            continue;
+        Repository *repository = message_new(arena, &repository__descriptor);
+        repository->name = names.items[i];
+        repository->root = root;
+        ARENA_PUSH(arena, survey->repositories, survey->n_repositories, repository);
+    }
+}
+
+static void add_touched(Surveyor *surveyor, const char *path)
+{
+    Arena *arena = surveyor->arena;
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return;
+    const char *source = path_of_python_source(arena, path);
+    const char *file = source && access(source, F_OK) == 0 ? path_resolve(arena, source) : path;
+    Location location = layout_locate(&surveyor->layout, file);
+    if (location.zone != ZONE_TREE)
+        return;
+
+    Touched *touched = message_new(arena, &touched__descriptor);
+    touched->path = path;
+    touched->file = file == path ? "" : file;
+    touched->type = ACCESS__TYPE__FILE;
+    touched->label = survey_label(surveyor, location.name, file);
+    ARENA_PUSH(arena, surveyor->survey->touched, surveyor->survey->n_touched, touched);
+}
+
+void survey_fetch(Arena *arena, Record *record)
+{
+    record->survey = message_new(arena, &survey__descriptor);
+    add_linked_repositories(arena, record);
+    Surveyor surveyor = {
+        .arena = arena,
+        .record = record,
+        .survey = record->survey,
+        .layout = layout_of(arena, record),
+    };
+    Table seen = {0};
+    for (size_t i = 0; i < record->trace->n_accesses; i++) {
+        const Access *access = record->trace->accesses[i];
+        const char *path = access_path(access);
+        if (access_read(access) && layout_locate(&surveyor.layout, path).zone == ZONE_TREE &&
+            table_add(arena, &seen, path))
+            add_touched(&surveyor, path);
+    }
+}

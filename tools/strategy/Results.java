@@ -1,0 +1,79 @@
+package spinney;
+
+import com.google.devtools.build.lib.actions.SpawnMetrics;
+import com.google.devtools.build.lib.actions.SpawnResult;
+import com.google.devtools.build.lib.actions.SpawnResult.Status;
+import com.google.devtools.build.lib.server.FailureDetails;
+import com.google.devtools.build.lib.server.FailureDetails.FailureDetail;
+import com.google.devtools.build.lib.server.FailureDetails.Spawn.Code;
+import java.time.Duration;
+import java.time.Instant;
+import spinney.Schema.StrategyResult;
+import spinney.Schema.Timings;
+import spinney.Schema.Usage;
+
+/** Translates the helper's StrategyResult into Bazel's SpawnResult. */
+final class Results {
+  private Results() {}
+
+  static SpawnResult of(
+      SpawnResult.Builder builder, Fields result, Instant queued, Instant started) {
+    addUsage(builder, result.message(StrategyResult.USAGE));
+    addTimings(builder, result.message(StrategyResult.TIMINGS), queued, started);
+    if (result.flag(StrategyResult.TIMED_OUT)) {
+      return failed(builder, Status.TIMEOUT, Code.TIMEOUT, SpawnResult.POSIX_TIMEOUT_EXIT_CODE);
+    }
+    int exitCode = result.integer(StrategyResult.EXIT_CODE);
+    if (exitCode == 0) {
+      return builder.setStatus(Status.SUCCESS).build();
+    }
+    // Without a failure message, Bazel describes the command by itself.
+    if (!result.string(StrategyResult.GATE_FAILURE).isEmpty()) {
+      builder.setFailureMessage(result.string(StrategyResult.GATE_FAILURE));
+    }
+    return failed(builder, Status.NON_ZERO_EXIT, Code.NON_ZERO_EXIT, exitCode);
+  }
+
+  private static void addUsage(SpawnResult.Builder builder, Fields usage) {
+    builder
+        .setUserTimeInMs(millis(usage, Usage.USER_MICROS))
+        .setSystemTimeInMs(millis(usage, Usage.SYSTEM_MICROS))
+        .setMemoryInKb(usage.number(Usage.MAX_RESIDENT_KIB))
+        .setNumBlockInputOperations(usage.number(Usage.BLOCKS_READ))
+        .setNumBlockOutputOperations(usage.number(Usage.BLOCKS_WRITTEN))
+        .setNumInvoluntaryContextSwitches(usage.number(Usage.INVOLUNTARY_SWITCHES));
+  }
+
+  private static void addTimings(
+      SpawnResult.Builder builder, Fields timings, Instant queued, Instant started) {
+    builder
+        .setStartTime(started)
+        .setWallTimeInMs(millis(timings, Timings.RUN_MICROS))
+        .setSpawnMetrics(
+            SpawnMetrics.Builder.forLocalExec()
+                .setQueueTimeInMs((int) Duration.between(queued, started).toMillis())
+                .setSetupTimeInMs(millis(timings, Timings.STAGE_MICROS))
+                .setExecutionWallTimeInMs(millis(timings, Timings.RUN_MICROS))
+                .setProcessOutputsTimeInMs(millis(timings, Timings.COLLECT_MICROS))
+                .setTotalTimeInMs((int) Duration.between(queued, Instant.now()).toMillis())
+                .build());
+  }
+
+  private static int millis(Fields message, int microsField) {
+    return (int) (message.number(microsField) / 1000);
+  }
+
+  private static SpawnResult failed(
+      SpawnResult.Builder builder, Status status, Code code, int exitCode) {
+    return builder
+        .setStatus(status)
+        .setExitCode(exitCode)
+        .setFailureDetail(
+            FailureDetail.newBuilder()
+                .setMessage("the action failed in Spinney's sandbox")
+                .setSpawn(
+                    FailureDetails.Spawn.newBuilder().setCode(code).setSpawnExitCode(exitCode))
+                .build())
+        .build();
+  }
+}

@@ -1,0 +1,101 @@
+package spinney;
+
+import com.google.devtools.build.lib.actions.Spawn;
+import com.google.devtools.build.lib.runtime.CommandEnvironment;
+import com.google.devtools.build.lib.vfs.Path;
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import spinney.Schema.Action;
+import spinney.Schema.StrategyRequest;
+
+/** What the actions and fetches of one Bazel command share. With none of them, nothing starts. */
+final class Session implements AutoCloseable {
+  final CommandEnvironment env;
+  final SpinneyOptions options;
+  final Console console;
+
+  /** Helpers that have replied, and may still be removing their sandboxes. */
+  private final Set<Process> leaving = ConcurrentHashMap.newKeySet();
+
+  private HelperFlags flags;
+  private PrivateTracer tracer;
+  private boolean tracerSought;
+
+  Session(CommandEnvironment env, SpinneyOptions options) {
+    this.env = env;
+    this.options = options;
+    console = new Console(env, options);
+    env.getEventBus().register(console);
+  }
+
+  /** A request with what every task needs. */
+  Wire request(int task, List<String> flags) {
+    return new Wire()
+        .number(StrategyRequest.TASK, task)
+        .strings(StrategyRequest.FLAGS, flags)
+        .flag(StrategyRequest.AUDIT, options.audit)
+        .string(StrategyRequest.BASELINE, HelperFlags.inWorkspace(env, options.baseline));
+  }
+
+  /** An Action with only its folders. The execroot has no name yet while repositories are fetched. */
+  Wire placeholderAction() {
+    return new Wire()
+        .string(Action.WORKSPACE, env.getWorkspace().getPathString())
+        .string(Action.OUTPUT_BASE, env.getOutputBase().getPathString());
+  }
+
+  List<String> flagsOf(Spawn spawn) throws IOException {
+    return withTracer(sandboxFlags().of(spawn));
+  }
+
+  List<String> flagsOfFetch() {
+    return withTracer(HelperFlags.forTracing(env, options));
+  }
+
+  void awaitAtEnd(Process helper) {
+    leaving.removeIf(process -> !process.isAlive());
+    leaving.add(helper);
+  }
+
+  @Override
+  public synchronized void close() {
+    leaving.forEach(process -> process.onExit().join());
+    if (tracer != null) {
+      tracer.close();
+    }
+  }
+
+  private synchronized List<String> withTracer(List<String> words) {
+    if (!tracerSought && List.of("", "auto", "ebpf").contains(options.tracer)) {
+      tracer = PrivateTracer.startIfNeeded(env.getClientEnv());
+    }
+    tracerSought = true;
+    if (tracer != null) {
+      words.add("--tracer-socket=" + tracer.socket());
+    }
+    return words;
+  }
+
+  private synchronized HelperFlags sandboxFlags() throws IOException {
+    if (flags == null) {
+      flags = new HelperFlags(env, options);
+      flags.warnings().forEach(console::warn);
+      removeKeptSandboxes(flags.sandboxBase());
+    }
+    return flags;
+  }
+
+  /** As with Bazel's own, what --sandbox_debug leaves lasts until the next build. */
+  private static void removeKeptSandboxes(Path base) throws IOException {
+    if (!base.isDirectory()) {
+      return;
+    }
+    for (Path entry : base.getDirectoryEntries()) {
+      if (entry.getBaseName().matches("spinney-kept-.*|k[0-9a-f]{6}")) {
+        entry.deleteTree();
+      }
+    }
+  }
+}

@@ -1,0 +1,94 @@
+package spinney;
+
+import com.google.common.collect.ImmutableList;
+import com.google.devtools.build.lib.actions.ActionInput;
+import com.google.devtools.build.lib.actions.Spawn;
+import com.google.devtools.build.lib.actions.SpawnResult;
+import com.google.devtools.build.lib.actions.Spawns;
+import com.google.devtools.build.lib.exec.AbstractSpawnStrategy;
+import com.google.devtools.build.lib.exec.SpawnRunner;
+import com.google.devtools.build.lib.exec.SpawnRunner.SpawnExecutionContext;
+import com.google.devtools.build.lib.exec.SpawnStrategyRegistry;
+import com.google.devtools.build.lib.runtime.CommandEnvironment;
+import com.google.devtools.build.lib.util.AbruptExitException;
+import com.google.devtools.build.lib.vfs.Path;
+import java.io.IOException;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
+import spinney.Schema.StrategyReply;
+
+/**
+ * Bazel's own runners "local" and "worker", whose actions an audit takes. They get back an action
+ * that cannot run traced. The methods throw what a runner does, which differs between releases.
+ */
+final class Untraced {
+  private static final ImmutableList<String> DO_NOTHING = ImmutableList.of("/bin/sh", "-c", ":");
+
+  private final CommandEnvironment env;
+  private final SpawnRunner local;
+  private final SpawnRunner worker;
+
+  /** Must come before Spinney takes the runners' names. */
+  Untraced(CommandEnvironment env, SpawnStrategyRegistry.Builder registry)
+      throws AbruptExitException {
+    this.env = env;
+    local = runnerOf(registry, "local");
+    worker = runnerOf(registry, "worker");
+  }
+
+  /** Has Bazel make the runfiles trees and param files that a spawn needs in the execroot. */
+  void prepareExecRoot(Spawn spawn, SpawnExecutionContext context) throws Exception {
+    local.exec(overriding(Spawn.class, spawn, "getArguments", DO_NOTHING), context);
+  }
+
+  /** The execution log, and so the audit's coverage, gets the reason as part of the runner's name. */
+  SpawnResult retry(Spawn spawn, SpawnExecutionContext context, Fields reply) throws Exception {
+    removeResults(spawn, context);
+    SpawnRunner runner = Spawns.supportsWorkers(spawn) && worker.canExec(spawn) ? worker : local;
+    SpawnResult result = runner.exec(spawn, context);
+
+    boolean compared = reply.integer(StrategyReply.RETRY) == StrategyReply.Retry.TO_COMPARE;
+    if (compared && result.status() != SpawnResult.Status.SUCCESS) {
+      // It fails either way, so the traced run's Record stands.
+      return overriding(SpawnResult.class, result, "getRunnerName", Runner.NAME);
+    }
+    String record = reply.string(StrategyReply.RECORD);
+    if (!record.isEmpty()) {
+      env.getOutputBase().getRelative(record).delete();
+    }
+    String name = result.getRunnerName() + ": " + reply.string(StrategyReply.RETRY_REASON);
+    return overriding(SpawnResult.class, result, "getRunnerName", name);
+  }
+
+  private void removeResults(Spawn spawn, SpawnExecutionContext context) throws IOException {
+    for (ActionInput output : spawn.getOutputFiles()) {
+      Path path = env.getExecRoot().getRelative(output.getExecPath());
+      if (Spec.isTree(output)) {
+        path.deleteTreesBelow();
+      } else {
+        path.deleteTree();
+      }
+    }
+    context.getFileOutErr().clearOut();
+    context.getFileOutErr().clearErr();
+  }
+
+  private static SpawnRunner runnerOf(SpawnStrategyRegistry.Builder registry, String name)
+      throws AbruptExitException {
+    return ((AbstractSpawnStrategy) registry.toStrategy(name, "an audit")).getSpawnRunner();
+  }
+
+  /** A view of `target` in which one getter gives `value`. The other methods vary by release. */
+  private static <T> T overriding(Class<T> type, T target, String getter, Object value) {
+    InvocationHandler handler =
+        (proxy, method, arguments) -> {
+          try {
+            return method.getName().equals(getter) ? value : method.invoke(target, arguments);
+          } catch (InvocationTargetException e) {
+            throw e.getCause();
+          }
+        };
+    return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
+  }
+}
