@@ -91,5 +91,7 @@ def test_both_packages_hold_everything_and_need_no_jdk_or_compiler(delivered):
     for lister in (["tar", "-tf", root / "spinney.tar.gz"], ["dpkg", "-c", root / "spinney.deb"]):
         listing = subprocess.check_output(lister, text=True)
         assert [part for part in parts if part not in listing] == []
+    scripts = subprocess.check_output(["dpkg", "--info", root / "spinney.deb"], text=True)
+    assert "postinst" in scripts
     depends = subprocess.check_output(["dpkg", "-f", root / "spinney.deb", "Depends"], text=True)
     assert re.findall(r"lib\w+", depends) == ["libc6"]
