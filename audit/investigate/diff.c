@@ -1,5 +1,6 @@
 #include "audit/investigate/diff.h"
 
+#include "audit/investigate/action_diff.h"
 #include "base/path.h"
 #include "diagnosis/diagnose.h"
 #include "proto/store/record_file.h"
@@ -9,20 +10,26 @@
 typedef struct {
     const char *path;
     Facts facts;
-    const Record *record; /* unless it is a folder */
+    ComparedActions actions; /* if it is a folder */
+    const Record *record;    /* unless it is a folder */
     bool versions_are_todays;
 } Side;
 
-/* An audit stores the host's packages with its records. Otherwise this machine has to be asked. */
-static int find_inventory(Side *side, const char *folder, const RecordSource *source,
-                          HostInventory **out, Error *error)
+/* Reads the index. An audit stores the host's packages with its records. Otherwise this machine has
+ * to be asked. */
+static int read_index(Side *side, const char *folder, const RecordSource *source,
+                      HostInventory **out, Error *error)
 {
     Arena *arena = side->facts.arena;
     AuditIndex *index = NULL;
     if (record_folder_read_index(arena, folder, &index, error) < 0)
         return -1;
-    if (index && (*out = index->inventory))
+    if (index && source->folder)
+        compared_actions_add_index(&side->actions, index);
+    if (index && index->inventory) {
+        *out = index->inventory;
         return 0;
+    }
 
     HostFiles files = {0};
     for (size_t i = 0; i < source->count; i++) {
@@ -54,7 +61,7 @@ static int read_source(Side *side, const RecordSource *source, const DiffRequest
     Facts *facts = &side->facts;
     const char *folder = source->folder ?: path_parent(facts->arena, side->path);
     HostInventory *inventory = NULL;
-    if (find_inventory(side, *folder ? folder : ".", source, &inventory, error) < 0)
+    if (read_index(side, *folder ? folder : ".", source, &inventory, error) < 0)
         return -1;
     for (size_t i = 0; source->folder && i < inventory->n_packages; i++)
         facts_add_package(facts, inventory->packages[i]);
@@ -70,6 +77,7 @@ static int read_source(Side *side, const RecordSource *source, const DiffRequest
         facts_add_findings(facts, diagnose(&scratch, record, &how));
         if (source->folder) {
             facts_add_action(facts, record);
+            compared_actions_add_record(&side->actions, record, source->entries[i].path, how.host);
         } else {
             side->record = record;
             facts_add_run(facts, record, request->show_env);
@@ -95,8 +103,8 @@ static int read_side(Side *side, const DiffRequest *request, Error *error)
 
 int diff_take(Arena *arena, const DiffRequest *request, Differences *out, Error *error)
 {
-    Side before = {.path = request->before, .facts = {.arena = arena}};
-    Side after = {.path = request->after, .facts = {.arena = arena}};
+    Side before = {.path = request->before, .facts.arena = arena, .actions.arena = arena};
+    Side after = {.path = request->after, .facts.arena = arena, .actions.arena = arena};
     if (read_side(&before, request, error) < 0 || read_side(&after, request, error) < 0)
         return -1;
     if (!before.record != !after.record)
@@ -107,8 +115,15 @@ int diff_take(Arena *arena, const DiffRequest *request, Differences *out, Error 
                              before.versions_are_todays || after.versions_are_todays};
     for (Topic topic = 0; topic < TOPIC_COUNT; topic++)
         out->lines[topic] = facts_differences(&before.facts, &after.facts, topic);
-    if (before.record)
+    if (before.record) {
         out->lines[TOPIC_SETTINGS] =
             policy_differences(arena, before.record->confinement, after.record->confinement);
+        return 0;
+    }
+    ActionDifferences actions =
+        compared_actions_differ(&before.actions, &after.actions, request->show_env);
+    out->lines[TOPIC_FIRST_ACTIONS] = actions.first_actions;
+    out->lines[TOPIC_ENVIRONMENT] = actions.variables;
+    out->outputs_not_compared = actions.lacks_digests;
     return 0;
 }

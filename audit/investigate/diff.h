@@ -14,6 +14,7 @@ typedef struct {
     Strings lines[TOPIC_COUNT]; /* not escaped */
     /* Only an audit stores the host's packages; for other Records this machine was asked. */
     bool versions_are_todays;
+    bool outputs_not_compared; /* likewise, only an audit stores their digests */
 } Differences;
 
 int diff_take(Arena *arena, const DiffRequest *request, Differences *out, Error *error);

@@ -18,7 +18,9 @@ typedef struct {
 static Fact *add(Facts *facts, Topic topic, const char *name, const char *shown)
 {
     TableEntry *entry = table_insert(facts->arena, &facts->topics[topic], name, NULL);
-    Fact *fact = entry->value = entry->value ?: ARENA_NEW(facts->arena, Fact);
+    if (!entry->value)
+        entry->value = ARENA_NEW(facts->arena, Fact);
+    Fact *fact = entry->value;
     if (!fact->shown || !string_equal(fact->shown, shown))
         *fact = (Fact){arena_string(facts->arena, shown), "", 0};
     return fact;
@@ -183,18 +185,23 @@ void facts_add_package(Facts *facts, const HostPackage *package)
         strings_join(facts->arena, versions.items, versions.count, ","));
 }
 
-/* NULL if the fact is the same in both. */
-static const char *describe_change(Arena *arena, const Fact *old, const Fact *new)
+static const char *describe_presence(Arena *arena, const char *word, const Fact *fact)
 {
-    if (!old || !new) {
-        const char *shown = (old ?: new)->shown;
-        return arena_printf(arena, *shown ? "%s (%s)" : "%s%s", old ? "removed" : "added", shown);
-    }
-    if (!string_equal(old->shown, new->shown))
-        return arena_printf(arena, "%s -> %s", *old->shown ? old->shown : "(none)",
-                            *new->shown ? new->shown : "(none)");
-    bool same = old->hidden_length ==
-                new->hidden_length &&memcmp(old->hidden, new->hidden, old->hidden_length) == 0;
+    return *fact->shown ? arena_printf(arena, "%s (%s)", word, fact->shown) : word;
+}
+
+/* NULL if the fact is the same in both. */
+static const char *describe_change(Arena *arena, const Fact *before, const Fact *after)
+{
+    if (!before)
+        return describe_presence(arena, "added", after);
+    if (!after)
+        return describe_presence(arena, "removed", before);
+    if (!string_equal(before->shown, after->shown))
+        return arena_printf(arena, "%s -> %s", *before->shown ? before->shown : "(none)",
+                            *after->shown ? after->shown : "(none)");
+    bool same = before->hidden_length == after->hidden_length &&
+                memcmp(before->hidden, after->hidden, before->hidden_length) == 0;
     return same ? NULL : "changed";
 }
 

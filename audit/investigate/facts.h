@@ -7,6 +7,7 @@
 #include "proto/record.pb-c.h"
 
 typedef enum {
+    TOPIC_FIRST_ACTIONS, /* has no facts: see action_diff.h */
     TOPIC_RUN,
     TOPIC_SETTINGS,
     TOPIC_ACTIONS,

@@ -1,6 +1,11 @@
 """`spinney diff`, on two Records and on two folders of them."""
 
 import re
+import shutil
+
+from audited import audit
+
+from bazel import Bazel
 
 
 def sections(result):
@@ -57,6 +62,33 @@ def test_two_folders_differ_in_actions_and_host_packages(project):
     assert {"//pkg:old Genrule: removed", "//pkg:new Genrule: added"} <= changes
     assert {"sed: removed", "grep: added"} <= changes
     assert "network none (flag: --network): added" in found["Settings"]
+
+
+CHAIN = """
+genrule(name = "same", outs = ["same.txt"], cmd = "touch $@")
+genrule(name = "root", outs = ["root.txt"], cmd = "echo $$SITE > $@")
+genrule(name = "next", srcs = [":root"], outs = ["next.txt"], cmd = "cat $< > $@")
+genrule(name = "tool", outs = ["tool.txt"], cmd = "[ $$SITE = hush-a ] || sed -n q; touch $@")
+"""
+
+
+def test_two_audits_differ_first_where_the_difference_starts(project):
+    bazel = Bazel(project.workspace, project.output_base)
+    bazel.write({"BUILD": CHAIN})
+    for name in "ab":
+        audit(bazel, "build", f"--action_env=SITE=hush-{name}", "//...")
+        shutil.move(project.root / "records", project.root / name)
+
+    result = project.spinney("diff", "../a", "../b")
+    first, *others, last = sections(result)["First actions that differ"]
+    assert re.fullmatch(r"//:root Genrule: outputs \(.*/root.txt\), environment \(SITE\)", first)
+    same, tool = sorted(others)
+    assert same == "//:same Genrule: environment (SITE)"
+    assert re.fullmatch(r"//:tool Genrule: environment \(SITE\), host packages \(.*sed.*\)", tool)
+    assert last == "and 1 action whose inputs differ because of these"
+    assert sections(result)["Environment"] == ["SITE: changed, in 4 actions"]
+    assert "hush" not in result.stdout
+    assert project.spinney("diff", "../a", "../a").stdout == "No differences.\n"
 
 
 def test_what_cannot_be_compared_is_an_error(project):

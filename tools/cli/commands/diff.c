@@ -23,6 +23,7 @@ static const Flag diff_flags[] = {
 static void write_differences(Text *out, const Differences *differences)
 {
     static const char *const titles[TOPIC_COUNT] = {
+        [TOPIC_FIRST_ACTIONS] = "First actions that differ",
         [TOPIC_RUN] = "Run",
         [TOPIC_SETTINGS] = "Settings",
         [TOPIC_ACTIONS] = "Actions",
@@ -67,6 +68,8 @@ static int diff(const Invocation *invocation, Error *error)
         text_add(&text, "No differences.\n");
     if (differences.versions_are_todays)
         text_add(&text, "Only an audit stores package versions; this machine's were assumed.\n");
+    if (differences.outputs_not_compared)
+        text_add(&text, "Outputs were not compared: only an audit stores their digests.\n");
     if (console_print(&text, error) < 0)
         return -1;
     return differ && options->exit_code ? STATUS_FINDINGS : 0;
@@ -78,7 +81,8 @@ const Command diff_command = {
     .summary = "Show what changed between two runs, or two audits",
     .description =
         "For two Records: the command, settings and their sources, inputs, outputs,\n"
-        "environment, host packages and findings. For two folders of records: settings,\n"
+        "environment, host packages and findings. For two folders of records: the first\n"
+        "actions whose outputs, environment or host packages differ, and then settings,\n"
         "actions, host packages and findings.",
     .example = "spinney diff monday.record tuesday.record\n"
                "spinney diff audit-from-ci audit-from-laptop",

@@ -1,0 +1,36 @@
+/*
+ * Pairs the actions of two audits, and finds those at which the builds begin to differ: in their
+ * environment, in the host's packages that they used, or in what they made.
+ */
+#pragma once
+
+#include "base/string_list.h"
+#include "base/table.h"
+#include "diagnosis/survey/host/inventory.h"
+#include "proto/report.pb-c.h"
+
+/* One audit's actions. Zero all but the arena. Nothing is borrowed from a Record. */
+typedef struct {
+    Arena *arena;
+    Table actions; /* by label, mnemonic and first output */
+    Table
+        stable_names; /* the same, as a baseline would spell them; NULL for one that several have */
+    Table shared;     /* equal environments and sets of packages are held once */
+} ComparedActions;
+
+void compared_actions_add_record(ComparedActions *actions, const Record *record, const char *path,
+                                 const HostIndex *host);
+
+/* Adds the digests of the outputs. The index is borrowed. */
+void compared_actions_add_index(ComparedActions *actions, const AuditIndex *index);
+
+/* Lines that are not escaped. */
+typedef struct {
+    Strings first_actions; /* in the order in which they ran, those whose outputs differ first */
+    Strings variables;
+    bool lacks_digests; /* some outputs could not be compared */
+} ActionDifferences;
+
+/* The values of variables are shown only with `show_values`. */
+ActionDifferences compared_actions_differ(const ComparedActions *before,
+                                          const ComparedActions *after, bool show_values);
