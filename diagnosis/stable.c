@@ -96,6 +96,8 @@ const char *stable_path(Arena *arena, const char *path)
 
 const char *stable_label(Arena *arena, const char *label)
 {
+    if (*label == '@' && !strchr(label, '/')) /* a fetch is named for its repository alone */
+        return arena_printf(arena, "@%s", stable_repository(arena, label + strspn(label, "@")));
     Label parts;
     if (!strchr(label, '@') || !label_parse(arena, label, &parts))
         return label;

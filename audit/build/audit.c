@@ -8,6 +8,7 @@
 #include "audit/build/folder.h"
 #include "audit/build/plan.h"
 #include "audit/build/watchdog.h"
+#include "audit/job/fetch_records.h"
 #include "base/path.h"
 #include "base/program.h"
 #include "bazel/client/workspace.h"
@@ -240,6 +241,9 @@ int audit_build(Audit *audit, const AuditRound *round, Error *error)
         build.bazel.command = (Strings){0};
 
     SCOPED_ARENA Arena scratch = arena_like(audit->arena);
+    if (!build.drop_in &&
+        fetch_records_publish(&scratch, audit->base.path, build.folder, error) < 0)
+        return -1;
     if (audited_folder_close(&scratch, &build, audit->rules, error) < 0 ||
         audit_base_note(&scratch, &audit->base, build.folder, audit->settings, error) < 0)
         return -1;

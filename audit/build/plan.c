@@ -39,6 +39,10 @@ static int choose_strategy(Arena *arena, const AuditRequest *request, Strings *s
     strings_add(arena, arguments, AGENT_STRATEGY_FLAG);
     strings_add(arena, arguments, "--spinney_audit");
     strings_add(arena, arguments, "--spinney_fail_on=");
+    strings_add(arena, arguments, "--spinney_baseline=");
+    strings_add(arena, arguments, "--track_incremental_state"); /* for what a fetch watches */
+    for (size_t i = 0; i < request->toolchain_roots.count; i++)
+        add_option(arena, arguments, "--spinney_toolchain_root", request->toolchain_roots.items[i]);
     add_option(arena, arguments, "--spinney_records", request->folder);
     add_option(arena, arguments, "--spinney_profile", options->profile);
     add_option(arena, arguments, "--spinney_tracer", options->tracer);
@@ -53,7 +57,10 @@ static int choose_drop_in(Arena *arena, const AuditRequest *request, Strings *st
                     "the strategy knows Bazel %s, so this one (%s) is audited through the drop-in",
                     bazel_release_range(arena),
                     *request->release->name ? request->release->name : "of no known release");
-    const char *install_base = install_base_drop_in(arena, startup, error);
+    Strings options = {0};
+    strings_add_all(arena, &options, &overrides->every_verb);
+    strings_add_all(arena, &options, &overrides->building);
+    const char *install_base = install_base_drop_in_with(arena, startup, &options, error);
     if (!install_base)
         return -1;
     add_option(arena, startup, "--install_base", install_base);

@@ -97,7 +97,8 @@ static void add_verification(CoverageBuilder *builder, const Record *record, Cov
 bool coverage_add_record(CoverageBuilder *builder, const Record *record, const Diagnosis *diagnosis)
 {
     const Action *action = record->action;
-    add_downgrades(builder, record->confinement);
+    if (!action->fetch) /* which is not meant to be confined */
+        add_downgrades(builder, record->confinement);
     bool added;
     CoveredAction *entry =
         entry_of(builder, action->label, action->mnemonic, record_action_key(action), &added);

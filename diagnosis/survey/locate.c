@@ -98,6 +98,8 @@ void locate_targets(Arena *arena, Report *report, const char *workspace)
         Finding *finding = report->findings[i];
         /* Bazel gives an external repository's file by a path of its own machine. */
         bool located = *finding->build_file && *finding->build_file != '/';
+        if (string_ends_with(finding->build_file, ".bzl")) /* a fetch has no target */
+            continue;
         Label label;
         if (located || finding->level == FINDING__LEVEL__NOTE ||
             !label_parse(&scratch, finding->label, &label))

@@ -98,6 +98,7 @@ Test(baseline, a_line_outlasts_a_release_of_bazel_and_a_version_of_the_dependenc
             cr_assert(table_find(&stored.entries, expected), "%s", name);
         }
     }
+    cr_assert_str_eq(fingerprint("@@_main~ext~sdk", "r", "x"), "@sdk - r x");
     cr_assert_str_eq(fingerprint("//a:b", "r", "/lib/libz.so.1.2.13"), "//a:b - r /lib/libz.so.*");
     cr_assert_str_eq(fingerprint("//a:b", "r", "store/ms@2.1.3/x"), "//a:b - r store/ms@*/x");
 }

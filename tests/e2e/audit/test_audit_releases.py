@@ -6,7 +6,7 @@ import socketserver
 import threading
 
 import pytest
-from audited import audit, snapshot
+from audited import audit, findings, snapshot
 
 from bazel import Bazel
 
@@ -86,7 +86,7 @@ def reach_out(bazel, listener):
     address = f"grpc://127.0.0.1:{listener.server_address[1]}"
     lines = [f"common --{name}={bazel.workspace}/logs/{name}" for name in LOGS]
     lines += [f"common --bes_backend={address}", f"build --remote_cache={address}"]
-    lines += [f"build --remote_executor={address}"]
+    lines += [f"build --remote_executor={address}", "build --strategy=Peek=remote"]
     lines += ["build --explain=logs/explain", "build --execution_log_json_file=logs/exec"]
     bazel.write({f"logs/{name}": "mine" for name in (*LOGS, "explain", "exec")})
     bazel.write({".bazelrc": "try-import %workspace%/ci.rc", "ci.rc": "\n".join(lines)})
@@ -122,6 +122,23 @@ def test_an_audit_leaves_no_mark_and_the_baseline_holds(scratch, listener, versi
     assert (scratch / "asked").exists()
     assert len(os.listdir(servers)) == 1
     assert result.stderr.count("holds your own PATH in 3 actions") == 1
+
+
+def test_a_release_without_the_strategy_is_audited_through_the_drop_in(scratch, listener):
+    bazel = Bazel(scratch / "ws", scratch / "base", "6.6.0")
+    bazel.write({name: FILES[name] for name in ("rules.bzl", "BUILD", "a", "a.more")})
+    reach_out(bazel, listener)
+    before = snapshot(bazel.workspace)
+
+    result = audit(bazel, "build", "--incompatible_strict_action_env", "//:peek")
+
+    assert findings(result) == {("//:peek", "undeclared-read", "a.more")}, result.stderr
+    assert (result.status, result.report["coverage"]["uncovered"]) == (1, [])
+    assert "this one (6.6.0) is audited through the drop-in" in result.stderr
+    assert result.report["coverage"]["dropIn"]
+    assert "your own PATH" not in result.stderr
+    assert snapshot(bazel.workspace) == before
+    assert listener.callers == []
 
 
 def test_old_output_bases_are_pruned(project):

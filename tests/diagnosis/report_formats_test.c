@@ -1,0 +1,157 @@
+#include <jansson.h>
+
+#include "diagnosis/report/formats.h"
+#include "diagnosis/report/judge.h"
+#include "diagnosis/report/summary.h"
+#include "proto/codec/message.h"
+#include "tests/support/fixture.h"
+#include "tests/support/sample.h"
+
+TestSuite(report_formats, .init = fixture_start, .fini = fixture_end);
+
+static Finding *new_finding(const char *label, const char *rule, const char *path)
+{
+    Finding *finding = message_new(arena, &finding__descriptor);
+    finding->level = FINDING__LEVEL__WARNING;
+    finding->label = label;
+    finding->rule = rule;
+    finding->path = path;
+    finding->message = arena_printf(arena, "%s used %s", label, path);
+    finding->cause = arena_printf(arena, "%s %s", rule, path);
+    return finding;
+}
+
+static void add(ReportBuilder *builder, const Record *record, Finding *finding)
+{
+    Diagnosis diagnosis = DIAGNOSIS__INIT;
+    diagnosis.verdict = finding ? DIAGNOSIS__VERDICT__FINDINGS : DIAGNOSIS__VERDICT__CLEAN;
+    diagnosis.findings = &finding;
+    diagnosis.n_findings = finding != NULL;
+    report_add_record(builder, record, &diagnosis);
+}
+
+static void add_finding(ReportBuilder *builder, Finding *finding)
+{
+    add(builder, sample_record(finding->label, "M", "out"), finding);
+}
+
+static const Report *finish(ReportBuilder *builder)
+{
+    report_close(builder);
+    coverage_close(&builder->coverage, 0);
+    return judge(builder, &(BaselineOptions){0});
+}
+
+static void format_summary(const Report *report, Finding__Level fail_on, Text *out)
+{
+    (void)fail_on;
+    summary_write(report, (Screen){.rows = 100}, out);
+}
+
+static const char *written(ReportWriter *write, const Report *report)
+{
+    Text text = text_new(arena);
+    write(report, FINDING__LEVEL__ERROR, &text);
+    return text.bytes;
+}
+
+static void assert_every_format_says(const Report *report, const char *const *phrases, size_t count)
+{
+    ReportWriter *const writers[] = {format_summary, format_sarif, format_junit};
+    for (size_t i = 0; i < COUNT_OF(writers); i++) {
+        const char *text = written(writers[i], report);
+        for (size_t j = 0; j < count; j++)
+            cr_assert(strstr(text, phrases[j]), "no \"%s\" in %s", phrases[j], text);
+    }
+}
+
+Test(report_formats, every_format_shows_guesses_proofs_and_what_an_output_depends_on)
+{
+    ReportBuilder builder = report_begin(arena);
+    Finding *varying = new_finding("//a:rpm", "varying-output", "a/app.rpm");
+    varying->depends_on = (const char *[]){"clock", "host-name"};
+    varying->n_depends_on = 2;
+    varying->where = "at byte 4,512";
+    varying->excerpts = (const char *[]){"built on Monday", "built on Friday"};
+    varying->n_excerpts = 2;
+    add_finding(&builder, varying);
+    Finding *proved = new_finding("//a:gen", "undeclared-read", "a/x");
+    proved->proof = FINDING__PROOF__FAILS;
+    add_finding(&builder, proved);
+    Finding *guess = new_finding("//a:lib", "absent-input", "a/y");
+    guess->guess = true;
+    add_finding(&builder, guess);
+
+    const char *const phrases[] = {
+        "the clock, the host's name",
+        "at byte 4,512",
+        "built on Monday",
+        "built on Friday",
+        "without this file, the action fails",
+        "inferred, and not seen",
+    };
+    assert_every_format_says(finish(&builder), phrases, COUNT_OF(phrases));
+}
+
+Test(report_formats, every_format_says_what_verification_left_out)
+{
+    ReportBuilder builder = report_begin(arena);
+    Record *skipped = sample_record("//a:download", "M", "out");
+    skipped->verification = message_new(arena, &verification__descriptor);
+    skipped->verification->skip = VERIFICATION__SKIP__USES_NETWORK;
+    add(&builder, skipped, NULL);
+    Record *verified = sample_record("//a:gen", "M", "out");
+    UnchangedCondition *unchanged = message_new(arena, &unchanged_condition__descriptor);
+    unchanged->reason = "no such luck";
+    verified->verification = message_new(arena, &verification__descriptor);
+    ARENA_PUSH(arena, verified->verification->unchanged, verified->verification->n_unchanged,
+               unchanged);
+    add(&builder, verified, NULL);
+
+    const Report *report = finish(&builder);
+    const char *const phrases[] = {"1 action run again, 1 skipped",
+                                   "//a:download M: it uses the network", "no such luck"};
+    assert_every_format_says(report, phrases, COUNT_OF(phrases));
+    cr_assert_eq(report->verdict, DIAGNOSIS__VERDICT__CLEAN);
+}
+
+Test(report_formats, a_host_library_is_one_entry_that_lists_every_target)
+{
+    ReportBuilder builder = report_begin(arena);
+    add_finding(&builder, new_finding("//b:b", "host-library", "/usr/include/zlib.h"));
+    add_finding(&builder, new_finding("//a:a", "host-library", "/usr/include/zlib.h"));
+    add_finding(&builder, new_finding("//c:c", "host-library", "/usr/include/png.h"));
+
+    const Report *report = finish(&builder);
+    cr_assert_eq(report->n_causes, 2);
+    cr_assert(report->findings[1]->n_labels == 2 && report->findings[2]->n_labels == 1);
+    assert_every_format_says(report, (const char *[]){"//a:a, //b:b"}, 1);
+}
+
+Test(report_formats, failed_tests_are_never_clean)
+{
+    ReportBuilder builder = report_begin(arena);
+    builder.report->coverage->build = COVERAGE__BUILD__TESTS_FAILED;
+    cr_assert(strstr(written(format_summary, finish(&builder)), "incomplete: tests failed"));
+}
+
+Test(report_formats, sarif_stays_within_githubs_limits_and_says_what_it_left_out)
+{
+    ReportBuilder builder = report_begin(arena);
+    const Record *record = sample_record("//a:a", "M", "out");
+    for (int i = 0; i < 26000; i++)
+        add(&builder, record, new_finding("//a:a", "r", arena_printf(arena, "%d", i)));
+    Finding *gravest = new_finding("//z:z", "r", "last");
+    gravest->level = FINDING__LEVEL__ERROR;
+    add_finding(&builder, gravest);
+
+    const char *text = written(format_sarif, finish(&builder));
+    cr_assert_lt(strlen(text), 10 * 1000 * 1000);
+    json_t *log = json_loads(text, 0, NULL);
+    json_t *results = json_object_get(json_array_get(json_object_get(log, "runs"), 0), "results");
+    size_t count = json_array_size(results);
+    json_decref(log);
+    cr_assert(count > 10000 && count <= 25000);
+    cr_assert(strstr(text, "//z:z used last"));
+    cr_assert(strstr(text, arena_printf(arena, "%zu findings did not fit", 26001 - count)));
+}
