@@ -102,7 +102,7 @@ bool coverage_add_record(CoverageBuilder *builder, const Record *record, const D
     bool added;
     CoveredAction *entry =
         entry_of(builder, action->label, action->mnemonic, record_action_key(action), &added);
-    if (record->verification)
+    if (record->verification && !action->fetch)
         add_verification(builder, record, entry);
     entry->for_worker |= action_supports_workers(action);
     entry->is_fetch = action->fetch != NULL;

@@ -9,35 +9,53 @@ static bool is_of_host(const Layout *layout, const char *path)
     return layout_locate(layout, path).zone >= ZONE_TOOLCHAIN;
 }
 
-/* A name by which an access read the host's file, and which the view lacks; or NULL. */
-static const char *new_name(const HostView *view, const Layout *layout, const Access *access)
+/* Outside a sandbox, an action's temporary files lie among the host's. */
+static Table files_made(Arena *arena, const Trace *trace)
 {
-    if (!access_read(access))
-        return NULL;
-    const char *names[] = {access->requested, access->resolved};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (!*names[i] || table_find(&view->paths, names[i]) || !is_of_host(layout, names[i]))
-            continue;
-        /* An input is staged wherever its source lies, and the workspace is never a root. */
-        bool needed = !layout_route(layout, access) && is_of_host(layout, access_path(access));
-        return needed ? names[i] : NULL;
+    Table made = {0};
+    for (size_t i = 0; i < trace->n_accesses; i++) {
+        const Access *access = trace->accesses[i];
+        bool makes = access->created || access->operation == ACCESS__OPERATION__CREATE;
+        if (makes && !access->error)
+            table_add(arena, &made, access_path(access));
     }
-    return NULL;
+    return made;
+}
+
+/* The names by which a Record read files of the host, except those that are `known`. */
+static Strings new_names(Arena *arena, const Table *known, const Record *record)
+{
+    Layout layout = layout_of(arena, record);
+    Table made = files_made(arena, record->trace);
+    Strings found = {0};
+    for (size_t i = 0; i < record->trace->n_accesses; i++) {
+        const Access *access = record->trace->accesses[i];
+        const char *names[] = {access->requested, access->resolved};
+        for (size_t j = 0; j < COUNT_OF(names) && access_read(access); j++) {
+            if (!*names[j] || table_find(known, names[j]) || !is_of_host(&layout, names[j]))
+                continue;
+            /* An input is staged wherever its source lies, and the workspace is never a root. */
+            if (!layout_route(&layout, access) && is_of_host(&layout, access_path(access)) &&
+                !table_find(&made, access_path(access)))
+                strings_add(arena, &found, names[j]);
+        }
+    }
+    return found;
 }
 
 void host_view_learn(Arena *arena, HostView *view, const Record *record)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    Layout layout = layout_of(&scratch, record);
-    const char *folders[] = {record->action->workspace, record->action->output_base};
+    const Action *action = record->action;
+    const char *folders[] = {action->workspace, action->output_base};
     Strings sources = {folders, COUNT_OF(folders)};
     inventory_note(arena, &view->files, record);
-    for (size_t i = 0; i < record->trace->n_accesses; i++) {
-        for (const char *name; (name = new_name(view, &layout, record->trace->accesses[i]));) {
-            table_add(arena, &view->paths, name);
-            host_roots_add(arena, &view->roots, name, record->home, &sources);
-        }
-    }
+
+    Table *known = action->fetch ? &view->fetched : &view->paths;
+    Strings names = new_names(&scratch, known, record);
+    for (size_t i = 0; i < names.count; i++)
+        if (table_add(arena, known, names.items[i]) && !action->fetch)
+            host_roots_add(arena, &view->roots, names.items[i], record->home, &sources);
 }
 
 void host_view_settle(Arena *arena, HostView *view)
@@ -48,9 +66,6 @@ void host_view_settle(Arena *arena, HostView *view)
 
 bool host_view_knows(Arena *scratch, const HostView *view, const Record *record)
 {
-    Layout layout = layout_of(scratch, record);
-    for (size_t i = 0; i < record->trace->n_accesses; i++)
-        if (new_name(view, &layout, record->trace->accesses[i]))
-            return false;
-    return true;
+    const Table *known = record->action->fetch ? &view->fetched : &view->paths;
+    return new_names(scratch, known, record).count == 0;
 }

@@ -11,7 +11,8 @@ typedef struct {
     const HostIndex *index;
     Strings roots;
     HostFiles files;
-    Table paths; /* as they were asked for */
+    Table paths;   /* that actions read, as they asked for them */
+    Table fetched; /* the same for fetches, which no sandbox confines and so need no roots */
 } HostView;
 
 /* Notes the host files that a Record read. Nothing is borrowed from it. */
