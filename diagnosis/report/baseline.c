@@ -168,6 +168,10 @@ static int check_words(const Strings *words, Error *error)
         if (!is_utf8(words->items[i]))
             return error_set(error, EINVAL, "\"%s\" is not UTF-8; save the file as UTF-8",
                              words->items[i]);
+    for (size_t i = 0; i < words->count; i++)
+        if (strchr(words->items[i], '\033'))
+            return error_set(error, EINVAL, "\"%s\" holds a terminal's colour code; remove it",
+                             words->items[i]);
     if (words->count < WORD_COUNT)
         return error_set(error, EINVAL,
                          "an entry has four words (target, mnemonic, rule and path), not %zu",

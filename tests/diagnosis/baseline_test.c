@@ -122,6 +122,7 @@ Test(baseline, a_mistake_is_named_with_its_line)
         {"//a:a undeclared-read a/x.py expires=2031-01-01\n", "not \"a/x.py\""},
         {"//a:a M r p expires=01/02/2031\n", "\"01/02/2031\" is not a date"},
         {"//a:a M r p expires=2031-02-30\n", "is not a date"},
+        {"//a:a M r \033[31mp\033[0m\n", "holds a terminal's colour code"},
         {"//a:a M r caf\xe9\n", "is not UTF-8"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
