@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/folder.h"
 
-/* Also ends a cycle of links. */
+/* Each level holds two descriptors. */
 enum {
     DEEPEST = 400
 };
@@ -18,19 +18,18 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
-    CopyStyle style;
     int depth;
 } Copy;
 
 static int copy_entry(Copy copy, CopyEnd from, CopyEnd to, Error *error);
 
-static int copy_file(Copy copy, CopyEnd from, CopyEnd to, const struct stat *status)
+static int copy_file(CopyEnd from, CopyEnd to, const struct stat *status)
 {
     SCOPED_FD int source = openat(from.dir, from.name, O_RDONLY | O_CLOEXEC);
     if (source < 0)
         return -1;
     SCOPED_FD int target = folder_open_beneath(to.dir, to.name, O_WRONLY | O_CREAT | O_EXCL, 0600);
-    mode_t mode = status->st_mode & (copy.style == COPY_AS_INPUT ? 0555 : 0777);
+    mode_t mode = status->st_mode & 0777;
     if (target < 0 || fd_copy(source, target) < 0 || fchmod(target, mode) < 0 ||
         futimens(target, (struct timespec[]){status->st_atim, status->st_mtim}) < 0)
         return -1;
@@ -55,7 +54,7 @@ static int copy_folder(Copy copy, CopyEnd from, CopyEnd to, mode_t mode, Error *
         if (copy_entry(copy, (CopyEnd){source, name}, (CopyEnd){target, name}, error) < 0)
             return -1;
     }
-    if (copy.style == COPY_AS_OUTPUT && fchmodat(to.dir, to.name, mode & 0777, 0) < 0)
+    if (fchmodat(to.dir, to.name, mode & 0777, 0) < 0)
         return error_errno(error, "set the mode of %s", to.name);
     return 0;
 }
@@ -63,15 +62,14 @@ static int copy_folder(Copy copy, CopyEnd from, CopyEnd to, mode_t mode, Error *
 static int copy_entry(Copy copy, CopyEnd from, CopyEnd to, Error *error)
 {
     struct stat status;
-    int flags = copy.style == COPY_AS_INPUT ? 0 : AT_SYMLINK_NOFOLLOW;
-    int result = fstatat(from.dir, from.name, &status, flags);
+    int result = fstatat(from.dir, from.name, &status, AT_SYMLINK_NOFOLLOW);
     if (result < 0)
         return error_errno(error, "copy %s", from.name);
     if (S_ISDIR(status.st_mode))
         return copy_folder(copy, from, to, status.st_mode, error);
 
     if (S_ISREG(status.st_mode)) {
-        result = copy_file(copy, from, to, &status);
+        result = copy_file(from, to, &status);
     } else if (S_ISLNK(status.st_mode)) {
         const char *target = file_read_link(copy.arena, from.dir, from.name);
         result = target ? symlinkat(target, to.dir, to.name) : -1;
@@ -81,10 +79,9 @@ static int copy_entry(Copy copy, CopyEnd from, CopyEnd to, Error *error)
     return result < 0 ? error_errno(error, "copy %s", from.name) : 0;
 }
 
-int copy_tree(Arena *arena, int from_dir, const char *from, int to_dir, const char *to,
-              CopyStyle style, Error *error)
+int folder_copy(Arena *arena, int from_dir, const char *from, int to_dir, const char *to,
+                Error *error)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    return copy_entry((Copy){&scratch, style, 0}, (CopyEnd){from_dir, from}, (CopyEnd){to_dir, to},
-                      error);
+    return copy_entry((Copy){&scratch, 0}, (CopyEnd){from_dir, from}, (CopyEnd){to_dir, to}, error);
 }

@@ -4,13 +4,12 @@
 #include "base/arena.h"
 #include "base/error.h"
 
-typedef enum {
-    /* Links are followed, and files lose their write permission. */
-    COPY_AS_INPUT,
-    /* Links stay links, and modes stay as they are. */
-    COPY_AS_OUTPUT,
-} CopyStyle;
+/*
+ * Links stay links, modes stay as they are, and files keep their times. `to` must not exist. After
+ * a failure, part of it may be there.
+ */
+int folder_copy(Arena *arena, int from_dir, const char *from, int to_dir, const char *to,
+                Error *error);
 
-/* `to` must not exist. Files keep their times. After a failure, part of it may be there. */
-int copy_tree(Arena *arena, int from_dir, const char *from, int to_dir, const char *to,
-              CopyStyle style, Error *error);
+#define copy_tree(arena, from_dir, from, to_dir, to, style, error)                                 \
+    folder_copy(arena, from_dir, from, to_dir, to, error)

@@ -128,8 +128,7 @@ typedef struct {
 static int copy_across(Arena *arena, Move move, Error *error)
 {
     const char *temporary = file_temporary_name(arena, move.to);
-    int result =
-        copy_tree(arena, move.from_dir, move.from, move.to_dir, temporary, COPY_AS_OUTPUT, error);
+    int result = folder_copy(arena, move.from_dir, move.from, move.to_dir, temporary, error);
     if (result == 0 && replace(arena, move.to_dir, temporary, move.to_dir, move.to) < 0)
         result = error_errno(error, "rename the copy");
     if (result < 0) /* that error is the one to tell */

@@ -5,10 +5,17 @@
 
 #include "base/folder.h"
 #include "base/path.h"
+#include "base/table.h"
 #include "bazel/names/exec_root.h"
+#include "forest/order.h"
 #include "forest/shared/cache_place.h"
 #include "forest/shared/layer.h"
 #include "forest/shared/overlay.h"
+#include "forest/source_memo.h"
+
+enum {
+    FEWEST_FOR_MEMO = 256
+};
 
 /* One way of staging. */
 typedef struct {
@@ -41,6 +48,7 @@ struct Forest {
     Presentation *presentation;
     const StagingMeans *means;
     Overlay *overlay; /* NULL for a plain forest */
+    int memo;         /* the build's, or -1 */
 };
 
 static const StagingMeans *first_means(Confinement__Stage stage)
@@ -95,9 +103,9 @@ static int plant_own_part(const Forest *forest, Error *error)
 
 static int try_means(Forest *forest, Error *error)
 {
-    if (forest->means->shared &&
-        overlay_plan(forest->arena, &forest->plan, forest->means->planting, forest->sandbox,
-                     forest->presentation, &forest->overlay, error) < 0)
+    OverlayOptions options = {forest->means->planting, forest->sandbox, forest->memo};
+    if (forest->means->shared && overlay_plan(forest->arena, &forest->plan, &options,
+                                              forest->presentation, &forest->overlay, error) < 0)
         return -1;
     if (!forest->overlay)
         skip_sharing(forest);
@@ -109,7 +117,8 @@ static int try_means(Forest *forest, Error *error)
 static int give_up_means(Forest *forest, const char *reason, Error *error)
 {
     note_reason(forest, reason);
-    forest_release(forest);
+    overlay_release(forest->overlay);
+    forest->overlay = NULL;
     forest->presentation->reused_entries = 0;
     forest->presentation->n_shared_folders = 0;
     forest->means++;
@@ -144,6 +153,17 @@ static void rule_out_sharing(Forest *forest, const ForestOptions *options)
     skip_sharing(forest);
 }
 
+static int inspect_sources(Forest *forest, const ForestOptions *options, Error *error)
+{
+    Plan *plan = &forest->plan;
+    if (forest->means->planting == PLANT_LINKS)
+        return 0;
+    if (options->build_id && forest->means->shared && plan->entries.count >= FEWEST_FOR_MEMO)
+        forest->memo = source_memo_open(forest->arena, plan->action, options->build_id);
+    return sources_inspect(forest->arena, plan, &options->changes, forest->memo, &plan->entries,
+                           error);
+}
+
 Forest *forest_stage(Arena *arena, const Plan *plan, const SandboxFolder *sandbox,
                      const ForestOptions *options, Presentation *presentation, Error *error)
 {
@@ -156,17 +176,20 @@ Forest *forest_stage(Arena *arena, const Plan *plan, const SandboxFolder *sandbo
         .place = path_join(arena, BAZEL_EXEC_ROOTS, *name ? name : "_main"),
         .presentation = presentation,
         .means = first_means(options->stage),
+        .memo = -1,
     };
     presentation->exec_root = forest_path(forest);
     presentation->entries = plan->entries.count;
     presentation->members = plan->members.items;
     presentation->n_members = plan->members.count;
 
-    if (forest->means->planting != PLANT_LINKS &&
-        sources_inspect(arena, plan, &options->changes, &forest->plan.entries, error) < 0)
-        return NULL;
-    rule_out_sharing(forest, options);
-    return stage(forest, error) < 0 ? NULL : forest;
+    if (inspect_sources(forest, options, error) == 0) {
+        rule_out_sharing(forest, options);
+        if (stage(forest, error) == 0)
+            return forest;
+    }
+    forest_release(forest);
+    return NULL;
 }
 
 const char *forest_path(const Forest *forest)
@@ -186,9 +209,36 @@ int forest_restage(Forest *forest, const char *reason, Error *error)
     return give_up_means(forest, reason, error) < 0 ? -1 : stage(forest, error);
 }
 
-int forest_confirm(const Forest *forest, Error *error)
+static Inputs entries_used(const Forest *forest, const Trace *trace)
 {
-    return forest->overlay ? overlay_confirm(forest->overlay, error) : 0;
+    if (trace->n_gaps)
+        return forest->plan.entries;
+    Inputs used = {0};
+    Table seen = {0};
+    for (size_t i = 0; i < trace->n_accesses; i++) {
+        const Access *access = trace->accesses[i];
+        const char *path = path_beneath(*access->resolved ? access->resolved : access->requested,
+                                        forest->presentation->exec_root);
+        Input *entry = path ? inputs_at_or_beneath(&forest->plan.entries, path) : NULL;
+        if (entry && string_equal(entry->path, path) && table_add(forest->arena, &seen, path))
+            ARENA_PUSH(forest->arena, used.items, used.count, entry);
+    }
+    return used;
+}
+
+int forest_confirm(const Forest *forest, const Trace *trace, Error *error)
+{
+    if (forest->overlay && overlay_confirm(forest->overlay, error) < 0)
+        return -1;
+    /* A copy is true to itself, unless it was made from what the memo said. */
+    if (forest->means->planting != PLANT_STUBS && forest->memo < 0)
+        return 0;
+    Inputs used = entries_used(forest, trace);
+    if (sources_confirm(forest->arena, forest->plan.action->exec_root, &used, error) == 0)
+        return 0;
+    if (forest->memo >= 0)
+        source_memo_clear(forest->arena, forest->memo);
+    return -1;
 }
 
 void forest_release(Forest *forest)
@@ -197,6 +247,7 @@ void forest_release(Forest *forest)
         return;
     overlay_release(forest->overlay);
     forest->overlay = NULL;
+    fd_close(&forest->memo);
 }
 
 Strings forest_private_folders(Arena *arena)

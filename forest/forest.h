@@ -10,7 +10,9 @@ typedef struct Forest Forest;
 typedef struct {
     Confinement__Stage stage;
     bool without_mounts; /* the sandbox has no mount namespace */
-    FileChanges changes; /* for real files */
+    /* These two are for real files. */
+    FileChanges changes;
+    const char *build_id; /* as in PipelineOptions */
 } ForestOptions;
 
 /*
@@ -30,8 +32,11 @@ const char *forest_path(const Forest *forest);
 int forest_mount(const Forest *forest, Error *error);
 int forest_restage(Forest *forest, const char *reason, Error *error);
 
-/* After the command has ended: fails if the inputs may not have stayed as they were staged. */
-int forest_confirm(const Forest *forest, Error *error);
+/*
+ * After the command has ended: fails if it may not have seen its inputs as they are, because the
+ * cache was damaged or a source changed. Only the inputs that `trace` shows in use are looked at.
+ */
+int forest_confirm(const Forest *forest, const Trace *trace, Error *error);
 
 /* Lets go of what the forest shares with others, once its mounts are gone. Takes NULL. */
 void forest_release(Forest *forest);

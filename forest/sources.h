@@ -1,7 +1,4 @@
-/*
- * The files behind a plan's entries, for a forest of real files. Each source is looked at anew for
- * every action, so that a changed one is never shown with its old size or mode.
- */
+/* The files behind a plan's entries, for a forest of real files. */
 #pragma once
 
 #include <stdbool.h>
@@ -20,6 +17,8 @@ typedef struct {
 
 typedef struct {
     Input input; /* its source is absolute, and free of links */
+    const char *spelt_source;
+    mode_t source_mode;
     /* As it is to be staged. */
     mode_t mode;
     off_t size;
@@ -33,10 +32,14 @@ typedef struct {
 
 /*
  * The plan's entries, in their order, with a SourceFile for each that has a source. Links are
- * followed, and a source that is a folder gives an entry for all that it holds.
+ * followed, and a source that is a folder gives an entry for all that it holds. Each source is
+ * looked at anew, unless it is in `memo`, which is from source_memo_open or else -1.
  */
-int sources_inspect(Arena *arena, const Plan *plan, const FileChanges *changes, Inputs *out,
-                    Error *error);
+int sources_inspect(Arena *arena, const Plan *plan, const FileChanges *changes, int memo,
+                    Inputs *out, Error *error);
+
+/* Fails if the source of one of these entries no longer has the size and mode that it had. */
+int sources_confirm(Arena *arena, const char *exec_root, const Inputs *entries, Error *error);
 
 /* For an entry from sources_inspect: its SourceFile, or NULL if it has no source. */
 static inline SourceFile *source_file_of(const Input *entry)

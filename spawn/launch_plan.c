@@ -96,7 +96,7 @@ int launch_plan(Launch *launch, Record *record, const PipelineOptions *options,
     needs.exec_root = options->place == PLACE_IN_PLACE ? NULL : needs.directory;
     if (record->confinement->private_tmp) {
         needs.private_tmp = path_join(arena, sandbox_folder->path, "tmp");
-        if (mkdirat(sandbox_folder->fd, "tmp", 0700) < 0)
+        if (mkdirat(sandbox_folder->fd, "tmp", 0755) < 0)
             return error_errno(error, "make the folder %s", needs.private_tmp);
     }
 

@@ -236,22 +236,35 @@ int mounts_detach(Error *error)
     return 0;
 }
 
+static int prepare_at(const MountPlan *plan, size_t index, DetachedMount *out, Error *error)
+{
+    const PlannedMount *mount = &plan->mounts[index];
+    bool holds_mounts = index + 1 < plan->count && path_beneath(mount[1].target, mount->target);
+    return prepare(mount, holds_mounts, out, error);
+}
+
+/*
+ * Sources are cloned before anything covers them. An empty new root covers none until it is
+ * entered, so there each mount can be prepared in its turn: it may have one for every input.
+ */
 static int make_all(Arena *arena, const MountPlan *plan, Error *error)
 {
+    bool in_turn = plan->host == CONFINEMENT__HOST__ABSENT;
     DetachedMount *prepared = ARENA_ARRAY(arena, DetachedMount, plan->count);
-    for (size_t i = 0; i < plan->count; i++) {
-        const PlannedMount *mount = &plan->mounts[i];
-        bool holds_mounts = i + 1 < plan->count && path_beneath(mount[1].target, mount->target);
-        if (prepare(mount, holds_mounts, &prepared[i], error) < 0)
+    for (size_t i = 0; !in_turn && i < plan->count; i++)
+        if (prepare_at(plan, i, &prepared[i], error) < 0)
             return -1;
-    }
 
     SCOPED_FD int root = open_root(arena, plan, error);
     if (root < 0)
         return -1;
-    for (size_t i = 0; i < plan->count; i++)
-        if (attach(arena, root, &plan->mounts[i], &prepared[i], error) < 0)
+    for (size_t i = 0; i < plan->count; i++) {
+        if ((in_turn && prepare_at(plan, i, &prepared[i], error) < 0) ||
+            attach(arena, root, &plan->mounts[i], &prepared[i], error) < 0)
             return -1;
+        if (!prepared[i].seal)
+            fd_close(&prepared[i].fd);
+    }
     for (size_t i = 0; i < plan->count; i++) {
         if (prepared[i].seal && mount_restrict(prepared[i].fd, 0, MOUNT_ATTR_RDONLY) < 0)
             return error_errno(error, "make %s read-only", plan->mounts[i].target);
@@ -264,7 +277,7 @@ static int make_all(Arena *arena, const MountPlan *plan, Error *error)
     return fd_take(&root);
 }
 
-/* Each mount holds a descriptor until all are attached, and each input may be a mount. */
+/* A mount holds a descriptor until it is attached, and each folder of inputs in /tmp is one. */
 int mounts_make(Arena *arena, const MountPlan *plan, Error *error)
 {
     struct rlimit limit;

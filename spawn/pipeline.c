@@ -271,7 +271,8 @@ int pipeline_run(Pipeline *pipeline, Error *error)
         return -1;
     int result = make_sandbox(pipeline, error) < 0 ? -1 : attend(pipeline, relay, error);
     relay_close(relay);
-    if (result < 0 || (pipeline->forest && forest_confirm(pipeline->forest, error) < 0))
+    if (result < 0 ||
+        (pipeline->forest && forest_confirm(pipeline->forest, record->trace, error) < 0))
         return -1;
 
     Strings passing = {0};

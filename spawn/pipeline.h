@@ -75,6 +75,11 @@ typedef struct {
     bool keep;                /* leave a plain forest behind, for inspection */
     const char *output_root;  /* where outputs go, in place of the Action's execroot */
     RunVariation variation;
+    /*
+     * Names the Bazel command that the action is part of, or is NULL. For real files, its actions
+     * then share what the first of them found out about each source.
+     */
+    const char *build_id;
 
     const char *tracer; /* as in ObserverOptions */
     const char *tracer_socket;
@@ -101,7 +106,8 @@ Pipeline *pipeline_stage(Arena *arena, Action *action, Confinement *confinement,
 /*
  * Runs the command until all of its processes are gone. SIGTERM, SIGINT, SIGHUP and SIGQUIT are
  * passed on, and a second one kills. A command that fails, times out or cannot be started is no
- * error: the Record's outcome says so. It is one if the cache of inputs was damaged meanwhile.
+ * error: the Record's outcome says so. It is one if the command may have seen damaged or
+ * outdated inputs.
  */
 int pipeline_run(Pipeline *pipeline, Error *error);
 

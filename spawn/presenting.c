@@ -67,6 +67,7 @@ Forest *presenting_stage(Arena *arena, const Plan *plan, const SandboxFolder *sa
         .changes = {.read_only = !stages_links(confinement),
                     .toggle_group_write = variation->toggle_group_write,
                     .age_seconds = variation->age_seconds},
+        .build_id = options->build_id,
     };
     /* Whoever asks for the plain forest wants no overlay. */
     if (varies_files(variation) && how.stage == CONFINEMENT__STAGE__SYMLINK)

@@ -14,6 +14,7 @@
 #include "base/folder.h"
 #include "forest/lease.h"
 #include "forest/shared/cache_place.h"
+#include "forest/source_memo.h"
 #include "forest/sources.h"
 
 /* A layer is named LAYER, a hash, "-", a sketch, "-", and its size in KiB. */
@@ -30,9 +31,9 @@ enum {
     LONGEST_WAIT_MICROS = 2000000,
 };
 
-int cache_open(Arena *arena, const char *path, Cache *out, Error *error)
+int cache_open(Arena *arena, const char *path, int memo, Cache *out, Error *error)
 {
-    Cache cache = {.arena = arena, .path = path};
+    Cache cache = {.arena = arena, .path = path, .memo = memo};
     SCOPED_FD int fd = lease_open_private(cache.path, error);
     if (fd < 0 || folder_list(arena, fd, "", &cache.names, error) < 0)
         return -1;
@@ -75,19 +76,28 @@ static int take_seal(const CachedLayer *layer, SealExtent extent, Seal *out)
     return tree < 0 ? -1 : seal_take(tree, &layer->manifest, extent, out);
 }
 
-static bool is_whole(CachedLayer *layer)
+/* There are as many files to look at as sources, so a build does that only once for each layer. */
+static bool is_whole(const Cache *cache, CachedLayer *layer)
 {
-    Seal now;
     SCOPED_FD int fd = folder_open_beneath(layer->lease, "seal", O_RDONLY, 0);
-    return fd >= 0 && fd_read_fully(fd, &layer->seal, sizeof(Seal)) == sizeof(Seal) &&
-           take_seal(layer, SEAL_ALL, &now) == 0 && now.folders == layer->seal.folders &&
-           now.files == layer->seal.files;
+    if (fd < 0 || fd_read_fully(fd, &layer->seal, sizeof(Seal)) != sizeof(Seal))
+        return false;
+    Text nothing = text_new(cache->arena);
+    uint64_t key = layer->seal.files;
+    bool checked = cache->memo >= 0 && source_memo_load(cache->arena, cache->memo, key, &nothing);
+    Seal now;
+    if (take_seal(layer, checked ? SEAL_FOLDERS : SEAL_ALL, &now) < 0 ||
+        now.folders != layer->seal.folders || (!checked && now.files != layer->seal.files))
+        return false;
+    if (cache->memo >= 0 && !checked)
+        source_memo_store(cache->arena, cache->memo, key, &nothing);
+    return true;
 }
 
 /* Hands over a leased layer if it is whole, and otherwise throws it away. */
 static bool accept_layer(const Cache *cache, CachedLayer *found, CachedLayer *out)
 {
-    if (!is_whole(found)) {
+    if (!is_whole(cache, found)) {
         fd_close(&found->lease);
         lease_discard(cache->arena, cache->fd, found->name);
         return false;

@@ -15,6 +15,7 @@ typedef struct {
     Arena *arena;
     const char *path;
     int fd;
+    int memo;      /* the build's, which knows the layers whose files have been checked; or -1 */
     Strings names; /* as listed on opening */
     bool grew;
 } Cache;
@@ -27,7 +28,7 @@ typedef struct {
     Seal seal;
 } CachedLayer;
 
-int cache_open(Arena *arena, const char *path, Cache *out, Error *error);
+int cache_open(Arena *arena, const char *path, int memo, Cache *out, Error *error);
 
 /* Finds exactly this layer, whole. */
 bool cache_find(const Cache *cache, const Layer *layer, CachedLayer *out);

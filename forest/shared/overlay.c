@@ -160,18 +160,18 @@ static int provide_layers(Overlay *overlay, Planting planting, Presentation *pre
     return 0;
 }
 
-int overlay_plan(Arena *arena, const Plan *plan, Planting planting, const SandboxFolder *sandbox,
+int overlay_plan(Arena *arena, const Plan *plan, const OverlayOptions *options,
                  Presentation *presentation, Overlay **out, Error *error)
 {
     Overlay *overlay = ARENA_NEW(arena, Overlay);
     *overlay = (Overlay){.arena = arena, .plan = plan};
-    if (check_upper(sandbox, error) < 0)
+    if (check_upper(options->sandbox, error) < 0)
         return -1;
     const char *place =
-        cache_place_choose(arena, plan->action, planting, plan->entries.count, error);
-    if (!place || cache_open(arena, place, &overlay->cache, error) < 0)
+        cache_place_choose(arena, plan->action, options->planting, plan->entries.count, error);
+    if (!place || cache_open(arena, place, options->memo, &overlay->cache, error) < 0)
         return -1;
-    int result = provide_layers(overlay, planting, presentation, error);
+    int result = provide_layers(overlay, options->planting, presentation, error);
     if (result == 0 && overlay->layer_count)
         *out = overlay;
     else

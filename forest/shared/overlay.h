@@ -14,11 +14,17 @@
 
 typedef struct Overlay Overlay;
 
+typedef struct {
+    Planting planting;
+    const SandboxFolder *sandbox;
+    int memo; /* from source_memo_open, or -1 */
+} OverlayOptions;
+
 /*
  * Finds or builds the plan's layers and notes them in `presentation`. *out stays NULL if the plan
  * has none. An error says why sharing is not possible here.
  */
-int overlay_plan(Arena *arena, const Plan *plan, Planting planting, const SandboxFolder *sandbox,
+int overlay_plan(Arena *arena, const Plan *plan, const OverlayOptions *options,
                  Presentation *presentation, Overlay **out, Error *error);
 
 /* The entries that the caller plants in the execroot before calling overlay_prepare. */

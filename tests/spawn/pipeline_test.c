@@ -21,6 +21,7 @@ enum {
 
 static PolicyFlags flags;
 static Record *record;
+static const char *tracer = "none";
 
 static const char *in_scratch(const char *path)
 {
@@ -51,24 +52,29 @@ static Action *make_action(const char *script, int more_inputs)
     add_input(action, "bazel-out/k8/bin/made");
     for (int i = 0; i < more_inputs; i++)
         add_input(action, arena_printf(arena, "src/more%d", i));
+    action->output_base = in_scratch("base");
+    assert_ok(folder_make(arena, action->output_base, 0777, error));
     assert_ok(action_settle(arena, action, in_scratch("ws"), error));
     return action;
 }
 
-/* What the command printed, or NULL if it was refused. */
+/* What the command printed, or NULL if Spinney failed. */
 static const char *run_action(Action *action, PipelineOptions options)
 {
     setenv("SPINNEY_CACHE", in_scratch("cache"), 1);
     SCOPED_FD int log = open("log", O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     options.descriptors = (int[]){log, log, log};
-    options.tracer = "none";
+    options.tracer = tracer;
     options.sandbox_base = in_scratch("sandboxes");
     PolicyResult policy;
     assert_ok(policy_resolve(arena, &flags, action, NULL, &policy, error));
     Pipeline *pipeline = pipeline_stage(arena, action, policy.confinement, &options, error);
     if (!pipeline)
         return NULL;
-    assert_ok(pipeline_run(pipeline, error));
+    if (pipeline_run(pipeline, error) < 0) {
+        assert_ok(pipeline_dispose(pipeline, &(Error){0}));
+        return NULL;
+    }
     assert_ok(pipeline_collect(pipeline, error));
     assert_ok(pipeline_dispose(pipeline, error));
     record = pipeline_record(pipeline);
@@ -190,4 +196,26 @@ Test(pipeline, an_unsandboxed_action_runs_in_the_shared_execroot_and_leaves_its_
                      arena_printf(arena, "seen %s\n", in_scratch("ws")));
     cr_assert_eq(record->outcome->products[0]->type, PRODUCT__TYPE__FILE);
     cr_assert_eq(access("ws/out", F_OK), 0);
+}
+
+Test(pipeline, a_source_that_changes_during_a_build_is_never_used_with_its_old_size)
+{
+    flags.stage = "files";
+    tracer = "seccomp";
+    PipelineOptions first = {.build_id = "first"}, second = {.build_id = "second"};
+    Action *reader = make_action("stat -c %s src/more7; cat src/more7", ENOUGH_FOR_A_LAYER);
+    Action *bystander = make_action("cat src/more8", ENOUGH_FOR_A_LAYER);
+    cr_assert_str_eq(run_action(reader, first), "9\nsrc/more7");
+
+    fixture_write("ws/src/more7", "short");
+    cr_assert_str_eq(run_action(bystander, first), "src/more8");
+    cr_assert_null(run_action(reader, first));
+    assert_contains(error->message, "src/more7 changed during the build");
+    cr_assert_str_eq(run_action(reader, first), "5\nshort");
+
+    fixture_write("ws/src/more7", "much longer");
+    cr_assert_str_eq(run_action(reader, second), "11\nmuch longer");
+    Strings builds;
+    assert_ok(folder_list(arena, AT_FDCWD, "base/spinney/sources", &builds, error));
+    cr_assert_eq(builds.count, 1);
 }

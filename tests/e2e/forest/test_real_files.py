@@ -171,6 +171,19 @@ def test_a_large_file_is_not_copied(project):
     assert (result.stdout, how[0]) == ("end", "files")
 
 
+@pytest.mark.parametrize("tracer", ["none", "seccomp"])
+def test_a_source_that_grows_while_an_action_reads_it_fails_the_action(project, tracer):
+    need_stubs(project)
+    command = "touch ~/started; until [ -e ~/go ]; do sleep 0.01; done; cp probe $OUT"
+    spec = project.spec(command, ["probe"], [OUT])
+    flags = ["--stage=files", f"--tracer={tracer}", "--writable", project.home]
+    with project.start("run", spec, *flags) as process:
+        wait_until((project.home / "started").exists)
+        project.write({"probe": "y" * 400_000, "~/go": ""})
+        assert "the input probe changed" in process.communicate()[1]
+    assert (process.returncode, project.locate(OUT).exists()) == (125, False)
+
+
 def test_a_few_small_files_are_simply_copied(project):
     project.write({"a": "a"})
     result, how = run_and_explain(project, project.spec("cat a", ["a"]), "--stage=files")

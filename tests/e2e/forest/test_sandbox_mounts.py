@@ -113,3 +113,12 @@ def test_hidden_paths_cannot_be_opened(project):
     project.write({"~/file": "secret", "~/folder/file": "secret", "~/open": "open"})
     flags = ["--hide", project.home / "file", "--hide", project.home / "folder"]
     assert project.run("cat ~/file ~/folder/file ~/open", flags=flags).stdout == "open"
+
+
+def test_a_hermetic_link_forest_may_have_more_inputs_than_open_files(project):
+    names = [f"d/f{n}" for n in range(200)]
+    project.write(dict.fromkeys([*names, "d/undeclared"], "x"))
+    spec = project.spec(f"cat d/* {project.workspace}/d/* | wc -c", names)
+    flags = ["--profile=hermetic", "--stage=auto", "--tracer=none"]
+    result = project.spinney("run", spec, *flags, before=["prlimit", "--nofile=100"])
+    assert result.stdout == "400\n", result.stderr
