@@ -17,22 +17,6 @@ typedef struct {
     QueryTargets answer;
 } Asking;
 
-void bazel_facts_note(Arena *arena, BazelQuestions *questions, const Finding *finding)
-{
-    SCOPED_ARENA Arena scratch = arena_like(arena);
-    if (finding->level == FINDING__LEVEL__NOTE ||
-        !label_parse(&scratch, finding->label, &(Label){0}))
-        return;
-    table_add(arena, &questions->targets, label_normalize(&scratch, finding->label));
-    if (finding->need == FINDING__NEED__NONE)
-        return;
-    const char *generated = exec_path_within_configuration(finding->path);
-    if (generated)
-        table_add(arena, &questions->generated, generated);
-    if (*finding->file_label)
-        table_add(arena, &questions->sources, label_normalize(&scratch, finding->file_label));
-}
-
 /* The name of the BUILD file in a folder of the workspace, or NULL. */
 static const char *build_file_in(const Asking *asking, const char *folder)
 {

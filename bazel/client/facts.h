@@ -30,9 +30,6 @@ typedef struct {
     Table text_attributes;   /* whose values are kept although they are not labels */
 } BazelQuestions;
 
-/* Notes what an error or a warning raises. Nothing is borrowed from the finding. */
-void bazel_facts_note(Arena *arena, BazelQuestions *questions, const Finding *finding);
-
 /* Does not start Bazel if there is nothing to ask. NULL on failure, when fixes stay guesses. */
 BazelFacts *bazel_facts_ask(Arena *arena, const BazelClient *client,
                             const BazelQuestions *questions, Error *error);

@@ -17,20 +17,6 @@ enum {
     DEEPEST_PATH = 4096,
 };
 
-/* Every command takes these. They come last, and so win over the .bazelrc. */
-static const char *const leaving_no_mark[] = {
-    "--bes_backend=",
-    "--build_event_binary_file=",
-    "--build_event_json_file=",
-    "--build_event_text_file=",
-    "--profile=/dev/null",
-    "--remote_executor=",
-    "--remote_cache=",
-    "--experimental_remote_downloader=",
-    "--nofetch",
-    "--keep_going",
-};
-
 typedef bool OptionFilter(const char *name);
 
 static bool starts_with_any(const char *name, const char *const *starts, size_t count)
@@ -86,8 +72,13 @@ static Strings command_for(Arena *arena, const BazelClient *client, const Reques
         if (taken)
             strings_add(arena, &words, word);
     }
-    for (size_t i = 0; i < COUNT_OF(leaving_no_mark); i++)
-        strings_add(arena, &words, leaving_no_mark[i]);
+    /* These come last, and so win over the .bazelrc. */
+    strings_add_all(arena, &words, &client->overrides);
+    if (string_equal(request->verb, "aquery"))
+        strings_add_all(arena, &words, &client->build_overrides);
+    strings_add(arena, &words, "--profile=/dev/null");
+    strings_add(arena, &words, "--nofetch");
+    strings_add(arena, &words, "--keep_going");
     for (size_t i = 0; i < request->argument_count; i++)
         strings_add(arena, &words, request->arguments[i]);
     return words;
@@ -268,10 +259,6 @@ int bazel_query_generators(Arena *arena, const BazelClient *client, const Table 
         "--consistent_labels",
         "--noinclude_commandline",
         "--include_artifacts",
-        "--execution_log_compact_file=",
-        "--execution_log_binary_file=",
-        "--execution_log_json_file=",
-        "--experimental_convenience_symlinks=ignore",
     };
     Text expression = outputs_expression(arena, rules, paths);
     Request request = {"aquery", arguments, COUNT_OF(arguments), &expression};
