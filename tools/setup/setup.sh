@@ -12,15 +12,17 @@ fail() {
 # need_packages LIST...: installs the Debian packages named in tools/setup/packages/LIST. A file
 # named after a package will do instead of it, where other builds of that program are common.
 need_packages() {
-    local package instead installed missing=() sudo=()
+    local package instead installed renames='' missing=() sudo=()
     if ! command -v apt-get >/dev/null; then
         list_missing_elsewhere
         return
     fi
     installed=$(dpkg-query -Wf ' ${Package}=${db:Status-Status} ')
+    # Ubuntu ships bpftool among its kernel's tools.
+    ! grep -qsE '^ID(_LIKE)?=.*ubuntu' /etc/os-release || renames='s/^bpftool$/linux-tools-generic/'
     while read -r package instead; do
         [[ $installed == *" $package=installed "* || -e $instead ]] || missing+=("$package")
-    done < <(cd "$root/tools/setup/packages" && grep -hv '^#' "$@")
+    done < <(cd "$root/tools/setup/packages" && grep -hv '^#' "$@" | sed "$renames")
     ((${#missing[@]})) || return 0
     if ((EUID)); then
         command -v sudo >/dev/null || fail "ask an administrator for: apt-get install ${missing[*]}"
@@ -39,7 +41,7 @@ list_missing_elsewhere() {
         PATH=$PATH:/usr/sbin command -v "$name" >/dev/null || missing+=("$name")
     done
     for name in bpf/libbpf.h libelf.h zlib.h protobuf-c/protobuf-c.h jansson.h \
-        zstd.h seccomp.h xxhash.h nettle/sha2.h; do
+        zstd.h seccomp.h xxhash.h nettle/sha2.h archive.h bzlib.h lzma.h; do
         echo "#include <$name>" | gcc -E - &>/dev/null || missing+=("<$name>")
     done
     ((${#missing[@]} == 0)) || fail "install the packages that provide: ${missing[*]}"
