@@ -474,11 +474,10 @@ def test_an_action_with_an_error_and_a_gap_keeps_its_record(package):
     folder = package.bazel.output_base / "spinney/records"
     before = records(folder)
     package.write(SIBLINGS)
-    ring = "import ctypes; ctypes.CDLL(None).syscall(425, 1, bytes(120))"  # io_uring_setup
-    command = f"{ESCAPE} > $OUT; python3 -c '{ring}'"
+    unknown_call = "import ctypes; ctypes.CDLL(None).syscall(600)"
+    command = f"{ESCAPE} > $OUT; python3 -c '{unknown_call}'"
     package.declare("step", both={"cmd": command, "srcs": ["a.txt"]})
-    if "is incomplete" not in package.build().stderr:
-        pytest.skip("io_uring is switched off here, so there was no gap")
+    assert "[undecoded-call]" in package.build().stderr
     assert len(records(folder)) == len(before) + 1
 
 
