@@ -120,6 +120,7 @@ static int start(Conversation *talk, Error *error)
         options->pipeline.keep = false;
         options->policy = unsandboxed_flags(&options->policy);
     }
+    options->pipeline.build_id = request->build_id;
     options->pipeline.descriptors = talk->streams;
     options->pipeline.grace_millis = request->grace_seconds ? request->grace_seconds * 1000L : -1;
 

@@ -51,12 +51,3 @@ int agent_lines(Text *lines, Error *error)
     text_add(lines, "build --spinney\n");
     return 0;
 }
-
-const char *agent_check_bazel(Arena *arena, const Strings *bazel, Error *error)
-{
-    BazelRelease release;
-    if (bazel_release_ask(arena, bazel, &release, error) < 0 ||
-        agent_admit(arena, &release, error) < 0)
-        return NULL;
-    return arena_printf(arena, "bazel %s", release.name);
-}

@@ -17,6 +17,3 @@ int agent_admit(Arena *arena, const BazelRelease *release, Error *error);
 
 /* Appends the .bazelrc lines that switch the strategy on. */
 int agent_lines(Text *lines, Error *error);
-
-/* bazel_release_ask and agent_admit in one. Returns "bazel RELEASE", or NULL. */
-const char *agent_check_bazel(Arena *arena, const Strings *bazel, Error *error);

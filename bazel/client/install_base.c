@@ -96,7 +96,7 @@ static int fill(Arena *arena, const char *original, const char *base, Error *err
     SCOPED_FD int parent = open(path_parent(arena, base), O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (parent < 0)
         return error_errno(error, "open the folder of %s", base);
-    if (copy_tree(arena, AT_FDCWD, original, parent, path_name(base), COPY_AS_OUTPUT, error) < 0)
+    if (folder_copy(arena, AT_FDCWD, original, parent, path_name(base), error) < 0)
         return -1;
     return equip(arena, base, error);
 }
@@ -155,11 +155,6 @@ static const char *ask_bazel(Arena *arena, const Strings *bazel, const Strings *
         return NULL;
     }
     return base;
-}
-
-const char *install_base_drop_in(Arena *arena, const Strings *bazel, Error *error)
-{
-    return install_base_drop_in_with(arena, bazel, NULL, error);
 }
 
 const char *install_base_drop_in_with(Arena *arena, const Strings *bazel, const Strings *options,

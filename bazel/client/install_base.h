@@ -9,11 +9,9 @@
  * Makes the copy in the user's cache folder, or gives one that exists this Spinney. Returns its
  * path, for --install_base, or NULL. `bazel`, which may end in startup options, is asked for its
  * own install base, and so starts a server. Nothing in that base is changed, unless it is such a
- * copy already.
+ * copy already. `options`, which may be NULL, are for that `bazel info`: it inherits the build
+ * lines of the .bazelrc.
  */
-const char *install_base_drop_in(Arena *arena, const Strings *bazel, Error *error);
-
-/* The same, with options for `bazel info`, which inherits the build lines of the .bazelrc. */
 const char *install_base_drop_in_with(Arena *arena, const Strings *bazel, const Strings *options,
                                       Error *error);
 

@@ -78,7 +78,11 @@ final class Runner implements SpawnRunner {
   @SuppressWarnings("try") // the resources are only held
   private SpawnResult schedule(Spawn spawn, SpawnExecutionContext context) throws Exception {
     context.report(SpawnSchedulingEvent.create(NAME));
-    context.prefetchInputsAndWait();
+    // Only with a cache or a remote executor can an input be absent from the disk, and then the
+    // action has a file system of its own. Prefetching sorts all inputs even if it has no work.
+    if (context.getActionFileSystem() != null) {
+      context.prefetchInputsAndWait();
+    }
     if (!Spawns.mayBeSandboxed(spawn)) {
       untraced.prepareExecRoot(spawn, context);
     }

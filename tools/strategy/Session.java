@@ -6,6 +6,7 @@ import com.google.devtools.build.lib.vfs.Path;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import spinney.Schema.Action;
 import spinney.Schema.StrategyRequest;
@@ -15,6 +16,9 @@ final class Session implements AutoCloseable {
   final CommandEnvironment env;
   final SpinneyOptions options;
   final Console console;
+
+  /** Not Bazel's own id, since --invocation_id can give two commands the same one. */
+  private final String buildId = UUID.randomUUID().toString();
 
   /** Helpers that have replied, and may still be removing their sandboxes. */
   private final Set<Process> leaving = ConcurrentHashMap.newKeySet();
@@ -35,6 +39,7 @@ final class Session implements AutoCloseable {
     return new Wire()
         .number(StrategyRequest.TASK, task)
         .strings(StrategyRequest.FLAGS, flags)
+        .string(StrategyRequest.BUILD_ID, buildId)
         .flag(StrategyRequest.AUDIT, options.audit)
         .string(StrategyRequest.BASELINE, HelperFlags.inWorkspace(env, options.baseline));
   }

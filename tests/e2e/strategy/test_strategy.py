@@ -165,6 +165,19 @@ def test_findings_reach_the_console_and_no_cache(package, scratch):
     assert package.output("leak") == "hidden"
 
 
+def test_an_input_that_only_a_cache_holds_is_downloaded(package, scratch):
+    flags = (f"--disk_cache={scratch}", "--remote_download_minimal")
+    package.declare("step", made="echo made > $OUT")
+    package.build(*flags)
+    (package.bin / "made.out").unlink()
+    assert runners(package.build(*flags)) == {"disk cache hit": 1}
+    assert not (package.bin / "made.out").exists()
+
+    package.declare("step", made="echo made > $OUT", user={"cmd": "cp $1 $OUT", "srcs": ["made"]})
+    assert runners(package.build(*flags)) == {"spinney": 1}
+    assert package.output("user") == "made"
+
+
 def test_findings_stay_out_of_the_test_log(package):
     package.write(SIBLINGS)
     script = f"set -- ../renamed.txt; {ESCAPE}"

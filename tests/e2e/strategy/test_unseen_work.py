@@ -1,10 +1,12 @@
 """An audit traces what Bazel runs without a sandbox: fetches, tagged actions and workers."""
 
 import json
+import os
+import shutil
 import subprocess
 
 import pytest
-from harness import SPINNEY, Result
+from harness import NOBODY, SPINNEY, Result, needs_root
 from varied_workspace import FILES, LOAD
 
 from bazel import VERSIONS, Bazel, copy_example
@@ -216,6 +218,38 @@ def test_the_advice_mends_a_stale_build_and_the_other_findings_stay(audited):
 
     mended = audited.audit("//p:careless", "//p:nosy")
     assert set(unwatched(mended)) == {"own.txt"}
+
+
+@needs_root
+def test_an_action_that_needs_a_setuid_program_runs_as_before(scratch):
+    program = scratch / "id"
+    shutil.copy("/usr/bin/id", program)
+    os.chown(program, NOBODY, NOBODY)
+    program.chmod(0o4755)
+    if subprocess.check_output([program, "-u"], text=True) != f"{NOBODY}\n":
+        pytest.skip("this file system is mounted nosuid")
+    audited = Audited(Bazel(scratch / "ws", scratch / "base", "7.3.1"), scratch)
+    rule = f'genrule(name = "who", outs = ["who.out"], cmd = "{program} -u > $@", local = True)'
+    audited.bazel.write({"p/BUILD": rule})
+
+    (action,) = audited.audit("//p:who").report["coverage"]["uncovered"]
+    assert action["detail"] == f"local: it needs the setuid program {program}"
+    assert audited.output("who") == f"{NOBODY}\n"
+
+
+@needs_root
+@pytest.mark.parametrize("user", [0, NOBODY])
+def test_a_fetchs_command_sees_the_real_owners_of_files(audited, scratch, user):
+    """In a user namespace of one id, ssh refuses root's files, and root's tar cannot chown."""
+    (request,) = audited.base.glob("spinney/fetches/*curious/1.request")
+    shutil.copy(request, scratch)
+    os.chown(scratch, user, user)
+    script = "touch mine; [ $(id -u) != 0 ] || chown 7 mine; stat -c %u mine /etc/passwd"
+    command = [SPINNEY, "strategy", "1.request", "--", "sh", "-c", script]
+    env = {"PATH": "/usr/bin:/bin", "HOME": str(scratch)}
+    owners = subprocess.check_output(command, cwd=scratch, env=env, user=user, text=True)
+    assert owners.split() == [str(user or 7), "0"]
+    assert (scratch / "1.record").exists()
 
 
 def test_a_second_audit_reports_the_examples_fetch_without_running_it(scratch):
