@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdbool.h>
+#include <string.h>
 
 #include "proto/record.pb-c.h"
 
@@ -50,6 +51,13 @@ static inline bool access_listed(const Access *access)
     return !access->error && access->operation == ACCESS__OPERATION__LIST;
 }
 
+/* A file was opened for writing, or a name was made. */
+static inline bool access_wrote(const Access *access)
+{
+    return !access->error && (access->operation == ACCESS__OPERATION__WRITE ||
+                              access->operation == ACCESS__OPERATION__CREATE);
+}
+
 static inline const char *touched_file(const Touched *touched)
 {
     return *touched->file ? touched->file : touched->path;
@@ -60,4 +68,14 @@ static inline bool record_succeeded(const Record *record)
     return record->outcome->command_exit_code == 0 &&
            record->outcome->ending != OUTCOME__ENDING__TIMED_OUT &&
            record->outcome->ending != OUTCOME__ENDING__NOT_STARTED;
+}
+
+static inline bool record_ran_in_place(const Record *record)
+{
+    return record->presentation->method == PRESENTATION__METHOD__IN_PLACE;
+}
+
+static inline bool record_is_test(const Record *record)
+{
+    return strcmp(record->action->mnemonic, "TestRunner") == 0;
 }

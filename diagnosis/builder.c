@@ -4,10 +4,11 @@
 #include "base/string_list.h"
 #include "bazel/names/exec_root.h"
 #include "proto/codec/message.h"
-#include "spawn/policy/command/script.h"
 
 enum {
     LONGEST_CHAIN = 12,
+    CHAIN_WIDTH = 92,
+    LONGEST_SUBCOMMAND = 16,
     LONGEST_ARGUMENT = 100,
 };
 
@@ -23,37 +24,27 @@ DiagnosisBuilder diagnosis_begin(Arena *arena, const Record *record)
         .arena = arena,
         .record = record,
         .layout = layout_of(arena, record),
+        .programs = programs_new(arena, record, NULL),
+        .chains = ARENA_ARRAY(arena, Strings, record->trace->n_processes),
         .diagnosis = diagnosis,
         .subject = *record->action->label ? record->action->label : "the command",
     };
 }
 
-/* The process at `index`, or its nearest ancestor that began with an exec. NULL above the first. */
-static const Process *image_at(const Trace *trace, int64_t index)
+void diagnosis_use_rules(DiagnosisBuilder *builder, const Rules *rules)
 {
-    if (index < 0 || (size_t)index >= trace->n_processes)
-        return NULL;
-    const Process *process = trace->processes[index];
-    while (process->forked && process->parent >= 0)
-        process = trace->processes[process->parent];
-    return process;
+    builder->programs = programs_new(builder->arena, builder->record, rules);
+    layout_add_toolchain_roots(&builder->layout, rules);
 }
 
 const Process *diagnosis_process(const DiagnosisBuilder *builder, const Access *access)
 {
-    static const Process unknown = PROCESS__INIT;
-    return image_at(builder->record->trace, access->process) ?: &unknown;
+    return programs_process(builder->record->trace, access);
 }
 
 const char *diagnosis_program(const DiagnosisBuilder *builder, const Access *access)
 {
     return path_name(diagnosis_process(builder, access)->program);
-}
-
-static bool runs_scripts(const char *name)
-{
-    return script_is_shell(name) || string_after(name, "python") || string_after(name, "perl") ||
-           string_after(name, "ruby") || string_after(name, "node");
 }
 
 /* The input that follows an interpreter's short options, or "". After -c comes a command. */
@@ -72,42 +63,78 @@ static const char *script_after_options(const DiagnosisBuilder *builder, const P
     return "";
 }
 
-/* A program's name, and its script, or its first argument if that is a short operand. */
-static const char *describe_process(const DiagnosisBuilder *builder, const Process *process)
+static bool is_subcommand(const char *word)
 {
-    const char *name = path_name(process->program);
-    const char *operand = process->n_args > 1 ? process->args[1] : "";
-    if (*operand == '-' && runs_scripts(name))
-        operand = script_after_options(builder, process);
-    operand = layout_exec_path(&builder->layout, operand) ?: operand;
-    if (!*operand || *operand == '-' || strlen(operand) > LONGEST_ARGUMENT ||
-        string_equal(path_name(operand), name))
+    return strlen(word) <= LONGEST_SUBCOMMAND && !word[strspn(word, "abcdefghijklmnopqrstuvwxyz-")];
+}
+
+/* Any other argument may be a credential. */
+static const char *harmless_operand(const DiagnosisBuilder *builder, int64_t index)
+{
+    const Process *process = builder->record->trace->processes[index];
+    const Tool *tool = programs_tool(builder->programs, index);
+    const char *first = process->n_args > 1 ? process->args[1] : "";
+    if (*first == '-')
+        return tool->runs_scripts ? script_after_options(builder, process) : "";
+    const char *operand = layout_exec_path(&builder->layout, first) ?: first;
+    bool harmless = layout_input_over(&builder->layout, operand) ||
+                    programs_found_operand(builder->programs, index) ||
+                    (tool->takes_subcommands && is_subcommand(operand));
+    return harmless ? operand : "";
+}
+
+static const char *describe_process(const DiagnosisBuilder *builder, int64_t index)
+{
+    const char *name = path_name(builder->record->trace->processes[index]->program);
+    const char *operand = harmless_operand(builder, index);
+    if (!*operand || strlen(operand) > LONGEST_ARGUMENT || string_equal(path_name(operand), name))
         return name;
     return arena_printf(builder->arena, "%s %s", name, operand);
 }
 
-Strings diagnosis_chain(const DiagnosisBuilder *builder, const Access *access)
+/* The innermost programs say the most, so it is the outer ones that make way. */
+static Strings make_chain(const DiagnosisBuilder *builder, int64_t image)
 {
     const Trace *trace = builder->record->trace;
-    const char **chain = ARENA_ARRAY(builder->arena, const char *, LONGEST_CHAIN + 1);
-    size_t first = LONGEST_CHAIN;
-    const Process *process = image_at(trace, access->process);
-    for (; process && first > 1; process = image_at(trace, process->parent))
-        chain[--first] = describe_process(builder, process);
-    if (process)
-        chain[--first] = "...";
-    size_t count = LONGEST_CHAIN - first;
-    return (Strings){memmove(chain, chain + first, (count + 1) * sizeof(*chain)), count};
+    Strings inwards = {0};
+    size_t width = 0;
+    for (; image >= 0; image = programs_image(trace, trace->processes[image]->parent)) {
+        if (inwards.count && programs_tool(builder->programs, image)->wraps)
+            continue;
+        const char *step = describe_process(builder, image);
+        width += strlen(step) + strlen(" > ");
+        bool full = inwards.count && (width > CHAIN_WIDTH || inwards.count + 1 == LONGEST_CHAIN);
+        strings_add(builder->arena, &inwards, full ? "..." : step);
+        if (full)
+            break;
+    }
+    Strings chain = {0};
+    for (size_t i = inwards.count; i-- > 0;)
+        strings_add(builder->arena, &chain, inwards.items[i]);
+    return chain;
+}
+
+Strings diagnosis_chain(const DiagnosisBuilder *builder, const Access *access)
+{
+    int64_t image = programs_image(builder->record->trace, access->process);
+    if (image < 0)
+        return (Strings){0};
+    if (!builder->chains[image].count)
+        builder->chains[image] = make_chain(builder, image);
+    return builder->chains[image];
 }
 
 Finding *diagnosis_add(DiagnosisBuilder *builder, const char *rule, Finding__Level level,
                        const char *path, const Access *access)
 {
     Arena *arena = builder->arena;
-    if (!table_add(arena, &builder->reported, arena_printf(arena, "%s %s", rule, path)))
+    TableEntry *entry =
+        table_insert(arena, &builder->reported, arena_printf(arena, "%s %s", rule, path), NULL);
+    if (entry->value)
         return NULL;
 
     Finding *finding = message_new(arena, &finding__descriptor);
+    entry->value = finding;
     finding->rule = rule;
     finding->level = level;
     finding->path = path;
@@ -125,7 +152,8 @@ Finding *diagnosis_add(DiagnosisBuilder *builder, const char *rule, Finding__Lev
     return finding;
 }
 
-bool diagnosis_has(const DiagnosisBuilder *builder, const char *rule, const char *path)
+Finding *diagnosis_find(const DiagnosisBuilder *builder, RuleId rule, const char *path)
 {
-    return table_find(&builder->reported, arena_printf(builder->arena, "%s %s", rule, path));
+    return table_get(&builder->reported,
+                     arena_printf(builder->arena, "%s %s", finding_rules[rule].name, path));
 }

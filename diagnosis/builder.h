@@ -4,18 +4,25 @@
 #include "base/string_list.h"
 #include "base/table.h"
 #include "diagnosis/layout.h"
+#include "diagnosis/programs.h"
 #include "proto/diagnosis.pb-c.h"
+#include "spawn/policy/finding_rules.h"
 
 typedef struct {
     Arena *arena;
     const Record *record;
     Layout layout; /* layout_display gives a path as findings show it */
+    Programs *programs;
     Diagnosis *diagnosis;
     const char *subject; /* how messages begin: the label, or "the command" */
-    Table reported;      /* rule and path */
+    Table reported;      /* from a rule and a path to the Finding */
+    Strings *chains;     /* by process, each made when it is first needed */
 } DiagnosisBuilder;
 
 DiagnosisBuilder diagnosis_begin(Arena *arena, const Record *record);
+
+/* Adds what a policy knows of tools and toolchain roots. `rules` may be NULL. */
+void diagnosis_use_rules(DiagnosisBuilder *builder, const Rules *rules);
 
 /*
  * Adds a finding about `path`, as it is displayed, with the label, the mnemonic, a cause of rule
@@ -25,8 +32,8 @@ DiagnosisBuilder diagnosis_begin(Arena *arena, const Record *record);
 Finding *diagnosis_add(DiagnosisBuilder *builder, const char *rule, Finding__Level level,
                        const char *path, const Access *access);
 
-/* Whether a rule has reported a path. */
-bool diagnosis_has(const DiagnosisBuilder *builder, const char *rule, const char *path);
+/* What a rule has reported about a path, or NULL. */
+Finding *diagnosis_find(const DiagnosisBuilder *builder, RuleId rule, const char *path);
 
 /* The process that made an access, or the one that it was forked from, which has the arguments. */
 const Process *diagnosis_process(const DiagnosisBuilder *builder, const Access *access);
@@ -34,5 +41,8 @@ const Process *diagnosis_process(const DiagnosisBuilder *builder, const Access *
 /* The name of its program: "python3". */
 const char *diagnosis_program(const DiagnosisBuilder *builder, const Access *access);
 
-/* The programs that led to it, outermost first: "bash", "python3 py/gen.py". */
+/*
+ * The programs that led to it, outermost first, without mere wrappers and short enough for a line:
+ * "bash", "python3 py/gen.py". The only arguments in it are files' names and subcommands.
+ */
 Strings diagnosis_chain(const DiagnosisBuilder *builder, const Access *access);

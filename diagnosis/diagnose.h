@@ -12,9 +12,9 @@
 
 /* A zeroed one gives what an ordinary action needs, at the least cost. */
 typedef struct {
-    const Rules *rules; /* the policy's path rules, or NULL */
+    const Rules *rules; /* the policy's, or NULL */
     bool unused_inputs;
-    const HostIndex *host;  /* switches on unowned-host-read and host-dependency */
+    const HostIndex *host;  /* adds the host-dependency notes */
     const FactIndex *facts; /* makes fixes exact, and locates each target */
 } DiagnoseOptions;
 

@@ -1,12 +1,7 @@
 #include "diagnosis/layout.h"
 
-#include <stdlib.h>
-
 #include "base/path.h"
-#include "base/string_list.h"
-#include "bazel/names/exec_root.h"
 #include "diagnosis/access.h"
-#include "diagnosis/knowledge/names.h"
 #include "proto/action.h"
 
 bool path_is_of_system(const char *path)
@@ -18,12 +13,17 @@ bool path_is_of_system(const char *path)
            !path_is_beneath_any(path, local, COUNT_OF(local));
 }
 
-static void add_root(Layout *layout, const char *path, Zone zone, const char *prefix)
+static const Zone zone_of_kind[] = {
+    [ROOT_SCRATCH] = ZONE_SCRATCH,    [ROOT_TREE] = ZONE_TREE, [ROOT_TOOLCHAIN] = ZONE_TOOLCHAIN,
+    [ROOT_LINKED_FOLDER] = ZONE_TREE, [ROOT_HOME] = ZONE_HOME,
+};
+
+static void add_root(Layout *layout, const char *path, RootKind kind, const char *prefix)
 {
     size_t length = strlen(path);
     if (length > 1) /* "/" would claim the whole host */
         ARENA_PUSH(layout->arena, layout->roots, layout->root_count,
-                   (LayoutRoot){path, length, zone, prefix});
+                   (LayoutRoot){path, length, kind, prefix});
 }
 
 static void add_tree(Layout *layout)
@@ -31,14 +31,41 @@ static void add_tree(Layout *layout)
     const Action *action = layout->record->action;
     const Survey *survey = layout->record->survey;
     Arena *arena = layout->arena;
-    add_root(layout, action->exec_root, ZONE_TREE, "");
-    add_root(layout, action->workspace, ZONE_TREE, "");
+    add_root(layout, action->exec_root, ROOT_TREE, "");
+    add_root(layout, action->workspace, ROOT_TREE, "");
     if (*action->output_base)
-        add_root(layout, path_join(arena, action->output_base, BAZEL_EXTERNAL), ZONE_TREE,
-                 "external");
+        add_root(layout, path_join(arena, action->output_base, BAZEL_EXTERNAL), ROOT_TREE,
+                 BAZEL_EXTERNAL);
     for (size_t i = 0; survey && i < survey->n_repositories; i++)
-        add_root(layout, survey->repositories[i]->root, ZONE_TREE,
+        add_root(layout, survey->repositories[i]->root, ROOT_TREE,
                  exec_path_of_repository(arena, survey->repositories[i]->name));
+    for (size_t i = 0; survey && i < survey->n_linked_folders; i++)
+        add_root(layout, survey->linked_folders[i]->root, ROOT_LINKED_FOLDER,
+                 survey->linked_folders[i]->name);
+}
+
+/* Bazel empties a test's temporary folder, which --test_tmpdir may put anywhere. */
+static void add_test_folder(Layout *layout)
+{
+    const Action *action = layout->record->action;
+    const char *folder = action_getenv(action, "TEST_TMPDIR");
+    if (folder && *folder && record_is_test(layout->record))
+        add_root(layout, path_join(layout->arena, layout->forest.path ?: "", folder), ROOT_SCRATCH,
+                 NULL);
+}
+
+static void add_mounts(Layout *layout)
+{
+    layout->mounts = mount_table_of(layout->arena, layout->record);
+    for (size_t i = 0; i < layout->mounts.mounts.count; i++) {
+        const SandboxMount *mount = layout->mounts.mounts.entries[i].value;
+        if (mount->made_empty || mount->kind == SANDBOX_MOUNT__KIND__FOREST)
+            continue;
+        if (*mount->source && !string_equal(mount->source, mount->target))
+            strings_add(layout->arena, &layout->moved, mount->target);
+        if (mount->kind == SANDBOX_MOUNT__KIND__WRITABLE)
+            strings_add(layout->arena, &layout->shared, mount->target);
+    }
 }
 
 static void note_planted(Layout *layout)
@@ -56,34 +83,41 @@ static void note_planted(Layout *layout)
 
 Layout layout_of(Arena *arena, const Record *record)
 {
-    static const char *const kernel[] = {"/proc", "/sys", "/dev"};
     const Confinement *confinement = record->confinement;
     const Presentation *presentation = record->presentation;
-    Layout layout = {.arena = arena, .record = record};
-    if (presentation->method != PRESENTATION__METHOD__IN_PLACE)
-        layout.forest =
-            (LayoutRoot){presentation->exec_root, strlen(presentation->exec_root), ZONE_FOREST, ""};
-
-    add_root(&layout, presentation->sandbox, ZONE_SCRATCH, NULL);
+    Layout layout = {
+        .arena = arena,
+        .record = record,
+        .unsandboxed = presentation->method == PRESENTATION__METHOD__UNSANDBOXED,
+    };
+    if (presentation->method != PRESENTATION__METHOD__IN_PLACE) {
+        layout.forest.path = presentation->exec_root;
+        layout.forest.length = strlen(presentation->exec_root);
+    }
+    add_root(&layout, presentation->sandbox, ROOT_SCRATCH, NULL);
+    add_test_folder(&layout);
     add_tree(&layout);
     for (size_t i = 0; i < confinement->n_toolchain_roots; i++)
-        add_root(&layout, confinement->toolchain_roots[i], ZONE_TOOLCHAIN, NULL);
+        add_root(&layout, confinement->toolchain_roots[i], ROOT_TOOLCHAIN, NULL);
     /* A service account's home may be /bin or /usr/sbin. */
     if (!path_is_of_system(record->home))
-        add_root(&layout, record->home, ZONE_HOME, "");
-
-    /* These come last, since any of the above may lie in /tmp or /dev/shm. */
-    for (size_t i = 0; i < COUNT_OF(kernel); i++)
-        add_root(&layout, kernel[i], ZONE_SCRATCH, NULL);
-    for (size_t i = 0; i < confinement->n_tmpfs; i++)
-        add_root(&layout, confinement->tmpfs[i], ZONE_SCRATCH, NULL);
-    for (size_t i = 0; i < confinement->n_binds; i++) /* as Bazel makes its private /tmp */
-        if (path_beneath(confinement->binds[i]->source, presentation->sandbox))
-            add_root(&layout, confinement->binds[i]->target, ZONE_SCRATCH, NULL);
-    if (confinement->private_tmp)
-        add_root(&layout, "/tmp", ZONE_SCRATCH, NULL);
+        add_root(&layout, record->home, ROOT_HOME, "");
+    add_mounts(&layout);
+    for (size_t i = 0; i < record->action->n_outputs; i++)
+        table_add(arena, &layout.outputs, record->action->outputs[i]->path);
     note_planted(&layout);
     return layout;
+}
+
+void layout_add_toolchain_roots(Layout *layout, const Rules *rules)
+{
+    for (size_t i = 0; rules && i < rules->n_toolchain_roots; i++) {
+        const ProfileRoots *roots = rules->toolchain_roots[i];
+        if (*roots->profile && !string_equal(roots->profile, layout->record->confinement->profile))
+            continue;
+        for (size_t j = 0; j < roots->n_roots; j++)
+            add_root(layout, roots->roots[j], ROOT_TOOLCHAIN, NULL);
+    }
 }
 
 static const char *beneath_root(const LayoutRoot *root, const char *path)
@@ -92,7 +126,9 @@ static const char *beneath_root(const LayoutRoot *root, const char *path)
         strncmp(path, root->path, root->length) != 0)
         return NULL;
     const char *rest = path + root->length;
-    return *rest == '/' ? rest + 1 : *rest ? NULL : rest;
+    if (*rest == '/')
+        return rest + 1;
+    return *rest ? NULL : rest;
 }
 
 const char *layout_exec_path(const Layout *layout, const char *path)
@@ -108,149 +144,77 @@ const char *layout_target(const Layout *layout, const Access *access)
     return exec_path;
 }
 
+const char *layout_host_path(const Layout *layout, const char *path)
+{
+    if (!path_is_beneath_any(path, layout->moved.items, layout->moved.count) ||
+        mount_table_is_scratch(&layout->mounts, path))
+        return path;
+    return mount_table_host_path(&layout->mounts, path) ?: path;
+}
+
+/* Nothing there was written by anybody, and nothing stays. */
+static bool is_of_kernel(const char *path)
+{
+    static const char *const places[] = {
+        "/proc",       "/sys",         "/dev/null",   "/dev/zero",   "/dev/full",
+        "/dev/random", "/dev/urandom", "/dev/tty",    "/dev/ptmx",   "/dev/pts",
+        "/dev/fd",     "/dev/stdin",   "/dev/stdout", "/dev/stderr",
+    };
+    bool may_be = *path && path[1] && strchr("psd", path[1]);
+    return may_be &&
+           (string_equal(path, "/dev") || path_is_beneath_any(path, places, COUNT_OF(places)));
+}
+
+/* A repository may lie in the workspace or hold it, so among roots of a kind the deepest wins. */
+static bool wins_over(const LayoutRoot *root, const LayoutRoot *other)
+{
+    return root->kind == other->kind ? root->length > other->length : root->kind < other->kind;
+}
+
 Location layout_locate(const Layout *layout, const char *path)
 {
     const char *name = layout_exec_path(layout, path);
-    if (name)
+    if (name && !layout->unsandboxed)
         return (Location){ZONE_FOREST, name};
 
-    /* A repository may lie in the workspace or hold it, so within a zone the deepest root wins. */
+    const char *on_host = layout_host_path(layout, path);
     const LayoutRoot *best = NULL;
-    for (const LayoutRoot *root = layout->roots; root < layout->roots + layout->root_count;
-         root++) {
-        if (best && root->zone != best->zone)
-            break;
-        const char *rest = beneath_root(root, path);
-        if (rest && (!best || root->length > best->length)) {
-            best = root;
+    for (size_t i = 0; i < layout->root_count; i++) {
+        const char *rest = beneath_root(&layout->roots[i], on_host);
+        if (rest && (!best || wins_over(&layout->roots[i], best))) {
+            best = &layout->roots[i];
             name = rest;
         }
     }
-    if (!best)
-        return (Location){ZONE_HOST, path};
-    return (Location){best->zone,
-                      best->prefix ? path_join(layout->arena, best->prefix, name) : path};
+    if (best)
+        return (Location){zone_of_kind[best->kind],
+                          best->prefix ? path_join(layout->arena, best->prefix, name) : path};
+    bool scratch = is_of_kernel(path) || mount_table_is_scratch(&layout->mounts, path);
+    return (Location){scratch ? ZONE_SCRATCH : ZONE_HOST, path};
 }
 
 const char *layout_display(const Layout *layout, const char *path)
 {
     Location location = layout_locate(layout, path);
-    if (*location.name != '/' && location.zone != ZONE_HOME)
+    if (location.zone == ZONE_HOME)
+        return path_join(layout->arena, "~", location.name);
+    if (*location.name != '/')
         return *location.name ? location.name : ".";
     const char *home = layout->record->home;
     const char *rest = strlen(home) > 1 ? path_beneath(path, home) : NULL;
     return rest ? path_join(layout->arena, "~", rest) : path;
 }
 
-/* The index of the first input that does not come before `path`. */
-static size_t lower_bound(Input *const *inputs, size_t count, const char *path)
+bool layout_is_shared(const Layout *layout, const char *path)
 {
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (path_compare(inputs[middle]->path, path) < 0)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+    return path_is_beneath_any(path, layout->shared.items, layout->shared.count) &&
+           mount_table_may_write(&layout->mounts, path) &&
+           !mount_table_is_scratch(&layout->mounts, path) &&
+           layout_locate(layout, path).zone > ZONE_SCRATCH;
 }
 
-static const Input *find_input(Input *const *inputs, size_t count, const char *path)
+bool layout_passed_link(const Layout *layout, const Access *access)
 {
-    size_t i = lower_bound(inputs, count, path);
-    return i < count && string_equal(inputs[i]->path, path) ? inputs[i] : NULL;
-}
-
-const Input *layout_input_over(const Layout *layout, const char *exec_path)
-{
-    const Action *action = layout->record->action;
-    for (; *exec_path && *exec_path != '/'; exec_path = path_parent(layout->arena, exec_path)) {
-        const Input *input = find_input(action->inputs, action->n_inputs, exec_path);
-        if (input)
-            return input;
-    }
-    return NULL;
-}
-
-static int compare_inputs(const void *a, const void *b)
-{
-    return path_compare((*(Input *const *)a)->path, (*(Input *const *)b)->path);
-}
-
-static Input **sorted_members(Layout *layout)
-{
-    const Presentation *presentation = layout->record->presentation;
-    if (layout->members)
-        return layout->members;
-    layout->members = ARENA_ARRAY(layout->arena, Input *, presentation->n_members);
-    bool sorted = true;
-    for (size_t i = 0; i < presentation->n_members; i++) {
-        layout->members[i] = presentation->members[i];
-        sorted =
-            sorted && (i == 0 || compare_inputs(&layout->members[i - 1], &layout->members[i]) < 0);
-    }
-    if (!sorted)
-        qsort(layout->members, presentation->n_members, sizeof(Input *), compare_inputs);
-    return layout->members;
-}
-
-const Input *layout_input(Layout *layout, const char *exec_path)
-{
-    const Input *input = layout_input_over(layout, exec_path);
-    if (!input || string_equal(input->path, exec_path))
-        return input;
-    return find_input(sorted_members(layout), layout->record->presentation->n_members, exec_path);
-}
-
-Input *const *layout_inputs_beneath(Layout *layout, const char *folder, size_t *count)
-{
-    const Record *record = layout->record;
-    bool in_directory = layout_input_over(layout, folder);
-    Input *const *inputs = in_directory ? sorted_members(layout) : record->action->inputs;
-    *count = in_directory ? record->presentation->n_members : record->action->n_inputs;
-    if (!*folder || !*count)
-        return inputs;
-    /* Nothing sorts between a folder's last entry and its name with the smallest byte added. */
-    size_t first = lower_bound(inputs, *count, arena_printf(layout->arena, "%s/", folder));
-    *count = lower_bound(inputs, *count, arena_printf(layout->arena, "%s\x01", folder)) - first;
-    return inputs + first;
-}
-
-const Input *layout_route(const Layout *layout, const Access *access)
-{
-    const char *exec_path = layout_exec_path(layout, access->requested);
-    if (!exec_path || strstr(exec_path, "/..") ||
-        table_find_upwards(&layout->planted, exec_path, strlen(exec_path)))
-        return NULL;
-    const Input *input = layout_input_over(layout, exec_path);
-    return input && input_source(input) ? input : NULL;
-}
-
-bool layout_led_to_host(const Layout *layout, const Access *access)
-{
-    return *access->resolved && access_read(access) &&
-           layout_locate(layout, access->requested).zone == ZONE_TREE &&
-           !strstr(access->requested, "/..") &&
-           layout_locate(layout, access->resolved).zone == ZONE_HOST;
-}
-
-bool layout_is_link(const Layout *layout, const Input *input)
-{
-    const Record *record = layout->record;
-    const char *source = input_source(input);
-    if (!source || input->directory || record->presentation->method == PRESENTATION__METHOD__COPY)
-        return false;
-    /* An adopted forest may hold real files, which are their own source. */
-    return record->presentation->method != PRESENTATION__METHOD__ADOPTED ||
-           !layout_exec_path(layout, path_join(layout->arena, record->action->exec_root, source));
-}
-
-bool layout_is_output(const Layout *layout, const char *exec_path)
-{
-    const Action *action = layout->record->action;
-    for (size_t i = 0; i < action->n_outputs; i++)
-        if (path_beneath(exec_path, action->outputs[i]->path))
-            return true;
-    return false;
+    return *access->resolved && access_found(access) &&
+           layout_locate(layout, access->requested).zone == ZONE_TREE;
 }

@@ -6,12 +6,13 @@
 #include "base/table.h"
 #include "bazel/names/exec_root.h"
 #include "proto/record.pb-c.h"
+#include "spawn/policy/mount_table.h"
 
 /* The first that fits is taken: all before ZONE_HOME often lie under the home folder. */
 typedef enum {
-    ZONE_FOREST,    /* the action's own execroot */
-    ZONE_SCRATCH,   /* the rest of its sandbox, its private /tmp, and /proc, /sys and /dev */
-    ZONE_TREE,      /* the shared execroot, external repositories and the workspace */
+    ZONE_FOREST,  /* the action's own execroot */
+    ZONE_SCRATCH, /* its sandbox's folder, mounts that were made empty, /proc, /sys, devices */
+    ZONE_TREE,    /* the shared execroot, repositories, the workspace, and where their links lead */
     ZONE_TOOLCHAIN, /* a named toolchain root */
     ZONE_HOME,
     ZONE_HOST,
@@ -23,25 +24,48 @@ typedef struct {
     const char *name;
 } Location;
 
+/* Where roots overlap, the earlier kind wins. */
+typedef enum {
+    ROOT_SCRATCH,
+    ROOT_TREE,
+    ROOT_TOOLCHAIN,
+    ROOT_LINKED_FOLDER,
+    ROOT_HOME,
+} RootKind;
+
 typedef struct {
     const char *path;
     size_t length;
-    Zone zone;
+    RootKind kind;
     const char *prefix; /* what stands for `path` in a name; NULL keeps the name absolute */
 } LayoutRoot;
 
 typedef struct {
     Arena *arena;
     const Record *record;
-    LayoutRoot forest;
+    LayoutRoot forest; /* where exec paths start; empty for a command that ran in place */
+    bool unsandboxed;  /* that is the shared execroot, so nothing lies in ZONE_FOREST */
     LayoutRoot *roots;
     size_t root_count;
+    MountTable mounts;
+    Strings moved;   /* the mounts that show a path of the host at another place */
+    Strings shared;  /* those that are writable, and outlive the sandbox */
+    Table outputs;   /* by exec path */
     Input **members; /* sorted when they are first needed */
     Table planted;   /* the exec paths at which the action put a link or a folder of its own */
 } Layout;
 
 /* Takes the external repositories from the Record's survey, as it is now. */
 Layout layout_of(Arena *arena, const Record *record);
+
+/* Adds the toolchain roots that a policy gives the Record's profile. `rules` may be NULL. */
+void layout_add_toolchain_roots(Layout *layout, const Rules *rules);
+
+/* Where the host has what the sandbox shows at `path`. It differs only beneath a bind. */
+const char *layout_host_path(const Layout *layout, const char *path);
+
+/* Whether the command may write at a path, and others would see what it wrote. */
+bool layout_is_shared(const Layout *layout, const char *path);
 
 Location layout_locate(const Layout *layout, const char *path);
 
@@ -64,10 +88,16 @@ const Input *layout_input_over(const Layout *layout, const char *exec_path);
 Input *const *layout_inputs_beneath(Layout *layout, const char *folder, size_t *count);
 
 /* The input whose own link in the forest an access went to or through; or NULL. */
+const Input *layout_entrance(const Layout *layout, const Access *access);
+
+/* The same, unless the access may have left a folder input again by a link in it. */
 const Input *layout_route(const Layout *layout, const Access *access);
 
-/* Whether a file of the host was read by a name in the tree, through a link that lies there. */
-bool layout_led_to_host(const Layout *layout, const Access *access);
+/* An input's source by its name in the tree, or absolute if it lies elsewhere; or NULL. */
+const char *layout_source_name(const Layout *layout, const Input *input);
+
+/* Whether something was found by a name in the tree that led elsewhere. */
+bool layout_passed_link(const Layout *layout, const Access *access);
 
 /* Whether an input is staged as a link to its real file. */
 bool layout_is_link(const Layout *layout, const Input *input);

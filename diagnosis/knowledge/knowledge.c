@@ -109,7 +109,7 @@ const char *knowledge_advice(Advice *const *pairs, size_t count, const char *pat
 {
     for (size_t i = count; i-- > 0;)
         if (glob_matches(pairs[i]->subject, path))
-            return pairs[i]->fix;
+            return pairs[i]->text;
     return NULL;
 }
 

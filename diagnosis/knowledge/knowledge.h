@@ -43,7 +43,7 @@ const char *knowledge_recognise(Knowledge *knowledge, const char *path);
 /* All tools in one, for what holds whichever program is at work. */
 const Tool *knowledge_of_all(Knowledge *knowledge);
 
-/* The fix of the last pair whose glob matches the path, or NULL. */
+/* The text of the last pair whose glob matches the path, or NULL. */
 const char *knowledge_advice(Advice *const *pairs, size_t count, const char *path);
 
 /* The fix for an output of this program that varies with `cause`, such as "clock"; or NULL. */

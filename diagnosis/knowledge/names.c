@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/string_list.h"
+#include "bazel/names/exec_root.h"
 
 bool path_is_in_pycache(const char *path)
 {
@@ -31,26 +32,6 @@ bool path_is_shared_library(const char *path)
     return string_ends_with(path, ".so") || (version && isdigit((unsigned char)version[4]));
 }
 
-bool name_is_searched_upwards(const char *name)
-{
-    static const char *const names[] = {
-        /* Version control and editors. */
-        ".git", ".hg", ".svn", ".jj", ".gitignore", ".ignore", ".editorconfig",
-        /* JavaScript. */
-        "package.json", "tsconfig.json", "jsconfig.json", ".npmrc", ".nvmrc", ".babelrc",
-        "babel.config.js", "babel.config.json", ".browserslistrc", ".eslintrc", ".eslintrc.js",
-        ".eslintrc.json", "eslint.config.js", ".prettierrc", "pnpm-workspace.yaml",
-        /* Python. */
-        "pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "pyvenv.cfg", ".python-version",
-        "ruff.toml", ".ruff.toml", ".flake8", "mypy.ini", ".pylintrc",
-        /* Others. */
-        "Cargo.toml", "rust-toolchain", "rust-toolchain.toml", "rustfmt.toml", ".rustfmt.toml",
-        "go.mod", "go.work", "Gemfile", ".ruby-version", ".tool-versions", ".clang-format",
-        ".clang-tidy", ".shellcheckrc", "global.json", "WORKSPACE", "WORKSPACE.bazel",
-        "MODULE.bazel"};
-    return strings_contain(names, COUNT_OF(names), name);
-}
-
 bool name_suggests_settings(const char *name)
 {
     static const char *const suffixes[] = {".json", ".toml", ".yaml",   ".yml",       ".ini",
@@ -62,4 +43,19 @@ const char *name_stem(Arena *arena, const char *name)
 {
     const char *dot = strrchr(name, '.');
     return dot && dot > name ? arena_bytes(arena, name, dot - name) : name;
+}
+
+bool path_ends_with(const char *path, const char *end)
+{
+    if (!*end || !string_ends_with(path, end))
+        return false;
+    size_t before = strlen(path) - strlen(end);
+    return before == 0 || path[before - 1] == '/';
+}
+
+const char *path_repository(Arena *arena, const char *exec_path)
+{
+    exec_path = exec_path_within_configuration(exec_path) ?: exec_path;
+    const char *within = exec_path_within_external(exec_path);
+    return within ? arena_bytes(arena, exec_path, strchrnul(within, '/') - exec_path) : NULL;
 }

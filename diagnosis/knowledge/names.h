@@ -13,11 +13,14 @@ const char *path_of_python_source(Arena *arena, const char *path);
 
 bool path_is_shared_library(const char *path);
 
-/* Whether tools are known to look for this name in one folder after another, upwards. */
-bool name_is_searched_upwards(const char *name);
-
 /* Whether it looks like settings: a dot file, or JSON, TOML, YAML and the like. */
 bool name_suggests_settings(const char *name);
 
 /* A file's name without its last extension. */
 const char *name_stem(Arena *arena, const char *name);
+
+/* Whether `end` is all of `path`, or its last components. */
+bool path_ends_with(const char *path, const char *end);
+
+/* The folder of the external repository that holds an exec path, "external/zlib"; or NULL. */
+const char *path_repository(Arena *arena, const char *exec_path);

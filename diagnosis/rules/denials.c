@@ -1,205 +1,378 @@
+/*
+ * The rules about what the sandbox kept a command from writing or from seeing. For a command that
+ * ran in place they also note what did no harm, since `exec --log-denials` lists every denial.
+ */
 #include "diagnosis/rules/denials.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "base/escape.h"
-#include "base/path.h"
-#include "diagnosis/access.h"
+#include "diagnosis/rules/rule.h"
+#include "proto/codec/message.h"
 #include "spawn/policy/match.h"
 #include "spawn/policy/settings.h"
 
-typedef struct {
-    Arena *arena;
-    const Record *record;
-    Settings settings;
-    Table ports; /* that the command itself listens on: "80", "@name", or "0" for any */
-} Finder;
-
-static bool on_host(const char *path)
+Denial *denial_note(Evidence *evidence, const char *path, const Access *access, Denial__Kind kind)
 {
-    struct stat status;
-    return lstat(path, &status) == 0;
+    Arena *arena = evidence->arena;
+    Finding *finding = diagnosis_find(evidence->builder, evidence->rule->id, path);
+    if (!finding->denial) {
+        finding->denial = message_new(arena, &denial__descriptor);
+        finding->denial->kind = kind;
+        finding->denial->subject = *access->address ? access->address : access_path(access);
+    }
+    Denial *denial = finding->denial;
+    const char *program = diagnosis_process(evidence->builder, access)->program;
+    if (table_add(arena, &evidence->attempts,
+                  arena_printf(arena, "%p %s", (void *)denial, program))) {
+        Denial__Attempt *attempt = message_new(arena, &denial__attempt__descriptor);
+        Strings chain = diagnosis_chain(evidence->builder, access);
+        attempt->chain = chain.items;
+        attempt->n_chain = chain.count;
+        attempt->call = access->call;
+        attempt->error = access->error;
+        ARENA_PUSH(arena, denial->attempts, denial->n_attempts, attempt);
+    }
+    return denial;
 }
 
-static const char *cite(Arena *arena, const Setting *setting)
+const char *denial_cite(Arena *arena, const Setting *setting)
 {
     return arena_printf(arena, "%s %s (%s: %s)", setting->name, setting->value, setting->layer,
                         setting->source);
 }
 
-/* The Setting that makes a path of the host what it is in the sandbox. */
-static const Setting *responsible(const Finder *finder, const char *path)
+static const HostPath *host_path_of(const Evidence *evidence, const Access *access)
 {
-    const Setting *entry = settings_deciding(&finder->settings, path);
-    bool outside_tmp = !entry || path_beneath("/tmp", entry->value);
-    if (finder->record->confinement->private_tmp && path_beneath(path, "/tmp") && outside_tmp)
-        return settings_get(&finder->settings, "private_tmp");
-    return entry ?: settings_get(&finder->settings, "host");
+    return table_get(&evidence->host_paths, access_path(access));
 }
 
-static bool leaves_out(const Setting *setting)
+static bool leaves_out(const SandboxMount *mount)
 {
-    return string_equal(setting->name, "private_tmp") || string_equal(setting->name, "tmpfs") ||
-           (string_equal(setting->name, "host") && string_equal(setting->value, "absent"));
+    return mount->made_empty || mount->kind == SANDBOX_MOUNT__KIND__ABSENT;
 }
 
-static void allow_path(const Finder *finder, const char *list, const char *path,
-                       DeniedAccess *denial)
+static void blame(Evidence *evidence, Denial *denial, const HostPath *host)
 {
-    Arena *arena = finder->arena;
-    const char *home = finder->record->home, *in_home = path_beneath(path, home);
+    if (!host || !host->setting)
+        return;
+    denial->because = denial_cite(evidence->arena, host->setting);
+    if (string_equal(host->setting->layer, LAYER_SYSTEM) && !*denial->advice)
+        denial->advice = "unless the system's policy requires it to be so";
+}
+
+static void allow_path(const Evidence *evidence, Denial *denial, const char *list, const char *path)
+{
+    Arena *arena = evidence->arena;
+    const char *in_home = path_beneath(path, evidence->record->home);
     denial->flag = arena_printf(arena, "--%s %s", list, escape_for_shell(arena, path));
     denial->profile_line =
         arena_printf(arena, "%s = [%s]", list,
                      rules_quote(arena, in_home ? path_join(arena, "~", in_home) : path));
 }
 
-/* A file that exists can be opened up by itself. To make or remove a name takes its folder. */
-static void allow_write(const Finder *finder, const char *path, DeniedAccess *denial)
+static bool is_policy_file(const Evidence *evidence, const char *path)
 {
-    Arena *arena = finder->arena;
-    Access__Operation operation = denial->access->operation;
-    const char *needed = path;
-    if (operation == ACCESS__OPERATION__CREATE || operation == ACCESS__OPERATION__REMOVE)
-        needed = path_parent(arena, path);
-    while (strlen(needed) > 1 && !on_host(needed))
-        needed = path_parent(arena, needed);
-    if (faccessat(AT_FDCWD, needed, W_OK, AT_EACCESS) < 0) {
-        denial->advice = "no setting would allow it: the host itself does not";
-        return;
+    const Confinement *confinement = evidence->record->confinement;
+    for (size_t i = 0; i < confinement->n_settings; i++)
+        if (string_equal(confinement->settings[i]->name, "policy_files") &&
+            string_equal(confinement->settings[i]->value, path))
+            return true;
+    return false;
+}
+
+/*
+ * Returns the path that would have to be writable, or NULL if none would help. A file that exists
+ * can be opened up by itself; to make or remove a name takes its folder.
+ */
+static const char *allow_write(Evidence *evidence, Denial *denial, const Access *access)
+{
+    const HostPath *host = host_path_of(evidence, access);
+    if (!host)
+        return NULL; /* release 1.0 did not look */
+    bool itself = host->exists && access->operation != ACCESS__OPERATION__CREATE &&
+                  access->operation != ACCESS__OPERATION__REMOVE;
+    if (is_policy_file(evidence, host->path)) {
+        denial->advice = "no confined profile lets a command change a policy file";
+        return NULL;
     }
-    allow_path(finder, "writable", needed, denial);
-    if (operation == ACCESS__OPERATION__MKDIR && needed != path)
-        denial->advice =
-            arena_printf(arena, "or, narrower still, make %s first and allow only that", path);
+    if (!(itself ? host->writable : host->folder_writable)) {
+        denial->advice = "no setting would allow it: the host itself does not";
+        return NULL;
+    }
+    const char *needed = itself ? host->path : host->folder;
+    allow_path(evidence, denial, "writable", needed);
+    if (access->operation == ACCESS__OPERATION__MKDIR && !itself)
+        denial->advice = arena_printf(
+            evidence->arena, "or, narrower still, make %s first and allow only that", host->path);
+    return needed;
 }
 
-static bool is_denied_write(const Finder *finder, const Access *access, const Setting *setting)
+/* The sandbox lacks the folder that the host has, so there is nowhere to write. */
+static bool lacks_folder(Evidence *evidence, const Access *access, const SandboxMount *mount)
 {
-    /* Careful programs ask access(2) first, and never try. */
-    if (access->error == EROFS)
-        return true;
-    if (!access_is_change(access))
+    const HostPath *host = host_path_of(evidence, access);
+    const char *folder = path_parent(evidence->arena, access_path(access));
+    if (!host || !leaves_out(mount) || !string_equal(host->folder, folder) ||
+        string_equal(folder, mount->target) || evidence_made(evidence, folder, SIZE_MAX))
         return false;
-    const char *path = access_path(access);
-    if (access->error == ENOENT)
-        return leaves_out(setting) && on_host(path_parent(finder->arena, path)) &&
-               !string_equal(path_parent(finder->arena, path), setting->value) &&
-               (access->operation != ACCESS__OPERATION__REMOVE || on_host(path));
-    bool refused = access->error == EACCES || access->error == EPERM || access->error == EBUSY;
-    return refused && !settings_allow_writing(&finder->settings, path) &&
-           (!leaves_out(setting) || string_equal(setting->name, "host"));
+    return access->operation != ACCESS__OPERATION__REMOVE || host->exists;
 }
 
-static bool is_denied_read(const Access *access, const Setting *setting)
+/* Where the sandbox lets it write, a refusal comes from the file's own mode or owner. */
+static bool is_blocked(Evidence *evidence, const Observation *observation)
 {
+    const Access *access = observation->access;
     const char *path = access_path(access);
-    if (!access_is_lookup(access) && access->operation != ACCESS__OPERATION__CONNECT)
+    const MountTable *mounts = &evidence->layout->mounts;
+    switch (access->error) {
+    case EROFS:
+        return !path_beneath(path, "/proc") && !path_beneath(path, "/sys");
+    case ENOENT:
+        return lacks_folder(evidence, access, mount_table_find(mounts, path));
+    case EACCES:
+    case EPERM:
+    case EBUSY:
+        return observation->location.zone > ZONE_SCRATCH && !mount_table_may_write(mounts, path);
+    default:
         return false;
-    if (string_equal(setting->name, "hidden"))
-        return access->error != 0;
-    /* The host's /proc is another, whose names mean other things. */
-    return access->error == ENOENT && leaves_out(setting) && !path_beneath(path, "/proc") &&
-           on_host(path);
+    }
+}
+
+static const char *describe_profile(const Evidence *evidence)
+{
+    const Confinement *confinement = evidence->record->confinement;
+    const Setting *setting = rule_setting(evidence, "profile");
+    const char *origin = LAYER_BUILT_IN;
+    if (setting && !string_equal(setting->layer, LAYER_BUILT_IN))
+        origin = arena_printf(evidence->arena, "from %s",
+                              *setting->source ? setting->source : setting->layer);
+    return arena_printf(evidence->arena, "profile \"%s\", %s", confinement->profile, origin);
+}
+
+static const char *describe_writable(const Evidence *evidence)
+{
+    Arena *arena = evidence->arena;
+    const Layout *layout = evidence->layout;
+    Strings places = {0};
+    if (layout->forest.length)
+        strings_add(arena, &places, "the execroot");
+    for (size_t i = 0; i < layout->mounts.mounts.count; i++) {
+        const SandboxMount *mount = layout->mounts.mounts.entries[i].value;
+        if (mount->kind == SANDBOX_MOUNT__KIND__WRITABLE &&
+            !layout_exec_path(layout, mount->target))
+            strings_add(
+                arena, &places,
+                arena_printf(arena, "%s%s", mount->target, mount->made_empty ? " (private)" : ""));
+    }
+    const char *list = strings_join(arena, places.items, places.count, ", ");
+    return arena_printf(arena, "%s  (%s)", *list ? list : "nothing", describe_profile(evidence));
+}
+
+static const char *cure_for_action(Evidence *evidence, const Observation *observation,
+                                   const char *needed)
+{
+    Arena *arena = evidence->arena;
+    const char *advice = "point the tool at $TMPDIR";
+    if (observation->location.zone == ZONE_TREE)
+        return "write to a declared output or $TMPDIR, and not beside the real file";
+    if (observation->location.zone == ZONE_HOME)
+        advice = path_beneath(observation->location.name, ".cache")
+                     ? "point the tool's cache at $TMPDIR (XDG_CACHE_HOME)"
+                     : "point the tool at $TMPDIR (HOME)";
+    /* Nobody should open up all of the home folder, or more. */
+    if (!needed || path_beneath(evidence->record->home, needed))
+        return advice;
+    return arena_printf(arena, "%s, or pass --sandbox_writable_path=%s (--writable outside Bazel)",
+                        advice, escape_for_shell(arena, needed));
+}
+
+static const char *cure_in_place(Arena *arena, const Denial *denial)
+{
+    if (*denial->flag)
+        return arena_printf(arena, "if it should be allowed, pass %s", denial->flag);
+    return *denial->advice ? denial->advice : "make it writable, or write to $TMPDIR";
+}
+
+static void report_write(Evidence *evidence, const Observation *observation, Finding__Level level)
+{
+    const Access *access = observation->access;
+    const char *shown = layout_display(evidence->layout, access_path(access));
+    rule_report(evidence, access, shown, "could not write %s", shown)->level = level;
+    Finding *finding = diagnosis_find(evidence->builder, RULE_WRITE_DENIED, shown);
+    bool first = !finding->denial;
+    Denial *denial = denial_note(evidence, shown, access, DENIAL__KIND__WRITE);
+    finding->level = level > finding->level ? level : finding->level;
+    if (!first)
+        return;
+    const char *needed = allow_write(evidence, denial, access);
+    blame(evidence, denial, host_path_of(evidence, access));
+    finding->writable = describe_writable(evidence);
+    finding->fix = record_ran_in_place(evidence->record)
+                       ? cure_in_place(evidence->arena, denial)
+                       : cure_for_action(evidence, observation, needed);
+    rule_group_by_folder(evidence, finding, access);
+}
+
+static bool is_named(Evidence *evidence, const Access *access)
+{
+    return evidence->failed && mentions_path(evidence_mentions(evidence), access->requested);
+}
+
+bool judge_write_denied(Evidence *evidence, const Observation *observation)
+{
+    const Access *access = observation->access;
+    if (!is_blocked(evidence, observation))
+        return false;
+    bool harmless = access->error == ENOENT ? !is_named(evidence, access)
+                                            : change_prevents_nothing(evidence, observation);
+    if (harmless && record_ran_in_place(evidence->record))
+        report_write(evidence, observation, FINDING__LEVEL__NOTE);
+    else if (!harmless && evidence->failed && !change_settles_for_reading(evidence, observation))
+        report_write(evidence, observation, FINDING__LEVEL__ERROR);
+    else if (!harmless)
+        report_write(evidence, observation, FINDING__LEVEL__WARNING);
+    return true;
 }
 
 /* Root is not used to being refused by a file's owner and mode. */
-static bool judge_capabilities(const Access *access, DeniedAccess *denial)
+static void note_lack_of_capabilities(Evidence *evidence, const Observation *observation,
+                                      Denial__Kind kind)
 {
-    bool write = access_is_change(access);
-    if (geteuid() != 0 || access->error != EACCES || path_beneath(denial->subject, "/proc") ||
-        (!write && access->operation != ACCESS__OPERATION__READ))
+    const Access *access = observation->access;
+    const Record *record = evidence->record;
+    if (!record->survey->caller_is_root || record->confinement->keep_capabilities ||
+        access->error != EACCES || observation->location.zone == ZONE_SCRATCH)
+        return;
+    const char *shown = layout_display(evidence->layout, access_path(access));
+    Finding *finding =
+        rule_report(evidence, access, shown, "was refused %s by its owner and mode", shown);
+    finding->level = FINDING__LEVEL__NOTE;
+    finding->fix = "change the owner or the mode";
+    Denial *denial = denial_note(evidence, shown, access, kind);
+    denial->because = "root has no capabilities in this sandbox, so the owner and the mode decide";
+    denial->advice = "change the owner or the mode, or give the profile keep_capabilities = True";
+}
+
+void review_write_denials(Evidence *evidence)
+{
+    if (!record_ran_in_place(evidence->record))
+        return;
+    /* Careful programs ask access(2) first, and never try. */
+    const Observations *failures = &evidence->observations[OBSERVED_FAILURE];
+    for (size_t i = 0; i < failures->count; i++)
+        if (failures->items[i].access->error == EROFS && is_blocked(evidence, &failures->items[i]))
+            report_write(evidence, &failures->items[i], FINDING__LEVEL__NOTE);
+    const Observations *changes = &evidence->observations[OBSERVED_CHANGE];
+    for (size_t i = 0; i < changes->count; i++)
+        if (!changes->items[i].explained)
+            note_lack_of_capabilities(evidence, &changes->items[i], DENIAL__KIND__WRITE);
+}
+
+/* What the host has at the path that an observation failed to see for the sandbox; or NULL. */
+static const HostPath *hidden_at(Evidence *evidence, const Observation *observation)
+{
+    const Access *access = observation->access;
+    const HostPath *host = host_path_of(evidence, access);
+    const SandboxMount *mount = mount_table_find(&evidence->layout->mounts, access_path(access));
+    if (!host || !host->setting || access->error == EROFS)
+        return NULL;
+    if (mount->kind == SANDBOX_MOUNT__KIND__HIDDEN)
+        return host->exists || record_ran_in_place(evidence->record) ? host : NULL;
+    bool hidden = access->error == ENOENT && host->exists && leaves_out(mount) &&
+                  !evidence_made(evidence, access_path(access), SIZE_MAX);
+    return hidden ? host : NULL;
+}
+
+/* Some files are read by a library, whose caller then fails without naming them. */
+static bool is_named_by_message(Evidence *evidence, const Access *access)
+{
+    const Tool *any = evidence_any_tool(evidence);
+    for (size_t i = 0; i < any->n_failure_messages; i++)
+        if (glob_matches(any->failure_messages[i]->subject, access->requested) &&
+            strcasestr(evidence_mentions(evidence)->text.bytes, any->failure_messages[i]->text))
+            return true;
+    return false;
+}
+
+static const char *cure_for_hidden(Evidence *evidence, const Observation *observation,
+                                   const Denial *denial)
+{
+    if (record_ran_in_place(evidence->record))
+        return cure_in_place(evidence->arena, denial);
+    if (observation->location.zone == ZONE_TREE)
+        return "declare it as an input, and use its path in the execroot";
+    return arena_printf(evidence->arena, "declare it as an input, or give the profile %s",
+                        denial->profile_line);
+}
+
+static Finding *report_hidden(Evidence *evidence, const Observation *observation,
+                              const HostPath *host, const char *outcome)
+{
+    const Access *access = observation->access;
+    const char *shown = layout_display(evidence->layout, host->path);
+    Finding *finding =
+        rule_report(evidence, access, shown, "%s %s, which the sandbox hides", outcome, shown);
+    Denial *denial =
+        denial_note(evidence, shown, access,
+                    access_is_lookup(access) ? DENIAL__KIND__READ : DENIAL__KIND__CONNECT);
+    allow_path(evidence, denial, "readable", host->path);
+    blame(evidence, denial, host);
+    finding->via = arena_printf(evidence->arena, "the setting %s", denial->because);
+    finding->fix = cure_for_hidden(evidence, observation, denial);
+    return finding;
+}
+
+bool judge_hidden_by_sandbox(Evidence *evidence, const Observation *observation)
+{
+    const Access *access = observation->access;
+    const HostPath *host = hidden_at(evidence, observation);
+    if (!host || !evidence->failed)
         return false;
-    denial->kind = write ? "write" : "read";
-    denial->reason = "root has no capabilities in a sandbox, so the owner and the mode decide";
-    denial->advice = "no setting would; change the owner or the mode";
+    const char *name = path_name(access->requested);
+    const char *spelling = mentions_path(evidence_mentions(evidence), access->requested);
+    bool named = spelling && !evidence_found_later(evidence, observation, spelling);
+    if (!named && !is_named_by_message(evidence, access))
+        return false;
+    /* A program on two entries of PATH, or behind a link, is one mistake. */
+    if (table_add(evidence->arena, &evidence->missed_names, name) ||
+        record_ran_in_place(evidence->record))
+        report_hidden(evidence, observation, host, "failed for want of");
     return true;
 }
 
-static bool judge_path(const Finder *finder, const Access *access, DeniedAccess *denial)
+/* Every program looks for the system's settings, and nearly all do without. */
+static bool is_worth_a_guess(Evidence *evidence, const HostPath *host)
 {
-    const char *path = denial->subject = access_path(access);
-    const Setting *setting = responsible(finder, path);
-    bool write = is_denied_write(finder, access, setting);
-    if (!write && !is_denied_read(access, setting))
-        return judge_capabilities(access, denial);
-    if (access->error == EROFS && leaves_out(setting)) /* it was kept visible, as the host is */
-        setting = settings_get(&finder->settings, "host");
-    denial->kind = write ? "write" : access_is_lookup(access) ? "read" : "connect";
-    denial->reason = cite(finder->arena, setting);
-
-    if (write &&
-        settings_get(&finder->settings, arena_printf(finder->arena, "policy_files %s", path)))
-        denial->advice = "no confined profile lets a command change a policy file";
-    else if (write)
-        allow_write(finder, path, denial);
-    else
-        allow_path(finder, "readable", path, denial);
-    if (string_equal(setting->layer, LAYER_SYSTEM) && !denial->advice)
-        denial->advice = "unless the system's policy requires it to be so";
-    return true;
+    return !path_is_of_system(host->path) && !rule_is_above_action(evidence, host->path) &&
+           !path_beneath(host->path, "/sys") && !path_beneath(host->path, "/dev") &&
+           !KNOWN_PATH(evidence_any_tool(evidence), host_settings, host->path) &&
+           !KNOWN_PATH(evidence_any_tool(evidence), by_products, host->path) &&
+           *path_name(host->path) != '.';
 }
 
-static const char *port_of(const char *address)
+static void note_hidden_in_place(Evidence *evidence)
 {
-    const char *colon = strrchr(address, ':');
-    return *address == '@' || !colon ? address : colon + 1;
-}
-
-static bool judge_connection(const Finder *finder, const Access *access, DeniedAccess *denial)
-{
-    /* getaddrinfo connects to port 0 to sort addresses, and sends nothing. */
-    if (finder->record->confinement->network == CONFINEMENT__NETWORK__SHARED ||
-        string_equal(port_of(access->address), "0"))
-        return false;
-    bool unreachable = access->error == ENETUNREACH || access->error == EHOSTUNREACH ||
-                       access->error == EADDRNOTAVAIL;
-    /* On a loopback of its own, the command can reach nobody but itself. */
-    bool nobody = !table_find(&finder->ports, port_of(access->address)) &&
-                  (access->error == ECONNREFUSED ||
-                   (access->error == EINPROGRESS && !table_find(&finder->ports, "0")));
-    if (!unreachable && !nobody)
-        return false;
-    denial->kind = "connect";
-    denial->subject = access->address;
-    denial->reason = cite(finder->arena, settings_get(&finder->settings, "network"));
-    denial->flag = "--network shared";
-    denial->profile_line = "network = \"shared\"";
-    return true;
-}
-
-Denials denials_find(Arena *arena, const Record *record)
-{
-    const Trace *trace = record->trace;
-    Finder finder = {
-        .arena = arena, .record = record, .settings = settings_of(arena, record->confinement)};
-    for (size_t i = 0; i < trace->n_accesses; i++)
-        if (trace->accesses[i]->operation == ACCESS__OPERATION__BIND && !trace->accesses[i]->error)
-            table_add(arena, &finder.ports, port_of(trace->accesses[i]->address));
-
-    Denials denials = {0};
-    Table seen = {0};
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
-        DeniedAccess denial = {.access = access};
-        if (!access->error)
-            continue;
-        if (*access->requested ? !judge_path(&finder, access, &denial)
-                               : access->operation != ACCESS__OPERATION__CONNECT ||
-                                     !judge_connection(&finder, access, &denial))
-            continue;
-        const char *key =
-            arena_printf(arena, "%s %s %s", denial.kind, denial.subject, denial.flag ?: "");
-        bool added;
-        TableEntry *entry = table_insert(arena, &seen, key, &added);
-        if (added) {
-            entry->number = denials.count;
-            ARENA_PUSH(arena, denials.items, denials.count, denial);
-        }
-        const char *program = trace->processes[access->process]->program;
-        entry = table_insert(arena, &denials.items[entry->number].programs, program, NULL);
-        entry->value = entry->value ?: (void *)access;
+    const Observations *failures = &evidence->observations[OBSERVED_FAILURE];
+    for (size_t i = 0; i < failures->count; i++) {
+        const Observation *failure = &failures->items[i];
+        const HostPath *host = hidden_at(evidence, failure);
+        if (host)
+            report_hidden(evidence, failure, host, "did without")->level = FINDING__LEVEL__NOTE;
+        else if (failure->access->operation == ACCESS__OPERATION__READ)
+            note_lack_of_capabilities(evidence, failure, DENIAL__KIND__READ);
     }
-    return denials;
+}
+
+void review_hidden_paths(Evidence *evidence)
+{
+    if (record_ran_in_place(evidence->record)) {
+        note_hidden_in_place(evidence);
+        return;
+    }
+    /* A script that tests for a file and gives up says nothing. Then it is the last that it did. */
+    const Observations *failures = &evidence->observations[OBSERVED_FAILURE];
+    const Observation *last = failures->count ? &failures->items[failures->count - 1] : NULL;
+    const HostPath *host = last ? hidden_at(evidence, last) : NULL;
+    if (host && rule_may_guess(evidence) && is_worth_a_guess(evidence, host))
+        rule_mark_guess(evidence,
+                        report_hidden(evidence, last, host, "failed, probably for want of"));
 }

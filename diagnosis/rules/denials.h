@@ -1,29 +1,13 @@
-/*
- * What a command was denied, and the least that would allow it.
- *
- * A path that a sandbox leaves out looks like any absent one, so this also looks at the host, and
- * is only right straight after the run.
- */
+/* Finding.denial: what the sandbox denied, and the least that would allow it. */
 #pragma once
 
-#include "base/table.h"
-#include "proto/record.pb-c.h"
+#include "diagnosis/rules/evidence.h"
 
-typedef struct {
-    const char *kind;     /* "write", "read" or "connect" */
-    const char *subject;  /* a path or an address */
-    const Access *access; /* the first */
-    Table programs;       /* from each that was denied to its first Access */
-    const char *reason;
-    /* What would allow it, in either form; both NULL if no setting would. */
-    const char *flag, *profile_line;
-    const char *advice; /* or NULL */
-} DeniedAccess;
+/*
+ * The Denial of the current rule's finding about `path`, which this makes if there is none yet.
+ * The access is added to its attempts, if it is its program's first.
+ */
+Denial *denial_note(Evidence *evidence, const char *path, const Access *access, Denial__Kind kind);
 
-typedef struct {
-    DeniedAccess *items;
-    size_t count;
-} Denials;
-
-/* In the order in which they first happened. */
-Denials denials_find(Arena *arena, const Record *record);
+/* "network loopback (tag: block-network)" */
+const char *denial_cite(Arena *arena, const Setting *setting);

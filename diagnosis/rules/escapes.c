@@ -1,199 +1,203 @@
-/* Rules about undeclared things that an action found outside its forest. */
-#include "bazel/names/exec_root.h"
+/* Rules about undeclared parts of the tree that an action found outside its forest. */
 #include "diagnosis/rules/python.h"
 #include "diagnosis/rules/route.h"
 #include "diagnosis/rules/rule.h"
 
-static const char *display(const Evidence *evidence, const Observation *observation)
+static bool is_own_or_elsewhere(Evidence *evidence, const Observation *observation)
 {
-    return layout_display(evidence->layout, observation->touched
-                                                ? touched_file(observation->touched)
-                                                : access_path(observation->access));
-}
-
-static bool is_file_in(const Observation *observation, Zone zone)
-{
-    return observation->location.zone == zone && observation->touched &&
-           observation->touched->type == ACCESS__TYPE__FILE;
-}
-
-/* Opening for both reading and writing gives two accesses, in either order. */
-static bool is_own(Evidence *evidence, const Observation *observation)
-{
-    return evidence_made(evidence, access_path(observation->access), observation->index + 2);
-}
-
-/* Says how the action got there, and which setting would have kept it from doing so. */
-static void trace_route(Evidence *evidence, Finding *finding, const Observation *observation)
-{
-    const char *setting = route_setting(evidence, observation);
-    finding->via = route_describe(evidence, observation);
-    if (setting && strstr(finding->via, " is a link; "))
-        finding->via =
-            arena_printf(evidence->arena, "%s (%s would stop that)", finding->via, setting);
-}
-
-static bool missed_one_folder_down(Evidence *evidence, const Observation *observation,
-                                   const char *path)
-{
-    size_t length = path_name(path) - path, index = observation->index;
-    for (const Access *earlier; (earlier = evidence_step(evidence, observation, &index, -1));) {
-        const char *other = access_path(earlier);
-        const char *slash = strncmp(other, path, length) == 0 ? strchr(other + length, '/') : NULL;
-        if (access_missed(earlier) && slash && string_equal(slash + 1, path + length))
-            return true;
-    }
-    return false;
-}
-
-/*
- * A search that succeeds at once starts from a file in that folder, or tries other names there.
- * Python itself makes no such search, so a script's own file is no sign of one.
- */
-static bool started_beside(Evidence *evidence, const Observation *observation, const char *path)
-{
-    size_t length = path_name(path) - path, index = observation->index;
-    bool python = python_is_process(evidence, observation->access);
-    for (const Access *earlier; (earlier = evidence_step(evidence, observation, &index, -1));) {
-        const char *other = access_path(earlier);
-        if (strncmp(other, path, length) != 0 || strchr(other + length, '/') ||
-            string_equal(other, path))
-            continue;
-        if (access_missed(earlier) ? name_is_searched_upwards(other + length)
-                                   : !python && earlier->type != ACCESS__TYPE__FOLDER)
-            return true;
-    }
-    return false;
-}
-
-static bool is_above_action(const Evidence *evidence, const char *folder)
-{
-    const Action *action = evidence->record->action;
-    return path_beneath(evidence->layout->forest.path, folder) ||
-           path_beneath(action->workspace, folder) || path_beneath(action->exec_root, folder);
-}
-
-static bool is_discovered(Evidence *evidence, const Observation *observation)
-{
-    const char *path = access_path(observation->access), *name = path_name(path);
-    bool known = name_is_searched_upwards(name);
-    if (!known &&
-        (!name_suggests_settings(name) || observation->access->type == ACCESS__TYPE__FOLDER))
-        return false;
-    if (observation->location.zone != ZONE_TREE)
-        return is_above_action(evidence, path_parent(evidence->arena, path)) &&
-               missed_one_folder_down(evidence, observation, path);
-    if (strstr(observation->location.name, "node_modules/")) /* that is part of a dependency */
-        return false;
-    /* Only a search asks whether a repository's folder is there. */
-    if (observation->touched->type == ACCESS__TYPE__FOLDER)
-        return known;
-    return missed_one_folder_down(evidence, observation, path) ||
-           (known && started_beside(evidence, observation, path));
-}
-
-bool judge_config_discovery(Evidence *evidence, const Observation *observation)
-{
-    const char *path = access_path(observation->access);
-    /* What is read of a file or folder that a search has found belongs to that finding. */
-    if (table_find_upwards(&evidence->discovered, path, strlen(path)))
-        return true;
-    if (!is_discovered(evidence, observation) || is_own(evidence, observation))
-        return false;
-    table_add(evidence->arena, &evidence->discovered, path);
-
-    const char *shown = display(evidence, observation);
-    Finding *finding = rule_report(evidence, observation->access, shown,
-                                   "searched upwards and found %s, which is not an input", shown);
-    trace_route(evidence, finding, observation);
-    if (is_file_in(observation, ZONE_TREE))
-        rule_need_file(evidence, finding, observation->access, observation->touched->label);
-    else if (string_equal(path_name(path), ".git"))
-        finding->fix = "pass what the action needs from Git through --workspace_status_command, "
-                       "or end the search with GIT_CEILING_DIRECTORIES";
-    else
-        finding->fix = "name the tool's settings on its command line, or declare a file of that "
-                       "name, so that the search ends in the sandbox";
-    return true;
+    return observation->location.zone != ZONE_TREE || !observation->touched ||
+           evidence_is_own(evidence, observation);
 }
 
 bool judge_undeclared_read(Evidence *evidence, const Observation *observation)
 {
-    if (!access_read(observation->access) || !is_file_in(observation, ZONE_TREE) ||
-        is_own(evidence, observation))
+    const Access *access = observation->access;
+    if (!access_read(access) || !observation_is_file(observation) ||
+        is_own_or_elsewhere(evidence, observation))
         return false;
-    const char *shown = display(evidence, observation);
-    bool ran = observation->access->operation == ACCESS__OPERATION__EXEC;
-    Finding *finding = rule_report(evidence, observation->access, shown,
-                                   "%s %s, which is not an input", ran ? "ran" : "read", shown);
+    const char *shown = observation_display(evidence, observation);
+    bool ran = access->operation == ACCESS__OPERATION__EXEC;
+    Finding *finding = rule_report(evidence, access, shown, "%s %s, which is not an input",
+                                   ran ? "ran" : "read", shown);
     if (exec_path_within_configuration(shown))
         finding->why = "Nothing makes Bazel build it first, or rerun this action when it changes.";
-    trace_route(evidence, finding, observation);
-    rule_need_file(evidence, finding, observation->access, observation->touched->label);
-    return true;
-}
-
-bool judge_home_read(Evidence *evidence, const Observation *observation)
-{
-    if (!access_read(observation->access) || !is_file_in(observation, ZONE_HOME) ||
-        is_own(evidence, observation))
-        return false;
-    const char *shown = display(evidence, observation);
-    bool ran = observation->access->operation == ACCESS__OPERATION__EXEC;
-    Finding *finding = rule_report(evidence, observation->access, shown,
-                                   "%s %s, in the home folder", ran ? "ran" : "read", shown);
     finding->via = route_describe(evidence, observation);
-    if (strstr(shown, "/site-packages/") && string_after(shown, "~/.local/"))
-        finding->fix = "declare the package as a dependency, and set PYTHONNOUSERSITE=1";
-    else if (ran || path_is_shared_library(shown))
-        finding->fix = "declare the tool, or name its folder with --toolchain-root or in a "
-                       "profile's toolchain_roots";
-    else
-        finding->fix = "set HOME=$TMPDIR for the tool, and declare a copy of what it needs";
-    rule_group_by_folder(evidence, finding, observation->access);
+    rule_need_file(evidence, finding, access, observation->touched->label);
+    TableEntry *first = evidence_of_process(evidence, &evidence->first_reads, access);
+    first->value = first->value ?: diagnosis_find(evidence->builder, RULE_UNDECLARED_READ, shown);
     return true;
 }
 
-bool judge_undeclared_stat(Evidence *evidence, const Observation *observation)
+/* Bazel takes the contents of what an output links to, so the link is as good as a read. */
+void review_output_links(Evidence *evidence)
 {
-    if (!is_file_in(observation, ZONE_TREE) ||
-        layout_is_output(evidence->layout, observation->location.name))
-        return false;
-    const char *shown = display(evidence, observation);
-    if (diagnosis_has(evidence->builder, "undeclared-read", shown) ||
-        evidence_made(evidence, access_path(observation->access), SIZE_MAX))
-        return true;
-    Finding *finding = rule_report(evidence, observation->access, shown,
-                                   "probed %s, which is not an input", shown);
-    trace_route(evidence, finding, observation);
-    rule_need_file(evidence, finding, observation->access, observation->touched->label);
-    return true;
+    const Survey *survey = evidence->record->survey;
+    for (size_t i = 0; i < survey->n_touched; i++) {
+        const Touched *touched = survey->touched[i];
+        if (!*touched->output || touched->n_inputs)
+            continue;
+        const char *shown = layout_display(evidence->layout, touched_file(touched));
+        const Access *maker = rule_maker_of(evidence, touched->output);
+        Finding *finding = rule_report(evidence, maker, shown,
+                                       "made its output %s a link to %s, which is not an input",
+                                       touched->output, shown);
+        finding->why = "The output changes with it, and Bazel does not know that it depends on it.";
+        finding->fix = "declare what the output is made of as inputs, and copy them (cp -L)";
+        bool in_tree = layout_locate(evidence->layout, touched_file(touched)).zone == ZONE_TREE;
+        if (maker && in_tree && touched->type == ACCESS__TYPE__FILE)
+            rule_need_file(evidence, finding, maker, touched->label);
+    }
 }
 
-/*
- * An import that fails goes on to nothing, but the script's own folder is always searched. At
- * start-up, Python also lists site-packages for its .pth files.
- */
+/* Python lists each folder on its import path, and site-packages for its .pth files. */
 static bool is_import_listing(Evidence *evidence, const Observation *observation)
 {
-    if (string_equal(path_name(observation->location.name), "site-packages"))
-        return python_is_process(evidence, observation->access);
+    const Tool *tool = evidence_tool(evidence, observation->access);
+    if (tool->python_finder &&
+        KNOWN_NAME(tool, package_folders, path_name(observation->location.name)))
+        return true;
+    /* After an import that fails nothing follows, but the script's own folder is on the path. */
     return python_lists_like_finder(evidence, observation) &&
-           (python_goes_on_importing(evidence, observation) ||
+           (evidence->layout->unsandboxed || python_goes_on_importing(evidence, observation) ||
             route_leads_into(evidence, observation));
+}
+
+/* The listings of one process are one mistake, and are part of its escape if it read a file too. */
+static void join_cause(Evidence *evidence, Finding *finding, const Access *access)
+{
+    const Finding *read = evidence_of_process(evidence, &evidence->first_reads, access)->value;
+    TableEntry *first = evidence_of_process(evidence, &evidence->first_listings, access);
+    first->value = first->value ?: finding;
+    rule_group_by_folder(evidence, finding, access);
+    finding->cause = ((const Finding *)first->value)->cause;
+    if (read && read->level == FINDING__LEVEL__ERROR) {
+        finding->level = FINDING__LEVEL__NOTE;
+        finding->cause = read->cause;
+    }
 }
 
 bool judge_source_listing(Evidence *evidence, const Observation *observation)
 {
-    if (!access_listed(observation->access) || observation->location.zone != ZONE_TREE ||
-        is_own(evidence, observation) || is_import_listing(evidence, observation))
+    if (!access_listed(observation->access) || is_own_or_elsewhere(evidence, observation))
         return false;
-    const char *shown = display(evidence, observation);
-    Finding *finding = rule_report(evidence, observation->access, shown,
-                                   "listed the real folder %s, and not its inputs there", shown);
-    trace_route(evidence, finding, observation);
-    finding->fix = "list the folder in the sandbox, without resolving links, or pass the files "
-                   "as arguments";
-    rule_group_by_folder(evidence, finding, observation->access);
+    const char *shown = observation_display(evidence, observation);
+    if (layout_is_output(evidence->layout, shown) || is_import_listing(evidence, observation) ||
+        KNOWN_PATH(evidence_any_tool(evidence), by_products, shown))
+        return true;
+    const char *folder = string_equal(shown, ".") ? "the workspace's root" : shown;
+    Finding *finding =
+        rule_report(evidence, observation->access, shown,
+                    evidence->layout->unsandboxed ? "listed %s, which holds more than its inputs"
+                                                  : "listed %s, outside the sandbox",
+                    folder);
+    finding->via = route_describe(evidence, observation);
+    finding->fix = evidence->layout->unsandboxed
+                       ? "pass the files as arguments"
+                       : "list the folder in the sandbox, without resolving links, or pass the "
+                         "files as arguments";
+    join_cause(evidence, finding, observation->access);
+    return true;
+}
+
+/* A repository's files change only when it is fetched again, and then its folders do too. */
+void review_source_folders(Evidence *evidence)
+{
+    const Observations *uses = &evidence->observations[OBSERVED_SOURCE_FOLDER];
+    for (size_t i = 0; i < uses->count; i++) {
+        const Access *access = uses->items[i].access;
+        const char *folder =
+            layout_source_name(evidence->layout, layout_entrance(evidence->layout, access));
+        if (exec_path_within_configuration(folder) ||
+            diagnosis_find(evidence->builder, RULE_SOURCE_LISTING, folder))
+            continue;
+        Finding *finding =
+            rule_report(evidence, access, folder, "has the source folder %s as one input", folder);
+        finding->why = "Bazel does not track what is in it, so editing a file there will not rerun "
+                       "this action.";
+        finding->fix = "list its files in its place, with glob([\"FOLDER/**\"])";
+        if (exec_path_within_external(folder))
+            finding->level = FINDING__LEVEL__NOTE;
+    }
+}
+
+/* The folders above what the action went on to find, read or list. */
+static const Table *above_escapes(Evidence *evidence)
+{
+    if (evidence->above_escapes)
+        return evidence->above_escapes;
+    Arena *arena = evidence->arena;
+    evidence->above_escapes = ARENA_NEW(arena, Table);
+    const Observations *escapes = &evidence->observations[OBSERVED_ESCAPE];
+    for (size_t i = 0; i < escapes->count; i++) {
+        const char *path = access_path(escapes->items[i].access);
+        if (!access_listed(escapes->items[i].access))
+            path = path_parent(arena, path);
+        while (table_add(arena, evidence->above_escapes, path))
+            path = path_parent(arena, path);
+    }
+    return evidence->above_escapes;
+}
+
+static bool leads_to_an_output(const Evidence *evidence, const char *folder)
+{
+    const Action *action = evidence->record->action;
+    for (size_t i = 0; i < action->n_outputs; i++)
+        if (path_beneath(action->outputs[i]->path, folder))
+            return true;
+    return false;
+}
+
+static bool is_passed_on_the_way(Evidence *evidence, const Observation *observation,
+                                 const char *shown)
+{
+    /* Release 1.0 surveyed no folder for having been probed. */
+    if (evidence->record->survey->revision == 0 || observation->touched->on_the_way)
+        return true;
+    const char *repository = path_repository(evidence->arena, shown);
+    return string_equal(shown, ".") || (repository && string_equal(repository, shown)) ||
+           table_find(above_escapes(evidence), access_path(observation->access)) ||
+           leads_to_an_output(evidence, shown) ||
+           KNOWN_NAME(evidence_any_tool(evidence), package_folders, path_name(shown));
+}
+
+/* A walk looks at each entry that it lists, and that belongs to the listing. */
+static bool follows_a_listing(Evidence *evidence, const Observation *observation, const char *shown)
+{
+    const char *folder = path_parent(evidence->arena, shown);
+    return evidence_of_process(evidence, &evidence->first_listings, observation->access)->value &&
+           diagnosis_find(evidence->builder, RULE_SOURCE_LISTING, *folder ? folder : ".");
+}
+
+bool judge_undeclared_stat(Evidence *evidence, const Observation *observation)
+{
+    const Access *access = observation->access;
+    if (is_own_or_elsewhere(evidence, observation) ||
+        layout_is_output(evidence->layout, observation->location.name))
+        return false;
+    const char *shown = observation_display(evidence, observation);
+    bool file = observation_is_file(observation);
+    if (diagnosis_find(evidence->builder, RULE_UNDECLARED_READ, shown) ||
+        diagnosis_find(evidence->builder, RULE_WRITE_DENIED, shown) ||
+        (!file && is_passed_on_the_way(evidence, observation, shown)) ||
+        evidence_made(evidence, access_path(access), SIZE_MAX) ||
+        rule_is_harmless_probe(evidence, access, shown) ||
+        follows_a_listing(evidence, observation, shown))
+        return true;
+
+    Finding *finding;
+    if (!file)
+        finding = rule_report(evidence, access, shown, "probed the folder %s, which holds no input",
+                              shown);
+    else if (access->operation == ACCESS__OPERATION__READLINK && !access->error)
+        finding =
+            rule_report(evidence, access, shown, "read the link %s, which is not an input", shown);
+    else
+        finding = rule_report(evidence, access, shown, "probed %s, which is not an input", shown);
+    finding->via = route_describe(evidence, observation);
+    if (file)
+        rule_need_file(evidence, finding, access, observation->touched->label);
+    else
+        finding->fix = "declare the files that it needs from there, and look for it in the sandbox";
+    rule_excuse_repository_search(evidence, finding, observation);
     return true;
 }

@@ -11,74 +11,134 @@ enum {
     NEAR = 512
 };
 
-/* To Bazel, a link in the tree is a source file like any other, wherever it leads. */
-static bool take_link_to_host(Evidence *evidence, Observation *observation)
+static bool is_undeclared(const Touched *touched)
 {
-    const Access *access = observation->access;
-    if (!layout_led_to_host(evidence->layout, access))
+    return touched && !touched->n_inputs;
+}
+
+/* Bazel makes these for the action, and a sandbox would have held nothing but inputs there. */
+static bool is_bazels_own(const Evidence *evidence, const Observation *observation)
+{
+    const char *name = observation->location.name;
+    if (!evidence->layout->unsandboxed || observation->location.zone != ZONE_TREE)
         return false;
-    const Touched *link = table_get(&evidence->touched, access->requested);
-    if (!link || link->n_inputs)
-        return false;
-    observation->touched = link;
-    observation->location = layout_locate(evidence->layout, access->requested);
-    return true;
+    return exec_path_within_runfiles(name) || exec_path_is_runfiles(name) ||
+           exec_path_describes_runfiles(name);
+}
+
+static ObservationKind sort_in_forest(const Access *access)
+{
+    bool stops_at_link = access->no_follow || access->operation == ACCESS__OPERATION__READLINK;
+    bool may_be_link = access->type == ACCESS__TYPE__LINK || access->type == ACCESS__TYPE__UNKNOWN;
+    bool link = stops_at_link && may_be_link && !access->error;
+    return link || access_listed(access) ? OBSERVED_LINK_SEEN : OBSERVED_NONE;
 }
 
 static ObservationKind sort_found(Evidence *evidence, Observation *observation)
 {
     const Access *access = observation->access;
-    if (observation->location.zone == ZONE_FOREST) {
-        bool link = access->no_follow || access->operation == ACCESS__OPERATION__READLINK;
-        link = link && !access->error &&
-               (access->type == ACCESS__TYPE__LINK || access->type == ACCESS__TYPE__UNKNOWN);
-        return link || access_listed(access) ? OBSERVED_LINK_SEEN : OBSERVED_NONE;
-    }
-    if (take_link_to_host(evidence, observation))
-        return OBSERVED_ESCAPE;
-    bool beyond_system =
-        observation->location.zone == ZONE_HOST && !path_is_of_system(access_path(access));
-    if (observation->location.zone != ZONE_TREE && observation->location.zone != ZONE_HOME &&
-        !beyond_system)
+    Zone zone = observation->location.zone;
+    if (zone == ZONE_FOREST)
+        return sort_in_forest(access);
+    /* To Bazel, a link in the tree is a source file like any other, wherever it leads. */
+    const Touched *touched =
+        *access->resolved ? table_get(&evidence->touched, access->requested) : NULL;
+    if (!is_undeclared(touched))
+        touched = table_get(&evidence->touched, access_path(access));
+    bool beyond_system = zone == ZONE_HOST && !path_is_of_system(access_path(access));
+    if ((touched ? !is_undeclared(touched) : !beyond_system) ||
+        layout_route(evidence->layout, access))
         return OBSERVED_NONE;
-    observation->touched = table_get(&evidence->touched, access_path(access));
-    if (observation->touched ? observation->touched->n_inputs : !beyond_system)
+    observation->touched = touched;
+    if (touched)
+        observation->location = layout_locate(evidence->layout, touched_file(touched));
+    return is_bazels_own(evidence, observation) ? OBSERVED_NONE : OBSERVED_ESCAPE;
+}
+
+static ObservationKind sort_miss(Evidence *evidence, const Table *twins, Observation *observation)
+{
+    const Access *access = observation->access;
+    if (!twins->count)
         return OBSERVED_NONE;
-    return layout_route(evidence->layout, access) ? OBSERVED_NONE : OBSERVED_ESCAPE;
+    observation->twin =
+        table_get(twins, layout_target(evidence->layout, access) ?: access_path(access));
+    if (!observation->twin)
+        return OBSERVED_NONE;
+    return observation->twin->folder ? OBSERVED_FOLDER_MISS : OBSERVED_MISS;
 }
 
 static ObservationKind sort_access(Evidence *evidence, const Table *twins, Observation *observation)
 {
     const Access *access = observation->access;
-    if (access_missed(access)) {
-        const char *exec_path = twins->count ? layout_target(evidence->layout, access) : NULL;
-        observation->location = (Location){ZONE_FOREST, exec_path};
-        observation->twin = exec_path ? table_get(twins, exec_path) : NULL;
-        return observation->twin ? OBSERVED_MISS : OBSERVED_NONE;
-    }
-    observation->location = layout_locate(evidence->layout, access_path(access));
+    if (access_missed(access))
+        return sort_miss(evidence, twins, observation);
     if (access->operation == ACCESS__OPERATION__CONNECT)
         return OBSERVED_CONNECTION;
     if (access_is_change(access)) {
         observation->touched = table_get(&evidence->touched, access_path(access));
         return OBSERVED_CHANGE;
     }
-    bool staged = evidence->record->presentation->method != PRESENTATION__METHOD__IN_PLACE;
-    return staged && access_found(access) ? sort_found(evidence, observation) : OBSERVED_NONE;
+    if (access->error == ELOOP && observation->location.zone == ZONE_FOREST)
+        return OBSERVED_LINK_REFUSED;
+    if (record_ran_in_place(evidence->record) || !access_found(access))
+        return OBSERVED_NONE;
+    return sort_found(evidence, observation);
 }
 
-static void add_event(Evidence *evidence, ObservationKind kind, const Observation *observation)
+static void observe(Evidence *evidence, ObservationKind kind, const Observation *observation)
 {
     ARENA_PUSH(evidence->arena, evidence->observations[kind].items,
                evidence->observations[kind].count, *observation);
 }
 
-static void add_host_event(Evidence *evidence, Observation *observation)
+static bool uses_source_folder(const Evidence *evidence, const Access *access)
+{
+    if (!*access->resolved || !(access_read(access) || access_listed(access)))
+        return false;
+    const Input *input = layout_entrance(evidence->layout, access);
+    return input && !input->directory &&
+           (access_listed(access) ||
+            !string_equal(layout_exec_path(evidence->layout, access->requested), input->path));
+}
+
+static void observe_host_file(Evidence *evidence, Observation observation)
+{
+    const char *path = access_path(observation.access);
+    if (!inventory_counts(evidence->layout, &evidence->touched, observation.access))
+        return;
+    observation.package = evidence->owners ? inventory_owner(evidence->owners, path) : NULL;
+    if (observation.package || evidence->options->host)
+        observe(evidence, OBSERVED_HOST, &observation);
+}
+
+/* The kinds that do not exclude one another. */
+static void observe_further(Evidence *evidence, const Observation *observation)
 {
     const Access *access = observation->access;
-    if (inventory_counts(evidence->layout, &evidence->touched, access) &&
-        (observation->package = inventory_owner(evidence->options->host, access_path(access))))
-        add_event(evidence, OBSERVED_HOST, observation);
+    const char *path = access_path(access);
+    if (observation->location.zone == ZONE_FOREST || *path != '/')
+        return;
+    if (uses_source_folder(evidence, access))
+        observe(evidence, OBSERVED_SOURCE_FOLDER, observation);
+    if (evidence->owners || evidence->options->host)
+        observe_host_file(evidence, *observation);
+    if (!access->error && access->type != ACCESS__TYPE__SPECIAL &&
+        layout_is_shared(evidence->layout, path))
+        observe(evidence, OBSERVED_SHARED, observation);
+    if (access->error && !access_found(access) && !access_is_change(access) &&
+        (evidence->failed || record_ran_in_place(evidence->record)))
+        observe(evidence, OBSERVED_FAILURE, observation);
+    if (observation->location.zone > ZONE_TREE && strstr(path, "/" BAZEL_EXEC_ROOTS "/"))
+        observe(evidence, OBSERVED_OTHER_ROOT, observation);
+}
+
+/* The survey knows the owners that matter. For a Record of release 1.0, only an inventory does. */
+static const HostIndex *owners_of(Arena *arena, const Survey *survey,
+                                  const DiagnoseOptions *options)
+{
+    if (survey->revision == 0)
+        return options->host;
+    return survey->owners ? inventory_index(arena, survey->owners) : NULL;
 }
 
 Evidence evidence_gather(DiagnosisBuilder *builder, const DiagnoseOptions *options)
@@ -93,21 +153,26 @@ Evidence evidence_gather(DiagnosisBuilder *builder, const DiagnoseOptions *optio
         .layout = &builder->layout,
         .options = options,
         .failed = !record_succeeded(record),
+        .owners = owners_of(arena, survey, options),
     };
     Table twins = {0};
     for (size_t i = 0; i < survey->n_twins; i++)
         table_insert(arena, &twins, survey->twins[i]->path, NULL)->value = survey->twins[i];
+    for (size_t i = 0; i < survey->n_host_paths; i++)
+        table_insert(arena, &evidence.host_paths, survey->host_paths[i]->path, NULL)->value =
+            survey->host_paths[i];
     for (size_t i = 0; i < survey->n_touched; i++)
-        table_insert(arena, &evidence.touched, survey->touched[i]->path, NULL)->value =
-            survey->touched[i];
+        if (!*survey->touched[i]->output)
+            table_insert(arena, &evidence.touched, survey->touched[i]->path, NULL)->value =
+                survey->touched[i];
 
     for (size_t i = 0; i < record->trace->n_accesses; i++) {
         Observation observation = {.access = record->trace->accesses[i], .index = i};
+        observation.location = layout_locate(evidence.layout, access_path(observation.access));
+        observe_further(&evidence, &observation);
         ObservationKind kind = sort_access(&evidence, &twins, &observation);
         if (kind != OBSERVED_NONE)
-            add_event(&evidence, kind, &observation);
-        if (options->host && evidence.layout->forest.length)
-            add_host_event(&evidence, &observation);
+            observe(&evidence, kind, &observation);
     }
     return evidence;
 }
@@ -155,33 +220,22 @@ size_t occurrences_after(Occurrences list, size_t index)
     return low;
 }
 
-static const Table *first_changes(Evidence *evidence)
+const Access *evidence_found_later(Evidence *evidence, const Observation *observation,
+                                   const char *end)
 {
-    if (evidence->made)
-        return evidence->made;
-    evidence->made = ARENA_NEW(evidence->arena, Table);
-    const Observations *changes = &evidence->observations[OBSERVED_CHANGE];
-    for (size_t i = 0; i < changes->count; i++) {
-        const Observation *observation = &changes->items[i];
-        if (observation->access->error ||
-            observation->access->operation == ACCESS__OPERATION__CHANGE)
-            continue;
-        bool added;
-        TableEntry *entry =
-            table_insert(evidence->arena, evidence->made, access_path(observation->access), &added);
-        if (added)
-            entry->number = observation->index;
+    Occurrences same_name = evidence_found(evidence, path_name(end));
+    for (size_t i = occurrences_after(same_name, observation->index); i < same_name.count; i++) {
+        const Access *later = evidence_access(evidence, same_name.items[i]);
+        if (later->type != ACCESS__TYPE__FOLDER && path_ends_with(later->requested, end))
+            return later;
     }
-    return evidence->made;
+    return NULL;
 }
 
-bool evidence_made(Evidence *evidence, const char *path, size_t before)
+TableEntry *evidence_of_process(Evidence *evidence, Table *table, const Access *access)
 {
-    const Table *made = first_changes(evidence);
-    const TableEntry *entry = table_find_upwards(made, path, strlen(path));
-    while (entry && entry->number >= before)
-        entry = table_find_upwards(made, path, path_name(entry->key) - entry->key);
-    return entry;
+    int64_t image = programs_image(evidence->record->trace, access->process);
+    return table_insert_bytes(evidence->arena, table, &image, sizeof(image), NULL);
 }
 
 bool evidence_declared(Evidence *evidence, const Access *access)
@@ -206,7 +260,7 @@ const Access *evidence_step(const Evidence *evidence, const Observation *observa
     return NULL;
 }
 
-const Mentions *evidence_mentions(Evidence *evidence)
+Mentions *evidence_mentions(Evidence *evidence)
 {
     if (!evidence->mentions) {
         evidence->mentions = ARENA_NEW(evidence->arena, Mentions);

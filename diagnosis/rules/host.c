@@ -1,7 +1,8 @@
-/* The two rules about the host's own files. They need the inventory. */
+/* The rules about the host's own files. */
 #include "diagnosis/rules/rule.h"
 
-#include "base/path.h"
+#include "diagnosis/knowledge/libraries.h"
+#include "spawn/policy/match.h"
 
 /* What one action used of one package. */
 typedef struct {
@@ -12,47 +13,38 @@ typedef struct {
     Strings folded; /* packages that only supplied libraries to this one's programs */
 } Share;
 
-/* Settings, and caches that a package's scripts make, belong to the machine and to no package. */
-static bool is_system_configuration(const char *path)
-{
-    static const char *const folders[] = {
-        "/etc", "/run", "/var/run", "/var/cache", "/var/lib", "/usr/lib/locale", "/usr/share/mime",
-    };
-    static const char *const suffixes[] = {".cache", ".cnf", ".conf", "/classes.jsa",
-                                           "/classes_nocoops.jsa"};
-    /* What a .pth file adds to Python's path is judged when it is read. */
-    return path_is_beneath_any(path, folders, COUNT_OF(folders)) ||
-           (path_beneath(path, "/usr") && string_ends_with(path, ".pth")) ||
-           (path_is_of_system(path) && string_ends_with_any(path, suffixes, COUNT_OF(suffixes)));
-}
-
 /* /opt/sdk is one product, but a folder such as /usr/lib holds everything else too. */
-static const char *likely_root(Arena *arena, const Observation *observation)
+static const char *likely_root(const Evidence *evidence, const Observation *observation)
 {
+    const char *path = access_path(observation->access);
     const char *folder = observation->package->name;
-    return string_after(folder, "/opt/") ? folder
-                                         : path_parent(arena, access_path(observation->access));
+    if (!string_after(folder, "/opt/"))
+        folder = path_parent(evidence->arena, path);
+    return rule_is_above_action(evidence, folder) ? path : folder;
 }
 
 bool judge_unowned_host_read(Evidence *evidence, const Observation *observation)
 {
-    const char *path = access_path(observation->access);
-    if (*observation->package->version)
+    const Access *access = observation->access;
+    const char *path = access_path(access);
+    if (!observation->package || *observation->package->version)
         return false;
-    if (evidence_made(evidence, path, observation->index + 2) ||
-        table_find_upwards(&evidence->discovered, path, strlen(path)))
+    if (evidence_is_own(evidence, observation) ||
+        table_find_upwards(&evidence->discovered, path, strlen(path)) ||
+        diagnosis_find(evidence->builder, RULE_SHARED_STATE, path))
         return true;
-    if (observation->location.zone != ZONE_HOST || is_system_configuration(path) ||
-        !inventory_has_manager(evidence->options->host))
+    if (observation->location.zone != ZONE_HOST || !inventory_has_manager(evidence->owners) ||
+        KNOWN_PATH(evidence_any_tool(evidence), host_settings, path) ||
+        rule_is_harmless_probe(evidence, access, path))
         return false;
-    Finding *finding = rule_report(evidence, observation->access, path,
-                                   "read the host's %s, which no package owns", path);
-    finding->fix = arena_printf(evidence->arena,
-                                "declare it through a repository rule, or name %s with "
-                                "--toolchain-root or in a profile's toolchain_roots",
-                                likely_root(evidence->arena, observation));
+    Finding *finding =
+        rule_report(evidence, access, path, "read the host's %s, which no package owns", path);
+    finding->fix = arena_printf(
+        evidence->arena,
+        "declare it through a repository rule, or give the profile toolchain_roots = [%s]",
+        rules_quote(evidence->arena, likely_root(evidence, observation)));
     finding->cause =
-        arena_printf(evidence->arena, "unowned-host-read %s", observation->package->name);
+        arena_printf(evidence->arena, "%s %s", finding->rule, observation->package->name);
     return true;
 }
 
@@ -60,6 +52,58 @@ static const char *name_with_version(Arena *arena, const HostPackage *package)
 {
     return *package->version ? arena_printf(arena, "%s %s", package->name, package->version)
                              : package->name;
+}
+
+static const Twin *copy_in_tree(const Survey *survey, const char *path)
+{
+    for (size_t i = 0; i < survey->n_library_copies; i++)
+        if (string_equal(survey->library_copies[i]->path, path))
+            return survey->library_copies[i];
+    return NULL;
+}
+
+static bool is_foreign_library(Evidence *evidence, const Observation *read)
+{
+    if (read->explained || !read->package || read->location.zone != ZONE_HOST)
+        return false;
+    const char *library = library_read(evidence->builder->programs, evidence->layout, read->access);
+    /* Where the host stood in for a twin, host-fallback has said more. */
+    return library && !table_find(&evidence->missed_names, path_name(library)) &&
+           !KNOWN_NAME(evidence_tool(evidence, read->access), own_packages, read->package->name) &&
+           !rule_is_harmless_probe(evidence, read->access, access_path(read->access));
+}
+
+static Finding *report_library(Evidence *evidence, const Observation *read)
+{
+    Arena *arena = evidence->arena;
+    const char *path = path_normalize(arena, read->access->requested);
+    path = path_of_python_source(arena, path) ?: path;
+    Finding *finding = rule_report(evidence, read->access, path, "used %s of the host's %s", path,
+                                   name_with_version(arena, read->package));
+    finding->fix = "bring the library in as a dependency, or allow the package with a path_rule";
+    finding->cause = arena_printf(arena, "%s %s", finding->rule, read->package->name);
+    return finding;
+}
+
+/* One finding for each package, however many of its files were used. */
+void review_host_libraries(Evidence *evidence)
+{
+    Arena *arena = evidence->arena;
+    const Observations *reads = &evidence->observations[OBSERVED_HOST];
+    Table packages = {0};
+    for (size_t i = 0; i < reads->count; i++) {
+        const Observation *read = &reads->items[i];
+        if (!is_foreign_library(evidence, read))
+            continue;
+        TableEntry *entry = table_insert(arena, &packages, read->package->name, NULL);
+        Finding *finding = entry->value = entry->value ?: report_library(evidence, read);
+        const Twin *copy = copy_in_tree(evidence->record->survey, access_path(read->access));
+        if (copy && !*finding->via) {
+            finding->via = arena_printf(
+                arena, "the host's search path, although the workspace has %s", copy->name);
+            finding->fix = arena_printf(arena, "depend on the target that provides %s", copy->name);
+        }
+    }
 }
 
 /* Also fills in, for each process, the share of the package that its program came from. */
@@ -70,14 +114,14 @@ static Table share_out(Evidence *evidence, Share **loaders)
     Table shares = {0}, seen = {0};
     for (size_t i = 0; i < reads->count; i++) {
         const Observation *observation = &reads->items[i];
-        if (observation->explained)
-            continue;
-        TableEntry *entry = table_insert_bytes(arena, &shares, &observation->package,
-                                               sizeof(observation->package), NULL);
-        Share *share = entry->value = entry->value ?: ARENA_NEW(arena, Share);
-        share->package = observation->package;
-        share->first = share->first ?: observation->access;
         const char *path = access_path(observation->access);
+        const HostPackage *package = inventory_owner(evidence->options->host, path);
+        if (observation->explained || !package)
+            continue;
+        TableEntry *entry = table_insert_bytes(arena, &shares, &package, sizeof(package), NULL);
+        Share *share = entry->value = entry->value ?: ARENA_NEW(arena, Share);
+        share->package = package;
+        share->first = share->first ?: observation->access;
         bool library = path_is_shared_library(path);
         share->more_than_libraries |= !library;
         if (!library && observation->access->operation == ACCESS__OPERATION__EXEC)
@@ -113,12 +157,12 @@ static void report_share(Evidence *evidence, Share *share)
     finding->files = share->files.items;
     finding->n_files = share->files.count;
     finding->fix = "keep it the same on every machine, or declare a toolchain that brings it";
-    finding->cause = arena_printf(arena, "host-dependency %s", share->package->name);
+    finding->cause = arena_printf(arena, "%s %s", finding->rule, share->package->name);
 }
 
 void review_host_dependencies(Evidence *evidence)
 {
-    if (!evidence->observations[OBSERVED_HOST].count)
+    if (!evidence->options->host)
         return;
     Share **loaders = ARENA_ARRAY(evidence->arena, Share *, evidence->record->trace->n_processes);
     Table shares = share_out(evidence, loaders);

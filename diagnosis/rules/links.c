@@ -1,18 +1,30 @@
 /* The rule about tools that treat the forest's links as links. */
-#include "diagnosis/rules/python.h"
 #include "diagnosis/rules/rule.h"
 
-/* A listing gives these all that they want, or they follow links whatever the listing says. */
-static bool wants_only_names(Evidence *evidence, const Access *access)
+/* Whether an argument matches a glob, by itself or with the one after it. */
+static bool has_argument(Arena *arena, const Process *process, const char *const *globs,
+                         size_t count)
 {
-    static const char *const programs[] = {"ls",    "sh",    "bash", "dash",  "zsh", "make",
-                                           "gmake", "javac", "java", "cmake", "rm"};
+    for (size_t i = 0; count && i < process->n_args; i++) {
+        const char *word = process->args[i];
+        const char *pair = i + 1 < process->n_args
+                               ? arena_printf(arena, "%s %s", word, process->args[i + 1])
+                               : word;
+        if (globs_match_name(globs, count, word) || globs_match_name(globs, count, pair))
+            return true;
+    }
+    return false;
+}
+
+/* A listing gives each entry's type, and no trace shows whether a program went by that. */
+static bool skips_links(Evidence *evidence, const Access *access)
+{
+    const Tool *tool = evidence_tool(evidence, access);
     const Process *process = diagnosis_process(evidence->builder, access);
-    const char *program = path_name(process->program);
-    if (string_equal(program, "find"))
-        return process->n_args < 8 && !strings_contain(process->args, process->n_args, "-type");
-    return strings_contain(programs, COUNT_OF(programs), program) ||
-           string_ends_with(program, ".sh");
+    return has_argument(evidence->arena, process, tool->skips_links_with,
+                        tool->n_skips_links_with) &&
+           !has_argument(evidence->arena, process, tool->keeps_links_with,
+                         tool->n_keeps_links_with);
 }
 
 /* How many links to inputs a folder has directly in it, if none of them was followed; else 0. */
@@ -40,72 +52,118 @@ static size_t count_neglected(Evidence *evidence, const char *folder)
     return known->number = links;
 }
 
-static const char *cure_for(const char *program)
+static void advise(Evidence *evidence, Finding *finding, const Access *access)
 {
-    static const struct {
-        const char *program, *fix;
-    } cures[] = {
-        {"tar", "use tar -h (--dereference)"},
-        {"find", "use find -L, or -xtype f"},
-        {"cp", "use cp -L"},
-        {"grep", "use grep -R in place of -r"},
-        {"rsync", "use rsync -L"},
-        {"zip", "leave out zip's -y"},
-        {"cpio", "use cpio -L"},
-        {"stat", "use stat -L"},
-        {"du", "use du -L"},
-        {"ls", "use ls -L"},
-    };
-    for (size_t i = 0; i < COUNT_OF(cures); i++)
-        if (string_equal(program, cures[i].program))
-            return cures[i].fix;
-    return "make the tool follow links, or stage real files with --stage copy";
+    const char *known = evidence_tool(evidence, access)->follows_links_with;
+    const char *fix = *known ? known : "make the tool follow links";
+    if (rule_can_stage_files(evidence))
+        fix = arena_printf(evidence->arena,
+                           "%s, or stage real files with the profile \"sealed\" or --stage files "
+                           "(--spinney_stage=files under Bazel)",
+                           fix);
+    finding->fix = fix;
+    finding->cause = arena_printf(evidence->arena, "%s by %s", finding->rule, finding->program);
 }
 
-static void advise(Evidence *evidence, Finding *finding)
+static const Input *link_at(Evidence *evidence, const char *exec_path, const Access *access)
 {
-    finding->fix = cure_for(finding->program);
-    finding->cause = arena_printf(evidence->arena, "link-not-followed by %s", finding->program);
+    const Input *input = layout_input(evidence->layout, exec_path);
+    bool intact = input && layout_is_link(evidence->layout, input) &&
+                  !evidence_made(evidence, access_path(access), SIZE_MAX);
+    return intact ? input : NULL;
+}
+
+static bool speaks_of_links(const Mentions *mentions)
+{
+    static const char *const phrases[] = {"symlink", "symbolic link", "irregular file",
+                                          "not a regular"};
+    for (size_t i = 0; i < COUNT_OF(phrases); i++)
+        if (strcasestr(mentions->text.bytes, phrases[i]))
+            return true;
+    return false;
+}
+
+/* The command failed, and names an input that it looked at as a link and would not take. */
+static bool judge_refusal(Evidence *evidence, const Observation *observation, const Input *input)
+{
+    const Access *access = observation->access;
+    const Mentions *mentions = evidence_mentions(evidence);
+    bool followed = use_followed(evidence_use(evidence), input);
+    if (!mentions_path(mentions, access->requested) ||
+        evidence_tool(evidence, access)->shows_links || (followed && !speaks_of_links(mentions)))
+        return false;
+    /* One that read the link as well meant to follow it, as a launcher does with its own path. */
+    if (followed && access->operation == ACCESS__OPERATION__READLINK)
+        return false;
+    Finding *finding =
+        rule_report(evidence, access, input->path,
+                    "failed over its input %s, which it found to be a link", input->path);
+    finding->why = "Inputs are links in the sandbox, and this tool takes only regular files.";
+    advise(evidence, finding, access);
+    evidence->failure_explained = true;
+    return true;
+}
+
+bool judge_link_not_followed(Evidence *evidence, const Observation *observation)
+{
+    const Access *access = observation->access;
+    if (access_listed(access))
+        return false;
+    const char *path = observation->location.name;
+    const Input *input = link_at(evidence, path, access);
+    if (input && evidence->failed)
+        return judge_refusal(evidence, observation, input);
+    if (!input || use_followed(evidence_use(evidence), input))
+        return true;
+    /* Whatever walks a folder looks at its links in passing; to copy one, it must be read. */
+    const char *folder = path_parent(evidence->arena, path);
+    const Tool *tool = evidence_tool(evidence, access);
+    bool copied = access->operation == ACCESS__OPERATION__READLINK && !tool->shows_links;
+    if (tool->only_removes || (!copied && !count_neglected(evidence, folder)))
+        return true;
+    table_add(evidence->arena, &evidence->seen_as_links, folder);
+    advise(evidence, rule_report(evidence, access, path, "saw its input %s only as a link", path),
+           access);
+    return true;
 }
 
 static void judge_listing(Evidence *evidence, const Observation *observation)
 {
     const char *folder = observation->location.name;
-    if (wants_only_names(evidence, observation->access) ||
-        table_find(&evidence->seen_as_links, folder) || !count_neglected(evidence, folder) ||
-        python_lists_like_finder(evidence, observation))
+    if ((evidence->failed && !rule_may_guess(evidence)) ||
+        !skips_links(evidence, observation->access) ||
+        table_find(&evidence->seen_as_links, folder) || !count_neglected(evidence, folder))
         return;
     const char *shown = *folder ? folder : ".";
-    advise(evidence, rule_report(evidence, observation->access, shown,
-                                 "listed %s, and opened none of its inputs there", shown));
+    Finding *finding = rule_report(evidence, observation->access, shown,
+                                   "listed %s, and opened none of its inputs there", shown);
+    advise(evidence, finding, observation->access);
+    if (evidence->failed)
+        rule_mark_guess(evidence, finding);
 }
 
-bool judge_link_not_followed(Evidence *evidence, const Observation *observation)
+/* An open with O_NOFOLLOW fails on a link. */
+static void judge_open(Evidence *evidence, const Observation *observation)
 {
-    if (evidence->failed || access_listed(observation->access))
-        return false;
-    const char *path = observation->location.name;
-    const Input *input = layout_input(evidence->layout, path);
-    if (!input || !layout_is_link(evidence->layout, input) ||
-        use_followed(evidence_use(evidence), input) ||
-        evidence_made(evidence, access_path(observation->access), SIZE_MAX))
-        return true;
-    /* Whatever walks a folder looks at its links in passing; to copy one, it must be read. */
-    const char *folder = path_parent(evidence->arena, path);
-    bool copied = observation->access->operation == ACCESS__OPERATION__READLINK &&
-                  !string_equal(diagnosis_program(evidence->builder, observation->access), "ls");
-    if (!copied && !count_neglected(evidence, folder))
-        return true;
-    table_add(evidence->arena, &evidence->seen_as_links, folder);
-    advise(evidence, rule_report(evidence, observation->access, path,
-                                 "saw its input %s only as a link", path));
-    return true;
+    const Access *access = observation->access;
+    const Input *input = link_at(evidence, observation->location.name, access);
+    if (!input || skips_links(evidence, access) ||
+        (!evidence->failed && use_followed(evidence_use(evidence), input)))
+        return;
+    advise(evidence,
+           rule_report(evidence, access, input->path,
+                       "would not open its input %s, because that is a link", input->path),
+           access);
+    evidence->failure_explained |= evidence->failed;
 }
 
-void review_listings(Evidence *evidence)
+void review_links(Evidence *evidence)
 {
+    const Observations *refused = &evidence->observations[OBSERVED_LINK_REFUSED];
+    for (size_t i = 0; i < refused->count; i++)
+        judge_open(evidence, &refused->items[i]);
     const Observations *links_seen = &evidence->observations[OBSERVED_LINK_SEEN];
-    for (size_t i = 0; !evidence->failed && i < links_seen->count; i++)
+    for (size_t i = 0; i < links_seen->count; i++)
         if (access_listed(links_seen->items[i].access))
             judge_listing(evidence, &links_seen->items[i]);
 }

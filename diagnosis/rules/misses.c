@@ -1,27 +1,8 @@
 /* Rules about files that the real tree has, and that the action looked for in vain. */
 #include "diagnosis/rules/rule.h"
 
-static bool ends_with_path(const char *path, const char *end)
-{
-    return string_ends_with(path, end) &&
-           (strlen(path) == strlen(end) || path[strlen(path) - strlen(end) - 1] == '/');
-}
-
-/* The first later lookup that found a file whose path ends with `end`; or NULL. */
-static const Access *found_later(Evidence *evidence, const Observation *observation,
-                                 const char *end)
-{
-    Occurrences same_name = evidence_found(evidence, path_name(end));
-    for (size_t i = occurrences_after(same_name, observation->index); i < same_name.count; i++) {
-        const Access *later = evidence_access(evidence, same_name.items[i]);
-        if (later->type != ACCESS__TYPE__FOLDER && ends_with_path(later->requested, end))
-            return later;
-    }
-    return NULL;
-}
-
 /* To make or remove a file, tools first see whether it is there. */
-static bool is_for_scratch(Evidence *evidence, const Observation *observation)
+bool rule_is_for_scratch(Evidence *evidence, const Observation *observation)
 {
     Occurrences here = evidence_at(evidence, access_path(observation->access));
     for (size_t i = 0; i < here.count; i++) {
@@ -31,22 +12,45 @@ static bool is_for_scratch(Evidence *evidence, const Observation *observation)
         if (access_is_change(access) && (!access->error || removal))
             return true;
     }
-    return string_equal(diagnosis_program(evidence->builder, observation->access), "rm");
+    return evidence_tool(evidence, observation->access)->only_removes;
 }
 
-/* Node names "./u" after trying u and u.js, and a linker names -lz after trying libz.a. */
-static bool is_named_by_stem(Evidence *evidence, const Observation *observation)
+/* The end of the missed path that is the file of a module which the tool calls missing; or NULL. */
+static const char *spelling_as_module(Evidence *evidence, const Observation *observation)
+{
+    Strings paths = mentions_module_paths(evidence_mentions(evidence),
+                                          evidence_tool(evidence, observation->access));
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *path = paths.items[i];
+        while (string_after(path, "../"))
+            path += strlen("../");
+        if (path_ends_with(access_path(observation->access), path))
+            return path;
+    }
+    return NULL;
+}
+
+/* A tool names "./u" after trying both u and u.js. */
+static bool is_named_without_suffix(Evidence *evidence, const Observation *observation)
 {
     Arena *arena = evidence->arena;
     const Mentions *mentions = evidence_mentions(evidence);
     const char *path = access_path(observation->access), *stem = name_stem(arena, path_name(path));
-    if (!mentions_as_absent(mentions, stem))
-        return false;
-    const char *library = string_after(stem, "lib");
-    if (library && table_find(&mentions->words, arena_printf(arena, "-l%s", library)))
-        return true;
     const char *bare = path_join(arena, path_parent(arena, path), stem);
-    return evidence_at(evidence, bare).count && mentions_path(mentions, bare);
+    return mentions_as_absent(mentions, stem) && evidence_at(evidence, bare).count &&
+           mentions_path(mentions, bare);
+}
+
+/* How the failed command's output spells the missed file, or NULL if it does not name it. */
+static const char *spelling_of_miss(Evidence *evidence, const Observation *observation)
+{
+    const Mentions *mentions = evidence_mentions(evidence);
+    const char *spelling = mentions_path(mentions, access_path(observation->access));
+    spelling = spelling ?: mentions_path(mentions, observation->access->requested);
+    spelling = spelling ?: spelling_as_module(evidence, observation);
+    if (!spelling && is_named_without_suffix(evidence, observation))
+        return path_name(observation->twin->path);
+    return spelling;
 }
 
 static Finding *report_miss(Evidence *evidence, const Observation *observation, const char *outcome)
@@ -55,42 +59,31 @@ static Finding *report_miss(Evidence *evidence, const Observation *observation, 
     Finding *finding =
         rule_report(evidence, observation->access, twin->name,
                     "looked for %s, which exists but is not an input%s", twin->name, outcome);
-    if (!string_equal(twin->path, twin->name))
+    if (twin->beside_copy)
+        finding->via =
+            arena_printf(evidence->arena, "a copy of its inputs, as %s",
+                         layout_display(evidence->layout, access_path(observation->access)));
+    else if (!string_equal(twin->path, twin->name))
         finding->via = arena_printf(evidence->arena, "its runfiles, as %s", twin->path);
     rule_need_file(evidence, finding, observation->access, twin->label);
     return finding;
 }
 
+/* The file is an input under another name, as a source is whose copy is in bazel-out. */
+static bool was_used_elsewhere(Evidence *evidence, const Observation *observation)
+{
+    return table_find(&evidence_use(evidence)->followed, observation->twin->name);
+}
+
 bool judge_missing_input(Evidence *evidence, const Observation *observation)
 {
-    if (is_for_scratch(evidence, observation))
+    if (rule_is_for_scratch(evidence, observation))
         return true;
-    if (!evidence->failed)
-        return false;
-    const Mentions *mentions = evidence_mentions(evidence);
-    const char *spelling = mentions_path(mentions, access_path(observation->access))
-                               ?: mentions_path(mentions, observation->access->requested);
-    if (!spelling && is_named_by_stem(evidence, observation))
-        spelling = path_name(observation->twin->path);
-    if (!spelling || found_later(evidence, observation, spelling))
+    const char *spelling = evidence->failed ? spelling_of_miss(evidence, observation) : NULL;
+    if (!spelling || evidence_found_later(evidence, observation, spelling))
         return false;
     report_miss(evidence, observation, ", and failed");
-    return true;
-}
-
-static bool failed_unexplained(const Evidence *evidence)
-{
-    return evidence->failed && !evidence->error_found;
-}
-
-bool judge_probable_missing_input(Evidence *evidence, const Observation *observation)
-{
-    const char *name = path_name(observation->twin->path);
-    if (!failed_unexplained(evidence) || found_later(evidence, observation, name) ||
-        name_is_searched_upwards(name) ||
-        !mentions_as_absent(evidence_mentions(evidence), name_stem(evidence->arena, name)))
-        return false;
-    report_miss(evidence, observation, ", and failed");
+    table_add(evidence->arena, &evidence->missed_names, path_name(observation->twin->path));
     return true;
 }
 
@@ -110,15 +103,16 @@ static void trace_neighbour(Evidence *evidence, Finding *finding, const Neighbou
                                    : "a listing of %s, which in the sandbox has only inputs",
                      layout_display(evidence->layout, access_path(access)));
     if (neighbour->folder)
-        finding->fix = "declare the files that it needs from that folder (a guess)";
+        finding->fix = "declare the files that it needs from that folder";
     else
         rule_need_file(evidence, finding, access, neighbour->label);
 }
 
+/* The survey has put the likeliest first, and an action gets one guess. */
 void review_probable_missing_inputs(Evidence *evidence)
 {
     const Survey *survey = evidence->record->survey;
-    for (size_t i = 0; failed_unexplained(evidence) && i < survey->n_neighbours; i++) {
+    for (size_t i = 0; rule_may_guess(evidence) && i < survey->n_neighbours; i++) {
         const Neighbour *neighbour = survey->neighbours[i];
         const Access *access = access_of(evidence, neighbour);
         if (!access || *neighbour->host_file)
@@ -127,6 +121,7 @@ void review_probable_missing_inputs(Evidence *evidence)
             rule_report(evidence, access, neighbour->name,
                         "failed, probably for want of %s, which is not an input", neighbour->name);
         trace_neighbour(evidence, finding, neighbour);
+        rule_mark_guess(evidence, finding);
     }
 }
 
@@ -137,18 +132,23 @@ static bool descends_from(const Trace *trace, int64_t process, int64_t ancestor)
     return process == ancestor;
 }
 
+static bool is_searched_upwards(const Evidence *evidence, const char *name)
+{
+    return KNOWN_NAME(evidence_any_tool(evidence), searches_upwards, name);
+}
+
 bool judge_host_fallback(Evidence *evidence, const Observation *observation)
 {
     const char *name = path_name(observation->twin->path);
-    const Access *later =
-        name_is_searched_upwards(name) ? NULL : found_later(evidence, observation, name);
-    if (!later || evidence_declared(evidence, later) ||
+    const Access *later = evidence_found_later(evidence, observation, name);
+    if (!later || is_searched_upwards(evidence, name) || evidence_declared(evidence, later) ||
         layout_locate(evidence->layout, access_path(later)).zone < ZONE_TOOLCHAIN ||
         !descends_from(evidence->record->trace, later->process, observation->access->process))
         return false;
     report_miss(evidence, observation,
                 arena_printf(evidence->arena, ", and used %s instead",
                              layout_display(evidence->layout, later->requested)));
+    table_add(evidence->arena, &evidence->missed_names, name);
     return true;
 }
 
@@ -164,42 +164,58 @@ void review_host_fallbacks(Evidence *evidence)
             evidence, access, neighbour->name, "used %s instead of %s, which is not an input",
             layout_display(evidence->layout, neighbour->host_file), neighbour->name);
         trace_neighbour(evidence, finding, neighbour);
+        table_add(evidence->arena, &evidence->missed_names, path_name(neighbour->name));
     }
-}
-
-/* A linker takes the archive where there is no shared library. */
-static const char *alternative_to(Arena *arena, const char *name)
-{
-    if (!string_after(name, "lib") || !string_ends_with(name, ".so"))
-        return NULL;
-    return arena_printf(arena, "%s.a", name_stem(arena, name));
 }
 
 static bool is_reported(const Evidence *evidence, const char *name)
 {
-    static const char *const graver[] = {"undeclared-read", "config-discovery", "missing-input",
-                                         "probable-missing-input", "host-fallback"};
+    static const RuleId graver[] = {RULE_UNDECLARED_READ, RULE_CONFIG_DISCOVERY, RULE_MISSING_INPUT,
+                                    RULE_PROBABLE_MISSING_INPUT, RULE_HOST_FALLBACK};
     for (size_t i = 0; i < COUNT_OF(graver); i++)
-        if (diagnosis_has(evidence->builder, graver[i], name))
+        if (diagnosis_find(evidence->builder, graver[i], name))
             return true;
     return false;
 }
 
-static bool was_satisfied(Evidence *evidence, const Observation *observation, const char *name)
+static bool found_declared(Evidence *evidence, const Observation *observation, const char *name)
 {
-    const Access *later = name ? found_later(evidence, observation, name) : NULL;
+    const Access *later = evidence_found_later(evidence, observation, name);
     return later && evidence_declared(evidence, later);
+}
+
+/* A linker takes the archive where there is no shared library, and tsc a.d.ts for a.ts. */
+bool rule_found_alternative(Evidence *evidence, const Observation *observation)
+{
+    const Tool *tool = evidence_tool(evidence, observation->access);
+    const char *name = path_name(observation->twin->path);
+    for (size_t i = 0; i < tool->n_alternative_suffixes; i++) {
+        const char *suffix = tool->alternative_suffixes[i];
+        if (!string_ends_with(name, suffix))
+            continue;
+        int stem = (int)(strlen(name) - strlen(suffix));
+        for (size_t j = 0; j < tool->n_alternative_suffixes; j++)
+            if (found_declared(evidence, observation,
+                               arena_printf(evidence->arena, "%.*s%s", stem, name,
+                                            tool->alternative_suffixes[j])))
+                return true;
+    }
+    return false;
 }
 
 bool judge_absent_input(Evidence *evidence, const Observation *observation)
 {
-    const char *name = path_name(observation->twin->path);
-    if (was_satisfied(evidence, observation, name) ||
-        was_satisfied(evidence, observation, alternative_to(evidence->arena, name)) ||
-        table_find(&evidence_use(evidence)->followed, observation->twin->name) ||
-        is_reported(evidence, observation->twin->name) ||
+    const Twin *twin = observation->twin;
+    const char *name = path_name(twin->path);
+    /* A search upwards from a copy says nothing of what lies above the original. */
+    if (twin->beside_copy && is_searched_upwards(evidence, name))
+        return true;
+    if (found_declared(evidence, observation, name) ||
+        rule_found_alternative(evidence, observation) ||
+        rule_is_harmless_probe(evidence, observation->access, twin->name) ||
+        was_used_elsewhere(evidence, observation) || is_reported(evidence, twin->name) ||
         table_find(&evidence_mentions(evidence)->places, name))
         return true;
-    report_miss(evidence, observation, "");
+    rule_excuse_repository_search(evidence, report_miss(evidence, observation, ""), observation);
     return true;
 }

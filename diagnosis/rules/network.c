@@ -1,13 +1,13 @@
 /* The rule about connections. */
 #include "base/address.h"
-#include "base/path.h"
+#include "diagnosis/rules/denials.h"
 #include "diagnosis/rules/rule.h"
 #include "proto/action.h"
+#include "spawn/policy/settings.h"
 
-static const char *port_of(const char *address)
-{
-    return strrchr(address, ':') ?: "";
-}
+/* The port that stands for every port, after a bind whose result is not known. */
+#define ANY_PORT "0"
+#define DNS_PORT "53"
 
 /* What the action bound: ports, abstract names and paths. */
 static bool is_bound(Evidence *evidence, const char *key)
@@ -19,66 +19,110 @@ static bool is_bound(Evidence *evidence, const char *key)
             const Access *bind = trace->accesses[i];
             if (bind->operation != ACCESS__OPERATION__BIND || bind->error)
                 continue;
-            const char *name = *bind->address ? bind->address : access_path(bind);
-            table_add(evidence->arena, evidence->bound,
-                      *name == '@' || *name == '/' ? name : port_of(name));
+            const char *name = *bind->bound ? bind->bound : bind->address;
+            if (!*name)
+                name = access_path(bind);
+            else if (*name != '@')
+                name = address_port(name);
+            table_add(evidence->arena, evidence->bound, name);
         }
     }
     return table_find(evidence->bound, key);
 }
 
-/* The C library asks these for users' names, and logs to them, on behalf of any program. */
-static bool is_of_c_library(const char *path)
+static bool reaches_hosts_socket(Evidence *evidence, const Observation *observation)
 {
-    static const char *const folders[] = {
-        "/run/nscd",    "/var/run/nscd",        "/run/systemd/userdb", "/run/systemd/journal",
-        "/var/lib/sss", "/run/systemd/resolve", "/run/nslcd",
-    };
-    return path_is_beneath_any(path, folders, COUNT_OF(folders));
+    const Access *access = observation->access;
+    const char *path = access_path(access);
+    return *path && !access->error && observation->location.zone > ZONE_SCRATCH &&
+           !KNOWN_PATH(evidence_any_tool(evidence), system_sockets, path) &&
+           !is_bound(evidence, path);
 }
 
 static bool leaves_sandbox(Evidence *evidence, const Observation *observation, bool isolated)
 {
     const Access *access = observation->access;
-    const char *address = access->address, *port = port_of(address);
+    const char *address = access->address, *port = address_port(address);
     if (!*address)
-        return *access->requested && !access->error && observation->location.zone > ZONE_SCRATCH &&
-               !is_of_c_library(access_path(access)) && !is_bound(evidence, access_path(access));
+        return reaches_hosts_socket(evidence, observation);
     if (*address == '@')
         return !isolated && !access->error && !is_bound(evidence, address);
-    if (string_equal(port, ":0")) /* getaddrinfo sorts addresses so, and sends nothing */
-        return false;
     if (!address_is_loopback(address))
         return true;
     if (is_bound(evidence, port))
         return false;
-    if (string_equal(port, ":53")) /* the host's resolver */
+    if (string_equal(port, DNS_PORT)) /* the host's resolver */
         return true;
-    /* After binding port 0, the action may own any port. */
-    return !isolated && access->error != ECONNREFUSED && !is_bound(evidence, ":0");
+    return !isolated && access->error != ECONNREFUSED && !is_bound(evidence, ANY_PORT);
+}
+
+/* On a loopback device of its own, a command can reach nobody but itself. */
+static bool was_denied(Evidence *evidence, const Access *access)
+{
+    if (access->error == ENETUNREACH || access->error == EHOSTUNREACH ||
+        access->error == EADDRNOTAVAIL)
+        return true;
+    const char *name = *access->address == '@' ? access->address : address_port(access->address);
+    if (is_bound(evidence, name))
+        return false;
+    return access->error == ECONNREFUSED ||
+           (access->error == EINPROGRESS && !is_bound(evidence, ANY_PORT));
+}
+
+static const char *cure_for(Evidence *evidence, bool blocked)
+{
+    const Action *action = evidence->record->action;
+    const Setting *setting = rule_setting(evidence, "network");
+    if (record_ran_in_place(evidence->record))
+        return blocked ? "if it should be allowed, pass --network shared"
+                       : "pass --network loopback to prevent it";
+    if (action_has_tag(action, "block-network"))
+        return "fetch what it needs in a repository rule, or take \"block-network\" from the "
+               "target's tags or its rule's execution requirements: it wins over any other tag";
+    bool over_tags = setting && string_equal(setting->layer, LAYER_FLAG) &&
+                     string_equal(setting->source, "--network");
+    if (blocked && (over_tags || action_has_tag(action, "requires-network")))
+        return "fetch what it needs in a repository rule; no tag overrides the setting that blocks "
+               "it";
+    return "fetch what it needs in a repository rule, or tag the target \"requires-network\"";
+}
+
+static void note_denial(Evidence *evidence, const Access *access)
+{
+    Denial *denial = denial_note(evidence, access->address, access, DENIAL__KIND__CONNECT);
+    const Setting *setting = rule_setting(evidence, "network");
+    denial->because = setting ? denial_cite(evidence->arena, setting) : "";
+    denial->flag = "--network shared";
+    denial->profile_line = "network = \"shared\"";
 }
 
 bool judge_network_access(Evidence *evidence, const Observation *observation)
 {
     const Access *access = observation->access;
-    bool isolated = evidence->record->confinement->network != CONFINEMENT__NETWORK__SHARED;
-    if (action_has_tag(evidence->record->action, "requires-network") ||
-        !leaves_sandbox(evidence, observation, isolated))
+    const Record *record = evidence->record;
+    bool isolated = record->confinement->network != CONFINEMENT__NETWORK__SHARED;
+    bool blocked = *access->address && isolated;
+    const char *port = address_port(access->address);
+    /* getaddrinfo connects to port 0 to sort addresses, and sends nothing. */
+    if (string_equal(port, "0") || (!blocked && action_has_tag(record->action, "requires-network")))
+        return false;
+    bool denied = blocked && was_denied(evidence, access);
+    bool leaves = leaves_sandbox(evidence, observation, isolated);
+    if (!leaves && !(denied && record_ran_in_place(record)))
         return false;
 
-    bool blocked = *access->address && isolated;
     const char *peer =
         *access->address ? access->address : layout_display(evidence->layout, access_path(access));
-    Finding *finding = rule_report(
-        evidence, access, peer, "%s %s%s", blocked ? "was kept from reaching" : "reached for", peer,
-        string_equal(port_of(access->address), ":53") ? ", to look up a host name" : "");
-    if (!blocked || !evidence->failed)
+    Finding *finding = rule_report(evidence, access, peer, "%s %s%s",
+                                   blocked ? "was kept from reaching" : "reached for", peer,
+                                   string_equal(port, DNS_PORT) ? ", to look up a host name" : "");
+    if (!leaves)
+        finding->level = FINDING__LEVEL__NOTE;
+    else if (!blocked || !evidence->failed)
         finding->level = FINDING__LEVEL__WARNING;
-    finding->fix =
-        evidence->layout->forest.length
-            ? "fetch what it needs in a repository rule, or tag the target \"requires-network\""
-        : blocked ? "pass --network shared"
-                  : "pass --network loopback to prevent it";
-    finding->cause = arena_printf(evidence->arena, "network-access by %s", finding->program);
+    finding->fix = cure_for(evidence, blocked);
+    finding->cause = arena_printf(evidence->arena, "%s by %s", finding->rule, finding->program);
+    if (denied)
+        note_denial(evidence, access);
     return true;
 }

@@ -27,29 +27,49 @@ static Table find_strays(Evidence *evidence)
     return strays;
 }
 
-/* A file of the output's name comes first, then those in the execroot. */
-static int likeness(const Observation *stray, const char *output)
+/* The first few strays of each name, in the execroot, and anywhere: the likeliest come first. */
+typedef struct {
+    Table by_name;
+    Observations in_forest, all;
+} Strays;
+
+static void add_stray(Arena *arena, Observations *list, const Observation *stray)
 {
-    if (string_equal(path_name(stray->location.name), path_name(output)))
-        return 2;
-    return stray->location.zone == ZONE_FOREST;
+    if (list->count < MOST_STRAYS)
+        ARENA_PUSH(arena, list->items, list->count, *stray);
 }
 
-static void report_absent(Evidence *evidence, const Table *strays, const char *output)
+static Strays *sort_strays(Evidence *evidence)
 {
     Arena *arena = evidence->arena;
-    Strings names = {0};
-    const Access *first = NULL;
-    for (int wanted = 2; wanted >= 0 && !first; wanted--) {
-        for (size_t i = 0; i < strays->count && names.count < MOST_STRAYS; i++) {
-            const Observation *stray = strays->entries[i].value;
-            if (!stray || likeness(stray, output) != wanted)
-                continue;
-            first = first ?: stray->access;
-            strings_add(arena, &names,
-                        layout_display(evidence->layout, access_path(stray->access)));
-        }
+    Table found = find_strays(evidence);
+    Strays *strays = ARENA_NEW(arena, Strays);
+    for (size_t i = 0; i < found.count; i++) {
+        const Observation *stray = found.entries[i].value;
+        if (!stray)
+            continue;
+        TableEntry *entry =
+            table_insert(arena, &strays->by_name, path_name(stray->location.name), NULL);
+        entry->value = entry->value ?: ARENA_NEW(arena, Observations);
+        add_stray(arena, entry->value, stray);
+        add_stray(arena, &strays->all, stray);
+        if (stray->location.zone == ZONE_FOREST)
+            add_stray(arena, &strays->in_forest, stray);
     }
+    return strays;
+}
+
+static void report_absent(Evidence *evidence, const Strays *strays, const char *output)
+{
+    Arena *arena = evidence->arena;
+    const Observations *likely = table_get(&strays->by_name, path_name(output));
+    if (!likely)
+        likely = strays->in_forest.count ? &strays->in_forest : &strays->all;
+    Strings names = {0};
+    for (size_t i = 0; i < likely->count; i++)
+        strings_add(arena, &names,
+                    layout_display(evidence->layout, access_path(likely->items[i].access)));
+    const Access *first = likely->count ? likely->items[0].access : NULL;
     const char *instead = first ? arena_printf(arena, "; it wrote %s instead",
                                                strings_join(arena, names.items, names.count, ", "))
                                 : "";
@@ -65,7 +85,7 @@ void review_missing_outputs(Evidence *evidence)
 {
     const Action *action = evidence->record->action;
     const Outcome *outcome = evidence->record->outcome;
-    Table strays = {0};
+    const Strays *strays = NULL;
     for (size_t i = 0; !evidence->failed && i < outcome->n_products && i < action->n_outputs; i++) {
         const Output *output = action->outputs[i];
         Product__Type type = outcome->products[i]->type;
@@ -74,48 +94,40 @@ void review_missing_outputs(Evidence *evidence)
                         "made a file in place of its output folder %s", output->path)
                 ->fix = "write into the folder, or declare the output as a file";
         } else if (type == PRODUCT__TYPE__ABSENT && !output->optional) {
-            strays = strays.count ? strays : find_strays(evidence);
-            report_absent(evidence, &strays, output->path);
+            strays = strays ?: sort_strays(evidence);
+            report_absent(evidence, strays, output->path);
         }
     }
 }
 
-static bool is_declared_link(const Action *action, const OutputLink *link)
+static Table declared_links(const Evidence *evidence)
 {
+    const Action *action = evidence->record->action;
+    Table links = {0};
     for (size_t i = 0; i < action->n_outputs; i++)
-        if (action->outputs[i]->symlink && string_equal(action->outputs[i]->path, link->path))
-            return true;
-    return false;
-}
-
-static const Access *maker_of(Evidence *evidence, const char *exec_path)
-{
-    Occurrences here = evidence_at(
-        evidence, path_join(evidence->arena, evidence->record->presentation->exec_root, exec_path));
-    for (size_t i = here.count; i-- > 0;)
-        if (evidence_access(evidence, here.items[i])->operation == ACCESS__OPERATION__CREATE)
-            return evidence_access(evidence, here.items[i]);
-    return NULL;
+        if (action->outputs[i]->symlink)
+            table_add(evidence->arena, &links, action->outputs[i]->path);
+    return links;
 }
 
 void review_dangling_outputs(Evidence *evidence)
 {
     const Outcome *outcome = evidence->record->outcome;
-    for (size_t i = 0; i < outcome->n_links; i++) {
+    Table declared = declared_links(evidence);
+    /* A failed action may not have got as far as making a link's target, or removing the link. */
+    for (size_t i = 0; !evidence->failed && i < outcome->n_links; i++) {
         const OutputLink *link = outcome->links[i];
-        /* A failed action may not have got as far as making the target. */
-        if (!link->into_sandbox && (!link->dangling || evidence->failed ||
-                                    is_declared_link(evidence->record->action, link)))
+        if (!link->into_sandbox && (!link->dangling || table_find(&declared, link->path)))
             continue;
         const char *target = layout_exec_path(evidence->layout, link->target) ?: link->target;
         Finding *finding =
-            rule_report(evidence, maker_of(evidence, link->path), link->path,
+            rule_report(evidence, rule_maker_of(evidence, link->path), link->path,
                         "made its output %s a link to %s, %s", link->path, target,
                         link->into_sandbox ? "in the sandbox" : "which does not exist");
         finding->fix = link->into_sandbox
                            ? "copy the file (cp -L), or make the link relative"
                            : "copy the file (cp -L), or declare the output with declare_symlink";
-        finding->cause = arena_printf(evidence->arena, "dangling-output %s",
+        finding->cause = arena_printf(evidence->arena, "%s %s", finding->rule,
                                       exec_path_within_configuration(link->output) ?: link->output);
     }
 }

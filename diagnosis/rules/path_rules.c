@@ -163,8 +163,8 @@ static void judge_uses(Review *review, const char *path, const Uses *uses)
     const TableEntry *judged = table_find(&review->judged, path);
     if (!rule || (judged && judged->number > decisions[rule->decision].level))
         return;
-    Finding *finding =
-        diagnosis_add(builder, FINDING_PATH_RULE, decisions[rule->decision].level, path, access);
+    Finding *finding = diagnosis_add(builder, finding_rules[RULE_PATH_RULE].name,
+                                     decisions[rule->decision].level, path, access);
     if (!finding)
         return;
     Arena *arena = builder->arena;
@@ -172,7 +172,7 @@ static void judge_uses(Review *review, const char *path, const Uses *uses)
                                     verb_of(access), path, decisions[rule->decision].verb);
     finding->why = cite_path_rule(arena, rule);
     finding->fix = "do without it, or narrow the rule with `exclude` or `label`";
-    finding->cause = arena_printf(arena, FINDING_PATH_RULE " %s", rule->globs[0]);
+    finding->cause = arena_printf(arena, "%s %s", finding->rule, rule->globs[0]);
 }
 
 static void apply_path_rules(DiagnosisBuilder *builder, const Rules *rules)

@@ -4,8 +4,6 @@
 #include "diagnosis/builder.h"
 #include "proto/policy.pb-c.h"
 
-#define FINDING_PATH_RULE "path-rule"
-
 /*
  * Call it after every other rule. Path rules set the level of the findings so far, and report
  * uses of a path that gave none. Programs that ran beyond the reach of their prefix rule are

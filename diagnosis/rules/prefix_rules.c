@@ -60,7 +60,8 @@ static void report_escape(DiagnosisBuilder *builder, const PrefixRule *rule, uin
     if (finding && finding->level >= level)
         return;
     finding = entry->value =
-        finding ?: diagnosis_add(builder, FINDING_PREFIX_RULE, level, path, &access);
+        finding
+            ?: diagnosis_add(builder, finding_rules[RULE_PREFIX_RULE].name, level, path, &access);
     finding->level = level;
     finding->why = rules_cite(arena, rule->file, rule->line, verb, rule->justification);
     bool matches = prefix_rule_matches(rule, &command);

@@ -2,25 +2,6 @@
 
 #include "diagnosis/rules/rule.h"
 
-bool python_is_process(Evidence *evidence, const Access *access)
-{
-    const Trace *trace = evidence->record->trace;
-    if (!evidence->pythons) {
-        evidence->pythons = ARENA_NEW(evidence->arena, Table);
-        for (size_t i = 0; i < trace->n_accesses; i++) {
-            /* An interpreter cannot start without this package, wherever it is embedded. */
-            const Access *read = trace->accesses[i];
-            const Process *process = diagnosis_process(evidence->builder, read);
-            if (access_found(read) && strstr(read->requested, "/encodings/__init__.py"))
-                table_insert_bytes(evidence->arena, evidence->pythons, &process, sizeof(process),
-                                   NULL);
-        }
-    }
-    const Process *process = diagnosis_process(evidence->builder, access);
-    return string_after(path_name(process->program), "python") ||
-           table_find_bytes(evidence->pythons, &process, sizeof(process));
-}
-
 static bool is_python_module(const char *path)
 {
     static const char *const suffixes[] = {".py", ".pyc", ".so"};
@@ -41,7 +22,7 @@ bool python_goes_on_importing(const Evidence *evidence, const Observation *obser
 
 bool python_lists_like_finder(Evidence *evidence, const Observation *observation)
 {
-    if (!python_is_process(evidence, observation->access))
+    if (!evidence_tool(evidence, observation->access)->python_finder)
         return false;
     bool timed = false;
     Occurrences here = evidence_at(evidence, access_path(observation->access));
@@ -55,4 +36,17 @@ bool python_lists_like_finder(Evidence *evidence, const Observation *observation
                           !string_after(earlier->call, "open"));
     }
     return timed;
+}
+
+bool python_escaped_by_itself(Evidence *evidence, const Observation *link,
+                              const Observation *escape)
+{
+    /* The interpreter reads its script's link at once. os.path.realpath first asks what it is. */
+    Occurrences here = evidence_at(evidence, access_path(link->access));
+    for (size_t i = 0; i < here.count && here.items[i] < link->index; i++) {
+        const Access *earlier = evidence_access(evidence, here.items[i]);
+        if (earlier->process == link->access->process && earlier->no_follow)
+            return false;
+    }
+    return is_python_module(access_path(escape->access));
 }

@@ -3,16 +3,14 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "bazel/names/exec_root.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
 
 Finding *rule_report(Evidence *evidence, const Access *access, const char *path, const char *format,
                      ...)
 {
-    const FindingRule *rule = evidence->rule;
-    Finding *finding = diagnosis_add(evidence->builder, finding_rules[rule->id].name,
-                                     finding_rules[rule->id].level, path, access);
+    const RuleSummary *about = &finding_rules[evidence->rule->id];
+    Finding *finding = diagnosis_add(evidence->builder, about->name, about->level, path, access);
     if (!finding)
         return message_new(evidence->arena, &finding__descriptor);
 
@@ -29,44 +27,154 @@ Finding *rule_report(Evidence *evidence, const Access *access, const char *path,
     va_end(arguments);
 
     finding->message = message.bytes;
-    finding->why = rule->why;
+    finding->why = evidence->rule->why;
     return finding;
 }
 
-/* An installed package, or a tool's folder in the home folder, is one place however deep it is. */
-static const char *place_of(Arena *arena, const char *path)
+void rule_mark_guess(Evidence *evidence, Finding *finding)
 {
-    const char *modules = strstr(path, "node_modules/");
-    if (modules)
-        return arena_bytes(arena, path, modules - path + strlen("node_modules"));
+    finding->guess = true;
+    finding->level = FINDING__LEVEL__WARNING;
+    evidence->failure_explained = true;
+}
+
+const char *rule_package_folder(const Evidence *evidence, const char *path)
+{
+    const Tool *any = evidence_any_tool(evidence);
+    for (const char *name = path, *slash; (slash = strchr(name, '/')); name = slash + 1)
+        if (KNOWN_NAME(any, package_folders, arena_bytes(evidence->arena, name, slash - name)))
+            return arena_bytes(evidence->arena, path, slash - path);
+    return NULL;
+}
+
+/* Installed packages, or a tool's folder in the home folder, are one place however deep they are.
+ */
+static const char *place_of(const Evidence *evidence, const char *path)
+{
+    const char *packages = rule_package_folder(evidence, path);
+    if (packages)
+        return packages;
     const char *end = string_after(path, "~/");
     if (!end)
-        return path_parent(arena, path);
+        return path_parent(evidence->arena, path);
     end = strchrnul(end, '/');
-    return arena_bytes(arena, path, (*end ? strchrnul(end + 1, '/') : end) - path);
+    return arena_bytes(evidence->arena, path, (*end ? strchrnul(end + 1, '/') : end) - path);
 }
 
 void rule_group_by_folder(Evidence *evidence, Finding *finding, const Access *access)
 {
+    Arena *arena = evidence->arena;
+    /* What a repository's glob leaves out is one mistake, whoever comes across it. */
+    const char *repository = path_repository(arena, finding->path);
+    if (repository) {
+        finding->cause = arena_printf(arena, "%s %s/", finding->rule, repository);
+        return;
+    }
     /* Each target has a launcher of its own name, so only the host's programs tell causes apart. */
     const char *program = diagnosis_process(evidence->builder, access)->program;
     bool of_host = *program == '/' && layout_locate(evidence->layout, program).zone > ZONE_TREE;
     const char *path = exec_path_within_configuration(finding->path) ?: finding->path;
-    finding->cause =
-        arena_printf(evidence->arena, "%s %s/%s%s", finding->rule, place_of(evidence->arena, path),
-                     of_host ? " by " : "", of_host ? path_name(program) : "");
+    finding->cause = arena_printf(arena, "%s %s/%s%s", finding->rule, place_of(evidence, path),
+                                  of_host ? " by " : "", of_host ? path_name(program) : "");
+}
+
+static Finding__Need need_of(const Record *record, const Access *access)
+{
+    if (exec_path_within_runfiles(access->requested) || record_is_test(record) ||
+        action_getenv(record->action, "TEST_SRCDIR"))
+        return FINDING__NEED__DATA;
+    return access->operation == ACCESS__OPERATION__EXEC ? FINDING__NEED__TOOL
+                                                        : FINDING__NEED__SOURCE;
 }
 
 void rule_need_file(Evidence *evidence, Finding *finding, const Access *access, const char *label)
 {
-    const Action *action = evidence->record->action;
-    finding->file_label = label;
-    if (exec_path_within_runfiles(access->requested) || action_getenv(action, "TEST_SRCDIR") ||
-        string_equal(action->mnemonic, "TestRunner"))
-        finding->need = FINDING__NEED__DATA;
-    else if (access->operation == ACCESS__OPERATION__EXEC)
-        finding->need = FINDING__NEED__TOOL;
-    else
-        finding->need = FINDING__NEED__SOURCE;
+    const Tool *any = evidence_any_tool(evidence);
+    const char *instead =
+        knowledge_advice(any->never_declared, any->n_never_declared, finding->path);
     rule_group_by_folder(evidence, finding, access);
+    if (instead) {
+        finding->fix = instead;
+        finding->cause = arena_printf(evidence->arena, "%s: %s", finding->rule, instead);
+        return;
+    }
+    finding->file_label = label;
+    finding->need = need_of(evidence->record, access);
+    finding->tool = fixes_tool_behind(evidence->arena, evidence->record, access);
+}
+
+const Access *rule_maker_of(Evidence *evidence, const char *exec_path)
+{
+    Occurrences here = evidence_at(
+        evidence, path_join(evidence->arena, evidence->record->presentation->exec_root, exec_path));
+    for (size_t i = here.count; i-- > 0;)
+        if (access_wrote(evidence_access(evidence, here.items[i])))
+            return evidence_access(evidence, here.items[i]);
+    return NULL;
+}
+
+bool rule_is_above_action(const Evidence *evidence, const char *folder)
+{
+    const Record *record = evidence->record;
+    return path_beneath(record->presentation->exec_root, folder) ||
+           path_beneath(record->action->workspace, folder) ||
+           path_beneath(record->action->exec_root, folder);
+}
+
+bool rule_is_harmless_probe(const Evidence *evidence, const Access *access, const char *path)
+{
+    return KNOWN_PATH(evidence_tool(evidence, access), harmless_probes, path) ||
+           KNOWN_PATH(evidence_any_tool(evidence), by_products, path);
+}
+
+/* Whether a word of a command or a variable's value has `word` in it, and not just its start. */
+static bool holds_word(const char *text, const char *word)
+{
+    size_t length = strlen(word);
+    for (const char *at = text; (at = strstr(at, word)); at++)
+        if (!at[length] || strchr(" \t\n;=\"'", at[length]))
+            return true;
+    return false;
+}
+
+static bool is_given(const Evidence *evidence, const Access *access, const char *word)
+{
+    const Action *action = evidence->record->action;
+    const Process *process = diagnosis_process(evidence->builder, access);
+    for (size_t i = 0; i < action->n_env; i++) {
+        const char *variable =
+            arena_printf(evidence->arena, "%s=%s", action->env[i]->key, action->env[i]->value);
+        if (holds_word(variable, word))
+            return true;
+    }
+    for (size_t i = 0; i < action->n_args; i++)
+        if (holds_word(action->args[i], word))
+            return true;
+    return strings_contain(process->args, process->n_args, word);
+}
+
+bool rule_is_set_already(const Evidence *evidence, const Access *access, const char *setting)
+{
+    Strings words = strings_split(evidence->arena, setting, ' ');
+    size_t first = words.count > 1; /* of several, the first is the program */
+    for (size_t i = first; i < words.count; i++)
+        if (!is_given(evidence, access, words.items[i]))
+            return false;
+    return true;
+}
+
+const Setting *rule_setting(const Evidence *evidence, const char *name)
+{
+    const Confinement *confinement = evidence->record->confinement;
+    for (size_t i = confinement->n_settings; i-- > 0;)
+        if (string_equal(confinement->settings[i]->name, name))
+            return confinement->settings[i];
+    return NULL;
+}
+
+bool rule_can_stage_files(const Evidence *evidence)
+{
+    Presentation__Method method = evidence->record->presentation->method;
+    return !evidence->record->confinement->hide_workspace &&
+           method != PRESENTATION__METHOD__ADOPTED && method != PRESENTATION__METHOD__UNSANDBOXED;
 }

@@ -1,4 +1,4 @@
-/* What a rule is, and the rules' functions. Their table is in diagnose.c. */
+/* What a rule is, what rules have in common, and their functions. Their table is in diagnose.c. */
 #pragma once
 
 #include "base/path.h"
@@ -7,15 +7,22 @@
 #include "diagnosis/knowledge/names.h"
 #include "diagnosis/rules/evidence.h"
 
-/* Returns true if it takes the observation, with a finding or in silence. No later rule then sees
- * it. */
+/* Returns true if it takes the observation, with a finding or in silence. No later rule sees it. */
 typedef bool Judge(Evidence *evidence, const Observation *observation);
 
 /* Looks at what is not a single access. */
 typedef void Review(Evidence *evidence);
 
+/* The kinds of run to which a rule applies. */
+enum {
+    FOR_ACTIONS = 1,
+    FOR_EXEC = 2,
+    FOR_FETCHES = 4,
+};
+
 typedef struct FindingRule {
     RuleId id;
+    unsigned runs;
     const char *why;      /* it matters */
     ObservationKind kind; /* what `judge` is given */
     Judge *judge;         /* may be NULL */
@@ -29,33 +36,117 @@ typedef struct FindingRule {
 Finding *rule_report(Evidence *evidence, const Access *access, const char *path, const char *format,
                      ...) PRINTF_LIKE(4) __attribute__((returns_nonnull));
 
+/* A failure gets one guess, and only while nothing else explains it. */
+static inline bool rule_may_guess(const Evidence *evidence)
+{
+    return evidence->failed && !evidence->failure_explained;
+}
+
+void rule_mark_guess(Evidence *evidence, Finding *finding);
+
 /* Gives the finding the cause that it shares with others of its program and folder. */
 void rule_group_by_folder(Evidence *evidence, Finding *finding, const Access *access);
 
-/* Says that declaring the finding's file is the cure. fixes.h then words it. */
+/* Says that declaring the finding's file is the cure, unless nobody would. fixes.h then words it.
+ */
 void rule_need_file(Evidence *evidence, Finding *finding, const Access *access, const char *label);
 
-/* escapes.c */
-Judge judge_config_discovery, judge_undeclared_read, judge_home_read, judge_undeclared_stat,
-    judge_source_listing;
+/* Makes a note of a finding that comes from an upward search within one external repository. */
+void rule_excuse_repository_search(Evidence *evidence, Finding *finding,
+                                   const Observation *observation);
 
-/* misses.c */
-Judge judge_missing_input, judge_probable_missing_input, judge_host_fallback, judge_absent_input;
-Review review_probable_missing_inputs, review_host_fallbacks;
+/* Whether the action's command, its environment or the process has this variable or these flags. */
+bool rule_is_set_already(const Evidence *evidence, const Access *access, const char *setting);
+
+/* Whether Spinney staged the action, and real files or the profile `sealed` are news to it. */
+bool rule_can_stage_files(const Evidence *evidence);
+
+/* The Record's setting of a name that is no list; or NULL. */
+const Setting *rule_setting(const Evidence *evidence, const char *name);
+
+/* The last access that wrote or made the file at an exec path; or NULL. */
+const Access *rule_maker_of(Evidence *evidence, const char *exec_path);
+
+/* The folder of installed packages that holds a path, such as "app/node_modules"; or NULL. */
+const char *rule_package_folder(const Evidence *evidence, const char *path);
+
+/* Whether a folder holds the workspace or an execroot. */
+bool rule_is_above_action(const Evidence *evidence, const char *folder);
+
+/* Whether the program is known to look for a path, as findings show it, without needing it. */
+bool rule_is_harmless_probe(const Evidence *evidence, const Access *access, const char *path);
+
+/* Of a miss: the action went on to make or remove that file, or took a declared one in its place.
+ */
+bool rule_is_for_scratch(Evidence *evidence, const Observation *observation);
+bool rule_found_alternative(Evidence *evidence, const Observation *observation);
+
+/* Of a change that failed: the tool loses nothing by that, or only wanted to read. */
+bool change_prevents_nothing(Evidence *evidence, const Observation *observation);
+bool change_settles_for_reading(Evidence *evidence, const Observation *observation);
+
+static inline bool observation_is_file(const Observation *observation)
+{
+    return observation->touched && observation->touched->type == ACCESS__TYPE__FILE;
+}
+
+/* What an escape reached, as findings show it. */
+static inline const char *observation_display(const Evidence *evidence,
+                                              const Observation *observation)
+{
+    const Touched *touched = observation->touched;
+    return layout_display(evidence->layout,
+                          touched ? touched_file(touched) : access_path(observation->access));
+}
+
+/* "80" for "127.0.0.1:80". Empty for an abstract name, and for no address. */
+static inline const char *address_port(const char *address)
+{
+    const char *colon = strrchr(address, ':');
+    return colon && *address != '@' ? colon + 1 : "";
+}
+
+/* searches.c */
+Judge judge_config_discovery;
+
+/* escapes.c */
+Judge judge_undeclared_read, judge_undeclared_stat, judge_source_listing;
+Review review_output_links, review_source_folders;
+
+/* home.c */
+Judge judge_home_read;
+Review review_home_probes;
+
+/* misses.c and folder_misses.c */
+Judge judge_missing_input, judge_host_fallback, judge_absent_input;
+Review review_probable_missing_inputs, review_host_fallbacks, review_absent_folders;
 
 /* changes.c */
-Judge judge_input_write, judge_write_denied, judge_input_replaced, judge_shared_rename;
+Judge judge_input_write, judge_input_replaced, judge_shared_rename;
+
+/* denials.c */
+Judge judge_write_denied, judge_hidden_by_sandbox;
+Review review_write_denials, review_hidden_paths;
+
+/* absent_host.c */
+Judge judge_missing_host_file;
 
 /* network.c */
 Judge judge_network_access;
 
 /* links.c */
 Judge judge_link_not_followed;
-Review review_listings;
+Review review_links;
 
 /* outputs.c */
 Review review_missing_outputs, review_dangling_outputs;
 
+/* state.c */
+Review review_shared_state;
+
+/* leaks.c */
+Review review_embedded_paths, review_other_sandboxes, review_leaked_processes;
+
 /* host.c */
 Judge judge_unowned_host_read;
-Review review_host_dependencies;
+Review review_host_libraries, review_host_dependencies;

@@ -4,7 +4,7 @@
 
 #include "bazel/names/exec_root.h"
 #include "diagnosis/access.h"
-#include "diagnosis/knowledge/names.h"
+#include "diagnosis/knowledge/knowledge.h"
 #include "diagnosis/rules/use.h"
 #include "proto/action.h"
 
@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     ActionSets *actions;
     size_t count;
+    bool unknown; /* an action failed or has gaps, and may need what the others do not */
 } TargetSets;
 
 static bool can_tell(const Record *record)
@@ -24,33 +25,29 @@ static bool can_tell(const Record *record)
 }
 
 /* Advice is of use only for what the target's author listed, and not for what Bazel adds. */
-static bool is_advisable(const Input *input)
+static bool is_advisable(const InputUse *use, const Tool *any, const Input *input)
 {
-    const char *source = input_source(input);
-    if (input->tool || input->origin_case == INPUT__ORIGIN_CONTENT)
+    if (input->tool || input->origin_case == INPUT__ORIGIN_CONTENT ||
+        exec_path_describes_runfiles(input->path))
         return false;
-    source = source ?: input->path;
-    const char *external = strstr(source, "external/");
-    if (external &&
-        (string_after(external, "external/bazel_tools/") || strstr(external, "local_config_")))
-        return false;
-    return !exec_path_describes_runfiles(input->path) && !string_ends_with(input->path, ".cppmap");
+    return !KNOWN_PATH(any, implicit_inputs, layout_source_name(use->layout, input) ?: input->path);
 }
 
-static bool is_unused(const InputUse *use, const Input *input)
+static bool is_unused(const InputUse *use, const Tool *any, const Input *input)
 {
-    return !use_any(use, input) && is_advisable(input);
+    return !use_any(use, input) && is_advisable(use, any, input);
 }
 
-Strings unused_of_action(Arena *arena, const Record *record)
+Strings unused_of_action(Arena *arena, const Record *record, const Rules *rules)
 {
     Strings unused = {0};
     if (!can_tell(record))
         return unused;
     Layout layout = layout_of(arena, record);
     InputUse use = use_of(&layout);
+    Knowledge knowledge = knowledge_new(arena, rules);
     for (size_t i = 0; i < record->action->n_inputs; i++)
-        if (is_unused(&use, record->action->inputs[i]))
+        if (is_unused(&use, knowledge_of_all(&knowledge), record->action->inputs[i]))
             strings_add(arena, &unused, record->action->inputs[i]->path);
     return unused;
 }
@@ -64,26 +61,28 @@ static uint32_t intern(Arena *arena, Table *table, const void *bytes, size_t len
 void unused_note(Arena *arena, UnusedIndex *index, const Record *record)
 {
     const Action *action = record->action;
-    if (!can_tell(record) || !action->n_inputs)
+    TableEntry *entry = table_insert(arena, &index->targets, action->label, NULL);
+    TargetSets *target = entry->value = entry->value ?: ARENA_NEW(arena, TargetSets);
+    target->unknown |= !can_tell(record);
+    if (target->unknown || !action->n_inputs)
         return;
     SCOPED_ARENA Arena scratch = arena_like(arena);
     Layout layout = layout_of(&scratch, record);
     InputUse use = use_of(&layout);
+    Knowledge knowledge = knowledge_new(&scratch, index->rules);
     uint32_t *declared = ARENA_ARRAY(&scratch, uint32_t, action->n_inputs);
     uint32_t *used = ARENA_ARRAY(&scratch, uint32_t, action->n_inputs);
     size_t used_count = 0;
     for (size_t i = 0; i < action->n_inputs; i++) {
         const Input *input = action->inputs[i];
         declared[i] = intern(arena, &index->paths, input->path, strlen(input->path));
-        if (!is_unused(&use, input))
+        if (!is_unused(&use, knowledge_of_all(&knowledge), input))
             used[used_count++] = declared[i];
     }
     ActionSets sets = {
         intern(arena, &index->sets, declared, action->n_inputs * sizeof(*declared)),
         intern(arena, &index->sets, used, used_count * sizeof(*used)),
     };
-    TableEntry *entry = table_insert(arena, &index->targets, action->label, NULL);
-    TargetSets *target = entry->value = entry->value ?: ARENA_NEW(arena, TargetSets);
     ARENA_PUSH(arena, target->actions, target->count, sets);
 }
 
@@ -130,9 +129,22 @@ UnusedOfTarget *unused_of_targets(Arena *arena, const UnusedIndex *index, size_t
             result.unused_count += mark_set(arena, index, target->actions[j].declared, marks, i + 1,
                                             &result.examples, most_examples);
         result.input_count += result.unused_count;
-        if (result.unused_count)
+        if (result.unused_count && !target->unknown)
             results[(*count)++] = result;
     }
     qsort(results, *count, sizeof(*results), compare_targets);
     return results;
+}
+
+void unused_list_paths(Arena *arena, const UnusedIndex *index, const char *label, Strings *used,
+                       Strings *unused)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    const TargetSets *target = table_get(&index->targets, label);
+    size_t *marks = ARENA_ARRAY(&scratch, size_t, index->paths.count);
+    *used = *unused = (Strings){0};
+    for (size_t i = 0; target && i < target->count; i++)
+        mark_set(arena, index, target->actions[i].used, marks, 1, used, SIZE_MAX);
+    for (size_t i = 0; target && i < target->count; i++)
+        mark_set(arena, index, target->actions[i].declared, marks, 1, unused, SIZE_MAX);
 }

@@ -6,9 +6,9 @@
 #include "diagnosis/access.h"
 #include "proto/action.h"
 
-static const char *key_of(const Input *input)
+static const char *key_of(const InputUse *use, const Input *input)
 {
-    return input_source(input) ?: input->path;
+    return layout_source_name(use->layout, input) ?: input->path;
 }
 
 static void note(InputUse *use, const char *exec_path, bool followed)
@@ -20,7 +20,7 @@ static void note(InputUse *use, const char *exec_path, bool followed)
     table_add(arena, &use->seen, outer->path);
     const Input *input = outer->directory ? layout_input(use->layout, exec_path) : outer;
     if (followed && input)
-        table_add(arena, &use->followed, key_of(input));
+        table_add(arena, &use->followed, key_of(use, input));
 }
 
 static void note_access(InputUse *use, const Access *access)
@@ -31,7 +31,10 @@ static void note_access(InputUse *use, const Access *access)
         const char *requested = layout_exec_path(layout, access->requested);
         if (requested && strstr(requested, "/.."))
             requested = path_normalize(layout->arena, requested);
-        note(use, requested, !target);
+        note(use, requested, !target || layout->unsandboxed);
+        /* An executable may be a link to its script, which is then an input twice over. */
+        if (requested && !target)
+            table_add(layout->arena, &use->followed, layout_locate(layout, access->resolved).name);
     }
     note(use, target, access->type != ACCESS__TYPE__LINK && !access->no_follow);
     if (access_listed(access))
@@ -60,17 +63,18 @@ InputUse use_of(Layout *layout)
 
 bool use_followed(const InputUse *use, const Input *input)
 {
-    return table_find(&use->followed, key_of(input));
+    return table_find(&use->followed, key_of(use, input));
 }
 
 static bool is_listed(const InputUse *use, const char *path)
 {
     const char *name = path_name(path);
-    return table_find_bytes(&use->listed, path, name - path - (name > path));
+    size_t folder_length = name == path ? 0 : name - path - 1;
+    return table_find_bytes(&use->listed, path, folder_length);
 }
 
 bool use_any(const InputUse *use, const Input *input)
 {
     return use_followed(use, input) || table_find(&use->seen, input->path) ||
-           is_listed(use, input->path) || is_listed(use, key_of(input));
+           is_listed(use, input->path) || is_listed(use, key_of(use, input));
 }

@@ -7,10 +7,21 @@
 #include "diagnosis/survey/surveyor.h"
 
 typedef struct {
-    Touched *touched;
+    const char *path; /* on the host; its folder is real */
+    /* It is a folder or a link, and so is also accounted for by lying on the way to an input. */
+    bool passage;
     /* Being undeclared would be a finding. Otherwise only inputs of the same name are tried. */
     bool matters;
+
+    /* The answer. */
+    Strings inputs; /* the exec paths of those that resolve to it, or hold it */
+    bool on_the_way;
 } Suspect;
 
-/* Fills in each suspect's `inputs`. */
-void declared_identify(Surveyor *surveyor, const Suspect *suspects, size_t count);
+static inline bool suspect_is_declared(const Suspect *suspect)
+{
+    return suspect->inputs.count || suspect->on_the_way;
+}
+
+/* Answers for each suspect. It may be called again, and then builds on what it has learnt. */
+void declared_identify(Surveyor *surveyor, Suspect *const *suspects, size_t count);

@@ -1,148 +1,166 @@
-/* What a failed action names, in the twins of the folders that it missed or listed. */
+/*
+ * What a failed action names, in the twins of the folders that it missed or listed. gcc drops an
+ * absent -I folder, and Python and javac go by listings, so the file itself is never looked up.
+ * Only what is written as a path or as a module counts. The likeliest comes first.
+ */
 #include <fnmatch.h>
 
 #include "base/path.h"
 #include "diagnosis/access.h"
+#include "diagnosis/knowledge/mentions.h"
 #include "diagnosis/knowledge/names.h"
-#include "diagnosis/rules/mentions.h"
 #include "diagnosis/survey/surveyor.h"
 
 enum {
-    DEEPEST = 8,
-    FOUND = 1,
-    MISSED = 2,
+    MOST_NAMED = 16
 };
 
 typedef struct {
     Surveyor *surveyor;
+    Arena *arena;
     Mentions mentions;
-    Table lookups; /* from a name to FOUND, MISSED in the forest, or both */
-    Table globs;   /* as exec paths */
-    Table searched;
-} Hunt;
+    FolderVisits visits; /* one for each folder and tool */
+    Table found;         /* the names of the files that some lookup found */
+    Table sources;       /* of the inputs, by their names in the tree */
+    Table named;
+} NameSearch;
 
-static Table collect_lookups(Surveyor *surveyor)
+static const Access *access_of(const NameSearch *search, const FolderVisit *visit)
 {
-    const Trace *trace = surveyor->record->trace;
-    Table lookups = {0};
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
-        /* Tools probe for their settings everywhere, and do without. */
-        const char *name = path_name(access->requested);
-        bool missed = access_missed(access) && layout_target(&surveyor->layout, access) &&
-                      access->operation != ACCESS__OPERATION__STAT && !name_suggests_settings(name);
-        if (missed || access_found(access))
-            table_insert(surveyor->arena, &lookups, name, NULL)->number |= missed ? MISSED : FOUND;
+    return search->surveyor->record->trace->accesses[visit->access];
+}
+
+static const Tool *tool_of(const NameSearch *search, const FolderVisit *visit)
+{
+    return programs_tool(search->surveyor->programs, access_of(search, visit)->process);
+}
+
+static void prepare(NameSearch *search, const FolderVisits *visits)
+{
+    Arena *arena = search->arena;
+    const Record *record = search->surveyor->record;
+    Table seen = {0};
+    for (size_t i = 0; i < visits->count; i++) {
+        const FolderVisit *visit = &visits->items[i];
+        const char *key =
+            arena_printf(arena, "%p %s", (void *)tool_of(search, visit), visit->folder);
+        if (table_add(arena, &seen, key))
+            ARENA_PUSH(arena, search->visits.items, search->visits.count, *visit);
     }
-    return lookups;
-}
-
-/* A shell passes on a glob that matches nothing, and the tool then misses it and says so. */
-static Table collect_globs(Surveyor *surveyor, const Mentions *mentions)
-{
-    const Trace *trace = surveyor->record->trace;
-    Table globs = {0};
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
-        if (!access_missed(access) || !strchr(path_name(access->requested), '*'))
-            continue;
-        const char *glob = layout_target(&surveyor->layout, access);
-        if (glob && mentions_path(mentions, access->requested))
-            table_add(surveyor->arena, &globs, glob);
+    for (size_t i = 0; i < record->trace->n_accesses; i++)
+        if (access_found(record->trace->accesses[i]))
+            table_add(arena, &search->found, path_name(record->trace->accesses[i]->requested));
+    for (size_t i = 0; i < record->action->n_inputs; i++) {
+        const char *source =
+            layout_source_name(&search->surveyor->layout, record->action->inputs[i]);
+        if (source)
+            table_add(arena, &search->sources, source);
     }
-    return globs;
 }
 
-static bool is_named(const Hunt *hunt, const char *path, bool in_named_folder)
+/* Adds the twin at an exec path, if it is of that type and no input under any name. */
+static bool offer(NameSearch *search, const FolderVisit *visit, const char *exec_path,
+                  Access__Type type)
 {
-    const char *name = path_name(path), *stem = name_stem(hunt->surveyor->arena, name);
-    for (size_t i = 0; i < hunt->globs.count; i++)
-        if (fnmatch(hunt->globs.entries[i].key, path, FNM_PATHNAME | FNM_PERIOD) == 0)
-            return !string_after(name, "BUILD");
-    const TableEntry *lookup = table_find(&hunt->lookups, name);
-    if (lookup && lookup->number == MISSED)
-        return true;
-    if (mentions_as_absent(&hunt->mentions, name) || mentions_as_absent(&hunt->mentions, stem))
-        return true;
-    if (lookup)
-        return false; /* the output is about the file that was found */
-    const char *absolute =
-        path_join(hunt->surveyor->arena, hunt->surveyor->layout.forest.path, path);
-    return mentions_path(&hunt->mentions, absolute) ||
-           (in_named_folder && table_find(&hunt->mentions.words, stem));
+    if (search->named.count >= MOST_NAMED || *exec_path == '/' || string_after(exec_path, ".."))
+        return false;
+    TwinEntry entry = survey_twin(search->surveyor, exec_path);
+    if (entry.type != type || table_find(&search->sources, entry.name) ||
+        !table_add(search->arena, &search->named, entry.name))
+        return false;
+    survey_add_neighbour(search->surveyor, visit->access, &entry);
+    return true;
 }
 
-static bool is_staged_folder(Surveyor *surveyor, const char *path)
+static void offer_beneath(NameSearch *search, const FolderVisit *visit, const char *path)
 {
-    size_t count;
-    layout_inputs_beneath(&surveyor->layout, path, &count);
-    return count;
+    Arena *arena = search->arena;
+    const char *exec_path = layout_exec_path(&search->surveyor->layout, path);
+    if (exec_path && !path_beneath(exec_path, visit->folder) && *visit->folder)
+        return;
+    exec_path = exec_path ?: path_join(arena, visit->folder, path);
+    offer(search, visit, path_normalize(arena, exec_path), ACCESS__TYPE__FILE);
 }
 
-/* A named package is wanted for the file by which it is entered. */
-static bool add_entry_file(Hunt *hunt, uint32_t access, const char *folder)
+static void try_modules(NameSearch *search, const FolderVisit *visit)
 {
-    static const char *const names[] = {"__init__.py", "package.json", "index.js", "mod.rs"};
-    Surveyor *surveyor = hunt->surveyor;
-    bool added = false;
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        TwinEntry entry = survey_twin(surveyor, path_join(surveyor->arena, folder, names[i]));
-        if (entry.type == ACCESS__TYPE__FILE)
-            added = survey_add_neighbour(surveyor, access, &entry);
+    Strings paths = mentions_module_paths(&search->mentions, tool_of(search, visit));
+    for (size_t i = 0; i < paths.count; i++)
+        offer_beneath(search, visit, paths.items[i]);
+}
+
+static void try_paths(NameSearch *search, const FolderVisit *visit)
+{
+    for (size_t i = 0; i < search->mentions.paths.count; i++) {
+        const char *path = search->mentions.paths.entries[i].key;
+        if (!table_find(&search->found, path_name(path))) /* else it is about the one found */
+            offer_beneath(search, visit, path);
     }
-    return added;
 }
 
-static bool search(Hunt *hunt, uint32_t access, const char *folder, bool named, int depth);
-
-/* Failing anything in it, the folder itself is what the action wants. */
-static bool search_named_folder(Hunt *hunt, uint32_t access, const char *path,
-                                const TwinEntry *entry, int depth)
+static void offer_matching(NameSearch *search, const FolderVisit *visit, const char *glob)
 {
-    bool staged = is_staged_folder(hunt->surveyor, path);
-    bool found = search(hunt, access, path, !staged, depth);
-    if (staged)
-        return found;
-    return add_entry_file(hunt, access, path) || found ||
-           survey_add_neighbour(hunt->surveyor, access, entry);
-}
-
-static bool search(Hunt *hunt, uint32_t access, const char *folder, bool named, int depth)
-{
-    Surveyor *surveyor = hunt->surveyor;
-    Arena *arena = surveyor->arena;
-    if (depth > DEEPEST || !table_add(arena, &hunt->searched, folder))
-        return depth <= DEEPEST;
-    const Table *names = twin_folder_names(arena, survey_twin_folder(surveyor, folder));
-    bool found = false;
+    Arena *arena = search->arena;
+    const Table *names =
+        twin_folder_names(arena, survey_twin_folder(search->surveyor, visit->folder));
     for (size_t i = 0; i < names->count; i++) {
-        const char *path = path_join(arena, folder, names->entries[i].key);
-        TwinEntry entry =
-            is_named(hunt, path, named) ? survey_twin(surveyor, path) : (TwinEntry){0};
-        if (entry.type == ACCESS__TYPE__FILE)
-            found = survey_add_neighbour(surveyor, access, &entry);
-        else if (entry.type == ACCESS__TYPE__FOLDER)
-            found |= search_named_folder(hunt, access, path, &entry, depth + 1);
+        const char *name = names->entries[i].key;
+        if (fnmatch(glob, name, FNM_PERIOD) == 0 && !string_after(name, "BUILD"))
+            offer(search, visit, path_join(arena, visit->folder, name), ACCESS__TYPE__FILE);
     }
-    return found;
+}
+
+/* A shell passes on a glob that matches nothing, and the tool then says that it is missing. */
+static void try_globs(NameSearch *search, const FolderVisit *visit)
+{
+    for (size_t i = 0; i < search->mentions.paths.count; i++) {
+        const char *glob = search->mentions.paths.entries[i].key;
+        glob = layout_exec_path(&search->surveyor->layout, glob) ?: glob;
+        const char *folder = path_normalize(search->arena, path_parent(search->arena, glob));
+        if (strchr(path_name(glob), '*') && (!*folder || path_ends_with(visit->folder, folder)))
+            offer_matching(search, visit, path_name(glob));
+    }
+}
+
+static void try_other_suffixes(NameSearch *search, const FolderVisit *visit)
+{
+    const Tool *tool = tool_of(search, visit);
+    if (!tool->infers_sources)
+        return;
+    Strings paths = mentions_module_paths(&search->mentions, tool);
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *stem = name_stem(search->arena, path_name(paths.items[i]));
+        offer_matching(search, visit, arena_printf(search->arena, "%s.*", stem));
+    }
+}
+
+/* Failing anything in it, a folder that was missed and is named is what the action wants. */
+static void try_folder(NameSearch *search, const FolderVisit *visit)
+{
+    const Access *access = access_of(search, visit);
+    if (!access->error)
+        return;
+    bool named = mentions_as_absent(&search->mentions, path_name(access->requested)) &&
+                 mentions_path(&search->mentions, access->requested);
+    Strings modules = mentions_modules(&search->mentions, tool_of(search, visit));
+    for (size_t i = 0; i < modules.count; i++)
+        named = named || path_ends_with(visit->folder, modules.items[i]);
+    if (named)
+        offer(search, visit, visit->folder, ACCESS__TYPE__FOLDER);
 }
 
 void survey_named(Surveyor *surveyor, const FolderVisits *visits)
 {
-    Hunt hunt = {
-        .surveyor = surveyor,
-        .mentions = mentions_of(surveyor->arena, surveyor->record),
-        .lookups = collect_lookups(surveyor),
+    static void (*const tries[])(NameSearch *, const FolderVisit *) = {
+        try_modules, try_paths, try_globs, try_other_suffixes, try_folder,
     };
-    hunt.globs = collect_globs(surveyor, &hunt.mentions);
-    for (size_t i = 0; i < visits->count; i++) {
-        uint32_t index = visits->accesses[i];
-        const Access *access = surveyor->record->trace->accesses[index];
-        const char *path = layout_target(&surveyor->layout, access);
-        TwinEntry entry = access->error ? survey_twin(surveyor, path) : (TwinEntry){0};
-        if (entry.type && mentions_as_absent(&hunt.mentions, path_name(path)))
-            search_named_folder(&hunt, index, path, &entry, 0);
-        else
-            search(&hunt, index, path, false, 0);
-    }
+    NameSearch search = {
+        .surveyor = surveyor,
+        .arena = surveyor->arena,
+        .mentions = mentions_of(surveyor->arena, surveyor->record),
+    };
+    prepare(&search, visits);
+    for (size_t i = 0; i < COUNT_OF(tries); i++)
+        for (size_t j = 0; j < search.visits.count; j++)
+            tries[i](&search, &search.visits.items[j]);
 }

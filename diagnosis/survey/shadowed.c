@@ -31,9 +31,8 @@ static void look_behind(Surveyor *surveyor, const ShadowSearch *search, const ch
     Arena *arena = surveyor->arena;
     const char *first = arena_bytes(arena, rest, strcspn(rest, "/"));
     for (size_t i = 0; i < search->visits.count; i++) {
-        uint32_t index = search->visits.accesses[i];
-        const char *folder =
-            layout_target(&surveyor->layout, surveyor->record->trace->accesses[index]);
+        uint32_t index = search->visits.items[i].access;
+        const char *folder = search->visits.items[i].folder;
         if (!twin_folder_find(arena, survey_twin_folder(surveyor, folder), first).type)
             continue;
         TwinEntry entry = survey_twin(surveyor, path_join(arena, folder, rest));
@@ -82,17 +81,19 @@ void survey_shadowed(Surveyor *surveyor, const FolderVisits *visits)
     const Trace *trace = surveyor->record->trace;
     ShadowSearch **searches = ARENA_ARRAY(arena, ShadowSearch *, trace->n_processes);
     for (size_t i = 0; i < visits->count; i++) {
-        ShadowSearch **search = &searches[trace->accesses[visits->accesses[i]]->process];
+        ShadowSearch **search = &searches[trace->accesses[visits->items[i].access]->process];
         *search = *search ?: ARENA_NEW(arena, ShadowSearch);
     }
     for (size_t i = 0, next = 0; i < trace->n_accesses; i++) {
         const Access *access = trace->accesses[i];
         ShadowSearch *search = searches[access->process];
-        if (next < visits->count && visits->accesses[next] == i) {
+        while (next < visits->count && visits->items[next].beside_copy)
             next++;
+        if (next < visits->count && visits->items[next].access == i) {
+            FolderVisit visit = visits->items[next++];
             search->missed = search->missed || access->error;
             if (access->error || lists_top_folder(arena, search, access))
-                ARENA_PUSH(arena, search->visits.accesses, search->visits.count, i);
+                ARENA_PUSH(arena, search->visits.items, search->visits.count, visit);
         } else if (search) {
             take_access(surveyor, search, access);
         }

@@ -5,24 +5,54 @@
 #include "diagnosis/survey/surveyor.h"
 #include "proto/codec/message.h"
 
-void survey_take(Arena *arena, Record *record, bool to_store)
-{
-    record->survey = message_new(arena, &survey__descriptor);
-    if (record->presentation->method == PRESENTATION__METHOD__IN_PLACE)
-        return;
-    if (to_store)
-        record->survey->stamps = stamps_take(arena, record);
+enum {
+    REVISION = 1
+};
 
-    Surveyor surveyor = {
+static Surveyor surveyor_of(Arena *arena, const Record *record, const SurveyOptions *options)
+{
+    return (Surveyor){
         .arena = arena,
         .record = record,
+        .options = options,
         .survey = record->survey,
         .layout = layout_of(arena, record),
+        .programs = programs_new(arena, record, options->rules),
     };
-    survey_touched(&surveyor, to_store);
+}
+
+void survey_action(Arena *arena, Record *record, const SurveyOptions *options)
+{
+    record->survey = message_new(arena, &survey__descriptor);
+    record->survey->revision = REVISION;
+    Surveyor surveyor = surveyor_of(arena, record, options);
+    survey_host_paths(&surveyor);
+    if (record_ran_in_place(record))
+        return;
+
+    survey_touched(&surveyor);
+    survey_owners(&surveyor);
     FolderVisits visits = survey_twins(&surveyor);
     if (visits.count)
         survey_shadowed(&surveyor, &visits);
     if (visits.count && !record_succeeded(record))
         survey_named(&surveyor, &visits);
+    if (options->output_root && record_succeeded(record))
+        survey_embedded_paths(&surveyor);
+}
+
+void survey_complete(Arena *arena, Record *record)
+{
+    if (record_ran_in_place(record) || record->survey->stamps)
+        return;
+    record->survey->stamps = stamps_take(arena, record);
+    Surveyor surveyor = surveyor_of(arena, record, &(SurveyOptions){0});
+    survey_host_inputs(&surveyor);
+}
+
+void survey_take(Arena *arena, Record *record, bool to_store)
+{
+    survey_action(arena, record, &(SurveyOptions){.output_root = record->action->exec_root});
+    if (to_store)
+        survey_complete(arena, record);
 }

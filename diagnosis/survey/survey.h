@@ -6,10 +6,27 @@
 #include "base/string_list.h"
 #include "proto/record.pb-c.h"
 
+/* A zeroed one suits an action whose outputs were discarded. */
+typedef struct {
+    const Rules *rules; /* the policy's knowledge of tools, or NULL */
+    /* The folder under which the outputs now lie, each at its destination; or NULL. */
+    const char *output_root;
+} SurveyOptions;
+
 /*
  * Fills in record->survey, straight after a run; the sandbox itself may be gone. The cost follows
- * the accesses, except that `to_store` adds the size and mtime of every source input.
+ * the accesses and the size of the outputs. The package database is read only if the action used a
+ * file of the host that could be a finding.
  */
+void survey_action(Arena *arena, Record *record, const SurveyOptions *options);
+
+/*
+ * Adds what only a stored Record needs, which changes no error or warning: the size and mtime of
+ * every source input, and which of the host's files are inputs.
+ */
+void survey_complete(Arena *arena, Record *record);
+
+/* survey_action for outputs in the shared execroot, and survey_complete if `to_store`. */
 void survey_take(Arena *arena, Record *record, bool to_store);
 
 /* The exec paths of the inputs whose size or mtime is no longer what a stored Record says. */

@@ -3,36 +3,67 @@
 
 #include "base/table.h"
 #include "diagnosis/layout.h"
+#include "diagnosis/programs.h"
+#include "diagnosis/survey/survey.h"
 #include "diagnosis/survey/twin_folder.h"
 
 typedef struct {
     Arena *arena;
     const Record *record;
+    const SurveyOptions *options;
     Survey *survey;
     Layout layout;
-    Table packages;     /* from a real folder to whether it has a BUILD file */
-    Table twin_folders; /* from an exec path to its TwinFolder */
+    Programs *programs;
+    Table packages;                 /* from a real folder to whether it has a BUILD file */
+    Table twin_folders;             /* from an exec path to its TwinFolder */
+    struct InputResolver *resolver; /* declared.c */
+    Table *copied_folders;          /* copies.c */
+    Table holds_copies;             /* the same */
 } Surveyor;
 
-/* Survey.touched and Survey.repositories. `all_hosts` asks of every host file if it is an input. */
-void survey_touched(Surveyor *surveyor, bool all_hosts);
+/* Survey.touched, and with it Survey.repositories and Survey.linked_folders. */
+void survey_touched(Surveyor *surveyor);
+
+/* Survey.owners and Survey.library_copies. */
+void survey_owners(Surveyor *surveyor);
+
+/* Adds to Survey.touched the other files of the host that were read and are inputs. */
+void survey_host_inputs(Surveyor *surveyor);
+
+/* Survey.host_paths. */
+void survey_host_paths(Surveyor *surveyor);
+
+/* Survey.embedded_paths. */
+void survey_embedded_paths(Surveyor *surveyor);
 
 /* The label of the source file at `real`, whose name in the tree is `name`; or "". */
 const char *survey_label(Surveyor *surveyor, const char *name, const char *real);
 
-/* Adds the external repositories that hold one of Survey.touched. */
-void survey_repositories(Surveyor *surveyor);
+/* Adds to the tree the repositories and the linked folders that hold one of these real paths. */
+void survey_widen_tree(Surveyor *surveyor, const Strings *paths);
 
 TwinFolder *survey_twin_folder(Surveyor *surveyor, const char *exec_path);
 
 /* The twin of an exec path at which the action has neither an input nor an output. */
 TwinEntry survey_twin(Surveyor *surveyor, const char *exec_path);
 
+/*
+ * The exec paths for which a path of the sandbox stands because it lies beside copies of inputs,
+ * or links to them: those that the action made, and those that an earlier one put in bazel-out.
+ */
+Strings survey_originals(Surveyor *surveyor, const char *path);
+
 Neighbour *survey_add_neighbour(Surveyor *surveyor, uint32_t access, const TwinEntry *entry);
 
-/* The indices of the accesses that listed a folder of the forest, or missed one that has a twin. */
+/* An access that listed a folder of the forest, or missed one that has a twin. */
 typedef struct {
-    uint32_t *accesses;
+    uint32_t access;
+    const char *folder; /* its exec path */
+    bool beside_copy;   /* the access was to a copy of that folder */
+} FolderVisit;
+
+typedef struct {
+    FolderVisit *items; /* in the order of the trace */
     size_t count;
 } FolderVisits;
 

@@ -1,12 +1,12 @@
-/* The real files and folders that an action reached other than through their links in the forest.
- */
+/* The real files and folders that an action reached other than by their links in the forest. */
 #include <sys/stat.h>
 
 #include "base/path.h"
-#include "base/string_list.h"
 #include "diagnosis/access.h"
 #include "diagnosis/knowledge/names.h"
 #include "diagnosis/survey/declared.h"
+#include "diagnosis/survey/real_paths.h"
+#include "proto/action.h"
 #include "proto/codec/message.h"
 
 /* What was done to a path, over all accesses. */
@@ -16,8 +16,30 @@ enum {
     WAS_CHANGED = 4,
     WAS_PROBED = 8,
     KNOWN_FILE = 16,
-    LED_TO_HOST = 32,
+    LED_ELSEWHERE = 32, /* it is a name in the tree, and a link on the way was followed */
 };
+
+/* A Touched in the making. */
+typedef struct {
+    const char *path;   /* as the trace has it */
+    const char *output; /* that is a link to it, or NULL */
+    size_t uses;
+    bool folder, dangling;
+    Suspect end; /* what the path leads to */
+    /* The last link of the tree on the way, and the whole path as it is spelt from that link on. */
+    Suspect link;
+    const char *through_link;
+} Candidate;
+
+typedef struct {
+    Surveyor *surveyor;
+    Arena *arena;
+    Layout *layout;
+    RealPaths paths;
+    Candidate **candidates;
+    size_t count;
+    Table *link_inputs; /* the names of the inputs that are links and nothing else */
+} TouchedSurvey;
 
 static size_t uses_of(const Access *access)
 {
@@ -28,145 +50,253 @@ static size_t uses_of(const Access *access)
         return WAS_LISTED;
     if (!access_found(access))
         return 0;
-    if (access->type == ACCESS__TYPE__FOLDER)
-        return name_is_searched_upwards(path_name(access_path(access))) ? WAS_PROBED : 0;
     return known | (access_read(access) ? WAS_READ : WAS_PROBED);
 }
 
-static bool is_of_interest(const Surveyor *surveyor, const char *path, size_t uses, bool all_hosts)
+/* Whether a probe of this folder could be a finding: it holds sources, or a search ends at it. */
+static bool is_notable_folder(TouchedSurvey *survey, const char *path)
 {
-    switch (layout_locate(&surveyor->layout, path).zone) {
-    case ZONE_TREE:
-    case ZONE_HOME:
+    const char *name = path_name(path);
+    const Action *action = survey->surveyor->record->action;
+    if (*name == '.' &&
+        KNOWN_NAME(programs_any_tool(survey->surveyor->programs), searches_upwards, name))
         return true;
-    case ZONE_HOST:
-        /* An external repository may lie anywhere but among the system's own files. */
-        return uses & WAS_CHANGED || !path_is_of_system(path) || (all_hosts && uses & WAS_READ);
-    case ZONE_TOOLCHAIN:
-        return uses & WAS_CHANGED || (all_hosts && uses & WAS_READ);
-    default:
+    Location location = layout_locate(survey->layout, path);
+    if (location.zone != ZONE_TREE || !*location.name || path_beneath(location.name, BAZEL_OUT) ||
+        string_equal(location.name, BAZEL_EXTERNAL))
         return false;
-    }
+    return !path_beneath(path, action->exec_root) ||
+           string_equal(action->exec_root, action->workspace);
 }
 
-static Table collect_uses(Surveyor *surveyor, bool all_hosts)
+static bool is_of_interest(TouchedSurvey *survey, const Access *access, size_t uses)
 {
-    const Trace *trace = surveyor->record->trace;
+    const char *path = access_path(access);
+    Zone zone = layout_locate(survey->layout, path).zone;
+    if (zone <= ZONE_SCRATCH)
+        return false;
+    /* A repository may lie anywhere but among the system's own files. */
+    bool expected = zone == ZONE_TOOLCHAIN || (zone == ZONE_HOST && path_is_of_system(path));
+    if (expected && !(uses & WAS_CHANGED) && !layout_entrance(survey->layout, access))
+        return false;
+    if (layout_route(survey->layout, access))
+        return false;
+    bool probed_folder = access->type == ACCESS__TYPE__FOLDER && uses == WAS_PROBED;
+    return !probed_folder || is_notable_folder(survey, path);
+}
+
+static Table collect_uses(TouchedSurvey *survey)
+{
+    const Trace *trace = survey->surveyor->record->trace;
     Table paths = {0};
     for (size_t i = 0; i < trace->n_accesses; i++) {
         const Access *access = trace->accesses[i];
         size_t uses = uses_of(access);
-        if (uses && is_of_interest(surveyor, access_path(access), uses, all_hosts) &&
-            !layout_route(&surveyor->layout, access))
-            table_insert(surveyor->arena, &paths, access_path(access), NULL)->number |= uses;
-        if (layout_led_to_host(&surveyor->layout, access))
-            table_insert(surveyor->arena, &paths, access->requested, NULL)->number |=
-                uses | LED_TO_HOST;
+        if (uses && is_of_interest(survey, access, uses))
+            table_insert(survey->arena, &paths, access_path(access), NULL)->number |= uses;
+        if (layout_passed_link(survey->layout, access) && !layout_entrance(survey->layout, access))
+            table_insert(survey->arena, &paths, access->requested, NULL)->number |=
+                (uses & ~(size_t)KNOWN_FILE) | LED_ELSEWHERE;
     }
     return paths;
 }
 
-/*
- * A link counts as what it leads to. So each hop on the way to an input is declared, and a link to
- * a folder is of as little interest as a folder.
- */
-static Touched *examine(Arena *arena, const char *path, size_t uses)
+/* A generated link that is an input has no source, so only its name tells that it is declared. */
+static bool is_link_input(TouchedSurvey *survey, const char *name)
 {
-    struct stat status = {.st_mode = uses & WAS_LISTED ? S_IFDIR : S_IFREG};
-    const char *file = path;
-    if (!(uses & (KNOWN_FILE | WAS_LISTED)) && lstat(path, &status) < 0 && !(uses & WAS_READ))
-        return NULL;
-    if (S_ISLNK(status.st_mode) || uses & LED_TO_HOST) {
-        file = path_resolve(arena, path);
-        if (stat(file, &status) < 0)
-            return NULL;
+    const Action *action = survey->surveyor->record->action;
+    if (!survey->link_inputs) {
+        survey->link_inputs = ARENA_NEW(survey->arena, Table);
+        for (size_t i = 0; i < action->n_inputs; i++)
+            if (action->inputs[i]->origin_case == INPUT__ORIGIN_SYMLINK_TARGET)
+                table_add(survey->arena, survey->link_inputs, path_name(action->inputs[i]->path));
     }
-    bool notable = uses & WAS_LISTED || name_is_searched_upwards(path_name(path));
-    if (!S_ISREG(status.st_mode) && !(S_ISDIR(status.st_mode) && notable))
-        return NULL;
+    return table_find(survey->link_inputs, name);
+}
 
-    const char *source = path_of_python_source(arena, file);
+/* Bazel's own links join the parts of the tree. Any other is a file that has to be declared. */
+static bool must_be_declared(TouchedSurvey *survey, const char *link, const char *target)
+{
+    const Action *action = survey->surveyor->record->action;
+    Location location = layout_locate(survey->layout, link);
+    const char *folder = path_parent(survey->arena, location.name);
+    if (location.zone != ZONE_TREE || string_equal(folder, BAZEL_EXTERNAL) ||
+        exec_path_within_runfiles(location.name))
+        return false;
+    if (exec_path_within_configuration(location.name))
+        return !is_link_input(survey, path_name(link));
+    if (*folder)
+        return true;
+    bool in_exec_root = path_beneath(link, action->exec_root) &&
+                        !string_equal(action->exec_root, action->workspace);
+    return !in_exec_root && !path_beneath(target, action->output_base);
+}
+
+/* Resolves the candidate's path, and notes the last link on the way that has to be declared. */
+static const char *follow_links(TouchedSurvey *survey, Candidate *candidate, const char *path)
+{
+    Arena *arena = survey->arena;
+    const char *folder = "/";
+    for (const char *name = path + 1, *end; *name; name = *end ? end + 1 : end) {
+        end = strchrnul(name, '/');
+        const char *step = arena_bytes(arena, name, end - name);
+        const char *here = path_join(arena, folder, step);
+        folder = real_path_step(&survey->paths, folder, step);
+        bool link = !string_equal(step, "..") && !string_equal(folder, here);
+        if (link && must_be_declared(survey, here, folder)) {
+            candidate->link = (Suspect){.path = here, .passage = true, .matters = true};
+            candidate->through_link = path_normalize(arena, arena_printf(arena, "%s%s", here, end));
+        }
+    }
+    return folder;
+}
+
+/* Finds what the path is. Returns false if nothing about it could be a finding. */
+static bool examine(TouchedSurvey *survey, Candidate *candidate)
+{
+    size_t uses = candidate->uses;
+    const char *file = layout_host_path(survey->layout, candidate->path);
+    struct stat status = {.st_mode = uses & WAS_LISTED ? S_IFDIR : S_IFREG};
+    if (!(uses & (KNOWN_FILE | WAS_LISTED)) && lstat(file, &status) < 0 && !(uses & WAS_READ))
+        return false;
+    if (S_ISLNK(status.st_mode) || uses & LED_ELSEWHERE) {
+        file = follow_links(survey, candidate, file);
+        candidate->dangling = stat(file, &status) < 0;
+    }
+    candidate->folder = !candidate->dangling && S_ISDIR(status.st_mode);
+    const char *source = path_of_python_source(survey->arena, file);
     if (source && access(source, F_OK) == 0)
-        file = path_resolve(arena, source);
-    Touched *touched = message_new(arena, &touched__descriptor);
-    touched->path = path;
-    touched->file = file == path ? "" : file;
-    touched->type = S_ISDIR(status.st_mode) ? ACCESS__TYPE__FOLDER : ACCESS__TYPE__FILE;
-    return touched;
+        file = real_path(&survey->paths, source);
+    candidate->end = (Suspect){.path = file, .passage = candidate->folder};
+
+    if (candidate->link.path)
+        return true;
+    if (candidate->folder)
+        return uses & WAS_LISTED || is_notable_folder(survey, file);
+    return !candidate->dangling && S_ISREG(status.st_mode);
 }
 
-static bool would_be_finding(const Surveyor *surveyor, const Touched *touched, size_t uses)
+static void consider(TouchedSurvey *survey, Candidate candidate)
 {
-    Zone zone = layout_locate(&surveyor->layout, touched->path).zone;
-    return touched->type == ACCESS__TYPE__FILE &&
-           (zone == ZONE_TREE || (zone == ZONE_HOME && uses & (WAS_READ | WAS_CHANGED)));
+    if (!examine(survey, &candidate))
+        return;
+    Candidate *kept = ARENA_NEW(survey->arena, Candidate);
+    *kept = candidate;
+    ARENA_PUSH(survey->arena, survey->candidates, survey->count, kept);
 }
 
-static bool may_be_in_repository(const Surveyor *surveyor, const Touched *touched)
+/* Bazel takes the contents of what an output links to, unless the output is declared as a link. */
+static void consider_output_links(TouchedSurvey *survey)
 {
-    Zone zone = layout_locate(&surveyor->layout, touched->path).zone;
-    if (zone == ZONE_TREE)
-        return !touched->n_inputs && touched->type == ACCESS__TYPE__FILE;
-    return !touched->n_inputs && !path_is_of_system(touched->path);
+    Arena *arena = survey->arena;
+    const Record *record = survey->surveyor->record;
+    Table declared = {0};
+    for (size_t i = 0; record->outcome->n_links && i < record->action->n_outputs; i++)
+        if (record->action->outputs[i]->symlink)
+            table_add(arena, &declared, record->action->outputs[i]->path);
+    for (size_t i = 0; i < record->outcome->n_links; i++) {
+        const OutputLink *link = record->outcome->links[i];
+        if (link->into_sandbox || link->dangling || table_find(&declared, link->path))
+            continue;
+        const char *folder =
+            path_parent(arena, path_join(arena, record->action->exec_root, link->path));
+        const char *target = path_normalize(arena, path_join(arena, folder, link->target));
+        if (!layout_is_output(survey->layout, layout_locate(survey->layout, target).name))
+            consider(survey, (Candidate){.path = target,
+                                         .output = link->path,
+                                         .uses = WAS_LISTED | LED_ELSEWHERE});
+    }
 }
 
-static void identify(Surveyor *surveyor, Suspect *suspects, const size_t *uses)
+static bool could_be_finding(const TouchedSurvey *survey, const Candidate *candidate)
 {
-    const Survey *survey = surveyor->survey;
-    size_t count = survey->n_touched;
-    bool elsewhere = false;
-    for (size_t i = 0; i < count; i++)
-        suspects[i] =
-            (Suspect){survey->touched[i], would_be_finding(surveyor, survey->touched[i], uses[i])};
-    declared_identify(surveyor, suspects, count);
-    for (size_t i = 0; i < count; i++)
-        elsewhere = elsewhere || may_be_in_repository(surveyor, survey->touched[i]);
-    if (!elsewhere)
+    Zone zone = layout_locate(survey->layout, candidate->end.path).zone;
+    return !candidate->dangling && (zone == ZONE_TREE || zone == ZONE_HOME || candidate->output);
+}
+
+static void identify(TouchedSurvey *survey)
+{
+    Suspect **suspects = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < survey->count; i++) {
+        Candidate *candidate = survey->candidates[i];
+        candidate->end.matters = could_be_finding(survey, candidate);
+        ARENA_PUSH(survey->arena, suspects, count, &candidate->end);
+        if (candidate->link.path)
+            ARENA_PUSH(survey->arena, suspects, count, &candidate->link);
+    }
+    declared_identify(survey->surveyor, suspects, count);
+}
+
+/* What looked like the host's, or the workspace's own, may turn out to lie in a repository. */
+static void widen_tree(TouchedSurvey *survey)
+{
+    Strings undeclared = {0};
+    for (size_t i = 0; i < survey->count; i++) {
+        const Candidate *candidate = survey->candidates[i];
+        const Suspect *end = &candidate->end;
+        bool listed_elsewhere = candidate->uses & WAS_LISTED && !end->inputs.count &&
+                                layout_locate(survey->layout, end->path).zone != ZONE_TREE;
+        if ((!suspect_is_declared(end) || listed_elsewhere) && !path_is_of_system(end->path))
+            strings_add(survey->arena, &undeclared, end->path);
+    }
+    if (undeclared.count == 0)
+        return;
+    survey_widen_tree(survey->surveyor, &undeclared);
+    identify(survey);
+}
+
+/* The file or folder that would have to be declared. */
+static const char *subject_of(const TouchedSurvey *survey, const Candidate *candidate)
+{
+    const Suspect *end = &candidate->end;
+    Zone zone = layout_locate(survey->layout, end->path).zone;
+    bool stands_alone = !candidate->dangling && !suspect_is_declared(end) && zone == ZONE_TREE;
+    if (stands_alone || !candidate->link.path || suspect_is_declared(&candidate->link))
+        return end->path;
+    return candidate->through_link;
+}
+
+static void add_touched(TouchedSurvey *survey, const Candidate *candidate)
+{
+    const char *subject = subject_of(survey, candidate);
+    bool is_link = subject != candidate->end.path;
+    Location location = layout_locate(survey->layout, subject);
+    Strings inputs = is_link ? (Strings){0} : candidate->end.inputs;
+    /* Of the host's files, the rules only need to know which are inputs. */
+    bool of_host = location.zone != ZONE_TREE && location.zone != ZONE_HOME;
+    if ((of_host && !inputs.count) || (candidate->dangling && !is_link))
         return;
 
-    /* What looked like the host's may turn out to be in a repository, and then it matters. */
-    survey_repositories(surveyor);
-    size_t again = 0;
-    for (size_t i = 0; i < count; i++) {
-        Touched *touched = survey->touched[i];
-        if (!touched->n_inputs && !suspects[i].matters &&
-            would_be_finding(surveyor, touched, uses[i]))
-            suspects[again++] = (Suspect){touched, true};
-    }
-    declared_identify(surveyor, suspects, again);
+    Touched *touched = message_new(survey->arena, &touched__descriptor);
+    touched->path = candidate->path;
+    touched->file = string_equal(subject, candidate->path) ? "" : subject;
+    touched->type = candidate->folder ? ACCESS__TYPE__FOLDER : ACCESS__TYPE__FILE;
+    touched->inputs = inputs.items;
+    touched->n_inputs = inputs.count;
+    touched->on_the_way = !is_link && candidate->end.on_the_way;
+    touched->output = candidate->output ?: "";
+    if (location.zone == ZONE_TREE && !inputs.count && !candidate->folder)
+        touched->label = survey_label(survey->surveyor, location.name, subject);
+    Survey *result = survey->surveyor->survey;
+    ARENA_PUSH(survey->arena, result->touched, result->n_touched, touched);
 }
 
-/* Of the host's files, the rules only need to know which are inputs. */
-static void label_and_prune(Surveyor *surveyor, const size_t *uses)
+void survey_touched(Surveyor *surveyor)
 {
-    Survey *survey = surveyor->survey;
-    size_t kept = 0;
-    for (size_t i = 0; i < survey->n_touched; i++) {
-        Touched *touched = survey->touched[i];
-        if (uses[i] & LED_TO_HOST && !touched->n_inputs)
-            touched->file = ""; /* it is the link that has to be declared */
-        Location location = layout_locate(&surveyor->layout, touched_file(touched));
-        if (location.zone == ZONE_TREE && !touched->n_inputs)
-            touched->label = survey_label(surveyor, location.name, touched_file(touched));
-        if (touched->n_inputs || location.zone == ZONE_TREE || location.zone == ZONE_HOME)
-            survey->touched[kept++] = touched;
-    }
-    survey->n_touched = kept;
-}
-
-void survey_touched(Surveyor *surveyor, bool all_hosts)
-{
-    Arena *arena = surveyor->arena;
-    Survey *survey = surveyor->survey;
-    Table paths = collect_uses(surveyor, all_hosts);
-    size_t *uses = ARENA_ARRAY(arena, size_t, paths.count);
-    for (size_t i = 0; i < paths.count; i++) {
-        Touched *touched = examine(arena, paths.entries[i].key, paths.entries[i].number);
-        if (!touched)
-            continue;
-        uses[survey->n_touched] = paths.entries[i].number;
-        ARENA_PUSH(arena, survey->touched, survey->n_touched, touched);
-    }
-    identify(surveyor, ARENA_ARRAY(arena, Suspect, survey->n_touched), uses);
-    label_and_prune(surveyor, uses);
+    TouchedSurvey survey = {
+        .surveyor = surveyor,
+        .arena = surveyor->arena,
+        .layout = &surveyor->layout,
+        .paths = {.arena = surveyor->arena},
+    };
+    Table paths = collect_uses(&survey);
+    for (size_t i = 0; i < paths.count; i++)
+        consider(&survey,
+                 (Candidate){.path = paths.entries[i].key, .uses = paths.entries[i].number});
+    consider_output_links(&survey);
+    identify(&survey);
+    widen_tree(&survey);
+    for (size_t i = 0; i < survey.count; i++)
+        add_touched(&survey, survey.candidates[i]);
 }

@@ -104,7 +104,7 @@ const Table *twin_folder_names(Arena *arena, TwinFolder *folder)
     return &folder->names;
 }
 
-/* What Bazel and Python leave in the tree, and nobody declares. */
+/* What Bazel and Python's finder leave in the tree, and nobody declares. */
 static bool is_by_product(const char *name)
 {
     return path_is_in_pycache(name) || exec_path_is_runfiles(name) ||

@@ -13,8 +13,9 @@ TwinFolder *survey_twin_folder(Surveyor *surveyor, const char *exec_path)
 TwinEntry survey_twin(Surveyor *surveyor, const char *exec_path)
 {
     const char *name = path_name(exec_path);
-    TwinFolder *folder = twin_folder(&surveyor->layout, &surveyor->twin_folders, exec_path,
-                                     name - exec_path - (name > exec_path));
+    size_t folder_length = name == exec_path ? 0 : name - exec_path - 1;
+    TwinFolder *folder =
+        twin_folder(&surveyor->layout, &surveyor->twin_folders, exec_path, folder_length);
     TwinEntry entry = twin_folder_find(surveyor->arena, folder, name);
     if (!folder->place_count && exec_path_is_runfiles(folder->path)) {
         const TwinFolder *repository = survey_twin_folder(surveyor, exec_path);
@@ -29,15 +30,6 @@ TwinEntry survey_twin(Surveyor *surveyor, const char *exec_path)
     return entry;
 }
 
-static void add_twin(Surveyor *surveyor, const char *exec_path, const TwinEntry *entry)
-{
-    Twin *twin = message_new(surveyor->arena, &twin__descriptor);
-    twin->path = exec_path;
-    twin->name = entry->name;
-    twin->label = survey_label(surveyor, entry->name, entry->real);
-    ARENA_PUSH(surveyor->arena, surveyor->survey->twins, surveyor->survey->n_twins, twin);
-}
-
 Neighbour *survey_add_neighbour(Surveyor *surveyor, uint32_t access, const TwinEntry *entry)
 {
     Survey *survey = surveyor->survey;
@@ -50,24 +42,84 @@ Neighbour *survey_add_neighbour(Surveyor *surveyor, uint32_t access, const TwinE
     return neighbour;
 }
 
+typedef struct {
+    Surveyor *surveyor;
+    FolderVisits visits;
+    Table seen; /* the paths that have a Twin */
+} TwinSearch;
+
+static void add_visit(TwinSearch *search, uint32_t access, const char *folder, bool beside_copy)
+{
+    ARENA_PUSH(search->surveyor->arena, search->visits.items, search->visits.count,
+               (FolderVisit){access, folder, beside_copy});
+}
+
+static void add_twin(TwinSearch *search, const char *path, const TwinEntry *entry, bool beside_copy)
+{
+    Surveyor *surveyor = search->surveyor;
+    bool folder = entry->type == ACCESS__TYPE__FOLDER;
+    /* Doing without a folder matters only if it holds sources. */
+    if ((folder && path_beneath(entry->name, BAZEL_OUT)) ||
+        !table_add(surveyor->arena, &search->seen, path))
+        return;
+    Twin *twin = message_new(surveyor->arena, &twin__descriptor);
+    twin->path = path;
+    twin->name = entry->name;
+    twin->label = folder ? "" : survey_label(surveyor, entry->name, entry->real);
+    twin->folder = folder;
+    twin->beside_copy = beside_copy;
+    ARENA_PUSH(surveyor->arena, surveyor->survey->twins, surveyor->survey->n_twins, twin);
+}
+
+/* `path` is what the access missed, and `exec_path` what that stands for. */
+static bool try_twin(TwinSearch *search, uint32_t access, const char *path, const char *exec_path)
+{
+    TwinEntry entry = survey_twin(search->surveyor, exec_path);
+    bool beside_copy = path != exec_path;
+    if (entry.type == ACCESS__TYPE__FOLDER)
+        add_visit(search, access, exec_path, beside_copy);
+    if (entry.type)
+        add_twin(search, path, &entry, beside_copy);
+    return entry.type;
+}
+
+static void take_miss(TwinSearch *search, uint32_t index, const Access *access)
+{
+    Surveyor *surveyor = search->surveyor;
+    const char *exec_path = layout_target(&surveyor->layout, access);
+    if (exec_path && try_twin(search, index, exec_path, exec_path))
+        return;
+    Strings originals = survey_originals(surveyor, access_path(access));
+    for (size_t i = 0; i < originals.count; i++)
+        if (try_twin(search, index, exec_path ?: access_path(access), originals.items[i]))
+            return;
+}
+
+static void take_listing(TwinSearch *search, uint32_t index, const Access *access)
+{
+    Surveyor *surveyor = search->surveyor;
+    const char *exec_path = layout_target(&surveyor->layout, access);
+    if (exec_path)
+        add_visit(search, index, exec_path, false);
+    if (record_succeeded(surveyor->record))
+        return;
+    /* The folder stands for what the folder of any name in it stands for. */
+    Strings originals =
+        survey_originals(surveyor, path_join(surveyor->arena, access_path(access), "name"));
+    for (size_t i = 0; i < originals.count; i++)
+        add_visit(search, index, path_parent(surveyor->arena, originals.items[i]), true);
+}
+
 FolderVisits survey_twins(Surveyor *surveyor)
 {
     const Trace *trace = surveyor->record->trace;
-    FolderVisits visits = {0};
-    Table seen = {0};
+    TwinSearch search = {.surveyor = surveyor};
     for (size_t i = 0; i < trace->n_accesses; i++) {
         const Access *access = trace->accesses[i];
-        bool listed = access_listed(access);
-        const char *path =
-            listed || access_missed(access) ? layout_target(&surveyor->layout, access) : NULL;
-        if (!path)
-            continue;
-        TwinEntry entry =
-            listed ? (TwinEntry){ACCESS__TYPE__FOLDER, NULL, NULL} : survey_twin(surveyor, path);
-        if (entry.type == ACCESS__TYPE__FILE && table_add(surveyor->arena, &seen, path))
-            add_twin(surveyor, path, &entry);
-        else if (entry.type == ACCESS__TYPE__FOLDER)
-            ARENA_PUSH(surveyor->arena, visits.accesses, visits.count, i);
+        if (access_missed(access))
+            take_miss(&search, i, access);
+        else if (access_listed(access))
+            take_listing(&search, i, access);
     }
-    return visits;
+    return search.visits;
 }

@@ -191,6 +191,7 @@ static const CallType call_types[] = {
      false, NULL},
     {"path_rule", call_path_rule, "glob",
      "exclude decision label mnemonic program rule justification match not_match", false, NULL},
+    {"untraced_rule", call_untraced_rule, "justification", "label mnemonic", false, NULL},
     {"tool", call_tool, "name", NULL, false, &tool__descriptor},
     {"rule_kind", call_rule_kind, "kind", NULL, false, &rule_kind__descriptor},
 };

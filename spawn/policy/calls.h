@@ -10,11 +10,15 @@ int calls_load(Layers *layers, const char *file, const char *layer, const char *
 /* Each call has its function, which may count on its required arguments and on no unknown ones. */
 int call_prefix_rule(Layers *layers, const PolicyCall *call, const char *layer, Error *error);
 int call_path_rule(Layers *layers, const PolicyCall *call, const char *layer, Error *error);
+int call_untraced_rule(Layers *layers, const PolicyCall *call, const char *layer, Error *error);
 int call_tool(Layers *layers, const PolicyCall *call, const char *layer, Error *error);
 int call_rule_kind(Layers *layers, const PolicyCall *call, const char *layer, Error *error);
 
 /* Fails unless a string is a glob that some path could match. */
 int calls_check_glob(Arena *arena, const Value *value, Error *error);
+
+/* The same for a target pattern, which may start with "-". */
+int calls_check_label(Arena *arena, const Value *value, Error *error);
 
 /* Notes an argument that names a profile, if it was given. It is checked once all is loaded. */
 int calls_use_profile(Layers *layers, const PolicyCall *call, const char *argument, ProfileUse use,

@@ -78,6 +78,9 @@ static int check_string(Arena *arena, const char *argument, const Value *value, 
         {"implicit_inputs", calls_check_glob},
         {"library_folders", calls_check_glob},
         {"host_settings", calls_check_glob},
+        {"failure_messages", calls_check_glob},
+        {"logs", calls_check_glob},
+        {"system_sockets", calls_check_glob},
         {"missing_module_messages", check_template},
         {"module_paths", check_template},
         {"varies", check_cause},
@@ -102,14 +105,14 @@ static int read_advice(Arena *arena, const Value *pair, ProtobufCMessage *messag
                        Error *error)
 {
     if (pair->kind != VALUE_LIST || pair->count != 2)
-        return syntax_fail(error, pair->position, "%s takes a list of pairs: [[\"...\", \"FIX\"]]",
+        return syntax_fail(error, pair->position, "%s takes a list of pairs: [[\"...\", \"...\"]]",
                            field->name);
     if (value_expect_strings(pair, field->name, error) < 0 ||
         check_string(arena, field->name, &pair->items[0], error) < 0)
         return -1;
     Advice *advice = message_new(arena, &advice__descriptor);
     advice->subject = pair->items[0].string;
-    advice->fix = pair->items[1].string;
+    advice->text = pair->items[1].string;
     *(Advice **)field_slot(arena, message, field) = advice;
     return 0;
 }

@@ -169,7 +169,7 @@ int calls_check_glob(Arena *arena, const Value *value, Error *error)
     return 0;
 }
 
-static int check_label(Arena *arena, const Value *value, Error *error)
+int calls_check_label(Arena *arena, const Value *value, Error *error)
 {
     const char *pattern = string_after(value->string, "-") ?: value->string;
     if (label_parse(arena, pattern, &(Label){0}))
@@ -203,7 +203,7 @@ static int read_selectors(Arena *arena, const PolicyCall *call, PathRule *rule, 
     } selectors[] = {
         {"glob", calls_check_glob, &rule->globs, &rule->n_globs},
         {"exclude", calls_check_glob, &rule->excludes, &rule->n_excludes},
-        {"label", check_label, &rule->labels, &rule->n_labels},
+        {"label", calls_check_label, &rule->labels, &rule->n_labels},
         {"mnemonic", NULL, &rule->mnemonics, &rule->n_mnemonics},
         {"program", check_program, &rule->programs, &rule->n_programs},
         {"rule", check_finding_rule, &rule->rules, &rule->n_rules},

@@ -37,7 +37,7 @@ Test(rules, a_finding_says_what_who_how_and_the_fix)
                      "  Editing it will not rerun this action.\n"
                      "  by   bash > python3\n"
                      "  via  py/gen.py is a link; python3 resolved it and looked beside the real "
-                     "file (PYTHONSAFEPATH=1 would stop that)\n"
+                     "file (PYTHONSAFEPATH=1 would stop that); so would the profile \"sealed\"\n"
                      "  fix  buildozer 'add srcs util.py' //py:gen\n");
     assert_contains(printed(true), "\033[1;31merror:\033[0m");
 }
@@ -98,7 +98,9 @@ Test(rules, a_survey_that_points_outside_the_trace_is_passed_over)
     Neighbour *neighbour = message_new(arena, &neighbour__descriptor);
     neighbour->access = 7;
     ARENA_PUSH(arena, record->survey->neighbours, record->survey->n_neighbours, neighbour);
-    cr_assert_eq(diagnose(arena, record, &(DiagnoseOptions){0})->n_findings, 0);
+    const Diagnosis *diagnosis = diagnose(arena, record, &(DiagnoseOptions){0});
+    cr_assert_eq(diagnosis->n_findings, 1);
+    cr_assert_str_eq(diagnosis->findings[0]->rule, "unexplained-failure");
 }
 
 Test(rules, an_input_is_declared_under_any_name)
@@ -204,6 +206,8 @@ Test(rules, in_place_only_denials_count)
 Test(rules, a_rename_that_sharing_prevents_points_to_the_plain_forest)
 {
     record->presentation->method = PRESENTATION__METHOD__SHARED;
+    ARENA_PUSH(arena, record->presentation->shared_folders, record->presentation->n_shared_folders,
+               "lib");
     DO(REMOVE, "@/lib", EXDEV)->other = story_path("@/lib2");
     DO(REMOVE, "@/file", EXDEV)->other = "/tmp/file";
     assert_findings("");
@@ -214,7 +218,9 @@ Test(rules, a_rename_that_sharing_prevents_points_to_the_plain_forest)
 
 Test(rules, on_the_hosts_network_only_its_own_ports_are_its_own)
 {
-    DO(BIND, NULL, 0)->address = "0.0.0.0:8080";
+    Access *bind = DO(BIND, NULL, 0);
+    bind->address = "0.0.0.0:0";
+    bind->bound = "0.0.0.0:8080";
     DO(CONNECT, NULL, 0)->address = "127.0.0.1:8080";
     DO(CONNECT, NULL, ECONNREFUSED)->address = "[::1]:81";
     DO(CONNECT, "/run/nscd/socket", 0);

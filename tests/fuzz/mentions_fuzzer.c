@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "diagnosis/rules/mentions.h"
+#include "diagnosis/knowledge/mentions.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -41,11 +41,11 @@ static int execute(const Invocation *invocation, Error *error)
         return -1;
     job_finish(&job, true);
     exec_warn_after(&job, &warnings);
-    const Diagnosis *unlogged = denial_log_reconcile(arena, job.record, job.diagnosis);
+    const Diagnosis *unlogged = denial_log_rest(arena, job.diagnosis);
     running_tell(&job, &options->running, options->log_denials ? unlogged : job.diagnosis);
     if (options->log_denials) {
         Text log = text_new(arena);
-        denial_log_write(&log, job.record);
+        denial_log_write(&log, job.record, job.diagnosis);
         console_tell(&log);
     }
     return running_save(&job, &options->running, error);

@@ -1,4 +1,4 @@
-/* What `exec --log-denials` prints. */
+/* What `exec --log-denials` prints: a view of the findings that have a Denial. */
 #pragma once
 
 #include "base/text.h"
@@ -6,10 +6,7 @@
 #include "proto/record.pb-c.h"
 
 /* What the rules decided, what the kernel enforced, and each denial, in that order and apart. */
-void denial_log_write(Text *out, const Record *record);
+void denial_log_write(Text *out, const Record *record, const Diagnosis *diagnosis);
 
-/*
- * Gives each finding about a denial the log's fix, which is exact because it looked at the host.
- * Returns the findings that the log would not repeat.
- */
-Diagnosis *denial_log_reconcile(Arena *arena, const Record *record, Diagnosis *diagnosis);
+/* The findings that the log does not show. */
+Diagnosis *denial_log_rest(Arena *arena, const Diagnosis *diagnosis);

@@ -1,10 +1,15 @@
-#include "diagnosis/rules/mentions.h"
+#include "diagnosis/knowledge/mentions.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 
 #include "base/path.h"
 #include "base/string_list.h"
+
+enum {
+    MOST_PATHS = 256,
+    MOST_MODULES = 64,
+};
 
 static bool is_name_byte(char byte)
 {
@@ -36,6 +41,13 @@ static size_t add_escaped_byte(Text *out, const char *in)
     return 4;
 }
 
+static char unescape(char letter)
+{
+    if (letter == 'n')
+        return '\n';
+    return letter == 't' ? '\t' : letter;
+}
+
 /* Decodes the '$'\303\251'' with which coreutils interrupts a quoted name. */
 static size_t add_shell_quoted(Text *out, const char *in)
 {
@@ -44,7 +56,7 @@ static size_t add_shell_quoted(Text *out, const char *in)
         return 0;
     for (size_t length; *at == '\\' && at[1]; at += length ?: 2)
         if (!(length = add_escaped_byte(out, at)))
-            text_add_char(out, at[1] == 'n' ? '\n' : at[1] == 't' ? '\t' : at[1]);
+            text_add_char(out, unescape(at[1]));
     return (string_after(at, "''") ?: at) - in;
 }
 
@@ -70,11 +82,11 @@ static size_t add_plain(Text *out, const char *in)
 static bool says_absent(const char *line)
 {
     static const char *const phrases[] = {
-        "not found",  "no such",       "not exist",  "n't exist",  "no module", "not find",
-        "n't find",   "to find",       "not open",   "n't open",   "to open",   "not load",
-        "to load",    "not import",    "not locate", "n't locate", "to locate", "not resolve",
-        "unresolved", "missing",       "no rule to", "symbol:",    "not read",  "n't read",
-        "enoent",     "cannot access", "be found",
+        "not found",  "no such",       "not exist",  "n't exist",       "no module", "not find",
+        "n't find",   "to find",       "not open",   "n't open",        "to open",   "not load",
+        "to load",    "not import",    "not locate", "n't locate",      "to locate", "not resolve",
+        "unresolved", "missing",       "no rule to", "symbol:",         "not read",  "n't read",
+        "enoent",     "cannot access", "be found",   "bad interpreter",
     };
     for (size_t i = 0; i < COUNT_OF(phrases); i++)
         if (strcasestr(line, phrases[i]))
@@ -82,22 +94,28 @@ static bool says_absent(const char *line)
     return false;
 }
 
-static void add_complaint(Arena *arena, Table *complaints, const char *word)
-{
-    table_add(arena, complaints, word);
-    if (string_after(word, "-l"))
-        table_add(arena, complaints, arena_printf(arena, "lib%s", word + 2));
-    /* A dotted word is a module's path, as often as a file's name. */
-    Strings parts = strings_split(arena, word, '.');
-    for (size_t i = 0; i < parts.count; i++)
-        table_add(arena, complaints, parts.items[i]);
-}
-
 /* To quote the line of "parser.y:12: error", a compiler looks for a file that it never needed. */
 static bool is_place_of_error(const char *after)
 {
     return ((*after == ':' || *after == '(') && isdigit((unsigned char)after[1])) ||
            string_after(after, "\", line ");
+}
+
+/* "a/b", "b.h" and "*.txt" are written as paths. A word of a sentence is not. */
+static void add_paths(Arena *arena, Mentions *mentions, const char *line)
+{
+    while (*line && mentions->paths.count < MOST_PATHS) {
+        size_t length = 0;
+        while (is_name_byte(line[length]) || line[length] == '/' || line[length] == '*')
+            length++;
+        const char *after = line + length;
+        while (length && line[length - 1] == '.')
+            length--;
+        bool is_path = memchr(line, '/', length) || memchr(line, '.', length);
+        if (is_path && !is_place_of_error(after))
+            table_insert_bytes(arena, &mentions->paths, line, length, NULL);
+        line = *after ? after + 1 : after;
+    }
 }
 
 static void add_line(Arena *arena, Mentions *mentions, const char *raw)
@@ -111,6 +129,8 @@ static void add_line(Arena *arena, Mentions *mentions, const char *raw)
 
     const char *line = mentions->text.bytes + start;
     bool complains = says_absent(line);
+    if (complains)
+        add_paths(arena, mentions, line);
     for (size_t length; *line; line += length ?: 1) {
         if (!(length = word_length(line)))
             continue;
@@ -118,7 +138,7 @@ static void add_line(Arena *arena, Mentions *mentions, const char *raw)
         if (is_place_of_error(line + length))
             table_add(arena, &mentions->places, word);
         else if (complains)
-            add_complaint(arena, &mentions->complaints, word);
+            table_add(arena, &mentions->complaints, word);
     }
 }
 
@@ -177,4 +197,78 @@ const char *mentions_path(const Mentions *mentions, const char *path)
 bool mentions_as_absent(const Mentions *mentions, const char *word)
 {
     return table_find(&mentions->complaints, word);
+}
+
+/* Where the text goes on after `length` bytes of a message, whose spaces match any run; or NULL. */
+static const char *skip_words(const char *text, const char *words, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        if (*text != words[i])
+            return NULL;
+        text += words[i] == ' ' ? strspn(text, " ") : 1;
+    }
+    return text;
+}
+
+static void add_module(Arena *arena, Strings *modules, const char *module)
+{
+    module = string_after(module, "./") ?: module;
+    if (*module && modules->count < MOST_MODULES &&
+        !strings_contain(modules->items, modules->count, module))
+        strings_add(arena, modules, module);
+}
+
+/* A dotted name is a module's path as often as it is a file's name, so it is taken as both. */
+static void add_spellings(Arena *arena, Strings *modules, const char *module)
+{
+    add_module(arena, modules, module);
+    if (strchr(module, '/') || *module == '.')
+        return;
+    Strings parts = strings_split(arena, module, '.');
+    add_module(arena, modules, strings_join(arena, parts.items, parts.count, "/"));
+}
+
+static void find_modules(const Mentions *mentions, const char *message, Strings *modules)
+{
+    Arena *arena = mentions->text.arena;
+    const char *mark = strstr(message, "{}");
+    const char *ending = mark + strlen("{}");
+    for (const char *at = mentions->text.bytes; *at && modules->count < MOST_MODULES; at++) {
+        const char *module = skip_words(at, message, mark - message);
+        if (!module)
+            continue;
+        size_t length = 0;
+        while (is_name_byte(module[length]) || module[length] == '/')
+            length++;
+        if (length && skip_words(module + length, ending, strlen(ending)))
+            add_spellings(arena, modules, arena_bytes(arena, module, length));
+        at = length ? module + length - 1 : at;
+    }
+}
+
+Strings mentions_modules(Mentions *mentions, const Tool *tool)
+{
+    Arena *arena = mentions->text.arena;
+    TableEntry *entry = table_insert_bytes(arena, &mentions->modules, &tool, sizeof(tool), NULL);
+    if (!entry->value) {
+        entry->value = ARENA_NEW(arena, Strings);
+        for (size_t i = 0; i < tool->n_missing_module_messages; i++)
+            find_modules(mentions, tool->missing_module_messages[i], entry->value);
+    }
+    return *(const Strings *)entry->value;
+}
+
+Strings mentions_module_paths(Mentions *mentions, const Tool *tool)
+{
+    Arena *arena = mentions->text.arena;
+    Strings modules = mentions_modules(mentions, tool), paths = {0};
+    for (size_t i = 0; i < modules.count; i++) {
+        for (size_t j = 0; j < tool->n_module_paths; j++) {
+            const char *form = tool->module_paths[j], *mark = strstr(form, "{}");
+            strings_add(arena, &paths,
+                        arena_printf(arena, "%.*s%s%s", (int)(mark - form), form, modules.items[i],
+                                     mark + strlen("{}")));
+        }
+    }
+    return paths;
 }

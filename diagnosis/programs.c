@@ -1,0 +1,115 @@
+#include "diagnosis/programs.h"
+
+#include "base/path.h"
+#include "diagnosis/access.h"
+#include "diagnosis/knowledge/names.h"
+
+typedef struct ProgramImage {
+    const Access **found; /* its lookups that succeeded, and those of its forks */
+    size_t found_count;
+    Executables executables;
+    const Tool *tool;
+} ProgramImage;
+
+Programs *programs_new(Arena *arena, const Record *record, const Rules *rules)
+{
+    Programs *programs = ARENA_NEW(arena, Programs);
+    programs->trace = record->trace;
+    programs->knowledge = knowledge_new(arena, rules);
+    return programs;
+}
+
+int64_t programs_image(const Trace *trace, int64_t index)
+{
+    if (index < 0 || (size_t)index >= trace->n_processes)
+        return -1;
+    while (trace->processes[index]->forked && trace->processes[index]->parent >= 0)
+        index = trace->processes[index]->parent;
+    return index;
+}
+
+const Process *programs_process(const Trace *trace, const Access *access)
+{
+    static const Process unknown = PROCESS__INIT;
+    int64_t image = programs_image(trace, access->process);
+    return image < 0 ? &unknown : trace->processes[image];
+}
+
+/* The last image stands for every process that the trace lacks. */
+static ProgramImage *image_at(const Programs *programs, int64_t process)
+{
+    int64_t image = programs_image(programs->trace, process);
+    return &programs->images[image < 0 ? programs->trace->n_processes : (size_t)image];
+}
+
+static ProgramImage *image_of(Programs *programs, int64_t process)
+{
+    Arena *arena = programs->knowledge.arena;
+    const Trace *trace = programs->trace;
+    if (programs->images)
+        return image_at(programs, process);
+    programs->images = ARENA_ARRAY(arena, ProgramImage, trace->n_processes + 1);
+    for (size_t i = 0; i < trace->n_accesses; i++) {
+        const Access *access = trace->accesses[i];
+        if (!access_found(access))
+            continue;
+        ProgramImage *image = image_at(programs, access->process);
+        ARENA_PUSH(arena, image->found, image->found_count, access);
+        if (access->operation == ACCESS__OPERATION__EXEC &&
+            !path_is_shared_library(access->requested))
+            ARENA_PUSH(arena, image->executables.items, image->executables.count, access);
+    }
+    return image_at(programs, process);
+}
+
+static Strings names_of(Programs *programs, const ProgramImage *image, int64_t process)
+{
+    Arena *arena = programs->knowledge.arena;
+    Strings names = {0};
+    int64_t index = programs_image(programs->trace, process);
+    if (index >= 0)
+        strings_add(arena, &names, path_name(programs->trace->processes[index]->program));
+    for (size_t i = 0; i < image->executables.count; i++) {
+        strings_add(arena, &names, path_name(image->executables.items[i]->requested));
+        strings_add(arena, &names, path_name(access_path(image->executables.items[i])));
+    }
+    const Tool *any = programs_any_tool(programs);
+    for (size_t i = 0; i < image->found_count; i++) {
+        const char *path = image->found[i]->requested;
+        if (KNOWN_PATH(any, recognised_by, path)) {
+            strings_add(arena, &names, knowledge_recognise(&programs->knowledge, path));
+            break;
+        }
+    }
+    strings_sort_unique(&names);
+    return names;
+}
+
+const Tool *programs_tool(Programs *programs, int64_t process)
+{
+    ProgramImage *image = image_of(programs, process);
+    if (!image->tool) {
+        Strings names = names_of(programs, image, process);
+        image->tool = knowledge_of_programs(&programs->knowledge, &names);
+    }
+    return image->tool;
+}
+
+Executables programs_executables(Programs *programs, int64_t process)
+{
+    return image_of(programs, process)->executables;
+}
+
+bool programs_found_operand(Programs *programs, int64_t process)
+{
+    int64_t index = programs_image(programs->trace, process);
+    if (index < 0 || programs->trace->processes[index]->n_args < 2)
+        return false;
+    const char *operand = programs->trace->processes[index]->args[1];
+    operand = string_after(operand, "./") ?: operand;
+    const ProgramImage *image = image_of(programs, process);
+    for (size_t i = 0; i < image->found_count; i++)
+        if (path_ends_with(image->found[i]->requested, operand))
+            return true;
+    return false;
+}

@@ -1,0 +1,96 @@
+/* The part of absent-input that is about a folder of sources, as against an entry of a search path.
+ */
+#include "diagnosis/rules/python.h"
+#include "diagnosis/rules/rule.h"
+
+/* Whether a piece of a list such as "a:b" or "-Ia" is the folder. */
+static bool is_listed_in(Arena *arena, const char *list, const char *folder)
+{
+    Strings entries = strings_split(arena, list, ':');
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *entry = entries.items[i], *value = strrchr(entry, '=');
+        if (value)
+            entry = value + 1;
+        else if (entry[0] == '-' && entry[1] && entry[1] != '-')
+            entry += strlen("-I");
+        if (path_ends_with(folder, path_normalize(arena, entry)))
+            return true;
+    }
+    return false;
+}
+
+static bool takes_search_path(const char *option)
+{
+    static const char *const options[] = {"-I", "-L", "-cp", "-iquote", "-isystem", "-idirafter"};
+    return strings_contain(options, COUNT_OF(options), option) ||
+           (*option == '-' && string_ends_with(option, "path"));
+}
+
+static bool is_given_as_search_path(Evidence *evidence, const Access *access)
+{
+    Arena *arena = evidence->arena;
+    const Action *action = evidence->record->action;
+    for (size_t i = 0; i < action->n_env; i++)
+        if (string_ends_with(action->env[i]->key, "PATH") &&
+            is_listed_in(arena, action->env[i]->value, access->requested))
+            return true;
+    const Process *process = diagnosis_process(evidence->builder, access);
+    for (size_t i = 1; i < process->n_args; i++) {
+        const char *word = process->args[i];
+        bool option = string_after(word, "-I") || string_after(word, "-L") || strstr(word, "path=");
+        if ((option || takes_search_path(process->args[i - 1])) &&
+            is_listed_in(arena, word, access->requested))
+            return true;
+    }
+    return false;
+}
+
+static bool is_search_path_entry(Evidence *evidence, const Observation *observation)
+{
+    const Access *access = observation->access;
+    const Tool *tool = evidence_tool(evidence, access), *any = evidence_any_tool(evidence);
+    const char *name = path_name(observation->twin->name);
+    return tool->has_search_paths || KNOWN_NAME(any, package_folders, name) ||
+           KNOWN_NAME(any, searches_upwards, name) ||
+           (tool->python_finder && python_goes_on_importing(evidence, observation)) ||
+           is_given_as_search_path(evidence, access);
+}
+
+/* Launchers probe for these to learn how the runfiles are laid out. */
+static bool is_bazels_own(Arena *arena, const char *folder)
+{
+    const char *repository = path_repository(arena, folder);
+    return string_equal(folder, BAZEL_EXTERNAL) || string_after(folder, "bazel-") ||
+           (repository && string_equal(repository, folder));
+}
+
+/* A script may look for a folder in several places, of which one is enough. */
+static bool was_found_elsewhere(Evidence *evidence, const Observation *observation)
+{
+    Occurrences same_name = evidence_found(evidence, path_name(observation->twin->path));
+    for (size_t i = occurrences_after(same_name, observation->index); i < same_name.count; i++) {
+        const char *path = evidence_access(evidence, same_name.items[i])->requested;
+        if (path_ends_with(path, observation->twin->name))
+            return true;
+    }
+    return false;
+}
+
+void review_absent_folders(Evidence *evidence)
+{
+    const Observations *misses = &evidence->observations[OBSERVED_FOLDER_MISS];
+    for (size_t i = 0; i < misses->count; i++) {
+        const Observation *miss = &misses->items[i];
+        const char *folder = miss->twin->name;
+        if ((evidence->failed && evidence->failure_explained) || miss->twin->beside_copy ||
+            is_bazels_own(evidence->arena, folder) || is_search_path_entry(evidence, miss) ||
+            rule_is_for_scratch(evidence, miss) || rule_found_alternative(evidence, miss) ||
+            rule_is_harmless_probe(evidence, miss->access, folder) ||
+            was_found_elsewhere(evidence, miss))
+            continue;
+        Finding *finding =
+            rule_report(evidence, miss->access, folder,
+                        "looked for the folder %s, which exists but holds no input", folder);
+        finding->fix = "declare the files that it needs from that folder, or stop looking for it";
+    }
+}

@@ -1,0 +1,124 @@
+/* The rule about state that outlives an action, or that it shares with others. */
+#include "diagnosis/rules/rule.h"
+
+/* Every file of the host lies on such a mount if all of it is writable. Other rules judge those. */
+static bool is_on_a_mount_for_sharing(const Evidence *evidence, const char *path)
+{
+    return !string_equal(mount_table_find(&evidence->layout->mounts, path)->target, "/");
+}
+
+static void report(Evidence *evidence, const Observation *observation, const char *verb,
+                   const char *rest)
+{
+    const char *shown = layout_display(evidence->layout, access_path(observation->access));
+    if (KNOWN_PATH(evidence_any_tool(evidence), by_products, shown))
+        return;
+    Finding *finding =
+        rule_report(evidence, observation->access, shown, "%s %s%s", verb, shown, rest);
+    finding->fix = path_beneath(shown, "/dev/shm")
+                       ? "keep it in $TMPDIR, or give the profile tmpfs = [\"/dev/shm\"]"
+                       : "keep it in $TMPDIR, or declare it as an input or an output";
+    rule_group_by_folder(evidence, finding, observation->access);
+}
+
+/* Without a sandbox, outputs and a test's own files are written where others can see them. */
+static bool is_expected(Evidence *evidence, const Observation *observation)
+{
+    const char *name = observation->location.name;
+    if (observation->location.zone != ZONE_TREE)
+        return false;
+    bool generated = exec_path_within_configuration(name);
+    return layout_is_output(evidence->layout, name) ||
+           (generated && (record_is_test(evidence->record) ||
+                          observation->access->operation == ACCESS__OPERATION__MKDIR));
+}
+
+static void judge_lookup(Evidence *evidence, const Observation *observation)
+{
+    const Access *access = observation->access;
+    bool uses = access_read(access) || access_listed(access) || access->type == ACCESS__TYPE__FILE;
+    if (uses && observation->location.zone == ZONE_HOST &&
+        is_on_a_mount_for_sharing(evidence, access_path(access)) &&
+        !evidence_is_own(evidence, observation))
+        report(evidence, observation, access_listed(access) ? "listed" : "used",
+               ", which others can write");
+}
+
+static bool makes_name(const Trace *trace, const Access *access)
+{
+    if (access->operation == ACCESS__OPERATION__WRITE)
+        return access->created || !trace->knows_creation;
+    return access->operation == ACCESS__OPERATION__MKDIR ||
+           access->operation == ACCESS__OPERATION__CREATE;
+}
+
+/* `made` goes from each name that the action made to that observation, or to NULL once it is gone.
+ */
+static void judge_change(Evidence *evidence, Table *made, const Observation *observation)
+{
+    const Access *access = observation->access;
+    const char *path = access_path(access);
+    TableEntry *entry = table_find(made, path);
+    bool unnamed =
+        access->operation == ACCESS__OPERATION__WRITE && access->type == ACCESS__TYPE__FOLDER;
+    if (entry && access->operation == ACCESS__OPERATION__REMOVE)
+        entry->value = NULL;
+    else if (unnamed)
+        return;
+    else if (makes_name(evidence->record->trace, access))
+        table_insert(evidence->arena, made, path, NULL)->value = (void *)observation;
+    else if (!table_find_upwards(made, path, strlen(path)))
+        report(evidence, observation, "changed", ", which others can see");
+}
+
+static void review_paths(Evidence *evidence)
+{
+    const Observations *uses = &evidence->observations[OBSERVED_SHARED];
+    Table made = {0};
+    for (size_t i = 0; i < uses->count; i++) {
+        const Observation *use = &uses->items[i];
+        if (evidence_declared(evidence, use->access) || is_expected(evidence, use))
+            continue;
+        if (access_is_lookup(use->access))
+            judge_lookup(evidence, use);
+        else if (access_is_change(use->access))
+            judge_change(evidence, &made, use);
+    }
+    for (size_t i = 0; i < made.count; i++) {
+        const char *path = made.entries[i].key;
+        bool in_own_folder = table_find_upwards(&made, path, path_name(path) - path);
+        if (made.entries[i].value && !in_own_folder)
+            report(evidence, made.entries[i].value, "left", " behind, where others can see it");
+    }
+}
+
+/* A port that the kernel chose may be closed and bound again by its number. */
+static void review_ports(Evidence *evidence)
+{
+    const Trace *trace = evidence->record->trace;
+    Table chosen = {0};
+    for (size_t i = 0; i < trace->n_accesses; i++) {
+        const Access *access = trace->accesses[i];
+        if (access->operation != ACCESS__OPERATION__BIND || *access->address == '@')
+            continue;
+        const char *port = address_port(access->address);
+        table_add(evidence->arena, &chosen, address_port(access->bound));
+        if (!*port || string_equal(port, "0") || table_find(&chosen, port) ||
+            (access->error && access->error != EADDRINUSE))
+            continue;
+        Finding *finding = rule_report(evidence, access, access->address,
+                                       "%s the fixed port %s on the host's network",
+                                       access->error ? "found in use" : "bound", port);
+        finding->why = "Two actions that do so at the same time collide, or talk to each other.";
+        finding->fix =
+            "bind port 0, or give it a network of its own with the tag \"block-network\"";
+        evidence->failure_explained |= access->error != 0;
+    }
+}
+
+void review_shared_state(Evidence *evidence)
+{
+    review_paths(evidence);
+    if (evidence->record->confinement->network == CONFINEMENT__NETWORK__SHARED)
+        review_ports(evidence);
+}

@@ -1,0 +1,202 @@
+/* Absolute paths of this machine in the bytes of an action's outputs. */
+#include <ctype.h>
+#include <fcntl.h>
+#include <fts.h>
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "diagnosis/access.h"
+#include "diagnosis/survey/surveyor.h"
+#include "proto/action.h"
+#include "proto/codec/message.h"
+
+enum {
+    CHUNK_SIZE = 64 << 10,
+    /* What one chunk repeats of the one before: a whole path, and a byte on either side. */
+    OVERLAP = PATH_MAX + 2,
+    MOST_NEEDLES = 4,
+};
+
+typedef struct {
+    const char *path;
+    EmbeddedPath__Place place;
+    enum {
+        ORIGIN_UNKNOWN,
+        ORIGIN_ACTION,
+        ORIGIN_INPUT, /* it was only passed on, and is charged to the action that made the input */
+    } origin;
+} Needle;
+
+typedef struct {
+    Surveyor *surveyor;
+    Needle needles[MOST_NEEDLES]; /* the one that says the most comes first */
+    size_t needle_count;
+    char *buffer;
+} Scanner;
+
+static bool is_name_byte(char byte)
+{
+    return isalnum((unsigned char)byte) || byte == '_' || byte == '-';
+}
+
+/* A short path, such as "/src", is also the end of many others. */
+static bool stands_alone(const char *bytes, size_t size, const char *at, const char *path)
+{
+    const char *end = at + strlen(path);
+    if (end < bytes + size && is_name_byte(*end))
+        return false;
+    bool short_path = !strchr(path + 1, '/');
+    return !short_path || at == bytes || !(is_name_byte(at[-1]) || strchr("./", at[-1] ?: ' '));
+}
+
+/* The offset at which a path stands in a chunk, or -1. One at its very end is left for the next. */
+static int64_t find_in_chunk(const char *bytes, size_t size, bool last, const char *path)
+{
+    size_t length = strlen(path);
+    const char *end = last ? bytes + size : bytes + size - 1;
+    for (const char *at = bytes; (at = memmem(at, end - at, path, length)); at++)
+        if (stands_alone(bytes, size, at, path))
+            return at - bytes;
+    return -1;
+}
+
+/* Finds the first chunk that has one of the needles. Returns that needle, or NULL. */
+static Needle *scan_file(Scanner *scanner, const char *path, Needle *needles, size_t count,
+                         uint64_t *offset)
+{
+    SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    bool sparse = status.st_blocks < status.st_size / 1024;
+    for (off_t start = 0;; start += CHUNK_SIZE - OVERLAP) {
+        if (sparse && (start = lseek(fd, start, SEEK_DATA)) < 0)
+            return NULL;
+        ssize_t size = TEMP_FAILURE_RETRY(pread(fd, scanner->buffer, CHUNK_SIZE, start));
+        for (size_t i = 0; size > 0 && i < count; i++) {
+            if (needles[i].origin == ORIGIN_INPUT)
+                continue;
+            int64_t at = find_in_chunk(scanner->buffer, size, size < CHUNK_SIZE, needles[i].path);
+            if (at >= 0) {
+                *offset = start + at;
+                return &needles[i];
+            }
+        }
+        if (size < CHUNK_SIZE)
+            return NULL;
+    }
+}
+
+/* No input can have been made in this very sandbox. Programs that were run are not passed on. */
+static bool came_with_an_input(Scanner *scanner, Needle *needle)
+{
+    Surveyor *surveyor = scanner->surveyor;
+    const Record *record = surveyor->record;
+    Table scanned = {0};
+    for (size_t i = 0;
+         needle->place != EMBEDDED_PATH__PLACE__SANDBOX && i < record->trace->n_accesses; i++) {
+        const Access *access = record->trace->accesses[i];
+        const Input *input = access_read(access) && access->operation == ACCESS__OPERATION__READ
+                                 ? layout_entrance(&surveyor->layout, access)
+                                 : NULL;
+        if (!input || input->tool || !table_add(surveyor->arena, &scanned, access->requested))
+            continue;
+        const char *exec_path = layout_exec_path(&surveyor->layout, access->requested);
+        const char *source =
+            path_join(surveyor->arena, record->action->exec_root, input_source(input));
+        source = path_join(surveyor->arena, source, path_beneath(exec_path, input->path) ?: "");
+        uint64_t offset;
+        if (scan_file(scanner, source, needle, 1, &offset))
+            return true;
+    }
+    return false;
+}
+
+/* Returns whether the file has a path that the action put there. */
+static bool check_file(Scanner *scanner, const char *path, const char *exec_path)
+{
+    Surveyor *surveyor = scanner->surveyor;
+    uint64_t offset;
+    Needle *needle;
+    while ((needle = scan_file(scanner, path, scanner->needles, scanner->needle_count, &offset))) {
+        if (needle->origin == ORIGIN_UNKNOWN)
+            needle->origin = came_with_an_input(scanner, needle) ? ORIGIN_INPUT : ORIGIN_ACTION;
+        if (needle->origin == ORIGIN_ACTION)
+            break;
+    }
+    if (!needle || KNOWN_PATH(programs_any_tool(surveyor->programs), logs, exec_path))
+        return false;
+    EmbeddedPath *embedded = message_new(surveyor->arena, &embedded_path__descriptor);
+    embedded->output = exec_path;
+    embedded->place = needle->place;
+    embedded->offset = offset;
+    Survey *survey = surveyor->survey;
+    ARENA_PUSH(surveyor->arena, survey->embedded_paths, survey->n_embedded_paths, embedded);
+    return true;
+}
+
+static int compare_entries(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static void check_folder(Scanner *scanner, const char *folder, const char *exec_path)
+{
+    char *roots[] = {(char *)folder, NULL};
+    FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR, compare_entries);
+    if (!walk)
+        return;
+    for (const FTSENT *entry; (entry = fts_read(walk));) {
+        const char *member =
+            entry->fts_info == FTS_F ? path_beneath(entry->fts_path, folder) : NULL;
+        if (member && check_file(scanner, entry->fts_path,
+                                 path_join(scanner->surveyor->arena, exec_path, member)))
+            break;
+    }
+    fts_close(walk);
+}
+
+static void add_needle(Scanner *scanner, const char *path, EmbeddedPath__Place place)
+{
+    if (strlen(path) > 1 && strlen(path) < PATH_MAX)
+        scanner->needles[scanner->needle_count++] = (Needle){path, place, ORIGIN_UNKNOWN};
+}
+
+static void add_needles(Scanner *scanner)
+{
+    const Record *record = scanner->surveyor->record;
+    const Action *action = record->action;
+    const char *sandbox = record->presentation->sandbox;
+    add_needle(scanner, sandbox, EMBEDDED_PATH__PLACE__SANDBOX);
+    const char *forest = record->presentation->exec_root;
+    if (!record->confinement->fixed_exec_root && !path_beneath(forest, sandbox) &&
+        !scanner->surveyor->layout.unsandboxed)
+        add_needle(scanner, forest, EMBEDDED_PATH__PLACE__SANDBOX);
+    if (!string_equal(action->exec_root, action->workspace))
+        add_needle(scanner, *action->output_base ? action->output_base : action->exec_root,
+                   EMBEDDED_PATH__PLACE__OUTPUT_BASE);
+    add_needle(scanner, action->workspace, EMBEDDED_PATH__PLACE__WORKSPACE);
+}
+
+void survey_embedded_paths(Surveyor *surveyor)
+{
+    const Action *action = surveyor->record->action;
+    const Outcome *outcome = surveyor->record->outcome;
+    /* All that a test leaves is its log, which nothing is built from. */
+    if (!action->n_outputs || record_is_test(surveyor->record))
+        return;
+    char buffer[CHUNK_SIZE];
+    Scanner scanner = {.surveyor = surveyor, .buffer = buffer};
+    add_needles(&scanner);
+    for (size_t i = 0; i < action->n_outputs && i < outcome->n_products; i++) {
+        const Output *output = action->outputs[i];
+        const char *path =
+            path_join(surveyor->arena, surveyor->options->output_root, output_destination(output));
+        if (outcome->products[i]->type == PRODUCT__TYPE__FILE)
+            check_file(&scanner, path, output->path);
+        else if (outcome->products[i]->type == PRODUCT__TYPE__FOLDER)
+            check_folder(&scanner, path, output->path);
+    }
+}

@@ -1,0 +1,93 @@
+/* What the host has where the sandbox may have made a call fail. To the call it looks the same. */
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/path.h"
+#include "diagnosis/access.h"
+#include "diagnosis/survey/surveyor.h"
+#include "proto/codec/message.h"
+#include "spawn/policy/settings.h"
+
+static bool exists(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+static bool host_allows_writing(const char *path)
+{
+    return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0;
+}
+
+/* An action that succeeded did without whatever it missed, and pays for no look at the host. */
+static bool may_be_sandboxs_doing(const Surveyor *surveyor, const Access *access)
+{
+    if (!access->error || *access->requested != '/' || access->error == EEXIST ||
+        layout_target(&surveyor->layout, access))
+        return false;
+    const SandboxMount *mount = mount_table_find(&surveyor->layout.mounts, access_path(access));
+    if (mount->kind == SANDBOX_MOUNT__KIND__KERNEL)
+        return false;
+    if (access_is_change(access) && access->error != ENOENT)
+        return true;
+    if (record_succeeded(surveyor->record) && !record_ran_in_place(surveyor->record))
+        return false;
+    return access->error == EROFS || mount->made_empty ||
+           mount->kind == SANDBOX_MOUNT__KIND__HIDDEN || mount->kind == SANDBOX_MOUNT__KIND__ABSENT;
+}
+
+static const Setting *responsible(const Surveyor *surveyor, const Settings *settings,
+                                  const char *path)
+{
+    const Confinement *confinement = surveyor->record->confinement;
+    const SandboxMount *mount = mount_table_find(&surveyor->layout.mounts, path);
+    const Setting *entry = settings_deciding(settings, path);
+    const Setting *host = settings_get(settings, "host");
+    bool tmp = mount->made_empty && string_equal(mount->target, "/tmp");
+    if (tmp && confinement->private_tmp)
+        return settings_get(settings, "private_tmp");
+    if (tmp)
+        return settings_get(settings, "binds /tmp") ?: entry ?: host;
+    if (mount->kind == SANDBOX_MOUNT__KIND__ABSENT && confinement->hide_workspace &&
+        layout_locate(&surveyor->layout, path).zone == ZONE_TREE)
+        return settings_get(settings, "hide_workspace") ?: host;
+    return entry ?: host;
+}
+
+static HostPath *look_at(Surveyor *surveyor, const Settings *settings, const char *path)
+{
+    Arena *arena = surveyor->arena;
+    HostPath *found = message_new(arena, &host_path__descriptor);
+    found->path = path;
+    found->exists = exists(path);
+    found->writable = found->exists && host_allows_writing(path);
+    found->folder = path_parent(arena, path);
+    while (strlen(found->folder) > 1 && !exists(found->folder))
+        found->folder = path_parent(arena, found->folder);
+    found->folder_writable = host_allows_writing(found->folder);
+    found->setting = (Setting *)responsible(surveyor, settings, path);
+    return found;
+}
+
+void survey_host_paths(Surveyor *surveyor)
+{
+    Arena *arena = surveyor->arena;
+    const Trace *trace = surveyor->record->trace;
+    Survey *survey = surveyor->survey;
+    Settings settings = {0};
+    Table seen = {0};
+    survey->caller_is_root = geteuid() == 0;
+    for (size_t i = 0; i < trace->n_accesses; i++) {
+        const Access *access = trace->accesses[i];
+        const char *path = access_path(access);
+        if (!may_be_sandboxs_doing(surveyor, access) || table_find(&seen, path))
+            continue;
+        if (access->error == ENOENT && !access_is_change(access) && !exists(path))
+            continue;
+        if (!settings.arena)
+            settings = settings_of(arena, surveyor->record->confinement);
+        table_add(arena, &seen, path);
+        ARENA_PUSH(arena, survey->host_paths, survey->n_host_paths,
+                   look_at(surveyor, &settings, path));
+    }
+}

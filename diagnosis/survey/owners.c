@@ -1,0 +1,187 @@
+/*
+ * The packages that own those files of the host that could be findings. Reading the package
+ * database takes far longer than most actions, so it is first shown that a file is worth it.
+ */
+#include <glob.h>
+#include <sys/stat.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "diagnosis/access.h"
+#include "diagnosis/knowledge/libraries.h"
+#include "diagnosis/knowledge/names.h"
+#include "diagnosis/survey/declared.h"
+#include "diagnosis/survey/host/inventory.h"
+#include "proto/codec/message.h"
+
+enum {
+    MOST_COPY_SEARCHES = 8
+};
+
+typedef struct {
+    Suspect suspect;
+    const char *path;    /* as the trace has it */
+    const char *library; /* its path within a library folder, or NULL */
+} HostFile;
+
+static bool has_fraction_of_second(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_mtim.tv_nsec != 0;
+}
+
+/*
+ * dpkg and rpm give each file the time from its archive, in whole seconds. A system that was
+ * itself copied without its times has fractions everywhere, and there they tell nothing.
+ */
+static bool was_put_there_by_hand(Arena *arena, const char *path)
+{
+    return has_fraction_of_second(path_of_python_source(arena, path) ?: path) &&
+           !has_fraction_of_second("/bin/sh");
+}
+
+static bool may_be_unowned(Surveyor *surveyor, const Access *access)
+{
+    const char *path = layout_host_path(&surveyor->layout, access_path(access));
+    if (path_beneath(path, "/etc") || layout_is_shared(&surveyor->layout, access_path(access)))
+        return false;
+    if (path_is_of_system(path) && !was_put_there_by_hand(surveyor->arena, path))
+        return false;
+    const Tool *tool = programs_tool(surveyor->programs, access->process);
+    return !KNOWN_PATH(programs_any_tool(surveyor->programs), host_settings, path) &&
+           !KNOWN_PATH(tool, harmless_probes, path);
+}
+
+static Table touched_by_path(const Surveyor *surveyor)
+{
+    Table touched = {0};
+    for (size_t i = 0; i < surveyor->survey->n_touched; i++)
+        if (!*surveyor->survey->touched[i]->output)
+            table_add(surveyor->arena, &touched, surveyor->survey->touched[i]->path);
+    return touched;
+}
+
+static HostFile *add_file(Surveyor *surveyor, Table *files, const char *path, bool matters)
+{
+    TableEntry *entry = table_insert(surveyor->arena, files, path, NULL);
+    HostFile *file = entry->value = entry->value ?: ARENA_NEW(surveyor->arena, HostFile);
+    file->path = path;
+    file->suspect =
+        (Suspect){.path = layout_host_path(&surveyor->layout, path), .matters = matters};
+    return file;
+}
+
+/* Adds those that are inputs to Survey.touched. */
+static void identify(Surveyor *surveyor, const Table *files)
+{
+    Arena *arena = surveyor->arena;
+    Suspect **suspects = ARENA_ARRAY(arena, Suspect *, files->count);
+    for (size_t i = 0; i < files->count; i++)
+        suspects[i] = &((HostFile *)files->entries[i].value)->suspect;
+    declared_identify(surveyor, suspects, files->count);
+    for (size_t i = 0; i < files->count; i++) {
+        if (!suspects[i]->inputs.count)
+            continue;
+        Touched *touched = message_new(arena, &touched__descriptor);
+        touched->path = files->entries[i].key;
+        touched->type = ACCESS__TYPE__FILE;
+        touched->inputs = suspects[i]->inputs.items;
+        touched->n_inputs = suspects[i]->inputs.count;
+        ARENA_PUSH(arena, surveyor->survey->touched, surveyor->survey->n_touched, touched);
+    }
+}
+
+static const char *escape_for_glob(Arena *arena, const char *path)
+{
+    Text text = text_new(arena);
+    for (; *path; path++) {
+        if (strchr("*?[\\{}", *path))
+            text_add_char(&text, '\\');
+        text_add_char(&text, *path);
+    }
+    return text.bytes;
+}
+
+/* The first file that matches beneath `root`, by its path from there; or NULL. */
+static const char *first_match(Arena *arena, const char *root, const char *folders, const char *end)
+{
+    const char *pattern = arena_printf(arena, "%s/%s/%s", escape_for_glob(arena, root), folders,
+                                       escape_for_glob(arena, end));
+    glob_t matches;
+    const char *name = NULL;
+    int code = glob(pattern, GLOB_BRACE, NULL, &matches);
+    for (size_t i = 0; code == 0 && !name && i < matches.gl_pathc; i++) {
+        const char *rest = path_beneath(matches.gl_pathv[i], root);
+        if (rest && !string_after(rest, "bazel-"))
+            name = arena_string(arena, rest);
+    }
+    globfree(&matches);
+    return name;
+}
+
+/* Looks where projects keep what they vendor or fetch, without walking the whole tree. */
+static void look_for_copy(Surveyor *surveyor, const HostFile *file)
+{
+    Arena *arena = surveyor->arena;
+    const Action *action = surveyor->record->action;
+    const char *root = action->workspace;
+    const char *name = first_match(arena, root, "{*,*/*,*/*/include,*/*/src}", file->library);
+    if (!name && *action->output_base) {
+        root = action->output_base;
+        name = first_match(arena, root, BAZEL_EXTERNAL "/{*,*/*}", file->library);
+    }
+    if (!name)
+        return;
+    Twin *copy = message_new(arena, &twin__descriptor);
+    copy->path = file->path;
+    copy->name = name;
+    copy->label = survey_label(surveyor, name, path_join(arena, root, name));
+    ARENA_PUSH(arena, surveyor->survey->library_copies, surveyor->survey->n_library_copies, copy);
+}
+
+static Table find_suspects(Surveyor *surveyor)
+{
+    const Trace *trace = surveyor->record->trace;
+    Table touched = touched_by_path(surveyor), seen = {0}, files = {0};
+    for (size_t i = 0; i < trace->n_accesses; i++) {
+        const Access *access = trace->accesses[i];
+        const char *path = access_path(access);
+        if (!inventory_counts(&surveyor->layout, &touched, access) ||
+            layout_locate(&surveyor->layout, path).zone != ZONE_HOST)
+            continue;
+        const char *library = library_read(surveyor->programs, &surveyor->layout, access);
+        if (library)
+            add_file(surveyor, &files, path, true)->library = library;
+        else if (table_add(surveyor->arena, &seen, path) && may_be_unowned(surveyor, access))
+            add_file(surveyor, &files, path, true);
+    }
+    return files;
+}
+
+void survey_owners(Surveyor *surveyor)
+{
+    Table files = find_suspects(surveyor);
+    identify(surveyor, &files);
+    HostFiles undeclared = {0};
+    size_t searches = 0;
+    for (size_t i = 0; i < files.count; i++) {
+        const HostFile *file = files.entries[i].value;
+        if (file->suspect.inputs.count)
+            continue;
+        table_add(surveyor->arena, &undeclared.programs, file->path);
+        if (file->library && searches++ < MOST_COPY_SEARCHES)
+            look_for_copy(surveyor, file);
+    }
+    if (undeclared.programs.count)
+        surveyor->survey->owners = inventory_take(surveyor->arena, &undeclared);
+}
+
+void survey_host_inputs(Surveyor *surveyor)
+{
+    const Trace *trace = surveyor->record->trace;
+    Table touched = touched_by_path(surveyor), files = {0};
+    for (size_t i = 0; i < trace->n_accesses; i++)
+        if (inventory_counts(&surveyor->layout, &touched, trace->accesses[i]))
+            add_file(surveyor, &files, access_path(trace->accesses[i]), false);
+    identify(surveyor, &files);
+}

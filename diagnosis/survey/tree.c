@@ -1,0 +1,143 @@
+/* The parts of the tree that lie elsewhere: repositories, and folders that its links lead to. */
+#include <fcntl.h>
+#include <limits.h>
+
+#include "base/folder.h"
+#include "base/path.h"
+#include "diagnosis/access.h"
+#include "diagnosis/survey/real_paths.h"
+#include "diagnosis/survey/surveyor.h"
+#include "proto/codec/message.h"
+
+typedef struct {
+    Surveyor *surveyor;
+    Arena *arena;
+    const Action *action;
+    RealPaths paths;
+    Table holders; /* the paths in question, and every folder above them */
+    Table names;   /* from each name in the tree that has been resolved to its real path */
+    Table parents; /* the names of folders that have a link out of the tree in them */
+} TreeSurvey;
+
+static Repository *new_root(Arena *arena, const char *name, const char *root)
+{
+    Repository *repository = message_new(arena, &repository__descriptor);
+    repository->name = name;
+    repository->root = root;
+    return repository;
+}
+
+static Strings entries_of(Arena *arena, const char *folder)
+{
+    Strings names = {0};
+    Error absent; /* then it has no link either */
+    folder_list(arena, AT_FDCWD, folder, &names, &absent);
+    return names;
+}
+
+static void add_repositories(TreeSurvey *tree)
+{
+    Arena *arena = tree->arena;
+    Survey *survey = tree->surveyor->survey;
+    const char *external = path_join(arena, tree->action->exec_root, BAZEL_EXTERNAL);
+    const char *fetched = path_join(arena, tree->action->output_base, BAZEL_EXTERNAL);
+    Strings names = entries_of(arena, external);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *root = real_path(&tree->paths, path_join(arena, external, names.items[i]));
+        if (!string_equal(root, path_join(arena, fetched, names.items[i])) &&
+            table_find(&tree->holders, root))
+            ARENA_PUSH(arena, survey->repositories, survey->n_repositories,
+                       new_root(arena, names.items[i], root));
+    }
+}
+
+static bool is_outside(const TreeSurvey *tree, const char *real)
+{
+    Zone zone = layout_locate(&tree->surveyor->layout, real).zone;
+    return (zone == ZONE_HOME || zone == ZONE_HOST) && !path_is_of_system(real);
+}
+
+/* Resolves a name of the tree, and notes each folder on the way from which a link leads out. */
+static const char *follow_name(TreeSurvey *tree, const char *name)
+{
+    Arena *arena = tree->arena;
+    const char *real = *name ? table_get(&tree->names, name) : tree->action->exec_root;
+    if (real)
+        return real;
+    const char *parent = path_parent(arena, name);
+    const char *folder = follow_name(tree, parent);
+    real = real_path_step(&tree->paths, folder, path_name(name));
+    if (!string_equal(real, path_join(arena, folder, path_name(name))) && is_outside(tree, real))
+        table_add(arena, &tree->parents, parent);
+    table_insert(arena, &tree->names, name, NULL)->value = (void *)real;
+    return real;
+}
+
+static void follow_spelling(TreeSurvey *tree, const char *name)
+{
+    if (name && *name != '/' && strlen(name) < PATH_MAX && !strstr(name, ".."))
+        follow_name(tree, name);
+}
+
+/* The links that count are at the top, and on or beside the way to what the action knew of. */
+static void find_parents(TreeSurvey *tree)
+{
+    const Layout *layout = &tree->surveyor->layout;
+    const Trace *trace = tree->surveyor->record->trace;
+    table_add(tree->arena, &tree->parents, "");
+    for (size_t i = 0; i < tree->action->n_inputs; i++)
+        follow_spelling(tree, layout_source_name(layout, tree->action->inputs[i]));
+    for (size_t i = 0; i < trace->n_accesses; i++)
+        if (layout_passed_link(layout, trace->accesses[i]))
+            follow_spelling(tree, layout_locate(layout, trace->accesses[i]->requested).name);
+}
+
+/* A link to the home folder, or to a folder above the workspace, does not make all that sources. */
+static bool is_too_wide(const TreeSurvey *tree, const char *root)
+{
+    return path_beneath(tree->surveyor->record->home, root) ||
+           path_beneath(tree->action->workspace, root) ||
+           path_beneath(tree->action->exec_root, root);
+}
+
+static void add_linked_folders(TreeSurvey *tree, const char *parent)
+{
+    Arena *arena = tree->arena;
+    Survey *survey = tree->surveyor->survey;
+    const char *folder = follow_name(tree, parent);
+    Strings names = entries_of(arena, folder);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *root = real_path_step(&tree->paths, folder, names.items[i]);
+        bool link = !string_equal(root, path_join(arena, folder, names.items[i]));
+        if (link && table_find(&tree->holders, root) && is_outside(tree, root) &&
+            !is_too_wide(tree, root))
+            ARENA_PUSH(arena, survey->linked_folders, survey->n_linked_folders,
+                       new_root(arena, path_join(arena, parent, names.items[i]), root));
+    }
+}
+
+void survey_widen_tree(Surveyor *surveyor, const Strings *paths)
+{
+    Arena *arena = surveyor->arena;
+    TreeSurvey tree = {
+        .surveyor = surveyor,
+        .arena = arena,
+        .action = surveyor->record->action,
+        .paths = {.arena = arena},
+    };
+    for (size_t i = 0; i < paths->count; i++)
+        for (const char *path = paths->items[i]; table_add(arena, &tree.holders, path);)
+            path = path_parent(arena, path);
+    add_repositories(&tree);
+    surveyor->layout = layout_of(arena, surveyor->record);
+
+    bool outside = false;
+    for (size_t i = 0; i < paths->count; i++)
+        outside = outside || is_outside(&tree, paths->items[i]);
+    if (!outside)
+        return;
+    find_parents(&tree);
+    for (size_t i = 0; i < tree.parents.count; i++)
+        add_linked_folders(&tree, tree.parents.entries[i].key);
+    surveyor->layout = layout_of(arena, surveyor->record);
+}
