@@ -3,6 +3,8 @@
 import itertools
 import random
 import shutil
+from functools import partial
+from pathlib import Path
 
 from bench import Bench, Sample, row
 
@@ -51,3 +53,53 @@ def measure(bench: Bench) -> None:
     large, small = bench.interleave(lambda: fresh(1_000_000), lambda: fresh(100_000), rounds=3)
     each = max(sample.kib for sample in large) * 1024 // 1_000_000
     row(f"1,000,000 inputs ({each} bytes of memory each)", large, "100,000 inputs", small, 12)
+
+    measure_real_files(bench)
+
+
+def measure_real_files(bench: Bench, count: int = 100_000) -> None:
+    inputs = paths("real", count)
+    bench.write(dict.fromkeys(inputs, "#pragma once\n"))
+    spec = bench.spec("real", ["/bin/true"], inputs)
+
+    def fresh(stage: str) -> Sample:
+        shutil.rmtree(bench.cache, ignore_errors=True)
+        with bench.service():
+            return bench.time(*bench.traced(spec, f"--stage={stage}"))
+
+    files, links = bench.interleave(partial(fresh, "files"), partial(fresh, "auto"))
+    row("100,000 inputs never seen before, as real files", files, "as links", links, 3.5)
+
+
+def measure_growth(bench: Bench) -> None:
+    """Workloads whose cost could grow faster than their size, each against a tenth of itself."""
+
+    def deep_folders(depth: int) -> tuple[Path, list[str]]:
+        command = ["mkdir", "-p", "/".join(["d"] * depth)]
+        return bench.spec(f"deep{depth}", command), []
+
+    def missing_outputs(count: int) -> tuple[Path, list[str]]:
+        outputs = [f"bazel-out/bin/missing/{n}" for n in range(count)]
+        return bench.spec(f"missing{count}", ["/bin/true"], [], outputs), []
+
+    def hermetic_links(count: int) -> tuple[Path, list[str]]:
+        inputs = paths("linked", count)
+        bench.write(dict.fromkeys(inputs, ""))
+        flags = ["--profile=hermetic", "--stage=auto"]
+        return bench.spec(f"linked{count}", ["/bin/true"], inputs), flags
+
+    def run(spec: Path, flags: list[str]) -> Sample:
+        with bench.service():
+            tracer = ["--tracer=ebpf", f"--tracer-socket={bench.socket}"]
+            return bench.time(bench.spinney, "run", spec, *tracer, *flags)
+
+    workloads = [
+        ("nested folders", deep_folders, 1800),
+        ("missing outputs", missing_outputs, 10_000),
+        ("links under `hermetic`", hermetic_links, 20_000),
+    ]
+    for name, prepare, size in workloads:
+        sides = [partial(run, *prepare(count)) for count in (size, size // 10)]
+        large, small = bench.interleave(*sides)
+        peer = f"{size // 10:,} ({max(sample.kib for sample in small) / 1024:.0f} MiB)"
+        row(f"{size:,} {name}", large, peer, small, 12)
