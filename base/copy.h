@@ -10,6 +10,3 @@
  */
 int folder_copy(Arena *arena, int from_dir, const char *from, int to_dir, const char *to,
                 Error *error);
-
-#define copy_tree(arena, from_dir, from, to_dir, to, style, error)                                 \
-    folder_copy(arena, from_dir, from, to_dir, to, error)

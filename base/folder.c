@@ -101,7 +101,7 @@ typedef struct {
     const char *name;
     Strings children;
     size_t next;
-} Level;
+} OpenFolder;
 
 /* Opens a folder so that it can be emptied, whatever mode it was left with. */
 static int open_to_empty(int dir, const char *name)
@@ -127,16 +127,16 @@ static int remove_entry(int dir, const char *name)
     return errno == ENOTEMPTY || errno == EEXIST ? 1 : -1;
 }
 
-int folder_remove(Arena *arena, int dir, const char *name, Error *error)
+int folder_remove_if_small(Arena *arena, int dir, const char *name, size_t most, Error *error)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
     SCOPED_FD int current = -1;
-    Level *levels = NULL;
-    size_t depth = 0;
-    ARENA_PUSH(&scratch, levels, depth, (Level){.children = {&name, 1}});
+    OpenFolder *levels = NULL;
+    size_t depth = 0, found = 0;
+    ARENA_PUSH(&scratch, levels, depth, (OpenFolder){.children = {&name, 1}});
 
     while (depth > 1 || levels[0].next == 0) {
-        Level *level = &levels[depth - 1];
+        OpenFolder *level = &levels[depth - 1];
         if (level->next == level->children.count) {
             depth--;
             fd_replace(&current, depth > 1 ? openat(current, "..", O_PATH | O_CLOEXEC) : -1);
@@ -145,7 +145,7 @@ int folder_remove(Arena *arena, int dir, const char *name, Error *error)
             continue;
         }
         int parent = depth > 1 ? current : dir;
-        Level inner = {.name = level->children.items[level->next++]};
+        OpenFolder inner = {.name = level->children.items[level->next++]};
         int remains = remove_entry(parent, inner.name);
         if (remains == 0)
             continue;
@@ -153,9 +153,17 @@ int folder_remove(Arena *arena, int dir, const char *name, Error *error)
             fd_replace(&current, open_to_empty(parent, inner.name));
         if (remains < 0 || current < 0 || list_open(&scratch, current, &inner.children) < 0)
             return error_errno(error, "remove %s", inner.name);
+        found += inner.children.count;
+        if (found > most)
+            return 1;
         ARENA_PUSH(&scratch, levels, depth, inner);
     }
     return 0;
+}
+
+int folder_remove(Arena *arena, int dir, const char *name, Error *error)
+{
+    return folder_remove_if_small(arena, dir, name, SIZE_MAX, error);
 }
 
 int folder_remove_path(Arena *arena, const char *path, Error *error)

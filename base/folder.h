@@ -27,5 +27,8 @@ int folder_make_beneath(int dir, const char *path, Error *error);
  */
 int folder_remove(Arena *arena, int dir, const char *name, Error *error);
 
-/* The same, for a path. Links are followed on the way to its last component only. */
+/* The same, but it stops and returns 1 as soon as it has found more than `most` entries. */
+int folder_remove_if_small(Arena *arena, int dir, const char *name, size_t most, Error *error);
+
+/* As folder_remove, for a path. Links are followed on the way to its last component only. */
 int folder_remove_path(Arena *arena, const char *path, Error *error);

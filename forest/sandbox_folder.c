@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 
 #include "base/folder.h"
 #include "base/path.h"
@@ -11,6 +13,12 @@
  */
 #define OWN_FOLDER "spinney"
 #define DEFAULT_BASE OWN_FOLDER "/sandbox"
+
+enum {
+    /* More than a plain forest has, and removed in a few milliseconds. */
+    MOST_REMOVED_AT_ONCE = 512,
+    LOWEST_PRIORITY = 19,
+};
 
 /*
  * A test's Unix socket may only just fit under linux-sandbox, so "spinney/sandbox/r0a1b2c" is as
@@ -96,12 +104,57 @@ int sandbox_folder_make(Arena *arena, const Action *action, const char *base, bo
     return result;
 }
 
+/* It keeps only the lease and the base open: whoever reads our streams waits for them to close. */
+static _Noreturn void remove_and_exit(Arena *arena, const SandboxFolder *sandbox)
+{
+    enum {
+        LEASE,
+        BASE,
+        FIRST_UNUSED
+    };
+    int lease = fcntl(sandbox->fd, F_DUPFD, FIRST_UNUSED);
+    int base = fcntl(sandbox->base, F_DUPFD, FIRST_UNUSED);
+    if (dup2(lease, LEASE) < 0 || dup2(base, BASE) < 0 || close_range(FIRST_UNUSED, ~0U, 0) < 0 ||
+        chdir("/") < 0)
+        _exit(1);
+    setsid();
+    setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
+    _exit(folder_remove(arena, BASE, path_name(sandbox->path), &(Error){0}) < 0);
+}
+
+/* The remover is a grandchild, so nobody has to wait for it. If it fails, a sweep finishes. */
+static bool start_remover(Arena *arena, const SandboxFolder *sandbox)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        pid_t remover = fork();
+        if (remover == 0)
+            remove_and_exit(arena, sandbox);
+        _exit(remover < 0);
+    }
+    int status;
+    return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && status == 0;
+}
+
+static int remove_sandbox(Arena *arena, const SandboxFolder *sandbox, Error *error)
+{
+    const char *name = path_name(sandbox->path);
+    if (sandbox->dispose_later) {
+        int result =
+            folder_remove_if_small(arena, sandbox->base, name, MOST_REMOVED_AT_ONCE, error);
+        if (result <= 0)
+            return result;
+        if (start_remover(arena, sandbox))
+            return 0;
+    }
+    return folder_remove(arena, sandbox->base, name, error);
+}
+
 int sandbox_folder_dispose(Arena *arena, SandboxFolder *sandbox, Error *error)
 {
     if (sandbox->fd < 0)
         return 0;
-    int result =
-        sandbox->keep ? 0 : folder_remove(arena, sandbox->base, path_name(sandbox->path), error);
+    int result = sandbox->keep ? 0 : remove_sandbox(arena, sandbox, error);
     fd_close(&sandbox->fd);
     lease_sweep(arena, sandbox->base, sandbox->in_own_base ? &short_running : &long_running);
     fd_close(&sandbox->base);

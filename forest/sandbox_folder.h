@@ -13,6 +13,7 @@ typedef struct {
     int base;         /* the folder that holds it */
     bool in_own_base; /* nothing but Spinney makes anything there */
     bool keep;
+    bool dispose_later; /* set by the caller; as in PipelineOptions */
 } SandboxFolder;
 
 #define SANDBOX_FOLDER_NONE ((SandboxFolder){.fd = -1, .base = -1})

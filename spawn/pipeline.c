@@ -151,6 +151,7 @@ static int present(Pipeline *pipeline, Error *error)
         if (sandbox_folder_make(pipeline->arena, record->action, options->sandbox_base,
                                 options->keep, &pipeline->sandbox_folder, error) < 0)
             return -1;
+        pipeline->sandbox_folder.dispose_later = options->dispose_later;
         presentation->sandbox = pipeline->sandbox_folder.path;
         presentation->kept = options->keep;
     }

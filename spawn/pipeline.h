@@ -73,6 +73,7 @@ typedef struct {
     const char *root;
     const char *sandbox_base; /* NULL for the default; made if absent */
     bool keep;                /* leave a plain forest behind, for inspection */
+    bool dispose_later;       /* a sandbox with many files is removed by a detached process */
     const char *output_root;  /* where outputs go, in place of the Action's execroot */
     RunVariation variation;
     /*

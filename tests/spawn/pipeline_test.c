@@ -219,3 +219,16 @@ Test(pipeline, a_source_that_changes_during_a_build_is_never_used_with_its_old_s
     assert_ok(folder_list(arena, AT_FDCWD, "base/spinney/sources", &builds, error));
     cr_assert_eq(builds.count, 1);
 }
+
+Test(pipeline, a_large_sandbox_is_removed_later_and_a_small_one_at_once)
+{
+    PipelineOptions later = {.dispose_later = true};
+    cr_assert_str_eq(run_action(make_action("touch few", 0), later), "");
+    cr_assert_lt(access(record->presentation->sandbox, F_OK), 0);
+
+    cr_assert_str_eq(run_action(make_action("seq 2000 | xargs touch", 0), later), "");
+    for (int waited = 0; access(record->presentation->sandbox, F_OK) == 0; waited++) {
+        cr_assert_lt(waited, 6000, "the sandbox is still there");
+        usleep(10000);
+    }
+}
