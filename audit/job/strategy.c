@@ -121,6 +121,7 @@ static int start(Conversation *talk, Error *error)
         options->policy = unsandboxed_flags(&options->policy);
     }
     options->pipeline.build_id = request->build_id;
+    options->pipeline.dispose_later = true;
     options->pipeline.descriptors = talk->streams;
     options->pipeline.grace_millis = request->grace_seconds ? request->grace_seconds * 1000L : -1;
 
@@ -176,7 +177,7 @@ static int save(Conversation *talk, Error *error)
             diagnosis->n_findings && diagnosis->findings[0]->level != FINDING__LEVEL__NOTE;
         if (has_findings || options->pipeline.keep || talk->reply.result->exit_code != 0) {
             options->records = folder;
-            survey_take(job->arena, job->record, true);
+            survey_complete(job->arena, job->record);
         } else {
             record_discard(job->arena, job->record, folder);
         }

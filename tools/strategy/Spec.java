@@ -9,6 +9,7 @@ import com.google.devtools.build.lib.actions.Spawns;
 import com.google.devtools.build.lib.actions.cache.VirtualActionInput;
 import com.google.devtools.build.lib.exec.SpawnRunner.SpawnExecutionContext;
 import com.google.devtools.build.lib.runtime.CommandEnvironment;
+import com.google.devtools.build.lib.skyframe.TrackSourceDirectoriesFlag;
 import com.google.devtools.build.lib.vfs.Path;
 import com.google.devtools.build.lib.vfs.PathFragment;
 import java.io.ByteArrayOutputStream;
@@ -50,6 +51,7 @@ final class Spec {
         .string(Action.WORKSPACE, env.getWorkspace().getPathString())
         .string(Action.EXEC_ROOT, spec.execRoot.getPathString())
         .string(Action.OUTPUT_BASE, env.getOutputBase().getPathString())
+        .flag(Action.TRACKS_SOURCE_FOLDERS, TrackSourceDirectoriesFlag.trackSourceDirectories())
         .number(Action.TIMEOUT_MILLIS, context.getTimeout().toMillis());
   }
 

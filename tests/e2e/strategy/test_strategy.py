@@ -69,7 +69,7 @@ def test_every_output_is_the_same_as_under_linux_sandbox(bazel):
     assert digests(outputs) == expected
     assert (outputs / "mapped.out").read_text().startswith("bazel-out/cfg/bin/varied/mapped.out")
     assert "ERROR" not in ours.stderr
-    assert not sandboxes(bazel)
+    wait_until(lambda: not sandboxes(bazel))  # a large one is removed after the build
 
 
 def test_a_test_has_its_runfiles_its_folders_and_its_log(package, scratch):
@@ -487,10 +487,10 @@ def test_an_action_with_an_error_and_a_gap_keeps_its_record(package):
     folder = package.bazel.output_base / "spinney/records"
     before = records(folder)
     package.write(SIBLINGS)
-    unknown_call = "import ctypes; ctypes.CDLL(None).syscall(600)"
-    command = f"{ESCAPE} > $OUT; python3 -c '{unknown_call}'"
+    deep = "for _ in $(seq 25); do mkdir $name; cd -P $name; done; touch deep"
+    command = f"{ESCAPE} > $OUT; name={'n' * 200}; {deep}"
     package.declare("step", both={"cmd": command, "srcs": ["a.txt"]})
-    assert "[undecoded-call]" in package.build().stderr
+    assert "[cut-path]" in package.build().stderr
     assert len(records(folder)) == len(before) + 1
 
 

@@ -44,6 +44,8 @@ def _curious(ctx):
     _emit(ctx, repr(seen + [ctx.execute(["no-such-program"]).return_code]))
 
 def _nosy(ctx):
+    ctx.execute(["cat", ctx.path(Label("//data:labelled.txt"))])
+    ctx.execute(["sh", "-c", 'cat "$0"/.git/*', ctx.workspace_root])
     _emit(ctx, ctx.execute(["cat", ctx.path(ctx.attr.other).dirname.get_child("own.txt")]).stdout)
 
 careless = repository_rule(_careless)
@@ -102,6 +104,9 @@ WORKSPACE = {
     "fetches.bzl": FETCHES,
     "data/BUILD": "",
     **{f"data/{name}.txt": "old\n" for name in ("loose", "watched", "for_extension", "tree/leaf")},
+    "data/labelled.txt": "",
+    ".git/config": "",
+    ".git/index": "",
     "p/BUILD": BUILD,
     "p/once.py": ONCE_OR_AS_WORKER,
     "p/declared.txt": "declared\n",
@@ -151,9 +156,15 @@ def unwatched(result):
     return {finding["path"].rpartition("/")[2]: finding for finding in findings}
 
 
+def read_by_nosy(audited):
+    """Only Bazel 7 watches a file because the rule asked for its label's path."""
+    on_7 = audited.bazel.version.startswith("7.")
+    return {"own.txt", "HEAD"} | (set() if on_7 else {"labelled.txt"})
+
+
 def test_only_the_reads_that_bazel_does_not_watch_are_found(audited):
     found = unwatched(audited.first)
-    assert set(found) == {"loose.txt", "for_extension.txt", "own.txt"}
+    assert set(found) == {"loose.txt", "for_extension.txt"} | read_by_nosy(audited)
     assert {finding["level"] for finding in found.values()} == {"warning"}
     assert found["own.txt"]["label"].endswith("nosy")
     assert found["for_extension.txt"]["label"] == "//:fetches.bzl%extension"
@@ -217,7 +228,7 @@ def test_the_advice_mends_a_stale_build_and_the_other_findings_stay(audited):
     assert audited.plain_output("careless") == "fresh\n"
 
     mended = audited.audit("//p:careless", "//p:nosy")
-    assert set(unwatched(mended)) == {"own.txt"}
+    assert set(unwatched(mended)) == read_by_nosy(audited)
 
 
 @needs_root
