@@ -23,13 +23,14 @@ static const char *without_ephemeral_port(Arena *arena, const char *address)
 
 const char *finding_stable_path(Arena *arena, const Finding *finding)
 {
-    if (finding_is(finding, RULE_NETWORK_ACCESS))
+    bool is_address = finding_is(finding, RULE_SHARED_STATE) && !strchr(finding->path, '/');
+    if (finding_is(finding, RULE_NETWORK_ACCESS) || is_address)
         return without_ephemeral_port(arena, finding->path);
     /*
      * mkstemp's names cannot be told from chosen ones, and it is the folder that is not writable.
      * What lies directly in the home folder is a tool's own dot file, and worth telling apart.
      */
-    if (finding_is(finding, RULE_WRITE_DENIED)) {
+    if (finding_is(finding, RULE_WRITE_DENIED) || finding_is(finding, RULE_SHARED_STATE)) {
         const char *folder = path_parent(arena, finding->path);
         if (!string_equal(folder, "~"))
             return path_join(arena, folder, "*");

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "diagnosis/diagnose.h"
+#include "diagnosis/fixes/unused_entries.h"
 #include "diagnosis/survey/host/roots.h"
 #include "diagnosis/survey/host/view.h"
 #include "proto/codec/message.h"
@@ -86,14 +87,39 @@ static bool gather_record(Gathering *gathering, const Item *item, TargetSums *su
     return true;
 }
 
+/* What is worth telling of one target's unused inputs. */
+typedef struct {
+    const UnusedOfTarget *inputs;
+    Strings entries;
+} UnusedAdvice;
+
+/* Where Bazel was asked, only what the target's author wrote is worth telling. */
+static UnusedAdvice advise_on_unused(TargetSums *sums, const DiagnoseOptions *options)
+{
+    size_t count = 0;
+    const UnusedOfTarget *inputs =
+        unused_of_targets(&sums->arena, &sums->unused, REPORT_UNUSED_EXAMPLES, &count);
+    if (count == 0)
+        return (UnusedAdvice){0};
+    if (!options || !options->facts)
+        return (UnusedAdvice){.inputs = inputs};
+
+    InputUsage usage = {.label = inputs->label};
+    unused_list_paths(&sums->arena, &sums->unused, usage.label, &usage.used, &usage.unused);
+    Strings entries = fixes_unused_entries(&sums->arena, options->facts, options->rules, &usage);
+    return (UnusedAdvice){.inputs = entries.count ? inputs : NULL, .entries = entries};
+}
+
 static void gather_target(Gathering *gathering, TargetRecords target)
 {
-    TargetSums sums = {.arena = arena_like(&gathering->pattern)};
-    size_t taken = 0, unused_count = 0;
+    TargetSums sums = {
+        .arena = arena_like(&gathering->pattern),
+        .unused.rules = gathering->options->rules,
+    };
+    size_t taken = 0;
     while (taken < target.count && gather_record(gathering, &target.items[taken], &sums))
         taken++;
-    const UnusedOfTarget *unused =
-        unused_of_targets(&sums.arena, &sums.unused, REPORT_UNUSED_EXAMPLES, &unused_count);
+    UnusedAdvice unused = advise_on_unused(&sums, target.items[0].options);
 
     pthread_mutex_lock(&gathering->lock);
     ReportBuilder *builder = &gathering->builder;
@@ -102,8 +128,8 @@ static void gather_target(Gathering *gathering, TargetRecords target)
         gathering->total += taken; /* they will be read again */
     } else {
         report_add_notes(builder, &sums.note_causes);
-        for (size_t i = 0; i < unused_count; i++)
-            report_add_unused(builder, &unused[i]);
+        if (unused.inputs)
+            report_add_unused(builder, unused.inputs, &unused.entries);
     }
     pthread_mutex_unlock(&gathering->lock);
     arena_release(&sums.arena);

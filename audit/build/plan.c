@@ -73,7 +73,6 @@ int audit_plan_make(Arena *arena, const AuditRequest *request, AuditPlan *out, E
     const BazelCommand *given = request->command;
     const AuditBase *base = request->base;
     BazelCommand command = {.verb = given->verb, .rest = given->rest};
-    strings_add_all(arena, &command.arguments, &given->arguments);
     strings_add_all(arena, &command.startup, &given->startup);
     add_option(arena, &command.startup, "--output_base", base->path);
     strings_add(arena, &command.startup, "--nobatch"); /* or each query would start a JVM */
@@ -91,9 +90,13 @@ int audit_plan_make(Arena *arena, const AuditRequest *request, AuditPlan *out, E
         return -1;
     add_option(arena, &recording, bazel_release_log_flag(request->release), base->execution_log);
 
-    BazelClient bazel = bazel_command_client(arena, &command, request->workspace);
+    BazelClient bazel = bazel_command_client(arena, given, request->workspace);
+    bazel.command = command.startup;
     bazel.overrides = overrides.every_verb;
     bazel.build_overrides = overrides.building;
+    /* Given a mistaken option, Bazel still reports its failure as the options before that say. */
+    strings_add_all(arena, &command.arguments, &overrides.every_verb);
+    strings_add_all(arena, &command.arguments, &given->arguments);
     strings_add_all(arena, &command.arguments, &overrides.every_verb);
     strings_add_all(arena, &command.arguments, &overrides.building);
     strings_add_all(arena, &command.arguments, &overrides.requested);

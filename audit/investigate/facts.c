@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "base/path.h"
+#include "diagnosis/redact.h"
 #include "diagnosis/survey/stamps.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
@@ -88,6 +89,12 @@ static const char *describe_outcome(Arena *arena, const Outcome *outcome)
                         outcome->exit_code);
 }
 
+static const char *describe_command(Arena *arena, const Record *record)
+{
+    Strings words = redact_arguments(arena, record, record->action->args, record->action->n_args);
+    return escape_command(arena, words.items, words.count);
+}
+
 static void add_circumstances(Facts *facts, const Record *record)
 {
     Arena *arena = facts->arena;
@@ -95,7 +102,6 @@ static void add_circumstances(Facts *facts, const Record *record)
     const char *rows[][2] = {
         {"label", action->label},
         {"mnemonic", action->mnemonic},
-        {"command", escape_command(arena, action->args, action->n_args)},
         {"workspace", action->workspace},
         {"timeout", arena_printf(arena, "%llu ms", (unsigned long long)action->timeout_millis)},
         {"decision",
@@ -108,9 +114,12 @@ static void add_circumstances(Facts *facts, const Record *record)
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         add(facts, TOPIC_RUN, rows[i][0], rows[i][1]);
+    const char *command = escape_command(arena, action->args, action->n_args);
+    hide(facts, add(facts, TOPIC_RUN, "command", describe_command(arena, record)), command,
+         strlen(command));
     for (size_t i = 0; i < action->n_execution_info; i++)
         add(facts, TOPIC_RUN, arena_printf(arena, "tag %s", action->execution_info[i]->key),
-            action->execution_info[i]->value);
+            redact_text(arena, record, action->execution_info[i]->value));
     for (size_t i = 0; i < record->ruling->n_matched_rules; i++) {
         const MatchedRule *rule = record->ruling->matched_rules[i];
         add(facts, TOPIC_RUN, arena_printf(arena, "rule %s", rule->pattern),
@@ -145,7 +154,7 @@ void facts_add_action(Facts *facts, const Record *record)
     const char *output = action->n_outputs ? action->outputs[0]->path : "";
     const char *words[] = {action->label, action->mnemonic, path_name(output)};
     const char *name = *action->label ? strings_join(&scratch, words, *output ? 3 : 2, " ")
-                                      : escape_command(&scratch, action->args, action->n_args);
+                                      : describe_command(&scratch, record);
     add(facts, TOPIC_ACTIONS, name, describe_outcome(&scratch, record->outcome));
 
     add(facts, TOPIC_SETTINGS, arena_printf(&scratch, "tracer %s", record->trace->tracer), "");

@@ -31,7 +31,16 @@ static const char *intern(ReportBuilder *builder, const char *string)
     return table_insert(builder->arena, &builder->strings, string, NULL)->key;
 }
 
-/* A Finding holds only numbers, strings and lists of strings. */
+static Denial *keep_denial(ReportBuilder *builder, const Denial *denial)
+{
+    SCOPED_ARENA Arena scratch = arena_like(builder->arena);
+    Text bytes = text_new(&scratch);
+    message_encode(&denial->base, &bytes);
+    Error ignored; /* what was just encoded decodes */
+    return message_decode(builder->arena, &denial__descriptor, bytes.bytes, bytes.length, &ignored);
+}
+
+/* Besides its denial, a Finding holds only numbers, strings and lists of strings. */
 static Finding *keep_finding(ReportBuilder *builder, const Finding *finding)
 {
     Finding *copy = memcpy(ARENA_NEW(builder->arena, Finding), finding, sizeof(*finding));
@@ -43,11 +52,15 @@ static Finding *keep_finding(ReportBuilder *builder, const Finding *finding)
         size_t count = field_values(&finding->base, field, &values);
         void *slot = (char *)copy + field->offset;
         const char **strings = slot;
-        if (field->label == PROTOBUF_C_LABEL_REPEATED)
-            strings = *(const char ***)slot = ARENA_ARRAY(builder->arena, const char *, count);
+        if (field->label == PROTOBUF_C_LABEL_REPEATED) {
+            strings = ARENA_ARRAY(builder->arena, const char *, count);
+            *(const char ***)slot = strings;
+        }
         for (size_t j = 0; j < count; j++)
             strings[j] = intern(builder, ((const char *const *)values)[j]);
     }
+    if (finding->denial)
+        copy->denial = keep_denial(builder, finding->denial);
     return copy;
 }
 
@@ -184,25 +197,32 @@ void report_add_notes(ReportBuilder *builder, const Table *causes)
             ->number++;
 }
 
-static UnusedInputs *keep_unused(ReportBuilder *builder, const UnusedOfTarget *unused)
+static void keep_strings(ReportBuilder *builder, const Strings *strings, const char ***items,
+                         size_t *count)
+{
+    for (size_t i = 0; i < strings->count; i++)
+        ARENA_PUSH(builder->arena, *items, *count, intern(builder, strings->items[i]));
+}
+
+static UnusedInputs *keep_unused(ReportBuilder *builder, const UnusedOfTarget *unused,
+                                 const Strings *entries)
 {
     UnusedInputs *kept = message_new(builder->arena, &unused_inputs__descriptor);
     kept->label = intern(builder, unused->label);
     kept->count = unused->unused_count;
     kept->input_count = unused->input_count;
-    for (size_t i = 0; i < unused->examples.count; i++)
-        ARENA_PUSH(builder->arena, kept->paths, kept->n_paths,
-                   intern(builder, unused->examples.items[i]));
+    keep_strings(builder, &unused->examples, &kept->paths, &kept->n_paths);
+    keep_strings(builder, entries, &kept->entries, &kept->n_entries);
     return kept;
 }
 
-void report_add_unused(ReportBuilder *builder, const UnusedOfTarget *unused)
+void report_add_unused(ReportBuilder *builder, const UnusedOfTarget *unused, const Strings *entries)
 {
     Report *report = builder->report;
     const UnusedInputs *candidate =
         &(UnusedInputs){.label = unused->label, .count = unused->unused_count};
     RANK(builder->arena, report->unused_inputs, report->n_unused_inputs, MOST_UNUSED_TARGETS,
-         compare_unused, candidate, keep_unused(builder, unused));
+         compare_unused, candidate, keep_unused(builder, unused, entries));
 }
 
 void report_close(ReportBuilder *builder)

@@ -28,10 +28,12 @@ ReportBuilder report_begin(Arena *arena);
 /* Adding a Record again changes nothing. */
 void report_add_record(ReportBuilder *builder, const Record *record, const Diagnosis *diagnosis);
 
-/* Once for each target, after all of its Records: the causes of its notes, and its unused inputs.
- */
+/* Once for each target, after all of its Records: the causes of its notes. */
 void report_add_notes(ReportBuilder *builder, const Table *causes);
-void report_add_unused(ReportBuilder *builder, const UnusedOfTarget *unused);
+
+/* Likewise, its unused inputs, and the entries of its `deps` and `data` that only supply those. */
+void report_add_unused(ReportBuilder *builder, const UnusedOfTarget *unused,
+                       const Strings *entries);
 
 /* Puts the findings, in no order yet, and the costs into the Report. */
 void report_close(ReportBuilder *builder);

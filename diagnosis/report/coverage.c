@@ -11,6 +11,7 @@
 #include "proto/codec/message.h"
 #include "proto/store/record_file.h"
 #include "spawn/policy/downgrade.h"
+#include "spawn/policy/untraced_rule.h"
 
 typedef struct {
     UncoveredAction *uncovered; /* NULL once it has been traced in full */
@@ -175,6 +176,20 @@ static int compare_uncovered(const void *left, const void *right)
     return order ?: strcmp(a->output, b->output);
 }
 
+/* No rule accepts a gap or a lost Record, which say that something went wrong. */
+static void apply_untraced_rules(CoverageBuilder *builder, UncoveredAction *action)
+{
+    if (action->state < UNCOVERED_ACTION__STATE__ELSEWHERE)
+        return;
+    SCOPED_ARENA Arena scratch = arena_like(builder->arena);
+    const UntracedRule *rule =
+        untraced_rule_find(&scratch, builder->rules, action->label, action->mnemonic);
+    if (rule) {
+        action->justification = rule->justification;
+        builder->coverage->accepted++;
+    }
+}
+
 static void count_uncovered(CoverageBuilder *builder, UncoveredAction *action)
 {
     Coverage *coverage = builder->coverage;
@@ -185,6 +200,7 @@ static void count_uncovered(CoverageBuilder *builder, UncoveredAction *action)
         [UNCOVERED_ACTION__STATE__CACHED] = &coverage->cached,
     };
     *counts[action->state] += 1;
+    apply_untraced_rules(builder, action);
     ARENA_PUSH(builder->arena, coverage->uncovered, coverage->n_uncovered, action);
 }
 
@@ -268,7 +284,9 @@ void coverage_close(CoverageBuilder *builder, size_t max_untraced)
     add_shortfall(builder, coverage->unrecorded, "action", "left no record");
     add_shortfall(
         builder, untraced > max_untraced ? untraced : 0, "action",
-        arena_printf(builder->arena, "went untraced, and --max-untraced allows %zu", max_untraced));
+        arena_printf(builder->arena,
+                     "went untraced without an untraced_rule, and --max-untraced allows %zu",
+                     max_untraced));
 }
 
 bool coverage_vouches_for(const CoverageBuilder *builder, const char *label, const char *mnemonic)

@@ -10,7 +10,7 @@
 enum {
     MOST_LINES_IN_A_ROW = 4,
     MOST_ITEMS_ON_A_LINE = 6,
-    MOST_UNUSED_TARGETS = 3,
+    MOST_UNUSED_ENTRIES = 3,
     HEADLINES_IN_RESERVE = 4, /* so that one long entry does not crowd out the other causes */
 };
 
@@ -105,18 +105,22 @@ static void add_host(Footer *footer, const Report *report)
         add_row(footer, "cache key", user_path_in_words(arena, report->coverage));
 }
 
+static const char *unused_in_words(Arena *arena, const UnusedInputs *unused)
+{
+    if (unused->n_entries == 0)
+        return arena_printf(arena, "%s in %s", counted(arena, unused->count, "input"),
+                            unused->label);
+    return arena_printf(arena, "%s in %s",
+                        first_few(arena, unused->entries, unused->n_entries, MOST_UNUSED_ENTRIES),
+                        unused->label);
+}
+
 static void add_unused(Footer *footer, const Report *report)
 {
-    Arena *arena = footer->text.arena;
-    Strings targets = {0};
-    for (size_t i = 0; i < report->n_unused_inputs && i < MOST_UNUSED_TARGETS; i++) {
-        const UnusedInputs *unused = report->unused_inputs[i];
-        strings_add(
-            arena, &targets,
-            arena_printf(arena, "%s in %s", counted(arena, unused->count, "input"), unused->label));
-    }
-    if (targets.count)
-        add_row(footer, "unused", strings_join(arena, targets.items, targets.count, ", "));
+    const char *lines[MOST_LINES_IN_A_ROW] = {0};
+    for (size_t i = 0; i < report->n_unused_inputs && i < COUNT_OF(lines); i++)
+        lines[i] = unused_in_words(footer->text.arena, report->unused_inputs[i]);
+    add_list(footer, "unused", lines, report->n_unused_inputs);
 }
 
 static void add_baseline(Footer *footer, const BaselineUse *use)

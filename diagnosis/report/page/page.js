@@ -289,12 +289,13 @@ function hostSection({ inventories, hostRoots, coverage }) {
 }
 
 function unusedSection({ unusedInputs }) {
-  if (!unusedInputs.length) return [el("p.quiet", "No target has an input that went unused.")];
+  if (!unusedInputs.length) return [el("p.quiet", "There is nothing to remove.")];
   const examples = ({ paths, count }) => fold(paths.length < count ? `The first ${paths.length}` : "List", paths);
   return [
     el("p.quiet", "None of a target's successful actions used these. Another configuration may, so this is advice."),
-    table(["Target", "#Unused", "#Inputs", "Paths"], unusedInputs,
-      (unused) => [el("code", unused.label), number(unused.count), number(unused.inputCount), examples(unused)]),
+    table(["Target", "Entries to remove", "#Unused", "#Inputs", "Paths"], unusedInputs,
+      (unused) => [el("code", unused.label), unused.entries.map((entry) => el("div", el("code", entry))),
+        number(unused.count), number(unused.inputCount), examples(unused)]),
   ];
 }
 

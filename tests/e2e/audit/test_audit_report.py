@@ -6,10 +6,23 @@ import shutil
 
 from bazel import Bazel, copy_example
 
-UNTRACED = """\
+# This fails under no_new_privs, which tracing needs, and so runs as Bazel would run it.
+UNTRACEABLE = "grep -q NoNewPrivs:.0 /proc/self/status && touch $@"
+
+UNTRACED = f"""\
 genrule(name = "plain", outs = ["plain.txt"], cmd = "touch $@")
-genrule(name = "loose", outs = ["loose.txt"], cmd = "touch $@", tags = ["no-sandbox"])
+genrule(name = "loose", outs = ["loose.txt"], cmd = "{UNTRACEABLE}", tags = ["no-sandbox"])
 """
+
+# What `bazel coverage` would otherwise download.
+COVERAGE_TOOLS = {
+    "coverage/WORKSPACE": "",
+    "coverage/merge.sh": "#!/bin/sh\n",
+    "coverage/BUILD": """[
+        sh_binary(name = name, srcs = ["merge.sh"], visibility = ["//visibility:public"])
+        for name in ["lcov_merger", "coverage_report_generator"]
+    ]""",
+}
 
 
 def audit(project, bazel, flags, *command):
@@ -61,8 +74,22 @@ def test_coverage_is_reconciled_with_the_log_and_travels_with_the_folder(project
     assert again.status == 0
     assert json.loads(again.stdout)["inventories"] == result.report["inventories"]
 
-    [record] = moved.glob("*.record")
-    record.unlink()
+    rule = 'untraced_rule({}, justification = "It mounts an image.")'.format
+    for selector, status in [
+        ('label = "//:loose"', 0),
+        ('mnemonic = ["Genrule"]', 0),
+        ('label = ["//...", "-//:loose"]', 3),
+        ('label = "//:loose", mnemonic = "Javac"', 3),
+    ]:
+        project.write({"spinney.rules": rule(selector)})
+        again = project.spinney("report", moved)
+        assert (again.status, "(accepted: It mounts" in again.stderr) == (status, status == 0)
+
+    # No rule accepts a Record that has been lost.
+    project.write({"spinney.rules": rule('mnemonic = "Genrule"')})
+    for record in moved.glob("*.record"):
+        record.unlink()
+    project.run("true", flags=["--records", moved])
     again = project.spinney("report", moved, "--max-untraced=1")
     assert again.status == 3
     assert "//:plain Genrule: no record" in again.stderr
@@ -75,8 +102,32 @@ def test_an_incremental_audit_forgets_what_is_deleted_or_no_longer_traced(projec
     bazel.write({"BUILD": "".join(rules.values()), "x": ""})
     audit(project, bazel, ["--incremental"], "build", "//...")
 
-    bazel.write({"BUILD": rules["kept"] + rule("loosened", project.workspace, '["no-sandbox"]')})
+    loosened = UNTRACED.splitlines()[1].replace("loose.txt", "loosened.o")
+    bazel.write({"BUILD": rules["kept"] + loosened.replace('"loose"', '"loosened"')})
     report = audit(project, bazel, ["--incremental"], "build", "//...").report
     assert [f["label"] for f in report["findings"] if f["level"] == "error"] == ["//:kept"]
     assert [action["label"] for action in report["coverage"]["uncovered"]] == ["//:loosened"]
     assert report["coverage"]["traced"] == 1
+
+    # A package that does not load has not been deleted, nor have its findings been mended.
+    bazel.write({"BUILD": 'load("//:absent.bzl", "x")', "other/BUILD": UNTRACED})
+    result = audit(project, bazel, ["--incremental", "--max-untraced=1"], "build", "//other:plain")
+    assert (result.status, result.findings("error")) == (1, {("undeclared-read", "x")})
+
+
+def test_it_audits_a_coverage_run_with_a_toolchain_root_and_counts_fetches(project):
+    bazel = Bazel(project.workspace, project.output_base)
+    project.write({"~/sdk/version": "", "~/other/version": ""})
+    test = f"#!/bin/sh\ncat {project.home}/sdk/version {project.home}/other/version"
+    bazel.write({"t/BUILD": 'sh_test(name = "t", srcs = ["t.sh"])', "t/t.sh": test})
+    bazel.write(COVERAGE_TOOLS)
+    bazel.env["HOME"] = str(project.home)
+    tools = f"--override_repository=remote_coverage_tools={project.workspace}/coverage"
+
+    result = audit(project, bazel, ["--toolchain-root=~/sdk"], "coverage", tools, "//t")
+
+    assert result.findings() == {("home-read", "~/other/version")}, result.stderr
+    assert result.report["coverage"]["fetches"] > 0
+    assert not [root for root in result.report["hostRoots"] if root.startswith("/tmp")]
+    records = project.root / "records"
+    assert project.spinney("report", records, "--toolchain-root", "../home/other").status == 0

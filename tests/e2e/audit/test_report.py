@@ -120,6 +120,41 @@ def test_a_report_applies_todays_policy(recorded):
     assert recorded.report().status == 0
 
 
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        ('justification = "Why."', "needs a label or a mnemonic"),
+        ('mnemonic = "Copy"', "needs the argument `justification`"),
+        ('mnemonic = "Copy", justification = " "', "the justification is empty"),
+        ('label = "pkg", justification = "Why."', "is no target pattern"),
+    ],
+)
+def test_accepting_untraced_actions_takes_a_selector_and_a_reason(recorded, arguments, complaint):
+    recorded.project.write({"spinney.rules": f"untraced_rule({arguments})"})
+    result = recorded.report()
+    assert result.status == 2
+    assert complaint in result.stderr
+
+
+def test_no_credential_reaches_a_report_or_a_diff(recorded):
+    project, token = recorded.project, "Zq8xK2mP9vL4wN7rT5yB"
+    project.write({"pkg/upload.sh": f"#!/bin/sh\ncat {recorded.workspace}/pkg/a.txt"})
+    for name in "ab":
+        command = f"env API_KEY={token} pkg/upload.sh http://ci:{token}{name}@example.invalid/"
+        recorded.action("", command, ["pkg/upload.sh"], flags=["--record", name])
+    project.run("true", flags=["--records", "other"])
+
+    flags = [f"--{name}=-" for name in ("json", "sarif", "junit", "html")]
+    results = [
+        project.spinney("report", recorded.folder, *flags),
+        project.spinney("diff", "a", "b"),
+        project.spinney("diff", recorded.folder, "other"),
+    ]
+    assert [result.status for result in results] == [1, 0, 0]
+    assert "command: changed" in results[1].stdout
+    assert [result for result in results if token in result.stdout + result.stderr] == []
+
+
 def test_a_compiles_record_is_small(recorded):
     source = "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\nint main(void) {}\n"
     recorded.project.write({"pkg/main.c": source})
