@@ -115,6 +115,11 @@ int rerun_prepare(const Subject *subject, JobOptions *options, Job *job, Error *
     Arena *arena = job->arena;
     const Record *record = subject->record;
     const Presentation *presentation = record->presentation;
+    if (record->action->fetch)
+        return error_set(error, ENOTSUP,
+                         "%s is of a fetch, whose environment is not recorded; `bazel fetch "
+                         "--force` runs it again",
+                         subject->origin);
     job->action = record->action;
     if (action_settle(arena, job->action, "", error) < 0)
         return error_wrap(error, "%s cannot run here", subject->origin);

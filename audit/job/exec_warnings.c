@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 
 #include "base/path.h"
-#include "diagnosis/rules/prefix_rules.h"
 #include "spawn/policy/command/script.h"
+#include "spawn/policy/finding_rules.h"
 
 static bool uses_a_bazel_server(const char *program, const char *const *args, size_t count)
 {
@@ -103,8 +103,7 @@ void exec_warn_after(const Job *job, const ExecWarnings *warnings)
     /* Having said that a rule could not apply, say whether its program did run. */
     for (size_t i = 0; job->record->ruling->n_notes && i < job->diagnosis->n_findings; i++) {
         const Finding *finding = job->diagnosis->findings[i];
-        if (finding->level == FINDING__LEVEL__NOTE &&
-            string_equal(finding->rule, FINDING_PREFIX_RULE))
+        if (finding->level == FINDING__LEVEL__NOTE && finding_is(finding, RULE_PREFIX_RULE))
             frontend_notice(job->frontend, job->arena, "note: %s. %s", finding->message,
                             finding->why);
     }

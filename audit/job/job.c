@@ -39,9 +39,14 @@ static void note_failure(Job *job, const Error *error)
 
 void job_collect(Job *job)
 {
+    const PipelineOptions *options = &job->options->pipeline;
     Error error;
     if (pipeline_collect(job->pipeline, &error) < 0)
         note_failure(job, &error);
+    else if (options->place == PLACE_ADOPTED)
+        job->output_root = options->directory;
+    else
+        job->output_root = options->output_root ?: job->action->exec_root;
 }
 
 void job_dispose(Job *job)
@@ -52,13 +57,21 @@ void job_dispose(Job *job)
         frontend_notice(job->frontend, job->arena, "warning: %s", error.message);
 }
 
+static void survey_job(Job *job)
+{
+    const JobOptions *options = job->options;
+    SurveyOptions how = {.rules = job->policy.rules, .output_root = job->output_root};
+    survey_action(job->arena, job->record, &how);
+    if (options->record || options->records || options->pipeline.keep)
+        survey_complete(job->arena, job->record);
+}
+
 void job_diagnose(Job *job)
 {
     const JobOptions *options = job->options;
     DiagnoseOptions how = {.rules = job->policy.rules};
     if (!job->diagnosis)
-        survey_take(job->arena, job->record,
-                    options->record || options->records || options->pipeline.keep);
+        survey_job(job);
     /* The package database is too slow to read for every action. */
     if (options->thorough && options->pipeline.place != PLACE_IN_PLACE) {
         HostFiles files = {0};

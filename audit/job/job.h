@@ -40,7 +40,8 @@ typedef struct {
 
     Pipeline *pipeline;
     Record *record;          /* from job_start on */
-    Diagnosis *diagnosis;    /* from job_finish on */
+    const char *output_root; /* from job_collect on: where the outputs now lie */
+    Diagnosis *diagnosis;    /* from job_diagnose on */
     const char *record_path; /* from job_save on, if it was stored */
 } Job;
 

@@ -19,7 +19,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Difference difference;
     if (difference_find(&arena, paths, "/dev/shm", &difference, &(Error){0}) < 0)
         return 0;
-    difference_excerpts(&arena, &difference, (const char *[2]){0});
+    const char *excerpts[2];
+    if (difference_excerpts(&arena, &difference, excerpts))
+        difference_shorten(&arena, excerpts);
     difference_holds_time(&difference, 0, 1700000000, 1700000003);
     return 0;
 }

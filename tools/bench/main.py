@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import builds
+import fetches
 import load
 import reports
 import staging
@@ -19,6 +20,7 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
     "tracing": tracing.measure,
     "diagnosis": reports.measure_diagnosis,
     "reports": reports.measure_reports,
+    "fetches": fetches.measure,
     "verifying": verifying.measure,
     "load": load.measure,
 }

@@ -11,7 +11,7 @@
 #include "base/string_list.h"
 
 enum {
-    DIFFERENCE_CONTEXT = 40 /* bytes on either side */
+    DIFFERENCE_CONTEXT = 512 /* bytes on either side: enough to hold a whole credential */
 };
 
 /* The bytes of one file around the difference. */
@@ -36,6 +36,9 @@ int difference_find(Arena *arena, const char *const paths[2], const char *scratc
 
 /* Sets the text around the difference on both sides. False if either is not text. */
 bool difference_excerpts(Arena *arena, const Difference *difference, const char *excerpts[2]);
+
+/* Cuts two texts down to what is near their first difference. */
+void difference_shorten(Arena *arena, const char *excerpts[2]);
 
 /* Whether one side holds a time between these seconds since 1970, in any usual encoding. */
 bool difference_holds_time(const Difference *difference, int side, int64_t from, int64_t to);

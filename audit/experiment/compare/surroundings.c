@@ -9,6 +9,7 @@
 
 enum {
     SHORTEST_TEXT = 4,
+    SHOWN_CONTEXT = 36,
     EPOCH_DIGITS = 10, /* in decimal, until the year 2286 */
     QUARTER_HOUR = 15 * 60,
 };
@@ -52,6 +53,29 @@ bool difference_excerpts(Arena *arena, const Difference *difference, const char 
     excerpts[0] = first;
     excerpts[1] = second;
     return true;
+}
+
+static bool is_within_character(char byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
+
+void difference_shorten(Arena *arena, const char *excerpts[2])
+{
+    size_t at = 0;
+    while (excerpts[0][at] && excerpts[0][at] == excerpts[1][at])
+        at++;
+    size_t start = at - MIN(at, SHOWN_CONTEXT);
+    while (start > 0 && is_within_character(excerpts[0][start]))
+        start--;
+    for (int side = 0; side < 2; side++) {
+        const char *text = excerpts[side];
+        size_t end = at + strnlen(text + at, SHOWN_CONTEXT);
+        while (is_within_character(text[end]))
+            end++;
+        excerpts[side] = arena_printf(arena, "%s%.*s%s", start ? "..." : "", (int)(end - start),
+                                      text + start, text[end] ? "..." : "");
+    }
 }
 
 typedef struct {

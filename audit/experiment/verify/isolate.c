@@ -2,6 +2,7 @@
 #include "audit/experiment/compare/difference.h"
 #include "audit/experiment/verify/verifier.h"
 #include "base/path.h"
+#include "diagnosis/redact.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
 #include "proto/store/record_file.h"
@@ -185,9 +186,17 @@ static void describe_place(const Verifier *verifier, const Dependence *dependenc
     variation->n_members = difference.members.count;
     variation->part = difference.part;
     variation->offset = difference.offset;
-    variation->excerpts = ARENA_ARRAY(verifier->arena, const char *, 2);
-    if (difference_excerpts(verifier->arena, &difference, variation->excerpts))
-        variation->n_excerpts = 2;
+
+    const char **excerpts = ARENA_ARRAY(verifier->arena, const char *, 2);
+    if (!difference_excerpts(verifier->arena, &difference, excerpts))
+        return;
+    for (int side = 0; side < 2; side++)
+        excerpts[side] = redact_text(verifier->arena, verifier->record, excerpts[side]);
+    if (string_equal(excerpts[0], excerpts[1]))
+        return;
+    difference_shorten(verifier->arena, excerpts);
+    variation->excerpts = excerpts;
+    variation->n_excerpts = 2;
 }
 
 /* `output` is NULL for RESULT. Files of one output folder that vary alike are one Variation. */

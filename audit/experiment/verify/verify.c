@@ -90,8 +90,7 @@ void verify_job(Job *job)
     if (job->record->outcome->exit_code != 0)
         return;
     const PipelineOptions *pipeline = &job->options->pipeline;
-    VerifyOptions options = {.outputs = pipeline->output_root,
-                             .sandbox_base = pipeline->sandbox_base};
+    VerifyOptions options = {.outputs = job->output_root, .sandbox_base = pipeline->sandbox_base};
     job->record->verification = verify_record(job->arena, job->record, job->diagnosis, &options);
     job_diagnose(job);
 }

@@ -49,3 +49,5 @@ def test_an_audit_reruns_what_failed_and_on_request_everything(scratch):
     }
     assert "//:online" in result.stdout
     assert "it uses the network" in result.stdout
+    explained = project.spinney("explain", ":host", env=bazel.env).stdout
+    assert "[varying-output]" in explained

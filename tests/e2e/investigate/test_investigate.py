@@ -231,3 +231,14 @@ def test_a_tests_label_means_the_test_and_its_shards_are_listed_in_order(project
         project.run(f"touch {shard}", outputs=[shard], mnemonic="TestRunner", **fields)
     listed = project.spinney("explain", *flags, "//lib:t").stderr.splitlines()[:4]
     assert [line.split()[3] for line in listed] == ["shard_1", "shard_2", "shard_10", "t.o"]
+
+
+def test_an_explanation_shows_no_credential_unless_asked_to(project):
+    record, token = project.root / "action.record", "s3cr3t-Value-0042"
+    command = f"cat /api/$API_TOKEN; echo https://ci:{token}x@host/; false"
+    project.run(command, flags=["--record", record], env=project.env | {"API_TOKEN": token})
+    for flags in ([], ["--accesses"], ["--path", "/api"]):
+        text = project.spinney("explain", record, *flags).stdout
+        assert "***" in text
+        assert token not in text
+    assert token in project.spinney("explain", record, "--show-env").stdout

@@ -22,7 +22,8 @@ static const Flag explain_flags[] = {
     {"--program", FLAG_STRING, AT(explanation.program), "NAME", "Only accesses by this program"},
     {"--failed", FLAG_SWITCH, AT(explanation.failed), NULL, "Only accesses that failed"},
     {"--inputs", FLAG_SWITCH, AT(explanation.all_inputs), NULL, "List every input"},
-    {"--show-env", FLAG_SWITCH, AT(explanation.show_env), NULL, "Show the environment's values"},
+    {"--show-env", FLAG_SWITCH, AT(explanation.show_env), NULL,
+     "Show the environment's values, and credentials"},
     {"--policy", FLAG_STRING, AT(policy_file), "FILE",
      "Load this policy file after the usual ones"},
     {0},
@@ -44,6 +45,7 @@ static int explain(const Invocation *invocation, Error *error)
         .options = &options->explanation,
         .subject = &subject,
         .builder = diagnosis_begin(arena, subject.record),
+        .redactor = redactor_of(arena, subject.record),
         .colour = console_wants_colour(STDOUT_FILENO),
     };
     if (subject_is_recorded(&subject)) {
@@ -51,6 +53,7 @@ static int explain(const Invocation *invocation, Error *error)
         if (admission_load_rules(arena, &console_frontend, options->policy_file,
                                  subject.record->action->workspace, &rules, error) < 0)
             return -1;
+        diagnosis_use_rules(&explanation.builder, rules);
         explanation.diagnosis = diagnose(arena, subject.record, &(DiagnoseOptions){.rules = rules});
     }
 

@@ -9,9 +9,12 @@
 #include "base/escape.h"
 #include "base/path.h"
 #include "diagnosis/report/print.h"
+#include "diagnosis/report/wording.h"
+#include "diagnosis/rules/varying.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
 #include "spawn/policy/describe.h"
+#include "spawn/policy/finding_rules.h"
 
 enum {
     FEW_INPUTS = 10,
@@ -21,6 +24,11 @@ enum {
 static void add_row(Explanation *explanation, const char *name, const char *shown)
 {
     text_printf(explanation->out, "  %-18s %s\n", name, shown);
+}
+
+const char *explain_redacted(const Explanation *explanation, const char *text)
+{
+    return explanation->options->show_env ? text : redactor_apply(&explanation->redactor, text);
 }
 
 void explain_row(Explanation *explanation, const char *name, const char *format, ...)
@@ -33,7 +41,7 @@ void explain_row(Explanation *explanation, const char *name, const char *format,
     va_end(arguments);
     if (length < 0)
         arena_exhausted(&scratch);
-    add_row(explanation, name, escape_for_display(&scratch, value));
+    add_row(explanation, name, escape_for_display(&scratch, explain_redacted(explanation, value)));
     free(value);
 }
 
@@ -133,9 +141,13 @@ static void tell_declared(Explanation *explanation)
 {
     const Record *record = explanation->subject->record;
     const Action *action = record->action;
+    Arena *arena = explanation->out->arena;
+    Strings command = {action->args, action->n_args};
+    if (!explanation->options->show_env)
+        command = redact_arguments(arena, record, action->args, action->n_args);
     text_add(explanation->out, "\nDeclared\n");
     add_row(explanation, "command",
-            action->n_args ? escape_command(explanation->out->arena, action->args, action->n_args)
+            action->n_args ? escape_command(arena, command.items, command.count)
                            : "unknown: Bazel keeps it only in the --execution-log");
     tell_environment(explanation, action);
     explain_row(explanation, "workspace", "%s", action->workspace);
@@ -214,11 +226,36 @@ static void tell_output_tail(Explanation *explanation, const ProtobufCBinaryData
     char *text = arena_bytes(arena, tail->data, tail->len);
     for (size_t i = 0; i < tail->len; i++)
         text[i] = text[i] ?: ' ';
-    Strings lines = strings_split(arena, text, '\n');
+    const char *shown = explanation->options->show_env
+                            ? text
+                            : redact_text(arena, explanation->subject->record, text);
+    Strings lines = strings_split(arena, shown, '\n');
     lines.count -= !*lines.items[lines.count - 1];
     size_t first = lines.count > FEW_LINES ? lines.count - FEW_LINES : 0;
     for (size_t i = first; i < lines.count; i++)
         explain_row(explanation, i == first ? "its last words" : "", "%s", lines.items[i]);
+}
+
+static void tell_verdict(Explanation *explanation)
+{
+    Arena *arena = explanation->out->arena;
+    const Diagnosis *diagnosis = explanation->diagnosis;
+    const char *verdict =
+        message_enum_name(arena, &diagnosis__verdict__descriptor, diagnosis->verdict);
+    for (size_t i = 0; diagnosis->verdict == DIAGNOSIS__VERDICT__CLEAN && i < diagnosis->n_findings;
+         i++)
+        if (finding_is(diagnosis->findings[i], RULE_UNEXPLAINED_FAILURE))
+            verdict = "it failed, and the evidence shows no cause";
+    explain_row(explanation, "verdict", "%s", verdict);
+
+    const Record *record = explanation->subject->record;
+    if (record->discovery)
+        explain_row(explanation, "discovery", "with undeclared files visible, it %s",
+                    ending_of(arena, record->discovery->outcome));
+    if (record->verification)
+        explain_row(explanation, "verified", "%s",
+                    verification_skip_in_words(arena, record->verification)
+                        ?: counted(arena, record->verification->runs, "more run"));
 }
 
 static void tell_observed(Explanation *explanation)
@@ -253,9 +290,7 @@ static void tell_observed(Explanation *explanation)
     explain_row(explanation, "accesses", "%zu, of which %zu failed (--accesses lists them)",
                 trace->n_accesses, failed);
     tell_output_tail(explanation, &record->outcome->output_tail);
-    explain_row(
-        explanation, "verdict", "%s",
-        message_enum_name(arena, &diagnosis__verdict__descriptor, explanation->diagnosis->verdict));
+    tell_verdict(explanation);
 }
 
 static void tell_time(Explanation *explanation)

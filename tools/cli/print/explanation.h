@@ -3,6 +3,7 @@
 
 #include "audit/investigate/subject.h"
 #include "diagnosis/builder.h"
+#include "diagnosis/redact.h"
 
 typedef struct {
     const char *path;
@@ -20,6 +21,7 @@ typedef struct {
     const Subject *subject;
     DiagnosisBuilder builder;   /* for its layout and its processes */
     const Diagnosis *diagnosis; /* NULL unless the subject is recorded */
+    Redactor redactor;
     bool colour;
 } Explanation;
 
@@ -37,6 +39,9 @@ void explain_accesses(Explanation *explanation);
 void explain_row(Explanation *explanation, const char *name, const char *format, ...)
     PRINTF_LIKE(3);
 void explain_untraced(Explanation *explanation);
+
+/* The text without credentials, unless --show-env was given. explain_row does this itself. */
+const char *explain_redacted(const Explanation *explanation, const char *text);
 
 /* Where an input comes from: "", " (from SOURCE)", " (a link to TARGET)". */
 const char *explain_origin(Arena *arena, const Input *input);

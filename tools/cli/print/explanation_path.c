@@ -90,7 +90,9 @@ void explain_accesses(Explanation *explanation)
             text_printf(explanation->out, "%-8s %-8s %-12s %s\n", operation_name(arena, access),
                         access->error ? strerrorname_np(access->error) ?: "error" : "ok",
                         escape_for_display(arena, diagnosis_program(builder, access)),
-                        escape_for_display(arena, describe_target(&builder->layout, access)));
+                        escape_for_display(
+                            arena, explain_redacted(explanation,
+                                                    describe_target(&builder->layout, access))));
     }
 }
 
