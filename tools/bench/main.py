@@ -16,7 +16,10 @@ from bench import Bench
 
 GROUPS: dict[str, Callable[[Bench], None]] = {
     "builds": builds.measure,
+    "sealed": builds.measure_sealed,
+    "own-sources": builds.measure_own_sources,
     "staging": staging.measure,
+    "growth": staging.measure_growth,
     "tracing": tracing.measure,
     "diagnosis": reports.measure_diagnosis,
     "reports": reports.measure_reports,
