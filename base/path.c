@@ -104,10 +104,16 @@ const char *path_resolve(Arena *arena, const char *path)
     return path_normalize(arena, path_join(arena, real, rest + strspn(rest, "/")));
 }
 
+/* Absolute paths mostly differ in their second byte already. */
+static bool may_lie_beneath(const char *path, const char *folder)
+{
+    return path[0] && folder[0] && (!folder[1] || path[1] == folder[1]);
+}
+
 bool path_is_beneath_any(const char *path, const char *const *folders, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (path[0] && path[1] == folders[i][1] && path_beneath(path, folders[i]))
+        if (may_lie_beneath(path, folders[i]) && path_beneath(path, folders[i]))
             return true;
     return false;
 }

@@ -211,6 +211,7 @@ Diagnosis *diagnose(Arena *arena, const Record *record, const DiagnoseOptions *o
         note_unexplained_failure(&builder);
     }
     path_rules_apply(&builder, options->rules);
+    escapes_join_followers(&evidence);
 
     redact_findings(arena, record, diagnosis);
     if (diagnosis->n_findings)

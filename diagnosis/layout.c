@@ -218,3 +218,9 @@ bool layout_passed_link(const Layout *layout, const Access *access)
     return *access->resolved && access_found(access) &&
            layout_locate(layout, access->requested).zone == ZONE_TREE;
 }
+
+bool layout_was_opened_up(const Layout *layout, const char *path)
+{
+    return layout_is_shared(layout, path) &&
+           !string_equal(mount_table_find(&layout->mounts, path)->target, "/");
+}

@@ -67,6 +67,9 @@ const char *layout_host_path(const Layout *layout, const char *path);
 /* Whether the command may write at a path, and others would see what it wrote. */
 bool layout_is_shared(const Layout *layout, const char *path);
 
+/* The same, by a setting for that place, and not because all of the host is writable. */
+bool layout_was_opened_up(const Layout *layout, const char *path);
+
 Location layout_locate(const Layout *layout, const char *path);
 
 /* The exec path of a path in the forest, or NULL. */

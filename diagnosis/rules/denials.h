@@ -1,4 +1,8 @@
-/* Finding.denial: what the sandbox denied, and the least that would allow it. */
+/*
+ * Finding.denial: what the sandbox denied, and the least that would allow it. The rules in
+ * writes.c, hidden.c and network.c fill it in. For a command that ran in place they also note what
+ * did no harm, since `exec --log-denials` lists every denial.
+ */
 #pragma once
 
 #include "diagnosis/rules/evidence.h"
@@ -11,3 +15,23 @@ Denial *denial_note(Evidence *evidence, const char *path, const Access *access, 
 
 /* "network loopback (tag: block-network)" */
 const char *denial_cite(Arena *arena, const Setting *setting);
+
+/* What the survey found on the host at the path of an access that failed; or NULL. */
+const HostPath *denial_host_path(const Evidence *evidence, const Access *access);
+
+/* Whether a mount shows nothing of what the host has there. */
+bool mount_leaves_out(const SandboxMount *mount);
+
+/* Names the setting that is responsible. `host` may be NULL. */
+void denial_blame(Evidence *evidence, Denial *denial, const HostPath *host);
+
+/* Offers the flag and the profile's line that put a path in `list`, such as "writable". */
+void denial_allow_path(const Evidence *evidence, Denial *denial, const char *list,
+                       const char *path);
+
+/* Finding.fix, for a command that ran in place. */
+const char *denial_cure_in_place(Arena *arena, const Denial *denial);
+
+/* Adds a note if root was refused by a file's owner and mode, which root is not used to. */
+void denial_note_lack_of_capabilities(Evidence *evidence, const Observation *observation,
+                                      Denial__Kind kind);

@@ -70,9 +70,20 @@ static void join_cause(Evidence *evidence, Finding *finding, const Access *acces
     first->value = first->value ?: finding;
     rule_group_by_folder(evidence, finding, access);
     finding->cause = ((const Finding *)first->value)->cause;
-    if (read && read->level == FINDING__LEVEL__ERROR) {
-        finding->level = FINDING__LEVEL__NOTE;
-        finding->cause = read->cause;
+    if (read)
+        ARENA_PUSH(evidence->arena, evidence->followers, evidence->follower_count,
+                   (Follower){finding, read});
+}
+
+void escapes_join_followers(Evidence *evidence)
+{
+    for (size_t i = 0; i < evidence->follower_count; i++) {
+        const Follower *follower = &evidence->followers[i];
+        if (follower->leader->level == FINDING__LEVEL__ERROR &&
+            follower->finding->level == FINDING__LEVEL__WARNING) {
+            follower->finding->level = FINDING__LEVEL__NOTE;
+            follower->finding->cause = follower->leader->cause;
+        }
     }
 }
 
@@ -103,7 +114,7 @@ bool judge_source_listing(Evidence *evidence, const Observation *observation)
 void review_source_folders(Evidence *evidence)
 {
     const Observations *uses = &evidence->observations[OBSERVED_SOURCE_FOLDER];
-    for (size_t i = 0; i < uses->count; i++) {
+    for (size_t i = 0; !evidence->record->action->tracks_source_folders && i < uses->count; i++) {
         const Access *access = uses->items[i].access;
         const char *folder =
             layout_source_name(evidence->layout, layout_entrance(evidence->layout, access));
@@ -114,7 +125,9 @@ void review_source_folders(Evidence *evidence)
             rule_report(evidence, access, folder, "has the source folder %s as one input", folder);
         finding->why = "Bazel does not track what is in it, so editing a file there will not rerun "
                        "this action.";
-        finding->fix = "list its files in its place, with glob([\"FOLDER/**\"])";
+        finding->fix =
+            arena_printf(evidence->arena, "list its files in its place, as with glob([\"%s/**\"])",
+                         path_name(folder));
         if (exec_path_within_external(folder))
             finding->level = FINDING__LEVEL__NOTE;
     }

@@ -46,6 +46,12 @@ typedef struct {
     size_t count;
 } Occurrences;
 
+/* A finding that is part of the same mistake as a graver one. */
+typedef struct {
+    Finding *finding;
+    const Finding *leader;
+} Follower;
+
 typedef struct {
     DiagnosisBuilder *builder;
     Arena *arena;
@@ -66,6 +72,8 @@ typedef struct {
     Table first_reads;              /* from a process to its first undeclared-read */
     Table first_listings;           /* from a process to its first source-listing */
     Table missed_names;             /* of the files whose absence has been reported */
+    Follower *followers;
+    size_t follower_count;
 
     /* Indexes that are made when first needed, which for a correct action is seldom. */
     Table *by_path, *by_name; /* evidence.c */
@@ -77,6 +85,7 @@ typedef struct {
     Table *above_escapes;   /* escapes.c */
     Table *home_toolchains; /* home.c */
     Table neglected;        /* links.c */
+    Table settings_given;   /* rule.c */
     Table attempts;         /* denials.c */
 } Evidence;
 

@@ -35,7 +35,7 @@ bool judge_unowned_host_read(Evidence *evidence, const Observation *observation)
         return true;
     if (observation->location.zone != ZONE_HOST || !inventory_has_manager(evidence->owners) ||
         KNOWN_PATH(evidence_any_tool(evidence), host_settings, path) ||
-        rule_is_harmless_probe(evidence, access, path))
+        KNOWN_PATH(evidence_tool(evidence, access), harmless_probes, path))
         return false;
     Finding *finding =
         rule_report(evidence, access, path, "read the host's %s, which no package owns", path);
@@ -67,10 +67,11 @@ static bool is_foreign_library(Evidence *evidence, const Observation *read)
     if (read->explained || !read->package || read->location.zone != ZONE_HOST)
         return false;
     const char *library = library_read(evidence->builder->programs, evidence->layout, read->access);
+    const Tool *tool = evidence_tool(evidence, read->access);
     /* Where the host stood in for a twin, host-fallback has said more. */
     return library && !table_find(&evidence->missed_names, path_name(library)) &&
-           !KNOWN_NAME(evidence_tool(evidence, read->access), own_packages, read->package->name) &&
-           !rule_is_harmless_probe(evidence, read->access, access_path(read->access));
+           !KNOWN_NAME(tool, own_packages, read->package->name) &&
+           !KNOWN_PATH(tool, harmless_probes, access_path(read->access));
 }
 
 static Finding *report_library(Evidence *evidence, const Observation *read)

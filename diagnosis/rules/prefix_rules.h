@@ -4,7 +4,5 @@
 #include "diagnosis/builder.h"
 #include "proto/policy.pb-c.h"
 
-#define FINDING_PREFIX_RULE (finding_rules[RULE_PREFIX_RULE].name)
-
 /* Adds one finding for each such program, as grave as what the rule would have done. */
 void prefix_rules_apply(DiagnosisBuilder *builder, const Rules *rules);

@@ -137,23 +137,29 @@ static bool holds_word(const char *text, const char *word)
     return false;
 }
 
-static bool is_given(const Evidence *evidence, const Access *access, const char *word)
+static bool action_gives(const Action *action, Arena *arena, const char *word)
 {
-    const Action *action = evidence->record->action;
-    const Process *process = diagnosis_process(evidence->builder, access);
-    for (size_t i = 0; i < action->n_env; i++) {
-        const char *variable =
-            arena_printf(evidence->arena, "%s=%s", action->env[i]->key, action->env[i]->value);
-        if (holds_word(variable, word))
+    for (size_t i = 0; i < action->n_env; i++)
+        if (holds_word(arena_printf(arena, "%s=%s", action->env[i]->key, action->env[i]->value),
+                       word))
             return true;
-    }
     for (size_t i = 0; i < action->n_args; i++)
         if (holds_word(action->args[i], word))
             return true;
-    return strings_contain(process->args, process->n_args, word);
+    return false;
 }
 
-bool rule_is_set_already(const Evidence *evidence, const Access *access, const char *setting)
+static bool is_given(Evidence *evidence, const Access *access, const char *word)
+{
+    bool added;
+    TableEntry *known = table_insert(evidence->arena, &evidence->settings_given, word, &added);
+    if (added)
+        known->number = action_gives(evidence->record->action, evidence->arena, word);
+    const Process *process = diagnosis_process(evidence->builder, access);
+    return known->number || strings_contain(process->args, process->n_args, word);
+}
+
+bool rule_is_set_already(Evidence *evidence, const Access *access, const char *setting)
 {
     Strings words = strings_split(evidence->arena, setting, ' ');
     size_t first = words.count > 1; /* of several, the first is the program */

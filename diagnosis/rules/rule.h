@@ -56,7 +56,7 @@ void rule_excuse_repository_search(Evidence *evidence, Finding *finding,
                                    const Observation *observation);
 
 /* Whether the action's command, its environment or the process has this variable or these flags. */
-bool rule_is_set_already(const Evidence *evidence, const Access *access, const char *setting);
+bool rule_is_set_already(Evidence *evidence, const Access *access, const char *setting);
 
 /* Whether Spinney staged the action, and real files or the profile `sealed` are news to it. */
 bool rule_can_stage_files(const Evidence *evidence);
@@ -113,6 +113,9 @@ Judge judge_config_discovery;
 Judge judge_undeclared_read, judge_undeclared_stat, judge_source_listing;
 Review review_output_links, review_source_folders;
 
+/* Makes notes of the listings of a process whose read is still an error after the path rules. */
+void escapes_join_followers(Evidence *evidence);
+
 /* home.c */
 Judge judge_home_read;
 Review review_home_probes;
@@ -124,9 +127,13 @@ Review review_probable_missing_inputs, review_host_fallbacks, review_absent_fold
 /* changes.c */
 Judge judge_input_write, judge_input_replaced, judge_shared_rename;
 
-/* denials.c */
-Judge judge_write_denied, judge_hidden_by_sandbox;
-Review review_write_denials, review_hidden_paths;
+/* writes.c */
+Judge judge_write_denied;
+Review review_write_denials;
+
+/* hidden.c */
+Judge judge_hidden_by_sandbox;
+Review review_hidden_paths;
 
 /* absent_host.c */
 Judge judge_missing_host_file;

@@ -1,12 +1,6 @@
 /* The rule about state that outlives an action, or that it shares with others. */
 #include "diagnosis/rules/rule.h"
 
-/* Every file of the host lies on such a mount if all of it is writable. Other rules judge those. */
-static bool is_on_a_mount_for_sharing(const Evidence *evidence, const char *path)
-{
-    return !string_equal(mount_table_find(&evidence->layout->mounts, path)->target, "/");
-}
-
 static void report(Evidence *evidence, const Observation *observation, const char *verb,
                    const char *rest)
 {
@@ -38,7 +32,7 @@ static void judge_lookup(Evidence *evidence, const Observation *observation)
     const Access *access = observation->access;
     bool uses = access_read(access) || access_listed(access) || access->type == ACCESS__TYPE__FILE;
     if (uses && observation->location.zone == ZONE_HOST &&
-        is_on_a_mount_for_sharing(evidence, access_path(access)) &&
+        layout_was_opened_up(evidence->layout, access_path(access)) &&
         !evidence_is_own(evidence, observation))
         report(evidence, observation, access_listed(access) ? "listed" : "used",
                ", which others can write");

@@ -12,6 +12,7 @@
 #include "diagnosis/knowledge/names.h"
 #include "diagnosis/survey/declared.h"
 #include "diagnosis/survey/host/inventory.h"
+#include "diagnosis/survey/host/needed.h"
 #include "proto/codec/message.h"
 
 enum {
@@ -43,7 +44,7 @@ static bool was_put_there_by_hand(Arena *arena, const char *path)
 static bool may_be_unowned(Surveyor *surveyor, const Access *access)
 {
     const char *path = layout_host_path(&surveyor->layout, access_path(access));
-    if (path_beneath(path, "/etc") || layout_is_shared(&surveyor->layout, access_path(access)))
+    if (path_beneath(path, "/etc") || layout_was_opened_up(&surveyor->layout, access_path(access)))
         return false;
     if (path_is_of_system(path) && !was_put_there_by_hand(surveyor->arena, path))
         return false;
@@ -142,15 +143,20 @@ static void look_for_copy(Surveyor *surveyor, const HostFile *file)
 static Table find_suspects(Surveyor *surveyor)
 {
     const Trace *trace = surveyor->record->trace;
-    Table touched = touched_by_path(surveyor), seen = {0}, files = {0};
+    Table touched = touched_by_path(surveyor), seen = {0}, files = {0}, indirect = {0};
+    Table own = inventory_names_made(surveyor->arena, trace);
     for (size_t i = 0; i < trace->n_accesses; i++) {
         const Access *access = trace->accesses[i];
         const char *path = access_path(access);
         if (!inventory_counts(&surveyor->layout, &touched, access) ||
-            layout_locate(&surveyor->layout, path).zone != ZONE_HOST)
+            layout_locate(&surveyor->layout, path).zone != ZONE_HOST ||
+            table_find_upwards(&own, path, strlen(path)))
             continue;
         const char *library = library_read(surveyor->programs, &surveyor->layout, access);
-        if (library)
+        if (library && path_is_shared_library(path))
+            needed_libraries(surveyor->arena, path, &indirect);
+        /* What one library of the host needs comes with it, and is no second mistake. */
+        if (library && !table_find(&indirect, library))
             add_file(surveyor, &files, path, true)->library = library;
         else if (table_add(surveyor->arena, &seen, path) && may_be_unowned(surveyor, access))
             add_file(surveyor, &files, path, true);

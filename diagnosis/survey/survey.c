@@ -49,10 +49,3 @@ void survey_complete(Arena *arena, Record *record)
     Surveyor surveyor = surveyor_of(arena, record, &(SurveyOptions){0});
     survey_host_inputs(&surveyor);
 }
-
-void survey_take(Arena *arena, Record *record, bool to_store)
-{
-    survey_action(arena, record, &(SurveyOptions){.output_root = record->action->exec_root});
-    if (to_store)
-        survey_complete(arena, record);
-}

@@ -26,8 +26,5 @@ void survey_action(Arena *arena, Record *record, const SurveyOptions *options);
  */
 void survey_complete(Arena *arena, Record *record);
 
-/* survey_action for outputs in the shared execroot, and survey_complete if `to_store`. */
-void survey_take(Arena *arena, Record *record, bool to_store);
-
 /* The exec paths of the inputs whose size or mtime is no longer what a stored Record says. */
 Strings survey_changed_inputs(Arena *arena, const Record *record);

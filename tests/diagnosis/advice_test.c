@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "diagnosis/rules/unused.h"
-#include "diagnosis/survey/survey.h"
 #include "tests/diagnosis/story.h"
 
 TestSuite(advice, .init = story_start, .fini = fixture_end);
@@ -31,7 +30,7 @@ static HostInventory *take_inventory(void)
     DO(READ, "/etc/ld.so.cache", 0);
     DO(READ, "/opt/sdk/include/a.h", 0);
     DO(READ, "/tmp/own", 0);
-    survey_take(arena, record, false);
+    story_survey();
     HostFiles files = {0};
     inventory_note(arena, &files, record);
     return inventory_take(arena, &files);
@@ -117,7 +116,7 @@ Test(advice, an_input_is_unused_by_a_target_if_none_of_its_actions_used_it)
     for (size_t i = 0; i < 2; i++) {
         record->trace->n_accesses = 0;
         DO(READ, arena_printf(arena, "@/%s", names[i]), 0);
-        survey_take(arena, record, false);
+        story_survey();
         unused_note(arena, &builder, record);
     }
     size_t count;

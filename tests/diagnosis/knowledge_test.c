@@ -41,3 +41,24 @@ Test(knowledge, a_policys_rule_kinds_come_last)
     cr_assert_str_eq(toy->sources[1], "srcs");
     cr_assert_str_eq(toy->language, "toy");
 }
+
+Test(knowledge, a_mistake_in_a_call_is_named_with_its_place)
+{
+    static const char *const mistakes[][2] = {
+        {"tool(programs = 'a')", ":1:1: tool() needs the argument `name`"},
+        {"tool(name = 'a', harmless_probe = 'b')", "did you mean \"harmless_probes\"?"},
+        {"tool(name = 'a', wraps = 'yes')", ":1:26: wraps takes True or False"},
+        {"tool(name = 'a', programs = '/bin/a')", "is not a name without a folder"},
+        {"tool(name = 'a', module_paths = 'a.py')", "needs one {}"},
+        {"tool(name = 'a', varies = ['clock', '-n'])", "takes a list of pairs"},
+        {"tool(name = 'a', varies = [['time', '-n']])", "unknown cause \"time\""},
+        {"rule_kind(kind = 'a', missing_modules = '(')", "no regular expression"},
+    };
+    for (size_t i = 0; i < COUNT_OF(mistakes); i++) {
+        Layers layers = layers_new(arena, "");
+        const char *text = mistakes[i][0];
+        cr_assert_lt(calls_load(&layers, "f", LAYER_USER, text, strlen(text), error), 0, "%s",
+                     text);
+        assert_contains(error->message, mistakes[i][1]);
+    }
+}

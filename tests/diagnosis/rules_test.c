@@ -75,7 +75,7 @@ Test(rules, findings_with_one_cause_print_as_one_and_names_stay_text)
 Test(rules, a_surveyed_record_needs_no_files)
 {
     import_a_sibling();
-    survey_take(arena, record, true);
+    story_survey();
     assert_ok(folder_remove_path(arena, story_path("ws"), error));
     cr_assert_str_eq(story_findings(diagnose(arena, record, &(DiagnoseOptions){0})),
                      "error undeclared-read py/util.py\n");
@@ -94,7 +94,7 @@ Test(rules, a_gap_is_never_clean_and_gives_no_advice)
 Test(rules, a_survey_that_points_outside_the_trace_is_passed_over)
 {
     story_fail("");
-    survey_take(arena, record, false);
+    story_survey();
     Neighbour *neighbour = message_new(arena, &neighbour__descriptor);
     neighbour->access = 7;
     ARENA_PUSH(arena, record->survey->neighbours, record->survey->n_neighbours, neighbour);
@@ -248,7 +248,7 @@ Test(rules, stamps_tell_which_inputs_changed)
         fixture_write(arena_printf(arena, "ws/%s", names[i]), "1");
         story_input(names[i]);
     }
-    survey_take(arena, record, true);
+    story_survey();
     cr_assert_eq(survey_changed_inputs(arena, record).count, 0);
     struct timespec times[2] = {{.tv_sec = 1}, {.tv_sec = 1}};
     cr_assert_eq(utimensat(AT_FDCWD, "ws/b", times, 0), 0);

@@ -66,9 +66,15 @@ void story_exec(const char *program)
     ARENA_PUSH(arena, record->trace->processes, record->trace->n_processes, process);
 }
 
+void story_survey(void)
+{
+    survey_action(arena, record, &(SurveyOptions){0});
+    survey_complete(arena, record);
+}
+
 Diagnosis *story_diagnose(const DiagnoseOptions *options)
 {
-    survey_take(arena, record, true);
+    story_survey();
     return diagnose(arena, record, options);
 }
 

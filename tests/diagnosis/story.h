@@ -21,6 +21,8 @@ Access *story_access(Access__Operation operation, const char *path, int error_nu
 /* Adds a process that the latest one started. Later accesses are its own. */
 void story_exec(const char *program);
 
+void story_survey(void);
+
 /* Surveys and diagnoses. */
 Diagnosis *story_diagnose(const DiagnoseOptions *options);
 

@@ -25,8 +25,7 @@ bool inventory_counts(const Layout *layout, const Table *touched, const Access *
            !table_find(touched, access_path(access)) && !layout_route(layout, access);
 }
 
-/* Without a private /tmp, a command's own temporary files lie on the host. */
-static Table names_made(Arena *arena, const Trace *trace)
+Table inventory_names_made(Arena *arena, const Trace *trace)
 {
     Table made = {0};
     for (size_t i = 0; i < trace->n_accesses; i++) {
@@ -48,7 +47,7 @@ void inventory_note(Arena *arena, HostFiles *files, const Record *record)
     for (size_t i = 0; i < record->survey->n_touched; i++)
         table_add(&scratch, &touched, record->survey->touched[i]->path);
 
-    Table own = names_made(&scratch, trace);
+    Table own = inventory_names_made(&scratch, trace);
     const char **programs = ARENA_ARRAY(&scratch, const char *, trace->n_processes);
     for (size_t i = 0; i < trace->n_accesses; i++) {
         const Access *access = trace->accesses[i];

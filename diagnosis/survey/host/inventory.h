@@ -2,7 +2,7 @@
  * The host's files that actions used, by package and version.
  *
  * Note each Record's files, take the inventory once on the machine that ran them, and store it.
- * Its index, made on any machine, lets `diagnose` apply the two host rules.
+ * Its index, made on any machine, lets `diagnose` add the host-dependency notes.
  */
 #pragma once
 
@@ -20,6 +20,9 @@ typedef struct HostIndex HostIndex;
 
 /* Whether an access read a file of the host. `touched` has the Record's Survey.touched by path. */
 bool inventory_counts(const Layout *layout, const Table *touched, const Access *access);
+
+/* The names that a command made. Without a private /tmp, its temporary files lie on the host. */
+Table inventory_names_made(Arena *arena, const Trace *trace);
 
 /* Adds the files that a surveyed Record read. Nothing is borrowed from the Record. */
 void inventory_note(Arena *arena, HostFiles *files, const Record *record);

@@ -1,0 +1,113 @@
+/* The rule about files that the host has, and that the sandbox kept a command from seeing. */
+#include "diagnosis/rules/denials.h"
+#include "diagnosis/rules/rule.h"
+
+/* What the host has at the path that an observation failed to see for the sandbox; or NULL. */
+static const HostPath *hidden_at(Evidence *evidence, const Observation *observation)
+{
+    const Access *access = observation->access;
+    const HostPath *host = denial_host_path(evidence, access);
+    const SandboxMount *mount = mount_table_find(&evidence->layout->mounts, access_path(access));
+    if (!host || !host->setting || access->error == EROFS)
+        return NULL;
+    if (mount->kind == SANDBOX_MOUNT__KIND__HIDDEN)
+        return host->exists || record_ran_in_place(evidence->record) ? host : NULL;
+    bool hidden = access->error == ENOENT && host->exists && mount_leaves_out(mount) &&
+                  !evidence_made(evidence, access_path(access), SIZE_MAX);
+    return hidden ? host : NULL;
+}
+
+/* Some files are read by a library, whose caller then fails without naming them. */
+static bool is_named_by_message(Evidence *evidence, const Access *access)
+{
+    const Tool *any = evidence_any_tool(evidence);
+    for (size_t i = 0; i < any->n_failure_messages; i++)
+        if (glob_matches(any->failure_messages[i]->subject, access->requested) &&
+            strcasestr(evidence_mentions(evidence)->text.bytes, any->failure_messages[i]->text))
+            return true;
+    return false;
+}
+
+static const char *cure_for_hidden(Evidence *evidence, const Observation *observation,
+                                   const Denial *denial)
+{
+    if (record_ran_in_place(evidence->record))
+        return denial_cure_in_place(evidence->arena, denial);
+    if (observation->location.zone == ZONE_TREE)
+        return "declare it as an input, and use its path in the execroot";
+    return arena_printf(evidence->arena, "declare it as an input, or give the profile %s",
+                        denial->profile_line);
+}
+
+static Finding *report_hidden(Evidence *evidence, const Observation *observation,
+                              const HostPath *host, const char *outcome)
+{
+    const Access *access = observation->access;
+    const char *shown = layout_display(evidence->layout, host->path);
+    Finding *finding =
+        rule_report(evidence, access, shown, "%s %s, which the sandbox hides", outcome, shown);
+    Denial *denial =
+        denial_note(evidence, shown, access,
+                    access_is_lookup(access) ? DENIAL__KIND__READ : DENIAL__KIND__CONNECT);
+    denial_allow_path(evidence, denial, "readable", host->path);
+    denial_blame(evidence, denial, host);
+    finding->via = arena_printf(evidence->arena, "the setting %s", denial->because);
+    finding->fix = cure_for_hidden(evidence, observation, denial);
+    return finding;
+}
+
+bool judge_hidden_by_sandbox(Evidence *evidence, const Observation *observation)
+{
+    const Access *access = observation->access;
+    const HostPath *host = hidden_at(evidence, observation);
+    if (!host || !evidence->failed)
+        return false;
+    const char *name = path_name(access->requested);
+    const char *spelling = mentions_path(evidence_mentions(evidence), access->requested);
+    bool named = spelling && !evidence_found_later(evidence, observation, spelling);
+    if (!named && !is_named_by_message(evidence, access))
+        return false;
+    /* A program on two entries of PATH, or behind a link, is one mistake. */
+    if (table_add(evidence->arena, &evidence->missed_names, name) ||
+        record_ran_in_place(evidence->record))
+        report_hidden(evidence, observation, host, "failed for want of");
+    return true;
+}
+
+/* Every program looks for the system's settings, and nearly all do without. */
+static bool is_worth_a_guess(Evidence *evidence, const HostPath *host)
+{
+    return !path_is_of_system(host->path) && !rule_is_above_action(evidence, host->path) &&
+           !path_beneath(host->path, "/sys") && !path_beneath(host->path, "/dev") &&
+           !KNOWN_PATH(evidence_any_tool(evidence), host_settings, host->path) &&
+           !KNOWN_PATH(evidence_any_tool(evidence), by_products, host->path) &&
+           *path_name(host->path) != '.';
+}
+
+static void note_hidden_in_place(Evidence *evidence)
+{
+    const Observations *failures = &evidence->observations[OBSERVED_FAILURE];
+    for (size_t i = 0; i < failures->count; i++) {
+        const Observation *failure = &failures->items[i];
+        const HostPath *host = hidden_at(evidence, failure);
+        if (host)
+            report_hidden(evidence, failure, host, "did without")->level = FINDING__LEVEL__NOTE;
+        else if (failure->access->operation == ACCESS__OPERATION__READ)
+            denial_note_lack_of_capabilities(evidence, failure, DENIAL__KIND__READ);
+    }
+}
+
+void review_hidden_paths(Evidence *evidence)
+{
+    if (record_ran_in_place(evidence->record)) {
+        note_hidden_in_place(evidence);
+        return;
+    }
+    /* A script that tests for a file and gives up says nothing. Then it is the last that it did. */
+    const Observations *failures = &evidence->observations[OBSERVED_FAILURE];
+    const Observation *last = failures->count ? &failures->items[failures->count - 1] : NULL;
+    const HostPath *host = last ? hidden_at(evidence, last) : NULL;
+    if (host && rule_may_guess(evidence) && is_worth_a_guess(evidence, host))
+        rule_mark_guess(evidence,
+                        report_hidden(evidence, last, host, "failed, probably for want of"));
+}

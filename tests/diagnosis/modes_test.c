@@ -1,0 +1,73 @@
+/* Records of other kinds of run: without a sandbox, and of release 1.0. */
+#include "proto/codec/message.h"
+#include "tests/diagnosis/story.h"
+
+TestSuite(modes, .init = story_start, .fini = fixture_end);
+
+static void run_unsandboxed(void)
+{
+    record->presentation->method = PRESENTATION__METHOD__UNSANDBOXED;
+    record->presentation->sandbox = "";
+    record->presentation->exec_root = record->action->exec_root;
+    record->confinement->private_tmp = false;
+    record->confinement->host = CONFINEMENT__HOST__WRITABLE;
+    record->trace->knows_creation = true;
+    Output *output = message_new(arena, &output__descriptor);
+    output->path = "bazel-out/bin/out";
+    ARENA_PUSH(arena, record->action->outputs, record->action->n_outputs, output);
+    fixture_write("ws/bazel-out/bin/out", "");
+    fixture_write("ws/p/in", "");
+    fixture_write("ws/p/other", "");
+    story_input("p/in");
+}
+
+Test(modes, without_a_sandbox_inputs_outputs_and_scratch_files_are_no_findings)
+{
+    run_unsandboxed();
+    DO(STAT, "ws/p", 0);
+    DO(READ, "ws/p/in", 0);
+    DO(WRITE, "ws/p/scratch", 0)->created = true;
+    DO(READ, "ws/p/scratch", 0);
+    DO(REMOVE, "ws/p/scratch", 0);
+    DO(WRITE, "ws/bazel-out/bin/out", 0)->created = true;
+    DO(READ, "ws/bazel-out/bin/out", 0);
+    assert_findings("");
+}
+
+Test(modes, without_a_sandbox_every_undeclared_use_is_one)
+{
+    run_unsandboxed();
+    DO(READ, "ws/p/other", 0);
+    DO(WRITE, "ws/p/in", 0);
+    DO(WRITE, "ws/p/stamp", 0)->created = true;
+    assert_findings("error input-write p/in\n"
+                    "error undeclared-read p/other\n"
+                    "warning shared-state p/stamp\n");
+}
+
+Test(modes, only_a_trace_that_knows_of_creation_is_held_to_it)
+{
+    fixture_write("home/cache/db", "");
+    DO(WRITE, "home/cache/db", 0);
+    DO(READ, "home/cache/db", 0);
+    assert_findings("");
+    record->trace->knows_creation = true;
+    assert_findings("error home-read ~/cache/db\n");
+}
+
+Test(modes, a_chain_leaves_out_wrappers_and_fits_a_line)
+{
+    fixture_write("ws/secret", "");
+    story_exec("external/bazel_tools/tools/test/test-setup.sh");
+    story_exec("/usr/bin/make");
+    DO(READ, "ws/secret", 0);
+    const Finding *finding = story_diagnose(&(DiagnoseOptions){0})->findings[0];
+    cr_assert_str_eq(strings_join(arena, finding->chain, finding->n_chain, " > "), "bash > make");
+
+    for (int i = 0; i < 10; i++)
+        story_exec("/usr/bin/a-program-with-a-long-name");
+    record->trace->accesses[0]->process = record->trace->n_processes - 1;
+    finding = story_diagnose(&(DiagnoseOptions){0})->findings[0];
+    cr_assert_str_eq(finding->chain[0], "...");
+    cr_assert_lt(strlen(strings_join(arena, finding->chain, finding->n_chain, " > ")), 100);
+}

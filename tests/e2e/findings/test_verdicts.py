@@ -1,0 +1,93 @@
+"""One verdict for one action, whoever asks; and findings that need a server or a mount."""
+
+import json
+import os
+import socket
+
+import pytest
+from harness import OUT, needs_root, own_mounts
+
+FAIL_ON_MET = 123
+
+
+def rules_in_report(project, records, *flags):
+    report = project.root / "stored.json"
+    project.spinney("report", records, "--json", report, *flags)
+    findings = json.loads(report.read_text()).get("findings", [])
+    return {f["rule"] for f in findings if f["level"] != "note"}
+
+
+@pytest.mark.parametrize("rule", ["unowned-host-read", "host-library"])
+def test_the_host_rules_give_one_verdict(project, rule):
+    (project.root / "sdk.txt").touch()
+    project.write({"z.c": "#include <zlib.h>\n"})
+    command = "gcc -fsyntax-only z.c" if rule == "host-library" else f"cat {project.root}/sdk.txt"
+    spec = project.spec(command, ["z.c"])
+    records = project.root / "records"
+    for flags in ([], ["--json", project.root / "run.json"], ["--records", records]):
+        result = project.spinney("run", spec, "--fail-on=warning", *flags)
+        assert (result.status, f"[{rule}]" in result.stderr) == (FAIL_ON_MET, True)
+    assert rule in project.spinney("explain", "//pkg:case", "--records", records).stdout
+    assert rules_in_report(project, records) == {rule}
+
+
+def test_a_clean_action_never_opens_the_package_database(project):
+    database = project.root / "dpkg"
+    database.mkdir()
+    os.mkfifo(database / "status")  # opening it would block
+    project.write({"a.cc": "#include <iostream>\n#include <cmath>\nint main() {}\n", "a.py": ""})
+    spec = project.spec("g++ a.cc -lm -pthread -o $OUT; python3 a.py", ["a.cc", "a.py"], [OUT])
+    flags = ["--fail-on=warning", "--record", project.root / "record"]
+    result = project.spinney("run", spec, *flags, env={"DPKG_ADMINDIR": str(database)}, patience=60)
+    assert (result.status, result.stderr) == (0, "")
+
+
+@needs_root
+def test_a_file_that_was_put_among_the_systems_own_is_unowned(project):
+    before = own_mounts("mount -t tmpfs none /usr/games; echo > /usr/games/mine")
+    spec = project.spec("cat /usr/games/mine")
+    result = project.spinney("run", spec, before=before)
+    assert "/usr/games/mine, which no package owns" in result.stderr
+
+
+def test_knowledge_and_toolchain_roots_apply_to_stored_records(project):
+    project.write({"~/sdk/bin/tool": "#!/bin/sh\n", "tuning.txt": ""})
+    records = project.root / "records"
+    project.run("~/sdk/bin/tool; test -e tuning.txt; true", flags=["--records", records])
+    assert rules_in_report(project, records) == {"home-read", "absent-input"}
+
+    policy = project.root / "later.rules"
+    policy.write_text(
+        'profile(name = "bazel", toolchain_roots = ["~/sdk"])\n'
+        'tool(name = "shell", harmless_probes = ["tuning.*"])\n'
+    )
+    assert rules_in_report(project, records, "--policy", policy) == set()
+
+
+@pytest.mark.parametrize("tracer", ["auto", "seccomp"])
+@pytest.mark.parametrize("own_port", ["0", "taken"])
+def test_binding_a_port_does_not_excuse_the_hosts_others(project, tracer, own_port):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = server.getsockname()[1]
+        project.write(
+            {
+                "net.py": "import contextlib, socket\n"
+                "own = socket.socket()\n"
+                "with contextlib.suppress(OSError):\n"
+                f"    own.bind(('127.0.0.1', {port if own_port == 'taken' else 0}))\n"
+                f"socket.create_connection(('127.0.0.1', {port}))\n"
+            }
+        )
+        result = project.run("python3 net.py", ["net.py"], flags=["--tracer", tracer])
+    expected = {("network-access", f"127.0.0.1:{port}")}
+    if own_port == "taken":
+        expected.add(("shared-state", f"127.0.0.1:{port}"))
+    assert result.findings() == expected
+
+
+def test_a_fixed_port_is_shared_only_on_the_hosts_network(project):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = server.getsockname()[1]
+    command = f"python3 -c 'import socket; socket.create_server((\"127.0.0.1\", {port}))'"
+    assert project.run(command).findings() == {("shared-state", f"127.0.0.1:{port}")}
+    assert not project.run(command, executionInfo={"block-network": ""}).findings()
