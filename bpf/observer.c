@@ -121,7 +121,7 @@ static void note_output_file(Watch *watch, int fd)
     strings_add(watch->arena, &watch->view.output_files, arena_bytes(watch->arena, path, length));
 }
 
-int observer_view(Observer *observer, int root, const int streams[3], Error *error)
+int observer_view(Observer *observer, const ObservedFiles *files, Error *error)
 {
     Tracer *tracer = observer->tracer;
     Watch *watch = &observer->watch;
@@ -130,9 +130,10 @@ int observer_view(Observer *observer, int root, const int streams[3], Error *err
     /* It must be opened while init lives. Whoever finds that it could not be adds a gap. */
     const char *path = arena_printf(watch->arena, "/proc/%d/mountinfo", observer->init);
     watch->view.mountinfo = open(path, O_RDONLY | O_CLOEXEC);
-    watch->view.root = root;
-    note_output_file(watch, streams[STDOUT_FILENO]);
-    note_output_file(watch, streams[STDERR_FILENO]);
+    watch->view.root = files->root;
+    watch->view.own_folder = files->own_folder;
+    note_output_file(watch, files->streams[STDOUT_FILENO]);
+    note_output_file(watch, files->streams[STDERR_FILENO]);
     return tracer->steps->view(tracer, error);
 }
 

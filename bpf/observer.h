@@ -60,12 +60,15 @@ const Trace *observer_choice(const Observer *observer);
 /* `init` is the supervisor's child, and the ancestor of all that is to be watched. */
 int observer_watch(Observer *observer, pid_t init, Error *error);
 
-/*
- * Lends the sandbox's root folder. Lookups from it see the sandbox's mounts, until
- * observer_finish returns, even after the last process has gone. `streams` are the descriptors
- * that the command gets as 0, 1 and 2.
- */
-int observer_view(Observer *observer, int root, const int streams[3], Error *error);
+typedef struct {
+    /* Lookups from it see the sandbox's mounts, even after the last process has gone. */
+    int root;
+    const int *streams;     /* the descriptors that the command gets as 0, 1 and 2 */
+    const char *own_folder; /* one that nobody but the command changes, or NULL */
+} ObservedFiles;
+
+/* Lends the sandbox's files until observer_finish returns. */
+int observer_view(Observer *observer, const ObservedFiles *files, Error *error);
 
 /*
  * After observer_watch or observer_view has failed with `error`: if the tracer service was the

@@ -49,6 +49,8 @@ Identity identity_choose(const Confinement *confinement)
     identity.unmapped = identity.outer_uid == 0 && !has_capability(CAP_SETFCAP);
     identity.capable =
         confinement->keep_capabilities && identity.inner_uid == 0 && !identity.unmapped;
+    /* Without it, exec refuses a program that has file capabilities, such as ping. */
+    identity.keeps_bounding_set = confinement->keep_capabilities && identity.inner_uid != 0;
     /* Unconfined root must be able to give files away, as tar does. */
     identity.maps_everyone = identity.capable && confinement->host == CONFINEMENT__HOST__WRITABLE &&
                              confinement->identity == CONFINEMENT__IDENTITY__CALLER &&
@@ -111,7 +113,7 @@ int identity_map(const Identity *identity, Error *error)
 static int drop_capabilities(const Identity *identity, Error *error)
 {
     /* Without a user namespace we may lack CAP_SETPCAP; no_new_privs is then what holds. */
-    for (int capability = 0; capability < 64; capability++) {
+    for (int capability = 0; capability < 64 && !identity->keeps_bounding_set; capability++) {
         if ((identity->raw_sockets && capability == CAP_NET_RAW) ||
             prctl(PR_CAPBSET_DROP, capability) == 0)
             continue;

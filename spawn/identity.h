@@ -14,7 +14,8 @@ typedef struct {
     bool unmapped;      /* no map can be written, so the command sees itself as nobody */
     bool maps_everyone; /* each user and group is itself, and not only the caller's */
     bool capable;       /* it is root, and keeps its capabilities over the sandbox's namespaces */
-    bool raw_sockets;   /* it keeps only CAP_NET_RAW */
+    bool keeps_bounding_set;
+    bool raw_sockets; /* it keeps only CAP_NET_RAW */
 } Identity;
 
 /* Called outside, before the user namespace exists. */

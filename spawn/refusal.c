@@ -82,9 +82,10 @@ int refusal_of_capabilities(Arena *arena, Error *error)
     if (error->code != EPERM && error->code != EACCES)
         return -1;
     if (setting_is(arena, "kernel/apparmor_restrict_unprivileged_userns", "1"))
-        return refuse(error, "kernel.apparmor_restrict_unprivileged_userns takes away their "
-                             "capabilities. An administrator can install the AppArmor profile "
-                             "that comes with Spinney, in share/spinney/system");
+        return refuse(error,
+                      "kernel.apparmor_restrict_unprivileged_userns takes away their "
+                      "capabilities. An administrator can install Spinney's AppArmor profile "
+                      "by running `share/spinney/system/setup apparmor`, under its prefix");
     return refuse(error, arena_printf(arena,
                                       "one was made, but a security module or a seccomp filter "
                                       "refused its set-up (%s). In Docker, add --security-opt "

@@ -91,7 +91,12 @@ static int make_once(const Launch *launch, Sandbox *sandbox, Error *error)
     }
     if (join_cgroups(launch, sandbox->init, error) < 0)
         return -1;
-    return observer_view(launch->observer, sandbox->root, launch->descriptors, error);
+    ObservedFiles files = {
+        .root = sandbox->root,
+        .streams = launch->descriptors,
+        .own_folder = launch->forest ? launch->directory : NULL,
+    };
+    return observer_view(launch->observer, &files, error);
 }
 
 /* Init inherits what its tracer needs, so another tracer takes another init. */

@@ -5,7 +5,7 @@
 
 typedef struct {
     Arena *arena; /* of this one call */
-    const Task *task;
+    Task *task;
     uint64_t arguments[1 + SYSCALL_ARGUMENTS]; /* from 1, as the table counts them; [0] is 0 */
 } Held;
 

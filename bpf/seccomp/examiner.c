@@ -1,19 +1,26 @@
 #include "bpf/seccomp/examiner.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "bpf/seccomp/decode.h"
+#include "bpf/seccomp/filter.h"
 #include "bpf/seccomp/forecast.h"
 #include "bpf/trace/accesses.h"
 #include "bpf/trace/changes.h"
+
+enum {
+    MOST_SCRATCH_BYTES = 16 << 10
+};
 
 int examiner_start(Examiner *self, Arena *arena, Watch *watch, pid_t init, Error *error)
 {
     *self = (Examiner){
         .watch = watch,
         .arena = arena,
+        .scratch = arena_like(arena),
         .targets = {target_new(arena), target_new(arena)},
         .sandbox_mounts = proc_namespace(arena, init, "mnt"),
     };
@@ -29,6 +36,7 @@ int examiner_start(Examiner *self, Arena *arena, Watch *watch, pid_t init, Error
 void examiner_close(Examiner *self)
 {
     tasks_close(&self->tasks);
+    arena_release(&self->scratch);
 }
 
 static void add_gap(Examiner *self, GapKind kind)
@@ -55,10 +63,25 @@ static bool needs_directory(const Call *call)
     return call->syscall->kind == CALL_EXEC; /* an interpreter's name may be relative */
 }
 
+static const char *read_directory(Examiner *self, const Held *held)
+{
+    if (self->rearranged || self->moved_folder)
+        return task_read_path(held->arena, held->task, "cwd");
+    return tasks_directory(&self->tasks, held->task);
+}
+
+static bool renames_folder(const Call *call, const Target targets[2])
+{
+    if (call->syscall->kind != CALL_RENAME)
+        return false;
+    bool exchanges = call->flags & RENAME_EXCHANGE;
+    return exchanges || targets[0].node->type == ACCESS__TYPE__FOLDER;
+}
+
 static int read_viewpoint(Examiner *self, const Held *held, const Call *call, Viewpoint *out)
 {
     *out = (Viewpoint){.root = "/"};
-    if (needs_directory(call) && !(out->directory = task_read_path(held->arena, held->task, "cwd")))
+    if (needs_directory(call) && !(out->directory = read_directory(self, held)))
         return -1;
     if (!self->rearranged)
         return 0;
@@ -109,14 +132,17 @@ static void record(Examiner *self, const Held *held, Call call)
     if (!call.error && call_creates_file(&call) && self->targets[0].only_absent)
         call.flags |= OPEN_CREATED;
     accesses_add(&watch->builder, &call, self->targets);
+    self->moved_folder |= renames_folder(&call, self->targets);
     changes_apply(&self->resolver, &call, self->targets);
 }
 
 /* False if the thread has gone. */
-static bool hold(Examiner *self, Arena *scratch, pid_t thread, const RawCall *raw, Held *held,
-                 Call *call)
+static bool hold(Examiner *self, pid_t thread, const RawCall *raw, Held *held, Call *call)
 {
-    *held = (Held){.arena = scratch, .task = tasks_find(&self->tasks, thread)};
+    /* A new arena for each call would spend its time clearing its first block. */
+    if (self->scratch.size > MOST_SCRATCH_BYTES)
+        arena_release(&self->scratch);
+    *held = (Held){.arena = &self->scratch, .task = tasks_find(&self->tasks, thread)};
     if (!held->task)
         return false;
     memcpy(&held->arguments[1], raw->arguments, sizeof(raw->arguments));
@@ -138,37 +164,58 @@ static void record_each_operand(Examiner *self, const Held *held, const Call *ca
     }
 }
 
+static CallKind kind_of(const RawCall *raw)
+{
+    if (raw->foreign)
+        return CALL_UNDECODED;
+    return raw->number > SYSCALL_LAST_KNOWN ? CALL_IGNORED : syscalls[raw->number].kind;
+}
+
+/* The name of a call that will fail for the tracer's sake, or NULL. */
+static const char *refused_name(Examiner *self, const RawCall *raw)
+{
+    if (raw->number == SYS_seccomp)
+        return "seccomp"; /* held only if it asks for a listener, and the kernel allows just one */
+    if (raw->number == SYS_io_uring_setup)
+        return "io_uring_setup";
+    return filter_refuses(raw) ? arena_printf(&self->scratch, "syscall_%d", raw->number) : NULL;
+}
+
 bool examiner_add(Examiner *self, pid_t thread, const RawCall *raw)
 {
-    if (raw->foreign || syscalls[raw->number].kind == CALL_UNDECODED) {
+    CallKind kind = kind_of(raw);
+    if (kind == CALL_UNDECODED) {
         add_gap(self, GAP_UNDECODED);
         return true;
     }
-    CallKind kind = syscalls[raw->number].kind;
+    const char *refused = refused_name(self, raw);
+    const Task *task = refused ? tasks_find(&self->tasks, thread) : NULL;
+    if (task)
+        builder_refused_call(&self->watch->builder, task->group->process, refused);
     if (kind == CALL_LISTEN || (kind == CALL_IGNORED && raw->number != SYS_exit_group))
         return true;
 
-    SCOPED_ARENA Arena scratch = arena_like(self->arena);
     Held held;
     Call call;
-    if (!hold(self, &scratch, thread, raw, &held, &call))
+    if (!hold(self, thread, raw, &held, &call))
         return false;
     self->rearranged |= kind == CALL_MOUNT;
     if (raw->number == SYS_exit_group)
         tasks_note_children(&self->tasks, held.task);
     else
         record_each_operand(self, &held, &call);
+    if (kind == CALL_CHDIR)
+        task_note_move(held.task);
     return true;
 }
 
 bool examiner_needs_result(Examiner *self, pid_t thread, const RawCall *raw)
 {
-    if (raw->foreign || !call_binds(syscalls[raw->number].kind))
+    if (!call_binds(kind_of(raw)))
         return false;
-    SCOPED_ARENA Arena scratch = arena_like(self->arena);
     Held held;
     Call call;
-    if (!hold(self, &scratch, thread, raw, &held, &call))
+    if (!hold(self, thread, raw, &held, &call))
         return false;
     if (call.syscall->kind == CALL_LISTEN)
         return true;
@@ -177,10 +224,9 @@ bool examiner_needs_result(Examiner *self, pid_t thread, const RawCall *raw)
 
 void examiner_add_returned(Examiner *self, pid_t thread, const RawCall *raw, long result)
 {
-    SCOPED_ARENA Arena scratch = arena_like(self->arena);
     Held held;
     Call call;
-    if (!hold(self, &scratch, thread, raw, &held, &call))
+    if (!hold(self, thread, raw, &held, &call))
         return add_gap(self, GAP_UNREADABLE);
     if (call.syscall->kind == CALL_BIND && decode_address(&held, 0, &call) < 0)
         return note_unread(self);
@@ -193,15 +239,14 @@ void examiner_add_returned(Examiner *self, pid_t thread, const RawCall *raw, lon
 
 bool examiner_may_block(Examiner *self, pid_t thread, const RawCall *raw)
 {
-    CallKind kind = syscalls[raw->number].kind;
+    CallKind kind = kind_of(raw);
     if (!call_opens(kind))
         return call_takes_address(kind) && !call_binds(kind);
 
-    SCOPED_ARENA Arena scratch = arena_like(self->arena);
     Held held;
     Call call;
     Viewpoint viewpoint;
-    if (!hold(self, &scratch, thread, raw, &held, &call) || decode_operands(&held, &call) <= 0 ||
+    if (!hold(self, thread, raw, &held, &call) || decode_operands(&held, &call) <= 0 ||
         read_viewpoint(self, &held, &call, &viewpoint) < 0)
         return true; /* the trial will show */
     call.viewpoint = &viewpoint;

@@ -8,11 +8,13 @@
 typedef struct {
     Watch *watch;
     Arena *arena;
+    Arena scratch; /* for what lasts only as long as one call */
     Tasks tasks;
     Resolver resolver;
     Target targets[2];
     ino_t sandbox_mounts, host_network;
-    bool rearranged; /* some process has changed its root or its mounts */
+    bool rearranged;   /* some process has changed its root or its mounts */
+    bool moved_folder; /* or renamed a folder, which may be above a working directory */
 } Examiner;
 
 /* Call it once the Watch has its view. */

@@ -12,8 +12,11 @@
 #include "base/file.h"
 #include "bpf/syscall.h"
 
+#ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+#define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)
+#endif
+
 enum {
-    LAST_NATIVE_NUMBER = 511, /* x32's own calls follow */
     BINARY_TREE = 2,
 };
 
@@ -33,26 +36,39 @@ static bool is_in_table(int number)
     return kind != CALL_IGNORED && kind != CALL_SEEK;
 }
 
+bool filter_refuses(const RawCall *call)
+{
+    bool too_new = call->number > SYSCALL_LAST_KNOWN;
+    return !call->foreign && (too_new || call->number == SYS_io_uring_setup);
+}
+
 bool filter_holds(const RawCall *call)
 {
-    if (call->foreign)
+    if (call->foreign || filter_refuses(call))
         return true;
     switch (call->number) {
     case SYS_exit_group:
     case SYS_rt_sigaction:
     case SYS_ptrace:
+    case SYS_seccomp:
         return true;
     case SYS_sendto:
         return call->arguments[4] != 0;
     default:
-        return call->number >= 0 && call->number <= SYSCALL_LAST_KNOWN && is_in_table(call->number);
+        return is_in_table(call->number);
     }
 }
 
 static int add_rule(scmp_filter_ctx rules, int number, uint64_t password)
 {
-    if (number > SYSCALL_LAST_KNOWN || number == SYS_io_uring_setup || number == SYS_io_uring_enter)
+    if (number == SYS_io_uring_enter)
         return seccomp_rule_add(rules, SCMP_ACT_ERRNO(ENOSYS), number, 0);
+    if (filter_refuses(&(RawCall){.number = number}))
+        return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 0);
+    if (number == SYS_seccomp)
+        return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 1,
+                                SCMP_A1(SCMP_CMP_MASKED_EQ, SECCOMP_FILTER_FLAG_NEW_LISTENER,
+                                        SECCOMP_FILTER_FLAG_NEW_LISTENER));
     /* A process's children are noted before they lose it as their parent. */
     if (number == SYS_exit_group)
         return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 0);

@@ -21,6 +21,9 @@ typedef struct {
 /* Also fails if the kernel has no user notification. */
 int filter_build(Arena *arena, Filter *out, Error *error);
 
+/* Whether a held call is to fail with ENOSYS. */
+bool filter_refuses(const RawCall *call);
+
 /* Whether the filter holds such a call, given that it has been interrupted. */
 bool filter_holds(const RawCall *call);
 

@@ -4,6 +4,7 @@
 #include <linux/capability.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
@@ -281,6 +282,32 @@ static int forecast_use(const Circumstances *at, const Call *call, const Target 
     }
 }
 
+static bool is_mount_point(const Circumstances *at, const char *path)
+{
+    struct statx status = {0};
+    statx(at->view, from_view(path), AT_SYMLINK_NOFOLLOW, 0, &status); /* or else it is none */
+    return status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+}
+
+/* The sandbox's own mounts are locked. Those that the action made have paths in /proc/PID/root. */
+static int forecast_mount(const Circumstances *at, const Call *call, const Target targets[2])
+{
+    const char *path = targets[0].resolved.bytes;
+    if (targets[0].error)
+        return targets[0].error;
+    if (call->operands[1].name)
+        return targets[1].error;
+    if (!string_equal(path, targets[0].requested.bytes))
+        return 0;
+    bool lifts_read_only = string_equal(call->syscall->name, "mount") &&
+                           (call->flags & (MS_REMOUNT | MS_RDONLY)) == MS_REMOUNT;
+    if (lifts_read_only && is_read_only(at, path))
+        return EPERM;
+    /* After pivot_root, "/" is the old root, which its namespace's maker may detach. */
+    bool unmounts = string_equal(call->syscall->name, "umount2") && path[1];
+    return unmounts && is_mount_point(at, path) ? EINVAL : 0;
+}
+
 int forecast_call(const Circumstances *at, const Call *call, const Target targets[2])
 {
     CallKind kind = call->syscall->kind;
@@ -301,9 +328,7 @@ int forecast_call(const Circumstances *at, const Call *call, const Target target
     case CALL_RENAME:
         return call->operands[1].name ? forecast_rename(at, call, first, &targets[1]) : ENOENT;
     case CALL_MOUNT:
-        if (first->error || !call->operands[1].name)
-            return first->error;
-        return targets[1].error;
+        return forecast_mount(at, call, targets);
     case CALL_LINK:
         return call->operands[1].name ? forecast_link(at, first, &targets[1]) : ENOENT;
     default:

@@ -17,7 +17,7 @@ int registers_read(pid_t thread, Registers *out)
         ptrace(PTRACE_GET_SYSCALL_INFO, thread, sizeof(info), &info) < 0)
         return -1;
     out->call = (RawCall){
-        .foreign = info.arch != seccomp_arch_native(),
+        .foreign = info.arch != seccomp_arch_native() || (int)r->orig_rax > LAST_NATIVE_NUMBER,
         .number = (int)r->orig_rax,
         .arguments = {r->rdi, r->rsi, r->rdx, r->r10, r->r8, r->r9},
     };
@@ -50,7 +50,7 @@ int registers_read(pid_t thread, Registers *out)
         return 0; /* a 32-bit thread, which is left alone */
     out->result = (long)r->regs[0];
     if ((uint32_t)ptrace(PTRACE_PEEKTEXT, thread, r->pc, NULL) == SVC_INSTRUCTION) {
-        out->call.number = (int)r->regs[8];
+        out->call.number = r->regs[8] <= LAST_NATIVE_NUMBER ? (int)r->regs[8] : -1;
         memcpy(out->call.arguments, r->regs, sizeof(out->call.arguments));
         out->result = -ERESTARTSYS;
     }

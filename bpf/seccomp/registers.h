@@ -15,6 +15,10 @@ enum {
     ERESTARTNOHAND = 514, /* fail with EINTR if any handler runs */
 };
 
+enum {
+    LAST_NATIVE_NUMBER = 511 /* x32's own calls follow */
+};
+
 /*
  * arm64 rewinds an interrupted call before the stop, and keeps its result where ptrace cannot
  * reach. There every call that is about to be made reads as having given ERESTARTSYS.

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <sys/uio.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/string_list.h"
 
@@ -12,6 +13,8 @@ enum {
     MOST_ANCESTORS = 256,
     FIELDS_BEFORE_BIRTH = 20, /* in /proc/PID/stat, from the end of the name to starttime */
     USUAL_NAME_BYTES = 256,
+    /* A number comes round again only after tens of thousands of forks, which take far longer. */
+    NO_REUSE_MICROS = 10000,
 };
 
 const char *task_read_file(Arena *arena, const Task *task, const char *name)
@@ -62,22 +65,65 @@ static Group *group_of(Tasks *tasks, Arena *scratch, pid_t pid, int depth)
     return table_insert_bytes(tasks->arena, &tasks->groups, key, sizeof(key), NULL)->value = group;
 }
 
+/* Whether the thread with the Task's number is still the one that the Task was made for. */
+static bool is_same_thread(Task *task)
+{
+    int64_t now = clock_micros();
+    bool recent = now - task->seen_at < NO_REUSE_MICROS;
+    task->seen_at = now;
+    return recent || faccessat(task->folder, "stat", F_OK, 0) == 0;
+}
+
+void task_note_move(Task *task)
+{
+    task->moving = true;
+    task->group->moving++;
+    task->group->moves++;
+}
+
+static void end_move(Task *task)
+{
+    if (!task->moving)
+        return;
+    task->moving = false;
+    task->group->moving--;
+    task->group->moves++;
+}
+
+const char *tasks_directory(Tasks *tasks, Task *task)
+{
+    const Group *group = task->group;
+    if (task->directory && task->directory_moves == group->moves && !group->moving)
+        return task->directory;
+    SCOPED_ARENA Arena scratch = arena_like(tasks->arena);
+    const char *path = task_read_path(&scratch, task, "cwd");
+    if (!path)
+        return NULL;
+    task->directory = table_insert(tasks->arena, &tasks->directories, path, NULL)->key;
+    task->directory_moves = group->moves;
+    return task->directory;
+}
+
 Task *tasks_find(Tasks *tasks, pid_t id)
 {
     Task *task = &tasks->recent[id % TASK_SLOTS];
-    if (task->id == id && faccessat(task->folder, "stat", F_OK, 0) == 0)
+    if (task->id == id && is_same_thread(task)) {
+        end_move(task);
         return task;
+    }
     if (task->id)
         fd_close(&task->folder);
 
     SCOPED_ARENA Arena scratch = arena_like(tasks->arena);
-    *task = (Task){id, open(arena_printf(&scratch, "/proc/%d", id), O_PATH | O_CLOEXEC), NULL};
+    *task = (Task){.id = id};
+    task->folder = open(arena_printf(&scratch, "/proc/%d", id), O_PATH | O_CLOEXEC);
     const char *status = task_read_file(&scratch, task, "status");
     if (status)
         task->group = group_of(tasks, &scratch, proc_status_number(&scratch, status, "Tgid", 0), 0);
     if (task->group)
         return task;
     fd_close(&task->folder);
+    task->id = 0;
     return NULL;
 }
 

@@ -39,6 +39,7 @@ typedef struct {
 typedef enum {
     ANSWER_CONTINUE,
     ANSWER_REPEAT, /* fail it with ERESTARTNOINTR; it will be held again */
+    ANSWER_REFUSE, /* fail it with ENOSYS */
     ANSWER_LATER,  /* at the `released` event */
 } Answer;
 

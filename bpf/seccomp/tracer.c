@@ -52,6 +52,8 @@ static void answer(SeccompTracer *self, uint64_t notification, Answer what)
     struct seccomp_notif_resp response = {.id = notification};
     if (what == ANSWER_REPEAT)
         response.error = -ERESTARTNOINTR;
+    else if (what == ANSWER_REFUSE)
+        response.error = -ENOSYS;
     else
         response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
     int listener = self->tracer.descriptors[CALLS];
@@ -93,12 +95,14 @@ static void attend_call(SeccompTracer *self)
 
     RawCall call = {
         .foreign = notice.data.arch != seccomp_arch_native() ||
-                   (unsigned)notice.data.nr > SYSCALL_LAST_KNOWN,
+                   (unsigned)notice.data.nr > LAST_NATIVE_NUMBER,
         .number = notice.data.nr,
     };
     memcpy(call.arguments, notice.data.args, sizeof(call.arguments));
     examine(self, &notice, &call);
     Answer what = tracees_note_call(&self->tracees, (pid_t)notice.pid, &call, notice.id);
+    if (filter_refuses(&call))
+        what = ANSWER_REFUSE;
     if (what != ANSWER_LATER)
         answer(self, notice.id, what);
 }

@@ -114,6 +114,19 @@ uint32_t builder_exec(Builder *builder, uint32_t process, const char *program,
     return process;
 }
 
+void builder_refused_call(Builder *builder, uint32_t process, const char *call)
+{
+    Trace *trace = builder->trace;
+    for (size_t i = 0; i < trace->n_refused_calls; i++)
+        if (string_equal(trace->refused_calls[i]->call, call))
+            return;
+    RefusedCall *refused = ARENA_NEW(builder->arena, RefusedCall);
+    *refused = (RefusedCall)REFUSED_CALL__INIT;
+    refused->process = process;
+    refused->call = arena_string(builder->arena, call);
+    ARENA_PUSH(builder->arena, trace->refused_calls, trace->n_refused_calls, refused);
+}
+
 bool builder_port(Builder *builder, uint16_t port)
 {
     bool added;

@@ -47,6 +47,9 @@ uint32_t builder_fork(Builder *builder, uint32_t parent, uint32_t pid);
 uint32_t builder_exec(Builder *builder, uint32_t process, const char *program,
                       const char *arguments, size_t length);
 
+/* Notes a call that the tracer itself made fail, once for each name. */
+void builder_refused_call(Builder *builder, uint32_t process, const char *call);
+
 /* Notes that the action has bound a port. Returns whether that is news. */
 bool builder_port(Builder *builder, uint16_t port);
 

@@ -27,16 +27,26 @@ static void apply_late(Tree *tree, const Call *call, const Target targets[2])
     }
 }
 
+/* This goes by what the call tries, since its result is only a forecast. */
+static void apply_live(Tree *tree, const Call *call, const Target targets[2])
+{
+    CallKind kind = call->syscall->kind;
+    bool removes = kind == CALL_RENAME || kind == CALL_UNLINK || kind == CALL_RMDIR;
+    bool makes = call_changes_names(kind) || kind == CALL_BIND || call_creates_file(call);
+    for (size_t i = 0; i < 2 && call->operands[i].name; i++) {
+        if (makes)
+            tree_expect(tree, targets[i].resolved.bytes);
+        if (removes)
+            tree_distrust(tree, targets[i].resolved.bytes);
+    }
+}
+
 void changes_apply(Resolver *resolver, const Call *call, const Target targets[2])
 {
     Tree *tree = &resolver->tree;
-    CallKind kind = call->syscall->kind;
-    if (tree->live && (kind == CALL_RENAME || kind == CALL_UNLINK || kind == CALL_RMDIR)) {
-        /* Even if it is expected to fail: that is only a forecast. */
-        tree_distrust(tree, targets[0].resolved.bytes);
-        if (call->operands[1].name)
-            tree_distrust(tree, targets[1].resolved.bytes);
-    } else if (!tree->live && call_makes_or_removes(call)) {
+    if (tree->live) {
+        apply_live(tree, call, targets);
+    } else if (call_makes_or_removes(call)) {
         apply_late(tree, call, targets);
         resolver->last_base = NULL;
     }

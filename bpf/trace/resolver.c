@@ -34,6 +34,7 @@ void resolver_start(Resolver *resolver, Arena *arena, Builder *builder, const Sa
     *resolver =
         (Resolver){.arena = arena, .builder = builder, .view = view, .path = text_new(arena)};
     tree_start(&resolver->tree, arena, view->root, live);
+    resolver->tree.own_folder = view->own_folder;
 }
 
 Target target_new(Arena *arena)

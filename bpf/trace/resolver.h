@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     int root;
     int mountinfo;
+    const char *own_folder; /* one that only the action changes, or NULL */
     /* The host's paths of standard output and error, where those are files. The caller chose them,
      * so a name that leads there through /proc/PID/fd is resolved no further than that link. */
     Strings output_files;

@@ -91,6 +91,11 @@ static Node *copy_node(Tree *tree, Node model)
     return memcpy(ARENA_NEW(tree->arena, Node), &model, sizeof(model));
 }
 
+static bool listing_would_hold(const Tree *tree, const Node *folder)
+{
+    return !tree->live || (folder->own && !folder->changing && !folder->growing);
+}
+
 Node *tree_child(Tree *tree, Node *folder, const char *name, size_t length)
 {
     const TableEntry *entry = table_find_bytes(&folder->children, name, length);
@@ -104,10 +109,11 @@ Node *tree_child(Tree *tree, Node *folder, const char *name, size_t length)
     const char *backing = backing_of_child(tree, folder, name, length);
     Node found = {.changing = folder->changing || (tree->live && string_equal(backing, "/proc"))};
     if (probe(tree, backing, &found)) {
+        found.own = folder->own || (tree->own_folder && string_equal(backing, tree->own_folder));
         found.backing = arena_string(tree->arena, backing);
         return attach(tree, folder, name, length, copy_node(tree, found));
     }
-    if (!tree->live && folder->patience-- == 0)
+    if (listing_would_hold(tree, folder) && folder->patience-- == 0)
         list(tree, folder);
     return &tree->nothing;
 }
@@ -136,8 +142,17 @@ void tree_distrust(Tree *tree, const char *path)
     Node *node = tree_find(tree, path);
     if (node != &tree->nothing && node != tree->root) {
         node->changing = true;
+        node->listed = false;
         node->children = (Table){0};
     }
+}
+
+void tree_expect(Tree *tree, const char *path)
+{
+    SCOPED_ARENA Arena scratch = arena_like(tree->arena);
+    Node *folder = tree_find(tree, path_parent(&scratch, path));
+    folder->listed = false;
+    folder->growing = true;
 }
 
 /* The Node at a path where the action found something, although it may be gone by now. */

@@ -2,7 +2,8 @@
  * The sandbox's files as they were when a call was made, learnt from the real ones name by name.
  *
  * A live tree serves a tracer that holds each process while it looks. It remembers a name until
- * tree_distrust says that the action is about to change it.
+ * tree_distrust says that the action is about to change it. It remembers that a name is absent only
+ * within the action's own folder, where nobody else makes any, and until tree_expect.
  *
  * Any other tree serves a tracer that looks afterwards, when the real files show only the end of
  * the story. The action's changes are therefore played twice. The first time shows where each of
@@ -25,13 +26,16 @@ typedef struct Node {
     Table children;
     long patience; /* the misses left before listing it is cheaper than asking name by name */
     bool listed;   /* `children` has every real name, though perhaps no Node for it yet */
-    bool changing;
+    bool changing; /* it, and all beneath it, must be looked up anew each time */
+    bool own;      /* it lies within Tree.own_folder */
+    bool growing;  /* the action makes names in it, so no listing holds */
 } Node;
 
 typedef struct {
     Arena *arena;
     int view; /* the sandbox's root */
     bool live;
+    const char *own_folder; /* or NULL */
     Node *root;
     Node nothing;
     int error;       /* why `nothing` was last returned */
@@ -61,7 +65,9 @@ Node *tree_find(Tree *tree, const char *path);
 /* Opens a regular file for reading, or returns -1. */
 int tree_open(const Tree *tree, const Node *node);
 
+/* For a live tree: the action is about to remove or replace a name, or to make one. */
 void tree_distrust(Tree *tree, const char *path);
+void tree_expect(Tree *tree, const char *path);
 
 /* Puts a new file at `path`; one of UNKNOWN type leaves the name empty. `target` is borrowed. */
 void tree_put(Tree *tree, const char *path, Access__Type type, const char *target);

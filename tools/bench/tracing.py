@@ -1,5 +1,6 @@
 """What the sandbox and the tracer add to one action."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from bench import Bench, Sample, row
@@ -29,9 +30,19 @@ def measure(bench: Bench) -> None:
         with bench.service():
             return bench.time(*bench.traced(spec), times=times)
 
-    def against_no_tracing(workload: str, spec: Path, times: int, most: float) -> None:
+    def under_seccomp(spec: Path, times: int) -> Sample:
+        flags = ["--tracer=seccomp", "--fail-on=warning"]
+        return bench.time(bench.spinney, "run", spec, *flags, times=times)
+
+    def against_no_tracing(
+        workload: str,
+        spec: Path,
+        times: int,
+        most: float,
+        tracer: Callable[[Path, int], Sample] = traced,
+    ) -> None:
         ours, theirs = bench.interleave(
-            lambda: traced(spec, times),
+            lambda: tracer(spec, times),
             lambda: bench.time(bench.spinney, "run", "--tracer=none", spec, times=times),
             rounds=3 * bench.rounds,
         )
@@ -44,4 +55,7 @@ def measure(bench: Bench) -> None:
     )
     row("Empty action, network blocked", ours, "`bwrap --unshare-all`", theirs, 1.0)
     against_no_tracing("A C++ compile", cpp_compile(bench), 1, 1.02)
-    against_no_tracing("gcc, 300 linked headers, 21 `-I`", header_search(bench), 10, 1.25)
+
+    headers = header_search(bench)
+    against_no_tracing("gcc, 300 linked headers, 21 `-I`", headers, 10, 1.2)
+    against_no_tracing("The same, with seccomp", headers, 10, 2.5, under_seccomp)

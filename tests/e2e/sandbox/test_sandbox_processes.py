@@ -2,7 +2,9 @@
 
 import os
 import pty
+import shutil
 import signal
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -44,7 +46,17 @@ def test_root_has_no_capabilities_where_linux_sandbox_is_not_the_model(project, 
 
 
 def test_an_ordinary_user_has_no_capabilities(unprivileged):
-    assert capabilities(unprivileged.run(SHOW_CAPABILITIES)) == {0}
+    assert capabilities(unprivileged.run(f"{SHOW_CAPABILITIES} | grep -v CapBnd")) == {0}
+
+
+@needs_root
+def test_a_program_with_file_capabilities_runs_and_gains_none(unprivileged, shared_scratch):
+    program = shutil.copy("/usr/bin/grep", shared_scratch)
+    revision_2_effective, net_raw = 0x02000001, 1 << 13
+    granted = struct.pack("<5I", revision_2_effective, net_raw, 0, 0, 0)
+    os.setxattr(program, "security.capability", granted)
+    result = unprivileged.run(f"{program} CapEff /proc/self/status")
+    assert result.stdout.split() == ["CapEff:", "0" * 16]
 
 
 @pytest.mark.parametrize("who", ["project", "unprivileged"])

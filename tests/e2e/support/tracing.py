@@ -73,6 +73,7 @@ class Trace:
             (sum(each[1]), text(each, 2), list(map(os.fsdecode, each[3])))
             for each in map(fields, trace[7])
         ]
+        self.refused_calls = [text(each, 2) for each in map(fields, trace[8])]
         self.encoded_accesses = trace[5]
 
     @staticmethod

@@ -121,6 +121,25 @@ def test_a_link_leads_where_it_did_at_the_time(run, unprivileged):
     assert [a.resolved for a in trace.of("l/x")] == [f"{ws}/one/x", f"{ws}/two/x"]
 
 
+@pytest.mark.parametrize("make", ["ln -s @ d/l", "ln -s @ l; mv l d", "ln -s @ l; ln l d"])
+def test_a_name_is_found_that_appears_in_a_folder_after_many_misses(run, unprivileged, make):
+    unprivileged.write({"d/input": "", "secret": ""})
+    secret = f"{unprivileged.workspace}/secret"
+    misses = "for i in {1..50}; do test -e d/$i; done; test -e d/l"
+    trace = run(f"{misses}; {make.replace('@', secret)}; cat d/l", inputs=["d/input"]).trace
+    assert (trace.of("d/l")[-1].resolved, trace.of("d/l")[-1].error) == (secret, 0)
+
+
+def test_a_working_directory_is_followed_when_it_moves(run):
+    script = """import os, threading
+os.makedirs("a/b"); os.chdir("a"); os.path.exists("one")
+other = threading.Thread(target=os.chdir, args=["b"]); other.start(); other.join()
+os.path.exists("two"); os.rename("../../a", "../../c"); os.path.exists("three")"""
+    trace = run(f"python3 -c '{script}'").trace
+    found = [trace.of(name)[0].resolved for name in ("one", "two", "three")]
+    assert found == [f"{trace.exec_root}/{path}" for path in ("a/one", "a/b/two", "c/b/three")]
+
+
 def test_mounts_that_the_action_makes_hide_nothing(run, unprivileged):
     unprivileged.write({f"secret/{name}": "" for name in ("read", "probed", "linked")})
     result = run(tracing.NESTED.replace("SECRET", f"{unprivileged.workspace}/secret"))
@@ -210,6 +229,19 @@ def test_a_bind_mount_by_root_in_the_sandbox_hides_nothing(run, unprivileged):
     assert result.findings("error") == {("undeclared-read", "secret/read")}
 
 
+def test_a_locked_mount_is_seen_to_refuse(run):
+    script = """import ctypes
+c = ctypes.CDLL(None); c.mount(None, b"/", None, 4096 | 32, None); c.umount2(b"/tmp", 2)
+c.mkdir(b"m", 0o700); c.mount(b"t", b"m", b"tmpfs", 0, None); c.umount2(b"m", 0)"""
+    trace = run(f"python3 -c '{script}'", executionInfo={"requires-fakeroot": ""}).trace
+    assert [(a.call, a.error) for a in trace.accesses if "mount" in a.call] == [
+        ("mount", errno.EPERM),
+        ("umount2", errno.EINVAL),
+        ("mount", 0),
+        ("umount2", 0),
+    ]
+
+
 def test_what_root_may_do_despite_a_mode_is_seen_to_succeed(run):
     command = "echo a > f; chmod 0 f; echo b >> f; cat f; ! echo > /etc/passwd"
     trace = run(command, executionInfo={"requires-fakeroot": ""}).trace
@@ -293,12 +325,14 @@ def test_a_sandbox_within_a_sandbox_is_seen_by_both(unprivileged, ebpf):
 def test_seccomp_refuses_io_uring_so_that_programs_fall_back(unprivileged, programs):
     result = traced(unprivileged, f"{programs['strain']} uring", "--tracer=seccomp")
     assert result.status == errno.ENOSYS and not result.trace.gaps
+    assert result.trace.refused_calls == ["io_uring_setup"]
 
 
 def test_seccomp_under_another_listener_runs_and_is_incomplete(unprivileged):
     inner = f"{SPINNEY} exec --tracer=seccomp --record $PWD/inner -- true"
     result = traced(unprivileged, f"{inner} && od -An -v -tx1 inner", "--tracer=seccomp")
     assert Trace(bytes.fromhex(result.stdout)).gaps == {"nested-listener": 1}
+    assert result.trace.refused_calls == ["seccomp"]
 
 
 def test_seccomp_knows_what_landlock_refuses(unprivileged):
