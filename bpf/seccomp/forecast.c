@@ -161,10 +161,19 @@ static bool holds_anything(const Circumstances *at, const Target *folder)
     return names.count;
 }
 
+static bool is_mount_point(const Circumstances *at, const char *path)
+{
+    struct statx status = {0};
+    statx(at->view, from_view(path), AT_SYMLINK_NOFOLLOW, 0, &status); /* or else it is none */
+    return status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+}
+
 static int may_take_away(const Circumstances *at, const Target *target, bool as_folder)
 {
     if (is(target, ACCESS__TYPE__FOLDER) != as_folder)
         return as_folder ? ENOTDIR : EISDIR;
+    if (as_folder && is_mount_point(at, target->resolved.bytes))
+        return EBUSY;
     return as_folder && holds_anything(at, target) ? ENOTEMPTY : 0;
 }
 
@@ -280,13 +289,6 @@ static int forecast_use(const Circumstances *at, const Call *call, const Target 
     default:
         return 0;
     }
-}
-
-static bool is_mount_point(const Circumstances *at, const char *path)
-{
-    struct statx status = {0};
-    statx(at->view, from_view(path), AT_SYMLINK_NOFOLLOW, 0, &status); /* or else it is none */
-    return status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
 }
 
 /* The sandbox's own mounts are locked. Those that the action made have paths in /proc/PID/root. */

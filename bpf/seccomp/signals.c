@@ -16,11 +16,16 @@ typedef enum {
     DISPOSITION_STOPS_OR_KILLS,
 } Disposition;
 
+static uint64_t bit_of(int signal)
+{
+    return 1ull << (signal - 1);
+}
+
 static Disposition disposition_of(const SignalStop *stop, int signal)
 {
     SCOPED_ARENA Arena scratch = arena_like(stop->arena);
     const char *status = proc_read(&scratch, stop->thread, "status");
-    uint64_t bit = 1ull << (signal - 1);
+    uint64_t bit = bit_of(signal);
     if (proc_status_bits(&scratch, status, "SigCgt") & bit)
         return DISPOSITION_CAUGHT;
     bool ignored_by_default =
@@ -28,6 +33,19 @@ static Disposition disposition_of(const SignalStop *stop, int signal)
     if (ignored_by_default || proc_status_bits(&scratch, status, "SigIgn") & bit)
         return DISPOSITION_IGNORED;
     return DISPOSITION_STOPS_OR_KILLS;
+}
+
+/*
+ * SIGCONT discards a stop signal that has not been delivered. After Ctrl-Z, Spinney is stopped
+ * along with the thread, and hears of that signal only once both have been continued.
+ */
+static bool is_overtaken_stop(const SignalStop *stop, int signal)
+{
+    if (signal != SIGTSTP && signal != SIGTTIN && signal != SIGTTOU)
+        return false;
+    SCOPED_ARENA Arena scratch = arena_like(stop->arena);
+    const char *status = proc_read(&scratch, stop->thread, "status");
+    return proc_status_bits(&scratch, status, "ShdPnd") & bit_of(SIGCONT);
 }
 
 /* False if there is no room. */
@@ -137,6 +155,8 @@ SignalDecision signals_decide(SignalState *state, const SignalStop *stop, int si
 {
     SignalDecision decision = {.signal = signal};
     restore_sender(state, stop->thread, signal);
+    if (is_overtaken_stop(stop, signal))
+        return (SignalDecision){.signal = 0};
     if (state->call_was_tried) {
         /* Other signals may come first. The trial is over once a handler runs. */
         state->call_was_tried = disposition_of(stop, signal) != DISPOSITION_CAUGHT;

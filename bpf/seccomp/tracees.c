@@ -17,6 +17,7 @@
 
 enum {
     CALL_STOP = SIGTRAP | 0x80,
+    MOST_AT_ONCE = 64,
 
     /* These are the same on i386 and on 32-bit Arm. */
     FOREIGN_PTRACE = 26,
@@ -299,14 +300,25 @@ static void attend_stop(Tracees *tracees, pid_t id, int status)
     resume(tracees, tracee, event == PTRACE_EVENT_STOP && signal != SIGTRAP, delivered);
 }
 
+/*
+ * All are collected before any is resumed, or a thread that stops again at once could keep the
+ * supervisor here for good. Its next stop brings another SIGCHLD.
+ */
 void tracees_attend(Tracees *tracees)
 {
-    int status;
-    for (pid_t id; (id = waitpid(-1, &status, WNOHANG | ONLY_TRACEES)) > 0;) {
-        if (WIFSTOPPED(status))
-            attend_stop(tracees, id, status);
+    pid_t ids[MOST_AT_ONCE];
+    int statuses[MOST_AT_ONCE];
+    size_t count = 0;
+    while (count < MOST_AT_ONCE &&
+           (ids[count] = waitpid(-1, &statuses[count], WNOHANG | ONLY_TRACEES)) > 0)
+        count++;
+    if (count == MOST_AT_ONCE)
+        raise(SIGCHLD); /* it is blocked, and brings us back for the rest */
+    for (size_t i = 0; i < count; i++) {
+        if (WIFSTOPPED(statuses[i]))
+            attend_stop(tracees, ids[i], statuses[i]);
         else
-            forget(tracees, id);
+            forget(tracees, ids[i]);
     }
 }
 

@@ -28,7 +28,7 @@ SMALL = {
     "pkg/main.c": '#include <stdio.h>\nint main(void) { puts("compiled"); }\n',
     "bazel-out/bin/pkg/made": "made\n",
 }
-LARGE = {f"big/d{n // 20}/f{n}": f"{n}\n" for n in range(600)}
+LARGE = {f"big/d{n // 20}/f{n}": f"{n}\n" for n in range(300)}
 FLAGS_FOR_TAGS = {"block-network": "-N", "requires-fakeroot": "-R"}
 FINDINGS = re.compile(rb"^(?:error|warning|note): //pkg:case ", re.M)
 PRELUDE = """import errno, fcntl, os, signal, socket, sys

@@ -1,10 +1,13 @@
 """Watching changes nothing: not what signals do, nor what debuggers can."""
 
+import os
+import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 import tracing
-from harness import SPINNEY
+from harness import SPINNEY, wait_until
 from tracing import traced
 
 PATIENCE = {"timeoutMillis": 120_000}
@@ -30,6 +33,14 @@ int main(int count, char **arguments)
         arguments[0] = malloc(100);
 }
 """
+
+
+def only_child(pid):
+    return int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
+
+
+def state(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0]
 
 
 @pytest.fixture
@@ -88,3 +99,24 @@ def test_strace_attaches_to_a_running_shell_in_another_pid_namespace(run):
 def test_a_call_that_fails_under_strace_is_never_called_clean(seccomp):
     result = seccomp(f"strace -qq -o /dev/null dash -c '{JOBS}'")
     assert result.stdout == "300\n" or "interrupted-call" in result.trace.gaps
+
+
+def test_a_stop_that_was_continued_while_spinney_was_stopped_too_is_dropped(unprivileged):
+    script = "trap 'echo stopping' TSTP; echo ready; read line; echo done"
+    command = ["exec", "--tracer=seccomp", "--", "dash", "-c", script]
+    with unprivileged.start(*command, stdin=subprocess.PIPE) as spinney:
+        assert spinney.stdout.readline() == "ready\n"
+        shell = only_child(only_child(spinney.pid))
+        spinney.send_signal(signal.SIGSTOP)
+        wait_until(lambda: state(spinney.pid) == "T")
+        os.kill(shell, signal.SIGTSTP)
+        wait_until(lambda: state(shell) == "t")
+        os.kill(shell, signal.SIGCONT)
+        spinney.send_signal(signal.SIGCONT)
+        assert spinney.communicate("line\n")[0] == "done\n"
+
+
+def test_a_storm_of_signals_does_not_hold_up_the_timeout(unprivileged):
+    storm = "dash -c 'trap : USR1; while :; do kill -USR1 $$; done' &"
+    command = f"for i in {{1..80}}; do {storm} done; wait"
+    assert unprivileged.run(command, flags=["--tracer=seccomp"], timeoutMillis=700).status == 124
