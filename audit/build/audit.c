@@ -130,8 +130,10 @@ Audit *audit_open(Arena *arena, const AuditOptions *options, const BazelCommand 
 
 static int stop_server(const Audit *audit, Error *error)
 {
-    if (!audit_base_has_server(audit->arena, &audit->base))
+    if (audit_base_end_server(audit->arena, &audit->base) ||
+        !audit_base_has_server(audit->arena, &audit->base))
         return 0;
+    /* It was killed, or a wrapper runs it in a container. */
     Strings words = bazel_command_with_verb(audit->arena, &audit->plan.command, "shutdown");
     strings_add_all(audit->arena, &words, &audit->plan.bazel.overrides);
     Text output;

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
+#include "base/process.h"
 #include "base/user_cache.h"
 #include "bazel/names/exec_root.h"
 #include "proto/store/record_folder.h"
@@ -102,6 +103,13 @@ pid_t audit_base_server(Arena *arena, const AuditBase *base)
         if (string_equal(word, option))
             return pid;
     return 0;
+}
+
+bool audit_base_end_server(Arena *arena, const AuditBase *base)
+{
+    SCOPED_FD int server = process_open(audit_base_server(arena, base));
+    process_end(server);
+    return server >= 0;
 }
 
 int audit_base_redirect_records(Arena *arena, const AuditBase *base, const char *folder,

@@ -27,6 +27,10 @@ bool audit_base_has_server(Arena *arena, const AuditBase *base);
 /* The process id of its live server, or 0. */
 pid_t audit_base_server(Arena *arena, const AuditBase *base);
 
+/* Ends that server, and says whether there was one. Unlike `bazel shutdown`, it reads no .bazelrc.
+ */
+bool audit_base_end_server(Arena *arena, const AuditBase *base);
+
 /* The drop-in always writes to `records`. Makes that lead to `folder`, or with NULL undoes this. */
 int audit_base_redirect_records(Arena *arena, const AuditBase *base, const char *folder,
                                 Error *error);

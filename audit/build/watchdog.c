@@ -1,46 +1,22 @@
 #include "audit/build/watchdog.h"
 
-#include <poll.h>
 #include <signal.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 
+#include "base/process.h"
 #include "base/program.h"
 
 enum {
-    POLL_MILLIS = 50,
-    GRACE_MILLIS = 3000,
+    POLL_MILLIS = 50
 };
-
-/* Unlike a process id, a pidfd cannot come to mean another process. -1 if there is none. */
-static int open_process(pid_t pid)
-{
-    return pid > 0 ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
-}
-
-static bool ends_within(int process, int millis)
-{
-    struct pollfd ending = {.fd = process, .events = POLLIN};
-    return process < 0 || TEMP_FAILURE_RETRY(poll(&ending, 1, millis)) != 0;
-}
-
-static void end_process(int process)
-{
-    const int signals[] = {SIGTERM, SIGKILL};
-    for (size_t i = 0; i < COUNT_OF(signals) && !ends_within(process, 0); i++) {
-        syscall(SYS_pidfd_send_signal, process, signals[i], NULL, 0);
-        ends_within(process, GRACE_MILLIS);
-    }
-}
 
 static void end_bazel(Arena *arena, const AuditBase *base, int client)
 {
     /* A wrapper that is ended now would leave its client to start a server after we are gone. */
-    while (!audit_base_server(arena, base) && !ends_within(client, POLL_MILLIS))
+    while (!audit_base_server(arena, base) && !process_ends_within(client, POLL_MILLIS))
         arena_release(arena);
-    end_process(client); /* which has the server cancel its actions in good order */
-    SCOPED_FD int server = open_process(audit_base_server(arena, base));
-    end_process(server);
+    process_end(client); /* which has the server cancel its actions in good order */
+    audit_base_end_server(arena, base);
 }
 
 static _Noreturn void keep_watch(Arena *arena, int socket, const AuditBase *base,
@@ -55,7 +31,7 @@ static _Noreturn void keep_watch(Arena *arena, int socket, const AuditBase *base
     int client = -1;
     pid_t pid;
     while (TEMP_FAILURE_RETRY(recv(socket, &pid, sizeof(pid), 0)) == sizeof(pid))
-        fd_replace(&client, open_process(pid));
+        fd_replace(&client, process_open(pid));
     Arena scratch = arena_like(arena);
     end_bazel(&scratch, base, client);
     vendor_links_restore(&scratch, links, base->path);

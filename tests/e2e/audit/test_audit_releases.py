@@ -7,6 +7,7 @@ import threading
 
 import pytest
 from audited import audit, findings, snapshot
+from harness import processes_with
 
 from bazel import Bazel
 
@@ -137,8 +138,17 @@ def test_a_release_without_the_strategy_is_audited_through_the_drop_in(scratch, 
     assert "this one (6.6.0) is audited through the drop-in" in result.stderr
     assert result.report["coverage"]["dropIn"]
     assert "your own PATH" not in result.stderr
+    assert not processes_with(str(scratch))
     assert snapshot(bazel.workspace) == before
     assert listener.callers == []
+
+
+def test_a_mistaken_option_is_not_reported_to_anybody(scratch, listener):
+    bazel = Bazel(scratch / "ws", scratch / "base")
+    reach_out(bazel, listener)
+    before = snapshot(bazel.workspace)
+    assert audit(bazel, "build", "--no_such_option", "//...").status == 4
+    assert (snapshot(bazel.workspace), listener.callers) == (before, [])
 
 
 def test_old_output_bases_are_pruned(project):
