@@ -3,11 +3,15 @@
 import fcntl
 import os
 import subprocess
+import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
-from harness import NOBODY, OUT, TOOLS, Project
+from harness import NOBODY, OUT, SPINNEY, TOOLS, Project
 from staged import QUIET, many
+
+from bazel import Bazel, runners
 
 SEALED = ["--profile=sealed"]
 JEST = "jest@29.7.0"
@@ -197,3 +201,36 @@ def test_two_users_with_two_checkouts_get_the_same_bytes(scratch, name):
     assert first == second and "leaked-path" not in first[1]
     first, second = (build(project, QUIET) for project in projects)
     assert first[0] != second[0]
+
+
+def test_a_workspace_under_tmp_is_left_out_too():
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        project = Project(Path(folder).resolve())
+        project.write({"a": "a", "~/b": "b"})
+        command = f"cat a ~/b; ls {project.root}"
+        assert project.run(command, ["a"], flags=SEALED).stdout == "abhome\n"
+
+
+BUILD = """
+genrule(
+    name = "sizes",
+    srcs = glob(["padding/**"]),
+    outs = ["sizes.txt"],
+    cmd = "pwd > $@; stat -c '%F %s %a' app/padding/d0/f0 >> $@; cat $(SRCS) | wc -c >> $@",
+)
+sh_test(name = "check", srcs = ["check.sh"], data = glob(["padding/**"]) + [":sizes"])
+"""
+CHECK = '#!/bin/sh\ntest -z "$(find . -type l)" -a -s app/sizes.txt && touch "$TEST_TMPDIR/x"'
+
+
+def test_bazel_builds_and_tests_sealed_and_sees_a_changed_source(scratch):
+    lines = subprocess.check_output([SPINNEY, "bazelrc"], text=True)
+    lines += "build --spinney_profile=sealed --spinney_fail_on=warning"
+    with Bazel(scratch / "ws", scratch / "base") as bazel:
+        bazel.write(PADDING | {".bazelrc": lines, "app/BUILD": BUILD, "app/check.sh": CHECK})
+        sizes = bazel.workspace / "bazel-bin/app/sizes.txt"
+        assert set(runners(bazel("test", "//app:check"))) == {"spinney"}
+        assert sizes.read_text() == "/execroot/_main\nregular file 1 444\n300\n"
+        bazel.write({"app/padding/d0/f0": "#!longer"})
+        bazel("test", "//app:check")
+        assert sizes.read_text() == "/execroot/_main\nregular file 8 555\n307\n"
