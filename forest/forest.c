@@ -178,7 +178,6 @@ Forest *forest_stage(Arena *arena, const Plan *plan, const SandboxFolder *sandbo
         .means = first_means(options->stage),
         .memo = -1,
     };
-    presentation->exec_root = forest_path(forest);
     presentation->entries = plan->entries.count;
     presentation->members = plan->members.items;
     presentation->n_members = plan->members.count;

@@ -17,7 +17,7 @@ typedef struct {
 
 /*
  * Stages the plan in the sandbox, by the cheapest means that gives what is asked for, and describes
- * that in `presentation`. NULL on failure.
+ * that in `presentation`, whose `exec_root` is for the caller to fill in. NULL on failure.
  */
 Forest *forest_stage(Arena *arena, const Plan *plan, const SandboxFolder *sandbox,
                      const ForestOptions *options, Presentation *presentation, Error *error);

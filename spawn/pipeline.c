@@ -41,7 +41,9 @@ struct Pipeline {
 static const char *own_home(Arena *arena)
 {
     const char *home = getenv("HOME");
-    home = home && *home == '/' ? path_resolve(arena, home) : "";
+    if (!home || *home != '/')
+        return "";
+    home = path_resolve(arena, home);
     return string_equal(home, "/") ? "" : home;
 }
 
@@ -124,7 +126,7 @@ static int admit(Pipeline *pipeline, Error *error)
 {
     Arena *arena = pipeline->arena;
     Record *record = pipeline->record;
-    if (presenting_check(record->confinement, &pipeline->options, error) < 0)
+    if (presenting_check(record, &pipeline->options, error) < 0)
         return -1;
     if (pipeline->options.place == PLACE_UNSANDBOXED) {
         if (plan_make(arena, record->action, &pipeline->plan, error) < 0)
@@ -142,37 +144,59 @@ static int admit(Pipeline *pipeline, Error *error)
     return open_observer(pipeline, error);
 }
 
+/* The command's execroot or working directory, on the host. */
+static const char *host_place(const Pipeline *pipeline)
+{
+    if (pipeline->forest)
+        return forest_path(pipeline->forest);
+    return path_resolve(pipeline->arena, pipeline->options.directory);
+}
+
+static int make_folder(Pipeline *pipeline, Error *error)
+{
+    const PipelineOptions *options = &pipeline->options;
+    Record *record = pipeline->record;
+    if (sandbox_folder_make(pipeline->arena, record->action, options->sandbox_base, options->keep,
+                            &pipeline->sandbox_folder, error) < 0)
+        return -1;
+    pipeline->sandbox_folder.dispose_later = options->dispose_later;
+    record->presentation->sandbox = pipeline->sandbox_folder.path;
+    record->presentation->kept = options->keep;
+    return 0;
+}
+
+static void describe_unstaged(const Pipeline *pipeline, Presentation *presentation)
+{
+    static const Presentation__Method methods[] = {
+        [PLACE_IN_PLACE] = PRESENTATION__METHOD__IN_PLACE,
+        [PLACE_ADOPTED] = PRESENTATION__METHOD__ADOPTED,
+        [PLACE_UNSANDBOXED] = PRESENTATION__METHOD__UNSANDBOXED,
+    };
+    presentation->method = methods[pipeline->options.place];
+    presentation->entries = pipeline->plan.entries.count;
+    presentation->members = pipeline->plan.members.items;
+    presentation->n_members = pipeline->plan.members.count;
+}
+
 static int present(Pipeline *pipeline, Error *error)
 {
     const PipelineOptions *options = &pipeline->options;
     Record *record = pipeline->record;
-    Presentation *presentation = record->presentation;
-    if (options->place == PLACE_FOREST || record->confinement->private_tmp) {
-        if (sandbox_folder_make(pipeline->arena, record->action, options->sandbox_base,
-                                options->keep, &pipeline->sandbox_folder, error) < 0)
+    bool stages = options->place == PLACE_FOREST;
+    if ((stages || record->confinement->private_tmp) && make_folder(pipeline, error) < 0)
+        return -1;
+    if (stages) {
+        pipeline->forest = presenting_stage(pipeline->arena, &pipeline->plan,
+                                            &pipeline->sandbox_folder, options, record, error);
+        if (!pipeline->forest)
             return -1;
-        pipeline->sandbox_folder.dispose_later = options->dispose_later;
-        presentation->sandbox = pipeline->sandbox_folder.path;
-        presentation->kept = options->keep;
+        pipeline->launch.forest = pipeline->forest;
+    } else {
+        describe_unstaged(pipeline, record->presentation);
     }
-    if (options->place != PLACE_FOREST) {
-        static const Presentation__Method methods[] = {
-            [PLACE_IN_PLACE] = PRESENTATION__METHOD__IN_PLACE,
-            [PLACE_ADOPTED] = PRESENTATION__METHOD__ADOPTED,
-            [PLACE_UNSANDBOXED] = PRESENTATION__METHOD__UNSANDBOXED,
-        };
-        presentation->method = methods[options->place];
-        presentation->exec_root =
-            mount_plan_inner_path(options->root, path_resolve(pipeline->arena, options->directory));
-        presentation->entries = pipeline->plan.entries.count;
-        presentation->members = pipeline->plan.members.items;
-        presentation->n_members = pipeline->plan.members.count;
-        return 0;
-    }
-    pipeline->forest = presenting_stage(pipeline->arena, &pipeline->plan, &pipeline->sandbox_folder,
-                                        options, record, error);
-    pipeline->launch.forest = pipeline->forest;
-    return pipeline->forest ? 0 : -1;
+    record->presentation->exec_root =
+        presenting_exec_root(record->confinement, options, host_place(pipeline));
+    return 0;
 }
 
 /* A pidfd follows the process, where PR_SET_PDEATHSIG would fire when one of its threads ends. */
@@ -227,12 +251,6 @@ static int make_sandbox(Pipeline *pipeline, Error *error)
     }
 }
 
-/* The execroot on the host, where the command has left its outputs. */
-static const char *outputs_place(const Pipeline *pipeline)
-{
-    return pipeline->forest ? forest_path(pipeline->forest) : pipeline->options.directory;
-}
-
 static int attend(Pipeline *pipeline, Relay *relay, Error *error)
 {
     Record *record = pipeline->record;
@@ -281,7 +299,7 @@ int pipeline_run(Pipeline *pipeline, Error *error)
         strings_add(pipeline->arena, &passing, pipeline->sandbox_folder.path);
         strings_add(pipeline->arena, &passing, record->presentation->exec_root);
     }
-    collect_inspect(pipeline->arena, record->action, outputs_place(pipeline), &passing,
+    collect_inspect(pipeline->arena, record->action, host_place(pipeline), &passing,
                     record->outcome);
     record->timings->run_micros = clock_micros() - start;
     return 0;
@@ -291,9 +309,8 @@ int pipeline_collect(Pipeline *pipeline, Error *error)
 {
     int64_t start = clock_micros();
     Record *record = pipeline->record;
-    if (pipeline->forest &&
-        collect_deliver(pipeline->arena, record->action, outputs_place(pipeline),
-                        destination(pipeline), record->outcome, error) < 0)
+    if (pipeline->forest && collect_deliver(pipeline->arena, record->action, host_place(pipeline),
+                                            destination(pipeline), record->outcome, error) < 0)
         return -1;
     collect_find_dangling(pipeline->arena, record->action,
                           pipeline->forest ? destination(pipeline) : pipeline->options.directory,

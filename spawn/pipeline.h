@@ -43,7 +43,8 @@ typedef enum {
 
 /*
  * Conditions that an experiment changes, alone or together. A zeroed one changes nothing. They
- * need PLACE_FOREST, and the paths need namespaces: otherwise pipeline_stage fails with ENOTSUP.
+ * are for PLACE_FOREST, and the paths need namespaces. If one cannot be had, pipeline_stage fails
+ * with ENOTSUP.
  */
 typedef struct {
     /* Where the command sees its execroot: in a top-level folder that the host lacks. */

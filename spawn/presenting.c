@@ -1,6 +1,7 @@
 #include "spawn/presenting.h"
 
 #include "bazel/names/exec_root.h"
+#include "spawn/mount_plan.h"
 #include "spawn/needs.h"
 
 #define FIXED_EXEC_ROOT "/" BAZEL_EXEC_ROOTS "/_main"
@@ -29,13 +30,22 @@ static const char *first_to_need_mounts(const Confinement *confinement,
     return variation->absent.count ? "make a file absent" : NULL;
 }
 
-int presenting_check(const Confinement *confinement, const PipelineOptions *options, Error *error)
+/* Whether the command has an execroot apart from the shared one, as in a sandbox that was kept. */
+static bool has_own_exec_root(const Action *action, const PipelineOptions *options)
 {
+    return options->place == PLACE_FOREST || (options->place == PLACE_ADOPTED &&
+                                              !string_equal(options->directory, action->exec_root));
+}
+
+int presenting_check(const Record *record, const PipelineOptions *options, Error *error)
+{
+    const Confinement *confinement = record->confinement;
     const RunVariation *variation = &options->variation;
     const char *wish = first_to_need_mounts(confinement, variation);
-    if (options->place != PLACE_FOREST && (wish || varies_files(variation)))
-        return error_set(error, ENOTSUP, "only for an action whose inputs it stages can Spinney %s",
-                         wish ?: "change the inputs");
+    if (options->place != PLACE_FOREST && (varies_files(variation) || variation->mirror))
+        return error_set(error, ENOTSUP, "Spinney cannot change inputs that it does not stage");
+    if (wish && !has_own_exec_root(record->action, options))
+        return error_set(error, ENOTSUP, "the command runs in place, so Spinney cannot %s", wish);
     if (wish && confinement->backend != CONFINEMENT__BACKEND__NAMESPACES)
         return error_set(error, ENOTSUP, "the landlock backend has no mounts, so it cannot %s",
                          wish);
@@ -79,11 +89,14 @@ Forest *presenting_stage(Arena *arena, const Plan *plan, const SandboxFolder *sa
     Strings mirrored = presenting_mirrored(arena, record, options);
     if (mirrored.count)
         staged.entries = sources_mirror(arena, plan, &mirrored, variation->mirror);
-    Forest *forest = forest_stage(arena, &staged, sandbox, &how, record->presentation, error);
+    return forest_stage(arena, &staged, sandbox, &how, record->presentation, error);
+}
 
-    if (variation->exec_root)
-        record->presentation->exec_root = variation->exec_root;
-    else if (confinement->fixed_exec_root)
-        record->presentation->exec_root = FIXED_EXEC_ROOT;
-    return forest;
+const char *presenting_exec_root(const Confinement *confinement, const PipelineOptions *options,
+                                 const char *place)
+{
+    if (options->variation.exec_root)
+        return options->variation.exec_root;
+    return confinement->fixed_exec_root ? FIXED_EXEC_ROOT
+                                        : mount_plan_inner_path(options->root, place);
 }

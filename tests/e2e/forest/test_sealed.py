@@ -203,6 +203,20 @@ def test_two_users_with_two_checkouts_get_the_same_bytes(scratch, name):
     assert first[0] != second[0]
 
 
+def test_a_kept_sandbox_is_entered_as_the_action_saw_it(project):
+    project.write({"a": "a"})
+    project.run("touch made", ["a"], flags=[*SEALED, "--keep"])
+    (kept,) = project.leftovers()
+    result = project.spinney("shell", kept, "--", "sh", "-c", f"pwd; ls; ls {project.workspace}")
+    assert result.stdout == "/execroot/_main\na\nmade\n", result.stderr
+
+
+def test_a_command_in_place_cannot_be_sealed(project):
+    for command in ("exec", "wrap"):
+        result = project.spinney(command, *SEALED, "--record", project.root / "r", "--", "true")
+        assert result.status == 125 and "runs in place" in result.stderr
+
+
 def test_a_workspace_under_tmp_is_left_out_too():
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         project = Project(Path(folder).resolve())
