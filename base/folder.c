@@ -69,7 +69,7 @@ int folder_open_beneath(int dir, const char *path, int flags, mode_t mode)
     return open_resolving(dir, path, flags, mode, 0);
 }
 
-/* Starts from the end, since usually only the last component is missing. */
+/* Tries the whole path first, since usually only the last component is missing. */
 static int make_beneath(int dir, char *path)
 {
     int folder = folder_open_beneath(dir, path, O_PATH | O_DIRECTORY, 0);
@@ -101,7 +101,7 @@ typedef struct {
     const char *name;
     Strings children;
     size_t next;
-} OpenFolder;
+} EmptiedFolder;
 
 /* Opens a folder so that it can be emptied, whatever mode it was left with. */
 static int open_to_empty(int dir, const char *name)
@@ -131,12 +131,12 @@ int folder_remove_if_small(Arena *arena, int dir, const char *name, size_t most,
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
     SCOPED_FD int current = -1;
-    OpenFolder *levels = NULL;
+    EmptiedFolder *levels = NULL;
     size_t depth = 0, found = 0;
-    ARENA_PUSH(&scratch, levels, depth, (OpenFolder){.children = {&name, 1}});
+    ARENA_PUSH(&scratch, levels, depth, (EmptiedFolder){.children = {&name, 1}});
 
     while (depth > 1 || levels[0].next == 0) {
-        OpenFolder *level = &levels[depth - 1];
+        EmptiedFolder *level = &levels[depth - 1];
         if (level->next == level->children.count) {
             depth--;
             fd_replace(&current, depth > 1 ? openat(current, "..", O_PATH | O_CLOEXEC) : -1);
@@ -145,7 +145,7 @@ int folder_remove_if_small(Arena *arena, int dir, const char *name, size_t most,
             continue;
         }
         int parent = depth > 1 ? current : dir;
-        OpenFolder inner = {.name = level->children.items[level->next++]};
+        EmptiedFolder inner = {.name = level->children.items[level->next++]};
         int remains = remove_entry(parent, inner.name);
         if (remains == 0)
             continue;

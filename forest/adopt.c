@@ -6,10 +6,13 @@
 #include "bazel/client/folders.h"
 #include "bazel/names/exec_root.h"
 
-/* A sandbox is OUTPUT_BASE/sandbox/STRATEGY/N, but for --sandbox_base; its links lead back. */
+/*
+ * A sandbox is usually OUTPUT_BASE/sandbox/STRATEGY/N. With --sandbox_base it is elsewhere, and the
+ * targets of its links show where the shared execroot is.
+ */
 static const char *guess_exec_root(Arena *arena, const char *forest, const Inputs *found)
 {
-    const char *tail = arena_printf(arena, "/execroot/%s", path_name(forest));
+    const char *tail = arena_printf(arena, "/" BAZEL_EXEC_ROOTS "/%s", path_name(forest));
     const char *base = path_parent(arena, path_parent(arena, exec_root_base(arena, forest)));
     const char *usual = arena_printf(arena, "%s%s", path_parent(arena, base), tail);
     if (string_equal(path_name(base), "sandbox") && access(usual, F_OK) == 0)

@@ -14,14 +14,17 @@
 #include "proto/action.h"
 #include "proto/codec/message.h"
 
-/* Opens a folder of the forest so that entries can be moved out, whatever mode it was left with. */
-static int open_to_take_from(Arena *arena, const char *forest, const char *folder, bool mend)
+static int open_in_forest(const char *forest, const char *folder)
 {
     SCOPED_FD int dir = open(forest, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (dir < 0 || !mend)
-        return dir < 0 ? -1 : folder_open_beneath(dir, folder, O_PATH | O_DIRECTORY, 0);
+    return dir < 0 ? -1 : folder_open_beneath(dir, folder, O_PATH | O_DIRECTORY, 0);
+}
 
-    if (chmod(forest, 0755) < 0)
+/* The same, after giving each folder on the way a mode that lets us move entries out of it. */
+static int unlock_in_forest(Arena *arena, const char *forest, const char *folder)
+{
+    SCOPED_FD int dir = open(forest, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (dir < 0 || chmod(forest, 0755) < 0)
         return -1;
     Strings names = *folder ? strings_split(arena, folder, '/') : (Strings){0};
     for (size_t i = 0; i < names.count && dir >= 0; i++) {
@@ -65,15 +68,16 @@ static Product__Type inspect(Inspection *inspection)
     Arena *arena = inspection->arena;
     const char *folder = path_parent(arena, inspection->output),
                *name = path_name(inspection->output);
-    SCOPED_FD int parent = -1;
     struct stat status;
-    for (bool mend = false;; mend = true) {
-        fd_replace(&parent, open_to_take_from(arena, inspection->forest, folder, mend));
-        if (parent >= 0 && fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
-            break;
-        if (mend || errno != EACCES || !inspection->passing->count)
-            return PRODUCT__TYPE__ABSENT;
+    SCOPED_FD int parent = open_in_forest(inspection->forest, folder);
+    int result = parent < 0 ? -1 : fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW);
+    bool is_ours = inspection->passing->count > 0;
+    if (result < 0 && errno == EACCES && is_ours) {
+        fd_replace(&parent, unlock_in_forest(arena, inspection->forest, folder));
+        result = parent < 0 ? -1 : fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW);
     }
+    if (result < 0)
+        return PRODUCT__TYPE__ABSENT;
 
     Error ignored; /* an output that cannot be walked is still delivered */
     if (S_ISLNK(status.st_mode)) {
@@ -131,7 +135,7 @@ static int copy_across(Arena *arena, Move move, Error *error)
     int result = folder_copy(arena, move.from_dir, move.from, move.to_dir, temporary, error);
     if (result == 0 && replace(arena, move.to_dir, temporary, move.to_dir, move.to) < 0)
         result = error_errno(error, "rename the copy");
-    if (result < 0) /* that error is the one to tell */
+    if (result < 0) /* the copy's error is the one to report */
         folder_remove(arena, move.to_dir, temporary, &(Error){0});
     return result;
 }
@@ -161,11 +165,11 @@ static int deliver(Arena *arena, const char *forest, const char *destination, co
     if (to < 0)
         return -1;
 
-    SCOPED_FD int from = open_to_take_from(arena, forest, folder, false);
+    SCOPED_FD int from = open_in_forest(forest, folder);
     Move move = {from, path_name(output->path), to, path_name(output_destination(output))};
     int result = from < 0 ? -1 : replace(arena, from, move.from, to, move.to);
     if (result < 0 && errno == EACCES) {
-        fd_replace(&from, open_to_take_from(arena, forest, folder, true));
+        fd_replace(&from, unlock_in_forest(arena, forest, folder));
         move.from_dir = from;
         result = from < 0 ? -1 : move_read_only(arena, move);
     }

@@ -32,9 +32,12 @@ static void sort_by_key(Keyed *items, size_t count, Keyed *spare)
     if (items[half - 1].key <= items[half].key)
         return;
     memcpy(spare, items, half * sizeof(*items));
-    for (size_t left = 0, right = half, out = 0; left < half;)
-        items[out++] =
-            right < count && items[right].key < spare[left].key ? items[right++] : spare[left++];
+    for (size_t left = 0, right = half, out = 0; left < half; out++) {
+        if (right < count && items[right].key < spare[left].key)
+            items[out] = items[right++];
+        else
+            items[out] = spare[left++];
+    }
 }
 
 /* All of the paths have the same first `offset` bytes, and none of them ends before that. */

@@ -8,7 +8,7 @@
 
 #include "spawn/mount_plan.h"
 
-/* Cuts the namespace off from the host's later mounts. The first mount call, and so the probe. */
+/* Cuts the namespace off from the host's later mounts. If mounts are refused, this fails. */
 int mounts_detach(Error *error);
 
 /* Returns a descriptor of the sandbox's root, which is also the process's root. */

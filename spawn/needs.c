@@ -36,7 +36,7 @@ static bool is_shown_anyway(const Needs *needs, const char *path)
     return false;
 }
 
-/* Asks for a path of the execroot if a link there leads somewhere that may not be visible. */
+/* A top-level entry of the execroot may be a link to a place that the private /tmp covers. */
 static void need_if_elsewhere(Needs *needs, const char *path)
 {
     const char *target = file_read_link(needs->arena, AT_FDCWD, path);

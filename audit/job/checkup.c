@@ -12,8 +12,8 @@ enum {
     LARGE_FOREST = 2000
 };
 
-/* One action, and what must be true of its Record. */
-typedef struct Trial {
+/* One action to run, and what must be true of its Record. */
+typedef struct {
     const char *name;
     PolicyFlags flags;
     const char *tracer;
@@ -21,7 +21,7 @@ typedef struct Trial {
     /* Returns what there is to say, or NULL with the cause in `error`. */
     const char *(*judge)(Arena *arena, const Record *record, Error *error);
     const char *fix;
-} Trial;
+} HostCheck;
 
 static const char *judge_sandbox(Arena *arena, const Record *record, Error *error)
 {
@@ -75,7 +75,7 @@ static const char *judge_landlock(Arena *arena, const Record *record, Error *err
     return NULL;
 }
 
-static const Trial trials[] = {
+static const HostCheck host_checks[] = {
     {"sandbox",
      {.profile = "bazel"},
      "none",
@@ -150,13 +150,13 @@ static Action *make_action(Arena *arena, size_t inputs, Error *error)
     return action_settle(arena, action, ".", error) < 0 ? NULL : action;
 }
 
-static const char *try(Arena *arena, const Trial *trial, int nowhere, Error *error)
+static const char *run_check(Arena *arena, const HostCheck *check, int nowhere, Error *error)
 {
-    PipelineOptions options = {.tracer = trial->tracer,
+    PipelineOptions options = {.tracer = check->tracer,
                                .descriptors = (int[]){nowhere, nowhere, nowhere}};
     PolicyResult policy;
-    Action *action = make_action(arena, trial->inputs, error);
-    if (!action || policy_resolve(arena, &trial->flags, action, NULL, &policy, error) < 0)
+    Action *action = make_action(arena, check->inputs, error);
+    if (!action || policy_resolve(arena, &check->flags, action, NULL, &policy, error) < 0)
         return NULL;
     Pipeline *pipeline = pipeline_stage(arena, action, policy.confinement, &options, error);
     bool ran = pipeline && pipeline_run(pipeline, error) == 0;
@@ -165,7 +165,7 @@ static const char *try(Arena *arena, const Trial *trial, int nowhere, Error *err
 
     const Record *record = pipeline_record(pipeline);
     if (record->outcome->exit_code == 0)
-        return trial->judge(arena, record, error);
+        return check->judge(arena, record, error);
     error_describe(error, 0, "`true` ended with status %d. %s", record->outcome->exit_code,
                    record->outcome->failure);
     return NULL;
@@ -223,13 +223,14 @@ Checkup *checkup_take(Arena *arena, const Strings *bazel, Error *error)
     }
     Checkup *checkup = message_new(arena, &checkup__descriptor);
     Error cause;
-    for (const Trial *trial = trials; trial < trials + COUNT_OF(trials); trial++) {
-        if (trial > trials && !trial->flags.backend && !works(checkup, "sandbox")) {
+    for (const HostCheck *check = host_checks; check < host_checks + COUNT_OF(host_checks);
+         check++) {
+        if (check > host_checks && !check->flags.backend && !works(checkup, "sandbox")) {
             error_describe(&cause, 0, "not tried");
-            note(arena, checkup, trial->name, NULL, &cause, "Mend the sandbox first.");
+            note(arena, checkup, check->name, NULL, &cause, "Mend the sandbox first.");
         } else {
-            note(arena, checkup, trial->name, try(arena, trial, nowhere, &cause), &cause,
-                 trial->fix);
+            note(arena, checkup, check->name, run_check(arena, check, nowhere, &cause), &cause,
+                 check->fix);
         }
     }
     note(arena, checkup, "strategy",

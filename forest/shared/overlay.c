@@ -111,7 +111,7 @@ static int add_layer(Overlay *overlay, const Layer *layer, Presentation *present
     return 0;
 }
 
-/* Finding out by mounting would waste a layer on every action in a container. */
+/* The mount would fail anyway, but only after a layer had been built for nothing. */
 static int check_upper(const SandboxFolder *sandbox, Error *error)
 {
     struct statfs kind;

@@ -32,8 +32,7 @@ static int add_status(uint64_t *sum, int dir, const char *path)
     return 0;
 }
 
-/* Adds the folders on the way to the first `length` bytes of `path` that the last line was not in.
- */
+/* Enters the folder that is the first `length` bytes of `path`, adding each new one on the way. */
 static int enter_folder(Sealer *sealer, const char *path, size_t length)
 {
     char *folder = sealer->folder;

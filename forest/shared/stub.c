@@ -98,7 +98,12 @@ static ProbeResult probe(Arena *arena, int dir, const char *path)
     return result;
 }
 
-/* The answer is the target of a link, which is made and read in one call. */
+/* The answer is a link's target, which appears in one step. If that fails, we probe again. */
+static int remember(Arena *arena, int dir, const char *name, ProbeResult result)
+{
+    return symlinkat(arena_printf(arena, "%d", result), dir, name);
+}
+
 static ProbeResult recall_or_probe(Arena *arena, int dir, const char *path)
 {
     struct utsname kernel;
@@ -109,9 +114,8 @@ static ProbeResult recall_or_probe(Arena *arena, int dir, const char *path)
     if (known)
         return *known - '0';
     ProbeResult result = probe(arena, dir, path);
-    /* If it cannot be kept, the next action probes again. */
-    if (result != FOUND_NOTHING && symlinkat(arena_printf(arena, "%d", result), dir, name) < 0)
-        errno = 0;
+    if (result != FOUND_NOTHING)
+        remember(arena, dir, name, result);
     return result;
 }
 

@@ -4,23 +4,23 @@
 #include "proto/action.h"
 
 typedef enum {
-    BEFORE_PROFILE, /* a built-in profile depends on it */
-    BENEATH_TAGS,   /* as Bazel's own flags of that meaning are */
+    BEFORE_PROFILE, /* a built-in profile looks at it */
+    BENEATH_TAGS,   /* a tag overrides it, as it does Bazel's own flag */
     ABOVE_TAGS,
     ELSEWHERE, /* policy.c applies it */
-} Rank;
+} FlagRank;
 
 typedef struct {
     const char *flag, *setting;
-    size_t offset;     /* in PolicyFlags: of Strings for a list, else of a string... */
-    const char *value; /* ...or, with this, of the bool that asks for it */
-    Rank rank;
-} Override;
+    size_t offset;     /* of its member in PolicyFlags: a bool, a Strings or a string */
+    const char *value; /* for a bool: the setting's value when that is true */
+    FlagRank rank;
+} FlagOverride;
 
 #define AT(member) offsetof(PolicyFlags, member)
 
-/* Of two flags that name one path, the one that leaves more of the host alone comes later. */
-static const Override overrides[] = {
+/* If two flags name one path, the later row wins, so the stricter flags come later. */
+static const FlagOverride overrides[] = {
     {"--policy", "policy_files", AT(policy_file), NULL, ELSEWHERE},
     {"--profile", "profile", AT(profile), NULL, ELSEWHERE},
     {"-C", "working_directory", AT(directory), NULL, ELSEWHERE},
@@ -39,7 +39,7 @@ static const Override overrides[] = {
     {"--bind", "binds", AT(binds), NULL, ABOVE_TAGS},
 };
 
-static bool takes_a_list(const Override *override)
+static bool takes_a_list(const FlagOverride *override)
 {
     return override->rank != ELSEWHERE && setting_is_list(override->setting);
 }
@@ -61,7 +61,7 @@ static const char *settle_bind(Settings *settings, const char *value, Error *err
     return bind_format(arena, source, target);
 }
 
-static int put(Settings *settings, const Override *override, const char *value, Error *error)
+static int put(Settings *settings, const FlagOverride *override, const char *value, Error *error)
 {
     const SettingType *type = setting_type(override->setting);
     if (type->kind == SETTING_CHOICE) {
@@ -79,9 +79,9 @@ static int put(Settings *settings, const Override *override, const char *value, 
     return 0;
 }
 
-static int apply_flags(const PolicyFlags *flags, Rank rank, Settings *settings, Error *error)
+static int apply_flags(const PolicyFlags *flags, FlagRank rank, Settings *settings, Error *error)
 {
-    for (const Override *override = overrides; override < overrides + COUNT_OF(overrides);
+    for (const FlagOverride *override = overrides; override < overrides + COUNT_OF(overrides);
          override++) {
         if (override->rank != rank)
             continue;
@@ -129,7 +129,7 @@ int overrides_apply(const PolicyFlags *flags, const Action *action, Settings *se
 
 static void recall(Arena *arena, const Setting *setting, PolicyFlags *flags)
 {
-    for (const Override *override = overrides; override < overrides + COUNT_OF(overrides);
+    for (const FlagOverride *override = overrides; override < overrides + COUNT_OF(overrides);
          override++) {
         if (!string_equal(override->flag, setting->source) ||
             !string_equal(override->setting, setting->name))

@@ -58,7 +58,7 @@ static const char *choose_profile(const Layers *layers, const Judgement *judgeme
     return settings_get(settings, "profile")->value;
 }
 
-/* A list that names /tmp itself says what is to be there, in place of a private folder. */
+/* If a list of paths names /tmp itself, that replaces the private /tmp. */
 static void yield_tmp(Settings *settings)
 {
     const Setting *tmp = settings_get(settings, "/tmp");
@@ -165,7 +165,7 @@ int policy_impose(Settings *settings, const Action *action, PolicyResult *out, E
     return conclude(&layers, &judgement, settings, out, error);
 }
 
-/* Recorded settings are used as they are, so what would be tightened for a new run is refused. */
+/* Recorded settings cannot be tightened, so any that break a requirement are refused. */
 static int check_recorded(const Layers *layers, Settings *recorded, Error *error)
 {
     Requirements requirements = layers->requirements;

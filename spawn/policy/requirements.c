@@ -81,7 +81,7 @@ static const char *shown_by(const Enforcer *enforcer, const Setting *setting, bo
     return path_resolve(enforcer->arena, path);
 }
 
-/* Covers a path, unless a Setting opens it or something within it. */
+/* Hides a path or makes it read-only. A Setting that opens it, or a part of it, is refused. */
 static int require_path(const Enforcer *enforcer, const Setting *term, Error *error)
 {
     Settings *settings = enforcer->settings;
@@ -95,7 +95,7 @@ static int require_path(const Enforcer *enforcer, const Setting *term, Error *er
         const char *shown = shown_by(enforcer, setting, &writable);
         if (!shown || !(hide || writable))
             continue;
-        /* A bind takes all that lies in its source to a place that our cover does not reach. */
+        /* A bind of a folder above the path would show it at a place that is not covered. */
         bool carries = string_equal(setting->name, "binds") && path_beneath(path, shown);
         bool yields = !was_asked_for(setting) && string_equal(setting->value, path);
         if (carries || (path_beneath(shown, path) && !yields))
@@ -122,7 +122,7 @@ static int require_writable_within(const Enforcer *enforcer, Error *error)
     const char *demand =
         arena_printf(enforcer->arena, "writable paths to lie within [%s]",
                      strings_join(enforcer->arena, folders.items, folders.count, ", "));
-    /* The `bazel` profile could not be used without it. */
+    /* /dev/shm is always allowed, since the profile `bazel` makes it writable. */
     strings_add(enforcer->arena, &folders, path_resolve(enforcer->arena, "/dev/shm"));
 
     for (size_t i = 0; i < enforcer->settings->top.count; i++) {

@@ -22,5 +22,5 @@ typedef struct {
     bool only_check; /* tighten nothing: refuse that too */
 } Requirements;
 
-/* PolicyCall it once every other layer is in place. */
+/* Call it once every other layer is in place. */
 int requirements_enforce(const Requirements *requirements, Settings *settings, Error *error);

@@ -82,7 +82,8 @@ Bind *bind_parse(Arena *arena, const char *value)
             side = &target;
             continue;
         }
-        value += value[0] == '\\' && value[1] == ':';
+        if (value[0] == '\\' && value[1] == ':')
+            value++;
         text_add_char(side, *value);
     }
     Bind *bind = message_new(arena, &bind__descriptor);
@@ -176,7 +177,8 @@ const Setting *settings_deciding(const Settings *settings, const char *path)
         if (*settings->top.entries[i].key != '/')
             continue;
         TableEntry *known = table_insert(settings->arena, settings->real, setting->value, NULL);
-        known->value = known->value ?: (void *)path_resolve(settings->arena, setting->value);
+        if (!known->value)
+            known->value = (void *)path_resolve(settings->arena, setting->value);
         const char *folder = known->value;
         if (path_beneath(path, folder) && strlen(folder) >= longest) {
             deciding = setting;
@@ -194,7 +196,7 @@ bool settings_allow_writing(const Settings *settings, const char *path)
 
 bool settings_bind_is_writable(const Settings *settings, const Bind *bind)
 {
-    /* Lying in a folder that a profile makes writable does not open a bind's source to writes. */
+    /* A writable folder above the target counts only if --writable named it, and not a profile. */
     for (const char *path = bind->target;; path = path_parent(settings->arena, path)) {
         const Setting *access = settings_get(settings, path);
         if (access)
@@ -243,7 +245,7 @@ static void store(const Settings *settings, const SettingType *type, const char 
     }
 }
 
-/* Such a path only says whether the bind is writable, and need not exist on the host. */
+/* A writable or readable path that is a bind's target only gives the bind's mode. */
 static bool qualifies_a_bind(const Settings *settings, const Setting *setting)
 {
     return (string_equal(setting->name, "writable") || string_equal(setting->name, "readable")) &&
