@@ -45,8 +45,7 @@ typedef struct {
      * names that the action removed, which can no longer be read. May be NULL.
      */
     const char *(*staged_link)(void *context, const char *path);
-    /* Whether a folder comes from a lower layer of an overlay, which cannot rename it. May be NULL.
-     */
+    /* Whether a folder is in an overlay's lower layer, and so cannot be renamed. May be NULL. */
     bool (*is_shared_folder)(void *context, const char *path);
     void *context;
 } ObserverOptions;

@@ -22,7 +22,8 @@ enum {
 
 /*
  * Makes the sandbox and has the observer watch it. The command does not start yet. Returns 0, -1,
- * or SANDBOX_NEEDS_PLAIN_FOREST with the reason in `error`. Whichever, sandbox_reap must follow.
+ * or, if the forest's overlay could not be mounted, SANDBOX_NEEDS_PLAIN_FOREST with the reason in
+ * `error`: the caller may then stage it anew and try again. Whichever, sandbox_reap must follow.
  */
 int sandbox_make(const Launch *launch, Sandbox *sandbox, Error *error);
 

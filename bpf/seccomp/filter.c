@@ -90,8 +90,9 @@ static int export_rules(uint64_t password, int fd)
     scmp_filter_ctx rules = seccomp_init(SCMP_ACT_ALLOW);
     if (!rules)
         return -ENOMEM;
-    int status = seccomp_attr_set(rules, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_NOTIFY)
-                     ?: seccomp_attr_set(rules, SCMP_FLTATR_CTL_OPTIMIZE, BINARY_TREE);
+    int status = seccomp_attr_set(rules, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_NOTIFY);
+    if (!status)
+        status = seccomp_attr_set(rules, SCMP_FLTATR_CTL_OPTIMIZE, BINARY_TREE);
     for (int number = 0; number <= LAST_NATIVE_NUMBER && !status; number++)
         status = add_rule(rules, number, password);
     status = status ?: seccomp_export_bpf(rules, fd);

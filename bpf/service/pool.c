@@ -59,8 +59,7 @@ static void *keep_stocked(void *context)
     while (!pool->stopping) {
         size_t count = SPARE_RINGS - pool->spare_count;
         count = count < pool->free_count ? count : pool->free_count;
-        /* In batches, since each waits for RCU once, and most actions then have no rival for a CPU.
-         */
+        /* Make them in batches: the kernel waits for one RCU grace period per batch. */
         if (count && pool->spare_count <= SPARE_RINGS / 2 && !pool->failed)
             make_rings(pool, count);
         else

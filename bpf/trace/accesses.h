@@ -6,7 +6,6 @@
 /* Adds the accesses of a call whose operands have been resolved and whose error is known. */
 void accesses_add(Builder *builder, const Call *call, const Target targets[2]);
 
-/* The same for an exec. If an interpreter is missing, the error is its own and not the program's.
- */
+/* The same for an exec. A missing interpreter gets the error, and not the program. */
 void accesses_add_exec(Builder *builder, const Call *call, const Target *program,
                        const Interpreters *interpreters);

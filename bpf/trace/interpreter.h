@@ -1,5 +1,4 @@
-/* The other files that the kernel runs to start a program, found by reading it as the kernel does.
- */
+/* The interpreters and the loader of a program, found by reading it as the kernel does. */
 #pragma once
 
 #include "bpf/trace/resolver.h"

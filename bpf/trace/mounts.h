@@ -1,5 +1,5 @@
 /*
- * MountInfo namespaces that the action makes for itself. A path in one is carried over into the
+ * Mount namespaces that the action makes for itself. A path in one is carried over into the
  * sandbox's by way of its file system, so that a bind mount hides nothing.
  */
 #pragma once

@@ -287,8 +287,10 @@ static const char *base_of(const Call *call, const Operand *operand)
     bool in_root = call_opens(call->syscall->kind) && call->flags & OPEN_IN_ROOT;
     if (operand->name[0] == '/' && !in_root)
         return call->viewpoint->root;
+    if (operand->base)
+        return operand->base;
     /* A working directory is unknown only if its path was cut, which is a gap already. */
-    return operand->base ?: call->viewpoint->directory ?: call->viewpoint->root;
+    return call->viewpoint->directory ?: call->viewpoint->root;
 }
 
 /* What follows "/dev/fd/3" or the like, if the tracer has said what that descriptor was. */

@@ -43,9 +43,9 @@ static bool probe(Tree *tree, const char *backing, Node *node)
     target[length] = '\0';
     if (length && !(node->target && string_equal(node->target, target)))
         node->target = arena_string(tree->arena, target);
-    /* This link is the only way into another mount namespace, so it has to stay in the path. */
-    bool is_door = string_after(backing, "/proc/") && string_ends_with(backing, "/root");
-    node->type = is_door ? ACCESS__TYPE__FOLDER : type_of_mode(status.st_mode);
+    /* Treat /proc/PID/root as a folder: no other path leads into that process's own mounts. */
+    bool is_process_root = string_after(backing, "/proc/") && string_ends_with(backing, "/root");
+    node->type = is_process_root ? ACCESS__TYPE__FOLDER : type_of_mode(status.st_mode);
     node->patience = LEAST_PATIENCE + status.st_size / BYTES_FOR_A_LOOKUP;
     return true;
 }

@@ -5,8 +5,8 @@
  * tree_distrust says that the action is about to change it. It remembers that a name is absent only
  * within the action's own folder, where nobody else makes any, and until tree_expect.
  *
- * Any other tree serves a tracer that looks afterwards, when the real files show only the end of
- * the story. The action's changes are therefore played twice. The first time shows where each of
+ * Any other tree serves a tracer that looks afterwards, when the real files show only their final
+ * state. The action's changes are therefore replayed twice. The first time shows where each of
  * the original files ended up; tree_rewind then goes back to the start with that knowledge.
  *
  * Paths here are absolute and free of links.
