@@ -1,52 +1,294 @@
 #include "diagnosis/fixes/fixes.h"
 
 #include "bazel/names/label.h"
+#include "diagnosis/fixes/edits.h"
+#include "diagnosis/fixes/unused_entries.h"
 #include "proto/codec/message.h"
-#include "tests/support/fixture.h"
+#include "tests/diagnosis/story.h"
 
-TestSuite(fixes, .init = fixture_start, .fini = fixture_end);
+static BazelFacts *facts;
 
-static Finding *guess(const char *label, const char *mnemonic, Finding__Need need, const char *file)
+static void start(void)
 {
-    Finding *finding = message_new(arena, &finding__descriptor);
-    finding->label = label;
-    finding->mnemonic = mnemonic;
+    story_start();
+    facts = message_new(arena, &bazel_facts__descriptor);
+}
+
+TestSuite(fixes, .init = start, .fini = fixture_end);
+
+/* `attributes` is like "hdrs=//a:x.h,//a:y.h deps=". The rule is public. */
+static BazelTarget *rule(const char *kind, const char *label, const char *attributes)
+{
+    BazelTarget *target = message_new(arena, &bazel_target__descriptor);
+    target->kind = kind;
+    target->label = label;
+    ARENA_PUSH(arena, target->visibility, target->n_visibility, LABEL_PUBLIC);
+    Strings words = strings_split(arena, attributes, ' ');
+    for (size_t i = 0; *attributes && i < words.count; i++) {
+        Strings sides = strings_split(arena, words.items[i], '=');
+        Strings values = strings_split(arena, sides.items[1], ',');
+        ARENA_PUSH(arena, target->attributes, target->n_attributes, sides.items[0]);
+        BazelAttribute *attribute = message_new(arena, &bazel_attribute__descriptor);
+        attribute->name = sides.items[0];
+        attribute->values = values.items;
+        attribute->n_values = *sides.items[1] ? values.count : 0;
+        ARENA_PUSH(arena, target->values, target->n_values, attribute);
+        for (size_t j = 0; j < attribute->n_values; j++)
+            ARENA_PUSH(arena, target->dependencies, target->n_dependencies, values.items[j]);
+    }
+    ARENA_PUSH(arena, facts->targets, facts->n_targets, target);
+    return target;
+}
+
+static DiagnosisBuilder builder;
+
+static void begin(const char *label)
+{
+    record->action->label = label;
+    builder = diagnosis_begin(arena, record);
+}
+
+static Finding *lack(Finding__Need need, const char *file)
+{
+    Finding *finding = diagnosis_add(&builder, "undeclared-read", FINDING__LEVEL__ERROR,
+                                     label_path(arena, file), NULL);
     finding->need = need;
-    finding->path = "the/file";
     finding->file_label = file;
-    fixes_apply(arena, NULL, finding);
     return finding;
 }
 
-Test(fixes, without_bazel_the_attribute_follows_the_need)
+/* The first finding afterwards, or NULL. */
+static Finding *advise(void)
 {
-    cr_assert_str_eq(guess("@@//a:t", "Genrule", FINDING__NEED__TOOL, "//a:x.sh")->fix,
-                     "buildozer 'add tools x.sh' //a:t");
-    cr_assert_str_eq(guess("//a", "TestRunner", FINDING__NEED__DATA, "//a:d/x")->edits[0],
-                     "add data d/x|//a:a");
+    fixes_advise(&builder, facts->n_targets ? fixes_index(arena, facts) : NULL, NULL);
+    return builder.diagnosis->n_findings ? builder.diagnosis->findings[0] : NULL;
 }
 
-Test(fixes, a_guess_says_so)
+static Finding *fix_for_file(const char *label, Finding__Need need, const char *file)
 {
-    assert_contains(guess("//a:t", "Sass", FINDING__NEED__SOURCE, "//a:x")->fix, "# a guess");
-    assert_contains(guess("//a:t", "Genrule", FINDING__NEED__SOURCE, "//b:x")->fix, "# a guess");
+    begin(label);
+    lack(need, file);
+    return advise();
+}
+
+static Finding *fix_for_failure(const char *label, const char *output)
+{
+    story_fail(output);
+    begin(label);
+    return advise();
+}
+
+static void assert_best(const Finding *finding, const char *edits)
+{
+    cr_assert(finding && finding->n_candidates, "nothing is offered for %s", edits);
+    cr_assert_str_eq(finding->candidates[0], edits, "%s, not %s", finding->candidates[0], edits);
+}
+
+#define SOURCE FINDING__NEED__SOURCE
+#define DATA FINDING__NEED__DATA
+
+Test(fixes, without_bazel_the_attribute_follows_the_need)
+{
+    cr_assert_str_eq(fix_for_file("@@//a:t", FINDING__NEED__TOOL, "//a:x.sh")->fix,
+                     "buildozer 'add tools x.sh' //a:t");
+    record->action->mnemonic = "TestRunner";
+    cr_assert_str_eq(fix_for_file("//a", DATA, "//a:d/x")->edits[0], "add data d/x|//a:a");
+}
+
+Test(fixes, a_guess_says_so_and_has_no_edits)
+{
+    const Finding *foreign = fix_for_file("//a:t", SOURCE, "//b:x");
+    assert_contains(foreign->fix, "# a guess");
+    cr_assert_eq(foreign->n_edits, 0);
+    record->action->mnemonic = "Sass";
+    assert_contains(fix_for_file("//a:t", SOURCE, "//a:x")->fix, "# a guess");
 }
 
 Test(fixes, an_odd_name_is_quoted_or_left_out_of_commands)
 {
-    cr_assert_str_eq(guess("//a:t", "Genrule", FINDING__NEED__SOURCE, "//a:it's $(x)")->fix,
+    cr_assert_str_eq(fix_for_file("//a:t", SOURCE, "//a:it's $(x)")->fix,
                      "buildozer 'add srcs it'\\''s\\ $(x)' //a:t");
-    cr_assert_eq(guess("//a:t", "Genrule", FINDING__NEED__SOURCE, "//a:x\ndelete")->n_edits, 0);
-    cr_assert_eq(guess("//a:t", "Genrule", FINDING__NEED__SOURCE, "//a:x|delete")->n_edits, 0);
+    cr_assert_eq(fix_for_file("//a:t", SOURCE, "//a:x\ndelete")->n_candidates, 0);
+    cr_assert_eq(fix_for_file("//a:t", SOURCE, "//a:x|delete")->n_candidates, 0);
+    cr_assert_eq(fix_for_file("//a:all", SOURCE, "//a:x")->n_candidates, 0);
 }
 
 Test(fixes, visibility_is_by_package_and_exclusions_win)
 {
     const char *visibility[] = {"//a:__subpackages__", "-//a/b:__pkg__", "//c:__pkg__"};
-    const char *seeing[] = {"//a", "//a/b/c", "//c", "//lib"},
-               *blind[] = {"//a/b", "//ab", "//c/d"};
+    const char *seeing[] = {"//a", "//a/b/c", "//c", "//lib"};
+    const char *blind[] = {"//a/b", "//ab", "//c/d"};
     for (size_t i = 0; i < COUNT_OF(seeing); i++)
         cr_assert(label_is_visible(arena, "//lib:x", visibility, 3, seeing[i]), "%s", seeing[i]);
     for (size_t i = 0; i < COUNT_OF(blind); i++)
         cr_assert(!label_is_visible(arena, "//lib:x", visibility, 3, blind[i]), "%s", blind[i]);
+    const char *everywhere = label_visibility_of_member(arena, "//...");
+    cr_assert(label_is_visible(arena, "//lib:x", &everywhere, 1, "//a/b"));
+    cr_assert(!label_is_visible(arena, "//lib:x", &everywhere, 1, "@r//a"));
+}
+
+Test(fixes, visibility_is_widened_only_if_no_library_is_visible)
+{
+    rule("cc_binary", "//app:main", "srcs= deps=");
+    rule("cc_library", "//lib:inner", "hdrs=//lib:x.h")->n_visibility = 0;
+    assert_best(fix_for_file("//app:main", SOURCE, "//lib:x.h"),
+                "add visibility //app:__pkg__|//lib:inner\nadd deps //lib:inner|//app:main");
+    rule("cc_library", "//lib:lib", "hdrs=//lib:x.h");
+    assert_best(fix_for_file("//app:main", SOURCE, "//lib:x.h"), "add deps //lib|//app:main");
+}
+
+Test(fixes, no_candidate_makes_a_cycle_or_uses_a_test_library)
+{
+    rule("cc_library", "//a:low", "hdrs= deps=");
+    rule("cc_library", "//a:mid", "deps=//a:low");
+    rule("cc_library", "//a:top", "hdrs=//a:top.h deps=//a:mid");
+    rule("cc_library", "//a:fake", "hdrs=//a:top.h")->testonly = true;
+    const Finding *finding = fix_for_file("//a:low", SOURCE, "//a:top.h");
+    cr_assert_eq(finding->n_candidates, 1);
+    assert_best(finding, "add hdrs top.h|//a:low");
+}
+
+Test(fixes, a_library_brings_its_own_libraries_along)
+{
+    rule("cc_binary", "//a:main", "deps=");
+    rule("cc_library", "//a:top", "hdrs=//a:top.h deps=//a:low");
+    rule("cc_library", "//a:low", "hdrs=//a:low.h");
+    rule("cc_library", "//a:other", "hdrs=//a:other.h");
+    begin("//a:main");
+    const Finding *low = lack(SOURCE, "//a:low.h");
+    const Finding *top = lack(SOURCE, "//a:top.h");
+    const Finding *other = lack(SOURCE, "//a:other.h");
+    advise();
+    assert_best(low, "add deps :top|//a:main");
+    assert_best(top, "add deps :top|//a:main");
+    assert_best(other, "add deps :other|//a:main");
+}
+
+Test(fixes, a_header_goes_to_the_library_that_left_it_out)
+{
+    rule("cc_binary", "//app:main", "srcs= deps=//lib:text,//lib:io");
+    rule("cc_library", "//lib:text", "hdrs= srcs=//lib:text.c");
+    rule("cc_library", "//lib:io", "hdrs= srcs=//lib:buffer.c");
+    assert_best(fix_for_file("//app:main", SOURCE, "//lib:buffer.h"), "add hdrs buffer.h|//lib:io");
+}
+
+Test(fixes, a_compiled_test_gets_a_header_that_it_opens_as_data)
+{
+    rule("cc_test", "//a:t", "srcs= deps= data=");
+    rule("cc_library", "//a:lib", "hdrs=//a:x.h");
+    assert_best(fix_for_file("//a:t", DATA, "//a:x.h"), "add data x.h|//a:t");
+}
+
+Test(fixes, the_library_that_includes_a_header_gets_the_dependency)
+{
+    rule("cc_binary", "//app:main", "srcs= deps=//lib:top");
+    rule("cc_library", "//lib:top", "hdrs=//lib:top.h deps=");
+    rule("cc_library", "//lib:low",
+         "hdrs=//lib:inc/low.h strip_include_prefix=inc include_prefix=acme");
+    story_input("lib/top.h");
+    DO(READ, "@/acme/low.h", ENOENT);
+    const Finding *finding =
+        fix_for_failure("//app:main", "./lib/top.h:1:10: fatal error: 'acme/low.h' file not found");
+    assert_best(finding, "add deps :low|//lib:top");
+    cr_assert_str_eq(finding->rule, "missing-input");
+    cr_assert_eq(finding->n_edits, 1);
+    cr_assert_null(fix_for_failure("//app:main", "fatal error: 'other/low.h' file not found"));
+}
+
+Test(fixes, a_module_that_only_the_output_names_is_a_guess)
+{
+    rule("go_library", "//a:a", "deps=");
+    rule("go_library", "//x:lib", "importpath=example.com/x");
+    rule("rust_library", "//r:r", "deps=");
+    rule("rust_library", "//t:text-tools", "name=text-tools");
+    rule("py_test", "//p:t", "deps=");
+    rule("py_library", "//s:price", "srcs=//s:src/shop/price.py imports=src");
+
+    const Finding *finding = fix_for_failure("//a:a", "a.go: import of \"example.com/x\"");
+    assert_best(finding, "add deps //x:lib|//a:a");
+    cr_assert(finding->guess && !finding->n_edits);
+    assert_best(fix_for_failure("//r:r", "error[E0432]: unresolved import `text_tools`"),
+                "add deps //t:text-tools|//r:r");
+    assert_best(fix_for_failure("//p:t", "ImportError: cannot import name 'price' from 'shop'"),
+                "add deps //s:price|//p:t");
+    cr_assert_null(fix_for_failure("//a:a", "a.go: import of \"example.com/y\""));
+}
+
+Test(fixes, an_npm_package_is_the_nearest_target_of_its_name)
+{
+    rule("js_test", "//web/app:t", "data=");
+    rule("npm_link_package_store", "//:node_modules/@s/kit", "");
+    rule("npm_link_package_store", "//web:node_modules/@s/kit", "");
+    rule("npm_link_package_store", "//other:node_modules/@s/kit", "");
+    assert_best(fix_for_failure("//web/app:t", "Error: Cannot find module '@s/kit/fp'"),
+                "add data //web:node_modules/@s/kit|//web/app:t");
+}
+
+Test(fixes, an_undefined_symbol_leads_to_the_source_that_no_rule_lists)
+{
+    rule("cc_test", "//app:t", "srcs= deps=//lib:buffer");
+    rule("cc_library", "//lib:buffer", "srcs= hdrs=//lib:buffer.h");
+    UnlistedFile *file = message_new(arena, &unlisted_file__descriptor);
+    file->label = "//lib:buffer.cc";
+    ARENA_PUSH(arena, file->symbols, file->n_symbols, "size");
+    ARENA_PUSH(arena, facts->unlisted_files, facts->n_unlisted_files, file);
+    assert_best(fix_for_failure("//app:t", "undefined reference to `io::Buffer::size() const'"),
+                "add srcs buffer.cc|//lib:buffer");
+    cr_assert_null(fix_for_failure("//app:t", "undefined reference to `other'"));
+}
+
+Test(fixes, a_repository_without_an_apparent_name_is_never_written)
+{
+    rule("cc_binary", "//a:main", "deps=");
+    rule("cc_library", "@@zlib+//:z", "hdrs=@@zlib+//:z.h");
+    cr_assert_eq(fix_for_file("//a:main", SOURCE, "@@zlib+//:z.h")->n_candidates, 0);
+}
+
+Test(fixes, facts_of_the_first_release_still_give_their_fix)
+{
+    rule("cc_binary", "//a:main", "srcs= deps=");
+    BazelSupplier *owner = message_new(arena, &bazel_supplier__descriptor);
+    owner->label = "//a:lib";
+    owner->kind = "cc_library";
+    owner->attribute = "hdrs";
+    BazelFile *file = message_new(arena, &bazel_file__descriptor);
+    file->path = "a/x.h";
+    ARENA_PUSH(arena, file->owners, file->n_owners, owner);
+    ARENA_PUSH(arena, facts->files, facts->n_files, file);
+    assert_best(fix_for_file("//a:main", SOURCE, "//a:x.h"), "add deps :lib|//a:main");
+}
+
+Test(fixes, the_script_leaves_out_an_edit_that_would_close_a_cycle_with_another)
+{
+    rule("cc_library", "//a:one", "hdrs=//a:one.h deps=");
+    rule("cc_library", "//a:two", "hdrs=//a:two.h deps=");
+    Finding *findings[] = {fix_for_file("//a:one", SOURCE, "//a:two.h"),
+                           fix_for_file("//a:one", SOURCE, "//a:two.h"),
+                           fix_for_file("//a:two", SOURCE, "//a:one.h")};
+    Report report = REPORT__INIT;
+    report.findings = findings;
+    report.n_findings = COUNT_OF(findings);
+    Text script = text_new(arena);
+    fixes_script(&report, &script);
+    cr_assert_str_eq(script.bytes, "add deps :two|//a:one\n");
+}
+
+static const char *unused_entries(const char *label, const char *used, const char *unused)
+{
+    InputUsage usage = {label, strings_split(arena, used, ' '), strings_split(arena, unused, ' ')};
+    Strings entries = fixes_unused_entries(arena, fixes_index(arena, facts), NULL, &usage);
+    return strings_join(arena, entries.items, entries.count, "; ");
+}
+
+Test(fixes, unused_inputs_become_the_entries_that_supply_nothing_used)
+{
+    rule("py_test", "//a:t", "srcs=//a:t.py deps=//a:idle,//a:facade data=//a:x.txt,//a:y.txt");
+    rule("py_library", "//a:idle", "srcs=//a:idle.py");
+    rule("py_library", "//a:facade", "srcs=//a:facade.py deps=//a:core");
+    rule("py_library", "//a:core", "srcs=//a:core.py");
+    cr_assert_str_eq(unused_entries("//a:t", "t.runfiles/m/a/core.py t.runfiles/m/a/y.txt",
+                                    "t.runfiles/m/a/t.py t.runfiles/m/a/idle.py "
+                                    "t.runfiles/m/a/facade.py t.runfiles/m/a/x.txt"),
+                     "deps :idle; data x.txt");
+    cr_assert_str_eq(unused_entries("//a:facade", "a/facade.py", "a/core.py"), "");
 }

@@ -1,15 +1,11 @@
-"""The suggested commands, applied with the real buildozer, mend a real build."""
+"""What real Bazel is asked gives edits that mend a real build, with the real buildozer."""
 
 import json
-import os
-import subprocess
 
 import pytest
-from harness import SPINNEY, TOOLS
+from buildozer import audit, buildozer
 
-from bazel import Bazel, copy_example
-
-BUILDOZER = "@bazel/buildozer@8.2.1"
+from bazel import VERSIONS, Bazel, copy_example
 
 # Mistakes whose cure only Bazel's own knowledge of the targets can give.
 MORE_MISTAKES = {
@@ -21,9 +17,12 @@ cc_library(name = "api", hdrs = ["api.h"])
 cc_library(name = "inner", hdrs = ["inner.h"], visibility = ["//visibility:private"])
 genrule(name = "version", outs = ["version.txt"], cmd = "echo 1 > $@",
         visibility = ["//py:__pkg__"])
+cc_library(name = "moved", hdrs = ["include/moved.h"], strip_include_prefix = "include",
+           include_prefix = "acme")
 """,
     "lib/api.h": "",
     "lib/inner.h": "",
+    "lib/include/moved.h": "",
     "art/BUILD": 'filegroup(name = "assets", srcs = ["logo.txt"])',
     "art/logo.txt": "",
     "lib/un listed.txt": "",
@@ -38,69 +37,123 @@ genrule(name = "tool", outs = ["t"], cmd = "app/tool.sh > $@")
 genrule(name = "stamp", outs = ["s"], srcs = [":after"], cmd = "cat $(BINDIR)/lib/version.txt > $@")
 genrule(name = "after", outs = ["a"], srcs = ["//py:version"], cmd = "touch $@")
 sh_test(name = "check", srcs = ["check.sh"], size = "small")
+cc_library(name = "uses_moved", srcs = ["moved.c"])
+genrule(name = "table", outs = ["table.csv"], cmd = "touch $@", tags = ["manual"])
+sh_test(name = "table_test", srcs = ["table_test.sh"], size = "small")
+sh_binary(name = "greet", srcs = ["greet.sh"])
+genrule(name = "card", outs = ["c"], tools = [":greet"], cmd = "$(location :greet) > $@")
 """,
     "app/api.c": '#include "lib/api.h"\n',
     "app/inner.c": '#include "lib/inner.h"\n',
     "app/tool.sh": "#!/bin/sh\n",
     "app/check.sh": "#!/bin/sh\ncat app/golden.txt\n",
     "app/golden.txt": "",
+    "app/moved.c": "#include <acme/moved.h>\n",
+    "app/table_test.sh": "#!/bin/sh\ncat app/table.csv\n",
+    "app/greet.sh": '#!/bin/sh\ncat "$(dirname "$(realpath "$0")")/greeting.txt"\n',
+    "app/greeting.txt": "",
 }
 
 
-@pytest.fixture
-def buildozer_path():
-    prefix = TOOLS / "buildozer"
-    if not (prefix / "node_modules/.bin/buildozer").exists():
-        subprocess.run(["npm", "install", "--prefix", prefix, BUILDOZER], check=True)
-    return f"{prefix}/node_modules/.bin:{os.environ['PATH']}"
-
-
-def audit(bazel, out):
-    report = out.with_suffix(".json")
-    command = [SPINNEY, "audit", "--out", out, "--json", report, "--", *bazel.argv]
-    done = subprocess.run(
-        [*command, "test", "--keep_going", "//..."],
-        cwd=bazel.workspace,
-        env=bazel.env,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert report.exists(), done.stderr
+def findings_of(bazel, scratch, command, *flags):
+    """Audits. The status, the messages, and the errors and warnings by label."""
+    report = scratch / "report.json"
+    report.unlink(missing_ok=True)
+    status, messages = audit(bazel, ["--incremental", "--json", report, *flags], command)
+    assert report.exists(), messages
     findings = json.loads(report.read_text())["findings"]
-    return done, {f["label"]: f for f in findings if f["level"] != "note" and f["edits"]}
+    return status, messages, {f["label"]: f for f in findings if f["level"] != "note"}
 
 
-def test_the_suggested_commands_mend_the_build(scratch, buildozer_path):
+def test_the_file_of_fixes_mends_the_build_in_one_go(scratch):
     bazel = Bazel(copy_example(scratch / "ws"), scratch / "base")
     bazel.write(MORE_MISTAKES)
     with (bazel.workspace / "py/BUILD.bazel").open("a") as build_file:
         build_file.write(
             'filegroup(name = "version", srcs = ["//lib:version"], visibility = ["//app:__pkg__"])'
         )
+    command = ["test", "--keep_going", "//..."]
 
-    done, findings = audit(bazel, scratch / "out")
-    assert {label: f["edits"][-1].split("|")[0] for label, f in findings.items()} == {
-        "//py:report": "add srcs table.py",
-        "//sh:banner": "add srcs style.sh",
-        "//c:buffer": "add hdrs tuning.h",
-        "//app:uses_api": "add deps //lib:api",
-        "//app:uses_inner": "add deps //lib:inner",
-        "//app:logo": "add srcs //art:assets",
-        "//app:unlisted": "add srcs //lib:un_listed_txt_file",
-        "//app:tool": "add tools tool.sh",
-        "//app:stamp": "add srcs //lib:version",
-        "//app:check": "add data golden.txt",
-    }, done.stderr
+    _, messages, findings = findings_of(bazel, scratch, command, "--fixes", scratch / "fixes")
+    assert {label: f["edits"][-1] for label, f in findings.items() if f["edits"]} == {
+        "//py:report": "add srcs table.py|//py:report",
+        "//sh:banner": "add srcs style.sh|//sh:banner",
+        "//c:buffer": "add hdrs tuning.h|//c:buffer",
+        "//app:uses_api": "add deps //lib:api|//app:uses_api",
+        "//app:uses_inner": "add deps //lib:inner|//app:uses_inner",
+        "//app:uses_moved": "add deps //lib:moved|//app:uses_moved",
+        "//app:logo": "add srcs //art:assets|//app:logo",
+        "//app:unlisted": "add srcs //lib:un_listed_txt_file|//app:unlisted",
+        "//app:tool": "add tools tool.sh|//app:tool",
+        "//app:stamp": "add srcs //lib:version|//app:stamp",
+        "//app:check": "add data golden.txt|//app:check",
+        "//app:table_test": "add data :table|//app:table_test",
+        "//app:card": "add data greeting.txt|//app:greet",
+    }, messages
     assert len(findings["//app:uses_api"]["edits"]) == 1, "it is visible through two groups"
-    assert (findings["//app:logo"]["buildFile"], findings["//app:logo"]["buildLine"]) == (
-        "app/BUILD",
-        5,
-    )
+    logo = findings["//app:logo"]
+    assert (logo["buildFile"], logo["buildLine"]) == ("app/BUILD", 5)
 
-    for finding in findings.values():
-        assert "guess" not in finding["fix"]
-        env = {"PATH": buildozer_path}
-        subprocess.run(["bash", "-ec", finding["fix"]], cwd=bazel.workspace, env=env, check=True)
-    done, findings = audit(bazel, scratch / "out")
-    assert (done.returncode, findings) == (0, {}), done.stderr
+    buildozer(bazel.workspace, "-f", scratch / "fixes")
+    status, messages, findings = findings_of(bazel, scratch, command)
+    assert status == 0, messages
+    assert not [f for f in findings.values() if f["need"] != "none"], messages
+
+
+MODULES = {
+    "MODULE.bazel": """
+bazel_dep(name = "widgets", repo_name = "w")
+local_path_override(module_name = "widgets", path = "widgets")
+""",
+    ".bazelignore": "widgets\n",
+    ".bazelrc": "common --build_event_json_file=events.json --profile=profile.gz\n",
+    "events.json": "the user's",
+    "profile.gz": "the user's",
+    "widgets/MODULE.bazel": 'module(name = "widgets")',
+    "widgets/BUILD": 'exports_files(["make.sh", "lib.sh"])',
+    "widgets/make.sh": '. "$(dirname "$(realpath "$0")")/lib.sh"\n',
+    "widgets/lib.sh": "",
+    "made.bzl": """
+def _made(ctx):
+    out = ctx.actions.declare_file("made.txt")
+    ctx.actions.write(out, "")
+    return DefaultInfo(files = depset([out]))
+
+made = rule(_made)
+""",
+    "BUILD": """
+load(":made.bzl", "made")
+made(name = "maker", tags = ["manual"])
+genrule(name = "user", outs = ["u"], cmd = "cat $(BINDIR)/made.txt > $@")
+genrule(name = "page", srcs = ["@w//:make.sh"], outs = ["p"], cmd = "bash $< > $@")
+""",
+}
+
+
+@pytest.mark.parametrize("version", VERSIONS[1:])
+def test_asking_gives_apparent_names_and_generators_and_leaves_no_mark(scratch, version):
+    bazel = Bazel(scratch / "ws", scratch / "base", version)
+    bazel.write(MODULES)
+    _, messages, findings = findings_of(bazel, scratch, ["build", "--keep_going", "//..."])
+    assert {label: f["edits"] for label, f in findings.items()} == {
+        "//:page": ["add srcs @w//:lib.sh|//:page"],
+        "//:user": ["add srcs :maker|//:user"],
+    }, messages
+    for name in ("events.json", "profile.gz"):
+        assert (bazel.workspace / name).read_text() == "the user's"
+
+
+def test_a_package_that_does_not_load_is_not_taken_for_deleted_targets(scratch):
+    bazel = Bazel(scratch / "ws", scratch / "base")
+    escape = """genrule(name = "g", srcs = ["in"], outs = ["o"],
+                        cmd = "cat $$(realpath $<).extra > $@")"""
+    for package in ("broken", "emptied", "removed"):
+        bazel.write({f"{package}/BUILD": escape, f"{package}/in": "", f"{package}/in.extra": ""})
+    bazel.write({"BUILD": 'filegroup(name = "nothing")'})
+    _, messages, findings = findings_of(bazel, scratch, ["build", "//..."])
+    assert len(findings) == 3, messages
+
+    bazel.write({"broken/BUILD": "no_such_rule()\n" + escape, "emptied/BUILD": ""})
+    (bazel.workspace / "removed/BUILD").unlink()
+    status, messages, findings = findings_of(bazel, scratch, ["build", "//:nothing"])
+    assert (status, list(findings)) == (1, ["//broken:g"]), messages
