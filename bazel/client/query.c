@@ -78,7 +78,8 @@ static Strings command_for(Arena *arena, const BazelClient *client, const Reques
         strings_add_all(arena, &words, &client->build_overrides);
     strings_add(arena, &words, "--profile=/dev/null");
     strings_add(arena, &words, "--nofetch");
-    strings_add(arena, &words, "--keep_going");
+    if (request->expression)
+        strings_add(arena, &words, "--keep_going");
     for (size_t i = 0; i < request->argument_count; i++)
         strings_add(arena, &words, request->arguments[i]);
     return words;

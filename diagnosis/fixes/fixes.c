@@ -215,14 +215,26 @@ static void take_wanted(Finding *finding, const Wanted *wanted)
     finding->wanted = wanted->name;
 }
 
+/* A guess never stands beside an error, and one from a symbol is the weakest of guesses. */
+static bool is_worth_reporting(const Diagnosis *diagnosis, const Wanted *wanted)
+{
+    for (size_t i = 0; i < diagnosis->n_findings && !wanted->seen; i++) {
+        const Finding *finding = diagnosis->findings[i];
+        if (finding->level == FINDING__LEVEL__ERROR ||
+            (finding->guess && wanted->kind == WANTED__KIND__SYMBOL))
+            return false;
+    }
+    return true;
+}
+
 /* Reports the first wanted thing for which there is a fix. Returns its lack, or an empty one. */
 static Lack explain_failure(Advisor *advisor)
 {
     const Diagnosis *diagnosis = advisor->builder->diagnosis;
     for (size_t i = 0; i < diagnosis->n_wanted; i++) {
         const Wanted *wanted = diagnosis->wanted[i];
-        if (wanted->kind == WANTED__KIND__SYMBOL && find_guess(diagnosis))
-            break;
+        if (!is_worth_reporting(diagnosis, wanted))
+            continue;
         Supplies supplies = module_supplies(&advisor->graph, advisor->target, wanted);
         Finding draft = FINDING__INIT;
         draft.label = diagnosis->label;
@@ -330,24 +342,4 @@ void fixes_advise(DiagnosisBuilder *builder, const FactIndex *facts, const Rules
     for (size_t i = 0; i < diagnosis->n_findings; i++)
         if (diagnosis->findings[i]->need != FINDING__NEED__NONE)
             set_fix_without_facts(arena, diagnosis->findings[i]);
-}
-
-void fixes_apply(Arena *arena, const FactIndex *facts, Finding *finding)
-{
-    Advisor advisor = {.arena = arena, .graph = {arena, facts}};
-    if (facts)
-        advisor.target = graph_target(&advisor.graph, label_normalize(arena, finding->label));
-    if (advisor.target) {
-        finding->build_file = advisor.target->build_file;
-        finding->build_line = advisor.target->build_line;
-    }
-    if (finding->need == FINDING__NEED__NONE)
-        return;
-    if (!advisor.target) {
-        set_fix_without_facts(arena, finding);
-        return;
-    }
-    advisor.graph.kinds = knowledge_rule_kinds(arena, NULL);
-    rank_for_file(&advisor, add_lack(&advisor, finding));
-    share_fixes(&advisor);
 }

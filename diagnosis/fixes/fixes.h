@@ -30,8 +30,5 @@ const char *fixes_tool_behind(Arena *arena, const Record *record, const Access *
  */
 void fixes_advise(DiagnosisBuilder *builder, const FactIndex *facts, const Rules *rules);
 
-/* The same, for one finding by itself. */
-void fixes_apply(Arena *arena, const FactIndex *facts, Finding *finding);
-
 /* Whether an error says which file the action lacks. */
 bool fixes_is_explained(const Diagnosis *diagnosis);

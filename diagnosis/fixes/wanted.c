@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "diagnosis/access.h"
 #include "diagnosis/fixes/modules.h"
-#include "diagnosis/rules/mentions.h"
+#include "diagnosis/knowledge/mentions.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
 
