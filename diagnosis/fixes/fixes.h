@@ -5,6 +5,7 @@
  *   wanted     what a failed command says it lacks      graph       the facts, indexed
  *   modules    which targets answer to such a name      ranking     the ways to supply it, in order
  *   tool       whose runfiles lack a file               candidate   the edits of one way
+ *   edits      buildozer's commands                     attribute   which one takes a file
  */
 #pragma once
 

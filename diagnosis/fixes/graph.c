@@ -109,6 +109,27 @@ Listers graph_listers(const TargetGraph *graph, const char *short_path)
     return listers ? *listers : (Listers){0};
 }
 
+Listers graph_all_listers(const TargetGraph *graph, const char *path)
+{
+    Arena *arena = graph->arena;
+    Table names = {0};
+    table_add(arena, &names, path);
+    const BazelTarget *generator = graph_generator(graph, path);
+    if (generator && !graph_is_library(graph, generator))
+        table_add(arena, &names, label_path(arena, generator->label));
+
+    Listers all = {0};
+    for (size_t i = 0; i < names.count; i++) {
+        Listers listers = graph_listers(graph, names.entries[i].key);
+        for (size_t j = 0; j < listers.count; j++) {
+            ARENA_PUSH(arena, all.items, all.count, listers.items[j]);
+            if (target_is_filegroup(listers.items[j].rule))
+                table_add(arena, &names, label_path(arena, listers.items[j].rule->label));
+        }
+    }
+    return all;
+}
+
 BazelTargets graph_package(const TargetGraph *graph, const char *package)
 {
     const BazelTargets *rules = table_get(&graph->index->packages, package);

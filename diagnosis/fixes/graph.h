@@ -52,6 +52,9 @@ const BazelTarget *graph_generator(const TargetGraph *graph, const char *short_p
 Listers graph_listers(const TargetGraph *graph, const char *short_path);
 BazelTargets graph_package(const TargetGraph *graph, const char *package);
 
+/* The rules that list a file: by its label, through its generator, or through a filegroup. */
+Listers graph_all_listers(const TargetGraph *graph, const char *path);
+
 /* As the main repository spells it. NULL if that has no name for the label's repository. */
 const char *graph_apparent_label(const TargetGraph *graph, const char *label);
 

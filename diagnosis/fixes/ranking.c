@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "bazel/names/label.h"
+#include "diagnosis/fixes/attribute.h"
 
 enum {
     MOST_CANDIDATES = 6
@@ -27,69 +28,6 @@ static void offer(const Ranking *ranking, Candidate candidate)
     candidate.suspect = ranking->suspect;
     candidate.order = ranking->found->count;
     ARENA_PUSH(ranking->graph->arena, ranking->found->items, ranking->found->count, candidate);
-}
-
-static void add_present(Arena *arena, Strings *list, const BazelTarget *rule,
-                        const char *const *attributes, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (target_has_attribute(rule, attributes[i]) &&
-            !strings_contain(list->items, list->count, attributes[i]))
-            strings_add(arena, list, attributes[i]);
-}
-
-/* A compiled rule's sources and libraries are not there when it runs, unlike a script's. */
-static bool can_serve(const RuleKind *kind, const char *attribute, Finding__Need need)
-{
-    return need != FINDING__NEED__DATA ||
-           strings_contain(kind->run_data, kind->n_run_data, attribute);
-}
-
-/* The attribute that takes the file as code of the rule's own language, or NULL. */
-static const char *code_attribute(const Ranking *ranking, const BazelTarget *rule)
-{
-    const RuleKind *kind = graph_kind(ranking->graph, rule);
-    const char *name = path_name(ranking->supply->path);
-    Strings attributes = {0};
-    if (KNOWN_NAME(kind, header_files, name))
-        add_present(ranking->graph->arena, &attributes, rule, kind->headers, kind->n_headers);
-    if (KNOWN_NAME(kind, source_files, name))
-        add_present(ranking->graph->arena, &attributes, rule, kind->sources, kind->n_sources);
-    bool serves = attributes.count && can_serve(kind, attributes.items[0], ranking->need);
-    return serves ? attributes.items[0] : NULL;
-}
-
-static bool lists_its_like(const BazelTarget *rule, const char *attribute, const char *path)
-{
-    const char *extension = strrchr(path_name(path), '.');
-    Strings values = target_values(rule, attribute);
-    for (size_t i = 0; extension && i < values.count; i++)
-        if (string_ends_with(values.items[i], extension))
-            return true;
-    return false;
-}
-
-/* The attribute that is known to take the file, or NULL. */
-static const char *file_attribute(const Ranking *ranking, const BazelTarget *rule)
-{
-    const char *for_code = code_attribute(ranking, rule);
-    if (for_code)
-        return for_code;
-    Arena *arena = ranking->graph->arena;
-    const RuleKind *kind = graph_kind(ranking->graph, rule);
-    Strings attributes = {0};
-    if (ranking->need == FINDING__NEED__DATA)
-        add_present(arena, &attributes, rule, kind->run_data, kind->n_run_data);
-    else if (ranking->need == FINDING__NEED__TOOL)
-        add_present(arena, &attributes, rule, kind->tools, kind->n_tools);
-    else
-        add_present(arena, &attributes, rule, kind->build_data, kind->n_build_data);
-    if (attributes.count)
-        return attributes.items[0];
-    for (size_t i = 0; i < rule->n_attributes; i++)
-        if (lists_its_like(rule, rule->attributes[i], ranking->supply->path))
-            return rule->attributes[i];
-    return NULL;
 }
 
 static void offer_library_in(const Ranking *ranking, const char *attribute,
@@ -116,9 +54,9 @@ static bool offer_library(const Ranking *ranking, const BazelTarget *library)
 {
     const RuleKind *kind = graph_kind(ranking->graph, ranking->rule);
     Strings attributes = {0};
-    add_present(ranking->graph->arena, &attributes, ranking->rule, kind->libraries,
-                kind->n_libraries);
-    if (!attributes.count || !can_serve(kind, attributes.items[0], ranking->need))
+    attributes_add_present(ranking->graph->arena, &attributes, ranking->rule, kind->libraries,
+                           kind->n_libraries);
+    if (!attributes.count || !attribute_can_serve(kind, attributes.items[0], ranking->need))
         return false;
     for (size_t i = 0; i < attributes.count; i++)
         offer_library_in(ranking, attributes.items[i], library,
@@ -133,34 +71,12 @@ static bool is_library_of_language(const Ranking *ranking, const BazelTarget *ot
                         graph_language(ranking->graph, ranking->rule));
 }
 
-/* The rules that list a file: by its label, through its generator, or through a filegroup. */
-static Listers listers_of(const TargetGraph *graph, const char *path)
-{
-    Arena *arena = graph->arena;
-    Table names = {0};
-    table_add(arena, &names, path);
-    const BazelTarget *generator = graph_generator(graph, path);
-    if (generator && !graph_is_library(graph, generator))
-        table_add(arena, &names, label_path(arena, generator->label));
-
-    Listers all = {0};
-    for (size_t i = 0; i < names.count; i++) {
-        Listers listers = graph_listers(graph, names.entries[i].key);
-        for (size_t j = 0; j < listers.count; j++) {
-            ARENA_PUSH(arena, all.items, all.count, listers.items[j]);
-            if (target_is_filegroup(listers.items[j].rule))
-                table_add(arena, &names, label_path(arena, listers.items[j].rule->label));
-        }
-    }
-    return all;
-}
-
 /* Returns whether some library provides the file. */
 static bool offer_libraries(const Ranking *ranking)
 {
     TargetGraph *graph = ranking->graph;
     bool provided = false;
-    Listers listers = listers_of(graph, ranking->supply->path);
+    Listers listers = graph_all_listers(graph, ranking->supply->path);
     for (size_t i = 0; i < listers.count; i++) {
         const Lister *lister = &listers.items[i];
         if (is_library_of_language(ranking, lister->rule) && graph_is_exported(graph, lister))
@@ -209,13 +125,42 @@ static void offer_homes(const Ranking *ranking, bool directly_used)
             continue;
         if (!is_library_of_language(ranking, home) || !graph_reaches(graph, rule, home))
             continue;
-        const char *attribute = code_attribute(ranking, home);
+        const char *attribute =
+            attribute_for_code(ranking->graph, home, ranking->supply->path, ranking->need);
         bool is_its_own = attribute && is_named_like(home, file);
         if (!attribute && ranking->need == FINDING__NEED__DATA)
-            attribute = file_attribute(ranking, home);
+            attribute =
+                attribute_for_file(ranking->graph, home, ranking->supply->path, ranking->need);
         if (attribute && (is_its_own || is_foreign))
             offer(ranking, candidate_for_own_file(graph, home, attribute, file,
                                                   is_its_own ? RANK_LIBRARY : RANK_DIRECT));
+    }
+}
+
+/* If the library that has the file's very name is not used yet, both entries are missing. */
+static void offer_namesake(const Ranking *ranking)
+{
+    TargetGraph *graph = ranking->graph;
+    const char *file = ranking->supply->label;
+    BazelTargets neighbours = graph_package(graph, label_package(graph->arena, file));
+    for (size_t i = 0; i < neighbours.count; i++) {
+        const BazelTarget *home = neighbours.items[i];
+        if (!have_one_stem(path_name(label_name(file)), label_name(home->label)) ||
+            !is_library_of_language(ranking, home) || graph_reaches(graph, ranking->rule, home))
+            continue;
+        const char *attribute =
+            attribute_for_code(ranking->graph, home, ranking->supply->path, ranking->need);
+        if (!attribute)
+            continue;
+        Candidate listing = candidate_for_own_file(graph, home, attribute, file, RANK_LIBRARY);
+        size_t first = ranking->found->count;
+        if (listing.edits.count)
+            offer_library(ranking, home);
+        for (size_t j = first; j < ranking->found->count; j++) {
+            Candidate *both = &ranking->found->items[j];
+            strings_add_all(graph->arena, &both->edits, &listing.edits);
+            both->doubt = both->doubt ?: listing.doubt;
+        }
     }
 }
 
@@ -291,9 +236,9 @@ static void offer_other_attributes(const Ranking *ranking, const char *tried)
     Arena *arena = ranking->graph->arena;
     const BazelTarget *rule = ranking->rule;
     Strings attributes = {0};
-    add_present(arena, &attributes, rule, usual, COUNT_OF(usual));
+    attributes_add_present(arena, &attributes, rule, usual, COUNT_OF(usual));
     if (!*graph_kind(ranking->graph, rule)->language)
-        add_present(arena, &attributes, rule, rule->attributes, rule->n_attributes);
+        attributes_add_present(arena, &attributes, rule, rule->attributes, rule->n_attributes);
 
     size_t first = ranking->found->count;
     for (size_t i = 0; i < attributes.count; i++)
@@ -306,7 +251,8 @@ static void offer_other_attributes(const Ranking *ranking, const char *tried)
 static void offer_all(const Ranking *ranking)
 {
     const Supply *supply = ranking->supply;
-    const char *attribute = file_attribute(ranking, ranking->rule);
+    const char *attribute =
+        attribute_for_file(ranking->graph, ranking->rule, ranking->supply->path, ranking->need);
     if (supply->library) {
         if (offer_library(ranking, supply->library))
             return;
@@ -323,6 +269,7 @@ static void offer_all(const Ranking *ranking)
     if (!provided && *supply->label) {
         offer_homes(ranking, true);
         offer_homes(ranking, false);
+        offer_namesake(ranking);
     }
     if (!provided)
         offer_other_attributes(ranking, attribute);
@@ -333,7 +280,7 @@ static const BazelTarget *owner_of_referrer(TargetGraph *graph, const Finding *f
                                             const BazelTarget *user)
 {
     const BazelTarget *owner = NULL;
-    Listers listers = listers_of(graph, finding->referrer);
+    Listers listers = graph_all_listers(graph, finding->referrer);
     for (size_t i = 0; i < listers.count; i++) {
         const BazelTarget *rule = listers.items[i].rule;
         if (rule == user)
@@ -403,7 +350,7 @@ bool ranking_brings_along(TargetGraph *graph, const Candidate *candidate, const 
         return generator && graph_reaches(graph, library, generator);
 
     const char *language = graph_language(graph, library);
-    Listers listers = listers_of(graph, path);
+    Listers listers = graph_all_listers(graph, path);
     for (size_t i = 0; i < listers.count; i++) {
         const BazelTarget *owner = listers.items[i].rule;
         if (graph_is_library(graph, owner) &&

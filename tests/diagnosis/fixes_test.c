@@ -172,6 +172,15 @@ Test(fixes, a_header_goes_to_the_library_that_left_it_out)
     assert_best(fix_for_file("//app:main", SOURCE, "//lib:buffer.h"), "add hdrs buffer.h|//lib:io");
 }
 
+Test(fixes, a_module_goes_to_its_namesake_even_if_that_is_not_used_yet)
+{
+    rule("py_binary", "//app:main", "srcs= deps=//lib:helpers");
+    rule("py_library", "//lib:helpers", "srcs=//lib:helpers.py");
+    rule("py_library", "//lib:stamp", "srcs=");
+    assert_best(fix_for_file("//app:main", DATA, "//lib:stamp.py"),
+                "add deps //lib:stamp|//app:main\nadd srcs stamp.py|//lib:stamp");
+}
+
 Test(fixes, a_compiled_test_gets_a_header_that_it_opens_as_data)
 {
     rule("cc_test", "//a:t", "srcs= deps= data=");
