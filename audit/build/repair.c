@@ -5,7 +5,7 @@
 #include "audit/build/folder.h"
 #include "audit/build/repair_buildozer.h"
 #include "audit/build/repair_journal.h"
-#include "audit/build/repair_standing.h"
+#include "audit/build/repair_trials.h"
 #include "base/folder.h"
 #include "base/path.h"
 #include "bazel/client/query_analysis.h"
@@ -17,24 +17,6 @@ enum {
     BAZEL_NO_TESTS = 4,
 };
 
-/* One candidate, with all the problems that have it as their next. */
-typedef struct {
-    const char *edits; /* lines */
-    const Problem **problems;
-    size_t problem_count;
-} Trial;
-
-typedef struct {
-    Trial *items;
-    size_t count;
-} Trials;
-
-/* What became of a problem's candidates. */
-typedef struct {
-    Table tried;
-    RepairRefusal first_refusal;
-} ProblemHistory;
-
 typedef struct {
     Arena *arena;
     Audit *audit;
@@ -44,7 +26,7 @@ typedef struct {
     sigset_t stopping; /* blocked, so that they are noticed only between steps */
     Standing standing; /* of the BUILD files as they were last kept */
     BazelAnalysis analysis;
-    Table histories;    /* by label and path */
+    TrialLog log;
     size_t most_trials; /* in a round; halved to find the edit that breaks an action */
     size_t builds;
     bool records_are_stale; /* they show edits that have been undone */
@@ -108,81 +90,6 @@ static int analyse(Repair *repair, Arena *arena, BazelAnalysis *out, Error *erro
     return bazel_analysis_read(arena, events, out, error);
 }
 
-static ProblemHistory *history_of(Repair *repair, const Problem *problem)
-{
-    SCOPED_ARENA Arena scratch = arena_like(repair->arena);
-    const char *key = arena_printf(&scratch, "%s\n%s", problem->label, problem->path);
-    TableEntry *entry = table_insert(repair->arena, &repair->histories, key, NULL);
-    entry->value = entry->value ?: ARENA_NEW(repair->arena, ProblemHistory);
-    return entry->value;
-}
-
-static void refuse(Repair *repair, const Trial *trial, RepairRefusal refusal)
-{
-    for (size_t i = 0; i < trial->problem_count; i++) {
-        ProblemHistory *history = history_of(repair, trial->problems[i]);
-        if (!history->tried.count)
-            history->first_refusal = refusal;
-        table_add(repair->arena, &history->tried, trial->edits);
-    }
-}
-
-static const char *next_candidate(Repair *repair, const Problem *problem)
-{
-    const ProblemHistory *history = history_of(repair, problem);
-    for (size_t i = 0; i < problem->candidates.count; i++)
-        if (!table_find(&history->tried, problem->candidates.items[i]))
-            return problem->candidates.items[i];
-    return NULL;
-}
-
-/*
- * What a failed command names is mended before the rest of what it lacks, which may only follow
- * from that. Guesses have rounds of their own, so that none gets the credit for another's edit.
- */
-static Trials choose_trials(Repair *repair, Arena *arena, bool guesses)
-{
-    const Standing *standing = &repair->standing;
-    Table naming = {0};
-    for (size_t i = 0; i < standing->problem_count; i++)
-        if (*standing->problems[i].wanted && next_candidate(repair, &standing->problems[i]))
-            table_add(arena, &naming, standing->problems[i].action);
-
-    Trials trials = {0};
-    Table positions = {0};
-    for (size_t i = 0; i < standing->problem_count; i++) {
-        const Problem *problem = &standing->problems[i];
-        const char *edits = next_candidate(repair, problem);
-        if (!edits || problem->guess != guesses ||
-            (!*problem->wanted && table_find(&naming, problem->action)))
-            continue;
-        TableEntry *position = table_insert(arena, &positions, edits, NULL);
-        if (!position->number) {
-            ARENA_PUSH(arena, trials.items, trials.count, (Trial){.edits = edits});
-            position->number = trials.count;
-        }
-        Trial *trial = &trials.items[position->number - 1];
-        ARENA_PUSH(arena, trial->problems, trial->problem_count, problem);
-    }
-    if (trials.count > repair->most_trials)
-        trials.count = repair->most_trials;
-    return trials;
-}
-
-/* Two candidates may share a line, such as the one that makes a filegroup. */
-static Strings edits_of(Arena *arena, const Trials *trials)
-{
-    Table seen = {0};
-    Strings edits = {0};
-    for (size_t i = 0; i < trials->count; i++) {
-        Strings lines = strings_split(arena, trials->items[i].edits, '\n');
-        for (size_t j = 0; j < lines.count; j++)
-            if (table_add(arena, &seen, lines.items[j]))
-                strings_add(arena, &edits, lines.items[j]);
-    }
-    return edits;
-}
-
 /* The edits that are in the workspace's files, if they analyse; or else why not. */
 typedef struct {
     RepairJournal *journal; /* NULL if they are refused, and have been undone */
@@ -191,7 +98,7 @@ typedef struct {
 
 static int apply(Repair *repair, Arena *arena, const Trials *trials, Application *out, Error *error)
 {
-    Strings edits = edits_of(arena, trials);
+    Strings edits = trials_edits(arena, trials);
     const char *copies = path_join(arena, repair->output_base, "spinney-fix.copies");
     RepairJournal *journal = NULL;
     *out = (Application){NULL, REFUSAL_NOT_EDITABLE};
@@ -219,7 +126,7 @@ static int admit(Repair *repair, Arena *arena, Trials *admitted, Trials offered,
                  RepairRefusal refusal, Error *error)
 {
     if (offered.count == 1) {
-        refuse(repair, &offered.items[0], refusal);
+        trials_refuse(&repair->log, &offered.items[0], refusal);
         return 0;
     }
     size_t half = offered.count / 2;
@@ -252,12 +159,12 @@ static Trials judge_trials(Repair *repair, Arena *arena, const Trials *trials, c
         if (helped)
             ARENA_PUSH(arena, helpful.items, helpful.count, *trial);
         else
-            refuse(repair, trial, REFUSAL_FINDING_STAYS);
+            trials_refuse(&repair->log, trial, REFUSAL_FINDING_STAYS);
     }
     if (helpful.count < trials->count || !standing_find_broken(now, &repair->standing))
         return helpful;
     if (trials->count == 1) {
-        refuse(repair, &trials->items[0], REFUSAL_BREAKS_ACTION);
+        trials_refuse(&repair->log, &trials->items[0], REFUSAL_BREAKS_ACTION);
         repair->most_trials = SIZE_MAX;
     } else {
         repair->most_trials = trials->count / 2;
@@ -271,7 +178,7 @@ static int keep(Repair *repair, const Trials *trials, const RepairJournal *journ
     if (journal_commit(arena, repair->output_base, error) < 0)
         return -1;
     RepairResult *result = repair->result;
-    Strings edits = edits_of(arena, trials);
+    Strings edits = trials_edits(arena, trials);
     strings_add_all(arena, &result->edits, &edits);
     const char *workspace = path_resolve(arena, audit_bazel(repair->audit)->workspace);
     for (size_t i = 0; i < journal->n_changes; i++)
@@ -280,7 +187,7 @@ static int keep(Repair *repair, const Trials *trials, const RepairJournal *journ
     strings_sort_unique(&result->files);
     /* An edit that mended one of its problems is not offered again to those that it left. */
     for (size_t i = 0; i < trials->count; i++)
-        refuse(repair, &trials->items[i], REFUSAL_FINDING_STAYS);
+        trials_refuse(&repair->log, &trials->items[i], REFUSAL_FINDING_STAYS);
     return 0;
 }
 
@@ -295,8 +202,7 @@ static int run_round(Repair *repair, Arena *arena, Trials trials, Error *error)
             Trials admitted = {0};
             if (admit(repair, arena, &admitted, trials, application.refusal, error) < 0)
                 return -1;
-            /* All of them pass now, so Bazel's answer changes by itself, and would do so for ever.
-             */
+            /* Only an answer that changes by itself admits them all, and that may never end. */
             if (admitted.count == trials.count)
                 return error_set(error, 0, "Bazel's analysis of the same files gave two results");
             trials = admitted;
@@ -335,11 +241,13 @@ static int run_rounds(Repair *repair, Error *error)
         return -1;
     for (bool first = true;; first = false) {
         SCOPED_ARENA Arena arena = arena_like(repair->arena);
-        Trials trials = choose_trials(repair, &arena, false);
+        Trials trials = trials_choose(&arena, &repair->log, &repair->standing, false);
         if (!trials.count)
-            trials = choose_trials(repair, &arena, true);
+            trials = trials_choose(&arena, &repair->log, &repair->standing, true);
         if (!trials.count)
             break;
+        if (trials.count > repair->most_trials)
+            trials.count = repair->most_trials;
         if ((first && analyse(repair, repair->arena, &repair->analysis, error) < 0) ||
             run_round(repair, &arena, trials, error) < 0)
             return -1;
@@ -348,26 +256,6 @@ static int run_rounds(Repair *repair, Error *error)
         return -1;
     repair->records_are_stale = false;
     return 0;
-}
-
-static void note_unmended(Repair *repair)
-{
-    Arena *arena = repair->arena;
-    RepairResult *result = repair->result;
-    Table noted = {0};
-    for (size_t i = 0; i < repair->standing.problem_count; i++) {
-        const Problem *problem = &repair->standing.problems[i];
-        if (!table_add(arena, &noted, arena_printf(arena, "%s\n%s", problem->label, problem->path)))
-            continue;
-        const ProblemHistory *history = history_of(repair, problem);
-        Unmended unmended = {
-            .label = arena_string(arena, problem->label),
-            .path = arena_string(arena, problem->path),
-            .tried = history->tried.count,
-            .refusal = history->first_refusal,
-        };
-        ARENA_PUSH(arena, result->unmended, result->unmended_count, unmended);
-    }
 }
 
 /* Undoes what is on trial, and marks Records that no longer match the files as interrupted. */
@@ -387,7 +275,7 @@ static int wind_up(Repair *repair, int status, Error *error)
     if (interrupted)
         return 0;
     if (status == 0)
-        note_unmended(repair);
+        trials_note_unmended(&repair->log, &repair->standing, repair->result);
     return status;
 }
 
@@ -421,6 +309,7 @@ int repair_run(Arena *arena, Audit *audit, const Frontend *frontend, RepairResul
         .frontend = frontend,
         .output_base = audit_output_base(audit),
         .result = out,
+        .log = {.arena = arena},
         .most_trials = SIZE_MAX,
     };
     if (buildozer_check(arena, error) < 0)

@@ -100,8 +100,7 @@ bool standing_has_mended(const Standing *now, const Standing *before, const Prob
     if (strings_contain(state->paths.items, state->paths.count, problem->path) ||
         still_wants(state, problem->wanted, problem->guess))
         return false;
-    /* Declaring a guessed file always ends the guess, so only the action can say if it was right.
-     */
+    /* Declaring a guessed file always ends the guess, so only success shows that it was right. */
     return state->succeeded || !problem->guess || *problem->wanted;
 }
 

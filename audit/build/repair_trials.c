@@ -1,0 +1,93 @@
+#include "audit/build/repair_trials.h"
+
+/* What became of a problem's candidates. */
+typedef struct {
+    Table tried;
+    RepairRefusal first_refusal;
+} ProblemHistory;
+
+static ProblemHistory *history_of(TrialLog *log, const Problem *problem)
+{
+    SCOPED_ARENA Arena scratch = arena_like(log->arena);
+    const char *key = arena_printf(&scratch, "%s\n%s", problem->label, problem->path);
+    TableEntry *entry = table_insert(log->arena, &log->histories, key, NULL);
+    entry->value = entry->value ?: ARENA_NEW(log->arena, ProblemHistory);
+    return entry->value;
+}
+
+void trials_refuse(TrialLog *log, const Trial *trial, RepairRefusal refusal)
+{
+    for (size_t i = 0; i < trial->problem_count; i++) {
+        ProblemHistory *history = history_of(log, trial->problems[i]);
+        if (!history->tried.count)
+            history->first_refusal = refusal;
+        table_add(log->arena, &history->tried, trial->edits);
+    }
+}
+
+static const char *next_candidate(TrialLog *log, const Problem *problem)
+{
+    const ProblemHistory *history = history_of(log, problem);
+    for (size_t i = 0; i < problem->candidates.count; i++)
+        if (!table_find(&history->tried, problem->candidates.items[i]))
+            return problem->candidates.items[i];
+    return NULL;
+}
+
+Trials trials_choose(Arena *arena, TrialLog *log, const Standing *standing, bool guesses)
+{
+    Table naming = {0};
+    for (size_t i = 0; i < standing->problem_count; i++)
+        if (*standing->problems[i].wanted && next_candidate(log, &standing->problems[i]))
+            table_add(arena, &naming, standing->problems[i].action);
+
+    Trials trials = {0};
+    Table positions = {0};
+    for (size_t i = 0; i < standing->problem_count; i++) {
+        const Problem *problem = &standing->problems[i];
+        const char *edits = next_candidate(log, problem);
+        if (!edits || problem->guess != guesses ||
+            (!*problem->wanted && table_find(&naming, problem->action)))
+            continue;
+        TableEntry *position = table_insert(arena, &positions, edits, NULL);
+        if (!position->number) {
+            ARENA_PUSH(arena, trials.items, trials.count, (Trial){.edits = edits});
+            position->number = trials.count;
+        }
+        Trial *trial = &trials.items[position->number - 1];
+        ARENA_PUSH(arena, trial->problems, trial->problem_count, problem);
+    }
+    return trials;
+}
+
+Strings trials_edits(Arena *arena, const Trials *trials)
+{
+    Table seen = {0};
+    Strings edits = {0};
+    for (size_t i = 0; i < trials->count; i++) {
+        Strings lines = strings_split(arena, trials->items[i].edits, '\n');
+        for (size_t j = 0; j < lines.count; j++)
+            if (table_add(arena, &seen, lines.items[j]))
+                strings_add(arena, &edits, lines.items[j]);
+    }
+    return edits;
+}
+
+void trials_note_unmended(TrialLog *log, const Standing *standing, RepairResult *result)
+{
+    Arena *arena = log->arena;
+    Table noted = {0};
+    for (size_t i = 0; i < standing->problem_count; i++) {
+        const Problem *problem = &standing->problems[i];
+        if (!table_add(arena, &noted, arena_printf(arena, "%s\n%s", problem->label, problem->path)))
+            continue;
+        const ProblemHistory *history = history_of(log, problem);
+        Unmended unmended = {
+            .label = arena_string(arena, problem->label),
+            .path = arena_string(arena, problem->path),
+            .tried = history->tried.count,
+            .refusal = history->first_refusal,
+        };
+        ARENA_PUSH(arena, result->unmended, result->unmended_count, unmended);
+    }
+}

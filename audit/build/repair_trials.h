@@ -1,0 +1,37 @@
+/* Which candidates a round of `audit --fix` tries, and what became of those before. */
+#pragma once
+
+#include "audit/build/repair.h"
+#include "audit/build/repair_standing.h"
+
+/* One candidate, with all the problems that have it as their next. */
+typedef struct {
+    const char *edits; /* lines */
+    const Problem **problems;
+    size_t problem_count;
+} Trial;
+
+typedef struct {
+    Trial *items;
+    size_t count;
+} Trials;
+
+typedef struct {
+    Arena *arena;
+    Table histories; /* by label and path */
+} TrialLog;
+
+/*
+ * What a failed command names is mended before the rest of what it lacks, which may only follow
+ * from that. Guesses have rounds of their own, so that none gets the credit for another's edit.
+ */
+Trials trials_choose(Arena *arena, TrialLog *log, const Standing *standing, bool guesses);
+
+/* The trial is not offered to its problems again. */
+void trials_refuse(TrialLog *log, const Trial *trial, RepairRefusal refusal);
+
+/* Their lines, each once: two candidates may share the one that makes a filegroup. */
+Strings trials_edits(Arena *arena, const Trials *trials);
+
+/* Adds the problems that still stand to the result. */
+void trials_note_unmended(TrialLog *log, const Standing *standing, RepairResult *result);
