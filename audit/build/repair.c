@@ -8,7 +8,6 @@
 #include "audit/build/repair_trials.h"
 #include "base/folder.h"
 #include "base/path.h"
-#include "bazel/client/query_analysis.h"
 
 /* Bazel's exit codes for a build that ran to its end. */
 enum {
@@ -22,10 +21,11 @@ typedef struct {
     Audit *audit;
     const Frontend *frontend;
     const char *output_base;
+    const char *events_path;
     RepairResult *result;
-    sigset_t stopping; /* blocked, so that they are noticed only between steps */
-    Standing standing; /* of the BUILD files as they were last kept */
-    BazelAnalysis analysis;
+    sigset_t stopping;    /* blocked, so that they are noticed only between steps */
+    Standing standing;    /* of the BUILD files as they were last kept */
+    BuildEvents analysis; /* of the BUILD files as the user wrote them */
     TrialLog log;
     size_t most_trials; /* in a round; halved to find the edit that breaks an action */
     size_t builds;
@@ -56,11 +56,14 @@ static int build(Repair *repair, Error *error)
 {
     AuditRound round = {.quiet = repair->builds++ > 0};
     strings_add(repair->arena, &round.options, "--keep_going");
+    strings_add(repair->arena, &round.options,
+                build_events_option(repair->arena, repair->events_path));
     if (round.quiet) {
         strings_add(repair->arena, &round.options, "--test_summary=none");
         strings_add(repair->arena, &round.options, "--test_output=summary");
     }
-    if (fail_if_interrupted(repair, error) < 0)
+    if (fail_if_interrupted(repair, error) < 0 ||
+        folder_remove_path(repair->arena, repair->events_path, error) < 0)
         return -1;
     int status = audit_build(repair->audit, &round, error);
     return fail_if_interrupted(repair, error) < 0 ? -1 : status;
@@ -73,13 +76,16 @@ static int rebuild(Repair *repair, Standing *out, Error *error)
         return -1;
     if (!ran_to_its_end(status))
         return error_set(error, 0, "Bazel ended with status %d while edits were tried", status);
-    return standing_take(repair->arena, repair->audit, out, error);
+    return standing_take(repair->arena, repair->audit, repair->events_path, out, error);
 }
 
-static int analyse(Repair *repair, Arena *arena, BazelAnalysis *out, Error *error)
+static int analyse(Repair *repair, Arena *arena, BuildEvents *out, Error *error)
 {
-    const char *events = path_join(arena, repair->output_base, "spinney-fix.events");
-    AuditRound round = {.options = bazel_analysis_options(arena, events), .quiet = true};
+    const char *events = repair->events_path;
+    AuditRound round = {.quiet = true};
+    strings_add(arena, &round.options, "--nobuild");
+    strings_add(arena, &round.options, "--keep_going");
+    strings_add(arena, &round.options, build_events_option(arena, events));
     if (fail_if_interrupted(repair, error) < 0 || folder_remove_path(arena, events, error) < 0)
         return -1;
     int status = audit_run_bazel(repair->audit, &round, error);
@@ -87,7 +93,7 @@ static int analyse(Repair *repair, Arena *arena, BazelAnalysis *out, Error *erro
         return -1;
     if (!ran_to_its_end(status))
         return error_set(error, 0, "Bazel ended with status %d while it analysed", status);
-    return bazel_analysis_read(arena, events, out, error);
+    return build_events_read(arena, events, out, error);
 }
 
 /* The edits that are in the workspace's files, if they analyse; or else why not. */
@@ -109,11 +115,11 @@ static int apply(Repair *repair, Arena *arena, const Trials *trials, Application
     if (previewed <= 0)
         return previewed;
 
-    BazelAnalysis analysis;
+    BuildEvents analysis;
     if (journal_begin(arena, repair->output_base, journal, error) < 0 ||
         analyse(repair, arena, &analysis, error) < 0)
         return -1;
-    if (bazel_analysis_is_as_good(&analysis, &repair->analysis)) {
+    if (build_events_still_analyse(&analysis, &repair->analysis)) {
         out->journal = journal;
         return 0;
     }
@@ -161,7 +167,8 @@ static Trials judge_trials(Repair *repair, Arena *arena, const Trials *trials, c
         else
             trials_refuse(&repair->log, trial, REFUSAL_FINDING_STAYS);
     }
-    if (helpful.count < trials->count || !standing_find_broken(now, &repair->standing))
+    if (helpful.count < trials->count ||
+        build_events_still_succeed(&now->events, &repair->standing.events))
         return helpful;
     if (trials->count == 1) {
         trials_refuse(&repair->log, &trials->items[0], REFUSAL_BREAKS_ACTION);
@@ -237,7 +244,8 @@ static int run_rounds(Repair *repair, Error *error)
         return -1;
     if (!ran_to_its_end(status)) /* the report says so */
         return 0;
-    if (standing_take(repair->arena, repair->audit, &repair->standing, error) < 0)
+    if (standing_take(repair->arena, repair->audit, repair->events_path, &repair->standing, error) <
+        0)
         return -1;
     for (bool first = true;; first = false) {
         SCOPED_ARENA Arena arena = arena_like(repair->arena);
@@ -248,8 +256,9 @@ static int run_rounds(Repair *repair, Error *error)
             break;
         if (trials.count > repair->most_trials)
             trials.count = repair->most_trials;
-        if ((first && analyse(repair, repair->arena, &repair->analysis, error) < 0) ||
-            run_round(repair, &arena, trials, error) < 0)
+        if (first && analyse(repair, repair->arena, &repair->analysis, error) < 0)
+            return -1;
+        if (run_round(repair, &arena, trials, error) < 0)
             return -1;
     }
     if (repair->records_are_stale && build(repair, error) < 0)
@@ -267,7 +276,7 @@ static int wind_up(Repair *repair, int status, Error *error)
         return -1;
     }
     bool interrupted = was_interrupted(repair);
-    if (interrupted || repair->records_are_stale) {
+    if (repair->records_are_stale || (interrupted && !repair->builds)) {
         AuditedBuild stopped = {.folder = audit_folder(repair->audit), .incremental = true};
         Error ignored; /* the failure that led here is the one to report */
         audited_folder_open(repair->arena, &stopped, &ignored);
@@ -308,6 +317,7 @@ int repair_run(Arena *arena, Audit *audit, const Frontend *frontend, RepairResul
         .audit = audit,
         .frontend = frontend,
         .output_base = audit_output_base(audit),
+        .events_path = path_join(arena, audit_output_base(audit), "spinney-fix.events"),
         .result = out,
         .log = {.arena = arena},
         .most_trials = SIZE_MAX,

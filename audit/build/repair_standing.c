@@ -60,7 +60,8 @@ static int compare_problems(const void *left, const void *right)
     return strcmp(a->action, b->action) ?: strcmp(a->path, b->path);
 }
 
-int standing_take(const Arena *model, const Audit *audit, Standing *out, Error *error)
+int standing_take(const Arena *model, const Audit *audit, const char *events_path, Standing *out,
+                  Error *error)
 {
     SCOPED_ARENA Arena scratch = arena_like(model);
     RecordSource source;
@@ -71,7 +72,7 @@ int standing_take(const Arena *model, const Audit *audit, Standing *out, Error *
     gather(&scratch, &(RecordSources){&source, 1}, &options);
     if (out->problem_count)
         qsort(out->problems, out->problem_count, sizeof(Problem), compare_problems);
-    return 0;
+    return build_events_read(&out->arena, events_path, &out->events, error);
 }
 
 void standing_release(Standing *standing)
@@ -102,15 +103,4 @@ bool standing_has_mended(const Standing *now, const Standing *before, const Prob
         return false;
     /* Declaring a guessed file always ends the guess, so only success shows that it was right. */
     return state->succeeded || !problem->guess || *problem->wanted;
-}
-
-const char *standing_find_broken(const Standing *now, const Standing *before)
-{
-    for (size_t i = 0; i < now->actions.count; i++) {
-        const ActionState *state = now->actions.entries[i].value;
-        const ActionState *earlier = table_get(&before->actions, now->actions.entries[i].key);
-        if (earlier && earlier->succeeded && !state->succeeded)
-            return state->label;
-    }
-    return NULL;
 }

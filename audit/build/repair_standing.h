@@ -3,6 +3,7 @@
 
 #include "audit/build/audit.h"
 #include "base/table.h"
+#include "bazel/client/query_events.h"
 
 /* An error or a warning that declaring a file would mend. */
 typedef struct {
@@ -19,14 +20,15 @@ typedef struct {
     Table actions;     /* to their ActionState */
     Problem *problems; /* sorted, so that a repair is repeatable */
     size_t problem_count;
+    /* Only these tell what succeeds: a Record stays when a failure keeps its action from running.
+     */
+    BuildEvents events;
 } Standing;
 
-/* Diagnoses the audit's folder. `standing_release` must follow a success. */
-int standing_take(const Arena *model, const Audit *audit, Standing *out, Error *error);
+/* Diagnoses the audit's folder and reads the round's events. standing_release must follow. */
+int standing_take(const Arena *model, const Audit *audit, const char *events_path, Standing *out,
+                  Error *error);
 void standing_release(Standing *standing);
 
 /* Whether the problem, which is one of `before`, is shown to be gone. */
 bool standing_has_mended(const Standing *now, const Standing *before, const Problem *problem);
-
-/* The label of an action that succeeded before and fails now, or NULL. */
-const char *standing_find_broken(const Standing *now, const Standing *before);

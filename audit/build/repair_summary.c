@@ -12,7 +12,7 @@ static const char *const refusals[] = {
     [REFUSAL_NOT_EDITABLE] = "its BUILD file or its rule cannot be edited",
     [REFUSAL_ANALYSIS] = "Bazel refused the edit",
     [REFUSAL_FINDING_STAYS] = "the edit did not help",
-    [REFUSAL_BREAKS_ACTION] = "the edit made another action fail",
+    [REFUSAL_BREAKS_ACTION] = "the edit made something else fail",
 };
 
 static void describe_changes(const RepairResult *result, Text *out)

@@ -64,6 +64,8 @@ static Strings command_for(Arena *arena, const BazelClient *client, const Reques
     Strings words = {0};
     strings_add_all(arena, &words, &client->command);
     strings_add(arena, &words, request->verb);
+    /* If Bazel rejects an option, it still acts on the .bazelrc and on the options before that. */
+    strings_add_all(arena, &words, &client->overrides);
     bool taken = false;
     for (size_t i = 0; i < client->build_options.count; i++) {
         const char *word = client->build_options.items[i];

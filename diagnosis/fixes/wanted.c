@@ -159,9 +159,11 @@ static void find_lookup(WantedSearch *search, Wanted *wanted)
         const Access *access = trace->accesses[i];
         if (!access_missed(access) || !strstr(access->requested, last_part))
             continue;
+        /* A search path may have no folder in the sandbox, as for `#include <a.h>`. */
         const char *exec_path = layout_target(&search->builder->layout, access);
-        if (exec_path && module_may_be(search->arena, search->kinds, wanted,
-                                       short_path(search->arena, exec_path, search->main_name)))
+        const char *path =
+            exec_path ? short_path(search->arena, exec_path, search->main_name) : access->requested;
+        if (module_may_be(search->arena, search->kinds, wanted, path))
             note_miss(search, wanted, access);
     }
 }

@@ -195,7 +195,7 @@ Test(fixes, the_library_that_includes_a_header_gets_the_dependency)
     rule("cc_library", "//lib:low",
          "hdrs=//lib:inc/low.h strip_include_prefix=inc include_prefix=acme");
     story_input("lib/top.h");
-    DO(READ, "@/acme/low.h", ENOENT);
+    DO(READ, "/usr/include/acme/low.h", ENOENT);
     const Finding *finding =
         fix_for_failure("//app:main", "./lib/top.h:1:10: fatal error: 'acme/low.h' file not found");
     assert_best(finding, "add deps :low|//lib:top");

@@ -15,7 +15,7 @@ BUILD_ALL = ["build", "//..."]
 UNMENDABLE = {
     # The edit ends the finding, and the action then fails.
     "harm/BUILD": """genrule(name = "g", srcs = ["in"], outs = ["o"],
-        cmd = "cat $$(realpath harm/in).extra > $@ && ! echo $(SRCS) | grep extra")""",
+        cmd = "cat $$(realpath harm/in).extra > $@ && [ ! -e harm/in.extra ]")""",
     "harm/in": "",
     "harm/in.extra": "",
     "../outside.BUILD": 'genrule(name = "g", outs = ["o"], cmd = "cat linked/x.txt > $@")',
@@ -65,7 +65,7 @@ def test_it_keeps_what_helps_and_says_what_is_left(scratch):
         "  buildozer 'add srcs sum.c' //c:sum",
     ]
     assert summary[4] == "could not mend"
-    assert "//harm:g needs harm/in.extra: the edit made another action fail" in summary[5]
+    assert "//harm:g needs harm/in.extra: the edit made something else fail" in summary[5]
     assert "//linked:g needs linked/x.txt: its BUILD file" in summary[6]
     assert status == 4
     assert "//harm:g read harm/in.extra" in messages, "the report is on the files as they are left"
