@@ -40,19 +40,24 @@ static bool started_beside(Evidence *evidence, const Observation *observation, c
 static bool is_discovered(Evidence *evidence, const Observation *observation)
 {
     const char *path = access_path(observation->access), *name = path_name(path);
+    bool in_tree = observation->location.zone == ZONE_TREE;
+    if (observation->touched && observation->touched->on_the_way)
+        return false;
+    if (!in_tree && !(missed_one_folder_down(evidence, observation, path) &&
+                      rule_is_above_action(evidence, path_parent(evidence->arena, path))))
+        return false;
     bool known = KNOWN_NAME(evidence_any_tool(evidence), searches_upwards, name);
     if (!known &&
         (!name_suggests_settings(name) || observation->access->type == ACCESS__TYPE__FOLDER))
         return false;
-    if (observation->location.zone != ZONE_TREE)
-        return rule_is_above_action(evidence, path_parent(evidence->arena, path)) &&
-               missed_one_folder_down(evidence, observation, path);
+    if (!in_tree)
+        return true;
     /* In an installed package, such a file is part of a dependency. */
     if (rule_package_folder(evidence, observation->location.name) || !observation->touched)
         return false;
     /* Only a search asks whether the folder of a version control system is there. */
     if (observation->touched->type == ACCESS__TYPE__FOLDER)
-        return known && !observation->touched->on_the_way;
+        return known;
     return missed_one_folder_down(evidence, observation, path) ||
            started_beside(evidence, observation, path);
 }
