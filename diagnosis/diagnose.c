@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "diagnosis/redact.h"
+#include "diagnosis/rules/differences.h"
 #include "diagnosis/rules/experiments.h"
 #include "diagnosis/rules/fetch.h"
 #include "diagnosis/rules/path_rules.h"
@@ -47,6 +48,8 @@ static const FindingRule rules[] = {
     {RULE_LINK_NOT_FOLLOWED, FOR_ACTIONS,
      "Inputs are links in the sandbox, so the output may lack their contents.", OBSERVED_LINK_SEEN,
      .judge = judge_link_not_followed},
+    {RULE_SANDBOX_DIFFERENCE, FOR_ACTIONS, "Under Bazel's linux-sandbox this may work.",
+     .review = review_sandbox_differences},
     {RULE_PROBABLE_MISSING_INPUT, FOR_ACTIONS,
      "The sandbox holds only declared inputs. An audit would put this guess to the test.",
      .review = review_probable_missing_inputs},

@@ -66,6 +66,9 @@ static bool is_foreign_library(Evidence *evidence, const Observation *read)
 {
     if (read->explained || !read->package || read->location.zone != ZONE_HOST)
         return false;
+    /* Only its package tells a rare header of the C library from any other. */
+    if (!inventory_has_manager(evidence->owners))
+        return false;
     const char *library = library_read(evidence->builder->programs, evidence->layout, read->access);
     const Tool *tool = evidence_tool(evidence, read->access);
     /* Where the host stood in for a twin, host-fallback has said more. */

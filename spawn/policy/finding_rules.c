@@ -34,6 +34,8 @@ const RuleSummary finding_rules[RULE_COUNT] = {
                                 "A tool treated inputs as links, and never read them."},
     [RULE_SHARED_RENAME] = {"shared-rename", WARNING,
                             "A folder that the forest shares with others could not be renamed."},
+    [RULE_SANDBOX_DIFFERENCE] = {"sandbox-difference", WARNING,
+                                 "A failed action met something that linux-sandbox allows."},
     [RULE_UNOWNED_HOST_READ] = {"unowned-host-read", WARNING,
                                 "A host file was read that no package owns."},
     [RULE_HOST_DEPENDENCY] = {"host-dependency", NOTE, "The action used a package of the host."},
