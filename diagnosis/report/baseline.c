@@ -94,19 +94,21 @@ const char *baseline_fingerprint(Arena *arena, const Finding *finding)
 }
 
 static BaselineEntry *find_or_add(Arena *arena, Baseline *baseline, const char *fingerprint,
-                                  const char *label, const char *mnemonic)
+                                  const char *label, const char *mnemonic, const char *rule)
 {
     TableEntry *slot = table_insert(arena, &baseline->entries, fingerprint, NULL);
     if (!slot->value) {
         slot->value = ARENA_NEW(arena, BaselineEntry);
-        *(BaselineEntry *)slot->value = (BaselineEntry){.label = label, .mnemonic = mnemonic};
+        *(BaselineEntry *)slot->value =
+            (BaselineEntry){.label = label, .mnemonic = mnemonic, .rule = rule};
     }
     return slot->value;
 }
 
 void baseline_add(Arena *arena, Baseline *baseline, const Finding *finding)
 {
-    find_or_add(arena, baseline, finding->fingerprint, finding->label, finding->mnemonic);
+    find_or_add(arena, baseline, finding->fingerprint, finding->label, finding->mnemonic,
+                finding->rule);
 }
 
 static bool is_date(const char *text)
@@ -220,7 +222,7 @@ static int parse_line(Arena *arena, Baseline *baseline, const char *line, Error 
     for (int i = 0; i < WORD_COUNT; i++)
         plain[i] = read_word(arena, words.items[i]);
     BaselineEntry *entry = find_or_add(arena, baseline, join_words(arena, plain), plain[WORD_LABEL],
-                                       plain[WORD_MNEMONIC]);
+                                       plain[WORD_MNEMONIC], plain[WORD_RULE]);
     for (size_t i = 0; i < pending->count; i++)
         strings_add(arena, &entry->comments, pending->items[i]);
     *pending = (Strings){0};

@@ -15,7 +15,7 @@
 #include "proto/diagnosis.pb-c.h"
 
 typedef struct {
-    const char *label, *mnemonic;
+    const char *label, *mnemonic, *rule;
     const char *expires; /* the last day on which it counts, as YYYY-MM-DD; or NULL */
     const char *reason;  /* or NULL */
     Strings comments;

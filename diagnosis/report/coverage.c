@@ -241,9 +241,13 @@ static void count_verified(CoverageBuilder *builder)
     Coverage *coverage = builder->coverage;
     for (size_t i = 0; i < builder->actions.count; i++) {
         const CoveredAction *entry = builder->actions.entries[i].value;
-        if (entry->verified)
+        if (entry->verified) {
             coverage->verified++;
-        else if (entry->unverified)
+            continue;
+        }
+        table_insert_bytes(builder->arena, &builder->unverified_kinds, &entry->kind,
+                           sizeof(entry->kind), NULL);
+        if (entry->unverified)
             ARENA_PUSH(builder->arena, coverage->unverified, coverage->n_unverified,
                        entry->unverified);
     }
@@ -297,4 +301,10 @@ bool coverage_vouches_for(const CoverageBuilder *builder, const char *label, con
     uint64_t kind = kind_of(builder, label, mnemonic);
     const TableEntry *doubts = table_find_bytes(&builder->kinds, &kind, sizeof(kind));
     return doubts && doubts->number == 0;
+}
+
+bool coverage_has_verified(const CoverageBuilder *builder, const char *label, const char *mnemonic)
+{
+    uint64_t kind = kind_of(builder, label, mnemonic);
+    return !table_find_bytes(&builder->unverified_kinds, &kind, sizeof(kind));
 }

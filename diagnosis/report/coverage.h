@@ -12,8 +12,9 @@
 typedef struct {
     Arena *arena;
     Coverage *coverage;
-    Table actions; /* by their two keys */
-    Table kinds;   /* by target and mnemonic: how many of those actions are in doubt */
+    Table actions;          /* by their two keys */
+    Table kinds;            /* by target and mnemonic: how many of those actions are in doubt */
+    Table unverified_kinds; /* those of which --verify did not rerun every action */
     Strings damaged;
     Table downgrades;
     Table unchanged_conditions;
@@ -37,3 +38,6 @@ void coverage_close(CoverageBuilder *builder, size_t max_untraced);
  * every such action was traced to a successful end, and no part of the build is unaccounted for.
  */
 bool coverage_vouches_for(const CoverageBuilder *builder, const char *label, const char *mnemonic);
+
+/* Whether --verify also ran every such action again, without which no output is seen to vary. */
+bool coverage_has_verified(const CoverageBuilder *builder, const char *label, const char *mnemonic);

@@ -4,10 +4,19 @@
 
 #include "diagnosis/survey/locate.h"
 #include "proto/codec/message.h"
+#include "spawn/policy/finding_rules.h"
 
 enum {
     MOST_COPIES_OF_LABELS = 100
 };
+
+static bool is_mended(const CoverageBuilder *coverage, const BaselineEntry *entry)
+{
+    if (entry->found || !coverage_vouches_for(coverage, entry->label, entry->mnemonic))
+        return false;
+    bool needs_verifying = string_equal(entry->rule, finding_rules[RULE_VARYING_OUTPUT].name);
+    return !needs_verifying || coverage_has_verified(coverage, entry->label, entry->mnemonic);
+}
 
 static void apply_baseline(ReportBuilder *builder, const BaselineOptions *options)
 {
@@ -36,8 +45,7 @@ static void apply_baseline(ReportBuilder *builder, const BaselineOptions *option
 
     for (size_t i = 0; i < entries->count; i++) {
         BaselineEntry *entry = entries->entries[i].value;
-        if (entry->found ||
-            !coverage_vouches_for(&builder->coverage, entry->label, entry->mnemonic))
+        if (!is_mended(&builder->coverage, entry))
             continue;
         entry->removed = options->prune;
         if (options->prune)

@@ -213,6 +213,16 @@ def test_pruning_removes_only_what_ran_again_and_is_gone(recorded):
     assert entries(baseline) == [line for line in before if "mended" not in line]
 
 
+def test_a_varying_output_is_pruned_only_once_it_was_verified_again(recorded):
+    baseline = recorded.workspace / "spinney.baseline"
+    entry = "//pkg:stamp Genrule varying-output bazel-out/*/out"
+    baseline.write_text(entry)
+    for flags, left in (([], [entry]), (["--verify"], [])):
+        recorded.action("//pkg:stamp", "touch bazel-out/bin/out", flags=flags)
+        recorded.report("--baseline", baseline, "--prune-baseline")
+        assert entries(baseline) == left
+
+
 def test_a_baseline_with_a_mistake_is_left_alone(recorded):
     baseline = recorded.workspace / "spinney.baseline"
     baseline.write_text("# ours\n<<<<<<< HEAD\n")

@@ -73,16 +73,21 @@ def test_the_page_shows_searches_and_filters_with_hostile_names_as_text(project)
         recorded.escape(f"//pkg:t{i}", "pkg/b.txt")
     recorded.action("//pkg:probes", f"test -e {recorded.workspace}/pkg/b.txt", ["pkg/a.txt"])
     recorded.action("//pkg:unseen", "true", flags=["--tracer=none"])
+    noise = "echo id $(od -An -N8 -tx8 /dev/urandom) > bazel-out/bin/out"
+    recorded.action("//pkg:varies", noise, flags=["--verify"])
     page = project.root / "report.html"
     recorded.report("--html", page)
     page.write_text(page.read_text().replace("</body>", READER + "</body>"))
 
     seen = read_page(page)
-    assert seen["headline"] == f"{55 + len(HOSTILE)} errors and 1 warning"
+    assert seen["headline"] == f"{56 + len(HOSTILE)} errors and 1 warning"
     assert "pkg/b.txt" in seen["messages"][0]
     assert (seen["foreign"], seen["requests"], seen["overflows"]) == (0, 0, False)
     for text in (HOSTILE[0], HOSTILE[1], r"line\ndelete", r"\x1b[2J\xe2\x80\xae", r"caf\xe9"):
         assert text in seen["sections"]["findings"]
+    assert "Depends onchance" in seen["sections"]["findings"]
+    assert "One runid " in seen["sections"]["findings"]
+    assert "1 action ran again" in seen["sections"]["coverage"]
     assert "cat" in seen["chain"]
     assert "//pkg:unseen" in seen["sections"]["coverage"]
     assert "--sandbox_add_mount_pair=/usr" in seen["sections"]["host"]
