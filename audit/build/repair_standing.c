@@ -24,6 +24,7 @@ static void add_problem(Standing *standing, const char *action, const ActionStat
         .path = arena_string(arena, finding->path),
         .wanted = arena_string(arena, finding->wanted),
         .guess = finding->guess,
+        .is_homeless = *finding->wanted && finding->n_edits && !*finding->dependency,
     };
     for (size_t i = 0; i < finding->n_candidates; i++)
         strings_add(arena, &problem.candidates, arena_string(arena, finding->candidates[i]));

@@ -12,6 +12,7 @@ typedef struct {
     const char *path;
     const char *wanted; /* as in Finding */
     bool guess;
+    bool is_homeless; /* it is a header or a module, and the best fix is to list it in some rule */
     Strings candidates;
 } Problem;
 

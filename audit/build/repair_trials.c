@@ -34,6 +34,29 @@ static const char *next_candidate(TrialLog *log, const Problem *problem)
     return NULL;
 }
 
+/* Every library that includes a header of no library would list it. It goes to the likeliest. */
+static Trials with_one_home_each(Arena *arena, const Trials *trials)
+{
+    Table homes = {0};
+    for (size_t i = 0; i < trials->count; i++) {
+        Trial *trial = &trials->items[i];
+        if (!trial->problems[0]->is_homeless)
+            continue;
+        TableEntry *entry = table_insert(arena, &homes, trial->problems[0]->path, NULL);
+        const Trial *rival = entry->value;
+        if (!rival || trial->problem_count > rival->problem_count)
+            entry->value = trial;
+    }
+    Trials chosen = {0};
+    for (size_t i = 0; i < trials->count; i++) {
+        const Trial *trial = &trials->items[i];
+        const Trial *home = table_get(&homes, trial->problems[0]->path);
+        if (!home || home == trial)
+            ARENA_PUSH(arena, chosen.items, chosen.count, *trial);
+    }
+    return chosen;
+}
+
 Trials trials_choose(Arena *arena, TrialLog *log, const Standing *standing, bool guesses)
 {
     Table naming = {0};
@@ -57,7 +80,7 @@ Trials trials_choose(Arena *arena, TrialLog *log, const Standing *standing, bool
         Trial *trial = &trials.items[position->number - 1];
         ARENA_PUSH(arena, trial->problems, trial->problem_count, problem);
     }
-    return trials;
+    return with_one_home_each(arena, &trials);
 }
 
 Strings trials_edits(Arena *arena, const Trials *trials)
