@@ -44,14 +44,20 @@ static void add_tree(Layout *layout)
                  survey->linked_folders[i]->name);
 }
 
-/* Bazel empties a test's temporary folder, which --test_tmpdir may put anywhere. */
-static void add_test_folder(Layout *layout)
+/* Bazel empties these folders for each test. Without a sandbox they lie in the tree. */
+static void add_test_folders(Layout *layout)
 {
-    const Action *action = layout->record->action;
-    const char *folder = action_getenv(action, "TEST_TMPDIR");
-    if (folder && *folder && record_is_test(layout->record))
-        add_root(layout, path_join(layout->arena, layout->forest.path ?: "", folder), ROOT_SCRATCH,
-                 NULL);
+    static const char *const variables[] = {
+        "TEST_TMPDIR",
+        "TEST_UNDECLARED_OUTPUTS_DIR",
+        "TEST_UNDECLARED_OUTPUTS_ANNOTATIONS_DIR",
+    };
+    const char *exec_root = layout->record->presentation->exec_root;
+    for (size_t i = 0; record_is_test(layout->record) && i < COUNT_OF(variables); i++) {
+        const char *folder = action_getenv(layout->record->action, variables[i]);
+        if (folder && *folder)
+            add_root(layout, path_join(layout->arena, exec_root, folder), ROOT_SCRATCH, NULL);
+    }
 }
 
 static void add_mounts(Layout *layout)
@@ -95,7 +101,7 @@ Layout layout_of(Arena *arena, const Record *record)
         layout.forest.length = strlen(presentation->exec_root);
     }
     add_root(&layout, presentation->sandbox, ROOT_SCRATCH, NULL);
-    add_test_folder(&layout);
+    add_test_folders(&layout);
     add_tree(&layout);
     for (size_t i = 0; i < confinement->n_toolchain_roots; i++)
         add_root(&layout, confinement->toolchain_roots[i], ROOT_TOOLCHAIN, NULL);

@@ -62,13 +62,29 @@ static ProgramImage *image_of(Programs *programs, int64_t process)
     return image_at(programs, process);
 }
 
+/* With "#!/usr/bin/env bash", the interpreter is a second exec, whose operand is the script. */
+static const char *script_behind_env(const Trace *trace, const Process *process)
+{
+    if (process->parent < 0 || process->n_args < 2)
+        return NULL;
+    const Process *before = trace->processes[process->parent];
+    bool same = before->pid == process->pid && !before->forked &&
+                string_equal(before->program, process->args[1]);
+    return same ? before->program : NULL;
+}
+
 static Strings names_of(Programs *programs, const ProgramImage *image, int64_t process)
 {
     Arena *arena = programs->knowledge.arena;
     Strings names = {0};
     int64_t index = programs_image(programs->trace, process);
-    if (index >= 0)
-        strings_add(arena, &names, path_name(programs->trace->processes[index]->program));
+    if (index >= 0) {
+        const Process *started = programs->trace->processes[index];
+        const char *script = script_behind_env(programs->trace, started);
+        strings_add(arena, &names, path_name(started->program));
+        if (script)
+            strings_add(arena, &names, path_name(script));
+    }
     for (size_t i = 0; i < image->executables.count; i++) {
         strings_add(arena, &names, path_name(image->executables.items[i]->requested));
         strings_add(arena, &names, path_name(access_path(image->executables.items[i])));

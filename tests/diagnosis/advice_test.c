@@ -71,6 +71,20 @@ Test(advice, the_fingerprint_follows_the_versions)
     cr_assert_str_neq(take_inventory()->fingerprint, first);
 }
 
+Test(advice, the_test_wrappers_watchdog_is_no_part_of_the_fingerprint)
+{
+    install_packages("12.2");
+    const char *before = take_inventory()->fingerprint;
+    story_exec("external/bazel_tools/tools/test/test-setup.sh");
+    story_exec("/opt/procps/ps");
+    DO(EXEC, "/opt/procps/ps", 0);
+    story_exec("/bin/bash");
+    cr_assert_str_eq(take_inventory()->fingerprint, before);
+    story_exec("/opt/procps/ps");
+    DO(EXEC, "/opt/procps/ps", 0);
+    cr_assert_str_neq(take_inventory()->fingerprint, before);
+}
+
 Test(advice, without_a_package_manager_nothing_is_called_unowned)
 {
     setenv("DPKG_ADMINDIR", scratch, 1);

@@ -1,4 +1,5 @@
 /* Records of other kinds of run: without a sandbox, and of release 1.0. */
+#include "proto/action.h"
 #include "proto/codec/message.h"
 #include "tests/diagnosis/story.h"
 
@@ -43,6 +44,19 @@ Test(modes, without_a_sandbox_every_undeclared_use_is_one)
     assert_findings("error input-write p/in\n"
                     "error undeclared-read p/other\n"
                     "warning shared-state p/stamp\n");
+}
+
+Test(modes, without_a_sandbox_a_test_may_list_only_its_own_folders)
+{
+    run_unsandboxed();
+    record->action->mnemonic = "TestRunner";
+    action_setenv(arena, record->action, "TEST_UNDECLARED_OUTPUTS_ANNOTATIONS_DIR",
+                  "bazel-out/notes");
+    fixture_write("ws/bazel-out/notes/a", "");
+    DO(LIST, "ws/bazel-out/notes", 0);
+    assert_findings("");
+    DO(LIST, "ws/p", 0);
+    assert_findings("warning source-listing p\n");
 }
 
 Test(modes, only_a_trace_that_knows_of_creation_is_held_to_it)

@@ -7,6 +7,7 @@
 #include "base/string_list.h"
 #include "diagnosis/access.h"
 #include "diagnosis/knowledge/names.h"
+#include "diagnosis/programs.h"
 #include "diagnosis/survey/host/packages.h"
 #include "proto/codec/message.h"
 
@@ -38,6 +39,22 @@ Table inventory_names_made(Arena *arena, const Trace *trace)
     return made;
 }
 
+/* For each process, whether it is one that would make the fingerprint differ from run to run. */
+static bool *find_watchdogs(Arena *arena, const Record *record)
+{
+    const Trace *trace = record->trace;
+    Programs *programs = programs_new(arena, record, NULL);
+    bool *watchdogs = ARENA_ARRAY(arena, bool, trace->n_processes);
+    for (size_t i = 1; i < trace->n_processes; i++) {
+        const Process *process = trace->processes[i];
+        const char *name = path_name(process->program);
+        watchdogs[i] =
+            KNOWN_NAME(programs_any_tool(programs), watchdog_programs, name) &&
+            KNOWN_NAME(programs_tool(programs, process->parent), watchdog_programs, name);
+    }
+    return watchdogs;
+}
+
 void inventory_note(Arena *arena, HostFiles *files, const Record *record)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
@@ -48,11 +65,12 @@ void inventory_note(Arena *arena, HostFiles *files, const Record *record)
         table_add(&scratch, &touched, record->survey->touched[i]->path);
 
     Table own = inventory_names_made(&scratch, trace);
+    const bool *watchdogs = find_watchdogs(&scratch, record);
     const char **programs = ARENA_ARRAY(&scratch, const char *, trace->n_processes);
     for (size_t i = 0; i < trace->n_accesses; i++) {
         const Access *access = trace->accesses[i];
         const char *path = access_path(access);
-        if (!inventory_counts(&layout, &touched, access) ||
+        if (watchdogs[access->process] || !inventory_counts(&layout, &touched, access) ||
             table_find_upwards(&own, path, strlen(path)))
             continue;
         TableEntry *entry = table_insert(arena, &files->programs, access_path(access), NULL);

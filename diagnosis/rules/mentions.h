@@ -1,3 +1,0 @@
-#pragma once
-
-#include "diagnosis/knowledge/mentions.h" // IWYU pragma: export
