@@ -101,6 +101,10 @@ final class Spec {
       throws IOException, ReflectiveOperationException {
     part.clear().string(Input.PATH, path);
     if (input instanceof VirtualActionInput virtual) {
+      if (!Spawns.mayBeSandboxed(spawn)) {
+        action.message(Action.INPUTS, part); // Untraced has had it written to the execroot
+        return;
+      }
       ByteArrayOutputStream content = new ByteArrayOutputStream();
       virtual.writeTo(content);
       part.bytes(Input.CONTENT, content.toByteArray());

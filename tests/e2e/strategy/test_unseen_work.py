@@ -88,10 +88,12 @@ BUILD = (
 ]
 script(name = "tool", data = ["declared.txt"], cmd = "cat $0.runfiles/renamed.txt")
 step(name = "honest", needs = ["no-sandbox"], srcs = ["declared.txt"], tools = [":tool"],
-     param_file = True, cmd = "(pwd -P; cat $(cat ${{1#@}}); ${{OUT%/*}}/tool) > $OUT")
+     param_file = True, cmd = "(stat -c %i .; cat $(cat ${{1#@}}); ${{OUT%/*}}/tool) > $OUT")
 step(name = "sly", needs = ["local"], cmd = "cat p/undeclared.txt > $OUT")
 step(name = "allergic", needs = ["no-sandbox"],
      cmd = "echo >> $OUT; grep -q 'NoNewPrivs:.0' /proc/self/status")
+script_test(name = "local_test", tags = ["local"], data = ["declared.txt"],
+            cmd = "cat p/declared.txt; touch $TEST_TMPDIR/a $TEST_UNDECLARED_OUTPUTS_DIR/b")
 work(name = "flexible", worker = "once.py")
 work(name = "stubborn")
 """
@@ -120,9 +122,9 @@ class Audited:
         self.base = root / "audit"
         self.report = root / "report.json"
 
-    def audit(self, *arguments):
+    def audit(self, *arguments, verb="build"):
         flags = ["--output-base", self.base, "--json", self.report]
-        command = [SPINNEY, "audit", *flags, "--", *self.bazel.argv, "build", *arguments]
+        command = [SPINNEY, "audit", *flags, "--", *self.bazel.argv, verb, *arguments]
         done = subprocess.run(
             command, cwd=self.bazel.workspace, env=self.bazel.env, capture_output=True, text=True
         )
@@ -147,7 +149,7 @@ def audited(request, shared_scratch):
         bazel.write(WORKSPACE)
         bazel.env["TOKEN"] = TOKEN
         audited = Audited(bazel, root)
-        audited.first = audited.audit("//p:all")
+        audited.first = audited.audit("//p:all", verb="test")
         yield audited
 
 
@@ -199,8 +201,8 @@ def test_a_fetchs_records_hold_no_value_of_the_environment(audited):
 
 
 def test_actions_without_a_sandbox_are_traced_where_they_run(audited):
-    folder, *lines = audited.output("honest").splitlines()
-    assert folder == str(audited.base / "execroot/_main")
+    inode, *lines = audited.output("honest").splitlines()
+    assert int(inode) == (audited.base / "execroot/_main").stat().st_ino
     assert lines == ["declared", "declared"]
     others = {f for f in audited.first.findings() if f[0] != "unwatched-read"}
     assert others == {("undeclared-read", "p/undeclared.txt")}
