@@ -14,6 +14,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "bazel/client/folders.h"
+#include "bazel/sandbox/call.h"
 #include "diagnosis/survey/survey.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
@@ -108,6 +109,16 @@ static int open_streams(const StrategyRequest *request, int streams[3], Error *e
     return open_stream(request->stderr_file, append, &streams[STDERR_FILENO], error);
 }
 
+/* A .bazelrc may still have the drop-in's lines, whose tmpfs is only meant to stop Bazel's own. */
+static Strings without_drop_in_guard(Arena *arena, const Strings *tmpfs)
+{
+    Strings kept = {0};
+    for (size_t i = 0; i < tmpfs->count; i++)
+        if (!string_equal(tmpfs->items[i], SANDBOX_CALL_GUARD))
+            strings_add(arena, &kept, tmpfs->items[i]);
+    return kept;
+}
+
 /* Applies the policy, and runs the command to its end. */
 static int start(Conversation *talk, Error *error)
 {
@@ -120,6 +131,7 @@ static int start(Conversation *talk, Error *error)
         options->pipeline.keep = false;
         options->policy = unsandboxed_flags(&options->policy);
     }
+    options->policy.tmpfs = without_drop_in_guard(job->arena, &options->policy.tmpfs);
     options->pipeline.build_id = request->build_id;
     options->pipeline.dispose_later = true;
     options->pipeline.descriptors = talk->streams;

@@ -75,7 +75,8 @@ conda_create_without() {
 need_conda() {
     local prefix=$tools_dir/${1/=/-}
     if [[ ! -e $prefix/.installed ]]; then
-        conda_client >/dev/null || fail "$1 is installed with micromamba, mamba or conda; none is on PATH"
+        conda_client >/dev/null ||
+            fail "$1 is installed with micromamba, mamba or conda; none is on PATH"
         mkdir -p "$tools_dir"
         (
             flock 9

@@ -62,7 +62,8 @@ final class FetchFolders {
         folder.deleteTree(); // its rule no longer runs any command
       }
       folder.createDirectoryAndParents();
-      FileSystemUtils.writeContent(folder.getChild(MARKER_COPY), FileSystemUtils.readContent(marker));
+      byte[] content = FileSystemUtils.readContent(marker);
+      FileSystemUtils.writeContent(folder.getChild(MARKER_COPY), content);
     }
 
     for (Path folder : entriesOf(root)) {

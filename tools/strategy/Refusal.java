@@ -9,7 +9,7 @@ import com.google.devtools.build.lib.util.DetailedExitCode;
 import com.google.devtools.common.options.OptionsBase;
 import java.util.List;
 
-/** For a Bazel that the strategy does not know: builds fail with the way out, and all else works. */
+/** For a Bazel that the strategy does not know: builds fail with the way out, the rest works. */
 public final class Refusal extends BlazeModule {
   private static final List<String> BUILDS = List.of("build", "test", "run", "coverage");
 

@@ -31,7 +31,7 @@ final class Runner implements SpawnRunner {
   private final Untraced untraced;
   private final int graceSeconds;
 
-  /** Bazel asks canExec, and then on the same thread handlesCaching, which is not told the spawn. */
+  /** Bazel asks canExec, then on the same thread handlesCaching, which is not told the spawn. */
   private final ThreadLocal<Boolean> mustRun = ThreadLocal.withInitial(() -> false);
 
   /** `untraced` is null except in an audit. */

@@ -44,7 +44,7 @@ final class Session implements AutoCloseable {
         .string(StrategyRequest.BASELINE, HelperFlags.inWorkspace(env, options.baseline));
   }
 
-  /** An Action with only its folders. The execroot has no name yet while repositories are fetched. */
+  /** An Action with only its folders. The execroot has no name yet during fetches. */
   Wire placeholderAction() {
     return new Wire()
         .string(Action.WORKSPACE, env.getWorkspace().getPathString())

@@ -42,7 +42,7 @@ final class Untraced {
     local.exec(overriding(Spawn.class, spawn, "getArguments", DO_NOTHING), context);
   }
 
-  /** The execution log, and so the audit's coverage, gets the reason as part of the runner's name. */
+  /** The reason reaches the audit's coverage through the execution log, in the runner's name. */
   SpawnResult retry(Spawn spawn, SpawnExecutionContext context, Fields reply) throws Exception {
     removeResults(spawn, context);
     SpawnRunner runner = Spawns.supportsWorkers(spawn) && worker.canExec(spawn) ? worker : local;

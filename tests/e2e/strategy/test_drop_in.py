@@ -160,6 +160,12 @@ def test_a_build_fails_when_bazels_own_program_has_come_back(drop_in):
         (drop_in.root / "ours").rename(program)
 
 
+def test_an_audit_works_although_the_drop_ins_lines_are_there(drop_in):
+    command = ("audit", "--", *drop_in.bazel.argv, "build", "//extra:bare")
+    result = drop_in.spinney(*command)
+    assert "1 of 1 action" in result.stdout + result.stderr
+
+
 def test_a_timeout_is_a_timeout(drop_in):
     result = drop_in.bazel("test", "//extra:slow", "--test_timeout=1", status=3)
     assert "TIMEOUT" in result.stdout
