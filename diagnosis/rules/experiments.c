@@ -1,6 +1,7 @@
 #include "diagnosis/rules/experiments.h"
 
 #include "diagnosis/access.h"
+#include "diagnosis/knowledge/knowledge.h"
 #include "diagnosis/rules/varying.h"
 #include "spawn/policy/finding_rules.h"
 
@@ -55,6 +56,14 @@ static void word_as_absent(const DiagnosisBuilder *builder, Finding *finding)
     finding->why = "Run again with undeclared files visible, it used this one.";
 }
 
+/* A tool reads some files only because they are there, as clang does with module maps. */
+static bool is_optional(const DiagnosisBuilder *builder, const Rules *rules, const Finding *finding)
+{
+    Knowledge knowledge = knowledge_new(builder->arena, rules);
+    const Tool *tool = knowledge_of_program(&knowledge, finding->program);
+    return KNOWN_PATH(tool, harmless_probes, finding->path);
+}
+
 static void apply_discovery(DiagnosisBuilder *builder, const DiagnoseOptions *options)
 {
     const Record *record = builder->record;
@@ -67,7 +76,8 @@ static void apply_discovery(DiagnosisBuilder *builder, const DiagnoseOptions *op
     const char *cause = NULL; /* what one file lacks, the next mostly lacks for the same reason */
     for (size_t i = 0; i < discovered->n_findings; i++) {
         Finding *finding = discovered->findings[i];
-        if (!finding_is(finding, RULE_UNDECLARED_READ) || find_need(diagnosis, finding->path))
+        if (!finding_is(finding, RULE_UNDECLARED_READ) || find_need(diagnosis, finding->path) ||
+            is_optional(builder, options->rules, finding))
             continue;
         if (cured)
             word_as_missing(builder, finding);
