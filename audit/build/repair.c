@@ -160,12 +160,15 @@ static Trials judge_trials(Repair *repair, Arena *arena, const Trials *trials, c
     for (size_t i = 0; i < trials->count; i++) {
         const Trial *trial = &trials->items[i];
         bool helped = false;
-        for (size_t j = 0; j < trial->problem_count; j++)
+        bool blocked = true;
+        for (size_t j = 0; j < trial->problem_count; j++) {
             helped = helped || standing_has_mended(now, &repair->standing, trial->problems[j]);
+            blocked = blocked && standing_was_blocked(now, &repair->standing, trial->problems[j]);
+        }
         if (helped)
             ARENA_PUSH(arena, helpful.items, helpful.count, *trial);
         else
-            trials_refuse(&repair->log, trial, REFUSAL_FINDING_STAYS);
+            trials_refuse(&repair->log, trial, blocked ? REFUSAL_BLOCKED : REFUSAL_FINDING_STAYS);
     }
     if (helpful.count < trials->count ||
         build_events_still_succeed(&now->events, &repair->standing.events))
@@ -195,6 +198,7 @@ static int keep(Repair *repair, const Trials *trials, const RepairJournal *journ
     /* An edit that mended one of its problems is not offered again to those that it left. */
     for (size_t i = 0; i < trials->count; i++)
         trials_refuse(&repair->log, &trials->items[i], REFUSAL_FINDING_STAYS);
+    trials_unblock(&repair->log);
     return 0;
 }
 

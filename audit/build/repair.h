@@ -17,6 +17,7 @@ typedef enum {
     REFUSAL_ANALYSIS,
     REFUSAL_FINDING_STAYS,
     REFUSAL_BREAKS_ACTION,
+    REFUSAL_BLOCKED, /* the action did not run, since something that it needs fails */
 } RepairRefusal;
 
 /* A finding that needs a file, and is still there. */

@@ -10,8 +10,9 @@ typedef struct {
     const char *label;
     bool succeeded;
     bool has_gaps;
-    Strings paths;  /* of its errors and warnings */
-    Strings wanted; /* names */
+    uint64_t durations[2]; /* which tell one run from another */
+    Strings paths;         /* of its errors and warnings */
+    Strings wanted;        /* names */
 } ActionState;
 
 static void add_problem(Standing *standing, const char *action, const ActionState *state,
@@ -24,6 +25,7 @@ static void add_problem(Standing *standing, const char *action, const ActionStat
         .path = arena_string(arena, finding->path),
         .wanted = arena_string(arena, finding->wanted),
         .guess = finding->guess,
+        .needs_target = *finding->dependency,
         .is_homeless = *finding->wanted && finding->n_edits && !*finding->dependency,
     };
     for (size_t i = 0; i < finding->n_candidates; i++)
@@ -38,6 +40,8 @@ static void visit(void *context, const Record *record, const Diagnosis *diagnosi
     ActionState *state = ARENA_NEW(arena, ActionState);
     state->label = arena_string(arena, diagnosis->label);
     state->succeeded = record_succeeded(record);
+    state->durations[0] = record->timings->stage_micros;
+    state->durations[1] = record->timings->run_micros;
     state->has_gaps = diagnosis->n_gaps > 0;
     const char *key =
         arena_printf(arena, "%s\n%s", state->label, record_first_output(record->action));
@@ -104,4 +108,13 @@ bool standing_has_mended(const Standing *now, const Standing *before, const Prob
         return false;
     /* Declaring a guessed file always ends the guess, so only success shows that it was right. */
     return state->succeeded || !problem->guess || *problem->wanted;
+}
+
+/* Bazel reruns a failed action in every build, unless something that it needs has failed. */
+bool standing_was_blocked(const Standing *now, const Standing *before, const Problem *problem)
+{
+    const ActionState *earlier = table_get(&before->actions, problem->action);
+    const ActionState *state = table_get(&now->actions, problem->action);
+    return state && !earlier->succeeded &&
+           memcmp(state->durations, earlier->durations, sizeof(state->durations)) == 0;
 }

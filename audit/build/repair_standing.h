@@ -12,7 +12,8 @@ typedef struct {
     const char *path;
     const char *wanted; /* as in Finding */
     bool guess;
-    bool is_homeless; /* it is a header or a module, and the best fix is to list it in some rule */
+    bool is_homeless;  /* it is a header or a module, and the best fix is to list it in some rule */
+    bool needs_target; /* the best fix is to depend on a rule */
     Strings candidates;
 } Problem;
 
@@ -33,3 +34,6 @@ void standing_release(Standing *standing);
 
 /* Whether the problem, which is one of `before`, is shown to be gone. */
 bool standing_has_mended(const Standing *now, const Standing *before, const Problem *problem);
+
+/* Whether the problem's action did not run at all, so that the round says nothing about it. */
+bool standing_was_blocked(const Standing *now, const Standing *before, const Problem *problem);

@@ -13,6 +13,7 @@ static const char *const refusals[] = {
     [REFUSAL_ANALYSIS] = "Bazel refused the edit",
     [REFUSAL_FINDING_STAYS] = "the edit did not help",
     [REFUSAL_BREAKS_ACTION] = "the edit made something else fail",
+    [REFUSAL_BLOCKED] = "another failure keeps its action from running",
 };
 
 static void describe_changes(const RepairResult *result, Text *out)

@@ -4,6 +4,7 @@
 typedef struct {
     Table tried;
     RepairRefusal first_refusal;
+    bool is_blocked;
 } ProblemHistory;
 
 static ProblemHistory *history_of(TrialLog *log, const Problem *problem)
@@ -21,14 +22,24 @@ void trials_refuse(TrialLog *log, const Trial *trial, RepairRefusal refusal)
         ProblemHistory *history = history_of(log, trial->problems[i]);
         if (!history->tried.count)
             history->first_refusal = refusal;
-        table_add(log->arena, &history->tried, trial->edits);
+        history->is_blocked = refusal == REFUSAL_BLOCKED;
+        if (!history->is_blocked)
+            table_add(log->arena, &history->tried, trial->edits);
+    }
+}
+
+void trials_unblock(TrialLog *log)
+{
+    for (size_t i = 0; i < log->histories.count; i++) {
+        ProblemHistory *history = log->histories.entries[i].value;
+        history->is_blocked = false;
     }
 }
 
 static const char *next_candidate(TrialLog *log, const Problem *problem)
 {
     const ProblemHistory *history = history_of(log, problem);
-    for (size_t i = 0; i < problem->candidates.count; i++)
+    for (size_t i = 0; i < problem->candidates.count && !history->is_blocked; i++)
         if (!table_find(&history->tried, problem->candidates.items[i]))
             return problem->candidates.items[i];
     return NULL;
@@ -57,12 +68,23 @@ static Trials with_one_home_each(Arena *arena, const Trials *trials)
     return chosen;
 }
 
+/* A library may bring other files along, and Bazel may make some for it, as it does __init__.py. */
+static size_t urgency_of(const Problem *problem)
+{
+    if (!*problem->wanted)
+        return 0;
+    return problem->needs_target ? 2 : 1;
+}
+
 Trials trials_choose(Arena *arena, TrialLog *log, const Standing *standing, bool guesses)
 {
-    Table naming = {0};
-    for (size_t i = 0; i < standing->problem_count; i++)
-        if (*standing->problems[i].wanted && next_candidate(log, &standing->problems[i]))
-            table_add(arena, &naming, standing->problems[i].action);
+    Table urgencies = {0}; /* the highest of each action */
+    for (size_t i = 0; i < standing->problem_count; i++) {
+        const Problem *problem = &standing->problems[i];
+        TableEntry *highest = table_insert(arena, &urgencies, problem->action, NULL);
+        if (next_candidate(log, problem) && urgency_of(problem) > highest->number)
+            highest->number = urgency_of(problem);
+    }
 
     Trials trials = {0};
     Table positions = {0};
@@ -70,7 +92,7 @@ Trials trials_choose(Arena *arena, TrialLog *log, const Standing *standing, bool
         const Problem *problem = &standing->problems[i];
         const char *edits = next_candidate(log, problem);
         if (!edits || problem->guess != guesses ||
-            (!*problem->wanted && table_find(&naming, problem->action)))
+            urgency_of(problem) < table_find(&urgencies, problem->action)->number)
             continue;
         TableEntry *position = table_insert(arena, &positions, edits, NULL);
         if (!position->number) {

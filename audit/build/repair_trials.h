@@ -27,8 +27,12 @@ typedef struct {
  */
 Trials trials_choose(Arena *arena, TrialLog *log, const Standing *standing, bool guesses);
 
-/* The trial is not offered to its problems again. */
+/* The trial is not offered to its problems again. If it was blocked, they wait for trials_unblock.
+ */
 void trials_refuse(TrialLog *log, const Trial *trial, RepairRefusal refusal);
+
+/* Call it when edits have been kept, which may let blocked actions run. */
+void trials_unblock(TrialLog *log);
 
 /* Their lines, each once: two candidates may share the one that makes a filegroup. */
 Strings trials_edits(Arena *arena, const Trials *trials);

@@ -1,5 +1,7 @@
 #include "bazel/client/facts.h"
 
+#include <sys/stat.h>
+
 #include "base/path.h"
 #include "bazel/client/query.h"
 #include "bazel/client/query_targets.h"
@@ -186,6 +188,29 @@ static void note_generators(Asking *asking)
     }
 }
 
+/* Some rules copy their sources beside their outputs, so a source may be wanted by such a path. */
+static void note_copied_sources(Asking *asking)
+{
+    Arena *arena = asking->arena;
+    for (size_t i = 0; i < asking->questions->generated.count; i++) {
+        const char *path = asking->questions->generated.entries[i].key;
+        struct stat status;
+        if (exec_path_within_external(path) ||
+            stat(path_join(arena, asking->client->workspace, path), &status) < 0 ||
+            !S_ISREG(status.st_mode))
+            continue;
+        Strings packages = packages_around(asking, path);
+        Label label;
+        if (!packages.count || !label_parse(arena, packages.items[0], &label))
+            continue;
+        label.name = path_beneath(path, label.package) ?: path;
+        BazelTarget *source = message_new(arena, &bazel_target__descriptor);
+        source->label = label_format(arena, &label);
+        if (!table_find(&asking->answer.all, source->label))
+            ARENA_PUSH(arena, asking->facts->targets, asking->facts->n_targets, source);
+    }
+}
+
 static bool has_canonical_name(Arena *arena, const BazelFacts *facts)
 {
     for (size_t i = 0; i < facts->n_targets; i++) {
@@ -236,6 +261,7 @@ BazelFacts *bazel_facts_ask(Arena *arena, const BazelClient *client,
     query_targets_describe(&asking.answer, questions, asking.facts);
     note_absent_targets(&asking);
     note_generators(&asking);
+    note_copied_sources(&asking);
     if (questions->sources.count || questions->generated.count || questions->modules.count)
         note_apparent_names(&asking);
     query_unlisted_find(arena, client->workspace, questions, asking.facts);

@@ -259,12 +259,17 @@ static Lack explain_failure(Advisor *advisor)
 /* Whether the best fix of `other` would also mend `lack`, and is not the same fix. */
 static bool is_covered_by(Advisor *advisor, const Lack *lack, const Lack *other)
 {
-    if (!other->candidates.count || other->finding->guess || *lack->finding->wanted)
+    if (!other->candidates.count || other->finding->guess)
+        return false;
+    if (*lack->finding->wanted && !*other->finding->wanted) /* what is named is nearer the cause */
         return false;
     const Candidate *cover = &other->candidates.items[0];
     const Candidate *own = lack->candidates.count ? &lack->candidates.items[0] : NULL;
     if (own && own->entry == cover->entry && own->rule == cover->rule)
         return false;
+    if (own && own->passes_on_its_closure && cover->passes_on_its_closure &&
+        graph_reaches(&advisor->graph, cover->entry, own->entry))
+        return true;
     return ranking_brings_along(&advisor->graph, cover, lack->path);
 }
 

@@ -144,8 +144,9 @@ static void match_lines(WantedSearch *search, const RuleKind *kind, Wanted__Kind
         if (what == WANTED__KIND__SYMBOL)
             name = last_identifier(name);
         Wanted *wanted = *name == '/' ? NULL : add_wanted(search, what, kind->language, name);
+        /* A file that is named beside a container is the container's own. */
         if (wanted)
-            find_referrer(search, wanted, i);
+            find_referrer(search, wanted, *container && i > 0 ? i - 1 : i);
     }
     regfree(&pattern);
 }

@@ -204,6 +204,19 @@ Test(fixes, the_library_that_includes_a_header_gets_the_dependency)
     cr_assert_null(fix_for_failure("//app:main", "fatal error: 'other/low.h' file not found"));
 }
 
+Test(fixes, a_package_that_lacks_a_member_is_not_the_one_that_imports_it)
+{
+    rule("py_test", "//p:t", "srcs=//p:t.py deps=//shop:base");
+    rule("py_library", "//shop:base", "srcs=//shop:__init__.py deps=");
+    rule("py_library", "//shop:price", "srcs=//shop:price.py");
+    story_input("p/t.py");
+    story_input("shop/__init__.py");
+    assert_best(fix_for_failure("//p:t",
+                                "  File \"p/t.py\", line 1\n"
+                                "cannot import name 'price' from 'shop' (shop/__init__.py)"),
+                "add deps //shop:price|//p:t");
+}
+
 Test(fixes, a_module_that_only_the_output_names_is_a_guess)
 {
     rule("go_library", "//a:a", "deps=");
