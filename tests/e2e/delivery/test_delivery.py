@@ -11,7 +11,7 @@ from harness import CHECKOUT
 
 from bazel import Bazel, copy_example
 
-PLANTED = {"py/table.py", "sh/style.sh", "c/tuning.h"}
+PLANTED = {"py/table.py", "sh/style.sh", "c/tuning.h", "fetch/VERSION"}
 
 
 def readme_commands():
