@@ -18,7 +18,7 @@ typedef struct {
     const char *folder;
     const char *path; /* of the Record */
     struct timespec written;
-} Task;
+} BatchTask;
 
 static int discover(Arena *arena, const BatchOptions *batch, Record *record, Error *error)
 {
@@ -53,7 +53,7 @@ static bool wants_discovery(const BatchOptions *options, const Record *record)
 
 static int run_task(Arena *arena, void *context, Error *error)
 {
-    const Task *task = context;
+    const BatchTask *task = context;
     const BatchOptions *options = task->options;
     Record *record = record_read(arena, task->path, error);
     if (!record)
@@ -79,20 +79,21 @@ static int run_task(Arena *arena, void *context, Error *error)
 
 static int compare_ages(const void *left, const void *right)
 {
-    const struct timespec *a = &((const Task *)left)->written, *b = &((const Task *)right)->written;
+    const struct timespec *a = &((const BatchTask *)left)->written,
+                          *b = &((const BatchTask *)right)->written;
     if (a->tv_sec != b->tv_sec)
         return a->tv_sec < b->tv_sec ? -1 : 1;
     return (int)(a->tv_nsec - b->tv_nsec);
 }
 
 /* The oldest come first, since --verify waits for the clock to move on after an action. */
-static Task *list_tasks(Arena *arena, const RecordSource *source, const BatchOptions *options)
+static BatchTask *list_tasks(Arena *arena, const RecordSource *source, const BatchOptions *options)
 {
-    Task *tasks = ARENA_ARRAY(arena, Task, source->count);
+    BatchTask *tasks = ARENA_ARRAY(arena, BatchTask, source->count);
     for (size_t i = 0; i < source->count; i++) {
         struct stat status = {0};
         stat(source->entries[i].path, &status); /* only the order depends on it */
-        tasks[i] = (Task){options, source->folder, source->entries[i].path, status.st_mtim};
+        tasks[i] = (BatchTask){options, source->folder, source->entries[i].path, status.st_mtim};
     }
     qsort(tasks, source->count, sizeof(*tasks), compare_ages);
     return tasks;
@@ -119,7 +120,7 @@ static int finish_one(WorkerPool *pool, Error *error)
     return worker_finish(&worker, error);
 }
 
-static int run_tasks(Arena *arena, WorkerPool *pool, size_t jobs, Task *tasks, size_t total,
+static int run_tasks(Arena *arena, WorkerPool *pool, size_t jobs, BatchTask *tasks, size_t total,
                      Error *error)
 {
     size_t started = 0;
@@ -146,7 +147,7 @@ int batch_run(Arena *arena, const char *folder, const BatchOptions *options, Err
     size_t jobs = options->jobs ?: (size_t)sysconf(_SC_NPROCESSORS_ONLN);
     WorkerPool pool = {ARENA_ARRAY(&scratch, Worker, jobs),
                        ARENA_ARRAY(&scratch, struct pollfd, jobs), 0};
-    Task *tasks = list_tasks(&scratch, &source, options);
+    BatchTask *tasks = list_tasks(&scratch, &source, options);
     int result = run_tasks(&scratch, &pool, jobs, tasks, source.count, error);
     for (size_t i = 0; i < pool.count; i++)
         worker_kill(&pool.workers[i]);

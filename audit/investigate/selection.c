@@ -23,13 +23,13 @@ typedef struct {
     const char *label, *mnemonic, *program;
     Strings outputs;
     void *found; /* a Record's path; or a LoggedSpawn, if it may yet be chosen */
-} Candidate;
+} ActionOutline;
 
 typedef struct {
     const Selection *selection;
     Arena *arena;
     size_t seen;
-    Candidate *fitting; /* sorted, but for those beyond any that is listed or picked */
+    ActionOutline *fitting; /* sorted, but for those beyond any that is listed or picked */
     size_t count;
 } Search;
 
@@ -42,7 +42,7 @@ static bool is_output(Arena *arena, const char *typed, const char *output)
            string_ends_with(output, arena_printf(arena, "/%s", typed));
 }
 
-static bool fits(Arena *arena, const Selection *wanted, const Candidate *candidate)
+static bool fits(Arena *arena, const Selection *wanted, const ActionOutline *candidate)
 {
     if (wanted->mnemonic && !string_equal(wanted->mnemonic, candidate->mnemonic))
         return false;
@@ -59,13 +59,13 @@ static bool fits(Arena *arena, const Selection *wanted, const Candidate *candida
     return !wanted->output;
 }
 
-static bool is_test(const Candidate *candidate)
+static bool is_test(const ActionOutline *candidate)
 {
     return string_equal(candidate->mnemonic, "TestRunner");
 }
 
 /* Tests come first, and shard 2 comes before shard 10. */
-static int compare_candidates(const Candidate *a, const Candidate *b)
+static int compare_candidates(const ActionOutline *a, const ActionOutline *b)
 {
     if (is_test(a) != is_test(b))
         return is_test(a) ? -1 : 1;
@@ -73,10 +73,10 @@ static int compare_candidates(const Candidate *a, const Candidate *b)
 }
 
 /* Puts a copy of a candidate that fits in its place, and returns it if it may yet be chosen. */
-static Candidate *admit(Search *search, const Candidate *candidate)
+static ActionOutline *admit(Search *search, const ActionOutline *candidate)
 {
     Arena *arena = search->arena;
-    Candidate copy = {
+    ActionOutline copy = {
         .label = arena_string(arena, candidate->label),
         .mnemonic = arena_string(arena, candidate->mnemonic),
         .program = arena_string(arena, path_name(candidate->program)),
@@ -95,7 +95,7 @@ static Candidate *admit(Search *search, const Candidate *candidate)
 static void list_candidates(const Search *search, Text *out)
 {
     for (size_t i = 0; i < search->count && i < MOST_LISTED; i++) {
-        const Candidate *candidate = &search->fitting[i];
+        const ActionOutline *candidate = &search->fitting[i];
         const char *line = arena_printf(
             out->arena, "%s  %s  %s  (%s)", *candidate->label ? candidate->label : "no label",
             candidate->mnemonic, candidate->outputs.items[0], candidate->program);
@@ -190,17 +190,17 @@ LoggedSpawn *select_spawn(Arena *arena, const Selection *selection, const char *
     int more;
     for (const LoggedSpawn *spawn; (more = exec_log_next(log, &spawn, error)) > 0; search.seen++) {
         SCOPED_ARENA Arena scratch = arena_like(arena);
-        Candidate candidate = {spawn->target_label,
-                               spawn->mnemonic,
-                               spawn->n_command_args ? spawn->command_args[0] : "",
-                               {spawn->listed_outputs, spawn->n_listed_outputs},
-                               NULL};
+        ActionOutline candidate = {spawn->target_label,
+                                   spawn->mnemonic,
+                                   spawn->n_command_args ? spawn->command_args[0] : "",
+                                   {spawn->listed_outputs, spawn->n_listed_outputs},
+                                   NULL};
         int fit = fits(&scratch, selection, &candidate);
         if (fit && forest)
             fit = fits_forest(&scratch, log, spawn, forest, &entries, error);
         if (fit < 0)
             return NULL;
-        Candidate *likely = fit ? admit(&search, &candidate) : NULL;
+        ActionOutline *likely = fit ? admit(&search, &candidate) : NULL;
         if (likely && !(likely->found = exec_log_keep(log, error)))
             return NULL;
     }
@@ -261,12 +261,12 @@ const char *select_record(Arena *arena, const Selection *selection, const String
         if (!record)
             return NULL;
         const Action *action = record->action;
-        Candidate candidate = {.label = action->label,
-                               .mnemonic = action->mnemonic,
-                               .program = action->n_args ? action->args[0] : ""};
+        ActionOutline candidate = {.label = action->label,
+                                   .mnemonic = action->mnemonic,
+                                   .program = action->n_args ? action->args[0] : ""};
         for (size_t j = 0; j < action->n_outputs; j++)
             strings_add(&scratch, &candidate.outputs, output_destination(action->outputs[j]));
-        Candidate *likely =
+        ActionOutline *likely =
             fits(&scratch, selection, &candidate) ? admit(&search, &candidate) : NULL;
         if (likely)
             likely->found = paths.entries[i].value;

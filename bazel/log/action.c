@@ -11,7 +11,7 @@
 bool logged_maps_paths(const LoggedSpawn *spawn)
 {
     for (size_t i = 0; i < spawn->n_command_args; i++)
-        if (strstr(spawn->command_args[i], "bazel-out/cfg/"))
+        if (strstr(spawn->command_args[i], BAZEL_OUT "/cfg/"))
             return true;
     return false;
 }

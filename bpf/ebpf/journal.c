@@ -93,7 +93,7 @@ static void note_mount(Journal *journal, const JournalMessage *message)
 {
     const Event *event = message->event;
     void **known = slot(journal, &journal->mounts, event->number);
-    MountTable *mounts = *known = *known ?: ARENA_NEW(&journal->arena, MountTable);
+    MountInfoList *mounts = *known = *known ?: ARENA_NEW(&journal->arena, MountInfoList);
     MountInfo mount = {
         .id = event->mount.id,
         .parent = event->mount.parent,
@@ -110,7 +110,7 @@ static void note_mount(Journal *journal, const JournalMessage *message)
 static void note_viewpoint(Journal *journal, const JournalMessage *message)
 {
     const Event *event = message->event;
-    const MountTable *mounts = *slot(journal, &journal->mounts, event->number);
+    const MountInfoList *mounts = *slot(journal, &journal->mounts, event->number);
     size_t size = event->lengths[FIELD_ROOT] + event->lengths[FIELD_DIRECTORY];
     TableEntry *same = table_insert_bytes(&journal->arena, &journal->places,
                                           message->fields[FIELD_ROOT], size, NULL);

@@ -92,7 +92,7 @@ static int read_viewpoint(Examiner *self, const Held *held, const Call *call, Vi
     const char *mountinfo = task_read_file(held->arena, held->task, "mountinfo");
     if (!mountinfo)
         return -1;
-    MountTable *mounts = ARENA_NEW(held->arena, MountTable);
+    MountInfoList *mounts = ARENA_NEW(held->arena, MountInfoList);
     *mounts = mounts_parse(held->arena, mountinfo, out->root);
     out->mounts = mounts;
     return 0;

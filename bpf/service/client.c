@@ -32,7 +32,7 @@ int service_connect(const char *path, int *ring, Error *error)
 
 int service_ask(int connection, RequestKind kind, int namespace, Error *error)
 {
-    Request request = {SERVICE_VERSION, kind};
+    ServiceRequest request = {SERVICE_VERSION, kind};
     if (channel_send(connection, &request, sizeof(request), &namespace, namespace >= 0) < 0)
         return error_errno(error, "cannot reach the tracer service");
     return 0;

@@ -11,7 +11,7 @@
 
 int request_receive(int socket, RequestKind *kind, int *namespace, Error *error)
 {
-    Request request;
+    ServiceRequest request;
     SCOPED_FD int fd = -1;
     ssize_t length = channel_receive(socket, &request, sizeof(request), &fd, 1);
     if (length == 0 || (length < 0 && errno != EMSGSIZE))

@@ -31,7 +31,7 @@ typedef enum {
 typedef struct {
     uint32_t version;
     uint32_t kind;
-} Request;
+} ServiceRequest;
 
 typedef struct {
     uint32_t version;

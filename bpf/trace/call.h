@@ -12,7 +12,7 @@
 typedef struct {
     const char *root;
     const char *directory;
-    const MountTable *mounts; /* NULL in the sandbox's own namespace */
+    const MountInfoList *mounts; /* NULL in the sandbox's own namespace */
 } Viewpoint;
 
 typedef struct {

@@ -21,10 +21,10 @@ static const char *unescape(Arena *arena, const char *field)
     return plain;
 }
 
-MountTable mounts_parse(Arena *arena, const char *mountinfo, const char *root)
+MountInfoList mounts_parse(Arena *arena, const char *mountinfo, const char *root)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    MountTable mounts = {0};
+    MountInfoList mounts = {0};
     Strings lines = strings_split(&scratch, mountinfo, '\n');
     for (size_t i = 0; i < lines.count; i++) {
         Strings fields = strings_split(&scratch, lines.items[i], ' ');
@@ -46,7 +46,7 @@ MountTable mounts_parse(Arena *arena, const char *mountinfo, const char *root)
     return mounts;
 }
 
-static bool is_top(const MountTable *mounts, const MountInfo *mount)
+static bool is_top(const MountInfoList *mounts, const MountInfo *mount)
 {
     for (size_t i = 0; i < mounts->count; i++)
         if (mounts->items[i].id == mount->parent && &mounts->items[i] != mount)
@@ -55,7 +55,7 @@ static bool is_top(const MountTable *mounts, const MountInfo *mount)
 }
 
 /* As a lookup does, this takes the first mount that it meets, and then those upon that one. */
-const MountInfo *mounts_covering(const MountTable *mounts, const char *path)
+const MountInfo *mounts_covering(const MountInfoList *mounts, const char *path)
 {
     const MountInfo *current = NULL;
     for (size_t depth = 0; depth < mounts->count; depth++) {
@@ -76,7 +76,8 @@ const MountInfo *mounts_covering(const MountTable *mounts, const char *path)
 }
 
 /* Of several ways to one file, the narrowest is the one that the sandbox was given it by. */
-const char *mounts_find(Arena *arena, const MountTable *mounts, uint32_t device, const char *inner)
+const char *mounts_find(Arena *arena, const MountInfoList *mounts, uint32_t device,
+                        const char *inner)
 {
     const char *found = NULL;
     size_t narrowest = 0;

@@ -19,13 +19,14 @@ typedef struct {
 typedef struct {
     MountInfo *items;
     size_t count;
-} MountTable;
+} MountInfoList;
 
 /* Reads /proc/PID/mountinfo, whose mount points start at that process's `root`. */
-MountTable mounts_parse(Arena *arena, const char *mountinfo, const char *root);
+MountInfoList mounts_parse(Arena *arena, const char *mountinfo, const char *root);
 
 /* The mount that a path free of links lies on, or NULL. */
-const MountInfo *mounts_covering(const MountTable *mounts, const char *path);
+const MountInfo *mounts_covering(const MountInfoList *mounts, const char *path);
 
 /* Where `mounts` show the given path of a file system, or NULL if nowhere. */
-const char *mounts_find(Arena *arena, const MountTable *mounts, uint32_t device, const char *inner);
+const char *mounts_find(Arena *arena, const MountInfoList *mounts, uint32_t device,
+                        const char *inner);

@@ -58,7 +58,7 @@ static ProcLinks *links_of(Resolver *resolver, uint32_t pid)
     return entry->value;
 }
 
-static const MountTable *own_mounts(Resolver *resolver)
+static const MountInfoList *own_mounts(Resolver *resolver)
 {
     if (!resolver->own_mounts.count) {
         Text text;
@@ -94,7 +94,7 @@ static const char *locate_private(Resolver *resolver, Arena *scratch, const Call
 /* Sets `out` to the sandbox's path for a path of the caller's mount namespace. */
 static void locate(Resolver *resolver, const Call *call, const char *path, Text *out)
 {
-    const MountTable *mounts = call->viewpoint->mounts;
+    const MountInfoList *mounts = call->viewpoint->mounts;
     SCOPED_ARENA Arena scratch = arena_like(resolver->arena);
     path = *path ? path : "/";
     const MountInfo *mount = mounts ? mounts_covering(mounts, path) : NULL;

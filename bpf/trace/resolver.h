@@ -29,9 +29,9 @@ typedef struct {
     Builder *builder;
     Tree tree;
     const SandboxView *view;
-    MountTable own_mounts; /* the sandbox's; read once a process has other mounts */
-    Table private_mounts;  /* by device: where a file system that only the action has is shown */
-    Table processes;       /* by pid: what its links in /proc last meant */
+    MountInfoList own_mounts; /* the sandbox's; read once a process has other mounts */
+    Table private_mounts;     /* by device: where a file system that only the action has is shown */
+    Table processes;          /* by pid: what its links in /proc last meant */
     struct ProcLinks *caller;
     /* Most names start where the last one did. */
     const char *last_base;

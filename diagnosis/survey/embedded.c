@@ -34,7 +34,7 @@ typedef struct {
     Needle needles[MOST_NEEDLES]; /* the one that says the most comes first */
     size_t needle_count;
     char *buffer;
-} Scanner;
+} OutputScanner;
 
 static bool is_name_byte(char byte)
 {
@@ -63,7 +63,7 @@ static int64_t find_in_chunk(const char *bytes, size_t size, bool last, const ch
 }
 
 /* Finds the first chunk that has one of the needles. Returns that needle, or NULL. */
-static Needle *scan_file(Scanner *scanner, const char *path, Needle *needles, size_t count,
+static Needle *scan_file(OutputScanner *scanner, const char *path, Needle *needles, size_t count,
                          uint64_t *offset)
 {
     SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -90,7 +90,7 @@ static Needle *scan_file(Scanner *scanner, const char *path, Needle *needles, si
 }
 
 /* No input can have been made in this very sandbox. Programs that were run are not passed on. */
-static bool came_with_an_input(Scanner *scanner, Needle *needle)
+static bool came_with_an_input(OutputScanner *scanner, Needle *needle)
 {
     Surveyor *surveyor = scanner->surveyor;
     const Record *record = surveyor->record;
@@ -115,7 +115,7 @@ static bool came_with_an_input(Scanner *scanner, Needle *needle)
 }
 
 /* Returns whether the file has a path that the action put there. */
-static bool check_file(Scanner *scanner, const char *path, const char *exec_path)
+static bool check_file(OutputScanner *scanner, const char *path, const char *exec_path)
 {
     Surveyor *surveyor = scanner->surveyor;
     uint64_t offset;
@@ -142,7 +142,7 @@ static int compare_entries(const FTSENT **a, const FTSENT **b)
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
-static void check_folder(Scanner *scanner, const char *folder, const char *exec_path)
+static void check_folder(OutputScanner *scanner, const char *folder, const char *exec_path)
 {
     char *roots[] = {(char *)folder, NULL};
     FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR, compare_entries);
@@ -158,13 +158,13 @@ static void check_folder(Scanner *scanner, const char *folder, const char *exec_
     fts_close(walk);
 }
 
-static void add_needle(Scanner *scanner, const char *path, EmbeddedPath__Place place)
+static void add_needle(OutputScanner *scanner, const char *path, EmbeddedPath__Place place)
 {
     if (strlen(path) > 1 && strlen(path) < PATH_MAX)
         scanner->needles[scanner->needle_count++] = (Needle){path, place, ORIGIN_UNKNOWN};
 }
 
-static void add_needles(Scanner *scanner)
+static void add_needles(OutputScanner *scanner)
 {
     const Record *record = scanner->surveyor->record;
     const Action *action = record->action;
@@ -188,7 +188,7 @@ void survey_embedded_paths(Surveyor *surveyor)
     if (!action->n_outputs || record_is_test(surveyor->record))
         return;
     char buffer[CHUNK_SIZE];
-    Scanner scanner = {.surveyor = surveyor, .buffer = buffer};
+    OutputScanner scanner = {.surveyor = surveyor, .buffer = buffer};
     add_needles(&scanner);
     for (size_t i = 0; i < action->n_outputs && i < outcome->n_products; i++) {
         const Output *output = action->outputs[i];

@@ -29,14 +29,14 @@ typedef struct {
     /* The last link of the tree on the way, and the whole path as it is spelt from that link on. */
     Suspect link;
     const char *through_link;
-} Candidate;
+} UsedPath;
 
 typedef struct {
     Surveyor *surveyor;
     Arena *arena;
     Layout *layout;
     RealPaths paths;
-    Candidate **candidates;
+    UsedPath **candidates;
     size_t count;
     Table *link_inputs; /* the names of the inputs that are links and nothing else */
 } TouchedSurvey;
@@ -133,7 +133,7 @@ static bool must_be_declared(TouchedSurvey *survey, const char *link, const char
 }
 
 /* Resolves the candidate's path, and notes the last link on the way that has to be declared. */
-static const char *follow_links(TouchedSurvey *survey, Candidate *candidate, const char *path)
+static const char *follow_links(TouchedSurvey *survey, UsedPath *candidate, const char *path)
 {
     Arena *arena = survey->arena;
     const char *folder = "/";
@@ -152,7 +152,7 @@ static const char *follow_links(TouchedSurvey *survey, Candidate *candidate, con
 }
 
 /* Finds what the path is. Returns false if nothing about it could be a finding. */
-static bool examine(TouchedSurvey *survey, Candidate *candidate)
+static bool examine(TouchedSurvey *survey, UsedPath *candidate)
 {
     size_t uses = candidate->uses;
     const char *file = layout_host_path(survey->layout, candidate->path);
@@ -176,11 +176,11 @@ static bool examine(TouchedSurvey *survey, Candidate *candidate)
     return !candidate->dangling && S_ISREG(status.st_mode);
 }
 
-static void consider(TouchedSurvey *survey, Candidate candidate)
+static void consider(TouchedSurvey *survey, UsedPath candidate)
 {
     if (!examine(survey, &candidate))
         return;
-    Candidate *kept = ARENA_NEW(survey->arena, Candidate);
+    UsedPath *kept = ARENA_NEW(survey->arena, UsedPath);
     *kept = candidate;
     ARENA_PUSH(survey->arena, survey->candidates, survey->count, kept);
 }
@@ -202,13 +202,13 @@ static void consider_output_links(TouchedSurvey *survey)
             path_parent(arena, path_join(arena, record->action->exec_root, link->path));
         const char *target = path_normalize(arena, path_join(arena, folder, link->target));
         if (!layout_is_output(survey->layout, layout_locate(survey->layout, target).name))
-            consider(survey, (Candidate){.path = target,
-                                         .output = link->path,
-                                         .uses = WAS_LISTED | LED_ELSEWHERE});
+            consider(survey, (UsedPath){.path = target,
+                                        .output = link->path,
+                                        .uses = WAS_LISTED | LED_ELSEWHERE});
     }
 }
 
-static bool could_be_finding(const TouchedSurvey *survey, const Candidate *candidate)
+static bool could_be_finding(const TouchedSurvey *survey, const UsedPath *candidate)
 {
     Zone zone = layout_locate(survey->layout, candidate->end.path).zone;
     return !candidate->dangling && (zone == ZONE_TREE || zone == ZONE_HOME || candidate->output);
@@ -219,7 +219,7 @@ static void identify(TouchedSurvey *survey)
     Suspect **suspects = NULL;
     size_t count = 0;
     for (size_t i = 0; i < survey->count; i++) {
-        Candidate *candidate = survey->candidates[i];
+        UsedPath *candidate = survey->candidates[i];
         candidate->end.matters = could_be_finding(survey, candidate);
         ARENA_PUSH(survey->arena, suspects, count, &candidate->end);
         if (candidate->link.path)
@@ -233,7 +233,7 @@ static void widen_tree(TouchedSurvey *survey)
 {
     Strings undeclared = {0};
     for (size_t i = 0; i < survey->count; i++) {
-        const Candidate *candidate = survey->candidates[i];
+        const UsedPath *candidate = survey->candidates[i];
         const Suspect *end = &candidate->end;
         bool listed_elsewhere = candidate->uses & WAS_LISTED && !end->inputs.count &&
                                 layout_locate(survey->layout, end->path).zone != ZONE_TREE;
@@ -247,7 +247,7 @@ static void widen_tree(TouchedSurvey *survey)
 }
 
 /* The file or folder that would have to be declared. */
-static const char *subject_of(const TouchedSurvey *survey, const Candidate *candidate)
+static const char *subject_of(const TouchedSurvey *survey, const UsedPath *candidate)
 {
     const Suspect *end = &candidate->end;
     Zone zone = layout_locate(survey->layout, end->path).zone;
@@ -257,7 +257,7 @@ static const char *subject_of(const TouchedSurvey *survey, const Candidate *cand
     return candidate->through_link;
 }
 
-static void add_touched(TouchedSurvey *survey, const Candidate *candidate)
+static void add_touched(TouchedSurvey *survey, const UsedPath *candidate)
 {
     const char *subject = subject_of(survey, candidate);
     bool is_link = subject != candidate->end.path;
@@ -293,7 +293,7 @@ void survey_touched(Surveyor *surveyor)
     Table paths = collect_uses(&survey);
     for (size_t i = 0; i < paths.count; i++)
         consider(&survey,
-                 (Candidate){.path = paths.entries[i].key, .uses = paths.entries[i].number});
+                 (UsedPath){.path = paths.entries[i].key, .uses = paths.entries[i].number});
     consider_output_links(&survey);
     identify(&survey);
     widen_tree(&survey);

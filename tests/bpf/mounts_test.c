@@ -15,7 +15,7 @@ static const char mountinfo[] = "5 1 8:1 /box/a\\040b /tmp rw shared:1 - ext4 /d
 
 Test(mounts, a_mount_hides_those_that_were_beneath_it)
 {
-    MountTable mounts = mounts_parse(arena, mountinfo, "/");
+    MountInfoList mounts = mounts_parse(arena, mountinfo, "/");
     cr_assert_eq(mounts_covering(&mounts, "/home/me/cache/x")->id, 7);
     cr_assert_eq(mounts_covering(&mounts, "/homework")->id, 1);
     cr_assert_null(mounts_find(arena, &mounts, DISK, "/home/me/notes"));
@@ -23,7 +23,7 @@ Test(mounts, a_mount_hides_those_that_were_beneath_it)
 
 Test(mounts, a_file_is_found_by_the_narrowest_mount_that_shows_it)
 {
-    MountTable mounts = mounts_parse(arena, mountinfo, "/");
+    MountInfoList mounts = mounts_parse(arena, mountinfo, "/");
     cr_assert_str_eq(mounts_find(arena, &mounts, DISK, "/box/a b/x"), "/tmp/x");
     cr_assert_str_eq(mounts_find(arena, &mounts, DISK, "/box/x"), "/box/x");
 }

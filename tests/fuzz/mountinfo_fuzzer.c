@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     SCOPED_ARENA Arena arena = {0};
-    MountTable mounts =
+    MountInfoList mounts =
         mounts_parse(&arena, arena_bytes(&arena, data, size < 2048 ? size : 2048), "/");
     for (size_t i = 0; i < mounts.count; i++) {
         const MountInfo *mount = &mounts.items[i], *found = mounts_covering(&mounts, mount->point);
