@@ -198,6 +198,20 @@ static Diagnosis__Verdict verdict_of(const Diagnosis *diagnosis)
                                           : DIAGNOSIS__VERDICT__CLEAN;
 }
 
+/* Diagnoses the run that had its twins visible, against what the action declares; or NULL. */
+static Diagnosis *diagnose_discovery(const DiagnosisBuilder *builder,
+                                     const DiagnoseOptions *options)
+{
+    if (!builder->record->discovery)
+        return NULL;
+    Record *run = ARENA_NEW(builder->arena, Record);
+    *run = *builder->record->discovery;
+    run->action = builder->record->action;
+    run->discovery = NULL;
+    run->verification = NULL;
+    return diagnose(builder->arena, run, &(DiagnoseOptions){.rules = options->rules});
+}
+
 Diagnosis *diagnose(Arena *arena, const Record *record, const DiagnoseOptions *options)
 {
     DiagnosisBuilder builder = diagnosis_begin(arena, record);
@@ -209,7 +223,7 @@ Diagnosis *diagnose(Arena *arena, const Record *record, const DiagnoseOptions *o
         if (rules[i].runs & run)
             apply(&evidence, &rules[i]);
     if (run == FOR_ACTIONS) {
-        experiments_apply(&builder, options);
+        experiments_apply(&builder, options->rules, diagnose_discovery(&builder, options));
         fixes_advise(&builder, options->facts, options->rules);
         note_unexplained_failure(&builder);
     }

@@ -5,18 +5,6 @@
 #include "diagnosis/rules/varying.h"
 #include "spawn/policy/finding_rules.h"
 
-/* Diagnoses the run that had its twins visible, against what the action declares. */
-static Diagnosis *diagnose_discovery(const DiagnosisBuilder *builder,
-                                     const DiagnoseOptions *options)
-{
-    Record *run = ARENA_NEW(builder->arena, Record);
-    *run = *builder->record->discovery;
-    run->action = builder->record->action;
-    run->discovery = NULL;
-    run->verification = NULL;
-    return diagnose(builder->arena, run, &(DiagnoseOptions){.rules = options->rules});
-}
-
 static void drop_guesses(Diagnosis *diagnosis)
 {
     size_t kept = 0;
@@ -64,11 +52,11 @@ static bool is_optional(const DiagnosisBuilder *builder, const Rules *rules, con
     return KNOWN_PATH(tool, harmless_probes, finding->path);
 }
 
-static void apply_discovery(DiagnosisBuilder *builder, const DiagnoseOptions *options)
+static void apply_discovery(DiagnosisBuilder *builder, const Rules *rules,
+                            const Diagnosis *discovered)
 {
     const Record *record = builder->record;
     Diagnosis *diagnosis = builder->diagnosis;
-    const Diagnosis *discovered = diagnose_discovery(builder, options);
     if (!discovered->n_gaps)
         drop_guesses(diagnosis);
     bool cured = !record_succeeded(record) && record_succeeded(record->discovery);
@@ -77,7 +65,7 @@ static void apply_discovery(DiagnosisBuilder *builder, const DiagnoseOptions *op
     for (size_t i = 0; i < discovered->n_findings; i++) {
         Finding *finding = discovered->findings[i];
         if (!finding_is(finding, RULE_UNDECLARED_READ) || find_need(diagnosis, finding->path) ||
-            is_optional(builder, options->rules, finding))
+            is_optional(builder, rules, finding))
             continue;
         if (cured)
             word_as_missing(builder, finding);
@@ -90,10 +78,10 @@ static void apply_discovery(DiagnosisBuilder *builder, const DiagnoseOptions *op
     }
 }
 
-void experiments_apply(DiagnosisBuilder *builder, const DiagnoseOptions *options)
+void experiments_apply(DiagnosisBuilder *builder, const Rules *rules, const Diagnosis *discovered)
 {
-    if (builder->record->discovery)
-        apply_discovery(builder, options);
+    if (discovered)
+        apply_discovery(builder, rules, discovered);
     if (builder->record->verification)
-        varying_apply(builder, options->rules);
+        varying_apply(builder, rules);
 }

@@ -2,7 +2,10 @@
 #pragma once
 
 #include "diagnosis/builder.h"
-#include "diagnosis/diagnose.h"
+#include "proto/policy.pb-c.h"
 
-/* Call it after the rules that read the trace, and before the policy's path rules and the fixes. */
-void experiments_apply(DiagnosisBuilder *builder, const DiagnoseOptions *options);
+/*
+ * `discovered` is the diagnosis of the Record's discovery, or NULL. Call it after the rules that
+ * read the trace, and before the policy's path rules and the fixes.
+ */
+void experiments_apply(DiagnosisBuilder *builder, const Rules *rules, const Diagnosis *discovered);

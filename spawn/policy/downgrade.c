@@ -6,7 +6,7 @@
 void downgrade_note(Arena *arena, Confinement *confinement, const char *name, const char *value,
                     const char *why)
 {
-    Setting *setting = setting_new(arena, name, value, DOWNGRADE_LAYER, why);
+    Setting *setting = setting_new(arena, name, value, LAYER_BACKEND, why);
     for (size_t i = 0; i < confinement->n_settings; i++) {
         Setting *old = confinement->settings[i];
         if (!string_equal(old->name, name))
@@ -26,7 +26,7 @@ Strings downgrades_in_words(Arena *arena, const Confinement *confinement)
     Strings sentences = {0};
     for (size_t i = 0; i < confinement->n_settings; i++) {
         const Setting *setting = confinement->settings[i];
-        if (string_equal(setting->layer, DOWNGRADE_LAYER))
+        if (string_equal(setting->layer, LAYER_BACKEND))
             strings_add(arena, &sentences,
                         arena_printf(arena, "%s is \"%s\": %s", setting->name, setting->value,
                                      setting->source));

@@ -4,9 +4,6 @@
 #include "base/string_list.h"
 #include "proto/confinement.pb-c.h"
 
-/* The layer of such a Setting. Its source says why. */
-#define DOWNGRADE_LAYER "backend"
-
 /* A sentence for each: `network is "shared": WHY`. */
 Strings downgrades_in_words(Arena *arena, const Confinement *confinement);
 

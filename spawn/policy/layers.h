@@ -35,8 +35,5 @@ Layers layers_new(Arena *arena, const char *workspace);
 /* The system's, the user's and the workspace's file, in that order, whether or not they exist. */
 Strings layers_locations(Arena *arena, const char *workspace);
 
-/* Loads those that exist, then `extra` unless it is NULL, and checks them as a whole. */
-int layers_load(Layers *layers, const char *extra, Error *error);
-
 /* Checks what only all layers together can tell: that the profiles which they name exist. */
 int layers_check(const Layers *layers, Error *error);

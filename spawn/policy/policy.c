@@ -4,7 +4,7 @@
 #include "bazel/client/workspace.h"
 #include "spawn/policy/command/ruling.h"
 #include "spawn/policy/describe.h"
-#include "spawn/policy/layers.h"
+#include "spawn/policy/loading.h"
 #include "spawn/policy/overrides.h"
 #include "spawn/policy/syntax/arguments.h"
 

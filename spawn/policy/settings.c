@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "proto/codec/message.h"
-#include "spawn/policy/downgrade.h"
 #include "spawn/policy/mount_table.h"
 
 const SettingType setting_types[] = {
@@ -157,7 +156,7 @@ Settings settings_of(Arena *arena, const Confinement *confinement)
         const Setting *setting = confinement->settings[i];
         const SettingType *type = setting_type(setting->name);
         if (type && (type->kind != SETTING_ACCESS || *setting->value == '/') &&
-            !string_equal(setting->layer, DOWNGRADE_LAYER))
+            !string_equal(setting->layer, LAYER_BACKEND))
             settings_put(&settings, setting->name, setting->value, setting->layer, setting->source);
     }
     return settings;

@@ -16,6 +16,8 @@
 #define LAYER_WORKSPACE "workspace"
 #define LAYER_TAG "tag"
 #define LAYER_FLAG "flag"
+/* What was really enforced, in place of what was asked for. Its source says why. */
+#define LAYER_BACKEND "backend"
 
 typedef enum {
     SETTING_TEXT,
