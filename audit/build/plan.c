@@ -60,7 +60,7 @@ static int choose_drop_in(Arena *arena, const AuditRequest *request, Strings *st
     Strings options = {0};
     strings_add_all(arena, &options, &overrides->every_verb);
     strings_add_all(arena, &options, &overrides->building);
-    const char *install_base = install_base_drop_in_with(arena, startup, &options, error);
+    const char *install_base = install_base_drop_in(arena, startup, &options, error);
     if (!install_base)
         return -1;
     add_option(arena, startup, "--install_base", install_base);

@@ -157,8 +157,8 @@ static const char *ask_bazel(Arena *arena, const Strings *bazel, const Strings *
     return base;
 }
 
-const char *install_base_drop_in_with(Arena *arena, const Strings *bazel, const Strings *options,
-                                      Error *error)
+const char *install_base_drop_in(Arena *arena, const Strings *bazel, const Strings *options,
+                                 Error *error)
 {
     const char *original = ask_bazel(arena, bazel, options, error);
     if (!original)

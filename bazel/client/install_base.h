@@ -12,8 +12,8 @@
  * copy already. `options`, which may be NULL, are for that `bazel info`: it inherits the build
  * lines of the .bazelrc.
  */
-const char *install_base_drop_in_with(Arena *arena, const Strings *bazel, const Strings *options,
-                                      Error *error);
+const char *install_base_drop_in(Arena *arena, const Strings *bazel, const Strings *options,
+                                 Error *error);
 
 /* Appends the .bazelrc lines that select such a copy, and fail a build that does not use it. */
 int install_base_lines(const char *base, Text *lines, Error *error);

@@ -18,7 +18,7 @@ static const Flag bazelrc_flags[] = {
 
 static int drop_in_lines(const Strings *bazel, Text *lines, Error *error)
 {
-    const char *base = install_base_drop_in_with(lines->arena, bazel, NULL, error);
+    const char *base = install_base_drop_in(lines->arena, bazel, NULL, error);
     return base ? install_base_lines(base, lines, error) : -1;
 }
 
