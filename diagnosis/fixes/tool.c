@@ -73,6 +73,14 @@ static bool is_nearer_to_tool(const Layout *layout, const char *tool, const char
     return true;
 }
 
+static bool is_argument(const Action *action, const char *path)
+{
+    for (size_t i = 1; i < action->n_args; i++)
+        if (string_equal(action->args[i], path))
+            return true;
+    return false;
+}
+
 const char *fixes_tool_behind(Arena *arena, const Record *record, const Access *access)
 {
     /* A test has one runfiles folder, which is its own. */
@@ -88,5 +96,7 @@ const char *fixes_tool_behind(Arena *arena, const Record *record, const Access *
     if (!tool)
         return "";
     const char *path = short_path(arena, location.name, path_name(record->action->exec_root));
+    if (is_argument(record->action, path))
+        return "";
     return is_nearer_to_tool(&layout, tool, path) ? tool : "";
 }
