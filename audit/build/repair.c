@@ -102,7 +102,8 @@ typedef struct {
     RepairRefusal refusal;
 } Application;
 
-static int apply(Repair *repair, Arena *arena, const Trials *trials, Application *out, Error *error)
+static int apply(Repair *repair, Arena *arena, const RepairTrials *trials, Application *out,
+                 Error *error)
 {
     Strings edits = trials_edits(arena, trials);
     const char *copies = path_join(arena, repair->output_base, "spinney-fix.copies");
@@ -128,7 +129,7 @@ static int apply(Repair *repair, Arena *arena, const Trials *trials, Application
 }
 
 /* Of trials that are refused together, adds to `admitted` those that can join it, by halving. */
-static int admit(Repair *repair, Arena *arena, Trials *admitted, Trials offered,
+static int admit(Repair *repair, Arena *arena, RepairTrials *admitted, RepairTrials offered,
                  RepairRefusal refusal, Error *error)
 {
     if (offered.count == 1) {
@@ -136,7 +137,8 @@ static int admit(Repair *repair, Arena *arena, Trials *admitted, Trials offered,
         return 0;
     }
     size_t half = offered.count / 2;
-    const Trials halves[] = {{offered.items, half}, {offered.items + half, offered.count - half}};
+    const RepairTrials halves[] = {{offered.items, half},
+                                   {offered.items + half, offered.count - half}};
     for (size_t i = 0; i < COUNT_OF(halves); i++) {
         size_t before = admitted->count;
         for (size_t j = 0; j < halves[i].count; j++)
@@ -154,11 +156,12 @@ static int admit(Repair *repair, Arena *arena, Trials *admitted, Trials offered,
 }
 
 /* Refuses the trials that did no good, and returns those that are worth a round without them. */
-static Trials judge_trials(Repair *repair, Arena *arena, const Trials *trials, const Standing *now)
+static RepairTrials judge_trials(Repair *repair, Arena *arena, const RepairTrials *trials,
+                                 const Standing *now)
 {
-    Trials helpful = {0};
+    RepairTrials helpful = {0};
     for (size_t i = 0; i < trials->count; i++) {
-        const Trial *trial = &trials->items[i];
+        const RepairTrial *trial = &trials->items[i];
         bool helped = false;
         bool blocked = true;
         for (size_t j = 0; j < trial->problem_count; j++) {
@@ -179,10 +182,11 @@ static Trials judge_trials(Repair *repair, Arena *arena, const Trials *trials, c
     } else {
         repair->most_trials = trials->count / 2;
     }
-    return (Trials){0};
+    return (RepairTrials){0};
 }
 
-static int keep(Repair *repair, const Trials *trials, const RepairJournal *journal, Error *error)
+static int keep(Repair *repair, const RepairTrials *trials, const RepairJournal *journal,
+                Error *error)
 {
     Arena *arena = repair->arena;
     if (journal_commit(arena, repair->output_base, error) < 0)
@@ -203,14 +207,14 @@ static int keep(Repair *repair, const Trials *trials, const RepairJournal *journ
 }
 
 /* Whittles the trials down until all that are left pass together, and keeps those. */
-static int run_round(Repair *repair, Arena *arena, Trials trials, Error *error)
+static int run_round(Repair *repair, Arena *arena, RepairTrials trials, Error *error)
 {
     while (trials.count) {
         Application application;
         if (apply(repair, arena, &trials, &application, error) < 0)
             return -1;
         if (!application.journal) {
-            Trials admitted = {0};
+            RepairTrials admitted = {0};
             if (admit(repair, arena, &admitted, trials, application.refusal, error) < 0)
                 return -1;
             /* Only an answer that changes by itself admits them all, and that may never end. */
@@ -226,7 +230,7 @@ static int run_round(Repair *repair, Arena *arena, Trials trials, Error *error)
         SCOPED(standing_release) Standing now = {0};
         if (rebuild(repair, &now, error) < 0)
             return -1;
-        Trials helpful = judge_trials(repair, arena, &trials, &now);
+        RepairTrials helpful = judge_trials(repair, arena, &trials, &now);
         if (helpful.count == trials.count) {
             if (keep(repair, &trials, application.journal, error) < 0)
                 return -1;
@@ -253,7 +257,7 @@ static int run_rounds(Repair *repair, Error *error)
         return -1;
     for (bool first = true;; first = false) {
         SCOPED_ARENA Arena arena = arena_like(repair->arena);
-        Trials trials = trials_choose(&arena, &repair->log, &repair->standing, false);
+        RepairTrials trials = trials_choose(&arena, &repair->log, &repair->standing, false);
         if (!trials.count)
             trials = trials_choose(&arena, &repair->log, &repair->standing, true);
         if (!trials.count)

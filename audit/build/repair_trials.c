@@ -16,7 +16,7 @@ static ProblemHistory *history_of(TrialLog *log, const Problem *problem)
     return entry->value;
 }
 
-void trials_refuse(TrialLog *log, const Trial *trial, RepairRefusal refusal)
+void trials_refuse(TrialLog *log, const RepairTrial *trial, RepairRefusal refusal)
 {
     for (size_t i = 0; i < trial->problem_count; i++) {
         ProblemHistory *history = history_of(log, trial->problems[i]);
@@ -46,22 +46,22 @@ static const char *next_candidate(TrialLog *log, const Problem *problem)
 }
 
 /* Every library that includes a header of no library would list it. It goes to the likeliest. */
-static Trials with_one_home_each(Arena *arena, const Trials *trials)
+static RepairTrials with_one_home_each(Arena *arena, const RepairTrials *trials)
 {
     Table homes = {0};
     for (size_t i = 0; i < trials->count; i++) {
-        Trial *trial = &trials->items[i];
+        RepairTrial *trial = &trials->items[i];
         if (!trial->problems[0]->is_homeless)
             continue;
         TableEntry *entry = table_insert(arena, &homes, trial->problems[0]->path, NULL);
-        const Trial *rival = entry->value;
+        const RepairTrial *rival = entry->value;
         if (!rival || trial->problem_count > rival->problem_count)
             entry->value = trial;
     }
-    Trials chosen = {0};
+    RepairTrials chosen = {0};
     for (size_t i = 0; i < trials->count; i++) {
-        const Trial *trial = &trials->items[i];
-        const Trial *home = table_get(&homes, trial->problems[0]->path);
+        const RepairTrial *trial = &trials->items[i];
+        const RepairTrial *home = table_get(&homes, trial->problems[0]->path);
         if (!home || home == trial)
             ARENA_PUSH(arena, chosen.items, chosen.count, *trial);
     }
@@ -76,7 +76,7 @@ static size_t urgency_of(const Problem *problem)
     return problem->needs_target ? 2 : 1;
 }
 
-Trials trials_choose(Arena *arena, TrialLog *log, const Standing *standing, bool guesses)
+RepairTrials trials_choose(Arena *arena, TrialLog *log, const Standing *standing, bool guesses)
 {
     Table urgencies = {0}; /* the highest of each action */
     for (size_t i = 0; i < standing->problem_count; i++) {
@@ -86,7 +86,7 @@ Trials trials_choose(Arena *arena, TrialLog *log, const Standing *standing, bool
             highest->number = urgency_of(problem);
     }
 
-    Trials trials = {0};
+    RepairTrials trials = {0};
     Table positions = {0};
     for (size_t i = 0; i < standing->problem_count; i++) {
         const Problem *problem = &standing->problems[i];
@@ -96,16 +96,16 @@ Trials trials_choose(Arena *arena, TrialLog *log, const Standing *standing, bool
             continue;
         TableEntry *position = table_insert(arena, &positions, edits, NULL);
         if (!position->number) {
-            ARENA_PUSH(arena, trials.items, trials.count, (Trial){.edits = edits});
+            ARENA_PUSH(arena, trials.items, trials.count, (RepairTrial){.edits = edits});
             position->number = trials.count;
         }
-        Trial *trial = &trials.items[position->number - 1];
+        RepairTrial *trial = &trials.items[position->number - 1];
         ARENA_PUSH(arena, trial->problems, trial->problem_count, problem);
     }
     return with_one_home_each(arena, &trials);
 }
 
-Strings trials_edits(Arena *arena, const Trials *trials)
+Strings trials_edits(Arena *arena, const RepairTrials *trials)
 {
     Table seen = {0};
     Strings edits = {0};

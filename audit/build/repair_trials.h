@@ -9,12 +9,12 @@ typedef struct {
     const char *edits; /* lines */
     const Problem **problems;
     size_t problem_count;
-} Trial;
+} RepairTrial;
 
 typedef struct {
-    Trial *items;
+    RepairTrial *items;
     size_t count;
-} Trials;
+} RepairTrials;
 
 typedef struct {
     Arena *arena;
@@ -25,17 +25,17 @@ typedef struct {
  * What a failed command names is mended before the rest of what it lacks, which may only follow
  * from that. Guesses have rounds of their own, so that none gets the credit for another's edit.
  */
-Trials trials_choose(Arena *arena, TrialLog *log, const Standing *standing, bool guesses);
+RepairTrials trials_choose(Arena *arena, TrialLog *log, const Standing *standing, bool guesses);
 
 /* The trial is not offered to its problems again. If it was blocked, they wait for trials_unblock.
  */
-void trials_refuse(TrialLog *log, const Trial *trial, RepairRefusal refusal);
+void trials_refuse(TrialLog *log, const RepairTrial *trial, RepairRefusal refusal);
 
 /* Call it when edits have been kept, which may let blocked actions run. */
 void trials_unblock(TrialLog *log);
 
 /* Their lines, each once: two candidates may share the one that makes a filegroup. */
-Strings trials_edits(Arena *arena, const Trials *trials);
+Strings trials_edits(Arena *arena, const RepairTrials *trials);
 
 /* Adds the problems that still stand to the result. */
 void trials_note_unmended(TrialLog *log, const Standing *standing, RepairResult *result);
