@@ -181,6 +181,21 @@ Test(fixes, a_module_goes_to_its_namesake_even_if_that_is_not_used_yet)
                 "add deps //lib:stamp|//app:main\nadd srcs stamp.py|//lib:stamp");
 }
 
+Test(fixes, several_files_of_one_filegroup_come_by_the_group)
+{
+    rule("go_test", "//a:t", "data=");
+    rule("filegroup", "//d:both", "srcs=//d:x.json,//d:y.json");
+    rule("", "//d:x.json", "");
+    rule("", "//d:y.json", "");
+    assert_best(fix_for_file("//a:t", DATA, "//d:x.json"), "add data //d:x.json|//a:t");
+    begin("//a:t");
+    const Finding *x = lack(DATA, "//d:x.json");
+    const Finding *y = lack(DATA, "//d:y.json");
+    advise();
+    assert_best(x, "add data //d:both|//a:t");
+    assert_best(y, "add data //d:both|//a:t");
+}
+
 Test(fixes, a_compiled_test_gets_a_header_that_it_opens_as_data)
 {
     rule("cc_test", "//a:t", "srcs= deps= data=");
