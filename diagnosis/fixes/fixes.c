@@ -38,6 +38,9 @@ static const char *advice_in_words(Arena *arena, const Finding *finding)
 static void set_fix(Arena *arena, Finding *finding, const Candidates *candidates)
 {
     const char *doubt = finding->guess ? "the action may want another file" : NULL;
+    /* A finding from discovery comes with a fix that was made without facts. */
+    finding->n_edits = 0;
+    finding->n_candidates = 0;
     finding->fix = advice_in_words(arena, finding);
     if (candidates->count) {
         const Candidate *best = &candidates->items[0];
@@ -332,7 +335,8 @@ void fixes_advise(DiagnosisBuilder *builder, const FactIndex *facts, const Rules
     Arena *arena = builder->arena;
     Diagnosis *diagnosis = builder->diagnosis;
     bool failed = !record_succeeded(builder->record);
-    Advisor advisor = {.arena = arena, .builder = builder, .graph = {arena, facts}};
+    Advisor advisor = {
+        .arena = arena, .builder = builder, .graph = {.arena = arena, .index = facts}};
     if (facts)
         advisor.target = graph_target(&advisor.graph, label_normalize(arena, diagnosis->label));
     if (failed || (advisor.target && diagnosis->n_findings))

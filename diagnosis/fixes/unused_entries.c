@@ -107,7 +107,8 @@ static void add_unused(const UsageIndex *index, const char *attribute, Strings *
 Strings fixes_unused_entries(Arena *arena, const FactIndex *facts, const Rules *rules,
                              const InputUsage *usage)
 {
-    UsageIndex index = {.graph = {arena, facts, knowledge_rule_kinds(arena, rules)}};
+    UsageIndex index = {
+        .graph = {.arena = arena, .index = facts, .kinds = knowledge_rule_kinds(arena, rules)}};
     Strings entries = {0};
     index.target = graph_target(&index.graph, label_normalize(arena, usage->label));
     if (!index.target || graph_is_library(&index.graph, index.target))

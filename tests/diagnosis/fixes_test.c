@@ -196,6 +196,15 @@ Test(fixes, several_files_of_one_filegroup_come_by_the_group)
     assert_best(y, "add data //d:both|//a:t");
 }
 
+Test(fixes, facts_replace_a_fix_that_was_made_without_them)
+{
+    record->action->mnemonic = "TestRunner";
+    assert_best(fix_for_file("//a:t", DATA, "//a:tax.py"), "add data tax.py|//a:t");
+    rule("py_test", "//a:t", "deps= data=");
+    rule("py_library", "//a:tax", "srcs=//a:tax.py");
+    assert_best(advise(), "add deps :tax|//a:t");
+}
+
 Test(fixes, a_compiled_test_gets_a_header_that_it_opens_as_data)
 {
     rule("cc_test", "//a:t", "srcs= deps= data=");
