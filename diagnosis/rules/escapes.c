@@ -1,4 +1,6 @@
 /* Rules about undeclared parts of the tree that an action found outside its forest. */
+#include "bazel/names/exec_root.h"
+#include "bazel/names/label.h"
 #include "diagnosis/rules/python.h"
 #include "diagnosis/rules/route.h"
 #include "diagnosis/rules/rule.h"
@@ -87,6 +89,15 @@ void escapes_join_followers(Evidence *evidence)
     }
 }
 
+/* Its files change only when it is fetched again, and its BUILD files are somebody else's. */
+static bool is_in_own_repository(const Evidence *evidence, const char *name)
+{
+    Label label;
+    return label_parse(evidence->arena, evidence->record->action->label, &label) &&
+           *label.repository &&
+           path_beneath(name, exec_path_of_repository(evidence->arena, label.repository));
+}
+
 bool judge_source_listing(Evidence *evidence, const Observation *observation)
 {
     if (!access_listed(observation->access) || is_own_or_elsewhere(evidence, observation))
@@ -106,6 +117,8 @@ bool judge_source_listing(Evidence *evidence, const Observation *observation)
                        ? "pass the files as arguments"
                        : "list the folder in the sandbox, without resolving links, or pass the "
                          "files as arguments";
+    if (is_in_own_repository(evidence, shown))
+        finding->level = FINDING__LEVEL__NOTE;
     join_cause(evidence, finding, observation->access);
     return true;
 }

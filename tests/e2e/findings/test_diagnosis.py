@@ -94,3 +94,11 @@ def test_a_terminal_gets_colour_unless_it_wants_none(project, env, coloured):
     os.close(theirs)
     assert b"missing-output" in text
     assert (b"\033[" in text) == coloured
+
+
+@pytest.mark.parametrize(("label", "level"), [("@sdk//:tool", "note"), ("//pkg:tool", "warning")])
+def test_a_repository_that_lists_its_own_folder_gets_only_a_note(project, label, level):
+    project.write({"external/sdk/src/a": "", "external/sdk/src/b": ""})
+    command = "ls $(dirname $(realpath external/sdk/src/a))"
+    result = project.run(command, ["external/sdk/src/a"], label=label)
+    assert ("source-listing", "external/sdk/src") in result.findings(level)
