@@ -86,7 +86,7 @@ RepairTrials trials_choose(Arena *arena, TrialLog *log, const Standing *standing
             highest->number = urgency_of(problem);
     }
 
-    RepairTrials trials = {0};
+    RepairTrials trials = {.items = ARENA_ARRAY(arena, RepairTrial, standing->problem_count)};
     Table positions = {0};
     for (size_t i = 0; i < standing->problem_count; i++) {
         const Problem *problem = &standing->problems[i];
@@ -96,7 +96,7 @@ RepairTrials trials_choose(Arena *arena, TrialLog *log, const Standing *standing
             continue;
         TableEntry *position = table_insert(arena, &positions, edits, NULL);
         if (!position->number) {
-            ARENA_PUSH(arena, trials.items, trials.count, (RepairTrial){.edits = edits});
+            trials.items[trials.count++].edits = edits;
             position->number = trials.count;
         }
         RepairTrial *trial = &trials.items[position->number - 1];

@@ -129,7 +129,8 @@ RcOptions rc_options_read(Arena *arena, const BazelCommand *command, const char 
 static const char *value_at(const Strings *words, size_t index, const char *name)
 {
     const char *word = words->items[index];
-    if (string_equal(word, "-j"))
+    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): only the word after the last is NULL
+    if (strcmp(word, "-j") == 0)
         word = "--jobs";
     const char *rest = string_after(word, name);
     if (rest && *rest == '=')

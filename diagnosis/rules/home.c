@@ -7,14 +7,13 @@
 /* "~/sdk/bin/cc" gives "~/sdk". A folder that holds all sorts of things is no installation. */
 static const char *installation_of(Arena *arena, const char *program)
 {
-    const char *root = NULL;
-    for (const char *folder = program; !root && strlen(folder) > 1;) {
-        bool holds_programs =
-            string_equal(path_name(folder), "bin") || string_equal(path_name(folder), "libexec");
+    for (const char *folder = program; strlen(folder) > 1;) {
+        const char *name = path_name(folder);
         folder = path_parent(arena, folder);
-        root = holds_programs ? folder : NULL;
+        if (string_equal(name, "bin") || string_equal(name, "libexec"))
+            return string_equal(folder, "~") || string_equal(folder, "~/.local") ? NULL : folder;
     }
-    return root && !string_equal(root, "~") && !string_equal(root, "~/.local") ? root : NULL;
+    return NULL;
 }
 
 /* The installations in the home folder from which the action ran a program. */

@@ -62,6 +62,7 @@ static void hash_source(const SourceFile *file, Planting planting, char digits[s
 /* Appends a line, and returns its length. `origin` may be NULL. */
 static size_t add_line(Text *manifest, LineKind kind, const char *path, const char *origin)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): an Input always has a path
     size_t path_size = strlen(path) + 1, origin_size = origin ? strlen(origin) + 2 : 0;
     size_t length = 1 + path_size + origin_size;
     char *line = text_reserve(manifest, length);

@@ -169,7 +169,8 @@ static Listing *listings[MOST_DESCRIPTORS];
 static struct dirent *libc_readdir(DIR *dir)
 {
     static struct dirent *(*next)(DIR *);
-    next = next ?: dlsym(RTLD_NEXT, "readdir");
+    if (!next)
+        next = dlsym(RTLD_NEXT, "readdir");
     return next(dir);
 }
 
@@ -183,7 +184,9 @@ static int compare_entries(const void *left, const void *right)
 {
     const char *a = (*(struct dirent *const *)left)->d_name;
     const char *b = (*(struct dirent *const *)right)->d_name;
-    return rank_dots(a) - rank_dots(b) ?: settings.listing_order * strcmp(a, b);
+    if (rank_dots(a) != rank_dots(b))
+        return rank_dots(a) - rank_dots(b);
+    return settings.listing_order < 0 ? strcmp(b, a) : strcmp(a, b);
 }
 
 static void forget_listing(int fd)

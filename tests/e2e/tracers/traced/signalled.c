@@ -200,9 +200,10 @@ static pid_t start_sleeper(void)
 {
     catch_without_restart(SIGINT);
     pid_t child = fork();
-    while (child == 0)
+    if (child != 0)
+        return child;
+    for (;;)
         pause();
-    return child;
 }
 
 static void stops(void)
@@ -242,8 +243,9 @@ static void thread_execs(void)
 {
     catch_without_restart(SIGINT);
     pthread_create(&(pthread_t){0}, NULL, become_true, NULL);
-    for (;;)
-        access("/etc/passwd", F_OK);
+    while (access("/etc/passwd", F_OK) == 0) {
+    }
+    exit(1);
 }
 
 int main(int count, char **arguments)
