@@ -24,7 +24,7 @@ def delivered(shared_scratch):
     """Follows the README in a clone, keeps what that made, and removes the clone."""
     root, clone = shared_scratch, shared_scratch / "clone"
     subprocess.run(["git", "clone", "--quiet", f"file://{CHECKOUT}", clone], check=True)
-    bazel = Bazel(copy_example(root / "workspace"), root / "unused")
+    bazel = Bazel(copy_example(root / "workspace", fetch=True), root / "unused")
     (root / "home").mkdir()
     cache = os.environ.get("SPINNEY_DISK_CACHE", "")
     (root / "home/.bazelrc").write_text(

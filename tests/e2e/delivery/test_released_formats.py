@@ -7,6 +7,7 @@ import pytest
 from harness import CHECKOUT
 
 FIRST = CHECKOUT / "tests/formats/1"
+SECOND = CHECKOUT / "tests/formats/1.1"
 
 
 def report(project, *arguments):
@@ -49,3 +50,21 @@ def test_a_policy(project):
     assert (ruling["decision"], ruling["profile"]) == ("forbidden", "offline")
     lowered = report(project, FIRST / "records", *policy)
     assert ("undeclared-read", "sh/style.txt") in lowered.findings("warning")
+
+
+def test_a_record_of_1_1_with_what_verifying_showed(project):
+    findings = report(project, SECOND / "verified.record").report["findings"]
+    errors = {(f["rule"], f["proof"], *f["dependsOn"]) for f in findings if f["level"] == "error"}
+    assert errors == {("undeclared-read", "differs"), ("varying-output", "untested", "user")}
+
+
+def test_a_record_of_1_1_with_what_discovery_showed(project):
+    assert report(project, SECOND / "discovered.record").findings() == {
+        ("missing-input", "data/b.in")
+    }
+
+
+def test_a_policy_and_a_baseline_of_1_1(project):
+    record = SECOND / "verified.record"
+    assert "pass --owner" in report(project, record, "--policy", SECOND / "spinney.rules").stderr
+    assert report(project, record, "--baseline", SECOND / "baseline").status == 0

@@ -24,7 +24,9 @@ SWITCH = "/proc/sys/kernel/unprivileged_userns_clone"
 STEPS = {
     "sandbox": f"chown -R 65534 .; su nobody -c '{RUN} write.json'",
     "root": f"{RUN} write.json; {RUN} --profile=hermetic true.json",
-    "overlay": f"su nobody -c '{RUN} large.json && {RUN} nearly.json'; ls /dev/shm/spinney-65534",
+    # The guest's /dev/shm is so small that the cache has to be told to use it.
+    "overlay": "su nobody -c 'export SPINNEY_CACHE=/dev/shm/cache; "
+    f"{RUN} large.json && {RUN} nearly.json'; ls /dev/shm/cache",
     "cgroup": "mkdir /sys/fs/cgroup/g; spinney linux-sandbox -C /sys/fs/cgroup/g -- "
     "/bin/cat /proc/self/cgroup",
     "switched off": f"echo 0 > {SWITCH}; su nobody -c '{RUN} true.json'",
