@@ -201,8 +201,8 @@ void trial_discard(Verifier *verifier, const Trial *trial)
 void trial_wait_past(int64_t second)
 {
     /* A few milliseconds more, for the coarse clock that files get their times from. */
-    struct timespec until = {.tv_sec = (second / 2 + 1) * 2, .tv_nsec = 20L * MILLION};
-    if (until.tv_sec - clock_wall_micros() / MILLION > 3) /* the host's clock was set back */
+    struct timespec until = {.tv_sec = second + 2, .tv_nsec = 20L * MILLION};
+    if (until.tv_sec - clock_wall_micros() / MILLION > 4) /* the host's clock was set back */
         return;
     while (clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME, &until, NULL) == EINTR) {
     }

@@ -79,7 +79,7 @@ Trial *trial_run(Verifier *verifier, const TrialChange *change);
 /* Frees the disk that a trial's outputs take. Its digests remain. */
 void trial_discard(Verifier *verifier, const Trial *trial);
 
-/* Waits until every clock, even a zip file's, which counts in twos, has moved on from a second. */
+/* Waits until every clock has moved on from a second. A zip file's counts in twos, up or down. */
 void trial_wait_past(int64_t second);
 
 /* Whether one failed and the other did not, or their outputs differ. */
