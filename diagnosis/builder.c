@@ -157,3 +157,12 @@ Finding *diagnosis_find(const DiagnosisBuilder *builder, RuleId rule, const char
     return table_get(&builder->reported,
                      arena_printf(builder->arena, "%s %s", finding_rules[rule].name, path));
 }
+
+void diagnosis_drop_guesses(Diagnosis *diagnosis)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < diagnosis->n_findings; i++)
+        if (!diagnosis->findings[i]->guess)
+            diagnosis->findings[kept++] = diagnosis->findings[i];
+    diagnosis->n_findings = kept;
+}

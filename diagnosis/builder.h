@@ -46,3 +46,6 @@ const char *diagnosis_program(const DiagnosisBuilder *builder, const Access *acc
  * "bash", "python3 py/gen.py". The only arguments in it are files' names and subcommands.
  */
 Strings diagnosis_chain(const DiagnosisBuilder *builder, const Access *access);
+
+/* Removes the findings that are guesses, once something better is known. */
+void diagnosis_drop_guesses(Diagnosis *diagnosis);

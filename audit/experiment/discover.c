@@ -119,9 +119,9 @@ static bool was_obstructed(Discovery *discovery, const Record *record)
 static void show_tree(Arena *arena, Confinement *confinement, const Action *action)
 {
     confinement->hide_workspace = false;
-    const char *roots[] = {action->workspace, action->exec_root,
-                           *action->output_base ? path_join(arena, action->output_base, "external")
-                                                : ""};
+    const char *roots[] = {
+        action->workspace, action->exec_root,
+        *action->output_base ? path_join(arena, action->output_base, BAZEL_EXTERNAL) : ""};
     for (size_t i = 0; confinement->host == CONFINEMENT__HOST__ABSENT && i < COUNT_OF(roots); i++) {
         if (!*roots[i])
             continue;

@@ -159,15 +159,6 @@ static Finding *find_guess(const Diagnosis *diagnosis)
     return NULL;
 }
 
-static void drop_guesses(Diagnosis *diagnosis)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < diagnosis->n_findings; i++)
-        if (!diagnosis->findings[i]->guess)
-            diagnosis->findings[kept++] = diagnosis->findings[i];
-    diagnosis->n_findings = kept;
-}
-
 static const char *describe_wanted(const Advisor *advisor, const Wanted *wanted,
                                    const Supply *supply)
 {
@@ -191,7 +182,7 @@ static Finding *report_wanted(Advisor *advisor, const Wanted *wanted, const Supp
     const RuleSummary *rule =
         &finding_rules[wanted->seen ? RULE_MISSING_INPUT : RULE_PROBABLE_MISSING_INPUT];
     Finding *earlier = find_guess(builder->diagnosis);
-    drop_guesses(builder->diagnosis);
+    diagnosis_drop_guesses(builder->diagnosis);
     Finding *finding = diagnosis_add(builder, rule->name, rule->level, supply->path, NULL);
     if (!finding) {
         if (!earlier)

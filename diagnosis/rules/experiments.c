@@ -5,15 +5,6 @@
 #include "diagnosis/rules/varying.h"
 #include "spawn/policy/finding_rules.h"
 
-static void drop_guesses(Diagnosis *diagnosis)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < diagnosis->n_findings; i++)
-        if (!diagnosis->findings[i]->guess)
-            diagnosis->findings[kept++] = diagnosis->findings[i];
-    diagnosis->n_findings = kept;
-}
-
 /* The finding that already asks for this file to be declared, or NULL. */
 static Finding *find_need(const Diagnosis *diagnosis, const char *path)
 {
@@ -58,7 +49,7 @@ static void apply_discovery(DiagnosisBuilder *builder, const Rules *rules,
     const Record *record = builder->record;
     Diagnosis *diagnosis = builder->diagnosis;
     if (!discovered->n_gaps)
-        drop_guesses(diagnosis);
+        diagnosis_drop_guesses(diagnosis);
     bool cured = !record_succeeded(record) && record_succeeded(record->discovery);
 
     const char *cause = NULL; /* what one file lacks, the next mostly lacks for the same reason */
