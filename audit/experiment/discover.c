@@ -10,6 +10,7 @@
 #include "diagnosis/knowledge/names.h"
 #include "diagnosis/survey/twin_folder.h"
 #include "proto/codec/message.h"
+#include "spawn/policy/settings.h"
 
 enum {
     MOST_RUNS = 4
@@ -125,11 +126,7 @@ static void show_tree(Arena *arena, Confinement *confinement, const Action *acti
     for (size_t i = 0; confinement->host == CONFINEMENT__HOST__ABSENT && i < COUNT_OF(roots); i++) {
         if (!*roots[i])
             continue;
-        Setting *setting = message_new(arena, &setting__descriptor);
-        setting->name = "readable";
-        setting->value = roots[i];
-        setting->layer = "flag";
-        setting->source = "--discover";
+        Setting *setting = setting_new(arena, "readable", roots[i], LAYER_FLAG, "--discover");
         ARENA_PUSH(arena, confinement->settings, confinement->n_settings, setting);
         ARENA_PUSH(arena, confinement->readable, confinement->n_readable, roots[i]);
     }

@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "base/path.h"
+#include "bazel/names/mnemonic.h"
 #include "diagnosis/report/wording.h"
 #include "diagnosis/stable.h"
 #include "proto/action.h"
@@ -38,7 +39,7 @@ static ComparedAction *find_or_add(ComparedActions *actions, const char *label,
     ComparedAction *action = ARENA_NEW(arena, ComparedAction);
     entry->value = action;
     action->name = arena_printf(arena, "%s %s", label, mnemonic);
-    action->is_test = string_equal(mnemonic, "TestRunner");
+    action->is_test = mnemonic_is_test(mnemonic);
     key = arena_printf(&scratch, "%s %s %s", stable_label(&scratch, label), mnemonic,
                        stable_path(&scratch, output));
     bool added;

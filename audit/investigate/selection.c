@@ -10,6 +10,7 @@
 #include "bazel/log/exec_log.h"
 #include "bazel/names/exec_root.h"
 #include "bazel/names/label.h"
+#include "bazel/names/mnemonic.h"
 #include "forest/scan.h"
 #include "proto/action.h"
 #include "proto/store/record_file.h"
@@ -61,7 +62,7 @@ static bool fits(Arena *arena, const Selection *wanted, const ActionOutline *can
 
 static bool is_test(const ActionOutline *candidate)
 {
-    return string_equal(candidate->mnemonic, "TestRunner");
+    return mnemonic_is_test(candidate->mnemonic);
 }
 
 /* Tests come first, and shard 2 comes before shard 10. */

@@ -1,5 +1,6 @@
 #include "audit/experiment/verify/verifier.h"
 
+#include "bazel/names/mnemonic.h"
 #include "proto/codec/message.h"
 #include "spawn/policy/finding_rules.h"
 
@@ -68,7 +69,7 @@ Verification *verify_record(Arena *arena, const Record *record, const Diagnosis 
         .options = options,
         .verification = message_new(arena, &verification__descriptor),
         .scratch = SANDBOX_FOLDER_NONE,
-        .is_test = string_equal(record->action->mnemonic, "TestRunner"),
+        .is_test = mnemonic_is_test(record->action->mnemonic),
     };
     if (conditions_forbid_rerun(&verifier, diagnosis))
         return verifier.verification;

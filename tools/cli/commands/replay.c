@@ -2,6 +2,7 @@
 #include "audit/experiment/comparison.h"
 #include "audit/experiment/rerun.h"
 #include "base/folder.h"
+#include "bazel/names/mnemonic.h"
 #include "tools/cli/console.h"
 #include "tools/cli/policy_flags.h"
 #include "tools/cli/running.h"
@@ -51,7 +52,7 @@ static int run_and_compare(const Subject *subject, Job *job, const RunningOption
     int now = job->record->outcome->command_exit_code;
     if (now != then)
         console_say(job->arena, "the command exited with %d; in that run it was %d", now, then);
-    if (string_equal(job->action->mnemonic, "TestRunner")) { /* its logs hold times */
+    if (mnemonic_is_test(job->action->mnemonic)) { /* its logs hold times */
         if (now == then)
             console_say(job->arena, "the test's result is the same; its logs are not compared");
         return status;
