@@ -32,7 +32,8 @@ typedef struct {
     Tracee *attached, *unused;
     pid_t *exposed;
     size_t exposed_count;
-    uint64_t calls_saved; /* held calls that were interrupted, and did not fail for it */
+    uint64_t calls_saved;  /* held calls that were interrupted, and did not fail for it */
+    unsigned disturbances; /* of every SignalDecision */
 } Tracees;
 
 /* What to tell a held call. */
