@@ -9,6 +9,7 @@ enum {
     CONTEXT_SIZE = sizeof((Error){0}.message) / 2
 };
 
+/* Sets the message to "CONTEXT: CAUSE". `cause` may be the present message. */
 static void __attribute__((format(printf, 3, 0)))
 join(Error *error, const char *cause, const char *format, va_list arguments)
 {

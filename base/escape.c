@@ -3,7 +3,18 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/string_list.h"
 #include "base/text.h"
+
+/* How many bytes a sequence has, going by its first; or 0 if none begins so. */
+static size_t sequence_length(unsigned char first)
+{
+    if (first < 0xc0 || first > 0xf4)
+        return 0;
+    if (first >= 0xf0)
+        return 4;
+    return first >= 0xe0 ? 3 : 2;
+}
 
 size_t utf8_decode(const char *bytes, size_t available, uint32_t *code_point)
 {
@@ -15,8 +26,8 @@ size_t utf8_decode(const char *bytes, size_t available, uint32_t *code_point)
         *code_point = in[0];
         return 1;
     }
-    size_t length = in[0] >= 0xf0 ? 4 : in[0] >= 0xe0 ? 3 : 2;
-    if (in[0] < 0xc0 || in[0] > 0xf4 || length > available)
+    size_t length = sequence_length(in[0]);
+    if (length == 0 || length > available)
         return 0;
     uint32_t value = in[0] & (0x7f >> length);
     for (size_t i = 1; i < length; i++) {
@@ -30,30 +41,42 @@ size_t utf8_decode(const char *bytes, size_t available, uint32_t *code_point)
     return length;
 }
 
+/* Unicode's Bidi_Control characters, and its separators of lines and paragraphs. */
+static bool rearranges_text(uint32_t c)
+{
+    bool mark = c == 0x061c || c == 0x200e || c == 0x200f;
+    return mark || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
+
 /* The length of the character at `bytes` if a terminal only draws it, else 0. */
 static size_t printable_length(const char *bytes)
 {
     uint32_t c = 0;
     size_t length = utf8_decode(bytes, strnlen(bytes, 4), &c);
     bool control = c < 0x20 || (c >= 0x7f && c < 0xa0);
-    bool reorders = (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
-    return control || reorders ? 0 : length;
+    return control || rearranges_text(c) ? 0 : length;
 }
 
 static bool is_printable(const char *string)
 {
-    for (size_t length; *string; string += length)
-        if (!(length = printable_length(string)))
+    while (*string) {
+        size_t length = printable_length(string);
+        if (length == 0)
             return false;
+        string += length;
+    }
     return true;
 }
 
-static void add_escaped(Text *text, const char *string, const char *also)
+/* With backslash escapes: for people, or to stand between a shell's $' and '. */
+static void add_escaped(Text *text, const char *string, bool for_shell)
 {
     while (*string) {
         size_t length = printable_length(string);
-        if (strchr(also, *string))
-            text_printf(text, "\\%c", *string);
+        if (for_shell && *string == '\\')
+            text_add(text, "\\\\");
+        else if (for_shell && *string == '\'')
+            text_add(text, "\\x27"); /* not \', so that a shell without $'' still sees one word */
         else if (length)
             text_add_bytes(text, string, length);
         else if (*string == '\n' || *string == '\t')
@@ -69,7 +92,7 @@ const char *escape_for_display(Arena *arena, const char *string)
     if (is_printable(string))
         return string;
     Text text = text_new(arena);
-    add_escaped(&text, string, "");
+    add_escaped(&text, string, false);
     return text.bytes;
 }
 
@@ -82,17 +105,11 @@ const char *escape_for_shell(Arena *arena, const char *string)
 
     Text text = text_new(arena);
     if (is_printable(string)) {
-        text_add_char(&text, '\'');
-        for (; *string; string++)
-            text_add_bytes(&text, *string == '\'' ? "'\\''" : string, *string == '\'' ? 4 : 1);
+        Strings pieces = strings_split(arena, string, '\'');
+        text_printf(&text, "'%s", strings_join(arena, pieces.items, pieces.count, "'\\''"));
     } else {
-        /* The quote is spelt in hexadecimal, so that a shell without $'' still sees one word. */
         text_add(&text, "$'");
-        for (const char *end; *string; string = *end ? end + 1 : end) {
-            end = strchrnul(string, '\'');
-            add_escaped(&text, arena_bytes(arena, string, end - string), "\\");
-            text_add(&text, *end ? "\\x27" : "");
-        }
+        add_escaped(&text, string, true);
     }
     text_add_char(&text, '\'');
     return text.bytes;

@@ -14,7 +14,8 @@
 #include "base/unique.h"
 
 enum {
-    CHUNK = 64 << 10
+    CHUNK = 64 << 10,
+    MOST_LINKS = 40, /* as in the kernel */
 };
 
 /* Whether to try again. A descriptor that came from the caller may be non-blocking. */
@@ -57,6 +58,7 @@ int fd_read_all(Arena *arena, int fd, const char *name, size_t limit, Text *out,
     struct stat status;
     size_t expected = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
     Text text = text_new(arena);
+    /* One byte more than a regular file holds, so that the first read also finds its end. */
     for (size_t wanted = expected ? expected + 1 : 4096;; wanted = CHUNK) {
         if (expected > limit || text.length > limit)
             return error_set(error, EFBIG, "%s is larger than the limit of %zu bytes", name, limit);
@@ -85,9 +87,10 @@ const char *file_temporary_name(Arena *arena, const char *path)
     return path_join(arena, path_parent(arena, path), name);
 }
 
-static int write_and_close(const char *path, int flags, const void *bytes, size_t length)
+static int write_and_close(const char *path, int flags, mode_t mode, const void *bytes,
+                           size_t length)
 {
-    SCOPED_FD int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | flags, 0666);
+    SCOPED_FD int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | flags, mode);
     if (fd < 0 || fd_write_all(fd, bytes, length) < 0)
         return -1;
     return close(fd_take(&fd)); /* a network file system reports a full disk only here */
@@ -99,23 +102,40 @@ static bool names_a_descriptor(const char *path)
            string_after(path, "/proc/self/fd/");
 }
 
+/* Where a file that does not exist would be made: at the end of the links that lead nowhere. */
+static const char *follow_dangling_links(Arena *arena, const char *path)
+{
+    for (int links = 0; links < MOST_LINKS; links++) {
+        const char *target = file_read_link(arena, AT_FDCWD, path);
+        if (!target)
+            return path;
+        path = path_join(arena, path_parent(arena, path), target);
+    }
+    errno = ELOOP;
+    return NULL;
+}
+
 int file_write_atomically(Arena *arena, const char *path, const void *bytes, size_t length,
                           Error *error)
 {
     struct stat old;
     bool exists = stat(path, &old) == 0;
     if (exists && (!S_ISREG(old.st_mode) || names_a_descriptor(path))) {
-        if (write_and_close(path, O_APPEND, bytes, length) < 0)
+        if (write_and_close(path, O_APPEND, 0, bytes, length) < 0)
             return error_errno(error, "write %s", path);
         return 0;
     }
 
-    const char *real = exists ? path_resolve(arena, path) : path;
-    if (!exists && folder_make(arena, path_parent(arena, path), 0777, error) < 0)
+    const char *real = exists ? path_resolve(arena, path) : follow_dangling_links(arena, path);
+    if (!real)
+        return error_errno(error, "write %s", path);
+    if (!exists && folder_make(arena, path_parent(arena, real), 0777, error) < 0)
         return error_wrap(error, "write %s", path);
     const char *temporary = file_temporary_name(arena, real);
-    if (write_and_close(temporary, O_CREAT | O_EXCL, bytes, length) < 0 ||
-        (exists && chmod(temporary, old.st_mode & 0777) < 0) || rename(temporary, real) < 0) {
+    /* A private file is private from the start. chmod then restores what the umask took. */
+    mode_t mode = exists ? old.st_mode & 0777 : 0666;
+    if (write_and_close(temporary, O_CREAT | O_EXCL, mode, bytes, length) < 0 ||
+        (exists && chmod(temporary, mode) < 0) || rename(temporary, real) < 0) {
         error_errno(error, "write %s", path);
         unlink(temporary); /* it may never have been made */
         return -1;

@@ -15,11 +15,25 @@ bool string_ends_with(const char *string, const char *suffix)
     return length >= suffix_length && string_equal(string + length - suffix_length, suffix);
 }
 
+bool string_ends_with_any(const char *string, const char *const *suffixes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (string_ends_with(string, suffixes[i]))
+            return true;
+    return false;
+}
+
 void strings_add(Arena *arena, Strings *list, const char *string)
 {
     list->items = arena_grow(arena, list->items, list->count + 2, sizeof(*list->items));
     list->items[list->count++] = string;
     list->items[list->count] = NULL;
+}
+
+void strings_add_all(Arena *arena, Strings *list, const Strings *more)
+{
+    for (size_t i = 0; i < more->count; i++)
+        strings_add(arena, list, more->items[i]);
 }
 
 bool strings_contain(const char *const *items, size_t count, const char *string)
@@ -91,7 +105,8 @@ static size_t distance(const char *a, const char *b)
 const char *strings_nearest(const char *const *items, size_t count, const char *typed)
 {
     const char *nearest = NULL;
-    size_t length = strnlen(typed, LONGEST_NAME), best = length / 3 + 2;
+    size_t length = strnlen(typed, LONGEST_NAME);
+    size_t best = length / 3 + 2; /* so many edits make it another word */
     for (size_t i = 0; i < count; i++) {
         size_t edits = distance(typed, items[i]);
         if (length >= 3 && string_after(items[i], typed))
@@ -102,18 +117,4 @@ const char *strings_nearest(const char *const *items, size_t count, const char *
         }
     }
     return nearest;
-}
-
-bool string_ends_with_any(const char *string, const char *const *suffixes, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (string_ends_with(string, suffixes[i]))
-            return true;
-    return false;
-}
-
-void strings_add_all(Arena *arena, Strings *list, const Strings *more)
-{
-    for (size_t i = 0; i < more->count; i++)
-        strings_add(arena, list, more->items[i]);
 }

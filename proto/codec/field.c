@@ -19,6 +19,26 @@ const char *field_json_name(Field *field, char name[FIELD_NAME_SIZE])
     return name;
 }
 
+/* The place within a map or a list: `["KEY"]`, `[3]`, or nothing. */
+static const char *subscript_of(Arena *arena, const FieldPath *step)
+{
+    if (step->key)
+        return arena_printf(arena, "[\"%.200s\"]", step->key);
+    return step->position ? arena_printf(arena, "[%zu]", step->position - 1) : "";
+}
+
+/* "inputs[3].path" */
+static void add_path(Text *text, const FieldPath *path)
+{
+    if (path->parent) {
+        add_path(text, path->parent);
+        text_add_char(text, '.');
+    }
+    char name[FIELD_NAME_SIZE];
+    text_add(text, field_json_name(path->field, name));
+    text_add(text, subscript_of(text->arena, path));
+}
+
 void field_describe(Error *error, const FieldPath *path, const char *format, ...)
 {
     va_list arguments;
@@ -27,17 +47,12 @@ void field_describe(Error *error, const FieldPath *path, const char *format, ...
     vsnprintf(error->message, sizeof(error->message), format, arguments);
     va_end(arguments);
 
+    if (!path)
+        return;
     SCOPED_ARENA Arena scratch = {0};
-    const char *spelt = NULL;
-    for (char name[FIELD_NAME_SIZE]; path; path = path->parent) {
-        const char *member = path->key        ? arena_printf(&scratch, "[\"%.200s\"]", path->key)
-                             : path->position ? arena_printf(&scratch, "[%zu]", path->position - 1)
-                                              : "";
-        spelt = arena_printf(&scratch, "%s%s%s%s", field_json_name(path->field, name), member,
-                             spelt ? "." : "", spelt ?: "");
-    }
-    if (spelt)
-        error_prefix(error, "%s", spelt);
+    Text place = text_new(&scratch);
+    add_path(&place, path);
+    error_prefix(error, "%s", place.bytes);
 }
 
 /* protobuf-c drops the option that marks a map's entry, but protoc gives it a fixed shape. */
@@ -95,7 +110,8 @@ void *field_slot(Arena *arena, ProtobufCMessage *message, Field *field)
     if (field->label == PROTOBUF_C_LABEL_REPEATED) {
         field_reserve(arena, message, field, 1);
         size_t *count = MEMBER(size_t, message, field->quantifier_offset);
-        return *(char **)member + (*count)++ * field_value_size(field);
+        size_t index = (*count)++;
+        return *(char **)member + index * field_value_size(field);
     }
     if (field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) {
         uint32_t *chosen = MEMBER(uint32_t, message, field->quantifier_offset);

@@ -6,18 +6,30 @@
 #include "proto/codec/json_text.h"
 #include "proto/codec/message.h"
 
+/* Gives a number's bits, if it is a whole one. It must lie within the range of 64-bit integers. */
+static bool is_whole(long double number, uint64_t *bits)
+{
+    if (number < 0) {
+        *bits = (uint64_t)(int64_t)number;
+        return (long double)(int64_t)number == number;
+    }
+    *bits = (uint64_t)number;
+    return (long double)*bits == number;
+}
+
 static int read_integer(JsonReader *reader, const FieldPath *path, void *slot)
 {
     ProtobufCType type = path->field->type;
     bool is_unsigned = type == PROTOBUF_C_TYPE_UINT32 || type == PROTOBUF_C_TYPE_UINT64 ||
                        type == PROTOBUF_C_TYPE_FIXED32 || type == PROTOBUF_C_TYPE_FIXED64;
-    uint64_t most = UINT64_MAX >> (64 - 8 * field_value_size(path->field) + !is_unsigned);
-    long double least = is_unsigned ? 0 : -(long double)most - 1, number;
+    size_t magnitude_bits = 8 * field_value_size(path->field) - (is_unsigned ? 0 : 1);
+    uint64_t most = UINT64_MAX >> (64 - magnitude_bits);
+    long double least = is_unsigned ? 0 : -(long double)most - 1;
+    long double number;
     if (reader_number(reader, path, &number) < 0)
         return -1;
-    bool fits = number >= least && number <= most;
-    uint64_t bits = !fits ? 0 : number < 0 ? (uint64_t)(int64_t)number : (uint64_t)number;
-    if (!fits || number != (number < 0 ? (long double)(int64_t)bits : (long double)bits))
+    uint64_t bits;
+    if (number < least || number > most || !is_whole(number, &bits))
         return reader_fail(reader, path, "is %Lg, not a whole number from %.0Lf to %.0Lf", number,
                            least, (long double)most);
     field_store_bits(path->field, slot, bits);
@@ -70,9 +82,9 @@ static int read_value(JsonReader *reader, const FieldPath *path, ProtobufCMessag
     case PROTOBUF_C_TYPE_BYTES:
         if (reader_string(reader, path, "a string of base64", &text) < 0)
             return -1;
-        return json_from_base64(reader->arena, text, slot)
-                   ? 0
-                   : reader_fail(reader, path, "is not base64");
+        if (!json_from_base64(reader->arena, text, slot))
+            return reader_fail(reader, path, "is not base64");
+        return 0;
     case PROTOBUF_C_TYPE_BOOL:
         *(protobuf_c_boolean *)slot = reader_accept_word(reader, "true");
         if (*(protobuf_c_boolean *)slot || reader_accept_word(reader, "false"))
@@ -157,9 +169,9 @@ static int claim(JsonReader *reader, const FieldPath *path, ProtobufCMessage *me
         return 0;
     uint32_t chosen = *(uint32_t *)((char *)message + path->field->quantifier_offset);
     Field *rival = protobuf_c_message_descriptor_get_field(message->descriptor, chosen);
-    char name[FIELD_NAME_SIZE];
     if (!rival)
         return 0;
+    char name[FIELD_NAME_SIZE];
     return reader_fail(reader, path, "cannot be given together with %s",
                        field_json_name(rival, name));
 }
@@ -170,7 +182,9 @@ static int read_field(JsonReader *reader, const FieldPath *path, ProtobufCMessag
         return reader_fail(reader, path, "is nested more than %d deep", FIELD_MOST_DEPTH);
     if (path->field->label != PROTOBUF_C_LABEL_REPEATED)
         return read_value(reader, path, message);
-    return (field_is_map(path->field) ? read_map : read_list)(reader, path, message);
+    if (field_is_map(path->field))
+        return read_map(reader, path, message);
+    return read_list(reader, path, message);
 }
 
 static int read_message(JsonReader *reader, const FieldPath *path, ProtobufCMessage *message)

@@ -14,7 +14,9 @@ static json_t *encode_real(double value)
 {
     if (isfinite(value))
         return json_real(value);
-    return json_string(isnan(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity");
+    if (isnan(value))
+        return json_string("NaN");
+    return json_string(value > 0 ? "Infinity" : "-Infinity");
 }
 
 static json_t *encode_value(Arena *arena, Field *field, const void *value)

@@ -14,6 +14,13 @@ enum {
     LONG_LIST = 100 * 1000
 };
 
+static void enter(JsonExtent *extent)
+{
+    extent->depth++;
+    if (extent->depth > extent->deepest)
+        extent->deepest = extent->depth;
+}
+
 bool json_find_end(JsonExtent *extent, const char *bytes, size_t length)
 {
     while (extent->length < length) {
@@ -26,8 +33,8 @@ bool json_find_end(JsonExtent *extent, const char *bytes, size_t length)
             extent->escaped = byte == '\\';
         else if (byte == ',' && extent->depth == 1)
             extent->commas++;
-        else if ((byte == '{' || byte == '[') && ++extent->depth > extent->deepest)
-            extent->deepest = extent->depth;
+        else if (byte == '{' || byte == '[')
+            enter(extent);
         else if ((byte == '}' || byte == ']') && --extent->depth == 0)
             return true;
     }
@@ -44,7 +51,8 @@ int reader_peek(JsonReader *reader)
 bool reader_accept_byte(JsonReader *reader, char byte)
 {
     bool found = reader_peek(reader) == byte;
-    reader->next += found;
+    if (found)
+        reader->next++;
     return found;
 }
 
@@ -54,7 +62,8 @@ bool reader_accept_word(JsonReader *reader, const char *word)
     bool found = reader_peek(reader) == (uint8_t)*word &&
                  (size_t)(reader->end - reader->next) >= length &&
                  memcmp(reader->next, word, length) == 0;
-    reader->next += found ? length : 0;
+    if (found)
+        reader->next += length;
     return found;
 }
 
@@ -159,7 +168,7 @@ int reader_string(JsonReader *reader, const FieldPath *path, const char *expecte
 int reader_number(JsonReader *reader, const FieldPath *path, long double *out)
 {
     bool quoted = reader_accept_byte(reader, '"');
-    reader_peek(reader);
+    reader_peek(reader); /* to pass over blank space */
     size_t length = 0, left = reader->end - reader->next;
     while (length < left && reader->next[length] && strchr("0123456789+-.eE", reader->next[length]))
         length++;
@@ -168,9 +177,9 @@ int reader_number(JsonReader *reader, const FieldPath *path, long double *out)
     if (length == 0 || *rest)
         return reader_fail_expecting(reader, path, "a number");
     reader->next += length;
-    return !quoted || reader_accept_byte(reader, '"')
-               ? 0
-               : reader_fail_expecting(reader, path, "only a number");
+    if (quoted && !reader_accept_byte(reader, '"'))
+        return reader_fail_expecting(reader, path, "only a number");
+    return 0;
 }
 
 static size_t count_members_left(const JsonReader *reader)

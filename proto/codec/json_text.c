@@ -35,8 +35,12 @@ void json_unescape_bytes(char *string)
         uint32_t code = 0;
         size_t length = utf8_decode(in, strnlen(in, 3), &code);
         bool escape = code >= ESCAPES + 0x80 && code <= ESCAPES + 0xff;
-        *out++ = escape ? (char)(code - ESCAPES) : *in;
-        in += escape ? length : 1;
+        if (escape) {
+            *out++ = (char)(code - ESCAPES);
+            in += length;
+        } else {
+            *out++ = *in++;
+        }
     }
     *out = '\0';
 }

@@ -47,6 +47,7 @@ static ProtobufCWireType wire_type_of(Field *field)
     }
 }
 
+/* Most fields are numbered in order, from 1 or 2, and are found without a search. */
 static Field *find_field(const ProtobufCMessageDescriptor *type, uint32_t number)
 {
     if (number - 1 < type->n_fields && type->fields[number - 1].id == number)
@@ -72,7 +73,7 @@ static void keep_unknown(Arena *arena, ProtobufCMessage *message, const WireFiel
 static void store_number(Arena *arena, ProtobufCMessage *message, Field *field, uint64_t bits)
 {
     if (field->type == PROTOBUF_C_TYPE_SINT32 || field->type == PROTOBUF_C_TYPE_SINT64)
-        bits = bits >> 1 ^ -(bits & 1);
+        bits = (bits >> 1) ^ -(bits & 1); /* undo the zigzag encoding */
     field_store_bits(field, field_slot(arena, message, field), bits);
 }
 
@@ -84,6 +85,9 @@ static int decode_packed(Arena *arena, ProtobufCMessage *message, const FieldPat
         const char *fault = wire_read_value(&wire, &number);
         if (fault)
             return field_fail(error, path, "%s", fault);
+        const void *values;
+        if (field_values(message, path->field, &values) >= FIELD_MOST_VALUES)
+            return field_fail(error, path, "has more than %d values", FIELD_MOST_VALUES);
         store_number(arena, message, path->field, number.value);
     }
     return 0;
@@ -133,7 +137,8 @@ static int reserve_lists(Arena *arena, ProtobufCMessage *message, const FieldPat
     for (WireField found; wire_left(&wire) && !wire_read_field(&wire, &found);) {
         Field *field = find_field(type, found.number);
         FieldPath step = field_path_enter(path, field);
-        if (++counts[field ? field - type->fields : type->n_fields] > FIELD_MOST_VALUES)
+        size_t index = field ? (size_t)(field - type->fields) : type->n_fields;
+        if (++counts[index] > FIELD_MOST_VALUES)
             return field_fail(error, field ? &step : path, "has more than %d %s", FIELD_MOST_VALUES,
                               field ? "values" : "unknown fields");
     }

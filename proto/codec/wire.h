@@ -67,7 +67,8 @@ WIRE_HOT const char *wire_read_value(Wire *wire, WireField *field)
     field->payload = *wire;
     if (fault || field->value > wire_left(wire))
         return fault ?: WIRE_CUT;
-    field->payload.end = wire->next += field->value;
+    wire->next += field->value;
+    field->payload.end = wire->next;
     return NULL;
 }
 

@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
 #include <xxhash.h>
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -84,7 +85,7 @@ int frame_encode(FrameHeader header, const Text *message, Text *out, Error *erro
 
 static bool begins_with_signature(const void *bytes, size_t length)
 {
-    return !memcmp(bytes, SIGNATURE, length < sizeof(SIGNATURE) ? length : sizeof(SIGNATURE) - 1);
+    return memcmp(bytes, SIGNATURE, MIN(length, sizeof(SIGNATURE) - 1)) == 0;
 }
 
 static int verify(FrameKind kind, const char *bytes, size_t length, Error *error)
@@ -178,7 +179,7 @@ bool frame_is_sound(Arena *arena, FrameKind kind, const char *path)
 
 bool frame_peek(const char *path, FrameHeader *out)
 {
-    /* pread leaves a pipe's bytes for whoever reads it in earnest. */
+    /* pread fails on a pipe, and so takes no bytes from whoever reads it afterwards. */
     SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     StoredHeader header;
     if (fd < 0 || pread(fd, &header, sizeof(header), 0) != sizeof(header) ||

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/string_list.h"
 #include "proto/action.h"
+#include "proto/codec/field.h"
 #include "proto/codec/message.h"
 #include "proto/store/record_parts.h"
 
@@ -81,7 +82,7 @@ const char *record_store(Arena *arena, const Record *record, const char *folder,
 
 void record_discard(Arena *arena, const Record *record, const char *folder)
 {
-    /* Mostly there is none. */
+    /* Failure is usual, since most actions have left no Record. */
     unlink(record_path(arena, folder, record->action->label, record_action_key(record->action)));
 }
 
@@ -118,17 +119,14 @@ static int check_message(Arena *arena, ProtobufCMessage *message, Error *error)
         const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
         if (field->type != PROTOBUF_C_TYPE_ENUM && field->type != PROTOBUF_C_TYPE_MESSAGE)
             continue;
-        char *values = (char *)message + field->offset;
-        const void *quantifier = (char *)message + field->quantifier_offset;
-        size_t count = 1, size = field->type == PROTOBUF_C_TYPE_ENUM ? sizeof(int) : sizeof(void *);
-        if (field->label == PROTOBUF_C_LABEL_REPEATED) {
-            values = *(char **)values;
-            count = *(const size_t *)quantifier;
-        } else if (field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) {
-            count = *(const uint32_t *)quantifier == field->id;
-        }
+        const void *values;
+        size_t count = field_values(message, field, &values);
+        bool plain = field->label != PROTOBUF_C_LABEL_REPEATED &&
+                     !(field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF);
+        if (plain) /* an absent message has its place too, which check_value fills */
+            count = 1;
         for (size_t j = 0; j < count; j++)
-            if (check_value(arena, field, values + j * size, error) < 0)
+            if (check_value(arena, field, (char *)values + j * field_value_size(field), error) < 0)
                 return -1;
     }
     return 0;

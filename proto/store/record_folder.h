@@ -27,9 +27,11 @@ typedef struct {
 } RecordSources;
 
 /*
- * The records directly in `folder`, by name. A file counts if it begins as a Record does. So that
- * a damaged one is not overlooked, it also counts if its suffix is ".record" or another record's.
- * Outside an audit's folder, whose index would miss it, so does an emptied file of no known kind.
+ * The records directly in `folder`, by name. A file counts if it begins as a Record does. A damaged
+ * Record must not be overlooked, so these count too:
+ *
+ *   - a file whose suffix is ".record", or that of another Record in the folder;
+ *   - an empty file of no known kind, unless the folder has an index, which shows what is missing.
  */
 int record_folder_list(Arena *arena, const char *folder, RecordSource *out, Error *error);
 

@@ -37,6 +37,7 @@ static Record *copy_holders(Arena *arena, const Record *record)
     return copy;
 }
 
+/* A run ends before a path whose hash is a multiple of USUAL_RUN, wherever that path stands. */
 static size_t run_length(Input *const *inputs, size_t count)
 {
     size_t length = SHORTEST_RUN;

@@ -11,8 +11,7 @@
 #include "base/table.h"
 #include "proto/record.pb-c.h"
 
-/* Stores the runs that the folder lacks. Returns a copy of `record` that refers to them, or NULL.
- */
+/* Stores the runs that the folder lacks. Returns a copy of `record` that names them, or NULL. */
 const Record *record_parts_store(Arena *arena, const Record *record, const char *folder,
                                  Error *error);
 

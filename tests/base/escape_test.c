@@ -13,6 +13,12 @@ Test(escape, display_keeps_text_and_disarms_the_rest)
                      "a\\n\\x1b[2J\\xff\\xc2\\x9b");
 }
 
+Test(escape, display_shows_the_invisible_marks_that_change_the_direction_of_text)
+{
+    cr_assert_str_eq(escape_for_display(arena, "1\u200f2\u061c"), "1\\xe2\\x80\\x8f2\\xd8\\x9c");
+    cr_assert_str_eq(escape_for_display(arena, "\u05d0\u05d1"), "\u05d0\u05d1");
+}
+
 Test(escape, overlong_and_surrogate_sequences_are_not_utf8)
 {
     uint32_t code_point;

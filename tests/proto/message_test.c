@@ -1,6 +1,7 @@
 #include "proto/codec/message.h"
 
 #include "base/string_list.h"
+#include "proto/codec/field.h"
 #include "proto/record.pb-c.h"
 #include "tests/support/fixture.h"
 
@@ -107,4 +108,14 @@ Test(message, enums_have_two_spellings)
     cr_assert_eq(message_enum_value(type, "timed-out"), OUTCOME__ENDING__TIMED_OUT);
     cr_assert_eq(message_enum_value(type, "TIMED_OUT"), OUTCOME__ENDING__TIMED_OUT);
     cr_assert_eq(message_enum_value(type, "timed"), -1);
+}
+
+Test(message, a_packed_list_has_the_limit_of_any_other)
+{
+    /* Field 1 with 10,000,001 bytes, each of which is the number 0. */
+    static const char start[] = "\x0a\x81\xad\xe2\x04";
+    size_t length = strlen(start) + FIELD_MOST_VALUES + 1;
+    char *bytes = memcpy(arena_allocate(arena, length, 1), start, sizeof(start));
+    cr_assert_null(message_decode(arena, &input_stamps__descriptor, bytes, length, error));
+    assert_contains(error->message, "has more than 10000000 values");
 }
