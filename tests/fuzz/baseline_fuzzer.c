@@ -1,9 +1,5 @@
-#include <stdint.h>
-#include <stdlib.h>
-
 #include "diagnosis/report/baseline.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/fuzz.h"
 
 /* Whatever loads can be written, and loads again with the same entries. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

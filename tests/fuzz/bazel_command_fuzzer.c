@@ -1,9 +1,5 @@
-#include <stdint.h>
-#include <stdlib.h>
-
 #include "bazel/client/command.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/fuzz.h"
 
 /* Each word but the verb and "--" ends up in exactly one part. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

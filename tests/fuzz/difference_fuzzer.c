@@ -1,21 +1,13 @@
 /* Two outputs that differ: the first half of the input, and the second. */
-#include <stdint.h>
-#include <sys/mman.h>
-
 #include "audit/experiment/compare/difference.h"
-#include "base/file.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     SCOPED_ARENA Arena arena = {0};
-    SCOPED_FD int first = memfd_create("first", MFD_CLOEXEC);
-    SCOPED_FD int second = memfd_create("second", MFD_CLOEXEC);
-    fd_write_all(first, data, size / 2);
-    fd_write_all(second, data + size / 2, size - size / 2);
-    const char *paths[] = {arena_printf(&arena, "/proc/self/fd/%d", first),
-                           arena_printf(&arena, "/proc/self/fd/%d", second)};
+    SCOPED_FD int first = -1, second = -1;
+    const char *paths[] = {fuzz_file(&arena, data, size / 2, &first),
+                           fuzz_file(&arena, data + size / 2, size - size / 2, &second)};
     Difference difference;
     if (difference_find(&arena, paths, "/dev/shm", &difference, &(Error){0}) < 0)
         return 0;

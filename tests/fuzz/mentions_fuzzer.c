@@ -1,12 +1,8 @@
-/* The output of a failed command, as the rules read it. Its first line is also a path to look for.
- */
-#include <stddef.h>
-#include <stdint.h>
+/* A failed command's output, as the rules read it. Its first line is also a path to look for. */
 #include <string.h>
 
 #include "diagnosis/knowledge/mentions.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,10 +1,6 @@
-#include <stdint.h>
-#include <stdlib.h>
-
 #include "base/path.h"
 #include "bpf/trace/mounts.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/fuzz.h"
 
 /* Even in a table with loops, a search ends, at a mount that lies above the path. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

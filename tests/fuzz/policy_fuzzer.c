@@ -1,11 +1,19 @@
 /* A policy file, in the layer that may hold every call, and then a command judged by it. */
-#include <stdint.h>
-
+#include "diagnosis/knowledge/knowledge.h"
 #include "spawn/policy/calls.h"
 #include "spawn/policy/command/ruling.h"
 #include "spawn/policy/match.h"
+#include "tests/fuzz/fuzz.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+static void use_knowledge(Arena *arena, const Rules *rules)
+{
+    Knowledge knowledge = knowledge_new(arena, rules);
+    const Tool *tool = knowledge_of_program(&knowledge, "schemac-2");
+    knowledge_advice(tool->home_files, tool->n_home_files, "~/.schemac/config");
+    KNOWN_PATH(knowledge_of_all(&knowledge), by_products, "a/b.schema.cache");
+    knowledge_recognise(&knowledge, "/opt/schemac/lib/prelude.schema");
+    knowledge_varying_fix(arena, rules, "schemac-2", "clock");
+}
 
 static void use(Arena *arena, const Layers *layers)
 {
@@ -17,6 +25,9 @@ static void use(Arena *arena, const Layers *layers)
         path_rule_covers(layers->rules->path_rules[i], &paths);
         path_rule_concerns(arena, layers->rules->path_rules[i], "@repo//pkg/sub:name", "Genrule");
     }
+
+    if (layers->rules->n_tools)
+        use_knowledge(arena, layers->rules);
 
     if (layers->profiles.count == 0)
         return;

@@ -1,13 +1,10 @@
-#include <stdint.h>
-
 #include "diagnosis/diagnose.h"
 #include "diagnosis/report/formats.h"
 #include "diagnosis/report/judge.h"
 #include "diagnosis/report/summary.h"
 #include "proto/codec/message.h"
 #include "proto/store/record_file.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/fuzz.h"
 
 static void report_on(Arena *arena, Record *record)
 {

@@ -1,13 +1,10 @@
 #include <criterion/criterion.h>
 #include <fcntl.h>
-#include <stdint.h>
-#include <stdlib.h>
 
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/fuzz.h"
 
 Test(fuzzer, survives_every_input_of_its_corpus)
 {

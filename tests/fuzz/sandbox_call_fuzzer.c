@@ -1,12 +1,9 @@
 /* Any bytes as linux-sandbox's @FILE. A line that names another file names this one instead. */
-#include <stdint.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "base/file.h"
 #include "bazel/sandbox/call.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

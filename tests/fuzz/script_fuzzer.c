@@ -1,11 +1,7 @@
 /* A shell script. Quoting the commands of a plain one must give a script of the same commands. */
-#include <stdint.h>
-#include <stdlib.h>
-
 #include "base/text.h"
 #include "spawn/policy/command/script.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/fuzz.h"
 
 static const char *spell(Arena *arena, const Script *script)
 {

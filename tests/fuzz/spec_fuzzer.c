@@ -1,13 +1,9 @@
 /* Any bytes as a spec. One that is accepted must survive both forms unchanged. */
-#include <stdint.h>
-#include <stdlib.h>
-
 #include "base/string_list.h"
 #include "proto/codec/json.h"
 #include "proto/codec/message.h"
 #include "proto/codec/spec.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/fuzz.h"
 
 static Text as_json(Arena *arena, const Action *action)
 {

@@ -1,12 +1,9 @@
 #include <fcntl.h>
-#include <stdint.h>
-#include <stdlib.h>
 #include <sys/socket.h>
 
 #include "base/channel.h"
 #include "bpf/service/protocol.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/fuzz.h"
 
 static int lowest_free_descriptor(void)
 {
