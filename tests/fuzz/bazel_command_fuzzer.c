@@ -10,8 +10,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!bazel_command_parse(&arena, &words, &command))
         return 0;
     BazelClient client = bazel_command_client(&arena, &command, "/");
-    size_t placed = client.command.count + client.build_options.count + client.patterns.count;
-    if (placed + 2 != bazel_command_words(&arena, &command).count || words.count - placed > 2)
+    size_t placed = command.startup.count + command.arguments.count + command.rest.count;
+    if (placed + 2 != bazel_command_words(&arena, &command).count || words.count - placed > 2 ||
+        client.build_options.count > command.arguments.count)
         abort();
     return 0;
 }
