@@ -69,14 +69,21 @@ const char *path_beneath(const char *path, const char *folder)
     return path[length] == '/' ? path + length + 1 : NULL;
 }
 
-int path_compare(const char *a, const char *b)
+size_t path_common_length(const char *a, const char *b)
 {
     /* Paths share long prefixes, which go quicker a word at a time. */
-    for (size_t left = strnlen(b, strlen(a)); left >= 8 && memcmp(a, b, 8) == 0; left -= 8)
-        a += 8, b += 8;
-    while (*a && *a == *b)
-        a++, b++;
-    return path_rank(*a) - path_rank(*b);
+    size_t same = 0, most = strnlen(b, strlen(a));
+    while (same + 8 <= most && memcmp(a + same, b + same, 8) == 0)
+        same += 8;
+    while (same < most && a[same] == b[same])
+        same++;
+    return same;
+}
+
+int path_compare(const char *a, const char *b)
+{
+    size_t same = path_common_length(a, b);
+    return path_rank(a[same]) - path_rank(b[same]);
 }
 
 const char *path_absolute(Arena *arena, const char *path, Error *error)

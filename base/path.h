@@ -37,3 +37,6 @@ const char *path_absolute(Arena *arena, const char *path, Error *error);
 
 /* An absolute path with its links resolved as far as it exists, and the rest as it is spelt. */
 const char *path_resolve(Arena *arena, const char *path);
+
+/* How many bytes the two have in common at their start. It need not be whole components. */
+size_t path_common_length(const char *a, const char *b);

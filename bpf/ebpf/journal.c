@@ -58,10 +58,13 @@ static const char *path_in(Journal *journal, const JournalMessage *message, Even
     char *path = ARENA_ARRAY(&journal->arena, char, length);
     const char *component = message->fields[field];
     for (size_t left = length - 1; left;) {
-        size_t size = strnlen(component, left - 1);
+        size_t size = 0;
+        while (size < left - 1 && component[size])
+            size++;
         left -= size + 1;
         path[left] = '/';
-        memcpy(path + left + 1, component, size);
+        for (size_t i = 0; i < size; i++) /* names are too short for memcpy to pay */
+            path[left + 1 + i] = component[i];
         component += size + 1;
     }
     return path;

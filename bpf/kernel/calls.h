@@ -317,10 +317,8 @@ __noinline int report_call(Work *work, WatchedSandbox *sandbox)
         return miss(sandbox, MISS_UNREADABLE);
     if ((kind == CALL_LIST || kind == CALL_SEEK) && !begins_listing(work, sandbox, kind))
         return 0;
-    if (call_changes_names(kind) && work->result == 0)
-        __sync_fetch_and_add(&sandbox->epoch, 1);
-    if (kind == CALL_MOUNT && work->result == 0)
-        sandbox->rearranged = 1;
+    if (work->result == 0)
+        note_changes(sandbox, kind);
     if (!call_takes_address(kind))
         return report_paths(work, sandbox);
     if (kind == CALL_LISTEN)

@@ -25,7 +25,10 @@ static __always_inline Work *work_begin(__u32 hook)
 {
     if (bpf_get_current_task_btf()->real_cred->user_ns->level == 0)
         return NULL;
-    return bpf_map_lookup_elem(&works, &hook);
+    Work *work = bpf_map_lookup_elem(&works, &hook);
+    if (work)
+        work->hook = hook;
+    return work;
 }
 
 /* The first exec in a sandbox is the command's, and the command's parent is init. */
@@ -245,8 +248,7 @@ __noinline int report_result(Work *work, WatchedSandbox *sandbox)
     if (!number)
         return 0;
     forget(key);
-    if (call_changes_names(row_of(work)->kind))
-        __sync_fetch_and_add(&sandbox->epoch, 1);
+    note_changes(sandbox, row_of(work)->kind);
     Event *event = event_begin(work, EVENT_RESULT);
     int result = BPF_CORE_READ(request, cqe.res);
     event->number = number;

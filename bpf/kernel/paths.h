@@ -5,7 +5,53 @@
 
 enum {
     MOST_MOUNTS = 1 << 14,
+    /* How far above a deep path's end the folder lies whose path is kept. */
+    MARK_STEPS = 16,
 };
+
+static __always_inline __u64 folder_key(Work *work)
+{
+    struct dentry *dentry = (void *)work->dentry;
+    return mix(mix(work->folder_salt, work->mount), BPF_CORE_READ(dentry, d_inode, i_ino));
+}
+
+static __always_inline char *deep_path(const Work *work)
+{
+    __u32 hook = work->hook;
+    return bpf_map_lookup_elem(&deep_paths, &hook);
+}
+
+/*
+ * Ends a walk that has reached the folder whose path an earlier one kept. Otherwise an action that
+ * goes down n folders would cost n * n steps.
+ */
+static __always_inline int take_deep_folder(Work *work)
+{
+    if (work->dentry != work->deep_dentry || folder_key(work) != work->deep_key)
+        return 0;
+    __u64 length = work->deep_length;
+    char *path = deep_path(work);
+    barrier_var(length);
+    if (!path || length > PATH_MAX || work->used - work->field_start + length >= PATH_MAX)
+        return 0;
+    bpf_probe_read_kernel(event_end(work), length, path);
+    work->used += length;
+    return work->arrived = 1;
+}
+
+/* Keeps the path of the marked folder, from a walk that has arrived. */
+static __always_inline void keep_deep_folder(Work *work)
+{
+    __u64 length = work->used - work->marked_at;
+    char *path = deep_path(work);
+    barrier_var(length);
+    if (!path || length > PATH_MAX)
+        return;
+    bpf_probe_read_kernel(path, length, event_end(work) - length);
+    work->deep_length = length;
+    work->deep_dentry = work->marked_dentry;
+    work->deep_key = work->marked_key;
+}
 
 /* One step towards the root of the mount namespace or, without a mount, of the file system. */
 static long path_step(__u64 index, Work **context)
@@ -13,6 +59,14 @@ static long path_step(__u64 index, Work **context)
     Work *work = *context;
     struct dentry *dentry = (void *)work->dentry;
     struct mount *mount = (void *)work->mount;
+    work->steps = index;
+    if (take_deep_folder(work))
+        return LOOP_END;
+    if (index == MARK_STEPS) {
+        work->marked_dentry = work->dentry;
+        work->marked_key = folder_key(work);
+        work->marked_at = work->used;
+    }
     if (mount && dentry == BPF_CORE_READ(mount, mnt.mnt_root)) {
         struct mount *above = BPF_CORE_READ(mount, mnt_parent);
         work->arrived = above == mount;
@@ -35,6 +89,21 @@ static long path_step(__u64 index, Work **context)
     return work->used - work->field_start < PATH_MAX ? LOOP_ON : LOOP_END;
 }
 
+/* After a call that succeeded: what is remembered of names and paths may no longer hold. */
+static __always_inline void note_changes(WatchedSandbox *sandbox, CallKind kind)
+{
+    if (call_changes_names(kind))
+        __sync_fetch_and_add(&sandbox->epoch, 1);
+    if (kind == CALL_UNLINK || kind == CALL_RMDIR)
+        sandbox->removed = 1;
+    if (kind == CALL_RENAME || kind == CALL_MOUNT || (kind == CALL_MKDIR && sandbox->removed)) {
+        sandbox->removed = kind == CALL_RENAME; /* it may have replaced a folder */
+        __sync_fetch_and_add(&sandbox->moves, 1);
+    }
+    if (kind == CALL_MOUNT)
+        sandbox->rearranged = 1;
+}
+
 /* Adds a path as a field, or fails and leaves the field empty. */
 __noinline int event_add_path(Work *work, WatchedSandbox *sandbox, __u64 field, __u64 vfsmount,
                               __u64 dentry)
@@ -45,11 +114,14 @@ __noinline int event_add_path(Work *work, WatchedSandbox *sandbox, __u64 field, 
     work->mount = vfsmount ? (__u64)CONTAINER(vfsmount, struct mount, mnt) : 0;
     work->dentry = dentry;
     work->arrived = 0;
+    work->folder_salt = mix(sandbox->salt, sandbox->moves);
     bpf_loop(PATH_MAX, path_step, &context, 0);
     if (!work->arrived) {
         work->used = work->field_start;
         return work->dentry ? miss(sandbox, MISS_CUT) : -1;
     }
+    if (work->steps > 2 * MARK_STEPS)
+        keep_deep_folder(work);
     *event_end(work) = '\0';
     work->used++;
     event_close_field(work, field);

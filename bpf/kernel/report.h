@@ -17,7 +17,7 @@ enum {
     DATA_BYTES = 6 * PATH_MAX,
     SEEN_SLOTS = 1 << 16,
     /* The reader is woken each time that this much more is waiting. */
-    WAKE_BYTES = RING_BYTES / 16,
+    WAKE_BYTES = RING_BYTES / 128,
 
     LOOP_ON = 0,
     LOOP_END = 1,
@@ -45,6 +45,14 @@ typedef struct Work {
     __u32 used, field_start;
     __u64 dentry, mount; /* how far a path has been walked */
     __u32 arrived;
+    __u32 steps;
+    __u64 folder_salt;
+    __u64 marked_dentry, marked_key; /* the folder that would be kept next */
+    __u32 marked_at;                 /* where its path begins in the message */
+    __u32 hook;
+    /* The last folder to be kept from far below the root. It outlasts the run. */
+    __u64 deep_dentry, deep_key;
+    __u32 deep_length; /* of its path in `deep_paths` */
     __u32 number;
     __u64 next_mount;
     Message message;
@@ -66,6 +74,14 @@ struct {
     __type(key, __u32);
     __type(value, Work);
 } works SEC(".maps");
+
+/* In the form of an event's field. A Work has no room for it: per-CPU values end at 32 KiB. */
+struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __uint(max_entries, HOOK_COUNT);
+    __type(key, __u32);
+    __type(value, char[PATH_MAX]);
+} deep_paths SEC(".maps");
 
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);

@@ -20,11 +20,14 @@ static void plant_root(Tree *tree)
     tree->root = ARENA_NEW(tree->arena, Node);
     *tree->root = (Node){.type = ACCESS__TYPE__FOLDER, .backing = "/", .patience = LEAST_PATIENCE};
     tree->displaced = (Table){0};
+    text_cut(&tree->trail, 0);
+    tree->trail_end = tree->root;
 }
 
 void tree_start(Tree *tree, Arena *arena, int view, bool live)
 {
     *tree = (Tree){.arena = arena, .view = view, .live = live, .path = text_new(arena)};
+    tree->trail = text_new(arena);
     plant_root(tree);
 }
 
@@ -118,12 +121,46 @@ Node *tree_child(Tree *tree, Node *folder, const char *name, size_t length)
     return &tree->nothing;
 }
 
+static void shorten_trail(Tree *tree)
+{
+    const char *slash = memrchr(tree->trail.bytes, '/', tree->trail.length);
+    text_cut(&tree->trail, slash - tree->trail.bytes);
+    tree->trail_end = tree->trail_end->parent;
+}
+
+/* Shortens the trail until `path` begins with it. Returns the rest of the path. */
+static const char *rejoin_trail(Tree *tree, const char *path)
+{
+    const Text *trail = &tree->trail;
+    size_t same = trail->length;
+    if (strncmp(path, trail->bytes, same) != 0)
+        same = path_common_length(path, trail->bytes);
+    while (trail->length > same || (path[trail->length] && path[trail->length] != '/'))
+        shorten_trail(tree);
+    return path + trail->length;
+}
+
+/* `node` was found in `folder`. A folder that must be looked up anew each time is never skipped. */
+static void extend_trail(Tree *tree, const Node *folder, Node *node)
+{
+    if (folder != tree->trail_end || node->type != ACCESS__TYPE__FOLDER || node->changing)
+        return;
+    text_add_char(&tree->trail, '/');
+    text_add(&tree->trail, node->name);
+    tree->trail_end = node;
+}
+
 Node *tree_find(Tree *tree, const char *path)
 {
-    Node *node = tree->root;
+    if (*path != '/' || !path[1])
+        return tree->root;
+    path = rejoin_trail(tree, path);
+    Node *node = tree->trail_end;
     while (*path == '/' && path[1]) {
+        Node *folder = node;
         size_t length = strcspn(++path, "/");
-        node = tree_child(tree, node, path, length);
+        node = tree_child(tree, folder, path, length);
+        extend_trail(tree, folder, node);
         path += length;
     }
     return node;
@@ -141,6 +178,8 @@ void tree_distrust(Tree *tree, const char *path)
 {
     Node *node = tree_find(tree, path);
     if (node != &tree->nothing && node != tree->root) {
+        if (node == tree->trail_end)
+            shorten_trail(tree);
         node->changing = true;
         node->listed = false;
         node->children = (Table){0};
@@ -158,7 +197,10 @@ void tree_expect(Tree *tree, const char *path)
 /* The Node at a path where the action found something, although it may be gone by now. */
 static Node *insist(Tree *tree, const char *path)
 {
-    Node *node = tree->root;
+    if (*path != '/')
+        return tree->root;
+    path = rejoin_trail(tree, path);
+    Node *node = tree->trail_end;
     while (*path == '/' && path[1]) {
         Node *folder = node;
         size_t length = strcspn(++path, "/");
@@ -171,6 +213,7 @@ static Node *insist(Tree *tree, const char *path)
                 node->backing =
                     arena_string(tree->arena, backing_of_child(tree, folder, path, length));
         }
+        extend_trail(tree, folder, node);
         path += length;
     }
     return node;
@@ -182,6 +225,8 @@ static Node *replace(Tree *tree, const char *path, Node *node)
     Node *old = insist(tree, path);
     if (old == tree->root)
         return node;
+    if (old == tree->trail_end)
+        shorten_trail(tree);
     if (old->backing)
         table_insert(tree->arena, &tree->displaced, old->backing, NULL)->value = old;
     attach(tree, old->parent, old->name, strlen(old->name), node);

@@ -42,6 +42,9 @@ typedef struct {
     bool troubled;   /* a lookup failed for a reason that says nothing about the path */
     Table displaced; /* the original path of each Node that was moved or removed */
     Text path;
+    /* The last folder that was found by its path. The next search starts where the two part. */
+    Text trail;
+    Node *trail_end;
 } Tree;
 
 /* An absolute path of the sandbox, for the *at calls that start at its root. */

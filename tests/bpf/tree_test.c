@@ -61,3 +61,16 @@ Test(tree, a_live_tree_sees_a_change_however_late_it_comes)
     cr_assert(unlink("link") == 0 && symlink("two", "link") == 0);
     cr_assert_str_eq(tree_find(&tree, "/link")->target, "two");
 }
+
+Test(tree, a_search_does_not_start_from_a_folder_that_has_moved_since_the_last)
+{
+    fixture_write("a/b/file", "");
+    fixture_write("a/bc/other", "");
+    Tree tree;
+    start(&tree, false);
+    cr_assert_eq(tree_find(&tree, "/a/b/file")->type, ACCESS__TYPE__FILE);
+    cr_assert_eq(tree_find(&tree, "/a/bc/other")->type, ACCESS__TYPE__FILE);
+    tree_move(&tree, "/a", "/z", false);
+    cr_assert_eq(tree_find(&tree, "/a/bc/other")->type, ACCESS__TYPE__UNKNOWN);
+    cr_assert_eq(tree_find(&tree, "/z/bc/other")->type, ACCESS__TYPE__FILE);
+}

@@ -342,3 +342,18 @@ def test_seccomp_knows_what_landlock_refuses(unprivileged):
     assert result.trace.tracer == "seccomp"
     assert [(a.operation, a.error) for a in result.trace.of("cache")] == [("WRITE", errno.EACCES)]
     assert not (unprivileged.home / "cache").exists()
+
+
+def test_deep_paths_stay_right_when_a_folder_above_is_moved_or_made_anew(run):
+    deep = "/".join(["d"] * 70)
+    script = f"""
+        top=$PWD; mkdir -p a/{deep}; cd a/{deep}; : > first; : > second
+        mv $top/a $top/b; : > moved
+        cd $top; rm -r b; mkdir -p c/{deep}; : > c/{deep}/anew"""
+    trace = run(script).trace
+    tops = {"first": "a", "second": "a", "moved": "b", "anew": "c"}
+    made = {a.resolved for a in trace.accesses if a.created}
+    assert made == {f"{trace.exec_root}/{top}/{deep}/{name}" for name, top in tops.items()}
+    removed = {a.resolved for a in trace.accesses if a.operation == "REMOVE"}
+    assert {f"{trace.exec_root}/b{'/d' * n}" for n in range(71)} <= removed
+    assert not trace.gaps
