@@ -13,6 +13,7 @@ typedef struct {
     Arena *arena;
     int root;
     Planting planting;
+    mode_t surviving_mode; /* one that neither the umask nor a default ACL changes */
     /* Sorted entries come folder by folder, so the last one's is kept open. */
     Text folder_path;
     int folder;
@@ -62,13 +63,27 @@ static int copy_source(const SourceFile *file, int target)
     return source < 0 ? -1 : fd_copy(source, target);
 }
 
+/* Most files have one mode, and need no fchmod once it is known to survive their creation. */
+static int settle_mode(Planter *planter, int fd, mode_t mode)
+{
+    struct stat status;
+    if (mode == planter->surviving_mode)
+        return 0;
+    if (mode & S_IWUSR && fstat(fd, &status) == 0 && (status.st_mode & ALLPERMS) == mode) {
+        planter->surviving_mode = mode;
+        return 0;
+    }
+    return fchmod(fd, mode);
+}
+
 /* Setting a stub's attributes takes write permission, so the mode comes last. */
-static int write_file(const Planter *planter, const char *name, const SourceFile *file)
+static int write_file(Planter *planter, const char *name, const SourceFile *file)
 {
     if (!S_ISREG(file->mode))
         return mknodat(planter->folder, name, file->mode, 0);
+    mode_t mode = file->mode & ACCESSPERMS;
     SCOPED_FD int fd =
-        folder_open_beneath(planter->folder, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
+        openat(planter->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode | S_IWUSR);
     if (fd < 0)
         return -1;
     if (planter->planting == PLANT_COPIES && copy_source(file, fd) < 0)
@@ -76,7 +91,7 @@ static int write_file(const Planter *planter, const char *name, const SourceFile
     if (planter->planting == PLANT_STUBS && file->size &&
         stub_make(fd, file->size, file->redirect) < 0)
         return -1;
-    if (fchmod(fd, file->mode & 0777) < 0 ||
+    if (settle_mode(planter, fd, mode) < 0 ||
         futimens(fd, (struct timespec[]){file->modified, file->modified}) < 0)
         return -1;
     return close(fd_take(&fd));
@@ -113,6 +128,7 @@ int plant_entries(Arena *arena, int root, const char *exec_root, const Inputs *e
         .arena = arena,
         .root = root,
         .planting = planting,
+        .surviving_mode = -1,
         .folder_path = text_new(arena),
         .folder = -1,
         .source = text_new(arena),

@@ -83,7 +83,7 @@ static bool is_whole(const Cache *cache, CachedLayer *layer)
     if (fd < 0 || fd_read_fully(fd, &layer->seal, sizeof(Seal)) != sizeof(Seal))
         return false;
     Text nothing = text_new(cache->arena);
-    uint64_t key = layer->seal.files;
+    uint64_t key = layer->seal.files ^ layer->seal.folders;
     bool checked = cache->memo >= 0 && source_memo_load(cache->arena, cache->memo, key, &nothing);
     Seal now;
     if (take_seal(layer, checked ? SEAL_FOLDERS : SEAL_ALL, &now) < 0 ||
@@ -257,8 +257,11 @@ static int fill(Arena *arena, const char *exec_root, const Layer *layer, CachedL
     if (tree < 0 ||
         plant_entries(arena, tree, exec_root, &layer->entries, layer->planting, error) < 0)
         return -1;
-    if (seal_take(tree, &layer->manifest, SEAL_ALL, &built->seal) < 0)
+    bool stubs = layer->planting == PLANT_STUBS;
+    if (seal_take(tree, &layer->manifest, stubs ? SEAL_FOLDERS : SEAL_ALL, &built->seal) < 0)
         return error_errno(error, "seal a layer");
+    if (stubs)
+        built->seal.files = seal_of_stubs(&layer->entries);
     if (write_part(built->lease, "seal", &built->seal, sizeof(Seal), error) < 0)
         return -1;
     return write_part(built->lease, "manifest", layer->manifest.bytes, layer->manifest.length,

@@ -7,6 +7,7 @@
 
 #include "base/folder.h"
 #include "forest/shared/manifest.h"
+#include "forest/sources.h"
 
 typedef struct {
     int tree;
@@ -21,14 +22,18 @@ static void sealer_close(Sealer *sealer)
     fd_close(&sealer->folder_fd);
 }
 
+static void add_facts(uint64_t *sum, mode_t mode, off_t size, struct timespec modified)
+{
+    uint64_t facts[] = {mode, size, modified.tv_sec, modified.tv_nsec};
+    *sum = XXH3_64bits_withSeed(facts, sizeof(facts), *sum);
+}
+
 static int add_status(uint64_t *sum, int dir, const char *path)
 {
     struct stat status;
     if (fstatat(dir, path, &status, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) < 0)
         return -1;
-    uint64_t facts[] = {status.st_ino, status.st_mode, status.st_size, status.st_mtim.tv_sec,
-                        status.st_mtim.tv_nsec};
-    *sum = XXH3_64bits_withSeed(facts, sizeof(facts), *sum);
+    add_facts(sum, status.st_mode, status.st_size, status.st_mtim);
     return 0;
 }
 
@@ -99,4 +104,15 @@ int seal_take(int tree, const Text *manifest, SealExtent extent, Seal *out)
             return -1;
     *out = sealer.seal;
     return 0;
+}
+
+uint64_t seal_of_stubs(const Inputs *entries)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < entries->count; i++) {
+        const SourceFile *file = source_file_of(entries->items[i]);
+        if (file)
+            add_facts(&sum, file->mode, file->size, file->modified);
+    }
+    return sum;
 }

@@ -11,8 +11,9 @@
 #include <stdint.h>
 
 #include "base/text.h"
+#include "forest/scan.h"
 
-/* Checksums of the inode numbers, modes, sizes and times. */
+/* Checksums of the modes, sizes and times. */
 typedef struct {
     uint64_t folders; /* and empty files, which are few */
     uint64_t files;   /* stubs and copies */
@@ -25,3 +26,7 @@ typedef enum {
 
 /* Looks at what a manifest lists in the folder `tree`. Fails with errno if anything is missing. */
 int seal_take(int tree, const Text *manifest, SealExtent extent, Seal *out);
+
+/* What Seal.files is for stubs that were just planted from these entries, without a stat of each.
+ */
+uint64_t seal_of_stubs(const Inputs *entries);
