@@ -7,48 +7,46 @@
 #include "base/scope.h"
 #include "bpf/kernel/event.h"
 
+/* The pages of a ring's descriptor. */
 enum {
-    FIRST_MAPPING = 64 << 10
+    CONSUMER_PAGE,
+    PRODUCER_PAGE,
+    FIRST_DATA_PAGE,
 };
 
-/* The kernel shows the data twice in a row, so that no record wraps around. */
-static int map_data(Ring *ring, size_t needed)
+/* NULL on failure. */
+static void *map_pages(const Ring *ring, size_t first, size_t size, int protection)
 {
-    size_t page = getpagesize();
-    if (ring->pages && (needed <= ring->mapped || ring->mapped == 2 * RING_BYTES))
-        return 0;
-    size_t size = ring->mapped ?: FIRST_MAPPING;
-    while (size < needed && size < 2 * RING_BYTES)
-        size *= 2;
-    char *pages = mmap(NULL, page + size, PROT_READ, MAP_SHARED, ring->fd, page);
-    if (pages == MAP_FAILED)
+    void *pages = mmap(NULL, size, protection, MAP_SHARED, ring->fd, first * getpagesize());
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+int ring_start(Ring *ring)
+{
+    ring->consumed = map_pages(ring, CONSUMER_PAGE, getpagesize(), PROT_READ | PROT_WRITE);
+    ring->produced = map_pages(ring, PRODUCER_PAGE, getpagesize(), PROT_READ);
+    if (!ring->consumed || !ring->produced)
         return -1;
-    if (ring->pages)
-        munmap(ring->pages, page + ring->mapped);
-    ring->pages = pages;
-    ring->mapped = size;
+    *ring->consumed = __atomic_load_n(ring->produced, __ATOMIC_ACQUIRE);
     return 0;
 }
 
 int ring_read(Ring *ring, void (*take)(void *context, const void *record, size_t size),
               void *context)
 {
-    size_t page = getpagesize();
-    if (!ring->consumed) {
-        void *consumed = mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
-        if (consumed == MAP_FAILED)
-            return -1;
-        ring->consumed = consumed;
-    }
-    if (map_data(ring, 0) < 0)
-        return -1;
-    unsigned long produced = __atomic_load_n((unsigned long *)ring->pages, __ATOMIC_ACQUIRE);
-    if (map_data(ring, produced) < 0)
-        return -1;
-
     unsigned long position = *ring->consumed;
+    unsigned long produced = __atomic_load_n(ring->produced, __ATOMIC_ACQUIRE);
+    if (position == produced)
+        return 0;
+    /* The kernel shows the data twice in a row, so what is waiting never wraps around. */
+    size_t page = getpagesize();
+    unsigned long start = position / page * page;
+    char *data =
+        map_pages(ring, FIRST_DATA_PAGE + start % RING_BYTES / page, produced - start, PROT_READ);
+    if (!data)
+        return -1;
     while (position < produced) {
-        const char *record = ring->pages + page + position % RING_BYTES;
+        const char *record = data + (position - start);
         uint32_t size = __atomic_load_n((const uint32_t *)record, __ATOMIC_ACQUIRE);
         if (size & BPF_RINGBUF_BUSY_BIT)
             break;
@@ -56,6 +54,7 @@ int ring_read(Ring *ring, void (*take)(void *context, const void *record, size_t
         position += (BPF_RINGBUF_HDR_SZ + size + 7) & ~7ul;
     }
     __atomic_store_n(ring->consumed, position, __ATOMIC_RELEASE);
+    munmap(data, produced - start);
     return 0;
 }
 
@@ -63,8 +62,8 @@ void ring_close(Ring *ring)
 {
     if (ring->consumed)
         munmap(ring->consumed, getpagesize());
-    if (ring->pages)
-        munmap(ring->pages, getpagesize() + ring->mapped);
+    if (ring->produced)
+        munmap(ring->produced, getpagesize());
     fd_close(&ring->fd);
     *ring = (Ring){.fd = -1};
 }

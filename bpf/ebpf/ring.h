@@ -9,10 +9,11 @@
 /* Zeroed but for its descriptor, which it owns. */
 typedef struct {
     int fd;
-    unsigned long *consumed;
-    char *pages; /* the producer's position, then the data */
-    size_t mapped;
+    unsigned long *consumed, *produced; /* positions, which the kernel shares */
 } Ring;
+
+/* Maps the positions, and skips whatever an earlier reader left. Fails with errno. */
+int ring_start(Ring *ring);
 
 /* Hands over each record that is waiting. Fails, with errno, if the ring cannot be mapped. */
 int ring_read(Ring *ring, void (*take)(void *context, const void *record, size_t size),

@@ -30,6 +30,8 @@ static int watch_namespace(Tracer *tracer, pid_t init, Error *error)
     self->namespace = open(path, O_RDONLY | O_CLOEXEC);
     if (self->namespace < 0)
         return error_errno(error, "cannot open %s", path);
+    if (ring_start(&self->ring) < 0)
+        return error_errno(error, "cannot map the ring of events");
     if (self->probe)
         return probe_register(self->probe, self->namespace, 0, error);
     tracer->lost_service = service_ask(self->connection, REQUEST_WATCH, self->namespace, error) < 0;

@@ -18,6 +18,12 @@ int account_add_ring(Account *account, int ring, Error *error)
     return 0;
 }
 
+void account_remove_ring(Account *account, int ring)
+{
+    if (epoll_ctl(account->census, EPOLL_CTL_DEL, ring, NULL) == 0)
+        account->rings--;
+}
+
 static int recount(const Arena *model, Account *account, Error *error)
 {
     SCOPED_ARENA Arena scratch = arena_like(model);

@@ -25,4 +25,7 @@ Account *account_admit(Arena *arena, Accounts *accounts, uid_t user, size_t limi
 
 int account_add_ring(Account *account, int ring, Error *error);
 
+/* For a ring that the user has given back. */
+void account_remove_ring(Account *account, int ring);
+
 void accounts_close(Accounts *accounts);

@@ -4,9 +4,12 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 
 enum {
-    SPARE_RINGS = 16
+    SPARE_RINGS = 16,
+    /* Used rings are kept until there are this many. A batch of new ones may come on top. */
+    MOST_KEPT_RINGS = 32,
 };
 
 struct Pool {
@@ -20,8 +23,8 @@ struct Pool {
     bool failed; /* the maker rests until somebody has been told */
     Error failure;
     size_t spare_count, free_count;
-    int spare_rings[SPARE_RINGS];
-    uint32_t spare_slots[SPARE_RINGS];
+    int spare_rings[MOST_KEPT_RINGS + SPARE_RINGS];
+    uint32_t spare_slots[MOST_KEPT_RINGS + SPARE_RINGS];
     /* A stack, so that the slots that still hold a used ring are the first to be filled again. */
     uint32_t free_slots[RING_SLOTS];
 };
@@ -57,11 +60,9 @@ static void *keep_stocked(void *context)
     Pool *pool = context;
     pthread_mutex_lock(&pool->lock);
     while (!pool->stopping) {
-        size_t count = SPARE_RINGS - pool->spare_count;
-        count = count < pool->free_count ? count : pool->free_count;
         /* Make them in batches: the kernel waits for one RCU grace period per batch. */
-        if (count && pool->spare_count <= SPARE_RINGS / 2 && !pool->failed)
-            make_rings(pool, count);
+        if (pool->free_count && pool->spare_count <= SPARE_RINGS / 2 && !pool->failed)
+            make_rings(pool, MIN(SPARE_RINGS - pool->spare_count, pool->free_count));
         else
             pthread_cond_wait(&pool->wanted, &pool->lock);
     }
@@ -137,7 +138,8 @@ int pool_take(Pool *pool, uint32_t *slot, Error *error)
         error_describe(error, EAGAIN, "no ring is ready");
     }
     pool->failed = pool->failed && ring >= 0;
-    pthread_cond_signal(&pool->wanted);
+    if (pool->spare_count <= SPARE_RINGS / 2)
+        pthread_cond_signal(&pool->wanted);
     pthread_mutex_unlock(&pool->lock);
     return ring;
 }
@@ -148,4 +150,19 @@ void pool_give_back(Pool *pool, uint32_t slot)
     pool->free_slots[pool->free_count++] = slot;
     pthread_cond_signal(&pool->wanted);
     pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_recycle(Pool *pool, uint32_t slot, int ring)
+{
+    pthread_mutex_lock(&pool->lock);
+    bool kept = pool->spare_count < MOST_KEPT_RINGS;
+    if (kept) {
+        pool->spare_slots[pool->spare_count] = slot;
+        pool->spare_rings[pool->spare_count++] = ring;
+    }
+    pthread_mutex_unlock(&pool->lock);
+    if (kept)
+        return;
+    fd_close(&ring);
+    pool_give_back(pool, slot);
 }

@@ -1,6 +1,6 @@
 /*
  * Rings that are ready for use. Installing one waits for the kernel for longer than a small action
- * runs, so a thread makes them ahead of need. No ring is used twice: its client can still read it.
+ * runs, so a thread makes them ahead of need.
  */
 #pragma once
 
@@ -22,3 +22,6 @@ int pool_take(Pool *pool, uint32_t *slot, Error *error);
 
 /* The slot's ring is no longer written to. */
 void pool_give_back(Pool *pool, uint32_t slot);
+
+/* The same, and the ring may serve another client. Takes the descriptor. */
+void pool_recycle(Pool *pool, uint32_t slot, int ring);

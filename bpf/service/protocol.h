@@ -5,6 +5,7 @@
  *   REQUEST_WATCH    brings the descriptor of a user namespace, whose events go to that ring;
  *   REQUEST_FINISH   ends that, and the reply counts what was missed.
  *
+ * A client hangs up once it has read the ring to its end. A private service then uses it again.
  * A refusal is a reply with a cause, after which the service hangs up.
  */
 #pragma once

@@ -36,7 +36,9 @@ typedef struct {
     Account *account;
     bool has_ring;
     uint32_t slot;
+    int ring;      /* kept if it may be used again */
     int namespace; /* while it is registered */
+    bool finished; /* it may still be reading, until it hangs up */
 } Client;
 
 struct Server {
@@ -81,6 +83,7 @@ static void dismiss(Server *server, Client *client)
         unregister(server, client);
     if (client->has_ring)
         pool_give_back(server->pool, client->slot);
+    fd_close(&client->ring);
     if (client->account)
         client->account->connections--;
     fd_close(&client->socket);
@@ -133,19 +136,33 @@ static int start_watching(Server *server, Client *client, int *namespace, Error 
     return reply(client, (Misses){0}, -1, error);
 }
 
+/* A new ring is 4 MiB to clear, which costs a small action more than all the rest of tracing. */
+static void take_back_ring(Server *server, Client *client)
+{
+    account_remove_ring(client->account, client->ring);
+    pool_recycle(server->pool, client->slot, fd_take(&client->ring));
+    client->has_ring = false;
+}
+
 static int answer_request(Server *server, Client *client, Error *error)
 {
     RequestKind kind;
     SCOPED_FD int namespace = -1;
-    if (request_receive(client->socket, &kind, &namespace, error) < 0)
+    if (request_receive(client->socket, &kind, &namespace, error) < 0) {
+        if (client->finished && error->code == EPIPE)
+            take_back_ring(server, client);
         return -1;
-    if (!client->has_ring || kind != (client->namespace < 0 ? REQUEST_WATCH : REQUEST_FINISH))
+    }
+    RequestKind expected = client->namespace < 0 ? REQUEST_WATCH : REQUEST_FINISH;
+    if (!client->has_ring || client->finished || kind != expected)
         return error_set(error, EPROTO, "that request is out of turn");
     if (kind == REQUEST_WATCH)
         return start_watching(server, client, &namespace, error);
     if (reply(client, unregister(server, client), -1, error) < 0)
         return -1;
-    dismiss(server, client);
+    client->finished = true;
+    if (client->ring < 0)
+        dismiss(server, client);
     return 0;
 }
 
@@ -155,9 +172,12 @@ static int give_ring(Server *server, Client *client, Error *error)
     if (ring < 0)
         return -1;
     client->has_ring = true;
-    if (account_add_ring(client->account, ring, error) < 0)
+    if (account_add_ring(client->account, ring, error) < 0 ||
+        reply(client, (Misses){0}, ring, error) < 0)
         return -1;
-    return reply(client, (Misses){0}, ring, error);
+    if (server->options.reuses_rings)
+        client->ring = fd_take(&ring);
+    return 0;
 }
 
 /* Returns whether anybody is left waiting. */
@@ -178,7 +198,7 @@ static bool give_rings(Server *server)
 /* False if there is no descriptor or memory for a client at present. */
 static bool admit(Server *server, int listener)
 {
-    Client client = {.namespace = -1};
+    Client client = {.ring = -1, .namespace = -1};
     client.socket = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (client.socket < 0)
         return errno == EAGAIN || errno == EINTR || errno == ECONNABORTED;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/arena.h"
@@ -14,6 +15,8 @@ typedef struct Server Server;
 typedef struct {
     size_t user_limit;   /* sandboxes at a time */
     int64_t idle_millis; /* without any, after which the program is detached */
+    /* A client can read its ring for ever, so this is only for a service that has one user. */
+    bool reuses_rings;
 } ServerOptions;
 
 /* Loads the program, and shows that it can be attached. NULL on failure. */

@@ -55,6 +55,7 @@ def await_quiet() -> None:
     def idle_ticks() -> int:
         return int(Path("/proc/stat").read_text().split()[4])
 
+    time.sleep(1)  # Spinney's private tracer detaches from the kernel after this long
     idle_in_half_a_second = os.sysconf("SC_CLK_TCK") * (os.cpu_count() or 1) / 2
     for _ in range(LONGEST_PAUSE_SECONDS * 2):
         before = idle_ticks()

@@ -24,7 +24,7 @@ final class Session implements AutoCloseable {
   private final Set<Process> leaving = ConcurrentHashMap.newKeySet();
 
   private HelperFlags flags;
-  private PrivateTracer tracer;
+  private java.nio.file.Path tracerSocket;
   private boolean tracerSought;
 
   Session(CommandEnvironment env, SpinneyOptions options) {
@@ -67,18 +67,15 @@ final class Session implements AutoCloseable {
   @Override
   public synchronized void close() {
     leaving.forEach(process -> process.onExit().join());
-    if (tracer != null) {
-      tracer.close();
-    }
   }
 
   private synchronized List<String> withTracer(List<String> words) {
     if (!tracerSought && List.of("", "auto", "ebpf").contains(options.tracer)) {
-      tracer = PrivateTracer.startIfNeeded(env.getClientEnv());
+      tracerSocket = PrivateTracer.socket(env.getClientEnv());
     }
     tracerSought = true;
-    if (tracer != null) {
-      words.add("--tracer-socket=" + tracer.socket());
+    if (tracerSocket != null) {
+      words.add("--tracer-socket=" + tracerSocket);
     }
     return words;
   }

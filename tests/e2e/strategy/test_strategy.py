@@ -400,13 +400,18 @@ def was_traced_by_a_service(folder):
 
 
 @needs_root
-def test_one_private_tracer_lasts_for_the_build(package, scratch):
-    with action_under_way(package, scratch):
-        (tracer,) = private_tracers(package.bazel)
-        path = socket_of(tracer)
-    assert was_traced_by_a_service(scratch)
-    wait_until(lambda: not tracer.exists())
-    assert not path.exists()
+def test_one_private_tracer_serves_every_build_unless_its_socket_is_removed(package, scratch):
+    def tracer_of_a_build(name):
+        (scratch / name).mkdir()
+        with action_under_way(package, scratch / name):
+            wait_until(lambda: len(private_tracers(package.bazel)) == 1)
+        assert was_traced_by_a_service(scratch / name)
+        return private_tracers(package.bazel)[0]
+
+    first = tracer_of_a_build("first")
+    assert tracer_of_a_build("second") == first
+    socket_of(first).unlink()
+    assert tracer_of_a_build("third") != first
 
 
 @needs_root
@@ -416,7 +421,7 @@ def test_a_running_tracer_service_is_preferred(package, scratch, monkeypatch):
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as service:
         assert service.stdout.readline() == b"ready\n"
         with action_under_way(package, scratch):
-            assert not private_tracers(package.bazel)
+            wait_until(lambda: not private_tracers(package.bazel))
     assert was_traced_by_a_service(scratch)
 
 

@@ -9,6 +9,7 @@ import subprocess
 import threading
 from pathlib import Path
 
+import pytest
 from harness import CHECKOUT, NOBODY, SPINNEY, needs_root, wait_until
 from tracing import Trace, service, traced
 
@@ -204,6 +205,38 @@ def test_a_private_service_is_its_users_alone_and_ends_with_its_input(scratch):
         assert needless.returncode == 1
         tracer.stdin.close()
         assert tracer.wait() == 0 and not path.exists()
+
+
+def ring_id(client):
+    lines = Path(f"/proc/self/fdinfo/{client.ring.fileno()}").read_text().splitlines()
+    return next(line for line in lines if line.startswith("map_id"))
+
+
+@pytest.mark.parametrize(
+    ("flags", "hangs_up", "reused"),
+    [(["--private"], True, True), (["--private"], False, False), ([], True, False)],
+)
+def test_only_a_private_service_uses_a_ring_again_once_it_is_read(scratch, flags, hangs_up, reused):
+    path = scratch / "socket"
+    with service(path, *flags, before=["env", "SPINNEY_TRACER_SOCKET=/absent"]):
+        first = Client(path)
+        with user_namespace(0) as namespace:
+            assert (first.ask(WATCH, namespace), first.ask(FINISH)) == (0, 0)
+        if hangs_up:
+            first.socket.close()
+        later = [Client(path) for _ in range(40)]
+        assert (ring_id(first) in map(ring_id, later)) == reused
+
+
+def test_a_ring_that_is_used_again_holds_one_actions_events_all_the_way_round(project):
+    path = project.root / "socket"
+    with service(path, "--private", before=["env", "SPINNEY_TRACER_SOCKET=/absent"]):
+        for turn in range(4):  # 1.4 MB each, in a ring of 4 MiB
+            script = f"for n in {{1..5000}}; do [ -e {'x' * 200}/{turn}.$n.mark ]; done; true"
+            trace = traced(project, script, "--tracer-socket", path).trace
+            seen = [Path(a.requested).name for a in trace.accesses if a.requested.endswith(".mark")]
+            assert seen == [f"{turn}.{n}.mark" for n in range(1, 5001)]
+            assert not trace.gaps and "service" in trace.reason
 
 
 def test_it_takes_its_socket_from_systemd(project):

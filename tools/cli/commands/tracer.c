@@ -87,6 +87,7 @@ static int tracer(const Invocation *invocation, Error *error)
     ServerOptions settings = {
         .user_limit = options->user_limit ?: DEFAULT_USER_LIMIT,
         .idle_millis = (idle_seconds < INT32_MAX ? idle_seconds : INT32_MAX) * 1000,
+        .reuses_rings = options->private,
     };
     Server *server = stop < 0 ? NULL : server_open(invocation->arena, &settings, error);
     int status = server ? serve(invocation, server, stop, error) : -1;
