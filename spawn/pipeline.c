@@ -1,5 +1,6 @@
 #include "spawn/pipeline.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 
@@ -279,10 +280,24 @@ static int attend(Pipeline *pipeline, Relay *relay, Error *error)
     return 0;
 }
 
+/* Returns the descriptor that all three streams now are. */
+static int silence(Launch *launch, Error *error)
+{
+    int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (nowhere < 0)
+        return error_errno(error, "open /dev/null");
+    for (size_t i = 0; i < COUNT_OF(launch->descriptors); i++)
+        launch->descriptors[i] = nowhere;
+    return nowhere;
+}
+
 int pipeline_run(Pipeline *pipeline, Error *error)
 {
     int64_t start = clock_micros();
     Record *record = pipeline->record;
+    SCOPED_FD int nowhere = -1;
+    if (pipeline->options.silent && (nowhere = silence(&pipeline->launch, error)) < 0)
+        return -1;
     Relay *relay = NULL;
     if ((pipeline->signals = supervisor_catch_signals(&pipeline->mask_before, error)) < 0 ||
         (pipeline->options.streams == STREAMS_CAPTURED &&

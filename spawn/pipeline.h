@@ -88,6 +88,7 @@ typedef struct {
 
     Streams streams;
     const int *descriptors; /* the command's standard input, output and error; NULL for our own */
+    bool silent;            /* all three are /dev/null instead */
     bool exact_environment; /* do not add TMPDIR */
     int64_t grace_millis;   /* from SIGTERM to SIGKILL; 0 for 15 seconds, negative for none */
     bool interrupt_as_term; /* pass SIGINT on as SIGTERM */

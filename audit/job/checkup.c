@@ -1,7 +1,5 @@
 #include "audit/job/checkup.h"
 
-#include <fcntl.h>
-
 #include "bazel/client/agent.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
@@ -150,10 +148,9 @@ static Action *make_action(Arena *arena, size_t inputs, Error *error)
     return action_settle(arena, action, ".", error) < 0 ? NULL : action;
 }
 
-static const char *run_check(Arena *arena, const HostCheck *check, int nowhere, Error *error)
+static const char *run_check(Arena *arena, const HostCheck *check, Error *error)
 {
-    PipelineOptions options = {.tracer = check->tracer,
-                               .descriptors = (int[]){nowhere, nowhere, nowhere}};
+    PipelineOptions options = {.tracer = check->tracer, .silent = true};
     PolicyResult policy;
     Action *action = make_action(arena, check->inputs, error);
     if (!action || policy_resolve(arena, &check->flags, action, NULL, &policy, error) < 0)
@@ -214,13 +211,8 @@ static bool check_bazel(Arena *arena, Checkup *checkup, const Strings *named)
     return !takes_strategy || works(checkup, "strategy");
 }
 
-Checkup *checkup_take(Arena *arena, const Strings *bazel, Error *error)
+Checkup *checkup_take(Arena *arena, const Strings *bazel)
 {
-    SCOPED_FD int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
-    if (nowhere < 0) {
-        error_describe_errno(error, "open /dev/null");
-        return NULL;
-    }
     Checkup *checkup = message_new(arena, &checkup__descriptor);
     Error cause;
     for (const HostCheck *check = host_checks; check < host_checks + COUNT_OF(host_checks);
@@ -229,8 +221,7 @@ Checkup *checkup_take(Arena *arena, const Strings *bazel, Error *error)
             error_describe(&cause, 0, "not tried");
             note(arena, checkup, check->name, NULL, &cause, "Mend the sandbox first.");
         } else {
-            note(arena, checkup, check->name, run_check(arena, check, nowhere, &cause), &cause,
-                 check->fix);
+            note(arena, checkup, check->name, run_check(arena, check, &cause), &cause, check->fix);
         }
     }
     note(arena, checkup, "strategy",

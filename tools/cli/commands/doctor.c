@@ -32,8 +32,8 @@ static int doctor(const Invocation *invocation, Error *error)
     const char *json = ((const DoctorOptions *)invocation->options)->json;
     const Strings *bazel =
         invocation->trailing.count ? &invocation->trailing : &invocation->operands;
-    Checkup *checkup = checkup_take(invocation->arena, bazel, error);
-    if (!checkup || (json && console_save_json(invocation->arena, &checkup->base, json, error) < 0))
+    Checkup *checkup = checkup_take(invocation->arena, bazel);
+    if (json && console_save_json(invocation->arena, &checkup->base, json, error) < 0)
         return -1;
     if (!(json && string_equal(json, "-")) && print_checkup(invocation->arena, checkup, error) < 0)
         return -1;
