@@ -62,8 +62,11 @@ final class Gate {
             .message(StrategyRequest.ACTION, session.placeholderAction());
     try (Helper helper = new Helper(session, 0)) {
       Fields reply = helper.ask(request);
-      if (!reply.string(StrategyReply.FAILURE).isEmpty()) {
-        throw Refusal.exit(reply.string(StrategyReply.FAILURE));
+      String failure = reply.string(StrategyReply.FAILURE);
+      if (!failure.isEmpty()) {
+        // A bad level gives the status that a bad value of any other action's flag does.
+        boolean levelIsKnown = List.of("", "error", "warning").contains(level);
+        throw levelIsKnown ? Refusal.exit(failure) : Refusal.cannotRun(failure);
       }
       for (Fields action : reply.messages(StrategyReply.UNMENDED)) {
         labels.add(action.string(UnmendedAction.LABEL));

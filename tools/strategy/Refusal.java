@@ -4,6 +4,7 @@ import com.google.devtools.build.lib.runtime.BlazeModule;
 import com.google.devtools.build.lib.runtime.CommandEnvironment;
 import com.google.devtools.build.lib.server.FailureDetails.ExecutionOptions;
 import com.google.devtools.build.lib.server.FailureDetails.FailureDetail;
+import com.google.devtools.build.lib.server.FailureDetails.Sandbox;
 import com.google.devtools.build.lib.util.AbruptExitException;
 import com.google.devtools.build.lib.util.DetailedExitCode;
 import com.google.devtools.common.options.OptionsBase;
@@ -32,6 +33,16 @@ public final class Refusal extends BlazeModule {
                 .setMessage(message)
                 .setExecutionOptions(
                     ExecutionOptions.newBuilder().setCode(ExecutionOptions.Code.INVALID_STRATEGY))
+                .build()));
+  }
+
+  /** Ends a command with 36, as it ends when Spinney cannot run an action. */
+  static AbruptExitException cannotRun(String message) {
+    return new AbruptExitException(
+        DetailedExitCode.of(
+            FailureDetail.newBuilder()
+                .setMessage(message)
+                .setSandbox(Sandbox.newBuilder().setCode(Sandbox.Code.EXECUTION_IO_EXCEPTION))
                 .build()));
   }
 

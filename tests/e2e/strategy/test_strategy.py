@@ -353,7 +353,7 @@ def test_flags_choose_the_records_the_profile_and_the_stage(package, scratch):
 
 def test_a_bad_flag_is_named(package):
     package.declare("step", a="touch $OUT")
-    result = package.build("--spinney_fail_on=eror", status=2)
+    result = package.build("--spinney_fail_on=eror", status=36)
     assert 'takes error|warning, not "eror"' in result.stderr
     result = package.build("--spinney_profile=hermetik", status=36)
     assert "hermetik" in result.stderr
