@@ -11,7 +11,8 @@ static uint32_t *probe(const Table *table, const void *key, size_t length, uint3
         if (!*slot)
             return slot;
         const TableEntry *entry = &table->entries[*slot - 1];
-        if (entry->hash == hash && entry->length == length && !memcmp(entry->key, key, length))
+        if (entry->hash == hash && entry->length == length &&
+            (length == 0 || memcmp(entry->key, key, length) == 0)) /* an empty key may be NULL */
             return slot;
     }
 }
