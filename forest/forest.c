@@ -156,10 +156,10 @@ static void rule_out_sharing(Forest *forest, const ForestOptions *options)
 static int inspect_sources(Forest *forest, const ForestOptions *options, Error *error)
 {
     Plan *plan = &forest->plan;
-    if (forest->means->planting == PLANT_LINKS)
-        return 0;
     if (options->build_id && forest->means->shared && plan->entries.count >= FEWEST_FOR_MEMO)
         forest->memo = source_memo_open(forest->arena, plan->action, options->build_id);
+    if (forest->means->planting == PLANT_LINKS)
+        return 0;
     return sources_inspect(forest->arena, plan, &options->changes, forest->memo, &plan->entries,
                            error);
 }
@@ -225,12 +225,36 @@ static Inputs entries_used(const Forest *forest, const Trace *trace)
     return used;
 }
 
+/* Adds a path of the sandbox, if it is in the forest, and the folders above it. */
+static void add_visited(const Forest *forest, Table *visited, const char *path)
+{
+    const char *exec_path = path_beneath(path, forest->presentation->exec_root);
+    const char *end = exec_path ? strchr(exec_path, '\0') : NULL;
+    for (bool added = true; end && added; end = memrchr(exec_path, '/', end - exec_path))
+        table_insert_bytes(forest->arena, visited, exec_path, end - exec_path, &added);
+}
+
+/* In a build, many actions share a layer and each uses little of it. So only that is looked at. */
+static int confirm_layers(const Forest *forest, const Trace *trace, Error *error)
+{
+    if (forest->memo < 0 || trace->n_gaps)
+        return overlay_confirm(forest->overlay, NULL, error);
+    Table visited = {0};
+    table_add(forest->arena, &visited, "");
+    for (size_t i = 0; i < trace->n_accesses; i++) {
+        add_visited(forest, &visited, trace->accesses[i]->requested);
+        add_visited(forest, &visited, trace->accesses[i]->resolved);
+    }
+    return overlay_confirm(forest->overlay, &visited, error);
+}
+
 int forest_confirm(const Forest *forest, const Trace *trace, Error *error)
 {
-    if (forest->overlay && overlay_confirm(forest->overlay, error) < 0)
+    if (forest->overlay && confirm_layers(forest, trace, error) < 0)
         return -1;
     /* A copy is true to itself, unless it was made from what the memo said. */
-    if (forest->means->planting != PLANT_STUBS && forest->memo < 0)
+    Planting planting = forest->means->planting;
+    if (planting == PLANT_LINKS || (planting == PLANT_COPIES && forest->memo < 0))
         return 0;
     Inputs used = entries_used(forest, trace);
     if (sources_confirm(forest->arena, forest->plan.action->exec_root, &used, error) == 0)

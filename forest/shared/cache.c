@@ -28,16 +28,15 @@ enum {
     SKETCH_AT = sizeof(LAYER) - 1 + HASH_DIGITS + 1,
     SIZE_AT = SKETCH_AT + SKETCH_SIZE * SKETCH_DIGITS + 1,
     MOST_LAYERS = 256,
+    LARGEST_SEAL = 1 << 30,
     LONGEST_WAIT_MICROS = 2000000,
 };
 
 int cache_open(Arena *arena, const char *path, int memo, Cache *out, Error *error)
 {
     Cache cache = {.arena = arena, .path = path, .memo = memo};
-    SCOPED_FD int fd = lease_open_private(cache.path, error);
-    if (fd < 0 || folder_list(arena, fd, "", &cache.names, error) < 0)
+    if ((cache.fd = lease_open_private(path, error)) < 0)
         return -1;
-    cache.fd = fd_take(&fd);
     *out = cache;
     return 0;
 }
@@ -70,27 +69,37 @@ static bool is_layer(const char *name)
     return string_after(name, LAYER) && strlen(name) > SIZE_AT;
 }
 
-static int take_seal(const CachedLayer *layer, SealExtent extent, Seal *out)
+static int open_tree(const CachedLayer *layer)
 {
-    SCOPED_FD int tree = folder_open_beneath(layer->lease, "tree", O_PATH | O_DIRECTORY, 0);
-    return tree < 0 ? -1 : seal_take(tree, &layer->manifest, extent, out);
+    return folder_open_beneath(layer->lease, "tree", O_PATH | O_DIRECTORY, 0);
 }
 
-/* There are as many files to look at as sources, so a build does that only once for each layer. */
+static bool matches_seal(Arena *arena, const CachedLayer *layer, SealExtent extent)
+{
+    Seal now;
+    SCOPED_FD int tree = open_tree(layer);
+    return tree >= 0 && seal_take(arena, tree, &layer->manifest, extent, &now) == 0 &&
+           seal_has_same_folders(&now, &layer->seal) &&
+           (extent == SEAL_FOLDERS || now.files == layer->seal.files);
+}
+
+/* A build looks at all of a layer only once. cache_confirm finds what is damaged after that. */
 static bool is_whole(const Cache *cache, CachedLayer *layer)
 {
+    Arena *arena = cache->arena;
+    Text bytes, nothing = text_new(arena);
     SCOPED_FD int fd = folder_open_beneath(layer->lease, "seal", O_RDONLY, 0);
-    if (fd < 0 || fd_read_fully(fd, &layer->seal, sizeof(Seal)) != sizeof(Seal))
+    if (fd < 0 || fd_read_all(arena, fd, layer->name, LARGEST_SEAL, &bytes, &(Error){0}) < 0 ||
+        !seal_decode(&bytes, &layer->seal))
         return false;
-    Text nothing = text_new(cache->arena);
-    uint64_t key = layer->seal.files ^ layer->seal.folders;
-    bool checked = cache->memo >= 0 && source_memo_load(cache->arena, cache->memo, key, &nothing);
-    Seal now;
-    if (take_seal(layer, checked ? SEAL_FOLDERS : SEAL_ALL, &now) < 0 ||
-        now.folders != layer->seal.folders || (!checked && now.files != layer->seal.files))
+    if (cache->memo < 0)
+        return matches_seal(arena, layer, SEAL_ALL);
+    uint64_t key = XXH3_64bits(bytes.bytes, bytes.length);
+    if (source_memo_load(arena, cache->memo, key, &nothing))
+        return true;
+    if (!matches_seal(arena, layer, SEAL_ALL))
         return false;
-    if (cache->memo >= 0 && !checked)
-        source_memo_store(cache->arena, cache->memo, key, &nothing);
+    source_memo_store(arena, cache->memo, key, &nothing);
     return true;
 }
 
@@ -114,23 +123,26 @@ bool cache_find(const Cache *cache, const Layer *layer, CachedLayer *out)
     return found.lease >= 0 && accept_layer(cache, &found, out);
 }
 
-bool cache_confirm(const Cache *cache, const CachedLayer *layer)
+bool cache_confirm(const Cache *cache, const CachedLayer *layer, const Table *visited)
 {
-    Seal now;
-    if (take_seal(layer, SEAL_FOLDERS, &now) == 0 && now.folders == layer->seal.folders)
-        return true;
-    lease_discard(cache->arena, cache->fd, layer->name);
-    return false;
+    SCOPED_FD int tree = visited ? open_tree(layer) : -1;
+    bool whole = tree >= 0 ? seal_holds_at(tree, &layer->seal, visited)
+                           : matches_seal(cache->arena, layer, SEAL_FOLDERS);
+    if (!whole)
+        lease_discard(cache->arena, cache->fd, layer->name);
+    return whole;
 }
 
 static const char *most_similar(const Cache *cache, const Layer *layer)
 {
     Text sketch = text_new(cache->arena);
     add_sketch(&sketch, layer);
+    Strings names = {0};
+    folder_list(cache->arena, cache->fd, "", &names, &(Error){0}); /* or else none is similar */
     const char *best = NULL;
     int most = SKETCH_SIZE / 2;
-    for (size_t i = 0; i < cache->names.count; i++) {
-        const char *name = cache->names.items[i];
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
         int equal = 0;
         for (size_t at = 0; is_layer(name) && at < sketch.length; at += SKETCH_DIGITS)
             equal += memcmp(name + SKETCH_AT + at, sketch.bytes + at, SKETCH_DIGITS) == 0;
@@ -240,10 +252,10 @@ static void outwait_changes(const Inputs *entries)
     }
 }
 
-static int write_part(int dir, const char *name, const void *bytes, size_t length, Error *error)
+static int write_part(int dir, const char *name, const Text *text, Error *error)
 {
     SCOPED_FD int fd = folder_open_beneath(dir, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
-    if (fd < 0 || fd_write_all(fd, bytes, length) < 0)
+    if (fd < 0 || fd_write_all(fd, text->bytes, text->length) < 0)
         return error_errno(error, "write a %s", name);
     return 0;
 }
@@ -258,14 +270,14 @@ static int fill(Arena *arena, const char *exec_root, const Layer *layer, CachedL
         plant_entries(arena, tree, exec_root, &layer->entries, layer->planting, error) < 0)
         return -1;
     bool stubs = layer->planting == PLANT_STUBS;
-    if (seal_take(tree, &layer->manifest, stubs ? SEAL_FOLDERS : SEAL_ALL, &built->seal) < 0)
+    if (seal_take(arena, tree, &layer->manifest, stubs ? SEAL_FOLDERS : SEAL_ALL, &built->seal) < 0)
         return error_errno(error, "seal a layer");
     if (stubs)
         built->seal.files = seal_of_stubs(&layer->entries);
-    if (write_part(built->lease, "seal", &built->seal, sizeof(Seal), error) < 0)
+    Text seal = seal_encode(arena, &built->seal);
+    if (write_part(built->lease, "seal", &seal, error) < 0)
         return -1;
-    return write_part(built->lease, "manifest", layer->manifest.bytes, layer->manifest.length,
-                      error);
+    return write_part(built->lease, "manifest", &layer->manifest, error);
 }
 
 /* Removing a layer takes half as long as building one, so the two go on side by side. */

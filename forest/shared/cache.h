@@ -15,8 +15,7 @@ typedef struct {
     Arena *arena;
     const char *path;
     int fd;
-    int memo;      /* the build's, which knows the layers whose files have been checked; or -1 */
-    Strings names; /* as listed on opening */
+    int memo; /* the build's, which knows the layers that have been checked; or -1 */
     bool grew;
 } Cache;
 
@@ -39,8 +38,11 @@ bool cache_find_similar(const Cache *cache, const Layer *layer, CachedLayer *out
 int cache_build(Cache *cache, const char *exec_root, const Layer *layer, CachedLayer *out,
                 Error *error);
 
-/* Whether a layer in use still has all of its entries. If not, it is thrown away. */
-bool cache_confirm(const Cache *cache, const CachedLayer *layer);
+/*
+ * Whether a layer in use still has all of its entries, or else is thrown away. With `visited`,
+ * whose keys are exec paths, only the entries of those folders count.
+ */
+bool cache_confirm(const Cache *cache, const CachedLayer *layer, const Table *visited);
 
 /* If the cache grew, evicts the layers that were used longest ago until it is within its bounds. */
 void cache_close(Cache *cache);

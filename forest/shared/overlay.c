@@ -234,12 +234,12 @@ int overlay_mount(const Overlay *overlay, const SandboxFolder *sandbox, const ch
     return 0;
 }
 
-int overlay_confirm(const Overlay *overlay, Error *error)
+int overlay_confirm(const Overlay *overlay, const Table *visited, Error *error)
 {
     for (size_t i = 0; i < overlay->layer_count; i++)
-        if (!cache_confirm(&overlay->cache, &overlay->layers[i]))
+        if (!cache_confirm(&overlay->cache, &overlay->layers[i], visited))
             return error_set(error, EIO,
-                             "the cache %s was changed or removed while the action ran, so the "
+                             "the cache %s was changed or removed while in use, so the "
                              "action may have missed inputs; run it again",
                              overlay->cache.path);
     return 0;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/table.h"
 #include "forest/plan.h"
 #include "forest/plant.h"
 #include "forest/sandbox_folder.h"
@@ -35,8 +36,8 @@ int overlay_prepare(const Overlay *overlay, const SandboxFolder *sandbox, int ro
 int overlay_mount(const Overlay *overlay, const SandboxFolder *sandbox, const char *exec_root,
                   Error *error);
 
-/* Fails if a layer has been damaged since overlay_plan. */
-int overlay_confirm(const Overlay *overlay, Error *error);
+/* Fails if a layer is damaged. `visited` is as for cache_confirm. */
+int overlay_confirm(const Overlay *overlay, const Table *visited, Error *error);
 
 /* Takes NULL. */
 void overlay_release(Overlay *overlay);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <xxhash.h>
 
@@ -10,6 +11,7 @@
 #include "forest/sources.h"
 
 typedef struct {
+    Arena *arena;
     int tree;
     char folder[PATH_MAX]; /* that of the last line, and open once a file in it was asked for */
     size_t folder_length;
@@ -34,6 +36,15 @@ static int add_status(uint64_t *sum, int dir, const char *path)
     if (fstatat(dir, path, &status, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) < 0)
         return -1;
     add_facts(sum, status.st_mode, status.st_size, status.st_mtim);
+    return 0;
+}
+
+static int add_path(Sealer *sealer, const char *path)
+{
+    SealedPath sealed = {.path = XXH3_64bits(path, strlen(path))};
+    if (add_status(&sealed.status, sealer->tree, path) < 0)
+        return -1;
+    ARENA_PUSH(sealer->arena, sealer->seal.paths, sealer->seal.count, sealed);
     return 0;
 }
 
@@ -62,7 +73,7 @@ static int enter_folder(Sealer *sealer, const char *path, size_t length)
         if (byte && byte != '/')
             continue;
         folder[end] = '\0';
-        int result = add_status(&sealer->seal.folders, sealer->tree, folder);
+        int result = add_path(sealer, folder);
         folder[end] = byte;
         if (result < 0)
             return -1;
@@ -70,12 +81,12 @@ static int enter_folder(Sealer *sealer, const char *path, size_t length)
     return 0;
 }
 
-static int add_file(Sealer *sealer, uint64_t *sum, const char *name)
+static int add_file(Sealer *sealer, const char *name)
 {
     if (sealer->folder_fd < 0)
         sealer->folder_fd =
             folder_open_beneath(sealer->tree, sealer->folder, O_PATH | O_DIRECTORY, 0);
-    return sealer->folder_fd < 0 ? -1 : add_status(sum, sealer->folder_fd, name);
+    return sealer->folder_fd < 0 ? -1 : add_status(&sealer->seal.files, sealer->folder_fd, name);
 }
 
 static int add_line(Sealer *sealer, const char *line, SealExtent extent)
@@ -88,22 +99,65 @@ static int add_line(Sealer *sealer, const char *line, SealExtent extent)
     if (enter_folder(sealer, path, slash ? slash - path : 0) < 0)
         return -1;
     if (*line == LINE_EMPTY_FILE)
-        return add_file(sealer, &sealer->seal.folders, name);
+        return add_path(sealer, path);
     if (*line == LINE_FILE && extent == SEAL_ALL)
-        return add_file(sealer, &sealer->seal.files, name);
+        return add_file(sealer, name);
     return 0;
 }
 
-int seal_take(int tree, const Text *manifest, SealExtent extent, Seal *out)
+static int compare_paths(const void *left, const void *right)
 {
-    SCOPED(sealer_close) Sealer sealer = {.tree = tree, .folder_fd = -1};
-    if (add_status(&sealer.seal.folders, tree, "") < 0)
+    const SealedPath *a = left, *b = right;
+    return (a->path > b->path) - (a->path < b->path);
+}
+
+int seal_take(Arena *arena, int tree, const Text *manifest, SealExtent extent, Seal *out)
+{
+    SCOPED(sealer_close) Sealer sealer = {.arena = arena, .tree = tree, .folder_fd = -1};
+    if (add_path(&sealer, "") < 0)
         return -1;
     for (ManifestCursor at = manifest_lines(manifest); at.line < at.end; manifest_skip_line(&at))
         if (add_line(&sealer, at.line, extent) < 0)
             return -1;
+    qsort(sealer.seal.paths, sealer.seal.count, sizeof(SealedPath), compare_paths);
     *out = sealer.seal;
     return 0;
+}
+
+bool seal_has_same_folders(const Seal *a, const Seal *b)
+{
+    return a->count == b->count && memcmp(a->paths, b->paths, a->count * sizeof(SealedPath)) == 0;
+}
+
+bool seal_holds_at(int tree, const Seal *seal, const Table *paths)
+{
+    for (const TableEntry *entry = paths->entries; entry < paths->entries + paths->count; entry++) {
+        SealedPath now = {.path = XXH3_64bits(entry->key, entry->length)};
+        const SealedPath *sealed =
+            bsearch(&now, seal->paths, seal->count, sizeof(now), compare_paths);
+        if (sealed &&
+            (add_status(&now.status, tree, entry->key) < 0 || now.status != sealed->status))
+            return false;
+    }
+    return true;
+}
+
+Text seal_encode(Arena *arena, const Seal *seal)
+{
+    Text bytes = text_new(arena);
+    text_add_bytes(&bytes, seal->paths, seal->count * sizeof(SealedPath));
+    text_add_bytes(&bytes, &seal->files, sizeof(seal->files));
+    return bytes;
+}
+
+bool seal_decode(const Text *bytes, Seal *out)
+{
+    Seal seal = {.paths = (SealedPath *)bytes->bytes, .count = bytes->length / sizeof(SealedPath)};
+    if (bytes->length % sizeof(SealedPath) != sizeof(seal.files))
+        return false;
+    memcpy(&seal.files, seal.paths + seal.count, sizeof(seal.files));
+    *out = seal;
+    return true;
 }
 
 uint64_t seal_of_stubs(const Inputs *entries)

@@ -1,6 +1,7 @@
 #include "spawn/pipeline.h"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -218,6 +219,36 @@ Test(pipeline, a_source_that_changes_during_a_build_is_never_used_with_its_old_s
     Strings builds;
     assert_ok(folder_list(arena, AT_FDCWD, "base/spinney/sources", &builds, error));
     cr_assert_eq(builds.count, 1);
+}
+
+static void remove_from_layer(const char *path)
+{
+    glob_t found;
+    cr_assert_eq(glob(path_join(arena, "cache/layer*/tree", path), 0, NULL, &found), 0);
+    cr_assert_eq(unlink(found.gl_pathv[0]), 0);
+    globfree(&found);
+}
+
+Test(pipeline, damage_to_a_layer_during_a_build_fails_only_an_action_that_could_notice)
+{
+    const char *scripts[] = {"cat src/more7; true", "ls src", "cd src; test -e more7 || true"};
+    tracer = "seccomp";
+    PipelineOptions build = {.build_id = "build"};
+    Action *bystander = make_action("echo fine", ENOUGH_FOR_A_LAYER);
+    for (size_t i = 0; i < COUNT_OF(scripts); i++) {
+        Action *user = make_action(scripts[i], ENOUGH_FOR_A_LAYER);
+        for (int turn = 0; turn < 2; turn++) /* it is built, and then checked */
+            cr_assert_not_null(run_action(user, build));
+        remove_from_layer("src/more7");
+        cr_assert_str_eq(run_action(bystander, build), "fine\n");
+        cr_assert_null(run_action(user, build), "%s", scripts[i]);
+        assert_contains(error->message, "was changed or removed while in use");
+    }
+
+    Action *reader = make_action("cat src/more7", ENOUGH_FOR_A_LAYER);
+    cr_assert_str_eq(run_action(reader, build), "src/more7");
+    remove_from_layer("src/more7");
+    cr_assert_str_eq(run_action(reader, (PipelineOptions){.build_id = "next"}), "src/more7");
 }
 
 Test(pipeline, a_large_sandbox_is_removed_later_and_a_small_one_at_once)

@@ -71,7 +71,7 @@ def test_damage_during_an_action_fails_it_and_gives_no_output(project, stage, cu
             flags = [*QUIET, "--backend=landlock", "--writable", cache]
             assert project.run(f"rm {tree}/big/d3/*", flags=flags).status == 0
         (signals / "go").touch()
-        assert "was changed or removed while the action ran" in process.communicate()[1]
+        assert "was changed or removed while in use" in process.communicate()[1]
     assert (process.returncode, project.locate(OUT).exists()) == (125, False)
     assert project.spinney("run", spec, *QUIET, f"--stage={stage}").status == 0
     assert project.locate(OUT).read_text().count("f") == 300
