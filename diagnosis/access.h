@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/arena.h"
 #include "proto/record.pb-c.h"
 
 static inline const char *access_path(const Access *access)
@@ -56,6 +57,15 @@ static inline bool access_wrote(const Access *access)
 {
     return !access->error && (access->operation == ACCESS__OPERATION__WRITE ||
                               access->operation == ACCESS__OPERATION__CREATE);
+}
+
+/* An access that says only which process it is of, for a finding that has no access of its own. */
+static inline const Access *access_standing_for(Arena *arena, uint32_t process)
+{
+    Access *access = ARENA_NEW(arena, Access);
+    access__init(access);
+    access->process = process;
+    return access;
 }
 
 static inline const char *touched_file(const Touched *touched)

@@ -23,7 +23,7 @@ static const FindingRule rules[] = {
     {RULE_HOME_READ, FOR_ACTIONS, "The result depends on who builds it.", OBSERVED_ESCAPE,
      .judge = judge_home_read, .review = review_home_probes},
     {RULE_MISSING_INPUT, FOR_ACTIONS, "The sandbox holds only declared inputs.", OBSERVED_MISS,
-     .judge = judge_missing_input},
+     .judge = judge_missing_input, .review = review_missed_imports},
     {RULE_INPUT_WRITE, FOR_ACTIONS, "Without a sandbox, this changes the real file.",
      OBSERVED_CHANGE, .judge = judge_input_write},
     {RULE_WRITE_DENIED, FOR_ACTIONS | FOR_EXEC, "", OBSERVED_CHANGE, .judge = judge_write_denied,
@@ -48,8 +48,6 @@ static const FindingRule rules[] = {
     {RULE_LINK_NOT_FOLLOWED, FOR_ACTIONS,
      "Inputs are links in the sandbox, so the output may lack their contents.", OBSERVED_LINK_SEEN,
      .judge = judge_link_not_followed},
-    {RULE_SANDBOX_DIFFERENCE, FOR_ACTIONS, "Under Bazel's linux-sandbox this may work.",
-     .review = review_sandbox_differences},
     {RULE_PROBABLE_MISSING_INPUT, FOR_ACTIONS,
      "The sandbox holds only declared inputs. An audit would put this guess to the test.",
      .review = review_probable_missing_inputs},
@@ -58,6 +56,8 @@ static const FindingRule rules[] = {
      .review = review_links},
     {RULE_HIDDEN_BY_SANDBOX, FOR_ACTIONS | FOR_EXEC, "Without a sandbox it would be found.",
      .review = review_hidden_paths},
+    {RULE_SANDBOX_DIFFERENCE, FOR_ACTIONS, "Under Bazel's linux-sandbox this may work.",
+     .review = review_sandbox_differences},
     {RULE_HOST_FALLBACK, FOR_ACTIONS, "Without a sandbox, the result would be different.",
      OBSERVED_MISS, .judge = judge_host_fallback, .review = review_host_fallbacks},
     {RULE_SOURCE_LISTING, FOR_ACTIONS, "Adding a file to it will not rerun this action.",
@@ -126,13 +126,17 @@ static bool has_more_than_notes(const Diagnosis *diagnosis)
 }
 
 /* A failed action is never just clean: that it was looked into, and in vain, is worth knowing. */
-static void note_unexplained_failure(DiagnosisBuilder *builder)
+static void note_unexplained_failure(Evidence *evidence)
 {
+    DiagnosisBuilder *builder = evidence->builder;
     const Record *record = builder->record;
     const RuleSummary *rule = &finding_rules[RULE_UNEXPLAINED_FAILURE];
-    if (record_succeeded(record) || record->trace->n_gaps ||
-        has_more_than_notes(builder->diagnosis))
+    if (!evidence->failed || has_more_than_notes(builder->diagnosis))
         return;
+    differences_note_suspects(evidence);
+    if (record->trace->n_gaps)
+        return;
+
     Finding *finding = diagnosis_add(builder, rule->name, rule->level, "", NULL);
     bool timed_out = record->outcome->ending == OUTCOME__ENDING__TIMED_OUT;
     finding->message =
@@ -225,7 +229,7 @@ Diagnosis *diagnose(Arena *arena, const Record *record, const DiagnoseOptions *o
     if (run == FOR_ACTIONS) {
         experiments_apply(&builder, options->rules, diagnose_discovery(&builder, options));
         fixes_advise(&builder, options->facts, options->rules);
-        note_unexplained_failure(&builder);
+        note_unexplained_failure(&evidence);
     }
     path_rules_apply(&builder, options->rules);
     escapes_join_followers(&evidence);

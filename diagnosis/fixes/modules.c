@@ -5,8 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "bazel/names/label.h"
-
-#define NAME_MARK "{}"
+#include "diagnosis/knowledge/missing_modules.h"
 
 const RuleKind *module_naming(const RuleKinds *kinds, const char *language)
 {
@@ -26,15 +25,6 @@ const char *module_path(Arena *arena, const RuleKind *naming, const char *name)
     for (char *at = path; (at = strpbrk(at, naming->module_separator));)
         *at++ = '/';
     return path_normalize(arena, path);
-}
-
-static const char *fill_in(Arena *arena, const char *pattern, const char *name)
-{
-    const char *mark = strstr(pattern, NAME_MARK);
-    if (!mark)
-        return pattern;
-    return arena_printf(arena, "%.*s%s%s", (int)(mark - pattern), pattern, name,
-                        mark + strlen(NAME_MARK));
 }
 
 static const char *escape_glob(Arena *arena, const char *text)
@@ -58,11 +48,11 @@ static ModuleGlob glob_for(Arena *arena, const RuleKind *naming, const Wanted *w
 {
     const char *path = module_path(arena, naming, wanted->name);
     const char *pattern = naming->module_files[index];
-    ModuleGlob glob = {.from_root = fill_in(arena, pattern, escape_glob(arena, path))};
+    ModuleGlob glob = {.from_root = module_pattern_fill(arena, pattern, escape_glob(arena, path))};
     if (*wanted->referrer) {
         const char *beside = path_join(arena, path_parent(arena, wanted->referrer), path);
         glob.from_referrer =
-            fill_in(arena, pattern, escape_glob(arena, path_normalize(arena, beside)));
+            module_pattern_fill(arena, pattern, escape_glob(arena, path_normalize(arena, beside)));
     }
     return glob;
 }
@@ -87,7 +77,7 @@ bool module_may_be(Arena *arena, const RuleKinds *kinds, const Wanted *wanted, c
     }
     const char *name = escape_glob(arena, wanted->name);
     for (size_t i = 0; i < naming->n_module_targets; i++) {
-        const char *folder = fill_in(arena, naming->module_targets[i], name);
+        const char *folder = module_pattern_fill(arena, naming->module_targets[i], name);
         if (ends_with_glob(arena, folder, path) ||
             ends_with_glob(arena, arena_printf(arena, "%s/*", folder), path))
             return true;
@@ -260,7 +250,7 @@ static const BazelTarget *installer_of(const TargetGraph *graph, const BazelTarg
 {
     for (; *name && *name != '/'; name = path_parent(graph->arena, name)) {
         const BazelTarget *found =
-            nearest_named(graph, target, fill_in(graph->arena, pattern, name));
+            nearest_named(graph, target, module_pattern_fill(graph->arena, pattern, name));
         if (found && *found->kind)
             return found;
     }
@@ -273,7 +263,7 @@ const BazelTarget *module_target_of(TargetGraph *graph, const BazelTarget *targe
     for (size_t i = 0; i < graph->kinds.count; i++) {
         const RuleKind *kind = graph->kinds.items[i];
         for (size_t j = 0; j < kind->n_module_targets; j++) {
-            const char *folder = fill_in(arena, kind->module_targets[j], "");
+            const char *folder = module_pattern_fill(arena, kind->module_targets[j], "");
             const char *name = NULL;
             for (const char *at = path; *folder && (at = strstr(at, folder)); at++)
                 if (at == path || at[-1] == '/')

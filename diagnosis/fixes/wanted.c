@@ -1,19 +1,17 @@
 #include "diagnosis/fixes/wanted.h"
 
 #include <ctype.h>
-#include <regex.h>
 
 #include "base/path.h"
 #include "diagnosis/access.h"
 #include "diagnosis/fixes/modules.h"
-#include "diagnosis/knowledge/mentions.h"
+#include "diagnosis/knowledge/missing_modules.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
 
 enum {
     MOST_OF_A_KIND = 16,
     LONGEST_NAME = 512,
-    LONGEST_LINE = 4096,
     /* How far from a complaint the file is named that gave rise to it. */
     NEARBY_LINES = 8,
 };
@@ -23,7 +21,6 @@ typedef struct {
     DiagnosisBuilder *builder;
     const RuleKinds *kinds;
     Mentions mentions;
-    Strings lines;
     const char *main_name; /* of the main repository, in a runfiles folder */
     Table inputs;          /* short paths; filled when it is first needed */
     Table taken;
@@ -103,16 +100,12 @@ static bool find_referrer_on(WantedSearch *search, Wanted *wanted, const char *l
 static void find_referrer(WantedSearch *search, Wanted *wanted, size_t line)
 {
     for (size_t back = 0; back <= NEARBY_LINES && back <= line; back++)
-        if (find_referrer_on(search, wanted, search->lines.items[line - back]))
+        if (find_referrer_on(search, wanted, search->mentions.lines.items[line - back]))
             return;
-    for (size_t next = line + 1; next <= line + NEARBY_LINES && next < search->lines.count; next++)
-        if (find_referrer_on(search, wanted, search->lines.items[next]))
+    for (size_t next = line + 1; next <= line + NEARBY_LINES && next < search->mentions.lines.count;
+         next++)
+        if (find_referrer_on(search, wanted, search->mentions.lines.items[next]))
             return;
-}
-
-static const char *group_of(Arena *arena, const char *line, regmatch_t group)
-{
-    return group.rm_so < 0 ? "" : arena_bytes(arena, line + group.rm_so, group.rm_eo - group.rm_so);
 }
 
 /* "ns::Buffer::size" gives "size". */
@@ -127,28 +120,19 @@ static const char *last_identifier(const char *symbol)
 static void match_lines(WantedSearch *search, const RuleKind *kind, Wanted__Kind what,
                         const char *expression)
 {
-    Arena *arena = search->arena;
-    regex_t pattern;
-    if (regcomp(&pattern, expression, REG_EXTENDED) != 0) /* the policy's reader has checked it */
-        return;
-    for (size_t i = 0; i < search->lines.count; i++) {
-        const char *line = search->lines.items[i];
-        regmatch_t groups[3];
-        if (strlen(line) > LONGEST_LINE || regexec(&pattern, line, COUNT_OF(groups), groups, 0))
-            continue;
-        const char *name = group_of(arena, line, groups[1]);
-        const char *container = group_of(arena, line, groups[2]);
-        if (*container)
-            name = arena_printf(arena, "%s%s%s", container,
-                                *kind->module_separator ? kind->module_separator : "/", name);
+    Complaints complaints = complaints_matching(&search->mentions, kind, expression);
+    for (size_t i = 0; i < complaints.count; i++) {
+        const Complaint *complaint = &complaints.items[i];
+        const char *name = complaint->name;
         if (what == WANTED__KIND__SYMBOL)
             name = last_identifier(name);
         Wanted *wanted = *name == '/' ? NULL : add_wanted(search, what, kind->language, name);
-        /* A file that is named beside a container is the container's own. */
-        if (wanted)
-            find_referrer(search, wanted, *container && i > 0 ? i - 1 : i);
+        if (!wanted)
+            continue;
+        /* In "cannot import name 'a' from 'b' (b.py)", the file is b's, and not the importer's. */
+        bool skips_own_line = complaint->is_member && complaint->line > 0;
+        find_referrer(search, wanted, skips_own_line ? complaint->line - 1 : complaint->line);
     }
-    regfree(&pattern);
 }
 
 static void find_lookup(WantedSearch *search, Wanted *wanted)
@@ -203,7 +187,6 @@ void wanted_gather(DiagnosisBuilder *builder, const RuleKinds *kinds)
         .mentions = mentions_of(arena, builder->record),
         .main_name = path_name(builder->record->action->exec_root),
     };
-    search.lines = strings_split(arena, search.mentions.text.bytes, '\n');
 
     for (size_t i = 0; i < kinds->count; i++)
         for (size_t j = 0; j < kinds->items[i]->n_missing_modules; j++)

@@ -7,11 +7,10 @@
 #include "base/string_list.h"
 
 enum {
-    MOST_PATHS = 256,
-    MOST_MODULES = 64,
+    MOST_PATHS = 256
 };
 
-static bool is_name_byte(char byte)
+bool mentions_is_name_byte(char byte)
 {
     return byte && (isalnum((unsigned char)byte) || byte & 0x80 || strchr("_-.+@~", byte));
 }
@@ -19,7 +18,7 @@ static bool is_name_byte(char byte)
 static size_t word_length(const char *text)
 {
     size_t length = 0;
-    while (is_name_byte(text[length]))
+    while (mentions_is_name_byte(text[length]))
         length++;
     while (length && text[length - 1] == '.') /* the end of a sentence */
         length--;
@@ -106,7 +105,7 @@ static void add_paths(Arena *arena, Mentions *mentions, const char *line)
 {
     while (*line && mentions->paths.count < MOST_PATHS) {
         size_t length = 0;
-        while (is_name_byte(line[length]) || line[length] == '/' || line[length] == '*')
+        while (mentions_is_name_byte(line[length]) || line[length] == '/' || line[length] == '*')
             length++;
         const char *after = line + length;
         while (length && line[length - 1] == '.')
@@ -155,6 +154,7 @@ Mentions mentions_of(Arena *arena, const Record *record)
     /* A program that could not be started said nothing, so Spinney's words stand for its own. */
     if (record->outcome->ending == OUTCOME__ENDING__NOT_STARTED)
         add_line(arena, &mentions, record->outcome->failure);
+    mentions.lines = strings_split(arena, mentions.text.bytes, '\n');
     return mentions;
 }
 
@@ -172,7 +172,7 @@ static const char *agree_backwards(const char *text, const char *at, const char 
         at -= length;
         name = folder;
     }
-    return at > text && (is_name_byte(at[-1]) || at[-1] == '/') ? NULL : name;
+    return at > text && (mentions_is_name_byte(at[-1]) || at[-1] == '/') ? NULL : name;
 }
 
 const char *mentions_path(const Mentions *mentions, const char *path)
@@ -197,78 +197,4 @@ const char *mentions_path(const Mentions *mentions, const char *path)
 bool mentions_as_absent(const Mentions *mentions, const char *word)
 {
     return table_find(&mentions->complaints, word);
-}
-
-/* Where the text goes on after `length` bytes of a message, whose spaces match any run; or NULL. */
-static const char *skip_words(const char *text, const char *words, size_t length)
-{
-    for (size_t i = 0; i < length; i++) {
-        if (*text != words[i])
-            return NULL;
-        text += words[i] == ' ' ? strspn(text, " ") : 1;
-    }
-    return text;
-}
-
-static void add_module(Arena *arena, Strings *modules, const char *module)
-{
-    module = string_after(module, "./") ?: module;
-    if (*module && modules->count < MOST_MODULES &&
-        !strings_contain(modules->items, modules->count, module))
-        strings_add(arena, modules, module);
-}
-
-/* A dotted name is a module's path as often as it is a file's name, so it is taken as both. */
-static void add_spellings(Arena *arena, Strings *modules, const char *module)
-{
-    add_module(arena, modules, module);
-    if (strchr(module, '/') || *module == '.')
-        return;
-    Strings parts = strings_split(arena, module, '.');
-    add_module(arena, modules, strings_join(arena, parts.items, parts.count, "/"));
-}
-
-static void find_modules(const Mentions *mentions, const char *message, Strings *modules)
-{
-    Arena *arena = mentions->text.arena;
-    const char *mark = strstr(message, "{}");
-    const char *ending = mark + strlen("{}");
-    for (const char *at = mentions->text.bytes; *at && modules->count < MOST_MODULES; at++) {
-        const char *module = skip_words(at, message, mark - message);
-        if (!module)
-            continue;
-        size_t length = 0;
-        while (is_name_byte(module[length]) || module[length] == '/')
-            length++;
-        if (length && skip_words(module + length, ending, strlen(ending)))
-            add_spellings(arena, modules, arena_bytes(arena, module, length));
-        at = length ? module + length - 1 : at;
-    }
-}
-
-Strings mentions_modules(Mentions *mentions, const Tool *tool)
-{
-    Arena *arena = mentions->text.arena;
-    TableEntry *entry = table_insert_bytes(arena, &mentions->modules, &tool, sizeof(tool), NULL);
-    if (!entry->value) {
-        entry->value = ARENA_NEW(arena, Strings);
-        for (size_t i = 0; i < tool->n_missing_module_messages; i++)
-            find_modules(mentions, tool->missing_module_messages[i], entry->value);
-    }
-    return *(const Strings *)entry->value;
-}
-
-Strings mentions_module_paths(Mentions *mentions, const Tool *tool)
-{
-    Arena *arena = mentions->text.arena;
-    Strings modules = mentions_modules(mentions, tool), paths = {0};
-    for (size_t i = 0; i < modules.count; i++) {
-        for (size_t j = 0; j < tool->n_module_paths; j++) {
-            const char *form = tool->module_paths[j], *mark = strstr(form, "{}");
-            strings_add(arena, &paths,
-                        arena_printf(arena, "%.*s%s%s", (int)(mark - form), form, modules.items[i],
-                                     mark + strlen("{}")));
-        }
-    }
-    return paths;
 }

@@ -7,11 +7,12 @@
 
 typedef struct {
     Text text;        /* without colours, quoting of odd bytes, or a shell's trace */
+    Strings lines;    /* of that text */
     Table words;      /* runs of the characters of ordinary file names */
     Table complaints; /* those words on lines that say something is absent */
     Table places;     /* those words that say where an error is: "parser.y:12" */
     Table paths;      /* what is written as a path on those lines */
-    Table modules;    /* from the address of a Tool to its Strings */
+    Table modules;    /* for missing_modules.c: from the address of a Tool to its MissingModules */
 } Mentions;
 
 Mentions mentions_of(Arena *arena, const Record *record);
@@ -25,8 +26,5 @@ const char *mentions_path(const Mentions *mentions, const char *path);
 /* Whether a word stands on a line that says something is absent. */
 bool mentions_as_absent(const Mentions *mentions, const char *word);
 
-/* The modules that the output says are missing, in a tool's own words. Each is spelt as a path. */
-Strings mentions_modules(Mentions *mentions, const Tool *tool);
-
-/* The files that those modules may be, the likeliest first: "util.py", "util/__init__.py". */
-Strings mentions_module_paths(Mentions *mentions, const Tool *tool);
+/* Whether a byte may be part of an ordinary file name. */
+bool mentions_is_name_byte(char byte);

@@ -139,6 +139,6 @@ bool judge_shared_rename(Evidence *evidence, const Observation *observation)
         rule_report(evidence, access, path, "could not rename %s in a shared forest (EXDEV)", path);
     if (!evidence->failed)
         finding->level = FINDING__LEVEL__NOTE;
-    finding->fix = "pass --stage symlink (--spinney_stage=symlink under Bazel)";
+    finding->fix = rule_way_out_of_overlay(evidence);
     return true;
 }

@@ -96,14 +96,9 @@ void review_other_sandboxes(Evidence *evidence)
 static const Access *access_by(Evidence *evidence, const Leftover *leftover)
 {
     const Trace *trace = evidence->record->trace;
-    for (size_t i = trace->n_processes; i-- > 0;) {
-        if (trace->processes[i]->pid != leftover->pid)
-            continue;
-        Access *access = ARENA_NEW(evidence->arena, Access);
-        access__init(access);
-        access->process = i;
-        return access;
-    }
+    for (size_t i = trace->n_processes; i-- > 0;)
+        if (trace->processes[i]->pid == leftover->pid)
+            return access_standing_for(evidence->arena, i);
     return NULL;
 }
 

@@ -1,30 +1,12 @@
 /* The rule about tools that treat the forest's links as links. */
 #include "diagnosis/rules/rule.h"
 
-/* Whether an argument matches a glob, by itself or with the one after it. */
-static bool has_argument(Arena *arena, const Process *process, const char *const *globs,
-                         size_t count)
-{
-    for (size_t i = 0; count && i < process->n_args; i++) {
-        const char *word = process->args[i];
-        const char *pair = i + 1 < process->n_args
-                               ? arena_printf(arena, "%s %s", word, process->args[i + 1])
-                               : word;
-        if (globs_match_name(globs, count, word) || globs_match_name(globs, count, pair))
-            return true;
-    }
-    return false;
-}
-
 /* A listing gives each entry's type, and no trace shows whether a program went by that. */
 static bool skips_links(Evidence *evidence, const Access *access)
 {
     const Tool *tool = evidence_tool(evidence, access);
-    const Process *process = diagnosis_process(evidence->builder, access);
-    return has_argument(evidence->arena, process, tool->skips_links_with,
-                        tool->n_skips_links_with) &&
-           !has_argument(evidence->arena, process, tool->keeps_links_with,
-                         tool->n_keeps_links_with);
+    return rule_has_argument(evidence, access, tool->skips_links_with, tool->n_skips_links_with) &&
+           !rule_has_argument(evidence, access, tool->keeps_links_with, tool->n_keeps_links_with);
 }
 
 /* How many links to inputs a folder has directly in it, if none of them was followed; else 0. */

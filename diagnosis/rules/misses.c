@@ -1,4 +1,6 @@
 /* Rules about files that the real tree has, and that the action looked for in vain. */
+#include "diagnosis/knowledge/missing_modules.h"
+#include "diagnosis/rules/python.h"
 #include "diagnosis/rules/rule.h"
 
 /* To make or remove a file, tools first see whether it is there. */
@@ -15,11 +17,17 @@ bool rule_is_for_scratch(Evidence *evidence, const Observation *observation)
     return evidence_tool(evidence, observation->access)->only_removes;
 }
 
+static Strings missing_module_files(Evidence *evidence, const Access *access)
+{
+    const Knowledge *knowledge = &evidence->builder->programs->knowledge;
+    const Tool *tool = evidence_tool(evidence, access);
+    return missing_modules_of(evidence_mentions(evidence), knowledge, tool)->files;
+}
+
 /* The end of the missed path that is the file of a module which the tool calls missing; or NULL. */
 static const char *spelling_as_module(Evidence *evidence, const Observation *observation)
 {
-    Strings paths = mentions_module_paths(evidence_mentions(evidence),
-                                          evidence_tool(evidence, observation->access));
+    Strings paths = missing_module_files(evidence, observation->access);
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = paths.items[i];
         while (string_after(path, "../"))
@@ -106,6 +114,45 @@ static void trace_neighbour(Evidence *evidence, Finding *finding, const Neighbou
         finding->fix = "declare the files that it needs from that folder";
     else
         rule_need_file(evidence, finding, access, neighbour->label);
+}
+
+/* Whether the neighbour is the file of a missing module, where Python's finder looked for it. */
+static bool is_missed_import(Evidence *evidence, const Neighbour *neighbour)
+{
+    const Access *access = access_of(evidence, neighbour);
+    if (!access || neighbour->folder || *neighbour->host_file ||
+        !evidence_tool(evidence, access)->python_finder)
+        return false;
+    const Observation lookup = {.access = access, .index = neighbour->access};
+    if (!access_missed(access) && !python_lists_like_finder(evidence, &lookup))
+        return false;
+    Strings files = missing_module_files(evidence, access);
+    for (size_t i = 0; i < files.count; i++)
+        if (path_ends_with(neighbour->name, files.items[i]))
+            return true;
+    return false;
+}
+
+/*
+ * Python never asks for a module's file: its lookup is a listing of the folder. Where the workspace
+ * is out of reach, the forest is the only place from which the workspace's module could have come,
+ * so that listing is as good as a failed open.
+ */
+void review_missed_imports(Evidence *evidence)
+{
+    const Survey *survey = evidence->record->survey;
+    if (!evidence->failed || !evidence->record->confinement->hide_workspace)
+        return;
+    for (size_t i = 0; i < survey->n_neighbours; i++) {
+        const Neighbour *neighbour = survey->neighbours[i];
+        if (!is_missed_import(evidence, neighbour))
+            continue;
+        Finding *finding = rule_report(
+            evidence, access_of(evidence, neighbour), neighbour->name,
+            "looked for %s, which exists but is not an input, and failed", neighbour->name);
+        trace_neighbour(evidence, finding, neighbour);
+        return; /* Python stops at the first, and would have taken the likeliest */
+    }
 }
 
 /* The survey has put the likeliest first, and an action gets one guess. */

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/path.h"
+#include "diagnosis/access.h"
 #include "spawn/policy/match.h"
 
 /* A process may call itself anything, so the first word is the file that was run. */
@@ -53,15 +54,13 @@ static void report_escape(DiagnosisBuilder *builder, const PrefixRule *rule, uin
     const char *verb, *path = layout_display(&builder->layout, command.items[0]);
     Finding__Level level = consequence(builder, rule, &command, &verb);
 
-    Access access = ACCESS__INIT;
-    access.process = process;
     TableEntry *entry = table_insert(arena, found, path, NULL);
     Finding *finding = entry->value;
     if (finding && finding->level >= level)
         return;
-    finding = entry->value =
-        finding
-            ?: diagnosis_add(builder, finding_rules[RULE_PREFIX_RULE].name, level, path, &access);
+    finding = entry->value = finding
+                                 ?: diagnosis_add(builder, finding_rules[RULE_PREFIX_RULE].name,
+                                                  level, path, access_standing_for(arena, process));
     finding->level = level;
     finding->why = rules_cite(arena, rule->file, rule->line, verb, rule->justification);
     bool matches = prefix_rule_matches(rule, &command);

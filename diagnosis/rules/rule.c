@@ -5,6 +5,7 @@
 
 #include "proto/action.h"
 #include "proto/codec/message.h"
+#include "proto/presentation.h"
 
 Finding *rule_report(Evidence *evidence, const Access *access, const char *path, const char *format,
                      ...)
@@ -167,6 +168,30 @@ bool rule_is_set_already(Evidence *evidence, const Access *access, const char *s
         if (!is_given(evidence, access, words.items[i]))
             return false;
     return true;
+}
+
+bool rule_has_argument(const Evidence *evidence, const Access *access, const char *const *globs,
+                       size_t count)
+{
+    const Process *process = diagnosis_process(evidence->builder, access);
+    for (size_t i = 0; count && i < process->n_args; i++) {
+        const char *word = process->args[i];
+        if (globs_match_name(globs, count, word))
+            return true;
+        if (i + 1 == process->n_args)
+            break;
+        const char *pair = arena_printf(evidence->arena, "%s %s", word, process->args[i + 1]);
+        if (globs_match_name(globs, count, pair))
+            return true;
+    }
+    return false;
+}
+
+const char *rule_way_out_of_overlay(const Evidence *evidence)
+{
+    if (presentation_has_real_files(evidence->record->presentation))
+        return "pass --stage copy (--spinney_stage=copy under Bazel)";
+    return "pass --stage symlink (--spinney_stage=symlink under Bazel)";
 }
 
 const Setting *rule_setting(const Evidence *evidence, const char *name)

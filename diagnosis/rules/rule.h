@@ -61,6 +61,13 @@ bool rule_is_set_already(Evidence *evidence, const Access *access, const char *s
 /* Whether Spinney staged the action, and real files or the profile `sealed` are news to it. */
 bool rule_can_stage_files(const Evidence *evidence);
 
+/* Whether an argument of the process matches a glob, by itself or with the one after it. */
+bool rule_has_argument(const Evidence *evidence, const Access *access, const char *const *globs,
+                       size_t count);
+
+/* The advice that gives the action the same kind of inputs, without an overlay. */
+const char *rule_way_out_of_overlay(const Evidence *evidence);
+
 /* The Record's setting of a name that is no list; or NULL. */
 const Setting *rule_setting(const Evidence *evidence, const char *name);
 
@@ -122,7 +129,8 @@ Review review_home_probes;
 
 /* misses.c and folder_misses.c */
 Judge judge_missing_input, judge_host_fallback, judge_absent_input;
-Review review_probable_missing_inputs, review_host_fallbacks, review_absent_folders;
+Review review_missed_imports, review_probable_missing_inputs;
+Review review_host_fallbacks, review_absent_folders;
 
 /* changes.c */
 Judge judge_input_write, judge_input_replaced, judge_shared_rename;

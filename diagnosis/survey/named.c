@@ -7,7 +7,7 @@
 
 #include "base/path.h"
 #include "diagnosis/access.h"
-#include "diagnosis/knowledge/mentions.h"
+#include "diagnosis/knowledge/missing_modules.h"
 #include "diagnosis/knowledge/names.h"
 #include "diagnosis/survey/surveyor.h"
 
@@ -33,6 +33,12 @@ static const Access *access_of(const NameSearch *search, const FolderVisit *visi
 static const Tool *tool_of(const NameSearch *search, const FolderVisit *visit)
 {
     return programs_tool(search->surveyor->programs, access_of(search, visit)->process);
+}
+
+static const MissingModules *modules_of(NameSearch *search, const FolderVisit *visit)
+{
+    return missing_modules_of(&search->mentions, &search->surveyor->programs->knowledge,
+                              tool_of(search, visit));
 }
 
 static void prepare(NameSearch *search, const FolderVisits *visits)
@@ -84,7 +90,7 @@ static void offer_beneath(NameSearch *search, const FolderVisit *visit, const ch
 
 static void try_modules(NameSearch *search, const FolderVisit *visit)
 {
-    Strings paths = mentions_module_paths(&search->mentions, tool_of(search, visit));
+    Strings paths = modules_of(search, visit)->files;
     for (size_t i = 0; i < paths.count; i++)
         offer_beneath(search, visit, paths.items[i]);
 }
@@ -127,7 +133,7 @@ static void try_other_suffixes(NameSearch *search, const FolderVisit *visit)
     const Tool *tool = tool_of(search, visit);
     if (!tool->infers_sources)
         return;
-    Strings paths = mentions_module_paths(&search->mentions, tool);
+    Strings paths = modules_of(search, visit)->files;
     for (size_t i = 0; i < paths.count; i++) {
         const char *stem = name_stem(search->arena, path_name(paths.items[i]));
         offer_matching(search, visit, arena_printf(search->arena, "%s.*", stem));
@@ -142,7 +148,7 @@ static void try_folder(NameSearch *search, const FolderVisit *visit)
         return;
     bool named = mentions_as_absent(&search->mentions, path_name(access->requested)) &&
                  mentions_path(&search->mentions, access->requested);
-    Strings modules = mentions_modules(&search->mentions, tool_of(search, visit));
+    Strings modules = modules_of(search, visit)->names;
     for (size_t i = 0; i < modules.count; i++)
         named = named || path_ends_with(visit->folder, modules.items[i]);
     if (named)

@@ -37,6 +37,8 @@ void survey_action(Arena *arena, Record *record, const SurveyOptions *options)
         survey_shadowed(&surveyor, &visits);
     if (visits.count && !record_succeeded(record))
         survey_named(&surveyor, &visits);
+    if (!record_succeeded(record))
+        survey_differences(&surveyor);
     if (options->output_root && record_succeeded(record))
         survey_embedded_paths(&surveyor);
 }

@@ -33,6 +33,9 @@ void survey_host_inputs(Surveyor *surveyor);
 /* Survey.host_paths. */
 void survey_host_paths(Surveyor *surveyor);
 
+/* Survey.capable_programs and Survey.terminal_descriptors. */
+void survey_differences(Surveyor *surveyor);
+
 /* Survey.embedded_paths. */
 void survey_embedded_paths(Surveyor *surveyor);
 

@@ -45,13 +45,8 @@ static bool *find_watchdogs(Arena *arena, const Record *record)
     const Trace *trace = record->trace;
     Programs *programs = programs_new(arena, record, NULL);
     bool *watchdogs = ARENA_ARRAY(arena, bool, trace->n_processes);
-    for (size_t i = 1; i < trace->n_processes; i++) {
-        const Process *process = trace->processes[i];
-        const char *name = path_name(process->program);
-        watchdogs[i] =
-            KNOWN_NAME(programs_any_tool(programs), watchdog_programs, name) &&
-            KNOWN_NAME(programs_tool(programs, process->parent), watchdog_programs, name);
-    }
+    for (size_t i = 1; i < trace->n_processes; i++)
+        watchdogs[i] = programs_is_watchdog(programs, i);
     return watchdogs;
 }
 

@@ -98,7 +98,7 @@ def check_json(project, suite, name, *flags):
     assert findings or not case.get("exit"), "a failed action is never just clean"
     guesses = [f for f in findings if f.get("guess")]
     assert len(guesses) <= 1
-    assert all(f["level"] == "warning" and not f.get("edits") for f in guesses)
+    assert all(f["level"] != "error" and not f.get("edits") for f in guesses)
     assert all(f in guesses for f in findings if f["rule"] == "probable-missing-input")
 
 

@@ -121,19 +121,54 @@ def test_a_tool_works_when_its_inputs_are_declared(project, name):
 
 @pytest.mark.parametrize(
     ("name", "tracer"),
-    [*((name, "auto") for name in CASES), ("node", "seccomp"), ("tar", "seccomp")],
+    [
+        *((name, "auto") for name in CASES),
+        ("node", "seccomp"),
+        ("python", "seccomp"),
+        ("tar", "seccomp"),
+    ],
 )
 def test_a_forgotten_input_fails_the_tool_and_is_named_with_its_fix(project, name, tracer):
     case = CASES[name]
     project.write(case.files | PADDING | {"app/BUILD": ""})
     inputs = inputs_of(case, case.forgotten)
-    result = project.run(case.command, inputs, [OUT], [*SEALED, f"--tracer={tracer}"])
+    flags = [*SEALED, f"--tracer={tracer}"]
+    result = project.run(case.command, inputs, [OUT], flags, label="//app:case")
     assert 0 < result.status < 123
     (finding,) = (f for f in result.report["findings"] if f["level"] != "note")
-    assert finding["path"] == case.forgotten, result.stderr
-    # Python lists the folder, and never asks for the file itself.
-    assert finding["rule"] == "missing-input" or name == "python"
-    assert os.path.basename(case.forgotten) in finding["fix"]
+    assert (finding["level"], finding["rule"]) == ("error", "missing-input"), result.stderr
+    assert (finding["path"], finding["guess"]) == (case.forgotten, False), result.stderr
+    assert finding["edits"] == [f"add srcs {case.forgotten.removeprefix('app/')}|//app:case"]
+
+
+IMPORTS = {
+    "app/main.py": "",
+    "app/shop/__init__.py": "",
+    "app/shop/price.py": "",
+    "app/notes.txt": "",
+    "lib/extra.py": "",
+}
+
+
+@pytest.mark.parametrize(
+    ("code", "declared", "expected"),
+    [
+        ("import shop.price", [], "app/shop/__init__.py"),
+        ("import shop.price", ["app/shop/__init__.py"], "app/shop/price.py"),
+        ("from shop import price", ["app/shop/__init__.py"], "app/shop/price.py"),
+        ("import sys; sys.path.append('lib'); import extra", [], "lib/extra.py"),
+        ("import extra", [], None),  # It is on no path, so declaring it would not help.
+        ("import notes", [], None),
+        ("try: import shop\nexcept ImportError: exit('no luck')", [], None),
+    ],
+)
+def test_an_import_is_a_missing_input_only_if_python_names_it_and_would_have_found_it(
+    project, code, declared, expected
+):
+    project.write(IMPORTS | {"app/main.py": code})
+    result = project.run("python3 app/main.py", ["app/main.py", *declared], flags=SEALED)
+    assert result.status == 1
+    assert result.findings("error") == ({("missing-input", expected)} if expected else set())
 
 
 def test_the_workspace_and_the_output_base_are_out_of_reach_and_the_host_is_not(unprivileged):

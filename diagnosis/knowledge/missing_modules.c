@@ -1,0 +1,149 @@
+#include "diagnosis/knowledge/missing_modules.h"
+
+#include <regex.h>
+
+#define NAME_MARK "{}"
+
+enum {
+    MOST_MODULES = 64,
+    LONGEST_LINE = 4096,
+};
+
+const char *module_pattern_fill(Arena *arena, const char *pattern, const char *name)
+{
+    const char *mark = strstr(pattern, NAME_MARK);
+    if (!mark)
+        return pattern;
+    return arena_printf(arena, "%.*s%s%s", (int)(mark - pattern), pattern, name,
+                        mark + strlen(NAME_MARK));
+}
+
+static const char *group_of(Arena *arena, const char *line, regmatch_t group)
+{
+    return group.rm_so < 0 ? "" : arena_bytes(arena, line + group.rm_so, group.rm_eo - group.rm_so);
+}
+
+Complaints complaints_matching(const Mentions *mentions, const RuleKind *kind,
+                               const char *expression)
+{
+    Arena *arena = mentions->text.arena;
+    Complaints complaints = {0};
+    regex_t pattern;
+    if (regcomp(&pattern, expression, REG_EXTENDED) != 0) /* the policy's reader has checked it */
+        return complaints;
+
+    const char *separator = *kind->module_separator ? kind->module_separator : "/";
+    for (size_t i = 0; i < mentions->lines.count; i++) {
+        const char *line = mentions->lines.items[i];
+        regmatch_t groups[3];
+        if (strlen(line) > LONGEST_LINE || regexec(&pattern, line, COUNT_OF(groups), groups, 0))
+            continue;
+        const char *name = group_of(arena, line, groups[1]);
+        const char *container = group_of(arena, line, groups[2]);
+        if (*container)
+            name = arena_printf(arena, "%s%s%s", container, separator, name);
+        ARENA_PUSH(arena, complaints.items, complaints.count,
+                   (Complaint){name, i, *container != '\0'});
+    }
+    regfree(&pattern);
+    return complaints;
+}
+
+/* Where the text goes on after `length` bytes of a message, whose spaces match any run; or NULL. */
+static const char *skip_words(const char *text, const char *words, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        if (*text != words[i])
+            return NULL;
+        text += words[i] == ' ' ? strspn(text, " ") : 1;
+    }
+    return text;
+}
+
+static void add_module(Arena *arena, Strings *modules, const char *module)
+{
+    module = string_after(module, "./") ?: module;
+    if (*module && modules->count < MOST_MODULES &&
+        !strings_contain(modules->items, modules->count, module))
+        strings_add(arena, modules, module);
+}
+
+/* A dotted name is a module's path as often as it is a file's name, so it is taken as both. */
+static void add_spellings(Arena *arena, Strings *modules, const char *module)
+{
+    add_module(arena, modules, module);
+    if (strchr(module, '/') || *module == '.')
+        return;
+    Strings parts = strings_split(arena, module, '.');
+    add_module(arena, modules, strings_join(arena, parts.items, parts.count, "/"));
+}
+
+static void find_modules(const Mentions *mentions, const char *message, Strings *modules)
+{
+    Arena *arena = mentions->text.arena;
+    const char *mark = strstr(message, NAME_MARK);
+    const char *ending = mark + strlen(NAME_MARK);
+    for (const char *at = mentions->text.bytes; *at && modules->count < MOST_MODULES; at++) {
+        const char *module = skip_words(at, message, mark - message);
+        if (!module)
+            continue;
+        size_t length = 0;
+        while (mentions_is_name_byte(module[length]) || module[length] == '/')
+            length++;
+        if (length && skip_words(module + length, ending, strlen(ending)))
+            add_spellings(arena, modules, arena_bytes(arena, module, length));
+        at = length ? module + length - 1 : at;
+    }
+}
+
+/* Adds the modules that a language calls missing, and its patterns that are plain paths. */
+static void take_language(const Mentions *mentions, const RuleKind *kind, Strings *modules,
+                          Strings *patterns)
+{
+    Arena *arena = mentions->text.arena;
+    for (size_t i = 0; i < kind->n_missing_modules; i++) {
+        Complaints complaints = complaints_matching(mentions, kind, kind->missing_modules[i]);
+        for (size_t j = 0; j < complaints.count; j++)
+            add_spellings(arena, modules, complaints.items[j].name);
+    }
+    for (size_t i = 0; i < kind->n_module_files; i++)
+        if (!strpbrk(kind->module_files[i], "*?["))
+            strings_add(arena, patterns, kind->module_files[i]);
+}
+
+static MissingModules find_missing(const Mentions *mentions, const Knowledge *knowledge,
+                                   const Tool *tool)
+{
+    Arena *arena = mentions->text.arena;
+    MissingModules missing = {0};
+    Strings patterns = {0};
+    RuleKinds kinds = {0};
+    if (*tool->language)
+        kinds = knowledge_rule_kinds(arena, knowledge->rules);
+    for (size_t i = 0; i < kinds.count; i++)
+        if (string_equal(kinds.items[i]->language, tool->language))
+            take_language(mentions, kinds.items[i], &missing.names, &patterns);
+
+    for (size_t i = 0; i < tool->n_missing_module_messages; i++)
+        find_modules(mentions, tool->missing_module_messages[i], &missing.names);
+    strings_add_all(arena, &patterns, &(Strings){tool->module_paths, tool->n_module_paths});
+
+    for (size_t i = 0; i < missing.names.count; i++)
+        for (size_t j = 0; j < patterns.count; j++)
+            strings_add(arena, &missing.files,
+                        module_pattern_fill(arena, patterns.items[j], missing.names.items[i]));
+    return missing;
+}
+
+const MissingModules *missing_modules_of(Mentions *mentions, const Knowledge *knowledge,
+                                         const Tool *tool)
+{
+    Arena *arena = mentions->text.arena;
+    TableEntry *entry = table_insert_bytes(arena, &mentions->modules, &tool, sizeof(tool), NULL);
+    if (!entry->value) {
+        MissingModules *missing = ARENA_NEW(arena, MissingModules);
+        *missing = find_missing(mentions, knowledge, tool);
+        entry->value = missing;
+    }
+    return entry->value;
+}
