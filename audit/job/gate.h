@@ -27,7 +27,8 @@ bool gate_stops_finding(const Gate *gate, const Finding *finding);
 /* The first finding or gap that fails the action, in words. NULL if it passes. */
 const char *gate_objection(const Gate *gate, const Diagnosis *diagnosis);
 
-/* Keeps the diagnosis of an action that has just run, or forgets its last one if this is clean. */
+/* Keeps the diagnosis of an action that has just succeeded, or forgets its last one if this is
+ * clean. */
 int gate_remember(Arena *arena, const Action *action, const UnmendedAction *unmended, Error *error);
 
 /* Adds to the reply each remembered action that would not pass. */

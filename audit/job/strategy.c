@@ -73,7 +73,8 @@ StrategyRequest *strategy_read_request(Arena *arena, int input, Error *error)
         return request;
     if (request)
         error_describe(error, EINVAL, "it has no action");
-    error_prefix(error, "the request from Bazel");
+    error_prefix(error,
+                 "if Spinney was upgraded, run `bazel shutdown`: its request is not understood");
     return NULL;
 }
 
@@ -228,7 +229,9 @@ static int judge(Conversation *talk, Error *error)
     unmended.label = job->action->label;
     unmended.primary_output = talk->request->primary_output;
     unmended.diagnosis = job->diagnosis;
-    if (gate_remember(job->arena, job->action, &unmended, error) < 0)
+    /* A failed run is never cached, and a cache may still hold the one before it. */
+    bool succeeded = talk->reply.result->exit_code == 0;
+    if (succeeded && gate_remember(job->arena, job->action, &unmended, error) < 0)
         return -1;
 
     /* A clean action does not pay for reading the baseline. */
@@ -238,7 +241,7 @@ static int judge(Conversation *talk, Error *error)
         return -1;
     gate_apply_baseline(&talk->gate, job->diagnosis);
     const char *objection = gate_objection(&talk->gate, job->diagnosis);
-    if (objection && talk->reply.result->exit_code == 0)
+    if (objection && succeeded)
         return fail_at_gate(talk, objection, error);
     return 0;
 }

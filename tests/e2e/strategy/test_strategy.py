@@ -425,6 +425,18 @@ def test_a_running_tracer_service_is_preferred(package, scratch, monkeypatch):
     assert was_traced_by_a_service(scratch)
 
 
+def test_a_failure_without_a_finding_does_not_let_a_cached_finding_through(package, scratch):
+    package.write(SIBLINGS)
+    command = f"[ ! -e {scratch}/fail ] || exit 1; {ESCAPE} > $OUT"
+    package.declare("step", leak={"cmd": command, "srcs": ["a.txt"]})
+    gate = ("--spinney_fail_on=error", f"--disk_cache={scratch}/cache")
+    package.build(gate[1])
+    (scratch / "fail").touch()
+    assert "0 errors" in package.build(*gate, status=1).stderr
+    (scratch / "fail").unlink()
+    assert "1 error and" in package.build(*gate, status=1).stderr
+
+
 def test_a_finding_fails_every_gated_build_until_it_is_mended(package, scratch):
     package.write(SIBLINGS)
     leak = {"cmd": f"{ESCAPE} > $OUT", "srcs": ["a.txt"]}
