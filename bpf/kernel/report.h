@@ -59,14 +59,14 @@ typedef struct Work {
 } Work;
 
 /* One for each hook, since an interrupt may run one within another. */
-typedef enum {
+enum {
     HOOK_SYSCALL,
     HOOK_FORK,
     HOOK_EXEC,
     HOOK_SUBMIT,
     HOOK_COMPLETE,
     HOOK_COUNT,
-} Hook;
+};
 
 struct {
     __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);

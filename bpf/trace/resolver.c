@@ -373,7 +373,8 @@ void resolver_resolve(Resolver *resolver, const Call *call, const Operand *opera
     spell_request(resolver, call, operand, &out->requested);
 }
 
-void resolver_accept(Resolver *resolver, const Call *call, Target *out)
+/* Takes the kernel's word for where the first operand led. */
+static void accept_reached(Resolver *resolver, const Call *call, Target *out)
 {
     note_caller(resolver, call);
     if (call->syscall->kind == CALL_EXEC && call->operands[0].name != call->reached)
@@ -388,7 +389,7 @@ void resolver_resolve_call(Resolver *resolver, const Call *call, Target targets[
 {
     for (size_t i = 0; i < 2; i++) {
         if (i == 0 && call->reached)
-            resolver_accept(resolver, call, &targets[i]);
+            accept_reached(resolver, call, &targets[i]);
         else if (call->operands[i].name)
             resolver_resolve(resolver, call, &call->operands[i], call_follows(call, i),
                              &targets[i]);

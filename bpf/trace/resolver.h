@@ -48,9 +48,6 @@ Target target_new(Arena *arena);
 void resolver_resolve(Resolver *resolver, const Call *call, const Operand *operand, bool follow,
                       Target *out);
 
-/* Takes the kernel's word for where the first operand led. */
-void resolver_accept(Resolver *resolver, const Call *call, Target *out);
-
 /* Resolves both operands, in whichever way the call allows. */
 void resolver_resolve_call(Resolver *resolver, const Call *call, Target targets[2]);
 

@@ -27,10 +27,11 @@ struct Overlay {
     Table written;     /* the outputs, and every folder on the way to a work folder */
 };
 
-typedef enum {
+/* The numbers in Overlay.written. */
+enum {
     ON_THE_WAY = 1,
     OUTPUT
-} Written;
+};
 
 static void index_written(Overlay *overlay)
 {

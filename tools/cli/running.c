@@ -38,7 +38,7 @@ Job running_job(Arena *arena, RunningOptions *options)
     return (Job){.arena = arena, .frontend = &console_frontend, .options = &options->job};
 }
 
-void running_tell_downgrades(const Job *job)
+static void tell_downgrades(const Job *job)
 {
     Strings downgrades = downgrades_in_words(job->arena, job->record->confinement);
     for (size_t i = 0; i < downgrades.count; i++)
@@ -62,7 +62,7 @@ static void tell_verification(Arena *arena, const Verification *verification)
 static void tell_how_it_ran(const Job *job, const RunningOptions *options)
 {
     const Record *record = job->record;
-    running_tell_downgrades(job);
+    tell_downgrades(job);
     if (record->outcome->ending == OUTCOME__ENDING__TIMED_OUT)
         console_say(job->arena, "timed out after %g s", record->action->timeout_millis / 1000.0);
     if (options->discover)

@@ -17,9 +17,6 @@ extern const Flag experiment_flags[];
 /* A Job that speaks to the console. The caller gives it its Action. */
 Job running_job(Arena *arena, RunningOptions *options);
 
-/* Warns of each setting that could not be enforced. */
-void running_tell_downgrades(const Job *job);
-
 /* Prints how it ran, and these findings, to standard error. */
 void running_tell(const Job *job, const RunningOptions *options, const Diagnosis *diagnosis);
 

@@ -27,7 +27,10 @@ static char top[PATH_BYTES];
 static void invent(char *path)
 {
     static const char *const names[] = {"a", "b", "c", "a", "b", "c", "input", ".."};
-    int length = sprintf(path, "%s", rand() % 3 ? "" : rand() % 2 ? top : "/proc/self/cwd");
+    const char *start = "";
+    if (rand() % 3 == 0)
+        start = rand() % 2 ? top : "/proc/self/cwd";
+    int length = sprintf(path, "%s", start);
     for (int i = rand() % 6 / 4 + rand() % 2; i >= 0; i--)
         length += sprintf(path + length, "%s%s", length ? "/" : "", names[rand() % (i ? 8 : 7)]);
 }
