@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "proto/action.h"
 #include "proto/record.pb-c.h"
 
 static inline const char *access_path(const Access *access)
@@ -88,4 +89,10 @@ static inline bool record_ran_in_place(const Record *record)
 static inline bool record_is_test(const Record *record)
 {
     return strcmp(record->action->mnemonic, "TestRunner") == 0;
+}
+
+/* A test has one runfiles folder, which is its own and not a tool's. */
+static inline bool record_has_own_runfiles(const Record *record)
+{
+    return action_getenv(record->action, "TEST_SRCDIR") != NULL;
 }

@@ -4,11 +4,11 @@
 #include "base/string_list.h"
 #include "bazel/names/exec_root.h"
 #include "proto/codec/message.h"
+#include "spawn/policy/command/script.h"
 
 enum {
     LONGEST_CHAIN = 12,
     CHAIN_WIDTH = 92,
-    LONGEST_SUBCOMMAND = 16,
     LONGEST_ARGUMENT = 100,
 };
 
@@ -63,12 +63,7 @@ static const char *script_after_options(const DiagnosisBuilder *builder, const P
     return "";
 }
 
-static bool is_subcommand(const char *word)
-{
-    return strlen(word) <= LONGEST_SUBCOMMAND && !word[strspn(word, "abcdefghijklmnopqrstuvwxyz-")];
-}
-
-/* Any other argument may be a credential. */
+/* A process's first operand, if that is a file or a subcommand. Any other may be a credential. */
 static const char *harmless_operand(const DiagnosisBuilder *builder, int64_t index)
 {
     const Process *process = builder->record->trace->processes[index];
@@ -79,8 +74,10 @@ static const char *harmless_operand(const DiagnosisBuilder *builder, int64_t ind
     const char *operand = layout_exec_path(&builder->layout, first) ?: first;
     bool harmless = layout_input_over(&builder->layout, operand) ||
                     programs_found_operand(builder->programs, index) ||
-                    (tool->takes_subcommands && is_subcommand(operand));
-    return harmless ? operand : "";
+                    (tool->takes_subcommands && script_is_subcommand(operand));
+    if (!harmless)
+        return "";
+    return *operand == '/' ? layout_display(&builder->layout, operand) : operand;
 }
 
 static const char *describe_process(const DiagnosisBuilder *builder, int64_t index)
@@ -92,7 +89,7 @@ static const char *describe_process(const DiagnosisBuilder *builder, int64_t ind
     return arena_printf(builder->arena, "%s %s", name, operand);
 }
 
-/* The innermost programs say the most, so it is the outer ones that make way. */
+/* A chain that is too long loses its outer programs, since the innermost say the most. */
 static Strings make_chain(const DiagnosisBuilder *builder, int64_t image)
 {
     const Trace *trace = builder->record->trace;
@@ -156,6 +153,14 @@ Finding *diagnosis_find(const DiagnosisBuilder *builder, RuleId rule, const char
 {
     return table_get(&builder->reported,
                      arena_printf(builder->arena, "%s %s", finding_rules[rule].name, path));
+}
+
+Finding *diagnosis_guess(const Diagnosis *diagnosis)
+{
+    for (size_t i = 0; i < diagnosis->n_findings; i++)
+        if (diagnosis->findings[i]->guess)
+            return diagnosis->findings[i];
+    return NULL;
 }
 
 void diagnosis_drop_guesses(Diagnosis *diagnosis)

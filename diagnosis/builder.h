@@ -17,6 +17,8 @@ typedef struct {
     const char *subject; /* how messages begin: the label, or "the command" */
     Table reported;      /* from a rule and a path to the Finding */
     Strings *chains;     /* by process, each made when it is first needed */
+    Table input_places;  /* for fixes/tool.c, as is the next */
+    Table arguments;
 } DiagnosisBuilder;
 
 DiagnosisBuilder diagnosis_begin(Arena *arena, const Record *record);
@@ -46,6 +48,9 @@ const char *diagnosis_program(const DiagnosisBuilder *builder, const Access *acc
  * "bash", "python3 py/gen.py". The only arguments in it are files' names and subcommands.
  */
 Strings diagnosis_chain(const DiagnosisBuilder *builder, const Access *access);
+
+/* The action's one guess, or NULL. */
+Finding *diagnosis_guess(const Diagnosis *diagnosis);
 
 /* Removes the findings that are guesses, once something better is known. */
 void diagnosis_drop_guesses(Diagnosis *diagnosis);

@@ -148,44 +148,6 @@ static void note_unexplained_failure(Evidence *evidence)
     finding->cause = rule->name;
 }
 
-static void redact_strings(const Redactor *redactor, const char **strings, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        strings[i] = redactor_apply(redactor, strings[i]);
-}
-
-static void redact_denial(const Redactor *redactor, Denial *denial)
-{
-    const char **texts[] = {&denial->subject, &denial->flag, &denial->profile_line,
-                            &denial->advice};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        redact_strings(redactor, texts[i], 1);
-    for (size_t i = 0; i < denial->n_attempts; i++)
-        redact_strings(redactor, denial->attempts[i]->chain, denial->attempts[i]->n_chain);
-}
-
-/* A credential can also be part of a file's name. */
-static void redact_findings(Arena *arena, const Record *record, const Diagnosis *diagnosis)
-{
-    if (!diagnosis->n_findings)
-        return;
-    Redactor redactor = redactor_of(arena, record);
-    for (size_t i = 0; i < diagnosis->n_findings; i++) {
-        Finding *finding = diagnosis->findings[i];
-        const char **texts[] = {&finding->message, &finding->via, &finding->fix, &finding->cause};
-        /* A file that is to be declared keeps its name, which the workspace shows anyway. */
-        if (finding->need == FINDING__NEED__NONE) {
-            redact_strings(&redactor, &finding->path, 1);
-            for (size_t j = 0; j < COUNT_OF(texts); j++)
-                redact_strings(&redactor, texts[j], 1);
-        }
-        redact_strings(&redactor, finding->chain, finding->n_chain);
-        redact_strings(&redactor, finding->excerpts, finding->n_excerpts);
-        if (finding->denial)
-            redact_denial(&redactor, finding->denial);
-    }
-}
-
 static int compare_findings(const void *left, const void *right)
 {
     const Finding *a = *(Finding *const *)left, *b = *(Finding *const *)right;
@@ -234,7 +196,7 @@ Diagnosis *diagnose(Arena *arena, const Record *record, const DiagnoseOptions *o
     path_rules_apply(&builder, options->rules);
     escapes_join_followers(&evidence);
 
-    redact_findings(arena, record, diagnosis);
+    redact_diagnosis(arena, record, diagnosis);
     if (diagnosis->n_findings)
         qsort(diagnosis->findings, diagnosis->n_findings, sizeof(Finding *), compare_findings);
     diagnosis->verdict = verdict_of(diagnosis);

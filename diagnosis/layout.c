@@ -158,7 +158,7 @@ const char *layout_host_path(const Layout *layout, const char *path)
     return mount_table_host_path(&layout->mounts, path) ?: path;
 }
 
-/* Nothing there was written by anybody, and nothing stays. */
+/* The kernel makes up what is read at these paths, and keeps nothing that is written. */
 static bool is_of_kernel(const char *path)
 {
     static const char *const places[] = {

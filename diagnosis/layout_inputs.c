@@ -37,7 +37,10 @@ static size_t common_folder(const char *a, const char *b)
     return length;
 }
 
-/* What holds a path comes before it, and so does all else that it holds up to there. */
+/*
+ * In the inputs' order, a folder input comes before all that lies in it. If the input just before
+ * the path does not hold it, only one at or above their common folder can.
+ */
 const Input *layout_input_over(const Layout *layout, const char *exec_path)
 {
     Input *const *inputs = layout->record->action->inputs;
@@ -100,7 +103,7 @@ Input *const *layout_inputs_beneath(Layout *layout, const char *folder, size_t *
     *count = in_directory ? record->presentation->n_members : record->action->n_inputs;
     if (!*folder || !*count)
         return inputs;
-    /* Nothing sorts between a folder's last entry and its name with the smallest byte added. */
+    /* In path_compare's order "/" is the smallest byte, so "FOLDER\\x01" follows all of FOLDER. */
     size_t first = lower_bound(inputs, *count, arena_printf(layout->arena, "%s/", folder));
     *count = lower_bound(inputs, *count, arena_printf(layout->arena, "%s\x01", folder)) - first;
     return inputs + first;

@@ -35,7 +35,7 @@ const Process *programs_process(const Trace *trace, const Access *access)
     return image < 0 ? &unknown : trace->processes[image];
 }
 
-/* The last image stands for every process that the trace lacks. */
+/* One more image, after the processes' own, serves for an index that is out of range. */
 static ProgramImage *image_at(const Programs *programs, int64_t process)
 {
     int64_t image = programs_image(programs->trace, process);

@@ -44,18 +44,37 @@ static const char *next_word(const char *text)
     return text;
 }
 
+static bool name_ends_with(const char *name, size_t length, const char *ending)
+{
+    size_t size = strlen(ending);
+    return length >= size && strncasecmp(name + length - size, ending, size) == 0;
+}
+
+/* "TOKEN_2" and "SECRET_KEY_BASE" hold what "TOKEN" and "SECRET_KEY" would. */
+static size_t without_qualifier(const char *name, size_t length)
+{
+    static const char *const qualifiers[] = {
+        "_base", "_base64", "_b64", "_value", "_prod", "_production", "_staging", "_dev", "_ci",
+    };
+    for (size_t i = 0; i < COUNT_OF(qualifiers); i++)
+        if (name_ends_with(name, length, qualifiers[i]))
+            return length - strlen(qualifiers[i]);
+    while (length && (isdigit((unsigned char)name[length - 1]) || name[length - 1] == '_'))
+        length--;
+    return length;
+}
+
 static bool names_a_secret(const char *name, size_t length)
 {
     static const char *const endings[] = {
         "token",  "secret",    "password",   "passwd",      "passphrase", "_pass",
         "-pass",  "key",       "credential", "credentials", "auth",       "authorization",
-        "cookie", "signature", "bearer",     "_pat",
+        "cookie", "signature", "bearer",     "_pat",        "_pwd",
     };
-    for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        size_t size = strlen(endings[i]);
-        if (length >= size && strncasecmp(name + length - size, endings[i], size) == 0)
+    length = without_qualifier(name, length);
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (name_ends_with(name, length, endings[i]))
             return true;
-    }
     return false;
 }
 
@@ -210,6 +229,13 @@ static void learn_found(Redactor *redactor, const char *text, SecretFinder *find
         learn(redactor, value);
 }
 
+/* Whether a word of a command is an option whose value, the next word, is a secret. */
+static bool introduces_secret(const char *option, const char *word)
+{
+    return *option == '-' && !strchr(option, '=') && names_a_secret(option, strlen(option)) &&
+           *word != '-' && value_at(word).length;
+}
+
 Redactor redactor_of(Arena *arena, const Record *record)
 {
     Redactor redactor = {.arena = arena};
@@ -223,6 +249,8 @@ Redactor redactor_of(Arena *arena, const Record *record)
     for (size_t i = 0; i < action->n_args; i++) {
         learn_found(&redactor, action->args[i], find_named_value);
         learn_found(&redactor, action->args[i], find_url_password);
+        if (i > 0 && introduces_secret(action->args[i - 1], action->args[i]))
+            learn(&redactor, (Span){action->args[i], strlen(action->args[i])});
     }
     return redactor;
 }
@@ -233,6 +261,11 @@ const char *redactor_apply(const Redactor *redactor, const char *text)
         text = hide_word(redactor->arena, text, redactor->secrets.items[i]);
     text = hide_found(redactor->arena, text, find_url_password);
     return hide_found(redactor->arena, text, find_token);
+}
+
+const char *redactor_apply_to_contents(const Redactor *redactor, const char *text)
+{
+    return hide_found(redactor->arena, redactor_apply(redactor, text), find_named_value);
 }
 
 static const char *redact_command_text(const Redactor *redactor, const char *text)
@@ -255,7 +288,7 @@ static const char *redact_operand(Arena *arena, const char *option, const char *
 {
     if (*option != '-' || *word == '-' || !value_at(word).length)
         return word;
-    if (names_a_secret(option, strlen(option)) && !strchr(option, '='))
+    if (introduces_secret(option, word))
         return HIDDEN;
     const char *colon = strchr(word, ':');
     if (colon && (string_equal(option, "-u") || string_equal(option, "--user")))

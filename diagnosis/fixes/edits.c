@@ -44,36 +44,14 @@ const char *edit_command(Arena *arena, const char *edit)
                         escape_for_shell(arena, edit_target(edit)));
 }
 
-/* `added` leads from a label to the Strings of what earlier edits make it depend on. */
-static bool closes_cycle(Arena *arena, const Table *added, const Finding *finding)
-{
-    Table reached = {0};
-    table_add(arena, &reached, finding->dependency);
-    for (size_t i = 0; i < reached.count; i++) {
-        const Strings *next = table_get(added, reached.entries[i].key);
-        for (size_t j = 0; next && j < next->count; j++)
-            table_add(arena, &reached, next->items[j]);
-    }
-    return table_find(&reached, finding->dependent);
-}
-
 void fixes_script(const Report *report, Text *out)
 {
     SCOPED_ARENA Arena scratch = arena_like(out->arena);
     Table written = {0};
-    Table added = {0};
     for (size_t i = 0; i < report->n_findings; i++) {
         const Finding *finding = report->findings[i];
         if (finding->level == FINDING__LEVEL__NOTE || finding->guess || !finding->n_edits)
             continue;
-        /* Two libraries that include each other have two fixes, of which only one can be made. */
-        if (*finding->dependency) {
-            if (closes_cycle(&scratch, &added, finding))
-                continue;
-            TableEntry *entry = table_insert(&scratch, &added, finding->dependent, NULL);
-            entry->value = entry->value ?: ARENA_NEW(&scratch, Strings);
-            strings_add(&scratch, entry->value, finding->dependency);
-        }
         for (size_t j = 0; j < finding->n_edits; j++) {
             const char *edit = finding->edits[j];
             bool is_one_line = !strpbrk(edit, "\r\n");

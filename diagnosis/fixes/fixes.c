@@ -12,15 +12,15 @@ typedef struct {
     Finding *finding;
     const char *path; /* its short path */
     Candidates candidates;
-} Lack;
+} NeededFile;
 
 typedef struct {
     Arena *arena;
     DiagnosisBuilder *builder;
     TargetGraph graph;
     const BazelTarget *target; /* NULL if Bazel said nothing of it */
-    Lack *lacks;
-    size_t lack_count;
+    NeededFile *files;
+    size_t file_count;
     Table needed; /* their short paths */
 } Advisor;
 
@@ -110,53 +110,45 @@ bool fixes_is_explained(const Diagnosis *diagnosis)
     return false;
 }
 
-static Lack *add_lack(Advisor *advisor, Finding *finding)
+static NeededFile *add_file(Advisor *advisor, Finding *finding)
 {
-    Lack lack = {
+    NeededFile file = {
         .finding = finding,
         .path = exec_path_within_configuration(finding->path) ?: finding->path,
     };
-    table_add(advisor->arena, &advisor->needed, lack.path);
-    ARENA_PUSH(advisor->arena, advisor->lacks, advisor->lack_count, lack);
-    return &advisor->lacks[advisor->lack_count - 1];
+    table_add(advisor->arena, &advisor->needed, file.path);
+    ARENA_PUSH(advisor->arena, advisor->files, advisor->file_count, file);
+    return &advisor->files[advisor->file_count - 1];
 }
 
 /* If the command's output names the file as a module, it also tells who imports it. */
-static void link_to_wanted(Advisor *advisor, const Lack *lack)
+static void link_to_wanted(Advisor *advisor, const NeededFile *file)
 {
     const Diagnosis *diagnosis = advisor->builder->diagnosis;
     for (size_t i = 0; i < diagnosis->n_wanted; i++) {
         const Wanted *wanted = diagnosis->wanted[i];
         if (wanted->kind == WANTED__KIND__MODULE &&
-            module_may_be(advisor->arena, &advisor->graph.kinds, wanted, lack->path)) {
-            lack->finding->wanted = wanted->name;
-            lack->finding->referrer = wanted->referrer;
+            module_may_be(advisor->arena, &advisor->graph.kinds, wanted, file->path)) {
+            file->finding->wanted = wanted->name;
+            file->finding->referrer = wanted->referrer;
             return;
         }
     }
 }
 
-static void rank_for_file(Advisor *advisor, Lack *lack)
+static void rank_for_file(Advisor *advisor, NeededFile *file)
 {
     TargetGraph *graph = &advisor->graph;
     Supply supply = {
-        .path = lack->path,
-        .label = label_normalize(advisor->arena, lack->finding->file_label),
-        .library = module_target_of(graph, advisor->target, lack->path),
+        .path = file->path,
+        .label = label_normalize(advisor->arena, file->finding->file_label),
+        .library = module_target_of(graph, advisor->target, file->path),
     };
     /* Some rules copy their sources beside their outputs. */
-    const BazelTarget *source = table_get(&graph->index->source_files, lack->path);
+    const BazelTarget *source = table_get(&graph->index->source_files, file->path);
     if (!*supply.label && source)
         supply.label = source->label;
-    lack->candidates = ranking_for(graph, lack->finding, &(Supplies){&supply, 1}, &advisor->needed);
-}
-
-static Finding *find_guess(const Diagnosis *diagnosis)
-{
-    for (size_t i = 0; i < diagnosis->n_findings; i++)
-        if (diagnosis->findings[i]->guess)
-            return diagnosis->findings[i];
-    return NULL;
+    file->candidates = ranking_for(graph, file->finding, &(Supplies){&supply, 1}, &advisor->needed);
 }
 
 static const char *describe_wanted(const Advisor *advisor, const Wanted *wanted,
@@ -179,17 +171,16 @@ static Finding *report_wanted(Advisor *advisor, const Wanted *wanted, const Supp
 {
     Arena *arena = advisor->arena;
     DiagnosisBuilder *builder = advisor->builder;
-    const RuleSummary *rule =
-        &finding_rules[wanted->seen ? RULE_MISSING_INPUT : RULE_PROBABLE_MISSING_INPUT];
-    Finding *earlier = find_guess(builder->diagnosis);
-    diagnosis_drop_guesses(builder->diagnosis);
-    Finding *finding = diagnosis_add(builder, rule->name, rule->level, supply->path, NULL);
+    RuleId id = wanted->seen ? RULE_MISSING_INPUT : RULE_PROBABLE_MISSING_INPUT;
+    Finding *finding = diagnosis_find(builder, id, supply->path);
+    if (finding && finding != diagnosis_guess(builder->diagnosis))
+        return NULL; /* it has been reported, or a rerun has refuted it */
     if (!finding) {
-        if (!earlier)
-            return NULL;
-        finding = earlier; /* it is about the same file */
-        ARENA_PUSH(arena, builder->diagnosis->findings, builder->diagnosis->n_findings, finding);
+        diagnosis_drop_guesses(builder->diagnosis);
+        const RuleSummary *rule = &finding_rules[id];
+        finding = diagnosis_add(builder, rule->name, rule->level, supply->path, NULL);
     }
+
     const char *what = describe_wanted(advisor, wanted, supply);
     finding->message =
         wanted->seen
@@ -221,8 +212,8 @@ static bool is_worth_reporting(const Diagnosis *diagnosis, const Wanted *wanted)
     return true;
 }
 
-/* Reports the first wanted thing for which there is a fix. Returns its lack, or an empty one. */
-static Lack explain_failure(Advisor *advisor)
+/* Reports the first wanted thing for which there is a fix. It is zeroed if there is none. */
+static NeededFile explain_failure(Advisor *advisor)
 {
     const Diagnosis *diagnosis = advisor->builder->diagnosis;
     for (size_t i = 0; i < diagnosis->n_wanted; i++) {
@@ -245,79 +236,79 @@ static Lack explain_failure(Advisor *advisor)
         if (!finding)
             continue;
         take_wanted(finding, wanted);
-        return (Lack){finding, best->path, candidates};
+        return (NeededFile){finding, best->path, candidates};
     }
-    return (Lack){0};
+    return (NeededFile){0};
 }
 
-/* Whether the best fix of `other` would also mend `lack`, and is not the same fix. */
-static bool is_covered_by(Advisor *advisor, const Lack *lack, const Lack *other)
+/* Whether the best fix of `other` would also mend `file`, and is not the same fix. */
+static bool is_covered_by(Advisor *advisor, const NeededFile *file, const NeededFile *other)
 {
     if (!other->candidates.count || other->finding->guess)
         return false;
-    if (*lack->finding->wanted && !*other->finding->wanted) /* what is named is nearer the cause */
+    if (*file->finding->wanted && !*other->finding->wanted) /* what is named is nearer the cause */
         return false;
     const Candidate *cover = &other->candidates.items[0];
-    const Candidate *own = lack->candidates.count ? &lack->candidates.items[0] : NULL;
+    const Candidate *own = file->candidates.count ? &file->candidates.items[0] : NULL;
     if (own && own->entry == cover->entry && own->rule == cover->rule)
         return false;
     if (own && own->passes_on_its_closure && cover->passes_on_its_closure &&
         graph_reaches(&advisor->graph, cover->entry, own->entry))
         return true;
-    return ranking_brings_along(&advisor->graph, cover, lack->path);
+    return ranking_brings_along(&advisor->graph, cover, file->path);
 }
 
 /* One missing library shows as all the files that it and its own libraries have. */
 static void share_fixes(Advisor *advisor)
 {
     Arena *arena = advisor->arena;
-    Table leaders = {0}; /* one lack for each library, those that the output names first */
+    Table leaders = {0}; /* one file for each library, those that the output names first */
     for (int named = 1; named >= 0; named--) {
-        for (size_t i = 0; i < advisor->lack_count; i++) {
-            Lack *lack = &advisor->lacks[i];
+        for (size_t i = 0; i < advisor->file_count; i++) {
+            NeededFile *file = &advisor->files[i];
             const BazelTarget *entry =
-                lack->candidates.count ? lack->candidates.items->entry : NULL;
-            if (!entry || named != (*lack->finding->wanted != '\0'))
+                file->candidates.count ? file->candidates.items->entry : NULL;
+            if (!entry || named != (*file->finding->wanted != '\0'))
                 continue;
             TableEntry *leader = table_insert(arena, &leaders, entry->label, NULL);
-            leader->value = leader->value ?: lack;
+            leader->value = leader->value ?: file;
         }
     }
 
-    for (size_t i = 0; i < advisor->lack_count; i++) {
-        Lack *lack = &advisor->lacks[i];
-        const Lack *cover = NULL;
+    for (size_t i = 0; i < advisor->file_count; i++) {
+        NeededFile *file = &advisor->files[i];
+        const NeededFile *cover = NULL;
         for (size_t j = 0; j < leaders.count; j++) {
-            const Lack *leader = leaders.entries[j].value;
-            if (is_covered_by(advisor, lack, leader) &&
+            const NeededFile *leader = leaders.entries[j].value;
+            if (is_covered_by(advisor, file, leader) &&
                 (!cover || is_covered_by(advisor, cover, leader)))
                 cover = leader;
         }
         Candidates shared = {0};
         if (cover)
             ARENA_PUSH(arena, shared.items, shared.count, cover->candidates.items[0]);
-        for (size_t j = 0; j < lack->candidates.count; j++)
-            ARENA_PUSH(arena, shared.items, shared.count, lack->candidates.items[j]);
-        set_fix(arena, lack->finding, &shared);
+        for (size_t j = 0; j < file->candidates.count; j++)
+            ARENA_PUSH(arena, shared.items, shared.count, file->candidates.items[j]);
+        set_fix(arena, file->finding, &shared);
     }
 }
 
 static void advise_with_facts(Advisor *advisor)
 {
     const Diagnosis *diagnosis = advisor->builder->diagnosis;
-    Lack named = fixes_is_explained(diagnosis) ? (Lack){0} : explain_failure(advisor);
+    NeededFile named = fixes_is_explained(diagnosis) ? (NeededFile){0} : explain_failure(advisor);
     for (size_t i = 0; i < diagnosis->n_findings; i++) {
         Finding *finding = diagnosis->findings[i];
         finding->build_file = advisor->target->build_file;
         finding->build_line = advisor->target->build_line;
         if (finding == named.finding)
-            *add_lack(advisor, finding) = named;
+            *add_file(advisor, finding) = named;
         else if (finding->need != FINDING__NEED__NONE)
-            link_to_wanted(advisor, add_lack(advisor, finding));
+            link_to_wanted(advisor, add_file(advisor, finding));
     }
-    for (size_t i = 0; i < advisor->lack_count; i++)
-        if (advisor->lacks[i].finding != named.finding)
-            rank_for_file(advisor, &advisor->lacks[i]);
+    for (size_t i = 0; i < advisor->file_count; i++)
+        if (advisor->files[i].finding != named.finding)
+            rank_for_file(advisor, &advisor->files[i]);
     share_fixes(advisor);
 }
 

@@ -18,12 +18,6 @@ typedef struct FactIndex FactIndex;
 const FactIndex *fixes_index(Arena *arena, const BazelFacts *facts);
 
 /*
- * For Finding.tool: the exec path of the tool in whose runfiles the accessed file belongs, or "" if
- * it is for the action's own target to declare. The access is one of `record`'s.
- */
-const char *fixes_tool_behind(Arena *arena, const Record *record, const Access *access);
-
-/*
  * Locates each finding's target and, if the finding needs a file, sets its fix, edits and
  * candidates. For a failure that no error explains, it adds a finding if Bazel knows who provides
  * what the command wants. Without facts (NULL) a fix goes by the mnemonic and the nearest BUILD

@@ -149,7 +149,7 @@ const char *graph_apparent_label(const TargetGraph *graph, const char *label)
 }
 
 /* Rules name an executable after themselves, as NAME, NAME.sh or NAME_/NAME. */
-const BazelTarget *graph_rule_of_tool(const TargetGraph *graph, const char *exec_path)
+static const BazelTarget *find_rule_of_tool(const TargetGraph *graph, const char *exec_path)
 {
     Arena *arena = graph->arena;
     const char *path = exec_path_within_configuration(exec_path) ?: exec_path;
@@ -171,6 +171,15 @@ const BazelTarget *graph_rule_of_tool(const TargetGraph *graph, const char *exec
         }
     }
     return graph_generator(graph, path);
+}
+
+const BazelTarget *graph_rule_of_tool(TargetGraph *graph, const char *exec_path)
+{
+    bool added;
+    TableEntry *entry = table_insert(graph->arena, &graph->tools, exec_path, &added);
+    if (added)
+        entry->value = (void *)find_rule_of_tool(graph, exec_path);
+    return entry->value;
 }
 
 bool graph_reaches(TargetGraph *graph, const BazelTarget *from, const BazelTarget *to)

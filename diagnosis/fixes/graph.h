@@ -41,6 +41,7 @@ typedef struct {
     const FactIndex *index;
     RuleKinds kinds;
     Table closures; /* by label */
+    Table tools;    /* from an executable's exec path to its rule */
 } TargetGraph;
 
 /* Of an exec path, which may be in a runfiles folder whose main repository is `main_name`. */
@@ -59,7 +60,7 @@ Listers graph_all_listers(const TargetGraph *graph, const char *path);
 const char *graph_apparent_label(const TargetGraph *graph, const char *label);
 
 /* The rule whose executable is at an exec path, or NULL. */
-const BazelTarget *graph_rule_of_tool(const TargetGraph *graph, const char *exec_path);
+const BazelTarget *graph_rule_of_tool(TargetGraph *graph, const char *exec_path);
 
 /* Whether `to` is `from`, or among its dependencies however indirectly. */
 bool graph_reaches(TargetGraph *graph, const BazelTarget *from, const BazelTarget *to);

@@ -27,17 +27,6 @@ const char *module_path(Arena *arena, const RuleKind *naming, const char *name)
     return path_normalize(arena, path);
 }
 
-static const char *escape_glob(Arena *arena, const char *text)
-{
-    Text escaped = text_new(arena);
-    for (const char *at = text; *at; at++) {
-        if (strchr("*?[\\", *at))
-            text_add_char(&escaped, '\\');
-        text_add_char(&escaped, *at);
-    }
-    return escaped.bytes;
-}
-
 /* One of the ways in which a module may be a file. */
 typedef struct {
     const char *from_root;     /* a glob, beneath an import root */
@@ -48,11 +37,11 @@ static ModuleGlob glob_for(Arena *arena, const RuleKind *naming, const Wanted *w
 {
     const char *path = module_path(arena, naming, wanted->name);
     const char *pattern = naming->module_files[index];
-    ModuleGlob glob = {.from_root = module_pattern_fill(arena, pattern, escape_glob(arena, path))};
+    ModuleGlob glob = {.from_root = module_pattern_fill(arena, pattern, glob_escape(arena, path))};
     if (*wanted->referrer) {
         const char *beside = path_join(arena, path_parent(arena, wanted->referrer), path);
         glob.from_referrer =
-            module_pattern_fill(arena, pattern, escape_glob(arena, path_normalize(arena, beside)));
+            module_pattern_fill(arena, pattern, glob_escape(arena, path_normalize(arena, beside)));
     }
     return glob;
 }
@@ -75,7 +64,7 @@ bool module_may_be(Arena *arena, const RuleKinds *kinds, const Wanted *wanted, c
         if (is_beside_referrer(&glob, path) || ends_with_glob(arena, glob.from_root, path))
             return true;
     }
-    const char *name = escape_glob(arena, wanted->name);
+    const char *name = glob_escape(arena, wanted->name);
     for (size_t i = 0; i < naming->n_module_targets; i++) {
         const char *folder = module_pattern_fill(arena, naming->module_targets[i], name);
         if (ends_with_glob(arena, folder, path) ||

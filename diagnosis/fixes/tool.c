@@ -1,4 +1,5 @@
-/* Whether a file is the affair of an action's tool, or of the action itself. */
+#include "diagnosis/fixes/tool.h"
+
 #include "base/path.h"
 #include "diagnosis/access.h"
 #include "diagnosis/fixes/graph.h"
@@ -36,67 +37,96 @@ static const char *tool_running(Layout *layout, int64_t index)
     return NULL;
 }
 
-/* How many folders from the top two paths have in common, doubled, and one more for their type. */
-static size_t kinship(const char *a, const char *b)
+/* Adds each folder above an input, by itself and as "FOLDER\nEXTENSION". */
+static void index_input(Arena *arena, Table *places, const char *path)
 {
-    size_t score = 0;
-    for (size_t i = 0; a[i] && a[i] == b[i]; i++)
-        if (a[i] == '/')
-            score += 2;
-    const char *extension = strrchr(path_name(a), '.');
-    return score + (extension && string_ends_with(b, extension) ? 1 : 0);
+    const char *extension = strrchr(path_name(path), '.') ?: "";
+    do {
+        path = path_parent(arena, path);
+        table_add(arena, places, path);
+    } while (table_add(arena, places, arena_printf(arena, "%s\n%s", path, extension)));
 }
 
-/* A program leaves the sandbox through the link of some input, and finds what lies near that. */
-static bool is_nearer_to_tool(const Layout *layout, const char *tool, const char *path)
+/* What a tool's runfiles hold, and the action's other inputs. */
+typedef struct {
+    Table of_tool;
+    Table of_action;
+} InputPlaces;
+
+static const InputPlaces *places_for(DiagnosisBuilder *builder, const char *tool)
 {
-    Arena *arena = layout->arena;
-    const Action *action = layout->record->action;
-    const char *runfiles = arena_printf(arena, "%s" BAZEL_RUNFILES, tool);
+    Arena *arena = builder->arena;
+    TableEntry *entry = table_insert(arena, &builder->input_places, tool, NULL);
+    if (entry->value)
+        return entry->value;
+    InputPlaces *places = entry->value = ARENA_NEW(arena, InputPlaces);
+
+    const Action *action = builder->record->action;
     const char *main_name = path_name(action->exec_root);
-    Table of_tool = {0};
-    size_t tool_kinship = 0;
-    for (size_t i = 0; i < action->n_inputs; i++) {
-        if (!path_beneath(action->inputs[i]->path, runfiles))
-            continue;
-        const char *input = short_path(arena, action->inputs[i]->path, main_name);
-        table_add(arena, &of_tool, input);
-        size_t score = kinship(path, input);
-        tool_kinship = score > tool_kinship ? score : tool_kinship;
+    size_t count;
+    Input *const *runfiles = layout_inputs_beneath(
+        &builder->layout, arena_printf(arena, "%s" BAZEL_RUNFILES, tool), &count);
+    Table in_runfiles = {0};
+    for (size_t i = 0; i < count; i++) {
+        const char *path = short_path(arena, runfiles[i]->path, main_name);
+        table_add(arena, &in_runfiles, path);
+        index_input(arena, &places->of_tool, path);
     }
     for (size_t i = 0; i < action->n_inputs; i++) {
-        const char *input = short_path(arena, action->inputs[i]->path, main_name);
-        if (!action->inputs[i]->tool && !table_find(&of_tool, input) &&
-            kinship(path, input) > tool_kinship)
-            return false;
+        const char *path = short_path(arena, action->inputs[i]->path, main_name);
+        if (!action->inputs[i]->tool && !table_find(&in_runfiles, path))
+            index_input(arena, &places->of_action, path);
     }
+    return places;
+}
+
+/*
+ * A program leaves the sandbox through the link of some input, and finds what lies near that. So
+ * the input that shares the deepest folder with the file decides, and then one of the same type.
+ */
+static bool is_nearer_to_tool(DiagnosisBuilder *builder, const char *tool, const char *path)
+{
+    Arena *arena = builder->arena;
+    const InputPlaces *places = places_for(builder, tool);
+    const char *extension = strrchr(path_name(path), '.');
+    do {
+        path = path_parent(arena, path);
+        const char *keys[] = {extension ? arena_printf(arena, "%s\n%s", path, extension) : path,
+                              path};
+        for (size_t i = 0; i < COUNT_OF(keys); i++) {
+            if (table_find(&places->of_tool, keys[i]))
+                return true;
+            if (table_find(&places->of_action, keys[i]))
+                return false;
+        }
+    } while (*path && !string_equal(path, "/"));
     return true;
 }
 
-static bool is_argument(const Action *action, const char *path)
+static bool is_argument(DiagnosisBuilder *builder, const char *path)
 {
-    for (size_t i = 1; i < action->n_args; i++)
-        if (string_equal(action->args[i], path))
-            return true;
-    return false;
+    const Action *action = builder->record->action;
+    if (!builder->arguments.count)
+        for (size_t i = 1; i < action->n_args; i++)
+            table_add(builder->arena, &builder->arguments, action->args[i]);
+    return table_find(&builder->arguments, path);
 }
 
-const char *fixes_tool_behind(Arena *arena, const Record *record, const Access *access)
+const char *fixes_tool_behind(DiagnosisBuilder *builder, const Access *access)
 {
-    /* A test has one runfiles folder, which is its own. */
-    if (action_getenv(record->action, "TEST_SRCDIR"))
+    const Record *record = builder->record;
+    Layout *layout = &builder->layout;
+    if (record_has_own_runfiles(record))
         return "";
-    Layout layout = layout_of(arena, record);
-    const char *requested = layout_exec_path(&layout, access->requested);
+    const char *requested = layout_exec_path(layout, access->requested);
     if (requested && exec_path_within_runfiles(requested))
-        return tool_at(&layout, requested) ?: "";
+        return tool_at(layout, requested) ?: "";
 
-    Location location = layout_locate(&layout, access_path(access));
-    const char *tool = location.zone == ZONE_TREE ? tool_running(&layout, access->process) : NULL;
+    Location location = layout_locate(layout, access_path(access));
+    const char *tool = location.zone == ZONE_TREE ? tool_running(layout, access->process) : NULL;
     if (!tool)
         return "";
-    const char *path = short_path(arena, location.name, path_name(record->action->exec_root));
-    if (is_argument(record->action, path))
-        return "";
-    return is_nearer_to_tool(&layout, tool, path) ? tool : "";
+    const char *path =
+        short_path(builder->arena, location.name, path_name(record->action->exec_root));
+    return !is_argument(builder, path) && is_nearer_to_tool(builder, tool, path) ? tool : "";
 }

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "diagnosis/access.h"
 #include "diagnosis/fixes/modules.h"
+#include "diagnosis/fixes/tool.h"
 #include "diagnosis/knowledge/missing_modules.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
@@ -40,7 +41,7 @@ static Wanted *add_wanted(WantedSearch *search, Wanted__Kind kind, const char *l
     wanted->kind = kind;
     wanted->language = language;
     wanted->name = name;
-    bool is_test = action_getenv(search->builder->record->action, "TEST_SRCDIR");
+    bool is_test = record_has_own_runfiles(search->builder->record);
     wanted->need = is_test ? FINDING__NEED__DATA : FINDING__NEED__SOURCE;
     Diagnosis *diagnosis = search->builder->diagnosis;
     ARENA_PUSH(arena, diagnosis->wanted, diagnosis->n_wanted, wanted);
@@ -55,7 +56,7 @@ static void note_miss(WantedSearch *search, Wanted *wanted, const Access *access
     else if (access->operation == ACCESS__OPERATION__EXEC)
         wanted->need = FINDING__NEED__TOOL;
     if (!*wanted->tool)
-        wanted->tool = fixes_tool_behind(search->arena, search->builder->record, access);
+        wanted->tool = fixes_tool_behind(search->builder, access);
 }
 
 /* Takes a word of the output for the referrer, if it is the path of an input. */
@@ -96,7 +97,7 @@ static bool find_referrer_on(WantedSearch *search, Wanted *wanted, const char *l
     return false;
 }
 
-/* Compilers name it on the same line, tracebacks on one above, and others on one below. */
+/* A compiler names the including file on the same line, a traceback above, and Node below. */
 static void find_referrer(WantedSearch *search, Wanted *wanted, size_t line)
 {
     for (size_t back = 0; back <= NEARBY_LINES && back <= line; back++)

@@ -36,8 +36,7 @@ const Tool *knowledge_of_program(Knowledge *knowledge, const char *name);
 /* The same, for a process that goes by several names: a script's and its interpreter's. */
 const Tool *knowledge_of_programs(Knowledge *knowledge, const Strings *names);
 
-/* The name of the tool that is recognised by reading this file, or NULL. It serves as a name above.
- */
+/* The name of the tool that gives itself away by reading this file, or NULL. */
 const char *knowledge_recognise(Knowledge *knowledge, const char *path);
 
 /* All tools in one, for what holds whichever program is at work. */

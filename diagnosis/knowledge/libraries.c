@@ -80,6 +80,7 @@ const char *library_read(Programs *programs, const Layout *layout, const Access 
         return NULL;
     const Tool *tool = programs_tool(programs, access->process);
     const char *library = library_of_tool(arena, tool, path);
-    return library && !(tool->runs_scripts && runs_hosts_script(programs, layout, access)) ? library
-                                                                                           : NULL;
+    if (library && tool->runs_scripts && runs_hosts_script(programs, layout, access))
+        return NULL;
+    return library;
 }

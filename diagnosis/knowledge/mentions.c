@@ -53,9 +53,12 @@ static size_t add_shell_quoted(Text *out, const char *in)
     const char *at = string_after(in, "'$'");
     if (!at)
         return 0;
-    for (size_t length; *at == '\\' && at[1]; at += length ?: 2)
-        if (!(length = add_escaped_byte(out, at)))
+    while (*at == '\\' && at[1]) {
+        size_t length = add_escaped_byte(out, at);
+        if (!length)
             text_add_char(out, unescape(at[1]));
+        at += length ?: strlen("\\n");
+    }
     return (string_after(at, "''") ?: at) - in;
 }
 

@@ -190,6 +190,12 @@ void report_add_record(ReportBuilder *builder, const Record *record, const Diagn
         builder->workspace = intern(builder, record->action->workspace);
 }
 
+void report_add_facts(ReportBuilder *builder, const FactIndex *facts)
+{
+    if (facts)
+        ARENA_PUSH(builder->arena, builder->facts.items, builder->facts.count, facts);
+}
+
 void report_add_notes(ReportBuilder *builder, const Table *causes)
 {
     for (size_t i = 0; i < causes->count; i++)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/table.h"
+#include "diagnosis/fixes/cycles.h"
 #include "diagnosis/report/coverage.h"
 #include "diagnosis/rules/unused.h"
 
@@ -9,7 +10,7 @@ enum {
     REPORT_UNUSED_EXAMPLES = 20
 };
 
-/* The result does not depend on the order of the calls. Nothing is borrowed from an argument. */
+/* The result does not depend on the order of the calls. Nothing is borrowed from a Record. */
 typedef struct {
     Arena *arena;
     Report *report;
@@ -20,6 +21,7 @@ typedef struct {
     Table strings;         /* so that a phrase in 100,000 findings is held once */
     Table mnemonics;       /* to StagingCost */
     Table shared_parts;    /* the names that Records refer to */
+    FactIndexes facts;     /* borrowed */
     const char *workspace; /* where the Records say that it was */
 } ReportBuilder;
 
@@ -27,6 +29,9 @@ ReportBuilder report_begin(Arena *arena);
 
 /* Adding a Record again changes nothing. */
 void report_add_record(ReportBuilder *builder, const Record *record, const Diagnosis *diagnosis);
+
+/* What Bazel said of the targets, so that the fixes together make no cycle. It is borrowed. */
+void report_add_facts(ReportBuilder *builder, const FactIndex *facts);
 
 /* Once for each target, after all of its Records: the causes of its notes. */
 void report_add_notes(ReportBuilder *builder, const Table *causes);

@@ -26,7 +26,7 @@ CoverageBuilder coverage_new(Arena *arena)
     return (CoverageBuilder){.arena = arena, .coverage = message_new(arena, &coverage__descriptor)};
 }
 
-/* What a line of the baseline knows of an action. */
+/* A key for the target and the mnemonic, which is all that a baseline says of an action. */
 static uint64_t kind_of(const CoverageBuilder *builder, const char *label, const char *mnemonic)
 {
     SCOPED_ARENA Arena scratch = arena_like(builder->arena);

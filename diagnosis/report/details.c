@@ -24,7 +24,7 @@ static const struct {
     {"links", "whether inputs are links"},
 };
 
-const char *condition_in_words(const char *name)
+static const char *condition_in_words(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(conditions); i++)
         if (string_equal(conditions[i].name, name))

@@ -19,6 +19,3 @@ FindingDetails finding_details(Arena *arena, const Finding *finding);
 
 /* Appends a row, unless the value is empty. */
 void finding_details_add(Arena *arena, FindingDetails *details, const char *key, const char *value);
-
-/* A condition of --verify in a sentence: "host-name" gives "the host's name". */
-const char *condition_in_words(const char *name);

@@ -173,6 +173,7 @@ Report *judge(ReportBuilder *builder, const BaselineOptions *options)
     if (options->baseline)
         apply_baseline(builder, options);
     group_by_cause(builder);
+    fixes_withdraw_cycles(builder->arena, report, &builder->facts);
     locate_targets(builder->arena, report, builder->workspace ?: "");
     report->verdict = verdict_of(report);
     return report;

@@ -1,5 +1,4 @@
-/* A Report for a terminal: what to fix first, then the coverage, what to do next, and the verdict.
- */
+/* A Report for a terminal: what to fix first, then the coverage, advice and the verdict. */
 #pragma once
 
 #include <stdbool.h>

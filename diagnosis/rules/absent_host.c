@@ -6,7 +6,7 @@ enum {
 };
 
 /* When an interpreter or a loader is absent, the exec of what names it fails too. */
-static const Access *script_of(Evidence *evidence, const Observation *observation)
+static const Access *script_that_needs(Evidence *evidence, const Observation *observation)
 {
     size_t index = observation->index;
     const Access *before = evidence_step(evidence, observation, &index, -1);
@@ -35,7 +35,7 @@ static bool was_found(Evidence *evidence, const char *name)
     return false;
 }
 
-/* With its messages discarded, a search that fails is still the last thing that it does. */
+/* A script may discard the shell's complaint. Status 127 straight after the miss still tells. */
 static bool ended_the_action(const Evidence *evidence, const Observation *observation)
 {
     return evidence->record->outcome->command_exit_code == STATUS_NOT_FOUND &&
@@ -47,9 +47,10 @@ static const char *name_in_output(Evidence *evidence, const Observation *observa
 {
     const Mentions *mentions = evidence_mentions(evidence);
     const char *path = observation->access->requested, *name = path_name(path);
-    if (was_found(evidence, name))
-        return strstr(mentions->text.bytes, path) && mentions_as_absent(mentions, name) ? path
-                                                                                        : NULL;
+    if (was_found(evidence, name)) {
+        bool named = strstr(mentions->text.bytes, path) && mentions_as_absent(mentions, name);
+        return named ? path : NULL;
+    }
     const char *spelling =
         mentions_as_absent(mentions, name) ? mentions_path(mentions, path) : NULL;
     if (spelling)
@@ -73,7 +74,7 @@ bool judge_missing_host_file(Evidence *evidence, const Observation *observation)
     if (access->error != ENOENT || observation->location.zone < ZONE_TOOLCHAIN ||
         table_find(&evidence->host_paths, access_path(access)))
         return false;
-    const Access *script = script_of(evidence, observation);
+    const Access *script = script_that_needs(evidence, observation);
     if (script) {
         report(evidence, access,
                arena_printf(evidence->arena, "%s's interpreter", path_name(script->requested)),

@@ -58,20 +58,28 @@ static bool is_import_listing(Evidence *evidence, const Observation *observation
     if (tool->python_finder &&
         KNOWN_NAME(tool, package_folders, path_name(observation->location.name)))
         return true;
-    /* After an import that fails nothing follows, but the script's own folder is on the path. */
-    return python_lists_like_finder(evidence, observation) &&
-           (evidence->layout->unsandboxed || python_goes_on_importing(evidence, observation) ||
-            route_leads_into(evidence, observation));
+    if (!python_lists_like_finder(evidence, observation))
+        return false;
+    if (evidence->layout->unsandboxed || python_goes_on_importing(evidence, observation))
+        return true;
+    /* No module is opened after a failed import, which still lists the script's real folder. */
+    const Observation *link = route_link_into(evidence, observation);
+    return link && python_resolved_by_itself(evidence, link, observation->index);
 }
 
 /* The listings of one process are one mistake, and are part of its escape if it read a file too. */
 static void join_cause(Evidence *evidence, Finding *finding, const Access *access)
 {
-    const Finding *read = evidence_of_process(evidence, &evidence->first_reads, access)->value;
     TableEntry *first = evidence_of_process(evidence, &evidence->first_listings, access);
     first->value = first->value ?: finding;
     rule_group_by_folder(evidence, finding, access);
     finding->cause = ((const Finding *)first->value)->cause;
+    escapes_follow_read(evidence, finding, access);
+}
+
+void escapes_follow_read(Evidence *evidence, Finding *finding, const Access *access)
+{
+    const Finding *read = evidence_of_process(evidence, &evidence->first_reads, access)->value;
     if (read)
         ARENA_PUSH(evidence->arena, evidence->followers, evidence->follower_count,
                    (Follower){finding, read});
@@ -89,7 +97,7 @@ void escapes_join_followers(Evidence *evidence)
     }
 }
 
-/* Its files change only when it is fetched again, and its BUILD files are somebody else's. */
+/* Whether a file is in the external repository of the action's own target. */
 static bool is_in_own_repository(const Evidence *evidence, const char *name)
 {
     Label label;
@@ -123,7 +131,7 @@ bool judge_source_listing(Evidence *evidence, const Observation *observation)
     return true;
 }
 
-/* A repository's files change only when it is fetched again, and then its folders do too. */
+/* In an external repository it is a note: the files there change only when it is fetched again. */
 void review_source_folders(Evidence *evidence)
 {
     const Observations *uses = &evidence->observations[OBSERVED_SOURCE_FOLDER];
@@ -146,31 +154,29 @@ void review_source_folders(Evidence *evidence)
     }
 }
 
-/* The folders above what the action went on to find, read or list. */
-static const Table *above_escapes(Evidence *evidence)
+static void add_with_parents(Arena *arena, Table *folders, const char *folder)
 {
-    if (evidence->above_escapes)
-        return evidence->above_escapes;
-    Arena *arena = evidence->arena;
-    evidence->above_escapes = ARENA_NEW(arena, Table);
-    const Observations *escapes = &evidence->observations[OBSERVED_ESCAPE];
-    for (size_t i = 0; i < escapes->count; i++) {
-        const char *path = access_path(escapes->items[i].access);
-        if (!access_listed(escapes->items[i].access))
-            path = path_parent(arena, path);
-        while (table_add(arena, evidence->above_escapes, path))
-            path = path_parent(arena, path);
-    }
-    return evidence->above_escapes;
+    while (table_add(arena, folders, folder))
+        folder = path_parent(arena, folder);
 }
 
-static bool leads_to_an_output(const Evidence *evidence, const char *folder)
+/* The folders above what the action found, read or listed, and the exec paths above its outputs. */
+static const Table *folders_passed(Evidence *evidence)
 {
+    if (evidence->folders_passed)
+        return evidence->folders_passed;
+    Arena *arena = evidence->arena;
+    Table *folders = evidence->folders_passed = ARENA_NEW(arena, Table);
+    const Observations *escapes = &evidence->observations[OBSERVED_ESCAPE];
+    for (size_t i = 0; i < escapes->count; i++) {
+        const Access *access = escapes->items[i].access;
+        const char *path = access_path(access);
+        add_with_parents(arena, folders, access_listed(access) ? path : path_parent(arena, path));
+    }
     const Action *action = evidence->record->action;
     for (size_t i = 0; i < action->n_outputs; i++)
-        if (path_beneath(action->outputs[i]->path, folder))
-            return true;
-    return false;
+        add_with_parents(arena, folders, action->outputs[i]->path);
+    return folders;
 }
 
 static bool is_passed_on_the_way(Evidence *evidence, const Observation *observation,
@@ -181,12 +187,12 @@ static bool is_passed_on_the_way(Evidence *evidence, const Observation *observat
         return true;
     const char *repository = path_repository(evidence->arena, shown);
     return string_equal(shown, ".") || (repository && string_equal(repository, shown)) ||
-           table_find(above_escapes(evidence), access_path(observation->access)) ||
-           leads_to_an_output(evidence, shown) ||
+           table_find(folders_passed(evidence), access_path(observation->access)) ||
+           table_find(folders_passed(evidence), shown) ||
            KNOWN_NAME(evidence_any_tool(evidence), package_folders, path_name(shown));
 }
 
-/* A walk looks at each entry that it lists, and that belongs to the listing. */
+/* A walk calls stat on each entry that it lists. The listing's finding covers those probes. */
 static bool follows_a_listing(Evidence *evidence, const Observation *observation, const char *shown)
 {
     const char *folder = path_parent(evidence->arena, shown);

@@ -46,8 +46,8 @@ static ObservationKind sort_found(Evidence *evidence, Observation *observation)
     if (!is_undeclared(touched))
         touched = table_get(&evidence->touched, access_path(access));
     bool beyond_system = zone == ZONE_HOST && !path_is_of_system(access_path(access));
-    if ((touched ? !is_undeclared(touched) : !beyond_system) ||
-        layout_route(evidence->layout, access))
+    bool suspect = touched ? is_undeclared(touched) : beyond_system;
+    if (!suspect || layout_route(evidence->layout, access))
         return OBSERVED_NONE;
     observation->touched = touched;
     if (touched)

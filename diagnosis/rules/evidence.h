@@ -6,8 +6,7 @@
 #include "diagnosis/knowledge/mentions.h"
 #include "diagnosis/rules/use.h"
 
-/* An access has at most one of the kinds up to OBSERVED_LINK_REFUSED, and may have any of the
- * others too. */
+/* The kinds up to OBSERVED_LINK_REFUSED exclude one another. The others can be added to any. */
 typedef enum {
     OBSERVED_NONE,
     OBSERVED_ESCAPE,        /* something undeclared was found outside the sandbox */
@@ -82,7 +81,7 @@ typedef struct {
     InputUse *use;
     Table *links_read;      /* route.c */
     Table *bound;           /* network.c */
-    Table *above_escapes;   /* escapes.c */
+    Table *folders_passed;  /* escapes.c */
     Table *home_toolchains; /* home.c */
     Table neglected;        /* links.c */
     Table settings_given;   /* rule.c */

@@ -5,15 +5,16 @@
 #include "diagnosis/rules/varying.h"
 #include "spawn/policy/finding_rules.h"
 
-/* The finding that already asks for this file to be declared, or NULL. */
-static Finding *find_need(const Diagnosis *diagnosis, const char *path)
+/* The paths that some finding already asks to be declared, other than by a guess. */
+static Table paths_needed(Arena *arena, const Diagnosis *diagnosis)
 {
+    Table paths = {0};
     for (size_t i = 0; i < diagnosis->n_findings; i++) {
-        Finding *finding = diagnosis->findings[i];
-        if (finding->need != FINDING__NEED__NONE && string_equal(finding->path, path))
-            return finding;
+        const Finding *finding = diagnosis->findings[i];
+        if (finding->need != FINDING__NEED__NONE && !finding->guess)
+            table_add(arena, &paths, finding->path);
     }
-    return NULL;
+    return paths;
 }
 
 static void word_as_missing(const DiagnosisBuilder *builder, Finding *finding)
@@ -36,27 +37,22 @@ static void word_as_absent(const DiagnosisBuilder *builder, Finding *finding)
 }
 
 /* A tool reads some files only because they are there, as clang does with module maps. */
-static bool is_optional(const DiagnosisBuilder *builder, const Rules *rules, const Finding *finding)
+static bool is_optional(const DiagnosisBuilder *builder, const Finding *finding)
 {
-    Knowledge knowledge = knowledge_new(builder->arena, rules);
-    const Tool *tool = knowledge_of_program(&knowledge, finding->program);
+    const Tool *tool = knowledge_of_program(&builder->programs->knowledge, finding->program);
     return KNOWN_PATH(tool, harmless_probes, finding->path);
 }
 
-static void apply_discovery(DiagnosisBuilder *builder, const Rules *rules,
-                            const Diagnosis *discovered)
+/* Adds the undeclared files that the rerun read, and returns whether there were any. */
+static bool add_discovered(DiagnosisBuilder *builder, const Diagnosis *discovered, bool cured)
 {
-    const Record *record = builder->record;
     Diagnosis *diagnosis = builder->diagnosis;
-    if (!discovered->n_gaps)
-        diagnosis_drop_guesses(diagnosis);
-    bool cured = !record_succeeded(record) && record_succeeded(record->discovery);
-
-    const char *cause = NULL; /* what one file lacks, the next mostly lacks for the same reason */
+    Table needed = paths_needed(builder->arena, diagnosis);
+    const char *cause = NULL; /* the files that one action lacks are mostly one mistake */
     for (size_t i = 0; i < discovered->n_findings; i++) {
         Finding *finding = discovered->findings[i];
-        if (!finding_is(finding, RULE_UNDECLARED_READ) || find_need(diagnosis, finding->path) ||
-            is_optional(builder, rules, finding))
+        if (!finding_is(finding, RULE_UNDECLARED_READ) || table_find(&needed, finding->path) ||
+            is_optional(builder, finding))
             continue;
         if (cured)
             word_as_missing(builder, finding);
@@ -67,12 +63,30 @@ static void apply_discovery(DiagnosisBuilder *builder, const Rules *rules,
         finding->cause = cause;
         ARENA_PUSH(builder->arena, diagnosis->findings, diagnosis->n_findings, finding);
     }
+    return cause != NULL;
+}
+
+static void apply_discovery(DiagnosisBuilder *builder, const Diagnosis *discovered)
+{
+    const Record *record = builder->record;
+    bool cured = !record_succeeded(record) && record_succeeded(record->discovery);
+    const Finding *guess = diagnosis_guess(builder->diagnosis);
+    bool found = add_discovered(builder, discovered, cured);
+    if (!guess || (discovered->n_gaps && !found))
+        return;
+    /*
+     * A cure without a read, as for an action that only needs a folder to be there, leaves the
+     * guess as the best that is known. A second failure refutes only a guess about an input.
+     */
+    bool settled = cured ? found : finding_is(guess, RULE_PROBABLE_MISSING_INPUT);
+    if (settled)
+        diagnosis_drop_guesses(builder->diagnosis);
 }
 
 void experiments_apply(DiagnosisBuilder *builder, const Rules *rules, const Diagnosis *discovered)
 {
     if (discovered)
-        apply_discovery(builder, rules, discovered);
+        apply_discovery(builder, discovered);
     if (builder->record->verification)
         varying_apply(builder, rules);
 }

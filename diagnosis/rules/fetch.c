@@ -1,6 +1,7 @@
 #include "diagnosis/rules/fetch.h"
 
 #include "bazel/names/label.h"
+#include "spawn/policy/match.h"
 
 #define BAZELS_OWN_REPOSITORY "bazel_tools"
 
@@ -11,8 +12,7 @@ static const char *repository_of(Arena *arena, const char *exec_path)
     return rest ? arena_bytes(arena, rest, strcspn(rest, "/")) : NULL;
 }
 
-/* Those that Bazel itself defines, or that configure its toolchains: nobody can mend their rules.
- */
+/* A user cannot mend the rules that Bazel defines, nor those that configure its toolchains. */
 static bool is_bazels_own(Arena *arena, const Fetch *fetch)
 {
     const char *home = repository_of(arena, fetch->bzl_file);
@@ -40,19 +40,6 @@ static bool is_beyond_watching(const Evidence *evidence, const char *file, const
            string_equal(repository, BAZELS_OWN_REPOSITORY);
 }
 
-static const char *starlark_string(Arena *arena, const char *string)
-{
-    Text quoted = text_new(arena);
-    text_add_char(&quoted, '"');
-    for (; *string; string++) {
-        if (*string == '"' || *string == '\\')
-            text_add_char(&quoted, '\\');
-        text_add_char(&quoted, *string);
-    }
-    text_add_char(&quoted, '"');
-    return quoted.bytes;
-}
-
 /* A Starlark expression for the file, which holds in the rule's own .bzl file. */
 static const char *expression_for(const Evidence *evidence, const Touched *touched,
                                   const char *name)
@@ -65,11 +52,11 @@ static const char *expression_for(const Evidence *evidence, const Touched *touch
         bool same_repository = !*label.repository && !repository_of(arena, fetch->bzl_file);
         const char *text = arena_printf(arena, "%s%s//%s:%s", same_repository ? "" : "@@",
                                         label.repository, label.package, label.name);
-        return arena_printf(arena, "Label(%s)", starlark_string(arena, text));
+        return arena_printf(arena, "Label(%s)", rules_quote(arena, text));
     }
     if (fetch->extension || repository_of(arena, name))
-        return starlark_string(arena, touched_file(touched));
-    return arena_printf(arena, "ctx.workspace_root.get_child(%s)", starlark_string(arena, name));
+        return rules_quote(arena, touched_file(touched));
+    return arena_printf(arena, "ctx.workspace_root.get_child(%s)", rules_quote(arena, name));
 }
 
 static void report(Evidence *evidence, const Access *access, const Touched *touched,

@@ -1,5 +1,4 @@
-/* The part of absent-input that is about a folder of sources, as against an entry of a search path.
- */
+/* absent-input, for a folder of sources that is not just an entry of a search path. */
 #include "diagnosis/rules/python.h"
 #include "diagnosis/rules/rule.h"
 
@@ -56,11 +55,22 @@ static bool is_search_path_entry(Evidence *evidence, const Observation *observat
            is_given_as_search_path(evidence, access);
 }
 
-/* Launchers probe for these to learn how the runfiles are laid out. */
-static bool is_bazels_own(Arena *arena, const char *folder)
+/* Whether a name at the workspace's root is one of the links that Bazel leaves there. */
+static bool is_convenience_link(const Action *action, const char *name)
 {
-    const char *repository = path_repository(arena, folder);
-    return string_equal(folder, BAZEL_EXTERNAL) || string_after(folder, "bazel-") ||
+    static const char *const links[] = {"bin", "genfiles", "out", "testlogs"};
+    const char *rest = string_after(name, "bazel-");
+    return rest && (strings_contain(links, COUNT_OF(links), rest) ||
+                    string_equal(rest, path_name(action->workspace)));
+}
+
+/* Launchers probe for these to learn how the runfiles are laid out. */
+static bool is_bazels_own(const Evidence *evidence, const char *folder)
+{
+    const char *repository = path_repository(evidence->arena, folder);
+    const char *top = arena_bytes(evidence->arena, folder, strcspn(folder, "/"));
+    return string_equal(folder, BAZEL_EXTERNAL) ||
+           is_convenience_link(evidence->record->action, top) ||
            (repository && string_equal(repository, folder));
 }
 
@@ -83,7 +93,7 @@ void review_absent_folders(Evidence *evidence)
         const Observation *miss = &misses->items[i];
         const char *folder = miss->twin->name;
         if ((evidence->failed && evidence->failure_explained) || miss->twin->beside_copy ||
-            is_bazels_own(evidence->arena, folder) || is_search_path_entry(evidence, miss) ||
+            is_bazels_own(evidence, folder) || is_search_path_entry(evidence, miss) ||
             rule_is_for_scratch(evidence, miss) || rule_found_alternative(evidence, miss) ||
             rule_is_harmless_probe(evidence, miss->access, folder) ||
             was_found_elsewhere(evidence, miss))

@@ -2,7 +2,7 @@
 #include "diagnosis/rules/denials.h"
 #include "diagnosis/rules/rule.h"
 
-/* What the host has at the path that an observation failed to see for the sandbox; or NULL. */
+/* What the host has at the path of a failed lookup, if the sandbox hid it; or NULL. */
 static const HostPath *hidden_at(Evidence *evidence, const Observation *observation)
 {
     const Access *access = observation->access;
@@ -103,7 +103,8 @@ void review_hidden_paths(Evidence *evidence)
         note_hidden_in_place(evidence);
         return;
     }
-    /* A script that tests for a file and gives up says nothing. Then it is the last that it did. */
+    /* A script may test for a file and exit without a word. That lookup is then its last to fail.
+     */
     const Observations *failures = &evidence->observations[OBSERVED_FAILURE];
     const Observation *last = failures->count ? &failures->items[failures->count - 1] : NULL;
     const HostPath *host = last ? hidden_at(evidence, last) : NULL;

@@ -102,7 +102,8 @@ static bool is_harmless_listing(Evidence *evidence, const Observation *observati
     const char *folder = access_path(observation->access);
     if (tool->python_finder)
         return KNOWN_NAME(tool, package_folders, path_name(folder)) ||
-               python_lists_like_finder(evidence, observation);
+               (python_lists_like_finder(evidence, observation) &&
+                python_goes_on_importing(evidence, observation));
     return tool->n_searches_upwards && rule_is_above_action(evidence, folder);
 }
 
@@ -119,8 +120,8 @@ void review_home_probes(Evidence *evidence)
         bool listed = access_listed(access);
         if (listed ? is_harmless_listing(evidence, observation) : !observation_is_file(observation))
             continue;
-        /* These add nothing to a read by the same process, or from the same installation. */
-        if (evidence_of_process(evidence, &evidence->first_reads, access)->value ||
+        /* These add nothing to a read from the same installation, or of the same file. */
+        if (diagnosis_find(evidence->builder, RULE_HOME_READ, shown) ||
             table_find_upwards(home_toolchains(evidence), shown, strlen(shown)) ||
             rule_is_harmless_probe(evidence, access, shown))
             continue;
@@ -128,5 +129,6 @@ void review_home_probes(Evidence *evidence)
                                        listed ? "listed" : "probed", shown);
         finding->level = FINDING__LEVEL__WARNING;
         advise(evidence, finding, access);
+        escapes_follow_read(evidence, finding, access);
     }
 }

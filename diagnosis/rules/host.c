@@ -11,9 +11,9 @@ typedef struct {
     Strings files;
     bool more_than_libraries;
     Strings folded; /* packages that only supplied libraries to this one's programs */
-} Share;
+} PackageUse;
 
-/* /opt/sdk is one product, but a folder such as /usr/lib holds everything else too. */
+/* The toolchain root to advise: all of /opt/NAME, and elsewhere only the file's own folder. */
 static const char *likely_root(const Evidence *evidence, const Observation *observation)
 {
     const char *path = access_path(observation->access);
@@ -110,73 +110,74 @@ void review_host_libraries(Evidence *evidence)
     }
 }
 
-/* Also fills in, for each process, the share of the package that its program came from. */
-static Table share_out(Evidence *evidence, Share **loaders)
+/* Also fills in `loaders`: for each process, the package that its program came from. */
+static Table group_by_package(Evidence *evidence, PackageUse **loaders)
 {
     Arena *arena = evidence->arena;
     const Observations *reads = &evidence->observations[OBSERVED_HOST];
-    Table shares = {0}, seen = {0};
+    Table uses = {0}, seen = {0};
     for (size_t i = 0; i < reads->count; i++) {
         const Observation *observation = &reads->items[i];
         const char *path = access_path(observation->access);
         const HostPackage *package = inventory_owner(evidence->options->host, path);
         if (observation->explained || !package)
             continue;
-        TableEntry *entry = table_insert_bytes(arena, &shares, &package, sizeof(package), NULL);
-        Share *share = entry->value = entry->value ?: ARENA_NEW(arena, Share);
-        share->package = package;
-        share->first = share->first ?: observation->access;
+        TableEntry *entry = table_insert_bytes(arena, &uses, &package, sizeof(package), NULL);
+        PackageUse *use = entry->value = entry->value ?: ARENA_NEW(arena, PackageUse);
+        use->package = package;
+        use->first = use->first ?: observation->access;
         bool library = path_is_shared_library(path);
-        share->more_than_libraries |= !library;
+        use->more_than_libraries |= !library;
         if (!library && observation->access->operation == ACCESS__OPERATION__EXEC)
-            loaders[observation->access->process] = share;
+            loaders[observation->access->process] = use;
         if (table_add(arena, &seen, path))
-            strings_add(arena, &share->files, path);
+            strings_add(arena, &use->files, path);
     }
-    return shares;
+    return uses;
 }
 
 /* Moves a package that only supplied libraries under the program that loaded them. */
-static void fold(Arena *arena, Share *share, Share *loader)
+static void fold_libraries(Arena *arena, PackageUse *use, PackageUse *loader)
 {
-    if (share->more_than_libraries || !loader)
+    if (use->more_than_libraries || !loader)
         return;
-    strings_add(arena, &loader->folded, name_with_version(arena, share->package));
-    for (size_t i = 0; i < share->files.count; i++)
-        strings_add(arena, &loader->files, share->files.items[i]);
-    share->files.count = 0;
+    strings_add(arena, &loader->folded, name_with_version(arena, use->package));
+    for (size_t i = 0; i < use->files.count; i++)
+        strings_add(arena, &loader->files, use->files.items[i]);
+    use->files.count = 0;
 }
 
-static void report_share(Evidence *evidence, Share *share)
+static void report_package(Evidence *evidence, PackageUse *use)
 {
     Arena *arena = evidence->arena;
-    const char *path = share->files.items[0];
+    const char *path = use->files.items[0];
     const char *with =
-        share->folded.count
+        use->folded.count
             ? arena_printf(arena, ", with libraries of %s",
-                           strings_join(arena, share->folded.items, share->folded.count, ", "))
+                           strings_join(arena, use->folded.items, use->folded.count, ", "))
             : "";
-    Finding *finding = rule_report(evidence, share->first, path, "used the host's %s%s",
-                                   name_with_version(arena, share->package), with);
-    finding->files = share->files.items;
-    finding->n_files = share->files.count;
+    Finding *finding = rule_report(evidence, use->first, path, "used the host's %s%s",
+                                   name_with_version(arena, use->package), with);
+    finding->files = use->files.items;
+    finding->n_files = use->files.count;
     finding->fix = "keep it the same on every machine, or declare a toolchain that brings it";
-    finding->cause = arena_printf(arena, "%s %s", finding->rule, share->package->name);
+    finding->cause = arena_printf(arena, "%s %s", finding->rule, use->package->name);
 }
 
 void review_host_dependencies(Evidence *evidence)
 {
     if (!evidence->options->host)
         return;
-    Share **loaders = ARENA_ARRAY(evidence->arena, Share *, evidence->record->trace->n_processes);
-    Table shares = share_out(evidence, loaders);
-    for (size_t i = 0; i < shares.count; i++) {
-        Share *share = shares.entries[i].value;
-        fold(evidence->arena, share, loaders[share->first->process]);
+    PackageUse **loaders =
+        ARENA_ARRAY(evidence->arena, PackageUse *, evidence->record->trace->n_processes);
+    Table uses = group_by_package(evidence, loaders);
+    for (size_t i = 0; i < uses.count; i++) {
+        PackageUse *use = uses.entries[i].value;
+        fold_libraries(evidence->arena, use, loaders[use->first->process]);
     }
-    for (size_t i = 0; i < shares.count; i++) {
-        Share *share = shares.entries[i].value;
-        if (share->files.count)
-            report_share(evidence, share);
+    for (size_t i = 0; i < uses.count; i++) {
+        PackageUse *use = uses.entries[i].value;
+        if (use->files.count)
+            report_package(evidence, use);
     }
 }

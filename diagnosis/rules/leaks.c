@@ -21,10 +21,8 @@ static const char *cure_for_embedded(Evidence *evidence, const Access *writer)
          !fix && process >= 0; process = programs_image(trace, trace->processes[process]->parent))
         fix = knowledge_varying_fix(evidence->arena, evidence->options->rules,
                                     path_name(trace->processes[process]->program), "path");
-    fix = fix ?: "write paths relative to the execroot";
-    if (!rule_can_stage_files(evidence) || strstr(fix, "sealed"))
-        return fix;
-    return arena_printf(evidence->arena, "%s, or use the profile \"sealed\"", fix);
+    return rule_or_seal(evidence->arena, evidence->record,
+                        fix ?: "write paths relative to the execroot");
 }
 
 void review_embedded_paths(Evidence *evidence)

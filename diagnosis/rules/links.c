@@ -38,7 +38,7 @@ static void advise(Evidence *evidence, Finding *finding, const Access *access)
 {
     const char *known = evidence_tool(evidence, access)->follows_links_with;
     const char *fix = *known ? known : "make the tool follow links";
-    if (rule_can_stage_files(evidence))
+    if (rule_can_seal(evidence->record))
         fix = arena_printf(evidence->arena,
                            "%s, or stage real files with the profile \"sealed\" or --stage files "
                            "(--spinney_stage=files under Bazel)",
@@ -74,7 +74,7 @@ static bool judge_refusal(Evidence *evidence, const Observation *observation, co
     if (!mentions_path(mentions, access->requested) ||
         evidence_tool(evidence, access)->shows_links || (followed && !speaks_of_links(mentions)))
         return false;
-    /* One that read the link as well meant to follow it, as a launcher does with its own path. */
+    /* A readlink of an input that was also opened is a way to follow it, as launchers do. */
     if (followed && access->operation == ACCESS__OPERATION__READLINK)
         return false;
     Finding *finding =
@@ -97,7 +97,7 @@ bool judge_link_not_followed(Evidence *evidence, const Observation *observation)
         return judge_refusal(evidence, observation, input);
     if (!input || use_followed(evidence_use(evidence), input))
         return true;
-    /* Whatever walks a folder looks at its links in passing; to copy one, it must be read. */
+    /* Any walk calls lstat on the links that it passes. Only readlink shows that one was copied. */
     const char *folder = path_parent(evidence->arena, path);
     const Tool *tool = evidence_tool(evidence, access);
     bool copied = access->operation == ACCESS__OPERATION__READLINK && !tool->shows_links;

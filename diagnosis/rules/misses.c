@@ -3,15 +3,17 @@
 #include "diagnosis/rules/python.h"
 #include "diagnosis/rules/rule.h"
 
-/* To make or remove a file, tools first see whether it is there. */
+/* To make or remove a file, tools first see whether it is there. To remove it, none opens it. */
 bool rule_is_for_scratch(Evidence *evidence, const Observation *observation)
 {
+    Access__Operation operation = observation->access->operation;
+    bool is_probe = operation != ACCESS__OPERATION__READ && operation != ACCESS__OPERATION__EXEC;
     Occurrences here = evidence_at(evidence, access_path(observation->access));
     for (size_t i = 0; i < here.count; i++) {
         const Access *access = evidence_access(evidence, here.items[i]);
         /* A rename, unlike a removal, needs the file. */
         bool removal = access->operation == ACCESS__OPERATION__REMOVE && !*access->other;
-        if (access_is_change(access) && (!access->error || removal))
+        if (access_is_change(access) && (!access->error || (removal && is_probe)))
             return true;
     }
     return evidence_tool(evidence, observation->access)->only_removes;

@@ -80,7 +80,7 @@ static const char *cure_for(Evidence *evidence, bool blocked)
         return "fetch what it needs in a repository rule, or take \"block-network\" from the "
                "target's tags or its rule's execution requirements: it wins over any other tag";
     bool over_tags = setting && string_equal(setting->layer, LAYER_FLAG) &&
-                     string_equal(setting->source, "--network");
+                     string_equal(setting->source, SOURCE_NETWORK);
     if (blocked && (over_tags || action_has_tag(action, "requires-network")))
         return "fetch what it needs in a repository rule; no tag overrides the setting that blocks "
                "it";

@@ -75,6 +75,9 @@ bool evidence_made(Evidence *evidence, const char *path, size_t before)
 bool evidence_is_own(Evidence *evidence, const Observation *observation)
 {
     index_changes(evidence);
+    const Access *access = observation->access;
     /* Opening for both reading and writing gives two accesses, in either order. */
-    return owns(evidence, access_path(observation->access), observation->index + 2);
+    bool may_be_first_half = access->created || !evidence->record->trace->knows_creation;
+    size_t last = may_be_first_half ? observation->index + 1 : observation->index;
+    return owns(evidence, access_path(access), last + 1);
 }

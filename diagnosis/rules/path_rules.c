@@ -20,14 +20,14 @@ typedef struct {
     DiagnosisBuilder *builder;
     const PathRule **rules; /* those that concern this action */
     size_t count;
-    Table uses;   /* from a path, as findings show it, to its Uses */
+    Table uses;   /* from a path, as findings show it, to its PathUses */
     Table judged; /* from a path to 1 + the gravest level that a rule gave a finding about it */
-} Review;
+} PathReview;
 
 typedef struct {
     Strings spellings;
     Table programs; /* from each to the first Access that it made */
-} Uses;
+} PathUses;
 
 static const char *cite_path_rule(Arena *arena, const PathRule *rule)
 {
@@ -54,7 +54,7 @@ static bool is_use(const Access *access)
            access->operation != ACCESS__OPERATION__READLINK;
 }
 
-static void index_uses(Review *review)
+static void index_uses(PathReview *review)
 {
     DiagnosisBuilder *builder = review->builder;
     Arena *arena = builder->arena;
@@ -65,7 +65,7 @@ static void index_uses(Review *review)
             continue;
         const char *shown = layout_display(&builder->layout, access_path(access));
         TableEntry *entry = table_insert(arena, &review->uses, shown, NULL);
-        Uses *uses = entry->value = entry->value ?: ARENA_NEW(arena, Uses);
+        PathUses *uses = entry->value = entry->value ?: ARENA_NEW(arena, PathUses);
         add_spelling(builder, &uses->spellings, shown);
         if (*access->resolved && !strstr(access->requested, "/.."))
             add_spelling(builder, &uses->spellings,
@@ -75,7 +75,7 @@ static void index_uses(Review *review)
     }
 }
 
-static const PathRule *strictest(const Review *review, const Strings *spellings,
+static const PathRule *strictest(const PathReview *review, const Strings *spellings,
                                  const char *program, const char *finding_rule)
 {
     const PathRule *found = NULL;
@@ -90,10 +90,10 @@ static const PathRule *strictest(const Review *review, const Strings *spellings,
 }
 
 /* One finding stands for every program that used the path, so a rule for one excuses no other. */
-static const PathRule *rule_for_finding(const Review *review, const Finding *finding,
+static const PathRule *rule_for_finding(const PathReview *review, const Finding *finding,
                                         const char *path)
 {
-    const Uses *uses = table_get(&review->uses, path);
+    const PathUses *uses = table_get(&review->uses, path);
     if (!uses) {
         Strings spellings = {0};
         add_spelling(review->builder, &spellings, path);
@@ -111,7 +111,7 @@ static const PathRule *rule_for_finding(const Review *review, const Finding *fin
     return found && (all || decisions[found->decision].level > finding->level) ? found : NULL;
 }
 
-static void judge_finding(Review *review, Finding *finding)
+static void judge_finding(PathReview *review, Finding *finding)
 {
     Arena *arena = review->builder->arena;
     const PathRule *rule =
@@ -147,7 +147,7 @@ static const char *verb_of(const Access *access)
     }
 }
 
-static void judge_uses(Review *review, const char *path, const Uses *uses)
+static void judge_uses(PathReview *review, const char *path, const PathUses *uses)
 {
     DiagnosisBuilder *builder = review->builder;
     const PathRule *rule = NULL;
@@ -178,7 +178,7 @@ static void judge_uses(Review *review, const char *path, const Uses *uses)
 static void apply_path_rules(DiagnosisBuilder *builder, const Rules *rules)
 {
     const Action *action = builder->record->action;
-    Review review = {.builder = builder};
+    PathReview review = {.builder = builder};
     for (size_t i = 0; i < rules->n_path_rules; i++)
         if (path_rule_concerns(builder->arena, rules->path_rules[i], action->label,
                                action->mnemonic))

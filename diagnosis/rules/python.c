@@ -38,15 +38,22 @@ bool python_lists_like_finder(Evidence *evidence, const Observation *observation
     return timed;
 }
 
-bool python_escaped_by_itself(Evidence *evidence, const Observation *link,
-                              const Observation *escape)
+bool python_resolved_by_itself(Evidence *evidence, const Observation *link, size_t before)
 {
     /* The interpreter reads its script's link at once. os.path.realpath first asks what it is. */
     Occurrences here = evidence_at(evidence, access_path(link->access));
-    for (size_t i = 0; i < here.count && here.items[i] < link->index; i++) {
-        const Access *earlier = evidence_access(evidence, here.items[i]);
-        if (earlier->process == link->access->process && earlier->no_follow)
+    for (size_t i = 0; i < here.count && here.items[i] < before; i++) {
+        const Access *other = evidence_access(evidence, here.items[i]);
+        if (other->process == link->access->process && other->no_follow &&
+            other->operation == ACCESS__OPERATION__STAT)
             return false;
     }
-    return is_python_module(access_path(escape->access));
+    return true;
+}
+
+bool python_escaped_by_itself(Evidence *evidence, const Observation *link,
+                              const Observation *escape)
+{
+    return python_resolved_by_itself(evidence, link, link->index) &&
+           is_python_module(access_path(escape->access));
 }

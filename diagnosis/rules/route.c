@@ -4,7 +4,7 @@
 #include "diagnosis/rules/rule.h"
 #include "proto/action.h"
 
-/* In a key of Evidence.links_read: any process that resolves a link only to print the result. */
+/* In a key of Evidence.links_read: any process that only prints where a link leads, as realpath. */
 #define HELPER (-1)
 
 /* The name in the tree of the folder that holds an input's source. */
@@ -97,11 +97,12 @@ static const Observation *nearest_link(Evidence *evidence, const Observation *ob
     }
 }
 
-bool route_leads_into(Evidence *evidence, const Observation *observation)
+const Observation *route_link_into(Evidence *evidence, const Observation *listing)
 {
-    const Observation *link = link_into(evidence, observation, observation->location.name);
+    const char *folder = listing->location.name;
+    const Observation *link = link_into(evidence, listing, folder);
     const Input *input = link ? layout_input(evidence->layout, link->location.name) : NULL;
-    return input && string_equal(folder_of(evidence, input), observation->location.name);
+    return input && string_equal(folder_of(evidence, input), folder) ? link : NULL;
 }
 
 /* The setting of the tool that resolved the link, if it would have made a difference; or NULL. */
@@ -125,11 +126,11 @@ static const char *describe_link(Evidence *evidence, const Observation *link,
                 link->location.name, diagnosis_program(evidence->builder, link->access),
                 beside ? "beside" : "around");
     const char *setting = setting_against(evidence, link, observation);
-    if (setting)
-        text_printf(&text, " (%s would stop that)", setting);
-    if (rule_can_stage_files(evidence))
-        text_add(&text, setting ? "; so would the profile \"sealed\""
-                                : " (the profile \"sealed\" would stop that)");
+    bool can_seal = rule_can_seal(evidence->record);
+    if (setting && can_seal)
+        text_printf(&text, " (%s would stop that); so would the profile \"sealed\"", setting);
+    else if (setting || can_seal)
+        text_printf(&text, " (%s would stop that)", setting ?: "the profile \"sealed\"");
     return text.bytes;
 }
 

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "diagnosis/fixes/tool.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
 #include "proto/presentation.h"
@@ -48,8 +49,7 @@ const char *rule_package_folder(const Evidence *evidence, const char *path)
     return NULL;
 }
 
-/* Installed packages, or a tool's folder in the home folder, are one place however deep they are.
- */
+/* A folder of installed packages is one place however deep it is, and so is "~/.cache/tool". */
 static const char *place_of(const Evidence *evidence, const char *path)
 {
     const char *packages = rule_package_folder(evidence, path);
@@ -82,7 +82,7 @@ void rule_group_by_folder(Evidence *evidence, Finding *finding, const Access *ac
 static Finding__Need need_of(const Record *record, const Access *access)
 {
     if (exec_path_within_runfiles(access->requested) || record_is_test(record) ||
-        action_getenv(record->action, "TEST_SRCDIR"))
+        record_has_own_runfiles(record))
         return FINDING__NEED__DATA;
     return access->operation == ACCESS__OPERATION__EXEC ? FINDING__NEED__TOOL
                                                         : FINDING__NEED__SOURCE;
@@ -101,7 +101,7 @@ void rule_need_file(Evidence *evidence, Finding *finding, const Access *access, 
     }
     finding->file_label = label;
     finding->need = need_of(evidence->record, access);
-    finding->tool = fixes_tool_behind(evidence->arena, evidence->record, access);
+    finding->tool = fixes_tool_behind(evidence->builder, access);
 }
 
 const Access *rule_maker_of(Evidence *evidence, const char *exec_path)
@@ -128,7 +128,7 @@ bool rule_is_harmless_probe(const Evidence *evidence, const Access *access, cons
            KNOWN_PATH(evidence_any_tool(evidence), by_products, path);
 }
 
-/* Whether a word of a command or a variable's value has `word` in it, and not just its start. */
+/* Whether a text has `word` in it, other than as the start of a longer word. */
 static bool holds_word(const char *text, const char *word)
 {
     size_t length = strlen(word);
@@ -203,9 +203,17 @@ const Setting *rule_setting(const Evidence *evidence, const char *name)
     return NULL;
 }
 
-bool rule_can_stage_files(const Evidence *evidence)
+bool rule_can_seal(const Record *record)
 {
-    Presentation__Method method = evidence->record->presentation->method;
-    return !evidence->record->confinement->hide_workspace &&
-           method != PRESENTATION__METHOD__ADOPTED && method != PRESENTATION__METHOD__UNSANDBOXED;
+    Presentation__Method method = record->presentation->method;
+    return !record->confinement->hide_workspace && method != PRESENTATION__METHOD__ADOPTED &&
+           method != PRESENTATION__METHOD__UNSANDBOXED &&
+           record->confinement->backend == CONFINEMENT__BACKEND__NAMESPACES;
+}
+
+const char *rule_or_seal(Arena *arena, const Record *record, const char *fix)
+{
+    if (!rule_can_seal(record))
+        return fix;
+    return arena_printf(arena, "%s, or use the profile \"sealed\"", fix);
 }

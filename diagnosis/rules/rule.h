@@ -23,7 +23,7 @@ enum {
 typedef struct FindingRule {
     RuleId id;
     unsigned runs;
-    const char *why;      /* it matters */
+    const char *why;      /* Finding.why, unless the rule sets another */
     ObservationKind kind; /* what `judge` is given */
     Judge *judge;         /* may be NULL */
     Review *review;       /* may be NULL */
@@ -47,8 +47,7 @@ void rule_mark_guess(Evidence *evidence, Finding *finding);
 /* Gives the finding the cause that it shares with others of its program and folder. */
 void rule_group_by_folder(Evidence *evidence, Finding *finding, const Access *access);
 
-/* Says that declaring the finding's file is the cure, unless nobody would. fixes.h then words it.
- */
+/* Marks the finding's file as one to declare, for fixes.h to word. Nobody would declare .git. */
 void rule_need_file(Evidence *evidence, Finding *finding, const Access *access, const char *label);
 
 /* Makes a note of a finding that comes from an upward search within one external repository. */
@@ -58,8 +57,11 @@ void rule_excuse_repository_search(Evidence *evidence, Finding *finding,
 /* Whether the action's command, its environment or the process has this variable or these flags. */
 bool rule_is_set_already(Evidence *evidence, const Access *access, const char *setting);
 
-/* Whether Spinney staged the action, and real files or the profile `sealed` are news to it. */
-bool rule_can_stage_files(const Evidence *evidence);
+/* Whether the profile `sealed` is worth advising: it is not in use, and could be. */
+bool rule_can_seal(const Record *record);
+
+/* A fix, and after it that profile, if it is worth advising. */
+const char *rule_or_seal(Arena *arena, const Record *record, const char *fix);
 
 /* Whether an argument of the process matches a glob, by itself or with the one after it. */
 bool rule_has_argument(const Evidence *evidence, const Access *access, const char *const *globs,
@@ -83,8 +85,7 @@ bool rule_is_above_action(const Evidence *evidence, const char *folder);
 /* Whether the program is known to look for a path, as findings show it, without needing it. */
 bool rule_is_harmless_probe(const Evidence *evidence, const Access *access, const char *path);
 
-/* Of a miss: the action went on to make or remove that file, or took a declared one in its place.
- */
+/* Of a miss: the action made or removed that file; it took a declared one in its place. */
 bool rule_is_for_scratch(Evidence *evidence, const Observation *observation);
 bool rule_found_alternative(Evidence *evidence, const Observation *observation);
 
@@ -120,7 +121,11 @@ Judge judge_config_discovery;
 Judge judge_undeclared_read, judge_undeclared_stat, judge_source_listing;
 Review review_output_links, review_source_folders;
 
-/* Makes notes of the listings of a process whose read is still an error after the path rules. */
+/*
+ * A listing or a probe by a process that also read an undeclared file is part of that mistake. The
+ * first marks it so. The second makes it a note, if that read is an error after the path rules.
+ */
+void escapes_follow_read(Evidence *evidence, Finding *finding, const Access *access);
 void escapes_join_followers(Evidence *evidence);
 
 /* home.c */

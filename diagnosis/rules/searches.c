@@ -55,7 +55,7 @@ static bool is_discovered(Evidence *evidence, const Observation *observation)
     /* In an installed package, such a file is part of a dependency. */
     if (rule_package_folder(evidence, observation->location.name) || !observation->touched)
         return false;
-    /* Only a search asks whether the folder of a version control system is there. */
+    /* A probe for a folder such as .git is a search even without a miss before it. */
     if (observation->touched->type == ACCESS__TYPE__FOLDER)
         return known;
     return missed_one_folder_down(evidence, observation, path) ||
@@ -94,7 +94,7 @@ bool judge_config_discovery(Evidence *evidence, const Observation *observation)
     else
         finding->fix = cure_for_search(evidence, access, shown);
     rule_excuse_repository_search(evidence, finding, observation);
-    /* A note must not hide what a program from elsewhere reads there. */
+    /* Later reads of the path are folded into this finding, so a mere note must not claim it. */
     if (finding->level != FINDING__LEVEL__NOTE)
         table_add(evidence->arena, &evidence->discovered, path);
     return true;

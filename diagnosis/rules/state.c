@@ -46,8 +46,7 @@ static bool makes_name(const Trace *trace, const Access *access)
            access->operation == ACCESS__OPERATION__CREATE;
 }
 
-/* `made` goes from each name that the action made to that observation, or to NULL once it is gone.
- */
+/* `made` has each name that the action made, with that observation or, once it is gone, NULL. */
 static void judge_change(Evidence *evidence, Table *made, const Observation *observation)
 {
     const Access *access = observation->access;

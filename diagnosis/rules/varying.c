@@ -7,31 +7,34 @@
 #include "bazel/names/exec_root.h"
 #include "diagnosis/access.h"
 #include "diagnosis/knowledge/knowledge.h"
+#include "diagnosis/rules/rule.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
 #include "spawn/policy/finding_rules.h"
 
 static const struct {
-    const char *words;
-    const char *fix; /* for a program of which nothing is known */
+    const char *change; /* what --verify does to it */
+    const char *fix;    /* for a program of which nothing is known */
 } conditions[] = {
-    [CONDITION__CLOCK] = {"the date",
+    [CONDITION__CLOCK] = {"change the date",
                           "use a fixed time; many tools take one from SOURCE_DATE_EPOCH"},
-    [CONDITION__CHANCE] = {"chance", "give random numbers a seed, sort what comes out of a hash "
-                                     "table, and keep temporary names out of the output"},
-    [CONDITION__PATH] = {"the execroot's path",
-                         "write paths relative to the execroot, or use the profile \"sealed\""},
-    [CONDITION__HOST_NAME] = {"the host name",
+    [CONDITION__CHANCE] = {"change chance",
+                           "give random numbers a seed, sort what comes out of a hash "
+                           "table, and keep temporary names out of the output"},
+    [CONDITION__PATH] = {"change the execroot's path", "write paths relative to the execroot"},
+    [CONDITION__HOST_NAME] = {"change the host name",
                               "leave the host name out, or take it from Bazel's workspace status"},
-    [CONDITION__USER] = {"the user",
+    [CONDITION__USER] = {"change the user",
                          "write a fixed owner, or take the user from Bazel's workspace status"},
-    [CONDITION__TIME_ZONE] = {"the time zone", "set TZ=UTC for this action"},
-    [CONDITION__CPU_COUNT] = {"the number of processors", "pass a fixed number of threads"},
-    [CONDITION__INPUT_TIMES] = {"the inputs' times", "write a fixed time in place of each input's"},
-    [CONDITION__INPUT_MODES] = {"the inputs' modes", "write a fixed mode in place of each input's"},
-    [CONDITION__LISTING_ORDER] = {"the order of listings",
+    [CONDITION__TIME_ZONE] = {"change the time zone", "set TZ=UTC for this action"},
+    [CONDITION__CPU_COUNT] = {"change the number of processors", "pass a fixed number of threads"},
+    [CONDITION__INPUT_TIMES] = {"change the inputs' times",
+                                "write a fixed time in place of each input's"},
+    [CONDITION__INPUT_MODES] = {"change the inputs' modes",
+                                "write a fixed mode in place of each input's"},
+    [CONDITION__LISTING_ORDER] = {"change the order of listings",
                                   "sort the names in each folder before using them"},
-    [CONDITION__LINKS] = {"the inputs' being links",
+    [CONDITION__LINKS] = {"make the inputs real files",
                           "have the tool follow links, or stage real files with --stage files"},
 };
 
@@ -56,7 +59,7 @@ const char *verification_skip_in_words(Arena *arena, const Verification *verific
 
 const char *verification_unchanged_in_words(Arena *arena, const UnchangedCondition *unchanged)
 {
-    return arena_printf(arena, "could not change %s: %s", conditions[unchanged->condition].words,
+    return arena_printf(arena, "could not %s: %s", conditions[unchanged->condition].change,
                         unchanged->reason);
 }
 
@@ -136,7 +139,8 @@ static const char *find_fix(const DiagnosisBuilder *builder, const Rules *rules,
         if (table_add(arena, &asked, program))
             fix = knowledge_varying_fix(arena, rules, program, cause);
     }
-    return fix ?: conditions[condition].fix;
+    fix = fix ?: conditions[condition].fix;
+    return condition == CONDITION__PATH ? rule_or_seal(arena, builder->record, fix) : fix;
 }
 
 /* "4,512". */
@@ -213,7 +217,7 @@ static void report_variation(DiagnosisBuilder *builder, const Rules *rules,
     finding->excerpts = variation->excerpts;
     finding->n_excerpts = variation->n_excerpts;
     word_variation(builder, variation, finding);
-    /* One rule that runs one tool is one mistake, however many targets use it. */
+    /* Targets of one rule class share a cause. Each genrule has a command of its own. */
     if (!variation->fails && !string_equal(finding->mnemonic, "Genrule"))
         finding->cause =
             arena_printf(arena, "%s %s by %s: %s", rule->name, finding->mnemonic, finding->program,

@@ -8,7 +8,9 @@ enum {
     MOST_SAMPLES = 32,   /* of a generated folder's inputs, to see whether they are copies */
 };
 
-/* `copy` is absolute, and `original` an exec path. Their folders match for as long as they agree.
+/*
+ * `copy` is absolute, and `original` an exec path. The copy's folder stands for the original's, and
+ * so on upwards for as long as their names agree.
  */
 static void add_copy(Surveyor *surveyor, const char *copy, const char *original)
 {
@@ -97,7 +99,7 @@ static const char *source_beside(Surveyor *surveyor, const char *path)
     const char *source = in_reach ? exec_path_within_configuration(location.name) : NULL;
     if (!source || exec_path_within_runfiles(source))
         return NULL;
-    /* Only a failure is worth the wider guess that a copy's new folder is missing too. */
+    /* After a failure, also look higher up: the copy's folder may be absent as a whole. */
     const char *folder = location.name, *rest = source;
     do {
         folder = path_parent(surveyor->arena, folder);

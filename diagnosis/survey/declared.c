@@ -28,7 +28,7 @@ static const char *resolve_source(InputResolver *resolver, const char *source)
     return real_path_step(&resolver->paths, folder->value, name);
 }
 
-/* A folder declares what it holds, but not what a link in it leads to. So members are left out. */
+/* Resolves one input. A folder's members are not resolved, since their links declare nothing. */
 static void learn(InputResolver *resolver, const Input *input)
 {
     Arena *arena = resolver->arena;

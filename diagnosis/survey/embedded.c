@@ -89,7 +89,10 @@ static Needle *scan_file(OutputScanner *scanner, const char *path, Needle *needl
     }
 }
 
-/* No input can have been made in this very sandbox. Programs that were run are not passed on. */
+/*
+ * Whether an input that was read holds the path too. None can hold this sandbox's own, and a tool's
+ * bytes are not copied into outputs.
+ */
 static bool came_with_an_input(OutputScanner *scanner, Needle *needle)
 {
     Surveyor *surveyor = scanner->surveyor;

@@ -1,4 +1,4 @@
-/* What the host has where the sandbox may have made a call fail. To the call it looks the same. */
+/* What the host has where a call failed. Its errno cannot tell "absent" from "hidden". */
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -19,7 +19,7 @@ static bool host_allows_writing(const char *path)
     return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0;
 }
 
-/* An action that succeeded did without whatever it missed, and pays for no look at the host. */
+/* The misses of an action that succeeded explain nothing, so they cost no system call here. */
 static bool may_be_sandboxs_doing(const Surveyor *surveyor, const Access *access)
 {
     if (!access->error || *access->requested != '/' || access->error == EEXIST ||

@@ -92,22 +92,11 @@ static void identify(Surveyor *surveyor, const Table *files)
     }
 }
 
-static const char *escape_for_glob(Arena *arena, const char *path)
-{
-    Text text = text_new(arena);
-    for (; *path; path++) {
-        if (strchr("*?[\\{}", *path))
-            text_add_char(&text, '\\');
-        text_add_char(&text, *path);
-    }
-    return text.bytes;
-}
-
 /* The first file that matches beneath `root`, by its path from there; or NULL. */
 static const char *first_match(Arena *arena, const char *root, const char *folders, const char *end)
 {
-    const char *pattern = arena_printf(arena, "%s/%s/%s", escape_for_glob(arena, root), folders,
-                                       escape_for_glob(arena, end));
+    const char *pattern =
+        arena_printf(arena, "%s/%s/%s", glob_escape(arena, root), folders, glob_escape(arena, end));
     glob_t matches;
     const char *name = NULL;
     int code = glob(pattern, GLOB_BRACE, NULL, &matches);

@@ -19,7 +19,7 @@ const char *survey_label(Surveyor *surveyor, const char *name, const char *real)
     Arena *arena = surveyor->arena;
     if (!*name || exec_path_within_configuration(name))
         return "";
-    /* Above a linked folder lie other folders than above its link. */
+    /* BUILD files are found from a link's place in the tree, and not from where it leads. */
     if (surveyor->survey->n_linked_folders)
         real = path_join(arena, surveyor->record->action->exec_root, name);
     const char *repository = "", *external = exec_path_within_external(name);

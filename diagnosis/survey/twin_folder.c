@@ -30,7 +30,7 @@ static bool add_place(Arena *arena, TwinFolder *folder, const char *root, const 
 static void add_places(const Layout *layout, TwinFolder *folder, const char *name)
 {
     const Action *action = layout->record->action;
-    /* A forest that was adopted where it lay has nothing behind it. */
+    /* If the forest is the shared execroot itself, that cannot be its twin. */
     if (!string_equal(action->exec_root, layout->forest.path) &&
         add_place(layout->arena, folder, action->exec_root, name) && *name)
         return;

@@ -58,7 +58,7 @@ static void add_twin(TwinSearch *search, const char *path, const TwinEntry *entr
 {
     Surveyor *surveyor = search->surveyor;
     bool folder = entry->type == ACCESS__TYPE__FOLDER;
-    /* Doing without a folder matters only if it holds sources. */
+    /* A missed folder in bazel-out is no finding: search paths are full of them. */
     if ((folder && path_beneath(entry->name, BAZEL_OUT)) ||
         !table_add(surveyor->arena, &search->seen, path))
         return;
@@ -103,7 +103,8 @@ static void take_listing(TwinSearch *search, uint32_t index, const Access *acces
         add_visit(search, index, exec_path, false);
     if (record_succeeded(surveyor->record))
         return;
-    /* The folder stands for what the folder of any name in it stands for. */
+    /* survey_originals answers for entries, so ask for any name in the folder and take its parent.
+     */
     Strings originals =
         survey_originals(surveyor, path_join(surveyor->arena, access_path(access), "name"));
     for (size_t i = 0; i < originals.count; i++)

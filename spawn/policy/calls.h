@@ -14,6 +14,9 @@ int call_untraced_rule(Layers *layers, const PolicyCall *call, const char *layer
 int call_tool(Layers *layers, const PolicyCall *call, const char *layer, Error *error);
 int call_rule_kind(Layers *layers, const PolicyCall *call, const char *layer, Error *error);
 
+/* Checks one string of an argument, and fails with its position. */
+typedef int StringCheck(Arena *arena, const Value *value, Error *error);
+
 /* Fails unless a string is a glob that some path could match. */
 int calls_check_glob(Arena *arena, const Value *value, Error *error);
 

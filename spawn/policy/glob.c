@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "base/string_list.h"
+#include "base/text.h"
 
 /* What follows the first component, or NULL if that is the last. */
 static const char *next_component(const char *path)
@@ -90,4 +91,15 @@ bool globs_match_name(const char *const *globs, size_t count, const char *name)
             return true;
     }
     return false;
+}
+
+const char *glob_escape(Arena *arena, const char *text)
+{
+    Text escaped = text_new(arena);
+    for (; *text; text++) {
+        if (is_wildcard(*text) || *text == '{' || *text == '}')
+            text_add_char(&escaped, '\\');
+        text_add_char(&escaped, *text);
+    }
+    return escaped.bytes;
 }

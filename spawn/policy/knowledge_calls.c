@@ -3,10 +3,9 @@
 
 #include "proto/codec/field.h"
 #include "proto/codec/message.h"
+#include "proto/experiment.pb-c.h"
 #include "spawn/policy/calls.h"
 #include "spawn/policy/syntax/arguments.h"
-
-typedef int StringCheck(Arena *arena, const Value *value, Error *error);
 
 static int check_name(Arena *arena, const Value *value, Error *error)
 {
@@ -46,12 +45,8 @@ static int check_expression(Arena *arena, const Value *value, Error *error)
 
 static int check_cause(Arena *arena, const Value *value, Error *error)
 {
-    static const char *causes[] = {
-        "clock",     "chance",      "path",        "host-name",     "user",  "time-zone",
-        "cpu-count", "input-times", "input-modes", "listing-order", "links",
-    };
-    return choice_check(arena, "cause", value->string, &(Strings){causes, COUNT_OF(causes)},
-                        value->position, error);
+    Strings causes = enum_choices(arena, &condition__descriptor);
+    return choice_check(arena, "cause", value->string, &causes, value->position, error);
 }
 
 /* Checks one string of an argument; of a pair, the first. */

@@ -16,8 +16,7 @@ const char *prefix_rule_pattern(Arena *arena, const PrefixRule *rule);
 /* A string as it would be written in a policy file, with its quotes. It is safe to display. */
 const char *rules_quote(Arena *arena, const char *string);
 
-/* A sentence for a finding, "The rule at FILE:LINE VERB: JUSTIFICATION", the same on any machine.
- */
+/* "The rule at FILE:LINE VERB: JUSTIFICATION", for a finding. It is the same on any machine. */
 const char *rules_cite(Arena *arena, const char *file, uint32_t line, const char *verb,
                        const char *justification);
 

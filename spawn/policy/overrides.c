@@ -28,10 +28,10 @@ static const FlagOverride overrides[] = {
     {"--fake-username", "identity", AT(fake_username), "nobody", BENEATH_TAGS},
     {"--fake-hostname", "fake_hostname", AT(fake_hostname), "true", ABOVE_TAGS},
     {"--pseudoterminal", "pseudoterminal", AT(pseudoterminal), "true", ABOVE_TAGS},
-    {"--network", "network", AT(network), NULL, ABOVE_TAGS},
+    {SOURCE_NETWORK, "network", AT(network), NULL, ABOVE_TAGS},
     {"--stage", "stage", AT(stage), NULL, ABOVE_TAGS},
     {"--backend", "backend", AT(backend), NULL, BEFORE_PROFILE},
-    {"--writable", "writable", AT(writable), NULL, ABOVE_TAGS},
+    {SOURCE_WRITABLE, "writable", AT(writable), NULL, ABOVE_TAGS},
     {"--readable", "readable", AT(readable), NULL, ABOVE_TAGS},
     {"--tmpfs", "tmpfs", AT(tmpfs), NULL, ABOVE_TAGS},
     {"--hide", "hidden", AT(hidden), NULL, ABOVE_TAGS},
@@ -106,7 +106,7 @@ static void apply_tags(const Action *action, Settings *settings)
     /* As in Bazel, block-network wins. It never brings a loopback device up. */
     bool blocked = action_has_tag(action, "block-network");
     if (blocked && !string_equal(settings_get(settings, "network")->value, "none"))
-        settings_put(settings, "network", "loopback", LAYER_TAG, "block-network");
+        settings_put(settings, "network", "loopback", LAYER_TAG, SOURCE_BLOCK_NETWORK);
     if (!blocked && action_has_tag(action, "requires-network"))
         settings_put(settings, "network", "shared", LAYER_TAG, "requires-network");
     if (action_has_tag(action, "requires-fakeroot"))

@@ -4,8 +4,6 @@
 #include "spawn/policy/policy.h"
 #include "spawn/policy/settings.h"
 
-#define SOURCE_DEFAULT_NETWORK "--default-network"
-
 /* Applies the flags that come before the profile, and then all the rest, which come after it. */
 int overrides_prepare(const PolicyFlags *flags, Settings *settings, Error *error);
 int overrides_apply(const PolicyFlags *flags, const Action *action, Settings *settings,

@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "proto/codec/message.h"
-#include "spawn/policy/overrides.h"
 
 typedef struct {
     Arena *arena;
@@ -26,7 +25,7 @@ static bool was_asked_for(const Setting *setting)
     return !string_equal(setting->layer, LAYER_BUILT_IN) &&
            !string_equal(setting->layer, LAYER_SYSTEM) &&
            !string_equal(setting->source, SOURCE_DEFAULT_NETWORK) &&
-           !string_equal(setting->source, "block-network");
+           !string_equal(setting->source, SOURCE_BLOCK_NETWORK);
 }
 
 static int demand_value(const Enforcer *enforcer, const char *name, const char *unwanted,
@@ -127,11 +126,9 @@ static int require_writable_within(const Enforcer *enforcer, Error *error)
 
     for (size_t i = 0; i < enforcer->settings->top.count; i++) {
         const Setting *setting = enforcer->settings->top.entries[i].value;
-        bool writable, within = false;
+        bool writable;
         const char *shown = shown_by(enforcer, setting, &writable);
-        for (size_t j = 0; shown && j < folders.count; j++)
-            within |= path_beneath(shown, folders.items[j]) != NULL;
-        if (writable && !within)
+        if (writable && !path_is_beneath_any(shown, folders.items, folders.count))
             return refuse(enforcer, setting, demand, error);
     }
     return demand_value(enforcer, "host", "writable", demand, error);

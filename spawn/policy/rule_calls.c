@@ -148,8 +148,6 @@ int call_prefix_rule(Layers *layers, const PolicyCall *call, const char *layer, 
     return 0;
 }
 
-typedef int Check(Arena *arena, const Value *value, Error *error);
-
 int calls_check_glob(Arena *arena, const Value *value, Error *error)
 {
     const char *glob = value->string, *normal = path_normalize(arena, glob);
@@ -197,7 +195,7 @@ static int read_selectors(Arena *arena, const PolicyCall *call, PathRule *rule, 
 {
     const struct {
         const char *name;
-        Check *check;
+        StringCheck *check;
         const char ***items;
         size_t *count;
     } selectors[] = {

@@ -200,7 +200,7 @@ bool settings_bind_is_writable(const Settings *settings, const Bind *bind)
         const Setting *access = settings_get(settings, path);
         if (access)
             return string_equal(access->name, "writable") &&
-                   (path == bind->target || string_equal(access->source, "--writable"));
+                   (path == bind->target || string_equal(access->source, SOURCE_WRITABLE));
         /* As in Bazel, /tmp is writable whatever is mounted there. */
         if (string_equal(bind->target, "/tmp"))
             return true;

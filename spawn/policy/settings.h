@@ -19,6 +19,12 @@
 /* What was really enforced, in place of what was asked for. Its source says why. */
 #define LAYER_BACKEND "backend"
 
+/* The sources that change what a Setting means. Records hold them, so they cannot be reworded. */
+#define SOURCE_NETWORK "--network"
+#define SOURCE_DEFAULT_NETWORK "--default-network"
+#define SOURCE_WRITABLE "--writable"
+#define SOURCE_BLOCK_NETWORK "block-network"
+
 typedef enum {
     SETTING_TEXT,
     SETTING_CHOICE,

@@ -1,6 +1,7 @@
 #include "diagnosis/fixes/fixes.h"
 
 #include "bazel/names/label.h"
+#include "diagnosis/fixes/cycles.h"
 #include "diagnosis/fixes/edits.h"
 #include "diagnosis/fixes/unused_entries.h"
 #include "proto/codec/message.h"
@@ -304,6 +305,18 @@ Test(fixes, facts_of_the_first_release_still_give_their_fix)
     assert_best(fix_for_file("//a:main", SOURCE, "//a:x.h"), "add deps :lib|//a:main");
 }
 
+static const char *script_for(Finding **findings, size_t count)
+{
+    Report report = REPORT__INIT;
+    report.findings = findings;
+    report.n_findings = count;
+    const FactIndex *index = fixes_index(arena, facts);
+    fixes_withdraw_cycles(arena, &report, &(FactIndexes){&index, 1});
+    Text script = text_new(arena);
+    fixes_script(&report, &script);
+    return script.bytes;
+}
+
 Test(fixes, the_script_leaves_out_an_edit_that_would_close_a_cycle_with_another)
 {
     rule("cc_library", "//a:one", "hdrs=//a:one.h deps=");
@@ -311,12 +324,21 @@ Test(fixes, the_script_leaves_out_an_edit_that_would_close_a_cycle_with_another)
     Finding *findings[] = {fix_for_file("//a:one", SOURCE, "//a:two.h"),
                            fix_for_file("//a:one", SOURCE, "//a:two.h"),
                            fix_for_file("//a:two", SOURCE, "//a:one.h")};
-    Report report = REPORT__INIT;
-    report.findings = findings;
-    report.n_findings = COUNT_OF(findings);
-    Text script = text_new(arena);
-    fixes_script(&report, &script);
-    cr_assert_str_eq(script.bytes, "add deps :two|//a:one\n");
+    cr_assert_str_eq(script_for(findings, COUNT_OF(findings)), "add deps :two|//a:one\n");
+}
+
+Test(fixes, a_cycle_may_run_through_dependencies_that_are_there_already)
+{
+    rule("cc_library", "//a:one", "hdrs=//a:one.h deps=");
+    rule("cc_library", "//a:two", "hdrs=//a:two.h deps=//a:three");
+    rule("cc_library", "//a:three", "hdrs=//a:three.h deps=");
+    rule("cc_library", "//a:four", "hdrs=//a:four.h deps=");
+    Finding *findings[] = {fix_for_file("//a:one", SOURCE, "//a:two.h"),
+                           fix_for_file("//a:three", SOURCE, "//a:one.h"),
+                           fix_for_file("//a:three", SOURCE, "//a:four.h")};
+    cr_assert_str_eq(script_for(findings, COUNT_OF(findings)),
+                     "add deps :two|//a:one\nadd deps :four|//a:three\n");
+    assert_contains(findings[1]->fix, "makes a cycle");
 }
 
 static const char *unused_entries(const char *label, const char *used, const char *unused)

@@ -43,3 +43,27 @@ Test(redact, a_secret_of_the_environment_is_hidden_wherever_it_stands)
     cr_assert_str_eq(strings_join(arena, shown.items, shown.count, " "),
                      "upload.sh *** --secret *** -u ci:*** file");
 }
+
+Test(redact, the_value_of_an_option_is_hidden_in_a_finding)
+{
+    const char *words[] = {"upload", "--token", "opensesame"};
+    record->action->args = words;
+    record->action->n_args = COUNT_OF(words);
+    DO(WRITE, "home/opensesame.lock", EROFS);
+    assert_findings("warning write-denied ~/***.lock\n");
+}
+
+Test(redact, a_module_that_a_failure_names_is_no_way_out_for_a_secret)
+{
+    action_setenv(arena, record->action, "NPM_TOKEN_2", "opensesame");
+    story_fail("Error: Cannot find module 'cache/opensesame'\n");
+    const Diagnosis *diagnosis = story_diagnose(&(DiagnoseOptions){0});
+    cr_assert_str_eq(diagnosis->wanted[0]->name, "cache/***");
+}
+
+Test(redact, a_piece_of_an_output_keeps_its_random_words_and_loses_its_passwords)
+{
+    Redactor redactor = redactor_of(arena, record);
+    cr_assert_str_eq(redactor_apply_to_contents(&redactor, "password=abc id=q7Zr2LpX9vTb4KmW8sYd"),
+                     "password=*** id=q7Zr2LpX9vTb4KmW8sYd");
+}

@@ -93,7 +93,7 @@ Test(rules, a_gap_is_never_clean_and_gives_no_advice)
 
 Test(rules, a_survey_that_points_outside_the_trace_is_passed_over)
 {
-    story_fail("");
+    story_fail("no luck");
     story_survey();
     Neighbour *neighbour = message_new(arena, &neighbour__descriptor);
     neighbour->access = 7;

@@ -27,8 +27,10 @@ static Owner *owner_of(Arena *arena, const char *paragraph, const char *package)
     const char *version = strchr(source, '(');
     Owner *owner = ARENA_NEW(arena, Owner);
     owner->name = arena_bytes(arena, source, strcspn(source, " "));
-    owner->version = version ? arena_bytes(arena, version + 1, strcspn(version + 1, ")"))
-                             : field(arena, paragraph, "Version: ") ?: "unknown";
+    if (version)
+        owner->version = arena_bytes(arena, version + 1, strcspn(version + 1, ")"));
+    else
+        owner->version = field(arena, paragraph, "Version: ") ?: "unknown";
     return owner;
 }
 

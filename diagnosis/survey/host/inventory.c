@@ -92,7 +92,11 @@ static Strings spellings_of(Arena *arena, const char *path)
 /* The folder under which an unowned file is grouped: "/etc", "/opt/sdk", "/usr/local/lib". */
 static const char *prefix_of(Arena *arena, const char *path)
 {
-    int depth = path_beneath(path, "/etc") ? 1 : path_beneath(path, "/usr/local") ? 3 : 2;
+    int depth = 2;
+    if (path_beneath(path, "/etc"))
+        depth = 1;
+    else if (path_beneath(path, "/usr/local"))
+        depth = 3;
     const char *end = path, *last = strrchr(path, '/');
     while (depth-- > 0 && end < last)
         end = strchr(end + 1, '/');

@@ -9,24 +9,11 @@ static bool is_of_host(const Layout *layout, const char *path)
     return layout_locate(layout, path).zone >= ZONE_TOOLCHAIN;
 }
 
-/* Outside a sandbox, an action's temporary files lie among the host's. */
-static Table files_made(Arena *arena, const Trace *trace)
-{
-    Table made = {0};
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
-        bool makes = access->created || access->operation == ACCESS__OPERATION__CREATE;
-        if (makes && !access->error)
-            table_add(arena, &made, access_path(access));
-    }
-    return made;
-}
-
 /* The names by which a Record read files of the host, except those that are `known`. */
 static Strings new_names(Arena *arena, const Table *known, const Record *record)
 {
     Layout layout = layout_of(arena, record);
-    Table made = files_made(arena, record->trace);
+    Table made = inventory_names_made(arena, record->trace);
     Strings found = {0};
     for (size_t i = 0; i < record->trace->n_accesses; i++) {
         const Access *access = record->trace->accesses[i];

@@ -7,6 +7,10 @@
 #define WORD_ENDS BLANKS "\n;&|"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
+enum {
+    LONGEST_SUBCOMMAND = 16
+};
+
 static const struct {
     const char *characters, *name;
 } obstacles[] = {
@@ -26,6 +30,12 @@ bool script_is_shell(const char *program)
 {
     static const char *const shells[] = {"bash", "sh", "dash", "ash", "ksh", "zsh"};
     return strings_contain(shells, COUNT_OF(shells), path_name(program));
+}
+
+bool script_is_subcommand(const char *word)
+{
+    return *word != '-' && strlen(word) <= LONGEST_SUBCOMMAND &&
+           !word[strspn(word, "abcdefghijklmnopqrstuvwxyz-")];
 }
 
 const char *script_of(const Strings *command)
@@ -90,8 +100,11 @@ static bool take_quoted(Splitter *splitter, char quote, Text *word)
             return give_up(splitter, "a quote that is not closed");
         if (quote == '"' && (byte == '$' || byte == '`') && !splitter->literal)
             return give_up(splitter, obstacle_of(byte));
-        if (quote == '"' && byte == '\\' && *splitter->next &&
-            strchr("$`\"\\\n", *splitter->next) && (byte = *splitter->next++) == '\n')
+        bool escapes =
+            quote == '"' && byte == '\\' && *splitter->next && strchr("$`\"\\\n", *splitter->next);
+        if (escapes)
+            byte = *splitter->next++;
+        if (escapes && byte == '\n') /* the line goes on */
             continue;
         text_add_char(word, byte);
     }
@@ -109,8 +122,12 @@ static bool take_word(Splitter *splitter, Text *word)
         if (byte == '\'' || byte == '"') {
             if (!take_quoted(splitter, byte, word))
                 return false;
-        } else if (byte != '\\' || !*splitter->next || (byte = *splitter->next++) != '\n') {
+        } else if (byte != '\\' || !*splitter->next) {
             text_add_char(word, byte);
+        } else {
+            char escaped = *splitter->next++;
+            if (escaped != '\n')
+                text_add_char(word, escaped);
         }
     }
     return true;

@@ -13,6 +13,9 @@ typedef struct {
 /* Whether the program, in any folder, is a shell of the Bourne family. */
 bool script_is_shell(const char *program);
 
+/* Whether a word is short and plain enough to be shown as a subcommand, as "push" is. */
+bool script_is_subcommand(const char *word);
+
 /* The script of `bash -c SCRIPT`, `sh -lc SCRIPT` and the like; NULL for any other command. */
 const char *script_of(const Strings *command);
 

@@ -24,7 +24,10 @@ static char peek(const Scanner *scanner)
 static char take(Scanner *scanner)
 {
     char byte = peek(scanner);
-    scanner->next += looking_at(scanner, "\r\n") ? 2 : scanner->next < scanner->end;
+    if (looking_at(scanner, "\r\n"))
+        scanner->next++;
+    if (scanner->next < scanner->end)
+        scanner->next++;
     if (byte == '\n') {
         scanner->position.line++;
         scanner->position.column = 1;

@@ -304,3 +304,11 @@ def test_report_applies_new_rules_to_stored_records(project):
     project.run("cat ~/note", flags=["--records", "stored"])
     assert project.spinney("report", "stored").status == 1
     assert project.spinney("report", "stored", "--policy", "new.rules").status == 0
+
+
+@pytest.mark.parametrize("script", ["env KEY=hunter2 git push", "git push && login -p hunter2"])
+def test_a_note_on_a_rule_shows_no_argument_that_may_be_a_credential(project, script):
+    rule = 'prefix_rule(pattern = ["git", "push"], profile = "read-only")'
+    project.write({"spinney.rules": rule})
+    notes = json.loads(project.spinney("policy", "check", "--", "sh", "-c", script).stdout)["notes"]
+    assert notes and "hunter2" not in " ".join(notes)

@@ -1,0 +1,65 @@
+#include "diagnosis/fixes/cycles.h"
+
+#include "diagnosis/fixes/graph.h"
+
+typedef struct {
+    Arena *arena;
+    const FactIndexes *facts;
+    Table added;   /* from a label to the Strings of what edits make it depend on */
+    Table decided; /* from "DEPENDENT DEPENDENCY" to whether that closes a cycle */
+} CycleSearch;
+
+static void add_dependencies(const CycleSearch *search, Arena *arena, Table *reached,
+                             const char *label)
+{
+    const Strings *added = table_get(&search->added, label);
+    for (size_t i = 0; added && i < added->count; i++)
+        table_add(arena, reached, added->items[i]);
+    for (size_t i = 0; i < search->facts->count; i++) {
+        const BazelTarget *rule = table_get(&search->facts->items[i]->targets, label);
+        for (size_t j = 0; rule && j < rule->n_dependencies; j++)
+            table_add(arena, reached, rule->dependencies[j]);
+    }
+}
+
+static bool reaches(const CycleSearch *search, const char *from, const char *to)
+{
+    SCOPED_ARENA Arena scratch = arena_like(search->arena);
+    Table reached = {0};
+    table_add(&scratch, &reached, from);
+    for (size_t i = 0; i < reached.count; i++)
+        add_dependencies(search, &scratch, &reached, reached.entries[i].key);
+    return table_find(&reached, to);
+}
+
+/* Adds the finding's dependency to the graph, unless that would close a cycle. */
+static bool try_to_add(CycleSearch *search, const Finding *finding)
+{
+    Arena *arena = search->arena;
+    const char *edge = arena_printf(arena, "%s %s", finding->dependent, finding->dependency);
+    bool is_new;
+    TableEntry *closes = table_insert(arena, &search->decided, edge, &is_new);
+    if (is_new)
+        closes->number = reaches(search, finding->dependency, finding->dependent);
+    if (is_new && !closes->number) {
+        TableEntry *entry = table_insert(arena, &search->added, finding->dependent, NULL);
+        entry->value = entry->value ?: ARENA_NEW(arena, Strings);
+        strings_add(arena, entry->value, finding->dependency);
+    }
+    return !closes->number;
+}
+
+void fixes_withdraw_cycles(Arena *arena, Report *report, const FactIndexes *facts)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    CycleSearch search = {.arena = &scratch, .facts = facts};
+    for (size_t i = 0; i < report->n_findings; i++) {
+        Finding *finding = report->findings[i];
+        if (finding->level == FINDING__LEVEL__NOTE || !finding->n_edits || !*finding->dependency ||
+            try_to_add(&search, finding))
+            continue;
+        finding->n_edits = 0;
+        finding->fix =
+            arena_printf(arena, "%s  # with the other fixes, this makes a cycle", finding->fix);
+    }
+}
