@@ -68,3 +68,26 @@ def test_a_policy_and_a_baseline_of_1_1(project):
     record = SECOND / "verified.record"
     assert "pass --owner" in report(project, record, "--policy", SECOND / "spinney.rules").stderr
     assert report(project, record, "--baseline", SECOND / "baseline").status == 0
+
+
+def test_an_audits_folder_of_1_1(project):
+    """It was made with --verify and --discover, and has a fetch and a Record in shared parts."""
+    result = report(project, SECOND / "audit")
+    found = {f["label"]: f for f in result.report["findings"] if f["level"] != "note"}
+    assert result.status == 1
+    assert {label: (f["rule"], f["buildFile"], f["buildLine"]) for label, f in found.items()} == {
+        "//:dated": ("varying-output", "BUILD", 3),
+        "//:joined": ("absent-input", "BUILD", 5),
+        "//tool:banner": ("undeclared-read", "tool/BUILD", 1),
+        "@version": ("unwatched-read", "version.bzl", 2),
+    }
+    assert found["//:dated"]["dependsOn"] == ["clock"]
+    assert found["//:joined"]["edits"] == ["add srcs data/b.in|//:joined"]
+    assert found["//tool:banner"]["proof"] == "differs"
+
+    coverage = result.report["coverage"]
+    assert (coverage["build"], coverage["damaged"], coverage["uncovered"]) == ("succeeded", [], [])
+    assert (coverage["traced"], coverage["fetches"], coverage["verified"]) == (6, 1, 5)
+    (unused,) = result.report["unusedInputs"]
+    assert (unused["count"], unused["entries"]) == (1100, ["srcs :many"])
+    assert [host["fingerprint"] for host in result.report["inventories"]] == ["8808534792290de3"]
