@@ -47,6 +47,27 @@ list_missing_elsewhere() {
     ((${#missing[@]} == 0)) || fail "install the packages that provide: ${missing[*]}"
 }
 
+# Ubuntu 22.04 has neither of these two, and the compiler's errors would not say so.
+need_recent_libraries() {
+    local old=()
+    gcc -E - &>/dev/null <<'END' || old+=("libbpf 1.0")
+#include <bpf/libbpf_version.h>
+#if LIBBPF_MAJOR_VERSION < 1
+#error
+#endif
+END
+    gcc -E - &>/dev/null <<'END' || old+=("protobuf-c 1.4")
+#include <protobuf-c/protobuf-c.h>
+#if PROTOBUF_C_VERSION_NUMBER < 1004000
+#error
+#endif
+END
+    ((${#old[@]})) || return 0
+    fail "this system's libraries are too old to build Spinney, which needs:$(printf '\n  %s or later' "${old[@]}")
+Build it on Debian 12, for example in a container: tools/bazel build //tools/package:all
+The tarball and the Debian package from there run here, and wherever glibc is 2.34 or later."
+}
+
 conda_client() {
     type -P micromamba || type -P mamba || type -P conda
 }

@@ -49,6 +49,35 @@ def test_the_tracer_service_is_set_up_for_a_prefix_in_a_home_folder(scratch):
     assert (units / "spinney-tracer.socket").exists()
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to give a folder to another user")
+@pytest.mark.parametrize(("owner", "program"), [(0, "/opt/s/bin"), (1, "/usr/local/libexec")])
+def test_the_tracer_service_runs_no_program_that_a_user_could_replace(scratch, owner, program):
+    script = f"""
+        mount -t tmpfs -o mode=755 none /opt
+        cp -r {PREFIX} /opt/s && chmod -R go-w /opt/s && chown {owner} /opt/s
+        DESTDIR={scratch} /opt/s/share/spinney/system/setup tracer
+    """
+    subprocess.run(["unshare", "--mount", "bash", "-ec", script], check=True)
+    unit = (scratch / "etc/systemd/system/spinney-tracer.service").read_text()
+    assert f"ExecStart={program}/spinney tracer" in unit
+
+
+def test_building_with_old_libraries_says_what_is_needed(scratch):
+    """These are Ubuntu 22.04's releases."""
+    headers = {
+        "bpf/libbpf_version.h": "#define LIBBPF_MAJOR_VERSION 0",
+        "protobuf-c/protobuf-c.h": "#define PROTOBUF_C_VERSION_NUMBER 1003003",
+    }
+    for name, text in headers.items():
+        (scratch / name).parent.mkdir()
+        (scratch / name).write_text(text)
+    install = [CHECKOUT / "tools/install", scratch / "prefix"]
+    env = os.environ | {"CPATH": str(scratch)}
+    done = subprocess.run(install, env=env, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "needs:\n  libbpf 1.0 or later\n  protobuf-c 1.4 or later\n" in done.stderr
+
+
 def debian_apparmor():
     """Unpacks Debian's package into the tools folder. Installing it would confine this machine."""
     folder = TOOLS / "apparmor"
