@@ -11,8 +11,7 @@
 typedef struct {
     /* One line, which may hold a user's bytes. */
     void (*notice)(Arena *arena, const char *message);
-    /* "read", 3, 10, "records". One thread calls at a time, and last with `done` equal to `total`.
-     */
+    /* "read", 3, 10, "records". One thread calls at a time. In the last call, all are done. */
     void (*progress)(const char *verb, size_t done, size_t total, const char *noun);
     /* Gives the reason, asks the question, and returns whether the answer is yes. */
     bool (*confirm)(Arena *arena, const char *reason, const char *question);

@@ -1,15 +1,15 @@
 #include "audit/build/audit.h"
 
 #include <inttypes.h>
-#include <sched.h>
-#include <signal.h>
 #include <sys/wait.h>
 
 #include "audit/build/folder.h"
 #include "audit/build/plan.h"
 #include "audit/build/watchdog.h"
 #include "audit/job/fetch_records.h"
+#include "audit/stop_signals.h"
 #include "base/path.h"
+#include "base/processors.h"
 #include "base/program.h"
 #include "bazel/client/workspace.h"
 #include "spawn/policy/policy.h"
@@ -22,7 +22,6 @@ struct Audit {
     AuditedBuild build; /* what all rounds have in common */
     const Rules *rules;
     const char *settings; /* what changes a Record without making Bazel rerun its action */
-    VendorLinks vendor_links;
     Watchdog watchdog;
     bool has_built;
     bool interrupted;
@@ -45,12 +44,6 @@ static int read_policy(Audit *audit, AuditRequest *request, Error *error)
     return 0;
 }
 
-static size_t count_processors(void)
-{
-    cpu_set_t processors;
-    return sched_getaffinity(0, sizeof(processors), &processors) == 0 ? CPU_COUNT(&processors) : 1;
-}
-
 static AuditedBuild describe_build(const Audit *audit, const AuditRequest *request)
 {
     const AuditOptions *options = &audit->options;
@@ -58,7 +51,7 @@ static AuditedBuild describe_build(const Audit *audit, const AuditRequest *reque
         .frontend = options->frontend,
         .rules = audit->rules,
         .tracer = options->tracer,
-        .jobs = rc_options_jobs(audit->arena, request->rc, count_processors()),
+        .jobs = rc_options_jobs(audit->arena, request->rc, processors_count()),
         .discover_all = options->discover,
     };
     return (AuditedBuild){
@@ -92,11 +85,13 @@ static int check_request(Audit *audit, AuditRequest *request, BazelRelease *rele
         return error_set(error, ENOENT, "%s is not in a Bazel workspace", here);
     if (audit->options.out)
         request->folder = path_join(arena, here, audit->options.out);
+    RcOptions *rc = ARENA_NEW(arena, RcOptions);
+    *rc = rc_options_read(arena, request->command, request->workspace, audit->options.home);
+    request->rc = rc;
     if (read_policy(audit, request, error) < 0 ||
-        reporting_check(arena, &audit->options.report, error) < 0 ||
-        bazel_release_ask(arena, &request->command->startup, release, error) < 0)
+        reporting_check(arena, &audit->options.report, error) < 0)
         return -1;
-    return audit_plan_check(&audit->options, release, error);
+    return audit_plan_check(arena, request, release, error);
 }
 
 Audit *audit_open(Arena *arena, const AuditOptions *options, const BazelCommand *command,
@@ -105,12 +100,10 @@ Audit *audit_open(Arena *arena, const AuditOptions *options, const BazelCommand 
     Audit *audit = ARENA_NEW(arena, Audit);
     *audit = (Audit){.arena = arena, .options = *options};
     BazelRelease release;
-    RcOptions rc;
     AuditRequest request = {
         .options = options,
         .command = command,
         .release = &release,
-        .rc = &rc,
         .base = &audit->base,
     };
     if (check_request(audit, &request, &release, error) < 0 ||
@@ -119,9 +112,7 @@ Audit *audit_open(Arena *arena, const AuditOptions *options, const BazelCommand 
     prune_bases(audit);
 
     request.folder = request.folder ?: audit->base.records;
-    rc = rc_options_read(arena, command, request.workspace);
-    audit->vendor_links = vendor_links_note(arena, &rc, request.workspace);
-    if (watchdog_start(arena, &audit->base, &audit->vendor_links, &audit->watchdog, error) < 0 ||
+    if (watchdog_start(arena, &audit->base, &audit->watchdog, error) < 0 ||
         audit_plan_make(arena, &request, &audit->plan, error) < 0)
         return NULL;
     audit->build = describe_build(audit, &request);
@@ -134,10 +125,8 @@ static int stop_server(const Audit *audit, Error *error)
         !audit_base_has_server(audit->arena, &audit->base))
         return 0;
     /* It was killed, or a wrapper runs it in a container. */
-    Strings words = bazel_command_with_verb(audit->arena, &audit->plan.command, "shutdown");
-    strings_add_all(audit->arena, &words, &audit->plan.bazel.overrides);
     Text output;
-    Program program = {.argv = words.items, .quiet = true};
+    Program program = {.argv = audit->plan.shutdown.items, .quiet = true};
     return program_capture(audit->arena, &program, &output, error) < 0 ? -1 : 0;
 }
 
@@ -145,25 +134,10 @@ void audit_close(Audit *audit)
 {
     Error ignored; /* a server that stays ends by itself when it is idle */
     stop_server(audit, &ignored);
-    vendor_links_restore(audit->arena, &audit->vendor_links, audit->base.path);
     watchdog_dismiss(&audit->watchdog);
 }
 
-/* The end of a child, and the signals that stop an audit. */
-static sigset_t awaited_signals(void)
-{
-    sigset_t awaited;
-    sigemptyset(&awaited);
-    sigaddset(&awaited, SIGCHLD);
-    sigaddset(&awaited, SIGINT);
-    sigaddset(&awaited, SIGTERM);
-    struct sigaction on_hangup;
-    if (sigaction(SIGHUP, NULL, &on_hangup) == 0 && on_hangup.sa_handler != SIG_IGN) /* no nohup */
-        sigaddset(&awaited, SIGHUP);
-    return awaited;
-}
-
-/* A signal is passed on, so that Bazel stops in good order; a terminal sends its own to us both. */
+/* Passes a signal on, so that Bazel stops in good order. Ctrl-C reaches Bazel by itself. */
 static int await_client(Audit *audit, pid_t client, const sigset_t *awaited)
 {
     int status = 0;
@@ -190,7 +164,9 @@ int audit_run_bazel(Audit *audit, const AuditRound *round, Error *error)
     Strings words = bazel_command_words(&scratch, &command);
     Program program = {.argv = words.items, .quiet = round->quiet};
 
-    sigset_t awaited = awaited_signals(), before;
+    sigset_t awaited = stop_signals();
+    sigaddset(&awaited, SIGCHLD);
+    sigset_t before;
     sigprocmask(SIG_BLOCK, &awaited, &before);
     pid_t client;
     int status = program_start(&program, audit->options.bazel_output, &client, error);
@@ -239,8 +215,7 @@ int audit_build(Audit *audit, const AuditRound *round, Error *error)
     build.exit_code = audit_run_bazel(audit, round, error);
     if (build.exit_code < 0)
         return -1;
-    if (audit->interrupted)
-        build.bazel.command = (Strings){0};
+    build.interrupted = audit->interrupted;
 
     SCOPED_ARENA Arena scratch = arena_like(audit->arena);
     if (!build.drop_in &&
@@ -249,31 +224,16 @@ int audit_build(Audit *audit, const AuditRound *round, Error *error)
     if (audited_folder_close(&scratch, &build, audit->rules, error) < 0 ||
         audit_base_note(&scratch, &audit->base, build.folder, audit->settings, error) < 0)
         return -1;
+    audit->interrupted = build.interrupted;
     return build.exit_code;
-}
-
-static const Report *report_with(Arena *arena, const Audit *audit, const ReportOptions *options,
-                                 Error *error)
-{
-    Strings paths = {0};
-    strings_add(arena, &paths, audit->build.folder);
-    return reporting_run(arena, audit->options.frontend, options, audit->plan.bazel.workspace,
-                         &paths, error);
 }
 
 const Report *audit_report(Arena *arena, const Audit *audit, Error *error)
 {
-    return report_with(arena, audit, &audit->options.report, error);
-}
-
-const Report *audit_interim_report(Arena *arena, const Audit *audit, Error *error)
-{
-    ReportOptions options = audit->options.report;
-    if (options.update_baseline && access(options.baseline, F_OK) < 0)
-        options.baseline = NULL; /* the final report will make it */
-    options.update_baseline = false;
-    options.prune_baseline = false;
-    return report_with(arena, audit, &options, error);
+    Strings paths = {0};
+    strings_add(arena, &paths, audit->build.folder);
+    return reporting_run(arena, audit->options.frontend, &audit->options.report,
+                         audit->plan.bazel.workspace, &paths, error);
 }
 
 const BazelClient *audit_bazel(const Audit *audit)

@@ -2,7 +2,7 @@
  * An audit: a Bazel build in an output base of its own, in which every action runs and is traced.
  *
  *     audit_open
- *     audit_build, audit_interim_report      any number of rounds, on one Bazel server
+ *     audit_build      any number of rounds, on one Bazel server
  *     audit_close
  *     audit_report
  *
@@ -23,6 +23,7 @@ typedef struct {
     const char *profile;
     const char *tracer;
     const char *user_path; /* the caller's PATH, to tell whether it is in the cache key */
+    const char *home;      /* the caller's, for ~/.bazelrc */
     bool discover;    /* rerun every action with its twins visible, and not only the failed ones */
     bool incremental; /* continue the last audit, if its Records are still there */
     int bazel_output; /* the descriptor that gets Bazel's standard output */
@@ -48,13 +49,12 @@ Audit *audit_open(Arena *arena, const AuditOptions *options, const BazelCommand 
 
 /*
  * Builds, and completes the folder of Records. The server stays up. Returns Bazel's exit code, or
- * -1 if Spinney failed. SIGINT, SIGTERM and SIGHUP stop Bazel in good order and do not end this
- * process: see audit_was_interrupted.
+ * -1 if Spinney failed. SIGINT, SIGTERM and SIGHUP stop Bazel or the experiments in good order, and
+ * do not end this process: see audit_was_interrupted.
  */
 int audit_build(Audit *audit, const AuditRound *round, Error *error);
 
-/* Only runs Bazel, as audit_build would, and leaves the folder alone: for a round with --nobuild.
- */
+/* Runs Bazel as audit_build would, but leaves the folder alone. It is for --nobuild. */
 int audit_run_bazel(Audit *audit, const AuditRound *round, Error *error);
 
 /* Whether a signal has stopped a round. No further round should then be started. */
@@ -65,9 +65,6 @@ void audit_close(Audit *audit);
 
 /* The report on all rounds so far, which also rewrites the baseline if the options ask for that. */
 const Report *audit_report(Arena *arena, const Audit *audit, Error *error);
-
-/* The same, but it never writes the baseline. */
-const Report *audit_interim_report(Arena *arena, const Audit *audit, Error *error);
 
 /* For queries to the audit's server. */
 const BazelClient *audit_bazel(const Audit *audit);

@@ -3,22 +3,22 @@
 #include "audit/build/gather.h"
 #include "audit/build/log_import.h"
 #include "base/folder.h"
+#include "bazel/client/exit_code.h"
+#include "bazel/names/label.h"
 #include "diagnosis/fixes/questions.h"
 #include "diagnosis/survey/locate.h"
 #include "proto/codec/message.h"
 #include "proto/store/record_parts.h"
 
-/* Bazel's exit codes. */
 enum {
-    BAZEL_TESTS_FAILED = 3,
-    BAZEL_INTERRUPTED = 8,
-    KILLED_BY_A_SIGNAL = 128,
+    KILLED_BY_A_SIGNAL = 128
 };
 
 /* The index that a build adds to: an earlier one's actions, and nothing else of it. */
 static AuditIndex *continue_index(Arena *arena, const char *folder, Error *error)
 {
-    AuditIndex *earlier, *index = message_new(arena, &audit_index__descriptor);
+    AuditIndex *index = message_new(arena, &audit_index__descriptor);
+    AuditIndex *earlier;
     if (record_folder_read_index(arena, folder, &earlier, error) < 0)
         return NULL;
     if (earlier) {
@@ -40,8 +40,12 @@ int audited_folder_open(Arena *arena, const AuditedBuild *build, Error *error)
     return record_folder_write_index(arena, build->folder, index, error);
 }
 
-static Coverage__Build build_result(int exit_code)
+static Coverage__Build build_result(const AuditedBuild *build)
 {
+    int exit_code = build->exit_code;
+    /* Bazel may have finished all the same, but the experiments that were asked for have not. */
+    if (build->interrupted)
+        return COVERAGE__BUILD__INTERRUPTED;
     if (exit_code == 0)
         return COVERAGE__BUILD__SUCCEEDED;
     if (exit_code == BAZEL_TESTS_FAILED)
@@ -86,7 +90,7 @@ static void note_deleted(Arena *arena, const AuditedBuild *build, const Table *b
 {
     for (size_t i = 0; i < index->facts->n_absent_targets; i++) {
         const char *label = index->facts->absent_targets[i];
-        if (table_find(built, label) || !string_after(label, "//"))
+        if (table_find(built, label) || !label_is_in_main_repository(label))
             continue;
         frontend_notice(build->frontend, arena,
                         "leaving out the records of %s, which Bazel no longer knows", label);
@@ -127,23 +131,26 @@ static int seal_folder(Arena *arena, const AuditedBuild *build, const Rules *rul
     return record_folder_write_index(arena, build->folder, index, error);
 }
 
-static int run_experiments(Arena *arena, const AuditedBuild *build, Coverage__Build result,
-                           Error *error)
+static int run_experiments(Arena *arena, AuditedBuild *build, AuditIndex *index, Error *error)
 {
-    BatchOptions options = build->experiments;
-    options.discover_failed = result != COVERAGE__BUILD__SUCCEEDED;
-    bool wanted = options.discover_failed || options.discover_all || options.verify;
-    if (!wanted || result == COVERAGE__BUILD__INTERRUPTED)
+    if (index->build == COVERAGE__BUILD__INTERRUPTED)
         return 0;
-    return batch_run(arena, build->folder, &options, error);
+    BatchOptions options = build->experiments;
+    options.discover_failed = index->build != COVERAGE__BUILD__SUCCEEDED;
+    int result = batch_run(arena, build->folder, &options, error);
+    if (result == BATCH_INTERRUPTED) {
+        build->interrupted = true;
+        index->build = COVERAGE__BUILD__INTERRUPTED;
+    }
+    return result < 0 ? -1 : 0;
 }
 
-int audited_folder_close(Arena *arena, const AuditedBuild *build, const Rules *rules, Error *error)
+int audited_folder_close(Arena *arena, AuditedBuild *build, const Rules *rules, Error *error)
 {
     AuditIndex *index = continue_index(arena, build->folder, error);
     if (!index)
         return -1;
-    index->build = build_result(build->exit_code);
+    index->build = build_result(build);
     index->drop_in = build->drop_in;
     LogSource log = {
         .log = build->execution_log,
@@ -152,13 +159,14 @@ int audited_folder_close(Arena *arena, const AuditedBuild *build, const Rules *r
         .drop_in = build->drop_in,
     };
     /* A build that stopped early is reported as such, and may well have no log. */
+    bool stopped_early =
+        index->build == COVERAGE__BUILD__INTERRUPTED || index->build == COVERAGE__BUILD__FAILED;
     Table built = {0};
-    if (log_import(arena, index, &log, &built, error) < 0 &&
-        index->build < COVERAGE__BUILD__INTERRUPTED)
+    if (log_import(arena, index, &log, &built, error) < 0 && !stopped_early)
         index->log_failure = arena_string(arena, error->message);
     if (build->incremental)
         log_drop_outdated(arena, index, build->folder);
-    if (run_experiments(arena, build, index->build, error) < 0)
+    if (run_experiments(arena, build, index, error) < 0)
         return -1;
     return seal_folder(arena, build, rules, index, &built, error);
 }

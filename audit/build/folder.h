@@ -14,6 +14,7 @@ typedef struct {
     const char *execution_log; /* in any format; it may be absent or cut if the build failed */
     BazelClient bazel;         /* its workspace is required; without a command, nothing is asked */
     int exit_code;             /* Bazel's */
+    bool interrupted;          /* the user asked to stop, so nothing more is run */
     const char *user_path;     /* as in LogSource */
     bool drop_in;
     BatchOptions experiments; /* a failed build also gets `discover_failed` */
@@ -22,8 +23,11 @@ typedef struct {
 /* Empties it unless `incremental`, and notes that a build has begun, in case that never ends. */
 int audited_folder_open(Arena *arena, const AuditedBuild *build, Error *error);
 
-/* Runs the experiments, and stores the build's coverage, the host's inventory and Bazel's facts. */
-int audited_folder_close(Arena *arena, const AuditedBuild *build, const Rules *rules, Error *error);
+/*
+ * Runs the experiments, and stores the build's coverage, the host's inventory and Bazel's facts. If
+ * a signal stops the experiments, it sets `interrupted`.
+ */
+int audited_folder_close(Arena *arena, AuditedBuild *build, const Rules *rules, Error *error);
 
 /* The same, for records of a build that Spinney did not start, given its execution log. */
 int audited_folder_adopt(Arena *arena, const char *folder, const char *log, Error *error);

@@ -1,9 +1,10 @@
 #include "audit/build/gather.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
+#include "base/processors.h"
 #include "diagnosis/diagnose.h"
 #include "diagnosis/fixes/unused_entries.h"
 #include "diagnosis/survey/host/roots.h"
@@ -150,13 +151,12 @@ static void run_round(Gathering *gathering, Targets targets)
 {
     gathering->round = targets;
     gathering->next = 0;
-    cpu_set_t cpus;
-    int wanted = sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : MOST_THREADS;
+    size_t processors = processors_count();
+    size_t wanted = MIN(processors, MOST_THREADS) - 1; /* besides this thread */
     pthread_t helpers[MOST_THREADS - 1];
-    int started = 0;
+    size_t started = 0;
     /* If a thread cannot be had, the others do its share. */
-    while (started + 1 < wanted && started + 1 < MOST_THREADS &&
-           pthread_create(&helpers[started], NULL, work, gathering) == 0)
+    while (started < wanted && pthread_create(&helpers[started], NULL, work, gathering) == 0)
         started++;
     work(gathering);
     while (started > 0)
@@ -176,9 +176,10 @@ static void learn_host(Gathering *gathering, Targets targets, size_t most)
             SCOPED_ARENA Arena scratch = arena_like(arena);
             Error ignored; /* gather_record will meet it again */
             const Record *record = record_read(&scratch, target->items[i].entry.path, &ignored);
-            if (record)
-                host_view_learn(arena, &gathering->host, record);
-            learnt += record != NULL;
+            if (!record)
+                continue;
+            host_view_learn(arena, &gathering->host, record);
+            learnt++;
         }
     }
     if (learnt)
@@ -233,6 +234,7 @@ static const DiagnoseOptions *options_from(Gathering *gathering, const AuditInde
     options->rules = gathering->options->rules;
     options->host = inventory_index(builder->arena, index->inventory);
     options->facts = index->facts ? fixes_index(builder->arena, index->facts) : NULL;
+    report_add_facts(builder, options->facts);
     return options;
 }
 

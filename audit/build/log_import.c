@@ -1,5 +1,7 @@
 #include "audit/build/log_import.h"
 
+#include <xxhash.h>
+
 #include "base/path.h"
 #include "base/table.h"
 #include "bazel/log/action.h"
@@ -9,7 +11,6 @@
 #include "proto/codec/message.h"
 #include "proto/store/record_file.h"
 #include "proto/store/record_folder.h"
-#include <xxhash.h>
 
 typedef struct {
     Arena *arena;
@@ -30,6 +31,17 @@ static uint64_t command_key(const Action *action, bool with_environment)
     return record_action_key(&command);
 }
 
+static void note_unlabelled(Import *import, uint64_t key, RecordEntry *entry)
+{
+    bool added;
+    TableEntry *slot =
+        table_insert_bytes(import->arena, &import->unlabelled, &key, sizeof(key), &added);
+    if (added)
+        slot->value = entry;
+    else if (slot->value != entry)
+        slot->value = NULL; /* a key that several Records have identifies none */
+}
+
 static int find_unlabelled(Import *import, Error *error)
 {
     RecordSource source;
@@ -41,14 +53,10 @@ static int find_unlabelled(Import *import, Error *error)
         SCOPED_ARENA Arena scratch = arena_like(import->arena);
         Error ignored; /* the report will name it */
         const Record *record = record_read(&scratch, source.entries[i].path, &ignored);
-        for (int exact = 0; record && exact <= 1; exact++) {
-            uint64_t key = command_key(record->action, exact);
-            bool added;
-            TableEntry *slot =
-                table_insert_bytes(import->arena, &import->unlabelled, &key, sizeof(key), &added);
-            /* What several Records have in common tells none of them. */
-            slot->value = added || slot->value == &source.entries[i] ? &source.entries[i] : NULL;
-        }
+        if (!record)
+            continue;
+        note_unlabelled(import, command_key(record->action, true), &source.entries[i]);
+        note_unlabelled(import, command_key(record->action, false), &source.entries[i]);
     }
     return 0;
 }
@@ -189,7 +197,7 @@ void log_drop_outdated(Arena *arena, const AuditIndex *index, const char *folder
 {
     for (size_t i = 0; i < index->n_actions; i++) {
         const LoggedAction *action = index->actions[i];
-        if (!string_equal(action->runner, STRATEGY_RUNNER)) /* mostly it never had one */
+        if (!string_equal(action->runner, STRATEGY_RUNNER)) /* most never had a Record */
             unlink(record_path(arena, folder, action->label, action->key));
     }
 }

@@ -7,11 +7,10 @@
 #include "proto/report.pb-c.h"
 
 typedef struct {
-    const char *log;    /* in any format */
-    const char *folder; /* of the Records */
-    const char
-        *user_path; /* the PATH of whoever ran the build, if actions may inherit it; or NULL */
-    bool drop_in;   /* Spinney stood in for linux-sandbox */
+    const char *log;       /* in any format */
+    const char *folder;    /* of the Records */
+    const char *user_path; /* the caller's PATH, if actions may inherit it; or NULL */
+    bool drop_in;          /* Spinney stood in for linux-sandbox */
 } LogSource;
 
 /*

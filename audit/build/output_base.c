@@ -2,7 +2,11 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <xxhash.h>
 
 #include "base/file.h"
@@ -12,10 +16,6 @@
 #include "base/user_cache.h"
 #include "bazel/names/exec_root.h"
 #include "proto/store/record_folder.h"
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <time.h>
 
 /*
  * The lock also marks the folder as one that an audit may empty. It holds the workspace's path, and
@@ -41,7 +41,7 @@ static const char *cache_entry(Arena *arena, const char *folder, const char *wor
     return user_cache_path(arena, arena_printf(arena, "%s/%016" PRIx64, folder, key), error);
 }
 
-/* Fails as flock does. So it does if the base was pruned between opening and locking. */
+/* Returns the locked descriptor, or -1 with errno; also if the base was pruned meanwhile. */
 static int take_lock(Arena *arena, const char *base, int flags)
 {
     const char *path = path_join(arena, base, LOCK);
@@ -140,8 +140,7 @@ static bool was_used_lately(Arena *arena, const char *base)
     return false;
 }
 
-/* Returns what to call the base if it was removed, or NULL. What fails is tried by a later audit.
- */
+/* Returns a name for the base if it was removed, or NULL. A later audit retries what fails. */
 static const char *prune_base(Arena *arena, const char *path)
 {
     SCOPED_FD int lock = take_lock(arena, path, 0);
@@ -168,11 +167,12 @@ Strings audit_bases_prune(Arena *arena)
     if (!folder || folder_list(arena, AT_FDCWD, folder, &names, &ignored) < 0)
         return pruned;
     for (size_t i = 0; i < names.count; i++) {
-        const char *path = path_join(arena, folder, names.items[i]), *name = NULL;
-        if (string_ends_with(path, PRUNED_SUFFIX))
+        const char *path = path_join(arena, folder, names.items[i]);
+        if (string_ends_with(path, PRUNED_SUFFIX)) {
             folder_remove_path(arena, path, &ignored);
-        else
-            name = prune_base(arena, path);
+            continue;
+        }
+        const char *name = prune_base(arena, path);
         if (name)
             strings_add(arena, &pruned, name);
     }
@@ -207,10 +207,10 @@ bool audit_base_matches(Arena *arena, const AuditBase *base, const char *folder,
     Error ignored; /* what cannot be read does not match */
     Text noted;
     const char *state = describe_state(arena, folder, settings, &ignored);
-    return state &&
-           file_read(arena, path_join(arena, base->path, STATE), LARGEST_FILE, &noted, &ignored) ==
-               0 &&
-           string_equal(noted.bytes, state);
+    const char *path = path_join(arena, base->path, STATE);
+    if (!state || file_read(arena, path, LARGEST_FILE, &noted, &ignored) < 0)
+        return false;
+    return string_equal(noted.bytes, state);
 }
 
 int audit_base_reset(Arena *arena, const AuditBase *base, bool remember, Error *error)

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 #include "base/error.h"
 #include "base/string_list.h"
-#include <sys/types.h>
 
 typedef struct {
     const char *path;
@@ -27,8 +27,7 @@ bool audit_base_has_server(Arena *arena, const AuditBase *base);
 /* The process id of its live server, or 0. */
 pid_t audit_base_server(Arena *arena, const AuditBase *base);
 
-/* Ends that server, and says whether there was one. Unlike `bazel shutdown`, it reads no .bazelrc.
- */
+/* Ends that server, and says whether there was one. No .bazelrc has a say in this. */
 bool audit_base_end_server(Arena *arena, const AuditBase *base);
 
 /* The drop-in always writes to `records`. Makes that lead to `folder`, or with NULL undoes this. */

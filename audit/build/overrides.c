@@ -1,5 +1,7 @@
 #include "audit/build/overrides.h"
 
+#include <strings.h>
+
 #include "base/path.h"
 
 #define SANDBOX_OR_LOCAL "linux-sandbox,local"
@@ -19,7 +21,8 @@ static const char *const for_every_verb[] = {
 typedef enum {
     EMPTIED,              /* in every release, so also where a wrapper adds it unseen */
     EMPTIED_IF_IN_EFFECT, /* some releases lack it */
-    MOVED_IF_MENTIONED,   /* an empty value would name a folder */
+    MOVED,                /* an empty value would name a folder */
+    MOVED_IF_MENTIONED,   /* likewise, and Bazel would not otherwise write it */
 } Remedy;
 
 typedef struct {
@@ -33,9 +36,9 @@ static const Override overrides[] = {
     {"--build_event_binary_file", EMPTIED, .is_file = true},
     {"--build_event_json_file", EMPTIED, .is_file = true},
     {"--build_event_text_file", EMPTIED, .is_file = true},
-    {"--profile", MOVED_IF_MENTIONED, .is_file = true},
+    {"--profile", MOVED, .is_file = true},
     {"--memory_profile", MOVED_IF_MENTIONED, .is_file = true},
-    {"--starlark_cpu_profile", EMPTIED_IF_IN_EFFECT, .is_file = true},
+    {"--starlark_cpu_profile", EMPTIED, .is_file = true},
     {"--remote_grpc_log", MOVED_IF_MENTIONED, .is_file = true},
     {"--experimental_remote_grpc_log", MOVED_IF_MENTIONED, .is_file = true},
     {"--experimental_workspace_rules_log_file", MOVED_IF_MENTIONED, .is_file = true},
@@ -57,14 +60,16 @@ static bool is_needed(Arena *arena, const Override *override, const RcOptions *r
 {
     if (override->remedy == EMPTIED_IF_IN_EFFECT)
         return rc_options_in_effect(arena, rc, override->name).count > 0;
-    return override->remedy == EMPTIED || rc_options_mentioned(arena, rc, override->name).count > 0;
+    if (override->remedy == MOVED_IF_MENTIONED)
+        return rc_options_mentioned(arena, rc, override->name).count > 0;
+    return true;
 }
 
 static void add_override(Arena *arena, const Override *override, const BazelCommand *command,
                          const char *folder, Overrides *out)
 {
     const char *value = "";
-    if (override->remedy == MOVED_IF_MENTIONED)
+    if (override->remedy == MOVED || override->remedy == MOVED_IF_MENTIONED)
         value = path_join(arena, folder, arena_printf(arena, "spinney-audit%s", override->name));
     strings_add(arena, override->only_building ? &out->building : &out->every_verb,
                 arena_printf(arena, "%s=%s", override->name, value));
@@ -82,7 +87,7 @@ Overrides overrides_choose(Arena *arena, const BazelCommand *command, const RcOp
     for (size_t i = 0; i < COUNT_OF(for_every_verb); i++)
         strings_add(arena, &chosen.every_verb, for_every_verb[i]);
     /* A repository that this cache answers for is not fetched, and so not seen. */
-    if (release->major > 8 || (release->major == 8 && release->minor >= 3))
+    if (bazel_release_is_at_least(release, 8, 3))
         strings_add(arena, &chosen.every_verb, "--repo_contents_cache=");
     strings_add(arena, &chosen.building, "--experimental_convenience_symlinks=ignore");
 
@@ -94,6 +99,19 @@ Overrides overrides_choose(Arena *arena, const BazelCommand *command, const RcOp
     return chosen;
 }
 
+/*
+ * Bazel has no mode that reads the file and never writes it. A file that is there must be read, or
+ * an offline build would turn to the registry; Bazel then changes it only if it is out of date.
+ */
+void overrides_add_lockfile(Arena *arena, const RcOptions *rc, const BazelRelease *release,
+                            const char *workspace, Overrides *out)
+{
+    const char *mode = rc_options_last(arena, rc, "--lockfile_mode");
+    bool writes = mode ? strcasecmp(mode, "error") != 0 : release->major >= 7;
+    if (writes && access(path_join(arena, workspace, "MODULE.bazel.lock"), F_OK) < 0)
+        strings_add(arena, &out->every_verb, "--lockfile_mode=off");
+}
+
 /* Whether a list of strategies prefers to run an action with no sandbox. */
 static bool prefers_local(const char *strategies)
 {
@@ -103,15 +121,16 @@ static bool prefers_local(const char *strategies)
 void overrides_add_sandboxing(Arena *arena, const RcOptions *rc, Overrides *out)
 {
     strings_add(arena, &out->building, "--spawn_strategy=" SANDBOX_OR_LOCAL);
-    Strings for_genrules = rc_options_in_effect(arena, rc, "--genrule_strategy");
-    if (for_genrules.count && !prefers_local(for_genrules.items[for_genrules.count - 1]))
+    const char *for_genrules = rc_options_last(arena, rc, "--genrule_strategy");
+    if (for_genrules && !prefers_local(for_genrules))
         strings_add(arena, &out->building, "--genrule_strategy=" SANDBOX_OR_LOCAL);
 
     const char *const names[] = {"--strategy", "--strategy_regexp"};
     for (size_t n = 0; n < COUNT_OF(names); n++) {
         Strings choices = rc_options_in_effect(arena, rc, names[n]);
         for (size_t i = 0; i < choices.count; i++) {
-            const char *choice = choices.items[i], *equals = strrchr(choice, '=');
+            const char *choice = choices.items[i];
+            const char *equals = strrchr(choice, '=');
             if (equals && !prefers_local(equals + 1))
                 choice =
                     arena_printf(arena, "%.*s=" SANDBOX_OR_LOCAL, (int)(equals - choice), choice);

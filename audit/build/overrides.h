@@ -8,8 +8,10 @@
 #include "bazel/client/release.h"
 
 typedef struct {
-    Strings every_verb; /* also for `query` and `shutdown`, to which `common` lines apply */
+    Strings every_verb; /* also for `shutdown`, to which `common` lines apply */
+    Strings loading;    /* for the verbs that load packages, such as `query` and `build` */
     Strings building;   /* for the verbs that inherit the options of `build` */
+    Strings searching;  /* besides `loading`, for a query that walks the whole workspace */
     Strings requested;  /* files that the user's command line asks the build to write */
 } Overrides;
 
@@ -17,6 +19,9 @@ typedef struct {
 Overrides overrides_choose(Arena *arena, const BazelCommand *command, const RcOptions *rc,
                            const BazelRelease *release, const char *folder);
 
-/* For the drop-in: gives linux-sandbox every kind of action, unless a line says to run it locally.
- */
+/* Keeps Bazel from making a MODULE.bazel.lock in a workspace that has none. */
+void overrides_add_lockfile(Arena *arena, const RcOptions *rc, const BazelRelease *release,
+                            const char *workspace, Overrides *overrides);
+
+/* For the drop-in: gives linux-sandbox every action that no line says to run locally. */
 void overrides_add_sandboxing(Arena *arena, const RcOptions *rc, Overrides *overrides);

@@ -1,6 +1,8 @@
 #include "audit/build/plan.h"
 
+#include "audit/build/ignored.h"
 #include "audit/build/overrides.h"
+#include "audit/build/vendor.h"
 #include "base/path.h"
 #include "bazel/client/agent.h"
 #include "bazel/client/install_base.h"
@@ -15,8 +17,22 @@ static void add_option(Arena *arena, Strings *list, const char *name, const char
         strings_add(arena, list, arena_printf(arena, "%s=%s", name, value));
 }
 
-int audit_plan_check(const AuditOptions *options, const BazelRelease *release, Error *error)
+static Strings overrides_for_version(Arena *arena, const void *context, const char *output_base)
 {
+    const AuditRequest *request = context;
+    const BazelRelease any = {.name = ""};
+    Overrides overrides = overrides_choose(arena, request->command, request->rc, &any, output_base);
+    if (rc_options_last(arena, request->rc, "--vendor_dir"))
+        add_option(arena, &overrides.every_verb, "--vendor_dir", output_base);
+    return overrides.every_verb;
+}
+
+int audit_plan_check(Arena *arena, const AuditRequest *request, BazelRelease *release, Error *error)
+{
+    const AuditOptions *options = request->options;
+    VersionOptions overrides = {overrides_for_version, request};
+    if (bazel_release_ask_with(arena, &request->command->startup, overrides, release, error) < 0)
+        return -1;
     if (bazel_release_route(release) == BAZEL_ROUTE_STRATEGY ||
         !(options->profile || options->tracer))
         return 0;
@@ -68,43 +84,114 @@ static int choose_drop_in(Arena *arena, const AuditRequest *request, Strings *st
     return 0;
 }
 
+static Strings choose_startup(Arena *arena, const AuditRequest *request)
+{
+    const char *base = request->base->path;
+    Strings startup = {0};
+    strings_add_all(arena, &startup, &request->command->startup);
+    add_option(arena, &startup, "--output_base", base);
+    strings_add(arena, &startup, "--nobatch"); /* or each query would start a JVM */
+    strings_add(arena, &startup, "--max_idle_secs=120");
+    if (rc_options_mentioned(arena, request->rc, "--server_jvm_out").count)
+        add_option(arena, &startup, "--server_jvm_out",
+                   path_join(arena, base, "spinney-audit.jvm.out"));
+    return startup;
+}
+
+/*
+ * With a second root Bazel analyses first and builds afterwards, and links into the execroot only
+ * the top-level folders that it needs. So the build gets that root only if it has to.
+ */
+static int ignore_folders(Arena *arena, const AuditRequest *request, const char *vendor,
+                          Overrides *overrides, Error *error)
+{
+    const char *workspace = request->workspace;
+    Strings paths = ignored_find_links(arena, request->rc, workspace);
+    bool build_needs_it =
+        ignored_are_reached(arena, request->command, request->rc, workspace, &paths);
+    const char *vendor_inside = vendor ? path_beneath(vendor, workspace) : NULL;
+    if (vendor_inside && *vendor_inside) {
+        strings_add(arena, &paths, vendor_inside);
+        build_needs_it = true; /* a glob may reach it too */
+    }
+    if (!paths.count)
+        return 0;
+    const char *option =
+        ignored_make_root(arena, request->rc, workspace, request->base->path, &paths, error);
+    if (!option)
+        return -1;
+    strings_add(arena, build_needs_it ? &overrides->loading : &overrides->searching, option);
+    if (build_needs_it && request->release->major >= 7) /* or Bazel warns that it does without */
+        strings_add(arena, &overrides->building,
+                    "--noexperimental_merged_skyframe_analysis_execution");
+    return 0;
+}
+
+static int choose_overrides(Arena *arena, const AuditRequest *request, Overrides *out, Error *error)
+{
+    const char *base = request->base->path;
+    *out = overrides_choose(arena, request->command, request->rc, request->release, base);
+    overrides_add_lockfile(arena, request->rc, request->release, request->workspace, out);
+    const char *vendor =
+        vendor_find(arena, request->rc, request->workspace, request->options->home);
+    if (vendor) {
+        const char *mirror = vendor_mirror(arena, vendor, base, error);
+        if (!mirror)
+            return -1;
+        add_option(arena, &out->every_verb, "--vendor_dir", mirror);
+    }
+    return ignore_folders(arena, request, vendor, out, error);
+}
+
+static Strings choose_arguments(Arena *arena, const BazelCommand *given, const Overrides *overrides,
+                                const Strings *recording)
+{
+    const Strings *parts[] = {
+        /* If Bazel rejects an option, it still acts on the .bazelrc and the options before that. */
+        &overrides->every_verb,
+        &given->arguments,
+        &overrides->every_verb,
+        &overrides->loading,
+        &overrides->building,
+        &overrides->requested,
+        recording,
+    };
+    Strings arguments = {0};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        strings_add_all(arena, &arguments, parts[i]);
+    return arguments;
+}
+
 int audit_plan_make(Arena *arena, const AuditRequest *request, AuditPlan *out, Error *error)
 {
-    const BazelCommand *given = request->command;
-    const AuditBase *base = request->base;
-    BazelCommand command = {.verb = given->verb, .rest = given->rest};
-    strings_add_all(arena, &command.startup, &given->startup);
-    add_option(arena, &command.startup, "--output_base", base->path);
-    strings_add(arena, &command.startup, "--nobatch"); /* or each query would start a JVM */
-    strings_add(arena, &command.startup, "--max_idle_secs=120");
-    if (rc_options_mentioned(arena, request->rc, "--server_jvm_out").count)
-        add_option(arena, &command.startup, "--server_jvm_out",
-                   path_join(arena, base->path, "spinney-audit.jvm.out"));
-
-    Overrides overrides = overrides_choose(arena, given, request->rc, request->release, base->path);
+    Overrides overrides;
+    if (choose_overrides(arena, request, &overrides, error) < 0)
+        return -1;
+    BazelCommand command = *request->command;
+    command.startup = choose_startup(arena, request);
     Strings recording = {0};
     bool drop_in = bazel_release_route(request->release) == BAZEL_ROUTE_DROP_IN;
     int chosen = drop_in ? choose_drop_in(arena, request, &command.startup, &overrides, error)
                          : choose_strategy(arena, request, &command.startup, &recording, error);
     if (chosen < 0)
         return -1;
-    add_option(arena, &recording, bazel_release_log_flag(request->release), base->execution_log);
+    add_option(arena, &recording, bazel_release_log_flag(request->release),
+               request->base->execution_log);
 
-    BazelClient bazel = bazel_command_client(arena, given, request->workspace);
-    bazel.command = command.startup;
-    bazel.overrides = overrides.every_verb;
+    BazelClient bazel = bazel_command_client(arena, &command, request->workspace);
+    strings_add_all(arena, &bazel.overrides, &overrides.every_verb);
+    strings_add_all(arena, &bazel.overrides, &overrides.loading);
     bazel.build_overrides = overrides.building;
-    /* Given a mistaken option, Bazel still reports its failure as the options before that say. */
-    strings_add_all(arena, &command.arguments, &overrides.every_verb);
-    strings_add_all(arena, &command.arguments, &given->arguments);
-    strings_add_all(arena, &command.arguments, &overrides.every_verb);
-    strings_add_all(arena, &command.arguments, &overrides.building);
-    strings_add_all(arena, &command.arguments, &overrides.requested);
-    strings_add_all(arena, &command.arguments, &recording);
-    *out = (AuditPlan){.command = command, .bazel = bazel, .drop_in = drop_in};
+    bazel.search_overrides = overrides.searching;
+    Strings shutdown = bazel_command_with_verb(arena, &command, "shutdown");
+    strings_add_all(arena, &shutdown, &overrides.every_verb);
+    command.arguments = choose_arguments(arena, request->command, &overrides, &recording);
+    *out =
+        (AuditPlan){.command = command, .bazel = bazel, .shutdown = shutdown, .drop_in = drop_in};
     return 0;
 }
 
+/* Whether one list of folders is a run within another. */
 static bool is_within(Arena *arena, const char *part, const char *whole)
 {
     return strstr(arena_printf(arena, ":%s:", whole), arena_printf(arena, ":%s:", part));

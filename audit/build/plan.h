@@ -21,14 +21,18 @@ typedef struct {
 typedef struct {
     BazelCommand command; /* with the audit's own options, which follow the user's and so win */
     BazelClient bazel;
+    Strings shutdown; /* the command line that stops the server */
     bool drop_in;
 } AuditPlan;
 
-/* Refuses the options that the release's route cannot honour. It changes nothing. */
-int audit_plan_check(const AuditOptions *options, const BazelRelease *release, Error *error);
-
-/* For the drop-in this makes its install base, and so starts a server in the audit's output base.
+/*
+ * Asks Bazel for its release, and refuses the options that its route cannot honour. It changes
+ * nothing, and needs neither the request's `release` nor its `base`.
  */
+int audit_plan_check(Arena *arena, const AuditRequest *request, BazelRelease *release,
+                     Error *error);
+
+/* Mirrors the vendor folder. For the drop-in it makes an install base, which starts the server. */
 int audit_plan_make(Arena *arena, const AuditRequest *request, AuditPlan *out, Error *error);
 
 /* The user's PATH if an action that has it got it from them, and not from Bazel; otherwise NULL. */

@@ -1,25 +1,18 @@
 #include "audit/build/repair.h"
 
-#include <signal.h>
-
 #include "audit/build/folder.h"
 #include "audit/build/repair_buildozer.h"
 #include "audit/build/repair_journal.h"
 #include "audit/build/repair_trials.h"
+#include "audit/stop_signals.h"
 #include "base/folder.h"
 #include "base/path.h"
-
-/* Bazel's exit codes for a build that ran to its end. */
-enum {
-    BAZEL_BUILD_FAILED = 1,
-    BAZEL_TESTS_FAILED = 3,
-    BAZEL_NO_TESTS = 4,
-};
+#include "bazel/client/exit_code.h"
 
 typedef struct {
     Arena *arena;
     Audit *audit;
-    const Frontend *frontend;
+    const RepairOptions *options;
     const char *output_base;
     const char *events_path;
     RepairResult *result;
@@ -52,9 +45,10 @@ static bool ran_to_its_end(int status)
 }
 
 /* Returns Bazel's exit code, or -1. Only the first build shows its messages. */
-static int build(Repair *repair, Error *error)
+static int build(Repair *repair, bool verify, Error *error)
 {
-    AuditRound round = {.quiet = repair->builds++ > 0};
+    AuditRound round = {.quiet = repair->builds > 0, .verify = verify};
+    repair->builds++;
     strings_add(repair->arena, &round.options, "--keep_going");
     strings_add(repair->arena, &round.options,
                 build_events_option(repair->arena, repair->events_path));
@@ -71,7 +65,7 @@ static int build(Repair *repair, Error *error)
 
 static int rebuild(Repair *repair, Standing *out, Error *error)
 {
-    int status = build(repair, error);
+    int status = build(repair, false, error);
     if (status < 0)
         return -1;
     if (!ran_to_its_end(status))
@@ -206,7 +200,7 @@ static int keep(Repair *repair, const RepairTrials *trials, const RepairJournal 
     return 0;
 }
 
-/* Whittles the trials down until all that are left pass together, and keeps those. */
+/* Drops the trials that fail until the rest pass together, and keeps those. */
 static int run_round(Repair *repair, Arena *arena, RepairTrials trials, Error *error)
 {
     while (trials.count) {
@@ -217,14 +211,14 @@ static int run_round(Repair *repair, Arena *arena, RepairTrials trials, Error *e
             RepairTrials admitted = {0};
             if (admit(repair, arena, &admitted, trials, application.refusal, error) < 0)
                 return -1;
-            /* Only an answer that changes by itself admits them all, and that may never end. */
+            /* They were just refused together. Another try could go the same way for ever. */
             if (admitted.count == trials.count)
                 return error_set(error, 0, "Bazel's analysis of the same files gave two results");
             trials = admitted;
             continue;
         }
 
-        frontend_notice(repair->frontend, arena, "trying %zu %s", trials.count,
+        frontend_notice(repair->options->frontend, arena, "trying %zu %s", trials.count,
                         trials.count == 1 ? "fix" : "fixes");
         repair->records_are_stale = true;
         SCOPED(standing_release) Standing now = {0};
@@ -234,9 +228,9 @@ static int run_round(Repair *repair, Arena *arena, RepairTrials trials, Error *e
         if (helpful.count == trials.count) {
             if (keep(repair, &trials, application.journal, error) < 0)
                 return -1;
-            Standing earlier = repair->standing;
+            standing_release(&repair->standing);
             repair->standing = now;
-            now = earlier;
+            now = (Standing){0};
             repair->records_are_stale = false;
             return 0;
         }
@@ -247,7 +241,7 @@ static int run_round(Repair *repair, Arena *arena, RepairTrials trials, Error *e
 
 static int run_rounds(Repair *repair, Error *error)
 {
-    int status = build(repair, error);
+    int status = build(repair, false, error);
     if (status < 0)
         return -1;
     if (!ran_to_its_end(status)) /* the report says so */
@@ -269,7 +263,8 @@ static int run_rounds(Repair *repair, Error *error)
         if (run_round(repair, &arena, trials, error) < 0)
             return -1;
     }
-    if (repair->records_are_stale && build(repair, error) < 0)
+    bool verify = repair->options->verify;
+    if ((repair->records_are_stale || verify) && build(repair, verify, error) < 0)
         return -1;
     repair->records_are_stale = false;
     return 0;
@@ -278,32 +273,22 @@ static int run_rounds(Repair *repair, Error *error)
 /* Undoes what is on trial, and marks Records that no longer match the files as interrupted. */
 static int wind_up(Repair *repair, int status, Error *error)
 {
+    bool interrupted = was_interrupted(repair);
+    if (repair->records_are_stale || interrupted) {
+        AuditedBuild stopped = {.folder = audit_folder(repair->audit), .incremental = true};
+        Error ignored; /* the failure that led here is the one to report */
+        audited_folder_open(repair->arena, &stopped, &ignored);
+    }
     Error undoing;
     if (journal_revert(repair->arena, repair->output_base, &undoing) < 0) {
         *error = undoing;
         return -1;
-    }
-    bool interrupted = was_interrupted(repair);
-    if (repair->records_are_stale || (interrupted && !repair->builds)) {
-        AuditedBuild stopped = {.folder = audit_folder(repair->audit), .incremental = true};
-        Error ignored; /* the failure that led here is the one to report */
-        audited_folder_open(repair->arena, &stopped, &ignored);
     }
     if (interrupted)
         return 0;
     if (status == 0)
         trials_note_unmended(&repair->log, &repair->standing, repair->result);
     return status;
-}
-
-static void find_stopping_signals(sigset_t *set)
-{
-    sigemptyset(set);
-    sigaddset(set, SIGINT);
-    sigaddset(set, SIGTERM);
-    struct sigaction hangup;
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* not under nohup */
-        sigaddset(set, SIGHUP);
 }
 
 int repair_recover(Arena *arena, const Audit *audit, const Frontend *frontend, Error *error)
@@ -316,24 +301,24 @@ int repair_recover(Arena *arena, const Audit *audit, const Frontend *frontend, E
     return restored < 0 ? -1 : 0;
 }
 
-int repair_run(Arena *arena, Audit *audit, const Frontend *frontend, RepairResult *out,
+int repair_run(Arena *arena, Audit *audit, const RepairOptions *options, RepairResult *out,
                Error *error)
 {
     *out = (RepairResult){0};
     Repair repair = {
         .arena = arena,
         .audit = audit,
-        .frontend = frontend,
+        .options = options,
         .output_base = audit_output_base(audit),
         .events_path = path_join(arena, audit_output_base(audit), "spinney-fix.events"),
         .result = out,
+        .stopping = stop_signals(),
         .log = {.arena = arena},
         .most_trials = SIZE_MAX,
     };
     if (buildozer_check(arena, error) < 0)
         return -1;
     sigset_t before;
-    find_stopping_signals(&repair.stopping);
     sigprocmask(SIG_BLOCK, &repair.stopping, &before);
     JournalGuardian guardian;
     int status = journal_guardian_start(arena, repair.output_base, &guardian, error);

@@ -3,8 +3,7 @@
  *
  * Each round takes the next candidate of every finding, applies them all, checks that the workspace
  * still analyses, and rebuilds. Edits that fail a check are dropped, and the rest are checked again
- * by themselves, so a state is kept only once it has been built. repair_journal.h undoes the
- * others.
+ * by themselves, so a state is kept only once it has been built. repair_journal.h undoes the rest.
  */
 #pragma once
 
@@ -36,12 +35,17 @@ typedef struct {
     bool interrupted;
 } RepairResult;
 
+typedef struct {
+    const Frontend *frontend;
+    bool verify; /* end with a round that verifies, as in AuditRound */
+} RepairOptions;
+
 /*
  * Takes the place of audit_build. Afterwards the audit's Records are those of the BUILD files as
  * they are left, or are marked as interrupted. SIGINT, SIGTERM and SIGHUP end it in good order.
  * Without buildozer it fails before it builds. `out` says what was kept, also after a failure.
  */
-int repair_run(Arena *arena, Audit *audit, const Frontend *frontend, RepairResult *out,
+int repair_run(Arena *arena, Audit *audit, const RepairOptions *options, RepairResult *out,
                Error *error);
 
 /* Undoes what a repair in this output base had on trial when the machine stopped. */

@@ -11,7 +11,8 @@
 #define JOURNAL "spinney-fix.journal"
 
 enum {
-    LARGEST_FILE = 1 << 30
+    LARGEST_FILE = 1 << 30,
+    PAGE_BYTES = 4096,
 };
 
 static int sync_path(const char *path, Error *error)
@@ -39,6 +40,15 @@ static bool starts(const ProtobufCBinaryData *whole, const Text *part)
 static bool is_same(const ProtobufCBinaryData *expected, const Text *text)
 {
     return text->length == expected->len && starts(expected, text);
+}
+
+/*
+ * After a power cut a new file may have only its first pages, or none. A text that ends anywhere
+ * else is somebody's work, even if all that they did was to delete the last rule.
+ */
+static bool is_what_was_written(const ProtobufCBinaryData *written, const Text *text)
+{
+    return is_same(written, text) || (starts(written, text) && text->length % PAGE_BYTES == 0);
 }
 
 static int put_on_trial(Arena *arena, const BuildFileChange *change, Error *error)
@@ -117,7 +127,7 @@ int journal_revert(Arena *arena, const char *output_base, Error *error)
             }
         } else if (is_same(&change->checked, &now)) {
             continue;
-        } else if (!starts(&change->on_trial, &now)) { /* a power cut may have left only a part */
+        } else if (!is_what_was_written(&change->on_trial, &now)) {
             strings_add(&scratch, &changed_by_others, change->path);
         } else if (restore(&scratch, change, error) < 0) {
             failed = true;

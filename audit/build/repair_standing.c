@@ -26,7 +26,7 @@ static void add_problem(Standing *standing, const char *action, const ActionStat
         .wanted = arena_string(arena, finding->wanted),
         .guess = finding->guess,
         .needs_target = *finding->dependency,
-        .is_homeless = *finding->wanted && finding->n_edits && !*finding->dependency,
+        .is_unlisted = *finding->wanted && finding->n_edits && !*finding->dependency,
     };
     for (size_t i = 0; i < finding->n_candidates; i++)
         strings_add(arena, &problem.candidates, arena_string(arena, finding->candidates[i]));

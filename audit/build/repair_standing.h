@@ -12,7 +12,7 @@ typedef struct {
     const char *path;
     const char *wanted; /* as in Finding */
     bool guess;
-    bool is_homeless;  /* it is a header or a module, and the best fix is to list it in some rule */
+    bool is_unlisted;  /* a header or a module that no rule lists, which the best fix does */
     bool needs_target; /* the best fix is to depend on a rule */
     Strings candidates;
 } Problem;
@@ -22,8 +22,7 @@ typedef struct {
     Table actions;     /* to their ActionState */
     Problem *problems; /* sorted, so that a repair is repeatable */
     size_t problem_count;
-    /* Only these tell what succeeds: a Record stays when a failure keeps its action from running.
-     */
+    /* These tell what succeeds. A Record does not: it stays if a failure blocks its action. */
     BuildEvents events;
 } Standing;
 

@@ -45,15 +45,18 @@ static const char *next_candidate(TrialLog *log, const Problem *problem)
     return NULL;
 }
 
-/* Every library that includes a header of no library would list it. It goes to the likeliest. */
-static RepairTrials with_one_home_each(Arena *arena, const RepairTrials *trials)
+/*
+ * If no rule lists a header, each rule that includes it has a fix that would. Keep only the one
+ * that mends the most problems; the others can then depend on that rule.
+ */
+static RepairTrials with_one_owner_each(Arena *arena, const RepairTrials *trials)
 {
-    Table homes = {0};
+    Table owners = {0};
     for (size_t i = 0; i < trials->count; i++) {
         RepairTrial *trial = &trials->items[i];
-        if (!trial->problems[0]->is_homeless)
+        if (!trial->problems[0]->is_unlisted)
             continue;
-        TableEntry *entry = table_insert(arena, &homes, trial->problems[0]->path, NULL);
+        TableEntry *entry = table_insert(arena, &owners, trial->problems[0]->path, NULL);
         const RepairTrial *rival = entry->value;
         if (!rival || trial->problem_count > rival->problem_count)
             entry->value = trial;
@@ -61,19 +64,28 @@ static RepairTrials with_one_home_each(Arena *arena, const RepairTrials *trials)
     RepairTrials chosen = {0};
     for (size_t i = 0; i < trials->count; i++) {
         const RepairTrial *trial = &trials->items[i];
-        const RepairTrial *home = table_get(&homes, trial->problems[0]->path);
-        if (!home || home == trial)
+        const RepairTrial *owner = table_get(&owners, trial->problems[0]->path);
+        if (!owner || owner == trial)
             ARENA_PUSH(arena, chosen.items, chosen.count, *trial);
     }
     return chosen;
 }
 
-/* A library may bring other files along, and Bazel may make some for it, as it does __init__.py. */
-static size_t urgency_of(const Problem *problem)
+/*
+ * Of one action's problems, only the most urgent are tried in a round. A dependency may bring the
+ * other files along, and Bazel may make some for a module, as it does __init__.py.
+ */
+typedef enum {
+    URGENCY_FILE,
+    URGENCY_MODULE,
+    URGENCY_DEPENDENCY,
+} Urgency;
+
+static Urgency urgency_of(const Problem *problem)
 {
     if (!*problem->wanted)
-        return 0;
-    return problem->needs_target ? 2 : 1;
+        return URGENCY_FILE;
+    return problem->needs_target ? URGENCY_DEPENDENCY : URGENCY_MODULE;
 }
 
 RepairTrials trials_choose(Arena *arena, TrialLog *log, const Standing *standing, bool guesses)
@@ -102,7 +114,7 @@ RepairTrials trials_choose(Arena *arena, TrialLog *log, const Standing *standing
         RepairTrial *trial = &trials.items[position->number - 1];
         ARENA_PUSH(arena, trial->problems, trial->problem_count, problem);
     }
-    return with_one_home_each(arena, &trials);
+    return with_one_owner_each(arena, &trials);
 }
 
 Strings trials_edits(Arena *arena, const RepairTrials *trials)

@@ -27,8 +27,7 @@ typedef struct {
  */
 RepairTrials trials_choose(Arena *arena, TrialLog *log, const Standing *standing, bool guesses);
 
-/* The trial is not offered to its problems again. If it was blocked, they wait for trials_unblock.
- */
+/* Its problems do not get this trial again; after REFUSAL_BLOCKED, not until trials_unblock. */
 void trials_refuse(TrialLog *log, const RepairTrial *trial, RepairRefusal refusal);
 
 /* Call it when edits have been kept, which may let blocked actions run. */

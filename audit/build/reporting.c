@@ -7,7 +7,6 @@
 #include "bazel/client/workspace.h"
 #include "diagnosis/report/judge.h"
 #include "proto/codec/message.h"
-#include <stdlib.h>
 
 static int load_baseline(Arena *arena, const ReportOptions *options, BaselineOptions *out,
                          Error *error)
@@ -58,9 +57,7 @@ static const char *workspace_at_hand(Arena *arena, const char *recorded)
 {
     if (recorded && access(recorded, F_OK) == 0)
         return recorded;
-    Error ignored; /* targets are then located by their labels alone */
-    const char *here = path_absolute(arena, ".", &ignored);
-    return here ? workspace_find(arena, here) : NULL;
+    return workspace_find_here(arena);
 }
 
 int reporting_add_toolchain_roots(Arena *arena, const ReportOptions *options, Rules *rules,
@@ -69,11 +66,10 @@ int reporting_add_toolchain_roots(Arena *arena, const ReportOptions *options, Ru
     Strings paths = {0};
     for (size_t i = 0; i < options->toolchain_roots.count; i++) {
         const char *root = options->toolchain_roots.items[i];
-        const char *in_home = string_after(root, "~/"), *home = getenv("HOME");
-        if (!*root)
-            return error_set(error, EINVAL, "--toolchain-root needs a path");
-        root =
-            path_absolute(arena, in_home && home ? path_join(arena, home, in_home) : root, error);
+        const char *in_home = string_after(root, "~/");
+        if (in_home && options->home)
+            root = path_join(arena, options->home, in_home);
+        root = path_absolute(arena, root, error);
         if (!root)
             return -1;
         strings_add(arena, &paths, path_resolve(arena, root));

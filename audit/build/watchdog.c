@@ -19,8 +19,7 @@ static void end_bazel(Arena *arena, const AuditBase *base, int client)
     audit_base_end_server(arena, base);
 }
 
-static _Noreturn void keep_watch(Arena *arena, int socket, const AuditBase *base,
-                                 const VendorLinks *links)
+static _Noreturn void keep_watch(Arena *arena, int socket, const AuditBase *base)
 {
     /* What kills the audit's process group, or waits for its output to end, must not find us. */
     setsid();
@@ -34,12 +33,10 @@ static _Noreturn void keep_watch(Arena *arena, int socket, const AuditBase *base
         fd_replace(&client, process_open(pid));
     Arena scratch = arena_like(arena);
     end_bazel(&scratch, base, client);
-    vendor_links_restore(&scratch, links, base->path);
     _exit(0);
 }
 
-int watchdog_start(Arena *arena, const AuditBase *base, const VendorLinks *links, Watchdog *out,
-                   Error *error)
+int watchdog_start(Arena *arena, const AuditBase *base, Watchdog *out, Error *error)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
@@ -50,7 +47,7 @@ int watchdog_start(Arena *arena, const AuditBase *base, const VendorLinks *links
         return error_errno(error, "start the audit's watchdog");
     if (pid == 0) {
         fd_close(&ours);
-        keep_watch(arena, theirs, base, links);
+        keep_watch(arena, theirs, base);
     }
     *out = (Watchdog){.pid = pid, .socket = fd_take(&ours)};
     return 0;

@@ -9,16 +9,14 @@
 #include <sys/types.h>
 
 #include "audit/build/output_base.h"
-#include "audit/build/vendor_links.h"
 
 typedef struct {
     pid_t pid;
     int socket; /* -1 once it has been dismissed */
 } Watchdog;
 
-/* Call it with no other thread running. When it acts, it also restores `links`. */
-int watchdog_start(Arena *arena, const AuditBase *base, const VendorLinks *links, Watchdog *out,
-                   Error *error);
+/* Call it with no other thread running. */
+int watchdog_start(Arena *arena, const AuditBase *base, Watchdog *out, Error *error);
 
 /* Names the client that is running now, or with 0 says that none is. */
 void watchdog_watch(const Watchdog *watchdog, pid_t client);

@@ -1,14 +1,16 @@
 #include "audit/experiment/batch.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/signalfd.h>
 #include <sys/stat.h>
 
 #include "audit/experiment/discover.h"
 #include "audit/experiment/rerun.h"
 #include "audit/experiment/verify/verify.h"
 #include "audit/experiment/worker.h"
+#include "audit/stop_signals.h"
+#include "base/processors.h"
 #include "diagnosis/access.h"
 #include "proto/store/record_file.h"
 #include "proto/store/record_folder.h"
@@ -22,11 +24,8 @@ typedef struct {
 
 static int discover(Arena *arena, const BatchOptions *batch, Record *record, Error *error)
 {
-    SCOPED_FD int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
-    if (nowhere < 0)
-        return error_errno(error, "open /dev/null");
     JobOptions options = {
-        .pipeline = {.tracer = batch->tracer, .descriptors = (int[]){nowhere, nowhere, nowhere}},
+        .pipeline = {.tracer = batch->tracer, .silent = true},
     };
     Job job = {
         .arena = arena,
@@ -44,11 +43,9 @@ static bool wants_discovery(const BatchOptions *options, const Record *record)
 {
     if (record->discovery || !rerun_is_confined(record))
         return false;
-    /* One that ran out of time would only do so again. */
-    bool failed =
-        !record_succeeded(record) && record->outcome->ending != OUTCOME__ENDING__TIMED_OUT;
-    return failed ? options->discover_failed || options->discover_all
-                  : options->discover_all && record_succeeded(record);
+    if (record->outcome->ending == OUTCOME__ENDING__TIMED_OUT) /* it would only do so again */
+        return false;
+    return options->discover_all || (options->discover_failed && !record_succeeded(record));
 }
 
 static int run_task(Arena *arena, void *context, Error *error)
@@ -79,8 +76,8 @@ static int run_task(Arena *arena, void *context, Error *error)
 
 static int compare_ages(const void *left, const void *right)
 {
-    const struct timespec *a = &((const BatchTask *)left)->written,
-                          *b = &((const BatchTask *)right)->written;
+    const struct timespec *a = &((const BatchTask *)left)->written;
+    const struct timespec *b = &((const BatchTask *)right)->written;
     if (a->tv_sec != b->tv_sec)
         return a->tv_sec < b->tv_sec ? -1 : 1;
     return (int)(a->tv_nsec - b->tv_nsec);
@@ -101,17 +98,21 @@ static BatchTask *list_tasks(Arena *arena, const RecordSource *source, const Bat
 
 typedef struct {
     Worker *workers;
-    struct pollfd *watched;
+    struct pollfd *watched; /* one for each worker, and one for `stop` */
     size_t count;
+    int stop; /* a signalfd */
 } WorkerPool;
 
-/* Waits until one of the workers has ended, and takes it out of the pool. */
+/* Waits until a worker has ended, and takes it out of the pool. Returns as batch_run does. */
 static int finish_one(WorkerPool *pool, Error *error)
 {
     for (size_t i = 0; i < pool->count; i++)
         pool->watched[i] = (struct pollfd){.fd = pool->workers[i].channel, .events = POLLIN};
-    if (TEMP_FAILURE_RETRY(poll(pool->watched, pool->count, -1)) < 0)
+    pool->watched[pool->count] = (struct pollfd){.fd = pool->stop, .events = POLLIN};
+    if (TEMP_FAILURE_RETRY(poll(pool->watched, pool->count + 1, -1)) < 0)
         return error_errno(error, "wait for an experiment");
+    if (pool->watched[pool->count].revents)
+        return BATCH_INTERRUPTED;
     size_t ended = 0;
     while (!pool->watched[ended].revents)
         ended++;
@@ -125,13 +126,16 @@ static int run_tasks(Arena *arena, WorkerPool *pool, size_t jobs, BatchTask *tas
 {
     size_t started = 0;
     for (size_t done = 0; done < total; done++) {
-        for (; started < total && pool->count < jobs; started++, pool->count++)
-            if (worker_start(arena, run_task, &tasks[started], &pool->workers[pool->count], error) <
-                0)
+        for (; started < total && pool->count < jobs; started++) {
+            Worker *worker = &pool->workers[pool->count];
+            if (worker_start(arena, run_task, &tasks[started], worker, error) < 0)
                 return -1;
+            pool->count++;
+        }
         frontend_progress(tasks->options->frontend, "reran", done, total, "actions");
-        if (finish_one(pool, error) < 0)
-            return -1;
+        int result = finish_one(pool, error);
+        if (result != 0)
+            return result;
     }
     return 0;
 }
@@ -144,13 +148,26 @@ int batch_run(Arena *arena, const char *folder, const BatchOptions *options, Err
     RecordSource source;
     if (record_folder_list(&scratch, folder, &source, error) < 0)
         return -1;
-    size_t jobs = options->jobs ?: (size_t)sysconf(_SC_NPROCESSORS_ONLN);
-    WorkerPool pool = {ARENA_ARRAY(&scratch, Worker, jobs),
-                       ARENA_ARRAY(&scratch, struct pollfd, jobs), 0};
+    sigset_t signals = stop_signals();
+    SCOPED_FD int stop = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (stop < 0)
+        return error_errno(error, "watch for signals");
+    size_t jobs = options->jobs ?: processors_count();
+    WorkerPool pool = {
+        .workers = ARENA_ARRAY(&scratch, Worker, jobs),
+        .watched = ARENA_ARRAY(&scratch, struct pollfd, jobs + 1),
+        .stop = stop,
+    };
     BatchTask *tasks = list_tasks(&scratch, &source, options);
+    sigset_t before;
+    sigprocmask(SIG_BLOCK, &signals, &before);
     int result = run_tasks(&scratch, &pool, jobs, tasks, source.count, error);
     for (size_t i = 0; i < pool.count; i++)
         worker_kill(&pool.workers[i]);
+    /* A signal that stayed pending would end the process as soon as it is unblocked. */
+    for (struct signalfd_siginfo taken; read(stop, &taken, sizeof(taken)) > 0;)
+        result = result < 0 ? result : BATCH_INTERRUPTED;
+    sigprocmask(SIG_SETMASK, &before, NULL);
     frontend_progress(options->frontend, "reran", source.count, source.count, "actions");
     return result;
 }

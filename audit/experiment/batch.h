@@ -17,11 +17,15 @@ typedef struct {
     bool verify; /* each action that succeeded */
 } BatchOptions;
 
+enum {
+    BATCH_INTERRUPTED = 1
+};
+
 /*
  * Stores what is learnt in each Record of the folder that does not have it yet. Nothing else is
  * written outside a scratch folder. An action that cannot be run again is no error.
  *
  * The work is done by child processes, which die with the caller. Call it with no other thread
- * running, and with no signal blocked that should end it.
+ * running. One of the stop_signals ends the work at once, and gives BATCH_INTERRUPTED.
  */
 int batch_run(Arena *arena, const char *folder, const BatchOptions *options, Error *error);

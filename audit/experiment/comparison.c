@@ -55,8 +55,7 @@ static int expect(Comparer *comparer, const Subject *subject, const char *folder
     }
     if (spawn)
         return 0;
-    /* A guessed output folder holds other actions' files too, so only the replay's are looked up.
-     */
+    /* A guessed output folder holds other actions' files too, so look up only the replay's. */
     if (subject->record->presentation->method == PRESENTATION__METHOD__ADOPTED)
         return walk_leaves(comparer->arena, folder, expect_leaf, comparer, error);
     return expect_outputs(comparer, subject->record->action, error);

@@ -1,7 +1,5 @@
 #include "audit/experiment/discover.h"
 
-#include <fcntl.h>
-
 #include "audit/experiment/rerun.h"
 #include "audit/job/admission.h"
 #include "base/path.h"
@@ -9,6 +7,7 @@
 #include "diagnosis/access.h"
 #include "diagnosis/knowledge/names.h"
 #include "diagnosis/survey/twin_folder.h"
+#include "forest/plan.h"
 #include "proto/codec/message.h"
 #include "spawn/policy/settings.h"
 
@@ -27,8 +26,10 @@ typedef struct {
 
 static void add_folders_above(Discovery *discovery, const char *path)
 {
-    while (*path && table_add(discovery->arena, &discovery->folders,
-                              path = path_parent(discovery->arena, path))) {
+    while (*path) {
+        path = path_parent(discovery->arena, path);
+        if (!table_add(discovery->arena, &discovery->folders, path))
+            return; /* those above it are there too */
     }
 }
 
@@ -132,11 +133,25 @@ static void show_tree(Arena *arena, Confinement *confinement, const Action *acti
     }
 }
 
-/* Staging the action as it is checks and sorts its paths. */
+/* A Record of the action as it was declared, with only what a Layout needs. NULL on failure. */
+static Record *plan_declared(const Job *job, Error *error)
+{
+    Arena *arena = job->arena;
+    Plan plan;
+    if (plan_make(arena, job->action, &plan, error) < 0)
+        return NULL;
+    Record *record = message_new(arena, &record__descriptor);
+    record->action = job->action;
+    record->confinement = job->policy.confinement;
+    record->presentation = message_new(arena, &presentation__descriptor);
+    record->presentation->members = plan.members.items;
+    record->presentation->n_members = plan.members.count;
+    return record;
+}
+
 static int prepare(Job *job, Discovery *discovery, Error *error)
 {
-    PipelineOptions options = job->options->pipeline;
-    if (options.place != PLACE_FOREST)
+    if (job->options->pipeline.place != PLACE_FOREST)
         return error_set(error, EINVAL, "--discover needs an action that Spinney stages");
     if (job->policy.confinement == NULL &&
         admission_decide(job->arena, job->frontend, &job->options->policy, job->action, NULL,
@@ -145,15 +160,12 @@ static int prepare(Job *job, Discovery *discovery, Error *error)
     if (job->policy.confinement->host == CONFINEMENT__HOST__WRITABLE)
         return error_set(error, EINVAL, "--discover needs a profile that keeps sources read-only");
     job->policy.confinement = rerun_copy(job->arena, &job->policy.confinement->base);
-    options.keep = false;
-    options.tracer = "none";
-    Pipeline *pipeline =
-        pipeline_stage(job->arena, job->action, job->policy.confinement, &options, error);
-    if (!pipeline || pipeline_dispose(pipeline, error) < 0)
+    const Record *declared = plan_declared(job, error);
+    if (!declared)
         return -1;
 
     const Action *action = job->action;
-    discovery->layout = layout_of(job->arena, pipeline_record(pipeline));
+    discovery->layout = layout_of(job->arena, declared);
     table_add(job->arena, &discovery->folders, "");
     for (size_t i = 0; i < action->n_inputs; i++)
         add_folders_above(discovery, action->inputs[i]->path);
@@ -194,12 +206,9 @@ void discover_attach(Arena *arena, const Record *discovery, Record *record)
 
 int discover_store(const Job *job, const Job *wider, Error *error)
 {
-    SCOPED_FD int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
-    if (nowhere < 0)
-        return error_errno(error, "open /dev/null");
     JobOptions options = *job->options;
     options.pipeline.keep = false;
-    options.pipeline.descriptors = (int[]){nowhere, nowhere, nowhere};
+    options.pipeline.silent = true;
     Job declared = {
         .arena = job->arena, .options = &options, .action = job->action, .policy = job->policy};
     /* The user has approved the command once. */

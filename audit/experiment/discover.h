@@ -13,6 +13,5 @@ int discover_run(Job *job, Error *error);
 /* Puts the Record of such a run into the Record of a run of the action as it was declared. */
 void discover_attach(Arena *arena, const Record *discovery, Record *record);
 
-/* Runs `job` as it was declared, quietly and keeping no output, and saves it with `wider` attached.
- */
+/* Runs `job` as declared, silently and keeping no output, and saves it with `wider` attached. */
 int discover_store(const Job *job, const Job *wider, Error *error);

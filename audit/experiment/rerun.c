@@ -135,16 +135,17 @@ int rerun_prepare(const Subject *subject, JobOptions *options, Job *job, Error *
     return choose_settings(record, options, job, error);
 }
 
+const char *rerun_make_temporary_folder(Arena *arena, const char *parent, Error *error)
+{
+    char *path = arena_printf(arena, "%s/spinney-replay-XXXXXX", parent ?: "/var/tmp");
+    if (mkdtemp(path))
+        return path_resolve(arena, path);
+    error_describe_errno(error, "make a folder for the outputs (or give --out): %s", path);
+    return NULL;
+}
+
 const char *rerun_make_output_folder(Arena *arena, const char *wanted, Error *error)
 {
-    if (!wanted) {
-        const char *tmp = getenv("TMPDIR");
-        char *path =
-            arena_printf(arena, "%s/spinney-replay-XXXXXX", tmp && *tmp == '/' ? tmp : "/var/tmp");
-        if (!mkdtemp(path))
-            error_describe_errno(error, "make a folder for the outputs (or give --out): %s", path);
-        return access(path, F_OK) == 0 ? path_resolve(arena, path) : NULL;
-    }
     const char *path = path_absolute(arena, wanted, error);
     Strings names = {0};
     if (!path || folder_make(arena, path, 0777, error) < 0)
@@ -152,7 +153,8 @@ const char *rerun_make_output_folder(Arena *arena, const char *wanted, Error *er
     path = path_resolve(arena, path);
     if (folder_list(arena, AT_FDCWD, path, &names, error) < 0)
         return NULL;
-    if (names.count)
-        error_describe(error, ENOTEMPTY, "--out: %s is not empty", wanted);
-    return names.count ? NULL : path;
+    if (!names.count)
+        return path;
+    error_describe(error, ENOTEMPTY, "--out: %s is not empty", wanted);
+    return NULL;
 }

@@ -21,5 +21,8 @@ Confinement *rerun_confinement(Arena *arena, const Record *record);
  */
 int rerun_prepare(const Subject *subject, JobOptions *options, Job *job, Error *error);
 
-/* A folder for a rerun's outputs: `wanted`, if it is new or empty; without it, a temporary one. */
+/* A folder for a rerun's outputs, which must be new or empty. Returns its real path, or NULL. */
 const char *rerun_make_output_folder(Arena *arena, const char *wanted, Error *error);
+
+/* The same, with a new name in `parent`; or in /var/tmp, if that is NULL. */
+const char *rerun_make_temporary_folder(Arena *arena, const char *parent, Error *error);

@@ -163,20 +163,34 @@ static Strings differing_keys(Arena *arena, const Table *before, const Table *af
     return keys;
 }
 
+/* From each output's stable path to its OutputDigest. */
+static Table outputs_of(Arena *arena, const LoggedAction *action)
+{
+    Table outputs = {0};
+    for (size_t i = 0; i < action->n_outputs; i++) {
+        OutputDigest *output = action->outputs[i];
+        table_insert(arena, &outputs, stable_path(arena, output->path), NULL)->value = output;
+    }
+    return outputs;
+}
+
 static Strings differing_outputs(Arena *arena, const LoggedAction *before,
                                  const LoggedAction *after)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    Table earlier = {0};
-    for (size_t i = 0; i < before->n_outputs; i++)
-        table_insert(&scratch, &earlier, stable_path(&scratch, before->outputs[i]->path), NULL)
-            ->value = before->outputs[i];
+    Table earlier = outputs_of(&scratch, before);
+    Table later = outputs_of(&scratch, after);
     Strings paths = {0};
-    for (size_t i = 0; i < after->n_outputs; i++) {
-        const OutputDigest *output = after->outputs[i];
-        const OutputDigest *old = table_get(&earlier, stable_path(&scratch, output->path));
+    for (size_t i = 0; i < later.count; i++) {
+        const OutputDigest *output = later.entries[i].value;
+        const OutputDigest *old = table_get(&earlier, later.entries[i].key);
         if (!old || old->digest != output->digest)
             strings_add(arena, &paths, output->path);
+    }
+    for (size_t i = 0; i < earlier.count; i++) {
+        const OutputDigest *old = earlier.entries[i].value;
+        if (!table_find(&later, earlier.entries[i].key))
+            strings_add(arena, &paths, old->path);
     }
     return paths;
 }

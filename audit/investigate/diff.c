@@ -15,8 +15,7 @@ typedef struct {
     bool versions_are_todays;
 } Side;
 
-/* Reads the index. An audit stores the host's packages with its records. Otherwise this machine has
- * to be asked. */
+/* Also finds the host's packages: an audit stores them, and otherwise this machine is asked. */
 static int read_index(Side *side, const char *folder, const RecordSource *source,
                       HostInventory **out, Error *error)
 {

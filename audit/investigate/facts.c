@@ -156,6 +156,8 @@ void facts_add_action(Facts *facts, const Record *record)
     const char *name = *action->label ? strings_join(&scratch, words, *output ? 3 : 2, " ")
                                       : describe_command(&scratch, record);
     add(facts, TOPIC_ACTIONS, name, describe_outcome(&scratch, record->outcome));
+    if (action->fetch) /* Bazel confines no fetch, so its settings say nothing of the build's */
+        return;
 
     add(facts, TOPIC_SETTINGS, arena_printf(&scratch, "tracer %s", record->trace->tracer), "");
     for (size_t i = 0; i < record->confinement->n_settings; i++) {

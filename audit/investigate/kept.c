@@ -42,12 +42,14 @@ const char *kept_record_path(Arena *arena, const char *forest)
 /* A line is "TIME: FILE:LINE: MESSAGE". */
 static void read_line(Arena *arena, char *line, SandboxCall *call, Outcome *outcome)
 {
-    for (int i = 0; i < 2 && line; i++)
-        line = strstr(line, ": ") ? strstr(line, ": ") + 2 : NULL;
+    for (int field = 0; field < 2; field++) {
+        char *end = strstr(line, ": ");
+        if (!end)
+            return;
+        line = end + strlen(": ");
+    }
     const char *rest;
     char *arrow;
-    if (!line)
-        return;
     if ((rest = string_after(line, "writable: "))) {
         strings_add(arena, &call->writable, rest);
     } else if ((rest = string_after(line, "tmpfs: "))) {

@@ -1,5 +1,6 @@
 #include "audit/investigate/selection.h"
 
+#include <fcntl.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 
@@ -11,6 +12,7 @@
 #include "bazel/names/exec_root.h"
 #include "bazel/names/label.h"
 #include "bazel/names/mnemonic.h"
+#include "diagnosis/stable.h"
 #include "forest/scan.h"
 #include "proto/action.h"
 #include "proto/store/record_file.h"
@@ -43,12 +45,19 @@ static bool is_output(Arena *arena, const char *typed, const char *output)
            string_ends_with(output, arena_printf(arena, "/%s", typed));
 }
 
+/* Bazel says "@@zlib+//:z" where people, and baselines, write "@zlib//:z". */
+static bool is_label(Arena *arena, const char *typed, const char *label)
+{
+    typed = label_normalize(arena, typed);
+    return string_equal(typed, label_normalize(arena, label)) ||
+           string_equal(typed, stable_label(arena, label));
+}
+
 static bool fits(Arena *arena, const Selection *wanted, const ActionOutline *candidate)
 {
     if (wanted->mnemonic && !string_equal(wanted->mnemonic, candidate->mnemonic))
         return false;
-    if (wanted->label && !string_equal(label_normalize(arena, wanted->label),
-                                       label_normalize(arena, candidate->label)))
+    if (wanted->label && !is_label(arena, wanted->label, candidate->label))
         return false;
     /* After a test, Bazel turns its log into XML under the same label. That is rarely meant. */
     if (wanted->label && !wanted->output &&
@@ -135,11 +144,14 @@ static void *conclude(const Search *search, const char *place, Error *error)
     return NULL;
 }
 
+/* 0 if there is no such file. */
 static mode_t type_in(Arena *arena, const char *forest, const char *path, bool follow)
 {
     struct stat status;
-    path = path_join(arena, forest, path);
-    return (follow ? stat(path, &status) : lstat(path, &status)) < 0 ? 0 : status.st_mode & S_IFMT;
+    if (fstatat(AT_FDCWD, path_join(arena, forest, path), &status,
+                follow ? 0 : AT_SYMLINK_NOFOLLOW) < 0)
+        return 0;
+    return status.st_mode & S_IFMT;
 }
 
 /*
@@ -169,7 +181,8 @@ static int fits_forest(Arena *arena, ExecLog *log, const LoggedSpawn *spawn, con
     for (size_t i = 0; i < entries->count; i++) {
         const Input *entry = entries->items[i];
         bool staged = entry->origin_case == INPUT__ORIGIN_SOURCE &&
-                      strstr(entry->source, "/execroot/") && !path_beneath(entry->source, forest);
+                      strstr(entry->source, "/" BAZEL_EXEC_ROOTS "/") &&
+                      !path_beneath(entry->source, forest);
         if (staged && !table_find(&known, entry->path) &&
             type_in(arena, forest, entry->path, true) == S_IFREG)
             return 0;
@@ -223,26 +236,44 @@ static void keep_newer(Arena *arena, Table *newest, const char *path)
         entry->value = (void *)path;
 }
 
-/* With a label, the names of the files tell which need not be read. */
+/* The target keys that a label's Records may have. It is empty if any Record may be one of them. */
+static Table keys_of_label(Arena *arena, const char *label)
+{
+    Table keys = {0};
+    Label parts;
+    if (!label || !label_parse(arena, label, &parts) ||
+        (*parts.repository && !label_repository_is_canonical(parts.repository)))
+        return keys;
+    const char *normal = label_format(arena, &parts);
+    const char *plain = normal + strspn(normal, "@");
+    const char *spellings[] = {
+        label,
+        plain,
+        arena_printf(arena, "@%s", plain),
+        arena_printf(arena, "@@%s", plain),
+    };
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        uint64_t key = record_target_key(spellings[i]);
+        table_insert_bytes(arena, &keys, &key, sizeof(key), NULL);
+    }
+    return keys;
+}
+
+/* Leaves out the Records whose headers show that they are of another target. */
 static int list_records(Arena *arena, const char *label, const char *folder, Search *search,
                         Table *newest, Error *error)
 {
     RecordSources sources = {0};
     if (record_sources_add(arena, &sources, folder, error) < 0)
         return -1;
-    const char *normal = label_normalize(arena, label ?: "");
-    const char *plain = normal + strspn(normal, "@");
-    uint64_t keys[] = {
-        record_target_key(plain), record_target_key(arena_printf(arena, "@%s", plain)),
-        record_target_key(arena_printf(arena, "@@%s", plain)), record_target_key(label ?: "")};
+    Table keys = keys_of_label(arena, label);
     for (size_t at = 0; at < sources.count; at++) {
         const RecordSource *source = &sources.items[at];
-        for (size_t i = 0; i < source->count; i++, search->seen++) {
-            bool wanted = !label;
-            for (size_t j = 0; j < COUNT_OF(keys); j++)
-                wanted |= source->entries[i].target == keys[j];
-            if (wanted)
-                keep_newer(arena, newest, source->entries[i].path);
+        search->seen += source->count;
+        for (size_t i = 0; i < source->count; i++) {
+            const RecordEntry *entry = &source->entries[i];
+            if (!keys.count || table_find_bytes(&keys, &entry->target, sizeof(entry->target)))
+                keep_newer(arena, newest, entry->path);
         }
     }
     return 0;

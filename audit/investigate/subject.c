@@ -5,7 +5,6 @@
 #include "audit/build/output_base.h"
 #include "audit/investigate/kept.h"
 #include "base/path.h"
-#include "bazel/client/folders.h"
 #include "bazel/client/workspace.h"
 #include "bazel/log/action.h"
 #include "bazel/names/label.h"
@@ -28,18 +27,12 @@ static bool is_record(const char *path)
            string_equal(path_name(path), "record");
 }
 
-static const char *workspace_here(Arena *arena)
-{
-    const char *here = path_absolute(arena, ".", &(Error){0});
-    return here ? workspace_find(arena, here) : NULL;
-}
-
 /* As on Bazel's command line, ":name" and "sub:name" start at the working directory. */
 static int make_label_absolute(Arena *arena, const char **label, Error *error)
 {
     if (label_parse(arena, *label, &(Label){0}) || !strchr(*label, ':'))
         return 0;
-    const char *workspace = workspace_here(arena);
+    const char *workspace = workspace_find_here(arena);
     if (!workspace)
         return error_set(error, ENOENT, "%s is a relative label, and this is no workspace", *label);
     const char *folder = path_absolute(arena, label_package(arena, *label), error);
@@ -50,38 +43,45 @@ static int make_label_absolute(Arena *arena, const char **label, Error *error)
     return 0;
 }
 
-static int sort_operand(Arena *arena, const char *operand, Sources *named, Error *error)
+/* Returns the member of `named` that the operand is for, or NULL. */
+static const char **place_of_operand(Arena *arena, const char *operand, Sources *named,
+                                     Error *error)
 {
     SubjectOptions *options = &named->options;
-    const char **place, *forest;
     struct stat status;
     bool exists = stat(operand, &status) == 0;
-    if ((string_after(operand, "//") && (!exists || !S_ISREG(status.st_mode))) ||
-        ((*operand == '@' || strchr(operand, ':')) && !exists)) {
-        place = &options->selection.label;
-    } else if (!exists) {
-        return error_errno(error, "%s is no label (//package:name), and no file", operand);
-    } else if (!S_ISDIR(status.st_mode)) {
-        /* A pipe can be read only once, so it is not looked into. */
-        bool record = S_ISREG(status.st_mode) && is_record(operand);
-        place = record ? &named->record : &options->execution_log;
-    } else if ((forest = kept_find_forest(arena, operand))) {
-        place = &named->forest;
-        operand = forest;
-    } else {
-        place = &options->records;
+    bool is_file = exists && S_ISREG(status.st_mode);
+    /* "//usr" is a label, although the kernel would take it for /usr. */
+    if (string_after(operand, "//") && !is_file)
+        return &options->selection.label;
+    if (!exists && (*operand == '@' || strchr(operand, ':')))
+        return &options->selection.label;
+    if (!exists) {
+        error_describe_errno(error, "%s is no label (//package:name), and no file", operand);
+        return NULL;
     }
+    if (S_ISDIR(status.st_mode))
+        return kept_find_forest(arena, operand) ? &named->forest : &options->records;
+    /* A pipe can be read only once, so it is not looked into. */
+    return is_file && is_record(operand) ? &named->record : &options->execution_log;
+}
+
+static int sort_operand(Arena *arena, const char *operand, Sources *named, Error *error)
+{
+    const char **place = place_of_operand(arena, operand, named, error);
+    if (!place)
+        return -1;
     if (*place)
         return error_set(error, EINVAL, "%s and %s are two of a kind; name only one", *place,
                          operand);
-    *place = operand;
+    *place = place == &named->forest ? kept_find_forest(arena, operand) : operand;
     return 0;
 }
 
 static int locate(Arena *arena, const SubjectOptions *options, Action *action, const char *cure,
                   Error *error)
 {
-    const char *exec_root = options->exec_root ?: bazel_find_exec_root(arena);
+    const char *exec_root = options->exec_root ?: bazel_find_exec_root(arena, &options->user);
     if (!exec_root)
         return error_set(error, ENOENT,
                          "found no Bazel workspace with a build here; run this in one, or give %s",
@@ -123,7 +123,7 @@ static int from_log(Arena *arena, const Sources *named, Subject *subject, Error 
 /* The Records of the workspace's everyday builds, and of its latest audit. */
 static int usual_folders(Arena *arena, const SubjectOptions *options, Strings *out, Error *error)
 {
-    const char *workspace = options->exec_root ? NULL : workspace_here(arena);
+    const char *workspace = options->exec_root ? NULL : workspace_find_here(arena);
     const char *audited = workspace ? audit_base_last_records(arena, workspace) : NULL;
     if (audited)
         strings_add(arena, out, audited);
@@ -157,7 +157,7 @@ static int misnamed(Error *error, const char *complaint)
     return SUBJECT_MISNAMED;
 }
 
-static int gather(Arena *arena, const Strings *operands, Sources *named, Error *error)
+static int find_sources(Arena *arena, const Strings *operands, Sources *named, Error *error)
 {
     SubjectOptions *options = &named->options;
     for (size_t i = 0; i < operands->count; i++)
@@ -173,16 +173,19 @@ static int gather(Arena *arena, const Strings *operands, Sources *named, Error *
     if (selection->label && make_label_absolute(arena, &selection->label, error) < 0)
         return -1;
     bool selects = selection->label || selection->mnemonic || selection->output || selection->pick;
-    int sources = !!named->record + !!options->records + (named->forest || options->execution_log);
+    bool from_bazel = named->forest || options->execution_log; /* these two may go together */
+    int sources = (named->record != NULL) + (options->records != NULL) + from_bazel;
+    bool names_one_action = named->record || (named->forest && !options->execution_log);
     if (sources == 0 && !selects)
         return misnamed(error, "name a Record, a label, a kept sandbox or an execution log");
-    if (sources > 1 || (selects && (named->record || (named->forest && !options->execution_log))))
+    if (sources > 1 || (selects && names_one_action))
         return misnamed(error, "the action is named in more than one way");
     if (named->forest)
         named->record = kept_record_path(arena, named->forest);
-    else if (!named->record && !options->execution_log)
-        return (named->record = find_in_records(arena, options, error)) ? 0 : -1;
-    return 0;
+    if (named->record || from_bazel)
+        return 0;
+    named->record = find_in_records(arena, options, error);
+    return named->record ? 0 : -1;
 }
 
 int subject_find(Arena *arena, const Strings *operands, const SubjectOptions *options, Subject *out,
@@ -190,15 +193,17 @@ int subject_find(Arena *arena, const Strings *operands, const SubjectOptions *op
 {
     Sources named = {.options = *options};
     named.options.selection.candidates = candidates;
-    int gathered = gather(arena, operands, &named, error);
-    if (gathered < 0)
-        return gathered;
-    Subject subject = {
-        .record = named.record ? record_read(arena, named.record, error)
-                                  : blank_record(arena, error),
-        .origin = named.record ?: named.forest ?: named.options.execution_log,
-        .forest = named.forest,
-    };
+    int found = find_sources(arena, operands, &named, error);
+    if (found < 0)
+        return found;
+    Subject subject = {.forest = named.forest};
+    if (named.record) {
+        subject.origin = named.record;
+        subject.record = record_read(arena, named.record, error);
+    } else {
+        subject.origin = named.forest ?: named.options.execution_log;
+        subject.record = blank_record(arena, error);
+    }
     if (!subject.record)
         return -1;
     if (!named.record && named.forest &&

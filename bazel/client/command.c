@@ -1,6 +1,26 @@
 #include "bazel/client/command.h"
 
+#include "base/path.h"
 #include "base/text.h"
+
+/* In `bazel run //:tool -- build`, "build" is not the verb. In `docker run IMAGE bazel`, nor is
+ * "run". */
+static bool has_another_verb(const Strings *startup)
+{
+    static const char *const verbs[] = {
+        "aquery", "clean", "cquery", "fetch",    "help", "info",
+        "mod",    "query", "run",    "shutdown", "sync", "vendor",
+    };
+    bool follows_bazel = false;
+    for (size_t i = 0; i < startup->count; i++) {
+        const char *word = startup->items[i];
+        if (follows_bazel && strings_contain(verbs, COUNT_OF(verbs), word))
+            return true;
+        if (*word != '-')
+            follows_bazel = string_after(path_name(word), "bazel") != NULL;
+    }
+    return false;
+}
 
 bool bazel_command_parse(Arena *arena, const Strings *words, BazelCommand *out)
 {
@@ -18,9 +38,10 @@ bool bazel_command_parse(Arena *arena, const Strings *words, BazelCommand *out)
             strings_add(arena, part, word);
         }
     }
-    if (command.verb)
-        *out = command;
-    return command.verb != NULL;
+    if (!command.verb || has_another_verb(&command.startup))
+        return false;
+    *out = command;
+    return true;
 }
 
 Strings bazel_command_with_verb(Arena *arena, const BazelCommand *command, const char *verb)
@@ -70,11 +91,10 @@ BazelClient bazel_command_client(Arena *arena, const BazelCommand *command, cons
     const char *previous = "";
     for (size_t i = 0; i < command->arguments.count; i++) {
         const char *word = command->arguments.items[i];
-        bool option = word[0] == '-' || is_value_of(previous, word);
-        strings_add(arena, option ? &client.build_options : &client.patterns, word);
+        if (word[0] == '-' || is_value_of(previous, word))
+            strings_add(arena, &client.build_options, word);
         previous = word;
     }
-    strings_add_all(arena, &client.patterns, &command->rest);
     return client;
 }
 

@@ -12,13 +12,12 @@ typedef struct {
 
 /* A server that can be asked about the build that it ran. */
 typedef struct {
-    const char *workspace; /* where Bazel is run */
-    Strings command;       /* Bazel and its startup options */
-    Strings build_options; /* of the build, without its targets; query gets those that it knows */
-    Strings patterns;      /* the build's target patterns, among which generators are looked for */
-    /* Options that keep a question from leaving a mark. They go last: the first with every verb,
-     * and the second too with one that inherits the options of `build`. */
-    Strings overrides, build_overrides;
+    const char *workspace;
+    Strings command;         /* Bazel and its startup options, to be run in the working directory */
+    Strings build_options;   /* of the build, without its targets; query gets those that it knows */
+    Strings overrides;       /* options that keep a query from leaving a mark */
+    Strings build_overrides; /* more of them, for a verb that inherits the options of `build` */
+    Strings search_overrides; /* and for a query that has `//...` in it */
 } BazelClient;
 
 /* False if the words are not such a command. */

@@ -69,6 +69,11 @@ static void add_packages_around(const Asking *asking, Table *patterns, const Tab
     }
 }
 
+static bool searches_workspace(const BazelQuestions *questions)
+{
+    return questions->modules.count > 0;
+}
+
 /* Appends the packages, of the workspace or used by it, in which a wanted module's name occurs. */
 static void add_module_search(Text *expression, const BazelQuestions *questions)
 {
@@ -101,7 +106,7 @@ static Text expression_for(const Asking *asking)
     Text expression = text_new(arena);
     text_add(&expression, "let suppliers = ");
     bazel_query_add_set(&expression, &suppliers);
-    if (questions->modules.count)
+    if (searches_workspace(questions))
         add_module_search(&expression, questions);
     text_add(&expression, " in $suppliers + ");
     bazel_query_add_set(&expression, &askers);
@@ -253,7 +258,13 @@ BazelFacts *bazel_facts_ask(Arena *arena, const BazelClient *client,
     if (!questions->targets.count)
         return asking.facts;
     Text expression = expression_for(&asking);
-    const QueryResult *result = bazel_query(arena, client, &expression, error);
+    BazelClient querying = *client;
+    if (searches_workspace(questions)) {
+        querying.overrides = (Strings){0};
+        strings_add_all(arena, &querying.overrides, &client->overrides);
+        strings_add_all(arena, &querying.overrides, &client->search_overrides);
+    }
+    const QueryResult *result = bazel_query(arena, &querying, &expression, error);
     if (!result)
         return NULL;
 

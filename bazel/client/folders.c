@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <nettle/md5.h>
-#include <stdlib.h>
 
 #include "base/file.h"
 #include "base/folder.h"
@@ -17,33 +16,32 @@ static bool exists(Arena *arena, const char *folder, const char *name)
 }
 
 /* Where Bazel puts it unless it is told otherwise: under the MD5 of the workspace's path. */
-static const char *default_output_base(Arena *arena, const char *workspace)
+static const char *default_output_base(Arena *arena, const BazelUser *user, const char *workspace)
 {
-    const char *cache =
-        getenv("XDG_CACHE_HOME") ?: path_join(arena, getenv("HOME") ?: "", ".cache");
+    const char *cache = user->cache ?: path_join(arena, user->home ?: "/", ".cache");
     struct md5_ctx hash;
     uint8_t digest[MD5_DIGEST_SIZE];
     md5_init(&hash);
     md5_update(&hash, strlen(workspace), (const uint8_t *)workspace);
     md5_digest(&hash, sizeof(digest), digest);
     Text path = text_new(arena);
-    text_printf(&path, "%s/bazel/_bazel_%s/", cache, getenv("USER") ?: "");
+    text_printf(&path, "%s/bazel/_bazel_%s/", cache, user->name ?: "");
     for (size_t i = 0; i < sizeof(digest); i++)
         text_printf(&path, "%02x", digest[i]);
     return path.bytes;
 }
 
-const char *bazel_find_exec_root(Arena *arena)
+const char *bazel_find_exec_root(Arena *arena, const BazelUser *user)
 {
-    const char *here = path_absolute(arena, ".", &(Error){0});
-    const char *workspace = here ? workspace_find(arena, here) : NULL;
+    const char *workspace = workspace_find_here(arena);
     if (!workspace)
         return NULL;
     const char *link = file_read_link(arena, AT_FDCWD, path_join(arena, workspace, BAZEL_OUT));
     if (link)
         return path_resolve(arena, path_parent(arena, path_join(arena, workspace, link)));
 
-    const char *roots = path_join(arena, default_output_base(arena, workspace), BAZEL_EXEC_ROOTS);
+    const char *roots =
+        path_join(arena, default_output_base(arena, user, workspace), BAZEL_EXEC_ROOTS);
     Strings names = {0};
     folder_list(arena, AT_FDCWD, roots, &names, &(Error){0}); /* no list is no execroot */
     for (size_t i = 0; i < names.count; i++)

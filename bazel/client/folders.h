@@ -4,8 +4,15 @@
 #include "base/arena.h"
 #include "proto/action.pb-c.h"
 
+/* What Bazel's default output base depends on. Each may be NULL. */
+typedef struct {
+    const char *name;
+    const char *home;
+    const char *cache; /* $XDG_CACHE_HOME */
+} BazelUser;
+
 /* The execroot of the workspace that holds the working directory, or NULL if none is found. */
-const char *bazel_find_exec_root(Arena *arena);
+const char *bazel_find_exec_root(Arena *arena, const BazelUser *user);
 
 /* Sets the three folders of an Action from its execroot. */
 void bazel_locate_action(Arena *arena, const char *exec_root, Action *action);

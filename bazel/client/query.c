@@ -7,14 +7,13 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/program.h"
+#include "bazel/client/exit_code.h"
 #include "bazel/names/exec_root.h"
 #include "bazel/names/label.h"
 #include "proto/codec/message.h"
 
 enum {
-    BAZEL_BAD_USAGE = 2,
-    BAZEL_PARTIAL_RESULT = 3,
-    DEEPEST_PATH = 4096,
+    DEEPEST_PATH = 4096
 };
 
 typedef bool OptionFilter(const char *name);
@@ -56,7 +55,17 @@ typedef struct {
     const char *const *arguments;
     size_t argument_count;
     const Text *expression; /* or NULL */
+    bool inherits_build;    /* the verb takes the options of `build` */
 } Request;
+
+static void add_overrides(Arena *arena, const BazelClient *client, const Request *request,
+                          Strings *words)
+{
+    strings_add_all(arena, words, &client->overrides);
+    if (request->inherits_build)
+        strings_add_all(arena, words, &client->build_overrides);
+    strings_add(arena, words, "--profile=/dev/null");
+}
 
 static Strings command_for(Arena *arena, const BazelClient *client, const Request *request,
                            OptionFilter *wanted)
@@ -65,7 +74,7 @@ static Strings command_for(Arena *arena, const BazelClient *client, const Reques
     strings_add_all(arena, &words, &client->command);
     strings_add(arena, &words, request->verb);
     /* If Bazel rejects an option, it still acts on the .bazelrc and on the options before that. */
-    strings_add_all(arena, &words, &client->overrides);
+    add_overrides(arena, client, request, &words);
     bool taken = false;
     for (size_t i = 0; i < client->build_options.count; i++) {
         const char *word = client->build_options.items[i];
@@ -74,11 +83,7 @@ static Strings command_for(Arena *arena, const BazelClient *client, const Reques
         if (taken)
             strings_add(arena, &words, word);
     }
-    /* These come last, and so win over the .bazelrc. */
-    strings_add_all(arena, &words, &client->overrides);
-    if (string_equal(request->verb, "aquery"))
-        strings_add_all(arena, &words, &client->build_overrides);
-    strings_add(arena, &words, "--profile=/dev/null");
+    add_overrides(arena, client, request, &words); /* again, to win over those and their --config */
     strings_add(arena, &words, "--nofetch");
     if (request->expression)
         strings_add(arena, &words, "--keep_going");
@@ -101,15 +106,19 @@ static int run(Arena *arena, const BazelClient *client, const Request *request,
         strings_add(arena, &words,
                     arena_printf(arena, "--query_file=/proc/%d/fd/%d", getpid(), fd));
     }
-    Program bazel = {.argv = words.items, .directory = client->workspace, .quiet = true};
+    Program bazel = {.argv = words.items, .quiet = true};
     return program_capture(arena, &bazel, answer, error);
 }
 
-/* For commands that do not inherit from `build`, where a --config of `build` alone is an error. */
-static int run_unconfigured(Arena *arena, const BazelClient *client, const Request *request,
-                            Text *answer, Error *error)
+/*
+ * Tries with as many of the build's options as the verb should take, and then with only those that
+ * it needs. A --config, for one, is an error unless it has a line that the verb inherits.
+ */
+static int ask(Arena *arena, const BazelClient *client, const Request *request, Text *answer,
+               Error *error)
 {
-    int status = run(arena, client, request, configures_packages, answer, error);
+    OptionFilter *most = request->inherits_build ? is_repeatable : configures_packages;
+    int status = run(arena, client, request, most, answer, error);
     if (status == BAZEL_BAD_USAGE)
         status = run(arena, client, request, locates_packages, answer, error);
     return status;
@@ -182,9 +191,9 @@ QueryResult *bazel_query(Arena *arena, const BazelClient *client, const Text *ex
         "--proto:rule_inputs_and_outputs",
         "--proto:output_rule_attrs=all",
     };
-    Request request = {"query", arguments, COUNT_OF(arguments), expression};
+    Request request = {"query", arguments, COUNT_OF(arguments), .expression = expression};
     Text answer = text_new(arena);
-    int status = run_unconfigured(arena, client, &request, &answer, error);
+    int status = ask(arena, client, &request, &answer, error);
     return decode(arena, "query", status, &answer, &query_result__descriptor, error);
 }
 
@@ -218,8 +227,12 @@ static const char *path_of(Arena *arena, const Table *fragments, uint32_t id)
 {
     const char *path = "";
     const ActionGraph__PathFragment *fragment = get(fragments, id);
-    for (; fragment && strlen(path) < DEEPEST_PATH; fragment = get(fragments, fragment->parent_id))
+    /* Each step makes the path longer, so fragments that are each other's parents come to an end.
+     */
+    while (fragment && *fragment->label && strlen(path) < DEEPEST_PATH) {
         path = arena_printf(arena, "%s%s%s", fragment->label, *path ? "/" : "", path);
+        fragment = get(fragments, fragment->parent_id);
+    }
     return path;
 }
 
@@ -264,9 +277,10 @@ int bazel_query_generators(Arena *arena, const BazelClient *client, const Table 
         "--include_artifacts",
     };
     Text expression = outputs_expression(arena, rules, paths);
-    Request request = {"aquery", arguments, COUNT_OF(arguments), &expression};
+    Request request = {"aquery", arguments, COUNT_OF(arguments), &expression,
+                       .inherits_build = true};
     Text answer = text_new(arena);
-    int status = run(arena, client, &request, is_repeatable, &answer, error);
+    int status = ask(arena, client, &request, &answer, error);
     const ActionGraph *graph =
         decode(arena, "aquery", status, &answer, &action_graph__descriptor, error);
     if (!graph)
@@ -278,9 +292,9 @@ int bazel_query_generators(Arena *arena, const BazelClient *client, const Table 
 int bazel_query_apparent_names(Arena *arena, const BazelClient *client, Table *out, Error *error)
 {
     static const char *const arguments[] = {"dump_repo_mapping", ""};
-    Request request = {"mod", arguments, COUNT_OF(arguments), NULL};
+    Request request = {"mod", arguments, COUNT_OF(arguments), .expression = NULL};
     Text answer = text_new(arena);
-    int status = run_unconfigured(arena, client, &request, &answer, error);
+    int status = ask(arena, client, &request, &answer, error);
     if (status < 0)
         return -1;
     json_t *mapping = json_loadb(answer.bytes, answer.length, 0, NULL);

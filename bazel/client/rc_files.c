@@ -101,10 +101,9 @@ static bool has_startup_option(const BazelCommand *command, const char *option)
     return strings_contain(command->startup.items, command->startup.count, option);
 }
 
-static void read_files(RcReader *reader, const BazelCommand *command)
+static void read_files(RcReader *reader, const BazelCommand *command, const char *home)
 {
     Arena *arena = reader->arena;
-    const char *home = getenv("HOME");
     if (!has_startup_option(command, "--nosystem_rc"))
         read_file(reader, "/etc/bazel.bazelrc");
     if (!has_startup_option(command, "--noworkspace_rc"))
@@ -116,11 +115,12 @@ static void read_files(RcReader *reader, const BazelCommand *command)
         read_file(reader, named.items[i]);
 }
 
-RcOptions rc_options_read(Arena *arena, const BazelCommand *command, const char *workspace)
+RcOptions rc_options_read(Arena *arena, const BazelCommand *command, const char *workspace,
+                          const char *home)
 {
     RcReader reader = {.arena = arena, .workspace = workspace};
     if (!has_startup_option(command, "--ignore_all_rc_files"))
-        read_files(&reader, command);
+        read_files(&reader, command, home);
     add_line(&reader, command->verb, command->arguments);
     return reader.options;
 }
@@ -167,6 +167,29 @@ typedef struct {
     Strings values;
 } OptionSearch;
 
+static void search_config(OptionSearch *search, const char *config);
+
+static bool enables_platform_config(const char *word)
+{
+    static const char *const endings[] = {"", "=true", "=yes", "=1"};
+    const char *rest = string_after(word, "--enable_platform_specific_config");
+    return rest && strings_contain(endings, COUNT_OF(endings), rest);
+}
+
+static void search_line(OptionSearch *search, const Strings *words)
+{
+    for (size_t i = 0; i < words->count; i++) {
+        const char *value = value_at(words, i, search->name);
+        if (value)
+            strings_add(search->arena, &search->values, value);
+        const char *config = value_at(words, i, "--config");
+        if (config)
+            search_config(search, config);
+        if (enables_platform_config(words->items[i]))
+            search_config(search, "linux");
+    }
+}
+
 /* Each verb inherits the lines of those before it, and Bazel reads them in this order. */
 static void search_config(OptionSearch *search, const char *config)
 {
@@ -176,20 +199,9 @@ static void search_config(OptionSearch *search, const char *config)
     if (!table_add(search->arena, &search->configs, config))
         return;
     for (size_t verb = 0; verb < COUNT_OF(verbs); verb++) {
-        for (const RcLine *line = options->lines; line <= command_line; line++) {
-            if (!string_equal(line->verb, verbs[verb]) || !string_equal(line->config, config))
-                continue;
-            for (size_t i = 0; i < line->words.count; i++) {
-                const char *value = value_at(&line->words, i, search->name);
-                const char *inner = value_at(&line->words, i, "--config");
-                if (value)
-                    strings_add(search->arena, &search->values, value);
-                if (string_equal(line->words.items[i], "--enable_platform_specific_config"))
-                    inner = "linux";
-                if (inner)
-                    search_config(search, inner);
-            }
-        }
+        for (const RcLine *line = options->lines; line <= command_line; line++)
+            if (string_equal(line->verb, verbs[verb]) && string_equal(line->config, config))
+                search_line(search, &line->words);
         if (string_equal(verbs[verb], command_line->verb))
             break;
     }
@@ -202,12 +214,17 @@ Strings rc_options_in_effect(Arena *arena, const RcOptions *options, const char 
     return search.values;
 }
 
+const char *rc_options_last(Arena *arena, const RcOptions *options, const char *name)
+{
+    Strings values = rc_options_in_effect(arena, options, name);
+    return values.count ? values.items[values.count - 1] : NULL;
+}
+
 size_t rc_options_jobs(Arena *arena, const RcOptions *options, size_t processors)
 {
-    Strings values = rc_options_in_effect(arena, options, "--jobs");
-    if (values.count == 0)
+    const char *value = rc_options_last(arena, options, "--jobs");
+    if (!value)
         return 0;
-    const char *value = values.items[values.count - 1];
     const char *formula = string_after(value, "HOST_CPUS") ?: string_after(value, "auto");
     double jobs = formula ? (double)processors : strtod(value, NULL);
     if (formula && *formula == '*')
@@ -217,8 +234,8 @@ size_t rc_options_jobs(Arena *arena, const RcOptions *options, size_t processors
     else if (!formula && !(jobs >= 1))
         return 0; /* HOST_RAM, or a mistake */
 
-    const double most_jobs = 5000; /* Bazel's own limit */
-    if (jobs > most_jobs)
-        jobs = most_jobs;
+    /* Bazel too runs no more at once on this host. A larger number is meant for remote workers. */
+    if (jobs > (double)processors)
+        return processors;
     return jobs >= 1 ? (size_t)(jobs + 0.5) : 1;
 }

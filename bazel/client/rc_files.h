@@ -20,7 +20,9 @@ typedef struct {
     size_t count;
 } RcOptions;
 
-RcOptions rc_options_read(Arena *arena, const BazelCommand *command, const char *workspace);
+/* `home` may be NULL. */
+RcOptions rc_options_read(Arena *arena, const BazelCommand *command, const char *workspace,
+                          const char *home);
 
 /* Every value that some line gives to an option, such as "--vendor_dir", under any --config. */
 Strings rc_options_mentioned(Arena *arena, const RcOptions *options, const char *name);
@@ -28,8 +30,11 @@ Strings rc_options_mentioned(Arena *arena, const RcOptions *options, const char 
 /* The values that apply to the command, in Bazel's order, so that the last one counts. */
 Strings rc_options_in_effect(Arena *arena, const RcOptions *options, const char *name);
 
+/* That last one, or NULL. */
+const char *rc_options_last(Arena *arena, const RcOptions *options, const char *name);
+
 /* The values of an option among some words, whether written `--name=value` or `--name value`. */
 Strings option_values(Arena *arena, const Strings *words, const char *name);
 
-/* What --jobs comes to on a host with so many processors: "8", "HOST_CPUS*.5". 0 if it is unset. */
+/* How many of the processors --jobs allows, as "8" or "HOST_CPUS*.5". 0 if it is unset. */
 size_t rc_options_jobs(Arena *arena, const RcOptions *options, size_t processors);

@@ -49,7 +49,8 @@ static int run_version(Arena *arena, const Strings *words, BazelRelease *out, Er
 }
 
 /* The command `version` takes a JVM, but also works behind a wrapper that adds startup options. */
-static int ask_a_server(Arena *arena, const Strings *bazel, BazelRelease *out, Error *error)
+static int ask_a_server(Arena *arena, const Strings *bazel, VersionOptions options,
+                        BazelRelease *out, Error *error)
 {
     const char *name = arena_printf(arena, "version-%s", unique_name(arena));
     const char *output_base = user_cache_path(arena, name, error);
@@ -61,12 +62,20 @@ static int ask_a_server(Arena *arena, const Strings *bazel, BazelRelease *out, E
     strings_add(arena, &words, "--batch");
     strings_add(arena, &words, "version");
     strings_add(arena, &words, "--gnu_format");
+    Strings more = options.make ? options.make(arena, options.context, output_base) : (Strings){0};
+    strings_add_all(arena, &words, &more);
     int answered = run_version(arena, &words, out, error);
     folder_remove_path(arena, output_base, &(Error){0}); /* it is nearly empty, and in a cache */
     return answered;
 }
 
 int bazel_release_ask(Arena *arena, const Strings *bazel, BazelRelease *out, Error *error)
+{
+    return bazel_release_ask_with(arena, bazel, (VersionOptions){0}, out, error);
+}
+
+int bazel_release_ask_with(Arena *arena, const Strings *bazel, VersionOptions options,
+                           BazelRelease *out, Error *error)
 {
     /* Bazel takes --version only by itself. */
     Strings words = {0};
@@ -76,23 +85,23 @@ int bazel_release_ask(Arena *arena, const Strings *bazel, BazelRelease *out, Err
 
     int answered = run_version(arena, &words, out, error);
     if (answered == 0)
-        answered = ask_a_server(arena, bazel, out, error);
+        answered = ask_a_server(arena, bazel, options, out, error);
     if (answered == 0)
         return error_set(error, EINVAL, "`%s version` does not say which release of Bazel it is",
                          escape_command(arena, bazel->items, bazel->count));
     return answered < 0 ? -1 : 0;
 }
 
-static bool is_at_least(const BazelRelease *release, int major, int minor)
+bool bazel_release_is_at_least(const BazelRelease *release, int major, int minor)
 {
     return release->major != major ? release->major > major : release->minor >= minor;
 }
 
 BazelRoute bazel_release_route(const BazelRelease *release)
 {
-    bool known =
-        !release->rolling && release->major <= STRATEGY_RELEASES__NEWEST_MAJOR &&
-        is_at_least(release, STRATEGY_RELEASES__OLDEST_MAJOR, STRATEGY_RELEASES__OLDEST_MINOR);
+    bool known = !release->rolling && release->major <= STRATEGY_RELEASES__NEWEST_MAJOR &&
+                 bazel_release_is_at_least(release, STRATEGY_RELEASES__OLDEST_MAJOR,
+                                           STRATEGY_RELEASES__OLDEST_MINOR);
     return known ? BAZEL_ROUTE_STRATEGY : BAZEL_ROUTE_DROP_IN;
 }
 
@@ -105,6 +114,6 @@ const char *bazel_release_range(Arena *arena)
 const char *bazel_release_log_flag(const BazelRelease *release)
 {
     /* Before 7.4 the compact log was an experiment, whose format still changed. */
-    bool compact = !release->rolling && is_at_least(release, 7, 4);
+    bool compact = !release->rolling && bazel_release_is_at_least(release, 7, 4);
     return compact ? "--execution_log_compact_file" : "--execution_log_binary_file";
 }

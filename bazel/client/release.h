@@ -26,6 +26,20 @@ BazelRelease bazel_release_parse(Arena *arena, const char *name);
  */
 int bazel_release_ask(Arena *arena, const Strings *bazel, BazelRelease *out, Error *error);
 
+/*
+ * Behind a wrapper that adds startup options it takes the command `version`, in a temporary output
+ * base, and the `common` lines of the .bazelrc apply to that. These options follow them.
+ */
+typedef struct {
+    Strings (*make)(Arena *arena, const void *context, const char *output_base);
+    const void *context;
+} VersionOptions;
+
+int bazel_release_ask_with(Arena *arena, const Strings *bazel, VersionOptions options,
+                           BazelRelease *out, Error *error);
+
+bool bazel_release_is_at_least(const BazelRelease *release, int major, int minor);
+
 /* The strategy where it is known to work, and otherwise the drop-in. */
 BazelRoute bazel_release_route(const BazelRelease *release);
 

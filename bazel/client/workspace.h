@@ -8,9 +8,12 @@
 /* The nearest folder at or above the absolute `folder` that is a workspace's root, or NULL. */
 const char *workspace_find(Arena *arena, const char *folder);
 
+/* The same, from the working directory. */
+const char *workspace_find_here(Arena *arena);
+
 /*
- * The same, where a file named `marker` also makes a root. This search does not go up into a
- * folder such as /tmp, where anybody could have left that file.
+ * As workspace_find, where a file named `marker` also makes a root. This search does not go up into
+ * a folder such as /tmp, where anybody could have left that file.
  */
 const char *workspace_find_marked(Arena *arena, const char *folder, const char *marker);
 

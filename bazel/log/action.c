@@ -19,11 +19,15 @@ bool logged_maps_paths(const LoggedSpawn *spawn)
 static mode_t type_of(Arena *arena, const Action *action, const char *source)
 {
     struct stat status;
-    return stat(path_join(arena, action->exec_root, source), &status) < 0 ? 0
-                                                                          : status.st_mode & S_IFMT;
+    if (stat(path_join(arena, action->exec_root, source), &status) < 0)
+        return 0;
+    return status.st_mode & S_IFMT;
 }
 
-/* Each build removes the execroot's links to what it does not need. */
+/*
+ * Where an exec path's file is today, or NULL. Each build removes the execroot's links to the
+ * sources that it does not need, so those are also looked for at their origin.
+ */
 static const char *locate(Arena *arena, const Action *action, const char *name)
 {
     if (type_of(arena, action, name))
@@ -33,7 +37,10 @@ static const char *locate(Arena *arena, const Action *action, const char *name)
     return !exec_path_within_configuration(name) && type_of(arena, action, source) ? source : NULL;
 }
 
-/* Of a runfile, the binary and JSON logs name only its place in a tree that may not be on disk. */
+/*
+ * The binary and JSON logs give only a runfile's place in its tree, which may not be on disk. Its
+ * file is then looked for among the outputs of the tree's configuration, and among the sources.
+ */
 static const char *locate_input(Arena *arena, const Action *action, const char *path)
 {
     const char *name = exec_path_within_runfiles(path);

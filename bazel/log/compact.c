@@ -89,7 +89,9 @@ LoggedSpawn *compact_outline(Arena *arena, const CompactIndex *index,
     return spawn;
 }
 
-/* The sets that `id` reaches, each once and after those it includes. Sets nest too deep to recurse.
+/*
+ * Lists the sets that `id` reaches, each once and after those that it includes. They can nest too
+ * deeply for recursion.
  */
 static int flatten(Expansion *expansion, uint32_t id, CompactEntry__KindCase kind, Entries *out)
 {
@@ -248,7 +250,8 @@ static int place_artifacts(Expansion *expansion, const CompactEntry__RunfilesTre
         const char *path = path_of(member, expansion->error);
         if (!path)
             return -1;
-        const char *name = short_path(path), *other = exec_path_within_external(name);
+        const char *name = short_path(path);
+        const char *other = exec_path_within_external(name);
         if (other && place(expansion, member, path_join(expansion->arena, tree->path, other)) < 0)
             return -1;
         if ((!other || tree->legacy_external_runfiles) &&
@@ -288,9 +291,10 @@ static int place_set(Expansion *expansion, uint32_t set_id)
         return -1;
     for (size_t i = 0; i < members.count; i++) {
         const CompactEntry *member = members.items[i];
-        bool tree = member->kind_case == COMPACT_ENTRY__KIND_RUNFILES_TREE;
-        if ((tree ? place_runfiles(expansion, member->runfiles_tree)
-                  : place(expansion, member, NULL)) < 0)
+        bool is_tree = member->kind_case == COMPACT_ENTRY__KIND_RUNFILES_TREE;
+        int placed = is_tree ? place_runfiles(expansion, member->runfiles_tree)
+                             : place(expansion, member, NULL);
+        if (placed < 0)
             return -1;
     }
     return 0;

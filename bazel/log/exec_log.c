@@ -113,7 +113,9 @@ static int read_compact(ExecLog *log, Error *error)
         log->compact = entry->spawn;
         return accept_spawn(log, compact_outline(arena, &log->index, entry->spawn, error), error);
     }
-    return arena == &log->passing || compact_add(arena, &log->index, entry, error) == 0 ? 1 : -1;
+    if (arena == &log->lasting && compact_add(arena, &log->index, entry, error) < 0)
+        return -1;
+    return 1;
 }
 
 static int read_json(ExecLog *log, Error *error)
@@ -171,21 +173,28 @@ static bool is_compact(const Stream *stream)
             tag == (2 << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED));
 }
 
+static int recognise_format(ExecLog *log, Error *error)
+{
+    if (stream_open(&log->lasting, log->path, &log->stream, error) < 0)
+        return error_wrap(error, "%s", log->path);
+    if (stream_need(&log->stream, ENOUGH_TO_RECOGNISE, error) < 0)
+        return fail_at_entry(log, error);
+    if (is_json(log))
+        log->read_entry = read_json;
+    else if (is_compact(&log->stream))
+        log->read_entry = read_compact;
+    else
+        log->read_entry = read_binary;
+    return 0;
+}
+
 ExecLog *exec_log_open(Arena *arena, const char *path, Error *error)
 {
     ExecLog *log = ARENA_NEW(arena, ExecLog);
     log->arena = arena;
     log->lasting = log->passing = arena_like(arena);
     log->path = path;
-    if (stream_open(&log->lasting, path, &log->stream, error) < 0)
-        error_prefix(error, "%s", path);
-    else if (stream_need(&log->stream, ENOUGH_TO_RECOGNISE, error) < 0)
-        fail_at_entry(log, error);
-    else
-        log->read_entry = is_json(log)               ? read_json
-                          : is_compact(&log->stream) ? read_compact
-                                                     : read_binary;
-    if (!log->read_entry)
+    if (recognise_format(log, error) < 0)
         exec_log_close(&log);
     return log;
 }

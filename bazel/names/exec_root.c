@@ -8,6 +8,14 @@ const char *exec_root_base(Arena *arena, const char *exec_root)
     return string_equal(path_name(parent), BAZEL_EXEC_ROOTS) ? path_parent(arena, parent) : NULL;
 }
 
+const char *exec_root_holding(Arena *arena, const char *path)
+{
+    for (; *path && !string_equal(path, "/"); path = path_parent(arena, path))
+        if (exec_root_base(arena, path))
+            return path;
+    return NULL;
+}
+
 const char *exec_path_within_configuration(const char *path)
 {
     const char *rest = string_after(path, BAZEL_OUT "/");
@@ -16,7 +24,8 @@ const char *exec_path_within_configuration(const char *path)
     const char *slash = strchr(rest, '/');
     if (!slash)
         return rest;
-    return string_after(slash, "/bin/") ?: string_after(slash, "/genfiles/") ?: slash + 1;
+    const char *in_root = string_after(slash, "/bin/") ?: string_after(slash, "/genfiles/");
+    return in_root ?: slash + 1;
 }
 
 const char *exec_path_mapped(Arena *arena, const char *path)

@@ -19,6 +19,9 @@
 /* BASE for BASE/execroot/NAME, where BASE is an output base or a sandbox's folder. Else NULL. */
 const char *exec_root_base(Arena *arena, const char *exec_root);
 
+/* The nearest folder at or above a normal path that has that shape, or NULL. */
+const char *exec_root_holding(Arena *arena, const char *path);
+
 /* "bazel-out/k8-opt/bin/a/b.h" gives "a/b.h". NULL for a file that is not generated. */
 const char *exec_path_within_configuration(const char *path);
 

@@ -110,6 +110,7 @@ static int store(CallParser *parser, const Option *option, const char *value, Er
         return 0;
     if (letter == 'm' && parser->last_letter != 'M')
         return error_set(error, EINVAL, "-m must directly follow -M");
+    /* -M mounts a path on itself, unless a -m then replaces that target. */
     if (letter == 'm')
         call->bind_targets.count--;
     if (letter == 'M')

@@ -53,6 +53,15 @@ Test(repair_journal, a_file_that_somebody_else_changed_is_not_overwritten)
     cr_assert_str_eq(fixture_read("ws/BUILD"), "theirs\n");
 }
 
+Test(repair_journal, a_file_whose_end_somebody_deleted_is_not_overwritten)
+{
+    fixture_write("ws/BUILD", CHECKED);
+    assert_ok(begin_trial());
+    fixture_write("ws/BUILD", "rule(name");
+    assert_fails(journal_revert(arena, scratch, error), "ws/BUILD was changed");
+    cr_assert_str_eq(fixture_read("ws/BUILD"), "rule(name");
+}
+
 Test(repair_journal, a_file_that_a_power_cut_emptied_is_restored)
 {
     fixture_write("ws/BUILD", CHECKED);

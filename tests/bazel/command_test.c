@@ -26,12 +26,18 @@ Test(bazel_command, added_options_stand_after_the_users_and_before_negative_patt
                      "npx bazelisk --bazelrc ci.rc --ours test -c opt --also -- test -//slow:all");
 }
 
+Test(bazel_command, an_argument_of_another_verb_is_not_the_verb)
+{
+    Strings words = strings_split(arena, "tools/bazel --batch run //:deploy -- build", ' ');
+    cr_assert_not(bazel_command_parse(arena, &words, &(BazelCommand){0}));
+    cr_assert_str_eq(parsed("docker run image bazel build //...").verb, "build");
+}
+
 Test(bazel_command, an_options_value_is_told_from_a_pattern)
 {
     BazelCommand command = parsed("bazel build --config ci lib --keep_going //a/... -k b "
                                   "--platforms //p --define x=y:z --verbose_failures c:d -- -//e");
     BazelClient client = bazel_command_client(arena, &command, "/ws");
-    cr_assert_str_eq(joined(client.patterns), "lib //a/... b c:d -//e");
     cr_assert_str_eq(joined(client.build_options),
                      "--config ci --keep_going -k --platforms //p --define x=y:z "
                      "--verbose_failures");

@@ -10,7 +10,7 @@ static RcOptions read_for(const char *arguments)
     Strings words = strings_split(arena, line, ' ');
     BazelCommand command;
     cr_assert(bazel_command_parse(arena, &words, &command));
-    return rc_options_read(arena, &command, scratch);
+    return rc_options_read(arena, &command, scratch, NULL);
 }
 
 static const char *in_effect(const char *arguments)
@@ -36,6 +36,14 @@ Test(rc_files, lines_apply_by_verb_and_configs_where_they_are_named)
     cr_assert_eq(rc_options_mentioned(arena, &options, "--x").count, 6);
 }
 
+Test(rc_files, the_lines_for_linux_apply_however_they_are_switched_on)
+{
+    fixture_write(".bazelrc", "build:linux --x=linux\nbuild:macos --x=macos\n");
+    cr_assert_str_eq(in_effect("build --enable_platform_specific_config"), "linux");
+    cr_assert_str_eq(in_effect("build --enable_platform_specific_config=true"), "linux");
+    cr_assert_str_eq(in_effect("build --enable_platform_specific_config=false"), "");
+}
+
 Test(rc_files, words_are_split_as_bazel_splits_them)
 {
     fixture_write(".bazelrc", "# build --x=no\r\n"
@@ -54,6 +62,7 @@ Test(rc_files, jobs_may_be_a_number_or_a_share_of_the_host)
         {"build", 0},
         {"build --jobs=9 -j 3", 3},
         {"build --jobs=auto", 8},
+        {"build --jobs=500", 8},
         {"build --jobs HOST_CPUS*.5", 4},
         {"build --jobs=HOST_CPUS-9", 1},
         {"build --jobs=HOST_RAM*.001", 0},

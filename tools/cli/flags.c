@@ -110,7 +110,9 @@ int flags_parse(Invocation *invocation, char *const *arguments, Error *error)
             return -1;
         arguments += taken;
     }
-    while (*arguments && *++arguments)
+    if (*arguments) /* the "--" */
+        arguments++;
+    for (; *arguments; arguments++)
         strings_add(arena, &invocation->trailing, *arguments);
     return 0;
 }

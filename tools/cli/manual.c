@@ -4,19 +4,25 @@
 #include "base/version.h"
 #include "tools/cli/flags.h"
 
+static void add_roff_character(Text *out, char character)
+{
+    if (character == '-')
+        text_add(out, "\\-");
+    else if (character == '\\')
+        text_add(out, "\\e");
+    else if (character == '\'')
+        text_add(out, "\\(aq");
+    else
+        text_add_char(out, character);
+}
+
 static void add_roff(Text *out, const char *text)
 {
-    for (bool line_start = true; *text; line_start = *text++ == '\n') {
-        if (line_start && (*text == '.' || *text == '\''))
+    for (const char *at = text; *at; at++) {
+        bool starts_line = at == text || at[-1] == '\n';
+        if (starts_line && *at == '.') /* which would begin a request */
             text_add(out, "\\&");
-        const char *special = *text == '-'    ? "\\-"
-                              : *text == '\\' ? "\\e"
-                              : *text == '\'' ? "\\(aq"
-                                              : NULL;
-        if (special)
-            text_add(out, special);
-        else
-            text_add_char(out, *text);
+        add_roff_character(out, *at);
     }
     text_add_char(out, '\n');
 }

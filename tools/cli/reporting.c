@@ -6,6 +6,7 @@
 #include "diagnosis/report/judge.h"
 #include "diagnosis/report/summary.h"
 #include "tools/cli/console.h"
+#include "tools/cli/environment.h"
 
 #define AT(field) offsetof(ReportFlags, field)
 
@@ -23,7 +24,7 @@ const Flag report_flags[] = {
     {"--prune-baseline", FLAG_SWITCH, AT(options.prune_baseline), NULL, "Only remove mended ones"},
     {"--policy", FLAG_STRING, AT(options.policy), "FILE", "Also load this policy file"},
     {"--toolchain-root", FLAG_LIST, AT(options.toolchain_roots), "PATH",
-     "Treat what is read under this folder as a toolchain; repeatable"},
+     "Treat what is read under this folder as a toolchain"},
     {"--fail-on", FLAG_CHOICE, AT(fail_on), "error|warning",
      "Exit with 1 on such a new finding (default: error)"},
     {"--max-untraced", FLAG_NUMBER, AT(options.max_untraced), "N",
@@ -42,6 +43,13 @@ static const struct {
 enum {
     ROWS_OF_A_LOG = 40
 };
+
+ReportOptions report_flags_options(const ReportFlags *flags)
+{
+    ReportOptions options = flags->options;
+    options.home = environment_path("HOME");
+    return options;
+}
 
 static const char *path_of_format(const ReportFlags *flags, size_t format)
 {

@@ -136,7 +136,8 @@ static const char *mode_of(Arena *arena, struct archive_entry *entry)
 
 static const char *target_of(Arena *arena, struct archive_entry *entry)
 {
-    return arena_string(arena, archive_entry_symlink(entry) ?: archive_entry_hardlink(entry) ?: "");
+    const char *target = archive_entry_symlink(entry) ?: archive_entry_hardlink(entry);
+    return arena_string(arena, target ?: "");
 }
 
 static const struct {

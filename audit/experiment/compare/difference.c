@@ -7,7 +7,7 @@
 enum {
     BLOCK = 64 << 10,
     DEEPEST_ARCHIVE = 8,
-    /* All that is unpacked from a pair of files is at most this many times their size, and more. */
+    /* From a pair of files, at most LEAST_BUDGET plus this many times their size is unpacked. */
     MOST_EXPANSION = 100,
     LEAST_BUDGET = 256 << 20,
 };

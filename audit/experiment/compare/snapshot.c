@@ -42,8 +42,10 @@ static int add_file(SnapshotTaker *taker, const char *exec_path, Error *error)
     file->output = taker->output;
     file->target = file_read_link(arena, AT_FDCWD, path);
     /* Bazel takes a link to an input for a copy of it, wherever that input lies. */
-    if (file->target && !taker->output->symlink && path_beneath(file->target, taker->mirror))
-        path = file->target += strlen(taker->mirror);
+    if (file->target && !taker->output->symlink && path_beneath(file->target, taker->mirror)) {
+        file->target += strlen(taker->mirror);
+        path = file->target;
+    }
     table_insert(arena, &taker->snapshot.files, exec_path, NULL)->value = file;
     struct stat status;
     if (taker->output->symlink || stat(path, &status) < 0 || !S_ISREG(status.st_mode))

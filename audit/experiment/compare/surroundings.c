@@ -22,8 +22,7 @@ static size_t character_at(const Surroundings *around, size_t at)
     return code == '\t' || (code >= ' ' && code != 0x7f) ? length : 0;
 }
 
-/* The run of printable characters that holds the difference or ends at it; NULL amid binary data.
- */
+/* The printable characters around the difference, or up to it. NULL amid binary data. */
 static const char *excerpt(Arena *arena, const Surroundings *around)
 {
     size_t start = 0, end = 0;
@@ -31,8 +30,10 @@ static const char *excerpt(Arena *arena, const Surroundings *around)
         size_t length = character_at(around, end);
         if (!length && end >= around->at)
             break;
-        end += length ?: 1;
-        start = length ? start : end;
+        if (length)
+            end += length;
+        else
+            start = ++end; /* the text can begin only after this byte */
     }
     bool starts_a_line = start == 0 || around->bytes[start - 1] == '\n';
     bool ends_a_line =

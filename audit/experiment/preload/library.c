@@ -177,7 +177,9 @@ static struct dirent *libc_readdir(DIR *dir)
 /* Some programs pass over the first two entries, so "." and ".." stay in front. */
 static int rank_dots(const char *name)
 {
-    return (strcmp(name, ".") != 0) + (strcmp(name, ".") != 0 && strcmp(name, "..") != 0);
+    if (strcmp(name, ".") == 0)
+        return 0;
+    return strcmp(name, "..") == 0 ? 1 : 2;
 }
 
 static int compare_entries(const void *left, const void *right)

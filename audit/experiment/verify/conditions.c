@@ -1,10 +1,9 @@
 /* Which conditions can be changed for an action, and which actions are not run again at all. */
-#include <sched.h>
-
 #include "audit/experiment/preload/preload.h"
 #include "audit/experiment/rerun.h"
 #include "audit/experiment/verify/verifier.h"
 #include "base/path.h"
+#include "base/processors.h"
 #include "bazel/names/exec_root.h"
 #include "diagnosis/access.h"
 #include "diagnosis/survey/survey.h"
@@ -81,8 +80,7 @@ void conditions_choose(Verifier *verifier)
                                CONDITION_BIT(CONDITION__USER),
                            "that takes namespaces");
     }
-    cpu_set_t processors;
-    if (sched_getaffinity(0, sizeof(processors), &processors) < 0 || CPU_COUNT(&processors) < 2)
+    if (processors_count() < 2)
         conditions_give_up(verifier, CONDITION_BIT(CONDITION__CPU_COUNT),
                            "this host has only one processor to use");
 }

@@ -11,7 +11,8 @@ static Trial *try_control(Verifier *verifier)
     return trial;
 }
 
-/* Gives up the next of the means that may be what the action cannot bear. False if none is left. */
+/* The preloaded library or the fixed path may be why it failed. Drops one; false if none is left.
+ */
 static bool give_way(Verifier *verifier, const Trial *failed)
 {
     if (verifier->preloads) {

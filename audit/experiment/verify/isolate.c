@@ -110,7 +110,10 @@ static bool locate(const Verifier *verifier, const Dependence *dependence, const
     return difference_find(verifier->arena, paths, verifier->scratch.path, out, &(Error){0}) == 0;
 }
 
-/* Two runs alike in all that can be pinned. Only the bytes can tell the real clock from chance. */
+/*
+ * For a file that differs between two runs under the same conditions. That is chance, unless each
+ * holds the time of its run: a static program reads the clock without the preloaded library.
+ */
 static Dependence unsteady(const Verifier *verifier, const Trial *before, const Trial *after,
                            const char *path)
 {

@@ -1,5 +1,4 @@
 /* One run of the action, with some conditions changed. */
-#include <fcntl.h>
 #include <sched.h>
 #include <sys/param.h>
 
@@ -53,14 +52,13 @@ static const char *other_time_zone(void)
                                                                     : "CHAST-12:45";
 }
 
-/* Takes one processor away, and returns how many are left. Workers give up different ones. */
+/* Gives up the processor after the current one, and returns how many are left. */
 static int drop_a_processor(Error *error)
 {
     cpu_set_t processors;
     if (sched_getaffinity(0, sizeof(processors), &processors) < 0)
         return error_errno(error, "ask for the processors");
-    int current = sched_getcpu();
-    int dropped = current;
+    int dropped = sched_getcpu();
     do
         dropped = (dropped + 1) % CPU_SETSIZE;
     while (!CPU_ISSET(dropped, &processors));
@@ -140,9 +138,6 @@ static int run_changed(Arena *arena, void *context, Error *error)
 {
     const TrialTask *task = context;
     const Record *record = task->verifier->record;
-    SCOPED_FD int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
-    if (nowhere < 0)
-        return error_errno(error, "open /dev/null");
     Action *action = rerun_action(arena, record);
     Confinement *confinement = rerun_confinement(arena, record);
     uint64_t patience = LEAST_TIMEOUT_MILLIS + MOST_SLOWDOWN * record->timings->run_micros / 1000;
@@ -153,7 +148,7 @@ static int run_changed(Arena *arena, void *context, Error *error)
         .output_root = task->folder,
         .variation = change_files(arena, task),
         .tracer = "none",
-        .descriptors = (int[]){nowhere, nowhere, nowhere},
+        .silent = true,
         .grace_millis = -1,
     };
     if (folder_make(arena, task->folder, 0700, error) < 0 ||
@@ -161,9 +156,11 @@ static int run_changed(Arena *arena, void *context, Error *error)
         return -1;
 
     Pipeline *pipeline = pipeline_stage(arena, action, confinement, &options, error);
-    int result = pipeline && pipeline_run(pipeline, error) == 0
-                     ? (int)ending_of(pipeline_record(pipeline))
-                     : -1;
+    if (!pipeline)
+        return -1;
+    int result = pipeline_run(pipeline, error);
+    if (result == 0)
+        result = (int)ending_of(pipeline_record(pipeline));
     if (result == TRIAL_SUCCEEDED && !task->verifier->is_test)
         result = pipeline_collect(pipeline, error);
     pipeline_dispose(pipeline, &(Error){0}); /* a later run sweeps up what is left */

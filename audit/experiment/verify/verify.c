@@ -81,8 +81,8 @@ Verification *verify_record(Arena *arena, const Record *record, const Diagnosis 
         verifier.verification->skip_detail = arena_string(arena, error.message);
         verifier.verification->n_unchanged = 0;
     }
-    sandbox_folder_dispose(arena, &verifier.scratch,
-                           &error); /* a later run sweeps up what is left */
+    Error ignored; /* a later run sweeps up what is left */
+    sandbox_folder_dispose(arena, &verifier.scratch, &ignored);
     return verifier.verification;
 }
 

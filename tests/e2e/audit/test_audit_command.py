@@ -86,6 +86,20 @@ step(name = "second", srcs = [":first"], cmd = "sleep $(echo {mark})")"""
     assert not processes_with(f"{bazel.output_base}.cache/spinney/audit")
 
 
+def test_an_audit_that_is_interrupted_while_it_verifies_is_incomplete(scratch):
+    bazel = Bazel(scratch / "ws", scratch / "base")
+    mark = f"603.{os.getpid()}"
+    command = f"touch $OUT; [ -z ${{LD_PRELOAD:-}} ] || sleep $(echo {mark})"
+    bazel.write(FILES | {"sub/BUILD": f'{LOAD}step(name = "slow", cmd = "{command}")'})
+    process = start_audit(bazel, "build", "//sub:slow", flags=["--verify"])
+    wait_until(lambda: processes_with(f"sleep\0{mark}") or process.poll() is not None)
+    process.send_signal(signal.SIGINT)
+
+    result = finish(bazel, process)
+    assert (result.status, result.report["verdict"]) == (3, "incomplete"), result.stderr
+    wait_until(lambda: not processes_with(mark))
+
+
 def test_a_killed_audit_leaves_no_bazel_even_behind_a_wrapper(scratch):
     bazel = Bazel(scratch / "ws", scratch / "base")
     mark = f"602.{os.getpid()}"
@@ -105,6 +119,7 @@ def test_a_killed_audit_leaves_no_bazel_even_behind_a_wrapper(scratch):
     [
         (["--"], "give a command such as"),
         (["--", "./bazel-7", "query", "//..."], "give a command such as"),
+        (["--", "./bazel-7", "run", "//:deploy", "--", "build"], "give a command such as"),
         (["--", "./absent", "build"], "run ./absent: No such file"),
         (["--profile=hermetic", "--", "./bazel-6", "build"], "drop-in, which takes no --profile"),
         (["--output-base", ".", "--", "./bazel-7", "build"], "no audit made it"),

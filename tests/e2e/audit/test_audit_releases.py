@@ -48,6 +48,7 @@ FILES = {
     "BUILD": PACKAGE.format(""),
     "a": "",
     "a.more": "",
+    ".bazelignore": "inner",
     "inner/MODULE.bazel": 'module(name = "inner", version = "1.0")',
     "inner/BUILD": PACKAGE.format("@@"),
     "inner/a": "",
@@ -93,6 +94,20 @@ def reach_out(bazel, listener):
     bazel.write({".bazelrc": "try-import %workspace%/ci.rc", "ci.rc": "\n".join(lines)})
 
 
+def leave_links_of_a_build(bazel):
+    """As the user's own Bazel does. Only that Bazel knows not to follow them."""
+    exec_root = bazel.output_base / "execroot/_main"
+    generated = exec_root / "bazel-out/k8-fastbuild/bin"
+    generated.mkdir(parents=True)
+    for folder in (exec_root, generated):
+        (folder / "BUILD").write_text("no_such_rule()")
+    (bazel.workspace / "bazel-ws").symlink_to(exec_root)
+    (bazel.workspace / "dist").mkdir()
+    (bazel.workspace / "dist/bin").symlink_to(generated)
+    with open(bazel.workspace / ".bazelrc", "a") as rc:
+        rc.write("\nbuild --symlink_prefix=dist/")
+
+
 def count_servers(bazel):
     """Has each server leave a file in the folder that this returns."""
     folder = bazel.output_base.parent / "servers"
@@ -106,14 +121,11 @@ def test_an_audit_leaves_no_mark_and_the_baseline_holds(scratch, listener, versi
     bazel = Bazel(scratch / "ws", scratch / "base", version, bzlmod=True)
     bazel.write(FILES | {"spinney.baseline": BASELINE})
     reach_out(bazel, listener)
-    link = bazel.workspace / "third_party/vendor/bazel-external"
-    link.parent.mkdir(parents=True)
-    link.symlink_to(scratch / "base/external")
-    bazel.write({"third_party/vendor/VENDOR.bazel": ""})
+    leave_links_of_a_build(bazel)
     servers, before = count_servers(bazel), snapshot(bazel.workspace)
 
-    targets = ["//:peek", "@inner//:peek", "@made//:peek"]
-    options = ["--vendor_dir=third_party/vendor", "--action_env=PATH", f"--profile={scratch}/asked"]
+    targets = ["//...", "@inner//:peek", "@made//:peek"]
+    options = ["--action_env=PATH", f"--profile={scratch}/asked"]
     result = audit(bazel, "build", *options, *targets, flags=["--baseline=spinney.baseline"])
 
     assert (result.status, result.report["baseline"]["accepted"]) == (0, 3), result.stderr
@@ -123,15 +135,17 @@ def test_an_audit_leaves_no_mark_and_the_baseline_holds(scratch, listener, versi
     assert (scratch / "asked").exists()
     assert len(os.listdir(servers)) == 1
     assert result.stderr.count("holds your own PATH in 3 actions") == 1
+    assert "package_path" not in result.stderr
 
 
 def test_a_release_without_the_strategy_is_audited_through_the_drop_in(scratch, listener):
     bazel = Bazel(scratch / "ws", scratch / "base", "6.6.0")
     bazel.write({name: FILES[name] for name in ("rules.bzl", "BUILD", "a", "a.more")})
     reach_out(bazel, listener)
+    leave_links_of_a_build(bazel)
     before = snapshot(bazel.workspace)
 
-    result = audit(bazel, "build", "--incompatible_strict_action_env", "//:peek")
+    result = audit(bazel, "build", "--incompatible_strict_action_env", "...")
 
     assert findings(result) == {("//:peek", "undeclared-read", "a.more")}, result.stderr
     assert (result.status, result.report["coverage"]["uncovered"]) == (1, [])
@@ -144,10 +158,31 @@ def test_a_release_without_the_strategy_is_audited_through_the_drop_in(scratch, 
 
 
 def test_a_mistaken_option_is_not_reported_to_anybody(scratch, listener):
+    """The wrapper's startup option also makes the audit ask a server for the release."""
     bazel = Bazel(scratch / "ws", scratch / "base")
     reach_out(bazel, listener)
+    bazel.write({"wrapper": f'#!/bin/sh\nexec {bazel.argv[0]} --nobatch "$@"'})
+    bazel.write({".bazelrc": "import %workspace%/ci.rc\ncommon --vendor_dir=vendor"})
+    bazel.argv[0] = "./wrapper"
     before = snapshot(bazel.workspace)
     assert audit(bazel, "build", "--no_such_option", "//...").status == 4
+    assert (snapshot(bazel.workspace), listener.callers) == (before, [])
+
+
+def test_a_query_that_bazel_rejects_leaves_no_mark_and_is_asked_again(scratch, listener):
+    """`query` does not know a --config of `build`. Bazel's path is relative to a subfolder."""
+    bazel = Bazel(scratch / "ws", scratch / "base")
+    bazel.write({name: FILES[name] for name in ("rules.bzl", "BUILD", "a", "a.more")})
+    reach_out(bazel, listener)
+    bazel.write({".bazelrc": "import %workspace%/ci.rc\nbuild:ci --keep_going"})
+    bazel.write({"sub/wrapper": f'#!/bin/sh\nexec {bazel.argv[0]} "$@"'})
+    bazel.argv[0] = "./wrapper"
+    before = snapshot(bazel.workspace)
+
+    result = audit(bazel, "build", "--config=ci", "//:peek", cwd=bazel.workspace / "sub")
+
+    assert result.status == 1, result.stderr
+    assert "the fixes are guesses" not in result.stderr
     assert (snapshot(bazel.workspace), listener.callers) == (before, [])
 
 

@@ -77,3 +77,10 @@ def test_zsh_completes(scratch):
     env = {"PATH": "/usr/bin:/bin", "HOME": str(scratch), "TERM": "xterm"}
     output = subprocess.check_output(["zsh", "-fc", script], env=env, text=True, timeout=60)
     assert "got audit --sarif=x." in output
+
+
+def test_bazelrc_prints_no_lines_for_a_bazel_that_does_not_say_its_release(project):
+    project.write({"bin/bazel": "#!/bin/sh\nexit 1"})
+    result = project.spinney("bazelrc", env={"PATH": str(project.workspace / "bin")})
+    assert (result.status, result.stdout) == (2, "")
+    assert "does not say which release" in result.stderr

@@ -1,7 +1,9 @@
 """explain, shell and replay, on the Records and the sandboxes of Spinney's own runs."""
 
+import hashlib
 import json
 import os
+import pwd
 import re
 import shlex
 import subprocess
@@ -98,6 +100,23 @@ def test_a_label_is_looked_up_in_the_workspaces_records(project):
     )
     assert project.spinney("replay", *flags, "//lib:lib", "--pick=2", cwd="/").status == 0
     assert "no action" in project.spinney("explain", "//other:x").stderr
+
+
+def test_another_repositorys_label_may_have_its_short_name(project):
+    project.run("true", flags=["--records", "records"], label="@@zlib+//:z")
+    for label in ("@@zlib+//:z", "@zlib//:z"):
+        assert project.spinney("explain", "records", label).stdout.startswith("@@zlib+//:z")
+    assert "no action" in project.spinney("explain", "records", "@zlib2//:z").stderr
+
+
+def test_the_default_output_base_is_found_without_a_link_or_a_user_variable(project):
+    project.write({"WORKSPACE": ""})
+    user = pwd.getpwuid(os.getuid()).pw_name
+    key = hashlib.md5(os.fsencode(project.workspace)).hexdigest()
+    base = project.home / f".cache/bazel/_bazel_{user}/{key}"
+    (base / "execroot/_main/bazel-out").mkdir(parents=True)
+    project.run("true", flags=["--records", base / "spinney/records"])
+    assert project.spinney("explain", "//pkg:case", env={"XDG_CACHE_HOME": ""}).status == 0
 
 
 @pytest.mark.parametrize(

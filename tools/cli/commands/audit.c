@@ -4,6 +4,7 @@
 
 #include "audit/build/repair.h"
 #include "tools/cli/console.h"
+#include "tools/cli/environment.h"
 #include "tools/cli/reporting.h"
 
 typedef struct {
@@ -34,18 +35,15 @@ static const Flag audit_flags[] = {
 
 static int build_and_repair(Arena *arena, Audit *audit, bool verify, Error *error)
 {
-    RepairResult repair = {0};
-    int result = repair_run(arena, audit, &console_frontend, &repair, error);
+    RepairOptions options = {.frontend = &console_frontend, .verify = verify};
+    RepairResult repair;
+    int result = repair_run(arena, audit, &options, &repair, error);
     if (result >= 0 || repair.edits.count) {
         Text text = text_new(arena);
         repair_describe(&repair, &text);
         console_tell(&text);
     }
-    if (result < 0 || !verify || audit_was_interrupted(audit))
-        return result;
-    AuditRound last = {.quiet = true, .verify = true};
-    strings_add(arena, &last.options, "--keep_going");
-    return audit_build(audit, &last, error);
+    return result;
 }
 
 static int build(Arena *arena, Audit *audit, const AuditFlags *flags, Error *error)
@@ -70,7 +68,8 @@ static int audit_main(const Invocation *invocation, Error *error)
     AuditOptions options = flags->audit;
     options.frontend = &console_frontend;
     options.user_path = getenv("PATH");
-    options.report = flags->reporting.options;
+    options.home = environment_path("HOME");
+    options.report = report_flags_options(&flags->reporting);
     options.bazel_output =
         report_flags_use_stdout(&flags->reporting) ? STDERR_FILENO : STDOUT_FILENO;
     Audit *audit = audit_open(arena, &options, &command, error);

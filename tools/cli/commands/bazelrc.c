@@ -50,11 +50,14 @@ static int bazelrc(const Invocation *invocation, Error *error)
     if (options->route && string_equal(options->route, "drop-in"))
         return drop_in_lines(&bazel, &lines, error) < 0 ? -1 : console_print(&lines, error);
 
-    /* The lines do not depend on the release, so they can be had before Bazel is installed. */
     BazelRelease release;
-    bool known = bazel_release_ask(arena, &bazel, &release, error) == 0;
-    if (known ? agent_admit(arena, &release, error) < 0 : named)
+    if (bazel_release_ask(arena, &bazel, &release, error) < 0) {
+        /* The lines do not depend on the release, so they can be had before Bazel is installed. */
+        if (named || error->code != ENOENT)
+            return -1;
+    } else if (agent_admit(arena, &release, error) < 0) {
         return -1;
+    }
     return agent_lines(&lines, error) < 0 ? -1 : console_print(&lines, error);
 }
 

@@ -1,9 +1,9 @@
-
 #include "audit/experiment/comparison.h"
 #include "audit/experiment/rerun.h"
 #include "base/folder.h"
 #include "bazel/names/mnemonic.h"
 #include "tools/cli/console.h"
+#include "tools/cli/environment.h"
 #include "tools/cli/policy_flags.h"
 #include "tools/cli/running.h"
 #include "tools/cli/subject_flags.h"
@@ -83,7 +83,9 @@ static int replay(const Invocation *invocation, Error *error)
     Job job = running_job(arena, &options->running);
     if (rerun_prepare(&subject, &options->running.job, &job, error) < 0)
         return -1;
-    const char *folder = rerun_make_output_folder(arena, options->out, error);
+    const char *folder =
+        options->out ? rerun_make_output_folder(arena, options->out, error)
+                     : rerun_make_temporary_folder(arena, environment_path("TMPDIR"), error);
     if (!folder)
         return -1;
     options->running.job.pipeline.output_root = folder;

@@ -18,8 +18,7 @@ static int report_main(const Invocation *invocation, Error *error)
     Arena *arena = invocation->arena;
     const ReportCommandFlags *options = invocation->options;
     Strings paths = invocation->operands;
-    for (size_t i = 0; i < invocation->trailing.count; i++)
-        strings_add(arena, &paths, invocation->trailing.items[i]);
+    strings_add_all(arena, &paths, &invocation->trailing);
     if (paths.count == 0)
         return command_misused(invocation, error, "report takes records, or folders of them");
     if (options->execution_log && paths.count > 1)
@@ -28,8 +27,8 @@ static int report_main(const Invocation *invocation, Error *error)
     if (options->execution_log &&
         audited_folder_adopt(arena, paths.items[0], options->execution_log, error) < 0)
         return -1;
-    const Report *report =
-        reporting_run(arena, &console_frontend, &options->reporting.options, NULL, &paths, error);
+    ReportOptions how = report_flags_options(&options->reporting);
+    const Report *report = reporting_run(arena, &console_frontend, &how, NULL, &paths, error);
     return report ? report_present(arena, &options->reporting, report, error) : -1;
 }
 

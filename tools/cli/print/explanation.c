@@ -230,7 +230,8 @@ static void tell_output_tail(Explanation *explanation, const ProtobufCBinaryData
                             ? text
                             : redact_text(arena, explanation->subject->record, text);
     Strings lines = strings_split(arena, shown, '\n');
-    lines.count -= !*lines.items[lines.count - 1];
+    if (!*lines.items[lines.count - 1])
+        lines.count--;
     size_t first = lines.count > FEW_LINES ? lines.count - FEW_LINES : 0;
     for (size_t i = first; i < lines.count; i++)
         explain_row(explanation, i == first ? "its last words" : "", "%s", lines.items[i]);
@@ -321,4 +322,5 @@ void explain_overview(Explanation *explanation)
     if (explanation->diagnosis->verdict != DIAGNOSIS__VERDICT__CLEAN)
         text_add_char(explanation->out, '\n');
     print_diagnosis(explanation->out, explanation->diagnosis, explanation->colour);
+    print_guessed_note(explanation->out, explanation->diagnosis, explanation->colour);
 }

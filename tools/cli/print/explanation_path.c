@@ -51,6 +51,13 @@ static const char *operation_name(Arena *arena, const Access *access)
     return message_enum_name(arena, &access__operation__descriptor, access->operation);
 }
 
+static const char *result_name(const Access *access)
+{
+    if (!access->error)
+        return "ok";
+    return strerrorname_np(access->error) ?: "error";
+}
+
 static bool passes(const Explanation *explanation, const Access *access, const char *name)
 {
     const ExplanationOptions *options = explanation->options;
@@ -86,13 +93,13 @@ void explain_accesses(Explanation *explanation)
     const char *name = explanation->options->path ? typed_name(explanation) : NULL;
     for (size_t i = 0; i < trace->n_accesses; i++) {
         const Access *access = trace->accesses[i];
-        if (passes(explanation, access, name))
-            text_printf(explanation->out, "%-8s %-8s %-12s %s\n", operation_name(arena, access),
-                        access->error ? strerrorname_np(access->error) ?: "error" : "ok",
-                        escape_for_display(arena, diagnosis_program(builder, access)),
-                        escape_for_display(
-                            arena, explain_redacted(explanation,
-                                                    describe_target(&builder->layout, access))));
+        if (!passes(explanation, access, name))
+            continue;
+        const char *program = diagnosis_program(builder, access);
+        const char *target = describe_target(&builder->layout, access);
+        text_printf(explanation->out, "%-8s %-8s %-12s %s\n", operation_name(arena, access),
+                    result_name(access), escape_for_display(arena, program),
+                    escape_for_display(arena, explain_redacted(explanation, target)));
     }
 }
 

@@ -1,0 +1,117 @@
+#include "audit/build/vendor.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/copy.h"
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "forest/walk.h"
+
+#define EXTERNAL_LINK "bazel-external"
+
+/* The links of one vendored repository that lead out of it by a relative path. */
+typedef struct {
+    Arena *arena;
+    bool reaches_external; /* one goes through the folder's link `bazel-external` */
+    Strings others;        /* their paths within the repository */
+} OutwardLinks;
+
+static int note_link(void *context, const WalkEntry *entry, Error *error)
+{
+    OutwardLinks *links = context;
+    Arena *arena = links->arena;
+    if (entry->type != DT_LNK)
+        return 0;
+    const char *target = file_read_link(arena, entry->dir, entry->name);
+    if (!target)
+        return error_errno(error, "read the link %s", entry->path);
+    target = path_normalize(arena, path_join(arena, path_parent(arena, entry->path), target));
+    if (path_beneath(target, "../" EXTERNAL_LINK))
+        links->reaches_external = true;
+    else if (path_beneath(target, ".."))
+        strings_add(arena, &links->others, entry->path);
+    return 0;
+}
+
+static int make_link(const char *target, const char *path, Error *error)
+{
+    return symlink(target, path) < 0 ? error_errno(error, "make the link %s", path) : 0;
+}
+
+static int copy_repository(Arena *arena, const char *original, const char *mirror,
+                           const Strings *outward_links, Error *error)
+{
+    SCOPED_FD int parent = open(path_parent(arena, mirror), O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (parent < 0)
+        return error_errno(error, "open the folder of %s", mirror);
+    if (folder_copy(arena, AT_FDCWD, original, parent, path_name(mirror), error) < 0)
+        return -1;
+    /* From the copy these would lead nowhere, so each goes by way of its original. */
+    for (size_t i = 0; i < outward_links->count; i++) {
+        const char *name = outward_links->items[i];
+        const char *path = path_join(arena, mirror, name);
+        if (folder_remove_path(arena, path, error) < 0 ||
+            make_link(path_join(arena, original, name), path, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/*
+ * A link will do, unless the entry has links to "../bazel-external". The kernel takes ".." from
+ * where a folder really is, so those would reach the user's output base, which may not even exist.
+ */
+static int mirror_entry(const Arena *model, const char *original, const char *mirror, Error *error)
+{
+    SCOPED_ARENA Arena arena = arena_like(model);
+    OutwardLinks links = {.arena = &arena};
+    struct stat status;
+    bool is_folder = stat(original, &status) == 0 && S_ISDIR(status.st_mode);
+    if (is_folder && walk_leaves(&arena, original, note_link, &links, error) < 0)
+        return -1;
+    if (!links.reaches_external)
+        return make_link(original, mirror, error);
+    return copy_repository(&arena, path_resolve(&arena, original), mirror, &links.others, error);
+}
+
+static int fill_mirror(Arena *arena, const char *folder, const char *mirror, Error *error)
+{
+    Strings names = {0};
+    if (folder_make(arena, mirror, 0777, error) < 0)
+        return -1;
+    if (folder_list(arena, AT_FDCWD, folder, &names, error) < 0)
+        return error->code == ENOENT ? 0 : -1; /* nothing has been vendored yet */
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        if (string_equal(name, EXTERNAL_LINK))
+            continue;
+        const char *original = path_join(arena, folder, name);
+        if (mirror_entry(arena, original, path_join(arena, mirror, name), error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+const char *vendor_find(Arena *arena, const RcOptions *rc, const char *workspace, const char *home)
+{
+    const char *folder = rc_options_last(arena, rc, "--vendor_dir");
+    if (!folder || !*folder)
+        return NULL;
+    const char *in_home = string_after(folder, "~/");
+    if (in_home && home)
+        folder = path_join(arena, home, in_home);
+    return path_normalize(arena, path_join(arena, workspace, folder));
+}
+
+const char *vendor_mirror(Arena *arena, const char *folder, const char *output_base, Error *error)
+{
+    const char *mirror = path_join(arena, output_base, "spinney-audit.vendor");
+    if (folder_remove_path(arena, mirror, error) == 0 &&
+        fill_mirror(arena, folder, mirror, error) == 0)
+        return mirror;
+    error_prefix(error, "mirror the --vendor_dir %s", folder);
+    return NULL;
+}
