@@ -48,7 +48,7 @@ int reader_peek(JsonReader *reader)
     return reader->next < reader->end ? (uint8_t)*reader->next : -1;
 }
 
-bool reader_accept_byte(JsonReader *reader, char byte)
+static bool accept_byte(JsonReader *reader, char byte)
 {
     bool found = reader_peek(reader) == byte;
     if (found)
@@ -167,7 +167,7 @@ int reader_string(JsonReader *reader, const FieldPath *path, const char *expecte
 
 int reader_number(JsonReader *reader, const FieldPath *path, long double *out)
 {
-    bool quoted = reader_accept_byte(reader, '"');
+    bool quoted = accept_byte(reader, '"');
     reader_peek(reader); /* to pass over blank space */
     size_t length = 0, left = reader->end - reader->next;
     while (length < left && reader->next[length] && strchr("0123456789+-.eE", reader->next[length]))
@@ -177,7 +177,7 @@ int reader_number(JsonReader *reader, const FieldPath *path, long double *out)
     if (length == 0 || *rest)
         return reader_fail_expecting(reader, path, "a number");
     reader->next += length;
-    if (quoted && !reader_accept_byte(reader, '"'))
+    if (quoted && !accept_byte(reader, '"'))
         return reader_fail_expecting(reader, path, "only a number");
     return 0;
 }
@@ -192,11 +192,11 @@ static size_t count_members_left(const JsonReader *reader)
 int reader_next_member(JsonReader *reader, const FieldPath *path, const char *brackets, size_t done)
 {
     bool list = brackets[0] == '[';
-    if (done == 0 && !reader_accept_byte(reader, brackets[0]))
+    if (done == 0 && !accept_byte(reader, brackets[0]))
         return reader_fail_expecting(reader, path, list ? "a list" : "an object");
-    if (reader_accept_byte(reader, brackets[1]))
+    if (accept_byte(reader, brackets[1]))
         return 0;
-    if (done > 0 && !reader_accept_byte(reader, ','))
+    if (done > 0 && !accept_byte(reader, ','))
         return reader_fail_expecting(reader, path, list ? "a comma or ]" : "a comma or }");
     if (done == LONG_LIST && count_members_left(reader) > FIELD_MOST_VALUES - done)
         return reader_fail(reader, path, "has more than %d values", FIELD_MOST_VALUES);
@@ -207,7 +207,7 @@ int reader_name(JsonReader *reader, const FieldPath *path, const char **out)
 {
     if (reader_string(reader, path, "a name in quotes", out) < 0)
         return -1;
-    return reader_accept_byte(reader, ':') ? 0 : reader_fail_expecting(reader, path, "a colon");
+    return accept_byte(reader, ':') ? 0 : reader_fail_expecting(reader, path, "a colon");
 }
 
 int reader_skip_value(JsonReader *reader, const FieldPath *path)

@@ -19,8 +19,7 @@ typedef struct {
 /* The next byte, or -1 at the end. */
 int reader_peek(JsonReader *reader);
 
-/* These step over the byte or the word if it is next. */
-bool reader_accept_byte(JsonReader *reader, char byte);
+/* Steps over the word if it is next. */
 bool reader_accept_word(JsonReader *reader, const char *word);
 
 int reader_string(JsonReader *reader, const FieldPath *path, const char *expected,
