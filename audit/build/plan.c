@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "bazel/client/agent.h"
 #include "bazel/client/install_base.h"
+#include "bazel/client/top_level.h"
 
 /* What actions get under --incompatible_strict_action_env. */
 #define BAZELS_OWN_PATH "/bin:/usr/bin:/sbin:/usr/sbin:/usr/local/bin"
@@ -99,8 +100,8 @@ static Strings choose_startup(Arena *arena, const AuditRequest *request)
 }
 
 /*
- * With a second root Bazel analyses first and builds afterwards, and links into the execroot only
- * the top-level folders that it needs. So the build gets that root only if it has to.
+ * With a second root Bazel no longer builds while it still analyses, which takes longer. So the
+ * build gets that root only if it has to.
  */
 static int ignore_folders(Arena *arena, const AuditRequest *request, const char *vendor,
                           Overrides *overrides, Error *error)
@@ -114,6 +115,9 @@ static int ignore_folders(Arena *arena, const AuditRequest *request, const char 
         strings_add(arena, &paths, vendor_inside);
         build_needs_it = true; /* a glob may reach it too */
     }
+    bool stops_merging = build_needs_it && request->release->major >= 7;
+    if (top_level_request(arena, request->base->path, stops_merging, error) < 0)
+        return -1;
     if (!paths.count)
         return 0;
     const char *option =
@@ -121,7 +125,7 @@ static int ignore_folders(Arena *arena, const AuditRequest *request, const char 
     if (!option)
         return -1;
     strings_add(arena, build_needs_it ? &overrides->loading : &overrides->searching, option);
-    if (build_needs_it && request->release->major >= 7) /* or Bazel warns that it does without */
+    if (stops_merging) /* without this option Bazel does the same, and warns */
         strings_add(arena, &overrides->building,
                     "--noexperimental_merged_skyframe_analysis_execution");
     return 0;
