@@ -13,7 +13,7 @@ static Text without_paths(Arena *arena, const uint8_t *data, size_t size)
     return text;
 }
 
-/* A value that is in effect is also mentioned, and --jobs stays within Bazel's limit. */
+/* A value that is in effect is also mentioned, and --jobs never exceeds the processors. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     SCOPED_ARENA Arena arena = {0};
@@ -21,17 +21,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Text text = without_paths(&arena, data, size);
     fuzz_write(&arena, workspace, ".bazelrc", text.bytes, text.length);
 
-    Strings words = strings_split(&arena, "bazel --nosystem_rc --nohome_rc test --config=ci", ' ');
+    Strings words = strings_split(&arena, "bazel --nosystem_rc test --config=ci", ' ');
     BazelCommand command;
     if (!bazel_command_parse(&arena, &words, &command))
         abort();
-    RcOptions options = rc_options_read(&arena, &command, workspace);
+    RcOptions options = rc_options_read(&arena, &command, workspace, NULL);
     Strings mentioned = rc_options_mentioned(&arena, &options, "--vendor_dir");
     Strings in_effect = rc_options_in_effect(&arena, &options, "--vendor_dir");
     for (size_t i = 0; i < in_effect.count; i++)
         if (!strings_contain(mentioned.items, mentioned.count, in_effect.items[i]))
             abort();
-    if (rc_options_jobs(&arena, &options, 8) > 5000)
+    if (rc_options_jobs(&arena, &options, 8) > 8)
         abort();
     return 0;
 }
