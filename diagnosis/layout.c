@@ -225,6 +225,14 @@ bool layout_passed_link(const Layout *layout, const Access *access)
            layout_locate(layout, access->requested).zone == ZONE_TREE;
 }
 
+bool layout_tested_mode(const Layout *layout, const Access *access)
+{
+    return access->error == EACCES && access->operation == ACCESS__OPERATION__STAT &&
+           access->type == ACCESS__TYPE__FILE &&
+           mount_table_find(&layout->mounts, access_path(access))->kind !=
+               SANDBOX_MOUNT__KIND__HIDDEN;
+}
+
 bool layout_was_opened_up(const Layout *layout, const char *path)
 {
     return layout_is_shared(layout, path) &&

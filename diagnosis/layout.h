@@ -102,6 +102,9 @@ const char *layout_source_name(const Layout *layout, const Input *input);
 /* Whether something was found by a name in the tree that led elsewhere. */
 bool layout_passed_link(const Layout *layout, const Access *access);
 
+/* Whether access(2) found a file and said no for its mode. A cover that hides it says no too. */
+bool layout_tested_mode(const Layout *layout, const Access *access);
+
 /* Whether an input is staged as a link to its real file. */
 bool layout_is_link(const Layout *layout, const Input *input);
 

@@ -80,7 +80,8 @@ static ObservationKind sort_access(Evidence *evidence, const Table *twins, Obser
     }
     if (access->error == ELOOP && observation->location.zone == ZONE_FOREST)
         return OBSERVED_LINK_REFUSED;
-    if (record_ran_in_place(evidence->record) || !access_found(access))
+    bool found = access_found(access) || layout_tested_mode(evidence->layout, access);
+    if (!found || record_ran_in_place(evidence->record))
         return OBSERVED_NONE;
     return sort_found(evidence, observation);
 }

@@ -233,6 +233,29 @@ static bool found_declared(Evidence *evidence, const Observation *observation, c
     return later && evidence_declared(evidence, later);
 }
 
+/*
+ * The process that missed a file went on to a declared one of that name, as along a search path. If
+ * another process took that, a script has fallen back from an override to a default.
+ */
+static bool search_ended_at_input(Evidence *evidence, const Observation *miss, const char *name)
+{
+    const Trace *trace = evidence->record->trace;
+    int64_t searcher = programs_image(trace, miss->access->process);
+    const Access *later = evidence_found_later(evidence, miss, name);
+    if (!later || !evidence_declared(evidence, later))
+        return false;
+    /* A generated file may stand at its source's own path within bazel-out. */
+    if (path_ends_with(later->requested, miss->twin->name) ||
+        evidence_tool(evidence, miss->access)->has_search_paths)
+        return true;
+    /* Processes that run side by side may have found that name in between. */
+    size_t index = miss->index;
+    for (const Access *next; (next = evidence_step(evidence, miss, &index, 1));)
+        if (access_found(next) && path_ends_with(next->requested, name))
+            return true;
+    return programs_image(trace, later->process) == searcher;
+}
+
 /* A linker takes the archive where there is no shared library, and tsc a.d.ts for a.ts. */
 bool rule_found_alternative(Evidence *evidence, const Observation *observation)
 {
@@ -259,7 +282,7 @@ bool judge_absent_input(Evidence *evidence, const Observation *observation)
     /* A search upwards from a copy says nothing of what lies above the original. */
     if (twin->beside_copy && is_searched_upwards(evidence, name))
         return true;
-    if (found_declared(evidence, observation, name) ||
+    if (search_ended_at_input(evidence, observation, name) ||
         rule_found_alternative(evidence, observation) ||
         rule_is_harmless_probe(evidence, observation->access, twin->name) ||
         was_used_elsewhere(evidence, observation) || is_reported(evidence, twin->name) ||

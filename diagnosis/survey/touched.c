@@ -91,7 +91,7 @@ static Table collect_uses(TouchedSurvey *survey)
     Table paths = {0};
     for (size_t i = 0; i < trace->n_accesses; i++) {
         const Access *access = trace->accesses[i];
-        size_t uses = uses_of(access);
+        size_t uses = layout_tested_mode(survey->layout, access) ? WAS_PROBED : uses_of(access);
         if (uses && is_of_interest(survey, access, uses))
             table_insert(survey->arena, &paths, access_path(access), NULL)->number |= uses;
         if (layout_passed_link(survey->layout, access) && !layout_entrance(survey->layout, access))

@@ -2,10 +2,14 @@
 
 import json
 import os
+import re
 import socket
+import subprocess
 
 import pytest
-from harness import OUT, needs_root, own_mounts
+from harness import OUT, SPINNEY, needs_root, own_mounts
+
+from bazel import Bazel
 
 FAIL_ON_MET = 123
 
@@ -91,3 +95,53 @@ def test_a_fixed_port_is_shared_only_on_the_hosts_network(project):
     command = f"python3 -c 'import socket; socket.create_server((\"127.0.0.1\", {port}))'"
     assert project.run(command).findings() == {("shared-state", f"127.0.0.1:{port}")}
     assert not project.run(command, executionInfo={"block-network": ""}).findings()
+
+
+# For each target: its command, and the errors and warnings that it must get.
+TARGETS = {
+    "clean": ("cat $<", set()),
+    "escapes": ("cat $$(dirname $$(realpath $<))/secret.txt", {("error", "undeclared-read")}),
+    "probes": ("{ test -e p/secret.txt || true; }", {("warning", "absent-input")}),
+    "unowned": ("cat {kit}", {("warning", "unowned-host-read")}),
+    "library": ("gcc -E -include zlib.h -x c /dev/null", {("warning", "host-library")}),
+    "leaks": ("pwd", {("warning", "leaked-path")}),
+    "fails": ("cat p/secret.txt", {("error", "missing-input")}),
+}
+
+
+def test_the_strategy_gives_the_verdict_that_explain_and_a_report_give(scratch):
+    kit, records, report = scratch / "kit.txt", scratch / "records", scratch / "report.json"
+    kit.touch()
+    build = "".join(
+        f'genrule(name = "{name}", srcs = ["in.txt"], outs = ["{name}.out"],'
+        f' cmd = "{command.replace("{kit}", str(kit))} > $@")\n'
+        for name, (command, _) in TARGETS.items()
+    )
+    expected = {(name, *finding) for name, (_, found) in TARGETS.items() for finding in found}
+
+    def headlines(text):
+        found = re.findall(r"^(error|warning): .*?//p:(\w+) .*  \[([a-z-]+)\]$", text, re.M | re.I)
+        return {(name, level.lower(), rule) for level, name, rule in found}
+
+    def spinney(*arguments):
+        command = [SPINNEY, *arguments]
+        return subprocess.run(command, cwd=bazel.workspace, capture_output=True, text=True).stdout
+
+    with Bazel(scratch / "ws", scratch / "base") as bazel:
+        bazel.write({"p/BUILD": build, "p/in.txt": "", "p/secret.txt": ""})
+        bazel.write({".bazelrc": spinney("bazelrc")})
+        command = ["build", "-k", "//p:all", "--spinney_fail_on=warning"]
+        plain = bazel(*command, status=1)
+        made = {path.stem for path in (bazel.workspace / "bazel-bin/p").glob("*.out")}
+        (bazel.workspace / "p/in.txt").write_text("changed")
+        recorded = bazel(*command, f"--spinney_records={records}", status=1)
+
+    assert made == {"clean"}
+    without_levels = {(name, rule) for name, _, rule in expected}
+    for result in (plain, recorded):  # Bazel shows whatever fails the gate as an error.
+        assert {(name, rule) for name, _, rule in headlines(result.stderr)} == without_levels
+    explained = [spinney("explain", f"//p:{name}", "--records", records) for name in TARGETS]
+    assert headlines("".join(explained)) == expected
+    spinney("report", records, "--json", report)
+    findings = [f for f in json.loads(report.read_text())["findings"] if f["level"] != "note"]
+    assert {(f["label"].removeprefix("//p:"), f["level"], f["rule"]) for f in findings} == expected
