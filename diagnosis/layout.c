@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "diagnosis/access.h"
+#include "diagnosis/knowledge/names.h"
 #include "proto/action.h"
 
 bool path_is_of_system(const char *path)
@@ -145,7 +146,7 @@ const char *layout_exec_path(const Layout *layout, const char *path)
 const char *layout_target(const Layout *layout, const Access *access)
 {
     const char *exec_path = layout_exec_path(layout, access_path(access));
-    if (exec_path && strstr(exec_path - 1, "/..")) /* after a folder that is absent */
+    if (exec_path && path_goes_up(exec_path)) /* after a folder that is absent */
         return layout_exec_path(layout, path_normalize(layout->arena, access_path(access)));
     return exec_path;
 }

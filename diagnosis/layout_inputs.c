@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "diagnosis/access.h"
+#include "diagnosis/knowledge/names.h"
 #include "diagnosis/layout.h"
 #include "proto/action.h"
 #include "proto/presentation.h"
@@ -112,7 +113,7 @@ Input *const *layout_inputs_beneath(Layout *layout, const char *folder, size_t *
 const Input *layout_entrance(const Layout *layout, const Access *access)
 {
     const char *exec_path = layout_exec_path(layout, access->requested);
-    if (!exec_path || strstr(exec_path, "/..") ||
+    if (!exec_path || path_goes_up(exec_path) ||
         table_find_upwards(&layout->planted, exec_path, strlen(exec_path)))
         return NULL;
     const Input *input = layout_input_over(layout, exec_path);

@@ -52,7 +52,7 @@ static const char *library_of_tool(Arena *arena, const Tool *tool, const char *p
 {
     if (!tool->n_library_folders)
         return NULL;
-    path = strstr(path, "/..") ? path_normalize(arena, path) : path;
+    path = path_goes_up(path) ? path_normalize(arena, path) : path;
     path = path_of_python_source(arena, path) ?: path;
     const char *within = within_library_folder(arena, tool, path);
     if (!within)

@@ -45,6 +45,14 @@ const char *name_stem(Arena *arena, const char *name)
     return dot && dot > name ? arena_bytes(arena, name, dot - name) : name;
 }
 
+bool path_goes_up(const char *path)
+{
+    for (const char *dot = path; (dot = strchr(dot, '.')); dot++)
+        if (dot[1] == '.' && (dot == path || dot[-1] == '/') && (!dot[2] || dot[2] == '/'))
+            return true;
+    return false;
+}
+
 bool path_ends_with(const char *path, const char *end)
 {
     if (!*end || !string_ends_with(path, end))

@@ -19,6 +19,9 @@ bool name_suggests_settings(const char *name);
 /* A file's name without its last extension. */
 const char *name_stem(Arena *arena, const char *name);
 
+/* Whether a path has a ".." among its names. */
+bool path_goes_up(const char *path);
+
 /* Whether `end` is all of `path`, or its last components. */
 bool path_ends_with(const char *path, const char *end);
 

@@ -1,6 +1,10 @@
 /* The rule about tools that treat the forest's links as links. */
 #include "diagnosis/rules/rule.h"
 
+enum {
+    FEW_LINKS = 8
+};
+
 /* A listing gives each entry's type, and no trace shows whether a program went by that. */
 static bool skips_links(Evidence *evidence, const Access *access)
 {
@@ -86,11 +90,26 @@ static bool judge_refusal(Evidence *evidence, const Observation *observation, co
     return true;
 }
 
+/* gcc resolves the link of its source. For so few links, a search is cheaper than an index. */
+static bool is_one_of_few_and_read(const Evidence *evidence, const Observation *observation)
+{
+    const Trace *trace = evidence->record->trace;
+    if (evidence->observations[OBSERVED_LINK_SEEN].count > FEW_LINKS)
+        return false;
+    for (size_t i = 0; i < trace->n_accesses; i++)
+        if (access_read(trace->accesses[i]) &&
+            string_equal(trace->accesses[i]->requested, observation->access->requested))
+            return true;
+    return false;
+}
+
 bool judge_link_not_followed(Evidence *evidence, const Observation *observation)
 {
     const Access *access = observation->access;
     if (access_listed(access))
         return false;
+    if (!evidence->failed && is_one_of_few_and_read(evidence, observation))
+        return true;
     const char *path = observation->location.name;
     const Input *input = link_at(evidence, path, access);
     if (input && evidence->failed)

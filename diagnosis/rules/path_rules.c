@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "diagnosis/access.h"
+#include "diagnosis/knowledge/names.h"
 #include "diagnosis/rules/prefix_rules.h"
 #include "spawn/policy/match.h"
 
@@ -67,7 +68,7 @@ static void index_uses(PathReview *review)
         TableEntry *entry = table_insert(arena, &review->uses, shown, NULL);
         PathUses *uses = entry->value = entry->value ?: ARENA_NEW(arena, PathUses);
         add_spelling(builder, &uses->spellings, shown);
-        if (*access->resolved && !strstr(access->requested, "/.."))
+        if (*access->resolved && !path_goes_up(access->requested))
             add_spelling(builder, &uses->spellings,
                          layout_display(&builder->layout, access->requested));
         entry = table_insert(arena, &uses->programs, diagnosis_program(builder, access), NULL);

@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "diagnosis/access.h"
+#include "diagnosis/knowledge/names.h"
 #include "proto/action.h"
 
 static const char *key_of(const InputUse *use, const Input *input)
@@ -29,7 +30,7 @@ static void note_access(InputUse *use, const Access *access)
     const char *target = layout_target(layout, access);
     if (*access->resolved) {
         const char *requested = layout_exec_path(layout, access->requested);
-        if (requested && strstr(requested, "/.."))
+        if (requested && path_goes_up(requested))
             requested = path_normalize(layout->arena, requested);
         note(use, requested, !target || layout->unsandboxed);
         /* An executable may be a link to its script, which is then an input twice over. */

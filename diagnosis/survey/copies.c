@@ -1,6 +1,7 @@
 /* A file keeps its identity when it is copied or linked, so a miss beside the copy has a twin. */
 #include "base/path.h"
 #include "diagnosis/access.h"
+#include "diagnosis/knowledge/names.h"
 #include "diagnosis/survey/surveyor.h"
 
 enum {
@@ -110,13 +111,20 @@ static const char *source_beside(Surveyor *surveyor, const char *path)
     return NULL;
 }
 
+bool survey_may_have_original(Surveyor *surveyor, const char *exec_path)
+{
+    if (!surveyor->copied_folders)
+        find_copies(surveyor);
+    return surveyor->copied_folders->count || exec_path_within_configuration(exec_path);
+}
+
 Strings survey_originals(Surveyor *surveyor, const char *path)
 {
     Arena *arena = surveyor->arena;
     Strings originals = {0};
     if (!surveyor->copied_folders)
         find_copies(surveyor);
-    if (strstr(path, "/.."))
+    if (path_goes_up(path))
         path = path_normalize(arena, path);
 
     const TableEntry *entry = NULL;

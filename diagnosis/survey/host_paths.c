@@ -22,17 +22,18 @@ static bool host_allows_writing(const char *path)
 /* The misses of an action that succeeded explain nothing, so they cost no system call here. */
 static bool may_be_sandboxs_doing(const Surveyor *surveyor, const Access *access)
 {
-    if (!access->error || *access->requested != '/' || access->error == EEXIST ||
+    bool refused_change = access_is_change(access) && access->error != ENOENT;
+    bool misses_matter =
+        !record_succeeded(surveyor->record) || record_ran_in_place(surveyor->record);
+    if (!access->error || !(refused_change || misses_matter))
+        return false;
+    if (*access->requested != '/' || access->error == EEXIST ||
         layout_target(&surveyor->layout, access))
         return false;
     const SandboxMount *mount = mount_table_find(&surveyor->layout.mounts, access_path(access));
     if (mount->kind == SANDBOX_MOUNT__KIND__KERNEL)
         return false;
-    if (access_is_change(access) && access->error != ENOENT)
-        return true;
-    if (record_succeeded(surveyor->record) && !record_ran_in_place(surveyor->record))
-        return false;
-    return access->error == EROFS || mount->made_empty ||
+    return refused_change || access->error == EROFS || mount->made_empty ||
            mount->kind == SANDBOX_MOUNT__KIND__HIDDEN || mount->kind == SANDBOX_MOUNT__KIND__ABSENT;
 }
 

@@ -68,7 +68,7 @@ static void prepare(NameSearch *search, const FolderVisits *visits)
 static bool offer(NameSearch *search, const FolderVisit *visit, const char *exec_path,
                   Access__Type type)
 {
-    if (search->named.count >= MOST_NAMED || *exec_path == '/' || string_after(exec_path, ".."))
+    if (search->named.count >= MOST_NAMED || *exec_path == '/' || path_goes_up(exec_path))
         return false;
     TwinEntry entry = survey_twin(search->surveyor, exec_path);
     if (entry.type != type || table_find(&search->sources, entry.name) ||

@@ -56,6 +56,9 @@ TwinEntry survey_twin(Surveyor *surveyor, const char *exec_path);
  */
 Strings survey_originals(Surveyor *surveyor, const char *path);
 
+/* A quick test of a path in the forest, which rules that out for most. */
+bool survey_may_have_original(Surveyor *surveyor, const char *exec_path);
+
 Neighbour *survey_add_neighbour(Surveyor *surveyor, uint32_t access, const TwinEntry *entry);
 
 /* An access that listed a folder of the forest, or missed one that has a twin. */

@@ -5,6 +5,7 @@
 #include "base/folder.h"
 #include "base/path.h"
 #include "diagnosis/access.h"
+#include "diagnosis/knowledge/names.h"
 #include "diagnosis/survey/real_paths.h"
 #include "diagnosis/survey/surveyor.h"
 #include "proto/codec/message.h"
@@ -75,7 +76,7 @@ static const char *follow_name(TreeSurvey *tree, const char *name)
 
 static void follow_spelling(TreeSurvey *tree, const char *name)
 {
-    if (name && *name != '/' && strlen(name) < PATH_MAX && !strstr(name, ".."))
+    if (name && *name != '/' && strlen(name) < PATH_MAX && !path_goes_up(name))
         follow_name(tree, name);
 }
 

@@ -8,8 +8,9 @@
 #include "bazel/names/exec_root.h"
 #include "diagnosis/knowledge/names.h"
 
+/* Listing a folder costs about as much as one stat for each so many bytes of its size. */
 enum {
-    LOOKUPS_BEFORE_LISTING = 8
+    BYTES_FOR_A_LOOKUP = 2048
 };
 
 static bool is_folder(const char *path)
@@ -21,8 +22,10 @@ static bool is_folder(const char *path)
 static bool add_place(Arena *arena, TwinFolder *folder, const char *root, const char *name)
 {
     const char *real = path_join(arena, root, name);
-    if (!*root || !is_folder(real))
+    struct stat status;
+    if (!*root || stat(real, &status) < 0 || !S_ISDIR(status.st_mode))
         return false;
+    folder->lookups_left += status.st_size / BYTES_FOR_A_LOOKUP;
     ARENA_PUSH(arena, folder->places, folder->place_count, (TwinPlace){name, real});
     return true;
 }
@@ -115,8 +118,9 @@ TwinEntry twin_folder_find(Arena *arena, TwinFolder *folder, const char *name)
 {
     if (!folder->place_count)
         return (TwinEntry){0};
-    if ((folder->listed || ++folder->lookups > LOOKUPS_BEFORE_LISTING) &&
-        !table_find(twin_folder_names(arena, folder), name))
+    if (!folder->listed && folder->lookups_left > 0)
+        folder->lookups_left--;
+    else if (!table_find(twin_folder_names(arena, folder), name))
         return (TwinEntry){0};
     for (const TwinPlace *place = folder->places; place < folder->places + folder->place_count;
          place++) {

@@ -16,8 +16,8 @@ typedef struct {
 typedef struct {
     const char *path; /* the exec path */
     TwinPlace *places;
-    size_t place_count; /* 0 if it has no twin */
-    size_t lookups;
+    size_t place_count;  /* 0 if it has no twin */
+    size_t lookups_left; /* before it is cheaper to list it */
     bool listed;
     Table names; /* once listed */
 } TwinFolder;

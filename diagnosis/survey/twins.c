@@ -89,6 +89,8 @@ static void take_miss(TwinSearch *search, uint32_t index, const Access *access)
     const char *exec_path = layout_target(&surveyor->layout, access);
     if (exec_path && try_twin(search, index, exec_path, exec_path))
         return;
+    if (exec_path && !survey_may_have_original(surveyor, exec_path))
+        return;
     Strings originals = survey_originals(surveyor, access_path(access));
     for (size_t i = 0; i < originals.count; i++)
         if (try_twin(search, index, exec_path ?: access_path(access), originals.items[i]))

@@ -8,9 +8,12 @@
 
 static bool looking_at(const Scanner *scanner, const char *text)
 {
-    size_t length = strlen(text);
-    return (size_t)(scanner->end - scanner->next) >= length &&
-           memcmp(scanner->next, text, length) == 0;
+    const char *at = scanner->next;
+    while (*text && at < scanner->end && *at == *text) {
+        at++;
+        text++;
+    }
+    return !*text;
 }
 
 /* The next byte, with any kind of line end as '\n'; 0 at the end. */
@@ -126,6 +129,18 @@ static bool take_escape(Scanner *scanner, Text *text)
     return known ? add_byte(text, meanings[known - letters]) : letter == '\n';
 }
 
+/* Takes a run of printable ASCII that cannot end a string or begin an escape, in one step. */
+static void take_plain_run(Scanner *scanner, Text *text)
+{
+    const char *at = scanner->next;
+    while (at < scanner->end && *at >= ' ' && *at <= '~' && *at != '"' && *at != '\'' &&
+           *at != '\\')
+        at++;
+    text_add_bytes(text, scanner->next, at - scanner->next);
+    scanner->position.column += at - scanner->next;
+    scanner->next = at;
+}
+
 static int take_string(Scanner *scanner, bool raw, Token *token, Error *error)
 {
     char quote[] = {peek(scanner), peek(scanner), peek(scanner), 0};
@@ -134,6 +149,7 @@ static int take_string(Scanner *scanner, bool raw, Token *token, Error *error)
     take_text(scanner, quote);
 
     Text text = text_new(scanner->arena);
+    take_plain_run(scanner, &text);
     while (!take_text(scanner, quote)) {
         Position position = scanner->position;
         char byte = take(scanner);
@@ -146,6 +162,7 @@ static int take_string(Scanner *scanner, bool raw, Token *token, Error *error)
         else if (byte == '\\' && !take_escape(scanner, &text))
             return syntax_fail(error, position,
                                "not a valid escape, or one for NUL; write \\\\ for a backslash");
+        take_plain_run(scanner, &text);
     }
     token->kind = TOKEN_STRING;
     token->text = text.bytes;

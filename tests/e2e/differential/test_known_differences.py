@@ -121,3 +121,10 @@ def test_the_way_out_of_a_rename_is_one_that_the_profile_takes(project, flags, s
     (finding,) = (f for f in result.report["findings"] if f["level"] != "note")
     assert (finding["rule"], f"--stage {stage} " in finding["fix"]) == ("shared-rename", True)
     assert project.run(command, LARGE, flags=[*flags, "--stage", stage]).status == 0
+
+
+def test_a_note_stays_off_the_console_and_explain_shows_it(project):
+    record = project.root / "record"
+    result = project.run("[[ $PWD == */linux-sandbox/* ]]", flags=["--record", record])
+    assert (result.status, result.stderr) == (1, "")
+    assert f"has another path  [{RULE}]" in project.spinney("explain", record).stdout

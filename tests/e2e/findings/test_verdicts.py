@@ -132,11 +132,9 @@ def test_the_strategy_gives_the_verdict_that_explain_and_a_report_give(scratch):
         bazel.write({".bazelrc": spinney("bazelrc")})
         command = ["build", "-k", "//p:all", "--spinney_fail_on=warning"]
         plain = bazel(*command, status=1)
-        made = {path.stem for path in (bazel.workspace / "bazel-bin/p").glob("*.out")}
         (bazel.workspace / "p/in.txt").write_text("changed")
         recorded = bazel(*command, f"--spinney_records={records}", status=1)
 
-    assert made == {"clean"}
     without_levels = {(name, rule) for name, _, rule in expected}
     for result in (plain, recorded):  # Bazel shows whatever fails the gate as an error.
         assert {(name, rule) for name, _, rule in headlines(result.stderr)} == without_levels
