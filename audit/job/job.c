@@ -86,8 +86,8 @@ void job_finish(Job *job, bool collect)
 {
     if (collect)
         job_collect(job);
+    job_diagnose(job); /* meanwhile the kernel takes the namespaces down */
     job_dispose(job);
-    job_diagnose(job);
 }
 
 int job_save(Job *job, Error *error)

@@ -31,14 +31,19 @@ static __always_inline const Syscall *row_of(const Work *work)
     return &syscalls[row < SYSCALL_ROWS ? row : SYSCALL_UNDECODED];
 }
 
-static __always_inline __u32 pid_in_sandbox(const WatchedSandbox *sandbox, struct task_struct *task)
+static __always_inline __u32 pid_in_sandbox(const WatchedSandbox *sandbox, __u64 pid)
 {
-    struct pid *pid = BPF_CORE_READ(task, group_leader, thread_pid);
-    if (BPF_CORE_READ(pid, level) < sandbox->pid_level)
-        return 0; /* it joined from outside */
     struct upid *number = (void *)pid + bpf_core_field_offset(struct pid, numbers) +
                           (__u64)sandbox->pid_level * bpf_core_type_size(struct upid);
     return BPF_CORE_READ(number, nr);
+}
+
+/* 0 for a process that joined from outside. */
+static __always_inline __u32 caller_pid(Work *work, const WatchedSandbox *sandbox)
+{
+    struct pid *pid = bpf_get_current_task_btf()->group_leader->thread_pid;
+    work->address = (__u64)pid; /* see mix_pointer */
+    return pid->level < sandbox->pid_level ? 0 : pid_in_sandbox(sandbox, work->address);
 }
 
 /* The N of "/proc/self/fd/N" or "/dev/fd/N". Its reader could not tell later what that was. */
@@ -124,7 +129,9 @@ static __always_inline __u64 *unless_repeated(Work *work, WatchedSandbox *sandbo
     hash = mix(mix_process(mix(hash, sandbox->salt)), (__u64)event->viewpoint << 32 | event->flags);
     work->hash = mix(hash, (__u64)event->row << 48 | (__u64)event->lengths[0] << 32 | event->error);
     event_hash(work);
-    __u32 slot = work->hash % SEEN_SLOTS;
+    __u64 offset =
+        sandbox->calls < CALLS_IN_FIRST_SLOTS ? work->hash % FIRST_SEEN_SLOTS : work->hash;
+    __u32 slot = (sandbox->salt + offset) % SEEN_SLOTS;
     __u64 *note = bpf_map_lookup_elem(&seen, &slot);
     CallKind kind = row_of(work)->kind;
     int counts_each_time = kind == CALL_LIST || kind == CALL_CHDIR || work->subject;
@@ -140,13 +147,14 @@ static __always_inline __u64 request_key(const WatchedSandbox *sandbox, struct i
 static __always_inline int call_deliver(Work *work, WatchedSandbox *sandbox, __u64 *note)
 {
     Event *event = &work->message.event;
-    event->pid = pid_in_sandbox(sandbox, bpf_get_current_task_btf());
+    event->pid = caller_pid(work, sandbox);
     if (work->subject) {
         event->number = next_number(sandbox);
         remember(request_key(sandbox, (void *)work->subject), event->number);
     }
     if (event_deliver(work, sandbox) == 0)
         *note = work->hash;
+    sandbox->calls++;
     return 0;
 }
 

@@ -90,6 +90,7 @@ typedef struct WatchedSandbox {
     __u64 epoch;      /* rises whenever a name may have changed its meaning */
     __u64 moves;      /* rises whenever a folder's dentry may have got another path */
     __u32 removed;    /* since then something was removed, whose dentry a new folder may reuse */
+    __u32 calls;      /* about how many were delivered */
     __u64 serial;
     Misses misses;
 } WatchedSandbox;

@@ -94,8 +94,11 @@ __noinline int report_fork(Work *work, WatchedSandbox *sandbox)
     if (!work || !sandbox)
         return 0;
     Event *event = event_begin(work, EVENT_FORK);
-    event->pid = pid_in_sandbox(sandbox, bpf_get_current_task_btf());
-    event->number = pid_in_sandbox(sandbox, (void *)work->subject);
+    event->pid = caller_pid(work, sandbox);
+    struct task_struct *child = (void *)work->subject;
+    struct pid *pid = BPF_CORE_READ(child, thread_pid);
+    if (BPF_CORE_READ(pid, level) >= sandbox->pid_level)
+        event->number = pid_in_sandbox(sandbox, (__u64)pid);
     return event_deliver(work, sandbox);
 }
 
@@ -147,7 +150,7 @@ __noinline int report_exec(Work *work, WatchedSandbox *sandbox)
     Event *event = call_begin(work, sandbox, EVENT_EXEC);
     if (!event)
         return 0;
-    event->pid = pid_in_sandbox(sandbox, bpf_get_current_task_btf());
+    event->pid = caller_pid(work, sandbox);
     const char *name = BPF_CORE_READ(binprm, filename),
                *interpreter = BPF_CORE_READ(binprm, interp);
     event_add_kernel_string(work, FIELD_NAME, name);

@@ -16,6 +16,9 @@ enum {
     NAME_MAX = 255,
     DATA_BYTES = 6 * PATH_MAX,
     SEEN_SLOTS = 1 << 16,
+    /* A sandbox starts with a stretch of so many, which stays in the processor's cache. */
+    FIRST_SEEN_SLOTS = 1 << 10,
+    CALLS_IN_FIRST_SLOTS = 8 * FIRST_SEEN_SLOTS,
     /* The reader is woken each time that this much more is waiting. */
     WAKE_BYTES = RING_BYTES / 128,
 

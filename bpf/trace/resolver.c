@@ -135,20 +135,29 @@ static void go_up(Walk *walk)
 
 static void append(Text *path, const char *name, size_t length)
 {
-    text_add_char(path, '/');
-    text_add_bytes(path, name, length);
+    char *end = text_reserve(path, 1 + length);
+    *end = '/';
+    memcpy(end + 1, name, length);
+    text_cut(path, path->length + 1 + length);
+}
+
+static const char *skip_slashes(const char *name)
+{
+    while (*name == '/')
+        name++;
+    return name;
 }
 
 /* What follows the component `word` at the start of `name`, or NULL. */
 static const char *after_component(const char *name, const char *word)
 {
-    const char *rest = string_after(name + strspn(name, "/"), word);
+    const char *rest = string_after(skip_slashes(name), word);
     return rest && (!*rest || *rest == '/') ? rest : NULL;
 }
 
 static const char *after_number(const char *name)
 {
-    name += strspn(name, "/");
+    name = skip_slashes(name);
     const char *rest = name + strspn(name, "0123456789");
     return rest > name && (!*rest || *rest == '/') ? rest : NULL;
 }
@@ -255,15 +264,15 @@ static void walk_name(Walk *walk, const char *name, bool follow_last)
 {
     if (*name == '/' && !walk->error)
         go_to(walk, walk->root);
-    while (*(name += strspn(name, "/"))) {
+    while (*(name = skip_slashes(name))) {
         const char *left = name;
         if (!walk->error && string_equal(walk->path->bytes, "/proc") &&
             (left = enter_proc(walk, name, follow_last)) != name) {
             name = left;
             continue;
         }
-        size_t length = strcspn(name, "/");
-        const char *rest = name + length + strspn(name + length, "/");
+        size_t length = strchrnul(name, '/') - name;
+        const char *rest = skip_slashes(name + length);
         Access__Type type = walk->node->type;
         if (!walk->error && type != ACCESS__TYPE__FOLDER && type != ACCESS__TYPE__UNKNOWN)
             walk->error = ENOTDIR;
@@ -306,8 +315,8 @@ static void spell_request(Resolver *resolver, const Call *call, const Operand *o
     locate(resolver, call, base, out);
     if (out->length == 1 || (base == call->viewpoint->root && call->viewpoint->mounts))
         text_cut(out, 0);
-    while (*(name += strspn(name, "/"))) {
-        size_t length = strcspn(name, "/");
+    while (*(name = skip_slashes(name))) {
+        size_t length = strchrnul(name, '/') - name;
         if (length > 1 || name[0] != '.')
             append(out, name, length);
         name += length;
@@ -361,7 +370,7 @@ void resolver_resolve(Resolver *resolver, const Call *call, const Operand *opera
         name = rest;
     }
     start_walk(&walk, base);
-    walk_name(&walk, name + strspn(name, "/"), follow || slash);
+    walk_name(&walk, skip_slashes(name), follow || slash);
     if (!walk.error && slash && walk.node->type == ACCESS__TYPE__FILE)
         walk.error = ENOTDIR;
 

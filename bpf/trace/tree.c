@@ -10,7 +10,7 @@
 #include "bpf/trace/call.h"
 
 enum {
-    LEAST_PATIENCE = 4,
+    LEAST_PATIENCE = 2,
     /* Listing this many bytes of a folder costs about as much as one lookup. */
     BYTES_FOR_A_LOOKUP = 512,
 };
