@@ -14,6 +14,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "bazel/client/folders.h"
+#include "bazel/client/top_level.h"
 #include "bazel/sandbox/call.h"
 #include "diagnosis/survey/survey.h"
 #include "proto/action.h"
@@ -139,6 +140,7 @@ static int start(Conversation *talk, Error *error)
     options->pipeline.grace_millis = request->grace_seconds ? request->grace_seconds * 1000L : -1;
 
     if (action_settle(job->arena, job->action, "/", error) < 0 ||
+        (unsandboxed && top_level_complete(job->arena, job->action, error) < 0) ||
         open_streams(request, talk->streams, error) < 0 ||
         admission_decide(job->arena, &frontend, &options->policy, job->action, NULL, &job->policy,
                          error) < 0)
