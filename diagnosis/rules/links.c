@@ -20,10 +20,15 @@ static size_t count_neglected(Evidence *evidence, const char *folder)
     TableEntry *known = table_insert(evidence->arena, &evidence->neglected, folder, &added);
     if (!added)
         return known->number;
-    size_t count, links = 0, length = strlen(folder) + (*folder != '\0');
+    size_t count;
+    size_t links = 0;
     Input *const *inputs = layout_inputs_beneath(evidence->layout, folder, &count);
     for (size_t i = 0; i < count; i++) {
-        const char *path = inputs[i]->path, *slash = strchr(path + length, '/');
+        const char *path = inputs[i]->path;
+        const char *within = *folder ? path_beneath(path, folder) : path;
+        if (!within) /* the inputs of a damaged Record may be out of order */
+            continue;
+        const char *slash = strchr(within, '/');
         if (slash) {
             size_t deeper;
             layout_inputs_beneath(evidence->layout,

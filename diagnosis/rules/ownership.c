@@ -24,8 +24,10 @@ static void note_first(Arena *arena, Table *table, const char *path, size_t inde
 static const TableEntry *find_before(const Table *table, const char *path, size_t before)
 {
     const TableEntry *entry = table_find_upwards(table, path, strlen(path));
-    while (entry && entry->number >= before && entry->number != NOT_OWNED)
-        entry = table_find_upwards(table, path, path_name(entry->key) - entry->key);
+    while (entry && entry->number >= before && entry->number != NOT_OWNED) {
+        const char *slash = strrchr(entry->key, '/');
+        entry = slash ? table_find_upwards(table, path, slash - entry->key) : NULL;
+    }
     return entry;
 }
 

@@ -256,3 +256,17 @@ Test(rules, stamps_tell_which_inputs_changed)
     cr_assert_eq(changed.count, 1);
     cr_assert_str_eq(changed.items[0], "b");
 }
+
+Test(rules, a_record_whose_paths_end_in_a_slash_is_still_diagnosed)
+{
+    fixture_write("ws/a", "");
+    DO(READ, "ws/a", 0);
+    DO(STAT, "ws/b", ENOENT);
+    DO(STAT, "ws/c", ENOENT);
+    story_survey();
+    /* Only a damaged Record has such paths. */
+    const char *odd = arena_printf(arena, "%s/", story_path("ws/a"));
+    record->trace->accesses[0]->requested = record->survey->touched[0]->path = odd;
+    DO(MKDIR, NULL, 0)->requested = odd;
+    cr_assert_eq(diagnose(arena, record, &(DiagnoseOptions){0})->n_findings, 1);
+}
