@@ -8,28 +8,17 @@
 /* No variable moves it, so that nobody can step around its requirements that way. */
 #define SYSTEM_FILE "/etc/spinney/" POLICY_FILE_NAME
 
-/* Each is absolute, or NULL. */
-static struct {
-    const char *home;
-    const char *config;
-} user_folders;
-
-static const char *if_absolute(const char *folder)
+static const char *folder_from(const char *variable)
 {
+    const char *folder = getenv(variable);
     return folder && *folder == '/' ? folder : NULL;
-}
-
-void layers_set_user_folders(const char *home, const char *config)
-{
-    user_folders.home = if_absolute(home);
-    user_folders.config = if_absolute(config);
 }
 
 Layers layers_new(Arena *arena, const char *workspace)
 {
     return (Layers){
         .arena = arena,
-        .home = user_folders.home ?: if_absolute(getenv("HOME")),
+        .home = folder_from("HOME"),
         .workspace = workspace,
         .files = {.arena = arena},
         .rules = message_new(arena, &rules__descriptor),
@@ -38,8 +27,7 @@ Layers layers_new(Arena *arena, const char *workspace)
 
 static const char *user_file(Arena *arena)
 {
-    const char *config = user_folders.config ?: if_absolute(getenv("XDG_CONFIG_HOME"));
-    const char *home = user_folders.home ?: if_absolute(getenv("HOME"));
+    const char *config = folder_from("XDG_CONFIG_HOME"), *home = folder_from("HOME");
     if (!config && !home)
         return "";
     config = config ?: path_join(arena, home, ".config");

@@ -30,12 +30,6 @@ typedef struct {
     Strings warnings;
 } Layers;
 
-/*
- * Says where the user's home and configuration are, for "~" and for the user's policy file. A
- * program calls it once, before it starts a thread. Either may be NULL. They are borrowed.
- */
-void layers_set_user_folders(const char *home, const char *config);
-
 Layers layers_new(Arena *arena, const char *workspace);
 
 /* The system's, the user's and the workspace's file, in that order, whether or not they exist. */

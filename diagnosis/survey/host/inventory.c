@@ -16,13 +16,6 @@ struct HostIndex {
     bool has_manager;
 };
 
-static const char *dpkg_database;
-
-void inventory_set_dpkg_database(const char *folder)
-{
-    dpkg_database = folder;
-}
-
 bool inventory_counts(const Layout *layout, const Table *touched, const Access *access)
 {
     if (!access_read(access) || *access_path(access) != '/')
@@ -128,7 +121,7 @@ static const char *find_owners(Arena *arena, const HostFiles *files, Table *owne
         for (size_t j = 0; j < spellings.count; j++)
             table_add(arena, owners, spellings.items[j]);
     }
-    if (dpkg_find_owners(arena, dpkg_database ?: getenv("DPKG_ADMINDIR") ?: "/var/lib/dpkg", owners))
+    if (dpkg_find_owners(arena, getenv("DPKG_ADMINDIR") ?: "/var/lib/dpkg", owners))
         return "dpkg";
     return rpm_find_owners(arena, owners) ? "rpm" : "none";
 }

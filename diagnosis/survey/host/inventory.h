@@ -27,9 +27,6 @@ Table inventory_names_made(Arena *arena, const Trace *trace);
 /* Adds the files that a surveyed Record read. Nothing is borrowed from the Record. */
 void inventory_note(Arena *arena, HostFiles *files, const Record *record);
 
-/* Where dpkg's database is, or NULL for its usual place. Call it once, before any thread starts. */
-void inventory_set_dpkg_database(const char *folder);
-
 /* Asks dpkg, or else rpm. Files that neither owns are grouped by folder. */
 HostInventory *inventory_take(Arena *arena, const HostFiles *files);
 
