@@ -12,10 +12,9 @@
 /* One audit's actions. Zero all but the arena. Nothing is borrowed from a Record. */
 typedef struct {
     Arena *arena;
-    Table actions; /* by label, mnemonic and first output */
-    Table
-        stable_names; /* the same, as a baseline would spell them; NULL for one that several have */
-    Table shared;     /* equal environments and sets of packages are held once */
+    Table actions;      /* by label, mnemonic and first output */
+    Table stable_names; /* the same, as a baseline spells them; NULL where several have one */
+    Table shared;       /* equal environments and sets of packages are held once */
 } ComparedActions;
 
 void compared_actions_add_record(ComparedActions *actions, const Record *record, const char *path,

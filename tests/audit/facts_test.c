@@ -1,6 +1,8 @@
 #include "audit/investigate/facts.h"
 
+#include "proto/codec/message.h"
 #include "tests/support/fixture.h"
+#include "tests/support/sample.h"
 
 TestSuite(facts, .init = fixture_start, .fini = fixture_end);
 
@@ -24,4 +26,17 @@ Test(facts, a_package_differs_by_every_version_that_the_shards_had)
     Strings lines = facts_differences(&before, &after, TOPIC_PACKAGES);
     cr_assert_eq(lines.count, 1);
     cr_assert_str_eq(lines.items[0], "gcc: 12.2 -> 12.2,13.1");
+}
+
+Test(facts, the_settings_of_a_fetch_are_not_the_builds)
+{
+    Facts none = {.arena = arena};
+    Facts facts = {.arena = arena};
+    Record *record = sample_record("//a:b", "Fetch", "out");
+    record->action->fetch = message_new(arena, &fetch__descriptor);
+    facts_add_action(&facts, record);
+    cr_assert_eq(facts_differences(&none, &facts, TOPIC_SETTINGS).count, 0);
+    record->action->fetch = NULL;
+    facts_add_action(&facts, record);
+    cr_assert_gt(facts_differences(&none, &facts, TOPIC_SETTINGS).count, 0);
 }

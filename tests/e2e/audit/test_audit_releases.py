@@ -157,6 +157,15 @@ def test_a_release_without_the_strategy_is_audited_through_the_drop_in(scratch, 
     assert listener.callers == []
 
 
+def test_an_action_without_a_sandbox_finds_the_top_level_as_in_the_users_build(scratch):
+    bazel = Bazel(scratch / "ws", scratch / "base")
+    rule = 'genrule(name = "g", outs = ["o"], local = True, cmd = "cat data/x > $@")'
+    bazel.write({"pkg/BUILD": rule, "data/x": ""})
+    leave_links_of_a_build(bazel)
+    result = audit(bazel, "build", "//...")
+    assert (result.status, findings(result)) == (1, {("//pkg:g", "undeclared-read", "data/x")})
+
+
 def test_a_mistaken_option_is_not_reported_to_anybody(scratch, listener):
     """The wrapper's startup option also makes the audit ask a server for the release."""
     bazel = Bazel(scratch / "ws", scratch / "base")
