@@ -244,8 +244,9 @@ static bool search_ended_at_input(Evidence *evidence, const Observation *miss, c
     const Access *later = evidence_found_later(evidence, miss, name);
     if (!later || !evidence_declared(evidence, later))
         return false;
-    /* A generated file may stand at its source's own path within bazel-out. */
-    if (path_ends_with(later->requested, miss->twin->name) ||
+    /* The same file may have been copied into bazel-out, or built in another configuration. */
+    const char *short_path = exec_path_within_configuration(miss->twin->name) ?: miss->twin->name;
+    if (path_ends_with(later->requested, short_path) ||
         evidence_tool(evidence, miss->access)->has_search_paths)
         return true;
     /* Processes that run side by side may have found that name in between. */
