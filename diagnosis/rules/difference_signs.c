@@ -11,7 +11,7 @@ bool output_says(Evidence *evidence, const char *text)
     return strcasestr(evidence_mentions(evidence)->text.bytes, text);
 }
 
-bool output_is_empty(Evidence *evidence)
+static bool output_is_empty(Evidence *evidence)
 {
     const char *text = evidence_mentions(evidence)->text.bytes;
     return !text[strspn(text, " \t\r\n")];

@@ -32,6 +32,3 @@ SignFinder sign_of_restarted_wait, sign_of_short_transfer, sign_of_restarted_ope
 
 /* Whether the command's output has a text, in any case. */
 bool output_says(Evidence *evidence, const char *text);
-
-/* Whether the command printed nothing at all. */
-bool output_is_empty(Evidence *evidence);

@@ -128,3 +128,16 @@ def test_a_note_stays_off_the_console_and_explain_shows_it(project):
     result = project.run("[[ $PWD == */linux-sandbox/* ]]", flags=["--record", record])
     assert (result.status, result.stderr) == (1, "")
     assert f"has another path  [{RULE}]" in project.spinney("explain", record).stdout
+
+
+def test_a_rename_that_linux_sandbox_allows_has_a_rule_of_its_own(user, linux_sandbox):
+    def rules_for(action):
+        status, findings = user.diagnose(["--tracer=seccomp"], action)
+        assert status != 0
+        return {f["rule"] for f in findings}
+
+    action = {"forest": "large", "python": "os.rename('big/d0', 'moved')"}
+    assert user.under_sandbox(linux_sandbox, action).status == 0
+    assert rules_for(action) == {"shared-rename"}
+    partner = action | {"python": "os.rename('big/none', 'moved')"}
+    assert rules_for(partner) == {"unexplained-failure"}
