@@ -195,7 +195,5 @@ def measure_sealed(bench: Bench) -> None:
 def measure_own_sources(bench: Bench) -> None:
     target = "//tools/cli:spinney"
     with serving(bench, CHECKOUT) as server:
-        server.bazel("build", "--nobuild", "--experimental_convenience_symlinks=ignore", target)
-        builds = [partial(server.build, target, side) for side in (SPINNEY, LOCAL)]
-        ours, local = bench.interleave(*builds, rounds=2)
+        ours, local = server.compare(target, SPINNEY, LOCAL, rounds=2)
         row("Spinney's own sources, built by Bazel", ours, "`local`", local, 1.02)
