@@ -5,6 +5,8 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
+#include "diagnosis/report/formats.h"
+#include "diagnosis/report/summary.h"
 
 const char *fuzz_file(Arena *arena, const void *bytes, size_t size, int *fd)
 {
@@ -37,4 +39,13 @@ const char *fuzz_write(Arena *arena, const char *folder, const char *name, const
     if (file_write_atomically(arena, path, bytes, size, &(Error){0}) < 0)
         abort();
     return path;
+}
+
+void fuzz_write_every_format(Arena *arena, const Report *report)
+{
+    ReportWriter *const writers[] = {format_sarif, format_junit, format_html, format_buildozer};
+    Text text = text_new(arena);
+    summary_write(report, (Screen){24, 80, true}, &text);
+    for (size_t i = 0; i < COUNT_OF(writers); i++)
+        writers[i](report, FINDING__LEVEL__ERROR, &text);
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/arena.h"
+#include "proto/report.pb-c.h"
 
 /* libFuzzer calls this, and so does replay_test.c. It aborts if a property does not hold. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -21,3 +22,6 @@ void fuzz_folder_remove(const char **folder);
 /* Writes a file in such a folder, and returns its path. */
 const char *fuzz_write(Arena *arena, const char *folder, const char *name, const void *bytes,
                        size_t size);
+
+/* Writes the summary and each format of a report, and throws the text away. */
+void fuzz_write_every_format(Arena *arena, const Report *report);

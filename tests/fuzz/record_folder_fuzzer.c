@@ -7,9 +7,7 @@
  */
 #include "audit/build/gather.h"
 #include "base/path.h"
-#include "diagnosis/report/formats.h"
 #include "diagnosis/report/judge.h"
-#include "diagnosis/report/summary.h"
 #include "proto/store/record_file.h"
 #include "spawn/policy/calls.h"
 #include "tests/fuzz/fuzz.h"
@@ -72,7 +70,6 @@ static void unpack(AuditFolder *folder, const char *at, const char *end)
 
 static void report_on(const AuditFolder *folder)
 {
-    ReportWriter *const writers[] = {format_sarif, format_junit, format_html, format_buildozer};
     Arena *arena = folder->arena;
     RecordSources sources = {0};
     if (record_sources_add(arena, &sources, folder->path, &(Error){0}) < 0)
@@ -83,10 +80,7 @@ static void report_on(const AuditFolder *folder)
     if (report->coverage->n_damaged && report->verdict == DIAGNOSIS__VERDICT__CLEAN)
         abort();
 
-    Text text = text_new(arena);
-    summary_write(report, (Screen){24, 80, true}, &text);
-    for (size_t i = 0; i < COUNT_OF(writers); i++)
-        writers[i](report, FINDING__LEVEL__ERROR, &text);
+    fuzz_write_every_format(arena, report);
 }
 
 /* A folder with a damaged file is never clean. */

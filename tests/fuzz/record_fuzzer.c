@@ -1,14 +1,11 @@
 #include "diagnosis/diagnose.h"
-#include "diagnosis/report/formats.h"
 #include "diagnosis/report/judge.h"
-#include "diagnosis/report/summary.h"
 #include "proto/codec/message.h"
 #include "proto/store/record_file.h"
 #include "tests/fuzz/fuzz.h"
 
 static void report_on(Arena *arena, Record *record)
 {
-    ReportWriter *const writers[] = {format_sarif, format_junit, format_html, format_buildozer};
     record->action->workspace = "/nonexistent"; /* where BUILD files are looked for */
     ReportBuilder builder = report_begin(arena);
     report_add_record(&builder, record,
@@ -17,10 +14,7 @@ static void report_on(Arena *arena, Record *record)
     coverage_close(&builder.coverage, 0);
     const Report *report = judge(&builder, &(BaselineOptions){0});
 
-    Text text = text_new(arena);
-    summary_write(report, (Screen){24, 80, true}, &text);
-    for (size_t i = 0; i < COUNT_OF(writers); i++)
-        writers[i](report, FINDING__LEVEL__ERROR, &text);
+    fuzz_write_every_format(arena, report);
 }
 
 /* No mutation gets past the checksum, so the bytes are also tried as the message inside a frame. */
