@@ -101,11 +101,12 @@ static void expose(Tracees *tracees, pid_t id)
     ARENA_PUSH(tracees->arena, tracees->exposed, tracees->exposed_count, id);
 }
 
-bool tracees_are_exposed(Tracees *tracees)
+bool tracees_were_exposed(Tracees *tracees)
 {
+    bool any = tracees->exposed_count > 0;
     while (tracees->exposed_count && kill(tracees->exposed[tracees->exposed_count - 1], 0) < 0)
         tracees->exposed_count--;
-    return tracees->exposed_count > 0;
+    return any;
 }
 
 /* Returns whether any thread was new. */

@@ -54,8 +54,8 @@ bool tracees_await_result(Tracees *tracees, pid_t thread, const RawCall *call);
 /* Deals with every thread that has stopped or ended. Call it after each SIGCHLD. */
 void tracees_attend(Tracees *tracees);
 
-/* Whether an exposed thread is still alive. */
-bool tracees_are_exposed(Tracees *tracees);
+/* Whether an exposed thread has lived at any time since this was last asked. */
+bool tracees_were_exposed(Tracees *tracees);
 
 /* Kills and reaps those that are still attached: until then their parents could not reap them. */
 void tracees_close(Tracees *tracees);

@@ -70,7 +70,7 @@ static void count_withdrawn(SeccompTracer *self, uint64_t notification)
     uint64_t saved = self->tracees.calls_saved - self->saved_before;
     self->next_notification = notification + 1;
     self->saved_before = self->tracees.calls_saved;
-    if (withdrawn != saved && tracees_are_exposed(&self->tracees))
+    if (tracees_were_exposed(&self->tracees))
         self->suspect_calls += (int64_t)(withdrawn - saved);
 }
 
