@@ -16,6 +16,8 @@ static int plan_descriptors(posix_spawn_file_actions_t *actions, const Program *
     int failure = posix_spawn_file_actions_adddup2(actions, output, STDOUT_FILENO);
     if (!failure && program->quiet)
         failure = posix_spawn_file_actions_addopen(actions, 2, "/dev/null", O_WRONLY, 0);
+    if (!failure && program->one_stream)
+        failure = posix_spawn_file_actions_adddup2(actions, output, STDERR_FILENO);
     if (!failure && program->directory)
         failure = posix_spawn_file_actions_addchdir_np(actions, program->directory);
     return failure;

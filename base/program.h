@@ -11,6 +11,7 @@ typedef struct {
     const char *const *argv; /* ends with NULL; argv[0] is looked for on PATH */
     const char *directory;   /* NULL for the current one */
     bool quiet;              /* discard its standard error */
+    bool one_stream;         /* or send that to its standard output */
 } Program;
 
 /* Starts a program with default signals and with `output` as its standard output. */

@@ -11,6 +11,7 @@
 #include "base/path.h"
 #include "base/processors.h"
 #include "base/program.h"
+#include "bazel/client/rc_copy.h"
 #include "bazel/client/workspace.h"
 #include "spawn/policy/policy.h"
 
@@ -134,6 +135,7 @@ void audit_close(Audit *audit)
 {
     Error ignored; /* a server that stays ends by itself when it is idle */
     stop_server(audit, &ignored);
+    rc_copy_remove(audit->arena, audit->base.path);
     watchdog_dismiss(&audit->watchdog);
 }
 
@@ -211,6 +213,9 @@ int audit_build(Audit *audit, const AuditRound *round, Error *error)
                                     : prepare_first_build(audit, &build, error);
     if (prepared < 0)
         return -1;
+    if (!audit->has_built)
+        audit_plan_shield(audit->arena, &audit->plan);
+    build.bazel = audit->plan.bazel;
     audit->has_built = true;
     build.exit_code = audit_run_bazel(audit, round, error);
     if (build.exit_code < 0)

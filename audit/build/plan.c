@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "bazel/client/agent.h"
 #include "bazel/client/install_base.h"
+#include "bazel/client/rc_copy.h"
 #include "bazel/client/top_level.h"
 
 /* What actions get under --incompatible_strict_action_env. */
@@ -18,20 +19,26 @@ static void add_option(Arena *arena, Strings *list, const char *name, const char
         strings_add(arena, list, arena_printf(arena, "%s=%s", name, value));
 }
 
-static Strings overrides_for_version(Arena *arena, const void *context, const char *output_base)
+static int override_version(Arena *arena, const void *context, const char *output_base,
+                            BazelCommand *command, Error *error)
 {
     const AuditRequest *request = context;
     const BazelRelease any = {.name = ""};
     Overrides overrides = overrides_choose(arena, request->command, request->rc, &any, output_base);
     if (rc_options_last(arena, request->rc, "--vendor_dir"))
         add_option(arena, &overrides.every_verb, "--vendor_dir", output_base);
-    return overrides.every_verb;
+    const char *copy;
+    if (rc_copy_make(arena, request->rc, &overrides.every_verb, output_base, &copy, error) < 0)
+        return -1;
+    command->startup = rc_copy_startup(arena, &command->startup, copy);
+    strings_add_all(arena, &command->arguments, &overrides.every_verb);
+    return 0;
 }
 
 int audit_plan_check(Arena *arena, const AuditRequest *request, BazelRelease *release, Error *error)
 {
     const AuditOptions *options = request->options;
-    VersionOptions overrides = {overrides_for_version, request};
+    VersionOptions overrides = {override_version, request};
     if (bazel_release_ask_with(arena, &request->command->startup, overrides, release, error) < 0)
         return -1;
     if (bazel_release_route(release) == BAZEL_ROUTE_STRATEGY ||
@@ -67,17 +74,24 @@ static int choose_strategy(Arena *arena, const AuditRequest *request, Strings *s
     return 0;
 }
 
-static int choose_drop_in(Arena *arena, const AuditRequest *request, Strings *startup,
-                          Overrides *overrides, Error *error)
+static Strings for_building(Arena *arena, const Overrides *overrides)
+{
+    Strings options = {0};
+    strings_add_all(arena, &options, &overrides->every_verb);
+    strings_add_all(arena, &options, &overrides->building);
+    return options;
+}
+
+static int choose_drop_in(Arena *arena, const AuditRequest *request, const char *rc_copy,
+                          Strings *startup, Overrides *overrides, Error *error)
 {
     frontend_notice(request->options->frontend, arena,
                     "the strategy knows Bazel %s, so this one (%s) is audited through the drop-in",
                     bazel_release_range(arena),
                     *request->release->name ? request->release->name : "of no known release");
-    Strings options = {0};
-    strings_add_all(arena, &options, &overrides->every_verb);
-    strings_add_all(arena, &options, &overrides->building);
-    const char *install_base = install_base_drop_in(arena, startup, &options, error);
+    Strings bazel = rc_copy_startup(arena, startup, rc_copy);
+    Strings options = for_building(arena, overrides);
+    const char *install_base = install_base_drop_in(arena, &bazel, &options, error);
     if (!install_base)
         return -1;
     add_option(arena, startup, "--install_base", install_base);
@@ -166,17 +180,43 @@ static Strings choose_arguments(Arena *arena, const BazelCommand *given, const O
     return arguments;
 }
 
+/* Whether Bazel may reject, for `verb`, a line that it takes for the build. */
+static bool has_own_lines(const AuditRequest *request, const char *verb)
+{
+    const RcOptions *rc = request->rc;
+    for (const RcLine *line = rc->lines; line < rc->lines + rc->count; line++)
+        if (!*line->config &&
+            (string_equal(line->verb, verb) || string_equal(line->verb, "always")))
+            return true;
+    return request->release->major < 7; /* there, `common` means `always` */
+}
+
+static Strings doubtful_queries(Arena *arena, const AuditRequest *request)
+{
+    static const char *const verbs[] = {"query", "aquery", "mod"};
+    Strings doubtful = {0};
+    for (size_t i = 0; i < COUNT_OF(verbs); i++)
+        if (has_own_lines(request, verbs[i]))
+            strings_add(arena, &doubtful, verbs[i]);
+    return doubtful;
+}
+
 int audit_plan_make(Arena *arena, const AuditRequest *request, AuditPlan *out, Error *error)
 {
     Overrides overrides;
     if (choose_overrides(arena, request, &overrides, error) < 0)
         return -1;
+    Strings all = for_building(arena, &overrides);
+    const char *rc_copy;
+    if (rc_copy_make(arena, request->rc, &all, request->base->path, &rc_copy, error) < 0)
+        return -1;
     BazelCommand command = *request->command;
     command.startup = choose_startup(arena, request);
     Strings recording = {0};
     bool drop_in = bazel_release_route(request->release) == BAZEL_ROUTE_DROP_IN;
-    int chosen = drop_in ? choose_drop_in(arena, request, &command.startup, &overrides, error)
-                         : choose_strategy(arena, request, &command.startup, &recording, error);
+    int chosen = drop_in
+                     ? choose_drop_in(arena, request, rc_copy, &command.startup, &overrides, error)
+                     : choose_strategy(arena, request, &command.startup, &recording, error);
     if (chosen < 0)
         return -1;
     add_option(arena, &recording, bazel_release_log_flag(request->release),
@@ -187,12 +227,35 @@ int audit_plan_make(Arena *arena, const AuditRequest *request, AuditPlan *out, E
     strings_add_all(arena, &bazel.overrides, &overrides.loading);
     bazel.build_overrides = overrides.building;
     bazel.search_overrides = overrides.searching;
-    Strings shutdown = bazel_command_with_verb(arena, &command, "shutdown");
+    BazelCommand stopping = {.startup = rc_copy_startup(arena, &command.startup, rc_copy)};
+    Strings shutdown = bazel_command_with_verb(arena, &stopping, "shutdown");
     strings_add_all(arena, &shutdown, &overrides.every_verb);
     command.arguments = choose_arguments(arena, request->command, &overrides, &recording);
-    *out =
-        (AuditPlan){.command = command, .bazel = bazel, .shutdown = shutdown, .drop_in = drop_in};
+    *out = (AuditPlan){
+        .command = command,
+        .bazel = bazel,
+        .shutdown = shutdown,
+        .drop_in = drop_in,
+        .rc_copy = rc_copy,
+        .doubtful_queries = doubtful_queries(arena, request),
+    };
     return 0;
+}
+
+void audit_plan_shield(Arena *arena, AuditPlan *plan)
+{
+    if (!plan->rc_copy)
+        return;
+    Strings shielded = rc_copy_startup(arena, &plan->command.startup, plan->rc_copy);
+    const Strings *overrides = &plan->bazel.overrides;
+    bool rejected = rc_copy_is_rejected(arena, &shielded, plan->command.verb, overrides);
+    if (rejected)
+        plan->command.startup = shielded;
+    for (size_t i = 0; i < plan->doubtful_queries.count && !rejected; i++)
+        rejected =
+            rc_copy_is_rejected(arena, &shielded, plan->doubtful_queries.items[i], overrides);
+    if (rejected)
+        plan->bazel.command = shielded;
 }
 
 /* Whether one list of folders is a run within another. */

@@ -23,6 +23,8 @@ typedef struct {
     BazelClient bazel;
     Strings shutdown; /* the command line that stops the server */
     bool drop_in;
+    const char *rc_copy;      /* or NULL; see bazel/client/rc_copy.h */
+    Strings doubtful_queries; /* verbs to which the .bazelrc gives lines that the build lacks */
 } AuditPlan;
 
 /*
@@ -34,6 +36,12 @@ int audit_plan_check(Arena *arena, const AuditRequest *request, BazelRelease *re
 
 /* Mirrors the vendor folder. For the drop-in it makes an install base, which starts the server. */
 int audit_plan_make(Arena *arena, const AuditRequest *request, AuditPlan *out, Error *error);
+
+/*
+ * Has each command for which Bazel rejects a line of the .bazelrc read the copy, and so fail
+ * without leaving a mark. It may start the server.
+ */
+void audit_plan_shield(Arena *arena, AuditPlan *plan);
 
 /* The user's PATH if an action that has it got it from them, and not from Bazel; otherwise NULL. */
 const char *audit_plan_user_path(Arena *arena, const AuditRequest *request);

@@ -14,6 +14,7 @@ typedef struct {
     Arena *arena;
     const char *workspace;
     Table seen; /* the files, so that imports in a circle end */
+    Strings conditions;
     RcOptions options;
 } RcReader;
 
@@ -71,8 +72,23 @@ static void add_line(RcReader *reader, const char *heading, Strings words)
         .verb = arena_bytes(reader->arena, heading, colon - heading),
         .config = *colon ? colon + 1 : "",
         .words = words,
+        .conditions = reader->conditions,
     };
     ARENA_PUSH(reader->arena, reader->options.lines, reader->options.count, line);
+}
+
+static void read_file(RcReader *reader, const char *name);
+
+static void import(RcReader *reader, const Strings *words)
+{
+    Strings outer = reader->conditions;
+    if (string_equal(words->items[0], RC_IMPORT_IF)) {
+        reader->conditions = (Strings){0};
+        strings_add_all(reader->arena, &reader->conditions, &outer);
+        strings_add(reader->arena, &reader->conditions, words->items[1]);
+    }
+    read_file(reader, words->items[words->count - 1]);
+    reader->conditions = outer;
 }
 
 static void read_file(RcReader *reader, const char *name)
@@ -90,7 +106,7 @@ static void read_file(RcReader *reader, const char *name)
         if (words.count < 2)
             continue;
         if (string_equal(words.items[0], "import") || string_after(words.items[0], "try-import"))
-            read_file(reader, words.items[words.count - 1]);
+            import(reader, &words);
         else
             add_line(reader, words.items[0], (Strings){words.items + 1, words.count - 1});
     }

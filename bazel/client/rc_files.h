@@ -8,11 +8,14 @@
 
 #include "bazel/client/command.h"
 
+#define RC_IMPORT_IF "try-import-if-bazel-version"
+
 /* "build:ci --jobs=4". The command line is the last one, under its own verb. */
 typedef struct {
     const char *verb;
     const char *config; /* empty if the line always applies */
     Strings words;
+    Strings conditions; /* of each try-import-if-bazel-version that led here; they count as met */
 } RcLine;
 
 typedef struct {

@@ -56,15 +56,18 @@ static int ask_a_server(Arena *arena, const Strings *bazel, VersionOptions optio
     const char *output_base = user_cache_path(arena, name, error);
     if (!output_base)
         return -1;
-    Strings words = {0};
-    strings_add_all(arena, &words, bazel);
-    strings_add(arena, &words, arena_printf(arena, "--output_base=%s", output_base));
-    strings_add(arena, &words, "--batch");
-    strings_add(arena, &words, "version");
-    strings_add(arena, &words, "--gnu_format");
-    Strings more = options.make ? options.make(arena, options.context, output_base) : (Strings){0};
-    strings_add_all(arena, &words, &more);
-    int answered = run_version(arena, &words, out, error);
+    BazelCommand command = {.verb = "version"};
+    strings_add_all(arena, &command.startup, bazel);
+    strings_add(arena, &command.startup, arena_printf(arena, "--output_base=%s", output_base));
+    strings_add(arena, &command.startup, "--batch");
+    strings_add(arena, &command.arguments, "--gnu_format");
+    int answered =
+        options.adapt ? options.adapt(arena, options.context, output_base, &command, error) : 0;
+    if (answered == 0) {
+        Strings words = bazel_command_with_verb(arena, &command, command.verb);
+        strings_add_all(arena, &words, &command.arguments);
+        answered = run_version(arena, &words, out, error);
+    }
     folder_remove_path(arena, output_base, &(Error){0}); /* it is nearly empty, and in a cache */
     return answered;
 }

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 #include "base/error.h"
-#include "base/string_list.h"
+#include "bazel/client/command.h"
 
 typedef struct {
     const char *name; /* "8.7.0", as Bazel says it; "" if it does not say */
@@ -28,10 +28,11 @@ int bazel_release_ask(Arena *arena, const Strings *bazel, BazelRelease *out, Err
 
 /*
  * Behind a wrapper that adds startup options it takes the command `version`, in a temporary output
- * base, and the `common` lines of the .bazelrc apply to that. These options follow them.
+ * base, and the `common` lines of the .bazelrc apply to that. `adapt` may change that command.
  */
 typedef struct {
-    Strings (*make)(Arena *arena, const void *context, const char *output_base);
+    int (*adapt)(Arena *arena, const void *context, const char *output_base, BazelCommand *command,
+                 Error *error);
     const void *context;
 } VersionOptions;
 

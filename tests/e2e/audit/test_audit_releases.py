@@ -1,6 +1,7 @@
 """One workspace and one baseline under each release of Bazel, with a .bazelrc that reaches out."""
 
 import os
+import re
 import shutil
 import socketserver
 import threading
@@ -175,6 +176,47 @@ def test_a_mistaken_option_is_not_reported_to_anybody(scratch, listener):
     bazel.argv[0] = "./wrapper"
     before = snapshot(bazel.workspace)
     assert audit(bazel, "build", "--no_such_option", "//...").status == 4
+    assert (snapshot(bazel.workspace), listener.callers) == (before, [])
+
+
+@pytest.mark.parametrize(
+    ("version", "verb", "line"),
+    [
+        ("6.6.0", "test", "test --no_such_option"),
+        ("7.7.1", "build", "build --jobs=many"),
+        ("9.0.0", "coverage", "try-import-if-bazel-version >=9.0.0 %workspace%/new.rc"),
+    ],
+)
+def test_a_mistaken_line_is_not_reported_to_anybody(scratch, listener, version, verb, line):
+    bazel = Bazel(scratch / "ws", scratch / "base", version, bzlmod=version > "7")
+    reach_out(bazel, listener)
+    lines = ["import %workspace%/ci.rc", "build --build_event_json_file 'logs/#1 of 2'"]
+    if version < "9":
+        lines += ["build --experimental_build_event_text_file=logs/explain", line]
+    else:
+        lines += ["try-import-if-bazel-version <6.0.0 %workspace%/old.rc", line]
+    bazel.write({".bazelrc": "\r\n".join(lines), "logs/#1 of 2": "mine"})
+    bazel.write({"new.rc": "coverage --no_such_option", "old.rc": "build --long_gone"})
+    before = snapshot(bazel.workspace)
+
+    result = audit(bazel, verb, "//...")
+
+    assert result.status == 4, result.stderr
+    assert re.search("ERROR: .*(--no_such_option|--jobs=many)", result.stderr), result.stderr
+    assert (snapshot(bazel.workspace), listener.callers) == (before, [])
+
+
+def test_a_mistaken_line_for_queries_costs_only_the_advice(scratch, listener):
+    bazel = Bazel(scratch / "ws", scratch / "base")
+    bazel.write({name: FILES[name] for name in ("rules.bzl", "BUILD", "a", "a.more")})
+    reach_out(bazel, listener)
+    bazel.write({".bazelrc": "import %workspace%/ci.rc\nquery --no_such_option"})
+    before = snapshot(bazel.workspace)
+
+    result = audit(bazel, "build", "//:peek")
+
+    assert findings(result) == {("//:peek", "undeclared-read", "a.more")}, result.stderr
+    assert "the fixes are guesses" in result.stderr
     assert (snapshot(bazel.workspace), listener.callers) == (before, [])
 
 
