@@ -1,5 +1,6 @@
 #include "bazel/client/rc_files.h"
 
+#include "bazel/client/rc_copy.h"
 #include "tests/support/fixture.h"
 
 TestSuite(rc_files, .init = fixture_start, .fini = fixture_end);
@@ -34,6 +35,35 @@ Test(rc_files, lines_apply_by_verb_and_configs_where_they_are_named)
     cr_assert_str_eq(in_effect("--ignore_all_rc_files build"), "");
     RcOptions options = read_for("build");
     cr_assert_eq(rc_options_mentioned(arena, &options, "--x").count, 6);
+}
+
+Test(rc_files, a_copy_overrides_each_option_at_once_and_keeps_the_conditions)
+{
+    fixture_write(".bazelrc", "build:ci --x=ci\n"
+                              "build --x 'a b' --xy --experimental_x=c\n"
+                              "try-import-if-bazel-version >=9.0.0 %workspace%/new.rc\n");
+    fixture_write("new.rc", "test --x=new\n");
+    RcOptions options = read_for("test");
+    Strings overrides = strings_split(arena, "--x=ours", ' ');
+    const char *copy;
+    cr_assert_eq(rc_copy_make(arena, &options, &overrides, scratch, &copy, &(Error){0}), 0);
+
+    const char *command = arena_printf(arena, "--noworkspace_rc --bazelrc=%s test", copy);
+    cr_assert_str_eq(in_effect(command), "a b,ours,ours,new,ours");
+    options = read_for(command);
+    cr_assert_eq(options.lines[0].words.count, 1);
+    cr_assert_eq(options.lines[1].conditions.count, 0);
+    cr_assert_str_eq(options.lines[2].conditions.items[0], ">=9.0.0");
+}
+
+Test(rc_files, options_that_need_a_config_need_no_copy)
+{
+    fixture_write(".bazelrc", "build:ci --x=ci\nbuild --config=ci --xy\n");
+    RcOptions options = read_for("build --x=mine");
+    Strings overrides = strings_split(arena, "--x=ours", ' ');
+    const char *copy;
+    cr_assert_eq(rc_copy_make(arena, &options, &overrides, scratch, &copy, &(Error){0}), 0);
+    cr_assert_null(copy);
 }
 
 Test(rc_files, the_lines_for_linux_apply_however_they_are_switched_on)

@@ -184,19 +184,19 @@ def test_a_mistaken_option_is_not_reported_to_anybody(scratch, listener):
     [
         ("6.6.0", "test", "test --no_such_option"),
         ("7.7.1", "build", "build --jobs=many"),
-        ("9.0.0", "coverage", "try-import-if-bazel-version >=9.0.0 %workspace%/new.rc"),
+        ("9.0.0", "coverage", "coverage --no_such_option"),
     ],
 )
 def test_a_mistaken_line_is_not_reported_to_anybody(scratch, listener, version, verb, line):
     bazel = Bazel(scratch / "ws", scratch / "base", version, bzlmod=version > "7")
     reach_out(bazel, listener)
     lines = ["import %workspace%/ci.rc", "build --build_event_json_file 'logs/#1 of 2'"]
-    if version < "9":
+    if version < "8":
         lines += ["build --experimental_build_event_text_file=logs/explain", line]
     else:
         lines += ["try-import-if-bazel-version <6.0.0 %workspace%/old.rc", line]
     bazel.write({".bazelrc": "\r\n".join(lines), "logs/#1 of 2": "mine"})
-    bazel.write({"new.rc": "coverage --no_such_option", "old.rc": "build --long_gone"})
+    bazel.write({"old.rc": "build --long_gone"})
     before = snapshot(bazel.workspace)
 
     result = audit(bazel, verb, "//...")
