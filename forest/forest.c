@@ -11,7 +11,6 @@
 #include "forest/shared/cache_place.h"
 #include "forest/shared/layer.h"
 #include "forest/shared/overlay.h"
-#include "forest/source_memo.h"
 
 enum {
     FEWEST_FOR_MEMO = 256
@@ -48,7 +47,7 @@ struct Forest {
     Presentation *presentation;
     const StagingMeans *means;
     Overlay *overlay; /* NULL for a plain forest */
-    int memo;         /* the build's, or -1 */
+    const Memo *memo; /* the build's, if the forest is large enough to use it */
 };
 
 static const StagingMeans *first_means(Confinement__Stage stage)
@@ -156,8 +155,8 @@ static void rule_out_sharing(Forest *forest, const ForestOptions *options)
 static int inspect_sources(Forest *forest, const ForestOptions *options, Error *error)
 {
     Plan *plan = &forest->plan;
-    if (options->build_id && forest->means->shared && plan->entries.count >= FEWEST_FOR_MEMO)
-        forest->memo = source_memo_open(forest->arena, plan->action, options->build_id);
+    if (forest->means->shared && plan->entries.count >= FEWEST_FOR_MEMO)
+        forest->memo = options->memo;
     if (forest->means->planting == PLANT_LINKS)
         return 0;
     return sources_inspect(forest->arena, plan, &options->changes, forest->memo, &plan->entries,
@@ -176,7 +175,6 @@ Forest *forest_stage(Arena *arena, const Plan *plan, const SandboxFolder *sandbo
         .place = path_join(arena, BAZEL_EXEC_ROOTS, *name ? name : "_main"),
         .presentation = presentation,
         .means = first_means(options->stage),
-        .memo = -1,
     };
     presentation->entries = plan->entries.count;
     presentation->members = plan->members.items;
@@ -234,10 +232,10 @@ static void add_visited(const Forest *forest, Table *visited, const char *path)
         table_insert_bytes(forest->arena, visited, exec_path, end - exec_path, &added);
 }
 
-/* In a build, many actions share a layer and each uses little of it. So only that is looked at. */
+/* Many actions share a layer and each uses little of it. So only that is looked at. */
 static int confirm_layers(const Forest *forest, const Trace *trace, Error *error)
 {
-    if (forest->memo < 0 || trace->n_gaps)
+    if (trace->n_gaps)
         return overlay_confirm(forest->overlay, NULL, error);
     Table visited = {0};
     table_add(forest->arena, &visited, "");
@@ -254,13 +252,12 @@ int forest_confirm(const Forest *forest, const Trace *trace, Error *error)
         return -1;
     /* A copy is true to itself, unless it was made from what the memo said. */
     Planting planting = forest->means->planting;
-    if (planting == PLANT_LINKS || (planting == PLANT_COPIES && forest->memo < 0))
+    if (planting == PLANT_LINKS || (planting == PLANT_COPIES && !forest->memo))
         return 0;
     Inputs used = entries_used(forest, trace);
     if (sources_confirm(forest->arena, forest->plan.action->exec_root, &used, error) == 0)
         return 0;
-    if (forest->memo >= 0)
-        source_memo_clear(forest->arena, forest->memo);
+    memo_clear(forest->arena, forest->memo);
     return -1;
 }
 
@@ -270,7 +267,6 @@ void forest_release(Forest *forest)
         return;
     overlay_release(forest->overlay);
     forest->overlay = NULL;
-    fd_close(&forest->memo);
 }
 
 Strings forest_private_folders(Arena *arena)

@@ -10,9 +10,8 @@ typedef struct Forest Forest;
 typedef struct {
     Confinement__Stage stage;
     bool without_mounts; /* the sandbox has no mount namespace */
-    /* These two are for real files. */
-    FileChanges changes;
-    const char *build_id; /* as in PipelineOptions */
+    FileChanges changes; /* for real files */
+    const Memo *memo;    /* the build's, or NULL */
 } ForestOptions;
 
 /*

@@ -7,7 +7,6 @@
 #include "base/path.h"
 #include "bazel/names/exec_root.h"
 #include "forest/source_finder.h"
-#include "forest/source_memo.h"
 
 enum {
     DEEPEST_FOLDER = 400, /* within one source; this also ends a cycle of links */
@@ -19,7 +18,7 @@ typedef struct {
     Arena *arena;
     SourceFinder *finder;
     const FileChanges *changes;
-    int memo;
+    const Memo *memo;
     Inputs found;
 } Inspector;
 
@@ -166,8 +165,8 @@ static int inspect_run(Inspector *inspector, const SourceRun *run, Error *error)
 {
     Arena *arena = inspector->arena;
     Text notes = text_new(arena);
-    bool keeps = inspector->memo >= 0 && run->count >= SHORTEST_KEPT_RUN;
-    bool known = keeps && source_memo_load(arena, inspector->memo, run->key, &notes);
+    bool keeps = inspector->memo && run->count >= SHORTEST_KEPT_RUN;
+    bool known = keeps && memo_load(arena, inspector->memo, run->key, &notes);
     const char *next_note = notes.bytes;
     for (size_t i = 0; i < run->count; i++) {
         Input *entry = run->entries[i];
@@ -182,11 +181,11 @@ static int inspect_run(Inspector *inspector, const SourceRun *run, Error *error)
             return error_wrap(error, "stage %s", entry->path);
     }
     if (keeps && !known)
-        source_memo_store(arena, inspector->memo, run->key, &notes);
+        memo_store(arena, inspector->memo, run->key, &notes);
     return 0;
 }
 
-int sources_inspect(Arena *arena, const Plan *plan, const FileChanges *changes, int memo,
+int sources_inspect(Arena *arena, const Plan *plan, const FileChanges *changes, const Memo *memo,
                     Inputs *out, Error *error)
 {
     SCOPED_SOURCE_FINDER SourceFinder finder = source_finder_new(arena, plan->action->exec_root);

@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
+#include "base/memo.h"
 #include "forest/plan.h"
 #include "proto/action.h"
 
@@ -33,9 +34,9 @@ typedef struct {
 /*
  * The plan's entries, in their order, with a SourceFile for each that has a source. Links are
  * followed, and a source that is a folder gives an entry for all that it holds. Each source is
- * looked at anew, unless it is in `memo`, which is from source_memo_open or else -1.
+ * looked at anew, unless it is in `memo`, which may be NULL.
  */
-int sources_inspect(Arena *arena, const Plan *plan, const FileChanges *changes, int memo,
+int sources_inspect(Arena *arena, const Plan *plan, const FileChanges *changes, const Memo *memo,
                     Inputs *out, Error *error);
 
 /* Fails if the source of one of these entries no longer has the size and mode that it had. */

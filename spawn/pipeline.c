@@ -31,6 +31,7 @@ struct Pipeline {
     Record *record;
     Plan plan;
     SandboxFolder sandbox_folder;
+    Memo *memo;
     Forest *forest;
     Launch launch;
     Sandbox sandbox;
@@ -184,11 +185,17 @@ static int present(Pipeline *pipeline, Error *error)
     const PipelineOptions *options = &pipeline->options;
     Record *record = pipeline->record;
     bool stages = options->place == PLACE_FOREST;
+    if (options->build_id) {
+        const char *memos =
+            sandbox_folder_store(pipeline->arena, record->action, "memo", &(Error){0});
+        pipeline->memo = memo_open(pipeline->arena, memos, options->build_id);
+    }
     if ((stages || record->confinement->private_tmp) && make_folder(pipeline, error) < 0)
         return -1;
     if (stages) {
-        pipeline->forest = presenting_stage(pipeline->arena, &pipeline->plan,
-                                            &pipeline->sandbox_folder, options, record, error);
+        pipeline->forest =
+            presenting_stage(pipeline->arena, &pipeline->plan, &pipeline->sandbox_folder, options,
+                             pipeline->memo, record, error);
         if (!pipeline->forest)
             return -1;
         pipeline->launch.forest = pipeline->forest;
@@ -349,6 +356,7 @@ int pipeline_dispose(Pipeline *pipeline, Error *error)
     int result = sandbox_folder_dispose(pipeline->arena, &pipeline->sandbox_folder, error);
     sandbox_reap(&pipeline->sandbox);
     forest_release(pipeline->forest);
+    memo_close(pipeline->memo);
     fd_close(&pipeline->parent);
     if (pipeline->signals >= 0)
         sigprocmask(SIG_SETMASK, &pipeline->mask_before, NULL);
@@ -360,4 +368,9 @@ int pipeline_dispose(Pipeline *pipeline, Error *error)
 Record *pipeline_record(const Pipeline *pipeline)
 {
     return pipeline->record;
+}
+
+const Memo *pipeline_memo(const Pipeline *pipeline)
+{
+    return pipeline ? pipeline->memo : NULL;
 }

@@ -12,6 +12,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/memo.h"
 #include "base/string_list.h"
 #include "proto/record.pb-c.h"
 
@@ -77,9 +78,7 @@ typedef struct {
     bool dispose_later;       /* a sandbox with many files is removed by a detached process */
     const char *output_root;  /* where outputs go, in place of the Action's execroot */
     RunVariation variation;
-    /*
-     * Names the Bazel command that the action is part of, or is NULL. For real files, its actions
-     * then share what the first of them found out about each source.
+    /* Names the Bazel command that the action is part of, whose actions share a Memo; or is NULL.
      */
     const char *build_id;
 
@@ -122,3 +121,6 @@ int pipeline_dispose(Pipeline *pipeline, Error *error);
 
 /* The Record so far. Its survey and ruling are empty: they are for the caller to fill in. */
 Record *pipeline_record(const Pipeline *pipeline);
+
+/* The memo of the action's build, until disposal; or NULL. Takes NULL. */
+const Memo *pipeline_memo(const Pipeline *pipeline);

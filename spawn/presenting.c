@@ -67,7 +67,8 @@ Strings presenting_mirrored(Arena *arena, const Record *record, const PipelineOp
 }
 
 Forest *presenting_stage(Arena *arena, const Plan *plan, const SandboxFolder *sandbox,
-                         const PipelineOptions *options, Record *record, Error *error)
+                         const PipelineOptions *options, const Memo *memo, Record *record,
+                         Error *error)
 {
     const Confinement *confinement = record->confinement;
     const RunVariation *variation = &options->variation;
@@ -77,7 +78,7 @@ Forest *presenting_stage(Arena *arena, const Plan *plan, const SandboxFolder *sa
         .changes = {.read_only = !stages_links(confinement),
                     .toggle_group_write = variation->toggle_group_write,
                     .age_seconds = variation->age_seconds},
-        .build_id = options->build_id,
+        .memo = memo,
     };
     /* Whoever asks for the plain forest wants no overlay. */
     if (varies_files(variation) && how.stage == CONFINEMENT__STAGE__SYMLINK)

@@ -9,7 +9,8 @@ int presenting_check(const Record *record, const PipelineOptions *options, Error
 
 /* Stages the plan, and describes that in the Record's presentation. NULL on failure. */
 Forest *presenting_stage(Arena *arena, const Plan *plan, const SandboxFolder *sandbox,
-                         const PipelineOptions *options, Record *record, Error *error);
+                         const PipelineOptions *options, const Memo *memo, Record *record,
+                         Error *error);
 
 /* The folders that the forest's links expect to find beneath the RunVariation's mirror. */
 Strings presenting_mirrored(Arena *arena, const Record *record, const PipelineOptions *options);

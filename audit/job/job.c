@@ -60,7 +60,11 @@ void job_dispose(Job *job)
 static void survey_job(Job *job)
 {
     const JobOptions *options = job->options;
-    SurveyOptions how = {.rules = job->policy.rules, .output_root = job->output_root};
+    SurveyOptions how = {
+        .rules = job->policy.rules,
+        .output_root = job->output_root,
+        .memo = pipeline_memo(job->pipeline),
+    };
     survey_action(job->arena, job->record, &how);
     if (options->record || options->records || options->pipeline.keep)
         survey_complete(job->arena, job->record);

@@ -109,16 +109,31 @@ static const char *first_match(Arena *arena, const char *root, const char *folde
     return name;
 }
 
+/* first_match, asked only once in a build. */
+static const char *find_copy(const Surveyor *surveyor, const char *root, const char *folders,
+                             const char *library)
+{
+    Arena *arena = surveyor->arena;
+    const Memo *memo = surveyor->options->memo;
+    uint64_t key = memo_key(folders, library);
+    Text name = text_new(arena);
+    if (!memo_load(arena, memo, key, &name)) {
+        text_add(&name, first_match(arena, root, folders, library) ?: "");
+        memo_store(arena, memo, key, &name);
+    }
+    return name.length ? name.bytes : NULL;
+}
+
 /* Looks where projects keep what they vendor or fetch, without walking the whole tree. */
 static void look_for_copy(Surveyor *surveyor, const HostFile *file)
 {
     Arena *arena = surveyor->arena;
     const Action *action = surveyor->record->action;
     const char *root = action->workspace;
-    const char *name = first_match(arena, root, "{*,*/*,*/*/include,*/*/src}", file->library);
+    const char *name = find_copy(surveyor, root, "{*,*/*,*/*/include,*/*/src}", file->library);
     if (!name && *action->output_base) {
         root = action->output_base;
-        name = first_match(arena, root, BAZEL_EXTERNAL "/{*,*/*}", file->library);
+        name = find_copy(surveyor, root, BAZEL_EXTERNAL "/{*,*/*}", file->library);
     }
     if (!name)
         return;
@@ -157,7 +172,7 @@ void survey_owners(Surveyor *surveyor)
 {
     Table files = find_suspects(surveyor);
     identify(surveyor, &files);
-    HostFiles undeclared = {0};
+    HostFiles undeclared = {.memo = surveyor->options->memo};
     size_t searches = 0;
     for (size_t i = 0; i < files.count; i++) {
         const HostFile *file = files.entries[i].value;

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
+#include "base/memo.h"
 #include "base/string_list.h"
 #include "proto/record.pb-c.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     const Rules *rules; /* the policy's knowledge of tools, or NULL */
     /* The folder under which the outputs now lie, each at its destination; or NULL. */
     const char *output_root;
+    const Memo *memo; /* the build's, or NULL */
 } SurveyOptions;
 
 /*

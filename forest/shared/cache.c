@@ -14,7 +14,6 @@
 #include "base/folder.h"
 #include "forest/lease.h"
 #include "forest/shared/cache_place.h"
-#include "forest/source_memo.h"
 #include "forest/sources.h"
 
 /* A layer is named LAYER, a hash, "-", a sketch, "-", and its size in KiB. */
@@ -32,7 +31,7 @@ enum {
     LONGEST_WAIT_MICROS = 2000000,
 };
 
-int cache_open(Arena *arena, const char *path, int memo, Cache *out, Error *error)
+int cache_open(Arena *arena, const char *path, const Memo *memo, Cache *out, Error *error)
 {
     Cache cache = {.arena = arena, .path = path, .memo = memo};
     if ((cache.fd = lease_open_private(path, error)) < 0)
@@ -92,14 +91,12 @@ static bool is_whole(const Cache *cache, CachedLayer *layer)
     if (fd < 0 || fd_read_all(arena, fd, layer->name, LARGEST_SEAL, &bytes, &(Error){0}) < 0 ||
         !seal_decode(&bytes, &layer->seal))
         return false;
-    if (cache->memo < 0)
-        return matches_seal(arena, layer, SEAL_ALL);
     uint64_t key = XXH3_64bits(bytes.bytes, bytes.length);
-    if (source_memo_load(arena, cache->memo, key, &nothing))
+    if (memo_load(arena, cache->memo, key, &nothing))
         return true;
     if (!matches_seal(arena, layer, SEAL_ALL))
         return false;
-    source_memo_store(arena, cache->memo, key, &nothing);
+    memo_store(arena, cache->memo, key, &nothing);
     return true;
 }
 

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "base/memo.h"
 #include "forest/shared/layer.h"
 #include "forest/shared/seal.h"
 
@@ -15,7 +16,7 @@ typedef struct {
     Arena *arena;
     const char *path;
     int fd;
-    int memo; /* the build's, which knows the layers that have been checked; or -1 */
+    const Memo *memo; /* the build's, which knows the layers that have been checked; or NULL */
     bool grew;
 } Cache;
 
@@ -27,7 +28,7 @@ typedef struct {
     Seal seal;
 } CachedLayer;
 
-int cache_open(Arena *arena, const char *path, int memo, Cache *out, Error *error);
+int cache_open(Arena *arena, const char *path, const Memo *memo, Cache *out, Error *error);
 
 /* Finds exactly this layer, whole. */
 bool cache_find(const Cache *cache, const Layer *layer, CachedLayer *out);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/memo.h"
 #include "base/table.h"
 #include "forest/plan.h"
 #include "forest/plant.h"
@@ -18,7 +19,7 @@ typedef struct Overlay Overlay;
 typedef struct {
     Planting planting;
     const SandboxFolder *sandbox;
-    int memo; /* from source_memo_open, or -1 */
+    const Memo *memo; /* or NULL */
 } OverlayOptions;
 
 /*

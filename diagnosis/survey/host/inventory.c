@@ -114,16 +114,61 @@ static Owner owner_of(Arena *arena, const Table *owners, const char *path)
     return (Owner){prefix_of(arena, path), ""};
 }
 
+/* Sets the value of each entry to its Owner, and returns the package manager's name. */
+static const char *ask_manager(Arena *arena, Table *owners)
+{
+    if (dpkg_find_owners(arena, getenv("DPKG_ADMINDIR") ?: "/var/lib/dpkg", owners))
+        return "dpkg";
+    return rpm_find_owners(arena, owners) ? "rpm" : "none";
+}
+
+/* A note is the manager's name, and then lines for the package and its version, if there is one. */
+static void remember_owners(Arena *arena, const HostFiles *files, const char *manager,
+                            const Table *owners)
+{
+    for (size_t i = 0; files->memo && i < files->programs.count; i++) {
+        const char *path = files->programs.entries[i].key;
+        Owner owner = owner_of(arena, owners, path);
+        Text note = text_new(arena);
+        text_add(&note, manager);
+        if (*owner.version)
+            text_printf(&note, "\n%s\n%s", owner.name, owner.version);
+        memo_store(arena, files->memo, memo_key("owner", path), &note);
+    }
+}
+
+/* As ask_manager, but NULL unless every file is known. */
+static const char *recall_owners(Arena *arena, const HostFiles *files, Table *owners)
+{
+    const char *manager = NULL;
+    for (size_t i = 0; i < files->programs.count; i++) {
+        const char *path = files->programs.entries[i].key;
+        Text note;
+        if (!memo_load(arena, files->memo, memo_key("owner", path), &note))
+            return NULL;
+        Strings lines = strings_split(arena, note.bytes, '\n');
+        manager = lines.items[0];
+        if (lines.count < 3)
+            continue;
+        Owner *owner = table_insert(arena, owners, path, NULL)->value = ARENA_NEW(arena, Owner);
+        *owner = (Owner){lines.items[1], lines.items[2]};
+    }
+    return manager;
+}
+
 static const char *find_owners(Arena *arena, const HostFiles *files, Table *owners)
 {
+    const char *manager = recall_owners(arena, files, owners);
+    if (manager)
+        return manager;
     for (size_t i = 0; i < files->programs.count; i++) {
         Strings spellings = spellings_of(arena, files->programs.entries[i].key);
         for (size_t j = 0; j < spellings.count; j++)
             table_add(arena, owners, spellings.items[j]);
     }
-    if (dpkg_find_owners(arena, getenv("DPKG_ADMINDIR") ?: "/var/lib/dpkg", owners))
-        return "dpkg";
-    return rpm_find_owners(arena, owners) ? "rpm" : "none";
+    manager = ask_manager(arena, owners);
+    remember_owners(arena, files, manager, owners);
+    return manager;
 }
 
 static int compare_packages(const void *left, const void *right)

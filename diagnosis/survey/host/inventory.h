@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/memo.h"
 #include "base/table.h"
 #include "diagnosis/layout.h"
 #include "proto/diagnosis.pb-c.h"
@@ -13,7 +14,8 @@
 
 /* A zeroed one is empty. */
 typedef struct {
-    Table programs; /* from each file to a program that used it */
+    Table programs;   /* from each file to a program that used it */
+    const Memo *memo; /* the build's, which spares asking about a file twice; or NULL */
 } HostFiles;
 
 typedef struct HostIndex HostIndex;

@@ -1,4 +1,4 @@
-#include "forest/source_memo.h"
+#include "base/memo.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -7,10 +7,13 @@
 
 #include "base/file.h"
 #include "base/folder.h"
-#include "forest/sandbox_folder.h"
 
 enum {
     LARGEST_ENTRY = 64 << 20
+};
+
+struct Memo {
+    int folder;
 };
 
 static void remove_all_but(Arena *arena, int dir, const char *kept)
@@ -23,28 +26,40 @@ static void remove_all_but(Arena *arena, int dir, const char *kept)
             folder_remove(arena, dir, names.items[i], &ignored);
 }
 
-int source_memo_open(Arena *arena, const Action *action, const char *build_id)
-{
-    const char *path = sandbox_folder_store(arena, action, "sources", &(Error){0});
-    SCOPED_FD int builds = path ? open(path, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
-    if (builds < 0)
-        return -1;
-    const char *name = arena_printf(arena, "%016" PRIx64, XXH3_64bits(build_id, strlen(build_id)));
-    if (mkdirat(builds, name, 0700) == 0)
-        remove_all_but(arena, builds, name);
-    return folder_open_beneath(builds, name, O_PATH | O_DIRECTORY, 0);
-}
-
 static const char *name_of(Arena *arena, uint64_t key)
 {
     return arena_printf(arena, "%016" PRIx64, key);
 }
 
+Memo *memo_open(Arena *arena, const char *parent, const char *build_id)
+{
+    SCOPED_FD int builds = parent ? open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (builds < 0)
+        return NULL;
+    const char *name = name_of(arena, memo_key("build", build_id));
+    if (mkdirat(builds, name, 0700) == 0)
+        remove_all_but(arena, builds, name);
+    Memo *memo = ARENA_NEW(arena, Memo);
+    memo->folder = folder_open_beneath(builds, name, O_PATH | O_DIRECTORY, 0);
+    return memo->folder < 0 ? NULL : memo;
+}
+
+void memo_close(Memo *memo)
+{
+    if (memo)
+        fd_close(&memo->folder);
+}
+
+uint64_t memo_key(const char *topic, const char *name)
+{
+    return XXH3_64bits_withSeed(name, strlen(name), XXH3_64bits(topic, strlen(topic)));
+}
+
 /* An entry ends with its checksum, so one that is still being written is not found. */
-bool source_memo_load(Arena *arena, int memo, uint64_t key, Text *out)
+bool memo_load(Arena *arena, const Memo *memo, uint64_t key, Text *out)
 {
     const char *name = name_of(arena, key);
-    SCOPED_FD int fd = folder_open_beneath(memo, name, O_RDONLY, 0);
+    SCOPED_FD int fd = memo ? folder_open_beneath(memo->folder, name, O_RDONLY, 0) : -1;
     Text bytes;
     uint64_t checksum;
     if (fd < 0 || fd_read_all(arena, fd, name, LARGEST_ENTRY, &bytes, &(Error){0}) < 0 ||
@@ -59,16 +74,19 @@ bool source_memo_load(Arena *arena, int memo, uint64_t key, Text *out)
     return true;
 }
 
-void source_memo_store(Arena *arena, int memo, uint64_t key, const Text *bytes)
+void memo_store(Arena *arena, const Memo *memo, uint64_t key, const Text *bytes)
 {
+    if (!memo)
+        return;
     uint64_t checksum = XXH3_64bits_withSeed(bytes->bytes, bytes->length, key);
     SCOPED_FD int fd =
-        folder_open_beneath(memo, name_of(arena, key), O_WRONLY | O_CREAT | O_EXCL, 0600);
+        folder_open_beneath(memo->folder, name_of(arena, key), O_WRONLY | O_CREAT | O_EXCL, 0600);
     if (fd >= 0 && fd_write_all(fd, bytes->bytes, bytes->length) == 0)
         fd_write_all(fd, &checksum, sizeof(checksum));
 }
 
-void source_memo_clear(Arena *arena, int memo)
+void memo_clear(Arena *arena, const Memo *memo)
 {
-    remove_all_but(arena, memo, "");
+    if (memo)
+        remove_all_but(arena, memo->folder, "");
 }
