@@ -11,9 +11,12 @@
 #include "forest/shared/cache_place.h"
 #include "forest/shared/layer.h"
 #include "forest/shared/overlay.h"
+#include "forest/spare.h"
 
 enum {
-    FEWEST_FOR_MEMO = 256
+    FEWEST_FOR_MEMO = 256,
+    /* What the next action does not need of a spare, it has to remove before it starts. */
+    MOST_IN_SPARE = 256,
 };
 
 /* One way of staging. */
@@ -48,6 +51,7 @@ struct Forest {
     const StagingMeans *means;
     Overlay *overlay; /* NULL for a plain forest */
     const Memo *memo; /* the build's, if the forest is large enough to use it */
+    bool recycles;    /* it starts from a spare, and may become one */
 };
 
 static const StagingMeans *first_means(Confinement__Stage stage)
@@ -84,13 +88,18 @@ static void skip_sharing(Forest *forest)
 static int plant_own_part(const Forest *forest, Error *error)
 {
     const Plan *plan = &forest->plan;
+    Inputs entries = forest->overlay ? *overlay_own_entries(forest->overlay) : plan->entries;
+    if (forest->recycles) {
+        if (spare_take(forest->arena, plan, forest->sandbox, forest->place, &entries, error) < 0)
+            return -1;
+        forest->presentation->reused_entries = plan->entries.count - entries.count;
+    }
     SCOPED_FD int root = folder_make_beneath(forest->sandbox->fd, forest->place, error);
     if (root < 0)
         return -1;
-    const Inputs *entries = forest->overlay ? overlay_own_entries(forest->overlay) : &plan->entries;
     /* An overlay follows no stub in its upper layer. */
     Planting planting = forest->means->planting == PLANT_LINKS ? PLANT_LINKS : PLANT_COPIES;
-    if (plant_entries(forest->arena, root, plan->action->exec_root, entries, planting, error) < 0)
+    if (plant_entries(forest->arena, root, plan->action->exec_root, &entries, planting, error) < 0)
         return -1;
     for (size_t i = 0; i < plan->work_folders.count; i++) {
         SCOPED_FD int folder = folder_make_beneath(root, plan->work_folders.items[i], error);
@@ -182,6 +191,9 @@ Forest *forest_stage(Arena *arena, const Plan *plan, const SandboxFolder *sandbo
 
     if (inspect_sources(forest, options, error) == 0) {
         rule_out_sharing(forest, options);
+        forest->recycles = options->memo && options->stage == CONFINEMENT__STAGE__AUTO &&
+                           !forest->means->shared && !sandbox->keep &&
+                           plan->entries.count <= MOST_IN_SPARE;
         if (stage(forest, error) == 0)
             return forest;
     }
@@ -259,6 +271,13 @@ int forest_confirm(const Forest *forest, const Trace *trace, Error *error)
         return 0;
     memo_clear(forest->arena, forest->memo);
     return -1;
+}
+
+void forest_put_by(const Forest *forest, const Trace *trace)
+{
+    if (forest->recycles)
+        spare_put(forest->arena, forest->plan.action, forest->sandbox,
+                  forest->presentation->exec_root, trace);
 }
 
 void forest_release(Forest *forest)

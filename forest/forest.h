@@ -37,6 +37,9 @@ int forest_restage(Forest *forest, const char *reason, Error *error);
  */
 int forest_confirm(const Forest *forest, const Trace *trace, Error *error);
 
+/* Once its outputs are out: in a build, moves a small forest away for a later action to reuse. */
+void forest_put_by(const Forest *forest, const Trace *trace);
+
 /* Lets go of what the forest shares with others, once its mounts are gone. Takes NULL. */
 void forest_release(Forest *forest);
 

@@ -334,6 +334,8 @@ int pipeline_collect(Pipeline *pipeline, Error *error)
     if (pipeline->forest && collect_deliver(pipeline->arena, record->action, host_place(pipeline),
                                             destination(pipeline), record->outcome, error) < 0)
         return -1;
+    if (pipeline->forest && record->outcome->ending == OUTCOME__ENDING__EXITED)
+        forest_put_by(pipeline->forest, record->trace);
     collect_find_dangling(pipeline->arena, record->action,
                           pipeline->forest ? destination(pipeline) : pipeline->options.directory,
                           record->outcome);

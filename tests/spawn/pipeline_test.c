@@ -7,6 +7,7 @@
 
 #include "base/folder.h"
 #include "base/path.h"
+#include "base/program.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
 #include "spawn/policy/mount_table.h"
@@ -217,7 +218,7 @@ Test(pipeline, a_source_that_changes_during_a_build_is_never_used_with_its_old_s
     fixture_write("ws/src/more7", "much longer");
     cr_assert_str_eq(run_action(reader, second), "11\nmuch longer");
     Strings builds;
-    assert_ok(folder_list(arena, AT_FDCWD, "base/spinney/sources", &builds, error));
+    assert_ok(folder_list(arena, AT_FDCWD, "base/spinney/memo", &builds, error));
     cr_assert_eq(builds.count, 1);
 }
 
@@ -249,6 +250,69 @@ Test(pipeline, damage_to_a_layer_during_a_build_fails_only_an_action_that_could_
     cr_assert_str_eq(run_action(reader, build), "src/more7");
     remove_from_layer("src/more7");
     cr_assert_str_eq(run_action(reader, (PipelineOptions){.build_id = "next"}), "src/more7");
+}
+
+#define DESCRIBE "find . -printf '%p %y %m %l\\n' | sort"
+
+static Action *with_output(Action *action, const char *path)
+{
+    Output *output = message_new(arena, &output__descriptor);
+    output->path = output->destination = path;
+    output->optional = true;
+    ARENA_PUSH(arena, action->outputs, action->n_outputs, output);
+    return action;
+}
+
+static const char *only_spare(void)
+{
+    glob_t found;
+    if (glob("base/spinney/spares/*/*", 0, NULL, &found) != 0)
+        return NULL;
+    cr_assert_eq(found.gl_pathc, 1);
+    const char *path = arena_string(arena, found.gl_pathv[0]);
+    globfree(&found);
+    return path;
+}
+
+Test(pipeline, a_reused_forest_is_the_same_as_a_new_one_whatever_befell_it)
+{
+    const char *mishaps[] = {
+        "true",
+        "ln -sfn /etc/passwd src/a",
+        "rm src/a; echo > src/a",
+        "rm src/a; mkdir -p src/a/b",
+        "mv src was; ln -s was src",
+        "chmod 500 src",
+        "chmod 700 .",
+        "mkdir -p bazel-out/k8/bin/new/out ../beside; touch src/.hidden",
+    };
+    tracer = "seccomp";
+    PipelineOptions build = {.build_id = "build"};
+    Action *next = with_output(make_action(DESCRIBE "; ls ..", 2), "bazel-out/k8/bin/new/out");
+    const char *fresh = run_action(next, (PipelineOptions){0});
+    cr_assert_null(only_spare());
+    for (size_t i = 0; i < COUNT_OF(mishaps); i++) {
+        Action *first = make_action("echo > bazel-out/k8/bin/old/out", 5);
+        cr_assert_str_eq(run_action(with_output(first, "bazel-out/k8/bin/old/out"), build), "");
+        const char *script = arena_printf(arena, "cd %s && %s", only_spare(), mishaps[i]);
+        Program shell = {.argv = (const char *[]){"sh", "-c", script, NULL}};
+        cr_assert_eq(program_capture(arena, &shell, &(Text){0}, error), 0);
+        cr_assert_str_eq(run_action(next, build), fresh, "%s", mishaps[i]);
+        cr_assert(i > 0 || record->presentation->reused_entries == 4);
+    }
+}
+
+Test(pipeline, a_forest_is_not_kept_for_reuse_if_its_action_may_have_left_something)
+{
+    PipelineOptions build = {.build_id = "build"};
+    cr_assert_not_null(run_action(make_action("true", 0), build));
+    cr_assert_null(only_spare(), "it was not traced");
+    tracer = "seccomp";
+    cr_assert_not_null(run_action(make_action("echo secret > src/scratch", 0), build));
+    cr_assert_null(only_spare());
+    flags.stage = "symlink";
+    cr_assert_not_null(run_action(make_action("true", 0), build));
+    cr_assert_null(only_spare());
 }
 
 Test(pipeline, a_large_sandbox_is_removed_later_and_a_small_one_at_once)

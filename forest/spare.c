@@ -1,0 +1,164 @@
+#include "forest/spare.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/table.h"
+#include "bazel/names/exec_root.h"
+#include "forest/order.h"
+#include "proto/action.h"
+
+static const char *digest(Arena *arena, const char *text)
+{
+    return arena_printf(arena, "%016" PRIx64, XXH3_64bits(text, strlen(text)));
+}
+
+/* A spare is named by the digests of its action's mnemonic and label, and then its sandbox's name.
+ */
+static const char *name_start(Arena *arena, const Action *action)
+{
+    return arena_printf(arena, "%s-%s-", digest(arena, action->mnemonic),
+                        digest(arena, action->label));
+}
+
+static int open_store(Arena *arena, const Action *action)
+{
+    const char *path = sandbox_folder_store(arena, action, "spares", &(Error){0});
+    return path ? open(path, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+}
+
+/* Another action may be quicker, and then the rename fails. */
+static bool claim_any(int store, const Strings *names, const char *start, int sandbox)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (string_after(names->items[i], start) &&
+            renameat(store, names->items[i], sandbox, BAZEL_EXEC_ROOTS) == 0)
+            return true;
+    return false;
+}
+
+/* One of the same target is likely to be the most alike. */
+static bool claim(Arena *arena, const Action *action, int sandbox)
+{
+    SCOPED_FD int store = open_store(arena, action);
+    Strings names;
+    return store >= 0 && folder_list(arena, store, "", &names, &(Error){0}) == 0 &&
+           (claim_any(store, &names, name_start(arena, action), sandbox) ||
+            claim_any(store, &names, digest(arena, action->mnemonic), sandbox));
+}
+
+typedef struct {
+    Arena *arena;
+    const Plan *plan;
+    const char *place;
+    Table kept; /* the exec paths of the links that stay */
+    bool failed;
+    Error *error;
+} Pruner;
+
+static bool is_right_link(const Pruner *pruner, int dir, const char *name, const Input *entry)
+{
+    const char *source = input_source(entry);
+    if (!source && entry->origin_case != INPUT__ORIGIN_SYMLINK_TARGET)
+        return false;
+    char target[PATH_MAX + 1];
+    ssize_t length = readlinkat(dir, name, target, PATH_MAX);
+    if (length < 0)
+        return false;
+    target[length] = '\0';
+    return string_equal(target,
+                        source ? path_join(pruner->arena, pruner->plan->action->exec_root, source)
+                               : entry->symlink_target);
+}
+
+static bool leads_to_work_folder(const Plan *plan, const char *exec_path)
+{
+    for (size_t i = 0; i < plan->work_folders.count; i++)
+        if (path_beneath(plan->work_folders.items[i], exec_path))
+            return true;
+    return false;
+}
+
+static bool prune_folder(Pruner *pruner, int parent, const char *name, const char *path);
+
+/* `path` is from the sandbox's folder. */
+static bool keep_entry(Pruner *pruner, int dir, const char *name, const char *path)
+{
+    const char *exec_path = path_beneath(path, pruner->place);
+    if (!exec_path || !*exec_path)
+        return exec_path && prune_folder(pruner, dir, name, path);
+    const Input *entry = inputs_at_or_beneath(&pruner->plan->entries, exec_path);
+    if (entry && !entry->directory && string_equal(entry->path, exec_path))
+        return is_right_link(pruner, dir, name, entry) &&
+               table_add(pruner->arena, &pruner->kept, exec_path);
+    return (entry || leads_to_work_folder(pruner->plan, exec_path)) &&
+           prune_folder(pruner, dir, name, path);
+}
+
+/* False, with nothing in it counted as kept, if the folder cannot stay. */
+static bool prune_folder(Pruner *pruner, int parent, const char *name, const char *path)
+{
+    Arena *arena = pruner->arena;
+    SCOPED_FD int dir = folder_open_beneath(parent, name, O_PATH | O_DIRECTORY, 0);
+    struct stat status;
+    Strings names;
+    if (dir < 0 || fstat(dir, &status) < 0 || (status.st_mode & ACCESSPERMS) != 0755 ||
+        folder_list(arena, dir, "", &names, &(Error){0}) < 0)
+        return false;
+    for (size_t i = 0; i < names.count; i++)
+        if (!keep_entry(pruner, dir, names.items[i], path_join(arena, path, names.items[i])))
+            pruner->failed |= folder_remove(arena, dir, names.items[i], pruner->error) < 0;
+    return true;
+}
+
+int spare_take(Arena *arena, const Plan *plan, const SandboxFolder *sandbox, const char *place,
+               Inputs *missing, Error *error)
+{
+    *missing = plan->entries;
+    if (!claim(arena, plan->action, sandbox->fd))
+        return 0;
+    Pruner pruner = {.arena = arena, .plan = plan, .place = place, .error = error};
+    if (!prune_folder(&pruner, sandbox->fd, BAZEL_EXEC_ROOTS, BAZEL_EXEC_ROOTS) || pruner.failed)
+        return folder_remove(arena, sandbox->fd, BAZEL_EXEC_ROOTS, error);
+
+    *missing = (Inputs){0};
+    for (size_t i = 0; i < plan->entries.count; i++)
+        if (!table_find(&pruner.kept, plan->entries.items[i]->path))
+            ARENA_PUSH(arena, missing->items, missing->count, plan->entries.items[i]);
+    return 0;
+}
+
+static bool changed_only_outputs(Arena *arena, const Action *action, const char *exec_root,
+                                 const Trace *trace)
+{
+    Table outputs = {0};
+    for (size_t i = 0; i < action->n_outputs; i++)
+        table_add(arena, &outputs, action->outputs[i]->path);
+    for (size_t i = 0; i < trace->n_accesses; i++) {
+        const Access *access = trace->accesses[i];
+        if (access->error || access->operation < ACCESS__OPERATION__WRITE)
+            continue;
+        const char *path =
+            path_beneath(*access->resolved ? access->resolved : access->requested, exec_root);
+        if (path && !table_find_upwards(&outputs, path, strlen(path)))
+            return false;
+    }
+    return trace->n_gaps == 0;
+}
+
+void spare_put(Arena *arena, const Action *action, const SandboxFolder *sandbox,
+               const char *exec_root, const Trace *trace)
+{
+    if (!changed_only_outputs(arena, action, exec_root, trace))
+        return;
+    SCOPED_FD int store = open_store(arena, action);
+    const char *name =
+        arena_printf(arena, "%s%s", name_start(arena, action), path_name(sandbox->path));
+    renameat(sandbox->fd, BAZEL_EXEC_ROOTS, store, name); /* or else it goes with the sandbox */
+}
