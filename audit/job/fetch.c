@@ -3,7 +3,7 @@
 #include <fcntl.h>
 
 #include "audit/job/admission.h"
-#include "audit/job/strategy.h"
+#include "audit/job/request.h"
 #include "audit/job/unsandboxed.h"
 #include "base/path.h"
 #include "proto/action.h"
@@ -22,7 +22,7 @@ StrategyRequest *fetch_read_request(Arena *arena, const char *path, Error *error
         error_describe_errno(error, "open %s", path);
         return NULL;
     }
-    StrategyRequest *request = strategy_read_request(arena, file, error);
+    StrategyRequest *request = request_read(arena, file, error);
     if (request && request->action->fetch)
         return request;
     if (request)

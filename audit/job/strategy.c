@@ -19,13 +19,12 @@
 #include "diagnosis/survey/survey.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
-#include "proto/codec/spec.h"
 #include "proto/store/record_file.h"
 #include "spawn/policy/downgrade.h"
 
 typedef struct {
     const StrategyRequest *request;
-    int input, output;
+    const Turn *turn;
     int streams[3]; /* the command's */
     JobOptions *options;
     Job job;
@@ -48,37 +47,6 @@ static bool has_nobody_to_ask(void)
 
 static const Frontend frontend = {.notice = add_to_reply, .can_confirm = has_nobody_to_ask};
 
-static int read_message(Arena *arena, int input, Text *out, Error *error)
-{
-    uint32_t header = 0;
-    ssize_t got = fd_read_fully(input, &header, sizeof(header));
-    size_t length = ntohl(header);
-    if (got != sizeof(header) || length > SPEC_MOST_BYTES)
-        return error_set(error, EINVAL, "it is absent or too large");
-    Text message = text_new(arena);
-    if (fd_read_fully(input, text_reserve(&message, length), length) != (ssize_t)length)
-        return error_set(error, EINVAL, "it is cut short");
-    text_cut(&message, length);
-    *out = message;
-    return 0;
-}
-
-StrategyRequest *strategy_read_request(Arena *arena, int input, Error *error)
-{
-    Text message;
-    StrategyRequest *request = NULL;
-    if (read_message(arena, input, &message, error) == 0)
-        request = message_decode(arena, &strategy_request__descriptor, message.bytes,
-                                 message.length, error);
-    if (request && request->action)
-        return request;
-    if (request)
-        error_describe(error, EINVAL, "it has no action");
-    error_prefix(error,
-                 "if Spinney was upgraded, run `bazel shutdown`: its request is not understood");
-    return NULL;
-}
-
 static int send_reply(const Conversation *talk, const StrategyReply *reply, Error *error)
 {
     uint32_t header = 0;
@@ -87,7 +55,7 @@ static int send_reply(const Conversation *talk, const StrategyReply *reply, Erro
     message_encode(&reply->base, &bytes);
     header = htonl(bytes.length - sizeof(header));
     memcpy(bytes.bytes, &header, sizeof(header));
-    if (fd_write_all(talk->output, bytes.bytes, bytes.length) < 0)
+    if (fd_write_all(talk->turn->output, bytes.bytes, bytes.length) < 0)
         return error_errno(error, "reply to Bazel");
     return 0;
 }
@@ -171,13 +139,14 @@ static StrategyResult *result_of(const Job *job)
 static bool is_still_wanted(const Conversation *talk)
 {
     if (!talk->request->pause) {
-        struct pollfd closed = {.fd = talk->input, .events = POLLIN};
+        struct pollfd closed = {.fd = talk->turn->input, .events = POLLIN};
         return poll(&closed, 1, 0) <= 0;
     }
     StrategyReply early = STRATEGY_REPLY__INIT;
     early.result = result_of(&talk->job);
     char byte;
-    return send_reply(talk, &early, &(Error){0}) == 0 && fd_read_fully(talk->input, &byte, 1) == 1;
+    return send_reply(talk, &early, &(Error){0}) == 0 &&
+           fd_read_fully(talk->turn->input, &byte, 1) == 1;
 }
 
 /* Without a folder of the user's choice, only a Record that somebody may ask about is stored. */
@@ -297,7 +266,10 @@ static int finish(Conversation *talk, int status, Error *error)
         talk->reply.failure =
             arena_printf(arena, "spinney: %s", escape_for_display(arena, error->message));
     }
-    return send_reply(talk, &talk->reply, error);
+    if (send_reply(talk, &talk->reply, error) < 0)
+        return -1;
+    fork_server_hand_back(talk->turn);
+    return 0;
 }
 
 static int run(Conversation *talk, Error *error)
@@ -315,14 +287,13 @@ static int run(Conversation *talk, Error *error)
     return status;
 }
 
-int strategy_serve(Arena *arena, const StrategyRequest *request, JobOptions *options, int input,
-                   int output, Error *error)
+int strategy_serve(Arena *arena, const Turn *turn, JobOptions *options, Error *error)
 {
+    const StrategyRequest *request = turn->request;
     Conversation *talk = ARENA_NEW(arena, Conversation);
     *talk = (Conversation){
         .request = request,
-        .input = input,
-        .output = output,
+        .turn = turn,
         .options = options,
         .job = {.arena = arena,
                 .frontend = &frontend,

@@ -60,7 +60,8 @@ final class Gate {
         session
             .request(StrategyRequest.Task.REVIEW, flags)
             .message(StrategyRequest.ACTION, session.placeholderAction());
-    try (Helper helper = new Helper(session, 0)) {
+    Helper helper = new Helper(session);
+    try {
       Fields reply = helper.ask(request);
       String failure = reply.string(StrategyReply.FAILURE);
       if (!failure.isEmpty()) {
@@ -72,6 +73,8 @@ final class Gate {
         labels.add(action.string(UnmendedAction.LABEL));
         primaryOutputs.add(action.string(UnmendedAction.PRIMARY_OUTPUT));
       }
+    } finally {
+      helper.dismiss(0);
     }
   }
 

@@ -15,8 +15,8 @@ import java.util.concurrent.Executors;
 import spinney.Schema.StrategyReply;
 import spinney.Schema.StrategyRequest;
 
-/** One run of `spinney strategy`. proto/strategy.proto describes the conversation. */
-final class Helper implements AutoCloseable {
+/** A `spinney strategy`, which runs one action at a time. proto/strategy.proto has the protocol. */
+final class Helper {
   /** PREFIX/bin/spinney, where this is PREFIX/share/spinney/spinney.jar. */
   static final String PROGRAM =
       Path.of(URI.create(Helper.class.getProtectionDomain().getCodeSource().getLocation() + ""))
@@ -28,17 +28,17 @@ final class Helper implements AutoCloseable {
   private static final ExecutorService READERS =
       Executors.newCachedThreadPool(Thread.ofPlatform().name("spinney-", 0).daemon().factory());
 
+  final SentInputs sentInputs = new SentInputs();
+
   private final Session session;
   private final Process process;
   private final DataOutputStream input;
-  private final int graceSeconds;
 
   /** Whether the helper may still be running the command, or moving its outputs. */
   private boolean busy;
 
-  Helper(Session session, int graceSeconds) throws IOException {
+  Helper(Session session) throws IOException {
     this.session = session;
-    this.graceSeconds = graceSeconds;
     process = new ProcessBuilder(PROGRAM, "strategy").start();
     input = new DataOutputStream(process.getOutputStream());
   }
@@ -57,9 +57,12 @@ final class Helper implements AutoCloseable {
     return exchange(() -> input.write('\n'));
   }
 
-  /** Cancels the action if it has not ended. Returns once nothing can change its outputs. */
-  @Override
-  public void close() {
+  boolean isAlive() {
+    return process.isAlive();
+  }
+
+  /** Ends the helper, and cancels its action. Returns once nothing can change the outputs. */
+  void dismiss(int graceSeconds) {
     try {
       input.close();
     } catch (IOException e) {

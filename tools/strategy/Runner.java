@@ -121,17 +121,25 @@ final class Runner implements SpawnRunner {
             .number(StrategyRequest.GRACE_SECONDS, graceSeconds)
             .flag(StrategyRequest.PAUSE, context.speculating())
             .string(StrategyRequest.PRIMARY_OUTPUT, Gate.primaryOutputOf(spawn));
-    // The helper starts up while the Action is encoded.
-    try (Helper helper = new Helper(session, graceSeconds)) {
-      request.message(StrategyRequest.ACTION, Spec.encode(env, spawn, context));
+    Helper helper = session.takeHelper();
+    boolean reusable = false;
+    try {
+      Spec.encode(env, spawn, context, helper.sentInputs, request);
       Fields reply = helper.ask(request);
-      if (!context.speculating() || hasFailed(reply)) {
-        return reply;
+      if (context.speculating() && !hasFailed(reply)) {
+        // This throws if the other branch of dynamic execution was first.
+        int exitCode = reply.message(StrategyReply.RESULT).integer(StrategyResult.EXIT_CODE);
+        context.lockOutputFiles(exitCode, "", streams);
+        reply = helper.resume();
       }
-      // This throws if the other branch of dynamic execution was first.
-      int exitCode = reply.message(StrategyReply.RESULT).integer(StrategyResult.EXIT_CODE);
-      context.lockOutputFiles(exitCode, "", streams);
-      return helper.resume();
+      reusable = !hasFailed(reply);
+      return reply;
+    } finally {
+      if (reusable) {
+        session.giveBack(helper);
+      } else {
+        helper.dismiss(graceSeconds);
+      }
     }
   }
 

@@ -4,10 +4,12 @@ import com.google.devtools.build.lib.actions.Spawn;
 import com.google.devtools.build.lib.runtime.CommandEnvironment;
 import com.google.devtools.build.lib.vfs.Path;
 import java.io.IOException;
+import java.util.Deque;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import spinney.Schema.Action;
 import spinney.Schema.StrategyRequest;
 
@@ -20,8 +22,11 @@ final class Session implements AutoCloseable {
   /** Not Bazel's own id, since --invocation_id can give two commands the same one. */
   private final String buildId = UUID.randomUUID().toString();
 
-  /** Helpers that have replied, and may still be removing their sandboxes. */
+  /** Helpers that were dismissed, and may still be removing their sandboxes. */
   private final Set<Process> leaving = ConcurrentHashMap.newKeySet();
+
+  /** The one that was used last comes first, since it remembers the likeliest inputs. */
+  private final Deque<Helper> idle = new ConcurrentLinkedDeque<>();
 
   private HelperFlags flags;
   private java.nio.file.Path tracerSocket;
@@ -59,6 +64,19 @@ final class Session implements AutoCloseable {
     return withTracer(HelperFlags.forTracing(env, options));
   }
 
+  /** The caller gives it back, or dismisses it. */
+  Helper takeHelper() throws IOException {
+    Helper helper = idle.poll();
+    while (helper != null && !helper.isAlive()) {
+      helper = idle.poll();
+    }
+    return helper == null ? new Helper(this) : helper;
+  }
+
+  void giveBack(Helper helper) {
+    idle.push(helper);
+  }
+
   void awaitAtEnd(Process helper) {
     leaving.removeIf(process -> !process.isAlive());
     leaving.add(helper);
@@ -66,6 +84,7 @@ final class Session implements AutoCloseable {
 
   @Override
   public synchronized void close() {
+    idle.forEach(helper -> helper.dismiss(0));
     leaving.forEach(process -> process.onExit().join());
   }
 

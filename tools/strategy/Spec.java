@@ -14,12 +14,12 @@ import com.google.devtools.build.lib.vfs.Path;
 import com.google.devtools.build.lib.vfs.PathFragment;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import spinney.Schema.Action;
 import spinney.Schema.Input;
 import spinney.Schema.Output;
+import spinney.Schema.StrategyRequest;
 
 /** Translates one spawn into an Action. */
 final class Spec {
@@ -35,8 +35,13 @@ final class Spec {
     this.tools = spawn.getToolFiles().toSet();
   }
 
-  /** Throws what getInputMapping does, which differs between releases. */
-  static Wire encode(CommandEnvironment env, Spawn spawn, SpawnExecutionContext context)
+  /** Adds the Action to a request. Throws what getInputMapping does, which varies by release. */
+  static void encode(
+      CommandEnvironment env,
+      Spawn spawn,
+      SpawnExecutionContext context,
+      SentInputs sent,
+      Wire request)
       throws Exception {
     Spec spec = new Spec(spawn, env.getExecRoot());
     spec.addCommand();
@@ -45,14 +50,15 @@ final class Spec {
       String temporary = env.getClientEnv().getOrDefault("TMPDIR", "");
       spec.addEntry(Action.ENV, "TMPDIR", temporary.isEmpty() ? "/tmp" : temporary);
     }
-    spec.addInputs(context);
+    spec.addInputs(context, sent, request);
     spawn.getOutputFiles().forEach(spec::addOutput);
-    return spec.action
+    spec.action
         .string(Action.WORKSPACE, env.getWorkspace().getPathString())
         .string(Action.EXEC_ROOT, spec.execRoot.getPathString())
         .string(Action.OUTPUT_BASE, env.getOutputBase().getPathString())
         .flag(Action.TRACKS_SOURCE_FOLDERS, TrackSourceDirectoriesFlag.trackSourceDirectories())
         .number(Action.TIMEOUT_MILLIS, context.getTimeout().toMillis());
+    request.message(StrategyRequest.ACTION, spec.action);
   }
 
   private void addCommand() {
@@ -74,15 +80,18 @@ final class Spec {
     action.message(field, part.clear().string(Wire.MAP_KEY, key).string(Wire.MAP_VALUE, value));
   }
 
-  private void addInputs(SpawnExecutionContext context) throws Exception {
-    List<? extends ActionInput> inputs = spawn.getInputFiles().toList();
+  private void addInputs(SpawnExecutionContext context, SentInputs sent, Wire request)
+      throws Exception {
+    SentInputs.Overlap overlap = sent.overlap(spawn.getInputFiles().toList(), tools);
     // Bazel's mapping is a sorted tree, which costs more to build than all else that is done here.
-    if (spawn.getPathMapper().isNoop()
+    if (Spawns.mayBeSandboxed(spawn)
+        && spawn.getPathMapper().isNoop()
         && !Releases.hasRunfilesBesideInputs(spawn)
-        && inputs.stream().noneMatch(Spec::standsForOthers)) {
-      for (ActionInput input : inputs) {
+        && overlap.rest().stream().noneMatch(Spec::standsForOthers)) {
+      for (ActionInput input : overlap.rest()) {
         addInput(input.getExecPathString(), input);
       }
+      sent.note(overlap, tools, request);
       return;
     }
     for (Map.Entry<PathFragment, ActionInput> entry :

@@ -37,3 +37,7 @@ class Package:
 
     def output(self, name):
         return (self.bin / f"{name}.out").read_text().strip()
+
+
+def records(folder):
+    return sorted(folder.glob("*.record"))

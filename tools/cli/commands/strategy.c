@@ -21,18 +21,22 @@ static JobOptions *parse_flags(const Invocation *invocation, const StrategyReque
     return &((RunningOptions *)parsed.options)->job;
 }
 
-static int serve_action(const Invocation *invocation, Error *error)
+static int serve_actions(const Invocation *invocation, Error *error)
 {
     Arena *arena = invocation->arena;
-    StrategyRequest *request = strategy_read_request(arena, STDIN_FILENO, error);
-    JobOptions *options = request ? parse_flags(invocation, request, error) : NULL;
+    Turn turn = {.input = STDIN_FILENO, .output = STDOUT_FILENO};
+    int status = fork_server_run(arena, &turn, error);
+    const StrategyRequest *request = turn.request;
+    if (!request)
+        return status;
+    JobOptions *options = parse_flags(invocation, request, error);
     if (!options)
         return -1;
     if (request->n_environment) {
         environ = ARENA_ARRAY(arena, char *, request->n_environment + 1);
         memcpy(environ, request->environment, request->n_environment * sizeof(char *));
     }
-    return strategy_serve(arena, request, options, STDIN_FILENO, STDOUT_FILENO, error);
+    return strategy_serve(arena, &turn, options, error);
 }
 
 /* The rule reads our streams, so a command that cannot be traced runs untraced, in silence. */
@@ -57,13 +61,13 @@ static int strategy(const Invocation *invocation, Error *error)
 {
     if (invocation->operands.count == 1 && invocation->trailing.count > 0)
         return serve_fetch(invocation, error);
-    return serve_action(invocation, error);
+    return serve_actions(invocation, error);
 }
 
 const Command strategy_command = {
     .name = "strategy",
     .synopsis = "[REQUEST -- COMMAND...]",
-    .description = "Runs one action, or one command of a fetch, for Bazel's strategy, which alone\n"
+    .description = "Runs actions, or one command of a fetch, for Bazel's strategy, which alone\n"
                    "starts this command.",
     .example = "bazel build --spinney //...",
     .groups = {{running_flags, 0}, {policy_flags, offsetof(RunningOptions, job.policy)}},

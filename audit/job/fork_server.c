@@ -1,0 +1,125 @@
+#include "audit/job/fork_server.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include "audit/job/request.h"
+#include "audit/stop_signals.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "base/program.h"
+#include "diagnosis/knowledge/built_in.h"
+
+typedef struct {
+    int bazel; /* a pidfd */
+    int signals;
+    bool stopping; /* a signal may have been meant for a request that is still unread */
+    Arena latest;  /* holds the request that is being served */
+    Arena lasting; /* holds `remembered` */
+    const Action *remembered;
+} Server;
+
+/* False if a signal comes first. */
+static bool await_input(const Server *server, int input)
+{
+    struct pollfd watched[] = {{input, POLLIN, 0}, {server->signals, POLLIN, 0}};
+    TEMP_FAILURE_RETRY(poll(watched, COUNT_OF(watched), -1));
+    return !watched[1].revents;
+}
+
+static StrategyRequest *next_request(Server *server, int input, Error *error)
+{
+    arena_release(&server->latest);
+    StrategyRequest *request = request_read(&server->latest, input, error);
+    if (!request || request_restore_inputs(&server->latest, request, server->remembered, error) < 0)
+        return NULL;
+    if (request->remember_inputs) {
+        arena_release(&server->lasting);
+        server->lasting = server->latest;
+        server->latest = arena_like(&server->lasting);
+        server->remembered = request->action;
+    }
+    return request;
+}
+
+/* Returns whether the child has handed back. If Bazel dies, so do we, and the child notices that.
+ */
+static bool await_turn(Server *server, pid_t child, int pipe)
+{
+    struct pollfd watched[] = {
+        {pipe, POLLIN, 0}, {server->signals, POLLIN, 0}, {server->bazel, POLLIN, 0}};
+    while (!watched[0].revents) {
+        if (poll(watched, COUNT_OF(watched), -1) < 0)
+            continue;
+        struct signalfd_siginfo info;
+        if (watched[1].revents && read(server->signals, &info, sizeof(info)) > 0) {
+            kill(child, (int)info.ssi_signo);
+            server->stopping = true;
+        }
+        if (watched[2].revents)
+            raise(SIGKILL);
+    }
+    char byte;
+    return fd_read_fully(pipe, &byte, 1) == 1;
+}
+
+/* Those that have replied may still be removing their sandboxes. */
+static void reap(int options)
+{
+    while (TEMP_FAILURE_RETRY(waitpid(-1, NULL, options)) > 0) {
+    }
+}
+
+/* Returns as fork_server_run does. */
+static int serve(Server *server, Turn *turn, Error *error)
+{
+    sigset_t passed_on = stop_signals();
+    if ((server->signals = signalfd(-1, &passed_on, SFD_CLOEXEC | SFD_NONBLOCK)) < 0)
+        return error_errno(error, "watch for signals");
+    sigprocmask(SIG_BLOCK, &passed_on, NULL);
+    while (!server->stopping && await_input(server, turn->input)) {
+        StrategyRequest *request = next_request(server, turn->input, error);
+        if (!request)
+            return error->code == ENODATA ? 0 : -1;
+        int ends[2];
+        if (pipe2(ends, O_CLOEXEC) < 0)
+            return error_errno(error, "make a pipe");
+        SCOPED_FD int reader = ends[0], writer = ends[1];
+        pid_t child = fork();
+        if (child < 0)
+            return error_errno(error, "start a process for the action");
+        if (child == 0) {
+            turn->request = request;
+            turn->server = fd_take(&writer);
+            return 0;
+        }
+        fd_close(&writer);
+        if (!await_turn(server, child, reader))
+            return program_wait(child, error);
+        reap(WNOHANG);
+    }
+    return 0;
+}
+
+int fork_server_run(Arena *arena, Turn *turn, Error *error)
+{
+    built_in_knowledge(arena, BUILT_IN_TOOLS); /* so that it is parsed only once */
+    Server server = {
+        .bazel = process_open(getppid()),
+        .latest = arena_like(arena),
+        .lasting = arena_like(arena),
+    };
+    int status = serve(&server, turn, error);
+    fd_close(&server.bazel);
+    fd_close(&server.signals);
+    if (!turn->request)
+        reap(0);
+    return status;
+}
+
+void fork_server_hand_back(const Turn *turn)
+{
+    fd_write_all(turn->server, "", 1); /* or else the server has gone */
+}

@@ -1,0 +1,62 @@
+#include "audit/job/request.h"
+
+#include <arpa/inet.h>
+
+#include "base/file.h"
+#include "proto/codec/message.h"
+#include "proto/codec/spec.h"
+
+static int read_message(Arena *arena, int input, Text *out, Error *error)
+{
+    uint32_t header = 0;
+    ssize_t got = fd_read_fully(input, &header, sizeof(header));
+    size_t length = ntohl(header);
+    if (got == 0)
+        return error_set(error, ENODATA, "it is absent");
+    if (got != sizeof(header) || length > SPEC_MOST_BYTES)
+        return error_set(error, EINVAL, "it is cut short or too large");
+    Text message = text_new(arena);
+    if (fd_read_fully(input, text_reserve(&message, length), length) != (ssize_t)length)
+        return error_set(error, EINVAL, "it is cut short");
+    text_cut(&message, length);
+    *out = message;
+    return 0;
+}
+
+StrategyRequest *request_read(Arena *arena, int input, Error *error)
+{
+    Text message;
+    StrategyRequest *request = NULL;
+    if (read_message(arena, input, &message, error) == 0)
+        request = message_decode(arena, &strategy_request__descriptor, message.bytes,
+                                 message.length, error);
+    if (request && request->action)
+        return request;
+    if (request)
+        error_describe(error, EINVAL, "it has no action");
+    error_prefix(error,
+                 "if Spinney was upgraded, run `bazel shutdown`: its request is not understood");
+    return NULL;
+}
+
+int request_restore_inputs(Arena *arena, StrategyRequest *request, const Action *remembered,
+                           Error *error)
+{
+    Action *action = request->action;
+    size_t first = request->same_first_inputs, last = request->same_last_inputs;
+    if (first + last == 0)
+        return 0;
+    if (!remembered || first + last > remembered->n_inputs || request->remember_inputs)
+        return error_set(error, EINVAL, "the request leaves out inputs that were never sent");
+    Input **all = ARENA_ARRAY(arena, Input *, first + action->n_inputs + last);
+    size_t count = 0;
+    for (size_t i = 0; i < first; i++)
+        all[count++] = remembered->inputs[i];
+    for (size_t i = 0; i < action->n_inputs; i++)
+        all[count++] = action->inputs[i];
+    for (size_t i = remembered->n_inputs - last; i < remembered->n_inputs; i++)
+        all[count++] = remembered->inputs[i];
+    action->inputs = all;
+    action->n_inputs = count;
+    return 0;
+}
