@@ -195,5 +195,6 @@ def measure_sealed(bench: Bench) -> None:
 def measure_own_sources(bench: Bench) -> None:
     target = "//tools/cli:spinney"
     with serving(bench, CHECKOUT) as server:
-        ours, local = server.compare(target, SPINNEY, LOCAL, rounds=2)
+        ours, local, sandbox = server.compare(target, SPINNEY, LOCAL, LINUX_SANDBOX)
         row("Spinney's own sources, built by Bazel", ours, "`local`", local, 1.02)
+        row("The same", ours, "`linux-sandbox`", sandbox, 1.0)
