@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/string_list.h"
+
 const char *path_join(Arena *arena, const char *folder, const char *name)
 {
     if (*name == '/' || !*folder)
@@ -84,6 +86,12 @@ int path_compare(const char *a, const char *b)
 {
     size_t same = path_common_length(a, b);
     return path_rank(a[same]) - path_rank(b[same]);
+}
+
+const char *path_expand_home(Arena *arena, const char *path, const char *home)
+{
+    const char *in_home = string_after(path, "~/");
+    return in_home && home ? path_join(arena, home, in_home) : path;
 }
 
 const char *path_absolute(Arena *arena, const char *path, Error *error)

@@ -32,6 +32,9 @@ static inline unsigned char path_rank(unsigned char byte)
     return byte == '/' ? 1 : byte + (byte && byte < '/');
 }
 
+/* With `home` in place of a leading "~/". Any other path stays, and so does all if that is NULL. */
+const char *path_expand_home(Arena *arena, const char *path, const char *home);
+
 /* Normal and absolute, starting at the working directory. NULL on failure. */
 const char *path_absolute(Arena *arena, const char *path, Error *error);
 

@@ -16,7 +16,7 @@
 enum {
     FEWEST_FOR_MEMO = 256,
     /* What the next action does not need of a spare, it has to remove before it starts. */
-    MOST_IN_SPARE = 256,
+    MOST_IN_SPARE = 255,
 };
 
 /* One way of staging. */
@@ -191,7 +191,7 @@ Forest *forest_stage(Arena *arena, const Plan *plan, const SandboxFolder *sandbo
 
     if (inspect_sources(forest, options, error) == 0) {
         rule_out_sharing(forest, options);
-        forest->recycles = options->memo && options->stage == CONFINEMENT__STAGE__AUTO &&
+        forest->recycles = options->reuse && options->stage == CONFINEMENT__STAGE__AUTO &&
                            !forest->means->shared && !sandbox->keep &&
                            plan->entries.count <= MOST_IN_SPARE;
         if (stage(forest, error) == 0)

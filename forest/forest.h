@@ -10,6 +10,7 @@ typedef struct Forest Forest;
 typedef struct {
     Confinement__Stage stage;
     bool without_mounts; /* the sandbox has no mount namespace */
+    bool reuse;          /* a small forest may start from a spare, and become one */
     FileChanges changes; /* for real files */
     const Memo *memo;    /* the build's, or NULL */
 } ForestOptions;
@@ -37,7 +38,7 @@ int forest_restage(Forest *forest, const char *reason, Error *error);
  */
 int forest_confirm(const Forest *forest, const Trace *trace, Error *error);
 
-/* Once its outputs are out: in a build, moves a small forest away for a later action to reuse. */
+/* Once its outputs are out: moves the forest away, if a later action may reuse it. */
 void forest_put_by(const Forest *forest, const Trace *trace);
 
 /* Lets go of what the forest shares with others, once its mounts are gone. Takes NULL. */

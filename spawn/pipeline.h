@@ -76,6 +76,7 @@ typedef struct {
     const char *sandbox_base; /* NULL for the default; made if absent */
     bool keep;                /* leave a plain forest behind, for inspection */
     bool dispose_later;       /* a sandbox with many files is removed by a detached process */
+    bool reuse_forests;       /* see forest/spare.h */
     const char *output_root;  /* where outputs go, in place of the Action's execroot */
     RunVariation variation;
     /* Names the Bazel command that the action is part of, whose actions share a Memo; or is NULL.

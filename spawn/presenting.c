@@ -79,6 +79,7 @@ Forest *presenting_stage(Arena *arena, const Plan *plan, const SandboxFolder *sa
                     .toggle_group_write = variation->toggle_group_write,
                     .age_seconds = variation->age_seconds},
         .memo = memo,
+        .reuse = options->reuse_forests,
     };
     /* Whoever asks for the plain forest wants no overlay. */
     if (varies_files(variation) && how.stage == CONFINEMENT__STAGE__SYMLINK)

@@ -65,10 +65,8 @@ int reporting_add_toolchain_roots(Arena *arena, const ReportOptions *options, Ru
 {
     Strings paths = {0};
     for (size_t i = 0; i < options->toolchain_roots.count; i++) {
-        const char *root = options->toolchain_roots.items[i];
-        const char *in_home = string_after(root, "~/");
-        if (in_home && options->home)
-            root = path_join(arena, options->home, in_home);
+        const char *root =
+            path_expand_home(arena, options->toolchain_roots.items[i], options->home);
         root = path_absolute(arena, root, error);
         if (!root)
             return -1;

@@ -100,9 +100,7 @@ const char *vendor_find(Arena *arena, const RcOptions *rc, const char *workspace
     const char *folder = rc_options_last(arena, rc, "--vendor_dir");
     if (!folder || !*folder)
         return NULL;
-    const char *in_home = string_after(folder, "~/");
-    if (in_home && home)
-        folder = path_join(arena, home, in_home);
+    folder = path_expand_home(arena, folder, home);
     return path_normalize(arena, path_join(arena, workspace, folder));
 }
 

@@ -103,6 +103,7 @@ static int start(Conversation *talk, Error *error)
     }
     options->policy.tmpfs = without_drop_in_guard(job->arena, &options->policy.tmpfs);
     options->pipeline.build_id = request->build_id;
+    options->pipeline.reuse_forests = request->reuse_forests;
     options->pipeline.dispose_later = true;
     options->pipeline.descriptors = talk->streams;
     options->pipeline.grace_millis = request->grace_seconds ? request->grace_seconds * 1000L : -1;

@@ -22,6 +22,8 @@ static void install_packages(const char *gcc_version)
     setenv("DPKG_ADMINDIR", story_path("dpkg"), 1);
 }
 
+static const Memo *memo;
+
 static HostInventory *take_inventory(void)
 {
     DO(EXEC, "/usr/bin/cc", 0);
@@ -31,7 +33,7 @@ static HostInventory *take_inventory(void)
     DO(READ, "/opt/sdk/include/a.h", 0);
     DO(READ, "/tmp/own", 0);
     story_survey();
-    HostFiles files = {0};
+    HostFiles files = {.memo = memo};
     inventory_note(arena, &files, record);
     return inventory_take(arena, &files);
 }
@@ -69,6 +71,19 @@ Test(advice, the_fingerprint_follows_the_versions)
     cr_assert_str_eq(take_inventory()->fingerprint, first);
     install_packages("12.3");
     cr_assert_str_neq(take_inventory()->fingerprint, first);
+}
+
+Test(advice, a_build_asks_about_a_file_only_once)
+{
+    install_packages("12.2");
+    const char *expected = summary(take_inventory());
+    fixture_write("memos/earlier", "");
+    memo = memo_open(arena, "memos", "first");
+    cr_assert_str_eq(summary(take_inventory()), expected);
+    install_packages("12.3");
+    cr_assert_str_eq(summary(take_inventory()), expected);
+    memo = memo_open(arena, "memos", "second");
+    assert_contains(summary(take_inventory()), "gcc-12(12.3|)");
 }
 
 Test(advice, the_test_wrappers_watchdog_is_no_part_of_the_fingerprint)

@@ -287,7 +287,7 @@ Test(pipeline, a_reused_forest_is_the_same_as_a_new_one_whatever_befell_it)
         "mkdir -p bazel-out/k8/bin/new/out ../beside; touch src/.hidden",
     };
     tracer = "seccomp";
-    PipelineOptions build = {.build_id = "build"};
+    PipelineOptions build = {.reuse_forests = true};
     Action *next = with_output(make_action(DESCRIBE "; ls ..", 2), "bazel-out/k8/bin/new/out");
     const char *fresh = run_action(next, (PipelineOptions){0});
     cr_assert_null(only_spare());
@@ -304,7 +304,7 @@ Test(pipeline, a_reused_forest_is_the_same_as_a_new_one_whatever_befell_it)
 
 Test(pipeline, a_forest_is_not_kept_for_reuse_if_its_action_may_have_left_something)
 {
-    PipelineOptions build = {.build_id = "build"};
+    PipelineOptions build = {.reuse_forests = true};
     cr_assert_not_null(run_action(make_action("true", 0), build));
     cr_assert_null(only_spare(), "it was not traced");
     tracer = "seccomp";

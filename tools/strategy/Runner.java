@@ -12,6 +12,7 @@ import com.google.devtools.build.lib.exec.SpawnRunner;
 import com.google.devtools.build.lib.exec.SpawnSchedulingEvent;
 import com.google.devtools.build.lib.exec.local.LocalExecutionOptions;
 import com.google.devtools.build.lib.runtime.CommandEnvironment;
+import com.google.devtools.build.lib.sandbox.SandboxOptions;
 import com.google.devtools.build.lib.server.FailureDetails.FailureDetail;
 import com.google.devtools.build.lib.server.FailureDetails.Sandbox;
 import com.google.devtools.build.lib.util.io.FileOutErr;
@@ -30,6 +31,7 @@ final class Runner implements SpawnRunner {
   private final Gate gate;
   private final Untraced untraced;
   private final int graceSeconds;
+  private final boolean reuseForests;
 
   /** Bazel asks canExec, then on the same thread handlesCaching, which is not told the spawn. */
   private final ThreadLocal<Boolean> mustRun = ThreadLocal.withInitial(() -> false);
@@ -42,6 +44,7 @@ final class Runner implements SpawnRunner {
     this.untraced = untraced;
     LocalExecutionOptions local = env.getOptions().getOptions(LocalExecutionOptions.class);
     graceSeconds = Math.max(0, local.localSigkillGraceSeconds);
+    reuseForests = env.getOptions().getOptions(SandboxOptions.class).reuseSandboxDirectories;
   }
 
   @Override
@@ -119,6 +122,7 @@ final class Runner implements SpawnRunner {
             .string(StrategyRequest.STDOUT_FILE, streams.getOutputPath().getPathString())
             .string(StrategyRequest.STDERR_FILE, streams.getErrorPath().getPathString())
             .number(StrategyRequest.GRACE_SECONDS, graceSeconds)
+            .flag(StrategyRequest.REUSE_FORESTS, reuseForests)
             .flag(StrategyRequest.PAUSE, context.speculating())
             .string(StrategyRequest.PRIMARY_OUTPUT, Gate.primaryOutputOf(spawn));
     Helper helper = session.takeHelper();

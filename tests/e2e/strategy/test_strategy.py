@@ -75,6 +75,19 @@ def test_actions_that_share_most_inputs_each_get_just_their_own(package):
     assert not children_of(package.bazel, "spinney\0strategy")
 
 
+@pytest.mark.parametrize(("flag", "reused"), [("", True), ("no", False)])
+def test_a_forest_is_reused_if_bazels_own_would_be(package, scratch, flag, reused):
+    package.write(dict.fromkeys("abc", ""))
+    command = f"ls {package.name} > $OUT"
+    first, second = {"cmd": command, "srcs": ["a", "b"]}, {"cmd": command, "srcs": ["b", "c"]}
+    for step, flags in ((first, []), (second, [f"--spinney_records={scratch}"])):
+        package.declare("step", s=step)
+        package.build(f"--{flag}reuse_sandbox_directories", *flags)
+    assert package.output("s").split() == ["b", "c"]
+    account = subprocess.check_output([SPINNEY, "explain", *records(scratch)], text=True)
+    assert ("2, of which 1 " in account) == reused, account
+
+
 def test_a_test_has_its_runfiles_its_folders_and_its_log(package, scratch):
     script = """
         cat ../renamed.txt; echo second >&2; echo third
