@@ -334,11 +334,11 @@ int pipeline_collect(Pipeline *pipeline, Error *error)
     if (pipeline->forest && collect_deliver(pipeline->arena, record->action, host_place(pipeline),
                                             destination(pipeline), record->outcome, error) < 0)
         return -1;
-    if (pipeline->forest && record->outcome->ending == OUTCOME__ENDING__EXITED)
-        forest_put_by(pipeline->forest, record->trace);
     collect_find_dangling(pipeline->arena, record->action,
                           pipeline->forest ? destination(pipeline) : pipeline->options.directory,
                           record->outcome);
+    if (pipeline->forest && record->outcome->ending == OUTCOME__ENDING__EXITED)
+        forest_put_by(pipeline->forest, record->trace);
     record->timings->collect_micros = clock_micros() - start;
     return 0;
 }

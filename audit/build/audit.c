@@ -114,8 +114,10 @@ Audit *audit_open(Arena *arena, const AuditOptions *options, const BazelCommand 
 
     request.folder = request.folder ?: audit->base.records;
     if (watchdog_start(arena, &audit->base, &audit->watchdog, error) < 0 ||
-        audit_plan_make(arena, &request, &audit->plan, error) < 0)
+        audit_plan_make(arena, &request, &audit->plan, error) < 0) {
+        rc_copy_remove(arena, audit->base.path);
         return NULL;
+    }
     audit->build = describe_build(audit, &request);
     return audit;
 }

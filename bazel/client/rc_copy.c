@@ -61,7 +61,9 @@ static const char *copy_line(Arena *arena, const RcLine *line, const Strings *ov
         const char *word = words->items[i];
         const char *override = is_read_first(line) ? override_of(word, overrides) : NULL;
         text_printf(&text, " %s", bazel_rc_word(arena, word));
-        if (override && !strchr(word, '=') && i + 1 < words->count)
+        bool value_follows =
+            !strchr(word, '=') && i + 1 < words->count && *words->items[i + 1] != '-';
+        if (override && value_follows)
             text_printf(&text, " %s", bazel_rc_word(arena, words->items[++i]));
         if (override)
             text_printf(&text, " %s", bazel_rc_word(arena, override));

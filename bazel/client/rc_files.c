@@ -7,13 +7,15 @@
 #include "base/table.h"
 
 enum {
-    LARGEST_RC_FILE = 16 << 20
+    LARGEST_RC_FILE = 16 << 20,
+    MOST_FILES = 256, /* one that is imported twice counts twice */
 };
 
 typedef struct {
     Arena *arena;
     const char *workspace;
-    Table seen; /* the files, so that imports in a circle end */
+    Strings open; /* the files that are being read, so that imports in a circle end */
+    size_t files_read;
     Strings conditions;
     RcOptions options;
 } RcReader;
@@ -98,9 +100,12 @@ static void read_file(RcReader *reader, const char *name)
     const char *path = in_workspace ? path_join(arena, reader->workspace, in_workspace) : name;
     Text text;
     Error ignored;
-    if (!table_add(arena, &reader->seen, path) ||
+    if (strings_contain(reader->open.items, reader->open.count, path) ||
+        reader->files_read == MOST_FILES ||
         file_read(arena, path, LARGEST_RC_FILE, &text, &ignored) < 0)
         return;
+    reader->files_read++;
+    strings_add(arena, &reader->open, path);
     for (const char *at = text.bytes; *at;) {
         Strings words = read_line(arena, &at);
         if (words.count < 2)
@@ -110,6 +115,7 @@ static void read_file(RcReader *reader, const char *name)
         else
             add_line(reader, words.items[0], (Strings){words.items + 1, words.count - 1});
     }
+    reader->open.count--;
 }
 
 static bool has_startup_option(const BazelCommand *command, const char *option)

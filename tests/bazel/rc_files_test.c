@@ -41,7 +41,9 @@ Test(rc_files, a_copy_overrides_each_option_at_once_and_keeps_the_conditions)
 {
     fixture_write(".bazelrc", "build:ci --x=ci\n"
                               "build --x 'a b' --xy --experimental_x=c\n"
-                              "try-import-if-bazel-version >=9.0.0 %workspace%/new.rc\n");
+                              "try-import-if-bazel-version >=9.0.0 %workspace%/new.rc\n"
+                              "try-import-if-bazel-version <9.0.0 %workspace%/new.rc\n"
+                              "coverage --x --jobs 2\n");
     fixture_write("new.rc", "test --x=new\n");
     RcOptions options = read_for("test");
     Strings overrides = strings_split(arena, "--x=ours", ' ');
@@ -49,11 +51,14 @@ Test(rc_files, a_copy_overrides_each_option_at_once_and_keeps_the_conditions)
     cr_assert_eq(rc_copy_make(arena, &options, &overrides, scratch, &copy, &(Error){0}), 0);
 
     const char *command = arena_printf(arena, "--noworkspace_rc --bazelrc=%s test", copy);
-    cr_assert_str_eq(in_effect(command), "a b,ours,ours,new,ours");
+    cr_assert_str_eq(in_effect(command), "a b,ours,ours,new,ours,new,ours");
     options = read_for(command);
     cr_assert_eq(options.lines[0].words.count, 1);
     cr_assert_eq(options.lines[1].conditions.count, 0);
     cr_assert_str_eq(options.lines[2].conditions.items[0], ">=9.0.0");
+    cr_assert_str_eq(options.lines[3].conditions.items[0], "<9.0.0");
+    const Strings *bare = &options.lines[4].words;
+    cr_assert_str_eq(strings_join(arena, bare->items, bare->count, " "), "--x --x=ours --jobs 2");
 }
 
 Test(rc_files, options_that_need_a_config_need_no_copy)

@@ -167,7 +167,8 @@ static const char *find_owners(Arena *arena, const HostFiles *files, Table *owne
             table_add(arena, owners, spellings.items[j]);
     }
     manager = ask_manager(arena, owners);
-    remember_owners(arena, files, manager, owners);
+    if (!string_equal(manager, "none")) /* rpm may only have failed this once */
+        remember_owners(arena, files, manager, owners);
     return manager;
 }
 
