@@ -4,7 +4,6 @@
 
 #include "base/path.h"
 #include "base/table.h"
-#include "proto/action.h"
 #include "proto/presentation.h"
 #include "spawn/landlock.h"
 #include "spawn/mount_record.h"

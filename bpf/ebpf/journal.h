@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "bpf/trace/call.h"
 #include "bpf/tracer.h"
 
 typedef struct {

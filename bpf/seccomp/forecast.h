@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "base/string_list.h"
 #include "bpf/observer.h"
 #include "bpf/seccomp/decode.h"
 #include "bpf/trace/interpreter.h"

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 
 #include "bpf/seccomp/filter.h"
-#include "bpf/seccomp/tasks.h"
+#include "bpf/trace/proc.h"
 #include "proto/trace.pb-c.h"
 
 enum {

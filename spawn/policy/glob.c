@@ -2,8 +2,8 @@
 
 #include <fnmatch.h>
 #include <limits.h>
+#include <string.h>
 
-#include "base/string_list.h"
 #include "base/text.h"
 
 /* What follows the first component, or NULL if that is the last. */

@@ -1,9 +1,9 @@
 #include "spawn/policy/syntax/tokens.h"
 
 #include <ctype.h>
+#include <string.h>
 
 #include "base/escape.h"
-#include "base/string_list.h"
 #include "base/text.h"
 
 static bool looking_at(const Scanner *scanner, const char *text)
