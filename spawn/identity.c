@@ -76,8 +76,7 @@ static int write_map(const char *path, unsigned inner, unsigned outer, Error *er
     return write_setting(path, line, error);
 }
 
-/* Each line of our own map is "FIRST OUTER COUNT". The ids that it gives us all stay as they are.
- */
+/* Maps every id that we have to itself. Each line of our own map is "FIRST OUTER COUNT". */
 static int pass_on_map(Arena *arena, pid_t init, const char *name, Error *error)
 {
     Text ours;

@@ -45,8 +45,7 @@ typedef struct {
 } Launch;
 
 typedef enum {
-    MESSAGE_MAPPED, /* from the supervisor, first of all, if it writes the maps of users and groups
-                     */
+    MESSAGE_MAPPED, /* from the supervisor, first of all, if it writes uid_map and gid_map */
     MESSAGE_READY,
     MESSAGE_FAILED,
     MESSAGE_FOREST_FAILED, /* only the forest's mount did; a plain forest may work */

@@ -173,7 +173,7 @@ static __always_inline Event *event_begin(Work *work, EventKind kind)
     return &work->message.event;
 }
 
-/* Where the next bytes go. There is room for PATH_MAX of them: no event has fields enough. */
+/* Where the next bytes go, with room for PATH_MAX. The limit is only there for the verifier. */
 static __always_inline char *event_end(Work *work)
 {
     __u64 used = work->used;

@@ -20,7 +20,7 @@ struct Pool {
     pthread_mutex_t lock; /* of all that follows */
     pthread_cond_t wanted;
     bool stopping;
-    bool failed; /* the maker rests until somebody has been told */
+    bool failed; /* no more rings are made until pool_take has reported `failure` */
     Error failure;
     size_t spare_count, free_count;
     int spare_rings[MOST_KEPT_RINGS + SPARE_RINGS];

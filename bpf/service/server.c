@@ -220,7 +220,7 @@ static bool admit(Server *server, int listener)
     return true;
 }
 
-/* Closes the ranks, and lists the clients for poll. */
+/* Drops the dismissed clients from the array, and lists the others for poll. */
 static void sweep(Server *server)
 {
     size_t count = 0;

@@ -60,4 +60,5 @@ void call_settle_operands(Call *call);
 /* Fills in a socket address. False if it is of a family that names nothing outside the kernel. */
 bool call_take_address(Arena *arena, Call *call, const void *address, size_t length);
 
+/* UNKNOWN for a mode without S_IFMT bits. */
 Access__Type type_of_mode(unsigned mode);

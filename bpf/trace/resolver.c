@@ -357,7 +357,6 @@ void resolver_resolve(Resolver *resolver, const Call *call, const Operand *opera
     Walk walk = {
         .resolver = resolver,
         .call = call,
-
         .root = call_opens(kind) && call->flags & OPEN_IN_ROOT ? base : call->viewpoint->root,
         .path = &out->requested, /* it is free until the walk has ended */
     };
