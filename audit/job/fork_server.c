@@ -12,6 +12,12 @@
 #include "base/program.h"
 #include "diagnosis/knowledge/built_in.h"
 
+enum {
+    CHILD,
+    SIGNALS,
+    BAZEL
+};
+
 typedef struct {
     int bazel; /* a pidfd */
     int signals;
@@ -24,7 +30,8 @@ typedef struct {
 /* False if a signal comes first. */
 static bool await_input(const Server *server, int input)
 {
-    struct pollfd watched[] = {{input, POLLIN, 0}, {server->signals, POLLIN, 0}};
+    struct pollfd watched[] = {{.fd = input, .events = POLLIN},
+                               {.fd = server->signals, .events = POLLIN}};
     TEMP_FAILURE_RETRY(poll(watched, COUNT_OF(watched), -1));
     return !watched[1].revents;
 }
@@ -44,21 +51,23 @@ static StrategyRequest *next_request(Server *server, int input, Error *error)
     return request;
 }
 
-/* Returns whether the child has handed back. If Bazel dies, so do we, and the child notices that.
- */
+/* Whether the child has handed back. If Bazel dies, so do we, and the child notices that. */
 static bool await_turn(Server *server, pid_t child, int pipe)
 {
     struct pollfd watched[] = {
-        {pipe, POLLIN, 0}, {server->signals, POLLIN, 0}, {server->bazel, POLLIN, 0}};
-    while (!watched[0].revents) {
+        [CHILD] = {.fd = pipe, .events = POLLIN},
+        [SIGNALS] = {.fd = server->signals, .events = POLLIN},
+        [BAZEL] = {.fd = server->bazel, .events = POLLIN},
+    };
+    while (!watched[CHILD].revents) {
         if (poll(watched, COUNT_OF(watched), -1) < 0)
             continue;
         struct signalfd_siginfo info;
-        if (watched[1].revents && read(server->signals, &info, sizeof(info)) > 0) {
+        if (watched[SIGNALS].revents && read(server->signals, &info, sizeof(info)) > 0) {
             kill(child, (int)info.ssi_signo);
             server->stopping = true;
         }
-        if (watched[2].revents)
+        if (watched[BAZEL].revents)
             raise(SIGKILL);
     }
     char byte;

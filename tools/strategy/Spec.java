@@ -84,6 +84,7 @@ final class Spec {
       throws Exception {
     SentInputs.Overlap overlap = sent.overlap(spawn.getInputFiles().toList(), tools);
     // Bazel's mapping is a sorted tree, which costs more to build than all else that is done here.
+    // Without a sandbox a virtual input is sent in another form, so that list is not remembered.
     if (Spawns.mayBeSandboxed(spawn)
         && spawn.getPathMapper().isNoop()
         && !Releases.hasRunfilesBesideInputs(spawn)
