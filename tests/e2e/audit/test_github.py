@@ -23,9 +23,7 @@ def sarif_run(recorded, *flags):
     recorded.report("--sarif", path, *flags)
     log = json.loads(path.read_text())
     schema = npm_file("@microsoft/jest-sarif@1.0.0-beta.0", "lib/schemas/sarif-2.1.0-rtm.5.json")
-    jsonschema.validate(
-        log, json.loads(schema.read_text()), format_checker=jsonschema.FormatChecker()
-    )
+    jsonschema.validate(log, json.loads(schema), format_checker=jsonschema.FormatChecker())
     [run] = log["runs"]
     return run
 

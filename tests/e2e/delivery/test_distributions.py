@@ -4,13 +4,11 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
 from guest import run_in_guest
-from harness import CHECKOUT, PREFIX, SPINNEY, TOOLS
-from provisions import conda_prefix
+from harness import CHECKOUT, PREFIX, SPINNEY
+from provisions import conda_prefix, provided, run_with_apt
 
 SYSTEM = PREFIX / "share/spinney/system"
 DROP_IN = "/home/u/.cache/spinney/drop-in/0a/share/bazel/install/1b/linux-sandbox"
@@ -80,13 +78,8 @@ def test_building_with_old_libraries_says_what_is_needed(scratch):
 
 def debian_apparmor():
     """Unpacks Debian's package into the tools folder. Installing it would confine this machine."""
-    folder = TOOLS / "apparmor"
-    if not folder.exists():
-        with tempfile.TemporaryDirectory(dir=TOOLS) as work:
-            script = "apt-get download -qq apparmor && dpkg-deb -x ./*.deb all"
-            subprocess.run(["bash", "-c", script], cwd=work, check=True)
-            (Path(work) / "all").rename(folder)
-    return folder
+    script = "apt-get download -qq apparmor && dpkg-deb -x ./*.deb . && rm ./*.deb"
+    return provided("apparmor", lambda folder: run_with_apt(script, folder))
 
 
 @pytest.mark.skipif(not shutil.which("apt-get"), reason="needs Debian's AppArmor")

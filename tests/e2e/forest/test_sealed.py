@@ -1,6 +1,5 @@
 """Under `sealed`, real tools work unpatched when their inputs are declared, and not otherwise."""
 
-import fcntl
 import os
 import subprocess
 import tempfile
@@ -8,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from harness import NOBODY, OUT, SPINNEY, TOOLS, Project
+from harness import NOBODY, OUT, SPINNEY, Project
+from provisions import npm_modules
 from staged import QUIET, many
 
 from bazel import Bazel, runners
@@ -17,19 +17,6 @@ SEALED = ["--profile=sealed"]
 JEST = "jest@29.7.0"
 # Enough for the inputs beside them to come from a layer of the cache.
 PADDING = dict.fromkeys(many(300, "app/padding"), "x")
-
-
-def jest_modules():
-    """The folder node_modules of Jest, installed from npm once."""
-    prefix = TOOLS / "npm" / JEST
-    prefix.mkdir(parents=True, exist_ok=True)
-    with open(prefix / "lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (prefix / "installed").exists():
-            quiet = ["--silent", "--ignore-scripts", "--no-audit", "--no-fund"]
-            subprocess.run(["npm", "install", *quiet, "--prefix", prefix, JEST], check=True)
-            (prefix / "installed").touch()
-    return prefix / "node_modules"
 
 
 @dataclass
@@ -101,7 +88,7 @@ CASES = {
 def inputs_of(case, without=None):
     inputs = [name for name in case.files | PADDING if name != without]
     if "node_modules/jest" in case.command:
-        inputs.append({"path": "node_modules", "source": str(jest_modules()), "directory": True})
+        inputs.append({"path": "node_modules", "source": str(npm_modules(JEST)), "directory": True})
     return inputs
 
 

@@ -3,17 +3,15 @@
 import os
 import subprocess
 
-from harness import SPINNEY, TOOLS
+from harness import SPINNEY
+from provisions import npm_modules
 
 PACKAGE = "@bazel/buildozer@8.2.1"
 
 
 def path_with_buildozer():
-    prefix = TOOLS / "buildozer"
-    if not (prefix / "node_modules/.bin/buildozer").exists():
-        subprocess.run(["npm", "install", "--prefix", prefix, PACKAGE], check=True)
     # The system's Python first, so that no result depends on one in the home folder.
-    return f"{prefix}/node_modules/.bin:/usr/bin:/bin:{os.environ['PATH']}"
+    return f"{npm_modules(PACKAGE)}/.bin:/usr/bin:/bin:{os.environ['PATH']}"
 
 
 def buildozer(workspace, *arguments):

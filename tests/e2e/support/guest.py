@@ -4,16 +4,14 @@ The guest has busybox, the installed Spinney, a tmpfs as its root, cgroup v2 at 
 no network. A boot takes several seconds, so a test module should boot once.
 """
 
-import fcntl
 import os
 import re
 import shutil
 import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
-from harness import SPINNEY, TOOLS, Result
+from harness import SPINNEY, Result
+from provisions import provided, run_with_apt
 
 # The kernel refuses pivot_root from an initramfs, so the files move to a tmpfs first.
 FIRST_INIT = """#!/bin/busybox sh
@@ -43,26 +41,12 @@ poweroff -f
 
 def debian_kernel():
     """Unpacks the kernel package into the tools folder, once. It is never installed."""
-    folder = TOOLS / "guest-kernel"
-    TOOLS.mkdir(parents=True, exist_ok=True)
-    with open(f"{folder}.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not folder.exists():
-            with tempfile.TemporaryDirectory(dir=TOOLS) as work:
-                download(Path(work)).rename(folder)
-    return folder
-
-
-def download(work):
     script = """
         name=$(apt-cache depends linux-image-cloud-amd64 | awk '/Depends: linux-image/ {print $2}')
-        apt-get download -qq "$name" && dpkg-deb -x ./*.deb all && mkdir kernel &&
-            cp all/boot/vmlinuz-* kernel/vmlinuz && cp $(find all -name overlay.ko) kernel
+        apt-get download -qq "$name" && dpkg-deb -x ./*.deb all &&
+            cp all/boot/vmlinuz-* vmlinuz && cp $(find all -name overlay.ko) . && rm -r all ./*.deb
     """
-    if subprocess.run(["bash", "-c", script], cwd=work).returncode != 0:
-        subprocess.run(["apt-get", "update", "-qq"], check=True)  # The lists were out of date.
-        subprocess.run(["bash", "-c", script], cwd=work, check=True)
-    return work / "kernel"
+    return provided("guest-kernel", lambda folder: run_with_apt(script, folder))
 
 
 def add_program(root, program):

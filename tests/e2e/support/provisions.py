@@ -1,5 +1,6 @@
 """Programs and files that a test needs, installed into the tools folder when first asked for."""
 
+import fcntl
 import os
 import subprocess
 import tarfile
@@ -16,17 +17,51 @@ def conda_prefix(package):
     return Path(subprocess.check_output(command, cwd=CHECKOUT, env=env, text=True).strip())
 
 
+def provided(name, install):
+    """A folder in the tools folder, which `install(folder)` fills if it is not there yet.
+
+    Both workers may ask at once, so one installs at a time, and a folder appears only when whole.
+    """
+    folder = TOOLS / name
+    if folder.exists():
+        return folder
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with open(TOOLS / "provisions.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.exists():
+            with tempfile.TemporaryDirectory(dir=TOOLS) as work:
+                fresh = Path(work) / "fresh"
+                fresh.mkdir()
+                install(fresh)
+                fresh.rename(folder)
+    return folder
+
+
+def npm_modules(package):
+    """The folder node_modules of npm's NAME@VERSION. No install script is run."""
+
+    def install(folder):
+        quiet = ["--silent", "--ignore-scripts", "--no-audit", "--no-fund"]
+        subprocess.run(["npm", "install", *quiet, "--prefix", folder, package], check=True)
+
+    return provided(f"npm-modules/{package}", install) / "node_modules"
+
+
 def npm_file(package, member):
-    """One file of npm's NAME@VERSION. None of the package's code is run."""
-    path = TOOLS / "npm" / package / member
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as work:
-            pack = ["npm", "pack", "--silent", "--ignore-scripts", package]
-            subprocess.run(pack, cwd=work, check=True, stdout=subprocess.DEVNULL)
-            [archive] = Path(work).glob("*.tgz")
-            fresh = Path(work) / "member"
-            with tarfile.open(archive) as tar:
-                fresh.write_bytes(tar.extractfile(f"package/{member}").read())
-            fresh.rename(path)
-    return path
+    """The bytes of one file of npm's NAME@VERSION. None of the package's code is run."""
+
+    def install(folder):
+        pack = ["npm", "pack", "--silent", "--ignore-scripts", package]
+        subprocess.run(pack, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        [archive] = folder.glob("*.tgz")
+        archive.rename(folder / "package.tgz")
+
+    with tarfile.open(provided(f"npm-archives/{package}", install) / "package.tgz") as tar:
+        return tar.extractfile(f"package/{member}").read()
+
+
+def run_with_apt(script, folder):
+    """Runs a script that downloads from Debian, and again with new lists if they were stale."""
+    if subprocess.run(["bash", "-c", script], cwd=folder).returncode != 0:
+        subprocess.run(["apt-get", "update", "-qq"], check=True)
+        subprocess.run(["bash", "-c", script], cwd=folder, check=True)
