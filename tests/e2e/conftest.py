@@ -1,12 +1,26 @@
 """Fixtures of the end-to-end tests. `tools/test` installs Spinney and sets SPINNEY_PREFIX."""
 
 import os
+import signal
 import subprocess
 import tempfile
+import threading
 from pathlib import Path
 
 import pytest
 from harness import NOBODY, Project
+
+LONGEST_TEST_SECONDS = 1200
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_call():
+    """Fails a test that hangs, such as on a pipe, with a traceback that shows where."""
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the test hangs"))
+        signal.alarm(LONGEST_TEST_SECONDS)
+    yield
+    signal.alarm(0)
 
 
 def empty_folder():

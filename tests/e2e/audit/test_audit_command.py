@@ -66,20 +66,24 @@ def test_every_action_runs_again_unless_its_record_is_at_hand(scratch):
     assert runners(audit(bazel, "build", "//sub:good", flags=["--incremental"])) == {"spinney": 1}
 
 
+def wait_for_sleep(process, mark):
+    """Waits until the audit's action runs `sleep MARK`. Bazel has to start first."""
+    wait_until(lambda: processes_with(f"sleep\0{mark}") or process.poll() is not None, seconds=300)
+    assert process.poll() is None, process.stderr.read()
+
+
 def test_an_interrupted_audit_keeps_what_it_had(scratch):
     bazel = Bazel(scratch / "ws", scratch / "base")
     mark = f"601.{os.getpid()}"
     targets = f"""step(name = "first", cmd = "touch $OUT")
 step(name = "second", srcs = [":first"], cmd = "sleep $(echo {mark})")"""
     bazel.write(FILES | {"sub/BUILD": LOAD + targets})
-    process = start_audit(bazel, "build", "//sub:second")
-    wait_until(lambda: processes_with(f"sleep\0{mark}") or process.poll() is not None)
-
-    rival = start_audit(bazel, "build", "//sub:second")
-    assert "another audit is using" in rival.communicate()[1]
-    process.send_signal(signal.SIGINT)
-
-    result = finish(bazel, process)
+    with start_audit(bazel, "build", "//sub:second") as process:
+        wait_for_sleep(process, mark)
+        with start_audit(bazel, "build", "//sub:second") as rival:
+            assert "another audit is using" in rival.communicate(timeout=60)[1]
+        process.send_signal(signal.SIGINT)
+        result = finish(bazel, process)
     assert (result.status, result.report["verdict"]) == (3, "incomplete"), result.stderr
     assert len(list(scratch.glob("records/*.record"))) == 1
     assert not processes_with(mark)
@@ -91,11 +95,10 @@ def test_an_audit_that_is_interrupted_while_it_verifies_is_incomplete(scratch):
     mark = f"603.{os.getpid()}"
     command = f"touch $OUT; [ -z ${{LD_PRELOAD:-}} ] || sleep $(echo {mark})"
     bazel.write(FILES | {"sub/BUILD": f'{LOAD}step(name = "slow", cmd = "{command}")'})
-    process = start_audit(bazel, "build", "//sub:slow", flags=["--verify"])
-    wait_until(lambda: processes_with(f"sleep\0{mark}") or process.poll() is not None)
-    process.send_signal(signal.SIGINT)
-
-    result = finish(bazel, process)
+    with start_audit(bazel, "build", "//sub:slow", flags=["--verify"]) as process:
+        wait_for_sleep(process, mark)
+        process.send_signal(signal.SIGINT)
+        result = finish(bazel, process)
     assert (result.status, result.report["verdict"]) == (3, "incomplete"), result.stderr
     wait_until(lambda: not processes_with(mark))
 
@@ -108,8 +111,7 @@ def test_a_killed_audit_leaves_no_bazel_even_behind_a_wrapper(scratch):
     bazel.write(FILES | {"sub/BUILD": LOAD + target, "wrapper": wrapper})
     bazel.argv[0] = "./wrapper"
     with start_audit(bazel, "build", "//sub:slow") as process:
-        wait_until(lambda: processes_with(f"sleep\0{mark}") or process.poll() is not None)
-        assert process.poll() is None, process.stderr.read()
+        wait_for_sleep(process, mark)
         process.kill()
         wait_until(lambda: not processes_with(mark) and not processes_with(str(scratch)))
 

@@ -5,13 +5,13 @@ import os
 import subprocess
 from pathlib import Path
 
-from harness import SPINNEY, Result
+from harness import SPINNEY, Child, Result
 
 
 def start_audit(bazel, *arguments, flags=(), cwd=None):
     root = bazel.output_base.parent
     files = ["--out", root / "records", "--json", root / "report.json"]
-    return subprocess.Popen(
+    return Child(
         [SPINNEY, "audit", *files, *flags, "--", *bazel.argv, *arguments],
         cwd=cwd or bazel.workspace,
         env=bazel.env,
@@ -31,7 +31,8 @@ def finish(bazel, process):
 
 
 def audit(bazel, *arguments, **options):
-    return finish(bazel, start_audit(bazel, *arguments, **options))
+    with start_audit(bazel, *arguments, **options) as process:
+        return finish(bazel, process)
 
 
 def findings(result):

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from harness import CHECKOUT, TOOLS, Result
+from harness import CHECKOUT, TOOLS, Child, Result
 
 VERSIONS = ("7.7.1", "8.7.0", "9.0.0")
 
@@ -92,7 +92,7 @@ class Bazel:
         subprocess.run([self.argv[0], "--version"], env=self.env, capture_output=True, check=True)
 
     def start(self, *arguments):
-        return subprocess.Popen(
+        return Child(
             [*self.argv, *arguments],
             cwd=self.workspace,
             env=self.env,
@@ -106,10 +106,7 @@ class Bazel:
     def __call__(self, *arguments, status=0):
         """Runs one command, which must end with `status` unless that is None."""
         with self.start(*arguments) as process:
-            try:
-                stdout, stderr = process.communicate(timeout=600)
-            finally:
-                process.kill()
+            stdout, stderr = process.communicate(timeout=600)
         assert status in (None, process.returncode), f"status {process.returncode}\n{stderr}"
         return Result(process.returncode, stdout, stderr)
 

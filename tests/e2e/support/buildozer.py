@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from harness import SPINNEY
+from harness import SPINNEY, Child
 from provisions import npm_modules
 
 PACKAGE = "@bazel/buildozer@8.2.1"
@@ -26,7 +26,7 @@ def buildozer(workspace, *arguments):
 
 
 def start_audit(bazel, flags, command, **options):
-    return subprocess.Popen(
+    return Child(
         [SPINNEY, "audit", *flags, "--", *bazel.argv, *command],
         cwd=bazel.workspace,
         env={**bazel.env, "PATH": path_with_buildozer()},

@@ -30,6 +30,15 @@ def wait_until(condition, seconds=60):
     return value
 
 
+class Child(subprocess.Popen):
+    """Is killed if its `with` block fails. Popen would wait, for ever if it awaits the test."""
+
+    def __exit__(self, failure, *details):
+        if failure:
+            self.kill()
+        super().__exit__(failure, *details)
+
+
 @dataclass
 class Result:
     status: int
@@ -107,14 +116,11 @@ class Project:
             "errors": "surrogateescape",
         }
         command = [*before, SPINNEY, *arguments]
-        return subprocess.Popen(command, env=self.env | (env or {}), **defaults | options)
+        return Child(command, env=self.env | (env or {}), **defaults | options)
 
     def spinney(self, *arguments, patience=600, **options):
         with self.start(*arguments, **options) as process:
-            try:
-                stdout, stderr = process.communicate(timeout=patience)
-            finally:
-                process.kill()
+            stdout, stderr = process.communicate(timeout=patience)
         return Result(process.returncode, stdout, stderr)
 
     def run(self, command, inputs=(), outputs=(), flags=(), **fields):

@@ -10,7 +10,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from harness import CHECKOUT, NOBODY, SPINNEY, needs_root, wait_until
+from harness import CHECKOUT, NOBODY, SPINNEY, Child, needs_root, wait_until
 from tracing import Trace, service, traced
 
 pytestmark = needs_root
@@ -245,7 +245,7 @@ def test_it_takes_its_socket_from_systemd(project):
         listener.bind(str(path))
         listener.listen()
         script = f"LISTEN_PID=$$ LISTEN_FDS=1 exec {SPINNEY} tracer 3<&0"
-        with subprocess.Popen(["sh", "-c", script], stdin=listener.fileno()) as tracer:
+        with Child(["sh", "-c", script], stdin=listener.fileno()) as tracer:
             trace = traced(project, "true", "--tracer-socket", path).trace
             tracer.terminate()
     assert trace.reason == "traced through the tracer service"

@@ -268,7 +268,10 @@ def test_64_actions_at_once_see_only_their_own_events(scratch, tracer):
         command = f"""echo > {scratch}/gate/{number}
             until set -- {scratch}/gate/*; (($# == 64)); do sleep 0.5; done
             for i in {{1..50}}; do test -e /absent/{number}/$i; done"""
-        return traced(project, command, *tracer, "--writable", scratch / "gate").trace
+        try:
+            return traced(project, command, *tracer, "--writable", scratch / "gate").trace
+        finally:
+            (scratch / f"gate/{number}").touch()  # If this one failed, the others must not wait.
 
     (scratch / "gate").mkdir()
     with ThreadPoolExecutor(64) as pool:
