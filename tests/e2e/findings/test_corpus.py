@@ -43,13 +43,9 @@ def fill(project, text, quote=shlex.quote):
 
 def outside(project, command):
     """Runs a command of the case without a sandbox, as the user that the action runs as."""
-    user = {}
-    if project.uid is not None:
-        subprocess.run(["chown", "-hR", f"{project.uid}:{project.uid}", project.root], check=True)
-        user = {"user": project.uid, "group": project.uid, "extra_groups": []}
     env = project.env | {"OUT": OUT}
     command = ["bash", "-ec", fill(project, command)]
-    subprocess.run(command, cwd=project.exec_root, env=env, check=True, **user)
+    subprocess.run(command, cwd=project.exec_root, env=env, check=True, **project.hand_over())
 
 
 def run(project, suite, case, *flags):

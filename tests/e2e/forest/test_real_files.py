@@ -94,7 +94,7 @@ CHANGES = [
 
 @pytest.mark.parametrize("seed", range(2))
 def test_the_same_names_bytes_modes_and_times_as_plain_copies(project, seed):
-    project.uid = None  # The harness would change the sources' owner before each run.
+    project.uid = None  # The harness would change the owner of each new source.
     rng = random.Random(seed)
     inputs, sources = lay_out(rng, project)
     reused = 0

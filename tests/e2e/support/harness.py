@@ -101,12 +101,19 @@ class Project:
         path.write_text(json.dumps(action | fields))
         return path
 
+    def hand_over(self):
+        """Gives the test's new files to the user. Returns the Popen options to run as that user."""
+        if self.uid is None:
+            return {}
+        # A chown changes ctime even for the same owner, which a running action takes for damage.
+        # That action's files may also vanish meanwhile.
+        owners = [f"--from={os.geteuid()}", f"{self.uid}:{self.uid}"]
+        subprocess.run(["chown", "-fhR", *owners, self.root], check=False)
+        return {"user": self.uid, "group": self.uid, "extra_groups": []}
+
     def start(self, *arguments, before=(), env=None, **options):
         """Starts `spinney ARGUMENTS`, under the command `before` if there is one."""
-        if self.uid is not None:
-            # Files of a run that is still going may vanish meanwhile.
-            subprocess.run(["chown", "-fhR", f"{self.uid}:{self.uid}", self.root], check=False)
-            options |= {"user": self.uid, "group": self.uid, "extra_groups": []}
+        options |= self.hand_over()
         defaults = {
             "cwd": self.workspace,
             "stdin": subprocess.DEVNULL,
