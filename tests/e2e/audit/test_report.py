@@ -1,7 +1,6 @@
 """`spinney report` on the records of real actions: statuses, shards, the baseline, the formats."""
 
 import os
-import pty
 import shutil
 import subprocess
 import xml.etree.ElementTree as ET
@@ -97,10 +96,8 @@ def test_the_summary_fits_a_screen_and_leads_with_the_widest_cause(recorded):
 def test_progress_is_shown_only_on_a_terminal(recorded):
     recorded.action("//pkg:good", "true")
     assert "\r" not in recorded.report().stderr
-    ours, theirs = pty.openpty()
-    with os.fdopen(ours, "rb", 0) as screen, os.fdopen(theirs, "wb") as terminal:
-        recorded.project.spinney("report", recorded.folder, stderr=terminal)
-        assert b"read 1 of 1 records" in screen.read(4096)
+    shown = recorded.project.spinney_on_terminal("report", recorded.folder).stderr
+    assert "read 1 of 1 records" in shown
 
 
 def test_an_input_is_unused_only_if_no_action_of_its_target_used_it(recorded):

@@ -1,7 +1,5 @@
 """What `spinney run` says beyond its rules: --discover, the host, unused inputs, colour."""
 
-import os
-import pty
 import subprocess
 
 import pytest
@@ -86,14 +84,10 @@ def test_rpm_names_the_owner_where_there_is_no_dpkg(project):
 
 @pytest.mark.parametrize(("env", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
 def test_a_terminal_gets_colour_unless_it_wants_none(project, env, coloured):
-    ours, theirs = pty.openpty()
     spec = project.spec("true", outputs=[OUT])
-    project.spinney("run", spec, env={"TERM": "xterm"} | env, stderr=theirs)
-    text = os.read(ours, 4096)
-    os.close(ours)
-    os.close(theirs)
-    assert b"missing-output" in text
-    assert (b"\033[" in text) == coloured
+    shown = project.spinney_on_terminal("run", spec, env={"TERM": "xterm"} | env).stderr
+    assert "missing-output" in shown
+    assert ("\033[" in shown) == coloured
 
 
 @pytest.mark.parametrize(("label", "level"), [("@sdk//:tool", "note"), ("//pkg:tool", "warning")])

@@ -201,9 +201,10 @@ def test_the_shell_in_a_real_terminal(project, record):
         screen_after([""], r"spinney:_main[#$]")
         screen_after(["Up", "Enter"], r"/bin/bash -c 'cat pkg/a.txt.*spinney:_main")
         screen_after(["cat $OUT; echo $TOKEN", "Enter"], r"a\nsecret\nhunter2\n")
-        screen_after(["sh -c 'echo $((6 * 7)); exec sleep 100'", "Enter"], "\n42\n")
+        screen_after(["sh -c 'echo $((6 * 7)); exec tr a-z A-Z'", "Enter"], "\n42\n")
         screen_after(["C-z"], "Stopped")
         screen_after(["fg", "Enter"], "fg\nsh -c")
+        screen_after(["has the terminal", "Enter"], "HAS THE TERMINAL")
         screen_after(["C-c"], r"\^C\s+spinney:")
         screen = screen_after(["true; exit", "Enter"], "status 0")
     finally:

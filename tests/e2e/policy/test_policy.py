@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import pwd
 import re
 
@@ -66,14 +65,9 @@ def test_a_forbidden_part_keeps_the_whole_script_from_running(ruled):
     ("answer", "status"), [("y\n", 0), ("n\n", 125), ("\n", 125), ("\x04", 125)]
 )
 def test_prompt_asks_on_a_terminal(ruled, answer, status):
-    ours, theirs = pty.openpty()
-    with open(ours, "r+b", 0) as terminal, open(theirs, "r+b", 0) as device:
-        terminal.write(answer.encode())
-        result = ruled.spinney("exec", "--", "rm", "victim", stdin=device, stderr=device)
-        shown = b""
-        while b"[y/N]" not in shown:
-            shown += terminal.read(4096)
-    assert b"spinney.rules:3" in shown
+    result = ruled.spinney_on_terminal("exec", "--", "rm", "victim", typed=answer)
+    assert "[y/N]" in result.stderr
+    assert "spinney.rules:3" in result.stderr
     assert result.status == status
     assert (ruled.workspace / "victim").exists() == (status != 0)
 

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import pty
 import subprocess
 import time
 from dataclasses import dataclass
@@ -129,6 +130,20 @@ class Project:
         with self.start(*arguments, **options) as process:
             stdout, stderr = process.communicate(timeout=patience)
         return Result(process.returncode, stdout, stderr)
+
+    def spinney_on_terminal(self, *arguments, typed="", **options):
+        """The Result, whose `stderr` is all that a terminal on standard input and error showed."""
+        ours, theirs = pty.openpty()
+        with open(ours, "r+b", 0) as screen:
+            with open(theirs, "r+b", 0) as terminal:
+                screen.write(typed.encode())
+                result = self.spinney(*arguments, stdin=terminal, stderr=terminal, **options)
+            shown = b""
+            with contextlib.suppress(OSError):  # One read may give a part; EIO marks the end.
+                while part := screen.read(4096):
+                    shown += part
+        result.stderr = os.fsdecode(shown)
+        return result
 
     def run(self, command, inputs=(), outputs=(), flags=(), **fields):
         """Runs a bash command as an action, and reads what --json wrote."""
