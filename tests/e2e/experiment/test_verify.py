@@ -90,15 +90,12 @@ def test_a_test_is_judged_by_its_result_and_not_its_log(project):
 
 
 def test_a_test_that_passes_only_sometimes_is_flaky(project):
-    # A server that answers yes and no in turn stands in for chance, through a pipe on the host.
+    # Each run takes the next answer from a pipe on the host, which stands in for chance.
     os.mkfifo(answers := project.root / "answers")
-    script = f"while :; do for a in yes no; do echo $a > {answers}; sleep 0.1; done; done"
-    with subprocess.Popen(["sh", "-c", script]) as server:
-        try:
-            command = f"read a < {answers}; [ $a = yes ]"
-            result = project.run(command, flags=["--verify"], mnemonic="TestRunner")
-        finally:
-            server.kill()
+    with open(answers, "r+b", 0) as pipe:
+        pipe.write(b"yes\nno\n" * 100)
+        command = f"read a < {answers}; [ $a = yes ]"
+        result = project.run(command, flags=["--verify"], mnemonic="TestRunner")
     (finding,) = (f for f in result.report["findings"] if f["rule"] == "varying-output")
     assert "is flaky" in finding["message"]
     assert finding["dependsOn"] == ["chance"]

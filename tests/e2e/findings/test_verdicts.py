@@ -90,10 +90,14 @@ def test_binding_a_port_does_not_excuse_the_hosts_others(project, tracer, own_po
 
 
 def test_a_fixed_port_is_shared_only_on_the_hosts_network(project):
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        port = server.getsockname()[1]
-    command = f"python3 -c 'import socket; socket.create_server((\"127.0.0.1\", {port}))'"
-    assert project.run(command).findings() == {("shared-state", f"127.0.0.1:{port}")}
+    # A socket that does not listen keeps the port from other tests, and lets the action bind it.
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        port = holder.getsockname()[1]
+        command = f"python3 -c 'import socket; socket.create_server((\"127.0.0.1\", {port}))'"
+        result = project.run(command)
+    assert (result.status, result.findings()) == (0, {("shared-state", f"127.0.0.1:{port}")})
     assert not project.run(command, executionInfo={"block-network": ""}).findings()
 
 

@@ -72,9 +72,12 @@ def test_the_status_says_how_the_command_ended(project, args, status, message):
 
 
 def test_a_timeout_gives_a_grace_period_and_no_half_written_output(project):
-    command = "trap 'echo tidied; exit 0' TERM; echo half > $OUT; sleep 100 & wait"
-    result = project.run(command, outputs=[OUT], timeoutMillis=1500)
-    assert (result.status, result.stdout) == (124, "tidied\n")
+    command = "trap 'echo tidied; exit 0' TERM; echo half > $OUT; sleep 100 & echo set; wait"
+    for millis in (300, 3000, 30_000):  # The time may be up before the trap is set.
+        result = project.run(command, outputs=[OUT], timeoutMillis=millis)
+        if result.stdout.startswith("set\n"):
+            break
+    assert (result.status, result.stdout) == (124, "set\ntidied\n")
     assert "timed out" in result.stderr
     assert not project.locate(OUT).exists()
 

@@ -210,13 +210,15 @@ def test_it_works_within_itself(who, request):
 
 
 def test_no_zombie_is_left_in_a_container_whose_pid_1_does_not_reap(project):
+    # Every orphan becomes a child of process 1, whether it has ended yet or not.
     first = (
-        "import glob, subprocess, sys, time; subprocess.run(sys.argv[1:]); time.sleep(0.3);"
-        "states = [open(path).read() for path in glob.glob('/proc/[0-9]*/status')];"
-        "print(sum('zombie' in state for state in states))"
+        "import os, subprocess, sys; subprocess.run(sys.argv[1:], check=True)\n"
+        "try: print(os.wait())\n"
+        "except ChildProcessError: print('no orphan')"
     )
     container = ["unshare", "-Urpf", "--mount-proc", sys.executable, "-c", first]
-    assert project.spinney("run", project.spec("true"), before=container).stdout == "0\n"
+    result = project.spinney("run", project.spec("true"), before=container)
+    assert result.stdout == "no orphan\n", result.stderr
 
 
 @needs_root
