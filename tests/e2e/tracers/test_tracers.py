@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -281,15 +282,26 @@ def test_64_actions_at_once_see_only_their_own_events(scratch, tracer):
         assert seen == [f"/absent/{number}/{i}" for i in range(1, 51)] and not trace.gaps
 
 
+# Prints a command's peak memory in KiB. A child of pytest would start with the peak of pytest.
+PEAK_MEMORY = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)"""
+
+
 def test_500000_misses_are_all_kept_in_bounded_memory(project, ebpf, programs):
+    """Spinney drains the ring before it relays output, so each answer lets in one more batch."""
     record = project.root / "record"
-    spec = project.spec(f"nice -n 19 {programs['strain']} distinct 500000")
-    with project.start("run", spec, "--record", record, *ebpf) as process:
-        _, status, usage = os.wait4(process.pid, 0)
+    spec = project.spec(f"{programs['strain']} paced 500000")
+    options = {"before": [sys.executable, "-c", PEAK_MEMORY], "stdin": subprocess.PIPE}
+    with project.start("run", spec, "--record", record, *ebpf, **options) as process:
+        for _ in process.stdout:
+            print(file=process.stdin, flush=True)
+        stderr = process.stderr.read()
+    assert process.returncode == 0, stderr
     trace = Trace(record.read_bytes())
-    assert status == 0 and not trace.gaps
+    assert not trace.gaps
     assert sum(b"/absent/header-" in access for access in trace.encoded_accesses) == 500000
-    assert usage.ru_maxrss < 400 << 10
+    assert int(stderr.split()[-1]) < 400 << 10
 
 
 def run_with_stalled_reader(project, flags, command):

@@ -9,10 +9,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static int miss(long count, long distinct)
+static int miss(long first, long count, long distinct)
 {
     char name[64];
-    for (long i = 0; i < count; i++) {
+    for (long i = first; i < first + count; i++) {
         sprintf(name, "absent/header-%ld.h", i % distinct);
         if (access(name, F_OK) == 0)
             return 1;
@@ -22,12 +22,23 @@ static int miss(long count, long distinct)
 
 static int distinct_misses(long count)
 {
-    return miss(count, count);
+    return miss(0, count, count);
+}
+
+/* After each batch, which fills under half of the ring, it prints a line and waits for one. */
+static int paced_misses(long count)
+{
+    const long batch = 5000;
+    char byte = '\n';
+    for (long first = 0; first < count; first += batch)
+        if (miss(first, batch, count) || write(1, &byte, 1) != 1 || read(0, &byte, 1) != 1)
+            return 1;
+    return 0;
 }
 
 static int repeated_misses(long count)
 {
-    return miss(count, 10);
+    return miss(0, count, 10);
 }
 
 /* A whole pass, of many system calls; one that is given up; and another whole one. */
@@ -51,7 +62,7 @@ static int go_deep(long levels)
     for (; levels; levels--)
         if (mkdir(name, 0755) < 0 || chdir(name) < 0)
             return 1;
-    return miss(1, 1);
+    return miss(0, 1, 1);
 }
 
 static int call_as_32_bit(long unused)
@@ -82,6 +93,7 @@ int main(int count, char **arguments)
         {"distinct", distinct_misses}, {"repeated", repeated_misses},
         {"list", list_thrice},         {"deep", go_deep},
         {"32-bit", call_as_32_bit},    {"uring", set_up_uring},
+        {"paced", paced_misses},
     };
     for (size_t i = 0; count > 1 && i < sizeof(ways) / sizeof(*ways); i++)
         if (strcmp(arguments[1], ways[i].name) == 0)
