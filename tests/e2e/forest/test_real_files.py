@@ -9,6 +9,8 @@ from guest import run_in_guest
 from harness import OUT, own_mounts, wait_until
 from staged import (  # noqa: F401
     QUIET,
+    half_built,
+    kill_while_building,
     layers,
     many,
     need_stubs,
@@ -129,18 +131,11 @@ def test_parallel_actions_share_and_evict_safely(project, stage):
 @pytest.mark.parametrize("stage", SHARED)
 def test_a_layer_whose_builder_was_killed_is_never_used(project, stage):
     project.write({"one": "x"})
-    inputs = [{"path": path, "source": "one"} for path in many(8000)]
+    inputs = [{"path": path, "source": "one"} for path in many(2000)]
     spec = project.spec("find . -type f | xargs cat | wc -c", inputs)
-
-    def half_built():
-        folders = (project.cache, project.output_base / "spinney/layers")
-        return [path for folder in folders for path in folder.glob("*building*/tree/big/d5")]
-
-    with project.start("run", spec, *QUIET, f"--stage={stage}") as process:
-        wait_until(lambda: half_built() or process.poll() is not None)
-        process.kill()
-    assert project.spinney("run", spec, *QUIET, f"--stage={stage}").stdout == "8000\n"
-    assert not half_built() and len(trees(project)) == 1
+    kill_while_building(project, spec, f"--stage={stage}")
+    assert project.spinney("run", spec, *QUIET, f"--stage={stage}").stdout == "2000\n"
+    assert not half_built(project) and len(trees(project)) == 1
 
 
 @pytest.mark.parametrize("stage", SHARED)

@@ -5,8 +5,15 @@ import random
 import shutil
 
 import pytest
-from harness import OUT, own_mounts, wait_until
-from staged import QUIET, layers, many, project_with_cache, run_and_explain  # noqa: F401
+from harness import OUT, own_mounts
+from staged import (  # noqa: F401
+    QUIET,
+    kill_while_building,
+    layers,
+    many,
+    project_with_cache,
+    run_and_explain,
+)
 
 TREE = "find . -printf '%y %m %P %l\\n' | sort; find . -type f -size +0 -exec cat {} +"
 
@@ -130,11 +137,9 @@ def test_parallel_actions_share_and_evict_safely(project):
 
 
 def test_a_layer_whose_builder_was_killed_is_never_used(project):
-    spec = project.spec("find . -type l | wc -l", many(40000))
-    with project.start("run", spec, *QUIET) as process:
-        wait_until(lambda: list(project.cache.glob("*building*/tree/big/d5")))
-        process.kill()
-    assert project.spinney("run", spec, *QUIET).stdout == "40000\n"
+    spec = project.spec("find . -type l | wc -l", many(2000))
+    kill_while_building(project, spec)
+    assert project.spinney("run", spec, *QUIET).stdout == "2000\n"
     assert {path.name for path in project.cache.iterdir()} == layers(project)
 
 

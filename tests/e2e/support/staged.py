@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -33,6 +34,18 @@ def trees(project):
     """The contents of every cached layer, in memory or on disk."""
     on_disk = project.output_base.glob("spinney/layers/layer*/tree")
     return [*project.cache.glob("layer*/tree"), *on_disk]
+
+
+def kill_while_building(project, spec, *flags):
+    """Runs a spec until Spinney makes the 30th folder, and kills it with a layer half built."""
+    kill = ["strace", "-o/dev/null", "-etrace=mkdirat", "-einject=mkdirat:signal=KILL:when=30"]
+    assert project.spinney("run", spec, *QUIET, *flags, before=kill).status == -signal.SIGKILL
+    assert half_built(project)
+
+
+def half_built(project):
+    folders = (project.cache, project.output_base / "spinney/layers")
+    return [path for folder in folders for path in folder.glob("*building*/tree/big/d*/f*")]
 
 
 def presented(explanation):
