@@ -6,15 +6,9 @@ import shutil
 import subprocess
 
 import jsonschema
-import pytest
 from harness import CHECKOUT
 from provisions import conda_prefix, npm_file
-from recorded import HOSTILE, Recorded
-
-
-@pytest.fixture
-def recorded(project):
-    return Recorded(project)
+from recorded import HOSTILE
 
 
 def sarif_run(recorded, *flags):

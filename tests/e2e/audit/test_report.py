@@ -6,12 +6,7 @@ import subprocess
 import xml.etree.ElementTree as ET
 
 import pytest
-from recorded import HOSTILE, Recorded
-
-
-@pytest.fixture
-def recorded(project):
-    return Recorded(project)
+from recorded import HOSTILE
 
 
 def test_the_status_follows_the_gravest_new_finding(recorded):

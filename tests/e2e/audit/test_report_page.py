@@ -8,7 +8,7 @@ import subprocess
 from urllib.parse import unquote
 
 import pytest
-from recorded import HOSTILE, Recorded
+from recorded import HOSTILE
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
@@ -66,8 +66,7 @@ def brightness(colour):
     return sum(map(int, re.findall(r"\d+", colour))) / 3
 
 
-def test_the_page_shows_searches_and_filters_with_hostile_names_as_text(project):
-    recorded = Recorded(project)
+def test_the_page_shows_searches_and_filters_with_hostile_names_as_text(project, recorded):
     recorded.hostile()
     for i in range(55):
         recorded.escape(f"//pkg:t{i}", "pkg/b.txt")

@@ -86,7 +86,7 @@ def test_a_rerun_leaves_the_first_output_alone_and_names_its_writer(project):
 
 def test_a_test_is_judged_by_its_result_and_not_its_log(project):
     result = project.run("date +%N > $OUT", [], [OUT], ["--verify"], mnemonic="TestRunner")
-    assert result.findings() == set()
+    assert (result.findings(), result.report["verification"]["runs"]) == (set(), 1)
 
 
 def test_a_test_that_passes_only_sometimes_is_flaky(project):

@@ -28,12 +28,11 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pytest
-from harness import OUT, Project, needs_root
+from harness import FAIL_ON_MET, OUT, Project, needs_root
 
 SUITES = {p.stem: tomllib.loads(p.read_text()) for p in Path(__file__).parent.glob("corpus/*.toml")}
 CASES = [(suite, name) for suite in sorted(SUITES) for name in SUITES[suite]["case"]]
 HEADLINE = re.compile(r"^(error|warning): //pkg:case .*  \[([a-z-]+)\]$", re.M)
-FAIL_ON_MET = 123
 
 
 def fill(project, text, quote=shlex.quote):

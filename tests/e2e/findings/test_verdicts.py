@@ -7,11 +7,9 @@ import socket
 import subprocess
 
 import pytest
-from harness import OUT, SPINNEY, needs_root, own_mounts
+from harness import FAIL_ON_MET, OUT, SPINNEY, needs_root, own_mounts
 
 from bazel import Bazel
-
-FAIL_ON_MET = 123
 
 
 def rules_in_report(project, records, *flags):

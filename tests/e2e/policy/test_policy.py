@@ -180,9 +180,10 @@ def test_a_file_that_cannot_be_loaded_is_not_taken_for_absent(project, make, com
 
 
 def test_the_manuals_examples_load_without_a_warning(project, system):
-    for example in re.findall(
-        r"```starlark\n(.*?)```", (CHECKOUT / "docs/policy.md").read_text(), re.S
-    ):
+    manual = (CHECKOUT / "docs/policy.md").read_text()
+    examples = re.findall(r"```starlark\n(.*?)```", manual, re.S)
+    assert examples
+    for example in examples:
         result = project.spinney("policy", "check", "--", "true", before=system(example))
         assert (result.status, result.stderr) == (0, "")
 

@@ -125,7 +125,7 @@ def test_stage_copy_works_alone(project):
 
 
 @pytest.mark.parametrize("spelling", ["~/a b", "~/a b/", "~/link", "../home/a b"])
-def test_writable(project, spelling):
+def test_a_writable_path_works_however_spelt_and_its_neighbour_does_not(project, spelling):
     project.write({"~/a b/keep": "", "~/a b2/keep": ""})
     (project.home / "link").symlink_to("a b")
     flags = define(project, f'writable = ["{spelling}"]')
@@ -133,21 +133,21 @@ def test_writable(project, spelling):
     assert not works(project, "touch ~/'a b2'/new", *flags)
 
 
-def test_readable(project):
+def test_a_readable_path_cannot_be_written_and_its_neighbour_can(project):
     project.write({"vendor/a": "", "vendor2/a": ""})
     flags = define(project, 'readable = ["vendor"]')
     assert works(project, "cat vendor/a && touch vendor2/a", *flags)
     assert not works(project, "touch vendor/a", *flags)
 
 
-def test_hidden(project):
+def test_a_hidden_path_cannot_be_read_or_removed(project):
     project.write({"~/.ssh/key": "", "~/.ssh2/key": "", "token": "", "token2": ""})
     flags = define(project, 'hidden = ["~/.ssh", "token", "absent"]')
     assert works(project, "cat ~/.ssh2/key token2", *flags)
     assert not works(project, "cat ~/.ssh/key || cat token || rm token", *flags)
 
 
-def test_tmpfs(project):
+def test_a_tmpfs_starts_empty_and_keeps_nothing(project):
     project.write({"~/.cache/old": "", "~/.cache2/old": ""})
     flags = define(project, 'tmpfs = ["~/.cache"]')
     assert works(project, "touch ~/.cache/new && test ! -e ~/.cache/old", *flags)
@@ -155,7 +155,7 @@ def test_tmpfs(project):
     assert not works(project, "touch ~/.cache2/new", *flags)
 
 
-def test_toolchain_roots(project):
+def test_a_toolchain_root_is_read_without_a_finding_and_is_read_only(project):
     project.write({"~/sdk/cc": "", "~/sdk2/cc": ""})
     flags = define(project, 'toolchain_roots = ["~/sdk"]', "bazel")
     result = project.run("cat ~/sdk/cc ~/sdk2/cc", flags=flags)
@@ -163,7 +163,7 @@ def test_toolchain_roots(project):
     assert not works(project, "touch ~/sdk/cc", *flags)
 
 
-def test_network(project, connect):
+def test_each_network_setting_reaches_what_it_says(project, connect):
     own = "python3 -c 'import socket as s; l = s.create_server((\"127.0.0.1\", 0)); s.create_connection(l.getsockname())'"  # noqa: E501
     for network, expected in (
         ("shared", [True, True]),
@@ -175,7 +175,7 @@ def test_network(project, connect):
         assert not works(project, "touch ~/new", *flags)
 
 
-def test_share_processes(project):
+def test_shared_processes_are_visible_and_give_no_way_to_write(project):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as neighbour:
         script = f"kill -0 {neighbour.pid}"
         flags = define(project, "share_processes = True")

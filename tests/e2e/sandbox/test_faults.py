@@ -12,9 +12,17 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import CHECKOUT, OUT, SPINNEY, needs_root, own_mounts, processes_with, wait_until
+from harness import (
+    CHECKOUT,
+    FAIL_ON_MET,
+    OUT,
+    SPINNEY,
+    needs_root,
+    own_mounts,
+    processes_with,
+    wait_until,
+)
 
-DIAGNOSED = 123
 WRITE = "1"
 SOURCE = "source\n" * 1000
 REPORT_TO_3 = ["bash", "-c", 'exec "${@:2}" 3> "$1"', "-"]
@@ -56,9 +64,9 @@ class Victim:
 
     def check(self, status, stderr, label):
         # A limit on descriptors can stop the command's own loader, with 127.
-        assert status in (DIAGNOSED, 125, 126, 127), label
+        assert status in (FAIL_ON_MET, 125, 126, 127), label
         assert stderr or self.fault() == WRITE, label  # The message itself may be what failed.
-        assert status != DIAGNOSED or self.output.exists() or "missing-output" in stderr, label
+        assert status != FAIL_ON_MET or self.output.exists() or "missing-output" in stderr, label
         self.check_remains()
 
     def check_remains(self):
@@ -79,7 +87,7 @@ def test_each_system_call_may_fail_and_an_interruption_changes_nothing(project, 
     injector = [*REPORT_TO_3, victim.told, compile_helper(project, "fail_call")]
     for n in itertools.count(1):
         result = victim.run(f"call {n}", before=[*injector, str(n), str(failure)])
-        assert result.status == DIAGNOSED or failure != errno.EINTR, result.stderr
+        assert result.status == FAIL_ON_MET or failure != errno.EINTR, result.stderr
         if not victim.fault():
             break
     assert n > 20
@@ -111,7 +119,7 @@ def test_descriptors_may_run_out(project, tracer):
         ).status
         for n in range(4, 48)
     ]
-    assert (statuses[0], statuses[-1]) == (125, DIAGNOSED)
+    assert (statuses[0], statuses[-1]) == (125, FAIL_ON_MET)
     victim.check_next_run()
 
 

@@ -17,6 +17,7 @@ SPINNEY = PREFIX / "bin/spinney"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 TOOLS = Path(os.environ.get("SPINNEY_TOOLS") or CACHE / "spinney/tools")
 NOBODY = 65534
+FAIL_ON_MET = 123  # the status when the findings meet --fail-on
 OUT = "bazel-out/bin/pkg/out"
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to load BPF or change user")

@@ -252,7 +252,7 @@ def test_what_root_may_do_despite_a_mode_is_seen_to_succeed(run):
 
 @pytest.mark.parametrize("way, gap", [("deep 25", "cut-path"), ("32-bit", "undecoded-call")])
 def test_what_cannot_be_seen_makes_the_verdict_incomplete(run, programs, way, gap):
-    if subprocess.run([programs["strain"], "32-bit"]).returncode and way == "32-bit":
+    if way == "32-bit" and subprocess.run([programs["strain"], way]).returncode:
         pytest.skip("this machine makes no 32-bit calls")
     result = run(f"{programs['strain']} {way}")
     assert list(result.trace.gaps) == [gap] and result.report["verdict"] == "incomplete"
