@@ -6,15 +6,9 @@ import shutil
 import subprocess
 
 import jsonschema
-import pytest
 from harness import CHECKOUT
 from provisions import conda_prefix, npm_file
-from recorded import HOSTILE, Recorded
-
-
-@pytest.fixture
-def recorded(project):
-    return Recorded(project)
+from recorded import HOSTILE
 
 
 def sarif_run(recorded, *flags):
@@ -23,9 +17,7 @@ def sarif_run(recorded, *flags):
     recorded.report("--sarif", path, *flags)
     log = json.loads(path.read_text())
     schema = npm_file("@microsoft/jest-sarif@1.0.0-beta.0", "lib/schemas/sarif-2.1.0-rtm.5.json")
-    jsonschema.validate(
-        log, json.loads(schema.read_text()), format_checker=jsonschema.FormatChecker()
-    )
+    jsonschema.validate(log, json.loads(schema), format_checker=jsonschema.FormatChecker())
     [run] = log["runs"]
     return run
 

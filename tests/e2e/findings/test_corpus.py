@@ -28,12 +28,11 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pytest
-from harness import OUT, Project, needs_root
+from harness import FAIL_ON_MET, OUT, Project, needs_root
 
 SUITES = {p.stem: tomllib.loads(p.read_text()) for p in Path(__file__).parent.glob("corpus/*.toml")}
 CASES = [(suite, name) for suite in sorted(SUITES) for name in SUITES[suite]["case"]]
 HEADLINE = re.compile(r"^(error|warning): //pkg:case .*  \[([a-z-]+)\]$", re.M)
-FAIL_ON_MET = 123
 
 
 def fill(project, text, quote=shlex.quote):
@@ -43,13 +42,9 @@ def fill(project, text, quote=shlex.quote):
 
 def outside(project, command):
     """Runs a command of the case without a sandbox, as the user that the action runs as."""
-    user = {}
-    if project.uid is not None:
-        subprocess.run(["chown", "-hR", f"{project.uid}:{project.uid}", project.root], check=True)
-        user = {"user": project.uid, "group": project.uid, "extra_groups": []}
     env = project.env | {"OUT": OUT}
     command = ["bash", "-ec", fill(project, command)]
-    subprocess.run(command, cwd=project.exec_root, env=env, check=True, **user)
+    subprocess.run(command, cwd=project.exec_root, env=env, check=True, **project.hand_over())
 
 
 def run(project, suite, case, *flags):

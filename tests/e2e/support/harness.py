@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import pty
 import subprocess
 import time
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ SPINNEY = PREFIX / "bin/spinney"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 TOOLS = Path(os.environ.get("SPINNEY_TOOLS") or CACHE / "spinney/tools")
 NOBODY = 65534
+FAIL_ON_MET = 123  # the status when the findings meet --fail-on
 OUT = "bazel-out/bin/pkg/out"
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to load BPF or change user")
@@ -28,6 +30,15 @@ def wait_until(condition, seconds=60):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.01)
     return value
+
+
+class Child(subprocess.Popen):
+    """Is killed if its `with` block fails. Popen would wait, for ever if it awaits the test."""
+
+    def __exit__(self, failure, *details):
+        if failure:
+            self.kill()
+        super().__exit__(failure, *details)
 
 
 @dataclass
@@ -92,12 +103,19 @@ class Project:
         path.write_text(json.dumps(action | fields))
         return path
 
+    def hand_over(self):
+        """Gives the test's new files to the user. Returns the Popen options to run as that user."""
+        if self.uid is None:
+            return {}
+        # A chown changes ctime even for the same owner, which a running action takes for damage.
+        # That action's files may also vanish meanwhile.
+        owners = [f"--from={os.geteuid()}", f"{self.uid}:{self.uid}"]
+        subprocess.run(["chown", "-fhR", *owners, self.root], check=False)
+        return {"user": self.uid, "group": self.uid, "extra_groups": []}
+
     def start(self, *arguments, before=(), env=None, **options):
         """Starts `spinney ARGUMENTS`, under the command `before` if there is one."""
-        if self.uid is not None:
-            # Files of a run that is still going may vanish meanwhile.
-            subprocess.run(["chown", "-fhR", f"{self.uid}:{self.uid}", self.root], check=False)
-            options |= {"user": self.uid, "group": self.uid, "extra_groups": []}
+        options |= self.hand_over()
         defaults = {
             "cwd": self.workspace,
             "stdin": subprocess.DEVNULL,
@@ -107,15 +125,26 @@ class Project:
             "errors": "surrogateescape",
         }
         command = [*before, SPINNEY, *arguments]
-        return subprocess.Popen(command, env=self.env | (env or {}), **defaults | options)
+        return Child(command, env=self.env | (env or {}), **defaults | options)
 
     def spinney(self, *arguments, patience=600, **options):
         with self.start(*arguments, **options) as process:
-            try:
-                stdout, stderr = process.communicate(timeout=patience)
-            finally:
-                process.kill()
+            stdout, stderr = process.communicate(timeout=patience)
         return Result(process.returncode, stdout, stderr)
+
+    def spinney_on_terminal(self, *arguments, typed="", **options):
+        """The Result, whose `stderr` is all that a terminal on standard input and error showed."""
+        ours, theirs = pty.openpty()
+        with open(ours, "r+b", 0) as screen:
+            with open(theirs, "r+b", 0) as terminal:
+                screen.write(typed.encode())
+                result = self.spinney(*arguments, stdin=terminal, stderr=terminal, **options)
+            shown = b""
+            with contextlib.suppress(OSError):  # One read may give a part; EIO marks the end.
+                while part := screen.read(4096):
+                    shown += part
+        result.stderr = os.fsdecode(shown)
+        return result
 
     def run(self, command, inputs=(), outputs=(), flags=(), **fields):
         """Runs a bash command as an action, and reads what --json wrote."""

@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -251,7 +252,7 @@ def test_what_root_may_do_despite_a_mode_is_seen_to_succeed(run):
 
 @pytest.mark.parametrize("way, gap", [("deep 25", "cut-path"), ("32-bit", "undecoded-call")])
 def test_what_cannot_be_seen_makes_the_verdict_incomplete(run, programs, way, gap):
-    if subprocess.run([programs["strain"], "32-bit"]).returncode and way == "32-bit":
+    if way == "32-bit" and subprocess.run([programs["strain"], way]).returncode:
         pytest.skip("this machine makes no 32-bit calls")
     result = run(f"{programs['strain']} {way}")
     assert list(result.trace.gaps) == [gap] and result.report["verdict"] == "incomplete"
@@ -268,7 +269,10 @@ def test_64_actions_at_once_see_only_their_own_events(scratch, tracer):
         command = f"""echo > {scratch}/gate/{number}
             until set -- {scratch}/gate/*; (($# == 64)); do sleep 0.5; done
             for i in {{1..50}}; do test -e /absent/{number}/$i; done"""
-        return traced(project, command, *tracer, "--writable", scratch / "gate").trace
+        try:
+            return traced(project, command, *tracer, "--writable", scratch / "gate").trace
+        finally:
+            (scratch / f"gate/{number}").touch()  # If this one failed, the others must not wait.
 
     (scratch / "gate").mkdir()
     with ThreadPoolExecutor(64) as pool:
@@ -278,15 +282,26 @@ def test_64_actions_at_once_see_only_their_own_events(scratch, tracer):
         assert seen == [f"/absent/{number}/{i}" for i in range(1, 51)] and not trace.gaps
 
 
+# Prints a command's peak memory in KiB. A child of pytest would start with the peak of pytest.
+PEAK_MEMORY = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)"""
+
+
 def test_500000_misses_are_all_kept_in_bounded_memory(project, ebpf, programs):
+    """Spinney drains the ring before it relays output, so each answer lets in one more batch."""
     record = project.root / "record"
-    spec = project.spec(f"nice -n 19 {programs['strain']} distinct 500000")
-    with project.start("run", spec, "--record", record, *ebpf) as process:
-        _, status, usage = os.wait4(process.pid, 0)
+    spec = project.spec(f"{programs['strain']} paced 500000")
+    options = {"before": [sys.executable, "-c", PEAK_MEMORY], "stdin": subprocess.PIPE}
+    with project.start("run", spec, "--record", record, *ebpf, **options) as process:
+        for _ in process.stdout:
+            print(file=process.stdin, flush=True)
+        stderr = process.stderr.read()
+    assert process.returncode == 0, stderr
     trace = Trace(record.read_bytes())
-    assert status == 0 and not trace.gaps
+    assert not trace.gaps
     assert sum(b"/absent/header-" in access for access in trace.encoded_accesses) == 500000
-    assert usage.ru_maxrss < 400 << 10
+    assert int(stderr.split()[-1]) < 400 << 10
 
 
 def run_with_stalled_reader(project, flags, command):
