@@ -9,20 +9,15 @@ from pathlib import Path
 import pytest
 import tracing
 from compared import User
-from harness import CHECKOUT, NOBODY, TOOLS
+from harness import NOBODY
 
-from bazel import VERSIONS, Bazel
+from bazel import linux_sandbox_of_newest
 
 
 @pytest.fixture(scope="module")
 def linux_sandbox(shared_scratch):
     """The newest Bazel's program, copied with its libraries to where anybody can run it."""
-    bazel = Bazel(shared_scratch / "ws", shared_scratch / "base", VERSIONS[-1])
-    subprocess.run([CHECKOUT / "tools/bazel", "--version"], env=bazel.env, check=True)
-    program = next(TOOLS.glob(f"*{bazel.version}/**/install/*/linux-sandbox"), None)
-    if not program:
-        with bazel:
-            program = Path(bazel("info", "install_base").stdout.strip()) / "linux-sandbox"
+    program = linux_sandbox_of_newest(shared_scratch)
     folder = shared_scratch / "program"
     folder.mkdir()
     needed = re.findall(r"(/\S+) \(0x", subprocess.check_output(["ldd", program], text=True))

@@ -47,6 +47,7 @@ def helper(scratch):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen([SPINNEY, "strategy"], **pipes) as process:
         yield process
+        process.kill()
 
 
 def send(helper, request):

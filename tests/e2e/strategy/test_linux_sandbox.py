@@ -10,9 +10,9 @@ import threading
 from pathlib import Path
 
 import pytest
-from harness import SPINNEY, TOOLS, wait_until
+from harness import SPINNEY, wait_until
 
-from bazel import CHECKOUT, VERSIONS, Bazel
+from bazel import linux_sandbox_of_newest
 
 OURS = (SPINNEY, "linux-sandbox")
 HOST = [word for name in ("/bin", "/lib", "/lib64", "/usr") for word in ("-M", name)]
@@ -102,15 +102,7 @@ REFUSED = {
 
 @pytest.fixture(scope="module")
 def theirs(tmp_path_factory):
-    """The newest Bazel's program."""
-    root = tmp_path_factory.mktemp("bazel")
-    bazel = Bazel(root / "ws", root / "base", VERSIONS[-1])
-    subprocess.run([CHECKOUT / "tools/bazel", "--version"], env=bazel.env, check=True)
-    found = sorted(TOOLS.glob(f"*{bazel.version}/**/install/*/linux-*"))
-    if found:
-        return (found[0],)
-    with bazel:
-        return (Path(bazel("info", "install_base").stdout.strip()) / "linux-sandbox",)
+    return (linux_sandbox_of_newest(tmp_path_factory.mktemp("bazel")),)
 
 
 @pytest.fixture(params=["bazel", "spinney"])

@@ -19,7 +19,7 @@ def bazelrc(*arguments, **options):
     return subprocess.run(command, capture_output=True, text=True, check=False, **options)
 
 
-def conda_prefix(version, scratch):
+def installed_prefix(version, scratch):
     Bazel(scratch / "ws", scratch / "base", version).install()
     prefix = TOOLS / f"bazel-{version}"
     if not prefix.exists():
@@ -39,8 +39,8 @@ def members_used(javap):
 
 @pytest.mark.parametrize("version", ["7.3.1", *VERSIONS])
 def test_every_member_that_the_jar_uses_exists(version, scratch):
-    programs = conda_prefix(VERSIONS[-1], scratch) / "lib/jvm/bin"
-    (server,) = conda_prefix(version, scratch).glob("share/bazel/install/*/A-server.jar")
+    programs = installed_prefix(VERSIONS[-1], scratch) / "lib/jvm/bin"
+    (server,) = installed_prefix(version, scratch).glob("share/bazel/install/*/A-server.jar")
     members = members_used(programs / "javap")
     assert len(members) > 100
     absent = "Method com.google.devtools.build.lib.vfs.Path teleport ()V"

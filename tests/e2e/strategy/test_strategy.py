@@ -109,8 +109,9 @@ def test_a_test_has_its_runfiles_its_folders_and_its_log(package, scratch):
 
 
 def test_bazel_tells_a_timeout_from_a_failure(package):
-    package.declare("script_test", slow="echo started; sleep 600", bad="exit 124")
-    result = package.bazel("test", package.all, "--test_timeout=2", status=3)
+    slow = {"cmd": "echo started; sleep 600", "timeout": "short"}
+    package.declare("script_test", slow=slow, bad="exit 124")
+    result = package.bazel("test", package.all, "--test_timeout=3,600,600,600", status=3)
     assert re.search(r":slow +TIMEOUT", result.stdout)
     assert re.search(r":bad +FAILED", result.stdout)
     assert "started" in (package.logs / "slow/test.log").read_text()

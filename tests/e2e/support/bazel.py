@@ -113,3 +113,13 @@ class Bazel:
     def shutdown(self):
         if (self.output_base / "server/server.pid.txt").exists():
             self("shutdown", status=None)
+
+
+def linux_sandbox_of_newest(scratch):
+    """The path of Bazel's own program."""
+    bazel = Bazel(scratch / "ws", scratch / "base", VERSIONS[-1])
+    bazel.install()
+    if found := next(TOOLS.glob(f"*{bazel.version}/**/install/*/linux-sandbox"), None):
+        return found
+    with bazel:
+        return Path(bazel("info", "install_base").stdout.strip()) / "linux-sandbox"
