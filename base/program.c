@@ -1,8 +1,12 @@
 #include "base/program.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 
 #include "base/file.h"
@@ -21,6 +25,21 @@ static int plan_descriptors(posix_spawn_file_actions_t *actions, const Program *
     if (!failure && program->directory)
         failure = posix_spawn_file_actions_addchdir_np(actions, program->directory);
     return failure;
+}
+
+/* A search gives EACCES also if it only passed a closed folder, as on root's PATH after `su`. */
+static bool is_nowhere_on_path(const char *name)
+{
+    if (strchr(name, '/'))
+        return false;
+    for (const char *at = getenv("PATH") ?: "", *end; *at; at = *end ? end + 1 : end) {
+        char path[PATH_MAX];
+        end = strchrnul(at, ':');
+        snprintf(path, sizeof(path), "%.*s/%s", (int)(end - at), at, name);
+        if (access(path, F_OK) == 0)
+            return false;
+    }
+    return true;
 }
 
 int program_start(const Program *program, int output, pid_t *out, Error *error)
@@ -43,7 +62,7 @@ int program_start(const Program *program, int output, pid_t *out, Error *error)
                                (char *const *)program->argv, environ);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
-    errno = failure;
+    errno = failure == EACCES && is_nowhere_on_path(program->argv[0]) ? ENOENT : failure;
     return failure ? error_errno(error, "run %s", program->argv[0]) : 0;
 }
 

@@ -145,7 +145,8 @@ def test_what_was_learnt_is_in_the_record_and_a_replay_learns_it_anew(project):
 def test_an_interrupt_during_a_rerun_ends_it_all_and_is_no_result(project):
     name = str(project.root / "sleeper")
     spec = project.spec(f'[ -z "$LD_PRELOAD" ] || exec -a {name}$((1 + 1)) sleep 600')
-    with project.start("run", spec, "--verify", process_group=0) as process:
+    heeded = ["env", "--default-signal=INT"]  # a background job inherits it as ignored
+    with project.start("run", spec, "--verify", before=heeded, process_group=0) as process:
         wait_until(lambda: processes_with(f"{name}2"))
         os.killpg(process.pid, signal.SIGINT)
         assert "varying" not in process.communicate()[1]

@@ -40,6 +40,7 @@ def capabilities(result):
 SHOW_CAPABILITIES = "grep -E '^(Cap|NoNewPrivs)' /proc/self/status"
 
 
+@needs_root
 @pytest.mark.parametrize("flag", ["--profile=read-only", "--backend=landlock"])
 def test_root_has_no_capabilities_where_linux_sandbox_is_not_the_model(project, flag):
     assert capabilities(project.run(SHOW_CAPABILITIES, flags=[flag])) == {0}

@@ -124,3 +124,10 @@ def test_the_drop_in_takes_the_mounts_of_bazel_7_0(project):
     (record,) = project.output_base.glob("spinney/records/*.record")
     account = subprocess.run([SPINNEY, "explain", record], capture_output=True, text=True).stdout
     assert "read pkg/secret.txt, which is not an input" in account
+
+
+def test_bazelrc_needs_no_bazel_even_if_the_path_has_a_closed_folder(unprivileged):
+    closed = unprivileged.root / "closed"
+    closed.mkdir(mode=0)
+    result = unprivileged.spinney("bazelrc", env={"PATH": f"{closed}/bin"})
+    assert (result.status, result.stdout.split()[-1:]) == (0, ["--spinney"]), result.stderr
