@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import signal
 import socket
 import subprocess
@@ -191,6 +192,17 @@ def test_statistics_count_the_commands_memory(program, folder):
     assert 64 << 10 < int(fields["5"]) < 256 << 10
 
 
+def heeds(pid, number):
+    masks = re.findall(r"Sig(?:Cgt|Blk):\s+(\w+)", Path(f"/proc/{pid}/status").read_text())
+    return any(int(mask, 16) >> (number - 1) & 1 for mask in masks)
+
+
+def await_handlers(pid, number):
+    """Bazel's program and its process 1 set their handlers only after starting their child."""
+    (init,) = wait_until(lambda: Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
+    wait_until(lambda: heeds(pid, number) and heeds(init, signal.SIGTERM))
+
+
 @pytest.mark.parametrize(
     ("flags", "signals", "status"),
     [
@@ -206,6 +218,7 @@ def test_signals_are_passed_on_and_a_second_one_kills(program, folder, flags, si
     with start(program, folder, flags, command) as process:
         for number in signals:
             assert process.stdout.readline()
+            await_handlers(process.pid, number)
             process.send_signal(number)
         assert process.wait(timeout=40) == status
 
