@@ -2,11 +2,11 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <xxhash.h>
 
+#include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
 #include "base/table.h"
@@ -19,8 +19,7 @@ static const char *digest(Arena *arena, const char *text)
     return arena_printf(arena, "%016" PRIx64, XXH3_64bits(text, strlen(text)));
 }
 
-/* A spare is named by the digests of its action's mnemonic and label, and then its sandbox's name.
- */
+/* A spare's name is the digests of the mnemonic and the label, and then its sandbox's name. */
 static const char *name_start(Arena *arena, const Action *action)
 {
     return arena_printf(arena, "%s-%s-", digest(arena, action->mnemonic),
@@ -57,9 +56,8 @@ typedef struct {
     Arena *arena;
     const Plan *plan;
     const char *place;
-    Table kept; /* the exec paths of the links that stay */
-    bool failed;
-    Error *error;
+    Table kept;  /* the exec paths of the links that stay */
+    bool failed; /* to remove something, so all of it must go */
 } Pruner;
 
 static bool is_right_link(const Pruner *pruner, int dir, const char *name, const Input *entry)
@@ -67,14 +65,11 @@ static bool is_right_link(const Pruner *pruner, int dir, const char *name, const
     const char *source = input_source(entry);
     if (!source && entry->origin_case != INPUT__ORIGIN_SYMLINK_TARGET)
         return false;
-    char target[PATH_MAX + 1];
-    ssize_t length = readlinkat(dir, name, target, PATH_MAX);
-    if (length < 0)
-        return false;
-    target[length] = '\0';
-    return string_equal(target,
-                        source ? path_join(pruner->arena, pruner->plan->action->exec_root, source)
-                               : entry->symlink_target);
+    Arena *arena = pruner->arena;
+    const char *target = file_read_link(arena, dir, name);
+    const char *wanted =
+        source ? path_join(arena, pruner->plan->action->exec_root, source) : entry->symlink_target;
+    return target && string_equal(target, wanted);
 }
 
 static bool leads_to_work_folder(const Plan *plan, const char *exec_path)
@@ -113,7 +108,7 @@ static bool prune_folder(Pruner *pruner, int parent, const char *name, const cha
         return false;
     for (size_t i = 0; i < names.count; i++)
         if (!keep_entry(pruner, dir, names.items[i], path_join(arena, path, names.items[i])))
-            pruner->failed |= folder_remove(arena, dir, names.items[i], pruner->error) < 0;
+            pruner->failed |= folder_remove(arena, dir, names.items[i], &(Error){0}) < 0;
     return true;
 }
 
@@ -123,7 +118,7 @@ int spare_take(Arena *arena, const Plan *plan, const SandboxFolder *sandbox, con
     *missing = plan->entries;
     if (!claim(arena, plan->action, sandbox->fd))
         return 0;
-    Pruner pruner = {.arena = arena, .plan = plan, .place = place, .error = error};
+    Pruner pruner = {.arena = arena, .plan = plan, .place = place};
     if (!prune_folder(&pruner, sandbox->fd, BAZEL_EXEC_ROOTS, BAZEL_EXEC_ROOTS) || pruner.failed)
         return folder_remove(arena, sandbox->fd, BAZEL_EXEC_ROOTS, error);
 
