@@ -6,13 +6,9 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "proto/access.h"
 #include "proto/action.h"
 #include "proto/record.pb-c.h"
-
-static inline const char *access_path(const Access *access)
-{
-    return *access->resolved ? access->resolved : access->requested;
-}
 
 /* It asks for something that should be there, and changes nothing. */
 static inline bool access_is_lookup(const Access *access)

@@ -12,6 +12,7 @@
 #include "forest/shared/layer.h"
 #include "forest/shared/overlay.h"
 #include "forest/spare.h"
+#include "proto/access.h"
 
 enum {
     FEWEST_FOR_MEMO = 256,
@@ -226,8 +227,7 @@ static Inputs entries_used(const Forest *forest, const Trace *trace)
     Table seen = {0};
     for (size_t i = 0; i < trace->n_accesses; i++) {
         const Access *access = trace->accesses[i];
-        const char *path = path_beneath(*access->resolved ? access->resolved : access->requested,
-                                        forest->presentation->exec_root);
+        const char *path = path_beneath(access_path(access), forest->presentation->exec_root);
         Input *entry = path ? inputs_at_or_beneath(&forest->plan.entries, path) : NULL;
         if (entry && string_equal(entry->path, path) && table_add(forest->arena, &seen, path))
             ARENA_PUSH(forest->arena, used.items, used.count, entry);

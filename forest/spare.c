@@ -12,6 +12,7 @@
 #include "base/table.h"
 #include "bazel/names/exec_root.h"
 #include "forest/order.h"
+#include "proto/access.h"
 #include "proto/action.h"
 
 static const char *digest(Arena *arena, const char *text)
@@ -139,8 +140,7 @@ static bool changed_only_outputs(Arena *arena, const Action *action, const char 
         const Access *access = trace->accesses[i];
         if (access->error || access->operation < ACCESS__OPERATION__WRITE)
             continue;
-        const char *path =
-            path_beneath(*access->resolved ? access->resolved : access->requested, exec_root);
+        const char *path = path_beneath(access_path(access), exec_root);
         if (path && !table_find_upwards(&outputs, path, strlen(path)))
             return false;
     }
