@@ -11,7 +11,6 @@
 #include "base/path.h"
 #include "base/processors.h"
 #include "base/program.h"
-#include "bazel/client/rc_copy.h"
 #include "bazel/client/workspace.h"
 #include "spawn/policy/policy.h"
 
@@ -40,8 +39,9 @@ static int read_policy(Audit *audit, AuditRequest *request, Error *error)
         return -1;
     audit->rules = policy.rules;
     audit->settings =
-        arena_printf(arena, "%016" PRIx64 " %s %s %s", policy.digest, options->profile ?: "",
-                     options->tracer ?: "", strings_join(arena, roots->items, roots->count, ":"));
+        arena_printf(arena, "%016" PRIx64 " %s %s %d%d %s", policy.digest, options->profile ?: "",
+                     options->tracer ?: "", options->cached, options->remote,
+                     strings_join(arena, roots->items, roots->count, ":"));
     return 0;
 }
 
@@ -52,7 +52,7 @@ static AuditedBuild describe_build(const Audit *audit, const AuditRequest *reque
         .frontend = options->frontend,
         .rules = audit->rules,
         .tracer = options->tracer,
-        .jobs = rc_options_jobs(audit->arena, request->rc, processors_count()),
+        .jobs = bazel_options_jobs(audit->arena, request->rc, processors_count()),
         .discover_all = options->discover,
     };
     return (AuditedBuild){
@@ -69,7 +69,7 @@ static AuditedBuild describe_build(const Audit *audit, const AuditRequest *reque
 
 static void prune_bases(const Audit *audit)
 {
-    Strings pruned = audit_bases_prune(audit->arena);
+    Strings pruned = audit_bases_prune(audit->arena, &audit->options.user);
     frontend_notice_some(audit->options.frontend, audit->arena,
                          "removed the unused output base of ", &pruned);
 }
@@ -86,9 +86,6 @@ static int check_request(Audit *audit, AuditRequest *request, BazelRelease *rele
         return error_set(error, ENOENT, "%s is not in a Bazel workspace", here);
     if (audit->options.out)
         request->folder = path_join(arena, here, audit->options.out);
-    RcOptions *rc = ARENA_NEW(arena, RcOptions);
-    *rc = rc_options_read(arena, request->command, request->workspace, audit->options.home);
-    request->rc = rc;
     if (read_policy(audit, request, error) < 0 ||
         reporting_check(arena, &audit->options.report, error) < 0)
         return -1;
@@ -101,23 +98,25 @@ Audit *audit_open(Arena *arena, const AuditOptions *options, const BazelCommand 
     Audit *audit = ARENA_NEW(arena, Audit);
     *audit = (Audit){.arena = arena, .options = *options};
     BazelRelease release;
+    BazelOptions bazel_options;
     AuditRequest request = {
         .options = options,
         .command = command,
         .release = &release,
+        .rc = &bazel_options,
         .base = &audit->base,
     };
     if (check_request(audit, &request, &release, error) < 0 ||
-        audit_base_open(arena, request.workspace, options->output_base, &audit->base, error) < 0)
+        audit_base_open(arena, &options->user, request.workspace, options->output_base,
+                        &audit->base, error) < 0)
         return NULL;
     prune_bases(audit);
 
     request.folder = request.folder ?: audit->base.records;
-    if (watchdog_start(arena, &audit->base, &audit->watchdog, error) < 0 ||
-        audit_plan_make(arena, &request, &audit->plan, error) < 0) {
-        rc_copy_remove(arena, audit->base.path);
+    if (bazel_options_ask(arena, command, audit->base.path, &bazel_options, error) < 0 ||
+        audit_plan_make(arena, &request, &audit->plan, error) < 0 ||
+        watchdog_start(arena, &audit->base, &audit->watchdog, error) < 0)
         return NULL;
-    }
     audit->build = describe_build(audit, &request);
     return audit;
 }
@@ -137,7 +136,6 @@ void audit_close(Audit *audit)
 {
     Error ignored; /* a server that stays ends by itself when it is idle */
     stop_server(audit, &ignored);
-    rc_copy_remove(audit->arena, audit->base.path);
     watchdog_dismiss(&audit->watchdog);
 }
 
@@ -192,7 +190,8 @@ static int prepare_first_build(Audit *audit, const AuditedBuild *build, Error *e
     if (audited_folder_open(arena, build, error) < 0 || stop_server(audit, error) < 0 ||
         audit_base_reset(arena, base, remember, error) < 0)
         return -1;
-    audit_base_note_last_records(arena, build->bazel.workspace, build->folder);
+    audit_base_note_last_records(arena, &audit->options.user, build->bazel.workspace,
+                                 build->folder);
     if (build->incremental && !remember)
         frontend_notice(build->frontend, arena,
                         "there is no matching audit to continue, so every action runs");
@@ -215,9 +214,6 @@ int audit_build(Audit *audit, const AuditRound *round, Error *error)
                                     : prepare_first_build(audit, &build, error);
     if (prepared < 0)
         return -1;
-    if (!audit->has_built)
-        audit_plan_shield(audit->arena, &audit->plan);
-    build.bazel = audit->plan.bazel;
     audit->has_built = true;
     build.exit_code = audit_run_bazel(audit, round, error);
     if (build.exit_code < 0)

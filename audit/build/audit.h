@@ -13,6 +13,7 @@
 
 #include "audit/build/reporting.h"
 #include "bazel/client/command.h"
+#include "bazel/client/folders.h"
 #include "proto/policy.pb-c.h"
 
 /* A string may be NULL, for the default. */
@@ -23,7 +24,9 @@ typedef struct {
     const char *profile;
     const char *tracer;
     const char *user_path; /* the caller's PATH, to tell whether it is in the cache key */
-    const char *home;      /* the caller's, for ~/.bazelrc */
+    BazelUser user;
+    bool cached;      /* use the build's disk and remote caches */
+    bool remote;      /* and its remote executor; it needs `cached` */
     bool discover;    /* rerun every action with its twins visible, and not only the failed ones */
     bool incremental; /* continue the last audit, if its Records are still there */
     int bazel_output; /* the descriptor that gets Bazel's standard output */

@@ -28,11 +28,11 @@ static void add_links_in(Arena *arena, const char *workspace, const char *folder
     }
 }
 
-Strings ignored_find_links(Arena *arena, const RcOptions *rc, const char *workspace)
+Strings ignored_find_links(Arena *arena, const BazelOptions *rc, const char *workspace)
 {
     Strings links = {0};
     add_links_in(arena, workspace, workspace, &links);
-    Strings prefixes = rc_options_mentioned(arena, rc, "--symlink_prefix");
+    Strings prefixes = bazel_options_mentioned(arena, rc, "--symlink_prefix");
     for (size_t i = 0; i < prefixes.count; i++) {
         const char *bin =
             path_join(arena, workspace, arena_printf(arena, "%sbin", prefixes.items[i]));
@@ -56,13 +56,12 @@ static const char *walked_folder(Arena *arena, const char *workspace, const char
     return path_normalize(arena, path_join(arena, start ?: workspace, path_parent(arena, package)));
 }
 
-bool ignored_are_reached(Arena *arena, const BazelCommand *command, const RcOptions *rc,
-                         const char *workspace, const Strings *paths)
+bool ignored_are_reached(Arena *arena, const BazelOptions *rc, const char *workspace,
+                         const Strings *paths)
 {
-    if (paths->count && rc_options_last(arena, rc, "--target_pattern_file"))
+    if (paths->count && bazel_options_last(arena, rc, "--target_pattern_file"))
         return true;
     Strings words = {0};
-    strings_add_all(arena, &words, &command->rest);
     for (size_t i = 0; i < rc->count; i++)
         strings_add_all(arena, &words, &rc->lines[i].words);
     for (size_t i = 0; i < words.count; i++) {
@@ -87,7 +86,7 @@ static int write_ignore_file(Arena *arena, const char *workspace, const char *ro
                                  text.length, error);
 }
 
-const char *ignored_make_root(Arena *arena, const RcOptions *rc, const char *workspace,
+const char *ignored_make_root(Arena *arena, const BazelOptions *rc, const char *workspace,
                               const char *output_base, const Strings *paths, Error *error)
 {
     const char *root = path_join(arena, output_base, "spinney-audit.ignore");
@@ -100,6 +99,6 @@ const char *ignored_make_root(Arena *arena, const RcOptions *rc, const char *wor
     }
     if (write_ignore_file(arena, workspace, root, paths, error) < 0)
         return NULL;
-    const char *others = rc_options_last(arena, rc, "--package_path") ?: "%workspace%";
+    const char *others = bazel_options_last(arena, rc, "--package_path") ?: "%workspace%";
     return arena_printf(arena, "--package_path=%s:%s", root, others);
 }

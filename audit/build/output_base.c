@@ -13,7 +13,6 @@
 #include "base/folder.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "base/user_cache.h"
 #include "bazel/names/exec_root.h"
 #include "proto/store/record_folder.h"
 
@@ -34,11 +33,11 @@ enum {
 };
 
 /* The workspace's own entry in a folder of the user's cache. */
-static const char *cache_entry(Arena *arena, const char *folder, const char *workspace,
-                               Error *error)
+static const char *cache_entry(Arena *arena, const BazelUser *user, const char *folder,
+                               const char *workspace, Error *error)
 {
     uint64_t key = XXH3_64bits(workspace, strlen(workspace));
-    return user_cache_path(arena, arena_printf(arena, "%s/%016" PRIx64, folder, key), error);
+    return user_cache_path(arena, user, arena_printf(arena, "%s/%016" PRIx64, folder, key), error);
 }
 
 /* Returns the locked descriptor, or -1 with errno; also if the base was pruned meanwhile. */
@@ -51,11 +50,11 @@ static int take_lock(Arena *arena, const char *base, int flags)
     return fd_take(&lock);
 }
 
-int audit_base_open(Arena *arena, const char *workspace, const char *chosen, AuditBase *out,
-                    Error *error)
+int audit_base_open(Arena *arena, const BazelUser *user, const char *workspace, const char *chosen,
+                    AuditBase *out, Error *error)
 {
-    const char *path =
-        chosen ? path_absolute(arena, chosen, error) : cache_entry(arena, BASES, workspace, error);
+    const char *path = chosen ? path_absolute(arena, chosen, error)
+                              : cache_entry(arena, user, BASES, workspace, error);
     Strings names = {0};
     if (!path || folder_make(arena, path, 0777, error) < 0 ||
         folder_list(arena, AT_FDCWD, path, &names, error) < 0)
@@ -129,15 +128,9 @@ int audit_base_redirect_records(Arena *arena, const AuditBase *base, const char 
 
 static bool was_used_lately(Arena *arena, const char *base)
 {
-    /* Release 1.0 never wrote to the lock. */
-    const char *const names[] = {LOCK, STATE};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        struct stat status;
-        if (stat(path_join(arena, base, names[i]), &status) == 0 &&
-            time(NULL) - status.st_mtime < LONGEST_IDLE_SECONDS)
-            return true;
-    }
-    return false;
+    struct stat status;
+    return stat(path_join(arena, base, LOCK), &status) == 0 &&
+           time(NULL) - status.st_mtime < LONGEST_IDLE_SECONDS;
 }
 
 /* Returns a name for the base if it was removed, or NULL. A later audit retries what fails. */
@@ -159,11 +152,11 @@ static const char *prune_base(Arena *arena, const char *path)
     return workspace.length ? workspace.bytes : path;
 }
 
-Strings audit_bases_prune(Arena *arena)
+Strings audit_bases_prune(Arena *arena, const BazelUser *user)
 {
     Error ignored; /* without the folder there is nothing to prune */
     Strings names = {0}, pruned = {0};
-    const char *folder = user_cache_path(arena, BASES, &ignored);
+    const char *folder = user_cache_path(arena, user, BASES, &ignored);
     if (!folder || folder_list(arena, AT_FDCWD, folder, &names, &ignored) < 0)
         return pruned;
     for (size_t i = 0; i < names.count; i++) {
@@ -229,18 +222,19 @@ int audit_base_reset(Arena *arena, const AuditBase *base, bool remember, Error *
     return 0;
 }
 
-void audit_base_note_last_records(Arena *arena, const char *workspace, const char *folder)
+void audit_base_note_last_records(Arena *arena, const BazelUser *user, const char *workspace,
+                                  const char *folder)
 {
     Error ignored;
-    const char *note = cache_entry(arena, LAST_RECORDS, workspace, &ignored);
+    const char *note = cache_entry(arena, user, LAST_RECORDS, workspace, &ignored);
     if (note)
         file_write_atomically(arena, note, folder, strlen(folder), &ignored);
 }
 
-const char *audit_base_last_records(Arena *arena, const char *workspace)
+const char *audit_base_last_records(Arena *arena, const BazelUser *user, const char *workspace)
 {
     Error ignored;
-    const char *note = cache_entry(arena, LAST_RECORDS, workspace, &ignored);
+    const char *note = cache_entry(arena, user, LAST_RECORDS, workspace, &ignored);
     Text folder;
     if (!note || file_read(arena, note, LARGEST_FILE, &folder, &ignored) < 0)
         return NULL;

@@ -6,20 +6,8 @@
 
 #define SANDBOX_OR_LOCAL "linux-sandbox,local"
 
-static const char *const for_every_verb[] = {
-    "--bes_backend=",
-    "--bes_results_url=",
-    "--remote_executor=",
-    "--experimental_remote_downloader=",
-    /* An action that a cache answers is not seen. */
-    "--disk_cache=",
-    "--remote_cache=",
-    "--noremote_accept_cached",
-    "--noremote_upload_local_results",
-};
-
 typedef enum {
-    EMPTIED,              /* in every release, so also where a wrapper adds it unseen */
+    EMPTIED,              /* every release has it */
     EMPTIED_IF_IN_EFFECT, /* some releases lack it */
     MOVED,                /* an empty value would name a folder */
     MOVED_IF_MENTIONED,   /* likewise, and Bazel would not otherwise write it */
@@ -33,6 +21,9 @@ typedef struct {
 } Override;
 
 static const Override overrides[] = {
+    {"--bes_backend", .remedy = EMPTIED},
+    {"--bes_results_url", .remedy = EMPTIED},
+    {"--experimental_remote_downloader", .remedy = EMPTIED},
     {"--build_event_binary_file", EMPTIED, .is_file = true},
     {"--build_event_json_file", EMPTIED, .is_file = true},
     {"--build_event_text_file", EMPTIED, .is_file = true},
@@ -56,13 +47,20 @@ static const Override overrides[] = {
     {"--execution_log_json_file", EMPTIED, .only_building = true},
 };
 
-static bool is_needed(Arena *arena, const Override *override, const RcOptions *rc)
+static bool is_needed(Arena *arena, const Override *override, const BazelOptions *rc)
 {
     if (override->remedy == EMPTIED_IF_IN_EFFECT)
-        return rc_options_in_effect(arena, rc, override->name).count > 0;
+        return bazel_options_in_effect(arena, rc, override->name).count > 0;
     if (override->remedy == MOVED_IF_MENTIONED)
-        return rc_options_mentioned(arena, rc, override->name).count > 0;
+        return bazel_options_mentioned(arena, rc, override->name).count > 0;
     return true;
+}
+
+static void pin(Arena *arena, Overrides *out, Strings *list, const char *name, const char *value)
+{
+    const char *option = arena_printf(arena, "%s=%s", name, value);
+    strings_add(arena, list, option);
+    strings_add(arena, &out->pinned, option);
 }
 
 static void add_override(Arena *arena, const Override *override, const BazelCommand *command,
@@ -71,21 +69,18 @@ static void add_override(Arena *arena, const Override *override, const BazelComm
     const char *value = "";
     if (override->remedy == MOVED || override->remedy == MOVED_IF_MENTIONED)
         value = path_join(arena, folder, arena_printf(arena, "spinney-audit%s", override->name));
-    strings_add(arena, override->only_building ? &out->building : &out->every_verb,
-                arena_printf(arena, "%s=%s", override->name, value));
+    pin(arena, out, override->only_building ? &out->building : &out->every_verb, override->name,
+        value);
 
-    Strings asked = option_values(arena, &command->arguments, override->name);
-    if (override->is_file && asked.count)
-        strings_add(arena, &out->requested,
-                    arena_printf(arena, "%s=%s", override->name, asked.items[asked.count - 1]));
+    const char *asked = option_last_value(arena, &command->arguments, override->name);
+    if (override->is_file && asked)
+        pin(arena, out, &out->requested, override->name, asked);
 }
 
-Overrides overrides_choose(Arena *arena, const BazelCommand *command, const RcOptions *rc,
+Overrides overrides_choose(Arena *arena, const BazelCommand *command, const BazelOptions *rc,
                            const BazelRelease *release, const char *folder)
 {
     Overrides chosen = {0};
-    for (size_t i = 0; i < COUNT_OF(for_every_verb); i++)
-        strings_add(arena, &chosen.every_verb, for_every_verb[i]);
     /* A repository that this cache answers for is not fetched, and so not seen. */
     if (bazel_release_is_at_least(release, 8, 3))
         strings_add(arena, &chosen.every_verb, "--repo_contents_cache=");
@@ -99,14 +94,43 @@ Overrides overrides_choose(Arena *arena, const BazelCommand *command, const RcOp
     return chosen;
 }
 
+/* A .bazelrc speaks for every build, but whoever typed the option expects this build to use it. */
+static void set_aside(Arena *arena, const BazelCommand *command, const AuditOptions *options,
+                      const char *name, const char *flag, Overrides *out)
+{
+    pin(arena, out, &out->every_verb, name, "");
+    const char *typed = option_last_value(arena, &command->arguments, name);
+    if (typed && *typed)
+        frontend_notice(options->frontend, arena,
+                        "this audit sets aside your %s; `spinney audit %s` uses it", name, flag);
+}
+
+void overrides_add_services(Arena *arena, const BazelCommand *command, const BazelOptions *rc,
+                            const AuditOptions *options, Overrides *out)
+{
+    if (options->remote)
+        return;
+    set_aside(arena, command, options, "--remote_executor", "--remote", out);
+    if (!options->cached) {
+        set_aside(arena, command, options, "--disk_cache", "--cached", out);
+        set_aside(arena, command, options, "--remote_cache", "--cached", out);
+        return;
+    }
+    /* An executor is also the cache, unless another is named. */
+    const char *executor = bazel_options_last(arena, rc, "--remote_executor");
+    const char *cache = bazel_options_last(arena, rc, "--remote_cache");
+    if (executor && !(cache && *cache))
+        strings_add(arena, &out->requested, arena_printf(arena, "--remote_cache=%s", executor));
+}
+
 /*
  * Bazel has no mode that reads the file and never writes it. A file that is there must be read, or
  * an offline build would turn to the registry; Bazel then changes it only if it is out of date.
  */
-void overrides_add_lockfile(Arena *arena, const RcOptions *rc, const BazelRelease *release,
+void overrides_add_lockfile(Arena *arena, const BazelOptions *rc, const BazelRelease *release,
                             const char *workspace, Overrides *out)
 {
-    const char *mode = rc_options_last(arena, rc, "--lockfile_mode");
+    const char *mode = bazel_options_last(arena, rc, "--lockfile_mode");
     bool writes = mode ? strcasecmp(mode, "error") != 0 : release->major >= 7;
     if (writes && access(path_join(arena, workspace, "MODULE.bazel.lock"), F_OK) < 0)
         strings_add(arena, &out->every_verb, "--lockfile_mode=off");
@@ -118,16 +142,16 @@ static bool prefers_local(const char *strategies)
     return string_after(strategies, "local") || string_after(strategies, "standalone");
 }
 
-void overrides_add_sandboxing(Arena *arena, const RcOptions *rc, Overrides *out)
+void overrides_add_sandboxing(Arena *arena, const BazelOptions *rc, Overrides *out)
 {
     strings_add(arena, &out->building, "--spawn_strategy=" SANDBOX_OR_LOCAL);
-    const char *for_genrules = rc_options_last(arena, rc, "--genrule_strategy");
+    const char *for_genrules = bazel_options_last(arena, rc, "--genrule_strategy");
     if (for_genrules && !prefers_local(for_genrules))
         strings_add(arena, &out->building, "--genrule_strategy=" SANDBOX_OR_LOCAL);
 
     const char *const names[] = {"--strategy", "--strategy_regexp"};
     for (size_t n = 0; n < COUNT_OF(names); n++) {
-        Strings choices = rc_options_in_effect(arena, rc, names[n]);
+        Strings choices = bazel_options_in_effect(arena, rc, names[n]);
         for (size_t i = 0; i < choices.count; i++) {
             const char *choice = choices.items[i];
             const char *equals = strrchr(choice, '=');

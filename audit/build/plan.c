@@ -6,7 +6,6 @@
 #include "base/path.h"
 #include "bazel/client/agent.h"
 #include "bazel/client/install_base.h"
-#include "bazel/client/rc_copy.h"
 #include "bazel/client/top_level.h"
 
 /* What actions get under --incompatible_strict_action_env. */
@@ -19,49 +18,39 @@ static void add_option(Arena *arena, Strings *list, const char *name, const char
         strings_add(arena, list, arena_printf(arena, "%s=%s", name, value));
 }
 
-static int override_version(Arena *arena, const void *context, const char *output_base,
-                            BazelCommand *command, Error *error)
+/* The first flag of the audit that only the strategy can honour, or NULL. */
+static const char *flag_for_the_strategy(const AuditOptions *options)
 {
-    const AuditRequest *request = context;
-    const BazelRelease any = {.name = ""};
-    Overrides overrides = overrides_choose(arena, request->command, request->rc, &any, output_base);
-    if (rc_options_last(arena, request->rc, "--vendor_dir"))
-        add_option(arena, &overrides.every_verb, "--vendor_dir", output_base);
-    const char *copy;
-    if (rc_copy_make(arena, request->rc, &overrides.every_verb, output_base, &copy, error) < 0)
-        return -1;
-    command->startup = rc_copy_startup(arena, &command->startup, copy);
-    strings_add_all(arena, &command->arguments, &overrides.every_verb);
-    return 0;
+    if (options->cached)
+        return options->remote ? "--remote" : "--cached";
+    if (options->profile)
+        return "--profile";
+    return options->tracer ? "--tracer" : NULL;
 }
 
 int audit_plan_check(Arena *arena, const AuditRequest *request, BazelRelease *release, Error *error)
 {
     const AuditOptions *options = request->options;
-    VersionOptions overrides = {override_version, request};
-    if (bazel_release_ask_with(arena, &request->command->startup, overrides, release, error) < 0)
+    if (bazel_release_ask(arena, &options->user, &request->command->startup, release, error) < 0)
         return -1;
-    if (bazel_release_route(release) == BAZEL_ROUTE_STRATEGY ||
-        !(options->profile || options->tracer))
+    const char *flag = flag_for_the_strategy(options);
+    if (bazel_release_route(release) == BAZEL_ROUTE_STRATEGY || !flag)
         return 0;
     return error_set(error, ENOTSUP,
                      "Bazel %s is audited through the drop-in, which takes no %s; leave it out",
-                     release->name, options->profile ? "--profile" : "--tracer");
+                     release->name, flag);
 }
 
-static int choose_strategy(Arena *arena, const AuditRequest *request, Strings *startup,
-                           Strings *arguments, Error *error)
+static int choose_strategy(Arena *arena, const AuditRequest *request, Strings *arguments,
+                           Error *error)
 {
     const AuditOptions *options = request->options;
-    const char *agent = agent_startup_option(arena, error);
-    if (!agent)
-        return -1;
     const char *policy = options->report.policy;
     if (policy && !(policy = path_absolute(arena, policy, error)))
         return -1;
-    strings_add(arena, startup, agent);
     strings_add(arena, arguments, AGENT_STRATEGY_FLAG);
     strings_add(arena, arguments, "--spinney_audit");
+    strings_add(arena, arguments, options->remote ? "--spinney_remote" : "--nospinney_remote");
     strings_add(arena, arguments, "--spinney_fail_on=");
     strings_add(arena, arguments, "--spinney_baseline=");
     strings_add(arena, arguments, "--track_incremental_state"); /* for what a fetch watches */
@@ -74,27 +63,20 @@ static int choose_strategy(Arena *arena, const AuditRequest *request, Strings *s
     return 0;
 }
 
-static Strings for_building(Arena *arena, const Overrides *overrides)
-{
-    Strings options = {0};
-    strings_add_all(arena, &options, &overrides->every_verb);
-    strings_add_all(arena, &options, &overrides->building);
-    return options;
-}
-
-static int choose_drop_in(Arena *arena, const AuditRequest *request, const char *rc_copy,
-                          Strings *startup, Overrides *overrides, Error *error)
+static int choose_drop_in(Arena *arena, const AuditRequest *request, Strings *startup,
+                          Overrides *overrides, Error *error)
 {
     frontend_notice(request->options->frontend, arena,
                     "the strategy knows Bazel %s, so this one (%s) is audited through the drop-in",
                     bazel_release_range(arena),
                     *request->release->name ? request->release->name : "of no known release");
-    Strings bazel = rc_copy_startup(arena, startup, rc_copy);
-    Strings options = for_building(arena, overrides);
-    const char *install_base = install_base_drop_in(arena, &bazel, &options, error);
+    const char *original = bazel_options_startup(arena, request->rc, "--install_base") ?: "";
+    const char *install_base =
+        install_base_drop_in(arena, &request->options->user, original, error);
     if (!install_base)
         return -1;
     add_option(arena, startup, "--install_base", install_base);
+    strings_add(arena, startup, AGENT_WITHOUT_STRATEGY);
     overrides_add_sandboxing(arena, request->rc, overrides);
     return 0;
 }
@@ -107,7 +89,7 @@ static Strings choose_startup(Arena *arena, const AuditRequest *request)
     add_option(arena, &startup, "--output_base", base);
     strings_add(arena, &startup, "--nobatch"); /* or each query would start a JVM */
     strings_add(arena, &startup, "--max_idle_secs=120");
-    if (rc_options_mentioned(arena, request->rc, "--server_jvm_out").count)
+    if (bazel_options_startup(arena, request->rc, "--server_jvm_out"))
         add_option(arena, &startup, "--server_jvm_out",
                    path_join(arena, base, "spinney-audit.jvm.out"));
     return startup;
@@ -122,8 +104,7 @@ static int ignore_folders(Arena *arena, const AuditRequest *request, const char 
 {
     const char *workspace = request->workspace;
     Strings paths = ignored_find_links(arena, request->rc, workspace);
-    bool build_needs_it =
-        ignored_are_reached(arena, request->command, request->rc, workspace, &paths);
+    bool build_needs_it = ignored_are_reached(arena, request->rc, workspace, &paths);
     const char *vendor_inside = vendor ? path_beneath(vendor, workspace) : NULL;
     if (vendor_inside && *vendor_inside) {
         strings_add(arena, &paths, vendor_inside);
@@ -148,15 +129,17 @@ static int ignore_folders(Arena *arena, const AuditRequest *request, const char 
 static int choose_overrides(Arena *arena, const AuditRequest *request, Overrides *out, Error *error)
 {
     const char *base = request->base->path;
+    const AuditOptions *options = request->options;
     *out = overrides_choose(arena, request->command, request->rc, request->release, base);
+    overrides_add_services(arena, request->command, request->rc, options, out);
     overrides_add_lockfile(arena, request->rc, request->release, request->workspace, out);
-    const char *vendor =
-        vendor_find(arena, request->rc, request->workspace, request->options->home);
+    const char *vendor = vendor_find(arena, request->rc, request->workspace, options->user.home);
     if (vendor) {
         const char *mirror = vendor_mirror(arena, vendor, base, error);
         if (!mirror)
             return -1;
         add_option(arena, &out->every_verb, "--vendor_dir", mirror);
+        add_option(arena, &out->pinned, "--vendor_dir", mirror);
     }
     return ignore_folders(arena, request, vendor, out, error);
 }
@@ -165,14 +148,8 @@ static Strings choose_arguments(Arena *arena, const BazelCommand *given, const O
                                 const Strings *recording)
 {
     const Strings *parts[] = {
-        /* If Bazel rejects an option, it still acts on the .bazelrc and the options before that. */
-        &overrides->every_verb,
-        &given->arguments,
-        &overrides->every_verb,
-        &overrides->loading,
-        &overrides->building,
-        &overrides->requested,
-        recording,
+        &given->arguments,    &overrides->every_verb, &overrides->loading,
+        &overrides->building, &overrides->requested,  recording,
     };
     Strings arguments = {0};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
@@ -180,82 +157,35 @@ static Strings choose_arguments(Arena *arena, const BazelCommand *given, const O
     return arguments;
 }
 
-/* Whether Bazel may reject, for `verb`, a line that it takes for the build. */
-static bool has_own_lines(const AuditRequest *request, const char *verb)
-{
-    const RcOptions *rc = request->rc;
-    for (const RcLine *line = rc->lines; line < rc->lines + rc->count; line++)
-        if (!*line->config &&
-            (string_equal(line->verb, verb) || string_equal(line->verb, "always")))
-            return true;
-    return request->release->major < 7; /* there, `common` means `always` */
-}
-
-static Strings doubtful_queries(Arena *arena, const AuditRequest *request)
-{
-    static const char *const verbs[] = {"query", "aquery", "mod"};
-    Strings doubtful = {0};
-    for (size_t i = 0; i < COUNT_OF(verbs); i++)
-        if (has_own_lines(request, verbs[i]))
-            strings_add(arena, &doubtful, verbs[i]);
-    return doubtful;
-}
-
 int audit_plan_make(Arena *arena, const AuditRequest *request, AuditPlan *out, Error *error)
 {
     Overrides overrides;
-    if (choose_overrides(arena, request, &overrides, error) < 0)
-        return -1;
-    Strings all = for_building(arena, &overrides);
-    const char *rc_copy;
-    if (rc_copy_make(arena, request->rc, &all, request->base->path, &rc_copy, error) < 0)
-        return -1;
     BazelCommand command = *request->command;
     command.startup = choose_startup(arena, request);
+    if (choose_overrides(arena, request, &overrides, error) < 0 ||
+        agent_add_for_audit(arena, &command.startup, error) < 0)
+        return -1;
     Strings recording = {0};
     bool drop_in = bazel_release_route(request->release) == BAZEL_ROUTE_DROP_IN;
-    int chosen = drop_in
-                     ? choose_drop_in(arena, request, rc_copy, &command.startup, &overrides, error)
-                     : choose_strategy(arena, request, &command.startup, &recording, error);
-    if (chosen < 0)
+    int chosen = drop_in ? choose_drop_in(arena, request, &command.startup, &overrides, error)
+                         : choose_strategy(arena, request, &recording, error);
+    const char *log_flag = bazel_release_log_flag(request->release);
+    add_option(arena, &recording, log_flag, request->base->execution_log);
+    add_option(arena, &overrides.pinned, log_flag, request->base->execution_log);
+    if (chosen < 0 || agent_pin_options(arena, request->base->path, &overrides.pinned, error) < 0)
         return -1;
-    add_option(arena, &recording, bazel_release_log_flag(request->release),
-               request->base->execution_log);
 
     BazelClient bazel = bazel_command_client(arena, &command, request->workspace);
     strings_add_all(arena, &bazel.overrides, &overrides.every_verb);
     strings_add_all(arena, &bazel.overrides, &overrides.loading);
     bazel.build_overrides = overrides.building;
     bazel.search_overrides = overrides.searching;
-    BazelCommand stopping = {.startup = rc_copy_startup(arena, &command.startup, rc_copy)};
-    Strings shutdown = bazel_command_with_verb(arena, &stopping, "shutdown");
+    Strings shutdown = bazel_command_with_verb(arena, &command, "shutdown");
     strings_add_all(arena, &shutdown, &overrides.every_verb);
     command.arguments = choose_arguments(arena, request->command, &overrides, &recording);
-    *out = (AuditPlan){
-        .command = command,
-        .bazel = bazel,
-        .shutdown = shutdown,
-        .drop_in = drop_in,
-        .rc_copy = rc_copy,
-        .doubtful_queries = doubtful_queries(arena, request),
-    };
+    *out =
+        (AuditPlan){.command = command, .bazel = bazel, .shutdown = shutdown, .drop_in = drop_in};
     return 0;
-}
-
-void audit_plan_shield(Arena *arena, AuditPlan *plan)
-{
-    if (!plan->rc_copy)
-        return;
-    Strings shielded = rc_copy_startup(arena, &plan->command.startup, plan->rc_copy);
-    const Strings *overrides = &plan->bazel.overrides;
-    bool rejected = rc_copy_is_rejected(arena, &shielded, plan->command.verb, overrides);
-    if (rejected)
-        plan->command.startup = shielded;
-    for (size_t i = 0; i < plan->doubtful_queries.count && !rejected; i++)
-        rejected =
-            rc_copy_is_rejected(arena, &shielded, plan->doubtful_queries.items[i], overrides);
-    if (rejected)
-        plan->bazel.command = shielded;
 }
 
 /* Whether one list of folders is a run within another. */
@@ -270,7 +200,7 @@ const char *audit_plan_user_path(Arena *arena, const AuditRequest *request)
     if (!path || is_within(arena, path, BAZELS_OWN_PATH) ||
         is_within(arena, path, BAZELS_EARLIER_PATH))
         return NULL;
-    Strings variables = rc_options_in_effect(arena, request->rc, "--action_env");
+    Strings variables = bazel_options_in_effect(arena, request->rc, "--action_env");
     for (size_t i = 0; i < variables.count; i++) {
         const char *fixed = string_after(variables.items[i], "PATH=");
         if (fixed && is_within(arena, path, fixed))

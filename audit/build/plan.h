@@ -3,15 +3,15 @@
 
 #include "audit/build/audit.h"
 #include "audit/build/output_base.h"
-#include "bazel/client/rc_files.h"
+#include "bazel/client/options.h"
 #include "bazel/client/release.h"
 
-/* What is known before Bazel first runs. */
+/* What is known before Bazel's server first runs. */
 typedef struct {
     const AuditOptions *options;
     const BazelCommand *command; /* as the user gave it */
     const BazelRelease *release;
-    const RcOptions *rc;
+    const BazelOptions *rc;
     const AuditBase *base;
     const char *workspace;
     const char *folder; /* for the Records */
@@ -23,25 +23,17 @@ typedef struct {
     BazelClient bazel;
     Strings shutdown; /* the command line that stops the server */
     bool drop_in;
-    const char *rc_copy;      /* or NULL; see bazel/client/rc_copy.h */
-    Strings doubtful_queries; /* verbs to which the .bazelrc gives lines that the build lacks */
 } AuditPlan;
 
 /*
  * Asks Bazel for its release, and refuses the options that its route cannot honour. It changes
- * nothing, and needs neither the request's `release` nor its `base`.
+ * nothing, and needs none of the request's `release`, `rc` and `base`.
  */
 int audit_plan_check(Arena *arena, const AuditRequest *request, BazelRelease *release,
                      Error *error);
 
-/* Mirrors the vendor folder. For the drop-in it makes an install base, which starts the server. */
+/* Mirrors the vendor folder. For the drop-in it also makes an install base. */
 int audit_plan_make(Arena *arena, const AuditRequest *request, AuditPlan *out, Error *error);
-
-/*
- * Has each command for which Bazel rejects a line of the .bazelrc read the copy, and so fail
- * without leaving a mark. It may start the server.
- */
-void audit_plan_shield(Arena *arena, AuditPlan *plan);
 
 /* The user's PATH if an action that has it got it from them, and not from Bazel; otherwise NULL. */
 const char *audit_plan_user_path(Arena *arena, const AuditRequest *request);

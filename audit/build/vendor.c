@@ -95,9 +95,10 @@ static int fill_mirror(Arena *arena, const char *folder, const char *mirror, Err
     return 0;
 }
 
-const char *vendor_find(Arena *arena, const RcOptions *rc, const char *workspace, const char *home)
+const char *vendor_find(Arena *arena, const BazelOptions *rc, const char *workspace,
+                        const char *home)
 {
-    const char *folder = rc_options_last(arena, rc, "--vendor_dir");
+    const char *folder = bazel_options_last(arena, rc, "--vendor_dir");
     if (!folder || !*folder)
         return NULL;
     folder = path_expand_home(arena, folder, home);

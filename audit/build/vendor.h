@@ -7,10 +7,11 @@
 #pragma once
 
 #include "base/error.h"
-#include "bazel/client/rc_files.h"
+#include "bazel/client/options.h"
 
 /* The absolute path of the --vendor_dir that is in effect, or NULL. `home` may be NULL. */
-const char *vendor_find(Arena *arena, const RcOptions *rc, const char *workspace, const char *home);
+const char *vendor_find(Arena *arena, const BazelOptions *rc, const char *workspace,
+                        const char *home);
 
 /* Makes the mirror of `folder` anew, and returns its path. NULL on failure. */
 const char *vendor_mirror(Arena *arena, const char *folder, const char *output_base, Error *error);

@@ -192,12 +192,12 @@ static bool works(const Checkup *checkup, const char *name)
  * Whether an audit could trace this Bazel's actions. An audit is told where Bazel is, so having
  * none on PATH does not rule one out.
  */
-static bool check_bazel(Arena *arena, Checkup *checkup, const Strings *named)
+static bool check_bazel(Arena *arena, Checkup *checkup, const BazelUser *user, const Strings *named)
 {
     Error error;
     BazelRelease release;
     Strings usual = {(const char *[]){"bazel", NULL}, 1};
-    if (bazel_release_ask(arena, named->count ? named : &usual, &release, &error) < 0) {
+    if (bazel_release_ask(arena, user, named->count ? named : &usual, &release, &error) < 0) {
         note(arena, checkup, "bazel", NULL, &error, "Name a Bazel: spinney doctor PATH/TO/BAZEL.");
         return !named->count && error.code == ENOENT && works(checkup, "strategy");
     }
@@ -211,7 +211,7 @@ static bool check_bazel(Arena *arena, Checkup *checkup, const Strings *named)
     return !takes_strategy || works(checkup, "strategy");
 }
 
-Checkup *checkup_take(Arena *arena, const Strings *bazel)
+Checkup *checkup_take(Arena *arena, const BazelUser *user, const Strings *bazel)
 {
     Checkup *checkup = message_new(arena, &checkup__descriptor);
     Error cause;
@@ -227,7 +227,7 @@ Checkup *checkup_take(Arena *arena, const Strings *bazel)
     note(arena, checkup, "strategy",
          agent_startup_option(arena, &cause) ? "its jar is installed" : NULL, &cause,
          "Install Spinney again, whole.");
-    checkup->can_audit =
-        check_bazel(arena, checkup, bazel) && (works(checkup, "ebpf") || works(checkup, "seccomp"));
+    checkup->can_audit = check_bazel(arena, checkup, user, bazel) &&
+                         (works(checkup, "ebpf") || works(checkup, "seccomp"));
     return checkup;
 }

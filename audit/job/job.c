@@ -2,6 +2,7 @@
 
 #include "audit/job/admission.h"
 #include "base/path.h"
+#include "diagnosis/report/threshold.h"
 #include "diagnosis/survey/survey.h"
 #include "proto/store/record_file.h"
 
@@ -119,8 +120,7 @@ static bool meets_fail_on(const Job *job)
     const Diagnosis *diagnosis = job->diagnosis;
     if (diagnosis->verdict != DIAGNOSIS__VERDICT__FINDINGS)
         return diagnosis->verdict == DIAGNOSIS__VERDICT__INCOMPLETE;
-    return string_equal(job->options->fail_on, "warning") ||
-           diagnosis->findings[0]->level == FINDING__LEVEL__ERROR;
+    return threshold_is_met(threshold_parse(job->options->fail_on), diagnosis->findings[0]);
 }
 
 int job_status(const Job *job)

@@ -6,7 +6,10 @@
 #include "base/path.h"
 #include "bazel/client/command.h"
 
-const char *agent_startup_option(Arena *arena, Error *error)
+/* tools/strategy/PinnedOptions.java reads this file of the output base. */
+#define PINNED_OPTIONS "spinney-audit.pinned"
+
+static const char *find_jar(Arena *arena, Error *error)
 {
     const char *program = file_read_link(arena, AT_FDCWD, "/proc/self/exe");
     if (!program) {
@@ -28,7 +31,32 @@ const char *agent_startup_option(Arena *arena, Error *error)
                        jar);
         return NULL;
     }
-    return arena_printf(arena, "--host_jvm_args=-javaagent:%s", jar);
+    return jar;
+}
+
+const char *agent_startup_option(Arena *arena, Error *error)
+{
+    const char *jar = find_jar(arena, error);
+    return jar ? arena_printf(arena, "--host_jvm_args=-javaagent:%s", jar) : NULL;
+}
+
+int agent_add_for_audit(Arena *arena, Strings *startup, Error *error)
+{
+    const char *jar = find_jar(arena, error);
+    if (!jar)
+        return -1;
+    strings_add(arena, startup, arena_printf(arena, "--host_jvm_args=-javaagent:%s", jar));
+    strings_add(arena, startup, arena_printf(arena, "--host_jvm_args=-Dspinney.agent=%s", jar));
+    return 0;
+}
+
+int agent_pin_options(Arena *arena, const char *output_base, const Strings *options, Error *error)
+{
+    Text text = text_new(arena);
+    for (size_t i = 0; i < options->count; i++)
+        text_add_bytes(&text, options->items[i], strlen(options->items[i]) + 1);
+    return file_write_atomically(arena, path_join(arena, output_base, PINNED_OPTIONS), text.bytes,
+                                 text.length, error);
 }
 
 int agent_admit(Arena *arena, const BazelRelease *release, Error *error)

@@ -9,8 +9,22 @@
 /* For an audit, in which "local" too is the strategy, tracing in place. */
 #define AGENT_STRATEGY_FLAG "--spawn_strategy=spinney,local"
 
+/* A startup option for the drop-in's releases, in which the agent only pins options. */
+#define AGENT_WITHOUT_STRATEGY "--host_jvm_args=-Dspinney.drop_in=true"
+
 /* The start-up option that loads the jar installed with this program. NULL on failure. */
 const char *agent_startup_option(Arena *arena, Error *error);
+
+/* Adds that option, and one that makes any agent of the workspace give way to this one. */
+int agent_add_for_audit(Arena *arena, Strings *startup, Error *error);
+
+/*
+ * When Bazel rejects an option, it reads no further and yet acts on those before it: it sends build
+ * events, and writes files. An override at the end of the command line then comes too late. So the
+ * next server of this output base lets each of these "--name=value" take only the values listed for
+ * it, and turns any other into the first.
+ */
+int agent_pin_options(Arena *arena, const char *output_base, const Strings *options, Error *error);
 
 /* Fails, with the way out, unless the strategy knows this release. */
 int agent_admit(Arena *arena, const BazelRelease *release, Error *error);

@@ -15,6 +15,16 @@ static bool exists(Arena *arena, const char *folder, const char *name)
     return access(path_join(arena, folder, name), F_OK) == 0;
 }
 
+const char *user_cache_path(Arena *arena, const BazelUser *user, const char *name, Error *error)
+{
+    if (user->cache)
+        return arena_printf(arena, "%s/spinney/%s", user->cache, name);
+    if (user->home)
+        return arena_printf(arena, "%s/.cache/spinney/%s", user->home, name);
+    error_describe(error, ENOENT, "neither HOME nor XDG_CACHE_HOME names a folder for its files");
+    return NULL;
+}
+
 /* Where Bazel puts it unless it is told otherwise: under the MD5 of the workspace's path. */
 static const char *default_output_base(Arena *arena, const BazelUser *user, const char *workspace)
 {

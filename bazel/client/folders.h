@@ -2,14 +2,18 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/error.h"
 #include "proto/action.pb-c.h"
 
-/* What Bazel's default output base depends on. Each may be NULL. */
+/* What Bazel's default output base, and our cache folder, depend on. Each may be NULL. */
 typedef struct {
     const char *name;
     const char *home;
     const char *cache; /* $XDG_CACHE_HOME */
 } BazelUser;
+
+/* `name` in $XDG_CACHE_HOME/spinney or ~/.cache/spinney. It is not made. NULL on failure. */
+const char *user_cache_path(Arena *arena, const BazelUser *user, const char *name, Error *error);
 
 /* The execroot of the workspace that holds the working directory, or NULL if none is found. */
 const char *bazel_find_exec_root(Arena *arena, const BazelUser *user);

@@ -9,13 +9,10 @@
 #include <xxhash.h>
 
 #include "base/copy.h"
-#include "base/escape.h"
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
-#include "base/program.h"
-#include "base/user_cache.h"
-#include "bazel/client/command.h"
+#include "bazel/client/options.h"
 #include "bazel/sandbox/call.h"
 
 /*
@@ -32,10 +29,11 @@ enum {
     YEAR_SECONDS = 365 * 24 * 60 * 60
 };
 
-static const char *choose_root(Arena *arena, const char *original, Error *error)
+static const char *choose_root(Arena *arena, const BazelUser *user, const char *original,
+                               Error *error)
 {
     uint64_t key = XXH3_64bits(original, strlen(original));
-    return user_cache_path(arena, arena_printf(arena, "drop-in/%016" PRIx64, key), error);
+    return user_cache_path(arena, user, arena_printf(arena, "drop-in/%016" PRIx64, key), error);
 }
 
 /* Bazel takes a file for its own if it has the mtime of the others. */
@@ -128,45 +126,30 @@ static int make_copy(Arena *arena, const char *original, const char *root, const
     return status;
 }
 
-/* The install base that `bazel` uses today. NULL on failure. */
-static const char *ask_bazel(Arena *arena, const Strings *bazel, const Strings *options,
+const char *install_base_ask(Arena *arena, const BazelUser *user, const Strings *bazel,
                              Error *error)
 {
-    Strings words = {0};
-    strings_add_all(arena, &words, bazel);
-    strings_add(arena, &words, "info");
-    if (options)
-        strings_add_all(arena, &words, options);
-    strings_add(arena, &words, "install_base");
-    Text answer;
-    int status = program_capture(arena, &(Program){.argv = words.items}, &answer, error);
-    if (status < 0)
+    BazelCommand command = {.startup = *bazel, .verb = "version"};
+    BazelOptions options;
+    const char *scratch = user_cache_path(arena, user, "", error);
+    if (!scratch || bazel_options_ask(arena, &command, scratch, &options, error) < 0)
         return NULL;
-    if (status != 0 || *answer.bytes != '/') {
-        error_describe(error, EINVAL, "`%s` failed; run this in the workspace",
-                       escape_command(arena, words.items, words.count));
-        return NULL;
-    }
-    text_cut(&answer, strcspn(answer.bytes, "\n"));
-    const char *base = path_resolve(arena, answer.bytes);
-    if (access(path_join(arena, base, "linux-sandbox"), F_OK) < 0) {
-        error_describe_errno(error, "%s is not an install base of Bazel for Linux: linux-sandbox",
-                             base);
-        return NULL;
-    }
-    return base;
+    return bazel_options_startup(arena, &options, "--install_base") ?: "";
 }
 
-const char *install_base_drop_in(Arena *arena, const Strings *bazel, const Strings *options,
+const char *install_base_drop_in(Arena *arena, const BazelUser *user, const char *original,
                                  Error *error)
 {
-    const char *original = ask_bazel(arena, bazel, options, error);
-    if (!original)
+    original = path_resolve(arena, original);
+    if (access(path_join(arena, original, "linux-sandbox"), F_OK) < 0) {
+        error_describe_errno(error, "%s is not an install base of Bazel for Linux: linux-sandbox",
+                             original);
         return NULL;
+    }
     if (is_private(arena, original))
         return equip(arena, original, error) < 0 ? NULL : original;
 
-    const char *root = choose_root(arena, original, error);
+    const char *root = choose_root(arena, user, original, error);
     if (!root)
         return NULL;
     const char *base = arena_printf(arena, "%s/share/bazel/install/%s", root, path_name(original));

@@ -3,12 +3,15 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "base/escape.h"
-#include "base/folder.h"
+#include "base/file.h"
+#include "base/path.h"
 #include "base/program.h"
-#include "base/unique.h"
-#include "base/user_cache.h"
+#include "bazel/client/install_base.h"
 #include "proto/strategy.pb-c.h"
+
+enum {
+    LONGEST_LABEL = 4096
+};
 
 BazelRelease bazel_release_parse(Arena *arena, const char *name)
 {
@@ -48,37 +51,21 @@ static int run_version(Arena *arena, const Strings *words, BazelRelease *out, Er
     return 0;
 }
 
-/* The command `version` takes a JVM, but also works behind a wrapper that adds startup options. */
-static int ask_a_server(Arena *arena, const Strings *bazel, VersionOptions options,
-                        BazelRelease *out, Error *error)
+/* This also works behind a wrapper that adds startup options, beside which --version is refused. */
+static int read_label(Arena *arena, const BazelUser *user, const Strings *bazel, BazelRelease *out,
+                      Error *error)
 {
-    const char *name = arena_printf(arena, "version-%s", unique_name(arena));
-    const char *output_base = user_cache_path(arena, name, error);
-    if (!output_base)
-        return -1;
-    BazelCommand command = {.verb = "version"};
-    strings_add_all(arena, &command.startup, bazel);
-    strings_add(arena, &command.startup, arena_printf(arena, "--output_base=%s", output_base));
-    strings_add(arena, &command.startup, "--batch");
-    strings_add(arena, &command.arguments, "--gnu_format");
-    int answered =
-        options.adapt ? options.adapt(arena, options.context, output_base, &command, error) : 0;
-    if (answered == 0) {
-        Strings words = bazel_command_with_verb(arena, &command, command.verb);
-        strings_add_all(arena, &words, &command.arguments);
-        answered = run_version(arena, &words, out, error);
-    }
-    folder_remove_path(arena, output_base, &(Error){0}); /* it is nearly empty, and in a cache */
-    return answered;
+    const char *base = install_base_ask(arena, user, bazel, error);
+    Text label;
+    if (!base || file_read(arena, path_join(arena, base, "build-label.txt"), LONGEST_LABEL, &label,
+                           error) < 0)
+        return error_wrap(error, "cannot tell which release of Bazel it is");
+    *out = bazel_release_parse(arena, label.bytes);
+    return 0;
 }
 
-int bazel_release_ask(Arena *arena, const Strings *bazel, BazelRelease *out, Error *error)
-{
-    return bazel_release_ask_with(arena, bazel, (VersionOptions){0}, out, error);
-}
-
-int bazel_release_ask_with(Arena *arena, const Strings *bazel, VersionOptions options,
-                           BazelRelease *out, Error *error)
+int bazel_release_ask(Arena *arena, const BazelUser *user, const Strings *bazel, BazelRelease *out,
+                      Error *error)
 {
     /* Bazel takes --version only by itself. */
     Strings words = {0};
@@ -88,10 +75,7 @@ int bazel_release_ask_with(Arena *arena, const Strings *bazel, VersionOptions op
 
     int answered = run_version(arena, &words, out, error);
     if (answered == 0)
-        answered = ask_a_server(arena, bazel, options, out, error);
-    if (answered == 0)
-        return error_set(error, EINVAL, "`%s version` does not say which release of Bazel it is",
-                         escape_command(arena, bazel->items, bazel->count));
+        return read_label(arena, user, bazel, out, error);
     return answered < 0 ? -1 : 0;
 }
 

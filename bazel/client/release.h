@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "bazel/client/command.h"
+#include "bazel/client/folders.h"
 
 typedef struct {
     const char *name; /* "8.7.0", as Bazel says it; "" if it does not say */
@@ -21,23 +22,11 @@ typedef enum {
 BazelRelease bazel_release_parse(Arena *arena, const char *name);
 
 /*
- * Asks `bazel`, a command that may end in startup options. No server is started or stopped in the
- * user's output base. Fails if the command cannot be run, or is no Bazel.
+ * Asks `bazel`, a command that may end in startup options. No server is started or stopped. Fails
+ * if the command cannot be run, or is no Bazel.
  */
-int bazel_release_ask(Arena *arena, const Strings *bazel, BazelRelease *out, Error *error);
-
-/*
- * Behind a wrapper that adds startup options it takes the command `version`, in a temporary output
- * base, and the `common` lines of the .bazelrc apply to that. `adapt` may change that command.
- */
-typedef struct {
-    int (*adapt)(Arena *arena, const void *context, const char *output_base, BazelCommand *command,
-                 Error *error);
-    const void *context;
-} VersionOptions;
-
-int bazel_release_ask_with(Arena *arena, const Strings *bazel, VersionOptions options,
-                           BazelRelease *out, Error *error);
+int bazel_release_ask(Arena *arena, const BazelUser *user, const Strings *bazel, BazelRelease *out,
+                      Error *error);
 
 bool bazel_release_is_at_least(const BazelRelease *release, int major, int minor);
 

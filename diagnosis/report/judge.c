@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "diagnosis/report/threshold.h"
 #include "diagnosis/survey/locate.h"
 #include "proto/codec/message.h"
 #include "spawn/policy/finding_rules.h"
@@ -183,6 +184,6 @@ size_t judge_count_new(const Report *report, Finding__Level level)
 {
     size_t count = 0;
     for (size_t i = 0; i < report->n_findings; i++)
-        count += report->findings[i]->level >= level && !report->findings[i]->baselined;
+        count += threshold_is_met(level, report->findings[i]);
     return count;
 }

@@ -4,6 +4,7 @@
 #include "base/string_list.h"
 #include "diagnosis/report/details.h"
 #include "diagnosis/report/formats.h"
+#include "diagnosis/report/threshold.h"
 #include "diagnosis/report/wording.h"
 #include "proto/codec/message.h"
 
@@ -85,7 +86,7 @@ static CaseResult result_of(const Finding *finding, Finding__Level fail_on)
 {
     if (finding->baselined)
         return CASE_SKIPPED;
-    return finding->level >= fail_on ? CASE_FAILED : CASE_PASSED;
+    return threshold_is_met(fail_on, finding) ? CASE_FAILED : CASE_PASSED;
 }
 
 static void add_cause(Suite *suite, const Report *report, const Cause *cause,

@@ -5,6 +5,7 @@
 #include "diagnosis/report/formats.h"
 #include "diagnosis/report/judge.h"
 #include "diagnosis/report/summary.h"
+#include "diagnosis/report/threshold.h"
 #include "tools/cli/console.h"
 #include "tools/cli/environment.h"
 
@@ -105,8 +106,7 @@ static int status_of(const Report *report, Finding__Level fail_on)
 
 int report_present(Arena *arena, const ReportFlags *flags, const Report *report, Error *error)
 {
-    bool strict = flags->fail_on && string_equal(flags->fail_on, "warning");
-    Finding__Level fail_on = strict ? FINDING__LEVEL__WARNING : FINDING__LEVEL__ERROR;
+    Finding__Level fail_on = threshold_parse(flags->fail_on);
     print_summary(arena, report);
     if (save_files(arena, flags, report, fail_on, error) < 0)
         return -1;

@@ -5,6 +5,10 @@ import com.google.devtools.common.options.Options;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.reflect.Field;
+import java.net.URI;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
@@ -22,14 +26,60 @@ public final class Agent {
 
   private static final Pattern RELEASE = Pattern.compile("(\\d{1,4})\\.(\\d{1,4})(?!.*-pre).*");
 
+  /** An audit names the agent, and the workspace's .bazelrc may do so too. */
+  private static boolean started;
+
   private Agent() {}
 
   public static void premain(String arguments) {
+    if (started) {
+      return;
+    }
+    started = true;
     try {
-      addModule(chooseModule());
-    } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
+      String auditors = System.getProperty("spinney.agent");
+      if (auditors == null || Path.of(auditors).toRealPath().equals(jar().toRealPath())) {
+        addModules(auditors != null);
+      } else {
+        giveWayTo(Path.of(auditors));
+      }
+    } catch (IOException | ReflectiveOperationException | RuntimeException | LinkageError e) {
       // This goes to the server's jvm.out. A build fails too, since --spinney is then no flag.
       System.err.println("ERROR: " + unsupported(e.toString()));
+    }
+  }
+
+  static Path jar() {
+    return Path.of(URI.create(Agent.class.getProtectionDomain().getCodeSource().getLocation() + ""));
+  }
+
+  /**
+   * An audit needs the agent of its own release. Java takes each class from the first jar that has
+   * it, which is the workspace's, so the audit's jar gets a loader that does not see ours.
+   */
+  private static void giveWayTo(Path jar) throws IOException, ReflectiveOperationException {
+    ClassLoader onlyBazel =
+        new ClassLoader(Agent.class.getClassLoader()) {
+          @Override
+          protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+            if (name.startsWith("spinney.")) {
+              throw new ClassNotFoundException(name);
+            }
+            return super.loadClass(name, resolve);
+          }
+        };
+    new URLClassLoader(new URL[] {jar.toUri().toURL()}, onlyBazel)
+        .loadClass(Agent.class.getName())
+        .getMethod("premain", String.class)
+        .invoke(null, "");
+  }
+
+  private static void addModules(boolean audit) throws ReflectiveOperationException {
+    if (audit) {
+      addModule(PinnedOptions.class);
+    }
+    if (!Boolean.getBoolean("spinney.drop_in")) {
+      addModule(chooseModule());
     }
   }
 
@@ -88,10 +138,6 @@ public final class Agent {
 
   private static void addModule(Class<?> module) throws ReflectiveOperationException {
     List<?> list = Bazel.BAZEL_MODULES;
-    // An audit names the agent, and the workspace's .bazelrc may do so too.
-    if (list.contains(module)) {
-      return;
-    }
     List<Object> modules = new ArrayList<>(list);
     modules.add(modules.size() - 1, module); // Bazel's last module must stay last
     Field array = list.getClass().getDeclaredField("array");

@@ -98,6 +98,14 @@ public final class SpinneyOptions extends OptionsBase {
   public String backend;
 
   @Option(
+      name = "spinney_remote",
+      defaultValue = "false",
+      documentationCategory = EXECUTION_STRATEGY,
+      effectTags = EXECUTION,
+      help = "Also trace the actions that run on a remote executor. --spinney_fail_on implies it.")
+  public boolean remote;
+
+  @Option(
       name = "spinney_audit",
       defaultValue = "false",
       documentationCategory = UNDOCUMENTED,

@@ -168,7 +168,7 @@ def test_an_action_without_a_sandbox_finds_the_top_level_as_in_the_users_build(s
 
 
 def test_a_mistaken_option_is_not_reported_to_anybody(scratch, listener):
-    """The wrapper's startup option also makes the audit ask a server for the release."""
+    """The wrapper's startup option also makes the audit look in the install base for the release."""
     bazel = Bazel(scratch / "ws", scratch / "base")
     reach_out(bazel, listener)
     bazel.write({"wrapper": f'#!/bin/sh\nexec {bazel.argv[0]} --nobatch "$@"'})
@@ -204,6 +204,24 @@ def test_a_mistaken_line_is_not_reported_to_anybody(scratch, listener, version, 
     assert result.status == 4, result.stderr
     assert re.search("ERROR: .*(--no_such_option|--jobs=many)", result.stderr), result.stderr
     assert (snapshot(bazel.workspace), listener.callers) == (before, [])
+
+
+def test_options_from_a_variable_or_a_wrapper_are_overridden_too(scratch, listener):
+    bazel = Bazel(scratch / "ws", scratch / "base", "9.0.0", bzlmod=True)
+    reach_out(bazel, listener)
+    wrapper = f'#!/bin/sh\nexec {bazel.argv[0]} --bazelrc=wrapper.rc "$@"'
+    bazel.write({".bazelrc": "", "wrapper": wrapper, "wrapper.rc": "build --vendor_dir=vendor"})
+    bazel.write({"BUILD": 'genrule(name = "g", outs = ["o"], cmd = "touch $@")', "vendor/a": ""})
+    (bazel.workspace / "vendor/bazel-external").symlink_to("/mine")
+    bazel.argv[0], bazel.env["BAZELRC"] = "./wrapper", str(bazel.workspace / "ci.rc")
+    before = snapshot(bazel.workspace)
+
+    result = audit(bazel, "build", f"--disk_cache={scratch}/cache", "//:g")
+
+    assert result.status == 0, result.stderr
+    assert (snapshot(bazel.workspace), listener.callers) == (before, [])
+    assert re.findall(r"sets aside your (\S+);", result.stderr) == ["--disk_cache"]
+    assert not (scratch / "cache").exists()
 
 
 def test_a_mistaken_line_for_queries_costs_only_the_advice(scratch, listener):

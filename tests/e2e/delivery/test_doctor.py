@@ -50,7 +50,7 @@ def test_bazels_release_decides_the_route(project, release, drop_in):
 def test_a_bazel_that_does_not_start_is_not_called_working(project):
     project.write({"bazel": "#!/bin/sh\nexit 1"})
     result = project.spinney("doctor", "./bazel")
-    assert result.status == 1 and "NO  bazel     `./bazel version` does not say" in result.stdout
+    assert result.status == 1 and "`./bazel` does not start Bazel" in result.stdout
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd-analyze")

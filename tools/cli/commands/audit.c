@@ -25,6 +25,10 @@ static const Flag audit_flags[] = {
     {"--out", FLAG_STRING, AT(audit.out), "DIR", "Store the records here"},
     {"--incremental", FLAG_SWITCH, AT(audit.incremental), NULL,
      "Rerun only what changed since the last audit, and keep the other records"},
+    {"--cached", FLAG_SWITCH, AT(audit.cached), NULL,
+     "Use the build's disk and remote caches, and run only what has no evidence there"},
+    {"--remote", FLAG_SWITCH, AT(audit.remote), NULL,
+     "Use its remote executor too, and trace there; implies --cached"},
     {"--output-base", FLAG_STRING, AT(audit.output_base), "DIR",
      "Build here, instead of under ~/.cache/spinney/audit"},
     {"--profile", FLAG_STRING, AT(audit.profile), "NAME", "Confine the actions by this profile"},
@@ -68,7 +72,8 @@ static int audit_main(const Invocation *invocation, Error *error)
     AuditOptions options = flags->audit;
     options.frontend = &console_frontend;
     options.user_path = getenv("PATH");
-    options.home = environment_path("HOME");
+    options.user = environment_bazel_user();
+    options.cached |= options.remote;
     options.report = report_flags_options(&flags->reporting);
     options.bazel_output =
         report_flags_use_stdout(&flags->reporting) ? STDERR_FILENO : STDOUT_FILENO;
@@ -93,7 +98,7 @@ const Command audit_command = {
     .description =
         "Builds in an output base of its own, with caches off, so that every action runs\n"
         "and is traced. Your server, .bazelrc and bazel-* links are left as they are,\n"
-        "and nothing is sent to a remote executor or a build event service.\n\n"
+        "and nothing is sent to any server without --cached or --remote.\n\n"
         "The exit status is 0 if nothing is new, 1 for new findings, 2 if Spinney failed,\n"
         "3 if the evidence is incomplete, and 4 if the build failed.",
     .example = "spinney audit -- bazel build //...\n"

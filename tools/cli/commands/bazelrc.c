@@ -5,6 +5,7 @@
 #include "bazel/client/install_base.h"
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"
+#include "tools/cli/environment.h"
 
 typedef struct {
     const char *route;
@@ -16,9 +17,10 @@ static const Flag bazelrc_flags[] = {
     {0},
 };
 
-static int drop_in_lines(const Strings *bazel, Text *lines, Error *error)
+static int drop_in_lines(const BazelUser *user, const Strings *bazel, Text *lines, Error *error)
 {
-    const char *base = install_base_drop_in(lines->arena, bazel, NULL, error);
+    const char *original = install_base_ask(lines->arena, user, bazel, error);
+    const char *base = original ? install_base_drop_in(lines->arena, user, original, error) : NULL;
     return base ? install_base_lines(base, lines, error) : -1;
 }
 
@@ -44,14 +46,15 @@ static int bazelrc(const Invocation *invocation, Error *error)
     if (!named)
         strings_add(arena, &bazel, "bazel");
 
+    BazelUser user = environment_bazel_user();
     Text lines = text_new(arena);
     if (output_ends_inside_a_line())
         text_add_char(&lines, '\n');
     if (options->route && string_equal(options->route, "drop-in"))
-        return drop_in_lines(&bazel, &lines, error) < 0 ? -1 : console_print(&lines, error);
+        return drop_in_lines(&user, &bazel, &lines, error) < 0 ? -1 : console_print(&lines, error);
 
     BazelRelease release;
-    if (bazel_release_ask(arena, &bazel, &release, error) < 0) {
+    if (bazel_release_ask(arena, &user, &bazel, &release, error) < 0) {
         /* The lines do not depend on the release, so they can be had before Bazel is installed. */
         if (named || error->code != ENOENT)
             return -1;

@@ -1,0 +1,240 @@
+#include "bazel/client/options.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/escape.h"
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/program.h"
+#include "base/table.h"
+
+#define JAVA_SCRIPT "#!/bin/sh\nprintf '%s\\0' \"$@\" >\"$0.arguments\"\n"
+
+/* A real Java refuses to start with this, should a wrapper insist on its own. */
+#define STOPS_REAL_JAVA "--host_jvm_args=-XX:+SpinneyOnlyAsksForTheOptions"
+
+enum {
+    LARGEST_ARGUMENTS = 64 << 20
+};
+
+/* The client sends each word of a .bazelrc by itself, as "FILE_NUMBER:VERB[:CONFIG]=WORD". */
+static void add_rc_word(Arena *arena, BazelOptions *options, const char *sent)
+{
+    const char *heading = strchr(sent, ':'), *word = heading ? strchr(heading, '=') : NULL;
+    if (!word)
+        return;
+    char *config = arena_bytes(arena, heading + 1, word - heading - 1);
+    OptionLine line = {.verb = strsep(&config, ":")};
+    line.config = config ?: "";
+    const OptionLine *last = options->count ? &options->lines[options->count - 1] : NULL;
+    if (!last || !string_equal(last->verb, line.verb) || !string_equal(last->config, line.config))
+        ARENA_PUSH(arena, options->lines, options->count, line);
+    strings_add(arena, &options->lines[options->count - 1].words, word + 1);
+}
+
+/* The order is: Java's options, -jar FILE, startup options, the verb, the client's, the user's. */
+bool bazel_options_parse(Arena *arena, const char *arguments, size_t size, BazelOptions *out)
+{
+    Strings words = {0};
+    const char *copy = arena_bytes(arena, arguments, size);
+    for (const char *word = copy; word < copy + size; word += strlen(word) + 1)
+        strings_add(arena, &words, word);
+
+    BazelOptions options = {0};
+    size_t at = 0;
+    while (at < words.count && !string_equal(words.items[at], "-jar"))
+        at++;
+    for (at += 2; at < words.count && *words.items[at] == '-'; at++)
+        strings_add(arena, &options.startup, words.items[at]);
+    if (at >= words.count)
+        return false;
+
+    OptionLine command_line = {.verb = words.items[at++], .config = ""};
+    for (; at < words.count; at++) {
+        const char *sent = string_after(words.items[at], "--default_override=");
+        if (sent)
+            add_rc_word(arena, &options, sent);
+        else if (!string_after(words.items[at], "--client_env="))
+            strings_add(arena, &command_line.words, words.items[at]);
+    }
+    ARENA_PUSH(arena, options.lines, options.count, command_line);
+    *out = options;
+    return true;
+}
+
+static int ask_in(Arena *arena, const BazelCommand *given, const char *folder, BazelOptions *out,
+                  Error *error)
+{
+    const char *java = path_join(arena, folder, "bin/java");
+    if (file_write_atomically(arena, java, JAVA_SCRIPT, strlen(JAVA_SCRIPT), error) < 0)
+        return -1;
+    if (chmod(java, 0700) < 0)
+        return error_errno(error, "make %s executable", java);
+
+    /* It needs an output base of its own, because --batch ends the server of the one that it uses.
+     */
+    BazelCommand command = *given;
+    command.startup = (Strings){0};
+    strings_add_all(arena, &command.startup, &given->startup);
+    strings_add(arena, &command.startup, arena_printf(arena, "--output_base=%s/base", folder));
+    strings_add(arena, &command.startup, arena_printf(arena, "--server_javabase=%s", folder));
+    strings_add(arena, &command.startup, STOPS_REAL_JAVA);
+    strings_add(arena, &command.startup, "--batch");
+    Strings words = bazel_command_words(arena, &command);
+    Text said, arguments;
+    if (program_capture(arena, &(Program){.argv = words.items, .one_stream = true}, &said, error) <
+        0)
+        return -1;
+
+    const char *written = arena_printf(arena, "%s.arguments", java);
+    if (file_read(arena, written, LARGEST_ARGUMENTS, &arguments, error) == 0 &&
+        bazel_options_parse(arena, arguments.bytes, arguments.length, out))
+        return 0;
+    Strings lines = strings_split(arena, said.bytes, '\n');
+    return error_set(error, EINVAL, "`%s` does not start Bazel%s%s",
+                     escape_command(arena, given->startup.items, given->startup.count),
+                     said.length ? ": " : "", strings_join(arena, lines.items, lines.count, " "));
+}
+
+int bazel_options_ask(Arena *arena, const BazelCommand *command, const char *scratch,
+                      BazelOptions *out, Error *error)
+{
+    /* The arguments hold the whole environment, so the folder is private. */
+    const char *folder = file_temporary_name(arena, path_join(arena, scratch, "options"));
+    if (folder_make(arena, scratch, 0777, error) < 0 || folder_make(arena, folder, 0700, error) < 0)
+        return -1;
+    int status = ask_in(arena, command, folder, out, error);
+    folder_remove_path(arena, folder, &(Error){0}); /* the first failure is the one to tell */
+    return status;
+}
+
+/* The value that the word at `index` gives to the option, or NULL. */
+static const char *value_at(const Strings *words, size_t index, const char *name)
+{
+    const char *word = words->items[index];
+    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): only the word after the last is NULL
+    if (strcmp(word, "-j") == 0)
+        word = "--jobs";
+    const char *rest = string_after(word, name);
+    if (rest && *rest == '=')
+        return rest + 1;
+    return rest && !*rest && index + 1 < words->count ? words->items[index + 1] : NULL;
+}
+
+static Strings option_values(Arena *arena, const Strings *words, const char *name)
+{
+    Strings values = {0};
+    for (size_t i = 0; i < words->count; i++) {
+        const char *value = value_at(words, i, name);
+        if (value)
+            strings_add(arena, &values, value);
+    }
+    return values;
+}
+
+static const char *last_of(Strings values)
+{
+    return values.count ? values.items[values.count - 1] : NULL;
+}
+
+const char *option_last_value(Arena *arena, const Strings *words, const char *name)
+{
+    return last_of(option_values(arena, words, name));
+}
+
+const char *bazel_options_startup(Arena *arena, const BazelOptions *options, const char *name)
+{
+    return option_last_value(arena, &options->startup, name);
+}
+
+Strings bazel_options_mentioned(Arena *arena, const BazelOptions *options, const char *name)
+{
+    Strings values = {0};
+    for (size_t i = 0; i < options->count; i++) {
+        Strings more = option_values(arena, &options->lines[i].words, name);
+        strings_add_all(arena, &values, &more);
+    }
+    return values;
+}
+
+typedef struct {
+    Arena *arena;
+    const BazelOptions *options;
+    const char *name;
+    Table configs; /* those that were expanded */
+    Strings values;
+} OptionSearch;
+
+static void search_config(OptionSearch *search, const char *config);
+
+static bool enables_platform_config(const char *word)
+{
+    static const char *const endings[] = {"", "=true", "=yes", "=1"};
+    const char *rest = string_after(word, "--enable_platform_specific_config");
+    return rest && strings_contain(endings, COUNT_OF(endings), rest);
+}
+
+static void search_line(OptionSearch *search, const Strings *words)
+{
+    for (size_t i = 0; i < words->count; i++) {
+        const char *value = value_at(words, i, search->name);
+        if (value)
+            strings_add(search->arena, &search->values, value);
+        const char *config = value_at(words, i, "--config");
+        if (config)
+            search_config(search, config);
+        if (enables_platform_config(words->items[i]))
+            search_config(search, "linux");
+    }
+}
+
+/* Each verb inherits the lines of those before it, and Bazel reads them in this order. */
+static void search_config(OptionSearch *search, const char *config)
+{
+    static const char *const verbs[] = {"always", "common", "build", "test", "coverage"};
+    const BazelOptions *options = search->options;
+    const OptionLine *command_line = &options->lines[options->count - 1];
+    if (!table_add(search->arena, &search->configs, config))
+        return;
+    for (size_t verb = 0; verb < COUNT_OF(verbs); verb++) {
+        for (const OptionLine *line = options->lines; line <= command_line; line++)
+            if (string_equal(line->verb, verbs[verb]) && string_equal(line->config, config))
+                search_line(search, &line->words);
+        if (string_equal(verbs[verb], command_line->verb))
+            break;
+    }
+}
+
+Strings bazel_options_in_effect(Arena *arena, const BazelOptions *options, const char *name)
+{
+    OptionSearch search = {.arena = arena, .options = options, .name = name};
+    search_config(&search, "");
+    return search.values;
+}
+
+const char *bazel_options_last(Arena *arena, const BazelOptions *options, const char *name)
+{
+    return last_of(bazel_options_in_effect(arena, options, name));
+}
+
+size_t bazel_options_jobs(Arena *arena, const BazelOptions *options, size_t processors)
+{
+    const char *value = bazel_options_last(arena, options, "--jobs");
+    if (!value)
+        return 0;
+    const char *formula = string_after(value, "HOST_CPUS") ?: string_after(value, "auto");
+    double jobs = formula ? (double)processors : strtod(value, NULL);
+    if (formula && *formula == '*')
+        jobs *= strtod(formula + 1, NULL);
+    else if (formula && *formula == '-')
+        jobs -= strtod(formula + 1, NULL);
+    else if (!formula && !(jobs >= 1))
+        return 0; /* HOST_RAM, or a mistake */
+
+    /* Bazel too runs no more at once on this host. A larger number is meant for remote workers. */
+    if (jobs > (double)processors)
+        return processors;
+    return jobs >= 1 ? (size_t)(jobs + 0.5) : 1;
+}
