@@ -34,7 +34,32 @@ static Owner *owner_of(Arena *arena, const char *paragraph, const char *package)
     return owner;
 }
 
-static void take_package(Arena *arena, const char *database, const char *paragraph, Table *files)
+/* Every package but one has its file of some name installed under another. */
+typedef struct {
+    const char *to;
+    const char *package; /* the one that keeps the name; ":" if the administrator does */
+} Diversion;
+
+/* By the name that packages list. The file has three lines for each: from, to and the package. */
+static Table read_diversions(Arena *arena, const char *database)
+{
+    Table diversions = {0};
+    Text text;
+    Error absent;
+    if (file_read(arena, path_join(arena, database, "diversions"), LARGEST_FILE, &text, &absent) <
+        0)
+        return diversions;
+    Strings lines = strings_split(arena, text.bytes, '\n');
+    for (size_t i = 0; i + 2 < lines.count; i += 3) {
+        Diversion *diversion = ARENA_NEW(arena, Diversion);
+        *diversion = (Diversion){lines.items[i + 1], lines.items[i + 2]};
+        table_insert(arena, &diversions, lines.items[i], NULL)->value = diversion;
+    }
+    return diversions;
+}
+
+static void take_package(Arena *arena, const char *database, const char *paragraph,
+                         const Table *diversions, Table *files)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
     const char *package = field(&scratch, paragraph, "Package: ");
@@ -53,7 +78,11 @@ static void take_package(Arena *arena, const char *database, const char *paragra
     Owner *owner = NULL;
     for (const char *line = list.bytes, *end; *line; line = *end ? end + 1 : end) {
         end = strchrnul(line, '\n');
-        TableEntry *entry = table_find_bytes(files, line, end - line);
+        const TableEntry *listed = table_find_bytes(diversions, line, end - line);
+        const Diversion *diversion = listed ? listed->value : NULL;
+        TableEntry *entry = diversion && !string_equal(diversion->package, package)
+                                ? table_find(files, diversion->to)
+                                : table_find_bytes(files, line, end - line);
         if (entry)
             entry->value = owner = owner ?: owner_of(arena, paragraph, package);
     }
@@ -68,11 +97,12 @@ bool dpkg_find_owners(Arena *arena, const char *database, Table *files)
                   &absent) < 0 ||
         !status.length)
         return false;
+    Table diversions = read_diversions(&scratch, database);
     for (char *paragraph = status.bytes, *end; paragraph; paragraph = end ? end + 2 : NULL) {
         end = strstr(paragraph, "\n\n");
         if (end)
             *end = '\0';
-        take_package(arena, database, paragraph, files);
+        take_package(arena, database, paragraph, &diversions, files);
     }
     return true;
 }
