@@ -1,6 +1,7 @@
 #include "diagnosis/survey/fetch.h"
 
 #include <fcntl.h>
+#include <fts.h>
 #include <sys/stat.h>
 
 #include "base/folder.h"
@@ -50,6 +51,24 @@ static void add_touched(Surveyor *surveyor, const char *path)
     ARENA_PUSH(arena, surveyor->survey->touched, surveyor->survey->n_touched, touched);
 }
 
+/* Bazel follows the links in a watched tree, and so watches whatever they lead to as well. */
+static void watch_link_targets(Arena *arena, Fetch *fetch)
+{
+    Table targets = {0};
+    for (size_t i = 0; i < fetch->n_watched_trees; i++) {
+        char *roots[] = {(char *)fetch->watched_trees[i], NULL};
+        FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+        for (const FTSENT *entry; walk && (entry = fts_read(walk));) {
+            const char *target =
+                entry->fts_info == FTS_SL ? path_resolve(arena, entry->fts_path) : NULL;
+            if (target && !path_beneath(target, roots[0]) && table_add(arena, &targets, target))
+                ARENA_PUSH(arena, fetch->watched_trees, fetch->n_watched_trees, target);
+        }
+        if (walk)
+            fts_close(walk);
+    }
+}
+
 void survey_fetch(Arena *arena, Record *record)
 {
     record->survey = message_new(arena, &survey__descriptor);
@@ -68,4 +87,6 @@ void survey_fetch(Arena *arena, Record *record)
             table_add(arena, &seen, path))
             add_touched(&surveyor, path);
     }
+    if (record->survey->n_touched)
+        watch_link_targets(arena, record->action->fetch);
 }
