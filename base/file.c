@@ -115,8 +115,8 @@ static const char *follow_dangling_links(Arena *arena, const char *path)
     return NULL;
 }
 
-int file_write_atomically(Arena *arena, const char *path, const void *bytes, size_t length,
-                          Error *error)
+static int replace_file(Arena *arena, const char *path, mode_t allowed, const void *bytes,
+                        size_t length, Error *error)
 {
     struct stat old;
     bool exists = stat(path, &old) == 0;
@@ -133,7 +133,7 @@ int file_write_atomically(Arena *arena, const char *path, const void *bytes, siz
         return error_wrap(error, "write %s", path);
     const char *temporary = file_temporary_name(arena, real);
     /* A private file is private from the start. chmod then restores what the umask took. */
-    mode_t mode = exists ? old.st_mode & 0777 : 0666;
+    mode_t mode = (exists ? old.st_mode : 0666) & allowed;
     if (write_and_close(temporary, O_CREAT | O_EXCL, mode, bytes, length) < 0 ||
         (exists && chmod(temporary, mode) < 0) || rename(temporary, real) < 0) {
         error_errno(error, "write %s", path);
@@ -141,6 +141,18 @@ int file_write_atomically(Arena *arena, const char *path, const void *bytes, siz
         return -1;
     }
     return 0;
+}
+
+int file_write_atomically(Arena *arena, const char *path, const void *bytes, size_t length,
+                          Error *error)
+{
+    return replace_file(arena, path, 0777, bytes, length, error);
+}
+
+int file_write_privately(Arena *arena, const char *path, const void *bytes, size_t length,
+                         Error *error)
+{
+    return replace_file(arena, path, 0700, bytes, length, error);
 }
 
 const char *file_read_link(Arena *arena, int dir, const char *path)

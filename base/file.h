@@ -21,6 +21,10 @@ int fd_write_all(int fd, const void *bytes, size_t length);
 int file_write_atomically(Arena *arena, const char *path, const void *bytes, size_t length,
                           Error *error);
 
+/* The same, but only its owner may read the new file, whatever the old one allowed. */
+int file_write_privately(Arena *arena, const char *path, const void *bytes, size_t length,
+                         Error *error);
+
 /* A name beside `path` that nobody else will choose, hidden and ending in ".tmp". */
 const char *file_temporary_name(Arena *arena, const char *path);
 

@@ -150,7 +150,7 @@ int frame_write(Arena *arena, FrameHeader header, const Text *message, const cha
     Text frame = text_new(&scratch);
     if (frame_encode(header, message, &frame, error) < 0)
         return error_wrap(error, "write %s", path);
-    return file_write_atomically(&scratch, path, frame.bytes, frame.length, error);
+    return file_write_privately(&scratch, path, frame.bytes, frame.length, error);
 }
 
 void *frame_read(Arena *arena, FrameKind kind, const ProtobufCMessageDescriptor *type,

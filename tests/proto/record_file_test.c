@@ -1,6 +1,7 @@
 #include "proto/store/record_file.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <xxhash.h>
 
 #include "base/file.h"
@@ -179,4 +180,14 @@ Test(record_file, a_listing_has_records_of_any_name_and_what_is_named_like_them)
     assert_ok(record_folder_list(arena, "d", &source, error));
     cr_assert_eq(source.count, 3);
     cr_assert_eq(source.entries[0].target, record_target_key("//a:b"));
+}
+
+Test(record_file, only_its_owner_may_read_a_record_even_where_it_replaces_an_open_file)
+{
+    fixture_write("record", "");
+    cr_assert_eq(chmod("record", 0666), 0);
+    file_of(sample_record("//a:b", "Genrule", "out"));
+    struct stat status;
+    cr_assert_eq(stat("record", &status), 0);
+    cr_assert_eq(status.st_mode & 0777, 0600);
 }
