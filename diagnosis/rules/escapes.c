@@ -51,22 +51,6 @@ void review_output_links(Evidence *evidence)
     }
 }
 
-/* Python lists each folder on its import path, and site-packages for its .pth files. */
-static bool is_import_listing(Evidence *evidence, const Observation *observation)
-{
-    const Tool *tool = evidence_tool(evidence, observation->access);
-    if (tool->python_finder &&
-        KNOWN_NAME(tool, package_folders, path_name(observation->location.name)))
-        return true;
-    if (!python_lists_like_finder(evidence, observation))
-        return false;
-    if (evidence->layout->unsandboxed || python_goes_on_importing(evidence, observation))
-        return true;
-    /* No module is opened after a failed import, which still lists the script's real folder. */
-    const Observation *link = route_link_into(evidence, observation);
-    return link && python_resolved_by_itself(evidence, link, observation->index);
-}
-
 /* The listings of one process are one mistake, and are part of its escape if it read a file too. */
 static void join_cause(Evidence *evidence, Finding *finding, const Access *access)
 {
@@ -111,7 +95,8 @@ bool judge_source_listing(Evidence *evidence, const Observation *observation)
     if (!access_listed(observation->access) || is_own_or_elsewhere(evidence, observation))
         return false;
     const char *shown = observation_display(evidence, observation);
-    if (layout_is_output(evidence->layout, shown) || is_import_listing(evidence, observation) ||
+    if (layout_is_output(evidence->layout, shown) ||
+        python_lists_for_import(evidence, observation) ||
         KNOWN_PATH(evidence_any_tool(evidence), by_products, shown))
         return true;
     const char *folder = string_equal(shown, ".") ? "the workspace's root" : shown;

@@ -83,6 +83,7 @@ typedef struct {
     Table *bound;           /* network.c */
     Table *folders_passed;  /* escapes.c */
     Table *home_toolchains; /* home.c */
+    void *import_paths;     /* python.c */
     Table neglected;        /* links.c */
     Table settings_given;   /* rule.c */
     Table attempts;         /* denials.c */

@@ -99,12 +99,10 @@ bool judge_home_read(Evidence *evidence, const Observation *observation)
 static bool is_harmless_listing(Evidence *evidence, const Observation *observation)
 {
     const Tool *tool = evidence_tool(evidence, observation->access);
-    const char *folder = access_path(observation->access);
     if (tool->python_finder)
-        return KNOWN_NAME(tool, package_folders, path_name(folder)) ||
-               (python_lists_like_finder(evidence, observation) &&
-                python_goes_on_importing(evidence, observation));
-    return tool->n_searches_upwards && rule_is_above_action(evidence, folder);
+        return python_lists_for_import(evidence, observation);
+    return tool->n_searches_upwards &&
+           rule_is_above_action(evidence, access_path(observation->access));
 }
 
 /* Whether a file is there says less than what it holds, so this is only a warning. */

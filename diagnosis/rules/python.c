@@ -38,22 +38,143 @@ bool python_lists_like_finder(Evidence *evidence, const Observation *observation
     return timed;
 }
 
-bool python_resolved_by_itself(Evidence *evidence, const Observation *link, size_t before)
+/* What the trace shows of one interpreter's import path. */
+typedef struct {
+    size_t started;            /* the access up to which it was starting, and ran nobody's code */
+    Table folders;             /* those in which it looked for a module, as it spelt them */
+    const char *script_folder; /* the real one, if the interpreter put that first on the path */
+    const char *script;        /* the script's name */
+    size_t script_located;     /* the access by which the script then asked for its own real path */
+    Table opened;              /* until the script is known: from a name to the read of that file */
+} ImportPath;
+
+/*
+ * A script may open a .py file as text. Only an import asks for bytecode or an extension, or probes
+ * for a package's __init__. Bytecode may lie elsewhere, so the lookup of its source counts for it.
+ */
+static void note_module(Evidence *evidence, ImportPath *path, size_t index)
 {
-    /* The interpreter reads its script's link at once. os.path.realpath first asks what it is. */
-    Occurrences here = evidence_at(evidence, access_path(link->access));
-    for (size_t i = 0; i < here.count && here.items[i] < before; i++) {
-        const Access *other = evidence_access(evidence, here.items[i]);
-        if (other->process == link->access->process && other->no_follow &&
-            other->operation == ACCESS__OPERATION__STAT)
+    Arena *arena = evidence->arena;
+    const Access *access = evidence_access(evidence, index);
+    if (!is_python_module(access->requested) || !access_is_lookup(access) || access->no_follow ||
+        access->operation == ACCESS__OPERATION__READLINK)
+        return;
+    if (!path->started && access_read(access))
+        path->started = index;
+    bool is_package = string_after(path_name(access->requested), "__init__.");
+    if (!is_package && string_ends_with(access->requested, ".py")) {
+        const Observation lookup = {.access = access, .index = index};
+        const Access *next = evidence_step(evidence, &lookup, &index, 1);
+        if (!next || !string_ends_with(next->requested, ".pyc"))
+            return;
+    }
+    const char *folder = path_parent(arena, access->requested);
+    table_add(arena, &path->folders, folder);
+    if (is_package)
+        table_add(arena, &path->folders, path_parent(arena, folder));
+}
+
+/*
+ * The interpreter opens its script, and then reads its link to put the real folder first on the
+ * path. A script's own os.path.realpath looks different, since it begins with lstat.
+ */
+static void note_script(Evidence *evidence, ImportPath *path, size_t index)
+{
+    Arena *arena = evidence->arena;
+    const Access *access = evidence_access(evidence, index);
+    const char *name = path_name(access->requested);
+    bool is_lstat = access->operation == ACCESS__OPERATION__STAT && access->no_follow;
+    if (path->script) {
+        if (is_lstat && !path->script_located && string_equal(name, path->script))
+            path->script_located = index;
+        return;
+    }
+    TableEntry *opened = table_find(&path->opened, name);
+    if (access->operation == ACCESS__OPERATION__READ && access_read(access)) {
+        table_insert(arena, &path->opened, name, NULL)->number = index;
+    } else if (opened && is_lstat) {
+        opened->number = 0;
+    } else if (opened && opened->number && access->operation == ACCESS__OPERATION__READLINK) {
+        path->script = name;
+        path->started = opened->number;
+        path->script_folder =
+            path_parent(arena, access_path(evidence_access(evidence, opened->number)));
+    }
+}
+
+static const ImportPath *import_path_of(Evidence *evidence, const Access *listing)
+{
+    const Trace *trace = evidence->record->trace;
+    if (!evidence->import_paths) {
+        ImportPath *paths = ARENA_ARRAY(evidence->arena, ImportPath, trace->n_processes);
+        for (size_t i = 0; i < trace->n_accesses; i++) {
+            if (!evidence_tool(evidence, trace->accesses[i])->python_finder)
+                continue;
+            ImportPath *path = &paths[programs_image(trace, trace->accesses[i]->process)];
+            note_module(evidence, path, i);
+            note_script(evidence, path, i);
+        }
+        evidence->import_paths = paths;
+    }
+    return (const ImportPath *)evidence->import_paths + programs_image(trace, listing->process);
+}
+
+/* Under -c and -m, and for standard input, the working directory is first on the path. */
+static bool searches_working_directory(const Process *process)
+{
+    for (size_t i = 1; i < process->n_args; i++) {
+        const char *word = process->args[i];
+        if (string_equal(word, "-W") || string_equal(word, "-X"))
+            i++;
+        else if (*word != '-')
             return false;
+        else if (!word[1] || strpbrk(word, "cm"))
+            return true;
     }
     return true;
+}
+
+static bool was_working_directory(Evidence *evidence, const char *folder)
+{
+    Occurrences here = evidence_at(evidence, folder);
+    for (size_t i = 0; i < here.count; i++)
+        if (string_ends_with(evidence_access(evidence, here.items[i])->call, "chdir"))
+            return true;
+    return string_equal(folder, evidence->record->presentation->exec_root);
+}
+
+bool python_lists_for_import(Evidence *evidence, const Observation *observation)
+{
+    const Access *access = observation->access;
+    const Tool *tool = evidence_tool(evidence, access);
+    const char *folder = access_path(access);
+    /* It lists site-packages a second time, for the .pth files. */
+    if (tool->python_finder && KNOWN_NAME(tool, package_folders, path_name(folder)))
+        return true;
+    if (!python_lists_like_finder(evidence, observation))
+        return false;
+    const ImportPath *path = import_path_of(evidence, access);
+    if (observation->index < path->started || table_find(&path->folders, access->requested) ||
+        string_equal(path_name(folder), "lib-dynload"))
+        return true;
+    if (path->script)
+        return string_equal(folder, path->script_folder) &&
+               (!path->script_located || observation->index < path->script_located ||
+                python_goes_on_importing(evidence, observation));
+    return searches_working_directory(diagnosis_process(evidence->builder, access)) &&
+           was_working_directory(evidence, folder);
 }
 
 bool python_escaped_by_itself(Evidence *evidence, const Observation *link,
                               const Observation *escape)
 {
-    return python_resolved_by_itself(evidence, link, link->index) &&
-           is_python_module(access_path(escape->access));
+    /* The interpreter reads its script's link at once. os.path.realpath first asks what it is. */
+    Occurrences here = evidence_at(evidence, access_path(link->access));
+    for (size_t i = 0; i < here.count && here.items[i] < link->index; i++) {
+        const Access *other = evidence_access(evidence, here.items[i]);
+        if (other->process == link->access->process && other->no_follow &&
+            other->operation == ACCESS__OPERATION__STAT)
+            return false;
+    }
+    return is_python_module(access_path(escape->access));
 }

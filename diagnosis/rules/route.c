@@ -97,14 +97,6 @@ static const Observation *nearest_link(Evidence *evidence, const Observation *ob
     }
 }
 
-const Observation *route_link_into(Evidence *evidence, const Observation *listing)
-{
-    const char *folder = listing->location.name;
-    const Observation *link = link_into(evidence, listing, folder);
-    const Input *input = link ? layout_input(evidence->layout, link->location.name) : NULL;
-    return input && string_equal(folder_of(evidence, input), folder) ? link : NULL;
-}
-
 /* The setting of the tool that resolved the link, if it would have made a difference; or NULL. */
 static const char *setting_against(Evidence *evidence, const Observation *link,
                                    const Observation *observation)
