@@ -11,3 +11,9 @@ bool address_is_loopback(const char *address)
             return true;
     return false;
 }
+
+const char *address_port(const char *address)
+{
+    const char *colon = strrchr(address, ':');
+    return colon && *address != '@' ? colon + 1 : "";
+}

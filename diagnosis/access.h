@@ -56,6 +56,19 @@ static inline bool access_wrote(const Access *access)
                               access->operation == ACCESS__OPERATION__CREATE);
 }
 
+/* The address or the socket's path that a connect or a bind named. */
+static inline const char *access_peer(const Access *access)
+{
+    return *access->address ? access->address : access_path(access);
+}
+
+/* A name came to be that was not there before. */
+static inline bool access_made_name(const Access *access)
+{
+    return !access->error && (access->created || access->operation == ACCESS__OPERATION__MKDIR ||
+                              access->operation == ACCESS__OPERATION__CREATE);
+}
+
 /* An access that says only which process it is of, for a finding that has no access of its own. */
 static inline const Access *access_standing_for(Arena *arena, uint32_t process)
 {

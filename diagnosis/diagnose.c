@@ -196,7 +196,11 @@ Diagnosis *diagnose(Arena *arena, const Record *record, const DiagnoseOptions *o
     path_rules_apply(&builder, options->rules);
     escapes_join_followers(&evidence);
 
-    redact_diagnosis(arena, record, diagnosis);
+    if (diagnosis->n_findings || diagnosis->n_wanted || diagnosis->n_gaps ||
+        diagnosis->verification) {
+        Redactor redactor = redactor_of(arena, record);
+        diagnosis = redactor_apply_to_message(&redactor, diagnosis);
+    }
     if (diagnosis->n_findings)
         qsort(diagnosis->findings, diagnosis->n_findings, sizeof(Finding *), compare_findings);
     diagnosis->verdict = verdict_of(diagnosis);

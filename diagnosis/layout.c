@@ -75,13 +75,16 @@ static void add_mounts(Layout *layout)
     }
 }
 
-static void note_planted(Layout *layout)
+static void note_new_names(Layout *layout)
 {
     const Trace *trace = layout->record->trace;
     for (size_t i = 0; trace && i < trace->n_accesses; i++) {
         const Access *access = trace->accesses[i];
-        bool may_lead_out = access->operation == ACCESS__OPERATION__CREATE && !access->error &&
-                            access->type != ACCESS__TYPE__FILE;
+        if (!access_made_name(access))
+            continue;
+        table_add(layout->arena, &layout->made, access_path(access));
+        bool may_lead_out =
+            access->operation == ACCESS__OPERATION__CREATE && access->type != ACCESS__TYPE__FILE;
         const char *exec_path = may_lead_out ? layout_target(layout, access) : NULL;
         if (exec_path)
             table_add(layout->arena, &layout->planted, exec_path);
@@ -112,7 +115,7 @@ Layout layout_of(Arena *arena, const Record *record)
     add_mounts(&layout);
     for (size_t i = 0; i < record->action->n_outputs; i++)
         table_add(arena, &layout.outputs, record->action->outputs[i]->path);
-    note_planted(&layout);
+    note_new_names(&layout);
     return layout;
 }
 
@@ -218,6 +221,11 @@ bool layout_is_shared(const Layout *layout, const char *path)
            mount_table_may_write(&layout->mounts, path) &&
            !mount_table_is_scratch(&layout->mounts, path) &&
            layout_locate(layout, path).zone > ZONE_SCRATCH;
+}
+
+bool layout_is_new(const Layout *layout, const char *path)
+{
+    return table_find_upwards(&layout->made, path, strlen(path));
 }
 
 bool layout_passed_link(const Layout *layout, const Access *access)

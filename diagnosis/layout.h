@@ -53,6 +53,7 @@ typedef struct {
     Table outputs;   /* by exec path */
     Input **members; /* sorted when they are first needed */
     Table planted;   /* the exec paths at which the action put a link or a folder of its own */
+    Table made;      /* the paths at which the action made a name */
 } Layout;
 
 /* Takes the external repositories from the Record's survey, as it is now. */
@@ -69,6 +70,9 @@ bool layout_is_shared(const Layout *layout, const char *path);
 
 /* The same, by a setting for that place, and not because all of the host is writable. */
 bool layout_was_opened_up(const Layout *layout, const char *path);
+
+/* Whether the action made a path, or a folder above it, at any time. */
+bool layout_is_new(const Layout *layout, const char *path);
 
 Location layout_locate(const Layout *layout, const char *path);
 

@@ -1,299 +1,287 @@
 #include "diagnosis/redact.h"
 
-#include <ctype.h>
-
+#include "base/path.h"
 #include "base/text.h"
+#include "diagnosis/access.h"
+#include "diagnosis/layout.h"
+#include "diagnosis/secrets.h"
+#include "proto/codec/field.h"
+#include "spawn/policy/finding_rules.h"
 
 #define HIDDEN "***"
-#define QUOTES "'\""
-#define VALUE_ENDS " \t\r\n;&|()<>" QUOTES
 
 enum {
     SHORTEST_SECRET = 6, /* a shorter value would be found in too many other words */
-    SHORTEST_TOKEN = 8,  /* after its prefix */
-    SHORTEST_RANDOM_WORD = 20,
-    MOST_SECRETS = 256,
+    /* A secret may have been cut short, or split into lines or folders. So much of it counts too.
+     */
+    FRAGMENT = 12,
 };
 
 typedef struct {
-    const char *start;
-    size_t length;
-} Span;
+    Span *items;
+    size_t count;
+} Spans;
 
-/* Finds the first secret of some kind in a text. The Span is zeroed if there is none. */
-typedef Span SecretFinder(const char *text);
+typedef struct Secrets {
+    const Record *record;
+    Table values; /* from SHORTEST_SECRET bytes to the Spans that start with them */
 
-static bool is_word_byte(char byte)
+    /* These are gathered only once something looks like a secret. */
+    Table files;       /* those that were there before the action, by every name */
+    Text public_names; /* what the checkout and the system show anyway, a name on each line */
+    Table answers;     /* whether a word is among those */
+} Secrets;
+
+static void add_public(Secrets *secrets, const char *name)
 {
-    return isalnum((unsigned char)byte) || byte == '_' || byte == '-';
+    if (table_add(secrets->public_names.arena, &secrets->files, name))
+        text_printf(&secrets->public_names, "%s\n", name);
 }
 
-static size_t word_length(const char *text)
+/* An earlier command of a fetch may have put anything in the fetch's own folder. */
+static bool is_public_place(const Layout *layout, const char *path)
 {
-    size_t length = 0;
-    while (is_word_byte(text[length]))
-        length++;
-    return length;
+    const Fetch *fetch = layout->record->action->fetch;
+    Location location = layout_locate(layout, path);
+    if (location.zone > ZONE_TREE)
+        return path_is_of_system(path);
+    return location.zone == ZONE_TREE &&
+           !(fetch && path_beneath(location.name,
+                                   exec_path_of_repository(layout->arena, fetch->repository)));
 }
 
-/* The first word at or after `text`, or its end. */
-static const char *next_word(const char *text)
+static void add_files_found(Arena *arena, Secrets *secrets)
 {
-    while (*text && !is_word_byte(*text))
-        text++;
-    return text;
-}
-
-static bool name_ends_with(const char *name, size_t length, const char *ending)
-{
-    size_t size = strlen(ending);
-    return length >= size && strncasecmp(name + length - size, ending, size) == 0;
-}
-
-/* "TOKEN_2" and "SECRET_KEY_BASE" hold what "TOKEN" and "SECRET_KEY" would. */
-static size_t without_qualifier(const char *name, size_t length)
-{
-    static const char *const qualifiers[] = {
-        "_base", "_base64", "_b64", "_value", "_prod", "_production", "_staging", "_dev", "_ci",
-    };
-    for (size_t i = 0; i < COUNT_OF(qualifiers); i++)
-        if (name_ends_with(name, length, qualifiers[i]))
-            return length - strlen(qualifiers[i]);
-    while (length && (isdigit((unsigned char)name[length - 1]) || name[length - 1] == '_'))
-        length--;
-    return length;
-}
-
-static bool names_a_secret(const char *name, size_t length)
-{
-    static const char *const endings[] = {
-        "token",  "secret",    "password",   "passwd",      "passphrase", "_pass",
-        "-pass",  "key",       "credential", "credentials", "auth",       "authorization",
-        "cookie", "signature", "bearer",     "_pat",        "_pwd",
-    };
-    length = without_qualifier(name, length);
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (name_ends_with(name, length, endings[i]))
-            return true;
-    return false;
-}
-
-/* A value that is a variable or a file's path gives nothing away. */
-static Span value_at(const char *text)
-{
-    Span value = {text, strcspn(text, VALUE_ENDS)};
-    if (*text && strchr(QUOTES, *text))
-        value = (Span){text + 1, strchrnul(text + 1, *text) - (text + 1)};
-    bool harmless = value.length == 0 || strchr("$/", *value.start);
-    return harmless ? (Span){0} : value;
-}
-
-/* What follows a secret's name: "NAME=VALUE", "--name VALUE" or "Name: [Scheme] VALUE". */
-static Span value_after(const char *name, size_t length)
-{
-    const char *after = name + length;
-    if (*after == '=')
-        return value_at(after + 1);
-    if (*after == ' ' && *name == '-' && after[1] != '-')
-        return value_at(after + 1);
-    if (string_after(after, ": ") && isupper((unsigned char)*name) && after[2] != '$')
-        return (Span){after + 2, strcspn(after + 2, "\r\n" QUOTES)};
-    return (Span){0};
-}
-
-static Span find_named_value(const char *text)
-{
-    for (const char *word = next_word(text); *word;) {
-        size_t length = word_length(word);
-        Span value = names_a_secret(word, length) ? value_after(word, length) : (Span){0};
-        if (value.length)
-            return value;
-        word = next_word(word + length);
+    const Trace *trace = secrets->record->trace;
+    Layout layout = layout_of(arena, secrets->record);
+    for (size_t i = 0; i < trace->n_accesses; i++) {
+        const Access *access = trace->accesses[i];
+        const char *path = access_path(access);
+        if (!access_found(access) || layout_is_new(&layout, path))
+            continue;
+        if (is_public_place(&layout, path))
+            add_public(secrets, path);
+        table_add(arena, &secrets->files, access->requested);
+        table_add(arena, &secrets->files, layout_locate(&layout, access->requested).name);
     }
-    return (Span){0};
 }
 
-/* A path has lost the second slash of "https://". */
-static Span find_url_password(const char *text)
+static const Secrets *with_names(const Redactor *redactor)
 {
-    for (const char *at = text; (at = strstr(at, ":/"));) {
-        at += 1 + strspn(at + 1, "/");
-        const char *host = memrchr(at, '@', strcspn(at, "/ \t\r\n" QUOTES));
-        const char *colon = host ? memchr(at, ':', host - at) : NULL;
-        const char *secret = colon ? colon + 1 : at;
-        if (host && host > secret && *secret != '$' && !string_after(secret, "git@"))
-            return (Span){secret, host - secret};
-    }
-    return (Span){0};
+    Secrets *secrets = redactor->secrets;
+    const Action *action = secrets->record->action;
+    const Survey *survey = secrets->record->survey;
+    if (secrets->public_names.bytes)
+        return secrets;
+    secrets->public_names = text_new(redactor->arena);
+    const char *own[] = {action->label,     action->mnemonic,    action->workspace,
+                         action->exec_root, action->output_base, secrets->record->home};
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        add_public(secrets, own[i]);
+    for (RuleId rule = 0; rule < RULE_COUNT; rule++)
+        text_printf(&secrets->public_names, "%s\n", finding_rules[rule].name);
+    for (size_t i = 0; i < action->n_inputs; i++)
+        add_public(secrets, action->inputs[i]->path);
+    for (size_t i = 0; i < action->n_outputs; i++)
+        add_public(secrets, action->outputs[i]->path);
+    for (size_t i = 0; survey && i < survey->n_twins; i++)
+        add_public(secrets, survey->twins[i]->name);
+    for (size_t i = 0; survey && i < survey->n_neighbours; i++)
+        add_public(secrets, survey->neighbours[i]->name);
+    add_files_found(redactor->arena, secrets);
+    for (size_t i = 0; survey && i < survey->n_host_paths; i++)
+        if (survey->host_paths[i]->exists)
+            table_add(redactor->arena, &secrets->files, survey->host_paths[i]->path);
+    return secrets;
 }
 
-/* curl's "-u USER:PASSWORD". */
-static Span find_user_password(const char *text)
+/* As GOOGLE_APPLICATION_CREDENTIALS does, whose file a finding must go on naming. */
+static bool names_a_file(const Redactor *redactor, Span value)
 {
-    for (const char *word = next_word(text); *word; word = next_word(word + word_length(word))) {
-        const char *login = string_after(word, "-u ") ?: string_after(word, "--user ");
-        login = login ?: string_after(word, "--user=");
-        Span value = login ? value_at(login) : (Span){0};
-        const char *colon = value.length ? memchr(value.start, ':', value.length) : NULL;
-        if (colon && colon[1] != '$' && colon + 1 < value.start + value.length)
-            return (Span){colon + 1, value.start + value.length - (colon + 1)};
-    }
-    return (Span){0};
+    return table_find_bytes(&with_names(redactor)->files, value.start, value.length);
 }
 
-static Span find_token(const char *text)
+static bool is_public(const Redactor *redactor, Span word)
 {
-    static const char *const prefixes[] = {
-        "ghp_",  "gho_",  "ghs_",     "ghu_",     "ghr_", "github_pat_", "glpat-",
-        "xoxb-", "xoxp-", "sk_live_", "pypi-AgE", "AKIA", "AIza",        "eyJ",
-    };
-    for (const char *word = next_word(text); *word; word = next_word(word + word_length(word))) {
-        for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-            const char *rest = string_after(word, prefixes[i]);
-            if (rest && word_length(rest) >= SHORTEST_TOKEN)
-                return (Span){word, strcspn(word, "/@," VALUE_ENDS)};
-        }
-    }
-    return (Span){0};
+    const Text *names = &with_names(redactor)->public_names;
+    bool added;
+    TableEntry *answer = table_insert_bytes(redactor->arena, &redactor->secrets->answers,
+                                            word.start, word.length, &added);
+    if (added)
+        answer->number = memmem(names->bytes, names->length, word.start, word.length) != NULL;
+    return answer->number;
 }
 
-/* Names in camel case change from one kind of character to another far less often. */
-static bool looks_random(const char *word, size_t length)
+static void add_value(const Redactor *redactor, Span value)
 {
-    size_t upper = 0, lower = 0, digits = 0, changes = 0;
-    for (size_t i = 0; i < length; i++) {
-        unsigned char byte = word[i];
-        upper += isupper(byte) != 0;
-        lower += islower(byte) != 0;
-        digits += isdigit(byte) != 0;
-        changes += i > 0 && !islower(byte) != !islower((unsigned char)word[i - 1]);
-    }
-    return length >= SHORTEST_RANDOM_WORD && upper && lower && digits && changes * 3 > length;
+    Arena *arena = redactor->arena;
+    TableEntry *entry =
+        table_insert_bytes(arena, &redactor->secrets->values, value.start, SHORTEST_SECRET, NULL);
+    Spans *spans = entry->value = entry->value ?: ARENA_NEW(arena, Spans);
+    for (size_t i = 0; i < spans->count; i++)
+        if (spans->items[i].length == value.length &&
+            memcmp(spans->items[i].start, value.start, value.length) == 0)
+            return;
+    ARENA_PUSH(arena, spans->items, spans->count, value);
 }
 
-static Span find_random_word(const char *text)
+static void learn(const Redactor *redactor, Span value)
 {
-    for (const char *word = next_word(text); *word;) {
-        size_t length = word_length(word);
-        bool in_path = (word > text && word[-1] == '/') || word[length] == '/';
-        if (!in_path && *word != '-' && looks_random(word, length))
-            return (Span){word, length};
-        word = next_word(word + length);
-    }
-    return (Span){0};
-}
-
-static const char *hide_found(Arena *arena, const char *text, SecretFinder *find)
-{
-    Span secret = find(text);
-    if (!secret.length)
-        return text;
-    Text out = text_new(arena);
-    for (; secret.length; secret = find(text)) {
-        text_add_bytes(&out, text, secret.start - text);
-        text_add(&out, HIDDEN);
-        text = secret.start + secret.length;
-    }
-    text_add(&out, text);
-    return out.bytes;
-}
-
-static const char *hide_word(Arena *arena, const char *text, const char *secret)
-{
-    if (!strstr(text, secret))
-        return text;
-    Text out = text_new(arena);
-    for (const char *at; (at = strstr(text, secret)); text = at + strlen(secret)) {
-        text_add_bytes(&out, text, at - text);
-        text_add(&out, HIDDEN);
-    }
-    text_add(&out, text);
-    return out.bytes;
-}
-
-/* A value with a dot or a slash in it may be a file's name, which findings must go on showing. */
-static void learn(Redactor *redactor, Span value)
-{
-    if (value.length < SHORTEST_SECRET || redactor->secrets.count >= MOST_SECRETS)
+    if (value.length < SHORTEST_SECRET || names_a_file(redactor, value))
         return;
-    const char *secret = arena_bytes(redactor->arena, value.start, value.length);
-    const char *extension = strrchr(secret, '.');
-    bool names_file = *secret == '/' || (extension && strlen(extension) < SHORTEST_SECRET);
-    if (!names_file)
-        strings_add(redactor->arena, &redactor->secrets, secret);
+    add_value(redactor, value);
+    /* A fragment with a slash in it may be folders that other paths share. */
+    for (size_t at = 0; at + FRAGMENT <= value.length; at++)
+        if (!memchr(value.start + at, '/', FRAGMENT))
+            add_value(redactor, (Span){value.start + at, FRAGMENT});
 }
 
-static void learn_found(Redactor *redactor, const char *text, SecretFinder *find)
+static void learn_found(const Redactor *redactor, const char *text, SecretFinder *find)
 {
     for (Span value = find(text); value.length; value = find(value.start + value.length))
         learn(redactor, value);
 }
 
-/* Whether a word of a command is an option whose value, the next word, is a secret. */
-static bool introduces_secret(const char *option, const char *word)
+static void learn_from_command(const Redactor *redactor, const char *const *words, size_t count)
 {
-    return *option == '-' && !strchr(option, '=') && names_a_secret(option, strlen(option)) &&
-           *word != '-' && value_at(word).length;
+    for (size_t i = 0; i < count; i++) {
+        learn_found(redactor, words[i], secret_after_name);
+        learn_found(redactor, words[i], secret_in_url);
+        learn_found(redactor, words[i], secret_in_login);
+        learn(redactor, secret_in_operand(i ? words[i - 1] : "", words[i]));
+    }
 }
 
 Redactor redactor_of(Arena *arena, const Record *record)
 {
-    Redactor redactor = {.arena = arena};
+    Redactor redactor = {arena, ARENA_NEW(arena, Secrets)};
+    redactor.secrets->record = record;
     const Action *action = record->action;
     for (size_t i = 0; i < action->n_env; i++) {
-        const char *name = action->env[i]->key, *value = action->env[i]->value;
-        if (names_a_secret(name, strlen(name)))
+        const char *value = action->env[i]->value;
+        if (secret_is_variable(action->env[i]->key))
             learn(&redactor, (Span){value, strlen(value)});
-        learn_found(&redactor, value, find_url_password);
+        learn_from_command(&redactor, &value, 1);
     }
-    for (size_t i = 0; i < action->n_args; i++) {
-        learn_found(&redactor, action->args[i], find_named_value);
-        learn_found(&redactor, action->args[i], find_url_password);
-        if (i > 0 && introduces_secret(action->args[i - 1], action->args[i]))
-            learn(&redactor, (Span){action->args[i], strlen(action->args[i])});
-    }
+    learn_from_command(&redactor, action->args, action->n_args);
+    for (size_t i = 0; i < record->trace->n_processes; i++)
+        learn_from_command(&redactor, record->trace->processes[i]->args,
+                           record->trace->processes[i]->n_args);
     return redactor;
+}
+
+/* The first stretch of the text that known values cover. */
+static Span find_value(const Secrets *secrets, const char *text)
+{
+    const char *start = NULL, *end = text;
+    for (const char *at = text; secrets->values.count && (!start || at <= end); at++) {
+        if (strnlen(at, SHORTEST_SECRET) < SHORTEST_SECRET)
+            break;
+        const TableEntry *entry = table_find_bytes(&secrets->values, at, SHORTEST_SECRET);
+        const Spans *spans = entry ? entry->value : &(Spans){0};
+        for (size_t i = 0; i < spans->count; i++) {
+            Span value = spans->items[i];
+            if (at + value.length > end && strncmp(at, value.start, value.length) == 0) {
+                start = start ?: at;
+                end = at + value.length;
+            }
+        }
+    }
+    return start ? (Span){start, end - start} : (Span){0};
+}
+
+typedef bool Exemption(const Redactor *redactor, Span found);
+
+/* Hides what `find` finds, or the known values if that is NULL. `spared` may be NULL too. */
+static const char *hide(const Redactor *redactor, const char *text, SecretFinder *find,
+                        Exemption *spared)
+{
+    Text out = {0};
+    const char *rest = text;
+    for (Span found = {text, 0};;) {
+        const char *from = found.start + found.length;
+        found = find ? find(from) : find_value(redactor->secrets, from);
+        if (!found.length)
+            break;
+        if (spared && spared(redactor, found))
+            continue;
+        out = out.bytes ? out : text_new(redactor->arena);
+        text_add_bytes(&out, rest, found.start - rest);
+        text_add(&out, HIDDEN);
+        rest = found.start + found.length;
+    }
+    if (!out.bytes)
+        return text;
+    text_add(&out, rest);
+    return out.bytes;
 }
 
 const char *redactor_apply(const Redactor *redactor, const char *text)
 {
-    for (size_t i = 0; i < redactor->secrets.count; i++)
-        text = hide_word(redactor->arena, text, redactor->secrets.items[i]);
-    text = hide_found(redactor->arena, text, find_url_password);
-    return hide_found(redactor->arena, text, find_token);
+    text = hide(redactor, text, NULL, is_public);
+    text = hide(redactor, text, secret_in_url, NULL);
+    return hide(redactor, text, secret_by_prefix, is_public);
 }
 
-const char *redactor_apply_to_contents(const Redactor *redactor, const char *text)
+/* Gives `*copy`, which starts as `message`, its own place for a value, and returns that place. */
+static const void **own_slot(Arena *arena, const ProtobufCMessage *message, ProtobufCMessage **copy,
+                             Field *field, size_t index)
 {
-    return hide_found(redactor->arena, redactor_apply(redactor, text), find_named_value);
+    size_t size = message->descriptor->sizeof_message;
+    if (*copy == message)
+        *copy = memcpy(arena_allocate(arena, 1, size), message, size);
+    const void *values, *own;
+    size_t count = field_values(message, field, &values);
+    field_values(*copy, field, &own);
+    if (own == values) /* the list is still the original's */
+        own = *(void **)((char *)*copy + field->offset) =
+            memcpy(ARENA_ARRAY(arena, void *, count), values, count * sizeof(void *));
+    return (const void **)own + index;
 }
 
-static const char *redact_command_text(const Redactor *redactor, const char *text)
+void *redactor_apply_to_message(const Redactor *redactor, const void *original)
 {
-    static SecretFinder *const finders[] = {find_named_value, find_user_password, find_random_word};
-    text = redactor_apply(redactor, text);
+    const ProtobufCMessage *message = original;
+    ProtobufCMessage *copy = (ProtobufCMessage *)message;
+    for (size_t i = 0; i < message->descriptor->n_fields; i++) {
+        Field *field = &message->descriptor->fields[i];
+        bool is_text = field->type == PROTOBUF_C_TYPE_STRING;
+        if (!is_text && field->type != PROTOBUF_C_TYPE_MESSAGE)
+            continue;
+        const void *values;
+        size_t count = field_values(message, field, &values);
+        for (size_t j = 0; j < count; j++) {
+            const void *value = ((const void *const *)values)[j];
+            if (is_text && !*(const char *)value)
+                continue;
+            const void *shown = is_text ? (const void *)redactor_apply(redactor, value)
+                                        : redactor_apply_to_message(redactor, value);
+            if (shown != value)
+                *own_slot(redactor->arena, message, &copy, field, j) = shown;
+        }
+    }
+    return copy;
+}
+
+static const char *hide_in_command(const Redactor *redactor, const char *text)
+{
+    static SecretFinder *const finders[] = {
+        NULL,
+        secret_in_url,
+        secret_by_prefix,
+        secret_after_name,
+        secret_in_login,
+        secret_by_disorder,
+    };
     for (size_t i = 0; i < COUNT_OF(finders); i++)
-        text = hide_found(redactor->arena, text, finders[i]);
+        text = hide(redactor, text, finders[i], names_a_file);
     return text;
 }
 
 const char *redact_text(Arena *arena, const Record *record, const char *text)
 {
     Redactor redactor = redactor_of(arena, record);
-    return redact_command_text(&redactor, text);
-}
-
-/* `option` is the word before, which may say that this one is a secret. */
-static const char *redact_operand(Arena *arena, const char *option, const char *word)
-{
-    if (*option != '-' || *word == '-' || !value_at(word).length)
-        return word;
-    if (introduces_secret(option, word))
-        return HIDDEN;
-    const char *colon = strchr(word, ':');
-    if (colon && (string_equal(option, "-u") || string_equal(option, "--user")))
-        return arena_printf(arena, "%.*s:" HIDDEN, (int)(colon - word), word);
-    return word;
+    return hide_in_command(&redactor, text);
 }
 
 Strings redact_arguments(Arena *arena, const Record *record, const char *const *words, size_t count)
@@ -301,8 +289,11 @@ Strings redact_arguments(Arena *arena, const Record *record, const char *const *
     Redactor redactor = redactor_of(arena, record);
     Strings shown = {0};
     for (size_t i = 0; i < count; i++) {
-        const char *word = redact_operand(arena, i ? words[i - 1] : "", words[i]);
-        strings_add(arena, &shown, redact_command_text(&redactor, word));
+        const char *word = words[i];
+        Span secret = secret_in_operand(i ? words[i - 1] : "", word);
+        if (secret.length && !names_a_file(&redactor, secret))
+            word = arena_printf(arena, "%.*s" HIDDEN, (int)(secret.start - word), word);
+        strings_add(arena, &shown, hide_in_command(&redactor, word));
     }
     return shown;
 }

@@ -1,37 +1,37 @@
 /*
- * Keeps credentials out of what is shown. Each is replaced by "***":
+ * Keeps credentials out of what is shown or shared. Each is replaced by "***".
  *
- *   - the password of a URL, or its user if it has no password;
- *   - the value of a variable, option, query field or header whose name suggests a secret, and any
- *     other occurrence of such a value from the action's environment or command;
- *   - a word in the form of a well-known token;
- *   - in arguments, also a long word of random letters and digits.
+ * A Redactor learns an action's secrets from its environment and its commands, by the names that
+ * they stand under, and then hides those values wherever they occur, also in part. A value's shape
+ * never excuses it. Only the Record can: a value is no secret if a file of that name was there
+ * before the action, and paths keep the words that the checkout's own names have anyway.
  *
- * A secret with none of these marks cannot be told from any other word, so findings show no
+ * A secret without a telling name or form cannot be told from any other word, so findings show no
  * argument at all unless it is a file's name or a subcommand.
  */
 #pragma once
 
 #include "base/string_list.h"
-#include "proto/diagnosis.pb-c.h"
 #include "proto/record.pb-c.h"
 
-/* Each returns what it was given, if there is nothing to hide. */
-Strings redact_arguments(Arena *arena, const Record *record, const char *const *words,
-                         size_t count);
-const char *redact_text(Arena *arena, const Record *record, const char *text);
-
-/* Hides them in every text of the findings, and in what the command is said to want. */
-void redact_diagnosis(Arena *arena, const Record *record, Diagnosis *diagnosis);
-
-/* For many paths and messages of one action. It leaves alone what only looks like an option. */
+/* It borrows from the Record, and is for one thread. */
 typedef struct {
     Arena *arena;
-    Strings secrets;
+    struct Secrets *secrets;
 } Redactor;
 
 Redactor redactor_of(Arena *arena, const Record *record);
+
+/* For a path, or a sentence with paths in it. Returns `text` itself if there is nothing to hide. */
 const char *redactor_apply(const Redactor *redactor, const char *text);
 
-/* For a piece of a file, which may also have "password=VALUE" in it. */
-const char *redactor_apply_to_contents(const Redactor *redactor, const char *text);
+/*
+ * The same for every string of a protobuf message, at any depth. Returns the message itself if
+ * there is nothing to hide, and otherwise a copy that shares all unchanged parts.
+ */
+void *redactor_apply_to_message(const Redactor *redactor, const void *message);
+
+/* For a command or its output, where "password=x" and a long random word are hidden as well. */
+const char *redact_text(Arena *arena, const Record *record, const char *text);
+Strings redact_arguments(Arena *arena, const Record *record, const char *const *words,
+                         size_t count);

@@ -1,17 +1,24 @@
 #include "spawn/network.h"
 
+#include <linux/rtnetlink.h>
 #include <net/if.h>
 #include <sched.h>
-#include <sys/ioctl.h>
-#include <sys/socket.h>
 
-/* Bringing it up also gives it 127.0.0.1 and ::1. A socket of any family takes the request. */
+#include "base/netlink.h"
+
+enum {
+    LOOPBACK_INDEX = 1 /* in every network namespace */
+};
+
+/* Bringing it up also gives it 127.0.0.1 and ::1. */
 static int raise_loopback(Error *error)
 {
-    struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP};
-    SCOPED_FD int handle = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (handle < 0 || ioctl(handle, SIOCSIFFLAGS, &request) < 0)
-        return error_errno(error, "bring up the loopback device");
+    struct ifinfomsg link = {
+        .ifi_index = LOOPBACK_INDEX, .ifi_flags = IFF_UP, .ifi_change = IFF_UP};
+    NetlinkRequest request = {
+        .bus = NETLINK_ROUTE, .type = RTM_NEWLINK, .header = &link, .header_size = sizeof(link)};
+    if (netlink_ask(&request, error) < 0)
+        return error_wrap(error, "bring up the loopback device");
     return 0;
 }
 

@@ -13,7 +13,7 @@ Denial *denial_note(Evidence *evidence, const char *path, const Access *access, 
     if (!finding->denial) {
         finding->denial = message_new(arena, &denial__descriptor);
         finding->denial->kind = kind;
-        finding->denial->subject = *access->address ? access->address : access_path(access);
+        finding->denial->subject = access_peer(access);
     }
     Denial *denial = finding->denial;
     const char *program = diagnosis_process(evidence->builder, access)->program;

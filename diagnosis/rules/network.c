@@ -120,9 +120,26 @@ bool judge_network_access(Evidence *evidence, const Observation *observation)
         finding->level = FINDING__LEVEL__NOTE;
     else if (!blocked || !evidence->failed)
         finding->level = FINDING__LEVEL__WARNING;
+    finding->via = rule_listener(evidence, access);
     finding->fix = cure_for(evidence, blocked);
     finding->cause = arena_printf(evidence->arena, "%s by %s", finding->rule, finding->program);
     if (denied)
         note_denial(evidence, access);
     return true;
+}
+
+const char *rule_listener(const Evidence *evidence, const Access *access)
+{
+    const Survey *survey = evidence->record->survey;
+    for (size_t i = 0; i < survey->n_listeners; i++) {
+        const Listener *listener = survey->listeners[i];
+        if (!strings_contain(listener->peers, listener->n_peers, access_peer(access)))
+            continue;
+        if (!listener->pid)
+            return arena_printf(evidence->arena, "a program of user %u listens there on this host",
+                                listener->uid);
+        return arena_printf(evidence->arena, "%s (process %u) listens there on this host",
+                            listener->program, listener->pid);
+    }
+    return "";
 }

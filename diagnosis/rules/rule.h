@@ -73,6 +73,9 @@ const char *rule_way_out_of_overlay(const Evidence *evidence);
 /* The Record's setting of a name that is no list; or NULL. */
 const Setting *rule_setting(const Evidence *evidence, const char *name);
 
+/* For Finding.via: who on the host holds the port or the socket of an access. Empty if unknown. */
+const char *rule_listener(const Evidence *evidence, const Access *access);
+
 /* The last access that wrote or made the file at an exec path; or NULL. */
 const Access *rule_maker_of(Evidence *evidence, const char *exec_path);
 
@@ -105,13 +108,6 @@ static inline const char *observation_display(const Evidence *evidence,
     const Touched *touched = observation->touched;
     return layout_display(evidence->layout,
                           touched ? touched_file(touched) : access_path(observation->access));
-}
-
-/* "80" for "127.0.0.1:80". Empty for an abstract name, and for no address. */
-static inline const char *address_port(const char *address)
-{
-    const char *colon = strrchr(address, ':');
-    return colon && *address != '@' ? colon + 1 : "";
 }
 
 /* searches.c */

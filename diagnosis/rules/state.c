@@ -1,4 +1,5 @@
 /* The rule about state that outlives an action, or that it shares with others. */
+#include "base/address.h"
 #include "diagnosis/rules/rule.h"
 
 static void report(Evidence *evidence, const Observation *observation, const char *verb,
@@ -102,6 +103,7 @@ static void review_ports(Evidence *evidence)
         Finding *finding = rule_report(evidence, access, access->address,
                                        "%s the fixed port %s on the host's network",
                                        access->error ? "found in use" : "bound", port);
+        finding->via = access->error ? rule_listener(evidence, access) : "";
         finding->why = "Two actions that do so at the same time collide, or talk to each other.";
         finding->fix =
             "bind port 0, or give it a network of its own with the tag \"block-network\"";

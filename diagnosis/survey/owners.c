@@ -148,13 +148,12 @@ static Table find_suspects(Surveyor *surveyor)
 {
     const Trace *trace = surveyor->record->trace;
     Table touched = touched_by_path(surveyor), seen = {0}, files = {0}, indirect = {0};
-    Table own = inventory_names_made(surveyor->arena, trace);
     for (size_t i = 0; i < trace->n_accesses; i++) {
         const Access *access = trace->accesses[i];
         const char *path = access_path(access);
         if (!inventory_counts(&surveyor->layout, &touched, access) ||
             layout_locate(&surveyor->layout, path).zone != ZONE_HOST ||
-            table_find_upwards(&own, path, strlen(path)))
+            layout_is_new(&surveyor->layout, path))
             continue;
         const char *library = library_read(surveyor->programs, &surveyor->layout, access);
         if (library && path_is_shared_library(path))

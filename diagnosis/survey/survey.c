@@ -23,10 +23,17 @@ static Surveyor surveyor_of(Arena *arena, const Record *record, const SurveyOpti
 
 void survey_action(Arena *arena, Record *record, const SurveyOptions *options)
 {
+    const Survey *earlier = record->survey;
     record->survey = message_new(arena, &survey__descriptor);
     record->survey->revision = REVISION;
     Surveyor surveyor = surveyor_of(arena, record, options);
     survey_host_paths(&surveyor);
+    if (earlier && earlier->revision) {
+        record->survey->listeners = earlier->listeners;
+        record->survey->n_listeners = earlier->n_listeners;
+    } else {
+        survey_listeners(&surveyor);
+    }
     if (record_ran_in_place(record))
         return;
 

@@ -33,6 +33,9 @@ void survey_host_inputs(Surveyor *surveyor);
 /* Survey.host_paths. */
 void survey_host_paths(Surveyor *surveyor);
 
+/* Survey.listeners. */
+void survey_listeners(Surveyor *surveyor);
+
 /* Survey.capable_programs and Survey.terminal_descriptors. */
 void survey_differences(Surveyor *surveyor);
 

@@ -22,6 +22,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Record record = RECORD__INIT;
     record.action = &action;
     record.trace = &trace;
+    record.confinement = &(Confinement)CONFINEMENT__INIT;
+    record.presentation = &(Presentation)PRESENTATION__INIT;
 
     Strings shown = redact_arguments(&arena, &record, words.items, words.count);
     strings_add(&arena, &shown, redact_text(&arena, &record, text));

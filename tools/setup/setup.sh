@@ -41,7 +41,7 @@ list_missing_elsewhere() {
         PATH=$PATH:/usr/sbin command -v "$name" >/dev/null || missing+=("$name")
     done
     for name in bpf/libbpf.h libelf.h zlib.h protobuf-c/protobuf-c.h jansson.h \
-        zstd.h seccomp.h xxhash.h nettle/sha2.h archive.h bzlib.h lzma.h; do
+        zstd.h seccomp.h xxhash.h nettle/sha2.h archive.h bzlib.h lzma.h libmnl/libmnl.h; do
         echo "#include <$name>" | gcc -E - &>/dev/null || missing+=("<$name>")
     done
     ((${#missing[@]} == 0)) || fail "install the packages that provide: ${missing[*]}"

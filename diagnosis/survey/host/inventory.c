@@ -26,19 +26,6 @@ bool inventory_counts(const Layout *layout, const Table *touched, const Access *
            !table_find(touched, access_path(access)) && !layout_route(layout, access);
 }
 
-Table inventory_names_made(Arena *arena, const Trace *trace)
-{
-    Table made = {0};
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
-        bool makes = access->created || access->operation == ACCESS__OPERATION__MKDIR ||
-                     access->operation == ACCESS__OPERATION__CREATE;
-        if (makes && !access->error)
-            table_add(arena, &made, access_path(access));
-    }
-    return made;
-}
-
 /* For each process, whether it is one that would make the fingerprint differ from run to run. */
 static bool *find_watchdogs(Arena *arena, const Record *record)
 {
@@ -59,14 +46,13 @@ void inventory_note(Arena *arena, HostFiles *files, const Record *record)
     for (size_t i = 0; i < record->survey->n_touched; i++)
         table_add(&scratch, &touched, record->survey->touched[i]->path);
 
-    Table own = inventory_names_made(&scratch, trace);
     const bool *watchdogs = find_watchdogs(&scratch, record);
     const char **programs = ARENA_ARRAY(&scratch, const char *, trace->n_processes);
     for (size_t i = 0; i < trace->n_accesses; i++) {
         const Access *access = trace->accesses[i];
         const char *path = access_path(access);
         if (watchdogs[access->process] || !inventory_counts(&layout, &touched, access) ||
-            table_find_upwards(&own, path, strlen(path)))
+            layout_is_new(&layout, path))
             continue;
         TableEntry *entry = table_insert(arena, &files->programs, access_path(access), NULL);
         if (access->operation == ACCESS__OPERATION__EXEC && !path_is_shared_library(entry->key))

@@ -23,9 +23,6 @@ typedef struct HostIndex HostIndex;
 /* Whether an access read a file of the host. `touched` has the Record's Survey.touched by path. */
 bool inventory_counts(const Layout *layout, const Table *touched, const Access *access);
 
-/* The names that a command made. Without a private /tmp, its temporary files lie on the host. */
-Table inventory_names_made(Arena *arena, const Trace *trace);
-
 /* Adds the files that a surveyed Record read. Nothing is borrowed from the Record. */
 void inventory_note(Arena *arena, HostFiles *files, const Record *record);
 

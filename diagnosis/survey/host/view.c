@@ -13,7 +13,6 @@ static bool is_of_host(const Layout *layout, const char *path)
 static Strings new_names(Arena *arena, const Table *known, const Record *record)
 {
     Layout layout = layout_of(arena, record);
-    Table made = inventory_names_made(arena, record->trace);
     Strings found = {0};
     for (size_t i = 0; i < record->trace->n_accesses; i++) {
         const Access *access = record->trace->accesses[i];
@@ -23,7 +22,7 @@ static Strings new_names(Arena *arena, const Table *known, const Record *record)
                 continue;
             /* An input is staged wherever its source lies, and the workspace is never a root. */
             if (!layout_route(&layout, access) && is_of_host(&layout, access_path(access)) &&
-                !table_find(&made, access_path(access)))
+                !layout_is_new(&layout, access_path(access)))
                 strings_add(arena, &found, names[j]);
         }
     }

@@ -16,7 +16,7 @@ SYSROOTS = {"x86_64": "sysroot_linux-64=2.34", "aarch64": "sysroot_linux-aarch64
 
 LIBRARY_HEADERS = """
     archive.h archive_entry.h bpf gelf.h jansson.h jansson_config.h libelf.h nettle protobuf-c
-    seccomp.h seccomp-syscalls.h xxhash.h zstd.h zstd_errors.h
+    libmnl seccomp.h seccomp-syscalls.h xxhash.h zstd.h zstd_errors.h
 """
 
 

@@ -1,0 +1,210 @@
+/* Which of the host's programs hold the ports and sockets that an action ran into. */
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <linux/inet_diag.h>
+#include <linux/sock_diag.h>
+#include <linux/unix_diag.h>
+#include <netinet/tcp.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "base/address.h"
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/netlink.h"
+#include "diagnosis/access.h"
+#include "diagnosis/survey/surveyor.h"
+#include "proto/codec/message.h"
+
+enum {
+    KERNEL_MINOR_BITS = 20, /* sock_diag gives a device's number in the kernel's own form */
+    LONGEST_COMM = 64,
+};
+
+typedef struct {
+    Arena *arena;
+    Table endpoints; /* from each listening socket's endpoint to its HostSocket */
+    Table wanted;    /* from "socket:[INODE]", as /proc shows a descriptor, to a Listener */
+} Sockets;
+
+typedef struct {
+    Listener *listener;
+    uint32_t inode;
+} HostSocket;
+
+static void add_socket(Sockets *sockets, const char *endpoint, uint32_t inode, uint32_t uid)
+{
+    TableEntry *entry = table_insert(sockets->arena, &sockets->endpoints, endpoint, NULL);
+    if (entry->value)
+        return;
+    HostSocket *socket = entry->value = ARENA_NEW(sockets->arena, HostSocket);
+    *socket = (HostSocket){message_new(sockets->arena, &listener__descriptor), inode};
+    socket->listener->uid = uid;
+}
+
+static void take_port(const struct nlmsghdr *reply, const void *header, void *context)
+{
+    (void)reply;
+    Sockets *sockets = context;
+    const struct inet_diag_msg *socket = header;
+    char host[INET6_ADDRSTRLEN] = "";
+    inet_ntop(socket->idiag_family, socket->id.idiag_src, host, sizeof(host));
+    bool six = socket->idiag_family == AF_INET6;
+    add_socket(sockets,
+               arena_printf(sockets->arena, "%s%s%s:%u", six ? "[" : "", host, six ? "]" : "",
+                            ntohs(socket->id.idiag_sport)),
+               socket->idiag_inode, socket->idiag_uid);
+}
+
+/* A socket's file is known by its inode, since the name that it was bound to may be relative. */
+static const char *file_endpoint(Arena *arena, unsigned major, unsigned minor, uint32_t inode)
+{
+    return arena_printf(arena, "%u:%u/%u", major, minor, inode);
+}
+
+static void take_unix_socket(const struct nlmsghdr *reply, const void *header, void *context)
+{
+    Sockets *sockets = context;
+    const struct unix_diag_msg *socket = header;
+    size_t size, name_size;
+    const uint32_t *uid = netlink_attribute(reply, sizeof(*socket), UNIX_DIAG_UID, &size);
+    const char *name = netlink_attribute(reply, sizeof(*socket), UNIX_DIAG_NAME, &name_size);
+    const struct unix_diag_vfs *file =
+        netlink_attribute(reply, sizeof(*socket), UNIX_DIAG_VFS, &size);
+    if (!uid || !name_size)
+        return;
+    const char *endpoint =
+        file ? file_endpoint(sockets->arena, file->udiag_vfs_dev >> KERNEL_MINOR_BITS,
+                             file->udiag_vfs_dev & ((1 << KERNEL_MINOR_BITS) - 1),
+                             file->udiag_vfs_ino)
+             : arena_printf(sockets->arena, "@%.*s", (int)name_size - 1, name + 1);
+    add_socket(sockets, endpoint, socket->udiag_ino, *uid);
+}
+
+/* A kernel may lack any of these modules. Its listeners then go unnamed, which does no harm. */
+static void dump(Sockets *sockets, const void *header, size_t size, bool of_ports)
+{
+    NetlinkRequest request = {
+        .bus = NETLINK_SOCK_DIAG,
+        .type = SOCK_DIAG_BY_FAMILY,
+        .dump = true,
+        .header = header,
+        .header_size = size,
+        .take = of_ports ? take_port : take_unix_socket,
+        .reply_size = of_ports ? sizeof(struct inet_diag_msg) : sizeof(struct unix_diag_msg),
+        .context = sockets,
+    };
+    netlink_ask(&request, &(Error){0});
+}
+
+/* A datagram socket that waits for anybody is in the state TCP_CLOSE. */
+static void list_sockets(Sockets *sockets)
+{
+    static const struct inet_diag_req_v2 ports[] = {
+        {.sdiag_family = AF_INET, .sdiag_protocol = IPPROTO_TCP, .idiag_states = 1 << TCP_LISTEN},
+        {.sdiag_family = AF_INET6, .sdiag_protocol = IPPROTO_TCP, .idiag_states = 1 << TCP_LISTEN},
+        {.sdiag_family = AF_INET, .sdiag_protocol = IPPROTO_UDP, .idiag_states = 1 << TCP_CLOSE},
+        {.sdiag_family = AF_INET6, .sdiag_protocol = IPPROTO_UDP, .idiag_states = 1 << TCP_CLOSE},
+    };
+    static const struct unix_diag_req local = {
+        .sdiag_family = AF_UNIX,
+        .udiag_states = 1 << TCP_LISTEN | 1 << TCP_CLOSE,
+        .udiag_show = UDIAG_SHOW_NAME | UDIAG_SHOW_VFS | UDIAG_SHOW_UID,
+    };
+    for (size_t i = 0; i < COUNT_OF(ports); i++)
+        dump(sockets, &ports[i], sizeof(ports[i]), true);
+    dump(sockets, &local, sizeof(local), false);
+}
+
+static HostSocket *socket_at(Surveyor *surveyor, const Sockets *sockets, const Access *access)
+{
+    Arena *arena = surveyor->arena;
+    struct stat status;
+    if (!*access->address) {
+        if (stat(layout_host_path(&surveyor->layout, access_path(access)), &status) < 0)
+            return NULL;
+        return table_get(&sockets->endpoints, file_endpoint(arena, major(status.st_dev),
+                                                            minor(status.st_dev), status.st_ino));
+    }
+    static const char *const stand_ins[] = {"0.0.0.0", "[::]", "127.0.0.1", "[::ffff:127.0.0.1]"};
+    HostSocket *socket = table_get(&sockets->endpoints, access->address);
+    const char *port = address_port(access->address);
+    for (size_t i = 0; !socket && *port && i < COUNT_OF(stand_ins); i++)
+        socket = table_get(&sockets->endpoints, arena_printf(arena, "%s:%s", stand_ins[i], port));
+    return socket;
+}
+
+/* Only a process's descriptors tell whose a socket is, and those of other users are closed to us.
+ */
+static void search_process(Sockets *sockets, const char *pid)
+{
+    SCOPED_ARENA Arena scratch = arena_like(sockets->arena);
+    SCOPED_FD int folder =
+        open(arena_printf(&scratch, "/proc/%s/fd", pid), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    Strings descriptors;
+    if (folder < 0 || folder_list(&scratch, folder, ".", &descriptors, &(Error){0}) < 0)
+        return;
+    for (size_t i = 0; i < descriptors.count; i++) {
+        const char *target = file_read_link(&scratch, folder, descriptors.items[i]);
+        Listener *listener = target ? table_get(&sockets->wanted, target) : NULL;
+        uint32_t number = strtoul(pid, NULL, 10);
+        Text name;
+        /* A server's forks inherit its socket, and mostly have higher numbers. */
+        if (!listener || (listener->pid && listener->pid < number) ||
+            file_read(&scratch, arena_printf(&scratch, "/proc/%s/comm", pid), LONGEST_COMM, &name,
+                      &(Error){0}) < 0)
+            continue;
+        listener->pid = number;
+        listener->program = arena_bytes(sockets->arena, name.bytes, strcspn(name.bytes, "\n"));
+    }
+}
+
+/* Whether a finding could be about this access, and somebody on this host could be at its end. */
+static bool may_meet_listener(Surveyor *surveyor, const Access *access)
+{
+    if (access->operation == ACCESS__OPERATION__BIND)
+        return access->error == EADDRINUSE && *address_port(access->address);
+    if (access->operation != ACCESS__OPERATION__CONNECT)
+        return false;
+    const Record *record = surveyor->record;
+    if (record->confinement->network == CONFINEMENT__NETWORK__SHARED &&
+        action_has_tag(record->action, "requires-network"))
+        return false;
+    if (*access->address)
+        return *access->address == '@' || address_is_loopback(access->address);
+    return !access->error &&
+           layout_locate(&surveyor->layout, access_path(access)).zone > ZONE_SCRATCH &&
+           !KNOWN_PATH(programs_any_tool(surveyor->programs), system_sockets, access_path(access));
+}
+
+void survey_listeners(Surveyor *surveyor)
+{
+    Arena *arena = surveyor->arena;
+    const Trace *trace = surveyor->record->trace;
+    Survey *survey = surveyor->survey;
+    Sockets sockets = {.arena = arena};
+    Table seen = {0};
+    for (size_t i = 0; i < trace->n_accesses; i++) {
+        const Access *access = trace->accesses[i];
+        if (!may_meet_listener(surveyor, access) || !table_add(arena, &seen, access_peer(access)))
+            continue;
+        if (seen.count == 1)
+            list_sockets(&sockets);
+        HostSocket *socket = socket_at(surveyor, &sockets, access);
+        if (!socket)
+            continue;
+        Listener *listener = socket->listener;
+        if (!listener->n_peers)
+            ARENA_PUSH(arena, survey->listeners, survey->n_listeners, listener);
+        ARENA_PUSH(arena, listener->peers, listener->n_peers, access_peer(access));
+        const char *descriptor = arena_printf(arena, "socket:[%u]", socket->inode);
+        table_insert(arena, &sockets.wanted, descriptor, NULL)->value = listener;
+    }
+    Strings processes;
+    if (!survey->n_listeners || folder_list(arena, AT_FDCWD, "/proc", &processes, &(Error){0}) < 0)
+        return;
+    for (size_t i = 0; i < processes.count; i++)
+        if (strtoul(processes.items[i], NULL, 10))
+            search_process(&sockets, processes.items[i]);
+}
