@@ -13,12 +13,12 @@
 
 #include "base/channel.h"
 #include "spawn/descendants.h"
+#include "spawn/forbidden_calls.h"
 #include "spawn/launch.h"
 #include "spawn/mount_lock.h"
 #include "spawn/mounts.h"
 #include "spawn/network.h"
 #include "spawn/refusal.h"
-#include "spawn/terminal.h"
 
 enum {
     COMMAND_PID = 2
@@ -114,9 +114,8 @@ static int set_up(const Launch *launch, int control, ControlMessage *failure)
         return error_errno(error, "enter %s in the sandbox", launch->directory);
 
     bool sees_terminal = launch->session != SESSION_OWN || isatty(0) || isatty(1) || isatty(2);
-    if (sees_terminal && terminal_forbid_typing(error) < 0)
-        return -1;
-    return fd_take(&root);
+    ForbiddenCalls calls = {.typing = sees_terminal, .unshared_channels = launch->isolated};
+    return forbid_calls(calls, error) < 0 ? -1 : fd_take(&root);
 }
 
 /* Locking the mounts has used up the number that the command has under linux-sandbox. */

@@ -36,6 +36,7 @@ typedef struct {
     MountPlan mounts;     /* with namespaces */
     Strings writable;     /* without; free of links */
     Identity identity;
+    bool isolated; /* as in PipelineOptions */
 
     const char *const *argv, *const *environment;
     const char *directory; /* as the sandbox sees it */

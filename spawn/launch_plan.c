@@ -2,15 +2,21 @@
 
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/path.h"
 #include "base/table.h"
 #include "proto/presentation.h"
+#include "spawn/isolation.h"
 #include "spawn/landlock.h"
 #include "spawn/mount_record.h"
 #include "spawn/needs.h"
 #include "spawn/policy/downgrade.h"
 #include "spawn/presenting.h"
 #include "spawn/terminal.h"
+
+enum {
+    MOST_MOUNTINFO_BYTES = 64 << 20
+};
 
 static const char *const *make_argv(Arena *arena, const Action *action)
 {
@@ -69,6 +75,20 @@ static int plan_mounts(Launch *launch, Record *record, const Inputs *entries, Mo
     return mount_plan_make(arena, confinement, needs, &launch->mounts, error);
 }
 
+static int isolate_mounts(Launch *launch, const Record *record, Error *error)
+{
+    Arena *arena = launch->arena;
+    Text mountinfo;
+    if (file_read(arena, "/proc/self/mountinfo", MOST_MOUNTINFO_BYTES, &mountinfo, error) < 0)
+        return -1;
+    Isolation isolation = {mountinfo.bytes, record->presentation->sandbox,
+                           needs_tree_folders(arena, record->action)};
+    strings_add(arena, &isolation.vital, "/usr");
+    strings_add(arena, &isolation.vital, "/etc");
+    launch->mounts = isolation_plan(arena, &launch->mounts, &isolation);
+    return 0;
+}
+
 static void plan_writable(Launch *launch, const MountNeeds *needs)
 {
     const Confinement *confinement = launch->confinement;
@@ -121,5 +141,5 @@ int launch_plan(Launch *launch, Record *record, const PipelineOptions *options,
     if (plan_mounts(launch, record, entries, &needs, error) < 0)
         return -1;
     mount_record_plan(arena, &launch->mounts, &needs, record);
-    return 0;
+    return launch->isolated ? isolate_mounts(launch, record, error) : 0;
 }

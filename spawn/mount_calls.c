@@ -1,6 +1,8 @@
 #include "spawn/mount_calls.h"
 
 #include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/syscall.h>
 
 #include "base/scope.h"
@@ -38,14 +40,30 @@ int mount_clone(int dir, const char *path, uint64_t attributes)
 
 static int set_option(int context, const char *key, const char *value)
 {
-    return syscall(SYS_fsconfig, context, FSCONFIG_SET_STRING, key, value, 0);
+    return syscall(SYS_fsconfig, context, value ? FSCONFIG_SET_STRING : FSCONFIG_SET_FLAG, key,
+                   value, 0);
 }
 
-int mount_new(const char *type, const char *mode, unsigned attributes)
+static int set_options(int context, const char *options)
+{
+    char copy[256];
+    if (snprintf(copy, sizeof(copy), "%s", options) >= (int)sizeof(copy)) {
+        errno = E2BIG;
+        return -1;
+    }
+    for (char *rest = copy, *value; (value = strsep(&rest, ",")) && *value;) {
+        const char *key = strsep(&value, "=");
+        if (set_option(context, key, value) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int mount_new(const char *type, const char *options, unsigned attributes)
 {
     SCOPED_FD int context = syscall(SYS_fsopen, type, FSOPEN_CLOEXEC);
     if (context < 0 || set_option(context, "source", type) < 0 ||
-        (mode && set_option(context, "mode", mode) < 0) ||
+        set_options(context, options) < 0 ||
         syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
         return -1;
     return syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, attributes);

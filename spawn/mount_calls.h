@@ -13,8 +13,8 @@
 /* A detached copy of the mounts at and beneath a path, each with these MOUNT_ATTR_ flags added. */
 int mount_clone(int dir, const char *path, uint64_t attributes);
 
-/* A new, detached file system. `mode` is that of a tmpfs's root, in octal; or NULL. */
-int mount_new(const char *type, const char *mode, unsigned attributes);
+/* A new, detached file system. `options` are as for mount(8), without escapes; or "". */
+int mount_new(const char *type, const char *options, unsigned attributes);
 
 /* Attaches a detached mount at a path, or with "", at `dir` itself. */
 int mount_attach(int mount, int dir, const char *path);

@@ -30,7 +30,7 @@ int mount_copy_folder(Arena *arena, int folder, const Table *left_out, Error *er
     if (folder_list(arena, folder, ".", &names, error) < 0)
         return -1;
     /* Lookups from `folder` still find its own entries once it is covered. */
-    SCOPED_FD int copy = mount_new("tmpfs", "755", MOUNT_NOTHING_SPECIAL);
+    SCOPED_FD int copy = mount_new("tmpfs", "mode=755", MOUNT_NOTHING_SPECIAL);
     if (copy < 0 || mount_attach(copy, folder, "") < 0)
         return error_errno(error, "mount a tmpfs");
     for (size_t i = 0; i < names.count; i++) {

@@ -24,7 +24,7 @@ static void add(Planner *planner, MountKind kind, const char *source, const char
                 bool optional)
 {
     ARENA_PUSH(planner->arena, planner->plan.mounts, planner->plan.count,
-               (PlannedMount){kind, source, target, optional});
+               (PlannedMount){kind, source, target, optional, false});
     if (kind != MOUNT_LINK && !path_beneath("/tmp", target))
         table_add(planner->arena, &planner->targets, target);
 }

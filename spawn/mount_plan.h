@@ -16,6 +16,11 @@ typedef enum {
     MOUNT_PROC,   /* a fresh one, or with a `source`, the host's */
     MOUNT_SYS,
     MOUNT_LINK, /* no mount: a link in a new root, with `source` as its target */
+    /* The rest are made only by isolation_plan. */
+    MOUNT_FOLDER,     /* no mount: a folder */
+    MOUNT_OVERLAY,    /* read-only, and no socket, FIFO or device in it works */
+    MOUNT_DISPOSABLE, /* the same, but writable; what is written goes with the sandbox */
+    MOUNT_TERMINALS,  /* a fresh devpts */
 } MountKind;
 
 typedef struct {
@@ -23,6 +28,7 @@ typedef struct {
     const char *source;
     const char *target; /* absolute; no link leads to it in the sandbox */
     bool optional;      /* passed over if the source is absent */
+    bool expendable;    /* passed over if it cannot be made, for any reason */
 } PlannedMount;
 
 typedef struct {
@@ -32,7 +38,8 @@ typedef struct {
     bool extends_root;
     PlannedMount *mounts; /* a folder before what lies beneath it, and each target once */
     size_t count;
-    Strings absent; /* taken out of their folders once all is mounted; sorted like `mounts` */
+    Strings absent;      /* taken out of their folders once all is mounted; sorted like `mounts` */
+    const char *scratch; /* a folder for the overlays' own files; NULL if there are none */
 } MountPlan;
 
 /* What one run needs besides its Confinement. Paths are absolute, and on the host. */

@@ -56,7 +56,7 @@ static void add_planned(MountTable *table, const Record *record, const MountNeed
     case MOUNT_SYS:
         mount_table_add(table, SANDBOX_MOUNT__KIND__KERNEL, mount->source ?: "", mount->target);
         break;
-    case MOUNT_LINK:
+    default:
         break;
     }
 }

@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "spawn/mount_calls.h"
 #include "spawn/mount_copy.h"
+#include "spawn/mount_overlay.h"
 
 enum {
     FEW_MOUNTS = 64
@@ -18,7 +19,7 @@ enum {
 typedef struct {
     int fd; /* -1 if it is passed over */
     bool folder;
-    bool seal; /* make it read-only, once the mount points within it exist */
+    bool read_only_later; /* once the mount points within it exist */
 } DetachedMount;
 
 /* The kernel allows a new proc or sysfs only with the access-time flags of the visible one. */
@@ -30,63 +31,54 @@ static int new_kernel_file_system(const char *type, const char *visible, unsigne
         if (!(status.f_flag & ST_RELATIME))
             attributes |= status.f_flag & ST_NOATIME ? MOUNT_ATTR_NOATIME : MOUNT_ATTR_STRICTATIME;
     }
-    return mount_new(type, NULL, MOUNT_NOTHING_SPECIAL | MOUNT_ATTR_NOEXEC | attributes);
+    return mount_new(type, "", MOUNT_NOTHING_SPECIAL | MOUNT_ATTR_NOEXEC | attributes);
 }
 
 /* A file is covered with a device that may not be opened, a folder with an empty one. */
-static int prepare_cover(const PlannedMount *mount, bool holds_mounts, DetachedMount *out)
+static int prepare_cover(const PlannedMount *mount, bool holds_mounts)
 {
     struct stat status;
     if (stat(mount->source, &status) < 0)
         return -1;
-    out->folder = S_ISDIR(status.st_mode);
-    out->seal = out->folder && holds_mounts;
-    if (!out->folder)
+    if (!S_ISDIR(status.st_mode))
         return mount_clone(AT_FDCWD, "/dev/null", MOUNT_ATTR_RDONLY | MOUNT_NOTHING_SPECIAL);
-    const char *mode = holds_mounts ? "111" : "0";
-    return mount_new("tmpfs", mount->kind == MOUNT_EMPTY ? "755" : mode,
+    const char *mode = holds_mounts ? "mode=111" : "mode=0";
+    return mount_new("tmpfs", mount->kind == MOUNT_EMPTY ? "mode=755" : mode,
                      MOUNT_NOTHING_SPECIAL | (holds_mounts ? 0 : MOUNT_ATTR_RDONLY));
 }
 
-static int prepare_bind(const PlannedMount *mount, DetachedMount *out)
+static int prepare_bind(const PlannedMount *mount)
 {
-    struct stat status;
-    SCOPED_FD int tree = mount_clone(AT_FDCWD, mount->source,
-                                     mount->kind == MOUNT_READ_ONLY ? MOUNT_ATTR_RDONLY : 0);
-    if (tree < 0 || fstat(tree, &status) < 0)
-        return -1;
-    out->folder = S_ISDIR(status.st_mode);
-    return fd_take(&tree);
+    return mount_clone(AT_FDCWD, mount->source,
+                       mount->kind == MOUNT_READ_ONLY ? MOUNT_ATTR_RDONLY : 0);
 }
 
-static int prepare(const PlannedMount *mount, bool holds_mounts, DetachedMount *out, Error *error)
+/* Returns a detached mount, or fails with errno. */
+static int make_detached(const PlannedMount *mount, bool holds_mounts, OverlayScratch *scratch)
 {
-    *out = (DetachedMount){.fd = -1, .folder = true};
     switch (mount->kind) {
-    case MOUNT_LINK:
-        return 0;
-    case MOUNT_READ_ONLY:
-    case MOUNT_WRITABLE:
-        out->fd = prepare_bind(mount, out);
-        break;
+    case MOUNT_OVERLAY:
+        return mount_overlay(scratch, mount->source);
+    case MOUNT_DISPOSABLE:
+        return mount_disposable(scratch, mount->source);
+    case MOUNT_TERMINALS:
+        return mount_new("devpts", "ptmxmode=666", MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC);
     case MOUNT_HIDDEN:
     case MOUNT_EMPTY:
-        out->fd = prepare_cover(mount, holds_mounts, out);
-        break;
+        return prepare_cover(mount, holds_mounts);
     case MOUNT_TMPFS:
-        out->fd = mount_new("tmpfs", "1777", MOUNT_NOTHING_SPECIAL);
-        break;
+        return mount_new("tmpfs", "mode=1777", MOUNT_NOTHING_SPECIAL);
     case MOUNT_PROC:
-        out->fd =
-            mount->source ? prepare_bind(mount, out) : new_kernel_file_system("proc", "/proc", 0);
-        break;
+        return mount->source ? prepare_bind(mount) : new_kernel_file_system("proc", "/proc", 0);
     case MOUNT_SYS:
-        out->fd = new_kernel_file_system("sysfs", "/sys", MOUNT_ATTR_RDONLY);
-        break;
+        return new_kernel_file_system("sysfs", "/sys", MOUNT_ATTR_RDONLY);
+    default:
+        return prepare_bind(mount);
     }
-    if (out->fd >= 0 ||
-        (mount->optional && (errno == ENOENT || errno == ENOTDIR || errno == EACCES)))
-        return 0;
+}
+
+static int explain_failure(const PlannedMount *mount, Error *error)
+{
     if ((mount->kind == MOUNT_PROC || mount->kind == MOUNT_SYS) && !mount->source && errno == EPERM)
         return error_set(error, EPERM,
                          "cannot mount a fresh %s, because parts of this one are masked, as in a "
@@ -95,7 +87,29 @@ static int prepare(const PlannedMount *mount, bool holds_mounts, DetachedMount *
                          mount->target);
     if (mount->kind == MOUNT_WRITABLE)
         return error_errno(error, "make %s writable", mount->source);
+    if (mount->kind == MOUNT_OVERLAY || mount->kind == MOUNT_DISPOSABLE)
+        return error_errno(error, "show %s through an overlay", mount->source);
     return error_errno(error, "mount %s", mount->source ?: mount->target);
+}
+
+static int prepare(const MountPlan *plan, size_t index, OverlayScratch *scratch, DetachedMount *out,
+                   Error *error)
+{
+    const PlannedMount *mount = &plan->mounts[index];
+    *out = (DetachedMount){.fd = -1};
+    if (mount->kind == MOUNT_LINK || mount->kind == MOUNT_FOLDER)
+        return 0;
+    bool holds_mounts = index + 1 < plan->count && path_beneath(mount[1].target, mount->target);
+    struct stat status;
+    SCOPED_FD int fd = make_detached(mount, holds_mounts, scratch);
+    if (fd < 0 || fstat(fd, &status) < 0) {
+        bool is_absent = errno == ENOENT || errno == ENOTDIR || errno == EACCES;
+        bool passed_over = mount->expendable || (mount->optional && is_absent);
+        return passed_over ? 0 : explain_failure(mount, error);
+    }
+    bool covers = mount->kind == MOUNT_HIDDEN || mount->kind == MOUNT_EMPTY;
+    *out = (DetachedMount){fd_take(&fd), S_ISDIR(status.st_mode), covers && holds_mounts};
+    return 0;
 }
 
 static int make_mount_point(Arena *arena, int root, const char *path, bool folder, Error *error)
@@ -145,9 +159,13 @@ static int attach(Arena *arena, int root, const PlannedMount *mount, const Detac
 {
     if (mount->kind == MOUNT_LINK)
         return make_link(arena, root, mount, error);
+    const char *path = mount->target + 1;
+    if (mount->kind == MOUNT_FOLDER) {
+        SCOPED_FD int folder = folder_make_beneath(root, path, error);
+        return folder < 0 ? -1 : 0;
+    }
     if (prepared->fd < 0)
         return 0;
-    const char *path = mount->target + 1;
     SCOPED_FD int point = folder_open_beneath(root, path, O_PATH, 0);
     if (point < 0 && errno != ENOENT)
         return error_errno(error, "open the mount point %s", mount->target);
@@ -170,7 +188,7 @@ static int open_root(Arena *arena, const MountPlan *plan, Error *error)
 {
     if (plan->host == CONFINEMENT__HOST__ABSENT) {
         SCOPED_FD int root = plan->root ? mount_clone(AT_FDCWD, plan->root, 0)
-                                        : mount_new("tmpfs", "755", MOUNT_NOTHING_SPECIAL);
+                                        : mount_new("tmpfs", "mode=755", MOUNT_NOTHING_SPECIAL);
         if (root < 0 || mount_attach(root, AT_FDCWD, "/") < 0)
             return error_errno(error, "mount a new root");
         return fd_take(&root);
@@ -236,13 +254,6 @@ int mounts_detach(Error *error)
     return 0;
 }
 
-static int prepare_at(const MountPlan *plan, size_t index, DetachedMount *out, Error *error)
-{
-    const PlannedMount *mount = &plan->mounts[index];
-    bool holds_mounts = index + 1 < plan->count && path_beneath(mount[1].target, mount->target);
-    return prepare(mount, holds_mounts, out, error);
-}
-
 /*
  * Sources are cloned before anything covers them. An empty new root covers none until it is
  * entered, so there each mount can be prepared in its turn: it may have one for every input.
@@ -250,23 +261,26 @@ static int prepare_at(const MountPlan *plan, size_t index, DetachedMount *out, E
 static int make_all(Arena *arena, const MountPlan *plan, Error *error)
 {
     bool in_turn = plan->host == CONFINEMENT__HOST__ABSENT;
+    OverlayScratch scratch = {0};
+    if (plan->scratch && overlay_scratch_make(arena, plan->scratch, &scratch, error) < 0)
+        return -1;
     DetachedMount *prepared = ARENA_ARRAY(arena, DetachedMount, plan->count);
     for (size_t i = 0; !in_turn && i < plan->count; i++)
-        if (prepare_at(plan, i, &prepared[i], error) < 0)
+        if (prepare(plan, i, &scratch, &prepared[i], error) < 0)
             return -1;
 
     SCOPED_FD int root = open_root(arena, plan, error);
     if (root < 0)
         return -1;
     for (size_t i = 0; i < plan->count; i++) {
-        if ((in_turn && prepare_at(plan, i, &prepared[i], error) < 0) ||
+        if ((in_turn && prepare(plan, i, &scratch, &prepared[i], error) < 0) ||
             attach(arena, root, &plan->mounts[i], &prepared[i], error) < 0)
             return -1;
-        if (!prepared[i].seal)
+        if (!prepared[i].read_only_later)
             fd_close(&prepared[i].fd);
     }
     for (size_t i = 0; i < plan->count; i++) {
-        if (prepared[i].seal && mount_restrict(prepared[i].fd, 0, MOUNT_ATTR_RDONLY) < 0)
+        if (prepared[i].read_only_later && mount_restrict(prepared[i].fd, 0, MOUNT_ATTR_RDONLY) < 0)
             return error_errno(error, "make %s read-only", plan->mounts[i].target);
         fd_close(&prepared[i].fd);
     }

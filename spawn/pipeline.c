@@ -112,7 +112,7 @@ static int open_observer(Pipeline *pipeline, Error *error)
         .tracer = pipeline->options.tracer,
         .socket = pipeline->options.tracer_socket,
         .without_namespaces = !launch_has_namespaces(&pipeline->launch),
-        .shares_processes = pipeline->record->confinement->share_processes,
+        .shares_processes = pipeline->launch.confinement->share_processes,
         .writable = launch_uses_landlock(&pipeline->launch) ? &pipeline->launch.writable : NULL,
         .staged_link = staged_link,
         .is_shared_folder = is_shared_folder,
@@ -123,12 +123,32 @@ static int open_observer(Pipeline *pipeline, Error *error)
     return pipeline->launch.observer ? 0 : -1;
 }
 
+/* Mounts apart, an isolated command is launched as if its Confinement shared nothing. */
+static int isolate(Pipeline *pipeline, Error *error)
+{
+    Launch *launch = &pipeline->launch;
+    if (pipeline->options.place != PLACE_FOREST)
+        return error_set(error, ENOTSUP, "it has no sandbox of its own");
+    if (!launch_has_namespaces(launch))
+        return error_set(error, ENOTSUP, "without namespaces it cannot be cut off from the host");
+    Confinement *confinement = ARENA_NEW(pipeline->arena, Confinement);
+    *confinement = *launch->confinement;
+    if (confinement->network == CONFINEMENT__NETWORK__SHARED)
+        confinement->network = CONFINEMENT__NETWORK__LOOPBACK;
+    confinement->share_processes = false;
+    confinement->n_cgroups = 0;
+    launch->confinement = confinement;
+    launch->isolated = true;
+    return 0;
+}
+
 /* Everything that can refuse the action comes before anything is written. */
 static int admit(Pipeline *pipeline, Error *error)
 {
     Arena *arena = pipeline->arena;
     Record *record = pipeline->record;
-    if (presenting_check(record, &pipeline->options, error) < 0)
+    if ((pipeline->options.isolated && isolate(pipeline, error) < 0) ||
+        presenting_check(record, &pipeline->options, error) < 0)
         return -1;
     if (pipeline->options.place == PLACE_UNSANDBOXED) {
         if (plan_make(arena, record->action, &pipeline->plan, error) < 0)

@@ -77,7 +77,13 @@ typedef struct {
     bool keep;                /* leave a plain forest behind, for inspection */
     bool dispose_later;       /* a sandbox with many files is removed by a detached process */
     bool reuse_forests;       /* see forest/spare.h */
-    const char *output_root;  /* where outputs go, in place of the Action's execroot */
+    /*
+     * The command changes nothing outside its sandbox and reaches nobody, whatever its Confinement
+     * allows: see isolation.h. The Record still shows the Confinement and its mounts. This takes
+     * PLACE_FOREST and namespaces, or pipeline_stage fails with ENOTSUP.
+     */
+    bool isolated;
+    const char *output_root; /* where outputs go, in place of the Action's execroot */
     RunVariation variation;
     /* Names the Bazel command that the action is part of, whose actions share a Memo; or is NULL.
      */

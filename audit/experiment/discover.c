@@ -1,6 +1,5 @@
 #include "audit/experiment/discover.h"
 
-#include "audit/experiment/rerun.h"
 #include "audit/job/admission.h"
 #include "base/path.h"
 #include "bazel/names/exec_root.h"
@@ -107,8 +106,10 @@ static bool was_obstructed(Discovery *discovery, const Record *record)
         const char *path = layout_exec_path(&layout, access->requested);
         bool refused =
             access->error == EROFS || (access->error == EEXIST && !record_succeeded(record));
-        if (!path || !refused || !access_is_change(access) || path_is_in_pycache(path) ||
-            strstr(access->requested, "/..") ||
+        /* In a workspace that is writable, the change went to a scratch copy of the twin. */
+        bool went_through = !access->error && !layout_exec_path(&layout, access_path(access));
+        if (!path || !(refused || went_through) || !access_is_change(access) ||
+            path_is_in_pycache(path) || strstr(access->requested, "/..") ||
             !table_find_upwards(&discovery->links, path, strlen(path)))
             continue;
         add_folders_above(discovery, path);
@@ -157,8 +158,10 @@ static int prepare(Job *job, Discovery *discovery, Error *error)
         admission_decide(job->arena, job->frontend, &job->options->policy, job->action, NULL,
                          &job->policy, error) < 0)
         return -1;
-    if (job->policy.confinement->host == CONFINEMENT__HOST__WRITABLE)
-        return error_set(error, EINVAL, "--discover needs a profile that keeps sources read-only");
+    const char *obstacle = obstacle_in_words(
+        job->arena, rerun_obstacle_of_settings(job->action, job->policy.confinement));
+    if (obstacle)
+        return error_set(error, ENOTSUP, "no discovery: %s", obstacle);
     job->policy.confinement = rerun_copy(job->arena, &job->policy.confinement->base);
     const Record *declared = plan_declared(job, error);
     if (!declared)
@@ -175,17 +178,17 @@ static int prepare(Job *job, Discovery *discovery, Error *error)
     return 0;
 }
 
-int discover_run(Job *job, Error *error)
+static int run_until_unobstructed(Job *job, uint32_t *runs, Error *error)
 {
     Discovery discovery = {.arena = job->arena};
     Action *declared = job->action;
     if (prepare(job, &discovery, error) < 0)
         return -1;
-    for (int run = 1;; run++) {
+    for (;;) {
         job->action = widen(&discovery, declared);
-        if (job_start(job, error) < 0)
+        if (rerun_start(job, error) < 0)
             return -1;
-        if (run == MOST_RUNS || !was_obstructed(&discovery, job->record))
+        if (++*runs == MOST_RUNS || !was_obstructed(&discovery, job->record))
             break;
         if (pipeline_dispose(job->pipeline, error) < 0)
             return -1;
@@ -197,11 +200,28 @@ int discover_run(Job *job, Error *error)
     return 0;
 }
 
-void discover_attach(Arena *arena, const Record *discovery, Record *record)
+int discover_run(Job *job, Error *error)
+{
+    return run_until_unobstructed(job, &(uint32_t){0}, error);
+}
+
+static void attach(Arena *arena, const Record *discovery, Record *record)
 {
     record->discovery = ARENA_NEW(arena, Record);
     *record->discovery = *discovery;
     record->discovery->action = NULL;
+}
+
+int discover_recorded(Arena *arena, Record *record, const Diagnosis *diagnosis,
+                      const RerunOptions *options, Experiment *experiment, Error *error)
+{
+    (void)diagnosis;
+    JobOptions job_options;
+    Job job = rerun_job(arena, record, options, &job_options);
+    if (run_until_unobstructed(&job, &experiment->runs, error) < 0)
+        return -1;
+    attach(arena, job.record, record);
+    return 0;
 }
 
 int discover_store(const Job *job, const Job *wider, Error *error)
@@ -215,9 +235,9 @@ int discover_store(const Job *job, const Job *wider, Error *error)
     if (!declared.policy.confinement &&
         policy_resolve(job->arena, &options.policy, job->action, NULL, &declared.policy, error) < 0)
         return -1;
-    if (job_start(&declared, error) < 0)
+    if (rerun_start(&declared, error) < 0)
         return -1;
     job_finish(&declared, false);
-    discover_attach(job->arena, wider->record, declared.record);
+    attach(job->arena, wider->record, declared.record);
     return job_save(&declared, error);
 }

@@ -1,17 +1,18 @@
 /* Discovery: all missing inputs in one run, by making every twin visible. */
 #pragma once
 
-#include "audit/job/job.h"
+#include "audit/experiment/rerun.h"
 
 /*
- * In place of job_start and job_finish. It runs the action with a read-only link to each twin
+ * In place of job_start and job_finish. It runs the action, isolated, with a link to each twin
  * that its forest lacks, discards the outputs, and diagnoses the run against what was declared.
  * The job's Record is then that run's, and must not be stored as the action's own.
  */
 int discover_run(Job *job, Error *error);
 
-/* Puts the Record of such a run into the Record of a run of the action as it was declared. */
-void discover_attach(Arena *arena, const Record *discovery, Record *record);
+/* Makes such a run of a recorded action, and sets `record->discovery`. */
+int discover_recorded(Arena *arena, Record *record, const Diagnosis *diagnosis,
+                      const RerunOptions *options, Experiment *experiment, Error *error);
 
-/* Runs `job` as declared, silently and keeping no output, and saves it with `wider` attached. */
+/* Runs `job` as declared, isolated and silently, and saves its Record with `wider` attached. */
 int discover_store(const Job *job, const Job *wider, Error *error);

@@ -1,23 +1,66 @@
 #include "audit/experiment/rerun.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
+#include <sys/param.h>
 
-#include "audit/job/admission.h"
+#include "audit/experiment/child.h"
+#include "base/clock.h"
+#include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
-#include "bazel/names/exec_root.h"
 #include "diagnosis/access.h"
-#include "diagnosis/layout.h"
-#include "proto/action.h"
+#include "diagnosis/rules/varying.h"
+#include "diagnosis/survey/survey.h"
 #include "proto/codec/message.h"
 #include "spawn/policy/drop_in.h"
 
-bool rerun_is_confined(const Record *record)
+enum {
+    MILLION = 1000 * 1000,
+    LEAST_TIMEOUT_MILLIS = 20 * 1000,
+    /* A run that failed early does not show how long the whole action takes. */
+    LEAST_TIMEOUT_AFTER_FAILURE_MILLIS = 300 * 1000,
+    MOST_SLOWDOWN = 10,
+    LONGEST_OUTPUT = 1 << 20,
+};
+
+int rerun_start(Job *job, Error *error)
 {
-    return record->presentation->method != PRESENTATION__METHOD__IN_PLACE &&
-           record->presentation->method != PRESENTATION__METHOD__UNSANDBOXED &&
-           record->confinement->host != CONFINEMENT__HOST__WRITABLE;
+    JobOptions *options = ARENA_NEW(job->arena, JobOptions);
+    *options = *job->options;
+    options->pipeline.isolated = true;
+    job->options = options;
+    return job_start(job, error);
+}
+
+Obstacle rerun_obstacle_of_settings(const Action *action, const Confinement *confinement)
+{
+    if (confinement->host == CONFINEMENT__HOST__WRITABLE)
+        return (Obstacle){VERIFICATION__SKIP__NO_SANDBOX, ""};
+    if (confinement->backend != CONFINEMENT__BACKEND__NAMESPACES)
+        return (Obstacle){VERIFICATION__SKIP__NOT_REPEATABLE,
+                          "without namespaces, a rerun cannot be cut off from the host"};
+    if (confinement->network == CONFINEMENT__NETWORK__SHARED &&
+        action_has_tag(action, "requires-network"))
+        return (Obstacle){VERIFICATION__SKIP__USES_NETWORK, "requires-network"};
+    return (Obstacle){0};
+}
+
+Obstacle rerun_obstacle(const Record *record, const Diagnosis *diagnosis)
+{
+    if (record->presentation->method == PRESENTATION__METHOD__IN_PLACE ||
+        record->presentation->method == PRESENTATION__METHOD__UNSANDBOXED)
+        return (Obstacle){VERIFICATION__SKIP__NO_SANDBOX, ""};
+    Obstacle obstacle = rerun_obstacle_of_settings(record->action, record->confinement);
+    bool has_network = record->confinement->network == CONFINEMENT__NETWORK__SHARED;
+    for (size_t i = 0; !obstacle.detail && has_network && i < diagnosis->n_findings; i++)
+        if (finding_is(diagnosis->findings[i], RULE_NETWORK_ACCESS))
+            obstacle = (Obstacle){VERIFICATION__SKIP__USES_NETWORK, diagnosis->findings[i]->path};
+    return obstacle;
+}
+
+const char *obstacle_in_words(Arena *arena, Obstacle obstacle)
+{
+    return verification_skip_in_words(
+        arena, &(Verification){.skip = obstacle.kind, .skip_detail = obstacle.detail});
 }
 
 void *rerun_copy(Arena *arena, const ProtobufCMessage *message)
@@ -37,7 +80,7 @@ Confinement *rerun_confinement(Arena *arena, const Record *record)
     return settings_confine(&anew);
 }
 
-Action *rerun_action(Arena *arena, const Record *record)
+static Action *copy_action(Arena *arena, const Record *record)
 {
     Action *action = rerun_copy(arena, &record->action->base);
     const Presentation *presentation = record->presentation;
@@ -52,109 +95,142 @@ Action *rerun_action(Arena *arena, const Record *record)
     return action;
 }
 
-static int choose_settings(const Record *record, const JobOptions *options, Job *job, Error *error)
+static uint64_t timeout_of(const Record *record)
 {
-    Arena *arena = job->arena;
-    bool known = record->confinement->n_settings > 0;
-    if (!known || policy_flags_ask_for_settings(&options->policy)) {
-        if (known)
-            frontend_notice(job->frontend, arena,
-                            "using today's settings and your flags, not the recorded settings");
-        return 0;
-    }
+    uint64_t least =
+        record_succeeded(record) ? LEAST_TIMEOUT_MILLIS : LEAST_TIMEOUT_AFTER_FAILURE_MILLIS;
+    uint64_t patience = least + MOST_SLOWDOWN * record->timings->run_micros / 1000;
+    uint64_t own = record->action->timeout_millis;
+    if (!record_is_test(record) || !own)
+        return patience;
+    return record_succeeded(record) ? MAX(own, patience) : own;
+}
 
-    Record former = *record;
-    former.confinement = rerun_confinement(arena, record);
-    Strings differences;
-    if (policy_revisit(arena, &former, options->policy.policy_file, &job->policy, &differences,
-                       error) < 0)
+Job rerun_job(Arena *arena, const Record *record, const RerunOptions *options,
+              JobOptions *job_options)
+{
+    *job_options = (JobOptions){
+        .pipeline = {.sandbox_base = options->sandbox_base,
+                     .tracer = options->tracer,
+                     .silent = true,
+                     .grace_millis = -1},
+    };
+    Job job = {
+        .arena = arena,
+        .options = job_options,
+        .action = copy_action(arena, record),
+        .policy = {.confinement = rerun_confinement(arena, record),
+                   .rules = (Rules *)options->rules},
+    };
+    job.action->timeout_millis = timeout_of(record);
+    return job;
+}
+
+static RerunEnding ending_of(const Record *record)
+{
+    if (record->outcome->ending == OUTCOME__ENDING__TIMED_OUT)
+        return RERUN_TIMED_OUT;
+    return record_succeeded(record) ? RERUN_SUCCEEDED : RERUN_FAILED;
+}
+
+int rerun_series_open(Arena *arena, const Record *record, const RerunOptions *options,
+                      RerunSeries *series, Error *error)
+{
+    int64_t start = record->start_unix_micros;
+    int64_t end = start + record->timings->stage_micros + record->timings->run_micros;
+    *series = (RerunSeries){
+        .arena = arena,
+        .record = record,
+        .options = options,
+        .scratch = SANDBOX_FOLDER_NONE,
+        .is_test = record_is_test(record),
+        .first = {.ending = ending_of(record), .started = start / MILLION, .ended = end / MILLION},
+    };
+    Strings changed = survey_changed_inputs(arena, record);
+    if (changed.count)
+        return error_set(error, ESTALE, "its input %s has changed since", changed.items[0]);
+    if (sandbox_folder_make(arena, record->action, options->sandbox_base, false, &series->scratch,
+                            error) < 0)
         return -1;
-    if (differences.count)
-        frontend_notice(job->frontend, arena,
-                        "using the recorded settings; today's would differ (recorded -> today):");
-    frontend_notice_some(job->frontend, arena, "  ", &differences);
-    return admission_obey(arena, job->frontend, job->action, &job->policy, error);
+    if (series->is_test || !record_succeeded(record))
+        return 0;
+    return snapshot_take(arena, record->action, options->outputs ?: record->action->exec_root,
+                         &series->first.outputs, error);
 }
 
-static void add_output(Arena *arena, Action *action, const char *path, bool directory)
+void rerun_series_close(RerunSeries *series)
 {
-    Output *output = message_new(arena, &output__descriptor);
-    output->path = path;
-    output->directory = directory;
-    output->optional = true;
-    ARENA_PUSH(arena, action->outputs, action->n_outputs, output);
+    /* A later run sweeps up what is left. */
+    sandbox_folder_dispose(series->arena, &series->scratch, &(Error){0});
 }
 
-/*
- * Bazel does not tell linux-sandbox the outputs. They lie in the folders that were empty at the
- * start, or else beside inputs, where the trace shows them.
- */
-static void guess_outputs(Arena *arena, const Record *record)
+typedef struct {
+    const RerunSeries *series;
+    RerunChanger *change;
+    const void *context;
+    const char *folder; /* for the outputs */
+    const char *log;    /* for what a failed command printed */
+} RerunTask;
+
+static int keep_results(const RerunTask *task, Job *job, Error *error)
 {
-    Action *action = record->action;
-    const Presentation *presentation = record->presentation;
-    Layout layout = layout_of(arena, record);
-    for (size_t i = 0; i < presentation->n_members; i++)
-        add_output(arena, action, presentation->members[i]->path, true);
-    for (size_t i = 0; i < record->trace->n_accesses; i++) {
-        const Access *access = record->trace->accesses[i];
-        const char *path = layout_exec_path(&layout, access_path(access));
-        bool made = !access->error && (access->operation == ACCESS__OPERATION__WRITE ||
-                                       access->operation == ACCESS__OPERATION__CREATE);
-        size_t neighbours = 0;
-        if (made && path && exec_path_within_configuration(path) &&
-            !layout_is_output(&layout, path) && !layout_input_over(&layout, path))
-            layout_inputs_beneath(&layout, path_parent(arena, path), &neighbours);
-        if (neighbours)
-            add_output(arena, action, path, false);
-    }
+    const ProtobufCBinaryData *tail = &job->record->outcome->output_tail;
+    if (tail->len)
+        return file_write_atomically(job->arena, task->log, tail->data, tail->len, error);
+    if (!record_succeeded(job->record) || task->series->is_test)
+        return 0;
+    return pipeline_collect(job->pipeline, error);
 }
 
-int rerun_prepare(const Subject *subject, JobOptions *options, Job *job, Error *error)
+/* Runs in a child, and returns a RerunEnding. */
+static int run_task(Arena *arena, void *context, Error *error)
 {
-    Arena *arena = job->arena;
-    const Record *record = subject->record;
-    const Presentation *presentation = record->presentation;
-    if (record->action->fetch)
-        return error_set(error, ENOTSUP,
-                         "%s is of a fetch, whose environment is not recorded; `bazel fetch "
-                         "--force` runs it again",
-                         subject->origin);
-    job->action = record->action;
-    if (action_settle(arena, job->action, "", error) < 0)
-        return error_wrap(error, "%s cannot run here", subject->origin);
-    if (presentation->method == PRESENTATION__METHOD__IN_PLACE) {
-        options->pipeline.place = PLACE_IN_PLACE;
-        options->pipeline.directory = presentation->exec_root;
-    }
-    if (presentation->method == PRESENTATION__METHOD__ADOPTED && job->action->n_outputs == 0)
-        guess_outputs(arena, record);
-
-    Strings changed = subject_changed_inputs(arena, subject);
-    frontend_notice_some(job->frontend, arena, "since that run, the input ", &changed);
-    return choose_settings(record, options, job, error);
+    const RerunTask *task = context;
+    JobOptions options;
+    Job job = rerun_job(arena, task->series->record, task->series->options, &options);
+    options.pipeline.output_root = task->folder;
+    options.pipeline.tracer = "none";
+    if (folder_make(arena, task->folder, 0700, error) < 0 ||
+        task->change(task->context, &job, &options.pipeline.variation, error) < 0 ||
+        rerun_start(&job, error) < 0)
+        return -1;
+    int result = keep_results(task, &job, error);
+    job_dispose(&job);
+    return result < 0 ? -1 : (int)ending_of(job.record);
 }
 
-const char *rerun_make_temporary_folder(Arena *arena, const char *parent, Error *error)
+Rerun *rerun_series_run(RerunSeries *series, RerunChanger *change, const void *context)
 {
-    char *path = arena_printf(arena, "%s/spinney-replay-XXXXXX", parent ?: "/var/tmp");
-    if (mkdtemp(path))
-        return path_resolve(arena, path);
-    error_describe_errno(error, "make a folder for the outputs (or give --out): %s", path);
-    return NULL;
+    Arena *arena = series->arena;
+    const char *folder = arena_printf(arena, "%s/%u", series->scratch.path, series->runs + 1);
+    RerunTask task = {series, change, context, folder, arena_printf(arena, "%s.log", folder)};
+    Rerun *rerun = ARENA_NEW(arena, Rerun);
+    rerun->outputs.root = folder;
+    rerun->started = clock_wall_micros() / MILLION;
+    Error error;
+    Child child;
+    int result = child_start(arena, run_task, &task, &child, &error);
+    if (result == 0)
+        result = child_finish(&child, &error);
+    rerun->ended = clock_wall_micros() / MILLION;
+    series->runs += result >= 0;
+    if (result == RERUN_SUCCEEDED && !series->is_test)
+        result = snapshot_take(arena, series->record->action, folder, &rerun->outputs, &error);
+    rerun->ending = result < 0 ? RERUN_NOT_RUN : (RerunEnding)result;
+    rerun->obstacle = result < 0 ? arena_string(arena, error.message) : NULL;
+    Text log;
+    rerun->output = file_read(arena, task.log, LONGEST_OUTPUT, &log, &error) == 0 ? log.bytes : "";
+    return rerun;
 }
 
-const char *rerun_make_output_folder(Arena *arena, const char *wanted, Error *error)
+void rerun_discard(Arena *arena, const Rerun *rerun)
 {
-    const char *path = path_absolute(arena, wanted, error);
-    Strings names = {0};
-    if (!path || folder_make(arena, path, 0777, error) < 0)
-        return NULL;
-    path = path_resolve(arena, path);
-    if (folder_list(arena, AT_FDCWD, path, &names, error) < 0)
-        return NULL;
-    if (!names.count)
-        return path;
-    error_describe(error, ENOTEMPTY, "--out: %s is not empty", wanted);
-    return NULL;
+    /* What is left goes with the scratch folder. */
+    folder_remove_path(arena, rerun->outputs.root, &(Error){0});
+}
+
+bool reruns_differ(const Rerun *a, const Rerun *b)
+{
+    return (a->ending == RERUN_SUCCEEDED) != (b->ending == RERUN_SUCCEEDED) ||
+           snapshots_differ(&a->outputs, &b->outputs);
 }

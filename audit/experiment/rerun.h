@@ -1,28 +1,96 @@
-/* Running an action that has run before, from its Record. */
+/*
+ * The one way in which an experiment runs an action.
+ *
+ * Such a run changes nothing outside its own sandbox and reaches nobody, whatever the action's
+ * settings allow. The kernel enforces that (spawn/isolation.h), because a rerun may get further
+ * than the run whose trace made it look harmless.
+ */
 #pragma once
 
-#include "audit/investigate/subject.h"
+#include "audit/experiment/compare/snapshot.h"
 #include "audit/job/job.h"
+#include "forest/sandbox_folder.h"
 
-/* Whether a rerun would be in a forest of its own, and could not write all over the host. */
-bool rerun_is_confined(const Record *record);
+/* In place of job_start. It fails if the host cannot isolate the action. */
+int rerun_start(Job *job, Error *error);
+
+/* Why an action is not to be run again. `detail` is NULL if nothing is against it. */
+typedef struct {
+    Verification__Skip kind;
+    const char *detail;
+} Obstacle;
+
+/* What is known before any run: it has no sandbox, or is tagged as needing the network. */
+Obstacle rerun_obstacle_of_settings(const Action *action, const Confinement *confinement);
+
+/* That, and what the Record's own run showed. `diagnosis` is the Record's. */
+Obstacle rerun_obstacle(const Record *record, const Diagnosis *diagnosis);
+
+/* "it uses the network (10.0.0.1:80)", or NULL. */
+const char *obstacle_in_words(Arena *arena, Obstacle obstacle);
 
 /* A deep copy, since staging changes the Action and the Confinement that it is given. */
 void *rerun_copy(Arena *arena, const ProtobufCMessage *message);
 
-/* Copies of the Record's Action and settings, for a new sandbox. */
-Action *rerun_action(Arena *arena, const Record *record);
+/* A copy of the Record's settings, for a new sandbox. */
 Confinement *rerun_confinement(Arena *arena, const Record *record);
 
+/* A zeroed one suits an action whose outputs are in its execroot. */
+typedef struct {
+    const Rules *rules;
+    const char *tracer;       /* for discovery; NULL for the best one */
+    const char *sandbox_base; /* NULL for the default */
+    const char *outputs;      /* where the Record's run left its outputs; NULL for its execroot */
+    const char *const *environment; /* the user's, as in `environ`; or NULL */
+} RerunOptions;
+
 /*
- * Gives `job` the subject's Action and its settings: the recorded ones, unless flags ask for
- * others or none are known. Says which inputs have changed, and how today's settings differ.
- * `options` are the job's.
+ * A silent Job for the Record's action, with a time limit: cut off from the host, an action may
+ * wait for ever. `job_options` is filled in, and must outlive the Job.
  */
-int rerun_prepare(const Subject *subject, JobOptions *options, Job *job, Error *error);
+Job rerun_job(Arena *arena, const Record *record, const RerunOptions *options,
+              JobOptions *job_options);
 
-/* A folder for a rerun's outputs, which must be new or empty. Returns its real path, or NULL. */
-const char *rerun_make_output_folder(Arena *arena, const char *wanted, Error *error);
+typedef enum {
+    RERUN_SUCCEEDED,
+    RERUN_FAILED,
+    RERUN_TIMED_OUT,
+    RERUN_NOT_RUN, /* the sandbox could not be made as it was asked for */
+} RerunEnding;
 
-/* The same, with a new name in `parent`; or in /var/tmp, if that is NULL. */
-const char *rerun_make_temporary_folder(Arena *arena, const char *parent, Error *error);
+/* One run, and what it made. */
+typedef struct {
+    RerunEnding ending;
+    const char *obstacle;   /* for RERUN_NOT_RUN */
+    const char *output;     /* the end of what it printed, if it failed; else "" */
+    Snapshot outputs;       /* empty for a test, and after a failure */
+    int64_t started, ended; /* seconds since 1970 */
+} Rerun;
+
+/* Untraced reruns of one recorded action, whose results are compared. */
+typedef struct {
+    Arena *arena;
+    const Record *record;
+    const RerunOptions *options;
+    SandboxFolder scratch; /* holds the outputs of every rerun */
+    bool is_test;          /* only its result counts, and not its log */
+    Rerun first;           /* the Record's own run */
+    uint32_t runs;
+} RerunSeries;
+
+/* Fails if the action's inputs have changed since its Record. rerun_series_close must follow. */
+int rerun_series_open(Arena *arena, const Record *record, const RerunOptions *options,
+                      RerunSeries *series, Error *error);
+void rerun_series_close(RerunSeries *series);
+
+/* Makes one rerun differ from the Record's run. It is called in the process that runs it. */
+typedef int RerunChanger(const void *context, Job *job, RunVariation *variation, Error *error);
+
+/* Runs the action once, from a child process. The caller has no other thread. */
+Rerun *rerun_series_run(RerunSeries *series, RerunChanger *change, const void *context);
+
+/* Frees the disk that a rerun's outputs take. Their digests remain. */
+void rerun_discard(Arena *arena, const Rerun *rerun);
+
+/* Whether one failed and the other did not, or their outputs differ. */
+bool reruns_differ(const Rerun *a, const Rerun *b);

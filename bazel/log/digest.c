@@ -6,11 +6,15 @@
 
 #include "base/file.h"
 #include "base/string_list.h"
-#include "proto/codec/message.h"
 
 #define HASH_FUNCTION "SHA-256"
 
-static const char *hash_file(Arena *arena, const char *path)
+bool digest_is_sha256(const LoggedDigest *digest)
+{
+    return !*digest->hash_function_name || string_equal(digest->hash_function_name, HASH_FUNCTION);
+}
+
+const char *digest_of_file(Arena *arena, const char *path)
 {
     SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
@@ -48,26 +52,10 @@ Likeness digest_compare(Arena *arena, const LoggedFile *logged, const char *path
         return LIKENESS_DIFFERENT;
     if (!digest || status.st_size == 0)
         return LIKENESS_SAME;
-    if (*digest->hash_function_name && !string_equal(digest->hash_function_name, HASH_FUNCTION))
+    if (!digest_is_sha256(digest))
         return LIKENESS_SAME_SIZE;
-    const char *hash = hash_file(&scratch, path);
+    const char *hash = digest_of_file(&scratch, path);
     if (!hash)
         return LIKENESS_ABSENT;
     return string_equal(hash, digest->hash) ? LIKENESS_SAME : LIKENESS_DIFFERENT;
-}
-
-LoggedFile *digest_describe(Arena *arena, const char *path, const char *name)
-{
-    LoggedFile *file = message_new(arena, &logged_file__descriptor);
-    file->path = name;
-    file->symlink_target_path = file_read_link(arena, AT_FDCWD, path) ?: "";
-    if (*file->symlink_target_path)
-        return file;
-    struct stat status;
-    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
-        return NULL;
-    file->digest = message_new(arena, &logged_digest__descriptor);
-    file->digest->size_bytes = status.st_size;
-    file->digest->hash = hash_file(arena, path);
-    return file->digest->hash ? file : NULL;
 }

@@ -16,5 +16,7 @@ typedef enum {
 /* Whether what is at `path` is the file or the link that was logged. */
 Likeness digest_compare(Arena *arena, const LoggedFile *logged, const char *path);
 
-/* The file or link at `path`, as a log would have it under `name`. NULL if there is neither. */
-LoggedFile *digest_describe(Arena *arena, const char *path, const char *name);
+bool digest_is_sha256(const LoggedDigest *digest);
+
+/* A file's SHA-256 in hexadecimal, or NULL with errno set. */
+const char *digest_of_file(Arena *arena, const char *path);

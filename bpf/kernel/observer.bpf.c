@@ -8,6 +8,8 @@
  * than PATH_MAX, and a name that is overwritten by its own call. Not counted: a name, descriptor
  * or working directory that another thread changes while the call runs.
  */
+#include <linux/magic.h>
+
 #include "bpf/kernel/calls.h"
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
@@ -118,6 +120,27 @@ static long take_mapped_file(struct task_struct *task, struct vm_area_struct *ar
     return 0;
 }
 
+/*
+ * What is mapped from an overlay is the layer's own file, on a mount that is attached nowhere. The
+ * path in the overlay is kept beside it. The flag that says so has moved between releases.
+ */
+static __always_inline void add_mapped_file(Work *work, WatchedSandbox *sandbox, EventField field,
+                                            struct file *file)
+{
+    struct backing_file *backing = (void *)file;
+    if (file && bpf_core_field_exists(backing->user_path)) {
+        struct mount *mount = CONTAINER(BPF_CORE_READ(file, f_path.mnt), struct mount, mnt);
+        struct vfsmount *shown = BPF_CORE_READ(backing, user_path.mnt);
+        if (BPF_CORE_READ(mount, mnt_parent) == mount &&
+            BPF_CORE_READ(shown, mnt_sb, s_magic) == OVERLAYFS_SUPER_MAGIC) {
+            event_add_path(work, sandbox, field, (__u64)shown,
+                           (__u64)BPF_CORE_READ(backing, user_path.dentry));
+            return;
+        }
+    }
+    event_add_file(work, sandbox, field, file);
+}
+
 /* A program that does not start in its own code starts in its ELF loader. */
 static __always_inline void add_loader(Work *work, WatchedSandbox *sandbox)
 {
@@ -127,7 +150,7 @@ static __always_inline void add_loader(Work *work, WatchedSandbox *sandbox)
         return;
     if (bpf_find_vma(task, entry, take_mapped_file, &loader, 0))
         miss(sandbox, MISS_LOST);
-    event_add_file(work, sandbox, FIELD_LOADER, (void *)loader);
+    add_mapped_file(work, sandbox, FIELD_LOADER, (void *)loader);
 }
 
 static __always_inline void add_arguments(Work *work)

@@ -37,6 +37,7 @@ struct file_system_type {
 
 struct super_block {
     __u32 s_dev;
+    unsigned long s_magic;
     struct file_system_type *s_type;
 };
 
@@ -68,6 +69,12 @@ struct file {
     struct inode *f_inode;
     unsigned int f_mode;
     void *private_data;
+};
+
+/* Since Linux 6.7. */
+struct backing_file {
+    struct file file;
+    struct path user_path;
 };
 
 struct sock_common {

@@ -63,24 +63,6 @@ const char *verification_unchanged_in_words(Arena *arena, const UnchangedConditi
                         unchanged->reason);
 }
 
-static void apply_absence(DiagnosisBuilder *builder, const Absence *absence)
-{
-    for (size_t i = 0; i < builder->diagnosis->n_findings; i++) {
-        Finding *finding = builder->diagnosis->findings[i];
-        if (!finding_is(finding, RULE_UNDECLARED_READ) ||
-            !string_equal(finding->path, absence->path))
-            continue;
-        if (absence->result == ABSENCE__RESULT__FAILS) {
-            finding->proof = FINDING__PROOF__FAILS;
-        } else if (absence->result == ABSENCE__RESULT__DIFFERS) {
-            finding->proof = FINDING__PROOF__DIFFERS;
-        } else {
-            finding->proof = FINDING__PROOF__SAME;
-            finding->level = FINDING__LEVEL__WARNING;
-        }
-    }
-}
-
 /* A file has one name in the forest and may have another where it ends up. */
 static const char *name_in_forest(Arena *arena, const Action *action, const char *path)
 {
@@ -228,8 +210,6 @@ void varying_apply(DiagnosisBuilder *builder, const Rules *rules)
 {
     Verification *verification = builder->record->verification;
     builder->diagnosis->verification = verification;
-    for (size_t i = 0; i < verification->n_absences; i++)
-        apply_absence(builder, verification->absences[i]);
     for (size_t i = 0; i < verification->n_variations; i++)
         report_variation(builder, rules, verification->variations[i]);
 }

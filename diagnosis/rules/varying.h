@@ -4,7 +4,7 @@
 #include "diagnosis/builder.h"
 #include "proto/policy.pb-c.h"
 
-/* Adds varying-output findings, and gives each undeclared-read its proof. `rules` may be NULL. */
+/* Adds varying-output findings. `rules` may be NULL. */
 void varying_apply(DiagnosisBuilder *builder, const Rules *rules);
 
 /* Why the action was not run again: "it uses the network (10.0.0.1:80)". NULL if it was. */

@@ -62,6 +62,8 @@ const RuleSummary finding_rules[RULE_COUNT] = {
                              "A repository rule's command read a file that Bazel does not watch."},
     [RULE_VARYING_OUTPUT] = {"varying-output", ERROR,
                              "An output changed although nothing declared did."},
+    [RULE_MISSING_VARIABLE] = {"missing-variable", ERROR,
+                               "The action failed for want of a variable of the user's shell."},
     [RULE_UNEXPLAINED_FAILURE] = {"unexplained-failure", NOTE,
                                   "The action failed, and its trace shows no cause."},
 };

@@ -1,8 +1,9 @@
 #include "tools/cli/running.h"
 
 #include "audit/experiment/discover.h"
-#include "audit/experiment/verify/verify.h"
+#include "audit/experiment/experiment.h"
 #include "diagnosis/report/print.h"
+#include "diagnosis/rules/experiments.h"
 #include "diagnosis/rules/varying.h"
 #include "spawn/policy/downgrade.h"
 #include "tools/cli/console.h"
@@ -66,7 +67,10 @@ static void tell_how_it_ran(const Job *job, const RunningOptions *options)
     if (record->outcome->ending == OUTCOME__ENDING__TIMED_OUT)
         console_say(job->arena, "timed out after %g s", record->action->timeout_millis / 1000.0);
     if (options->discover)
-        console_say(job->arena, "ran with undeclared files visible, and discarded the outputs");
+        console_say(job->arena, "ran with undeclared files visible, cut off from the host and the "
+                                "network, and discarded the outputs");
+    Strings omitted = experiments_omitted_in_words(job->arena, record);
+    frontend_notice_some(job->frontend, job->arena, "", &omitted);
     if (record->verification)
         tell_verification(job->arena, record->verification);
     else if (options->verify)
@@ -128,7 +132,11 @@ int running_run(Job *job, const RunningOptions *options, Error *error)
     if (job_start(job, error) < 0)
         return -1;
     job_finish(job, true);
-    if (options->verify)
-        verify_job(job);
+    ExperimentChoice choice = {
+        .try_variables = options->try_variables,
+        .prove = options->verify,
+        .verify = options->verify,
+    };
+    experiments_make_for_job(job, &choice, (const char *const *)environ);
     return running_report(job, options, error);
 }

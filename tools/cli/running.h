@@ -8,6 +8,7 @@ typedef struct {
     JobOptions job;
     const char *json;
     bool discover, verify; /* only running_run acts on these */
+    bool try_variables;    /* and on this: see ExperimentChoice */
 } RunningOptions;
 
 /* Offsets are within a RunningOptions. The sandbox's settings are in policy_flags.h. */

@@ -6,33 +6,15 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "bazel/log/digest.h"
 #include "forest/walk.h"
 #include "proto/action.h"
 
 typedef struct {
     Arena *arena;
     Snapshot snapshot;
-    const char *mirror;
     const Output *output; /* that is being read */
-    XXH3_state_t *hash;
 } SnapshotTaker;
-
-static int hash_contents(SnapshotTaker *taker, const char *path, SnapshotFile *file, Error *error)
-{
-    SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return error_errno(error, "open %s", path);
-    char block[64 << 10];
-    ssize_t count;
-    XXH3_128bits_reset(taker->hash);
-    while ((count = fd_read_fully(fd, block, sizeof(block))) > 0)
-        XXH3_128bits_update(taker->hash, block, count);
-    if (count < 0)
-        return error_errno(error, "read %s", path);
-    file->has_contents = true;
-    file->contents = XXH3_128bits_digest(taker->hash);
-    return 0;
-}
 
 static int add_file(SnapshotTaker *taker, const char *exec_path, Error *error)
 {
@@ -41,16 +23,21 @@ static int add_file(SnapshotTaker *taker, const char *exec_path, Error *error)
     SnapshotFile *file = ARENA_NEW(arena, SnapshotFile);
     file->output = taker->output;
     file->target = file_read_link(arena, AT_FDCWD, path);
+    if (!file->target && (errno == ENOENT || errno == ENOTDIR))
+        return 0;
     /* Bazel takes a link to an input for a copy of it, wherever that input lies. */
-    if (file->target && !taker->output->symlink && path_beneath(file->target, taker->mirror)) {
-        file->target += strlen(taker->mirror);
+    if (file->target && !taker->output->symlink && path_beneath(file->target, SNAPSHOT_MIRROR)) {
+        file->target += strlen(SNAPSHOT_MIRROR);
         path = file->target;
     }
     table_insert(arena, &taker->snapshot.files, exec_path, NULL)->value = file;
     struct stat status;
     if (taker->output->symlink || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
         return 0;
-    return hash_contents(taker, path, file, error);
+    file->has_contents = true;
+    file->size = status.st_size;
+    file->sha256 = digest_of_file(arena, path);
+    return file->sha256 ? 0 : error_errno(error, "read %s", path);
 }
 
 static int add_member(void *context, const WalkEntry *entry, Error *error)
@@ -62,19 +49,9 @@ static int add_member(void *context, const WalkEntry *entry, Error *error)
                     error);
 }
 
-static void free_hash(XXH3_state_t **hash)
+int snapshot_take(Arena *arena, const Action *action, const char *root, Snapshot *out, Error *error)
 {
-    XXH3_freeState(*hash);
-}
-
-int snapshot_take(Arena *arena, const Action *action, const char *root, const char *mirror,
-                  Snapshot *out, Error *error)
-{
-    SCOPED(free_hash) XXH3_state_t *hash = XXH3_createState();
-    if (!hash)
-        arena_exhausted(arena);
-    SnapshotTaker taker = {
-        .arena = arena, .snapshot = {.root = root}, .mirror = mirror, .hash = hash};
+    SnapshotTaker taker = {.arena = arena, .snapshot = {.root = root}};
     for (size_t i = 0; i < action->n_outputs; i++) {
         taker.output = action->outputs[i];
         const char *exec_path = output_destination(taker.output);
@@ -91,6 +68,40 @@ int snapshot_take(Arena *arena, const Action *action, const char *root, const ch
     return 0;
 }
 
+int snapshot_take_like(Arena *arena, const Snapshot *model, const char *root, Snapshot *out,
+                       Error *error)
+{
+    SnapshotTaker taker = {.arena = arena, .snapshot = {.root = root}};
+    for (size_t i = 0; i < model->files.count; i++) {
+        const TableEntry *entry = &model->files.entries[i];
+        taker.output = ((const SnapshotFile *)entry->value)->output;
+        if (add_file(&taker, entry->key, error) < 0)
+            return -1;
+    }
+    *out = taker.snapshot;
+    return 0;
+}
+
+/* A log gives an empty file no digest. */
+Snapshot snapshot_of_log(Arena *arena, const LoggedSpawn *spawn)
+{
+    Snapshot snapshot = {.root = ""};
+    for (size_t i = 0; i < spawn->n_actual_outputs; i++) {
+        const LoggedFile *logged = spawn->actual_outputs[i];
+        if (logged->folder)
+            continue;
+        SnapshotFile *file = ARENA_NEW(arena, SnapshotFile);
+        file->target = *logged->symlink_target_path ? logged->symlink_target_path : NULL;
+        file->has_contents = !file->target;
+        file->size = logged->digest ? logged->digest->size_bytes : 0;
+        if (file->size && digest_is_sha256(logged->digest))
+            file->sha256 = logged->digest->hash;
+        snapshot.only_sizes |= file->size && !file->sha256;
+        table_insert(arena, &snapshot.files, logged->path, NULL)->value = file;
+    }
+    return snapshot;
+}
+
 bool snapshots_differ_at(const Snapshot *a, const Snapshot *b, const char *path)
 {
     const SnapshotFile *first = table_get(&a->files, path);
@@ -100,7 +111,8 @@ bool snapshots_differ_at(const Snapshot *a, const Snapshot *b, const char *path)
     if (first->target && second->target && string_equal(first->target, second->target))
         return false;
     if (first->has_contents && second->has_contents)
-        return !XXH128_isEqual(first->contents, second->contents);
+        return first->size != second->size ||
+               (first->sha256 && second->sha256 && !string_equal(first->sha256, second->sha256));
     return first->has_contents || second->has_contents || first->target || second->target;
 }
 
@@ -112,4 +124,16 @@ bool snapshots_differ(const Snapshot *a, const Snapshot *b)
         if (snapshots_differ_at(a, b, a->files.entries[i].key))
             return true;
     return false;
+}
+
+Strings snapshots_differences(Arena *arena, const Snapshot *a, const Snapshot *b)
+{
+    Strings paths = {0};
+    for (size_t i = 0; i < a->files.count; i++)
+        if (snapshots_differ_at(a, b, a->files.entries[i].key))
+            strings_add(arena, &paths, a->files.entries[i].key);
+    for (size_t i = 0; i < b->files.count; i++)
+        if (!table_find(&a->files, b->files.entries[i].key))
+            strings_add(arena, &paths, b->files.entries[i].key);
+    return paths;
 }

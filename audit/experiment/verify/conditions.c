@@ -1,16 +1,13 @@
 /* Which conditions can be changed for an action, and which actions are not run again at all. */
 #include "audit/experiment/preload/preload.h"
-#include "audit/experiment/rerun.h"
 #include "audit/experiment/verify/verifier.h"
 #include "base/path.h"
 #include "base/processors.h"
 #include "bazel/names/exec_root.h"
 #include "diagnosis/access.h"
-#include "diagnosis/survey/survey.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
 #include "proto/presentation.h"
-#include "spawn/policy/finding_rules.h"
 #include "spawn/policy/mount_table.h"
 
 void conditions_give_up(Verifier *verifier, Conditions conditions, const char *reason)
@@ -44,7 +41,7 @@ static Conditions undeclared_conditions(const Verifier *verifier)
     bool has_sources = has_source_inputs(record->action);
     const bool applies[CONDITION_COUNT] = {
         /* A test's timed waits would all end at once on a clock that is set back. */
-        [CONDITION__CLOCK] = !verifier->is_test,
+        [CONDITION__CLOCK] = !verifier->series->is_test,
         [CONDITION__PATH] = !confinement->fixed_exec_root,
         [CONDITION__HOST_NAME] = !confinement->fake_hostname,
         [CONDITION__USER] = confinement->identity == CONFINEMENT__IDENTITY__CALLER,
@@ -67,34 +64,18 @@ void conditions_choose(Verifier *verifier)
     verifier->changeable = undeclared_conditions(verifier);
     verifier->pins_path = !confinement->fixed_exec_root;
 
-    const char *obstacle = preload_obstacle(verifier->scratch.path);
+    const char *obstacle = preload_obstacle(verifier->series->scratch.path);
     verifier->preloads = !obstacle;
     if (obstacle)
         conditions_give_up(
             verifier, CONDITION_BIT(CONDITION__CLOCK) | CONDITION_BIT(CONDITION__LISTING_ORDER),
             obstacle);
-    if (confinement->backend != CONFINEMENT__BACKEND__NAMESPACES) {
-        verifier->pins_path = false;
-        conditions_give_up(verifier,
-                           CONDITION_BIT(CONDITION__PATH) | CONDITION_BIT(CONDITION__HOST_NAME) |
-                               CONDITION_BIT(CONDITION__USER),
-                           "that takes namespaces");
-    }
     if (processors_count() < 2)
         conditions_give_up(verifier, CONDITION_BIT(CONDITION__CPU_COUNT),
                            "this host has only one processor to use");
 }
 
-static const char *find_peer(const Record *record, const Diagnosis *diagnosis)
-{
-    if (record->confinement->network != CONFINEMENT__NETWORK__SHARED)
-        return NULL;
-    for (size_t i = 0; i < diagnosis->n_findings; i++)
-        if (finding_is(diagnosis->findings[i], RULE_NETWORK_ACCESS))
-            return diagnosis->findings[i]->path;
-    return action_has_tag(record->action, "requires-network") ? "requires-network" : NULL;
-}
-
+/* A rerun would start from what the first run left there, and not from what that one found. */
 static const char *find_outside_write(Arena *arena, const Record *record)
 {
     MountTable mounts = mount_table_of(arena, record);
@@ -122,26 +103,10 @@ static const char *find_stamp(const Action *action)
     return NULL;
 }
 
-static bool skip(Verifier *verifier, Verification__Skip reason, const char *detail)
+Obstacle conditions_obstacle(Arena *arena, const Record *record)
 {
-    if (detail) {
-        verifier->verification->skip = reason;
-        verifier->verification->skip_detail = detail;
-    }
-    return detail != NULL;
-}
-
-bool conditions_forbid_rerun(Verifier *verifier, const Diagnosis *diagnosis)
-{
-    Arena *arena = verifier->arena;
-    const Record *record = verifier->record;
-    if (skip(verifier, VERIFICATION__SKIP__NO_SANDBOX, rerun_is_confined(record) ? NULL : "") ||
-        skip(verifier, VERIFICATION__SKIP__USES_NETWORK, find_peer(record, diagnosis)) ||
-        skip(verifier, VERIFICATION__SKIP__WRITES_OUTSIDE, find_outside_write(arena, record)) ||
-        skip(verifier, VERIFICATION__SKIP__STAMPED, find_stamp(record->action)))
-        return true;
-    Strings changed = survey_changed_inputs(arena, record);
-    return changed.count &&
-           skip(verifier, VERIFICATION__SKIP__NOT_REPEATABLE,
-                arena_printf(arena, "its input %s has changed since", changed.items[0]));
+    const char *written = find_outside_write(arena, record), *stamp = find_stamp(record->action);
+    if (written)
+        return (Obstacle){VERIFICATION__SKIP__WRITES_OUTSIDE, written};
+    return stamp ? (Obstacle){VERIFICATION__SKIP__STAMPED, stamp} : (Obstacle){0};
 }

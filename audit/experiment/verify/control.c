@@ -1,19 +1,19 @@
 /* Finding the steadiest way to run the action in which it still succeeds. */
 #include "audit/experiment/verify/verifier.h"
 
-static Trial *try_control(Verifier *verifier)
+static Rerun *try_control(Verifier *verifier)
 {
-    Trial *trial = trial_run(verifier, &(TrialChange){0});
-    if (trial->ending != TRIAL_FAILED)
-        return trial;
-    trial = trial_run(verifier, &(TrialChange){0});
-    verifier->flaky |= trial->ending == TRIAL_SUCCEEDED;
-    return trial;
+    Rerun *rerun = verifier_run(verifier, &(Change){0});
+    if (rerun->ending != RERUN_FAILED)
+        return rerun;
+    rerun = verifier_run(verifier, &(Change){0});
+    verifier->flaky |= rerun->ending == RERUN_SUCCEEDED;
+    return rerun;
 }
 
 /* The preloaded library or the fixed path may be why it failed. Drops one; false if none is left.
  */
-static bool give_way(Verifier *verifier, const Trial *failed)
+static bool give_way(Verifier *verifier, const Rerun *failed)
 {
     if (verifier->preloads) {
         verifier->preloads = false;
@@ -34,22 +34,29 @@ static bool give_way(Verifier *verifier, const Trial *failed)
 
 bool control_establish(Verifier *verifier)
 {
-    Trial *trial = verifier->control ?: try_control(verifier);
-    while (trial->ending != TRIAL_SUCCEEDED && give_way(verifier, trial))
-        trial = try_control(verifier);
-    verifier->control = trial;
-    return trial->ending == TRIAL_SUCCEEDED;
+    Rerun *rerun = verifier->control ?: try_control(verifier);
+    while (rerun->ending != RERUN_SUCCEEDED && give_way(verifier, rerun))
+        rerun = try_control(verifier);
+    verifier->control = rerun;
+    return rerun->ending == RERUN_SUCCEEDED;
 }
 
-const Trial *control_repeat(Verifier *verifier)
+const Rerun *control_repeat(Verifier *verifier)
 {
     if (!verifier->second_control) {
         /* A static program reads the real clock, and must show it. */
-        if (!verifier->is_test)
-            trial_wait_past(verifier->control->ended);
-        verifier->second_control = trial_run(verifier, &(TrialChange){0});
-        TrialEnding ending = verifier->second_control->ending;
-        verifier->flaky |= ending == TRIAL_FAILED || ending == TRIAL_TIMED_OUT;
+        if (!verifier->series->is_test)
+            wait_past(verifier->control->ended);
+        verifier->second_control = verifier_run(verifier, &(Change){0});
+        RerunEnding ending = verifier->second_control->ending;
+        verifier->flaky |= ending == RERUN_FAILED || ending == RERUN_TIMED_OUT;
     }
     return verifier->second_control;
+}
+
+int control_explain_failure(const Verifier *verifier, Error *error)
+{
+    return error_set(error, 0, "%s",
+                     verifier->control->obstacle
+                         ?: "it fails each time that it is run again, cut off from the host");
 }

@@ -12,26 +12,26 @@
 
 typedef struct {
     Verifier *verifier;
-    Trial *all_changed;
-    Trial *one_changed[CONDITION_COUNT];
+    Rerun *all_changed;
+    Rerun *one_changed[CONDITION_COUNT];
     /* These are run only if some file needs them. */
-    Trial *one_changed_again[CONDITION_COUNT];
-    Trial *all_changed_again;
-    Trial *extra_variable;
+    Rerun *one_changed_again[CONDITION_COUNT];
+    Rerun *all_changed_again;
+    Rerun *extra_variable;
     Table reported; /* from an output and a set of conditions to their Variation */
 } Isolation;
 
 /* What a file depends on, and two runs that show it. */
 typedef struct {
     Conditions conditions;
-    const Trial *before, *after; /* NULL if it does not vary */
+    const Rerun *before, *after; /* NULL if it does not vary */
 } Dependence;
 
-static bool differ_at(const Trial *a, const Trial *b, const char *path)
+static bool differ_at(const Rerun *a, const Rerun *b, const char *path)
 {
-    if (a->ending == TRIAL_NOT_RUN || b->ending == TRIAL_NOT_RUN)
+    if (a->ending == RERUN_NOT_RUN || b->ending == RERUN_NOT_RUN)
         return false;
-    bool first = a->ending == TRIAL_SUCCEEDED, second = b->ending == TRIAL_SUCCEEDED;
+    bool first = a->ending == RERUN_SUCCEEDED, second = b->ending == RERUN_SUCCEEDED;
     if (string_equal(path, RESULT))
         return first != second;
     return first && second && snapshots_differ_at(&a->outputs, &b->outputs, path);
@@ -46,18 +46,18 @@ static Conditions with_prerequisites(const Verifier *verifier, Condition conditi
 }
 
 /* The run that differs from a condition's own in nothing else. */
-static const Trial *counterpart(const Isolation *isolation, Condition condition)
+static const Rerun *counterpart(const Isolation *isolation, Condition condition)
 {
-    const Trial *with_files = isolation->one_changed[CONDITION__LINKS];
+    const Rerun *with_files = isolation->one_changed[CONDITION__LINKS];
     if (CONDITION_BIT(condition) & CONDITIONS_OF_INPUTS && with_files)
         return with_files;
     return isolation->verifier->control;
 }
 
-static const Trial *run_once(Isolation *isolation, Trial **trial, TrialChange change)
+static const Rerun *run_once(Isolation *isolation, Rerun **rerun, Change change)
 {
-    *trial = *trial ?: trial_run(isolation->verifier, &change);
-    return *trial;
+    *rerun = *rerun ?: verifier_run(isolation->verifier, &change);
+    return *rerun;
 }
 
 static void change_each(Isolation *isolation)
@@ -69,20 +69,20 @@ static void change_each(Isolation *isolation)
         if (!(verifier->changeable & CONDITION_BIT(condition)))
             continue;
         if (condition == CONDITION__CLOCK) /* its new files get the real time */
-            trial_wait_past(verifier->frozen_at);
-        Trial *trial =
-            trial_run(verifier, &(TrialChange){.changed = with_prerequisites(verifier, condition)});
-        if (trial->ending == TRIAL_NOT_RUN) {
-            conditions_give_up(verifier, CONDITION_BIT(condition), trial->obstacle);
-        } else if (condition == CONDITION__CLOCK && trial->ending != TRIAL_SUCCEEDED) {
+            wait_past(verifier_frozen_at(verifier));
+        Rerun *rerun =
+            verifier_run(verifier, &(Change){.changed = with_prerequisites(verifier, condition)});
+        if (rerun->ending == RERUN_NOT_RUN) {
+            conditions_give_up(verifier, CONDITION_BIT(condition), rerun->obstacle);
+        } else if (condition == CONDITION__CLOCK && rerun->ending != RERUN_SUCCEEDED) {
             /* Files keep the real time, which is likelier to be the cause than the date is. */
             conditions_give_up(verifier, CONDITION_BIT(condition),
                                "the action fails when its clock is set back");
         } else {
-            isolation->one_changed[condition] = trial;
+            isolation->one_changed[condition] = rerun;
             if (condition != CONDITION__LINKS &&
-                !trials_differ(trial, counterpart(isolation, condition)))
-                trial_discard(verifier, trial);
+                !reruns_differ(rerun, counterpart(isolation, condition)))
+                rerun_discard(verifier->arena, rerun);
         }
     }
     if (verifier->changeable != before)
@@ -107,14 +107,15 @@ static bool locate(const Verifier *verifier, const Dependence *dependence, const
     }
     const char *paths[] = {path_join(verifier->arena, dependence->before->outputs.root, path),
                            path_join(verifier->arena, dependence->after->outputs.root, path)};
-    return difference_find(verifier->arena, paths, verifier->scratch.path, out, &(Error){0}) == 0;
+    return difference_find(verifier->arena, paths, verifier->series->scratch.path, out,
+                           &(Error){0}) == 0;
 }
 
 /*
  * For a file that differs between two runs under the same conditions. That is chance, unless each
  * holds the time of its run: a static program reads the clock without the preloaded library.
  */
-static Dependence unsteady(const Verifier *verifier, const Trial *before, const Trial *after,
+static Dependence unsteady(const Verifier *verifier, const Rerun *before, const Rerun *after,
                            const char *path)
 {
     Dependence dependence = {CONDITION_BIT(CONDITION__CHANCE), before, after};
@@ -129,20 +130,20 @@ static Dependence unsteady(const Verifier *verifier, const Trial *before, const 
 /* The time zone is changed by a variable, which an output that lists the environment would show. */
 static bool shows_environment(Isolation *isolation, const char *path)
 {
-    const Trial *trial =
-        run_once(isolation, &isolation->extra_variable, (TrialChange){.extra_variable = true});
-    return differ_at(isolation->verifier->control, trial, path);
+    const Rerun *rerun =
+        run_once(isolation, &isolation->extra_variable, (Change){.extra_variable = true});
+    return differ_at(isolation->verifier->control, rerun, path);
 }
 
 /* No single condition matters to it. Then chance may, or several of them together. */
 static Dependence judge_together(Isolation *isolation, const char *path)
 {
     Verifier *verifier = isolation->verifier;
-    TrialChange all = {.changed = verifier->changeable};
-    const Trial *first = run_once(isolation, &isolation->all_changed, all);
+    Change all = {.changed = verifier->changeable};
+    const Rerun *first = run_once(isolation, &isolation->all_changed, all);
     if (!differ_at(verifier->control, first, path) || shows_environment(isolation, path))
         return (Dependence){0};
-    const Trial *second = run_once(isolation, &isolation->all_changed_again, all);
+    const Rerun *second = run_once(isolation, &isolation->all_changed_again, all);
     if (differ_at(first, second, path))
         return unsteady(verifier, first, second, path);
     return (Dependence){0, verifier->control, first};
@@ -151,29 +152,29 @@ static Dependence judge_together(Isolation *isolation, const char *path)
 static Dependence judge(Isolation *isolation, const char *path)
 {
     Verifier *verifier = isolation->verifier;
-    const Trial *again = control_repeat(verifier);
+    const Rerun *again = control_repeat(verifier);
     if (differ_at(verifier->control, again, path) ||
         (verifier->flaky && string_equal(path, RESULT)))
         return unsteady(verifier, verifier->control, again, path);
 
     Dependence dependence = {0};
     for (Condition condition = 0; (int)condition < CONDITION_COUNT; condition++) {
-        const Trial *trial = isolation->one_changed[condition];
-        const Trial *unchanged = counterpart(isolation, condition);
-        if (!trial || !differ_at(unchanged, trial, path))
+        const Rerun *rerun = isolation->one_changed[condition];
+        const Rerun *unchanged = counterpart(isolation, condition);
+        if (!rerun || !differ_at(unchanged, rerun, path))
             continue;
         if (condition == CONDITION__TIME_ZONE && shows_environment(isolation, path))
             continue;
         /* Two controls can agree by luck, so a cause has to give the same result twice. */
         if (condition != CONDITION__CLOCK) {
-            TrialChange change = {.changed = with_prerequisites(verifier, condition)};
-            const Trial *repeated =
+            Change change = {.changed = with_prerequisites(verifier, condition)};
+            const Rerun *repeated =
                 run_once(isolation, &isolation->one_changed_again[condition], change);
-            if (differ_at(trial, repeated, path))
-                return unsteady(verifier, trial, repeated, path);
+            if (differ_at(rerun, repeated, path))
+                return unsteady(verifier, rerun, repeated, path);
         }
         if (!dependence.conditions)
-            dependence = (Dependence){0, unchanged, trial};
+            dependence = (Dependence){0, unchanged, rerun};
         dependence.conditions |= CONDITION_BIT(condition);
     }
     return dependence.conditions ? dependence : judge_together(isolation, path);
@@ -231,10 +232,10 @@ static void examine(Isolation *isolation, const char *path, const Output *output
                variation);
 }
 
-static void add_files(Arena *arena, Table *outputs, const Trial *trial)
+static void add_files(Arena *arena, Table *outputs, const Rerun *rerun)
 {
-    for (size_t i = 0; trial && i < trial->outputs.files.count; i++) {
-        const TableEntry *entry = &trial->outputs.files.entries[i];
+    for (size_t i = 0; rerun && i < rerun->outputs.files.count; i++) {
+        const TableEntry *entry = &rerun->outputs.files.entries[i];
         const SnapshotFile *file = entry->value;
         table_insert(arena, outputs, entry->key, NULL)->value = (void *)file->output;
     }
@@ -244,10 +245,10 @@ static void add_files(Arena *arena, Table *outputs, const Trial *trial)
 static void note_unexplained(Isolation *isolation)
 {
     Verifier *verifier = isolation->verifier;
-    const Table *files = &verifier->first.outputs.files;
+    const Table *files = &verifier->series->first.outputs.files;
     for (size_t i = 0; i < files->count; i++) {
         const char *path = files->entries[i].key;
-        if (!differ_at(&verifier->first, verifier->control, path) ||
+        if (!differ_at(&verifier->series->first, verifier->control, path) ||
             shows_environment(isolation, path))
             continue;
         verifier->verification->skip = VERIFICATION__SKIP__NOT_REPEATABLE;
@@ -258,7 +259,7 @@ static void note_unexplained(Isolation *isolation)
     }
 }
 
-void isolate_conditions(Verifier *verifier, Trial *all_changed)
+void isolate_conditions(Verifier *verifier, Rerun *all_changed)
 {
     Arena *arena = verifier->arena;
     Isolation isolation = {.verifier = verifier, .all_changed = all_changed};

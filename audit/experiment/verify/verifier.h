@@ -7,9 +7,7 @@
  */
 #pragma once
 
-#include "audit/experiment/compare/snapshot.h"
 #include "audit/experiment/verify/verify.h"
-#include "forest/sandbox_folder.h"
 
 enum {
     CONDITION_COUNT = CONDITION__LINKS + 1
@@ -28,39 +26,20 @@ typedef struct {
     Conditions changed;
     Strings absent;      /* files of the host */
     bool extra_variable; /* one that means nothing is added to the environment */
-} TrialChange;
-
-typedef enum {
-    TRIAL_SUCCEEDED,
-    TRIAL_FAILED,
-    TRIAL_TIMED_OUT,
-    TRIAL_NOT_RUN, /* the sandbox could not be made as it was asked for */
-} TrialEnding;
-
-/* One run, and what it made. */
-typedef struct {
-    TrialEnding ending;
-    const char *obstacle;   /* for TRIAL_NOT_RUN */
-    Snapshot outputs;       /* empty for a test, and after a failure */
-    int64_t started, ended; /* seconds since 1970 */
-} Trial;
+} Change;
 
 typedef struct {
     Arena *arena;
     const Record *record;
-    const VerifyOptions *options;
+    RerunSeries *series;
     Verification *verification;
-    SandboxFolder scratch;
-    bool is_test; /* only its result counts, and not its log */
 
     /* An action that cannot bear these loses them, and the conditions that need them. */
     bool preloads;
     bool pins_path;
     Conditions changeable;
 
-    int64_t frozen_at; /* the second at which a control's clock stands */
-    Trial first;       /* the Record's own run */
-    Trial *control, *second_control;
+    Rerun *control, *second_control;
     bool flaky; /* two controls ended differently */
 } Verifier;
 
@@ -70,29 +49,35 @@ void conditions_choose(Verifier *verifier);
 /* Takes conditions out of `changeable`, and notes the reason. */
 void conditions_give_up(Verifier *verifier, Conditions conditions, const char *reason);
 
-/* Sets `skip` and returns true if a rerun would be unsafe, or would prove nothing. */
-bool conditions_forbid_rerun(Verifier *verifier, const Diagnosis *diagnosis);
+/* Why --verify would prove nothing, although the action could be run again. */
+Obstacle conditions_obstacle(Arena *arena, const Record *record);
 
-/* trial.c: runs the action once. Its outputs stay in the scratch folder. */
-Trial *trial_run(Verifier *verifier, const TrialChange *change);
+/* change.c: runs the action once, as a control with these changes. */
+Rerun *verifier_run(Verifier *verifier, const Change *change);
 
-/* Frees the disk that a trial's outputs take. Its digests remain. */
-void trial_discard(Verifier *verifier, const Trial *trial);
+/* The second at which a control's clock stands: one after every input was made. */
+static inline int64_t verifier_frozen_at(const Verifier *verifier)
+{
+    return verifier->series->first.ended + 1;
+}
 
 /* Waits until every clock has moved on from a second. A zip file's counts in twos, up or down. */
-void trial_wait_past(int64_t second);
-
-/* Whether one failed and the other did not, or their outputs differ. */
-bool trials_differ(const Trial *a, const Trial *b);
+void wait_past(int64_t second);
 
 /* control.c: sets `control`. False if the action does not succeed however it is run. */
 bool control_establish(Verifier *verifier);
 
 /* A second control, at a later time. It is run when it is first asked for. */
-const Trial *control_repeat(Verifier *verifier);
+const Rerun *control_repeat(Verifier *verifier);
 
-/* absence.c: makes each file that an undeclared-read names absent. */
-void absences_try(Verifier *verifier, const Diagnosis *diagnosis);
+/* Fails, with the reason why there is no control. */
+int control_explain_failure(const Verifier *verifier, Error *error);
+
+/* absence.c: the real files that a finding stands for. A Python source comes with its bytecode. */
+Strings absence_files(const Verifier *verifier, const Finding *finding);
+
+/* Runs the action without them, once it has a control. NULL if that proves nothing. */
+Absence *absence_try(Verifier *verifier, const Finding *finding);
 
 /* isolate.c: given a run with every condition changed, finds which of them matter to each file. */
-void isolate_conditions(Verifier *verifier, Trial *all_changed);
+void isolate_conditions(Verifier *verifier, Rerun *all_changed);

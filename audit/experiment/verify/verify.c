@@ -1,97 +1,147 @@
 #include "audit/experiment/verify/verifier.h"
 
-#include "bazel/names/mnemonic.h"
 #include "proto/codec/message.h"
-#include "spawn/policy/finding_rules.h"
 
-enum {
-    MILLION = 1000 * 1000
-};
-
-static int read_first_run(Verifier *verifier, Error *error)
+static Verifier verifier_new(Arena *arena, const Record *record, RerunSeries *series)
 {
-    const Record *record = verifier->record;
-    const Timings *timings = record->timings;
-    verifier->first.started = record->start_unix_micros / MILLION;
-    verifier->first.ended =
-        (record->start_unix_micros + timings->stage_micros + timings->run_micros) / MILLION;
-    verifier->frozen_at = verifier->first.ended + 1; /* after every input was made */
-    if (verifier->is_test)
-        return 0;
-    const char *root = verifier->options->outputs ?: record->action->exec_root;
-    return snapshot_take(verifier->arena, record->action, root, "", &verifier->first.outputs,
-                         error);
+    return (Verifier){
+        .arena = arena,
+        .record = record,
+        .series = series,
+        .verification = message_new(arena, &verification__descriptor),
+    };
 }
 
-static bool has_undeclared_reads(const Diagnosis *diagnosis)
+static int prove_reads(Verifier *verifier, const Diagnosis *diagnosis, Error *error)
 {
-    for (size_t i = 0; i < diagnosis->n_findings; i++)
-        if (finding_is(diagnosis->findings[i], RULE_UNDECLARED_READ))
-            return true;
-    return false;
-}
-
-static int fail_for_control(const Verifier *verifier, Error *error)
-{
-    return error_set(error, 0, "%s",
-                     verifier->control->obstacle ?: "it fails each time that it is run again");
-}
-
-static int run_experiments(Verifier *verifier, const Diagnosis *diagnosis, Error *error)
-{
-    conditions_choose(verifier);
-    if (read_first_run(verifier, error) < 0)
-        return -1;
-    if (has_undeclared_reads(diagnosis)) {
+    Verification *verification = verifier->verification;
+    bool all_same = true;
+    for (size_t i = 0; i < diagnosis->n_findings; i++) {
+        if (!finding_is(diagnosis->findings[i], RULE_UNDECLARED_READ))
+            continue;
         if (!control_establish(verifier))
-            return fail_for_control(verifier, error);
-        absences_try(verifier, diagnosis);
+            return control_explain_failure(verifier, error);
+        Absence *absence = absence_try(verifier, diagnosis->findings[i]);
+        if (absence)
+            ARENA_PUSH(verifier->arena, verification->absences, verification->n_absences, absence);
+        all_same = all_same && absence && absence->result == ABSENCE__RESULT__SAME;
     }
+    if (!all_same)
+        conditions_give_up(
+            verifier, CONDITION_BIT(CONDITION__LINKS) | CONDITIONS_OF_INPUTS,
+            "that takes real files, and the action reads an undeclared file through a link");
+    return 0;
+}
 
-    if (!verifier->is_test)
-        trial_wait_past(verifier->first.ended);
+static int vary_conditions(Verifier *verifier, const Diagnosis *diagnosis, Error *error)
+{
+    const RerunSeries *series = verifier->series;
+    conditions_choose(verifier);
+    if (prove_reads(verifier, diagnosis, error) < 0)
+        return -1;
+    if (!series->is_test)
+        wait_past(series->first.ended);
     Conditions changed = verifier->changeable;
-    Trial *all_changed = trial_run(verifier, &(TrialChange){.changed = changed});
-    if (!trials_differ(&verifier->first, all_changed) && !verifier->flaky)
+    Rerun *all_changed = verifier_run(verifier, &(Change){.changed = changed});
+    if (!reruns_differ(&series->first, all_changed) && !verifier->flaky)
         return 0;
     if (!control_establish(verifier))
-        return fail_for_control(verifier, error);
+        return control_explain_failure(verifier, error);
     isolate_conditions(verifier, changed == verifier->changeable ? all_changed : NULL);
     return 0;
 }
 
 Verification *verify_record(Arena *arena, const Record *record, const Diagnosis *diagnosis,
-                            const VerifyOptions *options)
+                            const RerunOptions *options)
 {
-    Verifier verifier = {
-        .arena = arena,
-        .record = record,
-        .options = options,
-        .verification = message_new(arena, &verification__descriptor),
-        .scratch = SANDBOX_FOLDER_NONE,
-        .is_test = mnemonic_is_test(record->action->mnemonic),
-    };
-    if (conditions_forbid_rerun(&verifier, diagnosis))
-        return verifier.verification;
-    Error error;
-    if (sandbox_folder_make(arena, record->action, options->sandbox_base, false, &verifier.scratch,
-                            &error) < 0 ||
-        run_experiments(&verifier, diagnosis, &error) < 0) {
-        verifier.verification->skip = VERIFICATION__SKIP__NOT_REPEATABLE;
-        verifier.verification->skip_detail = arena_string(arena, error.message);
-        verifier.verification->n_unchanged = 0;
+    RerunSeries series;
+    Verifier verifier = verifier_new(arena, record, &series);
+    Verification *verification = verifier.verification;
+    Obstacle obstacle = rerun_obstacle(record, diagnosis);
+    if (!obstacle.detail)
+        obstacle = conditions_obstacle(arena, record);
+    if (!obstacle.detail) {
+        Error error;
+        if (rerun_series_open(arena, record, options, &series, &error) < 0 ||
+            vary_conditions(&verifier, diagnosis, &error) < 0)
+            obstacle =
+                (Obstacle){VERIFICATION__SKIP__NOT_REPEATABLE, arena_string(arena, error.message)};
+        verification->runs = series.runs;
+        rerun_series_close(&series);
     }
-    Error ignored; /* a later run sweeps up what is left */
-    sandbox_folder_dispose(arena, &verifier.scratch, &ignored);
-    return verifier.verification;
+    if (obstacle.detail) {
+        verification->skip = obstacle.kind;
+        verification->skip_detail = obstacle.detail;
+        verification->n_unchanged = 0;
+    }
+    return verification;
 }
 
-void verify_job(Job *job)
+static bool awaits_proof(const Finding *finding)
 {
-    if (job->record->outcome->exit_code != 0)
-        return;
-    const PipelineOptions *pipeline = &job->options->pipeline;
-    VerifyOptions options = {.outputs = job->output_root, .sandbox_base = pipeline->sandbox_base};
-    job->record->verification = verify_record(job->arena, job->record, job->diagnosis, &options);
-    job_diagnose(job);
+    return finding_is(finding, RULE_CONFIG_DISCOVERY) && finding->level == FINDING__LEVEL__WARNING;
+}
+
+bool verify_has_settings_to_prove(const Diagnosis *diagnosis)
+{
+    for (size_t i = 0; i < diagnosis->n_findings; i++)
+        if (awaits_proof(diagnosis->findings[i]))
+            return true;
+    return false;
+}
+
+/* Mostly none of them matters, and then one run without them all gives the first run's result. */
+static bool none_matters(Verifier *verifier, const Diagnosis *diagnosis)
+{
+    Change change = {0};
+    for (size_t i = 0; i < diagnosis->n_findings; i++) {
+        if (!awaits_proof(diagnosis->findings[i]))
+            continue;
+        Strings files = absence_files(verifier, diagnosis->findings[i]);
+        if (!files.count)
+            return false;
+        strings_add_all(verifier->arena, &change.absent, &files);
+    }
+    return !reruns_differ(&verifier->series->first, verifier_run(verifier, &change));
+}
+
+static int prove_settings(Verifier *verifier, const Diagnosis *diagnosis, Experiment *experiment,
+                          Error *error)
+{
+    bool all_same = none_matters(verifier, diagnosis);
+    if (!all_same) {
+        conditions_choose(verifier);
+        verifier->pins_path = false; /* a search from another execroot would end elsewhere */
+        if (!control_establish(verifier))
+            return control_explain_failure(verifier, error);
+    }
+    int result = 0;
+    for (size_t i = 0; i < diagnosis->n_findings; i++) {
+        const Finding *finding = diagnosis->findings[i];
+        if (!awaits_proof(finding))
+            continue;
+        Absence *absence = all_same ? message_new(verifier->arena, &absence__descriptor)
+                                    : absence_try(verifier, finding);
+        if (!absence) {
+            result = error_set(error, 0, "its result varies by itself, with or without %s",
+                               finding->path);
+            continue;
+        }
+        absence->path = finding->path;
+        ARENA_PUSH(verifier->arena, experiment->absences, experiment->n_absences, absence);
+    }
+    return result;
+}
+
+int verify_prove_settings(Arena *arena, Record *record, const Diagnosis *diagnosis,
+                          const RerunOptions *options, Experiment *experiment, Error *error)
+{
+    RerunSeries series;
+    Verifier verifier = verifier_new(arena, record, &series);
+    int result = rerun_series_open(arena, record, options, &series, error);
+    if (result == 0)
+        result = prove_settings(&verifier, diagnosis, experiment, error);
+    experiment->runs = series.runs;
+    rerun_series_close(&series);
+    return result;
 }

@@ -1,27 +1,19 @@
 /*
- * --verify: runs an action that succeeded again, to learn whether its outputs depend on anything
- * that it does not declare, and whether the undeclared files that it read matter.
- *
- * An action that is reproducible costs one run. Nothing is written outside a scratch folder.
+ * Runs an action that succeeded again, to learn whether its outputs depend on anything that it does
+ * not declare, and whether the undeclared files that it read matter. An action for which nothing
+ * matters costs one run. `diagnosis` is the Record's, and the caller has no other thread.
  */
 #pragma once
 
-#include "audit/job/job.h"
-#include "base/arena.h"
-#include "proto/diagnosis.pb-c.h"
-#include "proto/record.pb-c.h"
+#include "audit/experiment/rerun.h"
 
-typedef struct {
-    const char *outputs;      /* where the Record's run left its outputs; NULL for its execroot */
-    const char *sandbox_base; /* NULL for the default */
-} VerifyOptions;
-
-/*
- * `diagnosis` is the Record's. Whatever keeps the action from running again is a result too, and
- * the Verification names it. The caller has no other thread.
- */
+/* --verify. Whatever keeps the action from running again is a result too. */
 Verification *verify_record(Arena *arena, const Record *record, const Diagnosis *diagnosis,
-                            const VerifyOptions *options);
+                            const RerunOptions *options);
 
-/* Verifies a finished job, unless its command failed, and diagnoses it again. */
-void verify_job(Job *job);
+/* Whether a config-discovery finding is a warning, which a proof could make an error. */
+bool verify_has_settings_to_prove(const Diagnosis *diagnosis);
+
+/* Runs the action without the files that those findings name, and sets `experiment->absences`. */
+int verify_prove_settings(Arena *arena, Record *record, const Diagnosis *diagnosis,
+                          const RerunOptions *options, Experiment *experiment, Error *error);

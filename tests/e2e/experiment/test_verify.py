@@ -90,12 +90,10 @@ def test_a_test_is_judged_by_its_result_and_not_its_log(project):
 
 
 def test_a_test_that_passes_only_sometimes_is_flaky(project):
-    # Each run takes the next answer from a pipe on the host, which stands in for chance.
-    os.mkfifo(answers := project.root / "answers")
-    with open(answers, "r+b", 0) as pipe:
-        pipe.write(b"yes\nno\n" * 100)
-        command = f"read a < {answers}; [ $a = yes ]"
-        result = project.run(command, flags=["--verify"], mnemonic="TestRunner")
+    # Reruns have numbered folders beside the preloaded library. The first two of them fail.
+    number = 'ls "${LD_PRELOAD%/*}" | sort -n | tail -1'
+    command = f'[ -z "$LD_PRELOAD" ] || (($({number}) > 2))'
+    result = project.run(command, flags=["--verify"], mnemonic="TestRunner")
     (finding,) = (f for f in result.report["findings"] if f["rule"] == "varying-output")
     assert "is flaky" in finding["message"]
     assert finding["dependsOn"] == ["chance"]

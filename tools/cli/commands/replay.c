@@ -1,5 +1,4 @@
-#include "audit/experiment/comparison.h"
-#include "audit/experiment/rerun.h"
+#include "audit/experiment/replay.h"
 #include "base/folder.h"
 #include "bazel/names/mnemonic.h"
 #include "tools/cli/console.h"
@@ -23,7 +22,7 @@ static const Flag replay_flags[] = {
 static int tell_comparison(Arena *arena, const Subject *subject, const char *folder, Error *error)
 {
     Comparison comparison;
-    if (comparison_make(arena, subject, folder, &comparison, error) < 0)
+    if (replay_compare(arena, subject, folder, &comparison, error) < 0)
         return -1;
     const char *model = subject->spawn ? "the log" : "those in the execroot";
     size_t count = comparison.file_count;
@@ -81,14 +80,15 @@ static int replay(const Invocation *invocation, Error *error)
                          subject.origin);
 
     Job job = running_job(arena, &options->running);
-    if (rerun_prepare(&subject, &options->running.job, &job, error) < 0)
+    if (replay_prepare(&subject, &options->running.job, &job, error) < 0)
         return -1;
     const char *folder =
-        options->out ? rerun_make_output_folder(arena, options->out, error)
-                     : rerun_make_temporary_folder(arena, environment_path("TMPDIR"), error);
+        options->out ? replay_make_output_folder(arena, options->out, error)
+                     : replay_make_temporary_folder(arena, environment_path("TMPDIR"), error);
     if (!folder)
         return -1;
     options->running.job.pipeline.output_root = folder;
+    options->running.try_variables = true;
     int status = run_and_compare(&subject, &job, &options->running, error);
     Error leftover;
     if (!options->out && folder_remove_path(arena, folder, &leftover) < 0)

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "audit/experiment/rerun.h"
+#include "audit/experiment/replay.h"
 #include "audit/investigate/shell.h"
 #include "tools/cli/console.h"
 #include "tools/cli/policy_flags.h"
@@ -41,7 +41,7 @@ static int shell(const Invocation *invocation, Error *error)
         action->n_args = invocation->trailing.count;
     }
     Job job = running_job(arena, &options->running);
-    if (rerun_prepare(&subject, &options->running.job, &job, error) < 0)
+    if (replay_prepare(&subject, &options->running.job, &job, error) < 0)
         return -1;
     action->timeout_millis = 0;
     for (size_t i = 0; i < action->n_outputs; i++)

@@ -1,4 +1,4 @@
-#include "audit/experiment/worker.h"
+#include "audit/experiment/child.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -10,11 +10,11 @@
 typedef struct {
     int result;
     Error error;
-} WorkerReport;
+} ChildReport;
 
-static _Noreturn void work(Arena *arena, WorkerMain *main, void *context, pid_t parent, int channel)
+static _Noreturn void work(Arena *arena, ChildMain *main, void *context, pid_t parent, int channel)
 {
-    WorkerReport report = {0};
+    ChildReport report = {0};
     if (setsid() < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
         report.result = error_errno(&report.error, "detach an experiment from the terminal");
     else if (getppid() == parent) /* or else it died before the signal was asked for */
@@ -23,7 +23,7 @@ static _Noreturn void work(Arena *arena, WorkerMain *main, void *context, pid_t 
     _exit(0);
 }
 
-int worker_start(Arena *arena, WorkerMain *main, void *context, Worker *out, Error *error)
+int child_start(Arena *arena, ChildMain *main, void *context, Child *out, Error *error)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
@@ -36,16 +36,16 @@ int worker_start(Arena *arena, WorkerMain *main, void *context, Worker *out, Err
         return error_errno(error, "start a process for an experiment");
     if (pid == 0)
         work(arena, main, context, parent, writing);
-    *out = (Worker){pid, fd_take(&reading)};
+    *out = (Child){pid, fd_take(&reading)};
     return 0;
 }
 
-int worker_finish(Worker *worker, Error *error)
+int child_finish(Child *child, Error *error)
 {
-    WorkerReport report;
-    bool whole = fd_read_fully(worker->channel, &report, sizeof(report)) == sizeof(report);
-    fd_close(&worker->channel);
-    int status = program_wait(worker->pid, error);
+    ChildReport report;
+    bool whole = fd_read_fully(child->channel, &report, sizeof(report)) == sizeof(report);
+    fd_close(&child->channel);
+    int status = program_wait(child->pid, error);
     if (status < 0)
         return -1;
     if (!whole)
@@ -55,8 +55,8 @@ int worker_finish(Worker *worker, Error *error)
     return report.result;
 }
 
-void worker_kill(Worker *worker)
+void child_kill(Child *child)
 {
-    kill(worker->pid, SIGKILL);
-    worker_finish(worker, &(Error){0});
+    kill(child->pid, SIGKILL);
+    child_finish(child, &(Error){0});
 }

@@ -2,7 +2,7 @@
  * A function run in a child process.
  *
  * A pipeline passes Ctrl-C on to its command, and an experiment would take the command's death for
- * a result. So experiments run in a worker, which the terminal's signals do not reach and which is
+ * a result. So experiments run in a child, which the terminal's signals do not reach and which is
  * killed when its parent ends.
  */
 #pragma once
@@ -13,17 +13,17 @@
 #include "base/error.h"
 
 /* Returns a number that is not negative, or fails. What it allocates or changes stays its own. */
-typedef int WorkerMain(Arena *arena, void *context, Error *error);
+typedef int ChildMain(Arena *arena, void *context, Error *error);
 
 typedef struct {
     pid_t pid;
-    int channel; /* readable once the function has returned or the worker has died */
-} Worker;
+    int channel; /* readable once the function has returned or the child has died */
+} Child;
 
 /* The caller has no other thread. One of the next two functions must follow. */
-int worker_start(Arena *arena, WorkerMain *main, void *context, Worker *out, Error *error);
+int child_start(Arena *arena, ChildMain *main, void *context, Child *out, Error *error);
 
 /* Waits, and returns or fails as the function did. */
-int worker_finish(Worker *worker, Error *error);
+int child_finish(Child *child, Error *error);
 
-void worker_kill(Worker *worker);
+void child_kill(Child *child);

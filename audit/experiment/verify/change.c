@@ -1,22 +1,16 @@
 /* One run of the action, with some conditions changed. */
 #include <sched.h>
-#include <sys/param.h>
 
 #include "audit/experiment/preload/preload.h"
-#include "audit/experiment/rerun.h"
 #include "audit/experiment/verify/verifier.h"
-#include "audit/experiment/worker.h"
 #include "base/clock.h"
-#include "base/folder.h"
 #include "base/path.h"
 #include "bazel/names/exec_root.h"
-#include "diagnosis/access.h"
 #include "proto/action.h"
 
 /* Folders that no host has. The second differs from the first in length and in depth. */
 #define CONTROL_BASE "/spinney-control"
 #define OTHER_BASE "/spinney-changed/further/down"
-#define MIRROR "/spinney-mirror"
 
 enum {
     MILLION = 1000 * 1000,
@@ -25,9 +19,6 @@ enum {
      * otherwise last for the whole shift.
      */
     CLOCK_SHIFT = -(((400 * 24 + 5) * 60 + 17) * 60 + 23),
-    /* A program may wait for ever on a clock that stands still, so no run is without a limit. */
-    LEAST_TIMEOUT_MILLIS = 20 * 1000,
-    MOST_SLOWDOWN = 10,
     /* "daemon" and "bin" have names on every distribution, which whoami and tar ask for. */
     OTHER_USER = 1,
     ANOTHER_USER = 2,
@@ -35,11 +26,10 @@ enum {
 
 typedef struct {
     const Verifier *verifier;
-    const TrialChange *change;
-    const char *folder; /* for the outputs */
-} TrialTask;
+    const Change *change;
+} ChangeTask;
 
-static bool changes(const TrialTask *task, Condition condition)
+static bool changes(const ChangeTask *task, Condition condition)
 {
     return task->change->changed & CONDITION_BIT(condition);
 }
@@ -68,7 +58,7 @@ static int drop_a_processor(Error *error)
     return CPU_COUNT(&processors);
 }
 
-static PreloadSettings preload_settings(const TrialTask *task, int cpu_count)
+static PreloadSettings preload_settings(const ChangeTask *task, int cpu_count)
 {
     PreloadSettings settings = {
         .cpu_count = cpu_count,
@@ -78,12 +68,12 @@ static PreloadSettings preload_settings(const TrialTask *task, int cpu_count)
     };
     if (changes(task, CONDITION__CLOCK))
         settings.clock_shift = CLOCK_SHIFT;
-    else if (!task->verifier->is_test)
-        settings.frozen_at = task->verifier->frozen_at;
+    else if (!task->verifier->series->is_test)
+        settings.frozen_at = verifier_frozen_at(task->verifier);
     return settings;
 }
 
-static int change_process(Arena *arena, const TrialTask *task, Action *action,
+static int change_process(Arena *arena, const ChangeTask *task, Action *action,
                           Confinement *confinement, Error *error)
 {
     const Verifier *verifier = task->verifier;
@@ -104,16 +94,16 @@ static int change_process(Arena *arena, const TrialTask *task, Action *action,
     if (!verifier->preloads)
         return 0;
     PreloadSettings settings = preload_settings(task, cpu_count);
-    const char *library = path_join(arena, verifier->scratch.path, "preload.so");
+    const char *library = path_join(arena, verifier->series->scratch.path, "preload.so");
     return preload_install(arena, &settings, library, action, confinement, error);
 }
 
-static RunVariation change_files(Arena *arena, const TrialTask *task)
+static RunVariation change_files(Arena *arena, const ChangeTask *task)
 {
     const Verifier *verifier = task->verifier;
     bool moves = changes(task, CONDITION__PATH);
     RunVariation variation = {
-        .mirror = moves ? MIRROR : NULL,
+        .mirror = moves ? SNAPSHOT_MIRROR : NULL,
         .real_files = changes(task, CONDITION__LINKS),
         .age_seconds = changes(task, CONDITION__INPUT_TIMES) ? -CLOCK_SHIFT : 0,
         .toggle_group_write = changes(task, CONDITION__INPUT_MODES),
@@ -126,76 +116,18 @@ static RunVariation change_files(Arena *arena, const TrialTask *task)
     return variation;
 }
 
-static TrialEnding ending_of(const Record *record)
+static int apply(const void *context, Job *job, RunVariation *variation, Error *error)
 {
-    if (record->outcome->ending == OUTCOME__ENDING__TIMED_OUT)
-        return TRIAL_TIMED_OUT;
-    return record_succeeded(record) ? TRIAL_SUCCEEDED : TRIAL_FAILED;
+    *variation = change_files(job->arena, context);
+    return change_process(job->arena, context, job->action, job->policy.confinement, error);
 }
 
-/* Runs in a worker, and returns a TrialEnding. */
-static int run_changed(Arena *arena, void *context, Error *error)
+Rerun *verifier_run(Verifier *verifier, const Change *change)
 {
-    const TrialTask *task = context;
-    const Record *record = task->verifier->record;
-    Action *action = rerun_action(arena, record);
-    Confinement *confinement = rerun_confinement(arena, record);
-    uint64_t patience = LEAST_TIMEOUT_MILLIS + MOST_SLOWDOWN * record->timings->run_micros / 1000;
-    action->timeout_millis =
-        task->verifier->is_test ? MAX(action->timeout_millis, patience) : patience;
-    PipelineOptions options = {
-        .sandbox_base = task->verifier->options->sandbox_base,
-        .output_root = task->folder,
-        .variation = change_files(arena, task),
-        .tracer = "none",
-        .silent = true,
-        .grace_millis = -1,
-    };
-    if (folder_make(arena, task->folder, 0700, error) < 0 ||
-        change_process(arena, task, action, confinement, error) < 0)
-        return -1;
-
-    Pipeline *pipeline = pipeline_stage(arena, action, confinement, &options, error);
-    if (!pipeline)
-        return -1;
-    int result = pipeline_run(pipeline, error);
-    if (result == 0)
-        result = (int)ending_of(pipeline_record(pipeline));
-    if (result == TRIAL_SUCCEEDED && !task->verifier->is_test)
-        result = pipeline_collect(pipeline, error);
-    pipeline_dispose(pipeline, &(Error){0}); /* a later run sweeps up what is left */
-    return result;
+    return rerun_series_run(verifier->series, apply, &(ChangeTask){verifier, change});
 }
 
-Trial *trial_run(Verifier *verifier, const TrialChange *change)
-{
-    Arena *arena = verifier->arena;
-    const char *name = arena_printf(arena, "%u", ++verifier->verification->runs);
-    TrialTask task = {verifier, change, path_join(arena, verifier->scratch.path, name)};
-    Trial *trial = ARENA_NEW(arena, Trial);
-    trial->outputs.root = task.folder;
-    trial->started = clock_wall_micros() / MILLION;
-    Error error;
-    Worker worker;
-    int result = worker_start(arena, run_changed, &task, &worker, &error);
-    if (result == 0)
-        result = worker_finish(&worker, &error);
-    trial->ended = clock_wall_micros() / MILLION;
-    if (result == TRIAL_SUCCEEDED && !verifier->is_test)
-        result = snapshot_take(arena, verifier->record->action, task.folder, MIRROR,
-                               &trial->outputs, &error);
-    trial->ending = result < 0 ? TRIAL_NOT_RUN : (TrialEnding)result;
-    trial->obstacle = result < 0 ? arena_string(arena, error.message) : NULL;
-    return trial;
-}
-
-void trial_discard(Verifier *verifier, const Trial *trial)
-{
-    /* What is left goes with the scratch folder. */
-    folder_remove_path(verifier->arena, trial->outputs.root, &(Error){0});
-}
-
-void trial_wait_past(int64_t second)
+void wait_past(int64_t second)
 {
     /* A few milliseconds more, for the coarse clock that files get their times from. */
     struct timespec until = {.tv_sec = second + 2, .tv_nsec = 20L * MILLION};
@@ -203,10 +135,4 @@ void trial_wait_past(int64_t second)
         return;
     while (clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME, &until, NULL) == EINTR) {
     }
-}
-
-bool trials_differ(const Trial *a, const Trial *b)
-{
-    return (a->ending == TRIAL_SUCCEEDED) != (b->ending == TRIAL_SUCCEEDED) ||
-           snapshots_differ(&a->outputs, &b->outputs);
 }

@@ -1,0 +1,97 @@
+#include "audit/experiment/experiment.h"
+
+#include "audit/experiment/discover.h"
+#include "audit/experiment/variables.h"
+#include "audit/experiment/verify/verify.h"
+#include "diagnosis/access.h"
+#include "diagnosis/rules/experiments.h"
+#include "proto/codec/message.h"
+
+typedef struct {
+    Arena *arena;
+    Record *record;
+    const RerunOptions *options;
+    const Diagnosis *diagnosis; /* made when it is first needed */
+} Experimenter;
+
+/* Fills in what it finds out, and `runs` even if it fails. */
+typedef int ExperimentMain(Arena *arena, Record *record, const Diagnosis *diagnosis,
+                           const RerunOptions *options, Experiment *experiment, Error *error);
+
+static const Diagnosis *diagnosis_of(Experimenter *experimenter)
+{
+    if (!experimenter->diagnosis)
+        experimenter->diagnosis =
+            diagnose(experimenter->arena, experimenter->record,
+                     &(DiagnoseOptions){.rules = experimenter->options->rules});
+    return experimenter->diagnosis;
+}
+
+static void make(Experimenter *experimenter, Experiment__Kind kind, ExperimentMain *main)
+{
+    Arena *arena = experimenter->arena;
+    Record *record = experimenter->record;
+    if (experiments_find(record, kind))
+        return;
+    const Diagnosis *diagnosis = diagnosis_of(experimenter);
+    Experiment *experiment = message_new(arena, &experiment__descriptor);
+    experiment->kind = kind;
+    const char *obstacle = obstacle_in_words(arena, rerun_obstacle(record, diagnosis));
+    if (!obstacle && record->outcome->ending == OUTCOME__ENDING__TIMED_OUT)
+        obstacle = "it timed out, and would do so again";
+    Error error;
+    if (!obstacle && main(arena, record, diagnosis, experimenter->options, experiment, &error) < 0)
+        obstacle = arena_string(arena, error.message);
+    experiment->obstacle = obstacle ?: "";
+    ARENA_PUSH(arena, record->experiments, record->n_experiments, experiment);
+}
+
+/* Discovery has either explained the failure, or met an obstacle that is reported once. */
+static bool discovery_ends_search(const Record *record)
+{
+    const Experiment *discovery = experiments_find(record, EXPERIMENT__KIND__DISCOVERY);
+    return (discovery && *discovery->obstacle) ||
+           (record->discovery && record_succeeded(record->discovery));
+}
+
+static bool make_chosen(Experimenter *experimenter, const ExperimentChoice *choice)
+{
+    Record *record = experimenter->record;
+    if (record->action->fetch)
+        return false;
+    size_t before = record->n_experiments;
+    bool succeeded = record_succeeded(record);
+    if (!record->discovery && (choice->discover_all || (choice->discover_failed && !succeeded)))
+        make(experimenter, EXPERIMENT__KIND__DISCOVERY, discover_recorded);
+    if (choice->try_variables && !succeeded && experimenter->options->environment &&
+        !discovery_ends_search(record))
+        make(experimenter, EXPERIMENT__KIND__ENVIRONMENT, variables_find_needed);
+    if (choice->prove && succeeded && verify_has_settings_to_prove(diagnosis_of(experimenter)))
+        make(experimenter, EXPERIMENT__KIND__PROOF, verify_prove_settings);
+    bool verifies = choice->verify && succeeded && !record->verification;
+    if (verifies)
+        record->verification = verify_record(experimenter->arena, record,
+                                             diagnosis_of(experimenter), experimenter->options);
+    return verifies || record->n_experiments > before;
+}
+
+bool experiments_make(Arena *arena, Record *record, const ExperimentChoice *choice,
+                      const RerunOptions *options)
+{
+    return make_chosen(&(Experimenter){arena, record, options, NULL}, choice);
+}
+
+void experiments_make_for_job(Job *job, const ExperimentChoice *choice,
+                              const char *const *environment)
+{
+    if (job->record->outcome->ending == OUTCOME__ENDING__SPINNEY_FAILED)
+        return;
+    RerunOptions options = {
+        .rules = job->policy.rules,
+        .sandbox_base = job->options->pipeline.sandbox_base,
+        .outputs = job->output_root,
+        .environment = environment,
+    };
+    if (make_chosen(&(Experimenter){job->arena, job->record, &options, job->diagnosis}, choice))
+        job_diagnose(job);
+}

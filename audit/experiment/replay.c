@@ -1,0 +1,153 @@
+#include "audit/experiment/replay.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+#include "audit/experiment/rerun.h"
+#include "audit/job/admission.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "bazel/names/exec_root.h"
+#include "diagnosis/access.h"
+#include "diagnosis/layout.h"
+#include "proto/action.h"
+#include "proto/codec/message.h"
+
+static int choose_settings(const Record *record, const JobOptions *options, Job *job, Error *error)
+{
+    Arena *arena = job->arena;
+    bool known = record->confinement->n_settings > 0;
+    if (!known || policy_flags_ask_for_settings(&options->policy)) {
+        if (known)
+            frontend_notice(job->frontend, arena,
+                            "using today's settings and your flags, not the recorded settings");
+        return 0;
+    }
+
+    Record former = *record;
+    former.confinement = rerun_confinement(arena, record);
+    Strings differences;
+    if (policy_revisit(arena, &former, options->policy.policy_file, &job->policy, &differences,
+                       error) < 0)
+        return -1;
+    if (differences.count)
+        frontend_notice(job->frontend, arena,
+                        "using the recorded settings; today's would differ (recorded -> today):");
+    frontend_notice_some(job->frontend, arena, "  ", &differences);
+    return admission_obey(arena, job->frontend, job->action, &job->policy, error);
+}
+
+static void add_output(Arena *arena, Action *action, const char *path, bool directory)
+{
+    Output *output = message_new(arena, &output__descriptor);
+    output->path = path;
+    output->directory = directory;
+    output->optional = true;
+    ARENA_PUSH(arena, action->outputs, action->n_outputs, output);
+}
+
+/*
+ * Bazel does not tell linux-sandbox the outputs. They lie in the folders that were empty at the
+ * start, or else beside inputs, where the trace shows them.
+ */
+static void guess_outputs(Arena *arena, const Record *record)
+{
+    Action *action = record->action;
+    const Presentation *presentation = record->presentation;
+    Layout layout = layout_of(arena, record);
+    for (size_t i = 0; i < presentation->n_members; i++)
+        add_output(arena, action, presentation->members[i]->path, true);
+    for (size_t i = 0; i < record->trace->n_accesses; i++) {
+        const Access *access = record->trace->accesses[i];
+        const char *path = layout_exec_path(&layout, access_path(access));
+        bool made = !access->error && (access->operation == ACCESS__OPERATION__WRITE ||
+                                       access->operation == ACCESS__OPERATION__CREATE);
+        size_t neighbours = 0;
+        if (made && path && exec_path_within_configuration(path) &&
+            !layout_is_output(&layout, path) && !layout_input_over(&layout, path))
+            layout_inputs_beneath(&layout, path_parent(arena, path), &neighbours);
+        if (neighbours)
+            add_output(arena, action, path, false);
+    }
+}
+
+int replay_prepare(const Subject *subject, JobOptions *options, Job *job, Error *error)
+{
+    Arena *arena = job->arena;
+    const Record *record = subject->record;
+    const Presentation *presentation = record->presentation;
+    if (record->action->fetch)
+        return error_set(error, ENOTSUP,
+                         "%s is of a fetch, whose environment is not recorded; `bazel fetch "
+                         "--force` runs it again",
+                         subject->origin);
+    job->action = record->action;
+    if (action_settle(arena, job->action, "", error) < 0)
+        return error_wrap(error, "%s cannot run here", subject->origin);
+    if (presentation->method == PRESENTATION__METHOD__IN_PLACE) {
+        options->pipeline.place = PLACE_IN_PLACE;
+        options->pipeline.directory = presentation->exec_root;
+    }
+    if (presentation->method == PRESENTATION__METHOD__ADOPTED && job->action->n_outputs == 0)
+        guess_outputs(arena, record);
+
+    Strings changed = subject_changed_inputs(arena, subject);
+    frontend_notice_some(job->frontend, arena, "since that run, the input ", &changed);
+    return choose_settings(record, options, job, error);
+}
+
+const char *replay_make_temporary_folder(Arena *arena, const char *parent, Error *error)
+{
+    char *path = arena_printf(arena, "%s/spinney-replay-XXXXXX", parent ?: "/var/tmp");
+    if (mkdtemp(path))
+        return path_resolve(arena, path);
+    error_describe_errno(error, "make a folder for the outputs (or give --out): %s", path);
+    return NULL;
+}
+
+const char *replay_make_output_folder(Arena *arena, const char *wanted, Error *error)
+{
+    const char *path = path_absolute(arena, wanted, error);
+    Strings names = {0};
+    if (!path || folder_make(arena, path, 0777, error) < 0)
+        return NULL;
+    path = path_resolve(arena, path);
+    if (folder_list(arena, AT_FDCWD, path, &names, error) < 0)
+        return NULL;
+    if (!names.count)
+        return path;
+    error_describe(error, ENOTEMPTY, "--out: %s is not empty", wanted);
+    return NULL;
+}
+
+static int take_expected(Arena *arena, const Subject *subject, const Snapshot *made, Snapshot *out,
+                         Error *error)
+{
+    const Action *action = subject->record->action;
+    if (subject->spawn) {
+        *out = snapshot_of_log(arena, subject->spawn);
+        return 0;
+    }
+    /* A guessed output folder holds other actions' files too, so look up only the replay's. */
+    if (subject->record->presentation->method == PRESENTATION__METHOD__ADOPTED)
+        return snapshot_take_like(arena, made, action->exec_root, out, error);
+    return snapshot_take(arena, action, action->exec_root, out, error);
+}
+
+int replay_compare(Arena *arena, const Subject *subject, const char *folder, Comparison *out,
+                   Error *error)
+{
+    Snapshot made, expected;
+    if (snapshot_take(arena, subject->record->action, folder, &made, error) < 0 ||
+        take_expected(arena, subject, &made, &expected, error) < 0)
+        return -1;
+    *out = (Comparison){expected.files.count, snapshots_differences(arena, &expected, &made),
+                        expected.only_sizes};
+    for (size_t i = 0; i < out->differences.count; i++) {
+        const char *path = out->differences.items[i];
+        const char *how = table_find(&expected.files, path) ? "differs" : "is new";
+        out->differences.items[i] = arena_printf(
+            arena, "%s %s", path, table_find(&made.files, path) ? how : "was not made");
+    }
+    return 0;
+}
