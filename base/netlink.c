@@ -31,7 +31,7 @@ static const unsigned char library_bytes[] = {
     X(attr_get_type);                                                                              \
     X(attr_get_payload);                                                                           \
     X(attr_get_payload_len)
-#define DECLARE(name) typeof(mnl_##name) *(name)
+#define DECLARE(name) typeof(&mnl_##name) name
 #define RESOLVE(name) mnl.name = dlsym(library, "mnl_" #name)
 
 static struct {
