@@ -56,7 +56,9 @@ static int refuse(Error *error, const char *cause)
 {
     return error_set(
         error, error->code,
-        "cannot use user namespaces: %s. Or pass --backend landlock, for weaker isolation", cause);
+        "cannot use user namespaces: %s. Or, for weaker isolation, pass --backend landlock to "
+        "Spinney or --spinney_backend=auto to Bazel",
+        cause);
 }
 
 int refusal_of_namespaces(Arena *arena, Error *error)

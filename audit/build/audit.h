@@ -23,6 +23,7 @@ typedef struct {
     const char *output_base;
     const char *profile;
     const char *tracer;
+    const char *backend;
     const char *user_path; /* the caller's PATH, to tell whether it is in the cache key */
     BazelUser user;
     bool cached;      /* use the build's disk and remote caches */

@@ -23,6 +23,8 @@ static const char *flag_for_the_strategy(const AuditOptions *options)
 {
     if (options->cached)
         return options->remote ? "--remote" : "--cached";
+    if (options->backend && string_equal(options->backend, "landlock"))
+        return "--backend landlock";
     if (options->profile)
         return "--profile";
     return options->tracer ? "--tracer" : NULL;
@@ -59,6 +61,8 @@ static int choose_strategy(Arena *arena, const AuditRequest *request, Strings *a
     add_option(arena, arguments, "--spinney_records", request->folder);
     add_option(arena, arguments, "--spinney_profile", options->profile);
     add_option(arena, arguments, "--spinney_tracer", options->tracer);
+    const char *backend = bazel_options_last(arena, request->rc, "--spinney_backend");
+    add_option(arena, arguments, "--spinney_backend", options->backend ?: backend ?: "auto");
     add_option(arena, arguments, "--spinney_policy", policy);
     return 0;
 }

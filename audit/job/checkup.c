@@ -1,6 +1,9 @@
 #include "audit/job/checkup.h"
 
+#include "base/path.h"
 #include "bazel/client/agent.h"
+#include "bazel/client/options.h"
+#include "bazel/client/workspace.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
 #include "spawn/pipeline.h"
@@ -79,7 +82,7 @@ static const HostCheck host_checks[] = {
      "none",
      0,
      judge_sandbox,
-     "Nothing runs without this, unless you ask for the weaker --backend landlock."},
+     "An audit then uses the weaker Landlock backend, as does Bazel with --spinney_backend=auto."},
     {"network",
      {.profile = "bazel", .network = "loopback"},
      "none",
@@ -168,6 +171,26 @@ static const char *run_check(Arena *arena, const HostCheck *check, Error *error)
     return NULL;
 }
 
+static HostCheck without_namespaces(const HostCheck *check)
+{
+    HostCheck changed = *check;
+    changed.flags.backend = "landlock";
+    return changed;
+}
+
+const char *checkup_choose_backend(Arena *arena, Error *error)
+{
+    HostCheck fallback = without_namespaces(&host_checks[0]);
+    if (run_check(arena, &host_checks[0], error))
+        return "";
+    if (!run_check(arena, &fallback, &(Error){0}))
+        return NULL;
+    return "there are no namespaces here, so the backend is landlock. Actions get only their "
+           "inputs "
+           "and are traced, but as under plain Bazel here they share the host's /tmp and network, "
+           "and may write anywhere. `spinney doctor` says how to get full isolation";
+}
+
 /* `found` is NULL after a failure. */
 static void note(Arena *arena, Checkup *checkup, const char *name, const char *found,
                  const Error *error, const char *fix)
@@ -188,6 +211,32 @@ static bool works(const Checkup *checkup, const char *name)
     return false;
 }
 
+/* Bazel cannot start at all if a .bazelrc loads an agent that is not on this machine. */
+static bool check_workspace(Arena *arena, Checkup *checkup, const BazelUser *user,
+                            const Strings *bazel)
+{
+    Error error;
+    BazelOptions options;
+    BazelCommand command = {.startup = *bazel, .verb = "version"};
+    const char *workspace = workspace_find_here(arena);
+    const char *scratch = workspace ? user_cache_path(arena, user, "", &error) : NULL;
+    if (!scratch || bazel_options_ask(arena, &command, scratch, &options, &error) < 0)
+        return true; /* there is nothing to check, or Bazel itself will say what is wrong */
+
+    for (size_t i = 0; i < options.startup.count; i++) {
+        const char *agent = string_after(options.startup.items[i], "--host_jvm_args=-javaagent:");
+        const char *jar = agent ? arena_bytes(arena, agent, strcspn(agent, "=")) : "";
+        if (!string_equal(path_name(jar), "spinney.jar"))
+            continue;
+        bool found = access(path_join(arena, workspace, jar), R_OK) == 0;
+        error_describe_errno(&error, "a .bazelrc loads %s", jar);
+        note(arena, checkup, "workspace", found ? arena_printf(arena, "it loads %s", jar) : NULL,
+             &error, "No Bazel command can start. Remove that line, or run `spinney init`.");
+        return found;
+    }
+    return true;
+}
+
 /*
  * Whether an audit could trace this Bazel's actions. An audit is told where Bazel is, so having
  * none on PATH does not rule one out.
@@ -197,7 +246,8 @@ static bool check_bazel(Arena *arena, Checkup *checkup, const BazelUser *user, c
     Error error;
     BazelRelease release;
     Strings usual = {(const char *[]){"bazel", NULL}, 1};
-    if (bazel_release_ask(arena, user, named->count ? named : &usual, &release, &error) < 0) {
+    const Strings *bazel = named->count ? named : &usual;
+    if (bazel_release_ask(arena, user, bazel, &release, &error) < 0) {
         note(arena, checkup, "bazel", NULL, &error, "Name a Bazel: spinney doctor PATH/TO/BAZEL.");
         return !named->count && error.code == ENOENT && works(checkup, "strategy");
     }
@@ -208,7 +258,8 @@ static bool check_bazel(Arena *arena, Checkup *checkup, const BazelUser *user, c
         found = arena_printf(arena, "%s; the strategy knows %s, so an audit uses the drop-in",
                              found, bazel_release_range(arena));
     note(arena, checkup, "bazel", found, &error, "");
-    return !takes_strategy || works(checkup, "strategy");
+    return check_workspace(arena, checkup, user, bazel) && works(checkup, "strategy") &&
+           (takes_strategy || works(checkup, "sandbox"));
 }
 
 Checkup *checkup_take(Arena *arena, const BazelUser *user, const Strings *bazel)
@@ -217,11 +268,13 @@ Checkup *checkup_take(Arena *arena, const BazelUser *user, const Strings *bazel)
     Error cause;
     for (const HostCheck *check = host_checks; check < host_checks + COUNT_OF(host_checks);
          check++) {
-        if (check > host_checks && !check->flags.backend && !works(checkup, "sandbox")) {
+        bool lacks_sandbox = check > host_checks && !works(checkup, "sandbox");
+        HostCheck tried = lacks_sandbox ? without_namespaces(check) : *check;
+        if (lacks_sandbox && !check->flags.backend && !string_equal(check->tracer, "seccomp")) {
             error_describe(&cause, 0, "not tried");
-            note(arena, checkup, check->name, NULL, &cause, "Mend the sandbox first.");
+            note(arena, checkup, check->name, NULL, &cause, "This needs the sandbox.");
         } else {
-            note(arena, checkup, check->name, run_check(arena, check, &cause), &cause, check->fix);
+            note(arena, checkup, check->name, run_check(arena, &tried, &cause), &cause, check->fix);
         }
     }
     note(arena, checkup, "strategy",

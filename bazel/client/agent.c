@@ -9,7 +9,7 @@
 /* tools/strategy/PinnedOptions.java reads this file of the output base. */
 #define PINNED_OPTIONS "spinney-audit.pinned"
 
-static const char *find_jar(Arena *arena, Error *error)
+const char *agent_find_jar(Arena *arena, Error *error)
 {
     const char *program = file_read_link(arena, AT_FDCWD, "/proc/self/exe");
     if (!program) {
@@ -36,13 +36,13 @@ static const char *find_jar(Arena *arena, Error *error)
 
 const char *agent_startup_option(Arena *arena, Error *error)
 {
-    const char *jar = find_jar(arena, error);
+    const char *jar = agent_find_jar(arena, error);
     return jar ? arena_printf(arena, "--host_jvm_args=-javaagent:%s", jar) : NULL;
 }
 
 int agent_add_for_audit(Arena *arena, Strings *startup, Error *error)
 {
-    const char *jar = find_jar(arena, error);
+    const char *jar = agent_find_jar(arena, error);
     if (!jar)
         return -1;
     strings_add(arena, startup, arena_printf(arena, "--host_jvm_args=-javaagent:%s", jar));
@@ -59,15 +59,19 @@ int agent_pin_options(Arena *arena, const char *output_base, const Strings *opti
                                  text.length, error);
 }
 
-int agent_admit(Arena *arena, const BazelRelease *release, Error *error)
+int agent_admit(Arena *arena, const BazelUser *user, const Strings *bazel, Error *error)
 {
-    if (bazel_release_route(release) == BAZEL_ROUTE_STRATEGY)
+    BazelRelease release;
+    Strings usual = {(const char *[]){"bazel", NULL}, 1};
+    if (bazel_release_ask(arena, user, bazel->count ? bazel : &usual, &release, error) < 0)
+        return !bazel->count && error->code == ENOENT ? 0 : -1;
+    if (bazel_release_route(&release) == BAZEL_ROUTE_STRATEGY)
         return 0;
     return error_set(error, ENOTSUP,
                      "the strategy knows Bazel %s, and this is %s. Use the drop-in instead: "
                      "`spinney bazelrc --route drop-in`, and `spinney report` after the build",
                      bazel_release_range(arena),
-                     *release->name ? release->name : "a build without a version");
+                     *release.name ? release.name : "a build without a version");
 }
 
 int agent_lines(Text *lines, Error *error)

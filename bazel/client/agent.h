@@ -12,7 +12,10 @@
 /* A startup option for the drop-in's releases, in which the agent only pins options. */
 #define AGENT_WITHOUT_STRATEGY "--host_jvm_args=-Dspinney.drop_in=true"
 
-/* The start-up option that loads the jar installed with this program. NULL on failure. */
+/* The jar that is installed with this program. NULL on failure. */
+const char *agent_find_jar(Arena *arena, Error *error);
+
+/* The start-up option that loads it. NULL on failure. */
 const char *agent_startup_option(Arena *arena, Error *error);
 
 /* Adds that option, and one that makes any agent of the workspace give way to this one. */
@@ -26,8 +29,11 @@ int agent_add_for_audit(Arena *arena, Strings *startup, Error *error);
  */
 int agent_pin_options(Arena *arena, const char *output_base, const Strings *options, Error *error);
 
-/* Fails, with the way out, unless the strategy knows this release. */
-int agent_admit(Arena *arena, const BazelRelease *release, Error *error);
+/*
+ * Fails, with the way out, unless the strategy knows the release of `bazel`. If that is empty it is
+ * the one on PATH, which need not be installed yet.
+ */
+int agent_admit(Arena *arena, const BazelUser *user, const Strings *bazel, Error *error);
 
 /* Appends the .bazelrc lines that switch the strategy on. */
 int agent_lines(Text *lines, Error *error);

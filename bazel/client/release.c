@@ -7,7 +7,13 @@
 #include "base/path.h"
 #include "base/program.h"
 #include "bazel/client/install_base.h"
-#include "proto/strategy.pb-c.h"
+
+/* The releases whose internal API the strategy knows. Rolling releases are not among them. */
+enum {
+    OLDEST_MAJOR = 7,
+    OLDEST_MINOR = 1,
+    NEWEST_MAJOR = 9,
+};
 
 enum {
     LONGEST_LABEL = 4096
@@ -86,16 +92,14 @@ bool bazel_release_is_at_least(const BazelRelease *release, int major, int minor
 
 BazelRoute bazel_release_route(const BazelRelease *release)
 {
-    bool known = !release->rolling && release->major <= STRATEGY_RELEASES__NEWEST_MAJOR &&
-                 bazel_release_is_at_least(release, STRATEGY_RELEASES__OLDEST_MAJOR,
-                                           STRATEGY_RELEASES__OLDEST_MINOR);
+    bool known = !release->rolling && release->major <= NEWEST_MAJOR &&
+                 bazel_release_is_at_least(release, OLDEST_MAJOR, OLDEST_MINOR);
     return known ? BAZEL_ROUTE_STRATEGY : BAZEL_ROUTE_DROP_IN;
 }
 
 const char *bazel_release_range(Arena *arena)
 {
-    return arena_printf(arena, "%d.%d to %d", STRATEGY_RELEASES__OLDEST_MAJOR,
-                        STRATEGY_RELEASES__OLDEST_MINOR, STRATEGY_RELEASES__NEWEST_MAJOR);
+    return arena_printf(arena, "%d.%d to %d", OLDEST_MAJOR, OLDEST_MINOR, NEWEST_MAJOR);
 }
 
 const char *bazel_release_log_flag(const BazelRelease *release)

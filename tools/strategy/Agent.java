@@ -12,19 +12,14 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import spinney.Schema.StrategyReleases;
 
 /**
  * Adds a module to an unmodified Bazel server, before its main method runs: SpinneyModule, or a
- * {@link Refusal} if this Bazel is not one that it knows. The server starts in any case.
+ * {@link Refusal} if this Bazel cannot even load that. The server starts in any case.
  */
 public final class Agent {
   /** By name, since an older Java cannot load it. */
   private static final String MODULE = "spinney.SpinneyModule";
-
-  private static final Pattern RELEASE = Pattern.compile("(\\d{1,4})\\.(\\d{1,4})(?!.*-pre).*");
 
   /** An audit names the agent, and the workspace's .bazelrc may do so too. */
   private static boolean started;
@@ -95,35 +90,16 @@ public final class Agent {
     try {
       Options.getDefaults(SpinneyOptions.class);
       Refusal.flagsWork = true;
-      if (isKnown(release())) {
-        return Class.forName(MODULE);
-      }
-      Refusal.cause =
-          String.format(
-              "it knows Bazel %d.%d to %d",
-              StrategyReleases.OLDEST_MAJOR,
-              StrategyReleases.OLDEST_MINOR,
-              StrategyReleases.NEWEST_MAJOR);
+      return Class.forName(MODULE);
+    } catch (UnsupportedClassVersionError e) {
+      Refusal.cause = "it needs Java 21";
     } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
       Refusal.cause = e.toString();
     }
     return Refusal.class;
   }
 
-  private static boolean isKnown(String release) {
-    Matcher numbers = RELEASE.matcher(release);
-    if (!numbers.matches()) {
-      return false;
-    }
-    int major = Integer.parseInt(numbers.group(1));
-    int minor = Integer.parseInt(numbers.group(2));
-    if (major == StrategyReleases.OLDEST_MAJOR) {
-      return minor >= StrategyReleases.OLDEST_MINOR;
-    }
-    return major > StrategyReleases.OLDEST_MAJOR && major <= StrategyReleases.NEWEST_MAJOR;
-  }
-
-  private static String release() {
+  static String release() {
     Properties build = new Properties();
     try (InputStream stream = ClassLoader.getSystemResourceAsStream("build-data.properties")) {
       if (stream != null) {

@@ -29,6 +29,15 @@ final class HelperFlags {
           "sandbox_tmpfs_path", "--tmpfs",
           "sandbox_block_path", "--hide");
 
+  /** These take mounts. Without namespaces, Bazel's own sandbox passes over them too. */
+  private static final Set<String> MOUNTS =
+      Set.of(
+          "experimental_use_hermetic_linux_sandbox",
+          "incompatible_sandbox_hermetic_tmp",
+          "sandbox_add_mount_pair",
+          "sandbox_block_path",
+          "sandbox_tmpfs_path");
+
   /** These tune how Bazel keeps its own sandboxes, and change nothing that an action sees. */
   private static final Set<String> HOUSEKEEPING =
       Set.of(
@@ -54,7 +63,12 @@ final class HelperFlags {
     new TreeMap<>(sandbox.asMap())
         .forEach(
             (name, value) -> {
-              if (!Objects.equals(value, defaults.get(name)) && !HOUSEKEEPING.contains(name)) {
+              if (Objects.equals(value, defaults.get(name)) || HOUSEKEEPING.contains(name)) {
+                return;
+              }
+              if (options.backend.equals("auto") && MOUNTS.contains(name)) {
+                warnings.add("--%s has no effect without namespaces".formatted(name));
+              } else {
                 translate(name, value);
               }
             });
@@ -65,6 +79,9 @@ final class HelperFlags {
     add("--fail-on", options.failOn);
     add("--stage", options.stage);
     common.addAll(forTracing(env, options));
+    // Landlock cannot give an action a /tmp of its own. And where "auto" had to choose it, Bazel
+    // itself would run the action with no read-only folder at all.
+    add("--writable", Map.of("landlock", "/tmp", "auto", "/").getOrDefault(options.backend, ""));
   }
 
   /** The flags that also hold for a command without a sandbox. */
@@ -72,7 +89,8 @@ final class HelperFlags {
     List<String> flags = new ArrayList<>();
     add(flags, "--policy", inWorkspace(env, options.policy));
     add(flags, "--tracer", options.tracer);
-    add(flags, "--backend", options.backend);
+    // Admission leaves "auto" only on a host that has no namespaces.
+    add(flags, "--backend", options.backend.equals("auto") ? "landlock" : options.backend);
     return flags;
   }
 

@@ -12,7 +12,7 @@ import java.util.List;
 
 /** For a Bazel that the strategy does not know: builds fail with the way out, the rest works. */
 public final class Refusal extends BlazeModule {
-  private static final List<String> BUILDS = List.of("build", "test", "run", "coverage");
+  static final List<String> BUILDS = List.of("build", "test", "run", "coverage", "mobile-install");
 
   /** The agent sets these two before Bazel makes its modules. */
   static String cause;

@@ -47,6 +47,9 @@ public final class SpinneyModule extends BlazeModule {
       return; // the command line could not be parsed
     }
     try {
+      if (!Admission.admits(env, options)) {
+        return;
+      }
       session = new Session(env, options);
       if (options.audit) {
         fetches = Fetches.begin(session);
@@ -61,6 +64,9 @@ public final class SpinneyModule extends BlazeModule {
   @Override
   public void registerSpawnStrategies(
       SpawnStrategyRegistry.Builder registry, CommandEnvironment env) throws AbruptExitException {
+    if (session == null) {
+      return;
+    }
     try {
       Untraced untraced = session.options.audit ? new Untraced(env, registry) : null;
       Runner runner = new Runner(session, Gate.open(session), untraced);

@@ -94,7 +94,9 @@ public final class SpinneyOptions extends OptionsBase {
       defaultValue = "",
       documentationCategory = EXECUTION_STRATEGY,
       effectTags = EXECUTION,
-      help = "namespaces, or the weaker landlock for hosts without user namespaces.")
+      help =
+          "namespaces; the weaker landlock, for hosts without user namespaces; or auto, which takes"
+              + " the first that works.")
   public String backend;
 
   @Option(

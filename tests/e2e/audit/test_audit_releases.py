@@ -168,7 +168,7 @@ def test_an_action_without_a_sandbox_finds_the_top_level_as_in_the_users_build(s
 
 
 def test_a_mistaken_option_is_not_reported_to_anybody(scratch, listener):
-    """The wrapper's startup option also makes the audit look in the install base for the release."""
+    """The wrapper's startup option also makes the audit read the release from a file."""
     bazel = Bazel(scratch / "ws", scratch / "base")
     reach_out(bazel, listener)
     bazel.write({"wrapper": f'#!/bin/sh\nexec {bazel.argv[0]} --nobatch "$@"'})

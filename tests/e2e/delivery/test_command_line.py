@@ -83,4 +83,4 @@ def test_bazelrc_prints_no_lines_for_a_bazel_that_does_not_say_its_release(proje
     project.write({"bin/bazel": "#!/bin/sh\nexit 1"})
     result = project.spinney("bazelrc", env={"PATH": str(project.workspace / "bin")})
     assert (result.status, result.stdout) == (2, "")
-    assert "does not say which release" in result.stderr
+    assert "cannot tell which release" in result.stderr

@@ -29,10 +29,10 @@ def test_an_ordinary_user_can_audit_and_is_told_how_to_get_ebpf(unprivileged):
     assert "NO  ebpf" in result.stdout and "spinney-tracer.socket" in result.stdout
 
 
-def test_a_refused_sandbox_rules_out_an_audit_and_gives_the_cause(project):
+def test_a_refused_sandbox_leaves_landlock_and_gives_the_cause(project):
     masked = own_mounts("mount --bind /dev/null /proc/uptime")
     result = project.spinney("doctor", "--json=-", before=masked)
-    assert result.status == 1
+    assert result.status == 0
     assert "masked" in checks(result)["sandbox"]["detail"] and checks(result)["landlock"]["works"]
 
 

@@ -34,6 +34,8 @@ static const Flag audit_flags[] = {
     {"--profile", FLAG_STRING, AT(audit.profile), "NAME", "Confine the actions by this profile"},
     {"--tracer", FLAG_CHOICE, AT(audit.tracer), "auto|ebpf|seccomp|none",
      "How accesses are observed"},
+    {"--backend", FLAG_CHOICE, AT(audit.backend), "auto|namespaces|landlock",
+     "What confines the actions; auto takes landlock where there are no namespaces"},
     {0},
 };
 

@@ -42,39 +42,32 @@ static int bazelrc(const Invocation *invocation, Error *error)
     if (invocation->operands.count > (invocation->trailing.count ? 0 : 1))
         return command_misused(invocation, error, "name one Bazel, or put its command after --");
     Strings bazel = invocation->trailing.count ? invocation->trailing : invocation->operands;
-    bool named = bazel.count > 0;
-    if (!named)
-        strings_add(arena, &bazel, "bazel");
-
     BazelUser user = environment_bazel_user();
     Text lines = text_new(arena);
     if (output_ends_inside_a_line())
         text_add_char(&lines, '\n');
-    if (options->route && string_equal(options->route, "drop-in"))
+    if (options->route && string_equal(options->route, "drop-in")) {
+        if (!bazel.count)
+            strings_add(arena, &bazel, "bazel");
         return drop_in_lines(&user, &bazel, &lines, error) < 0 ? -1 : console_print(&lines, error);
-
-    BazelRelease release;
-    if (bazel_release_ask(arena, &user, &bazel, &release, error) < 0) {
-        /* The lines do not depend on the release, so they can be had before Bazel is installed. */
-        if (named || error->code != ENOENT)
-            return -1;
-    } else if (agent_admit(arena, &release, error) < 0) {
-        return -1;
     }
+    if (agent_admit(arena, &user, &bazel, error) < 0)
+        return -1;
     return agent_lines(&lines, error) < 0 ? -1 : console_print(&lines, error);
 }
 
 const Command bazelrc_command = {
     .name = "bazelrc",
     .synopsis = "[BAZEL | -- BAZEL STARTUP...]",
-    .summary = "Print the .bazelrc lines that switch Spinney on",
+    .summary = "Print the .bazelrc lines that switch Spinney on for yourself",
     .description =
+        "The lines hold paths of this machine. For a set-up to check in, see `spinney init`.\n\n"
         "The strategy takes the place of Bazel's sandbox, through a Java agent. If it does\n"
         "not know the release of BAZEL (by default, bazel), no lines are printed.\n\n"
         "The drop-in stands in for linux-sandbox, in a private copy of the install base of\n"
-        "BAZEL. Run it in the workspace, and again after upgrading.",
-    .example = "spinney bazelrc >> .bazelrc\n"
-               "spinney bazelrc --route drop-in bazelisk >> .bazelrc",
+        "BAZEL. Run it again after upgrading.",
+    .example = "spinney bazelrc >> user.bazelrc\n"
+               "spinney bazelrc --route drop-in bazelisk >> user.bazelrc",
     .groups = {{bazelrc_flags, 0}},
     .options_size = sizeof(BazelrcOptions),
     .failure_status = STATUS_TROUBLE,
