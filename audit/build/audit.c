@@ -52,6 +52,7 @@ static AuditedBuild describe_build(const Audit *audit, const AuditRequest *reque
         .frontend = options->frontend,
         .rules = audit->rules,
         .tracer = options->tracer,
+        .environment = options->environment,
         .jobs = bazel_options_jobs(audit->arena, request->rc, processors_count()),
         .discover_all = options->discover,
     };

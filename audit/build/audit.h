@@ -26,8 +26,9 @@ typedef struct {
     const char *backend;
     const char *user_path; /* the caller's PATH, to tell whether it is in the cache key */
     BazelUser user;
-    bool cached;      /* use the build's disk and remote caches */
-    bool remote;      /* and its remote executor; it needs `cached` */
+    const char *const *environment; /* the caller's, with which a failed action is tried again */
+    bool cached;                    /* use the build's disk and remote caches */
+    bool remote;                    /* and its remote executor; it needs `cached` */
     bool discover;    /* rerun every action with its twins visible, and not only the failed ones */
     bool incremental; /* continue the last audit, if its Records are still there */
     int bazel_output; /* the descriptor that gets Bazel's standard output */

@@ -75,6 +75,7 @@ static int audit_main(const Invocation *invocation, Error *error)
     options.frontend = &console_frontend;
     options.user_path = getenv("PATH");
     options.user = environment_bazel_user();
+    options.environment = (const char *const *)environ;
     options.cached |= options.remote;
     options.report = report_flags_options(&flags->reporting);
     options.bazel_output =
