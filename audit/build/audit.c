@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "audit/build/folder.h"
+#include "audit/build/origin.h"
 #include "audit/build/plan.h"
 #include "audit/build/watchdog.h"
 #include "audit/job/fetch_records.h"
@@ -20,6 +21,7 @@ struct Audit {
     AuditBase base;
     AuditPlan plan;
     AuditedBuild build; /* what all rounds have in common */
+    Origin *origin;
     const Rules *rules;
     const char *settings; /* what changes a Record without making Bazel rerun its action */
     Watchdog watchdog;
@@ -119,6 +121,7 @@ Audit *audit_open(Arena *arena, const AuditOptions *options, const BazelCommand 
         watchdog_start(arena, &audit->base, &audit->watchdog, error) < 0)
         return NULL;
     audit->build = describe_build(audit, &request);
+    audit->origin = origin_describe(arena, request.workspace, command, &bazel_options);
     return audit;
 }
 
@@ -226,6 +229,7 @@ int audit_build(Audit *audit, const AuditRound *round, Error *error)
         fetch_records_publish(&scratch, audit->base.path, build.folder, error) < 0)
         return -1;
     if (audited_folder_close(&scratch, &build, audit->rules, error) < 0 ||
+        origin_store(&scratch, build.folder, audit->origin, error) < 0 ||
         audit_base_note(&scratch, &audit->base, build.folder, audit->settings, error) < 0)
         return -1;
     audit->interrupted = build.interrupted;

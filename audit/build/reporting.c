@@ -1,11 +1,13 @@
 #include "audit/build/reporting.h"
 
 #include "audit/build/gather.h"
+#include "audit/build/shards.h"
 #include "audit/job/admission.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "bazel/client/workspace.h"
 #include "diagnosis/report/judge.h"
+#include "diagnosis/report/threshold.h"
 #include "proto/codec/message.h"
 
 static int load_baseline(Arena *arena, const ReportOptions *options, BaselineOptions *out,
@@ -37,19 +39,6 @@ static int save_baseline(Arena *arena, const Baseline *baseline, const char *pat
     Text text = text_new(arena);
     baseline_write(baseline, &text);
     return file_write_atomically(arena, path, text.bytes, text.length, error);
-}
-
-static int find_sources(Arena *arena, const Strings *paths, RecordSources *out, Error *error)
-{
-    for (size_t i = 0; i < paths->count; i++) {
-        size_t before = out->count;
-        if (record_sources_add(arena, out, paths->items[i], error) < 0)
-            return -1;
-        /* A shard that uploaded nothing must not pass for one that found nothing. */
-        if (out->count == before)
-            return error_set(error, ENOENT, "%s holds no records", paths->items[i]);
-    }
-    return 0;
 }
 
 /* Records of another machine name a workspace that is not here; this one may be its checkout. */
@@ -97,7 +86,7 @@ const Report *reporting_run(Arena *arena, const Frontend *frontend, const Report
     if (load_baseline(arena, options, &baseline, error) < 0 ||
         admission_load_rules(arena, frontend, options->policy, workspace, &rules, error) < 0 ||
         reporting_add_toolchain_roots(arena, options, rules, &(Strings){0}, error) < 0 ||
-        find_sources(arena, paths, &sources, error) < 0)
+        shards_find(arena, paths, &sources, error) < 0)
         return NULL;
 
     GatherOptions how = {
@@ -107,6 +96,7 @@ const Report *reporting_run(Arena *arena, const Frontend *frontend, const Report
     };
     ReportBuilder builder = gather(arena, &sources, &how);
     builder.workspace = workspace ?: workspace_at_hand(arena, builder.workspace);
+    builder.report->fail_on = threshold_parse(options->fail_on);
     const Report *report = judge(&builder, &baseline);
     if (baseline.prune && save_baseline(arena, baseline.baseline, options->baseline, error) < 0)
         return NULL;

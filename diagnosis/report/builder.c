@@ -19,6 +19,7 @@ ReportBuilder report_begin(Arena *arena)
         .report = message_new(arena, &report__descriptor),
         .coverage = coverage_new(arena),
     };
+    builder.report->fail_on = FINDING__LEVEL__ERROR;
     builder.report->coverage = builder.coverage.coverage;
     builder.report->baseline = message_new(arena, &baseline_use__descriptor);
     builder.report->staging = message_new(arena, &staging__descriptor);

@@ -4,7 +4,9 @@
 
 #include "base/string_list.h"
 #include "diagnosis/access.h"
+#include "diagnosis/report/failures.h"
 #include "diagnosis/report/wording.h"
+#include "diagnosis/rules/experiments.h"
 #include "diagnosis/rules/varying.h"
 #include "diagnosis/stable.h"
 #include "proto/action.h"
@@ -17,6 +19,9 @@ typedef struct {
     UncoveredAction *uncovered; /* NULL once it has been traced in full */
     uint64_t kind;
     UnverifiedAction *unverified;
+    FailedAction *failure;
+    uint32_t reruns;
+    bool passed; /* in some run, whether or not that was traced in full */
     bool recorded, succeeded, verified;
     bool is_fetch, for_worker, has_user_path;
 } CoveredAction;
@@ -74,6 +79,16 @@ static void add_downgrades(CoverageBuilder *builder, const Confinement *confinem
         table_add(builder->arena, &builder->downgrades, sentences.items[i]);
 }
 
+static UnverifiedAction *passed_over(Arena *arena, const char *label, const char *mnemonic,
+                                     const char *reason)
+{
+    UnverifiedAction *action = message_new(arena, &unverified_action__descriptor);
+    action->label = arena_string(arena, label);
+    action->mnemonic = arena_string(arena, mnemonic);
+    action->reason = arena_string(arena, reason);
+    return action;
+}
+
 static void add_verification(CoverageBuilder *builder, const Record *record, CoveredAction *entry)
 {
     SCOPED_ARENA Arena scratch = arena_like(builder->arena);
@@ -89,10 +104,32 @@ static void add_verification(CoverageBuilder *builder, const Record *record, Cov
     const char *reason = verification_skip_in_words(&scratch, verification);
     if (entry->unverified && strcmp(entry->unverified->reason, reason) <= 0)
         return; /* so that the order of the shards does not matter */
-    entry->unverified = message_new(arena, &unverified_action__descriptor);
-    entry->unverified->label = arena_string(arena, record->action->label);
-    entry->unverified->mnemonic = arena_string(arena, record->action->mnemonic);
-    entry->unverified->reason = arena_string(arena, reason);
+    entry->unverified = passed_over(arena, record->action->label, record->action->mnemonic, reason);
+}
+
+static void add_experiments(CoverageBuilder *builder, const Record *record, CoveredAction *entry)
+{
+    SCOPED_ARENA Arena scratch = arena_like(builder->arena);
+    Coverage *coverage = builder->coverage;
+    uint32_t runs = experiments_count_runs(record);
+    entry->reruns = runs > entry->reruns ? runs : entry->reruns;
+    Strings reasons = experiments_omitted_in_words(&scratch, record);
+    for (size_t i = 0; i < reasons.count; i++)
+        ARENA_PUSH(builder->arena, coverage->not_rerun, coverage->n_not_rerun,
+                   passed_over(builder->arena, record->action->label, record->action->mnemonic,
+                               reasons.items[i]));
+}
+
+static void add_ending(CoverageBuilder *builder, const Record *record, const Diagnosis *diagnosis,
+                       CoveredAction *entry)
+{
+    if (record_succeeded(record)) {
+        entry->passed = true;
+        return;
+    }
+    FailedAction *failure = failure_describe(builder->arena, record, diagnosis);
+    if (!entry->failure || failures_compare(&failure, &entry->failure) > 0)
+        entry->failure = failure;
 }
 
 bool coverage_add_record(CoverageBuilder *builder, const Record *record, const Diagnosis *diagnosis)
@@ -105,6 +142,10 @@ bool coverage_add_record(CoverageBuilder *builder, const Record *record, const D
         entry_of(builder, action->label, action->mnemonic, record_action_key(action), &added);
     if (record->verification && !action->fetch)
         add_verification(builder, record, entry);
+    if (!action->fetch) {
+        add_experiments(builder, record, entry);
+        add_ending(builder, record, diagnosis, entry);
+    }
     entry->for_worker |= action_supports_workers(action);
     entry->is_fetch = action->fetch != NULL;
     if (action->fetch)
@@ -142,6 +183,8 @@ void coverage_add_index(CoverageBuilder *builder, const AuditIndex *index)
     else if (index->build > coverage->build)
         coverage->build = index->build;
     coverage->drop_in |= index->drop_in;
+    if (index->origin)
+        ARENA_PUSH(builder->arena, coverage->origins, coverage->n_origins, index->origin);
     if (*index->log_failure)
         coverage_add_damage(builder, index->log_failure);
     for (size_t i = 0; i < index->n_actions; i++) {
@@ -213,6 +256,10 @@ static void count_actions(CoverageBuilder *builder)
                                                 sizeof(entry->kind), NULL);
         doubts->number += !entry->succeeded;
         coverage->user_path_actions += entry->has_user_path;
+        coverage->reruns += entry->reruns;
+        coverage->rerun_actions += entry->reruns > 0;
+        if (entry->failure && !entry->passed)
+            ARENA_PUSH(builder->arena, coverage->failures, coverage->n_failures, entry->failure);
         if (entry->uncovered) {
             count_uncovered(builder, entry->uncovered);
         } else if (!entry->is_fetch) {
@@ -222,8 +269,6 @@ static void count_actions(CoverageBuilder *builder)
         }
     }
     coverage->fetches = builder->fetches.count;
-    if (coverage->n_uncovered)
-        qsort(coverage->uncovered, coverage->n_uncovered, sizeof(void *), compare_uncovered);
 }
 
 static int compare_unverified(const void *left, const void *right)
@@ -251,11 +296,44 @@ static void count_verified(CoverageBuilder *builder)
             ARENA_PUSH(builder->arena, coverage->unverified, coverage->n_unverified,
                        entry->unverified);
     }
-    if (coverage->n_unverified)
-        qsort(coverage->unverified, coverage->n_unverified, sizeof(void *), compare_unverified);
     Strings unchanged = table_sorted_keys(builder->arena, &builder->unchanged_conditions);
     coverage->unchanged_conditions = unchanged.items;
     coverage->n_unchanged_conditions = unchanged.count;
+}
+
+static int compare_origins(const void *left, const void *right)
+{
+    const Origin *a = *(Origin *const *)left, *b = *(Origin *const *)right;
+    return strcmp(a->started, b->started) ?: strcmp(a->command, b->command);
+}
+
+static void sort(void *list, size_t count, int (*compare)(const void *, const void *))
+{
+    if (count)
+        qsort(list, count, sizeof(void *), compare);
+}
+
+/* Sorts a list of pointers, and returns how many remain without the repeats. */
+static size_t sort_unique(void *list, size_t count, int (*compare)(const void *, const void *))
+{
+    void **items = list;
+    size_t kept = 0;
+    sort(items, count, compare);
+    for (size_t i = 0; i < count; i++)
+        if (!kept || compare(&items[kept - 1], &items[i]) != 0)
+            items[kept++] = items[i];
+    return kept;
+}
+
+/* The report must not depend on the order in which the shards were read. */
+static void sort_lists(Coverage *coverage)
+{
+    sort(coverage->uncovered, coverage->n_uncovered, compare_uncovered);
+    sort(coverage->unverified, coverage->n_unverified, compare_unverified);
+    sort(coverage->failures, coverage->n_failures, failures_compare);
+    coverage->n_origins = sort_unique(coverage->origins, coverage->n_origins, compare_origins);
+    coverage->n_not_rerun =
+        sort_unique(coverage->not_rerun, coverage->n_not_rerun, compare_unverified);
 }
 
 static void add_shortfall(CoverageBuilder *builder, size_t count, const char *noun,
@@ -272,6 +350,7 @@ void coverage_close(CoverageBuilder *builder, size_t max_untraced)
     Coverage *coverage = builder->coverage;
     count_actions(builder);
     count_verified(builder);
+    sort_lists(coverage);
     strings_sort_unique(&builder->damaged);
     coverage->damaged = builder->damaged.items;
     coverage->n_damaged = builder->damaged.count;

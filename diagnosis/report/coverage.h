@@ -22,6 +22,13 @@ typedef struct {
     const Rules *rules; /* whose untraced_rule calls accept actions; or NULL */
 } CoverageBuilder;
 
+/* Whether Bazel said that the build, or one of its tests, failed. */
+static inline bool coverage_build_failed(const Coverage *coverage)
+{
+    return coverage->build == COVERAGE__BUILD__FAILED ||
+           coverage->build == COVERAGE__BUILD__TESTS_FAILED;
+}
+
 CoverageBuilder coverage_new(Arena *arena);
 
 /* Says whether it is the action's first Record. Of several runs of one action, the best counts. */

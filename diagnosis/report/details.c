@@ -7,7 +7,7 @@ enum {
     MOST_LABELS = 5
 };
 
-/* page/page.js has the same words. */
+/* page/findings.js has the same words. */
 static const struct {
     const char *name, *words;
 } conditions[] = {

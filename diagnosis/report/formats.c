@@ -21,9 +21,8 @@ enum {
 };
 
 /* The codec builds a tree ten times the size of its text, so it gets the findings one by one. */
-void format_json(const Report *report, Finding__Level fail_on, Text *out)
+void format_json(const Report *report, Text *out)
 {
-    (void)fail_on;
     SCOPED_ARENA Arena scratch = arena_like(out->arena);
     Report rest = *report;
     rest.n_findings = 0;
@@ -47,11 +46,11 @@ void format_json(const Report *report, Finding__Level fail_on, Text *out)
     text_add(out, list_end);
 }
 
-void format_html(const Report *report, Finding__Level fail_on, Text *out)
+void format_html(const Report *report, Text *out)
 {
     SCOPED_ARENA Arena scratch = arena_like(out->arena);
     Text json = text_new(&scratch);
-    format_json(report, fail_on, &json);
+    format_json(report, &json);
 
     const char *mark = strstr(page, REPORT_MARK);
     text_reserve(out, sizeof(page) + json.length);
@@ -71,15 +70,13 @@ void format_html(const Report *report, Finding__Level fail_on, Text *out)
     text_add(out, mark + strlen(REPORT_MARK));
 }
 
-void format_buildozer(const Report *report, Finding__Level fail_on, Text *out)
+void format_buildozer(const Report *report, Text *out)
 {
-    (void)fail_on;
     fixes_script(report, out);
 }
 
-void format_profile(const Report *report, Finding__Level fail_on, Text *out)
+void format_profile(const Report *report, Text *out)
 {
-    (void)fail_on;
     text_add(out, "# The host paths that the audited build needs. For Bazel's own sandbox:\n"
                   "#   build --experimental_use_hermetic_linux_sandbox\n");
     for (size_t i = 0; i < report->n_host_roots; i++)

@@ -4,8 +4,7 @@
 #include "base/text.h"
 #include "proto/report.pb-c.h"
 
-/* `fail_on` is the mildest level at which a new finding fails the audit. */
-typedef void ReportWriter(const Report *report, Finding__Level fail_on, Text *out);
+typedef void ReportWriter(const Report *report, Text *out);
 
 ReportWriter format_json;
 ReportWriter format_sarif;     /* 2.1.0: the new errors and warnings, each at its target */

@@ -85,9 +85,16 @@ typedef struct {
     size_t count;
 } RankedCause;
 
+static bool broke_the_build(const Cause *cause)
+{
+    return cause->failed_actions && cause->new_count;
+}
+
 static int compare_groups(const void *left, const void *right)
 {
     const RankedCause *a = *(RankedCause *const *)left, *b = *(RankedCause *const *)right;
+    if (broke_the_build(a->cause) != broke_the_build(b->cause))
+        return broke_the_build(a->cause) ? -1 : 1;
     if (urgency(a->findings[0]) != urgency(b->findings[0]))
         return urgency(b->findings[0]) - urgency(a->findings[0]);
     if (a->cause->targets != b->cause->targets)
@@ -145,6 +152,12 @@ static void group_by_cause(ReportBuilder *builder)
     }
     for (size_t i = 0; i < count; i++)
         describe_group(builder, groups[i]);
+    for (size_t i = 0; i < report->coverage->n_failures; i++) {
+        const char *cause = report->coverage->failures[i]->cause;
+        RankedCause *group = *cause ? table_get(&causes[0], cause) : NULL;
+        if (group)
+            group->cause->failed_actions++;
+    }
     qsort(groups, count, sizeof(*groups), compare_groups);
 
     size_t first = 0;
@@ -156,16 +169,25 @@ static void group_by_cause(ReportBuilder *builder)
     }
 }
 
-static Diagnosis__Verdict verdict_of(const Report *report)
+static Report__Verdict verdict_of(const Report *report)
 {
     if (report->coverage->n_shortfalls)
-        return DIAGNOSIS__VERDICT__INCOMPLETE;
+        return REPORT__VERDICT__INCOMPLETE;
     if (report->n_findings && report->findings[0]->level > FINDING__LEVEL__NOTE)
-        return DIAGNOSIS__VERDICT__FINDINGS;
+        return REPORT__VERDICT__FINDINGS;
     /* What never ran, or stopped halfway, cannot be called clean. */
-    if (report->coverage->build >= COVERAGE__BUILD__TESTS_FAILED)
-        return DIAGNOSIS__VERDICT__INCOMPLETE;
-    return DIAGNOSIS__VERDICT__CLEAN;
+    return coverage_build_failed(report->coverage) ? REPORT__VERDICT__FAILED
+                                                   : REPORT__VERDICT__CLEAN;
+}
+
+static Report__Status status_of(const Report *report)
+{
+    if (coverage_build_failed(report->coverage))
+        return REPORT__STATUS__BUILD_FAILED;
+    if (report->verdict == REPORT__VERDICT__INCOMPLETE)
+        return REPORT__STATUS__EVIDENCE_INCOMPLETE;
+    return judge_count_new(report, report->fail_on) ? REPORT__STATUS__NEW_FINDINGS
+                                                    : REPORT__STATUS__PASSED;
 }
 
 Report *judge(ReportBuilder *builder, const BaselineOptions *options)
@@ -177,6 +199,7 @@ Report *judge(ReportBuilder *builder, const BaselineOptions *options)
     fixes_withdraw_cycles(builder->arena, report, &builder->facts);
     locate_targets(builder->arena, report, builder->workspace ?: "");
     report->verdict = verdict_of(report);
+    report->status = status_of(report);
     return report;
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     bool prune;         /* remove the entries that are known to be mended */
 } BaselineOptions;
 
+/* The status follows the `fail_on` that the builder's Report has. */
 Report *judge(ReportBuilder *builder, const BaselineOptions *baseline_options);
 
 /* How many findings at `level` or above the baseline does not accept. */

@@ -2,7 +2,9 @@
 
 #include "base/escape.h"
 #include "base/string_list.h"
+#include "diagnosis/report/coverage.h"
 #include "diagnosis/report/details.h"
+#include "diagnosis/report/failures.h"
 #include "diagnosis/report/formats.h"
 #include "diagnosis/report/threshold.h"
 #include "diagnosis/report/wording.h"
@@ -89,13 +91,12 @@ static CaseResult result_of(const Finding *finding, Finding__Level fail_on)
     return threshold_is_met(fail_on, finding) ? CASE_FAILED : CASE_PASSED;
 }
 
-static void add_cause(Suite *suite, const Report *report, const Cause *cause,
-                      Finding__Level fail_on)
+static void add_cause(Suite *suite, const Report *report, const Cause *cause)
 {
     Text *out = &suite->cases;
     Finding *const *findings = report->findings + cause->first;
     const Finding *first = findings[0];
-    CaseResult result = result_of(first, fail_on);
+    CaseResult result = result_of(first, report->fail_on);
     open_case(suite, first->rule, first->message, result,
               first->baselined ? "accepted by the baseline" : first->message);
     add_line(out, "", first->why);
@@ -113,14 +114,23 @@ static void add_cause(Suite *suite, const Report *report, const Cause *cause,
     close_case(suite, result);
 }
 
+static void add_failed_build(Suite *suite, const Coverage *coverage)
+{
+    Text *out = &suite->cases;
+    bool only_tests = coverage->build == COVERAGE__BUILD__TESTS_FAILED;
+    open_case(suite, "build", "the build and its tests pass", CASE_ERRED,
+              only_tests ? "tests failed" : "the build failed");
+    for (size_t i = 0; i < coverage->n_failures; i++)
+        add_line(out, "", failure_in_words(out->arena, coverage->failures[i]));
+    close_case(suite, CASE_ERRED);
+}
+
 static void add_coverage(Suite *suite, const Coverage *coverage)
 {
     Text *out = &suite->cases;
-    bool failed = coverage->build == COVERAGE__BUILD__FAILED ||
-                  coverage->build == COVERAGE__BUILD__TESTS_FAILED;
-    CaseResult result = coverage->n_shortfalls || failed ? CASE_ERRED : CASE_PASSED;
+    CaseResult result = coverage->n_shortfalls ? CASE_ERRED : CASE_PASSED;
     open_case(suite, "coverage", "the evidence is complete", result,
-              coverage->n_shortfalls ? coverage->shortfalls[0] : "the build failed");
+              coverage->n_shortfalls ? coverage->shortfalls[0] : "");
     add_line(out, "", coverage_in_words(out->arena, coverage));
     for (size_t i = 0; i < coverage->n_shortfalls; i++)
         add_line(out, "", coverage->shortfalls[i]);
@@ -134,13 +144,15 @@ static void add_coverage(Suite *suite, const Coverage *coverage)
     close_case(suite, result);
 }
 
-void format_junit(const Report *report, Finding__Level fail_on, Text *out)
+void format_junit(const Report *report, Text *out)
 {
     SCOPED_ARENA Arena scratch = arena_like(out->arena);
     Suite suite = {.cases = text_new(&scratch)};
     for (size_t i = 0; i < report->n_causes; i++)
         if (report->causes[i]->level > FINDING__LEVEL__NOTE)
-            add_cause(&suite, report, report->causes[i], fail_on);
+            add_cause(&suite, report, report->causes[i]);
+    if (coverage_build_failed(report->coverage))
+        add_failed_build(&suite, report->coverage);
     add_coverage(&suite, report->coverage);
 
     const size_t *counts = suite.counts;

@@ -14,6 +14,7 @@
 #include "bazel/names/exec_root.h"
 #include "diagnosis/diagnose.h"
 #include "diagnosis/report/details.h"
+#include "diagnosis/report/failures.h"
 #include "diagnosis/report/formats.h"
 #include "diagnosis/report/wording.h"
 #include "proto/codec/json.h"
@@ -24,9 +25,12 @@
 #define SCHEMA                                                                                     \
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
-/* GitHub's limits on one upload. The bytes leave room for what follows the results. */
+/*
+ * GitHub accepts 25,000 results in a run, but keeps only 5,000 and does not say which it dropped.
+ * The bytes leave room for what follows the results, within its limit on one upload.
+ */
 enum {
-    MOST_RESULTS = 25000,
+    MOST_RESULTS = 5000,
     MOST_BYTES_OF_RESULTS = 9 * 1000 * 1000,
     MOST_NOTIFICATIONS = 100,
 };
@@ -205,6 +209,8 @@ static void add_notifications(Text *out, const Coverage *coverage, size_t left_o
         strings_add(arena, &sentences, "tests failed");
     strings_add_all(arena, &sentences, &(Strings){coverage->shortfalls, coverage->n_shortfalls});
     strings_add_all(arena, &sentences, &(Strings){coverage->damaged, coverage->n_damaged});
+    for (size_t i = 0; i < coverage->n_failures && i < MOST_NOTIFICATIONS / 2; i++)
+        strings_add(arena, &sentences, failure_in_words(arena, coverage->failures[i]));
     size_t warnings = sentences.count;
     Strings notes = coverage_notes_in_words(arena, coverage);
     strings_add_all(arena, &sentences, &notes);
@@ -217,9 +223,8 @@ static void add_notifications(Text *out, const Coverage *coverage, size_t left_o
     }
 }
 
-void format_sarif(const Report *report, Finding__Level fail_on, Text *out)
+void format_sarif(const Report *report, Text *out)
 {
-    (void)fail_on;
     text_add(out, "{\"$schema\": \"" SCHEMA "\",\n\"version\": \"2.1.0\",\n\"runs\": [{\n"
                   "\"tool\": {\"driver\": {\"name\": \"Spinney\", "
                   "\"version\": \"" SPINNEY_VERSION "\", \"rules\": [");

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/table.h"
+#include "diagnosis/report/failures.h"
 #include "diagnosis/report/judge.h"
 #include "diagnosis/report/print.h"
 #include "diagnosis/report/wording.h"
@@ -9,7 +10,7 @@
 
 enum {
     MOST_LINES_IN_A_ROW = 4,
-    MOST_ITEMS_ON_A_LINE = 6,
+    MOST_PACKAGES = 3,
     MOST_UNUSED_ENTRIES = 3,
     HEADLINES_IN_RESERVE = 4, /* so that one long entry does not crowd out the other causes */
 };
@@ -48,6 +49,28 @@ static void add_coverage(Footer *footer, const Coverage *coverage)
     add_list(footer, "weakened", coverage->downgrades, coverage->n_downgrades);
 }
 
+/* A failed action that has a finding is already named above the footer. */
+static void add_failures(Footer *footer, const Coverage *coverage)
+{
+    const char *lines[MOST_LINES_IN_A_ROW] = {0};
+    size_t count = 0;
+    for (; count < coverage->n_failures && !*coverage->failures[count]->cause; count++)
+        if (count < COUNT_OF(lines))
+            lines[count] = failure_in_words(footer->text.arena, coverage->failures[count]);
+    add_list(footer, "failed", lines, count);
+}
+
+static void add_reruns(Footer *footer, const Coverage *coverage)
+{
+    Arena *arena = footer->text.arena;
+    const char *omitted[MOST_LINES_IN_A_ROW] = {0};
+    for (size_t i = 0; i < coverage->n_not_rerun && i < COUNT_OF(omitted); i++)
+        omitted[i] = unverified_in_words(arena, coverage->not_rerun[i]);
+    if (coverage->reruns)
+        add_row(footer, "reruns", reruns_in_words(arena, coverage));
+    add_list(footer, "not rerun", omitted, coverage->n_not_rerun);
+}
+
 static void add_verification(Footer *footer, const Coverage *coverage)
 {
     Arena *arena = footer->text.arena;
@@ -63,46 +86,39 @@ static void add_verification(Footer *footer, const Coverage *coverage)
              coverage->n_unchanged_conditions);
 }
 
-/* Name and version of each package, and last the folders and what only supplied libraries. */
-static Strings packages_in_words(Arena *arena, const Report *report)
+/* The packages that are not of one version on all the machines that ran the build. */
+static Strings differing_packages(Arena *arena, const Report *report)
 {
-    Strings packages = {0}, minor = {0};
-    Table seen = {0};
+    Table versions = {0};
+    Strings names = {0};
     for (size_t i = 0; i < report->n_inventories; i++) {
         for (size_t j = 0; j < report->inventories[i]->n_packages; j++) {
-            const HostPackage *package = report->inventories[i]->packages[j];
-            if (!table_add(arena, &seen, package->name))
-                continue;
-            if (*package->loaded_by || !*package->version)
-                strings_add(arena, &minor, package->name);
-            else
-                strings_add(arena, &packages,
-                            arena_printf(arena, "%s %s", package->name, package->version));
+            HostPackage *package = report->inventories[i]->packages[j];
+            TableEntry *first = table_insert(arena, &versions, package->name, NULL);
+            first->value = first->value ?: package;
+            if (!string_equal(((HostPackage *)first->value)->version, package->version))
+                strings_add(arena, &names, package->name);
         }
     }
-    strings_add_all(arena, &packages, &minor);
-    return packages;
+    strings_sort_unique(&names);
+    return names;
 }
 
+/* The page and the JSON describe the host. The console has only what the reader should act on. */
 static void add_host(Footer *footer, const Report *report)
 {
     Arena *arena = footer->text.arena;
-    Strings packages = packages_in_words(arena, report), fingerprints = {0};
-    for (size_t i = 0; i < report->n_inventories; i++)
-        if (report->inventories[i]->n_packages)
-            strings_add(arena, &fingerprints, report->inventories[i]->fingerprint);
-    strings_sort_unique(&fingerprints);
-    if (packages.count) {
+    const Coverage *coverage = report->coverage;
+    Strings differing = differing_packages(arena, report);
+    if (differing.count)
         add_row(footer, "host",
-                first_few(arena, packages.items, packages.count, MOST_ITEMS_ON_A_LINE / 2));
-        add_row(footer, "host id",
-                first_few(arena, fingerprints.items, fingerprints.count, MOST_ITEMS_ON_A_LINE / 2));
-    }
-    if (report->n_host_roots)
-        add_row(footer, "host roots",
-                first_few(arena, report->host_roots, report->n_host_roots, MOST_ITEMS_ON_A_LINE));
-    if (report->coverage->user_path_actions)
-        add_row(footer, "cache key", user_path_in_words(arena, report->coverage));
+                arena_printf(arena, "the machines have different versions of %s; make them alike",
+                             first_few(arena, differing.items, differing.count, MOST_PACKAGES)));
+    bool has_cache = false;
+    for (size_t i = 0; i < coverage->n_origins; i++)
+        has_cache |= coverage->origins[i]->has_cache;
+    if (coverage->user_path_actions && has_cache)
+        add_row(footer, "cache key", user_path_in_words(arena, coverage));
 }
 
 static const char *unused_in_words(Arena *arena, const UnusedInputs *unused)
@@ -165,10 +181,9 @@ static void add_verdict(Footer *footer, const Report *report, size_t new_causes)
     else if (report->baseline->accepted)
         strings_add(arena, &parts, "nothing new");
 
-    const char *verdict =
-        message_enum_name(arena, &diagnosis__verdict__descriptor, report->verdict);
+    const char *verdict = message_enum_name(arena, &report__verdict__descriptor, report->verdict);
     /* Only outside an audit can an action fail in a build that is not known to have failed. */
-    if (report->verdict == DIAGNOSIS__VERDICT__CLEAN && coverage->failed)
+    if (report->verdict == REPORT__VERDICT__CLEAN && coverage->failed)
         verdict = "no findings";
     if (coverage->failed && !new_causes && !report->baseline->accepted)
         strings_add(arena, &parts,
@@ -231,7 +246,9 @@ void summary_write(const Report *report, Screen screen, Text *out)
         new_causes++;
 
     Footer footer = {text_new(out->arena), screen.colour};
+    add_failures(&footer, report->coverage);
     add_coverage(&footer, report->coverage);
+    add_reruns(&footer, report->coverage);
     add_verification(&footer, report->coverage);
     add_host(&footer, report);
     add_unused(&footer, report);

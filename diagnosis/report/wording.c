@@ -44,7 +44,7 @@ const char *coverage_in_words(Arena *arena, const Coverage *coverage)
     return text.bytes;
 }
 
-static const char *action_in_words(Arena *arena, const char *label, const char *mnemonic)
+const char *action_in_words(Arena *arena, const char *label, const char *mnemonic)
 {
     const char *target = *label ? label : "(no label)";
     return *mnemonic ? arena_printf(arena, "%s %s", target, mnemonic) : target;
@@ -83,7 +83,15 @@ const char *unverified_in_words(Arena *arena, const UnverifiedAction *action)
                         action->reason);
 }
 
-/* page/page.js has the same sentences as the next two. */
+const char *reruns_in_words(Arena *arena, const Coverage *coverage)
+{
+    if (!coverage->reruns)
+        return "";
+    return arena_printf(arena, "%u, of %s, each cut off from the network and the host's files",
+                        coverage->reruns, counted(arena, coverage->rerun_actions, "action"));
+}
+
+/* page/sections.js has the same sentences as the next two. */
 Strings blind_spots_in_words(Arena *arena, const Coverage *coverage)
 {
     Strings sentences = {0};
@@ -119,6 +127,9 @@ Strings coverage_notes_in_words(Arena *arena, const Coverage *coverage)
     for (size_t i = 0; i < blind_spots.count; i++)
         add_note(arena, &lines, "not seen:", blind_spots.items[i]);
     add_note(arena, &lines, "the cache key", user_path_in_words(arena, coverage));
+    add_note(arena, &lines, "reruns:", reruns_in_words(arena, coverage));
+    for (size_t i = 0; i < coverage->n_not_rerun; i++)
+        add_note(arena, &lines, "not rerun:", unverified_in_words(arena, coverage->not_rerun[i]));
     add_note(arena, &lines, "verified:", verified_in_words(arena, coverage));
     for (size_t i = 0; i < coverage->n_unchanged_conditions; i++)
         add_note(arena, &lines, "not varied:", coverage->unchanged_conditions[i]);

@@ -42,16 +42,15 @@ static const Report *finish(ReportBuilder *builder)
     return judge(builder, &(BaselineOptions){0});
 }
 
-static void format_summary(const Report *report, Finding__Level fail_on, Text *out)
+static void format_summary(const Report *report, Text *out)
 {
-    (void)fail_on;
     summary_write(report, (Screen){.rows = 100}, out);
 }
 
 static const char *written(ReportWriter *write, const Report *report)
 {
     Text text = text_new(arena);
-    write(report, FINDING__LEVEL__ERROR, &text);
+    write(report, &text);
     return text.bytes;
 }
 
@@ -112,7 +111,7 @@ Test(report_formats, every_format_says_what_verification_left_out)
     const char *const phrases[] = {"1 action run again, 1 skipped",
                                    "//a:download M: it uses the network", "no such luck"};
     assert_every_format_says(report, phrases, COUNT_OF(phrases));
-    cr_assert_eq(report->verdict, DIAGNOSIS__VERDICT__CLEAN);
+    cr_assert_eq(report->verdict, REPORT__VERDICT__CLEAN);
 }
 
 Test(report_formats, a_host_library_is_one_entry_that_lists_every_target)
@@ -128,18 +127,79 @@ Test(report_formats, a_host_library_is_one_entry_that_lists_every_target)
     assert_every_format_says(report, (const char *[]){"//a:a, //b:b"}, 1);
 }
 
-Test(report_formats, failed_tests_are_never_clean)
+static Record *failed_record(const char *label)
+{
+    Record *record = sample_record(label, "M", "out");
+    record->outcome->exit_code = record->outcome->command_exit_code = 7;
+    return record;
+}
+
+Test(report_formats, a_traced_build_that_fails_is_neither_clean_nor_incomplete)
 {
     ReportBuilder builder = report_begin(arena);
-    builder.report->coverage->build = COVERAGE__BUILD__TESTS_FAILED;
-    cr_assert(strstr(written(format_summary, finish(&builder)), "incomplete: tests failed"));
+    builder.report->coverage->build = COVERAGE__BUILD__FAILED;
+    add(&builder, failed_record("//a:typo"), NULL);
+    add(&builder, failed_record("//b:typo"), NULL);
+    add(&builder, failed_record("//c:flaky"), NULL);
+    add(&builder, sample_record("//c:flaky", "M", "out"), NULL);
+
+    const Report *report = finish(&builder);
+    cr_assert_eq(report->verdict, REPORT__VERDICT__FAILED);
+    cr_assert_eq(report->status, REPORT__STATUS__BUILD_FAILED);
+    cr_assert_eq(report->coverage->n_failures, 2);
+    const char *const phrases[] = {"//a:typo M: exit status 7", "//b:typo M: exit status 7"};
+    assert_every_format_says(report, phrases, COUNT_OF(phrases));
+}
+
+Test(report_formats, what_broke_the_build_comes_before_a_wider_and_graver_cause)
+{
+    ReportBuilder builder = report_begin(arena);
+    for (int i = 0; i < 3; i++) {
+        Finding *wide = new_finding(arena_printf(arena, "//a:%d", i), "r", "shared");
+        wide->level = FINDING__LEVEL__ERROR;
+        add_finding(&builder, wide);
+    }
+    add(&builder, failed_record("//z:broken"), new_finding("//z:broken", "r", "missing"));
+
+    const Report *report = finish(&builder);
+    cr_assert_str_eq(report->findings[0]->label, "//z:broken");
+    cr_assert_eq(report->causes[0]->failed_actions, 1);
+}
+
+static void add_machine(Report *report, const char *name, const char *version)
+{
+    HostInventory *inventory = message_new(arena, &host_inventory__descriptor);
+    HostPackage *package = message_new(arena, &host_package__descriptor);
+    package->name = name;
+    package->version = version;
+    ARENA_PUSH(arena, inventory->packages, inventory->n_packages, package);
+    ARENA_PUSH(arena, report->inventories, report->n_inventories, inventory);
+}
+
+Test(report_formats, the_console_names_the_host_and_the_cache_key_only_when_there_is_work_to_do)
+{
+    ReportBuilder builder = report_begin(arena);
+    Report *report = builder.report;
+    add_machine(report, "gcc", "12");
+    add_machine(report, "perl", "5");
+    finish(&builder);
+    report->coverage->user_path_actions = 1;
+    const char *quiet = written(format_summary, report);
+    cr_assert(!strstr(quiet, "host") && !strstr(quiet, "cache key"), "%s", quiet);
+
+    add_machine(report, "gcc", "13");
+    Origin *origin = message_new(arena, &origin__descriptor);
+    origin->has_cache = true;
+    ARENA_PUSH(arena, report->coverage->origins, report->coverage->n_origins, origin);
+    const char *loud = written(format_summary, report);
+    cr_assert(strstr(loud, "different versions of gcc;") && strstr(loud, "cache key"), "%s", loud);
 }
 
 Test(report_formats, sarif_stays_within_githubs_limits_and_says_what_it_left_out)
 {
     ReportBuilder builder = report_begin(arena);
     const Record *record = sample_record("//a:a", "M", "out");
-    for (int i = 0; i < 26000; i++)
+    for (int i = 0; i < 6000; i++)
         add(&builder, record, new_finding("//a:a", "r", arena_printf(arena, "%d", i)));
     Finding *gravest = new_finding("//z:z", "r", "last");
     gravest->level = FINDING__LEVEL__ERROR;
@@ -151,7 +211,7 @@ Test(report_formats, sarif_stays_within_githubs_limits_and_says_what_it_left_out
     json_t *results = json_object_get(json_array_get(json_object_get(log, "runs"), 0), "results");
     size_t count = json_array_size(results);
     json_decref(log);
-    cr_assert(count > 10000 && count <= 25000);
+    cr_assert(count == 5000);
     cr_assert(strstr(text, "//z:z used last"));
-    cr_assert(strstr(text, arena_printf(arena, "%zu findings did not fit", 26001 - count)));
+    cr_assert(strstr(text, arena_printf(arena, "%zu findings did not fit", 6001 - count)));
 }

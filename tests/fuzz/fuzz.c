@@ -47,5 +47,5 @@ void fuzz_write_every_format(Arena *arena, const Report *report)
     Text text = text_new(arena);
     summary_write(report, (Screen){24, 80, true}, &text);
     for (size_t i = 0; i < COUNT_OF(writers); i++)
-        writers[i](report, FINDING__LEVEL__ERROR, &text);
+        writers[i](report, &text);
 }

@@ -77,7 +77,7 @@ static void report_on(const AuditFolder *folder)
     ReportBuilder builder = gather(arena, &sources, &(GatherOptions){.rules = folder->rules});
     builder.workspace = "/nonexistent"; /* where BUILD files are looked for */
     const Report *report = judge(&builder, &(BaselineOptions){0});
-    if (report->coverage->n_damaged && report->verdict == DIAGNOSIS__VERDICT__CLEAN)
+    if (report->coverage->n_damaged && report->verdict == REPORT__VERDICT__CLEAN)
         abort();
 
     fuzz_write_every_format(arena, report);

@@ -3,9 +3,7 @@
 #include <sys/ioctl.h>
 
 #include "diagnosis/report/formats.h"
-#include "diagnosis/report/judge.h"
 #include "diagnosis/report/summary.h"
-#include "diagnosis/report/threshold.h"
 #include "tools/cli/console.h"
 #include "tools/cli/environment.h"
 
@@ -26,7 +24,7 @@ const Flag report_flags[] = {
     {"--policy", FLAG_STRING, AT(options.policy), "FILE", "Also load this policy file"},
     {"--toolchain-root", FLAG_LIST, AT(options.toolchain_roots), "PATH",
      "Treat what is read under this folder as a toolchain"},
-    {"--fail-on", FLAG_CHOICE, AT(fail_on), "error|warning",
+    {"--fail-on", FLAG_CHOICE, AT(options.fail_on), "error|warning",
      "Exit with 1 on such a new finding (default: error)"},
     {"--max-untraced", FLAG_NUMBER, AT(options.max_untraced), "N",
      "Allow N actions to be cached or run elsewhere (default: 0)"},
@@ -65,8 +63,7 @@ bool report_flags_use_stdout(const ReportFlags *flags)
     return false;
 }
 
-static int save_files(Arena *arena, const ReportFlags *flags, const Report *report,
-                      Finding__Level fail_on, Error *error)
+static int save_files(Arena *arena, const ReportFlags *flags, const Report *report, Error *error)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         const char *path = path_of_format(flags, i);
@@ -74,7 +71,7 @@ static int save_files(Arena *arena, const ReportFlags *flags, const Report *repo
             continue;
         SCOPED_ARENA Arena scratch = arena_like(arena);
         Text text = text_new(&scratch);
-        formats[i].write(report, fail_on, &text);
+        formats[i].write(report, &text);
         if (console_save(&text, path, error) < 0)
             return -1;
     }
@@ -94,21 +91,9 @@ static void print_summary(Arena *arena, const Report *report)
     console_tell(&text);
 }
 
-static int status_of(const Report *report, Finding__Level fail_on)
-{
-    Coverage__Build build = report->coverage->build;
-    if (build == COVERAGE__BUILD__FAILED || build == COVERAGE__BUILD__TESTS_FAILED)
-        return STATUS_BUILD_FAILED;
-    if (report->verdict == DIAGNOSIS__VERDICT__INCOMPLETE)
-        return STATUS_INCOMPLETE;
-    return judge_count_new(report, fail_on) ? STATUS_FINDINGS : 0;
-}
-
 int report_present(Arena *arena, const ReportFlags *flags, const Report *report, Error *error)
 {
-    Finding__Level fail_on = threshold_parse(flags->fail_on);
     print_summary(arena, report);
-    if (save_files(arena, flags, report, fail_on, error) < 0)
-        return -1;
-    return status_of(report, fail_on);
+    /* The values of a Report's status are the exit statuses. */
+    return save_files(arena, flags, report, error) < 0 ? -1 : (int)report->status;
 }

@@ -7,7 +7,6 @@
 typedef struct {
     ReportOptions options;
     const char *json, *sarif, *junit, *html, *fixes, *hermetic_profile;
-    const char *fail_on;
 } ReportFlags;
 
 /* Offsets are within a ReportFlags. */

@@ -35,6 +35,24 @@ def test_a_folder_without_records_is_not_clean(recorded):
     assert "holds no records" in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("other", "status"),
+    [("lost/", 2), ("lost/records/", 2), ("shard-2/job.log", 2), ("logs/job.log", 0)],
+)
+def test_a_shard_that_left_no_records_is_not_passed_over(recorded, other, status):
+    shards = recorded.project.root / "shards"
+    recorded.folder = shards / "shard-1/records"
+    recorded.action("//pkg:good", "true")
+    folder, _, file = other.rpartition("/")
+    (shards / folder).mkdir(parents=True)
+    if file:
+        (shards / other).write_text("text")
+    for spelling in (shards, f"{shards}/", "../shards/."):
+        result = recorded.report(paths=[spelling])
+        assert result.status == status, result.stderr
+        assert (f"{other.split('/')[0]} holds no records" in result.stderr) == bool(status)
+
+
 @pytest.mark.parametrize("keep", [0, 20, 100])
 def test_a_damaged_record_is_named_and_the_rest_is_reported(recorded, keep):
     recorded.action("//pkg:good", "true")
