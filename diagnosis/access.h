@@ -5,10 +5,10 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "base/arena.h"
+#include "base/path.h"
 #include "proto/access.h"
 #include "proto/action.h"
-#include "proto/record.pb-c.h"
+#include "proto/presentation.h"
 
 /* It asks for something that should be there, and changes nothing. */
 static inline bool access_is_lookup(const Access *access)
@@ -56,6 +56,14 @@ static inline bool access_wrote(const Access *access)
                               access->operation == ACCESS__OPERATION__CREATE);
 }
 
+/* It ran a file, or looked for one in a folder that is likely to be on PATH. */
+static inline bool access_seeks_program(const Access *access)
+{
+    size_t length = path_name(access->requested) - access->requested;
+    return access->operation == ACCESS__OPERATION__EXEC ||
+           (length > 4 && memcmp(access->requested + length - 4, "bin/", 4) == 0);
+}
+
 /* The address or the socket's path that a connect or a bind named. */
 static inline const char *access_peer(const Access *access)
 {
@@ -90,9 +98,9 @@ static inline bool record_succeeded(const Record *record)
            record->outcome->ending != OUTCOME__ENDING__NOT_STARTED;
 }
 
-static inline bool record_ran_in_place(const Record *record)
+static inline bool record_declares_inputs(const Record *record)
 {
-    return record->presentation->method == PRESENTATION__METHOD__IN_PLACE;
+    return presentation_traits(record->presentation)->declares_inputs;
 }
 
 static inline bool record_is_test(const Record *record)

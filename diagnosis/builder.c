@@ -1,8 +1,9 @@
 #include "diagnosis/builder.h"
 
+#include <xxhash.h>
+
 #include "base/path.h"
 #include "base/string_list.h"
-#include "bazel/names/exec_root.h"
 #include "proto/codec/message.h"
 #include "spawn/policy/command/script.h"
 
@@ -121,12 +122,18 @@ Strings diagnosis_chain(const DiagnosisBuilder *builder, const Access *access)
     return builder->chains[image];
 }
 
+/* An action may have 300,000 findings, so the table keeps a hash and no copy of each path. */
+static XXH128_hash_t key_of(const char *rule, const char *path)
+{
+    return XXH3_128bits_withSeed(path, strlen(path), XXH3_64bits(rule, strlen(rule)));
+}
+
 Finding *diagnosis_add(DiagnosisBuilder *builder, const char *rule, Finding__Level level,
                        const char *path, const Access *access)
 {
     Arena *arena = builder->arena;
-    TableEntry *entry =
-        table_insert(arena, &builder->reported, arena_printf(arena, "%s %s", rule, path), NULL);
+    XXH128_hash_t key = key_of(rule, path);
+    TableEntry *entry = table_insert_bytes(arena, &builder->reported, &key, sizeof(key), NULL);
     if (entry->value)
         return NULL;
 
@@ -137,8 +144,6 @@ Finding *diagnosis_add(DiagnosisBuilder *builder, const char *rule, Finding__Lev
     finding->path = path;
     finding->label = builder->record->action->label;
     finding->mnemonic = builder->record->action->mnemonic;
-    finding->cause =
-        arena_printf(arena, "%s %s", rule, exec_path_within_configuration(path) ?: path);
     if (access) {
         finding->program = diagnosis_program(builder, access);
         Strings chain = diagnosis_chain(builder, access);
@@ -151,8 +156,17 @@ Finding *diagnosis_add(DiagnosisBuilder *builder, const char *rule, Finding__Lev
 
 Finding *diagnosis_find(const DiagnosisBuilder *builder, RuleId rule, const char *path)
 {
-    return table_get(&builder->reported,
-                     arena_printf(builder->arena, "%s %s", finding_rules[rule].name, path));
+    XXH128_hash_t key = key_of(finding_rules[rule].name, path);
+    const TableEntry *entry = table_find_bytes(&builder->reported, &key, sizeof(key));
+    return entry ? entry->value : NULL;
+}
+
+const char *diagnosis_cause(Arena *arena, const Finding *finding)
+{
+    if (*finding->cause)
+        return finding->cause;
+    const char *path = exec_path_within_configuration(finding->path) ?: finding->path;
+    return arena_printf(arena, "%s %s", finding->rule, path);
 }
 
 Finding *diagnosis_guess(const Diagnosis *diagnosis)

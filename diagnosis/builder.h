@@ -27,9 +27,9 @@ DiagnosisBuilder diagnosis_begin(Arena *arena, const Record *record);
 void diagnosis_use_rules(DiagnosisBuilder *builder, const Rules *rules);
 
 /*
- * Adds a finding about `path`, as it is displayed, with the label, the mnemonic, a cause of rule
- * and path, and, unless `access` is NULL, the program and its process chain. The caller words it.
- * Returns NULL if the rule has already reported that path.
+ * Adds a finding about `path`, as it is displayed, with the label, the mnemonic and, unless
+ * `access` is NULL, the program and its process chain. The caller words it. Without a cause, it
+ * ends up with one of its rule and path. Returns NULL if the rule has already reported that path.
  */
 Finding *diagnosis_add(DiagnosisBuilder *builder, const char *rule, Finding__Level level,
                        const char *path, const Access *access);
@@ -48,6 +48,9 @@ const char *diagnosis_program(const DiagnosisBuilder *builder, const Access *acc
  * "bash", "python3 py/gen.py". The only arguments in it are files' names and subcommands.
  */
 Strings diagnosis_chain(const DiagnosisBuilder *builder, const Access *access);
+
+/* The cause that a finding has or, if it shares none with others, that it will be given. */
+const char *diagnosis_cause(Arena *arena, const Finding *finding);
 
 /* The action's one guess, or NULL. */
 Finding *diagnosis_guess(const Diagnosis *diagnosis);

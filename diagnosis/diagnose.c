@@ -3,91 +3,10 @@
 #include <stdlib.h>
 
 #include "diagnosis/redact.h"
-#include "diagnosis/rules/differences.h"
 #include "diagnosis/rules/experiments.h"
-#include "diagnosis/rules/fetch.h"
 #include "diagnosis/rules/path_rules.h"
 #include "diagnosis/rules/rule.h"
 #include "diagnosis/rules/unused.h"
-
-/*
- * An observation goes to the first rule that takes it, so the more specific come first. So do those
- * that explain a failure from evidence, since the first guess is the only one.
- */
-static const FindingRule rules[] = {
-    {RULE_CONFIG_DISCOVERY, FOR_ACTIONS,
-     "It steers the tool, and editing it will not rerun this action.", OBSERVED_ESCAPE,
-     .judge = judge_config_discovery},
-    {RULE_UNDECLARED_READ, FOR_ACTIONS, "Editing it will not rerun this action.", OBSERVED_ESCAPE,
-     .judge = judge_undeclared_read, .review = review_output_links},
-    {RULE_HOME_READ, FOR_ACTIONS, "The result depends on who builds it.", OBSERVED_ESCAPE,
-     .judge = judge_home_read, .review = review_home_probes},
-    {RULE_MISSING_INPUT, FOR_ACTIONS, "The sandbox holds only declared inputs.", OBSERVED_MISS,
-     .judge = judge_missing_input, .review = review_missed_imports},
-    {RULE_INPUT_WRITE, FOR_ACTIONS, "Without a sandbox, this changes the real file.",
-     OBSERVED_CHANGE, .judge = judge_input_write},
-    {RULE_WRITE_DENIED, FOR_ACTIONS | FOR_EXEC, "", OBSERVED_CHANGE, .judge = judge_write_denied,
-     .review = review_write_denials},
-    {RULE_MISSING_OUTPUT, FOR_ACTIONS, "Only declared outputs leave the sandbox.",
-     .review = review_missing_outputs},
-    {RULE_DANGLING_OUTPUT, FOR_ACTIONS, "Whatever uses the output will find nothing there.",
-     .review = review_dangling_outputs},
-    {RULE_NETWORK_ACCESS, FOR_ACTIONS | FOR_EXEC,
-     "The result depends on something that Bazel cannot see.", OBSERVED_CONNECTION,
-     .judge = judge_network_access},
-    {RULE_LEAKED_PATH, FOR_ACTIONS,
-     "One of its inputs holds a path that meant something only while it was made.",
-     .review = review_other_sandboxes},
-    {RULE_HIDDEN_BY_SANDBOX, FOR_ACTIONS | FOR_EXEC, "Without a sandbox it would be found.",
-     OBSERVED_FAILURE, .judge = judge_hidden_by_sandbox},
-    {RULE_MISSING_HOST_FILE, FOR_ACTIONS, "It works only on machines that happen to have it.",
-     OBSERVED_FAILURE, .judge = judge_missing_host_file},
-    {RULE_SHARED_STATE, FOR_ACTIONS,
-     "The result may depend on what ran before, or runs at the same time.",
-     .review = review_shared_state},
-    {RULE_LINK_NOT_FOLLOWED, FOR_ACTIONS,
-     "Inputs are links in the sandbox, so the output may lack their contents.", OBSERVED_LINK_SEEN,
-     .judge = judge_link_not_followed},
-    {RULE_PROBABLE_MISSING_INPUT, FOR_ACTIONS,
-     "The sandbox holds only declared inputs. An audit would put this guess to the test.",
-     .review = review_probable_missing_inputs},
-    {RULE_LINK_NOT_FOLLOWED, FOR_ACTIONS,
-     "Inputs are links in the sandbox, so the output may lack their contents.",
-     .review = review_links},
-    {RULE_HIDDEN_BY_SANDBOX, FOR_ACTIONS | FOR_EXEC, "Without a sandbox it would be found.",
-     .review = review_hidden_paths},
-    {RULE_SANDBOX_DIFFERENCE, FOR_ACTIONS, "Under Bazel's linux-sandbox this may work.",
-     .review = review_sandbox_differences},
-    {RULE_HOST_FALLBACK, FOR_ACTIONS, "Without a sandbox, the result would be different.",
-     OBSERVED_MISS, .judge = judge_host_fallback, .review = review_host_fallbacks},
-    {RULE_SOURCE_LISTING, FOR_ACTIONS, "Adding a file to it will not rerun this action.",
-     OBSERVED_ESCAPE, .judge = judge_source_listing, .review = review_source_folders},
-    {RULE_UNDECLARED_STAT, FOR_ACTIONS, "Removing it will not rerun this action.", OBSERVED_ESCAPE,
-     .judge = judge_undeclared_stat},
-    {RULE_ABSENT_INPUT, FOR_ACTIONS,
-     "Without a sandbox it would be found, and the result may be different.", OBSERVED_MISS,
-     .judge = judge_absent_input, .review = review_absent_folders},
-    {RULE_INPUT_REPLACED, FOR_ACTIONS, "Without a sandbox, this changes the real file.",
-     OBSERVED_CHANGE, .judge = judge_input_replaced},
-    {RULE_SHARED_RENAME, FOR_ACTIONS,
-     "Large subtrees are mounted from a cache, and their folders cannot move.", OBSERVED_CHANGE,
-     .judge = judge_shared_rename},
-    {RULE_LEAKED_PATH, FOR_ACTIONS,
-     "It differs from one build or machine to the next, and so misses the cache.",
-     .review = review_embedded_paths},
-    {RULE_LEAKED_PROCESS, FOR_ACTIONS,
-     "The output is cut short wherever that process happened to be.",
-     .review = review_leaked_processes},
-    {RULE_UNOWNED_HOST_READ, FOR_ACTIONS, "Another machine is unlikely to have the same file.",
-     OBSERVED_HOST, .judge = judge_unowned_host_read},
-    {RULE_HOST_LIBRARY, FOR_ACTIONS,
-     "Another machine may lack it, and upgrading it will not rerun this action.",
-     .review = review_host_libraries},
-    {RULE_UNWATCHED_READ, FOR_FETCHES, "Editing it will not fetch the repository again.",
-     .review = review_unwatched_reads},
-    {RULE_HOST_DEPENDENCY, FOR_ACTIONS | FOR_FETCHES, "Upgrading it will not rerun this action.",
-     .review = review_host_dependencies},
-};
 
 const RuleSummary *diagnose_rule(size_t index)
 {
@@ -98,23 +17,7 @@ static unsigned kind_of_run(const Record *record)
 {
     if (record->action->fetch)
         return FOR_FETCHES;
-    return record_ran_in_place(record) ? FOR_EXEC : FOR_ACTIONS;
-}
-
-static void apply(Evidence *evidence, const FindingRule *rule)
-{
-    const Diagnosis *diagnosis = evidence->builder->diagnosis;
-    size_t first = diagnosis->n_findings;
-    evidence->rule = rule;
-    const Observations *observations = &evidence->observations[rule->kind];
-    for (size_t i = 0; i < observations->count; i++) {
-        Observation *observation = &observations->items[i];
-        observation->explained = observation->explained || rule->judge(evidence, observation);
-    }
-    if (rule->review)
-        rule->review(evidence);
-    for (size_t i = first; i < diagnosis->n_findings; i++)
-        evidence->failure_explained |= diagnosis->findings[i]->level == FINDING__LEVEL__ERROR;
+    return record_declares_inputs(record) ? FOR_ACTIONS : FOR_EXEC;
 }
 
 static bool has_more_than_notes(const Diagnosis *diagnosis)
@@ -126,15 +29,12 @@ static bool has_more_than_notes(const Diagnosis *diagnosis)
 }
 
 /* A failed action is never just clean: that it was looked into, and in vain, is worth knowing. */
-static void note_unexplained_failure(Evidence *evidence)
+static void note_unexplained_failure(DiagnosisBuilder *builder)
 {
-    DiagnosisBuilder *builder = evidence->builder;
     const Record *record = builder->record;
     const RuleSummary *rule = &finding_rules[RULE_UNEXPLAINED_FAILURE];
-    if (!evidence->failed || has_more_than_notes(builder->diagnosis))
-        return;
-    differences_note_suspects(evidence);
-    if (record->trace->n_gaps)
+    if (record_succeeded(record) || has_more_than_notes(builder->diagnosis) ||
+        record->trace->n_gaps)
         return;
 
     Finding *finding = diagnosis_add(builder, rule->name, rule->level, "", NULL);
@@ -142,10 +42,21 @@ static void note_unexplained_failure(Evidence *evidence)
     finding->message =
         arena_printf(builder->arena, "%s %s, and its trace shows no cause in the sandbox",
                      builder->subject, timed_out ? "timed out" : "failed");
-    if (record->discovery && !record_succeeded(record->discovery))
+    if (experiments_refute_missing_input(record))
         finding->why = "It also fails with undeclared files visible.";
-    finding->fix = "look for the cause in the command's own output";
+    finding->fix = "look for the cause in the command's own output, and if it passes under "
+                   "linux-sandbox, in the manual's differences.md";
     finding->cause = rule->name;
+}
+
+/* A rule that lacked its facts found nothing, and that is no reason to call the action clean. */
+static void withhold_clean(const DiagnosisBuilder *builder)
+{
+    Diagnosis *diagnosis = builder->diagnosis;
+    if (diagnosis->n_gaps || has_more_than_notes(diagnosis))
+        return;
+    diagnosis->gaps = builder->record->missing_facts;
+    diagnosis->n_gaps = builder->record->n_missing_facts;
 }
 
 static int compare_findings(const void *left, const void *right)
@@ -183,18 +94,19 @@ Diagnosis *diagnose(Arena *arena, const Record *record, const DiagnoseOptions *o
     DiagnosisBuilder builder = diagnosis_begin(arena, record);
     diagnosis_use_rules(&builder, options->rules);
     Diagnosis *diagnosis = builder.diagnosis;
-    Evidence evidence = evidence_gather(&builder, options);
+    Evidence evidence = evidence_gather(&builder.layout, builder.programs, options);
     unsigned run = kind_of_run(record);
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        if (rules[i].runs & run)
-            apply(&evidence, &rules[i]);
+    const Reporter *reported = rules_apply(&evidence, &builder, run);
     if (run == FOR_ACTIONS) {
         experiments_apply(&builder, options->rules, diagnose_discovery(&builder, options));
         fixes_advise(&builder, options->facts, options->rules);
-        note_unexplained_failure(&evidence);
+        note_unexplained_failure(&builder);
     }
     path_rules_apply(&builder, options->rules);
-    escapes_join_followers(&evidence);
+    for (size_t i = 0; i < diagnosis->n_findings; i++)
+        diagnosis->findings[i]->cause = diagnosis_cause(arena, diagnosis->findings[i]);
+    rules_join_followers(reported);
+    withhold_clean(&builder);
 
     if (diagnosis->n_findings || diagnosis->n_wanted || diagnosis->n_gaps ||
         diagnosis->verification) {

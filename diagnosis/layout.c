@@ -98,9 +98,10 @@ Layout layout_of(Arena *arena, const Record *record)
     Layout layout = {
         .arena = arena,
         .record = record,
-        .unsandboxed = presentation->method == PRESENTATION__METHOD__UNSANDBOXED,
+        .traits = presentation_traits(presentation),
+        .members = ARENA_NEW(arena, SortedMembers),
     };
-    if (presentation->method != PRESENTATION__METHOD__IN_PLACE) {
+    if (layout.traits->declares_inputs) {
         layout.forest.path = presentation->exec_root;
         layout.forest.length = strlen(presentation->exec_root);
     }
@@ -181,10 +182,12 @@ static bool wins_over(const LayoutRoot *root, const LayoutRoot *other)
     return root->kind == other->kind ? root->length > other->length : root->kind < other->kind;
 }
 
-Location layout_locate(const Layout *layout, const char *path)
+/* The name lacks its root's prefix, which is left in `*prefix`. */
+static Location locate(const Layout *layout, const char *path, const char **prefix)
 {
     const char *name = layout_exec_path(layout, path);
-    if (name && !layout->unsandboxed)
+    *prefix = "";
+    if (name && !layout->traits->shares_exec_root)
         return (Location){ZONE_FOREST, name};
 
     const char *on_host = layout_host_path(layout, path);
@@ -196,11 +199,26 @@ Location layout_locate(const Layout *layout, const char *path)
             name = rest;
         }
     }
-    if (best)
-        return (Location){zone_of_kind[best->kind],
-                          best->prefix ? path_join(layout->arena, best->prefix, name) : path};
+    if (best) {
+        *prefix = best->prefix ?: "";
+        return (Location){zone_of_kind[best->kind], best->prefix ? name : path};
+    }
     bool scratch = is_of_kernel(path) || mount_table_is_scratch(&layout->mounts, path);
     return (Location){scratch ? ZONE_SCRATCH : ZONE_HOST, path};
+}
+
+Location layout_locate(const Layout *layout, const char *path)
+{
+    const char *prefix;
+    Location location = locate(layout, path, &prefix);
+    location.name = path_join(layout->arena, prefix, location.name);
+    return location;
+}
+
+Zone layout_zone(const Layout *layout, const char *path)
+{
+    const char *prefix;
+    return locate(layout, path, &prefix).zone;
 }
 
 const char *layout_display(const Layout *layout, const char *path)
@@ -220,7 +238,7 @@ bool layout_is_shared(const Layout *layout, const char *path)
     return path_is_beneath_any(path, layout->shared.items, layout->shared.count) &&
            mount_table_may_write(&layout->mounts, path) &&
            !mount_table_is_scratch(&layout->mounts, path) &&
-           layout_locate(layout, path).zone > ZONE_SCRATCH;
+           layout_zone(layout, path) > ZONE_SCRATCH;
 }
 
 bool layout_is_new(const Layout *layout, const char *path)
@@ -231,7 +249,7 @@ bool layout_is_new(const Layout *layout, const char *path)
 bool layout_passed_link(const Layout *layout, const Access *access)
 {
     return *access->resolved && access_found(access) &&
-           layout_locate(layout, access->requested).zone == ZONE_TREE;
+           layout_zone(layout, access->requested) == ZONE_TREE;
 }
 
 bool layout_tested_mode(const Layout *layout, const Access *access)

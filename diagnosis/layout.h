@@ -5,7 +5,7 @@
 
 #include "base/table.h"
 #include "bazel/names/exec_root.h"
-#include "proto/record.pb-c.h"
+#include "proto/presentation.h"
 #include "spawn/policy/mount_table.h"
 
 /* The first that fits is taken: all before ZONE_HOME often lie under the home folder. */
@@ -41,19 +41,25 @@ typedef struct {
 } LayoutRoot;
 
 typedef struct {
+    Input **items;
+    size_t count;
+} SortedMembers;
+
+typedef struct {
     Arena *arena;
     const Record *record;
-    LayoutRoot forest; /* where exec paths start; empty for a command that ran in place */
-    bool unsandboxed;  /* that is the shared execroot, so nothing lies in ZONE_FOREST */
+    const PresentationTraits *traits;
+    /* Where exec paths start, if anywhere. If that is the shared execroot, ZONE_FOREST is empty. */
+    LayoutRoot forest;
     LayoutRoot *roots;
     size_t root_count;
     MountTable mounts;
-    Strings moved;   /* the mounts that show a path of the host at another place */
-    Strings shared;  /* those that are writable, and outlive the sandbox */
-    Table outputs;   /* by exec path */
-    Input **members; /* sorted when they are first needed */
-    Table planted;   /* the exec paths at which the action put a link or a folder of its own */
-    Table made;      /* the paths at which the action made a name */
+    Strings moved;          /* the mounts that show a path of the host at another place */
+    Strings shared;         /* those that are writable, and outlive the sandbox */
+    Table outputs;          /* by exec path */
+    SortedMembers *members; /* filled in when they are first needed */
+    Table planted; /* the exec paths at which the action put a link or a folder of its own */
+    Table made;    /* the paths at which the action made a name */
 } Layout;
 
 /* Takes the external repositories from the Record's survey, as it is now. */
@@ -76,6 +82,9 @@ bool layout_is_new(const Layout *layout, const char *path);
 
 Location layout_locate(const Layout *layout, const char *path);
 
+/* The same, without the cost of spelling its name. */
+Zone layout_zone(const Layout *layout, const char *path);
+
 /* The exec path of a path in the forest, or NULL. */
 const char *layout_exec_path(const Layout *layout, const char *path);
 
@@ -86,13 +95,13 @@ const char *layout_target(const Layout *layout, const Access *access);
 const char *layout_display(const Layout *layout, const char *path);
 
 /* The input, or member of a directory input, at an exec path; or NULL. */
-const Input *layout_input(Layout *layout, const char *exec_path);
+const Input *layout_input(const Layout *layout, const char *exec_path);
 
 /* The input of the Action that is at an exec path or holds it; or NULL. */
 const Input *layout_input_over(const Layout *layout, const char *exec_path);
 
 /* The inputs beneath a folder of the forest; or the members, if it is in a directory input. */
-Input *const *layout_inputs_beneath(Layout *layout, const char *folder, size_t *count);
+Input *const *layout_inputs_beneath(const Layout *layout, const char *folder, size_t *count);
 
 /* The input whose own link in the forest an access went to or through; or NULL. */
 const Input *layout_entrance(const Layout *layout, const Access *access);

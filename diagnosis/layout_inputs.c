@@ -71,24 +71,25 @@ static int compare_inputs(const void *a, const void *b)
     return path_compare((*(Input *const *)a)->path, (*(Input *const *)b)->path);
 }
 
-static Input **sorted_members(Layout *layout)
+static Input *const *sorted_members(const Layout *layout)
 {
     const Presentation *presentation = layout->record->presentation;
-    if (layout->members)
-        return layout->members;
-    layout->members = ARENA_ARRAY(layout->arena, Input *, presentation->n_members);
+    SortedMembers *members = layout->members;
+    if (members->count == presentation->n_members)
+        return members->items;
+    members->items = ARENA_ARRAY(layout->arena, Input *, presentation->n_members);
     bool sorted = true;
     for (size_t i = 0; i < presentation->n_members; i++) {
-        layout->members[i] = presentation->members[i];
+        members->items[members->count++] = presentation->members[i];
         sorted =
-            sorted && (i == 0 || compare_inputs(&layout->members[i - 1], &layout->members[i]) < 0);
+            sorted && (i == 0 || compare_inputs(&members->items[i - 1], &members->items[i]) < 0);
     }
     if (!sorted)
-        qsort(layout->members, presentation->n_members, sizeof(Input *), compare_inputs);
-    return layout->members;
+        qsort(members->items, members->count, sizeof(Input *), compare_inputs);
+    return members->items;
 }
 
-const Input *layout_input(Layout *layout, const char *exec_path)
+const Input *layout_input(const Layout *layout, const char *exec_path)
 {
     const Input *input = layout_input_over(layout, exec_path);
     if (!input || string_equal(input->path, exec_path))
@@ -96,7 +97,7 @@ const Input *layout_input(Layout *layout, const char *exec_path)
     return find_input(sorted_members(layout), layout->record->presentation->n_members, exec_path);
 }
 
-Input *const *layout_inputs_beneath(Layout *layout, const char *folder, size_t *count)
+Input *const *layout_inputs_beneath(const Layout *layout, const char *folder, size_t *count)
 {
     const Record *record = layout->record;
     bool in_directory = layout_input_over(layout, folder);
@@ -129,9 +130,7 @@ const char *layout_source_name(const Layout *layout, const Input *input)
 const Input *layout_route(const Layout *layout, const Access *access)
 {
     const Input *input = layout_entrance(layout, access);
-    const Survey *survey = layout->record->survey;
-    /* Release 1.0 did not survey what a folder's links lead to. */
-    if (!input || !*access->resolved || !survey || survey->revision == 0)
+    if (!input || !*access->resolved)
         return input;
     const char *member = path_beneath(layout_exec_path(layout, access->requested), input->path);
     if (!member || !*member)
@@ -144,14 +143,13 @@ const Input *layout_route(const Layout *layout, const Access *access)
 
 bool layout_is_link(const Layout *layout, const Input *input)
 {
-    const Record *record = layout->record;
     const char *source = input_source(input);
-    if (!source || input->directory || layout->unsandboxed ||
-        presentation_has_real_files(record->presentation))
+    if (!source || input->directory || !layout->traits->links)
         return false;
-    /* An adopted forest may hold real files, which are their own source. */
-    return record->presentation->method != PRESENTATION__METHOD__ADOPTED ||
-           !layout_exec_path(layout, path_join(layout->arena, record->action->exec_root, source));
+    /* A forest that somebody else made may hold real files, which are their own source. */
+    const char *exec_root = layout->record->action->exec_root;
+    return layout->traits->staged ||
+           !layout_exec_path(layout, path_join(layout->arena, exec_root, source));
 }
 
 bool layout_is_output(const Layout *layout, const char *exec_path)

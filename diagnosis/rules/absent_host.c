@@ -6,10 +6,10 @@ enum {
 };
 
 /* When an interpreter or a loader is absent, the exec of what names it fails too. */
-static const Access *script_that_needs(Evidence *evidence, const Observation *observation)
+static const Access *script_that_needs(const Evidence *evidence, const Observation *observation)
 {
-    size_t index = observation->index;
-    const Access *before = evidence_step(evidence, observation, &index, -1);
+    Walk walk = evidence_before(evidence, observation->index);
+    const Access *before = walk_step(&walk);
     bool is_script =
         before && before->operation == ACCESS__OPERATION__EXEC &&
         observation->access->operation == ACCESS__OPERATION__EXEC &&
@@ -19,14 +19,7 @@ static const Access *script_that_needs(Evidence *evidence, const Observation *ob
                : NULL;
 }
 
-static bool seeks_program(Arena *arena, const Access *access)
-{
-    const char *folder = path_name(path_parent(arena, access->requested));
-    return access->operation == ACCESS__OPERATION__EXEC || string_equal(folder, "bin") ||
-           string_equal(folder, "sbin");
-}
-
-static bool was_found(Evidence *evidence, const char *name)
+static bool was_found(const Evidence *evidence, const char *name)
 {
     Occurrences same_name = evidence_found(evidence, name);
     for (size_t i = 0; i < same_name.count; i++)
@@ -43,7 +36,7 @@ static bool ended_the_action(const Evidence *evidence, const Observation *observ
 }
 
 /* How it was asked for: by its whole path, or by a name that was searched for. NULL if unnamed. */
-static const char *name_in_output(Evidence *evidence, const Observation *observation)
+static const char *name_in_output(const Evidence *evidence, const Observation *observation)
 {
     const Mentions *mentions = evidence_mentions(evidence);
     const char *path = observation->access->requested, *name = path_name(path);
@@ -58,17 +51,51 @@ static const char *name_in_output(Evidence *evidence, const Observation *observa
     return ended_the_action(evidence, observation) ? name : NULL;
 }
 
-static void report(Evidence *evidence, const Access *access, const char *what, const char *path)
+static void report(const Evidence *evidence, Reporter *out, const Access *access, const char *what,
+                   const char *path)
 {
-    if (!table_add(evidence->arena, &evidence->missed_names, path_name(path)))
+    if (rule_claimed(out, CLAIM_FILE_NAME, path_name(path)))
         return;
     const char *shown = *path == '/' ? layout_display(evidence->layout, path) : path;
-    Finding *finding = rule_report(evidence, access, shown,
+    Finding *finding = rule_report(out, access, shown,
                                    "failed for want of %s %s, which the host lacks", what, shown);
     finding->fix = "declare it as a tool or in a toolchain, or install it on every machine";
+    rule_claim(out, CLAIM_FILE_NAME, path_name(path));
 }
 
-bool judge_missing_host_file(Evidence *evidence, const Observation *observation)
+/* Where the host has a program of this name, although the action did not look there; or NULL. */
+static const char *program_off_path(const Survey *survey, const char *name)
+{
+    for (size_t i = 0; i < survey->n_programs_off_path; i++)
+        if (string_equal(path_name(survey->programs_off_path[i]), name))
+            return survey->programs_off_path[i];
+    return NULL;
+}
+
+bool judge_program_off_path(const Evidence *evidence, Reporter *out, const Observation *observation)
+{
+    const Access *access = observation->access;
+    const char *name = path_name(access->requested);
+    const char *program = program_off_path(evidence->record->survey, name);
+    if (!program || !access_missed(access) || script_that_needs(evidence, observation) ||
+        name_in_output(evidence, observation) != name)
+        return false;
+    if (rule_claimed(out, CLAIM_FILE_NAME, name))
+        return true;
+    const char *folder = path_parent(evidence->arena, program);
+    Finding *finding = rule_report(
+        out, access, name, "failed for want of %s, which is in %s and not on the action's PATH",
+        name, folder);
+    finding->fix = arena_printf(evidence->arena,
+                                "call it as %s, declare it as a tool, or add %s with "
+                                "--action_env=PATH=...",
+                                program, folder);
+    rule_claim(out, CLAIM_FILE_NAME, name);
+    return true;
+}
+
+bool judge_missing_host_file(const Evidence *evidence, Reporter *out,
+                             const Observation *observation)
 {
     const Access *access = observation->access;
     if (access->error != ENOENT || observation->location.zone < ZONE_TOOLCHAIN ||
@@ -76,13 +103,13 @@ bool judge_missing_host_file(Evidence *evidence, const Observation *observation)
         return false;
     const Access *script = script_that_needs(evidence, observation);
     if (script) {
-        report(evidence, access,
+        report(evidence, out, access,
                arena_printf(evidence->arena, "%s's interpreter", path_name(script->requested)),
                access->requested);
         return true;
     }
     bool library = path_is_shared_library(access->requested);
-    if (!library && !seeks_program(evidence->arena, access))
+    if (!library && !access_seeks_program(access))
         return false;
     const char *name = name_in_output(evidence, observation);
     if (!name)
@@ -90,6 +117,6 @@ bool judge_missing_host_file(Evidence *evidence, const Observation *observation)
     /* A program that is there fails with ENOENT too, if its interpreter is not. */
     if (access->type == ACCESS__TYPE__FILE)
         return true;
-    report(evidence, access, library ? "the shared library" : "the program", name);
+    report(evidence, out, access, library ? "the shared library" : "the program", name);
     return true;
 }

@@ -1,7 +1,6 @@
 /* Rules about what an action did to its inputs, or tried to. */
 #include "diagnosis/rules/rule.h"
 #include "proto/action.h"
-#include "proto/presentation.h"
 
 static bool moves_name(const Access *access)
 {
@@ -10,7 +9,7 @@ static bool moves_name(const Access *access)
 }
 
 /* The input whose copy in the forest is still as it was staged, and was aimed at; or NULL. */
-static const char *staged_file_aimed_at(Evidence *evidence, const Observation *observation)
+static const char *staged_file_aimed_at(const Evidence *evidence, const Observation *observation)
 {
     const Access *access = observation->access;
     const Input *input = layout_input(evidence->layout, observation->location.name);
@@ -21,7 +20,7 @@ static const char *staged_file_aimed_at(Evidence *evidence, const Observation *o
 }
 
 /* The exec path of the input that a change was aimed at, or NULL. */
-static const char *input_aimed_at(Evidence *evidence, const Observation *observation)
+static const char *input_aimed_at(const Evidence *evidence, const Observation *observation)
 {
     const Access *access = observation->access;
     if (observation->location.zone == ZONE_FOREST)
@@ -41,7 +40,7 @@ static const char *input_aimed_at(Evidence *evidence, const Observation *observa
  * SQLite and its like open a file for both reading and writing in case they are asked to write,
  * and settle for reading. That tries no change, unless the tool then says that it could not.
  */
-bool change_settles_for_reading(Evidence *evidence, const Observation *observation)
+bool change_settles_for_reading(const Evidence *evidence, const Observation *observation)
 {
     const Access *access = observation->access;
     if (access->operation != ACCESS__OPERATION__WRITE || !access->error)
@@ -58,12 +57,12 @@ bool change_settles_for_reading(Evidence *evidence, const Observation *observati
     }
     const char *journal = arena_printf(evidence->arena, "%s-journal", access_path(access));
     settled = settled || evidence_at(evidence, journal).count;
-    const char *output = evidence_mentions(evidence)->text.bytes;
-    return both && settled && !strcasestr(output, "readonly") && !strcasestr(output, "read-only");
+    return both && settled && !evidence_output_says(evidence, "readonly") &&
+           !evidence_output_says(evidence, "read-only");
 }
 
 /* A read-only mount refuses a removal before it looks for the name, and `rm -f` knows that. */
-static bool removes_nothing(Evidence *evidence, const Access *access)
+static bool removes_nothing(const Evidence *evidence, const Access *access)
 {
     if (access->operation != ACCESS__OPERATION__REMOVE || access->error != EROFS ||
         access->type != ACCESS__TYPE__UNKNOWN || *access->other)
@@ -71,7 +70,7 @@ static bool removes_nothing(Evidence *evidence, const Access *access)
     return !evidence->failed || !mentions_path(evidence_mentions(evidence), access->requested);
 }
 
-bool change_prevents_nothing(Evidence *evidence, const Observation *observation)
+bool change_prevents_nothing(const Evidence *evidence, const Observation *observation)
 {
     const Access *access = observation->access;
     return access->error == EEXIST || removes_nothing(evidence, access) ||
@@ -90,7 +89,7 @@ static const char *attempt_of(const Access *access)
     }
 }
 
-bool judge_input_write(Evidence *evidence, const Observation *observation)
+bool judge_input_write(const Evidence *evidence, Reporter *out, const Observation *observation)
 {
     const Access *access = observation->access;
     const char *input = access->error == ENOENT ? NULL : input_aimed_at(evidence, observation);
@@ -100,14 +99,14 @@ bool judge_input_write(Evidence *evidence, const Observation *observation)
         change_settles_for_reading(evidence, observation))
         return true;
     Finding *finding =
-        rule_report(evidence, access, input, "tried to %s its input %s%s", attempt_of(access),
-                    input, access->error ? "" : ", and nothing stopped it");
+        rule_report(out, access, input, "tried to %s its input %s%s", attempt_of(access), input,
+                    access->error ? "" : ", and nothing stopped it");
     finding->fix = "work on a copy (cp -L) in $TMPDIR or among the outputs";
-    rule_group_by_folder(evidence, finding, access);
+    rule_group_by_folder(out, finding, access);
     return true;
 }
 
-bool judge_input_replaced(Evidence *evidence, const Observation *observation)
+bool judge_input_replaced(const Evidence *evidence, Reporter *out, const Observation *observation)
 {
     const Access *access = observation->access;
     const char *path = observation->location.name;
@@ -119,14 +118,14 @@ bool judge_input_replaced(Evidence *evidence, const Observation *observation)
     if ((!beneath && !layout_input(evidence->layout, path)) ||
         evidence_made(evidence, access_path(access), observation->index))
         return false;
-    Finding *finding = rule_report(evidence, access, path, "removed or replaced %s %s",
+    Finding *finding = rule_report(out, access, path, "removed or replaced %s %s",
                                    beneath ? "its inputs in" : "its input", path);
     finding->fix = "leave inputs as they are, and write the result to an output or $TMPDIR";
-    rule_group_by_folder(evidence, finding, access);
+    rule_group_by_folder(out, finding, access);
     return true;
 }
 
-bool judge_shared_rename(Evidence *evidence, const Observation *observation)
+bool judge_shared_rename(const Evidence *evidence, Reporter *out, const Observation *observation)
 {
     const Access *access = observation->access;
     const char *path = observation->location.name;
@@ -136,7 +135,7 @@ bool judge_shared_rename(Evidence *evidence, const Observation *observation)
         !presentation_is_overlay(evidence->record->presentation))
         return false;
     Finding *finding =
-        rule_report(evidence, access, path, "could not rename %s in a shared forest (EXDEV)", path);
+        rule_report(out, access, path, "could not rename %s in a shared forest (EXDEV)", path);
     if (!evidence->failed)
         finding->level = FINDING__LEVEL__NOTE;
     finding->fix = rule_way_out_of_overlay(evidence);

@@ -6,21 +6,20 @@
 #include "spawn/policy/match.h"
 #include "spawn/policy/settings.h"
 
-Denial *denial_note(Evidence *evidence, const char *path, const Access *access, Denial__Kind kind)
+Denial *denial_note(Reporter *out, const Access *access, Denial__Kind kind)
 {
-    Arena *arena = evidence->arena;
-    Finding *finding = diagnosis_find(evidence->builder, evidence->rule->id, path);
+    Arena *arena = out->evidence->arena;
+    Finding *finding = out->latest;
     if (!finding->denial) {
         finding->denial = message_new(arena, &denial__descriptor);
         finding->denial->kind = kind;
         finding->denial->subject = access_peer(access);
     }
     Denial *denial = finding->denial;
-    const char *program = diagnosis_process(evidence->builder, access)->program;
-    if (table_add(arena, &evidence->attempts,
-                  arena_printf(arena, "%p %s", (void *)denial, program))) {
+    const char *program = evidence_process(out->evidence, access)->program;
+    if (table_add(arena, &out->attempts, arena_printf(arena, "%p %s", (void *)denial, program))) {
         Denial__Attempt *attempt = message_new(arena, &denial__attempt__descriptor);
-        Strings chain = diagnosis_chain(evidence->builder, access);
+        Strings chain = diagnosis_chain(out->builder, access);
         attempt->chain = chain.items;
         attempt->n_chain = chain.count;
         attempt->call = access->call;
@@ -46,7 +45,7 @@ bool mount_leaves_out(const SandboxMount *mount)
     return mount->made_empty || mount->kind == SANDBOX_MOUNT__KIND__ABSENT;
 }
 
-void denial_blame(Evidence *evidence, Denial *denial, const HostPath *host)
+void denial_blame(const Evidence *evidence, Denial *denial, const HostPath *host)
 {
     if (!host || !host->setting)
         return;
@@ -72,8 +71,8 @@ const char *denial_cure_in_place(Arena *arena, const Denial *denial)
     return *denial->advice ? denial->advice : "make it writable, or write to $TMPDIR";
 }
 
-void denial_note_lack_of_capabilities(Evidence *evidence, const Observation *observation,
-                                      Denial__Kind kind)
+void denial_note_lack_of_capabilities(const Evidence *evidence, Reporter *out,
+                                      const Observation *observation, Denial__Kind kind)
 {
     const Access *access = observation->access;
     const Record *record = evidence->record;
@@ -82,10 +81,10 @@ void denial_note_lack_of_capabilities(Evidence *evidence, const Observation *obs
         return;
     const char *shown = layout_display(evidence->layout, access_path(access));
     Finding *finding =
-        rule_report(evidence, access, shown, "was refused %s by its owner and mode", shown);
+        rule_report(out, access, shown, "was refused %s by its owner and mode", shown);
     finding->level = FINDING__LEVEL__NOTE;
     finding->fix = "change the owner or the mode";
-    Denial *denial = denial_note(evidence, shown, access, kind);
+    Denial *denial = denial_note(out, access, kind);
     denial->because = "root has no capabilities in this sandbox, so the owner and the mode decide";
     denial->advice = "change the owner or the mode, or give the profile keep_capabilities = True";
 }

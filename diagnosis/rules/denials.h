@@ -5,13 +5,13 @@
  */
 #pragma once
 
-#include "diagnosis/rules/evidence.h"
+#include "diagnosis/rules/reporter.h"
 
 /*
- * The Denial of the current rule's finding about `path`, which this makes if there is none yet.
+ * The Denial of the latest finding, which this makes if there is none yet.
  * The access is added to its attempts, if it is its program's first.
  */
-Denial *denial_note(Evidence *evidence, const char *path, const Access *access, Denial__Kind kind);
+Denial *denial_note(Reporter *out, const Access *access, Denial__Kind kind);
 
 /* "network loopback (tag: block-network)" */
 const char *denial_cite(Arena *arena, const Setting *setting);
@@ -23,7 +23,7 @@ const HostPath *denial_host_path(const Evidence *evidence, const Access *access)
 bool mount_leaves_out(const SandboxMount *mount);
 
 /* Names the setting that is responsible. `host` may be NULL. */
-void denial_blame(Evidence *evidence, Denial *denial, const HostPath *host);
+void denial_blame(const Evidence *evidence, Denial *denial, const HostPath *host);
 
 /* Offers the flag and the profile's line that put a path in `list`, such as "writable". */
 void denial_allow_path(const Evidence *evidence, Denial *denial, const char *list,
@@ -33,5 +33,5 @@ void denial_allow_path(const Evidence *evidence, Denial *denial, const char *lis
 const char *denial_cure_in_place(Arena *arena, const Denial *denial);
 
 /* Adds a note if root was refused by a file's owner and mode, which root is not used to. */
-void denial_note_lack_of_capabilities(Evidence *evidence, const Observation *observation,
-                                      Denial__Kind kind);
+void denial_note_lack_of_capabilities(const Evidence *evidence, Reporter *out,
+                                      const Observation *observation, Denial__Kind kind);

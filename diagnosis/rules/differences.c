@@ -1,111 +1,201 @@
-#include "diagnosis/rules/differences.h"
+/*
+ * Failures that come from one of the ways in which Spinney differs from linux-sandbox, as
+ * docs/differences.md lists them. Only a refusal in the trace, or the command's own complaint,
+ * counts.
+ */
+#include <unistd.h>
 
-#include "diagnosis/rules/difference_signs.h"
+#include "diagnosis/rules/rule.h"
 
 #define USE_EBPF "trace with eBPF (`spinney doctor` says what that needs), or pass --tracer none"
 #define NO_SANDBOX "tag the target no-sandbox"
 
+static bool hit_locked_mount(const Evidence *evidence, const Access *access)
+{
+    bool refused = (access->error == EINVAL && string_equal(access->call, "umount2")) ||
+                   (access->error == EPERM && string_equal(access->call, "mount"));
+    return refused && evidence->record->confinement->keep_capabilities &&
+           table_find(&evidence->layout->mounts.mounts, access_path(access));
+}
+
+static bool hit_kernel_setting(const Evidence *evidence, const Access *access)
+{
+    (void)evidence;
+    return access->error == EROFS && path_beneath(access_path(access), "/proc/sys");
+}
+
+static bool hit_forest_cache(const Evidence *evidence, const Access *access)
+{
+    (void)evidence;
+    bool refused = access->error == EACCES || access->error == EBUSY;
+    return refused && string_after(access_path(access), "/dev/shm/spinney-");
+}
+
+static bool has_roots_capabilities(const Record *record)
+{
+    Confinement__Identity identity = record->confinement->identity;
+    bool is_root = identity == CONFINEMENT__IDENTITY__ROOT ||
+                   (identity == CONFINEMENT__IDENTITY__CALLER && record->survey->caller_is_root);
+    return is_root && record->confinement->keep_capabilities;
+}
+
+static bool ran_capable_program(const Evidence *evidence, const Access *access)
+{
+    const Survey *survey = evidence->record->survey;
+    return access->operation == ACCESS__OPERATION__EXEC &&
+           !has_roots_capabilities(evidence->record) &&
+           strings_contain(survey->capable_programs, survey->n_capable_programs,
+                           access_path(access));
+}
+
+/* ps and its like go through all processes, and pass over what they cannot read. */
+static bool lists_processes(const Evidence *evidence, const Access *access)
+{
+    Occurrences here = evidence_at(evidence, "/proc");
+    for (size_t i = 0; i < here.count; i++) {
+        const Access *other = evidence_access(evidence, here.items[i]);
+        if (other->process == access->process && access_listed(other))
+            return true;
+    }
+    return false;
+}
+
+/* linux-sandbox's own process 1 is open only to a command with all of its capabilities. */
+static bool was_refused_by_init(const Evidence *evidence, const Access *access)
+{
+    const Confinement *confinement = evidence->record->confinement;
+    if (access->error != EACCES || !path_beneath(access->requested, "/proc/1") ||
+        confinement->backend != CONFINEMENT__BACKEND__NAMESPACES || confinement->share_processes ||
+        !has_roots_capabilities(evidence->record))
+        return false;
+    return evidence_output_says(evidence, "/proc/1/") || !lists_processes(evidence, access);
+}
+
+static bool is_in_overlay(const Evidence *evidence, const Access *access)
+{
+    return presentation_is_overlay(evidence->record->presentation) &&
+           layout_target(evidence->layout, access);
+}
+
+static bool walked_one_device(const Evidence *evidence, const Access *access)
+{
+    if (!access_listed(access) || !is_in_overlay(evidence, access))
+        return false;
+    const Tool *tool = evidence_tool(evidence, access);
+    return rule_has_argument(evidence, access, tool->stays_on_device_with,
+                             tool->n_stays_on_device_with);
+}
+
+static bool complained_of_overlay(const Evidence *evidence, const Access *access)
+{
+    return string_equal(access->call, "statfs") && is_in_overlay(evidence, access) &&
+           evidence_output_says(evidence, "overlay");
+}
+
+/* Many programs try io_uring and do without, so that takes the command's own complaint. */
+static const char *refused_call(const Evidence *evidence)
+{
+    const Trace *trace = evidence->record->trace;
+    for (size_t i = 0; i < trace->n_refused_calls; i++)
+        if (string_equal(trace->refused_calls[i]->call, "seccomp"))
+            return "seccomp";
+    bool complains = evidence_output_says(evidence, "function not implemented") ||
+                     evidence_output_says(evidence, "ENOSYS") ||
+                     evidence_output_says(evidence, "io_uring");
+    return trace->n_refused_calls && complains ? trace->refused_calls[0]->call : NULL;
+}
+
+static const char *interrupted_call(const Evidence *evidence)
+{
+    const Trace *trace = evidence->record->trace;
+    for (size_t i = 0; i < trace->n_gaps; i++)
+        if (string_equal(trace->gaps[i]->kind, "interrupted-call"))
+            return "EINTR";
+    return NULL;
+}
+
+static const char *refused_typing(const Evidence *evidence)
+{
+    bool named =
+        evidence_output_says(evidence, "TIOCSTI") || evidence_output_says(evidence, "TIOCLINUX");
+    return named && evidence->record->survey->n_terminal_descriptors ? "TIOCSTI" : NULL;
+}
+
+static const char *piped_output(const Evidence *evidence)
+{
+    static const char *const complaints[] = {"not a tty", "not a terminal", "inappropriate ioctl"};
+    const Survey *survey = evidence->record->survey;
+    bool piped = false;
+    for (size_t i = 0; i < survey->n_terminal_descriptors; i++)
+        piped = piped || survey->terminal_descriptors[i] != STDIN_FILENO;
+    for (size_t i = 0; piped && i < COUNT_OF(complaints); i++)
+        if (evidence_output_says(evidence, complaints[i]))
+            return "/dev/stdout";
+    return NULL;
+}
+
 typedef struct {
-    SignFinder *find;
+    /* One of these two finds it: by an access, or else by the finding's path. */
+    bool (*shows)(const Evidence *evidence, const Access *access);
+    const char *(*find)(const Evidence *evidence);
+    const char *event;   /* what the action did, up to that path */
     const char *fact;    /* what holds under Spinney, and not under linux-sandbox */
     const char *way_out; /* NULL if that is a forest without an overlay */
 } SandboxDifference;
 
-/* The more telling signs come first, since a finding has the path of its first. */
+/* The more telling come first, since a failure gets one guess. */
 static const SandboxDifference differences[] = {
-    {sign_of_locked_mount, "the sandbox's own mounts are locked",
+    {hit_locked_mount, NULL, "could not change the mount at", "the sandbox's own mounts are locked",
      "make the path writable with --sandbox_writable_path (--writable outside Bazel), "
      "or " NO_SANDBOX},
-    {sign_of_kernel_setting, "/proc/sys is read-only", NO_SANDBOX},
-    {sign_of_forest_cache, "/dev/shm has an entry that cannot be opened or removed",
+    {hit_kernel_setting, NULL, "could not set", "/proc/sys is read-only", NO_SANDBOX},
+    {hit_forest_cache, NULL, "ran into Spinney's cache,",
+     "/dev/shm has an entry that cannot be opened or removed",
      "leave alone what it did not make in /dev/shm, or pass --sandbox_tmpfs_path=/dev/shm "
      "(--tmpfs outside Bazel)"},
-    {sign_of_file_capabilities, "programs run without their file capabilities",
+    {ran_capable_program, NULL, "did not get the file capabilities of",
+     "programs run without their file capabilities",
      "tag the target requires-fakeroot, and for raw sockets block-network too"},
-    {sign_of_init, "process 1 is Spinney, and is closed to the command",
+    {was_refused_by_init, NULL, "could not read",
+     "process 1 is Spinney, and is closed to the command",
      "look at /proc/self in place of /proc/1, or " NO_SANDBOX},
-    {sign_of_devices, "folders, inputs and new files lie on different devices", NULL},
-    {sign_of_refused_call,
+    {walked_one_device, NULL, "kept to one file system as it went through",
+     "folders, inputs and new files lie on different devices", NULL},
+    {NULL, refused_call, "was refused the system call",
      "the seccomp tracer refuses io_uring, the newest system calls and a second listener",
      USE_EBPF},
-    {sign_of_interrupted_call, "a signal can fail a call of a process under gdb or strace",
-     USE_EBPF},
-    {sign_of_restarted_wait, "an ignored signal starts a wait's timeout afresh", USE_EBPF},
-    {sign_of_short_transfer, "an ignored signal can end a writev, sendmsg or recv early", USE_EBPF},
-    {sign_of_restarted_open, "a signal does not interrupt an open that waits for a lease",
-     USE_EBPF},
-    {sign_of_traced_state, "/proc shows a process that has a signal handler as traced", USE_EBPF},
-    {sign_of_typing, "the command cannot type into a terminal",
+    {NULL, interrupted_call, "may have had a call fail with",
+     "a signal can fail a call of a process under gdb or strace", USE_EBPF},
+    {NULL, refused_typing, "was refused", "the command cannot type into a terminal",
      "give Spinney no terminal: redirect its input and output"},
-    {sign_of_piped_output, "output reaches the terminal through a pipe",
+    {NULL, piped_output, "found no terminal at", "output reaches the terminal through a pipe",
      "run it with `spinney exec` or `spinney shell`"},
-    {sign_of_overlay,
-     "input folders are an overlay, with another order of entries and other times and inode "
-     "numbers",
-     NULL},
-    {sign_of_exec_root, "the execroot has another path",
-     "assume nothing about the execroot's path"},
+    {complained_of_overlay, NULL, "found an overlay at", "input folders are an overlay", NULL},
 };
 
-static const char *way_out_of(const Evidence *evidence, const SandboxDifference *difference)
+/* What came last is nearest to the failure. */
+static const Access *last_sign(const Evidence *evidence, const SandboxDifference *difference)
 {
-    return difference->way_out ?: rule_way_out_of_overlay(evidence);
+    for (size_t i = evidence->record->trace->n_accesses; difference->shows && i-- > 0;)
+        if (difference->shows(evidence, evidence_access(evidence, i)))
+            return evidence_access(evidence, i);
+    return NULL;
 }
 
-void review_sandbox_differences(Evidence *evidence)
+void review_sandbox_differences(const Evidence *evidence, Reporter *out)
 {
-    for (size_t i = 0; i < COUNT_OF(differences) && rule_may_guess(evidence); i++) {
+    for (size_t i = 0; i < COUNT_OF(differences) && rule_may_guess(out); i++) {
         const SandboxDifference *difference = &differences[i];
-        Sign sign = difference->find(evidence);
-        if (sign.strength != SIGN_STRONG)
+        const Access *access = last_sign(evidence, difference);
+        const char *path = difference->find ? difference->find(evidence) : NULL;
+        if (access)
+            path = layout_display(evidence->layout, access_path(access));
+        if (!path)
             continue;
-        Finding *finding = rule_report(evidence, sign.access, sign.path, "%s", sign.event);
+        Finding *finding = rule_report(out, access, path, "%s %s", difference->event, path);
         finding->why = arena_printf(evidence->arena, "Under Spinney, %s. %s", difference->fact,
-                                    evidence->rule->why);
-        finding->fix = way_out_of(evidence, difference);
-        rule_mark_guess(evidence, finding);
+                                    out->rule->why);
+        finding->fix = difference->way_out ?: rule_way_out_of_overlay(evidence);
+        rule_mark_guess(out, finding);
     }
-}
-
-/* As a compiler's error does, a failed assertion, or a complaint that something is absent. */
-static bool output_gives_a_reason(Evidence *evidence)
-{
-    const Mentions *mentions = evidence_mentions(evidence);
-    return mentions->places.count || mentions->complaints.count || output_says(evidence, "assert");
-}
-
-void differences_note_suspects(Evidence *evidence)
-{
-    Arena *arena = evidence->arena;
-    SignStrength least = output_gives_a_reason(evidence) ? SIGN_WEAK : SIGN_FAINT;
-    Sign first = {0};
-    Strings facts = {0};
-    Strings ways_out = {0};
-    for (size_t i = 0; i < COUNT_OF(differences); i++) {
-        Sign sign = differences[i].find(evidence);
-        if (sign.strength < least)
-            continue;
-        if (!facts.count)
-            first = sign;
-        strings_add(arena, &facts, differences[i].fact);
-        const char *way_out = way_out_of(evidence, &differences[i]);
-        if (!strings_contain(ways_out.items, ways_out.count, way_out))
-            strings_add(arena, &ways_out, way_out);
-    }
-    if (!facts.count)
-        return;
-
-    const char *rule = finding_rules[RULE_SANDBOX_DIFFERENCE].name;
-    Finding *finding =
-        diagnosis_add(evidence->builder, rule, FINDING__LEVEL__NOTE, first.path, first.access);
-    if (!finding)
-        return;
-    const char *list = strings_join(arena, facts.items, facts.count, "; ");
-    finding->guess = true;
-    finding->message =
-        arena_printf(arena, "%s failed, perhaps for a difference from linux-sandbox: %s",
-                     evidence->builder->subject, list);
-    finding->why = "This matters only if it passes with --spawn_strategy=linux-sandbox.";
-    finding->fix = strings_join(arena, ways_out.items, ways_out.count, "; ");
-    finding->cause = arena_printf(arena, "%s %s", rule, list);
 }

@@ -2,16 +2,15 @@
 #include "bazel/names/exec_root.h"
 #include "bazel/names/label.h"
 #include "diagnosis/rules/python.h"
-#include "diagnosis/rules/route.h"
 #include "diagnosis/rules/rule.h"
 
-static bool is_own_or_elsewhere(Evidence *evidence, const Observation *observation)
+static bool is_own_or_elsewhere(const Evidence *evidence, const Observation *observation)
 {
     return observation->location.zone != ZONE_TREE || !observation->touched ||
            evidence_is_own(evidence, observation);
 }
 
-bool judge_undeclared_read(Evidence *evidence, const Observation *observation)
+bool judge_undeclared_read(const Evidence *evidence, Reporter *out, const Observation *observation)
 {
     const Access *access = observation->access;
     if (!access_read(access) || !observation_is_file(observation) ||
@@ -19,19 +18,18 @@ bool judge_undeclared_read(Evidence *evidence, const Observation *observation)
         return false;
     const char *shown = observation_display(evidence, observation);
     bool ran = access->operation == ACCESS__OPERATION__EXEC;
-    Finding *finding = rule_report(evidence, access, shown, "%s %s, which is not an input",
+    Finding *finding = rule_report(out, access, shown, "%s %s, which is not an input",
                                    ran ? "ran" : "read", shown);
     if (exec_path_within_configuration(shown))
         finding->why = "Nothing makes Bazel build it first, or rerun this action when it changes.";
-    finding->via = route_describe(evidence, observation);
-    rule_need_file(evidence, finding, access, observation->touched->label);
-    TableEntry *first = evidence_of_process(evidence, &evidence->first_reads, access);
-    first->value = first->value ?: diagnosis_find(evidence->builder, RULE_UNDECLARED_READ, shown);
+    finding->via = route_describe(out, observation);
+    rule_need_file(out, finding, access, observation->touched->label);
+    rule_claim_process(out, access);
     return true;
 }
 
 /* Bazel takes the contents of what an output links to, so the link is as good as a read. */
-void review_output_links(Evidence *evidence)
+void review_output_links(const Evidence *evidence, Reporter *out)
 {
     const Survey *survey = evidence->record->survey;
     for (size_t i = 0; i < survey->n_touched; i++) {
@@ -40,45 +38,24 @@ void review_output_links(Evidence *evidence)
             continue;
         const char *shown = layout_display(evidence->layout, touched_file(touched));
         const Access *maker = rule_maker_of(evidence, touched->output);
-        Finding *finding = rule_report(evidence, maker, shown,
-                                       "made its output %s a link to %s, which is not an input",
-                                       touched->output, shown);
+        Finding *finding =
+            rule_report(out, maker, shown, "made its output %s a link to %s, which is not an input",
+                        touched->output, shown);
         finding->why = "The output changes with it, and Bazel does not know that it depends on it.";
         finding->fix = "declare what the output is made of as inputs, and copy them (cp -L)";
-        bool in_tree = layout_locate(evidence->layout, touched_file(touched)).zone == ZONE_TREE;
+        bool in_tree = layout_zone(evidence->layout, touched_file(touched)) == ZONE_TREE;
         if (maker && in_tree && touched->type == ACCESS__TYPE__FILE)
-            rule_need_file(evidence, finding, maker, touched->label);
+            rule_need_file(out, finding, maker, touched->label);
     }
 }
 
 /* The listings of one process are one mistake, and are part of its escape if it read a file too. */
-static void join_cause(Evidence *evidence, Finding *finding, const Access *access)
+static void join_cause(Reporter *out, Finding *finding, const Access *access)
 {
-    TableEntry *first = evidence_of_process(evidence, &evidence->first_listings, access);
-    first->value = first->value ?: finding;
-    rule_group_by_folder(evidence, finding, access);
-    finding->cause = ((const Finding *)first->value)->cause;
-    escapes_follow_read(evidence, finding, access);
-}
-
-void escapes_follow_read(Evidence *evidence, Finding *finding, const Access *access)
-{
-    const Finding *read = evidence_of_process(evidence, &evidence->first_reads, access)->value;
-    if (read)
-        ARENA_PUSH(evidence->arena, evidence->followers, evidence->follower_count,
-                   (Follower){finding, read});
-}
-
-void escapes_join_followers(Evidence *evidence)
-{
-    for (size_t i = 0; i < evidence->follower_count; i++) {
-        const Follower *follower = &evidence->followers[i];
-        if (follower->leader->level == FINDING__LEVEL__ERROR &&
-            follower->finding->level == FINDING__LEVEL__WARNING) {
-            follower->finding->level = FINDING__LEVEL__NOTE;
-            follower->finding->cause = follower->leader->cause;
-        }
-    }
+    rule_group_by_folder(out, finding, access);
+    rule_claim_process(out, access);
+    finding->cause = rule_claimed_process(out, access, RULE_BIT(SOURCE_LISTING))->cause;
+    rule_follow_read(out, finding, access);
 }
 
 /* Whether a file is in the external repository of the action's own target. */
@@ -90,7 +67,7 @@ static bool is_in_own_repository(const Evidence *evidence, const char *name)
            path_beneath(name, exec_path_of_repository(evidence->arena, label.repository));
 }
 
-bool judge_source_listing(Evidence *evidence, const Observation *observation)
+bool judge_source_listing(const Evidence *evidence, Reporter *out, const Observation *observation)
 {
     if (!access_listed(observation->access) || is_own_or_elsewhere(evidence, observation))
         return false;
@@ -100,35 +77,34 @@ bool judge_source_listing(Evidence *evidence, const Observation *observation)
         KNOWN_PATH(evidence_any_tool(evidence), by_products, shown))
         return true;
     const char *folder = string_equal(shown, ".") ? "the workspace's root" : shown;
-    Finding *finding =
-        rule_report(evidence, observation->access, shown,
-                    evidence->layout->unsandboxed ? "listed %s, which holds more than its inputs"
-                                                  : "listed %s, outside the sandbox",
-                    folder);
-    finding->via = route_describe(evidence, observation);
-    finding->fix = evidence->layout->unsandboxed
+    Finding *finding = rule_report(out, observation->access, shown,
+                                   evidence->layout->traits->shares_exec_root
+                                       ? "listed %s, which holds more than its inputs"
+                                       : "listed %s, outside the sandbox",
+                                   folder);
+    finding->via = route_describe(out, observation);
+    finding->fix = evidence->layout->traits->shares_exec_root
                        ? "pass the files as arguments"
                        : "list the folder in the sandbox, without resolving links, or pass the "
                          "files as arguments";
     if (is_in_own_repository(evidence, shown))
         finding->level = FINDING__LEVEL__NOTE;
-    join_cause(evidence, finding, observation->access);
+    join_cause(out, finding, observation->access);
     return true;
 }
 
 /* In an external repository it is a note: the files there change only when it is fetched again. */
-void review_source_folders(Evidence *evidence)
+void review_source_folders(const Evidence *evidence, Reporter *out)
 {
     const Observations *uses = &evidence->observations[OBSERVED_SOURCE_FOLDER];
     for (size_t i = 0; !evidence->record->action->tracks_source_folders && i < uses->count; i++) {
-        const Access *access = uses->items[i].access;
+        const Access *access = uses->items[i]->access;
         const char *folder =
             layout_source_name(evidence->layout, layout_entrance(evidence->layout, access));
-        if (exec_path_within_configuration(folder) ||
-            diagnosis_find(evidence->builder, RULE_SOURCE_LISTING, folder))
+        if (exec_path_within_configuration(folder) || rule_reported(out, folder))
             continue;
         Finding *finding =
-            rule_report(evidence, access, folder, "has the source folder %s as one input", folder);
+            rule_report(out, access, folder, "has the source folder %s as one input", folder);
         finding->why = "Bazel does not track what is in it, so editing a file there will not rerun "
                        "this action.";
         finding->fix =
@@ -146,15 +122,13 @@ static void add_with_parents(Arena *arena, Table *folders, const char *folder)
 }
 
 /* The folders above what the action found, read or listed, and the exec paths above its outputs. */
-static const Table *folders_passed(Evidence *evidence)
+static void *find_folders_passed(const Evidence *evidence)
 {
-    if (evidence->folders_passed)
-        return evidence->folders_passed;
     Arena *arena = evidence->arena;
-    Table *folders = evidence->folders_passed = ARENA_NEW(arena, Table);
+    Table *folders = ARENA_NEW(arena, Table);
     const Observations *escapes = &evidence->observations[OBSERVED_ESCAPE];
     for (size_t i = 0; i < escapes->count; i++) {
-        const Access *access = escapes->items[i].access;
+        const Access *access = escapes->items[i]->access;
         const char *path = access_path(access);
         add_with_parents(arena, folders, access_listed(access) ? path : path_parent(arena, path));
     }
@@ -164,28 +138,29 @@ static const Table *folders_passed(Evidence *evidence)
     return folders;
 }
 
-static bool is_passed_on_the_way(Evidence *evidence, const Observation *observation,
+static bool is_passed_on_the_way(const Evidence *evidence, const Observation *observation,
                                  const char *shown)
 {
-    /* Release 1.0 surveyed no folder for having been probed. */
-    if (evidence->record->survey->revision == 0 || observation->touched->on_the_way)
+    if (observation->touched->on_the_way)
         return true;
+    const Table *passed = evidence_index(evidence, find_folders_passed);
     const char *repository = path_repository(evidence->arena, shown);
     return string_equal(shown, ".") || (repository && string_equal(repository, shown)) ||
-           table_find(folders_passed(evidence), access_path(observation->access)) ||
-           table_find(folders_passed(evidence), shown) ||
+           table_find(passed, access_path(observation->access)) || table_find(passed, shown) ||
            KNOWN_NAME(evidence_any_tool(evidence), package_folders, path_name(shown));
 }
 
 /* A walk calls stat on each entry that it lists. The listing's finding covers those probes. */
-static bool follows_a_listing(Evidence *evidence, const Observation *observation, const char *shown)
+static bool follows_a_listing(const Evidence *evidence, Reporter *out,
+                              const Observation *observation, const char *shown)
 {
+    if (!rule_claimed_process(out, observation->access, RULE_BIT(SOURCE_LISTING)))
+        return false;
     const char *folder = path_parent(evidence->arena, shown);
-    return evidence_of_process(evidence, &evidence->first_listings, observation->access)->value &&
-           diagnosis_find(evidence->builder, RULE_SOURCE_LISTING, *folder ? folder : ".");
+    return rule_reported(out, *folder ? folder : ".");
 }
 
-bool judge_undeclared_stat(Evidence *evidence, const Observation *observation)
+bool judge_undeclared_stat(const Evidence *evidence, Reporter *out, const Observation *observation)
 {
     const Access *access = observation->access;
     if (is_own_or_elsewhere(evidence, observation) ||
@@ -193,26 +168,24 @@ bool judge_undeclared_stat(Evidence *evidence, const Observation *observation)
         return false;
     const char *shown = observation_display(evidence, observation);
     bool file = observation_is_file(observation);
-    if (diagnosis_find(evidence->builder, RULE_UNDECLARED_READ, shown) ||
-        diagnosis_find(evidence->builder, RULE_WRITE_DENIED, shown) ||
+    if (rule_reported(out, shown) ||
         (!file && is_passed_on_the_way(evidence, observation, shown)) ||
         evidence_made(evidence, access_path(access), SIZE_MAX) ||
         rule_is_harmless_probe(evidence, access, shown) ||
-        follows_a_listing(evidence, observation, shown))
+        follows_a_listing(evidence, out, observation, shown))
         return true;
 
     Finding *finding;
     if (!file)
-        finding = rule_report(evidence, access, shown, "probed the folder %s, which holds no input",
-                              shown);
-    else if (access->operation == ACCESS__OPERATION__READLINK && !access->error)
         finding =
-            rule_report(evidence, access, shown, "read the link %s, which is not an input", shown);
+            rule_report(out, access, shown, "probed the folder %s, which holds no input", shown);
+    else if (access->operation == ACCESS__OPERATION__READLINK && !access->error)
+        finding = rule_report(out, access, shown, "read the link %s, which is not an input", shown);
     else
-        finding = rule_report(evidence, access, shown, "probed %s, which is not an input", shown);
-    finding->via = route_describe(evidence, observation);
+        finding = rule_report(out, access, shown, "probed %s, which is not an input", shown);
+    finding->via = route_describe(out, observation);
     if (file)
-        rule_need_file(evidence, finding, access, observation->touched->label);
+        rule_need_file(out, finding, access, observation->touched->label);
     else
         finding->fix = "declare the files that it needs from there, and look for it in the sandbox";
     rule_excuse_repository_search(evidence, finding, observation);

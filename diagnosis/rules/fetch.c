@@ -1,6 +1,6 @@
-#include "diagnosis/rules/fetch.h"
-
+/* The rule for the commands of repository rules and module extensions. */
 #include "bazel/names/label.h"
+#include "diagnosis/rules/rule.h"
 #include "spawn/policy/match.h"
 
 #define BAZELS_OWN_REPOSITORY "bazel_tools"
@@ -59,15 +59,15 @@ static const char *expression_for(const Evidence *evidence, const Touched *touch
     return arena_printf(arena, "ctx.workspace_root.get_child(%s)", rules_quote(arena, name));
 }
 
-static void report(Evidence *evidence, const Access *access, const Touched *touched,
-                   const char *name)
+static void report(const Evidence *evidence, Reporter *out, const Access *access,
+                   const Touched *touched, const char *name)
 {
     Arena *arena = evidence->arena;
     const Action *action = evidence->record->action;
     const Fetch *fetch = action->fetch;
     const char *place = arena_printf(arena, "%s:%u", fetch->bzl_file, fetch->bzl_line);
 
-    Finding *finding = rule_report(evidence, access, name, "read %s", name);
+    Finding *finding = rule_report(out, access, name, "read %s", name);
     finding->message =
         arena_printf(arena, "the %s %s read %s, which Bazel does not watch",
                      fetch->extension ? "module extension" : "repository", action->label, name);
@@ -102,12 +102,12 @@ static const Touched *head_of(Arena *arena, const char *git_folder)
     return head;
 }
 
-void review_unwatched_reads(Evidence *evidence)
+void review_unwatched_reads(const Evidence *evidence, Reporter *out)
 {
     Arena *arena = evidence->arena;
     const Record *record = evidence->record;
     const Fetch *fetch = record->action->fetch;
-    if (!fetch || fetch->watches_unknown || is_bazels_own(arena, fetch))
+    if (fetch->watches_unknown || is_bazels_own(arena, fetch))
         return;
     Table watched = {0}, unjudged = {0};
     for (size_t i = 0; i < fetch->n_watched_files; i++)
@@ -133,6 +133,6 @@ void review_unwatched_reads(Evidence *evidence)
         const char *file = touched_file(touched);
         const char *name = layout_display(evidence->layout, file);
         if (!is_watched(fetch, &watched, file) && !is_beyond_watching(evidence, file, name))
-            report(evidence, access, touched, name);
+            report(evidence, out, access, touched, name);
     }
 }

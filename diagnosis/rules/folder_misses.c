@@ -25,7 +25,7 @@ static bool takes_search_path(const char *option)
            (*option == '-' && string_ends_with(option, "path"));
 }
 
-static bool is_given_as_search_path(Evidence *evidence, const Access *access)
+static bool is_given_as_search_path(const Evidence *evidence, const Access *access)
 {
     Arena *arena = evidence->arena;
     const Action *action = evidence->record->action;
@@ -33,7 +33,7 @@ static bool is_given_as_search_path(Evidence *evidence, const Access *access)
         if (string_ends_with(action->env[i]->key, "PATH") &&
             is_listed_in(arena, action->env[i]->value, access->requested))
             return true;
-    const Process *process = diagnosis_process(evidence->builder, access);
+    const Process *process = evidence_process(evidence, access);
     for (size_t i = 1; i < process->n_args; i++) {
         const char *word = process->args[i];
         bool option = string_after(word, "-I") || string_after(word, "-L") || strstr(word, "path=");
@@ -44,7 +44,7 @@ static bool is_given_as_search_path(Evidence *evidence, const Access *access)
     return false;
 }
 
-static bool is_search_path_entry(Evidence *evidence, const Observation *observation)
+static bool is_search_path_entry(const Evidence *evidence, const Observation *observation)
 {
     const Access *access = observation->access;
     const Tool *tool = evidence_tool(evidence, access), *any = evidence_any_tool(evidence);
@@ -75,7 +75,7 @@ static bool is_bazels_own(const Evidence *evidence, const char *folder)
 }
 
 /* A script may look for a folder in several places, of which one is enough. */
-static bool was_found_elsewhere(Evidence *evidence, const Observation *observation)
+static bool was_found_elsewhere(const Evidence *evidence, const Observation *observation)
 {
     Occurrences same_name = evidence_found(evidence, path_name(observation->twin->path));
     for (size_t i = occurrences_after(same_name, observation->index); i < same_name.count; i++) {
@@ -86,20 +86,29 @@ static bool was_found_elsewhere(Evidence *evidence, const Observation *observati
     return false;
 }
 
-void review_absent_folders(Evidence *evidence)
+static bool is_routine_miss(const Evidence *evidence, const Observation *miss)
 {
+    const char *folder = miss->twin->name;
+    return miss->twin->beside_copy || is_bazels_own(evidence, folder) ||
+           is_search_path_entry(evidence, miss) || rule_is_for_scratch(evidence, miss) ||
+           rule_found_alternative(evidence, miss) ||
+           rule_is_harmless_probe(evidence, miss->access, folder) ||
+           was_found_elsewhere(evidence, miss);
+}
+
+void review_absent_folders(const Evidence *evidence, Reporter *out)
+{
+    /* The folders that a failed action missed add nothing to a known cause. */
+    if (evidence->failed && out->failure_explained)
+        return;
     const Observations *misses = &evidence->observations[OBSERVED_FOLDER_MISS];
     for (size_t i = 0; i < misses->count; i++) {
-        const Observation *miss = &misses->items[i];
+        const Observation *miss = misses->items[i];
         const char *folder = miss->twin->name;
-        if ((evidence->failed && evidence->failure_explained) || miss->twin->beside_copy ||
-            is_bazels_own(evidence, folder) || is_search_path_entry(evidence, miss) ||
-            rule_is_for_scratch(evidence, miss) || rule_found_alternative(evidence, miss) ||
-            rule_is_harmless_probe(evidence, miss->access, folder) ||
-            was_found_elsewhere(evidence, miss))
+        if (is_routine_miss(evidence, miss))
             continue;
         Finding *finding =
-            rule_report(evidence, miss->access, folder,
+            rule_report(out, miss->access, folder,
                         "looked for the folder %s, which exists but holds no input", folder);
         finding->fix = "declare the files that it needs from that folder, or stop looking for it";
     }

@@ -3,7 +3,7 @@
 #include "diagnosis/rules/rule.h"
 
 /* What the host has at the path of a failed lookup, if the sandbox hid it; or NULL. */
-static const HostPath *hidden_at(Evidence *evidence, const Observation *observation)
+static const HostPath *hidden_at(const Evidence *evidence, const Observation *observation)
 {
     const Access *access = observation->access;
     const HostPath *host = denial_host_path(evidence, access);
@@ -11,27 +11,27 @@ static const HostPath *hidden_at(Evidence *evidence, const Observation *observat
     if (!host || !host->setting || access->error == EROFS)
         return NULL;
     if (mount->kind == SANDBOX_MOUNT__KIND__HIDDEN)
-        return host->exists || record_ran_in_place(evidence->record) ? host : NULL;
+        return host->exists || !record_declares_inputs(evidence->record) ? host : NULL;
     bool hidden = access->error == ENOENT && host->exists && mount_leaves_out(mount) &&
                   !evidence_made(evidence, access_path(access), SIZE_MAX);
     return hidden ? host : NULL;
 }
 
 /* Some files are read by a library, whose caller then fails without naming them. */
-static bool is_named_by_message(Evidence *evidence, const Access *access)
+static bool is_named_by_message(const Evidence *evidence, const Access *access)
 {
     const Tool *any = evidence_any_tool(evidence);
     for (size_t i = 0; i < any->n_failure_messages; i++)
         if (glob_matches(any->failure_messages[i]->subject, access->requested) &&
-            strcasestr(evidence_mentions(evidence)->text.bytes, any->failure_messages[i]->text))
+            evidence_output_says(evidence, any->failure_messages[i]->text))
             return true;
     return false;
 }
 
-static const char *cure_for_hidden(Evidence *evidence, const Observation *observation,
+static const char *cure_for_hidden(const Evidence *evidence, const Observation *observation,
                                    const Denial *denial)
 {
-    if (record_ran_in_place(evidence->record))
+    if (!record_declares_inputs(evidence->record))
         return denial_cure_in_place(evidence->arena, denial);
     if (observation->location.zone == ZONE_TREE)
         return "declare it as an input, and use its path in the execroot";
@@ -39,16 +39,16 @@ static const char *cure_for_hidden(Evidence *evidence, const Observation *observ
                         denial->profile_line);
 }
 
-static Finding *report_hidden(Evidence *evidence, const Observation *observation,
-                              const HostPath *host, const char *outcome)
+static Finding *report_hidden(const Evidence *evidence, Reporter *out,
+                              const Observation *observation, const HostPath *host,
+                              const char *outcome)
 {
     const Access *access = observation->access;
     const char *shown = layout_display(evidence->layout, host->path);
     Finding *finding =
-        rule_report(evidence, access, shown, "%s %s, which the sandbox hides", outcome, shown);
-    Denial *denial =
-        denial_note(evidence, shown, access,
-                    access_is_lookup(access) ? DENIAL__KIND__READ : DENIAL__KIND__CONNECT);
+        rule_report(out, access, shown, "%s %s, which the sandbox hides", outcome, shown);
+    Denial *denial = denial_note(
+        out, access, access_is_lookup(access) ? DENIAL__KIND__READ : DENIAL__KIND__CONNECT);
     denial_allow_path(evidence, denial, "readable", host->path);
     denial_blame(evidence, denial, host);
     finding->via = arena_printf(evidence->arena, "the setting %s", denial->because);
@@ -56,7 +56,8 @@ static Finding *report_hidden(Evidence *evidence, const Observation *observation
     return finding;
 }
 
-bool judge_hidden_by_sandbox(Evidence *evidence, const Observation *observation)
+bool judge_hidden_by_sandbox(const Evidence *evidence, Reporter *out,
+                             const Observation *observation)
 {
     const Access *access = observation->access;
     const HostPath *host = hidden_at(evidence, observation);
@@ -68,14 +69,16 @@ bool judge_hidden_by_sandbox(Evidence *evidence, const Observation *observation)
     if (!named && !is_named_by_message(evidence, access))
         return false;
     /* A program on two entries of PATH, or behind a link, is one mistake. */
-    if (table_add(evidence->arena, &evidence->missed_names, name) ||
-        record_ran_in_place(evidence->record))
-        report_hidden(evidence, observation, host, "failed for want of");
+    if (rule_claimed(out, CLAIM_FILE_NAME, name))
+        return true;
+    report_hidden(evidence, out, observation, host, "failed for want of");
+    if (record_declares_inputs(evidence->record)) /* `exec --log-denials` lists every denial */
+        rule_claim(out, CLAIM_FILE_NAME, name);
     return true;
 }
 
 /* Every program looks for the system's settings, and nearly all do without. */
-static bool is_worth_a_guess(Evidence *evidence, const HostPath *host)
+static bool is_worth_a_guess(const Evidence *evidence, const HostPath *host)
 {
     return !path_is_of_system(host->path) && !rule_is_above_action(evidence, host->path) &&
            !path_beneath(host->path, "/sys") && !path_beneath(host->path, "/dev") &&
@@ -84,31 +87,23 @@ static bool is_worth_a_guess(Evidence *evidence, const HostPath *host)
            *path_name(host->path) != '.';
 }
 
-static void note_hidden_in_place(Evidence *evidence)
+bool judge_harmless_denial(const Evidence *evidence, Reporter *out, const Observation *failure)
 {
-    const Observations *failures = &evidence->observations[OBSERVED_FAILURE];
-    for (size_t i = 0; i < failures->count; i++) {
-        const Observation *failure = &failures->items[i];
-        const HostPath *host = hidden_at(evidence, failure);
-        if (host)
-            report_hidden(evidence, failure, host, "did without")->level = FINDING__LEVEL__NOTE;
-        else if (failure->access->operation == ACCESS__OPERATION__READ)
-            denial_note_lack_of_capabilities(evidence, failure, DENIAL__KIND__READ);
-    }
+    const HostPath *host = hidden_at(evidence, failure);
+    if (host)
+        report_hidden(evidence, out, failure, host, "did without")->level = FINDING__LEVEL__NOTE;
+    else if (failure->access->operation == ACCESS__OPERATION__READ)
+        denial_note_lack_of_capabilities(evidence, out, failure, DENIAL__KIND__READ);
+    return true;
 }
 
-void review_hidden_paths(Evidence *evidence)
+/* A script may test for a file and exit without a word. That lookup is then its last to fail. */
+void review_hidden_paths(const Evidence *evidence, Reporter *out)
 {
-    if (record_ran_in_place(evidence->record)) {
-        note_hidden_in_place(evidence);
-        return;
-    }
-    /* A script may test for a file and exit without a word. That lookup is then its last to fail.
-     */
     const Observations *failures = &evidence->observations[OBSERVED_FAILURE];
-    const Observation *last = failures->count ? &failures->items[failures->count - 1] : NULL;
+    const Observation *last = failures->count ? failures->items[failures->count - 1] : NULL;
     const HostPath *host = last ? hidden_at(evidence, last) : NULL;
-    if (host && rule_may_guess(evidence) && is_worth_a_guess(evidence, host))
-        rule_mark_guess(evidence,
-                        report_hidden(evidence, last, host, "failed, probably for want of"));
+    if (host && rule_may_guess(out) && is_worth_a_guess(evidence, host))
+        rule_mark_guess(out,
+                        report_hidden(evidence, out, last, host, "failed, probably for want of"));
 }

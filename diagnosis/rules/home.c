@@ -1,6 +1,5 @@
 /* The rule about the home folder. */
 #include "diagnosis/rules/python.h"
-#include "diagnosis/rules/route.h"
 #include "diagnosis/rules/rule.h"
 #include "spawn/policy/match.h"
 
@@ -17,12 +16,10 @@ static const char *installation_of(Arena *arena, const char *program)
 }
 
 /* The installations in the home folder from which the action ran a program. */
-static const Table *home_toolchains(Evidence *evidence)
+static void *find_home_toolchains(const Evidence *evidence)
 {
-    if (evidence->home_toolchains)
-        return evidence->home_toolchains;
     Arena *arena = evidence->arena;
-    evidence->home_toolchains = ARENA_NEW(arena, Table);
+    Table *toolchains = ARENA_NEW(arena, Table);
     const Trace *trace = evidence->record->trace;
     for (size_t i = 0; i < trace->n_accesses; i++) {
         const Access *access = trace->accesses[i];
@@ -33,10 +30,15 @@ static const Table *home_toolchains(Evidence *evidence)
             const char *shown = layout_display(evidence->layout, names[j]);
             const char *root = string_after(shown, "~/") ? installation_of(arena, shown) : NULL;
             if (root) /* a virtual environment shares its cause with the interpreter behind it */
-                table_insert(arena, evidence->home_toolchains, root, NULL)->value = (void *)access;
+                table_insert(arena, toolchains, root, NULL)->value = (void *)access;
         }
     }
-    return evidence->home_toolchains;
+    return toolchains;
+}
+
+static const TableEntry *home_toolchain_of(const Evidence *evidence, const char *shown)
+{
+    return table_find_upwards(evidence_index(evidence, find_home_toolchains), shown, strlen(shown));
 }
 
 static const char *name_toolchain(Arena *arena, const char *root)
@@ -45,12 +47,11 @@ static const char *name_toolchain(Arena *arena, const char *root)
                         rules_quote(arena, root));
 }
 
-static void advise(Evidence *evidence, Finding *finding, const Access *access)
+static void advise(const Evidence *evidence, Reporter *out, Finding *finding, const Access *access)
 {
     Arena *arena = evidence->arena;
     const char *shown = finding->path;
-    const TableEntry *toolchain =
-        table_find_upwards(home_toolchains(evidence), shown, strlen(shown));
+    const TableEntry *toolchain = home_toolchain_of(evidence, shown);
     if (toolchain) {
         finding->fix = name_toolchain(arena, toolchain->key);
         finding->cause =
@@ -69,16 +70,16 @@ static void advise(Evidence *evidence, Finding *finding, const Access *access)
         finding->fix = "declare a copy of what it needs, since it does not go by HOME";
     else
         finding->fix = "set HOME=$TMPDIR for the tool, and declare a copy of what it needs";
-    rule_group_by_folder(evidence, finding, access);
+    rule_group_by_folder(out, finding, access);
 }
 
-static bool is_in_home(Evidence *evidence, const Observation *observation)
+static bool is_in_home(const Evidence *evidence, const Observation *observation)
 {
     return observation->location.zone == ZONE_HOME && observation->touched &&
            !evidence_is_own(evidence, observation);
 }
 
-bool judge_home_read(Evidence *evidence, const Observation *observation)
+bool judge_home_read(const Evidence *evidence, Reporter *out, const Observation *observation)
 {
     const Access *access = observation->access;
     if (!access_read(access) || !observation_is_file(observation) ||
@@ -86,17 +87,16 @@ bool judge_home_read(Evidence *evidence, const Observation *observation)
         return false;
     const char *shown = observation_display(evidence, observation);
     bool ran = access->operation == ACCESS__OPERATION__EXEC;
-    Finding *finding = rule_report(evidence, access, shown, "%s %s, in the home folder",
-                                   ran ? "ran" : "read", shown);
-    finding->via = route_describe(evidence, observation);
-    advise(evidence, finding, access);
-    TableEntry *first = evidence_of_process(evidence, &evidence->first_reads, access);
-    first->value = first->value ?: diagnosis_find(evidence->builder, RULE_HOME_READ, shown);
+    Finding *finding =
+        rule_report(out, access, shown, "%s %s, in the home folder", ran ? "ran" : "read", shown);
+    finding->via = route_describe(out, observation);
+    advise(evidence, out, finding, access);
+    rule_claim_process(out, access);
     return true;
 }
 
 /* Tools that search upwards, and some ways to find the working directory, list all above it. */
-static bool is_harmless_listing(Evidence *evidence, const Observation *observation)
+static bool is_harmless_listing(const Evidence *evidence, const Observation *observation)
 {
     const Tool *tool = evidence_tool(evidence, observation->access);
     if (tool->python_finder)
@@ -106,27 +106,23 @@ static bool is_harmless_listing(Evidence *evidence, const Observation *observati
 }
 
 /* Whether a file is there says less than what it holds, so this is only a warning. */
-void review_home_probes(Evidence *evidence)
+bool judge_home_probe(const Evidence *evidence, Reporter *out, const Observation *observation)
 {
-    const Observations *escapes = &evidence->observations[OBSERVED_ESCAPE];
-    for (size_t i = 0; evidence->record->survey->revision > 0 && i < escapes->count; i++) {
-        const Observation *observation = &escapes->items[i];
-        const Access *access = observation->access;
-        if (observation->explained || !is_in_home(evidence, observation))
-            continue;
-        const char *shown = observation_display(evidence, observation);
-        bool listed = access_listed(access);
-        if (listed ? is_harmless_listing(evidence, observation) : !observation_is_file(observation))
-            continue;
-        /* These add nothing to a read from the same installation, or of the same file. */
-        if (diagnosis_find(evidence->builder, RULE_HOME_READ, shown) ||
-            table_find_upwards(home_toolchains(evidence), shown, strlen(shown)) ||
-            rule_is_harmless_probe(evidence, access, shown))
-            continue;
-        Finding *finding = rule_report(evidence, access, shown, "%s %s, in the home folder",
-                                       listed ? "listed" : "probed", shown);
-        finding->level = FINDING__LEVEL__WARNING;
-        advise(evidence, finding, access);
-        escapes_follow_read(evidence, finding, access);
-    }
+    const Access *access = observation->access;
+    if (!is_in_home(evidence, observation))
+        return false;
+    const char *shown = observation_display(evidence, observation);
+    bool listed = access_listed(access);
+    if (listed ? is_harmless_listing(evidence, observation) : !observation_is_file(observation))
+        return true;
+    /* These add nothing to a read of the same file, or from the same installation. */
+    if (rule_reported(out, shown) || home_toolchain_of(evidence, shown) ||
+        rule_is_harmless_probe(evidence, access, shown))
+        return true;
+    Finding *finding = rule_report(out, access, shown, "%s %s, in the home folder",
+                                   listed ? "listed" : "probed", shown);
+    finding->level = FINDING__LEVEL__WARNING;
+    advise(evidence, out, finding, access);
+    rule_follow_read(out, finding, access);
+    return true;
 }

@@ -23,22 +23,22 @@ static const char *likely_root(const Evidence *evidence, const Observation *obse
     return rule_is_above_action(evidence, folder) ? path : folder;
 }
 
-bool judge_unowned_host_read(Evidence *evidence, const Observation *observation)
+bool judge_unowned_host_read(const Evidence *evidence, Reporter *out,
+                             const Observation *observation)
 {
     const Access *access = observation->access;
     const char *path = access_path(access);
     if (!observation->package || *observation->package->version)
         return false;
-    if (evidence_is_own(evidence, observation) ||
-        table_find_upwards(&evidence->discovered, path, strlen(path)) ||
-        diagnosis_find(evidence->builder, RULE_SHARED_STATE, path))
+    if (evidence_is_own(evidence, observation) || rule_claimed(out, CLAIM_SUBTREE, path) ||
+        rule_reported(out, path))
         return true;
     if (observation->location.zone != ZONE_HOST || !inventory_has_manager(evidence->owners) ||
         KNOWN_PATH(evidence_any_tool(evidence), host_settings, path) ||
         KNOWN_PATH(evidence_tool(evidence, access), harmless_probes, path))
         return false;
     Finding *finding =
-        rule_report(evidence, access, path, "read the host's %s, which no package owns", path);
+        rule_report(out, access, path, "read the host's %s, which no package owns", path);
     finding->fix = arena_printf(
         evidence->arena,
         "declare it through a repository rule, or give the profile toolchain_roots = [%s]",
@@ -62,27 +62,27 @@ static const Twin *copy_in_tree(const Survey *survey, const char *path)
     return NULL;
 }
 
-static bool is_foreign_library(Evidence *evidence, const Observation *read)
+static bool is_foreign_library(const Evidence *evidence, Reporter *out, const Observation *read)
 {
-    if (read->explained || !read->package || read->location.zone != ZONE_HOST)
+    if (!read->package || read->location.zone != ZONE_HOST)
         return false;
     /* Only its package tells a rare header of the C library from any other. */
     if (!inventory_has_manager(evidence->owners))
         return false;
-    const char *library = library_read(evidence->builder->programs, evidence->layout, read->access);
+    const char *library = library_read(evidence->programs, evidence->layout, read->access);
     const Tool *tool = evidence_tool(evidence, read->access);
     /* Where the host stood in for a twin, host-fallback has said more. */
-    return library && !table_find(&evidence->missed_names, path_name(library)) &&
+    return library && !rule_claimed(out, CLAIM_FILE_NAME, path_name(library)) &&
            !KNOWN_NAME(tool, own_packages, read->package->name) &&
            !KNOWN_PATH(tool, harmless_probes, access_path(read->access));
 }
 
-static Finding *report_library(Evidence *evidence, const Observation *read)
+static Finding *report_library(const Evidence *evidence, Reporter *out, const Observation *read)
 {
     Arena *arena = evidence->arena;
     const char *path = path_normalize(arena, read->access->requested);
     path = path_of_python_source(arena, path) ?: path;
-    Finding *finding = rule_report(evidence, read->access, path, "used %s of the host's %s", path,
+    Finding *finding = rule_report(out, read->access, path, "used %s of the host's %s", path,
                                    name_with_version(arena, read->package));
     finding->fix = "bring the library in as a dependency, or allow the package with a path_rule";
     finding->cause = arena_printf(arena, "%s %s", finding->rule, read->package->name);
@@ -90,17 +90,17 @@ static Finding *report_library(Evidence *evidence, const Observation *read)
 }
 
 /* One finding for each package, however many of its files were used. */
-void review_host_libraries(Evidence *evidence)
+void review_host_libraries(const Evidence *evidence, Reporter *out)
 {
     Arena *arena = evidence->arena;
-    const Observations *reads = &evidence->observations[OBSERVED_HOST];
+    const Observations *reads = &out->untaken[OBSERVED_HOST];
     Table packages = {0};
     for (size_t i = 0; i < reads->count; i++) {
-        const Observation *read = &reads->items[i];
-        if (!is_foreign_library(evidence, read))
+        const Observation *read = reads->items[i];
+        if (!is_foreign_library(evidence, out, read))
             continue;
         TableEntry *entry = table_insert(arena, &packages, read->package->name, NULL);
-        Finding *finding = entry->value = entry->value ?: report_library(evidence, read);
+        Finding *finding = entry->value = entry->value ?: report_library(evidence, out, read);
         const Twin *copy = copy_in_tree(evidence->record->survey, access_path(read->access));
         if (copy && !*finding->via) {
             finding->via = arena_printf(
@@ -111,16 +111,16 @@ void review_host_libraries(Evidence *evidence)
 }
 
 /* Also fills in `loaders`: for each process, the package that its program came from. */
-static Table group_by_package(Evidence *evidence, PackageUse **loaders)
+static Table group_by_package(const Evidence *evidence, Reporter *out, PackageUse **loaders)
 {
     Arena *arena = evidence->arena;
-    const Observations *reads = &evidence->observations[OBSERVED_HOST];
+    const Observations *reads = &out->untaken[OBSERVED_HOST];
     Table uses = {0}, seen = {0};
     for (size_t i = 0; i < reads->count; i++) {
-        const Observation *observation = &reads->items[i];
+        const Observation *observation = reads->items[i];
         const char *path = access_path(observation->access);
         const HostPackage *package = inventory_owner(evidence->options->host, path);
-        if (observation->explained || !package)
+        if (!package)
             continue;
         TableEntry *entry = table_insert_bytes(arena, &uses, &package, sizeof(package), NULL);
         PackageUse *use = entry->value = entry->value ?: ARENA_NEW(arena, PackageUse);
@@ -147,7 +147,7 @@ static void fold_libraries(Arena *arena, PackageUse *use, PackageUse *loader)
     use->files.count = 0;
 }
 
-static void report_package(Evidence *evidence, PackageUse *use)
+static void report_package(const Evidence *evidence, Reporter *out, PackageUse *use)
 {
     Arena *arena = evidence->arena;
     const char *path = use->files.items[0];
@@ -156,7 +156,7 @@ static void report_package(Evidence *evidence, PackageUse *use)
             ? arena_printf(arena, ", with libraries of %s",
                            strings_join(arena, use->folded.items, use->folded.count, ", "))
             : "";
-    Finding *finding = rule_report(evidence, use->first, path, "used the host's %s%s",
+    Finding *finding = rule_report(out, use->first, path, "used the host's %s%s",
                                    name_with_version(arena, use->package), with);
     finding->files = use->files.items;
     finding->n_files = use->files.count;
@@ -164,13 +164,13 @@ static void report_package(Evidence *evidence, PackageUse *use)
     finding->cause = arena_printf(arena, "%s %s", finding->rule, use->package->name);
 }
 
-void review_host_dependencies(Evidence *evidence)
+void review_host_dependencies(const Evidence *evidence, Reporter *out)
 {
     if (!evidence->options->host)
         return;
     PackageUse **loaders =
         ARENA_ARRAY(evidence->arena, PackageUse *, evidence->record->trace->n_processes);
-    Table uses = group_by_package(evidence, loaders);
+    Table uses = group_by_package(evidence, out, loaders);
     for (size_t i = 0; i < uses.count; i++) {
         PackageUse *use = uses.entries[i].value;
         fold_libraries(evidence->arena, use, loaders[use->first->process]);
@@ -178,6 +178,6 @@ void review_host_dependencies(Evidence *evidence)
     for (size_t i = 0; i < uses.count; i++) {
         PackageUse *use = uses.entries[i].value;
         if (use->files.count)
-            report_package(evidence, use);
+            report_package(evidence, out, use);
     }
 }

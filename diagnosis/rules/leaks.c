@@ -13,7 +13,7 @@ static const char *place_in_words(EmbeddedPath__Place place)
     }
 }
 
-static const char *cure_for_embedded(Evidence *evidence, const Access *writer)
+static const char *cure_for_embedded(const Evidence *evidence, const Access *writer)
 {
     const Trace *trace = evidence->record->trace;
     const char *fix = NULL;
@@ -25,18 +25,18 @@ static const char *cure_for_embedded(Evidence *evidence, const Access *writer)
                         fix ?: "write paths relative to the execroot");
 }
 
-void review_embedded_paths(Evidence *evidence)
+void review_embedded_paths(const Evidence *evidence, Reporter *out)
 {
     const Survey *survey = evidence->record->survey;
     for (size_t i = 0; i < survey->n_embedded_paths; i++) {
         const EmbeddedPath *embedded = survey->embedded_paths[i];
         /* An archive of links holds their targets, and link-not-followed has said so. */
-        bool of_link =
-            evidence->seen_as_links.count && embedded->place != EMBEDDED_PATH__PLACE__SANDBOX;
+        bool of_link = rule_claimed(out, CLAIM_FOLDER, NULL) &&
+                       embedded->place != EMBEDDED_PATH__PLACE__SANDBOX;
         if (of_link || KNOWN_PATH(evidence_any_tool(evidence), logs, embedded->output))
             continue;
         const Access *writer = rule_maker_of(evidence, embedded->output);
-        Finding *finding = rule_report(evidence, writer, embedded->output,
+        Finding *finding = rule_report(out, writer, embedded->output,
                                        "put the absolute path of %s in its output %s",
                                        place_in_words(embedded->place), embedded->output);
         finding->where =
@@ -67,31 +67,31 @@ static const char *within_other_sandbox(const Evidence *evidence, const Observat
     return exec_path ? exec_path + 1 : ".";
 }
 
-void review_other_sandboxes(Evidence *evidence)
+void review_other_sandboxes(const Evidence *evidence, Reporter *out)
 {
     const Observations *lookups = &evidence->observations[OBSERVED_OTHER_ROOT];
     const char *cause = NULL;
     for (size_t i = 0; i < lookups->count; i++) {
-        const Observation *lookup = &lookups->items[i];
+        const Observation *lookup = lookups->items[i];
         const char *exec_path = within_other_sandbox(evidence, lookup);
         if (!exec_path)
             continue;
         /* The sandbox's own name is different each time. */
         const char *shown = arena_printf(evidence->arena, "SANDBOX/%s", exec_path);
         Finding *finding =
-            rule_report(evidence, lookup->access, shown,
+            rule_report(out, lookup->access, shown,
                         "looked for %s in the sandbox of an earlier action", exec_path);
         finding->via = layout_display(evidence->layout, access_path(lookup->access));
         finding->fix =
             "make the action that produced that input write relative paths, or use runfiles";
-        cause = cause ?: finding->cause;
+        cause = cause ?: diagnosis_cause(evidence->arena, finding);
         finding->cause = cause;
-        evidence->failure_explained |= evidence->failed;
+        out->failure_explained |= evidence->failed;
     }
 }
 
 /* An access that stands for the last program that ran under a pid, for the chain. May be NULL. */
-static const Access *access_by(Evidence *evidence, const Leftover *leftover)
+static const Access *access_by(const Evidence *evidence, const Leftover *leftover)
 {
     const Trace *trace = evidence->record->trace;
     for (size_t i = trace->n_processes; i-- > 0;)
@@ -100,7 +100,7 @@ static const Access *access_by(Evidence *evidence, const Leftover *leftover)
     return NULL;
 }
 
-void review_leaked_processes(Evidence *evidence)
+void review_leaked_processes(const Evidence *evidence, Reporter *out)
 {
     const Trace *trace = evidence->record->trace;
     /* After a timeout everything is killed, and a failed action's outputs are not used. */
@@ -110,7 +110,7 @@ void review_leaked_processes(Evidence *evidence)
             const char *output = layout_exec_path(evidence->layout, leftover->writing[j]);
             if (!output || !layout_is_output(evidence->layout, output))
                 continue;
-            rule_report(evidence, access_by(evidence, leftover), output,
+            rule_report(out, access_by(evidence, leftover), output,
                         "ended while %s was still writing its output %s",
                         path_name(leftover->program), output)
                 ->fix = "wait for it before the command ends, or send its output elsewhere";

@@ -4,7 +4,7 @@
 #include "diagnosis/rules/rule.h"
 
 /* To make or remove a file, tools first see whether it is there. To remove it, none opens it. */
-bool rule_is_for_scratch(Evidence *evidence, const Observation *observation)
+bool rule_is_for_scratch(const Evidence *evidence, const Observation *observation)
 {
     Access__Operation operation = observation->access->operation;
     bool is_probe = operation != ACCESS__OPERATION__READ && operation != ACCESS__OPERATION__EXEC;
@@ -19,15 +19,15 @@ bool rule_is_for_scratch(Evidence *evidence, const Observation *observation)
     return evidence_tool(evidence, observation->access)->only_removes;
 }
 
-static Strings missing_module_files(Evidence *evidence, const Access *access)
+static Strings missing_module_files(const Evidence *evidence, const Access *access)
 {
-    const Knowledge *knowledge = &evidence->builder->programs->knowledge;
+    const Knowledge *knowledge = &evidence->programs->knowledge;
     const Tool *tool = evidence_tool(evidence, access);
     return missing_modules_of(evidence_mentions(evidence), knowledge, tool)->files;
 }
 
 /* The end of the missed path that is the file of a module which the tool calls missing; or NULL. */
-static const char *spelling_as_module(Evidence *evidence, const Observation *observation)
+static const char *spelling_as_module(const Evidence *evidence, const Observation *observation)
 {
     Strings paths = missing_module_files(evidence, observation->access);
     for (size_t i = 0; i < paths.count; i++) {
@@ -41,7 +41,7 @@ static const char *spelling_as_module(Evidence *evidence, const Observation *obs
 }
 
 /* A tool names "./u" after trying both u and u.js. */
-static bool is_named_without_suffix(Evidence *evidence, const Observation *observation)
+static bool is_named_without_suffix(const Evidence *evidence, const Observation *observation)
 {
     Arena *arena = evidence->arena;
     const Mentions *mentions = evidence_mentions(evidence);
@@ -52,7 +52,7 @@ static bool is_named_without_suffix(Evidence *evidence, const Observation *obser
 }
 
 /* How the failed command's output spells the missed file, or NULL if it does not name it. */
-static const char *spelling_of_miss(Evidence *evidence, const Observation *observation)
+static const char *spelling_of_miss(const Evidence *evidence, const Observation *observation)
 {
     const Mentions *mentions = evidence_mentions(evidence);
     const char *spelling = mentions_path(mentions, access_path(observation->access));
@@ -63,11 +63,12 @@ static const char *spelling_of_miss(Evidence *evidence, const Observation *obser
     return spelling;
 }
 
-static Finding *report_miss(Evidence *evidence, const Observation *observation, const char *outcome)
+static Finding *report_miss(const Evidence *evidence, Reporter *out, const Observation *observation,
+                            const char *outcome)
 {
     const Twin *twin = observation->twin;
     Finding *finding =
-        rule_report(evidence, observation->access, twin->name,
+        rule_report(out, observation->access, twin->name,
                     "looked for %s, which exists but is not an input%s", twin->name, outcome);
     if (twin->beside_copy)
         finding->via =
@@ -75,25 +76,25 @@ static Finding *report_miss(Evidence *evidence, const Observation *observation, 
                          layout_display(evidence->layout, access_path(observation->access)));
     else if (!string_equal(twin->path, twin->name))
         finding->via = arena_printf(evidence->arena, "its runfiles, as %s", twin->path);
-    rule_need_file(evidence, finding, observation->access, twin->label);
+    rule_need_file(out, finding, observation->access, twin->label);
     return finding;
 }
 
 /* The file is an input under another name, as a source is whose copy is in bazel-out. */
-static bool was_used_elsewhere(Evidence *evidence, const Observation *observation)
+static bool was_used_elsewhere(const Evidence *evidence, const Observation *observation)
 {
     return table_find(&evidence_use(evidence)->followed, observation->twin->name);
 }
 
-bool judge_missing_input(Evidence *evidence, const Observation *observation)
+bool judge_missing_input(const Evidence *evidence, Reporter *out, const Observation *observation)
 {
     if (rule_is_for_scratch(evidence, observation))
         return true;
     const char *spelling = evidence->failed ? spelling_of_miss(evidence, observation) : NULL;
     if (!spelling || evidence_found_later(evidence, observation, spelling))
         return false;
-    report_miss(evidence, observation, ", and failed");
-    table_add(evidence->arena, &evidence->missed_names, path_name(observation->twin->path));
+    report_miss(evidence, out, observation, ", and failed");
+    rule_claim(out, CLAIM_FILE_NAME, path_name(observation->twin->path));
     return true;
 }
 
@@ -104,7 +105,8 @@ static const Access *access_of(const Evidence *evidence, const Neighbour *neighb
     return valid ? evidence_access(evidence, neighbour->access) : NULL;
 }
 
-static void trace_neighbour(Evidence *evidence, Finding *finding, const Neighbour *neighbour)
+static void trace_neighbour(const Evidence *evidence, Reporter *out, Finding *finding,
+                            const Neighbour *neighbour)
 {
     const Access *access = access_of(evidence, neighbour);
     finding->via =
@@ -115,11 +117,11 @@ static void trace_neighbour(Evidence *evidence, Finding *finding, const Neighbou
     if (neighbour->folder)
         finding->fix = "declare the files that it needs from that folder";
     else
-        rule_need_file(evidence, finding, access, neighbour->label);
+        rule_need_file(out, finding, access, neighbour->label);
 }
 
 /* Whether the neighbour is the file of a missing module, where Python's finder looked for it. */
-static bool is_missed_import(Evidence *evidence, const Neighbour *neighbour)
+static bool is_missed_import(const Evidence *evidence, const Neighbour *neighbour)
 {
     const Access *access = access_of(evidence, neighbour);
     if (!access || neighbour->folder || *neighbour->host_file ||
@@ -140,7 +142,7 @@ static bool is_missed_import(Evidence *evidence, const Neighbour *neighbour)
  * is out of reach, the forest is the only place from which the workspace's module could have come,
  * so that listing is as good as a failed open.
  */
-void review_missed_imports(Evidence *evidence)
+void review_missed_imports(const Evidence *evidence, Reporter *out)
 {
     const Survey *survey = evidence->record->survey;
     if (!evidence->failed || !evidence->record->confinement->hide_workspace)
@@ -150,27 +152,27 @@ void review_missed_imports(Evidence *evidence)
         if (!is_missed_import(evidence, neighbour))
             continue;
         Finding *finding = rule_report(
-            evidence, access_of(evidence, neighbour), neighbour->name,
+            out, access_of(evidence, neighbour), neighbour->name,
             "looked for %s, which exists but is not an input, and failed", neighbour->name);
-        trace_neighbour(evidence, finding, neighbour);
+        trace_neighbour(evidence, out, finding, neighbour);
         return; /* Python stops at the first, and would have taken the likeliest */
     }
 }
 
 /* The survey has put the likeliest first, and an action gets one guess. */
-void review_probable_missing_inputs(Evidence *evidence)
+void review_probable_missing_inputs(const Evidence *evidence, Reporter *out)
 {
     const Survey *survey = evidence->record->survey;
-    for (size_t i = 0; rule_may_guess(evidence) && i < survey->n_neighbours; i++) {
+    for (size_t i = 0; rule_may_guess(out) && i < survey->n_neighbours; i++) {
         const Neighbour *neighbour = survey->neighbours[i];
         const Access *access = access_of(evidence, neighbour);
         if (!access || *neighbour->host_file)
             continue;
         Finding *finding =
-            rule_report(evidence, access, neighbour->name,
+            rule_report(out, access, neighbour->name,
                         "failed, probably for want of %s, which is not an input", neighbour->name);
-        trace_neighbour(evidence, finding, neighbour);
-        rule_mark_guess(evidence, finding);
+        trace_neighbour(evidence, out, finding, neighbour);
+        rule_mark_guess(out, finding);
     }
 }
 
@@ -186,22 +188,22 @@ static bool is_searched_upwards(const Evidence *evidence, const char *name)
     return KNOWN_NAME(evidence_any_tool(evidence), searches_upwards, name);
 }
 
-bool judge_host_fallback(Evidence *evidence, const Observation *observation)
+bool judge_host_fallback(const Evidence *evidence, Reporter *out, const Observation *observation)
 {
     const char *name = path_name(observation->twin->path);
     const Access *later = evidence_found_later(evidence, observation, name);
     if (!later || is_searched_upwards(evidence, name) || evidence_declared(evidence, later) ||
-        layout_locate(evidence->layout, access_path(later)).zone < ZONE_TOOLCHAIN ||
+        layout_zone(evidence->layout, access_path(later)) < ZONE_TOOLCHAIN ||
         !descends_from(evidence->record->trace, later->process, observation->access->process))
         return false;
-    report_miss(evidence, observation,
+    report_miss(evidence, out, observation,
                 arena_printf(evidence->arena, ", and used %s instead",
                              layout_display(evidence->layout, later->requested)));
-    table_add(evidence->arena, &evidence->missed_names, name);
+    rule_claim(out, CLAIM_FILE_NAME, name);
     return true;
 }
 
-void review_host_fallbacks(Evidence *evidence)
+void review_host_fallbacks(const Evidence *evidence, Reporter *out)
 {
     const Survey *survey = evidence->record->survey;
     for (size_t i = 0; i < survey->n_neighbours; i++) {
@@ -210,24 +212,15 @@ void review_host_fallbacks(Evidence *evidence)
         if (!access || !*neighbour->host_file)
             continue;
         Finding *finding = rule_report(
-            evidence, access, neighbour->name, "used %s instead of %s, which is not an input",
+            out, access, neighbour->name, "used %s instead of %s, which is not an input",
             layout_display(evidence->layout, neighbour->host_file), neighbour->name);
-        trace_neighbour(evidence, finding, neighbour);
-        table_add(evidence->arena, &evidence->missed_names, path_name(neighbour->name));
+        trace_neighbour(evidence, out, finding, neighbour);
+        rule_claim(out, CLAIM_FILE_NAME, path_name(neighbour->name));
     }
 }
 
-static bool is_reported(const Evidence *evidence, const char *name)
-{
-    static const RuleId graver[] = {RULE_UNDECLARED_READ, RULE_CONFIG_DISCOVERY, RULE_MISSING_INPUT,
-                                    RULE_PROBABLE_MISSING_INPUT, RULE_HOST_FALLBACK};
-    for (size_t i = 0; i < COUNT_OF(graver); i++)
-        if (diagnosis_find(evidence->builder, graver[i], name))
-            return true;
-    return false;
-}
-
-static bool found_declared(Evidence *evidence, const Observation *observation, const char *name)
+static bool found_declared(const Evidence *evidence, const Observation *observation,
+                           const char *name)
 {
     const Access *later = evidence_found_later(evidence, observation, name);
     return later && evidence_declared(evidence, later);
@@ -237,7 +230,8 @@ static bool found_declared(Evidence *evidence, const Observation *observation, c
  * The process that missed a file went on to a declared one of that name, as along a search path. If
  * another process took that, a script has fallen back from an override to a default.
  */
-static bool search_ended_at_input(Evidence *evidence, const Observation *miss, const char *name)
+static bool search_ended_at_input(const Evidence *evidence, const Observation *miss,
+                                  const char *name)
 {
     const Trace *trace = evidence->record->trace;
     int64_t searcher = programs_image(trace, miss->access->process);
@@ -250,15 +244,15 @@ static bool search_ended_at_input(Evidence *evidence, const Observation *miss, c
         evidence_tool(evidence, miss->access)->has_search_paths)
         return true;
     /* Processes that run side by side may have found that name in between. */
-    size_t index = miss->index;
-    for (const Access *next; (next = evidence_step(evidence, miss, &index, 1));)
+    Walk walk = evidence_after(evidence, miss->index);
+    for (const Access *next; (next = walk_step(&walk));)
         if (access_found(next) && path_ends_with(next->requested, name))
             return true;
     return programs_image(trace, later->process) == searcher;
 }
 
 /* A linker takes the archive where there is no shared library, and tsc a.d.ts for a.ts. */
-bool rule_found_alternative(Evidence *evidence, const Observation *observation)
+bool rule_found_alternative(const Evidence *evidence, const Observation *observation)
 {
     const Tool *tool = evidence_tool(evidence, observation->access);
     const char *name = path_name(observation->twin->path);
@@ -276,19 +270,28 @@ bool rule_found_alternative(Evidence *evidence, const Observation *observation)
     return false;
 }
 
-bool judge_absent_input(Evidence *evidence, const Observation *observation)
+/* A search upwards from a copy says nothing of what lies above the original. */
+static bool searched_above_copy(const Evidence *evidence, const Twin *twin)
+{
+    return twin->beside_copy && is_searched_upwards(evidence, path_name(twin->path));
+}
+
+/* A compiler opens the file that a #line names, only to quote it in an error. */
+static bool is_place_of_error(const Evidence *evidence, const Twin *twin)
+{
+    return table_find(&evidence_mentions(evidence)->places, path_name(twin->path));
+}
+
+bool judge_absent_input(const Evidence *evidence, Reporter *out, const Observation *observation)
 {
     const Twin *twin = observation->twin;
-    const char *name = path_name(twin->path);
-    /* A search upwards from a copy says nothing of what lies above the original. */
-    if (twin->beside_copy && is_searched_upwards(evidence, name))
-        return true;
-    if (search_ended_at_input(evidence, observation, name) ||
+    if (rule_reported(out, twin->name) || searched_above_copy(evidence, twin) ||
+        search_ended_at_input(evidence, observation, path_name(twin->path)) ||
         rule_found_alternative(evidence, observation) ||
         rule_is_harmless_probe(evidence, observation->access, twin->name) ||
-        was_used_elsewhere(evidence, observation) || is_reported(evidence, twin->name) ||
-        table_find(&evidence_mentions(evidence)->places, name))
+        was_used_elsewhere(evidence, observation) || is_place_of_error(evidence, twin))
         return true;
-    rule_excuse_repository_search(evidence, report_miss(evidence, observation, ""), observation);
+    rule_excuse_repository_search(evidence, report_miss(evidence, out, observation, ""),
+                                  observation);
     return true;
 }

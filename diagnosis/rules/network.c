@@ -10,27 +10,26 @@
 #define DNS_PORT "53"
 
 /* What the action bound: ports, abstract names and paths. */
-static bool is_bound(Evidence *evidence, const char *key)
+static void *find_bound(const Evidence *evidence)
 {
     const Trace *trace = evidence->record->trace;
-    if (!evidence->bound) {
-        evidence->bound = ARENA_NEW(evidence->arena, Table);
-        for (size_t i = 0; i < trace->n_accesses; i++) {
-            const Access *bind = trace->accesses[i];
-            if (bind->operation != ACCESS__OPERATION__BIND || bind->error)
-                continue;
-            const char *name = *bind->bound ? bind->bound : bind->address;
-            if (!*name)
-                name = access_path(bind);
-            else if (*name != '@')
-                name = address_port(name);
-            table_add(evidence->arena, evidence->bound, name);
-        }
+    Table *bound = ARENA_NEW(evidence->arena, Table);
+    for (size_t i = 0; i < trace->n_accesses; i++) {
+        const Access *bind = trace->accesses[i];
+        if (bind->operation != ACCESS__OPERATION__BIND || bind->error)
+            continue;
+        const char *port = address_port(*bind->bound ? bind->bound : bind->address);
+        table_add(evidence->arena, bound, *port ? port : access_peer(bind));
     }
-    return table_find(evidence->bound, key);
+    return bound;
 }
 
-static bool reaches_hosts_socket(Evidence *evidence, const Observation *observation)
+static bool is_bound(const Evidence *evidence, const char *key)
+{
+    return table_find(evidence_index(evidence, find_bound), key);
+}
+
+static bool reaches_hosts_socket(const Evidence *evidence, const Observation *observation)
 {
     const Access *access = observation->access;
     const char *path = access_path(access);
@@ -39,7 +38,7 @@ static bool reaches_hosts_socket(Evidence *evidence, const Observation *observat
            !is_bound(evidence, path);
 }
 
-static bool leaves_sandbox(Evidence *evidence, const Observation *observation, bool isolated)
+static bool leaves_sandbox(const Evidence *evidence, const Observation *observation, bool isolated)
 {
     const Access *access = observation->access;
     const char *address = access->address, *port = address_port(address);
@@ -57,7 +56,7 @@ static bool leaves_sandbox(Evidence *evidence, const Observation *observation, b
 }
 
 /* On a loopback device of its own, a command can reach nobody but itself. */
-static bool was_denied(Evidence *evidence, const Access *access)
+static bool was_denied(const Evidence *evidence, const Access *access)
 {
     if (access->error == ENETUNREACH || access->error == EHOSTUNREACH ||
         access->error == EADDRNOTAVAIL)
@@ -69,11 +68,11 @@ static bool was_denied(Evidence *evidence, const Access *access)
            (access->error == EINPROGRESS && !is_bound(evidence, ANY_PORT));
 }
 
-static const char *cure_for(Evidence *evidence, bool blocked)
+static const char *cure_for(const Evidence *evidence, bool blocked)
 {
     const Action *action = evidence->record->action;
     const Setting *setting = rule_setting(evidence, "network");
-    if (record_ran_in_place(evidence->record))
+    if (!record_declares_inputs(evidence->record))
         return blocked ? "if it should be allowed, pass --network shared"
                        : "pass --network loopback to prevent it";
     if (action_has_tag(action, "block-network"))
@@ -87,33 +86,39 @@ static const char *cure_for(Evidence *evidence, bool blocked)
     return "fetch what it needs in a repository rule, or tag the target \"requires-network\"";
 }
 
-static void note_denial(Evidence *evidence, const Access *access)
+static void note_denial(const Evidence *evidence, Reporter *out, const Access *access)
 {
-    Denial *denial = denial_note(evidence, access->address, access, DENIAL__KIND__CONNECT);
+    Denial *denial = denial_note(out, access, DENIAL__KIND__CONNECT);
     const Setting *setting = rule_setting(evidence, "network");
     denial->because = setting ? denial_cite(evidence->arena, setting) : "";
     denial->flag = "--network shared";
     denial->profile_line = "network = \"shared\"";
 }
 
-bool judge_network_access(Evidence *evidence, const Observation *observation)
+/* getaddrinfo connects to port 0 to learn which address would be used, and sends nothing. */
+static bool only_sorts_addresses(const Access *access)
+{
+    return string_equal(address_port(access->address), "0");
+}
+
+bool judge_network_access(const Evidence *evidence, Reporter *out, const Observation *observation)
 {
     const Access *access = observation->access;
     const Record *record = evidence->record;
     bool isolated = record->confinement->network != CONFINEMENT__NETWORK__SHARED;
     bool blocked = *access->address && isolated;
     const char *port = address_port(access->address);
-    /* getaddrinfo connects to port 0 to sort addresses, and sends nothing. */
-    if (string_equal(port, "0") || (!blocked && action_has_tag(record->action, "requires-network")))
+    if (only_sorts_addresses(access) ||
+        (!blocked && action_has_tag(record->action, "requires-network")))
         return false;
     bool denied = blocked && was_denied(evidence, access);
     bool leaves = leaves_sandbox(evidence, observation, isolated);
-    if (!leaves && !(denied && record_ran_in_place(record)))
+    if (!leaves && !(denied && !record_declares_inputs(record)))
         return false;
 
     const char *peer =
         *access->address ? access->address : layout_display(evidence->layout, access_path(access));
-    Finding *finding = rule_report(evidence, access, peer, "%s %s%s",
+    Finding *finding = rule_report(out, access, peer, "%s %s%s",
                                    blocked ? "was kept from reaching" : "reached for", peer,
                                    string_equal(port, DNS_PORT) ? ", to look up a host name" : "");
     if (!leaves)
@@ -124,7 +129,7 @@ bool judge_network_access(Evidence *evidence, const Observation *observation)
     finding->fix = cure_for(evidence, blocked);
     finding->cause = arena_printf(evidence->arena, "%s by %s", finding->rule, finding->program);
     if (denied)
-        note_denial(evidence, access);
+        note_denial(evidence, out, access);
     return true;
 }
 

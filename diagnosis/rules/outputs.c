@@ -8,12 +8,12 @@ enum {
 };
 
 /* The files that the action made and left behind, other than its outputs, by path. */
-static Table find_strays(Evidence *evidence)
+static Table find_strays(const Evidence *evidence)
 {
     Table strays = {0};
     const Observations *changes = &evidence->observations[OBSERVED_CHANGE];
     for (size_t i = 0; i < changes->count; i++) {
-        Observation *observation = &changes->items[i];
+        const Observation *observation = changes->items[i];
         Access__Operation operation = observation->access->operation;
         if (observation->access->error || observation->access->type == ACCESS__TYPE__SPECIAL ||
             operation == ACCESS__OPERATION__MKDIR || operation == ACCESS__OPERATION__CHANGE ||
@@ -22,7 +22,7 @@ static Table find_strays(Evidence *evidence)
             layout_is_output(evidence->layout, observation->location.name))
             continue;
         table_insert(evidence->arena, &strays, access_path(observation->access), NULL)->value =
-            operation == ACCESS__OPERATION__REMOVE ? NULL : observation;
+            operation == ACCESS__OPERATION__REMOVE ? NULL : (void *)observation;
     }
     return strays;
 }
@@ -36,10 +36,10 @@ typedef struct {
 static void add_stray(Arena *arena, Observations *list, const Observation *stray)
 {
     if (list->count < MOST_STRAYS)
-        ARENA_PUSH(arena, list->items, list->count, *stray);
+        ARENA_PUSH(arena, list->items, list->count, stray);
 }
 
-static Strays *sort_strays(Evidence *evidence)
+static Strays *sort_strays(const Evidence *evidence)
 {
     Arena *arena = evidence->arena;
     Table found = find_strays(evidence);
@@ -59,7 +59,8 @@ static Strays *sort_strays(Evidence *evidence)
     return strays;
 }
 
-static void report_absent(Evidence *evidence, const Strays *strays, const char *output)
+static void report_absent(const Evidence *evidence, Reporter *out, const Strays *strays,
+                          const char *output)
 {
     Arena *arena = evidence->arena;
     const Observations *likely = table_get(&strays->by_name, path_name(output));
@@ -68,20 +69,20 @@ static void report_absent(Evidence *evidence, const Strays *strays, const char *
     Strings names = {0};
     for (size_t i = 0; i < likely->count; i++)
         strings_add(arena, &names,
-                    layout_display(evidence->layout, access_path(likely->items[i].access)));
-    const Access *first = likely->count ? likely->items[0].access : NULL;
+                    layout_display(evidence->layout, access_path(likely->items[i]->access)));
+    const Access *first = likely->count ? likely->items[0]->access : NULL;
     const char *instead = first ? arena_printf(arena, "; it wrote %s instead",
                                                strings_join(arena, names.items, names.count, ", "))
                                 : "";
     Finding *finding =
-        rule_report(evidence, first, output, "did not make its output %s%s", output, instead);
+        rule_report(out, first, output, "did not make its output %s%s", output, instead);
     finding->fix = "write to the output's full path ($@ or $(location ...) in a genrule), or stop "
                    "declaring it";
     if (first)
-        rule_group_by_folder(evidence, finding, first);
+        rule_group_by_folder(out, finding, first);
 }
 
-void review_missing_outputs(Evidence *evidence)
+void review_missing_outputs(const Evidence *evidence, Reporter *out)
 {
     const Action *action = evidence->record->action;
     const Outcome *outcome = evidence->record->outcome;
@@ -90,12 +91,12 @@ void review_missing_outputs(Evidence *evidence)
         const Output *output = action->outputs[i];
         Product__Type type = outcome->products[i]->type;
         if (output->directory && type == PRODUCT__TYPE__FILE) {
-            rule_report(evidence, NULL, output->path,
-                        "made a file in place of its output folder %s", output->path)
+            rule_report(out, NULL, output->path, "made a file in place of its output folder %s",
+                        output->path)
                 ->fix = "write into the folder, or declare the output as a file";
         } else if (type == PRODUCT__TYPE__ABSENT && !output->optional) {
             strays = strays ?: sort_strays(evidence);
-            report_absent(evidence, strays, output->path);
+            report_absent(evidence, out, strays, output->path);
         }
     }
 }
@@ -110,7 +111,7 @@ static Table declared_links(const Evidence *evidence)
     return links;
 }
 
-void review_dangling_outputs(Evidence *evidence)
+void review_dangling_outputs(const Evidence *evidence, Reporter *out)
 {
     const Outcome *outcome = evidence->record->outcome;
     Table declared = declared_links(evidence);
@@ -121,7 +122,7 @@ void review_dangling_outputs(Evidence *evidence)
             continue;
         const char *target = layout_exec_path(evidence->layout, link->target) ?: link->target;
         Finding *finding =
-            rule_report(evidence, rule_maker_of(evidence, link->path), link->path,
+            rule_report(out, rule_maker_of(evidence, link->path), link->path,
                         "made its output %s a link to %s, %s", link->path, target,
                         link->into_sandbox ? "in the sandbox" : "which does not exist");
         finding->fix = link->into_sandbox

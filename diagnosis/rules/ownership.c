@@ -1,16 +1,14 @@
 /* Which names an action made, and which contents are its own. */
 #include "diagnosis/rules/rule.h"
 
-/* In Evidence.owned: something older was moved or linked here. */
-#define NOT_OWNED SIZE_MAX
+/* Each table goes from a path to the index of the access since which that holds. */
+typedef struct {
+    Table made;  /* the name was made or removed */
+    Table owned; /* the contents are the action's own */
+} Ownership;
 
-static bool made_name(const Trace *trace, const Access *access)
-{
-    if (access->operation != ACCESS__OPERATION__WRITE)
-        return access->operation != ACCESS__OPERATION__CHANGE;
-    /* Release 1.0 did not know, but a write to a folder is O_TMPFILE, which makes no name. */
-    return trace->knows_creation ? access->created : access->type != ACCESS__TYPE__FOLDER;
-}
+/* In Ownership.owned: something older was moved or linked here. */
+#define NOT_OWNED SIZE_MAX
 
 static void note_first(Arena *arena, Table *table, const char *path, size_t index)
 {
@@ -31,55 +29,54 @@ static const TableEntry *find_before(const Table *table, const char *path, size_
     return entry;
 }
 
-static bool owns(const Evidence *evidence, const char *path, size_t before)
+static bool owns(const Ownership *ownership, const char *path, size_t before)
 {
-    const TableEntry *entry = find_before(evidence->owned, path, before);
+    const TableEntry *entry = find_before(&ownership->owned, path, before);
     return entry && entry->number != NOT_OWNED;
 }
 
 /* A rename or a hard link gives old contents a new name. */
-static bool brings_old_contents(const Evidence *evidence, const Observation *change)
+static bool brings_old_contents(const Evidence *evidence, const Ownership *ownership,
+                                const Observation *change)
 {
     const Access *access = change->access;
     if (access->operation != ACCESS__OPERATION__CREATE || *access->other != '/' ||
         string_after(access->call, "symlink"))
         return false;
-    return layout_locate(evidence->layout, access->other).zone > ZONE_SCRATCH &&
-           !owns(evidence, access->other, change->index);
+    return layout_zone(evidence->layout, access->other) > ZONE_SCRATCH &&
+           !owns(ownership, access->other, change->index);
 }
 
-static void index_changes(Evidence *evidence)
+static void *index_changes(const Evidence *evidence)
 {
     Arena *arena = evidence->arena;
-    if (evidence->made)
-        return;
-    evidence->made = ARENA_NEW(arena, Table);
-    evidence->owned = ARENA_NEW(arena, Table);
+    Ownership *ownership = ARENA_NEW(arena, Ownership);
     const Observations *changes = &evidence->observations[OBSERVED_CHANGE];
     for (size_t i = 0; i < changes->count; i++) {
-        const Observation *change = &changes->items[i];
+        const Observation *change = changes->items[i];
         const Access *access = change->access;
-        bool made = !access->error && made_name(evidence->record->trace, access);
-        if (made)
-            note_first(arena, evidence->made, access_path(access), change->index);
-        if ((made && access->operation != ACCESS__OPERATION__REMOVE) || access->truncated)
-            note_first(arena, evidence->owned, access_path(access),
-                       brings_old_contents(evidence, change) ? NOT_OWNED : change->index);
+        bool removed = !access->error && access->operation == ACCESS__OPERATION__REMOVE;
+        if (removed || access_made_name(access))
+            note_first(arena, &ownership->made, access_path(access), change->index);
+        if (access_made_name(access) || access->truncated)
+            note_first(arena, &ownership->owned, access_path(access),
+                       brings_old_contents(evidence, ownership, change) ? NOT_OWNED
+                                                                        : change->index);
     }
+    return ownership;
 }
 
-bool evidence_made(Evidence *evidence, const char *path, size_t before)
+bool evidence_made(const Evidence *evidence, const char *path, size_t before)
 {
-    index_changes(evidence);
-    return find_before(evidence->made, path, before);
+    const Ownership *ownership = evidence_index(evidence, index_changes);
+    return find_before(&ownership->made, path, before);
 }
 
-bool evidence_is_own(Evidence *evidence, const Observation *observation)
+bool evidence_is_own(const Evidence *evidence, const Observation *observation)
 {
-    index_changes(evidence);
-    const Access *access = observation->access;
-    /* Opening for both reading and writing gives two accesses, in either order. */
-    bool may_be_first_half = access->created || !evidence->record->trace->knows_creation;
-    size_t last = may_be_first_half ? observation->index + 1 : observation->index;
-    return owns(evidence, access_path(access), last + 1);
+    /* An open that creates a file for both reading and writing gives two accesses, in either order.
+     */
+    size_t last = observation->access->created ? observation->index + 1 : observation->index;
+    return owns(evidence_index(evidence, index_changes), access_path(observation->access),
+                last + 1);
 }

@@ -10,8 +10,8 @@ static bool is_python_module(const char *path)
 
 bool python_goes_on_importing(const Evidence *evidence, const Observation *observation)
 {
-    size_t index = observation->index;
-    for (const Access *next; (next = evidence_step(evidence, observation, &index, 1));) {
+    Walk walk = evidence_after(evidence, observation->index);
+    for (const Access *next; (next = walk_step(&walk));) {
         if (is_python_module(next->requested))
             return true;
         if (!next->error && next->type != ACCESS__TYPE__FOLDER && !access_listed(next))
@@ -20,7 +20,7 @@ bool python_goes_on_importing(const Evidence *evidence, const Observation *obser
     return false;
 }
 
-bool python_lists_like_finder(Evidence *evidence, const Observation *observation)
+bool python_lists_like_finder(const Evidence *evidence, const Observation *observation)
 {
     if (!evidence_tool(evidence, observation->access)->python_finder)
         return false;
@@ -52,7 +52,7 @@ typedef struct {
  * A script may open a .py file as text. Only an import asks for bytecode or an extension, or probes
  * for a package's __init__. Bytecode may lie elsewhere, so the lookup of its source counts for it.
  */
-static void note_module(Evidence *evidence, ImportPath *path, size_t index)
+static void note_module(const Evidence *evidence, ImportPath *path, size_t index)
 {
     Arena *arena = evidence->arena;
     const Access *access = evidence_access(evidence, index);
@@ -63,8 +63,8 @@ static void note_module(Evidence *evidence, ImportPath *path, size_t index)
         path->started = index;
     bool is_package = string_after(path_name(access->requested), "__init__.");
     if (!is_package && string_ends_with(access->requested, ".py")) {
-        const Observation lookup = {.access = access, .index = index};
-        const Access *next = evidence_step(evidence, &lookup, &index, 1);
+        Walk walk = evidence_after(evidence, index);
+        const Access *next = walk_step(&walk);
         if (!next || !string_ends_with(next->requested, ".pyc"))
             return;
     }
@@ -78,7 +78,7 @@ static void note_module(Evidence *evidence, ImportPath *path, size_t index)
  * The interpreter opens its script, and then reads its link to put the real folder first on the
  * path. A script's own os.path.realpath looks different, since it begins with lstat.
  */
-static void note_script(Evidence *evidence, ImportPath *path, size_t index)
+static void note_script(const Evidence *evidence, ImportPath *path, size_t index)
 {
     Arena *arena = evidence->arena;
     const Access *access = evidence_access(evidence, index);
@@ -102,21 +102,19 @@ static void note_script(Evidence *evidence, ImportPath *path, size_t index)
     }
 }
 
-static const ImportPath *import_path_of(Evidence *evidence, const Access *listing)
+/* One for each process. */
+static void *find_import_paths(const Evidence *evidence)
 {
     const Trace *trace = evidence->record->trace;
-    if (!evidence->import_paths) {
-        ImportPath *paths = ARENA_ARRAY(evidence->arena, ImportPath, trace->n_processes);
-        for (size_t i = 0; i < trace->n_accesses; i++) {
-            if (!evidence_tool(evidence, trace->accesses[i])->python_finder)
-                continue;
-            ImportPath *path = &paths[programs_image(trace, trace->accesses[i]->process)];
-            note_module(evidence, path, i);
-            note_script(evidence, path, i);
-        }
-        evidence->import_paths = paths;
+    ImportPath *paths = ARENA_ARRAY(evidence->arena, ImportPath, trace->n_processes);
+    for (size_t i = 0; i < trace->n_accesses; i++) {
+        if (!evidence_tool(evidence, trace->accesses[i])->python_finder)
+            continue;
+        ImportPath *path = &paths[programs_image(trace, trace->accesses[i]->process)];
+        note_module(evidence, path, i);
+        note_script(evidence, path, i);
     }
-    return (const ImportPath *)evidence->import_paths + programs_image(trace, listing->process);
+    return paths;
 }
 
 /* Under -c and -m, and for standard input, the working directory is first on the path. */
@@ -134,7 +132,7 @@ static bool searches_working_directory(const Process *process)
     return true;
 }
 
-static bool was_working_directory(Evidence *evidence, const char *folder)
+static bool was_working_directory(const Evidence *evidence, const char *folder)
 {
     Occurrences here = evidence_at(evidence, folder);
     for (size_t i = 0; i < here.count; i++)
@@ -143,7 +141,7 @@ static bool was_working_directory(Evidence *evidence, const char *folder)
     return string_equal(folder, evidence->record->presentation->exec_root);
 }
 
-bool python_lists_for_import(Evidence *evidence, const Observation *observation)
+bool python_lists_for_import(const Evidence *evidence, const Observation *observation)
 {
     const Access *access = observation->access;
     const Tool *tool = evidence_tool(evidence, access);
@@ -153,7 +151,8 @@ bool python_lists_for_import(Evidence *evidence, const Observation *observation)
         return true;
     if (!python_lists_like_finder(evidence, observation))
         return false;
-    const ImportPath *path = import_path_of(evidence, access);
+    const ImportPath *paths = evidence_index(evidence, find_import_paths);
+    const ImportPath *path = &paths[programs_image(evidence->record->trace, access->process)];
     if (observation->index < path->started || table_find(&path->folders, access->requested) ||
         string_equal(path_name(folder), "lib-dynload"))
         return true;
@@ -161,11 +160,11 @@ bool python_lists_for_import(Evidence *evidence, const Observation *observation)
         return string_equal(folder, path->script_folder) &&
                (!path->script_located || observation->index < path->script_located ||
                 python_goes_on_importing(evidence, observation));
-    return searches_working_directory(diagnosis_process(evidence->builder, access)) &&
+    return searches_working_directory(evidence_process(evidence, access)) &&
            was_working_directory(evidence, folder);
 }
 
-bool python_escaped_by_itself(Evidence *evidence, const Observation *link,
+bool python_escaped_by_itself(const Evidence *evidence, const Observation *link,
                               const Observation *escape)
 {
     /* The interpreter reads its script's link at once. os.path.realpath first asks what it is. */

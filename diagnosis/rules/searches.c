@@ -1,12 +1,12 @@
 /* The rule about tools that look for their settings in one folder after another, upwards. */
-#include "diagnosis/rules/route.h"
 #include "diagnosis/rules/rule.h"
 
-static bool missed_one_folder_down(Evidence *evidence, const Observation *observation,
+static bool missed_one_folder_down(const Evidence *evidence, const Observation *observation,
                                    const char *path)
 {
-    size_t length = path_name(path) - path, index = observation->index;
-    for (const Access *earlier; (earlier = evidence_step(evidence, observation, &index, -1));) {
+    size_t length = path_name(path) - path;
+    Walk walk = evidence_before(evidence, observation->index);
+    for (const Access *earlier; (earlier = walk_step(&walk));) {
         const char *other = access_path(earlier);
         const char *slash = strncmp(other, path, length) == 0 ? strchr(other + length, '/') : NULL;
         if (access_missed(earlier) && slash && string_equal(slash + 1, path + length))
@@ -19,13 +19,15 @@ static bool missed_one_folder_down(Evidence *evidence, const Observation *observ
  * A search that succeeds at once starts from a file in that folder, or tries other names there.
  * Python itself makes no such search, so a script's own file is no sign of one.
  */
-static bool started_beside(Evidence *evidence, const Observation *observation, const char *path)
+static bool started_beside(const Evidence *evidence, const Observation *observation,
+                           const char *path)
 {
     const Tool *tool = evidence_tool(evidence, observation->access);
-    size_t length = path_name(path) - path, index = observation->index;
+    size_t length = path_name(path) - path;
+    Walk walk = evidence_before(evidence, observation->index);
     if (!KNOWN_NAME(tool, searches_upwards, path + length))
         return false;
-    for (const Access *earlier; (earlier = evidence_step(evidence, observation, &index, -1));) {
+    for (const Access *earlier; (earlier = walk_step(&walk));) {
         const char *other = access_path(earlier);
         if (strncmp(other, path, length) != 0 || strchr(other + length, '/') ||
             string_equal(other, path))
@@ -37,7 +39,7 @@ static bool started_beside(Evidence *evidence, const Observation *observation, c
     return false;
 }
 
-static bool is_discovered(Evidence *evidence, const Observation *observation)
+static bool is_discovered(const Evidence *evidence, const Observation *observation)
 {
     const char *path = access_path(observation->access), *name = path_name(path);
     bool in_tree = observation->location.zone == ZONE_TREE;
@@ -62,7 +64,8 @@ static bool is_discovered(Evidence *evidence, const Observation *observation)
            started_beside(evidence, observation, path);
 }
 
-static const char *cure_for_search(Evidence *evidence, const Access *access, const char *shown)
+static const char *cure_for_search(const Evidence *evidence, const Access *access,
+                                   const char *shown)
 {
     const Tool *any = evidence_any_tool(evidence);
     const char *instead = knowledge_advice(any->never_declared, any->n_never_declared, shown);
@@ -75,36 +78,36 @@ static const char *cure_for_search(Evidence *evidence, const Access *access, con
     return arena_printf(evidence->arena, "%s, or end the search with %s", instead, setting);
 }
 
-bool judge_config_discovery(Evidence *evidence, const Observation *observation)
+bool judge_config_discovery(const Evidence *evidence, Reporter *out, const Observation *observation)
 {
     const Access *access = observation->access;
     const char *path = access_path(access);
     /* What is read of a file or folder that a search has found belongs to that finding. */
-    if (table_find_upwards(&evidence->discovered, path, strlen(path)))
+    if (rule_claimed(out, CLAIM_SUBTREE, path))
         return true;
     if (!is_discovered(evidence, observation) || evidence_is_own(evidence, observation))
         return false;
 
     const char *shown = observation_display(evidence, observation);
-    Finding *finding = rule_report(evidence, access, shown,
+    Finding *finding = rule_report(out, access, shown,
                                    "searched upwards and found %s, which is not an input", shown);
-    finding->via = route_describe(evidence, observation);
+    finding->via = route_describe(out, observation);
     if (observation->location.zone == ZONE_TREE && observation_is_file(observation))
-        rule_need_file(evidence, finding, access, observation->touched->label);
+        rule_need_file(out, finding, access, observation->touched->label);
     else
         finding->fix = cure_for_search(evidence, access, shown);
     rule_excuse_repository_search(evidence, finding, observation);
     /* Later reads of the path are folded into this finding, so a mere note must not claim it. */
     if (finding->level != FINDING__LEVEL__NOTE)
-        table_add(evidence->arena, &evidence->discovered, path);
+        rule_claim(out, CLAIM_SUBTREE, path);
     return true;
 }
 
 /* The name in the tree of the last file of the tree that the process found before; or NULL. */
-static const char *search_origin(Evidence *evidence, const Observation *observation)
+static const char *search_origin(const Evidence *evidence, const Observation *observation)
 {
-    size_t index = observation->index;
-    for (const Access *earlier; (earlier = evidence_step(evidence, observation, &index, -1));) {
+    Walk walk = evidence_before(evidence, observation->index);
+    for (const Access *earlier; (earlier = walk_step(&walk));) {
         if (!access_found(earlier) || earlier->type == ACCESS__TYPE__FOLDER ||
             string_equal(access_path(earlier), access_path(observation->access)))
             continue;
@@ -118,16 +121,16 @@ static const char *search_origin(Evidence *evidence, const Observation *observat
     return NULL;
 }
 
-void rule_excuse_repository_search(Evidence *evidence, Finding *finding,
+void rule_excuse_repository_search(const Evidence *evidence, Finding *finding,
                                    const Observation *observation)
 {
-    Arena *arena = evidence->arena;
-    const char *repository = path_repository(arena, finding->path);
+    SCOPED_ARENA Arena scratch = arena_like(evidence->arena);
+    const char *repository = path_repository(&scratch, finding->path);
     if (!repository || !KNOWN_NAME(evidence_tool(evidence, observation->access), searches_upwards,
                                    path_name(finding->path)))
         return;
     const char *origin = search_origin(evidence, observation);
-    origin = origin ? path_repository(arena, origin) : NULL;
+    origin = origin ? path_repository(&scratch, origin) : NULL;
     if (!origin || !string_equal(origin, repository))
         return;
     finding->level = FINDING__LEVEL__NOTE;

@@ -2,22 +2,21 @@
 #include "base/address.h"
 #include "diagnosis/rules/rule.h"
 
-static void report(Evidence *evidence, const Observation *observation, const char *verb,
-                   const char *rest)
+static void report(const Evidence *evidence, Reporter *out, const Observation *observation,
+                   const char *verb, const char *rest)
 {
     const char *shown = layout_display(evidence->layout, access_path(observation->access));
     if (KNOWN_PATH(evidence_any_tool(evidence), by_products, shown))
         return;
-    Finding *finding =
-        rule_report(evidence, observation->access, shown, "%s %s%s", verb, shown, rest);
+    Finding *finding = rule_report(out, observation->access, shown, "%s %s%s", verb, shown, rest);
     finding->fix = path_beneath(shown, "/dev/shm")
                        ? "keep it in $TMPDIR, or give the profile tmpfs = [\"/dev/shm\"]"
                        : "keep it in $TMPDIR, or declare it as an input or an output";
-    rule_group_by_folder(evidence, finding, observation->access);
+    rule_group_by_folder(out, finding, observation->access);
 }
 
 /* Without a sandbox, outputs and a test's own files are written where others can see them. */
-static bool is_expected(Evidence *evidence, const Observation *observation)
+static bool is_expected(const Evidence *evidence, const Observation *observation)
 {
     const char *name = observation->location.name;
     if (observation->location.zone != ZONE_TREE)
@@ -28,27 +27,20 @@ static bool is_expected(Evidence *evidence, const Observation *observation)
                           observation->access->operation == ACCESS__OPERATION__MKDIR));
 }
 
-static void judge_lookup(Evidence *evidence, const Observation *observation)
+static void judge_lookup(const Evidence *evidence, Reporter *out, const Observation *observation)
 {
     const Access *access = observation->access;
     bool uses = access_read(access) || access_listed(access) || access->type == ACCESS__TYPE__FILE;
     if (uses && observation->location.zone == ZONE_HOST &&
         layout_was_opened_up(evidence->layout, access_path(access)) &&
         !evidence_is_own(evidence, observation))
-        report(evidence, observation, access_listed(access) ? "listed" : "used",
+        report(evidence, out, observation, access_listed(access) ? "listed" : "used",
                ", which others can write");
 }
 
-static bool makes_name(const Trace *trace, const Access *access)
-{
-    if (access->operation == ACCESS__OPERATION__WRITE)
-        return access->created || !trace->knows_creation;
-    return access->operation == ACCESS__OPERATION__MKDIR ||
-           access->operation == ACCESS__OPERATION__CREATE;
-}
-
 /* `made` has each name that the action made, with that observation or, once it is gone, NULL. */
-static void judge_change(Evidence *evidence, Table *made, const Observation *observation)
+static void judge_change(const Evidence *evidence, Reporter *out, Table *made,
+                         const Observation *observation)
 {
     const Access *access = observation->access;
     const char *path = access_path(access);
@@ -59,35 +51,36 @@ static void judge_change(Evidence *evidence, Table *made, const Observation *obs
         entry->value = NULL;
     else if (unnamed)
         return;
-    else if (makes_name(evidence->record->trace, access))
+    else if (access_made_name(access))
         table_insert(evidence->arena, made, path, NULL)->value = (void *)observation;
     else if (!table_find_upwards(made, path, strlen(path)))
-        report(evidence, observation, "changed", ", which others can see");
+        report(evidence, out, observation, "changed", ", which others can see");
 }
 
-static void review_paths(Evidence *evidence)
+static void review_paths(const Evidence *evidence, Reporter *out)
 {
     const Observations *uses = &evidence->observations[OBSERVED_SHARED];
     Table made = {0};
     for (size_t i = 0; i < uses->count; i++) {
-        const Observation *use = &uses->items[i];
+        const Observation *use = uses->items[i];
         if (evidence_declared(evidence, use->access) || is_expected(evidence, use))
             continue;
         if (access_is_lookup(use->access))
-            judge_lookup(evidence, use);
+            judge_lookup(evidence, out, use);
         else if (access_is_change(use->access))
-            judge_change(evidence, &made, use);
+            judge_change(evidence, out, &made, use);
     }
     for (size_t i = 0; i < made.count; i++) {
         const char *path = made.entries[i].key;
         bool in_own_folder = table_find_upwards(&made, path, path_name(path) - path);
         if (made.entries[i].value && !in_own_folder)
-            report(evidence, made.entries[i].value, "left", " behind, where others can see it");
+            report(evidence, out, made.entries[i].value, "left",
+                   " behind, where others can see it");
     }
 }
 
 /* A port that the kernel chose may be closed and bound again by its number. */
-static void review_ports(Evidence *evidence)
+static void review_ports(const Evidence *evidence, Reporter *out)
 {
     const Trace *trace = evidence->record->trace;
     Table chosen = {0};
@@ -100,20 +93,20 @@ static void review_ports(Evidence *evidence)
         if (!*port || string_equal(port, "0") || table_find(&chosen, port) ||
             (access->error && access->error != EADDRINUSE))
             continue;
-        Finding *finding = rule_report(evidence, access, access->address,
-                                       "%s the fixed port %s on the host's network",
-                                       access->error ? "found in use" : "bound", port);
+        Finding *finding =
+            rule_report(out, access, access->address, "%s the fixed port %s on the host's network",
+                        access->error ? "found in use" : "bound", port);
         finding->via = access->error ? rule_listener(evidence, access) : "";
         finding->why = "Two actions that do so at the same time collide, or talk to each other.";
         finding->fix =
             "bind port 0, or give it a network of its own with the tag \"block-network\"";
-        evidence->failure_explained |= access->error != 0;
+        out->failure_explained |= access->error != 0;
     }
 }
 
-void review_shared_state(Evidence *evidence)
+void review_shared_state(const Evidence *evidence, Reporter *out)
 {
-    review_paths(evidence);
+    review_paths(evidence, out);
     if (evidence->record->confinement->network == CONFINEMENT__NETWORK__SHARED)
-        review_ports(evidence);
+        review_ports(evidence, out);
 }

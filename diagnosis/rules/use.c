@@ -32,7 +32,7 @@ static void note_access(InputUse *use, const Access *access)
         const char *requested = layout_exec_path(layout, access->requested);
         if (requested && path_goes_up(requested))
             requested = path_normalize(layout->arena, requested);
-        note(use, requested, !target || layout->unsandboxed);
+        note(use, requested, !target || layout->traits->shares_exec_root);
         /* An executable may be a link to its script, which is then an input twice over. */
         if (requested && !target)
             table_add(layout->arena, &use->followed, layout_locate(layout, access->resolved).name);
@@ -42,7 +42,7 @@ static void note_access(InputUse *use, const Access *access)
         table_add(layout->arena, &use->listed, layout_locate(layout, access_path(access)).name);
 }
 
-InputUse use_of(Layout *layout)
+InputUse use_of(const Layout *layout)
 {
     const Record *record = layout->record;
     InputUse use = {.layout = layout};

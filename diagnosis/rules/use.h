@@ -5,13 +5,13 @@
 #include "diagnosis/layout.h"
 
 typedef struct {
-    Layout *layout;
+    const Layout *layout;
     Table followed; /* inputs whose file was reached: by source, or by exec path if it has none */
     Table seen;     /* the exec paths of inputs that were touched at all */
     Table listed;   /* folders, by exec path or by name in the tree */
 } InputUse;
 
-InputUse use_of(Layout *layout);
+InputUse use_of(const Layout *layout);
 
 /* Whether something got past the input's link, to the file. */
 bool use_followed(const InputUse *use, const Input *input);

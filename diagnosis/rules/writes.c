@@ -18,11 +18,11 @@ static bool is_policy_file(const Evidence *evidence, const char *path)
  * Returns the path that would have to be writable, or NULL if none would help. A file that exists
  * can be opened up by itself; to make or remove a name takes its folder.
  */
-static const char *allow_write(Evidence *evidence, Denial *denial, const Access *access)
+static const char *allow_write(const Evidence *evidence, Denial *denial, const Access *access)
 {
     const HostPath *host = denial_host_path(evidence, access);
     if (!host)
-        return NULL; /* release 1.0 did not look */
+        return NULL;
     bool itself = host->exists && access->operation != ACCESS__OPERATION__CREATE &&
                   access->operation != ACCESS__OPERATION__REMOVE;
     if (is_policy_file(evidence, host->path)) {
@@ -42,7 +42,7 @@ static const char *allow_write(Evidence *evidence, Denial *denial, const Access 
 }
 
 /* The sandbox lacks the folder that the host has, so there is nowhere to write. */
-static bool lacks_folder(Evidence *evidence, const Access *access, const SandboxMount *mount)
+static bool lacks_folder(const Evidence *evidence, const Access *access, const SandboxMount *mount)
 {
     const HostPath *host = denial_host_path(evidence, access);
     const char *folder = path_parent(evidence->arena, access_path(access));
@@ -53,7 +53,7 @@ static bool lacks_folder(Evidence *evidence, const Access *access, const Sandbox
 }
 
 /* Where the sandbox lets it write, a refusal comes from the file's own mode or owner. */
-static bool is_blocked(Evidence *evidence, const Observation *observation)
+static bool is_blocked(const Evidence *evidence, const Observation *observation)
 {
     const Access *access = observation->access;
     const char *path = access_path(access);
@@ -102,7 +102,7 @@ static const char *describe_writable(const Evidence *evidence)
     return arena_printf(arena, "%s  (%s)", *list ? list : "nothing", describe_profile(evidence));
 }
 
-static const char *cure_for_action(Evidence *evidence, const Observation *observation,
+static const char *cure_for_action(const Evidence *evidence, const Observation *observation,
                                    const char *needed)
 {
     Arena *arena = evidence->arena;
@@ -120,58 +120,60 @@ static const char *cure_for_action(Evidence *evidence, const Observation *observ
                         advice, escape_for_shell(arena, needed));
 }
 
-static void report_write(Evidence *evidence, const Observation *observation, Finding__Level level)
+static void report_write(const Evidence *evidence, Reporter *out, const Observation *observation,
+                         Finding__Level level)
 {
     const Access *access = observation->access;
     const char *shown = layout_display(evidence->layout, access_path(access));
-    rule_report(evidence, access, shown, "could not write %s", shown)->level = level;
-    Finding *finding = diagnosis_find(evidence->builder, RULE_WRITE_DENIED, shown);
+    rule_report(out, access, shown, "could not write %s", shown)->level = level;
+    Finding *finding = out->latest;
     bool first = !finding->denial;
-    Denial *denial = denial_note(evidence, shown, access, DENIAL__KIND__WRITE);
+    Denial *denial = denial_note(out, access, DENIAL__KIND__WRITE);
     finding->level = level > finding->level ? level : finding->level;
     if (!first)
         return;
     const char *needed = allow_write(evidence, denial, access);
     denial_blame(evidence, denial, denial_host_path(evidence, access));
     finding->writable = describe_writable(evidence);
-    finding->fix = record_ran_in_place(evidence->record)
+    finding->fix = !record_declares_inputs(evidence->record)
                        ? denial_cure_in_place(evidence->arena, denial)
                        : cure_for_action(evidence, observation, needed);
-    rule_group_by_folder(evidence, finding, access);
+    rule_group_by_folder(out, finding, access);
 }
 
-static bool is_named(Evidence *evidence, const Access *access)
+static bool is_named(const Evidence *evidence, const Access *access)
 {
     return evidence->failed && mentions_path(evidence_mentions(evidence), access->requested);
 }
 
-bool judge_write_denied(Evidence *evidence, const Observation *observation)
+bool judge_write_denied(const Evidence *evidence, Reporter *out, const Observation *observation)
 {
     const Access *access = observation->access;
     if (!is_blocked(evidence, observation))
         return false;
     bool harmless = access->error == ENOENT ? !is_named(evidence, access)
                                             : change_prevents_nothing(evidence, observation);
-    if (harmless && record_ran_in_place(evidence->record))
-        report_write(evidence, observation, FINDING__LEVEL__NOTE);
+    if (harmless && !record_declares_inputs(evidence->record))
+        report_write(evidence, out, observation, FINDING__LEVEL__NOTE);
     else if (!harmless && evidence->failed && !change_settles_for_reading(evidence, observation))
-        report_write(evidence, observation, FINDING__LEVEL__ERROR);
+        report_write(evidence, out, observation, FINDING__LEVEL__ERROR);
     else if (!harmless)
-        report_write(evidence, observation, FINDING__LEVEL__WARNING);
+        report_write(evidence, out, observation, FINDING__LEVEL__WARNING);
     return true;
 }
 
-void review_write_denials(Evidence *evidence)
+/* Careful programs ask access(2) first, and never try. */
+bool judge_write_test(const Evidence *evidence, Reporter *out, const Observation *observation)
 {
-    if (!record_ran_in_place(evidence->record))
-        return;
-    /* Careful programs ask access(2) first, and never try. */
-    const Observations *failures = &evidence->observations[OBSERVED_FAILURE];
-    for (size_t i = 0; i < failures->count; i++)
-        if (failures->items[i].access->error == EROFS && is_blocked(evidence, &failures->items[i]))
-            report_write(evidence, &failures->items[i], FINDING__LEVEL__NOTE);
-    const Observations *changes = &evidence->observations[OBSERVED_CHANGE];
-    for (size_t i = 0; i < changes->count; i++)
-        if (!changes->items[i].explained)
-            denial_note_lack_of_capabilities(evidence, &changes->items[i], DENIAL__KIND__WRITE);
+    bool denied = observation->access->error == EROFS && is_blocked(evidence, observation);
+    if (denied)
+        report_write(evidence, out, observation, FINDING__LEVEL__NOTE);
+    return denied;
+}
+
+bool judge_lack_of_capabilities(const Evidence *evidence, Reporter *out,
+                                const Observation *observation)
+{
+    denial_note_lack_of_capabilities(evidence, out, observation, DENIAL__KIND__WRITE);
+    return true;
 }

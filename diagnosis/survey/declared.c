@@ -113,7 +113,7 @@ static void learn_matching(InputResolver *resolver, const Table *wanted, bool by
 /* In runfiles, and in a forest that Bazel made, the source tells what the exec path does not. */
 static void try_same_source(InputResolver *resolver)
 {
-    Arena *arena = resolver->arena;
+    Arena *arena = resolver->surveyor->scratch;
     const char *exec_root = resolver->surveyor->record->action->exec_root;
     Table sources = {0};
     for (size_t i = 0; i < resolver->open_count; i++) {
@@ -130,7 +130,7 @@ static void try_same_name(InputResolver *resolver)
 {
     Table names = {0};
     for (size_t i = 0; i < resolver->open_count; i++)
-        table_add(resolver->arena, &names, path_name(resolver->open[i]->path));
+        table_add(resolver->surveyor->scratch, &names, path_name(resolver->open[i]->path));
     learn_matching(resolver, &names, true);
 }
 
@@ -158,11 +158,16 @@ void declared_identify(Surveyor *surveyor, Suspect *const *suspects, size_t coun
             (InputResolver){.arena = arena, .surveyor = surveyor, .paths = {.arena = arena}};
     }
     InputResolver *resolver = surveyor->resolver;
-    resolver->open = ARENA_ARRAY(arena, Suspect *, count);
+    resolver->open = ARENA_ARRAY(surveyor->scratch, Suspect *, count);
     resolver->open_count = count;
     for (size_t i = 0; i < count; i++)
         resolver->open[i] = suspects[i];
-    for (size_t i = 0; i < COUNT_OF(guesses) && close_settled(resolver); i++)
+    /* Guessing pays only where there are more inputs than suspects. */
+    const Action *action = surveyor->record->action;
+    bool guess = action->n_inputs > count;
+    for (size_t i = 0; !guess && i < action->n_inputs; i++)
+        learn(resolver, action->inputs[i]);
+    for (size_t i = 0; guess && i < COUNT_OF(guesses) && close_settled(resolver); i++)
         guesses[i](resolver);
     close_settled(resolver);
 }

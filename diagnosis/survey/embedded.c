@@ -175,7 +175,7 @@ static void add_needles(OutputScanner *scanner)
     add_needle(scanner, sandbox, EMBEDDED_PATH__PLACE__SANDBOX);
     const char *forest = record->presentation->exec_root;
     if (!record->confinement->fixed_exec_root && !path_beneath(forest, sandbox) &&
-        !scanner->surveyor->layout.unsandboxed)
+        !scanner->surveyor->layout.traits->shares_exec_root)
         add_needle(scanner, forest, EMBEDDED_PATH__PLACE__SANDBOX);
     if (!string_equal(action->exec_root, action->workspace))
         add_needle(scanner, *action->output_base ? action->output_base : action->exec_root,

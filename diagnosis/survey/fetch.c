@@ -75,6 +75,7 @@ void survey_fetch(Arena *arena, Record *record)
     add_linked_repositories(arena, record);
     Surveyor surveyor = {
         .arena = arena,
+        .scratch = arena,
         .record = record,
         .survey = record->survey,
         .layout = layout_of(arena, record),
@@ -83,7 +84,7 @@ void survey_fetch(Arena *arena, Record *record)
     for (size_t i = 0; i < record->trace->n_accesses; i++) {
         const Access *access = record->trace->accesses[i];
         const char *path = access_path(access);
-        if (access_read(access) && layout_locate(&surveyor.layout, path).zone == ZONE_TREE &&
+        if (access_read(access) && layout_zone(&surveyor.layout, path) == ZONE_TREE &&
             table_add(arena, &seen, path))
             add_touched(&surveyor, path);
     }

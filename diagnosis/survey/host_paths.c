@@ -24,7 +24,7 @@ static bool may_be_sandboxs_doing(const Surveyor *surveyor, const Access *access
 {
     bool refused_change = access_is_change(access) && access->error != ENOENT;
     bool misses_matter =
-        !record_succeeded(surveyor->record) || record_ran_in_place(surveyor->record);
+        !record_succeeded(surveyor->record) || !record_declares_inputs(surveyor->record);
     if (!access->error || !(refused_change || misses_matter))
         return false;
     if (*access->requested != '/' || access->error == EEXIST ||
@@ -50,7 +50,7 @@ static const Setting *responsible(const Surveyor *surveyor, const Settings *sett
     if (tmp)
         return settings_get(settings, "binds /tmp") ?: entry ?: host;
     if (mount->kind == SANDBOX_MOUNT__KIND__ABSENT && confinement->hide_workspace &&
-        layout_locate(&surveyor->layout, path).zone == ZONE_TREE)
+        layout_zone(&surveyor->layout, path) == ZONE_TREE)
         return settings_get(settings, "hide_workspace") ?: host;
     return entry ?: host;
 }

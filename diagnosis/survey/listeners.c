@@ -173,8 +173,7 @@ static bool may_meet_listener(Surveyor *surveyor, const Access *access)
         return false;
     if (*access->address)
         return *access->address == '@' || address_is_loopback(access->address);
-    return !access->error &&
-           layout_locate(&surveyor->layout, access_path(access)).zone > ZONE_SCRATCH &&
+    return !access->error && layout_zone(&surveyor->layout, access_path(access)) > ZONE_SCRATCH &&
            !KNOWN_PATH(programs_any_tool(surveyor->programs), system_sockets, access_path(access));
 }
 

@@ -53,13 +53,16 @@ static bool may_be_unowned(Surveyor *surveyor, const Access *access)
            !KNOWN_PATH(tool, harmless_probes, path);
 }
 
+/* Of the host's files, the survey keeps only inputs and what a link in the tree leads to. */
 static Table touched_by_path(const Surveyor *surveyor)
 {
-    Table touched = {0};
-    for (size_t i = 0; i < surveyor->survey->n_touched; i++)
-        if (!*surveyor->survey->touched[i]->output)
-            table_add(surveyor->arena, &touched, surveyor->survey->touched[i]->path);
-    return touched;
+    Table paths = {0};
+    for (size_t i = 0; i < surveyor->survey->n_touched; i++) {
+        const Touched *touched = surveyor->survey->touched[i];
+        if (!*touched->output && layout_zone(&surveyor->layout, touched->path) != ZONE_TREE)
+            table_add(surveyor->scratch, &paths, touched->path);
+    }
+    return paths;
 }
 
 static HostFile *add_file(Surveyor *surveyor, Table *files, const char *path, bool matters)
@@ -152,7 +155,7 @@ static Table find_suspects(Surveyor *surveyor)
         const Access *access = trace->accesses[i];
         const char *path = access_path(access);
         if (!inventory_counts(&surveyor->layout, &touched, access) ||
-            layout_locate(&surveyor->layout, path).zone != ZONE_HOST ||
+            layout_zone(&surveyor->layout, path) != ZONE_HOST ||
             layout_is_new(&surveyor->layout, path))
             continue;
         const char *library = library_read(surveyor->programs, &surveyor->layout, access);

@@ -5,18 +5,25 @@
 #include "bazel/names/label.h"
 #include "diagnosis/survey/surveyor.h"
 
-static bool is_package(Surveyor *surveyor, const char *folder)
+static bool is_package(Surveyor *surveyor, const char *folder, size_t length)
 {
     bool added;
-    TableEntry *entry = table_insert(surveyor->arena, &surveyor->packages, folder, &added);
+    TableEntry *entry =
+        table_insert_bytes(surveyor->scratch, &surveyor->packages, folder, length, &added);
     if (added)
-        entry->number = workspace_build_file(surveyor->arena, folder) != NULL;
+        entry->number = workspace_build_file(surveyor->scratch, entry->key) != NULL;
     return entry->number;
+}
+
+static size_t parent_length(const char *path, size_t length)
+{
+    const char *slash = memrchr(path, '/', length);
+    return slash ? slash - path : 0;
 }
 
 const char *survey_label(Surveyor *surveyor, const char *name, const char *real)
 {
-    Arena *arena = surveyor->arena;
+    Arena *arena = surveyor->scratch;
     if (!*name || exec_path_within_configuration(name))
         return "";
     /* BUILD files are found from a link's place in the tree, and not from where it leads. */
@@ -30,12 +37,13 @@ const char *survey_label(Surveyor *surveyor, const char *name, const char *real)
         repository = arena_bytes(arena, external, length);
         name = external + length + 1;
     }
-    for (const char *package = name; *package;) {
-        package = path_parent(arena, package);
-        real = path_parent(arena, real);
-        if (is_package(surveyor, real))
-            return label_format(arena,
-                                &(Label){repository, package, path_beneath(name, package) ?: name});
+    for (size_t length = strlen(name), real_length = strlen(real); length;) {
+        length = parent_length(name, length);
+        real_length = parent_length(real, real_length);
+        if (is_package(surveyor, real, real_length ?: 1))
+            return label_format(surveyor->arena,
+                                &(Label){repository, arena_bytes(arena, name, length),
+                                         name + length + (length > 0)});
     }
     return "";
 }

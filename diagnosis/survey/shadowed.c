@@ -65,7 +65,7 @@ static void take_access(Surveyor *surveyor, ShadowSearch *search, const Access *
     Arena *arena = surveyor->arena;
     if (access_read(access))
         end_probing(arena, search);
-    if (access->error || layout_locate(&surveyor->layout, access->requested).zone < ZONE_TOOLCHAIN)
+    if (access->error || layout_zone(&surveyor->layout, access->requested) < ZONE_TOOLCHAIN)
         return;
     if (access_read(access))
         take_host_read(surveyor, search, access);

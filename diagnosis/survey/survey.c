@@ -9,10 +9,12 @@ enum {
     REVISION = 1
 };
 
-static Surveyor surveyor_of(Arena *arena, const Record *record, const SurveyOptions *options)
+static Surveyor surveyor_of(Arena *arena, Arena *scratch, const Record *record,
+                            const SurveyOptions *options)
 {
     return (Surveyor){
         .arena = arena,
+        .scratch = scratch,
         .record = record,
         .options = options,
         .survey = record->survey,
@@ -26,7 +28,8 @@ void survey_action(Arena *arena, Record *record, const SurveyOptions *options)
     const Survey *earlier = record->survey;
     record->survey = message_new(arena, &survey__descriptor);
     record->survey->revision = REVISION;
-    Surveyor surveyor = surveyor_of(arena, record, options);
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    Surveyor surveyor = surveyor_of(arena, &scratch, record, options);
     survey_host_paths(&surveyor);
     if (earlier && earlier->revision) {
         record->survey->listeners = earlier->listeners;
@@ -34,7 +37,7 @@ void survey_action(Arena *arena, Record *record, const SurveyOptions *options)
     } else {
         survey_listeners(&surveyor);
     }
-    if (record_ran_in_place(record))
+    if (!record_declares_inputs(record))
         return;
 
     survey_touched(&surveyor);
@@ -45,16 +48,17 @@ void survey_action(Arena *arena, Record *record, const SurveyOptions *options)
     if (visits.count && !record_succeeded(record))
         survey_named(&surveyor, &visits);
     if (!record_succeeded(record))
-        survey_differences(&surveyor);
+        survey_failure(&surveyor);
     if (options->output_root && record_succeeded(record))
         survey_embedded_paths(&surveyor);
 }
 
 void survey_complete(Arena *arena, Record *record)
 {
-    if (record_ran_in_place(record) || record->survey->stamps)
+    if (!record_declares_inputs(record) || record->survey->stamps)
         return;
     record->survey->stamps = stamps_take(arena, record);
-    Surveyor surveyor = surveyor_of(arena, record, &(SurveyOptions){0});
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    Surveyor surveyor = surveyor_of(arena, &scratch, record, &(SurveyOptions){0});
     survey_host_inputs(&surveyor);
 }

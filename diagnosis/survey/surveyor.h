@@ -9,6 +9,7 @@
 
 typedef struct {
     Arena *arena;
+    Arena *scratch; /* for what the Survey does not keep */
     const Record *record;
     const SurveyOptions *options;
     Survey *survey;
@@ -36,8 +37,8 @@ void survey_host_paths(Surveyor *surveyor);
 /* Survey.listeners. */
 void survey_listeners(Surveyor *surveyor);
 
-/* Survey.capable_programs and Survey.terminal_descriptors. */
-void survey_differences(Surveyor *surveyor);
+/* Survey.capable_programs, Survey.programs_off_path and Survey.terminal_descriptors. */
+void survey_failure(Surveyor *surveyor);
 
 /* Survey.embedded_paths. */
 void survey_embedded_paths(Surveyor *surveyor);
@@ -48,9 +49,12 @@ const char *survey_label(Surveyor *surveyor, const char *name, const char *real)
 /* Adds to the tree the repositories and the linked folders that hold one of these real paths. */
 void survey_widen_tree(Surveyor *surveyor, const Strings *paths);
 
-TwinFolder *survey_twin_folder(Surveyor *surveyor, const char *exec_path);
+static inline TwinFolder *survey_twin_folder(Surveyor *surveyor, const char *exec_path)
+{
+    return twin_folder(&surveyor->layout, &surveyor->twin_folders, exec_path, strlen(exec_path));
+}
 
-/* The twin of an exec path at which the action has neither an input nor an output. */
+/* The twin of an exec path at which the action has neither an input nor an output. In scratch. */
 TwinEntry survey_twin(Surveyor *surveyor, const char *exec_path);
 
 /*

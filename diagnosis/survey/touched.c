@@ -33,7 +33,7 @@ typedef struct {
 
 typedef struct {
     Surveyor *surveyor;
-    Arena *arena;
+    Arena *arena; /* the surveyor's scratch */
     Layout *layout;
     RealPaths paths;
     UsedPath **candidates;
@@ -72,7 +72,7 @@ static bool is_notable_folder(TouchedSurvey *survey, const char *path)
 static bool is_of_interest(TouchedSurvey *survey, const Access *access, size_t uses)
 {
     const char *path = access_path(access);
-    Zone zone = layout_locate(survey->layout, path).zone;
+    Zone zone = layout_zone(survey->layout, path);
     if (zone <= ZONE_SCRATCH)
         return false;
     /* A repository may lie anywhere but among the system's own files. */
@@ -85,6 +85,15 @@ static bool is_of_interest(TouchedSurvey *survey, const Access *access, size_t u
     return !probed_folder || is_notable_folder(survey, path);
 }
 
+static void add_uses(TouchedSurvey *survey, Table *paths, const char *path, size_t uses)
+{
+    TableEntry *entry = table_insert(survey->arena, paths, path, NULL);
+    UsedPath *used = entry->value = entry->value ?: ARENA_NEW(survey->arena, UsedPath);
+    used->path = path;
+    used->uses |= uses;
+}
+
+/* A UsedPath for each path. */
 static Table collect_uses(TouchedSurvey *survey)
 {
     const Trace *trace = survey->surveyor->record->trace;
@@ -93,10 +102,10 @@ static Table collect_uses(TouchedSurvey *survey)
         const Access *access = trace->accesses[i];
         size_t uses = layout_tested_mode(survey->layout, access) ? WAS_PROBED : uses_of(access);
         if (uses && is_of_interest(survey, access, uses))
-            table_insert(survey->arena, &paths, access_path(access), NULL)->number |= uses;
+            add_uses(survey, &paths, access_path(access), uses);
         if (layout_passed_link(survey->layout, access) && !layout_entrance(survey->layout, access))
-            table_insert(survey->arena, &paths, access->requested, NULL)->number |=
-                (uses & ~(size_t)KNOWN_FILE) | LED_ELSEWHERE;
+            add_uses(survey, &paths, access->requested,
+                     (uses & ~(size_t)KNOWN_FILE) | LED_ELSEWHERE);
     }
     return paths;
 }
@@ -176,13 +185,10 @@ static bool examine(TouchedSurvey *survey, UsedPath *candidate)
     return !candidate->dangling && S_ISREG(status.st_mode);
 }
 
-static void consider(TouchedSurvey *survey, UsedPath candidate)
+static void consider(TouchedSurvey *survey, UsedPath *candidate)
 {
-    if (!examine(survey, &candidate))
-        return;
-    UsedPath *kept = ARENA_NEW(survey->arena, UsedPath);
-    *kept = candidate;
-    ARENA_PUSH(survey->arena, survey->candidates, survey->count, kept);
+    if (examine(survey, candidate))
+        ARENA_PUSH(survey->arena, survey->candidates, survey->count, candidate);
 }
 
 /* Bazel takes the contents of what an output links to, unless the output is declared as a link. */
@@ -200,17 +206,19 @@ static void consider_output_links(TouchedSurvey *survey)
             continue;
         const char *folder =
             path_parent(arena, path_join(arena, record->action->exec_root, link->path));
-        const char *target = path_normalize(arena, path_join(arena, folder, link->target));
+        const char *target =
+            path_normalize(survey->surveyor->arena, path_join(arena, folder, link->target));
+        UsedPath *used = ARENA_NEW(arena, UsedPath);
+        *used =
+            (UsedPath){.path = target, .output = link->path, .uses = WAS_LISTED | LED_ELSEWHERE};
         if (!layout_is_output(survey->layout, layout_locate(survey->layout, target).name))
-            consider(survey, (UsedPath){.path = target,
-                                        .output = link->path,
-                                        .uses = WAS_LISTED | LED_ELSEWHERE});
+            consider(survey, used);
     }
 }
 
 static bool could_be_finding(const TouchedSurvey *survey, const UsedPath *candidate)
 {
-    Zone zone = layout_locate(survey->layout, candidate->end.path).zone;
+    Zone zone = layout_zone(survey->layout, candidate->end.path);
     return !candidate->dangling && (zone == ZONE_TREE || zone == ZONE_HOME || candidate->output);
 }
 
@@ -236,7 +244,7 @@ static void widen_tree(TouchedSurvey *survey)
         const UsedPath *candidate = survey->candidates[i];
         const Suspect *end = &candidate->end;
         bool listed_elsewhere = candidate->uses & WAS_LISTED && !end->inputs.count &&
-                                layout_locate(survey->layout, end->path).zone != ZONE_TREE;
+                                layout_zone(survey->layout, end->path) != ZONE_TREE;
         if ((!suspect_is_declared(end) || listed_elsewhere) && !path_is_of_system(end->path))
             strings_add(survey->arena, &undeclared, end->path);
     }
@@ -250,7 +258,7 @@ static void widen_tree(TouchedSurvey *survey)
 static const char *subject_of(const TouchedSurvey *survey, const UsedPath *candidate)
 {
     const Suspect *end = &candidate->end;
-    Zone zone = layout_locate(survey->layout, end->path).zone;
+    Zone zone = layout_zone(survey->layout, end->path);
     bool stands_alone = !candidate->dangling && !suspect_is_declared(end) && zone == ZONE_TREE;
     if (stands_alone || !candidate->link.path || suspect_is_declared(&candidate->link))
         return end->path;
@@ -268,9 +276,10 @@ static void add_touched(TouchedSurvey *survey, const UsedPath *candidate)
     if ((of_host && !inputs.count) || (candidate->dangling && !is_link))
         return;
 
-    Touched *touched = message_new(survey->arena, &touched__descriptor);
+    Arena *arena = survey->surveyor->arena;
+    Touched *touched = message_new(arena, &touched__descriptor);
     touched->path = candidate->path;
-    touched->file = string_equal(subject, candidate->path) ? "" : subject;
+    touched->file = string_equal(subject, candidate->path) ? "" : arena_string(arena, subject);
     touched->type = candidate->folder ? ACCESS__TYPE__FOLDER : ACCESS__TYPE__FILE;
     touched->inputs = inputs.items;
     touched->n_inputs = inputs.count;
@@ -279,21 +288,20 @@ static void add_touched(TouchedSurvey *survey, const UsedPath *candidate)
     if (location.zone == ZONE_TREE && !inputs.count && !candidate->folder)
         touched->label = survey_label(survey->surveyor, location.name, subject);
     Survey *result = survey->surveyor->survey;
-    ARENA_PUSH(survey->arena, result->touched, result->n_touched, touched);
+    ARENA_PUSH(arena, result->touched, result->n_touched, touched);
 }
 
 void survey_touched(Surveyor *surveyor)
 {
     TouchedSurvey survey = {
         .surveyor = surveyor,
-        .arena = surveyor->arena,
+        .arena = surveyor->scratch,
         .layout = &surveyor->layout,
-        .paths = {.arena = surveyor->arena},
+        .paths = {.arena = surveyor->scratch},
     };
     Table paths = collect_uses(&survey);
     for (size_t i = 0; i < paths.count; i++)
-        consider(&survey,
-                 (UsedPath){.path = paths.entries[i].key, .uses = paths.entries[i].number});
+        consider(&survey, paths.entries[i].value);
     consider_output_links(&survey);
     identify(&survey);
     widen_tree(&survey);

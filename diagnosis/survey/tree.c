@@ -54,7 +54,7 @@ static void add_repositories(TreeSurvey *tree)
 
 static bool is_outside(const TreeSurvey *tree, const char *real)
 {
-    Zone zone = layout_locate(&tree->surveyor->layout, real).zone;
+    Zone zone = layout_zone(&tree->surveyor->layout, real);
     return (zone == ZONE_HOME || zone == ZONE_HOST) && !path_is_of_system(real);
 }
 
@@ -126,9 +126,10 @@ void survey_widen_tree(Surveyor *surveyor, const Strings *paths)
         .action = surveyor->record->action,
         .paths = {.arena = arena},
     };
+    SCOPED_ARENA Arena scratch = arena_like(arena);
     for (size_t i = 0; i < paths->count; i++)
-        for (const char *path = paths->items[i]; table_add(arena, &tree.holders, path);)
-            path = path_parent(arena, path);
+        for (const char *path = paths->items[i]; table_add(&scratch, &tree.holders, path);)
+            path = path_parent(&scratch, path);
     add_repositories(&tree);
     surveyor->layout = layout_of(arena, surveyor->record);
 

@@ -5,18 +5,13 @@
 #include "diagnosis/survey/surveyor.h"
 #include "proto/codec/message.h"
 
-TwinFolder *survey_twin_folder(Surveyor *surveyor, const char *exec_path)
-{
-    return twin_folder(&surveyor->layout, &surveyor->twin_folders, exec_path, strlen(exec_path));
-}
-
 TwinEntry survey_twin(Surveyor *surveyor, const char *exec_path)
 {
     const char *name = path_name(exec_path);
     size_t folder_length = name == exec_path ? 0 : name - exec_path - 1;
     TwinFolder *folder =
         twin_folder(&surveyor->layout, &surveyor->twin_folders, exec_path, folder_length);
-    TwinEntry entry = twin_folder_find(surveyor->arena, folder, name);
+    TwinEntry entry = twin_folder_find(surveyor->scratch, folder, name);
     if (!folder->place_count && exec_path_is_runfiles(folder->path)) {
         const TwinFolder *repository = survey_twin_folder(surveyor, exec_path);
         if (repository->place_count && *repository->places[0].name)
@@ -35,7 +30,7 @@ Neighbour *survey_add_neighbour(Surveyor *surveyor, uint32_t access, const TwinE
     Survey *survey = surveyor->survey;
     Neighbour *neighbour = message_new(surveyor->arena, &neighbour__descriptor);
     neighbour->access = access;
-    neighbour->name = entry->name;
+    neighbour->name = arena_string(surveyor->arena, entry->name);
     neighbour->folder = entry->type == ACCESS__TYPE__FOLDER;
     neighbour->label = neighbour->folder ? "" : survey_label(surveyor, entry->name, entry->real);
     ARENA_PUSH(surveyor->arena, survey->neighbours, survey->n_neighbours, neighbour);
@@ -60,11 +55,12 @@ static void add_twin(TwinSearch *search, const char *path, const TwinEntry *entr
     bool folder = entry->type == ACCESS__TYPE__FOLDER;
     /* A missed folder in bazel-out is no finding: search paths are full of them. */
     if ((folder && path_beneath(entry->name, BAZEL_OUT)) ||
-        !table_add(surveyor->arena, &search->seen, path))
+        !table_add(surveyor->scratch, &search->seen, path))
         return;
     Twin *twin = message_new(surveyor->arena, &twin__descriptor);
     twin->path = path;
-    twin->name = entry->name;
+    twin->name =
+        string_equal(entry->name, path) ? path : arena_string(surveyor->arena, entry->name);
     twin->label = folder ? "" : survey_label(surveyor, entry->name, entry->real);
     twin->folder = folder;
     twin->beside_copy = beside_copy;

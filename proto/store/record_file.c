@@ -8,6 +8,7 @@
 #include "proto/action.h"
 #include "proto/codec/field.h"
 #include "proto/codec/message.h"
+#include "proto/store/migration.h"
 #include "proto/store/record_parts.h"
 
 static uint64_t hash_more(uint64_t hash, const char *string)
@@ -156,7 +157,10 @@ int record_check(Arena *arena, Record *record, Error *error)
         return -1;
     if (record->discovery && check_trace(record->discovery->trace, error) < 0)
         return -1;
-    return check_trace(record->trace, error);
+    if (check_trace(record->trace, error) < 0)
+        return -1;
+    record_migrate(arena, record);
+    return 0;
 }
 
 Record *record_read(Arena *arena, const char *path, Error *error)

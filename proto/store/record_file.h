@@ -47,5 +47,5 @@ void record_discard(Arena *arena, const Record *record, const char *folder);
  */
 Record *record_read(Arena *arena, const char *path, Error *error);
 
-/* What record_read does to a message once it is decoded. */
+/* What record_read does to a message once it is decoded: it checks it, and migrates it. */
 int record_check(Arena *arena, Record *record, Error *error);

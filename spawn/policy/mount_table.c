@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "proto/codec/message.h"
+#include "proto/presentation.h"
 
 MountTable mount_table_new(Arena *arena, Confinement__Host host)
 {
@@ -115,19 +116,6 @@ MountTable mount_table_expected(Arena *arena, const Confinement *confinement)
     return imply(arena, confinement, path_resolve);
 }
 
-/* Release 1.0 kept these folders visible beneath a private /tmp, and did not list them. */
-static void imply_needed(MountTable *table, const Record *record)
-{
-    const Action *action = record->action;
-    const char *folders[] = {action->workspace, action->output_base, action->exec_root,
-                             record->home};
-    for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        const char *rest = path_beneath(folders[i], "/tmp");
-        if (rest && *rest && mount_table_is_scratch(table, folders[i]))
-            mount_table_add(table, SANDBOX_MOUNT__KIND__READ_ONLY, folders[i], folders[i]);
-    }
-}
-
 static void imply_sandbox(MountTable *table, const Record *record)
 {
     const Presentation *presentation = record->presentation;
@@ -140,7 +128,7 @@ static void imply_sandbox(MountTable *table, const Record *record)
     if (record->confinement->private_tmp && *presentation->sandbox &&
         record->confinement->backend != CONFINEMENT__BACKEND__NAMESPACES)
         add_scratch(table, path_join(table->arena, presentation->sandbox, "tmp"));
-    if (*presentation->exec_root && presentation->method != PRESENTATION__METHOD__IN_PLACE)
+    if (*presentation->exec_root && presentation_traits(presentation)->declares_inputs)
         mount_table_add(table, SANDBOX_MOUNT__KIND__FOREST, presentation->exec_root,
                         presentation->exec_root);
 }
@@ -149,7 +137,6 @@ MountTable mount_table_of(Arena *arena, const Record *record)
 {
     if (!record->n_mounts) {
         MountTable table = imply(arena, record->confinement, as_spelt);
-        imply_needed(&table, record);
         imply_sandbox(&table, record);
         return table;
     }

@@ -15,7 +15,7 @@ typedef struct {
     Table mounts; /* a SandboxMount for each target. "/" is always one. */
 } MountTable;
 
-/* The mounts of a run. For a Record that lists none, those that its Confinement implies. */
+/* The mounts of a run. If it lists none, as for a sandbox of Bazel's, those that it implies. */
 MountTable mount_table_of(Arena *arena, const Record *record);
 
 /* The mounts that a Confinement would lead to on this host, apart from the action's own. */

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "bazel/client/workspace.h"
+#include "proto/presentation.h"
 #include "spawn/policy/command/ruling.h"
 #include "spawn/policy/describe.h"
 #include "spawn/policy/loading.h"
@@ -186,7 +187,7 @@ int policy_revisit(Arena *arena, const Record *record, const char *policy_file, 
         return -1;
 
     const Presentation *presentation = record->presentation;
-    bool in_place = presentation->method == PRESENTATION__METHOD__IN_PLACE;
+    bool in_place = !presentation_traits(presentation)->declares_inputs;
     PolicyResult today;
     Error failure;
     *differences = (Strings){0};

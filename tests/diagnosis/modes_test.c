@@ -1,6 +1,7 @@
 /* Records of other kinds of run: without a sandbox, and of release 1.0. */
 #include "proto/action.h"
 #include "proto/codec/message.h"
+#include "proto/store/record_file.h"
 #include "tests/diagnosis/story.h"
 
 TestSuite(modes, .init = story_start, .fini = fixture_end);
@@ -12,7 +13,6 @@ static void run_unsandboxed(void)
     record->presentation->exec_root = record->action->exec_root;
     record->confinement->private_tmp = false;
     record->confinement->host = CONFINEMENT__HOST__WRITABLE;
-    record->trace->knows_creation = true;
     Output *output = message_new(arena, &output__descriptor);
     output->path = "bazel-out/bin/out";
     ARENA_PUSH(arena, record->action->outputs, record->action->n_outputs, output);
@@ -59,14 +59,19 @@ Test(modes, without_a_sandbox_a_test_may_list_only_its_own_folders)
     assert_findings("warning source-listing p\n");
 }
 
-Test(modes, only_a_trace_that_knows_of_creation_is_held_to_it)
+Test(modes, a_record_of_release_1_0_takes_a_written_file_for_its_own_and_is_never_clean)
 {
     fixture_write("home/cache/db", "");
-    DO(WRITE, "home/cache/db", 0);
     DO(READ, "home/cache/db", 0);
-    assert_findings("");
-    record->trace->knows_creation = true;
+    DO(WRITE, "home/cache/db", 0);
     assert_findings("error home-read ~/cache/db\n");
+
+    record->spinney_version = "1.0.0";
+    assert_ok(record_check(arena, record, error));
+    const Diagnosis *diagnosis = diagnose(arena, record, &(DiagnoseOptions){0});
+    cr_assert_str_eq(story_findings(diagnosis), "");
+    cr_assert_eq(diagnosis->verdict, DIAGNOSIS__VERDICT__INCOMPLETE);
+    cr_assert_str_eq(diagnosis->gaps[0]->kind, "old-record");
 }
 
 Test(modes, a_chain_leaves_out_wrappers_and_fits_a_line)

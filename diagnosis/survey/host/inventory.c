@@ -20,7 +20,7 @@ bool inventory_counts(const Layout *layout, const Table *touched, const Access *
 {
     if (!access_read(access) || *access_path(access) != '/')
         return false;
-    Zone zone = layout_locate(layout, access_path(access)).zone;
+    Zone zone = layout_zone(layout, access_path(access));
     /* Of the host's files, the survey keeps only inputs. */
     return (zone == ZONE_HOST || zone == ZONE_TOOLCHAIN) &&
            !table_find(touched, access_path(access)) && !layout_route(layout, access);

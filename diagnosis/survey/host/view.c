@@ -6,7 +6,7 @@
 
 static bool is_of_host(const Layout *layout, const char *path)
 {
-    return layout_locate(layout, path).zone >= ZONE_TOOLCHAIN;
+    return layout_zone(layout, path) >= ZONE_TOOLCHAIN;
 }
 
 /* The names by which a Record read files of the host, except those that are `known`. */

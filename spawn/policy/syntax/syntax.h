@@ -5,21 +5,14 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
 
 #include "base/arena.h"
-#include "base/error.h"
+#include "spawn/policy/syntax/position.h"
 
 enum {
     SYNTAX_LARGEST_FILE = 1 << 20,
     SYNTAX_DEEPEST_LIST = 8,
 };
-
-/* Lines and columns count from 1, and a column is a character. */
-typedef struct {
-    const char *file;
-    uint32_t line, column;
-} Position;
 
 typedef enum {
     VALUE_STRING,
@@ -56,13 +49,3 @@ typedef struct {
 /* A BOM, CRLF, tabs and trailing commas make no difference. `file` is for positions. */
 int syntax_parse(Arena *arena, const char *file, const char *bytes, size_t length, PolicyCalls *out,
                  Error *error);
-
-/* Fails with "file:line:column: MESSAGE". */
-#define syntax_fail(error, position, ...)                                                          \
-    (error_describe(error, EINVAL, __VA_ARGS__), syntax_blame(error, position))
-
-/* Puts the position before what a callee said. */
-static inline int syntax_blame(Error *error, Position position)
-{
-    return error_wrap(error, "%s:%u:%u", position.file, position.line, position.column);
-}

@@ -1,7 +1,10 @@
 /* Cuts a policy file into names, strings and marks, for syntax.c. */
 #pragma once
 
-#include "spawn/policy/syntax/syntax.h"
+#include <stdbool.h>
+
+#include "base/arena.h"
+#include "spawn/policy/syntax/position.h"
 
 typedef enum {
     TOKEN_END,

@@ -1,4 +1,4 @@
-"""An action that fails for one of the differences in the manual is told so, and no other is."""
+"""Each difference in the manual is real, and is named where the trace or the output shows it."""
 
 import os
 import pty
@@ -40,11 +40,12 @@ def words_of(findings):
 
 
 @pytest.mark.parametrize("name", DIFFERENCES)
-def test_a_difference_that_fails_an_action_is_named(user, linux_sandbox, ebpf, terminal, name):
+def test_a_difference_that_fails_an_action_is_named_if_there_is_a_sign(user, linux_sandbox, ebpf, terminal, name):
     action = DIFFERENCES[name]
     is_root = user.uid == 0
     if action.get("user", "root" if is_root else "user") != ("root" if is_root else "user"):
-        return check_that_it_is_no_difference(user, linux_sandbox, action)
+        check_that_it_is_no_difference(user, linux_sandbox, action)
+        return
     if name == "typing" and Path("/proc/sys/dev/tty/legacy_tiocsti").read_text() == "0\n":
         pytest.skip("this kernel lets nobody type into a terminal")
     terminal = terminal if action.get("terminal") else None
@@ -55,7 +56,10 @@ def test_a_difference_that_fails_an_action_is_named(user, linux_sandbox, ebpf, t
     assert expected.status == 0, expected
     status, findings = user.diagnose(flags, action, terminal)
     assert status != 0
-    (finding,) = (f for f in findings if f["rule"] != "unexplained-failure")
+    (finding,) = findings
+    if "finding" not in action:
+        assert (finding["rule"], "differences.md" in finding["fix"]) == ("unexplained-failure", True)
+        return
     assert (finding["rule"], finding["guess"]) == (RULE, True), finding
     assert fnmatchcase(f"{finding['level']} {finding['path']}", action["finding"]), finding
     assert action["says"] in words_of([finding])
@@ -71,7 +75,7 @@ def check_that_it_is_no_difference(user, linux_sandbox, action):
         action = action | {"bash": action["partner"]}
     status, findings = user.diagnose(["--tracer=seccomp"], action)
     assert status == user.under_sandbox(linux_sandbox, action).status
-    assert [f for f in findings if f["rule"] == RULE and f["level"] != "note"] == []
+    assert [f for f in findings if f["rule"] == RULE] == []
 
 
 @pytest.mark.parametrize("name", [n for n, a in DIFFERENCES.items() if "forest" in a])
@@ -121,13 +125,6 @@ def test_the_way_out_of_a_rename_is_one_that_the_profile_takes(project, flags, s
     (finding,) = (f for f in result.report["findings"] if f["level"] != "note")
     assert (finding["rule"], f"--stage {stage} " in finding["fix"]) == ("shared-rename", True)
     assert project.run(command, LARGE, flags=[*flags, "--stage", stage]).status == 0
-
-
-def test_a_note_stays_off_the_console_and_explain_shows_it(project):
-    record = project.root / "record"
-    result = project.run("[[ $PWD == */linux-sandbox/* ]]", flags=["--record", record])
-    assert (result.status, result.stderr) == (1, "")
-    assert f"has another path  [{RULE}]" in project.spinney("explain", record).stdout
 
 
 def test_a_rename_that_linux_sandbox_allows_has_a_rule_of_its_own(user, linux_sandbox):

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "audit/job/fetch.h"
+#include "tools/cli/caller.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/policy_flags.h"
 #include "tools/cli/running.h"
@@ -35,6 +36,7 @@ static int serve_actions(const Invocation *invocation, Error *error)
     if (request->n_environment) {
         environ = ARENA_ARRAY(arena, char *, request->n_environment + 1);
         memcpy(environ, request->environment, request->n_environment * sizeof(char *));
+        caller_from_environment(arena);
     }
     return strategy_serve(arena, &turn, options, error);
 }

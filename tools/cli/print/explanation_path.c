@@ -78,7 +78,7 @@ static const char *describe_target(const Layout *layout, const Access *access)
     const char *asked = layout_display(layout, access->requested);
     const char *reached = layout_display(layout, access_path(access));
     bool outside = layout_locate(layout, access->requested).zone == ZONE_TREE &&
-                   layout->record->presentation->method != PRESENTATION__METHOD__IN_PLACE;
+                   layout->traits->declares_inputs;
     asked = outside ? access->requested : asked;
     if (string_equal(asked, reached) || !*access->resolved)
         return asked;
@@ -150,8 +150,8 @@ static void tell_whether_staged(Explanation *explanation, const Inputs *inputs)
     const Record *record = explanation->subject->record;
     const Presentation *presentation = record->presentation;
     Arena *arena = explanation->builder.arena;
-    if (presentation->method == PRESENTATION__METHOD__IN_PLACE ||
-        presentation->method == PRESENTATION__METHOD__UNSANDBOXED) {
+    const PresentationTraits *traits = presentation_traits(presentation);
+    if (!traits->links && !traits->copies) {
         explain_row(explanation, "staged", "no: the command ran in place");
         return;
     }
@@ -162,9 +162,9 @@ static void tell_whether_staged(Explanation *explanation, const Inputs *inputs)
     }
     const Input *input = inputs->items[0];
     const char *source = input_source(input);
-    bool copied = presentation_has_real_files(presentation) ||
-                  (presentation->method == PRESENTATION__METHOD__ADOPTED &&
-                   record->confinement->host == CONFINEMENT__HOST__ABSENT);
+    /* Bazel's hermetic sandbox has hard links or copies. */
+    bool copied = traits->copies ||
+                  (!traits->staged && record->confinement->host == CONFINEMENT__HOST__ABSENT);
     if (!source || input->directory)
         explain_row(explanation, "staged", "yes, at %s%s", input->path,
                     input->directory ? ", file by file" : "");

@@ -1,0 +1,3 @@
+#include "base/caller.h"
+
+Caller caller;

@@ -1,0 +1,215 @@
+#include "diagnosis/rules/reporter.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "diagnosis/fixes/tool.h"
+#include "diagnosis/rules/rule.h"
+
+static void judge_untaken(Reporter *out)
+{
+    Observations *untaken = &out->untaken[out->rule->kind];
+    size_t kept = 0;
+    for (size_t i = 0; i < untaken->count; i++)
+        if (!out->rule->judge(out->evidence, out, untaken->items[i]))
+            untaken->items[kept++] = untaken->items[i];
+    untaken->count = kept;
+}
+
+Reporter *rules_apply(const Evidence *evidence, DiagnosisBuilder *builder, unsigned run)
+{
+    Reporter *out = ARENA_NEW(evidence->arena, Reporter);
+    out->evidence = evidence;
+    out->builder = builder;
+    for (ObservationKind kind = 0; kind < OBSERVATION_KINDS; kind++) {
+        const Observations *all = &evidence->observations[kind];
+        out->untaken[kind].items = ARENA_ARRAY(evidence->arena, const Observation *, all->count);
+        for (size_t i = 0; i < all->count; i++)
+            out->untaken[kind].items[out->untaken[kind].count++] = all->items[i];
+    }
+
+    const Diagnosis *diagnosis = builder->diagnosis;
+    for (out->rule = rule_table; out->rule->runs; out->rule++) {
+        if (!(out->rule->runs & run))
+            continue;
+        size_t first = diagnosis->n_findings;
+        judge_untaken(out);
+        if (out->rule->review)
+            out->rule->review(evidence, out);
+        for (size_t i = first; i < diagnosis->n_findings; i++)
+            out->failure_explained |= diagnosis->findings[i]->level == FINDING__LEVEL__ERROR;
+    }
+    return out;
+}
+
+Finding *rule_report(Reporter *out, const Access *access, const char *path, const char *format, ...)
+{
+    const RuleSummary *about = &finding_rules[out->rule->id];
+    Finding *finding = diagnosis_add(out->builder, about->name, about->level, path, access);
+    out->latest = finding ?: diagnosis_find(out->builder, out->rule->id, path);
+    if (!finding) {
+        finding__init(&out->repeat);
+        return &out->repeat;
+    }
+
+    char *rest;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&rest, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        arena_exhausted(out->evidence->arena);
+    finding->message = arena_printf(out->evidence->arena, "%s %s", out->builder->subject, rest);
+    free(rest);
+    finding->why = out->rule->why;
+    return finding;
+}
+
+const char *rule_share(Reporter *out, const char *text)
+{
+    return table_insert(out->evidence->arena, &out->texts, text, NULL)->key;
+}
+
+static void claim(Reporter *out, Claim kind, const void *key, size_t length)
+{
+    TableEntry *entry = table_insert_bytes(out->evidence->arena, &out->claims[kind][out->rule->id],
+                                           key, length, NULL);
+    entry->value = entry->value ?: out->latest;
+}
+
+void rule_claim(Reporter *out, Claim kind, const char *key)
+{
+    claim(out, kind, key, strlen(key));
+}
+
+void rule_claim_process(Reporter *out, const Access *access)
+{
+    const Process *process = evidence_process(out->evidence, access);
+    claim(out, CLAIM_PROCESS, &process, sizeof(Process *));
+}
+
+/* Takes the first rule out of a set. */
+static RuleId next_rule(uint64_t *rules)
+{
+    RuleId rule = __builtin_ctzll(*rules);
+    *rules &= *rules - 1;
+    return rule;
+}
+
+const Finding *rule_reported(const Reporter *out, const char *path)
+{
+    const Finding *finding = NULL;
+    for (uint64_t rules = out->rule->yields_to; rules && !finding;)
+        finding = diagnosis_find(out->builder, next_rule(&rules), path);
+    return finding;
+}
+
+const Finding *rule_claimed(const Reporter *out, Claim kind, const char *key)
+{
+    const TableEntry *entry = NULL;
+    for (uint64_t rules = out->rule->yields_to; rules && !entry;) {
+        const Table *claims = &out->claims[kind][next_rule(&rules)];
+        if (!key)
+            entry = claims->entries;
+        else if (kind == CLAIM_SUBTREE)
+            entry = table_find_upwards(claims, key, strlen(key));
+        else
+            entry = table_find(claims, key);
+    }
+    return entry ? entry->value : NULL;
+}
+
+const Finding *rule_claimed_process(const Reporter *out, const Access *access, uint64_t rules)
+{
+    const Process *process = evidence_process(out->evidence, access);
+    const TableEntry *entry = NULL;
+    for (rules &= out->rule->yields_to; rules && !entry;)
+        entry = table_find_bytes(&out->claims[CLAIM_PROCESS][next_rule(&rules)], &process,
+                                 sizeof(Process *));
+    return entry ? entry->value : NULL;
+}
+
+void rule_follow_read(Reporter *out, Finding *finding, const Access *access)
+{
+    const Finding *read =
+        rule_claimed_process(out, access, RULE_BIT(UNDECLARED_READ) | RULE_BIT(HOME_READ));
+    if (read)
+        ARENA_PUSH(out->evidence->arena, out->followers, out->follower_count,
+                   (Follower){finding, read});
+}
+
+void rules_join_followers(const Reporter *out)
+{
+    for (size_t i = 0; i < out->follower_count; i++) {
+        const Follower *follower = &out->followers[i];
+        if (follower->leader->level == FINDING__LEVEL__ERROR &&
+            follower->finding->level == FINDING__LEVEL__WARNING) {
+            follower->finding->level = FINDING__LEVEL__NOTE;
+            follower->finding->cause = follower->leader->cause;
+        }
+    }
+}
+
+void rule_mark_guess(Reporter *out, Finding *finding)
+{
+    finding->guess = true;
+    finding->level = FINDING__LEVEL__WARNING;
+    out->failure_explained = true;
+}
+
+/* A folder of installed packages is one place however deep it is, and so is "~/.cache/tool". */
+static const char *place_of(Arena *arena, const Evidence *evidence, const char *path)
+{
+    size_t length = rule_package_folder(evidence, path);
+    if (length)
+        return arena_bytes(arena, path, length);
+    const char *end = string_after(path, "~/");
+    if (!end)
+        return path_parent(arena, path);
+    end = strchrnul(end, '/');
+    return arena_bytes(arena, path, (*end ? strchrnul(end + 1, '/') : end) - path);
+}
+
+void rule_group_by_folder(Reporter *out, Finding *finding, const Access *access)
+{
+    const Evidence *evidence = out->evidence;
+    SCOPED_ARENA Arena scratch = arena_like(evidence->arena);
+    /* What a repository's glob leaves out is one mistake, whoever comes across it. */
+    const char *repository = path_repository(&scratch, finding->path);
+    /* Each target has a launcher of its own name, so only the host's programs tell causes apart. */
+    const char *program = evidence_process(evidence, access)->program;
+    bool of_host =
+        !repository && *program == '/' && layout_zone(evidence->layout, program) > ZONE_TREE;
+    const char *path = exec_path_within_configuration(finding->path) ?: finding->path;
+    finding->cause =
+        rule_share(out, arena_printf(&scratch, "%s %s/%s%s", finding->rule,
+                                     repository ?: place_of(&scratch, evidence, path),
+                                     of_host ? " by " : "", of_host ? path_name(program) : ""));
+}
+
+static Finding__Need need_of(const Record *record, const Access *access)
+{
+    if (exec_path_within_runfiles(access->requested) || record_is_test(record) ||
+        record_has_own_runfiles(record))
+        return FINDING__NEED__DATA;
+    return access->operation == ACCESS__OPERATION__EXEC ? FINDING__NEED__TOOL
+                                                        : FINDING__NEED__SOURCE;
+}
+
+void rule_need_file(Reporter *out, Finding *finding, const Access *access, const char *label)
+{
+    const Evidence *evidence = out->evidence;
+    const Tool *any = evidence_any_tool(evidence);
+    const char *instead =
+        knowledge_advice(any->never_declared, any->n_never_declared, finding->path);
+    rule_group_by_folder(out, finding, access);
+    if (instead) {
+        finding->fix = instead;
+        finding->cause = arena_printf(evidence->arena, "%s: %s", finding->rule, instead);
+        return;
+    }
+    finding->file_label = label;
+    finding->need = need_of(evidence->record, access);
+    finding->tool = fixes_tool_behind(out->builder, access);
+}

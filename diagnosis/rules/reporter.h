@@ -1,0 +1,114 @@
+/*
+ * What a rule is, how it reports, and the three ways in which one rule wins over another. All three
+ * follow from the table in table.c:
+ *
+ *   - An observation goes to the first rule whose judge takes it, and no later rule sees it.
+ *   - A rule may ask what the rules in its `yields_to` have reported or claimed, and no others.
+ *   - A failure gets one guess, from the first rule that has one, and only if nothing explained it.
+ */
+#pragma once
+
+#include "diagnosis/builder.h"
+#include "diagnosis/rules/evidence.h"
+
+typedef struct Reporter Reporter;
+
+/* Returns true if it takes the observation, with a finding or in silence. */
+typedef bool Judge(const Evidence *evidence, Reporter *out, const Observation *observation);
+
+/* Looks at what is not a single access. */
+typedef void Review(const Evidence *evidence, Reporter *out);
+
+/* The kinds of run to which a rule applies. */
+enum {
+    FOR_ACTIONS = 1,
+    FOR_EXEC = 2,
+    FOR_FETCHES = 4,
+};
+
+#define RULE_BIT(name) (UINT64_C(1) << RULE_##name)
+
+typedef struct {
+    RuleId id;
+    unsigned runs;
+    const char *why;      /* Finding.why, unless the rule sets another */
+    ObservationKind kind; /* what `judge` is given */
+    Judge *judge;         /* may be NULL */
+    Review *review;       /* may be NULL */
+    uint64_t yields_to;   /* a RULE_BIT for each; only this rule and earlier ones */
+} FindingRule;
+
+/* In the order of their precedence. A row whose `runs` is 0 ends it. */
+extern const FindingRule rule_table[];
+
+/* What a finding may stand for besides its path, so that others need not report it again. */
+typedef enum {
+    CLAIM_FILE_NAME, /* the files of that name, in any folder */
+    CLAIM_SUBTREE,   /* a path as the trace has it, and all beneath it */
+    CLAIM_FOLDER,    /* the entries of one folder of the forest */
+    CLAIM_PROCESS,   /* what else one process did; see rule_claim_process */
+    CLAIM_KINDS,
+} Claim;
+
+/* A finding that is part of the same mistake as a graver one. */
+typedef struct {
+    Finding *finding;
+    const Finding *leader;
+} Follower;
+
+struct Reporter {
+    const Evidence *evidence;
+    DiagnosisBuilder *builder;
+    const FindingRule *rule; /* the one that is being applied */
+    Finding *latest;         /* the finding of the last rule_report, also if that was a repeat */
+    bool failure_explained;  /* by an error, or by a warning that names a cause */
+    Observations untaken[OBSERVATION_KINDS];
+
+    /* The rest is private. */
+    Table claims[CLAIM_KINDS][RULE_COUNT];
+    Table texts, attempts;
+    Follower *followers;
+    size_t follower_count;
+    Finding repeat;
+};
+
+/* Applies the rules for one kind of run. */
+Reporter *rules_apply(const Evidence *evidence, DiagnosisBuilder *builder, unsigned run);
+
+/* Makes a note of each follower whose leader is still an error. Call it after the path rules. */
+void rules_join_followers(const Reporter *out);
+
+/*
+ * Adds a finding of the current rule, whose message is the action's label and then `format`.
+ * A repeat is not added, but what is returned can be filled in all the same. `access` may be NULL.
+ */
+Finding *rule_report(Reporter *out, const Access *access, const char *path, const char *format, ...)
+    PRINTF_LIKE(4) __attribute__((returns_nonnull));
+
+/* A lasting copy of a text that many findings may have, such as a cause. They share that copy. */
+const char *rule_share(Reporter *out, const char *text);
+
+/* The latest finding stands for this too, unless an earlier one of its rule does. */
+void rule_claim(Reporter *out, Claim kind, const char *key);
+void rule_claim_process(Reporter *out, const Access *access);
+
+/* What a rule that this one yields to has reported or claimed; or NULL. A NULL key asks for any. */
+const Finding *rule_reported(const Reporter *out, const char *path);
+const Finding *rule_claimed(const Reporter *out, Claim kind, const char *key);
+const Finding *rule_claimed_process(const Reporter *out, const Access *access, uint64_t rules);
+
+/* A listing or a probe by a process that also read an undeclared file is part of that mistake. */
+void rule_follow_read(Reporter *out, Finding *finding, const Access *access);
+
+static inline bool rule_may_guess(const Reporter *out)
+{
+    return out->evidence->failed && !out->failure_explained;
+}
+
+void rule_mark_guess(Reporter *out, Finding *finding);
+
+/* Gives the finding the cause that it shares with others of its program and folder. */
+void rule_group_by_folder(Reporter *out, Finding *finding, const Access *access);
+
+/* Marks the finding's file as one to declare, for fixes.h to word. Nobody would declare .git. */
+void rule_need_file(Reporter *out, Finding *finding, const Access *access, const char *label);
