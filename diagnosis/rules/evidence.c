@@ -144,9 +144,9 @@ static void observe_further(Evidence *evidence, const SurveyIndex *survey,
 static const HostIndex *owners_of(Arena *arena, const Survey *survey,
                                   const DiagnoseOptions *options)
 {
-    if (survey->owners)
-        return inventory_index(arena, survey->owners);
-    return survey->revision ? NULL : options->host;
+    if (!survey->revision)
+        return options->host;
+    return survey->owners ? inventory_index(arena, survey->owners) : NULL;
 }
 
 static SurveyIndex index_survey(Arena *scratch, Evidence *evidence)
