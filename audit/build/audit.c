@@ -9,6 +9,7 @@
 #include "audit/build/watchdog.h"
 #include "audit/job/fetch_records.h"
 #include "audit/stop_signals.h"
+#include "base/caller.h"
 #include "base/path.h"
 #include "base/processors.h"
 #include "base/program.h"
@@ -54,7 +55,7 @@ static AuditedBuild describe_build(const Audit *audit, const AuditRequest *reque
         .frontend = options->frontend,
         .rules = audit->rules,
         .tracer = options->tracer,
-        .environment = options->environment,
+        .environment = caller.variables,
         .jobs = bazel_options_jobs(audit->arena, request->rc, processors_count()),
         .discover_all = options->discover,
     };
@@ -72,7 +73,7 @@ static AuditedBuild describe_build(const Audit *audit, const AuditRequest *reque
 
 static void prune_bases(const Audit *audit)
 {
-    Strings pruned = audit_bases_prune(audit->arena, &audit->options.user);
+    Strings pruned = audit_bases_prune(audit->arena);
     frontend_notice_some(audit->options.frontend, audit->arena,
                          "removed the unused output base of ", &pruned);
 }
@@ -110,8 +111,7 @@ Audit *audit_open(Arena *arena, const AuditOptions *options, const BazelCommand 
         .base = &audit->base,
     };
     if (check_request(audit, &request, &release, error) < 0 ||
-        audit_base_open(arena, &options->user, request.workspace, options->output_base,
-                        &audit->base, error) < 0)
+        audit_base_open(arena, request.workspace, options->output_base, &audit->base, error) < 0)
         return NULL;
     prune_bases(audit);
 
@@ -194,8 +194,7 @@ static int prepare_first_build(Audit *audit, const AuditedBuild *build, Error *e
     if (audited_folder_open(arena, build, error) < 0 || stop_server(audit, error) < 0 ||
         audit_base_reset(arena, base, remember, error) < 0)
         return -1;
-    audit_base_note_last_records(arena, &audit->options.user, build->bazel.workspace,
-                                 build->folder);
+    audit_base_note_last_records(arena, build->bazel.workspace, build->folder);
     if (build->incremental && !remember)
         frontend_notice(build->frontend, arena,
                         "there is no matching audit to continue, so every action runs");

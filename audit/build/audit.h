@@ -13,7 +13,6 @@
 
 #include "audit/build/reporting.h"
 #include "bazel/client/command.h"
-#include "bazel/client/folders.h"
 #include "proto/policy.pb-c.h"
 
 /* A string may be NULL, for the default. */
@@ -24,11 +23,8 @@ typedef struct {
     const char *profile;
     const char *tracer;
     const char *backend;
-    const char *user_path; /* the caller's PATH, to tell whether it is in the cache key */
-    BazelUser user;
-    const char *const *environment; /* the caller's, with which a failed action is tried again */
-    bool cached;                    /* use the build's disk and remote caches */
-    bool remote;                    /* and its remote executor; it needs `cached` */
+    bool cached;      /* use the build's disk and remote caches */
+    bool remote;      /* and its remote executor; it needs `cached` */
     bool discover;    /* rerun every action with its twins visible, and not only the failed ones */
     bool incremental; /* continue the last audit, if its Records are still there */
     int bazel_output; /* the descriptor that gets Bazel's standard output */

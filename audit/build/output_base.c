@@ -13,6 +13,7 @@
 #include "base/folder.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "bazel/client/folders.h"
 #include "bazel/names/exec_root.h"
 #include "proto/store/record_folder.h"
 
@@ -33,11 +34,11 @@ enum {
 };
 
 /* The workspace's own entry in a folder of the user's cache. */
-static const char *cache_entry(Arena *arena, const BazelUser *user, const char *folder,
-                               const char *workspace, Error *error)
+static const char *cache_entry(Arena *arena, const char *folder, const char *workspace,
+                               Error *error)
 {
     uint64_t key = XXH3_64bits(workspace, strlen(workspace));
-    return user_cache_path(arena, user, arena_printf(arena, "%s/%016" PRIx64, folder, key), error);
+    return user_cache_path(arena, arena_printf(arena, "%s/%016" PRIx64, folder, key), error);
 }
 
 /* Returns the locked descriptor, or -1 with errno; also if the base was pruned meanwhile. */
@@ -50,11 +51,11 @@ static int take_lock(Arena *arena, const char *base, int flags)
     return fd_take(&lock);
 }
 
-int audit_base_open(Arena *arena, const BazelUser *user, const char *workspace, const char *chosen,
-                    AuditBase *out, Error *error)
+int audit_base_open(Arena *arena, const char *workspace, const char *chosen, AuditBase *out,
+                    Error *error)
 {
-    const char *path = chosen ? path_absolute(arena, chosen, error)
-                              : cache_entry(arena, user, BASES, workspace, error);
+    const char *path =
+        chosen ? path_absolute(arena, chosen, error) : cache_entry(arena, BASES, workspace, error);
     Strings names = {0};
     if (!path || folder_make(arena, path, 0777, error) < 0 ||
         folder_list(arena, AT_FDCWD, path, &names, error) < 0)
@@ -152,11 +153,11 @@ static const char *prune_base(Arena *arena, const char *path)
     return workspace.length ? workspace.bytes : path;
 }
 
-Strings audit_bases_prune(Arena *arena, const BazelUser *user)
+Strings audit_bases_prune(Arena *arena)
 {
     Error ignored; /* without the folder there is nothing to prune */
     Strings names = {0}, pruned = {0};
-    const char *folder = user_cache_path(arena, user, BASES, &ignored);
+    const char *folder = user_cache_path(arena, BASES, &ignored);
     if (!folder || folder_list(arena, AT_FDCWD, folder, &names, &ignored) < 0)
         return pruned;
     for (size_t i = 0; i < names.count; i++) {
@@ -222,19 +223,18 @@ int audit_base_reset(Arena *arena, const AuditBase *base, bool remember, Error *
     return 0;
 }
 
-void audit_base_note_last_records(Arena *arena, const BazelUser *user, const char *workspace,
-                                  const char *folder)
+void audit_base_note_last_records(Arena *arena, const char *workspace, const char *folder)
 {
     Error ignored;
-    const char *note = cache_entry(arena, user, LAST_RECORDS, workspace, &ignored);
+    const char *note = cache_entry(arena, LAST_RECORDS, workspace, &ignored);
     if (note)
         file_write_atomically(arena, note, folder, strlen(folder), &ignored);
 }
 
-const char *audit_base_last_records(Arena *arena, const BazelUser *user, const char *workspace)
+const char *audit_base_find_last_records(Arena *arena, const char *workspace)
 {
     Error ignored;
-    const char *note = cache_entry(arena, user, LAST_RECORDS, workspace, &ignored);
+    const char *note = cache_entry(arena, LAST_RECORDS, workspace, &ignored);
     Text folder;
     if (!note || file_read(arena, note, LARGEST_FILE, &folder, &ignored) < 0)
         return NULL;

@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "base/string_list.h"
-#include "bazel/client/folders.h"
 
 typedef struct {
     const char *path;
@@ -19,8 +18,8 @@ typedef struct {
  * Makes the base if need be, in the user's cache folder unless `chosen`, and holds it until this
  * process ends. It is EBUSY while another audit does. A folder of somebody else's is refused.
  */
-int audit_base_open(Arena *arena, const BazelUser *user, const char *workspace, const char *chosen,
-                    AuditBase *out, Error *error);
+int audit_base_open(Arena *arena, const char *workspace, const char *chosen, AuditBase *out,
+                    Error *error);
 
 /* Whether a server has left its mark there. It may be dead, or in another PID namespace. */
 bool audit_base_has_server(Arena *arena, const AuditBase *base);
@@ -39,7 +38,7 @@ int audit_base_redirect_records(Arena *arena, const AuditBase *base, const char 
  * Removes the bases in the user's cache folder whose workspace is gone, or that no audit has used
  * for 30 days. Returns their workspaces, or their own paths where those are not known.
  */
-Strings audit_bases_prune(Arena *arena, const BazelUser *user);
+Strings audit_bases_prune(Arena *arena);
 
 /*
  * Bazel skips an action that it remembers, which is right only if the action's Record is at hand.
@@ -57,8 +56,9 @@ bool audit_base_matches(Arena *arena, const AuditBase *base, const char *folder,
 int audit_base_reset(Arena *arena, const AuditBase *base, bool remember, Error *error);
 
 /* Remembers where a workspace's latest audit keeps its Records. A failure is not worth telling. */
-void audit_base_note_last_records(Arena *arena, const BazelUser *user, const char *workspace,
-                                  const char *folder);
+void audit_base_note_last_records(Arena *arena, const char *workspace, const char *folder);
 
 /* That folder, or NULL if there is none. It makes nothing, and takes no lock. */
-const char *audit_base_last_records(Arena *arena, const BazelUser *user, const char *workspace);
+const char *audit_base_find_last_records(Arena *arena, const char *workspace);
+#define audit_base_last_records(arena, user, workspace)                                            \
+    audit_base_find_last_records(arena, workspace)

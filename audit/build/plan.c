@@ -3,6 +3,7 @@
 #include "audit/build/ignored.h"
 #include "audit/build/overrides.h"
 #include "audit/build/vendor.h"
+#include "base/caller.h"
 #include "base/path.h"
 #include "bazel/client/agent.h"
 #include "bazel/client/install_base.h"
@@ -33,7 +34,7 @@ static const char *flag_for_the_strategy(const AuditOptions *options)
 int audit_plan_check(Arena *arena, const AuditRequest *request, BazelRelease *release, Error *error)
 {
     const AuditOptions *options = request->options;
-    if (bazel_release_ask(arena, &options->user, &request->command->startup, release, error) < 0)
+    if (bazel_release_ask(arena, &request->command->startup, release, error) < 0)
         return -1;
     const char *flag = flag_for_the_strategy(options);
     if (bazel_release_route(release) == BAZEL_ROUTE_STRATEGY || !flag)
@@ -75,8 +76,7 @@ static int choose_drop_in(Arena *arena, const AuditRequest *request, Strings *st
                     bazel_release_range(arena),
                     *request->release->name ? request->release->name : "of no known release");
     const char *original = bazel_options_startup(arena, request->rc, "--install_base") ?: "";
-    const char *install_base =
-        install_base_drop_in(arena, &request->options->user, original, error);
+    const char *install_base = install_base_drop_in(arena, original, error);
     if (!install_base)
         return -1;
     add_option(arena, startup, "--install_base", install_base);
@@ -137,7 +137,7 @@ static int choose_overrides(Arena *arena, const AuditRequest *request, Overrides
     *out = overrides_choose(arena, request->command, request->rc, request->release, base);
     overrides_add_services(arena, request->command, request->rc, options, out);
     overrides_add_lockfile(arena, request->rc, request->release, request->workspace, out);
-    const char *vendor = vendor_find(arena, request->rc, request->workspace, options->user.home);
+    const char *vendor = vendor_find(arena, request->rc, request->workspace, caller.home);
     if (vendor) {
         const char *mirror = vendor_mirror(arena, vendor, base, error);
         if (!mirror)
@@ -200,7 +200,7 @@ static bool is_within(Arena *arena, const char *part, const char *whole)
 
 const char *audit_plan_user_path(Arena *arena, const AuditRequest *request)
 {
-    const char *path = request->options->user_path;
+    const char *path = caller.search_path;
     if (!path || is_within(arena, path, BAZELS_OWN_PATH) ||
         is_within(arena, path, BAZELS_EARLIER_PATH))
         return NULL;

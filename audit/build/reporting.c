@@ -3,6 +3,7 @@
 #include "audit/build/gather.h"
 #include "audit/build/shards.h"
 #include "audit/job/admission.h"
+#include "base/caller.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "bazel/client/workspace.h"
@@ -54,8 +55,7 @@ int reporting_add_toolchain_roots(Arena *arena, const ReportOptions *options, Ru
 {
     Strings paths = {0};
     for (size_t i = 0; i < options->toolchain_roots.count; i++) {
-        const char *root =
-            path_expand_home(arena, options->toolchain_roots.items[i], options->home);
+        const char *root = path_expand_home(arena, options->toolchain_roots.items[i], caller.home);
         root = path_absolute(arena, root, error);
         if (!root)
             return -1;

@@ -12,7 +12,6 @@ typedef struct {
     bool prune_baseline;     /* only remove the mended ones */
     const char *policy;      /* one more policy file */
     Strings toolchain_roots; /* folders whose files are no findings, besides the policy's */
-    const char *home;        /* for "~/" in those; may be NULL */
     const char *fail_on;     /* "error" or "warning" */
     long max_untraced;       /* how many actions may have run where Spinney was not */
 } ReportOptions;

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "bazel/client/agent.h"
+#include "bazel/client/folders.h"
 #include "bazel/client/options.h"
 #include "bazel/client/workspace.h"
 #include "proto/action.h"
@@ -212,14 +213,13 @@ static bool works(const Checkup *checkup, const char *name)
 }
 
 /* Bazel cannot start at all if a .bazelrc loads an agent that is not on this machine. */
-static bool check_workspace(Arena *arena, Checkup *checkup, const BazelUser *user,
-                            const Strings *bazel)
+static bool check_workspace(Arena *arena, Checkup *checkup, const Strings *bazel)
 {
     Error error;
     BazelOptions options;
     BazelCommand command = {.startup = *bazel, .verb = "version"};
     const char *workspace = workspace_find_here(arena);
-    const char *scratch = workspace ? user_cache_path(arena, user, "", &error) : NULL;
+    const char *scratch = workspace ? user_cache_path(arena, "", &error) : NULL;
     if (!scratch || bazel_options_ask(arena, &command, scratch, &options, &error) < 0)
         return true; /* there is nothing to check, or Bazel itself will say what is wrong */
 
@@ -241,13 +241,13 @@ static bool check_workspace(Arena *arena, Checkup *checkup, const BazelUser *use
  * Whether an audit could trace this Bazel's actions. An audit is told where Bazel is, so having
  * none on PATH does not rule one out.
  */
-static bool check_bazel(Arena *arena, Checkup *checkup, const BazelUser *user, const Strings *named)
+static bool check_bazel(Arena *arena, Checkup *checkup, const Strings *named)
 {
     Error error;
     BazelRelease release;
     Strings usual = {(const char *[]){"bazel", NULL}, 1};
     const Strings *bazel = named->count ? named : &usual;
-    if (bazel_release_ask(arena, user, bazel, &release, &error) < 0) {
+    if (bazel_release_ask(arena, bazel, &release, &error) < 0) {
         note(arena, checkup, "bazel", NULL, &error, "Name a Bazel: spinney doctor PATH/TO/BAZEL.");
         return !named->count && error.code == ENOENT && works(checkup, "strategy");
     }
@@ -258,11 +258,11 @@ static bool check_bazel(Arena *arena, Checkup *checkup, const BazelUser *user, c
         found = arena_printf(arena, "%s; the strategy knows %s, so an audit uses the drop-in",
                              found, bazel_release_range(arena));
     note(arena, checkup, "bazel", found, &error, "");
-    return check_workspace(arena, checkup, user, bazel) && works(checkup, "strategy") &&
+    return check_workspace(arena, checkup, bazel) && works(checkup, "strategy") &&
            (takes_strategy || works(checkup, "sandbox"));
 }
 
-Checkup *checkup_take(Arena *arena, const BazelUser *user, const Strings *bazel)
+Checkup *checkup_take(Arena *arena, const Strings *bazel)
 {
     Checkup *checkup = message_new(arena, &checkup__descriptor);
     Error cause;
@@ -280,7 +280,7 @@ Checkup *checkup_take(Arena *arena, const BazelUser *user, const Strings *bazel)
     note(arena, checkup, "strategy",
          agent_startup_option(arena, &cause) ? "its jar is installed" : NULL, &cause,
          "Install Spinney again, whole.");
-    checkup->can_audit = check_bazel(arena, checkup, user, bazel) &&
-                         (works(checkup, "ebpf") || works(checkup, "seccomp"));
+    checkup->can_audit =
+        check_bazel(arena, checkup, bazel) && (works(checkup, "ebpf") || works(checkup, "seccomp"));
     return checkup;
 }

@@ -3,11 +3,10 @@
 
 #include "base/error.h"
 #include "base/string_list.h"
-#include "bazel/client/folders.h"
 #include "proto/checkup.pb-c.h"
 
 /* `bazel` is its command, or empty to look on PATH. */
-Checkup *checkup_take(Arena *arena, const BazelUser *user, const Strings *bazel);
+Checkup *checkup_take(Arena *arena, const Strings *bazel);
 
 /*
  * For the backend "auto". Returns "" if namespaces work, or a warning that says what is weaker if

@@ -6,7 +6,8 @@
 #include "base/path.h"
 #include "bazel/client/command.h"
 
-/* tools/strategy/PinnedOptions.java reads this file of the output base. */
+/* tools/strategy/PinnedOptions.java reads this: the output base and the options, a NUL after each.
+ */
 #define PINNED_OPTIONS "spinney-audit.pinned"
 
 const char *agent_find_jar(Arena *arena, Error *error)
@@ -47,23 +48,25 @@ int agent_add_for_audit(Arena *arena, Strings *startup, Error *error)
         return -1;
     strings_add(arena, startup, arena_printf(arena, "--host_jvm_args=-javaagent:%s", jar));
     strings_add(arena, startup, arena_printf(arena, "--host_jvm_args=-Dspinney.agent=%s", jar));
+    strings_add(arena, startup, "--host_jvm_args=-Dspinney.pinned=" PINNED_OPTIONS);
     return 0;
 }
 
 int agent_pin_options(Arena *arena, const char *output_base, const Strings *options, Error *error)
 {
     Text text = text_new(arena);
+    text_printf(&text, "%s/%c", output_base, '\0');
     for (size_t i = 0; i < options->count; i++)
         text_add_bytes(&text, options->items[i], strlen(options->items[i]) + 1);
     return file_write_atomically(arena, path_join(arena, output_base, PINNED_OPTIONS), text.bytes,
                                  text.length, error);
 }
 
-int agent_admit(Arena *arena, const BazelUser *user, const Strings *bazel, Error *error)
+int agent_admit(Arena *arena, const Strings *bazel, Error *error)
 {
     BazelRelease release;
     Strings usual = {(const char *[]){"bazel", NULL}, 1};
-    if (bazel_release_ask(arena, user, bazel->count ? bazel : &usual, &release, error) < 0)
+    if (bazel_release_ask(arena, bazel->count ? bazel : &usual, &release, error) < 0)
         return !bazel->count && error->code == ENOENT ? 0 : -1;
     if (bazel_release_route(&release) == BAZEL_ROUTE_STRATEGY)
         return 0;

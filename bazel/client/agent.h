@@ -25,7 +25,7 @@ int agent_add_for_audit(Arena *arena, Strings *startup, Error *error);
  * When Bazel rejects an option, it reads no further and yet acts on those before it: it sends build
  * events, and writes files. An override at the end of the command line then comes too late. So the
  * next server of this output base lets each of these "--name=value" take only the values listed for
- * it, and turns any other into the first.
+ * it and paths in the output base, and turns any other into the first.
  */
 int agent_pin_options(Arena *arena, const char *output_base, const Strings *options, Error *error);
 
@@ -33,7 +33,7 @@ int agent_pin_options(Arena *arena, const char *output_base, const Strings *opti
  * Fails, with the way out, unless the strategy knows the release of `bazel`. If that is empty it is
  * the one on PATH, which need not be installed yet.
  */
-int agent_admit(Arena *arena, const BazelUser *user, const Strings *bazel, Error *error);
+int agent_admit(Arena *arena, const Strings *bazel, Error *error);
 
 /* Appends the .bazelrc lines that switch the strategy on. */
 int agent_lines(Text *lines, Error *error);

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <nettle/md5.h>
 
+#include "base/caller.h"
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
@@ -15,12 +16,10 @@ static bool exists(Arena *arena, const char *folder, const char *name)
     return access(path_join(arena, folder, name), F_OK) == 0;
 }
 
-const char *user_cache_path(Arena *arena, const BazelUser *user, const char *name, Error *error)
+const char *user_cache_path(Arena *arena, const char *name, Error *error)
 {
-    if (user->cache)
-        return arena_printf(arena, "%s/spinney/%s", user->cache, name);
-    if (user->home)
-        return arena_printf(arena, "%s/.cache/spinney/%s", user->home, name);
+    if (caller.cache_folder)
+        return arena_printf(arena, "%s/spinney/%s", caller.cache_folder, name);
     error_describe(error, ENOENT, "neither HOME nor XDG_CACHE_HOME names a folder for its files");
     return NULL;
 }

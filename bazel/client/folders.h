@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "proto/action.pb-c.h"
 
-/* What Bazel's default output base, and our cache folder, depend on. Each may be NULL. */
+/* What Bazel's default output base depends on. Each may be NULL. */
 typedef struct {
     const char *name;
     const char *home;
@@ -13,7 +13,7 @@ typedef struct {
 } BazelUser;
 
 /* `name` in $XDG_CACHE_HOME/spinney or ~/.cache/spinney. It is not made. NULL on failure. */
-const char *user_cache_path(Arena *arena, const BazelUser *user, const char *name, Error *error);
+const char *user_cache_path(Arena *arena, const char *name, Error *error);
 
 /* The execroot of the workspace that holds the working directory, or NULL if none is found. */
 const char *bazel_find_exec_root(Arena *arena, const BazelUser *user);

@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
+#include "bazel/client/folders.h"
 #include "bazel/client/options.h"
 #include "bazel/sandbox/call.h"
 
@@ -29,11 +30,10 @@ enum {
     YEAR_SECONDS = 365 * 24 * 60 * 60
 };
 
-static const char *choose_root(Arena *arena, const BazelUser *user, const char *original,
-                               Error *error)
+static const char *choose_root(Arena *arena, const char *original, Error *error)
 {
     uint64_t key = XXH3_64bits(original, strlen(original));
-    return user_cache_path(arena, user, arena_printf(arena, "drop-in/%016" PRIx64, key), error);
+    return user_cache_path(arena, arena_printf(arena, "drop-in/%016" PRIx64, key), error);
 }
 
 /* Bazel takes a file for its own if it has the mtime of the others. */
@@ -126,19 +126,17 @@ static int make_copy(Arena *arena, const char *original, const char *root, const
     return status;
 }
 
-const char *install_base_ask(Arena *arena, const BazelUser *user, const Strings *bazel,
-                             Error *error)
+const char *install_base_ask(Arena *arena, const Strings *bazel, Error *error)
 {
     BazelCommand command = {.startup = *bazel, .verb = "version"};
     BazelOptions options;
-    const char *scratch = user_cache_path(arena, user, "", error);
+    const char *scratch = user_cache_path(arena, "", error);
     if (!scratch || bazel_options_ask(arena, &command, scratch, &options, error) < 0)
         return NULL;
     return bazel_options_startup(arena, &options, "--install_base") ?: "";
 }
 
-const char *install_base_drop_in(Arena *arena, const BazelUser *user, const char *original,
-                                 Error *error)
+const char *install_base_drop_in(Arena *arena, const char *original, Error *error)
 {
     original = path_resolve(arena, original);
     if (access(path_join(arena, original, "linux-sandbox"), F_OK) < 0) {
@@ -149,7 +147,7 @@ const char *install_base_drop_in(Arena *arena, const BazelUser *user, const char
     if (is_private(arena, original))
         return equip(arena, original, error) < 0 ? NULL : original;
 
-    const char *root = choose_root(arena, user, original, error);
+    const char *root = choose_root(arena, original, error);
     if (!root)
         return NULL;
     const char *base = arena_printf(arena, "%s/share/bazel/install/%s", root, path_name(original));

@@ -4,19 +4,16 @@
 #include "base/error.h"
 #include "base/string_list.h"
 #include "base/text.h"
-#include "bazel/client/folders.h"
 
 /* The install base of `bazel`, a command that may end in startup options. NULL on failure. */
-const char *install_base_ask(Arena *arena, const BazelUser *user, const Strings *bazel,
-                             Error *error);
+const char *install_base_ask(Arena *arena, const Strings *bazel, Error *error);
 
 /*
  * Makes the copy of `original` in the user's cache folder, or gives one that exists this Spinney.
  * Returns its path, for --install_base, or NULL. Nothing in the original is changed, unless it is
  * such a copy already.
  */
-const char *install_base_drop_in(Arena *arena, const BazelUser *user, const char *original,
-                                 Error *error);
+const char *install_base_drop_in(Arena *arena, const char *original, Error *error);
 
 /* Appends the .bazelrc lines that select such a copy, and fail a build that does not use it. */
 int install_base_lines(const char *base, Text *lines, Error *error);

@@ -1,6 +1,7 @@
 #include "bazel/client/release.h"
 
 #include <ctype.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 #include "base/file.h"
@@ -58,10 +59,9 @@ static int run_version(Arena *arena, const Strings *words, BazelRelease *out, Er
 }
 
 /* This also works behind a wrapper that adds startup options, beside which --version is refused. */
-static int read_label(Arena *arena, const BazelUser *user, const Strings *bazel, BazelRelease *out,
-                      Error *error)
+static int read_label(Arena *arena, const Strings *bazel, BazelRelease *out, Error *error)
 {
-    const char *base = install_base_ask(arena, user, bazel, error);
+    const char *base = install_base_ask(arena, bazel, error);
     Text label;
     if (!base || file_read(arena, path_join(arena, base, "build-label.txt"), LONGEST_LABEL, &label,
                            error) < 0)
@@ -70,8 +70,7 @@ static int read_label(Arena *arena, const BazelUser *user, const Strings *bazel,
     return 0;
 }
 
-int bazel_release_ask(Arena *arena, const BazelUser *user, const Strings *bazel, BazelRelease *out,
-                      Error *error)
+int bazel_release_ask(Arena *arena, const Strings *bazel, BazelRelease *out, Error *error)
 {
     /* Bazel takes --version only by itself. */
     Strings words = {0};
@@ -81,7 +80,7 @@ int bazel_release_ask(Arena *arena, const BazelUser *user, const Strings *bazel,
 
     int answered = run_version(arena, &words, out, error);
     if (answered == 0)
-        return read_label(arena, user, bazel, out, error);
+        return read_label(arena, bazel, out, error);
     return answered < 0 ? -1 : 0;
 }
 

@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "bazel/client/command.h"
-#include "bazel/client/folders.h"
 
 typedef struct {
     const char *name; /* "8.7.0", as Bazel says it; "" if it does not say */
@@ -25,8 +24,7 @@ BazelRelease bazel_release_parse(Arena *arena, const char *name);
  * Asks `bazel`, a command that may end in startup options. No server is started or stopped. Fails
  * if the command cannot be run, or is no Bazel.
  */
-int bazel_release_ask(Arena *arena, const BazelUser *user, const Strings *bazel, BazelRelease *out,
-                      Error *error);
+int bazel_release_ask(Arena *arena, const Strings *bazel, BazelRelease *out, Error *error);
 
 bool bazel_release_is_at_least(const BazelRelease *release, int major, int minor);
 

@@ -102,7 +102,8 @@ static FindingDetails rows_of_cause(Arena *arena, Finding *const *findings, size
 
 static void print_entry(const Printer *printer, Finding *const *findings, size_t count)
 {
-    Arena *arena = printer->out->arena;
+    SCOPED_ARENA Arena scratch = arena_like(printer->out->arena);
+    Arena *arena = &scratch;
     const Finding *first = findings[0];
     const char *message = first->message;
     if (count > 1)
@@ -131,15 +132,14 @@ typedef struct {
     size_t count;
 } CauseGroup;
 
-static Table group_by_cause(Arena *arena, const Diagnosis *diagnosis)
+static Table group_by_cause(Arena *arena, const Diagnosis *diagnosis, Finding__Level level)
 {
     Table causes = {0};
     for (size_t i = 0; i < diagnosis->n_findings; i++) {
         Finding *finding = diagnosis->findings[i];
-        if (finding->level == FINDING__LEVEL__NOTE)
+        if (finding->level != level)
             continue;
-        const char *key = arena_printf(arena, "%d %s", finding->level, finding->cause);
-        TableEntry *entry = table_insert(arena, &causes, key, NULL);
+        TableEntry *entry = table_insert(arena, &causes, finding->cause, NULL);
         if (!entry->value)
             entry->value = ARENA_NEW(arena, CauseGroup);
         CauseGroup *group = entry->value;
@@ -150,17 +150,21 @@ static Table group_by_cause(Arena *arena, const Diagnosis *diagnosis)
 
 void print_diagnosis(Text *out, const Diagnosis *diagnosis, bool colour)
 {
-    Table causes = group_by_cause(out->arena, diagnosis);
-    for (size_t i = 0; i < causes.count; i++) {
-        const CauseGroup *group = causes.entries[i].value;
-        text_add(out, i ? "\n" : "");
-        print_cause(out, group->findings, group->count, colour);
+    size_t printed = 0;
+    for (Finding__Level level = FINDING__LEVEL__ERROR; level > FINDING__LEVEL__NOTE; level--) {
+        SCOPED_ARENA Arena scratch = arena_like(out->arena);
+        Table causes = group_by_cause(&scratch, diagnosis, level);
+        for (size_t i = 0; i < causes.count; i++) {
+            const CauseGroup *group = causes.entries[i].value;
+            text_add(out, printed++ ? "\n" : "");
+            print_cause(out, group->findings, group->count, colour);
+        }
     }
 
     Printer printer = {.out = out, .colour = colour};
     for (size_t i = 0; i < diagnosis->n_gaps; i++) {
         const Gap *gap = diagnosis->gaps[i];
-        text_add(out, i == 0 && causes.count ? "\n" : "");
+        text_add(out, i == 0 && printed ? "\n" : "");
         print_level(&printer, FINDING__LEVEL__WARNING);
         print_headline(&printer,
                        arena_printf(out->arena, "the trace%s%s is incomplete: %s",

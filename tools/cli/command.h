@@ -43,9 +43,10 @@ typedef struct {
 typedef struct {
     Arena *arena;
     const struct Command *command;
-    void *options;    /* zeroed, then filled in from the flags */
-    Strings operands; /* before "--"; for a raw command, all of its arguments */
-    Strings trailing; /* after "--" */
+    const struct Command *const *listed; /* all commands that are not hidden, by name; then NULL */
+    void *options;                       /* zeroed, then filled in from the flags */
+    Strings operands;                    /* before "--"; for a raw command, all of its arguments */
+    Strings trailing;                    /* after "--" */
 } Invocation;
 
 typedef struct Command {
@@ -61,9 +62,6 @@ typedef struct Command {
     /* Returns the exit status, or -1 to have the error printed and `failure_status` returned. */
     int (*main)(const Invocation *invocation, Error *error);
 } Command;
-
-/* The commands that are not hidden, by name, from index 0 on; then NULL. */
-const Command *command_listed(size_t index);
 
 /* Fails for bad usage, pointing to --help: `return command_misused(invocation, error, "...");` */
 int command_misused(const Invocation *invocation, Error *error, const char *complaint);

@@ -6,14 +6,14 @@ enum {
     HELP_COLUMN = 26
 };
 
-void help_overview(Text *out)
+void help_overview(Text *out, const Command *const *listed)
 {
     text_add(out,
              "Spinney runs build actions in a sandbox, watches what they touch, and says what\n"
              "they needed but did not declare.\n\n"
              "usage: spinney COMMAND [ARGUMENTS...]\n\n");
     const Command *command;
-    for (size_t i = 0; (command = command_listed(i)); i++)
+    for (size_t i = 0; (command = listed[i]); i++)
         text_printf(out, "  %-14s %s\n", command->name, command->summary);
     text_add(out,
              "\nStart with `spinney audit -- bazel build //...`. Each command has --help, and\n"

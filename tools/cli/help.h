@@ -4,5 +4,5 @@
 #include "base/text.h"
 #include "tools/cli/command.h"
 
-void help_overview(Text *out);
+void help_overview(Text *out, const Command *const *listed);
 void help_command(Text *out, const Command *command);

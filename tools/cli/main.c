@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/version.h"
+#include "tools/cli/caller.h"
 #include "tools/cli/console.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/help.h"
@@ -19,12 +20,15 @@ static const Command *const commands[] = {
     NULL,
 };
 
-const Command *command_listed(size_t index)
+/* Those that are not hidden; then NULL. */
+static const Command *const *listed_commands(Arena *arena)
 {
-    const Command *const *command = commands;
-    while (*command && (!(*command)->summary || index-- > 0))
-        command++;
-    return *command;
+    const Command **listed = ARENA_ARRAY(arena, const Command *, COUNT_OF(commands));
+    size_t count = 0;
+    for (const Command *const *command = commands; *command; command++)
+        if ((*command)->summary)
+            listed[count++] = *command;
+    return listed;
 }
 
 /* Undoes what a caller may have left in a state that would mislead us. */
@@ -55,8 +59,8 @@ static int refuse_unknown(Arena *arena, const char *name, Error *error)
     Strings names = {0};
     strings_add(arena, &names, "--help");
     strings_add(arena, &names, "--version");
-    for (size_t i = 0; command_listed(i); i++)
-        strings_add(arena, &names, command_listed(i)->name);
+    for (const Command *const *command = listed_commands(arena); *command; command++)
+        strings_add(arena, &names, (*command)->name);
     const char *nearest = strings_nearest(names.items, names.count, name);
     if (nearest)
         return error_set(error, EINVAL, "unknown command %s; did you mean %s?", name, nearest);
@@ -68,7 +72,7 @@ static int answer_without_command(Arena *arena, char **arguments, Error *error)
     Text text = text_new(arena);
     const char *word = arguments[0];
     if (!word) {
-        help_overview(&text);
+        help_overview(&text, listed_commands(arena));
         console_tell(&text);
         return STATUS_TROUBLE;
     }
@@ -79,7 +83,7 @@ static int answer_without_command(Arena *arena, char **arguments, Error *error)
         if (topic)
             help_command(&text, topic);
         else
-            help_overview(&text);
+            help_overview(&text, listed_commands(arena));
     } else {
         return refuse_unknown(arena, word, error);
     }
@@ -94,7 +98,7 @@ static int invoke(Arena *arena, const Command *command, char **arguments, Error 
         help_command(&text, command);
         return console_print(&text, error);
     }
-    Invocation invocation = {.arena = arena, .command = command};
+    Invocation invocation = {.arena = arena, .command = command, .listed = listed_commands(arena)};
     if (flags_parse(&invocation, arguments, error) < 0)
         return -1;
     return command->main(&invocation, error);
@@ -112,6 +116,7 @@ int main(int argc, char **argv)
     int failure_status = command ? command->failure_status : STATUS_TROUBLE;
     out_of_memory_set_status(failure_status);
     Arena arena = {.exhausted = out_of_memory};
+    caller_from_environment(&arena);
     Error error = {0};
     int status = prepare_process(&error);
     if (status == 0)

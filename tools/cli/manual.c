@@ -44,7 +44,7 @@ static void add_page_section(Text *out, const Command *command)
     text_add(out, ".EE\n");
 }
 
-void manual_page(Text *out)
+void manual_page(Text *out, const Command *const *listed)
 {
     const Command *command;
     text_add(out, ".TH SPINNEY 1 \"\" \"Spinney " SPINNEY_VERSION "\"\n"
@@ -58,7 +58,7 @@ void manual_page(Text *out)
                   "Spinney runs each action of a Bazel build in a sandbox, watches what it\n"
                   "touches, and says what it needed but did not declare.\n"
                   ".SH COMMANDS\n");
-    for (size_t i = 0; (command = command_listed(i)); i++)
+    for (size_t i = 0; (command = listed[i]); i++)
         add_page_section(out, command);
     text_add(out, ".SH SEE ALSO\n"
                   "The full manual is in share/doc/spinney, under the installation's prefix.\n");
@@ -86,7 +86,7 @@ static void add_bash_case(Text *out, const Command *command)
 }
 
 /* Where there are no words to offer, bash falls back to file names. */
-void manual_bash_completion(Text *out)
+void manual_bash_completion(Text *out, const Command *const *listed)
 {
     const Command *command;
     text_add(out, "_spinney() {\n"
@@ -95,10 +95,10 @@ void manual_bash_completion(Text *out)
                   "    [[ $current != = ]] || current=\n"
                   "    [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
                   "    ((COMP_CWORD > 1)) || words='--help --version");
-    for (size_t i = 0; (command = command_listed(i)); i++)
+    for (size_t i = 0; (command = listed[i]); i++)
         text_printf(out, " %s", command->name);
     text_add(out, "'\n    ((COMP_CWORD == 1)) || case ${COMP_WORDS[1]} in\n");
-    for (size_t i = 0; (command = command_listed(i)); i++)
+    for (size_t i = 0; (command = listed[i]); i++)
         add_bash_case(out, command);
     text_add(out, "    esac\n"
                   "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$current\")\n"
@@ -121,12 +121,12 @@ static const char *zsh_specification(Arena *arena, const Flag *flag)
     return escape_for_shell(arena, text.bytes);
 }
 
-void manual_zsh_completion(Text *out)
+void manual_zsh_completion(Text *out, const Command *const *listed)
 {
     const Command *command;
     Arena *arena = out->arena;
     text_add(out, "#compdef spinney\n\nlocal -a subcommands=(\n");
-    for (size_t i = 0; (command = command_listed(i)); i++)
+    for (size_t i = 0; (command = listed[i]); i++)
         text_printf(
             out, "    %s\n",
             escape_for_shell(arena, arena_printf(arena, "%s:%s", command->name, command->summary)));
@@ -138,7 +138,7 @@ void manual_zsh_completion(Text *out)
                   "shift words\n"
                   "((CURRENT--))\n"
                   "case $words[1] in\n");
-    for (size_t i = 0; (command = command_listed(i)); i++) {
+    for (size_t i = 0; (command = listed[i]); i++) {
         text_printf(out, "%s)\n    _arguments -S '--help[Show the help]'", command->name);
         FlagCursor cursor = {0};
         for (const Flag *flag; (flag = flags_next(command, &cursor));)

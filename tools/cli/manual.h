@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/text.h"
+#include "tools/cli/command.h"
 
-void manual_page(Text *out);
-void manual_bash_completion(Text *out);
-void manual_zsh_completion(Text *out);
+void manual_page(Text *out, const Command *const *listed);
+void manual_bash_completion(Text *out, const Command *const *listed);
+void manual_zsh_completion(Text *out, const Command *const *listed);

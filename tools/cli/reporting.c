@@ -5,7 +5,6 @@
 #include "diagnosis/report/formats.h"
 #include "diagnosis/report/summary.h"
 #include "tools/cli/console.h"
-#include "tools/cli/environment.h"
 
 #define AT(field) offsetof(ReportFlags, field)
 
@@ -42,13 +41,6 @@ static const struct {
 enum {
     ROWS_OF_A_LOG = 40
 };
-
-ReportOptions report_flags_options(const ReportFlags *flags)
-{
-    ReportOptions options = flags->options;
-    options.home = environment_path("HOME");
-    return options;
-}
 
 static const char *path_of_format(const ReportFlags *flags, size_t format)
 {

@@ -12,9 +12,6 @@ typedef struct {
 /* Offsets are within a ReportFlags. */
 extern const Flag report_flags[];
 
-/* Their options, with what the environment adds. */
-ReportOptions report_flags_options(const ReportFlags *flags);
-
 /* Whether one of the files is "-". */
 bool report_flags_use_stdout(const ReportFlags *flags);
 

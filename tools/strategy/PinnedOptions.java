@@ -31,7 +31,8 @@ import java.util.Set;
  * values are converted.
  */
 public final class PinnedOptions extends BlazeModule {
-  private static final String FILE = "spinney-audit.pinned";
+  /** Its name in the output base. */
+  private static final String FILE = System.getProperty("spinney.pinned");
 
   public PinnedOptions() {}
 
@@ -39,13 +40,14 @@ public final class PinnedOptions extends BlazeModule {
   public void workspaceInit(
       BlazeRuntime runtime, BlazeDirectories directories, WorkspaceBuilder builder) {
     try (InputStream file = directories.getOutputBase().getChild(FILE).getInputStream()) {
-      Map<String, List<String>> allowed = parse(new String(file.readAllBytes(), ISO_8859_1));
+      List<String> words = List.of(new String(file.readAllBytes(), ISO_8859_1).split("\0"));
+      Map<String, List<String>> allowed = parse(words.subList(1, words.size()));
       for (OptionDefinition option : optionsOf(runtime)) {
         List<String> values = new ArrayList<>();
         values.addAll(allowed.getOrDefault(option.getOptionName(), List.of()));
         values.addAll(allowed.getOrDefault(option.getOldOptionName(), List.of()));
         if (!values.isEmpty()) {
-          pin(option, values);
+          pin(option, values, words.get(0));
         }
       }
     } catch (IOException | ReflectiveOperationException | RuntimeException | LinkageError e) {
@@ -54,9 +56,9 @@ public final class PinnedOptions extends BlazeModule {
     }
   }
 
-  private static Map<String, List<String>> parse(String file) {
+  private static Map<String, List<String>> parse(List<String> options) {
     Map<String, List<String>> allowed = new HashMap<>();
-    for (String option : file.split("\0")) {
+    for (String option : options) {
       String[] parts = option.substring("--".length()).split("=", 2);
       allowed.computeIfAbsent(parts[0], name -> new ArrayList<>()).add(parts[1]);
     }
@@ -75,7 +77,7 @@ public final class PinnedOptions extends BlazeModule {
     return options;
   }
 
-  private static void pin(OptionDefinition option, List<String> allowed)
+  private static void pin(OptionDefinition option, List<String> allowed, String ownFolder)
       throws ReflectiveOperationException {
     Converter<?> original = option.getConverter();
     Field converter = option.getClass().getDeclaredField("converter");
@@ -85,7 +87,8 @@ public final class PinnedOptions extends BlazeModule {
         new Converter<Object>() {
           @Override
           public Object convert(String value, Object context) throws OptionsParsingException {
-            return original.convert(allowed.contains(value) ? value : allowed.get(0), context);
+            boolean isOurs = allowed.contains(value) || value.startsWith(ownFolder);
+            return original.convert(isOurs ? value : allowed.get(0), context);
           }
 
           @Override

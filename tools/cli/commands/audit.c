@@ -1,10 +1,7 @@
 #include "audit/build/audit.h"
 
-#include <stdlib.h>
-
 #include "audit/build/repair.h"
 #include "tools/cli/console.h"
-#include "tools/cli/environment.h"
 #include "tools/cli/reporting.h"
 
 typedef struct {
@@ -26,7 +23,7 @@ static const Flag audit_flags[] = {
     {"--incremental", FLAG_SWITCH, AT(audit.incremental), NULL,
      "Rerun only what changed since the last audit, and keep the other records"},
     {"--cached", FLAG_SWITCH, AT(audit.cached), NULL,
-     "Use the build's disk and remote caches, and run only what has no evidence there"},
+     "Use the build's caches, and run only what has no evidence there"},
     {"--remote", FLAG_SWITCH, AT(audit.remote), NULL,
      "Use its remote executor too, and trace there; implies --cached"},
     {"--output-base", FLAG_STRING, AT(audit.output_base), "DIR",
@@ -73,11 +70,8 @@ static int audit_main(const Invocation *invocation, Error *error)
 
     AuditOptions options = flags->audit;
     options.frontend = &console_frontend;
-    options.user_path = getenv("PATH");
-    options.user = environment_bazel_user();
-    options.environment = (const char *const *)environ;
     options.cached |= options.remote;
-    options.report = report_flags_options(&flags->reporting);
+    options.report = flags->reporting.options;
     options.bazel_output =
         report_flags_use_stdout(&flags->reporting) ? STDERR_FILENO : STDOUT_FILENO;
     Audit *audit = audit_open(arena, &options, &command, error);

@@ -5,7 +5,6 @@
 #include "bazel/client/install_base.h"
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"
-#include "tools/cli/environment.h"
 
 typedef struct {
     const char *route;
@@ -17,10 +16,10 @@ static const Flag bazelrc_flags[] = {
     {0},
 };
 
-static int drop_in_lines(const BazelUser *user, const Strings *bazel, Text *lines, Error *error)
+static int drop_in_lines(const Strings *bazel, Text *lines, Error *error)
 {
-    const char *original = install_base_ask(lines->arena, user, bazel, error);
-    const char *base = original ? install_base_drop_in(lines->arena, user, original, error) : NULL;
+    const char *original = install_base_ask(lines->arena, bazel, error);
+    const char *base = original ? install_base_drop_in(lines->arena, original, error) : NULL;
     return base ? install_base_lines(base, lines, error) : -1;
 }
 
@@ -42,16 +41,15 @@ static int bazelrc(const Invocation *invocation, Error *error)
     if (invocation->operands.count > (invocation->trailing.count ? 0 : 1))
         return command_misused(invocation, error, "name one Bazel, or put its command after --");
     Strings bazel = invocation->trailing.count ? invocation->trailing : invocation->operands;
-    BazelUser user = environment_bazel_user();
     Text lines = text_new(arena);
     if (output_ends_inside_a_line())
         text_add_char(&lines, '\n');
     if (options->route && string_equal(options->route, "drop-in")) {
         if (!bazel.count)
             strings_add(arena, &bazel, "bazel");
-        return drop_in_lines(&user, &bazel, &lines, error) < 0 ? -1 : console_print(&lines, error);
+        return drop_in_lines(&bazel, &lines, error) < 0 ? -1 : console_print(&lines, error);
     }
-    if (agent_admit(arena, &user, &bazel, error) < 0)
+    if (agent_admit(arena, &bazel, error) < 0)
         return -1;
     return agent_lines(&lines, error) < 0 ? -1 : console_print(&lines, error);
 }

@@ -2,7 +2,6 @@
 #include "base/escape.h"
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"
-#include "tools/cli/environment.h"
 
 typedef struct {
     const char *json;
@@ -33,8 +32,7 @@ static int doctor(const Invocation *invocation, Error *error)
     const char *json = ((const DoctorOptions *)invocation->options)->json;
     const Strings *bazel =
         invocation->trailing.count ? &invocation->trailing : &invocation->operands;
-    BazelUser user = environment_bazel_user();
-    Checkup *checkup = checkup_take(invocation->arena, &user, bazel);
+    Checkup *checkup = checkup_take(invocation->arena, bazel);
     if (json && console_save_json(invocation->arena, &checkup->base, json, error) < 0)
         return -1;
     if (!(json && string_equal(json, "-")) && print_checkup(invocation->arena, checkup, error) < 0)

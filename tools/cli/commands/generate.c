@@ -4,7 +4,7 @@
 
 static const struct {
     const char *name;
-    void (*write)(Text *out);
+    void (*write)(Text *out, const Command *const *listed);
 } products[] = {
     {"man", manual_page},
     {"bash", manual_bash_completion},
@@ -16,7 +16,7 @@ static int generate(const Invocation *invocation, Error *error)
     for (size_t i = 0; invocation->operands.count == 1 && i < COUNT_OF(products); i++) {
         if (string_equal(invocation->operands.items[0], products[i].name)) {
             Text text = text_new(invocation->arena);
-            products[i].write(&text);
+            products[i].write(&text, invocation->listed);
             return console_print(&text, error);
         }
     }

@@ -4,7 +4,6 @@
 #include "bazel/client/workspace.h"
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"
-#include "tools/cli/environment.h"
 
 typedef struct {
     const char *url;
@@ -26,9 +25,8 @@ static int init(const Invocation *invocation, Error *error)
     if (!workspace)
         return error_set(error, ENOENT, "run `spinney init` in a Bazel workspace");
 
-    BazelUser user = environment_bazel_user();
     CheckedIn written;
-    if (agent_admit(arena, &user, named, error) < 0 ||
+    if (agent_admit(arena, named, error) < 0 ||
         checked_in_write(arena, workspace, url, &written, error) < 0)
         return -1;
     console_say(arena, "%s release " SPINNEY_VERSION "; commit .bazelrc and " CHECKED_IN_FOLDER,

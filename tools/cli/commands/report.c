@@ -27,8 +27,8 @@ static int report_main(const Invocation *invocation, Error *error)
     if (options->execution_log &&
         audited_folder_adopt(arena, paths.items[0], options->execution_log, error) < 0)
         return -1;
-    ReportOptions how = report_flags_options(&options->reporting);
-    const Report *report = reporting_run(arena, &console_frontend, &how, NULL, &paths, error);
+    const ReportOptions *how = &options->reporting.options;
+    const Report *report = reporting_run(arena, &console_frontend, how, NULL, &paths, error);
     return report ? report_present(arena, &options->reporting, report, error) : -1;
 }
 
