@@ -85,6 +85,44 @@ void memo_store(Arena *arena, const Memo *memo, uint64_t key, const Text *bytes)
         fd_write_all(fd, &checksum, sizeof(checksum));
 }
 
+/* The bytes of an entry are the number of its strings, its records, and each string with a NUL. */
+void memo_keep(Arena *arena, const Memo *memo, const MemoType *type, const char *name,
+               const MemoEntry *entry)
+{
+    if (!memo)
+        return;
+    uint64_t count = entry->strings.count;
+    Text bytes = text_new(arena);
+    text_add_bytes(&bytes, &count, sizeof(count));
+    if (count && type->record_size)
+        text_add_bytes(&bytes, entry->records, count * type->record_size);
+    for (size_t i = 0; i < count; i++)
+        text_add_bytes(&bytes, entry->strings.items[i], strlen(entry->strings.items[i]) + 1);
+    memo_store(arena, memo, memo_key(type->topic, name), &bytes);
+}
+
+bool memo_recall(Arena *arena, const Memo *memo, const MemoType *type, const char *name,
+                 MemoEntry *out)
+{
+    Text bytes;
+    uint64_t count;
+    if (!memo_load(arena, memo, memo_key(type->topic, name), &bytes) ||
+        bytes.length < sizeof(count))
+        return false;
+    memcpy(&count, bytes.bytes, sizeof(count));
+    if (count > (bytes.length - sizeof(count)) / (type->record_size + 1))
+        return false;
+    MemoEntry entry = {.records = bytes.bytes + sizeof(count)};
+    const char *end = bytes.bytes + bytes.length;
+    for (const char *at = bytes.bytes + sizeof(count) + count * type->record_size; at < end;
+         at += strlen(at) + 1)
+        strings_add(arena, &entry.strings, at);
+    if (entry.strings.count != count)
+        return false;
+    *out = entry;
+    return true;
+}
+
 void memo_clear(Arena *arena, const Memo *memo)
 {
     if (memo)

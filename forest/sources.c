@@ -1,15 +1,19 @@
 #include "forest/sources.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
+#include <sys/param.h>
 #include <xxhash.h>
 
+#include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
 #include "bazel/names/exec_root.h"
+#include "forest/order.h"
 #include "forest/source_finder.h"
 
 enum {
-    DEEPEST_FOLDER = 400, /* within one source; this also ends a cycle of links */
+    DEEPEST_FOLDER = 400, /* within one source */
     USUAL_RUN = 512,
     SHORTEST_KEPT_RUN = 16,
 };
@@ -19,14 +23,18 @@ typedef struct {
     SourceFinder *finder;
     const FileChanges *changes;
     const Memo *memo;
+    const Inputs *members; /* of the directory inputs */
     Inputs found;
 } Inspector;
 
-/* The part of a source's status that matters. In the memo, its real path and a NUL follow. */
+/* The part of a source's status that matters. */
 typedef struct {
     int64_t mode, size, inode;
     struct timespec modified, changed;
 } SourceStatus;
+
+/* Each string is a source's real path, or the target of a link that stays one. */
+static const MemoType statuses = {"source statuses", sizeof(SourceStatus)};
 
 static bool has_source(const Input *entry)
 {
@@ -38,6 +46,18 @@ static void add_entry(Inspector *inspector, Input *entry)
     ARENA_PUSH(inspector->arena, inspector->found.items, inspector->found.count, entry);
 }
 
+/*
+ * It depends on nothing but the one time, so that actions can still share layers. Times from 1970
+ * to 2050 become ones from 2020 back to 1980, all of which a zip file can hold.
+ */
+static struct timespec reverse_time(struct timespec time)
+{
+    const int64_t billion = 1000000000, latest = 1600000000;
+    int64_t seconds = MIN(MAX(time.tv_sec, 0), 2 * latest - 1);
+    int64_t nanos = latest * billion - (seconds * billion + time.tv_nsec) / 2;
+    return (struct timespec){nanos / billion, nanos % billion};
+}
+
 static void add_file(Inspector *inspector, const Input *entry, const char *real,
                      const SourceStatus *status, bool generated)
 {
@@ -47,17 +67,16 @@ static void add_file(Inspector *inspector, const Input *entry, const char *real,
         .input = *entry,
         .spelt_source = input_source(entry),
         .source_mode = status->mode,
-        .mode = status->mode & (S_IFMT | (changes->read_only ? 0555 : 0777)),
+        .mode = status->mode & (S_IFMT | ACCESSPERMS),
         .size = status->size,
-        .modified = status->modified,
+        .modified = changes->reversed_times ? reverse_time(status->modified) : status->modified,
         .changed = status->changed,
         .inode = status->inode,
     };
     file->input.origin_case = INPUT__ORIGIN_SOURCE;
     file->input.source = real;
-    file->modified.tv_sec -= changes->age_seconds;
-    if (changes->toggle_group_write && !generated)
-        file->mode ^= S_IWGRP;
+    if (changes->other_modes && !generated)
+        file->mode = (file->mode ^ S_IWGRP) | S_IXUSR | S_IXGRP | S_IXOTH;
     add_entry(inspector, &file->input);
 }
 
@@ -66,81 +85,107 @@ static bool is_generated(const Input *entry)
     return exec_path_within_configuration(input_source(entry)) != NULL;
 }
 
-/* A source that is being inspected: a plan's entry, or something within one that is a folder. */
-typedef struct {
-    const Input *entry;
-    bool generated;
+/* A folder whose contents are being inspected. */
+typedef struct OpenFolder {
+    const char *real;
+    const struct OpenFolder *outer;
     int depth;
-    Text *notes; /* for the memo, or NULL */
-} SourceInspection;
+    bool generated;
+} OpenFolder;
 
-static int inspect(Inspector *inspector, SourceInspection inspection, Error *error);
+static bool is_open(const OpenFolder *folder, const char *real)
+{
+    for (; folder; folder = folder->outer)
+        if (path_beneath(folder->real, real))
+            return true;
+    return false;
+}
 
-static int add_folder(Inspector *inspector, SourceInspection outer, const char *real, Error *error)
+/*
+ * Returns the real path of an entry's source, or the target of a link that cannot be followed.
+ * `folder` holds the entry, and is NULL for one of the plan's. NULL on failure.
+ */
+static const char *look_at(Inspector *inspector, const Input *entry, const OpenFolder *folder,
+                           SourceStatus *out, Error *error)
+{
+    struct stat found;
+    const char *real = source_finder_find(inspector->finder, input_source(entry), &found);
+    if (real && S_ISDIR(found.st_mode)) /* a link to ".." is found as it is spelt */
+        real = path_resolve(inspector->arena, real);
+    if (real && !(S_ISDIR(found.st_mode) && is_open(folder, real))) {
+        *out = (SourceStatus){found.st_mode, found.st_size, found.st_ino, found.st_mtim,
+                              found.st_ctim};
+        return real;
+    }
+    int cause = real ? ELOOP : errno;
+    const char *path =
+        path_join(inspector->arena, inspector->finder->exec_root, input_source(entry));
+    bool is_member = folder || inputs_at_or_beneath(inspector->members, entry->path) == entry;
+    const char *target = is_member ? file_read_link(inspector->arena, AT_FDCWD, path) : NULL;
+    *out = (SourceStatus){.mode = S_IFLNK};
+    errno = cause;
+    if (!target)
+        error_describe_errno(error, "find %s", path);
+    return target;
+}
+
+static int add_found(Inspector *inspector, const Input *entry, const OpenFolder *outer,
+                     const char *real, const SourceStatus *status, Error *error);
+
+static int add_folder(Inspector *inspector, const Input *entry, const OpenFolder *folder,
+                      Error *error)
 {
     Arena *arena = inspector->arena;
     Strings names;
-    if (outer.depth > DEEPEST_FOLDER)
-        return error_set(error, ELOOP, "%s is over %d folders deep", real, DEEPEST_FOLDER);
-    if (folder_list(arena, AT_FDCWD, real, &names, error) < 0)
+    if (folder->depth > DEEPEST_FOLDER)
+        return error_set(error, ELOOP, "%s is over %d folders deep", folder->real, DEEPEST_FOLDER);
+    if (folder_list(arena, AT_FDCWD, folder->real, &names, error) < 0)
         return -1;
-    Input *folder = ARENA_NEW(arena, Input);
-    *folder = *outer.entry;
-    folder->directory = true;
-    add_entry(inspector, folder);
+    Input *itself = ARENA_NEW(arena, Input);
+    *itself = *entry;
+    itself->directory = true;
+    add_entry(inspector, itself);
     for (size_t i = 0; i < names.count; i++) {
-        Input member = *outer.entry;
-        member.path = path_join(arena, outer.entry->path, names.items[i]);
+        Input member = *entry;
+        member.path = path_join(arena, entry->path, names.items[i]);
         member.origin_case = INPUT__ORIGIN_SOURCE;
-        member.source = path_join(arena, real, names.items[i]);
-        SourceInspection inner = {&member, outer.generated, outer.depth + 1, NULL};
-        if (inspect(inspector, inner, error) < 0)
+        member.source = path_join(arena, folder->real, names.items[i]);
+        SourceStatus status;
+        const char *real = look_at(inspector, &member, folder, &status, error);
+        if (!real || add_found(inspector, &member, folder, real, &status, error) < 0)
             return -1;
     }
     return 0;
 }
 
-static int add_found(Inspector *inspector, SourceInspection inspection, const char *real,
-                     const SourceStatus *status, Error *error)
+static void add_link(Inspector *inspector, const Input *entry, const char *target)
 {
+    Input *link = ARENA_NEW(inspector->arena, Input);
+    *link = *entry;
+    link->origin_case = INPUT__ORIGIN_SYMLINK_TARGET;
+    link->symlink_target = target;
+    add_entry(inspector, link);
+}
+
+static int add_found(Inspector *inspector, const Input *entry, const OpenFolder *outer,
+                     const char *real, const SourceStatus *status, Error *error)
+{
+    bool generated = outer ? outer->generated : is_generated(entry);
     if (S_ISDIR(status->mode))
-        return add_folder(inspector, inspection, real, error);
-    add_file(inspector, inspection.entry, real, status, inspection.generated);
+        return add_folder(inspector, entry,
+                          &(OpenFolder){real, outer, outer ? outer->depth + 1 : 0, generated},
+                          error);
+    if (S_ISLNK(status->mode))
+        add_link(inspector, entry, real);
+    else
+        add_file(inspector, entry, real, status, generated);
     return 0;
-}
-
-static int inspect(Inspector *inspector, SourceInspection inspection, Error *error)
-{
-    struct stat found;
-    const char *source = input_source(inspection.entry);
-    const char *real = source_finder_find(inspector->finder, source, &found);
-    if (!real)
-        return error_errno(error, "find %s",
-                           path_join(inspector->arena, inspector->finder->exec_root, source));
-    SourceStatus status = {found.st_mode, found.st_size, found.st_ino, found.st_mtim,
-                           found.st_ctim};
-    if (inspection.notes) {
-        text_add_bytes(inspection.notes, &status, sizeof(status));
-        text_add_bytes(inspection.notes, real, strlen(real) + 1);
-    }
-    return add_found(inspector, inspection, real, &status, error);
-}
-
-/* Takes the next source's status from what the memo had. */
-static int recall(Inspector *inspector, SourceInspection inspection, const char **notes,
-                  Error *error)
-{
-    SourceStatus status;
-    memcpy(&status, *notes, sizeof(status));
-    const char *real = *notes + sizeof(status);
-    *notes = real + strlen(real) + 1;
-    return add_found(inspector, inspection, real, &status, error);
 }
 
 /* Entries whose sources are in the memo together. */
 typedef struct {
     Input *const *entries;
-    size_t count;
+    size_t count, source_count;
     uint64_t key;
 } SourceRun;
 
@@ -148,11 +193,12 @@ typedef struct {
 static SourceRun next_run(const Plan *plan, size_t start)
 {
     const char *exec_root = plan->action->exec_root;
-    SourceRun run = {plan->entries.items + start, 0, XXH3_64bits(exec_root, strlen(exec_root))};
+    SourceRun run = {plan->entries.items + start, 0, 0, XXH3_64bits(exec_root, strlen(exec_root))};
     while (start + run.count < plan->entries.count) {
         const Input *entry = run.entries[run.count++];
         if (!has_source(entry))
             continue;
+        run.source_count++;
         uint64_t hash = XXH3_64bits(input_source(entry), strlen(input_source(entry)));
         run.key = XXH3_64bits_withSeed(&hash, sizeof(hash), run.key);
         if (hash % USUAL_RUN == 0)
@@ -161,27 +207,42 @@ static SourceRun next_run(const Plan *plan, size_t start)
     return run;
 }
 
-static int inspect_run(Inspector *inspector, const SourceRun *run, Error *error)
+static int look_at_run(Inspector *inspector, const SourceRun *run, MemoEntry *out, Error *error)
 {
     Arena *arena = inspector->arena;
-    Text notes = text_new(arena);
-    bool keeps = inspector->memo && run->count >= SHORTEST_KEPT_RUN;
-    bool known = keeps && memo_load(arena, inspector->memo, run->key, &notes);
-    const char *next_note = notes.bytes;
+    const Memo *memo = run->count >= SHORTEST_KEPT_RUN ? inspector->memo : NULL;
+    const char *name = arena_printf(arena, "%" PRIx64, run->key);
+    if (memo_recall(arena, memo, &statuses, name, out) && out->strings.count == run->source_count)
+        return 0;
+    SourceStatus *found = ARENA_ARRAY(arena, SourceStatus, run->source_count);
+    *out = (MemoEntry){.records = found};
+    for (size_t i = 0; i < run->count; i++) {
+        const Input *entry = run->entries[i];
+        if (!has_source(entry))
+            continue;
+        const char *real = look_at(inspector, entry, NULL, found++, error);
+        if (!real)
+            return error_wrap(error, "stage %s", entry->path);
+        strings_add(arena, &out->strings, real);
+    }
+    memo_keep(arena, memo, &statuses, name, out);
+    return 0;
+}
+
+static int inspect_run(Inspector *inspector, const SourceRun *run, Error *error)
+{
+    MemoEntry sources;
+    if (look_at_run(inspector, run, &sources, error) < 0)
+        return -1;
+    const char *const *real = sources.strings.items;
+    const SourceStatus *status = sources.records;
     for (size_t i = 0; i < run->count; i++) {
         Input *entry = run->entries[i];
-        if (!has_source(entry)) {
+        if (!has_source(entry))
             add_entry(inspector, entry);
-            continue;
-        }
-        SourceInspection inspection = {entry, is_generated(entry), 0, keeps ? &notes : NULL};
-        int result = known ? recall(inspector, inspection, &next_note, error)
-                           : inspect(inspector, inspection, error);
-        if (result < 0)
+        else if (add_found(inspector, entry, NULL, *real++, status++, error) < 0)
             return error_wrap(error, "stage %s", entry->path);
     }
-    if (keeps && !known)
-        memo_store(arena, inspector->memo, run->key, &notes);
     return 0;
 }
 
@@ -194,6 +255,7 @@ int sources_inspect(Arena *arena, const Plan *plan, const FileChanges *changes, 
         .finder = &finder,
         .changes = changes,
         .memo = memo,
+        .members = &plan->members,
         .found = {ARENA_ARRAY(arena, Input *, plan->entries.count), 0},
     };
     for (size_t start = 0; start < plan->entries.count;) {

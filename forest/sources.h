@@ -11,9 +11,10 @@
 
 /* How the staged files differ from their sources. A zeroed one changes nothing. */
 typedef struct {
-    bool read_only;
-    bool toggle_group_write; /* of the files that were not generated */
-    int64_t age_seconds;     /* taken from every time of modification */
+    /* Files that were not generated are executable, and have the other group-write bit. */
+    bool other_modes;
+    /* Every file is decades older, and the newer of two is then the older. */
+    bool reversed_times;
 } FileChanges;
 
 typedef struct {
@@ -33,8 +34,9 @@ typedef struct {
 
 /*
  * The plan's entries, in their order, with a SourceFile for each that has a source. Links are
- * followed, and a source that is a folder gives an entry for all that it holds. Each source is
- * looked at anew, unless it is in `memo`, which may be NULL.
+ * followed, and a source that is a folder gives an entry for all that it holds. A link within one
+ * that leads nowhere, or back to a folder above it, stays a link. Each source is looked at anew,
+ * unless it is in `memo`, which may be NULL.
  */
 int sources_inspect(Arena *arena, const Plan *plan, const FileChanges *changes, const Memo *memo,
                     Inputs *out, Error *error);

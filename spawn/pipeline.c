@@ -307,24 +307,29 @@ static int attend(Pipeline *pipeline, Relay *relay, Error *error)
     return 0;
 }
 
-/* Returns the descriptor that all three streams now are. */
-static int silence(Launch *launch, Error *error)
+/* Bazel gives an action an empty pipe to read. Tools such as ripgrep tell that from /dev/null. */
+static int open_empty_pipe(Error *error)
 {
-    int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
-    if (nowhere < 0)
-        return error_errno(error, "open /dev/null");
-    for (size_t i = 0; i < COUNT_OF(launch->descriptors); i++)
-        launch->descriptors[i] = nowhere;
-    return nowhere;
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return error_errno(error, "make a pipe for standard input");
+    close(ends[1]);
+    return ends[0];
 }
 
 int pipeline_run(Pipeline *pipeline, Error *error)
 {
     int64_t start = clock_micros();
     Record *record = pipeline->record;
+    int *streams = pipeline->launch.descriptors;
+    SCOPED_FD int nothing = -1;
     SCOPED_FD int nowhere = -1;
-    if (pipeline->options.silent && (nowhere = silence(&pipeline->launch, error)) < 0)
+    if ((pipeline->options.silent || streams[0] < 0) &&
+        (streams[0] = nothing = open_empty_pipe(error)) < 0)
         return -1;
+    if (pipeline->options.silent &&
+        (streams[1] = streams[2] = nowhere = open("/dev/null", O_RDWR | O_CLOEXEC)) < 0)
+        return error_errno(error, "open /dev/null");
     Relay *relay = NULL;
     if ((pipeline->signals = supervisor_catch_signals(&pipeline->mask_before, error)) < 0 ||
         (pipeline->options.streams == STREAMS_CAPTURED &&

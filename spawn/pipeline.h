@@ -57,9 +57,9 @@ typedef struct {
     const char *mirror;
     /* Real files in place of links, with their sources' own modes and times. */
     bool real_files;
-    /* These two also give real files, and never touch the sources. */
-    int64_t age_seconds;     /* taken from each input's time of modification */
-    bool toggle_group_write; /* of the inputs that were not generated */
+    /* These two also give real files, and never touch the sources: see FileChanges. */
+    bool reversed_times;
+    bool other_modes;
     /* Host paths that give ENOENT. Nothing new can be made in the folders that held them. */
     Strings absent;
 } RunVariation;
@@ -93,8 +93,9 @@ typedef struct {
     const char *tracer_socket;
 
     Streams streams;
-    const int *descriptors; /* the command's standard input, output and error; NULL for our own */
-    bool silent;            /* all three are /dev/null instead */
+    /* Its standard input, output and error; NULL for our own. An input of -1 is an empty pipe. */
+    const int *descriptors;
+    bool silent;            /* it reads an empty pipe and writes to /dev/null instead */
     bool exact_environment; /* do not add TMPDIR */
     int64_t grace_millis;   /* from SIGTERM to SIGKILL; 0 for 15 seconds, negative for none */
     bool interrupt_as_term; /* pass SIGINT on as SIGTERM */

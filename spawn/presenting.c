@@ -14,7 +14,7 @@ static bool stages_links(const Confinement *confinement)
 
 static bool varies_files(const RunVariation *variation)
 {
-    return variation->real_files || variation->age_seconds || variation->toggle_group_write;
+    return variation->real_files || variation->reversed_times || variation->other_modes;
 }
 
 /* What is asked for that takes a mount, in words; or NULL. */
@@ -75,9 +75,7 @@ Forest *presenting_stage(Arena *arena, const Plan *plan, const SandboxFolder *sa
     ForestOptions how = {
         .stage = confinement->stage,
         .without_mounts = confinement->backend != CONFINEMENT__BACKEND__NAMESPACES,
-        .changes = {.read_only = !stages_links(confinement),
-                    .toggle_group_write = variation->toggle_group_write,
-                    .age_seconds = variation->age_seconds},
+        .changes = {variation->other_modes, variation->reversed_times},
         .memo = memo,
         .reuse = options->reuse_forests,
     };

@@ -144,7 +144,10 @@ int rerun_series_open(Arena *arena, const Record *record, const RerunOptions *op
         .options = options,
         .scratch = SANDBOX_FOLDER_NONE,
         .is_test = record_is_test(record),
-        .first = {.ending = ending_of(record), .started = start / MILLION, .ended = end / MILLION},
+        .first = {.ending = ending_of(record),
+                  .output = "",
+                  .started = start / MILLION,
+                  .ended = end / MILLION},
     };
     Strings changed = survey_changed_inputs(arena, record);
     if (changed.count)

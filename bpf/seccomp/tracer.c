@@ -142,6 +142,9 @@ static void take_listener(SeccompTracer *self)
         ioctl(listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
     else if (size) /* or else the command was never started */
         add_gap(self, refusal == EBUSY ? GAP_NESTED_LISTENER : GAP_TRACER_DIED, 1);
+    if (refusal == EBUSY)
+        self->tracer.watch->builder.trace->reason =
+            "not traced: another seccomp listener was there first";
 }
 
 static void drain(Tracer *tracer, const struct pollfd polled[OBSERVER_DESCRIPTORS])

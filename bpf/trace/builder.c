@@ -20,8 +20,9 @@ static const struct {
     [GAP_TRACER_DIED] = {"tracer-died", "The tracer stopped before the action ended."},
     [GAP_TOO_MANY] = {"too-many-accesses", "The trace reached its size limit."},
     [GAP_NESTED_LISTENER] = {"nested-listener",
-                             "Nothing was seen, because Spinney runs under another seccomp "
-                             "listener and a process can have only one."},
+                             "Nothing was seen: a process can have only one seccomp listener, "
+                             "and Spinney runs under another, as everything does on WSL2. "
+                             "Start the tracer service, which uses eBPF."},
     [GAP_NESTED_OVERLAY] = {"nested-overlay",
                             "The action used an overlay of its own, whose layers are not known."},
     [GAP_SHARED_PROCESSES] = {"shared-processes",

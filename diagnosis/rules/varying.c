@@ -125,6 +125,29 @@ static const char *find_fix(const DiagnosisBuilder *builder, const Rules *rules,
     return condition == CONDITION__PATH ? rule_or_seal(arena, builder->record, fix) : fix;
 }
 
+/* Where the usual advice for a condition is about outputs, and would not help; or NULL. */
+static const char *particular_fix(Arena *arena, const Variation *variation, Condition condition)
+{
+    if (condition == CONDITION__LINKS && variation->n_aliases)
+        return arena_printf(arena,
+                            "%s are one file here, and separate files on a remote worker: reach it "
+                            "by only one of these paths",
+                            strings_join(arena, variation->aliases, variation->n_aliases, " and "));
+    if (!variation->fails)
+        return NULL;
+    switch (condition) {
+    case CONDITION__LINKS:
+        return "do not rely on inputs being links: on a remote worker they are regular files";
+    case CONDITION__INPUT_TIMES:
+        return "do not rely on which input is newer: touch copies in the order that the tool "
+               "needs, or turn off its check of times";
+    case CONDITION__INPUT_MODES:
+        return "do not rely on an input's mode: on a remote worker every input is executable";
+    default:
+        return NULL;
+    }
+}
+
 /* "4,512". */
 static const char *with_commas(Arena *arena, int64_t number)
 {
@@ -160,7 +183,11 @@ static void word_variation(const DiagnosisBuilder *builder, const Variation *var
     } else if (variation->fails) {
         finding->message = arena_printf(
             arena, "%s fails when something changes that it does not declare", subject);
-        finding->why = "It may fail on another machine.";
+        finding->why =
+            *variation->complaint
+                ? arena_printf(arena, "It may fail on another machine. The rerun said: %s",
+                               variation->complaint)
+                : "It may fail on another machine.";
     } else {
         const char *name = exec_path_within_configuration(variation->path) ?: variation->path;
         const char *more = variation->more_files ? arena_printf(arena, " and %u more files there",
@@ -190,7 +217,9 @@ static void report_variation(DiagnosisBuilder *builder, const Rules *rules,
     for (size_t i = 0; i < variation->n_conditions; i++) {
         ARENA_PUSH(arena, finding->depends_on, finding->n_depends_on,
                    message_enum_name(arena, &condition__descriptor, variation->conditions[i]));
-        const char *fix = find_fix(builder, rules, finding->program, variation->conditions[i]);
+        const char *fix =
+            particular_fix(arena, variation, variation->conditions[i])
+                ?: find_fix(builder, rules, finding->program, variation->conditions[i]);
         if (!strings_contain(fixes.items, fixes.count, fix))
             strings_add(arena, &fixes, fix);
     }

@@ -17,7 +17,8 @@
 #include "forest/sources.h"
 
 /* A layer is named LAYER, a hash, "-", a sketch, "-", and its size in KiB. */
-#define LAYER "layer1-"
+#define ANY_LAYER "layer"
+#define LAYER ANY_LAYER "2-"
 
 static const LeaseNaming building = {"spinney-building-", 16};
 
@@ -27,7 +28,7 @@ enum {
     SKETCH_AT = sizeof(LAYER) - 1 + HASH_DIGITS + 1,
     SIZE_AT = SKETCH_AT + SKETCH_SIZE * SKETCH_DIGITS + 1,
     MOST_LAYERS = 256,
-    LARGEST_SEAL = 1 << 30,
+    LARGEST_CHECKSUMS = 1 << 30,
     LONGEST_WAIT_MICROS = 2000000,
 };
 
@@ -63,9 +64,10 @@ static const char *name_of(Arena *arena, const Layer *layer)
     return name.bytes;
 }
 
+/* Also one in the format of another release, which is never used but is evicted. */
 static bool is_layer(const char *name)
 {
-    return string_after(name, LAYER) && strlen(name) > SIZE_AT;
+    return string_after(name, ANY_LAYER) && strlen(name) > SIZE_AT;
 }
 
 static int open_tree(const CachedLayer *layer)
@@ -73,37 +75,40 @@ static int open_tree(const CachedLayer *layer)
     return folder_open_beneath(layer->lease, "tree", O_PATH | O_DIRECTORY, 0);
 }
 
-static bool matches_seal(Arena *arena, const CachedLayer *layer, SealExtent extent)
+static bool matches_checksums(Arena *arena, const CachedLayer *layer, ChecksumExtent extent)
 {
-    Seal now;
+    Checksums now;
     SCOPED_FD int tree = open_tree(layer);
-    return tree >= 0 && seal_take(arena, tree, &layer->manifest, extent, &now) == 0 &&
-           seal_has_same_folders(&now, &layer->seal) &&
-           (extent == SEAL_FOLDERS || now.files == layer->seal.files);
+    return tree >= 0 && checksums_take(arena, tree, &layer->manifest, extent, &now) == 0 &&
+           checksums_have_same_folders(&now, &layer->checksums) &&
+           (extent == CHECKSUM_FOLDERS || now.files == layer->checksums.files);
 }
 
 /* A build looks at all of a layer only once. cache_confirm finds what is damaged after that. */
-static bool is_whole(const Cache *cache, CachedLayer *layer)
+static bool is_whole(const Cache *cache, CachedLayer *layer, Planting planting)
 {
+    static const MemoType checked = {"checked layer", 0};
     Arena *arena = cache->arena;
-    Text bytes, nothing = text_new(arena);
-    SCOPED_FD int fd = folder_open_beneath(layer->lease, "seal", O_RDONLY, 0);
-    if (fd < 0 || fd_read_all(arena, fd, layer->name, LARGEST_SEAL, &bytes, &(Error){0}) < 0 ||
-        !seal_decode(&bytes, &layer->seal))
+    Text bytes;
+    SCOPED_FD int fd = folder_open_beneath(layer->lease, "checksums", O_RDONLY, 0);
+    if (fd < 0 || fd_read_all(arena, fd, layer->name, LARGEST_CHECKSUMS, &bytes, &(Error){0}) < 0 ||
+        !checksums_decode(&bytes, &layer->checksums))
         return false;
-    uint64_t key = XXH3_64bits(bytes.bytes, bytes.length);
-    if (memo_load(arena, cache->memo, key, &nothing))
+    const char *name = arena_printf(arena, "%" PRIx64, XXH3_64bits(bytes.bytes, bytes.length));
+    if (memo_recall(arena, cache->memo, &checked, name, &(MemoEntry){0}))
         return true;
-    if (!matches_seal(arena, layer, SEAL_ALL))
+    if (!matches_checksums(arena, layer,
+                           planting == PLANT_STUBS ? CHECKSUM_STUBS : CHECKSUM_COPIES))
         return false;
-    memo_store(arena, cache->memo, key, &nothing);
+    memo_keep(arena, cache->memo, &checked, name, &(MemoEntry){0});
     return true;
 }
 
 /* Hands over a leased layer if it is whole, and otherwise throws it away. */
-static bool accept_layer(const Cache *cache, CachedLayer *found, CachedLayer *out)
+static bool accept_layer(const Cache *cache, CachedLayer *found, Planting planting,
+                         CachedLayer *out)
 {
-    if (!is_whole(cache, found)) {
+    if (!is_whole(cache, found, planting)) {
         fd_close(&found->lease);
         lease_discard(cache->arena, cache->fd, found->name);
         return false;
@@ -117,14 +122,14 @@ bool cache_find(const Cache *cache, const Layer *layer, CachedLayer *out)
 {
     CachedLayer found = {.name = name_of(cache->arena, layer), .manifest = layer->manifest};
     found.lease = lease_take(cache->fd, found.name);
-    return found.lease >= 0 && accept_layer(cache, &found, out);
+    return found.lease >= 0 && accept_layer(cache, &found, layer->planting, out);
 }
 
 bool cache_confirm(const Cache *cache, const CachedLayer *layer, const Table *visited)
 {
     SCOPED_FD int tree = visited ? open_tree(layer) : -1;
-    bool whole = tree >= 0 ? seal_holds_at(tree, &layer->seal, visited)
-                           : matches_seal(cache->arena, layer, SEAL_FOLDERS);
+    bool whole = tree >= 0 ? checksums_hold_at(tree, &layer->checksums, visited)
+                           : matches_checksums(cache->arena, layer, CHECKSUM_FOLDERS);
     if (!whole)
         lease_discard(cache->arena, cache->fd, layer->name);
     return whole;
@@ -141,7 +146,8 @@ static const char *most_similar(const Cache *cache, const Layer *layer)
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
         int equal = 0;
-        for (size_t at = 0; is_layer(name) && at < sketch.length; at += SKETCH_DIGITS)
+        bool usable = is_layer(name) && string_after(name, LAYER);
+        for (size_t at = 0; usable && at < sketch.length; at += SKETCH_DIGITS)
             equal += memcmp(name + SKETCH_AT + at, sketch.bytes + at, SKETCH_DIGITS) == 0;
         if (equal > most) {
             most = equal;
@@ -166,7 +172,7 @@ bool cache_find_similar(const Cache *cache, const Layer *layer, CachedLayer *out
     if (!found.name || (found.lease = lease_take(cache->fd, found.name)) < 0)
         return false;
     if (read_manifest(cache->arena, &found, 2 * layer->manifest.length))
-        return accept_layer(cache, &found, out);
+        return accept_layer(cache, &found, layer->planting, out);
     fd_close(&found.lease);
     return false;
 }
@@ -253,7 +259,7 @@ static int write_part(int dir, const char *name, const Text *text, Error *error)
 {
     SCOPED_FD int fd = folder_open_beneath(dir, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
     if (fd < 0 || fd_write_all(fd, text->bytes, text->length) < 0)
-        return error_errno(error, "write a %s", name);
+        return error_errno(error, "write a layer's %s", name);
     return 0;
 }
 
@@ -267,12 +273,13 @@ static int fill(Arena *arena, const char *exec_root, const Layer *layer, CachedL
         plant_entries(arena, tree, exec_root, &layer->entries, layer->planting, error) < 0)
         return -1;
     bool stubs = layer->planting == PLANT_STUBS;
-    if (seal_take(arena, tree, &layer->manifest, stubs ? SEAL_FOLDERS : SEAL_ALL, &built->seal) < 0)
-        return error_errno(error, "seal a layer");
+    if (checksums_take(arena, tree, &layer->manifest, stubs ? CHECKSUM_FOLDERS : CHECKSUM_COPIES,
+                       &built->checksums) < 0)
+        return error_errno(error, "take the checksums of a layer");
     if (stubs)
-        built->seal.files = seal_of_stubs(&layer->entries);
-    Text seal = seal_encode(arena, &built->seal);
-    if (write_part(built->lease, "seal", &seal, error) < 0)
+        built->checksums.files = checksums_of_stubs(&layer->entries);
+    Text checksums = checksums_encode(arena, &built->checksums);
+    if (write_part(built->lease, "checksums", &checksums, error) < 0)
         return -1;
     return write_part(built->lease, "manifest", &layer->manifest, error);
 }

@@ -1,16 +1,16 @@
 /*
  * A folder of layers; cache_place.h says where.
  *
- * A layer is a folder that holds `tree`, `manifest` and `seal`. Its name gives its hash, sketch and
- * size, so one listing is the whole index. It gets that name only once it is complete, never
- * changes afterwards, and is leased while an action uses it. So there is no lock to wait for, and
- * nothing to repair after a crash. A layer that no longer matches its seal is thrown away.
+ * A layer is a folder that holds `tree`, `manifest` and `checksums`. Its name gives its hash,
+ * sketch and size, so one listing is the whole index. It gets that name only once it is complete,
+ * never changes afterwards, and is leased while an action uses it. So there is no lock to wait for,
+ * and nothing to repair after a crash. A layer that no longer matches its checksums is thrown away.
  */
 #pragma once
 
 #include "base/memo.h"
+#include "forest/shared/checksums.h"
 #include "forest/shared/layer.h"
-#include "forest/shared/seal.h"
 
 typedef struct {
     Arena *arena;
@@ -25,7 +25,7 @@ typedef struct {
     const char *name;
     int lease;
     Text manifest;
-    Seal seal;
+    Checksums checksums;
 } CachedLayer;
 
 int cache_open(Arena *arena, const char *path, const Memo *memo, Cache *out, Error *error);

@@ -105,11 +105,11 @@ Test(pipeline, real_files_can_have_other_times_and_modes_than_their_sources)
     const char *script = "stat -c '%F %a %Y' src/a bazel-out/k8/bin/made";
     for (int more = 0; more <= ENOUGH_FOR_A_LAYER; more += ENOUGH_FOR_A_LAYER) {
         PipelineOptions same = {.variation = {.real_files = true}};
-        PipelineOptions other = {.variation = {.age_seconds = 5, .toggle_group_write = true}};
+        PipelineOptions other = {.variation = {.reversed_times = true, .other_modes = true}};
         cr_assert_str_eq(run_action(make_action(script, more), same),
                          "regular file 644 1700000000\nregular file 644 1700000000\n");
         cr_assert_str_eq(run_action(make_action(script, more), other),
-                         "regular file 664 1699999995\nregular file 644 1699999995\n");
+                         "regular file 775 750000000\nregular file 644 750000000\n");
     }
     struct stat source;
     cr_assert_eq(stat("ws/src/a", &source), 0);
@@ -139,7 +139,7 @@ Test(pipeline, variations_work_together_under_each_profile_for_actions)
     for (size_t i = 0; i < COUNT_OF(profiles); i++) {
         flags.profile = profiles[i];
         cr_assert_str_eq(run("realpath src/a; stat -c %Y src/a; ls /usr/bin | grep -cx tac", all),
-                         "/v/execroot/_main/src/a\n1699999999\n0\n");
+                         "/v/execroot/_main/src/a\n750000000\n0\n");
     }
 }
 

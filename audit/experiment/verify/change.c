@@ -105,8 +105,8 @@ static RunVariation change_files(Arena *arena, const ChangeTask *task)
     RunVariation variation = {
         .mirror = moves ? SNAPSHOT_MIRROR : NULL,
         .real_files = changes(task, CONDITION__LINKS),
-        .age_seconds = changes(task, CONDITION__INPUT_TIMES) ? -CLOCK_SHIFT : 0,
-        .toggle_group_write = changes(task, CONDITION__INPUT_MODES),
+        .reversed_times = changes(task, CONDITION__INPUT_TIMES),
+        .other_modes = changes(task, CONDITION__INPUT_MODES),
         .absent = task->change->absent,
     };
     if (verifier->pins_path)

@@ -228,6 +228,13 @@ static void examine(Isolation *isolation, const char *path, const Output *output
             ARENA_PUSH(arena, variation->conditions, variation->n_conditions, condition);
     if (output)
         describe_place(verifier, &dependence, variation);
+    else
+        variation->complaint = clues_complaint(verifier, dependence.before, dependence.after);
+    if (dependence.conditions & CONDITION_BIT(CONDITION__LINKS)) {
+        Strings aliases = clues_aliases(verifier, dependence.after);
+        variation->aliases = aliases.items;
+        variation->n_aliases = aliases.count;
+    }
     ARENA_PUSH(arena, verifier->verification->variations, verifier->verification->n_variations,
                variation);
 }

@@ -79,5 +79,14 @@ Strings absence_files(const Verifier *verifier, const Finding *finding);
 /* Runs the action without them, once it has a control. NULL if that proves nothing. */
 Absence *absence_try(Verifier *verifier, const Finding *finding);
 
+/* clues.c: of two runs of which one failed, the line of its output that says why; or "". */
+const char *clues_complaint(const Verifier *verifier, const Rerun *a, const Rerun *b);
+
+/*
+ * Inputs that the action read, and that are links to one file; or none. Of several such sets, it is
+ * one that the run with real files names in its output.
+ */
+Strings clues_aliases(const Verifier *verifier, const Rerun *with_files);
+
 /* isolate.c: given a run with every condition changed, finds which of them matter to each file. */
 void isolate_conditions(Verifier *verifier, Rerun *all_changed);

@@ -1,5 +1,6 @@
 """Whatever happens to the cache, an action sees all of its inputs or has no result."""
 
+import os
 import shutil
 
 import pytest
@@ -23,7 +24,7 @@ DAMAGE = {
     "a file rewritten": lambda tree: rewrite(tree / "big/d7/f150"),
     "an empty file filled": lambda tree: rewrite(tree / "big/__init__.py"),
     "the manifest cut short": lambda tree: (tree.parent / "manifest").write_text("0"),
-    "the seal lost": lambda tree: (tree.parent / "seal").unlink(),
+    "the checksums lost": lambda tree: (tree.parent / "checksums").unlink(),
     "the tree lost": shutil.rmtree,
 }
 
@@ -43,6 +44,18 @@ def test_a_damaged_layer_is_never_used(project, stage):
             (tree,) = trees(project)
             damage(tree)
             assert project.run(LOOK, inputs, flags=flags).stdout == expected, name
+
+
+def test_a_copy_that_is_edited_with_its_size_and_time_kept_is_not_used(project):
+    project.uid = None
+    project.write({path: "right" for path in many(300)})
+    flags = [*QUIET, "--stage=cached-copy"]
+    project.run("true", INPUTS, flags=flags)
+    (copy,) = (tree / "big/d7/f150" for tree in trees(project))
+    before = copy.stat()
+    copy.write_text("wrong")
+    os.utime(copy, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert project.run("cat big/d7/f150", INPUTS, flags=flags).stdout == "right"
 
 
 def test_a_damaged_layer_is_replaced_by_one_that_is_reused(project):

@@ -256,8 +256,28 @@ def test_linux_6_1_falls_back_to_cached_copies_and_says_so(scratch):
         "doctor": "cd ws; su nobody -c 'spinney doctor' | grep -A3 ' files'",
     }
     results = run_in_guest(scratch, steps)
-    assert results["first"].stdout == "/execroot/_main\nregular file 2 444\n1092\n", results
+    assert results["first"].stdout == "/execroot/_main\nregular file 2 644\n1092\n", results
     assert results["second"].stdout == "/execroot/_main\nregular file 7 555\n1097\n"
     method, reason, reused = presented(results["explain"].stdout)
     assert (method, reused) == ("cached copies", 299) and "6.16" in reason
     assert "cached copies" in results["doctor"].stdout and "6.16" in results["doctor"].stdout
+
+
+@pytest.mark.parametrize("more", [0, 300])
+def test_a_copy_of_an_input_can_be_written_as_under_links(project, more):
+    project.write(dict.fromkeys(["a", *many(more)], "first\n"))
+    command = "cp a b && echo second >>b && cat b"
+    result = project.run(command, ["a", *many(more)], flags=["--profile=sealed"])
+    assert (result.status, result.stdout) == (0, "first\nsecond\n"), result.stderr
+
+
+@pytest.mark.parametrize("directory", [False, True])
+def test_a_link_in_a_source_folder_that_cannot_be_followed_stays_a_link(project, directory):
+    project.write({"data/sub/file": ""})
+    for name, target in {"dangling": "nowhere", "itself": "itself"}.items():
+        project.locate(f"data/sub/{name}").symlink_to(target)
+    project.locate("data/sub/up").symlink_to("..")
+    inputs = [{"path": "data", "directory": directory}]
+    command = "readlink data/sub/{dangling,itself} && cat data/sub/up/sub/file"
+    result = project.run(command, inputs, flags=["--profile=sealed"])
+    assert (result.status, result.stdout) == (0, "nowhere\nitself\n"), result.stderr

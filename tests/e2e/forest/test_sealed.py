@@ -266,7 +266,7 @@ def test_bazel_builds_and_tests_sealed_and_sees_a_changed_source(scratch):
         bazel.write(PADDING | {".bazelrc": lines, "app/BUILD": BUILD, "app/check.sh": CHECK})
         sizes = bazel.workspace / "bazel-bin/app/sizes.txt"
         assert set(runners(bazel("test", "//app:check"))) == {"spinney"}
-        assert sizes.read_text() == "/execroot/_main\nregular file 1 444\n300\n"
+        assert sizes.read_text() == "/execroot/_main\nregular file 1 644\n300\n"
         bazel.write({"app/padding/d0/f0": "#!longer"})
         bazel("test", "//app:check")
         assert sizes.read_text() == "/execroot/_main\nregular file 8 555\n307\n"

@@ -347,6 +347,7 @@ def test_seccomp_under_another_listener_runs_and_is_incomplete(unprivileged):
     inner = f"{SPINNEY} exec --tracer=seccomp --record $PWD/inner -- true"
     result = traced(unprivileged, f"{inner} && od -An -v -tx1 inner", "--tracer=seccomp")
     assert Trace(bytes.fromhex(result.stdout)).gaps == {"nested-listener": 1}
+    assert "WSL2" in result.stderr
     assert result.trace.refused_calls == ["seccomp"]
 
 

@@ -18,6 +18,17 @@ while [ $i -lt 300 ]; do
 done
 wait; echo $found
 """
+UNTIL_INTERRUPTED = """
+import os, signal
+signal.signal(signal.SIGALRM, lambda *_: None)
+signal.setitimer(signal.ITIMER_REAL, 0.002, 0.002)
+try:
+    while True:
+        os.stat("/etc/passwd")
+except InterruptedError:
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    print("interrupted")
+"""
 LEAKS = """
 #include <pthread.h>
 #include <signal.h>
@@ -96,9 +107,10 @@ def test_strace_attaches_to_a_running_shell_in_another_pid_namespace(run):
     assert 'chdir("/usr")' in result.stdout
 
 
-def test_a_call_that_fails_under_strace_is_never_called_clean(seccomp):
-    result = seccomp(f"strace -qq -o /dev/null dash -c '{JOBS}'")
-    assert result.stdout == "300\n" or "interrupted-call" in result.trace.gaps
+def test_a_call_that_fails_under_strace_is_never_called_clean(seccomp, unprivileged):
+    unprivileged.write({"interrupted.py": UNTIL_INTERRUPTED})
+    result = seccomp(f"strace -qq -o /dev/null python3 -I {unprivileged.workspace}/interrupted.py")
+    assert (result.stdout, set(result.trace.gaps)) == ("interrupted\n", {"interrupted-call"})
 
 
 def test_a_stop_that_was_continued_while_spinney_was_stopped_too_is_dropped(unprivileged):

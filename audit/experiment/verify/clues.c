@@ -1,0 +1,67 @@
+/* What helps to understand a difference, once its condition is known. */
+#include "audit/experiment/verify/verifier.h"
+#include "base/path.h"
+#include "diagnosis/access.h"
+#include "diagnosis/layout.h"
+#include "diagnosis/redact.h"
+
+enum {
+    LONGEST_COMPLAINT = 200
+};
+
+/* Compilers say "error" first and explain afterwards. Most other tools end with the reason. */
+static const char *find_reason(Arena *arena, const char *output)
+{
+    Strings lines = strings_split(arena, output, '\n');
+    const char *last = "";
+    for (size_t i = 0; i < lines.count; i++) {
+        if (strcasestr(lines.items[i], "error:"))
+            return lines.items[i];
+        last = *lines.items[i] ? lines.items[i] : last;
+    }
+    return last;
+}
+
+const char *clues_complaint(const Verifier *verifier, const Rerun *a, const Rerun *b)
+{
+    Arena *arena = verifier->arena;
+    const Rerun *failed = a->ending == RERUN_SUCCEEDED ? b : a;
+    const char *line = redact_text(arena, verifier->record, find_reason(arena, failed->output));
+    if (strlen(line) <= LONGEST_COMPLAINT)
+        return line;
+    return arena_printf(arena, "%.*s...", LONGEST_COMPLAINT, line);
+}
+
+/* From each real file to the Strings of the inputs through which it was read. */
+static Table group_reads(Arena *arena, const Record *record)
+{
+    Layout layout = layout_of(arena, record);
+    Table files = {0}, seen = {0};
+    for (size_t i = 0; i < record->trace->n_accesses; i++) {
+        const Access *access = record->trace->accesses[i];
+        const char *path =
+            access_read(access) ? layout_exec_path(&layout, access->requested) : NULL;
+        path = path ? path_normalize(arena, path) : NULL;
+        if (!path || !layout_input_over(&layout, path) || !table_add(arena, &seen, path))
+            continue;
+        TableEntry *file = table_insert(arena, &files, access_path(access), NULL);
+        file->value = file->value ?: ARENA_NEW(arena, Strings);
+        strings_add(arena, file->value, path);
+    }
+    return files;
+}
+
+Strings clues_aliases(const Verifier *verifier, const Rerun *with_files)
+{
+    Table files = group_reads(verifier->arena, verifier->record);
+    Strings first = {0};
+    for (size_t i = 0; i < files.count; i++) {
+        const Strings *paths = files.entries[i].value;
+        if (paths->count < 2)
+            continue;
+        if (strstr(with_files->output, path_name(paths->items[0])))
+            return *paths;
+        first = first.count ? first : *paths;
+    }
+    return first;
+}
