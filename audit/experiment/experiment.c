@@ -1,6 +1,7 @@
 #include "audit/experiment/experiment.h"
 
 #include "audit/experiment/discover.h"
+#include "audit/experiment/live_worker.h"
 #include "audit/experiment/variables.h"
 #include "audit/experiment/verify/verify.h"
 #include "diagnosis/access.h"
@@ -68,6 +69,8 @@ static bool make_chosen(Experimenter *experimenter, const ExperimentChoice *choi
         make(experimenter, EXPERIMENT__KIND__ENVIRONMENT, variables_find_needed);
     if (choice->prove && succeeded && verify_has_settings_to_prove(diagnosis_of(experimenter)))
         make(experimenter, EXPERIMENT__KIND__PROOF, verify_prove_settings);
+    if (choice->verify && succeeded && action_supports_workers(record->action))
+        make(experimenter, EXPERIMENT__KIND__WORKER, live_worker_find_kept);
     bool verifies = choice->verify && succeeded && !record->verification;
     if (verifies)
         record->verification = verify_record(experimenter->arena, record,

@@ -188,6 +188,20 @@ static void report_variable(DiagnosisBuilder *builder, const NeededVariable *var
     finding->fix = cure_for_variable(arena, builder->record, variable);
 }
 
+static void report_kept_input(DiagnosisBuilder *builder, const char *path)
+{
+    const RuleSummary *rule = &finding_rules[RULE_KEPT_BY_WORKER];
+    Finding *finding = diagnosis_add(builder, rule->name, rule->level, path, NULL);
+    if (!finding)
+        return;
+    finding->message =
+        arena_printf(builder->arena, "%s has a worker that keeps %s from one request to the next",
+                     builder->subject, path);
+    finding->why = "After an edit, a worker that is still running uses the old contents.";
+    finding->fix = "move it from the action's inputs to its tools, so that an edit restarts the "
+                   "worker; or have the worker read it for each request";
+}
+
 static void apply_experiment(DiagnosisBuilder *builder, const Experiment *experiment)
 {
     apply_absences(builder, RULE_CONFIG_DISCOVERY, experiment->absences, experiment->n_absences);
@@ -197,6 +211,8 @@ static void apply_experiment(DiagnosisBuilder *builder, const Experiment *experi
     }
     for (size_t i = 0; i < experiment->n_variables; i++)
         report_variable(builder, experiment->variables[i]);
+    for (size_t i = 0; i < experiment->n_kept_inputs; i++)
+        report_kept_input(builder, experiment->kept_inputs[i]);
 }
 
 void experiments_apply(DiagnosisBuilder *builder, const Rules *rules, const Diagnosis *discovered)
@@ -236,6 +252,7 @@ Strings experiments_omitted_in_words(Arena *arena, const Record *record)
         [EXPERIMENT__KIND__DISCOVERY] = "with undeclared files visible",
         [EXPERIMENT__KIND__PROOF] = "without the settings that it found",
         [EXPERIMENT__KIND__ENVIRONMENT] = "with your shell's variables",
+        [EXPERIMENT__KIND__WORKER] = "as a live worker",
     };
     Strings sentences = {0};
     for (size_t i = 0; i < record->n_experiments; i++) {

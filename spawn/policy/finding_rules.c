@@ -64,6 +64,8 @@ const RuleSummary finding_rules[RULE_COUNT] = {
                              "An output changed although nothing declared did."},
     [RULE_MISSING_VARIABLE] = {"missing-variable", ERROR,
                                "The action failed for want of a variable of the user's shell."},
+    [RULE_KEPT_BY_WORKER] = {"kept-by-worker", ERROR,
+                             "A persistent worker did not read an input again after it changed."},
     [RULE_UNEXPLAINED_FAILURE] = {"unexplained-failure", NOTE,
                                   "The action failed, and its trace shows no cause."},
 };

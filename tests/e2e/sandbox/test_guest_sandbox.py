@@ -9,7 +9,12 @@ RUN = "spinney run --tracer=none"
 LARGE = [{"path": f"big/d{n // 20}/f{n}"} for n in range(600)]
 COUNT = ["sh", "-c", "find . -type l | wc -l; grep -c ' overlay ' /proc/mounts"]
 WRITE = ["sh", "-c", "cat a; ls /sys/class/net; touch /scene/x /tmp/x; echo x > a"]
+CHANGE = """echo x >>/scene/state/log; rm -r /scene/state/old && mkdir /scene/state/old
+cat /scene/state/log a; ls /scene/state; echo reached >/scene/pipes/fifo"""
 SPECS = {
+    "state/log": "first\n",
+    "state/old/file": "",
+    "change.json": {"args": ["sh", "-c", CHANGE], "timeoutMillis": 4000},
     "a": "a\n",
     "true.json": {"args": ["true"]},
     "write.json": {
@@ -27,6 +32,10 @@ STEPS = {
     # The guest's /dev/shm is so small that the cache has to be told to use it.
     "overlay": "su nobody -c 'export SPINNEY_CACHE=/dev/shm/cache; "
     f"{RUN} large.json && {RUN} nearly.json'; ls /dev/shm/cache",
+    # Nobody reads the overlay's FIFO, so the command waits there until its time is up.
+    "isolated": "mkdir pipes; mkfifo -m 666 pipes/fifo; exec 3<>pipes/fifo; "
+    f"su nobody -c '{RUN} --discover --writable=/scene/state change.json'; "
+    "echo $?; cat state/log; ls state/old; echo end >&3; head -n1 <&3",
     "cgroup": "mkdir /sys/fs/cgroup/g; spinney linux-sandbox -C /sys/fs/cgroup/g -- "
     "/bin/cat /proc/self/cgroup",
     "switched off": f"echo 0 > {SWITCH}; su nobody -c '{RUN} true.json'",
@@ -55,6 +64,11 @@ def test_a_hermetic_root_can_be_entered(guest):
 def test_one_layer_serves_two_forests(guest):
     *counts, layer = guest["overlay"].stdout.split()
     assert counts == ["600", "2", "598", "2"] and layer.startswith("layer")
+
+
+def test_an_experiment_changes_no_file_and_reaches_no_fifo(guest):
+    inside, outside = ["first", "x", "a", "log", "old"], ["124", "first", "file", "end"]
+    assert guest["isolated"].stdout.split() == inside + outside, guest["isolated"].stderr
 
 
 def test_the_drop_in_joins_a_cgroup(guest):

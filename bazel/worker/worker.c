@@ -1,0 +1,136 @@
+#include "bazel/worker/worker.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "proto/action.h"
+#include "proto/codec/json.h"
+#include "proto/codec/message.h"
+
+enum {
+    LARGEST_MESSAGE = 64 << 20,
+    VARINT_BITS = 7,
+    VARINT_MORE = 1 << VARINT_BITS,
+    LONGEST_VARINT = 4, /* bytes, which is enough for LARGEST_MESSAGE */
+};
+
+static int read_input(Arena *arena, const Action *action, const char *path, Text *out, Error *error)
+{
+    for (size_t i = 0; i < action->n_inputs; i++) {
+        const Input *input = action->inputs[i];
+        if (input->origin_case == INPUT__ORIGIN_CONTENT && string_equal(input->path, path)) {
+            *out = text_new(arena);
+            if (input->content.len)
+                text_add_bytes(out, input->content.data, input->content.len);
+            return 0;
+        }
+    }
+    return file_read(arena, path_join(arena, action->exec_root, path), LARGEST_MESSAGE, out, error);
+}
+
+/* Bazel puts the lines of an "@FILE" in the request, and passes a "--flagfile=FILE" on as it is. */
+static int add_word(Arena *arena, const Action *action, const char *word, WorkerCall *call,
+                    Error *error)
+{
+    const char *named = string_after(word, "--flagfile=") ?: string_after(word, "-flagfile=");
+    if (!named && *word != '@') {
+        strings_add(arena, &call->command, word);
+        return 0;
+    }
+    if (named || word[1] == '@' || strstr(word, "//")) {
+        strings_add(arena, &call->flag_files, named ?: word);
+        strings_add(arena, &call->arguments, word);
+        return 0;
+    }
+    Text text;
+    if (read_input(arena, action, word + 1, &text, error) < 0)
+        return -1;
+    Strings lines = strings_split(arena, text.bytes, '\n');
+    lines.count -= lines.count && !*lines.items[lines.count - 1];
+    strings_add(arena, &call->flag_files, word + 1);
+    strings_add_all(arena, &call->arguments, &lines);
+    return 0;
+}
+
+int worker_call_of(Arena *arena, const Action *action, WorkerCall *out, Error *error)
+{
+    WorkerCall call = {0};
+    for (size_t i = 0; i < action->n_args; i++)
+        if (add_word(arena, action, action->args[i], &call, error) < 0)
+            return -1;
+    if (!call.flag_files.count)
+        return error_set(error, EINVAL, "its command has no flag file, which a worker needs");
+    strings_add(arena, &call.command, "--persistent_worker");
+    for (size_t i = 0; i < action->n_execution_info; i++)
+        if (string_equal(action->execution_info[i]->key, "requires-worker-protocol"))
+            call.speaks_json = string_equal(action->execution_info[i]->value, "json");
+    *out = call;
+    return 0;
+}
+
+/* Many workers read one line for each request. A line break within a string is escaped. */
+static Text encode_as_json(Arena *arena, const WorkRequest *request)
+{
+    Text text = text_new(arena);
+    json_encode(&request->base, &text);
+    for (size_t i = 0; i + 1 < text.length; i++)
+        if (text.bytes[i] == '\n')
+            text.bytes[i] = ' ';
+    return text;
+}
+
+static Text encode_with_length(Arena *arena, const WorkRequest *request)
+{
+    Text body = text_new(arena), text = text_new(arena);
+    message_encode(&request->base, &body);
+    size_t length = body.length;
+    for (; length >= VARINT_MORE; length >>= VARINT_BITS)
+        text_add_char(&text, (char)(length % VARINT_MORE | VARINT_MORE));
+    text_add_char(&text, (char)length);
+    text_add_bytes(&text, body.bytes, body.length);
+    return text;
+}
+
+static bool read_json(int fd, Text *out)
+{
+    JsonExtent extent = {0};
+    for (char byte; out->length < LARGEST_MESSAGE && fd_read_fully(fd, &byte, 1) == 1;) {
+        if (!out->length && json_is_blank(byte))
+            continue;
+        text_add_char(out, byte);
+        if (*out->bytes != '{' || json_find_end(&extent, out->bytes, out->length))
+            return *out->bytes == '{';
+    }
+    return false;
+}
+
+static bool read_with_length(int fd, Text *out)
+{
+    size_t length = 0;
+    unsigned char byte = VARINT_MORE;
+    for (int i = 0; byte & VARINT_MORE; i++) {
+        if (i == LONGEST_VARINT || fd_read_fully(fd, &byte, 1) != 1)
+            return false;
+        length |= (size_t)(byte % VARINT_MORE) << VARINT_BITS * i;
+    }
+    if (length > LARGEST_MESSAGE ||
+        fd_read_fully(fd, text_reserve(out, length), length) != (ssize_t)length)
+        return false;
+    text_cut(out, length);
+    return true;
+}
+
+WorkResponse *worker_ask(Arena *arena, const WorkerCall *call, const WorkRequest *request,
+                         int to_worker, int from_worker, Error *error)
+{
+    bool json = call->speaks_json;
+    Text asked = json ? encode_as_json(arena, request) : encode_with_length(arena, request);
+    Text answer = text_new(arena);
+    if (fd_write_all(to_worker, asked.bytes, asked.length) < 0 ||
+        !(json ? read_json(from_worker, &answer) : read_with_length(from_worker, &answer))) {
+        error_describe(error, EPROTO, "the worker gave no response to a request");
+        return NULL;
+    }
+    const ProtobufCMessageDescriptor *type = &work_response__descriptor;
+    return json ? json_decode_foreign(arena, type, answer.bytes, answer.length, error)
+                : message_decode(arena, type, answer.bytes, answer.length, error);
+}
