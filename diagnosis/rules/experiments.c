@@ -68,11 +68,14 @@ static bool add_discovered(DiagnosisBuilder *builder, const Diagnosis *discovere
     return cause != NULL;
 }
 
-static bool was_kept_from_network(const Trace *trace)
+/* Isolation refuses connections, and cannot copy a file that another user or group owns. */
+static bool was_hindered_by_isolation(const Trace *trace)
 {
     for (size_t i = 0; i < trace->n_accesses; i++) {
         const Access *access = trace->accesses[i];
-        if (access->operation == ACCESS__OPERATION__CONNECT && access->error && *access->address)
+        bool refused = access->operation == ACCESS__OPERATION__CONNECT && access->error &&
+                       access->error != ENOENT;
+        if (refused || access->error == EOVERFLOW)
             return true;
     }
     return false;
@@ -83,7 +86,7 @@ bool experiments_refute_missing_input(const Record *record)
     const Record *discovery = record->discovery;
     return discovery && !record_succeeded(discovery) &&
            discovery->outcome->ending != OUTCOME__ENDING__TIMED_OUT &&
-           !was_kept_from_network(discovery->trace);
+           !was_hindered_by_isolation(discovery->trace);
 }
 
 static void apply_discovery(DiagnosisBuilder *builder, const Diagnosis *discovered)

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "base/folder.h"
 #include "forest/order.h"
 #include "forest/shared/checksums.h"
 #include "forest/sources.h"
@@ -103,7 +102,7 @@ static void build_layer(void)
     Inputs files;
     assert_ok(sources_inspect(arena, &plan, &(FileChanges){0}, NULL, &files, error));
     const Layer *layer = divide(&files, PLANT_COPIES).layers;
-    assert_ok(tree = folder_make_beneath(AT_FDCWD, "tree", error));
+    cr_assert(mkdir("tree", 0755) == 0 && (tree = open("tree", O_PATH | O_CLOEXEC)) >= 0);
     assert_ok(plant_entries(arena, tree, scratch, &layer->entries, PLANT_COPIES, error));
     manifest = &layer->manifest;
     built = take_checksums();

@@ -9,12 +9,12 @@ RUN = "spinney run --tracer=none"
 LARGE = [{"path": f"big/d{n // 20}/f{n}"} for n in range(600)]
 COUNT = ["sh", "-c", "find . -type l | wc -l; grep -c ' overlay ' /proc/mounts"]
 WRITE = ["sh", "-c", "cat a; ls /sys/class/net; touch /scene/x /tmp/x; echo x > a"]
-CHANGE = """echo x >>/scene/state/log; rm -r /scene/state/old && mkdir /scene/state/old
-cat /scene/state/log a; ls /scene/state; echo reached >/scene/pipes/fifo"""
+CHANGE = """echo x >>/scene/state/log; rm /scene/state/old/file
+cat /scene/state/log a; ls /scene/state; timeout 1 sh -c 'echo reached >/scene/pipes/fifo'"""
 SPECS = {
     "state/log": "first\n",
     "state/old/file": "",
-    "change.json": {"args": ["sh", "-c", CHANGE], "timeoutMillis": 4000},
+    "change.json": {"args": ["sh", "-c", CHANGE]},
     "a": "a\n",
     "true.json": {"args": ["true"]},
     "write.json": {
@@ -32,10 +32,11 @@ STEPS = {
     # The guest's /dev/shm is so small that the cache has to be told to use it.
     "overlay": "su nobody -c 'export SPINNEY_CACHE=/dev/shm/cache; "
     f"{RUN} large.json && {RUN} nearly.json'; ls /dev/shm/cache",
-    # Nobody reads the overlay's FIFO, so the command waits there until its time is up.
-    "isolated": "mkdir pipes; mkfifo -m 666 pipes/fifo; exec 3<>pipes/fifo; "
+    # Nobody reads the overlay's FIFO, so the write waits until `timeout` ends it.
+    "isolated": "chown -R 65534:65534 state; "
+    "mkdir pipes; mkfifo -m 666 pipes/fifo; exec 3<>pipes/fifo; "
     f"su nobody -c '{RUN} --discover --writable=/scene/state change.json'; "
-    "echo $?; cat state/log; ls state/old; echo end >&3; head -n1 <&3",
+    "cat state/log; ls state/old; echo end >&3; head -n1 <&3",
     "cgroup": "mkdir /sys/fs/cgroup/g; spinney linux-sandbox -C /sys/fs/cgroup/g -- "
     "/bin/cat /proc/self/cgroup",
     "switched off": f"echo 0 > {SWITCH}; su nobody -c '{RUN} true.json'",
@@ -67,7 +68,7 @@ def test_one_layer_serves_two_forests(guest):
 
 
 def test_an_experiment_changes_no_file_and_reaches_no_fifo(guest):
-    inside, outside = ["first", "x", "a", "log", "old"], ["124", "first", "file", "end"]
+    inside, outside = ["first", "x", "a", "log", "old"], ["first", "file", "end"]
     assert guest["isolated"].stdout.split() == inside + outside, guest["isolated"].stderr
 
 
