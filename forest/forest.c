@@ -262,7 +262,7 @@ int forest_confirm(const Forest *forest, const Trace *trace, Error *error)
 {
     if (forest->overlay && confirm_layers(forest, trace, error) < 0)
         return -1;
-    /* A copy is true to itself, unless it was made from what the memo said. */
+    /* A copy cannot go stale during the action, unless it was made from a stat in the memo. */
     Planting planting = forest->means->planting;
     if (planting == PLANT_LINKS || (planting == PLANT_COPIES && !forest->memo))
         return 0;

@@ -2,12 +2,13 @@
 
 #include "base/path.h"
 #include "bazel/names/exec_root.h"
+#include "proto/presentation.h"
 #include "spawn/policy/mount_table.h"
 
 static bool is_forest(const Record *record, const MountNeeds *needs, const char *source)
 {
     return needs->exec_root && string_equal(source, needs->exec_root) &&
-           record->presentation->method != PRESENTATION__METHOD__UNSANDBOXED;
+           !presentation_traits(record->presentation)->shares_exec_root;
 }
 
 /* Bazel makes a private /tmp as we do: beside the execroot, in the sandbox's folder. */

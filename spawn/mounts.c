@@ -82,8 +82,9 @@ static int explain_failure(const PlannedMount *mount, Error *error)
     if ((mount->kind == MOUNT_PROC || mount->kind == MOUNT_SYS) && !mount->source && errno == EPERM)
         return error_set(error, EPERM,
                          "cannot mount a fresh %s, because parts of this one are masked, as in a "
-                         "container. Start it with --security-opt systempaths=unconfined, or pass "
-                         "--backend landlock for weaker isolation",
+                         "container. Start it with --security-opt systempaths=unconfined, or, for "
+                         "weaker isolation, pass --backend landlock to Spinney or "
+                         "--spinney_backend=auto to Bazel",
                          mount->target);
     if (mount->kind == MOUNT_WRITABLE)
         return error_errno(error, "make %s writable", mount->source);

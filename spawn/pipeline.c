@@ -85,8 +85,7 @@ static const char *staged_link(void *context, const char *path)
         return NULL;
     if (input->origin_case == INPUT__ORIGIN_SYMLINK_TARGET)
         return input->symlink_target;
-    if (!input_source(input) || presentation_has_real_files(presentation) ||
-        presentation->method == PRESENTATION__METHOD__UNSANDBOXED)
+    if (!input_source(input) || !presentation_traits(presentation)->links)
         return NULL;
     const char *source =
         path_join(pipeline->arena, pipeline->record->action->exec_root, input_source(input));

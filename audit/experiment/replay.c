@@ -12,6 +12,7 @@
 #include "diagnosis/layout.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
+#include "proto/presentation.h"
 
 static int choose_settings(const Record *record, const JobOptions *options, Job *job, Error *error)
 {
@@ -84,11 +85,11 @@ int replay_prepare(const Subject *subject, JobOptions *options, Job *job, Error 
     job->action = record->action;
     if (action_settle(arena, job->action, "", error) < 0)
         return error_wrap(error, "%s cannot run here", subject->origin);
-    if (presentation->method == PRESENTATION__METHOD__IN_PLACE) {
+    if (!presentation_traits(presentation)->declares_inputs) {
         options->pipeline.place = PLACE_IN_PLACE;
         options->pipeline.directory = presentation->exec_root;
     }
-    if (presentation->method == PRESENTATION__METHOD__ADOPTED && job->action->n_outputs == 0)
+    if (!record_knows_outputs(record))
         guess_outputs(arena, record);
 
     Strings changed = subject_changed_inputs(arena, subject);

@@ -11,6 +11,7 @@
 #include "diagnosis/rules/varying.h"
 #include "diagnosis/survey/survey.h"
 #include "proto/codec/message.h"
+#include "proto/presentation.h"
 #include "spawn/policy/drop_in.h"
 
 enum {
@@ -46,8 +47,8 @@ Obstacle rerun_obstacle_of_settings(const Action *action, const Confinement *con
 
 Obstacle rerun_obstacle(const Record *record, const Diagnosis *diagnosis)
 {
-    if (record->presentation->method == PRESENTATION__METHOD__IN_PLACE ||
-        record->presentation->method == PRESENTATION__METHOD__UNSANDBOXED)
+    const PresentationTraits *traits = presentation_traits(record->presentation);
+    if (!traits->declares_inputs || traits->shares_exec_root)
         return (Obstacle){VERIFICATION__SKIP__NO_SANDBOX, ""};
     Obstacle obstacle = rerun_obstacle_of_settings(record->action, record->confinement);
     bool has_network = record->confinement->network == CONFINEMENT__NETWORK__SHARED;

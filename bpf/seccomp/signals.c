@@ -121,28 +121,14 @@ static bool is_failed_wait(const Registers *registers)
     return registers->result == -EINTR && registers->call.number != SYS_close;
 }
 
-/* These cannot be completed as a write can, since their buffers may be several. */
-static bool may_be_short_transfer(const Registers *registers)
-{
-    const RawCall *call = &registers->call;
-    if (call->foreign || registers->result <= 0)
-        return false;
-    return call->number == SYS_writev || call->number == SYS_sendmsg ||
-           (call->number == SYS_recvfrom && call->arguments[3] & MSG_WAITALL) ||
-           (call->number == SYS_recvmsg && call->arguments[2] & MSG_WAITALL);
-}
-
-/* Returns SignalDecision.disturbances. */
-static unsigned undo_ignored_signal(SignalState *state, const SignalStop *stop,
-                                    Registers *registers, int signal)
+/* A cut writev, sendmsg or recv(MSG_WAITALL) stays cut, since its buffers may be several. */
+static void undo_ignored_signal(SignalState *state, const SignalStop *stop, Registers *registers,
+                                int signal)
 {
     bool short_write = is_short_write(registers, signal) && !stop->last_stop;
-    bool short_transfer = may_be_short_transfer(registers);
-    if ((!short_write && !short_transfer && !is_failed_wait(registers)) ||
+    if ((!short_write && !is_failed_wait(registers)) ||
         disposition_of(stop, signal) != DISPOSITION_IGNORED)
-        return 0;
-    if (short_transfer)
-        return 1u << TRACE__DISTURBANCE__TRANSFER_CUT_SHORT;
+        return;
     if (short_write) {
         state->write_stage = WRITE_REWOUND;
         state->short_write = *registers;
@@ -151,7 +137,6 @@ static unsigned undo_ignored_signal(SignalState *state, const SignalStop *stop,
     }
     registers->result = -ERESTARTNOHAND;
     registers_write(stop->thread, registers);
-    return short_write ? 0 : 1u << TRACE__DISTURBANCE__WAIT_RESTARTED;
 }
 
 void signals_follow_write(SignalState *state, pid_t thread, bool at_call)
@@ -176,7 +161,7 @@ SignalDecision signals_decide(SignalState *state, const SignalStop *stop, int si
     if (is_overtaken_stop(stop, signal))
         return (SignalDecision){.signal = 0};
     if (state->call_was_tried) {
-        /* Other signals may come first. The trial is over once a handler runs. */
+        /* Other signals may come first. The attempt is over once a handler runs. */
         state->call_was_tried = disposition_of(stop, signal) != DISPOSITION_CAUGHT;
         return decision;
     }
@@ -186,10 +171,8 @@ SignalDecision signals_decide(SignalState *state, const SignalStop *stop, int si
     if (registers.result == -ERESTARTSYS && filter_holds(&registers.call)) {
         decision.signal = save_held_call(state, stop, &registers, signal);
         decision.call_saved = true;
-        if (registers.call.number == SYS_openat && registers.result == -ERESTARTNOINTR)
-            decision.disturbances = 1u << TRACE__DISTURBANCE__OPEN_RESTARTED;
     } else if (REGISTERS_CAN_CHANGE_CALL) {
-        decision.disturbances = undo_ignored_signal(state, stop, &registers, signal);
+        undo_ignored_signal(state, stop, &registers, signal);
     }
     return decision;
 }

@@ -47,9 +47,8 @@ typedef struct {
 } SignalStop;
 
 typedef struct {
-    int signal;            /* to deliver, or 0 */
-    bool call_saved;       /* a held call had been interrupted, and will be made again */
-    unsigned disturbances; /* what could not be put right: a bit for each Trace.Disturbance */
+    int signal;      /* to deliver, or 0 */
+    bool call_saved; /* a held call had been interrupted, and will be made again */
 } SignalDecision;
 
 /* At a signal-delivery stop. */

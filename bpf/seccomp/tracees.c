@@ -262,7 +262,6 @@ static int take_signal(Tracees *tracees, Tracee *tracee, int signal)
     };
     SignalDecision decision = signals_decide(&tracee->signals, &stop, signal);
     tracees->calls_saved += decision.call_saved;
-    tracees->disturbances |= decision.disturbances;
     return decision.signal;
 }
 

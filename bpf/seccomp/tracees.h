@@ -32,8 +32,7 @@ typedef struct {
     Tracee *attached, *unused;
     pid_t *exposed;
     size_t exposed_count;
-    uint64_t calls_saved;  /* held calls that were interrupted, and did not fail for it */
-    unsigned disturbances; /* of every SignalDecision */
+    uint64_t calls_saved; /* held calls that were interrupted, and did not fail for it */
 } Tracees;
 
 /* What to tell a held call. */

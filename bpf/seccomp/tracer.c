@@ -203,7 +203,6 @@ static void finish(Tracer *tracer)
         take_listener(self);
     if (self->suspect_calls > 0)
         add_gap(self, GAP_INTERRUPTED_CALL, self->suspect_calls);
-    builder_disturbances(&tracer->watch->builder, self->tracees.disturbances);
 }
 
 static void close_tracer(Tracer *tracer)

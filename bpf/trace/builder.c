@@ -128,14 +128,6 @@ void builder_refused_call(Builder *builder, uint32_t process, const char *call)
     ARENA_PUSH(builder->arena, trace->refused_calls, trace->n_refused_calls, refused);
 }
 
-void builder_disturbances(Builder *builder, unsigned kinds)
-{
-    Trace *trace = builder->trace;
-    for (Trace__Disturbance kind = 0; kinds >> kind; kind++)
-        if (kinds & 1u << kind)
-            ARENA_PUSH(builder->arena, trace->disturbances, trace->n_disturbances, kind);
-}
-
 bool builder_port(Builder *builder, uint16_t port)
 {
     bool added;

@@ -50,9 +50,6 @@ uint32_t builder_exec(Builder *builder, uint32_t process, const char *program,
 /* Notes a call that the tracer itself made fail, once for each name. */
 void builder_refused_call(Builder *builder, uint32_t process, const char *call);
 
-/* `kinds` has a bit for each Trace.Disturbance. Call it once. */
-void builder_disturbances(Builder *builder, unsigned kinds);
-
 /* Notes that the action has bound a port. Returns whether that is news. */
 bool builder_port(Builder *builder, uint16_t port);
 

@@ -10,9 +10,11 @@
 #include "base/path.h"
 #include "diagnosis/report/print.h"
 #include "diagnosis/report/wording.h"
+#include "diagnosis/rules/experiments.h"
 #include "diagnosis/rules/varying.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
+#include "proto/presentation.h"
 #include "spawn/policy/describe.h"
 #include "spawn/policy/finding_rules.h"
 
@@ -153,7 +155,7 @@ static void tell_declared(Explanation *explanation)
     explain_row(explanation, "workspace", "%s", action->workspace);
     explain_row(explanation, "execroot", "%s", action->exec_root);
     tell_inputs(explanation, action);
-    if (record->presentation->method == PRESENTATION__METHOD__ADOPTED && !action->n_outputs)
+    if (!record_knows_outputs(record))
         explain_row(explanation, "outputs", "unknown: Bazel does not tell its sandbox");
     else
         explain_row(explanation, "outputs", "%zu", action->n_outputs);
@@ -257,6 +259,9 @@ static void tell_verdict(Explanation *explanation)
         explain_row(explanation, "verified", "%s",
                     verification_skip_in_words(arena, record->verification)
                         ?: counted(arena, record->verification->runs, "more run"));
+    Strings omitted = experiments_omitted_in_words(arena, record);
+    for (size_t i = 0; i < omitted.count; i++)
+        explain_row(explanation, "not rerun", "%s", omitted.items[i]);
 }
 
 static void tell_observed(Explanation *explanation)
@@ -322,5 +327,4 @@ void explain_overview(Explanation *explanation)
     if (explanation->diagnosis->verdict != DIAGNOSIS__VERDICT__CLEAN)
         text_add_char(explanation->out, '\n');
     print_diagnosis(explanation->out, explanation->diagnosis, explanation->colour);
-    print_guessed_note(explanation->out, explanation->diagnosis, explanation->colour);
 }
