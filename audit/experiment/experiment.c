@@ -4,9 +4,15 @@
 #include "audit/experiment/live_worker.h"
 #include "audit/experiment/variables.h"
 #include "audit/experiment/verify/verify.h"
+#include "audit/stop_signals.h"
 #include "diagnosis/access.h"
 #include "diagnosis/rules/experiments.h"
 #include "proto/codec/message.h"
+
+enum {
+    SIGNAL_STATUS_BASE = 128,
+    NOTICEABLE_MICROS = 2 * 1000 * 1000,
+};
 
 typedef struct {
     Arena *arena;
@@ -55,10 +61,18 @@ static bool discovery_ends_search(const Record *record)
            (record->discovery && record_succeeded(record->discovery));
 }
 
+/* Somebody stopped it, as with Ctrl-C, so there is no failure to explain. */
+static bool was_stopped(const Record *record)
+{
+    sigset_t signals = stop_signals();
+    return record->outcome->ending == OUTCOME__ENDING__SIGNALLED &&
+           sigismember(&signals, record->outcome->command_exit_code - SIGNAL_STATUS_BASE) == 1;
+}
+
 static bool make_chosen(Experimenter *experimenter, const ExperimentChoice *choice)
 {
     Record *record = experimenter->record;
-    if (record->action->fetch)
+    if (record->action->fetch || was_stopped(record))
         return false;
     size_t before = record->n_experiments;
     bool succeeded = record_succeeded(record);
@@ -89,6 +103,9 @@ void experiments_make_for_job(Job *job, const ExperimentChoice *choice,
 {
     if (job->record->outcome->ending == OUTCOME__ENDING__SPINNEY_FAILED)
         return;
+    if (choice->try_variables && !record_succeeded(job->record) && !was_stopped(job->record) &&
+        job->record->timings->run_micros > NOTICEABLE_MICROS)
+        frontend_notice(job->frontend, job->arena, "looking for a variable that it lacks");
     RerunOptions options = {
         .rules = job->policy.rules,
         .sandbox_base = job->options->pipeline.sandbox_base,

@@ -66,3 +66,7 @@ def test_a_fixed_value_is_advised_where_it_serves_and_home_stays_unchanged(proje
 
 def test_a_failure_that_no_variable_cures_is_blamed_on_none(project):
     assert replay(project, "exit 1", {}) == {}
+
+
+def test_a_replay_that_is_stopped_is_not_run_again(project):
+    assert replay(project, '[ "$TEAM" ] || kill -TERM $$', {"TEAM": "secret-value"}) == {}
