@@ -2,6 +2,7 @@ package spinney;
 
 import com.google.devtools.build.lib.bazel.Bazel;
 import com.google.devtools.common.options.Options;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.reflect.Field;
@@ -45,7 +46,9 @@ public final class Agent {
   }
 
   static Path jar() {
-    return Path.of(URI.create(Agent.class.getProtectionDomain().getCodeSource().getLocation() + ""));
+    // Unlike Path.of, File undoes the URL's escapes as the class loader made them, in any locale.
+    URL location = Agent.class.getProtectionDomain().getCodeSource().getLocation();
+    return new File(URI.create(location.toString())).toPath();
   }
 
   /**

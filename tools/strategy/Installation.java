@@ -3,6 +3,7 @@ package spinney;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.IOException;
+import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -22,6 +23,12 @@ final class Installation {
       DOWNLOAD != null
           ? DOWNLOAD.program()
           : Agent.jar().resolveSibling("../../bin/spinney").normalize();
+
+  /** For a command that Bazel itself starts. Its strings hold raw bytes, as Latin-1. */
+  static final String PROGRAM_FOR_BAZEL =
+      new String(
+          PROGRAM.toString().getBytes(Charset.forName(System.getProperty("sun.jnu.encoding"))),
+          ISO_8859_1);
 
   /** As tools/cli/commands/greet.c has it. */
   private static final int UNKNOWN_BAZEL = 1;

@@ -2,6 +2,7 @@
 // The findings, one entry for each cause, and the search among them.
 
 const TARGETS_AT_FIRST = 5;
+const MOST_TARGETS_IN_A_COMMAND = 500;
 const badge = (finding) => el(`span.level.${toneOf(finding)}`, toneOf(finding));
 
 // details.c has the same words.
@@ -80,6 +81,7 @@ function drawCure(findings) {
   const edited = findings.filter((finding) => finding.edits.length);
   if (fixes.size === 1) return drawFix(findings[0]);
   if (!edited.length) return [drawFix(findings[0]), el("div.quiet", "That is for the first target. Each row below has its own.")];
+  if (edited.length > MOST_TARGETS_IN_A_COMMAND) return ["Run the audit again with ", el("code.flag", "--fix"), "."];
   const rest = findings.length - edited.length;
   return [copyable(joinEdits(edited)), rest > 0 && el("div.quiet", `That leaves ${counted(rest, "finding")}; see the rows below.`)];
 }

@@ -1,6 +1,5 @@
 """Drives a headless Chromium through its DevTools pipe, with real key presses."""
 
-import base64
 import json
 import os
 import shutil
@@ -98,7 +97,3 @@ class Browser:
         """Replaces what the focused field holds."""
         self("document.activeElement.select()")
         self.call("Input.insertText", text=text)
-
-    def screenshot(self):
-        shot = self.call("Page.captureScreenshot", captureBeyondViewport=True)
-        return base64.b64decode(shot["data"])
