@@ -1,6 +1,17 @@
 /*
  * One message in a file: a checksummed header, and then the message, compressed with zstd.
- * The header is a skippable zstd frame, so `zstd -dc FILE` prints the message.
+ * The header is a skippable zstd frame, so `zstd -dc FILE` prints the message. Its numbers are
+ * little-endian:
+ *
+ *     offset  bytes
+ *          0     15  53 2a 4d 18 20 00 00 00, then "spinney"
+ *         15      1  the FrameKind
+ *         16      4  the format version
+ *         20      4  the length of what follows the header
+ *         24      8  for a Record, the XXH3-64 of its label
+ *         32      8  the XXH3-64 of what follows, seeded with the XXH3-64 of the 32 bytes above
+ *
+ * A file is renamed into place, so a reader never sees half of one, and only its owner may read it.
  */
 #pragma once
 

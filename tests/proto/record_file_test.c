@@ -71,7 +71,7 @@ Test(record_file, no_flipped_bit_or_added_byte_goes_unnoticed)
     assert_refused(&file, file.length + 1, "corrupt");
 }
 
-/* As docs/formats.md describes the header. */
+/* As frame.h describes the header. */
 static void reseal(Text *file)
 {
     uint64_t sum =

@@ -128,7 +128,7 @@ def test_bazel_is_recognised_in_a_script_that_does_not_name_it(project):
 
 
 def test_the_manuals_profile_keeps_bazels_server_and_denies_other_writes(project, bazel):
-    section = (CHECKOUT / "docs/policy.md").read_text().partition("## Bazel inside the sandbox")[2]
+    section = (CHECKOUT / "docs/exec.md").read_text().partition("## Bazel inside the sandbox")[2]
     bazel.write(
         {
             "spinney.rules": re.search(r"```starlark\n(.*?)```", section, re.S)[1],

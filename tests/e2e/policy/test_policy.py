@@ -180,7 +180,7 @@ def test_a_file_that_cannot_be_loaded_is_not_taken_for_absent(project, make, com
 
 
 def test_the_manuals_examples_load_without_a_warning(project, system):
-    manual = (CHECKOUT / "docs/policy.md").read_text()
+    manual = "".join((CHECKOUT / f"docs/{page}.md").read_text() for page in ("policy", "exec"))
     examples = re.findall(r"```starlark\n(.*?)```", manual, re.S)
     assert examples
     for example in examples:
