@@ -9,6 +9,9 @@ typedef struct {
     const char *home;
     const char *config_folder; /* holds spinney/spinney.rules */
     const char *cache_folder;
+    const char *temporary_folder;
+    const char *layer_cache, *layer_cache_mib;
+    const char *tracer_socket;
     const char *dpkg_database;
     const char *search_path;      /* PATH */
     const char *const *variables; /* "NAME=VALUE" up to a NULL, for a command that inherits them */

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "base/caller.h"
 #include "base/file.h"
 
 enum {
@@ -32,7 +33,7 @@ static bool is_nowhere_on_path(const char *name)
 {
     if (strchr(name, '/'))
         return false;
-    for (const char *at = getenv("PATH") ?: "", *end; *at; at = *end ? end + 1 : end) {
+    for (const char *at = caller.search_path ?: "", *end; *at; at = *end ? end + 1 : end) {
         char path[PATH_MAX];
         end = strchrnul(at, ':');
         snprintf(path, sizeof(path), "%.*s/%s", (int)(end - at), at, name);

@@ -23,6 +23,7 @@ DiagnosisBuilder diagnosis_begin(Arena *arena, const Record *record)
     diagnosis->n_gaps = record->trace->n_gaps;
     return (DiagnosisBuilder){
         .arena = arena,
+        .scratch = arena,
         .record = record,
         .layout = layout_of(arena, record),
         .programs = programs_new(arena, record, NULL),
@@ -133,7 +134,8 @@ Finding *diagnosis_add(DiagnosisBuilder *builder, const char *rule, Finding__Lev
 {
     Arena *arena = builder->arena;
     XXH128_hash_t key = key_of(rule, path);
-    TableEntry *entry = table_insert_bytes(arena, &builder->reported, &key, sizeof(key), NULL);
+    TableEntry *entry =
+        table_insert_bytes(builder->scratch, &builder->reported, &key, sizeof(key), NULL);
     if (entry->value)
         return NULL;
 

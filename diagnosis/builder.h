@@ -16,6 +16,7 @@ typedef struct {
     Diagnosis *diagnosis;
     const char *subject; /* how messages begin: the label, or "the command" */
     Table reported;      /* from a rule and a path to the Finding */
+    Arena *scratch;      /* holds that table; `arena`, unless the caller has one that ends sooner */
     Strings *chains;     /* by process, each made when it is first needed */
     Table input_places;  /* for fixes/tool.c, as is the next */
     Table arguments;

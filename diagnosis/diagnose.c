@@ -92,11 +92,12 @@ static Diagnosis *diagnose_discovery(const DiagnosisBuilder *builder,
 Diagnosis *diagnose(Arena *arena, const Record *record, const DiagnoseOptions *options)
 {
     DiagnosisBuilder builder = diagnosis_begin(arena, record);
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    builder.scratch = &scratch;
     diagnosis_use_rules(&builder, options->rules);
     Diagnosis *diagnosis = builder.diagnosis;
-    Evidence evidence = evidence_gather(&builder.layout, builder.programs, options);
     unsigned run = kind_of_run(record);
-    const Reporter *reported = rules_apply(&evidence, &builder, run);
+    Followers followers = rules_apply(&builder, options, run);
     if (run == FOR_ACTIONS) {
         experiments_apply(&builder, options->rules, diagnose_discovery(&builder, options));
         fixes_advise(&builder, options->facts, options->rules);
@@ -105,7 +106,7 @@ Diagnosis *diagnose(Arena *arena, const Record *record, const DiagnoseOptions *o
     path_rules_apply(&builder, options->rules);
     for (size_t i = 0; i < diagnosis->n_findings; i++)
         diagnosis->findings[i]->cause = diagnosis_cause(arena, diagnosis->findings[i]);
-    rules_join_followers(reported);
+    rules_join_followers(&followers);
     withhold_clean(&builder);
 
     if (diagnosis->n_findings || diagnosis->n_wanted || diagnosis->n_gaps ||

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "base/caller.h"
 #include "base/path.h"
 #include "base/string_list.h"
 #include "proto/codec/message.h"
@@ -101,7 +102,7 @@ void action_setenv(Arena *arena, Action *action, const char *name, const char *v
 
 void action_inherit_environment(Arena *arena, Action *action)
 {
-    for (char **variable = environ; *variable; variable++) {
+    for (const char *const *variable = caller.variables; variable && *variable; variable++) {
         const char *equals = strchr(*variable, '=');
         if (equals && equals > *variable)
             action_setenv(arena, action, arena_bytes(arena, *variable, equals - *variable),

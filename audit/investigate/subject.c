@@ -124,8 +124,7 @@ static int from_log(Arena *arena, const Sources *named, Subject *subject, Error 
 static int usual_folders(Arena *arena, const SubjectOptions *options, Strings *out, Error *error)
 {
     const char *workspace = options->exec_root ? NULL : workspace_find_here(arena);
-    const char *audited =
-        workspace ? audit_base_last_records(arena, &options->user, workspace) : NULL;
+    const char *audited = workspace ? audit_base_find_last_records(arena, workspace) : NULL;
     if (audited)
         strings_add(arena, out, audited);
     Action action = ACTION__INIT;

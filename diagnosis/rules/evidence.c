@@ -91,10 +91,10 @@ static ObservationKind sort_access(const Evidence *evidence, const SurveyIndex *
 
 static void observe(Evidence *evidence, ObservationKind kind, const Observation *observation)
 {
-    Observation *kept = ARENA_NEW(evidence->arena, Observation);
+    Observation *kept = ARENA_NEW(evidence->scratch, Observation);
     *kept = *observation;
     Observations *list = &evidence->observations[kind];
-    ARENA_PUSH(evidence->arena, list->items, list->count, kept);
+    ARENA_PUSH(evidence->scratch, list->items, list->count, kept);
 }
 
 static bool uses_source_folder(const Evidence *evidence, const Access *access)
@@ -169,12 +169,15 @@ static SurveyIndex index_survey(Arena *scratch, Evidence *evidence)
     return index;
 }
 
-Evidence evidence_gather(const Layout *layout, Programs *programs, const DiagnoseOptions *options)
+const Evidence *evidence_gather(Arena *scratch, const Layout *layout, Programs *programs,
+                                const DiagnoseOptions *options)
 {
     Arena *arena = layout->arena;
     const Record *record = layout->record;
-    Evidence evidence = {
+    Evidence *evidence = ARENA_NEW(scratch, Evidence);
+    *evidence = (Evidence){
         .arena = arena,
+        .scratch = scratch,
         .record = record,
         .layout = layout,
         .programs = programs,
@@ -183,15 +186,15 @@ Evidence evidence_gather(const Layout *layout, Programs *programs, const Diagnos
         .owners = owners_of(arena, record->survey, options),
         .indexes = ARENA_NEW(arena, Table),
     };
-    SCOPED_ARENA Arena scratch = arena_like(arena);
-    SurveyIndex survey = index_survey(&scratch, &evidence);
+    SCOPED_ARENA Arena this_pass = arena_like(arena);
+    SurveyIndex survey = index_survey(&this_pass, evidence);
     for (size_t i = 0; i < record->trace->n_accesses; i++) {
         Observation observation = {.access = record->trace->accesses[i], .index = i};
         observation.location = layout_locate(layout, access_path(observation.access));
-        observe_further(&evidence, &survey, &observation);
-        ObservationKind kind = sort_access(&evidence, &survey, &observation);
+        observe_further(evidence, &survey, &observation);
+        ObservationKind kind = sort_access(evidence, &survey, &observation);
         if (kind != OBSERVED_NONE)
-            observe(&evidence, kind, &observation);
+            observe(evidence, kind, &observation);
     }
     return evidence;
 }

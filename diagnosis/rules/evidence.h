@@ -51,7 +51,8 @@ typedef struct {
 } Occurrences;
 
 typedef struct {
-    Arena *arena;
+    Arena *arena;   /* the diagnosis's own, for what a finding keeps */
+    Arena *scratch; /* ends with the rules */
     const Record *record;
     const Layout *layout;
     Programs *programs;
@@ -64,7 +65,8 @@ typedef struct {
     Table *indexes;          /* for evidence_index */
 } Evidence;
 
-Evidence evidence_gather(const Layout *layout, Programs *programs, const DiagnoseOptions *options);
+const Evidence *evidence_gather(Arena *scratch, const Layout *layout, Programs *programs,
+                                const DiagnoseOptions *options);
 
 /* What `make` returns. It is called only once, when first needed; for a correct action, seldom. */
 typedef void *IndexMaker(const Evidence *evidence);

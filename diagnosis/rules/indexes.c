@@ -46,8 +46,8 @@ static SortedAccesses *sort_accesses(const Evidence *evidence, bool by_name)
 {
     const Trace *trace = evidence->record->trace;
     SortedAccesses *sorted = ARENA_NEW(evidence->arena, SortedAccesses);
-    sorted->hashes = ARENA_ARRAY(evidence->arena, uint64_t, trace->n_accesses);
-    sorted->order = ARENA_ARRAY(evidence->arena, uint32_t, trace->n_accesses);
+    sorted->hashes = ARENA_ARRAY(evidence->scratch, uint64_t, trace->n_accesses);
+    sorted->order = ARENA_ARRAY(evidence->scratch, uint32_t, trace->n_accesses);
     for (size_t i = 0; i < trace->n_accesses; i++) {
         const Access *access = trace->accesses[i];
         if (by_name && !access_found(access))
@@ -130,9 +130,9 @@ const Access *evidence_found_later(const Evidence *evidence, const Observation *
 static void *chain_by_process(const Evidence *evidence)
 {
     const Trace *trace = evidence->record->trace;
-    uint32_t *before = ARENA_ARRAY(evidence->arena, uint32_t, 2 * trace->n_accesses);
+    uint32_t *before = ARENA_ARRAY(evidence->scratch, uint32_t, 2 * trace->n_accesses);
     uint32_t *after = before + trace->n_accesses;
-    uint32_t *latest = ARENA_ARRAY(evidence->arena, uint32_t, trace->n_processes);
+    uint32_t *latest = ARENA_ARRAY(evidence->scratch, uint32_t, trace->n_processes);
     for (size_t i = 0; i < trace->n_processes; i++)
         latest[i] = NO_ACCESS;
     for (size_t i = 0; i < trace->n_accesses; i++) {

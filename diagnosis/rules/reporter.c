@@ -17,14 +17,17 @@ static void judge_untaken(Reporter *out)
     untaken->count = kept;
 }
 
-Reporter *rules_apply(const Evidence *evidence, DiagnosisBuilder *builder, unsigned run)
+Followers rules_apply(DiagnosisBuilder *builder, const DiagnoseOptions *options, unsigned run)
 {
-    Reporter *out = ARENA_NEW(evidence->arena, Reporter);
+    SCOPED_ARENA Arena scratch = arena_like(builder->arena);
+    const Evidence *evidence =
+        evidence_gather(&scratch, &builder->layout, builder->programs, options);
+    Reporter *out = ARENA_NEW(&scratch, Reporter);
     out->evidence = evidence;
     out->builder = builder;
     for (ObservationKind kind = 0; kind < OBSERVATION_KINDS; kind++) {
         const Observations *all = &evidence->observations[kind];
-        out->untaken[kind].items = ARENA_ARRAY(evidence->arena, const Observation *, all->count);
+        out->untaken[kind].items = ARENA_ARRAY(&scratch, const Observation *, all->count);
         for (size_t i = 0; i < all->count; i++)
             out->untaken[kind].items[out->untaken[kind].count++] = all->items[i];
     }
@@ -40,7 +43,7 @@ Reporter *rules_apply(const Evidence *evidence, DiagnosisBuilder *builder, unsig
         for (size_t i = first; i < diagnosis->n_findings; i++)
             out->failure_explained |= diagnosis->findings[i]->level == FINDING__LEVEL__ERROR;
     }
-    return out;
+    return out->followers;
 }
 
 Finding *rule_report(Reporter *out, const Access *access, const char *path, const char *format, ...)
@@ -134,15 +137,15 @@ void rule_follow_read(Reporter *out, Finding *finding, const Access *access)
 {
     const Finding *read =
         rule_claimed_process(out, access, RULE_BIT(UNDECLARED_READ) | RULE_BIT(HOME_READ));
-    if (read)
-        ARENA_PUSH(out->evidence->arena, out->followers, out->follower_count,
+    if (read && finding != &out->repeat)
+        ARENA_PUSH(out->evidence->arena, out->followers.items, out->followers.count,
                    (Follower){finding, read});
 }
 
-void rules_join_followers(const Reporter *out)
+void rules_join_followers(const Followers *followers)
 {
-    for (size_t i = 0; i < out->follower_count; i++) {
-        const Follower *follower = &out->followers[i];
+    for (size_t i = 0; i < followers->count; i++) {
+        const Follower *follower = &followers->items[i];
         if (follower->leader->level == FINDING__LEVEL__ERROR &&
             follower->finding->level == FINDING__LEVEL__WARNING) {
             follower->finding->level = FINDING__LEVEL__NOTE;

@@ -56,6 +56,11 @@ typedef struct {
     const Finding *leader;
 } Follower;
 
+typedef struct {
+    Follower *items;
+    size_t count;
+} Followers;
+
 struct Reporter {
     const Evidence *evidence;
     DiagnosisBuilder *builder;
@@ -67,16 +72,15 @@ struct Reporter {
     /* The rest is private. */
     Table claims[CLAIM_KINDS][RULE_COUNT];
     Table texts, attempts;
-    Follower *followers;
-    size_t follower_count;
+    Followers followers;
     Finding repeat;
 };
 
-/* Applies the rules for one kind of run. */
-Reporter *rules_apply(const Evidence *evidence, DiagnosisBuilder *builder, unsigned run);
+/* Gathers the evidence, and applies the rules for one kind of run. */
+Followers rules_apply(DiagnosisBuilder *builder, const DiagnoseOptions *options, unsigned run);
 
 /* Makes a note of each follower whose leader is still an error. Call it after the path rules. */
-void rules_join_followers(const Reporter *out);
+void rules_join_followers(const Followers *followers);
 
 /*
  * Adds a finding of the current rule, whose message is the action's label and then `format`.

@@ -100,12 +100,19 @@ static void try_links_passed(InputResolver *resolver)
     }
 }
 
+/* Links give a library several names, such as libz.so and libz.so.1, which agree up to the dot. */
+static size_t stem_length(const char *name)
+{
+    return *name ? 1 + strcspn(name + 1, "./") : 0;
+}
+
 static void learn_matching(InputResolver *resolver, const Table *wanted, bool by_name)
 {
     const Action *action = resolver->surveyor->record->action;
     for (size_t i = 0; i < action->n_inputs; i++) {
         const char *source = input_source(action->inputs[i]);
-        if (source && table_find(wanted, by_name ? path_name(source) : source))
+        const char *key = source && by_name ? path_name(source) : source;
+        if (key && table_find_bytes(wanted, key, by_name ? stem_length(key) : strlen(key)))
             learn(resolver, action->inputs[i]);
     }
 }
@@ -126,11 +133,14 @@ static void try_same_source(InputResolver *resolver)
     learn_matching(resolver, &sources, false);
 }
 
+/* The input may be the file, or a folder above it. */
 static void try_same_name(InputResolver *resolver)
 {
     Table names = {0};
     for (size_t i = 0; i < resolver->open_count; i++)
-        table_add(resolver->surveyor->scratch, &names, path_name(resolver->open[i]->path));
+        for (const char *slash = resolver->open[i]->path; (slash = strchr(slash, '/')); slash++)
+            table_insert_bytes(resolver->surveyor->scratch, &names, slash + 1,
+                               stem_length(slash + 1), NULL);
     learn_matching(resolver, &names, true);
 }
 

@@ -10,7 +10,7 @@ typedef struct {
     const char *path; /* on the host; its folder is real */
     /* It is a folder or a link, and so is also accounted for by lying on the way to an input. */
     bool passage;
-    /* Being undeclared would be a finding. Otherwise only inputs of the same name are tried. */
+    /* It is worth resolving every input for. Otherwise only those of a like name are tried. */
     bool matters;
 
     /* The answer. */

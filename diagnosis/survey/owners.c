@@ -163,7 +163,7 @@ static Table find_suspects(Surveyor *surveyor)
             needed_libraries(surveyor->arena, path, &indirect);
         /* What one library of the host needs comes with it, and is no second mistake. */
         if (library && !table_find(&indirect, library))
-            add_file(surveyor, &files, path, true)->library = library;
+            add_file(surveyor, &files, path, !path_is_of_system(path))->library = library;
         else if (table_add(surveyor->arena, &seen, path) && may_be_unowned(surveyor, access))
             add_file(surveyor, &files, path, true);
     }

@@ -1,24 +1,17 @@
 #include "spawn/policy/layers.h"
 
-#include <stdlib.h>
-
+#include "base/caller.h"
 #include "base/path.h"
 #include "proto/codec/message.h"
 
 /* No variable moves it, so that nobody can step around its requirements that way. */
 #define SYSTEM_FILE "/etc/spinney/" POLICY_FILE_NAME
 
-static const char *folder_from(const char *variable)
-{
-    const char *folder = getenv(variable);
-    return folder && *folder == '/' ? folder : NULL;
-}
-
 Layers layers_new(Arena *arena, const char *workspace)
 {
     return (Layers){
         .arena = arena,
-        .home = folder_from("HOME"),
+        .home = caller.home,
         .workspace = workspace,
         .files = {.arena = arena},
         .rules = message_new(arena, &rules__descriptor),
@@ -27,11 +20,10 @@ Layers layers_new(Arena *arena, const char *workspace)
 
 static const char *user_file(Arena *arena)
 {
-    const char *config = folder_from("XDG_CONFIG_HOME"), *home = folder_from("HOME");
-    if (!config && !home)
+    if (!caller.config_folder)
         return "";
-    config = config ?: path_join(arena, home, ".config");
-    return path_normalize(arena, path_join(arena, config, "spinney/" POLICY_FILE_NAME));
+    return path_normalize(arena,
+                          path_join(arena, caller.config_folder, "spinney/" POLICY_FILE_NAME));
 }
 
 Strings layers_locations(Arena *arena, const char *workspace)

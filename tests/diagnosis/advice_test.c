@@ -1,6 +1,7 @@
 /* The host inventory and unused inputs. */
 #include <stdlib.h>
 
+#include "base/caller.h"
 #include "base/text.h"
 #include "diagnosis/rules/unused.h"
 #include "tests/diagnosis/story.h"
@@ -19,7 +20,7 @@ static void install_packages(const char *gcc_version)
     fixture_write("dpkg/info/cpp-12.list", "/.\n/usr/bin/cc\n");
     fixture_write("dpkg/info/libisl23:amd64.list", "/lib/libisl.so.23\n");
     fixture_write("dpkg/info/python3.list", "/usr/lib/python3/os.py\n");
-    setenv("DPKG_ADMINDIR", story_path("dpkg"), 1);
+    caller.dpkg_database = story_path("dpkg");
 }
 
 static const Memo *memo;
@@ -102,7 +103,7 @@ Test(advice, the_test_wrappers_watchdog_is_no_part_of_the_fingerprint)
 
 Test(advice, without_a_package_manager_nothing_is_called_unowned)
 {
-    setenv("DPKG_ADMINDIR", scratch, 1);
+    caller.dpkg_database = scratch;
     setenv("PATH", scratch, 1);
     const HostInventory *inventory = take_inventory();
     assert_contains(summary(inventory), "none /etc(|) /opt/sdk(|) /usr/bin(|)");

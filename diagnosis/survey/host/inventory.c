@@ -1,8 +1,11 @@
 #include "diagnosis/survey/host/inventory.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/caller.h"
+#include "base/folder.h"
 #include "base/path.h"
 #include "base/string_list.h"
 #include "diagnosis/access.h"
@@ -103,43 +106,71 @@ static Owner owner_of(Arena *arena, const Table *owners, const char *path)
 /* Sets the value of each entry to its Owner, and returns the package manager's name. */
 static const char *ask_manager(Arena *arena, Table *owners)
 {
-    if (dpkg_find_owners(arena, getenv("DPKG_ADMINDIR") ?: "/var/lib/dpkg", owners))
+    if (dpkg_find_owners(arena, caller.dpkg_database ?: "/var/lib/dpkg", owners))
         return "dpkg";
     return rpm_find_owners(arena, owners) ? "rpm" : "none";
 }
 
-/* A note is the manager's name, and then lines for the package and its version, if there is one. */
-static void remember_owners(Arena *arena, const HostFiles *files, const char *manager,
-                            const Table *owners)
+/*
+ * A build remembers owners by whole folders, since the next action is likely to read another file
+ * of the same folder, and reading the database costs the same for one file as for thousands. A
+ * folder's note is the manager's name, and then a line "NAME/PACKAGE VERSION" for each file that
+ * has an owner.
+ */
+static void remember_folder(Arena *arena, const Memo *memo, const char *manager,
+                            const Table *owners, const char *folder, const Strings *names)
 {
-    for (size_t i = 0; files->memo && i < files->programs.count; i++) {
-        const char *path = files->programs.entries[i].key;
-        Owner owner = owner_of(arena, owners, path);
-        Text note = text_new(arena);
-        text_add(&note, manager);
+    Text note = text_new(arena);
+    text_add(&note, manager);
+    for (size_t i = 0; i < names->count; i++) {
+        Owner owner = owner_of(arena, owners, path_join(arena, folder, names->items[i]));
         if (*owner.version)
-            text_printf(&note, "\n%s\n%s", owner.name, owner.version);
-        memo_store(arena, files->memo, memo_key("owner", path), &note);
+            text_printf(&note, "\n%s/%s %s", names->items[i], owner.name, owner.version);
     }
+    memo_store(arena, memo, memo_key("owners", folder), &note);
 }
 
-/* As ask_manager, but NULL unless every file is known. */
+/* As ask_manager, but NULL unless every file's folder is known. */
 static const char *recall_owners(Arena *arena, const HostFiles *files, Table *owners)
 {
     const char *manager = NULL;
+    Table notes = {0};
     for (size_t i = 0; i < files->programs.count; i++) {
         const char *path = files->programs.entries[i].key;
-        Text note;
-        if (!memo_load(arena, files->memo, memo_key("owner", path), &note))
+        TableEntry *note = table_insert(arena, &notes, path_parent(arena, path), NULL);
+        Text text;
+        if (!note->value && !memo_load(arena, files->memo, memo_key("owners", note->key), &text))
             return NULL;
-        Strings lines = strings_split(arena, note.bytes, '\n');
-        manager = lines.items[0];
-        if (lines.count < 3)
+        note->value = note->value ?: text.bytes;
+        manager = manager ?: arena_bytes(arena, note->value, strcspn(note->value, "\n"));
+        const char *line = strstr(note->value, arena_printf(arena, "\n%s/", path_name(path)));
+        if (!line)
             continue;
+        const char *name = strchr(line, '/') + 1, *version = strchr(name, ' ') + 1;
         Owner *owner = table_insert(arena, owners, path, NULL)->value = ARENA_NEW(arena, Owner);
-        *owner = (Owner){lines.items[1], lines.items[2]};
+        *owner = (Owner){arena_bytes(arena, name, version - 1 - name),
+                         arena_bytes(arena, version, strcspn(version, "\n"))};
     }
     return manager;
+}
+
+static void ask_about(Arena *arena, Table *owners, const char *path)
+{
+    Strings spellings = spellings_of(arena, path);
+    for (size_t i = 0; i < spellings.count; i++)
+        table_add(arena, owners, spellings.items[i]);
+}
+
+/* Asks about all that a folder holds, and returns the names. NULL if they cannot be known. */
+static Strings *ask_about_folder(Arena *arena, Table *owners, const char *folder)
+{
+    Strings *names = ARENA_NEW(arena, Strings);
+    Error error;
+    if (folder_list(arena, AT_FDCWD, folder, names, &error) < 0 && error.code != ENOENT)
+        return NULL;
+    for (size_t i = 0; i < names->count; i++)
+        ask_about(arena, owners, path_join(arena, folder, names->items[i]));
+    return names;
 }
 
 static const char *find_owners(Arena *arena, const HostFiles *files, Table *owners)
@@ -147,14 +178,23 @@ static const char *find_owners(Arena *arena, const HostFiles *files, Table *owne
     const char *manager = recall_owners(arena, files, owners);
     if (manager)
         return manager;
+    Table folders = {0};
     for (size_t i = 0; i < files->programs.count; i++) {
-        Strings spellings = spellings_of(arena, files->programs.entries[i].key);
-        for (size_t j = 0; j < spellings.count; j++)
-            table_add(arena, owners, spellings.items[j]);
+        const char *path = files->programs.entries[i].key;
+        ask_about(arena, owners, path);
+        bool added;
+        TableEntry *folder = table_insert(arena, &folders, path_parent(arena, path), &added);
+        if (added && files->memo)
+            folder->value = ask_about_folder(arena, owners, folder->key);
+        if (folder->value) /* the file may be gone by now */
+            strings_add(arena, folder->value, path_name(path));
     }
     manager = ask_manager(arena, owners);
-    if (!string_equal(manager, "none")) /* rpm may only have failed this once */
-        remember_owners(arena, files, manager, owners);
+    bool answered = !string_equal(manager, "none"); /* rpm may only have failed this once */
+    for (size_t i = 0; answered && i < folders.count; i++)
+        if (folders.entries[i].value)
+            remember_folder(arena, files->memo, manager, owners, folders.entries[i].key,
+                            folders.entries[i].value);
     return manager;
 }
 

@@ -40,7 +40,7 @@ def words_of(findings):
 
 
 @pytest.mark.parametrize("name", DIFFERENCES)
-def test_a_difference_that_fails_an_action_is_named_if_there_is_a_sign(user, linux_sandbox, ebpf, terminal, name):
+def test_a_difference_is_named_if_it_leaves_a_sign(user, linux_sandbox, ebpf, terminal, name):
     action = DIFFERENCES[name]
     is_root = user.uid == 0
     if action.get("user", "root" if is_root else "user") != ("root" if is_root else "user"):
@@ -58,7 +58,7 @@ def test_a_difference_that_fails_an_action_is_named_if_there_is_a_sign(user, lin
     assert status != 0
     (finding,) = findings
     if "finding" not in action:
-        assert (finding["rule"], "differences.md" in finding["fix"]) == ("unexplained-failure", True)
+        assert finding["rule"] == "unexplained-failure" and "differences.md" in finding["fix"]
         return
     assert (finding["rule"], finding["guess"]) == (RULE, True), finding
     assert fnmatchcase(f"{finding['level']} {finding['path']}", action["finding"]), finding
