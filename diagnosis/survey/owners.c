@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 
 #include "base/path.h"
-#include "base/text.h"
 #include "diagnosis/access.h"
 #include "diagnosis/knowledge/libraries.h"
 #include "diagnosis/knowledge/names.h"
@@ -116,15 +115,18 @@ static const char *first_match(Arena *arena, const char *root, const char *folde
 static const char *find_copy(const Surveyor *surveyor, const char *root, const char *folders,
                              const char *library)
 {
+    static const MemoType copies = {"library copy", 0};
     Arena *arena = surveyor->arena;
     const Memo *memo = surveyor->options->memo;
-    uint64_t key = memo_key(folders, library);
-    Text name = text_new(arena);
-    if (!memo_load(arena, memo, key, &name)) {
-        text_add(&name, first_match(arena, root, folders, library) ?: "");
-        memo_store(arena, memo, key, &name);
+    const char *key = arena_printf(arena, "%s %s", folders, library);
+    MemoEntry entry = {0};
+    if (!memo_recall(arena, memo, &copies, key, &entry)) {
+        const char *name = first_match(arena, root, folders, library);
+        if (name)
+            strings_add(arena, &entry.strings, name);
+        memo_keep(arena, memo, &copies, key, &entry);
     }
-    return name.length ? name.bytes : NULL;
+    return entry.strings.count ? entry.strings.items[0] : NULL;
 }
 
 /* Looks where projects keep what they vendor or fetch, without walking the whole tree. */
