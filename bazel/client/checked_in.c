@@ -29,10 +29,9 @@ static const char *const git_files[][2] = {
 /* Where the path of Spinney's agent lies in a line, with its argument. NULL if it has none. */
 static const char *find_agent(const char *line, const char **end)
 {
-    line += strspn(line, " \t");
-    const char *path = *line == '#' ? NULL : strstr(line, LOADS_AGENT);
+    const char *path = strstr(line, LOADS_AGENT);
     const char *name = path ? strstr(path, "/spinney.jar") : NULL;
-    if (!name)
+    if (!name || memchr(line, '#', name - line))
         return NULL;
     for (const char *next; (next = strstr(path + 1, LOADS_AGENT)) && next < name;)
         path = next;

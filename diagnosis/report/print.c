@@ -3,7 +3,6 @@
 #include "base/escape.h"
 #include "base/string_list.h"
 #include "base/table.h"
-#include "diagnosis/builder.h"
 #include "diagnosis/report/details.h"
 #include "diagnosis/report/wording.h"
 
@@ -171,11 +170,4 @@ void print_diagnosis(Text *out, const Diagnosis *diagnosis, bool colour)
                                     *diagnosis->label ? " of " : "", diagnosis->label, gap->detail),
                        gap->kind);
     }
-}
-
-void print_guessed_note(Text *out, const Diagnosis *diagnosis, bool colour)
-{
-    Finding *guess = diagnosis_guess(diagnosis);
-    if (guess && guess->level == FINDING__LEVEL__NOTE)
-        print_cause(out, &guess, 1, colour);
 }

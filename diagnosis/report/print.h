@@ -14,6 +14,3 @@ void print_cause_without_level(Text *out, Finding *const *findings, size_t count
 
 /* The errors and warnings, grouped by cause, and any gaps. Nothing for a clean action. */
 void print_diagnosis(Text *out, const Diagnosis *diagnosis, bool colour);
-
-/* For those who ask why an action failed: the note that is a guess at that, if there is one. */
-void print_guessed_note(Text *out, const Diagnosis *diagnosis, bool colour);
