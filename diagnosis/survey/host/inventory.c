@@ -113,43 +113,45 @@ static const char *ask_manager(Arena *arena, Table *owners)
 
 /*
  * A build remembers owners by whole folders, since the next action is likely to read another file
- * of the same folder, and reading the database costs the same for one file as for thousands. A
- * folder's note is the manager's name, and then a line "NAME/PACKAGE VERSION" for each file that
- * has an owner.
+ * there, and reading the database costs the same for one file as for thousands. An entry has the
+ * manager's name, and then the name, the package and the version of each file that has an owner.
  */
+static const MemoType folder_owners = {"owners in a folder", 0};
+
 static void remember_folder(Arena *arena, const Memo *memo, const char *manager,
                             const Table *owners, const char *folder, const Strings *names)
 {
-    Text note = text_new(arena);
-    text_add(&note, manager);
+    MemoEntry entry = {0};
+    strings_add(arena, &entry.strings, manager);
     for (size_t i = 0; i < names->count; i++) {
         Owner owner = owner_of(arena, owners, path_join(arena, folder, names->items[i]));
+        const char *row[] = {names->items[i], owner.name, owner.version};
         if (*owner.version)
-            text_printf(&note, "\n%s/%s %s", names->items[i], owner.name, owner.version);
+            strings_add_all(arena, &entry.strings, &(Strings){row, COUNT_OF(row)});
     }
-    memo_store(arena, memo, memo_key("owners", folder), &note);
+    memo_keep(arena, memo, &folder_owners, folder, &entry);
 }
 
 /* As ask_manager, but NULL unless every file's folder is known. */
 static const char *recall_owners(Arena *arena, const HostFiles *files, Table *owners)
 {
     const char *manager = NULL;
-    Table notes = {0};
+    Table folders = {0};
     for (size_t i = 0; i < files->programs.count; i++) {
-        const char *path = files->programs.entries[i].key;
-        TableEntry *note = table_insert(arena, &notes, path_parent(arena, path), NULL);
-        Text text;
-        if (!note->value && !memo_load(arena, files->memo, memo_key("owners", note->key), &text))
+        const char *path = files->programs.entries[i].key, *name = path_name(path);
+        bool added;
+        TableEntry *folder = table_insert(arena, &folders, path_parent(arena, path), &added);
+        MemoEntry *entry = folder->value = folder->value ?: ARENA_NEW(arena, MemoEntry);
+        if (added && !memo_recall(arena, files->memo, &folder_owners, folder->key, entry))
             return NULL;
-        note->value = note->value ?: text.bytes;
-        manager = manager ?: arena_bytes(arena, note->value, strcspn(note->value, "\n"));
-        const char *line = strstr(note->value, arena_printf(arena, "\n%s/", path_name(path)));
-        if (!line)
-            continue;
-        const char *name = strchr(line, '/') + 1, *version = strchr(name, ' ') + 1;
-        Owner *owner = table_insert(arena, owners, path, NULL)->value = ARENA_NEW(arena, Owner);
-        *owner = (Owner){arena_bytes(arena, name, version - 1 - name),
-                         arena_bytes(arena, version, strcspn(version, "\n"))};
+        const char **strings = entry->strings.items;
+        manager = strings[0];
+        for (size_t j = 1; j + 2 < entry->strings.count; j += 3) {
+            if (!string_equal(strings[j], name))
+                continue;
+            Owner *owner = table_insert(arena, owners, path, NULL)->value = ARENA_NEW(arena, Owner);
+            *owner = (Owner){strings[j + 1], strings[j + 2]};
+        }
     }
     return manager;
 }
