@@ -60,5 +60,3 @@ void audit_base_note_last_records(Arena *arena, const char *workspace, const cha
 
 /* That folder, or NULL if there is none. It makes nothing, and takes no lock. */
 const char *audit_base_find_last_records(Arena *arena, const char *workspace);
-#define audit_base_last_records(arena, user, workspace)                                            \
-    audit_base_find_last_records(arena, workspace)
