@@ -3,11 +3,12 @@
 #include "audit/build/folder.h"
 #include "audit/build/repair_buildozer.h"
 #include "audit/build/repair_journal.h"
-#include "audit/build/repair_trials.h"
+#include "audit/build/repair_verdict.h"
 #include "audit/stop_signals.h"
 #include "base/folder.h"
 #include "base/path.h"
 #include "bazel/client/exit_code.h"
+#include "diagnosis/fixes/edits.h"
 
 typedef struct {
     Arena *arena;
@@ -17,13 +18,24 @@ typedef struct {
     const char *events_path;
     RepairResult *result;
     sigset_t stopping;    /* blocked, so that they are noticed only between steps */
-    Standing standing;    /* of the BUILD files as they were last kept */
+    Standing kept;        /* of the BUILD files as they were last kept */
+    Standing provisional; /* of those with `edits` too, if there are any */
+    Strings edits;        /* that have passed, and wait for an action to succeed */
+    Strings outputs;      /* that those changed */
+    Table varying;        /* the outputs that changed again when an edit was undone */
+    Table steady;         /* and those that came back as they were */
     BuildEvents analysis; /* of the BUILD files as the user wrote them */
     TrialLog log;
     size_t most_trials; /* in a round; halved to find the edit that breaks an action */
     size_t builds;
     bool records_are_stale; /* they show edits that have been undone */
 } Repair;
+
+/* What the next round is compared with. */
+static const Standing *standing(const Repair *repair)
+{
+    return repair->edits.count ? &repair->provisional : &repair->kept;
+}
 
 static bool was_interrupted(Repair *repair)
 {
@@ -70,7 +82,15 @@ static int rebuild(Repair *repair, Standing *out, Error *error)
         return -1;
     if (!ran_to_its_end(status))
         return error_set(error, 0, "Bazel ended with status %d while edits were tried", status);
-    return standing_take(repair->arena, repair->audit, repair->events_path, out, error);
+    return standing_take(repair->arena, repair->audit, repair->events_path, standing(repair), out,
+                         error);
+}
+
+/* Call it when edits that were built are undone. */
+static int forget_undone(const Repair *repair, Error *error)
+{
+    return built_actions_forget_others(repair->arena, audit_folder(repair->audit),
+                                       repair->kept.exec_root, &standing(repair)->built, error);
 }
 
 static int analyse(Repair *repair, Arena *arena, BuildEvents *out, Error *error)
@@ -99,12 +119,16 @@ typedef struct {
 static int apply(Repair *repair, Arena *arena, const RepairTrials *trials, Application *out,
                  Error *error)
 {
-    Strings edits = trials_edits(arena, trials);
+    Strings edits = {0};
+    strings_add_all(arena, &edits, &repair->edits);
+    trials_add_edits(arena, trials, &edits);
     const char *copies = path_join(arena, repair->output_base, "spinney-fix.copies");
     RepairJournal *journal = NULL;
     *out = (Application){NULL, REFUSAL_NOT_EDITABLE};
     if (journal_revert(arena, repair->output_base, error) < 0)
         return -1;
+    if (!edits.count)
+        return 0;
     int previewed = buildozer_preview(arena, audit_bazel(repair->audit)->workspace, copies, &edits,
                                       &journal, error);
     if (previewed <= 0)
@@ -127,7 +151,7 @@ static int admit(Repair *repair, Arena *arena, RepairTrials *admitted, RepairTri
                  RepairRefusal refusal, Error *error)
 {
     if (offered.count == 1) {
-        trials_refuse(&repair->log, &offered.items[0], refusal);
+        trials_refuse(&repair->log, &offered.items[0], refusal, NULL);
         return 0;
     }
     size_t half = offered.count / 2;
@@ -149,125 +173,199 @@ static int admit(Repair *repair, Arena *arena, RepairTrials *admitted, RepairTri
     return 0;
 }
 
-/* Refuses the trials that did no good, and returns those that are worth a round without them. */
-static RepairTrials judge_trials(Repair *repair, Arena *arena, const RepairTrials *trials,
-                                 const Standing *now)
+/* Builds once more without the trials, to learn which of the changed outputs vary anyway. */
+static int run_control(Repair *repair, Arena *arena, const Strings *changes, Error *error)
 {
-    RepairTrials helpful = {0};
-    for (size_t i = 0; i < trials->count; i++) {
-        const RepairTrial *trial = &trials->items[i];
-        bool helped = false;
-        bool blocked = true;
-        for (size_t j = 0; j < trial->problem_count; j++) {
-            helped = helped || standing_has_mended(now, &repair->standing, trial->problems[j]);
-            blocked = blocked && standing_was_blocked(now, &repair->standing, trial->problems[j]);
-        }
-        if (helped)
-            ARENA_PUSH(arena, helpful.items, helpful.count, *trial);
-        else
-            trials_refuse(&repair->log, trial, blocked ? REFUSAL_BLOCKED : REFUSAL_FINDING_STAYS);
-    }
-    if (helpful.count < trials->count ||
-        build_events_still_succeed(&now->events, &repair->standing.events))
-        return helpful;
-    if (trials->count == 1) {
-        trials_refuse(&repair->log, &trials->items[0], REFUSAL_BREAKS_ACTION);
-        repair->most_trials = SIZE_MAX;
-    } else {
-        repair->most_trials = trials->count / 2;
-    }
-    return (RepairTrials){0};
+    frontend_notice(repair->options->frontend, arena,
+                    "building without them, to see whether %s varies anyway", changes->items[0]);
+    Application application;
+    SCOPED(standing_release) Standing control = {0};
+    if (apply(repair, arena, &(RepairTrials){0}, &application, error) < 0 ||
+        forget_undone(repair, error) < 0 || rebuild(repair, &control, error) < 0)
+        return -1;
+    for (size_t i = 0; i < control.changes.count; i++)
+        table_add(repair->arena, &repair->varying, control.changes.entries[i].key);
+    for (size_t i = 0; i < changes->count; i++)
+        if (!table_find(&repair->varying, changes->items[i]))
+            table_add(repair->arena, &repair->steady, changes->items[i]);
+    return 0;
 }
 
-static int keep(Repair *repair, const RepairTrials *trials, const RepairJournal *journal,
-                Error *error)
+static bool needs_control(const Repair *repair, const Strings *changes)
+{
+    for (size_t i = 0; i < changes->count; i++)
+        if (!table_find(&repair->steady, changes->items[i]))
+            return true;
+    return false;
+}
+
+/* Some trial did harm. A single one is refused; of several, the next rounds try half as many. */
+static void narrow_down(Repair *repair, RepairTrials *trials, RepairRefusal refusal,
+                        const char *output)
+{
+    if (trials->count == 1)
+        trials_refuse(&repair->log, &trials->items[0], refusal, output);
+    repair->most_trials = trials->count == 1 ? SIZE_MAX : trials->count / 2;
+    trials->count = 0;
+}
+
+/* Returns 1 if all trials have passed. Otherwise it leaves those that deserve another build. */
+static int judge(Repair *repair, const Round *round, RepairTrials *trials, Error *error)
+{
+    size_t count = trials->count;
+    *trials = round_keep_helpful(round, trials);
+    if (trials->count < count)
+        return 0;
+    if (!build_events_still_succeed(&round->now->events, &round->before->events)) {
+        narrow_down(repair, trials, REFUSAL_BREAKS_ACTION, NULL);
+        return 0;
+    }
+    if (!trials_keep_outputs(trials))
+        return 1;
+
+    Strings changes = round_changes(round);
+    bool controlled = needs_control(repair, &changes);
+    if (controlled && run_control(repair, round->arena, &changes, error) < 0)
+        return -1;
+    *trials = round_keep_blameless(round, trials);
+    if (trials->count < count)
+        return 0;
+    changes = round_changes(round);
+    if (changes.count)
+        narrow_down(repair, trials, REFUSAL_CHANGES_OUTPUT, changes.items[0]);
+    return !changes.count && !controlled;
+}
+
+static void replace_standing(Standing *old, Standing *new)
+{
+    standing_release(old);
+    *old = *new;
+    *new = (Standing){0};
+}
+
+/* Makes the provisional edits final. They are those of the journal. */
+static int keep(Repair *repair, const RepairJournal *journal, Error *error)
 {
     Arena *arena = repair->arena;
     if (journal_commit(arena, repair->output_base, error) < 0)
         return -1;
     RepairResult *result = repair->result;
-    Strings edits = trials_edits(arena, trials);
-    strings_add_all(arena, &result->edits, &edits);
     const char *workspace = path_resolve(arena, audit_bazel(repair->audit)->workspace);
     for (size_t i = 0; i < journal->n_changes; i++)
         strings_add(arena, &result->files,
                     arena_string(arena, path_beneath(journal->changes[i]->path, workspace)));
     strings_sort_unique(&result->files);
-    /* An edit that mended one of its problems is not offered again to those that it left. */
-    for (size_t i = 0; i < trials->count; i++)
-        trials_refuse(&repair->log, &trials->items[i], REFUSAL_FINDING_STAYS);
-    trials_unblock(&repair->log);
+    strings_add_all(arena, &result->edits, &repair->edits);
+    strings_add_all(arena, &result->outputs, &repair->outputs);
+    strings_sort_unique(&result->outputs);
+    repair->edits = repair->outputs = (Strings){0};
+    replace_standing(&repair->kept, &repair->provisional);
+    repair->records_are_stale = false;
     return 0;
 }
 
-/* Drops the trials that fail until the rest pass together, and keeps those. */
+static void announce(const Repair *repair, Arena *arena, const RepairTrials *trials)
+{
+    const Frontend *frontend = repair->options->frontend;
+    frontend_notice(frontend, arena, "trying %zu %s", trials->count,
+                    trials->count == 1 ? "fix" : "fixes");
+    Strings edits = {0};
+    trials_add_edits(arena, trials, &edits);
+    for (size_t i = 0; i < edits.count; i++)
+        edits.items[i] = edit_command(arena, edits.items[i]);
+    frontend_notice_some(frontend, arena, "  ", &edits);
+}
+
+/* Builds with trials that are in place. Afterwards `trials` has those that need another build. */
+static int try_trials(Repair *repair, Arena *arena, RepairTrials *trials,
+                      const RepairJournal *journal, Error *error)
+{
+    announce(repair, arena, trials);
+    repair->records_are_stale = true;
+    SCOPED(standing_release) Standing now = {0};
+    if (rebuild(repair, &now, error) < 0)
+        return -1;
+    Round round = {arena, &repair->log, standing(repair), &now, &repair->varying};
+    int passed = judge(repair, &round, trials, error);
+    if (passed <= 0)
+        return passed < 0 ? -1 : forget_undone(repair, error);
+
+    Strings changes = round_changes(&round);
+    for (size_t i = 0; i < changes.count; i++)
+        strings_add(repair->arena, &repair->outputs, arena_string(repair->arena, changes.items[i]));
+    trials_add_edits(repair->arena, trials, &repair->edits);
+    bool is_final = trials_accept(&repair->log, trials, &now);
+    trials->count = 0;
+    replace_standing(&repair->provisional, &now);
+    return is_final ? keep(repair, journal, error) : 0;
+}
+
+/* Drops the trials that fail until the rest pass together, and accepts those. */
 static int run_round(Repair *repair, Arena *arena, RepairTrials trials, Error *error)
 {
     while (trials.count) {
         Application application;
         if (apply(repair, arena, &trials, &application, error) < 0)
             return -1;
-        if (!application.journal) {
-            RepairTrials admitted = {0};
-            if (admit(repair, arena, &admitted, trials, application.refusal, error) < 0)
+        if (application.journal) {
+            if (try_trials(repair, arena, &trials, application.journal, error) < 0)
                 return -1;
-            /* They were just refused together. Another try could go the same way for ever. */
-            if (admitted.count == trials.count)
-                return error_set(error, 0, "Bazel's analysis of the same files gave two results");
-            trials = admitted;
             continue;
         }
-
-        frontend_notice(repair->options->frontend, arena, "trying %zu %s", trials.count,
-                        trials.count == 1 ? "fix" : "fixes");
-        repair->records_are_stale = true;
-        SCOPED(standing_release) Standing now = {0};
-        if (rebuild(repair, &now, error) < 0)
+        RepairTrials admitted = {0};
+        if (admit(repair, arena, &admitted, trials, application.refusal, error) < 0)
             return -1;
-        RepairTrials helpful = judge_trials(repair, arena, &trials, &now);
-        if (helpful.count == trials.count) {
-            if (keep(repair, &trials, application.journal, error) < 0)
-                return -1;
-            standing_release(&repair->standing);
-            repair->standing = now;
-            now = (Standing){0};
-            repair->records_are_stale = false;
-            return 0;
-        }
-        trials = helpful;
+        /* Bazel has just rejected this very set of edits; trying it again could loop. */
+        if (admitted.count == trials.count)
+            return error_set(error, 0, "Bazel's analysis of the same files gave two results");
+        trials = admitted;
     }
     return journal_revert(arena, repair->output_base, error) < 0 ? -1 : 0;
 }
 
+/* Nothing is left to try for the actions that still fail, so the guesses for them have failed. */
+static int abandon_provisional(Repair *repair, Error *error)
+{
+    trials_abandon(&repair->log, &repair->provisional);
+    repair->edits = repair->outputs = (Strings){0};
+    return forget_undone(repair, error);
+}
+
 static int run_rounds(Repair *repair, Error *error)
 {
-    int status = build(repair, false, error);
-    if (status < 0)
-        return -1;
-    if (!ran_to_its_end(status)) /* the report says so */
-        return 0;
-    if (standing_take(repair->arena, repair->audit, repair->events_path, &repair->standing, error) <
-        0)
-        return -1;
     for (bool first = true;; first = false) {
         SCOPED_ARENA Arena arena = arena_like(repair->arena);
-        RepairTrials trials = trials_choose(&arena, &repair->log, &repair->standing, false);
-        if (!trials.count)
-            trials = trials_choose(&arena, &repair->log, &repair->standing, true);
-        if (!trials.count)
-            break;
+        RepairTrials trials = trials_choose(&arena, &repair->log, standing(repair));
+        if (!trials.count && !repair->edits.count)
+            return 0;
         if (trials.count > repair->most_trials)
             trials.count = repair->most_trials;
         if (first && analyse(repair, repair->arena, &repair->analysis, error) < 0)
             return -1;
-        if (run_round(repair, &arena, trials, error) < 0)
+        int status = trials.count ? run_round(repair, &arena, trials, error)
+                                  : abandon_provisional(repair, error);
+        if (status < 0)
             return -1;
     }
+}
+
+static int build_and_repair(Repair *repair, Error *error)
+{
+    int status = build(repair, false, error);
+    if (status < 0)
+        return -1;
+    if (!ran_to_its_end(status)) /* The report says so. */
+        return 0;
+    if (standing_take(repair->arena, repair->audit, repair->events_path, &(Standing){0},
+                      &repair->kept, error) < 0 ||
+        run_rounds(repair, error) < 0)
+        return -1;
     bool verify = repair->options->verify;
     if ((repair->records_are_stale || verify) && build(repair, verify, error) < 0)
         return -1;
     repair->records_are_stale = false;
-    return 0;
+    return repair_index_note_refused(repair->arena, audit_folder(repair->audit),
+                                     &repair->log.refused, error);
 }
 
 /* Undoes what is on trial, and marks Records that no longer match the files as interrupted. */
@@ -287,7 +385,7 @@ static int wind_up(Repair *repair, int status, Error *error)
     if (interrupted)
         return 0;
     if (status == 0)
-        trials_note_unmended(&repair->log, &repair->standing, repair->result);
+        trials_note_unmended(&repair->log, &repair->kept, repair->result);
     return status;
 }
 
@@ -323,11 +421,12 @@ int repair_run(Arena *arena, Audit *audit, const RepairOptions *options, RepairR
     JournalGuardian guardian;
     int status = journal_guardian_start(arena, repair.output_base, &guardian, error);
     if (status == 0) {
-        status = run_rounds(&repair, error);
+        status = build_and_repair(&repair, error);
         status = wind_up(&repair, status, error);
         journal_guardian_stop(&guardian);
     }
-    standing_release(&repair.standing);
+    standing_release(&repair.kept);
+    standing_release(&repair.provisional);
     sigprocmask(SIG_SETMASK, &before, NULL);
     return status;
 }

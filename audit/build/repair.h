@@ -4,6 +4,10 @@
  * Each round takes the next candidate of every finding, applies them all, checks that the workspace
  * still analyses, and rebuilds. Edits that fail a check are dropped, and the rest are checked again
  * by themselves, so a state is kept only once it has been built. repair_journal.h undoes the rest.
+ *
+ *   repair_trials     what a round tries          repair_standing   what its build shows
+ *   repair_verdict    which trials passed         repair_index      the digests of the outputs
+ *   repair_buildozer  the text of the edits       repair_journal    putting that text in place
  */
 #pragma once
 
@@ -16,7 +20,9 @@ typedef enum {
     REFUSAL_ANALYSIS,
     REFUSAL_FINDING_STAYS,
     REFUSAL_BREAKS_ACTION,
-    REFUSAL_BLOCKED, /* the action did not run, since something that it needs fails */
+    REFUSAL_CHANGES_OUTPUT, /* although the action had the file before */
+    REFUSAL_STILL_FAILS,    /* a guess ended one complaint of the action, and no more */
+    REFUSAL_BLOCKED,        /* the action did not run, since something that it needs fails */
 } RepairRefusal;
 
 /* A finding that needs a file, and is still there. */
@@ -25,11 +31,13 @@ typedef struct {
     const char *path;
     size_t tried;          /* how many candidates */
     RepairRefusal refusal; /* of the first */
+    const char *output;    /* for REFUSAL_CHANGES_OUTPUT: which */
 } Unmended;
 
 typedef struct {
-    Strings edits; /* that were kept, as lines of a buildozer command file */
-    Strings files; /* that they changed, relative to the workspace */
+    Strings edits;   /* that were kept, as lines of a buildozer command file */
+    Strings files;   /* that they changed, relative to the workspace */
+    Strings outputs; /* the exec paths of those whose contents they changed */
     Unmended *unmended;
     size_t unmended_count;
     bool interrupted;

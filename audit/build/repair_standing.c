@@ -3,17 +3,33 @@
 #include <stdlib.h>
 
 #include "audit/build/gather.h"
+#include "base/path.h"
 #include "diagnosis/access.h"
 #include "proto/store/record_file.h"
+#include "spawn/policy/finding_rules.h"
 
 typedef struct {
     const char *label;
     bool succeeded;
     bool has_gaps;
-    uint64_t durations[2]; /* which tell one run from another */
-    Strings paths;         /* of its errors and warnings */
-    Strings wanted;        /* names */
+    bool has_changed_input;
+    const char *command; /* only for an action with a problem that keeps its outputs */
+    bool was_blocked;    /* it failed in the round before, and did not run in this one */
+    const char *run;     /* the Record's id */
+    Strings paths;       /* of its errors and warnings */
+    Strings wanted;      /* names */
 } ActionState;
+
+typedef struct {
+    Standing *standing;
+    const Standing *before;
+} Taking;
+
+static bool was_found(const Finding *finding)
+{
+    return finding_is(finding, RULE_UNDECLARED_READ) || finding_is(finding, RULE_UNDECLARED_STAT) ||
+           finding_is(finding, RULE_CONFIG_DISCOVERY);
+}
 
 static void add_problem(Standing *standing, const char *action, const ActionState *state,
                         const Finding *finding)
@@ -27,35 +43,59 @@ static void add_problem(Standing *standing, const char *action, const ActionStat
         .guess = finding->guess,
         .needs_target = *finding->dependency,
         .is_unlisted = *finding->wanted && finding->n_edits && !*finding->dependency,
+        .keeps_outputs = state->succeeded && was_found(finding),
+        .needs_success = !state->succeeded && finding->level != FINDING__LEVEL__ERROR,
     };
     for (size_t i = 0; i < finding->n_candidates; i++)
         strings_add(arena, &problem.candidates, arena_string(arena, finding->candidates[i]));
     ARENA_PUSH(arena, standing->problems, standing->problem_count, problem);
 }
 
+static bool has_input_among(const Action *action, const Table *outputs)
+{
+    for (size_t i = 0; outputs->count && i < action->n_inputs; i++) {
+        const Input *input = action->inputs[i];
+        const char *path = input->origin_case == INPUT__ORIGIN_SOURCE ? input->source : input->path;
+        path = path_beneath(path, action->exec_root) ?: path;
+        if (table_find_upwards(outputs, path, strlen(path)))
+            return true;
+    }
+    return false;
+}
+
 static void visit(void *context, const Record *record, const Diagnosis *diagnosis)
 {
-    Standing *standing = context;
+    const Taking *taking = context;
+    Standing *standing = taking->standing;
+    const Action *action = record->action;
     Arena *arena = &standing->arena;
     ActionState *state = ARENA_NEW(arena, ActionState);
     state->label = arena_string(arena, diagnosis->label);
     state->succeeded = record_succeeded(record);
-    state->durations[0] = record->timings->stage_micros;
-    state->durations[1] = record->timings->run_micros;
+    state->run = arena_string(arena, record->id);
     state->has_gaps = diagnosis->n_gaps > 0;
-    const char *key =
-        arena_printf(arena, "%s\n%s", state->label, record_first_output(record->action));
+    state->has_changed_input = has_input_among(action, &standing->changes);
+    if (!standing->exec_root && !action->fetch)
+        standing->exec_root = arena_string(arena, action->exec_root);
+    const char *key = action_key(arena, state->label, record_first_output(action));
     table_insert(arena, &standing->actions, key, NULL)->value = state;
 
     for (size_t i = 0; i < diagnosis->n_wanted; i++)
         strings_add(arena, &state->wanted, arena_string(arena, diagnosis->wanted[i]->name));
+    const ActionState *earlier = table_get(&taking->before->actions, key);
+    /* Bazel reruns a failed action in every build, unless something that it needs has failed. */
+    state->was_blocked = earlier && !earlier->succeeded && string_equal(earlier->run, state->run);
+    bool needs_command = earlier && earlier->command;
     for (size_t i = 0; i < diagnosis->n_findings; i++) {
         const Finding *finding = diagnosis->findings[i];
         if (finding->level == FINDING__LEVEL__NOTE || finding->need == FINDING__NEED__NONE)
             continue;
         strings_add(arena, &state->paths, arena_string(arena, finding->path));
         add_problem(standing, key, state, finding);
+        needs_command |= was_found(finding);
     }
+    if (needs_command)
+        state->command = strings_join(arena, action->args, action->n_args, " ");
 }
 
 static int compare_problems(const void *left, const void *right)
@@ -65,15 +105,36 @@ static int compare_problems(const void *left, const void *right)
     return strcmp(a->action, b->action) ?: strcmp(a->path, b->path);
 }
 
-int standing_take(const Arena *model, const Audit *audit, const char *events_path, Standing *out,
-                  Error *error)
+/* What a failed action left behind is nothing to compare with. */
+static Table changes_since(Arena *arena, const BuiltActions *now, const Standing *before)
+{
+    Table changes = {0};
+    for (size_t i = 0; i < now->outputs.count; i++) {
+        const TableEntry *entry = &now->outputs.entries[i];
+        const BuiltOutput *output = entry->value;
+        const BuiltOutput *earlier = table_get(&before->built.outputs, entry->key);
+        if (!earlier || earlier->digest == output->digest)
+            continue;
+        const ActionState *maker = table_get(&before->actions, earlier->action);
+        if (!maker || maker->succeeded)
+            table_insert(arena, &changes, entry->key, NULL)->value = entry->value;
+    }
+    return changes;
+}
+
+int standing_take(const Arena *model, const Audit *audit, const char *events_path,
+                  const Standing *before, Standing *out, Error *error)
 {
     SCOPED_ARENA Arena scratch = arena_like(model);
     RecordSource source;
     if (record_folder_list(&scratch, audit_folder(audit), &source, error) < 0)
         return -1;
     *out = (Standing){.arena = arena_like(model)};
-    GatherOptions options = {.rules = audit_rules(audit), .visit = visit, .context = out};
+    if (built_actions_read(&out->arena, audit_folder(audit), &out->built, error) < 0)
+        return -1;
+    out->changes = changes_since(&out->arena, &out->built, before);
+    Taking taking = {out, before};
+    GatherOptions options = {.rules = audit_rules(audit), .visit = visit, .context = &taking};
     gather(&scratch, &(RecordSources){&source, 1}, &options);
     if (out->problem_count)
         qsort(out->problems, out->problem_count, sizeof(Problem), compare_problems);
@@ -83,6 +144,12 @@ int standing_take(const Arena *model, const Audit *audit, const char *events_pat
 void standing_release(Standing *standing)
 {
     arena_release(&standing->arena);
+}
+
+bool standing_has_succeeded(const Standing *standing, const char *action)
+{
+    const ActionState *state = table_get(&standing->actions, action);
+    return state && state->succeeded;
 }
 
 /* "shop.price" still counts as "shop", which some other part of that package may have supplied. */
@@ -110,11 +177,29 @@ bool standing_has_mended(const Standing *now, const Standing *before, const Prob
     return state->succeeded || !problem->guess || *problem->wanted;
 }
 
-/* Bazel reruns a failed action in every build, unless something that it needs has failed. */
-bool standing_was_blocked(const Standing *now, const Standing *before, const Problem *problem)
+bool standing_was_blocked(const Standing *standing, const char *action)
 {
-    const ActionState *earlier = table_get(&before->actions, problem->action);
-    const ActionState *state = table_get(&now->actions, problem->action);
-    return state && !earlier->succeeded &&
-           memcmp(state->durations, earlier->durations, sizeof(state->durations)) == 0;
+    const ActionState *state = table_get(&standing->actions, action);
+    return state && state->was_blocked;
+}
+
+bool standing_has_changed_input(const Standing *now, const char *action)
+{
+    const ActionState *state = table_get(&now->actions, action);
+    return state && state->has_changed_input;
+}
+
+static size_t count_mentions(const Standing *standing, const Problem *problem)
+{
+    const ActionState *state = table_get(&standing->actions, problem->action);
+    size_t count = 0;
+    for (const char *at = state ? state->command : NULL; at && (at = strstr(at, problem->path));
+         at++)
+        count++;
+    return count;
+}
+
+bool standing_passes_file(const Standing *now, const Standing *before, const Problem *problem)
+{
+    return *problem->path && count_mentions(now, problem) > count_mentions(before, problem);
 }

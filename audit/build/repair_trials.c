@@ -2,10 +2,19 @@
 
 /* What became of a problem's candidates. */
 typedef struct {
-    Table tried;
+    Table tried; /* from a candidate to 1; or to 0, once it may be tried again */
     RepairRefusal first_refusal;
+    const char *changed_output;
     bool is_blocked;
+    bool is_given_up;
 } ProblemHistory;
+
+/* One problem's share of a trial that has passed, and is not yet kept. */
+struct ProvisionalTrial {
+    ProblemHistory *history;
+    const char *edits;
+    const char *awaited; /* the action that has to succeed, or NULL */
+};
 
 static ProblemHistory *history_of(TrialLog *log, const Problem *problem)
 {
@@ -16,32 +25,110 @@ static ProblemHistory *history_of(TrialLog *log, const Problem *problem)
     return entry->value;
 }
 
-void trials_refuse(TrialLog *log, const RepairTrial *trial, RepairRefusal refusal)
+static const char *note_tried(TrialLog *log, ProblemHistory *history, const char *edits)
+{
+    TableEntry *entry = table_insert(log->arena, &history->tried, edits, NULL);
+    entry->number = 1;
+    return entry->key;
+}
+
+void trials_refuse(TrialLog *log, const RepairTrial *trial, RepairRefusal refusal,
+                   const char *output)
 {
     for (size_t i = 0; i < trial->problem_count; i++) {
-        ProblemHistory *history = history_of(log, trial->problems[i]);
-        if (!history->tried.count)
+        const Problem *problem = trial->problems[i];
+        ProblemHistory *history = history_of(log, problem);
+        if (!history->tried.count) {
             history->first_refusal = refusal;
+            history->changed_output = output ? arena_string(log->arena, output) : NULL;
+        }
         history->is_blocked = refusal == REFUSAL_BLOCKED;
-        if (!history->is_blocked)
-            table_add(log->arena, &history->tried, trial->edits);
+        if (history->is_blocked)
+            continue;
+        note_tried(log, history, trial->edits);
+        if (refusal != REFUSAL_NOT_EDITABLE) /* The user may still make that edit by hand. */
+            strings_add(log->arena, &log->refused,
+                        arena_printf(log->arena, "%s\n%s", problem->label, trial->edits));
     }
 }
 
-void trials_unblock(TrialLog *log)
+static bool still_fails(const ProvisionalTrial *trial, const Standing *now)
+{
+    return trial->awaited && !standing_has_succeeded(now, trial->awaited);
+}
+
+static void note_accepted(TrialLog *log, const Problem *problem, const char *edits,
+                          const char *awaited)
+{
+    ProblemHistory *history = history_of(log, problem);
+    /* An edit that mended only some of its problems is not offered again to the others. */
+    if (!history->tried.count)
+        history->first_refusal = REFUSAL_FINDING_STAYS;
+    ProvisionalTrial trial = {
+        .history = history,
+        .edits = note_tried(log, history, edits),
+        .awaited = awaited,
+    };
+    ARENA_PUSH(log->arena, log->provisional, log->provisional_count, trial);
+}
+
+/* One problem that the edit surely mends is reason enough to keep it. */
+static const char *action_to_await(const RepairTrial *trial, const Standing *now)
+{
+    for (size_t i = 0; i < trial->problem_count; i++) {
+        const Problem *problem = trial->problems[i];
+        if (!problem->needs_success || standing_has_succeeded(now, problem->action))
+            return NULL;
+    }
+    return trial->problems[0]->action;
+}
+
+bool trials_accept(TrialLog *log, const RepairTrials *trials, const Standing *now)
 {
     for (size_t i = 0; i < log->histories.count; i++) {
         ProblemHistory *history = log->histories.entries[i].value;
         history->is_blocked = false;
     }
+    for (size_t i = 0; i < trials->count; i++) {
+        const RepairTrial *trial = &trials->items[i];
+        const char *awaited = action_to_await(trial, now);
+        awaited = awaited ? arena_string(log->arena, awaited) : NULL;
+        for (size_t j = 0; j < trial->problem_count; j++)
+            note_accepted(log, trial->problems[j], trial->edits, awaited);
+    }
+    for (size_t i = 0; i < log->provisional_count; i++)
+        if (still_fails(&log->provisional[i], now))
+            return false;
+    log->provisional = NULL;
+    log->provisional_count = 0;
+    return true;
+}
+
+void trials_abandon(TrialLog *log, const Standing *now)
+{
+    for (size_t i = 0; i < log->provisional_count; i++) {
+        const ProvisionalTrial *trial = &log->provisional[i];
+        if (still_fails(trial, now)) {
+            trial->history->is_given_up = true;
+            trial->history->first_refusal = REFUSAL_STILL_FAILS;
+        } else {
+            table_find(&trial->history->tried, trial->edits)->number = 0;
+        }
+    }
+    log->provisional = NULL;
+    log->provisional_count = 0;
 }
 
 static const char *next_candidate(TrialLog *log, const Problem *problem)
 {
     const ProblemHistory *history = history_of(log, problem);
-    for (size_t i = 0; i < problem->candidates.count && !history->is_blocked; i++)
-        if (!table_find(&history->tried, problem->candidates.items[i]))
+    if (history->is_blocked || history->is_given_up)
+        return NULL;
+    for (size_t i = 0; i < problem->candidates.count; i++) {
+        const TableEntry *tried = table_find(&history->tried, problem->candidates.items[i]);
+        if (!tried || !tried->number)
             return problem->candidates.items[i];
+    }
     return NULL;
 }
 
@@ -88,7 +175,7 @@ static Urgency urgency_of(const Problem *problem)
     return problem->needs_target ? URGENCY_DEPENDENCY : URGENCY_MODULE;
 }
 
-RepairTrials trials_choose(Arena *arena, TrialLog *log, const Standing *standing, bool guesses)
+static RepairTrials most_urgent(Arena *arena, TrialLog *log, const Standing *standing, bool guesses)
 {
     Table urgencies = {0}; /* the highest of each action */
     for (size_t i = 0; i < standing->problem_count; i++) {
@@ -117,17 +204,38 @@ RepairTrials trials_choose(Arena *arena, TrialLog *log, const Standing *standing
     return with_one_owner_each(arena, &trials);
 }
 
-Strings trials_edits(Arena *arena, const RepairTrials *trials)
+bool trials_keep_outputs(const RepairTrials *trials)
+{
+    for (size_t i = 0; i < trials->count; i++)
+        for (size_t j = 0; j < trials->items[i].problem_count; j++)
+            if (!trials->items[i].problems[j]->keeps_outputs)
+                return false;
+    return true;
+}
+
+RepairTrials trials_choose(Arena *arena, TrialLog *log, const Standing *standing)
+{
+    RepairTrials sure = most_urgent(arena, log, standing, false);
+    if (!sure.count)
+        return most_urgent(arena, log, standing, true);
+    RepairTrials changing = {0};
+    for (size_t i = 0; i < sure.count; i++)
+        if (!trials_keep_outputs(&(RepairTrials){&sure.items[i], 1}))
+            ARENA_PUSH(arena, changing.items, changing.count, sure.items[i]);
+    return changing.count ? changing : sure;
+}
+
+void trials_add_edits(Arena *arena, const RepairTrials *trials, Strings *edits)
 {
     Table seen = {0};
-    Strings edits = {0};
+    for (size_t i = 0; i < edits->count; i++)
+        table_add(arena, &seen, edits->items[i]);
     for (size_t i = 0; i < trials->count; i++) {
         Strings lines = strings_split(arena, trials->items[i].edits, '\n');
         for (size_t j = 0; j < lines.count; j++)
             if (table_add(arena, &seen, lines.items[j]))
-                strings_add(arena, &edits, lines.items[j]);
+                strings_add(arena, edits, lines.items[j]);
     }
-    return edits;
 }
 
 void trials_note_unmended(TrialLog *log, const Standing *standing, RepairResult *result)
@@ -144,6 +252,7 @@ void trials_note_unmended(TrialLog *log, const Standing *standing, RepairResult 
             .path = arena_string(arena, problem->path),
             .tried = history->tried.count,
             .refusal = history->first_refusal,
+            .output = history->changed_output,
         };
         ARENA_PUSH(arena, result->unmended, result->unmended_count, unmended);
     }

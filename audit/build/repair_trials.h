@@ -16,25 +16,45 @@ typedef struct {
     size_t count;
 } RepairTrials;
 
+typedef struct ProvisionalTrial ProvisionalTrial;
+
 typedef struct {
     Arena *arena;
     Table histories; /* by label and path */
+    Strings refused; /* as BazelFacts.refused_candidates */
+    ProvisionalTrial *provisional;
+    size_t provisional_count;
 } TrialLog;
 
 /*
  * What a failed command names is mended before the rest of what it lacks, which may only follow
- * from that. Guesses have rounds of their own, so that none gets the credit for another's edit.
+ * from that. Edits that must keep all outputs have rounds of their own, so that no other edit can
+ * hide a change. So have guesses, so that none gets the credit for another's edit.
  */
-RepairTrials trials_choose(Arena *arena, TrialLog *log, const Standing *standing, bool guesses);
+RepairTrials trials_choose(Arena *arena, TrialLog *log, const Standing *standing);
 
-/* Its problems do not get this trial again; after REFUSAL_BLOCKED, not until trials_unblock. */
-void trials_refuse(TrialLog *log, const RepairTrial *trial, RepairRefusal refusal);
+/* Whether no output may change under these trials. */
+bool trials_keep_outputs(const RepairTrials *trials);
 
-/* Call it when edits have been kept, which may let blocked actions run. */
-void trials_unblock(TrialLog *log);
+/*
+ * Its problems do not get this trial again; after REFUSAL_BLOCKED, not until others are accepted.
+ * `output` is for REFUSAL_CHANGES_OUTPUT, and otherwise NULL.
+ */
+void trials_refuse(TrialLog *log, const RepairTrial *trial, RepairRefusal refusal,
+                   const char *output);
 
-/* Their lines, each once: two candidates may share the one that makes a filegroup. */
-Strings trials_edits(Arena *arena, const RepairTrials *trials);
+/*
+ * Notes trials that have passed their round. An action may lack several things, so a guess that
+ * ends one complaint passes although the action still fails. It stays provisional, with all that
+ * passes after it, until the action succeeds. Returns whether nothing is provisional any more.
+ */
+bool trials_accept(TrialLog *log, const RepairTrials *trials, const Standing *now);
+
+/* Gives up the provisional guesses whose action still fails, and lets the others be tried again. */
+void trials_abandon(TrialLog *log, const Standing *now);
+
+/* Adds those of their lines that it lacks: two candidates may both make one filegroup. */
+void trials_add_edits(Arena *arena, const RepairTrials *trials, Strings *edits);
 
 /* Adds the problems that still stand to the result. */
 void trials_note_unmended(TrialLog *log, const Standing *standing, RepairResult *result);

@@ -4,8 +4,8 @@
 
 #include "base/path.h"
 #include "bazel/client/query.h"
-#include "bazel/client/query_targets.h"
-#include "bazel/client/query_unlisted.h"
+#include "bazel/client/query_archives.h"
+#include "bazel/client/query_search.h"
 #include "bazel/client/workspace.h"
 #include "bazel/names/exec_root.h"
 #include "bazel/names/label.h"
@@ -17,6 +17,7 @@ typedef struct {
     const BazelQuestions *questions;
     BazelFacts *facts;
     QueryTargets answer;
+    Strings strangers; /* labels whose whole packages the first query lacked */
 } Asking;
 
 /* The name of the BUILD file in a folder of the workspace, or NULL. */
@@ -82,14 +83,22 @@ static void add_module_search(Text *expression, const BazelQuestions *questions)
     bazel_query_add_alternatives(&name, &questions->modules);
     text_add(&name, "([./:]|$)\"");
 
-    text_add(expression, " + (let all = siblings(deps(//...)) in ");
+    /* Of packages that differ only in their repository, siblings() takes just one. */
+    text_add(expression, " + (let used = deps(//...) in let all = $used + siblings($used) in ");
+    text_printf(expression, "filter(%s, $all) + ", name.bytes);
     text_printf(expression, "siblings(filter(%s, $all)", name.bytes);
     for (size_t i = 0; i < questions->module_attributes.count; i++) {
         const char *attribute = questions->module_attributes.entries[i].key;
         if (!strchr(attribute, '"'))
             text_printf(expression, " + attr(\"%s\", %s, $all)", attribute, name.bytes);
     }
-    text_add(expression, "))");
+    text_add(expression, ")");
+    for (size_t i = 0; i < questions->archive_attributes.count; i++) {
+        const char *attribute = questions->archive_attributes.entries[i].key;
+        if (!strchr(attribute, '"'))
+            text_printf(expression, " + attr(\"%s\", \":\", $all)", attribute);
+    }
+    text_add(expression, ")");
 }
 
 static Text expression_for(const Asking *asking)
@@ -98,6 +107,8 @@ static Text expression_for(const Asking *asking)
     const BazelQuestions *questions = asking->questions;
     Table suppliers = {0};
     add_packages_of(arena, &suppliers, &questions->sources);
+    for (size_t i = 0; i < asking->strangers.count; i++)
+        add_package(arena, &suppliers, label_package(arena, asking->strangers.items[i]));
     add_packages_around(asking, &suppliers, &questions->generated);
     add_packages_around(asking, &suppliers, &questions->tools);
     Table askers = {0};
@@ -120,6 +131,13 @@ static Text expression_for(const Asking *asking)
     text_add(&expression, " + siblings(filter(\"^@*//\", deps(");
     bazel_query_add_set(&expression, &questions->wanting);
     text_add(&expression, ")))");
+
+    /* The other tests of a package show which library gives them their `main`. */
+    if (table_find(&questions->symbols, PROGRAM_ENTRY)) {
+        text_add(&expression, " + kind(\" rule$\", deps(siblings(");
+        bazel_query_add_set(&expression, &questions->wanting);
+        text_add(&expression, "), 1))");
+    }
     return expression;
 }
 
@@ -246,6 +264,47 @@ static void note_apparent_names(Asking *asking)
     }
 }
 
+/* The rules that import archives stand together, as in @maven, and one in use shows where. */
+static void add_archive_packages(Asking *asking)
+{
+    Arena *arena = asking->arena;
+    Table described = {0};
+    for (size_t i = 0; i < asking->answer.all.count; i++) {
+        const char *label = asking->answer.all.entries[i].key;
+        if (string_after(label_name(label), "BUILD"))
+            table_add(arena, &described, label_package(arena, label));
+    }
+    for (size_t i = 0; i < asking->facts->n_targets; i++) {
+        const BazelTarget *rule = asking->facts->targets[i];
+        for (size_t j = 0; j < rule->n_values; j++)
+            if (table_find(&asking->questions->archive_attributes, rule->values[j]->name) &&
+                !label_is_in_main_repository(rule->label) &&
+                table_add(arena, &described, label_package(arena, rule->label)))
+                strings_add(arena, &asking->strangers, rule->label);
+    }
+}
+
+/* Sets the facts' targets. */
+static int run_query(Asking *asking, Error *error)
+{
+    Arena *arena = asking->arena;
+    Text expression = expression_for(asking);
+    BazelClient querying = *asking->client;
+    if (searches_workspace(asking->questions)) {
+        querying.overrides = (Strings){0};
+        strings_add_all(arena, &querying.overrides, &asking->client->overrides);
+        strings_add_all(arena, &querying.overrides, &asking->client->search_overrides);
+    }
+    const QueryResult *result = bazel_query(arena, &querying, &expression, error);
+    if (!result)
+        return -1;
+    asking->answer = query_targets_index(arena, result);
+    asking->facts->targets = NULL;
+    asking->facts->n_targets = 0;
+    query_targets_describe(&asking->answer, asking->questions, asking->facts);
+    return 0;
+}
+
 BazelFacts *bazel_facts_ask(Arena *arena, const BazelClient *client,
                             const BazelQuestions *questions, Error *error)
 {
@@ -257,24 +316,18 @@ BazelFacts *bazel_facts_ask(Arena *arena, const BazelClient *client,
     };
     if (!questions->targets.count)
         return asking.facts;
-    Text expression = expression_for(&asking);
-    BazelClient querying = *client;
-    if (searches_workspace(questions)) {
-        querying.overrides = (Strings){0};
-        strings_add_all(arena, &querying.overrides, &client->overrides);
-        strings_add_all(arena, &querying.overrides, &client->search_overrides);
-    }
-    const QueryResult *result = bazel_query(arena, &querying, &expression, error);
-    if (!result)
+    if (run_query(&asking, error) < 0)
+        return NULL;
+    asking.strangers = query_search(arena, client->workspace, questions, asking.facts);
+    add_archive_packages(&asking);
+    if (asking.strangers.count && run_query(&asking, error) < 0)
         return NULL;
 
-    asking.answer = query_targets_index(arena, result);
-    query_targets_describe(&asking.answer, questions, asking.facts);
+    query_archives_search(&asking.answer, questions, asking.facts);
     note_absent_targets(&asking);
     note_generators(&asking);
     note_copied_sources(&asking);
-    if (questions->sources.count || questions->generated.count || questions->modules.count)
+    if (questions->sources.count || questions->generated.count || questions->wanting.count)
         note_apparent_names(&asking);
-    query_unlisted_find(arena, client->workspace, questions, asking.facts);
     return asking.facts;
 }

@@ -1,6 +1,6 @@
 /*
  * Asks Bazel, in one batch, what is needed to make the fixes of many findings exact: one `query`,
- * and only where the questions need them, one `aquery` and one `mod`.
+ * and only where the questions need them, a second one, one `aquery` and one `mod`.
  */
 #pragma once
 
@@ -9,6 +9,9 @@
 #include "base/table.h"
 #include "bazel/client/command.h"
 #include "proto/diagnosis.pb-c.h"
+
+/* The symbol at which a program starts. */
+#define PROGRAM_ENTRY "main"
 
 /* Sets of strings. A zeroed one is empty; diagnosis/fixes/questions.h fills it. */
 typedef struct {
@@ -22,9 +25,17 @@ typedef struct {
     /* Failed targets, and the last parts of the names of the modules that they want. */
     Table wanting;
     Table modules;
-    /* Identifiers that they want, and globs for the names of the files that may define those. */
-    Table symbols;
+    /* The whole names of those modules, as paths, and the attributes that list archives of such. */
+    Table members;
+    Table archive_attributes;
+
+    /* Globs for the names of the sources whose text is searched for what follows. */
     Table source_globs;
+    Table symbols;        /* to be defined: "helper", "Buffer::size" */
+    Table mentions;       /* the names of headers and modules, to learn who uses them */
+    Table resource_calls; /* identifiers that show that a source loads resources */
+
+    Table folders; /* as Finding.listed_folder */
 
     Table module_attributes; /* in which a module's name is also looked for */
     Table text_attributes;   /* whose values are kept although they are not labels */

@@ -186,6 +186,7 @@ QueryResult *bazel_query(Arena *arena, const BazelClient *client, const Text *ex
         "--tool_deps",
         "--nodep_deps",
         "--proto:default_values",
+        "--proto:definition_stack",
         "--proto:locations",
         "--proto:flatten_selects",
         "--proto:rule_inputs_and_outputs",

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/path.h"
+#include "bazel/names/exec_root.h"
 #include "bazel/names/label.h"
 #include "proto/codec/message.h"
 
@@ -87,6 +88,15 @@ static void keep_values(Arena *arena, BazelTarget *target, const QueryAttribute 
         ARENA_PUSH(arena, target->values, target->n_values, kept);
 }
 
+/* Nothing else of a genrule's command is kept, since it may hold a secret. */
+static bool passes_all_sources(const QueryAttribute *attribute)
+{
+    bool is_command =
+        string_equal(attribute->name, "cmd") || string_equal(attribute->name, "cmd_bash");
+    return is_command &&
+           (strstr(attribute->string_value, "$(SRCS)") || strstr(attribute->string_value, "$<"));
+}
+
 static void take_attribute(const QueryTargets *targets, const BazelQuestions *questions,
                            BazelTarget *target, const QueryAttribute *attribute)
 {
@@ -99,6 +109,9 @@ static void take_attribute(const QueryTargets *targets, const BazelQuestions *qu
         target->macro_name = attribute->string_value;
     else if (string_equal(name, "testonly"))
         target->testonly = attribute->boolean_value;
+    else if (passes_all_sources(attribute))
+        keep_values(arena, target, &(QueryAttribute){.name = "cmd", .string_value = "$(SRCS)"},
+                    false);
 
     bool is_public = isalpha((unsigned char)*name);
     if (!is_public || strings_contain(common_attributes, COUNT_OF(common_attributes), name))
@@ -123,11 +136,29 @@ static void set_location(Arena *arena, BazelTarget *target, const char *location
     target->build_line = name[length] ? strtoul(name + length + 1, NULL, 10) : 0;
 }
 
+/* Bazel gives a file of the workspace by a relative path, and any other by an absolute one. */
+static const char *definition_of(Arena *arena, const QueryRule *rule)
+{
+    if (!rule->n_definition_stack)
+        return "";
+    const char *frame = rule->definition_stack[rule->n_definition_stack - 1];
+    const char *external = strstr(frame, "/" BAZEL_EXTERNAL "/");
+    if (*frame == '/' && !external)
+        return "";
+    frame = *frame == '/' ? external + 1 : frame;
+    const char *line = strstr(frame, ".bzl:");
+    if (!line)
+        return "";
+    line += strlen(".bzl:");
+    return arena_bytes(arena, frame, line + strspn(line, "0123456789") - frame);
+}
+
 static void describe_rule(const QueryTargets *targets, const BazelQuestions *questions,
                           BazelTarget *target, const QueryRule *rule)
 {
     Arena *arena = targets->arena;
     target->kind = rule->rule_class;
+    target->definition = definition_of(arena, rule);
     set_location(arena, target, rule->location);
     for (size_t i = 0; i < rule->n_attributes; i++)
         take_attribute(targets, questions, target, rule->attributes[i]);

@@ -1,6 +1,8 @@
 #include "diagnosis/fixes/attribute.h"
 
 #include "base/path.h"
+#include "bazel/names/label.h"
+#include "diagnosis/fixes/symbols.h"
 
 void attributes_add_present(Arena *arena, Strings *list, const BazelTarget *rule,
                             const char *const *attributes, size_t count)
@@ -11,24 +13,19 @@ void attributes_add_present(Arena *arena, Strings *list, const BazelTarget *rule
             strings_add(arena, list, attributes[i]);
 }
 
+const char *attribute_first_present(const BazelTarget *rule, const char *const *attributes,
+                                    size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (target_has_attribute(rule, attributes[i]))
+            return attributes[i];
+    return NULL;
+}
+
 bool attribute_can_serve(const RuleKind *kind, const char *attribute, Finding__Need need)
 {
     return need != FINDING__NEED__DATA ||
            strings_contain(kind->run_data, kind->n_run_data, attribute);
-}
-
-const char *attribute_for_code(const TargetGraph *graph, const BazelTarget *rule, const char *path,
-                               Finding__Need need)
-{
-    const RuleKind *kind = graph_kind(graph, rule);
-    const char *name = path_name(path);
-    Strings attributes = {0};
-    if (KNOWN_NAME(kind, header_files, name))
-        attributes_add_present(graph->arena, &attributes, rule, kind->headers, kind->n_headers);
-    if (KNOWN_NAME(kind, source_files, name))
-        attributes_add_present(graph->arena, &attributes, rule, kind->sources, kind->n_sources);
-    bool serves = attributes.count && attribute_can_serve(kind, attributes.items[0], need);
-    return serves ? attributes.items[0] : NULL;
 }
 
 static bool lists_its_like(const BazelTarget *rule, const char *attribute, const char *path)
@@ -41,23 +38,83 @@ static bool lists_its_like(const BazelTarget *rule, const char *attribute, const
     return false;
 }
 
+static bool lists_its_neighbour(Arena *arena, const BazelTarget *rule, const char *attribute,
+                                const char *path)
+{
+    const char *extension = strrchr(path_name(path), '.') ?: "";
+    const char *folder = path_parent(arena, path);
+    Strings values = target_values(rule, attribute);
+    for (size_t i = 0; i < values.count; i++)
+        if (string_ends_with(values.items[i], extension) &&
+            string_equal(path_parent(arena, label_path(arena, values.items[i])), folder))
+            return true;
+    return false;
+}
+
+/* Whether the header is included, and only by files that the rule keeps to itself. */
+static bool is_included_privately(const TargetGraph *graph, const BazelTarget *rule,
+                                  const char *path)
+{
+    WordUsers users = word_users(graph, path_name(path));
+    for (size_t i = 0; i < users.count; i++)
+        if (users.items[i].lister.rule != rule || graph_is_exported(graph, &users.items[i].lister))
+            return false;
+    return users.count > 0;
+}
+
+/* A header goes where the rule has others of its folder, or else of its type and its users. */
+static const char *attribute_for_header(const TargetGraph *graph, const BazelTarget *rule,
+                                        const char *path, const Strings *attributes)
+{
+    Strings alike = {0};
+    Strings beside = {0};
+    for (size_t i = 0; i < attributes->count; i++) {
+        if (lists_its_like(rule, attributes->items[i], path))
+            strings_add(graph->arena, &alike, attributes->items[i]);
+        if (lists_its_neighbour(graph->arena, rule, attributes->items[i], path))
+            strings_add(graph->arena, &beside, attributes->items[i]);
+    }
+    if (beside.count == 1 && alike.count > 1)
+        return beside.items[0];
+    bool is_private = is_included_privately(graph, rule, path);
+    for (size_t i = 0; i < alike.count; i++)
+        if (graph_is_exported(graph, &(Lister){rule, alike.items[i]}) != is_private)
+            return alike.items[i];
+    return is_private && alike.count ? alike.items[0] : attributes->items[0];
+}
+
+const char *attribute_for_code(const TargetGraph *graph, const BazelTarget *rule, const char *path,
+                               Finding__Need need)
+{
+    const RuleKind *kind = graph_kind(graph, rule);
+    const char *name = path_name(path);
+    Strings attributes = {0};
+    if (KNOWN_NAME(kind, header_files, name))
+        attributes_add_present(graph->arena, &attributes, rule, kind->headers, kind->n_headers);
+    const char *attribute =
+        attributes.count ? attribute_for_header(graph, rule, path, &attributes) : NULL;
+    if (!attribute && KNOWN_NAME(kind, source_files, name))
+        attribute = attribute_first_present(rule, kind->sources, kind->n_sources);
+    return attribute && attribute_can_serve(kind, attribute, need) ? attribute : NULL;
+}
+
 const char *attribute_for_file(const TargetGraph *graph, const BazelTarget *rule, const char *path,
                                Finding__Need need)
 {
     const char *for_code = attribute_for_code(graph, rule, path, need);
     if (for_code)
         return for_code;
-    Arena *arena = graph->arena;
     const RuleKind *kind = graph_kind(graph, rule);
-    Strings attributes = {0};
+    const char *attribute;
     if (need == FINDING__NEED__DATA)
-        attributes_add_present(arena, &attributes, rule, kind->run_data, kind->n_run_data);
+        attribute = attribute_first_present(rule, kind->run_data, kind->n_run_data);
     else if (need == FINDING__NEED__TOOL)
-        attributes_add_present(arena, &attributes, rule, kind->tools, kind->n_tools);
+        attribute = attribute_first_present(rule, kind->tools, kind->n_tools);
     else
-        attributes_add_present(arena, &attributes, rule, kind->build_data, kind->n_build_data);
-    if (attributes.count)
-        return attributes.items[0];
+        attribute = attribute_first_present(rule, kind->build_data, kind->n_build_data)
+                        ?: attribute_first_present(rule, kind->plugin_data, kind->n_plugin_data);
+    if (attribute)
+        return attribute;
     for (size_t i = 0; i < rule->n_attributes; i++)
         if (lists_its_like(rule, rule->attributes[i], path))
             return rule->attributes[i];

@@ -7,6 +7,10 @@
 void attributes_add_present(Arena *arena, Strings *list, const BazelTarget *rule,
                             const char *const *attributes, size_t count);
 
+/* The first of the attributes that the rule has, or NULL. */
+const char *attribute_first_present(const BazelTarget *rule, const char *const *attributes,
+                                    size_t count);
+
 /* A compiled rule's sources and libraries are not there when it runs, unlike a script's. */
 bool attribute_can_serve(const RuleKind *kind, const char *attribute, Finding__Need need);
 

@@ -39,6 +39,7 @@ static Candidate with_entry(const TargetGraph *graph, Candidate candidate, const
     const char *written =
         label_relative(arena, apparent, label_package(arena, rule->label), is_file);
     add_edit(arena, &candidate, "add", attribute, written, call);
+    candidate.attribute = attribute;
     return candidate;
 }
 
@@ -83,22 +84,70 @@ Candidate candidate_for_own_file(TargetGraph *graph, const BazelTarget *rule, co
     return with_entry(graph, (Candidate){.rank = rank, .rule = rule}, attribute, file, true);
 }
 
+/* `verb` and `files` fill the `srcs` of a group that is named after `model`, in its package. */
+static Candidate with_new_group(TargetGraph *graph, Candidate candidate, const char *attribute,
+                                const char *model, const char *verb, const char *files)
+{
+    Arena *arena = graph->arena;
+    const char *package = label_package(arena, model);
+    char *name = arena_string(arena, label_name(model));
+    for (char *at = name; (at = strpbrk(at, " ./"));)
+        *at = '_';
+    const char *group = arena_printf(arena, "%s:%s", package, name);
+    if (!edit_can_change(arena, group) || graph_target(graph, group))
+        return (Candidate){0};
+
+    add_edit(arena, &candidate, "new", "filegroup", name, label_admitting(arena, package));
+    add_edit(arena, &candidate, verb, "srcs", files, group);
+    const char *user = label_package(arena, candidate.rule->label);
+    if (!string_equal(user, package))
+        add_edit(arena, &candidate, "add", "visibility", label_admitting(arena, user), group);
+    return with_entry(graph, candidate, attribute, group, false);
+}
+
 Candidate candidate_for_new_group(TargetGraph *graph, const BazelTarget *rule,
                                   const char *attribute, const char *file)
 {
     Arena *arena = graph->arena;
-    const char *package = label_package(arena, file);
-    char *name = arena_printf(arena, "%s_file", label_name(file));
-    for (char *at = name; (at = strpbrk(at, " ./"));)
-        *at = '_';
-    const char *group = arena_printf(arena, "%s:%s", package, name);
-    if (!edit_can_change(arena, group) || !edit_can_name(arena, file) || graph_target(graph, group))
+    if (!edit_can_name(arena, file))
         return (Candidate){0};
+    return with_new_group(graph, (Candidate){.rank = RANK_NEW_GROUP, .rule = rule}, attribute,
+                          arena_printf(arena, "%s_file", file), "add",
+                          label_relative(arena, file, label_package(arena, file), true));
+}
 
-    Candidate candidate = {.rank = RANK_NEW_GROUP, .rule = rule};
-    add_edit(arena, &candidate, "new", "filegroup", name, label_admitting(arena, package));
-    add_edit(arena, &candidate, "add", "srcs", label_relative(arena, file, package, true), group);
-    add_edit(arena, &candidate, "add", "visibility",
-             label_admitting(arena, label_package(arena, rule->label)), group);
-    return with_entry(graph, candidate, attribute, group, false);
+/* Buildozer can set an attribute to a glob, but cannot add one to a list. */
+Candidate candidate_for_glob(TargetGraph *graph, const BazelTarget *rule, const char *attribute,
+                             const char *folder, const Strings *patterns)
+{
+    Arena *arena = graph->arena;
+    const char *all = strings_join(arena, patterns->items, patterns->count, "/");
+    if (!edit_can_name(arena, folder) || !edit_can_name(arena, all) || strchr(all, '"'))
+        return (Candidate){0};
+    const char *glob = arena_printf(arena, "glob([\"%s\"])",
+                                    strings_join(arena, patterns->items, patterns->count, "\",\""));
+    Candidate candidate = {.rank = RANK_DIRECT, .rule = rule, .attribute = attribute};
+    const char *package = label_package(arena, folder);
+    if (target_values(rule, attribute).count ||
+        !string_equal(package, label_package(arena, rule->label))) {
+        const char *name = label_name(folder);
+        name = string_equal(name, ".") ? label_name(rule->label) : name;
+        return with_new_group(graph, candidate, attribute,
+                              arena_printf(arena, "%s:%s_files", package, name), "set", glob);
+    }
+    const char *call = call_of(arena, &candidate, rule);
+    if (edit_can_change(arena, call))
+        add_edit(arena, &candidate, "set_if_absent", attribute, glob, call);
+    return candidate;
+}
+
+bool candidate_is_refused(const TargetGraph *graph, const Candidate *candidate,
+                          const Finding *finding)
+{
+    const Table *refused = &graph->index->refused;
+    if (!refused->count)
+        return false;
+    const Strings *edits = &candidate->edits;
+    const char *lines = strings_join(graph->arena, edits->items, edits->count, "\n");
+    return table_find(refused, arena_printf(graph->arena, "%s\n%s", finding->label, lines));
 }

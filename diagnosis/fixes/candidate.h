@@ -2,6 +2,7 @@
 #pragma once
 
 #include "diagnosis/fixes/graph.h"
+#include "diagnosis/fixes/supply.h"
 
 /* From the best to the worst. */
 typedef enum {
@@ -20,6 +21,8 @@ typedef struct {
     size_t suspect;             /* 0 for the target that is likeliest to be at fault, and so on */
     const char *doubt;          /* why it may not work, or NULL */
     const BazelTarget *rule;    /* that gets the new entry */
+    const char *attribute;      /* of that rule */
+    const Supply *supply;       /* that it brings */
     const BazelTarget *entry;   /* the rule that the entry names, or NULL for a file */
     bool passes_on_its_closure; /* the entry is a library, and brings its own libraries along */
 } Candidate;
@@ -38,5 +41,13 @@ Candidate candidate_for_own_file(TargetGraph *graph, const BazelTarget *rule, co
 /* For a file that its package keeps to itself. Buildozer cannot write an exports_files. */
 Candidate candidate_for_new_group(TargetGraph *graph, const BazelTarget *rule,
                                   const char *attribute, const char *file);
+
+/* For the files of `folder`, a Finding.listed_folder, that some patterns of its package match. */
+Candidate candidate_for_glob(TargetGraph *graph, const BazelTarget *rule, const char *attribute,
+                             const char *folder, const Strings *patterns);
+
+/* Whether `audit --fix` has tried it for the finding's target, in vain. */
+bool candidate_is_refused(const TargetGraph *graph, const Candidate *candidate,
+                          const Finding *finding);
 
 bool target_is_visible(Arena *arena, const BazelTarget *target, const BazelTarget *from);

@@ -3,16 +3,10 @@
 #include "bazel/names/label.h"
 #include "diagnosis/access.h"
 #include "diagnosis/fixes/edits.h"
+#include "diagnosis/fixes/failure.h"
+#include "diagnosis/fixes/globs.h"
 #include "diagnosis/fixes/modules.h"
 #include "diagnosis/fixes/wanted.h"
-#include "spawn/policy/finding_rules.h"
-
-/* A finding that needs a file, with the ways to supply it. */
-typedef struct {
-    Finding *finding;
-    const char *path; /* its short path */
-    Candidates candidates;
-} NeededFile;
 
 typedef struct {
     Arena *arena;
@@ -22,6 +16,7 @@ typedef struct {
     NeededFile *files;
     size_t file_count;
     Table needed; /* their short paths */
+    Table globs;  /* from a listed folder to its FolderGlob */
 } Advisor;
 
 static const char *advice_in_words(Arena *arena, const Finding *finding)
@@ -40,8 +35,9 @@ static void set_fix(Arena *arena, Finding *finding, const Candidates *candidates
     const char *doubt = finding->guess ? "the action may want another file" : NULL;
     /* A finding from discovery comes with a fix that was made without facts. */
     finding->n_edits = 0;
+    finding->candidates = NULL;
     finding->n_candidates = 0;
-    finding->fix = advice_in_words(arena, finding);
+    finding->fix = candidates->instead ?: advice_in_words(arena, finding);
     if (candidates->count) {
         const Candidate *best = &candidates->items[0];
         Strings commands = {0};
@@ -58,7 +54,7 @@ static void set_fix(Arena *arena, Finding *finding, const Candidates *candidates
             finding->dependency = best->entry->label;
         }
     }
-    if (doubt)
+    if (doubt && !candidates->instead)
         finding->fix = arena_printf(arena, "%s  # a guess: %s", finding->fix, doubt);
 
     for (size_t i = 0; i < candidates->count; i++) {
@@ -76,38 +72,37 @@ static const char *usual_attribute(const Finding *finding, bool is_genrule)
     return finding->need == FINDING__NEED__DATA && !is_genrule ? "data" : "tools";
 }
 
-/* Where Bazel was not asked, there is only the file's own label to go by. */
-static void set_fix_without_facts(Arena *arena, Finding *finding)
+/*
+ * Where Bazel was not asked, there is only the file's own label to go by. An action may have very
+ * many findings, so only what the finding keeps is left in `arena`.
+ */
+static void set_fix_without_facts(Arena *arena, Arena *scratch, Finding *finding)
 {
-    const char *label = label_normalize(arena, finding->label);
-    const char *file = label_normalize(arena, finding->file_label);
+    const char *label = label_normalize(scratch, finding->label);
+    const char *file = label_normalize(scratch, finding->file_label);
     Candidate candidate = {0};
-    Candidates candidates = {&candidate, 0};
-    if (*file && !*finding->tool && edit_can_change(arena, label) && edit_can_name(arena, file)) {
-        const char *package = label_package(arena, label);
-        bool is_own = string_equal(label_package(arena, file), package);
+    Candidates candidates = {.items = &candidate};
+    if (*file && !*finding->tool && edit_can_change(scratch, label) &&
+        edit_can_name(scratch, file)) {
+        const char *package = label_package(scratch, label);
+        bool is_own = string_equal(label_package(scratch, file), package);
         bool is_genrule = string_equal(finding->mnemonic, "Genrule");
         if (!is_own)
             candidate.doubt = "its package must export it, or have a target for it";
         else if (!is_genrule && finding->need != FINDING__NEED__DATA)
             candidate.doubt = "the attribute may be another";
-        const char *written = is_own ? label_relative(arena, file, package, true) : file;
-        strings_add(arena, &candidate.edits,
-                    edit_line(arena, "add", usual_attribute(finding, is_genrule),
+        const char *written = is_own ? label_relative(scratch, file, package, true) : file;
+        strings_add(scratch, &candidate.edits,
+                    edit_line(scratch, "add", usual_attribute(finding, is_genrule),
                               &(Strings){&written, 1}, label));
         candidates.count = 1;
     }
-    set_fix(arena, finding, &candidates);
-}
-
-bool fixes_is_explained(const Diagnosis *diagnosis)
-{
-    for (size_t i = 0; i < diagnosis->n_findings; i++) {
-        const Finding *finding = diagnosis->findings[i];
-        if (finding->level == FINDING__LEVEL__ERROR && finding->need != FINDING__NEED__NONE)
-            return true;
-    }
-    return false;
+    set_fix(scratch, finding, &candidates);
+    finding->fix = arena_string(arena, finding->fix);
+    const char **line = candidates.count ? ARENA_NEW(arena, const char *) : NULL;
+    if (line)
+        *line = arena_string(arena, candidate.edits.items[0]);
+    finding->edits = finding->candidates = line;
 }
 
 static NeededFile *add_file(Advisor *advisor, Finding *finding)
@@ -139,106 +134,54 @@ static void link_to_wanted(Advisor *advisor, const NeededFile *file)
 static void rank_for_file(Advisor *advisor, NeededFile *file)
 {
     TargetGraph *graph = &advisor->graph;
-    Supply supply = {
+    Supply *supply = ARENA_NEW(advisor->arena, Supply);
+    *supply = (Supply){
         .path = file->path,
         .label = label_normalize(advisor->arena, file->finding->file_label),
         .library = module_target_of(graph, advisor->target, file->path),
     };
     /* Some rules copy their sources beside their outputs. */
     const BazelTarget *source = table_get(&graph->index->source_files, file->path);
-    if (!*supply.label && source)
-        supply.label = source->label;
-    file->candidates = ranking_for(graph, file->finding, &(Supplies){&supply, 1}, &advisor->needed);
+    if (!*supply->label && source)
+        supply->label = source->label;
+    file->candidates = ranking_for(graph, file->finding, &(Supplies){.items = supply, .count = 1},
+                                   &advisor->needed);
 }
 
-static const char *describe_wanted(const Advisor *advisor, const Wanted *wanted,
-                                   const Supply *supply)
+static void note_glob(Advisor *advisor, const char *folder)
 {
-    Arena *arena = advisor->arena;
-    const BazelTarget *generator = graph_generator(&advisor->graph, supply->path);
-    if (supply->library)
-        return arena_printf(arena, "%s, which %s provides", wanted->name, supply->library->label);
-    if (generator && !*supply->label)
-        return arena_printf(arena, "%s, which %s would generate", supply->path, generator->label);
-    if (wanted->kind == WANTED__KIND__SYMBOL)
-        return arena_printf(arena, "%s, which has %s and is in no rule", supply->path,
-                            wanted->name);
-    return arena_printf(arena, "%s, which exists but is not an input", supply->path);
+    if (!*folder || table_find(&advisor->globs, folder))
+        return;
+    FolderGlob *glob = ARENA_NEW(advisor->arena, FolderGlob);
+    *glob = glob_for_folder(&advisor->graph, advisor->target, folder, &advisor->needed);
+    table_insert(advisor->arena, &advisor->globs, folder, NULL)->value = glob;
 }
 
-/* An error if the trace shows the search, and otherwise a guess. It replaces any earlier guess. */
-static Finding *report_wanted(Advisor *advisor, const Wanted *wanted, const Supply *supply)
+static void put_first(Arena *arena, Candidates *candidates, Candidate first)
 {
-    Arena *arena = advisor->arena;
-    DiagnosisBuilder *builder = advisor->builder;
-    RuleId id = wanted->seen ? RULE_MISSING_INPUT : RULE_PROBABLE_MISSING_INPUT;
-    Finding *finding = diagnosis_find(builder, id, supply->path);
-    if (finding && finding != diagnosis_guess(builder->diagnosis))
-        return NULL; /* it has been reported, or a rerun has refuted it */
-    if (!finding) {
-        diagnosis_drop_guesses(builder->diagnosis);
-        const RuleSummary *rule = &finding_rules[id];
-        finding = diagnosis_add(builder, rule->name, rule->level, supply->path, NULL);
-    }
-
-    const char *what = describe_wanted(advisor, wanted, supply);
-    finding->message =
-        wanted->seen
-            ? arena_printf(arena, "%s looked for %s, and failed", builder->subject, what)
-            : arena_printf(arena, "%s failed, probably for want of %s", builder->subject, what);
-    finding->why = "The sandbox holds only declared inputs.";
-    finding->guess = !wanted->seen;
-    finding->file_label = supply->label;
-    return finding;
+    Candidates all = {0};
+    ARENA_PUSH(arena, all.items, all.count, first);
+    for (size_t i = 0; i < candidates->count; i++)
+        ARENA_PUSH(arena, all.items, all.count, candidates->items[i]);
+    *candidates = all;
 }
 
-static void take_wanted(Finding *finding, const Wanted *wanted)
+/* A glob takes the place of the file by itself, but not that of a target that has the file. */
+static void prefer_glob(Advisor *advisor, NeededFile *file)
 {
-    finding->need = wanted->need;
-    finding->tool = wanted->tool;
-    finding->referrer = wanted->referrer;
-    finding->wanted = wanted->name;
-}
-
-/* A guess never stands beside an error, and one from a symbol is the weakest of guesses. */
-static bool is_worth_reporting(const Diagnosis *diagnosis, const Wanted *wanted)
-{
-    for (size_t i = 0; i < diagnosis->n_findings && !wanted->seen; i++) {
-        const Finding *finding = diagnosis->findings[i];
-        if (finding->level == FINDING__LEVEL__ERROR ||
-            (finding->guess && wanted->kind == WANTED__KIND__SYMBOL))
-            return false;
-    }
-    return true;
-}
-
-/* Reports the first wanted thing for which there is a fix. It is zeroed if there is none. */
-static NeededFile explain_failure(Advisor *advisor)
-{
-    const Diagnosis *diagnosis = advisor->builder->diagnosis;
-    for (size_t i = 0; i < diagnosis->n_wanted; i++) {
-        const Wanted *wanted = diagnosis->wanted[i];
-        if (!is_worth_reporting(diagnosis, wanted))
+    const Candidate *best = file->candidates.count ? &file->candidates.items[0] : NULL;
+    for (size_t i = 0; best && !best->entry && i < advisor->globs.count; i++) {
+        const FolderGlob *glob = advisor->globs.entries[i].value;
+        if (!table_find(&glob->files, file->path))
             continue;
-        Supplies supplies = module_supplies(&advisor->graph, advisor->target, wanted);
-        Finding draft = FINDING__INIT;
-        draft.label = diagnosis->label;
-        take_wanted(&draft, wanted);
-        Candidates candidates = ranking_for(&advisor->graph, &draft, &supplies, &advisor->needed);
-        if (!candidates.count)
-            continue;
-
-        const Supply *best = &supplies.items[0];
-        for (size_t j = 0; j < supplies.count; j++)
-            if (supplies.items[j].library && supplies.items[j].library == candidates.items[0].entry)
-                best = &supplies.items[j];
-        Finding *finding = report_wanted(advisor, wanted, best);
-        if (!finding)
-            continue;
-        take_wanted(finding, wanted);
-        return (NeededFile){finding, best->path, candidates};
+        Candidate candidate = candidate_for_glob(&advisor->graph, best->rule, best->attribute,
+                                                 advisor->globs.entries[i].key, &glob->patterns);
+        candidate.doubt = candidate.doubt ?: best->doubt;
+        if (candidate.edits.count &&
+            !candidate_is_refused(&advisor->graph, &candidate, file->finding))
+            put_first(advisor->arena, &file->candidates, candidate);
+        return;
     }
-    return (NeededFile){0};
 }
 
 /* Whether the best fix of `other` would also mend `file`, and is not the same fix. */
@@ -284,11 +227,9 @@ static void share_fixes(Advisor *advisor)
                 (!cover || is_covered_by(advisor, cover, leader)))
                 cover = leader;
         }
-        Candidates shared = {0};
+        Candidates shared = file->candidates;
         if (cover)
-            ARENA_PUSH(arena, shared.items, shared.count, cover->candidates.items[0]);
-        for (size_t j = 0; j < file->candidates.count; j++)
-            ARENA_PUSH(arena, shared.items, shared.count, file->candidates.items[j]);
+            put_first(arena, &shared, cover->candidates.items[0]);
         set_fix(arena, file->finding, &shared);
     }
 }
@@ -296,20 +237,46 @@ static void share_fixes(Advisor *advisor)
 static void advise_with_facts(Advisor *advisor)
 {
     const Diagnosis *diagnosis = advisor->builder->diagnosis;
-    NeededFile named = fixes_is_explained(diagnosis) ? (NeededFile){0} : explain_failure(advisor);
+    NeededFile named = failure_explain(advisor->builder, &advisor->graph, advisor->target);
     for (size_t i = 0; i < diagnosis->n_findings; i++) {
         Finding *finding = diagnosis->findings[i];
         finding->build_file = advisor->target->build_file;
         finding->build_line = advisor->target->build_line;
-        if (finding == named.finding)
-            *add_file(advisor, finding) = named;
+        NeededFile known = finding == named.finding
+                               ? named
+                               : failure_replace_host(&advisor->graph, advisor->target, finding);
+        if (known.finding)
+            *add_file(advisor, finding) = known;
         else if (finding->need != FINDING__NEED__NONE)
             link_to_wanted(advisor, add_file(advisor, finding));
     }
     for (size_t i = 0; i < advisor->file_count; i++)
-        if (advisor->files[i].finding != named.finding)
-            rank_for_file(advisor, &advisor->files[i]);
+        note_glob(advisor, advisor->files[i].finding->listed_folder);
+    for (size_t i = 0; i < advisor->file_count; i++) {
+        NeededFile *file = &advisor->files[i];
+        if (file->candidates.count || file->candidates.instead)
+            continue;
+        rank_for_file(advisor, file);
+        prefer_glob(advisor, file);
+    }
     share_fixes(advisor);
+}
+
+static void advise_without_facts(Arena *arena, const Diagnosis *diagnosis)
+{
+    for (size_t i = 0; i < diagnosis->n_findings; i++) {
+        SCOPED_ARENA Arena scratch = arena_like(arena);
+        if (diagnosis->findings[i]->need != FINDING__NEED__NONE)
+            set_fix_without_facts(arena, &scratch, diagnosis->findings[i]);
+    }
+}
+
+static bool uses_host_files(const Diagnosis *diagnosis)
+{
+    for (size_t i = 0; i < diagnosis->n_findings; i++)
+        if (wanted_may_be_from_host(diagnosis->findings[i]))
+            return true;
+    return false;
 }
 
 void fixes_advise(DiagnosisBuilder *builder, const FactIndex *facts, const Rules *rules)
@@ -321,16 +288,15 @@ void fixes_advise(DiagnosisBuilder *builder, const FactIndex *facts, const Rules
         .arena = arena, .builder = builder, .graph = {.arena = arena, .index = facts}};
     if (facts)
         advisor.target = graph_target(&advisor.graph, label_normalize(arena, diagnosis->label));
-    if (failed || (advisor.target && diagnosis->n_findings))
+    if (failed || uses_host_files(diagnosis) || (advisor.target && diagnosis->n_findings))
         advisor.graph.kinds = knowledge_rule_kinds(arena, rules);
     if (failed)
         wanted_gather(builder, &advisor.graph.kinds);
+    wanted_note_host_users(builder, &advisor.graph.kinds);
+    globs_note_listings(builder);
 
-    if (advisor.target) {
+    if (advisor.target)
         advise_with_facts(&advisor);
-        return;
-    }
-    for (size_t i = 0; i < diagnosis->n_findings; i++)
-        if (diagnosis->findings[i]->need != FINDING__NEED__NONE)
-            set_fix_without_facts(arena, diagnosis->findings[i]);
+    else
+        advise_without_facts(arena, diagnosis);
 }

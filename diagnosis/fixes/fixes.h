@@ -3,9 +3,11 @@
  * questions (questions.h) that bazel/client/facts.h answers, and with them its fixes are exact.
  *
  *   wanted     what a failed command says it lacks      graph       the facts, indexed
+ *   failure    the finding for that                     suspects    which rule is at fault
  *   modules    which targets answer to such a name      ranking     the ways to supply it, in order
- *   tool       whose runfiles lack a file               candidate   the edits of one way
- *   edits      buildozer's commands                     attribute   which one takes a file
+ *   symbols    which files define or use it             candidate   the edits of one way
+ *   tool       whose runfiles lack a file               attribute   which one takes a file
+ *   globs      the files of a listed folder             edits       buildozer's commands
  */
 #pragma once
 
@@ -24,6 +26,3 @@ const FactIndex *fixes_index(Arena *arena, const BazelFacts *facts);
  * file. `rules` may be NULL.
  */
 void fixes_advise(DiagnosisBuilder *builder, const FactIndex *facts, const Rules *rules);
-
-/* Whether an error says which file the action lacks. */
-bool fixes_is_explained(const Diagnosis *diagnosis);

@@ -69,6 +69,15 @@ static void add_stored_file(Arena *arena, FactIndex *index, const BazelFile *fil
     }
 }
 
+static void add_searched_file(Arena *arena, FactIndex *index, const SearchedFile *file)
+{
+    for (size_t i = 0; i < file->n_words; i++) {
+        TableEntry *entry = table_insert(arena, &index->words, file->words[i], NULL);
+        SearchedFiles *files = entry->value = entry->value ?: ARENA_NEW(arena, SearchedFiles);
+        ARENA_PUSH(arena, files->items, files->count, file);
+    }
+}
+
 const FactIndex *fixes_index(Arena *arena, const BazelFacts *facts)
 {
     FactIndex *index = ARENA_NEW(arena, FactIndex);
@@ -77,6 +86,10 @@ const FactIndex *fixes_index(Arena *arena, const BazelFacts *facts)
         add_target(arena, index, facts->targets[i]);
     for (size_t i = 0; i < facts->n_files; i++)
         add_stored_file(arena, index, facts->files[i]);
+    for (size_t i = 0; i < facts->n_searched_files; i++)
+        add_searched_file(arena, index, facts->searched_files[i]);
+    for (size_t i = 0; i < facts->n_refused_candidates; i++)
+        table_add(arena, &index->refused, facts->refused_candidates[i]);
     for (size_t i = 0; i < facts->n_apparent_names; i++)
         table_insert(arena, &index->apparent_names, facts->apparent_names[i]->key, NULL)->value =
             (void *)facts->apparent_names[i]->value;
@@ -128,6 +141,29 @@ Listers graph_all_listers(const TargetGraph *graph, const char *path)
         }
     }
     return all;
+}
+
+Listers graph_builders(const TargetGraph *graph, const char *path)
+{
+    Listers listers = graph_all_listers(graph, path);
+    Listers builders = {0};
+    for (size_t i = 0; i < listers.count; i++) {
+        const Lister *lister = &listers.items[i];
+        if (!target_is_filegroup(lister->rule) && !string_equal(lister->attribute, "data"))
+            ARENA_PUSH(graph->arena, builders.items, builders.count, *lister);
+    }
+    return builders;
+}
+
+bool graph_is_unlisted_nearby(TargetGraph *graph, const BazelTarget *target, const char *label)
+{
+    if (graph_builders(graph, label_path(graph->arena, label)).count)
+        return false;
+    BazelTargets rules = graph_package(graph, label_package(graph->arena, label));
+    for (size_t i = 0; i < rules.count; i++)
+        if (graph_reaches(graph, target, rules.items[i]))
+            return true;
+    return false;
 }
 
 BazelTargets graph_package(const TargetGraph *graph, const char *package)
@@ -224,7 +260,7 @@ bool graph_is_library(const TargetGraph *graph, const BazelTarget *rule)
         return false;
     if (!*kind->language)
         return string_ends_with(rule->kind, "_library");
-    return !string_ends_with(rule->kind, "_test") && !string_ends_with(rule->kind, "_binary");
+    return !target_is_test(rule) && !string_ends_with(rule->kind, "_binary");
 }
 
 bool graph_is_exported(const TargetGraph *graph, const Lister *lister)
@@ -250,4 +286,34 @@ Strings target_values(const BazelTarget *rule, const char *attribute)
 bool target_is_filegroup(const BazelTarget *rule)
 {
     return string_equal(rule->kind, "filegroup");
+}
+
+bool target_is_test(const BazelTarget *rule)
+{
+    return string_ends_with(rule->kind, "_test");
+}
+
+static bool have_one_stem(const char *label, const char *other_label)
+{
+    const char *a = path_name(label_name(label));
+    const char *b = path_name(label_name(other_label));
+    size_t length = strcspn(a, ".");
+    return length == strcspn(b, ".") && strncmp(a, b, length) == 0;
+}
+
+bool target_is_namesake(const BazelTarget *rule, const char *file)
+{
+    return have_one_stem(rule->label, file);
+}
+
+bool target_is_named_like(const BazelTarget *rule, const char *file)
+{
+    for (size_t i = 0; i < rule->n_values; i++) {
+        for (size_t j = 0; j < rule->values[i]->n_values; j++) {
+            const char *other = rule->values[i]->values[j];
+            if (strchr(path_name(label_name(other)), '.') && have_one_stem(file, other))
+                return true;
+        }
+    }
+    return target_is_namesake(rule, file);
 }

@@ -17,6 +17,8 @@ struct FactIndex {
     Table listers;        /* from the short path of a file or a rule to its Listers */
     Table packages;       /* from "//a" to its BazelTargets */
     Table apparent_names; /* by canonical name */
+    Table words;          /* from a SearchedFile's word to the SearchedFiles that have it */
+    Table refused;        /* the set of BazelFacts.refused_candidates */
 };
 
 /* A rule, with the attribute in which it names something. */
@@ -34,6 +36,11 @@ typedef struct {
     const BazelTarget **items;
     size_t count;
 } BazelTargets;
+
+typedef struct {
+    const SearchedFile **items;
+    size_t count;
+} SearchedFiles;
 
 /* One thread's view of the index. */
 typedef struct {
@@ -55,6 +62,12 @@ BazelTargets graph_package(const TargetGraph *graph, const char *package);
 
 /* The rules that list a file: by its label, through its generator, or through a filegroup. */
 Listers graph_all_listers(const TargetGraph *graph, const char *path);
+
+/* Those of them that do something with it: many packages have a filegroup of all their files. */
+Listers graph_builders(const TargetGraph *graph, const char *path);
+
+/* Whether no rule builds a file, and `target` is in its package or depends on a rule that is. */
+bool graph_is_unlisted_nearby(TargetGraph *graph, const BazelTarget *target, const char *label);
 
 /* As the main repository spells it. NULL if that has no name for the label's repository. */
 const char *graph_apparent_label(const TargetGraph *graph, const char *label);
@@ -82,3 +95,9 @@ Strings target_values(const BazelTarget *rule, const char *attribute);
 
 /* Whether it is one of Bazel's own rules that only pass on the files of their `srcs`. */
 bool target_is_filegroup(const BazelTarget *rule);
+
+bool target_is_test(const BazelTarget *rule);
+
+/* "buffer.h" belongs with the rule that is called "buffer", and with one that has "buffer.c". */
+bool target_is_namesake(const BazelTarget *rule, const char *file);
+bool target_is_named_like(const BazelTarget *rule, const char *file);

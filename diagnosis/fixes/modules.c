@@ -7,6 +7,10 @@
 #include "bazel/names/label.h"
 #include "diagnosis/knowledge/missing_modules.h"
 
+enum {
+    MOST_LOOKALIKES = 3
+};
+
 const RuleKind *module_naming(const RuleKinds *kinds, const char *language)
 {
     static const RuleKind unknown = RULE_KIND__INIT;
@@ -203,7 +207,7 @@ static void add_libraries(TargetGraph *graph, const Wanted *wanted, Supplies *su
     for (size_t i = 0; i < libraries.count; i++)
         if (is_named(graph, libraries.items[i], wanted->name))
             ARENA_PUSH(arena, supplies->items, supplies->count,
-                       (Supply){wanted->name, "", libraries.items[i]});
+                       (Supply){wanted->name, "", libraries.items[i], SUPPLY_CODE});
 
     /* The patterns go from exact to loose, and the first that finds anything counts. */
     for (size_t i = 0; i < naming->n_module_files && !supplies->count; i++) {
@@ -212,7 +216,7 @@ static void add_libraries(TargetGraph *graph, const Wanted *wanted, Supplies *su
             const char *path = find_export(graph, libraries.items[j], &glob);
             if (path)
                 ARENA_PUSH(arena, supplies->items, supplies->count,
-                           (Supply){path, "", libraries.items[j]});
+                           (Supply){path, "", libraries.items[j], SUPPLY_CODE});
         }
     }
 }
@@ -275,30 +279,53 @@ static void add_installers(TargetGraph *graph, const BazelTarget *target, const 
             installer_of(graph, target, naming->module_targets[i], wanted->name);
         if (found)
             ARENA_PUSH(graph->arena, supplies->items, supplies->count,
-                       (Supply){label_path(graph->arena, found->label), "", found});
+                       (Supply){label_path(graph->arena, found->label), "", found, SUPPLY_CODE});
     }
 }
 
-static bool uses_package(TargetGraph *graph, const BazelTarget *target, const char *file)
+/* How many words of "junit_junit" are also in "org/junit/Test", other than "org" and the like. */
+static size_t count_shared_words(Arena *arena, const char *name, const char *path)
 {
-    BazelTargets rules = graph_package(graph, label_package(graph->arena, file));
-    for (size_t i = 0; i < rules.count; i++)
-        if (graph_reaches(graph, target, rules.items[i]))
-            return true;
-    return false;
+    Strings words = strings_split(arena, name, '_');
+    Strings parts = strings_split(arena, path, '/');
+    size_t count = 0;
+    for (size_t i = 0; parts.count > 1 && i < words.count; i++)
+        count += strings_contain(parts.items + 1, parts.count - 1, words.items[i]);
+    return count;
 }
 
-static bool defines(const TargetGraph *graph, const UnlistedFile *file, const Wanted *wanted)
+/* An archive that has not been fetched is known only by the name of the rule that imports it. */
+static void add_archives(TargetGraph *graph, const Wanted *wanted, Supplies *supplies)
 {
-    if (!strings_contain(file->symbols, file->n_symbols, wanted->name))
-        return false;
-    for (size_t i = 0; i < graph->kinds.count; i++) {
-        const RuleKind *kind = graph->kinds.items[i];
-        if (string_equal(kind->language, wanted->language) &&
-            KNOWN_NAME(kind, source_files, path_name(label_name(file->label))))
-            return true;
+    Arena *arena = graph->arena;
+    const char *member =
+        module_path(arena, module_naming(&graph->kinds, wanted->language), wanted->name);
+    const BazelFacts *facts = graph->index->facts;
+    Supplies alike = {0};
+    size_t most_shared = 1;
+    for (size_t i = 0; i < facts->n_searched_files; i++) {
+        const SearchedFile *file = facts->searched_files[i];
+        if (!file->is_unread && !strings_contain(file->definitions, file->n_definitions, member))
+            continue;
+        const char *path = label_path(arena, file->label);
+        Listers listers = graph_listers(graph, path);
+        for (size_t j = 0; j < listers.count; j++) {
+            Supply supply = {path, "", listers.items[j].rule, SUPPLY_CODE};
+            const RuleKind *kind = graph_kind(graph, supply.library);
+            if (!strings_contain(kind->archives, kind->n_archives, listers.items[j].attribute))
+                continue;
+            size_t shared = count_shared_words(arena, label_name(supply.library->label), member);
+            if (!file->is_unread) {
+                ARENA_PUSH(arena, supplies->items, supplies->count, supply);
+            } else if (shared >= most_shared) {
+                alike = shared > most_shared ? (Supplies){0} : alike;
+                most_shared = shared;
+                ARENA_PUSH(arena, alike.items, alike.count, supply);
+            }
+        }
     }
-    return false;
+    if (!supplies->count && alike.count <= MOST_LOOKALIKES)
+        *supplies = alike;
 }
 
 static void add_unlisted(TargetGraph *graph, const BazelTarget *target, const Wanted *wanted,
@@ -306,14 +333,39 @@ static void add_unlisted(TargetGraph *graph, const BazelTarget *target, const Wa
 {
     Arena *arena = graph->arena;
     const BazelFacts *facts = graph->index->facts;
-    for (size_t i = 0; i < facts->n_unlisted_files; i++) {
-        const UnlistedFile *file = facts->unlisted_files[i];
-        const char *path = label_path(arena, file->label);
-        bool fits = wanted->kind == WANTED__KIND__SYMBOL
-                        ? defines(graph, file, wanted)
-                        : module_may_be(arena, &graph->kinds, wanted, path);
-        if (fits && uses_package(graph, target, file->label))
-            ARENA_PUSH(arena, supplies->items, supplies->count, (Supply){path, file->label, NULL});
+    bool is_provided = supplies->count > 0;
+    const char *folder = path_parent(arena, wanted->referrer);
+    for (size_t i = 0; i < facts->n_searched_files; i++) {
+        const char *label = facts->searched_files[i]->label;
+        const char *path = label_path(arena, label);
+        bool is_beside = *wanted->referrer && string_equal(path_parent(arena, path), folder);
+        if ((!is_provided || is_beside) && module_may_be(arena, &graph->kinds, wanted, path) &&
+            graph_is_unlisted_nearby(graph, target, label))
+            ARENA_PUSH(arena, supplies->items, supplies->count,
+                       (Supply){path, label, NULL, SUPPLY_CODE});
+    }
+}
+
+/* How many bytes the folders of two paths have in common at their ends. */
+static size_t common_end(const char *a, const char *b)
+{
+    const char *end_of_a = path_name(a);
+    const char *end_of_b = path_name(b);
+    size_t length = 0;
+    while (end_of_a > a && end_of_b > b && *--end_of_a == *--end_of_b)
+        length++;
+    return length;
+}
+
+/* A class without a package's name is in the referrer's package, perhaps under another root. */
+static void put_nearest_first(Supplies *supplies, const char *referrer)
+{
+    for (size_t i = 1; i < supplies->count; i++) {
+        Supply other = supplies->items[i];
+        if (common_end(other.path, referrer) > common_end(supplies->items[0].path, referrer)) {
+            supplies->items[i] = supplies->items[0];
+            supplies->items[0] = other;
+        }
     }
 }
 
@@ -322,17 +374,19 @@ Supplies module_supplies(TargetGraph *graph, const BazelTarget *target, const Wa
     Supplies supplies = {0};
     if (wanted->kind == WANTED__KIND__FILE) {
         const BazelTarget *source = table_get(&graph->index->source_files, wanted->name);
-        Supply supply = {wanted->name, source ? source->label : "", NULL};
+        Supply supply = {wanted->name, source ? source->label : "", NULL, SUPPLY_FILE};
         supply.library = module_target_of(graph, target, wanted->name);
         if (source || supply.library || graph_generator(graph, wanted->name))
             ARENA_PUSH(graph->arena, supplies.items, supplies.count, supply);
         return supplies;
     }
-    if (wanted->kind == WANTED__KIND__MODULE) {
-        add_installers(graph, target, wanted, &supplies);
-        add_libraries(graph, wanted, &supplies);
-    }
+    add_installers(graph, target, wanted, &supplies);
+    bool is_installed = supplies.count > 0;
+    add_libraries(graph, wanted, &supplies);
+    if (!is_installed)
+        put_nearest_first(&supplies, wanted->referrer);
     if (!supplies.count)
-        add_unlisted(graph, target, wanted, &supplies);
+        add_archives(graph, wanted, &supplies);
+    add_unlisted(graph, target, wanted, &supplies);
     return supplies;
 }

@@ -1,7 +1,8 @@
 /* Which files and targets of Bazel's graph answer to the name that a failed command wants. */
 #pragma once
 
-#include "diagnosis/fixes/ranking.h"
+#include "diagnosis/fixes/graph.h"
+#include "diagnosis/fixes/supply.h"
 
 /* The rule_kind that says how a language names its modules. Never NULL. */
 const RuleKind *module_naming(const RuleKinds *kinds, const char *language);
@@ -12,7 +13,7 @@ const char *module_path(Arena *arena, const RuleKind *naming, const char *name);
 /* Whether a file could be the wanted module or a part of it, under some import root. */
 bool module_may_be(Arena *arena, const RuleKinds *kinds, const Wanted *wanted, const char *path);
 
-/* All that would supply it, the likeliest first. `target` is the rule whose action failed. */
+/* All that would supply a module or a file. `target` is the rule whose action failed. */
 Supplies module_supplies(TargetGraph *graph, const BazelTarget *target, const Wanted *wanted);
 
 /* For a file of an installed package: the target that installs it for `target`. Or NULL. */

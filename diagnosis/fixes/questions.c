@@ -2,7 +2,9 @@
 
 #include "base/path.h"
 #include "bazel/names/label.h"
+#include "diagnosis/fixes/failure.h"
 #include "diagnosis/fixes/modules.h"
+#include "diagnosis/fixes/wanted.h"
 
 static void add_all(Arena *arena, Table *set, const char *const *items, size_t count)
 {
@@ -10,30 +12,69 @@ static void add_all(Arena *arena, Table *set, const char *const *items, size_t c
         table_add(arena, set, items[i]);
 }
 
-static void note_tool(Arena *arena, BazelQuestions *questions, const char *tool)
+/* The questions about one diagnosis. */
+typedef struct {
+    Arena *arena;
+    Arena *scratch;
+    BazelQuestions *questions;
+    RuleKinds kinds;
+    const char *label;
+} Inquiry;
+
+static void note_tool(const Inquiry *inquiry, const char *tool)
 {
     if (*tool)
-        table_add(arena, &questions->tools, exec_path_within_configuration(tool) ?: tool);
+        table_add(inquiry->arena, &inquiry->questions->tools,
+                  exec_path_within_configuration(tool) ?: tool);
 }
 
-static void note_finding(Arena *arena, Arena *scratch, BazelQuestions *questions,
-                         const Finding *finding)
+/* Has the sources of a language searched, in the packages that the target depends on. */
+static void search_sources(const Inquiry *inquiry, const RuleKind *kind)
 {
+    BazelQuestions *questions = inquiry->questions;
+    add_all(inquiry->arena, &questions->source_globs, kind->source_files, kind->n_source_files);
+    add_all(inquiry->arena, &questions->source_globs, kind->header_files, kind->n_header_files);
+    table_add(inquiry->arena, &questions->wanting, inquiry->label);
+}
+
+/* Who includes a header shows which library it belongs to, and whether it is private. */
+static void note_if_header(const Inquiry *inquiry, const char *path)
+{
+    for (size_t i = 0; i < inquiry->kinds.count; i++) {
+        if (!KNOWN_NAME(inquiry->kinds.items[i], header_files, path_name(path)))
+            continue;
+        table_add(inquiry->arena, &inquiry->questions->mentions, path_name(path));
+        search_sources(inquiry, inquiry->kinds.items[i]);
+    }
+}
+
+static void note_finding(const Inquiry *inquiry, const Finding *finding)
+{
+    Arena *arena = inquiry->arena;
+    BazelQuestions *questions = inquiry->questions;
     const char *generated = exec_path_within_configuration(finding->path);
     if (generated)
         table_add(arena, &questions->generated, generated);
     if (*finding->file_label)
-        table_add(arena, &questions->sources, label_normalize(scratch, finding->file_label));
-    note_tool(arena, questions, finding->tool);
+        table_add(arena, &questions->sources,
+                  label_normalize(inquiry->scratch, finding->file_label));
+    if (*finding->listed_folder)
+        table_add(arena, &questions->folders, finding->listed_folder);
+    note_tool(inquiry, finding->tool);
+    note_if_header(inquiry, finding->path);
 }
 
-static void note_language(Arena *arena, BazelQuestions *questions, const RuleKind *kind,
-                          const Wanted *wanted)
+static void note_language(const Inquiry *inquiry, const RuleKind *kind, const Wanted *wanted)
 {
-    if (wanted->kind == WANTED__KIND__SYMBOL) {
-        add_all(arena, &questions->source_globs, kind->source_files, kind->n_source_files);
+    Arena *arena = inquiry->arena;
+    BazelQuestions *questions = inquiry->questions;
+    if (wanted->kind == WANTED__KIND__RESOURCE)
+        add_all(arena, &questions->resource_calls, kind->resource_calls, kind->n_resource_calls);
+    if (wanted->kind != WANTED__KIND__MODULE || table_find(&questions->mentions, wanted->name))
+        search_sources(inquiry, kind);
+    if (wanted->kind != WANTED__KIND__MODULE)
         return;
-    }
+    add_all(arena, &questions->archive_attributes, kind->archives, kind->n_archives);
     add_all(arena, &questions->module_attributes, kind->module_names, kind->n_module_names);
     Table *texts = &questions->text_attributes;
     add_all(arena, texts, kind->module_names, kind->n_module_names);
@@ -41,33 +82,46 @@ static void note_language(Arena *arena, BazelQuestions *questions, const RuleKin
     add_all(arena, texts, kind->import_prefixes, kind->n_import_prefixes);
 }
 
-static void note_module(Arena *arena, Arena *scratch, BazelQuestions *questions,
-                        const RuleKinds *kinds, const Wanted *wanted)
+static void note_module(const Inquiry *inquiry, const Wanted *wanted)
 {
-    const RuleKind *naming = module_naming(kinds, wanted->language);
-    const char *path = module_path(scratch, naming, wanted->name);
-    if (*path)
-        table_add(arena, &questions->modules, path_name(path));
+    Arena *arena = inquiry->arena;
+    BazelQuestions *questions = inquiry->questions;
+    const RuleKind *naming = module_naming(&inquiry->kinds, wanted->language);
+    const char *path = module_path(inquiry->scratch, naming, wanted->name);
+    table_add(arena, &questions->wanting, inquiry->label);
+    if (!*path)
+        return;
+    table_add(arena, &questions->modules, path_name(path));
+    table_add(arena, &questions->members, path);
     /* A target supplies a whole package, which may be any part at the start of the name. */
-    for (; naming->n_module_targets && *path && *path != '.'; path = path_parent(scratch, path))
+    for (; naming->n_module_targets && *path && *path != '.';
+         path = path_parent(inquiry->scratch, path))
         table_add(arena, &questions->modules, path_name(path));
 }
 
-static void note_wanted(Arena *arena, Arena *scratch, BazelQuestions *questions,
-                        const RuleKinds *kinds, const Wanted *wanted)
+static void note_wanted(const Inquiry *inquiry, const Wanted *wanted)
 {
-    note_tool(arena, questions, wanted->tool);
-    if (wanted->kind == WANTED__KIND__FILE) {
-        table_add(arena, &questions->generated, wanted->name);
+    note_tool(inquiry, wanted->tool);
+    note_if_header(inquiry, wanted->name);
+    if (wanted->kind == WANTED__KIND__FILE)
+        table_add(inquiry->arena, &inquiry->questions->generated, wanted->name);
+    else if (wanted->kind == WANTED__KIND__SYMBOL)
+        table_add(inquiry->arena, &inquiry->questions->symbols, wanted->name);
+    else if (wanted->kind == WANTED__KIND__MODULE)
+        note_module(inquiry, wanted);
+    for (size_t i = 0; *wanted->language && i < inquiry->kinds.count; i++)
+        if (string_equal(inquiry->kinds.items[i]->language, wanted->language))
+            note_language(inquiry, inquiry->kinds.items[i], wanted);
+}
+
+static void note_if_from_host(const Inquiry *inquiry, const Finding *finding)
+{
+    Wanted wanted;
+    if (!wanted_from_host(inquiry->scratch, &inquiry->kinds, finding, &wanted))
         return;
-    }
-    if (wanted->kind == WANTED__KIND__SYMBOL)
-        table_add(arena, &questions->symbols, wanted->name);
-    else
-        note_module(arena, scratch, questions, kinds, wanted);
-    for (size_t i = 0; i < kinds->count; i++)
-        if (string_equal(kinds->items[i]->language, wanted->language))
-            note_language(arena, questions, kinds->items[i], wanted);
+    wanted.tool = finding->tool;
+    table_add(inquiry->arena, &inquiry->questions->mentions, wanted.name);
+    note_wanted(inquiry, &wanted);
 }
 
 void questions_note_target(Arena *arena, BazelQuestions *questions, const char *label)
@@ -83,24 +137,23 @@ void questions_note(Arena *arena, BazelQuestions *questions, const Rules *rules,
     SCOPED_ARENA Arena scratch = arena_like(arena);
     if (!label_parse(&scratch, diagnosis->label, &(Label){0}))
         return;
-    /* A failure's Record is of no account once its target has been deleted. */
+    /* Bazel is asked about every failed target, to learn whether it has been deleted since. */
+    if (diagnosis->exit_code == 0 && diagnosis->verdict == DIAGNOSIS__VERDICT__CLEAN)
+        return;
+    Inquiry inquiry = {arena, &scratch, questions, knowledge_rule_kinds(&scratch, rules),
+                       label_normalize(&scratch, diagnosis->label)};
     if (diagnosis->exit_code)
-        questions_note_target(arena, questions, diagnosis->label);
+        table_add(arena, &questions->targets, inquiry.label);
     for (size_t i = 0; i < diagnosis->n_findings; i++) {
         const Finding *finding = diagnosis->findings[i];
         if (finding->level == FINDING__LEVEL__NOTE)
             continue;
-        questions_note_target(arena, questions, diagnosis->label);
+        table_add(arena, &questions->targets, inquiry.label);
         if (finding->need != FINDING__NEED__NONE)
-            note_finding(arena, &scratch, questions, finding);
+            note_finding(&inquiry, finding);
+        else
+            note_if_from_host(&inquiry, finding);
     }
-
-    if (!diagnosis->n_wanted || fixes_is_explained(diagnosis))
-        return;
-    RuleKinds kinds = knowledge_rule_kinds(&scratch, rules);
-    for (size_t i = 0; i < diagnosis->n_wanted; i++) {
-        note_wanted(arena, &scratch, questions, &kinds, diagnosis->wanted[i]);
-        if (diagnosis->wanted[i]->kind != WANTED__KIND__FILE)
-            table_add(arena, &questions->wanting, label_normalize(&scratch, diagnosis->label));
-    }
+    for (size_t i = 0; i < diagnosis->n_wanted && !failure_is_explained(diagnosis); i++)
+        note_wanted(&inquiry, diagnosis->wanted[i]);
 }

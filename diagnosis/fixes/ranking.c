@@ -5,6 +5,8 @@
 #include "base/path.h"
 #include "bazel/names/label.h"
 #include "diagnosis/fixes/attribute.h"
+#include "diagnosis/fixes/suspects.h"
+#include "diagnosis/fixes/symbols.h"
 
 enum {
     MOST_CANDIDATES = 6
@@ -26,6 +28,7 @@ static void offer(const Ranking *ranking, Candidate candidate)
     if (!candidate.edits.count)
         return;
     candidate.suspect = ranking->suspect;
+    candidate.supply = ranking->supply;
     candidate.order = ranking->found->count;
     ARENA_PUSH(ranking->graph->arena, ranking->found->items, ranking->found->count, candidate);
 }
@@ -37,9 +40,10 @@ static void offer_library_in(const Ranking *ranking, const char *attribute,
     Candidate candidate = candidate_for_target(graph, ranking->rule, attribute, library, rank);
     candidate.passes_on_its_closure = true;
     offer(ranking, candidate);
-    if (target_is_visible(graph->arena, library, ranking->rule))
+    if (target_is_visible(graph->arena, library, ranking->rule) &&
+        graph_apparent_label(graph, library->label))
         return;
-    /* A private library is often published through an alias. */
+    /* A private library, or one of pip's many repositories, is often published through an alias. */
     Listers listers = graph_listers(graph, label_path(graph->arena, library->label));
     for (size_t i = 0; i < listers.count; i++) {
         const BazelTarget *alias = listers.items[i].rule;
@@ -54,9 +58,14 @@ static bool offer_library(const Ranking *ranking, const BazelTarget *library)
 {
     const RuleKind *kind = graph_kind(ranking->graph, ranking->rule);
     Strings attributes = {0};
+    SupplyUse use = ranking->supply->use;
+    if (use != SUPPLY_FILE && ranking->need == FINDING__NEED__DATA)
+        attributes_add_present(ranking->graph->arena, &attributes, ranking->rule,
+                               kind->run_libraries, kind->n_run_libraries);
     attributes_add_present(ranking->graph->arena, &attributes, ranking->rule, kind->libraries,
                            kind->n_libraries);
-    if (!attributes.count || !attribute_can_serve(kind, attributes.items[0], ranking->need))
+    if (!attributes.count ||
+        (use == SUPPLY_FILE && !attribute_can_serve(kind, attributes.items[0], ranking->need)))
         return false;
     for (size_t i = 0; i < attributes.count; i++)
         offer_library_in(ranking, attributes.items[i], library,
@@ -88,55 +97,6 @@ static bool offer_libraries(const Ranking *ranking)
     return provided;
 }
 
-static bool have_one_stem(const char *a, const char *b)
-{
-    size_t length = strcspn(a, ".");
-    return length == strcspn(b, ".") && strncmp(a, b, length) == 0;
-}
-
-/* "buffer.h" belongs to the library that is called "buffer", or that has "buffer.c". */
-static bool is_named_like(const BazelTarget *library, const char *file)
-{
-    const char *name = path_name(label_name(file));
-    if (have_one_stem(name, label_name(library->label)))
-        return true;
-    for (size_t i = 0; i < library->n_values; i++) {
-        for (size_t j = 0; j < library->values[i]->n_values; j++) {
-            const char *other = path_name(label_name(library->values[i]->values[j]));
-            if (strchr(other, '.') && have_one_stem(name, other))
-                return true;
-        }
-    }
-    return false;
-}
-
-/* A file that no library provides may have been left out of one that the rule already uses. */
-static void offer_homes(const Ranking *ranking, bool directly_used)
-{
-    TargetGraph *graph = ranking->graph;
-    const BazelTarget *rule = ranking->rule;
-    const char *file = ranking->supply->label;
-    const char *package = label_package(graph->arena, file);
-    bool is_foreign = !string_equal(package, label_package(graph->arena, rule->label));
-    BazelTargets neighbours = graph_package(graph, package);
-    for (size_t i = 0; i < neighbours.count; i++) {
-        const BazelTarget *home = neighbours.items[i];
-        if (directly_used != strings_contain(rule->dependencies, rule->n_dependencies, home->label))
-            continue;
-        if (!is_library_of_language(ranking, home) || !graph_reaches(graph, rule, home))
-            continue;
-        const char *attribute =
-            attribute_for_code(ranking->graph, home, ranking->supply->path, ranking->need);
-        bool is_its_own = attribute && is_named_like(home, file);
-        if (!attribute && ranking->need == FINDING__NEED__DATA)
-            attribute =
-                attribute_for_file(ranking->graph, home, ranking->supply->path, ranking->need);
-        if (attribute && (is_its_own || is_foreign))
-            offer(ranking, candidate_for_own_file(graph, home, attribute, file,
-                                                  is_its_own ? RANK_LIBRARY : RANK_DIRECT));
-    }
-}
-
 /* If the library that has the file's very name is not used yet, both entries are missing. */
 static void offer_namesake(const Ranking *ranking)
 {
@@ -145,8 +105,8 @@ static void offer_namesake(const Ranking *ranking)
     BazelTargets neighbours = graph_package(graph, label_package(graph->arena, file));
     for (size_t i = 0; i < neighbours.count; i++) {
         const BazelTarget *home = neighbours.items[i];
-        if (!have_one_stem(path_name(label_name(file)), label_name(home->label)) ||
-            !is_library_of_language(ranking, home) || graph_reaches(graph, ranking->rule, home))
+        if (!target_is_namesake(home, file) || !is_library_of_language(ranking, home) ||
+            graph_reaches(graph, ranking->rule, home))
             continue;
         const char *attribute =
             attribute_for_code(ranking->graph, home, ranking->supply->path, ranking->need);
@@ -198,6 +158,40 @@ static void offer_groups(const Ranking *ranking, const char *attribute, size_t l
     }
 }
 
+/* A filegroup that has the file and that no rule uses may be the very entry that is missing. */
+static void offer_idle_groups(const Ranking *ranking, const char *attribute, CandidateRank rank)
+{
+    TargetGraph *graph = ranking->graph;
+    Listers listers = graph_listers(graph, ranking->supply->path);
+    for (size_t i = 0; i < listers.count; i++) {
+        const BazelTarget *group = listers.items[i].rule;
+        if (target_is_filegroup(group) && !is_catch_all(graph->arena, group) &&
+            !graph_listers(graph, label_path(graph->arena, group->label)).count &&
+            (ranking->supply->use != SUPPLY_FILE || target_values(group, "srcs").count == 1 ||
+             attribute_for_code(graph, ranking->rule, ranking->supply->path, ranking->need)))
+            offer(ranking, candidate_for_target(graph, ranking->rule, attribute, group, rank));
+    }
+}
+
+/* A genrule's other outputs may not suit the attribute, so one of several goes by its own name. */
+static void offer_generated(const Ranking *ranking, const char *attribute, CandidateRank rank)
+{
+    TargetGraph *graph = ranking->graph;
+    const char *path = ranking->supply->path;
+    const BazelTarget *generator = graph_generator(graph, path);
+    if (!generator)
+        return;
+    Candidate candidate = candidate_for_target(graph, ranking->rule, attribute, generator, rank);
+    Label file;
+    if (candidate.edits.count == 1 && string_equal(generator->kind, "genrule") &&
+        generator->n_outputs > 1 && label_parse(graph->arena, generator->label, &file)) {
+        file.name = path_beneath(path, label_folder(graph->arena, &file)) ?: path;
+        candidate = candidate_for_own_file(graph, ranking->rule, attribute,
+                                           label_format(graph->arena, &file), rank);
+    }
+    offer(ranking, candidate);
+}
+
 /* The file itself: by its generator, by its own label, or in a filegroup. */
 static void offer_file(const Ranking *ranking, const char *attribute, CandidateRank rank)
 {
@@ -205,9 +199,7 @@ static void offer_file(const Ranking *ranking, const char *attribute, CandidateR
     const BazelTarget *rule = ranking->rule;
     const Supply *supply = ranking->supply;
     if (!*supply->label) {
-        const BazelTarget *generator = graph_generator(graph, supply->path);
-        if (generator)
-            offer(ranking, candidate_for_target(graph, rule, attribute, generator, rank));
+        offer_generated(ranking, attribute, rank);
         return;
     }
 
@@ -216,6 +208,8 @@ static void offer_file(const Ranking *ranking, const char *attribute, CandidateR
     const BazelTarget *file = graph_target(graph, supply->label);
     bool is_own = string_equal(label_package(graph->arena, supply->label),
                                label_package(graph->arena, rule->label));
+    if (is_own)
+        offer_idle_groups(ranking, attribute, rank);
     if (is_own)
         offer(ranking, candidate_for_own_file(graph, rule, attribute, supply->label, rank));
     else if (file)
@@ -227,6 +221,59 @@ static void offer_file(const Ranking *ranking, const char *attribute, CandidateR
         candidate.rank = rank > candidate.rank ? rank : candidate.rank;
         offer(ranking, candidate);
     }
+}
+
+/* A file that no library provides may have been left out of `home`, which the rule uses. */
+static void offer_home(const Ranking *ranking, const BazelTarget *home, bool is_its_own)
+{
+    TargetGraph *graph = ranking->graph;
+    const char *path = ranking->supply->path;
+    const char *attribute = attribute_for_code(graph, home, path, ranking->need);
+    CandidateRank rank = attribute && is_its_own ? RANK_LIBRARY : RANK_DIRECT;
+    if (!attribute && ranking->need == FINDING__NEED__DATA)
+        attribute = attribute_for_file(graph, home, path, ranking->need);
+    bool is_foreign = !string_equal(label_package(graph->arena, home->label),
+                                    label_package(graph->arena, ranking->rule->label));
+    Ranking at_home = *ranking;
+    at_home.rule = home;
+    if (attribute && (rank == RANK_LIBRARY || is_foreign))
+        offer_file(&at_home, attribute, rank);
+}
+
+/* The libraries in use from the file's package, the direct dependencies first. */
+static BazelTargets possible_homes(const Ranking *ranking)
+{
+    TargetGraph *graph = ranking->graph;
+    const BazelTarget *rule = ranking->rule;
+    const BazelTarget *generator = graph_generator(graph, ranking->supply->path);
+    const char *file = ranking->supply->label;
+    file = !*file && generator ? generator->label : file;
+    BazelTargets neighbours = graph_package(graph, label_package(graph->arena, file));
+    BazelTargets homes = {0};
+    for (int direct = 1; direct >= 0; direct--) {
+        for (size_t i = 0; i < neighbours.count; i++) {
+            const BazelTarget *home = neighbours.items[i];
+            if (direct == strings_contain(rule->dependencies, rule->n_dependencies, home->label) &&
+                is_library_of_language(ranking, home) && graph_reaches(graph, rule, home))
+                ARENA_PUSH(graph->arena, homes.items, homes.count, home);
+        }
+    }
+    return homes;
+}
+
+/* The file belongs to a library that is named like it, or else to the one that includes it. */
+static void offer_homes(const Ranking *ranking)
+{
+    const char *path = ranking->supply->path;
+    BazelTargets homes = possible_homes(ranking);
+    const BazelTarget *user =
+        word_deepest_user(ranking->graph, ranking->rule, path_name(path)).lister.rule;
+    for (size_t i = 0; i < homes.count; i++)
+        if (target_is_named_like(homes.items[i], path))
+            offer_home(ranking, homes.items[i], true);
+    for (size_t i = 0; i < homes.count; i++)
+        if (!target_is_named_like(homes.items[i], path))
+            offer_home(ranking, homes.items[i], homes.items[i] == user);
 }
 
 /* Bazel does not tell which files an attribute allows, so only trying shows that. */
@@ -248,47 +295,53 @@ static void offer_other_attributes(const Ranking *ranking, const char *tried)
         ranking->found->items[i].doubt = "the attribute may be another";
 }
 
-static void offer_all(const Ranking *ranking)
+/* In `srcs`, a file that the command opens by itself would also get into its $(SRCS). */
+static bool would_become_argument(const Ranking *ranking, const char *attribute)
 {
-    const Supply *supply = ranking->supply;
+    const BazelTarget *rule = ranking->rule;
+    return ranking->supply->use == SUPPLY_FILE && *ranking->supply->label &&
+           string_equal(attribute, "srcs") && target_values(rule, "cmd").count &&
+           target_values(rule, "srcs").count;
+}
+
+static const char *usual_attribute(const Ranking *ranking)
+{
+    const RuleKind *kind = graph_kind(ranking->graph, ranking->rule);
+    if (ranking->supply->use == SUPPLY_RESOURCE)
+        return attribute_first_present(ranking->rule, kind->resources, kind->n_resources);
     const char *attribute =
         attribute_for_file(ranking->graph, ranking->rule, ranking->supply->path, ranking->need);
+    if (attribute && would_become_argument(ranking, attribute))
+        return attribute_first_present(ranking->rule, kind->tools, kind->n_tools);
+    return attribute;
+}
+
+static void offer_all(Ranking ranking)
+{
+    const Supply *supply = ranking.supply;
+    if (supply->library && offer_library(&ranking, supply->library))
+        return;
+    if (!supply->library && supply->use == SUPPLY_CODE)
+        ranking.need = FINDING__NEED__SOURCE;
+    const char *attribute = usual_attribute(&ranking);
     if (supply->library) {
-        if (offer_library(ranking, supply->library))
-            return;
-        if (!attribute && target_has_attribute(ranking->rule, "srcs"))
+        if (!attribute && target_has_attribute(ranking.rule, "srcs"))
             attribute = "srcs";
         if (attribute)
-            offer_library_in(ranking, attribute, supply->library, RANK_DIRECT);
+            offer_library_in(&ranking, attribute, supply->library, RANK_DIRECT);
         return;
     }
 
-    bool provided = offer_libraries(ranking);
+    bool provided = offer_libraries(&ranking);
     if (attribute)
-        offer_file(ranking, attribute, provided ? RANK_BYPASS : RANK_DIRECT);
-    if (!provided && *supply->label) {
-        offer_homes(ranking, true);
-        offer_homes(ranking, false);
-        offer_namesake(ranking);
-    }
-    if (!provided)
-        offer_other_attributes(ranking, attribute);
-}
-
-/* The rule that has the referrer among its code, and that `user` is or depends on. Or NULL. */
-static const BazelTarget *owner_of_referrer(TargetGraph *graph, const Finding *finding,
-                                            const BazelTarget *user)
-{
-    const BazelTarget *owner = NULL;
-    Listers listers = graph_all_listers(graph, finding->referrer);
-    for (size_t i = 0; i < listers.count; i++) {
-        const BazelTarget *rule = listers.items[i].rule;
-        if (rule == user)
-            return user;
-        if (!owner && *graph_kind(graph, rule)->language && graph_reaches(graph, user, rule))
-            owner = rule;
-    }
-    return owner;
+        offer_file(&ranking, attribute, provided ? RANK_BYPASS : RANK_DIRECT);
+    if (provided || supply->use == SUPPLY_RESOURCE)
+        return;
+    offer_homes(&ranking);
+    if (*supply->label)
+        offer_namesake(&ranking);
+    if (supply->use == SUPPLY_FILE || !attribute)
+        offer_other_attributes(&ranking, attribute);
 }
 
 /* Nobody's visibility is widened while there is another way, even on a less likely suspect. */
@@ -303,32 +356,34 @@ static int compare_candidates(const void *left, const void *right)
     return a->order < b->order ? -1 : 1;
 }
 
+static void drop_refused(const TargetGraph *graph, const Finding *finding, Candidates *candidates)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < candidates->count; i++)
+        if (!candidate_is_refused(graph, &candidates->items[i], finding))
+            candidates->items[kept++] = candidates->items[i];
+    candidates->count = kept;
+}
+
 Candidates ranking_for(TargetGraph *graph, const Finding *finding, const Supplies *supplies,
                        const Table *needed)
 {
     Candidates found = {0};
     const BazelTarget *target = graph_target(graph, label_normalize(graph->arena, finding->label));
-    if (!target)
+    if (!target || !supplies->count)
         return found;
-    const BazelTarget *tool = *finding->tool ? graph_rule_of_tool(graph, finding->tool) : NULL;
-    const BazelTarget *owner =
-        *finding->referrer ? owner_of_referrer(graph, finding, tool ?: target) : NULL;
-
-    const BazelTarget *suspects[] = {owner, tool, target};
-    for (size_t i = 0; i < COUNT_OF(suspects); i++) {
-        if (!suspects[i] || (i > 0 && suspects[i] == owner))
-            continue;
-        Ranking ranking = {graph, needed, NULL, suspects[i], finding->need, i, &found};
-        bool is_in_tool = tool && suspects[i] != target;
-        if (is_in_tool)
-            ranking.need = FINDING__NEED__DATA;
+    Suspects suspects = suspects_for(graph, target, finding, supplies->items[0].use != SUPPLY_FILE);
+    for (size_t i = 0; i < suspects.count; i++) {
+        const Suspect *suspect = &suspects.items[i];
+        const char *fault = suspect_fault_of_rule(graph, suspect, supplies->items[0].path);
+        if (fault)
+            return (Candidates){.instead = fault};
         size_t first = found.count;
-        for (size_t j = 0; j < supplies->count; j++) {
-            ranking.supply = &supplies->items[j];
-            offer_all(&ranking);
-        }
-        for (size_t j = first; *finding->tool && suspects[i] == target && j < found.count; j++) {
-            found.items[j].doubt = "it may be the tool's runfiles that lack it";
+        for (size_t j = 0; j < supplies->count; j++)
+            offer_all((Ranking){graph, needed, &supplies->items[j], suspect->rule, suspect->need, i,
+                                &found});
+        for (size_t j = first; suspect->doubt && j < found.count; j++) {
+            found.items[j].doubt = suspect->doubt;
             found.items[j].rank = RANK_LAST_RESORT;
         }
     }
@@ -336,6 +391,7 @@ Candidates ranking_for(TargetGraph *graph, const Finding *finding, const Supplie
         qsort(found.items, found.count, sizeof(*found.items), compare_candidates);
     if (found.count > MOST_CANDIDATES)
         found.count = MOST_CANDIDATES;
+    drop_refused(graph, finding, &found);
     return found;
 }
 

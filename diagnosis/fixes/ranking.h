@@ -3,26 +3,15 @@
 
 #include "diagnosis/fixes/candidate.h"
 
-/* A file, or a target that is wanted as a whole. */
-typedef struct {
-    const char *path;           /* a short path */
-    const char *label;          /* of a source file, or "" */
-    const BazelTarget *library; /* or NULL */
-} Supply;
-
-typedef struct {
-    Supply *items;
-    size_t count;
-} Supplies;
-
 typedef struct {
     Candidate *items;
     size_t count;
+    const char *instead; /* if there is none: what to do in place of an edit, or NULL */
 } Candidates;
 
 /*
- * For a finding, which any one of `supplies` would mend. The edits go to the owner of its referrer,
- * to its tool, or to its own target. `needed` has the short paths of all that the action lacks.
+ * For a finding, which any one of `supplies` would mend. The edits go to its suspects, and none
+ * is one that `audit --fix` has refused. `needed` has the short paths of all that the action lacks.
  */
 Candidates ranking_for(TargetGraph *graph, const Finding *finding, const Supplies *supplies,
                        const Table *needed);

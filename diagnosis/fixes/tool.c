@@ -130,3 +130,23 @@ const char *fixes_tool_behind(DiagnosisBuilder *builder, const Access *access)
         short_path(builder->arena, location.name, path_name(record->action->exec_root));
     return !is_argument(builder, path) && is_nearer_to_tool(builder, tool, path) ? tool : "";
 }
+
+const char *fixes_tool_running(DiagnosisBuilder *builder, int64_t process)
+{
+    if (record_has_own_runfiles(builder->record))
+        return "";
+    return tool_running(&builder->layout, process) ?: "";
+}
+
+Strings fixes_tools_run(DiagnosisBuilder *builder)
+{
+    const Trace *trace = builder->record->trace;
+    Strings tools = {0};
+    for (size_t i = 0; i < trace->n_processes && !record_has_own_runfiles(builder->record); i++) {
+        const Process *process = trace->processes[i];
+        const char *tool = process->forked ? NULL : tool_named(&builder->layout, process->program);
+        if (tool)
+            strings_add(builder->arena, &tools, tool);
+    }
+    return tools;
+}

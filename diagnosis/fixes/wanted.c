@@ -25,7 +25,7 @@ typedef struct {
     const char *main_name; /* of the main repository, in a runfiles folder */
     Table inputs;          /* short paths; filled when it is first needed */
     Table taken;
-    size_t counts[WANTED__KIND__SYMBOL + 1];
+    size_t counts[WANTED__KIND__RESOURCE + 1];
 } WantedSearch;
 
 /* NULL if it is there already, or there are enough. */
@@ -109,13 +109,24 @@ static void find_referrer(WantedSearch *search, Wanted *wanted, size_t line)
             return;
 }
 
-/* "ns::Buffer::size" gives "size". */
-static const char *last_identifier(const char *symbol)
+static const char *identifier_before(const char *text, const char *end)
 {
-    const char *start = symbol + strlen(symbol);
-    while (start > symbol && (isalnum((unsigned char)start[-1]) || start[-1] == '_'))
-        start--;
-    return start;
+    while (end > text && (isalnum((unsigned char)end[-1]) || end[-1] == '_'))
+        end--;
+    return end;
+}
+
+/* "ns::Buffer::size" gives "Buffer::size", and "vtable for Buffer" gives "Buffer". */
+static const char *symbol_name(Arena *arena, const char *symbol)
+{
+    const char *end = symbol + strlen(symbol);
+    while (end > symbol && end[-1] == ' ')
+        end--;
+    const char *start = identifier_before(symbol, end);
+    if (start < end && start - symbol > 2 && string_after(start - 2, "::"))
+        start = identifier_before(symbol, start - 2);
+    start += strspn(start, ":");
+    return arena_bytes(arena, start, start < end ? end - start : 0);
 }
 
 static void match_lines(WantedSearch *search, const RuleKind *kind, Wanted__Kind what,
@@ -126,13 +137,14 @@ static void match_lines(WantedSearch *search, const RuleKind *kind, Wanted__Kind
         const Complaint *complaint = &complaints.items[i];
         const char *name = complaint->name;
         if (what == WANTED__KIND__SYMBOL)
-            name = last_identifier(name);
+            name = symbol_name(search->arena, name);
         Wanted *wanted = *name == '/' ? NULL : add_wanted(search, what, kind->language, name);
         if (!wanted)
             continue;
         /* In "cannot import name 'a' from 'b' (b.py)", the file is b's, and not the importer's. */
         bool skips_own_line = complaint->is_member && complaint->line > 0;
-        find_referrer(search, wanted, skips_own_line ? complaint->line - 1 : complaint->line);
+        if (what == WANTED__KIND__MODULE)
+            find_referrer(search, wanted, skips_own_line ? complaint->line - 1 : complaint->line);
     }
 }
 
@@ -178,6 +190,17 @@ static void find_files(WantedSearch *search)
     }
 }
 
+/* A program that fails for want of a resource seldom says so, and never looks for it on disk. */
+static void find_runtimes(WantedSearch *search, const RuleKind *kind)
+{
+    const Trace *trace = search->builder->record->trace;
+    for (size_t i = 0; kind->n_runtimes && i < trace->n_processes; i++) {
+        const char *program = path_name(trace->processes[i]->program);
+        if (KNOWN_NAME(kind, runtimes, program))
+            add_wanted(search, WANTED__KIND__RESOURCE, kind->language, program);
+    }
+}
+
 void wanted_gather(DiagnosisBuilder *builder, const RuleKinds *kinds)
 {
     Arena *arena = builder->arena;
@@ -200,4 +223,55 @@ void wanted_gather(DiagnosisBuilder *builder, const RuleKinds *kinds)
         for (size_t j = 0; j < kinds->items[i]->n_missing_symbols; j++)
             match_lines(&search, kinds->items[i], WANTED__KIND__SYMBOL,
                         kinds->items[i]->missing_symbols[j]);
+    for (size_t i = 0; i < kinds->count && !search.counts[WANTED__KIND__MODULE]; i++)
+        find_runtimes(&search, kinds->items[i]);
+}
+
+bool wanted_may_be_from_host(const Finding *finding)
+{
+    return finding->level != FINDING__LEVEL__NOTE &&
+           (finding_is(finding, RULE_HOST_LIBRARY) || finding_is(finding, RULE_UNOWNED_HOST_READ) ||
+            finding_is(finding, RULE_HOME_READ));
+}
+
+bool wanted_from_host(Arena *arena, const RuleKinds *kinds, const Finding *finding, Wanted *out)
+{
+    for (size_t i = 0; wanted_may_be_from_host(finding) && i < kinds->count; i++) {
+        const RuleKind *kind = kinds->items[i];
+        for (size_t j = 0; j < kind->n_host_folders; j++) {
+            const char *folder = strstr(finding->path, kind->host_folders[j]);
+            const char *name =
+                folder ? string_after(folder + strlen(kind->host_folders[j]), "/") : NULL;
+            if (!name || string_after(name, "__"))
+                continue;
+            wanted__init(out);
+            out->kind = WANTED__KIND__MODULE;
+            out->language = kind->language;
+            out->name = arena_bytes(arena, name, strcspn(name, "./"));
+            return *out->name != '\0';
+        }
+    }
+    return false;
+}
+
+void wanted_note_host_users(DiagnosisBuilder *builder, const RuleKinds *kinds)
+{
+    Arena *arena = builder->arena;
+    const Trace *trace = builder->record->trace;
+    Table tools = {0}; /* by module */
+    for (size_t i = 0; i < builder->diagnosis->n_findings; i++) {
+        Finding *finding = builder->diagnosis->findings[i];
+        Wanted wanted;
+        if (!wanted_from_host(arena, kinds, finding, &wanted))
+            continue;
+        TableEntry *tool = table_insert(arena, &tools, wanted.name, NULL);
+        const char *end = arena_printf(arena, "/%s", path_name(finding->path));
+        for (size_t j = 0; !tool->value && j < trace->n_accesses; j++) {
+            const Access *access = trace->accesses[j];
+            if (access_found(access) && string_ends_with(access->requested, end) &&
+                strstr(access->requested, wanted.name))
+                tool->value = (void *)fixes_tool_running(builder, access->process);
+        }
+        finding->tool = tool->value ?: "";
+    }
 }

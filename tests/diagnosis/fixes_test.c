@@ -4,6 +4,7 @@
 #include "diagnosis/fixes/cycles.h"
 #include "diagnosis/fixes/edits.h"
 #include "diagnosis/fixes/unused_entries.h"
+#include "proto/action.h"
 #include "proto/codec/message.h"
 #include "tests/diagnosis/story.h"
 
@@ -271,17 +272,158 @@ Test(fixes, an_npm_package_is_the_nearest_target_of_its_name)
                 "add data //web:node_modules/@s/kit|//web/app:t");
 }
 
+/* `words` is like "size,=grow": it has "size", and defines "grow". */
+static SearchedFile *searched(const char *label, const char *words)
+{
+    SearchedFile *file = message_new(arena, &searched_file__descriptor);
+    file->label = label;
+    Strings all = strings_split(arena, words, ',');
+    for (size_t i = 0; *words && i < all.count; i++) {
+        const char *defined = string_after(all.items[i], "=");
+        ARENA_PUSH(arena, file->words, file->n_words, defined ?: all.items[i]);
+        if (defined)
+            ARENA_PUSH(arena, file->definitions, file->n_definitions, defined);
+        file->is_program |= defined && string_equal(defined, "main");
+    }
+    ARENA_PUSH(arena, facts->searched_files, facts->n_searched_files, file);
+    return file;
+}
+
 Test(fixes, an_undefined_symbol_leads_to_the_source_that_no_rule_lists)
 {
     rule("cc_test", "//app:t", "srcs= deps=//lib:buffer");
     rule("cc_library", "//lib:buffer", "srcs= hdrs=//lib:buffer.h");
-    UnlistedFile *file = message_new(arena, &unlisted_file__descriptor);
-    file->label = "//lib:buffer.cc";
-    ARENA_PUSH(arena, file->symbols, file->n_symbols, "size");
-    ARENA_PUSH(arena, facts->unlisted_files, facts->n_unlisted_files, file);
-    assert_best(fix_for_failure("//app:t", "undefined reference to `io::Buffer::size() const'"),
-                "add srcs buffer.cc|//lib:buffer");
+    searched("//lib:buffer.cc", "=Buffer::size");
+    searched("//lib:caller.cc", "Buffer::size");
+    const char *linkers[] = {
+        "undefined reference to `io::Buffer::size() const'",
+        "ld.lld: error: lib.so: undefined reference to io::Buffer::size() const [--no-allow]",
+        "ld.lld: error: undefined reference due to --no-allow-shlib-undefined: Buffer::size()",
+        "ld.lld: error: undefined symbol: io::Buffer::size[abi:cxx11]() const",
+    };
+    for (size_t i = 0; i < COUNT_OF(linkers); i++)
+        assert_best(fix_for_failure("//app:t", linkers[i]), "add srcs buffer.cc|//lib:buffer");
     cr_assert_null(fix_for_failure("//app:t", "undefined reference to `other'"));
+}
+
+Test(fixes, two_files_that_define_a_symbol_are_named_and_neither_is_taken)
+{
+    rule("cc_binary", "//a:app", "srcs=//a:app.c deps=");
+    searched("//a:clock.c", "=now");
+    searched("//a:fake_clock.c", "=now");
+    const Finding *finding = fix_for_failure("//a:app", "undefined reference to `now'");
+    cr_assert_eq(finding->n_candidates, 0);
+    assert_contains(finding->fix, "a/clock.c, a/fake_clock.c");
+}
+
+Test(fixes, a_main_is_taken_only_with_a_sign_that_it_is_the_targets_own)
+{
+    const char *output = "undefined reference to `main'";
+    rule("cc_test", "//a:t", "srcs=//a:t.c deps=")->testonly = true;
+    rule("cc_library", "//a:cli_main", "srcs=//a:cli.c");
+    searched("//a:cli.c", "=main");
+    searched("//a:main.c", "=main");
+    cr_assert_null(fix_for_failure("//a:t", output));
+
+    rule("cc_library", "@gtest//:gtest_main", "");
+    rule("cc_test", "//a:other", "deps=@gtest//:gtest_main");
+    assert_best(fix_for_failure("//a:t", output), "add deps @gtest//:gtest_main|//a:t");
+
+    rule("cc_library", "//a:harness", "srcs=//a:harness.c");
+    SearchedFile *harness = searched("//a:harness.c", "=main");
+    ARENA_PUSH(arena, harness->callees, harness->n_callees, "//a:t");
+    assert_best(fix_for_failure("//a:t", output), "add deps :harness|//a:t");
+}
+
+Test(fixes, another_program_is_not_taken_for_a_function_that_it_has)
+{
+    rule("cc_test", "//a:t", "srcs=//a:t.c deps=");
+    searched("//a:cli.c", "=main,=parse");
+    cr_assert_null(fix_for_failure("//a:t", "undefined reference to `parse'"));
+}
+
+Test(fixes, a_header_is_private_only_if_no_other_rule_and_no_public_header_includes_it)
+{
+    rule("cc_library", "//a:lib", "hdrs=//a:lib.h srcs=//a:lib.c,//a:inner.h");
+    searched("//a:lib.c", "x.h,y.h");
+    searched("//a:lib.h", "y.h");
+    assert_best(fix_for_file("//a:lib", SOURCE, "//a:x.h"), "add srcs x.h|//a:lib");
+    assert_best(fix_for_file("//a:lib", SOURCE, "//a:y.h"), "add hdrs y.h|//a:lib");
+}
+
+Test(fixes, a_bare_name_in_the_output_widens_no_visibility)
+{
+    rule("py_test", "//p:t", "deps=");
+    rule("py_library", "//other:lib", "srcs=//other:tests/__init__.py imports=.")->n_visibility = 0;
+    cr_assert_null(fix_for_failure("//p:t", "No module named 'tests'"));
+}
+
+Test(fixes, a_java_class_is_a_dep_at_compile_time_and_a_runtime_dep_later)
+{
+    rule("java_test", "//app:t", "srcs= deps= runtime_deps= data=");
+    rule("java_library", "//food:apple", "srcs=//food:ApplePie.java");
+    rule("java_library", "//food:pie", "srcs=//food:Pie.java");
+    assert_best(fix_for_failure("//app:t", "import static food.Pie.Crust.THIN;"),
+                "add deps //food:pie|//app:t");
+    assert_best(fix_for_failure("//app:t", "  symbol:   class Pie"), "add deps //food:pie|//app:t");
+    action_setenv(arena, record->action, "TEST_SRCDIR", "/x");
+    assert_best(fix_for_failure("//app:t", "java.lang.NoClassDefFoundError: food/Pie$Crust"),
+                "add runtime_deps //food:pie|//app:t");
+}
+
+Test(fixes, a_jar_is_known_by_its_classes_or_else_by_its_name)
+{
+    rule("java_library", "//app:lib", "srcs= deps=");
+    rule("java_import", "//jars:bytes", "jars=//jars:b.jar");
+    rule("jvm_import", "@maven//:org_yaml_snakeyaml", "jars=@maven//:y.jar");
+    rule("jvm_import", "@maven//:org_json_json", "jars=@maven//:j.jar");
+    searched("//jars:b.jar", "=org/asm/Type");
+    searched("@maven//:y.jar", "")->is_unread = true;
+    searched("@maven//:j.jar", "")->is_unread = true;
+    assert_best(fix_for_failure("//app:lib", "import org.asm.Type;"),
+                "add deps //jars:bytes|//app:lib");
+    assert_best(fix_for_failure("//app:lib", "import org.yaml.snakeyaml.Yaml;"),
+                "add deps @maven//:org_yaml_snakeyaml|//app:lib");
+    cr_assert_null(fix_for_failure("//app:lib", "import org.other.Thing;"));
+}
+
+Test(fixes, a_resource_goes_to_the_library_that_loads_it)
+{
+    rule("java_test", "//a:t", "srcs= resources= deps=//a:words");
+    rule("java_library", "//a:words", "srcs=//a:Words.java resources=");
+    SearchedFile *loader = searched("//a:Words.java", "");
+    ARENA_PUSH(arena, loader->resources, loader->n_resources, "//a:words.txt");
+    cr_assert_null(fix_for_failure("//a:t", "failed"));
+    record->trace->processes[0]->program = "/usr/bin/java";
+    assert_best(fix_for_failure("//a:t", "NullPointerException"),
+                "add resources words.txt|//a:words");
+}
+
+Test(fixes, a_file_that_a_processor_reads_is_the_plugins_data)
+{
+    rule("java_library", "//a:lib", "srcs= resources= data= plugins=//p:plugin");
+    rule("java_plugin", "//p:plugin", "srcs= data=");
+    assert_best(fix_for_file("//a:lib", SOURCE, "//p:form.txt"), "add data form.txt|//p:plugin");
+}
+
+Test(fixes, a_glob_matches_nothing_that_the_action_did_not_read)
+{
+    rule("sh_test", "//a:t", "data=");
+    const char *files[] = {"//a:d/1.in", "//a:d/x/2.in", "//a:d/1.out", "//a:d/.env"};
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        searched(files[i], "")->is_in_listed_folder = true;
+    const char *globs[] = {
+        "add data d/1.in|//a:t",
+        "set_if_absent data glob([\"d/**/*.in\"])|//a:t",
+        "set_if_absent data glob([\"d/**/*.in\",\"d/*.out\"])|//a:t",
+        "set_if_absent data glob([\"d/**\"])|//a:t",
+    };
+    for (size_t read = 1; read <= COUNT_OF(files); read++) {
+        begin("//a:t");
+        for (size_t i = 0; i < read; i++)
+            lack(DATA, files[i])->listed_folder = "//a:d";
+        assert_best(advise(), globs[read - 1]);
+    }
 }
 
 Test(fixes, a_repository_without_an_apparent_name_is_never_written)

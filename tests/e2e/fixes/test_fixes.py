@@ -136,7 +136,7 @@ def test_asking_gives_apparent_names_and_generators_and_leaves_no_mark(scratch, 
     bazel.write(MODULES)
     _, messages, findings = findings_of(bazel, scratch, ["build", "--keep_going", "//..."])
     assert {label: f["edits"] for label, f in findings.items()} == {
-        "//:page": ["add srcs @w//:lib.sh|//:page"],
+        "//:page": ["add tools @w//:lib.sh|//:page"],
         "//:user": ["add srcs :maker|//:user"],
     }, messages
     for name in ("events.json", "profile.gz"):

@@ -1,0 +1,94 @@
+#include "bazel/client/query_archives.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/path.h"
+#include "bazel/names/label.h"
+#include "proto/codec/message.h"
+
+enum {
+    BLOCK = 64 << 10
+};
+
+static void free_reader(struct archive **reader)
+{
+    if (*reader)
+        archive_read_free(*reader);
+}
+
+static void note_member(Arena *arena, const Table *members, const char *name, size_t length,
+                        SearchedFile *file)
+{
+    const TableEntry *member = table_find_bytes(members, name, length);
+    if (member && !strings_contain(file->definitions, file->n_definitions, member->key))
+        ARENA_PUSH(arena, file->definitions, file->n_definitions, member->key);
+}
+
+/* "a/B.class" is the module "a/B", and part of the package "a". Returns whether it was read. */
+static bool read_archive(Arena *arena, const char *path, const Table *members, SearchedFile *file)
+{
+    SCOPED_FD int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    SCOPED(free_reader) struct archive *reader = archive_read_new();
+    struct stat status;
+    if (fd < 0 || !reader || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
+        return false;
+    archive_read_support_format_zip_seekable(reader);
+    if (archive_read_open_fd(reader, fd, BLOCK) != ARCHIVE_OK)
+        return false;
+    struct archive_entry *entry;
+    for (int result; (result = archive_read_next_header(reader, &entry)) == ARCHIVE_OK ||
+                     result == ARCHIVE_WARN;) {
+        const char *name = archive_entry_pathname(entry) ?: "";
+        const char *last = path_name(name);
+        const char *dot = strrchr(last, '.');
+        if (!dot || last == name)
+            continue;
+        note_member(arena, members, name, dot - name, file);
+        note_member(arena, members, name, last - 1 - name, file);
+    }
+    return true;
+}
+
+/* The rule's location shows where its repository lies. NULL for a file of another repository. */
+static const char *locate(Arena *arena, const QueryRule *rule, const char *rule_label,
+                          const char *file_label)
+{
+    Label owner;
+    Label file;
+    if (!label_parse(arena, rule_label, &owner) || !label_parse(arena, file_label, &file) ||
+        !string_equal(owner.repository, file.repository))
+        return NULL;
+    const char *root = path_parent(arena, rule->location);
+    for (const char *rest = owner.package; *rest; rest = path_parent(arena, rest))
+        root = path_parent(arena, root);
+    return path_join(arena, root, path_join(arena, file.package, file.name));
+}
+
+void query_archives_search(const QueryTargets *targets, const BazelQuestions *questions,
+                           BazelFacts *facts)
+{
+    Arena *arena = targets->arena;
+    Table seen = {0};
+    for (size_t i = 0; questions->archive_attributes.count && i < facts->n_targets; i++) {
+        const BazelTarget *target = facts->targets[i];
+        const QueryTarget *answer = table_get(&targets->all, target->label);
+        for (size_t j = 0; answer && answer->rule && j < target->n_values; j++) {
+            const BazelAttribute *attribute = target->values[j];
+            if (!table_find(&questions->archive_attributes, attribute->name))
+                continue;
+            for (size_t k = 0; k < attribute->n_values; k++) {
+                if (!table_add(arena, &seen, attribute->values[k]))
+                    continue;
+                SearchedFile *file = message_new(arena, &searched_file__descriptor);
+                file->label = attribute->values[k];
+                const char *path = locate(arena, answer->rule, target->label, file->label);
+                file->is_unread = !path || !read_archive(arena, path, &questions->members, file);
+                if (file->is_unread || file->n_definitions)
+                    ARENA_PUSH(arena, facts->searched_files, facts->n_searched_files, file);
+            }
+        }
+    }
+}

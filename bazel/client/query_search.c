@@ -1,0 +1,348 @@
+#include "bazel/client/query_search.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "bazel/client/query_words.h"
+#include "bazel/client/workspace.h"
+#include "bazel/names/label.h"
+#include "proto/codec/message.h"
+
+enum {
+    MOST_ENTRIES = 50000,
+    MOST_STRANGERS = 200,
+    LARGEST_SOURCE = 4 << 20,
+};
+
+/* A source whose words are needed again once all files have been seen. */
+typedef struct {
+    const char *label;
+    SourceWords words;
+} KeptSource;
+
+typedef struct {
+    KeptSource *items;
+    size_t count;
+} KeptSources;
+
+typedef struct {
+    Arena *arena;
+    const char *workspace;
+    const BazelQuestions *questions;
+    Table packages; /* to search, in order */
+    bool everywhere;
+    size_t entries_left;
+    Table found;           /* from a label to its SearchedFile */
+    KeptSources programs;  /* that define `main`, if that is wanted */
+    KeptSources namesakes; /* that are named after a wanting target */
+    KeptSources loaders;   /* that load resources */
+    Table resources;       /* from what a loader may call a file to the Strings of such labels */
+} FileSearch;
+
+typedef void FileVisitor(FileSearch *search, const Label *file, const char *path);
+
+static SearchedFile *note_file(FileSearch *search, const char *label)
+{
+    TableEntry *entry = table_insert(search->arena, &search->found, label, NULL);
+    if (!entry->value) {
+        SearchedFile *file = message_new(search->arena, &searched_file__descriptor);
+        file->label = entry->key;
+        entry->value = file;
+    }
+    return entry->value;
+}
+
+static bool is_source(const FileSearch *search, const char *name)
+{
+    const Table *globs = &search->questions->source_globs;
+    for (size_t i = 0; i < globs->count; i++)
+        if (fnmatch(globs->entries[i].key, name, 0) == 0)
+            return true;
+    return false;
+}
+
+static bool has_any(const Table *words, const Table *sought)
+{
+    for (size_t i = 0; i < sought->count; i++)
+        if (table_find(words, sought->entries[i].key))
+            return true;
+    return false;
+}
+
+static void note_word(FileSearch *search, const char *label, const char *word)
+{
+    SearchedFile *file = note_file(search, label);
+    ARENA_PUSH(search->arena, file->words, file->n_words, word);
+}
+
+/* "Buffer::size" is in a file that has both words. */
+static void note_symbol(FileSearch *search, const char *label, const SourceWords *words,
+                        const char *symbol)
+{
+    const char *colons = strstr(symbol, "::");
+    const char *name = colons ? colons + strlen("::") : symbol;
+    if (!table_find(&words->used, name) ||
+        (colons && !table_find_bytes(&words->used, symbol, colons - symbol)))
+        return;
+    note_word(search, label, symbol);
+    SearchedFile *file = note_file(search, label);
+    if (table_find(&words->defined, name))
+        ARENA_PUSH(search->arena, file->definitions, file->n_definitions, symbol);
+}
+
+static void note_mentions(FileSearch *search, const char *label, const SourceWords *words)
+{
+    const Table *mentions = &search->questions->mentions;
+    for (size_t i = 0; mentions->count && i < words->quoted.count; i++) {
+        const TableEntry *header = table_find(mentions, path_name(words->quoted.entries[i].key));
+        if (header)
+            note_word(search, label, header->key);
+    }
+    for (size_t i = 0; mentions->count && i < words->used.count; i++) {
+        const TableEntry *module = table_find(mentions, words->used.entries[i].key);
+        if (module)
+            note_word(search, label, module->key);
+    }
+}
+
+static void keep_source(FileSearch *search, KeptSources *list, const char *label, const Text *text)
+{
+    KeptSource source = {label, source_words(search->arena, text->bytes)};
+    ARENA_PUSH(search->arena, list->items, list->count, source);
+}
+
+/* "//a:a_test" for "//a:tests/a_test.c". */
+static const char *namesake_of(Arena *arena, Label file)
+{
+    const char *name = path_name(file.name);
+    file.name = arena_bytes(arena, name, strcspn(name, "."));
+    return label_format(arena, &file);
+}
+
+static void read_source(FileSearch *search, const Label *file, const char *label, const char *path)
+{
+    SCOPED_ARENA Arena scratch = arena_like(search->arena);
+    const BazelQuestions *questions = search->questions;
+    Text text;
+    Error ignored;
+    if (file_read(&scratch, path, LARGEST_SOURCE, &text, &ignored) < 0)
+        return;
+    SourceWords words = source_words(&scratch, text.bytes);
+    for (size_t i = 0; i < questions->symbols.count; i++)
+        note_symbol(search, label, &words, questions->symbols.entries[i].key);
+    note_mentions(search, label, &words);
+    if (has_any(&words.used, &questions->resource_calls))
+        keep_source(search, &search->loaders, label, &text);
+
+    SearchedFile *found = table_get(&search->found, label);
+    if (found)
+        found->is_program = table_find(&words.defined, PROGRAM_ENTRY) != NULL;
+    if (!table_find(&questions->symbols, PROGRAM_ENTRY))
+        return;
+    if (found && found->is_program)
+        keep_source(search, &search->programs, label, &text);
+    else if (table_find(&questions->wanting, namesake_of(&scratch, *file)))
+        keep_source(search, &search->namesakes, label, &text);
+}
+
+/* A file of services is named after an interface, and a bundle is loaded without its extension. */
+static void index_resource(FileSearch *search, const char *label, const char *path)
+{
+    Arena *arena = search->arena;
+    const char *name = path_name(path);
+    const char *dot = strrchr(name, '.');
+    if (dot && strstr(path, "/META-INF/services/"))
+        name = dot + 1;
+    else if (dot && string_equal(dot, ".properties"))
+        name = arena_bytes(arena, name, dot - name);
+    TableEntry *entry = table_insert(arena, &search->resources, name, NULL);
+    entry->value = entry->value ?: ARENA_NEW(arena, Strings);
+    strings_add(arena, entry->value, label);
+}
+
+static void consider_file(FileSearch *search, const Label *file, const char *path)
+{
+    const char *name = path_name(path);
+    if (*name == '.')
+        return;
+    const char *label = label_format(search->arena, file);
+    const Table *modules = &search->questions->modules;
+    if (table_find(modules, name) || table_find_bytes(modules, name, strcspn(name, ".")))
+        note_file(search, label);
+    if (is_source(search, name))
+        read_source(search, file, label, path);
+    else if (search->questions->resource_calls.count)
+        index_resource(search, label, path);
+}
+
+static void list_file(FileSearch *search, const Label *file, const char *path)
+{
+    (void)path;
+    note_file(search, label_format(search->arena, file));
+}
+
+/* `folder` is a label whose name is the path of a folder within the package. */
+static void walk(FileSearch *search, Label folder, FileVisitor *visit)
+{
+    Arena *arena = search->arena;
+    const char *relative = path_join(arena, folder.package, folder.name);
+    const char *real = path_join(arena, search->workspace, relative);
+    if (*folder.name && workspace_build_file(arena, real)) {
+        if (search->everywhere)
+            table_add(arena, &search->packages, relative);
+        return;
+    }
+    Strings names = {0};
+    Error ignored;
+    if (folder_list(arena, AT_FDCWD, real, &names, &ignored) < 0)
+        return;
+    for (size_t i = 0; i < names.count && search->entries_left; i++) {
+        search->entries_left--;
+        Label entry = folder;
+        entry.name = path_join(arena, folder.name, names.items[i]);
+        const char *path = path_join(arena, real, names.items[i]);
+        struct stat status;
+        if (lstat(path, &status) < 0)
+            continue;
+        /* A glob also takes links and what is hidden, so a listing must show those. */
+        bool lists = visit == list_file;
+        if (S_ISDIR(status.st_mode) && (lists || *names.items[i] != '.'))
+            walk(search, entry, visit);
+        else if (lists || S_ISREG(status.st_mode))
+            visit(search, &entry, path);
+    }
+}
+
+static void note_callees(FileSearch *search, const KeptSource *program)
+{
+    SearchedFile *file = note_file(search, program->label);
+    for (size_t i = 0; i < search->namesakes.count; i++) {
+        const KeptSource *source = &search->namesakes.items[i];
+        Label label;
+        if (has_any(&program->words.called, &source->words.defined) &&
+            !has_any(&program->words.defined, &source->words.defined) &&
+            label_parse(search->arena, source->label, &label))
+            ARENA_PUSH(search->arena, file->callees, file->n_callees,
+                       namesake_of(search->arena, label));
+    }
+}
+
+/* Notes the files that are indexed under `name`, and whose path has `part`. */
+static void note_resources_named(FileSearch *search, const KeptSource *loader, const char *name,
+                                 const char *part)
+{
+    const Strings *labels = table_get(&search->resources, name);
+    for (size_t i = 0; labels && i < labels->count; i++) {
+        if (!strstr(label_path(search->arena, labels->items[i]), part))
+            continue;
+        SearchedFile *file = note_file(search, loader->label);
+        if (!strings_contain(file->resources, file->n_resources, labels->items[i]))
+            ARENA_PUSH(search->arena, file->resources, file->n_resources, labels->items[i]);
+    }
+}
+
+static void note_resources(FileSearch *search, const KeptSource *loader)
+{
+    Arena *arena = search->arena;
+    for (size_t i = 0; i < loader->words.quoted.count; i++) {
+        const char *path = loader->words.quoted.entries[i].key;
+        path += strspn(path, "/");
+        const char *name = path_name(path);
+        const char *dot = strrchr(name, '.');
+        if (dot && string_equal(dot, ".properties"))
+            note_resources_named(search, loader, arena_bytes(arena, name, dot - name), path);
+        else if (dot)
+            note_resources_named(search, loader, name, path);
+        note_resources_named(search, loader, dot ? dot + 1 : name, ".properties");
+    }
+    for (size_t i = 0; i < loader->words.used.count; i++)
+        note_resources_named(search, loader, loader->words.used.entries[i].key,
+                             "META-INF/services/");
+}
+
+/* Breadth first, so that the nearest packages are searched before the limit is reached. */
+static void add_packages_in_use(FileSearch *search, const BazelFacts *facts)
+{
+    Arena *arena = search->arena;
+    Table rules = {0};
+    for (size_t i = 0; i < facts->n_targets; i++)
+        table_insert(arena, &rules, facts->targets[i]->label, NULL)->value = facts->targets[i];
+    Table reached = {0};
+    for (size_t i = 0; i < search->questions->wanting.count; i++)
+        table_add(arena, &reached, search->questions->wanting.entries[i].key);
+    for (size_t i = 0; i < reached.count; i++) {
+        const BazelTarget *rule = table_get(&rules, reached.entries[i].key);
+        Label label;
+        if (!rule || !label_parse(arena, rule->label, &label) || *label.repository)
+            continue;
+        for (size_t j = 0; j < rule->n_dependencies; j++)
+            table_add(arena, &reached, rule->dependencies[j]);
+        table_add(arena, &search->packages, label.package);
+    }
+}
+
+/* The first `used` of the search's packages are those that Bazel has described. */
+static void note_stranger(const FileSearch *search, size_t used, const char *file, Strings *list)
+{
+    Label label;
+    if (list->count >= MOST_STRANGERS || !label_parse(search->arena, file, &label))
+        return;
+    const TableEntry *package = table_find(&search->packages, label.package);
+    if (package && (size_t)(package - search->packages.entries) >= used)
+        strings_add(search->arena, list, file);
+}
+
+/* Half a listing would make a glob seem to take only what the action read. */
+static void list_folders(FileSearch *search)
+{
+    const Table *folders = &search->questions->folders;
+    for (size_t i = 0; i < folders->count; i++) {
+        FileSearch listing = {
+            .arena = search->arena, .workspace = search->workspace, .entries_left = MOST_ENTRIES};
+        Label folder;
+        if (!label_parse(search->arena, folders->entries[i].key, &folder))
+            continue;
+        folder.name = path_normalize(search->arena, folder.name);
+        walk(&listing, folder, list_file);
+        for (size_t j = 0; listing.entries_left && j < listing.found.count; j++)
+            note_file(search, listing.found.entries[j].key)->is_in_listed_folder = true;
+    }
+}
+
+Strings query_search(Arena *arena, const char *workspace, const BazelQuestions *questions,
+                     BazelFacts *facts)
+{
+    FileSearch search = {
+        .arena = arena,
+        .workspace = workspace,
+        .questions = questions,
+        .everywhere = questions->symbols.count || questions->resource_calls.count,
+        .entries_left = MOST_ENTRIES,
+    };
+    add_packages_in_use(&search, facts);
+    size_t used = search.packages.count;
+    if (search.everywhere)
+        table_add(arena, &search.packages, "");
+    for (size_t i = 0; i < search.packages.count; i++)
+        walk(&search, (Label){"", search.packages.entries[i].key, ""}, consider_file);
+    for (size_t i = 0; i < search.programs.count; i++)
+        note_callees(&search, &search.programs.items[i]);
+    for (size_t i = 0; i < search.loaders.count; i++)
+        note_resources(&search, &search.loaders.items[i]);
+    list_folders(&search);
+
+    Strings strangers = {0};
+    for (size_t i = 0; i < search.found.count; i++) {
+        SearchedFile *file = search.found.entries[i].value;
+        ARENA_PUSH(arena, facts->searched_files, facts->n_searched_files, file);
+        if (file->n_definitions)
+            note_stranger(&search, used, file->label, &strangers);
+        for (size_t j = 0; j < file->n_resources; j++)
+            note_stranger(&search, used, file->resources[j], &strangers);
+    }
+    return strangers;
+}

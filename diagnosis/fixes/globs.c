@@ -1,0 +1,170 @@
+#include "diagnosis/fixes/globs.h"
+
+#include "base/path.h"
+#include "bazel/names/label.h"
+#include "diagnosis/access.h"
+#include "diagnosis/knowledge/names.h"
+
+static const char *short_path_of(DiagnosisBuilder *builder, const Access *access)
+{
+    const char *name = layout_locate(&builder->layout, access_path(access)).name;
+    return short_path(builder->arena, name, path_name(builder->record->action->exec_root));
+}
+
+/* The short paths of the folders that were listed, other than to import Python from them. */
+static Table listed_folders(DiagnosisBuilder *builder)
+{
+    Arena *arena = builder->arena;
+    const Trace *trace = builder->record->trace;
+    Table imported = {0};
+    for (size_t i = 0; i < trace->n_accesses; i++) {
+        const Access *access = trace->accesses[i];
+        if (!access_found(access) || !string_ends_with(access->requested, ".py"))
+            continue;
+        const char *folder = short_path_of(builder, access);
+        do
+            folder = path_parent(arena, folder);
+        while (table_add(arena, &imported, folder));
+    }
+    Table listed = {0};
+    for (size_t i = 0; i < trace->n_accesses; i++) {
+        const Access *access = trace->accesses[i];
+        if (!access_listed(access))
+            continue;
+        const char *folder = short_path_of(builder, access);
+        if (!table_find(&imported, folder) ||
+            !programs_tool(builder->programs, access->process)->python_finder)
+            table_add(arena, &listed, folder);
+    }
+    return listed;
+}
+
+static const char *outermost_listed(Arena *arena, Table *listed, const char *file)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    Label label;
+    if (!label_parse(&scratch, file, &label) || *label.repository)
+        return "";
+    TableEntry *outermost = NULL;
+    const char *name = label.name;
+    do {
+        name = path_parent(&scratch, name);
+        const char *path = *name ? path_join(&scratch, label.package, name) : label.package;
+        TableEntry *folder = table_find(listed, path);
+        /* A walk of the whole package is no reason to take all of it. */
+        if (!folder || (!*name && outermost))
+            break;
+        outermost = folder;
+        label.name = *name ? name : ".";
+    } while (*name);
+    if (outermost && !outermost->value)
+        outermost->value = (void *)label_format(arena, &label);
+    return outermost ? outermost->value : "";
+}
+
+void globs_note_listings(DiagnosisBuilder *builder)
+{
+    const Diagnosis *diagnosis = builder->diagnosis;
+    Table listed = {0};
+    bool has_looked = false;
+    for (size_t i = 0; i < diagnosis->n_findings; i++) {
+        Finding *finding = diagnosis->findings[i];
+        if (finding->need == FINDING__NEED__NONE || *finding->listed_folder)
+            continue;
+        if (!has_looked)
+            listed = listed_folders(builder);
+        has_looked = true;
+        if (listed.count)
+            finding->listed_folder = outermost_listed(builder->arena, &listed, finding->file_label);
+    }
+}
+
+/* The files of a folder that have one extension. */
+typedef struct {
+    Strings needed;
+    bool is_nested;    /* some of those lie in a folder beneath */
+    bool has_stranger; /* there is also one that the action does not use */
+    bool has_nested_stranger;
+} FileGroup;
+
+static bool is_in_use(TargetGraph *graph, const BazelTarget *target, const char *path)
+{
+    Listers listers = graph_all_listers(graph, path);
+    for (size_t i = 0; i < listers.count; i++)
+        if (graph_reaches(graph, target, listers.items[i].rule))
+            return true;
+    return false;
+}
+
+static Table group_files(TargetGraph *graph, const BazelTarget *target, const char *folder,
+                         const Table *needed)
+{
+    Arena *arena = graph->arena;
+    const BazelFacts *facts = graph->index->facts;
+    const char *root = path_normalize(arena, label_path(arena, folder));
+    const char *package = label_package(arena, folder);
+    bool is_package = string_equal(label_name(folder), ".");
+    Table groups = {0};
+    for (size_t i = 0; i < facts->n_searched_files; i++) {
+        const SearchedFile *file = facts->searched_files[i];
+        if (!file->is_in_listed_folder || !string_equal(label_package(arena, file->label), package))
+            continue;
+        const char *path = label_path(arena, file->label);
+        const char *name = *root ? path_beneath(path, root) : path;
+        bool is_nested = name && strchr(name, '/');
+        if (!name || (is_nested && is_package))
+            continue;
+        /* Bazel's "*.txt" does not match a hidden file, although its "*" does. */
+        const char *extension = *path_name(name) == '.' ? NULL : strrchr(path_name(name), '.');
+        TableEntry *entry = table_insert(arena, &groups, extension ?: "", NULL);
+        FileGroup *group = entry->value = entry->value ?: ARENA_NEW(arena, FileGroup);
+        if (table_find(needed, path)) {
+            strings_add(arena, &group->needed, path);
+            group->is_nested |= is_nested;
+        } else if (!is_in_use(graph, target, path)) {
+            *(is_nested ? &group->has_nested_stranger : &group->has_stranger) = true;
+        }
+    }
+    return groups;
+}
+
+static void add_pattern(Arena *arena, FolderGlob *glob, const char *folder, const char *pattern)
+{
+    strings_add(arena, &glob->patterns, path_normalize(arena, path_join(arena, folder, pattern)));
+}
+
+static void add_files(Arena *arena, FolderGlob *glob, const FileGroup *group)
+{
+    for (size_t i = 0; i < group->needed.count; i++)
+        table_add(arena, &glob->files, group->needed.items[i]);
+}
+
+FolderGlob glob_for_folder(TargetGraph *graph, const BazelTarget *target, const char *folder,
+                           const Table *needed)
+{
+    Arena *arena = graph->arena;
+    const char *name = label_name(folder);
+    Table groups = group_files(graph, target, folder, needed);
+    bool takes_all = !string_equal(name, ".") && (groups.count > 1 || table_find(&groups, ""));
+    for (size_t i = 0; i < groups.count; i++) {
+        const FileGroup *group = groups.entries[i].value;
+        takes_all = takes_all && !group->has_stranger && !group->has_nested_stranger;
+    }
+
+    FolderGlob glob = {0};
+    if (takes_all)
+        add_pattern(arena, &glob, name, "**");
+    Strings extensions = table_sorted_keys(arena, &groups);
+    for (size_t i = 0; i < extensions.count; i++) {
+        const char *extension = extensions.items[i];
+        const FileGroup *group = table_get(&groups, extension);
+        bool fits = *extension && group->needed.count && !group->has_stranger &&
+                    !(group->is_nested && group->has_nested_stranger);
+        if (fits && !takes_all)
+            add_pattern(arena, &glob, name,
+                        arena_printf(arena, "%s*%s", group->is_nested ? "**/" : "", extension));
+        if (fits || takes_all)
+            add_files(arena, &glob, group);
+    }
+    return glob.files.count > 1 ? glob : (FolderGlob){0};
+}

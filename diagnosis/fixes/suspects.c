@@ -1,0 +1,93 @@
+#include "diagnosis/fixes/suspects.h"
+
+#include "diagnosis/fixes/attribute.h"
+
+/* The rule that has the referrer among its code, and that `user` is or depends on. Or NULL. */
+static const BazelTarget *owner_of_referrer(TargetGraph *graph, const char *referrer,
+                                            const BazelTarget *user)
+{
+    const BazelTarget *owner = NULL;
+    Listers listers = graph_all_listers(graph, referrer);
+    for (size_t i = 0; i < listers.count; i++) {
+        const BazelTarget *rule = listers.items[i].rule;
+        if (rule == user)
+            return user;
+        if (!owner && *graph_kind(graph, rule)->language && graph_reaches(graph, user, rule))
+            owner = rule;
+    }
+    return owner;
+}
+
+static void add_suspect(Arena *arena, Suspects *suspects, Suspect suspect)
+{
+    for (size_t i = 0; i < suspects->count; i++)
+        if (suspects->items[i].rule == suspect.rule)
+            return;
+    if (suspect.rule)
+        ARENA_PUSH(arena, suspects->items, suspects->count, suspect);
+}
+
+/* A plug-in is a direct dependency, or is exported by one. */
+static void add_plugins(TargetGraph *graph, const BazelTarget *rule, int depth, Suspects *suspects)
+{
+    for (size_t i = 0; i < rule->n_dependencies; i++) {
+        const BazelTarget *dependency = graph_target(graph, rule->dependencies[i]);
+        if (dependency && graph_kind(graph, dependency)->n_plugin_data)
+            add_suspect(graph->arena, suspects, (Suspect){dependency, FINDING__NEED__SOURCE, NULL});
+        else if (dependency && depth)
+            add_plugins(graph, dependency, depth - 1, suspects);
+    }
+}
+
+Suspects suspects_for(TargetGraph *graph, const BazelTarget *target, const Finding *finding,
+                      bool wants_code)
+{
+    Arena *arena = graph->arena;
+    const BazelTarget *tool = *finding->tool ? graph_rule_of_tool(graph, finding->tool) : NULL;
+    const BazelTarget *owner =
+        *finding->referrer ? owner_of_referrer(graph, finding->referrer, tool ?: target) : NULL;
+    Suspects suspects = {0};
+    add_suspect(arena, &suspects,
+                (Suspect){owner, tool ? FINDING__NEED__DATA : finding->need, NULL});
+    add_suspect(arena, &suspects, (Suspect){tool, FINDING__NEED__DATA, NULL});
+    if (!wants_code && finding->need == FINDING__NEED__SOURCE &&
+        *graph_kind(graph, target)->language)
+        add_plugins(graph, target, 1, &suspects);
+    const char *doubt = *finding->tool ? "it may be the tool's runfiles that lack it" : NULL;
+    add_suspect(arena, &suspects, (Suspect){target, finding->need, doubt});
+    return suspects;
+}
+
+/* Whether those that depend on the lister are meant to get the file. */
+static bool offers_file(const TargetGraph *graph, const Lister *lister)
+{
+    const RuleKind *kind = graph_kind(graph, lister->rule);
+    return graph_is_exported(graph, lister) ||
+           (*kind->language &&
+            strings_contain(kind->run_data, kind->n_run_data, lister->attribute));
+}
+
+const char *suspect_fault_of_rule(TargetGraph *graph, const Suspect *suspect, const char *path)
+{
+    Arena *arena = graph->arena;
+    const BazelTarget *rule = suspect->rule;
+    if (!*rule->definition || *graph_kind(graph, rule)->language)
+        return NULL;
+    const char *proper = attribute_for_file(graph, rule, path, suspect->need);
+    const char *place = NULL;
+    Listers listers = graph_all_listers(graph, path);
+    for (size_t i = 0; i < listers.count && !place; i++) {
+        const Lister *lister = &listers.items[i];
+        if (lister->rule == rule && (!proper || string_equal(proper, lister->attribute)))
+            place = arena_printf(arena, "in its attribute %s", lister->attribute);
+        else if (offers_file(graph, lister) &&
+                 strings_contain(rule->dependencies, rule->n_dependencies, lister->rule->label))
+            place = arena_printf(arena, "through %s", lister->rule->label);
+    }
+    if (!place)
+        return NULL;
+    return arena_printf(arena, "%s has it %s; make the rule %s, at %s, add it to %s", rule->label,
+                        place, rule->kind, rule->definition,
+                        suspect->need == FINDING__NEED__DATA ? "the runfiles"
+                                                             : "the action's inputs");
+}

@@ -1,0 +1,241 @@
+#include "diagnosis/fixes/symbols.h"
+
+#include "base/path.h"
+#include "bazel/client/facts.h"
+#include "bazel/names/label.h"
+#include "diagnosis/knowledge/names.h"
+
+WordUsers word_users(const TargetGraph *graph, const char *word)
+{
+    WordUsers users = {0};
+    const SearchedFiles *files = table_get(&graph->index->words, word);
+    for (size_t i = 0; files && i < files->count; i++) {
+        const char *path = label_path(graph->arena, files->items[i]->label);
+        Listers builders = graph_builders(graph, path);
+        for (size_t j = 0; j < builders.count; j++)
+            ARENA_PUSH(graph->arena, users.items, users.count, (WordUser){path, builders.items[j]});
+    }
+    return users;
+}
+
+WordUser word_deepest_user(TargetGraph *graph, const BazelTarget *from, const char *word)
+{
+    WordUser deepest = {0};
+    WordUsers users = word_users(graph, word);
+    for (size_t i = 0; i < users.count; i++) {
+        const BazelTarget *rule = users.items[i].lister.rule;
+        if (rule != from && !graph_is_library(graph, rule))
+            continue;
+        if (graph_reaches(graph, deepest.path ? deepest.lister.rule : from, rule))
+            deepest = users.items[i];
+    }
+    return deepest;
+}
+
+/* The search for one symbol. */
+typedef struct {
+    TargetGraph *graph;
+    const BazelTarget *target;
+    const Diagnosis *diagnosis;
+    const Wanted *wanted;
+} SymbolSearch;
+
+/* The supplies of one sort that fit best. */
+typedef struct {
+    Supplies supplies;
+    size_t score;
+} Contest;
+
+static void enter(Arena *arena, Contest *contest, Supply supply, size_t score)
+{
+    Supplies *best = &contest->supplies;
+    if (score < contest->score)
+        return;
+    if (score > contest->score)
+        *contest = (Contest){.score = score};
+    for (size_t i = 0; supply.library && i < best->count; i++)
+        if (best->items[i].library == supply.library)
+            return;
+    ARENA_PUSH(arena, best->items, best->count, supply);
+}
+
+static bool is_source(const SymbolSearch *search, const SearchedFile *file)
+{
+    const RuleKinds *kinds = &search->graph->kinds;
+    for (size_t i = 0; i < kinds->count; i++)
+        if (string_equal(kinds->items[i]->language, search->wanted->language) &&
+            KNOWN_NAME(kinds->items[i], source_files, path_name(label_name(file->label))))
+            return true;
+    return false;
+}
+
+static bool defines(const SearchedFile *file, const char *symbol)
+{
+    return strings_contain(file->definitions, file->n_definitions, symbol);
+}
+
+static bool has_namesake_in_use(const SymbolSearch *search, const SearchedFile *file)
+{
+    TargetGraph *graph = search->graph;
+    BazelTargets rules = graph_package(graph, label_package(graph->arena, file->label));
+    for (size_t i = 0; i < rules.count; i++)
+        if (target_is_named_like(rules.items[i], file->label) &&
+            graph_reaches(graph, search->target, rules.items[i]))
+            return true;
+    return false;
+}
+
+/* The more of the wanted symbols a file defines the better, and then if it has a header in use. */
+static size_t score_of(const SymbolSearch *search, const SearchedFile *file)
+{
+    size_t score = 0;
+    for (size_t i = 0; i < search->diagnosis->n_wanted; i++)
+        if (defines(file, search->diagnosis->wanted[i]->name))
+            score += 2;
+    return score + has_namesake_in_use(search, file);
+}
+
+static size_t count_tests_that_use(const TargetGraph *graph, const BazelTarget *library)
+{
+    Listers listers = graph_listers(graph, label_path(graph->arena, library->label));
+    size_t count = 0;
+    for (size_t i = 0; i < listers.count; i++)
+        count += target_is_test(listers.items[i].rule);
+    return count;
+}
+
+/*
+ * Any `main` lets a program link, and with a wrong one a test passes and runs nothing. So it counts
+ * only with a sign that it was written for this target. `library` has the file, or is NULL.
+ */
+static bool is_own_main(const SymbolSearch *search, const SearchedFile *file,
+                        const BazelTarget *library)
+{
+    Arena *arena = search->graph->arena;
+    const BazelTarget *target = search->target;
+    if (!string_equal(search->wanted->name, PROGRAM_ENTRY))
+        return false;
+    const char *stem = name_stem(arena, path_name(label_name(file->label)));
+    const char *rest = string_after(stem, path_name(label_name(target->label)));
+    if ((rest && (!*rest || string_equal(rest, "_" PROGRAM_ENTRY))) ||
+        strings_contain(file->callees, file->n_callees, target->label))
+        return true;
+    if (target_is_test(target))
+        return library && string_ends_with(label_name(library->label), PROGRAM_ENTRY) &&
+               (library->testonly || count_tests_that_use(search->graph, library));
+    return !library && string_equal(stem, PROGRAM_ENTRY) &&
+           string_equal(label_package(arena, file->label), label_package(arena, target->label));
+}
+
+static void enter_libraries(const SymbolSearch *search, const SearchedFile *file, Contest *contest)
+{
+    TargetGraph *graph = search->graph;
+    const char *path = label_path(graph->arena, file->label);
+    Listers builders = graph_builders(graph, path);
+    for (size_t i = 0; i < builders.count; i++) {
+        const BazelTarget *library = builders.items[i].rule;
+        if (graph_is_library(graph, library) && !graph_reaches(graph, search->target, library) &&
+            (!library->testonly || search->target->testonly) &&
+            (!file->is_program || is_own_main(search, file, library)))
+            enter(graph->arena, contest, (Supply){path, "", library, SUPPLY_CODE},
+                  score_of(search, file));
+    }
+}
+
+/* The search sees no other repository, but other tests show that they use its gtest_main. */
+static void enter_usual_main(const SymbolSearch *search, Contest *contest)
+{
+    TargetGraph *graph = search->graph;
+    const BazelFacts *facts = graph->index->facts;
+    for (size_t i = 0; i < facts->n_targets; i++) {
+        const BazelTarget *library = facts->targets[i];
+        if (label_is_in_main_repository(library->label) ||
+            !string_ends_with(library->label, "_" PROGRAM_ENTRY))
+            continue;
+        size_t tests = count_tests_that_use(graph, library);
+        Supply supply = {label_path(graph->arena, library->label), "", library, SUPPLY_CODE};
+        if (tests)
+            enter(graph->arena, contest, supply, tests);
+    }
+}
+
+Supplies symbol_supplies(TargetGraph *graph, const BazelTarget *target, const Diagnosis *diagnosis,
+                         const Wanted *wanted)
+{
+    Arena *arena = graph->arena;
+    SymbolSearch search = {graph, target, diagnosis, wanted};
+    Contest libraries = {0};
+    Contest unlisted = {0};
+    const SearchedFiles *files = table_get(&graph->index->words, wanted->name);
+    for (size_t i = 0; files && i < files->count; i++) {
+        const SearchedFile *file = files->items[i];
+        if (!is_source(&search, file))
+            continue;
+        bool is_definition = defines(file, wanted->name);
+        if (is_definition)
+            enter_libraries(&search, file, &libraries);
+        /* A macro may define it where the search sees only a mention, which scores nothing. */
+        Supply supply = {label_path(arena, file->label), file->label, NULL, SUPPLY_CODE};
+        if (graph_is_unlisted_nearby(graph, target, file->label) &&
+            (!file->is_program || is_own_main(&search, file, NULL)))
+            enter(arena, &unlisted, supply, is_definition ? score_of(&search, file) : 0);
+    }
+    if (!libraries.score && !unlisted.score && target_is_test(target) &&
+        string_equal(wanted->name, PROGRAM_ENTRY))
+        enter_usual_main(&search, &libraries);
+
+    /* A library wins, unless an unlisted file defines more of what is wanted. */
+    Contest *winner =
+        libraries.score && libraries.score / 2 >= unlisted.score / 2 ? &libraries : &unlisted;
+    winner = winner->supplies.count ? winner : &libraries;
+    Supplies supplies = winner->supplies;
+    supplies.is_ambiguous = winner->score && supplies.count > 1;
+    if (!string_equal(wanted->name, PROGRAM_ENTRY))
+        supplies.referrer = word_deepest_user(graph, target, wanted->name).path;
+    return supplies;
+}
+
+static void add_resource(TargetGraph *graph, const BazelTarget *target, const char *label,
+                         Supplies *supplies)
+{
+    Supply supply = {label_path(graph->arena, label), label, NULL, SUPPLY_RESOURCE};
+    Listers listers = graph_all_listers(graph, supply.path);
+    for (size_t i = 0; i < listers.count; i++) {
+        const BazelTarget *rule = listers.items[i].rule;
+        const RuleKind *kind = graph_kind(graph, rule);
+        if (!strings_contain(kind->resources, kind->n_resources, listers.items[i].attribute))
+            continue;
+        if (graph_reaches(graph, target, rule))
+            return;
+        if (graph_is_library(graph, rule))
+            supply.library = rule;
+    }
+    ARENA_PUSH(graph->arena, supplies->items, supplies->count, supply);
+}
+
+Supplies resource_supplies(TargetGraph *graph, const BazelTarget *target)
+{
+    Arena *arena = graph->arena;
+    const BazelFacts *facts = graph->index->facts;
+    Supplies supplies = {0};
+    for (size_t i = 0; i < facts->n_searched_files; i++) {
+        const SearchedFile *loader = facts->searched_files[i];
+        if (!loader->n_resources)
+            continue;
+        const char *path = label_path(arena, loader->label);
+        Listers builders = graph_builders(graph, path);
+        bool is_in_use = false;
+        for (size_t j = 0; j < builders.count; j++)
+            is_in_use = is_in_use || graph_reaches(graph, target, builders.items[j].rule);
+        for (size_t j = 0; is_in_use && j < loader->n_resources; j++)
+            add_resource(graph, target, loader->resources[j], &supplies);
+        if (!supplies.count || supplies.referrer)
+            continue;
+        /* A library may load a file that each of its users has to bring. */
+        const char *package = label_package(arena, supplies.items[0].label);
+        bool is_targets = string_equal(package, label_package(arena, target->label)) &&
+                          !string_equal(package, label_package(arena, loader->label));
+        supplies.referrer = is_targets || supplies.items[0].library ? "" : path;
+    }
+    return supplies;
+}
