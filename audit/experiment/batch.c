@@ -34,8 +34,7 @@ static int run_task(Arena *arena, void *context, Error *error)
         .prove = true,
         .verify = options->verify,
     };
-    RerunOptions how = {
-        .rules = options->rules, .tracer = options->tracer, .environment = options->environment};
+    RerunOptions how = {.rules = options->rules, .tracer = options->tracer};
     bool learnt = experiments_make(arena, record, &choice, &how);
     return learnt && !record_store(arena, record, task->folder, error) ? -1 : 0;
 }

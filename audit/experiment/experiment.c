@@ -5,6 +5,7 @@
 #include "audit/experiment/variables.h"
 #include "audit/experiment/verify/verify.h"
 #include "audit/stop_signals.h"
+#include "base/caller.h"
 #include "diagnosis/access.h"
 #include "diagnosis/rules/experiments.h"
 #include "proto/codec/message.h"
@@ -78,8 +79,7 @@ static bool make_chosen(Experimenter *experimenter, const ExperimentChoice *choi
     bool succeeded = record_succeeded(record);
     if (!record->discovery && (choice->discover_all || (choice->discover_failed && !succeeded)))
         make(experimenter, EXPERIMENT__KIND__DISCOVERY, discover_recorded);
-    if (choice->try_variables && !succeeded && experimenter->options->environment &&
-        !discovery_ends_search(record))
+    if (choice->try_variables && !succeeded && caller.variables && !discovery_ends_search(record))
         make(experimenter, EXPERIMENT__KIND__ENVIRONMENT, variables_find_needed);
     if (choice->prove && succeeded && verify_has_settings_to_prove(diagnosis_of(experimenter)))
         make(experimenter, EXPERIMENT__KIND__PROOF, verify_prove_settings);
@@ -98,8 +98,7 @@ bool experiments_make(Arena *arena, Record *record, const ExperimentChoice *choi
     return make_chosen(&(Experimenter){arena, record, options, NULL}, choice);
 }
 
-void experiments_make_for_job(Job *job, const ExperimentChoice *choice,
-                              const char *const *environment)
+void experiments_make_for_job(Job *job, const ExperimentChoice *choice)
 {
     if (job->record->outcome->ending == OUTCOME__ENDING__SPINNEY_FAILED)
         return;
@@ -110,7 +109,6 @@ void experiments_make_for_job(Job *job, const ExperimentChoice *choice,
         .rules = job->policy.rules,
         .sandbox_base = job->options->pipeline.sandbox_base,
         .outputs = job->output_root,
-        .environment = environment,
     };
     if (make_chosen(&(Experimenter){job->arena, job->record, &options, job->diagnosis}, choice))
         job_diagnose(job);

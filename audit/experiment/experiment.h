@@ -18,6 +18,5 @@ typedef struct {
 bool experiments_make(Arena *arena, Record *record, const ExperimentChoice *choice,
                       const RerunOptions *options);
 
-/* The same for a finished job, which is then diagnosed again. `environment` may be NULL. */
-void experiments_make_for_job(Job *job, const ExperimentChoice *choice,
-                              const char *const *environment);
+/* The same for a finished job, which is then diagnosed again. */
+void experiments_make_for_job(Job *job, const ExperimentChoice *choice);

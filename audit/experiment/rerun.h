@@ -41,7 +41,6 @@ typedef struct {
     const char *tracer;       /* for discovery; NULL for the best one */
     const char *sandbox_base; /* NULL for the default */
     const char *outputs;      /* where the Record's run left its outputs; NULL for its execroot */
-    const char *const *environment; /* the user's, as in `environ`; or NULL */
 } RerunOptions;
 
 /*

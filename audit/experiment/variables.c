@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "base/caller.h"
 #include "base/path.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
@@ -183,7 +184,7 @@ static bool standard_value_serves(Search *search, Variable *variable)
 static const char *usable_home(Arena *arena, const char *home)
 {
     struct stat status;
-    if (!home || *home != '/' || stat(home, &status) < 0 || !S_ISDIR(status.st_mode))
+    if (!home || stat(home, &status) < 0 || !S_ISDIR(status.st_mode))
         return NULL;
     home = path_resolve(arena, home);
     return string_equal(home, "/") ? NULL : home;
@@ -193,10 +194,10 @@ int variables_find_needed(Arena *arena, Record *record, const Diagnosis *diagnos
                           const RerunOptions *options, Experiment *experiment, Error *error)
 {
     (void)diagnosis;
-    Search search = {.home = usable_home(arena, find_value(options->environment, "HOME"))};
+    Search search = {.home = usable_home(arena, caller.home)};
     int result = rerun_series_open(arena, record, options, &search.series, error);
     if (result == 0) {
-        list_candidates(&search, options->environment);
+        list_candidates(&search, caller.variables);
         narrow(&search);
     }
     for (size_t i = search.needed_count; !search.obstacle && i-- > 0;) {

@@ -248,7 +248,7 @@ bool examiner_may_block(Examiner *self, pid_t thread, const RawCall *raw)
     Viewpoint viewpoint;
     if (!hold(self, thread, raw, &held, &call) || decode_operands(&held, &call) <= 0 ||
         read_viewpoint(self, &held, &call, &viewpoint) < 0)
-        return true; /* the trial will show */
+        return true; /* making the call will show */
     call.viewpoint = &viewpoint;
     resolver_resolve_call(&self->resolver, &call, self->targets);
     const char *path = from_view(self->targets[0].resolved.bytes);

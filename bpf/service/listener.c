@@ -1,23 +1,11 @@
 #include "bpf/service/listener.h"
 
-#include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
 #include "base/folder.h"
 #include "base/path.h"
 #include "bpf/service/protocol.h"
-
-enum {
-    FIRST_INHERITED = 3 /* see sd_listen_fds(3) */
-};
-
-int listener_inherit(void)
-{
-    const char *pid = getenv("LISTEN_PID"), *count = getenv("LISTEN_FDS");
-    bool ours = pid && count && strtol(pid, NULL, 10) == getpid() && strtol(count, NULL, 10) > 0;
-    return ours ? FIRST_INHERITED : -1;
-}
 
 bool listener_answers(const char *path)
 {

@@ -6,9 +6,6 @@
 #include "base/arena.h"
 #include "base/error.h"
 
-/* The socket that systemd has passed on, or -1 if it has passed none. */
-int listener_inherit(void);
-
 /*
  * Listens at `path`, for everybody or for this user alone, and makes its folder. A socket that
  * nobody answers at is replaced; anything else there is an error.

@@ -137,6 +137,6 @@ int running_run(Job *job, const RunningOptions *options, Error *error)
         .prove = options->verify,
         .verify = options->verify,
     };
-    experiments_make_for_job(job, &choice, (const char *const *)environ);
+    experiments_make_for_job(job, &choice);
     return running_report(job, options, error);
 }

@@ -5,7 +5,7 @@ import os
 import socket
 
 import pytest
-from harness import NOBODY, OUT, Project, own_mounts
+from harness import NOBODY, OUT, Project, needs_root, own_mounts
 
 # Each attempt says whether it got through. The peers are the test's own.
 REACH = """
@@ -115,6 +115,19 @@ def test_a_writable_folder_with_a_mount_in_it_is_shown_whole_and_left_alone(proj
     result = project.spinney("run", spec, *flags, before=mount)
     assert result.stdout.split() == ["a", "x", "b", "x"], result.stderr
     assert contents(project.home) == before
+
+
+@needs_root
+def test_a_workspace_is_found_beneath_a_folder_that_cannot_be_listed(scratch):
+    project = Project(scratch / "closed/mine")
+    project.write({"needed": "found\n"})
+    (scratch / "closed/other").mkdir()
+    spec = project.spec("cat needed")
+    script = f"""mount -t tmpfs other {scratch}/closed/other
+        chmod 711 {scratch}/closed; chown -R {NOBODY}:{NOBODY} {project.root}"""
+    nobody = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+    result = project.spinney("run", spec, "--discover", before=[*own_mounts(script), *nobody])
+    assert (result.status, result.stdout) == (0, "found\n"), result.stderr
 
 
 def test_a_workspace_in_a_shared_tmp_is_left_alone(tmp_path):

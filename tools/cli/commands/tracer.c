@@ -1,4 +1,5 @@
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 
@@ -52,11 +53,19 @@ static void raise_descriptor_limit(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
+/* The socket that systemd has passed on, or -1 if it has passed none: see sd_listen_fds(3). */
+static int inherited_listener(void)
+{
+    const char *pid = getenv("LISTEN_PID"), *count = getenv("LISTEN_FDS");
+    bool ours = pid && count && strtol(pid, NULL, 10) == getpid() && strtol(count, NULL, 10) > 0;
+    return ours ? STDERR_FILENO + 1 : -1;
+}
+
 static int serve(const Invocation *invocation, Server *server, int stop, Error *error)
 {
     const TracerOptions *options = invocation->options;
     const char *path = service_socket_path(options->socket);
-    SCOPED_FD int listener = options->socket ? -1 : listener_inherit();
+    SCOPED_FD int listener = options->socket ? -1 : inherited_listener();
     bool inherited = listener >= 0;
     if (!inherited &&
         (listener = listener_open(invocation->arena, path, options->private, error)) < 0)
