@@ -26,6 +26,11 @@ static void remove_all_but(Arena *arena, int dir, const char *kept)
             folder_remove(arena, dir, names.items[i], &ignored);
 }
 
+static uint64_t key_of(const char *topic, const char *name)
+{
+    return XXH3_64bits_withSeed(name, strlen(name), XXH3_64bits(topic, strlen(topic)));
+}
+
 static const char *name_of(Arena *arena, uint64_t key)
 {
     return arena_printf(arena, "%016" PRIx64, key);
@@ -36,7 +41,7 @@ Memo *memo_open(Arena *arena, const char *parent, const char *build_id)
     SCOPED_FD int builds = parent ? open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
     if (builds < 0)
         return NULL;
-    const char *name = name_of(arena, memo_key("build", build_id));
+    const char *name = name_of(arena, key_of("build", build_id));
     if (mkdirat(builds, name, 0700) == 0)
         remove_all_but(arena, builds, name);
     Memo *memo = ARENA_NEW(arena, Memo);
@@ -50,16 +55,11 @@ void memo_close(Memo *memo)
         fd_close(&memo->folder);
 }
 
-uint64_t memo_key(const char *topic, const char *name)
-{
-    return XXH3_64bits_withSeed(name, strlen(name), XXH3_64bits(topic, strlen(topic)));
-}
-
 /* An entry ends with its checksum, so one that is still being written is not found. */
-bool memo_load(Arena *arena, const Memo *memo, uint64_t key, Text *out)
+static bool load(Arena *arena, const Memo *memo, uint64_t key, Text *out)
 {
     const char *name = name_of(arena, key);
-    SCOPED_FD int fd = memo ? folder_open_beneath(memo->folder, name, O_RDONLY, 0) : -1;
+    SCOPED_FD int fd = folder_open_beneath(memo->folder, name, O_RDONLY, 0);
     Text bytes;
     uint64_t checksum;
     if (fd < 0 || fd_read_all(arena, fd, name, LARGEST_ENTRY, &bytes, &(Error){0}) < 0 ||
@@ -74,10 +74,8 @@ bool memo_load(Arena *arena, const Memo *memo, uint64_t key, Text *out)
     return true;
 }
 
-void memo_store(Arena *arena, const Memo *memo, uint64_t key, const Text *bytes)
+static void store(Arena *arena, const Memo *memo, uint64_t key, const Text *bytes)
 {
-    if (!memo)
-        return;
     uint64_t checksum = XXH3_64bits_withSeed(bytes->bytes, bytes->length, key);
     SCOPED_FD int fd =
         folder_open_beneath(memo->folder, name_of(arena, key), O_WRONLY | O_CREAT | O_EXCL, 0600);
@@ -98,7 +96,7 @@ void memo_keep(Arena *arena, const Memo *memo, const MemoType *type, const char 
         text_add_bytes(&bytes, entry->records, count * type->record_size);
     for (size_t i = 0; i < count; i++)
         text_add_bytes(&bytes, entry->strings.items[i], strlen(entry->strings.items[i]) + 1);
-    memo_store(arena, memo, memo_key(type->topic, name), &bytes);
+    store(arena, memo, key_of(type->topic, name), &bytes);
 }
 
 bool memo_recall(Arena *arena, const Memo *memo, const MemoType *type, const char *name,
@@ -106,7 +104,7 @@ bool memo_recall(Arena *arena, const Memo *memo, const MemoType *type, const cha
 {
     Text bytes;
     uint64_t count;
-    if (!memo_load(arena, memo, memo_key(type->topic, name), &bytes) ||
+    if (!memo || !load(arena, memo, key_of(type->topic, name), &bytes) ||
         bytes.length < sizeof(count))
         return false;
     memcpy(&count, bytes.bytes, sizeof(count));

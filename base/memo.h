@@ -9,10 +9,8 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
 
 #include "base/string_list.h"
-#include "base/text.h"
 
 typedef struct Memo Memo;
 
@@ -37,12 +35,6 @@ bool memo_recall(Arena *arena, const Memo *memo, const MemoType *type, const cha
                  MemoEntry *out);
 void memo_keep(Arena *arena, const Memo *memo, const MemoType *type, const char *name,
                const MemoEntry *entry);
-
-/* For what is known about a name: "owner" and "/usr/bin/gcc". */
-uint64_t memo_key(const char *topic, const char *name);
-
-bool memo_load(Arena *arena, const Memo *memo, uint64_t key, Text *out);
-void memo_store(Arena *arena, const Memo *memo, uint64_t key, const Text *bytes);
 
 /* Forgets everything, for when a source turns out to have changed. */
 void memo_clear(Arena *arena, const Memo *memo);

@@ -1,16 +1,15 @@
 #include "forest/sandbox_folder.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "base/caller.h"
 #include "base/folder.h"
 #include "base/path.h"
 #include "forest/lease.h"
 
-/* Not in the output base's "sandbox" folder: Bazel stops if it finds anything of another's there.
- */
+/* Bazel stops if it finds a stranger's file in the output base's "sandbox", so ours is apart. */
 #define OWN_FOLDER "spinney"
 #define DEFAULT_BASE OWN_FOLDER "/sandbox"
 
@@ -61,10 +60,10 @@ static int make_in(Arena *arena, const char *base, bool private, SandboxFolder *
 /* For an action without an output base, in order of preference. */
 static Strings private_folders(Arena *arena)
 {
-    const char *parents[] = {getenv("TMPDIR"), "/var/tmp", "/tmp"};
+    const char *parents[] = {caller.temporary_folder, "/var/tmp", "/tmp"};
     Strings folders = {0};
     for (size_t i = 0; i < COUNT_OF(parents); i++)
-        if (parents[i] && *parents[i] == '/')
+        if (parents[i])
             strings_add(arena, &folders,
                         arena_printf(arena, "%s/spinney-%u", parents[i], geteuid()));
     return folders;

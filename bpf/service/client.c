@@ -1,8 +1,8 @@
 #include "bpf/service/client.h"
 
-#include <stdlib.h>
 #include <sys/socket.h>
 
+#include "base/caller.h"
 #include "base/channel.h"
 
 enum {
@@ -12,7 +12,7 @@ enum {
 
 const char *service_socket_path(const char *path)
 {
-    path = path ?: getenv(SERVICE_SOCKET_VARIABLE);
+    path = path ?: caller.tracer_socket;
     return path && *path ? path : SERVICE_SOCKET;
 }
 

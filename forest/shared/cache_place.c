@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
+#include "base/caller.h"
 #include "base/file.h"
 #include "forest/sandbox_folder.h"
 
@@ -25,12 +26,6 @@ static const char *usual_path(Arena *arena)
     return arena_printf(arena, SHARED_MEMORY "/spinney-%u", geteuid());
 }
 
-static const char *chosen_path(void)
-{
-    const char *path = getenv("SPINNEY_CACHE");
-    return path && *path == '/' ? path : NULL;
-}
-
 /* A tmpfs without a limit says 0. */
 static uint64_t size_kib(const struct statfs *room)
 {
@@ -47,8 +42,8 @@ static bool fits_in_shared_memory(size_t entries)
 const char *cache_place_choose(Arena *arena, const Action *action, Planting planting,
                                size_t entries, Error *error)
 {
-    if (planting != PLANT_COPIES && chosen_path())
-        return chosen_path();
+    if (planting != PLANT_COPIES && caller.layer_cache)
+        return caller.layer_cache;
     if (planting != PLANT_COPIES && fits_in_shared_memory(entries))
         return usual_path(arena);
     return sandbox_folder_store(arena, action, "layers", error);
@@ -56,7 +51,7 @@ const char *cache_place_choose(Arena *arena, const Action *action, Planting plan
 
 uint64_t cache_place_bound(int dir)
 {
-    const char *setting = getenv("SPINNEY_CACHE_MIB");
+    const char *setting = caller.layer_cache_mib;
     if (setting && *setting && !setting[strspn(setting, "0123456789")])
         return MIN(strtoull(setting, NULL, 10), UINT64_MAX >> 10) << 10;
     struct statfs room;
@@ -85,8 +80,8 @@ Strings cache_place_exposed(Arena *arena)
 {
     Strings folders = {0};
     strings_add(arena, &folders, usual_path(arena));
-    if (chosen_path())
-        strings_add(arena, &folders, chosen_path());
+    if (caller.layer_cache)
+        strings_add(arena, &folders, caller.layer_cache);
     for (size_t i = 0; i < folders.count; i++)
         mkdir(folders.items[i], 0700); /* where we cannot, an action cannot either */
     return folders;

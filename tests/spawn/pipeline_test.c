@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/caller.h"
 #include "base/folder.h"
 #include "base/path.h"
 #include "base/program.h"
@@ -63,7 +64,7 @@ static Action *make_action(const char *script, int more_inputs)
 /* What the command printed, or NULL if Spinney failed. */
 static const char *run_action(Action *action, PipelineOptions options)
 {
-    setenv("SPINNEY_CACHE", in_scratch("cache"), 1);
+    caller.layer_cache = in_scratch("cache");
     SCOPED_FD int log = open("log", O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     options.descriptors = (int[]){log, log, log};
     options.tracer = tracer;

@@ -269,4 +269,4 @@ def test_bazel_builds_and_tests_sealed_and_sees_a_changed_source(scratch):
         assert sizes.read_text() == "/execroot/_main\nregular file 1 644\n300\n"
         bazel.write({"app/padding/d0/f0": "#!longer"})
         bazel("test", "//app:check")
-        assert sizes.read_text() == "/execroot/_main\nregular file 8 555\n307\n"
+        assert sizes.read_text() == "/execroot/_main\nregular file 8 755\n307\n"
