@@ -21,7 +21,13 @@ int fd_write_all(int fd, const void *bytes, size_t length);
 int file_write_atomically(Arena *arena, const char *path, const void *bytes, size_t length,
                           Error *error);
 
-/* The same, but only its owner may read the new file, whatever the old one allowed. */
+/* The same for contents that are too large to hold. A FileWriter fails with errno. */
+typedef int FileWriter(Arena *arena, int fd, const void *context);
+int file_write_with(Arena *arena, const char *path, FileWriter *write, const void *context,
+                    Error *error);
+
+/* As file_write_atomically, but only its owner may read the new file, whatever the old one allowed.
+ */
 int file_write_privately(Arena *arena, const char *path, const void *bytes, size_t length,
                          Error *error);
 

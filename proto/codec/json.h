@@ -10,6 +10,9 @@
 /* Appends indented JSON with camelCase names and a final newline. Defaults are written too. */
 void json_encode(const ProtobufCMessage *message, Text *out);
 
+/* The same for a descriptor, a piece at a time. It is a FileWriter, and fails with errno. */
+int json_write(Arena *arena, int fd, const void *message);
+
 /* Any bytes as valid UTF-8, escaped as action.proto says: for JSON that is not a message. */
 const char *json_escape_bytes(Arena *arena, const char *string);
 

@@ -1,14 +1,26 @@
+/* jansson spells each scalar. Its tree of a whole message would take ten times the text. */
 #include "proto/codec/json.h"
 
 #include <inttypes.h>
 #include <jansson.h>
 #include <math.h>
 
+#include "base/file.h"
+#include "base/table.h"
 #include "proto/codec/field.h"
 #include "proto/codec/json_text.h"
 #include "proto/codec/message.h"
 
-static json_t *encode_message(Arena *arena, const ProtobufCMessage *message);
+enum {
+    FLUSH_SIZE = 256 << 10
+};
+
+typedef struct {
+    Text *out;
+    int fd;      /* takes the text whenever there is enough of it; or -1 */
+    int failure; /* the errno of the first write that failed */
+    int depth;
+} JsonWriter;
 
 static json_t *encode_real(double value)
 {
@@ -19,11 +31,9 @@ static json_t *encode_real(double value)
     return json_string(value > 0 ? "Infinity" : "-Infinity");
 }
 
-static json_t *encode_value(Arena *arena, Field *field, const void *value)
+static json_t *encode_scalar(Arena *arena, Field *field, const void *value)
 {
     switch (field->type) {
-    case PROTOBUF_C_TYPE_MESSAGE:
-        return encode_message(arena, *(const ProtobufCMessage *const *)value);
     case PROTOBUF_C_TYPE_STRING:
         return json_string(json_escape_bytes(arena, *(const char *const *)value ?: ""));
     case PROTOBUF_C_TYPE_BYTES:
@@ -50,70 +60,137 @@ static json_t *encode_value(Arena *arena, Field *field, const void *value)
     }
 }
 
-/* jansson takes NULL for an object or a value and fails, so this one check covers both. */
-static void require(const Arena *arena, int result)
-{
-    if (result < 0)
-        arena_exhausted(arena);
-}
-
-static json_t *encode_map(Arena *arena, const ProtobufCMessage *const *entries, size_t count)
-{
-    json_t *object = json_object();
-    for (size_t i = 0; i < count; i++) {
-        Field *fields = entries[i]->descriptor->fields;
-        const void *key, *value;
-        field_values(entries[i], &fields[0], &key);
-        bool present = field_values(entries[i], &fields[1], &value);
-        const char *name = json_escape_bytes(arena, *(const char *const *)key);
-        json_t *encoded = present ? encode_value(arena, &fields[1], value) : json_null();
-        require(arena, json_object_set_new(object, name, encoded));
-    }
-    return object;
-}
-
-static json_t *encode_list(Arena *arena, Field *field, const char *values, size_t count)
-{
-    json_t *list = json_array();
-    for (size_t i = 0; i < count; i++) {
-        json_t *encoded = encode_value(arena, field, values + i * field_value_size(field));
-        require(arena, json_array_append_new(list, encoded));
-    }
-    return list;
-}
-
-static json_t *encode_message(Arena *arena, const ProtobufCMessage *message)
-{
-    json_t *object = json_object();
-    for (size_t i = 0; i < message->descriptor->n_fields; i++) {
-        Field *field = &message->descriptor->fields[i];
-        const void *values;
-        size_t count = field_values(message, field, &values);
-        json_t *encoded;
-        if (field_is_map(field))
-            encoded = encode_map(arena, values, count);
-        else if (field->label == PROTOBUF_C_LABEL_REPEATED)
-            encoded = encode_list(arena, field, values, count);
-        else if (count)
-            encoded = encode_value(arena, field, values);
-        else
-            continue;
-        char name[FIELD_NAME_SIZE];
-        require(arena, json_object_set_new(object, field_json_name(field, name), encoded));
-    }
-    return object;
-}
-
 static int append(const char *bytes, size_t length, void *text)
 {
     text_add_bytes(text, bytes, length);
     return 0;
 }
 
+static void flush(JsonWriter *writer)
+{
+    if (!writer->failure && fd_write_all(writer->fd, writer->out->bytes, writer->out->length) < 0)
+        writer->failure = errno;
+    text_cut(writer->out, 0);
+}
+
+static void new_line(JsonWriter *writer)
+{
+    if (writer->fd >= 0 && writer->out->length >= FLUSH_SIZE)
+        flush(writer);
+    text_add_char(writer->out, '\n');
+    for (int i = 0; i < writer->depth; i++)
+        text_add(writer->out, "  ");
+}
+
+/* Begins a member of a list or an object. `written` counts them. */
+static void begin_member(JsonWriter *writer, size_t *written)
+{
+    if ((*written)++)
+        text_add_char(writer->out, ',');
+    else
+        writer->depth++;
+    new_line(writer);
+}
+
+static void end_members(JsonWriter *writer, size_t written, char bracket)
+{
+    if (written) {
+        writer->depth--;
+        new_line(writer);
+    }
+    text_add_char(writer->out, bracket);
+}
+
+static void write_message(JsonWriter *writer, const ProtobufCMessage *message);
+
+static void write_value(JsonWriter *writer, Arena *scratch, Field *field, const void *value)
+{
+    if (field->type == PROTOBUF_C_TYPE_MESSAGE) {
+        write_message(writer, *(const ProtobufCMessage *const *)value);
+        return;
+    }
+    json_auto_t *scalar = encode_scalar(scratch, field, value);
+    if (json_dump_callback(scalar, append, writer->out, JSON_ENCODE_ANY) < 0)
+        arena_exhausted(scratch);
+}
+
+/* The binary form may repeat a key, and then the last entry counts. */
+static void write_map(JsonWriter *writer, Arena *scratch, ProtobufCMessage *const *entries,
+                      size_t count)
+{
+    Table last = {0};
+    const void *key, *value;
+    for (size_t i = 0; i < count; i++) {
+        field_values(entries[i], &entries[i]->descriptor->fields[0], &key);
+        table_insert(scratch, &last, *(const char *const *)key, NULL)->value = entries[i];
+    }
+    text_add_char(writer->out, '{');
+    size_t written = 0;
+    while (written < last.count) {
+        const ProtobufCMessage *entry = last.entries[written].value;
+        Field *fields = entry->descriptor->fields;
+        begin_member(writer, &written);
+        field_values(entry, &fields[0], &key);
+        write_value(writer, scratch, &fields[0], key);
+        text_add(writer->out, ": ");
+        if (field_values(entry, &fields[1], &value))
+            write_value(writer, scratch, &fields[1], value);
+        else
+            text_add(writer->out, "null");
+    }
+    end_members(writer, written, '}');
+}
+
+static void write_list(JsonWriter *writer, Arena *scratch, Field *field, const char *values,
+                       size_t count)
+{
+    text_add_char(writer->out, '[');
+    size_t written = 0;
+    for (size_t i = 0; i < count; i++) {
+        begin_member(writer, &written);
+        write_value(writer, scratch, field, values + i * field_value_size(field));
+    }
+    end_members(writer, written, ']');
+}
+
+static void write_message(JsonWriter *writer, const ProtobufCMessage *message)
+{
+    SCOPED_ARENA Arena scratch = arena_like(writer->out->arena);
+    text_add_char(writer->out, '{');
+    size_t written = 0;
+    for (size_t i = 0; i < message->descriptor->n_fields; i++) {
+        Field *field = &message->descriptor->fields[i];
+        const void *values;
+        size_t count = field_values(message, field, &values);
+        if (!count && field->label != PROTOBUF_C_LABEL_REPEATED)
+            continue;
+        char name[FIELD_NAME_SIZE];
+        begin_member(writer, &written);
+        text_printf(writer->out, "\"%s\": ", field_json_name(field, name));
+        if (field_is_map(field))
+            write_map(writer, &scratch, values, count);
+        else if (field->label == PROTOBUF_C_LABEL_REPEATED)
+            write_list(writer, &scratch, field, values, count);
+        else
+            write_value(writer, &scratch, field, values);
+    }
+    end_members(writer, written, '}');
+}
+
 void json_encode(const ProtobufCMessage *message, Text *out)
 {
-    SCOPED_ARENA Arena scratch = arena_like(out->arena);
-    json_auto_t *root = encode_message(&scratch, message);
-    require(&scratch, json_dump_callback(root, append, out, JSON_INDENT(2)));
+    write_message(&(JsonWriter){.out = out, .fd = -1}, message);
     text_add_char(out, '\n');
+}
+
+int json_write(Arena *arena, int fd, const void *message)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    Text text = text_new(&scratch);
+    JsonWriter writer = {.out = &text, .fd = fd};
+    write_message(&writer, message);
+    text_add_char(&text, '\n');
+    flush(&writer);
+    errno = writer.failure;
+    return writer.failure ? -1 : 0;
 }

@@ -51,9 +51,11 @@ int console_save(const Text *text, const char *path, Error *error)
 
 int console_save_json(Arena *arena, const ProtobufCMessage *message, const char *path, Error *error)
 {
-    Text text = text_new(arena);
-    json_encode(message, &text);
-    return console_save(&text, path, error);
+    if (!string_equal(path, "-"))
+        return file_write_with(arena, path, json_write, message, error);
+    if (json_write(arena, STDOUT_FILENO, message) < 0 && errno != EPIPE)
+        return error_errno(error, "write to standard output");
+    return 0;
 }
 
 bool console_wants_colour(int fd)
