@@ -19,8 +19,10 @@ enum {
     ENTRIES_PER_CHANGE = 64,
     /* tmpfs keeps a target shorter than this with the inode, and gives any other a page. */
     SHORT_TARGET = 128,
-    /* From this size on, copying one file costs more than an overlay does. */
+    /* Among a few inputs, only files of this size are shared, so that their layer is reused. */
     LARGE_FILE = 256 << 10,
+    /* Copying less costs no more than an overlay, in which a folder could not be renamed. */
+    FEWEST_SHARED_BYTES = 2 << 20,
     /* Copying this many bytes takes about as long as making one entry of a layer. */
     BYTES_PER_ENTRY = 16 << 10,
 };
@@ -216,10 +218,12 @@ bool layer_is_worthwhile(const Inputs *entries, Planting planting)
 {
     if (entries->count >= SMALLEST_LAYER)
         return true;
-    for (size_t i = 0; i < entries->count; i++)
-        if (file_size(entries->items[i], planting) >= LARGE_FILE)
-            return true;
-    return false;
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < entries->count; i++) {
+        off_t size = file_size(entries->items[i], planting);
+        bytes += size >= LARGE_FILE ? size : 0;
+    }
+    return bytes >= FEWEST_SHARED_BYTES;
 }
 
 Division layer_divide(Arena *arena, const Inputs *entries, const DivisionOptions *options)

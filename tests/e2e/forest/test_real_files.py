@@ -174,7 +174,7 @@ def test_a_source_that_grows_while_an_action_reads_it_fails_the_action(project, 
     flags = ["--stage=files", f"--tracer={tracer}", "--writable", project.home]
     with project.start("run", spec, *flags) as process:
         wait_until((project.home / "started").exists)
-        project.write({"probe": "y" * 400_000, "~/go": ""})
+        project.write({"probe": "y" * 4_000_000, "~/go": ""})
         assert "the input probe changed" in process.communicate()[1]
     assert (process.returncode, project.locate(OUT).exists()) == (125, False)
 
@@ -220,7 +220,7 @@ def test_one_layer_serves_a_kernel_that_follows_stubs_only_in_the_last(project):
     project.write({path: "x" for path in inputs[:-1]})
     spec = project.spec("cat probe ?/*/* | wc -c", inputs)
     result, how = run_and_explain(project, spec, "--stage=files")
-    assert (result.stdout, how[0], len(layers(project))) == ("300600\n", "files", 1)
+    assert (result.stdout, how[0], len(layers(project))) == ("3000600\n", "files", 1)
 
 
 @pytest.mark.parametrize(
@@ -257,7 +257,7 @@ def test_linux_6_1_falls_back_to_cached_copies_and_says_so(scratch):
     }
     results = run_in_guest(scratch, steps)
     assert results["first"].stdout == "/execroot/_main\nregular file 2 644\n1092\n", results
-    assert results["second"].stdout == "/execroot/_main\nregular file 7 555\n1097\n"
+    assert results["second"].stdout == "/execroot/_main\nregular file 7 755\n1097\n"
     method, reason, reused = presented(results["explain"].stdout)
     assert (method, reused) == ("cached copies", 299) and "6.16" in reason
     assert "cached copies" in results["doctor"].stdout and "6.16" in results["doctor"].stdout
@@ -281,3 +281,10 @@ def test_a_link_in_a_source_folder_that_cannot_be_followed_stays_a_link(project,
     command = "readlink data/sub/{dangling,itself} && cat data/sub/up/sub/file"
     result = project.run(command, inputs, flags=["--profile=sealed"])
     assert (result.status, result.stdout) == (0, "nowhere\nitself\n"), result.stderr
+
+
+def test_a_folder_with_a_tool_of_ordinary_size_can_be_renamed(project):
+    project.write({"tools/maker": "x" * 1_000_000})
+    command = 'python3 -Ic \'import os; os.rename("tools", "moved")\' && mknod whiteout c 0 0'
+    result = project.run(command, ["tools/maker"], flags=["--profile=sealed"])
+    assert result.status == 0, result.stderr

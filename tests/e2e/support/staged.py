@@ -69,7 +69,7 @@ def run_and_explain(project, spec, *flags, **options):
 
 def need_stubs(project):
     """Skips a test that is about real files without copies, where the kernel lacks them."""
-    project.write({"probe": "x" * 300_000})
+    project.write({"probe": "x" * 3_000_000})
     _, (method, reason, _) = run_and_explain(
         project, project.spec("true", ["probe"]), "--stage=files"
     )
