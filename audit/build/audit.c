@@ -9,7 +9,6 @@
 #include "audit/build/watchdog.h"
 #include "audit/job/fetch_records.h"
 #include "audit/stop_signals.h"
-#include "base/caller.h"
 #include "base/path.h"
 #include "base/processors.h"
 #include "base/program.h"
@@ -55,7 +54,6 @@ static AuditedBuild describe_build(const Audit *audit, const AuditRequest *reque
         .frontend = options->frontend,
         .rules = audit->rules,
         .tracer = options->tracer,
-        .environment = caller.variables,
         .jobs = bazel_options_jobs(audit->arena, request->rc, processors_count()),
         .discover_all = options->discover,
     };
