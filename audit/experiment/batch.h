@@ -10,9 +10,8 @@
 typedef struct {
     const Frontend *frontend; /* is shown the progress */
     const Rules *rules;
-    const char *tracer;             /* for discovery; NULL for the best one */
-    size_t jobs;                    /* actions at a time; 0 for one on each processor */
-    const char *const *environment; /* the user's, as in `environ`; or NULL */
+    const char *tracer; /* for discovery; NULL for the best one */
+    size_t jobs;        /* actions at a time; 0 for one on each processor */
     /* Run each action that failed with its twins visible, and with the user's environment. */
     bool discover_failed;
     bool discover_all;
