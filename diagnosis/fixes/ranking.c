@@ -316,6 +316,17 @@ static const char *usual_attribute(const Ranking *ranking)
     return attribute;
 }
 
+/* If so, the fault lies elsewhere, and listing it a second time would at best hide that. */
+static bool is_listed_already(const Ranking *ranking, const char *attribute)
+{
+    Listers listers = graph_all_listers(ranking->graph, ranking->supply->path);
+    for (size_t i = 0; i < listers.count; i++)
+        if (listers.items[i].rule == ranking->rule &&
+            string_equal(listers.items[i].attribute, attribute))
+            return true;
+    return false;
+}
+
 static void offer_all(Ranking ranking)
 {
     const Supply *supply = ranking.supply;
@@ -332,6 +343,8 @@ static void offer_all(Ranking ranking)
         return;
     }
 
+    if (attribute && is_listed_already(&ranking, attribute))
+        return;
     bool provided = offer_libraries(&ranking);
     if (attribute)
         offer_file(&ranking, attribute, provided ? RANK_BYPASS : RANK_DIRECT);

@@ -18,6 +18,8 @@ static const char *tool_at(Layout *layout, const char *exec_path)
 
 static const char *tool_named(Layout *layout, const char *word)
 {
+    if (*word == '/' && !layout_exec_path(layout, word)) /* Most programs need no copy. */
+        return NULL;
     const char *path = path_normalize(layout->arena, word);
     const char *exec_path = *path == '/' ? layout_exec_path(layout, path) : path;
     return exec_path && *exec_path ? tool_at(layout, exec_path) : NULL;
