@@ -14,6 +14,7 @@
 #define HELPER "bin/spinney"
 #define HELPER_URL "share/spinney/helper.url" /* for tools/strategy/Download.java */
 #define LOADS_AGENT "-javaagent:"
+#define WORD_ENDS " \t\r\n'\"#"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum {
@@ -37,8 +38,8 @@ static const char *find_agent(const char *line, const char **end)
         path = next;
     *end = name + strlen("/spinney.jar");
     if (**end == '=')
-        *end += 1 + strspn(*end + 1, "0123456789abcdef");
-    return path + strlen(LOADS_AGENT);
+        *end += strcspn(*end, WORD_ENDS);
+    return strchr(WORD_ENDS, **end) ? path + strlen(LOADS_AGENT) : NULL;
 }
 
 static bool replace_agent(const char *at, const char *stop, const char *agent, Text *out)
