@@ -66,6 +66,12 @@ const RuleSummary finding_rules[RULE_COUNT] = {
                                "The action failed for want of a variable of the user's shell."},
     [RULE_KEPT_BY_WORKER] = {"kept-by-worker", ERROR,
                              "A persistent worker did not read an input again after it changed."},
+    [RULE_MISPLACED_INPUT] = {"misplaced-input", ERROR,
+                              "What the action wanted is there, under another name, path or mode."},
+    [RULE_MACHINE_SPECIFIC_INPUT] = {"machine-specific-input", WARNING,
+                                     "An input differs on every machine, and so does the key."},
+    [RULE_HOST_PROCESSOR] = {"host-processor", WARNING,
+                             "An output was built for this machine's processor."},
     [RULE_UNEXPLAINED_FAILURE] = {"unexplained-failure", NOTE,
                                   "The action failed, and its trace shows no cause."},
 };
