@@ -26,6 +26,15 @@ def test_the_stored_record_is_the_declared_run_with_what_discovery_showed(projec
     assert "d/b.in, which is not an input  [missing-input]" in text
 
 
+def test_explain_suggests_discovery_only_for_a_failure_with_no_known_cause(project):
+    project.write({"undeclared": ""})
+    record = project.root / "record"
+    for command, suggested in (("false", True), ("cat undeclared", False), ("true", False)):
+        project.run(command, flags=["--record", record])
+        text = project.spinney("explain", record).stdout
+        assert (f"spinney replay --discover {record}" in text) == suggested, command
+
+
 def test_an_audit_reruns_what_failed_and_on_request_everything(scratch):
     project = Project(scratch / "project")
     bazel = Bazel(project.workspace, scratch / "base")

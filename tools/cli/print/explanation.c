@@ -6,8 +6,10 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "audit/experiment/rerun.h"
 #include "base/escape.h"
 #include "base/path.h"
+#include "diagnosis/access.h"
 #include "diagnosis/report/print.h"
 #include "diagnosis/report/wording.h"
 #include "diagnosis/rules/experiments.h"
@@ -314,6 +316,20 @@ static void tell_time(Explanation *explanation)
     explain_row(explanation, "disposing", "%.1f ms", timings->dispose_micros / 1000.0);
 }
 
+static void suggest_discovery(Explanation *explanation)
+{
+    const Record *record = explanation->subject->record;
+    const Diagnosis *diagnosis = explanation->diagnosis;
+    bool explained =
+        diagnosis->n_findings && diagnosis->findings[0]->level == FINDING__LEVEL__ERROR;
+    if (record_succeeded(record) || explained || record->discovery || record->action->fetch ||
+        rerun_obstacle(record, diagnosis).detail)
+        return;
+    text_printf(explanation->out,
+                "\nTo see whether an undeclared file would help: spinney replay --discover %s\n",
+                escape_for_shell(explanation->out->arena, explanation->subject->origin));
+}
+
 void explain_overview(Explanation *explanation)
 {
     tell_heading(explanation);
@@ -327,4 +343,5 @@ void explain_overview(Explanation *explanation)
     if (explanation->diagnosis->verdict != DIAGNOSIS__VERDICT__CLEAN)
         text_add_char(explanation->out, '\n');
     print_diagnosis(explanation->out, explanation->diagnosis, explanation->colour);
+    suggest_discovery(explanation);
 }
