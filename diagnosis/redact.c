@@ -5,7 +5,7 @@
 #include "diagnosis/access.h"
 #include "diagnosis/layout.h"
 #include "diagnosis/secrets.h"
-#include "proto/codec/field.h"
+#include "proto/codec/map.h"
 #include "spawn/policy/finding_rules.h"
 
 #define HIDDEN "***"
@@ -223,44 +223,14 @@ const char *redactor_apply(const Redactor *redactor, const char *text)
     return hide(redactor, text, secret_by_prefix, is_public);
 }
 
-/* Gives `*copy`, which starts as `message`, its own place for a value, and returns that place. */
-static const void **own_slot(Arena *arena, const ProtobufCMessage *message, ProtobufCMessage **copy,
-                             Field *field, size_t index)
+static const char *apply_to_string(const void *redactor, const char *text)
 {
-    size_t size = message->descriptor->sizeof_message;
-    if (*copy == message)
-        *copy = memcpy(arena_allocate(arena, 1, size), message, size);
-    const void *values, *own;
-    size_t count = field_values(message, field, &values);
-    field_values(*copy, field, &own);
-    if (own == values) /* the list is still the original's */
-        own = *(void **)((char *)*copy + field->offset) =
-            memcpy(ARENA_ARRAY(arena, void *, count), values, count * sizeof(void *));
-    return (const void **)own + index;
+    return redactor_apply(redactor, text);
 }
 
-void *redactor_apply_to_message(const Redactor *redactor, const void *original)
+void *redactor_apply_to_message(const Redactor *redactor, const void *message)
 {
-    const ProtobufCMessage *message = original;
-    ProtobufCMessage *copy = (ProtobufCMessage *)message;
-    for (size_t i = 0; i < message->descriptor->n_fields; i++) {
-        Field *field = &message->descriptor->fields[i];
-        bool is_text = field->type == PROTOBUF_C_TYPE_STRING;
-        if (!is_text && field->type != PROTOBUF_C_TYPE_MESSAGE)
-            continue;
-        const void *values;
-        size_t count = field_values(message, field, &values);
-        for (size_t j = 0; j < count; j++) {
-            const void *value = ((const void *const *)values)[j];
-            if (is_text && !*(const char *)value)
-                continue;
-            const void *shown = is_text ? (const void *)redactor_apply(redactor, value)
-                                        : redactor_apply_to_message(redactor, value);
-            if (shown != value)
-                *own_slot(redactor->arena, message, &copy, field, j) = shown;
-        }
-    }
-    return copy;
+    return message_map_strings(redactor->arena, message, apply_to_string, redactor);
 }
 
 static const char *hide_in_command(const Redactor *redactor, const char *text)

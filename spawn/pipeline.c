@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/syscall.h>
 
+#include "base/caller.h"
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/unique.h"
@@ -40,12 +41,9 @@ struct Pipeline {
     sigset_t mask_before;
 };
 
-static const char *own_home(Arena *arena)
+const char *pipeline_home(Arena *arena)
 {
-    const char *home = getenv("HOME");
-    if (!home || *home != '/')
-        return "";
-    home = path_resolve(arena, home);
+    const char *home = caller.home ? path_resolve(arena, caller.home) : "";
     return string_equal(home, "/") ? "" : home;
 }
 
@@ -56,7 +54,7 @@ static Record *start_record(Arena *arena, Action *action, Confinement *confineme
     record->spinney_version = SPINNEY_VERSION;
     record->id = unique_name(arena);
     record->start_unix_micros = clock_wall_micros();
-    record->home = own_home(arena);
+    record->home = pipeline_home(arena);
     record->action = action;
     record->confinement = confinement;
     record->presentation = message_new(arena, &presentation__descriptor);

@@ -127,6 +127,9 @@ int pipeline_collect(Pipeline *pipeline, Error *error);
 /* Removes the sandbox, unless it is to be kept. Takes NULL. */
 int pipeline_dispose(Pipeline *pipeline, Error *error);
 
+/* What a Record has as its `home`. */
+const char *pipeline_home(Arena *arena);
+
 /* The Record so far. Its survey and ruling are empty: they are for the caller to fill in. */
 Record *pipeline_record(const Pipeline *pipeline);
 

@@ -1,15 +1,20 @@
 #include "audit/job/fetch.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 
 #include "audit/job/admission.h"
 #include "audit/job/request.h"
 #include "audit/job/unsandboxed.h"
+#include "base/file.h"
 #include "base/path.h"
+#include "diagnosis/redact.h"
 #include "proto/action.h"
 #include "proto/store/record_file.h"
 
 #define OMITTED "..."
+
+#define UNTRACEABLE_FETCHES "spinney/untraceable-fetches"
 
 enum {
     LONGEST_HARMLESS_WORD = 3 /* such as "-c" */
@@ -61,6 +66,7 @@ static void forget_environment(Arena *arena, Record *record)
         Process *process = record->trace->processes[i];
         process->args = omit_arguments(arena, process->args, process->n_args);
     }
+    record->outcome->output_tail = (ProtobufCBinaryData){0};
     record->ruling->n_matched_rules = 0;
     record->ruling->n_notes = 0;
 }
@@ -73,7 +79,6 @@ static int prepare(Job *job, JobOptions *options, const Strings *command, Error 
         return -1;
     options->pipeline.place = PLACE_IN_PLACE;
     options->pipeline.directory = here;
-    options->pipeline.streams = STREAMS_SHARED;
     options->policy = unsandboxed_flags(&options->policy);
     /*
      * An ordinary user's namespace shows root's files as nobody's, and ssh then refuses its own
@@ -93,15 +98,49 @@ static int prepare(Job *job, JobOptions *options, const Strings *command, Error 
     return 0;
 }
 
+/* Its presence says that tracing stopped a command of this fetch. */
+static const char *untraceable_note(Arena *arena, const Action *action, const char *request_path)
+{
+    return arena_printf(arena, "%s/" UNTRACEABLE_FETCHES "/%s", action->output_base,
+                        path_name(path_parent(arena, request_path)));
+}
+
+static int pass_on(Arena *arena, int held, Error *error)
+{
+    Text output;
+    if (lseek(held, 0, SEEK_SET) < 0 || fd_read_all(arena, held, "its output", SIZE_MAX, &output, error) < 0)
+        return -1;
+    fd_write_all(STDOUT_FILENO, output.bytes, output.length); /* or else the rule has gone */
+    return 0;
+}
+
 int fetch_run(Arena *arena, const char *request_path, const StrategyRequest *request,
               JobOptions *options, const Strings *command, Error *error)
 {
+    const char *note = untraceable_note(arena, request->action, request_path);
+    if (access(note, F_OK) == 0)
+        return error_set(error, EPERM, "tracing has stopped this fetch before");
+    /* The rule must not get the output twice, should the command have to run again. */
+    SCOPED_FD int held = memfd_create("output", MFD_CLOEXEC);
+    if (held < 0)
+        return error_errno(error, "make room for the output");
+    const int streams[] = {STDIN_FILENO, held, STDERR_FILENO};
+    options->pipeline.descriptors = streams;
     Job job = {.arena = arena, .options = options, .action = request->action};
     if (prepare(&job, options, command, error) < 0 || job_start(&job, error) < 0)
         return -1;
     job_dispose(&job);
+    const char *privileged = unsandboxed_privileged_program(job.record->trace);
+    if (privileged) {
+        file_write_atomically(arena, note, privileged, strlen(privileged), &(Error){0});
+        return error_set(error, EPERM, "it needs the setuid program %s", privileged);
+    }
+    if (pass_on(arena, held, error) < 0)
+        return -1;
 
-    Record *record = job.record;
+    /* Tools put a token in the paths that they probe, as git does with a URL. */
+    Redactor redactor = redactor_of(arena, job.record);
+    Record *record = redactor_apply_to_message(&redactor, job.record);
     forget_environment(arena, record);
     /* The command's streams are the rule's to read. A request without a Record is reported. */
     record_write(arena, record, fetch_record_path(arena, request_path), &(Error){0});

@@ -1,5 +1,5 @@
 /*
- * One command of a repository rule or a module extension, traced for an audit.
+ * One command of a repository rule or a module extension, traced.
  *
  * tools/strategy/Fetches.java gives each fetch a folder in OUTPUT_BASE/spinney/fetches:
  *
@@ -25,7 +25,8 @@ const char *fetch_record_path(Arena *arena, const char *request_path);
 
 /*
  * Runs `command` here, with this process's streams and environment, and returns its status. On
- * failure the command has not started, and the caller should run it untraced.
+ * failure the command has not started or tracing has stopped it, and the caller should run it
+ * untraced.
  */
 int fetch_run(Arena *arena, const char *request_path, const StrategyRequest *request,
               JobOptions *options, const Strings *command, Error *error);

@@ -36,6 +36,8 @@ static Record *record_of_untraced(Arena *arena, const char *request_path, Error 
     record->format_version = RECORD_FORMAT_VERSION;
     record->spinney_version = SPINNEY_VERSION;
     record->action = request->action;
+    record->trace = message_new(arena, &trace__descriptor);
+    record->outcome = message_new(arena, &outcome__descriptor);
     if (record_check(arena, record, error) < 0)
         return NULL;
     record->presentation->method = PRESENTATION__METHOD__IN_PLACE;

@@ -1,14 +1,15 @@
-/* What the strategy shows on Bazel's console about one action. Users' bytes are escaped. */
+/* Messages for Bazel's console. */
 #pragma once
 
-#include "audit/job/gate.h"
-#include "audit/job/job.h"
+#include "base/arena.h"
+#include "proto/strategy.pb-c.h"
 
-/* Adds "spinney: MESSAGE" as a warning. */
+/* The text has been escaped already. */
+StrategyNotice *notices_add(Arena *arena, StrategyReply *reply, StrategyNotice__Level level,
+                            const char *text);
+
+/* These three escape users' bytes. A warning begins "spinney: ". */
+StrategyNotice *notices_add_line(Arena *arena, StrategyReply *reply, StrategyNotice__Level level,
+                                 const char *line);
 void notices_warn(Arena *arena, StrategyReply *reply, const char *message);
-
-/*
- * Adds a notice for each cause and gap of a job that has been diagnosed and saved. Only what fails
- * the build is an error.
- */
-void notices_of_job(const Job *job, const Gate *gate, StrategyReply *reply);
+void notices_inform(Arena *arena, StrategyReply *reply, const char *line);

@@ -3,6 +3,8 @@
 #include <arpa/inet.h>
 
 #include "base/file.h"
+#include "base/string_list.h"
+#include "base/version.h"
 #include "proto/codec/message.h"
 #include "proto/codec/spec.h"
 
@@ -23,20 +25,42 @@ static int read_message(Arena *arena, int input, Text *out, Error *error)
     return 0;
 }
 
-StrategyRequest *request_read(Arena *arena, int input, Error *error)
+static void *refuse(Error *error)
 {
-    Text message;
-    StrategyRequest *request = NULL;
-    if (read_message(arena, input, &message, error) == 0)
-        request = message_decode(arena, &strategy_request__descriptor, message.bytes,
-                                 message.length, error);
-    if (request && request->action)
-        return request;
-    if (request)
-        error_describe(error, EINVAL, "it has no action");
     error_prefix(error,
                  "if Spinney was upgraded, run `bazel shutdown`: its request is not understood");
     return NULL;
+}
+
+void *request_read_any(Arena *arena, int input, const ProtobufCMessageDescriptor *type,
+                       Error *error)
+{
+    Text message;
+    if (read_message(arena, input, &message, error) < 0)
+        return refuse(error);
+    return message_decode(arena, type, message.bytes, message.length, error) ?: refuse(error);
+}
+
+StrategyRequest *request_read(Arena *arena, int input, Error *error)
+{
+    StrategyRequest *request = request_read_any(arena, input, &strategy_request__descriptor, error);
+    if (!request || (request->action && string_equal(request->release, SPINNEY_VERSION)))
+        return request;
+    error_describe(error, EINVAL, request->action ? "it is of another release" : "it has no action");
+    return refuse(error);
+}
+
+int request_answer(Arena *arena, int output, const ProtobufCMessage *reply, Error *error)
+{
+    uint32_t header = 0;
+    Text bytes = text_new(arena);
+    text_add_bytes(&bytes, &header, sizeof(header));
+    message_encode(reply, &bytes);
+    header = htonl(bytes.length - sizeof(header));
+    memcpy(bytes.bytes, &header, sizeof(header));
+    if (fd_write_all(output, bytes.bytes, bytes.length) < 0)
+        return error_errno(error, "reply to Bazel");
+    return 0;
 }
 
 int request_restore_inputs(Arena *arena, StrategyRequest *request, const Action *remembered,

@@ -1,25 +1,23 @@
 #include "audit/job/strategy.h"
 
-#include <arpa/inet.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 
 #include "audit/job/admission.h"
-#include "audit/job/gate.h"
+#include "audit/job/attempts.h"
+#include "audit/index/travel.h"
 #include "audit/job/notices.h"
-#include "audit/job/test_xml.h"
+#include "audit/job/request.h"
 #include "audit/job/unsandboxed.h"
 #include "base/escape.h"
 #include "base/file.h"
-#include "base/path.h"
 #include "bazel/client/folders.h"
 #include "bazel/client/top_level.h"
 #include "bazel/sandbox/call.h"
 #include "diagnosis/survey/survey.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
-#include "proto/store/record_file.h"
 #include "spawn/policy/downgrade.h"
 
 typedef struct {
@@ -28,7 +26,6 @@ typedef struct {
     int streams[3]; /* the command's */
     JobOptions *options;
     Job job;
-    Gate gate;
     StrategyReply reply;
 } Conversation;
 
@@ -49,34 +46,25 @@ static const Frontend frontend = {.notice = add_to_reply, .can_confirm = has_nob
 
 static int send_reply(const Conversation *talk, const StrategyReply *reply, Error *error)
 {
-    uint32_t header = 0;
-    Text bytes = text_new(talk->job.arena);
-    text_add_bytes(&bytes, &header, sizeof(header));
-    message_encode(&reply->base, &bytes);
-    header = htonl(bytes.length - sizeof(header));
-    memcpy(bytes.bytes, &header, sizeof(header));
-    if (fd_write_all(talk->turn->output, bytes.bytes, bytes.length) < 0)
-        return error_errno(error, "reply to Bazel");
-    return 0;
+    return request_answer(talk->job.arena, talk->turn->output, &reply->base, error);
 }
 
-static int open_stream(const char *path, int mode, int *out, Error *error)
+static int open_stream(const char *path, int *out, Error *error)
 {
-    *out = open(path, mode | O_CLOEXEC, 0666);
+    *out = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     return *out < 0 ? error_errno(error, "open %s", path) : 0;
 }
 
 static int open_streams(const StrategyRequest *request, int streams[3], Error *error)
 {
-    const int append = O_WRONLY | O_CREAT | O_APPEND;
-    if (open_stream("/dev/null", O_RDONLY, &streams[STDIN_FILENO], error) < 0 ||
-        open_stream(request->stdout_file, append, &streams[STDOUT_FILENO], error) < 0)
+    streams[STDIN_FILENO] = -1; /* an empty pipe, as under linux-sandbox */
+    if (open_stream(request->stdout_file, &streams[STDOUT_FILENO], error) < 0)
         return -1;
     /* A test's two streams are one file. One descriptor keeps their order. */
     streams[STDERR_FILENO] = streams[STDOUT_FILENO];
     if (string_equal(request->stderr_file, request->stdout_file))
         return 0;
-    return open_stream(request->stderr_file, append, &streams[STDERR_FILENO], error);
+    return open_stream(request->stderr_file, &streams[STDERR_FILENO], error);
 }
 
 /* A .bazelrc may still have the drop-in's lines, whose tmpfs is only meant to stop Bazel's own. */
@@ -150,71 +138,31 @@ static bool is_still_wanted(const Conversation *talk)
            fd_read_fully(talk->turn->input, &byte, 1) == 1;
 }
 
+/* On a host without a tracer every Record would have that gap, and nothing else. */
+static bool may_be_asked_about(const Job *job)
+{
+    const Diagnosis *diagnosis = job->diagnosis;
+    const Record *record = job->record;
+    if (diagnosis->n_findings && diagnosis->findings[0]->level != FINDING__LEVEL__NOTE)
+        return true;
+    return job->options->pipeline.keep || record->outcome->exit_code != 0 ||
+           (diagnosis->n_gaps && !string_equal(record->trace->tracer, "none"));
+}
+
 /* Without a folder of the user's choice, only a Record that somebody may ask about is stored. */
 static int save(Conversation *talk, Error *error)
 {
     Job *job = &talk->job;
     JobOptions *options = talk->options;
-    if (!options->records) {
-        const char *folder = bazel_records_folder(job->arena, job->action);
-        const Diagnosis *diagnosis = job->diagnosis;
-        bool has_findings =
-            diagnosis->n_findings && diagnosis->findings[0]->level != FINDING__LEVEL__NOTE;
-        if (has_findings || options->pipeline.keep || talk->reply.result->exit_code != 0) {
-            options->records = folder;
-            survey_complete(job->arena, job->record);
-        } else {
-            record_discard(job->arena, job->record, folder);
-        }
+    const char *folder = options->records ?: bazel_records_folder(job->arena, job->action);
+    attempts_make_way(job->arena, job->action, folder, talk->request->attempt);
+    if (!options->records && may_be_asked_about(job)) {
+        options->records = folder;
+        survey_complete(job->arena, job->record);
     }
     if (job_save(job, error) < 0)
         return -1;
     talk->reply.record = job->record_path ?: "";
-    return 0;
-}
-
-/* Fails an action whose command succeeded, and says so where a test's result is looked up. */
-static int fail_at_gate(Conversation *talk, const char *objection, Error *error)
-{
-    Arena *arena = talk->job.arena;
-    const Action *action = talk->job.action;
-    const char *message =
-        arena_printf(arena, "the command succeeded, but --spinney_fail_on fails it: %s", objection);
-    talk->reply.result->exit_code = JOB_FAIL_ON_MET;
-    talk->reply.result->gate_failure = escape_for_display(arena, message);
-
-    const char *report = action_getenv(action, "XML_OUTPUT_FILE");
-    for (size_t i = 0; report && i < action->n_outputs; i++) {
-        const Output *output = action->outputs[i];
-        if (string_equal(output->path, report))
-            return test_xml_add_failure(
-                arena, path_join(arena, action->exec_root, output_destination(output)),
-                action->label, message, error);
-    }
-    return 0;
-}
-
-static int judge(Conversation *talk, Error *error)
-{
-    Job *job = &talk->job;
-    UnmendedAction unmended = UNMENDED_ACTION__INIT;
-    unmended.label = job->action->label;
-    unmended.primary_output = talk->request->primary_output;
-    unmended.diagnosis = job->diagnosis;
-    /* A failed run is never cached, and a cache may still hold the one before it. */
-    bool succeeded = talk->reply.result->exit_code == 0;
-    if (succeeded && gate_remember(job->arena, job->action, &unmended, error) < 0)
-        return -1;
-
-    /* A clean action does not pay for reading the baseline. */
-    bool clean = job->diagnosis->verdict == DIAGNOSIS__VERDICT__CLEAN;
-    const char *baseline = clean ? "" : talk->request->baseline;
-    if (gate_open(job->arena, talk->options->fail_on, baseline, &talk->gate, error) < 0)
-        return -1;
-    gate_apply_baseline(&talk->gate, job->diagnosis);
-    const char *objection = gate_objection(&talk->gate, job->diagnosis);
-    if (objection && succeeded)
-        return fail_at_gate(talk, objection, error);
     return 0;
 }
 
@@ -226,8 +174,7 @@ static int conclude(Conversation *talk, Error *error)
     job_collect(job);
     job_diagnose(job);
     talk->reply.result = result_of(job);
-    if (!talk->request->audit && judge(talk, error) < 0)
-        return -1;
+    talk->reply.evidence = travel_pack(job, talk->request->key_on_reads);
     if (save(talk, error) < 0)
         return -1;
 
@@ -242,20 +189,14 @@ static int conclude(Conversation *talk, Error *error)
     Strings downgrades = downgrades_in_words(arena, job->record->confinement);
     for (size_t i = 0; i < downgrades.count; i++)
         notices_warn(arena, &talk->reply, downgrades.items[i]);
-    if (talk->request->audit)
+    if (talk->request->audit || talk->request->task == STRATEGY_REQUEST__TASK__UNSANDBOXED)
         unsandboxed_advise_retry(job, &talk->reply);
-    else
-        notices_of_job(job, &talk->gate, &talk->reply);
+    const Presentation *presentation = job->record->presentation;
+    if (presentation->kept && !talk->request->audit)
+        notices_inform(arena, &talk->reply,
+                       arena_printf(arena, "the sandbox of %s is kept in %s", job->action->label,
+                                    presentation->sandbox));
     return 0;
-}
-
-static int review(Conversation *talk, Error *error)
-{
-    const StrategyRequest *request = talk->request;
-    if (gate_open(talk->job.arena, talk->options->fail_on, request->baseline, &talk->gate, error) <
-        0)
-        return -1;
-    return gate_review(&talk->gate, request->action->output_base, &talk->reply, error);
 }
 
 /* Sends the last reply. If `status` is negative, `error` is the failure that it reports. */
@@ -303,7 +244,5 @@ int strategy_serve(Arena *arena, const Turn *turn, JobOptions *options, Error *e
         .reply = STRATEGY_REPLY__INIT,
     };
     current_reply = &talk->reply;
-    if (request->task == STRATEGY_REQUEST__TASK__REVIEW)
-        return finish(talk, review(talk, error), error);
     return run(talk, error);
 }

@@ -30,7 +30,7 @@ static bool gains_privileges(const char *program)
     return geteuid() != 0 && getxattr(program, "security.capability", NULL, 0) > 0;
 }
 
-static const char *privileged_program(const Trace *trace)
+const char *unsandboxed_privileged_program(const Trace *trace)
 {
     for (size_t i = 0; i < trace->n_accesses; i++) {
         const Access *access = trace->accesses[i];
@@ -39,6 +39,18 @@ static const char *privileged_program(const Trace *trace)
             return access_path(access);
     }
     return NULL;
+}
+
+/* Whether the trace shows anything that would have gone otherwise without it. */
+static bool met_tracing(const Trace *trace)
+{
+    for (size_t i = 0; i < trace->n_gaps; i++)
+        if (string_equal(trace->gaps[i]->kind, "interrupted-call"))
+            return true;
+    for (size_t i = 0; i < trace->n_accesses; i++)
+        if (trace->accesses[i]->error == EPERM)
+            return true;
+    return trace->n_refused_calls > 0 || trace->n_disturbances > 0;
 }
 
 /* A tool that only works as a worker fails, or makes nothing, and no undeclared file is to blame.
@@ -74,11 +86,11 @@ void unsandboxed_advise_retry(const Job *job, StrategyReply *reply)
     if (job->options->pipeline.place != PLACE_UNSANDBOXED)
         return;
 
-    const char *program = privileged_program(job->record->trace);
+    const char *program = unsandboxed_privileged_program(job->record->trace);
     if (program)
         advise(reply, STRATEGY_REPLY__RETRY__ALWAYS,
                arena_printf(job->arena, "it needs the setuid program %s",
                             escape_for_display(job->arena, program)));
-    else if (outcome->exit_code != 0)
+    else if (outcome->exit_code != 0 && met_tracing(job->record->trace))
         advise(reply, STRATEGY_REPLY__RETRY__TO_COMPARE, "it fails when it is traced");
 }

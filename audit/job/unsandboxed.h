@@ -1,5 +1,5 @@
 /*
- * Work that Bazel runs without a sandbox and an audit traces all the same: actions tagged
+ * Work that Bazel runs without a sandbox and Spinney traces all the same: actions tagged
  * no-sandbox or local, workers' actions, and the commands of fetches. Tracing must not be what
  * makes it fail.
  */
@@ -11,5 +11,11 @@
 /* Flags that confine nothing. Of `given`, only the policy file and the backend remain. */
 PolicyFlags unsandboxed_flags(const PolicyFlags *given);
 
-/* Says in the reply whether Bazel's own runner should run a diagnosed job again, and why. */
+/* A program that the command ran, and that would have gained privileges untraced; or NULL. */
+const char *unsandboxed_privileged_program(const Trace *trace);
+
+/*
+ * Says in the reply whether Bazel's own runner should run a diagnosed job again, and why. Nothing
+ * confines that run, so a mere failure is no reason.
+ */
 void unsandboxed_advise_retry(const Job *job, StrategyReply *reply);

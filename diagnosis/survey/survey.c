@@ -23,6 +23,25 @@ static Surveyor surveyor_of(Arena *arena, Arena *scratch, const Record *record,
     };
 }
 
+/* What the checkout has that the action might have wanted. */
+static void survey_checkout(Surveyor *surveyor)
+{
+    FolderVisits visits = survey_twins(surveyor);
+    if (visits.count)
+        survey_shadowed(surveyor, &visits);
+    if (visits.count && !record_succeeded(surveyor->record))
+        survey_named(surveyor, &visits);
+}
+
+void survey_twins_again(Arena *arena, Record *record, const SurveyOptions *options)
+{
+    record->survey->n_twins = 0;
+    record->survey->n_neighbours = 0;
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    Surveyor surveyor = surveyor_of(arena, &scratch, record, options);
+    survey_checkout(&surveyor);
+}
+
 void survey_action(Arena *arena, Record *record, const SurveyOptions *options)
 {
     const Survey *earlier = record->survey;
@@ -42,11 +61,7 @@ void survey_action(Arena *arena, Record *record, const SurveyOptions *options)
 
     survey_touched(&surveyor);
     survey_owners(&surveyor);
-    FolderVisits visits = survey_twins(&surveyor);
-    if (visits.count)
-        survey_shadowed(&surveyor, &visits);
-    if (visits.count && !record_succeeded(record))
-        survey_named(&surveyor, &visits);
+    survey_checkout(&surveyor);
     if (!record_succeeded(record))
         survey_failure(&surveyor);
     if (options->output_root && record_succeeded(record))

@@ -23,6 +23,9 @@ typedef struct {
  */
 void survey_action(Arena *arena, Record *record, const SurveyOptions *options);
 
+/* Twins describe a checkout and not the action, so a result from elsewhere needs them anew. */
+void survey_twins_again(Arena *arena, Record *record, const SurveyOptions *options);
+
 /*
  * Adds what only a stored Record needs, which changes no error or warning: the size and mtime of
  * every source input, and which of the host's files are inputs.

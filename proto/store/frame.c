@@ -31,6 +31,7 @@ enum {
     SMALL_MESSAGE = 1 << 20,
     LEVEL_IF_SMALL = 9,
     LEVEL_IF_LARGE = 3,
+    LEVEL_OF_EVIDENCE = 1,
 };
 
 static const char *kind_name(int kind)
@@ -42,6 +43,8 @@ static const char *kind_name(int kind)
         return "a shared part of a Record";
     case FRAME_AUDIT:
         return "an audit's index";
+    case FRAME_EVIDENCE:
+        return "a result's evidence";
     default:
         return "a file of a later release";
     }
@@ -53,19 +56,29 @@ static uint64_t checksum(const StoredHeader *header, const void *body, size_t le
     return XXH3_64bits_withSeed(body, length, seed);
 }
 
-static int refuse_size(size_t size, Error *error)
+static int check_size(FrameKind kind, size_t size, Error *error)
 {
-    return error_set(error, EFBIG, "it holds %zu bytes, and the limit is %d", size, FRAME_LIMIT);
+    size_t limit = kind == FRAME_EVIDENCE ? FRAME_EVIDENCE_LIMIT : FRAME_LIMIT;
+    if (size > limit)
+        return error_set(error, EFBIG, "it holds %zu bytes, and the limit is %zu", size, limit);
+    return 0;
+}
+
+static int level_for(FrameKind kind, size_t size)
+{
+    if (kind == FRAME_EVIDENCE)
+        return LEVEL_OF_EVIDENCE;
+    return size < SMALL_MESSAGE ? LEVEL_IF_SMALL : LEVEL_IF_LARGE;
 }
 
 int frame_encode(FrameHeader header, const Text *message, Text *out, Error *error)
 {
     size_t room = ZSTD_compressBound(message->length);
-    if (message->length > FRAME_LIMIT)
-        return refuse_size(message->length, error);
+    if (check_size(header.kind, message->length, error) < 0)
+        return -1;
     char *start = text_reserve(out, sizeof(StoredHeader) + room);
     char *body = start + sizeof(StoredHeader);
-    int level = message->length < SMALL_MESSAGE ? LEVEL_IF_SMALL : LEVEL_IF_LARGE;
+    int level = level_for(header.kind, message->length);
     size_t length = ZSTD_compress(body, room, message->bytes, message->length, level);
     if (ZSTD_isError(length)) /* with room for the worst case, only memory can be short */
         arena_exhausted(out->arena);
@@ -115,13 +128,13 @@ static int verify(FrameKind kind, const char *bytes, size_t length, Error *error
     return 0;
 }
 
-static int decompress(const char *body, size_t length, Text *out, Error *error)
+static int decompress(FrameKind kind, const char *body, size_t length, Text *out, Error *error)
 {
     unsigned long long size = ZSTD_getFrameContentSize(body, length);
     if (size == ZSTD_CONTENTSIZE_UNKNOWN || size == ZSTD_CONTENTSIZE_ERROR)
         return error_set(error, EBADMSG, "it is corrupt: its contents state no size");
-    if (size > FRAME_LIMIT)
-        return refuse_size(size, error);
+    if (check_size(kind, size, error) < 0)
+        return -1;
     size_t result = ZSTD_decompress(text_reserve(out, size), size, body, length);
     if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
         arena_exhausted(out->arena);
@@ -137,7 +150,7 @@ void *frame_decode(Arena *arena, FrameKind kind, const ProtobufCMessageDescripto
     SCOPED_ARENA Arena scratch = arena_like(arena);
     Text plain = text_new(&scratch);
     if (verify(kind, bytes, length, error) < 0 ||
-        decompress((const char *)bytes + sizeof(StoredHeader), length - sizeof(StoredHeader),
+        decompress(kind, (const char *)bytes + sizeof(StoredHeader), length - sizeof(StoredHeader),
                    &plain, error) < 0)
         return NULL;
     return message_decode(arena, type, plain.bytes, plain.length, error);

@@ -26,12 +26,16 @@ enum {
     FRAME_VERSION = 1,
     /* The most bytes in a file, and in the message that it holds. */
     FRAME_LIMIT = 1 << 30,
+    /* The same for evidence, which may come from anybody who can write to the cache. */
+    FRAME_EVIDENCE_LIMIT = 64 << 20,
 };
 
 typedef enum {
     FRAME_RECORD = 'R',
     FRAME_SHARED_PART = 'S',
     FRAME_AUDIT = 'A',
+    /* Evidence in the index or a cache. Every action makes some, so it is packed in haste. */
+    FRAME_EVIDENCE = 'E',
 } FrameKind;
 
 typedef struct {

@@ -112,6 +112,7 @@ static int conclude(const Layers *layers, const Judgement *judgement, Settings *
         .ruling = judgement->ruling,
         .rules = layers->rules,
         .warnings = layers->warnings,
+        .digest = layers->digest,
         .aside = judgement->aside,
     };
     return 0;

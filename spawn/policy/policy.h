@@ -38,7 +38,7 @@ typedef struct {
     Ruling *ruling;
     Rules *rules;     /* for the diagnosis */
     Strings warnings; /* about the policy itself, for the caller to print */
-    uint64_t digest;  /* of the files' text, from policy_read_rules */
+    uint64_t digest;  /* of the files' text */
     /* NULL, or a note on a script that names no rule's program, for those who ask. */
     const char *aside;
 } PolicyResult;

@@ -10,7 +10,14 @@ final class Admission {
 
   /** False leaves the command to Bazel. Settles --spinney_backend=auto in `options`. */
   static boolean admits(CommandEnvironment env, SpinneyOptions options) throws AbruptExitException {
-    if (!Refusal.BUILDS.contains(env.getCommandName()) || !isWanted(env, options)) {
+    if (!Refusal.BUILDS.contains(env.getCommandName())) {
+      return false;
+    }
+    if (!isWanted(env, options)) {
+      if (!options.failOn.isEmpty()) {
+        String line = "spinney: nothing is gated, since --spinney_fail_on needs --spinney";
+        env.getReporter().handle(Event.warn(line));
+      }
       return false;
     }
     Installation.Greeting greeting;
@@ -34,7 +41,6 @@ final class Admission {
   private static boolean isWanted(CommandEnvironment env, SpinneyOptions options) {
     return options.enabled
         || options.audit
-        || !options.failOn.isEmpty()
         || env.getOptions().canonicalize().stream()
             .anyMatch(option -> option.matches("--\\w*strategy\\w*=(.*[=,])?spinney(,.*)?"));
   }

@@ -4,7 +4,6 @@ import com.google.common.eventbus.AllowConcurrentEvents;
 import com.google.common.eventbus.Subscribe;
 import com.google.devtools.build.lib.actions.ActionResultReceivedEvent;
 import com.google.devtools.build.lib.actions.SpawnResult;
-import com.google.devtools.build.lib.buildtool.buildevent.BuildCompleteEvent;
 import com.google.devtools.build.lib.events.Event;
 import com.google.devtools.build.lib.events.EventKind;
 import com.google.devtools.build.lib.runtime.CommandEnvironment;
@@ -45,7 +44,12 @@ final class Console {
   }
 
   void warn(String message) {
-    show(EventKind.WARNING, "spinney: " + message, "");
+    warn(message, "");
+  }
+
+  /** Of the warnings with one cause, only the first is shown. */
+  void warn(String message, String cause) {
+    show(EventKind.WARNING, "spinney: " + message, cause);
   }
 
   synchronized void show(Fields notice) {
@@ -71,12 +75,12 @@ final class Console {
     event.getActionResult().spawnResults().forEach(this::countOther);
   }
 
-  @Subscribe
-  public synchronized void close(BuildCompleteEvent event) {
+  /** `more` are the keeper's phrases. */
+  synchronized void close(List<String> more) {
     int ranHere = traced + incomplete;
     boolean ranElsewhere = cached > 0 || !elsewhereByRunner.isEmpty();
     if (!options.audit && (ranHere > 0 || (options.enabled && ranElsewhere))) {
-      env.getReporter().handle(Event.info(closingLine()));
+      env.getReporter().handle(Event.info(closingLine(more)));
     }
   }
 
@@ -98,7 +102,7 @@ final class Console {
     return causesBySubject.computeIfAbsent(subject, unused -> new HashSet<>());
   }
 
-  private String closingLine() {
+  private String closingLine(List<String> more) {
     List<String> parts = new ArrayList<>();
     parts.add(counted(traced, "action") + " traced");
     if (incomplete > 0) {
@@ -119,6 +123,7 @@ final class Console {
     if (cached > 0) {
       parts.add(cached + " came from a cache");
     }
+    parts.addAll(more);
     return "spinney: " + String.join(", ", parts);
   }
 

@@ -29,7 +29,12 @@ final class FetchFolders {
     root = outputBase.getRelative("spinney/fetches");
   }
 
-  /** Without its marker, Bazel fetches a repository again, and this time it is seen. */
+  /** Without its marker, Bazel fetches a repository again. */
+  void discardRepository(String name) throws IOException {
+    external.getChild("@" + name + MARKER_SUFFIX).delete();
+  }
+
+  /** An audit needs the Records of every fetch. */
   void discardUnseenRepositories(boolean tracing) throws IOException {
     for (Path marker : markers()) {
       Path folder = folderOf(marker);

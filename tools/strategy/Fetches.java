@@ -12,14 +12,18 @@ import com.google.devtools.build.lib.vfs.PathFragment;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import spinney.Schema.Action;
 import spinney.Schema.Fetch;
+import spinney.Schema.FinishedFetch;
+import spinney.Schema.KeeperRequest;
 import spinney.Schema.StrategyRequest;
 
 /**
- * For an audit, puts the helper before each command of a repository rule or a module extension.
+ * Puts the helper before each command of a repository rule, and in an audit of a module extension.
  *
  * <p>ctx.execute posts an event, and then starts its process on the same thread, through Bazel's
  * default SubprocessFactory. For the length of one Bazel command, this is that factory.
@@ -32,6 +36,7 @@ final class Fetches implements SubprocessFactory {
   private final Session session;
   private final SubprocessFactory original;
   private final FetchFolders folders;
+  private final Set<String> fetched = ConcurrentHashMap.newKeySet();
   private final ThreadLocal<Call> announced = new ThreadLocal<>();
 
   private Fetches(Session session, SubprocessFactory original) {
@@ -40,11 +45,19 @@ final class Fetches implements SubprocessFactory {
     folders = new FetchFolders(session.env.getOutputBase());
   }
 
-  static Fetches begin(Session session) throws ReflectiveOperationException, IOException {
+  /** Also has Bazel fetch the `outdated` repositories again. */
+  static Fetches begin(Session session, List<String> outdated)
+      throws ReflectiveOperationException, IOException {
     Field factory = SubprocessBuilder.class.getDeclaredField("defaultFactory");
     factory.setAccessible(true);
     Fetches fetches = new Fetches(session, (SubprocessFactory) factory.get(null));
-    fetches.folders.discardUnseenRepositories(session.options.traceFetches);
+    for (String repository : outdated) {
+      fetches.folders.discardRepository(repository);
+    }
+    Watches.forget(session.env, outdated);
+    if (session.options.audit) {
+      fetches.folders.discardUnseenRepositories(session.options.traceFetches);
+    }
     session.env.getEventBus().register(fetches);
     SubprocessBuilder.setDefaultSubprocessFactory(fetches);
     return fetches;
@@ -52,7 +65,21 @@ final class Fetches implements SubprocessFactory {
 
   void end() throws IOException, ReflectiveOperationException {
     SubprocessBuilder.setDefaultSubprocessFactory(original);
-    folders.close(Watches.ofLiveFetches(session.env));
+    if (session.options.audit) {
+      folders.close(Watches.ofLiveFetches(session.env));
+    }
+  }
+
+  /** Tells the keeper which repositories have run a command. */
+  void addFinished(Wire close) throws ReflectiveOperationException {
+    Set<String> configuring = fetched.isEmpty() ? Set.of() : Watches.configuring(session.env);
+    for (String repository : fetched) {
+      Wire fetch =
+          new Wire()
+              .string(FinishedFetch.REPOSITORY, repository)
+              .flag(FinishedFetch.CONFIGURES, configuring.contains(repository));
+      close.message(KeeperRequest.FETCHES, fetch);
+    }
   }
 
   @Subscribe
@@ -70,7 +97,10 @@ final class Fetches implements SubprocessFactory {
   public Subprocess create(SubprocessBuilder builder) throws IOException {
     Call call = announced.get();
     announced.remove();
-    if (call != null) {
+    if (call != null && !call.name().extension()) {
+      fetched.add(call.name().name());
+    }
+    if (call != null && (session.options.audit || !call.name().extension())) {
       Path request = folders.addCommand(call.name(), number -> request(call, number));
       if (session.options.traceFetches) {
         builder.setArgv(traced(builder.getArgv(), request));
@@ -90,7 +120,7 @@ final class Fetches implements SubprocessFactory {
     }
     return ImmutableList.<String>builder()
         .addAll(argv.subList(0, start))
-        .addAll(List.of(Helper.PROGRAM, "strategy", request.getPathString(), "--"))
+        .addAll(List.of(Installation.PROGRAM_FOR_BAZEL, "strategy", request.getPathString(), "--"))
         .addAll(argv.subList(start, argv.size()))
         .build();
   }

@@ -14,8 +14,10 @@ final class Fields {
 
   private final Map<Integer, Long> numbers = new HashMap<>();
   private final Map<Integer, List<byte[]>> delimited = new HashMap<>();
+  private final byte[] encoded;
 
   Fields(byte[] bytes) {
+    encoded = bytes;
     ByteBuffer rest = ByteBuffer.wrap(bytes);
     while (rest.hasRemaining()) {
       int tag = (int) varint(rest);
@@ -32,6 +34,10 @@ final class Fields {
     }
   }
 
+  byte[] encoded() {
+    return encoded;
+  }
+
   long number(int field) {
     return numbers.getOrDefault(field, 0L);
   }
@@ -45,19 +51,25 @@ final class Fields {
   }
 
   String string(int field) {
-    return new String(last(field), ISO_8859_1);
+    return new String(bytes(field), ISO_8859_1);
+  }
+
+  List<String> strings(int field) {
+    return delimited.getOrDefault(field, List.of()).stream()
+        .map(value -> new String(value, ISO_8859_1))
+        .toList();
   }
 
   /** An absent message is an empty one. */
   Fields message(int field) {
-    return new Fields(last(field));
+    return new Fields(bytes(field));
   }
 
   List<Fields> messages(int field) {
     return delimited.getOrDefault(field, List.of()).stream().map(Fields::new).toList();
   }
 
-  private byte[] last(int field) {
+  byte[] bytes(int field) {
     return delimited.containsKey(field) ? delimited.get(field).getLast() : EMPTY;
   }
 

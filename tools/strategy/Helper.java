@@ -7,25 +7,17 @@ import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
-import java.net.URI;
-import java.nio.file.Path;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import spinney.Schema.StrategyReply;
-import spinney.Schema.StrategyRequest;
 
 /** A `spinney strategy`, which runs one action at a time. proto/strategy.proto has the protocol. */
 final class Helper {
-  /** PREFIX/bin/spinney, where this is PREFIX/share/spinney/spinney.jar. */
-  static final String PROGRAM =
-      Path.of(URI.create(Helper.class.getProtectionDomain().getCodeSource().getLocation() + ""))
-          .resolveSibling("../../bin/spinney")
-          .normalize()
-          .toString();
+  static final String PROGRAM = Installation.PROGRAM.toString();
 
   /** Bazel cancels an action by an interrupt, which a thread that reads a pipe does not notice. */
-  private static final ExecutorService READERS =
+  static final ExecutorService THREADS =
       Executors.newCachedThreadPool(Thread.ofPlatform().name("spinney-", 0).daemon().factory());
 
   final SentInputs sentInputs = new SentInputs();
@@ -45,10 +37,6 @@ final class Helper {
 
   /** Returns the StrategyReply, after showing its notices. */
   Fields ask(Wire request) throws IOException, InterruptedException {
-    session
-        .env
-        .getClientEnv()
-        .forEach((name, value) -> request.string(StrategyRequest.ENVIRONMENT, name + "=" + value));
     return exchange(() -> request.send(input));
   }
 
@@ -93,7 +81,7 @@ final class Helper {
       // The helper stopped reading, and what it wrote says why.
     }
     try {
-      Fields reply = READERS.submit(this::read).get();
+      Fields reply = THREADS.submit(this::read).get();
       busy = false;
       reply.messages(StrategyReply.NOTICES).forEach(session.console::show);
       return reply;

@@ -99,6 +99,11 @@ final class HelperFlags {
     return warnings;
   }
 
+  /** Those that hold for every action. */
+  List<String> common() {
+    return common;
+  }
+
   Path sandboxBase() {
     return sandboxBase;
   }

@@ -1,8 +1,11 @@
 package spinney;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import com.google.devtools.build.lib.actions.Artifact;
 import com.google.devtools.build.lib.actions.Spawn;
 import com.google.devtools.build.lib.actions.SpawnStrategy;
+import com.google.devtools.build.lib.actions.cache.ActionCache;
 import com.google.devtools.build.lib.actions.cache.VirtualActionInput;
 import com.google.devtools.build.lib.bazel.bzlmod.ModuleExtensionId;
 import com.google.devtools.build.lib.exec.ExecutionOptions;
@@ -10,10 +13,14 @@ import com.google.devtools.build.lib.exec.SpawnRunner;
 import com.google.devtools.build.lib.runtime.CommandEnvironment;
 import com.google.devtools.build.lib.standalone.StandaloneSpawnStrategy;
 import com.google.devtools.build.lib.vfs.Path;
+import java.io.ByteArrayOutputStream;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Method;
+import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** All that differs between Bazel 7, 8 and 9, so that one jar serves them all. */
 final class Releases {
@@ -30,7 +37,28 @@ final class Releases {
   private static final Method WRITE_WITH_SUFFIX =
       method(VirtualActionInput.class, WRITE, Path.class, String.class);
 
+  /** Bazel 9 has one digest for all that an entry of its action cache depends on. */
+  private static final List<Method> ENTRY_PARTS =
+      Stream.of("getDigest", "getFileDigest", "getActionKey", "getActionPropertiesDigest")
+          .map(name -> method(ActionCache.Entry.class, name))
+          .filter(Objects::nonNull)
+          .toList();
+
   private Releases() {}
+
+  /** It differs whenever the action's inputs, its command or its outputs do. */
+  static byte[] digestOf(ActionCache.Entry entry) {
+    ByteArrayOutputStream all = new ByteArrayOutputStream();
+    try {
+      for (Method getter : ENTRY_PARTS) {
+        Object part = getter.invoke(entry);
+        all.writeBytes(part instanceof byte[] bytes ? bytes : part.toString().getBytes(ISO_8859_1));
+      }
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(e.toString(), e);
+    }
+    return all.toByteArray();
+  }
 
   static SpawnStrategy strategy(CommandEnvironment env, SpawnRunner runner)
       throws ReflectiveOperationException {
@@ -58,6 +86,16 @@ final class Releases {
     } else {
       method(VirtualActionInput.class, WRITE, Path.class).invoke(input, execRoot);
     }
+  }
+
+  /** Bazel says this of a fetched repository only in that it must not be vendored. */
+  static boolean describesHost(Object repository) throws ReflectiveOperationException {
+    Method getter = repository == null ? null : method(repository.getClass(), "excludeFromVendoring");
+    if (getter == null) {
+      return false;
+    }
+    getter.setAccessible(true);
+    return (Boolean) getter.invoke(repository);
   }
 
   /** "//:file.bzl%name". A ModuleExtensionId has getters on Bazel 7, and is a record since. */

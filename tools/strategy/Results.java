@@ -1,8 +1,10 @@
 package spinney;
 
+import com.google.devtools.build.lib.actions.ExecException;
 import com.google.devtools.build.lib.actions.SpawnMetrics;
 import com.google.devtools.build.lib.actions.SpawnResult;
 import com.google.devtools.build.lib.actions.SpawnResult.Status;
+import com.google.devtools.build.lib.actions.UserExecException;
 import com.google.devtools.build.lib.server.FailureDetails;
 import com.google.devtools.build.lib.server.FailureDetails.FailureDetail;
 import com.google.devtools.build.lib.server.FailureDetails.Spawn.Code;
@@ -14,22 +16,37 @@ import spinney.Schema.Usage;
 
 /** Translates the helper's StrategyResult into Bazel's SpawnResult. */
 final class Results {
+  /** As JOB_FAIL_ON_MET. */
+  private static final int GATE_STATUS = 123;
+
   private Results() {}
 
+  /** Fails an action that the gate does not let run, as a failure of the action itself would. */
+  static ExecException refusal(String message) {
+    return new UserExecException(
+        FailureDetail.newBuilder()
+            .setMessage(message)
+            .setSpawn(
+                FailureDetails.Spawn.newBuilder()
+                    .setCode(Code.NON_ZERO_EXIT)
+                    .setSpawnExitCode(GATE_STATUS))
+            .build());
+  }
+
+  /** `refusal` is the gate's, or empty. */
   static SpawnResult of(
-      SpawnResult.Builder builder, Fields result, Instant queued, Instant started) {
+      SpawnResult.Builder builder, Fields result, String refusal, Instant queued, Instant started) {
     addUsage(builder, result.message(StrategyResult.USAGE));
     addTimings(builder, result.message(StrategyResult.TIMINGS), queued, started);
     if (result.flag(StrategyResult.TIMED_OUT)) {
       return failed(builder, Status.TIMEOUT, Code.TIMEOUT, SpawnResult.POSIX_TIMEOUT_EXIT_CODE);
     }
-    int exitCode = result.integer(StrategyResult.EXIT_CODE);
+    if (!refusal.isEmpty()) {
+      builder.setFailureMessage(refusal); // without one, Bazel describes the command by itself
+    }
+    int exitCode = refusal.isEmpty() ? result.integer(StrategyResult.EXIT_CODE) : GATE_STATUS;
     if (exitCode == 0) {
       return builder.setStatus(Status.SUCCESS).build();
-    }
-    // Without a failure message, Bazel describes the command by itself.
-    if (!result.string(StrategyResult.GATE_FAILURE).isEmpty()) {
-      builder.setFailureMessage(result.string(StrategyResult.GATE_FAILURE));
     }
     return failed(builder, Status.NON_ZERO_EXIT, Code.NON_ZERO_EXIT, exitCode);
   }

@@ -17,9 +17,10 @@ import com.google.devtools.build.lib.server.FailureDetails.FailureDetail;
 import com.google.devtools.build.lib.server.FailureDetails.Sandbox;
 import com.google.devtools.build.lib.util.io.FileOutErr;
 import java.time.Instant;
+import spinney.Schema.KeeperReply;
+import spinney.Schema.KeeperRequest;
 import spinney.Schema.StrategyReply;
 import spinney.Schema.StrategyRequest;
-import spinney.Schema.StrategyRequest.Task;
 import spinney.Schema.StrategyResult;
 
 /** Runs a spawn through the helper, and tells Bazel how it went. */
@@ -28,19 +29,14 @@ final class Runner implements SpawnRunner {
 
   private final Session session;
   private final CommandEnvironment env;
-  private final Gate gate;
   private final Untraced untraced;
   private final int graceSeconds;
   private final boolean reuseForests;
 
-  /** Bazel asks canExec, then on the same thread handlesCaching, which is not told the spawn. */
-  private final ThreadLocal<Boolean> mustRun = ThreadLocal.withInitial(() -> false);
-
-  /** `untraced` is null except in an audit. */
-  Runner(Session session, Gate gate, Untraced untraced) {
+  /** `untraced` is null unless Spinney also takes the actions that may not be sandboxed. */
+  Runner(Session session, Untraced untraced) {
     this.session = session;
     this.env = session.env;
-    this.gate = gate;
     this.untraced = untraced;
     LocalExecutionOptions local = env.getOptions().getOptions(LocalExecutionOptions.class);
     graceSeconds = Math.max(0, local.localSigkillGraceSeconds);
@@ -54,21 +50,22 @@ final class Runner implements SpawnRunner {
 
   @Override
   public boolean canExec(Spawn spawn) {
-    mustRun.set(gate.mustRun(spawn));
     return untraced != null || Spawns.mayBeSandboxed(spawn);
   }
 
-  /** Bazel looks in no cache for a runner that says yes. */
+  /** Bazel then looks in no cache, and the Ticket does. */
   @Override
   public boolean handlesCaching() {
-    return mustRun.get();
+    return true;
   }
 
   @Override
   public SpawnResult exec(Spawn spawn, SpawnExecutionContext context)
       throws ExecException, InterruptedException {
     try {
-      return schedule(spawn, context);
+      Ticket ticket = new Ticket(session, spawn, context, KeeperRequest.Runner.SPINNEY);
+      SpawnResult cached = ticket.lookUp();
+      return cached != null ? cached : schedule(spawn, context, ticket);
     } catch (ExecException | InterruptedException | RuntimeException e) {
       throw e;
     } catch (LinkageError e) {
@@ -79,7 +76,8 @@ final class Runner implements SpawnRunner {
   }
 
   @SuppressWarnings("try") // the resources are only held
-  private SpawnResult schedule(Spawn spawn, SpawnExecutionContext context) throws Exception {
+  private SpawnResult schedule(Spawn spawn, SpawnExecutionContext context, Ticket ticket)
+      throws Exception {
     context.report(SpawnSchedulingEvent.create(NAME));
     // Only with a cache or a remote executor can an input be absent from the disk, and then the
     // action has a file system of its own. Prefetching sorts all inputs even if it has no work.
@@ -99,36 +97,56 @@ final class Runner implements SpawnRunner {
             .acquireResources(spawn.getResourceOwner(), spawn.getLocalResources(), priority)) {
       context.report(SpawnExecutingEvent.create(NAME));
       started = Instant.now();
-      reply = run(spawn, context);
+      reply = run(spawn, context, ticket);
     }
 
     if (reply.integer(StrategyReply.RETRY) != StrategyReply.Retry.NEVER) {
-      return untraced.retry(spawn, context, reply);
+      return handBack(spawn, context, ticket, reply);
     }
     if (hasFailed(reply)) {
       throw failure(reply.string(StrategyReply.FAILURE));
     }
-    Fields result = reply.message(StrategyReply.RESULT);
-    session.console.countAction(result.flag(StrategyResult.TRACED));
-    return Results.of(getSpawnResultBuilder(context), result, queued, started);
+    Fields ran = reply.message(StrategyReply.RESULT);
+    session.console.countAction(ran.flag(StrategyResult.TRACED));
+    Fields noted = ticket.noteRun(reply);
+    String refusal = noted.string(KeeperReply.REFUSAL);
+    SpawnResult result = Results.of(getSpawnResultBuilder(context), ran, refusal, queued, started);
+    ticket.store(noted, result);
+    return result;
   }
 
-  private Fields run(Spawn spawn, SpawnExecutionContext context) throws Exception {
+  private SpawnResult handBack(Spawn spawn, SpawnExecutionContext context, Ticket ticket, Fields reply)
+      throws Exception {
+    SpawnResult result = untraced.retry(spawn, context, reply);
+    if (NAME.equals(result.getRunnerName())) {
+      ticket.noteRun(reply);
+      return result;
+    }
+    Fields noted = ticket.noteOther(result, true);
+    if (!noted.string(KeeperReply.REFUSAL).isEmpty()) {
+      throw Results.refusal(noted.string(KeeperReply.REFUSAL));
+    }
+    ticket.store(noted, result);
+    return result;
+  }
+
+  private Fields run(Spawn spawn, SpawnExecutionContext context, Ticket ticket) throws Exception {
     FileOutErr streams = context.getFileOutErr();
-    int task = Spawns.mayBeSandboxed(spawn) ? Task.SANDBOXED : Task.UNSANDBOXED;
     Wire request =
         session
-            .request(task, session.flagsOf(spawn))
+            .requestWithEnvironment(ticket.spec.task(), session.flagsOf(spawn))
             .string(StrategyRequest.STDOUT_FILE, streams.getOutputPath().getPathString())
             .string(StrategyRequest.STDERR_FILE, streams.getErrorPath().getPathString())
             .number(StrategyRequest.GRACE_SECONDS, graceSeconds)
             .flag(StrategyRequest.REUSE_FORESTS, reuseForests)
             .flag(StrategyRequest.PAUSE, context.speculating())
-            .string(StrategyRequest.PRIMARY_OUTPUT, Gate.primaryOutputOf(spawn));
+            .number(StrategyRequest.ATTEMPT, ticket.plan.number(KeeperReply.ATTEMPT))
+            .flag(StrategyRequest.KEY_ON_READS, ticket.plan.flag(KeeperReply.KEY_ON_READS));
     Helper helper = session.takeHelper();
     boolean reusable = false;
     try {
-      Spec.encode(env, spawn, context, helper.sentInputs, request);
+      ticket.spec.addTo(request, helper.sentInputs);
+      ticket.spec.writeParameterFiles();
       Fields reply = helper.ask(request);
       if (context.speculating() && !hasFailed(reply)) {
         // This throws if the other branch of dynamic execution was first.

@@ -1,7 +1,12 @@
 package spinney;
 
+import com.google.common.eventbus.Subscribe;
 import com.google.devtools.build.lib.actions.Spawn;
+import com.google.devtools.build.lib.buildtool.BuildRequestOptions;
+import com.google.devtools.build.lib.buildtool.buildevent.BuildCompleteEvent;
+import com.google.devtools.build.lib.exec.SpawnCache;
 import com.google.devtools.build.lib.runtime.CommandEnvironment;
+import com.google.devtools.build.lib.util.AbruptExitException;
 import com.google.devtools.build.lib.vfs.Path;
 import java.io.IOException;
 import java.util.Deque;
@@ -10,14 +15,24 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import spinney.Schema.Action;
+import spinney.Schema.BuildSettings;
+import spinney.Schema.KeeperReply;
+import spinney.Schema.KeeperRequest;
 import spinney.Schema.StrategyRequest;
+import spinney.Schema.StrategyRequest.Task;
 
-/** What the actions and fetches of one Bazel command share. With none of them, nothing starts. */
-final class Session implements AutoCloseable {
+/** What the actions and fetches of one Bazel command share. */
+final class Session {
+  private static final Pattern STRATEGY_FLAG =
+      Pattern.compile("--(\\w*strategy\\w*|remote_executor|spinney_tracer|spinney_backend)=");
+
   final CommandEnvironment env;
   final SpinneyOptions options;
   final Console console;
+  final Keeper keeper;
 
   /** Not Bazel's own id, since --invocation_id can give two commands the same one. */
   private final String buildId = UUID.randomUUID().toString();
@@ -28,25 +43,102 @@ final class Session implements AutoCloseable {
   /** The one that was used last comes first, since it remembers the likeliest inputs. */
   private final Deque<Helper> idle = new ConcurrentLinkedDeque<>();
 
-  private HelperFlags flags;
+  private final HelperFlags flags;
+  private UpToDate upToDate;
+  private Fetches fetches;
+  private SharedCache cache;
+  private boolean hasRunAction;
+  private boolean hasConcluded;
   private java.nio.file.Path tracerSocket;
   private boolean tracerSought;
 
-  Session(CommandEnvironment env, SpinneyOptions options) {
+  Session(CommandEnvironment env, SpinneyOptions options) throws IOException {
     this.env = env;
     this.options = options;
     console = new Console(env, options);
+    flags = new HelperFlags(env, options);
+    keeper = new Keeper(console);
+  }
+
+  /** Has the keeper check the index. That also finds a bad flag or policy before anything runs. */
+  void open() throws IOException, AbruptExitException, ReflectiveOperationException {
+    Wire settings =
+        new Wire()
+            .flag(BuildSettings.ENABLED, options.enabled || options.audit)
+            .flag(BuildSettings.OBSERVED_INPUTS, options.observedInputs)
+            .strings(BuildSettings.KEY_ON_READS, options.keyOnReads)
+            .string(BuildSettings.BASELINE, HelperFlags.inWorkspace(env, options.baseline))
+            .string(BuildSettings.STRATEGIES, strategyFlags())
+            .string(BuildSettings.LAST_MODE, UpToDate.lastMode());
+    Wire about =
+        requestWithEnvironment(Task.SANDBOXED, flags.common())
+            .message(StrategyRequest.ACTION, placeholderAction());
+    Fields review =
+        keeper.ask(
+            Keeper.request(KeeperRequest.Step.OPEN)
+                .message(KeeperRequest.ABOUT, about)
+                .message(KeeperRequest.SETTINGS, settings));
+    if (!review.string(KeeperReply.REFUSAL).isEmpty()) {
+      throw Refusal.exit(review.string(KeeperReply.REFUSAL));
+    }
+    upToDate = new UpToDate(env, review);
+    if (options.audit || (options.enabled && options.observedInputs && options.traceFetches)) {
+      fetches = Fetches.begin(this, review.strings(KeeperReply.REFETCH));
+    }
     env.getEventBus().register(console);
+    env.getEventBus().register(this);
+  }
+
+  /** Once it is known that the command executes actions, and with which cache. */
+  void beginExecution(SpawnCache bazels) throws IOException, ReflectiveOperationException {
+    upToDate.forget();
+    cache = SharedCache.of(this, bazels);
+  }
+
+  /** Null if the build has none. */
+  SharedCache cache() {
+    return cache;
+  }
+
+  /** Whether every result must be one that Spinney saw made, wherever it can. */
+  boolean isStrict() {
+    return options.audit || (options.enabled && options.observedInputs && !options.failOn.isEmpty());
+  }
+
+  @Subscribe
+  public void conclude(BuildCompleteEvent event) {
+    if (hasConcluded) {
+      return;
+    }
+    hasConcluded = true;
+    Wire request = Keeper.request(KeeperRequest.Step.CLOSE);
+    try {
+      upToDate.addSettled(request, env.getOptions().getOptions(BuildRequestOptions.class).useActionCache);
+      if (fetches != null) {
+        fetches.addFinished(request);
+      }
+      console.close(keeper.ask(request).strings(KeeperReply.CLOSING));
+    } catch (IOException | ReflectiveOperationException e) {
+      console.warn("this build's actions will run again: " + e.getMessage());
+    }
   }
 
   /** A request with what every task needs. */
-  Wire request(int task, List<String> flags) {
+  Wire request(int task, List<String> words) {
     return new Wire()
         .number(StrategyRequest.TASK, task)
-        .strings(StrategyRequest.FLAGS, flags)
+        .string(StrategyRequest.RELEASE, Installation.RELEASE)
+        .strings(StrategyRequest.FLAGS, words)
         .string(StrategyRequest.BUILD_ID, buildId)
-        .flag(StrategyRequest.AUDIT, options.audit)
-        .string(StrategyRequest.BASELINE, HelperFlags.inWorkspace(env, options.baseline));
+        .flag(StrategyRequest.AUDIT, options.audit);
+  }
+
+  /** The client's environment may hold secrets, so this is not for a request that is kept. */
+  Wire requestWithEnvironment(int task, List<String> words) {
+    Wire request = request(task, words);
+    env.getClientEnv()
+        .forEach((name, value) -> request.string(StrategyRequest.ENVIRONMENT, name + "=" + value));
+    return request;
   }
 
   /** An Action with only its folders. The execroot has no name yet during fetches. */
@@ -57,7 +149,8 @@ final class Session implements AutoCloseable {
   }
 
   List<String> flagsOf(Spawn spawn) throws IOException {
-    return withTracer(sandboxFlags().of(spawn));
+    beforeFirstAction();
+    return withTracer(flags.of(spawn));
   }
 
   List<String> flagsOfFetch() {
@@ -82,8 +175,21 @@ final class Session implements AutoCloseable {
     leaving.add(helper);
   }
 
-  @Override
-  public synchronized void close() {
+  void close() throws IOException, ReflectiveOperationException {
+    try {
+      if (fetches != null) {
+        fetches.end();
+      }
+    } finally {
+      dismissAll();
+    }
+  }
+
+  private void dismissAll() {
+    keeper.close();
+    if (cache != null) {
+      cache.close();
+    }
     idle.forEach(helper -> helper.dismiss(0));
     leaving.forEach(process -> process.onExit().join());
   }
@@ -99,13 +205,19 @@ final class Session implements AutoCloseable {
     return words;
   }
 
-  private synchronized HelperFlags sandboxFlags() throws IOException {
-    if (flags == null) {
-      flags = new HelperFlags(env, options);
+  private synchronized void beforeFirstAction() throws IOException {
+    if (!hasRunAction) {
+      hasRunAction = true;
       flags.warnings().forEach(console::warn);
       removeKeptSandboxes(flags.sandboxBase());
     }
-    return flags;
+  }
+
+  /** Those that decide where an action runs, and whether it can be traced there. */
+  private String strategyFlags() {
+    return env.getOptions().canonicalize().stream()
+        .filter(option -> STRATEGY_FLAG.matcher(option).lookingAt())
+        .collect(Collectors.joining(" "));
   }
 
   /** As with Bazel's own, what --sandbox_debug leaves lasts until the next build. */

@@ -1,6 +1,12 @@
 package spinney;
 
+import com.google.common.base.Strings;
+import com.google.devtools.build.lib.buildtool.BuildRequest;
+import com.google.devtools.build.lib.exec.ModuleActionContextRegistry;
+import com.google.devtools.build.lib.exec.SpawnCache;
+import com.google.devtools.build.lib.exec.SpawnRunner;
 import com.google.devtools.build.lib.exec.SpawnStrategyRegistry;
+import com.google.devtools.build.lib.remote.options.RemoteOptions;
 import com.google.devtools.build.lib.runtime.BlazeModule;
 import com.google.devtools.build.lib.runtime.CommandEnvironment;
 import com.google.devtools.build.lib.util.AbruptExitException;
@@ -10,6 +16,7 @@ import java.util.List;
 
 /** Gives Bazel the --spinney_* flags, and the strategy "spinney" for each build. */
 public final class SpinneyModule extends BlazeModule {
+  private static final String REMOTE = "remote";
   private static final String[] OWN_NAME = {Runner.NAME};
 
   /** Bazel's default strategies, and those of dynamic execution, name the sandbox in this way. */
@@ -24,14 +31,13 @@ public final class SpinneyModule extends BlazeModule {
     "linux-sandbox",
     "local",
     "processwrapper-sandbox",
-    "remote",
+    REMOTE,
     "sandboxed",
     "standalone",
     "worker",
   };
 
   private Session session;
-  private Fetches fetches;
 
   public SpinneyModule() {}
 
@@ -47,20 +53,37 @@ public final class SpinneyModule extends BlazeModule {
       return; // the command line could not be parsed
     }
     try {
-      if (!Admission.admits(env, options)) {
-        return;
-      }
-      session = new Session(env, options);
-      if (options.audit) {
-        fetches = Fetches.begin(session);
+      if (Admission.admits(env, options)) {
+        session = new Session(env, options);
+        session.open();
       }
     } catch (IOException e) {
-      throw Refusal.exit("spinney: cannot trace fetches: " + e);
+      throw Refusal.cannotRun("spinney: " + e.getMessage());
     } catch (ReflectiveOperationException | LinkageError e) {
       throw Refusal.because(e.toString());
     }
   }
 
+  @Override
+  public void registerActionContexts(
+      ModuleActionContextRegistry.Builder registry, CommandEnvironment env, BuildRequest request)
+      throws AbruptExitException {
+    if (session == null) {
+      UpToDate.loseTrack();
+      return;
+    }
+    try {
+      SpawnCache cache = OtherRunners.cacheIn(registry);
+      session.beginExecution(cache);
+      registry.register(SpawnCache.class, new OtherRunners(session).watching(cache));
+    } catch (IOException e) {
+      throw Refusal.cannotRun("spinney: " + e.getMessage());
+    } catch (ReflectiveOperationException | LinkageError e) {
+      throw Refusal.because(e.toString());
+    }
+  }
+
+  /** Of two strategies with one name, the later one counts. */
   @Override
   public void registerSpawnStrategies(
       SpawnStrategyRegistry.Builder registry, CommandEnvironment env) throws AbruptExitException {
@@ -68,13 +91,20 @@ public final class SpinneyModule extends BlazeModule {
       return;
     }
     try {
-      Untraced untraced = session.options.audit ? new Untraced(env, registry) : null;
-      Runner runner = new Runner(session, Gate.open(session), untraced);
-      // Of two strategies with one name, the later one counts.
+      Runner runner = new Runner(session, session.isStrict() ? new Untraced(env, registry) : null);
+      SpawnRunner remote = hasExecutor(env) ? Untraced.runnerOf(registry, REMOTE) : null;
       registry.registerStrategy(Releases.strategy(env, runner), names(session.options));
+      if (remote != null) {
+        SpawnRunner watched = new OtherRunners(session).watching(remote);
+        registry.registerStrategy(Releases.strategy(env, watched), REMOTE);
+      }
     } catch (ReflectiveOperationException | LinkageError e) {
       throw Refusal.because(e.toString());
     }
+  }
+
+  private static boolean hasExecutor(CommandEnvironment env) {
+    return !Strings.isNullOrEmpty(env.getOptions().getOptions(RemoteOptions.class).remoteExecutor);
   }
 
   private static String[] names(SpinneyOptions options) {
@@ -87,19 +117,15 @@ public final class SpinneyModule extends BlazeModule {
   @Override
   public void afterCommand() throws AbruptExitException {
     try {
-      if (fetches != null) {
-        fetches.end();
+      if (session != null) {
+        session.close();
       }
     } catch (IOException e) {
       throw Refusal.exit("spinney: cannot keep the records of fetches: " + e);
     } catch (ReflectiveOperationException | LinkageError e) {
       throw Refusal.because(e.toString());
     } finally {
-      if (session != null) {
-        session.close();
-      }
       session = null;
-      fetches = null;
     }
   }
 }

@@ -4,6 +4,7 @@ import static com.google.devtools.common.options.OptionDocumentationCategory.EXE
 import static com.google.devtools.common.options.OptionDocumentationCategory.UNDOCUMENTED;
 import static com.google.devtools.common.options.OptionEffectTag.EXECUTION;
 
+import com.google.devtools.common.options.Converters.CommaSeparatedOptionListConverter;
 import com.google.devtools.common.options.Option;
 import com.google.devtools.common.options.OptionsBase;
 import java.util.List;
@@ -65,6 +66,27 @@ public final class SpinneyOptions extends OptionsBase {
   public String baseline;
 
   @Option(
+      name = "spinney_observed_inputs",
+      defaultValue = "true",
+      documentationCategory = EXECUTION_STRATEGY,
+      effectTags = EXECUTION,
+      help =
+          "Run an action again when a file that it used and did not declare has changed. Without"
+              + " this, Bazel's keys and reruns are left alone.")
+  public boolean observedInputs;
+
+  @Option(
+      name = "spinney_key_on_reads",
+      defaultValue = "",
+      converter = CommaSeparatedOptionListConverter.class,
+      documentationCategory = EXECUTION_STRATEGY,
+      effectTags = EXECUTION,
+      help =
+          "For actions with these mnemonics, such as TestRunner, a change to a declared input that"
+              + " the action never used reruns nothing.")
+  public List<String> keyOnReads;
+
+  @Option(
       name = "spinney_toolchain_root",
       defaultValue = "null",
       allowMultiple = true,
@@ -120,7 +142,7 @@ public final class SpinneyOptions extends OptionsBase {
       defaultValue = "true",
       documentationCategory = EXECUTION_STRATEGY,
       effectTags = EXECUTION,
-      help = "In an audit, whether fetches are traced. If not, they are listed as incomplete.")
+      help = "Whether fetches are traced. If not, an audit lists them as incomplete.")
   public boolean traceFetches;
 
   public SpinneyOptions() {}

@@ -13,13 +13,10 @@ import com.google.devtools.build.lib.runtime.CommandEnvironment;
 import com.google.devtools.build.lib.util.AbruptExitException;
 import com.google.devtools.build.lib.vfs.Path;
 import java.io.IOException;
-import java.lang.reflect.InvocationHandler;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Proxy;
 import spinney.Schema.StrategyReply;
 
 /**
- * Bazel's own runners "local" and "worker", whose actions an audit takes. They get back an action
+ * Bazel's own runners "local" and "worker", whose actions Spinney takes. They get back an action
  * that cannot run traced. The methods throw what a runner does, which differs between releases.
  */
 final class Untraced {
@@ -39,7 +36,7 @@ final class Untraced {
 
   /** Has Bazel make the runfiles trees and param files that a spawn needs in the execroot. */
   void prepareExecRoot(Spawn spawn, SpawnExecutionContext context) throws Exception {
-    local.exec(overriding(Spawn.class, spawn, "getArguments", DO_NOTHING), context);
+    local.exec(Reflection.overriding(Spawn.class, spawn, "getArguments", DO_NOTHING), context);
   }
 
   /** The reason reaches the audit's coverage through the execution log, in the runner's name. */
@@ -51,14 +48,10 @@ final class Untraced {
     boolean compared = reply.integer(StrategyReply.RETRY) == StrategyReply.Retry.TO_COMPARE;
     if (compared && result.status() != SpawnResult.Status.SUCCESS) {
       // It fails either way, so the traced run's Record stands.
-      return overriding(SpawnResult.class, result, "getRunnerName", Runner.NAME);
-    }
-    String record = reply.string(StrategyReply.RECORD);
-    if (!record.isEmpty()) {
-      env.getOutputBase().getRelative(record).delete();
+      return Reflection.overriding(SpawnResult.class, result, "getRunnerName", Runner.NAME);
     }
     String name = result.getRunnerName() + ": " + reply.string(StrategyReply.RETRY_REASON);
-    return overriding(SpawnResult.class, result, "getRunnerName", name);
+    return Reflection.overriding(SpawnResult.class, result, "getRunnerName", name);
   }
 
   private void removeResults(Spawn spawn, SpawnExecutionContext context) throws IOException {
@@ -74,21 +67,8 @@ final class Untraced {
     context.getFileOutErr().clearErr();
   }
 
-  private static SpawnRunner runnerOf(SpawnStrategyRegistry.Builder registry, String name)
+  static SpawnRunner runnerOf(SpawnStrategyRegistry.Builder registry, String name)
       throws AbruptExitException {
-    return ((AbstractSpawnStrategy) registry.toStrategy(name, "an audit")).getSpawnRunner();
-  }
-
-  /** A view of `target` in which one getter gives `value`. The other methods vary by release. */
-  private static <T> T overriding(Class<T> type, T target, String getter, Object value) {
-    InvocationHandler handler =
-        (proxy, method, arguments) -> {
-          try {
-            return method.getName().equals(getter) ? value : method.invoke(target, arguments);
-          } catch (InvocationTargetException e) {
-            throw e.getCause();
-          }
-        };
-    return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
+    return ((AbstractSpawnStrategy) registry.toStrategy(name, "Spinney")).getSpawnRunner();
   }
 }

@@ -6,7 +6,10 @@ import com.google.devtools.build.lib.vfs.RootedPath;
 import com.google.devtools.build.skyframe.InMemoryNodeEntry;
 import com.google.devtools.build.skyframe.SkyKey;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import spinney.Schema.Fetch;
 
 /**
@@ -30,10 +33,36 @@ final class Watches {
     return watches;
   }
 
+  /** The repositories that are marked `configure` or `local`, as ones that describe the host. */
+  static Set<String> configuring(CommandEnvironment env) throws ReflectiveOperationException {
+    Set<String> names = new HashSet<>();
+    var graph = env.getSkyframeExecutor().getEvaluator().getInMemoryGraph();
+    for (InMemoryNodeEntry node : graph.getAllNodeEntries()) {
+      String name = repositoryOf(node.getKey());
+      if (name != null && node.isDone() && Releases.describesHost(node.getValue())) {
+        names.add(name);
+      }
+    }
+    return names;
+  }
+
+  /** Makes a warm server look at these repositories' markers again. */
+  static void forget(CommandEnvironment env, List<String> repositories) {
+    if (!repositories.isEmpty()) {
+      Set<String> names = new HashSet<>(repositories);
+      env.getSkyframeExecutor().getEvaluator().delete(key -> names.contains(repositoryOf(key)));
+    }
+  }
+
+  private static String repositoryOf(SkyKey key) {
+    return key.functionName().getName().equals("REPOSITORY_DIRECTORY")
+        ? ((RepositoryName) key.argument()).getName()
+        : null;
+  }
+
   private static FetchName nameOf(SkyKey key) throws ReflectiveOperationException {
     return switch (key.functionName().getName()) {
-      case "REPOSITORY_DIRECTORY" ->
-          FetchName.ofRepository(((RepositoryName) key.argument()).getName());
+      case "REPOSITORY_DIRECTORY" -> FetchName.ofRepository(repositoryOf(key));
       case "SINGLE_EXTENSION_EVAL" -> FetchName.ofExtension(Releases.extensionName(key.argument()));
       default -> null;
     };

@@ -14,6 +14,7 @@ final class Wire {
   static final int MAP_KEY = 1;
   static final int MAP_VALUE = 2;
   static final int VARINT = 0;
+  static final int FIXED = 1;
   static final int DELIMITED = 2;
   private static final int LONGEST_HEADER = 16;
 
@@ -28,6 +29,19 @@ final class Wire {
   Wire number(int field, long value) {
     header(field, VARINT, value, 0);
     return this;
+  }
+
+  /** A fixed64, from the first eight of these bytes. */
+  Wire fixed(int field, byte[] value) {
+    reserve(Long.BYTES);
+    varint(field << 3 | FIXED);
+    return append(value, Long.BYTES);
+  }
+
+  /** Appends another message's fields. */
+  Wire fields(Wire other) {
+    reserve(other.length);
+    return append(other.buffer, other.length);
   }
 
   Wire flag(int field, boolean value) {
@@ -63,6 +77,10 @@ final class Wire {
 
   private Wire delimited(int field, byte[] value, int size) {
     header(field, DELIMITED, size, size);
+    return append(value, size);
+  }
+
+  private Wire append(byte[] value, int size) {
     System.arraycopy(value, 0, buffer, length, size);
     length += size;
     return this;
@@ -70,12 +88,16 @@ final class Wire {
 
   /** Writes a field's tag and its value or size, and makes room for `more` bytes after them. */
   private void header(int field, int type, long value, int more) {
+    reserve(more);
+    varint(field << 3 | type);
+    varint(value);
+  }
+
+  private void reserve(int more) {
     int needed = length + LONGEST_HEADER + more;
     if (needed > buffer.length) {
       buffer = Arrays.copyOf(buffer, Math.max(needed, 2 * buffer.length));
     }
-    varint(field << 3 | type);
-    varint(value);
   }
 
   private void varint(long value) {

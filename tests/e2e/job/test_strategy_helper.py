@@ -22,6 +22,10 @@ def field(number, value):
     return bytes([*head, length]) + value
 
 
+# Field 17 has a tag of two bytes.
+RELEASE = b"\x8a\x01" + field(1, subprocess.check_output([SPINNEY, "--version"]).split()[1])[1:]
+
+
 def number(tag, value):
     return bytes([tag << 3, value])
 
@@ -37,6 +41,7 @@ def request_to_run(root, script, inputs=(), more=b"", output=b""):
     action += b"".join(field(9, field(1, name.encode())) for name in inputs)
     log = bytes(root / "log")
     request = field(2, b"--tracer=none") + field(4, action) + field(5, log) + field(6, log) + more
+    request += RELEASE
     return struct.pack(">I", len(request)) + request
 
 
@@ -74,9 +79,9 @@ def test_a_late_cancellation_leaves_all_outputs_or_none(helper, scratch, resumed
     assert not list((scratch / "base/spinney/sandbox").iterdir())
 
 
-def test_the_request_of_another_release_is_answered_with_the_way_out():
-    request = bytes([5 << 3 | 5, 0, 0, 0, 0])
-    sent = struct.pack(">I", len(request)) + request
+@pytest.mark.parametrize("request_", [bytes([5 << 3 | 5, 0, 0, 0, 0]), field(4, field(4, b"true"))])
+def test_the_request_of_another_release_is_answered_with_the_way_out(request_):
+    sent = struct.pack(">I", len(request_)) + request_
     done = subprocess.run([SPINNEY, "strategy"], input=sent, capture_output=True)
     assert done.returncode == 125 and b"run `bazel shutdown`" in done.stderr
 

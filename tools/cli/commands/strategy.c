@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "audit/job/fetch.h"
+#include "audit/job/request.h"
+#include "audit/keeper/keeper.h"
 #include "tools/cli/caller.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/policy_flags.h"
@@ -22,6 +24,16 @@ static JobOptions *parse_flags(const Invocation *invocation, const StrategyReque
     return &((RunningOptions *)parsed.options)->job;
 }
 
+/* Spinney's own variables, such as HOME, are those of Bazel's client. */
+static void take_environment(Arena *arena, const StrategyRequest *request)
+{
+    if (request->n_environment == 0)
+        return;
+    environ = ARENA_ARRAY(arena, char *, request->n_environment + 1);
+    memcpy(environ, request->environment, request->n_environment * sizeof(char *));
+    caller_from_environment(arena);
+}
+
 static int serve_actions(const Invocation *invocation, Error *error)
 {
     Arena *arena = invocation->arena;
@@ -33,12 +45,28 @@ static int serve_actions(const Invocation *invocation, Error *error)
     JobOptions *options = parse_flags(invocation, request, error);
     if (!options)
         return -1;
-    if (request->n_environment) {
-        environ = ARENA_ARRAY(arena, char *, request->n_environment + 1);
-        memcpy(environ, request->environment, request->n_environment * sizeof(char *));
-        caller_from_environment(arena);
-    }
+    take_environment(arena, request);
     return strategy_serve(arena, &turn, options, error);
+}
+
+static int keep_index(const Invocation *invocation, Error *error)
+{
+    Arena *arena = invocation->arena;
+    const KeeperRequest *request =
+        request_read_any(arena, STDIN_FILENO, &keeper_request__descriptor, error);
+    if (!request)
+        return -1;
+    if (!request->settings || !request->about || !request->about->action)
+        return error_set(error, EINVAL, "the first request does not open the index");
+    take_environment(arena, request->about);
+    const JobOptions *options = parse_flags(invocation, request->about, error);
+    if (!options)
+        return -1;
+    KeeperReply *reply = keeper_reply_new(arena);
+    Keeper *keeper = keeper_open(arena, request, options, pipeline_home(arena), reply);
+    if (request_answer(arena, STDOUT_FILENO, &reply->base, error) < 0)
+        return -1;
+    return keeper ? keeper_serve(keeper, STDIN_FILENO, STDOUT_FILENO, error) : 0;
 }
 
 /* The rule reads our streams, so a command that cannot be traced runs untraced, in silence. */
@@ -63,14 +91,16 @@ static int strategy(const Invocation *invocation, Error *error)
 {
     if (invocation->operands.count == 1 && invocation->trailing.count > 0)
         return serve_fetch(invocation, error);
+    if (invocation->operands.count == 1 && string_equal(invocation->operands.items[0], "keeper"))
+        return keep_index(invocation, error);
     return serve_actions(invocation, error);
 }
 
 const Command strategy_command = {
     .name = "strategy",
-    .synopsis = "[REQUEST -- COMMAND...]",
-    .description = "Runs actions, or one command of a fetch, for Bazel's strategy, which alone\n"
-                   "starts this command.",
+    .synopsis = "[keeper | REQUEST -- COMMAND...]",
+    .description = "Runs actions, keeps the index, or runs one command of a fetch, for Bazel's\n"
+                   "strategy, which alone starts this command.",
     .example = "bazel build --spinney //...",
     .groups = {{running_flags, 0}, {policy_flags, offsetof(RunningOptions, job.policy)}},
     .options_size = sizeof(RunningOptions),

@@ -1,0 +1,101 @@
+#include "audit/index/compact.h"
+
+#include <stdlib.h>
+
+enum {
+    LEAST_GROWTH = 4 << 20, /* bytes; less is not worth the trouble */
+    ACTIONS_IN_AN_UPDATE = 256,
+};
+
+typedef struct {
+    Index *old, *fresh;
+    uint64_t most_blob_bytes;
+} Compaction;
+
+bool index_wants_compacting(const Index *index)
+{
+    const IndexLog *log = &index->log;
+    return !log->lost && log->log_size + log->blobs_size > 2 * log->size_when_new + LEAST_GROWTH;
+}
+
+/* Says whether it was copied just now. */
+static bool copy_blob(const Compaction *compaction, uint64_t id)
+{
+    SCOPED_ARENA Arena scratch = arena_like(compaction->old->arena);
+    Index *fresh = compaction->fresh;
+    Text frame;
+    return fresh->log.blobs_size + fresh->pending_blobs.length < compaction->most_blob_bytes &&
+           !index_has_blob(fresh, id) && index_get_frame(compaction->old, &scratch, id, &frame) &&
+           index_put_frame(fresh, id, frame.bytes, frame.length);
+}
+
+static void copy_parts(const Compaction *compaction, Arena *arena, uint64_t id)
+{
+    Index *old = compaction->old;
+    const KeyParts *parts =
+        copy_blob(compaction, id) ? index_get_message(old, arena, id, &key_parts__descriptor) : NULL;
+    for (size_t i = 0; parts && i < parts->n_groups; i++) {
+        if (!copy_blob(compaction, parts->groups[i]))
+            continue;
+        const InputRun *group =
+            index_get_message(old, arena, parts->groups[i], &input_run__descriptor);
+        for (size_t j = 0; group && j < group->n_runs; j++)
+            copy_blob(compaction, group->runs[j]);
+    }
+}
+
+static void copy_spawns(const Compaction *compaction, const IndexedSpawns *spawns, bool is_current)
+{
+    for (size_t i = 0; i < spawns->count; i++) {
+        SCOPED_ARENA Arena scratch = arena_like(compaction->old->arena);
+        IndexedSpawn spawn = *spawns->items[i];
+        ObservedInputs facts = index_facts_of(compaction->old, &scratch, &spawn);
+        for (size_t j = 0; j < facts.count; j++)
+            index_question(compaction->fresh, facts.items[j])->sighting =
+                index_question(compaction->old, facts.items[j])->sighting;
+        index_set_facts(compaction->fresh, &scratch, &spawn, &facts);
+        index_put_spawn(compaction->fresh, &spawn);
+        copy_parts(compaction, &scratch, spawn.parts);
+        const uint64_t evidence[] = {spawn.diagnosis, spawn.record, spawn.missed, spawn.outdated};
+        for (size_t j = 0; is_current && j < COUNT_OF(evidence); j++)
+            copy_blob(compaction, evidence[j]);
+    }
+}
+
+static int compare_latest_first(const void *left, const void *right)
+{
+    const IndexedAction *a = *(IndexedAction *const *)left, *b = *(IndexedAction *const *)right;
+    return (a->build < b->build) - (a->build > b->build);
+}
+
+static int copy_actions(const Compaction *compaction, Arena *arena, Error *error)
+{
+    const Table *all = &compaction->old->actions;
+    IndexedAction **actions = ARENA_ARRAY(arena, IndexedAction *, all->count);
+    for (size_t i = 0; i < all->count; i++)
+        actions[i] = all->entries[i].value;
+    qsort(actions, all->count, sizeof(*actions), compare_latest_first);
+    for (size_t i = 0; i < all->count; i++) {
+        const IndexedAction *action = actions[i];
+        copy_spawns(compaction, &action->earlier, false);
+        copy_spawns(compaction, &action->spawns, true);
+        index_settle(compaction->fresh, action->primary_output, action->build, action->identity);
+        if ((i + 1) % ACTIONS_IN_AN_UPDATE == 0 && index_flush(compaction->fresh, error) < 0)
+            return -1;
+    }
+    compaction->fresh->pending.build = compaction->old->build;
+    return index_flush(compaction->fresh, error);
+}
+
+int index_compact(Index *index, uint64_t most_blob_bytes, Error *error)
+{
+    SCOPED_ARENA Arena arena = arena_like(index->arena);
+    IndexLog log;
+    int result = index_log_begin_anew(&arena, &index->log, &log, error);
+    Compaction compaction = {index, index_new(&arena, &index->places, log), most_blob_bytes};
+    compaction.fresh->log.lost = result < 0 || copy_actions(&compaction, &arena, error) < 0 ||
+                                 compaction.fresh->log.lost;
+    result = index_log_replace(&arena, &index->log, &compaction.fresh->log, error);
+    index_close(compaction.fresh);
+    return result;
+}

@@ -1,0 +1,149 @@
+#include "audit/index/parts.h"
+
+#include "proto/action.h"
+#include "proto/codec/message.h"
+
+enum {
+    USUAL_RUN = 32,
+    LONGEST_RUN = 8 * USUAL_RUN,
+};
+
+static uint64_t hash_string(const char *string, uint64_t seed)
+{
+    return XXH3_64bits_withSeed(string, strlen(string), seed);
+}
+
+/* A sum does not depend on the order, which Bazel's key does not either. */
+static void add_to(XXH128_hash_t *sum, const char *string, uint64_t seed)
+{
+    XXH128_hash_t hash = XXH3_128bits_withSeed(string, strlen(string), seed);
+    sum->low64 += hash.low64;
+    sum->high64 += hash.high64;
+}
+
+/* Of an input that is no file of its own. */
+static uint64_t hash_inline(const Input *input)
+{
+    if (input->origin_case == INPUT__ORIGIN_CONTENT)
+        return XXH3_64bits(input->content.data, input->content.len);
+    return input->origin_case == INPUT__ORIGIN_SYMLINK_TARGET ? hash_string(input->symlink_target, 1)
+                                                              : 0;
+}
+
+static XXH128_hash_t hash_command(const Action *action)
+{
+    XXH128_hash_t sum = {action->timeout_millis, 0};
+    for (size_t i = 0; i < action->n_args; i++)
+        add_to(&sum, action->args[i], ~i);
+    for (size_t i = 0; i < action->n_env; i++)
+        if (!string_equal(action->env[i]->key, "TMPDIR")) /* which is the client's */
+            add_to(&sum, action->env[i]->value, hash_string(action->env[i]->key, 2));
+    for (size_t i = 0; i < action->n_platform; i++)
+        add_to(&sum, action->platform[i]->value, hash_string(action->platform[i]->key, 3));
+    for (size_t i = 0; i < action->n_outputs; i++)
+        add_to(&sum, action->outputs[i]->path, 4);
+    return sum;
+}
+
+KeyHashes key_parts_hash(const Action *action)
+{
+    KeyHashes hashes = {.whole = hash_command(action)};
+    hashes.names = hashes.whole;
+    for (size_t i = 0; i < action->n_outputs; i++)
+        hashes.name += hash_string(output_destination(action->outputs[i]), 0);
+    for (size_t i = 0; i < action->n_inputs; i++) {
+        const Input *input = action->inputs[i];
+        uint64_t contents = hash_inline(input);
+        add_to(&hashes.names, input->path, contents);
+        add_to(&hashes.whole, input->path, contents ^ input->digest);
+    }
+    return hashes;
+}
+
+/* A run or a group in the making. Its id covers all that is stored of it. */
+typedef struct {
+    InputRun run;
+    uint64_t id;
+} OpenRun;
+
+static uint64_t close_run(Index *index, OpenRun *open)
+{
+    uint64_t id = open->id;
+    if (!index_has_blob(index, id))
+        index_put_message(index, id, &open->run.base);
+    *open = (OpenRun){.run = INPUT_RUN__INIT};
+    return id;
+}
+
+static void extend(OpenRun *open, uint64_t first, uint64_t second)
+{
+    const uint64_t numbers[] = {first, second};
+    open->id = XXH3_64bits_withSeed(numbers, sizeof(numbers), open->id);
+}
+
+uint64_t key_parts_store(Index *index, const Action *action)
+{
+    SCOPED_ARENA Arena scratch = arena_like(index->arena);
+    Action command = *action;
+    command.n_inputs = 0;
+    KeyParts parts = KEY_PARTS__INIT;
+    parts.action = &command;
+    parts.input_count = action->n_inputs;
+
+    OpenRun run = {.run = INPUT_RUN__INIT}, group = run;
+    for (size_t i = 0; i < action->n_inputs; i++) {
+        const Input *input = action->inputs[i];
+        uint64_t name = hash_string(input->path, 0);
+        uint64_t rest = input->digest ^ hash_inline(input) ^ (input->tool + 2 * input->directory);
+        extend(&run, name,
+               input->origin_case == INPUT__ORIGIN_SOURCE ? hash_string(input->source, rest) : rest);
+        run.run.inputs = action->inputs + i - run.run.n_inputs++;
+
+        bool is_last = i + 1 == action->n_inputs;
+        if (!is_last && name % USUAL_RUN != 0 && run.run.n_inputs < LONGEST_RUN)
+            continue;
+        uint64_t id = close_run(index, &run);
+        ARENA_PUSH(&scratch, group.run.runs, group.run.n_runs, id);
+        extend(&group, id, 0);
+        if (is_last || name / USUAL_RUN % USUAL_RUN == 0 || group.run.n_runs == LONGEST_RUN)
+            ARENA_PUSH(&scratch, parts.groups, parts.n_groups, close_run(index, &group));
+    }
+    return index_put_message(index, 0, &parts.base);
+}
+
+KeyParts *key_parts_load(Index *index, Arena *arena, uint64_t id)
+{
+    KeyParts *parts = index_get_message(index, arena, id, &key_parts__descriptor);
+    return parts && parts->action ? parts : NULL;
+}
+
+bool key_parts_add_run(Index *index, Arena *arena, uint64_t id, InputRun *out)
+{
+    const InputRun *run = index_get_message(index, arena, id, &input_run__descriptor);
+    for (size_t i = 0; run && i < run->n_inputs; i++)
+        ARENA_PUSH(arena, out->inputs, out->n_inputs, run->inputs[i]);
+    return run != NULL;
+}
+
+bool key_parts_add_group(Index *index, Arena *arena, uint64_t id, InputRun *out)
+{
+    const InputRun *group = index_get_message(index, arena, id, &input_run__descriptor);
+    for (size_t i = 0; group && i < group->n_runs; i++)
+        if (!key_parts_add_run(index, arena, group->runs[i], out))
+            return false;
+    return group != NULL;
+}
+
+Action *key_parts_load_action(Index *index, Arena *arena, uint64_t id)
+{
+    KeyParts *parts = key_parts_load(index, arena, id);
+    if (!parts)
+        return NULL;
+    InputRun all = INPUT_RUN__INIT;
+    for (size_t i = 0; i < parts->n_groups; i++)
+        if (!key_parts_add_group(index, arena, parts->groups[i], &all))
+            return NULL;
+    parts->action->inputs = all.inputs;
+    parts->action->n_inputs = all.n_inputs;
+    return parts->action;
+}

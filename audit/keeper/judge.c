@@ -1,0 +1,66 @@
+/* Judging a result by its evidence, wherever it was made. */
+#include "audit/index/travel.h"
+#include "audit/keeper/steps.h"
+#include "base/version.h"
+#include "diagnosis/survey/survey.h"
+#include "proto/action.h"
+#include "spawn/policy/match.h"
+#include "spawn/policy/untraced_rule.h"
+
+uint64_t judged_by(const Keeper *keeper, uint64_t policy, const IndexedSpawn *spawn)
+{
+    const Strings *roots = &keeper->options->policy.toolchain_roots;
+    const char *words[] = {SPINNEY_VERSION, spawn->label, spawn->mnemonic};
+    uint64_t hash = policy;
+    for (size_t i = 0; i < COUNT_OF(words) + roots->count; i++) {
+        const char *word = i < COUNT_OF(words) ? words[i] : roots->items[i - COUNT_OF(words)];
+        hash = XXH3_64bits_withSeed(word, strlen(word), hash);
+    }
+    return hash;
+}
+
+Record *judge_unpack(Keeper *keeper, Arena *arena, ProtobufCBinaryData frame, const Action *action,
+                     const SpawnPolicy *policy)
+{
+    Action settled = *action;
+    Error damage;
+    if (action_settle(arena, &settled, "/", &damage) < 0)
+        return NULL;
+    Record *record =
+        travel_unpack(arena, frame.data, frame.len, &settled, keeper->index->places.home);
+    if (!record)
+        return NULL;
+    const PolicyResult *today = &policy->resolved;
+    record->ruling = today->ruling;
+    record->confinement->toolchain_roots = today->confinement->toolchain_roots;
+    record->confinement->n_toolchain_roots = today->confinement->n_toolchain_roots;
+    survey_twins_again(arena, record, &(SurveyOptions){.rules = today->rules});
+    return record;
+}
+
+Diagnosis *judge_record(Arena *arena, const Record *record, const SpawnPolicy *policy)
+{
+    DiagnoseOptions how = {.rules = policy->resolved.rules};
+    return travel_diagnosis(arena, diagnose(arena, record, &how));
+}
+
+const char *judge_objection(Keeper *keeper, Arena *arena, const IndexedSpawn *spawn,
+                            Diagnosis *diagnosis)
+{
+    const Finding *finding = diagnosis ? gate_first_stopped(arena, &keeper->gate, diagnosis) : NULL;
+    if (finding)
+        return arena_printf(arena, "%s [%s]", finding->message, finding->rule);
+    bool untraceable = spawn->standing == INDEXED_SPAWN__STANDING__UNTRACEABLE;
+    const Rules *rules = keeper->profiles.usual.resolved.rules;
+    if (!keeper->gate.fails ||
+        (untraceable && untraced_rule_find(arena, rules, spawn->label, spawn->mnemonic)))
+        return NULL;
+    if (diagnosis && diagnosis->n_gaps)
+        return arena_printf(arena, "the trace is incomplete: %s", diagnosis->gaps[0]->detail);
+    if (!untraceable || !keeper->settings->enabled || !keeper_is_strict(keeper))
+        return NULL;
+    return arena_printf(arena,
+                        "%s runs where Spinney cannot trace it. To accept that, add to %s: "
+                        "untraced_rule(mnemonic = %s, justification = \"...\")",
+                        spawn->label, POLICY_FILE_NAME, rules_quote(arena, spawn->mnemonic));
+}

@@ -1,0 +1,282 @@
+/*
+ * Finding a result in the cache, in two steps. The action's entry lists the paths that its runs
+ * used. Their states on this machine then give the salt of a result that agrees with it, so one that
+ * does not agree cannot be found at all.
+ */
+#include <inttypes.h>
+
+#include "audit/job/notices.h"
+#include "audit/keeper/entry.h"
+#include "audit/keeper/steps.h"
+#include "audit/why/changes.h"
+#include "proto/action.h"
+#include "proto/codec/message.h"
+
+uint64_t ticket_answer(Keeper *keeper, Ticket *ticket, const ObservedInput *input)
+{
+    if (input->place != OBSERVED_INPUT__PLACE__INPUT) {
+        bool is_being_built = input->place == OBSERVED_INPUT__PLACE__OUTPUT_BASE;
+        return index_answer(keeper->index, index_question(keeper->index, input), is_being_built);
+    }
+    const Action *action = ticket->action;
+    if (ticket->inputs.count == 0)
+        for (size_t i = 0; i < action->n_inputs; i++)
+            table_insert(&ticket->arena, &ticket->inputs, action->inputs[i]->path, NULL)->number =
+                action->inputs[i]->digest;
+    const TableEntry *declared = table_find(&ticket->inputs, input->path);
+    return declared ? declared->number : STATE_UNKNOWN;
+}
+
+Offer *offer_for(Ticket *ticket, const FoundEntry *found, uint64_t run, const ObservedInputs *inputs)
+{
+    XXH128_hash_t sum = XXH3_128bits_withSeed(found->key, strlen(found->key), run);
+    for (size_t i = 0; i < inputs->count; i++) {
+        const ObservedInput *input = inputs->items[i];
+        if (!observed_input_counts(input))
+            continue;
+        if (input->state == STATE_UNKNOWN)
+            return NULL;
+        const uint64_t numbers[] = {input->place, input->aspect, input->state};
+        XXH128_hash_t hash = XXH3_128bits_withSeed(input->path, strlen(input->path),
+                                                   XXH3_64bits(numbers, sizeof(numbers)));
+        sum.low64 += hash.low64;
+        sum.high64 += hash.high64;
+    }
+    Offer *offer = message_new(&ticket->arena, &offer__descriptor);
+    offer->salt = arena_printf(&ticket->arena, "spinney %016" PRIx64 "%016" PRIx64,
+                               (uint64_t)sum.high64, (uint64_t)sum.low64);
+    offer->without_inputs = found == &ticket->by_names;
+    return offer;
+}
+
+/* The same spawn as it last ended before this build, if nothing that Bazel knows of differs. */
+static const IndexedSpawn *same_as_before(const Keeper *keeper, Ticket *ticket)
+{
+    const IndexedAction *action = table_get(&keeper->index->actions, ticket->spawn.primary_output);
+    if (!action)
+        return NULL;
+    bool has_begun = action->build == keeper->index->build;
+    for (size_t i = 0; has_begun && i < action->spawns.count; i++)
+        ticket->attempt += action->spawns.items[i]->name == ticket->spawn.name;
+    const IndexedSpawns *before = has_begun ? &action->earlier : &action->spawns;
+    for (size_t i = before->count; i-- > 0;)
+        if (before->items[i]->key == ticket->spawn.key)
+            return before->items[i];
+    return NULL;
+}
+
+/* One upgrade changes hundreds of files, so it is told of by the first that an action used. */
+static void announce_changes(Keeper *keeper, Ticket *ticket, const IndexedSpawn *before,
+                             KeeperReply *reply)
+{
+    Arena *arena = &ticket->arena;
+    if (!first_outdated(keeper, before, false))
+        return;
+    ObservedInputs then = index_facts_of(keeper->index, arena, before);
+    ObservedInputs now = index_facts_of(keeper->index, arena, before);
+    for (size_t i = 0; i < now.count; i++)
+        now.items[i]->state = ticket_answer(keeper, ticket, now.items[i]);
+    Changes changes = CHANGES__INIT;
+    changes_in_observed(arena, &then, &now, &changes);
+    ticket->spawn.outdated = index_put_message(keeper->index, 0, &changes.base);
+
+    const Change *first = NULL;
+    size_t more = 0;
+    for (size_t i = 0; i < changes.n_changes; i++) {
+        if (!table_add(keeper->arena, &keeper->announced, changes.changes[i]->subject))
+            continue;
+        more += first != NULL;
+        first = first ?: changes.changes[i];
+    }
+    bool is_new_cause = first && first == changes.changes[0];
+    const char *others = more ? arena_printf(arena, " (and %zu more)", more) : "";
+    if (is_new_cause)
+        notices_inform(arena, reply->reply,
+                       arena_printf(arena, "spinney: %s%s, so what used it is out of date, such as %s",
+                                    change_in_words(arena, first), others, ticket->spawn.label));
+}
+
+static bool may_key_on_reads(const Keeper *keeper, const Ticket *ticket)
+{
+    const BuildSettings *settings = keeper->settings;
+    return strings_contain(settings->key_on_reads, settings->n_key_on_reads,
+                           ticket->action->mnemonic) &&
+           !ticket->spawn.unconfined && ticket->attempt == 0 &&
+           !action_has_tag(ticket->action, "external") && !action_supports_workers(ticket->action);
+}
+
+/* What is known to have undeclared inputs is not taken on trust. */
+static bool may_take_unchecked(Keeper *keeper, Ticket *ticket, const IndexedSpawn *before)
+{
+    if (keeper_is_strict(keeper) || !ticket->policy.is_default)
+        return false;
+    if (!before)
+        return true;
+    ObservedInputs facts = index_facts_of(keeper->index, &ticket->arena, before);
+    for (size_t i = 0; i < facts.count; i++)
+        if (observed_input_counts(facts.items[i]))
+            return false;
+    return before->standing != INDEXED_SPAWN__STANDING__DOUBTFUL;
+}
+
+/* Without observed inputs, only a known finding keeps the gate from using the cache. */
+static KeeperReply__PlainKey as_bazel_does(Keeper *keeper, Ticket *ticket,
+                                           const IndexedSpawn *before)
+{
+    Diagnosis *diagnosis = before ? index_get_message(keeper->index, &ticket->arena,
+                                                      before->diagnosis, &diagnosis__descriptor)
+                                  : NULL;
+    bool must_run = keeper->audits || (before && before->failed && keeper->gate.fails) ||
+                    (diagnosis && judge_objection(keeper, &ticket->arena, before, diagnosis));
+    return must_run ? KEEPER_REPLY__PLAIN_KEY__NO : KEEPER_REPLY__PLAIN_KEY__AS_BAZEL_DOES;
+}
+
+static void plan_lookup(Keeper *keeper, Ticket *ticket, const IndexedSpawn *before,
+                        KeeperReply *reply)
+{
+    Arena *arena = &ticket->arena;
+    const KeyHashes *hashes = &ticket->hashes;
+    uint64_t profile = ticket->spawn.profile;
+    ticket->by_key.key = entry_key(arena, "key", hashes->whole.high64, hashes->whole.low64, profile);
+    if ((reply->key_on_reads = may_key_on_reads(keeper, ticket)))
+        ticket->by_names.key =
+            entry_key(arena, "names", hashes->names.high64, hashes->names.low64, profile);
+    /* A command that the policy forbids must get as far as being refused. */
+    if (ticket->policy.resolved.ruling->decision != RULING__DECISION__ALLOW)
+        return;
+    if (ticket->by_names.key)
+        ARENA_PUSH(arena, reply->wanted, reply->n_wanted, ticket->by_names.key);
+    ARENA_PUSH(arena, reply->wanted, reply->n_wanted, ticket->by_key.key);
+    reply->counterpart = counterpart_key(ticket);
+    if (may_take_unchecked(keeper, ticket, before))
+        reply->plain_key = KEEPER_REPLY__PLAIN_KEY__WITH_MARK;
+}
+
+/* A gated build would have taken it if it could, and no build takes a worker's. */
+static void plan_other(Keeper *keeper, Ticket *ticket, KeeperReply *reply)
+{
+    if (!keeper_is_strict(keeper) && !action_supports_workers(ticket->action))
+        return;
+    ticket->spawn.standing = INDEXED_SPAWN__STANDING__UNTRACEABLE;
+    reply->refusal = judge_objection(keeper, &ticket->arena, &ticket->spawn, NULL) ?: "";
+}
+
+int plan_spawn(Keeper *keeper, Ticket *ticket, KeeperReply *reply, Error *error)
+{
+    const KeeperRequest *plan = ticket->plan;
+    const Action *action = ticket->action;
+    IndexedSpawn *spawn = &ticket->spawn;
+    if (profile_key_of(&ticket->arena, &keeper->profiles, action, &ticket->policy, error) < 0)
+        return -1;
+    indexed_spawn__init(spawn);
+    spawn->unconfined = plan->runner != KEEPER_REQUEST__RUNNER__SPINNEY ||
+                        plan->about->task == STRATEGY_REQUEST__TASK__UNSANDBOXED;
+    if (spawn->unconfined) {
+        ticket->policy.key = keeper->profiles.default_key;
+        ticket->policy.is_default = true;
+    }
+    ticket->hashes = key_parts_hash(action);
+    spawn->primary_output = plan->primary_output;
+    spawn->build = keeper->index->build;
+    spawn->position = UINT32_MAX;
+    spawn->label = action->label;
+    spawn->mnemonic = action->mnemonic;
+    spawn->name = ticket->hashes.name;
+    spawn->key = ticket->hashes.whole.low64;
+    spawn->parts = key_parts_store(keeper->index, action);
+    spawn->profile = ticket->policy.key;
+    spawn->strategies = keeper->strategies;
+
+    const IndexedSpawn *before = same_as_before(keeper, ticket);
+    reply->attempt = ticket->attempt;
+    if (before && keeper->settings->observed_inputs)
+        announce_changes(keeper, ticket, before, reply);
+    if (plan->runner == KEEPER_REQUEST__RUNNER__OTHER)
+        plan_other(keeper, ticket, reply);
+    else if (plan->has_cache && keeper->settings->observed_inputs)
+        plan_lookup(keeper, ticket, before, reply);
+    else if (plan->has_cache)
+        reply->plain_key = as_bazel_does(keeper, ticket, before);
+    return 0;
+}
+
+bool candidate_judge(Keeper *keeper, Ticket *ticket, Candidate *candidate)
+{
+    if (candidate->is_judged)
+        return true;
+    const Record *record =
+        judge_unpack(keeper, &ticket->arena, candidate->run->record, ticket->action, &ticket->policy);
+    if (record)
+        candidate->diagnosis = judge_record(&ticket->arena, record, &ticket->policy);
+    return candidate->is_judged = record != NULL;
+}
+
+/* Returns the first observed input that differs from the run's, or NULL. */
+static const ObservedInput *answer_run(Keeper *keeper, Ticket *ticket, Candidate *candidate)
+{
+    const CachedRun *run = candidate->run;
+    const ObservedInput *first = NULL;
+    ObservedInput *inputs = ARENA_ARRAY(&ticket->arena, ObservedInput, run->n_observed);
+    candidate->observed = (ObservedInputs){
+        ARENA_ARRAY(&ticket->arena, ObservedInput *, run->n_observed), run->n_observed};
+    candidate->is_judged =
+        run->judged_by == judged_by(keeper, ticket->policy.resolved.digest, &ticket->spawn);
+    for (size_t i = 0; i < run->n_observed; i++) {
+        const ObservedInput *then = run->observed[i];
+        inputs[i] = *then;
+        inputs[i].state = ticket_answer(keeper, ticket, then);
+        candidate->observed.items[i] = &inputs[i];
+        if (inputs[i].state == then->state || then->state == STATE_UNKNOWN)
+            continue;
+        if (observed_input_counts(then))
+            first = first ?: then;
+        else
+            candidate->is_judged = false;
+    }
+    return first;
+}
+
+static bool is_offered(const Ticket *ticket, const Offer *offer)
+{
+    for (size_t i = 0; i < ticket->candidate_count; i++)
+        if (string_equal(ticket->candidates[i].offer->salt, offer->salt))
+            return true;
+    return false;
+}
+
+/* A result that would fail the gate is made again instead, which leaves a Record to look into. */
+static bool may_be_used(Keeper *keeper, Ticket *ticket, Candidate *candidate)
+{
+    if (!keeper_is_strict(keeper))
+        return true;
+    if (keeper->audits)
+        return candidate->run->record.len > 0;
+    return candidate_judge(keeper, ticket, candidate) &&
+           !judge_objection(keeper, &ticket->arena, &ticket->spawn, candidate->diagnosis);
+}
+
+void match_entry(Keeper *keeper, Ticket *ticket, const CacheItem *item, KeeperReply *reply)
+{
+    Arena *arena = &ticket->arena;
+    bool by_names = ticket->by_names.key && string_equal(item->key, ticket->by_names.key);
+    FoundEntry *found = by_names ? &ticket->by_names : &ticket->by_key;
+    CacheEntry *entry = found->key ? entry_decode(arena, item->value) : NULL;
+    found->entry = entry ?: found->entry;
+    for (size_t i = 0; entry && i < entry->n_runs; i++) {
+        Candidate candidate = {.run = entry->runs[i], .diagnosis = entry->runs[i]->diagnosis};
+        const ObservedInput *differs = answer_run(keeper, ticket, &candidate);
+        if (differs && !by_names && !ticket->lost_to && observed_input_is_of_host(differs))
+            ticket->lost_to = state_display(arena, differs);
+        candidate.offer = offer_for(ticket, found, candidate.run->id, &candidate.observed);
+        if (!candidate.offer || is_offered(ticket, candidate.offer) ||
+            !may_be_used(keeper, ticket, &candidate))
+            continue;
+        ARENA_PUSH(arena, ticket->candidates, ticket->candidate_count, candidate);
+        /* An earlier run with these paths may have had our states, but one that agrees is surer. */
+        ARENA_PUSH(arena, reply->offers, reply->n_offers, candidate.offer);
+        if (!differs) {
+            reply->offers[reply->n_offers - 1] = reply->offers[0];
+            reply->offers[0] = candidate.offer;
+        }
+    }
+}

@@ -1,0 +1,251 @@
+/* What goes into the cache with a result, and how a miss differs from what the cache has. */
+#include "audit/keeper/entry.h"
+#include "audit/keeper/steps.h"
+#include "audit/why/changes.h"
+#include "proto/codec/message.h"
+#include "proto/store/record_file.h"
+
+enum {
+    MOST_CHANGES = 200,
+    MOST_FETCHED_GROUPS = 64,
+};
+
+/* The same for a target and an output in any commit and on any machine. */
+const char *counterpart_key(Ticket *ticket)
+{
+    const Action *action = ticket->action;
+    return entry_key(&ticket->arena, "target", record_target_key(action->label),
+                     record_action_key(action), 0);
+}
+
+static const char *group_key(Arena *arena, uint64_t id)
+{
+    return entry_key(arena, "inputs", id, 0, 0);
+}
+
+static void put(Arena *arena, KeeperReply *reply, const char *key, ProtobufCBinaryData value)
+{
+    CacheItem *item = message_new(arena, &cache_item__descriptor);
+    item->key = key;
+    item->value = value;
+    if (value.len)
+        ARENA_PUSH(arena, reply->puts, reply->n_puts, item);
+}
+
+/* The ticket's Action as others may see it, with only these inputs. */
+static Action *publish_with(Ticket *ticket, Input **inputs, size_t count)
+{
+    Action action = *ticket->action;
+    action.inputs = inputs;
+    action.n_inputs = count;
+    return changes_publish(&ticket->arena, &action);
+}
+
+static void publish_group(Keeper *keeper, Ticket *ticket, uint64_t id, KeeperReply *reply)
+{
+    Arena *arena = &ticket->arena;
+    InputRun group = INPUT_RUN__INIT;
+    bool is_new;
+    table_insert_bytes(keeper->arena, &keeper->published, &id, sizeof(id), &is_new);
+    if (!is_new || !key_parts_add_group(keeper->index, arena, id, &group))
+        return;
+    group.inputs = publish_with(ticket, group.inputs, group.n_inputs)->inputs;
+    put(arena, reply, group_key(arena, id), entry_encode(arena, &group.base));
+}
+
+static KeyParts *publish_parts(Keeper *keeper, Ticket *ticket, KeeperReply *reply)
+{
+    const Action *action = ticket->action;
+    bool is_short = action->n_inputs <= ENTRY_MOST_INLINE_INPUTS;
+    KeyParts *parts =
+        is_short ? NULL : key_parts_load(keeper->index, &ticket->arena, ticket->spawn.parts);
+    parts = parts ?: message_new(&ticket->arena, &key_parts__descriptor);
+    parts->action = publish_with(ticket, action->inputs, is_short ? action->n_inputs : 0);
+    for (size_t i = 0; i < parts->n_groups; i++)
+        publish_group(keeper, ticket, parts->groups[i], reply);
+    return parts;
+}
+
+/* Sums, so that the order of a trace does not matter. */
+static uint64_t id_of(const ObservedInputs *inputs, const Diagnosis *diagnosis)
+{
+    uint64_t id = 0;
+    for (size_t i = 0; i < inputs->count; i++) {
+        const ObservedInput *input = inputs->items[i];
+        if (observed_input_counts(input))
+            id += XXH3_64bits_withSeed(input->path, strlen(input->path),
+                                       input->place << 8 | input->aspect);
+    }
+    for (size_t i = 0; diagnosis && i < diagnosis->n_findings; i++) {
+        const char *cause = diagnosis->findings[i]->cause;
+        id += XXH3_64bits(cause, strlen(cause));
+    }
+    return id;
+}
+
+static CachedRun *run_of(Ticket *ticket, const RunEvidence *evidence, const ObservedInputs *inputs)
+{
+    Arena *arena = &ticket->arena;
+    CachedRun *run = message_new(arena, &cached_run__descriptor);
+    run->id = id_of(inputs, evidence->diagnosis);
+    run->record = evidence->record;
+    run->diagnosis = evidence->diagnosis;
+    run->judged_by = ticket->spawn.judged_by;
+    run->key = ticket->spawn.key;
+    run->micros = ticket->spawn.micros;
+    for (size_t i = 0; i < inputs->count; i++) {
+        const ObservedInput *input = inputs->items[i];
+        ObservedInput *shared = observed_input_new(arena, input->place, input->aspect, input->path);
+        /* A short secret could be guessed from its hash. */
+        if (input->place != OBSERVED_INPUT__PLACE__HOME || input->state == STATE_ABSENT)
+            shared->state = input->state;
+        ARENA_PUSH(arena, run->observed, run->n_observed, shared);
+    }
+    return run;
+}
+
+/* Adds the run to an entry, and says where its result goes. Returns the entry's bytes. */
+static ProtobufCBinaryData publish_under(Ticket *ticket, const FoundEntry *found, KeyParts *parts,
+                                         const RunEvidence *evidence, const ObservedInputs *inputs,
+                                         KeeperReply *reply)
+{
+    Arena *arena = &ticket->arena;
+    CachedRun *run = run_of(ticket, evidence, inputs);
+    Offer *offer = offer_for(ticket, found, run->id, inputs);
+    if (!offer)
+        return (ProtobufCBinaryData){0};
+    CacheEntry entry = CACHE_ENTRY__INIT;
+    entry.parts = parts;
+    entry.profile = ticket->spawn.profile;
+    ARENA_PUSH(arena, entry.runs, entry.n_runs, run);
+    for (size_t i = 0; found->entry && i < found->entry->n_runs; i++)
+        if (found->entry->runs[i]->id != run->id && entry.n_runs < ENTRY_MOST_RUNS)
+            ARENA_PUSH(arena, entry.runs, entry.n_runs, found->entry->runs[i]);
+    ProtobufCBinaryData bytes = entry_encode(arena, &entry.base);
+    put(arena, reply, found->key, bytes);
+    ARENA_PUSH(arena, reply->offers, reply->n_offers, offer);
+    return bytes;
+}
+
+/* Whoever has no Spinney would go on using such a result after that file had changed. */
+static bool uses_undeclared_source(const ObservedInputs *inputs)
+{
+    for (size_t i = 0; i < inputs->count; i++) {
+        const ObservedInput *input = inputs->items[i];
+        if (!observed_input_is_of_host(input) && observed_input_counts(input) &&
+            input->aspect != OBSERVED_INPUT__ASPECT__MODULES && input->state != STATE_ABSENT &&
+            input->state != STATE_FOLDER)
+            return true;
+    }
+    return false;
+}
+
+void publish_run(Keeper *keeper, Ticket *ticket, const RunEvidence *evidence, KeeperReply *reply)
+{
+    Arena *arena = &ticket->arena;
+    KeyParts *parts = publish_parts(keeper, ticket, reply);
+    ObservedInputs inputs = {evidence->observed, evidence->n_observed};
+    put(arena, reply, counterpart_key(ticket),
+        publish_under(ticket, &ticket->by_key, parts, evidence, &inputs, reply));
+    if (ticket->policy.is_default && !uses_undeclared_source(&inputs))
+        reply->plain_key = KEEPER_REPLY__PLAIN_KEY__WITH_MARK;
+    if (!ticket->by_names.key || *evidence->doubt)
+        return;
+
+    ObservedInputs all = {0};
+    for (size_t i = 0; i < evidence->n_reads; i++) {
+        evidence->reads[i]->state = ticket_answer(keeper, ticket, evidence->reads[i]);
+        ARENA_PUSH(arena, all.items, all.count, evidence->reads[i]);
+    }
+    for (size_t i = 0; i < inputs.count; i++)
+        ARENA_PUSH(arena, all.items, all.count, inputs.items[i]);
+    publish_under(ticket, &ticket->by_names, parts, evidence, &all, reply);
+}
+
+static bool has_group(const KeyParts *parts, uint64_t id)
+{
+    for (size_t i = 0; i < parts->n_groups; i++)
+        if (parts->groups[i] == id)
+            return true;
+    return false;
+}
+
+/* Gives both sides the inputs of the groups that only they have. False if some cannot be had. */
+static bool gather_inputs(Keeper *keeper, Ticket *ticket, const KeyParts *ours,
+                          const KeeperRequest *request, InputRun *out)
+{
+    Arena *arena = &ticket->arena;
+    const KeyParts *theirs = ticket->counterpart->parts;
+    for (size_t i = 0; i < ours->n_groups; i++)
+        if (!has_group(theirs, ours->groups[i]) &&
+            !key_parts_add_group(keeper->index, arena, ours->groups[i], out))
+            return false;
+    size_t lacking = 0;
+    for (size_t i = 0; i < theirs->n_groups; i++)
+        lacking += !has_group(ours, theirs->groups[i]);
+    for (size_t i = 0; lacking && i < request->n_items; i++, lacking--) {
+        const InputRun *group = entry_decode_group(arena, request->items[i]->value);
+        if (!group)
+            return false;
+        for (size_t j = 0; j < group->n_inputs; j++)
+            ARENA_PUSH(arena, theirs->action->inputs, theirs->action->n_inputs, group->inputs[j]);
+    }
+    return lacking == 0;
+}
+
+static void compare(Keeper *keeper, Ticket *ticket, const KeyParts *ours,
+                    const KeeperRequest *request, Changes *changes)
+{
+    Arena *arena = &ticket->arena;
+    const CacheEntry *theirs = ticket->counterpart;
+    InputRun own = INPUT_RUN__INIT;
+    if (!gather_inputs(keeper, ticket, ours, request, &own)) {
+        changes->basis = CHANGES__BASIS__PARTIAL;
+        own.n_inputs = theirs->parts->action->n_inputs = 0;
+    }
+    changes_in_action(arena, theirs->parts->action, publish_with(ticket, own.inputs, own.n_inputs),
+                      changes);
+    if (theirs->profile != ticket->spawn.profile)
+        changes_add(arena, changes, CHANGE__KIND__PROFILE, "");
+
+    ObservedInputs then = {theirs->runs[0]->observed, theirs->runs[0]->n_observed}, now = {0};
+    for (size_t i = 0; i < then.count; i++) {
+        const ObservedInput *input = then.items[i];
+        ARENA_PUSH(arena, now.items, now.count,
+                   observed_input_new(arena, input->place, input->aspect, input->path));
+        now.items[i]->state = ticket_answer(keeper, ticket, input);
+    }
+    changes_in_observed(arena, &then, &now, changes);
+}
+
+/* Says whether it has asked for any. */
+static bool ask_for_groups(Ticket *ticket, const KeyParts *ours, KeeperReply *reply)
+{
+    const KeyParts *theirs = ticket->counterpart->parts;
+    for (size_t i = 0; i < theirs->n_groups && reply->n_wanted < MOST_FETCHED_GROUPS; i++)
+        if (!has_group(ours, theirs->groups[i]))
+            ARENA_PUSH(&ticket->arena, reply->wanted, reply->n_wanted,
+                       group_key(&ticket->arena, theirs->groups[i]));
+    return reply->n_wanted > 0;
+}
+
+void compare_with_cache(Keeper *keeper, Ticket *ticket, const KeeperRequest *request,
+                        KeeperReply *reply)
+{
+    Arena *arena = &ticket->arena;
+    bool is_first = !ticket->counterpart;
+    if (is_first && request->n_items)
+        ticket->counterpart = entry_decode(arena, request->items[0]->value);
+    const KeyParts *ours =
+        ticket->counterpart ? key_parts_load(keeper->index, arena, ticket->spawn.parts) : NULL;
+    if (ours && is_first && ask_for_groups(ticket, ours, reply))
+        return;
+
+    Changes changes = CHANGES__INIT;
+    if (ours)
+        compare(keeper, ticket, ours, request, &changes);
+    else
+        changes.basis = CHANGES__BASIS__NONE;
+    changes.n_changes = changes.n_changes < MOST_CHANGES ? changes.n_changes : MOST_CHANGES;
+    ticket->spawn.missed = index_put_message(keeper->index, 0, &changes.base);
+}

@@ -1,0 +1,180 @@
+/* Before a build: which of the results that Bazel takes for up to date are not. */
+#include <inttypes.h>
+
+#include "audit/keeper/steps.h"
+#include "proto/codec/message.h"
+#include "proto/store/record_file.h"
+
+const ObservedInput *first_outdated(Keeper *keeper, const IndexedSpawn *spawn, bool twins)
+{
+    Index *index = keeper->index;
+    size_t number = 0;
+    for (size_t i = 0; i < spawn->n_facts; i += 2) {
+        number += spawn->facts[i];
+        for (size_t end = number + spawn->facts[i + 1]; number < end; number++) {
+            Fact fact = index->facts[number]; /* answering may move the facts */
+            if (observed_input_counts(&fact.question->input) != twins &&
+                index_answer(index, fact.question, false) != fact.state)
+                return &fact.question->input;
+        }
+    }
+    return NULL;
+}
+
+/* Makes the diagnosis again from the Record. Says whether that could be done. */
+static bool judge_again(Keeper *keeper, Arena *arena, IndexedSpawn *spawn)
+{
+    Index *index = keeper->index;
+    const Action *action = key_parts_load_action(index, arena, spawn->parts);
+    SpawnPolicy policy;
+    Text frame;
+    if (!action || !index_get_frame(index, arena, spawn->record, &frame) ||
+        profile_key_of(arena, &keeper->profiles, action, &policy, &(Error){0}) < 0)
+        return false;
+    ProtobufCBinaryData bytes = {frame.length, (uint8_t *)frame.bytes};
+    const Record *record = judge_unpack(keeper, arena, bytes, action, &policy);
+    if (!record)
+        return false;
+    const Diagnosis *diagnosis = judge_record(arena, record, &policy);
+    spawn->diagnosis = diagnosis ? index_put_message(index, 0, &diagnosis->base) : 0;
+    spawn->judged_by = judged_by(keeper, policy.resolved.digest, spawn);
+
+    ObservedInputs facts = index_facts_of(index, arena, spawn);
+    for (size_t i = 0; i < facts.count; i++)
+        if (!observed_input_counts(facts.items[i]))
+            facts.items[i]->state = index_answer(index, index_question(index, facts.items[i]), false);
+    index_set_facts(index, arena, spawn, &facts);
+    index_put_spawn(index, spawn);
+    return true;
+}
+
+static bool would_fail_gate(Keeper *keeper, Arena *arena, const IndexedSpawn *given)
+{
+    IndexedSpawn spawn = *given;
+    uint64_t policy = keeper->profiles.usual.resolved.digest;
+    bool was_traced = spawn.judged_by != 0;
+    if (was_traced &&
+        (spawn.judged_by != judged_by(keeper, policy, &spawn) ||
+         first_outdated(keeper, &spawn, true)) &&
+        !judge_again(keeper, arena, &spawn))
+        return true;
+    Diagnosis *diagnosis =
+        index_get_message(keeper->index, arena, spawn.diagnosis, &diagnosis__descriptor);
+    return (spawn.diagnosis && !diagnosis) || judge_objection(keeper, arena, &spawn, diagnosis);
+}
+
+/* An audit reports from its folder, so a Record there must exist, and have today's twins. */
+static bool lacks_record(Keeper *keeper, Arena *arena, const IndexedSpawn *spawn)
+{
+    if (!spawn->judged_by)
+        return false;
+    const KeyParts *parts = key_parts_load(keeper->index, arena, spawn->parts);
+    if (!parts || first_outdated(keeper, spawn, true))
+        return true;
+    uint64_t key = record_action_key(parts->action);
+    return access(record_path(arena, keeper->options->records, spawn->label, key), F_OK) < 0;
+}
+
+static bool has_other_profile(Keeper *keeper, Arena *arena, const IndexedSpawn *spawn)
+{
+    const ProfileKeys *keys = &keeper->profiles;
+    if (spawn->unconfined)
+        return spawn->profile != keys->default_key;
+    if (!profile_keys_vary(keys))
+        return spawn->profile != keys->usual.key;
+    const KeyParts *parts = key_parts_load(keeper->index, arena, spawn->parts);
+    SpawnPolicy policy;
+    return !parts || profile_key_of(arena, keys, parts->action, &policy, &(Error){0}) < 0 ||
+           policy.key != spawn->profile;
+}
+
+/* Other flags may let Spinney trace what it could not before. */
+static bool could_be_traced(const Keeper *keeper, const IndexedSpawn *spawn)
+{
+    if (spawn->standing == INDEXED_SPAWN__STANDING__UNTRACEABLE)
+        return spawn->strategies != keeper->strategies;
+    return spawn->standing == INDEXED_SPAWN__STANDING__UNCHECKED;
+}
+
+static bool must_run_again(Keeper *keeper, const IndexedSpawn *spawn)
+{
+    SCOPED_ARENA Arena scratch = arena_like(keeper->arena);
+    if (keeper->settings->observed_inputs &&
+        (spawn->standing == INDEXED_SPAWN__STANDING__DOUBTFUL ||
+         has_other_profile(keeper, &scratch, spawn) || first_outdated(keeper, spawn, false)))
+        return true;
+    if (keeper_is_strict(keeper) && keeper->settings->enabled && could_be_traced(keeper, spawn))
+        return true;
+    if (keeper->audits)
+        return keeper->options->records && lacks_record(keeper, &scratch, spawn);
+    return keeper->gate.fails && would_fail_gate(keeper, &scratch, spawn);
+}
+
+/* An action without an identity failed, or its build was killed before the index heard the end. */
+static bool must_be_forgotten(Keeper *keeper, const IndexedAction *action)
+{
+    if (!action->identity)
+        return true;
+    for (size_t i = 0; i < action->spawns.count; i++)
+        if (must_run_again(keeper, action->spawns.items[i]))
+            return true;
+    return false;
+}
+
+/* If it was built again without Spinney, nothing says what the file then was. */
+static bool found_undeclared(const Index *index, const IndexedAction *action)
+{
+    for (size_t i = 0; i < action->spawns.count; i++) {
+        const IndexedSpawn *spawn = action->spawns.items[i];
+        const Fact *fact = index->facts;
+        for (size_t j = 0; j < spawn->n_facts; j += 2) {
+            fact += spawn->facts[j];
+            for (const Fact *end = fact + spawn->facts[j + 1]; fact < end; fact++)
+                if (observed_input_counts(&fact->question->input))
+                    return true;
+        }
+    }
+    return false;
+}
+
+/* Bazel's action cache may have results that the index has never heard of. */
+static void ask_for_check(Keeper *keeper, Arena *arena, KeeperReply *reply)
+{
+    const Index *index = keeper->index;
+    reply->forget_unsettled = keeper->settings->enabled &&
+                              (keeper_is_strict(keeper) || !keeper->profiles.usual.is_default);
+    Text settled = text_new(arena);
+    for (size_t i = 0; i < index->actions.count; i++) {
+        const IndexedAction *action = index->actions.entries[i].value;
+        if (!action->identity || *action->primary_output == '@')
+            continue;
+        if (reply->forget_unsettled) {
+            text_add_bytes(&settled, &action->identity, sizeof(action->identity));
+        } else if (found_undeclared(index, action)) {
+            SettledAction *bound = message_new(arena, &settled_action__descriptor);
+            bound->primary_output = action->primary_output;
+            bound->identity = action->identity;
+            ARENA_PUSH(arena, reply->bound, reply->n_bound, bound);
+        }
+    }
+    reply->settled = (ProtobufCBinaryData){settled.length, (uint8_t *)settled.bytes};
+}
+
+void review_actions(Keeper *keeper, Arena *arena, KeeperReply *reply)
+{
+    const Index *index = keeper->index;
+    const BuildSettings *settings = keeper->settings;
+    reply->mode = arena_printf(arena, "%d %d %d %" PRIx64, settings->enabled,
+                               settings->observed_inputs, keeper_is_strict(keeper),
+                               keeper->profiles.usual.key);
+    reply->forget_all = index->log.lost;
+    if (reply->forget_all)
+        return;
+    for (size_t i = 0; i < index->actions.count; i++) {
+        const IndexedAction *action = index->actions.entries[i].value;
+        if (*action->primary_output != '@' && must_be_forgotten(keeper, action))
+            ARENA_PUSH(arena, reply->forget, reply->n_forget, action->primary_output);
+    }
+    if (settings->observed_inputs && !string_equal(reply->mode, settings->last_mode))
+        ask_for_check(keeper, arena, reply);
+}

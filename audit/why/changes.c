@@ -1,0 +1,342 @@
+#include "audit/why/changes.h"
+
+#include <inttypes.h>
+#include <xxhash.h>
+
+#include "audit/index/state.h"
+#include "base/path.h"
+#include "diagnosis/redact.h"
+#include "diagnosis/report/wording.h"
+#include "proto/action.h"
+#include "proto/codec/message.h"
+#include "proto/store/record_file.h"
+
+enum {
+    MOST_WORDS = 6
+};
+
+typedef struct {
+    Arena *arena;
+    const Action *before, *after;
+    Table paths; /* of the inputs and outputs that only one has */
+    Changes *out;
+} Comparison;
+
+Change *changes_add(Arena *arena, Changes *changes, Change__Kind kind, const char *subject)
+{
+    Change *change = message_new(arena, &change__descriptor);
+    change->kind = kind;
+    change->subject = arena_string(arena, subject);
+    ARENA_PUSH(arena, changes->changes, changes->n_changes, change);
+    return change;
+}
+
+static Change__How how_it_changed(bool was_there, bool is_there)
+{
+    if (was_there && is_there)
+        return CHANGE__HOW__CHANGED;
+    return was_there ? CHANGE__HOW__REMOVED : CHANGE__HOW__ADDED;
+}
+
+static Strings without_secrets(Arena *arena, const Action *action, const Strings *words)
+{
+    Action command = *action;
+    command.n_inputs = 0;
+    Record *record = message_new(arena, &record__descriptor);
+    record->format_version = RECORD_FORMAT_VERSION;
+    record->action = &command;
+    record->trace = message_new(arena, &trace__descriptor);
+    record->outcome = message_new(arena, &outcome__descriptor);
+    record_check(arena, record, &(Error){0}); /* only to give it its other empty parts */
+    return redact_arguments(arena, record, words->items, words->count);
+}
+
+static Strings lines_of(Arena *arena, const Input *input)
+{
+    return strings_split(arena, arena_bytes(arena, input->content.data, input->content.len), '\n');
+}
+
+/* A genrule's whole script is one argument, so the unit is the word. */
+static Table count_words(Arena *arena, const Action *action, const Strings *arguments)
+{
+    Strings shown = without_secrets(arena, action, arguments);
+    Table counts = {0};
+    for (size_t i = 0; i < shown.count; i++)
+        for (const char *word = shown.items[i]; *(word += strspn(word, " \t\n;"));) {
+            size_t length = strcspn(word, " \t\n;");
+            table_insert_bytes(arena, &counts, word, length, NULL)->number++;
+            word += length;
+        }
+    return counts;
+}
+
+/* A word that only names an input which came or went is part of that change. */
+static const char *surplus(const Comparison *comparison, const Table *words, const Table *others,
+                           bool *any)
+{
+    Strings more = {0};
+    for (const TableEntry *word = words->entries; word < words->entries + words->count; word++) {
+        const TableEntry *other = table_find(others, word->key);
+        if (other && other->number >= word->number)
+            continue;
+        *any = true;
+        if (!table_find(&comparison->paths, word->key))
+            strings_add(comparison->arena, &more, word->key);
+    }
+    return more.count ? first_few(comparison->arena, more.items, more.count, MOST_WORDS) : "";
+}
+
+static bool are_equal(const Strings *a, const Strings *b)
+{
+    for (size_t i = 0; a->count == b->count && i < a->count; i++)
+        if (!string_equal(a->items[i], b->items[i]))
+            return false;
+    return a->count == b->count;
+}
+
+static void compare_arguments(const Comparison *comparison, const char *file, Strings before,
+                              Strings after)
+{
+    if (are_equal(&before, &after))
+        return;
+    Arena *arena = comparison->arena;
+    Table old = count_words(arena, comparison->before, &before);
+    Table new = count_words(arena, comparison->after, &after);
+    bool any = false;
+    const char *gone = surplus(comparison, &old, &new, &any);
+    const char *come = surplus(comparison, &new, &old, &any);
+    if (any && !*gone && !*come)
+        return;
+    Change *change = changes_add(arena, comparison->out, CHANGE__KIND__ARGUMENT, file);
+    change->how = any ? how_it_changed(*gone, *come) : CHANGE__HOW__CHANGED;
+    change->before = gone;
+    change->after = come;
+}
+
+static uint64_t contents_of(const Input *input)
+{
+    if (input->origin_case == INPUT__ORIGIN_CONTENT)
+        return XXH3_64bits(input->content.data, input->content.len);
+    if (input->origin_case == INPUT__ORIGIN_SYMLINK_TARGET)
+        return XXH3_64bits(input->symlink_target, strlen(input->symlink_target));
+    return input->digest;
+}
+
+/* A runfile goes by its source, which is the name that the user knows. */
+static void note_input(Comparison *comparison, const Input *before, const Input *after)
+{
+    const Input *input = after ?: before;
+    Change *change = changes_add(comparison->arena, comparison->out, CHANGE__KIND__INPUT,
+                                 input_source(input) ?: input->path);
+    change->how = how_it_changed(before, after);
+    change->digests = (before ? 3 * contents_of(before) : 0) + (after ? contents_of(after) : 0);
+    if (!before || !after)
+        table_add(comparison->arena, &comparison->paths, input->path);
+}
+
+static bool is_parameter_file(const Input *input)
+{
+    return input->origin_case == INPUT__ORIGIN_CONTENT && input->content.len > 0;
+}
+
+static void compare_inputs(Comparison *comparison)
+{
+    Arena *arena = comparison->arena;
+    const Action *before = comparison->before, *after = comparison->after;
+    Table old = {0}, new = {0};
+    for (size_t i = 0; i < before->n_inputs; i++)
+        table_insert(arena, &old, before->inputs[i]->path, NULL)->value = before->inputs[i];
+    for (size_t i = 0; i < after->n_inputs; i++)
+        table_insert(arena, &new, after->inputs[i]->path, NULL)->value = after->inputs[i];
+    for (size_t i = 0; i < old.count; i++)
+        if (!table_find(&new, old.entries[i].key))
+            note_input(comparison, old.entries[i].value, NULL);
+    for (size_t i = 0; i < new.count; i++)
+        if (!table_find(&old, new.entries[i].key))
+            note_input(comparison, NULL, new.entries[i].value);
+    for (size_t i = 0; i < new.count; i++) {
+        const Input *now = new.entries[i].value, *was = table_get(&old, now->path);
+        if (was && is_parameter_file(was) && is_parameter_file(now))
+            compare_arguments(comparison, now->path, lines_of(arena, was), lines_of(arena, now));
+        else if (was && contents_of(was) && contents_of(now) && contents_of(was) != contents_of(now))
+            note_input(comparison, was, now);
+    }
+}
+
+/* Adds a Change for each name whose values differ, and returns the first one's place. */
+static size_t compare_named(const Comparison *comparison, Change__Kind kind, const Table *before,
+                            const Table *after)
+{
+    size_t first = comparison->out->n_changes;
+    for (size_t i = 0; i < before->count + after->count; i++) {
+        const char *name =
+            i < before->count ? before->entries[i].key : after->entries[i - before->count].key;
+        const char *old = table_get(before, name), *new = table_get(after, name);
+        if (i < before->count ? !new || !string_equal(old, new) : !old)
+            changes_add(comparison->arena, comparison->out, kind, name)->how =
+                how_it_changed(old, new);
+    }
+    return first;
+}
+
+/* Bazel adds some for one sandbox, and they are in no key. */
+static Table variables_of(Arena *arena, const Action *action)
+{
+    Table variables = {0};
+    for (size_t i = 0; i < action->n_env; i++) {
+        const char *name = action->env[i]->key, *value = action->env[i]->value;
+        if (!string_equal(name, "TMPDIR") && !path_beneath(value, action->output_base))
+            table_insert(arena, &variables, name, NULL)->value = (void *)value;
+    }
+    return variables;
+}
+
+static const char *shown_property(Arena *arena, const Action *action, const char *name,
+                                  const char *value)
+{
+    const char *setting = arena_printf(arena, "%s=%s", name, value);
+    const char *shown = without_secrets(arena, action, &(Strings){&setting, 1}).items[0];
+    return strchr(shown, '=') ? strchr(shown, '=') + 1 : shown;
+}
+
+static Table properties_of(Arena *arena, const Action *action)
+{
+    Table properties = {0};
+    for (size_t i = 0; i < action->n_platform; i++)
+        table_insert(arena, &properties, action->platform[i]->key, NULL)->value =
+            (void *)action->platform[i]->value;
+    return properties;
+}
+
+static void compare_platforms(const Comparison *comparison)
+{
+    Arena *arena = comparison->arena;
+    Table old = properties_of(arena, comparison->before);
+    Table new = properties_of(arena, comparison->after);
+    for (size_t i = compare_named(comparison, CHANGE__KIND__PLATFORM, &old, &new);
+         i < comparison->out->n_changes; i++) {
+        Change *change = comparison->out->changes[i];
+        const char *name = change->subject;
+        change->before = shown_property(arena, comparison->before, name, table_get(&old, name) ?: "");
+        change->after = shown_property(arena, comparison->after, name, table_get(&new, name) ?: "");
+    }
+}
+
+static Table outputs_of(Arena *arena, const Action *action)
+{
+    Table outputs = {0};
+    for (size_t i = 0; i < action->n_outputs; i++)
+        table_insert(arena, &outputs, action->outputs[i]->path, NULL)->value = "";
+    return outputs;
+}
+
+void changes_in_action(Arena *arena, const Action *before, const Action *after, Changes *out)
+{
+    Comparison comparison = {.arena = arena, .before = before, .after = after, .out = out};
+    Table old = outputs_of(arena, before), new = outputs_of(arena, after);
+    for (size_t i = compare_named(&comparison, CHANGE__KIND__OUTPUT, &old, &new);
+         i < out->n_changes; i++)
+        table_add(arena, &comparison.paths, out->changes[i]->subject);
+    compare_inputs(&comparison);
+    compare_arguments(&comparison, "", (Strings){before->args, before->n_args},
+                      (Strings){after->args, after->n_args});
+    old = variables_of(arena, before);
+    new = variables_of(arena, after);
+    compare_named(&comparison, CHANGE__KIND__VARIABLE, &old, &new);
+    compare_platforms(&comparison);
+    if (before->timeout_millis != after->timeout_millis)
+        changes_add(arena, out, CHANGE__KIND__TIMEOUT, "");
+}
+
+void changes_in_observed(Arena *arena, const ObservedInputs *before, const ObservedInputs *after,
+                         Changes *out)
+{
+    Table old = {0}, named = {0};
+    for (size_t i = 0; i < before->count; i++)
+        observed_input_insert(arena, &old, before->items[i], NULL)->number = before->items[i]->state;
+    for (size_t i = 0; i < after->count; i++) {
+        const ObservedInput *input = after->items[i];
+        uint64_t was = observed_input_insert(arena, &old, input, NULL)->number;
+        if (!observed_input_counts(input) || was == STATE_UNKNOWN || was == input->state ||
+            input->state == STATE_UNKNOWN || !table_add(arena, &named, state_display(arena, input)))
+            continue;
+        changes_add(arena, out, CHANGE__KIND__OBSERVED_INPUT, state_display(arena, input))->how =
+            how_it_changed(was != STATE_ABSENT, input->state != STATE_ABSENT);
+    }
+}
+
+static const char *arguments_in_words(Arena *arena, const Change *change)
+{
+    if (change->how == CHANGE__HOW__ADDED)
+        return arena_printf(arena, "the command gained %s", change->after);
+    if (change->how == CHANGE__HOW__REMOVED)
+        return arena_printf(arena, "the command lost %s", change->before);
+    if (!*change->before)
+        return "the command changed in its order, or in a secret";
+    return arena_printf(arena, "the command has %s in place of %s", change->after, change->before);
+}
+
+const char *change_in_words(Arena *arena, const Change *change)
+{
+    static const char *const verbs[] = {"changed", "was added", "was removed"};
+    static const char *const events[] = {"changed", "appeared", "went"};
+    size_t how = (size_t)change->how < COUNT_OF(verbs) ? change->how : CHANGE__HOW__CHANGED;
+    switch (change->kind) {
+    case CHANGE__KIND__ARGUMENT:
+        return arguments_in_words(arena, change);
+    case CHANGE__KIND__VARIABLE:
+        return arena_printf(arena, "the variable %s %s", change->subject, verbs[how]);
+    case CHANGE__KIND__OBSERVED_INPUT:
+        return arena_printf(arena, "the undeclared %s %s", change->subject, events[how]);
+    case CHANGE__KIND__PLATFORM:
+        return arena_printf(arena, "the platform's %s is \"%s\" in place of \"%s\"", change->subject,
+                            change->after, change->before);
+    case CHANGE__KIND__OUTPUT:
+        return arena_printf(arena, "the output %s %s", change->subject, verbs[how]);
+    case CHANGE__KIND__TIMEOUT:
+        return "the timeout changed";
+    case CHANGE__KIND__PROFILE:
+        return "Spinney's profile changed";
+    default:
+        return arena_printf(arena, "%s %s", change->subject, verbs[how]);
+    }
+}
+
+static Input *publish_input(Arena *arena, const Action *action, Input *input)
+{
+    if (!is_parameter_file(input))
+        return input;
+    Strings lines = lines_of(arena, input);
+    lines = without_secrets(arena, action, &lines);
+    Input *copy = ARENA_NEW(arena, Input);
+    *copy = *input;
+    char *text = strings_join(arena, lines.items, lines.count, "\n");
+    copy->content = (ProtobufCBinaryData){strlen(text), (uint8_t *)text};
+    return copy;
+}
+
+Action *changes_publish(Arena *arena, const Action *action)
+{
+    Action *copy = message_new(arena, &action__descriptor);
+    Strings args = without_secrets(arena, action, &(Strings){action->args, action->n_args});
+    copy->args = args.items;
+    copy->n_args = args.count;
+    copy->outputs = action->outputs;
+    copy->n_outputs = action->n_outputs;
+    copy->timeout_millis = action->timeout_millis;
+    for (size_t i = 0; i < action->n_env; i++) {
+        const char *value = action->env[i]->value;
+        action_setenv(arena, copy, action->env[i]->key,
+                      arena_printf(arena, "%016" PRIx64, (uint64_t)XXH3_64bits(value, strlen(value))));
+    }
+    for (size_t i = 0; i < action->n_platform; i++) {
+        Action__PlatformEntry *property = ARENA_NEW(arena, Action__PlatformEntry);
+        *property = *action->platform[i];
+        property->value = shown_property(arena, action, property->key, property->value);
+        ARENA_PUSH(arena, copy->platform, copy->n_platform, property);
+    }
+    copy->inputs = ARENA_ARRAY(arena, Input *, action->n_inputs);
+    for (; copy->n_inputs < action->n_inputs; copy->n_inputs++)
+        copy->inputs[copy->n_inputs] = publish_input(arena, action, action->inputs[copy->n_inputs]);
+    return copy;
+}

@@ -1,0 +1,131 @@
+package spinney;
+
+import build.bazel.remote.execution.v2.Action;
+import build.bazel.remote.execution.v2.ActionResult;
+import com.google.common.collect.ImmutableMap;
+import com.google.common.util.concurrent.Futures;
+import com.google.devtools.build.lib.actions.Spawn;
+import com.google.devtools.build.lib.actions.SpawnResult;
+import com.google.devtools.build.lib.collect.nestedset.NestedSetBuilder;
+import com.google.devtools.build.lib.collect.nestedset.Order;
+import com.google.devtools.build.lib.exec.Protos.Digest;
+import com.google.devtools.build.lib.exec.SpawnCache.CacheHandle;
+import com.google.devtools.build.lib.exec.SpawnRunner.SpawnExecutionContext;
+import com.google.devtools.build.lib.remote.RemoteAction;
+import com.google.devtools.build.lib.remote.common.RemoteActionExecutionContext;
+import com.google.devtools.build.lib.remote.options.RemoteOptions;
+import com.google.devtools.build.lib.remote.salt.CacheSalt;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import spinney.Schema.Offer;
+
+/** One spawn's results in the cache: under Bazel's own key, or under that key with a salt. */
+final class CachedResults {
+  /** Bazel puts the value of this tag in an action's salt, and does nothing else with it. */
+  private static final String SALT_TAG = "internal-differentiate-workspace-cache";
+
+  /** As the name of the worker, in a result under Bazel's own key that Spinney stored. */
+  private static final String MARK = "spinney";
+
+  private final SharedCache cache;
+  private final RemoteOptions options;
+  private final Spawn spawn;
+  private final SpawnExecutionContext context;
+  private final RemoteActionExecutionContext access;
+  private Digest lastDigest;
+
+  CachedResults(
+      SharedCache cache,
+      RemoteOptions options,
+      Spawn spawn,
+      SpawnExecutionContext context,
+      RemoteActionExecutionContext access) {
+    this.cache = cache;
+    this.options = options;
+    this.spawn = spawn;
+    this.context = context;
+    this.access = access;
+  }
+
+  /** Downloads the result as Bazel would, or returns null. A null offer is Bazel's own key. */
+  SpawnResult take(Fields offer) throws Exception {
+    try (CacheHandle handle = cache.bazels.lookup(spawnFor(offer), contextFor(offer))) {
+      return handle.hasResult() ? handle.getResult() : null;
+    }
+  }
+
+  boolean hasUnmarked() throws Exception {
+    ActionResult result = cache.result(access, actionFor(null).getAction());
+    return result != null && !MARK.equals(result.getExecutionMetadata().getWorker());
+  }
+
+  /** The execution log takes only one digest for a spawn. */
+  void logDigest() {
+    if (lastDigest != null) {
+      context.setDigest(lastDigest);
+    }
+  }
+
+  /** With `alsoPlain`, the same result then goes under Bazel's own key, marked. */
+  void store(Fields offer, SpawnResult result, boolean alsoPlain) throws Exception {
+    RemoteAction action = actionFor(offer);
+    Runnable afterwards = alsoPlain ? () -> copyToPlainKey(action.getAction()) : () -> {};
+    int parameters = Reflection.method(cache.service, "uploadOutputs").getParameterCount();
+    Object guard = parameters > 3 ? Reflection.field(options, "guardAgainstConcurrentChanges") : null;
+    Reflection.call(cache.service, "uploadOutputs", action, result, afterwards, guard);
+    if (parameters < 3) {
+      afterwards.run();
+    }
+  }
+
+  /** Reading it back spares hashing the outputs again. If it was not stored, neither is this. */
+  private void copyToPlainKey(Action salted) {
+    try {
+      ActionResult stored = cache.result(access.withReadCachePolicy(access.getWriteCachePolicy()), salted);
+      if (stored == null) {
+        return;
+      }
+      CacheSalt.Builder salt = CacheSalt.parseFrom(salted.getSalt()).toBuilder();
+      salt.setWorkspace(spawn.getExecutionInfo().getOrDefault(SALT_TAG, ""));
+      ActionResult.Builder marked = stored.toBuilder();
+      marked.getExecutionMetadataBuilder().setWorker(MARK);
+      Action plain = salted.toBuilder().setSalt(salt.build().toByteString()).build();
+      cache.putResult(access, plain, marked.build(), Futures.immediateVoidFuture());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (Exception e) {
+      cache.complain(e);
+    }
+  }
+
+  private RemoteAction actionFor(Fields offer) throws Exception {
+    return (RemoteAction)
+        Reflection.call(cache.service, "buildRemoteAction", spawnFor(offer), contextFor(offer));
+  }
+
+  private Spawn spawnFor(Fields offer) {
+    if (offer == null) {
+      return spawn;
+    }
+    Map<String, String> tags = new TreeMap<>(spawn.getExecutionInfo());
+    tags.merge(SALT_TAG, offer.string(Offer.SALT), String::concat);
+    ImmutableMap<String, String> salted = ImmutableMap.copyOf(tags);
+    Map<String, Reflection.Replacement> methods = new HashMap<>();
+    methods.put("getExecutionInfo", arguments -> salted);
+    if (offer.flag(Offer.WITHOUT_INPUTS)) {
+      methods.put("getInputFiles", arguments -> NestedSetBuilder.emptySet(Order.STABLE_ORDER));
+      methods.put("getToolFiles", methods.get("getInputFiles"));
+    }
+    return Reflection.replacing(Spawn.class, spawn, methods);
+  }
+
+  private SpawnExecutionContext contextFor(Fields offer) {
+    Map<String, Reflection.Replacement> methods = new HashMap<>();
+    methods.put("setDigest", arguments -> lastDigest = (Digest) arguments[0]);
+    if (offer != null && offer.flag(Offer.WITHOUT_INPUTS)) {
+      methods.put("getInputMapping", arguments -> new TreeMap<>());
+    }
+    return Reflection.replacing(SpawnExecutionContext.class, context, methods);
+  }
+}

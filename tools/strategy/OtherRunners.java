@@ -1,0 +1,90 @@
+package spinney;
+
+import com.google.devtools.build.lib.actions.Spawn;
+import com.google.devtools.build.lib.actions.SpawnResult;
+import com.google.devtools.build.lib.exec.ModuleActionContextRegistry;
+import com.google.devtools.build.lib.exec.SpawnCache;
+import com.google.devtools.build.lib.exec.SpawnCache.CacheHandle;
+import com.google.devtools.build.lib.exec.SpawnRunner;
+import com.google.devtools.build.lib.exec.SpawnRunner.SpawnExecutionContext;
+import java.util.List;
+import java.util.Map;
+import spinney.Schema.KeeperReply;
+import spinney.Schema.KeeperRequest;
+
+/**
+ * Tells the keeper of the spawns that Bazel's own strategies run. All but the remote one ask the
+ * SpawnCache first and give it their result afterwards, so that is where this stands.
+ */
+final class OtherRunners {
+  private final Session session;
+
+  OtherRunners(Session session) {
+    this.session = session;
+  }
+
+  /** Of several, Bazel takes the last. */
+  static SpawnCache cacheIn(ModuleActionContextRegistry.Builder registry)
+      throws ReflectiveOperationException {
+    SpawnCache cache = SpawnCache.NO_CACHE;
+    for (Object registered : (List<?>) Reflection.field(registry, "actionContexts")) {
+      if (Reflection.field(registered, "context") instanceof SpawnCache found) {
+        cache = found;
+      }
+    }
+    return cache;
+  }
+
+  SpawnCache watching(SpawnCache cache) {
+    return Reflection.replacing(
+        SpawnCache.class,
+        cache,
+        Map.of(
+            "usefulInDynamicExecution", arguments -> true,
+            "lookup",
+                arguments -> lookUp(cache, (Spawn) arguments[0], (SpawnExecutionContext) arguments[1])));
+  }
+
+  SpawnRunner watching(SpawnRunner remote) {
+    Reflection.Replacement exec =
+        arguments -> {
+          Spawn spawn = (Spawn) arguments[0];
+          SpawnExecutionContext context = (SpawnExecutionContext) arguments[1];
+          Ticket ticket = admit(spawn, context);
+          SpawnResult result = remote.exec(spawn, context);
+          ticket.noteOther(result, false);
+          return result;
+        };
+    return Reflection.replacing(SpawnRunner.class, remote, Map.of("exec", exec));
+  }
+
+  private Ticket admit(Spawn spawn, SpawnExecutionContext context) throws Exception {
+    Ticket ticket = new Ticket(session, spawn, context, KeeperRequest.Runner.OTHER);
+    String refusal = ticket.plan.string(KeeperReply.REFUSAL);
+    if (!refusal.isEmpty()) {
+      throw Results.refusal("--spinney_fail_on fails it: " + refusal);
+    }
+    return ticket;
+  }
+
+  private CacheHandle lookUp(SpawnCache cache, Spawn spawn, SpawnExecutionContext context)
+      throws Exception {
+    Ticket ticket = admit(spawn, context);
+    boolean skipped = context.speculating() && !cache.usefulInDynamicExecution();
+    CacheHandle handle = skipped ? SpawnCache.NO_RESULT_NO_STORE : cache.lookup(spawn, context);
+    if (handle.hasResult()) {
+      ticket.noteOther(handle.getResult(), false);
+      return handle;
+    }
+    Reflection.Replacement store =
+        arguments -> {
+          ticket.noteOther((SpawnResult) arguments[0], false);
+          if (handle.willStore()) {
+            handle.store((SpawnResult) arguments[0]);
+          }
+          return null;
+        };
+    return Reflection.replacing(
+        CacheHandle.class, handle, Map.of("willStore", arguments -> true, "store", store));
+  }
+}

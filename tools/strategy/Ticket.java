@@ -1,0 +1,214 @@
+package spinney;
+
+import com.google.devtools.build.lib.actions.Spawn;
+import com.google.devtools.build.lib.actions.SpawnResult;
+import com.google.devtools.build.lib.exec.SpawnRunner.SpawnExecutionContext;
+import com.google.devtools.build.lib.remote.common.RemoteActionExecutionContext;
+import com.google.devtools.build.lib.remote.common.RemoteActionExecutionContext.CachePolicy;
+import com.google.devtools.build.lib.remote.options.RemoteOptions;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import spinney.Schema.CacheItem;
+import spinney.Schema.KeeperReply;
+import spinney.Schema.KeeperReply.PlainKey;
+import spinney.Schema.KeeperRequest;
+import spinney.Schema.KeeperRequest.Step;
+import spinney.Schema.OtherResult;
+import spinney.Schema.StrategyRequest;
+
+/** One spawn's dealings with the keeper and the cache, from its PLAN to its NOTE. */
+final class Ticket {
+  private static final AtomicInteger NUMBERS = new AtomicInteger();
+
+  final Spec spec;
+  final Fields plan;
+
+  private final int number = NUMBERS.incrementAndGet();
+  private final Session session;
+  private final SharedCache cache;
+
+  /** Both are null if this spawn has no cache, or its runner sees to that. */
+  private final RemoteActionExecutionContext access;
+
+  private final CachedResults results;
+  private Future<?> comparison;
+
+  /** `runner` is a KeeperRequest.Runner. */
+  Ticket(Session session, Spawn spawn, SpawnExecutionContext context, int runner) throws Exception {
+    this.session = session;
+    cache = session.cache();
+    // Under dynamic execution, Bazel leaves the cache to the remote branch.
+    boolean ours = runner == KeeperRequest.Runner.SPINNEY && !context.speculating();
+    access = ours && cache != null ? cache.accessFor(spawn, context) : null;
+    RemoteOptions options = session.env.getOptions().getOptions(RemoteOptions.class);
+    results = access == null ? null : new CachedResults(cache, options, spawn, context, access);
+    spec = new Spec(session.env, spawn, context);
+
+    var primary = spawn.getResourceOwner().getPrimaryOutput();
+    Wire request =
+        request(Step.PLAN)
+            .string(KeeperRequest.PRIMARY_OUTPUT, primary == null ? "" : primary.getExecPathString())
+            .number(KeeperRequest.RUNNER, runner)
+            .flag(KeeperRequest.HAS_CACHE, access != null);
+    synchronized (session.keeper) {
+      Wire about = new Wire().number(StrategyRequest.TASK, spec.task());
+      spec.addTo(about, session.keeper.sentInputs);
+      plan = session.keeper.ask(request.message(KeeperRequest.ABOUT, about));
+    }
+  }
+
+  /** A result from the cache, which has been noted; or null. */
+  SpawnResult lookUp() throws Exception {
+    if (access == null || !access.getReadCachePolicy().allowAnyCache()) {
+      return null;
+    }
+    try {
+      return find();
+    } catch (CacheFailure e) {
+      cache.complain(e.getCause());
+      return null;
+    } finally {
+      results.logDigest();
+    }
+  }
+
+  /** Takes the reply of the helper that ran it. Returns the KeeperReply. */
+  Fields noteRun(Fields reply) throws Exception {
+    return note(request(Step.NOTE).bytes(KeeperRequest.RAN, reply.encoded()));
+  }
+
+  /** Takes what one of Bazel's own runners or its cache gave. Returns the KeeperReply. */
+  Fields noteOther(SpawnResult result, boolean handedBack) throws Exception {
+    Wire other =
+        new Wire()
+            .flag(OtherResult.CACHED, result.isCacheHit())
+            .flag(OtherResult.FAILED, result.status() != SpawnResult.Status.SUCCESS)
+            .number(OtherResult.MICROS, 1000L * result.getWallTimeInMs())
+            .flag(OtherResult.HANDED_BACK, handedBack);
+    return note(request(Step.NOTE).message(KeeperRequest.OTHER, other));
+  }
+
+  /** Stores a result where the reply to its NOTE says. */
+  void store(Fields noted, SpawnResult result) throws Exception {
+    if (access == null || !access.getWriteCachePolicy().allowAnyCache()) {
+      return;
+    }
+    for (Fields item : noted.messages(KeeperReply.PUTS)) {
+      cache.put(access, item.string(CacheItem.KEY), item.bytes(CacheItem.VALUE));
+    }
+    int plainKey = noted.integer(KeeperReply.PLAIN_KEY);
+    List<Fields> offers = noted.messages(KeeperReply.OFFERS);
+    for (Fields offer : offers) {
+      results.store(offer, result, plainKey == PlainKey.WITH_MARK && offer == offers.getFirst());
+    }
+    if (plainKey == PlainKey.AS_BAZEL_DOES) {
+      results.store(null, result, false);
+    }
+  }
+
+  /** The cache could not be read, as against the keeper or Bazel failing. */
+  private static final class CacheFailure extends Exception {
+    private static final long serialVersionUID = 1;
+
+    CacheFailure(IOException cause) {
+      super(cause);
+    }
+  }
+
+  private SpawnResult find() throws Exception {
+    boolean hasEntry = false;
+    for (String key : plan.strings(KeeperReply.WANTED)) {
+      // The disk's copy of an entry hides a newer one of the remote cache.
+      for (RemoteActionExecutionContext from : List.of(access, freshest()).stream().distinct().toList()) {
+        byte[] entry = get(from, key);
+        if (entry == null) {
+          break;
+        }
+        hasEntry = true;
+        SpawnResult result = match(key, entry);
+        if (result != null) {
+          return result;
+        }
+      }
+    }
+    int plainKey = plan.integer(KeeperReply.PLAIN_KEY);
+    boolean takesPlain =
+        plainKey == PlainKey.AS_BAZEL_DOES
+            || (plainKey == PlainKey.WITH_MARK && !hasEntry && hasUnmarked());
+    SpawnResult result = takesPlain ? results.take(null) : null;
+    if (result != null) {
+      noteOther(result, false);
+    } else if (!plan.string(KeeperReply.COUNTERPART).isEmpty()) {
+      comparison = Helper.THREADS.submit(this::compare); // while the action runs
+    }
+    return result;
+  }
+
+  private SpawnResult match(String key, byte[] entry) throws Exception {
+    Fields matched = session.keeper.ask(withItem(request(Step.MATCH), key, entry));
+    for (Fields offer : matched.messages(KeeperReply.OFFERS)) {
+      SpawnResult result = results.take(offer);
+      if (result != null) {
+        note(request(Step.NOTE).bytes(KeeperRequest.TAKEN, offer.encoded()));
+        return result;
+      }
+    }
+    return null;
+  }
+
+  private Void compare() throws Exception {
+    try {
+      for (List<String> keys = plan.strings(KeeperReply.COUNTERPART); !keys.isEmpty(); ) {
+        Wire request = request(Step.COMPARE);
+        for (String key : keys) {
+          byte[] value = get(freshest(), key);
+          withItem(request, key, value == null ? new byte[0] : value);
+        }
+        keys = session.keeper.ask(request).strings(KeeperReply.WANTED);
+      }
+    } catch (CacheFailure e) {
+      cache.complain(e.getCause());
+    }
+    return null;
+  }
+
+  private RemoteActionExecutionContext freshest() {
+    return access.getReadCachePolicy() == CachePolicy.ANY_CACHE
+        ? access.withReadCachePolicy(CachePolicy.REMOTE_CACHE_ONLY)
+        : access;
+  }
+
+  private byte[] get(RemoteActionExecutionContext from, String key) throws Exception {
+    try {
+      return cache.get(from, key);
+    } catch (IOException e) {
+      throw new CacheFailure(e);
+    }
+  }
+
+  private boolean hasUnmarked() throws Exception {
+    try {
+      return results.hasUnmarked();
+    } catch (IOException e) {
+      throw new CacheFailure(e);
+    }
+  }
+
+  private Fields note(Wire request) throws Exception {
+    if (comparison != null) {
+      comparison.get();
+    }
+    return session.keeper.ask(request);
+  }
+
+  private Wire request(int step) {
+    return Keeper.request(step).number(KeeperRequest.TICKET, number);
+  }
+
+  private static Wire withItem(Wire request, String key, byte[] value) {
+    Wire item = new Wire().string(CacheItem.KEY, key).bytes(CacheItem.VALUE, value);
+    return request.message(KeeperRequest.ITEMS, item);
+  }
+}
