@@ -60,6 +60,7 @@ static AuditedBuild describe_build(const Audit *audit, const AuditRequest *reque
     return (AuditedBuild){
         .frontend = options->frontend,
         .folder = request->folder,
+        .output_base = audit->base.path,
         .incremental = options->incremental,
         .execution_log = audit->base.execution_log,
         .bazel = audit->plan.bazel,

@@ -1,7 +1,10 @@
 #include "audit/build/folder.h"
 
+#include <fcntl.h>
+
 #include "audit/build/gather.h"
 #include "audit/build/log_import.h"
+#include "audit/build/observed_files.h"
 #include "base/folder.h"
 #include "bazel/client/exit_code.h"
 #include "bazel/names/label.h"
@@ -118,6 +121,8 @@ static int seal_folder(Arena *arena, const AuditedBuild *build, const Rules *rul
 
     const Report *report = builder.report;
     index->inventory = report->n_inventories ? report->inventories[0] : NULL;
+    if (build->output_base)
+        observed_files_store(arena, build->output_base, build->incremental, index);
     index->checkout = locate_checkout(arena, builder.workspace ?: "");
     index->host_roots = report->host_roots;
     index->n_host_roots = report->n_host_roots;
@@ -164,7 +169,7 @@ int audited_folder_close(Arena *arena, AuditedBuild *build, const Rules *rules, 
     Table built = {0};
     if (log_import(arena, index, &log, &built, error) < 0 && !stopped_early)
         index->log_failure = arena_string(arena, error->message);
-    if (build->incremental)
+    if (build->incremental && build->drop_in)
         log_drop_outdated(arena, index, build->folder);
     if (run_experiments(arena, build, index, error) < 0)
         return -1;
@@ -177,7 +182,11 @@ int audited_folder_adopt(Arena *arena, const char *folder, const char *log, Erro
     RecordSource source;
     if (record_folder_list(&scratch, folder, &source, error) < 0)
         return -1;
-    if (source.count == 0)
+    /* A build that took everything from a cache leaves none, and is then simply not covered. */
+    Strings names = {0};
+    if (source.count == 0 && folder_list(&scratch, AT_FDCWD, folder, &names, error) == 0 &&
+        names.count > strings_contain(names.items, names.count, "shared") +
+                          (size_t)strings_contain(names.items, names.count, RECORD_FOLDER_INDEX))
         return error_set(error, ENOENT, "%s itself holds no records", folder);
 
     AuditIndex *index;
@@ -186,7 +195,8 @@ int audited_folder_adopt(Arena *arena, const char *folder, const char *log, Erro
     index = index ?: message_new(&scratch, &audit_index__descriptor);
     index->build = index->build ?: COVERAGE__BUILD__SUCCEEDED;
     Table built = {0};
-    if (log_import(&scratch, index, &(LogSource){.log = log, .folder = folder}, &built, error) < 0)
+    LogSource foreign = {.log = log, .folder = folder, .is_foreign = true};
+    if (log_import(&scratch, index, &foreign, &built, error) < 0)
         return -1;
     return seal_folder(&scratch, &(AuditedBuild){.folder = folder}, NULL, index, &built, error);
 }

@@ -10,6 +10,7 @@
 typedef struct {
     const Frontend *frontend;
     const char *folder;
+    const char *output_base;   /* the audit's; NULL for a build that Spinney did not start */
     bool incremental;          /* what the folder holds is kept, unless the action runs again */
     const char *execution_log; /* in any format; it may be absent or cut if the build failed */
     BazelClient bazel;         /* its workspace is required; without a command, nothing is asked */

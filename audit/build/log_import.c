@@ -147,6 +147,51 @@ static void add_digests(Arena *arena, const LoggedSpawn *spawn, LoggedAction *lo
     }
 }
 
+LoggedAction *log_describe_spawn(Arena *arena, const LoggedSpawn *spawn, const Action *action)
+{
+    LoggedAction *logged = message_new(arena, &logged_action__descriptor);
+    logged->label = arena_string(arena, action->label);
+    logged->mnemonic = arena_string(arena, action->mnemonic);
+    logged->output = arena_string(arena, record_first_output(action));
+    logged->key = record_action_key(action);
+    logged->runner = arena_string(arena, spawn->runner);
+    logged->cached = spawn->cache_hit;
+    add_digests(arena, spawn, logged);
+    return logged;
+}
+
+/* A result that ran where Spinney was not is covered only by a Record of the very same action. */
+static bool record_is_outdated(Arena *arena, const char *folder, const LoggedSpawn *spawn,
+                               const LoggedAction *logged)
+{
+    Error absent; /* the coverage names one that is damaged */
+    const char *path = record_path(arena, folder, logged->label, logged->key);
+    const Record *record = record_read(arena, path, &absent);
+    if (!record)
+        return false;
+    Action *action = message_new(arena, &action__descriptor);
+    logged_key_action(arena, spawn, action);
+    Table digests = {0};
+    for (size_t i = 0; i < action->n_inputs; i++)
+        table_insert(arena, &digests, action->inputs[i]->path, NULL)->number =
+            action->inputs[i]->digest;
+    size_t compared = 0, sources = 0;
+    for (size_t i = 0; i < record->action->n_inputs; i++) {
+        const Input *input = record->action->inputs[i];
+        const TableEntry *now = table_find(&digests, input->path);
+        if (now && input->digest && now->number && now->number != input->digest)
+            return true;
+        compared += now && input->digest;
+        sources += input_source(input) && !input->directory;
+    }
+    if (spawn->cache_hit && sources && !compared)
+        return true;
+    Action then = *record->action;
+    then.n_env = action->n_env = then.n_outputs = action->n_outputs = 0;
+    then.mnemonic = action->mnemonic;
+    return record_action_key(&then) != record_action_key(action);
+}
+
 static int import_spawn(Import *import, const LoggedSpawn *spawn, Error *error)
 {
     Arena *arena = import->arena;
@@ -157,16 +202,13 @@ static int import_spawn(Import *import, const LoggedSpawn *spawn, Error *error)
     if (entry && label_record(&scratch, import->source->folder, entry, action, error) < 0)
         return -1;
 
-    LoggedAction *logged = message_new(arena, &logged_action__descriptor);
-    logged->label = arena_string(arena, action->label);
-    logged->mnemonic = arena_string(arena, action->mnemonic);
-    logged->output = arena_string(arena, record_first_output(action));
-    logged->key = record_action_key(action);
-    bool by_drop_in = import->source->drop_in && string_equal(spawn->runner, "linux-sandbox");
-    logged->runner = by_drop_in ? STRATEGY_RUNNER : arena_string(arena, spawn->runner);
+    LoggedAction *logged = log_describe_spawn(arena, spawn, action);
+    if (import->source->drop_in && string_equal(spawn->runner, "linux-sandbox"))
+        logged->runner = STRATEGY_RUNNER;
     logged->user_path = holds_path(&scratch, spawn, import->source->user_path);
-    add_digests(arena, spawn, logged);
-    logged->cached = spawn->cache_hit;
+    if (import->source->is_foreign && !entry)
+        logged->record_outdated =
+            record_is_outdated(&scratch, import->source->folder, spawn, logged);
     place(import, logged);
     return 0;
 }
@@ -187,7 +229,9 @@ int log_import(Arena *arena, AuditIndex *index, const LogSource *source, Table *
     int more;
     for (const LoggedSpawn *spawn; (more = exec_log_next(reader, &spawn, error)) > 0;) {
         table_add(arena, labels, spawn->target_label);
-        if (exec_log_expand_outputs(reader, error) < 0 || import_spawn(&import, spawn, error) < 0)
+        int expanded = source->is_foreign ? exec_log_expand(reader, error)
+                                          : exec_log_expand_outputs(reader, error);
+        if (expanded < 0 || import_spawn(&import, spawn, error) < 0)
             return -1;
     }
     return more;

@@ -4,6 +4,8 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/table.h"
+#include "bazel/log/exec_log.pb-c.h"
+#include "proto/action.pb-c.h"
 #include "proto/report.pb-c.h"
 
 typedef struct {
@@ -11,7 +13,11 @@ typedef struct {
     const char *folder;    /* of the Records */
     const char *user_path; /* the caller's PATH, if actions may inherit it; or NULL */
     bool drop_in;          /* Spinney stood in for linux-sandbox */
+    bool is_foreign;       /* no audit ran the build, so the Records may be of an earlier one */
 } LogSource;
+
+/* What a folder's index keeps of a spawn that has its outputs. `action` is its outline. */
+LoggedAction *log_describe_spawn(Arena *arena, const LoggedSpawn *spawn, const Action *action);
 
 /*
  * Adds the log's actions to `index`, in place of earlier runs of them, and their targets to
@@ -21,5 +27,5 @@ typedef struct {
 int log_import(Arena *arena, AuditIndex *index, const LogSource *source, Table *labels,
                Error *error);
 
-/* Removes the Records of actions that have since run where Spinney was not. */
+/* For the drop-in, which has no index: removes the Records of what has since run elsewhere. */
 void log_drop_outdated(Arena *arena, const AuditIndex *index, const char *folder);

@@ -32,8 +32,9 @@ static bool copy_blob(const Compaction *compaction, uint64_t id)
 static void copy_parts(const Compaction *compaction, Arena *arena, uint64_t id)
 {
     Index *old = compaction->old;
-    const KeyParts *parts =
-        copy_blob(compaction, id) ? index_get_message(old, arena, id, &key_parts__descriptor) : NULL;
+    const KeyParts *parts = copy_blob(compaction, id)
+                                ? index_get_message(old, arena, id, &key_parts__descriptor)
+                                : NULL;
     for (size_t i = 0; parts && i < parts->n_groups; i++) {
         if (!copy_blob(compaction, parts->groups[i]))
             continue;
@@ -93,8 +94,8 @@ int index_compact(Index *index, uint64_t most_blob_bytes, Error *error)
     IndexLog log;
     int result = index_log_begin_anew(&arena, &index->log, &log, error);
     Compaction compaction = {index, index_new(&arena, &index->places, log), most_blob_bytes};
-    compaction.fresh->log.lost = result < 0 || copy_actions(&compaction, &arena, error) < 0 ||
-                                 compaction.fresh->log.lost;
+    compaction.fresh->log.lost =
+        result < 0 || copy_actions(&compaction, &arena, error) < 0 || compaction.fresh->log.lost;
     result = index_log_replace(&arena, &index->log, &compaction.fresh->log, error);
     index_close(compaction.fresh);
     return result;

@@ -128,15 +128,11 @@ void index_set_facts(Index *index, Arena *arena, IndexedSpawn *spawn, const Obse
 ObservedInputs index_facts_of(const Index *index, Arena *arena, const IndexedSpawn *spawn)
 {
     ObservedInputs inputs = {0};
-    const Fact *fact = index->facts;
-    for (size_t i = 0; i < spawn->n_facts; i += 2) {
-        fact += spawn->facts[i];
-        for (const Fact *end = fact + spawn->facts[i + 1]; fact < end; fact++) {
-            ObservedInput *input = ARENA_NEW(arena, ObservedInput);
-            *input = fact->question->input;
-            input->state = fact->state;
-            ARENA_PUSH(arena, inputs.items, inputs.count, input);
-        }
+    for (FactCursor at = {.spawn = spawn}; index_next_fact(&at);) {
+        ObservedInput *input = ARENA_NEW(arena, ObservedInput);
+        *input = index->facts[at.number].question->input;
+        input->state = index->facts[at.number].state;
+        ARENA_PUSH(arena, inputs.items, inputs.count, input);
     }
     return inputs;
 }
@@ -338,7 +334,7 @@ static bool load_update(void *context, const IndexUpdate *update)
 
 Index *index_open(Arena *arena, const Places *places, bool writes, Error *error)
 {
-    Index *index = index_new(arena, places, (IndexLog){0});
+    Index *index = index_new(arena, places, INDEX_LOG_NONE);
     Loading loading = {.index = index};
     if (index_log_open(arena, places->output_base, writes, load_update, &loading, &index->log,
                        error) == 0)

@@ -1,10 +1,10 @@
 /*
  * The index: for each action of an output base, what its result depends on and what is known of it.
  *
- * Every build checks all of it before it starts, so that cost follows the distinct paths and not the
- * actions. Each path is a Question, asked once in a build. Each answer that it has had is a numbered
- * Fact, and a spawn lists its facts as runs of numbers. All that a null build does not need is in
- * blobs, which actions share. It is made for 100,000 actions and as many paths.
+ * Every build checks all of it before it starts, so that cost follows the distinct paths and not
+ * the actions. Each path is a Question, asked once in a build. Each answer that it has had is a
+ * numbered Fact, and a spawn lists its facts as runs of numbers. All that a null build does not
+ * need is in blobs, which actions share. It is made for 100,000 actions and as many paths.
  *
  * It holds facts and no verdict. One process at a time writes it; log.h describes the files.
  */
@@ -79,6 +79,23 @@ uint64_t index_answer(Index *index, Question *question, bool again);
 /* Sets a spawn's facts, in `arena`, to these inputs with their states. */
 void index_set_facts(Index *index, Arena *arena, IndexedSpawn *spawn, const ObservedInputs *inputs);
 
+/* `for (FactCursor at = {.spawn = spawn}; index_next_fact(&at);)` gives each fact's number. */
+typedef struct {
+    const IndexedSpawn *spawn;
+    size_t number, end, pair;
+} FactCursor;
+
+static inline bool index_next_fact(FactCursor *at)
+{
+    for (at->number++; at->number >= at->end; at->pair += 2) {
+        if (at->pair == at->spawn->n_facts)
+            return false;
+        at->number = at->end + at->spawn->facts[at->pair];
+        at->end = at->number + at->spawn->facts[at->pair + 1];
+    }
+    return true;
+}
+
 /* A spawn's inputs with the states that they had. */
 ObservedInputs index_facts_of(const Index *index, Arena *arena, const IndexedSpawn *spawn);
 
@@ -94,5 +111,5 @@ bool index_get_frame(Index *index, Arena *arena, uint64_t id, Text *out);
 void *index_get_message(Index *index, Arena *arena, uint64_t id,
                         const ProtobufCMessageDescriptor *type);
 
-/* For writing an index anew: an empty one with these files, which it takes over. */
+/* An empty one that takes over these files. With INDEX_LOG_NONE it lives only in memory. */
 Index *index_new(Arena *arena, const Places *places, IndexLog log);

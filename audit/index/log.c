@@ -34,7 +34,6 @@ typedef struct {
 } Head;
 
 static const uint64_t LOST = UINT64_MAX;
-static const IndexLog closed = {.lock = -1, .head = -1, .log = -1, .blobs = -1};
 
 static bool write_at(int fd, const void *bytes, size_t length, uint64_t offset)
 {
@@ -152,7 +151,7 @@ static int prepare_to_append(IndexLog *log, Error *error)
 int index_log_open(Arena *arena, const char *output_base, bool writes, IndexLogReader *reader,
                    void *context, IndexLog *out, Error *error)
 {
-    *out = closed;
+    *out = INDEX_LOG_NONE;
     out->folder = path_join(arena, output_base, FOLDER);
     if (writes) {
         if (open_to_write(arena, output_base, out, error) < 0 ||
@@ -200,7 +199,7 @@ void index_log_vouch(IndexLog *log)
 int index_log_begin_anew(Arena *arena, const IndexLog *old, IndexLog *out, Error *error)
 {
     const int flags = O_RDWR | O_CREAT | O_TRUNC;
-    *out = closed;
+    *out = INDEX_LOG_NONE;
     out->folder = old->folder;
     if (open_in(arena, old->folder, "log" NEW_SUFFIX, flags, &out->log, error) < 0 ||
         open_in(arena, old->folder, "blobs" NEW_SUFFIX, flags, &out->blobs, error) < 0)

@@ -26,6 +26,8 @@ typedef struct {
     bool lost;              /* the log does not have all that Bazel takes for up to date */
 } IndexLog;
 
+#define INDEX_LOG_NONE ((IndexLog){.lock = -1, .head = -1, .log = -1, .blobs = -1})
+
 /* Returns false if the update makes no sense. What it is given lasts only for the call. */
 typedef bool IndexLogReader(void *context, const IndexUpdate *update);
 

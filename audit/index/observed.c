@@ -196,7 +196,8 @@ static bool is_not_of_host(const Observing *observing, const char *path)
     if (layout_locate(layout, path).zone == ZONE_TREE)
         return false;
     bool temporary = path_beneath(path, "/tmp") || path_beneath(path, "/dev");
-    return temporary ? layout_is_shared(layout, path) && path_beneath(path, observing->record->home) == NULL
+    return temporary ? layout_is_shared(layout, path) &&
+                           path_beneath(path, observing->record->home) == NULL
                      : layout_was_opened_up(layout, path);
 }
 
@@ -247,9 +248,9 @@ static void observe_outside(Observing *observing, const Access *access)
 
 static bool makes_name(const Access *access)
 {
-    return !access->error && (access->created || access->truncated ||
-                              access->operation == ACCESS__OPERATION__MKDIR ||
-                              access->operation == ACCESS__OPERATION__CREATE);
+    return !access->error &&
+           (access->created || access->truncated || access->operation == ACCESS__OPERATION__MKDIR ||
+            access->operation == ACCESS__OPERATION__CREATE);
 }
 
 static void observe(Observing *observing, const Access *access)
@@ -326,9 +327,10 @@ ObservedInputs observed_inputs_of(Arena *arena, const Record *record, const Rule
     /* Bazel takes the contents of what an output links to. */
     for (size_t i = 0; i < record->survey->n_touched; i++) {
         const Touched *touched = record->survey->touched[i];
-        ObservedInput *input = *touched->output && !touched->n_inputs
-                                   ? place(&observing, touched->path, OBSERVED_INPUT__ASPECT__CONTENTS)
-                                   : NULL;
+        ObservedInput *input =
+            *touched->output && !touched->n_inputs
+                ? place(&observing, touched->path, OBSERVED_INPUT__ASPECT__CONTENTS)
+                : NULL;
         if (input)
             add(&observing, input);
     }

@@ -26,8 +26,9 @@ static uint64_t hash_inline(const Input *input)
 {
     if (input->origin_case == INPUT__ORIGIN_CONTENT)
         return XXH3_64bits(input->content.data, input->content.len);
-    return input->origin_case == INPUT__ORIGIN_SYMLINK_TARGET ? hash_string(input->symlink_target, 1)
-                                                              : 0;
+    return input->origin_case == INPUT__ORIGIN_SYMLINK_TARGET
+               ? hash_string(input->symlink_target, 1)
+               : 0;
 }
 
 static XXH128_hash_t hash_command(const Action *action)
@@ -96,7 +97,8 @@ uint64_t key_parts_store(Index *index, const Action *action)
         uint64_t name = hash_string(input->path, 0);
         uint64_t rest = input->digest ^ hash_inline(input) ^ (input->tool + 2 * input->directory);
         extend(&run, name,
-               input->origin_case == INPUT__ORIGIN_SOURCE ? hash_string(input->source, rest) : rest);
+               input->origin_case == INPUT__ORIGIN_SOURCE ? hash_string(input->source, rest)
+                                                          : rest);
         run.run.inputs = action->inputs + i - run.run.n_inputs++;
 
         bool is_last = i + 1 == action->n_inputs;

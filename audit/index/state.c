@@ -141,8 +141,8 @@ static uint64_t hash_entries(Arena *arena, const char *path, const struct stat *
     uint64_t sum = XXH3_64bits("", 0);
     for (const struct dirent *entry; (entry = readdir(folder));)
         if (!is_by_product(arena, folder, entry) && (!only_modules || can_be_imported(entry)))
-            sum += XXH3_64bits_withSeed(entry->d_name, strlen(entry->d_name),
-                                        entry->d_type == DT_DIR);
+            sum +=
+                XXH3_64bits_withSeed(entry->d_name, strlen(entry->d_name), entry->d_type == DT_DIR);
     closedir(folder);
     return sum;
 }
@@ -192,7 +192,8 @@ void state_look(Arena *arena, const Places *places, const ObservedInput *input, 
     sighting->changed_micros = changed_at(&status);
     if (!needs_reading(input->aspect, &status)) {
         bool is_twin = input->aspect == OBSERVED_INPUT__ASPECT__TWIN;
-        sighting->state = is_twin && S_ISREG(status.st_mode) ? STATE_FILE : state_of_status(&status);
+        sighting->state =
+            is_twin && S_ISREG(status.st_mode) ? STATE_FILE : state_of_status(&status);
         sighting->stamp = 0;
     } else if (sighting->stamp != stamp_of(&status)) {
         bool at_rest = !state_changed_since(sighting, clock_wall_micros());

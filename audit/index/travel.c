@@ -28,8 +28,8 @@ static bool is_known_option(const Trimming *trimming, const Process *process, si
     const char *word = process->args[i];
     if (*word != '-')
         return false;
-    const char *with_value =
-        arena_printf(trimming->arena, "%s %s", word, i + 1 < process->n_args ? process->args[i + 1] : "");
+    const char *with_value = arena_printf(trimming->arena, "%s %s", word,
+                                          i + 1 < process->n_args ? process->args[i + 1] : "");
     return strings_contain(tool->skips_links_with, tool->n_skips_links_with, with_value) ||
            strings_contain(tool->keeps_links_with, tool->n_keeps_links_with, with_value) ||
            strings_contain(tool->stays_on_device_with, tool->n_stays_on_device_with, word);
@@ -39,8 +39,8 @@ static bool gives_nothing_away(const Trimming *trimming, const Process *process,
 {
     const char *word = process->args[i];
     bool is_file = !strpbrk(word, ":=@ ") && table_find(&trimming->known, path_name(word));
-    return strlen(word) <= LONGEST_HARMLESS_WORD || is_file ||
-           table_find(&trimming->known, word) || is_known_option(trimming, process, i);
+    return strlen(word) <= LONGEST_HARMLESS_WORD || is_file || table_find(&trimming->known, word) ||
+           is_known_option(trimming, process, i);
 }
 
 static Process *trim_process(const Trimming *trimming, const Process *process)

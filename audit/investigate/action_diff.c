@@ -2,12 +2,17 @@
 
 #include <stdlib.h>
 
+#include "audit/build/log_import.h"
+#include "audit/index/parts.h"
+#include "audit/why/changes.h"
 #include "base/escape.h"
 #include "base/path.h"
+#include "bazel/log/action.h"
 #include "bazel/names/mnemonic.h"
 #include "diagnosis/report/wording.h"
 #include "diagnosis/stable.h"
 #include "proto/action.h"
+#include "proto/codec/message.h"
 #include "proto/store/record_file.h"
 
 enum {
@@ -18,7 +23,7 @@ enum {
 typedef struct {
     const char *name; /* "//a:b Genrule" */
     const char *stable_name;
-    const char *record; /* its path; NULL if the action was not traced */
+    uint64_t key, parts; /* 0 if the action was not traced */
     int64_t start_micros;
     const Table *variables; /* to their values */
     const Table *packages;  /* to their versions */
@@ -71,18 +76,6 @@ static const Table *share(ComparedActions *actions, const Table *table)
     return entry->value;
 }
 
-static Table variables_of(Arena *arena, const Action *action)
-{
-    Table variables = {0};
-    for (size_t i = 0; i < action->n_env; i++) {
-        /* The drop-in also sees those that Bazel adds for one sandbox. They are in no cache key. */
-        const char *name = action->env[i]->key, *value = action->env[i]->value;
-        if (!string_equal(name, "TMPDIR") && !path_beneath(value, action->output_base))
-            table_insert(arena, &variables, name, NULL)->value = (void *)value;
-    }
-    return variables;
-}
-
 static Table packages_of(Arena *arena, const Record *record, const HostIndex *host)
 {
     Table packages = {0};
@@ -96,7 +89,45 @@ static Table packages_of(Arena *arena, const Record *record, const HostIndex *ho
     return packages;
 }
 
-void compared_actions_add_record(ComparedActions *actions, const Record *record, const char *path,
+/* A test's report is made from its log and its duration, which always differ. */
+static bool makes_test_report(const Action *action)
+{
+    for (size_t i = 0; mnemonic_is_test(action->mnemonic) && i < action->n_inputs; i++)
+        if (string_ends_with(action->inputs[i]->path, "/test.log"))
+            return true;
+    return false;
+}
+
+static void add_key(ComparedActions *actions, ComparedAction *action, const Action *given)
+{
+    if (given->fetch || makes_test_report(given))
+        return;
+    actions->parts = actions->parts ?: index_new(actions->arena, &(Places){0}, INDEX_LOG_NONE);
+    action->key = key_parts_hash(given).whole.low64;
+    action->parts = key_parts_store(actions->parts, given);
+    bool has_source = false, has_digest = false;
+    for (size_t i = 0; i < given->n_inputs && !has_digest; i++) {
+        has_source |= input_source(given->inputs[i]) && !given->inputs[i]->directory;
+        has_digest = given->inputs[i]->digest;
+    }
+    actions->lacks_input_digests |= has_source && !has_digest;
+}
+
+void compared_actions_add_spawn(ComparedActions *actions, const LoggedSpawn *spawn)
+{
+    SCOPED_ARENA Arena scratch = arena_like(actions->arena);
+    Action *given = message_new(&scratch, &action__descriptor);
+    logged_key_action(&scratch, spawn, given);
+    ComparedAction *action =
+        find_or_add(actions, given->label, given->mnemonic, record_first_output(given));
+    Table variables = changes_variables_of(&scratch, given);
+    action->start_micros = (int64_t)actions->actions.count;
+    action->variables = share(actions, &variables);
+    action->logged = log_describe_spawn(actions->arena, spawn, given);
+    add_key(actions, action, given);
+}
+
+void compared_actions_add_record(ComparedActions *actions, const Record *record,
                                  const HostIndex *host)
 {
     SCOPED_ARENA Arena scratch = arena_like(actions->arena);
@@ -105,13 +136,14 @@ void compared_actions_add_record(ComparedActions *actions, const Record *record,
         return; /* nothing would tell which of the other audit's actions it is */
     ComparedAction *action =
         find_or_add(actions, given->label, given->mnemonic, record_first_output(given));
-    Table variables = variables_of(&scratch, given), packages = packages_of(&scratch, record, host);
+    Table variables = changes_variables_of(&scratch, given),
+          packages = packages_of(&scratch, record, host);
     /* All the commands of one fetch count as one action. */
     for (size_t i = 0; action->packages && i < action->packages->count; i++) {
         const TableEntry *earlier = &action->packages->entries[i];
         table_insert(&scratch, &packages, earlier->key, NULL)->value = earlier->value;
     }
-    action->record = path;
+    add_key(actions, action, given);
     action->start_micros = record->start_unix_micros;
     action->variables = given->fetch ? NULL : share(actions, &variables);
     action->packages = share(actions, &packages);
@@ -128,6 +160,7 @@ void compared_actions_add_index(ComparedActions *actions, const AuditIndex *inde
 typedef struct {
     const ComparedAction *before, *after;
     Strings variables, packages, outputs; /* those that differ */
+    Changes changes;                      /* in the key */
 } ActionPair;
 
 typedef struct {
@@ -210,6 +243,25 @@ static int compare_pairs(const void *left, const void *right)
     return strcmp(a->after->stable_name, b->after->stable_name);
 }
 
+/* The variables have a list of their own. */
+static void compare_keys(Arena *arena, const ComparedActions *before, const ComparedActions *after,
+                         ActionPair *pair)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    Changes all = CHANGES__INIT;
+    changes_in_parts(&scratch, before->parts, pair->before->parts, after->parts, pair->after->parts,
+                     &all);
+    for (size_t i = 0; i < all.n_changes; i++) {
+        const Change *change = all.changes[i];
+        if (change->kind == CHANGE__KIND__VARIABLE)
+            continue;
+        Change *kept = changes_add(arena, &pair->changes, change->kind, change->subject);
+        kept->how = change->how;
+        kept->before = arena_string(arena, change->before);
+        kept->after = arena_string(arena, change->after);
+    }
+}
+
 static ActionPairs differing_pairs(const ComparedActions *before, const ComparedActions *after)
 {
     Arena *arena = after->arena;
@@ -228,7 +280,10 @@ static ActionPairs differing_pairs(const ComparedActions *before, const Compared
             if (!pair.after->is_test)
                 pair.outputs = differing_outputs(arena, pair.before->logged, pair.after->logged);
         }
-        if (pair.variables.count || pair.packages.count || pair.outputs.count)
+        if (pair.before->parts && pair.after->parts && pair.before->key != pair.after->key)
+            compare_keys(arena, before, after, &pair);
+        if (pair.variables.count || pair.packages.count || pair.outputs.count ||
+            pair.changes.n_changes)
             ARENA_PUSH(arena, pairs.items, pairs.count, pair);
     }
     qsort(pairs.items, pairs.count, sizeof(*pairs.items), compare_pairs);
@@ -236,17 +291,34 @@ static ActionPairs differing_pairs(const ComparedActions *before, const Compared
     return pairs;
 }
 
-/* Inputs are many, so they are not kept: the Record is read again, for the few that differ. */
-static bool takes_any(Arena *arena, const ComparedAction *action, const Table *outputs)
+static bool comes_from(const Change *change, const Table *outputs)
 {
-    SCOPED_ARENA Arena scratch = arena_like(arena);
-    Error ignored; /* it was read a moment ago; without it, the action is listed */
-    const Record *record = action->record ? record_read(&scratch, action->record, &ignored) : NULL;
-    for (size_t i = 0; record && i < record->action->n_inputs; i++) {
-        const char *source = input_source(record->action->inputs[i]);
+    return change->kind == CHANGE__KIND__INPUT &&
+           table_find_upwards(outputs, change->subject, strlen(change->subject));
+}
+
+/* In words, the changes in its key that no other action's output accounts for. */
+static Strings own_changes(Arena *arena, const ActionPair *pair, const Table *outputs)
+{
+    Strings own = {0};
+    for (size_t i = 0; i < pair->changes.n_changes; i++)
+        if (!comes_from(pair->changes.changes[i], outputs))
+            strings_add(arena, &own, change_in_words(arena, pair->changes.changes[i]));
+    return own;
+}
+
+/* Without the inputs' digests, merely taking such an output has to do. */
+static bool takes_any(const ComparedActions *actions, const ActionPair *pair, const Table *outputs)
+{
+    SCOPED_ARENA Arena scratch = arena_like(actions->arena);
+    const Action *action = actions->parts && outputs->count
+                               ? key_parts_load_action(actions->parts, &scratch, pair->after->parts)
+                               : NULL;
+    for (size_t i = 0; action && i < action->n_inputs; i++) {
+        const char *source = input_source(action->inputs[i]);
         if (!source)
             continue;
-        source = path_beneath(source, record->action->exec_root) ?: source;
+        source = path_beneath(source, action->exec_root) ?: source;
         if (table_find_upwards(outputs, source, strlen(source)))
             return true;
     }
@@ -261,18 +333,20 @@ static void add_part(Arena *arena, Strings *parts, const char *what, const Strin
                                  first_few(arena, names->items, names->count, MOST_NAMES)));
 }
 
-static const char *describe_pair(Arena *arena, const ActionPair *pair)
+static const char *describe_pair(Arena *arena, const ActionPair *pair, const Strings *own)
 {
     Strings parts = {0};
     add_part(arena, &parts, "outputs", &pair->outputs);
+    add_part(arena, &parts, "key", own);
     add_part(arena, &parts, "environment", &pair->variables);
     add_part(arena, &parts, "host packages", &pair->packages);
     return arena_printf(arena, "%s: %s", pair->after->name,
                         strings_join(arena, parts.items, parts.count, ", "));
 }
 
-static Strings describe_first_actions(Arena *arena, const ActionPairs *pairs)
+static Strings describe_first_actions(const ComparedActions *after, const ActionPairs *pairs)
 {
+    Arena *arena = after->arena;
     Table outputs = {0};
     for (size_t i = 0; i < pairs->count; i++)
         for (size_t j = 0; j < pairs->items[i].outputs.count; j++)
@@ -282,12 +356,13 @@ static Strings describe_first_actions(Arena *arena, const ActionPairs *pairs)
     size_t downstream = 0, more = 0;
     for (size_t i = 0; i < pairs->count; i++) {
         const ActionPair *pair = &pairs->items[i];
-        if (outputs.count && takes_any(arena, pair->after, &outputs))
+        Strings own = own_changes(arena, pair, &outputs);
+        if (!own.count && (pair->changes.n_changes || takes_any(after, pair, &outputs)))
             downstream++;
         else if (lines.count == MOST_ACTIONS)
             more++;
         else
-            strings_add(arena, &lines, describe_pair(arena, pair));
+            strings_add(arena, &lines, describe_pair(arena, pair, &own));
     }
     if (more)
         strings_add(arena, &lines,
@@ -339,7 +414,7 @@ ActionDifferences compared_actions_differ(const ComparedActions *before,
 {
     ActionPairs pairs = differing_pairs(before, after);
     return (ActionDifferences){
-        .first_actions = describe_first_actions(after->arena, &pairs),
+        .first_actions = describe_first_actions(after, &pairs),
         .variables = describe_variables(after->arena, &pairs, show_values),
         .lacks_digests = pairs.lacks_digests,
     };

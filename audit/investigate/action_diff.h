@@ -1,11 +1,11 @@
 /*
- * Pairs the actions of two audits, and finds those at which the builds begin to differ: in their
- * environment, in the host's packages that they used, or in what they made.
+ * Pairs the actions of two audits or two logs, and finds those at which the builds begin to differ:
+ * in their key, in the host's packages that they used, or in what they made.
  */
 #pragma once
 
-#include "base/string_list.h"
-#include "base/table.h"
+#include "audit/index/index.h"
+#include "bazel/log/exec_log.pb-c.h"
 #include "diagnosis/survey/host/inventory.h"
 #include "proto/report.pb-c.h"
 
@@ -15,10 +15,15 @@ typedef struct {
     Table actions;      /* by label, mnemonic and first output */
     Table stable_names; /* the same, as a baseline spells them; NULL where several have one */
     Table shared;       /* equal environments and sets of packages are held once */
+    Index *parts;       /* of their keys */
+    bool lacks_input_digests;
 } ComparedActions;
 
-void compared_actions_add_record(ComparedActions *actions, const Record *record, const char *path,
+void compared_actions_add_record(ComparedActions *actions, const Record *record,
                                  const HostIndex *host);
+
+/* For a spawn that has its inputs and its outputs. */
+void compared_actions_add_spawn(ComparedActions *actions, const LoggedSpawn *spawn);
 
 /* Adds the digests of the outputs. The index is borrowed. */
 void compared_actions_add_index(ComparedActions *actions, const AuditIndex *index);

@@ -1,7 +1,11 @@
 #include "audit/investigate/diff.h"
 
+#include <sys/stat.h>
+
 #include "audit/investigate/action_diff.h"
+#include "audit/why/changes.h"
 #include "base/path.h"
+#include "bazel/log/exec_log.h"
 #include "diagnosis/diagnose.h"
 #include "proto/store/record_file.h"
 #include "proto/store/record_folder.h"
@@ -13,7 +17,21 @@ typedef struct {
     ComparedActions actions; /* if it is a folder */
     const Record *record;    /* unless it is a folder */
     bool versions_are_todays;
+    bool is_log;
+    ObservedInputs observed;
 } Side;
+
+static void add_observed(Side *side, const AuditIndex *index)
+{
+    Arena *arena = side->facts.arena;
+    for (size_t i = 0; i < index->n_observed; i++) {
+        const ObservedFile *file = index->observed[i];
+        ObservedInput *input = observed_input_new(arena, OBSERVED_INPUT__PLACE__HOST,
+                                                  (ObservedInput__Aspect)file->aspect, file->path);
+        input->state = file->state;
+        ARENA_PUSH(arena, side->observed.items, side->observed.count, input);
+    }
+}
 
 /* Also finds the host's packages: an audit stores them, and otherwise this machine is asked. */
 static int read_index(Side *side, const char *folder, const RecordSource *source,
@@ -23,8 +41,10 @@ static int read_index(Side *side, const char *folder, const RecordSource *source
     AuditIndex *index = NULL;
     if (record_folder_read_index(arena, folder, &index, error) < 0)
         return -1;
-    if (index && source->folder)
+    if (index && source->folder) {
         compared_actions_add_index(&side->actions, index);
+        add_observed(side, index);
+    }
     if (index && index->inventory) {
         *out = index->inventory;
         return 0;
@@ -76,7 +96,7 @@ static int read_source(Side *side, const RecordSource *source, const DiffRequest
         facts_add_findings(facts, diagnose(&scratch, record, &how));
         if (source->folder) {
             facts_add_action(facts, record);
-            compared_actions_add_record(&side->actions, record, source->entries[i].path, how.host);
+            compared_actions_add_record(&side->actions, record, how.host);
         } else {
             side->record = record;
             facts_add_run(facts, record, request->show_env);
@@ -86,8 +106,34 @@ static int read_source(Side *side, const RecordSource *source, const DiffRequest
     return 0;
 }
 
+static int read_log(Side *side, Error *error)
+{
+    SCOPED_ARENA Arena scratch = arena_like(side->facts.arena);
+    SCOPED(exec_log_close) ExecLog *log = exec_log_open(&scratch, side->path, error);
+    if (!log)
+        return -1;
+    side->is_log = true;
+    int more;
+    for (const LoggedSpawn *spawn; (more = exec_log_next(log, &spawn, error)) > 0;) {
+        if (exec_log_expand(log, error) < 0)
+            return -1;
+        compared_actions_add_spawn(&side->actions, spawn);
+        facts_add_name(&side->facts, spawn->target_label, spawn->mnemonic);
+    }
+    return more;
+}
+
+static bool is_log(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0 &&
+           !string_ends_with(path, RECORD_SUFFIX) && !frame_peek(path, &(FrameHeader){0});
+}
+
 static int read_side(Side *side, const DiffRequest *request, Error *error)
 {
+    if (is_log(side->path))
+        return read_log(side, error);
     RecordSources sources = {0};
     if (record_sources_add(side->facts.arena, &sources, side->path, error) < 0)
         return -1;
@@ -106,9 +152,10 @@ int diff_take(Arena *arena, const DiffRequest *request, Differences *out, Error 
     Side after = {.path = request->after, .facts.arena = arena, .actions.arena = arena};
     if (read_side(&before, request, error) < 0 || read_side(&after, request, error) < 0)
         return -1;
-    if (!before.record != !after.record)
+    if (!before.record != !after.record || before.is_log != after.is_log)
         return error_set(error, EINVAL,
-                         "a Record cannot be compared with a folder; see `spinney diff --help`");
+                         "%s cannot be compared with %s: both must be Records, folders or logs",
+                         before.path, after.path);
 
     *out = (Differences){.versions_are_todays =
                              before.versions_are_todays || after.versions_are_todays};
@@ -124,5 +171,13 @@ int diff_take(Arena *arena, const DiffRequest *request, Differences *out, Error 
     out->lines[TOPIC_FIRST_ACTIONS] = actions.first_actions;
     out->lines[TOPIC_ENVIRONMENT] = actions.variables;
     out->outputs_not_compared = actions.lacks_digests;
+    out->inputs_not_compared =
+        before.actions.lacks_input_digests || after.actions.lacks_input_digests;
+    Changes observed = CHANGES__INIT;
+    changes_in_observed(arena, &before.observed, &after.observed, &observed);
+    for (size_t i = 0; i < observed.n_changes; i++)
+        strings_add(arena, &out->lines[TOPIC_OBSERVED],
+                    change_in_words(arena, observed.changes[i]));
+    strings_sort_unique(&out->lines[TOPIC_OBSERVED]);
     return 0;
 }

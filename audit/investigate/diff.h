@@ -1,4 +1,4 @@
-/* What changed between two Records, or between two folders of them. */
+/* What changed between two Records, two folders of them, or two execution logs. */
 #pragma once
 
 #include "audit/investigate/facts.h"
@@ -15,6 +15,7 @@ typedef struct {
     /* Only an audit stores the host's packages; for other Records this machine was asked. */
     bool versions_are_todays;
     bool outputs_not_compared; /* likewise, only an audit stores their digests */
+    bool inputs_not_compared;  /* and only the strategy knows those of inputs */
 } Differences;
 
 int diff_take(Arena *arena, const DiffRequest *request, Differences *out, Error *error);

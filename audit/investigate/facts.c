@@ -59,12 +59,14 @@ static void add_input(Facts *facts, const Input *input, const char *stamp)
         strings_add(arena, &parts, "a directory");
     if (input->tool)
         strings_add(arena, &parts, "a tool");
-    if (stamp)
+    if (stamp && !input->digest)
         strings_add(arena, &parts, stamp);
     Fact *fact =
         add(facts, TOPIC_INPUTS, input->path, strings_join(arena, parts.items, parts.count, ", "));
     if (input->origin_case == INPUT__ORIGIN_CONTENT)
         hide(facts, fact, input->content.data, input->content.len);
+    else if (input->digest)
+        hide(facts, fact, &input->digest, sizeof(input->digest));
 }
 
 static void add_inputs(Facts *facts, const Record *record)
@@ -145,6 +147,12 @@ void facts_add_run(Facts *facts, const Record *record, bool show_environment)
         hide(facts, add(facts, TOPIC_ENVIRONMENT, action->env[i]->key, shown), value,
              strlen(value));
     }
+}
+
+void facts_add_name(Facts *facts, const char *label, const char *mnemonic)
+{
+    SCOPED_ARENA Arena scratch = arena_like(facts->arena);
+    add(facts, TOPIC_ACTIONS, arena_printf(&scratch, "%s %s", label, mnemonic), "");
 }
 
 void facts_add_action(Facts *facts, const Record *record)

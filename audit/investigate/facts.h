@@ -12,6 +12,7 @@ typedef enum {
     TOPIC_SETTINGS,
     TOPIC_ACTIONS,
     TOPIC_INPUTS,
+    TOPIC_OBSERVED, /* has none either */
     TOPIC_OUTPUTS,
     TOPIC_ENVIRONMENT,
     TOPIC_PACKAGES,
@@ -30,6 +31,9 @@ void facts_add_run(Facts *facts, const Record *record, bool show_environment);
 
 /* The little that is kept of each of a folder's Records: its name, its outcome and its settings. */
 void facts_add_action(Facts *facts, const Record *record);
+
+/* The same for an action of which only the name is known. */
+void facts_add_name(Facts *facts, const char *label, const char *mnemonic);
 
 void facts_add_findings(Facts *facts, const Diagnosis *diagnosis);
 void facts_add_package(Facts *facts, const HostPackage *package);

@@ -79,13 +79,7 @@ static int prepare(Job *job, JobOptions *options, const Strings *command, Error 
         return -1;
     options->pipeline.place = PLACE_IN_PLACE;
     options->pipeline.directory = here;
-    options->policy = unsandboxed_flags(&options->policy);
-    /*
-     * An ordinary user's namespace shows root's files as nobody's, and ssh then refuses its own
-     * configuration. This backend makes no namespace, and with this profile it restricts nothing.
-     */
-    if (geteuid() != 0)
-        options->policy.backend = "landlock";
+    options->policy = unsandboxed_flags(&options->policy, NULL);
 
     job->action->args = command->items;
     job->action->n_args = command->count;
@@ -108,7 +102,8 @@ static const char *untraceable_note(Arena *arena, const Action *action, const ch
 static int pass_on(Arena *arena, int held, Error *error)
 {
     Text output;
-    if (lseek(held, 0, SEEK_SET) < 0 || fd_read_all(arena, held, "its output", SIZE_MAX, &output, error) < 0)
+    if (lseek(held, 0, SEEK_SET) < 0 ||
+        fd_read_all(arena, held, "its output", SIZE_MAX, &output, error) < 0)
         return -1;
     fd_write_all(STDOUT_FILENO, output.bytes, output.length); /* or else the rule has gone */
     return 0;

@@ -4,7 +4,7 @@
 #include "proto/codec/message.h"
 
 StrategyNotice *notices_add(Arena *arena, StrategyReply *reply, StrategyNotice__Level level,
-                           const char *text)
+                            const char *text)
 {
     StrategyNotice *notice = message_new(arena, &strategy_notice__descriptor);
     notice->level = level;
@@ -14,7 +14,7 @@ StrategyNotice *notices_add(Arena *arena, StrategyReply *reply, StrategyNotice__
 }
 
 StrategyNotice *notices_add_line(Arena *arena, StrategyReply *reply, StrategyNotice__Level level,
-                                const char *line)
+                                 const char *line)
 {
     return notices_add(arena, reply, level, escape_for_display(arena, line));
 }
@@ -22,7 +22,7 @@ StrategyNotice *notices_add_line(Arena *arena, StrategyReply *reply, StrategyNot
 void notices_warn(Arena *arena, StrategyReply *reply, const char *message)
 {
     notices_add_line(arena, reply, STRATEGY_NOTICE__LEVEL__WARNING,
-             arena_printf(arena, "spinney: %s", message));
+                     arena_printf(arena, "spinney: %s", message));
 }
 
 void notices_inform(Arena *arena, StrategyReply *reply, const char *line)

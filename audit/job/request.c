@@ -46,7 +46,8 @@ StrategyRequest *request_read(Arena *arena, int input, Error *error)
     StrategyRequest *request = request_read_any(arena, input, &strategy_request__descriptor, error);
     if (!request || (request->action && string_equal(request->release, SPINNEY_VERSION)))
         return request;
-    error_describe(error, EINVAL, request->action ? "it is of another release" : "it has no action");
+    error_describe(error, EINVAL,
+                   request->action ? "it is of another release" : "it has no action");
     return refuse(error);
 }
 

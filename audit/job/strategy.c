@@ -4,9 +4,9 @@
 #include <poll.h>
 #include <signal.h>
 
+#include "audit/index/travel.h"
 #include "audit/job/admission.h"
 #include "audit/job/attempts.h"
-#include "audit/index/travel.h"
 #include "audit/job/notices.h"
 #include "audit/job/request.h"
 #include "audit/job/unsandboxed.h"
@@ -87,7 +87,7 @@ static int start(Conversation *talk, Error *error)
     if (unsandboxed) {
         options->pipeline.place = PLACE_UNSANDBOXED;
         options->pipeline.keep = false;
-        options->policy = unsandboxed_flags(&options->policy);
+        options->policy = unsandboxed_flags(&options->policy, options->pipeline.tracer);
     }
     options->policy.tmpfs = without_drop_in_guard(job->arena, &options->policy.tmpfs);
     options->pipeline.build_id = request->build_id;

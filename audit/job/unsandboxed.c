@@ -8,12 +8,17 @@
 #include "proto/action.h"
 #include "spawn/policy/finding_rules.h"
 
-PolicyFlags unsandboxed_flags(const PolicyFlags *given)
+PolicyFlags unsandboxed_flags(const PolicyFlags *given, const char *tracer)
 {
+    /*
+     * An ordinary user's namespace shows root's files as nobody's, and ssh then refuses its own
+     * configuration. Landlock makes no namespace, and with this profile it restricts nothing.
+     */
+    bool needs_namespace = geteuid() == 0 || (tracer && string_equal(tracer, "ebpf"));
     return (PolicyFlags){
         .profile = "unconfined",
         .policy_file = given->policy_file,
-        .backend = given->backend,
+        .backend = needs_namespace ? given->backend : "landlock",
     };
 }
 
@@ -47,7 +52,8 @@ static bool met_tracing(const Trace *trace)
     for (size_t i = 0; i < trace->n_gaps; i++)
         if (string_equal(trace->gaps[i]->kind, "interrupted-call"))
             return true;
-    for (size_t i = 0; i < trace->n_accesses; i++)
+    /* In its user namespace root cannot make a device, for example. Nobody else loses a right. */
+    for (size_t i = 0; geteuid() == 0 && i < trace->n_accesses; i++)
         if (trace->accesses[i]->error == EPERM)
             return true;
     return trace->n_refused_calls > 0 || trace->n_disturbances > 0;

@@ -8,8 +8,9 @@
 #include "audit/job/job.h"
 #include "proto/strategy.pb-c.h"
 
-/* Flags that confine nothing. Of `given`, only the policy file and the backend remain. */
-PolicyFlags unsandboxed_flags(const PolicyFlags *given);
+/* Flags that confine nothing. Of `given`, little but the policy file remains. `tracer` may be NULL.
+ */
+PolicyFlags unsandboxed_flags(const PolicyFlags *given, const char *tracer);
 
 /* A program that the command ran, and that would have gained privileges untraced; or NULL. */
 const char *unsandboxed_privileged_program(const Trace *trace);

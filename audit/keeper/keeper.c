@@ -152,7 +152,8 @@ static void sum_up(Arena *arena, const Tally *tally, KeeperReply *reply)
                arena_printf(arena, "%zu of those unchecked", tally->unchecked_hits));
     add_phrase(arena, reply, tally->skipped,
                arena_printf(arena, "%s and %.1f s saved by the key on reads",
-                            counted(arena, tally->skipped, "run"), (double)tally->skipped_micros / 1e6));
+                            counted(arena, tally->skipped, "run"),
+                            (double)tally->skipped_micros / 1e6));
     size_t lost = 0;
     const TableEntry *dearest = tally->lost_hits.entries;
     for (size_t i = 0; i < tally->lost_hits.count; i++) {

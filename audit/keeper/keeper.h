@@ -11,8 +11,8 @@
 typedef struct Keeper Keeper;
 
 /*
- * Answers the first request, whose flags `options` are. `home` is the client's, with links resolved.
- * NULL if that failed, and the reply then says why.
+ * Answers the first request, whose flags `options` are. `home` is the client's, with links
+ * resolved. NULL if that failed, and the reply then says why.
  */
 Keeper *keeper_open(Arena *arena, const KeeperRequest *request, const JobOptions *options,
                     const char *home, KeeperReply *reply);

@@ -1,7 +1,7 @@
 /*
  * Finding a result in the cache, in two steps. The action's entry lists the paths that its runs
- * used. Their states on this machine then give the salt of a result that agrees with it, so one that
- * does not agree cannot be found at all.
+ * used. Their states on this machine then give the salt of a result that agrees with it, so one
+ * that does not agree cannot be found at all.
  */
 #include <inttypes.h>
 
@@ -27,7 +27,8 @@ uint64_t ticket_answer(Keeper *keeper, Ticket *ticket, const ObservedInput *inpu
     return declared ? declared->number : STATE_UNKNOWN;
 }
 
-Offer *offer_for(Ticket *ticket, const FoundEntry *found, uint64_t run, const ObservedInputs *inputs)
+Offer *offer_for(Ticket *ticket, const FoundEntry *found, uint64_t run,
+                 const ObservedInputs *inputs)
 {
     XXH128_hash_t sum = XXH3_128bits_withSeed(found->key, strlen(found->key), run);
     for (size_t i = 0; i < inputs->count; i++) {
@@ -92,7 +93,8 @@ static void announce_changes(Keeper *keeper, Ticket *ticket, const IndexedSpawn 
     const char *others = more ? arena_printf(arena, " (and %zu more)", more) : "";
     if (is_new_cause)
         notices_inform(arena, reply->reply,
-                       arena_printf(arena, "spinney: %s%s, so what used it is out of date, such as %s",
+                       arena_printf(arena,
+                                    "spinney: %s%s, so what used it is out of date, such as %s",
                                     change_in_words(arena, first), others, ticket->spawn.label));
 }
 
@@ -110,13 +112,8 @@ static bool may_take_unchecked(Keeper *keeper, Ticket *ticket, const IndexedSpaw
 {
     if (keeper_is_strict(keeper) || !ticket->policy.is_default)
         return false;
-    if (!before)
-        return true;
-    ObservedInputs facts = index_facts_of(keeper->index, &ticket->arena, before);
-    for (size_t i = 0; i < facts.count; i++)
-        if (observed_input_counts(facts.items[i]))
-            return false;
-    return before->standing != INDEXED_SPAWN__STANDING__DOUBTFUL;
+    return !before || (before->standing != INDEXED_SPAWN__STANDING__DOUBTFUL &&
+                       !has_observed_inputs(keeper->index, before));
 }
 
 /* Without observed inputs, only a known finding keeps the gate from using the cache. */
@@ -137,7 +134,8 @@ static void plan_lookup(Keeper *keeper, Ticket *ticket, const IndexedSpawn *befo
     Arena *arena = &ticket->arena;
     const KeyHashes *hashes = &ticket->hashes;
     uint64_t profile = ticket->spawn.profile;
-    ticket->by_key.key = entry_key(arena, "key", hashes->whole.high64, hashes->whole.low64, profile);
+    ticket->by_key.key =
+        entry_key(arena, "key", hashes->whole.high64, hashes->whole.low64, profile);
     if ((reply->key_on_reads = may_key_on_reads(keeper, ticket)))
         ticket->by_names.key =
             entry_key(arena, "names", hashes->names.high64, hashes->names.low64, profile);
@@ -204,8 +202,8 @@ bool candidate_judge(Keeper *keeper, Ticket *ticket, Candidate *candidate)
 {
     if (candidate->is_judged)
         return true;
-    const Record *record =
-        judge_unpack(keeper, &ticket->arena, candidate->run->record, ticket->action, &ticket->policy);
+    const Record *record = judge_unpack(keeper, &ticket->arena, candidate->run->record,
+                                        ticket->action, &ticket->policy);
     if (record)
         candidate->diagnosis = judge_record(&ticket->arena, record, &ticket->policy);
     return candidate->is_judged = record != NULL;

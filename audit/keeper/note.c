@@ -202,9 +202,10 @@ static int restore_record(Keeper *keeper, Ticket *ticket, const Candidate *taken
     const Diagnosis *diagnosis = taken->diagnosis;
     bool has_error = diagnosis && diagnosis->n_findings &&
                      diagnosis->findings[0]->level == FINDING__LEVEL__ERROR;
-    Record *record = keeper->options->records || has_error
-                         ? judge_unpack(keeper, arena, taken->run->record, ticket->action, &ticket->policy)
-                         : NULL;
+    Record *record =
+        keeper->options->records || has_error
+            ? judge_unpack(keeper, arena, taken->run->record, ticket->action, &ticket->policy)
+            : NULL;
     if (!record)
         return 0;
     record->presentation->kept = false;

@@ -8,15 +8,11 @@
 const ObservedInput *first_outdated(Keeper *keeper, const IndexedSpawn *spawn, bool twins)
 {
     Index *index = keeper->index;
-    size_t number = 0;
-    for (size_t i = 0; i < spawn->n_facts; i += 2) {
-        number += spawn->facts[i];
-        for (size_t end = number + spawn->facts[i + 1]; number < end; number++) {
-            Fact fact = index->facts[number]; /* answering may move the facts */
-            if (observed_input_counts(&fact.question->input) != twins &&
-                index_answer(index, fact.question, false) != fact.state)
-                return &fact.question->input;
-        }
+    for (FactCursor at = {.spawn = spawn}; index_next_fact(&at);) {
+        Fact fact = index->facts[at.number]; /* answering may move the facts */
+        if (observed_input_counts(&fact.question->input) != twins &&
+            index_answer(index, fact.question, false) != fact.state)
+            return &fact.question->input;
     }
     return NULL;
 }
@@ -42,7 +38,8 @@ static bool judge_again(Keeper *keeper, Arena *arena, IndexedSpawn *spawn)
     ObservedInputs facts = index_facts_of(index, arena, spawn);
     for (size_t i = 0; i < facts.count; i++)
         if (!observed_input_counts(facts.items[i]))
-            facts.items[i]->state = index_answer(index, index_question(index, facts.items[i]), false);
+            facts.items[i]->state =
+                index_answer(index, index_question(index, facts.items[i]), false);
     index_set_facts(index, arena, spawn, &facts);
     index_put_spawn(index, spawn);
     return true;
@@ -121,19 +118,20 @@ static bool must_be_forgotten(Keeper *keeper, const IndexedAction *action)
     return false;
 }
 
-/* If it was built again without Spinney, nothing says what the file then was. */
-static bool found_undeclared(const Index *index, const IndexedAction *action)
+bool has_observed_inputs(const Index *index, const IndexedSpawn *spawn)
 {
-    for (size_t i = 0; i < action->spawns.count; i++) {
-        const IndexedSpawn *spawn = action->spawns.items[i];
-        const Fact *fact = index->facts;
-        for (size_t j = 0; j < spawn->n_facts; j += 2) {
-            fact += spawn->facts[j];
-            for (const Fact *end = fact + spawn->facts[j + 1]; fact < end; fact++)
-                if (observed_input_counts(&fact->question->input))
-                    return true;
-        }
-    }
+    for (FactCursor at = {.spawn = spawn}; index_next_fact(&at);)
+        if (observed_input_counts(&index->facts[at.number].question->input))
+            return true;
+    return false;
+}
+
+/* If such an action was built again without Spinney, nothing says what those inputs then were. */
+static bool must_keep_identity(const Index *index, const IndexedAction *action)
+{
+    for (size_t i = 0; i < action->spawns.count; i++)
+        if (has_observed_inputs(index, action->spawns.items[i]))
+            return true;
     return false;
 }
 
@@ -150,7 +148,7 @@ static void ask_for_check(Keeper *keeper, Arena *arena, KeeperReply *reply)
             continue;
         if (reply->forget_unsettled) {
             text_add_bytes(&settled, &action->identity, sizeof(action->identity));
-        } else if (found_undeclared(index, action)) {
+        } else if (must_keep_identity(index, action)) {
             SettledAction *bound = message_new(arena, &settled_action__descriptor);
             bound->primary_output = action->primary_output;
             bound->identity = action->identity;
@@ -164,9 +162,9 @@ void review_actions(Keeper *keeper, Arena *arena, KeeperReply *reply)
 {
     const Index *index = keeper->index;
     const BuildSettings *settings = keeper->settings;
-    reply->mode = arena_printf(arena, "%d %d %d %" PRIx64, settings->enabled,
-                               settings->observed_inputs, keeper_is_strict(keeper),
-                               keeper->profiles.usual.key);
+    reply->mode =
+        arena_printf(arena, "%d %d %d %" PRIx64, settings->enabled, settings->observed_inputs,
+                     keeper_is_strict(keeper), keeper->profiles.usual.key);
     reply->forget_all = index->log.lost;
     if (reply->forget_all)
         return;

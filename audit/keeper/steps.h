@@ -72,6 +72,10 @@ void review_actions(Keeper *keeper, Arena *arena, KeeperReply *reply);
 void review_fetches(Keeper *keeper, Arena *arena, KeeperReply *reply);
 void note_fetch(Keeper *keeper, const FinishedFetch *fetch);
 
+/* The first of a spawn's observed inputs, or with `twins` of its twins, that is no longer so. */
+const ObservedInput *first_outdated(Keeper *keeper, const IndexedSpawn *spawn, bool twins);
+bool has_observed_inputs(const Index *index, const IndexedSpawn *spawn);
+
 /* lookup.c */
 int plan_spawn(Keeper *keeper, Ticket *ticket, KeeperReply *reply, Error *error);
 void match_entry(Keeper *keeper, Ticket *ticket, const CacheItem *item, KeeperReply *reply);
@@ -79,11 +83,9 @@ void match_entry(Keeper *keeper, Ticket *ticket, const CacheItem *item, KeeperRe
 /* Makes its diagnosis hold here. False if that takes the Record, and the Record is damaged. */
 bool candidate_judge(Keeper *keeper, Ticket *ticket, Candidate *candidate);
 
-/* The first of a spawn's observed inputs, or with `twins` of its twins, that is no longer so. */
-const ObservedInput *first_outdated(Keeper *keeper, const IndexedSpawn *spawn, bool twins);
-
 /* The salt of a run's result, given its observed inputs' states. NULL if one is unknown. */
-Offer *offer_for(Ticket *ticket, const FoundEntry *found, uint64_t run, const ObservedInputs *inputs);
+Offer *offer_for(Ticket *ticket, const FoundEntry *found, uint64_t run,
+                 const ObservedInputs *inputs);
 
 /* The state of an observed input on this machine, or for a declared one in the ticket's Action. */
 uint64_t ticket_answer(Keeper *keeper, Ticket *ticket, const ObservedInput *input);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-#include "audit/index/state.h"
+#include "audit/index/parts.h"
 #include "base/path.h"
 #include "diagnosis/redact.h"
 #include "diagnosis/report/wording.h"
@@ -158,7 +158,8 @@ static void compare_inputs(Comparison *comparison)
         const Input *now = new.entries[i].value, *was = table_get(&old, now->path);
         if (was && is_parameter_file(was) && is_parameter_file(now))
             compare_arguments(comparison, now->path, lines_of(arena, was), lines_of(arena, now));
-        else if (was && contents_of(was) && contents_of(now) && contents_of(was) != contents_of(now))
+        else if (was && contents_of(was) && contents_of(now) &&
+                 contents_of(was) != contents_of(now))
             note_input(comparison, was, now);
     }
 }
@@ -179,8 +180,7 @@ static size_t compare_named(const Comparison *comparison, Change__Kind kind, con
     return first;
 }
 
-/* Bazel adds some for one sandbox, and they are in no key. */
-static Table variables_of(Arena *arena, const Action *action)
+Table changes_variables_of(Arena *arena, const Action *action)
 {
     Table variables = {0};
     for (size_t i = 0; i < action->n_env; i++) {
@@ -217,7 +217,8 @@ static void compare_platforms(const Comparison *comparison)
          i < comparison->out->n_changes; i++) {
         Change *change = comparison->out->changes[i];
         const char *name = change->subject;
-        change->before = shown_property(arena, comparison->before, name, table_get(&old, name) ?: "");
+        change->before =
+            shown_property(arena, comparison->before, name, table_get(&old, name) ?: "");
         change->after = shown_property(arena, comparison->after, name, table_get(&new, name) ?: "");
     }
 }
@@ -240,12 +241,75 @@ void changes_in_action(Arena *arena, const Action *before, const Action *after, 
     compare_inputs(&comparison);
     compare_arguments(&comparison, "", (Strings){before->args, before->n_args},
                       (Strings){after->args, after->n_args});
-    old = variables_of(arena, before);
-    new = variables_of(arena, after);
+    old = changes_variables_of(arena, before);
+    new = changes_variables_of(arena, after);
     compare_named(&comparison, CHANGE__KIND__VARIABLE, &old, &new);
     compare_platforms(&comparison);
     if (before->timeout_millis != after->timeout_millis)
         changes_add(arena, out, CHANGE__KIND__TIMEOUT, "");
+}
+
+typedef struct {
+    uint64_t *items;
+    size_t count;
+} Ids;
+
+static Ids only_in(Arena *arena, Ids ids, Ids others)
+{
+    Table known = {0};
+    Ids only = {0};
+    for (size_t i = 0; i < others.count; i++)
+        table_insert_bytes(arena, &known, &others.items[i], sizeof(uint64_t), NULL);
+    for (size_t i = 0; i < ids.count; i++)
+        if (!table_find_bytes(&known, &ids.items[i], sizeof(uint64_t)))
+            ARENA_PUSH(arena, only.items, only.count, ids.items[i]);
+    return only;
+}
+
+typedef struct {
+    Index *index;
+    KeyParts *parts;
+    Ids runs;
+} StoredSide;
+
+static bool list_own_runs(Arena *arena, StoredSide *side, const StoredSide *other)
+{
+    Ids groups = only_in(arena, (Ids){side->parts->groups, side->parts->n_groups},
+                         (Ids){other->parts->groups, other->parts->n_groups});
+    for (size_t i = 0; i < groups.count; i++) {
+        const InputRun *group =
+            index_get_message(side->index, arena, groups.items[i], &input_run__descriptor);
+        if (!group)
+            return false;
+        for (size_t j = 0; j < group->n_runs; j++)
+            ARENA_PUSH(arena, side->runs.items, side->runs.count, group->runs[j]);
+    }
+    return true;
+}
+
+static bool load_own_inputs(Arena *arena, const StoredSide *side, const StoredSide *other)
+{
+    Ids runs = only_in(arena, side->runs, other->runs);
+    InputRun all = INPUT_RUN__INIT;
+    for (size_t i = 0; i < runs.count; i++)
+        if (!key_parts_add_run(side->index, arena, runs.items[i], &all))
+            return false;
+    side->parts->action->inputs = all.inputs;
+    side->parts->action->n_inputs = all.n_inputs;
+    return true;
+}
+
+void changes_in_parts(Arena *arena, Index *old_index, uint64_t old_parts, Index *new_index,
+                      uint64_t new_parts, Changes *out)
+{
+    StoredSide old = {.index = old_index, .parts = key_parts_load(old_index, arena, old_parts)};
+    StoredSide new = {.index = new_index, .parts = key_parts_load(new_index, arena, new_parts)};
+    if (old.parts && new.parts && list_own_runs(arena, &old, &new) &&
+        list_own_runs(arena, &new, &old) && load_own_inputs(arena, &old, &new) &&
+        load_own_inputs(arena, &new, &old))
+        changes_in_action(arena, old.parts->action, new.parts->action, out);
+    else
+        out->basis = CHANGES__BASIS__PARTIAL;
 }
 
 void changes_in_observed(Arena *arena, const ObservedInputs *before, const ObservedInputs *after,
@@ -253,7 +317,8 @@ void changes_in_observed(Arena *arena, const ObservedInputs *before, const Obser
 {
     Table old = {0}, named = {0};
     for (size_t i = 0; i < before->count; i++)
-        observed_input_insert(arena, &old, before->items[i], NULL)->number = before->items[i]->state;
+        observed_input_insert(arena, &old, before->items[i], NULL)->number =
+            before->items[i]->state;
     for (size_t i = 0; i < after->count; i++) {
         const ObservedInput *input = after->items[i];
         uint64_t was = observed_input_insert(arena, &old, input, NULL)->number;
@@ -289,8 +354,8 @@ const char *change_in_words(Arena *arena, const Change *change)
     case CHANGE__KIND__OBSERVED_INPUT:
         return arena_printf(arena, "the undeclared %s %s", change->subject, events[how]);
     case CHANGE__KIND__PLATFORM:
-        return arena_printf(arena, "the platform's %s is \"%s\" in place of \"%s\"", change->subject,
-                            change->after, change->before);
+        return arena_printf(arena, "the platform's %s is \"%s\" in place of \"%s\"",
+                            change->subject, change->after, change->before);
     case CHANGE__KIND__OUTPUT:
         return arena_printf(arena, "the output %s %s", change->subject, verbs[how]);
     case CHANGE__KIND__TIMEOUT:
@@ -326,8 +391,9 @@ Action *changes_publish(Arena *arena, const Action *action)
     copy->timeout_millis = action->timeout_millis;
     for (size_t i = 0; i < action->n_env; i++) {
         const char *value = action->env[i]->value;
-        action_setenv(arena, copy, action->env[i]->key,
-                      arena_printf(arena, "%016" PRIx64, (uint64_t)XXH3_64bits(value, strlen(value))));
+        action_setenv(
+            arena, copy, action->env[i]->key,
+            arena_printf(arena, "%016" PRIx64, (uint64_t)XXH3_64bits(value, strlen(value))));
     }
     for (size_t i = 0; i < action->n_platform; i++) {
         Action__PlatformEntry *property = ARENA_NEW(arena, Action__PlatformEntry);

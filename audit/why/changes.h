@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "audit/index/observed.h"
+#include "audit/index/index.h"
 
 /*
  * Adds the differences in the command, the platform, the inputs and the outputs. Inputs that both
@@ -12,9 +12,16 @@
  */
 void changes_in_action(Arena *arena, const Action *before, const Action *after, Changes *out);
 
+/* The same for two stored KeyParts. The runs of inputs that they share are not read. */
+void changes_in_parts(Arena *arena, Index *old_index, uint64_t old_parts, Index *new_index,
+                      uint64_t new_parts, Changes *out);
+
 /* Adds each input that both have, and whose states are known and differ. */
 void changes_in_observed(Arena *arena, const ObservedInputs *before, const ObservedInputs *after,
                          Changes *out);
+
+/* From names to values, less those that Bazel adds for one sandbox, which are in no key. */
+Table changes_variables_of(Arena *arena, const Action *action);
 
 Change *changes_add(Arena *arena, Changes *changes, Change__Kind kind, const char *subject);
 

@@ -1,5 +1,6 @@
 #include "bazel/log/action.h"
 
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "base/path.h"
@@ -130,6 +131,38 @@ void logged_outline_action(Arena *arena, const LoggedSpawn *spawn, Action *actio
         output->path = spawn->listed_outputs[i];
         output->optional = true;
         ARENA_PUSH(arena, action->outputs, action->n_outputs, output);
+    }
+}
+
+/* As Input.digest. */
+static uint64_t short_digest(const LoggedDigest *digest)
+{
+    char first[2 * sizeof(uint64_t) + 1] = "";
+    if (digest)
+        strncat(first, digest->hash, sizeof(first) - 1);
+    return __builtin_bswap64(strtoull(first, NULL, 16));
+}
+
+void logged_key_action(Arena *arena, const LoggedSpawn *spawn, Action *action)
+{
+    logged_outline_action(arena, spawn, action);
+    for (size_t i = 0; spawn->platform && i < spawn->platform->n_properties; i++) {
+        Action__PlatformEntry *property = message_new(arena, &action__platform_entry__descriptor);
+        property->key = spawn->platform->properties[i]->name;
+        property->value = spawn->platform->properties[i]->value;
+        ARENA_PUSH(arena, action->platform, action->n_platform, property);
+    }
+    for (size_t i = 0; i < spawn->n_inputs; i++) {
+        const LoggedFile *file = spawn->inputs[i];
+        if (file->folder)
+            continue;
+        Input *input = message_new(arena, &input__descriptor);
+        input->path = file->path;
+        input->digest = short_digest(file->digest);
+        bool is_link = *file->symlink_target_path;
+        input->origin_case = is_link ? INPUT__ORIGIN_SYMLINK_TARGET : INPUT__ORIGIN_SOURCE;
+        input->source = is_link ? file->symlink_target_path : file->source;
+        ARENA_PUSH(arena, action->inputs, action->n_inputs, input);
     }
 }
 

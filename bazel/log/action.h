@@ -8,6 +8,9 @@
 /* Fills in all but the inputs, and looks at no file. Every output is optional. */
 void logged_outline_action(Arena *arena, const LoggedSpawn *spawn, Action *action);
 
+/* The same, with the platform and the inputs' digests: all that Bazel's key is made of. */
+void logged_key_action(Arena *arena, const LoggedSpawn *spawn, Action *action);
+
 /* Fills in all of an Action that has its three folders, and notes in the spawn where each input
  * was. */
 void logged_fill_action(Arena *arena, LoggedSpawn *spawn, Action *action);

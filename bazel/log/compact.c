@@ -71,6 +71,7 @@ LoggedSpawn *compact_outline(Arena *arena, const CompactIndex *index,
     spawn->n_command_args = entry->n_args;
     spawn->environment_variables = entry->env_vars;
     spawn->n_environment_variables = entry->n_env_vars;
+    spawn->platform = entry->platform;
     spawn->timeout_millis = entry->timeout_millis;
     spawn->mnemonic = entry->mnemonic;
     spawn->runner = entry->runner;

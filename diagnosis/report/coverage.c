@@ -23,6 +23,7 @@ typedef struct {
     uint32_t reruns;
     bool passed; /* in some run, whether or not that was traced in full */
     bool recorded, succeeded, verified;
+    bool record_outdated;
     bool is_fetch, for_worker, has_user_path;
 } CoveredAction;
 
@@ -140,6 +141,8 @@ bool coverage_add_record(CoverageBuilder *builder, const Record *record, const D
     bool added;
     CoveredAction *entry =
         entry_of(builder, action->label, action->mnemonic, record_action_key(action), &added);
+    if (entry->record_outdated && entry->uncovered)
+        return false;
     if (record->verification && !action->fetch)
         add_verification(builder, record, entry);
     if (!action->fetch) {
@@ -193,6 +196,7 @@ void coverage_add_index(CoverageBuilder *builder, const AuditIndex *index)
         CoveredAction *entry =
             entry_of(builder, action->label, action->mnemonic, action->key, &added);
         entry->has_user_path |= action->user_path;
+        entry->record_outdated |= action->record_outdated;
         UncoveredAction__State state = state_without_record(action);
         if (improves_on(entry, added, state))
             entry->uncovered = describe(builder->arena, action, state, action->runner);

@@ -36,7 +36,7 @@ void *message_map_strings(Arena *arena, const void *original, StringMap *map, co
             if (is_text && !*(const char *)value)
                 continue;
             const void *mapped = is_text ? (const void *)map(context, value)
-                                        : message_map_strings(arena, value, map, context);
+                                         : message_map_strings(arena, value, map, context);
             if (mapped != value)
                 *own_slot(arena, message, &copy, field, j) = mapped;
         }

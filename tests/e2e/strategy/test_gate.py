@@ -8,7 +8,7 @@ from package import ESCAPE, SIBLINGS, records
 from bazel import runners
 
 
-def test_findings_reach_the_console_and_no_cache(package, scratch):
+def test_findings_reach_the_console_also_from_a_cache(package, scratch):
     package.write(SIBLINGS)
     package.declare("step", leak={"cmd": f"echo said; {ESCAPE} > $OUT", "srcs": ["a.txt"]})
     cache = f"--disk_cache={scratch}"
@@ -27,7 +27,7 @@ def test_findings_reach_the_console_and_no_cache(package, scratch):
     cached = package.build(cache)
     assert runners(cached) == {"disk cache hit": 1}
     assert "said" in cached.stdout + cached.stderr
-    assert "undeclared" not in cached.stdout + cached.stderr
+    assert cached.stderr.count(f"WARNING: {finding}") == 1
     assert package.output("leak") == "hidden"
 
 

@@ -38,7 +38,7 @@ def _curious(ctx):
     script = "echo $TOKEN $1 $(id -u) $(umask) $(readlink /proc/self/ns/net); echo e >&2; exit 7"
     results = [
         ctx.execute(["sh", "-c", script, "sh", "--token=" + ctx.os.environ["TOKEN"]]),
-        ctx.execute(["sh", "-c", "kill -USR1 $$"]),
+        ctx.execute(["sh", "-c", "test -e probed/$TOKEN; kill -USR1 $$"]),
     ]
     seen = [(r.return_code, r.stdout, r.stderr) for r in results]
     _emit(ctx, repr(seen + [ctx.execute(["no-such-program"]).return_code]))
@@ -91,7 +91,7 @@ step(name = "honest", needs = ["no-sandbox"], srcs = ["declared.txt"], tools = [
      param_file = True, cmd = "(stat -c %i .; cat $(cat ${{1#@}}); ${{OUT%/*}}/tool) > $OUT")
 step(name = "sly", needs = ["local"], cmd = "cat p/undeclared.txt > $OUT")
 step(name = "allergic", needs = ["no-sandbox"],
-     cmd = "echo >> $OUT; grep -q 'NoNewPrivs:.0' /proc/self/status")
+     cmd = "echo >> $OUT; [ $(id -u) != 0 ] || (mknod $OUT.null c 1 3 && rm $OUT.null)")
 script_test(name = "local_test", tags = ["local"], data = ["declared.txt"],
             cmd = "cat p/declared.txt; touch $TEST_TMPDIR/a $TEST_UNDECLARED_OUTPUTS_DIR/b")
 work(name = "flexible", worker = "once.py")
@@ -210,10 +210,10 @@ def test_actions_without_a_sandbox_are_traced_where_they_run(audited):
 
 def test_what_cannot_run_traced_runs_as_before_and_is_listed(audited):
     uncovered = {a["label"]: a["detail"] for a in audited.first.report["coverage"]["uncovered"]}
-    assert uncovered == {
-        "//p:allergic": "local: it fails when it is traced",
-        "//p:stubborn": "worker: its tool works only as a worker",
-    }
+    expected = {"//p:stubborn": "worker: its tool works only as a worker"}
+    if os.geteuid() == 0:
+        expected["//p:allergic"] = "local: it fails when it is traced"
+    assert uncovered == expected
     assert audited.output("allergic") == "\n"
     assert (audited.output("flexible"), audited.output("stubborn")) == ("once", "worked")
 

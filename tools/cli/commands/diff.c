@@ -28,6 +28,7 @@ static void write_differences(Text *out, const Differences *differences)
         [TOPIC_SETTINGS] = "Settings",
         [TOPIC_ACTIONS] = "Actions",
         [TOPIC_INPUTS] = "Inputs",
+        [TOPIC_OBSERVED] = "Observed inputs",
         [TOPIC_OUTPUTS] = "Outputs",
         [TOPIC_ENVIRONMENT] = "Environment",
         [TOPIC_PACKAGES] = "Host packages",
@@ -47,7 +48,9 @@ static int diff(const Invocation *invocation, Error *error)
     Arena *arena = invocation->arena;
     const DiffOptions *options = invocation->options;
     if (invocation->operands.count != 2 || invocation->trailing.count > 0)
-        return command_misused(invocation, error, "diff takes two Records, or two folders of them");
+        return command_misused(
+            invocation, error,
+            "diff takes two Records, two folders of them, or two execution logs");
     Rules *rules;
     if (admission_load_rules(arena, &console_frontend, options->policy, NULL, &rules, error) < 0)
         return -1;
@@ -65,11 +68,15 @@ static int diff(const Invocation *invocation, Error *error)
     write_differences(&text, &differences);
     bool differ = text.length > 0;
     if (!differ)
-        text_add(&text, "No differences.\n");
+        text_add(&text, differences.inputs_not_compared
+                            ? "No differences in what could be compared.\n"
+                            : "No differences.\n");
     if (differences.versions_are_todays)
         text_add(&text, "Only an audit stores package versions; this machine's were assumed.\n");
     if (differences.outputs_not_compared)
         text_add(&text, "Outputs were not compared: only an audit stores their digests.\n");
+    if (differences.inputs_not_compared)
+        text_add(&text, "The contents of some inputs were not compared: no digest was stored.\n");
     if (console_print(&text, error) < 0)
         return -1;
     return differ && options->exit_code ? STATUS_FINDINGS : 0;
@@ -81,11 +88,13 @@ const Command diff_command = {
     .summary = "Show what changed between two runs, or two audits",
     .description =
         "For two Records: the command, settings and their sources, inputs, outputs,\n"
-        "environment, host packages and findings. For two folders of records: the first\n"
-        "actions whose outputs, environment or host packages differ, and then settings,\n"
-        "actions, host packages and findings.",
+        "environment, host packages and findings. For two folders of records, or two of\n"
+        "Bazel's execution logs: the first actions whose command, inputs, environment or\n"
+        "outputs differ. For folders, also the observed inputs, settings, host packages\n"
+        "and findings.",
     .example = "spinney diff monday.record tuesday.record\n"
-               "spinney diff audit-from-ci audit-from-laptop",
+               "spinney diff audit-from-ci audit-from-laptop\n"
+               "spinney diff ci.log laptop.log",
     .groups = {{diff_flags, 0}},
     .options_size = sizeof(DiffOptions),
     .failure_status = STATUS_TROUBLE,

@@ -1,0 +1,161 @@
+#include "audit/why/direct.h"
+
+#include "audit/why/changes.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "bazel/names/exec_root.h"
+#include "bazel/names/mnemonic.h"
+#include "diagnosis/knowledge/names.h"
+
+enum {
+    LARGEST_SEARCHED_FILE = 1 << 20
+};
+
+static const IndexedSpawn *earlier_version(const IndexedAction *action, const IndexedSpawn *spawn)
+{
+    for (size_t i = action->earlier.count; i-- > 0;)
+        if (action->earlier.items[i]->name == spawn->name)
+            return action->earlier.items[i];
+    return spawn->position == 0 && action->earlier.count ? action->earlier.items[0] : NULL;
+}
+
+static void add_stored(Arena *arena, Index *index, uint64_t blob, Changes *out)
+{
+    const Changes *stored = index_get_message(index, arena, blob, &changes__descriptor);
+    for (size_t i = 0; stored && i < stored->n_changes; i++)
+        ARENA_PUSH(arena, out->changes, out->n_changes, stored->changes[i]);
+    out->basis = stored ? stored->basis : out->basis;
+}
+
+/* Bazel does not compile again for a header that was not included, so such a change is no reason.
+ */
+static void drop_unread(Arena *arena, Index *index, const IndexedSpawn *spawn, Changes *changes)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    const Record *record = index_get_message(index, &scratch, spawn->record, &record__descriptor);
+    if (!record || !record->trace || record->trace->n_gaps)
+        return;
+    Table read = {0};
+    for (size_t i = 0; i < record->trace->n_accesses; i++)
+        table_add(&scratch, &read, path_name(record->trace->accesses[i]->requested));
+    Change **kept = ARENA_ARRAY(arena, Change *, changes->n_changes);
+    size_t count = 0;
+    for (size_t i = 0; i < changes->n_changes; i++) {
+        Change *change = changes->changes[i];
+        if (change->kind != CHANGE__KIND__INPUT || change->how != CHANGE__HOW__CHANGED ||
+            table_find(&read, path_name(change->subject)))
+            kept[count++] = change;
+    }
+    if (count) {
+        changes->changes = kept;
+        changes->n_changes = count;
+    }
+}
+
+static const char *reason_without_change(const IndexedSpawn *before, const IndexedSpawn *now)
+{
+    if (before->failed)
+        return "it failed the last time";
+    if (before->standing == INDEXED_SPAWN__STANDING__DOUBTFUL)
+        return "its last trace had a gap, or a file changed while it ran";
+    if (before->standing != INDEXED_SPAWN__STANDING__TRACED &&
+        now->standing == INDEXED_SPAWN__STANDING__TRACED)
+        return "nothing changed, but its last result was made without a trace";
+    if (now->failed && now->diagnosis)
+        return "nothing changed, but it has a finding that the gate does not pass";
+    return "nothing changed, but its outputs were removed or it may not be cached";
+}
+
+static void compare_with_earlier(Arena *arena, Index *index, const IndexedAction *action,
+                                 const IndexedSpawn *spawn, DirectReasons *out)
+{
+    const IndexedSpawn *before = earlier_version(action, spawn);
+    if (!before) {
+        out->kind = FIRST_CAUSE__KIND__NEW;
+        out->text = "Spinney has not seen it built in this output base before";
+        return;
+    }
+    if (before->key != spawn->key)
+        changes_in_parts(arena, index, before->parts, index, spawn->parts, &out->changes);
+    if (out->changes.n_changes > 1 && string_equal(spawn->mnemonic, "CppCompile"))
+        drop_unread(arena, index, spawn, &out->changes);
+    add_stored(arena, index, spawn->outdated, &out->changes);
+    if (before->profile != spawn->profile)
+        changes_add(arena, &out->changes, CHANGE__KIND__PROFILE, "");
+    bool same = before->key == spawn->key;
+    out->kind = same ? FIRST_CAUSE__KIND__UNCHANGED : FIRST_CAUSE__KIND__UNKNOWN;
+    out->text = same ? reason_without_change(before, spawn)
+                     : "its key changed, and the index no longer has its parts";
+}
+
+static void compare_with_cache(Arena *arena, Index *index, const IndexedSpawn *spawn,
+                               DirectReasons *out)
+{
+    static const DirectReasons by_basis[] = {
+        [CHANGES__BASIS__COMPARED] = {.kind = FIRST_CAUSE__KIND__UNCHANGED,
+                                      .text = "the cache's last has the same key; its outputs are "
+                                              "gone, or it read another file of the home folder"},
+        [CHANGES__BASIS__NONE] = {.kind = FIRST_CAUSE__KIND__NEW,
+                                  .text =
+                                      "the cache has nothing that Spinney stored for its target"},
+        [CHANGES__BASIS__PARTIAL] = {.kind = FIRST_CAUSE__KIND__UNKNOWN,
+                                     .text =
+                                         "its inputs differ, and the cache no longer lists them"},
+    };
+    if (!index_has_blob(index, spawn->missed))
+        return;
+    add_stored(arena, index, spawn->missed, &out->changes);
+    size_t basis = (size_t)out->changes.basis < COUNT_OF(by_basis) ? out->changes.basis : 0;
+    out->kind = by_basis[basis].kind;
+    out->text = by_basis[basis].text;
+}
+
+/* A test's later spawns are more attempts, or make its report from its log. */
+DirectReasons direct_reasons(Arena *arena, Index *index, const IndexedAction *action,
+                             Against against)
+{
+    DirectReasons first = {.changes = CHANGES__INIT};
+    for (size_t i = 0; i < action->spawns.count; i++) {
+        const IndexedSpawn *spawn = action->spawns.items[i];
+        DirectReasons reasons = {.changes = CHANGES__INIT};
+        if (against == AGAINST_EARLIER)
+            compare_with_earlier(arena, index, action, spawn, &reasons);
+        else
+            compare_with_cache(arena, index, spawn, &reasons);
+        if (reasons.changes.n_changes || mnemonic_is_test(spawn->mnemonic))
+            return reasons;
+        first = first.text ? first : reasons;
+    }
+    return first;
+}
+
+static bool holds_output_base(Arena *arena, const Index *index, const char *exec_path)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    const char *base = index->places.output_base;
+    Text bytes;
+    return file_read(&scratch, path_join(&scratch, base, exec_path), LARGEST_SEARCHED_FILE, &bytes,
+                     &(Error){0}) == 0 &&
+           memmem(bytes.bytes, bytes.length, base, strlen(base));
+}
+
+const char *direct_cure(Arena *arena, const Index *index, const Change *change, Against against)
+{
+    const char *subject = change->subject;
+    if (change->kind == CHANGE__KIND__VARIABLE && string_equal(subject, "PATH"))
+        return "keep each user's PATH out of the key: build --incompatible_strict_action_env";
+    if (change->kind != CHANGE__KIND__INPUT)
+        return "";
+    if (string_ends_with(subject, "/stable-status.txt") ||
+        string_ends_with(subject, "/volatile-status.txt"))
+        return "stamp only releases: build --nostamp, and give what changes often no STABLE_ key";
+    if (path_is_in_pycache(subject))
+        return "bytecode holds times and paths: leave **/__pycache__/** out of the glob";
+    if (exec_path_within_external(subject) && holds_output_base(arena, index, subject))
+        return "it holds the output base's absolute path: have its repository rule write a "
+               "relative one";
+    if (against == AGAINST_CACHE && change->how == CHANGE__HOW__ADDED &&
+        !path_beneath(subject, BAZEL_OUT))
+        return "if a glob matches it and it is not checked in, remove it or exclude it";
+    return "";
+}

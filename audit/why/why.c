@@ -1,0 +1,318 @@
+#include "audit/why/why.h"
+
+#include <stdlib.h>
+
+#include "audit/index/parts.h"
+#include "audit/why/changes.h"
+#include "audit/why/direct.h"
+#include "base/path.h"
+#include "bazel/names/exec_root.h"
+#include "bazel/names/label.h"
+#include "proto/action.h"
+#include "proto/codec/message.h"
+
+enum {
+    /* After a switch of branches, the last link would otherwise list every file. */
+    MOST_CAUSES_OF_AN_ACTION = 256
+};
+
+typedef struct {
+    FirstCause **items;
+    size_t count;
+} Causes;
+
+typedef struct {
+    const IndexedAction *action;
+    ExplainedAction *explained; /* if the actions are listed */
+    struct {
+        bool is_begun;
+        bool has_same_key;
+        Causes causes;
+    } against[AGAINST_COUNT];
+} Node;
+
+typedef struct {
+    Arena *arena;
+    Index *index;
+    const WhyRequest *request;
+    Why *why;
+    Node *nodes;                 /* one for each of the index's actions, in their order */
+    Table *makers;               /* from an output that is not primary to its Node, once needed */
+    Table causes[AGAINST_COUNT]; /* by their text */
+} Inquiry;
+
+static Node *node_at(Inquiry *inquiry, size_t number)
+{
+    Node *node = &inquiry->nodes[number];
+    node->action = inquiry->index->actions.entries[number].value;
+    return node->action->spawns.count && *node->action->primary_output != '@' ? node : NULL;
+}
+
+static bool is_of_last_build(const Inquiry *inquiry, const IndexedAction *action)
+{
+    return action->build == inquiry->index->build;
+}
+
+/* Only an action that has changed can be the maker of a changed file. */
+static void list_makers(Inquiry *inquiry)
+{
+    inquiry->makers = ARENA_NEW(inquiry->arena, Table);
+    for (size_t i = 0; i < inquiry->index->actions.count; i++) {
+        SCOPED_ARENA Arena scratch = arena_like(inquiry->arena);
+        Node *node = node_at(inquiry, i);
+        const KeyParts *parts =
+            node && node->action->earlier.count
+                ? key_parts_load(inquiry->index, &scratch, node->action->spawns.items[0]->parts)
+                : NULL;
+        for (size_t j = 0; parts && j < parts->action->n_outputs; j++) {
+            const char *output = output_destination(parts->action->outputs[j]);
+            if (!string_equal(output, node->action->primary_output))
+                table_insert(inquiry->arena, inquiry->makers, output, NULL)->value = node;
+        }
+    }
+}
+
+/* The action that makes a file, or the folder that holds it. NULL if Bazel writes it itself. */
+static Node *maker_of(Inquiry *inquiry, const char *path)
+{
+    if (!path_beneath(path, BAZEL_OUT))
+        return NULL;
+    const Table *actions = &inquiry->index->actions;
+    const TableEntry *entry = table_find_upwards(actions, path, strlen(path));
+    if (entry)
+        return node_at(inquiry, entry - actions->entries);
+    if (!inquiry->makers)
+        list_makers(inquiry);
+    entry = table_find_upwards(inquiry->makers, path, strlen(path));
+    return entry ? entry->value : NULL;
+}
+
+static void add_cause(Inquiry *inquiry, Causes *causes, FirstCause *cause)
+{
+    for (size_t i = 0; i < causes->count; i++)
+        if (causes->items[i] == cause)
+            return;
+    if (causes->count < MOST_CAUSES_OF_AN_ACTION)
+        ARENA_PUSH(inquiry->arena, causes->items, causes->count, cause);
+}
+
+static FirstCause *cause_of(Inquiry *inquiry, Against against, FirstCause__Kind kind,
+                            const char *subject, const char *text)
+{
+    bool is_new;
+    TableEntry *entry = table_insert(inquiry->arena, &inquiry->causes[against], text, &is_new);
+    if (is_new) {
+        FirstCause *cause = entry->value = message_new(inquiry->arena, &first_cause__descriptor);
+        cause->kind = kind;
+        cause->subject = arena_string(inquiry->arena, subject);
+        cause->text = entry->key;
+    }
+    return entry->value;
+}
+
+static void add_reason(Inquiry *inquiry, Node *node, Against against, const char *text,
+                       const Node *maker)
+{
+    ExplainedAction *explained = node->explained;
+    if (!explained)
+        return;
+    Reason *reason = message_new(inquiry->arena, &reason__descriptor);
+    reason->text = arena_string(inquiry->arena, text);
+    reason->made_by = maker ? maker->action->primary_output : "";
+    if (against == AGAINST_EARLIER)
+        ARENA_PUSH(inquiry->arena, explained->reasons, explained->n_reasons, reason);
+    else
+        ARENA_PUSH(inquiry->arena, explained->miss_reasons, explained->n_miss_reasons, reason);
+}
+
+static uint64_t micros_of(const IndexedAction *action, bool *ran)
+{
+    uint64_t micros = 0;
+    for (size_t i = 0; i < action->spawns.count; i++)
+        micros += action->spawns.items[i]->micros;
+    *ran = action->spawns.items[0]->source == INDEXED_SPAWN__SOURCE__RAN;
+    return micros;
+}
+
+static void list_action(Inquiry *inquiry, Node *node)
+{
+    const IndexedSpawn *spawn = node->action->spawns.items[0];
+    ExplainedAction *explained = message_new(inquiry->arena, &explained_action__descriptor);
+    bool ran;
+    explained->label = spawn->label;
+    explained->mnemonic = spawn->mnemonic;
+    explained->output = spawn->primary_output;
+    explained->micros = micros_of(node->action, &ran);
+    explained->full_key = spawn->doubt;
+    explained->ending = is_of_last_build(inquiry, node->action)
+                            ? (ExplainedAction__Ending)spawn->source
+                            : EXPLAINED_ACTION__ENDING__UP_TO_DATE;
+    node->explained = explained;
+    ARENA_PUSH(inquiry->arena, inquiry->why->actions, inquiry->why->n_actions, explained);
+}
+
+/* Bazel's own links and copies change with their originals, and the digests tell which. */
+static bool follows_another(Inquiry *inquiry, const Changes *changes, const Change *change)
+{
+    for (size_t i = 0; i < changes->n_changes; i++) {
+        const Change *other = changes->changes[i];
+        if (other->digests == change->digests && other->kind == CHANGE__KIND__INPUT &&
+            (!path_beneath(other->subject, BAZEL_OUT) || maker_of(inquiry, other->subject)))
+            return true;
+    }
+    return false;
+}
+
+static void explain(Inquiry *inquiry, Node *node, Against against);
+
+static void follow(Inquiry *inquiry, Node *node, Against against, const Changes *all,
+                   const Change *change, Arena *scratch)
+{
+    Causes *causes = &node->against[against].causes;
+    bool is_generated =
+        change->kind == CHANGE__KIND__INPUT && path_beneath(change->subject, BAZEL_OUT);
+    Node *maker = is_generated ? maker_of(inquiry, change->subject) : NULL;
+    if (is_generated && !maker && follows_another(inquiry, all, change))
+        return;
+    if (maker)
+        explain(inquiry, maker, against);
+    const Causes *further = maker ? &maker->against[against].causes : NULL;
+    bool varies = maker && maker->against[against].has_same_key;
+    if (further && (!further->count || further->items[0]->kind >= FIRST_CAUSE__KIND__NEW) &&
+        !varies)
+        maker = NULL;
+
+    const char *text = change_in_words(scratch, change);
+    if (varies && change->how == CHANGE__HOW__CHANGED) {
+        const char *label = maker->action->spawns.items[0]->label;
+        text = arena_printf(scratch, "%s made another %s, although nothing changed", label,
+                            change->subject);
+        FirstCause *cause =
+            cause_of(inquiry, against, FIRST_CAUSE__KIND__VARYING_OUTPUT, change->subject, text);
+        if (!*cause->cure)
+            cause->cure =
+                arena_printf(inquiry->arena,
+                             "find what varies: spinney audit --verify -- bazel build %s", label);
+        add_cause(inquiry, causes, cause);
+        maker = NULL;
+    } else if (maker && !varies) {
+        for (size_t i = 0; i < further->count; i++)
+            add_cause(inquiry, causes, further->items[i]);
+    } else {
+        size_t known = inquiry->causes[against].count;
+        FirstCause *cause =
+            cause_of(inquiry, against, (FirstCause__Kind)change->kind, change->subject, text);
+        if (inquiry->causes[against].count > known)
+            cause->cure = direct_cure(inquiry->arena, inquiry->index, change, against);
+        add_cause(inquiry, causes, cause);
+        maker = NULL;
+    }
+    add_reason(inquiry, node, against, text, maker);
+}
+
+static void explain(Inquiry *inquiry, Node *node, Against against)
+{
+    if (node->against[against].is_begun)
+        return;
+    node->against[against].is_begun = true;
+    if (inquiry->request->lists_actions && !node->explained)
+        list_action(inquiry, node);
+    if (against == AGAINST_CACHE && !is_of_last_build(inquiry, node->action))
+        return;
+    SCOPED_ARENA Arena scratch = arena_like(inquiry->arena);
+    DirectReasons direct = direct_reasons(&scratch, inquiry->index, node->action, against);
+    for (size_t i = 0; i < direct.changes.n_changes; i++)
+        follow(inquiry, node, against, &direct.changes, direct.changes.changes[i], &scratch);
+    if (direct.changes.n_changes || !direct.text)
+        return;
+    node->against[against].has_same_key = direct.kind == FIRST_CAUSE__KIND__UNCHANGED;
+    add_cause(inquiry, &node->against[against].causes,
+              cause_of(inquiry, against, direct.kind, "", direct.text));
+    add_reason(inquiry, node, against, direct.text, NULL);
+}
+
+static void count(Inquiry *inquiry, Node *node)
+{
+    const IndexedSpawn *spawn = node->action->spawns.items[0];
+    bool ran;
+    uint64_t micros = micros_of(node->action, &ran);
+    ran = ran && is_of_last_build(inquiry, node->action);
+    if (is_of_last_build(inquiry, node->action)) {
+        inquiry->why->ran += ran;
+        inquiry->why->cached += !ran;
+        inquiry->why->skipped += spawn->source == INDEXED_SPAWN__SOURCE__SKIPPED;
+    }
+    for (Against against = 0; against < AGAINST_COUNT && (ran || inquiry->request->lists_actions);
+         against++) {
+        explain(inquiry, node, against);
+        const Causes *causes = &node->against[against].causes;
+        for (size_t i = 0; ran && i < causes->count; i++) {
+            FirstCause *cause = causes->items[i];
+            cause->example = cause->actions++ ? cause->example : spawn->label;
+            cause->micros += micros;
+        }
+    }
+}
+
+static int compare_dearest_first(const void *left, const void *right)
+{
+    const FirstCause *a = *(FirstCause *const *)left, *b = *(FirstCause *const *)right;
+    if (a->micros != b->micros)
+        return a->micros > b->micros ? -1 : 1;
+    return strcmp(a->text, b->text);
+}
+
+static Causes ranked(Arena *arena, const Table *all)
+{
+    Causes causes = {ARENA_ARRAY(arena, FirstCause *, all->count), 0};
+    for (size_t i = 0; i < all->count; i++)
+        if (((FirstCause *)all->entries[i].value)->actions)
+            causes.items[causes.count++] = all->entries[i].value;
+    qsort(causes.items, causes.count, sizeof(*causes.items), compare_dearest_first);
+    return causes;
+}
+
+/* `matched` has a flag for each pattern. */
+static bool is_asked_about(const Inquiry *inquiry, const Node *node, bool *matched)
+{
+    const Strings *patterns = &inquiry->request->patterns;
+    if (patterns->count == 0)
+        return is_of_last_build(inquiry, node->action);
+    SCOPED_ARENA Arena scratch = arena_like(inquiry->arena);
+    bool any = false;
+    for (size_t i = 0; i < patterns->count; i++)
+        if (label_matches(&scratch, patterns->items[i], node->action->spawns.items[0]->label))
+            any = matched[i] = true;
+    return any;
+}
+
+Why *why_ask(Arena *arena, Index *index, const WhyRequest *request, Error *error)
+{
+    Inquiry inquiry = {
+        .arena = arena,
+        .index = index,
+        .request = request,
+        .why = message_new(arena, &why__descriptor),
+        .nodes = ARENA_ARRAY(arena, Node, index->actions.count),
+    };
+    bool *matched = ARENA_ARRAY(arena, bool, request->patterns.count);
+    for (size_t i = 0; i < index->actions.count; i++) {
+        Node *node = node_at(&inquiry, i);
+        if (node && is_asked_about(&inquiry, node, matched))
+            count(&inquiry, node);
+    }
+    for (size_t i = 0; i < request->patterns.count; i++) {
+        if (matched[i])
+            continue;
+        error_describe(error, ENOENT, "no build with Spinney in %s has executed an action of %s",
+                       index->places.output_base, request->patterns.items[i]);
+        return NULL;
+    }
+    Causes causes = ranked(arena, &inquiry.causes[AGAINST_EARLIER]);
+    Causes misses = ranked(arena, &inquiry.causes[AGAINST_CACHE]);
+    inquiry.why->causes = causes.items;
+    inquiry.why->n_causes = causes.count;
+    inquiry.why->misses = misses.items;
+    inquiry.why->n_misses = misses.count;
+    return inquiry.why;
+}
