@@ -49,7 +49,8 @@ static bool replace_agent(const char *at, const char *stop, const char *agent, T
         const char *line_end = memchr(at, '\n', stop - at);
         size_t length = (line_end ? line_end + 1 : stop) - at;
         const char *line = arena_bytes(out->arena, at, length);
-        const char *rest = line, *path = find_agent(line, &rest);
+        const char *end = NULL, *path = find_agent(line, &end);
+        const char *rest = path ? end : line;
         if (path) {
             text_add_bytes(out, line, path - line);
             text_add(out, agent);

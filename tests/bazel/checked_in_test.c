@@ -23,6 +23,7 @@ Test(checked_in, our_lines_come_before_the_teams_and_only_once)
         "build -c opt\r\ntry-import user.bazelrc\r\n",
         "# startup --host_jvm_args=-javaagent:/old/spinney.jar\n",
         "startup --batch # once with -javaagent:/old/spinney.jar\n",
+        "startup --host_jvm_args=-javaagent:/other/spinney.jar.old\n",
         "startup --host_jvm_args=-javaagent:/other/profiler.jar\n",
     };
     for (size_t i = 0; i < COUNT_OF(teams); i++) {
