@@ -1,4 +1,5 @@
 #include "audit/index/compact.h"
+#include "audit/index/own_cache.h"
 #include "audit/job/request.h"
 #include "audit/keeper/steps.h"
 #include "base/escape.h"
@@ -229,5 +230,6 @@ int keeper_serve(Keeper *keeper, int input, int output, Error *error)
     /* Bazel does not wait for this, and the next keeper does. */
     if (!index_wants_compacting(keeper->index))
         return 0;
+    own_cache_trim(keeper->arena, keeper->index->places.output_base, OWN_CACHE_MOST_BYTES);
     return index_compact(keeper->index, INDEX_MOST_BLOB_BYTES, error);
 }

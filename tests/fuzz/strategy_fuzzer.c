@@ -1,9 +1,9 @@
-/* What Bazel's side of the strategy and its helper say to each other, and what the gate keeps. */
+/* What Bazel's side of the strategy says to its helper and to the keeper, and hears back. */
 #include <stdbool.h>
 #include <string.h>
 
 #include "proto/codec/message.h"
-#include "proto/strategy.pb-c.h"
+#include "proto/keeper.pb-c.h"
 #include "tests/fuzz/fuzz.h"
 
 /* The message in the encoder's own spelling, or false if the bytes are not such a message. */
@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const ProtobufCMessageDescriptor *const types[] = {
         &strategy_request__descriptor,
         &strategy_reply__descriptor,
-        &unmended_action__descriptor,
+        &keeper_request__descriptor,
     };
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         SCOPED_ARENA Arena arena = {0};

@@ -22,6 +22,8 @@ public final class Agent {
   /** By name, since an older Java cannot load it. */
   private static final String MODULE = "spinney.SpinneyModule";
 
+  private static final String EARLY_MODULE = "spinney.OwnCache";
+
   /** An audit names the agent, and the workspace's .bazelrc may do so too. */
   private static boolean started;
 
@@ -77,7 +79,11 @@ public final class Agent {
       addModule(PinnedOptions.class);
     }
     if (!Boolean.getBoolean("spinney.drop_in")) {
-      addModule(chooseModule());
+      Class<?> module = chooseModule();
+      addModule(module);
+      if (module != Refusal.class) {
+        addModule(Class.forName(EARLY_MODULE), 0);
+      }
     }
   }
 
@@ -116,9 +122,13 @@ public final class Agent {
   }
 
   private static void addModule(Class<?> module) throws ReflectiveOperationException {
+    addModule(module, Bazel.BAZEL_MODULES.size() - 1); // Bazel's last module must stay last
+  }
+
+  private static void addModule(Class<?> module, int place) throws ReflectiveOperationException {
     List<?> list = Bazel.BAZEL_MODULES;
     List<Object> modules = new ArrayList<>(list);
-    modules.add(modules.size() - 1, module); // Bazel's last module must stay last
+    modules.add(place, module);
     Field array = list.getClass().getDeclaredField("array");
     array.setAccessible(true);
     array.set(list, modules.toArray());

@@ -70,7 +70,8 @@ final class OtherRunners {
   private CacheHandle lookUp(SpawnCache cache, Spawn spawn, SpawnExecutionContext context)
       throws Exception {
     Ticket ticket = admit(spawn, context);
-    boolean skipped = context.speculating() && !cache.usefulInDynamicExecution();
+    boolean skipped =
+        OwnCache.isUsed(session.env) || (context.speculating() && !cache.usefulInDynamicExecution());
     CacheHandle handle = skipped ? SpawnCache.NO_RESULT_NO_STORE : cache.lookup(spawn, context);
     if (handle.hasResult()) {
       ticket.noteOther(handle.getResult(), false);

@@ -64,6 +64,9 @@ final class SharedCache {
 
   /** It says which caches this spawn may read and write. Null if there is none. */
   RemoteActionExecutionContext accessFor(Spawn spawn, SpawnExecutionContext context) {
+    if (OwnCache.isUsed(session.env) && !session.options.keyOnReads.contains(spawn.getMnemonic())) {
+      return null;
+    }
     CachePolicy read = service.getReadCachePolicy(spawn);
     CachePolicy write = service.getWriteCachePolicy(spawn);
     if (!read.allowAnyCache() && !write.allowAnyCache()) {

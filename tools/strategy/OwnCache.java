@@ -1,0 +1,45 @@
+package spinney;
+
+import com.google.common.base.Strings;
+import com.google.devtools.build.lib.remote.options.RemoteOptions;
+import com.google.devtools.build.lib.remote.options.RemoteOutputsMode;
+import com.google.devtools.build.lib.runtime.BlazeModule;
+import com.google.devtools.build.lib.runtime.CommandEnvironment;
+import com.google.devtools.build.lib.vfs.PathFragment;
+
+/**
+ * --spinney_key_on_reads takes its results from a cache. A build that has none gets a disk cache of
+ * Bazel's in the output base, for those actions only. This module must come before Bazel's own.
+ */
+public final class OwnCache extends BlazeModule {
+  /** audit/index/own_cache.c keeps it within bounds. */
+  private static final String FOLDER = "spinney/results";
+
+  public OwnCache() {}
+
+  static boolean isUsed(CommandEnvironment env) {
+    return folder(env).equals(env.getOptions().getOptions(RemoteOptions.class).diskCache);
+  }
+
+  @Override
+  public void beforeCommand(CommandEnvironment env) {
+    SpinneyOptions options = env.getOptions().getOptions(SpinneyOptions.class);
+    RemoteOptions remote = env.getOptions().getOptions(RemoteOptions.class);
+    if (options == null || remote == null || !Installation.ON_LINUX) {
+      return;
+    }
+    boolean isWanted = options.enabled && options.observedInputs && !options.keyOnReads.isEmpty();
+    boolean hasCache =
+        (remote.diskCache != null && !remote.diskCache.isEmpty())
+            || !Strings.isNullOrEmpty(remote.remoteCache)
+            || !Strings.isNullOrEmpty(remote.remoteExecutor);
+    if (isWanted && !hasCache && !options.audit) {
+      remote.diskCache = folder(env);
+      remote.remoteOutputsMode = RemoteOutputsMode.ALL; // as without a cache
+    }
+  }
+
+  private static PathFragment folder(CommandEnvironment env) {
+    return env.getOutputBase().getRelative(FOLDER).asFragment();
+  }
+}
