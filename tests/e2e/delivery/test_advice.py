@@ -23,6 +23,7 @@ COMMENT_OR_TEXT = re.compile(
 )
 FLAG = re.compile(r"(?<![\w-])--[a-z][a-z0-9_-]*[a-z0-9](?![\w%*-])")
 LAST_FLAG = "--end-of-the-advice"
+FILE_HEADER = re.compile(r"spinney \w+ \d+\n?")  # a store's name and version
 
 # Those of Docker, systemctl and the tools that advice is about.
 OF_OTHER_PROGRAMS = {"--security-opt", "--now"}
@@ -39,6 +40,7 @@ def texts_of(path):
 def advised_commands():
     """The words up to any "--", of each command that is in backquotes or starts a line."""
     texts = [text for path in SOURCES for text in texts_of(path)]
+    texts = [text for text in texts if not FILE_HEADER.fullmatch(text)]
     texts += [page.read_text() for page in PAGES]
     found = re.findall(r"(?:`|^\s*(?:\$ )?)spinney ([a-z][^`\n]*)", "\n".join(texts), re.MULTILINE)
     return {re.split(r" (?:--(?: |$)|[>|#])", line)[0].strip() for line in found}
