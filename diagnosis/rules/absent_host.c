@@ -120,3 +120,17 @@ bool judge_missing_host_file(const Evidence *evidence, Reporter *out,
     report(evidence, out, access, library ? "the shared library" : "the program", name);
     return true;
 }
+
+const char *rule_absent_program(const Evidence *evidence)
+{
+    const Trace *trace = evidence->record->trace;
+    for (size_t i = trace->n_accesses; i-- > 0;) {
+        const Access *access = trace->accesses[i];
+        const char *name = path_name(access->requested);
+        if (access_missed(access) && access_seeks_program(access) &&
+            layout_locate(evidence->layout, access->requested).zone >= ZONE_TOOLCHAIN &&
+            !was_found(evidence, name) && rule_is_set_already(evidence, access, name))
+            return name;
+    }
+    return NULL;
+}

@@ -78,6 +78,12 @@ static void report_absent(const Evidence *evidence, Reporter *out, const Strays 
         rule_report(out, first, output, "did not make its output %s%s", output, instead);
     finding->fix = "write to the output's full path ($@ or $(location ...) in a genrule), or stop "
                    "declaring it";
+    const char *program = rule_absent_program(evidence);
+    if (program)
+        finding->fix = arena_printf(arena,
+                                    "it looked for the program %s and found none: declare "
+                                    "that as a tool, or install it",
+                                    program);
     if (first)
         rule_group_by_folder(out, finding, first);
 }

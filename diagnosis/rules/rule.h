@@ -99,6 +99,16 @@ Review review_hidden_paths;
 /* absent_host.c */
 Judge judge_program_off_path, judge_missing_host_file;
 
+/* For a missing output: a program that the command names and that it never found; or NULL. */
+const char *rule_absent_program(const Evidence *evidence);
+
+/* misplaced.c */
+Judge judge_misplaced_library;
+Review review_misplaced_inputs, review_other_paths;
+
+/* keys.c */
+Review review_machine_specific_inputs, review_host_processor;
+
 /* network.c */
 Judge judge_network_access;
 

@@ -4,7 +4,8 @@
  */
 #include "diagnosis/rules/rule.h"
 
-#define NAMED_AS_ABSENT (RULE_BIT(MISSING_INPUT) | RULE_BIT(HIDDEN_BY_SANDBOX))
+#define NAMED_AS_ABSENT                                                                            \
+    (RULE_BIT(MISSING_INPUT) | RULE_BIT(HIDDEN_BY_SANDBOX) | RULE_BIT(MISPLACED_INPUT))
 
 _Static_assert(RULE_COUNT <= 64, "FindingRule.yields_to has a bit for each rule");
 
@@ -35,6 +36,9 @@ const FindingRule rule_table[] = {
     {RULE_LEAKED_PATH, FOR_ACTIONS,
      "One of its inputs holds a path that meant something only while it was made.",
      .review = review_other_sandboxes},
+    {RULE_MISPLACED_INPUT, FOR_ACTIONS, "Declaring it again would not help.", OBSERVED_FAILURE,
+     .judge = judge_misplaced_library, .review = review_misplaced_inputs,
+     .yields_to = RULE_BIT(MISSING_INPUT) | RULE_BIT(MISPLACED_INPUT)},
     {RULE_HIDDEN_BY_SANDBOX, FOR_ACTIONS | FOR_EXEC, "Without a sandbox it would be found.",
      OBSERVED_FAILURE, .judge = judge_hidden_by_sandbox, .yields_to = NAMED_AS_ABSENT},
     {RULE_MISSING_VARIABLE, FOR_ACTIONS, "An action does not get the PATH of your shell.",
@@ -52,6 +56,8 @@ const FindingRule rule_table[] = {
     {RULE_PROBABLE_MISSING_INPUT, FOR_ACTIONS,
      "The sandbox holds only declared inputs. An audit would put this guess to the test.",
      .review = review_probable_missing_inputs},
+    {RULE_MISPLACED_INPUT, FOR_ACTIONS, "Declaring it is not enough.",
+     .review = review_other_paths},
     {RULE_LINK_NOT_FOLLOWED, FOR_ACTIONS,
      "Inputs are links in the sandbox, so the output may lack their contents.",
      .review = review_links, .yields_to = RULE_BIT(LINK_NOT_FOLLOWED)},
@@ -82,6 +88,12 @@ const FindingRule rule_table[] = {
     {RULE_LEAKED_PATH, FOR_ACTIONS,
      "It differs from one build or machine to the next, and so misses the cache.",
      .review = review_embedded_paths, .yields_to = RULE_BIT(LINK_NOT_FOLLOWED)},
+    {RULE_MACHINE_SPECIFIC_INPUT, FOR_ACTIONS,
+     "The action has another key on every machine, and so misses the cache.",
+     .review = review_machine_specific_inputs},
+    {RULE_HOST_PROCESSOR, FOR_ACTIONS,
+     "The processor is in no key, so a cached output may crash on another machine.",
+     .review = review_host_processor},
     {RULE_LEAKED_PROCESS, FOR_ACTIONS,
      "The output is cut short wherever that process happened to be.",
      .review = review_leaked_processes},

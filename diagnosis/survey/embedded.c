@@ -1,4 +1,4 @@
-/* Absolute paths of this machine in the bytes of an action's outputs. */
+/* Absolute paths of this machine in the bytes of an action's outputs, and of its fetched inputs. */
 #include <ctype.h>
 #include <fcntl.h>
 #include <fts.h>
@@ -17,6 +17,9 @@ enum {
     /* What one chunk repeats of the one before: a whole path, and a byte on either side. */
     OVERLAP = PATH_MAX + 2,
     MOST_NEEDLES = 4,
+    /* A compiler reads hundreds of fetched headers. A launcher or a template is small, and early.
+     */
+    MOST_FETCHED_INPUTS = 8,
 };
 
 typedef struct {
@@ -34,6 +37,7 @@ typedef struct {
     Needle needles[MOST_NEEDLES]; /* the one that says the most comes first */
     size_t needle_count;
     char *buffer;
+    bool small_files_only;
 } OutputScanner;
 
 static bool is_name_byte(char byte)
@@ -68,7 +72,8 @@ static Needle *scan_file(OutputScanner *scanner, const char *path, Needle *needl
 {
     SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     struct stat status;
-    if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
+    if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
+        (scanner->small_files_only && status.st_size >= CHUNK_SIZE))
         return NULL;
     bool sparse = status.st_blocks < status.st_size / 1024;
     for (off_t start = 0;; start += CHUNK_SIZE - OVERLAP) {
@@ -167,20 +172,25 @@ static void add_needle(OutputScanner *scanner, const char *path, EmbeddedPath__P
         scanner->needles[scanner->needle_count++] = (Needle){path, place, ORIGIN_UNKNOWN};
 }
 
+static void add_needles_of_machine(OutputScanner *scanner)
+{
+    const Action *action = scanner->surveyor->record->action;
+    if (!string_equal(action->exec_root, action->workspace))
+        add_needle(scanner, *action->output_base ? action->output_base : action->exec_root,
+                   EMBEDDED_PATH__PLACE__OUTPUT_BASE);
+    add_needle(scanner, action->workspace, EMBEDDED_PATH__PLACE__WORKSPACE);
+}
+
 static void add_needles(OutputScanner *scanner)
 {
     const Record *record = scanner->surveyor->record;
-    const Action *action = record->action;
     const char *sandbox = record->presentation->sandbox;
     add_needle(scanner, sandbox, EMBEDDED_PATH__PLACE__SANDBOX);
     const char *forest = record->presentation->exec_root;
     if (!record->confinement->fixed_exec_root && !path_beneath(forest, sandbox) &&
         !scanner->surveyor->layout.traits->shares_exec_root)
         add_needle(scanner, forest, EMBEDDED_PATH__PLACE__SANDBOX);
-    if (!string_equal(action->exec_root, action->workspace))
-        add_needle(scanner, *action->output_base ? action->output_base : action->exec_root,
-                   EMBEDDED_PATH__PLACE__OUTPUT_BASE);
-    add_needle(scanner, action->workspace, EMBEDDED_PATH__PLACE__WORKSPACE);
+    add_needles_of_machine(scanner);
 }
 
 void survey_embedded_paths(Surveyor *surveyor)
@@ -201,5 +211,36 @@ void survey_embedded_paths(Surveyor *surveyor)
             check_file(&scanner, path, output->path);
         else if (outcome->products[i]->type == PRODUCT__TYPE__FOLDER)
             check_folder(&scanner, path, output->path);
+    }
+}
+
+void survey_paths_in_inputs(Surveyor *surveyor)
+{
+    const Record *record = surveyor->record;
+    Survey *survey = surveyor->survey;
+    char buffer[CHUNK_SIZE];
+    OutputScanner scanner = {.surveyor = surveyor, .buffer = buffer, .small_files_only = true};
+    add_needles_of_machine(&scanner);
+    Table scanned = {0};
+    for (size_t i = 0; i < record->trace->n_accesses && scanned.count < MOST_FETCHED_INPUTS; i++) {
+        const Access *access = record->trace->accesses[i];
+        const Input *input =
+            access_read(access) ? layout_entrance(&surveyor->layout, access) : NULL;
+        const char *name = input ? layout_source_name(&surveyor->layout, input) : NULL;
+        if (!name || !exec_path_within_external(name) ||
+            !table_add(surveyor->scratch, &scanned, name))
+            continue;
+        const char *path =
+            path_join(surveyor->scratch, record->action->exec_root, input_source(input));
+        uint64_t offset;
+        const Needle *needle =
+            scan_file(&scanner, path, scanner.needles, scanner.needle_count, &offset);
+        if (!needle)
+            continue;
+        EmbeddedPath *embedded = message_new(surveyor->arena, &embedded_path__descriptor);
+        embedded->output = name;
+        embedded->place = needle->place;
+        embedded->offset = offset;
+        ARENA_PUSH(surveyor->arena, survey->paths_in_inputs, survey->n_paths_in_inputs, embedded);
     }
 }

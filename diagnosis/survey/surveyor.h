@@ -40,8 +40,15 @@ void survey_listeners(Surveyor *surveyor);
 /* Survey.capable_programs, Survey.programs_off_path and Survey.terminal_descriptors. */
 void survey_failure(Surveyor *surveyor);
 
-/* Survey.embedded_paths. */
+/* Survey.empty_folders and Survey.files_from_root. */
+void survey_misplaced(Surveyor *surveyor);
+
+/* Survey.embedded_paths, and Survey.paths_in_inputs. */
 void survey_embedded_paths(Surveyor *surveyor);
+void survey_paths_in_inputs(Surveyor *surveyor);
+
+/* Survey.local_bytecode. */
+void survey_bytecode(Surveyor *surveyor);
 
 /* The label of the source file at `real`, whose name in the tree is `name`; or "". */
 const char *survey_label(Surveyor *surveyor, const char *name, const char *real);

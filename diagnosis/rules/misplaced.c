@@ -1,0 +1,224 @@
+/* The rule about an input that is there, but under another name, path or mode than is wanted. */
+#include "diagnosis/knowledge/missing_modules.h"
+#include "diagnosis/rules/rule.h"
+
+enum {
+    STATUS_CANNOT_RUN = 126 /* of a shell */
+};
+
+static const char *source_of(const Evidence *evidence, const Input *input)
+{
+    return layout_source_name(evidence->layout, input) ?: input->path;
+}
+
+/* The calls that failed on a path of the forest, if the action failed too. */
+static void *gather_failures(const Evidence *evidence)
+{
+    const Trace *trace = evidence->record->trace;
+    Observations *failures = ARENA_NEW(evidence->scratch, Observations);
+    for (size_t i = 0; evidence->failed && i < trace->n_accesses; i++) {
+        const Access *access = trace->accesses[i];
+        if (!access->error || !layout_exec_path(evidence->layout, access->requested))
+            continue;
+        Observation *failure = ARENA_NEW(evidence->scratch, Observation);
+        *failure = (Observation){.access = access,
+                                 .index = i,
+                                 .location = layout_locate(evidence->layout, access->requested)};
+        ARENA_PUSH(evidence->scratch, failures->items, failures->count, failure);
+    }
+    return failures;
+}
+
+static bool report_mode(const Evidence *evidence, Reporter *out, const Observation *observation)
+{
+    const Access *access = observation->access;
+    if (access->operation != ACCESS__OPERATION__EXEC || access->error != EACCES ||
+        access->type == ACCESS__TYPE__FOLDER)
+        return false;
+    const Input *input = layout_entrance(evidence->layout, access);
+    bool is_fatal = evidence->record->outcome->command_exit_code == STATUS_CANNOT_RUN ||
+                    evidence_output_says(evidence, "permission denied") ||
+                    evidence_output_says(evidence, "EACCES");
+    if (!input || input->directory || !is_fatal)
+        return false;
+    const char *name = source_of(evidence, input);
+    rule_report(out, access, name, "failed to run its input %s, which is not executable", name)
+        ->fix = exec_path_within_external(name)
+                    ? "chmod +x it in its repository rule, as with patch_cmds"
+                    : "chmod +x it, and commit that mode; or run it through its interpreter";
+    return true;
+}
+
+/* "libz.so.1" and "libz.so" are names of one library. */
+static bool is_same_library(const char *a, const char *b)
+{
+    const char *end = strstr(a, ".so");
+    return end && path_is_shared_library(b) && strncmp(a, b, end + strlen(".so") - a) == 0;
+}
+
+/* The loader asks for a library by its soname, whatever the file was called that was linked. */
+bool judge_misplaced_library(const Evidence *evidence, Reporter *out,
+                             const Observation *observation)
+{
+    const Action *action = evidence->record->action;
+    const char *name = path_name(observation->access->requested);
+    if (!access_missed(observation->access) || !path_is_shared_library(name) ||
+        !mentions_as_absent(evidence_mentions(evidence), name) ||
+        evidence_found(evidence, name).count)
+        return false;
+    const Input *best = NULL;
+    for (size_t i = 0; i < action->n_inputs; i++) {
+        const char *other = path_name(action->inputs[i]->path);
+        if (is_same_library(name, other) && (!best || string_equal(name, other)))
+            best = action->inputs[i];
+    }
+    if (!best || rule_claimed(out, CLAIM_FILE_NAME, name))
+        return best != NULL;
+
+    const char *source = source_of(evidence, best);
+    bool has_name = string_equal(path_name(best->path), name);
+    Finding *finding =
+        rule_report(out, observation->access, source,
+                    "failed for want of %s, although it has the input %s", name, source);
+    finding->fix =
+        has_name
+            ? arena_printf(evidence->arena, "put %s in the program's rpath, or in LD_LIBRARY_PATH",
+                           path_parent(evidence->arena, best->path))
+            : arena_printf(evidence->arena, "declare the library under its soname, %s", name);
+    rule_claim(out, CLAIM_FILE_NAME, name);
+    return true;
+}
+
+static const Twin *twin_at(Twin *const *twins, size_t count, const Observation *observation)
+{
+    for (size_t i = 0; i < count; i++)
+        if (string_equal(twins[i]->path, observation->access->requested))
+            return twins[i];
+    return NULL;
+}
+
+static bool report_empty_folder(const Evidence *evidence, Reporter *out,
+                                const Observation *observation)
+{
+    const Survey *survey = evidence->record->survey;
+    const Twin *twin = twin_at(survey->empty_folders, survey->n_empty_folders, observation);
+    if (!twin || rule_is_for_scratch(evidence, observation))
+        return false;
+    rule_report(out, observation->access, twin->name,
+                "failed for want of the folder %s, which is empty, so Bazel leaves it out",
+                twin->name)
+        ->fix =
+        "put a file in it, pass an archive, or make the folder in the command that needs it";
+    return true;
+}
+
+void review_misplaced_inputs(const Evidence *evidence, Reporter *out)
+{
+    const Observations *failures = evidence_index(evidence, gather_failures);
+    for (size_t i = 0; i < failures->count; i++)
+        if (!report_mode(evidence, out, failures->items[i]))
+            report_empty_folder(evidence, out, failures->items[i]);
+}
+
+/* The one input that a name would be from another root. NULL if there is none, or several. */
+static const Input *input_spelt(const Evidence *evidence, const char *spelling)
+{
+    const Action *action = evidence->record->action;
+    const Input *found = NULL;
+    while (string_after(spelling, "../"))
+        spelling += strlen("../");
+    for (size_t i = 0; i < action->n_inputs; i++) {
+        const Input *input = action->inputs[i];
+        if (!string_equal(path_name(input->path), path_name(spelling)))
+            continue;
+        const char *source = source_of(evidence, input);
+        const char *short_path = exec_path_within_configuration(source) ?: source;
+        if (!path_ends_with(input->path, spelling) && !path_ends_with(spelling, short_path))
+            continue;
+        if (found && !string_equal(source_of(evidence, found), source))
+            return NULL;
+        found = found ?: input;
+    }
+    return found;
+}
+
+static bool report_other_path(const Evidence *evidence, Reporter *out, const Access *access,
+                              const char *spelling)
+{
+    const Input *input = input_spelt(evidence, spelling);
+    if (!input || use_followed(evidence_use(evidence), input))
+        return false;
+    const char *name = source_of(evidence, input);
+    const char *asked = *spelling == '/' ? layout_display(evidence->layout, spelling) : spelling;
+    Finding *finding = rule_report(out, access, name,
+                                   "failed for want of %s, which may be its input %s", asked, name);
+    finding->fix = arena_printf(evidence->arena,
+                                "spell the path so that it leads to %s, or change the search path "
+                                "or the working directory",
+                                exec_path_within_runfiles(input->path) ?: input->path);
+    rule_mark_guess(out, finding);
+    return true;
+}
+
+static void report_from_root(const Evidence *evidence, Reporter *out, const Access *access,
+                             const Twin *twin)
+{
+    const char *path = layout_display(evidence->layout, access->requested);
+    Finding *finding =
+        rule_report(out, access, twin->name,
+                    "failed for want of %s, a path from the workspace's root", twin->name);
+    finding->via = arena_printf(evidence->arena, "another working directory, as %s", path);
+    finding->fix = "declare the file, and find it through runfiles or $(location ...)";
+    rule_mark_guess(out, finding);
+}
+
+static bool report_miss(const Evidence *evidence, Reporter *out, const Observation *miss)
+{
+    const Access *access = miss->access;
+    const Mentions *mentions = evidence_mentions(evidence);
+    if (!access_missed(access) || !mentions_as_absent(mentions, path_name(access->requested)) ||
+        layout_is_output(evidence->layout, miss->location.name) ||
+        rule_is_for_scratch(evidence, miss))
+        return false;
+    const char *spelling = mentions_path(mentions, access->requested);
+    if (!spelling || evidence_found_later(evidence, miss, spelling))
+        return false;
+    if (report_other_path(evidence, out, access, spelling))
+        return true;
+    const Survey *survey = evidence->record->survey;
+    const Twin *twin = twin_at(survey->files_from_root, survey->n_files_from_root, miss);
+    if (twin)
+        report_from_root(evidence, out, access, twin);
+    return twin != NULL;
+}
+
+/* Python and javac go by listings, so only their words say what they lack. */
+static bool report_module(const Evidence *evidence, Reporter *out, size_t process)
+{
+    const Tool *tool = programs_tool(evidence->programs, process);
+    Strings files =
+        missing_modules_of(evidence_mentions(evidence), &evidence->programs->knowledge, tool)
+            ->files;
+    for (size_t i = 0; i < files.count; i++)
+        if (report_other_path(evidence, out, access_standing_for(evidence->arena, process),
+                              files.items[i]))
+            return true;
+    return false;
+}
+
+void review_other_paths(const Evidence *evidence, Reporter *out)
+{
+    const Observations *failures = evidence_index(evidence, gather_failures);
+    const Trace *trace = evidence->record->trace;
+    for (size_t i = 0; rule_may_guess(out) && i < failures->count; i++)
+        if (report_miss(evidence, out, failures->items[i]))
+            return;
+    Table tools = {0};
+    for (size_t i = 0; rule_may_guess(out) && i < trace->n_processes; i++) {
+        const Tool *tool = programs_tool(evidence->programs, i);
+        bool is_new;
+        table_insert_bytes(evidence->scratch, &tools, &tool, sizeof(tool), &is_new);
+        if (is_new && report_module(evidence, out, i))
+            return;
+    }
+}
