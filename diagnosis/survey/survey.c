@@ -44,18 +44,12 @@ void survey_twins_again(Arena *arena, Record *record, const SurveyOptions *optio
 
 void survey_action(Arena *arena, Record *record, const SurveyOptions *options)
 {
-    const Survey *earlier = record->survey;
     record->survey = message_new(arena, &survey__descriptor);
     record->survey->revision = REVISION;
     SCOPED_ARENA Arena scratch = arena_like(arena);
     Surveyor surveyor = surveyor_of(arena, &scratch, record, options);
     survey_host_paths(&surveyor);
-    if (earlier && earlier->revision) {
-        record->survey->listeners = earlier->listeners;
-        record->survey->n_listeners = earlier->n_listeners;
-    } else {
-        survey_listeners(&surveyor);
-    }
+    survey_listeners(&surveyor);
     if (!record_declares_inputs(record))
         return;
 

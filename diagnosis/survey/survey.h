@@ -18,8 +18,7 @@ typedef struct {
 /*
  * Fills in record->survey, straight after a run; the sandbox itself may be gone. The cost follows
  * the accesses and the size of the outputs. The package database is read only if the action used a
- * file of the host that could be a finding. A second survey of a Record keeps the first one's
- * listeners, which say who was there at the time of the run.
+ * file of the host that could be a finding.
  */
 void survey_action(Arena *arena, Record *record, const SurveyOptions *options);
 
