@@ -131,6 +131,9 @@ static int compare_costs(const void *left, const void *right)
 static int compare_unused(const void *left, const void *right)
 {
     const UnusedInputs *a = *(UnusedInputs *const *)left, *b = *(UnusedInputs *const *)right;
+    int order = unread_compare_times(a->run_micros, b->run_micros);
+    if (order)
+        return order;
     if (a->count != b->count)
         return a->count > b->count ? -1 : 1;
     return strcmp(a->label, b->label);
@@ -171,6 +174,8 @@ static void add_cost(ReportBuilder *builder, const Record *record)
         table_insert(builder->arena, &builder->mnemonics, record->action->mnemonic, NULL);
     sum->value = sum->value ?: keep_cost(builder, cost, sum->key);
     add_to_cost(sum->value, record);
+    table_insert(builder->arena, &builder->run_micros, record->action->label, NULL)->number +=
+        record->timings->run_micros;
 
     Staging *staging = builder->report->staging;
     cost.name = record->action->label;
@@ -211,12 +216,19 @@ static void keep_strings(ReportBuilder *builder, const Strings *strings, const c
         ARENA_PUSH(builder->arena, *items, *count, intern(builder, strings->items[i]));
 }
 
+static uint64_t run_micros_of(const ReportBuilder *builder, const char *label)
+{
+    const TableEntry *entry = table_find(&builder->run_micros, label);
+    return entry ? entry->number : 0;
+}
+
 static UnusedInputs *keep_unused(ReportBuilder *builder, const UnusedOfTarget *unused,
                                  const Strings *entries)
 {
     UnusedInputs *kept = message_new(builder->arena, &unused_inputs__descriptor);
     kept->label = intern(builder, unused->label);
     kept->count = unused->unused_count;
+    kept->run_micros = run_micros_of(builder, unused->label);
     kept->input_count = unused->input_count;
     keep_strings(builder, &unused->examples, &kept->paths, &kept->n_paths);
     keep_strings(builder, entries, &kept->entries, &kept->n_entries);
@@ -227,7 +239,9 @@ void report_add_unused(ReportBuilder *builder, const UnusedOfTarget *unused, con
 {
     Report *report = builder->report;
     const UnusedInputs *candidate =
-        &(UnusedInputs){.label = unused->label, .count = unused->unused_count};
+        &(UnusedInputs){.label = unused->label,
+                        .count = unused->unused_count,
+                        .run_micros = run_micros_of(builder, unused->label)};
     RANK(builder->arena, report->unused_inputs, report->n_unused_inputs, MOST_UNUSED_TARGETS,
          compare_unused, candidate, keep_unused(builder, unused, entries));
 }
@@ -242,6 +256,8 @@ void report_close(ReportBuilder *builder)
             arena_string(builder->arena, baseline_fingerprint(&scratch, finding));
         ARENA_PUSH(builder->arena, report->findings, report->n_findings, finding);
     }
+
+    unread_close(builder->arena, &builder->unread, report);
 
     Staging *staging = report->staging;
     for (size_t i = 0; i < builder->mnemonics.count; i++)

@@ -4,6 +4,7 @@
 #include "base/table.h"
 #include "diagnosis/fixes/cycles.h"
 #include "diagnosis/report/coverage.h"
+#include "diagnosis/report/unread.h"
 #include "diagnosis/rules/unused.h"
 
 enum {
@@ -15,11 +16,13 @@ typedef struct {
     Arena *arena;
     Report *report;
     CoverageBuilder coverage;
-    Table findings;        /* by identity */
-    Table note_targets;    /* from a note's cause to the number of targets that have it */
-    Table package_users;   /* from the cause of a host-library finding to a Table of labels */
-    Table strings;         /* so that a phrase in 100,000 findings is held once */
-    Table mnemonics;       /* to StagingCost */
+    Table findings;      /* by identity */
+    Table note_targets;  /* from a note's cause to the number of targets that have it */
+    Table package_users; /* from the cause of a host-library finding to a Table of labels */
+    Table strings;       /* so that a phrase in 100,000 findings is held once */
+    Table mnemonics;     /* to StagingCost */
+    Table run_micros;    /* from a label to how long its actions ran */
+    UnreadSums unread;
     Table shared_parts;    /* the names that Records refer to */
     FactIndexes facts;     /* borrowed */
     const char *workspace; /* where the Records say that it was */

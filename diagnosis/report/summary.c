@@ -11,7 +11,9 @@
 enum {
     MOST_LINES_IN_A_ROW = 4,
     MOST_PACKAGES = 3,
-    MOST_UNUSED_ENTRIES = 3,
+    MOST_TARGETS = 3,
+    NOTABLE_PERCENT = 20,
+    NOTABLE_MICROS = 3 * 1000 * 1000,
     HEADLINES_IN_RESERVE = 4, /* so that one long entry does not crowd out the other causes */
 };
 
@@ -121,22 +123,41 @@ static void add_host(Footer *footer, const Report *report)
         add_row(footer, "cache key", user_path_in_words(arena, coverage));
 }
 
-static const char *unused_in_words(Arena *arena, const UnusedInputs *unused)
+static const char *unused_in_words(Arena *arena, const Report *report, size_t index)
 {
-    if (unused->n_entries == 0)
+    if (!report->n_unused_entries) {
+        const UnusedInputs *unused = report->unused_inputs[index];
         return arena_printf(arena, "%s in %s", counted(arena, unused->count, "input"),
                             unused->label);
-    return arena_printf(arena, "%s in %s",
-                        first_few(arena, unused->entries, unused->n_entries, MOST_UNUSED_ENTRIES),
-                        unused->label);
+    }
+    const UnusedEntry *entry = report->unused_entries[index];
+    return arena_printf(arena, "%s in %s", entry->entry,
+                        first_few(arena, entry->targets, entry->n_targets, MOST_TARGETS));
 }
 
+/* By entry where Bazel was asked, and otherwise by target. */
 static void add_unused(Footer *footer, const Report *report)
 {
     const char *lines[MOST_LINES_IN_A_ROW] = {0};
-    for (size_t i = 0; i < report->n_unused_inputs && i < COUNT_OF(lines); i++)
-        lines[i] = unused_in_words(footer->text.arena, report->unused_inputs[i]);
-    add_list(footer, "unused", lines, report->n_unused_inputs);
+    size_t count = report->n_unused_entries ?: report->n_unused_inputs;
+    for (size_t i = 0; i < count && i < COUNT_OF(lines); i++)
+        lines[i] = unused_in_words(footer->text.arena, report, i);
+    add_list(footer, "unused", lines, count);
+}
+
+/* The console has it only for tests, and only if it is worth the reader's while. */
+static void add_saving(Footer *footer, const Report *report)
+{
+    for (size_t i = 0; i < report->n_key_on_reads; i++) {
+        const KeyOnReads *saving = report->key_on_reads[i];
+        if (string_equal(saving->mnemonic, "TestRunner") &&
+            saving->percent_saved >= NOTABLE_PERCENT && saving->run_micros >= NOTABLE_MICROS)
+            add_row(footer, "saving",
+                    arena_printf(footer->text.arena,
+                                 "--spinney_key_on_reads=TestRunner would skip about %u%% of the "
+                                 "time spent rerunning tests",
+                                 saving->percent_saved));
+    }
 }
 
 static void add_baseline(Footer *footer, const BaselineUse *use)
@@ -252,6 +273,7 @@ void summary_write(const Report *report, Screen screen, Text *out)
     add_verification(&footer, report->coverage);
     add_host(&footer, report);
     add_unused(&footer, report);
+    add_saving(&footer, report);
     add_baseline(&footer, report->baseline);
     add_verdict(&footer, report, new_causes);
 

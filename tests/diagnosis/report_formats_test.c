@@ -195,6 +195,48 @@ Test(report_formats, the_console_names_the_host_and_the_cache_key_only_when_ther
     cr_assert(strstr(loud, "different versions of gcc;") && strstr(loud, "cache key"), "%s", loud);
 }
 
+static Record *test_record(const char *label, uint64_t seconds)
+{
+    Record *record = sample_record(label, "TestRunner", "out");
+    record->timings->run_micros = seconds * 1000 * 1000;
+    return record;
+}
+
+Test(report_formats, a_saving_weighs_each_action_by_its_time_and_counts_it_once)
+{
+    ReportBuilder builder = report_begin(arena);
+    for (int shard = 0; shard < 2; shard++)
+        unread_add_action(arena, &builder.unread, test_record("//a:slow", 9), 10, 8);
+    unread_add_action(arena, &builder.unread, test_record("//a:quick", 1), 10, 0);
+    unread_add_action(arena, &builder.unread, test_record("//a:bare", 50), 0, 0);
+
+    const Report *report = finish(&builder);
+    cr_assert_eq(report->n_key_on_reads, 1);
+    cr_assert_eq(report->key_on_reads[0]->actions, 2);
+    cr_assert(strstr(written(format_summary, report), "TestRunner would skip about 72%"));
+}
+
+static void add_unused(ReportBuilder *builder, const char *label, uint64_t seconds,
+                       const char *entry)
+{
+    add(builder, test_record(label, seconds), NULL);
+    report_add_unused(builder, &(UnusedOfTarget){.label = label, .unused_count = 1},
+                      &(Strings){&entry, 1});
+}
+
+Test(report_formats, an_unused_entry_is_listed_once_however_it_is_written_and_the_dearest_first)
+{
+    ReportBuilder builder = report_begin(arena);
+    add_unused(&builder, "//app:one", 5, "data big.csv");
+    add_unused(&builder, "//lib:own", 3, "deps :lib");
+    add_unused(&builder, "//app:two", 4, "deps //lib");
+
+    const char *summary = written(format_summary, finish(&builder));
+    cr_assert(strstr(summary, "unused     deps //lib:lib in //app:two, //lib:own\n"
+                              "           data //app:big.csv in //app:one\n"),
+              "%s", summary);
+}
+
 Test(report_formats, sarif_stays_within_githubs_limits_and_says_what_it_left_out)
 {
     ReportBuilder builder = report_begin(arena);

@@ -87,14 +87,28 @@ function hostSection({ inventories, hostRoots, coverage }) {
   ];
 }
 
-function unusedSection({ unusedInputs }) {
-  if (!unusedInputs.length) return [el("p.quiet", "None was found.")];
+function savingsPart(savings) {
+  if (!savings.length) return [];
+  return [
+    el("h3", "What a key on reads would save"),
+    el("p.quiet", "With ", el("code", "--spinney_key_on_reads=MNEMONIC"), ", a change to an input that an action never read does not rerun it. ",
+      "The share assumes that each declared file is edited equally often."),
+    table(["Mnemonic", "#Actions", "#Run", "#Reruns saved"], savings,
+      (saving) => [el("code", saving.mnemonic || "(none)"), number(saving.actions), duration(+saving.runMicros), `${saving.percentSaved}%`]),
+  ];
+}
+
+function unusedSection({ unusedInputs, unusedEntries, keyOnReads }) {
+  if (!unusedInputs.length) return [el("p.quiet", "No target has an entry to remove."), ...savingsPart(keyOnReads)];
   const examples = ({ paths, count }) => fold(paths.length < count ? `The first ${paths.length}` : "List", paths);
   return [
     el("p.quiet", "None of a target's successful actions used these. Another configuration may, so this is advice."),
-    table(["Target", "Entries to remove", "#Unused", "#Inputs", "Paths"], unusedInputs,
-      (unused) => [el("code", unused.label), unused.entries.map((entry) => el("div", el("code", entry))),
-        number(unused.count), number(unused.inputCount), examples(unused)]),
+    unusedEntries.length > 0 && table(["Entry to remove", "From", "#Their run"], unusedEntries,
+      ({ entry, targets, runMicros }) => [el("code", entry),
+        targets.length > 1 ? fold(counted(targets.length, "target"), targets) : el("code", targets[0]), duration(+runMicros)]),
+    table(["Target", "#Run", "#Unused", "#Inputs", "Paths"], unusedInputs,
+      (unused) => [el("code", unused.label), duration(+unused.runMicros), number(unused.count), number(unused.inputCount), examples(unused)]),
+    ...savingsPart(keyOnReads),
   ];
 }
 

@@ -1,0 +1,109 @@
+#include "diagnosis/report/unread.h"
+
+#include <stdlib.h>
+
+#include "base/string_list.h"
+#include "bazel/names/label.h"
+#include "proto/codec/message.h"
+#include "proto/store/record_file.h"
+
+/* Editing each declared file once reruns an action `declared` times, `unread` of them in vain. */
+typedef struct {
+    KeyOnReads *saving;
+    double rerun_micros, wasted_micros;
+} MnemonicSums;
+
+void unread_add_action(Arena *arena, UnreadSums *sums, const Record *record, size_t declared,
+                       size_t unread)
+{
+    const Action *action = record->action;
+    uint64_t key[] = {record_target_key(action->label), record_action_key(action)};
+    bool added = false;
+    if (declared)
+        table_insert_bytes(arena, &sums->actions, key, sizeof(key), &added);
+    if (!added)
+        return;
+
+    TableEntry *entry = table_insert(arena, &sums->mnemonics, action->mnemonic, &added);
+    MnemonicSums *mnemonic = entry->value = entry->value ?: ARENA_NEW(arena, MnemonicSums);
+    if (added) {
+        mnemonic->saving = message_new(arena, &key_on_reads__descriptor);
+        mnemonic->saving->mnemonic = entry->key;
+    }
+    uint64_t micros = record->timings->run_micros;
+    mnemonic->saving->actions++;
+    mnemonic->saving->run_micros += micros;
+    mnemonic->rerun_micros += (double)micros * (double)declared;
+    mnemonic->wasted_micros += (double)micros * (double)unread;
+}
+
+static int compare_savings(const void *left, const void *right)
+{
+    const KeyOnReads *a = *(KeyOnReads *const *)left, *b = *(KeyOnReads *const *)right;
+    uint64_t of_a = a->run_micros * a->percent_saved, of_b = b->run_micros * b->percent_saved;
+    return of_a != of_b ? (of_a > of_b ? -1 : 1) : strcmp(a->mnemonic, b->mnemonic);
+}
+
+static void list_savings(Arena *arena, const UnreadSums *sums, Report *report)
+{
+    for (size_t i = 0; i < sums->mnemonics.count; i++) {
+        const MnemonicSums *mnemonic = sums->mnemonics.entries[i].value;
+        if (mnemonic->wasted_micros == 0)
+            continue;
+        mnemonic->saving->percent_saved =
+            (uint32_t)(100 * mnemonic->wasted_micros / mnemonic->rerun_micros);
+        ARENA_PUSH(arena, report->key_on_reads, report->n_key_on_reads, mnemonic->saving);
+    }
+    if (report->n_key_on_reads)
+        qsort(report->key_on_reads, report->n_key_on_reads, sizeof(void *), compare_savings);
+}
+
+/* From "deps :json" as a target's package writes it, to the one spelling that all packages share.
+ */
+static const char *absolute_entry(Arena *arena, const char *entry, const char *target)
+{
+    int length = (int)strcspn(entry, " ");
+    const char *written = entry + length + (entry[length] != '\0');
+    if (*written != '@' && !string_after(written, "//"))
+        written =
+            arena_printf(arena, "%s:%s", label_package(arena, target), written + (*written == ':'));
+    return arena_printf(arena, "%.*s %s", length, entry, label_normalize(arena, written));
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const UnusedEntry *a = *(UnusedEntry *const *)left, *b = *(UnusedEntry *const *)right;
+    int order = unread_compare_times(a->run_micros, b->run_micros);
+    if (order)
+        return order;
+    if (a->n_targets != b->n_targets)
+        return a->n_targets > b->n_targets ? -1 : 1;
+    return strcmp(a->entry, b->entry);
+}
+
+static void group_by_entry(Arena *arena, Report *report)
+{
+    Table groups = {0};
+    for (size_t i = 0; i < report->n_unused_inputs; i++) {
+        const UnusedInputs *target = report->unused_inputs[i];
+        for (size_t j = 0; j < target->n_entries; j++) {
+            const char *name = absolute_entry(arena, target->entries[j], target->label);
+            TableEntry *slot = table_insert(arena, &groups, name, NULL);
+            if (!slot->value)
+                ARENA_PUSH(arena, report->unused_entries, report->n_unused_entries,
+                           slot->value = message_new(arena, &unused_entry__descriptor));
+            UnusedEntry *group = slot->value;
+            group->entry = name;
+            group->run_micros += target->run_micros;
+            ARENA_PUSH(arena, group->targets, group->n_targets, target->label);
+        }
+    }
+    if (report->n_unused_entries)
+        qsort(report->unused_entries, report->n_unused_entries, sizeof(void *), compare_entries);
+}
+
+void unread_close(Arena *arena, const UnreadSums *sums, Report *report)
+{
+    list_savings(arena, sums, report);
+    group_by_entry(arena, report);
+}
