@@ -10,7 +10,7 @@ typedef enum {
     RANK_DIRECT,     /* the file itself, its generator or its filegroup */
     RANK_WIDENED,    /* any of those, once it has been made visible */
     RANK_BYPASS,     /* the file itself, although a library provides it */
-    RANK_NEW_GROUP,  /* a filegroup that is made for the purpose */
+    RANK_NEW_GROUP,  /* a new filegroup; a library with a source that the rule has already */
     RANK_LAST_RESORT /* an attribute that may not take such a file */
 } CandidateRank;
 
@@ -18,6 +18,7 @@ typedef struct {
     Strings edits; /* none if it is no candidate after all */
     CandidateRank rank;
     size_t order;               /* among those of one finding, as they were made */
+    size_t fit;                 /* among libraries of one rank, the higher the better */
     size_t suspect;             /* 0 for the target that is likeliest to be at fault, and so on */
     const char *doubt;          /* why it may not work, or NULL */
     const BazelTarget *rule;    /* that gets the new entry */

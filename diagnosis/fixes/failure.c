@@ -24,7 +24,8 @@ bool failure_is_explained(const Diagnosis *diagnosis)
 {
     for (size_t i = 0; i < diagnosis->n_findings; i++) {
         const Finding *finding = diagnosis->findings[i];
-        if (may_be_the_cause(finding) && finding->need != FINDING__NEED__NONE)
+        if (may_be_the_cause(finding) &&
+            (finding->need != FINDING__NEED__NONE || finding_is(finding, RULE_MISPLACED_INPUT)))
             return true;
     }
     return false;

@@ -7,6 +7,7 @@
 #include "diagnosis/fixes/globs.h"
 #include "diagnosis/fixes/modules.h"
 #include "diagnosis/fixes/wanted.h"
+#include "diagnosis/knowledge/names.h"
 
 typedef struct {
     Arena *arena;
@@ -184,6 +185,22 @@ static void prefer_glob(Advisor *advisor, NeededFile *file)
     }
 }
 
+/* Whether discovery reached a file only by the name of another, which is a link to it. */
+static bool was_reached_through(const Record *record, const char *path, const char *link)
+{
+    const Trace *trace = record->discovery ? record->discovery->trace : NULL;
+    bool was_reached = false;
+    for (size_t i = 0; trace && i < trace->n_accesses; i++) {
+        const Access *access = trace->accesses[i];
+        if (!access_read(access) || !path_ends_with(access_path(access), path))
+            continue;
+        if (!path_ends_with(access->requested, link))
+            return false;
+        was_reached = true;
+    }
+    return was_reached;
+}
+
 /* Whether the best fix of `other` would also mend `file`, and is not the same fix. */
 static bool is_covered_by(Advisor *advisor, const NeededFile *file, const NeededFile *other)
 {
@@ -197,6 +214,9 @@ static bool is_covered_by(Advisor *advisor, const NeededFile *file, const Needed
         return false;
     if (own && own->passes_on_its_closure && cover->passes_on_its_closure &&
         graph_reaches(&advisor->graph, cover->entry, own->entry))
+        return true;
+    if (cover->entry == graph_generator(&advisor->graph, other->path) &&
+        was_reached_through(advisor->builder->record, file->path, other->path))
         return true;
     return ranking_brings_along(&advisor->graph, cover, file->path);
 }

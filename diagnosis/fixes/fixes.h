@@ -4,10 +4,11 @@
  *
  *   wanted     what a failed command says it lacks      graph       the facts, indexed
  *   failure    the finding for that                     suspects    which rule is at fault
- *   modules    which targets answer to such a name      ranking     the ways to supply it, in order
+ *   modules    which targets answer to such a name      ranking     the ways to supply it
  *   symbols    which files define or use it             candidate   the edits of one way
  *   tool       whose runfiles lack a file               attribute   which one takes a file
  *   globs      the files of a listed folder             edits       buildozer's commands
+ *                                                       order       which way is the best
  */
 #pragma once
 

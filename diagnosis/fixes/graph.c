@@ -1,5 +1,7 @@
 #include "diagnosis/fixes/graph.h"
 
+#include <ctype.h>
+
 #include "base/path.h"
 #include "bazel/names/exec_root.h"
 #include "bazel/names/label.h"
@@ -293,12 +295,21 @@ bool target_is_test(const BazelTarget *rule)
     return string_ends_with(rule->kind, "_test");
 }
 
+/* "BundleHelper.java" has the stem of "bundle_helper". */
 static bool have_one_stem(const char *label, const char *other_label)
 {
     const char *a = path_name(label_name(label));
     const char *b = path_name(label_name(other_label));
-    size_t length = strcspn(a, ".");
-    return length == strcspn(b, ".") && strncmp(a, b, length) == 0;
+    for (;; a++, b++) {
+        a += strspn(a, "_-");
+        b += strspn(b, "_-");
+        bool a_ends = !*a || *a == '.';
+        bool b_ends = !*b || *b == '.';
+        if (a_ends || b_ends)
+            return a_ends && b_ends;
+        if (tolower((unsigned char)*a) != tolower((unsigned char)*b))
+            return false;
+    }
 }
 
 bool target_is_namesake(const BazelTarget *rule, const char *file)

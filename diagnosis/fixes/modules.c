@@ -89,6 +89,27 @@ static Strings values_of(Arena *arena, const BazelTarget *rule, const char *cons
     return all;
 }
 
+/* Relative to its repository. A root starts at the package, or with a slash at the repository. */
+static Strings import_roots(const TargetGraph *graph, const BazelTarget *library)
+{
+    Arena *arena = graph->arena;
+    const RuleKind *kind = graph_kind(graph, library);
+    Strings roots = values_of(arena, library, kind->import_roots, kind->n_import_roots);
+    Label rule;
+    for (size_t i = 0; i < roots.count && label_parse(arena, library->label, &rule); i++) {
+        const char *root = roots.items[i];
+        root = string_after(root, "/") ?: path_join(arena, rule.package, root);
+        roots.items[i] = path_normalize(arena, root);
+    }
+    return roots;
+}
+
+bool module_is_under_root(const TargetGraph *graph, const BazelTarget *library, const char *path)
+{
+    Strings roots = import_roots(graph, library);
+    return path_is_beneath_any(path, roots.items, roots.count);
+}
+
 /* Every name under which a library's dependents can include or import one of its files. */
 static Strings import_names(const TargetGraph *graph, const BazelTarget *library, const char *label)
 {
@@ -103,15 +124,12 @@ static Strings import_names(const TargetGraph *graph, const BazelTarget *library
     strings_add(arena, &names, path);
     strings_add(arena, &names, path_join(arena, file.repository, path));
 
-    Strings roots = values_of(arena, library, kind->import_roots, kind->n_import_roots);
+    Strings roots = import_roots(graph, library);
     Strings prefixes = values_of(arena, library, kind->import_prefixes, kind->n_import_prefixes);
     if (prefixes.count && !roots.count)
-        strings_add(arena, &roots, "");
+        strings_add(arena, &roots, rule.package);
     for (size_t i = 0; i < roots.count; i++) {
-        /* A root starts at the package, or with a slash at the repository. */
-        const char *root =
-            string_after(roots.items[i], "/") ?: path_join(arena, rule.package, roots.items[i]);
-        root = path_normalize(arena, root);
+        const char *root = roots.items[i];
         const char *name = *root ? path_beneath(path, root) : path;
         if (!name)
             continue;

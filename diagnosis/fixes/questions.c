@@ -44,7 +44,10 @@ static void note_if_header(const Inquiry *inquiry, const char *path)
         if (!KNOWN_NAME(inquiry->kinds.items[i], header_files, path_name(path)))
             continue;
         table_add(inquiry->arena, &inquiry->questions->mentions, path_name(path));
-        search_sources(inquiry, inquiry->kinds.items[i]);
+        const RuleKind *kind = inquiry->kinds.items[i];
+        search_sources(inquiry, kind);
+        add_all(inquiry->arena, &inquiry->questions->text_attributes, kind->import_roots,
+                kind->n_import_roots);
     }
 }
 

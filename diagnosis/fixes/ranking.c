@@ -1,16 +1,10 @@
 #include "diagnosis/fixes/ranking.h"
 
-#include <stdlib.h>
-
 #include "base/path.h"
 #include "bazel/names/label.h"
 #include "diagnosis/fixes/attribute.h"
+#include "diagnosis/fixes/order.h"
 #include "diagnosis/fixes/suspects.h"
-#include "diagnosis/fixes/symbols.h"
-
-enum {
-    MOST_CANDIDATES = 6
-};
 
 /* The search for one supply, on behalf of one rule that may be at fault. */
 typedef struct {
@@ -240,40 +234,11 @@ static void offer_home(const Ranking *ranking, const BazelTarget *home, bool is_
         offer_file(&at_home, attribute, rank);
 }
 
-/* The libraries in use from the file's package, the direct dependencies first. */
-static BazelTargets possible_homes(const Ranking *ranking)
-{
-    TargetGraph *graph = ranking->graph;
-    const BazelTarget *rule = ranking->rule;
-    const BazelTarget *generator = graph_generator(graph, ranking->supply->path);
-    const char *file = ranking->supply->label;
-    file = !*file && generator ? generator->label : file;
-    BazelTargets neighbours = graph_package(graph, label_package(graph->arena, file));
-    BazelTargets homes = {0};
-    for (int direct = 1; direct >= 0; direct--) {
-        for (size_t i = 0; i < neighbours.count; i++) {
-            const BazelTarget *home = neighbours.items[i];
-            if (direct == strings_contain(rule->dependencies, rule->n_dependencies, home->label) &&
-                is_library_of_language(ranking, home) && graph_reaches(graph, rule, home))
-                ARENA_PUSH(graph->arena, homes.items, homes.count, home);
-        }
-    }
-    return homes;
-}
-
-/* The file belongs to a library that is named like it, or else to the one that includes it. */
 static void offer_homes(const Ranking *ranking)
 {
-    const char *path = ranking->supply->path;
-    BazelTargets homes = possible_homes(ranking);
-    const BazelTarget *user =
-        word_deepest_user(ranking->graph, ranking->rule, path_name(path)).lister.rule;
+    Homes homes = suspects_homes(ranking->graph, ranking->rule, ranking->supply);
     for (size_t i = 0; i < homes.count; i++)
-        if (target_is_named_like(homes.items[i], path))
-            offer_home(ranking, homes.items[i], true);
-    for (size_t i = 0; i < homes.count; i++)
-        if (!target_is_named_like(homes.items[i], path))
-            offer_home(ranking, homes.items[i], homes.items[i] == user);
+        offer_home(ranking, homes.items[i].library, homes.items[i].is_likely);
 }
 
 /* Bazel does not tell which files an attribute allows, so only trying shows that. */
@@ -357,27 +322,6 @@ static void offer_all(Ranking ranking)
         offer_other_attributes(&ranking, attribute);
 }
 
-/* Nobody's visibility is widened while there is another way, even on a less likely suspect. */
-static int compare_candidates(const void *left, const void *right)
-{
-    const Candidate *a = left;
-    const Candidate *b = right;
-    if (a->suspect != b->suspect && a->rank < RANK_WIDENED && b->rank < RANK_WIDENED)
-        return a->suspect < b->suspect ? -1 : 1;
-    if (a->rank != b->rank)
-        return a->rank < b->rank ? -1 : 1;
-    return a->order < b->order ? -1 : 1;
-}
-
-static void drop_refused(const TargetGraph *graph, const Finding *finding, Candidates *candidates)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < candidates->count; i++)
-        if (!candidate_is_refused(graph, &candidates->items[i], finding))
-            candidates->items[kept++] = candidates->items[i];
-    candidates->count = kept;
-}
-
 Candidates ranking_for(TargetGraph *graph, const Finding *finding, const Supplies *supplies,
                        const Table *needed)
 {
@@ -400,12 +344,7 @@ Candidates ranking_for(TargetGraph *graph, const Finding *finding, const Supplie
             found.items[j].rank = RANK_LAST_RESORT;
         }
     }
-    if (found.count)
-        qsort(found.items, found.count, sizeof(*found.items), compare_candidates);
-    if (found.count > MOST_CANDIDATES)
-        found.count = MOST_CANDIDATES;
-    drop_refused(graph, finding, &found);
-    return found;
+    return order_candidates(graph, finding, found);
 }
 
 bool ranking_brings_along(TargetGraph *graph, const Candidate *candidate, const char *path)

@@ -1,6 +1,10 @@
 #include "diagnosis/fixes/suspects.h"
 
+#include "base/path.h"
+#include "bazel/names/label.h"
 #include "diagnosis/fixes/attribute.h"
+#include "diagnosis/fixes/modules.h"
+#include "diagnosis/fixes/symbols.h"
 
 /* The rule that has the referrer among its code, and that `user` is or depends on. Or NULL. */
 static const BazelTarget *owner_of_referrer(TargetGraph *graph, const char *referrer,
@@ -56,6 +60,63 @@ Suspects suspects_for(TargetGraph *graph, const BazelTarget *target, const Findi
     const char *doubt = *finding->tool ? "it may be the tool's runfiles that lack it" : NULL;
     add_suspect(arena, &suspects, (Suspect){target, finding->need, doubt});
     return suspects;
+}
+
+/* The direct dependencies come first. */
+static BazelTargets libraries_in_use(TargetGraph *graph, const BazelTarget *rule,
+                                     const char *package)
+{
+    BazelTargets neighbours = graph_package(graph, package);
+    BazelTargets libraries = {0};
+    for (int direct = 1; direct >= 0; direct--) {
+        for (size_t i = 0; i < neighbours.count; i++) {
+            const BazelTarget *other = neighbours.items[i];
+            if (direct == strings_contain(rule->dependencies, rule->n_dependencies, other->label) &&
+                graph_is_library(graph, other) && graph_reaches(graph, rule, other) &&
+                string_equal(graph_language(graph, other), graph_language(graph, rule)))
+                ARENA_PUSH(graph->arena, libraries.items, libraries.count, other);
+        }
+    }
+    return libraries;
+}
+
+/* The one library that puts the file on the search path. NULL if none does, or several do. */
+static const BazelTarget *only_one_rooted(const TargetGraph *graph, const BazelTargets *libraries,
+                                          const char *path)
+{
+    const BazelTarget *found = NULL;
+    for (size_t i = 0; i < libraries->count; i++) {
+        if (!module_is_under_root(graph, libraries->items[i], path))
+            continue;
+        if (found)
+            return NULL;
+        found = libraries->items[i];
+    }
+    return found;
+}
+
+Homes suspects_homes(TargetGraph *graph, const BazelTarget *rule, const Supply *supply)
+{
+    Arena *arena = graph->arena;
+    const char *path = supply->path;
+    const BazelTarget *generator = graph_generator(graph, path);
+    const char *file = !*supply->label && generator ? generator->label : supply->label;
+    BazelTargets libraries = libraries_in_use(graph, rule, label_package(arena, file));
+    const BazelTarget *rooted = only_one_rooted(graph, &libraries, path);
+    const BazelTarget *user = word_deepest_user(graph, rule, path_name(path)).lister.rule;
+
+    Homes homes = {0};
+    if (rooted)
+        ARENA_PUSH(arena, homes.items, homes.count, (Home){rooted, true});
+    for (int named = 1; named >= 0; named--) {
+        for (size_t i = 0; i < libraries.count; i++) {
+            const BazelTarget *library = libraries.items[i];
+            if (library != rooted && named == target_is_named_like(library, path))
+                ARENA_PUSH(arena, homes.items, homes.count,
+                           (Home){library, named || library == user});
+        }
+    }
+    return homes;
 }
 
 /* Whether those that depend on the lister are meant to get the file. */

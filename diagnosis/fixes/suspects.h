@@ -2,6 +2,7 @@
 #pragma once
 
 #include "diagnosis/fixes/graph.h"
+#include "diagnosis/fixes/supply.h"
 
 /* A rule that may be at fault, and how it would need the file. */
 typedef struct {
@@ -21,6 +22,20 @@ typedef struct {
  */
 Suspects suspects_for(TargetGraph *graph, const BazelTarget *target, const Finding *finding,
                       bool wants_code);
+
+/* A library that may have left a file out. */
+typedef struct {
+    const BazelTarget *library;
+    bool is_likely; /* there is a sign that the file belongs to it */
+} Home;
+
+typedef struct {
+    Home *items;
+    size_t count;
+} Homes;
+
+/* The libraries in the supply's package that `rule` is or depends on, the likeliest first. */
+Homes suspects_homes(TargetGraph *graph, const BazelTarget *rule, const Supply *supply);
 
 /*
  * If the BUILD file has the file where it belongs, and a rule that is written in Starlark does not

@@ -351,6 +351,63 @@ Test(fixes, a_header_is_private_only_if_no_other_rule_and_no_public_header_inclu
     assert_best(fix_for_file("//a:lib", SOURCE, "//a:y.h"), "add hdrs y.h|//a:lib");
 }
 
+Test(fixes, of_two_variants_of_a_library_only_one_that_fits_better_is_taken)
+{
+    rule("cc_library", "//a:user", "hdrs= deps=");
+    rule("cc_library", "//a:test_user", "hdrs= deps=")->testonly = true;
+    rule("cc_library", "//a:disk", "hdrs=//a:fs.h srcs=//a:fs.c");
+    rule("cc_library", "//a:mock", "hdrs=//a:fs.h srcs=//a:fs.c")->testonly = true;
+    assert_best(fix_for_file("//a:user", SOURCE, "//a:fs.h"), "add deps :disk|//a:user");
+    assert_best(fix_for_file("//a:test_user", SOURCE, "//a:fs.h"), "add deps :mock|//a:test_user");
+    rule("cc_library", "//a:memory", "hdrs=//a:fs.h srcs=//a:memory.c");
+    const Finding *finding = fix_for_file("//a:user", SOURCE, "//a:fs.h");
+    cr_assert_eq(finding->n_candidates, 0);
+    assert_contains(finding->fix, "//a:disk or //a:memory");
+}
+
+Test(fixes, a_rule_that_compiles_a_librarys_source_gets_the_header_and_not_the_library)
+{
+    rule("cc_test", "//a:t", "srcs=//a:t.c,//a:fs.c deps=");
+    rule("cc_library", "//a:disk", "hdrs=//a:fs.h srcs=//a:fs.c");
+    assert_best(fix_for_file("//a:t", SOURCE, "//a:fs.h"), "add srcs fs.h|//a:t");
+}
+
+Test(fixes, a_class_has_the_name_of_its_library_in_snake_case)
+{
+    rule("java_library", "//a:user", "srcs= deps=");
+    rule("java_library", "//a:line_reader", "srcs=");
+    searched("//a:LineReader.java", "");
+    assert_best(fix_for_failure("//a:user", "  symbol:   class LineReader"),
+                "add deps :line_reader|//a:user\nadd srcs LineReader.java|//a:line_reader");
+}
+
+Test(fixes, a_source_behind_a_generated_link_comes_with_that_link)
+{
+    rule("sh_test", "//a:t", "data=");
+    BazelTarget *linker = rule("symlink", "//a:link", "src=//a:x.txt");
+    ARENA_PUSH(arena, linker->outputs, linker->n_outputs, "a/link.txt");
+    DO(READ, "@/a/link.txt", 0)->resolved = story_path("ws/a/x.txt");
+    record->discovery = record;
+    begin("//a:t");
+    const Finding *source = lack(DATA, "//a:x.txt");
+    diagnosis_add(&builder, "absent-input", FINDING__LEVEL__WARNING, "bazel-out/k8/bin/a/link.txt",
+                  NULL)
+        ->need = DATA;
+    advise();
+    assert_best(source, "add data :link|//a:t");
+    DO(READ, "@/a/x.txt", 0);
+    advise();
+    assert_best(source, "add data x.txt|//a:t");
+}
+
+Test(fixes, a_header_goes_to_the_one_library_that_has_it_on_its_search_path)
+{
+    rule("cc_library", "//a:user", "hdrs= srcs=//a:api.c deps=//a:inc");
+    rule("cc_library", "//a:inc", "hdrs= strip_include_prefix=include");
+    rule("filegroup", "//a:headers", "srcs=//a:include/api.h,//a:include/other.h");
+    assert_best(fix_for_file("//a:user", SOURCE, "//a:include/api.h"), "add hdrs :headers|//a:inc");
+}
+
 Test(fixes, a_bare_name_in_the_output_widens_no_visibility)
 {
     rule("py_test", "//p:t", "deps=");

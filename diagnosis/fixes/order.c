@@ -1,0 +1,102 @@
+#include "diagnosis/fixes/order.h"
+
+#include <stdlib.h>
+
+#include "base/path.h"
+#include "bazel/names/label.h"
+
+enum {
+    MOST_CANDIDATES = 6
+};
+
+static Strings sources_of(const TargetGraph *graph, const BazelTarget *rule)
+{
+    const RuleKind *kind = graph_kind(graph, rule);
+    Strings sources = {0};
+    for (size_t i = 0; i < kind->n_sources; i++) {
+        Strings values = target_values(rule, kind->sources[i]);
+        for (size_t j = 0; j < values.count; j++)
+            if (KNOWN_NAME(kind, source_files, path_name(label_name(values.items[j]))))
+                strings_add(graph->arena, &sources, values.items[j]);
+    }
+    return sources;
+}
+
+/* Only a library with headers is linked, and so can be built in several ways from one header. */
+static bool is_linked_library(const TargetGraph *graph, const Candidate *candidate)
+{
+    return candidate->passes_on_its_closure && graph_kind(graph, candidate->entry)->n_headers &&
+           sources_of(graph, candidate->entry).count;
+}
+
+/* Whether the library compiles a source that the rule already gets in another way. */
+static bool repeats_a_source(TargetGraph *graph, const Candidate *candidate)
+{
+    Strings sources = sources_of(graph, candidate->entry);
+    for (size_t i = 0; i < sources.count; i++) {
+        Listers builders = graph_builders(graph, label_path(graph->arena, sources.items[i]));
+        for (size_t j = 0; j < builders.count; j++)
+            if (builders.items[j].rule != candidate->entry &&
+                graph_reaches(graph, candidate->rule, builders.items[j].rule))
+                return true;
+    }
+    return false;
+}
+
+/* A library that the rule has indirectly fits best; then, for a test, one that is made for tests.
+ */
+static size_t fit_of(TargetGraph *graph, const Candidate *candidate)
+{
+    const BazelTarget *library = candidate->entry;
+    size_t is_in_use = graph_reaches(graph, candidate->rule, library);
+    size_t is_alike = library->testonly == candidate->rule->testonly;
+    return 2 * is_in_use + is_alike;
+}
+
+/* Nobody's visibility is widened while there is another way, even on a less likely suspect. */
+static int compare_candidates(const void *left, const void *right)
+{
+    const Candidate *a = left;
+    const Candidate *b = right;
+    if (a->suspect != b->suspect && a->rank < RANK_WIDENED && b->rank < RANK_WIDENED)
+        return a->suspect < b->suspect ? -1 : 1;
+    if (a->rank != b->rank)
+        return a->rank < b->rank ? -1 : 1;
+    if (a->fit != b->fit)
+        return a->fit > b->fit ? -1 : 1;
+    return a->order < b->order ? -1 : 1;
+}
+
+static bool are_variants(const TargetGraph *graph, const Candidate *a, const Candidate *b)
+{
+    return a->rank == RANK_LIBRARY && b->rank == RANK_LIBRARY && a->rule == b->rule &&
+           a->fit == b->fit && a->entry != b->entry && is_linked_library(graph, a) &&
+           is_linked_library(graph, b) && string_equal(a->supply->path, b->supply->path);
+}
+
+Candidates order_candidates(TargetGraph *graph, const Finding *finding, Candidates candidates)
+{
+    Candidate *items = candidates.items;
+    if (!candidates.count)
+        return candidates;
+    for (size_t i = 0; i < candidates.count; i++) {
+        if (!is_linked_library(graph, &items[i]))
+            continue;
+        items[i].fit = fit_of(graph, &items[i]);
+        if (items[i].rank < RANK_NEW_GROUP &&
+            !graph_reaches(graph, items[i].rule, items[i].entry) &&
+            repeats_a_source(graph, &items[i]))
+            items[i].rank = RANK_NEW_GROUP;
+    }
+    qsort(items, candidates.count, sizeof(*items), compare_candidates);
+    if (candidates.count > 1 && are_variants(graph, &items[0], &items[1]))
+        return (Candidates){
+            .instead =
+                arena_printf(graph->arena, "make %s depend on %s or %s, which both have it",
+                             items[0].rule->label, items[0].entry->label, items[1].entry->label)};
+    size_t kept = 0;
+    for (size_t i = 0; i < candidates.count && i < MOST_CANDIDATES; i++)
+        if (!candidate_is_refused(graph, &items[i], finding))
+            items[kept++] = items[i];
+    return (Candidates){items, kept, NULL};
+}
