@@ -72,6 +72,9 @@ int audit_base_open(Arena *arena, const char *workspace, const char *chosen, Aud
                          "another audit is using %s; wait for it, or pass --output-base", path);
     if (lock < 0 || ftruncate(lock, 0) < 0 || fd_write_all(lock, workspace, strlen(workspace)) < 0)
         return error_errno(error, "lock %s", path);
+    /* Bazel's logs hold the caller's variables. */
+    if (chmod(path, 0700) < 0)
+        return error_errno(error, "make %s private", path);
     *out = (AuditBase){
         .path = path,
         .execution_log = path_join(arena, path, "spinney-audit.log"),

@@ -71,6 +71,26 @@ static int level_for(FrameKind kind, size_t size)
     return size < SMALL_MESSAGE ? LEVEL_IF_SMALL : LEVEL_IF_LARGE;
 }
 
+/* These are kept: making one asks the processor for its features, which a hypervisor must answer.
+ */
+static ZSTD_CCtx *compressor(Arena *arena)
+{
+    static ZSTD_CCtx *context;
+    context = context ?: ZSTD_createCCtx();
+    if (!context)
+        arena_exhausted(arena);
+    return context;
+}
+
+static ZSTD_DCtx *decompressor(Arena *arena)
+{
+    static ZSTD_DCtx *context;
+    context = context ?: ZSTD_createDCtx();
+    if (!context)
+        arena_exhausted(arena);
+    return context;
+}
+
 int frame_encode(FrameHeader header, const Text *message, Text *out, Error *error)
 {
     size_t room = ZSTD_compressBound(message->length);
@@ -79,7 +99,8 @@ int frame_encode(FrameHeader header, const Text *message, Text *out, Error *erro
     char *start = text_reserve(out, sizeof(StoredHeader) + room);
     char *body = start + sizeof(StoredHeader);
     int level = level_for(header.kind, message->length);
-    size_t length = ZSTD_compress(body, room, message->bytes, message->length, level);
+    size_t length = ZSTD_compressCCtx(compressor(out->arena), body, room, message->bytes,
+                                      message->length, level);
     if (ZSTD_isError(length)) /* with room for the worst case, only memory can be short */
         arena_exhausted(out->arena);
 
@@ -135,7 +156,8 @@ static int decompress(FrameKind kind, const char *body, size_t length, Text *out
         return error_set(error, EBADMSG, "it is corrupt: its contents state no size");
     if (check_size(kind, size, error) < 0)
         return -1;
-    size_t result = ZSTD_decompress(text_reserve(out, size), size, body, length);
+    size_t result =
+        ZSTD_decompressDCtx(decompressor(out->arena), text_reserve(out, size), size, body, length);
     if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
         arena_exhausted(out->arena);
     if (ZSTD_isError(result))

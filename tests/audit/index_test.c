@@ -101,7 +101,8 @@ Test(index, notices_every_cut_and_every_changed_byte)
     for (off_t step = 0; step < 2 * size; step++) {
         off_t at = step / 2;
         cr_assert(pwrite(log, whole, size, 0) == size && pwrite(noted, head, 16, 0) == 16);
-        cr_assert(step % 2 ? ftruncate(log, at) == 0 : pwrite(log, &(char){~whole[at]}, 1, at) == 1);
+        cr_assert(step % 2 ? ftruncate(log, at) == 0
+                           : pwrite(log, &(char){~whole[at]}, 1, at) == 1);
         index = reopen(NULL);
         cr_assert(index->log.lost || string_equal(path_read_by(index, "two"), "second"));
         cr_assert(index->log.lost || at < 24, "only the header has bytes that do not matter");

@@ -16,6 +16,7 @@ from staging import paths
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 BAZEL = CHECKOUT / "tools/bazel"
+OWN_TARGET = "//tools/cli:spinney"
 SET_SIZE = 10_000
 ACTIONS = 100
 SCRATCH_FILES = 5000
@@ -45,8 +46,8 @@ class Side:
 
 
 SPINNEY = Side("spinney")
-LOCAL = Side("local")
-LINUX_SANDBOX = Side("linux-sandbox")
+LOCAL = Side("local", ("--nospinney",))
+LINUX_SANDBOX = Side("linux-sandbox", ("--nospinney",))
 
 
 def await_quiet() -> None:
@@ -65,13 +66,17 @@ def await_quiet() -> None:
 
 
 class Server:
-    def __init__(self, bench: Bench, workspace: Path) -> None:
+    def __init__(self, bench: Bench, workspace: Path, plain: bool) -> None:
         self.bench = bench
         self.workspace = workspace
         self.rounds = itertools.count()
-        rc = bench.folder / "bazelrc"
-        rc.write_bytes(subprocess.check_output([bench.spinney, "bazelrc", BAZEL], cwd=workspace))
-        self.startup = [f"--output_base={bench.folder}/output", "--nohome_rc", f"--bazelrc={rc}"]
+        self.output_base = bench.folder / f"{workspace.name}-{'plain' if plain else 'agent'}"
+        self.startup = [f"--output_base={self.output_base}", "--nohome_rc"]
+        if not plain:
+            rc = bench.folder / "bazelrc"
+            lines = subprocess.check_output([bench.spinney, "bazelrc", BAZEL], cwd=workspace)
+            rc.write_bytes(lines)
+            self.startup.append(f"--bazelrc={rc}")
 
     def bazel(self, *arguments: str) -> str:
         done = subprocess.run(
@@ -110,8 +115,8 @@ class Server:
 
 
 @contextmanager
-def serving(bench: Bench, workspace: Path) -> Iterator[Server]:
-    server = Server(bench, workspace)
+def serving(bench: Bench, workspace: Path, plain: bool = False) -> Iterator[Server]:
+    server = Server(bench, workspace, plain)
     try:
         yield server
     finally:
@@ -153,8 +158,8 @@ def measure(bench: Bench) -> None:
         ours, slower, sandbox, local = server.compare(
             "//shared:all", SPINNEY, seccomp, LINUX_SANDBOX, LOCAL
         )
-        row("Bazel, 100 actions sharing 10,000 inputs", ours, "`local`", local, 0.8)
-        row("The same", ours, "`linux-sandbox`", sandbox, 0.33)
+        row("Bazel, 100 actions sharing 10,000 inputs", ours, "`local`", local, 0.75)
+        row("The same", ours, "`linux-sandbox`", sandbox, 0.3)
         row("The same, with seccomp", slower, "`local`", local, 1.1)
 
         ours, local = server.compare("//empty:all", SPINNEY, LOCAL)
@@ -181,7 +186,8 @@ def measure_sealed(bench: Bench) -> None:
     copies = Side("spinney", ("--spinney_stage=copy",))
     host = [path for path in ("/bin", "/lib", "/lib64", "/usr") if Path(path).exists()]
     mounts = [f"--sandbox_add_mount_pair={path}" for path in host]
-    hermetic = Side("linux-sandbox", ("--experimental_use_hermetic_linux_sandbox", *mounts))
+    flags = (*LINUX_SANDBOX.flags, "--experimental_use_hermetic_linux_sandbox", *mounts)
+    hermetic = Side("linux-sandbox", flags)
     with serving(bench, bench.workspace) as server:
         ours, local = server.compare("//shared:all", sealed, LOCAL)
         row("Bazel, 100 actions sharing 10,000 inputs, `sealed`", ours, "`local`", local, 1.15)
@@ -193,8 +199,7 @@ def measure_sealed(bench: Bench) -> None:
 
 
 def measure_own_sources(bench: Bench) -> None:
-    target = "//tools/cli:spinney"
     with serving(bench, CHECKOUT) as server:
-        ours, local, sandbox = server.compare(target, SPINNEY, LOCAL, LINUX_SANDBOX)
+        ours, local, sandbox = server.compare(OWN_TARGET, SPINNEY, LOCAL, LINUX_SANDBOX)
         row("Spinney's own sources, built by Bazel", ours, "`local`", local, 1.02)
         row("The same", ours, "`linux-sandbox`", sandbox, 1.0)

@@ -9,6 +9,7 @@ import builds
 import fetches
 import load
 import reports
+import results
 import staging
 import tracing
 import verifying
@@ -18,6 +19,8 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
     "builds": builds.measure,
     "sealed": builds.measure_sealed,
     "own-sources": builds.measure_own_sources,
+    "results": results.measure,
+    "why": results.measure_why,
     "staging": staging.measure,
     "growth": staging.measure_growth,
     "tracing": tracing.measure,

@@ -6,13 +6,16 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 
+#include "audit/index/parts.h"
 #include "base/unique.h"
+#include "proto/codec/message.h"
 #include "proto/store/record_file.h"
 #include "proto/store/record_folder.h"
 
 enum {
     LINKS_PER_FOLDER = 20,
-    ACTIONS_PER_TARGET = 4
+    ACTIONS_PER_TARGET = 4,
+    HEADERS = 100,
 };
 
 static int map_self(const char *path, unsigned id)
@@ -88,16 +91,66 @@ static int read_records(Arena *arena, char **arguments, Error *error)
     return 0;
 }
 
+static void add_input(Arena *arena, Action *action, const char *path, uint64_t digest)
+{
+    Input *input = message_new(arena, &input__descriptor);
+    input->path = path;
+    input->digest = digest;
+    ARENA_PUSH(arena, action->inputs, action->n_inputs, input);
+}
+
+/* It has a source of its own and headers that all share, the first of which each build edits. */
+static void put_compile(Index *index, long number)
+{
+    SCOPED_ARENA Arena scratch = arena_like(index->arena);
+    const char *source = arena_printf(&scratch, "p%ld/s%ld.c", number / 10, number);
+    IndexedSpawn spawn = INDEXED_SPAWN__INIT;
+    spawn.primary_output = arena_printf(&scratch, "bazel-out/k8-opt/bin/%s.o", source);
+    spawn.label = arena_printf(&scratch, "//p%ld:t%ld", number / 10, number / ACTIONS_PER_TARGET);
+    Action action = ACTION__INIT;
+    action.args = (const char *[]){"gcc", "-O2", "-c", source, "-o", spawn.primary_output};
+    action.n_args = 6;
+    for (unsigned i = 0; i < HEADERS; i++)
+        add_input(&scratch, &action, arena_printf(&scratch, "lib/h%03u.h", i), i ?: index->build);
+    add_input(&scratch, &action, source, 1);
+    spawn.build = index->build;
+    spawn.key = key_parts_hash(&action).whole.low64;
+    spawn.parts = key_parts_store(index, &action);
+    index_put_spawn(index, &spawn);
+    index_settle(index, spawn.primary_output, spawn.build, 1);
+}
+
+/* index OUTPUT_BASE COUNT: what two builds of so many compiles leave for `spinney why`. */
+static int fill_index(Arena *arena, char **arguments, Error *error)
+{
+    Index *index = index_open(arena, &(Places){arguments[0], arguments[0], ""}, true, error);
+    if (!index)
+        return -1;
+    long count = strtol(arguments[1], NULL, 10);
+    int result = 0;
+    for (long i = 0; result == 0 && i < 2 * count; i++) {
+        if (i % count == 0)
+            index_begin_build(index);
+        put_compile(index, i % count);
+        result = index_flush(index, error);
+    }
+    index_close(index);
+    return result;
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         int operands;
         int (*run)(Arena *arena, char **arguments, Error *error);
-    } jobs[] = {{"links", 3, make_links}, {"clone", 3, clone_record}, {"read", 1, read_records}};
+    } jobs[] = {{"links", 3, make_links},
+                {"clone", 3, clone_record},
+                {"read", 1, read_records},
+                {"index", 2, fill_index}};
 
     SCOPED_ARENA Arena arena = {0};
-    Error error = {.message = "usage: probe links|clone|read OPERANDS..."};
+    Error error = {.message = "usage: probe links|clone|read|index OPERANDS..."};
     for (size_t i = 0; i < COUNT_OF(jobs); i++)
         if (argc == jobs[i].operands + 2 && string_equal(argv[1], jobs[i].name) &&
             jobs[i].run(&arena, argv + 2, &error) == 0)

@@ -1,0 +1,124 @@
+"""What it costs that results keep their evidence: against a Bazel that has no agent."""
+
+import itertools
+import re
+import shutil
+import subprocess
+import time
+from functools import partial
+from pathlib import Path
+
+from bench import Bench, Sample, Word, row
+from builds import BAZEL, CHECKOUT, OWN_TARGET, Server, await_quiet, serving
+from staging import paths
+from verifying import UNIT
+
+GATE = "--spinney_fail_on=error"
+OBSERVED = 50_000
+COMPILES = 40
+QUICK_ROUNDS = 21
+
+
+def build(server: Server, runner: str, *arguments: str) -> Sample:
+    """`runner` must account for every action that is executed; "" if none may be."""
+    start = time.monotonic()
+    log = server.bazel("build", "--experimental_convenience_symlinks=ignore", *arguments)
+    sample = Sample(time.monotonic() - start)
+    processes = re.findall(r"process(?:es)?: (.*)\.", log)[-1]
+    if set(re.findall(r"\d+ ([a-z][a-z -]+)", processes)) - {"internal", runner}:
+        raise SystemExit(f"other work was done than was to be measured:\n{log}")
+    return sample
+
+
+def compare_null_builds(
+    workload: str, ours: Server, plain: Server, *arguments: str, gate: tuple[str, ...] = (GATE,)
+) -> None:
+    build(ours, "spinney", *gate, *arguments)
+    build(plain, "linux-sandbox", *arguments)
+    await_quiet()
+    sides = [partial(build, ours, "", *gate, *arguments), partial(build, plain, "", *arguments)]
+    ours.bench.interleave(*sides, rounds=QUICK_ROUNDS)  # for Java's compiler
+    gated, theirs = ours.bench.interleave(*sides, rounds=QUICK_ROUNDS)
+    row(workload, gated, "plain Bazel", theirs, 1.1)
+
+
+def hit_all(server: Server, *arguments: str) -> Sample:
+    for folder in server.output_base.glob("execroot/*/bazel-out/*/bin"):
+        subprocess.run(["chmod", "-R", "u+w", folder], check=True)
+        shutil.rmtree(folder)
+    return build(server, "disk cache hit", *arguments)
+
+
+def measure_own_sources(bench: Bench) -> None:
+    with serving(bench, CHECKOUT) as ours, serving(bench, CHECKOUT, plain=True) as plain:
+        compare_null_builds("A null build of Spinney's sources, gated", ours, plain, OWN_TARGET)
+        cache = f"--disk_cache={bench.folder}/cache"
+        ours.bazel("clean")
+        build(ours, "spinney", GATE, cache, OWN_TARGET)
+        sides = [
+            partial(hit_all, ours, GATE, cache, OWN_TARGET),
+            partial(hit_all, plain, cache, OWN_TARGET),
+        ]
+        bench.interleave(*sides)
+        gated, theirs = bench.interleave(*sides)
+        row("The same sources from cache hits alone, gated", gated, "plain Bazel", theirs, 1.15)
+
+
+def measure_many_observed(bench: Bench) -> None:
+    host = bench.folder / "host"
+    for path in paths(str(host), OBSERVED):
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        Path(path).touch()
+    command = f"find {host} -type f -exec cat {{}} + > $@"
+    rule = f'genrule(name = "reader", outs = ["out"], cmd = "{command}")'
+    bench.write({"WORKSPACE": "", "MODULE.bazel": "", "many/BUILD": rule})
+    gate = (GATE, f"--spinney_toolchain_root={host}")
+    workspace = bench.workspace
+    with serving(bench, workspace) as ours, serving(bench, workspace, plain=True) as plain:
+        workload = "A null build of one action with 50,000 observed inputs, gated"
+        compare_null_builds(workload, ours, plain, "//many:reader", gate=gate)
+
+
+def measure_cached_audit(bench: Bench) -> None:
+    rule = 'genrule(name = "t%d" % n, srcs = ["%d.c" % n], outs = ["%d.o" % n], cmd = "{}")'
+    rule = rule.format("gcc -O2 -DN=1 -c $< -o $@")
+    units = {f"units/{n}.c": UNIT for n in range(COMPILES)}
+    bench.write(units | {"units/BUILD": f"[{rule} for n in range({COMPILES})]"})
+    edits = itertools.count()
+    arguments: list[Word] = ["build", f"--disk_cache={bench.folder}/cache", "//units:all"]
+
+    def on_fresh_runner(audited: bool) -> Sample:
+        edit = next(edits)
+        bench.write({"units/0.c": f"{UNIT}int edit{edit};\n"})
+        base = f"--output-base={bench.folder}/runner{edit}"
+        bazel: list[Word] = [BAZEL, "--nohome_rc"]
+        audit: list[Word] = [bench.spinney, "audit", "--cached", base, "--", *bazel]
+        bazel.append(base.replace("output-base", "output_base"))
+        command = [*(audit if audited else bazel), *arguments]
+        start = time.monotonic()
+        subprocess.run(command, cwd=bench.workspace, env=bench.env, capture_output=True, check=True)
+        sample = Sample(time.monotonic() - start)
+        if not audited:
+            subprocess.run([*bazel, "shutdown"], cwd=bench.workspace, check=True)
+        return sample
+
+    on_fresh_runner(audited=True)
+    ours, plain = bench.interleave(partial(on_fresh_runner, True), partial(on_fresh_runner, False))
+    workload = f"`audit --cached` on a fresh runner, one of {COMPILES} compiles edited"
+    row(workload, ours, "plain Bazel", plain, 1.3)
+
+
+def measure_why(bench: Bench) -> None:
+    def asking(count: int) -> partial[Sample]:
+        base = bench.folder / f"index{count}"
+        subprocess.run([bench.probe, "index", base, str(count)], check=True)
+        return partial(bench.time, bench.spinney, "why", "--output-base", base)
+
+    ours, fewer = bench.interleave(asking(100_000), asking(10_000))
+    row("`why`, after 100,000 actions have run again", ours, "10,000 actions", fewer, 12)
+
+
+def measure(bench: Bench) -> None:
+    measure_own_sources(bench)
+    measure_many_observed(bench)
+    measure_cached_audit(bench)
