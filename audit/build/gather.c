@@ -74,11 +74,14 @@ static bool gather_record(Gathering *gathering, const Item *item, TargetSums *su
     for (size_t i = 0; i < diagnosis->n_findings; i++)
         if (diagnosis->findings[i]->level == FINDING__LEVEL__NOTE)
             table_add(&sums->arena, &sums->note_causes, diagnosis->findings[i]->cause);
+    UnusedCount inputs = {0};
     if (*record->action->label && !record->action->fetch)
-        unused_note(&sums->arena, &sums->unused, record);
+        inputs = unused_note(&sums->arena, &sums->unused, record);
 
     pthread_mutex_lock(&gathering->lock);
     report_add_record(&gathering->builder, record, diagnosis);
+    unread_add_action(gathering->builder.arena, &gathering->builder.unread, record, inputs.listed,
+                      inputs.unused);
     if (gathering->options->visit)
         gathering->options->visit(gathering->options->context, record, diagnosis);
     gathering->done++;

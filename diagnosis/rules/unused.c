@@ -58,14 +58,15 @@ static uint32_t intern(Arena *arena, Table *table, const void *bytes, size_t len
     return entry - table->entries;
 }
 
-void unused_note(Arena *arena, UnusedIndex *index, const Record *record)
+UnusedCount unused_note(Arena *arena, UnusedIndex *index, const Record *record)
 {
     const Action *action = record->action;
     TableEntry *entry = table_insert(arena, &index->targets, action->label, NULL);
     TargetSets *target = entry->value = entry->value ?: ARENA_NEW(arena, TargetSets);
     target->unknown |= !can_tell(record);
-    if (target->unknown || !action->n_inputs)
-        return;
+    UnusedCount count = {0};
+    if (!can_tell(record) || !action->n_inputs)
+        return count;
     SCOPED_ARENA Arena scratch = arena_like(arena);
     Layout layout = layout_of(&scratch, record);
     InputUse use = use_of(&layout);
@@ -76,7 +77,11 @@ void unused_note(Arena *arena, UnusedIndex *index, const Record *record)
     for (size_t i = 0; i < action->n_inputs; i++) {
         const Input *input = action->inputs[i];
         declared[i] = intern(arena, &index->paths, input->path, strlen(input->path));
-        if (!is_unused(&use, knowledge_of_all(&knowledge), input))
+        bool listed = is_advisable(&use, knowledge_of_all(&knowledge), input);
+        count.listed += listed;
+        if (listed && !use_any(&use, input))
+            count.unused++;
+        else
             used[used_count++] = declared[i];
     }
     ActionSets sets = {
@@ -84,6 +89,7 @@ void unused_note(Arena *arena, UnusedIndex *index, const Record *record)
         intern(arena, &index->sets, used, used_count * sizeof(*used)),
     };
     ARENA_PUSH(arena, target->actions, target->count, sets);
+    return count;
 }
 
 /* Marks the set's paths that do not yet have `mark`, counts them, and keeps the first few. */

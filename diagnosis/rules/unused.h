@@ -20,8 +20,13 @@ typedef struct {
     Strings examples; /* the first few exec paths */
 } UnusedOfTarget;
 
+/* One action's inputs that its target's author listed. Both are 0 if it failed or has gaps. */
+typedef struct {
+    size_t listed, unused;
+} UnusedCount;
+
 /* Adds a surveyed Record. Nothing is borrowed from it. */
-void unused_note(Arena *arena, UnusedIndex *index, const Record *record);
+UnusedCount unused_note(Arena *arena, UnusedIndex *index, const Record *record);
 
 /*
  * The targets with inputs that none of their actions used, those with the most first. A target with

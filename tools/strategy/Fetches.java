@@ -71,7 +71,7 @@ final class Fetches implements SubprocessFactory {
   }
 
   /** Tells the keeper which repositories have run a command. */
-  void addFinished(Wire close) throws ReflectiveOperationException {
+  void addFinished(Wire close) {
     Set<String> configuring = fetched.isEmpty() ? Set.of() : Watches.configuring(session.env);
     for (String repository : fetched) {
       Wire fetch =

@@ -1,11 +1,16 @@
 package spinney;
 
+import static com.google.devtools.common.options.OptionPriority.PriorityCategory.COMMAND_LINE;
+
 import com.google.common.base.Strings;
+import com.google.devtools.build.lib.events.Event;
 import com.google.devtools.build.lib.remote.options.RemoteOptions;
-import com.google.devtools.build.lib.remote.options.RemoteOutputsMode;
 import com.google.devtools.build.lib.runtime.BlazeModule;
 import com.google.devtools.build.lib.runtime.CommandEnvironment;
 import com.google.devtools.build.lib.vfs.PathFragment;
+import com.google.devtools.common.options.OptionsParser;
+import com.google.devtools.common.options.OptionsParsingException;
+import java.util.List;
 
 /**
  * --spinney_key_on_reads takes its results from a cache. A build that has none gets a disk cache of
@@ -34,8 +39,13 @@ public final class OwnCache extends BlazeModule {
             || !Strings.isNullOrEmpty(remote.remoteCache)
             || !Strings.isNullOrEmpty(remote.remoteExecutor);
     if (isWanted && !hasCache && !options.audit) {
-      remote.diskCache = folder(env);
-      remote.remoteOutputsMode = RemoteOutputsMode.ALL; // as without a cache
+      // Without a cache, every output is on disk.
+      var flags = List.of("--disk_cache=" + folder(env), "--remote_download_outputs=all");
+      try {
+        ((OptionsParser) env.getOptions()).parse(COMMAND_LINE, "--spinney_key_on_reads", flags);
+      } catch (OptionsParsingException e) {
+        env.getReporter().handle(Event.warn("spinney: no cache for the key on reads: " + e));
+      }
     }
   }
 

@@ -88,16 +88,6 @@ final class Releases {
     }
   }
 
-  /** Bazel says this of a fetched repository only in that it must not be vendored. */
-  static boolean describesHost(Object repository) throws ReflectiveOperationException {
-    Method getter = repository == null ? null : method(repository.getClass(), "excludeFromVendoring");
-    if (getter == null) {
-      return false;
-    }
-    getter.setAccessible(true);
-    return (Boolean) getter.invoke(repository);
-  }
-
   /** "//:file.bzl%name". A ModuleExtensionId has getters on Bazel 7, and is a record since. */
   static String extensionName(Object id) throws ReflectiveOperationException {
     boolean record = id.getClass().isRecord();

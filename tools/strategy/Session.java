@@ -118,7 +118,7 @@ final class Session {
         fetches.addFinished(request);
       }
       console.close(keeper.ask(request).strings(KeeperReply.CLOSING));
-    } catch (IOException | ReflectiveOperationException e) {
+    } catch (IOException e) {
       console.warn("this build's actions will run again: " + e.getMessage());
     }
   }

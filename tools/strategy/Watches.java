@@ -17,6 +17,9 @@ import spinney.Schema.Fetch;
  * marker file, that has one form in every release, and covers module extensions too.
  */
 final class Watches {
+  private static final String FETCH_CONFIGURE =
+      "dependency_for_force_fetching_configure_repositories";
+
   private Watches() {}
 
   /** A Fetch message with the watched paths, for each fetch that the server has needed. */
@@ -33,14 +36,19 @@ final class Watches {
     return watches;
   }
 
-  /** The repositories that are marked `configure` or `local`, as ones that describe the host. */
-  static Set<String> configuring(CommandEnvironment env) throws ReflectiveOperationException {
+  /** The repositories whose rules say `configure`. Only those heed `bazel fetch --configure`. */
+  static Set<String> configuring(CommandEnvironment env) {
     Set<String> names = new HashSet<>();
     var graph = env.getSkyframeExecutor().getEvaluator().getInMemoryGraph();
     for (InMemoryNodeEntry node : graph.getAllNodeEntries()) {
       String name = repositoryOf(node.getKey());
-      if (name != null && node.isDone() && Releases.describesHost(node.getValue())) {
-        names.add(name);
+      if (name == null || !node.isDone() || !node.keepsEdges()) {
+        continue;
+      }
+      for (SkyKey dependency : node.getDirectDeps()) {
+        if (FETCH_CONFIGURE.equals(dependency.argument())) {
+          names.add(name);
+        }
       }
     }
     return names;

@@ -99,7 +99,7 @@ ordinary = repository_rule(_ask)
 
     tool.write_text("#!/bin/sh\necho new\n")
     said = package.build().stderr
-    assert [package.output(name) for name in names] == ["new", "old"], said
+    assert [package.output(name) for name in names] == ["new", "old"]
     (command,) = re.findall(rf"WARNING: spinney: {tool} has changed .* run: bazel (.*)", said)
     bazel(*command.replace("'", "").split())
     assert "has changed" not in package.build().stderr
