@@ -106,7 +106,7 @@ void review_source_folders(const Evidence *evidence, Reporter *out)
         Finding *finding =
             rule_report(out, access, folder, "has the source folder %s as one input", folder);
         finding->why = "Bazel does not track what is in it, so editing a file there will not rerun "
-                       "this action.";
+                       "this action under plain Bazel.";
         finding->fix =
             arena_printf(evidence->arena, "list its files in its place, as with glob([\"%s/**\"])",
                          path_name(folder));

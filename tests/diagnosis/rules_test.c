@@ -34,7 +34,7 @@ Test(rules, a_finding_says_what_who_how_and_the_fix)
     import_a_sibling();
     cr_assert_str_eq(printed(false),
                      "error: //py:gen read py/util.py, which is not an input  [undeclared-read]\n"
-                     "  Editing it will not rerun this action.\n"
+                     "  Editing it will not rerun this action under plain Bazel.\n"
                      "  by   bash > python3\n"
                      "  via  py/gen.py is a link; python3 resolved it and looked beside the real "
                      "file (PYTHONSAFEPATH=1 would stop that); so would the profile \"sealed\"\n"
