@@ -78,11 +78,15 @@ step(name = "idle", srcs = ["touched"], cmd = "touch $OUT")
         "newé.in was added": 1,
     }
     chain = spinney(package, "why", ":user")
-    assert re.search(r"tree.out/f changed, by //\w+:tree Step, because\n +\w+/edited changed", chain)
+    assert re.search(
+        r"tree.out/f changed, by //\w+:tree Step, because\n +\w+/edited changed", chain
+    )
 
 
 def test_an_output_that_varies_is_a_first_cause(package):
-    package.declare("step", clock="date +%N > $OUT", after={"cmd": "cp $1 $OUT", "srcs": [":clock"]})
+    package.declare(
+        "step", clock="date +%N > $OUT", after={"cmd": "cp $1 $OUT", "srcs": [":clock"]}
+    )
     package.build()
     (package.bin / "clock.out").unlink()
     package.build()

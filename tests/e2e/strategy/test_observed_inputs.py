@@ -176,7 +176,9 @@ def test_without_observed_inputs_bazels_keys_and_reruns_are_its_own(package, hos
 @ONE_RELEASE
 def test_each_attempt_of_a_flaky_test_counts_at_the_gate(package, scratch):
     package.write(SIBLINGS)
-    once = f"[ -e {scratch}/ran ] && exit; touch {scratch}/ran; set -- ../renamed.txt; {ESCAPE}; false"
+    once = (
+        f"[ -e {scratch}/ran ] && exit; touch {scratch}/ran; set -- ../renamed.txt; {ESCAPE}; false"
+    )
     package.declare("script_test", t={"cmd": once, "data": ["a.txt"]})
     flags = ("--flaky_test_attempts=2", f"--sandbox_writable_path={scratch}", GATE)
     assert "[undeclared-read]" in package.bazel("test", package.all, *flags, status=3).stderr

@@ -110,7 +110,9 @@ step(name = "edited", srcs = ["b.txt"], cmd = "cp $1 $OUT")
 
 def test_two_distributions_share_all_but_what_their_own_compilers_make(scratch):
     """The second host has Debian 13's /usr and /etc/ld.so.cache."""
-    other = unpacked("trixie", "bash", "coreutils", "grep", "sed", "findutils", "dash", "gcc", "mawk")
+    other = unpacked(
+        "trixie", "bash", "coreutils", "grep", "sed", "findutils", "dash", "gcc", "mawk"
+    )
     compiler = unpacked("bookworm", "tcc") / "usr/bin/tcc"
     build = """
 step(name = "script", srcs = ["a.txt"], cmd = "sed s/a/b/ $1 | grep b | sort > $OUT")
