@@ -2,6 +2,7 @@
 
 #include <endian.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/param.h>
 #include <xxhash.h>
@@ -71,23 +72,38 @@ static int level_for(FrameKind kind, size_t size)
     return size < SMALL_MESSAGE ? LEVEL_IF_SMALL : LEVEL_IF_LARGE;
 }
 
-/* These are kept: making one asks the processor for its features, which a hypervisor must answer.
+/*
+ * Each thread keeps its contexts. Making one asks the processor for its features, which in a
+ * virtual machine takes longer than a small frame does.
  */
-static ZSTD_CCtx *compressor(Arena *arena)
+typedef struct {
+    ZSTD_CCtx *compressor;
+    ZSTD_DCtx *decompressor;
+} Contexts;
+
+static _Thread_local Contexts contexts;
+static pthread_key_t contexts_key;
+
+static void free_contexts(void *given)
 {
-    static ZSTD_CCtx *context;
-    context = context ?: ZSTD_createCCtx();
-    if (!context)
-        arena_exhausted(arena);
-    return context;
+    Contexts *ended = given;
+    ZSTD_freeCCtx(ended->compressor);
+    ZSTD_freeDCtx(ended->decompressor);
 }
 
-static ZSTD_DCtx *decompressor(Arena *arena)
+static void make_contexts_key(void)
 {
-    static ZSTD_DCtx *context;
-    context = context ?: ZSTD_createDCtx();
+    pthread_key_create(&contexts_key, free_contexts);
+}
+
+/* Returns a new context, which goes when its thread does. */
+static void *keep(Arena *arena, void *context)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!context)
         arena_exhausted(arena);
+    pthread_once(&once, make_contexts_key);
+    pthread_setspecific(contexts_key, &contexts);
     return context;
 }
 
@@ -99,8 +115,9 @@ int frame_encode(FrameHeader header, const Text *message, Text *out, Error *erro
     char *start = text_reserve(out, sizeof(StoredHeader) + room);
     char *body = start + sizeof(StoredHeader);
     int level = level_for(header.kind, message->length);
-    size_t length = ZSTD_compressCCtx(compressor(out->arena), body, room, message->bytes,
-                                      message->length, level);
+    contexts.compressor = contexts.compressor ?: keep(out->arena, ZSTD_createCCtx());
+    size_t length =
+        ZSTD_compressCCtx(contexts.compressor, body, room, message->bytes, message->length, level);
     if (ZSTD_isError(length)) /* with room for the worst case, only memory can be short */
         arena_exhausted(out->arena);
 
@@ -156,8 +173,9 @@ static int decompress(FrameKind kind, const char *body, size_t length, Text *out
         return error_set(error, EBADMSG, "it is corrupt: its contents state no size");
     if (check_size(kind, size, error) < 0)
         return -1;
+    contexts.decompressor = contexts.decompressor ?: keep(out->arena, ZSTD_createDCtx());
     size_t result =
-        ZSTD_decompressDCtx(decompressor(out->arena), text_reserve(out, size), size, body, length);
+        ZSTD_decompressDCtx(contexts.decompressor, text_reserve(out, size), size, body, length);
     if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
         arena_exhausted(out->arena);
     if (ZSTD_isError(result))

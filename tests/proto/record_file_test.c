@@ -1,6 +1,7 @@
 #include "proto/store/record_file.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/stat.h>
 #include <xxhash.h>
 
@@ -190,4 +191,26 @@ Test(record_file, only_its_owner_may_read_a_record_even_where_it_replaces_an_ope
     struct stat status;
     cr_assert_eq(stat("record", &status), 0);
     cr_assert_eq(status.st_mode & 0777, 0600);
+}
+
+/* Returns NULL if a read fails. */
+static void *read_often(void *path)
+{
+    for (int i = 0; i < 500; i++) {
+        SCOPED_ARENA Arena own = {0};
+        if (!record_read(&own, path, &(Error){0}))
+            return NULL;
+    }
+    return path;
+}
+
+Test(record_file, threads_may_read_at_once)
+{
+    assert_ok(record_write(arena, with_many_inputs("//a:b", "own"), "whole.record", error));
+    pthread_t other;
+    void *others_result;
+    cr_assert_eq(pthread_create(&other, NULL, read_often, "whole.record"), 0);
+    cr_expect(read_often("whole.record"));
+    pthread_join(other, &others_result);
+    cr_assert(others_result);
 }

@@ -7,6 +7,7 @@ import contextlib
 import os
 import random
 import re
+import signal
 import subprocess
 
 import pytest
@@ -17,6 +18,7 @@ from bazel import Bazel
 STEPS = int(os.environ.get("SPINNEY_STEPS", "14"))
 SEED = int(os.environ.get("SPINNEY_SEED", "1"))
 STEPS_BETWEEN_CLEAN_BUILDS = 100
+SECONDS_FOR_A_STEP = 600
 
 # Each is run in the workspace or in its sandbox. $HERE leads out of the latter, by a link.
 PREAMBLE = 'HERE=$(dirname "$(realpath anchor)"); PATH={host}/first:{host}/second:/usr/bin:/bin; '
@@ -187,6 +189,7 @@ def test_every_build_equals_a_clean_one(scratch, tracer):
         bases[0].write({".bazelrc": rc + "build --remote_download_outputs=all"})
         history = []
         for step in range(1, STEPS + 1):
+            signal.alarm(SECONDS_FOR_A_STEP)  # in place of the limit for a whole test
             for edit in rng.choices(EDITS, k=rng.choice([1, 1, 2])):
                 edit(world)
                 history.append(edit.__name__)
@@ -207,3 +210,4 @@ def test_every_build_equals_a_clean_one(scratch, tracer):
                 bases[0]("clean")
                 assert world.built(bases[0], "--nospinney") == expected
                 bases[0]("clean")
+                print(f"{step} steps were right", flush=True)
