@@ -28,6 +28,7 @@ static inline const PresentationTraits *presentation_traits(const Presentation *
                                                  .copies = true},
         [PRESENTATION__METHOD__ADOPTED] = {.declares_inputs = true, .links = true},
         [PRESENTATION__METHOD__UNSANDBOXED] = {.declares_inputs = true, .shares_exec_root = true},
+        [PRESENTATION__METHOD__REMOTE] = {.declares_inputs = true, .copies = true},
         [PRESENTATION__METHOD__IN_PLACE] = {0},
     };
     return &traits[presentation->method];

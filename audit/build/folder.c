@@ -9,6 +9,7 @@
 #include "bazel/client/exit_code.h"
 #include "bazel/names/label.h"
 #include "diagnosis/fixes/questions.h"
+#include "diagnosis/survey/host/inventory.h"
 #include "diagnosis/survey/locate.h"
 #include "proto/codec/message.h"
 #include "proto/store/record_parts.h"
@@ -121,6 +122,8 @@ static int seal_folder(Arena *arena, const AuditedBuild *build, const Rules *rul
 
     const Report *report = builder.report;
     index->inventory = report->n_inventories ? report->inventories[0] : NULL;
+    if (index->inventory && *index->inventory->platform) /* a worker's is in its Records */
+        index->inventory = inventory_take(arena, &(HostFiles){0});
     if (build->output_base)
         observed_files_store(arena, build->output_base, build->incremental, index);
     index->checkout = locate_checkout(arena, builder.workspace ?: "");

@@ -4,7 +4,10 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "audit/remote/hosts.h"
+#include "audit/remote/wrap.h"
 #include "base/processors.h"
+#include "bazel/client/workspace.h"
 #include "diagnosis/diagnose.h"
 #include "diagnosis/fixes/unused_entries.h"
 #include "diagnosis/survey/host/roots.h"
@@ -36,6 +39,7 @@ typedef struct {
     Arena pattern; /* for scratch arenas; the builder's own is only for the holder of the lock */
     const GatherOptions *options;
     HostView host; /* this machine; it changes only between rounds */
+    const char *checkout; /* for the Records of `wrap`; NULL if none is at hand */
     Targets round;
     bool last_round;
     size_t next; /* in the round; atomic */
@@ -43,6 +47,7 @@ typedef struct {
     pthread_mutex_t lock; /* guards what follows */
     Targets deferred;     /* they read host files that are not in the inventory yet */
     size_t done, total;
+    RemoteHosts remote_hosts;
     ReportBuilder builder;
 } Gathering;
 
@@ -58,7 +63,7 @@ static bool gather_record(Gathering *gathering, const Item *item, TargetSums *su
 {
     SCOPED_ARENA Arena scratch = arena_like(&gathering->pattern);
     Error error;
-    const Record *record = record_read(&scratch, item->entry.path, &error);
+    Record *record = record_read(&scratch, item->entry.path, &error);
     if (!record) {
         pthread_mutex_lock(&gathering->lock);
         coverage_add_damage(&gathering->builder.coverage, error.message);
@@ -70,7 +75,12 @@ static bool gather_record(Gathering *gathering, const Item *item, TargetSums *su
         return false;
 
     DiagnoseOptions local = {.rules = gathering->options->rules, .host = gathering->host.index};
-    const Diagnosis *diagnosis = diagnose(&scratch, record, item->options ?: &local);
+    DiagnoseOptions how = item->options ? *item->options : local;
+    if (record->remote) {
+        how.host = inventory_index(&scratch, record->remote->inventory);
+        wrap_survey_checkout(&scratch, record, gathering->checkout, how.rules);
+    }
+    const Diagnosis *diagnosis = diagnose(&scratch, record, &how);
     for (size_t i = 0; i < diagnosis->n_findings; i++)
         if (diagnosis->findings[i]->level == FINDING__LEVEL__NOTE)
             table_add(&sums->arena, &sums->note_causes, diagnosis->findings[i]->cause);
@@ -82,6 +92,7 @@ static bool gather_record(Gathering *gathering, const Item *item, TargetSums *su
     report_add_record(&gathering->builder, record, diagnosis);
     unread_add_action(gathering->builder.arena, &gathering->builder.unread, record, inputs.listed,
                       inputs.unused);
+    remote_hosts_note(gathering->builder.arena, &gathering->remote_hosts, record);
     if (gathering->options->visit)
         gathering->options->visit(gathering->options->context, record, diagnosis);
     gathering->done++;
@@ -280,6 +291,7 @@ ReportBuilder gather(Arena *arena, const RecordSources *sources, const GatherOpt
     Gathering gathering = {
         .pattern = arena_like(arena),
         .options = options,
+        .checkout = workspace_find_here(arena),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .builder = report_begin(arena),
     };
@@ -303,6 +315,7 @@ ReportBuilder gather(Arena *arena, const RecordSources *sources, const GatherOpt
     Report *report = gathering.builder.report;
     if (gathering.host.inventory)
         add_host(arena, report, gathering.host.inventory, gathering.host.roots);
+    remote_hosts_report(arena, &gathering.remote_hosts, report);
     report->n_host_roots = host_roots_shorten(report->host_roots, report->n_host_roots);
     report_close(&gathering.builder);
     coverage_close(&gathering.builder.coverage, options->max_untraced);

@@ -203,6 +203,8 @@ static int take_step(Desk *desk, Arena *arena, KeeperRequest *request, KeeperRep
         return note_result(keeper, &open->ticket, request, reply, error);
     if (request->step == KEEPER_REQUEST__STEP__COMPARE)
         compare_with_cache(keeper, &open->ticket, request, reply);
+    else if (request->step == KEEPER_REQUEST__STEP__RECEIVE)
+        receive_trace(keeper, &open->ticket, request, reply);
     else if (request->n_items)
         match_entry(keeper, &open->ticket, request->items[0], reply);
     return 0;

@@ -189,7 +189,8 @@ int plan_spawn(Keeper *keeper, Ticket *ticket, KeeperReply *reply, Error *error)
     reply->attempt = ticket->attempt;
     if (before && keeper->settings->observed_inputs)
         announce_changes(keeper, ticket, before, reply);
-    if (plan->runner == KEEPER_REQUEST__RUNNER__OTHER)
+    if (plan->runner == KEEPER_REQUEST__RUNNER__OTHER ||
+        (plan->runner == KEEPER_REQUEST__RUNNER__REMOTE && !plan_remote(ticket, reply)))
         plan_other(keeper, ticket, reply);
     else if (plan->has_cache && keeper->settings->observed_inputs)
         plan_lookup(keeper, ticket, before, reply);

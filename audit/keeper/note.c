@@ -257,18 +257,30 @@ static int note_other(Keeper *keeper, Ticket *ticket, const OtherResult *result,
     return 0;
 }
 
+static int note_remote(Keeper *keeper, Ticket *ticket, const OtherResult *result,
+                       KeeperReply *reply, Error *error)
+{
+    const StrategyReply *ran = conclude_remote(keeper, ticket, records_folder(keeper, ticket), error);
+    if (result->cached)
+        ticket->spawn.source = INDEXED_SPAWN__SOURCE__CACHED;
+    return ran ? note_run(keeper, ticket, ran, reply, error) : -1;
+}
+
 int note_result(Keeper *keeper, Ticket *ticket, const KeeperRequest *request, KeeperReply *reply,
                 Error *error)
 {
     /* An earlier Record says nothing of this result. The helper has seen to that for its own. */
+    bool is_remote = ticket->received && request->other && !request->other->handed_back;
     if (!request->ran)
         attempts_make_way(&ticket->arena, ticket->action, records_folder(keeper, ticket),
-                          request->taken ? ticket->attempt : 0);
+                          request->taken || is_remote ? ticket->attempt : 0);
     int result;
     if (request->ran)
         result = note_run(keeper, ticket, request->ran, reply, error);
     else if (request->taken)
         result = note_hit(keeper, ticket, request->taken, reply, error);
+    else if (is_remote)
+        result = note_remote(keeper, ticket, request->other, reply, error);
     else if (request->other)
         result = note_other(keeper, ticket, request->other, reply, error);
     else

@@ -5,6 +5,7 @@
 #include "audit/keeper/gate.h"
 #include "audit/keeper/keeper.h"
 #include "audit/keeper/profile_key.h"
+#include "proto/remote.pb-c.h"
 
 /* For the closing line. */
 typedef struct {
@@ -25,6 +26,7 @@ struct Keeper {
     uint64_t strategies;
     Table announced; /* the observed inputs whose change the console has told of */
     Table published; /* the groups of inputs that this build has put in the cache */
+    Table workers;   /* from the stamp of a remote worker's packages to their HostIndex */
     Tally tally;
 };
 
@@ -59,6 +61,7 @@ typedef struct {
     size_t candidate_count;
     const char *lost_to;     /* a file of the host that differs from a cached run's */
     CacheEntry *counterpart; /* while its inputs are being fetched */
+    RemoteTrace *received;   /* from a remote worker */
 } Ticket;
 
 /* Whether only results that Spinney saw made will do. */
@@ -95,6 +98,14 @@ const char *counterpart_key(Ticket *ticket);
 void compare_with_cache(Keeper *keeper, Ticket *ticket, const KeeperRequest *request,
                         KeeperReply *reply);
 void publish_run(Keeper *keeper, Ticket *ticket, const RunEvidence *evidence, KeeperReply *reply);
+
+/* remote.c. Says whether a spawn that is to run remotely can be traced there. */
+bool plan_remote(Ticket *ticket, KeeperReply *reply);
+void receive_trace(Keeper *keeper, Ticket *ticket, const KeeperRequest *request,
+                   KeeperReply *reply);
+
+/* What the helper would have replied, had it run the spawn whose trace was received. Or NULL. */
+StrategyReply *conclude_remote(Keeper *keeper, Ticket *ticket, const char *folder, Error *error);
 
 /* note.c */
 int note_result(Keeper *keeper, Ticket *ticket, const KeeperRequest *request, KeeperReply *reply,

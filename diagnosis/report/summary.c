@@ -88,7 +88,7 @@ static void add_verification(Footer *footer, const Coverage *coverage)
              coverage->n_unchanged_conditions);
 }
 
-/* The packages that are not of one version on all the machines that ran the build. */
+/* The packages that are not of one version on all the machines of one platform. */
 static Strings differing_packages(Arena *arena, const Report *report)
 {
     Table versions = {0};
@@ -96,7 +96,9 @@ static Strings differing_packages(Arena *arena, const Report *report)
     for (size_t i = 0; i < report->n_inventories; i++) {
         for (size_t j = 0; j < report->inventories[i]->n_packages; j++) {
             HostPackage *package = report->inventories[i]->packages[j];
-            TableEntry *first = table_insert(arena, &versions, package->name, NULL);
+            const char *key =
+                arena_printf(arena, "%s %s", report->inventories[i]->platform, package->name);
+            TableEntry *first = table_insert(arena, &versions, key, NULL);
             first->value = first->value ?: package;
             if (!string_equal(((HostPackage *)first->value)->version, package->version))
                 strings_add(arena, &names, package->name);

@@ -1,21 +1,15 @@
 /* Absolute paths of this machine in the bytes of an action's outputs, and of its fetched inputs. */
-#include <ctype.h>
-#include <fcntl.h>
 #include <fts.h>
 #include <limits.h>
-#include <sys/stat.h>
 
-#include "base/file.h"
 #include "base/path.h"
 #include "diagnosis/access.h"
+#include "diagnosis/survey/path_scan.h"
 #include "diagnosis/survey/surveyor.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
 
 enum {
-    CHUNK_SIZE = 64 << 10,
-    /* What one chunk repeats of the one before: a whole path, and a byte on either side. */
-    OVERLAP = PATH_MAX + 2,
     MOST_NEEDLES = 4,
     /* A compiler reads hundreds of fetched headers. A launcher or a template is small, and early.
      */
@@ -36,62 +30,18 @@ typedef struct {
     Surveyor *surveyor;
     Needle needles[MOST_NEEDLES]; /* the one that says the most comes first */
     size_t needle_count;
-    char *buffer;
     bool small_files_only;
 } OutputScanner;
 
-static bool is_name_byte(char byte)
-{
-    return isalnum((unsigned char)byte) || byte == '_' || byte == '-';
-}
-
-/* A short path, such as "/src", is also the end of many others. */
-static bool stands_alone(const char *bytes, size_t size, const char *at, const char *path)
-{
-    const char *end = at + strlen(path);
-    if (end < bytes + size && is_name_byte(*end))
-        return false;
-    bool short_path = !strchr(path + 1, '/');
-    return !short_path || at == bytes || !(is_name_byte(at[-1]) || strchr("./", at[-1] ?: ' '));
-}
-
-/* The offset at which a path stands in a chunk, or -1. One at its very end is left for the next. */
-static int64_t find_in_chunk(const char *bytes, size_t size, bool last, const char *path)
-{
-    size_t length = strlen(path);
-    const char *end = last ? bytes + size : bytes + size - 1;
-    for (const char *at = bytes; (at = memmem(at, end - at, path, length)); at++)
-        if (stands_alone(bytes, size, at, path))
-            return at - bytes;
-    return -1;
-}
-
-/* Finds the first chunk that has one of the needles. Returns that needle, or NULL. */
+/* The first of the needles that is found in a file, and may be the action's own doing; or NULL. */
 static Needle *scan_file(OutputScanner *scanner, const char *path, Needle *needles, size_t count,
                          uint64_t *offset)
 {
-    SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
-        (scanner->small_files_only && status.st_size >= CHUNK_SIZE))
-        return NULL;
-    bool sparse = status.st_blocks < status.st_size / 1024;
-    for (off_t start = 0;; start += CHUNK_SIZE - OVERLAP) {
-        if (sparse && (start = lseek(fd, start, SEEK_DATA)) < 0)
-            return NULL;
-        ssize_t size = TEMP_FAILURE_RETRY(pread(fd, scanner->buffer, CHUNK_SIZE, start));
-        for (size_t i = 0; size > 0 && i < count; i++) {
-            if (needles[i].origin == ORIGIN_INPUT)
-                continue;
-            int64_t at = find_in_chunk(scanner->buffer, size, size < CHUNK_SIZE, needles[i].path);
-            if (at >= 0) {
-                *offset = start + at;
-                return &needles[i];
-            }
-        }
-        if (size < CHUNK_SIZE)
-            return NULL;
-    }
+    const char *paths[MOST_NEEDLES];
+    for (size_t i = 0; i < count; i++)
+        paths[i] = needles[i].origin == ORIGIN_INPUT ? NULL : needles[i].path;
+    int found = path_scan_file(path, &(PathScan){paths, count, scanner->small_files_only}, offset);
+    return found < 0 ? NULL : &needles[found];
 }
 
 /*
@@ -200,8 +150,7 @@ void survey_embedded_paths(Surveyor *surveyor)
     /* All that a test leaves is its log, which nothing is built from. */
     if (!action->n_outputs || record_is_test(surveyor->record))
         return;
-    char buffer[CHUNK_SIZE];
-    OutputScanner scanner = {.surveyor = surveyor, .buffer = buffer};
+    OutputScanner scanner = {.surveyor = surveyor};
     add_needles(&scanner);
     for (size_t i = 0; i < action->n_outputs && i < outcome->n_products; i++) {
         const Output *output = action->outputs[i];
@@ -218,8 +167,7 @@ void survey_paths_in_inputs(Surveyor *surveyor)
 {
     const Record *record = surveyor->record;
     Survey *survey = surveyor->survey;
-    char buffer[CHUNK_SIZE];
-    OutputScanner scanner = {.surveyor = surveyor, .buffer = buffer, .small_files_only = true};
+    OutputScanner scanner = {.surveyor = surveyor, .small_files_only = true};
     add_needles_of_machine(&scanner);
     Table scanned = {0};
     for (size_t i = 0; i < record->trace->n_accesses && scanned.count < MOST_FETCHED_INPUTS; i++) {

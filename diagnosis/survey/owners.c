@@ -3,13 +3,13 @@
  * database takes far longer than most actions, so it is first shown that a file is worth it.
  */
 #include <glob.h>
-#include <sys/stat.h>
 
 #include "base/path.h"
 #include "diagnosis/access.h"
 #include "diagnosis/knowledge/libraries.h"
 #include "diagnosis/knowledge/names.h"
 #include "diagnosis/survey/declared.h"
+#include "diagnosis/survey/host/handmade.h"
 #include "diagnosis/survey/host/inventory.h"
 #include "diagnosis/survey/host/needed.h"
 #include "proto/codec/message.h"
@@ -24,20 +24,23 @@ typedef struct {
     const char *library; /* its path within a library folder, or NULL */
 } HostFile;
 
-static bool has_fraction_of_second(const char *path)
+static bool was_put_there_by_hand(const Surveyor *surveyor, const char *path)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_mtim.tv_nsec != 0;
+    const RemoteFacts *remote = surveyor->options->remote;
+    if (!remote)
+        return host_file_is_handmade(path_of_python_source(surveyor->arena, path) ?: path);
+    const RemoteFile *file = table_get(&remote->files, path);
+    return file && file->handmade;
 }
 
-/*
- * dpkg and rpm give each file the time from its archive, in whole seconds. A system that was
- * itself copied without its times has fractions everywhere, and there they tell nothing.
- */
-static bool was_put_there_by_hand(Arena *arena, const char *path)
+static void add_needed(const Surveyor *surveyor, const char *library, Table *names)
 {
-    return has_fraction_of_second(path_of_python_source(arena, path) ?: path) &&
-           !has_fraction_of_second("/bin/sh");
+    const RemoteFacts *remote = surveyor->options->remote;
+    const RemoteFile *file = remote ? table_get(&remote->files, library) : NULL;
+    if (!remote)
+        needed_libraries(surveyor->arena, library, names);
+    for (size_t i = 0; file && i < file->n_needed; i++)
+        table_add(surveyor->arena, names, file->needed[i]);
 }
 
 static bool may_be_unowned(Surveyor *surveyor, const Access *access)
@@ -45,7 +48,7 @@ static bool may_be_unowned(Surveyor *surveyor, const Access *access)
     const char *path = layout_host_path(&surveyor->layout, access_path(access));
     if (path_beneath(path, "/etc") || layout_was_opened_up(&surveyor->layout, access_path(access)))
         return false;
-    if (path_is_of_system(path) && !was_put_there_by_hand(surveyor->arena, path))
+    if (path_is_of_system(path) && !was_put_there_by_hand(surveyor, path))
         return false;
     const Tool *tool = programs_tool(surveyor->programs, access->process);
     return !KNOWN_PATH(programs_any_tool(surveyor->programs), host_settings, path) &&
@@ -162,7 +165,7 @@ static Table find_suspects(Surveyor *surveyor)
             continue;
         const char *library = library_read(surveyor->programs, &surveyor->layout, access);
         if (library && path_is_shared_library(path))
-            needed_libraries(surveyor->arena, path, &indirect);
+            add_needed(surveyor, path, &indirect);
         /* What one library of the host needs comes with it, and is no second mistake. */
         if (library && !table_find(&indirect, library))
             add_file(surveyor, &files, path, !path_is_of_system(path))->library = library;
@@ -176,7 +179,9 @@ void survey_owners(Surveyor *surveyor)
 {
     Table files = find_suspects(surveyor);
     identify(surveyor, &files);
-    HostFiles undeclared = {.memo = surveyor->options->memo};
+    const SurveyOptions *options = surveyor->options;
+    HostFiles undeclared = {.memo = options->memo,
+                            .elsewhere = options->remote ? options->remote->packages : NULL};
     size_t searches = 0;
     for (size_t i = 0; i < files.count; i++) {
         const HostFile *file = files.entries[i].value;

@@ -48,18 +48,20 @@ void survey_action(Arena *arena, Record *record, const SurveyOptions *options)
     record->survey->revision = REVISION;
     SCOPED_ARENA Arena scratch = arena_like(arena);
     Surveyor surveyor = surveyor_of(arena, &scratch, record, options);
-    survey_host_paths(&surveyor);
-    survey_listeners(&surveyor);
+    if (!options->remote) {
+        survey_host_paths(&surveyor);
+        survey_listeners(&surveyor);
+    }
     if (!record_declares_inputs(record))
         return;
 
     survey_touched(&surveyor);
     survey_owners(&surveyor);
     survey_checkout(&surveyor);
-    if (!record_succeeded(record)) {
+    if (!record_succeeded(record) && !options->remote)
         survey_failure(&surveyor);
+    if (!record_succeeded(record))
         survey_misplaced(&surveyor);
-    }
     survey_paths_in_inputs(&surveyor);
     survey_bytecode(&surveyor);
     if (options->output_root && record_succeeded(record))

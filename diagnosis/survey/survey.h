@@ -5,7 +5,15 @@
 
 #include "base/memo.h"
 #include "base/string_list.h"
+#include "diagnosis/survey/host/inventory.h"
 #include "proto/record.pb-c.h"
+#include "proto/remote.pb-c.h"
+
+/* What a remote worker has told of its own files. */
+typedef struct {
+    const HostIndex *packages;
+    Table files; /* a RemoteFile by its path, for those that have one */
+} RemoteFacts;
 
 /* A zeroed one suits an action whose outputs were discarded. */
 typedef struct {
@@ -13,6 +21,8 @@ typedef struct {
     /* The folder under which the outputs now lie, each at its destination; or NULL. */
     const char *output_root;
     const Memo *memo; /* the build's, or NULL */
+    /* If the action ran on a remote worker. Of this machine, only the tree is then looked at. */
+    const RemoteFacts *remote;
 } SurveyOptions;
 
 /*

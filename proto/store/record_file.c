@@ -89,11 +89,11 @@ void record_discard(Arena *arena, const Record *record, const char *folder)
 
 static int check_message(Arena *arena, ProtobufCMessage *message, Error *error);
 
-/* Most Records have no experiment and are of no fetch, and these messages then stay absent. */
+/* Most Records have none of these messages, which then stay absent. */
 static bool is_optional(const ProtobufCMessageDescriptor *type)
 {
     return type == &record__descriptor || type == &verification__descriptor ||
-           type == &fetch__descriptor;
+           type == &fetch__descriptor || type == &remote_host__descriptor;
 }
 
 /* One value of a field that is an enum or a message. */

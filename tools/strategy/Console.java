@@ -1,5 +1,6 @@
 package spinney;
 
+import com.google.common.collect.MapMaker;
 import com.google.common.eventbus.AllowConcurrentEvents;
 import com.google.common.eventbus.Subscribe;
 import com.google.devtools.build.lib.actions.ActionResultReceivedEvent;
@@ -8,6 +9,7 @@ import com.google.devtools.build.lib.events.Event;
 import com.google.devtools.build.lib.events.EventKind;
 import com.google.devtools.build.lib.runtime.CommandEnvironment;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -34,6 +36,8 @@ final class Console {
   private final Set<Shown> shown = new HashSet<>();
   private final Map<Integer, Set<String>> causesBySubject = new HashMap<>();
   private final Map<String, Integer> elsewhereByRunner = new TreeMap<>();
+  private final Set<SpawnResult> tracedRemotely =
+      Collections.newSetFromMap(new MapMaker().weakKeys().makeMap());
   private int traced;
   private int incomplete;
   private int cached;
@@ -69,6 +73,14 @@ final class Console {
     }
   }
 
+  /** It is then not counted among those that ran elsewhere. */
+  void countRemoteAction(SpawnResult result, boolean tracedInFull) {
+    if (!result.isCacheHit()) {
+      tracedRemotely.add(result);
+      countAction(tracedInFull);
+    }
+  }
+
   @Subscribe
   @AllowConcurrentEvents
   public void countOtherRunners(ActionResultReceivedEvent event) {
@@ -93,7 +105,7 @@ final class Console {
   private synchronized void countOther(SpawnResult result) {
     if (result.isCacheHit()) {
       cached++;
-    } else if (!Runner.NAME.equals(result.getRunnerName())) {
+    } else if (!Runner.NAME.equals(result.getRunnerName()) && !tracedRemotely.remove(result)) {
       elsewhereByRunner.merge(String.valueOf(result.getRunnerName()), 1, Integer::sum);
     }
   }

@@ -5,7 +5,6 @@ import com.google.devtools.build.lib.actions.SpawnResult;
 import com.google.devtools.build.lib.exec.ModuleActionContextRegistry;
 import com.google.devtools.build.lib.exec.SpawnCache;
 import com.google.devtools.build.lib.exec.SpawnCache.CacheHandle;
-import com.google.devtools.build.lib.exec.SpawnRunner;
 import com.google.devtools.build.lib.exec.SpawnRunner.SpawnExecutionContext;
 import java.util.List;
 import java.util.Map;
@@ -13,8 +12,9 @@ import spinney.Schema.KeeperReply;
 import spinney.Schema.KeeperRequest;
 
 /**
- * Tells the keeper of the spawns that Bazel's own strategies run. All but the remote one ask the
- * SpawnCache first and give it their result afterwards, so that is where this stands.
+ * Tells the keeper of the spawns that Bazel's own strategies run. All but the remote one, which
+ * {@link RemoteRunner} wraps, ask the SpawnCache first and give it their result afterwards, so that
+ * is where this stands.
  */
 final class OtherRunners {
   private final Session session;
@@ -45,21 +45,10 @@ final class OtherRunners {
                 arguments -> lookUp(cache, (Spawn) arguments[0], (SpawnExecutionContext) arguments[1])));
   }
 
-  SpawnRunner watching(SpawnRunner remote) {
-    Reflection.Replacement exec =
-        arguments -> {
-          Spawn spawn = (Spawn) arguments[0];
-          SpawnExecutionContext context = (SpawnExecutionContext) arguments[1];
-          Ticket ticket = admit(spawn, context);
-          SpawnResult result = remote.exec(spawn, context);
-          ticket.noteOther(result, false);
-          return result;
-        };
-    return Reflection.replacing(SpawnRunner.class, remote, Map.of("exec", exec));
-  }
-
-  private Ticket admit(Spawn spawn, SpawnExecutionContext context) throws Exception {
-    Ticket ticket = new Ticket(session, spawn, context, KeeperRequest.Runner.OTHER);
+  /** Throws if the gate does not let it run. `runner` is a KeeperRequest.Runner. */
+  static Ticket admit(Session session, Spawn spawn, SpawnExecutionContext context, int runner)
+      throws Exception {
+    Ticket ticket = new Ticket(session, spawn, context, runner);
     String refusal = ticket.plan.string(KeeperReply.REFUSAL);
     if (!refusal.isEmpty()) {
       throw Results.refusal("--spinney_fail_on fails it: " + refusal);
@@ -69,7 +58,7 @@ final class OtherRunners {
 
   private CacheHandle lookUp(SpawnCache cache, Spawn spawn, SpawnExecutionContext context)
       throws Exception {
-    Ticket ticket = admit(spawn, context);
+    Ticket ticket = admit(session, spawn, context, KeeperRequest.Runner.OTHER);
     boolean skipped =
         OwnCache.isUsed(session.env) || (context.speculating() && !cache.usefulInDynamicExecution());
     CacheHandle handle = skipped ? SpawnCache.NO_RESULT_NO_STORE : cache.lookup(spawn, context);

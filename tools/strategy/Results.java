@@ -51,6 +51,21 @@ final class Results {
     return failed(builder, Status.NON_ZERO_EXIT, Code.NON_ZERO_EXIT, exitCode);
   }
 
+  /** Another runner's result, which succeeded and which the gate fails. */
+  static SpawnResult refused(SpawnResult result, String refusal) {
+    SpawnResult.Builder builder =
+        new SpawnResult.Builder()
+            .setRunnerName(result.getRunnerName())
+            .setDigest(result.getDigest())
+            .setCacheHit(result.isCacheHit())
+            .setRemote(result.wasRemote())
+            .setStartTime(result.getStartTime())
+            .setWallTimeInMs(result.getWallTimeInMs())
+            .setSpawnMetrics(result.getMetrics())
+            .setFailureMessage(refusal);
+    return failed(builder, Status.NON_ZERO_EXIT, Code.NON_ZERO_EXIT, GATE_STATUS);
+  }
+
   private static void addUsage(SpawnResult.Builder builder, Fields usage) {
     builder
         .setUserTimeInMs(millis(usage, Usage.USER_MICROS))

@@ -27,7 +27,7 @@ import spinney.Schema.StrategyRequest.Task;
 /** What the actions and fetches of one Bazel command share. */
 final class Session {
   private static final Pattern STRATEGY_FLAG =
-      Pattern.compile("--(\\w*strategy\\w*|remote_executor|spinney_tracer|spinney_backend)=");
+      Pattern.compile("--(\\w*strategy\\w*|remote_executor|spinney_tracer|spinney_backend|spinney_remote)=");
 
   final CommandEnvironment env;
   final SpinneyOptions options;
@@ -47,6 +47,7 @@ final class Session {
   private UpToDate upToDate;
   private Fetches fetches;
   private SharedCache cache;
+  private RemoteProgram remote;
   private boolean hasRunAction;
   private boolean hasConcluded;
   private java.nio.file.Path tracerSocket;
@@ -98,6 +99,17 @@ final class Session {
   /** Null if the build has none. */
   SharedCache cache() {
     return cache;
+  }
+
+  synchronized RemoteProgram remote() {
+    if (remote == null) {
+      remote = new RemoteProgram(env);
+    }
+    return remote;
+  }
+
+  boolean tracesRemotely() {
+    return options.remote || (options.enabled && !options.audit && !options.failOn.isEmpty());
   }
 
   /** Whether every result must be one that Spinney saw made, wherever it can. */

@@ -13,6 +13,7 @@ import com.google.devtools.build.lib.util.AbruptExitException;
 import com.google.devtools.common.options.OptionsBase;
 import java.io.IOException;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Gives Bazel the --spinney_* flags, and the strategy "spinney" for each build. */
 public final class SpinneyModule extends BlazeModule {
@@ -93,9 +94,9 @@ public final class SpinneyModule extends BlazeModule {
     try {
       Runner runner = new Runner(session, session.isStrict() ? new Untraced(env, registry) : null);
       SpawnRunner remote = hasExecutor(env) ? Untraced.runnerOf(registry, REMOTE) : null;
-      registry.registerStrategy(Releases.strategy(env, runner), names(session.options));
+      registry.registerStrategy(Releases.strategy(env, runner), names(session.options, remote != null));
       if (remote != null) {
-        SpawnRunner watched = new OtherRunners(session).watching(remote);
+        SpawnRunner watched = RemoteRunner.around(session, remote);
         registry.registerStrategy(Releases.strategy(env, watched), REMOTE);
       }
     } catch (ReflectiveOperationException | LinkageError e) {
@@ -107,9 +108,12 @@ public final class SpinneyModule extends BlazeModule {
     return !Strings.isNullOrEmpty(env.getOptions().getOptions(RemoteOptions.class).remoteExecutor);
   }
 
-  private static String[] names(SpinneyOptions options) {
+  private static String[] names(SpinneyOptions options, boolean hasExecutor) {
     if (options.audit) {
-      return ALL_NAMES;
+      // Both branches of dynamic execution are traced, each by the strategy that it names.
+      return Stream.of(ALL_NAMES)
+          .filter(name -> !(hasExecutor && name.startsWith("dynamic")))
+          .toArray(String[]::new);
     }
     return options.enabled ? SANDBOX_NAMES : OWN_NAME;
   }

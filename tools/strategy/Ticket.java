@@ -6,6 +6,8 @@ import com.google.devtools.build.lib.exec.SpawnRunner.SpawnExecutionContext;
 import com.google.devtools.build.lib.remote.common.RemoteActionExecutionContext;
 import com.google.devtools.build.lib.remote.common.RemoteActionExecutionContext.CachePolicy;
 import com.google.devtools.build.lib.remote.options.RemoteOptions;
+import com.google.devtools.build.lib.util.io.FileOutErr;
+import com.google.devtools.build.lib.vfs.Path;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.Future;
@@ -52,6 +54,9 @@ final class Ticket {
             .string(KeeperRequest.PRIMARY_OUTPUT, primary == null ? "" : primary.getExecPathString())
             .number(KeeperRequest.RUNNER, runner)
             .flag(KeeperRequest.HAS_CACHE, access != null);
+    if (runner == KeeperRequest.Runner.REMOTE) {
+      request.message(KeeperRequest.PLATFORM, session.remote().platformOf(spawn));
+    }
     synchronized (session.keeper) {
       Wire about = new Wire().number(StrategyRequest.TASK, spec.task());
       spec.addTo(about, session.keeper.sentInputs);
@@ -88,6 +93,15 @@ final class Ticket {
             .number(OtherResult.MICROS, 1000L * result.getWallTimeInMs())
             .flag(OtherResult.HANDED_BACK, handedBack);
     return note(request(Step.NOTE).message(KeeperRequest.OTHER, other));
+  }
+
+  /** Hands over the file that a remote worker sent back. Returns the KeeperReply. */
+  Fields receive(Path trace, FileOutErr streams) throws IOException {
+    return session.keeper.ask(
+        request(Step.RECEIVE)
+            .string(KeeperRequest.TRACE_FILE, trace.getPathString())
+            .string(KeeperRequest.STREAM_FILES, streams.getOutputPath().getPathString())
+            .string(KeeperRequest.STREAM_FILES, streams.getErrorPath().getPathString()));
   }
 
   /** Stores a result where the reply to its NOTE says. */

@@ -41,7 +41,7 @@ final class Untraced {
 
   /** The reason reaches the audit's coverage through the execution log, in the runner's name. */
   SpawnResult retry(Spawn spawn, SpawnExecutionContext context, Fields reply) throws Exception {
-    removeResults(spawn, context);
+    removeResults(env, spawn, context);
     SpawnRunner runner = Spawns.supportsWorkers(spawn) && worker.canExec(spawn) ? worker : local;
     SpawnResult result = runner.exec(spawn, context);
 
@@ -54,7 +54,8 @@ final class Untraced {
     return Reflection.overriding(SpawnResult.class, result, "getRunnerName", name);
   }
 
-  private void removeResults(Spawn spawn, SpawnExecutionContext context) throws IOException {
+  static void removeResults(CommandEnvironment env, Spawn spawn, SpawnExecutionContext context)
+      throws IOException {
     for (ActionInput output : spawn.getOutputFiles()) {
       Path path = env.getExecRoot().getRelative(output.getExecPath());
       if (Spec.isTree(output)) {

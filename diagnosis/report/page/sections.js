@@ -57,8 +57,8 @@ function userPathAlert({ userPathActions }) {
 
 function hostSection({ inventories, hostRoots, coverage }) {
   const packages = new Map();
-  for (const found of inventories.flatMap((inventory) => inventory.packages)) {
-    const key = `${found.name} ${found.version}`;
+  for (const found of inventories.flatMap(({ packages, platform }) => packages.map((one) => ({ ...one, platform })))) {
+    const key = `${found.platform} ${found.name} ${found.version}`;
     packages.set(key, { ...found, files: [...new Set([...(packages.get(key)?.files ?? []), ...found.files])] });
   }
   if (!packages.size && !hostRoots.length) {
@@ -68,7 +68,8 @@ function hostSection({ inventories, hostRoots, coverage }) {
   const sorted = [...packages.values()].sort((a, b) => !a.version - !b.version || a.name.localeCompare(b.name));
   const libraries = sorted.filter((found) => found.loadedBy);
   const draw = (items) => table(["Package", "Version", "Files"], items, (found) => [
-    [found.name, found.loadedBy && el("span.quiet", ` loaded by ${found.loadedBy}`)],
+    [found.name, found.loadedBy && el("span.quiet", ` loaded by ${found.loadedBy}`),
+      found.platform && el("span.quiet", ` on the workers of ${found.platform}`)],
     found.version ? el("code", found.version) : "not packaged",
     fold(counted(found.files.length, "file"), found.files)]);
   return [

@@ -59,7 +59,7 @@ static Table read_diversions(Arena *arena, const char *database)
 }
 
 static void take_package(Arena *arena, const char *database, const char *paragraph,
-                         const Table *diversions, Table *files)
+                         const Table *diversions, bool adds, Table *files)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
     const char *package = field(&scratch, paragraph, "Package: ");
@@ -80,15 +80,17 @@ static void take_package(Arena *arena, const char *database, const char *paragra
         end = strchrnul(line, '\n');
         const TableEntry *listed = table_find_bytes(diversions, line, end - line);
         const Diversion *diversion = listed ? listed->value : NULL;
-        TableEntry *entry = diversion && !string_equal(diversion->package, package)
-                                ? table_find(files, diversion->to)
-                                : table_find_bytes(files, line, end - line);
+        bool is_diverted = diversion && !string_equal(diversion->package, package);
+        const char *path = is_diverted ? diversion->to : line;
+        size_t length = is_diverted ? strlen(path) : (size_t)(end - line);
+        TableEntry *entry = adds ? table_insert_bytes(arena, files, path, length, NULL)
+                                 : table_find_bytes(files, path, length);
         if (entry)
             entry->value = owner = owner ?: owner_of(arena, paragraph, package);
     }
 }
 
-bool dpkg_find_owners(Arena *arena, const char *database, Table *files)
+static bool read_database(Arena *arena, const char *database, bool adds, Table *files)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
     Text status;
@@ -102,7 +104,17 @@ bool dpkg_find_owners(Arena *arena, const char *database, Table *files)
         end = strstr(paragraph, "\n\n");
         if (end)
             *end = '\0';
-        take_package(arena, database, paragraph, &diversions, files);
+        take_package(arena, database, paragraph, &diversions, adds, files);
     }
     return true;
+}
+
+bool dpkg_find_owners(Arena *arena, const char *database, Table *files)
+{
+    return read_database(arena, database, false, files);
+}
+
+bool dpkg_list_owners(Arena *arena, const char *database, Table *files)
+{
+    return read_database(arena, database, true, files);
 }

@@ -16,7 +16,7 @@
 
 struct HostIndex {
     Table owners;
-    bool has_manager;
+    const char *manager;
 };
 
 bool inventory_counts(const Layout *layout, const Table *touched, const Access *access)
@@ -200,6 +200,21 @@ static const char *find_owners(Arena *arena, const HostFiles *files, Table *owne
     return manager;
 }
 
+/* As find_owners, for the files of another machine. */
+static const char *look_up_owners(Arena *arena, const HostFiles *files, Table *owners)
+{
+    for (size_t i = 0; i < files->programs.count; i++)
+        ask_about(arena, owners, files->programs.entries[i].key);
+    for (size_t i = 0; i < owners->count; i++) {
+        const HostPackage *package = inventory_owner(files->elsewhere, owners->entries[i].key);
+        if (!package)
+            continue;
+        Owner *owner = owners->entries[i].value = ARENA_NEW(arena, Owner);
+        *owner = (Owner){package->name, package->version};
+    }
+    return files->elsewhere->manager;
+}
+
 static int compare_packages(const void *left, const void *right)
 {
     const HostPackage *a = *(HostPackage *const *)left, *b = *(HostPackage *const *)right;
@@ -236,7 +251,10 @@ HostInventory *inventory_take(Arena *arena, const HostFiles *files)
 {
     HostInventory *inventory = message_new(arena, &host_inventory__descriptor);
     Table owners = {0}, packages = {0};
-    inventory->manager = files->programs.count ? find_owners(arena, files, &owners) : "none";
+    if (files->elsewhere)
+        inventory->manager = look_up_owners(arena, files, &owners);
+    else
+        inventory->manager = files->programs.count ? find_owners(arena, files, &owners) : "none";
     Strings paths = table_sorted_keys(arena, &files->programs);
 
     for (size_t i = 0; i < paths.count; i++) {
@@ -263,11 +281,32 @@ HostInventory *inventory_take(Arena *arena, const HostFiles *files)
 const HostIndex *inventory_index(Arena *arena, const HostInventory *inventory)
 {
     HostIndex *index = ARENA_NEW(arena, HostIndex);
-    index->has_manager = !string_equal(inventory->manager, "none");
+    index->manager = inventory->manager;
     for (size_t i = 0; i < inventory->n_packages; i++) {
         HostPackage *package = inventory->packages[i];
         for (size_t j = 0; j < package->n_files; j++)
             table_insert(arena, &index->owners, package->files[j], NULL)->value = package;
+    }
+    return index;
+}
+
+HostIndex *inventory_index_add(Arena *arena, HostIndex *index, const HostInventory *inventory)
+{
+    index = index ?: ARENA_NEW(arena, HostIndex);
+    if (!index->manager || !inventory_has_manager(index))
+        index->manager = arena_string(arena, inventory->manager);
+    for (size_t i = 0; i < inventory->n_packages; i++) {
+        const HostPackage *package = inventory->packages[i];
+        HostPackage *copy = NULL;
+        for (size_t j = 0; j < package->n_files; j++) {
+            TableEntry *entry = table_insert(arena, &index->owners, package->files[j], NULL);
+            if (!entry->value && !copy) {
+                copy = message_new(arena, &host_package__descriptor);
+                copy->name = arena_string(arena, package->name);
+                copy->version = arena_string(arena, package->version);
+            }
+            entry->value = entry->value ?: copy;
+        }
     }
     return index;
 }
@@ -279,5 +318,5 @@ const HostPackage *inventory_owner(const HostIndex *index, const char *file)
 
 bool inventory_has_manager(const HostIndex *index)
 {
-    return index->has_manager;
+    return !string_equal(index->manager, "none");
 }

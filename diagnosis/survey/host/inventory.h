@@ -12,13 +12,14 @@
 #include "proto/diagnosis.pb-c.h"
 #include "proto/record.pb-c.h"
 
+typedef struct HostIndex HostIndex;
+
 /* A zeroed one is empty. */
 typedef struct {
     Table programs;   /* from each file to a program that used it */
     const Memo *memo; /* the build's, which spares asking about a file twice; or NULL */
+    const HostIndex *elsewhere; /* the packages of the machine that they are on, if not this one */
 } HostFiles;
-
-typedef struct HostIndex HostIndex;
 
 /* Whether an access read a file of the host. `touched` has the Record's Survey.touched by path. */
 bool inventory_counts(const Layout *layout, const Table *touched, const Access *access);
@@ -31,6 +32,9 @@ HostInventory *inventory_take(Arena *arena, const HostFiles *files);
 
 /* Borrows the inventory. A file that it lacks is never called unowned. */
 const HostIndex *inventory_index(Arena *arena, const HostInventory *inventory);
+
+/* Makes an index, which may be NULL so far, know an inventory's files too. Nothing is borrowed. */
+HostIndex *inventory_index_add(Arena *arena, HostIndex *index, const HostInventory *inventory);
 
 /* The package or folder that holds a file, or NULL. */
 const HostPackage *inventory_owner(const HostIndex *index, const char *file);

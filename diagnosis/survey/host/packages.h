@@ -14,3 +14,7 @@ typedef struct {
  */
 bool dpkg_find_owners(Arena *arena, const char *database, Table *files);
 bool rpm_find_owners(Arena *arena, Table *files);
+
+/* The same, but these add an entry for every file that a package lists. */
+bool dpkg_list_owners(Arena *arena, const char *database, Table *files);
+bool rpm_list_owners(Arena *arena, Table *files);

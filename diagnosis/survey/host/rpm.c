@@ -19,7 +19,7 @@ static Owner *owner_of(Arena *arena, const char *line, size_t length)
     return owner;
 }
 
-bool rpm_find_owners(Arena *arena, Table *files)
+static bool ask_rpm(Arena *arena, bool adds, Table *files)
 {
     static const char *const argv[] = {
         "rpm", "--query", "--all", "--queryformat", "%{SOURCERPM}\\n[%{FILENAMES}\\n]", NULL,
@@ -33,11 +33,24 @@ bool rpm_find_owners(Arena *arena, Table *files)
     Owner *owner = NULL;
     for (const char *line = output.bytes, *end; *line; line = *end ? end + 1 : end) {
         end = strchrnul(line, '\n');
-        TableEntry *entry = table_find_bytes(files, line, end - line);
-        if (*line != '/')
+        if (*line != '/') {
             owner = owner_of(arena, line, end - line);
-        else if (entry)
+            continue;
+        }
+        TableEntry *entry = adds ? table_insert_bytes(arena, files, line, end - line, NULL)
+                                 : table_find_bytes(files, line, end - line);
+        if (entry)
             entry->value = owner;
     }
     return true;
+}
+
+bool rpm_find_owners(Arena *arena, Table *files)
+{
+    return ask_rpm(arena, false, files);
+}
+
+bool rpm_list_owners(Arena *arena, Table *files)
+{
+    return ask_rpm(arena, true, files);
 }

@@ -31,6 +31,8 @@ static Strings new_names(Arena *arena, const Table *known, const Record *record)
 
 void host_view_learn(Arena *arena, HostView *view, const Record *record)
 {
+    if (record->remote)
+        return;
     SCOPED_ARENA Arena scratch = arena_like(arena);
     const Action *action = record->action;
     const char *folders[] = {action->workspace, action->output_base};
@@ -53,5 +55,5 @@ void host_view_settle(Arena *arena, HostView *view)
 bool host_view_knows(Arena *scratch, const HostView *view, const Record *record)
 {
     const Table *known = record->action->fetch ? &view->fetched : &view->paths;
-    return new_names(scratch, known, record).count == 0;
+    return record->remote || new_names(scratch, known, record).count == 0;
 }

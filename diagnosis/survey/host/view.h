@@ -15,7 +15,7 @@ typedef struct {
     Table fetched; /* the same for fetches, which no sandbox confines and so need no roots */
 } HostView;
 
-/* Notes the host files that a Record read. Nothing is borrowed from it. */
+/* Notes the host files that a Record read, unless it ran remotely. Nothing is borrowed from it. */
 void host_view_learn(Arena *arena, HostView *view, const Record *record);
 
 /* Takes the inventory of all that has been learnt. */

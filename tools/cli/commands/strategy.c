@@ -6,10 +6,12 @@
 #include "audit/job/fetch.h"
 #include "audit/job/request.h"
 #include "audit/keeper/keeper.h"
+#include "base/file.h"
 #include "tools/cli/caller.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/policy_flags.h"
 #include "tools/cli/running.h"
+#include "tools/remote/embedded.h"
 
 /* Java would recode a command line, so the flags come in the request. NULL on failure. */
 static JobOptions *parse_flags(const Invocation *invocation, const StrategyRequest *request,
@@ -87,20 +89,28 @@ static int serve_fetch(const Invocation *invocation, Error *error)
     return EXIT_FAILURE;
 }
 
+static int print_remote_program(Error *error)
+{
+    size_t size = remote_program_end - remote_program;
+    return fd_write_all(STDOUT_FILENO, remote_program, size) < 0 ? error_errno(error, "write") : 0;
+}
+
 static int strategy(const Invocation *invocation, Error *error)
 {
     if (invocation->operands.count == 1 && invocation->trailing.count > 0)
         return serve_fetch(invocation, error);
     if (invocation->operands.count == 1 && string_equal(invocation->operands.items[0], "keeper"))
         return keep_index(invocation, error);
+    if (invocation->operands.count == 1 && string_equal(invocation->operands.items[0], "remote"))
+        return print_remote_program(error);
     return serve_actions(invocation, error);
 }
 
 const Command strategy_command = {
     .name = "strategy",
-    .synopsis = "[keeper | REQUEST -- COMMAND...]",
-    .description = "Runs actions, keeps the index, or runs one command of a fetch, for Bazel's\n"
-                   "strategy, which alone starts this command.",
+    .synopsis = "[keeper | remote | REQUEST -- COMMAND...]",
+    .description = "Runs actions, keeps the index, prints the program for remote workers, or runs\n"
+                   "one command of a fetch, for Bazel's strategy, which alone starts this command.",
     .example = "bazel build --spinney //...",
     .groups = {{running_flags, 0}, {policy_flags, offsetof(RunningOptions, job.policy)}},
     .options_size = sizeof(RunningOptions),

@@ -1,4 +1,9 @@
+#include "audit/remote/wrap.h"
+
+#include <signal.h>
+
 #include "audit/job/adopted.h"
+#include "tools/cli/console.h"
 #include "tools/cli/policy_flags.h"
 #include "tools/cli/running.h"
 
@@ -13,6 +18,35 @@ static const Flag wrap_flags[] = {
     {0},
 };
 
+/* The eBPF tracer needs a sandbox too. A toolchain root only changes what is a finding. */
+static bool asks_for_sandbox(const JobOptions *how)
+{
+    PolicyFlags flags = how->policy;
+    flags.toolchain_roots = (Strings){0};
+    return flags.policy_file || policy_flags_ask_for_settings(&flags) || how->pipeline.keep ||
+           string_equal(how->pipeline.tracer ?: "", "ebpf");
+}
+
+static int run_in_sandbox(Job *job, JobOptions *how, Error *error)
+{
+    how->pipeline.place = PLACE_ADOPTED;
+    how->pipeline.directory = job->action->exec_root;
+    if (job_start(job, error) < 0)
+        return -1;
+    job_finish(job, true);
+    return 0;
+}
+
+/* The input root could not even be listed. The action must not fail for that. */
+static int run_untraced(Arena *arena, const Strings *command, Error *error)
+{
+    console_say(arena, "warning: this action is not traced: %s", error->message);
+    signal(SIGPIPE, SIG_DFL);
+    signal(SIGXFSZ, SIG_DFL);
+    execvp(command->items[0], (char *const *)command->items);
+    return error_errno(error, "run %s", command->items[0]);
+}
+
 static int wrap(const Invocation *invocation, Error *error)
 {
     WrapOptions *options = invocation->options;
@@ -23,20 +57,21 @@ static int wrap(const Invocation *invocation, Error *error)
         return command_misused(invocation, error, "wrap needs --record FILE or --records DIR");
 
     Job job = running_job(invocation->arena, &options->running);
+    bool confines = asks_for_sandbox(how);
     if (!(job.action = adopted_action_here(job.arena, &invocation->trailing, error)))
-        return -1;
+        return confines || how->fail_on ? -1 : run_untraced(job.arena, &invocation->trailing, error);
     job.action->label = options->label ?: "";
     job.action->mnemonic = options->mnemonic ?: "";
-    how->pipeline.place = PLACE_ADOPTED;
-    how->pipeline.directory = job.action->exec_root;
-    if (job_start(&job, error) < 0)
+    if ((confines ? run_in_sandbox(&job, how, error) : wrap_trace(&job, error)) < 0)
         return -1;
-    job_finish(&job, true);
+    wrap_describe_host(&job);
 
     /* A worker caches what a successful action printed, and Bazel shows it in every later build. */
-    if (job_status(&job) == 0)
-        return running_save(&job, &options->running, error);
-    return running_report(&job, &options->running, error);
+    if (job_status(&job) != 0)
+        running_tell(&job, &options->running, job.diagnosis);
+    if (running_save(&job, &options->running, error) < 0)
+        console_say(job.arena, "warning: this action's Record is lost: %s", error->message);
+    return job_status(&job);
 }
 
 const Command wrap_command = {
@@ -45,7 +80,8 @@ const Command wrap_command = {
     .summary = "Run a remote worker's action, and write its Record",
     .description =
         "The command wrapper for remote execution. The working directory is the action's\n"
-        "input root: all that it holds is declared, and outputs stay in it. Findings are\n"
+        "input root: all that it holds is declared, and outputs stay in it. The command is\n"
+        "only traced, unless a flag such as --profile asks for a sandbox. Findings are\n"
         "printed only if the action fails. The exit status is that of `spinney run`.",
     .example = "spinney wrap --records /var/lib/spinney/records -- gcc -c a.c -o a.o",
     .groups = {{running_flags, offsetof(WrapOptions, running)},

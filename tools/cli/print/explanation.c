@@ -187,6 +187,8 @@ static void tell_presented(Explanation *explanation)
         [PRESENTATION__METHOD__CACHED_COPIES] =
             "cached copies: real files, large subtrees from the cache",
         [PRESENTATION__METHOD__UNSANDBOXED] = "unsandboxed: it ran in the shared execroot",
+        [PRESENTATION__METHOD__REMOTE] =
+            "remote: a worker laid the inputs out; the settings below are for a rerun here",
     };
     const Presentation *presentation = explanation->subject->record->presentation;
     text_add(explanation->out, "\nPresented\n");

@@ -1,0 +1,32 @@
+#include "audit/remote/hosts.h"
+
+#include "diagnosis/survey/host/inventory.h"
+
+typedef struct {
+    HostFiles files;
+    HostIndex *packages;
+} Platform;
+
+void remote_hosts_note(Arena *arena, RemoteHosts *hosts, const Record *record)
+{
+    if (!record->remote)
+        return;
+    TableEntry *entry = table_insert(arena, &hosts->platforms, record->remote->platform, NULL);
+    Platform *platform = entry->value = entry->value ?: ARENA_NEW(arena, Platform);
+    platform->packages = inventory_index_add(arena, platform->packages, record->remote->inventory);
+    platform->files.elsewhere = platform->packages;
+    inventory_note(arena, &platform->files, record);
+}
+
+void remote_hosts_report(Arena *arena, const RemoteHosts *hosts, Report *report)
+{
+    Strings names = table_sorted_keys(arena, &hosts->platforms);
+    if (names.count && report->n_inventories == 1 && report->inventories[0]->n_packages == 0)
+        report->n_inventories = 0;
+    for (size_t i = 0; i < names.count; i++) {
+        const Platform *platform = table_get(&hosts->platforms, names.items[i]);
+        HostInventory *inventory = inventory_take(arena, &platform->files);
+        inventory->platform = names.items[i];
+        ARENA_PUSH(arena, report->inventories, report->n_inventories, inventory);
+    }
+}

@@ -1,0 +1,184 @@
+#include "audit/remote/join.h"
+
+#include <sys/param.h>
+
+#include "base/path.h"
+#include "base/unique.h"
+#include "base/version.h"
+#include "diagnosis/access.h"
+#include "diagnosis/survey/survey.h"
+#include "forest/order.h"
+#include "proto/action.h"
+#include "proto/codec/message.h"
+#include "proto/store/record_file.h"
+
+RemoteTrace *remote_trace_decode(Arena *arena, const void *frame, size_t size)
+{
+    Error damage;
+    RemoteTrace *trace =
+        frame_decode(arena, FRAME_EVIDENCE, &remote_trace__descriptor, frame, size, &damage);
+    if (!trace || *trace->exec_root != '/')
+        return NULL;
+    Action action = ACTION__INIT;
+    Survey survey = SURVEY__INIT;
+    survey.embedded_paths = trace->embedded_paths;
+    survey.n_embedded_paths = trace->n_embedded_paths;
+    Record record = RECORD__INIT;
+    record.action = &action;
+    record.trace = trace->trace;
+    record.outcome = trace->outcome;
+    record.survey = &survey;
+    return record_check(arena, &record, &damage) < 0 ? NULL : trace;
+}
+
+static Action *settled_copy(Arena *arena, const Action *given, Error *error)
+{
+    Inputs inputs = {ARENA_ARRAY(arena, Input *, given->n_inputs), given->n_inputs};
+    for (size_t i = 0; i < inputs.count; i++)
+        inputs.items[i] = given->inputs[i];
+    inputs_sort(arena, &inputs);
+    Action *action = ARENA_NEW(arena, Action);
+    *action = *given;
+    action->inputs = inputs.items;
+    return action_settle(arena, action, "/", error) < 0 ? NULL : action;
+}
+
+/* A worker may mount the client's home folder, or be the same machine. */
+static const char *choose_home(const RemoteTrace *remote, const RemoteClient *client)
+{
+    for (size_t i = 0; i < remote->trace->n_accesses; i++) {
+        const Access *access = remote->trace->accesses[i];
+        if (access_read(access) && path_beneath(access_path(access), client->home) &&
+            !path_beneath(access->requested, remote->exec_root))
+            return client->home;
+    }
+    return strlen(remote->home) > 1 && *remote->home == '/' ? remote->home : "";
+}
+
+static void add_shared(MountTable *table, const char *path)
+{
+    mount_table_add(table, SANDBOX_MOUNT__KIND__WRITABLE, path, path);
+}
+
+void remote_describe_mounts(Arena *arena, Record *record, const char *temporary_folder)
+{
+    const char *root = record->presentation->exec_root;
+    const char *scratch[] = {"/tmp", temporary_folder};
+    MountTable table = mount_table_new(arena, CONFINEMENT__HOST__WRITABLE);
+    add_shared(&table, "/dev/shm");
+    for (size_t i = 0; i < COUNT_OF(scratch); i++)
+        if (*scratch[i] == '/' && scratch[i][1] && !path_beneath(scratch[i], root))
+            mount_table_add(&table, SANDBOX_MOUNT__KIND__WRITABLE, "", scratch[i])->made_empty = true;
+    mount_table_add(&table, SANDBOX_MOUNT__KIND__FOREST, root, root);
+
+    /* What the action read there and did not make is the worker's, or an earlier action's. */
+    Table own = {0};
+    for (size_t i = 0; i < record->trace->n_accesses; i++) {
+        const Access *access = record->trace->accesses[i];
+        const char *path = access_path(access);
+        if (access_made_name(access) || access->truncated)
+            table_add(arena, &own, path);
+        else if (access_read(access) && *path == '/' && mount_table_is_scratch(&table, path) &&
+                 !path_beneath(access->requested, root) &&
+                 !table_find_upwards(&own, path, strlen(path)) && !access->created)
+            mount_table_add(&table, SANDBOX_MOUNT__KIND__READ_ONLY, path, path);
+    }
+    mount_table_store(&table, record);
+}
+
+/* The outputs that the worker was not told of are taken to be there, and Bazel checks that. */
+static void name_products(Arena *arena, const Action *action, Outcome *outcome)
+{
+    Product **products = ARENA_ARRAY(arena, Product *, action->n_outputs);
+    for (size_t i = 0; i < action->n_outputs; i++) {
+        products[i] = message_new(arena, &product__descriptor);
+        products[i]->path = action->outputs[i]->path;
+        if (i < outcome->n_products)
+            products[i]->type = outcome->products[i]->type;
+        else
+            products[i]->type =
+                action->outputs[i]->directory ? PRODUCT__TYPE__FOLDER : PRODUCT__TYPE__FILE;
+    }
+    outcome->products = products;
+    outcome->n_products = action->n_outputs;
+}
+
+static void add_gap(Arena *arena, Trace *trace, const char *kind, const char *detail)
+{
+    Gap *gap = message_new(arena, &gap__descriptor);
+    gap->kind = kind;
+    gap->count = 1;
+    gap->detail = detail;
+    ARENA_PUSH(arena, trace->gaps, trace->n_gaps, gap);
+}
+
+static const HostIndex *packages_of(Arena *arena, const RemoteClient *client)
+{
+    return client->packages ?: inventory_index(arena, inventory_take(arena, &(HostFiles){0}));
+}
+
+static void survey(Arena *arena, Record *record, const RemoteTrace *remote,
+                   const RemoteClient *client)
+{
+    RemoteFacts facts = {.packages = packages_of(arena, client)};
+    for (size_t i = 0; i < remote->n_files; i++)
+        table_insert(arena, &facts.files, remote->files[i]->path, NULL)->value = remote->files[i];
+    survey_action(
+        arena, record,
+        &(SurveyOptions){.rules = client->policy->rules, .remote = &facts});
+    /* All that a test leaves is its log, which nothing is built from. */
+    if (record_is_test(record))
+        return;
+    record->survey->embedded_paths = remote->embedded_paths;
+    record->survey->n_embedded_paths = remote->n_embedded_paths;
+}
+
+Record *remote_join(Arena *arena, RemoteTrace *trace, const RemoteClient *client, Error *error)
+{
+    Record *record = message_new(arena, &record__descriptor);
+    if (!(record->action = settled_copy(arena, client->action, error)))
+        return NULL;
+    record->format_version = RECORD_FORMAT_VERSION;
+    record->spinney_version = SPINNEY_VERSION;
+    record->id = unique_name(arena);
+    record->start_unix_micros = trace->start_unix_micros;
+    record->home = choose_home(trace, client);
+    record->confinement = client->policy->confinement;
+    record->ruling = client->policy->ruling;
+    record->trace = trace->trace;
+    record->outcome = trace->outcome;
+    record->timings = message_new(arena, &timings__descriptor);
+    record->timings->run_micros = MAX(0, MIN(trace->run_micros, INT64_MAX >> 16));
+    record->presentation = message_new(arena, &presentation__descriptor);
+    record->presentation->method = PRESENTATION__METHOD__REMOTE;
+    record->presentation->exec_root = trace->exec_root;
+    record->presentation->entries = record->action->n_inputs;
+    record->remote = message_new(arena, &remote_host__descriptor);
+    record->remote->platform = client->platform;
+
+    name_products(arena, record->action, record->outcome);
+    remote_describe_mounts(arena, record, trace->temporary_folder);
+    if (trace->packages && !client->packages)
+        add_gap(arena, record->trace, "unknown-packages",
+                "the worker's packages could not be listed, so its files were not judged");
+    if (!trace->exec_root[1])
+        add_gap(arena, record->trace, "not-traced",
+                "the worker ran it in /, where its inputs cannot be told from the worker's files");
+    survey(arena, record, trace, client);
+    return record;
+}
+
+void remote_complete(Arena *arena, Record *record, const RemoteClient *client)
+{
+    survey_complete(arena, record);
+    /* An input that is still in the remote cache has not changed when Bazel downloads it. */
+    const InputStamps *stamps = record->survey->stamps;
+    for (size_t i = 0; stamps && i < record->action->n_inputs; i++) {
+        const Input *input = record->action->inputs[i];
+        if (stamps->sizes[i] < 0 && input->digest)
+            stamps = record->survey->stamps = NULL;
+    }
+    HostFiles files = {.elsewhere = packages_of(arena, client)};
+    inventory_note(arena, &files, record);
+    record->remote->inventory = inventory_take(arena, &files);
+}

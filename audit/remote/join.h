@@ -1,0 +1,29 @@
+/* From a remote worker's trace and the client's Action to one Record. */
+#pragma once
+
+#include "diagnosis/survey/host/inventory.h"
+#include "proto/remote.pb-c.h"
+#include "spawn/policy/policy.h"
+
+typedef struct {
+    const Action *action;       /* as Bazel's side sent it */
+    const PolicyResult *policy; /* the client's */
+    const char *home;           /* the client's */
+    const char *platform;       /* as in RemoteHost */
+    const HostIndex *packages;  /* the worker's; NULL if it has some and they could not be had */
+} RemoteClient;
+
+/* For bytes from anybody who can write to the cache. NULL if they are damaged. */
+RemoteTrace *remote_trace_decode(Arena *arena, const void *frame, size_t size);
+
+/* A Record that has been surveyed against this checkout. It takes over the trace's parts. Or NULL. */
+Record *remote_join(Arena *arena, RemoteTrace *trace, const RemoteClient *client, Error *error);
+
+/* What only a stored Record needs: survey_complete, and the inventory of the worker's files. */
+void remote_complete(Arena *arena, Record *record, const RemoteClient *client);
+
+/*
+ * Sets the mounts of a Record that has its trace. A worker's /tmp and $TMPDIR count as the action's
+ * own scratch folders, as they are in a sandbox.
+ */
+void remote_describe_mounts(Arena *arena, Record *record, const char *temporary_folder);

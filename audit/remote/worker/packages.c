@@ -1,0 +1,71 @@
+#include "audit/remote/worker/packages.h"
+
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include "base/caller.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "diagnosis/survey/host/packages.h"
+#include "proto/codec/message.h"
+
+enum {
+    LARGEST_STATUS = 64 << 20
+};
+
+static const char *dpkg_database(void)
+{
+    return caller.dpkg_database ?: "/var/lib/dpkg";
+}
+
+/* rpm's database is too large to hash for each action. A copy of an image keeps its size and time. */
+static uint64_t stamp_of_rpm(void)
+{
+    static const char *const databases[] = {
+        "/usr/lib/sysimage/rpm/rpmdb.sqlite",
+        "/usr/lib/sysimage/rpm/Packages.db",
+        "/var/lib/rpm/rpmdb.sqlite",
+        "/var/lib/rpm/Packages",
+    };
+    struct stat status;
+    for (size_t i = 0; i < COUNT_OF(databases); i++)
+        if (stat(databases[i], &status) == 0)
+            return XXH3_64bits_withSeed(&status.st_size, sizeof(status.st_size), status.st_mtime);
+    return 0;
+}
+
+uint64_t remote_packages_stamp(Arena *arena)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    const char *path = path_join(&scratch, dpkg_database(), "status");
+    Text status;
+    Error absent;
+    if (file_read(&scratch, path, LARGEST_STATUS, &status, &absent) == 0 && status.length)
+        return XXH3_64bits(status.bytes, status.length);
+    return stamp_of_rpm();
+}
+
+HostInventory *remote_packages_list(Arena *arena)
+{
+    HostInventory *list = message_new(arena, &host_inventory__descriptor);
+    Table files = {0}, packages = {0};
+    if (dpkg_list_owners(arena, dpkg_database(), &files))
+        list->manager = "dpkg";
+    else
+        list->manager = rpm_list_owners(arena, &files) ? "rpm" : "none";
+    for (size_t i = 0; i < files.count; i++) {
+        const Owner *owner = files.entries[i].value;
+        if (!owner)
+            continue;
+        TableEntry *entry = table_insert_bytes(arena, &packages, &owner, sizeof(owner), NULL);
+        HostPackage *package = entry->value;
+        if (!package) {
+            package = entry->value = message_new(arena, &host_package__descriptor);
+            package->name = owner->name;
+            package->version = owner->version;
+            ARENA_PUSH(arena, list->packages, list->n_packages, package);
+        }
+        ARENA_PUSH(arena, package->files, package->n_files, files.entries[i].key);
+    }
+    return list;
+}

@@ -1,0 +1,187 @@
+#include "audit/remote/worker/report.h"
+
+#include <fts.h>
+#include <limits.h>
+#include <pwd.h>
+#include <stdio.h>
+
+#include "audit/job/unsandboxed.h"
+#include "audit/remote/worker/packages.h"
+#include "base/caller.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "diagnosis/access.h"
+#include "diagnosis/knowledge/names.h"
+#include "diagnosis/survey/host/handmade.h"
+#include "diagnosis/survey/host/needed.h"
+#include "diagnosis/survey/path_scan.h"
+#include "forest/collect.h"
+#include "proto/codec/message.h"
+#include "proto/store/frame.h"
+
+#define OMITTED "..."
+#define WORD_ENDS " \t\n\"';|&()<>"
+
+enum {
+    LONGEST_HARMLESS_WORD = 3,   /* such as "-c" */
+    LONGEST_HARMLESS_OPTION = 6, /* such as "-type" */
+    /* Some of them may be logs, which the client passes over. */
+    MOST_EMBEDDED_IN_FOLDER = 8,
+};
+
+/* Bazel has sent the command anyway, and a file's name says what the trace says already. */
+static Table known_words(Arena *arena, const Strings *command, const Trace *trace)
+{
+    Table known = {0};
+    for (size_t i = 0; i < command->count; i++) {
+        table_add(arena, &known, command->items[i]);
+        for (const char *at = command->items[i]; *(at += strspn(at, WORD_ENDS));) {
+            size_t length = strcspn(at, WORD_ENDS);
+            table_insert_bytes(arena, &known, at, length, NULL);
+            at += length;
+        }
+    }
+    for (size_t i = 0; i < trace->n_accesses; i++)
+        if (!trace->accesses[i]->error)
+            table_add(arena, &known, path_name(trace->accesses[i]->requested));
+    return known;
+}
+
+static bool gives_nothing_away(const Table *known, const char *word)
+{
+    size_t length = strlen(word);
+    bool is_option = *word == '-' && strspn(word, "-abcdefghijklmnopqrstuvwxyz") == length &&
+                     (word[1] == '-' || length <= LONGEST_HARMLESS_OPTION);
+    bool is_file = !strpbrk(word, ":=@ ") && table_find(known, path_name(word));
+    return length <= LONGEST_HARMLESS_WORD || is_option || is_file || table_find(known, word);
+}
+
+/* The trace goes into a shared cache, and a child's arguments may hold the worker's secrets. */
+static void trim_arguments(Arena *arena, const Strings *command, Trace *trace)
+{
+    Table known = known_words(arena, command, trace);
+    for (size_t i = 0; i < trace->n_processes; i++) {
+        Process *process = trace->processes[i];
+        for (size_t j = 0; j < process->n_args; j++)
+            if (!gives_nothing_away(&known, process->args[j]))
+                process->args[j] = OMITTED;
+    }
+}
+
+/* Not getpwuid, which would load the worker's own C library into a static program. */
+static const char *find_home(Arena *arena)
+{
+    const char *home = "";
+    FILE *users = fopen("/etc/passwd", "re");
+    if (!users)
+        return home;
+    for (const struct passwd *user; !*home && (user = fgetpwent(users));)
+        if (user->pw_uid == geteuid() && user->pw_dir && *user->pw_dir == '/')
+            home = path_resolve(arena, user->pw_dir);
+    fclose(users);
+    return home;
+}
+
+static void add_file(Arena *arena, RemoteTrace *report, const char *path)
+{
+    Table needed = {0};
+    if (path_is_shared_library(path))
+        needed_libraries(arena, path, &needed);
+    bool handmade = host_file_is_handmade(path_of_python_source(arena, path) ?: path);
+    if (!handmade && !needed.count)
+        return;
+    RemoteFile *file = message_new(arena, &remote_file__descriptor);
+    Strings names = table_sorted_keys(arena, &needed);
+    file->path = path;
+    file->handmade = handmade;
+    file->needed = names.items;
+    file->n_needed = names.count;
+    ARENA_PUSH(arena, report->files, report->n_files, file);
+}
+
+static void add_files(Arena *arena, RemoteTrace *report)
+{
+    Table seen = {0};
+    for (size_t i = 0; i < report->trace->n_accesses; i++) {
+        const Access *access = report->trace->accesses[i];
+        const char *path = access_path(access);
+        if (access_read(access) && *path == '/' && !path_beneath(path, report->exec_root) &&
+            !path_beneath(path, "/proc") && !path_beneath(path, "/dev") &&
+            table_add(arena, &seen, path))
+            add_file(arena, report, path);
+    }
+}
+
+static int compare_entries(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static void add_embedded_paths(Arena *arena, RemoteTrace *report, const char *output)
+{
+    char *roots[] = {(char *)output, NULL};
+    FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR, compare_entries);
+    if (!walk)
+        return;
+    const PathScan scan = {.paths = &report->exec_root, .count = 1};
+    size_t most = report->n_embedded_paths + MOST_EMBEDDED_IN_FOLDER;
+    for (const FTSENT *entry; report->n_embedded_paths < most && (entry = fts_read(walk));) {
+        uint64_t offset;
+        if (entry->fts_info != FTS_F || path_scan_file(entry->fts_path, &scan, &offset) < 0)
+            continue;
+        EmbeddedPath *embedded = message_new(arena, &embedded_path__descriptor);
+        embedded->output = arena_string(arena, entry->fts_path);
+        embedded->offset = offset;
+        ARENA_PUSH(arena, report->embedded_paths, report->n_embedded_paths, embedded);
+    }
+    fts_close(walk);
+}
+
+static void inspect_outputs(Arena *arena, RemoteTrace *report, const Strings *outputs)
+{
+    Action action = {.exec_root = report->exec_root};
+    for (size_t i = 0; i < outputs->count; i++) {
+        Output *output = message_new(arena, &output__descriptor);
+        output->path = outputs->items[i];
+        ARENA_PUSH(arena, action.outputs, action.n_outputs, output);
+    }
+    Strings passing = {&report->exec_root, 1};
+    collect_inspect(arena, &action, report->exec_root, &passing, report->outcome);
+    collect_find_dangling(arena, &action, report->exec_root, report->outcome);
+    size_t length = strlen(report->exec_root);
+    if (report->outcome->exit_code != 0 || length <= 1 || length >= PATH_MAX)
+        return;
+    for (size_t i = 0; i < outputs->count; i++)
+        add_embedded_paths(arena, report, outputs->items[i]);
+}
+
+RemoteTrace *remote_report_make(Arena *arena, const TraceOnlyRun *run, const Strings *command,
+                                const Strings *outputs)
+{
+    RemoteTrace *report = message_new(arena, &remote_trace__descriptor);
+    report->trace = run->trace;
+    report->outcome = run->outcome;
+    report->start_unix_micros = run->start_unix_micros;
+    report->run_micros = run->run_micros;
+    report->exec_root = run->folder;
+    report->home = find_home(arena);
+    if (caller.temporary_folder)
+        report->temporary_folder = path_resolve(arena, caller.temporary_folder);
+    report->packages = remote_packages_stamp(arena);
+    if (run->outcome->exit_code != 0)
+        report->privileged_program = unsandboxed_privileged_program(run->trace) ?: "";
+    trim_arguments(arena, command, run->trace);
+    add_files(arena, report);
+    inspect_outputs(arena, report, outputs);
+    return report;
+}
+
+int remote_report_write(Arena *arena, const ProtobufCMessage *message, const char *path,
+                        Error *error)
+{
+    Text bytes = text_new(arena), frame = text_new(arena);
+    message_encode(message, &bytes);
+    if (frame_encode((FrameHeader){.kind = FRAME_EVIDENCE}, &bytes, &frame, error) < 0)
+        return -1;
+    return file_write_atomically(arena, path, frame.bytes, frame.length, error);
+}

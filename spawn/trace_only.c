@@ -1,0 +1,130 @@
+#include "spawn/trace_only.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "base/caller.h"
+#include "base/clock.h"
+#include "base/path.h"
+#include "base/program.h"
+#include "proto/codec/message.h"
+#include "spawn/supervisor.h"
+
+enum {
+    NEVER_STARTED = 1,
+    /* Whoever sent SIGTERM decides when to kill. */
+    GRACE_MILLIS = 24 * 3600 * 1000,
+};
+
+static int attend(const Supervision *supervision, TraceOnlyRun *run, Error *error)
+{
+    Observer *observer = supervision->launch->observer;
+    relay_hand_over(supervision->relay);
+    if (supervisor_attend(supervision, run->outcome, error) < 0) {
+        /* The command's process reports a failure only before its exec. */
+        bool started = error->code == ECHILD || observer_choice(observer)->n_accesses > 0;
+        return started ? -1 : NEVER_STARTED;
+    }
+    run->trace = observer_finish(observer);
+    /* What could not be passed on would have been lost without Spinney too. */
+    relay_finish(supervision->relay, supervision->signals, &(Error){0});
+    if (run->outcome->exit_code != 0)
+        run->outcome->output_tail = relay_tail(supervision->relay);
+    return 0;
+}
+
+/* Returns 0, -1 or NEVER_STARTED. */
+static int run_traced(Arena *arena, const Strings *command, const TraceOnlyOptions *options,
+                      TraceOnlyRun *run, Error *error)
+{
+    Confinement nothing = CONFINEMENT__INIT;
+    nothing.backend = CONFINEMENT__BACKEND__UNENFORCED;
+    nothing.host = CONFINEMENT__HOST__WRITABLE;
+    nothing.keep_capabilities = true;
+    ObserverOptions watching = {.tracer = options->tracer, .without_namespaces = true};
+    Launch launch = {
+        .arena = arena,
+        .confinement = &nothing,
+        .observer = observer_open(arena, &watching, error),
+        .argv = command->items,
+        .environment = caller.variables,
+        .directory = ".",
+        .descriptors = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO},
+        .session = SESSION_CALLERS,
+        .keep_umask = true,
+    };
+    sigset_t mask;
+    SCOPED_FD int signals = launch.observer ? supervisor_catch_signals(&mask, error) : -1;
+    if (signals < 0)
+        return NEVER_STARTED;
+
+    Sandbox sandbox = SANDBOX_NONE;
+    Supervision supervision = {
+        .launch = &launch,
+        .sandbox = &sandbox,
+        .relay = options->keeps_tail ? relay_open(arena, launch.descriptors, error) : NULL,
+        .signals = signals,
+        .parent = -1,
+        .grace_millis = GRACE_MILLIS,
+    };
+    int result = sandbox_make(&launch, &sandbox, error) != 0 ? NEVER_STARTED
+                                                             : attend(&supervision, run, error);
+    relay_close(supervision.relay);
+    sandbox_dismiss(&sandbox);
+    observer_close(launch.observer);
+    sandbox_reap(&sandbox);
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+    return result;
+}
+
+static Trace *trace_of_nothing(Arena *arena, const char *cause)
+{
+    Gap *gap = message_new(arena, &gap__descriptor);
+    gap->kind = "not-traced";
+    gap->count = 1;
+    gap->detail = arena_printf(arena, "it could not be traced on its worker: %s", cause);
+    Trace *trace = message_new(arena, &trace__descriptor);
+    trace->tracer = "none";
+    trace->reason = gap->detail;
+    ARENA_PUSH(arena, trace->gaps, trace->n_gaps, gap);
+    return trace;
+}
+
+static int run_untraced(const Strings *command, Outcome *outcome, Error *error)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        signal(SIGPIPE, SIG_DFL);
+        signal(SIGXFSZ, SIG_DFL);
+        execvp(command->items[0], (char *const *)command->items);
+        _exit(errno == ENOENT || errno == ENOTDIR ? 127 : 126);
+    }
+    int status;
+    if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
+        return error_errno(error, "run %s", command->items[0]);
+    outcome->exit_code = outcome->command_exit_code = program_exit_code(status);
+    outcome->ending = WIFSIGNALED(status) ? OUTCOME__ENDING__SIGNALLED : OUTCOME__ENDING__EXITED;
+    return 0;
+}
+
+int trace_only_run(Arena *arena, const Strings *command, const TraceOnlyOptions *options,
+                   TraceOnlyRun *out, Error *error)
+{
+    int64_t start = clock_micros();
+    *out = (TraceOnlyRun){
+        .folder = path_absolute(arena, ".", error),
+        .outcome = message_new(arena, &outcome__descriptor),
+        .start_unix_micros = clock_wall_micros(),
+    };
+    out->outcome->usage = message_new(arena, &usage__descriptor);
+    int result = out->folder ? run_traced(arena, command, options, out, error) : NEVER_STARTED;
+    if (result == NEVER_STARTED) {
+        out->folder = out->folder ?: "";
+        out->trace = trace_of_nothing(arena, error->message);
+        result = run_untraced(command, out->outcome, error);
+    }
+    out->run_micros = clock_micros() - start;
+    return result;
+}
