@@ -108,6 +108,10 @@ static void set_aside(Arena *arena, const BazelCommand *command, const AuditOpti
 void overrides_add_services(Arena *arena, const BazelCommand *command, const BazelOptions *rc,
                             const AuditOptions *options, Overrides *out)
 {
+    const char *executor = bazel_options_last(arena, rc, "--remote_executor");
+    if (options->remote && !(executor && *executor))
+        frontend_notice(options->frontend, arena,
+                        "this build has no --remote_executor, so its actions run here");
     if (options->remote)
         return;
     set_aside(arena, command, options, "--remote_executor", "--remote", out);
@@ -117,7 +121,6 @@ void overrides_add_services(Arena *arena, const BazelCommand *command, const Baz
         return;
     }
     /* An executor is also the cache, unless another is named. */
-    const char *executor = bazel_options_last(arena, rc, "--remote_executor");
     const char *cache = bazel_options_last(arena, rc, "--remote_cache");
     if (executor && !(cache && *cache))
         strings_add(arena, &out->requested, arena_printf(arena, "--remote_cache=%s", executor));

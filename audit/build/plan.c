@@ -51,7 +51,9 @@ static int choose_strategy(Arena *arena, const AuditRequest *request, Strings *a
     const char *policy = options->report.policy;
     if (policy && !(policy = path_absolute(arena, policy, error)))
         return -1;
-    strings_add(arena, arguments, AGENT_STRATEGY_FLAG);
+    /* The build's own strategies say what runs remotely. Spinney has the name of every other. */
+    if (!options->remote)
+        strings_add(arena, arguments, AGENT_STRATEGY_FLAG);
     strings_add(arena, arguments, "--spinney_audit");
     strings_add(arena, arguments, options->remote ? "--spinney_remote" : "--nospinney_remote");
     strings_add(arena, arguments, "--spinney_fail_on=");

@@ -1,5 +1,6 @@
 #include "audit/experiment/rerun.h"
 
+#include <fcntl.h>
 #include <sys/param.h>
 
 #include "audit/experiment/child.h"
@@ -7,9 +8,11 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
+#include "bazel/names/exec_root.h"
 #include "diagnosis/access.h"
 #include "diagnosis/rules/varying.h"
 #include "diagnosis/survey/survey.h"
+#include "proto/action.h"
 #include "proto/codec/message.h"
 #include "proto/presentation.h"
 #include "spawn/policy/drop_in.h"
@@ -45,11 +48,29 @@ Obstacle rerun_obstacle_of_settings(const Action *action, const Confinement *con
     return (Obstacle){0};
 }
 
+/* Build without the Bytes leaves in the remote cache what other actions have made. */
+static bool lacks_generated_input(const Action *action)
+{
+    SCOPED_FD int root = open(action->exec_root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    for (size_t i = 0; i < action->n_inputs; i++) {
+        const Input *input = action->inputs[i];
+        const char *source = input_source(input);
+        if (source && input->digest && path_beneath(source, BAZEL_OUT) &&
+            faccessat(root, source, F_OK, 0) < 0)
+            return true;
+    }
+    return false;
+}
+
 Obstacle rerun_obstacle(const Record *record, const Diagnosis *diagnosis)
 {
     const PresentationTraits *traits = presentation_traits(record->presentation);
     if (!traits->declares_inputs || traits->shares_exec_root)
         return (Obstacle){VERIFICATION__SKIP__NO_SANDBOX, ""};
+    if (record->remote && lacks_generated_input(record->action))
+        return (Obstacle){VERIFICATION__SKIP__NOT_REPEATABLE,
+                          "it ran remotely, and its inputs were not downloaded; pass "
+                          "--remote_download_outputs=all"};
     Obstacle obstacle = rerun_obstacle_of_settings(record->action, record->confinement);
     bool has_network = record->confinement->network == CONFINEMENT__NETWORK__SHARED;
     for (size_t i = 0; !obstacle.detail && has_network && i < diagnosis->n_findings; i++)

@@ -1,6 +1,7 @@
 """`spinney wrap`, started as a remote worker would start it."""
 
 import json
+import os
 
 import pytest
 
@@ -54,8 +55,32 @@ def test_findings_stay_out_of_a_successful_actions_output(project, wrap):
     assert "[home-read]" in result.stderr
 
 
-def test_only_the_input_root_is_writable_and_the_status_is_the_commands(project, wrap):
-    result = wrap("touch ../beside || exit 7")
+def test_the_command_is_only_traced(project, wrap):
+    (wrap.root / "spinney.rules").write_text("nonsense(")
+    result = wrap("touch ../beside && readlink /proc/self/ns/user && echo ${TMPDIR-unset}")
+    assert result.stdout == os.readlink("/proc/self/ns/user") + "\nunset\n"
+    assert (project.root / "beside").exists()
+
+
+def test_a_record_that_cannot_be_stored_fails_nothing(project):
+    project.write({"file": ""})
+    result = project.spinney("wrap", "--records", project.workspace / "file/records", "--", "true")
+    assert result.status == 0 and "Record is lost" in result.stderr
+
+
+def test_the_report_finds_undeclared_inputs_in_the_checkout(project, wrap):
+    result = wrap("[ -e ENABLE ]; cat data/c.txt")
+    assert result.report["verdict"] == "incomplete"
+
+    project.write({"MODULE.bazel": "", "BUILD": "", "ENABLE": "", "data/c.txt": ""})
+    assert ("missing-input", "data/c.txt") in wrap("cat data/c.txt").findings()
+    result = wrap("[ -e ENABLE ]; ls")
+    assert result.findings() == {("absent-input", "ENABLE")}
+    assert [found["platform"] for found in result.report["inventories"]] == ["spinney wrap"]
+
+
+def test_a_profile_confines_it_and_the_status_is_the_commands(project, wrap):
+    result = wrap("touch ../beside || exit 7", "--profile=bazel")
     assert result.status == 7
     assert not (project.root / "beside").exists()
     assert {rule for rule, _ in result.findings()} == {"write-denied"}

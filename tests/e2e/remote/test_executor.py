@@ -1,0 +1,162 @@
+"""Audits and gated builds on real executors, whose workers are not this machine's twin."""
+
+import pytest
+from audited import audit, findings
+from bazel import VERSIONS, Bazel, runners
+from harness import PREFIX, own_mounts
+from services import Services
+
+AGENT = f"--host_jvm_args=-javaagent:{PREFIX}/share/spinney/spinney.jar"
+
+# The worker has packages and files of its own, a read-only /tmp, and no sight of the workspace.
+WORKER = """
+mount -t tmpfs none {hidden}
+mount -t tmpfs none /opt
+mkdir -p /opt/sdk /opt/db/info
+echo sdk >/opt/sdk/version
+printf 'Package: worker-tools\\nVersion: 9.9\\n' >/opt/db/status
+printf '%s\\n' /usr/bin/* /usr/lib/*-linux-gnu/*.so* >/opt/db/info/worker-tools.list
+mount --bind /opt/db /var/lib/dpkg
+mount -t tmpfs -o ro none /tmp
+"""
+
+MISTAKES = """
+genrule(name = "made", outs = ["made.txt"], cmd = "echo made > $@")
+genrule(name = "missing", srcs = ["made.txt"], outs = ["m"], cmd = "cat $< b.txt > $@")
+genrule(name = "absent", outs = ["a"], cmd = "([ -e ENABLE ] && echo on || echo off) > $@")
+genrule(name = "leak", outs = ["l"], cmd = "pwd > $@")
+genrule(name = "lazy", outs = ["never"], cmd = "true")
+genrule(name = "sdk", outs = ["v"], cmd = "cat /opt/sdk/version > $@")
+genrule(name = "seen", srcs = ["made.txt"], outs = ["seen.txt"],
+        cmd = "find . -iname '*spinney*' -o -name made.txt > $@")
+genrule(name = "foreign", outs = ["f"], cmd = "touch $@", exec_properties = {"ISA": "riscv64"})
+"""
+
+PROBE = """
+genrule(name = "probe", outs = ["p"], cmd = "([ -e ENABLE ] && echo on || echo off) > $@")
+genrule(name = "foreign", outs = ["f"], cmd = "touch $@", exec_properties = {"OSFamily": "Darwin"})
+"""
+
+
+@pytest.fixture(scope="module")
+def services(shared_scratch):
+    (clients := shared_scratch / "clients").mkdir()
+    with Services(shared_scratch, before=own_mounts(WORKER.format(hidden=clients))) as started:
+        yield started
+
+
+def client(shared_scratch, name, **options):
+    folder = shared_scratch / "clients" / name
+    return Bazel(folder / "ws", folder / "base", **options)
+
+
+@pytest.fixture(scope="module")
+def audited(shared_scratch, services):
+    with client(shared_scratch, "audit") as bazel:
+        bazel.write({"BUILD": MISTAKES, "b.txt": "b", "ENABLE": ""})
+        flags = [*services.executor_flags, "--remote_download_minimal", "--remote_download_regex=.*seen.txt"]
+        result = audit(bazel, "build", "-k", *flags, "//:all", flags=["--remote"])
+        result.root = bazel.output_base.parent
+        yield result
+
+
+def test_an_audit_names_the_mistakes_of_remote_actions(audited):
+    assert set(runners(audited)) == {"remote", "remote: its worker's architecture is riscv64"}
+    assert findings(audited) == {
+        ("//:missing", "missing-input", "b.txt"),
+        ("//:absent", "absent-input", "ENABLE"),
+        ("//:leak", "leaked-path", "bazel-out/k8-fastbuild/bin/l"),
+        ("//:lazy", "missing-output", "bazel-out/k8-fastbuild/bin/never"),
+        ("//:sdk", "unowned-host-read", "/opt/sdk/version"),
+    }
+
+
+def test_a_failed_action_is_run_again_here_with_inputs_that_were_left_in_the_cache(audited):
+    coverage = audited.report["coverage"]
+    assert coverage["rerunActions"] > 0
+    assert [action for action in coverage["notRerun"] if action["label"] == "//:missing"] == []
+
+
+def test_the_host_rows_are_the_workers(audited):
+    [inventory] = [found for found in audited.report["inventories"] if found["platform"]]
+    versions = {package["name"]: package["version"] for package in inventory["packages"]}
+    assert (versions["worker-tools"], versions["/opt/sdk"]) == ("9.9", "")
+    assert "bash" not in versions
+
+
+def test_an_action_for_another_architecture_runs_untraced_and_is_counted(audited):
+    coverage = audited.report["coverage"]
+    [foreign] = coverage["uncovered"]
+    assert (foreign["label"], coverage["elsewhere"], coverage["traced"]) == ("//:foreign", 1, 7)
+    assert "riscv64" in foreign["detail"]
+
+
+def test_the_action_does_not_see_the_program_that_traces_it(audited):
+    [seen] = audited.root.glob("**/execroot/*/bazel-out/*/bin/seen.txt")
+    assert seen.read_text() == "./bazel-out/k8-fastbuild/bin/made.txt\n"
+
+
+@pytest.fixture(scope="module")
+def gated(shared_scratch):
+    with client(shared_scratch, "gate", startup=[AGENT]) as bazel:
+        bazel.write({"BUILD": PROBE, ".bazelrc": "build --spinney --spinney_fail_on=warning\n"})
+        yield bazel
+
+
+def test_the_gate_judges_a_remote_result_against_todays_checkout(services, gated):
+    build = ["build", *services.executor_flags, "//:probe"]
+    assert runners(result := gated(*build)) == {"remote": 1}
+    assert "1 action traced, 0 errors and 0 warnings found\n" in result.stderr
+
+    gated.write({"ENABLE": ""})
+    assert "[absent-input]" in gated(*build, status=1).stderr
+    gated("clean")
+    assert "[absent-input]" in gated(*build, status=1).stderr
+
+    (gated.workspace / "ENABLE").unlink()
+    assert runners(gated(*build)) == {"remote cache hit": 1}
+
+
+def test_the_gate_holds_when_the_remote_branch_of_dynamic_execution_wins(services, gated):
+    gated.write({"ENABLE": ""})
+    dynamic = ["--internal_spawn_scheduler", "--spawn_strategy=dynamic", "--dynamic_local_execution_delay=60000"]
+    result = gated("build", *services.executor_flags, *dynamic, "//:probe", status=1)
+    assert "[absent-input]" in result.stderr
+
+
+def test_the_gate_takes_another_system_only_by_a_rule(services, gated):
+    build = ["build", *services.executor_flags, "//:foreign"]
+    assert "untraced_rule" in gated(*build, status=1).stderr
+    gated.write({"spinney.rules": 'untraced_rule(mnemonic = "Genrule", justification = "macOS")'})
+    assert "//:foreign is untraced: its worker's system is Darwin" in gated(*build).stderr
+    (gated.workspace / "spinney.rules").unlink()
+
+
+RULES = """
+def _copy(ctx):
+    out = ctx.actions.declare_file(ctx.label.name)
+    ctx.actions.run_shell(
+        outputs = [out],
+        arguments = [ctx.actions.args().add(out)],
+        command = "[ -e ENABLE ]; echo $1 > $1",
+        execution_requirements = {"supports-path-mapping": "1"},
+    )
+    return DefaultInfo(files = depset([out]))
+
+def _slow(ctx):
+    ctx.actions.write(ctx.outputs.executable, "#!/bin/sh\\nexec sleep 60\\n", is_executable = True)
+
+mapped = rule(_copy)
+slow_test = rule(_slow, test = True)
+"""
+
+
+def test_buildbox_with_path_mapping_and_a_timeout(shared_scratch, services):
+    with client(shared_scratch, "newest", version=VERSIONS[-1]) as bazel:
+        targets = 'load(":r.bzl", "mapped", "slow_test")\nmapped(name = "m")\nslow_test(name = "t")'
+        bazel.write({"r.bzl": RULES, "BUILD": targets, "ENABLE": ""})
+        flags = [f"--remote_executor={services.buildbox_address}", "--test_timeout=1"]
+        result = audit(bazel, "test", *flags, "--experimental_output_paths=strip", "//:all", flags=["--remote"])
+    assert findings(result) == {("//:m", "absent-input", "ENABLE")}
+    [untraced] = result.report["coverage"]["uncovered"]
+    assert (untraced["label"], untraced["detail"]) == ("//:t", "remote: it timed out")
