@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
     Arena pattern; /* for scratch arenas; the builder's own is only for the holder of the lock */
     const GatherOptions *options;
-    HostView host; /* this machine; it changes only between rounds */
+    HostView host;        /* this machine; it changes only between rounds */
     const char *checkout; /* for the Records of `wrap`; NULL if none is at hand */
     Targets round;
     bool last_round;

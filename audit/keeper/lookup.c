@@ -189,8 +189,9 @@ int plan_spawn(Keeper *keeper, Ticket *ticket, KeeperReply *reply, Error *error)
     reply->attempt = ticket->attempt;
     if (before && keeper->settings->observed_inputs)
         announce_changes(keeper, ticket, before, reply);
+    bool is_traceable_there = plan->platform && plan_remote(keeper, ticket, reply);
     if (plan->runner == KEEPER_REQUEST__RUNNER__OTHER ||
-        (plan->runner == KEEPER_REQUEST__RUNNER__REMOTE && !plan_remote(ticket, reply)))
+        (plan->runner == KEEPER_REQUEST__RUNNER__REMOTE && !is_traceable_there))
         plan_other(keeper, ticket, reply);
     else if (plan->has_cache && keeper->settings->observed_inputs)
         plan_lookup(keeper, ticket, before, reply);

@@ -185,7 +185,7 @@ static int note_run(Keeper *keeper, Ticket *ticket, const StrategyReply *ran, Ke
         notices_inform(arena, reply->reply,
                        arena_printf(arena, "to investigate %s: spinney explain %s", spawn->label,
                                     escape_for_shell(arena, ran->record)));
-    if (!spawn->failed && !owes_findings && ticket->plan->has_cache)
+    if (!spawn->failed && !owes_findings && ticket->plan->has_cache && !ticket->received)
         store(keeper, ticket, evidence, reply);
     return 0;
 }
@@ -260,7 +260,9 @@ static int note_other(Keeper *keeper, Ticket *ticket, const OtherResult *result,
 static int note_remote(Keeper *keeper, Ticket *ticket, const OtherResult *result,
                        KeeperReply *reply, Error *error)
 {
-    const StrategyReply *ran = conclude_remote(keeper, ticket, records_folder(keeper, ticket), error);
+    const StrategyReply *ran =
+        conclude_remote(keeper, ticket, records_folder(keeper, ticket), error);
+    ticket->spawn.unconfined = true;
     if (result->cached)
         ticket->spawn.source = INDEXED_SPAWN__SOURCE__CACHED;
     return ran ? note_run(keeper, ticket, ran, reply, error) : -1;

@@ -19,16 +19,27 @@ enum {
     LONGEST_TAIL = 64 << 10 /* as Outcome.output_tail has it */
 };
 
-bool plan_remote(Ticket *ticket, KeeperReply *reply)
+/*
+ * A gated build that does not use the executor runs the action here instead: if the cache had lost
+ * the worker's packages, it could neither judge the result nor make it again.
+ */
+static bool tries_remote_key(const Keeper *keeper, const Ticket *ticket)
+{
+    return keeper->settings->enabled && keeper->settings->observed_inputs &&
+           !keeper_is_strict(keeper) && ticket->policy.is_default && ticket->attempt == 0 &&
+           ticket->policy.resolved.ruling->decision == RULING__DECISION__ALLOW;
+}
+
+bool plan_remote(const Keeper *keeper, Ticket *ticket, KeeperReply *reply)
 {
     Arena *arena = &ticket->arena;
-    struct utsname host;
-    const RemotePlatform *platform = ticket->plan->platform;
-    const char *obstacle = platform && uname(&host) == 0
-                               ? remote_platform_obstacle(arena, platform, ticket->action, host.machine)
-                               : "its platform is unknown";
+    struct utsname host = {0};
+    uname(&host); /* it fails only for a bad address */
+    const char *obstacle =
+        remote_platform_obstacle(arena, ticket->plan->platform, ticket->action, host.machine);
     if (obstacle)
         reply->obstacle = escape_for_display(arena, obstacle);
+    reply->tries_remote_key = !obstacle && tries_remote_key(keeper, ticket);
     return !obstacle;
 }
 
@@ -97,7 +108,8 @@ void receive_trace(Keeper *keeper, Ticket *ticket, const KeeperRequest *request,
     Arena *arena = &ticket->arena;
     Text frame;
     Error absent;
-    bool exists = file_read(arena, request->trace_file, FRAME_EVIDENCE_LIMIT, &frame, &absent) == 0;
+    bool exists = ticket->plan->platform &&
+                  file_read(arena, request->trace_file, FRAME_EVIDENCE_LIMIT, &frame, &absent) == 0;
     RemoteTrace *remote = ticket->received =
         exists ? remote_trace_decode(arena, frame.bytes, frame.length) : NULL;
     if (!remote)

@@ -99,8 +99,8 @@ void compare_with_cache(Keeper *keeper, Ticket *ticket, const KeeperRequest *req
                         KeeperReply *reply);
 void publish_run(Keeper *keeper, Ticket *ticket, const RunEvidence *evidence, KeeperReply *reply);
 
-/* remote.c. Says whether a spawn that is to run remotely can be traced there. */
-bool plan_remote(Ticket *ticket, KeeperReply *reply);
+/* remote.c. Says whether the spawn can be traced on its platform's workers. */
+bool plan_remote(const Keeper *keeper, Ticket *ticket, KeeperReply *reply);
 void receive_trace(Keeper *keeper, Ticket *ticket, const KeeperRequest *request,
                    KeeperReply *reply);
 

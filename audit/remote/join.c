@@ -68,7 +68,8 @@ void remote_describe_mounts(Arena *arena, Record *record, const char *temporary_
     add_shared(&table, "/dev/shm");
     for (size_t i = 0; i < COUNT_OF(scratch); i++)
         if (*scratch[i] == '/' && scratch[i][1] && !path_beneath(scratch[i], root))
-            mount_table_add(&table, SANDBOX_MOUNT__KIND__WRITABLE, "", scratch[i])->made_empty = true;
+            mount_table_add(&table, SANDBOX_MOUNT__KIND__WRITABLE, "", scratch[i])->made_empty =
+                true;
     mount_table_add(&table, SANDBOX_MOUNT__KIND__FOREST, root, root);
 
     /* What the action read there and did not make is the worker's, or an earlier action's. */
@@ -123,9 +124,8 @@ static void survey(Arena *arena, Record *record, const RemoteTrace *remote,
     RemoteFacts facts = {.packages = packages_of(arena, client)};
     for (size_t i = 0; i < remote->n_files; i++)
         table_insert(arena, &facts.files, remote->files[i]->path, NULL)->value = remote->files[i];
-    survey_action(
-        arena, record,
-        &(SurveyOptions){.rules = client->policy->rules, .remote = &facts});
+    survey_action(arena, record,
+                  &(SurveyOptions){.rules = client->policy->rules, .remote = &facts});
     /* All that a test leaves is its log, which nothing is built from. */
     if (record_is_test(record))
         return;

@@ -16,7 +16,8 @@ typedef struct {
 /* For bytes from anybody who can write to the cache. NULL if they are damaged. */
 RemoteTrace *remote_trace_decode(Arena *arena, const void *frame, size_t size);
 
-/* A Record that has been surveyed against this checkout. It takes over the trace's parts. Or NULL. */
+/* A Record that has been surveyed against this checkout. It takes over the trace's parts. Or NULL.
+ */
 Record *remote_join(Arena *arena, RemoteTrace *trace, const RemoteClient *client, Error *error);
 
 /* What only a stored Record needs: survey_complete, and the inventory of the worker's files. */

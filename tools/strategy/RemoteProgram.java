@@ -1,5 +1,6 @@
 package spinney;
 
+import com.google.common.base.Strings;
 import com.google.devtools.build.lib.actions.ActionInput;
 import com.google.devtools.build.lib.actions.ActionInputHelper;
 import com.google.devtools.build.lib.actions.Spawn;
@@ -52,6 +53,12 @@ final class RemoteProgram {
       isWritten = true;
     }
     return input;
+  }
+
+  /** Whether the build's cache may be an executor's too. Those speak gRPC. */
+  static boolean mayBeInCache(RemoteOptions options) {
+    String cache = Strings.nullToEmpty(options.remoteCache);
+    return !Strings.isNullOrEmpty(options.remoteExecutor) || !(cache.isEmpty() || cache.startsWith("http"));
   }
 
   /** A RemotePlatform. */

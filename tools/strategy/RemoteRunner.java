@@ -6,69 +6,53 @@ import com.google.devtools.build.lib.actions.SpawnResult;
 import com.google.devtools.build.lib.actions.SpawnResult.Status;
 import com.google.devtools.build.lib.exec.SpawnRunner;
 import com.google.devtools.build.lib.exec.SpawnRunner.SpawnExecutionContext;
-import com.google.devtools.build.lib.util.io.FileOutErr;
-import com.google.devtools.build.lib.vfs.FileSystemUtils;
-import com.google.devtools.build.lib.vfs.Path;
-import java.io.IOException;
-import java.util.HashSet;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import spinney.Schema.KeeperReply;
 import spinney.Schema.KeeperRequest;
 
 /**
- * Stands around Bazel's remote runner. It sends Spinney along with each spawn, and hands the trace
- * that comes back to the keeper. The methods throw what a runner does, which differs by release.
+ * Stands around Bazel's remote runner. It sends Spinney along with each spawn, and runs one without
+ * it where that would do harm. The methods throw what a runner does, which differs by release.
  */
 final class RemoteRunner {
   private static final String NO_START = "Spinney's program does not run on its worker";
 
   private final Session session;
+  private final RemoteTraces traces;
   private final SpawnRunner remote;
-
-  /** Decides which outputs Build without the Bytes downloads. */
-  private final Object downloads;
 
   /** For each platform that has been tried, whether the program runs there. */
   private final Map<Object, Boolean> runsOn = new ConcurrentHashMap<>();
 
-  /** The lists of packages that this build has asked for. */
-  private final Set<String> listed = new HashSet<>();
-
-  private RemoteRunner(Session session, SpawnRunner remote) throws ReflectiveOperationException {
+  private RemoteRunner(Session session, SpawnRunner remote) {
     this.session = session;
+    this.traces = session.remote;
     this.remote = remote;
-    downloads = Reflection.field(Reflection.field(remote, "remoteExecutionService"), "remoteOutputChecker");
   }
 
-  static SpawnRunner around(Session session, SpawnRunner remote) throws ReflectiveOperationException {
+  static SpawnRunner around(Session session, SpawnRunner remote) {
     RemoteRunner runner = new RemoteRunner(session, remote);
     Reflection.Replacement exec = given -> runner.exec((Spawn) given[0], (SpawnExecutionContext) given[1]);
     return Reflection.replacing(SpawnRunner.class, remote, Map.of("exec", exec));
   }
 
   private SpawnResult exec(Spawn spawn, SpawnExecutionContext context) throws Exception {
-    ActionInput program = session.tracesRemotely() ? session.remote().input() : null;
-    if (program == null) {
-      if (session.tracesRemotely()) {
-        session.console.warn("remote actions are not traced, since this Spinney has no static program");
+    Ticket ticket = OtherRunners.admit(session, spawn, context, KeeperRequest.Runner.REMOTE);
+    if (!session.tracesRemotely()) {
+      SpawnResult result = traces.lookUp(spawn, context, ticket);
+      if (result == null) {
+        result = remote.exec(spawn, context);
+        ticket.noteOther(result, false);
       }
-      Ticket ticket = OtherRunners.admit(session, spawn, context, KeeperRequest.Runner.OTHER);
-      SpawnResult result = remote.exec(spawn, context);
-      ticket.noteOther(result, false);
       return result;
     }
-    Ticket ticket = OtherRunners.admit(session, spawn, context, KeeperRequest.Runner.REMOTE);
-    String obstacle = ticket.plan.string(KeeperReply.OBSTACLE);
-    if (obstacle.isEmpty() && !runsOn.getOrDefault(platformOf(spawn), true)) {
-      obstacle = NO_START;
-    }
+    String obstacle = obstacleOf(spawn, ticket);
     if (!obstacle.isEmpty()) {
       return untraced(spawn, ticket, remote.exec(spawn, context), obstacle);
     }
     try {
-      return trace(program, spawn, context, ticket);
+      return trace(spawn, context, ticket);
     } catch (RemoteSpawn.FallsBack e) {
       SpawnResult result = (SpawnResult) Reflection.call(remote, "execLocally", spawn, context);
       // Spinney's own runner has had a ticket of its own.
@@ -78,25 +62,28 @@ final class RemoteRunner {
     }
   }
 
-  private SpawnResult trace(ActionInput program, Spawn spawn, SpawnExecutionContext context, Ticket ticket)
-      throws Exception {
-    RemoteSpawn traced = RemoteSpawn.tracing(program, spawn, context);
+  private String obstacleOf(Spawn spawn, Ticket ticket) throws Exception {
+    if (traces.program.input() == null) {
+      return "this Spinney was built without static libraries";
+    }
+    return runsOn.getOrDefault(platformOf(spawn), true) ? ticket.plan.string(KeeperReply.OBSTACLE) : NO_START;
+  }
+
+  private SpawnResult trace(Spawn spawn, SpawnExecutionContext context, Ticket ticket) throws Exception {
     for (ActionInput output : spawn.getOutputFiles()) {
       // The gate adds its failure to a test's report.
       if (!session.options.failOn.isEmpty() && output.getExecPath().getBaseName().equals("test.xml")) {
-        Reflection.call(downloads, "addOutputToDownload", output);
+        traces.download(output);
       }
     }
-    Path answer = prepare(traced);
-    SpawnResult result = remote.exec(traced.spawn, traced.context);
-    Fields received = ticket.receive(answer, context.getFileOutErr());
-    remove(answer);
-
-    boolean hasTrace = received.flag(KeeperReply.RECEIVED);
+    RemoteSpawn traced = RemoteSpawn.tracing(traces.program.input(), spawn, context);
+    RemoteTraces.Answer answer = traces.fetch(remote::exec, traced, ticket);
+    SpawnResult result = answer.result();
+    boolean hasTrace = answer.received().flag(KeeperReply.RECEIVED);
     if (hasTrace) {
       runsOn.put(platformOf(spawn), true);
     }
-    String obstacle = hasTrace ? received.string(KeeperReply.OBSTACLE) : NO_START;
+    String obstacle = hasTrace ? answer.received().string(KeeperReply.OBSTACLE) : NO_START;
     if (mayBeOurFault(result, hasTrace) && !obstacle.isEmpty()) {
       Untraced.removeResults(session.env, spawn, context);
       result = remote.exec(spawn, context);
@@ -113,14 +100,7 @@ final class RemoteRunner {
     if (!hasTrace) {
       return untraced(spawn, ticket, result, "no trace came back");
     }
-
-    listPackages(program, spawn, context, received.string(KeeperReply.PACKAGES_FILE));
-    if (received.flag(KeeperReply.WANTS_INPUTS)) {
-      fetchInputs(context);
-    }
-    result = judged(result, ticket.noteOther(result, false));
-    session.console.countRemoteAction(result, !received.flag(KeeperReply.HAS_GAPS));
-    return result;
+    return traces.note(remote::exec, new RemoteTraces.Answer(result, answer.received()), spawn, context, ticket);
   }
 
   /** An executor that cannot start a program reports an exit status, or an error of its own. */
@@ -132,66 +112,13 @@ final class RemoteRunner {
   /** The reason reaches the audit's coverage through the execution log, in the runner's name. */
   private SpawnResult untraced(Spawn spawn, Ticket ticket, SpawnResult result, String reason)
       throws Exception {
-    SpawnResult judged = judged(result, ticket.noteOther(result, true));
+    SpawnResult judged = Results.judged(result, ticket.noteOther(result, true));
     if (!session.options.audit) {
       session.console.warn(spawn.getTargetLabel() + " is untraced: " + reason, reason);
       return judged;
     }
     return Reflection.overriding(
         SpawnResult.class, judged, "getRunnerName", result.getRunnerName() + ": " + reason);
-  }
-
-  private static SpawnResult judged(SpawnResult result, Fields noted) {
-    String refusal = noted.string(KeeperReply.REFUSAL);
-    return refusal.isEmpty() ? result : Results.refused(result, refusal);
-  }
-
-  /** If this fails, the keeper finds no list, and the traces of that platform have a gap. */
-  private synchronized void listPackages(
-      ActionInput program, Spawn spawn, SpawnExecutionContext context, String wanted) throws Exception {
-    if (wanted.isEmpty() || listed.contains(wanted)) {
-      return;
-    }
-    Path file = session.env.getOutputBase().getRelative(wanted);
-    FileOutErr streams = context.getFileOutErr().childOutErr();
-    RemoteSpawn listing = RemoteSpawn.listingPackages(program, spawn, context, file.getBaseName(), streams);
-    try {
-      Path answer = prepare(listing);
-      remote.exec(listing.spawn, listing.context);
-      file.getParentDirectory().createDirectoryAndParents();
-      FileSystemUtils.moveFile(answer, file);
-    } catch (IOException | RemoteSpawn.FallsBack e) {
-      session.console.warn("a remote worker's packages could not be listed");
-    } finally {
-      streams.clearOut();
-      streams.clearErr();
-    }
-    listed.add(wanted);
-  }
-
-  /** An experiment says so if it lacks one. */
-  private static void fetchInputs(SpawnExecutionContext context) throws Exception {
-    try {
-      context.prefetchInputsAndWait();
-    } catch (IOException e) {
-      // The action's own failure is the one to tell.
-    }
-  }
-
-  /** Returns where the answer will be. An earlier one must not be taken for it. */
-  private Path prepare(RemoteSpawn spawn) throws Exception {
-    Path answer = session.env.getExecRoot().getRelative(spawn.answer.getExecPath());
-    answer.delete();
-    Reflection.call(downloads, "addOutputToDownload", spawn.answer);
-    return answer;
-  }
-
-  private static void remove(Path answer) throws IOException {
-    answer.delete();
-    Path folder = answer.getParentDirectory();
-    if (!folder.getBaseName().equals(RemoteProgram.FOLDER.getBaseName())) {
-      folder.delete();
-    }
   }
 
   private static Object platformOf(Spawn spawn) {

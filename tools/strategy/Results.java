@@ -10,6 +10,7 @@ import com.google.devtools.build.lib.server.FailureDetails.FailureDetail;
 import com.google.devtools.build.lib.server.FailureDetails.Spawn.Code;
 import java.time.Duration;
 import java.time.Instant;
+import spinney.Schema.KeeperReply;
 import spinney.Schema.StrategyResult;
 import spinney.Schema.Timings;
 import spinney.Schema.Usage;
@@ -51,8 +52,12 @@ final class Results {
     return failed(builder, Status.NON_ZERO_EXIT, Code.NON_ZERO_EXIT, exitCode);
   }
 
-  /** Another runner's result, which succeeded and which the gate fails. */
-  static SpawnResult refused(SpawnResult result, String refusal) {
+  /** Another runner's result, as the reply to its NOTE leaves it. */
+  static SpawnResult judged(SpawnResult result, Fields noted) {
+    String refusal = noted.string(KeeperReply.REFUSAL);
+    if (refusal.isEmpty()) {
+      return result;
+    }
     SpawnResult.Builder builder =
         new SpawnResult.Builder()
             .setRunnerName(result.getRunnerName())

@@ -33,6 +33,7 @@ final class Session {
   final SpinneyOptions options;
   final Console console;
   final Keeper keeper;
+  final RemoteTraces remote;
 
   /** Not Bazel's own id, since --invocation_id can give two commands the same one. */
   private final String buildId = UUID.randomUUID().toString();
@@ -47,7 +48,6 @@ final class Session {
   private UpToDate upToDate;
   private Fetches fetches;
   private SharedCache cache;
-  private RemoteProgram remote;
   private boolean hasRunAction;
   private boolean hasConcluded;
   private java.nio.file.Path tracerSocket;
@@ -59,6 +59,7 @@ final class Session {
     console = new Console(env, options);
     flags = new HelperFlags(env, options);
     keeper = new Keeper(console);
+    remote = new RemoteTraces(this);
   }
 
   /** Has the keeper check the index. That also finds a bad flag or policy before anything runs. */
@@ -99,13 +100,6 @@ final class Session {
   /** Null if the build has none. */
   SharedCache cache() {
     return cache;
-  }
-
-  synchronized RemoteProgram remote() {
-    if (remote == null) {
-      remote = new RemoteProgram(env);
-    }
-    return remote;
   }
 
   boolean tracesRemotely() {

@@ -30,6 +30,8 @@ final class Ticket {
   private final int number = NUMBERS.incrementAndGet();
   private final Session session;
   private final SharedCache cache;
+  private final Spawn spawn;
+  private final SpawnExecutionContext context;
 
   /** Both are null if this spawn has no cache, or its runner sees to that. */
   private final RemoteActionExecutionContext access;
@@ -40,6 +42,8 @@ final class Ticket {
   /** `runner` is a KeeperRequest.Runner. */
   Ticket(Session session, Spawn spawn, SpawnExecutionContext context, int runner) throws Exception {
     this.session = session;
+    this.spawn = spawn;
+    this.context = context;
     cache = session.cache();
     // Under dynamic execution, Bazel leaves the cache to the remote branch.
     boolean ours = runner == KeeperRequest.Runner.SPINNEY && !context.speculating();
@@ -54,8 +58,8 @@ final class Ticket {
             .string(KeeperRequest.PRIMARY_OUTPUT, primary == null ? "" : primary.getExecPathString())
             .number(KeeperRequest.RUNNER, runner)
             .flag(KeeperRequest.HAS_CACHE, access != null);
-    if (runner == KeeperRequest.Runner.REMOTE) {
-      request.message(KeeperRequest.PLATFORM, session.remote().platformOf(spawn));
+    if (runner == KeeperRequest.Runner.REMOTE || (access != null && RemoteProgram.mayBeInCache(options))) {
+      request.message(KeeperRequest.PLATFORM, session.remote.program.platformOf(spawn));
     }
     synchronized (session.keeper) {
       Wire about = new Wire().number(StrategyRequest.TASK, spec.task());
@@ -146,6 +150,10 @@ final class Ticket {
           return result;
         }
       }
+    }
+    SpawnResult remote = hasEntry ? null : session.remote.lookUp(spawn, context, this);
+    if (remote != null) {
+      return remote;
     }
     int plainKey = plan.integer(KeeperReply.PLAIN_KEY);
     boolean takesPlain =

@@ -18,7 +18,8 @@ static const char *dpkg_database(void)
     return caller.dpkg_database ?: "/var/lib/dpkg";
 }
 
-/* rpm's database is too large to hash for each action. A copy of an image keeps its size and time. */
+/* rpm's database is too large to hash for each action. A copy of an image keeps its size and time.
+ */
 static uint64_t stamp_of_rpm(void)
 {
     static const char *const databases[] = {

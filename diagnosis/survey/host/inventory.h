@@ -16,8 +16,8 @@ typedef struct HostIndex HostIndex;
 
 /* A zeroed one is empty. */
 typedef struct {
-    Table programs;   /* from each file to a program that used it */
-    const Memo *memo; /* the build's, which spares asking about a file twice; or NULL */
+    Table programs;             /* from each file to a program that used it */
+    const Memo *memo;           /* the build's, which spares asking about a file twice; or NULL */
     const HostIndex *elsewhere; /* the packages of the machine that they are on, if not this one */
 } HostFiles;
 

@@ -1,12 +1,12 @@
 """Audits and gated builds on real executors, whose workers are not this machine's twin."""
 
+import subprocess
+
 import pytest
 from audited import audit, findings
 from bazel import VERSIONS, Bazel, runners
-from harness import PREFIX, own_mounts
+from harness import SPINNEY, own_mounts
 from services import Services
-
-AGENT = f"--host_jvm_args=-javaagent:{PREFIX}/share/spinney/spinney.jar"
 
 # The worker has packages and files of its own, a read-only /tmp, and no sight of the workspace.
 WORKER = """
@@ -98,8 +98,9 @@ def test_the_action_does_not_see_the_program_that_traces_it(audited):
 
 @pytest.fixture(scope="module")
 def gated(shared_scratch):
-    with client(shared_scratch, "gate", startup=[AGENT]) as bazel:
-        bazel.write({"BUILD": PROBE, ".bazelrc": "build --spinney --spinney_fail_on=warning\n"})
+    lines = subprocess.check_output([SPINNEY, "bazelrc"], text=True)
+    with client(shared_scratch, "gate") as bazel:
+        bazel.write({"BUILD": PROBE, ".bazelrc": lines + "build --spinney_fail_on=warning\n"})
         yield bazel
 
 
@@ -115,6 +116,24 @@ def test_the_gate_judges_a_remote_result_against_todays_checkout(services, gated
 
     (gated.workspace / "ENABLE").unlink()
     assert runners(gated(*build)) == {"remote cache hit": 1}
+
+
+def test_an_ungated_build_takes_and_shows_what_a_gated_one_had_traced(services, gated):
+    gated.write({"ENABLE": ""})
+    executor, instance = services.executor_flags
+    for service in (executor, executor.replace("executor", "cache")):
+        gated("clean")
+        result = gated("build", "--spinney_fail_on=", service, instance, "//:probe")
+        assert runners(result) == {"remote cache hit": 1}
+        assert "[absent-input]" in result.stderr
+
+
+def test_an_action_that_falls_back_to_this_machine_is_not_given_the_program(services, gated):
+    gated("clean")
+    without_instance = services.executor_flags[0]  # justbuild then refuses every upload
+    fallback = ["--remote_local_fallback", "--remote_local_fallback_strategy=sandboxed", "--remote_retries=0"]
+    result = gated("build", without_instance, *fallback, "--action_env=NEW=1", "//:probe", status=1)
+    assert "[absent-input]" in result.stderr and "1 action traced" in result.stderr
 
 
 def test_the_gate_holds_when_the_remote_branch_of_dynamic_execution_wins(services, gated):

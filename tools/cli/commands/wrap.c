@@ -59,7 +59,8 @@ static int wrap(const Invocation *invocation, Error *error)
     Job job = running_job(invocation->arena, &options->running);
     bool confines = asks_for_sandbox(how);
     if (!(job.action = adopted_action_here(job.arena, &invocation->trailing, error)))
-        return confines || how->fail_on ? -1 : run_untraced(job.arena, &invocation->trailing, error);
+        return confines || how->fail_on ? -1
+                                        : run_untraced(job.arena, &invocation->trailing, error);
     job.action->label = options->label ?: "";
     job.action->mnemonic = options->mnemonic ?: "";
     if ((confines ? run_in_sandbox(&job, how, error) : wrap_trace(&job, error)) < 0)

@@ -1,0 +1,143 @@
+package spinney;
+
+import com.google.devtools.build.lib.actions.ActionInput;
+import com.google.devtools.build.lib.actions.Spawn;
+import com.google.devtools.build.lib.actions.SpawnResult;
+import com.google.devtools.build.lib.exec.SpawnCache.CacheHandle;
+import com.google.devtools.build.lib.exec.SpawnRunner.SpawnExecutionContext;
+import com.google.devtools.build.lib.remote.RemoteAction;
+import com.google.devtools.build.lib.util.io.FileOutErr;
+import com.google.devtools.build.lib.vfs.FileSystemUtils;
+import com.google.devtools.build.lib.vfs.Path;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.Set;
+import spinney.Schema.KeeperReply;
+
+/** Brings what remote workers have traced to the keeper, from an executor or from its cache. */
+final class RemoteTraces {
+  /** Runs a spawn, or looks it up and gives null for a miss. */
+  interface Source {
+    SpawnResult get(Spawn spawn, SpawnExecutionContext context) throws Exception;
+  }
+
+  /** `received` is the keeper's reply to RECEIVE. */
+  record Answer(SpawnResult result, Fields received) {}
+
+  final RemoteProgram program;
+
+  private final Session session;
+
+  /** The lists of packages that this build has asked for. */
+  private final Set<String> listed = new HashSet<>();
+
+  RemoteTraces(Session session) {
+    this.session = session;
+    program = new RemoteProgram(session.env);
+  }
+
+  /** Null for a miss. */
+  Answer fetch(Source source, RemoteSpawn traced, Ticket ticket) throws Exception {
+    Path file = prepare(traced);
+    SpawnResult result = source.get(traced.spawn, traced.context);
+    Fields received = result == null ? null : ticket.receive(file, traced.context.getFileOutErr());
+    file.delete();
+    Path folder = file.getParentDirectory();
+    if (!folder.getBaseName().equals(RemoteProgram.FOLDER.getBaseName())) {
+      folder.delete();
+    }
+    return result == null ? null : new Answer(result, received);
+  }
+
+  /** Has the keeper judge an answer that has a trace. Returns the result as the gate leaves it. */
+  SpawnResult note(Source source, Answer answer, Spawn spawn, SpawnExecutionContext context, Ticket ticket)
+      throws Exception {
+    String packages = answer.received.string(KeeperReply.PACKAGES_FILE);
+    if (!packages.isEmpty()) {
+      listPackages(source, spawn, context, packages);
+    }
+    if (answer.received.flag(KeeperReply.WANTS_INPUTS)) {
+      try {
+        context.prefetchInputsAndWait();
+      } catch (IOException e) {
+        // The action's own failure is the one to tell, and an experiment says what it lacks.
+      }
+    }
+    SpawnResult result = Results.judged(answer.result, ticket.noteOther(answer.result, false));
+    session.console.countRemoteAction(result, !answer.received.flag(KeeperReply.HAS_GAPS));
+    return result;
+  }
+
+  /** What another build had traced remotely, if the cache has it; it has been noted. Or null. */
+  SpawnResult lookUp(Spawn spawn, SpawnExecutionContext context, Ticket ticket) throws Exception {
+    if (!ticket.plan.flag(KeeperReply.TRIES_REMOTE_KEY) || program.input() == null) {
+      return null;
+    }
+    RemoteSpawn traced = RemoteSpawn.tracing(program.input(), spawn, context);
+    Answer answer = isCached(traced) ? fetch(this::take, traced, ticket) : null;
+    if (answer == null) {
+      return null;
+    }
+    context.setDigest(traced.digest);
+    return note(this::take, answer, spawn, context, ticket);
+  }
+
+  /** Has Build without the Bytes download an output. */
+  void download(ActionInput output) throws Exception {
+    Object checker = Reflection.field(session.cache().service, "remoteOutputChecker");
+    Reflection.call(checker, "addOutputToDownload", output);
+  }
+
+  /** This is asked first, since some releases download a spawn's inputs after a miss. */
+  private boolean isCached(RemoteSpawn traced) throws Exception {
+    SharedCache cache = session.cache();
+    var access = cache.accessFor(traced.spawn, traced.context);
+    if (access == null || !access.getReadCachePolicy().allowRemoteCache()) {
+      return false;
+    }
+    var action = (RemoteAction) Reflection.call(cache.service, "buildRemoteAction", traced.spawn, traced.context);
+    try {
+      return cache.result(access, action.getAction()) != null;
+    } catch (IOException e) {
+      cache.complain(e);
+      return false;
+    }
+  }
+
+  private SpawnResult take(Spawn spawn, SpawnExecutionContext context) throws Exception {
+    try (CacheHandle handle = session.cache().bazels.lookup(spawn, context)) {
+      return handle.hasResult() ? handle.getResult() : null;
+    }
+  }
+
+  /** If this fails, the keeper finds no list, and the traces of that platform have a gap. */
+  private synchronized void listPackages(Source source, Spawn spawn, SpawnExecutionContext context, String wanted)
+      throws Exception {
+    if (listed.contains(wanted)) {
+      return;
+    }
+    Path file = session.env.getOutputBase().getRelative(wanted);
+    FileOutErr streams = context.getFileOutErr().childOutErr();
+    RemoteSpawn listing = RemoteSpawn.listingPackages(program.input(), spawn, context, file.getBaseName(), streams);
+    try {
+      Path answer = prepare(listing);
+      source.get(listing.spawn, listing.context);
+      file.getParentDirectory().createDirectoryAndParents();
+      FileSystemUtils.moveFile(answer, file);
+    } catch (IOException | RemoteSpawn.FallsBack e) {
+      session.console.warn("a remote worker's packages could not be listed");
+    } finally {
+      streams.clearOut();
+      streams.clearErr();
+    }
+    listed.add(wanted);
+  }
+
+  /** Returns where the answer will be. An earlier one must not be taken for it. */
+  private Path prepare(RemoteSpawn spawn) throws Exception {
+    Path file = session.env.getExecRoot().getRelative(spawn.answer.getExecPath());
+    file.delete();
+    download(spawn.answer);
+    return file;
+  }
+}
