@@ -97,6 +97,10 @@ final class RemoteRunner {
     if (result.status() == Status.TIMEOUT) {
       return untraced(spawn, ticket, result, "it timed out");
     }
+    if (!hasTrace && result.status() != Status.SUCCESS && result.status() != Status.NON_ZERO_EXIT) {
+      ticket.noteOther(result, false); // the executor failed, and Bazel says so
+      return result;
+    }
     if (!hasTrace) {
       return untraced(spawn, ticket, result, "no trace came back");
     }

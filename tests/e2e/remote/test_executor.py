@@ -8,7 +8,7 @@ from bazel import VERSIONS, Bazel, runners
 from harness import SPINNEY, own_mounts
 from services import Services
 
-# The worker has packages and files of its own, a read-only /tmp, and no sight of the workspace.
+# The worker has packages and files of its own, and no sight of the workspace.
 WORKER = """
 mount -t tmpfs none {hidden}
 mount -t tmpfs none /opt
@@ -16,9 +16,7 @@ mkdir -p /opt/sdk /opt/db/info
 echo sdk >/opt/sdk/version
 printf 'Package: worker-tools\\nVersion: 9.9\\n' >/opt/db/status
 printf '%s\\n' /usr/bin/* /usr/lib/*-linux-gnu/*.so* >/opt/db/info/worker-tools.list
-mount --bind /opt/db /var/lib/dpkg
-mount -t tmpfs -o ro none /tmp
-"""
+mount --bind /opt/db /var/lib/dpkg"""
 
 MISTAKES = """
 genrule(name = "made", outs = ["made.txt"], cmd = "echo made > $@")
@@ -139,8 +137,10 @@ def test_an_action_that_falls_back_to_this_machine_is_not_given_the_program(serv
 def test_the_gate_holds_when_the_remote_branch_of_dynamic_execution_wins(services, gated):
     gated.write({"ENABLE": ""})
     dynamic = ["--internal_spawn_scheduler", "--spawn_strategy=dynamic", "--dynamic_local_execution_delay=60000"]
-    result = gated("build", *services.executor_flags, *dynamic, "//:probe", status=1)
-    assert "[absent-input]" in result.stderr
+    build = ["build", *services.executor_flags, *dynamic, "--action_env=NEW=2", "//:probe"]
+    assert "[absent-input]" in gated(*build, status=1).stderr
+    # Only the remote branch can have left that result in the executor's cache.
+    assert runners(gated(*build, "--spinney_fail_on=", "--spinney_remote")) == {"remote cache hit": 1}
 
 
 def test_the_gate_takes_another_system_only_by_a_rule(services, gated):

@@ -55,7 +55,7 @@ def test_a_trace_that_cannot_be_written_fails_nothing(root):
     assert (result.returncode, result.stderr) == (0, "")
 
 
-def test_it_traces_in_a_root_that_has_no_c_library(root):
+def test_it_traces_in_a_root_that_has_no_c_library_and_no_tmp(root):
     shutil.copy(shutil.which("busybox"), root.parent / "busybox")
     (root.parent / "proc").mkdir()
     before = [*own_mounts(f"mount --rbind /proc {root.parent}/proc"), "unshare", f"--root={root.parent}", "--wd=/root"]
