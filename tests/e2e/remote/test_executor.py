@@ -32,6 +32,7 @@ genrule(name = "foreign", outs = ["f"], cmd = "touch $@", exec_properties = {"IS
 
 PROBE = """
 genrule(name = "probe", outs = ["p"], cmd = "([ -e ENABLE ] && echo on || echo off) > $@")
+genrule(name = "race", outs = ["r"], cmd = "[ -e /opt/sdk ] || sleep 60; [ -e ENABLE ] || touch $@")
 genrule(name = "foreign", outs = ["f"], cmd = "touch $@", exec_properties = {"OSFamily": "Darwin"})
 """
 
@@ -136,11 +137,10 @@ def test_an_action_that_falls_back_to_this_machine_is_not_given_the_program(serv
 
 def test_the_gate_holds_when_the_remote_branch_of_dynamic_execution_wins(services, gated):
     gated.write({"ENABLE": ""})
-    dynamic = ["--internal_spawn_scheduler", "--spawn_strategy=dynamic", "--dynamic_local_execution_delay=60000"]
-    build = ["build", *services.executor_flags, *dynamic, "--action_env=NEW=2", "//:probe"]
+    build = ["build", *services.executor_flags, "--internal_spawn_scheduler", "--spawn_strategy=dynamic", "//:race"]
     assert "[absent-input]" in gated(*build, status=1).stderr
-    # Only the remote branch can have left that result in the executor's cache.
-    assert runners(gated(*build, "--spinney_fail_on=", "--spinney_remote")) == {"remote cache hit": 1}
+    result = gated(*build, "--spinney_fail_on=", "--spinney_remote")
+    assert runners(result) == {"remote cache hit": 1}
 
 
 def test_the_gate_takes_another_system_only_by_a_rule(services, gated):
