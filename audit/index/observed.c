@@ -117,6 +117,19 @@ static void note_passed(Observing *observing, const char *path, bool holds_modul
     }
 }
 
+/* Python looks for modules beside the real file of its script, whatever that is called. */
+static bool reads_python_script(const Observing *observing, const Access *access)
+{
+    if (!access_read(access) || !programs_tool(observing->programs, access->process)->python_finder)
+        return false;
+    const Process *process = programs_process(observing->record->trace, access);
+    size_t i = 1;
+    while (i < process->n_args && *process->args[i] == '-')
+        i++;
+    return i < process->n_args &&
+           string_equal(path_name(process->args[i]), path_name(access->requested));
+}
+
 static void note_folders_passed(Observing *observing)
 {
     static const char *const modules[] = {".py", ".so"};
@@ -131,6 +144,8 @@ static void note_folders_passed(Observing *observing)
         bool is_module = string_ends_with_any(access->requested, modules, COUNT_OF(modules));
         note_passed(observing, access->requested, is_module);
         note_passed(observing, access->resolved, is_module);
+        if (!is_module && reads_python_script(observing, access))
+            note_passed(observing, access_path(access), true);
     }
 }
 
@@ -211,12 +226,19 @@ static const char *name_that_counts(const Observing *observing, const Access *ac
     return began_inside || leaves_tree ? access_path(access) : access->requested;
 }
 
-/* Finding what lies beneath a folder says that it exists. Bazel's own links say nothing. */
+/*
+ * Finding what lies beneath a folder says that it exists. Bazel's own links say nothing. What lies
+ * beside a generated script depends on what else was built, and a module taken from there is read.
+ */
 static bool adds_nothing(const Observing *observing, const Access *access, const char *path,
                          ObservedInput__Aspect aspect)
 {
     if (aspect == OBSERVED_INPUT__ASPECT__STATUS)
         return access_found(access) && table_find(&observing->passed, path);
+    if (aspect == OBSERVED_INPUT__ASPECT__MODULES) {
+        Location location = layout_locate(&observing->layout, path);
+        return location.zone == ZONE_TREE && path_beneath(location.name, BAZEL_OUT);
+    }
     return aspect == OBSERVED_INPUT__ASPECT__LINK &&
            (path_beneath(path, observing->record->action->output_base) ||
             string_after(path_name(path), "bazel-"));

@@ -76,6 +76,22 @@ Test(observed, keep_a_base_program_that_is_shadowed)
     assert_observed("contents /opt/gnu/bin/sed\n");
 }
 
+Test(observed, leave_out_pythons_search_beside_a_generated_script)
+{
+    static const char *args[] = {"python3", "-B", "bazel-out/bin/tool"};
+    declare("bazel-out/bin/tool");
+    story_exec("/usr/bin/python3");
+    Process *python = record->trace->processes[1];
+    python->args = args;
+    python->n_args = COUNT_OF(args);
+    DO(READ, "@/bazel-out/bin/tool", 0)->resolved = story_path("ws/bazel-out/bin/tool");
+    DO(LIST, "ws/bazel-out/bin", 0);
+    DO(LIST, "ws/bazel-out/bin/other", 0);
+    assert_observed("entries bazel-out/bin/other\n");
+    DO(LIST, "ws/bazel-out/bin", 0);
+    assert_observed("entries bazel-out/bin/other\nentries bazel-out/bin\n");
+}
+
 Test(observed, reads_are_the_inputs_that_were_touched_in_any_way)
 {
     declare("lib/asked");
