@@ -136,7 +136,8 @@ static void plan_lookup(Keeper *keeper, Ticket *ticket, const IndexedSpawn *befo
     uint64_t profile = ticket->spawn.profile;
     ticket->by_key.key =
         entry_key(arena, "key", hashes->whole.high64, hashes->whole.low64, profile);
-    if ((reply->key_on_reads = may_key_on_reads(keeper, ticket)))
+    reply->key_on_reads = ticket->spawn.keyed_on_reads = may_key_on_reads(keeper, ticket);
+    if (reply->key_on_reads)
         ticket->by_names.key =
             entry_key(arena, "names", hashes->names.high64, hashes->names.low64, profile);
     /* A command that the policy forbids must get as far as being refused. */

@@ -1,11 +1,13 @@
 #include "audit/why/direct.h"
 
+#include "audit/index/parts.h"
 #include "audit/why/changes.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "bazel/names/exec_root.h"
 #include "bazel/names/mnemonic.h"
 #include "diagnosis/knowledge/names.h"
+#include "proto/action.h"
 
 enum {
     LARGEST_SEARCHED_FILE = 1 << 20
@@ -27,29 +29,45 @@ static void add_stored(Arena *arena, Index *index, uint64_t blob, Changes *out)
     out->basis = stored ? stored->basis : out->basis;
 }
 
-/* Bazel does not compile again for a header that was not included, so such a change is no reason.
- */
-static void drop_unread(Arena *arena, Index *index, const IndexedSpawn *spawn, Changes *changes)
+/* An exec path is the end of the path that was asked for, or of the real one. */
+static void add_endings(Arena *arena, Table *endings, const char *path)
 {
+    for (; (path = strchr(path, '/')); path++)
+        table_add(arena, endings, path + 1);
+}
+
+/* Leaves out the edits of inputs that it never used. If that is all, only with `may_drop_all`. */
+static void drop_unread(Arena *arena, Index *index, const IndexedSpawn *spawn, bool may_drop_all,
+                        Changes *changes)
+{
+    if (changes->n_changes <= !may_drop_all)
+        return;
     SCOPED_ARENA Arena scratch = arena_like(arena);
     const Record *record = index_get_message(index, &scratch, spawn->record, &record__descriptor);
     if (!record || !record->trace || record->trace->n_gaps)
         return;
-    Table read = {0};
-    for (size_t i = 0; i < record->trace->n_accesses; i++)
-        table_add(&scratch, &read, path_name(record->trace->accesses[i]->requested));
+    Table used = {0};
+    for (size_t i = 0; i < record->trace->n_accesses; i++) {
+        add_endings(&scratch, &used, record->trace->accesses[i]->requested);
+        add_endings(&scratch, &used, record->trace->accesses[i]->resolved);
+    }
     Change **kept = ARENA_ARRAY(arena, Change *, changes->n_changes);
     size_t count = 0;
     for (size_t i = 0; i < changes->n_changes; i++) {
         Change *change = changes->changes[i];
         if (change->kind != CHANGE__KIND__INPUT || change->how != CHANGE__HOW__CHANGED ||
-            table_find(&read, path_name(change->subject)))
+            table_find(&used, change->subject))
             kept[count++] = change;
     }
-    if (count) {
+    if (count || may_drop_all) {
         changes->changes = kept;
         changes->n_changes = count;
     }
+}
+
+static bool ran_for_its_reads(const IndexedSpawn *spawn)
+{
+    return spawn->keyed_on_reads && spawn->source == INDEXED_SPAWN__SOURCE__RAN && !*spawn->doubt;
 }
 
 static const char *reason_without_change(const IndexedSpawn *before, const IndexedSpawn *now)
@@ -77,15 +95,32 @@ static void compare_with_earlier(Arena *arena, Index *index, const IndexedAction
     }
     if (before->key != spawn->key)
         changes_in_parts(arena, index, before->parts, index, spawn->parts, &out->changes);
-    if (out->changes.n_changes > 1 && string_equal(spawn->mnemonic, "CppCompile"))
-        drop_unread(arena, index, spawn, &out->changes);
     add_stored(arena, index, spawn->outdated, &out->changes);
     if (before->profile != spawn->profile)
         changes_add(arena, &out->changes, CHANGE__KIND__PROFILE, "");
     bool same = before->key == spawn->key;
-    out->kind = same ? FIRST_CAUSE__KIND__UNCHANGED : FIRST_CAUSE__KIND__UNKNOWN;
-    out->text = same ? reason_without_change(before, spawn)
-                     : "its key changed, and the index no longer has its parts";
+
+    /* Bazel itself does not compile again for a header that was not included. */
+    bool by_reads = ran_for_its_reads(spawn) && before->keyed_on_reads && !*before->doubt;
+    if (by_reads || string_equal(spawn->mnemonic, "CppCompile"))
+        drop_unread(arena, index, spawn, before->failed, &out->changes);
+    out->kind = same || before->failed ? FIRST_CAUSE__KIND__UNCHANGED : FIRST_CAUSE__KIND__UNKNOWN;
+    out->text = same || before->failed ? reason_without_change(before, spawn)
+                                       : "its key changed, and the index no longer has its parts";
+}
+
+static void name_tag_against_caching(Arena *arena, Index *index, const IndexedSpawn *spawn,
+                                     DirectReasons *out)
+{
+    static const char *const tags[] = {"no-cache", "local", "no-remote-cache", "no-remote"};
+    const KeyParts *parts = key_parts_load(index, arena, spawn->parts);
+    for (size_t i = 0; parts && i < COUNT_OF(tags) && !out->text; i++) {
+        if (!action_has_tag(parts->action, tags[i]))
+            continue;
+        out->kind = FIRST_CAUSE__KIND__UNKNOWN;
+        out->text =
+            arena_printf(arena, "its rule or a tag says %s, so the cache is not asked", tags[i]);
+    }
 }
 
 static void compare_with_cache(Arena *arena, Index *index, const IndexedSpawn *spawn,
@@ -102,9 +137,14 @@ static void compare_with_cache(Arena *arena, Index *index, const IndexedSpawn *s
                                      .text =
                                          "its inputs differ, and the cache no longer lists them"},
     };
-    if (!index_has_blob(index, spawn->missed))
+    if (!index_has_blob(index, spawn->missed)) {
+        if (spawn->source == INDEXED_SPAWN__SOURCE__RAN)
+            name_tag_against_caching(arena, index, spawn, out);
         return;
+    }
     add_stored(arena, index, spawn->missed, &out->changes);
+    if (ran_for_its_reads(spawn))
+        drop_unread(arena, index, spawn, false, &out->changes);
     size_t basis = (size_t)out->changes.basis < COUNT_OF(by_basis) ? out->changes.basis : 0;
     out->kind = by_basis[basis].kind;
     out->text = by_basis[basis].text;

@@ -17,7 +17,7 @@ typedef struct {
     const char *text;
 } DirectReasons;
 
-/* There are none against the cache unless the action missed it. */
+/* There are none against the cache unless the action missed it, or may not use it. */
 DirectReasons direct_reasons(Arena *arena, Index *index, const IndexedAction *action,
                              Against against);
 

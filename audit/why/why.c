@@ -1,10 +1,12 @@
 #include "audit/why/why.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 
 #include "audit/index/parts.h"
 #include "audit/why/changes.h"
 #include "audit/why/direct.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "bazel/names/exec_root.h"
 #include "bazel/names/label.h"
@@ -13,7 +15,8 @@
 
 enum {
     /* After a switch of branches, the last link would otherwise list every file. */
-    MOST_CAUSES_OF_AN_ACTION = 256
+    MOST_CAUSES_OF_AN_ACTION = 256,
+    MOST_LINKS = 16,
 };
 
 typedef struct {
@@ -36,8 +39,10 @@ typedef struct {
     Index *index;
     const WhyRequest *request;
     Why *why;
+    bool had_cache;              /* in the last build */
     Node *nodes;                 /* one for each of the index's actions, in their order */
     Table *makers;               /* from an output that is not primary to its Node, once needed */
+    const Action *folders;       /* any, for its folders, once needed */
     Table causes[AGAINST_COUNT]; /* by their text */
 } Inquiry;
 
@@ -85,6 +90,44 @@ static Node *maker_of(Inquiry *inquiry, const char *path)
         list_makers(inquiry);
     entry = table_find_upwards(inquiry->makers, path, strlen(path));
     return entry ? entry->value : NULL;
+}
+
+/* The exec path to which a generated file, or a folder above it, is a link. Otherwise NULL. */
+static const char *link_target(const Inquiry *inquiry, Arena *arena, const char *path)
+{
+    const Action *folders = inquiry->folders;
+    for (const char *link = path; path_beneath(link, BAZEL_OUT); link = path_parent(arena, link)) {
+        const char *target =
+            file_read_link(arena, AT_FDCWD, path_join(arena, folders->exec_root, link));
+        if (!target)
+            continue;
+        target = path_join(arena, target, path_beneath(path, link));
+        if (*target != '/')
+            return path_normalize(arena, path_join(arena, path_parent(arena, link), target));
+        return path_beneath(target, folders->exec_root)
+                   ?: path_beneath(target, folders->output_base)
+                   ?: path_beneath(target, folders->workspace);
+    }
+    return NULL;
+}
+
+/* Bazel makes links without a spawn, as for shared libraries, so only the disk tells of them. */
+static const char *original_of(Inquiry *inquiry, Arena *arena, const Node *user, const char *path)
+{
+    if (!inquiry->folders) {
+        const KeyParts *parts =
+            key_parts_load(inquiry->index, inquiry->arena, user->action->spawns.items[0]->parts);
+        if (!parts)
+            return path;
+        inquiry->folders = parts->action;
+    }
+    for (int links = 0; links < MOST_LINKS && !maker_of(inquiry, path); links++) {
+        const char *target = link_target(inquiry, arena, path);
+        if (!target)
+            break;
+        path = target;
+    }
+    return path;
 }
 
 static void add_cause(Inquiry *inquiry, Causes *causes, FirstCause *cause)
@@ -174,6 +217,11 @@ static void follow(Inquiry *inquiry, Node *node, Against against, const Changes 
     Node *maker = is_generated ? maker_of(inquiry, change->subject) : NULL;
     if (is_generated && !maker && follows_another(inquiry, all, change))
         return;
+    const char *original = change->subject;
+    if (is_generated && !maker && change->how == CHANGE__HOW__CHANGED) {
+        original = original_of(inquiry, scratch, node, change->subject);
+        maker = maker_of(inquiry, original);
+    }
     if (maker)
         explain(inquiry, maker, against);
     const Causes *further = maker ? &maker->against[against].causes : NULL;
@@ -182,13 +230,16 @@ static void follow(Inquiry *inquiry, Node *node, Against against, const Changes 
         !varies)
         maker = NULL;
 
-    const char *text = change_in_words(scratch, change);
+    const char *text =
+        original == change->subject
+            ? change_in_words(scratch, change)
+            : arena_printf(scratch, "%s changed, as a link to %s", change->subject, original);
     if (varies && change->how == CHANGE__HOW__CHANGED) {
         const char *label = maker->action->spawns.items[0]->label;
-        text = arena_printf(scratch, "%s made another %s, although nothing changed", label,
-                            change->subject);
+        text =
+            arena_printf(scratch, "%s made another %s, although nothing changed", label, original);
         FirstCause *cause =
-            cause_of(inquiry, against, FIRST_CAUSE__KIND__VARYING_OUTPUT, change->subject, text);
+            cause_of(inquiry, against, FIRST_CAUSE__KIND__VARYING_OUTPUT, original, text);
         if (!*cause->cure)
             cause->cure =
                 arena_printf(inquiry->arena,
@@ -201,7 +252,7 @@ static void follow(Inquiry *inquiry, Node *node, Against against, const Changes 
     } else {
         size_t known = inquiry->causes[against].count;
         FirstCause *cause =
-            cause_of(inquiry, against, (FirstCause__Kind)change->kind, change->subject, text);
+            cause_of(inquiry, against, (FirstCause__Kind)change->kind, original, text);
         if (inquiry->causes[against].count > known)
             cause->cure = direct_cure(inquiry->arena, inquiry->index, change, against);
         add_cause(inquiry, causes, cause);
@@ -217,7 +268,8 @@ static void explain(Inquiry *inquiry, Node *node, Against against)
     node->against[against].is_begun = true;
     if (inquiry->request->lists_actions && !node->explained)
         list_action(inquiry, node);
-    if (against == AGAINST_CACHE && !is_of_last_build(inquiry, node->action))
+    if (against == AGAINST_CACHE &&
+        !(inquiry->had_cache && is_of_last_build(inquiry, node->action)))
         return;
     SCOPED_ARENA Arena scratch = arena_like(inquiry->arena);
     DirectReasons direct = direct_reasons(&scratch, inquiry->index, node->action, against);
@@ -286,6 +338,21 @@ static bool is_asked_about(const Inquiry *inquiry, const Node *node, bool *match
     return any;
 }
 
+static bool last_build_had_cache(Inquiry *inquiry)
+{
+    for (size_t i = 0; i < inquiry->index->actions.count; i++) {
+        const Node *node = node_at(inquiry, i);
+        if (!node || !is_of_last_build(inquiry, node->action))
+            continue;
+        for (size_t j = 0; j < node->action->spawns.count; j++) {
+            const IndexedSpawn *spawn = node->action->spawns.items[j];
+            if (spawn->missed || spawn->source != INDEXED_SPAWN__SOURCE__RAN)
+                return true;
+        }
+    }
+    return false;
+}
+
 Why *why_ask(Arena *arena, Index *index, const WhyRequest *request, Error *error)
 {
     Inquiry inquiry = {
@@ -295,6 +362,7 @@ Why *why_ask(Arena *arena, Index *index, const WhyRequest *request, Error *error
         .why = message_new(arena, &why__descriptor),
         .nodes = ARENA_ARRAY(arena, Node, index->actions.count),
     };
+    inquiry.had_cache = last_build_had_cache(&inquiry);
     bool *matched = ARENA_ARRAY(arena, bool, request->patterns.count);
     for (size_t i = 0; i < index->actions.count; i++) {
         Node *node = node_at(&inquiry, i);

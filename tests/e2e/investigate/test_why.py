@@ -83,6 +83,49 @@ step(name = "idle", srcs = ["touched"], cmd = "touch $OUT")
     )
 
 
+def test_causes_are_followed_through_the_links_that_bazel_makes_itself(package):
+    package.write(
+        {
+            "link.bzl": """
+def _link(ctx):
+    out = ctx.actions.declare_file(ctx.label.name + ".link")
+    ctx.actions.symlink(output = out, target_file = ctx.file.to)
+    return DefaultInfo(files = depset([out]))
+
+link = rule(_link, attrs = {"to": attr.label(allow_single_file = True)})
+""",
+            "BUILD": """
+load("//:rules.bzl", "step")
+load(":link.bzl", "link")
+step(name = "made", srcs = ["far"], cmd = "cp $1 $OUT")
+link(name = "first", to = ":made")
+link(name = "second", to = ":first")
+link(name = "direct", to = "near")
+step(name = "user", srcs = [":second", ":direct"], cmd = "touch $OUT")
+""",
+        }
+    )
+    for version in "12":
+        package.write({"far": f"far {version}", "near": f"near {version}"})
+        package.build()
+    found = json.loads(spinney(package, "why", "--json", "-"))["causes"]
+    assert {cause["subject"]: cause["actions"] for cause in found} == {
+        f"{package.name}/far": 2,
+        f"{package.name}/near": 1,
+    }
+    assert re.search(
+        r"second.link changed, as a link to \S+/made.out, by", spinney(package, "why", ":user")
+    )
+
+
+def test_an_action_that_may_not_be_cached_is_told_apart_from_a_miss(package, scratch):
+    package.declare("step", kept="touch $OUT", never={"cmd": "touch $OUT", "tags": ["no-cache"]})
+    package.build(f"--disk_cache={scratch}")
+    assert re.search(
+        r"says no-cache, so the cache is not asked +\(//\w+:never\)", spinney(package, "why")
+    )
+
+
 def test_an_output_that_varies_is_a_first_cause(package):
     package.declare(
         "step", clock="date +%N > $OUT", after={"cmd": "cp $1 $OUT", "srcs": [":clock"]}

@@ -50,6 +50,15 @@ def test_only_a_test_that_used_the_change_runs_although_there_is_no_cache(packag
     assert skipped(package)[0] == {"reads", "idle"}
 
 
+def test_why_blames_only_what_a_test_reads(package):
+    declare(package, reads="cat b", fails="false")
+    skipped(package)
+    package.write({"a": "2\n", "b": "2\n"})
+    skipped(package)
+    assert set(re.findall(r"/(\w) changed", why(package, "reads"))) == {"b"}
+    assert "because\n  it failed the last time\n" in why(package, "fails")
+
+
 def test_a_doubt_keeps_bazels_full_key(package):
     declare(
         package,
