@@ -72,7 +72,8 @@ final class CachedResults {
     RemoteAction action = actionFor(offer);
     Runnable afterwards = alsoPlain ? () -> copyToPlainKey(action.getAction()) : () -> {};
     int parameters = Reflection.method(cache.service, "uploadOutputs").getParameterCount();
-    Object guard = parameters > 3 ? Reflection.field(options, "guardAgainstConcurrentChanges") : null;
+    Object guard =
+        parameters > 3 ? Reflection.field(options, "guardAgainstConcurrentChanges") : null;
     Reflection.call(cache.service, "uploadOutputs", action, result, afterwards, guard);
     if (parameters < 3) {
       afterwards.run();
@@ -82,7 +83,8 @@ final class CachedResults {
   /** Reading it back spares hashing the outputs again. If it was not stored, neither is this. */
   private void copyToPlainKey(Action salted) {
     try {
-      ActionResult stored = cache.result(access.withReadCachePolicy(access.getWriteCachePolicy()), salted);
+      ActionResult stored =
+          cache.result(access.withReadCachePolicy(access.getWriteCachePolicy()), salted);
       if (stored == null) {
         return;
       }

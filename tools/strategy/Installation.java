@@ -45,7 +45,9 @@ final class Installation {
     }
   }
 
-  /** The words say which releases it knows, or warn that this host has no namespaces, or are none. */
+  /**
+   * The words say which releases it knows, or warn that this host has no namespaces, or are none.
+   */
   record Greeting(boolean knowsBazel, String words) {}
 
   private record Answer(int status, String text) {}

@@ -42,7 +42,8 @@ final class OtherRunners {
         Map.of(
             "usefulInDynamicExecution", arguments -> true,
             "lookup",
-                arguments -> lookUp(cache, (Spawn) arguments[0], (SpawnExecutionContext) arguments[1])));
+                arguments ->
+                    lookUp(cache, (Spawn) arguments[0], (SpawnExecutionContext) arguments[1])));
   }
 
   /** Throws if the gate does not let it run. `runner` is a KeeperRequest.Runner. */
@@ -60,7 +61,8 @@ final class OtherRunners {
       throws Exception {
     Ticket ticket = admit(session, spawn, context, KeeperRequest.Runner.OTHER);
     boolean skipped =
-        OwnCache.isUsed(session.env) || (context.speculating() && !cache.usefulInDynamicExecution());
+        OwnCache.isUsed(session.env)
+            || (context.speculating() && !cache.usefulInDynamicExecution());
     CacheHandle handle = skipped ? SpawnCache.NO_RESULT_NO_STORE : cache.lookup(spawn, context);
     if (handle.hasResult()) {
       ticket.noteOther(handle.getResult(), false);

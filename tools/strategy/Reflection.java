@@ -28,7 +28,9 @@ final class Reflection {
     InvocationHandler handler =
         (proxy, method, arguments) -> {
           Replacement replacement = methods.get(method.getName());
-          return replacement == null ? invoke(method, target, arguments) : replacement.call(arguments);
+          return replacement == null
+              ? invoke(method, target, arguments)
+              : replacement.call(arguments);
         };
     return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
   }
@@ -52,8 +54,8 @@ final class Reflection {
   }
 
   /**
-   * Calls the method of this name that has the fewest parameters. Releases add theirs at the end, so
-   * the arguments that it has no use for are left out.
+   * Calls the method of this name that has the fewest parameters. Releases add theirs at the end,
+   * so the arguments that it has no use for are left out.
    */
   static Object call(Object target, String name, Object... arguments) throws Exception {
     Method method = method(target, name);

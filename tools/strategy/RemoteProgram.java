@@ -58,7 +58,8 @@ final class RemoteProgram {
   /** Whether the build's cache may be an executor's too. Those speak gRPC. */
   static boolean mayBeInCache(RemoteOptions options) {
     String cache = Strings.nullToEmpty(options.remoteCache);
-    return !Strings.isNullOrEmpty(options.remoteExecutor) || !(cache.isEmpty() || cache.startsWith("http"));
+    return !Strings.isNullOrEmpty(options.remoteExecutor)
+        || !(cache.isEmpty() || cache.startsWith("http"));
   }
 
   /** A RemotePlatform. */

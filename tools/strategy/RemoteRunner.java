@@ -33,7 +33,8 @@ final class RemoteRunner {
 
   static SpawnRunner around(Session session, SpawnRunner remote) {
     RemoteRunner runner = new RemoteRunner(session, remote);
-    Reflection.Replacement exec = given -> runner.exec((Spawn) given[0], (SpawnExecutionContext) given[1]);
+    Reflection.Replacement exec =
+        given -> runner.exec((Spawn) given[0], (SpawnExecutionContext) given[1]);
     return Reflection.replacing(SpawnRunner.class, remote, Map.of("exec", exec));
   }
 
@@ -66,13 +67,17 @@ final class RemoteRunner {
     if (traces.program.input() == null) {
       return "this Spinney was built without static libraries";
     }
-    return runsOn.getOrDefault(platformOf(spawn), true) ? ticket.plan.string(KeeperReply.OBSTACLE) : NO_START;
+    return runsOn.getOrDefault(platformOf(spawn), true)
+        ? ticket.plan.string(KeeperReply.OBSTACLE)
+        : NO_START;
   }
 
-  private SpawnResult trace(Spawn spawn, SpawnExecutionContext context, Ticket ticket) throws Exception {
+  private SpawnResult trace(Spawn spawn, SpawnExecutionContext context, Ticket ticket)
+      throws Exception {
     for (ActionInput output : spawn.getOutputFiles()) {
       // The gate adds its failure to a test's report.
-      if (!session.options.failOn.isEmpty() && output.getExecPath().getBaseName().equals("test.xml")) {
+      if (!session.options.failOn.isEmpty()
+          && output.getExecPath().getBaseName().equals("test.xml")) {
         traces.download(output);
       }
     }
@@ -104,7 +109,8 @@ final class RemoteRunner {
     if (!hasTrace) {
       return untraced(spawn, ticket, result, "no trace came back");
     }
-    return traces.note(remote::exec, new RemoteTraces.Answer(result, answer.received()), spawn, context, ticket);
+    return traces.note(
+        remote::exec, new RemoteTraces.Answer(result, answer.received()), spawn, context, ticket);
   }
 
   /** An executor that cannot start a program reports an exit status, or an error of its own. */
@@ -126,6 +132,7 @@ final class RemoteRunner {
   }
 
   private static Object platformOf(Spawn spawn) {
-    return Map.entry(String.valueOf(spawn.getExecutionPlatformLabel()), spawn.getCombinedExecProperties());
+    return Map.entry(
+        String.valueOf(spawn.getExecutionPlatformLabel()), spawn.getCombinedExecProperties());
   }
 }

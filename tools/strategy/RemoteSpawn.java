@@ -76,10 +76,14 @@ final class RemoteSpawn {
     words.addAll(spawn.getArguments());
     ActionInput answer = answerFor(mapper, words);
     PathFragment mapped = mapper.map(program.getExecPath());
-    words.addAll(0, List.of(mapped.getPathString(), mapper.map(answer.getExecPath()).getPathString()));
+    words.addAll(
+        0, List.of(mapped.getPathString(), mapper.map(answer.getExecPath()).getPathString()));
 
     NestedSet<ActionInput> inputs =
-        NestedSetBuilder.<ActionInput>stableOrder().addTransitive(spawn.getInputFiles()).add(program).build();
+        NestedSetBuilder.<ActionInput>stableOrder()
+            .addTransitive(spawn.getInputFiles())
+            .add(program)
+            .build();
     List<ActionInput> outputs = new ArrayList<>(spawn.getOutputFiles());
     outputs.add(answer);
     Parts parts = new Parts(spawn, context);
@@ -102,10 +106,15 @@ final class RemoteSpawn {
    * packages from another, so the executor's cache answers for all who ask later.
    */
   static RemoteSpawn listingPackages(
-      ActionInput program, Spawn spawn, SpawnExecutionContext context, String name, FileOutErr streams) {
+      ActionInput program,
+      Spawn spawn,
+      SpawnExecutionContext context,
+      String name,
+      FileOutErr streams) {
     ActionInput answer = ActionInputHelper.fromPath(RemoteProgram.FOLDER.getChild(name));
     Parts parts = new Parts(spawn, context);
-    parts.ofSpawn.put("getInputFiles", unused -> NestedSetBuilder.create(Order.STABLE_ORDER, program));
+    parts.ofSpawn.put(
+        "getInputFiles", unused -> NestedSetBuilder.create(Order.STABLE_ORDER, program));
     parts.ofSpawn.put("getToolFiles", unused -> NestedSetBuilder.emptySet(Order.STABLE_ORDER));
     parts.ofSpawn.put("getOutputFiles", unused -> List.of(answer));
     parts.ofSpawn.put("getEnvironment", unused -> ImmutableMap.of("PATH", "/usr/bin:/bin"));
@@ -113,13 +122,17 @@ final class RemoteSpawn {
     parts.ofSpawn.put("getPathMapper", unused -> PathMapper.NOOP);
     parts.ofContext.put(
         "getInputMapping",
-        given -> new TreeMap<>(Map.of(((PathFragment) given[0]).getRelative(program.getExecPath()), program)));
+        given ->
+            new TreeMap<>(
+                Map.of(((PathFragment) given[0]).getRelative(program.getExecPath()), program)));
     parts.ofContext.put("getFileOutErr", unused -> streams);
     parts.ofContext.put("getTimeout", unused -> Duration.ZERO);
     parts.ofContext.put("lockOutputFiles", unused -> null);
     parts.ofContext.put("report", unused -> null);
     return new RemoteSpawn(
-        parts, answer, List.of(program.getExecPathString(), "--packages", answer.getExecPathString()));
+        parts,
+        answer,
+        List.of(program.getExecPathString(), "--packages", answer.getExecPathString()));
   }
 
   /**

@@ -50,7 +50,8 @@ final class RemoteTraces {
   }
 
   /** Has the keeper judge an answer that has a trace. Returns the result as the gate leaves it. */
-  SpawnResult note(Source source, Answer answer, Spawn spawn, SpawnExecutionContext context, Ticket ticket)
+  SpawnResult note(
+      Source source, Answer answer, Spawn spawn, SpawnExecutionContext context, Ticket ticket)
       throws Exception {
     String packages = answer.received.string(KeeperReply.PACKAGES_FILE);
     if (!packages.isEmpty()) {
@@ -95,7 +96,9 @@ final class RemoteTraces {
     if (access == null || !access.getReadCachePolicy().allowRemoteCache()) {
       return false;
     }
-    var action = (RemoteAction) Reflection.call(cache.service, "buildRemoteAction", traced.spawn, traced.context);
+    var action =
+        (RemoteAction)
+            Reflection.call(cache.service, "buildRemoteAction", traced.spawn, traced.context);
     try {
       return cache.result(access, action.getAction()) != null;
     } catch (IOException e) {
@@ -111,14 +114,15 @@ final class RemoteTraces {
   }
 
   /** If this fails, the keeper finds no list, and the traces of that platform have a gap. */
-  private synchronized void listPackages(Source source, Spawn spawn, SpawnExecutionContext context, String wanted)
-      throws Exception {
+  private synchronized void listPackages(
+      Source source, Spawn spawn, SpawnExecutionContext context, String wanted) throws Exception {
     if (listed.contains(wanted)) {
       return;
     }
     Path file = session.env.getOutputBase().getRelative(wanted);
     FileOutErr streams = context.getFileOutErr().childOutErr();
-    RemoteSpawn listing = RemoteSpawn.listingPackages(program.input(), spawn, context, file.getBaseName(), streams);
+    RemoteSpawn listing =
+        RemoteSpawn.listingPackages(program.input(), spawn, context, file.getBaseName(), streams);
     try {
       Path answer = prepare(listing);
       source.get(listing.spawn, listing.context);

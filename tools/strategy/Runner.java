@@ -115,8 +115,8 @@ final class Runner implements SpawnRunner {
     return result;
   }
 
-  private SpawnResult handBack(Spawn spawn, SpawnExecutionContext context, Ticket ticket, Fields reply)
-      throws Exception {
+  private SpawnResult handBack(
+      Spawn spawn, SpawnExecutionContext context, Ticket ticket, Fields reply) throws Exception {
     SpawnResult result = untraced.retry(spawn, context, reply);
     if (NAME.equals(result.getRunnerName())) {
       ticket.noteRun(reply);

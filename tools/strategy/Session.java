@@ -27,7 +27,8 @@ import spinney.Schema.StrategyRequest.Task;
 /** What the actions and fetches of one Bazel command share. */
 final class Session {
   private static final Pattern STRATEGY_FLAG =
-      Pattern.compile("--(\\w*strategy\\w*|remote_executor|spinney_tracer|spinney_backend|spinney_remote)=");
+      Pattern.compile(
+          "--(\\w*strategy\\w*|remote_executor|spinney_tracer|spinney_backend|spinney_remote)=");
 
   final CommandEnvironment env;
   final SpinneyOptions options;
@@ -108,7 +109,8 @@ final class Session {
 
   /** Whether every result must be one that Spinney saw made, wherever it can. */
   boolean isStrict() {
-    return options.audit || (options.enabled && options.observedInputs && !options.failOn.isEmpty());
+    return options.audit
+        || (options.enabled && options.observedInputs && !options.failOn.isEmpty());
   }
 
   @Subscribe
@@ -119,7 +121,8 @@ final class Session {
     hasConcluded = true;
     Wire request = Keeper.request(KeeperRequest.Step.CLOSE);
     try {
-      upToDate.addSettled(request, env.getOptions().getOptions(BuildRequestOptions.class).useActionCache);
+      upToDate.addSettled(
+          request, env.getOptions().getOptions(BuildRequestOptions.class).useActionCache);
       if (fetches != null) {
         fetches.addFinished(request);
       }

@@ -42,7 +42,8 @@ final class SharedCache {
   private final DiskCacheClient disk;
   private final Phaser uploads = new Phaser(1);
 
-  private SharedCache(Session session, SpawnCache bazels, RemoteExecutionService service, Object client)
+  private SharedCache(
+      Session session, SpawnCache bazels, RemoteExecutionService service, Object client)
       throws ReflectiveOperationException {
     this.session = session;
     this.bazels = bazels;
@@ -91,7 +92,8 @@ final class SharedCache {
         || result.getOutputFiles(0).getDigest().getSizeBytes() > LARGEST_ITEM) {
       return new byte[0];
     }
-    Object download = Reflection.call(client, "downloadBlob", access, result.getOutputFiles(0).getDigest());
+    Object download =
+        Reflection.call(client, "downloadBlob", access, result.getOutputFiles(0).getDigest());
     try {
       return (byte[]) ((ListenableFuture<?>) download).get();
     } catch (ExecutionException e) {
@@ -144,7 +146,8 @@ final class SharedCache {
 
   /** A cache that fails costs hits, and fails no build. */
   void complain(Throwable cause) {
-    session.console.warn("the cache failed: " + (cause.getMessage() == null ? cause : cause.getMessage()), "cache");
+    session.console.warn(
+        "the cache failed: " + (cause.getMessage() == null ? cause : cause.getMessage()), "cache");
   }
 
   void close() {
@@ -165,8 +168,8 @@ final class SharedCache {
         .build();
   }
 
-  private ListenableFuture<?> upload(RemoteActionExecutionContext access, Digest digest, ByteString bytes)
-      throws Exception {
+  private ListenableFuture<?> upload(
+      RemoteActionExecutionContext access, Digest digest, ByteString bytes) throws Exception {
     return (ListenableFuture<?>) Reflection.call(client, "uploadBlob", access, digest, bytes);
   }
 

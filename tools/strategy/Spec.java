@@ -87,7 +87,9 @@ final class Spec {
   void addTo(Wire request, SentInputs sent) throws IOException {
     if (plainList != null) {
       SentInputs.Overlap overlap = sent.overlap(plainList, tools);
-      if (encoded == null || encoded.first() != overlap.first() || encoded.last() != overlap.last()) {
+      if (encoded == null
+          || encoded.first() != overlap.first()
+          || encoded.last() != overlap.last()) {
         inputs.clear();
         for (ActionInput input : overlap.rest()) {
           addInput(input.getExecPathString(), input);
@@ -129,7 +131,9 @@ final class Spec {
   private void addPlatform(RemoteOptions options) throws ExecException {
     var platform = PlatformUtils.getPlatformProto(spawn, options);
     if (platform != null) {
-      platform.getPropertiesList().forEach(p -> addEntry(Action.PLATFORM, p.getName(), p.getValue()));
+      platform
+          .getPropertiesList()
+          .forEach(p -> addEntry(Action.PLATFORM, p.getName(), p.getValue()));
     }
   }
 

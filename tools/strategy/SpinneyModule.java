@@ -94,7 +94,8 @@ public final class SpinneyModule extends BlazeModule {
     try {
       Runner runner = new Runner(session, session.isStrict() ? new Untraced(env, registry) : null);
       SpawnRunner remote = hasExecutor(env) ? Untraced.runnerOf(registry, REMOTE) : null;
-      registry.registerStrategy(Releases.strategy(env, runner), names(session.options, remote != null));
+      registry.registerStrategy(
+          Releases.strategy(env, runner), names(session.options, remote != null));
       if (remote != null) {
         SpawnRunner watched = RemoteRunner.around(session, remote);
         registry.registerStrategy(Releases.strategy(env, watched), REMOTE);

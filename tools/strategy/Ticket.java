@@ -55,10 +55,12 @@ final class Ticket {
     var primary = spawn.getResourceOwner().getPrimaryOutput();
     Wire request =
         request(Step.PLAN)
-            .string(KeeperRequest.PRIMARY_OUTPUT, primary == null ? "" : primary.getExecPathString())
+            .string(
+                KeeperRequest.PRIMARY_OUTPUT, primary == null ? "" : primary.getExecPathString())
             .number(KeeperRequest.RUNNER, runner)
             .flag(KeeperRequest.HAS_CACHE, access != null);
-    if (runner == KeeperRequest.Runner.REMOTE || (access != null && RemoteProgram.mayBeInCache(options))) {
+    if (runner == KeeperRequest.Runner.REMOTE
+        || (access != null && RemoteProgram.mayBeInCache(options))) {
       request.message(KeeperRequest.PLATFORM, session.remote.program.platformOf(spawn));
     }
     synchronized (session.keeper) {
@@ -139,7 +141,8 @@ final class Ticket {
     boolean hasEntry = false;
     for (String key : plan.strings(KeeperReply.WANTED)) {
       // The disk's copy of an entry hides a newer one of the remote cache.
-      for (RemoteActionExecutionContext from : List.of(access, freshest()).stream().distinct().toList()) {
+      for (RemoteActionExecutionContext from :
+          List.of(access, freshest()).stream().distinct().toList()) {
         byte[] entry = get(from, key);
         if (entry == null) {
           break;
