@@ -62,6 +62,25 @@ static bool is_included_privately(const TargetGraph *graph, const BazelTarget *r
     return users.count > 0;
 }
 
+/* The attribute in which most libraries of the package export such files, or else the first. */
+static const char *usual_in_package(const TargetGraph *graph, const BazelTarget *rule,
+                                    const char *path, const Strings *attributes)
+{
+    BazelTargets rules = graph_package(graph, label_package(graph->arena, rule->label));
+    const char *usual = attributes->items[0];
+    size_t most = 0;
+    for (size_t i = 0; i < attributes->count; i++) {
+        const char *attribute = attributes->items[i];
+        size_t count = 0;
+        for (size_t j = 0; j < rules.count; j++)
+            count += graph_is_exported(graph, &(Lister){rules.items[j], attribute}) &&
+                     lists_its_like(rules.items[j], attribute, path);
+        usual = count > most ? attribute : usual;
+        most = count > most ? count : most;
+    }
+    return usual;
+}
+
 /* A header goes where the rule has others of its folder, or else of its type and its users. */
 static const char *attribute_for_header(const TargetGraph *graph, const BazelTarget *rule,
                                         const char *path, const Strings *attributes)
@@ -80,7 +99,8 @@ static const char *attribute_for_header(const TargetGraph *graph, const BazelTar
     for (size_t i = 0; i < alike.count; i++)
         if (graph_is_exported(graph, &(Lister){rule, alike.items[i]}) != is_private)
             return alike.items[i];
-    return is_private && alike.count ? alike.items[0] : attributes->items[0];
+    return is_private && alike.count ? alike.items[0]
+                                     : usual_in_package(graph, rule, path, attributes);
 }
 
 const char *attribute_for_code(const TargetGraph *graph, const BazelTarget *rule, const char *path,

@@ -315,9 +315,9 @@ static void offer_all(Ranking ranking)
         offer_file(&ranking, attribute, provided ? RANK_BYPASS : RANK_DIRECT);
     if (provided || supply->use == SUPPLY_RESOURCE)
         return;
-    offer_homes(&ranking);
     if (*supply->label)
         offer_namesake(&ranking);
+    offer_homes(&ranking);
     if (supply->use == SUPPLY_FILE || !attribute)
         offer_other_attributes(&ranking, attribute);
 }

@@ -408,6 +408,15 @@ Test(fixes, a_header_goes_to_the_one_library_that_has_it_on_its_search_path)
     assert_best(fix_for_file("//a:user", SOURCE, "//a:include/api.h"), "add hdrs :headers|//a:inc");
 }
 
+Test(fixes, a_header_goes_to_its_namesake_in_the_attribute_that_the_package_uses)
+{
+    rule("cc_library", "//a:user", "hdrs= textual_hdrs=//a:user.h srcs=//a:user.c deps=");
+    rule("cc_library", "//a:cache", "hdrs= textual_hdrs=");
+    searched("//a:user.c", "cache.h");
+    assert_best(fix_for_file("//a:user", SOURCE, "//a:cache.h"),
+                "add deps :cache|//a:user\nadd textual_hdrs cache.h|//a:cache");
+}
+
 Test(fixes, a_bare_name_in_the_output_widens_no_visibility)
 {
     rule("py_test", "//p:t", "deps=");
