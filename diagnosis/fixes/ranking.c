@@ -347,10 +347,31 @@ Candidates ranking_for(TargetGraph *graph, const Finding *finding, const Supplie
     return order_candidates(graph, finding, found);
 }
 
+static bool is_run_data(const TargetGraph *graph, const BazelTarget *rule, const char *attribute)
+{
+    const RuleKind *kind = graph_kind(graph, rule);
+    return *kind->language && strings_contain(kind->run_data, kind->n_run_data, attribute);
+}
+
+/* A program among a rule's data brings its own runfiles along. */
+static bool is_in_runfiles_of_entry(TargetGraph *graph, const Candidate *candidate,
+                                    const char *path)
+{
+    if (!candidate->entry || !string_ends_with(candidate->entry->kind, "_binary") ||
+        !is_run_data(graph, candidate->rule, candidate->attribute))
+        return false;
+    Listers listers = graph_all_listers(graph, path);
+    for (size_t i = 0; i < listers.count; i++)
+        if (listers.items[i].rule == candidate->entry &&
+            is_run_data(graph, candidate->entry, listers.items[i].attribute))
+            return true;
+    return false;
+}
+
 bool ranking_brings_along(TargetGraph *graph, const Candidate *candidate, const char *path)
 {
     if (!candidate->passes_on_its_closure)
-        return false;
+        return is_in_runfiles_of_entry(graph, candidate, path);
     const BazelTarget *library = candidate->entry;
     const BazelTarget *generator = graph_generator(graph, path);
     /* A package of another ecosystem is made by rules that no rule_kind describes. */

@@ -417,6 +417,20 @@ Test(fixes, a_header_goes_to_its_namesake_in_the_attribute_that_the_package_uses
                 "add deps :cache|//a:user\nadd textual_hdrs cache.h|//a:cache");
 }
 
+Test(fixes, a_program_brings_its_own_script_along)
+{
+    rule("py_test", "//a:t", "srcs= data=");
+    BazelTarget *helper = rule("py_binary", "//a:helper", "srcs=//a:helper.py");
+    ARENA_PUSH(arena, helper->outputs, helper->n_outputs, "a/helper");
+    begin("//a:t");
+    const Finding *script = lack(DATA, "//a:helper.py");
+    diagnosis_add(&builder, "missing-input", FINDING__LEVEL__ERROR, "bazel-out/k8/bin/a/helper",
+                  NULL)
+        ->need = DATA;
+    advise();
+    assert_best(script, "add data :helper|//a:t");
+}
+
 Test(fixes, a_bare_name_in_the_output_widens_no_visibility)
 {
     rule("py_test", "//p:t", "deps=");
