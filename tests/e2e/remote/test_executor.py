@@ -4,9 +4,10 @@ import subprocess
 
 import pytest
 from audited import audit, findings
-from bazel import VERSIONS, Bazel, runners
 from harness import SPINNEY, own_mounts
 from services import Services
+
+from bazel import VERSIONS, Bazel, runners
 
 # The worker has packages and files of its own, and no sight of the workspace.
 WORKER = """
@@ -53,7 +54,11 @@ def client(shared_scratch, name, **options):
 def audited(shared_scratch, services):
     with client(shared_scratch, "audit") as bazel:
         bazel.write({"BUILD": MISTAKES, "b.txt": "b", "ENABLE": ""})
-        flags = [*services.executor_flags, "--remote_download_minimal", "--remote_download_regex=.*seen.txt"]
+        flags = [
+            *services.executor_flags,
+            "--remote_download_minimal",
+            "--remote_download_regex=.*seen.txt",
+        ]
         result = audit(bazel, "build", "-k", *flags, "//:all", flags=["--remote"])
         result.root = bazel.output_base.parent
         yield result
@@ -130,14 +135,24 @@ def test_an_ungated_build_takes_and_shows_what_a_gated_one_had_traced(services, 
 def test_an_action_that_falls_back_to_this_machine_is_not_given_the_program(services, gated):
     gated("clean")
     without_instance = services.executor_flags[0]  # justbuild then refuses every upload
-    fallback = ["--remote_local_fallback", "--remote_local_fallback_strategy=sandboxed", "--remote_retries=0"]
+    fallback = [
+        "--remote_local_fallback",
+        "--remote_local_fallback_strategy=sandboxed",
+        "--remote_retries=0",
+    ]
     result = gated("build", without_instance, *fallback, "--action_env=NEW=1", "//:probe", status=1)
     assert "[absent-input]" in result.stderr and "1 action traced" in result.stderr
 
 
 def test_the_gate_holds_when_the_remote_branch_of_dynamic_execution_wins(services, gated):
     gated.write({"ENABLE": ""})
-    build = ["build", *services.executor_flags, "--internal_spawn_scheduler", "--spawn_strategy=dynamic", "//:race"]
+    build = [
+        "build",
+        *services.executor_flags,
+        "--internal_spawn_scheduler",
+        "--spawn_strategy=dynamic",
+        "//:race",
+    ]
     assert "[absent-input]" in gated(*build, status=1).stderr
     result = gated(*build, "--spinney_fail_on=", "--spinney_remote")
     assert runners(result) == {"remote cache hit": 1}
@@ -149,6 +164,16 @@ def test_the_gate_takes_another_system_only_by_a_rule(services, gated):
     gated.write({"spinney.rules": 'untraced_rule(mnemonic = "Genrule", justification = "macOS")'})
     assert "//:foreign is untraced: its worker's system is Darwin" in gated(*build).stderr
     (gated.workspace / "spinney.rules").unlink()
+
+
+def test_an_action_runs_untraced_where_the_program_cannot_start(scratch, gated):
+    forbidding = own_mounts(f"mount -t tmpfs -o noexec none {scratch}/justbuild")
+    with Services(scratch, before=forbidding) as other:
+        gated("clean")
+        flags = [*other.executor_flags, "--spinney_fail_on=", "--spinney_remote"]
+        result = gated("build", *flags, "--remote_retries=0", "//:probe")
+    assert runners(result) == {"remote": 1}
+    assert "//:probe is untraced: Spinney's program does not run on its worker" in result.stderr
 
 
 RULES = """
@@ -175,7 +200,9 @@ def test_buildbox_with_path_mapping_and_a_timeout(shared_scratch, services):
         targets = 'load(":r.bzl", "mapped", "slow_test")\nmapped(name = "m")\nslow_test(name = "t")'
         bazel.write({"r.bzl": RULES, "BUILD": targets, "ENABLE": ""})
         flags = [f"--remote_executor={services.buildbox_address}", "--test_timeout=1"]
-        result = audit(bazel, "test", *flags, "--experimental_output_paths=strip", "//:all", flags=["--remote"])
+        result = audit(
+            bazel, "test", *flags, "--experimental_output_paths=strip", "//:all", flags=["--remote"]
+        )
     assert findings(result) == {("//:m", "absent-input", "ENABLE")}
     [untraced] = result.report["coverage"]["uncovered"]
     assert (untraced["label"], untraced["detail"]) == ("//:t", "remote: it timed out")

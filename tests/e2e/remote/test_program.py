@@ -31,9 +31,15 @@ def trace_of(root):
 
 def test_the_command_keeps_its_environment_streams_umask_and_status(root):
     script = "env; umask; pwd; cat; echo error >&2; exit 7"
-    options = {"env": {"A": "b", "LD_LIBRARY_PATH": "/x", "TMPDIR": "/y"}, "input": "in", "umask": 0o27}
+    options = {
+        "env": {"A": "b", "LD_LIBRARY_PATH": "/x", "TMPDIR": "/y"},
+        "input": "in",
+        "umask": 0o27,
+    }
     traced = run(root, "/bin/sh", "-c", script, **options)
-    plain = subprocess.run(["/bin/sh", "-c", script], cwd=root, capture_output=True, text=True, check=False, **options)
+    plain = subprocess.run(
+        ["/bin/sh", "-c", script], cwd=root, capture_output=True, text=True, check=False, **options
+    )
     assert (traced.returncode, traced.stdout, traced.stderr) == (7, plain.stdout, plain.stderr)
 
 
@@ -58,7 +64,12 @@ def test_a_trace_that_cannot_be_written_fails_nothing(root):
 def test_it_traces_in_a_root_that_has_no_c_library_and_no_tmp(root):
     shutil.copy(shutil.which("busybox"), root.parent / "busybox")
     (root.parent / "proc").mkdir()
-    before = [*own_mounts(f"mount --rbind /proc {root.parent}/proc"), "unshare", f"--root={root.parent}", "--wd=/root"]
+    before = [
+        *own_mounts(f"mount --rbind /proc {root.parent}/proc"),
+        "unshare",
+        f"--root={root.parent}",
+        "--wd=/root",
+    ]
     result = run(root, "/busybox", "sh", "-c", "[ -e sought ] || echo absent", before=before)
     assert (result.returncode, result.stdout) == (0, "absent\n"), result.stderr
     assert b"/root/sought" in trace_of(root)
