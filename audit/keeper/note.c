@@ -65,7 +65,7 @@ bool take_states(Keeper *keeper, const ObservedInputs *inputs, int64_t start_uni
 static IndexedSpawn__Standing standing_with_gaps(const Diagnosis *diagnosis)
 {
     static const char *const mishaps[] = {"lost-events", "tracer-died", "interrupted-call",
-                                          "unknown-result"};
+                                          "unknown-result", "unknown-packages"};
     for (size_t i = 0; i < diagnosis->n_gaps; i++)
         if (!strings_contain(mishaps, COUNT_OF(mishaps), diagnosis->gaps[i]->kind))
             return INDEXED_SPAWN__STANDING__UNTRACEABLE;

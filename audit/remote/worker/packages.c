@@ -1,5 +1,6 @@
 #include "audit/remote/worker/packages.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <xxhash.h>
 
@@ -10,7 +11,7 @@
 #include "proto/codec/message.h"
 
 enum {
-    LARGEST_STATUS = 64 << 20
+    CHUNK_SIZE = 32 << 10
 };
 
 static const char *dpkg_database(void)
@@ -37,13 +38,12 @@ static uint64_t stamp_of_rpm(void)
 
 uint64_t remote_packages_stamp(Arena *arena)
 {
-    SCOPED_ARENA Arena scratch = arena_like(arena);
-    const char *path = path_join(&scratch, dpkg_database(), "status");
-    Text status;
-    Error absent;
-    if (file_read(&scratch, path, LARGEST_STATUS, &status, &absent) == 0 && status.length)
-        return XXH3_64bits(status.bytes, status.length);
-    return stamp_of_rpm();
+    SCOPED_FD int fd = open(path_join(arena, dpkg_database(), "status"), O_RDONLY | O_CLOEXEC);
+    char chunk[CHUNK_SIZE];
+    uint64_t hash = 0;
+    for (ssize_t size; fd >= 0 && (size = fd_read_fully(fd, chunk, sizeof(chunk))) > 0;)
+        hash = XXH3_64bits_withSeed(chunk, size, hash);
+    return hash ?: stamp_of_rpm();
 }
 
 HostInventory *remote_packages_list(Arena *arena)
