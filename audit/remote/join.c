@@ -55,6 +55,15 @@ static const char *choose_home(const RemoteTrace *remote, const RemoteClient *cl
     return strlen(remote->home) > 1 && *remote->home == '/' ? remote->home : "";
 }
 
+/* Under --experimental_sibling_repository_layout the input root is the folder above the command. */
+static const char *folder_of_siblings(Arena *arena, const Action *action, const char *exec_root)
+{
+    for (size_t i = 0; i < action->n_inputs; i++)
+        if (string_after(action->inputs[i]->path, "../"))
+            return path_parent(arena, exec_root);
+    return "";
+}
+
 static void add_shared(MountTable *table, const char *path)
 {
     mount_table_add(table, SANDBOX_MOUNT__KIND__WRITABLE, path, path);
@@ -152,6 +161,7 @@ Record *remote_join(Arena *arena, RemoteTrace *trace, const RemoteClient *client
     record->presentation = message_new(arena, &presentation__descriptor);
     record->presentation->method = PRESENTATION__METHOD__REMOTE;
     record->presentation->exec_root = trace->exec_root;
+    record->presentation->sandbox = folder_of_siblings(arena, record->action, trace->exec_root);
     record->presentation->entries = record->action->n_inputs;
     record->remote = message_new(arena, &remote_host__descriptor);
     record->remote->platform = client->platform;

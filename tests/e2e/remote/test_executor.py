@@ -122,6 +122,13 @@ def test_the_gate_judges_a_remote_result_against_todays_checkout(services, gated
     assert runners(gated(*build)) == {"remote cache hit": 1}
 
 
+def test_an_input_beside_the_execroot_is_not_taken_for_the_workers(services, gated):
+    (gated.workspace / "ENABLE").unlink(missing_ok=True)
+    sibling = "--experimental_sibling_repository_layout"
+    result = gated("build", *services.executor_flags, sibling, "//:probe")
+    assert "1 action traced, 0 errors and 0 warnings found\n" in result.stderr
+
+
 def test_an_ungated_build_takes_and_shows_what_a_gated_one_had_traced(services, gated):
     gated.write({"ENABLE": ""})
     executor, instance = services.executor_flags
