@@ -69,6 +69,28 @@ static void add_shared(MountTable *table, const char *path)
     mount_table_add(table, SANDBOX_MOUNT__KIND__WRITABLE, path, path);
 }
 
+/*
+ * What the action read in a scratch folder and did not make is the worker's, or an earlier
+ * action's. But what it only came upon in a listing, as a JVM does its neighbours' hsperfdata, it
+ * would have done without in a sandbox.
+ */
+static void expose_files_sought(MountTable *table, const Trace *trace, const char *root)
+{
+    Table own_or_listed = {0};
+    for (size_t i = 0; i < trace->n_accesses; i++) {
+        const Access *access = trace->accesses[i];
+        const char *path = access_path(access);
+        if (*path != '/' || !mount_table_is_scratch(table, path) ||
+            path_beneath(access->requested, root))
+            continue;
+        if (access_made_name(access) || access->truncated || access->created ||
+            access_listed(access))
+            table_add(table->arena, &own_or_listed, path);
+        else if (access_read(access) && !table_find_upwards(&own_or_listed, path, strlen(path)))
+            mount_table_add(table, SANDBOX_MOUNT__KIND__READ_ONLY, path, path);
+    }
+}
+
 void remote_describe_mounts(Arena *arena, Record *record, const char *temporary_folder)
 {
     const char *root = record->presentation->exec_root;
@@ -81,18 +103,7 @@ void remote_describe_mounts(Arena *arena, Record *record, const char *temporary_
                 true;
     mount_table_add(&table, SANDBOX_MOUNT__KIND__FOREST, root, root);
 
-    /* What the action read there and did not make is the worker's, or an earlier action's. */
-    Table own = {0};
-    for (size_t i = 0; i < record->trace->n_accesses; i++) {
-        const Access *access = record->trace->accesses[i];
-        const char *path = access_path(access);
-        if (access_made_name(access) || access->truncated)
-            table_add(arena, &own, path);
-        else if (access_read(access) && *path == '/' && mount_table_is_scratch(&table, path) &&
-                 !path_beneath(access->requested, root) &&
-                 !table_find_upwards(&own, path, strlen(path)) && !access->created)
-            mount_table_add(&table, SANDBOX_MOUNT__KIND__READ_ONLY, path, path);
-    }
+    expose_files_sought(&table, record->trace, root);
     mount_table_store(&table, record);
 }
 

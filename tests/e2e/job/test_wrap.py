@@ -2,6 +2,8 @@
 
 import json
 import os
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -60,6 +62,13 @@ def test_the_command_is_only_traced(project, wrap):
     result = wrap("touch ../beside && readlink /proc/self/ns/user && echo ${TMPDIR-unset}")
     assert result.stdout == os.readlink("/proc/self/ns/user") + "\nunset\n"
     assert (project.root / "beside").exists()
+
+
+def test_a_file_in_the_workers_tmp_counts_only_if_it_was_sought(wrap):
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        (left := Path(folder) / "left").touch()
+        assert wrap(f"cat {left}").findings() == {("unowned-host-read", str(left))}
+        assert wrap(f"cat {folder}/*; t=$(mktemp); cat $t; rm $t").findings() == set()
 
 
 def test_a_record_that_cannot_be_stored_fails_nothing(project):
