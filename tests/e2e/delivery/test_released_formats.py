@@ -8,6 +8,7 @@ from harness import CHECKOUT
 
 FIRST = CHECKOUT / "tests/formats/1"
 SECOND = CHECKOUT / "tests/formats/1.1"
+THIRD = CHECKOUT / "tests/formats/1.2"
 
 
 def report(project, *arguments):
@@ -91,3 +92,15 @@ def test_an_audits_folder_of_1_1(project):
     (unused,) = result.report["unusedInputs"]
     assert (unused["count"], unused["entries"]) == (1100, ["srcs :many"])
     assert [host["fingerprint"] for host in result.report["inventories"]] == ["8808534792290de3"]
+
+
+def test_an_audits_folder_a_policy_and_a_baseline_of_1_2(project):
+    arguments = (THIRD / "audit", "--policy", THIRD / "spinney.rules")
+    result = report(project, *arguments)
+    assert result.findings("error") == {
+        ("undeclared-read", "tool/style.sh"),
+        ("missing-variable", "SITE"),
+    }
+    assert (result.status, result.report["coverage"]["traced"]) == (4, 2)
+    accepted = report(project, *arguments, "--baseline", THIRD / "baseline").report["findings"]
+    assert [f["baselined"] for f in accepted if f["level"] == "error"] == [True, True]
