@@ -9,6 +9,11 @@
 #include "base/folder.h"
 #include "base/path.h"
 
+/* The kernel's headers have it since Linux 5.17. */
+#ifndef FUSE_SUPER_MAGIC
+#define FUSE_SUPER_MAGIC 0x65735546
+#endif
+
 /* On these, the pages of a running program may not outlive its name. */
 static bool is_served_by_others(int fd)
 {
