@@ -60,6 +60,8 @@ def built(shared_scratch):
             f"--repo_env=CC={root}/bin/gcc",
             f"--action_env=PATH={root}/bin:/usr/bin:/bin",
             "--copt=-O0",
+            # The host's static libgcc wants this of glibc 2.35, to unwind, which nothing here does.
+            "--linkopt=-Wl,--defsym=_dl_find_object=0",
             "--copt=-U_FORTIFY_SOURCE",
             "--experimental_convenience_symlinks=ignore",
         )
