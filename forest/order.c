@@ -94,3 +94,15 @@ Input *inputs_at_or_beneath(const Inputs *inputs, const char *path)
         return NULL;
     return inputs->items[low];
 }
+
+Action *action_with_sorted_inputs(Arena *arena, const Action *action)
+{
+    Inputs inputs = {ARENA_ARRAY(arena, Input *, action->n_inputs), action->n_inputs};
+    for (size_t i = 0; i < inputs.count; i++)
+        inputs.items[i] = action->inputs[i];
+    inputs_sort(arena, &inputs);
+    Action *copy = ARENA_NEW(arena, Action);
+    *copy = *action;
+    copy->inputs = inputs.items;
+    return copy;
+}

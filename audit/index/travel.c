@@ -156,18 +156,6 @@ static const char *move_path(const void *context, const char *path)
     return rest ? path_join(move->arena, to, rest) : path;
 }
 
-static Action *with_sorted_inputs(Arena *arena, const Action *action)
-{
-    Inputs inputs = {ARENA_ARRAY(arena, Input *, action->n_inputs), action->n_inputs};
-    for (size_t i = 0; i < inputs.count; i++)
-        inputs.items[i] = action->inputs[i];
-    inputs_sort(arena, &inputs);
-    Action *copy = ARENA_NEW(arena, Action);
-    *copy = *action;
-    copy->inputs = inputs.items;
-    return copy;
-}
-
 Record *travel_unpack(Arena *arena, const void *frame, size_t size, const Action *action,
                       const char *home)
 {
@@ -181,6 +169,6 @@ Record *travel_unpack(Arena *arena, const void *frame, size_t size, const Action
                         {record->home, home}}};
     record = message_map_strings(arena, record, move_path, &move);
     record->home = home;
-    record->action = with_sorted_inputs(arena, action);
+    record->action = action_with_sorted_inputs(arena, action);
     return record_check(arena, record, &damage) < 0 ? NULL : record;
 }

@@ -33,13 +33,7 @@ RemoteTrace *remote_trace_decode(Arena *arena, const void *frame, size_t size)
 
 static Action *settled_copy(Arena *arena, const Action *given, Error *error)
 {
-    Inputs inputs = {ARENA_ARRAY(arena, Input *, given->n_inputs), given->n_inputs};
-    for (size_t i = 0; i < inputs.count; i++)
-        inputs.items[i] = given->inputs[i];
-    inputs_sort(arena, &inputs);
-    Action *action = ARENA_NEW(arena, Action);
-    *action = *given;
-    action->inputs = inputs.items;
+    Action *action = action_with_sorted_inputs(arena, given);
     return action_settle(arena, action, "/", error) < 0 ? NULL : action;
 }
 

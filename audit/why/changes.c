@@ -75,7 +75,8 @@ static const char *surplus(const Comparison *comparison, const Table *words, con
                            bool *any)
 {
     Strings more = {0};
-    for (const TableEntry *word = words->entries; word < words->entries + words->count; word++) {
+    for (size_t i = 0; i < words->count; i++) {
+        const TableEntry *word = &words->entries[i];
         const TableEntry *other = table_find(others, word->key);
         if (other && other->number >= word->number)
             continue;
