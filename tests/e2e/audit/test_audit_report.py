@@ -6,8 +6,8 @@ import shutil
 
 from bazel import Bazel, copy_example
 
-# This fails under no_new_privs, which tracing needs, and so runs as Bazel would run it.
-UNTRACEABLE = "grep -q NoNewPrivs:.0 /proc/self/status && touch $@"
+# Tracing would deny this setgid program its group, and so it runs as Bazel would run it.
+UNTRACEABLE = "/usr/bin/chage --help > $@"
 
 UNTRACED = f"""\
 genrule(name = "plain", outs = ["plain.txt"], cmd = "touch $@")
