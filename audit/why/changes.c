@@ -124,14 +124,14 @@ static uint64_t contents_of(const Input *input)
 }
 
 /* A runfile goes by its source, which is the name that the user knows. */
-static void note_input(Comparison *comparison, const Input *before, const Input *after)
+static void note_input(Comparison *comparison, const Input *input, Change__How how,
+                       uint64_t contents_before)
 {
-    const Input *input = after ?: before;
     Change *change = changes_add(comparison->arena, comparison->out, CHANGE__KIND__INPUT,
                                  input_source(input) ?: input->path);
-    change->how = how_it_changed(before, after);
-    change->digests = (before ? 3 * contents_of(before) : 0) + (after ? contents_of(after) : 0);
-    if (!before || !after)
+    change->how = how;
+    change->digests = 3 * contents_before + (how == CHANGE__HOW__REMOVED ? 0 : contents_of(input));
+    if (how != CHANGE__HOW__CHANGED)
         table_add(comparison->arena, &comparison->paths, input->path);
 }
 
@@ -151,17 +151,18 @@ static void compare_inputs(Comparison *comparison)
         table_insert(arena, &new, after->inputs[i]->path, NULL)->value = after->inputs[i];
     for (size_t i = 0; i < old.count; i++)
         if (!table_find(&new, old.entries[i].key))
-            note_input(comparison, old.entries[i].value, NULL);
+            note_input(comparison, old.entries[i].value, CHANGE__HOW__REMOVED,
+                       contents_of(old.entries[i].value));
     for (size_t i = 0; i < new.count; i++)
         if (!table_find(&old, new.entries[i].key))
-            note_input(comparison, NULL, new.entries[i].value);
+            note_input(comparison, new.entries[i].value, CHANGE__HOW__ADDED, 0);
     for (size_t i = 0; i < new.count; i++) {
         const Input *now = new.entries[i].value, *was = table_get(&old, now->path);
         if (was && is_parameter_file(was) && is_parameter_file(now))
             compare_arguments(comparison, now->path, lines_of(arena, was), lines_of(arena, now));
         else if (was && contents_of(was) && contents_of(now) &&
                  contents_of(was) != contents_of(now))
-            note_input(comparison, was, now);
+            note_input(comparison, now, CHANGE__HOW__CHANGED, contents_of(was));
     }
 }
 

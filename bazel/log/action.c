@@ -1,5 +1,6 @@
 #include "bazel/log/action.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -137,9 +138,8 @@ void logged_outline_action(Arena *arena, const LoggedSpawn *spawn, Action *actio
 /* As Input.digest. */
 static uint64_t short_digest(const LoggedDigest *digest)
 {
-    char first[2 * sizeof(uint64_t) + 1] = "";
-    if (digest)
-        strncat(first, digest->hash, sizeof(first) - 1);
+    char first[2 * sizeof(uint64_t) + 1];
+    snprintf(first, sizeof(first), "%.16s", digest ? digest->hash : "");
     return __builtin_bswap64(strtoull(first, NULL, 16));
 }
 

@@ -163,4 +163,4 @@ def test_the_demo_audits_a_users_workspace(scratch):
         text=True,
     )
     assert result.returncode == 0, result.stdout
-    assert "buildozer 'add srcs a.more' //:g" in result.stdout
+    assert "buildozer 'add tools a.more' //:g" in result.stdout
