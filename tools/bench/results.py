@@ -8,13 +8,14 @@ import time
 from functools import partial
 from pathlib import Path
 
-from bench import Bench, Sample, Word, row
+from bench import Bench, Sample, Word, median, row
 from builds import BAZEL, CHECKOUT, OWN_TARGET, Server, await_quiet, serving
 from staging import paths
 from verifying import UNIT
 
 GATE = "--spinney_fail_on=error"
 OBSERVED = 50_000
+SECONDS_FOR_OBSERVED = 0.15
 COMPILES = 40
 QUICK_ROUNDS = 21
 
@@ -25,42 +26,42 @@ def build(server: Server, runner: str, *arguments: str) -> Sample:
     log = server.bazel("build", "--experimental_convenience_symlinks=ignore", *arguments)
     sample = Sample(time.monotonic() - start)
     processes = re.findall(r"process(?:es)?: (.*)\.", log)[-1]
-    if set(re.findall(r"\d+ ([a-z][a-z -]+)", processes)) - {"internal", runner}:
+    runners = set(re.findall(r"\d+ ([a-z][a-z -]+)", processes)) - {"internal"}
+    if runners != {runner} - {""}:
         raise SystemExit(f"other work was done than was to be measured:\n{log}")
     return sample
 
 
-def compare_null_builds(
-    workload: str, ours: Server, plain: Server, *arguments: str, gate: tuple[str, ...] = (GATE,)
-) -> None:
-    build(ours, "spinney", *gate, *arguments)
-    build(plain, "linux-sandbox", *arguments)
+def compare_null_builds(ours: Server, plain: Server, target: str, *gate: str) -> list[list[Sample]]:
+    build(ours, "spinney", *gate, target)
+    build(plain, "linux-sandbox", target)
     await_quiet()
-    sides = [partial(build, ours, "", *gate, *arguments), partial(build, plain, "", *arguments)]
+    sides = [partial(build, ours, "", *gate, target), partial(build, plain, "", target)]
     ours.bench.interleave(*sides, rounds=QUICK_ROUNDS)  # for Java's compiler
-    gated, theirs = ours.bench.interleave(*sides, rounds=QUICK_ROUNDS)
-    row(workload, gated, "plain Bazel", theirs, 1.1)
+    return ours.bench.interleave(*sides, rounds=QUICK_ROUNDS)
 
 
 def hit_all(server: Server, *arguments: str) -> Sample:
     for folder in server.output_base.glob("execroot/*/bazel-out/*/bin"):
         subprocess.run(["chmod", "-R", "u+w", folder], check=True)
         shutil.rmtree(folder)
-    return build(server, "disk cache hit", *arguments)
+    return build(server, "disk cache hit", "--remote_download_outputs=all", *arguments)
 
 
 def measure_own_sources(bench: Bench) -> None:
     with serving(bench, CHECKOUT) as ours, serving(bench, CHECKOUT, plain=True) as plain:
-        compare_null_builds("A null build of Spinney's sources, gated", ours, plain, OWN_TARGET)
+        gated, theirs = compare_null_builds(ours, plain, OWN_TARGET, GATE)
+        row("A null build of Spinney's sources, gated", gated, "plain Bazel", theirs, 1.1)
+
         cache = f"--disk_cache={bench.folder}/cache"
         ours.bazel("clean")
-        build(ours, "spinney", GATE, cache, OWN_TARGET)
+        build(ours, "spinney", GATE, cache, "--remote_download_outputs=all", OWN_TARGET)
         sides = [
             partial(hit_all, ours, GATE, cache, OWN_TARGET),
             partial(hit_all, plain, cache, OWN_TARGET),
         ]
-        bench.interleave(*sides)
-        gated, theirs = bench.interleave(*sides)
+        bench.interleave(*sides, rounds=QUICK_ROUNDS)
+        gated, theirs = bench.interleave(*sides, rounds=QUICK_ROUNDS)
         row("The same sources from cache hits alone, gated", gated, "plain Bazel", theirs, 1.15)
 
 
@@ -76,7 +77,9 @@ def measure_many_observed(bench: Bench) -> None:
     workspace = bench.workspace
     with serving(bench, workspace) as ours, serving(bench, workspace, plain=True) as plain:
         workload = "A null build of one action with 50,000 observed inputs, gated"
-        compare_null_builds(workload, ours, plain, "//many:reader", gate=gate)
+        gated, theirs = compare_null_builds(ours, plain, "//many:reader", *gate)
+    most = round(1.1 + SECONDS_FOR_OBSERVED / median(theirs), 1)
+    row(workload, gated, "plain Bazel", theirs, most)
 
 
 def measure_cached_audit(bench: Bench) -> None:

@@ -61,8 +61,7 @@ final class OtherRunners {
       throws Exception {
     Ticket ticket = admit(session, spawn, context, KeeperRequest.Runner.OTHER);
     boolean skipped =
-        OwnCache.isUsed(session.env)
-            || (context.speculating() && !cache.usefulInDynamicExecution());
+        session.usesOwnCache || (context.speculating() && !cache.usefulInDynamicExecution());
     CacheHandle handle = skipped ? SpawnCache.NO_RESULT_NO_STORE : cache.lookup(spawn, context);
     if (handle.hasResult()) {
       ticket.noteOther(handle.getResult(), false);

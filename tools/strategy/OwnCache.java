@@ -22,10 +22,6 @@ public final class OwnCache extends BlazeModule {
 
   public OwnCache() {}
 
-  static boolean isUsed(CommandEnvironment env) {
-    return folder(env).equals(env.getOptions().getOptions(RemoteOptions.class).diskCache);
-  }
-
   @Override
   public void beforeCommand(CommandEnvironment env) {
     SpinneyOptions options = env.getOptions().getOptions(SpinneyOptions.class);
@@ -49,7 +45,7 @@ public final class OwnCache extends BlazeModule {
     }
   }
 
-  private static PathFragment folder(CommandEnvironment env) {
+  static PathFragment folder(CommandEnvironment env) {
     return env.getOutputBase().getRelative(FOLDER).asFragment();
   }
 }

@@ -5,6 +5,7 @@ import com.google.devtools.build.lib.actions.Spawn;
 import com.google.devtools.build.lib.buildtool.BuildRequestOptions;
 import com.google.devtools.build.lib.buildtool.buildevent.BuildCompleteEvent;
 import com.google.devtools.build.lib.exec.SpawnCache;
+import com.google.devtools.build.lib.remote.options.RemoteOptions;
 import com.google.devtools.build.lib.runtime.CommandEnvironment;
 import com.google.devtools.build.lib.util.AbruptExitException;
 import com.google.devtools.build.lib.vfs.Path;
@@ -32,6 +33,11 @@ final class Session {
 
   final CommandEnvironment env;
   final SpinneyOptions options;
+
+  /** Bazel parses an options class anew for each caller, which is too slow for each spawn. */
+  final RemoteOptions remoteOptions;
+
+  final boolean usesOwnCache;
   final Console console;
   final Keeper keeper;
   final RemoteTraces remote;
@@ -57,6 +63,8 @@ final class Session {
   Session(CommandEnvironment env, SpinneyOptions options) throws IOException {
     this.env = env;
     this.options = options;
+    remoteOptions = env.getOptions().getOptions(RemoteOptions.class);
+    usesOwnCache = OwnCache.folder(env).equals(remoteOptions.diskCache);
     console = new Console(env, options);
     flags = new HelperFlags(env, options);
     keeper = new Keeper(console);

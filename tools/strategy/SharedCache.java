@@ -65,7 +65,7 @@ final class SharedCache {
 
   /** It says which caches this spawn may read and write. Null if there is none. */
   RemoteActionExecutionContext accessFor(Spawn spawn, SpawnExecutionContext context) {
-    if (OwnCache.isUsed(session.env) && !session.options.keyOnReads.contains(spawn.getMnemonic())) {
+    if (session.usesOwnCache && !session.options.keyOnReads.contains(spawn.getMnemonic())) {
       return null;
     }
     CachePolicy read = service.getReadCachePolicy(spawn);

@@ -51,7 +51,8 @@ final class Spec {
   private SentInputs.Overlap encoded;
 
   /** Throws what getInputMapping does, which varies by release. */
-  Spec(CommandEnvironment env, Spawn spawn, SpawnExecutionContext context) throws Exception {
+  Spec(Session session, Spawn spawn, SpawnExecutionContext context) throws Exception {
+    CommandEnvironment env = session.env;
     this.spawn = spawn;
     metadata = context.getInputMetadataProvider();
     execRoot = env.getExecRoot();
@@ -62,7 +63,7 @@ final class Spec {
       String temporary = env.getClientEnv().getOrDefault("TMPDIR", "");
       addEntry(Action.ENV, "TMPDIR", temporary.isEmpty() ? "/tmp" : temporary);
     }
-    addPlatform(env.getOptions().getOptions(RemoteOptions.class));
+    addPlatform(session.remoteOptions);
     spawn.getOutputFiles().forEach(this::addOutput);
     action
         .string(Action.WORKSPACE, env.getWorkspace().getPathString())

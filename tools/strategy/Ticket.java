@@ -48,9 +48,9 @@ final class Ticket {
     // Under dynamic execution, Bazel leaves the cache to the remote branch.
     boolean ours = runner == KeeperRequest.Runner.SPINNEY && !context.speculating();
     access = ours && cache != null ? cache.accessFor(spawn, context) : null;
-    RemoteOptions options = session.env.getOptions().getOptions(RemoteOptions.class);
+    RemoteOptions options = session.remoteOptions;
     results = access == null ? null : new CachedResults(cache, options, spawn, context, access);
-    spec = new Spec(session.env, spawn, context);
+    spec = new Spec(session, spawn, context);
 
     var primary = spawn.getResourceOwner().getPrimaryOutput();
     Wire request =
