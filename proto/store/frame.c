@@ -91,7 +91,7 @@ static void free_contexts(void *given)
     ZSTD_freeDCtx(ended->decompressor);
 }
 
-static void make_contexts_key(void)
+__attribute__((constructor)) static void make_contexts_key(void)
 {
     pthread_key_create(&contexts_key, free_contexts);
 }
@@ -99,10 +99,8 @@ static void make_contexts_key(void)
 /* Returns a new context, which goes when its thread does. */
 static void *keep(Arena *arena, void *context)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!context)
         arena_exhausted(arena);
-    pthread_once(&once, make_contexts_key);
     pthread_setspecific(contexts_key, &contexts);
     return context;
 }
