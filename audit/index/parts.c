@@ -89,7 +89,6 @@ uint64_t key_parts_store(Index *index, const Action *action)
     command.n_inputs = 0;
     KeyParts parts = KEY_PARTS__INIT;
     parts.action = &command;
-    parts.input_count = action->n_inputs;
 
     OpenRun run = {.run = INPUT_RUN__INIT}, group = run;
     for (size_t i = 0; i < action->n_inputs; i++) {

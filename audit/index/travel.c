@@ -9,12 +9,6 @@
 #include "proto/codec/message.h"
 #include "proto/store/record_file.h"
 
-#define OMITTED "..."
-
-enum {
-    LONGEST_HARMLESS_WORD = 3 /* such as "-c" */
-};
-
 typedef struct {
     Arena *arena;
     const Tool *any_tool;
@@ -39,8 +33,8 @@ static bool gives_nothing_away(const Trimming *trimming, const Process *process,
 {
     const char *word = process->args[i];
     bool is_file = !strpbrk(word, ":=@ ") && table_find(&trimming->known, path_name(word));
-    return strlen(word) <= LONGEST_HARMLESS_WORD || is_file || table_find(&trimming->known, word) ||
-           is_known_option(trimming, process, i);
+    return strlen(word) <= LONGEST_HARMLESS_ARGUMENT || is_file ||
+           table_find(&trimming->known, word) || is_known_option(trimming, process, i);
 }
 
 static Process *trim_process(const Trimming *trimming, const Process *process)
@@ -49,7 +43,8 @@ static Process *trim_process(const Trimming *trimming, const Process *process)
     *copy = *process;
     copy->args = ARENA_ARRAY(trimming->arena, const char *, process->n_args);
     for (size_t i = 0; i < process->n_args; i++)
-        copy->args[i] = gives_nothing_away(trimming, process, i) ? process->args[i] : OMITTED;
+        copy->args[i] =
+            gives_nothing_away(trimming, process, i) ? process->args[i] : OMITTED_ARGUMENT;
     return copy;
 }
 

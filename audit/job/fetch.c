@@ -12,13 +12,7 @@
 #include "proto/action.h"
 #include "proto/store/record_file.h"
 
-#define OMITTED "..."
-
 #define UNTRACEABLE_FETCHES "spinney/untraceable-fetches"
-
-enum {
-    LONGEST_HARMLESS_WORD = 3 /* such as "-c" */
-};
 
 StrategyRequest *fetch_read_request(Arena *arena, const char *path, Error *error)
 {
@@ -49,8 +43,8 @@ static const char **omit_arguments(Arena *arena, const char *const *words, size_
     const char **kept = ARENA_ARRAY(arena, const char *, count);
     for (size_t i = 0; i < count; i++) {
         bool harmless =
-            i == 0 || strlen(words[i]) <= LONGEST_HARMLESS_WORD || access(words[i], F_OK) == 0;
-        kept[i] = harmless ? words[i] : OMITTED;
+            i == 0 || strlen(words[i]) <= LONGEST_HARMLESS_ARGUMENT || access(words[i], F_OK) == 0;
+        kept[i] = harmless ? words[i] : OMITTED_ARGUMENT;
     }
     return kept;
 }

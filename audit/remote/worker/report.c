@@ -12,6 +12,7 @@
 #include "base/path.h"
 #include "diagnosis/access.h"
 #include "diagnosis/knowledge/names.h"
+#include "diagnosis/redact.h"
 #include "diagnosis/survey/host/handmade.h"
 #include "diagnosis/survey/host/needed.h"
 #include "diagnosis/survey/path_scan.h"
@@ -19,11 +20,9 @@
 #include "proto/codec/message.h"
 #include "proto/store/frame.h"
 
-#define OMITTED "..."
 #define WORD_ENDS " \t\n\"';|&()<>"
 
 enum {
-    LONGEST_HARMLESS_WORD = 3,   /* such as "-c" */
     LONGEST_HARMLESS_OPTION = 6, /* such as "-type" */
     /* Some of them may be logs, which the client passes over. */
     MOST_EMBEDDED_IN_FOLDER = 8,
@@ -53,7 +52,7 @@ static bool gives_nothing_away(const Table *known, const char *word)
     bool is_option = *word == '-' && strspn(word, "-abcdefghijklmnopqrstuvwxyz") == length &&
                      (word[1] == '-' || length <= LONGEST_HARMLESS_OPTION);
     bool is_file = !strpbrk(word, ":=@ ") && table_find(known, path_name(word));
-    return length <= LONGEST_HARMLESS_WORD || is_option || is_file || table_find(known, word);
+    return length <= LONGEST_HARMLESS_ARGUMENT || is_option || is_file || table_find(known, word);
 }
 
 /* The trace goes into a shared cache, and a child's arguments may hold the worker's secrets. */
@@ -64,7 +63,7 @@ static void trim_arguments(Arena *arena, const Strings *command, Trace *trace)
         Process *process = trace->processes[i];
         for (size_t j = 0; j < process->n_args; j++)
             if (!gives_nothing_away(&known, process->args[j]))
-                process->args[j] = OMITTED;
+                process->args[j] = OMITTED_ARGUMENT;
     }
 }
 
