@@ -132,6 +132,7 @@ def test_an_input_beside_the_execroot_is_not_taken_for_the_workers(services, gat
 def test_an_ungated_build_takes_and_shows_what_a_gated_one_had_traced(services, gated):
     gated.write({"ENABLE": ""})
     executor, instance = services.executor_flags
+    gated("build", executor, instance, "//:probe", status=1)
     for service in (executor, executor.replace("executor", "cache")):
         gated("clean")
         result = gated("build", "--spinney_fail_on=", service, instance, "//:probe")
