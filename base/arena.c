@@ -1,6 +1,5 @@
 #include "base/arena.h"
 
-#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -143,21 +142,28 @@ char *arena_string(Arena *arena, const char *string)
     return arena_bytes(arena, string, strlen(string));
 }
 
-char *arena_printf(Arena *arena, const char *format, ...)
+char *arena_vprintf(Arena *arena, const char *format, va_list arguments)
 {
     char brief[256];
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vsnprintf(brief, sizeof(brief), format, arguments);
-    va_end(arguments);
+    va_list copy;
+    va_copy(copy, arguments);
+    int length = vsnprintf(brief, sizeof(brief), format, copy);
+    va_end(copy);
     if (length < 0)
         arena_exhausted(arena);
     if ((size_t)length < sizeof(brief))
         return arena_bytes(arena, brief, length);
 
     char *string = take(arena, (size_t)length + 1, 1);
-    va_start(arguments, format);
     vsnprintf(string, (size_t)length + 1, format, arguments);
+    return string;
+}
+
+char *arena_printf(Arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *string = arena_vprintf(arena, format, arguments);
     va_end(arguments);
     return string;
 }

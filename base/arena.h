@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #include "base/scope.h"
@@ -48,3 +49,5 @@ char *arena_bytes(Arena *arena, const void *bytes, size_t length) __attribute__(
 char *arena_string(Arena *arena, const char *string) __attribute__((returns_nonnull));
 char *arena_printf(Arena *arena, const char *format, ...) PRINTF_LIKE(2)
     __attribute__((returns_nonnull));
+char *arena_vprintf(Arena *arena, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0), returns_nonnull));

@@ -33,3 +33,8 @@ static inline int error_failure(void)
 #define error_set(error, code, ...) (error_describe(error, code, __VA_ARGS__), error_failure())
 #define error_errno(error, ...) (error_describe_errno(error, __VA_ARGS__), error_failure())
 #define error_wrap(error, ...) (error_prefix(error, __VA_ARGS__), error_failure())
+
+/* The same three, for a function that returns a pointer. Each gives NULL. */
+#define error_set_null(error, code, ...) (error_describe(error, code, __VA_ARGS__), NULL)
+#define error_errno_null(error, ...) (error_describe_errno(error, __VA_ARGS__), NULL)
+#define error_wrap_null(error, ...) (error_prefix(error, __VA_ARGS__), NULL)

@@ -16,6 +16,7 @@
 
 enum {
     CHUNK = 64 << 10,
+    LARGEST_TEXT = 64 << 20,
     MOST_LINKS = 40, /* as in the kernel */
 };
 
@@ -80,6 +81,29 @@ int file_read(Arena *arena, const char *path, size_t limit, Text *out, Error *er
     if (fd < 0)
         return error_errno(error, "open %s", path);
     return fd_read_all(arena, fd, path, limit, out, error);
+}
+
+const char *file_text(Arena *arena, const char *path)
+{
+    Text text;
+    return file_read(arena, path, LARGEST_TEXT, &text, &(Error){0}) < 0 ? NULL : text.bytes;
+}
+
+bool file_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool file_is_regular(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool file_exists_in(Arena *arena, const char *folder, const char *name)
+{
+    return access(path_join(arena, folder, name), F_OK) == 0;
 }
 
 const char *file_temporary_name(Arena *arena, const char *path)
@@ -180,6 +204,11 @@ const char *file_read_link(Arena *arena, int dir, const char *path)
     char target[PATH_MAX];
     ssize_t length = readlinkat(dir, path, target, sizeof(target));
     return length < 0 ? NULL : arena_bytes(arena, target, length);
+}
+
+int file_make_link(const char *target, const char *path, Error *error)
+{
+    return symlink(target, path) < 0 ? error_errno(error, "make the link %s", path) : 0;
 }
 
 int fd_copy(int from, int to)

@@ -54,6 +54,13 @@ int folder_list(Arena *arena, int dir, const char *path, Strings *out, Error *er
     return 0;
 }
 
+Strings folder_names(Arena *arena, int dir, const char *path)
+{
+    Strings names = {0};
+    folder_list(arena, dir, path, &names, &(Error){0});
+    return names;
+}
+
 static int open_resolving(int dir, const char *path, int flags, mode_t mode, uint64_t resolve)
 {
     struct open_how how = {

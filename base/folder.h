@@ -12,6 +12,9 @@ int folder_make(Arena *arena, const char *path, mode_t mode, Error *error);
 /* The names in a folder, sorted, without "." and "..". */
 int folder_list(Arena *arena, int dir, const char *path, Strings *out, Error *error);
 
+/* The same, where a folder that cannot be listed counts as an empty one. */
+Strings folder_names(Arena *arena, int dir, const char *path);
+
 /*
  * The one confined open: `path` is opened beneath `dir` through no link at all, or -1 is returned
  * with errno set. With O_PATH | O_NOFOLLOW, a link at the end is itself opened. "" is `dir`.

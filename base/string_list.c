@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <sys/param.h>
+#include <xxhash.h>
 
 #include "base/text.h"
 
@@ -23,11 +24,32 @@ bool string_ends_with_any(const char *string, const char *const *suffixes, size_
     return false;
 }
 
+uint64_t string_hash(uint64_t seed, const char *string)
+{
+    return XXH3_64bits_withSeed(string, strlen(string), seed);
+}
+
+const char *string_hex(Arena *arena, const uint8_t *bytes, size_t length)
+{
+    Text digits = text_new(arena);
+    for (size_t i = 0; i < length; i++)
+        text_printf(&digits, "%02x", bytes[i]);
+    return digits.bytes;
+}
+
 void strings_add(Arena *arena, Strings *list, const char *string)
 {
     list->items = arena_grow(arena, list->items, list->count + 2, sizeof(*list->items));
     list->items[list->count++] = string;
     list->items[list->count] = NULL;
+}
+
+void strings_addf(Arena *arena, Strings *list, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    strings_add(arena, list, arena_vprintf(arena, format, arguments));
+    va_end(arguments);
 }
 
 void strings_add_all(Arena *arena, Strings *list, const Strings *more)
@@ -73,6 +95,15 @@ Strings strings_split(Arena *arena, const char *string, char separator)
             return list;
         string = end + 1;
     }
+}
+
+Strings strings_split_at_nuls(Arena *arena, const char *bytes, size_t length)
+{
+    Strings list = {0};
+    const char *copy = arena_bytes(arena, bytes, length);
+    for (const char *word = copy; word < copy + length; word += strlen(word) + 1)
+        strings_add(arena, &list, word);
+    return list;
 }
 
 char *strings_join(Arena *arena, const char *const *items, size_t count, const char *separator)

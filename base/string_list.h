@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "base/arena.h"
@@ -27,15 +28,25 @@ static inline const char *string_after(const char *string, const char *prefix)
 bool string_ends_with(const char *string, const char *suffix);
 bool string_ends_with_any(const char *string, const char *const *suffixes, size_t count);
 
+/* XXH3-64. Give an earlier hash as the seed to hash several strings, or else 0. */
+uint64_t string_hash(uint64_t seed, const char *string);
+
+/* Two lower-case hexadecimal digits for each byte. */
+const char *string_hex(Arena *arena, const uint8_t *bytes, size_t length);
+
 void strings_add(Arena *arena, Strings *list, const char *string);
+void strings_addf(Arena *arena, Strings *list, const char *format, ...) PRINTF_LIKE(3);
 void strings_add_all(Arena *arena, Strings *list, const Strings *more);
+
 bool strings_contain(const char *const *items, size_t count, const char *string);
+#define STRING_AMONG(string, array) strings_contain(array, COUNT_OF(array), string)
 
 /* Sorts by bytes and drops repeats. */
 void strings_sort_unique(Strings *list);
 
-/* The pieces between separators, empty ones included. */
+/* The pieces between separators, or those that each end with a NUL. Empty ones are included. */
 Strings strings_split(Arena *arena, const char *string, char separator);
+Strings strings_split_at_nuls(Arena *arena, const char *bytes, size_t length);
 char *strings_join(Arena *arena, const char *const *items, size_t count, const char *separator);
 
 /* The item that `typed` is most likely a misspelling of, or NULL if none is close. */

@@ -62,6 +62,16 @@ TableEntry *table_insert(Arena *arena, Table *table, const char *key, bool *adde
     return table_insert_bytes(arena, table, key, strlen(key), added);
 }
 
+TableEntry *table_find_number(const Table *table, uint64_t key)
+{
+    return table_find_bytes(table, &key, sizeof(key));
+}
+
+TableEntry *table_insert_number(Arena *arena, Table *table, uint64_t key, bool *added)
+{
+    return table_insert_bytes(arena, table, &key, sizeof(key), added);
+}
+
 void *table_get(const Table *table, const char *key)
 {
     const TableEntry *entry = table_find(table, key);

@@ -34,6 +34,10 @@ TableEntry *table_insert_bytes(Arena *arena, Table *table, const void *key, size
 TableEntry *table_find(const Table *table, const char *key);
 TableEntry *table_insert(Arena *arena, Table *table, const char *key, bool *added);
 
+/* The same, for keys that are numbers. */
+TableEntry *table_find_number(const Table *table, uint64_t key);
+TableEntry *table_insert_number(Arena *arena, Table *table, uint64_t key, bool *added);
+
 /* The value under `key`, or NULL. */
 void *table_get(const Table *table, const char *key);
 

@@ -14,6 +14,7 @@ typedef struct {
     bool shares_exec_root; /* it ran among all sources and outputs, where the real files lie */
     bool links;            /* each input whose source lies elsewhere is a link to that */
     bool copies;           /* inputs are regular files, and no link leads to their sources */
+    bool adopted; /* another program made its sandbox, and told Spinney only the command line */
 } PresentationTraits;
 
 static inline const PresentationTraits *presentation_traits(const Presentation *presentation)
@@ -26,7 +27,7 @@ static inline const PresentationTraits *presentation_traits(const Presentation *
         [PRESENTATION__METHOD__CACHED_COPIES] = {.declares_inputs = true,
                                                  .staged = true,
                                                  .copies = true},
-        [PRESENTATION__METHOD__ADOPTED] = {.declares_inputs = true, .links = true},
+        [PRESENTATION__METHOD__ADOPTED] = {.declares_inputs = true, .links = true, .adopted = true},
         [PRESENTATION__METHOD__UNSANDBOXED] = {.declares_inputs = true, .shares_exec_root = true},
         [PRESENTATION__METHOD__REMOTE] = {.declares_inputs = true, .copies = true},
         [PRESENTATION__METHOD__IN_PLACE] = {0},
@@ -48,6 +49,5 @@ static inline bool presentation_is_overlay(const Presentation *presentation)
 /* Bazel does not tell linux-sandbox what an action's outputs are. */
 static inline bool record_knows_outputs(const Record *record)
 {
-    return record->action->n_outputs ||
-           record->presentation->method != PRESENTATION__METHOD__ADOPTED;
+    return record->action->n_outputs || !presentation_traits(record->presentation)->adopted;
 }

@@ -193,6 +193,15 @@ void *message_decode(Arena *arena, const ProtobufCMessageDescriptor *type, const
     return decode_message(arena, message, NULL, wire, error) < 0 ? NULL : message;
 }
 
+void *message_copy(Arena *arena, const ProtobufCMessage *message)
+{
+    SCOPED_ARENA Arena scratch = arena_like(arena);
+    Text bytes = text_new(&scratch);
+    message_encode(message, &bytes);
+    /* What was just encoded cannot fail to decode. */
+    return message_decode(arena, message->descriptor, bytes.bytes, bytes.length, &(Error){0});
+}
+
 static char enum_letter(char letter)
 {
     if (letter == '_')

@@ -20,6 +20,9 @@ void message_encode(const ProtobufCMessage *message, Text *out);
 void *message_decode(Arena *arena, const ProtobufCMessageDescriptor *type, const void *bytes,
                      size_t length, Error *error);
 
+/* A deep copy. */
+void *message_copy(Arena *arena, const ProtobufCMessage *message);
+
 /* An enum's value as JSON and flags spell it: TIMED_OUT is "timed-out". */
 const char *message_enum_name(Arena *arena, const ProtobufCEnumDescriptor *type, int value);
 
