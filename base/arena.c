@@ -131,6 +131,12 @@ void *arena_grow(Arena *arena, void *memory, size_t count, size_t size)
     return memcpy(arena_allocate(arena, needed > 2 * held ? needed : 2 * held, 1), memory, held);
 }
 
+void sort_pointers(void *array, size_t count, int (*compare)(const void *, const void *))
+{
+    if (count > 1)
+        qsort(array, count, sizeof(void *), compare);
+}
+
 char *arena_bytes(Arena *arena, const void *bytes, size_t length)
 {
     char *copy = take(arena, length + 1, 1);

@@ -44,6 +44,9 @@ void *arena_grow(Arena *arena, void *memory, size_t count, size_t size)
     ((array) = arena_grow(arena, array, (count) + 1, sizeof(*(array))),                            \
      (array)[count] = (__VA_ARGS__), (void)(count)++)
 
+/* qsort for an array of pointers, such as a repeated field, which is NULL when it is empty. */
+void sort_pointers(void *array, size_t count, int (*compare)(const void *, const void *));
+
 /* Copies, each with a NUL at its end. */
 char *arena_bytes(Arena *arena, const void *bytes, size_t length) __attribute__((returns_nonnull));
 char *arena_string(Arena *arena, const char *string) __attribute__((returns_nonnull));

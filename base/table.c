@@ -78,6 +78,19 @@ void *table_get(const Table *table, const char *key)
     return entry ? entry->value : NULL;
 }
 
+void table_put(Arena *arena, Table *table, const char *key, const void *value)
+{
+    table_insert(arena, table, key, NULL)->value = (void *)value;
+}
+
+void *table_obtain(Arena *arena, Table *table, const char *key, size_t size)
+{
+    TableEntry *entry = table_insert(arena, table, key, NULL);
+    if (!entry->value)
+        entry->value = arena_allocate(arena, 1, size);
+    return entry->value;
+}
+
 bool table_add(Arena *arena, Table *table, const char *key)
 {
     bool added;

@@ -40,6 +40,10 @@ TableEntry *table_insert_number(Arena *arena, Table *table, uint64_t key, bool *
 
 /* The value under `key`, or NULL. */
 void *table_get(const Table *table, const char *key);
+void table_put(Arena *arena, Table *table, const char *key, const void *value);
+
+/* The value under `key`. If there is none, `size` zeroed bytes are put there first. */
+void *table_obtain(Arena *arena, Table *table, const char *key, size_t size);
 
 /* For keys that are paths: the entry for the first `length` bytes of one, or else for the nearest
  * folder above. NULL if there is none. */
