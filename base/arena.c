@@ -38,6 +38,17 @@ void arena_release(Arena *arena)
     errno = saved;
 }
 
+void arena_adopt(Arena *arena, Arena *from)
+{
+    ArenaBlock **end = &from->blocks;
+    while (*end)
+        end = &(*end)->next;
+    *end = arena->blocks;
+    arena->blocks = from->blocks;
+    arena->size += from->size;
+    *from = arena_like(from);
+}
+
 void arena_exhausted(const Arena *arena)
 {
     if (arena->exhausted)

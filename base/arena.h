@@ -26,6 +26,9 @@ Arena arena_like(const Arena *model);
 /* Frees everything. The arena can be used again. */
 void arena_release(Arena *arena);
 
+/* Makes all of `from` live as long as `arena`, and leaves `from` empty. */
+void arena_adopt(Arena *arena, Arena *from);
+
 /* Fails in the arena's way, on behalf of a library whose own allocation failed. */
 _Noreturn void arena_exhausted(const Arena *arena);
 
