@@ -8,7 +8,6 @@
 #include "base/folder.h"
 #include "base/path.h"
 #include "bazel/client/exit_code.h"
-#include "diagnosis/fixes/edits.h"
 
 typedef struct {
     Arena *arena;
@@ -22,12 +21,9 @@ typedef struct {
     Standing provisional; /* of those with `edits` too, if there are any */
     Strings edits;        /* that have passed, and wait for an action to succeed */
     Strings outputs;      /* that those changed */
-    Table varying;        /* the outputs that changed again when an edit was undone */
-    Table steady;         /* and those that came back as they were */
     BuildEvents analysis; /* of the BUILD files as the user wrote them */
     TrialLog log;
-    size_t most_trials; /* in a round; halved to find the edit that breaks an action */
-    size_t builds;
+    bool has_built;
     bool records_are_stale; /* they show edits that have been undone */
 } Repair;
 
@@ -56,20 +52,27 @@ static bool ran_to_its_end(int status)
            status == BAZEL_NO_TESTS;
 }
 
+/* Adds the options of every round, and removes the events of the one before. */
+static int prepare(Repair *repair, AuditRound *round, Error *error)
+{
+    Arena *arena = repair->arena;
+    strings_add(arena, &round->options, "--keep_going");
+    strings_add(arena, &round->options, build_events_option(arena, repair->events_path));
+    if (fail_if_interrupted(repair, error) < 0)
+        return -1;
+    return folder_remove_path(arena, repair->events_path, error);
+}
+
 /* Returns Bazel's exit code, or -1. Only the first build shows its messages. */
 static int build(Repair *repair, bool verify, Error *error)
 {
-    AuditRound round = {.quiet = repair->builds > 0, .verify = verify};
-    repair->builds++;
-    strings_add(repair->arena, &round.options, "--keep_going");
-    strings_add(repair->arena, &round.options,
-                build_events_option(repair->arena, repair->events_path));
+    AuditRound round = {.quiet = repair->has_built, .verify = verify};
+    repair->has_built = true;
     if (round.quiet) {
         strings_add(repair->arena, &round.options, "--test_summary=none");
         strings_add(repair->arena, &round.options, "--test_output=summary");
     }
-    if (fail_if_interrupted(repair, error) < 0 ||
-        folder_remove_path(repair->arena, repair->events_path, error) < 0)
+    if (prepare(repair, &round, error) < 0)
         return -1;
     int status = audit_build(repair->audit, &round, error);
     return fail_if_interrupted(repair, error) < 0 ? -1 : status;
@@ -86,7 +89,7 @@ static int rebuild(Repair *repair, Standing *out, Error *error)
                          error);
 }
 
-/* Call it when edits that were built are undone. */
+/* Removes the Records and outputs of actions that existed only under edits that are now undone. */
 static int forget_undone(const Repair *repair, Error *error)
 {
     return built_actions_forget_others(repair->arena, audit_folder(repair->audit),
@@ -95,27 +98,26 @@ static int forget_undone(const Repair *repair, Error *error)
 
 static int analyse(Repair *repair, Arena *arena, BuildEvents *out, Error *error)
 {
-    const char *events = repair->events_path;
     AuditRound round = {.quiet = true};
     strings_add(arena, &round.options, "--nobuild");
-    strings_add(arena, &round.options, "--keep_going");
-    strings_add(arena, &round.options, build_events_option(arena, events));
-    if (fail_if_interrupted(repair, error) < 0 || folder_remove_path(arena, events, error) < 0)
+    if (prepare(repair, &round, error) < 0)
         return -1;
     int status = audit_run_bazel(repair->audit, &round, error);
     if (status < 0 || fail_if_interrupted(repair, error) < 0)
         return -1;
     if (!ran_to_its_end(status))
         return error_set(error, 0, "Bazel ended with status %d while it analysed", status);
-    return build_events_read(arena, events, out, error);
+    return build_events_read(arena, repair->events_path, out, error);
 }
 
-/* The edits that are in the workspace's files, if they analyse; or else why not. */
+/* What came of writing some edits into the workspace's BUILD files. */
 typedef struct {
     RepairJournal *journal; /* NULL if they are refused, and have been undone */
     RepairRefusal refusal;
 } Application;
 
+/* Puts the provisional edits and the trials in place, and undoes them unless Bazel analyses them.
+ */
 static int apply(Repair *repair, Arena *arena, const RepairTrials *trials, Application *out,
                  Error *error)
 {
@@ -146,7 +148,7 @@ static int apply(Repair *repair, Arena *arena, const RepairTrials *trials, Appli
     return journal_revert(arena, repair->output_base, error) < 0 ? -1 : 0;
 }
 
-/* Of trials that are refused together, adds to `admitted` those that can join it, by halving. */
+/* Bisects trials that were refused as a set, and adds to `admitted` those that can be applied. */
 static int admit(Repair *repair, Arena *arena, RepairTrials *admitted, RepairTrials offered,
                  RepairRefusal refusal, Error *error)
 {
@@ -174,39 +176,19 @@ static int admit(Repair *repair, Arena *arena, RepairTrials *admitted, RepairTri
 }
 
 /* Builds once more without the trials, to learn which of the changed outputs vary anyway. */
-static int run_control(Repair *repair, Arena *arena, const Strings *changes, Error *error)
+static int run_control(Repair *repair, const Round *round, Error *error)
 {
+    Arena *arena = round->arena;
     frontend_notice(repair->options->frontend, arena,
-                    "building without them, to see whether %s varies anyway", changes->items[0]);
+                    "building without them, to see whether %s varies anyway",
+                    round_changes(round).items[0]);
     Application application;
     SCOPED(standing_release) Standing control = {0};
     if (apply(repair, arena, &(RepairTrials){0}, &application, error) < 0 ||
         forget_undone(repair, error) < 0 || rebuild(repair, &control, error) < 0)
         return -1;
-    for (size_t i = 0; i < control.changes.count; i++)
-        table_add(repair->arena, &repair->varying, control.changes.entries[i].key);
-    for (size_t i = 0; i < changes->count; i++)
-        if (!table_find(&repair->varying, changes->items[i]))
-            table_add(repair->arena, &repair->steady, changes->items[i]);
+    round_take_control(round, &control);
     return 0;
-}
-
-static bool needs_control(const Repair *repair, const Strings *changes)
-{
-    for (size_t i = 0; i < changes->count; i++)
-        if (!table_find(&repair->steady, changes->items[i]))
-            return true;
-    return false;
-}
-
-/* Some trial did harm. A single one is refused; of several, the next rounds try half as many. */
-static void narrow_down(Repair *repair, RepairTrials *trials, RepairRefusal refusal,
-                        const char *output)
-{
-    if (trials->count == 1)
-        trials_refuse(&repair->log, &trials->items[0], refusal, output);
-    repair->most_trials = trials->count == 1 ? SIZE_MAX : trials->count / 2;
-    trials->count = 0;
 }
 
 /* Returns 1 if all trials have passed. Otherwise it leaves those that deserve another build. */
@@ -217,22 +199,21 @@ static int judge(Repair *repair, const Round *round, RepairTrials *trials, Error
     if (trials->count < count)
         return 0;
     if (!build_events_still_succeed(&round->now->events, &round->before->events)) {
-        narrow_down(repair, trials, REFUSAL_BREAKS_ACTION, NULL);
+        trials_narrow_down(&repair->log, trials, REFUSAL_BREAKS_ACTION, NULL);
         return 0;
     }
     if (!trials_keep_outputs(trials))
         return 1;
 
-    Strings changes = round_changes(round);
-    bool controlled = needs_control(repair, &changes);
-    if (controlled && run_control(repair, round->arena, &changes, error) < 0)
+    bool controlled = round_needs_control(round);
+    if (controlled && run_control(repair, round, error) < 0)
         return -1;
     *trials = round_keep_blameless(round, trials);
     if (trials->count < count)
         return 0;
-    changes = round_changes(round);
+    Strings changes = round_changes(round);
     if (changes.count)
-        narrow_down(repair, trials, REFUSAL_CHANGES_OUTPUT, changes.items[0]);
+        trials_narrow_down(&repair->log, trials, REFUSAL_CHANGES_OUTPUT, changes.items[0]);
     return !changes.count && !controlled;
 }
 
@@ -264,28 +245,16 @@ static int keep(Repair *repair, const RepairJournal *journal, Error *error)
     return 0;
 }
 
-static void announce(const Repair *repair, Arena *arena, const RepairTrials *trials)
-{
-    const Frontend *frontend = repair->options->frontend;
-    frontend_notice(frontend, arena, "trying %zu %s", trials->count,
-                    trials->count == 1 ? "fix" : "fixes");
-    Strings edits = {0};
-    trials_add_edits(arena, trials, &edits);
-    for (size_t i = 0; i < edits.count; i++)
-        edits.items[i] = edit_command(arena, edits.items[i]);
-    frontend_notice_some(frontend, arena, "  ", &edits);
-}
-
 /* Builds with trials that are in place. Afterwards `trials` has those that need another build. */
 static int try_trials(Repair *repair, Arena *arena, RepairTrials *trials,
                       const RepairJournal *journal, Error *error)
 {
-    announce(repair, arena, trials);
+    trials_announce(arena, repair->options->frontend, trials);
     repair->records_are_stale = true;
     SCOPED(standing_release) Standing now = {0};
     if (rebuild(repair, &now, error) < 0)
         return -1;
-    Round round = {arena, &repair->log, standing(repair), &now, &repair->varying};
+    Round round = {arena, &repair->log, standing(repair), &now};
     int passed = judge(repair, &round, trials, error);
     if (passed <= 0)
         return passed < 0 ? -1 : forget_undone(repair, error);
@@ -338,8 +307,6 @@ static int run_rounds(Repair *repair, Error *error)
         RepairTrials trials = trials_choose(&arena, &repair->log, standing(repair));
         if (!trials.count && !repair->edits.count)
             return 0;
-        if (trials.count > repair->most_trials)
-            trials.count = repair->most_trials;
         if (first && analyse(repair, repair->arena, &repair->analysis, error) < 0)
             return -1;
         int status = trials.count ? run_round(repair, &arena, trials, error)
@@ -412,7 +379,6 @@ int repair_run(Arena *arena, Audit *audit, const RepairOptions *options, RepairR
         .result = out,
         .stopping = stop_signals(),
         .log = {.arena = arena},
-        .most_trials = SIZE_MAX,
     };
     if (buildozer_check(arena, error) < 0)
         return -1;

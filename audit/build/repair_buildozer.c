@@ -77,7 +77,7 @@ static int copy_build_file(Preview *preview, const char *target, Error *error)
     BuildFileChange *change = message_new(arena, &build_file_change__descriptor);
     change->path = real;
     change->checked = (ProtobufCBinaryData){text.length, (uint8_t *)text.bytes};
-    table_insert(arena, &preview->changes, copy, NULL)->value = change;
+    table_put(arena, &preview->changes, copy, change);
     return 1;
 }
 

@@ -18,9 +18,7 @@ static AuditIndex *read_index(Arena *arena, const char *folder, Error *error)
     AuditIndex *index;
     if (record_folder_read_index(arena, folder, &index, error) < 0)
         return NULL;
-    if (!index)
-        error_describe(error, ENOENT, "%s has lost its index", folder);
-    return index;
+    return index ?: error_set_null(error, ENOENT, "%s has lost its index", folder);
 }
 
 const char *action_key(Arena *arena, const char *label, const char *first_output)
@@ -45,7 +43,7 @@ int built_actions_read(Arena *arena, const char *folder, BuiltActions *out, Erro
         for (size_t j = 0; j < action->n_outputs && !is_test(action); j++) {
             BuiltOutput *output = ARENA_NEW(arena, BuiltOutput);
             *output = (BuiltOutput){key, action->outputs[j]->digest};
-            table_insert(arena, &out->outputs, action->outputs[j]->path, NULL)->value = output;
+            table_put(arena, &out->outputs, action->outputs[j]->path, output);
         }
     }
     return 0;

@@ -9,18 +9,6 @@
 #include "spawn/policy/finding_rules.h"
 
 typedef struct {
-    const char *label;
-    bool succeeded;
-    bool has_gaps;
-    bool has_changed_input;
-    const char *command; /* only for an action with a problem that keeps its outputs */
-    bool was_blocked;    /* it failed in the round before, and did not run in this one */
-    const char *run;     /* the Record's id */
-    Strings paths;       /* of its errors and warnings */
-    Strings wanted;      /* names */
-} ActionState;
-
-typedef struct {
     Standing *standing;
     const Standing *before;
 } Taking;
@@ -78,7 +66,7 @@ static void visit(void *context, const Record *record, const Diagnosis *diagnosi
     if (!standing->exec_root && !action->fetch)
         standing->exec_root = arena_string(arena, action->exec_root);
     const char *key = action_key(arena, state->label, record_first_output(action));
-    table_insert(arena, &standing->actions, key, NULL)->value = state;
+    table_put(arena, &standing->actions, key, state);
 
     for (size_t i = 0; i < diagnosis->n_wanted; i++)
         strings_add(arena, &state->wanted, arena_string(arena, diagnosis->wanted[i]->name));
@@ -117,7 +105,7 @@ static Table changes_since(Arena *arena, const BuiltActions *now, const Standing
             continue;
         const ActionState *maker = table_get(&before->actions, earlier->action);
         if (!maker || maker->succeeded)
-            table_insert(arena, &changes, entry->key, NULL)->value = entry->value;
+            table_put(arena, &changes, entry->key, entry->value);
     }
     return changes;
 }
@@ -150,56 +138,4 @@ bool standing_has_succeeded(const Standing *standing, const char *action)
 {
     const ActionState *state = table_get(&standing->actions, action);
     return state && state->succeeded;
-}
-
-/* "shop.price" still counts as "shop", which some other part of that package may have supplied. */
-static bool still_wants(const ActionState *state, const char *name, bool or_part_of_it)
-{
-    for (size_t i = 0; *name && i < state->wanted.count; i++) {
-        const char *rest = string_after(state->wanted.items[i], name);
-        if (rest && (!*rest || (or_part_of_it && *rest == '.')))
-            return true;
-    }
-    return false;
-}
-
-bool standing_has_mended(const Standing *now, const Standing *before, const Problem *problem)
-{
-    const ActionState *earlier = table_get(&before->actions, problem->action);
-    const ActionState *state = table_get(&now->actions, problem->action);
-    /* A finding also vanishes when its evidence is lost. */
-    if (!state || (state->has_gaps && !earlier->has_gaps))
-        return false;
-    if (strings_contain(state->paths.items, state->paths.count, problem->path) ||
-        still_wants(state, problem->wanted, problem->guess))
-        return false;
-    /* Declaring a guessed file always ends the guess, so only success shows that it was right. */
-    return state->succeeded || !problem->guess || *problem->wanted;
-}
-
-bool standing_was_blocked(const Standing *standing, const char *action)
-{
-    const ActionState *state = table_get(&standing->actions, action);
-    return state && state->was_blocked;
-}
-
-bool standing_has_changed_input(const Standing *now, const char *action)
-{
-    const ActionState *state = table_get(&now->actions, action);
-    return state && state->has_changed_input;
-}
-
-static size_t count_mentions(const Standing *standing, const Problem *problem)
-{
-    const ActionState *state = table_get(&standing->actions, problem->action);
-    size_t count = 0;
-    for (const char *at = state ? state->command : NULL; at && (at = strstr(at, problem->path));
-         at++)
-        count++;
-    return count;
-}
-
-bool standing_passes_file(const Standing *now, const Standing *before, const Problem *problem)
-{
-    return *problem->path && count_mentions(now, problem) > count_mentions(before, problem);
 }

@@ -12,13 +12,24 @@ typedef struct {
     const char *path;
     const char *wanted; /* as in Finding */
     bool guess;
-    bool is_unlisted;  /* a header or a module that no rule lists, which the best fix does */
-    bool needs_target; /* the best fix is to depend on a rule */
-    bool
-        keeps_outputs; /* the action succeeded with the file, so declaring it must change nothing */
+    bool is_unlisted;   /* a header or a module that no rule lists, which the best fix does */
+    bool needs_target;  /* the best fix is to depend on a rule */
+    bool keeps_outputs; /* the action already read the file, so no output may change */
     bool needs_success; /* the action failed, and only its success shows that this was the cause */
     Strings candidates;
 } Problem;
+
+typedef struct {
+    const char *label;
+    bool succeeded;
+    bool has_gaps;
+    bool has_changed_input; /* which may explain a change to its own outputs */
+    const char *command;    /* only for an action with a problem that keeps its outputs */
+    bool was_blocked;       /* it failed in the round before, and did not run in this one */
+    const char *run;        /* the Record's id */
+    Strings paths;          /* of its errors and warnings */
+    Strings wanted;         /* names */
+} ActionState;
 
 typedef struct {
     Arena arena;
@@ -41,15 +52,3 @@ int standing_take(const Arena *model, const Audit *audit, const char *events_pat
 void standing_release(Standing *standing);
 
 bool standing_has_succeeded(const Standing *standing, const char *action);
-
-/* Whether the problem, which is one of `before`, is shown to be gone. */
-bool standing_has_mended(const Standing *now, const Standing *before, const Problem *problem);
-
-/* Whether a failed action did not run at all, so that the round says nothing about it. */
-bool standing_was_blocked(const Standing *standing, const char *action);
-
-/* Whether some input of the action is among the round's changes, which may explain its own. */
-bool standing_has_changed_input(const Standing *now, const char *action);
-
-/* Whether the problem's file has become an argument of its action, as $(SRCS) makes it one. */
-bool standing_passes_file(const Standing *now, const Standing *before, const Problem *problem);

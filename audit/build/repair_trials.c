@@ -1,5 +1,7 @@
 #include "audit/build/repair_trials.h"
 
+#include "diagnosis/fixes/edits.h"
+
 /* What became of a problem's candidates. */
 typedef struct {
     Table tried; /* from a candidate to 1; or to 0, once it may be tried again */
@@ -20,9 +22,7 @@ static ProblemHistory *history_of(TrialLog *log, const Problem *problem)
 {
     SCOPED_ARENA Arena scratch = arena_like(log->arena);
     const char *key = arena_printf(&scratch, "%s\n%s", problem->label, problem->path);
-    TableEntry *entry = table_insert(log->arena, &log->histories, key, NULL);
-    entry->value = entry->value ?: ARENA_NEW(log->arena, ProblemHistory);
-    return entry->value;
+    return table_obtain(log->arena, &log->histories, key, sizeof(ProblemHistory));
 }
 
 static const char *note_tried(TrialLog *log, ProblemHistory *history, const char *edits)
@@ -50,6 +50,15 @@ void trials_refuse(TrialLog *log, const RepairTrial *trial, RepairRefusal refusa
             strings_add(log->arena, &log->refused,
                         arena_printf(log->arena, "%s\n%s", problem->label, trial->edits));
     }
+}
+
+void trials_narrow_down(TrialLog *log, RepairTrials *trials, RepairRefusal refusal,
+                        const char *output)
+{
+    if (trials->count == 1)
+        trials_refuse(log, &trials->items[0], refusal, output);
+    log->most_trials = trials->count / 2;
+    trials->count = 0;
 }
 
 static bool still_fails(const ProvisionalTrial *trial, const Standing *now)
@@ -216,13 +225,26 @@ bool trials_keep_outputs(const RepairTrials *trials)
 RepairTrials trials_choose(Arena *arena, TrialLog *log, const Standing *standing)
 {
     RepairTrials sure = most_urgent(arena, log, standing, false);
-    if (!sure.count)
-        return most_urgent(arena, log, standing, true);
-    RepairTrials changing = {0};
+    RepairTrials chosen = {0};
     for (size_t i = 0; i < sure.count; i++)
         if (!trials_keep_outputs(&(RepairTrials){&sure.items[i], 1}))
-            ARENA_PUSH(arena, changing.items, changing.count, sure.items[i]);
-    return changing.count ? changing : sure;
+            ARENA_PUSH(arena, chosen.items, chosen.count, sure.items[i]);
+    if (!chosen.count)
+        chosen = sure.count ? sure : most_urgent(arena, log, standing, true);
+    if (log->most_trials && chosen.count > log->most_trials)
+        chosen.count = log->most_trials;
+    return chosen;
+}
+
+void trials_announce(Arena *arena, const Frontend *frontend, const RepairTrials *trials)
+{
+    frontend_notice(frontend, arena, "trying %zu %s", trials->count,
+                    trials->count == 1 ? "fix" : "fixes");
+    Strings edits = {0};
+    trials_add_edits(arena, trials, &edits);
+    for (size_t i = 0; i < edits.count; i++)
+        edits.items[i] = edit_command(arena, edits.items[i]);
+    frontend_notice_some(frontend, arena, "  ", &edits);
 }
 
 void trials_add_edits(Arena *arena, const RepairTrials *trials, Strings *edits)

@@ -24,6 +24,9 @@ typedef struct {
     Strings refused; /* as BazelFacts.refused_candidates */
     ProvisionalTrial *provisional;
     size_t provisional_count;
+    size_t most_trials; /* in a round, while a harmful one is sought; otherwise 0 */
+    Table varying;      /* the outputs that changed again when an edit was undone */
+    Table steady;       /* and those that came back as they were */
 } TrialLog;
 
 /*
@@ -43,6 +46,10 @@ bool trials_keep_outputs(const RepairTrials *trials);
 void trials_refuse(TrialLog *log, const RepairTrial *trial, RepairRefusal refusal,
                    const char *output);
 
+/* One of the trials did harm. Refuses it if it is alone, and else halves the next rounds. */
+void trials_narrow_down(TrialLog *log, RepairTrials *trials, RepairRefusal refusal,
+                        const char *output);
+
 /*
  * Notes trials that have passed their round. An action may lack several things, so a guess that
  * ends one complaint passes although the action still fails. It stays provisional, with all that
@@ -53,7 +60,9 @@ bool trials_accept(TrialLog *log, const RepairTrials *trials, const Standing *no
 /* Gives up the provisional guesses whose action still fails, and lets the others be tried again. */
 void trials_abandon(TrialLog *log, const Standing *now);
 
-/* Adds those of their lines that it lacks: two candidates may both make one filegroup. */
+void trials_announce(Arena *arena, const Frontend *frontend, const RepairTrials *trials);
+
+/* Appends their edits without repeats, since two candidates may both make the same filegroup. */
 void trials_add_edits(Arena *arena, const RepairTrials *trials, Strings *edits);
 
 /* Adds the problems that still stand to the result. */

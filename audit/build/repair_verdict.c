@@ -5,24 +5,71 @@ Strings round_changes(const Round *round)
     const Table *changes = &round->now->changes;
     Strings paths = {0};
     for (size_t i = 0; i < changes->count; i++)
-        if (!table_find(round->varying, changes->entries[i].key))
+        if (!table_find(&round->log->varying, changes->entries[i].key))
             strings_add(round->arena, &paths, changes->entries[i].key);
     return paths;
+}
+
+bool round_needs_control(const Round *round)
+{
+    Strings changes = round_changes(round);
+    for (size_t i = 0; i < changes.count; i++)
+        if (!table_find(&round->log->steady, changes.items[i]))
+            return true;
+    return false;
+}
+
+void round_take_control(const Round *round, const Standing *control)
+{
+    TrialLog *log = round->log;
+    for (size_t i = 0; i < control->changes.count; i++)
+        table_add(log->arena, &log->varying, control->changes.entries[i].key);
+    Strings changes = round_changes(round);
+    for (size_t i = 0; i < changes.count; i++)
+        table_add(log->arena, &log->steady, changes.items[i]);
+}
+
+/* "shop.price" still counts as "shop", which some other part of that package may have supplied. */
+static bool still_wants(const ActionState *state, const char *name, bool or_part_of_it)
+{
+    for (size_t i = 0; *name && i < state->wanted.count; i++) {
+        const char *rest = string_after(state->wanted.items[i], name);
+        if (rest && (!*rest || (or_part_of_it && *rest == '.')))
+            return true;
+    }
+    return false;
+}
+
+static bool is_mended(const Round *round, const Problem *problem)
+{
+    const ActionState *earlier = table_get(&round->before->actions, problem->action);
+    const ActionState *state = table_get(&round->now->actions, problem->action);
+    /* A finding also vanishes when its evidence is lost. */
+    if (!state || (state->has_gaps && !earlier->has_gaps))
+        return false;
+    if (strings_contain(state->paths.items, state->paths.count, problem->path) ||
+        still_wants(state, problem->wanted, problem->guess))
+        return false;
+    /* Declaring a guessed file always ends the guess, so only success shows that it was right. */
+    return state->succeeded || !problem->guess || *problem->wanted;
 }
 
 static bool has_helped(const Round *round, const RepairTrial *trial)
 {
     for (size_t i = 0; i < trial->problem_count; i++)
-        if (standing_has_mended(round->now, round->before, trial->problems[i]))
+        if (is_mended(round, trial->problems[i]))
             return true;
     return false;
 }
 
+/* Whether none of the trial's actions ran, so that the round says nothing about it. */
 static bool was_blocked(const Standing *standing, const RepairTrial *trial)
 {
-    for (size_t i = 0; i < trial->problem_count; i++)
-        if (!standing_was_blocked(standing, trial->problems[i]->action))
+    for (size_t i = 0; i < trial->problem_count; i++) {
+        const ActionState *state = table_get(&standing->actions, trial->problems[i]->action);
+        if (!state || !state->was_blocked)
             return false;
+    }
     return true;
 }
 
@@ -56,10 +103,10 @@ static Table changes_by_action(const Round *round, const RepairTrials *trials)
     const Table *changes = &round->now->changes;
     for (size_t i = 0; i < changes->count; i++) {
         const BuiltOutput *output = changes->entries[i].value;
-        TableEntry *entry = table_insert(round->arena, &actions, output->action, NULL);
-        ActionChange *change = entry->value = entry->value ?: ARENA_NEW(round->arena, ActionChange);
+        ActionChange *change =
+            table_obtain(round->arena, &actions, output->action, sizeof(ActionChange));
         change->changed = changes->entries[i].key;
-        if (!table_find(round->varying, change->changed))
+        if (!table_find(&round->log->varying, change->changed))
             change->steady_changed = change->changed;
     }
     for (const RepairTrial *trial = trials->items; trial < trials->items + trials->count; trial++) {
@@ -74,6 +121,17 @@ static Table changes_by_action(const Round *round, const RepairTrials *trials)
     return actions;
 }
 
+/* How often the problem's file is on its action's command line, where $(SRCS) may have put it. */
+static size_t count_mentions(const Standing *standing, const Problem *problem)
+{
+    const ActionState *state = table_get(&standing->actions, problem->action);
+    const char *at = state && *problem->path ? state->command : NULL;
+    size_t count = 0;
+    for (; at && (at = strstr(at, problem->path)); at++)
+        count++;
+    return count;
+}
+
 /* The output that the trial is to blame for, or NULL. */
 static const char *output_changed_by(const Round *round, const Table *actions,
                                      const RepairTrial *trial)
@@ -84,10 +142,11 @@ static const char *output_changed_by(const Round *round, const Table *actions,
         if (!change)
             continue;
         /* An output that varies anyway would hide that the file has got into it. */
-        if (standing_passes_file(round->now, round->before, problem))
+        if (count_mentions(round->now, problem) > count_mentions(round->before, problem))
             return change->changed;
+        const ActionState *state = table_get(&round->now->actions, problem->action);
         if (change->steady_changed && !change->has_several_trials &&
-            !standing_has_changed_input(round->now, problem->action))
+            !(state && state->has_changed_input))
             return change->steady_changed;
     }
     return NULL;

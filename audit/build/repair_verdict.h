@@ -8,11 +8,14 @@ typedef struct {
     TrialLog *log;
     const Standing *before;
     const Standing *now;
-    const Table *varying; /* the outputs that change without any edit */
 } Round;
 
 /* The outputs that the round changed, other than those that vary anyway. */
 Strings round_changes(const Round *round);
+
+/* Whether one of those may yet turn out to vary. Only a build without the trials can tell. */
+bool round_needs_control(const Round *round);
+void round_take_control(const Round *round, const Standing *control);
 
 /* Refuses the trials that mended nothing, and returns the others. */
 RepairTrials round_keep_helpful(const Round *round, const RepairTrials *trials);

@@ -1,7 +1,6 @@
 #include "bazel/client/facts.h"
 
-#include <sys/stat.h>
-
+#include "base/file.h"
 #include "base/path.h"
 #include "bazel/client/query.h"
 #include "bazel/client/query_archives.h"
@@ -17,7 +16,7 @@ typedef struct {
     const BazelQuestions *questions;
     BazelFacts *facts;
     QueryTargets answer;
-    Strings strangers; /* labels whose whole packages the first query lacked */
+    Strings strangers; /* labels in packages that the first query did not describe in full */
 } Asking;
 
 /* The name of the BUILD file in a folder of the workspace, or NULL. */
@@ -70,11 +69,6 @@ static void add_packages_around(const Asking *asking, Table *patterns, const Tab
     }
 }
 
-static bool searches_workspace(const BazelQuestions *questions)
-{
-    return questions->modules.count > 0;
-}
-
 /* Appends the packages, of the workspace or used by it, in which a wanted module's name occurs. */
 static void add_module_search(Text *expression, const BazelQuestions *questions)
 {
@@ -117,7 +111,7 @@ static Text expression_for(const Asking *asking)
     Text expression = text_new(arena);
     text_add(&expression, "let suppliers = ");
     bazel_query_add_set(&expression, &suppliers);
-    if (searches_workspace(questions))
+    if (questions->modules.count)
         add_module_search(&expression, questions);
     text_add(&expression, " in $suppliers + ");
     bazel_query_add_set(&expression, &askers);
@@ -196,7 +190,7 @@ static void note_generators(Asking *asking)
         BazelTarget *target = asking->facts->targets[i];
         const char *pattern = arena_printf(arena, "%s:*", label_package(arena, target->label));
         if (*target->kind && table_find(&packages, pattern))
-            table_insert(arena, &rules, target->label, NULL)->value = target;
+            table_put(arena, &rules, target->label, target);
     }
 
     Table generators = {0};
@@ -217,10 +211,8 @@ static void note_copied_sources(Asking *asking)
     Arena *arena = asking->arena;
     for (size_t i = 0; i < asking->questions->generated.count; i++) {
         const char *path = asking->questions->generated.entries[i].key;
-        struct stat status;
         if (exec_path_within_external(path) ||
-            stat(path_join(arena, asking->client->workspace, path), &status) < 0 ||
-            !S_ISREG(status.st_mode))
+            !file_is_regular(path_join(arena, asking->client->workspace, path)))
             continue;
         Strings packages = packages_around(asking, path);
         Label label;
@@ -264,7 +256,8 @@ static void note_apparent_names(Asking *asking)
     }
 }
 
-/* The rules that import archives stand together, as in @maven, and one in use shows where. */
+/* Rules that import archives share a package, as in @maven. One that is in use leads to the rest.
+ */
 static void add_archive_packages(Asking *asking)
 {
     Arena *arena = asking->arena;
@@ -290,7 +283,7 @@ static int run_query(Asking *asking, Error *error)
     Arena *arena = asking->arena;
     Text expression = expression_for(asking);
     BazelClient querying = *asking->client;
-    if (searches_workspace(asking->questions)) {
+    if (asking->questions->modules.count) {
         querying.overrides = (Strings){0};
         strings_add_all(arena, &querying.overrides, &asking->client->overrides);
         strings_add_all(arena, &querying.overrides, &asking->client->search_overrides);

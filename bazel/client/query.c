@@ -130,14 +130,10 @@ static void *decode(Arena *arena, const char *verb, int status, const Text *answ
     if (status < 0)
         return NULL;
     /* With --keep_going, aquery exits as a failed build does, and still says what it knows. */
-    if (status != 0 && status != BAZEL_PARTIAL_RESULT && !answer->length) {
-        error_describe(error, 0, "bazel %s failed with status %d", verb, status);
-        return NULL;
-    }
+    if (status != 0 && status != BAZEL_PARTIAL_RESULT && !answer->length)
+        return error_set_null(error, 0, "bazel %s failed with status %d", verb, status);
     void *message = message_decode(arena, type, answer->bytes, answer->length, error);
-    if (!message)
-        error_prefix(error, "the output of bazel %s", verb);
-    return message;
+    return message ?: error_wrap_null(error, "the output of bazel %s", verb);
 }
 
 void bazel_query_add_set(Text *expression, const Table *patterns)
@@ -215,12 +211,12 @@ static Text outputs_expression(Arena *arena, const Table *rules, const Table *pa
 
 static void put(Arena *arena, Table *table, uint32_t id, const void *value)
 {
-    table_insert_bytes(arena, table, &id, sizeof(id), NULL)->value = (void *)value;
+    table_insert_number(arena, table, id, NULL)->value = (void *)value;
 }
 
 static const void *get(const Table *table, uint32_t id)
 {
-    const TableEntry *entry = table_find_bytes(table, &id, sizeof(id));
+    const TableEntry *entry = table_find_number(table, id);
     return entry ? entry->value : NULL;
 }
 
@@ -228,8 +224,7 @@ static const char *path_of(Arena *arena, const Table *fragments, uint32_t id)
 {
     const char *path = "";
     const ActionGraph__PathFragment *fragment = get(fragments, id);
-    /* Each step makes the path longer, so fragments that are each other's parents come to an end.
-     */
+    /* The limit on the length also ends a cycle of fragments. */
     while (fragment && *fragment->label && strlen(path) < DEEPEST_PATH) {
         path = arena_printf(arena, "%s%s%s", fragment->label, *path ? "/" : "", path);
         fragment = get(fragments, fragment->parent_id);
@@ -262,7 +257,7 @@ static Table generators_in(Arena *arena, const ActionGraph *graph)
             const char *exec_path = path_of(arena, &fragments, output->path_fragment_id);
             const char *path = exec_path_within_configuration(exec_path);
             if (path)
-                table_insert(arena, &generators, path, NULL)->value = (void *)label;
+                table_put(arena, &generators, path, label);
         }
     }
     return generators;

@@ -39,8 +39,8 @@ typedef struct {
     Table found;           /* from a label to its SearchedFile */
     KeptSources programs;  /* that define `main`, if that is wanted */
     KeptSources namesakes; /* that are named after a wanting target */
-    KeptSources loaders;   /* that load resources */
-    Table resources;       /* from what a loader may call a file to the Strings of such labels */
+    Table namers;   /* from a name for a resource to the Strings of the sources that have it */
+    Strings others; /* the labels of the files that are no sources */
 } FileSearch;
 
 typedef void FileVisitor(FileSearch *search, const Label *file, const char *path);
@@ -109,6 +109,29 @@ static void note_mentions(FileSearch *search, const char *label, const SourceWor
     }
 }
 
+static void add_namer(FileSearch *search, const char *name, const char *label)
+{
+    Strings *list = table_obtain(search->arena, &search->namers, name, sizeof(Strings));
+    strings_add(search->arena, list, label);
+}
+
+/* Notes the names that a source may have for resources, and how a list of services would name it.
+ */
+static void note_resource_names(FileSearch *search, Arena *scratch, const char *label,
+                                const SourceWords *words)
+{
+    const char *name = path_name(label_name(label));
+    add_namer(search, arena_printf(scratch, "provider %.*s", (int)strcspn(name, "."), name), label);
+    if (!has_any(&words->used, &search->questions->resource_calls))
+        return;
+    for (size_t i = 0; i < words->quoted.count; i++) {
+        const char *path = words->quoted.entries[i].key;
+        add_namer(search, path + strspn(path, "/"), label);
+    }
+    for (size_t i = 0; i < words->used.count; i++)
+        add_namer(search, arena_printf(scratch, "%s.class", words->used.entries[i].key), label);
+}
+
 static void keep_source(FileSearch *search, KeptSources *list, const char *label, const Text *text)
 {
     KeptSource source = {label, source_words(search->arena, text->bytes)};
@@ -135,8 +158,8 @@ static void read_source(FileSearch *search, const Label *file, const char *label
     for (size_t i = 0; i < questions->symbols.count; i++)
         note_symbol(search, label, &words, questions->symbols.entries[i].key);
     note_mentions(search, label, &words);
-    if (has_any(&words.used, &questions->resource_calls))
-        keep_source(search, &search->loaders, label, &text);
+    if (questions->resource_calls.count)
+        note_resource_names(search, &scratch, label, &words);
 
     SearchedFile *found = table_get(&search->found, label);
     if (found)
@@ -147,21 +170,6 @@ static void read_source(FileSearch *search, const Label *file, const char *label
         keep_source(search, &search->programs, label, &text);
     else if (table_find(&questions->wanting, namesake_of(&scratch, *file)))
         keep_source(search, &search->namesakes, label, &text);
-}
-
-/* A file of services is named after an interface, and a bundle is loaded without its extension. */
-static void index_resource(FileSearch *search, const char *label, const char *path)
-{
-    Arena *arena = search->arena;
-    const char *name = path_name(path);
-    const char *dot = strrchr(name, '.');
-    if (dot && strstr(path, "/META-INF/services/"))
-        name = dot + 1;
-    else if (dot && string_equal(dot, ".properties"))
-        name = arena_bytes(arena, name, dot - name);
-    TableEntry *entry = table_insert(arena, &search->resources, name, NULL);
-    entry->value = entry->value ?: ARENA_NEW(arena, Strings);
-    strings_add(arena, entry->value, label);
 }
 
 static void consider_file(FileSearch *search, const Label *file, const char *path)
@@ -176,7 +184,7 @@ static void consider_file(FileSearch *search, const Label *file, const char *pat
     if (is_source(search, name))
         read_source(search, file, label, path);
     else if (search->questions->resource_calls.count)
-        index_resource(search, label, path);
+        strings_add(search->arena, &search->others, label);
 }
 
 static void list_file(FileSearch *search, const Label *file, const char *path)
@@ -196,10 +204,7 @@ static void walk(FileSearch *search, Label folder, FileVisitor *visit)
             table_add(arena, &search->packages, relative);
         return;
     }
-    Strings names = {0};
-    Error ignored;
-    if (folder_list(arena, AT_FDCWD, real, &names, &ignored) < 0)
-        return;
+    Strings names = folder_names(arena, AT_FDCWD, real);
     for (size_t i = 0; i < names.count && search->entries_left; i++) {
         search->entries_left--;
         Label entry = folder;
@@ -231,37 +236,32 @@ static void note_callees(FileSearch *search, const KeptSource *program)
     }
 }
 
-/* Notes the files that are indexed under `name`, and whose path has `part`. */
-static void note_resources_named(FileSearch *search, const KeptSource *loader, const char *name,
-                                 const char *part)
+/* Adds a file to the `resources` of the sources that name it, and of the providers that it lists.
+ */
+static void note_resource(FileSearch *search, const char *label)
 {
-    const Strings *labels = table_get(&search->resources, name);
-    for (size_t i = 0; labels && i < labels->count; i++) {
-        if (!strstr(label_path(search->arena, labels->items[i]), part))
-            continue;
-        SearchedFile *file = note_file(search, loader->label);
-        if (!strings_contain(file->resources, file->n_resources, labels->items[i]))
-            ARENA_PUSH(search->arena, file->resources, file->n_resources, labels->items[i]);
+    SCOPED_ARENA Arena scratch = arena_like(search->arena);
+    const char *path = label_path(&scratch, label);
+    Strings names = resource_names(&scratch, path);
+    size_t first_provider = names.count;
+    Text list;
+    Error ignored;
+    if (resource_lists_services(path) &&
+        file_read(&scratch, path_join(&scratch, search->workspace, path), LARGEST_SOURCE, &list,
+                  &ignored) == 0) {
+        Table providers = source_words(&scratch, list.bytes).used;
+        for (size_t i = 0; i < providers.count; i++)
+            strings_addf(&scratch, &names, "provider %s", providers.entries[i].key);
     }
-}
-
-static void note_resources(FileSearch *search, const KeptSource *loader)
-{
-    Arena *arena = search->arena;
-    for (size_t i = 0; i < loader->words.quoted.count; i++) {
-        const char *path = loader->words.quoted.entries[i].key;
-        path += strspn(path, "/");
-        const char *name = path_name(path);
-        const char *dot = strrchr(name, '.');
-        if (dot && string_equal(dot, ".properties"))
-            note_resources_named(search, loader, arena_bytes(arena, name, dot - name), path);
-        else if (dot)
-            note_resources_named(search, loader, name, path);
-        note_resources_named(search, loader, dot ? dot + 1 : name, ".properties");
+    for (size_t i = 0; i < names.count; i++) {
+        const Strings *sources = table_get(&search->namers, names.items[i]);
+        for (size_t j = 0; sources && j < sources->count; j++) {
+            SearchedFile *source = note_file(search, sources->items[j]);
+            ARENA_PUSH(search->arena, source->resources, source->n_resources, label);
+            if (i >= first_provider)
+                ARENA_PUSH(search->arena, source->definitions, source->n_definitions, label);
+        }
     }
-    for (size_t i = 0; i < loader->words.used.count; i++)
-        note_resources_named(search, loader, loader->words.used.entries[i].key,
-                             "META-INF/services/");
 }
 
 /* Breadth first, so that the nearest packages are searched before the limit is reached. */
@@ -270,7 +270,7 @@ static void add_packages_in_use(FileSearch *search, const BazelFacts *facts)
     Arena *arena = search->arena;
     Table rules = {0};
     for (size_t i = 0; i < facts->n_targets; i++)
-        table_insert(arena, &rules, facts->targets[i]->label, NULL)->value = facts->targets[i];
+        table_put(arena, &rules, facts->targets[i]->label, facts->targets[i]);
     Table reached = {0};
     for (size_t i = 0; i < search->questions->wanting.count; i++)
         table_add(arena, &reached, search->questions->wanting.entries[i].key);
@@ -296,7 +296,8 @@ static void note_stranger(const FileSearch *search, size_t used, const char *fil
         strings_add(search->arena, list, file);
 }
 
-/* Half a listing would make a glob seem to take only what the action read. */
+/* A listing that was cut short is dropped: a glob might match unused files that it does not show.
+ */
 static void list_folders(FileSearch *search)
 {
     const Table *folders = &search->questions->folders;
@@ -331,8 +332,8 @@ Strings query_search(Arena *arena, const char *workspace, const BazelQuestions *
         walk(&search, (Label){"", search.packages.entries[i].key, ""}, consider_file);
     for (size_t i = 0; i < search.programs.count; i++)
         note_callees(&search, &search.programs.items[i]);
-    for (size_t i = 0; i < search.loaders.count; i++)
-        note_resources(&search, &search.loaders.items[i]);
+    for (size_t i = 0; i < search.others.count; i++)
+        note_resource(&search, search.others.items[i]);
     list_folders(&search);
 
     Strings strangers = {0};

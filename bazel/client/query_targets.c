@@ -30,10 +30,10 @@ QueryTargets query_targets_index(Arena *arena, const QueryResult *result)
     for (size_t i = 0; i < result->n_targets; i++) {
         QueryTarget *target = result->targets[i];
         const char *label = label_normalize(arena, name_of(target));
-        table_insert(arena, &targets.all, label, NULL)->value = target;
+        table_put(arena, &targets.all, label, target);
         for (size_t j = 0; target->rule && j < target->rule->n_outputs; j++) {
             const char *output = label_normalize(arena, target->rule->outputs[j]);
-            table_insert(arena, &targets.generators, output, NULL)->value = (void *)label;
+            table_put(arena, &targets.generators, output, label);
         }
     }
     return targets;
@@ -114,7 +114,7 @@ static void take_attribute(const QueryTargets *targets, const BazelQuestions *qu
                     false);
 
     bool is_public = isalpha((unsigned char)*name);
-    if (!is_public || strings_contain(common_attributes, COUNT_OF(common_attributes), name))
+    if (!is_public || STRING_AMONG(name, common_attributes))
         return;
     bool is_list = attribute->type == QUERY_ATTRIBUTE__TYPE__LABEL_LIST;
     bool has_labels = is_list || attribute->type == QUERY_ATTRIBUTE__TYPE__LABEL;

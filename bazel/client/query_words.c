@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "base/path.h"
+
 /* What has been seen of one declaration outside any body. */
 typedef struct {
     Strings functions;    /* the identifiers that stand before a parenthesis */
@@ -161,4 +163,47 @@ SourceWords source_words(Arena *arena, const char *text)
     for (const char *at = text; *at;)
         at = take_next(&scanner, at);
     return scanner.words;
+}
+
+bool resource_lists_services(const char *path)
+{
+    return strstr(path, "META-INF/services/") != NULL;
+}
+
+static void add_ends(Arena *arena, Strings *names, const char *path, char separator)
+{
+    for (const char *end = path; end; end = strchr(end, separator)) {
+        end += *end == separator;
+        strings_add(arena, names, end);
+    }
+}
+
+/* Any "_" in the name may be where the locale starts, as in "error_texts_de_CH.properties". */
+static void add_bundle_names(Arena *arena, Strings *names, const char *path)
+{
+    const char *name = path_name(path);
+    for (const char *end = name; (end = strpbrk(end, "_.")); end++) {
+        char *stem = arena_bytes(arena, path, end - path);
+        strings_addf(arena, names, "%s.class", path_name(stem));
+        add_ends(arena, names, arena_string(arena, stem), '/');
+        for (char *at = stem; (at = strchr(at, '/'));)
+            *at = '.';
+        add_ends(arena, names, stem, '.');
+    }
+}
+
+Strings resource_names(Arena *arena, const char *path)
+{
+    Strings names = {0};
+    add_ends(arena, &names, path, '/');
+    if (string_ends_with(path, ".properties"))
+        add_bundle_names(arena, &names, path);
+    if (resource_lists_services(path)) {
+        const char *service = path + strlen(path);
+        while (is_identifier_byte(service[-1]))
+            service--;
+        strings_addf(arena, &names, "%s.class", service);
+    }
+    strings_sort_unique(&names);
+    return names;
 }

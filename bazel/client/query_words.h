@@ -15,3 +15,13 @@ typedef struct {
 } SourceWords;
 
 SourceWords source_words(Arena *arena, const char *text);
+
+/*
+ * The names by which Java code may load the file at a path: any end of the path; for a resource
+ * bundle, also without its locale and extension, and with dots; and "NAME.class" if a class can
+ * stand for it, as for ServiceLoader.
+ */
+Strings resource_names(Arena *arena, const char *path);
+
+/* Whether the file is one of ServiceLoader's lists of classes. */
+bool resource_lists_services(const char *path);

@@ -5,27 +5,25 @@
 #include "diagnosis/fixes/symbols.h"
 
 void attributes_add_present(Arena *arena, Strings *list, const BazelTarget *rule,
-                            const char *const *attributes, size_t count)
+                            Strings attributes)
 {
-    for (size_t i = 0; i < count; i++)
-        if (target_has_attribute(rule, attributes[i]) &&
-            !strings_contain(list->items, list->count, attributes[i]))
-            strings_add(arena, list, attributes[i]);
+    for (size_t i = 0; i < attributes.count; i++)
+        if (target_has_attribute(rule, attributes.items[i]) &&
+            !strings_contain(list->items, list->count, attributes.items[i]))
+            strings_add(arena, list, attributes.items[i]);
 }
 
-const char *attribute_first_present(const BazelTarget *rule, const char *const *attributes,
-                                    size_t count)
+const char *attribute_first_present(const BazelTarget *rule, Strings attributes)
 {
-    for (size_t i = 0; i < count; i++)
-        if (target_has_attribute(rule, attributes[i]))
-            return attributes[i];
+    for (size_t i = 0; i < attributes.count; i++)
+        if (target_has_attribute(rule, attributes.items[i]))
+            return attributes.items[i];
     return NULL;
 }
 
 bool attribute_can_serve(const RuleKind *kind, const char *attribute, Finding__Need need)
 {
-    return need != FINDING__NEED__DATA ||
-           strings_contain(kind->run_data, kind->n_run_data, attribute);
+    return need != FINDING__NEED__DATA || KIND_HAS(kind, run_data, attribute);
 }
 
 static bool lists_its_like(const BazelTarget *rule, const char *attribute, const char *path)
@@ -66,7 +64,7 @@ static bool is_included_privately(const TargetGraph *graph, const BazelTarget *r
 static const char *usual_in_package(const TargetGraph *graph, const BazelTarget *rule,
                                     const char *path, const Strings *attributes)
 {
-    BazelTargets rules = graph_package(graph, label_package(graph->arena, rule->label));
+    BazelTargets rules = graph_neighbours(graph, rule->label);
     const char *usual = attributes->items[0];
     size_t most = 0;
     for (size_t i = 0; i < attributes->count; i++) {
@@ -110,11 +108,11 @@ const char *attribute_for_code(const TargetGraph *graph, const BazelTarget *rule
     const char *name = path_name(path);
     Strings attributes = {0};
     if (KNOWN_NAME(kind, header_files, name))
-        attributes_add_present(graph->arena, &attributes, rule, kind->headers, kind->n_headers);
+        attributes_add_present(graph->arena, &attributes, rule, KIND_LIST(kind, headers));
     const char *attribute =
         attributes.count ? attribute_for_header(graph, rule, path, &attributes) : NULL;
     if (!attribute && KNOWN_NAME(kind, source_files, name))
-        attribute = attribute_first_present(rule, kind->sources, kind->n_sources);
+        attribute = attribute_first_present(rule, KIND_LIST(kind, sources));
     return attribute && attribute_can_serve(kind, attribute, need) ? attribute : NULL;
 }
 
@@ -127,12 +125,12 @@ const char *attribute_for_file(const TargetGraph *graph, const BazelTarget *rule
     const RuleKind *kind = graph_kind(graph, rule);
     const char *attribute;
     if (need == FINDING__NEED__DATA)
-        attribute = attribute_first_present(rule, kind->run_data, kind->n_run_data);
+        attribute = attribute_first_present(rule, KIND_LIST(kind, run_data));
     else if (need == FINDING__NEED__TOOL)
-        attribute = attribute_first_present(rule, kind->tools, kind->n_tools);
+        attribute = attribute_first_present(rule, KIND_LIST(kind, tools));
     else
-        attribute = attribute_first_present(rule, kind->build_data, kind->n_build_data)
-                        ?: attribute_first_present(rule, kind->plugin_data, kind->n_plugin_data);
+        attribute = attribute_first_present(rule, KIND_LIST(kind, build_data))
+                        ?: attribute_first_present(rule, KIND_LIST(kind, plugin_data));
     if (attribute)
         return attribute;
     for (size_t i = 0; i < rule->n_attributes; i++)

@@ -141,13 +141,17 @@ Candidate candidate_for_glob(TargetGraph *graph, const BazelTarget *rule, const 
     return candidate;
 }
 
+const char *candidate_lines(Arena *arena, const Candidate *candidate)
+{
+    return strings_join(arena, candidate->edits.items, candidate->edits.count, "\n");
+}
+
 bool candidate_is_refused(const TargetGraph *graph, const Candidate *candidate,
                           const Finding *finding)
 {
     const Table *refused = &graph->index->refused;
     if (!refused->count)
         return false;
-    const Strings *edits = &candidate->edits;
-    const char *lines = strings_join(graph->arena, edits->items, edits->count, "\n");
+    const char *lines = candidate_lines(graph->arena, candidate);
     return table_find(refused, arena_printf(graph->arena, "%s\n%s", finding->label, lines));
 }

@@ -15,7 +15,7 @@ typedef enum {
 } CandidateRank;
 
 typedef struct {
-    Strings edits; /* none if it is no candidate after all */
+    Strings edits; /* none if this way has turned out to be impossible */
     CandidateRank rank;
     size_t order;               /* among those of one finding, as they were made */
     size_t fit;                 /* among libraries of one rank, the higher the better */
@@ -46,6 +46,9 @@ Candidate candidate_for_new_group(TargetGraph *graph, const BazelTarget *rule,
 /* For the files of `folder`, a Finding.listed_folder, that some patterns of its package match. */
 Candidate candidate_for_glob(TargetGraph *graph, const BazelTarget *rule, const char *attribute,
                              const char *folder, const Strings *patterns);
+
+/* Its edits, one to a line, as in Finding.candidates. */
+const char *candidate_lines(Arena *arena, const Candidate *candidate);
 
 /* Whether `audit --fix` has tried it for the finding's target, in vain. */
 bool candidate_is_refused(const TargetGraph *graph, const Candidate *candidate,

@@ -42,9 +42,8 @@ static bool try_to_add(CycleSearch *search, const Finding *finding)
     if (is_new)
         closes->number = reaches(search, finding->dependency, finding->dependent);
     if (is_new && !closes->number) {
-        TableEntry *entry = table_insert(arena, &search->added, finding->dependent, NULL);
-        entry->value = entry->value ?: ARENA_NEW(arena, Strings);
-        strings_add(arena, entry->value, finding->dependency);
+        Strings *list = table_obtain(arena, &search->added, finding->dependent, sizeof(Strings));
+        strings_add(arena, list, finding->dependency);
     }
     return !closes->number;
 }

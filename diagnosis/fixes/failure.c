@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "diagnosis/fixes/modules.h"
+#include "diagnosis/fixes/resources.h"
 #include "diagnosis/fixes/symbols.h"
 #include "diagnosis/fixes/tool.h"
 #include "diagnosis/fixes/wanted.h"
@@ -13,7 +14,7 @@ typedef struct {
     const BazelTarget *target;
 } Failure;
 
-/* What the action found, however wrongly, is not why it failed. */
+/* An action does not fail because of a file that it could read, even if that was undeclared. */
 static bool may_be_the_cause(const Finding *finding)
 {
     return finding->level == FINDING__LEVEL__ERROR && !finding_is(finding, RULE_UNDECLARED_READ) &&
@@ -31,7 +32,10 @@ bool failure_is_explained(const Diagnosis *diagnosis)
     return false;
 }
 
-/* A guess never stands beside a known cause, and a name in the output beats a search of sources. */
+/*
+ * What the trace does not confirm is reported only if no error may be the cause. A symbol or a
+ * resource, which only a search of sources finds, also gives way to an earlier guess.
+ */
 static bool is_worth_reporting(const Diagnosis *diagnosis, const Wanted *wanted)
 {
     bool is_weak = wanted->kind == WANTED__KIND__SYMBOL || wanted->kind == WANTED__KIND__RESOURCE;
@@ -109,16 +113,6 @@ static const char *complaining_tool(const Failure *failure, const Wanted *wanted
     return "";
 }
 
-static Supplies supplies_for(const Failure *failure, const Wanted *wanted)
-{
-    TargetGraph *graph = failure->graph;
-    if (wanted->kind == WANTED__KIND__SYMBOL)
-        return symbol_supplies(graph, failure->target, failure->builder->diagnosis, wanted);
-    if (wanted->kind == WANTED__KIND__RESOURCE)
-        return resource_supplies(graph, failure->target);
-    return module_supplies(graph, failure->target, wanted);
-}
-
 static const char *advise_choice(Arena *arena, const Supplies *supplies)
 {
     Strings names = {0};
@@ -130,28 +124,48 @@ static const char *advise_choice(Arena *arena, const Supplies *supplies)
                         strings_join(arena, names.items, names.count, ", "));
 }
 
-/* Many packages have a module called "tests" or "util". That is too little to open one up for. */
+/* Many packages have a module "tests" or "util", so such a name alone widens no visibility. */
 static bool is_far_fetched(const Wanted *wanted, const Candidate *best)
 {
     return !wanted->seen && best->rank == RANK_WIDENED && wanted->kind == WANTED__KIND__MODULE &&
            !strpbrk(wanted->name, "./");
 }
 
+/* Sets `candidates`, and returns what the best of them supplies; or NULL if nothing does. */
+static const Supply *find_supply(const Failure *failure, Wanted *wanted, Candidates *candidates)
+{
+    TargetGraph *graph = failure->graph;
+    const Diagnosis *diagnosis = failure->builder->diagnosis;
+    Finding draft = FINDING__INIT;
+    draft.label = diagnosis->label;
+    take_wanted(&draft, wanted);
+    if (wanted->kind == WANTED__KIND__RESOURCE) {
+        *candidates = resource_candidates(graph, failure->target, draft);
+        return candidates->count ? candidates->items[0].supply : NULL;
+    }
+
+    Supplies supplies = wanted->kind == WANTED__KIND__SYMBOL
+                            ? symbol_supplies(graph, failure->target, diagnosis, wanted)
+                            : module_supplies(graph, failure->target, wanted);
+    if (!supplies.count)
+        return NULL;
+    draft.referrer = wanted->referrer = supplies.items[0].referrer ?: wanted->referrer;
+    *candidates = ranking_for(graph, &draft, &supplies, &(Table){0});
+    if (candidates->count ? is_far_fetched(wanted, candidates->items) : !candidates->instead)
+        return NULL;
+    const Supply *best = candidates->count ? candidates->items[0].supply : &supplies.items[0];
+    if (supplies.is_ambiguous)
+        *candidates = (Candidates){.instead = advise_choice(failure->arena, &supplies)};
+    return best;
+}
+
 static NeededFile explain_by(const Failure *failure, Wanted wanted)
 {
     wanted.tool = complaining_tool(failure, &wanted);
-    Supplies supplies = supplies_for(failure, &wanted);
-    wanted.referrer = supplies.referrer ?: wanted.referrer;
-    Finding draft = FINDING__INIT;
-    draft.label = failure->builder->diagnosis->label;
-    take_wanted(&draft, &wanted);
-    Candidates candidates = ranking_for(failure->graph, &draft, &supplies, &(Table){0});
-    if (candidates.count ? is_far_fetched(&wanted, candidates.items) : !candidates.instead)
+    Candidates candidates;
+    const Supply *best = find_supply(failure, &wanted, &candidates);
+    if (!best)
         return (NeededFile){0};
-
-    const Supply *best = candidates.count ? candidates.items[0].supply : &supplies.items[0];
-    if (supplies.is_ambiguous)
-        candidates = (Candidates){.instead = advise_choice(failure->arena, &supplies)};
     Finding *finding = report(failure, &wanted, best);
     if (finding)
         take_wanted(finding, &wanted);

@@ -59,8 +59,7 @@ static void set_fix(Arena *arena, Finding *finding, const Candidates *candidates
         finding->fix = arena_printf(arena, "%s  # a guess: %s", finding->fix, doubt);
 
     for (size_t i = 0; i < candidates->count; i++) {
-        const Strings *edits = &candidates->items[i].edits;
-        const char *lines = strings_join(arena, edits->items, edits->count, "\n");
+        const char *lines = candidate_lines(arena, &candidates->items[i]);
         if (!strings_contain(finding->candidates, finding->n_candidates, lines))
             ARENA_PUSH(arena, finding->candidates, finding->n_candidates, lines);
     }
@@ -155,7 +154,7 @@ static void note_glob(Advisor *advisor, const char *folder)
         return;
     FolderGlob *glob = ARENA_NEW(advisor->arena, FolderGlob);
     *glob = glob_for_folder(&advisor->graph, advisor->target, folder, &advisor->needed);
-    table_insert(advisor->arena, &advisor->globs, folder, NULL)->value = glob;
+    table_put(advisor->arena, &advisor->globs, folder, glob);
 }
 
 static void put_first(Arena *arena, Candidates *candidates, Candidate first)

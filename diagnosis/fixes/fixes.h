@@ -8,7 +8,7 @@
  *   symbols    which files define or use it             candidate   the edits of one way
  *   tool       whose runfiles lack a file               attribute   which one takes a file
  *   globs      the files of a listed folder             edits       buildozer's commands
- *                                                       order       which way is the best
+ *   resources  which files a program names but lacks    order       which way is the best
  */
 #pragma once
 

@@ -87,27 +87,17 @@ typedef struct {
     bool has_nested_stranger;
 } FileGroup;
 
-static bool is_in_use(TargetGraph *graph, const BazelTarget *target, const char *path)
-{
-    Listers listers = graph_all_listers(graph, path);
-    for (size_t i = 0; i < listers.count; i++)
-        if (graph_reaches(graph, target, listers.items[i].rule))
-            return true;
-    return false;
-}
-
 static Table group_files(TargetGraph *graph, const BazelTarget *target, const char *folder,
                          const Table *needed)
 {
     Arena *arena = graph->arena;
     const BazelFacts *facts = graph->index->facts;
     const char *root = path_normalize(arena, label_path(arena, folder));
-    const char *package = label_package(arena, folder);
     bool is_package = string_equal(label_name(folder), ".");
     Table groups = {0};
     for (size_t i = 0; i < facts->n_searched_files; i++) {
         const SearchedFile *file = facts->searched_files[i];
-        if (!file->is_in_listed_folder || !string_equal(label_package(arena, file->label), package))
+        if (!file->is_in_listed_folder || !graph_are_neighbours(graph, file->label, folder))
             continue;
         const char *path = label_path(arena, file->label);
         const char *name = *root ? path_beneath(path, root) : path;
@@ -116,12 +106,11 @@ static Table group_files(TargetGraph *graph, const BazelTarget *target, const ch
             continue;
         /* Bazel's "*.txt" does not match a hidden file, although its "*" does. */
         const char *extension = *path_name(name) == '.' ? NULL : strrchr(path_name(name), '.');
-        TableEntry *entry = table_insert(arena, &groups, extension ?: "", NULL);
-        FileGroup *group = entry->value = entry->value ?: ARENA_NEW(arena, FileGroup);
+        FileGroup *group = table_obtain(arena, &groups, extension ?: "", sizeof(FileGroup));
         if (table_find(needed, path)) {
             strings_add(arena, &group->needed, path);
             group->is_nested |= is_nested;
-        } else if (!is_in_use(graph, target, path)) {
+        } else if (!graph_reaches_any(graph, target, graph_all_listers(graph, path))) {
             *(is_nested ? &group->has_nested_stranger : &group->has_stranger) = true;
         }
     }

@@ -9,26 +9,23 @@
 
 static void add_lister(Arena *arena, FactIndex *index, const char *path, Lister lister)
 {
-    TableEntry *entry = table_insert(arena, &index->listers, path, NULL);
-    Listers *listers = entry->value = entry->value ?: ARENA_NEW(arena, Listers);
+    Listers *listers = table_obtain(arena, &index->listers, path, sizeof(Listers));
     ARENA_PUSH(arena, listers->items, listers->count, lister);
 }
 
 static void add_target(Arena *arena, FactIndex *index, BazelTarget *target)
 {
-    table_insert(arena, &index->targets, target->label, NULL)->value = target;
+    table_put(arena, &index->targets, target->label, target);
     if (!*target->kind) {
-        table_insert(arena, &index->source_files, label_path(arena, target->label), NULL)->value =
-            target;
+        table_put(arena, &index->source_files, label_path(arena, target->label), target);
         return;
     }
-    TableEntry *entry =
-        table_insert(arena, &index->packages, label_package(arena, target->label), NULL);
-    BazelTargets *rules = entry->value = entry->value ?: ARENA_NEW(arena, BazelTargets);
+    BazelTargets *rules = table_obtain(arena, &index->packages, label_package(arena, target->label),
+                                       sizeof(BazelTargets));
     ARENA_PUSH(arena, rules->items, rules->count, target);
 
     for (size_t i = 0; i < target->n_outputs; i++)
-        table_insert(arena, &index->generators, target->outputs[i], NULL)->value = target;
+        table_put(arena, &index->generators, target->outputs[i], target);
     for (size_t i = 0; i < target->n_values; i++) {
         const BazelAttribute *attribute = target->values[i];
         for (size_t j = 0; j < attribute->n_values; j++) {
@@ -61,7 +58,7 @@ static void add_stored_file(Arena *arena, FactIndex *index, const BazelFile *fil
     const char *path = exec_path_within_configuration(file->path) ?: file->path;
     if (file->generator) {
         BazelTarget *generator = add_supplier(arena, index, file->generator);
-        table_insert(arena, &index->generators, path, NULL)->value = generator;
+        table_put(arena, &index->generators, path, generator);
     }
     if (file->target)
         add_supplier(arena, index, file->target);
@@ -74,8 +71,8 @@ static void add_stored_file(Arena *arena, FactIndex *index, const BazelFile *fil
 static void add_searched_file(Arena *arena, FactIndex *index, const SearchedFile *file)
 {
     for (size_t i = 0; i < file->n_words; i++) {
-        TableEntry *entry = table_insert(arena, &index->words, file->words[i], NULL);
-        SearchedFiles *files = entry->value = entry->value ?: ARENA_NEW(arena, SearchedFiles);
+        SearchedFiles *files =
+            table_obtain(arena, &index->words, file->words[i], sizeof(SearchedFiles));
         ARENA_PUSH(arena, files->items, files->count, file);
     }
 }
@@ -93,8 +90,8 @@ const FactIndex *fixes_index(Arena *arena, const BazelFacts *facts)
     for (size_t i = 0; i < facts->n_refused_candidates; i++)
         table_add(arena, &index->refused, facts->refused_candidates[i]);
     for (size_t i = 0; i < facts->n_apparent_names; i++)
-        table_insert(arena, &index->apparent_names, facts->apparent_names[i]->key, NULL)->value =
-            (void *)facts->apparent_names[i]->value;
+        table_put(arena, &index->apparent_names, facts->apparent_names[i]->key,
+                  facts->apparent_names[i]->value);
     return index;
 }
 
@@ -161,17 +158,29 @@ bool graph_is_unlisted_nearby(TargetGraph *graph, const BazelTarget *target, con
 {
     if (graph_builders(graph, label_path(graph->arena, label)).count)
         return false;
-    BazelTargets rules = graph_package(graph, label_package(graph->arena, label));
+    BazelTargets rules = graph_neighbours(graph, label);
     for (size_t i = 0; i < rules.count; i++)
         if (graph_reaches(graph, target, rules.items[i]))
             return true;
     return false;
 }
 
-BazelTargets graph_package(const TargetGraph *graph, const char *package)
+Listers graph_users(const TargetGraph *graph, const BazelTarget *target)
 {
-    const BazelTargets *rules = table_get(&graph->index->packages, package);
+    return graph_listers(graph, label_path(graph->arena, target->label));
+}
+
+BazelTargets graph_neighbours(const TargetGraph *graph, const char *label)
+{
+    const BazelTargets *rules =
+        table_get(&graph->index->packages, label_package(graph->arena, label));
     return rules ? *rules : (BazelTargets){0};
+}
+
+bool graph_are_neighbours(const TargetGraph *graph, const char *label, const char *other_label)
+{
+    Arena *arena = graph->arena;
+    return string_equal(label_package(arena, label), label_package(arena, other_label));
 }
 
 const char *graph_apparent_label(const TargetGraph *graph, const char *label)
@@ -226,7 +235,7 @@ bool graph_reaches(TargetGraph *graph, const BazelTarget *from, const BazelTarge
     Table *closure = table_get(&graph->closures, from->label);
     if (!closure) {
         closure = ARENA_NEW(arena, Table);
-        table_insert(arena, &graph->closures, from->label, NULL)->value = closure;
+        table_put(arena, &graph->closures, from->label, closure);
         table_add(arena, closure, from->label);
         for (size_t i = 0; i < closure->count; i++) {
             const BazelTarget *rule = graph_target(graph, closure->entries[i].key);
@@ -235,6 +244,14 @@ bool graph_reaches(TargetGraph *graph, const BazelTarget *from, const BazelTarge
         }
     }
     return table_find(closure, to->label);
+}
+
+bool graph_reaches_any(TargetGraph *graph, const BazelTarget *from, Listers listers)
+{
+    for (size_t i = 0; i < listers.count; i++)
+        if (graph_reaches(graph, from, listers.items[i].rule))
+            return true;
+    return false;
 }
 
 const RuleKind *graph_kind(const TargetGraph *graph, const BazelTarget *rule)
@@ -265,11 +282,23 @@ bool graph_is_library(const TargetGraph *graph, const BazelTarget *rule)
     return !target_is_test(rule) && !string_ends_with(rule->kind, "_binary");
 }
 
+bool graph_is_library_for(const TargetGraph *graph, const BazelTarget *rule,
+                          const BazelTarget *user)
+{
+    return graph_is_library(graph, rule) &&
+           string_equal(graph_language(graph, rule), graph_language(graph, user));
+}
+
 bool graph_is_exported(const TargetGraph *graph, const Lister *lister)
 {
-    const RuleKind *kind = graph_kind(graph, lister->rule);
     return graph_is_library(graph, lister->rule) &&
-           strings_contain(kind->exports, kind->n_exports, lister->attribute);
+           KIND_HAS(graph_kind(graph, lister->rule), exports, lister->attribute);
+}
+
+bool graph_is_run_data(const TargetGraph *graph, const Lister *lister)
+{
+    const RuleKind *kind = graph_kind(graph, lister->rule);
+    return *kind->language && KIND_HAS(kind, run_data, lister->attribute);
 }
 
 bool target_has_attribute(const BazelTarget *rule, const char *attribute)
@@ -283,6 +312,16 @@ Strings target_values(const BazelTarget *rule, const char *attribute)
         if (string_equal(rule->values[i]->name, attribute))
             return (Strings){rule->values[i]->values, rule->values[i]->n_values};
     return (Strings){0};
+}
+
+Strings target_all_values(Arena *arena, const BazelTarget *rule, Strings attributes)
+{
+    Strings all = {0};
+    for (size_t i = 0; i < attributes.count; i++) {
+        Strings values = target_values(rule, attributes.items[i]);
+        strings_add_all(arena, &all, &values);
+    }
+    return all;
 }
 
 bool target_is_filegroup(const BazelTarget *rule)

@@ -58,12 +58,18 @@ const char *short_path(Arena *arena, const char *exec_path, const char *main_nam
 const BazelTarget *graph_target(const TargetGraph *graph, const char *label);
 const BazelTarget *graph_generator(const TargetGraph *graph, const char *short_path);
 Listers graph_listers(const TargetGraph *graph, const char *short_path);
-BazelTargets graph_package(const TargetGraph *graph, const char *package);
+
+/* The rules that name a target in some attribute. */
+Listers graph_users(const TargetGraph *graph, const BazelTarget *target);
+
+/* The rules in the package of a label. */
+BazelTargets graph_neighbours(const TargetGraph *graph, const char *label);
+bool graph_are_neighbours(const TargetGraph *graph, const char *label, const char *other_label);
 
 /* The rules that list a file: by its label, through its generator, or through a filegroup. */
 Listers graph_all_listers(const TargetGraph *graph, const char *path);
 
-/* Those of them that do something with it: many packages have a filegroup of all their files. */
+/* Those of them that compile or process the file, and so not as a filegroup or as `data`. */
 Listers graph_builders(const TargetGraph *graph, const char *path);
 
 /* Whether no rule builds a file, and `target` is in its package or depends on a rule that is. */
@@ -77,27 +83,41 @@ const BazelTarget *graph_rule_of_tool(TargetGraph *graph, const char *exec_path)
 
 /* Whether `to` is `from`, or among its dependencies however indirectly. */
 bool graph_reaches(TargetGraph *graph, const BazelTarget *from, const BazelTarget *to);
+bool graph_reaches_any(TargetGraph *graph, const BazelTarget *from, Listers listers);
 
 /* What is known of a rule's class. Never NULL. */
 const RuleKind *graph_kind(const TargetGraph *graph, const BazelTarget *rule);
 
-/* That of its RuleKind; or else its class up to the first "_", as in "scala_library". */
+/* The language of its RuleKind, or else the start of its class: "scala" for "scala_library". */
 const char *graph_language(const TargetGraph *graph, const BazelTarget *rule);
 
 /* Whether other rules of its language are meant to have it among their libraries. */
 bool graph_is_library(const TargetGraph *graph, const BazelTarget *rule);
 
+/* Whether it is a library, and of the same language as `user`. */
+bool graph_is_library_for(const TargetGraph *graph, const BazelTarget *rule,
+                          const BazelTarget *user);
+
 /* Whether the lister is a library that gives what it lists to its dependents. */
 bool graph_is_exported(const TargetGraph *graph, const Lister *lister);
 
+/* Whether the lister is of a known language, and has what it lists in its runfiles. */
+bool graph_is_run_data(const TargetGraph *graph, const Lister *lister);
+
+/* One of a RuleKind's lists, as Strings: `KIND_LIST(kind, sources)`. */
+#define KIND_LIST(kind, list) ((Strings){(kind)->list, (kind)->n_##list})
+#define KIND_HAS(kind, list, item) strings_contain((kind)->list, (kind)->n_##list, item)
+
 bool target_has_attribute(const BazelTarget *rule, const char *attribute);
 Strings target_values(const BazelTarget *rule, const char *attribute);
+Strings target_all_values(Arena *arena, const BazelTarget *rule, Strings attributes);
 
 /* Whether it is one of Bazel's own rules that only pass on the files of their `srcs`. */
 bool target_is_filegroup(const BazelTarget *rule);
 
 bool target_is_test(const BazelTarget *rule);
 
-/* "buffer.h" belongs with the rule that is called "buffer", and with one that has "buffer.c". */
+/* The rule "buffer" is the namesake of "buffer.h". One that has "buffer.c" is also named like it.
+ */
 bool target_is_namesake(const BazelTarget *rule, const char *file);
 bool target_is_named_like(const BazelTarget *rule, const char *file);

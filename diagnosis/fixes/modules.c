@@ -78,23 +78,12 @@ bool module_may_be(Arena *arena, const RuleKinds *kinds, const Wanted *wanted, c
     return false;
 }
 
-static Strings values_of(Arena *arena, const BazelTarget *rule, const char *const *attributes,
-                         size_t count)
-{
-    Strings all = {0};
-    for (size_t i = 0; i < count; i++) {
-        Strings values = target_values(rule, attributes[i]);
-        strings_add_all(arena, &all, &values);
-    }
-    return all;
-}
-
 /* Relative to its repository. A root starts at the package, or with a slash at the repository. */
 static Strings import_roots(const TargetGraph *graph, const BazelTarget *library)
 {
     Arena *arena = graph->arena;
     const RuleKind *kind = graph_kind(graph, library);
-    Strings roots = values_of(arena, library, kind->import_roots, kind->n_import_roots);
+    Strings roots = target_all_values(arena, library, KIND_LIST(kind, import_roots));
     Label rule;
     for (size_t i = 0; i < roots.count && label_parse(arena, library->label, &rule); i++) {
         const char *root = roots.items[i];
@@ -125,7 +114,7 @@ static Strings import_names(const TargetGraph *graph, const BazelTarget *library
     strings_add(arena, &names, path_join(arena, file.repository, path));
 
     Strings roots = import_roots(graph, library);
-    Strings prefixes = values_of(arena, library, kind->import_prefixes, kind->n_import_prefixes);
+    Strings prefixes = target_all_values(arena, library, KIND_LIST(kind, import_prefixes));
     if (prefixes.count && !roots.count)
         strings_add(arena, &roots, rule.package);
     for (size_t i = 0; i < roots.count; i++) {
@@ -146,7 +135,7 @@ static Strings exported_files(const TargetGraph *graph, const BazelTarget *libra
 {
     Arena *arena = graph->arena;
     const RuleKind *kind = graph_kind(graph, library);
-    Strings pending = values_of(arena, library, kind->exports, kind->n_exports);
+    Strings pending = target_all_values(arena, library, KIND_LIST(kind, exports));
     Strings files = {0};
     Table seen = {0};
     for (size_t i = 0; i < pending.count; i++) {
@@ -200,7 +189,7 @@ static bool is_same_name(const char *given, const char *wanted)
 static bool is_named(const TargetGraph *graph, const BazelTarget *library, const char *name)
 {
     const RuleKind *kind = graph_kind(graph, library);
-    Strings names = values_of(graph->arena, library, kind->module_names, kind->n_module_names);
+    Strings names = target_all_values(graph->arena, library, KIND_LIST(kind, module_names));
     return names.count && is_same_name(names.items[0], name);
 }
 
@@ -225,7 +214,7 @@ static void add_libraries(TargetGraph *graph, const Wanted *wanted, Supplies *su
     for (size_t i = 0; i < libraries.count; i++)
         if (is_named(graph, libraries.items[i], wanted->name))
             ARENA_PUSH(arena, supplies->items, supplies->count,
-                       (Supply){wanted->name, "", libraries.items[i], SUPPLY_CODE});
+                       (Supply){wanted->name, "", libraries.items[i], SUPPLY_CODE, NULL});
 
     /* The patterns go from exact to loose, and the first that finds anything counts. */
     for (size_t i = 0; i < naming->n_module_files && !supplies->count; i++) {
@@ -234,7 +223,7 @@ static void add_libraries(TargetGraph *graph, const Wanted *wanted, Supplies *su
             const char *path = find_export(graph, libraries.items[j], &glob);
             if (path)
                 ARENA_PUSH(arena, supplies->items, supplies->count,
-                           (Supply){path, "", libraries.items[j], SUPPLY_CODE});
+                           (Supply){path, "", libraries.items[j], SUPPLY_CODE, NULL});
         }
     }
 }
@@ -296,8 +285,9 @@ static void add_installers(TargetGraph *graph, const BazelTarget *target, const 
         const BazelTarget *found =
             installer_of(graph, target, naming->module_targets[i], wanted->name);
         if (found)
-            ARENA_PUSH(graph->arena, supplies->items, supplies->count,
-                       (Supply){label_path(graph->arena, found->label), "", found, SUPPLY_CODE});
+            ARENA_PUSH(
+                graph->arena, supplies->items, supplies->count,
+                (Supply){label_path(graph->arena, found->label), "", found, SUPPLY_CODE, NULL});
     }
 }
 
@@ -328,9 +318,9 @@ static void add_archives(TargetGraph *graph, const Wanted *wanted, Supplies *sup
         const char *path = label_path(arena, file->label);
         Listers listers = graph_listers(graph, path);
         for (size_t j = 0; j < listers.count; j++) {
-            Supply supply = {path, "", listers.items[j].rule, SUPPLY_CODE};
+            Supply supply = {path, "", listers.items[j].rule, SUPPLY_CODE, NULL};
             const RuleKind *kind = graph_kind(graph, supply.library);
-            if (!strings_contain(kind->archives, kind->n_archives, listers.items[j].attribute))
+            if (!KIND_HAS(kind, archives, listers.items[j].attribute))
                 continue;
             size_t shared = count_shared_words(arena, label_name(supply.library->label), member);
             if (!file->is_unread) {
@@ -360,7 +350,7 @@ static void add_unlisted(TargetGraph *graph, const BazelTarget *target, const Wa
         if ((!is_provided || is_beside) && module_may_be(arena, &graph->kinds, wanted, path) &&
             graph_is_unlisted_nearby(graph, target, label))
             ARENA_PUSH(arena, supplies->items, supplies->count,
-                       (Supply){path, label, NULL, SUPPLY_CODE});
+                       (Supply){path, label, NULL, SUPPLY_CODE, NULL});
     }
 }
 
@@ -392,7 +382,7 @@ Supplies module_supplies(TargetGraph *graph, const BazelTarget *target, const Wa
     Supplies supplies = {0};
     if (wanted->kind == WANTED__KIND__FILE) {
         const BazelTarget *source = table_get(&graph->index->source_files, wanted->name);
-        Supply supply = {wanted->name, source ? source->label : "", NULL, SUPPLY_FILE};
+        Supply supply = {wanted->name, source ? source->label : "", NULL, SUPPLY_FILE, NULL};
         supply.library = module_target_of(graph, target, wanted->name);
         if (source || supply.library || graph_generator(graph, wanted->name))
             ARENA_PUSH(graph->arena, supplies.items, supplies.count, supply);

@@ -13,12 +13,10 @@ static Strings sources_of(const TargetGraph *graph, const BazelTarget *rule)
 {
     const RuleKind *kind = graph_kind(graph, rule);
     Strings sources = {0};
-    for (size_t i = 0; i < kind->n_sources; i++) {
-        Strings values = target_values(rule, kind->sources[i]);
-        for (size_t j = 0; j < values.count; j++)
-            if (KNOWN_NAME(kind, source_files, path_name(label_name(values.items[j]))))
-                strings_add(graph->arena, &sources, values.items[j]);
-    }
+    Strings values = target_all_values(graph->arena, rule, KIND_LIST(kind, sources));
+    for (size_t i = 0; i < values.count; i++)
+        if (KNOWN_NAME(kind, source_files, path_name(label_name(values.items[i]))))
+            strings_add(graph->arena, &sources, values.items[i]);
     return sources;
 }
 
@@ -29,22 +27,21 @@ static bool is_linked_library(const TargetGraph *graph, const Candidate *candida
            sources_of(graph, candidate->entry).count;
 }
 
-/* Whether the library compiles a source that the rule already gets in another way. */
+/* Whether the rule does not use the library yet, and gets one of its sources in another way. */
 static bool repeats_a_source(TargetGraph *graph, const Candidate *candidate)
 {
+    if (graph_reaches(graph, candidate->rule, candidate->entry))
+        return false;
     Strings sources = sources_of(graph, candidate->entry);
     for (size_t i = 0; i < sources.count; i++) {
         Listers builders = graph_builders(graph, label_path(graph->arena, sources.items[i]));
-        for (size_t j = 0; j < builders.count; j++)
-            if (builders.items[j].rule != candidate->entry &&
-                graph_reaches(graph, candidate->rule, builders.items[j].rule))
-                return true;
+        if (graph_reaches_any(graph, candidate->rule, builders))
+            return true;
     }
     return false;
 }
 
-/* A library that the rule has indirectly fits best; then, for a test, one that is made for tests.
- */
+/* A library that the rule has indirectly fits best, and next one with the same `testonly`. */
 static size_t fit_of(TargetGraph *graph, const Candidate *candidate)
 {
     const BazelTarget *library = candidate->entry;
@@ -83,9 +80,7 @@ Candidates order_candidates(TargetGraph *graph, const Finding *finding, Candidat
         if (!is_linked_library(graph, &items[i]))
             continue;
         items[i].fit = fit_of(graph, &items[i]);
-        if (items[i].rank < RANK_NEW_GROUP &&
-            !graph_reaches(graph, items[i].rule, items[i].entry) &&
-            repeats_a_source(graph, &items[i]))
+        if (items[i].rank < RANK_NEW_GROUP && repeats_a_source(graph, &items[i]))
             items[i].rank = RANK_NEW_GROUP;
     }
     qsort(items, candidates.count, sizeof(*items), compare_candidates);

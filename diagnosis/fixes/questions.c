@@ -6,10 +6,10 @@
 #include "diagnosis/fixes/modules.h"
 #include "diagnosis/fixes/wanted.h"
 
-static void add_all(Arena *arena, Table *set, const char *const *items, size_t count)
+static void add_all(Arena *arena, Table *set, Strings items)
 {
-    for (size_t i = 0; i < count; i++)
-        table_add(arena, set, items[i]);
+    for (size_t i = 0; i < items.count; i++)
+        table_add(arena, set, items.items[i]);
 }
 
 /* The questions about one diagnosis. */
@@ -32,8 +32,8 @@ static void note_tool(const Inquiry *inquiry, const char *tool)
 static void search_sources(const Inquiry *inquiry, const RuleKind *kind)
 {
     BazelQuestions *questions = inquiry->questions;
-    add_all(inquiry->arena, &questions->source_globs, kind->source_files, kind->n_source_files);
-    add_all(inquiry->arena, &questions->source_globs, kind->header_files, kind->n_header_files);
+    add_all(inquiry->arena, &questions->source_globs, KIND_LIST(kind, source_files));
+    add_all(inquiry->arena, &questions->source_globs, KIND_LIST(kind, header_files));
     table_add(inquiry->arena, &questions->wanting, inquiry->label);
 }
 
@@ -41,13 +41,13 @@ static void search_sources(const Inquiry *inquiry, const RuleKind *kind)
 static void note_if_header(const Inquiry *inquiry, const char *path)
 {
     for (size_t i = 0; i < inquiry->kinds.count; i++) {
-        if (!KNOWN_NAME(inquiry->kinds.items[i], header_files, path_name(path)))
+        const RuleKind *kind = inquiry->kinds.items[i];
+        if (!KNOWN_NAME(kind, header_files, path_name(path)))
             continue;
         table_add(inquiry->arena, &inquiry->questions->mentions, path_name(path));
-        const RuleKind *kind = inquiry->kinds.items[i];
         search_sources(inquiry, kind);
-        add_all(inquiry->arena, &inquiry->questions->text_attributes, kind->import_roots,
-                kind->n_import_roots);
+        add_all(inquiry->arena, &inquiry->questions->text_attributes,
+                KIND_LIST(kind, import_roots));
     }
 }
 
@@ -72,17 +72,17 @@ static void note_language(const Inquiry *inquiry, const RuleKind *kind, const Wa
     Arena *arena = inquiry->arena;
     BazelQuestions *questions = inquiry->questions;
     if (wanted->kind == WANTED__KIND__RESOURCE)
-        add_all(arena, &questions->resource_calls, kind->resource_calls, kind->n_resource_calls);
+        add_all(arena, &questions->resource_calls, KIND_LIST(kind, resource_calls));
     if (wanted->kind != WANTED__KIND__MODULE || table_find(&questions->mentions, wanted->name))
         search_sources(inquiry, kind);
     if (wanted->kind != WANTED__KIND__MODULE)
         return;
-    add_all(arena, &questions->archive_attributes, kind->archives, kind->n_archives);
-    add_all(arena, &questions->module_attributes, kind->module_names, kind->n_module_names);
+    add_all(arena, &questions->archive_attributes, KIND_LIST(kind, archives));
+    add_all(arena, &questions->module_attributes, KIND_LIST(kind, module_names));
     Table *texts = &questions->text_attributes;
-    add_all(arena, texts, kind->module_names, kind->n_module_names);
-    add_all(arena, texts, kind->import_roots, kind->n_import_roots);
-    add_all(arena, texts, kind->import_prefixes, kind->n_import_prefixes);
+    add_all(arena, texts, KIND_LIST(kind, module_names));
+    add_all(arena, texts, KIND_LIST(kind, import_roots));
+    add_all(arena, texts, KIND_LIST(kind, import_prefixes));
 }
 
 static void note_module(const Inquiry *inquiry, const Wanted *wanted)

@@ -38,7 +38,7 @@ static void offer_library_in(const Ranking *ranking, const char *attribute,
         graph_apparent_label(graph, library->label))
         return;
     /* A private library, or one of pip's many repositories, is often published through an alias. */
-    Listers listers = graph_listers(graph, label_path(graph->arena, library->label));
+    Listers listers = graph_users(graph, library);
     for (size_t i = 0; i < listers.count; i++) {
         const BazelTarget *alias = listers.items[i].rule;
         if (string_equal(alias->kind, "alias") &&
@@ -55,9 +55,9 @@ static bool offer_library(const Ranking *ranking, const BazelTarget *library)
     SupplyUse use = ranking->supply->use;
     if (use != SUPPLY_FILE && ranking->need == FINDING__NEED__DATA)
         attributes_add_present(ranking->graph->arena, &attributes, ranking->rule,
-                               kind->run_libraries, kind->n_run_libraries);
-    attributes_add_present(ranking->graph->arena, &attributes, ranking->rule, kind->libraries,
-                           kind->n_libraries);
+                               KIND_LIST(kind, run_libraries));
+    attributes_add_present(ranking->graph->arena, &attributes, ranking->rule,
+                           KIND_LIST(kind, libraries));
     if (!attributes.count ||
         (use == SUPPLY_FILE && !attribute_can_serve(kind, attributes.items[0], ranking->need)))
         return false;
@@ -65,13 +65,6 @@ static bool offer_library(const Ranking *ranking, const BazelTarget *library)
         offer_library_in(ranking, attributes.items[i], library,
                          i == 0 ? RANK_LIBRARY : RANK_LAST_RESORT);
     return true;
-}
-
-static bool is_library_of_language(const Ranking *ranking, const BazelTarget *other)
-{
-    return graph_is_library(ranking->graph, other) &&
-           string_equal(graph_language(ranking->graph, other),
-                        graph_language(ranking->graph, ranking->rule));
 }
 
 /* Returns whether some library provides the file. */
@@ -82,11 +75,12 @@ static bool offer_libraries(const Ranking *ranking)
     Listers listers = graph_all_listers(graph, ranking->supply->path);
     for (size_t i = 0; i < listers.count; i++) {
         const Lister *lister = &listers.items[i];
-        if (is_library_of_language(ranking, lister->rule) && graph_is_exported(graph, lister))
+        if (graph_is_library_for(graph, lister->rule, ranking->rule) &&
+            graph_is_exported(graph, lister))
             provided |= offer_library(ranking, lister->rule);
     }
     const BazelTarget *generator = graph_generator(graph, ranking->supply->path);
-    if (generator && is_library_of_language(ranking, generator))
+    if (generator && graph_is_library_for(graph, generator, ranking->rule))
         provided |= offer_library(ranking, generator);
     return provided;
 }
@@ -96,10 +90,10 @@ static void offer_namesake(const Ranking *ranking)
 {
     TargetGraph *graph = ranking->graph;
     const char *file = ranking->supply->label;
-    BazelTargets neighbours = graph_package(graph, label_package(graph->arena, file));
+    BazelTargets neighbours = graph_neighbours(graph, file);
     for (size_t i = 0; i < neighbours.count; i++) {
         const BazelTarget *home = neighbours.items[i];
-        if (!target_is_namesake(home, file) || !is_library_of_language(ranking, home) ||
+        if (!target_is_namesake(home, file) || !graph_is_library_for(graph, home, ranking->rule) ||
             graph_reaches(graph, ranking->rule, home))
             continue;
         const char *attribute =
@@ -160,7 +154,7 @@ static void offer_idle_groups(const Ranking *ranking, const char *attribute, Can
     for (size_t i = 0; i < listers.count; i++) {
         const BazelTarget *group = listers.items[i].rule;
         if (target_is_filegroup(group) && !is_catch_all(graph->arena, group) &&
-            !graph_listers(graph, label_path(graph->arena, group->label)).count &&
+            !graph_users(graph, group).count &&
             (ranking->supply->use != SUPPLY_FILE || target_values(group, "srcs").count == 1 ||
              attribute_for_code(graph, ranking->rule, ranking->supply->path, ranking->need)))
             offer(ranking, candidate_for_target(graph, ranking->rule, attribute, group, rank));
@@ -199,18 +193,16 @@ static void offer_file(const Ranking *ranking, const char *attribute, CandidateR
 
     size_t before = ranking->found->count;
     offer_groups(ranking, attribute, 2, rank);
-    const BazelTarget *file = graph_target(graph, supply->label);
-    bool is_own = string_equal(label_package(graph->arena, supply->label),
-                               label_package(graph->arena, rule->label));
-    if (is_own)
+    if (graph_are_neighbours(graph, supply->label, rule->label)) {
         offer_idle_groups(ranking, attribute, rank);
-    if (is_own)
         offer(ranking, candidate_for_own_file(graph, rule, attribute, supply->label, rank));
-    else if (file)
+        return;
+    }
+    const BazelTarget *file = graph_target(graph, supply->label);
+    if (file)
         offer(ranking, candidate_for_target(graph, rule, attribute, file, rank));
-    if (!is_own)
-        offer_groups(ranking, attribute, 0, rank);
-    if (!is_own && ranking->found->count == before) {
+    offer_groups(ranking, attribute, 0, rank);
+    if (ranking->found->count == before) {
         Candidate candidate = candidate_for_new_group(graph, rule, attribute, supply->label);
         candidate.rank = rank > candidate.rank ? rank : candidate.rank;
         offer(ranking, candidate);
@@ -226,8 +218,7 @@ static void offer_home(const Ranking *ranking, const BazelTarget *home, bool is_
     CandidateRank rank = attribute && is_its_own ? RANK_LIBRARY : RANK_DIRECT;
     if (!attribute && ranking->need == FINDING__NEED__DATA)
         attribute = attribute_for_file(graph, home, path, ranking->need);
-    bool is_foreign = !string_equal(label_package(graph->arena, home->label),
-                                    label_package(graph->arena, ranking->rule->label));
+    bool is_foreign = !graph_are_neighbours(graph, home->label, ranking->rule->label);
     Ranking at_home = *ranking;
     at_home.rule = home;
     if (attribute && (rank == RANK_LIBRARY || is_foreign))
@@ -244,13 +235,14 @@ static void offer_homes(const Ranking *ranking)
 /* Bazel does not tell which files an attribute allows, so only trying shows that. */
 static void offer_other_attributes(const Ranking *ranking, const char *tried)
 {
-    static const char *const usual[] = {"srcs", "data", "deps"};
+    const char *usual[] = {"srcs", "data", "deps"};
     Arena *arena = ranking->graph->arena;
     const BazelTarget *rule = ranking->rule;
     Strings attributes = {0};
-    attributes_add_present(arena, &attributes, rule, usual, COUNT_OF(usual));
+    attributes_add_present(arena, &attributes, rule, (Strings){usual, COUNT_OF(usual)});
     if (!*graph_kind(ranking->graph, rule)->language)
-        attributes_add_present(arena, &attributes, rule, rule->attributes, rule->n_attributes);
+        attributes_add_present(arena, &attributes, rule,
+                               (Strings){rule->attributes, rule->n_attributes});
 
     size_t first = ranking->found->count;
     for (size_t i = 0; i < attributes.count; i++)
@@ -273,15 +265,16 @@ static const char *usual_attribute(const Ranking *ranking)
 {
     const RuleKind *kind = graph_kind(ranking->graph, ranking->rule);
     if (ranking->supply->use == SUPPLY_RESOURCE)
-        return attribute_first_present(ranking->rule, kind->resources, kind->n_resources);
+        return attribute_first_present(ranking->rule, KIND_LIST(kind, resources));
     const char *attribute =
         attribute_for_file(ranking->graph, ranking->rule, ranking->supply->path, ranking->need);
     if (attribute && would_become_argument(ranking, attribute))
-        return attribute_first_present(ranking->rule, kind->tools, kind->n_tools);
+        return attribute_first_present(ranking->rule, KIND_LIST(kind, tools));
     return attribute;
 }
 
-/* If so, the fault lies elsewhere, and listing it a second time would at best hide that. */
+/* If the attribute has the file already, the fault is elsewhere, and a second entry would hide it.
+ */
 static bool is_listed_already(const Ranking *ranking, const char *attribute)
 {
     Listers listers = graph_all_listers(ranking->graph, ranking->supply->path);
@@ -347,23 +340,17 @@ Candidates ranking_for(TargetGraph *graph, const Finding *finding, const Supplie
     return order_candidates(graph, finding, found);
 }
 
-static bool is_run_data(const TargetGraph *graph, const BazelTarget *rule, const char *attribute)
-{
-    const RuleKind *kind = graph_kind(graph, rule);
-    return *kind->language && strings_contain(kind->run_data, kind->n_run_data, attribute);
-}
-
 /* A program among a rule's data brings its own runfiles along. */
 static bool is_in_runfiles_of_entry(TargetGraph *graph, const Candidate *candidate,
                                     const char *path)
 {
     if (!candidate->entry || !string_ends_with(candidate->entry->kind, "_binary") ||
-        !is_run_data(graph, candidate->rule, candidate->attribute))
+        !graph_is_run_data(graph, &(Lister){candidate->rule, candidate->attribute}))
         return false;
     Listers listers = graph_all_listers(graph, path);
     for (size_t i = 0; i < listers.count; i++)
         if (listers.items[i].rule == candidate->entry &&
-            is_run_data(graph, candidate->entry, listers.items[i].attribute))
+            graph_is_run_data(graph, &listers.items[i]))
             return true;
     return false;
 }
@@ -378,13 +365,10 @@ bool ranking_brings_along(TargetGraph *graph, const Candidate *candidate, const 
     if (!graph_is_library(graph, library))
         return generator && graph_reaches(graph, library, generator);
 
-    const char *language = graph_language(graph, library);
     Listers listers = graph_all_listers(graph, path);
     for (size_t i = 0; i < listers.count; i++) {
         const BazelTarget *owner = listers.items[i].rule;
-        if (graph_is_library(graph, owner) &&
-            string_equal(graph_language(graph, owner), language) &&
-            graph_reaches(graph, library, owner))
+        if (graph_is_library_for(graph, owner, library) && graph_reaches(graph, library, owner))
             return true;
     }
     return false;

@@ -15,11 +15,11 @@ typedef struct {
     const char *label;          /* of a source file, or "" */
     const BazelTarget *library; /* or NULL */
     SupplyUse use;
+    const char *referrer; /* the short path of the source that wants it, or NULL if unknown */
 } Supply;
 
 typedef struct {
     Supply *items; /* the likeliest first */
     size_t count;
-    const char *referrer; /* the short path of the source that wants it, if the search knows */
-    bool is_ambiguous;    /* each would do, and a build could not tell which is meant */
+    bool is_ambiguous; /* each would do, and a build could not tell which is meant */
 } Supplies;

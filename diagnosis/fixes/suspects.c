@@ -1,7 +1,6 @@
 #include "diagnosis/fixes/suspects.h"
 
 #include "base/path.h"
-#include "bazel/names/label.h"
 #include "diagnosis/fixes/attribute.h"
 #include "diagnosis/fixes/modules.h"
 #include "diagnosis/fixes/symbols.h"
@@ -62,18 +61,16 @@ Suspects suspects_for(TargetGraph *graph, const BazelTarget *target, const Findi
     return suspects;
 }
 
-/* The direct dependencies come first. */
-static BazelTargets libraries_in_use(TargetGraph *graph, const BazelTarget *rule,
-                                     const char *package)
+/* The libraries in a file's package that the rule depends on, the direct ones first. */
+static BazelTargets libraries_in_use(TargetGraph *graph, const BazelTarget *rule, const char *file)
 {
-    BazelTargets neighbours = graph_package(graph, package);
+    BazelTargets neighbours = graph_neighbours(graph, file);
     BazelTargets libraries = {0};
     for (int direct = 1; direct >= 0; direct--) {
         for (size_t i = 0; i < neighbours.count; i++) {
             const BazelTarget *other = neighbours.items[i];
             if (direct == strings_contain(rule->dependencies, rule->n_dependencies, other->label) &&
-                graph_is_library(graph, other) && graph_reaches(graph, rule, other) &&
-                string_equal(graph_language(graph, other), graph_language(graph, rule)))
+                graph_is_library_for(graph, other, rule) && graph_reaches(graph, rule, other))
                 ARENA_PUSH(graph->arena, libraries.items, libraries.count, other);
         }
     }
@@ -101,7 +98,7 @@ Homes suspects_homes(TargetGraph *graph, const BazelTarget *rule, const Supply *
     const char *path = supply->path;
     const BazelTarget *generator = graph_generator(graph, path);
     const char *file = !*supply->label && generator ? generator->label : supply->label;
-    BazelTargets libraries = libraries_in_use(graph, rule, label_package(arena, file));
+    BazelTargets libraries = libraries_in_use(graph, rule, file);
     const BazelTarget *rooted = only_one_rooted(graph, &libraries, path);
     const BazelTarget *user = word_deepest_user(graph, rule, path_name(path)).lister.rule;
 
@@ -119,15 +116,6 @@ Homes suspects_homes(TargetGraph *graph, const BazelTarget *rule, const Supply *
     return homes;
 }
 
-/* Whether those that depend on the lister are meant to get the file. */
-static bool offers_file(const TargetGraph *graph, const Lister *lister)
-{
-    const RuleKind *kind = graph_kind(graph, lister->rule);
-    return graph_is_exported(graph, lister) ||
-           (*kind->language &&
-            strings_contain(kind->run_data, kind->n_run_data, lister->attribute));
-}
-
 const char *suspect_fault_of_rule(TargetGraph *graph, const Suspect *suspect, const char *path)
 {
     Arena *arena = graph->arena;
@@ -141,7 +129,7 @@ const char *suspect_fault_of_rule(TargetGraph *graph, const Suspect *suspect, co
         const Lister *lister = &listers.items[i];
         if (lister->rule == rule && (!proper || string_equal(proper, lister->attribute)))
             place = arena_printf(arena, "in its attribute %s", lister->attribute);
-        else if (offers_file(graph, lister) &&
+        else if ((graph_is_exported(graph, lister) || graph_is_run_data(graph, lister)) &&
                  strings_contain(rule->dependencies, rule->n_dependencies, lister->rule->label))
             place = arena_printf(arena, "through %s", lister->rule->label);
     }

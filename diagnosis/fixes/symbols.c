@@ -77,7 +77,7 @@ static bool defines(const SearchedFile *file, const char *symbol)
 static bool has_namesake_in_use(const SymbolSearch *search, const SearchedFile *file)
 {
     TargetGraph *graph = search->graph;
-    BazelTargets rules = graph_package(graph, label_package(graph->arena, file->label));
+    BazelTargets rules = graph_neighbours(graph, file->label);
     for (size_t i = 0; i < rules.count; i++)
         if (target_is_named_like(rules.items[i], file->label) &&
             graph_reaches(graph, search->target, rules.items[i]))
@@ -97,7 +97,7 @@ static size_t score_of(const SymbolSearch *search, const SearchedFile *file)
 
 static size_t count_tests_that_use(const TargetGraph *graph, const BazelTarget *library)
 {
-    Listers listers = graph_listers(graph, label_path(graph->arena, library->label));
+    Listers listers = graph_users(graph, library);
     size_t count = 0;
     for (size_t i = 0; i < listers.count; i++)
         count += target_is_test(listers.items[i].rule);
@@ -124,7 +124,7 @@ static bool is_own_main(const SymbolSearch *search, const SearchedFile *file,
         return library && string_ends_with(label_name(library->label), PROGRAM_ENTRY) &&
                (library->testonly || count_tests_that_use(search->graph, library));
     return !library && string_equal(stem, PROGRAM_ENTRY) &&
-           string_equal(label_package(arena, file->label), label_package(arena, target->label));
+           graph_are_neighbours(search->graph, file->label, target->label);
 }
 
 static void enter_libraries(const SymbolSearch *search, const SearchedFile *file, Contest *contest)
@@ -137,7 +137,7 @@ static void enter_libraries(const SymbolSearch *search, const SearchedFile *file
         if (graph_is_library(graph, library) && !graph_reaches(graph, search->target, library) &&
             (!library->testonly || search->target->testonly) &&
             (!file->is_program || is_own_main(search, file, library)))
-            enter(graph->arena, contest, (Supply){path, "", library, SUPPLY_CODE},
+            enter(graph->arena, contest, (Supply){path, "", library, SUPPLY_CODE, NULL},
                   score_of(search, file));
     }
 }
@@ -153,7 +153,7 @@ static void enter_usual_main(const SymbolSearch *search, Contest *contest)
             !string_ends_with(library->label, "_" PROGRAM_ENTRY))
             continue;
         size_t tests = count_tests_that_use(graph, library);
-        Supply supply = {label_path(graph->arena, library->label), "", library, SUPPLY_CODE};
+        Supply supply = {label_path(graph->arena, library->label), "", library, SUPPLY_CODE, NULL};
         if (tests)
             enter(graph->arena, contest, supply, tests);
     }
@@ -175,7 +175,7 @@ Supplies symbol_supplies(TargetGraph *graph, const BazelTarget *target, const Di
         if (is_definition)
             enter_libraries(&search, file, &libraries);
         /* A macro may define it where the search sees only a mention, which scores nothing. */
-        Supply supply = {label_path(arena, file->label), file->label, NULL, SUPPLY_CODE};
+        Supply supply = {label_path(arena, file->label), file->label, NULL, SUPPLY_CODE, NULL};
         if (graph_is_unlisted_nearby(graph, target, file->label) &&
             (!file->is_program || is_own_main(&search, file, NULL)))
             enter(arena, &unlisted, supply, is_definition ? score_of(&search, file) : 0);
@@ -190,52 +190,7 @@ Supplies symbol_supplies(TargetGraph *graph, const BazelTarget *target, const Di
     winner = winner->supplies.count ? winner : &libraries;
     Supplies supplies = winner->supplies;
     supplies.is_ambiguous = winner->score && supplies.count > 1;
-    if (!string_equal(wanted->name, PROGRAM_ENTRY))
-        supplies.referrer = word_deepest_user(graph, target, wanted->name).path;
-    return supplies;
-}
-
-static void add_resource(TargetGraph *graph, const BazelTarget *target, const char *label,
-                         Supplies *supplies)
-{
-    Supply supply = {label_path(graph->arena, label), label, NULL, SUPPLY_RESOURCE};
-    Listers listers = graph_all_listers(graph, supply.path);
-    for (size_t i = 0; i < listers.count; i++) {
-        const BazelTarget *rule = listers.items[i].rule;
-        const RuleKind *kind = graph_kind(graph, rule);
-        if (!strings_contain(kind->resources, kind->n_resources, listers.items[i].attribute))
-            continue;
-        if (graph_reaches(graph, target, rule))
-            return;
-        if (graph_is_library(graph, rule))
-            supply.library = rule;
-    }
-    ARENA_PUSH(graph->arena, supplies->items, supplies->count, supply);
-}
-
-Supplies resource_supplies(TargetGraph *graph, const BazelTarget *target)
-{
-    Arena *arena = graph->arena;
-    const BazelFacts *facts = graph->index->facts;
-    Supplies supplies = {0};
-    for (size_t i = 0; i < facts->n_searched_files; i++) {
-        const SearchedFile *loader = facts->searched_files[i];
-        if (!loader->n_resources)
-            continue;
-        const char *path = label_path(arena, loader->label);
-        Listers builders = graph_builders(graph, path);
-        bool is_in_use = false;
-        for (size_t j = 0; j < builders.count; j++)
-            is_in_use = is_in_use || graph_reaches(graph, target, builders.items[j].rule);
-        for (size_t j = 0; is_in_use && j < loader->n_resources; j++)
-            add_resource(graph, target, loader->resources[j], &supplies);
-        if (!supplies.count || supplies.referrer)
-            continue;
-        /* A library may load a file that each of its users has to bring. */
-        const char *package = label_package(arena, supplies.items[0].label);
-        bool is_targets = string_equal(package, label_package(arena, target->label)) &&
-                          !string_equal(package, label_package(arena, loader->label));
-        supplies.referrer = is_targets || supplies.items[0].library ? "" : path;
-    }
+    if (supplies.count && !string_equal(wanted->name, PROGRAM_ENTRY))
+        supplies.items[0].referrer = word_deepest_user(graph, target, wanted->name).path;
     return supplies;
 }

@@ -1,4 +1,4 @@
-/* What the search of the workspace's files says of symbols, headers and resources. */
+/* What the search of the workspace's files says of symbols and headers. */
 #pragma once
 
 #include "diagnosis/fixes/graph.h"
@@ -10,9 +10,6 @@
  */
 Supplies symbol_supplies(TargetGraph *graph, const BazelTarget *target, const Diagnosis *diagnosis,
                          const Wanted *wanted);
-
-/* The files that the target's code names as resources, and that nothing packs with it. */
-Supplies resource_supplies(TargetGraph *graph, const BazelTarget *target);
 
 /* A source file that has a word, and the rule that builds it. */
 typedef struct {

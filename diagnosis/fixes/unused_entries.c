@@ -100,7 +100,7 @@ static void add_unused(const UsageIndex *index, const char *attribute, Strings *
         const BazelTarget *entry = graph_target(&index->graph, values.items[i]);
         const char *label = graph_apparent_label(&index->graph, values.items[i]) ?: values.items[i];
         const char *written = label_relative(arena, label, package, !entry || !*entry->kind);
-        strings_add(arena, entries, arena_printf(arena, "%s %s", attribute, written));
+        strings_addf(arena, entries, "%s %s", attribute, written);
     }
 }
 
@@ -124,10 +124,10 @@ Strings fixes_unused_entries(Arena *arena, const FactIndex *facts, const Rules *
     const RuleKind *kind = graph_kind(&index.graph, index.target);
     for (size_t i = 0; i < index.target->n_attributes; i++) {
         const char *attribute = index.target->attributes[i];
-        bool is_dependency = strings_contain(kind->libraries, kind->n_libraries, attribute) ||
-                             strings_contain(kind->run_data, kind->n_run_data, attribute) ||
-                             strings_contain(kind->build_data, kind->n_build_data, attribute);
-        if (is_dependency && !strings_contain(kind->sources, kind->n_sources, attribute))
+        bool is_dependency = KIND_HAS(kind, libraries, attribute) ||
+                             KIND_HAS(kind, run_data, attribute) ||
+                             KIND_HAS(kind, build_data, attribute);
+        if (is_dependency && !KIND_HAS(kind, sources, attribute))
             add_unused(&index, attribute, &entries);
     }
     return entries;

@@ -46,3 +46,27 @@ Test(source_words, includes_and_literals_are_quoted)
     cr_assert_str_eq(joined(&words.quoted), "a/b.h c.txt");
     cr_assert_str_eq(joined(&words.called), "g");
 }
+
+static bool has_name(const char *path, const char *name)
+{
+    Strings names = resource_names(arena, path);
+    return strings_contain(names.items, names.count, name);
+}
+
+Test(source_words, a_resource_is_named_by_whole_parts_at_the_end_of_its_path)
+{
+    cr_assert(has_name("res/app/VERSION", "VERSION"));
+    cr_assert(has_name("res/app/a.txt", "app/a.txt"));
+    cr_assert(!has_name("res/myapp/a.txt", "app/a.txt"));
+    cr_assert(!has_name("res/app/a.txt", "a"));
+}
+
+Test(source_words, a_bundle_is_named_without_its_locale_and_a_service_by_its_class)
+{
+    cr_assert(has_name("res/app/error_texts_de_CH.properties", "app.error_texts"));
+    cr_assert(has_name("res/app/Texts.properties", "app/Texts"));
+    cr_assert(has_name("res/app/Texts.properties", "Texts.class"));
+    cr_assert(!has_name("res/app/name.properties", "user.name"));
+    cr_assert(has_name("META-INF/services/app.Outer$Codec", "Codec.class"));
+    cr_assert(!has_name("res/app.Codec", "Codec.class"));
+}

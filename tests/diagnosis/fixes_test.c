@@ -1,93 +1,11 @@
-#include "diagnosis/fixes/fixes.h"
-
 #include "bazel/names/label.h"
 #include "diagnosis/fixes/cycles.h"
 #include "diagnosis/fixes/edits.h"
 #include "diagnosis/fixes/unused_entries.h"
-#include "proto/action.h"
 #include "proto/codec/message.h"
-#include "tests/diagnosis/story.h"
+#include "tests/diagnosis/fixes_story.h"
 
-static BazelFacts *facts;
-
-static void start(void)
-{
-    story_start();
-    facts = message_new(arena, &bazel_facts__descriptor);
-}
-
-TestSuite(fixes, .init = start, .fini = fixture_end);
-
-/* `attributes` is like "hdrs=//a:x.h,//a:y.h deps=". The rule is public. */
-static BazelTarget *rule(const char *kind, const char *label, const char *attributes)
-{
-    BazelTarget *target = message_new(arena, &bazel_target__descriptor);
-    target->kind = kind;
-    target->label = label;
-    ARENA_PUSH(arena, target->visibility, target->n_visibility, LABEL_PUBLIC);
-    Strings words = strings_split(arena, attributes, ' ');
-    for (size_t i = 0; *attributes && i < words.count; i++) {
-        Strings sides = strings_split(arena, words.items[i], '=');
-        Strings values = strings_split(arena, sides.items[1], ',');
-        ARENA_PUSH(arena, target->attributes, target->n_attributes, sides.items[0]);
-        BazelAttribute *attribute = message_new(arena, &bazel_attribute__descriptor);
-        attribute->name = sides.items[0];
-        attribute->values = values.items;
-        attribute->n_values = *sides.items[1] ? values.count : 0;
-        ARENA_PUSH(arena, target->values, target->n_values, attribute);
-        for (size_t j = 0; j < attribute->n_values; j++)
-            ARENA_PUSH(arena, target->dependencies, target->n_dependencies, values.items[j]);
-    }
-    ARENA_PUSH(arena, facts->targets, facts->n_targets, target);
-    return target;
-}
-
-static DiagnosisBuilder builder;
-
-static void begin(const char *label)
-{
-    record->action->label = label;
-    builder = diagnosis_begin(arena, record);
-}
-
-static Finding *lack(Finding__Need need, const char *file)
-{
-    Finding *finding = diagnosis_add(&builder, "undeclared-read", FINDING__LEVEL__ERROR,
-                                     label_path(arena, file), NULL);
-    finding->need = need;
-    finding->file_label = file;
-    return finding;
-}
-
-/* The first finding afterwards, or NULL. */
-static Finding *advise(void)
-{
-    fixes_advise(&builder, facts->n_targets ? fixes_index(arena, facts) : NULL, NULL);
-    return builder.diagnosis->n_findings ? builder.diagnosis->findings[0] : NULL;
-}
-
-static Finding *fix_for_file(const char *label, Finding__Need need, const char *file)
-{
-    begin(label);
-    lack(need, file);
-    return advise();
-}
-
-static Finding *fix_for_failure(const char *label, const char *output)
-{
-    story_fail(output);
-    begin(label);
-    return advise();
-}
-
-static void assert_best(const Finding *finding, const char *edits)
-{
-    cr_assert(finding && finding->n_candidates, "nothing is offered for %s", edits);
-    cr_assert_str_eq(finding->candidates[0], edits, "%s, not %s", finding->candidates[0], edits);
-}
-
-#define SOURCE FINDING__NEED__SOURCE
-#define DATA FINDING__NEED__DATA
+TestSuite(fixes, .init = fixes_start, .fini = fixture_end);
 
 Test(fixes, without_bazel_the_attribute_follows_the_need)
 {
@@ -272,76 +190,6 @@ Test(fixes, an_npm_package_is_the_nearest_target_of_its_name)
                 "add data //web:node_modules/@s/kit|//web/app:t");
 }
 
-/* `words` is like "size,=grow": it has "size", and defines "grow". */
-static SearchedFile *searched(const char *label, const char *words)
-{
-    SearchedFile *file = message_new(arena, &searched_file__descriptor);
-    file->label = label;
-    Strings all = strings_split(arena, words, ',');
-    for (size_t i = 0; *words && i < all.count; i++) {
-        const char *defined = string_after(all.items[i], "=");
-        ARENA_PUSH(arena, file->words, file->n_words, defined ?: all.items[i]);
-        if (defined)
-            ARENA_PUSH(arena, file->definitions, file->n_definitions, defined);
-        file->is_program |= defined && string_equal(defined, "main");
-    }
-    ARENA_PUSH(arena, facts->searched_files, facts->n_searched_files, file);
-    return file;
-}
-
-Test(fixes, an_undefined_symbol_leads_to_the_source_that_no_rule_lists)
-{
-    rule("cc_test", "//app:t", "srcs= deps=//lib:buffer");
-    rule("cc_library", "//lib:buffer", "srcs= hdrs=//lib:buffer.h");
-    searched("//lib:buffer.cc", "=Buffer::size");
-    searched("//lib:caller.cc", "Buffer::size");
-    const char *linkers[] = {
-        "undefined reference to `io::Buffer::size() const'",
-        "ld.lld: error: lib.so: undefined reference to io::Buffer::size() const [--no-allow]",
-        "ld.lld: error: undefined reference due to --no-allow-shlib-undefined: Buffer::size()",
-        "ld.lld: error: undefined symbol: io::Buffer::size[abi:cxx11]() const",
-    };
-    for (size_t i = 0; i < COUNT_OF(linkers); i++)
-        assert_best(fix_for_failure("//app:t", linkers[i]), "add srcs buffer.cc|//lib:buffer");
-    cr_assert_null(fix_for_failure("//app:t", "undefined reference to `other'"));
-}
-
-Test(fixes, two_files_that_define_a_symbol_are_named_and_neither_is_taken)
-{
-    rule("cc_binary", "//a:app", "srcs=//a:app.c deps=");
-    searched("//a:clock.c", "=now");
-    searched("//a:fake_clock.c", "=now");
-    const Finding *finding = fix_for_failure("//a:app", "undefined reference to `now'");
-    cr_assert_eq(finding->n_candidates, 0);
-    assert_contains(finding->fix, "a/clock.c, a/fake_clock.c");
-}
-
-Test(fixes, a_main_is_taken_only_with_a_sign_that_it_is_the_targets_own)
-{
-    const char *output = "undefined reference to `main'";
-    rule("cc_test", "//a:t", "srcs=//a:t.c deps=")->testonly = true;
-    rule("cc_library", "//a:cli_main", "srcs=//a:cli.c");
-    searched("//a:cli.c", "=main");
-    searched("//a:main.c", "=main");
-    cr_assert_null(fix_for_failure("//a:t", output));
-
-    rule("cc_library", "@gtest//:gtest_main", "");
-    rule("cc_test", "//a:other", "deps=@gtest//:gtest_main");
-    assert_best(fix_for_failure("//a:t", output), "add deps @gtest//:gtest_main|//a:t");
-
-    rule("cc_library", "//a:harness", "srcs=//a:harness.c");
-    SearchedFile *harness = searched("//a:harness.c", "=main");
-    ARENA_PUSH(arena, harness->callees, harness->n_callees, "//a:t");
-    assert_best(fix_for_failure("//a:t", output), "add deps :harness|//a:t");
-}
-
-Test(fixes, another_program_is_not_taken_for_a_function_that_it_has)
-{
-    rule("cc_test", "//a:t", "srcs=//a:t.c deps=");
-    searched("//a:cli.c", "=main,=parse");
-    cr_assert_null(fix_for_failure("//a:t", "undefined reference to `parse'"));
-}
-
 Test(fixes, a_header_is_private_only_if_no_other_rule_and_no_public_header_includes_it)
 {
     rule("cc_library", "//a:lib", "hdrs=//a:lib.h srcs=//a:lib.c,//a:inner.h");
@@ -370,15 +218,6 @@ Test(fixes, a_rule_that_compiles_a_librarys_source_gets_the_header_and_not_the_l
     rule("cc_test", "//a:t", "srcs=//a:t.c,//a:fs.c deps=");
     rule("cc_library", "//a:disk", "hdrs=//a:fs.h srcs=//a:fs.c");
     assert_best(fix_for_file("//a:t", SOURCE, "//a:fs.h"), "add srcs fs.h|//a:t");
-}
-
-Test(fixes, a_class_has_the_name_of_its_library_in_snake_case)
-{
-    rule("java_library", "//a:user", "srcs= deps=");
-    rule("java_library", "//a:line_reader", "srcs=");
-    searched("//a:LineReader.java", "");
-    assert_best(fix_for_failure("//a:user", "  symbol:   class LineReader"),
-                "add deps :line_reader|//a:user\nadd srcs LineReader.java|//a:line_reader");
 }
 
 Test(fixes, a_source_behind_a_generated_link_comes_with_that_link)
@@ -436,54 +275,6 @@ Test(fixes, a_bare_name_in_the_output_widens_no_visibility)
     rule("py_test", "//p:t", "deps=");
     rule("py_library", "//other:lib", "srcs=//other:tests/__init__.py imports=.")->n_visibility = 0;
     cr_assert_null(fix_for_failure("//p:t", "No module named 'tests'"));
-}
-
-Test(fixes, a_java_class_is_a_dep_at_compile_time_and_a_runtime_dep_later)
-{
-    rule("java_test", "//app:t", "srcs= deps= runtime_deps= data=");
-    rule("java_library", "//food:apple", "srcs=//food:ApplePie.java");
-    rule("java_library", "//food:pie", "srcs=//food:Pie.java");
-    assert_best(fix_for_failure("//app:t", "import static food.Pie.Crust.THIN;"),
-                "add deps //food:pie|//app:t");
-    assert_best(fix_for_failure("//app:t", "  symbol:   class Pie"), "add deps //food:pie|//app:t");
-    action_setenv(arena, record->action, "TEST_SRCDIR", "/x");
-    assert_best(fix_for_failure("//app:t", "java.lang.NoClassDefFoundError: food/Pie$Crust"),
-                "add runtime_deps //food:pie|//app:t");
-}
-
-Test(fixes, a_jar_is_known_by_its_classes_or_else_by_its_name)
-{
-    rule("java_library", "//app:lib", "srcs= deps=");
-    rule("java_import", "//jars:bytes", "jars=//jars:b.jar");
-    rule("jvm_import", "@maven//:org_yaml_snakeyaml", "jars=@maven//:y.jar");
-    rule("jvm_import", "@maven//:org_json_json", "jars=@maven//:j.jar");
-    searched("//jars:b.jar", "=org/asm/Type");
-    searched("@maven//:y.jar", "")->is_unread = true;
-    searched("@maven//:j.jar", "")->is_unread = true;
-    assert_best(fix_for_failure("//app:lib", "import org.asm.Type;"),
-                "add deps //jars:bytes|//app:lib");
-    assert_best(fix_for_failure("//app:lib", "import org.yaml.snakeyaml.Yaml;"),
-                "add deps @maven//:org_yaml_snakeyaml|//app:lib");
-    cr_assert_null(fix_for_failure("//app:lib", "import org.other.Thing;"));
-}
-
-Test(fixes, a_resource_goes_to_the_library_that_loads_it)
-{
-    rule("java_test", "//a:t", "srcs= resources= deps=//a:words");
-    rule("java_library", "//a:words", "srcs=//a:Words.java resources=");
-    SearchedFile *loader = searched("//a:Words.java", "");
-    ARENA_PUSH(arena, loader->resources, loader->n_resources, "//a:words.txt");
-    cr_assert_null(fix_for_failure("//a:t", "failed"));
-    record->trace->processes[0]->program = "/usr/bin/java";
-    assert_best(fix_for_failure("//a:t", "NullPointerException"),
-                "add resources words.txt|//a:words");
-}
-
-Test(fixes, a_file_that_a_processor_reads_is_the_plugins_data)
-{
-    rule("java_library", "//a:lib", "srcs= resources= data= plugins=//p:plugin");
-    rule("java_plugin", "//p:plugin", "srcs= data=");
-    assert_best(fix_for_file("//a:lib", SOURCE, "//p:form.txt"), "add data form.txt|//p:plugin");
 }
 
 Test(fixes, a_glob_matches_nothing_that_the_action_did_not_read)
