@@ -18,17 +18,15 @@ struct Memo {
 
 static void remove_all_but(Arena *arena, int dir, const char *kept)
 {
-    Strings names = {0};
-    Error ignored; /* the next build tries again */
-    folder_list(arena, dir, "", &names, &ignored);
+    Strings names = folder_names(arena, dir, "");
     for (size_t i = 0; i < names.count; i++)
         if (!string_equal(names.items[i], kept))
-            folder_remove(arena, dir, names.items[i], &ignored);
+            folder_remove(arena, dir, names.items[i], &(Error){0}); /* the next build tries again */
 }
 
 static uint64_t key_of(const char *topic, const char *name)
 {
-    return XXH3_64bits_withSeed(name, strlen(name), XXH3_64bits(topic, strlen(topic)));
+    return string_hash(string_hash(0, topic), name);
 }
 
 static const char *name_of(Arena *arena, uint64_t key)

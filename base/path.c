@@ -97,10 +97,8 @@ const char *path_expand_home(Arena *arena, const char *path, const char *home)
 const char *path_absolute(Arena *arena, const char *path, Error *error)
 {
     char here[PATH_MAX] = "";
-    if (*path != '/' && !getcwd(here, sizeof(here))) {
-        error_errno(error, "find the working directory");
-        return NULL;
-    }
+    if (*path != '/' && !getcwd(here, sizeof(here)))
+        return error_errno_null(error, "find the working directory");
     return path_normalize(arena, path_join(arena, here, path));
 }
 

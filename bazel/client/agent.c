@@ -4,34 +4,27 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "bazel/client/command.h"
 
-/* tools/strategy/PinnedOptions.java reads this: the output base and the options, a NUL after each.
- */
+/* PinnedOptions.java reads this file: the output base and the options, with a NUL after each. */
 #define PINNED_OPTIONS "spinney-audit.pinned"
 
 const char *agent_find_jar(Arena *arena, Error *error)
 {
     const char *program = file_read_link(arena, AT_FDCWD, "/proc/self/exe");
-    if (!program) {
-        error_describe_errno(error, "read /proc/self/exe");
-        return NULL;
-    }
+    if (!program)
+        return error_errno_null(error, "read /proc/self/exe");
     const char *prefix = path_parent(arena, path_parent(arena, program));
     const char *jar = path_join(arena, prefix, "share/spinney/spinney.jar");
-    if (access(jar, R_OK) < 0) {
-        error_describe_errno(error, "the strategy is not installed (tools/install does that): %s",
-                             jar);
-        return NULL;
-    }
+    if (access(jar, R_OK) < 0)
+        return error_errno_null(error,
+                                "the strategy is not installed (tools/install does that): %s", jar);
     /* Java cuts an agent's path at "=", and a class path at ":". */
-    if (strpbrk(jar, "=:\n")) {
-        error_describe(error, EINVAL,
-                       "Java cannot load %s: install Spinney under a path without \"=\", \":\" or "
-                       "a line end",
-                       jar);
-        return NULL;
-    }
+    if (strpbrk(jar, "=:\n"))
+        return error_set_null(
+            error, EINVAL,
+            "Java cannot load %s: install Spinney under a path without \"=\", \":\" or "
+            "a line end",
+            jar);
     return jar;
 }
 
@@ -46,8 +39,8 @@ int agent_add_for_audit(Arena *arena, Strings *startup, Error *error)
     const char *jar = agent_find_jar(arena, error);
     if (!jar)
         return -1;
-    strings_add(arena, startup, arena_printf(arena, "--host_jvm_args=-javaagent:%s", jar));
-    strings_add(arena, startup, arena_printf(arena, "--host_jvm_args=-Dspinney.agent=%s", jar));
+    strings_addf(arena, startup, "--host_jvm_args=-javaagent:%s", jar);
+    strings_addf(arena, startup, "--host_jvm_args=-Dspinney.agent=%s", jar);
     strings_add(arena, startup, "--host_jvm_args=-Dspinney.pinned=" PINNED_OPTIONS);
     return 0;
 }

@@ -100,10 +100,7 @@ static const char *sha256_of(Arena *arena, const char *bytes, size_t length)
     sha256_init(&hash);
     sha256_update(&hash, length, (const uint8_t *)bytes);
     sha256_digest(&hash, sizeof(digest), digest);
-    Text hex = text_new(arena);
-    for (size_t i = 0; i < sizeof(digest); i++)
-        text_printf(&hex, "%02x", digest[i]);
-    return hex.bytes;
+    return string_hex(arena, digest, sizeof(digest));
 }
 
 static int put(Arena *arena, const char *folder, const char *name, const char *bytes, size_t length,
@@ -129,18 +126,16 @@ static int put_helper(Arena *arena, const char *folder, const Text *program, con
     return folder_remove_path(arena, path_join(arena, folder, HELPER_URL), error);
 }
 
-/* Our files must not replace any of the team's, nor its package hide among them. */
+/* Refuses a folder of the team's own, whose files ours would replace or hide among. */
 static int check_folder(Arena *arena, const char *folder, Error *error)
 {
     Strings names = {0};
     if (folder_list(arena, AT_FDCWD, folder, &names, error) < 0)
         return error->code == ENOENT ? 0 : -1;
-    if (access(path_join(arena, folder, JAR), F_OK) == 0)
+    if (file_exists_in(arena, folder, JAR))
         return 0;
-    Text note;
-    const char *ignore = path_join(arena, folder, git_files[0][0]);
-    if (!names.count || (file_read(arena, ignore, LARGEST_FILE, &note, error) == 0 &&
-                         strstr(note.bytes, "`spinney init`")))
+    const char *note = file_text(arena, path_join(arena, folder, git_files[0][0])) ?: "";
+    if (!names.count || strstr(note, "`spinney init`"))
         return 0;
     return error_set(error, EEXIST, "%s is not empty, and `spinney init` did not make it; move it",
                      folder);

@@ -3,8 +3,10 @@
 #include "base/path.h"
 #include "base/text.h"
 
-/* In `bazel run //:tool -- build`, "build" is not the verb. In `docker run IMAGE bazel`, nor is
- * "run". */
+/*
+ * In `bazel run //:tool -- build` the verb is "run", but in `docker run IMAGE bazel build` it is
+ * "build".
+ */
 static bool has_another_verb(const Strings *startup)
 {
     static const char *const verbs[] = {
@@ -14,7 +16,7 @@ static bool has_another_verb(const Strings *startup)
     bool follows_bazel = false;
     for (size_t i = 0; i < startup->count; i++) {
         const char *word = startup->items[i];
-        if (follows_bazel && strings_contain(verbs, COUNT_OF(verbs), word))
+        if (follows_bazel && STRING_AMONG(word, verbs))
             return true;
         if (*word != '-')
             follows_bazel = string_after(path_name(word), "bazel") != NULL;
@@ -29,7 +31,7 @@ bool bazel_command_parse(Arena *arena, const Strings *words, BazelCommand *out)
     Strings *part = &command.startup;
     for (size_t i = 0; i < words->count; i++) {
         const char *word = words->items[i];
-        if (i && !command.verb && strings_contain(verbs, COUNT_OF(verbs), word)) {
+        if (i && !command.verb && STRING_AMONG(word, verbs)) {
             command.verb = word;
             part = &command.arguments;
         } else if (part == &command.arguments && string_equal(word, "--")) {
@@ -81,7 +83,7 @@ static bool is_value_of(const char *option, const char *word)
         return false;
     bool like_a_pattern = string_after(word, "//") || string_ends_with(word, "...") ||
                           (strpbrk(word, "@:") && !strchr(word, '='));
-    return !like_a_pattern || strings_contain(taking_labels, COUNT_OF(taking_labels), option);
+    return !like_a_pattern || STRING_AMONG(option, taking_labels);
 }
 
 BazelClient bazel_command_client(Arena *arena, const BazelCommand *command, const char *workspace)

@@ -1,7 +1,7 @@
 #include "bazel/client/folders.h"
 
 #include <fcntl.h>
-#include <limits.h>
+#include <inttypes.h>
 #include <nettle/md5.h>
 
 #include "base/caller.h"
@@ -11,17 +11,18 @@
 #include "bazel/client/workspace.h"
 #include "bazel/names/exec_root.h"
 
-static bool exists(Arena *arena, const char *folder, const char *name)
-{
-    return access(path_join(arena, folder, name), F_OK) == 0;
-}
-
 const char *user_cache_path(Arena *arena, const char *name, Error *error)
 {
     if (caller.cache_folder)
         return arena_printf(arena, "%s/spinney/%s", caller.cache_folder, name);
-    error_describe(error, ENOENT, "neither HOME nor XDG_CACHE_HOME names a folder for its files");
-    return NULL;
+    return error_set_null(error, ENOENT,
+                          "neither HOME nor XDG_CACHE_HOME names a folder for its files");
+}
+
+const char *user_cache_entry(Arena *arena, const char *folder, const char *path, Error *error)
+{
+    return user_cache_path(
+        arena, arena_printf(arena, "%s/%016" PRIx64, folder, string_hash(0, path)), error);
 }
 
 /* Where Bazel puts it unless it is told otherwise: under the MD5 of the workspace's path. */
@@ -33,11 +34,8 @@ static const char *default_output_base(Arena *arena, const BazelUser *user, cons
     md5_init(&hash);
     md5_update(&hash, strlen(workspace), (const uint8_t *)workspace);
     md5_digest(&hash, sizeof(digest), digest);
-    Text path = text_new(arena);
-    text_printf(&path, "%s/bazel/_bazel_%s/", cache, user->name ?: "");
-    for (size_t i = 0; i < sizeof(digest); i++)
-        text_printf(&path, "%02x", digest[i]);
-    return path.bytes;
+    return arena_printf(arena, "%s/bazel/_bazel_%s/%s", cache, user->name ?: "",
+                        string_hex(arena, digest, sizeof(digest)));
 }
 
 const char *bazel_find_exec_root(Arena *arena, const BazelUser *user)
@@ -51,10 +49,9 @@ const char *bazel_find_exec_root(Arena *arena, const BazelUser *user)
 
     const char *roots =
         path_join(arena, default_output_base(arena, user, workspace), BAZEL_EXEC_ROOTS);
-    Strings names = {0};
-    folder_list(arena, AT_FDCWD, roots, &names, &(Error){0}); /* no list is no execroot */
+    Strings names = folder_names(arena, AT_FDCWD, roots);
     for (size_t i = 0; i < names.count; i++)
-        if (exists(arena, path_join(arena, roots, names.items[i]), BAZEL_OUT))
+        if (file_exists_in(arena, path_join(arena, roots, names.items[i]), BAZEL_OUT))
             return path_resolve(arena, path_join(arena, roots, names.items[i]));
     return NULL;
 }
@@ -65,10 +62,10 @@ void bazel_locate_action(Arena *arena, const char *exec_root, Action *action)
     action->output_base = exec_root_base(arena, exec_root) ?: "";
     /* Bazel notes the workspace's path in this file. */
     const char *note = path_join(arena, action->output_base, "DO_NOT_BUILD_HERE");
-    Text workspace;
-    if (*action->output_base && file_read(arena, note, PATH_MAX, &workspace, &(Error){0}) == 0 &&
-        *workspace.bytes == '/')
-        action->workspace = path_resolve(arena, strsep(&workspace.bytes, "\n"));
+    const char *workspace = *action->output_base ? file_text(arena, note) : NULL;
+    if (workspace && *workspace == '/')
+        action->workspace =
+            path_resolve(arena, arena_bytes(arena, workspace, strcspn(workspace, "\n")));
 }
 
 const char *bazel_records_folder(Arena *arena, const Action *action)

@@ -15,6 +15,9 @@ typedef struct {
 /* `name` in $XDG_CACHE_HOME/spinney or ~/.cache/spinney. It is not made. NULL on failure. */
 const char *user_cache_path(Arena *arena, const char *name, Error *error);
 
+/* The same for the entry that belongs to `path` in one folder of that cache. */
+const char *user_cache_entry(Arena *arena, const char *folder, const char *path, Error *error);
+
 /* The execroot of the workspace that holds the working directory, or NULL if none is found. */
 const char *bazel_find_exec_root(Arena *arena, const BazelUser *user);
 

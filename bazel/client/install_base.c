@@ -2,11 +2,9 @@
 
 #include <fcntl.h>
 #include <fts.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <time.h>
-#include <xxhash.h>
 
 #include "base/copy.h"
 #include "base/file.h"
@@ -29,12 +27,6 @@
 enum {
     YEAR_SECONDS = 365 * 24 * 60 * 60
 };
-
-static const char *choose_root(Arena *arena, const char *original, Error *error)
-{
-    uint64_t key = XXH3_64bits(original, strlen(original));
-    return user_cache_path(arena, arena_printf(arena, "drop-in/%016" PRIx64, key), error);
-}
 
 /* Bazel takes a file for its own if it has the mtime of the others. */
 static int put_program(Arena *arena, const char *base, Error *error)
@@ -101,7 +93,7 @@ static int fill(Arena *arena, const char *original, const char *base, Error *err
 
 static bool is_private(Arena *arena, const char *base)
 {
-    return access(path_join(arena, base, GUARD), F_OK) == 0;
+    return file_exists_in(arena, base, GUARD);
 }
 
 static int make_copy(Arena *arena, const char *original, const char *root, const char *base,
@@ -139,15 +131,13 @@ const char *install_base_ask(Arena *arena, const Strings *bazel, Error *error)
 const char *install_base_drop_in(Arena *arena, const char *original, Error *error)
 {
     original = path_resolve(arena, original);
-    if (access(path_join(arena, original, "linux-sandbox"), F_OK) < 0) {
-        error_describe_errno(error, "%s is not an install base of Bazel for Linux: linux-sandbox",
-                             original);
-        return NULL;
-    }
+    if (!file_exists_in(arena, original, "linux-sandbox"))
+        return error_errno_null(
+            error, "%s is not an install base of Bazel for Linux: linux-sandbox", original);
     if (is_private(arena, original))
         return equip(arena, original, error) < 0 ? NULL : original;
 
-    const char *root = choose_root(arena, original, error);
+    const char *root = user_cache_entry(arena, "drop-in", original, error);
     if (!root)
         return NULL;
     const char *base = arena_printf(arena, "%s/share/bazel/install/%s", root, path_name(original));

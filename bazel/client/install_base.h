@@ -15,5 +15,8 @@ const char *install_base_ask(Arena *arena, const Strings *bazel, Error *error);
  */
 const char *install_base_drop_in(Arena *arena, const char *original, Error *error);
 
-/* Appends the .bazelrc lines that select such a copy, and fail a build that does not use it. */
+/*
+ * Appends the .bazelrc lines that select such a copy. Their `import` stops Bazel if the copy is
+ * gone, and fails any action that Bazel's own linux-sandbox would run untraced.
+ */
 int install_base_lines(const char *base, Text *lines, Error *error);

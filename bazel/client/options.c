@@ -37,10 +37,7 @@ static void add_rc_word(Arena *arena, BazelOptions *options, const char *sent)
 /* The order is: Java's options, -jar FILE, startup options, the verb, the client's, the user's. */
 bool bazel_options_parse(Arena *arena, const char *arguments, size_t size, BazelOptions *out)
 {
-    Strings words = {0};
-    const char *copy = arena_bytes(arena, arguments, size);
-    for (const char *word = copy; word < copy + size; word += strlen(word) + 1)
-        strings_add(arena, &words, word);
+    Strings words = strings_split_at_nuls(arena, arguments, size);
 
     BazelOptions options = {0};
     size_t at = 0;
@@ -73,13 +70,12 @@ static int ask_in(Arena *arena, const BazelCommand *given, const char *folder, B
     if (chmod(java, 0700) < 0)
         return error_errno(error, "make %s executable", java);
 
-    /* It needs an output base of its own, because --batch ends the server of the one that it uses.
-     */
+    /* It needs its own output base, because --batch ends the server of the one that it uses. */
     BazelCommand command = *given;
     command.startup = (Strings){0};
     strings_add_all(arena, &command.startup, &given->startup);
-    strings_add(arena, &command.startup, arena_printf(arena, "--output_base=%s/base", folder));
-    strings_add(arena, &command.startup, arena_printf(arena, "--server_javabase=%s", folder));
+    strings_addf(arena, &command.startup, "--output_base=%s/base", folder);
+    strings_addf(arena, &command.startup, "--server_javabase=%s", folder);
     strings_add(arena, &command.startup, STOPS_REAL_JAVA);
     strings_add(arena, &command.startup, "--batch");
     Strings words = bazel_command_words(arena, &command);
@@ -123,15 +119,13 @@ static const char *value_at(const Strings *words, size_t index, const char *name
     return rest && !*rest && index + 1 < words->count ? words->items[index + 1] : NULL;
 }
 
-static Strings option_values(Arena *arena, const Strings *words, const char *name)
+static void add_values(Arena *arena, const Strings *words, const char *name, Strings *values)
 {
-    Strings values = {0};
     for (size_t i = 0; i < words->count; i++) {
         const char *value = value_at(words, i, name);
         if (value)
-            strings_add(arena, &values, value);
+            strings_add(arena, values, value);
     }
-    return values;
 }
 
 static const char *last_of(Strings values)
@@ -141,7 +135,9 @@ static const char *last_of(Strings values)
 
 const char *option_last_value(Arena *arena, const Strings *words, const char *name)
 {
-    return last_of(option_values(arena, words, name));
+    Strings values = {0};
+    add_values(arena, words, name, &values);
+    return last_of(values);
 }
 
 const char *bazel_options_startup(Arena *arena, const BazelOptions *options, const char *name)
@@ -152,10 +148,8 @@ const char *bazel_options_startup(Arena *arena, const BazelOptions *options, con
 Strings bazel_options_mentioned(Arena *arena, const BazelOptions *options, const char *name)
 {
     Strings values = {0};
-    for (size_t i = 0; i < options->count; i++) {
-        Strings more = option_values(arena, &options->lines[i].words, name);
-        strings_add_all(arena, &values, &more);
-    }
+    for (size_t i = 0; i < options->count; i++)
+        add_values(arena, &options->lines[i].words, name, &values);
     return values;
 }
 
@@ -173,7 +167,7 @@ static bool enables_platform_config(const char *word)
 {
     static const char *const endings[] = {"", "=true", "=yes", "=1"};
     const char *rest = string_after(word, "--enable_platform_specific_config");
-    return rest && strings_contain(endings, COUNT_OF(endings), rest);
+    return rest && STRING_AMONG(rest, endings);
 }
 
 static void search_line(OptionSearch *search, const Strings *words)

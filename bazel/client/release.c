@@ -40,24 +40,6 @@ BazelRelease bazel_release_parse(Arena *arena, const char *name)
     };
 }
 
-/* Returns 1 with the release, 0 if the command printed no line that begins "bazel ", or -1. */
-static int run_version(Arena *arena, const Strings *words, BazelRelease *out, Error *error)
-{
-    Text answer;
-    Program program = {.argv = words->items, .quiet = true};
-    if (program_capture(arena, &program, &answer, error) < 0)
-        return -1;
-    Strings lines = strings_split(arena, answer.bytes, '\n');
-    for (size_t i = 0; i < lines.count; i++) {
-        const char *name = string_after(lines.items[i], "bazel ");
-        if (name) {
-            *out = bazel_release_parse(arena, name);
-            return 1;
-        }
-    }
-    return 0;
-}
-
 /* This also works behind a wrapper that adds startup options, beside which --version is refused. */
 static int read_label(Arena *arena, const Strings *bazel, BazelRelease *out, Error *error)
 {
@@ -78,10 +60,15 @@ int bazel_release_ask(Arena *arena, const Strings *bazel, BazelRelease *out, Err
         strings_add(arena, &words, bazel->items[i]);
     strings_add(arena, &words, "--version");
 
-    int answered = run_version(arena, &words, out, error);
-    if (answered == 0)
+    Text answer;
+    if (program_capture(arena, &(Program){.argv = words.items, .quiet = true}, &answer, error) < 0)
+        return -1;
+    const char *line = strstr(arena_printf(arena, "\n%s", answer.bytes), "\nbazel ");
+    if (!line)
         return read_label(arena, bazel, out, error);
-    return answered < 0 ? -1 : 0;
+    line += strlen("\nbazel ");
+    *out = bazel_release_parse(arena, arena_bytes(arena, line, strcspn(line, "\n")));
+    return 0;
 }
 
 bool bazel_release_is_at_least(const BazelRelease *release, int major, int minor)

@@ -19,7 +19,7 @@ int top_level_request(Arena *arena, const char *output_base, bool wanted, Error 
 
 int top_level_complete(Arena *arena, const Action *action, Error *error)
 {
-    if (!*action->output_base || access(path_join(arena, action->output_base, REQUEST), F_OK) < 0)
+    if (!*action->output_base || !file_exists_in(arena, action->output_base, REQUEST))
         return 0;
     Strings names = {0};
     if (folder_list(arena, AT_FDCWD, action->workspace, &names, error) < 0)

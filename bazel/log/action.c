@@ -193,12 +193,10 @@ Strings logged_changed_inputs(Arena *arena, const LoggedSpawn *spawn, const Acti
         const LoggedFile *file = spawn->inputs[i];
         if (file->folder || !*file->source)
             continue;
-        Likeness likeness =
+        const char *change =
             digest_compare(arena, file, path_join(arena, action->exec_root, file->source));
-        if (likeness >= LIKENESS_DIFFERENT)
-            strings_add(arena, &changes,
-                        arena_printf(arena, "%s %s", file->path,
-                                     likeness == LIKENESS_ABSENT ? "is gone" : "has changed"));
+        if (change)
+            strings_addf(arena, &changes, "%s %s", file->path, change);
     }
     return changes;
 }

@@ -1,4 +1,9 @@
-/* From a spawn in an execution log to an Action, given the execroot that the build left. */
+/*
+ * From a spawn in an execution log to an Action, given the execroot that the build left.
+ *
+ * The binary and JSON logs omit empty input folders, and do not say where a runfile comes from. So
+ * runfiles are taken from the tree on disk or from their usual places, which misses renamed ones.
+ */
 #pragma once
 
 #include "base/string_list.h"
@@ -11,8 +16,7 @@ void logged_outline_action(Arena *arena, const LoggedSpawn *spawn, Action *actio
 /* The same, with the platform and the inputs' digests: all that Bazel's key is made of. */
 void logged_key_action(Arena *arena, const LoggedSpawn *spawn, Action *action);
 
-/* Fills in all of an Action that has its three folders, and notes in the spawn where each input
- * was. */
+/* Fills in all of an Action that has its three folders. The spawn gets each input's source. */
 void logged_fill_action(Arena *arena, LoggedSpawn *spawn, Action *action);
 
 /* Under --experimental_output_paths=strip, the command sees "cfg" for every configuration. */

@@ -1,7 +1,6 @@
 #include "bazel/log/compact.h"
 
 #include "base/path.h"
-#include "base/string_list.h"
 #include "bazel/names/exec_root.h"
 #include "proto/codec/message.h"
 
@@ -30,14 +29,13 @@ int compact_add(Arena *arena, CompactIndex *index, CompactEntry *entry, Error *e
     if (!index->invocation)
         return error_set(error, EINVAL, "a compact log starts by describing the invocation");
     if (entry->id)
-        table_insert_bytes(arena, &index->entries, &entry->id, sizeof(entry->id), NULL)->value =
-            entry;
+        table_insert_number(arena, &index->entries, entry->id, NULL)->value = entry;
     return 0;
 }
 
 static const CompactEntry *look_up(const CompactIndex *index, uint32_t id, Error *error)
 {
-    const TableEntry *found = table_find_bytes(&index->entries, &id, sizeof(id));
+    const TableEntry *found = table_find_number(&index->entries, id);
     if (!found)
         error_describe(error, EINVAL, "entry %u is referred to, but was not given", id);
     return found ? found->value : NULL;
@@ -52,8 +50,8 @@ static const char *path_of(const CompactEntry *entry, Error *error)
         return entry->directory->path;
     if (entry->kind_case == COMPACT_ENTRY__KIND_SYMLINK)
         return entry->symlink->path;
-    error_describe(error, EINVAL, "entry %u is referred to as a file, but is none", entry->id);
-    return NULL;
+    return error_set_null(error, EINVAL, "entry %u is referred to as a file, but is none",
+                          entry->id);
 }
 
 static uint32_t id_of_output(const CompactEntry__Output *output)
@@ -105,7 +103,7 @@ static int flatten(Expansion *expansion, uint32_t id, CompactEntry__KindCase kin
     while (id || depth) {
         bool added = false;
         if (id)
-            table_insert_bytes(expansion->arena, &seen, &id, sizeof(id), &added);
+            table_insert_number(expansion->arena, &seen, id, &added);
         if (added) {
             const CompactEntry *set = look_up(expansion->index, id, expansion->error);
             if (!set)
@@ -140,7 +138,7 @@ static int add_members(Expansion *expansion, const uint32_t *ids, size_t count, 
         bool added;
         if (!member)
             return -1;
-        table_insert_bytes(expansion->arena, seen, &ids[i], sizeof(ids[i]), &added);
+        table_insert_number(expansion->arena, seen, ids[i], &added);
         if (added)
             ARENA_PUSH(expansion->arena, out->items, out->count, member);
     }
@@ -175,7 +173,7 @@ static LoggedFile *put(Expansion *expansion, const char *path, const char *sourc
     file->digest = digest;
     if (digest)
         digest->hash_function_name = expansion->index->invocation->hash_function_name;
-    table_insert(expansion->arena, &expansion->files, path, NULL)->value = file;
+    table_put(expansion->arena, &expansion->files, path, file);
     expansion->placed++;
     return file;
 }
@@ -304,8 +302,6 @@ static int place_set(Expansion *expansion, uint32_t set_id)
 int compact_expand(Arena *arena, const CompactIndex *index, const CompactEntry__Spawn *entry,
                    LoggedSpawn *spawn, Error *error)
 {
-    if (!index->invocation)
-        return error_set(error, EINVAL, "a compact log starts by describing the invocation");
     if (index->invocation->sibling_repository_layout)
         return error_set(error, ENOTSUP,
                          "--experimental_sibling_repository_layout is not supported");
@@ -324,8 +320,6 @@ int compact_expand(Arena *arena, const CompactIndex *index, const CompactEntry__
 int compact_expand_outputs(Arena *arena, const CompactIndex *index,
                            const CompactEntry__Spawn *entry, LoggedSpawn *spawn, Error *error)
 {
-    if (!index->invocation)
-        return error_set(error, EINVAL, "a compact log starts by describing the invocation");
     Expansion outputs = {.arena = arena, .index = index, .error = error};
     spawn->n_actual_outputs = 0;
     for (size_t i = 0; i < entry->n_outputs; i++) {

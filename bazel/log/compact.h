@@ -17,7 +17,7 @@ int compact_add(Arena *arena, CompactIndex *index, CompactEntry *entry, Error *e
 LoggedSpawn *compact_outline(Arena *arena, const CompactIndex *index,
                              const CompactEntry__Spawn *entry, Error *error);
 
-/* Adds those two to an outline. */
+/* Adds those two to an outline. The index must have its invocation. */
 int compact_expand(Arena *arena, const CompactIndex *index, const CompactEntry__Spawn *entry,
                    LoggedSpawn *spawn, Error *error);
 

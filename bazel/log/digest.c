@@ -28,34 +28,30 @@ const char *digest_of_file(Arena *arena, const char *path)
     if (count < 0)
         return NULL;
     sha256_digest(&hash, SHA256_DIGEST_SIZE, bytes);
-    Text digits = text_new(arena);
-    for (size_t i = 0; i < SHA256_DIGEST_SIZE; i++)
-        text_printf(&digits, "%02x", bytes[i]);
-    return digits.bytes;
+    return string_hex(arena, bytes, SHA256_DIGEST_SIZE);
 }
 
-Likeness digest_compare(Arena *arena, const LoggedFile *logged, const char *path)
+const char *digest_compare(Arena *arena, const LoggedFile *logged, const char *path)
 {
+    static const char gone[] = "is gone", changed[] = "has changed";
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    struct stat status;
     if (*logged->symlink_target_path) {
         const char *target = file_read_link(&scratch, AT_FDCWD, path);
         if (!target)
-            return errno == EINVAL ? LIKENESS_DIFFERENT : LIKENESS_ABSENT;
-        return string_equal(target, logged->symlink_target_path) ? LIKENESS_SAME
-                                                                 : LIKENESS_DIFFERENT;
+            return errno == EINVAL ? changed : gone;
+        return string_equal(target, logged->symlink_target_path) ? NULL : changed;
     }
+
+    struct stat status;
     if (stat(path, &status) < 0)
-        return LIKENESS_ABSENT;
+        return gone;
     const LoggedDigest *digest = logged->digest;
     if (!S_ISREG(status.st_mode) || status.st_size != (digest ? digest->size_bytes : 0))
-        return LIKENESS_DIFFERENT;
-    if (!digest || status.st_size == 0)
-        return LIKENESS_SAME;
-    if (!digest_is_sha256(digest))
-        return LIKENESS_SAME_SIZE;
+        return changed;
+    if (!digest || status.st_size == 0 || !digest_is_sha256(digest))
+        return NULL;
     const char *hash = digest_of_file(&scratch, path);
     if (!hash)
-        return LIKENESS_ABSENT;
-    return string_equal(hash, digest->hash) ? LIKENESS_SAME : LIKENESS_DIFFERENT;
+        return gone;
+    return string_equal(hash, digest->hash) ? NULL : changed;
 }

@@ -6,15 +6,11 @@
 #include "base/arena.h"
 #include "bazel/log/exec_log.pb-c.h"
 
-typedef enum {
-    LIKENESS_SAME,
-    LIKENESS_SAME_SIZE, /* the log has a hash function that Spinney lacks */
-    LIKENESS_DIFFERENT,
-    LIKENESS_ABSENT, /* or unreadable */
-} Likeness;
-
-/* Whether what is at `path` is the file or the link that was logged. */
-Likeness digest_compare(Arena *arena, const LoggedFile *logged, const char *path);
+/*
+ * How the file or link at `path` differs from the one that was logged: "is gone", "has changed", or
+ * NULL if it does not. Under a digest function other than SHA-256, only sizes are compared.
+ */
+const char *digest_compare(Arena *arena, const LoggedFile *logged, const char *path);
 
 bool digest_is_sha256(const LoggedDigest *digest);
 

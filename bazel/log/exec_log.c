@@ -3,16 +3,16 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/escape.h"
 #include "bazel/log/compact.h"
-#include "bazel/log/latin1.h"
-#include "bazel/log/stream.h"
 #include "proto/codec/json.h"
+#include "proto/codec/map.h"
 #include "proto/codec/message.h"
+#include "proto/codec/stream.h"
 #include "proto/codec/wire.h"
 
 enum {
     MOST_ENTRY_BYTES = 1 << 30,
-    LONGEST_VARINT = 10,
     ENOUGH_TO_RECOGNISE = 256,
 };
 
@@ -22,9 +22,11 @@ struct ExecLog {
     Arena passing; /* until the next spawn */
     const char *path;
     Stream stream;
-    /* Reads one entry, which need not be a spawn. Returns 1, or 0 at the end, or -1. */
-    int (*read_entry)(ExecLog *log, Error *error);
-    uint64_t entry_offset;
+    enum {
+        LOG_BINARY,
+        LOG_COMPACT,
+        LOG_JSON,
+    } format;
     bool proven; /* an entry has been read, so this is a log */
 
     CompactIndex index;
@@ -36,38 +38,59 @@ static int fail_at_entry(const ExecLog *log, Error *error)
 {
     return error_wrap(error, "%s: %sat offset %" PRIu64 "%s", log->path,
                       log->proven ? "" : "not a whole execution log of Bazel's: ",
-                      log->entry_offset, log->stream.zstd ? " after decompression" : "");
+                      log->stream.message_offset, log->stream.zstd ? " after decompression" : "");
 }
 
-/* A message that follows its length. It stays in the window until the stream is read again. */
-static int read_delimited(Stream *stream, Wire *out, Error *error)
+/* Takes one character as a byte, or gives -1 if it is beyond Latin-1. */
+static int take_byte(const char **text)
 {
-    int status = stream_need(stream, 1, error);
-    if (status <= 0)
-        return status;
-    if (stream_need(stream, LONGEST_VARINT, error) < 0)
-        return -1;
-    const uint8_t *start = (const uint8_t *)stream_bytes(stream);
-    Wire wire = {start, start + stream_length(stream)};
-    uint64_t length;
-    const char *fault = wire_read_varint(&wire, &length);
-    if (fault)
-        return error_set(error, EINVAL, "the entry's length %s", fault);
-    if (length > MOST_ENTRY_BYTES)
-        return error_set(error, EFBIG, "an entry of %" PRIu64 " bytes is over the limit of %d MiB",
-                         length, MOST_ENTRY_BYTES >> 20);
-    stream_skip(stream, wire.next - start);
+    uint32_t code = 0;
+    size_t length = utf8_decode(*text, strnlen(*text, 2), &code);
+    *text += length;
+    return length && code <= 0xff ? (int)code : -1;
+}
 
-    status = stream_need(stream, length, error);
-    if (status < 0)
-        return -1;
-    if (status == 0)
-        return error_set(error, EINVAL, "an entry of %" PRIu64 " bytes is cut short after %zu",
-                         length, stream_length(stream));
-    start = (const uint8_t *)stream_bytes(stream);
-    *out = (Wire){start, start + length};
-    stream_skip(stream, length);
-    return 1;
+static bool hides_utf8(const char *text)
+{
+    while (*text) {
+        char bytes[4];
+        size_t length = 0;
+        for (uint32_t code; !utf8_decode(bytes, length, &code);) {
+            int byte = length < sizeof(bytes) ? take_byte(&text) : -1;
+            if (byte < 0)
+                return false;
+            bytes[length++] = byte;
+        }
+    }
+    return true;
+}
+
+/*
+ * Bazel holds each byte of a string as one Latin-1 character, and logs "ï" as "Ã¯". A string that
+ * does not turn back into UTF-8 is left alone, since it may come from a Bazel that logs proper
+ * text.
+ */
+static const char *restore_bytes(const void *arena, const char *text)
+{
+    const char *rest = text;
+    while ((signed char)*rest > 0)
+        rest++;
+    if (!*rest || !hides_utf8(rest))
+        return text;
+    Text bytes = text_new((Arena *)arena);
+    while (*text)
+        text_add_char(&bytes, take_byte(&text));
+    return bytes.bytes;
+}
+
+/* Decodes an entry in the log's format. NULL on failure. */
+static void *decode(Arena *arena, bool json, const ProtobufCMessageDescriptor *type, Wire wire,
+                    Error *error)
+{
+    void *entry =
+        json ? json_decode_foreign(arena, type, (const char *)wire.next, wire_left(&wire), error)
+             : message_decode(arena, type, wire.next, wire_left(&wire), error);
+    return entry ? message_map_strings(arena, entry, restore_bytes, arena) : NULL;
 }
 
 static int accept_spawn(ExecLog *log, LoggedSpawn *spawn, Error *error)
@@ -78,17 +101,6 @@ static int accept_spawn(ExecLog *log, LoggedSpawn *spawn, Error *error)
     return spawn ? 1 : -1;
 }
 
-static int read_binary(ExecLog *log, Error *error)
-{
-    Wire wire;
-    int status = read_delimited(&log->stream, &wire, error);
-    if (status <= 0)
-        return status;
-    LoggedSpawn *spawn = message_decode(&log->passing, &logged_spawn__descriptor, wire.next,
-                                        wire_left(&wire), error);
-    return accept_spawn(log, latin1_restore(spawn), error);
-}
-
 static bool has_id(Wire wire)
 {
     for (WireField field; wire_left(&wire) && !wire_read_field(&wire, &field);)
@@ -97,17 +109,12 @@ static bool has_id(Wire wire)
     return false;
 }
 
-static int read_compact(ExecLog *log, Error *error)
+static int read_compact(ExecLog *log, Wire wire, Error *error)
 {
-    Wire wire;
-    int status = read_delimited(&log->stream, &wire, error);
-    if (status <= 0)
-        return status;
     /* Only the invocation, and what has an id, can be needed by a later entry. */
     Arena *arena = has_id(wire) || !log->index.invocation ? &log->lasting : &log->passing;
-    CompactEntry *entry =
-        message_decode(arena, &compact_entry__descriptor, wire.next, wire_left(&wire), error);
-    if (!latin1_restore(entry))
+    CompactEntry *entry = decode(arena, false, &compact_entry__descriptor, wire, error);
+    if (!entry)
         return -1;
     if (entry->kind_case == COMPACT_ENTRY__KIND_SPAWN && log->index.invocation) {
         log->compact = entry->spawn;
@@ -118,33 +125,19 @@ static int read_compact(ExecLog *log, Error *error)
     return 1;
 }
 
-static int read_json(ExecLog *log, Error *error)
+/* Reads one entry, which need not be a spawn. Returns 1, or 0 at the end, or -1. */
+static int read_entry(ExecLog *log, Error *error)
 {
-    Stream *stream = &log->stream;
-    int status;
-    while ((status = stream_need(stream, 1, error)) > 0 && json_is_blank(*stream_bytes(stream)))
-        stream_skip(stream, 1);
-    log->entry_offset = stream->offset;
+    bool json = log->format == LOG_JSON;
+    Wire wire;
+    int status = json ? stream_next_json(&log->stream, MOST_ENTRY_BYTES, &wire, error)
+                      : stream_next_delimited(&log->stream, MOST_ENTRY_BYTES, &wire, error);
     if (status <= 0)
         return status;
-    if (*stream_bytes(stream) != '{')
-        return error_set(error, EINVAL, "expected a JSON object");
-
-    JsonExtent extent = {0};
-    while (!json_find_end(&extent, stream_bytes(stream), stream_length(stream))) {
-        if (extent.length > MOST_ENTRY_BYTES)
-            return error_set(error, EFBIG, "an entry is over the limit of %d MiB",
-                             MOST_ENTRY_BYTES >> 20);
-        status = stream_need(stream, extent.length + 1, error);
-        if (status < 0)
-            return -1;
-        if (status == 0)
-            return error_set(error, EINVAL, "an entry is cut short after %zu bytes", extent.length);
-    }
-    LoggedSpawn *spawn = json_decode_foreign(&log->passing, &logged_spawn__descriptor,
-                                             stream_bytes(stream), extent.length, error);
-    stream_skip(stream, extent.length);
-    return accept_spawn(log, latin1_restore(spawn), error);
+    if (log->format == LOG_COMPACT)
+        return read_compact(log, wire, error);
+    return accept_spawn(log, decode(&log->passing, json, &logged_spawn__descriptor, wire, error),
+                        error);
 }
 
 /* A binary log whose first entry has 123 bytes starts with "{" and a line end, as JSON does. */
@@ -180,11 +173,9 @@ static int recognise_format(ExecLog *log, Error *error)
     if (stream_need(&log->stream, ENOUGH_TO_RECOGNISE, error) < 0)
         return fail_at_entry(log, error);
     if (is_json(log))
-        log->read_entry = read_json;
+        log->format = LOG_JSON;
     else if (is_compact(&log->stream))
-        log->read_entry = read_compact;
-    else
-        log->read_entry = read_binary;
+        log->format = LOG_COMPACT;
     return 0;
 }
 
@@ -203,8 +194,7 @@ int exec_log_next(ExecLog *log, const LoggedSpawn **out, Error *error)
 {
     for (log->spawn = NULL; !log->spawn; log->proven = true) {
         arena_release(&log->passing);
-        log->entry_offset = log->stream.offset;
-        int status = log->read_entry(log, error);
+        int status = read_entry(log, error);
         if (status <= 0)
             return status < 0 ? fail_at_entry(log, error) : 0;
     }
@@ -231,11 +221,7 @@ int exec_log_expand_outputs(ExecLog *log, Error *error)
 
 LoggedSpawn *exec_log_keep(ExecLog *log, Error *error)
 {
-    if (exec_log_expand(log, error) < 0)
-        return NULL;
-    Text copy = text_new(&log->passing);
-    message_encode(&log->spawn->base, &copy);
-    return message_decode(log->arena, &logged_spawn__descriptor, copy.bytes, copy.length, error);
+    return exec_log_expand(log, error) < 0 ? NULL : message_copy(log->arena, &log->spawn->base);
 }
 
 void exec_log_close(ExecLog **log)

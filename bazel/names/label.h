@@ -39,8 +39,7 @@ const char *label_path(Arena *arena, const char *label);
 /* Of a normal label: whether its repository is the main one. */
 bool label_is_in_main_repository(const char *label);
 
-/* Whether a repository's name is one of Bzlmod's canonical ones, which no BUILD file should hold.
- */
+/* Whether it is one of Bzlmod's canonical names, which no BUILD file should hold. */
 bool label_repository_is_canonical(const char *repository);
 
 /*

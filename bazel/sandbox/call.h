@@ -1,4 +1,11 @@
-/* The command line of Bazel's linux-sandbox, and the statistics that it writes. */
+/*
+ * The command line of Bazel's linux-sandbox, and the statistics that it writes.
+ *
+ * The drop-in differs from Bazel's program on purpose. Under -h the -M mounts are really read-only,
+ * and the root also has /tmp, /proc and a small /dev. A path may end in a slash or pass through a
+ * link. Only descriptors 0 to 2 reach the command. Without -i, SIGINT is passed on to the command.
+ * Without -p the drop-in ends with its parent process, and not with the parent's thread.
+ */
 #pragma once
 
 #include <stdbool.h>

@@ -2,15 +2,14 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "proto/action.h"
 #include "proto/codec/json.h"
 #include "proto/codec/message.h"
+#include "proto/codec/stream.h"
 
 enum {
     LARGEST_MESSAGE = 64 << 20,
     VARINT_BITS = 7,
     VARINT_MORE = 1 << VARINT_BITS,
-    LONGEST_VARINT = 4, /* bytes, which is enough for LARGEST_MESSAGE */
 };
 
 static int read_input(Arena *arena, const Action *action, const char *path, Text *out, Error *error)
@@ -19,8 +18,7 @@ static int read_input(Arena *arena, const Action *action, const char *path, Text
         const Input *input = action->inputs[i];
         if (input->origin_case == INPUT__ORIGIN_CONTENT && string_equal(input->path, path)) {
             *out = text_new(arena);
-            if (input->content.len)
-                text_add_bytes(out, input->content.data, input->content.len);
+            text_add_bytes(out, input->content.data, input->content.len);
             return 0;
         }
     }
@@ -90,47 +88,20 @@ static Text encode_with_length(Arena *arena, const WorkRequest *request)
     return text;
 }
 
-static bool read_json(int fd, Text *out)
-{
-    JsonExtent extent = {0};
-    for (char byte; out->length < LARGEST_MESSAGE && fd_read_fully(fd, &byte, 1) == 1;) {
-        if (!out->length && json_is_blank(byte))
-            continue;
-        text_add_char(out, byte);
-        if (*out->bytes != '{' || json_find_end(&extent, out->bytes, out->length))
-            return *out->bytes == '{';
-    }
-    return false;
-}
-
-static bool read_with_length(int fd, Text *out)
-{
-    size_t length = 0;
-    unsigned char byte = VARINT_MORE;
-    for (int i = 0; byte & VARINT_MORE; i++) {
-        if (i == LONGEST_VARINT || fd_read_fully(fd, &byte, 1) != 1)
-            return false;
-        length |= (size_t)(byte % VARINT_MORE) << VARINT_BITS * i;
-    }
-    if (length > LARGEST_MESSAGE ||
-        fd_read_fully(fd, text_reserve(out, length), length) != (ssize_t)length)
-        return false;
-    text_cut(out, length);
-    return true;
-}
-
 WorkResponse *worker_ask(Arena *arena, const WorkerCall *call, const WorkRequest *request,
                          int to_worker, int from_worker, Error *error)
 {
     bool json = call->speaks_json;
     Text asked = json ? encode_as_json(arena, request) : encode_with_length(arena, request);
-    Text answer = text_new(arena);
+    Stream stream = stream_borrow(arena, from_worker);
+    Wire answer;
     if (fd_write_all(to_worker, asked.bytes, asked.length) < 0 ||
-        !(json ? read_json(from_worker, &answer) : read_with_length(from_worker, &answer))) {
-        error_describe(error, EPROTO, "the worker gave no response to a request");
-        return NULL;
-    }
+        (json ? stream_next_json : stream_next_delimited)(&stream, LARGEST_MESSAGE, &answer,
+                                                          error) <= 0)
+        return error_set_null(error, EPROTO, "the worker gave no response to a request");
+
     const ProtobufCMessageDescriptor *type = &work_response__descriptor;
-    return json ? json_decode_foreign(arena, type, answer.bytes, answer.length, error)
-                : message_decode(arena, type, answer.bytes, answer.length, error);
+    return json ? json_decode_foreign(arena, type, (const char *)answer.next, wire_left(&answer),
+                                      error)
+                : message_decode(arena, type, answer.next, wire_left(&answer), error);
 }

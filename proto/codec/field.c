@@ -49,6 +49,7 @@ void field_describe(Error *error, const FieldPath *path, const char *format, ...
 
     if (!path)
         return;
+
     SCOPED_ARENA Arena scratch = {0};
     Text place = text_new(&scratch);
     add_path(&place, path);
@@ -78,7 +79,6 @@ size_t field_value_size(Field *field)
     case PROTOBUF_C_TYPE_SFIXED64:
     case PROTOBUF_C_TYPE_UINT64:
     case PROTOBUF_C_TYPE_FIXED64:
-    case PROTOBUF_C_TYPE_DOUBLE:
         return sizeof(uint64_t);
     default:
         return sizeof(uint32_t);

@@ -1,4 +1,7 @@
-/* What the binary and JSON codecs share: where a field's values lie, and what it is called. */
+/*
+ * What the binary and JSON codecs share: where a field's values lie, and what it is called.
+ * They know no floating-point or 32-bit fixed field, so the build refuses a schema that has one.
+ */
 #pragma once
 
 #include <protobuf-c/protobuf-c.h>
@@ -35,6 +38,11 @@ void field_describe(Error *error, const FieldPath *path, const char *format, ...
 
 /* "exec_root" is "execRoot". Returns `name`. */
 const char *field_json_name(Field *field, char name[FIELD_NAME_SIZE]);
+
+static inline Field *field_named(const ProtobufCMessageDescriptor *type, const char *name)
+{
+    return protobuf_c_message_descriptor_get_field_by_name(type, name);
+}
 
 /* A list of entries, each with a key and a value. */
 bool field_is_map(Field *field);

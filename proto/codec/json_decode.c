@@ -21,7 +21,7 @@ static int read_integer(JsonReader *reader, const FieldPath *path, void *slot)
 {
     ProtobufCType type = path->field->type;
     bool is_unsigned = type == PROTOBUF_C_TYPE_UINT32 || type == PROTOBUF_C_TYPE_UINT64 ||
-                       type == PROTOBUF_C_TYPE_FIXED32 || type == PROTOBUF_C_TYPE_FIXED64;
+                       type == PROTOBUF_C_TYPE_FIXED64;
     size_t magnitude_bits = 8 * field_value_size(path->field) - (is_unsigned ? 0 : 1);
     uint64_t most = UINT64_MAX >> (64 - magnitude_bits);
     long double least = is_unsigned ? 0 : -(long double)most - 1;
@@ -36,18 +36,6 @@ static int read_integer(JsonReader *reader, const FieldPath *path, void *slot)
     return 0;
 }
 
-static int read_real(JsonReader *reader, const FieldPath *path, void *slot)
-{
-    long double number;
-    if (reader_number(reader, path, &number) < 0)
-        return -1;
-    if (path->field->type == PROTOBUF_C_TYPE_FLOAT)
-        *(float *)slot = number;
-    else
-        *(double *)slot = number;
-    return 0;
-}
-
 static int read_enum(JsonReader *reader, const FieldPath *path, int *slot)
 {
     const ProtobufCEnumDescriptor *type = path->field->descriptor;
@@ -59,12 +47,9 @@ static int read_enum(JsonReader *reader, const FieldPath *path, int *slot)
     *slot = message_enum_value(type, name);
     if (*slot >= 0)
         return 0;
-    Text cause = text_new(reader->arena);
-    text_printf(&cause, "\"%.200s\" is not one of", name);
-    for (size_t i = 0; i < type->n_values; i++)
-        text_printf(&cause, "%s %s", i ? "," : "",
-                    message_enum_name(reader->arena, type, type->values[i].value));
-    return reader_fail(reader, path, "%s", cause.bytes);
+    Strings names = message_enum_names(reader->arena, type);
+    return reader_fail(reader, path, "\"%.200s\" is not one of %s", name,
+                       strings_join(reader->arena, names.items, names.count, ", "));
 }
 
 static int read_message(JsonReader *reader, const FieldPath *path, ProtobufCMessage *message);
@@ -92,9 +77,6 @@ static int read_value(JsonReader *reader, const FieldPath *path, ProtobufCMessag
         return reader_fail_expecting(reader, path, "true or false");
     case PROTOBUF_C_TYPE_ENUM:
         return read_enum(reader, path, slot);
-    case PROTOBUF_C_TYPE_FLOAT:
-    case PROTOBUF_C_TYPE_DOUBLE:
-        return read_real(reader, path, slot);
     default:
         return read_integer(reader, path, slot);
     }
@@ -213,10 +195,9 @@ static int read_message(JsonReader *reader, const FieldPath *path, ProtobufCMess
 static void *read_document(JsonReader *reader, const ProtobufCMessageDescriptor *type)
 {
     /* JSON starts with two ASCII characters, so a wider encoding has a NUL in its first 4 bytes. */
-    if (reader->end - reader->start >= 4 && memchr(reader->start, '\0', 4)) {
-        error_describe(reader->error, EINVAL, "the JSON is in UTF-16 or UTF-32; save it as UTF-8");
-        return NULL;
-    }
+    if (reader->end - reader->start >= 4 && memchr(reader->start, '\0', 4))
+        return error_set_null(reader->error, EINVAL,
+                              "the JSON is in UTF-16 or UTF-32; save it as UTF-8");
     reader_accept_word(reader, "\xef\xbb\xbf");
     ProtobufCMessage *message = message_new(reader->arena, type);
     if (read_message(reader, NULL, message) < 0)

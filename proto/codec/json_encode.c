@@ -1,9 +1,8 @@
-/* jansson spells each scalar. Its tree of a whole message would take ten times the text. */
+/* jansson quotes each string. Its tree of a whole message would take ten times the text. */
 #include "proto/codec/json.h"
 
 #include <inttypes.h>
 #include <jansson.h>
-#include <math.h>
 
 #include "base/file.h"
 #include "base/table.h"
@@ -21,44 +20,6 @@ typedef struct {
     int failure; /* the errno of the first write that failed */
     int depth;
 } JsonWriter;
-
-static json_t *encode_real(double value)
-{
-    if (isfinite(value))
-        return json_real(value);
-    if (isnan(value))
-        return json_string("NaN");
-    return json_string(value > 0 ? "Infinity" : "-Infinity");
-}
-
-static json_t *encode_scalar(Arena *arena, Field *field, const void *value)
-{
-    switch (field->type) {
-    case PROTOBUF_C_TYPE_STRING:
-        return json_string(json_escape_bytes(arena, *(const char *const *)value ?: ""));
-    case PROTOBUF_C_TYPE_BYTES:
-        return json_string(json_base64(arena, value));
-    case PROTOBUF_C_TYPE_ENUM:
-        return json_string(message_enum_name(arena, field->descriptor, *(const int *)value));
-    case PROTOBUF_C_TYPE_BOOL:
-        return json_boolean(*(const protobuf_c_boolean *)value);
-    case PROTOBUF_C_TYPE_FLOAT:
-        return encode_real(*(const float *)value);
-    case PROTOBUF_C_TYPE_DOUBLE:
-        return encode_real(*(const double *)value);
-    case PROTOBUF_C_TYPE_UINT32:
-    case PROTOBUF_C_TYPE_FIXED32:
-        return json_integer(*(const uint32_t *)value);
-    case PROTOBUF_C_TYPE_UINT64:
-    case PROTOBUF_C_TYPE_FIXED64:
-        if (*(const uint64_t *)value > INT64_MAX)
-            return json_sprintf("%" PRIu64, *(const uint64_t *)value);
-        return json_integer(*(const int64_t *)value);
-    default:
-        return json_integer(field_value_size(field) == sizeof(int64_t) ? *(const int64_t *)value
-                                                                       : *(const int32_t *)value);
-    }
-}
 
 static int append(const char *bytes, size_t length, void *text)
 {
@@ -103,15 +64,41 @@ static void end_members(JsonWriter *writer, size_t written, char bracket)
 
 static void write_message(JsonWriter *writer, const ProtobufCMessage *message);
 
+static void write_string(Text *out, Arena *scratch, const char *string)
+{
+    json_auto_t *quoted = json_string(json_escape_bytes(scratch, string ?: ""));
+    if (json_dump_callback(quoted, append, out, JSON_ENCODE_ANY) < 0)
+        arena_exhausted(scratch);
+}
+
 static void write_value(JsonWriter *writer, Arena *scratch, Field *field, const void *value)
 {
-    if (field->type == PROTOBUF_C_TYPE_MESSAGE) {
-        write_message(writer, *(const ProtobufCMessage *const *)value);
-        return;
+    Text *out = writer->out;
+    switch (field->type) {
+    case PROTOBUF_C_TYPE_MESSAGE:
+        return write_message(writer, *(const ProtobufCMessage *const *)value);
+    case PROTOBUF_C_TYPE_STRING:
+        return write_string(out, scratch, *(const char *const *)value);
+    case PROTOBUF_C_TYPE_BYTES:
+        return write_string(out, scratch, json_base64(scratch, value));
+    case PROTOBUF_C_TYPE_ENUM:
+        return write_string(out, scratch,
+                            message_enum_name(scratch, field->descriptor, *(const int *)value));
+    case PROTOBUF_C_TYPE_BOOL:
+        return text_add(out, *(const protobuf_c_boolean *)value ? "true" : "false");
+    case PROTOBUF_C_TYPE_UINT32:
+        return text_printf(out, "%" PRIu32, *(const uint32_t *)value);
+    case PROTOBUF_C_TYPE_UINT64:
+    case PROTOBUF_C_TYPE_FIXED64:
+        /* Many readers refuse a number that does not fit a signed 64-bit integer. */
+        if (*(const uint64_t *)value > INT64_MAX)
+            return text_printf(out, "\"%" PRIu64 "\"", *(const uint64_t *)value);
+        return text_printf(out, "%" PRIu64, *(const uint64_t *)value);
+    default:
+        return text_printf(out, "%" PRId64,
+                           field_value_size(field) == sizeof(int64_t) ? *(const int64_t *)value
+                                                                      : *(const int32_t *)value);
     }
-    json_auto_t *scalar = encode_scalar(scratch, field, value);
-    if (json_dump_callback(scalar, append, writer->out, JSON_ENCODE_ANY) < 0)
-        arena_exhausted(scratch);
 }
 
 /* The binary form may repeat a key, and then the last entry counts. */
@@ -122,7 +109,7 @@ static void write_map(JsonWriter *writer, Arena *scratch, ProtobufCMessage *cons
     const void *key, *value;
     for (size_t i = 0; i < count; i++) {
         field_values(entries[i], &entries[i]->descriptor->fields[0], &key);
-        table_insert(scratch, &last, *(const char *const *)key, NULL)->value = entries[i];
+        table_put(scratch, &last, *(const char *const *)key, entries[i]);
     }
     text_add_char(writer->out, '{');
     size_t written = 0;

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "proto/codec/json.h"
 #include "proto/codec/json_text.h"
@@ -13,13 +14,6 @@ enum {
     /* At this length a list is counted, so that one too long is refused before it fills memory. */
     LONG_LIST = 100 * 1000
 };
-
-static void enter(JsonExtent *extent)
-{
-    extent->depth++;
-    if (extent->depth > extent->deepest)
-        extent->deepest = extent->depth;
-}
 
 bool json_find_end(JsonExtent *extent, const char *bytes, size_t length)
 {
@@ -34,9 +28,10 @@ bool json_find_end(JsonExtent *extent, const char *bytes, size_t length)
         else if (byte == ',' && extent->depth == 1)
             extent->commas++;
         else if (byte == '{' || byte == '[')
-            enter(extent);
+            extent->depth++;
         else if ((byte == '}' || byte == ']') && --extent->depth == 0)
             return true;
+        extent->deepest = MAX(extent->deepest, extent->depth);
     }
     return false;
 }
@@ -69,10 +64,9 @@ bool reader_accept_word(JsonReader *reader, const char *word)
 
 void reader_describe(JsonReader *reader, const FieldPath *path, const char *format, ...)
 {
-    char cause[sizeof(reader->error->message) / 2];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(cause, sizeof(cause), format, arguments);
+    const char *cause = arena_vprintf(reader->arena, format, arguments);
     va_end(arguments);
     size_t line = 1;
     for (const char *at = reader->start; at < reader->next; at++)

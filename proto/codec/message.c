@@ -34,13 +34,8 @@ static ProtobufCWireType wire_type_of(Field *field)
     case PROTOBUF_C_TYPE_BYTES:
     case PROTOBUF_C_TYPE_MESSAGE:
         return PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED;
-    case PROTOBUF_C_TYPE_FIXED32:
-    case PROTOBUF_C_TYPE_SFIXED32:
-    case PROTOBUF_C_TYPE_FLOAT:
-        return PROTOBUF_C_WIRE_TYPE_32BIT;
     case PROTOBUF_C_TYPE_FIXED64:
     case PROTOBUF_C_TYPE_SFIXED64:
-    case PROTOBUF_C_TYPE_DOUBLE:
         return PROTOBUF_C_WIRE_TYPE_64BIT;
     default:
         return PROTOBUF_C_WIRE_TYPE_VARINT;
@@ -220,6 +215,14 @@ const char *message_enum_name(Arena *arena, const ProtobufCEnumDescriptor *type,
     return name;
 }
 
+Strings message_enum_names(Arena *arena, const ProtobufCEnumDescriptor *type)
+{
+    Strings names = {0};
+    for (unsigned i = 0; i < type->n_values; i++)
+        strings_add(arena, &names, message_enum_name(arena, type, type->values[i].value));
+    return names;
+}
+
 int message_enum_value(const ProtobufCEnumDescriptor *type, const char *name)
 {
     for (size_t i = 0; i < type->n_values; i++) {
@@ -231,4 +234,15 @@ int message_enum_value(const ProtobufCEnumDescriptor *type, const char *name)
             return type->values[i].value;
     }
     return -1;
+}
+
+void message_store_word(Arena *arena, ProtobufCMessage *message, Field *field, const char *word)
+{
+    void *slot = field_slot(arena, message, field);
+    if (field->type == PROTOBUF_C_TYPE_ENUM)
+        *(int *)slot = message_enum_value(field->descriptor, word);
+    else if (field->type == PROTOBUF_C_TYPE_BOOL)
+        *(protobuf_c_boolean *)slot = string_equal(word, "true");
+    else
+        *(const char **)slot = word;
 }

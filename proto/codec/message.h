@@ -4,6 +4,7 @@
 #include <protobuf-c/protobuf-c.h>
 
 #include "base/error.h"
+#include "base/string_list.h"
 #include "base/text.h"
 
 /* A message with every field at its default: `Gap *gap = message_new(arena, &gap__descriptor);` */
@@ -25,6 +26,11 @@ void *message_copy(Arena *arena, const ProtobufCMessage *message);
 
 /* An enum's value as JSON and flags spell it: TIMED_OUT is "timed-out". */
 const char *message_enum_name(Arena *arena, const ProtobufCEnumDescriptor *type, int value);
+Strings message_enum_names(Arena *arena, const ProtobufCEnumDescriptor *type);
 
 /* The reverse, which also takes the schema's own spelling. -1 if there is no such name. */
 int message_enum_value(const ProtobufCEnumDescriptor *type, const char *name);
+
+/* Sets a field, or adds to a list, from a valid word: a string, an enum's name or a boolean. */
+void message_store_word(Arena *arena, ProtobufCMessage *message,
+                        const ProtobufCFieldDescriptor *field, const char *word);

@@ -30,10 +30,9 @@ Action *spec_decode(Arena *arena, const char *bytes, size_t length, Error *error
     size_t blank = 0;
     while (blank < length && json_is_blank(bytes[blank]))
         blank++;
-    if (blank == length) {
-        error_describe(error, EINVAL, "is empty: a spec needs at least args, the command to run");
-        return NULL;
-    }
+    if (blank == length)
+        return error_set_null(error, EINVAL,
+                              "is empty: a spec needs at least args, the command to run");
     if (looks_like_json(bytes, length))
         return json_decode(arena, &action__descriptor, bytes, length, error);
 
@@ -77,10 +76,8 @@ Action *spec_read(Arena *arena, const char *path, Error *error)
 {
     bool piped = string_equal(path, "-");
     SCOPED_FD int file = piped ? -1 : open(path, O_RDONLY | O_CLOEXEC);
-    if (!piped && file < 0) {
-        error_describe_errno(error, "cannot open %s", path);
-        return NULL;
-    }
+    if (!piped && file < 0)
+        return error_errno_null(error, "cannot open %s", path);
     SCOPED(free_bytes) char *bytes = NULL;
     ssize_t length = read_whole(piped ? STDIN_FILENO : file, &bytes, error);
     Action *action = length < 0 ? NULL : spec_decode(arena, bytes, length, error);

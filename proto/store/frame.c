@@ -210,10 +210,8 @@ void *frame_read(Arena *arena, FrameKind kind, const ProtobufCMessageDescriptor 
     SCOPED_ARENA Arena scratch = arena_like(arena);
     SCOPED_FD int fd = TEMP_FAILURE_RETRY(open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY));
     Text frame;
-    if (fd < 0) {
-        error_describe(error, errno, "%m");
-        return NULL;
-    }
+    if (fd < 0)
+        return error_set_null(error, errno, "%m");
     if (fd_read_all(&scratch, fd, "it", FRAME_LIMIT, &frame, error) < 0)
         return NULL;
     return frame_decode(arena, kind, type, frame.bytes, frame.length, error);

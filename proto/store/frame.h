@@ -34,7 +34,7 @@ typedef enum {
     FRAME_RECORD = 'R',
     FRAME_SHARED_PART = 'S',
     FRAME_AUDIT = 'A',
-    /* Evidence in the index or a cache. Every action makes some, so it is packed in haste. */
+    /* Evidence in the index or a cache. Every action makes some, so it is compressed lightly. */
     FRAME_EVIDENCE = 'E',
 } FrameKind;
 

@@ -1,7 +1,6 @@
 #include "proto/store/record_file.h"
 
 #include <inttypes.h>
-#include <xxhash.h>
 
 #include "base/path.h"
 #include "base/string_list.h"
@@ -11,14 +10,9 @@
 #include "proto/store/migration.h"
 #include "proto/store/record_parts.h"
 
-static uint64_t hash_more(uint64_t hash, const char *string)
-{
-    return XXH3_64bits_withSeed(string, strlen(string), hash);
-}
-
 uint64_t record_target_key(const char *label)
 {
-    return hash_more(0, label);
+    return string_hash(0, label);
 }
 
 const char *record_first_output(const Action *action)
@@ -34,18 +28,18 @@ const char *record_first_output(const Action *action)
 
 uint64_t record_action_key(const Action *action)
 {
-    uint64_t key = hash_more(0, action->mnemonic);
+    uint64_t key = string_hash(0, action->mnemonic);
     if (action->fetch)
         return key + action->fetch->command;
     if (action->n_outputs)
-        return hash_more(key, record_first_output(action));
+        return string_hash(key, record_first_output(action));
 
     for (size_t i = 0; i < action->n_args; i++)
-        key = hash_more(key, action->args[i]);
+        key = string_hash(key, action->args[i]);
     /* A sum, since a map has no order. TMPDIR names the sandbox, and so differs in every run. */
     for (size_t i = 0; i < action->n_env; i++)
         if (!string_equal(action->env[i]->key, "TMPDIR"))
-            key += hash_more(hash_more(0, action->env[i]->key), action->env[i]->value);
+            key += string_hash(string_hash(0, action->env[i]->key), action->env[i]->value);
     return key;
 }
 
@@ -79,12 +73,6 @@ const char *record_store(Arena *arena, const Record *record, const char *folder,
         record_path(arena, folder, record->action->label, record_action_key(record->action));
     const Record *rest = record_parts_store(&scratch, record, folder, error);
     return !rest || write_as_it_is(arena, rest, path, error) < 0 ? NULL : path;
-}
-
-void record_discard(Arena *arena, const Record *record, const char *folder)
-{
-    /* Failure is usual, since most actions have left no Record. */
-    unlink(record_path(arena, folder, record->action->label, record_action_key(record->action)));
 }
 
 static int check_message(Arena *arena, ProtobufCMessage *message, Error *error);
@@ -153,11 +141,9 @@ int record_check(Arena *arena, Record *record, Error *error)
     /* Empty ones in their place would read as an action that did nothing wrong. */
     if (!record->action || !record->trace || !record->outcome)
         return error_set(error, EBADMSG, "it lacks its action, its trace or its outcome");
-    if (check_message(arena, &record->base, error) < 0)
-        return -1;
-    if (record->discovery && check_trace(record->discovery->trace, error) < 0)
-        return -1;
-    if (check_trace(record->trace, error) < 0)
+    if (check_message(arena, &record->base, error) < 0 ||
+        (record->discovery && check_trace(record->discovery->trace, error) < 0) ||
+        check_trace(record->trace, error) < 0)
         return -1;
     record_migrate(arena, record);
     return 0;
@@ -169,6 +155,5 @@ Record *record_read(Arena *arena, const char *path, Error *error)
     if (record && record_parts_load(arena, record, path, error) == 0 &&
         record_check(arena, record, error) == 0)
         return record;
-    error_prefix(error, "cannot read the record %s", path);
-    return NULL;
+    return error_wrap_null(error, "cannot read the record %s", path);
 }

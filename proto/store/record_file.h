@@ -37,9 +37,6 @@ int record_write(Arena *arena, const Record *record, const char *path, Error *er
  */
 const char *record_store(Arena *arena, const Record *record, const char *folder, Error *error);
 
-/* Removes the file that record_store would replace, if there is one. */
-void record_discard(Arena *arena, const Record *record, const char *folder);
-
 /*
  * Reads a Record, with every sub-message but its experiments and its fetch present, every enum
  * known and every index of the trace in range. One that is cut, corrupt or of a later format is an

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
 #include "base/table.h"
@@ -40,12 +41,6 @@ static bool identify(const char *path, uint64_t *target)
     return true;
 }
 
-static bool is_file(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
-
 /* Whether a Record may have been emptied, which leaves nothing to tell it by. */
 static bool may_be_emptied_record(const char *path)
 {
@@ -69,7 +64,7 @@ static RecordSource pick_records(Arena *arena, const char *folder, const Strings
         const char *name = names->items[i], *suffix = strrchr(name, '.');
         RecordEntry entry = {.path = path_join(arena, folder, name)};
         /* A hidden file may be one that is still being written. */
-        if (name[0] == '.' || !(is_stored_name(name) || is_file(entry.path)))
+        if (name[0] == '.' || !(is_stored_name(name) || file_is_regular(entry.path)))
             continue;
         if (identify(entry.path, &entry.target)) {
             ARENA_PUSH(arena, source.entries, source.count, entry);
@@ -113,9 +108,7 @@ static int add_folder(Arena *arena, RecordSources *sources, const char *folder, 
         if (names.items[i][0] == '.' || is_stored_name(names.items[i]))
             continue;
         const char *inner = path_join(arena, folder, names.items[i]);
-        struct stat status;
-        if (stat(inner, &status) == 0 && S_ISDIR(status.st_mode) &&
-            add_folder(arena, sources, inner, depth + 1, error) < 0)
+        if (file_is_folder(inner) && add_folder(arena, sources, inner, depth + 1, error) < 0)
             return -1;
     }
     return 0;

@@ -42,7 +42,7 @@ static size_t run_length(Input *const *inputs, size_t count)
 {
     size_t length = SHORTEST_RUN;
     while (length < count && length < LONGEST_RUN &&
-           XXH3_64bits(inputs[length]->path, strlen(inputs[length]->path)) % USUAL_RUN)
+           string_hash(0, inputs[length]->path) % USUAL_RUN)
         length++;
     return length < count ? length : count;
 }

@@ -122,8 +122,6 @@ Test(record_file, a_rerun_replaces_its_record_and_another_action_does_not)
 
     cr_assert_eq(list("records").count, 3);
     assert_reads_back(record, path);
-    record_discard(arena, record, "records");
-    cr_assert_eq(list("records").count, 2);
 }
 
 Test(record_file, nearly_equal_input_sets_share_all_runs_but_one)

@@ -62,6 +62,9 @@ def proto_c_library(name, srcs, **kwargs):
         srcs = srcs,
         outs = [stem + suffix for stem in stems for suffix in (".pb-c.c", ".pb-c.h")],
         cmd = """
+            if grep -E '^ *(repeated )?(float|double|s?fixed32) ' $(SRCS) >&2; then
+                echo 'proto/codec does not know this type of field' >&2; exit 1
+            fi
             copies=$$(mktemp -d)
             for schema in $(SRCS); do
                 mkdir -p "$$copies/$$(dirname $$schema)"
