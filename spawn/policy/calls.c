@@ -3,7 +3,7 @@
 #include <pwd.h>
 
 #include "base/path.h"
-#include "spawn/policy/syntax/arguments.h"
+#include "spawn/policy/arguments.h"
 
 /* Makes a path of a policy file absolute. NULL on failure. */
 static const char *expand_path(const Layers *layers, const Value *value, Error *error)
@@ -30,43 +30,35 @@ static const char *expand_path(const Layers *layers, const Value *value, Error *
     return path_normalize(arena, path_join(arena, start, rest ? rest + strspn(rest, "/") : path));
 }
 
-typedef struct {
-    Setting ***items;
-    size_t *count;
-} SettingList;
-
-static void add_setting(Arena *arena, SettingList list, const char *name, const char *value,
-                        const char *layer, Position position)
-{
-    ARENA_PUSH(arena, *list.items, *list.count,
-               setting_new(arena, name, value, layer, position_source(arena, position)));
-}
-
-/* Adds what an argument says, if it was given, as Settings of the argument's name. */
-static int read_setting(const Layers *layers, const PolicyCall *call, const char *name,
-                        const SettingType *type, const char *layer, SettingList list, Error *error)
+static void add_setting(const Layers *layers, SettingList *list, const char *name, const char *word,
+                        Position position)
 {
     Arena *arena = layers->arena;
+    ARENA_PUSH(arena, list->items, list->count,
+               setting_new(arena, name, word, layers->layer, position_source(arena, position)));
+}
+
+/* Adds Settings of an argument's name, if it was given. It is written as the setting `like` is. */
+static int read_setting(const Layers *layers, const PolicyCall *call, const char *name,
+                        const char *like, SettingList *list, Error *error)
+{
     const Value *value = argument_find(call, name);
     if (!value)
         return 0;
-    if (!setting_is_list(type->name)) {
-        const char *word;
-        Strings choices =
-            type->kind == SETTING_CHOICE ? setting_choices(arena, type) : (Strings){0};
-        if ((choices.count ? argument_choice(arena, call, name, &choices, &word, error)
-                           : value_expect(value, VALUE_BOOLEAN, name, error)) < 0)
+    if (!setting_is_list(like)) {
+        if (value_expect_field(layers->arena, value, setting_field(like), name, error) < 0)
             return -1;
-        add_setting(arena, list, name, value->string, layer, value->position);
+        add_setting(layers, list, name, value->string, value->position);
         return 0;
     }
-    if (value_expect_strings(value, name, error) < 0)
+
+    if (value_strings(layers->arena, value, name, &(Strings){0}, error) < 0)
         return -1;
     for (size_t i = 0; i < value->count; i++) {
         const char *path = expand_path(layers, &value->items[i], error);
         if (!path)
             return -1;
-        add_setting(arena, list, name, path, layer, value->items[i].position);
+        add_setting(layers, list, name, path, value->items[i].position);
     }
     return 0;
 }
@@ -89,7 +81,7 @@ static int check_new_name(const Layers *layers, const Profile *profile, Error *e
     return 0;
 }
 
-static int call_profile(Layers *layers, const PolicyCall *call, const char *layer, Error *error)
+static int call_profile(Layers *layers, const PolicyCall *call, Error *error)
 {
     Profile *profile = ARENA_NEW(layers->arena, Profile);
     profile->name_position = argument_find(call, "name")->position;
@@ -101,32 +93,12 @@ static int call_profile(Layers *layers, const PolicyCall *call, const char *laye
         profile->extends_position = argument_find(call, "extends")->position;
 
     /* In the table's order, since buildifier sorts arguments and must not change the meaning. */
-    SettingList list = {&profile->settings, &profile->setting_count};
     for (const SettingType *type = setting_types; type->name; type++)
-        if (type->in_files && read_setting(layers, call, type->name, type, layer, list, error) < 0)
+        if (type->in_files &&
+            read_setting(layers, call, type->name, type->name, &profile->settings, error) < 0)
             return -1;
     ARENA_PUSH(layers->arena, layers->profiles.defined, layers->profiles.count, profile);
     return 0;
-}
-
-int calls_use_profile(Layers *layers, const PolicyCall *call, const char *argument, ProfileUse use,
-                      Error *error)
-{
-    const Value *name = argument_find(call, argument);
-    if (!name)
-        return 0;
-    use.name = *name;
-    ARENA_PUSH(layers->arena, layers->uses, layers->use_count, use);
-    return value_expect(name, VALUE_STRING, argument, error);
-}
-
-static int call_defaults(Layers *layers, const PolicyCall *call, const char *layer, Error *error)
-{
-    ProfileUse actions = {.layer = layer, .use = USE_FOR_ACTIONS};
-    ProfileUse exec = {.layer = layer, .use = USE_FOR_EXEC};
-    if (calls_use_profile(layers, call, "action_profile", actions, error) < 0)
-        return -1;
-    return calls_use_profile(layers, call, "exec_profile", exec, error);
 }
 
 /* As the layers are, but with the account's home folder, which no variable can move. */
@@ -139,7 +111,7 @@ static Layers with_accounts_home(const Layers *layers)
     return copy;
 }
 
-static int call_require(Layers *layers, const PolicyCall *call, const char *layer, Error *error)
+static int call_require(Layers *layers, const PolicyCall *call, Error *error)
 {
     static const struct {
         const char *name, *written_like;
@@ -151,31 +123,45 @@ static int call_require(Layers *layers, const PolicyCall *call, const char *laye
         {"read_only", "readable", true},
         {"writable_within", "writable", false},
     };
-    if (!string_equal(layer, LAYER_SYSTEM))
-        return syntax_fail(error, call->position, "require() is only for the system's file, %s",
-                           layers_locations(layers->arena, "").items[0]);
+    if (!string_equal(layers->layer, LAYER_SYSTEM))
+        return syntax_fail(error, call->position,
+                           "require() is only for the system's file, " POLICY_SYSTEM_FILE);
 
     Requirement requirement = {.source = position_source(layers->arena, call->position)};
-    SettingList list = {&requirement.terms, &requirement.term_count};
     requirement.limits_writable = argument_find(call, "writable_within") != NULL;
     if (argument_string(call, "justification", &requirement.justification, error) < 0)
         return -1;
     Layers account = with_accounts_home(layers);
     for (size_t i = 0; i < COUNT_OF(arguments); i++) {
-        const char *name = arguments[i].name;
-        const SettingType *type = setting_type(arguments[i].written_like);
-        if (read_setting(&account, call, name, type, layer, list, error) < 0 ||
+        const char *name = arguments[i].name, *like = arguments[i].written_like;
+        if (read_setting(&account, call, name, like, &requirement.terms, error) < 0 ||
             (arguments[i].also_in_home && layers->home &&
-             read_setting(layers, call, name, type, layer, list, error) < 0))
+             read_setting(layers, call, name, like, &requirement.terms, error) < 0))
             return -1;
     }
     ARENA_PUSH(layers->arena, layers->requirements.items, layers->requirements.count, requirement);
     return 0;
 }
 
+static int call_tool(Layers *layers, const PolicyCall *call, Error *error)
+{
+    Tool *tool = arguments_read(layers->arena, call, &tool__descriptor, error);
+    if (tool)
+        ARENA_PUSH(layers->arena, layers->rules->tools, layers->rules->n_tools, tool);
+    return tool ? 0 : -1;
+}
+
+static int call_rule_kind(Layers *layers, const PolicyCall *call, Error *error)
+{
+    RuleKind *kind = arguments_read(layers->arena, call, &rule_kind__descriptor, error);
+    if (kind)
+        ARENA_PUSH(layers->arena, layers->rules->rule_kinds, layers->rules->n_rule_kinds, kind);
+    return kind ? 0 : -1;
+}
+
 typedef struct {
     const char *name;
-    int (*load)(Layers *layers, const PolicyCall *call, const char *layer, Error *error);
+    int (*load)(Layers *layers, const PolicyCall *call, Error *error); /* may be NULL */
     const char *required;
     const char *optional;
     bool takes_settings;
@@ -184,7 +170,7 @@ typedef struct {
 
 static const CallType call_types[] = {
     {"profile", call_profile, "name", "extends", true, NULL},
-    {"defaults", call_defaults, NULL, "action_profile exec_profile", false, NULL},
+    {"defaults", NULL, NULL, "action_profile exec_profile", false, NULL},
     {"require", call_require, NULL,
      "confined network hidden read_only writable_within justification", false, NULL},
     {"prefix_rule", call_prefix_rule, "pattern", "decision profile justification match not_match",
@@ -231,9 +217,23 @@ static int check_arguments(Arena *arena, const CallType *type, const Strings *na
     return 0;
 }
 
+/* A profile may be defined in a later file, so its name is only checked once all are loaded. */
+static int note_profile_uses(Layers *layers, const PolicyCall *call, Error *error)
+{
+    static const char *const naming[] = {"profile", "action_profile", "exec_profile"};
+    for (const Argument *each = call->arguments; each < call->arguments + call->count; each++) {
+        if (!STRING_AMONG(each->name, naming))
+            continue;
+        if (value_expect(&each->value, VALUE_STRING, each->name, error) < 0)
+            return -1;
+        ARENA_PUSH(layers->arena, layers->uses, layers->use_count,
+                   (ProfileUse){each, layers->layer});
+    }
+    return 0;
+}
+
 /* `arguments` remembers the names that each type of call takes. */
-static int load_call(Layers *layers, const PolicyCall *call, const char *layer, Strings *arguments,
-                     Error *error)
+static int load_call(Layers *layers, const PolicyCall *call, Strings *arguments, Error *error)
 {
     const char *names[COUNT_OF(call_types)];
     for (size_t i = 0; i < COUNT_OF(call_types); i++) {
@@ -243,9 +243,10 @@ static int load_call(Layers *layers, const PolicyCall *call, const char *layer, 
             continue;
         if (!arguments[i].count)
             arguments[i] = argument_names(layers->arena, type);
-        if (check_arguments(layers->arena, type, &arguments[i], call, error) < 0)
+        if (check_arguments(layers->arena, type, &arguments[i], call, error) < 0 ||
+            note_profile_uses(layers, call, error) < 0)
             return -1;
-        return type->load(layers, call, layer, error);
+        return type->load ? type->load(layers, call, error) : 0;
     }
     return choice_check(layers->arena, "call", call->name, &(Strings){names, COUNT_OF(names)},
                         call->position, error);
@@ -258,8 +259,9 @@ int calls_load(Layers *layers, const char *file, const char *layer, const char *
     Strings arguments[COUNT_OF(call_types)] = {0};
     if (syntax_parse(layers->arena, file, bytes, length, &calls, error) < 0)
         return -1;
+    layers->layer = layer;
     for (size_t i = 0; i < calls.count; i++)
-        if (load_call(layers, &calls.calls[i], layer, arguments, error) < 0)
+        if (load_call(layers, &calls.calls[i], arguments, error) < 0)
             return -1;
     return 0;
 }

@@ -39,7 +39,7 @@ void policy_describe_limits(Text *out, const Confinement *confinement)
     static const char *const names[] = {"profile",     "backend",  "host",  "network",
                                         "private_tmp", "writable", "tmpfs", "hidden"};
     for (size_t i = 0; i < confinement->n_settings; i++)
-        if (strings_contain(names, COUNT_OF(names), confinement->settings[i]->name))
+        if (STRING_AMONG(confinement->settings[i]->name, names))
             describe_setting(out, confinement->settings[i]);
 }
 
@@ -79,7 +79,7 @@ static Table index_settings(Arena *arena, const Confinement *confinement)
         const char *key = setting_is_list(setting->name)
                               ? arena_printf(arena, "%s %s", setting->name, setting->value)
                               : setting->name;
-        table_insert(arena, &table, key, NULL)->value = setting;
+        table_put(arena, &table, key, setting);
     }
     return table;
 }
@@ -92,18 +92,15 @@ Strings policy_differences(Arena *arena, const Confinement *before, const Confin
         const Setting *setting = old.entries[i].value, *now = table_get(&new, old.entries[i].key);
         const char *was = with_source(arena, setting);
         if (!now)
-            strings_add(arena, &lines, arena_printf(arena, "%s: removed %s", setting->name, was));
+            strings_addf(arena, &lines, "%s: removed %s", setting->name, was);
         else if (!string_equal(was, with_source(arena, now)))
-            strings_add(
-                arena, &lines,
-                arena_printf(arena, "%s: %s -> %s", setting->name, was, with_source(arena, now)));
+            strings_addf(arena, &lines, "%s: %s -> %s", setting->name, was,
+                         with_source(arena, now));
     }
     for (size_t i = 0; i < new.count; i++) {
         const Setting *setting = new.entries[i].value;
         if (!table_find(&old, new.entries[i].key))
-            strings_add(
-                arena, &lines,
-                arena_printf(arena, "%s: added %s", setting->name, with_source(arena, setting)));
+            strings_addf(arena, &lines, "%s: added %s", setting->name, with_source(arena, setting));
     }
     return lines;
 }

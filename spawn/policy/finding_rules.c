@@ -75,12 +75,3 @@ const RuleSummary finding_rules[RULE_COUNT] = {
     [RULE_UNEXPLAINED_FAILURE] = {"unexplained-failure", NOTE,
                                   "The action failed, and its trace shows no cause."},
 };
-
-Strings finding_rules_selectable(Arena *arena)
-{
-    Strings names = {0};
-    for (RuleId rule = 0; rule < RULE_COUNT; rule++)
-        if (rule != RULE_PATH_RULE)
-            strings_add(arena, &names, finding_rules[rule].name);
-    return names;
-}

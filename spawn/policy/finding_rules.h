@@ -57,6 +57,3 @@ static inline bool finding_is(const Finding *finding, RuleId rule)
 {
     return string_equal(finding->rule, finding_rules[rule].name);
 }
-
-/* The names that a path rule can select: all but its own. */
-Strings finding_rules_selectable(Arena *arena);

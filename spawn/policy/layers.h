@@ -5,20 +5,20 @@
 #include "spawn/policy/profiles.h"
 #include "spawn/policy/requirements.h"
 
-/* What a defaults() call, or a rule, says of a profile by name. */
+/* No variable moves it, so that nobody can step around its requirements that way. */
+#define POLICY_SYSTEM_FILE "/etc/spinney/" POLICY_FILE_NAME
+
+/* An argument of defaults() or of a rule that names a profile. */
 typedef struct {
-    Value name;
+    const Argument *argument;
     const char *layer;
-    enum {
-        USE_FOR_RULE,
-        USE_FOR_ACTIONS,
-        USE_FOR_EXEC,
-    } use;
 } ProfileUse;
 
 typedef struct {
     Arena *arena;
     const char *home, *workspace; /* for paths in files; there may be no home */
+
+    const char *layer; /* that is being loaded */
 
     Settings files;  /* "policy_files": those that were loaded */
     uint64_t digest; /* of their text */
@@ -32,8 +32,8 @@ typedef struct {
 
 Layers layers_new(Arena *arena, const char *workspace);
 
-/* The system's, the user's and the workspace's file, in that order, whether or not they exist. */
-Strings layers_locations(Arena *arena, const char *workspace);
-
 /* Checks what only all layers together can tell: that the profiles which they name exist. */
 int layers_check(const Layers *layers, Error *error);
+
+/* Loads the usual files that exist, then `extra` unless it is NULL, and checks them as a whole. */
+Layers *layers_load(Arena *arena, const char *workspace, const char *extra, Error *error);

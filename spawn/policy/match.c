@@ -88,12 +88,12 @@ bool path_rule_covers(const PathRule *rule, const Strings *spellings)
 }
 
 /* As on Bazel's command line, each pattern adds to or takes from those before it. */
-static bool labels_match(Arena *arena, const PathRule *rule, const char *label)
+static bool labels_match(Arena *arena, const char *const *patterns, size_t count, const char *label)
 {
-    bool matches = rule->n_labels == 0 || rule->labels[0][0] == '-';
-    for (size_t i = 0; i < rule->n_labels; i++) {
-        bool negative = rule->labels[i][0] == '-';
-        if (label_matches(arena, rule->labels[i] + negative, label))
+    bool matches = count == 0 || patterns[0][0] == '-';
+    for (size_t i = 0; i < count; i++) {
+        bool negative = patterns[i][0] == '-';
+        if (label_matches(arena, patterns[i] + negative, label))
             matches = !negative;
     }
     return matches;
@@ -106,7 +106,7 @@ static bool names_match(const char *const *globs, size_t count, const char *name
 
 bool path_rule_concerns(Arena *arena, const PathRule *rule, const char *label, const char *mnemonic)
 {
-    return labels_match(arena, rule, label) &&
+    return labels_match(arena, rule->labels, rule->n_labels, label) &&
            names_match(rule->mnemonics, rule->n_mnemonics, mnemonic);
 }
 
@@ -114,4 +114,16 @@ bool path_rule_selects(const PathRule *rule, const char *program, const char *fi
 {
     return names_match(rule->programs, rule->n_programs, program) &&
            names_match(rule->rules, rule->n_rules, finding_rule);
+}
+
+const UntracedRule *untraced_rule_find(Arena *arena, const Rules *rules, const char *label,
+                                       const char *mnemonic)
+{
+    for (size_t i = rules ? rules->n_untraced_rules : 0; i-- > 0;) {
+        const UntracedRule *rule = rules->untraced_rules[i];
+        if (labels_match(arena, rule->labels, rule->n_labels, label) &&
+            names_match(rule->mnemonics, rule->n_mnemonics, mnemonic))
+            return rule;
+    }
+    return NULL;
 }

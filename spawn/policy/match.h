@@ -33,3 +33,7 @@ bool path_rule_concerns(Arena *arena, const PathRule *rule, const char *label,
 
 /* Whether the rule is for this program's name, and for this finding rule ("" if there is none). */
 bool path_rule_selects(const PathRule *rule, const char *program, const char *finding_rule);
+
+/* The last rule that covers this target and this kind of action, or NULL. `rules` may be NULL. */
+const UntracedRule *untraced_rule_find(Arena *arena, const Rules *rules, const char *label,
+                                       const char *mnemonic);

@@ -25,7 +25,7 @@ SandboxMount *mount_table_add(MountTable *table, SandboxMount__Kind kind, const 
     mount->kind = kind;
     mount->source = source;
     mount->target = target;
-    table_insert(table->arena, &table->mounts, target, NULL)->value = mount;
+    table_put(table->arena, &table->mounts, target, mount);
     return mount;
 }
 
@@ -142,8 +142,7 @@ MountTable mount_table_of(Arena *arena, const Record *record)
     }
     MountTable table = mount_table_new(arena, record->confinement->host);
     for (size_t i = 0; i < record->n_mounts; i++)
-        table_insert(arena, &table.mounts, record->mounts[i]->target, NULL)->value =
-            record->mounts[i];
+        table_put(arena, &table.mounts, record->mounts[i]->target, record->mounts[i]);
     return table;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "proto/action.h"
+#include "proto/codec/message.h"
 
 typedef enum {
     BEFORE_PROFILE, /* a built-in profile looks at it */
@@ -48,10 +49,9 @@ static const char *settle_bind(Settings *settings, const char *value, Error *err
 {
     Arena *arena = settings->arena;
     const Bind *bind = bind_parse(arena, value);
-    if (!*bind->source || !*bind->target) {
-        error_set(error, EINVAL, "--bind takes SOURCE or SOURCE:TARGET, not \"%s\"", value);
-        return NULL;
-    }
+    if (!*bind->source || !*bind->target)
+        return error_set_null(error, EINVAL, "--bind takes SOURCE or SOURCE:TARGET, not \"%s\"",
+                              value);
     const char *source = path_absolute(arena, bind->source, error);
     const char *target = path_absolute(arena, bind->target, error);
     if (!source || !target)
@@ -65,7 +65,8 @@ static int put(Settings *settings, const FlagOverride *override, const char *val
 {
     const SettingType *type = setting_type(override->setting);
     if (type->kind == SETTING_CHOICE) {
-        Strings choices = setting_choices(settings->arena, type);
+        Strings choices =
+            message_enum_names(settings->arena, setting_field(type->name)->descriptor);
         if (!strings_contain(choices.items, choices.count, value))
             return error_set(error, EINVAL, "%s does not take \"%s\"", override->flag, value);
     } else if (type->kind == SETTING_BIND) {

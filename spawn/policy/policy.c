@@ -5,28 +5,27 @@
 #include "proto/presentation.h"
 #include "spawn/policy/command/ruling.h"
 #include "spawn/policy/describe.h"
-#include "spawn/policy/loading.h"
+#include "spawn/policy/layers.h"
 #include "spawn/policy/overrides.h"
-#include "spawn/policy/syntax/arguments.h"
 
 const char *policy_find_workspace(Arena *arena, const char *start)
 {
     return workspace_find_marked(arena, start, POLICY_FILE_NAME) ?: start;
 }
 
-Strings policy_locations(Arena *arena, const char *workspace)
+static PolicyResult result_of(const Layers *layers)
 {
-    return layers_locations(arena, workspace);
+    return (PolicyResult){
+        .rules = layers->rules, .warnings = layers->warnings, .digest = layers->digest};
 }
 
 int policy_read_rules(Arena *arena, const char *policy_file, const char *workspace,
                       PolicyResult *out, Error *error)
 {
-    Layers layers = layers_new(arena, workspace);
-    if (layers_load(&layers, policy_file, error) < 0)
+    const Layers *layers = layers_load(arena, workspace, policy_file, error);
+    if (!layers)
         return -1;
-    *out =
-        (PolicyResult){.rules = layers.rules, .warnings = layers.warnings, .digest = layers.digest};
+    *out = result_of(layers);
     return 0;
 }
 
@@ -43,10 +42,10 @@ static const char *choose_profile(const Layers *layers, const Judgement *judgeme
     settings_put(settings, "profile", in_place ? "workspace-write" : "bazel", LAYER_BUILT_IN,
                  "default");
     for (size_t i = 0; i < layers->use_count; i++) {
-        const ProfileUse *use = &layers->uses[i];
-        if (use->use == (in_place ? USE_FOR_EXEC : USE_FOR_ACTIONS))
-            settings_put(settings, "profile", use->name.string, use->layer,
-                         position_source(arena, use->name.position));
+        const Argument *use = layers->uses[i].argument;
+        if (string_equal(use->name, in_place ? "exec_profile" : "action_profile"))
+            settings_put(settings, "profile", use->value.string, layers->uses[i].layer,
+                         position_source(arena, use->value.position));
     }
     const PrefixRule *rule = judgement->chose;
     if (rule)
@@ -105,16 +104,11 @@ static int conclude(const Layers *layers, const Judgement *judgement, Settings *
         settings_put(settings, file->name, file->value, file->layer, file->source);
         protect(settings, file->value);
     }
-    Confinement *confinement = settings_confine(settings);
-    judgement->ruling->profile = confinement->profile;
-    *out = (PolicyResult){
-        .confinement = confinement,
-        .ruling = judgement->ruling,
-        .rules = layers->rules,
-        .warnings = layers->warnings,
-        .digest = layers->digest,
-        .aside = judgement->aside,
-    };
+    *out = result_of(layers);
+    out->confinement = settings_confine(settings);
+    out->ruling = judgement->ruling;
+    out->ruling->profile = out->confinement->profile;
+    out->aside = judgement->aside;
     return 0;
 }
 
@@ -150,29 +144,19 @@ static int resolve(const Layers *layers, const PolicyFlags *flags, const Action 
 int policy_resolve(Arena *arena, const PolicyFlags *flags, const Action *action,
                    const char *in_place, PolicyResult *out, Error *error)
 {
-    Layers layers = layers_new(arena, action->workspace);
-    if (layers_load(&layers, flags->policy_file, error) < 0)
-        return -1;
-    return resolve(&layers, flags, action, in_place, out, error);
+    const Layers *layers = layers_load(arena, action->workspace, flags->policy_file, error);
+    return layers ? resolve(layers, flags, action, in_place, out, error) : -1;
 }
 
 int policy_impose(Settings *settings, const Action *action, PolicyResult *out, Error *error)
 {
-    Layers layers = layers_new(settings->arena, action->workspace);
-    if (layers_load(&layers, NULL, error) < 0)
+    const Layers *layers = layers_load(settings->arena, action->workspace, NULL, error);
+    if (!layers)
         return -1;
-    Judgement judgement = judge(&layers, action);
+    Judgement judgement = judge(layers, action);
     if (judgement.chose)
         note_unapplied(settings->arena, &judgement, "the caller gives every setting itself");
-    return conclude(&layers, &judgement, settings, out, error);
-}
-
-/* Recorded settings cannot be tightened, so any that break a requirement are refused. */
-static int check_recorded(const Layers *layers, Settings *recorded, Error *error)
-{
-    Requirements requirements = layers->requirements;
-    requirements.only_check = true;
-    return requirements_enforce(&requirements, recorded, error);
+    return conclude(layers, &judgement, settings, out, error);
 }
 
 int policy_revisit(Arena *arena, const Record *record, const char *policy_file, PolicyResult *out,
@@ -181,10 +165,14 @@ int policy_revisit(Arena *arena, const Record *record, const char *policy_file, 
     PolicyFlags flags = overrides_recall(arena, record->confinement);
     if (!policy_file && flags.policy_file && access(flags.policy_file, F_OK) == 0)
         policy_file = flags.policy_file;
-    Layers layers = layers_new(arena, record->action->workspace);
+    Layers *layers = layers_load(arena, record->action->workspace, policy_file, error);
+    if (!layers)
+        return -1;
+    /* Recorded settings cannot be tightened, so any that break a requirement are refused. */
+    Requirements requirements = layers->requirements;
+    requirements.only_check = true;
     Settings recorded = settings_of(arena, record->confinement);
-    if (layers_load(&layers, policy_file, error) < 0 ||
-        check_recorded(&layers, &recorded, error) < 0)
+    if (requirements_enforce(&requirements, &recorded, error) < 0)
         return -1;
 
     const Presentation *presentation = record->presentation;
@@ -194,7 +182,7 @@ int policy_revisit(Arena *arena, const Record *record, const char *policy_file, 
     *differences = (Strings){0};
     /* Without a profile, the settings were the caller's alone, and no policy would change them. */
     if (*record->confinement->profile) {
-        if (resolve(&layers, &flags, record->action, in_place ? presentation->exec_root : NULL,
+        if (resolve(layers, &flags, record->action, in_place ? presentation->exec_root : NULL,
                     &today, &failure) < 0)
             strings_add(arena, differences, arena_string(arena, failure.message));
         else
@@ -203,9 +191,9 @@ int policy_revisit(Arena *arena, const Record *record, const char *policy_file, 
     }
     *out = (PolicyResult){
         .confinement = record->confinement,
-        .ruling = judge(&layers, record->action).ruling,
-        .rules = layers.rules,
-        .warnings = layers.warnings,
+        .ruling = judge(layers, record->action).ruling,
+        .rules = layers->rules,
+        .warnings = layers->warnings,
     };
     out->ruling->profile = record->confinement->profile;
     return 0;

@@ -71,5 +71,5 @@ int policy_read_rules(Arena *arena, const char *policy_file, const char *workspa
 /* The nearest folder at or above `start` with a policy file or Bazel's marker; else `start`. */
 const char *policy_find_workspace(Arena *arena, const char *start);
 
-/* Where policy files are looked for, whether or not they exist. */
+/* The system's, the user's and the workspace's file, in that order, whether or not they exist. */
 Strings policy_locations(Arena *arena, const char *workspace);

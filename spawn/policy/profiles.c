@@ -182,8 +182,8 @@ void profiles_apply(const Profiles *profiles, const char *name, const char *dire
         const Profile *profile = profiles->defined[i];
         if (!string_equal(profile->name, name))
             continue;
-        for (size_t j = 0; j < profile->setting_count; j++) {
-            const Setting *setting = profile->settings[j];
+        for (size_t j = 0; j < profile->settings.count; j++) {
+            const Setting *setting = profile->settings.items[j];
             settings_put(settings, setting->name, setting->value, setting->layer, setting->source);
         }
     }

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "spawn/policy/settings.h"
-#include "spawn/policy/syntax/syntax.h"
+#include "spawn/policy/syntax.h"
 
 enum {
     PROFILES_MOST = 1000
@@ -14,8 +14,7 @@ typedef struct {
     const char *name;
     const char *extends; /* NULL in an amendment */
     Position name_position, extends_position;
-    Setting **settings;
-    size_t setting_count;
+    SettingList settings;
 } Profile;
 
 /* A zeroed one has only the built-in profiles. */

@@ -113,8 +113,8 @@ static int require_path(const Enforcer *enforcer, const Setting *term, Error *er
 static int require_writable_within(const Enforcer *enforcer, Error *error)
 {
     Strings folders = {0};
-    for (size_t i = 0; i < enforcer->requirement->term_count; i++) {
-        const Setting *term = enforcer->requirement->terms[i];
+    for (size_t i = 0; i < enforcer->requirement->terms.count; i++) {
+        const Setting *term = enforcer->requirement->terms.items[i];
         if (string_equal(term->name, "writable_within"))
             strings_add(enforcer->arena, &folders, path_resolve(enforcer->arena, term->value));
     }
@@ -151,8 +151,8 @@ int requirements_enforce(const Requirements *requirements, Settings *settings, E
         if (demand_value(&enforcer, "backend", "landlock", "what only namespaces enforce", error) <
             0)
             return -1;
-        for (size_t j = 0; j < requirement->term_count; j++)
-            if (require_term(&enforcer, requirement->terms[j], error) < 0)
+        for (size_t j = 0; j < requirement->terms.count; j++)
+            if (require_term(&enforcer, requirement->terms.items[j], error) < 0)
                 return -1;
         if (requirement->limits_writable && require_writable_within(&enforcer, error) < 0)
             return -1;

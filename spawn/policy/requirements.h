@@ -9,8 +9,7 @@
 
 /* One require() call. */
 typedef struct {
-    Setting **terms; /* named after its arguments */
-    size_t term_count;
+    SettingList terms;    /* named after its arguments */
     bool limits_writable; /* it has `writable_within`, which may be empty */
     const char *source;
     const char *justification; /* or NULL */

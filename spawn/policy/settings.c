@@ -2,32 +2,22 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "proto/codec/field.h"
 #include "proto/codec/message.h"
 #include "spawn/policy/mount_table.h"
 
 const SettingType setting_types[] = {
-    {"profile", SETTING_TEXT, false, "profile"},
-    {"working_directory", SETTING_TEXT, false, NULL},
-    {"backend", SETTING_CHOICE, false, "backend"},
-    {"host", SETTING_CHOICE, false, "host"},
-    {"network", SETTING_CHOICE, true, "network"},
-    {"identity", SETTING_CHOICE, false, "identity"},
-    {"stage", SETTING_CHOICE, true, "stage"},
-    {"private_tmp", SETTING_SWITCH, true, "private_tmp"},
-    {"share_processes", SETTING_SWITCH, true, "share_processes"},
-    {"fake_hostname", SETTING_SWITCH, true, "fake_hostname"},
-    {"pseudoterminal", SETTING_SWITCH, true, "pseudoterminal"},
-    {"keep_capabilities", SETTING_SWITCH, true, "keep_capabilities"},
-    {"hide_workspace", SETTING_SWITCH, true, "hide_workspace"},
-    {"fixed_exec_root", SETTING_SWITCH, true, "fixed_exec_root"},
-    {"writable", SETTING_ACCESS, true, "writable"},
-    {"tmpfs", SETTING_ACCESS, true, "tmpfs"},
-    {"readable", SETTING_ACCESS, true, "readable"},
-    {"hidden", SETTING_ACCESS, true, "hidden"},
-    {"toolchain_roots", SETTING_PATH, true, "toolchain_roots"},
-    {"binds", SETTING_BIND, false, "binds"},
-    {"policy_files", SETTING_PATH, false, NULL},
-    {0},
+    {"profile", SETTING_TEXT, false},          {"working_directory", SETTING_TEXT, false},
+    {"backend", SETTING_CHOICE, false},        {"host", SETTING_CHOICE, false},
+    {"network", SETTING_CHOICE, true},         {"identity", SETTING_CHOICE, false},
+    {"stage", SETTING_CHOICE, true},           {"private_tmp", SETTING_SWITCH, true},
+    {"share_processes", SETTING_SWITCH, true}, {"fake_hostname", SETTING_SWITCH, true},
+    {"pseudoterminal", SETTING_SWITCH, true},  {"keep_capabilities", SETTING_SWITCH, true},
+    {"hide_workspace", SETTING_SWITCH, true},  {"fixed_exec_root", SETTING_SWITCH, true},
+    {"writable", SETTING_ACCESS, true},        {"tmpfs", SETTING_ACCESS, true},
+    {"readable", SETTING_ACCESS, true},        {"hidden", SETTING_ACCESS, true},
+    {"toolchain_roots", SETTING_PATH, true},   {"binds", SETTING_BIND, false},
+    {"policy_files", SETTING_PATH, false},     {0},
 };
 
 const SettingType *setting_type(const char *name)
@@ -44,22 +34,9 @@ bool setting_is_list(const char *name)
     return type && type->kind >= SETTING_ACCESS;
 }
 
-static const ProtobufCFieldDescriptor *field_of(const SettingType *type)
+const ProtobufCFieldDescriptor *setting_field(const char *name)
 {
-    return protobuf_c_message_descriptor_get_field_by_name(&confinement__descriptor, type->field);
-}
-
-Strings enum_choices(Arena *arena, const ProtobufCEnumDescriptor *type)
-{
-    Strings choices = {0};
-    for (unsigned i = 0; i < type->n_values; i++)
-        strings_add(arena, &choices, message_enum_name(arena, type, type->values[i].value));
-    return choices;
-}
-
-Strings setting_choices(Arena *arena, const SettingType *type)
-{
-    return enum_choices(arena, field_of(type)->descriptor);
+    return field_named(&confinement__descriptor, name);
 }
 
 Setting *setting_new(Arena *arena, const char *name, const char *value, const char *layer,
@@ -71,6 +48,15 @@ Setting *setting_new(Arena *arena, const char *name, const char *value, const ch
     setting->layer = layer;
     setting->source = source;
     return setting;
+}
+
+void setting_override(Arena *arena, Setting *setting, Setting *old)
+{
+    setting->overrode = old->overrode;
+    setting->n_overrode = old->n_overrode;
+    old->overrode = NULL;
+    old->n_overrode = 0;
+    ARENA_PUSH(arena, setting->overrode, setting->n_overrode, old);
 }
 
 Bind *bind_parse(Arena *arena, const char *value)
@@ -110,7 +96,7 @@ Settings settings_new(Arena *arena)
         if (type->kind == SETTING_SWITCH)
             value = "false";
         else if (type->kind == SETTING_CHOICE)
-            value = message_enum_name(arena, field_of(type)->descriptor, 0);
+            value = message_enum_name(arena, setting_field(type->name)->descriptor, 0);
         if (value)
             settings_put(&settings, type->name, value, LAYER_BUILT_IN, "default");
     }
@@ -138,14 +124,8 @@ void settings_put(Settings *settings, const char *name, const char *value, const
     Arena *arena = settings->arena;
     Setting *setting = setting_new(arena, name, value, layer, source);
     TableEntry *entry = table_insert(arena, &settings->top, key_of(arena, name, value), NULL);
-    Setting *old = entry->value;
-    if (old) {
-        setting->overrode = old->overrode;
-        setting->n_overrode = old->n_overrode;
-        old->overrode = NULL;
-        old->n_overrode = 0;
-        ARENA_PUSH(arena, setting->overrode, setting->n_overrode, old);
-    }
+    if (entry->value)
+        setting_override(arena, setting, entry->value);
     entry->value = setting;
 }
 
@@ -221,34 +201,24 @@ const char *settings_host_path(const Settings *settings, const char *path)
     return path;
 }
 
-static void store(const Settings *settings, const SettingType *type, const char *value,
-                  Confinement *confinement)
-{
-    Arena *arena = settings->arena;
-    const ProtobufCFieldDescriptor *field = field_of(type);
-    void *member = (char *)confinement + field->offset;
-    if (type->kind == SETTING_TEXT) {
-        *(const char **)member = value;
-    } else if (type->kind == SETTING_CHOICE) {
-        *(int *)member = message_enum_value(field->descriptor, value);
-    } else if (type->kind == SETTING_SWITCH) {
-        *(protobuf_c_boolean *)member = string_equal(value, "true");
-    } else if (type->kind == SETTING_BIND) {
-        Bind *bind = bind_parse(arena, value);
-        bind->writable = settings_bind_is_writable(settings, bind);
-        ARENA_PUSH(arena, confinement->binds, confinement->n_binds, bind);
-    } else {
-        const char ***list = member;
-        size_t *count = (size_t *)((char *)confinement + field->quantifier_offset);
-        ARENA_PUSH(arena, *list, *count, value);
-    }
-}
-
 /* A writable or readable path that is a bind's target only gives the bind's mode. */
 static bool qualifies_a_bind(const Settings *settings, const Setting *setting)
 {
     return (string_equal(setting->name, "writable") || string_equal(setting->name, "readable")) &&
            settings_get(settings, arena_printf(settings->arena, "binds %s", setting->value));
+}
+
+static void store(const Settings *settings, const Setting *setting, Confinement *confinement)
+{
+    Arena *arena = settings->arena;
+    Field *field = setting_field(setting->name);
+    if (string_equal(setting->name, "binds")) {
+        Bind *bind = bind_parse(arena, setting->value);
+        bind->writable = settings_bind_is_writable(settings, bind);
+        ARENA_PUSH(arena, confinement->binds, confinement->n_binds, bind);
+    } else if (field && !qualifies_a_bind(settings, setting)) {
+        message_store_word(arena, &confinement->base, field, setting->value);
+    }
 }
 
 Confinement *settings_confine(const Settings *settings)
@@ -260,8 +230,7 @@ Confinement *settings_confine(const Settings *settings)
             if (!string_equal(setting->name, type->name))
                 continue;
             ARENA_PUSH(settings->arena, confinement->settings, confinement->n_settings, setting);
-            if (type->field && !qualifies_a_bind(settings, setting))
-                store(settings, type, setting->value, confinement);
+            store(settings, setting, confinement);
         }
     }
     return confinement;

@@ -37,8 +37,7 @@ typedef enum {
 typedef struct {
     const char *name;
     SettingKind kind;
-    bool in_files;     /* profile() takes it */
-    const char *field; /* of the Confinement; NULL for one that is only shown */
+    bool in_files; /* profile() takes it */
 } SettingType;
 
 /* In the order in which they are shown, and then one without a name. */
@@ -47,12 +46,19 @@ extern const SettingType setting_types[];
 const SettingType *setting_type(const char *name);
 bool setting_is_list(const char *name);
 
-/* The words for an enum's values, and for those that a SETTING_CHOICE can take. */
-Strings enum_choices(Arena *arena, const ProtobufCEnumDescriptor *type);
-Strings setting_choices(Arena *arena, const SettingType *type);
+/* The Confinement's field of that name, or NULL for a setting that is only shown. */
+const ProtobufCFieldDescriptor *setting_field(const char *name);
 
 Setting *setting_new(Arena *arena, const char *name, const char *value, const char *layer,
                      const char *source);
+
+/* Makes `setting` remember `old`, and all that `old` had overridden. */
+void setting_override(Arena *arena, Setting *setting, Setting *old);
+
+typedef struct {
+    Setting **items;
+    size_t count;
+} SettingList;
 
 /* The two forms of a bind. Without a target, a path is shown at its own place. */
 Bind *bind_parse(Arena *arena, const char *value);

@@ -94,6 +94,11 @@ Test(policy_file, a_mistake_gives_its_place_its_cause_and_the_nearest_name)
         {"path_rule(glob = 'a/**.h')", "** must stand alone"},
         {"path_rule(glob = 'a', label = [])", ":1:31: label is empty"},
         {"path_rule(glob = 'a', label = 'pkg:a')", "is no target pattern"},
+        {"path_rule(glob = 'a', program = 'bin/cc')", "program takes a name"},
+        {"path_rule(glob = 'a', decision = 'prompt')", "the choices are allow, warn, forbidden"},
+        {"untraced_rule(mnemonic = [], justification = 'a')", ":1:26: mnemonic is empty"},
+        {"untraced_rule(justification = 'a')", "needs a label or a mnemonic"},
+        {"defaults(exec_profile = True)", "exec_profile takes a string here"},
         {"path_rule(glob = 'a', rule = 'home_read')", "did you mean \"home-read\"?"},
         {"path_rule(glob = '*.h', match = ['a/b.h'])",
          ":1:34: the match example `a/b.h` does not match"},
@@ -124,7 +129,7 @@ Test(policy_file, paths_start_at_home_the_workspace_or_the_file)
         load("profile(name = 'bazel', writable = ['~/a/', '%workspace%/b', '../c', '/d//e', '~'])");
     const char *paths[] = {"/home/u/a", "/ws/b", "/c", "/d/e", "/home/u"};
     for (size_t i = 0; i < COUNT_OF(paths); i++)
-        cr_assert_str_eq(layers.profiles.defined[0]->settings[i]->value, paths[i]);
+        cr_assert_str_eq(layers.profiles.defined[0]->settings.items[i]->value, paths[i]);
 }
 
 Test(policy_file, only_a_rule_that_covers_too_much_gets_a_warning)

@@ -188,8 +188,7 @@ static const PrefixRule *judge_command(RulingBuilder *builder, const Strings *co
     const char *program = command->items[0], *script = script_of(command);
     if (script)
         return judge_script(builder, program, script, depth) ?: chosen;
-    if (script_is_shell(program) ||
-        strings_contain(launchers, COUNT_OF(launchers), path_name(program)))
+    if (script_is_shell(program) || STRING_AMONG(path_name(program), launchers))
         note_unjudged(builder,
                       strings_join(builder->arena, command->items + 1, command->count - 1, " "),
                       arena_printf(builder->arena, "what %s runs cannot be known beforehand",

@@ -29,7 +29,7 @@ static const char *const keywords[] = {
 bool script_is_shell(const char *program)
 {
     static const char *const shells[] = {"bash", "sh", "dash", "ash", "ksh", "zsh"};
-    return strings_contain(shells, COUNT_OF(shells), path_name(program));
+    return STRING_AMONG(path_name(program), shells);
 }
 
 bool script_is_subcommand(const char *word)
@@ -50,7 +50,7 @@ const char *script_of(const Strings *command)
             return has_script ? command->items[i + 1] : NULL;
         if (*word != '-' && *word != '+')
             return has_script ? word : NULL;
-        if (strings_contain(harmless, COUNT_OF(harmless), word))
+        if (STRING_AMONG(word, harmless))
             continue;
         /* Another option might change what the words mean. */
         if (*word == '+' || word[1 + strspn(word + 1, "celouvx")])
@@ -163,7 +163,7 @@ static bool take_command(Splitter *splitter, Strings *command)
             return false;
         if (command->count == 0 && is_assignment(word.bytes))
             return give_up(splitter, "an assignment");
-        if (command->count == 0 && strings_contain(keywords, COUNT_OF(keywords), word.bytes))
+        if (command->count == 0 && STRING_AMONG(word.bytes, keywords))
             return give_up(splitter, arena_printf(splitter->arena, "the keyword `%s`", word.bytes));
         strings_add(splitter->arena, command, word.bytes);
     }

@@ -5,14 +5,37 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/arena.h"
-#include "spawn/policy/syntax/position.h"
+#include "base/error.h"
 
 enum {
     SYNTAX_LARGEST_FILE = 1 << 20,
     SYNTAX_DEEPEST_LIST = 8,
 };
+
+/* Lines and columns count from 1, and a column is a character. */
+typedef struct {
+    const char *file;
+    uint32_t line, column;
+} Position;
+
+/* Fails with "file:line:column: MESSAGE". */
+#define syntax_fail(error, position, ...)                                                          \
+    (error_describe(error, EINVAL, __VA_ARGS__), syntax_blame(error, position))
+
+/* "file:line", as the source of a setting. */
+static inline const char *position_source(Arena *arena, Position position)
+{
+    return arena_printf(arena, "%s:%u", position.file, position.line);
+}
+
+/* Puts the position before what a callee said. */
+static inline int syntax_blame(Error *error, Position position)
+{
+    return error_wrap(error, "%s:%u:%u", position.file, position.line, position.column);
+}
 
 typedef enum {
     VALUE_STRING,

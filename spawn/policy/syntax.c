@@ -1,0 +1,360 @@
+#include "spawn/policy/syntax.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/escape.h"
+#include "base/string_list.h"
+#include "base/text.h"
+
+typedef enum {
+    TOKEN_END,
+    TOKEN_NAME, /* or a number */
+    TOKEN_STRING,
+    TOKEN_MARK, /* any other character */
+} TokenKind;
+
+typedef struct {
+    TokenKind kind;
+    Position position;
+    const char *text; /* of a string, what it means */
+} Token;
+
+typedef struct {
+    Arena *arena;
+    const char *next, *end;
+    Position position; /* of `next` */
+    Token token;       /* the one that was scanned last, and is to be used next */
+} Parser;
+
+static bool looking_at(const Parser *parser, const char *text)
+{
+    const char *at = parser->next;
+    while (*text && at < parser->end && *at == *text) {
+        at++;
+        text++;
+    }
+    return !*text;
+}
+
+/* The next byte, with any kind of line end as '\n'; 0 at the end. */
+static char peek(const Parser *parser)
+{
+    if (parser->next == parser->end)
+        return 0;
+    return (char)(*parser->next == '\r' ? '\n' : *parser->next);
+}
+
+static char take(Parser *parser)
+{
+    char byte = peek(parser);
+    if (looking_at(parser, "\r\n"))
+        parser->next++;
+    if (parser->next < parser->end)
+        parser->next++;
+    if (byte == '\n') {
+        parser->position.line++;
+        parser->position.column = 1;
+    } else if ((byte & 0xc0) != 0x80) {
+        parser->position.column++;
+    }
+    return byte;
+}
+
+static bool take_text(Parser *parser, const char *text)
+{
+    if (!looking_at(parser, text))
+        return false;
+    for (; *text; text++)
+        take(parser);
+    return true;
+}
+
+/* Steps over a byte order mark, and refuses a file that is not UTF-8 text. */
+static int check_encoding(Parser *parser, Error *error)
+{
+    if (looking_at(parser, "\xff\xfe") || looking_at(parser, "\xfe\xff"))
+        return syntax_fail(error, parser->position, "the file is UTF-16; save it as UTF-8");
+    if (looking_at(parser, "\xef\xbb\xbf"))
+        parser->next += 3;
+    if (!memchr(parser->next, 0, parser->end - parser->next))
+        return 0;
+    while (peek(parser))
+        take(parser);
+    return syntax_fail(error, parser->position, "a NUL byte; a policy file is UTF-8 text");
+}
+
+static void skip_blanks(Parser *parser)
+{
+    for (;;) {
+        if (peek(parser) == '#') {
+            while (peek(parser) && peek(parser) != '\n')
+                take(parser);
+        } else if (isspace((unsigned char)peek(parser))) {
+            take(parser);
+        } else if (!take_text(parser, "\xef\xbb\xbf")) { /* where two files were joined */
+            return;
+        }
+    }
+}
+
+/* Takes from `least` to `most` digits. -1 if there are too few. */
+static long take_number(Parser *parser, int base, int least, int most)
+{
+    static const char digits[] = "0123456789abcdef";
+    long number = 0;
+    for (int i = 0; i < most; i++) {
+        const char *digit = memchr(digits, tolower((unsigned char)peek(parser)), base);
+        if (!digit)
+            return i < least ? -1 : number;
+        take(parser);
+        number = number * base + (digit - digits);
+    }
+    return number;
+}
+
+static bool add_byte(Text *text, long byte)
+{
+    text_add_char(text, (char)byte);
+    return byte > 0 && byte <= 0xff;
+}
+
+static bool add_code_point(Text *text, long point)
+{
+    if (point < 0x80)
+        return add_byte(text, point);
+    int following = 1 + (point >= 0x800) + (point >= 0x10000);
+    add_byte(text, ((0xff80 >> following) & 0xff) | (point >> (6 * following)));
+    while (following-- > 0)
+        add_byte(text, 0x80 | ((point >> (6 * following)) & 0x3f));
+    return point <= 0x10ffff && (point < 0xd800 || point > 0xdfff);
+}
+
+/* Takes what follows a backslash, and says whether it is a valid escape. */
+static bool take_escape(Parser *parser, Text *text)
+{
+    static const char letters[] = "abfnrtv\\'\"", meanings[] = "\a\b\f\n\r\t\v\\'\"";
+    if (isdigit((unsigned char)peek(parser)))
+        return add_byte(text, take_number(parser, 8, 1, 3));
+    char letter = take(parser);
+    if (letter == 'x')
+        return add_byte(text, take_number(parser, 16, 2, 2));
+    if (letter == 'u' || letter == 'U') {
+        int count = letter == 'u' ? 4 : 8;
+        return add_code_point(text, take_number(parser, 16, count, count));
+    }
+    const char *known = memchr(letters, letter, sizeof(letters) - 1);
+    return known ? add_byte(text, meanings[known - letters]) : letter == '\n';
+}
+
+/* Takes a run of printable ASCII that cannot end a string or begin an escape, in one step. */
+static void take_plain_run(Parser *parser, Text *text)
+{
+    const char *at = parser->next;
+    while (at < parser->end && *at >= ' ' && *at <= '~' && *at != '"' && *at != '\'' && *at != '\\')
+        at++;
+    text_add_bytes(text, parser->next, at - parser->next);
+    parser->position.column += at - parser->next;
+    parser->next = at;
+}
+
+static int take_string(Parser *parser, bool raw, Token *token, Error *error)
+{
+    char quote[] = {peek(parser), peek(parser), peek(parser), 0};
+    if (!looking_at(parser, quote))
+        quote[1] = 0;
+    take_text(parser, quote);
+
+    Text text = text_new(parser->arena);
+    take_plain_run(parser, &text);
+    while (!take_text(parser, quote)) {
+        Position position = parser->position;
+        char byte = take(parser);
+        if (!byte || (byte == '\n' && !quote[1]))
+            return syntax_fail(error, token->position, "this string is not closed");
+        if (byte != '\\' || raw)
+            text_add_char(&text, byte);
+        if (byte == '\\' && raw)
+            text_add_char(&text, take(parser));
+        else if (byte == '\\' && !take_escape(parser, &text))
+            return syntax_fail(error, position,
+                               "not a valid escape, or one for NUL; write \\\\ for a backslash");
+        take_plain_run(parser, &text);
+    }
+    token->kind = TOKEN_STRING;
+    token->text = text.bytes;
+    return 0;
+}
+
+static bool in_name(char byte)
+{
+    return isalnum((unsigned char)byte) || byte == '_';
+}
+
+/* Scans the next token. */
+static int advance(Parser *parser, Error *error)
+{
+    Token *out = &parser->token;
+    skip_blanks(parser);
+    *out = (Token){TOKEN_END, parser->position, ""};
+    bool raw = (looking_at(parser, "r\"") || looking_at(parser, "r'")) && take(parser);
+    if (peek(parser) == '"' || peek(parser) == '\'')
+        return take_string(parser, raw, out, error);
+    if (!peek(parser))
+        return 0;
+
+    const char *start = parser->next;
+    out->kind = in_name(take(parser)) ? TOKEN_NAME : TOKEN_MARK;
+    while (out->kind == TOKEN_NAME ? in_name(peek(parser)) : (peek(parser) & 0xc0) == 0x80)
+        take(parser);
+    out->text = arena_bytes(parser->arena, start, parser->next - start);
+
+    /* These come from web pages and word processors, and are hard to see for what they are. */
+    uint32_t point = 0;
+    utf8_decode(start, parser->next - start, &point);
+    if (point >= 0x80)
+        return syntax_fail(error, out->position, "U+%04X stands outside a string; write %s", point,
+                           point >= 0x2018 && point <= 0x201f ? "a plain quote" : "plain ASCII");
+    return 0;
+}
+
+static bool at_mark(const Parser *parser, const char *mark)
+{
+    return parser->token.kind == TOKEN_MARK && string_equal(parser->token.text, mark);
+}
+
+static int expected(const Parser *parser, const char *wanted, Error *error)
+{
+    const Token *token = &parser->token;
+    if (token->kind == TOKEN_END)
+        return syntax_fail(error, token->position, "expected %s, but the file ends", wanted);
+    if (token->kind == TOKEN_STRING)
+        return syntax_fail(error, token->position, "expected %s, not a string", wanted);
+    return syntax_fail(error, token->position, "expected %s, not `%.80s`", wanted, token->text);
+}
+
+/* Steps over an opening bracket, or over what follows an item. 1 if another item comes, else 0. */
+static int next_item(Parser *parser, const Token *opening, bool first, Error *error)
+{
+    const char *closing = *opening->text == '(' ? ")" : "]";
+    bool separated = first || at_mark(parser, ",");
+    if (separated && advance(parser, error) < 0)
+        return -1;
+    if (at_mark(parser, closing))
+        return advance(parser, error);
+    if (parser->token.kind == TOKEN_END)
+        return syntax_fail(error, opening->position, "this `%s` is not closed", opening->text);
+    if (!separated)
+        return expected(parser, *closing == ')' ? "`,` or `)`" : "`,` or `]`", error);
+    return 1;
+}
+
+static int parse_value(Parser *parser, int depth, Value *value, Error *error);
+
+static int parse_list(Parser *parser, int depth, Value *list, Error *error)
+{
+    Token opening = parser->token;
+    if (depth > SYNTAX_DEEPEST_LIST)
+        return syntax_fail(error, opening.position, "lists are nested more than %d deep",
+                           SYNTAX_DEEPEST_LIST);
+    list->kind = VALUE_LIST;
+    int more;
+    while ((more = next_item(parser, &opening, list->count == 0, error)) > 0) {
+        Value item;
+        if (parse_value(parser, depth, &item, error) < 0)
+            return -1;
+        ARENA_PUSH(parser->arena, list->items, list->count, item);
+    }
+    return more;
+}
+
+static int refuse_name(const Token *token, Error *error)
+{
+    if (isdigit((unsigned char)*token->text))
+        return syntax_fail(error, token->position, "a number is no value here; put it in quotes");
+    const char *nearest = strings_nearest((const char *[]){"True", "False"}, 2, token->text);
+    if (nearest)
+        return syntax_fail(error, token->position, "unknown name %s; did you mean %s?", token->text,
+                           nearest);
+    return syntax_fail(error, token->position,
+                       "unknown name %.80s; there are no variables, and a string needs quotes",
+                       token->text);
+}
+
+static int parse_value(Parser *parser, int depth, Value *value, Error *error)
+{
+    const Token *token = &parser->token;
+    *value = (Value){.kind = VALUE_STRING, .position = token->position, .string = token->text};
+    if (at_mark(parser, "["))
+        return parse_list(parser, depth + 1, value, error);
+    if (token->kind == TOKEN_NAME) {
+        bool yes = string_equal(token->text, "True");
+        if (!yes && !string_equal(token->text, "False"))
+            return refuse_name(token, error);
+        value->kind = VALUE_BOOLEAN;
+        value->string = yes ? "true" : "false";
+    } else if (token->kind != TOKEN_STRING) {
+        return expected(parser, "a string, a list, True or False", error);
+    }
+    return advance(parser, error);
+}
+
+static int parse_argument(Parser *parser, Argument *argument, Error *error)
+{
+    *argument = (Argument){.name = parser->token.text, .position = parser->token.position};
+    if (parser->token.kind != TOKEN_NAME)
+        return expected(parser, "a keyword argument (name = value)", error);
+    if (advance(parser, error) < 0)
+        return -1;
+    if (!at_mark(parser, "="))
+        return expected(parser, arena_printf(parser->arena, "`=` after %.80s", argument->name),
+                        error);
+    if (advance(parser, error) < 0)
+        return -1;
+    return parse_value(parser, 0, &argument->value, error);
+}
+
+static int parse_call(Parser *parser, PolicyCall *call, Error *error)
+{
+    *call = (PolicyCall){.name = parser->token.text, .position = parser->token.position};
+    if (parser->token.kind != TOKEN_NAME)
+        return expected(parser, "a call, such as profile(...)", error);
+    if (advance(parser, error) < 0)
+        return -1;
+    if (!at_mark(parser, "("))
+        return syntax_fail(error, call->position,
+                           "expected `(` after %.80s; a policy file holds only calls", call->name);
+
+    Token opening = parser->token;
+    int more;
+    while ((more = next_item(parser, &opening, call->count == 0, error)) > 0) {
+        Argument argument;
+        if (parse_argument(parser, &argument, error) < 0)
+            return -1;
+        ARENA_PUSH(parser->arena, call->arguments, call->count, argument);
+    }
+    return more;
+}
+
+int syntax_parse(Arena *arena, const char *file, const char *bytes, size_t length, PolicyCalls *out,
+                 Error *error)
+{
+    Parser parser = {arena, bytes, bytes + length, .position = {file, 1, 1}};
+    PolicyCalls calls = {0};
+    if (check_encoding(&parser, error) < 0 || advance(&parser, error) < 0)
+        return -1;
+    while (parser.token.kind != TOKEN_END) {
+        /* A string by itself is a docstring. */
+        if (parser.token.kind == TOKEN_STRING || at_mark(&parser, ";")) {
+            if (advance(&parser, error) < 0)
+                return -1;
+            continue;
+        }
+        PolicyCall call;
+        if (parse_call(&parser, &call, error) < 0)
+            return -1;
+        ARENA_PUSH(arena, calls.calls, calls.count, call);
+    }
+    *out = calls;
+    return 0;
+}
