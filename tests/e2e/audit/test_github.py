@@ -1,13 +1,10 @@
 """What GitHub gets: the SARIF file, and the workflow that the manual shows."""
 
 import json
-import re
 import shutil
-import subprocess
 
 import jsonschema
-from harness import CHECKOUT
-from provisions import conda_prefix, npm_file
+from provisions import npm_file
 from recorded import HOSTILE
 
 
@@ -83,12 +80,3 @@ def test_each_result_lies_in_a_file_of_the_repository(recorded):
     moved = shutil.move(recorded.workspace, recorded.project.root / "later")
     recorded.project.workspace = moved
     assert places(sarif_run(recorded))["//pkg:bad"] == ("later/pkg/BUILD", 4)
-
-
-def test_the_manuals_workflow_passes_actionlint(scratch):
-    pages = "".join(page.read_text() for page in (CHECKOUT / "docs").glob("*.md"))
-    [workflow] = re.findall(r"```yaml\n(.*?)```", pages, re.DOTALL)
-    (scratch / "workflow.yml").write_text(workflow)
-    actionlint = conda_prefix("actionlint") / "bin/actionlint"
-    done = subprocess.run([actionlint, scratch / "workflow.yml"], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout

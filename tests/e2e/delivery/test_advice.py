@@ -5,6 +5,7 @@ import re
 import subprocess
 
 from harness import CHECKOUT, SPINNEY
+from manual import PAGES, code_spans
 
 from bazel import VERSIONS, Bazel
 
@@ -15,7 +16,6 @@ SOURCES = [
     for path in (CHECKOUT / folder).rglob("*")
     if path.suffix in (".c", ".h", ".java", ".js", ".rules")
 ]
-PAGES = [CHECKOUT / "README.md", *(CHECKOUT / "docs").glob("*.md")]
 
 LITERAL = r'"(?:[^"\\\n]|\\.)*"'
 COMMENT_OR_TEXT = re.compile(
@@ -41,7 +41,6 @@ def advised_commands():
     """The words up to any "--", of each command that is in backquotes or starts a line."""
     texts = [text for path in SOURCES for text in texts_of(path)]
     texts = [text for text in texts if not FILE_HEADER.fullmatch(text)]
-    texts += [page.read_text() for page in PAGES]
     found = re.findall(r"(?:`|^\s*(?:\$ )?)spinney ([a-z][^`\n]*)", "\n".join(texts), re.MULTILINE)
     return {re.split(r" (?:--(?: |$)|[>|#])", line)[0].strip() for line in found}
 
@@ -92,5 +91,7 @@ def test_each_flag_in_a_sentence_is_spinneys_or_bazels(scratch):
         for flag in FLAG.findall(text)
     }
     assert len(advised) > 40
+    spans = [(span, page.name) for page in PAGES for span in code_spans(page)]
+    advised |= {(flag[0], name) for span, name in spans if (flag := FLAG.match(span))}
     known = ours | OF_OTHER_PROGRAMS
     assert sorted(row for row in advised if row[0] not in known and not is_bazels(row[0])) == []

@@ -1,4 +1,4 @@
-"""What a stranger gets: the README's commands in a fresh clone, and the packages."""
+"""What a stranger gets: the manual's commands in a fresh clone, and the packages."""
 
 import json
 import os
@@ -8,66 +8,66 @@ import subprocess
 
 import pytest
 from harness import CHECKOUT
+from manual import PAGES, Terminal, blocks, shows
 
 from bazel import Bazel, copy_example
 
 PLANTED = {"py/table.py", "sh/style.sh", "c/tuning.h", "fetch/VERSION"}
+PREFIXES = {"install": "home/.local", "deb": "system/usr"}
 
-
-def readme_commands():
-    blocks = re.findall(r"```sh\n(.*?)```", (CHECKOUT / "README.md").read_text(), re.DOTALL)
-    return [line.partition("#")[0].strip() for block in blocks for line in block.splitlines()]
+# The manual's only use of sudo here is dpkg, which gets a root of its own.
+SUDO = """#!/bin/sh
+[ "$1" = dpkg ] && shift && PATH=$PATH:/usr/sbin:/sbin exec dpkg --root={0} --log={0}.log \\
+    --force-not-root,script-chrootless,depends "$@"
+"""
 
 
 @pytest.fixture(scope="module")
 def delivered(shared_scratch):
-    """Follows the README in a clone, keeps what that made, and removes the clone."""
+    """Follows the manual in a clone, keeps what it installs, and removes the clone."""
     root, clone = shared_scratch, shared_scratch / "clone"
     subprocess.run(["git", "clone", "--quiet", f"file://{CHECKOUT}", clone], check=True)
     bazel = Bazel(copy_example(root / "workspace", fetch=True), root / "unused")
-    (root / "home").mkdir()
+    for folder in ("home", "bin", "system/var/lib/dpkg"):
+        (root / folder).mkdir(parents=True)
     cache = os.environ.get("SPINNEY_DISK_CACHE", "")
     (root / "home/.bazelrc").write_text(
         f"build --disk_cache={cache}\nstartup --max_idle_secs=120\n"
     )
-    env = bazel.env | {"HOME": str(root / "home")}
+    (root / "bin/sudo").write_text(SUDO.format(root / "system"))
+    (root / "bin/sudo").chmod(0o755)
+    env = bazel.env | {"HOME": str(root / "home"), "PATH": f"{root}/bin:{bazel.env['PATH']}"}
     del env["SPINNEY_BAZEL_VERSION"]
+    terminal = Terminal(clone, env)
 
-    def shell(command):
-        done = subprocess.run(
-            ["bash", "-c", command], cwd=clone, env=env, capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stderr[-3000:]
-        return done.stdout + done.stderr
-
-    # The one that is left out is running now.
-    mine = [
-        line for line in readme_commands() if line.startswith("tools/") and line != "tools/test"
-    ]
     try:
-        output = "".join(map(shell, mine))
-        shell(f"cp .build/bin/tools/package/spinney.{{deb,tar.gz}} {root}")
-        dirty = shell("git status --porcelain")
+        for block in (block for page in PAGES for block in blocks(page)):
+            if block.language == "sh":
+                output = terminal.follow(block)
+                for route, prefix in PREFIXES.items():
+                    if (root / prefix / "bin/spinney").exists() and not (root / route).exists():
+                        shutil.copytree(root / prefix, root / route, symlinks=True)
+            elif block.language == "text":
+                assert shows(output, block.text.splitlines()), output
+        terminal.run(f"cp .build/bin/tools/package/spinney.{{deb,tar.gz}} {root}")
+        dirty = terminal.run("git status --porcelain")
     finally:
-        shell("tools/bazel clean --expunge")
+        terminal.run("tools/bazel clean --expunge")
     shutil.rmtree(clone)
-    return root, output, dirty
+    return root, dirty
 
 
-def test_the_readmes_commands_work_and_print_what_it_shows(delivered):
-    _, output, dirty = delivered
-    shown = re.search(r"```text\n(.*?)```", (CHECKOUT / "README.md").read_text(), re.DOTALL)[1]
-    assert [line for line in shown.splitlines() if line not in output] == []
+def test_the_manual_installs_and_removes_it_and_leaves_nothing_behind(delivered):
+    root, dirty = delivered
     assert dirty == ""
+    assert [path for p in PREFIXES.values() for path in (root / p).rglob("*spinney*")] == []
 
 
-@pytest.mark.parametrize("route", ["install", "deb"])
+@pytest.mark.parametrize("route", PREFIXES)
 def test_it_audits_a_workspace_after_the_clone_is_gone_and_the_prefix_has_moved(delivered, route):
     root = delivered[0]
     moved = root / f"moved {route}"
-    if route == "deb":
-        subprocess.run(["dpkg-deb", "--extract", root / "spinney.deb", root / "deb"], check=True)
-    (root / ("deb/usr" if route == "deb" else "home/.local")).rename(moved)
+    (root / route).rename(moved)
 
     report = root / f"{route}.json"
     with Bazel(root / "workspace", root / f"base-{route}") as bazel:

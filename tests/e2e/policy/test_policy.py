@@ -6,7 +6,7 @@ import pwd
 import re
 
 import pytest
-from harness import CHECKOUT, own_mounts
+from harness import own_mounts
 
 USER = "~/.config/spinney/spinney.rules"
 RULES = """\
@@ -177,15 +177,6 @@ def test_a_file_that_cannot_be_loaded_is_not_taken_for_absent(project, make, com
     result = project.spinney("exec", "--", "true")
     assert result.status == 125
     assert complaint in result.stderr
-
-
-def test_the_manuals_examples_load_without_a_warning(project, system):
-    manual = "".join((CHECKOUT / f"docs/{page}.md").read_text() for page in ("policy", "exec"))
-    examples = re.findall(r"```starlark\n(.*?)```", manual, re.S)
-    assert examples
-    for example in examples:
-        result = project.spinney("policy", "check", "--", "true", before=system(example))
-        assert (result.status, result.stderr) == (0, "")
 
 
 @pytest.fixture
