@@ -134,6 +134,7 @@ bool programs_is_watchdog(Programs *programs, int64_t process)
 {
     const Process *started = programs->trace->processes[process];
     const char *name = path_name(started->program);
-    return KNOWN_NAME(programs_any_tool(programs), watchdog_programs, name) &&
+    return started->parent >= 0 &&
+           KNOWN_NAME(programs_any_tool(programs), watchdog_programs, name) &&
            KNOWN_NAME(programs_tool(programs, started->parent), watchdog_programs, name);
 }

@@ -37,7 +37,7 @@ Executables programs_executables(Programs *programs, int64_t process);
 /* Whether the process found a file by the name that is its first argument. */
 bool programs_found_operand(Programs *programs, int64_t process);
 
-/* Whether its parent runs it or not as timing has it, as Bazel's test wrapper does ps. */
+/* Whether it depends on timing that the process ran at all, as with ps in Bazel's test wrapper. */
 bool programs_is_watchdog(Programs *programs, int64_t process);
 
 /* What holds whichever program is at work. */

@@ -13,7 +13,7 @@
 #include "proto/codec/message.h"
 #include "proto/store/record_file.h"
 #include "spawn/policy/downgrade.h"
-#include "spawn/policy/untraced_rule.h"
+#include "spawn/policy/match.h"
 
 typedef struct {
     UncoveredAction *uncovered; /* NULL once it has been traced in full */

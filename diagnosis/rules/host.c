@@ -120,7 +120,7 @@ static Table group_by_package(const Evidence *evidence, Reporter *out, PackageUs
         const Observation *observation = reads->items[i];
         const char *path = access_path(observation->access);
         const HostPackage *package = inventory_owner(evidence->options->host, path);
-        if (!package)
+        if (!package || programs_is_watchdog(evidence->programs, observation->access->process))
             continue;
         TableEntry *entry = table_insert_bytes(arena, &uses, &package, sizeof(package), NULL);
         PackageUse *use = entry->value = entry->value ?: ARENA_NEW(arena, PackageUse);
