@@ -13,6 +13,20 @@
  *
  * From observer_view until observer_close the seccomp tracer blocks SIGCHLD and reads it from a
  * signalfd, so no other thread may leave that signal unblocked.
+ *
+ * A tracer cannot tell when one of the following happens, so none of them makes a gap:
+ *   - A thread changes a name, a descriptor or the working directory while another's call uses it.
+ *   - eBPF shows a probe through a link at the link's own path, if the link was neither an input
+ *     nor made by the action, and the action later removed it. Opens are not affected.
+ *   - eBPF shows the middle of a chain of #! scripts as read and not as run, if the first script
+ *     was later removed.
+ *   - For io_uring, eBPF lacks the port of a bind until the socket listens, and does not know
+ *     whether an open into one of the ring's own slots created its file.
+ *   - seccomp sees the real result only of bind and listen. A failure that forecast.h cannot
+ *     foresee, such as a full disk or a remote host's refusal, appears as a success, and a program
+ *     that runs through binfmt_misc appears to fail with ENOEXEC.
+ *   - seccomp shows a process as a child of the command if its parent was killed before its first
+ *     traced call.
  */
 #pragma once
 

@@ -4,7 +4,6 @@
 
 #include "bpf/kernel/event.h"
 #include "bpf/trace/accesses.h"
-#include "bpf/trace/changes.h"
 
 enum {
     MOST_BYTES = 256 << 20,
@@ -40,7 +39,7 @@ void journal_release(Journal *journal)
 
 static void **slot(Journal *journal, Table *table, uint32_t key)
 {
-    return &table_insert_bytes(&journal->arena, table, &key, sizeof(key), NULL)->value;
+    return &table_insert_number(&journal->arena, table, key, NULL)->value;
 }
 
 static const char *name_in(Journal *journal, const JournalMessage *message, EventField field)
@@ -311,7 +310,7 @@ void journal_resolve(Journal *journal)
     for (const JournalEntry *entry = journal->first; entry; entry = entry->next) {
         if (call_makes_or_removes(&entry->call)) {
             resolver_resolve_call(&resolver, &entry->call, targets);
-            changes_apply(&resolver, &entry->call, targets);
+            accesses_apply_changes(&resolver, &entry->call, targets);
         }
     }
     resolver_rewind(&resolver, watch->options.staged_link, watch->options.context);
@@ -323,6 +322,6 @@ void journal_resolve(Journal *journal)
             add_exec(&resolver, call, &targets[0]);
         else
             accesses_add(&watch->builder, call, targets);
-        changes_apply(&resolver, call, targets);
+        accesses_apply_changes(&resolver, call, targets);
     }
 }

@@ -2,13 +2,12 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <stdlib.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 
 #include "bpf/syscall.h"
 
-/* It uses the types of the program's variables. */
+/* This comes last, because it uses the types of the program's variables. */
 #include "bpf/kernel/observer.skel.h"
 
 enum {
@@ -20,26 +19,24 @@ struct Probe {
     int links[HOOK_COUNT];
 };
 
-Probe *probe_load(Error *error)
+Probe *probe_load(Arena *arena, Error *error)
 {
     /* Opening the object takes a hundred times as long as being refused a trivial program. */
     libbpf_set_print(NULL);
-    if (libbpf_probe_bpf_prog_type(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL) != 1) {
-        error_describe(error, EPERM,
-                       "this process may not load eBPF, which takes CAP_BPF and CAP_PERFMON in the "
-                       "machine's own user namespace");
-        return NULL;
-    }
-    Probe *probe = malloc(sizeof(*probe));
-    if (probe && (probe->skeleton = observer__open_and_load())) {
-        for (size_t i = 0; i < HOOK_COUNT; i++)
-            probe->links[i] = -1;
-        return probe;
-    }
-    error_describe_errno(error, "the kernel did not take the eBPF program, which needs Linux 6.1 "
+    if (libbpf_probe_bpf_prog_type(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL) != 1)
+        return error_set_null(
+            error, EPERM,
+            "this process may not load eBPF, which takes CAP_BPF and CAP_PERFMON in the "
+            "machine's own user namespace");
+    Probe *probe = ARENA_NEW(arena, Probe);
+    for (size_t i = 0; i < HOOK_COUNT; i++)
+        probe->links[i] = -1;
+    probe->skeleton = observer__open_and_load();
+    if (!probe->skeleton)
+        return error_errno_null(error,
+                                "the kernel did not take the eBPF program, which needs Linux 6.1 "
                                 "and /sys/kernel/btf/vmlinux");
-    free(probe);
-    return NULL;
+    return probe;
 }
 
 void probe_close(Probe *probe)
@@ -48,7 +45,6 @@ void probe_close(Probe *probe)
         return;
     probe_detach(probe);
     observer__destroy(probe->skeleton);
-    free(probe);
 }
 
 static int attach(const struct bpf_program *program, const char *tracepoint)

@@ -3,13 +3,14 @@
 
 #include <stdint.h>
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "bpf/kernel/event.h"
 
 typedef struct Probe Probe;
 
 /* Loads the program, without attaching it. The error names the cause. NULL on failure. */
-Probe *probe_load(Error *error);
+Probe *probe_load(Arena *arena, Error *error);
 
 /* Takes NULL. */
 void probe_close(Probe *probe);

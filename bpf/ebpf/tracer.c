@@ -1,17 +1,17 @@
 /* The eBPF tracer. Its ring comes from the service, or from a program that it loads for itself. */
 #include "bpf/tracer.h"
+#include "bpf/service/protocol.h"
 
 #include <fcntl.h>
 
 #include "bpf/ebpf/journal.h"
 #include "bpf/ebpf/probe.h"
 #include "bpf/ebpf/ring.h"
-#include "bpf/service/client.h"
 
 typedef struct {
     Tracer tracer;
-    Probe *probe; /* one of these two */
-    int connection;
+    Probe *probe;   /* its own program, or NULL */
+    int connection; /* to the service, or -1 */
     int namespace;
     Ring ring;
     Journal journal;
@@ -38,7 +38,7 @@ static int watch_namespace(Tracer *tracer, pid_t init, Error *error)
     return tracer->lost_service ? -1 : 0;
 }
 
-/* The service has had the time that init took over its mounts. */
+/* The reply is read only now, so that the service works while init makes its mounts. */
 static int await_registration(Tracer *tracer, Error *error)
 {
     EbpfTracer *self = (EbpfTracer *)tracer;
@@ -125,7 +125,7 @@ Tracer *tracer_from_service(Watch *watch, Error *error)
 
 Tracer *tracer_from_kernel(Watch *watch, Error *error)
 {
-    Probe *probe = need_namespace(watch, error) < 0 ? NULL : probe_load(error);
+    Probe *probe = need_namespace(watch, error) < 0 ? NULL : probe_load(watch->arena, error);
     int ring;
     if (probe && probe_attach(probe, error) == 0 &&
         probe_make_rings(probe, &(uint32_t){0}, 1, &ring, error) == 0)

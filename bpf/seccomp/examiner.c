@@ -1,6 +1,5 @@
 #include "bpf/seccomp/examiner.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -9,7 +8,6 @@
 #include "bpf/seccomp/filter.h"
 #include "bpf/seccomp/forecast.h"
 #include "bpf/trace/accesses.h"
-#include "bpf/trace/changes.h"
 
 enum {
     MOST_SCRATCH_BYTES = 16 << 10
@@ -133,7 +131,7 @@ static void record(Examiner *self, const Held *held, Call call)
         call.flags |= OPEN_CREATED;
     accesses_add(&watch->builder, &call, self->targets);
     self->moved_folder |= renames_folder(&call, self->targets);
-    changes_apply(&self->resolver, &call, self->targets);
+    accesses_apply_changes(&self->resolver, &call, self->targets);
 }
 
 /* False if the thread has gone. */

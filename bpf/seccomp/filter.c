@@ -3,6 +3,7 @@
 #include <linux/seccomp.h>
 #include <seccomp.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/random.h>
@@ -10,7 +11,6 @@
 #include <sys/syscall.h>
 
 #include "base/file.h"
-#include "bpf/syscall.h"
 
 #ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 #define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)
@@ -150,4 +150,17 @@ int filter_install(const Filter *filter, int channel, Error *error)
     if (send_listener(filter, channel, listener < 0 ? EBUSY : 0, listener) < 0)
         return error_errno(error, "cannot hand over the seccomp listener");
     return 0;
+}
+
+void filter_answer(int listener, uint64_t notification, Answer answer)
+{
+    struct seccomp_notif_resp response = {.id = notification};
+    if (answer == ANSWER_REPEAT)
+        response.error = -ERESTARTNOINTR;
+    else if (answer == ANSWER_REFUSE)
+        response.error = -ENOSYS;
+    else
+        response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+    /* This fails only if the caller has been killed. */
+    TEMP_FAILURE_RETRY(ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response));
 }

@@ -32,3 +32,13 @@ bool filter_holds(const RawCall *call);
  * or just EBUSY if the process already has a listener, and so is left unfiltered.
  */
 int filter_install(const Filter *filter, int channel, Error *error);
+
+/* What to tell a held call. */
+typedef enum {
+    ANSWER_CONTINUE,
+    ANSWER_REPEAT, /* fail it with ERESTARTNOINTR; it will be held again */
+    ANSWER_REFUSE, /* fail it with ENOSYS */
+    ANSWER_LATER,  /* keep it waiting */
+} Answer;
+
+void filter_answer(int listener, uint64_t notification, Answer answer);

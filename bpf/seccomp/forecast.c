@@ -84,16 +84,12 @@ bool forecast_is_blind(const Circumstances *at, const Target *target)
 
 static int ask_landlock(const Circumstances *at, const char *path)
 {
-    if (!at->options->writable ||
-        string_after(path, "/proc/")) /* a pipe, which it does not govern */
-        return 0;
-    for (size_t i = 0; i < at->options->writable->count; i++)
-        if (path_beneath(path, at->options->writable->items[i]))
-            return 0;
-    return EACCES;
+    const Strings *writable = at->options->writable;
+    bool governed = writable && !string_after(path, "/proc/"); /* a path there leads to a pipe */
+    return governed && !path_is_beneath_any(path, writable->items, writable->count) ? EACCES : 0;
 }
 
-/* Of making or removing a name in the target's folder. */
+/* The errno of making or removing a name in the target's folder. */
 static int may_change_folder(const Circumstances *at, const Target *target)
 {
     const char *folder = path_parent(at->held->arena, target->resolved.bytes);
@@ -153,40 +149,34 @@ static int forecast_open(const Circumstances *at, const Call *call, const Target
     return error;
 }
 
-static bool holds_anything(const Circumstances *at, const Target *folder)
+/* All zero if the path cannot be looked at. */
+static struct statx mount_status(const Circumstances *at, const char *path)
 {
-    Strings names = {0};
-    Error ignored; /* then nothing is known against the call */
-    folder_list(at->held->arena, at->view, from_view(folder->resolved.bytes), &names, &ignored);
-    return names.count;
+    struct statx status = {0};
+    statx(at->view, from_view(path), AT_SYMLINK_NOFOLLOW, STATX_MNT_ID, &status);
+    return status;
 }
 
 static bool is_mount_point(const Circumstances *at, const char *path)
 {
-    struct statx status = {0};
-    statx(at->view, from_view(path), AT_SYMLINK_NOFOLLOW, 0, &status); /* or else it is none */
-    return status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+    return mount_status(at, path).stx_attributes & STATX_ATTR_MOUNT_ROOT;
 }
 
 static int may_take_away(const Circumstances *at, const Target *target, bool as_folder)
 {
     if (is(target, ACCESS__TYPE__FOLDER) != as_folder)
         return as_folder ? ENOTDIR : EISDIR;
-    if (as_folder && is_mount_point(at, target->resolved.bytes))
+    if (!as_folder)
+        return 0;
+    const char *path = target->resolved.bytes;
+    if (is_mount_point(at, path))
         return EBUSY;
-    return as_folder && holds_anything(at, target) ? ENOTEMPTY : 0;
-}
-
-static uint64_t mount_of(const Circumstances *at, const char *path)
-{
-    struct statx status = {0};
-    statx(at->view, from_view(path), AT_SYMLINK_NOFOLLOW, STATX_MNT_ID, &status); /* or else 0 */
-    return status.stx_mnt_id;
+    return folder_names(at->held->arena, at->view, from_view(path)).count ? ENOTEMPTY : 0;
 }
 
 static uint64_t mount_above(const Circumstances *at, const Target *target)
 {
-    return mount_of(at, path_parent(at->held->arena, target->resolved.bytes));
+    return mount_status(at, path_parent(at->held->arena, target->resolved.bytes)).stx_mnt_id;
 }
 
 static int forecast_rename(const Circumstances *at, const Call *call, const Target *from,
@@ -219,7 +209,7 @@ static int forecast_rename(const Circumstances *at, const Call *call, const Targ
 static int forecast_link(const Circumstances *at, const Target *from, const Target *to)
 {
     int error = from->error ?: may_create(at, to);
-    if (!error && mount_of(at, from->resolved.bytes) != mount_above(at, to))
+    if (!error && mount_status(at, from->resolved.bytes).stx_mnt_id != mount_above(at, to))
         return EXDEV;
     if (!error && is(from, ACCESS__TYPE__FOLDER))
         return EPERM;
@@ -270,7 +260,7 @@ static int forecast_address(const Circumstances *at, const Call *call, const Tar
                                              : ECONNREFUSED;
 }
 
-/* Of a call that needs its file to exist, which it does. */
+/* The errno of a call that needs its file to exist, given that it does. */
 static int forecast_use(const Circumstances *at, const Call *call, const Target *target)
 {
     const char *path = target->resolved.bytes;

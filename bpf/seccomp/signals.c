@@ -5,8 +5,6 @@
 #include <sys/syscall.h>
 
 #include "bpf/seccomp/filter.h"
-#include "bpf/trace/proc.h"
-#include "proto/trace.pb-c.h"
 
 enum {
     FIRST_QUEUED_SIGNAL = 32 /* the kernel's SIGRTMIN; lower ones merge while they are pending */
@@ -25,7 +23,7 @@ static uint64_t bit_of(int signal)
 
 static Disposition disposition_of(const SignalStop *stop, int signal)
 {
-    SCOPED_ARENA Arena scratch = arena_like(stop->arena);
+    SCOPED_ARENA Arena scratch = arena_like(stop->examiner->arena);
     const char *status = proc_read(&scratch, stop->thread, "status");
     uint64_t bit = bit_of(signal);
     if (proc_status_bits(&scratch, status, "SigCgt") & bit)
@@ -45,7 +43,7 @@ static bool is_overtaken_stop(const SignalStop *stop, int signal)
 {
     if (signal != SIGTSTP && signal != SIGTTIN && signal != SIGTTOU)
         return false;
-    SCOPED_ARENA Arena scratch = arena_like(stop->arena);
+    SCOPED_ARENA Arena scratch = arena_like(stop->examiner->arena);
     const char *status = proc_read(&scratch, stop->thread, "status");
     return proc_status_bits(&scratch, status, "ShdPnd") & bit_of(SIGCONT);
 }
@@ -78,7 +76,7 @@ static void restore_sender(SignalState *state, pid_t thread, int signal)
         siginfo_t *original = &state->postponed[i];
         if (original->si_signo != signal)
             continue;
-        ptrace(PTRACE_SETSIGINFO, thread, NULL, original); /* or it was killed */
+        ptrace(PTRACE_SETSIGINFO, thread, NULL, original); /* fails only if it was killed */
         state->raised_count--;
         state->postponed_count--;
         memmove(original, original + 1, (state->postponed_count - i) * sizeof(*original));
@@ -91,9 +89,9 @@ static int save_held_call(SignalState *state, const SignalStop *stop, Registers 
                           int signal)
 {
     const RawCall *call = &registers->call;
-    bool needs_trial = !REGISTERS_CAN_CHANGE_CALL || call->foreign ||
-                       stop->may_block(stop->context, stop->thread, call);
-    if (needs_trial && !stop->last_stop) {
+    bool must_be_attempted = !REGISTERS_CAN_CHANGE_CALL || call->foreign ||
+                             examiner_may_block(stop->examiner, stop->thread, call);
+    if (must_be_attempted && !stop->last_stop) {
         /* Without a handler the kernel restarts the call by itself. */
         if (disposition_of(stop, signal) != DISPOSITION_CAUGHT)
             return signal;

@@ -9,12 +9,19 @@
  *
  * A traced thread is woken even by signals that it ignores, such as SIGCHLD. A wait that such a
  * signal failed is restarted, and a write that it cut short is completed.
+ *
+ * A guarded process can still notice this much. When it is stopped, /proc shows its state as "t"
+ * and not "T", and without namespaces its TracerPid is not 0. An ignored signal starts the timeout
+ * of epoll_wait or sigtimedwait afresh, and can make a blocked writev, sendmsg or recv(MSG_WAITALL)
+ * return after part of its data. No signal interrupts an open that waits for a lease or a serial
+ * line.
  */
 #pragma once
 
 #include <signal.h>
 
 #include "base/arena.h"
+#include "bpf/seccomp/examiner.h"
 #include "bpf/seccomp/registers.h"
 
 enum {
@@ -39,11 +46,9 @@ typedef struct {
 
 /* What signals_decide needs to know from its caller. */
 typedef struct {
-    Arena *arena;
+    Examiner *examiner;
     pid_t thread;
     bool last_stop; /* the thread is about to be detached, so nothing can be left for later */
-    bool (*may_block)(void *context, pid_t thread, const RawCall *call);
-    void *context;
 } SignalStop;
 
 typedef struct {

@@ -5,8 +5,6 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "bpf/seccomp/tasks.h"
-
 /* The exit is traced because a thread group's leader is not reported until all of it has ended. */
 #define OPTIONS                                                                                    \
     (PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC |         \
@@ -33,8 +31,8 @@ struct Tracee {
     pid_t vfork_child;
     bool awaited;
     RawCall awaited_call;
-    bool wanted; /* by the ptrace call of this notification */
-    uint64_t wanted_by;
+    bool wanted;        /* another process is waiting to attach to it */
+    uint64_t wanted_by; /* the notification of that ptrace call */
     SignalState signals;
 };
 
@@ -72,7 +70,7 @@ static void forget(Tracees *tracees, pid_t id)
     tracee->next = tracees->unused;
     tracees->unused = tracee;
     if (tracee->wanted)
-        tracees->events.released(tracees->events.context, tracee->wanted_by);
+        filter_answer(*tracees->listener, tracee->wanted_by, ANSWER_CONTINUE);
 }
 
 /* The kernel attaches a new child before it reports the fork, so the list may be behind. */
@@ -230,14 +228,14 @@ static void report_result(Tracees *tracees, Tracee *tracee)
     Registers registers;
     tracee->awaited = false;
     if (registers_read(tracee->id, &registers) == 0 && registers.result > -ERESTARTSYS)
-        tracees->events.returned(tracees->events.context, tracee->id, &tracee->awaited_call,
-                                 registers.result);
+        examiner_add_returned(tracees->examiner, tracee->id, &tracee->awaited_call,
+                              registers.result);
 }
 
 static pid_t event_subject(const Tracee *tracee)
 {
     unsigned long id = 0;
-    ptrace(PTRACE_GETEVENTMSG, tracee->id, NULL, &id); /* or it was killed */
+    ptrace(PTRACE_GETEVENTMSG, tracee->id, NULL, &id); /* this fails only if it was killed */
     return (pid_t)id;
 }
 
@@ -253,13 +251,7 @@ static void note_child(Tracees *tracees, Tracee *parent, int event)
 /* Returns the signal to deliver. */
 static int take_signal(Tracees *tracees, Tracee *tracee, int signal)
 {
-    SignalStop stop = {
-        .arena = tracees->arena,
-        .thread = tracee->id,
-        .last_stop = !tracee->guarded,
-        .may_block = tracees->events.may_block,
-        .context = tracees->events.context,
-    };
+    SignalStop stop = {tracees->examiner, tracee->id, .last_stop = !tracee->guarded};
     SignalDecision decision = signals_decide(&tracee->signals, &stop, signal);
     tracees->calls_saved += decision.call_saved;
     return decision.signal;

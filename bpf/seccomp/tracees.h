@@ -12,42 +12,28 @@
  */
 #pragma once
 
+#include "bpf/seccomp/filter.h"
 #include "bpf/seccomp/signals.h"
 
 typedef struct Tracee Tracee;
 
 typedef struct {
-    /* Whether a held call could wait in the kernel for as long as somebody else likes. */
-    bool (*may_block)(void *context, pid_t thread, const RawCall *call);
-    /* The answer to tracees_await_result. The thread is stopped meanwhile. */
-    void (*returned)(void *context, pid_t thread, const RawCall *call, long result);
-    /* The ptrace call of this notification, which was kept waiting, can go on. */
-    void (*released)(void *context, uint64_t notification);
-    void *context;
-} TraceeEvents;
-
-typedef struct {
     Arena *arena;
-    TraceeEvents events;
+    Examiner *examiner;
+    const int *listener; /* for answering a ptrace call that was kept waiting */
     Tracee *attached, *unused;
     pid_t *exposed;
     size_t exposed_count;
     uint64_t calls_saved; /* held calls that were interrupted, and did not fail for it */
 } Tracees;
 
-/* What to tell a held call. */
-typedef enum {
-    ANSWER_CONTINUE,
-    ANSWER_REPEAT, /* fail it with ERESTARTNOINTR; it will be held again */
-    ANSWER_REFUSE, /* fail it with ENOSYS */
-    ANSWER_LATER,  /* at the `released` event */
-} Answer;
-
 /* Takes every held call: attaches if it installs a handler, and detaches if it is a ptrace. */
 Answer tracees_note_call(Tracees *tracees, pid_t thread, const RawCall *call,
                          uint64_t notification);
 
-/* Asks for the `returned` event of a held call. False if the thread cannot be attached to. */
+/*
+ * Gives a held call to the examiner once it has returned. False if the thread cannot be attached.
+ */
 bool tracees_await_result(Tracees *tracees, pid_t thread, const RawCall *call);
 
 /* Deals with every thread that has stopped or ended. Call it after each SIGCHLD. */

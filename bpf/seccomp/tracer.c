@@ -47,19 +47,6 @@ static void add_gap(SeccompTracer *self, GapKind kind, uint64_t count)
     builder_gap(&self->tracer.watch->builder, kind, count);
 }
 
-static void answer(SeccompTracer *self, uint64_t notification, Answer what)
-{
-    struct seccomp_notif_resp response = {.id = notification};
-    if (what == ANSWER_REPEAT)
-        response.error = -ERESTARTNOINTR;
-    else if (what == ANSWER_REFUSE)
-        response.error = -ENOSYS;
-    else
-        response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
-    int listener = self->tracer.descriptors[CALLS];
-    TEMP_FAILURE_RETRY(ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response)); /* or it was killed */
-}
-
 /*
  * The kernel numbers notifications in sequence, so a missing number is a held call that a signal
  * interrupted. It does not say whose. One that no guard saved may be an exposed thread's.
@@ -104,7 +91,7 @@ static void attend_call(SeccompTracer *self)
     if (filter_refuses(&call))
         what = ANSWER_REFUSE;
     if (what != ANSWER_LATER)
-        answer(self, notice.id, what);
+        filter_answer(self->tracer.descriptors[CALLS], notice.id, what);
 }
 
 static void attend_stops(SeccompTracer *self)
@@ -113,21 +100,6 @@ static void attend_stops(SeccompTracer *self)
     while (read(self->tracer.descriptors[STOPS], &ignored, sizeof(ignored)) < 0 && errno == EINTR) {
     }
     tracees_attend(&self->tracees);
-}
-
-static bool on_may_block(void *context, pid_t thread, const RawCall *call)
-{
-    return examiner_may_block(&((SeccompTracer *)context)->examiner, thread, call);
-}
-
-static void on_returned(void *context, pid_t thread, const RawCall *call, long result)
-{
-    examiner_add_returned(&((SeccompTracer *)context)->examiner, thread, call, result);
-}
-
-static void on_released(void *context, uint64_t notification)
-{
-    answer(context, notification, ANSWER_CONTINUE);
 }
 
 static void take_listener(SeccompTracer *self)
@@ -232,26 +204,23 @@ static const TracerSteps steps = {
 
 Tracer *tracer_from_seccomp(Watch *watch, Error *error)
 {
-    if (watch->options.shares_processes) {
-        error_describe(error, ENOTSUP,
-                       "seccomp would break the processes that outlive the command");
-        return NULL;
-    }
+    if (watch->options.shares_processes)
+        return error_set_null(error, ENOTSUP,
+                              "seccomp would break the processes that outlive the command");
     SeccompTracer *self = ARENA_NEW(watch->arena, SeccompTracer);
     if (filter_build(watch->arena, &self->filter, error) < 0)
         return NULL;
     int channel[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel) < 0) {
-        error_describe_errno(error, "cannot prepare the seccomp tracer");
-        return NULL;
-    }
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel) < 0)
+        return error_errno_null(error, "cannot prepare the seccomp tracer");
     self->tracer =
         (Tracer){&steps, watch, .descriptors = {channel[0], -1}, .inherited = channel[1]};
     self->arena = arena_like(watch->arena);
     self->awaits_listener = true;
     self->tracees = (Tracees){
         .arena = &self->arena,
-        .events = {on_may_block, on_returned, on_released, self},
+        .examiner = &self->examiner,
+        .listener = &self->tracer.descriptors[CALLS],
     };
     return &self->tracer;
 }

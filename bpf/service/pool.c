@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <stdbool.h>
-#include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/param.h>
 
@@ -29,6 +28,17 @@ struct Pool {
     uint32_t free_slots[RING_SLOTS];
 };
 
+/* Puts a slot among the spare ones, or with no ring among the free ones. Needs the lock. */
+static void shelve(Pool *pool, uint32_t slot, int ring)
+{
+    if (ring < 0) {
+        pool->free_slots[pool->free_count++] = slot;
+    } else {
+        pool->spare_slots[pool->spare_count] = slot;
+        pool->spare_rings[pool->spare_count++] = ring;
+    }
+}
+
 /* Called with the lock, which it lets go of while it waits for the kernel. */
 static void make_rings(Pool *pool, size_t count)
 {
@@ -41,14 +51,8 @@ static void make_rings(Pool *pool, size_t count)
     bool failed = probe_make_rings(pool->probe, slots, count, rings, &failure) < 0;
     pthread_mutex_lock(&pool->lock);
 
-    for (size_t i = 0; i < count; i++) {
-        if (failed) {
-            pool->free_slots[pool->free_count++] = slots[i];
-        } else {
-            pool->spare_slots[pool->spare_count] = slots[i];
-            pool->spare_rings[pool->spare_count++] = rings[i];
-        }
-    }
+    for (size_t i = 0; i < count; i++)
+        shelve(pool, slots[i], failed ? -1 : rings[i]);
     if (failed)
         pool->failure = failure;
     pool->failed = failed;
@@ -75,16 +79,11 @@ static void release(Pool *pool)
     while (pool->spare_count)
         fd_close(&pool->spare_rings[--pool->spare_count]);
     fd_close(&pool->news);
-    free(pool);
 }
 
-Pool *pool_start(const Probe *probe, Error *error)
+Pool *pool_start(Arena *arena, const Probe *probe, Error *error)
 {
-    Pool *pool = malloc(sizeof(*pool));
-    if (!pool) {
-        error_describe_errno(error, "cannot keep rings");
-        return NULL;
-    }
+    Pool *pool = ARENA_NEW(arena, Pool);
     *pool = (Pool){
         .probe = probe,
         .news = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
@@ -144,25 +143,13 @@ int pool_take(Pool *pool, uint32_t *slot, Error *error)
     return ring;
 }
 
-void pool_give_back(Pool *pool, uint32_t slot)
+void pool_give_back(Pool *pool, uint32_t slot, int ring)
 {
     pthread_mutex_lock(&pool->lock);
-    pool->free_slots[pool->free_count++] = slot;
-    pthread_cond_signal(&pool->wanted);
+    if (pool->spare_count >= MOST_KEPT_RINGS)
+        fd_close(&ring);
+    shelve(pool, slot, ring);
+    if (ring < 0)
+        pthread_cond_signal(&pool->wanted);
     pthread_mutex_unlock(&pool->lock);
-}
-
-void pool_recycle(Pool *pool, uint32_t slot, int ring)
-{
-    pthread_mutex_lock(&pool->lock);
-    bool kept = pool->spare_count < MOST_KEPT_RINGS;
-    if (kept) {
-        pool->spare_slots[pool->spare_count] = slot;
-        pool->spare_rings[pool->spare_count++] = ring;
-    }
-    pthread_mutex_unlock(&pool->lock);
-    if (kept)
-        return;
-    fd_close(&ring);
-    pool_give_back(pool, slot);
 }

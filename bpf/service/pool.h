@@ -9,7 +9,7 @@
 typedef struct Pool Pool;
 
 /* Returns once the first ring is ready. NULL on failure. */
-Pool *pool_start(const Probe *probe, Error *error);
+Pool *pool_start(Arena *arena, const Probe *probe, Error *error);
 
 /* Takes NULL. */
 void pool_stop(Pool *pool);
@@ -20,8 +20,8 @@ int pool_descriptor(const Pool *pool);
 /* Returns a ring's descriptor and its slot. The error is EAGAIN if more are on their way. */
 int pool_take(Pool *pool, uint32_t *slot, Error *error);
 
-/* The slot's ring is no longer written to. */
-void pool_give_back(Pool *pool, uint32_t slot);
-
-/* The same, and the ring may serve another client. Takes the descriptor. */
-void pool_recycle(Pool *pool, uint32_t slot, int ring);
+/*
+ * For a slot whose ring is no longer written to. If that ring may serve another client, `ring` is
+ * its descriptor, which the pool takes; otherwise it is -1.
+ */
+void pool_give_back(Pool *pool, uint32_t slot, int ring);

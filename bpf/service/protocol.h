@@ -13,6 +13,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "bpf/kernel/event.h"
 
@@ -47,5 +48,20 @@ int request_receive(int socket, RequestKind *kind, int *namespace, Error *error)
 /* Reads a reply, and the ring if `ring` is not NULL. A refusal is an error. */
 int reply_receive(int socket, Misses *misses, int *ring, Error *error);
 
-/* Calls bind or connect, with a path of any length. Fails with errno. */
-int socket_at_path(int socket, const char *path, bool listening);
+/* `path` if it is not NULL, else $SPINNEY_TRACER_SOCKET, else the system's. */
+const char *service_socket_path(const char *path);
+
+/* Returns a connection, on which no reply is awaited for ever, and its ring. */
+int service_connect(const char *path, int *ring, Error *error);
+
+/* Sends a request without waiting for its reply. `namespace` is -1 for none. */
+int service_ask(int connection, RequestKind kind, int namespace, Error *error);
+
+/*
+ * Listens at `path`, for everybody or for this user alone, and makes its folder. A socket that
+ * nobody answers at is replaced; anything else there is an error.
+ */
+int listener_open(Arena *arena, const char *path, bool private, Error *error);
+
+/* Whether anybody listens at `path`. */
+bool listener_answers(const char *path);

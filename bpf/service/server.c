@@ -6,13 +6,17 @@
 #include <poll.h>
 #include <sched.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/types.h>
 #include <sys/vfs.h>
 
 #include "base/channel.h"
 #include "base/clock.h"
-#include "bpf/service/account.h"
+#include "base/file.h"
+#include "base/table.h"
 #include "bpf/service/pool.h"
 #include "bpf/service/protocol.h"
 
@@ -30,6 +34,16 @@ enum {
     FIRST_CLIENT,
 };
 
+/*
+ * What one user holds. A ring takes kernel memory for as long as anybody has it open or mapped, so
+ * it counts until then, and not just until its connection ends.
+ */
+typedef struct {
+    size_t connections;
+    size_t rings; /* at most; it is recounted when it matters */
+    int census;   /* an epoll set, which lists the rings that are alive and keeps none alive */
+} Account;
+
 typedef struct {
     int socket;
     uid_t user;
@@ -46,7 +60,7 @@ struct Server {
     ServerOptions options;
     Probe *probe;
     Pool *pool;
-    Accounts accounts;
+    Table accounts;     /* by uid */
     size_t watched;     /* sandboxes that are registered */
     int64_t idle_since; /* 0 while there are some, or once the program is detached */
     size_t client_count;
@@ -60,8 +74,8 @@ Server *server_open(Arena *arena, const ServerOptions *options, Error *error)
     server->arena = arena;
     server->options = *options;
     server->idle_since = clock_micros();
-    if ((server->probe = probe_load(error)) && probe_attach(server->probe, error) == 0 &&
-        (server->pool = pool_start(server->probe, error)))
+    if ((server->probe = probe_load(arena, error)) && probe_attach(server->probe, error) == 0 &&
+        (server->pool = pool_start(arena, server->probe, error)))
         return server;
     server_close(server);
     return NULL;
@@ -82,7 +96,7 @@ static void dismiss(Server *server, Client *client)
     if (client->namespace >= 0)
         unregister(server, client);
     if (client->has_ring)
-        pool_give_back(server->pool, client->slot);
+        pool_give_back(server->pool, client->slot, -1);
     fd_close(&client->ring);
     if (client->account)
         client->account->connections--;
@@ -139,8 +153,9 @@ static int start_watching(Server *server, Client *client, int *namespace, Error 
 /* A new ring is 4 MiB to clear, which costs a small action more than all the rest of tracing. */
 static void take_back_ring(Server *server, Client *client)
 {
-    account_remove_ring(client->account, client->ring);
-    pool_recycle(server->pool, client->slot, fd_take(&client->ring));
+    if (epoll_ctl(client->account->census, EPOLL_CTL_DEL, client->ring, NULL) == 0)
+        client->account->rings--;
+    pool_give_back(server->pool, client->slot, fd_take(&client->ring));
     client->has_ring = false;
 }
 
@@ -172,8 +187,10 @@ static int give_ring(Server *server, Client *client, Error *error)
     if (ring < 0)
         return -1;
     client->has_ring = true;
-    if (account_add_ring(client->account, ring, error) < 0 ||
-        reply(client, (Misses){0}, ring, error) < 0)
+    if (epoll_ctl(client->account->census, EPOLL_CTL_ADD, ring, &(struct epoll_event){0}) < 0)
+        return error_errno(error, "cannot account for a ring");
+    client->account->rings++;
+    if (reply(client, (Misses){0}, ring, error) < 0)
         return -1;
     if (server->options.reuses_rings)
         client->ring = fd_take(&ring);
@@ -195,6 +212,50 @@ static bool give_rings(Server *server)
     return false;
 }
 
+static int recount_rings(const Server *server, Account *account, Error *error)
+{
+    SCOPED_ARENA Arena scratch = arena_like(server->arena);
+    const char *census =
+        file_text(&scratch, arena_printf(&scratch, "/proc/self/fdinfo/%d", account->census));
+    if (!census)
+        return error_errno(error, "cannot count a user's rings");
+    account->rings = 0;
+    for (const char *line = census; (line = strstr(line, "\ntfd:")); line++)
+        account->rings++;
+    return 0;
+}
+
+/* Counts a new connection against its user, unless a limit is reached. */
+static int charge(Server *server, Client *client, Error *error)
+{
+    struct ucred peer;
+    if (getsockopt(client->socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)}) < 0)
+        return error_errno(error, "cannot tell who is calling");
+    if (server->client_count == MOST_CLIENTS)
+        return error_set(error, EBUSY, "it is at its limit of %d sandboxes", MOST_CLIENTS);
+
+    TableEntry *entry = table_insert_number(server->arena, &server->accounts, peer.uid, NULL);
+    Account *account = entry->value;
+    if (!account) {
+        int census = epoll_create1(EPOLL_CLOEXEC);
+        if (census < 0)
+            return error_errno(error, "cannot open an account");
+        account = entry->value = ARENA_NEW(server->arena, Account);
+        account->census = census;
+    }
+
+    size_t limit = server->options.user_limit;
+    if (account->rings >= limit && recount_rings(server, account, error) < 0)
+        return -1;
+    if (account->connections >= limit || account->rings >= limit)
+        return error_set(error, EDQUOT, "user %u is at the limit of %zu sandboxes (--user-limit)",
+                         peer.uid, limit);
+    account->connections++;
+    client->account = account;
+    client->user = peer.uid;
+    return 0;
+}
+
 /* False if there is no descriptor or memory for a client at present. */
 static bool admit(Server *server, int listener)
 {
@@ -202,18 +263,8 @@ static bool admit(Server *server, int listener)
     client.socket = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (client.socket < 0)
         return errno == EAGAIN || errno == EINTR || errno == ECONNABORTED;
-    struct ucred peer;
     Error error;
-    if (getsockopt(client.socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)}) < 0) {
-        error_describe_errno(&error, "cannot tell who is calling");
-    } else if (server->client_count == MOST_CLIENTS) {
-        error_describe(&error, EBUSY, "it is at its limit of %d sandboxes", MOST_CLIENTS);
-    } else {
-        client.user = peer.uid;
-        client.account = account_admit(server->arena, &server->accounts, peer.uid,
-                                       server->options.user_limit, &error);
-    }
-    if (client.account)
+    if (charge(server, &client, &error) == 0)
         server->clients[server->client_count++] = client;
     else
         refuse(server, &client, &error);
@@ -288,7 +339,9 @@ void server_close(Server *server)
     for (size_t i = 0; i < server->client_count; i++)
         if (server->clients[i].socket >= 0)
             dismiss(server, &server->clients[i]);
-    accounts_close(&server->accounts);
+    for (size_t i = 0; i < server->accounts.count; i++)
+        if (server->accounts.entries[i].value)
+            fd_close(&((Account *)server->accounts.entries[i].value)->census);
     pool_stop(server->pool);
     probe_close(server->probe);
 }

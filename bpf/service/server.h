@@ -1,6 +1,9 @@
 /*
  * The tracer service: it loads the kernel program once, and lends it to people without privilege,
  * each for the user namespaces that they own. It never reads an event. See protocol.h.
+ *
+ * One thread serves all clients, so a hostile user could stall the service by sending a descriptor
+ * that is slow to close.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* What a call means in a Trace's terms. Both tracers come through here, so they mean the same. */
+/* What a call means for the Trace and for later lookups. Both tracers come through here. */
 #pragma once
 
 #include "bpf/trace/interpreter.h"
@@ -9,3 +9,6 @@ void accesses_add(Builder *builder, const Call *call, const Target targets[2]);
 /* The same for an exec. A missing interpreter gets the error, and not the program. */
 void accesses_add_exec(Builder *builder, const Call *call, const Target *program,
                        const Interpreters *interpreters);
+
+/* Changes the resolver's tree as the call changed the files, or is about to. */
+void accesses_apply_changes(Resolver *resolver, const Call *call, const Target targets[2]);

@@ -1,6 +1,6 @@
 #include "bpf/trace/builder.h"
 
-#include "base/string_list.h"
+#include "proto/codec/message.h"
 
 enum {
     MOST_BYTES = 512 << 20,
@@ -37,8 +37,8 @@ static const struct {
 
 void builder_start(Builder *builder, Arena *arena)
 {
-    *builder = (Builder){.arena = arena, .trace = ARENA_NEW(arena, Trace), .key = text_new(arena)};
-    *builder->trace = (Trace)TRACE__INIT;
+    *builder = (Builder){
+        .arena = arena, .trace = message_new(arena, &trace__descriptor), .key = text_new(arena)};
     builder->trace->knows_creation = true;
 }
 
@@ -53,8 +53,7 @@ void builder_gap(Builder *builder, GapKind kind, uint64_t count)
             return;
         }
     }
-    Gap *gap = ARENA_NEW(builder->arena, Gap);
-    *gap = (Gap)GAP__INIT;
+    Gap *gap = message_new(builder->arena, &gap__descriptor);
     gap->kind = gaps[kind].kind;
     gap->detail = gaps[kind].detail;
     gap->count = count;
@@ -71,8 +70,7 @@ static bool has_room(Builder *builder, size_t bytes)
 
 static Process *add_process(Builder *builder, int32_t parent, uint32_t pid)
 {
-    Process *process = ARENA_NEW(builder->arena, Process);
-    *process = (Process)PROCESS__INIT;
+    Process *process = message_new(builder->arena, &process__descriptor);
     process->parent = parent;
     process->pid = pid;
     ARENA_PUSH(builder->arena, builder->trace->processes, builder->trace->n_processes, process);
@@ -109,9 +107,9 @@ uint32_t builder_exec(Builder *builder, uint32_t process, const char *program,
     }
     builder->command_started = true;
     image->program = arena_string(builder->arena, program);
-    const char *copy = arena_bytes(builder->arena, arguments, length);
-    for (const char *word = copy; word < copy + length; word += strlen(word) + 1)
-        ARENA_PUSH(builder->arena, image->args, image->n_args, word);
+    Strings words = strings_split_at_nuls(builder->arena, arguments, length);
+    image->args = words.items;
+    image->n_args = words.count;
     return process;
 }
 
@@ -121,8 +119,7 @@ void builder_refused_call(Builder *builder, uint32_t process, const char *call)
     for (size_t i = 0; i < trace->n_refused_calls; i++)
         if (string_equal(trace->refused_calls[i]->call, call))
             return;
-    RefusedCall *refused = ARENA_NEW(builder->arena, RefusedCall);
-    *refused = (RefusedCall)REFUSED_CALL__INIT;
+    RefusedCall *refused = message_new(builder->arena, &refused_call__descriptor);
     refused->process = process;
     refused->call = arena_string(builder->arena, call);
     ARENA_PUSH(builder->arena, trace->refused_calls, trace->n_refused_calls, refused);
@@ -131,7 +128,7 @@ void builder_refused_call(Builder *builder, uint32_t process, const char *call)
 bool builder_port(Builder *builder, uint16_t port)
 {
     bool added;
-    table_insert_bytes(builder->arena, &builder->ports, &port, sizeof(port), &added);
+    table_insert_number(builder->arena, &builder->ports, port, &added);
     return added;
 }
 

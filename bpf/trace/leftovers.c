@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "bpf/trace/proc.h"
+#include "proto/codec/message.h"
 
 enum {
     /* So that a process that forks without end cannot hold up its own killing. */
@@ -28,10 +29,7 @@ static const char *written_file(Arena *arena, const char *link)
 static Strings written_files(Arena *scratch, pid_t id, const Strings *output_files)
 {
     const char *folder = arena_printf(scratch, "/proc/%d/fd", id);
-    Strings descriptors = {0};
-    Strings files = {0};
-    Error gone;
-    folder_list(scratch, AT_FDCWD, folder, &descriptors, &gone);
+    Strings descriptors = folder_names(scratch, AT_FDCWD, folder), files = {0};
     for (size_t i = 0; i < descriptors.count; i++) {
         const char *link = arena_printf(scratch, "%s/%s", folder, descriptors.items[i]);
         const char *file = written_file(scratch, link);
@@ -49,8 +47,7 @@ static void add_one(Arena *arena, Trace *trace, pid_t id, size_t level, const St
         file_read_link(arena, AT_FDCWD, arena_printf(&scratch, "/proc/%d/exe", id));
     if (!program)
         return; /* it has ended already */
-    Leftover *leftover = ARENA_NEW(arena, Leftover);
-    *leftover = (Leftover)LEFTOVER__INIT;
+    Leftover *leftover = message_new(arena, &leftover__descriptor);
     leftover->pid = proc_status_number(&scratch, proc_read(&scratch, id, "status"), "NSpid", level);
     leftover->program = program;
     Strings files = written_files(&scratch, id, output_files);

@@ -67,11 +67,9 @@ static void add_numbers(Arena *arena, Pids *pids, Strings numbers)
 
 Pids proc_threads(Arena *arena, pid_t id)
 {
-    Strings names = {0};
-    Error gone;
-    folder_list(arena, AT_FDCWD, arena_printf(arena, "/proc/%d/task", id), &names, &gone);
     Pids threads = {0};
-    add_numbers(arena, &threads, names);
+    add_numbers(arena, &threads,
+                folder_names(arena, AT_FDCWD, arena_printf(arena, "/proc/%d/task", id)));
     return threads;
 }
 

@@ -4,7 +4,6 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "base/string_list.h"
 
 enum {
     MOST_LINKS = 40,
@@ -49,8 +48,7 @@ static uint32_t pid_of(const Resolver *resolver, const Call *call)
 
 static ProcLinks *links_of(Resolver *resolver, uint32_t pid)
 {
-    TableEntry *entry =
-        table_insert_bytes(resolver->arena, &resolver->processes, &pid, sizeof(pid), NULL);
+    TableEntry *entry = table_insert_number(resolver->arena, &resolver->processes, pid, NULL);
     if (!entry->value) {
         entry->value = ARENA_NEW(resolver->arena, ProcLinks);
         ((ProcLinks *)entry->value)->pid = pid;
@@ -77,8 +75,8 @@ static const char *locate_private(Resolver *resolver, Arena *scratch, const Call
                                   const MountInfo *mount, const char *path, const char *inner)
 {
     bool first;
-    TableEntry *shown = table_insert_bytes(resolver->arena, &resolver->private_mounts,
-                                           &mount->device, sizeof(mount->device), &first);
+    TableEntry *shown =
+        table_insert_number(resolver->arena, &resolver->private_mounts, mount->device, &first);
     if (first) {
         shown->value = arena_printf(resolver->arena, "/proc/%u/root%s", pid_of(resolver, call),
                                     mount->point[1] ? mount->point : "");

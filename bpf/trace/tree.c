@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 
 #include "base/path.h"
-#include "base/string_list.h"
 #include "bpf/trace/call.h"
 
 enum {
@@ -149,7 +148,8 @@ static void extend_trail(Tree *tree, const Node *folder, Node *node)
     tree->trail_end = node;
 }
 
-Node *tree_find(Tree *tree, const char *path)
+/* With `insist`, what is absent is added: the action found it there, although it has gone since. */
+static Node *descend(Tree *tree, const char *path, bool insist)
 {
     if (*path != '/' || !path[1])
         return tree->root;
@@ -158,11 +158,24 @@ Node *tree_find(Tree *tree, const char *path)
     while (*path == '/' && path[1]) {
         Node *folder = node;
         size_t length = strcspn(++path, "/");
+        if (insist && folder->type == ACCESS__TYPE__UNKNOWN)
+            folder->type = ACCESS__TYPE__FOLDER;
         node = tree_child(tree, folder, path, length);
+        if (insist && node == &tree->nothing) {
+            node = attach(tree, folder, path, length, ARENA_NEW(tree->arena, Node));
+            if (folder->backing)
+                node->backing =
+                    arena_string(tree->arena, backing_of_child(tree, folder, path, length));
+        }
         extend_trail(tree, folder, node);
         path += length;
     }
     return node;
+}
+
+Node *tree_find(Tree *tree, const char *path)
+{
+    return descend(tree, path, false);
 }
 
 int tree_open(const Tree *tree, const Node *node)
@@ -193,41 +206,16 @@ void tree_expect(Tree *tree, const char *path)
     folder->growing = true;
 }
 
-/* The Node at a path where the action found something, although it may be gone by now. */
-static Node *insist(Tree *tree, const char *path)
-{
-    if (*path != '/')
-        return tree->root;
-    path = rejoin_trail(tree, path);
-    Node *node = tree->trail_end;
-    while (*path == '/' && path[1]) {
-        Node *folder = node;
-        size_t length = strcspn(++path, "/");
-        if (folder->type == ACCESS__TYPE__UNKNOWN)
-            folder->type = ACCESS__TYPE__FOLDER;
-        node = tree_child(tree, folder, path, length);
-        if (node == &tree->nothing) {
-            node = attach(tree, folder, path, length, ARENA_NEW(tree->arena, Node));
-            if (folder->backing)
-                node->backing =
-                    arena_string(tree->arena, backing_of_child(tree, folder, path, length));
-        }
-        extend_trail(tree, folder, node);
-        path += length;
-    }
-    return node;
-}
-
 /* Puts `node` at a path, and returns what was there. */
 static Node *replace(Tree *tree, const char *path, Node *node)
 {
-    Node *old = insist(tree, path);
+    Node *old = descend(tree, path, true);
     if (old == tree->root)
         return node;
     if (old == tree->trail_end)
         shorten_trail(tree);
     if (old->backing)
-        table_insert(tree->arena, &tree->displaced, old->backing, NULL)->value = old;
+        table_put(tree->arena, &tree->displaced, old->backing, old);
     attach(tree, old->parent, old->name, strlen(old->name), node);
     return old;
 }
