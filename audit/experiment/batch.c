@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 
 #include "audit/experiment/child.h"
-#include "audit/experiment/experiment.h"
 #include "audit/stop_signals.h"
 #include "base/processors.h"
 #include "proto/store/record_file.h"
@@ -27,15 +26,7 @@ static int run_task(Arena *arena, void *context, Error *error)
     if (!record)
         return 0; /* the report will name it */
 
-    ExperimentChoice choice = {
-        .discover_failed = options->discover_failed,
-        .discover_all = options->discover_all,
-        .try_variables = options->discover_failed,
-        .prove = true,
-        .verify = options->verify,
-    };
-    RerunOptions how = {.rules = options->rules, .tracer = options->tracer};
-    bool learnt = experiments_make(arena, record, &choice, &how);
+    bool learnt = experiments_make(arena, record, &options->choice, &options->rerun);
     return learnt && !record_store(arena, record, task->folder, error) ? -1 : 0;
 }
 

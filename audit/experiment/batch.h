@@ -4,18 +4,15 @@
  */
 #pragma once
 
+#include "audit/experiment/experiment.h"
 #include "audit/frontend.h"
 #include "proto/policy.pb-c.h"
 
 typedef struct {
     const Frontend *frontend; /* is shown the progress */
-    const Rules *rules;
-    const char *tracer; /* for discovery; NULL for the best one */
-    size_t jobs;        /* actions at a time; 0 for one on each processor */
-    /* Run each action that failed with its twins visible, and with the user's environment. */
-    bool discover_failed;
-    bool discover_all;
-    bool verify; /* each action that succeeded */
+    size_t jobs;              /* actions at a time; 0 for one on each processor */
+    ExperimentChoice choice;
+    RerunOptions rerun;
 } BatchOptions;
 
 enum {

@@ -2,13 +2,11 @@
 
 #include "audit/job/admission.h"
 #include "base/path.h"
-#include "bazel/names/exec_root.h"
 #include "diagnosis/access.h"
 #include "diagnosis/knowledge/names.h"
 #include "diagnosis/survey/twin_folder.h"
 #include "forest/plan.h"
 #include "proto/codec/message.h"
-#include "spawn/policy/settings.h"
 
 enum {
     MOST_RUNS = 4
@@ -162,7 +160,7 @@ static int prepare(Job *job, Discovery *discovery, Error *error)
         job->arena, rerun_obstacle_of_settings(job->action, job->policy.confinement));
     if (obstacle)
         return error_set(error, ENOTSUP, "no discovery: %s", obstacle);
-    job->policy.confinement = rerun_copy(job->arena, &job->policy.confinement->base);
+    job->policy.confinement = message_copy(job->arena, &job->policy.confinement->base);
     const Record *declared = plan_declared(job, error);
     if (!declared)
         return -1;
@@ -212,15 +210,14 @@ static void attach(Arena *arena, const Record *discovery, Record *record)
     record->discovery->action = NULL;
 }
 
-int discover_recorded(Arena *arena, Record *record, const Diagnosis *diagnosis,
-                      const RerunOptions *options, Experiment *experiment, Error *error)
+int discover_recorded(RerunSeries *series, Experiment *experiment, Error *error)
 {
-    (void)diagnosis;
-    JobOptions job_options;
-    Job job = rerun_job(arena, record, options, &job_options);
-    if (run_until_unobstructed(&job, &experiment->runs, error) < 0)
+    (void)experiment;
+    JobOptions options;
+    Job job = rerun_job(series, &options);
+    if (run_until_unobstructed(&job, &series->runs, error) < 0)
         return -1;
-    attach(arena, job.record, record);
+    attach(series->arena, job.record, series->record);
     return 0;
 }
 

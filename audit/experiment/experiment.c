@@ -22,9 +22,8 @@ typedef struct {
     const Diagnosis *diagnosis; /* made when it is first needed */
 } Experimenter;
 
-/* Fills in what it finds out, and `runs` even if it fails. */
-typedef int ExperimentMain(Arena *arena, Record *record, const Diagnosis *diagnosis,
-                           const RerunOptions *options, Experiment *experiment, Error *error);
+/* Fills in what it finds out. */
+typedef int ExperimentMain(RerunSeries *series, Experiment *experiment, Error *error);
 
 static const Diagnosis *diagnosis_of(Experimenter *experimenter)
 {
@@ -35,22 +34,29 @@ static const Diagnosis *diagnosis_of(Experimenter *experimenter)
     return experimenter->diagnosis;
 }
 
+static RerunSeries series_for(Experimenter *experimenter)
+{
+    return rerun_series_new(experimenter->arena, experimenter->record, diagnosis_of(experimenter),
+                            experimenter->options);
+}
+
 static void make(Experimenter *experimenter, Experiment__Kind kind, ExperimentMain *main)
 {
     Arena *arena = experimenter->arena;
     Record *record = experimenter->record;
     if (experiments_find(record, kind))
         return;
-    const Diagnosis *diagnosis = diagnosis_of(experimenter);
+    SCOPED(rerun_series_close) RerunSeries series = series_for(experimenter);
     Experiment *experiment = message_new(arena, &experiment__descriptor);
     experiment->kind = kind;
-    const char *obstacle = obstacle_in_words(arena, rerun_obstacle(record, diagnosis));
+    const char *obstacle = obstacle_in_words(arena, rerun_obstacle(record, series.diagnosis));
     if (!obstacle && record->outcome->ending == OUTCOME__ENDING__TIMED_OUT)
         obstacle = "it timed out, and would do so again";
     Error error;
-    if (!obstacle && main(arena, record, diagnosis, experimenter->options, experiment, &error) < 0)
+    if (!obstacle && main(&series, experiment, &error) < 0)
         obstacle = arena_string(arena, error.message);
     experiment->obstacle = obstacle ?: "";
+    experiment->runs = series.runs;
     ARENA_PUSH(arena, record->experiments, record->n_experiments, experiment);
 }
 
@@ -85,11 +91,11 @@ static bool make_chosen(Experimenter *experimenter, const ExperimentChoice *choi
         make(experimenter, EXPERIMENT__KIND__PROOF, verify_prove_settings);
     if (choice->verify && succeeded && action_supports_workers(record->action))
         make(experimenter, EXPERIMENT__KIND__WORKER, live_worker_find_kept);
-    bool verifies = choice->verify && succeeded && !record->verification;
-    if (verifies)
-        record->verification = verify_record(experimenter->arena, record,
-                                             diagnosis_of(experimenter), experimenter->options);
-    return verifies || record->n_experiments > before;
+    if (!choice->verify || !succeeded || record->verification)
+        return record->n_experiments > before;
+    SCOPED(rerun_series_close) RerunSeries series = series_for(experimenter);
+    record->verification = verify_record(&series);
+    return true;
 }
 
 bool experiments_make(Arena *arena, Record *record, const ExperimentChoice *choice,

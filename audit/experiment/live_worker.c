@@ -6,16 +6,13 @@
 #include <sys/inotify.h>
 #include <sys/stat.h>
 #include <time.h>
-#include <xxhash.h>
 
 #include "audit/experiment/child.h"
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
-#include "bazel/names/exec_root.h"
 #include "bazel/worker/worker.h"
 #include "diagnosis/access.h"
-#include "diagnosis/layout.h"
 #include "proto/codec/message.h"
 
 /* Says that the sandbox stands, and holds the worker back until its inputs are being watched. */
@@ -33,7 +30,7 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
-    RerunSeries series;
+    RerunSeries *series;
     WorkerCall call;
     WatchedInput *inputs;
     size_t input_count;
@@ -67,8 +64,7 @@ static void list_inputs(LiveWorker *worker, const Record *record)
             !table_add(arena, &seen, input->path))
             continue;
         const char *source = path_join(arena, record->action->exec_root, input_source(input));
-        struct stat status;
-        if (stat(source, &status) == 0 && S_ISREG(status.st_mode))
+        if (file_is_regular(source))
             ARENA_PUSH(arena, worker->inputs, worker->input_count,
                        (WatchedInput){.path = input->path, .source = source});
     }
@@ -82,7 +78,7 @@ static int supervise(Arena *arena, void *context, Error *error)
     fd_close(&worker->responses[0]);
     SCOPED_FD int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
     JobOptions options;
-    Job job = rerun_job(arena, worker->series.record, worker->series.options, &options);
+    Job job = rerun_job(worker->series, &options);
     options.pipeline.sandbox_base = worker->base;
     options.pipeline.tracer = "none";
     options.pipeline.silent = false;
@@ -114,7 +110,7 @@ static int open_only_entry(Arena *arena, int dir, const char *path, Error *error
     return fd < 0 ? error_errno(error, "open %s", entry) : fd;
 }
 
-/* Returns the folder that held it. */
+/* Returns a descriptor of the folder that held the path. */
 static int remove_from_forest(const LiveWorker *worker, const char *path, Error *error)
 {
     SCOPED_FD int folder =
@@ -142,14 +138,13 @@ static int renew_input(LiveWorker *worker, size_t index, int request, Error *err
         worker->inotify, arena_printf(worker->arena, "/proc/self/fd/%d", to), IN_OPEN | IN_ONESHOT);
     if (watch < 0)
         return error_errno(error, "watch %s with inotify", input->path);
-    table_insert_bytes(worker->arena, &worker->watches, &watch, sizeof(watch), NULL)->number =
-        index;
+    table_insert_number(worker->arena, &worker->watches, watch, NULL)->number = index;
     return 0;
 }
 
 static int prepare_forest(LiveWorker *worker, int request, Error *error)
 {
-    const Action *action = worker->series.record->action;
+    const Action *action = worker->series->record->action;
     worker->watches = (Table){0};
     for (size_t i = 0; i < worker->input_count; i++)
         if (renew_input(worker, i, request, error) < 0)
@@ -171,7 +166,7 @@ static int note_opened(LiveWorker *worker, int request, Error *error)
     for (struct inotify_event event; read(worker->inotify, &event, sizeof(event)) > 0;) {
         if (event.mask & IN_Q_OVERFLOW)
             return error_set(error, ENOBUFS, "it reads more inputs than inotify can report");
-        const TableEntry *watch = table_find_bytes(&worker->watches, &event.wd, sizeof(event.wd));
+        const TableEntry *watch = table_find_number(&worker->watches, event.wd);
         if (watch && event.mask & IN_OPEN)
             worker->inputs[watch->number].opened[request] = true;
     }
@@ -183,7 +178,7 @@ static void add_digests(const LiveWorker *worker, Input *const *inputs, size_t c
 {
     for (size_t i = 0; i < count; i++) {
         const char *path = inputs[i]->path;
-        uint64_t hash = XXH3_64bits_withSeed(path, strlen(path), inputs[i]->tool ? 0 : request);
+        uint64_t hash = string_hash(inputs[i]->tool ? 0 : request, path);
         char *digest = arena_printf(worker->arena, "%064" PRIx64, hash);
         WorkInput *input = message_new(worker->arena, &work_input__descriptor);
         input->path = path;
@@ -195,7 +190,7 @@ static void add_digests(const LiveWorker *worker, Input *const *inputs, size_t c
 
 static int send_request(LiveWorker *worker, int number, Error *error)
 {
-    const Record *record = worker->series.record;
+    const Record *record = worker->series->record;
     WorkRequest *request = message_new(worker->arena, &work_request__descriptor);
     request->arguments = worker->call.arguments.items;
     request->n_arguments = worker->call.arguments.count;
@@ -206,7 +201,7 @@ static int send_request(LiveWorker *worker, int number, Error *error)
                                               worker->requests[1], worker->responses[0], error);
     if (!response)
         return -1;
-    worker->series.runs++;
+    worker->series->runs++;
     if (response->exit_code)
         return error_set(error, 0, "its %s request failed", number ? "second" : "first");
     return note_opened(worker, number, error);
@@ -232,7 +227,7 @@ static int converse(LiveWorker *worker, Error *error)
 
 static int run_worker(LiveWorker *worker, Error *error)
 {
-    worker->base = path_join(worker->arena, worker->series.scratch.path, "worker");
+    worker->base = path_join(worker->arena, worker->series->scratch.path, "worker");
     worker->inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
     if (worker->inotify < 0 || pipe2(worker->requests, O_CLOEXEC) < 0 ||
         pipe2(worker->responses, O_CLOEXEC) < 0)
@@ -251,26 +246,25 @@ static int run_worker(LiveWorker *worker, Error *error)
     return result;
 }
 
-int live_worker_find_kept(Arena *arena, Record *record, const Diagnosis *diagnosis,
-                          const RerunOptions *options, Experiment *experiment, Error *error)
+int live_worker_find_kept(RerunSeries *series, Experiment *experiment, Error *error)
 {
-    (void)diagnosis;
     SCOPED(live_worker_close)
-    LiveWorker worker = {
-        .arena = arena, .requests = {-1, -1}, .responses = {-1, -1}, .forest = -1, .inotify = -1};
-    if (worker_call_of(arena, record->action, &worker.call, error) < 0)
+    LiveWorker worker = {.arena = series->arena,
+                         .series = series,
+                         .requests = {-1, -1},
+                         .responses = {-1, -1},
+                         .forest = -1,
+                         .inotify = -1};
+    if (worker_call_of(series->arena, series->record->action, &worker.call, error) < 0)
         return -1;
-    list_inputs(&worker, record);
+    list_inputs(&worker, series->record);
     if (!worker.input_count)
         return 0;
-    int result = rerun_series_open(arena, record, options, &worker.series, error);
-    if (result == 0)
-        result = run_worker(&worker, error);
-    experiment->runs = worker.series.runs;
-    rerun_series_close(&worker.series);
-    for (size_t i = 0; result == 0 && i < worker.input_count; i++)
+    if (rerun_series_open(series, error) < 0 || run_worker(&worker, error) < 0)
+        return -1;
+    for (size_t i = 0; i < worker.input_count; i++)
         if (worker.inputs[i].opened[0] && !worker.inputs[i].opened[1])
-            ARENA_PUSH(arena, experiment->kept_inputs, experiment->n_kept_inputs,
+            ARENA_PUSH(series->arena, experiment->kept_inputs, experiment->n_kept_inputs,
                        worker.inputs[i].path);
-    return result;
+    return 0;
 }

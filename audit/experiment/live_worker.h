@@ -1,6 +1,7 @@
 /*
  * Finds the inputs that a persistent worker keeps from one request to the next. Bazel restarts a
  * worker only when a tool changes, so after an edit such a worker goes on using the old contents.
+ * The worker gets one request at a time, and no --worker_extra_flag.
  */
 #pragma once
 
@@ -11,5 +12,4 @@
  * that it read and that is no tool becomes a new file, with a new time and digest, as after an
  * edit. Those that it does not open again are `experiment->kept_inputs`.
  */
-int live_worker_find_kept(Arena *arena, Record *record, const Diagnosis *diagnosis,
-                          const RerunOptions *options, Experiment *experiment, Error *error);
+int live_worker_find_kept(RerunSeries *series, Experiment *experiment, Error *error);

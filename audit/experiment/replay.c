@@ -7,12 +7,9 @@
 #include "audit/job/admission.h"
 #include "base/folder.h"
 #include "base/path.h"
-#include "bazel/names/exec_root.h"
-#include "diagnosis/access.h"
-#include "diagnosis/layout.h"
+#include "proto/access.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
-#include "proto/presentation.h"
 
 static int choose_settings(const Record *record, const JobOptions *options, Job *job, Error *error)
 {
@@ -102,8 +99,7 @@ const char *replay_make_temporary_folder(Arena *arena, const char *parent, Error
     char *path = arena_printf(arena, "%s/spinney-replay-XXXXXX", parent ?: "/var/tmp");
     if (mkdtemp(path))
         return path_resolve(arena, path);
-    error_describe_errno(error, "make a folder for the outputs (or give --out): %s", path);
-    return NULL;
+    return error_errno_null(error, "make a folder for the outputs (or give --out): %s", path);
 }
 
 const char *replay_make_output_folder(Arena *arena, const char *wanted, Error *error)
@@ -117,8 +113,7 @@ const char *replay_make_output_folder(Arena *arena, const char *wanted, Error *e
         return NULL;
     if (!names.count)
         return path;
-    error_describe(error, ENOTEMPTY, "--out: %s is not empty", wanted);
-    return NULL;
+    return error_set_null(error, ENOTEMPTY, "--out: %s is not empty", wanted);
 }
 
 static int take_expected(Arena *arena, const Subject *subject, const Snapshot *made, Snapshot *out,
@@ -130,7 +125,7 @@ static int take_expected(Arena *arena, const Subject *subject, const Snapshot *m
         return 0;
     }
     /* A guessed output folder holds other actions' files too, so look up only the replay's. */
-    if (subject->record->presentation->method == PRESENTATION__METHOD__ADOPTED)
+    if (presentation_traits(subject->record->presentation)->adopted)
         return snapshot_take_like(arena, made, action->exec_root, out, error);
     return snapshot_take(arena, action, action->exec_root, out, error);
 }

@@ -8,13 +8,11 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
-#include "bazel/names/exec_root.h"
 #include "diagnosis/access.h"
 #include "diagnosis/rules/varying.h"
 #include "diagnosis/survey/survey.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
-#include "proto/presentation.h"
 #include "spawn/policy/drop_in.h"
 
 enum {
@@ -23,7 +21,6 @@ enum {
     /* A run that failed early does not show how long the whole action takes. */
     LEAST_TIMEOUT_AFTER_FAILURE_MILLIS = 300 * 1000,
     MOST_SLOWDOWN = 10,
-    LONGEST_OUTPUT = 1 << 20,
 };
 
 int rerun_start(Job *job, Error *error)
@@ -85,18 +82,10 @@ const char *obstacle_in_words(Arena *arena, Obstacle obstacle)
         arena, &(Verification){.skip = obstacle.kind, .skip_detail = obstacle.detail});
 }
 
-void *rerun_copy(Arena *arena, const ProtobufCMessage *message)
-{
-    Text bytes = text_new(arena);
-    message_encode(message, &bytes);
-    /* What was just encoded cannot fail to decode. */
-    return message_decode(arena, message->descriptor, bytes.bytes, bytes.length, &(Error){0});
-}
-
 Confinement *rerun_confinement(Arena *arena, const Record *record)
 {
-    if (record->presentation->method != PRESENTATION__METHOD__ADOPTED)
-        return rerun_copy(arena, &record->confinement->base);
+    if (!presentation_traits(record->presentation)->adopted)
+        return message_copy(arena, &record->confinement->base);
     Settings anew =
         drop_in_settings_anew(arena, record->confinement, record->presentation->sandbox);
     return settings_confine(&anew);
@@ -104,9 +93,9 @@ Confinement *rerun_confinement(Arena *arena, const Record *record)
 
 static Action *copy_action(Arena *arena, const Record *record)
 {
-    Action *action = rerun_copy(arena, &record->action->base);
+    Action *action = message_copy(arena, &record->action->base);
     const Presentation *presentation = record->presentation;
-    if (presentation->method != PRESENTATION__METHOD__ADOPTED)
+    if (!presentation_traits(presentation)->adopted)
         return action;
     /* A log does not say which outputs are folders, but Bazel had made those in its forest. */
     Table folders = {0};
@@ -128,23 +117,22 @@ static uint64_t timeout_of(const Record *record)
     return record_succeeded(record) ? MAX(own, patience) : own;
 }
 
-Job rerun_job(Arena *arena, const Record *record, const RerunOptions *options,
-              JobOptions *job_options)
+Job rerun_job(const RerunSeries *series, JobOptions *options)
 {
-    *job_options = (JobOptions){
-        .pipeline = {.sandbox_base = options->sandbox_base,
-                     .tracer = options->tracer,
+    *options = (JobOptions){
+        .pipeline = {.sandbox_base = series->options->sandbox_base,
+                     .tracer = series->options->tracer,
                      .silent = true,
                      .grace_millis = -1},
     };
     Job job = {
-        .arena = arena,
-        .options = job_options,
-        .action = copy_action(arena, record),
-        .policy = {.confinement = rerun_confinement(arena, record),
-                   .rules = (Rules *)options->rules},
+        .arena = series->arena,
+        .options = options,
+        .action = copy_action(series->arena, series->record),
+        .policy = {.confinement = rerun_confinement(series->arena, series->record),
+                   .rules = (Rules *)series->options->rules},
     };
-    job.action->timeout_millis = timeout_of(record);
+    job.action->timeout_millis = timeout_of(series->record);
     return job;
 }
 
@@ -155,14 +143,15 @@ static RerunEnding ending_of(const Record *record)
     return record_succeeded(record) ? RERUN_SUCCEEDED : RERUN_FAILED;
 }
 
-int rerun_series_open(Arena *arena, const Record *record, const RerunOptions *options,
-                      RerunSeries *series, Error *error)
+RerunSeries rerun_series_new(Arena *arena, Record *record, const Diagnosis *diagnosis,
+                             const RerunOptions *options)
 {
     int64_t start = record->start_unix_micros;
     int64_t end = start + record->timings->stage_micros + record->timings->run_micros;
-    *series = (RerunSeries){
+    return (RerunSeries){
         .arena = arena,
         .record = record,
+        .diagnosis = diagnosis,
         .options = options,
         .scratch = SANDBOX_FOLDER_NONE,
         .is_test = record_is_test(record),
@@ -171,6 +160,13 @@ int rerun_series_open(Arena *arena, const Record *record, const RerunOptions *op
                   .started = start / MILLION,
                   .ended = end / MILLION},
     };
+}
+
+int rerun_series_open(RerunSeries *series, Error *error)
+{
+    Arena *arena = series->arena;
+    const Record *record = series->record;
+    const RerunOptions *options = series->options;
     Strings changed = survey_changed_inputs(arena, record);
     if (changed.count)
         return error_set(error, ESTALE, "its input %s has changed since", changed.items[0]);
@@ -212,7 +208,7 @@ static int run_task(Arena *arena, void *context, Error *error)
 {
     const RerunTask *task = context;
     JobOptions options;
-    Job job = rerun_job(arena, task->series->record, task->series->options, &options);
+    Job job = rerun_job(task->series, &options);
     options.pipeline.output_root = task->folder;
     options.pipeline.tracer = "none";
     if (folder_make(arena, task->folder, 0700, error) < 0 ||
@@ -243,8 +239,7 @@ Rerun *rerun_series_run(RerunSeries *series, RerunChanger *change, const void *c
         result = snapshot_take(arena, series->record->action, folder, &rerun->outputs, &error);
     rerun->ending = result < 0 ? RERUN_NOT_RUN : (RerunEnding)result;
     rerun->obstacle = result < 0 ? arena_string(arena, error.message) : NULL;
-    Text log;
-    rerun->output = file_read(arena, task.log, LONGEST_OUTPUT, &log, &error) == 0 ? log.bytes : "";
+    rerun->output = file_text(arena, task.log) ?: "";
     return rerun;
 }
 

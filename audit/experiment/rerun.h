@@ -4,6 +4,10 @@
  * Such a run changes nothing outside its own sandbox and reaches nobody, whatever the action's
  * settings allow. The kernel enforces that (spawn/isolation.h), because a rerun may get further
  * than the run whose trace made it look harmless.
+ *
+ * A rerun has only the devices null, zero, full, random, urandom and its own terminals. In a
+ * writable path it cannot rename an existing folder, or change a file of another owner or group. A
+ * folder on a file system that cannot be an overlay's layer, such as FAT, is absent.
  */
 #pragma once
 
@@ -29,10 +33,7 @@ Obstacle rerun_obstacle(const Record *record, const Diagnosis *diagnosis);
 /* "it uses the network (10.0.0.1:80)", or NULL. */
 const char *obstacle_in_words(Arena *arena, Obstacle obstacle);
 
-/* A deep copy, since staging changes the Action and the Confinement that it is given. */
-void *rerun_copy(Arena *arena, const ProtobufCMessage *message);
-
-/* A copy of the Record's settings, for a new sandbox. */
+/* A copy of the Record's settings, for a new sandbox. Staging changes those that it is given. */
 Confinement *rerun_confinement(Arena *arena, const Record *record);
 
 /* A zeroed one suits an action whose outputs are in its execroot. */
@@ -42,13 +43,6 @@ typedef struct {
     const char *sandbox_base; /* NULL for the default */
     const char *outputs;      /* where the Record's run left its outputs; NULL for its execroot */
 } RerunOptions;
-
-/*
- * A silent Job for the Record's action, with a time limit: cut off from the host, an action may
- * wait for ever. `job_options` is filled in, and must outlive the Job.
- */
-Job rerun_job(Arena *arena, const Record *record, const RerunOptions *options,
-              JobOptions *job_options);
 
 typedef enum {
     RERUN_SUCCEEDED,
@@ -66,26 +60,35 @@ typedef struct {
     int64_t started, ended; /* seconds since 1970 */
 } Rerun;
 
-/* Untraced reruns of one recorded action, whose results are compared. */
+/* The reruns that one experiment makes of a recorded action. */
 typedef struct {
     Arena *arena;
-    const Record *record;
+    Record *record;
+    const Diagnosis *diagnosis; /* of the Record */
     const RerunOptions *options;
-    SandboxFolder scratch; /* holds the outputs of every rerun */
-    bool is_test;          /* only its result counts, and not its log */
-    Rerun first;           /* the Record's own run */
+    bool is_test; /* only its result counts, and not its log */
+    Rerun first;  /* the Record's own run */
     uint32_t runs;
+    SandboxFolder scratch; /* holds the outputs of every rerun */
 } RerunSeries;
 
-/* Fails if the action's inputs have changed since its Record. rerun_series_close must follow. */
-int rerun_series_open(Arena *arena, const Record *record, const RerunOptions *options,
-                      RerunSeries *series, Error *error);
+RerunSeries rerun_series_new(Arena *arena, Record *record, const Diagnosis *diagnosis,
+                             const RerunOptions *options);
 void rerun_series_close(RerunSeries *series);
+
+/*
+ * A silent Job for the Record's action, with a time limit: cut off from the host, an action may
+ * wait for ever. `options` is filled in, and must outlive the Job.
+ */
+Job rerun_job(const RerunSeries *series, JobOptions *options);
+
+/* Prepares to compare the results of reruns. Fails if an input has changed since the Record. */
+int rerun_series_open(RerunSeries *series, Error *error);
 
 /* Makes one rerun differ from the Record's run. It is called in the process that runs it. */
 typedef int RerunChanger(const void *context, Job *job, RunVariation *variation, Error *error);
 
-/* Runs the action once, from a child process. The caller has no other thread. */
+/* Runs the action once, untraced, from a child process. The caller has no other thread. */
 Rerun *rerun_series_run(RerunSeries *series, RerunChanger *change, const void *context);
 
 /* Frees the disk that a rerun's outputs take. Their digests remain. */

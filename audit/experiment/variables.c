@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/caller.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
@@ -37,7 +38,7 @@ typedef struct {
 } Variable;
 
 typedef struct {
-    RerunSeries series;
+    RerunSeries *series;
     const char *home; /* the user's, or NULL */
     Variable *candidates;
     size_t candidate_count;
@@ -59,8 +60,8 @@ static const char *find_value(const char *const *environment, const char *name)
 
 static void list_candidates(Search *search, const char *const *environment)
 {
-    Arena *arena = search->series.arena;
-    const Action *action = search->series.record->action;
+    Arena *arena = search->series->arena;
+    const Action *action = search->series->record->action;
     Table seen = {0};
     for (size_t i = 0; i < COUNT_OF(suspects); i++) {
         const char *name = suspects[i].name;
@@ -77,7 +78,7 @@ static void list_candidates(Search *search, const char *const *environment)
         const char *equals = strchr(*environment, '=');
         const char *name = equals ? arena_bytes(arena, *environment, equals - *environment) : "";
         if (*name && !action_getenv(action, name) && table_add(arena, &seen, name) &&
-            !strings_contain(never_passed, COUNT_OF(never_passed), name))
+            !STRING_AMONG(name, never_passed))
             ARENA_PUSH(arena, search->candidates, search->candidate_count,
                        (Variable){name, equals + 1, NULL});
     }
@@ -116,8 +117,8 @@ static int pass_variables(const void *context, Job *job, RunVariation *variation
 static bool succeeds_with(Search *search, size_t count)
 {
     search->tried = count;
-    const Rerun *rerun = rerun_series_run(&search->series, pass_variables, search);
-    rerun_discard(search->series.arena, rerun);
+    const Rerun *rerun = rerun_series_run(search->series, pass_variables, search);
+    rerun_discard(search->series->arena, rerun);
     search->obstacle = search->obstacle ?: rerun->obstacle;
     return rerun->ending == RERUN_SUCCEEDED;
 }
@@ -183,23 +184,20 @@ static bool standard_value_serves(Search *search, Variable *variable)
 
 static const char *usable_home(Arena *arena, const char *home)
 {
-    struct stat status;
-    if (!home || stat(home, &status) < 0 || !S_ISDIR(status.st_mode))
+    if (!home || !file_is_folder(home))
         return NULL;
     home = path_resolve(arena, home);
     return string_equal(home, "/") ? NULL : home;
 }
 
-int variables_find_needed(Arena *arena, Record *record, const Diagnosis *diagnosis,
-                          const RerunOptions *options, Experiment *experiment, Error *error)
+int variables_find_needed(RerunSeries *series, Experiment *experiment, Error *error)
 {
-    (void)diagnosis;
-    Search search = {.home = usable_home(arena, caller.home)};
-    int result = rerun_series_open(arena, record, options, &search.series, error);
-    if (result == 0) {
-        list_candidates(&search, caller.variables);
-        narrow(&search);
-    }
+    Arena *arena = series->arena;
+    Search search = {.series = series, .home = usable_home(arena, caller.home)};
+    if (rerun_series_open(series, error) < 0)
+        return -1;
+    list_candidates(&search, caller.variables);
+    narrow(&search);
     for (size_t i = search.needed_count; !search.obstacle && i-- > 0;) {
         NeededVariable *needed = message_new(arena, &needed_variable__descriptor);
         needed->name = search.needed[i].name;
@@ -207,7 +205,5 @@ int variables_find_needed(Arena *arena, Record *record, const Diagnosis *diagnos
             needed->standard_value = search.needed[i].standard_value;
         ARENA_PUSH(arena, experiment->variables, experiment->n_variables, needed);
     }
-    experiment->runs = search.series.runs;
-    rerun_series_close(&search.series);
-    return search.obstacle ? error_set(error, 0, "%s", search.obstacle) : result;
+    return search.obstacle ? error_set(error, 0, "%s", search.obstacle) : 0;
 }

@@ -7,5 +7,4 @@
  * Runs the failed action with the user's environment. If it then succeeds, narrows that down to
  * `experiment->variables`. No value and no output of these runs is kept.
  */
-int variables_find_needed(Arena *arena, Record *record, const Diagnosis *diagnosis,
-                          const RerunOptions *options, Experiment *experiment, Error *error);
+int variables_find_needed(RerunSeries *series, Experiment *experiment, Error *error);

@@ -30,7 +30,7 @@ static int add_file(SnapshotTaker *taker, const char *exec_path, Error *error)
         file->target += strlen(SNAPSHOT_MIRROR);
         path = file->target;
     }
-    table_insert(arena, &taker->snapshot.files, exec_path, NULL)->value = file;
+    table_put(arena, &taker->snapshot.files, exec_path, file);
     struct stat status;
     if (taker->output->symlink || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
         return 0;
@@ -97,7 +97,7 @@ Snapshot snapshot_of_log(Arena *arena, const LoggedSpawn *spawn)
         if (file->size && digest_is_sha256(logged->digest))
             file->sha256 = logged->digest->hash;
         snapshot.only_sizes |= file->size && !file->sha256;
-        table_insert(arena, &snapshot.files, logged->path, NULL)->value = file;
+        table_put(arena, &snapshot.files, logged->path, file);
     }
     return snapshot;
 }

@@ -6,8 +6,7 @@
 #include "bazel/log/exec_log.pb-c.h"
 #include "proto/action.pb-c.h"
 
-/* Where a rerun with other paths sees the host's once more. A link into it counts as one to them.
- */
+/* A rerun with other paths also sees the host's root here. A link's target loses this prefix. */
 #define SNAPSHOT_MIRROR "/spinney-mirror"
 
 typedef struct {

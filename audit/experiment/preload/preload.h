@@ -1,5 +1,4 @@
-/* The library that a rerun's programs preload. Spinney holds its bytes, so it needs no installing.
- */
+/* The library that a rerun's programs preload. Spinney holds its bytes within itself. */
 #pragma once
 
 #include "audit/experiment/preload/settings.h"

@@ -1,4 +1,4 @@
-/* Putting a finding to the proof, by making its file absent. */
+/* Shows whether a finding's file matters, by running the action without it. */
 #include "audit/experiment/verify/verifier.h"
 #include "diagnosis/access.h"
 #include "diagnosis/layout.h"

@@ -44,9 +44,7 @@ static Table group_reads(Arena *arena, const Record *record)
         path = path ? path_normalize(arena, path) : NULL;
         if (!path || !layout_input_over(&layout, path) || !table_add(arena, &seen, path))
             continue;
-        TableEntry *file = table_insert(arena, &files, access_path(access), NULL);
-        file->value = file->value ?: ARENA_NEW(arena, Strings);
-        strings_add(arena, file->value, path);
+        strings_add(arena, table_obtain(arena, &files, access_path(access), sizeof(Strings)), path);
     }
     return files;
 }

@@ -98,7 +98,7 @@ static const char *find_stamp(const Action *action)
     static const char *const names[] = {BAZEL_OUT "/volatile-status.txt",
                                         BAZEL_OUT "/stable-status.txt"};
     for (size_t i = 0; i < action->n_inputs; i++)
-        if (strings_contain(names, COUNT_OF(names), action->inputs[i]->path))
+        if (STRING_AMONG(action->inputs[i]->path, names))
             return action->inputs[i]->path;
     return NULL;
 }

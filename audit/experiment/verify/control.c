@@ -11,8 +11,7 @@ static Rerun *try_control(Verifier *verifier)
     return rerun;
 }
 
-/* The preloaded library or the fixed path may be why it failed. Drops one; false if none is left.
- */
+/* Drops the preloaded library, or else the fixed path. False if neither is left to blame. */
 static bool give_way(Verifier *verifier, const Rerun *failed)
 {
     if (verifier->preloads) {
@@ -32,13 +31,17 @@ static bool give_way(Verifier *verifier, const Rerun *failed)
     return false;
 }
 
-bool control_establish(Verifier *verifier)
+int control_establish(Verifier *verifier, Error *error)
 {
     Rerun *rerun = verifier->control ?: try_control(verifier);
     while (rerun->ending != RERUN_SUCCEEDED && give_way(verifier, rerun))
         rerun = try_control(verifier);
     verifier->control = rerun;
-    return rerun->ending == RERUN_SUCCEEDED;
+    if (rerun->ending == RERUN_SUCCEEDED)
+        return 0;
+    return error_set(error, 0, "%s",
+                     rerun->obstacle
+                         ?: "it fails each time that it is run again, cut off from the host");
 }
 
 const Rerun *control_repeat(Verifier *verifier)
@@ -52,11 +55,4 @@ const Rerun *control_repeat(Verifier *verifier)
         verifier->flaky |= ending == RERUN_FAILED || ending == RERUN_TIMED_OUT;
     }
     return verifier->second_control;
-}
-
-int control_explain_failure(const Verifier *verifier, Error *error)
-{
-    return error_set(error, 0, "%s",
-                     verifier->control->obstacle
-                         ?: "it fails each time that it is run again, cut off from the host");
 }

@@ -3,7 +3,6 @@
 #include "audit/experiment/verify/verifier.h"
 #include "base/path.h"
 #include "diagnosis/redact.h"
-#include "proto/action.h"
 #include "proto/codec/message.h"
 #include "proto/store/record_file.h"
 
@@ -219,7 +218,7 @@ static void examine(Isolation *isolation, const char *path, const Output *output
         return;
     }
     variation = message_new(arena, &variation__descriptor);
-    table_insert(arena, &isolation->reported, key, NULL)->value = variation;
+    table_put(arena, &isolation->reported, key, variation);
     variation->path = output ? path : record_first_output(verifier->record->action);
     variation->fails = !output;
     variation->offset = -1;
@@ -244,7 +243,7 @@ static void add_files(Arena *arena, Table *outputs, const Rerun *rerun)
     for (size_t i = 0; rerun && i < rerun->outputs.files.count; i++) {
         const TableEntry *entry = &rerun->outputs.files.entries[i];
         const SnapshotFile *file = entry->value;
-        table_insert(arena, outputs, entry->key, NULL)->value = (void *)file->output;
+        table_put(arena, outputs, entry->key, file->output);
     }
 }
 

@@ -34,7 +34,7 @@ typedef struct {
     RerunSeries *series;
     Verification *verification;
 
-    /* An action that cannot bear these loses them, and the conditions that need them. */
+    /* Each is turned off if the action fails with it, and so are the conditions that need it. */
     bool preloads;
     bool pins_path;
     Conditions changeable;
@@ -61,17 +61,14 @@ static inline int64_t verifier_frozen_at(const Verifier *verifier)
     return verifier->series->first.ended + 1;
 }
 
-/* Waits until every clock has moved on from a second. A zip file's counts in twos, up or down. */
+/* Waits until every clock has moved on from a second, even a zip file's, which counts in twos. */
 void wait_past(int64_t second);
 
-/* control.c: sets `control`. False if the action does not succeed however it is run. */
-bool control_establish(Verifier *verifier);
+/* control.c: sets `control`. Fails if the action does not succeed however it is run. */
+int control_establish(Verifier *verifier, Error *error);
 
 /* A second control, at a later time. It is run when it is first asked for. */
 const Rerun *control_repeat(Verifier *verifier);
-
-/* Fails, with the reason why there is no control. */
-int control_explain_failure(const Verifier *verifier, Error *error);
 
 /* absence.c: the real files that a finding stands for. A Python source comes with its bytecode. */
 Strings absence_files(const Verifier *verifier, const Finding *finding);

@@ -2,25 +2,22 @@
 
 #include "proto/codec/message.h"
 
-static Verifier verifier_new(Arena *arena, const Record *record, RerunSeries *series)
+static Verifier verifier_new(RerunSeries *series)
 {
-    return (Verifier){
-        .arena = arena,
-        .record = record,
-        .series = series,
-        .verification = message_new(arena, &verification__descriptor),
-    };
+    Verification *verification = message_new(series->arena, &verification__descriptor);
+    return (Verifier){series->arena, series->record, series, .verification = verification};
 }
 
-static int prove_reads(Verifier *verifier, const Diagnosis *diagnosis, Error *error)
+static int prove_reads(Verifier *verifier, Error *error)
 {
+    const Diagnosis *diagnosis = verifier->series->diagnosis;
     Verification *verification = verifier->verification;
     bool all_same = true;
     for (size_t i = 0; i < diagnosis->n_findings; i++) {
         if (!finding_is(diagnosis->findings[i], RULE_UNDECLARED_READ))
             continue;
-        if (!control_establish(verifier))
-            return control_explain_failure(verifier, error);
+        if (control_establish(verifier, error) < 0)
+            return -1;
         Absence *absence = absence_try(verifier, diagnosis->findings[i]);
         if (absence)
             ARENA_PUSH(verifier->arena, verification->absences, verification->n_absences, absence);
@@ -33,11 +30,11 @@ static int prove_reads(Verifier *verifier, const Diagnosis *diagnosis, Error *er
     return 0;
 }
 
-static int vary_conditions(Verifier *verifier, const Diagnosis *diagnosis, Error *error)
+static int vary_conditions(Verifier *verifier, Error *error)
 {
     const RerunSeries *series = verifier->series;
     conditions_choose(verifier);
-    if (prove_reads(verifier, diagnosis, error) < 0)
+    if (prove_reads(verifier, error) < 0)
         return -1;
     if (!series->is_test)
         wait_past(series->first.ended);
@@ -45,30 +42,26 @@ static int vary_conditions(Verifier *verifier, const Diagnosis *diagnosis, Error
     Rerun *all_changed = verifier_run(verifier, &(Change){.changed = changed});
     if (!reruns_differ(&series->first, all_changed) && !verifier->flaky)
         return 0;
-    if (!control_establish(verifier))
-        return control_explain_failure(verifier, error);
+    if (control_establish(verifier, error) < 0)
+        return -1;
     isolate_conditions(verifier, changed == verifier->changeable ? all_changed : NULL);
     return 0;
 }
 
-Verification *verify_record(Arena *arena, const Record *record, const Diagnosis *diagnosis,
-                            const RerunOptions *options)
+Verification *verify_record(RerunSeries *series)
 {
-    RerunSeries series;
-    Verifier verifier = verifier_new(arena, record, &series);
-    Verification *verification = verifier.verification;
-    Obstacle obstacle = rerun_obstacle(record, diagnosis);
+    Verifier verifier = verifier_new(series);
+    Obstacle obstacle = rerun_obstacle(series->record, series->diagnosis);
     if (!obstacle.detail)
-        obstacle = conditions_obstacle(arena, record);
-    if (!obstacle.detail) {
-        Error error;
-        if (rerun_series_open(arena, record, options, &series, &error) < 0 ||
-            vary_conditions(&verifier, diagnosis, &error) < 0)
-            obstacle =
-                (Obstacle){VERIFICATION__SKIP__NOT_REPEATABLE, arena_string(arena, error.message)};
-        verification->runs = series.runs;
-        rerun_series_close(&series);
-    }
+        obstacle = conditions_obstacle(series->arena, series->record);
+    Error error;
+    if (!obstacle.detail &&
+        (rerun_series_open(series, &error) < 0 || vary_conditions(&verifier, &error) < 0))
+        obstacle = (Obstacle){VERIFICATION__SKIP__NOT_REPEATABLE,
+                              arena_string(series->arena, error.message)};
+
+    Verification *verification = verifier.verification;
+    verification->runs = series->runs;
     if (obstacle.detail) {
         verification->skip = obstacle.kind;
         verification->skip_detail = obstacle.detail;
@@ -90,7 +83,7 @@ bool verify_has_settings_to_prove(const Diagnosis *diagnosis)
     return false;
 }
 
-/* Mostly none of them matters, and then one run without them all gives the first run's result. */
+/* Usually no such file matters, and then one run without them all gives the first run's result. */
 static bool none_matters(Verifier *verifier, const Diagnosis *diagnosis)
 {
     Change change = {0};
@@ -105,43 +98,33 @@ static bool none_matters(Verifier *verifier, const Diagnosis *diagnosis)
     return !reruns_differ(&verifier->series->first, verifier_run(verifier, &change));
 }
 
-static int prove_settings(Verifier *verifier, const Diagnosis *diagnosis, Experiment *experiment,
-                          Error *error)
+int verify_prove_settings(RerunSeries *series, Experiment *experiment, Error *error)
 {
-    bool all_same = none_matters(verifier, diagnosis);
+    if (rerun_series_open(series, error) < 0)
+        return -1;
+    Verifier verifier = verifier_new(series);
+    const Diagnosis *diagnosis = series->diagnosis;
+    bool all_same = none_matters(&verifier, diagnosis);
     if (!all_same) {
-        conditions_choose(verifier);
-        verifier->pins_path = false; /* a search from another execroot would end elsewhere */
-        if (!control_establish(verifier))
-            return control_explain_failure(verifier, error);
+        conditions_choose(&verifier);
+        verifier.pins_path = false; /* a search from another execroot would end elsewhere */
+        if (control_establish(&verifier, error) < 0)
+            return -1;
     }
     int result = 0;
     for (size_t i = 0; i < diagnosis->n_findings; i++) {
         const Finding *finding = diagnosis->findings[i];
         if (!awaits_proof(finding))
             continue;
-        Absence *absence = all_same ? message_new(verifier->arena, &absence__descriptor)
-                                    : absence_try(verifier, finding);
+        Absence *absence = all_same ? message_new(verifier.arena, &absence__descriptor)
+                                    : absence_try(&verifier, finding);
         if (!absence) {
             result = error_set(error, 0, "its result varies by itself, with or without %s",
                                finding->path);
             continue;
         }
         absence->path = finding->path;
-        ARENA_PUSH(verifier->arena, experiment->absences, experiment->n_absences, absence);
+        ARENA_PUSH(verifier.arena, experiment->absences, experiment->n_absences, absence);
     }
-    return result;
-}
-
-int verify_prove_settings(Arena *arena, Record *record, const Diagnosis *diagnosis,
-                          const RerunOptions *options, Experiment *experiment, Error *error)
-{
-    RerunSeries series;
-    Verifier verifier = verifier_new(arena, record, &series);
-    int result = rerun_series_open(arena, record, options, &series, error);
-    if (result == 0)
-        result = prove_settings(&verifier, diagnosis, experiment, error);
-    experiment->runs = series.runs;
-    rerun_series_close(&series);
     return result;
 }
