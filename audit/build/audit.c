@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "audit/build/folder.h"
+#include "audit/build/log_import.h"
 #include "audit/build/origin.h"
 #include "audit/build/plan.h"
 #include "audit/build/watchdog.h"
@@ -18,28 +19,25 @@
 struct Audit {
     Arena *arena;
     AuditOptions options;
-    AuditBase base;
     AuditPlan plan;
-    AuditedBuild build; /* what all rounds have in common */
-    Origin *origin;
-    const Rules *rules;
+    AuditedBuild build;   /* what all rounds have in common */
     const char *settings; /* what changes a Record without making Bazel rerun its action */
     Watchdog watchdog;
     bool has_built;
     bool interrupted;
 };
 
-static int read_policy(Audit *audit, AuditRequest *request, Error *error)
+static int read_policy(Audit *audit, Error *error)
 {
     Arena *arena = audit->arena;
     const AuditOptions *options = &audit->options;
     PolicyResult policy;
-    if (policy_read_rules(arena, options->report.policy, request->workspace, &policy, error) < 0)
+    if (policy_read_rules(arena, options->report.policy, audit->plan.workspace, &policy, error) < 0)
         return -1;
-    Strings *roots = &request->toolchain_roots;
+    Strings *roots = &audit->plan.toolchain_roots;
     if (reporting_add_toolchain_roots(arena, &options->report, policy.rules, roots, error) < 0)
         return -1;
-    audit->rules = policy.rules;
+    audit->build.rules = policy.rules;
     audit->settings =
         arena_printf(arena, "%016" PRIx64 " %s %s %d%d %s", policy.digest, options->profile ?: "",
                      options->tracer ?: "", options->cached, options->remote,
@@ -47,52 +45,43 @@ static int read_policy(Audit *audit, AuditRequest *request, Error *error)
     return 0;
 }
 
-static AuditedBuild describe_build(const Audit *audit, const AuditRequest *request)
+static void describe_build(Audit *audit)
 {
     const AuditOptions *options = &audit->options;
-    BatchOptions experiments = {
+    const AuditPlan *plan = &audit->plan;
+    audit->build = (AuditedBuild){
         .frontend = options->frontend,
-        .rules = audit->rules,
-        .tracer = options->tracer,
-        .jobs = bazel_options_jobs(audit->arena, request->rc, processors_count()),
-        .discover_all = options->discover,
-    };
-    return (AuditedBuild){
-        .frontend = options->frontend,
-        .folder = request->folder,
-        .output_base = audit->base.path,
+        .rules = audit->build.rules,
+        .folder = plan->folder,
+        .output_base = plan->base.path,
         .incremental = options->incremental,
-        .execution_log = audit->base.execution_log,
-        .bazel = audit->plan.bazel,
-        .user_path = audit_plan_user_path(audit->arena, request),
-        .drop_in = audit->plan.drop_in,
-        .experiments = experiments,
+        .execution_log = plan->base.execution_log,
+        .bazel = plan->bazel,
+        .origin = origin_describe(audit->arena, plan->workspace, plan->given, &plan->rc),
+        .user_path = log_user_path(audit->arena, &plan->rc),
+        .drop_in = plan->drop_in,
+        .jobs = bazel_options_jobs(audit->arena, &plan->rc, processors_count()),
+        .tracer = options->tracer,
+        .experiments = {.discover_all = options->discover, .prove = true},
     };
-}
-
-static void prune_bases(const Audit *audit)
-{
-    Strings pruned = audit_bases_prune(audit->arena);
-    frontend_notice_some(audit->options.frontend, audit->arena,
-                         "removed the unused output base of ", &pruned);
 }
 
 /* All that is refused is refused here, before anything is changed. */
-static int check_request(Audit *audit, AuditRequest *request, BazelRelease *release, Error *error)
+static int check_request(Audit *audit, Error *error)
 {
     Arena *arena = audit->arena;
+    AuditPlan *plan = &audit->plan;
     const char *here = path_absolute(arena, ".", error);
     if (!here)
         return -1;
-    request->workspace = workspace_find(arena, here);
-    if (!request->workspace)
+    plan->workspace = workspace_find(arena, here);
+    if (!plan->workspace)
         return error_set(error, ENOENT, "%s is not in a Bazel workspace", here);
     if (audit->options.out)
-        request->folder = path_join(arena, here, audit->options.out);
-    if (read_policy(audit, request, error) < 0 ||
-        reporting_check(arena, &audit->options.report, error) < 0)
+        plan->folder = path_join(arena, here, audit->options.out);
+    if (read_policy(audit, error) < 0 || reporting_check(arena, &audit->options.report, error) < 0)
         return -1;
-    return audit_plan_check(arena, request, release, error);
+    return audit_plan_check(plan, error);
 }
 
 Audit *audit_open(Arena *arena, const AuditOptions *options, const BazelCommand *command,
@@ -100,34 +89,26 @@ Audit *audit_open(Arena *arena, const AuditOptions *options, const BazelCommand 
 {
     Audit *audit = ARENA_NEW(arena, Audit);
     *audit = (Audit){.arena = arena, .options = *options};
-    BazelRelease release;
-    BazelOptions bazel_options;
-    AuditRequest request = {
-        .options = options,
-        .command = command,
-        .release = &release,
-        .rc = &bazel_options,
-        .base = &audit->base,
-    };
-    if (check_request(audit, &request, &release, error) < 0 ||
-        audit_base_open(arena, request.workspace, options->output_base, &audit->base, error) < 0)
+    AuditPlan *plan = &audit->plan;
+    *plan = (AuditPlan){.arena = arena, .options = &audit->options, .given = command};
+    if (check_request(audit, error) < 0 ||
+        audit_base_open(arena, plan->workspace, options->output_base, &plan->base, error) < 0)
         return NULL;
-    prune_bases(audit);
 
-    request.folder = request.folder ?: audit->base.records;
-    if (bazel_options_ask(arena, command, audit->base.path, &bazel_options, error) < 0 ||
-        audit_plan_make(arena, &request, &audit->plan, error) < 0 ||
-        watchdog_start(arena, &audit->base, &audit->watchdog, error) < 0)
+    Strings pruned = audit_bases_prune(arena);
+    frontend_notice_some(options->frontend, arena, "removed the unused output base of ", &pruned);
+    plan->folder = plan->folder ?: plan->base.records;
+    if (audit_plan_make(plan, error) < 0 ||
+        watchdog_start(arena, &plan->base, &audit->watchdog, error) < 0)
         return NULL;
-    audit->build = describe_build(audit, &request);
-    audit->origin = origin_describe(arena, request.workspace, command, &bazel_options);
+    describe_build(audit);
     return audit;
 }
 
 static int stop_server(const Audit *audit, Error *error)
 {
-    if (audit_base_end_server(audit->arena, &audit->base) ||
-        !audit_base_has_server(audit->arena, &audit->base))
+    if (audit_base_end_server(audit->arena, &audit->plan.base) ||
+        !audit_base_has_server(audit->arena, &audit->plan.base))
         return 0;
     /* It was killed, or a wrapper runs it in a container. */
     Text output;
@@ -185,7 +166,7 @@ int audit_run_bazel(Audit *audit, const AuditRound *round, Error *error)
 static int prepare_first_build(Audit *audit, const AuditedBuild *build, Error *error)
 {
     Arena *arena = audit->arena;
-    const AuditBase *base = &audit->base;
+    const AuditBase *base = &audit->plan.base;
     if (audit_base_redirect_records(arena, base, build->drop_in ? build->folder : NULL, error) < 0)
         return -1;
     bool remember =
@@ -204,7 +185,7 @@ static int prepare_next_build(Audit *audit, const AuditedBuild *build, Error *er
 {
     if (audited_folder_open(audit->arena, build, error) < 0)
         return -1;
-    return audit_base_reset(audit->arena, &audit->base, true, error);
+    return audit_base_reset(audit->arena, &audit->plan.base, true, error);
 }
 
 int audit_build(Audit *audit, const AuditRound *round, Error *error)
@@ -224,11 +205,10 @@ int audit_build(Audit *audit, const AuditRound *round, Error *error)
 
     SCOPED_ARENA Arena scratch = arena_like(audit->arena);
     if (!build.drop_in &&
-        fetch_records_publish(&scratch, audit->base.path, build.folder, error) < 0)
+        fetch_records_publish(&scratch, audit->plan.base.path, build.folder, error) < 0)
         return -1;
-    if (audited_folder_close(&scratch, &build, audit->rules, error) < 0 ||
-        origin_store(&scratch, build.folder, audit->origin, error) < 0 ||
-        audit_base_note(&scratch, &audit->base, build.folder, audit->settings, error) < 0)
+    if (audited_folder_close(&scratch, &build, error) < 0 ||
+        audit_base_note(&scratch, &audit->plan.base, build.folder, audit->settings, error) < 0)
         return -1;
     audit->interrupted = build.interrupted;
     return build.exit_code;
@@ -249,7 +229,7 @@ const BazelClient *audit_bazel(const Audit *audit)
 
 const Rules *audit_rules(const Audit *audit)
 {
-    return audit->rules;
+    return audit->build.rules;
 }
 
 const char *audit_folder(const Audit *audit)
@@ -259,7 +239,7 @@ const char *audit_folder(const Audit *audit)
 
 const char *audit_output_base(const Audit *audit)
 {
-    return audit->base.path;
+    return audit->plan.base.path;
 }
 
 bool audit_was_interrupted(const Audit *audit)

@@ -5,11 +5,11 @@
 #include "audit/build/gather.h"
 #include "audit/build/log_import.h"
 #include "audit/build/observed_files.h"
+#include "audit/experiment/batch.h"
 #include "base/folder.h"
 #include "bazel/client/exit_code.h"
 #include "bazel/names/label.h"
 #include "diagnosis/fixes/questions.h"
-#include "diagnosis/survey/host/inventory.h"
 #include "diagnosis/survey/locate.h"
 #include "proto/codec/message.h"
 #include "proto/store/record_parts.h"
@@ -103,17 +103,17 @@ static void note_deleted(Arena *arena, const AuditedBuild *build, const Table *b
 }
 
 /* Stores what only this machine knows about the folder's records: their host and Bazel's facts. */
-static int seal_folder(Arena *arena, const AuditedBuild *build, const Rules *rules,
-                       AuditIndex *index, const Table *built, Error *error)
+static int complete_index(Arena *arena, const AuditedBuild *build, AuditIndex *index,
+                          const Table *built, Error *error)
 {
     RecordSource source;
     if (record_folder_write_index(arena, build->folder, index, error) < 0 ||
         record_folder_list(arena, build->folder, &source, error) < 0)
         return -1;
     source.folder = NULL; /* its index has nothing to add yet */
-    QuestionList list = {.arena = arena, .rules = rules};
+    QuestionList list = {.arena = arena, .rules = build->rules};
     GatherOptions options = {
-        .rules = rules,
+        .rules = build->rules,
         .frontend = build->frontend,
         .visit = note_questions,
         .context = &list,
@@ -122,7 +122,7 @@ static int seal_folder(Arena *arena, const AuditedBuild *build, const Rules *rul
 
     const Report *report = builder.report;
     index->inventory = report->n_inventories ? report->inventories[0] : NULL;
-    if (index->inventory && *index->inventory->platform) /* a worker's is in its Records */
+    if (index->inventory && *index->inventory->platform) /* a remote host's is in its Records */
         index->inventory = inventory_take(arena, &(HostFiles){0});
     if (build->output_base)
         observed_files_store(arena, build->output_base, build->incremental, index);
@@ -143,8 +143,12 @@ static int run_experiments(Arena *arena, AuditedBuild *build, AuditIndex *index,
 {
     if (index->build == COVERAGE__BUILD__INTERRUPTED)
         return 0;
-    BatchOptions options = build->experiments;
-    options.discover_failed = index->build != COVERAGE__BUILD__SUCCEEDED;
+    BatchOptions options = {build->frontend,
+                            build->jobs,
+                            build->experiments,
+                            {.rules = build->rules, .tracer = build->tracer}};
+    options.choice.discover_failed = options.choice.try_variables =
+        index->build != COVERAGE__BUILD__SUCCEEDED;
     int result = batch_run(arena, build->folder, &options, error);
     if (result == BATCH_INTERRUPTED) {
         build->interrupted = true;
@@ -153,30 +157,25 @@ static int run_experiments(Arena *arena, AuditedBuild *build, AuditIndex *index,
     return result < 0 ? -1 : 0;
 }
 
-int audited_folder_close(Arena *arena, AuditedBuild *build, const Rules *rules, Error *error)
+int audited_folder_close(Arena *arena, AuditedBuild *build, Error *error)
 {
     AuditIndex *index = continue_index(arena, build->folder, error);
     if (!index)
         return -1;
     index->build = build_result(build);
     index->drop_in = build->drop_in;
-    LogSource log = {
-        .log = build->execution_log,
-        .folder = build->folder,
-        .user_path = build->user_path,
-        .drop_in = build->drop_in,
-    };
+    index->origin = build->origin;
     /* A build that stopped early is reported as such, and may well have no log. */
     bool stopped_early =
         index->build == COVERAGE__BUILD__INTERRUPTED || index->build == COVERAGE__BUILD__FAILED;
     Table built = {0};
-    if (log_import(arena, index, &log, &built, error) < 0 && !stopped_early)
+    if (log_import(arena, index, build, &built, error) < 0 && !stopped_early)
         index->log_failure = arena_string(arena, error->message);
     if (build->incremental && build->drop_in)
         log_drop_outdated(arena, index, build->folder);
     if (run_experiments(arena, build, index, error) < 0)
         return -1;
-    return seal_folder(arena, build, rules, index, &built, error);
+    return complete_index(arena, build, index, &built, error);
 }
 
 int audited_folder_adopt(Arena *arena, const char *folder, const char *log, Error *error)
@@ -186,8 +185,8 @@ int audited_folder_adopt(Arena *arena, const char *folder, const char *log, Erro
     if (record_folder_list(&scratch, folder, &source, error) < 0)
         return -1;
     /* A build that took everything from a cache leaves none, and is then simply not covered. */
-    Strings names = {0};
-    if (source.count == 0 && folder_list(&scratch, AT_FDCWD, folder, &names, error) == 0 &&
+    Strings names = folder_names(&scratch, AT_FDCWD, folder);
+    if (source.count == 0 &&
         names.count > strings_contain(names.items, names.count, "shared") +
                           (size_t)strings_contain(names.items, names.count, RECORD_FOLDER_INDEX))
         return error_set(error, ENOENT, "%s itself holds no records", folder);
@@ -198,8 +197,8 @@ int audited_folder_adopt(Arena *arena, const char *folder, const char *log, Erro
     index = index ?: message_new(&scratch, &audit_index__descriptor);
     index->build = index->build ?: COVERAGE__BUILD__SUCCEEDED;
     Table built = {0};
-    LogSource foreign = {.log = log, .folder = folder, .is_foreign = true};
+    AuditedBuild foreign = {.folder = folder, .execution_log = log};
     if (log_import(&scratch, index, &foreign, &built, error) < 0)
         return -1;
-    return seal_folder(&scratch, &(AuditedBuild){.folder = folder}, NULL, index, &built, error);
+    return complete_index(&scratch, &foreign, index, &built, error);
 }

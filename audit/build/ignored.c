@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
+#include "bazel/client/top_level.h"
 #include "bazel/names/exec_root.h"
 #include "bazel/names/label.h"
 
@@ -16,9 +17,7 @@ enum {
 
 static void add_links_in(Arena *arena, const char *workspace, const char *folder, Strings *links)
 {
-    Strings names = {0};
-    Error ignored; /* what cannot be listed, Bazel cannot walk either */
-    folder_list(arena, AT_FDCWD, folder, &names, &ignored);
+    Strings names = folder_names(arena, AT_FDCWD, folder);
     for (size_t i = 0; i < names.count; i++) {
         const char *path = path_join(arena, folder, names.items[i]);
         const char *target = file_read_link(arena, AT_FDCWD, path);
@@ -28,7 +27,8 @@ static void add_links_in(Arena *arena, const char *workspace, const char *folder
     }
 }
 
-Strings ignored_find_links(Arena *arena, const BazelOptions *rc, const char *workspace)
+/* The links that the user's builds have left, as paths within the workspace. */
+static Strings find_links(Arena *arena, const BazelOptions *rc, const char *workspace)
 {
     Strings links = {0};
     add_links_in(arena, workspace, workspace, &links);
@@ -56,8 +56,9 @@ static const char *walked_folder(Arena *arena, const char *workspace, const char
     return path_normalize(arena, path_join(arena, start ?: workspace, path_parent(arena, package)));
 }
 
-bool ignored_are_reached(Arena *arena, const BazelOptions *rc, const char *workspace,
-                         const Strings *paths)
+/* Whether a recursive pattern of the command may lead Bazel to one of those paths. */
+static bool are_reached(Arena *arena, const BazelOptions *rc, const char *workspace,
+                        const Strings *paths)
 {
     if (paths->count && bazel_options_last(arena, rc, "--target_pattern_file"))
         return true;
@@ -86,19 +87,37 @@ static int write_ignore_file(Arena *arena, const char *workspace, const char *ro
                                  text.length, error);
 }
 
-const char *ignored_make_root(Arena *arena, const BazelOptions *rc, const char *workspace,
-                              const char *output_base, const Strings *paths, Error *error)
+/*
+ * With a second root Bazel no longer builds while it still analyses, which takes longer. So the
+ * build gets that root only if it has to.
+ */
+int ignored_add_root(AuditPlan *plan, const char *vendor, Error *error)
 {
-    const char *root = path_join(arena, output_base, "spinney-audit.ignore");
-    if (strchr(root, ':')) {
-        error_describe(error, EINVAL,
-                       "%s has a \":\", which Bazel's --package_path cannot hold; choose another "
-                       "folder with --output-base",
-                       output_base);
-        return NULL;
+    Arena *arena = plan->arena;
+    Strings paths = find_links(arena, &plan->rc, plan->workspace);
+    bool build_needs_it = are_reached(arena, &plan->rc, plan->workspace, &paths);
+    const char *vendor_inside = vendor ? path_beneath(vendor, plan->workspace) : NULL;
+    if (vendor_inside && *vendor_inside) {
+        strings_add(arena, &paths, vendor_inside);
+        build_needs_it = true; /* a glob may reach it too */
     }
-    if (write_ignore_file(arena, workspace, root, paths, error) < 0)
-        return NULL;
-    const char *others = bazel_options_last(arena, rc, "--package_path") ?: "%workspace%";
-    return arena_printf(arena, "--package_path=%s:%s", root, others);
+    bool stops_merging = build_needs_it && plan->release.major >= 7;
+    if (top_level_request(arena, plan->base.path, stops_merging, error) < 0)
+        return -1;
+    if (!paths.count)
+        return 0;
+
+    const char *root = path_join(arena, plan->base.path, "spinney-audit.ignore");
+    if (strchr(root, ':'))
+        return error_set(error, EINVAL,
+                         "%s has a \":\", which Bazel's --package_path cannot hold; choose another "
+                         "folder with --output-base",
+                         plan->base.path);
+    const char *others = bazel_options_last(arena, &plan->rc, "--package_path") ?: "%workspace%";
+    strings_addf(arena, build_needs_it ? &plan->added.loading : &plan->added.searching,
+                 "--package_path=%s:%s", root, others);
+    if (stops_merging) /* without this option Bazel does the same, and warns */
+        strings_add(arena, &plan->added.building,
+                    "--noexperimental_merged_skyframe_analysis_execution");
+    return write_ignore_file(arena, plan->workspace, root, &paths, error);
 }

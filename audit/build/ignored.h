@@ -8,16 +8,7 @@
  */
 #pragma once
 
-#include "base/error.h"
-#include "bazel/client/options.h"
+#include "audit/build/plan.h"
 
-/* The links that the user's builds have left, as paths within the workspace. */
-Strings ignored_find_links(Arena *arena, const BazelOptions *rc, const char *workspace);
-
-/* Whether a recursive pattern of the command may lead Bazel to one of some such paths. */
-bool ignored_are_reached(Arena *arena, const BazelOptions *rc, const char *workspace,
-                         const Strings *paths);
-
-/* Makes the root in `output_base`, and returns the --package_path option. NULL on failure. */
-const char *ignored_make_root(Arena *arena, const BazelOptions *rc, const char *workspace,
-                              const char *output_base, const Strings *paths, Error *error);
+/* Makes that root if there is anything to ignore, and adds it to the plan. `vendor` may be NULL. */
+int ignored_add_root(AuditPlan *plan, const char *vendor, Error *error);

@@ -1,9 +1,7 @@
 #include "audit/build/log_import.h"
 
-#include <xxhash.h>
-
+#include "base/caller.h"
 #include "base/path.h"
-#include "base/table.h"
 #include "bazel/log/action.h"
 #include "bazel/log/exec_log.h"
 #include "diagnosis/report/coverage.h"
@@ -12,15 +10,25 @@
 #include "proto/store/record_file.h"
 #include "proto/store/record_folder.h"
 
+/* What actions get under --incompatible_strict_action_env. */
+#define BAZELS_OWN_PATH "/bin:/usr/bin:/sbin:/usr/sbin:/usr/local/bin"
+#define BAZELS_EARLIER_PATH "/bin:/usr/bin:/usr/local/bin"
+
 typedef struct {
     Arena *arena;
     AuditIndex *index;
-    const LogSource *source;
+    const AuditedBuild *build;
     Table positions;  /* from an action's two keys to 1 + its place in the index */
     Table unlabelled; /* from the key of a command to a RecordEntry; see command_key */
 } Import;
 
-/* A remote worker adds variables of its own, so a command is also known without any. */
+/* No audit ran such a build, so the folder's Records may be of an earlier one. */
+static bool is_foreign(const AuditedBuild *build)
+{
+    return !build->output_base;
+}
+
+/* A remote executor adds variables of its own, so a command is also known without any. */
 static uint64_t command_key(const Action *action, bool with_environment)
 {
     Action command = {.mnemonic = "", .args = action->args, .n_args = action->n_args};
@@ -34,8 +42,7 @@ static uint64_t command_key(const Action *action, bool with_environment)
 static void note_unlabelled(Import *import, uint64_t key, RecordEntry *entry)
 {
     bool added;
-    TableEntry *slot =
-        table_insert_bytes(import->arena, &import->unlabelled, &key, sizeof(key), &added);
+    TableEntry *slot = table_insert_number(import->arena, &import->unlabelled, key, &added);
     if (added)
         slot->value = entry;
     else if (slot->value != entry)
@@ -45,7 +52,7 @@ static void note_unlabelled(Import *import, uint64_t key, RecordEntry *entry)
 static int find_unlabelled(Import *import, Error *error)
 {
     RecordSource source;
-    if (record_folder_list(import->arena, import->source->folder, &source, error) < 0)
+    if (record_folder_list(import->arena, import->build->folder, &source, error) < 0)
         return -1;
     for (size_t i = 0; i < source.count; i++) {
         if (source.entries[i].target != record_target_key(""))
@@ -65,7 +72,7 @@ static RecordEntry *match_unlabelled(const Import *import, const Action *action)
 {
     for (int exact = 1; exact >= 0; exact--) {
         uint64_t key = command_key(action, exact);
-        const TableEntry *slot = table_find_bytes(&import->unlabelled, &key, sizeof(key));
+        const TableEntry *slot = table_find_number(&import->unlabelled, key);
         RecordEntry *entry = slot ? slot->value : NULL;
         if (entry && entry->path)
             return entry;
@@ -105,23 +112,32 @@ static void place(Import *import, LoggedAction *action)
     index->actions[slot->number - 1] = action;
 }
 
-/* Bazelisk and other wrappers put folders of their own around the user's. */
-static bool holds_path(Arena *arena, const LoggedSpawn *spawn, const char *user_path)
+/* Whether one list of folders is a run within another. */
+static bool is_within(Arena *arena, const char *part, const char *whole)
 {
-    for (size_t i = 0; user_path && i < spawn->n_environment_variables; i++) {
-        const LoggedVariable *variable = spawn->environment_variables[i];
-        if (string_equal(variable->name, "PATH"))
-            return strstr(arena_printf(arena, ":%s:", variable->value),
-                          arena_printf(arena, ":%s:", user_path));
+    return strstr(arena_printf(arena, ":%s:", whole), arena_printf(arena, ":%s:", part));
+}
+
+const char *log_user_path(Arena *arena, const BazelOptions *rc)
+{
+    const char *path = caller.search_path;
+    if (!path || is_within(arena, path, BAZELS_OWN_PATH) ||
+        is_within(arena, path, BAZELS_EARLIER_PATH))
+        return NULL;
+    Strings variables = bazel_options_in_effect(arena, rc, "--action_env");
+    for (size_t i = 0; i < variables.count; i++) {
+        const char *fixed = string_after(variables.items[i], "PATH=");
+        if (fixed && is_within(arena, path, fixed))
+            return NULL;
     }
-    return false;
+    return path;
 }
 
 static uint64_t hash_file(const LoggedFile *file, const char *name_in_output)
 {
     const char *content = file->digest ? file->digest->hash : file->symlink_target_path;
-    uint64_t seed = XXH3_64bits(name_in_output, strlen(name_in_output));
-    return XXH3_64bits_withSeed(content, strlen(content), seed);
+    uint64_t seed = string_hash(0, name_in_output);
+    return string_hash(seed, content);
 }
 
 /* A folder's files are summed, so that their order in the log does not matter. */
@@ -199,38 +215,40 @@ static int import_spawn(Import *import, const LoggedSpawn *spawn, Error *error)
     Action *action = message_new(&scratch, &action__descriptor);
     logged_outline_action(&scratch, spawn, action);
     RecordEntry *entry = spawn->cache_hit ? NULL : match_unlabelled(import, action);
-    if (entry && label_record(&scratch, import->source->folder, entry, action, error) < 0)
+    if (entry && label_record(&scratch, import->build->folder, entry, action, error) < 0)
         return -1;
 
     LoggedAction *logged = log_describe_spawn(arena, spawn, action);
-    if (import->source->drop_in && string_equal(spawn->runner, "linux-sandbox"))
+    if (import->build->drop_in && string_equal(spawn->runner, "linux-sandbox"))
         logged->runner = STRATEGY_RUNNER;
-    logged->user_path = holds_path(&scratch, spawn, import->source->user_path);
-    if (import->source->is_foreign && !entry)
+    /* Bazelisk and other wrappers put folders of their own around the user's. */
+    const char *path = action_getenv(action, "PATH"), *user_path = import->build->user_path;
+    logged->user_path = path && user_path && is_within(&scratch, user_path, path);
+    if (is_foreign(import->build) && !entry)
         logged->record_outdated =
-            record_is_outdated(&scratch, import->source->folder, spawn, logged);
+            record_is_outdated(&scratch, import->build->folder, spawn, logged);
     place(import, logged);
     return 0;
 }
 
-int log_import(Arena *arena, AuditIndex *index, const LogSource *source, Table *labels,
+int log_import(Arena *arena, AuditIndex *index, const AuditedBuild *build, Table *labels,
                Error *error)
 {
-    Import import = {.arena = arena, .index = index, .source = source};
+    Import import = {.arena = arena, .index = index, .build = build};
     size_t earlier = index->n_actions;
     index->n_actions = 0;
     for (size_t i = 0; i < earlier; i++)
         place(&import, index->actions[i]);
 
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    SCOPED(exec_log_close) ExecLog *reader = exec_log_open(&scratch, source->log, error);
+    SCOPED(exec_log_close) ExecLog *reader = exec_log_open(&scratch, build->execution_log, error);
     if (!reader || find_unlabelled(&import, error) < 0)
         return -1;
     int more;
     for (const LoggedSpawn *spawn; (more = exec_log_next(reader, &spawn, error)) > 0;) {
         table_add(arena, labels, spawn->target_label);
-        int expanded = source->is_foreign ? exec_log_expand(reader, error)
-                                          : exec_log_expand_outputs(reader, error);
+        int expanded = is_foreign(build) ? exec_log_expand(reader, error)
+                                         : exec_log_expand_outputs(reader, error);
         if (expanded < 0 || import_spawn(&import, spawn, error) < 0)
             return -1;
     }

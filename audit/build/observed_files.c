@@ -1,7 +1,6 @@
 #include "audit/build/observed_files.h"
 
 #include <inttypes.h>
-#include <xxhash.h>
 
 #include "audit/index/index.h"
 #include "base/caller.h"
@@ -61,7 +60,6 @@ void observed_files_store(Arena *arena, const char *output_base, bool incrementa
     if (unowned) {
         const char *packages = audit->inventory->fingerprint;
         audit->inventory->fingerprint =
-            arena_printf(arena, "%016" PRIx64,
-                         (uint64_t)XXH3_64bits_withSeed(packages, strlen(packages), unowned));
+            arena_printf(arena, "%016" PRIx64, string_hash(unowned, packages));
     }
 }

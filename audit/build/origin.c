@@ -5,7 +5,6 @@
 #include "base/escape.h"
 #include "base/program.h"
 #include "proto/codec/message.h"
-#include "proto/store/record_folder.h"
 
 #define HIDDEN "***"
 
@@ -15,7 +14,7 @@ static bool has_harmless_value(const char *option)
         "--build_tag_filters", "--compilation_mode", "--config",           "--cpu", "--jobs",
         "--platforms",         "--test_output",      "--test_tag_filters", "-c",    "-j",
     };
-    return strings_contain(options, COUNT_OF(options), option);
+    return STRING_AMONG(option, options);
 }
 
 static bool is_surely_a_pattern(const char *word)
@@ -88,16 +87,4 @@ Origin *origin_describe(Arena *arena, const char *workspace, const BazelCommand 
     origin->command = origin_show_command(arena, command);
     origin->has_cache = names_a_cache(arena, options);
     return origin;
-}
-
-int origin_store(Arena *arena, const char *folder, Origin *origin, Error *error)
-{
-    SCOPED_ARENA Arena scratch = arena_like(arena);
-    AuditIndex *index;
-    if (record_folder_read_index(&scratch, folder, &index, error) < 0)
-        return -1;
-    if (!index)
-        return error_set(error, ENOENT, "%s has lost its " RECORD_FOLDER_INDEX, folder);
-    index->origin = origin;
-    return record_folder_write_index(&scratch, folder, index, error);
 }

@@ -13,6 +13,3 @@ Origin *origin_describe(Arena *arena, const char *workspace, const BazelCommand 
  * credential, so each value that is not known to be harmless is replaced by "***".
  */
 const char *origin_show_command(Arena *arena, const BazelCommand *command);
-
-/* Adds it to the folder's index, which must exist. */
-int origin_store(Arena *arena, const char *folder, Origin *origin, Error *error);

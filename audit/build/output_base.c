@@ -33,14 +33,6 @@ enum {
     LONGEST_IDLE_SECONDS = 30 * 24 * 60 * 60,
 };
 
-/* The workspace's own entry in a folder of the user's cache. */
-static const char *cache_entry(Arena *arena, const char *folder, const char *workspace,
-                               Error *error)
-{
-    uint64_t key = XXH3_64bits(workspace, strlen(workspace));
-    return user_cache_path(arena, arena_printf(arena, "%s/%016" PRIx64, folder, key), error);
-}
-
 /* Returns the locked descriptor, or -1 with errno; also if the base was pruned meanwhile. */
 static int take_lock(Arena *arena, const char *base, int flags)
 {
@@ -54,8 +46,8 @@ static int take_lock(Arena *arena, const char *base, int flags)
 int audit_base_open(Arena *arena, const char *workspace, const char *chosen, AuditBase *out,
                     Error *error)
 {
-    const char *path =
-        chosen ? path_absolute(arena, chosen, error) : cache_entry(arena, BASES, workspace, error);
+    const char *path = chosen ? path_absolute(arena, chosen, error)
+                              : user_cache_entry(arena, BASES, workspace, error);
     Strings names = {0};
     if (!path || folder_make(arena, path, 0777, error) < 0 ||
         folder_list(arena, AT_FDCWD, path, &names, error) < 0)
@@ -86,26 +78,22 @@ int audit_base_open(Arena *arena, const char *workspace, const char *chosen, Aud
 
 bool audit_base_has_server(Arena *arena, const AuditBase *base)
 {
-    return access(path_join(arena, base->path, SERVER_PID), F_OK) == 0;
+    return file_exists_in(arena, base->path, SERVER_PID);
 }
 
 pid_t audit_base_server(Arena *arena, const AuditBase *base)
 {
-    Error ignored; /* what cannot be read is no server of ours */
-    Text number, line;
-    if (file_read(arena, path_join(arena, base->path, SERVER_PID), LARGEST_FILE, &number,
-                  &ignored) < 0)
-        return 0;
-    pid_t pid = (pid_t)strtol(number.bytes, NULL, 10);
+    const char *number = file_text(arena, path_join(arena, base->path, SERVER_PID));
+    pid_t pid = number ? (pid_t)strtol(number, NULL, 10) : 0;
+    Text line;
     if (file_read(arena, arena_printf(arena, "/proc/%d/cmdline", pid), LARGEST_FILE, &line,
-                  &ignored) < 0)
+                  &(Error){0}) < 0)
         return 0;
+
     /* The file outlives a killed server, whose id may since have gone to another process. */
     const char *option = arena_printf(arena, "--output_base=%s", path_resolve(arena, base->path));
-    for (const char *word = line.bytes; word < line.bytes + line.length; word += strlen(word) + 1)
-        if (string_equal(word, option))
-            return pid;
-    return 0;
+    Strings words = strings_split_at_nuls(arena, line.bytes, line.length);
+    return strings_contain(words.items, words.count, option) ? pid : 0;
 }
 
 bool audit_base_end_server(Arena *arena, const AuditBase *base)
@@ -125,9 +113,7 @@ int audit_base_redirect_records(Arena *arena, const AuditBase *base, const char 
     if (folder_remove_path(arena, base->records, error) < 0 ||
         folder_make(arena, path_parent(arena, base->records), 0777, error) < 0)
         return -1;
-    if (symlink(folder, base->records) < 0)
-        return error_errno(error, "make the link %s", base->records);
-    return 0;
+    return file_make_link(folder, base->records, error);
 }
 
 static bool was_used_lately(Arena *arena, const char *base)
@@ -159,10 +145,8 @@ static const char *prune_base(Arena *arena, const char *path)
 Strings audit_bases_prune(Arena *arena)
 {
     Error ignored; /* without the folder there is nothing to prune */
-    Strings names = {0}, pruned = {0};
     const char *folder = user_cache_path(arena, BASES, &ignored);
-    if (!folder || folder_list(arena, AT_FDCWD, folder, &names, &ignored) < 0)
-        return pruned;
+    Strings names = folder ? folder_names(arena, AT_FDCWD, folder) : (Strings){0}, pruned = {0};
     for (size_t i = 0; i < names.count; i++) {
         const char *path = path_join(arena, folder, names.items[i]);
         if (string_ends_with(path, PRUNED_SUFFIX)) {
@@ -201,13 +185,9 @@ int audit_base_note(Arena *arena, const AuditBase *base, const char *folder, con
 bool audit_base_matches(Arena *arena, const AuditBase *base, const char *folder,
                         const char *settings)
 {
-    Error ignored; /* what cannot be read does not match */
-    Text noted;
-    const char *state = describe_state(arena, folder, settings, &ignored);
-    const char *path = path_join(arena, base->path, STATE);
-    if (!state || file_read(arena, path, LARGEST_FILE, &noted, &ignored) < 0)
-        return false;
-    return string_equal(noted.bytes, state);
+    const char *state = describe_state(arena, folder, settings, &(Error){0});
+    const char *noted = file_text(arena, path_join(arena, base->path, STATE));
+    return state && noted && string_equal(noted, state);
 }
 
 int audit_base_reset(Arena *arena, const AuditBase *base, bool remember, Error *error)
@@ -229,7 +209,7 @@ int audit_base_reset(Arena *arena, const AuditBase *base, bool remember, Error *
 void audit_base_note_last_records(Arena *arena, const char *workspace, const char *folder)
 {
     Error ignored;
-    const char *note = cache_entry(arena, LAST_RECORDS, workspace, &ignored);
+    const char *note = user_cache_entry(arena, LAST_RECORDS, workspace, &ignored);
     if (note)
         file_write_atomically(arena, note, folder, strlen(folder), &ignored);
 }
@@ -237,10 +217,7 @@ void audit_base_note_last_records(Arena *arena, const char *workspace, const cha
 const char *audit_base_find_last_records(Arena *arena, const char *workspace)
 {
     Error ignored;
-    const char *note = cache_entry(arena, LAST_RECORDS, workspace, &ignored);
-    Text folder;
-    if (!note || file_read(arena, note, LARGEST_FILE, &folder, &ignored) < 0)
-        return NULL;
-    bool audited = access(path_join(arena, folder.bytes, RECORD_FOLDER_INDEX), F_OK) == 0;
-    return audited ? folder.bytes : NULL;
+    const char *note = user_cache_entry(arena, LAST_RECORDS, workspace, &ignored);
+    const char *folder = note ? file_text(arena, note) : NULL;
+    return folder && file_exists_in(arena, folder, RECORD_FOLDER_INDEX) ? folder : NULL;
 }

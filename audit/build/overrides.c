@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "base/path.h"
+#include "base/file.h"
 
 #define SANDBOX_OR_LOCAL "linux-sandbox,local"
 
@@ -47,96 +47,79 @@ static const Override overrides[] = {
     {"--execution_log_json_file", EMPTIED, .only_building = true},
 };
 
-static bool is_needed(Arena *arena, const Override *override, const BazelOptions *rc)
+static bool is_needed(const AuditPlan *plan, const Override *override)
 {
     if (override->remedy == EMPTIED_IF_IN_EFFECT)
-        return bazel_options_in_effect(arena, rc, override->name).count > 0;
+        return bazel_options_in_effect(plan->arena, &plan->rc, override->name).count > 0;
     if (override->remedy == MOVED_IF_MENTIONED)
-        return bazel_options_mentioned(arena, rc, override->name).count > 0;
+        return bazel_options_mentioned(plan->arena, &plan->rc, override->name).count > 0;
     return true;
 }
 
-static void pin(Arena *arena, Overrides *out, Strings *list, const char *name, const char *value)
+static void pin(AuditPlan *plan, Strings *list, const char *name, const char *value)
 {
-    const char *option = arena_printf(arena, "%s=%s", name, value);
-    strings_add(arena, list, option);
-    strings_add(arena, &out->pinned, option);
+    strings_addf(plan->arena, list, "%s=%s", name, value);
+    strings_addf(plan->arena, &plan->added.pinned, "%s=%s", name, value);
 }
 
-static void add_override(Arena *arena, const Override *override, const BazelCommand *command,
-                         const char *folder, Overrides *out)
+static void add_override(AuditPlan *plan, const Override *override)
 {
+    AddedOptions *added = &plan->added;
     const char *value = "";
     if (override->remedy == MOVED || override->remedy == MOVED_IF_MENTIONED)
-        value = path_join(arena, folder, arena_printf(arena, "spinney-audit%s", override->name));
-    pin(arena, out, override->only_building ? &out->building : &out->every_verb, override->name,
+        value = arena_printf(plan->arena, "%s/spinney-audit%s", plan->base.path, override->name);
+    pin(plan, override->only_building ? &added->building : &added->every_verb, override->name,
         value);
 
-    const char *asked = option_last_value(arena, &command->arguments, override->name);
+    const char *asked = option_last_value(plan->arena, &plan->given->arguments, override->name);
     if (override->is_file && asked)
-        pin(arena, out, &out->requested, override->name, asked);
-}
-
-Overrides overrides_choose(Arena *arena, const BazelCommand *command, const BazelOptions *rc,
-                           const BazelRelease *release, const char *folder)
-{
-    Overrides chosen = {0};
-    /* A repository that this cache answers for is not fetched, and so not seen. */
-    if (bazel_release_is_at_least(release, 8, 3))
-        strings_add(arena, &chosen.every_verb, "--repo_contents_cache=");
-    strings_add(arena, &chosen.building, "--experimental_convenience_symlinks=ignore");
-
-    for (size_t i = 0; i < COUNT_OF(overrides); i++) {
-        const Override *override = &overrides[i];
-        if (is_needed(arena, override, rc))
-            add_override(arena, override, command, folder, &chosen);
-    }
-    return chosen;
+        pin(plan, &added->build_only, override->name, asked);
 }
 
 /* A .bazelrc speaks for every build, but whoever typed the option expects this build to use it. */
-static void set_aside(Arena *arena, const BazelCommand *command, const AuditOptions *options,
-                      const char *name, const char *flag, Overrides *out)
+static void set_aside(AuditPlan *plan, const char *name, const char *flag)
 {
-    pin(arena, out, &out->every_verb, name, "");
-    const char *typed = option_last_value(arena, &command->arguments, name);
+    pin(plan, &plan->added.every_verb, name, "");
+    const char *typed = option_last_value(plan->arena, &plan->given->arguments, name);
     if (typed && *typed)
-        frontend_notice(options->frontend, arena,
+        frontend_notice(plan->options->frontend, plan->arena,
                         "this audit sets aside your %s; `spinney audit %s` uses it", name, flag);
 }
 
-void overrides_add_services(Arena *arena, const BazelCommand *command, const BazelOptions *rc,
-                            const AuditOptions *options, Overrides *out)
+/* Sets aside the caches and the executor that the audit was not asked to use. */
+static void set_services_aside(AuditPlan *plan)
 {
-    const char *executor = bazel_options_last(arena, rc, "--remote_executor");
+    const AuditOptions *options = plan->options;
+    const char *executor = bazel_options_last(plan->arena, &plan->rc, "--remote_executor");
     if (options->remote && !(executor && *executor))
-        frontend_notice(options->frontend, arena,
+        frontend_notice(options->frontend, plan->arena,
                         "this build has no --remote_executor, so its actions run here");
     if (options->remote)
         return;
-    set_aside(arena, command, options, "--remote_executor", "--remote", out);
+
+    set_aside(plan, "--remote_executor", "--remote");
     if (!options->cached) {
-        set_aside(arena, command, options, "--disk_cache", "--cached", out);
-        set_aside(arena, command, options, "--remote_cache", "--cached", out);
+        set_aside(plan, "--disk_cache", "--cached");
+        set_aside(plan, "--remote_cache", "--cached");
         return;
     }
     /* An executor is also the cache, unless another is named. */
-    const char *cache = bazel_options_last(arena, rc, "--remote_cache");
+    const char *cache = bazel_options_last(plan->arena, &plan->rc, "--remote_cache");
     if (executor && !(cache && *cache))
-        strings_add(arena, &out->requested, arena_printf(arena, "--remote_cache=%s", executor));
+        strings_addf(plan->arena, &plan->added.build_only, "--remote_cache=%s", executor);
 }
 
 /*
- * Bazel has no mode that reads the file and never writes it. A file that is there must be read, or
- * an offline build would turn to the registry; Bazel then changes it only if it is out of date.
+ * Keeps Bazel from making a MODULE.bazel.lock in a workspace that has none. One that is there must
+ * be read, or an offline build would turn to the registry. Bazel has no mode that reads the file
+ * and never writes it, but changes it only if it is out of date.
  */
-void overrides_add_lockfile(Arena *arena, const BazelOptions *rc, const BazelRelease *release,
-                            const char *workspace, Overrides *out)
+static void spare_lockfile(AuditPlan *plan)
 {
-    const char *mode = bazel_options_last(arena, rc, "--lockfile_mode");
-    bool writes = mode ? strcasecmp(mode, "error") != 0 : release->major >= 7;
-    if (writes && access(path_join(arena, workspace, "MODULE.bazel.lock"), F_OK) < 0)
-        strings_add(arena, &out->every_verb, "--lockfile_mode=off");
+    const char *mode = bazel_options_last(plan->arena, &plan->rc, "--lockfile_mode");
+    bool writes = mode ? strcasecmp(mode, "error") != 0 : plan->release.major >= 7;
+    if (writes && !file_exists_in(plan->arena, plan->workspace, "MODULE.bazel.lock"))
+        strings_add(plan->arena, &plan->added.every_verb, "--lockfile_mode=off");
 }
 
 /* Whether a list of strategies prefers to run an action with no sandbox. */
@@ -145,12 +128,13 @@ static bool prefers_local(const char *strategies)
     return string_after(strategies, "local") || string_after(strategies, "standalone");
 }
 
-void overrides_add_sandboxing(Arena *arena, const BazelOptions *rc, Overrides *out)
+/* For the drop-in: gives linux-sandbox every action that no line says to run locally. */
+static void force_sandboxing(Arena *arena, const BazelOptions *rc, Strings *building)
 {
-    strings_add(arena, &out->building, "--spawn_strategy=" SANDBOX_OR_LOCAL);
+    strings_add(arena, building, "--spawn_strategy=" SANDBOX_OR_LOCAL);
     const char *for_genrules = bazel_options_last(arena, rc, "--genrule_strategy");
     if (for_genrules && !prefers_local(for_genrules))
-        strings_add(arena, &out->building, "--genrule_strategy=" SANDBOX_OR_LOCAL);
+        strings_add(arena, building, "--genrule_strategy=" SANDBOX_OR_LOCAL);
 
     const char *const names[] = {"--strategy", "--strategy_regexp"};
     for (size_t n = 0; n < COUNT_OF(names); n++) {
@@ -161,7 +145,22 @@ void overrides_add_sandboxing(Arena *arena, const BazelOptions *rc, Overrides *o
             if (equals && !prefers_local(equals + 1))
                 choice =
                     arena_printf(arena, "%.*s=" SANDBOX_OR_LOCAL, (int)(equals - choice), choice);
-            strings_add(arena, &out->building, arena_printf(arena, "%s=%s", names[n], choice));
+            strings_addf(arena, building, "%s=%s", names[n], choice);
         }
     }
+}
+
+void overrides_add(AuditPlan *plan)
+{
+    /* A repository that this cache answers for is not fetched, and so not seen. */
+    if (bazel_release_is_at_least(&plan->release, 8, 3))
+        strings_add(plan->arena, &plan->added.every_verb, "--repo_contents_cache=");
+    strings_add(plan->arena, &plan->added.building, "--experimental_convenience_symlinks=ignore");
+    for (size_t i = 0; i < COUNT_OF(overrides); i++)
+        if (is_needed(plan, &overrides[i]))
+            add_override(plan, &overrides[i]);
+    set_services_aside(plan);
+    spare_lockfile(plan);
+    if (plan->drop_in)
+        force_sandboxing(plan->arena, &plan->rc, &plan->added.building);
 }

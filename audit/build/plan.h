@@ -6,34 +6,40 @@
 #include "bazel/client/options.h"
 #include "bazel/client/release.h"
 
-/* What is known before Bazel's server first runs. */
+/* The options that an audit adds. They follow the user's, and so win. */
 typedef struct {
+    Strings every_verb; /* also for `shutdown`, to which `common` lines apply */
+    Strings loading;    /* for the verbs that load packages, such as `query` and `build` */
+    Strings building;   /* for the verbs that inherit the options of `build` */
+    Strings searching;  /* besides `loading`, for a query that walks the whole workspace */
+    Strings build_only; /* for the build itself */
+    Strings pinned;     /* all of those that name a server or a file; see agent_pin_options */
+} AddedOptions;
+
+typedef struct {
+    Arena *arena;
     const AuditOptions *options;
-    const BazelCommand *command; /* as the user gave it */
-    const BazelRelease *release;
-    const BazelOptions *rc;
-    const AuditBase *base;
+    const BazelCommand *given; /* by the user */
     const char *workspace;
     const char *folder; /* for the Records */
     Strings toolchain_roots;
-} AuditRequest;
+    AuditBase base;
 
-typedef struct {
-    BazelCommand command; /* with the audit's own options, which follow the user's and so win */
+    /* The two functions below fill in the rest. */
+    BazelRelease release;
+    BazelOptions rc;
+    bool drop_in;
+    AddedOptions added;
+    BazelCommand command; /* the build, with those options */
     BazelClient bazel;
     Strings shutdown; /* the command line that stops the server */
-    bool drop_in;
 } AuditPlan;
 
 /*
  * Asks Bazel for its release, and refuses the options that its route cannot honour. It changes
- * nothing, and needs none of the request's `release`, `rc` and `base`.
+ * nothing, and does not need the plan's `base`.
  */
-int audit_plan_check(Arena *arena, const AuditRequest *request, BazelRelease *release,
-                     Error *error);
+int audit_plan_check(AuditPlan *plan, Error *error);
 
 /* Mirrors the vendor folder. For the drop-in it also makes an install base. */
-int audit_plan_make(Arena *arena, const AuditRequest *request, AuditPlan *out, Error *error);
-
-/* The user's PATH if an action that has it got it from them, and not from Bazel; otherwise NULL. */
-const char *audit_plan_user_path(Arena *arena, const AuditRequest *request);
+int audit_plan_make(AuditPlan *plan, Error *error);

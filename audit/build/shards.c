@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
 #include "base/table.h"
@@ -42,12 +43,11 @@ static int check_beneath(Arena *arena, const char *folder, const Table *filled, 
         return -1;
     for (size_t i = 0; i < names.count; i++) {
         const char *path = path_join(arena, folder, names.items[i]);
-        struct stat status;
         if (table_find(filled, path)) {
             table_add(arena, &kinds, without_digits(arena, names.items[i]));
             if (check_beneath(arena, path, filled, error) < 0)
                 return -1;
-        } else if (*names.items[i] != '.' && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
+        } else if (*names.items[i] != '.' && file_is_folder(path)) {
             strings_add(arena, &others, path);
         }
     }

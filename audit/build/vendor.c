@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/caller.h"
 #include "base/copy.h"
 #include "base/file.h"
 #include "base/folder.h"
@@ -36,11 +37,6 @@ static int note_link(void *context, const WalkEntry *entry, Error *error)
     return 0;
 }
 
-static int make_link(const char *target, const char *path, Error *error)
-{
-    return symlink(target, path) < 0 ? error_errno(error, "make the link %s", path) : 0;
-}
-
 static int copy_repository(Arena *arena, const char *original, const char *mirror,
                            const Strings *outward_links, Error *error)
 {
@@ -54,7 +50,7 @@ static int copy_repository(Arena *arena, const char *original, const char *mirro
         const char *name = outward_links->items[i];
         const char *path = path_join(arena, mirror, name);
         if (folder_remove_path(arena, path, error) < 0 ||
-            make_link(path_join(arena, original, name), path, error) < 0)
+            file_make_link(path_join(arena, original, name), path, error) < 0)
             return -1;
     }
     return 0;
@@ -68,12 +64,10 @@ static int mirror_entry(const Arena *model, const char *original, const char *mi
 {
     SCOPED_ARENA Arena arena = arena_like(model);
     OutwardLinks links = {.arena = &arena};
-    struct stat status;
-    bool is_folder = stat(original, &status) == 0 && S_ISDIR(status.st_mode);
-    if (is_folder && walk_leaves(&arena, original, note_link, &links, error) < 0)
+    if (file_is_folder(original) && walk_leaves(&arena, original, note_link, &links, error) < 0)
         return -1;
     if (!links.reaches_external)
-        return make_link(original, mirror, error);
+        return file_make_link(original, mirror, error);
     return copy_repository(&arena, path_resolve(&arena, original), mirror, &links.others, error);
 }
 
@@ -95,22 +89,23 @@ static int fill_mirror(Arena *arena, const char *folder, const char *mirror, Err
     return 0;
 }
 
-const char *vendor_find(Arena *arena, const BazelOptions *rc, const char *workspace,
-                        const char *home)
+const char *vendor_find(const AuditPlan *plan)
 {
-    const char *folder = bazel_options_last(arena, rc, "--vendor_dir");
+    const char *folder = bazel_options_last(plan->arena, &plan->rc, "--vendor_dir");
     if (!folder || !*folder)
         return NULL;
-    folder = path_expand_home(arena, folder, home);
-    return path_normalize(arena, path_join(arena, workspace, folder));
+    folder = path_expand_home(plan->arena, folder, caller.home);
+    return path_normalize(plan->arena, path_join(plan->arena, plan->workspace, folder));
 }
 
-const char *vendor_mirror(Arena *arena, const char *folder, const char *output_base, Error *error)
+int vendor_mirror(AuditPlan *plan, const char *folder, Error *error)
 {
-    const char *mirror = path_join(arena, output_base, "spinney-audit.vendor");
-    if (folder_remove_path(arena, mirror, error) == 0 &&
-        fill_mirror(arena, folder, mirror, error) == 0)
-        return mirror;
-    error_prefix(error, "mirror the --vendor_dir %s", folder);
-    return NULL;
+    Arena *arena = plan->arena;
+    const char *mirror = path_join(arena, plan->base.path, "spinney-audit.vendor");
+    if (folder_remove_path(arena, mirror, error) < 0 ||
+        fill_mirror(arena, folder, mirror, error) < 0)
+        return error_wrap(error, "mirror the --vendor_dir %s", folder);
+    strings_addf(arena, &plan->added.every_verb, "--vendor_dir=%s", mirror);
+    strings_addf(arena, &plan->added.pinned, "--vendor_dir=%s", mirror);
+    return 0;
 }

@@ -6,12 +6,10 @@
  */
 #pragma once
 
-#include "base/error.h"
-#include "bazel/client/options.h"
+#include "audit/build/plan.h"
 
-/* The absolute path of the --vendor_dir that is in effect, or NULL. `home` may be NULL. */
-const char *vendor_find(Arena *arena, const BazelOptions *rc, const char *workspace,
-                        const char *home);
+/* The absolute path of the --vendor_dir that is in effect, or NULL. */
+const char *vendor_find(const AuditPlan *plan);
 
-/* Makes the mirror of `folder` anew, and returns its path. NULL on failure. */
-const char *vendor_mirror(Arena *arena, const char *folder, const char *output_base, Error *error);
+/* Makes the mirror of `folder` anew, and adds it to the plan. */
+int vendor_mirror(AuditPlan *plan, const char *folder, Error *error);

@@ -227,7 +227,8 @@ size_t bazel_options_jobs(Arena *arena, const BazelOptions *options, size_t proc
     else if (!formula && !(jobs >= 1))
         return 0; /* HOST_RAM, or a mistake */
 
-    /* Bazel too runs no more at once on this host. A larger number is meant for remote workers. */
+    /* Bazel too runs no more at once on this host. A larger number is meant for a remote executor.
+     */
     if (jobs > (double)processors)
         return processors;
     return jobs >= 1 ? (size_t)(jobs + 0.5) : 1;
