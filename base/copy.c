@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/folder.h"
 
-/* Each level holds two descriptors. */
+/* The depth is bounded because each level holds two descriptors open. */
 enum {
     DEEPEST = 400
 };

@@ -112,16 +112,11 @@ const char *file_temporary_name(Arena *arena, const char *path)
     return path_join(arena, path_parent(arena, path), name);
 }
 
-typedef struct {
-    FileWriter *write;
-    const void *context;
-} Contents;
-
 static int write_and_close(Arena *arena, const char *path, int flags, mode_t mode,
-                           Contents contents)
+                           FileWriter *write, const void *context)
 {
     SCOPED_FD int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | flags, mode);
-    if (fd < 0 || contents.write(arena, fd, contents.context) < 0)
+    if (fd < 0 || write(arena, fd, context) < 0)
         return -1;
     return close(fd_take(&fd)); /* a network file system reports a full disk only here */
 }
@@ -145,13 +140,13 @@ static const char *follow_dangling_links(Arena *arena, const char *path)
     return NULL;
 }
 
-static int replace_file(Arena *arena, const char *path, mode_t allowed, Contents contents,
-                        Error *error)
+static int replace_file(Arena *arena, const char *path, mode_t allowed, FileWriter *write,
+                        const void *context, Error *error)
 {
     struct stat old;
     bool exists = stat(path, &old) == 0;
     if (exists && (!S_ISREG(old.st_mode) || names_a_descriptor(path))) {
-        if (write_and_close(arena, path, O_APPEND, 0, contents) < 0)
+        if (write_and_close(arena, path, O_APPEND, 0, write, context) < 0)
             return error_errno(error, "write %s", path);
         return 0;
     }
@@ -164,7 +159,7 @@ static int replace_file(Arena *arena, const char *path, mode_t allowed, Contents
     const char *temporary = file_temporary_name(arena, real);
     /* A private file is private from the start. chmod then restores what the umask took. */
     mode_t mode = (exists ? old.st_mode : 0666) & allowed;
-    if (write_and_close(arena, temporary, O_CREAT | O_EXCL, mode, contents) < 0 ||
+    if (write_and_close(arena, temporary, O_CREAT | O_EXCL, mode, write, context) < 0 ||
         (exists && chmod(temporary, mode) < 0) || rename(temporary, real) < 0) {
         error_errno(error, "write %s", path);
         unlink(temporary); /* it may never have been made */
@@ -176,7 +171,7 @@ static int replace_file(Arena *arena, const char *path, mode_t allowed, Contents
 int file_write_with(Arena *arena, const char *path, FileWriter *write, const void *context,
                     Error *error)
 {
-    return replace_file(arena, path, 0777, (Contents){write, context}, error);
+    return replace_file(arena, path, 0777, write, context, error);
 }
 
 static int write_bytes(Arena *arena, int fd, const void *context)
@@ -195,8 +190,8 @@ int file_write_atomically(Arena *arena, const char *path, const void *bytes, siz
 int file_write_privately(Arena *arena, const char *path, const void *bytes, size_t length,
                          Error *error)
 {
-    return replace_file(arena, path, 0700,
-                        (Contents){write_bytes, &(struct iovec){(void *)bytes, length}}, error);
+    return replace_file(arena, path, 0700, write_bytes, &(struct iovec){(void *)bytes, length},
+                        error);
 }
 
 const char *file_read_link(Arena *arena, int dir, const char *path)

@@ -127,7 +127,7 @@ int observer_view(Observer *observer, const ObservedFiles *files, Error *error)
     Watch *watch = &observer->watch;
     if (!tracer->steps->view)
         return 0;
-    /* It must be opened while init lives. Whoever finds that it could not be adds a gap. */
+    /* This file must be opened while init lives. If that fails, its reader adds a gap. */
     const char *path = arena_printf(watch->arena, "/proc/%d/mountinfo", observer->init);
     watch->view.mountinfo = open(path, O_RDONLY | O_CLOEXEC);
     watch->view.root = files->root;

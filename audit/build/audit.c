@@ -66,7 +66,7 @@ static void describe_build(Audit *audit)
     };
 }
 
-/* All that is refused is refused here, before anything is changed. */
+/* Every refusal of a request happens here, before anything is changed. */
 static int check_request(Audit *audit, Error *error)
 {
     Arena *arena = audit->arena;
@@ -110,7 +110,7 @@ static int stop_server(const Audit *audit, Error *error)
     if (audit_base_end_server(audit->arena, &audit->plan.base) ||
         !audit_base_has_server(audit->arena, &audit->plan.base))
         return 0;
-    /* It was killed, or a wrapper runs it in a container. */
+    /* The server has no process in sight: it was killed, or a wrapper runs it in a container. */
     Text output;
     Program program = {.argv = audit->plan.shutdown.items, .quiet = true};
     return program_capture(audit->arena, &program, &output, error) < 0 ? -1 : 0;

@@ -176,7 +176,7 @@ LoggedAction *log_describe_spawn(Arena *arena, const LoggedSpawn *spawn, const A
     return logged;
 }
 
-/* A result that ran where Spinney was not is covered only by a Record of the very same action. */
+/* Whether the folder's Record is of another version of the action, and does not cover this one. */
 static bool record_is_outdated(Arena *arena, const char *folder, const LoggedSpawn *spawn,
                                const LoggedAction *logged)
 {

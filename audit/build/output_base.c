@@ -192,7 +192,7 @@ bool audit_base_matches(Arena *arena, const AuditBase *base, const char *folder,
 
 int audit_base_reset(Arena *arena, const AuditBase *base, bool remember, Error *error)
 {
-    /* Not `bazel clean`, which would also remove the workspace's bazel-* links. */
+    /* `bazel clean` would also remove the workspace's bazel-* links. */
     Strings names = {0};
     strings_add(arena, &names, STATE);
     strings_add(arena, &names, base->execution_log);

@@ -1,5 +1,6 @@
 #include "audit/experiment/discover.h"
 
+#include "audit/experiment/kinds.h"
 #include "audit/job/admission.h"
 #include "base/path.h"
 #include "diagnosis/access.h"
@@ -116,7 +117,7 @@ static bool was_obstructed(Discovery *discovery, const Record *record)
     return obstructed;
 }
 
-/* Under a profile that leaves the tree out, the links must have something to lead to. */
+/* Makes the source tree visible under a profile that hides it, so that the links lead somewhere. */
 static void show_tree(Arena *arena, Confinement *confinement, const Action *action)
 {
     confinement->hide_workspace = false;

@@ -10,8 +10,5 @@
  */
 int discover_run(Job *job, Error *error);
 
-/* Makes such a run of a recorded action, and sets `record->discovery`. */
-int discover_recorded(RerunSeries *series, Experiment *experiment, Error *error);
-
 /* Runs `job` as declared, isolated and silently, and saves its Record with `wider` attached. */
 int discover_store(const Job *job, const Job *wider, Error *error);

@@ -1,8 +1,6 @@
 #include "audit/experiment/experiment.h"
 
-#include "audit/experiment/discover.h"
-#include "audit/experiment/live_worker.h"
-#include "audit/experiment/variables.h"
+#include "audit/experiment/kinds.h"
 #include "audit/experiment/verify/verify.h"
 #include "audit/stop_signals.h"
 #include "base/caller.h"
@@ -22,7 +20,6 @@ typedef struct {
     const Diagnosis *diagnosis; /* made when it is first needed */
 } Experimenter;
 
-/* Fills in what it finds out. */
 typedef int ExperimentMain(RerunSeries *series, Experiment *experiment, Error *error);
 
 static const Diagnosis *diagnosis_of(Experimenter *experimenter)
@@ -60,7 +57,7 @@ static void make(Experimenter *experimenter, Experiment__Kind kind, ExperimentMa
     ARENA_PUSH(arena, record->experiments, record->n_experiments, experiment);
 }
 
-/* Discovery has either explained the failure, or met an obstacle that is reported once. */
+/* Whether discovery has explained the failure, or met an obstacle that would only recur. */
 static bool discovery_ends_search(const Record *record)
 {
     const Experiment *discovery = experiments_find(record, EXPERIMENT__KIND__DISCOVERY);
@@ -68,7 +65,7 @@ static bool discovery_ends_search(const Record *record)
            (record->discovery && record_succeeded(record->discovery));
 }
 
-/* Somebody stopped it, as with Ctrl-C, so there is no failure to explain. */
+/* Whether somebody stopped the action, as with Ctrl-C, so that there is no failure to explain. */
 static bool was_stopped(const Record *record)
 {
     sigset_t signals = stop_signals();

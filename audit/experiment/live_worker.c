@@ -1,5 +1,4 @@
-#include "audit/experiment/live_worker.h"
-
+/* Finds the inputs that a persistent worker keeps from one request to the next. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
@@ -8,6 +7,7 @@
 #include <time.h>
 
 #include "audit/experiment/child.h"
+#include "audit/experiment/kinds.h"
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
@@ -207,7 +207,7 @@ static int send_request(LiveWorker *worker, int number, Error *error)
     return note_opened(worker, number, error);
 }
 
-/* The sandbox stands, and its command waits at the gate. */
+/* Sends the requests. The sandbox must stand, with its command waiting at the gate. */
 static int converse(LiveWorker *worker, Error *error)
 {
     SCOPED_FD int sandbox = open_only_entry(worker->arena, AT_FDCWD, worker->base, error);

@@ -1,7 +1,7 @@
-#include "audit/experiment/variables.h"
-
+/* Finds the variables of the user's shell for want of which an action fails. */
 #include <sys/stat.h>
 
+#include "audit/experiment/kinds.h"
 #include "base/caller.h"
 #include "base/file.h"
 #include "base/path.h"

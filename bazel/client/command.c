@@ -63,7 +63,7 @@ Strings bazel_command_words(Arena *arena, const BazelCommand *command)
     return words;
 }
 
-/* As in `--config ci`, but not in `--keep_going //...`. */
+/* Whether `word` is the value of `option`, as in `--config ci` but not in `--keep_going //...`. */
 static bool is_value_of(const char *option, const char *word)
 {
     static const char *const taking_labels[] = {

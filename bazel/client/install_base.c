@@ -28,7 +28,7 @@ enum {
     YEAR_SECONDS = 365 * 24 * 60 * 60
 };
 
-/* Bazel takes a file for its own if it has the mtime of the others. */
+/* Puts Spinney in place of linux-sandbox. Bazel accepts a file that has the mtime of the others. */
 static int put_program(Arena *arena, const char *base, Error *error)
 {
     const char *jar = path_join(arena, base, "A-server.jar");

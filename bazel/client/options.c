@@ -227,8 +227,7 @@ size_t bazel_options_jobs(Arena *arena, const BazelOptions *options, size_t proc
     else if (!formula && !(jobs >= 1))
         return 0; /* HOST_RAM, or a mistake */
 
-    /* Bazel too runs no more at once on this host. A larger number is meant for a remote executor.
-     */
+    /* Bazel runs no more than that on this host; a larger number is for remote execution. */
     if (jobs > (double)processors)
         return processors;
     return jobs >= 1 ? (size_t)(jobs + 0.5) : 1;

@@ -40,7 +40,7 @@ BazelRelease bazel_release_parse(Arena *arena, const char *name)
     };
 }
 
-/* This also works behind a wrapper that adds startup options, beside which --version is refused. */
+/* Asks the install base. Bazel refuses --version behind a wrapper that adds startup options. */
 static int read_label(Arena *arena, const Strings *bazel, BazelRelease *out, Error *error)
 {
     const char *base = install_base_ask(arena, bazel, error);

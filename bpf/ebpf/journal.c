@@ -108,7 +108,7 @@ static void note_mount(Journal *journal, const JournalMessage *message)
         ARENA_PUSH(&journal->arena, mounts->items, mounts->count, mount);
 }
 
-/* The kernel announces the same one anew after each change to a name, so equal ones are shared. */
+/* The kernel announces a viewpoint anew after each change to a name, so equal ones are shared. */
 static void note_viewpoint(Journal *journal, const JournalMessage *message)
 {
     const Event *event = message->event;
@@ -201,7 +201,7 @@ static void note_call(Journal *journal, const JournalMessage *message)
     CallKind kind = call.syscall->kind;
     if (kind < CALL_OPEN || !take_operands(journal, message, &call))
         return;
-    /* These are seen once they have moved the process, but their names start where it was. */
+    /* Such a call is seen after it has moved the process, but its names start where that was. */
     if ((kind == CALL_CHDIR || kind == CALL_MOUNT) && !call.error && before && call.viewpoint) {
         if (kind == CALL_CHDIR && before->mounts == call.viewpoint->mounts) {
             call.reached = call.viewpoint->directory;

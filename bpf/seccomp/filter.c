@@ -118,7 +118,7 @@ int filter_build(Arena *arena, Filter *out, Error *error)
     return 0;
 }
 
-/* Not channel_send: that call would be held for a listener that has not been handed over yet. */
+/* The filter would hold the sendmsg of channel_send, for a listener that nobody has yet. */
 static long send_listener(const Filter *filter, int channel, int refusal, int listener)
 {
     union {

@@ -133,7 +133,7 @@ static void guard_process(Tracees *tracees, pid_t member)
     }
 }
 
-/* These come from the thread's own instructions, and so never while it is in a call. */
+/* A fault comes from the thread's own instructions, and so never while it is in a call. */
 static bool is_fault(uint64_t signal)
 {
     return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL ||

@@ -90,7 +90,7 @@ static Misses unregister(Server *server, Client *client)
     return misses;
 }
 
-/* Its place in the array is taken back by `sweep`. */
+/* `sweep` later takes back the client's place in the array. */
 static void dismiss(Server *server, Client *client)
 {
     if (client->namespace >= 0)

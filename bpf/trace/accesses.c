@@ -6,7 +6,7 @@
 
 #define OPERATION(name) ACCESS__OPERATION__##name
 
-/* For each operand. An open is worked out from its flags. */
+/* The operation on each operand. That of an open is worked out from its flags. */
 static const Access__Operation operations[][2] = {
     [CALL_STAT] = {OPERATION(STAT)},
     [CALL_ACCESS] = {OPERATION(STAT)},

@@ -9,7 +9,7 @@
 #include "proto/codec/message.h"
 
 enum {
-    /* So that a process that forks without end cannot hold up its own killing. */
+    /* Without a bound, a process that forks for ever could hold up its own killing. */
     MOST_PROCESSES = 1000
 };
 

@@ -75,7 +75,7 @@ const MountInfo *mounts_covering(const MountInfoList *mounts, const char *path)
     return current;
 }
 
-/* Of several ways to one file, the narrowest is the one that the sandbox was given it by. */
+/* Where several mounts show one file, the narrowest is the one that was made for it. */
 const char *mounts_find(Arena *arena, const MountInfoList *mounts, uint32_t device,
                         const char *inner)
 {

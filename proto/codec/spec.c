@@ -9,14 +9,14 @@
 #include "proto/codec/json.h"
 #include "proto/codec/message.h"
 
-/* Blank space, a bracket or a byte order mark. action.proto keeps these from starting a message. */
+/* JSON starts with blank space, a bracket or a BOM. action.proto lets no message start so. */
 static bool looks_like_json(const char *bytes, size_t length)
 {
     bool utf16 = length > 1 && bytes[0] == '\0' && bytes[1] == '{';
     return utf16 || (bytes[0] && strchr(" \t\r\n{[\xef\xfe\xff", bytes[0]));
 }
 
-/* Such as YAML, or JSON under a comment. A binary spec starts with the tag of a string. */
+/* Recognises YAML, or JSON under a comment. A binary spec starts with the tag of a string. */
 static bool looks_like_text(const char *bytes, size_t length)
 {
     for (size_t i = 0; i < length; i++)
@@ -49,7 +49,7 @@ static void free_bytes(char **bytes)
     free(*bytes);
 }
 
-/* Not in an arena: realloc grows without a copy, so a pipe costs no more than a file. */
+/* This uses no arena, because realloc grows without a copy, so a pipe costs no more than a file. */
 static ssize_t read_whole(int fd, char **bytes, Error *error)
 {
     struct stat status;

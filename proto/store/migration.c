@@ -22,7 +22,7 @@ static void assume_creation(Trace *trace)
     trace->knows_creation = true;
 }
 
-/* It kept these folders visible beneath a private /tmp, and did not list them. */
+/* Release 1.0 kept these folders visible beneath a private /tmp, and did not list them. */
 static void list_visible_folders(Arena *arena, const Record *record)
 {
     const Action *action = record->action;

@@ -101,7 +101,7 @@ static int call_profile(Layers *layers, const PolicyCall *call, Error *error)
     return 0;
 }
 
-/* As the layers are, but with the account's home folder, which no variable can move. */
+/* A copy of the layers with the account's home folder, which no variable can move. */
 static Layers with_accounts_home(const Layers *layers)
 {
     Layers copy = *layers;

@@ -209,7 +209,7 @@ static int advance(Parser *parser, Error *error)
         take(parser);
     out->text = arena_bytes(parser->arena, start, parser->next - start);
 
-    /* These come from web pages and word processors, and are hard to see for what they are. */
+    /* Curly quotes and odd spaces come from web pages, and look just like the plain ones. */
     uint32_t point = 0;
     utf8_decode(start, parser->next - start, &point);
     if (point >= 0x80)

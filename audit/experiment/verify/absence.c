@@ -29,17 +29,14 @@ Strings absence_files(const Verifier *verifier, const Finding *finding)
 }
 
 /* Whether an output that two controls agree on is different in the rerun. */
-static bool differs_where_steady(const Rerun *rerun, const Rerun *control, const Rerun *again)
+static bool differs_where_steady(Verifier *verifier, const Rerun *rerun)
 {
-    const Table *tables[] = {&control->outputs.files, &rerun->outputs.files};
-    for (size_t i = 0; i < COUNT_OF(tables); i++) {
-        for (size_t j = 0; j < tables[i]->count; j++) {
-            const char *path = tables[i]->entries[j].key;
-            if (snapshots_differ_at(&control->outputs, &rerun->outputs, path) &&
-                !snapshots_differ_at(&control->outputs, &again->outputs, path))
-                return true;
-        }
-    }
+    const Snapshot *control = &verifier->control->outputs,
+                   *again = &control_repeat(verifier)->outputs;
+    Strings paths = snapshots_differences(verifier->arena, control, &rerun->outputs);
+    for (size_t i = 0; i < paths.count; i++)
+        if (!snapshots_differ_at(control, again, paths.items[i]))
+            return true;
     return false;
 }
 
@@ -59,7 +56,7 @@ static bool try_without(Verifier *verifier, const Strings *files, Absence__Resul
         return !verifier->flaky;
     }
     *out = ABSENCE__RESULT__DIFFERS;
-    return differs_where_steady(rerun, verifier->control, control_repeat(verifier));
+    return differs_where_steady(verifier, rerun);
 }
 
 Absence *absence_try(Verifier *verifier, const Finding *finding)

@@ -75,7 +75,7 @@ void conditions_choose(Verifier *verifier)
                            "this host has only one processor to use");
 }
 
-/* A rerun would start from what the first run left there, and not from what that one found. */
+/* What the action wrote outside its sandbox, if anything. A rerun would find that already there. */
 static const char *find_outside_write(Arena *arena, const Record *record)
 {
     MountTable mounts = mount_table_of(arena, record);

@@ -13,7 +13,7 @@ typedef struct {
     Verifier *verifier;
     Rerun *all_changed;
     Rerun *one_changed[CONDITION_COUNT];
-    /* These are run only if some file needs them. */
+    /* The following runs are made only if some file needs them. */
     Rerun *one_changed_again[CONDITION_COUNT];
     Rerun *all_changed_again;
     Rerun *extra_variable;
@@ -134,7 +134,7 @@ static bool shows_environment(Isolation *isolation, const char *path)
     return differ_at(isolation->verifier->control, rerun, path);
 }
 
-/* No single condition matters to it. Then chance may, or several of them together. */
+/* For a file that no single condition changes. Chance still may, or several conditions together. */
 static Dependence judge_together(Isolation *isolation, const char *path)
 {
     Verifier *verifier = isolation->verifier;
@@ -247,7 +247,7 @@ static void add_files(Arena *arena, Table *outputs, const Rerun *rerun)
     }
 }
 
-/* The first run made something else, yet every rerun agrees. That must not pass for verified. */
+/* The first run may have made something that no rerun makes. That must not pass for verified. */
 static void note_unexplained(Isolation *isolation)
 {
     Verifier *verifier = isolation->verifier;

@@ -35,7 +35,7 @@ static void note(RulingBuilder *builder, const char *sentence)
         ARENA_PUSH(builder->arena, ruling->notes, ruling->n_notes, sentence);
 }
 
-/* Enough to tell which command it is. Any other argument may be a credential. */
+/* Shows just enough to tell which command it is, since any other argument may be a credential. */
 static const char *quote(RulingBuilder *builder, const Strings *command)
 {
     bool has_subcommand = command->count > 1 && script_is_subcommand(command->items[1]);
@@ -89,7 +89,7 @@ static void note_impostor(RulingBuilder *builder, const PrefixRule *rule, const 
     note(builder, ruling_unapplied(builder->arena, rule, reason));
 }
 
-/* Of the rules that name a profile: the strictest, then the longest, then the last. */
+/* Among the rules that name a profile, the strictest wins, then the longest, then the last. */
 static bool outranks(const PrefixRule *later, const PrefixRule *earlier)
 {
     if (!earlier || later->decision != earlier->decision)
