@@ -1,5 +1,4 @@
 /* Finds the variables of the user's shell for want of which an action fails. */
-#include <sys/stat.h>
 
 #include "audit/experiment/kinds.h"
 #include "base/caller.h"
@@ -48,24 +47,17 @@ typedef struct {
     const char *obstacle; /* of the first run that could not be made */
 } Search;
 
-static const char *find_value(const char *const *environment, const char *name)
-{
-    for (; *environment; environment++) {
-        const char *rest = string_after(*environment, name);
-        if (rest && *rest == '=')
-            return rest + 1;
-    }
-    return NULL;
-}
-
-static void list_candidates(Search *search, const char *const *environment)
+static void list_candidates(Search *search)
 {
     Arena *arena = search->series->arena;
     const Action *action = search->series->record->action;
+    Action users = ACTION__INIT;
+    action_inherit_environment(arena, &users);
+
     Table seen = {0};
     for (size_t i = 0; i < COUNT_OF(suspects); i++) {
         const char *name = suspects[i].name;
-        const char *value = find_value(environment, name), *own = action_getenv(action, name);
+        const char *value = action_getenv(&users, name), *own = action_getenv(action, name);
         table_add(arena, &seen, name);
         if (!value || (own && string_equal(own, value)))
             continue;
@@ -74,13 +66,12 @@ static void list_candidates(Search *search, const char *const *environment)
         ARENA_PUSH(arena, search->candidates, search->candidate_count,
                    (Variable){name, value, suspects[i].standard_value});
     }
-    for (; *environment; environment++) {
-        const char *equals = strchr(*environment, '=');
-        const char *name = equals ? arena_bytes(arena, *environment, equals - *environment) : "";
-        if (*name && !action_getenv(action, name) && table_add(arena, &seen, name) &&
+    for (size_t i = 0; i < users.n_env; i++) {
+        const char *name = users.env[i]->key;
+        if (!action_getenv(action, name) && !table_find(&seen, name) &&
             !STRING_AMONG(name, never_passed))
             ARENA_PUSH(arena, search->candidates, search->candidate_count,
-                       (Variable){name, equals + 1, NULL});
+                       (Variable){name, users.env[i]->value, NULL});
     }
 }
 
@@ -196,7 +187,7 @@ int variables_find_needed(RerunSeries *series, Experiment *experiment, Error *er
     Search search = {.series = series, .home = usable_home(arena, caller.home)};
     if (rerun_series_open(series, error) < 0)
         return -1;
-    list_candidates(&search, caller.variables);
+    list_candidates(&search);
     narrow(&search);
     for (size_t i = search.needed_count; !search.obstacle && i-- > 0;) {
         NeededVariable *needed = message_new(arena, &needed_variable__descriptor);
