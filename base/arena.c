@@ -94,7 +94,8 @@ static size_t next_block_size(const Arena *arena)
 #else
     if (arena->size < FIRST_BLOCK)
         return FIRST_BLOCK;
-    return arena->size < HUGE_PAGE / 4 ? arena->size : LARGEST_BLOCK;
+    /* Clearing a huge page would cost an ordinary action more than it saves. */
+    return arena->size < HUGE_PAGE ? arena->size : LARGEST_BLOCK;
 #endif
 }
 

@@ -28,10 +28,8 @@ typedef struct {
 _Static_assert(sizeof(StoredHeader) == 40, "the header has no padding");
 
 enum {
-    /* A trace repeats long paths, which a deeper search finds: 16% less, for a millisecond more. */
-    SMALL_MESSAGE = 1 << 20,
-    LEVEL_IF_SMALL = 9,
-    LEVEL_IF_LARGE = 3,
+    /* Level 9 makes a trace 16% smaller, but costs each action a third of a millisecond. */
+    USUAL_LEVEL = 3,
     LEVEL_OF_EVIDENCE = 1,
 };
 
@@ -63,13 +61,6 @@ static int check_size(FrameKind kind, size_t size, Error *error)
     if (size > limit)
         return error_set(error, EFBIG, "it holds %zu bytes, and the limit is %zu", size, limit);
     return 0;
-}
-
-static int level_for(FrameKind kind, size_t size)
-{
-    if (kind == FRAME_EVIDENCE)
-        return LEVEL_OF_EVIDENCE;
-    return size < SMALL_MESSAGE ? LEVEL_IF_SMALL : LEVEL_IF_LARGE;
 }
 
 /*
@@ -112,7 +103,7 @@ int frame_encode(FrameHeader header, const Text *message, Text *out, Error *erro
         return -1;
     char *start = text_reserve(out, sizeof(StoredHeader) + room);
     char *body = start + sizeof(StoredHeader);
-    int level = level_for(header.kind, message->length);
+    int level = header.kind == FRAME_EVIDENCE ? LEVEL_OF_EVIDENCE : USUAL_LEVEL;
     contexts.compressor = contexts.compressor ?: keep(out->arena, ZSTD_createCCtx());
     size_t length =
         ZSTD_compressCCtx(contexts.compressor, body, room, message->bytes, message->length, level);

@@ -38,7 +38,7 @@ static bool ends_component(char byte)
 
 static bool component_matches(const char *glob, const char *path)
 {
-    /* Most globs fail within their plain start, which is far cheaper to compare than to match. */
+    /* A plain start is far cheaper to compare than to match. */
     for (; !is_wildcard(*glob); glob++, path++) {
         if (ends_component(*glob))
             return ends_component(*path);
@@ -50,9 +50,21 @@ static bool component_matches(const char *glob, const char *path)
            copy_component(name, sizeof(name), path) && fnmatch(pattern, name, 0) == 0;
 }
 
+/* Most globs fail within their plain start. A path that ends there may still match a "**". */
+static bool starts_otherwise(const char *glob, const char *path)
+{
+    while (*glob && *glob == *path && !is_wildcard(*glob)) {
+        glob++;
+        path++;
+    }
+    return *path && !is_wildcard(*glob);
+}
+
 /* Only the last "**" need ever take more, so the time is at most the product of the lengths. */
 bool glob_matches(const char *glob, const char *path)
 {
+    if (starts_otherwise(glob, path))
+        return false;
     const char *retry_glob = NULL, *retry_path = NULL;
     while (path) {
         if (glob && is_recursive(glob)) {
