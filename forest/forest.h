@@ -1,4 +1,12 @@
-/* An action's own execroot. How it is made is this module's choice, and the Record says which. */
+/*
+ * An action's own execroot. How it is made is this module's choice, and the Record says which.
+ *
+ * Real files come from the first means that the host has: an overlay that reads each from its
+ * source (Linux 6.16), cached copies under an overlay, or a copy for each action. No layers are
+ * used for a sandbox that is kept, under Landlock, or where the sandbox base is on an overlay or
+ * NFS. A build looks at each source once, so an action whose real input changed size or mode
+ * meanwhile fails and delivers nothing, as does one whose layer lost or gained an entry.
+ */
 #pragma once
 
 #include "forest/sandbox_folder.h"

@@ -47,14 +47,16 @@ static void add_entry(Inspector *inspector, Input *entry)
 }
 
 /*
- * It depends on nothing but the one time, so that actions can still share layers. Times from 1970
- * to 2050 become ones from 2020 back to 1980, all of which a zip file can hold.
+ * It depends on nothing but the one file, so that actions can still share layers. Times from 1970
+ * to 2050 become ones from 2020 back to 1980, all of which a zip file can hold. The path breaks the
+ * ties that files of one checkout often have, and that a remote worker's would not.
  */
-static struct timespec reverse_time(struct timespec time)
+static struct timespec reverse_time(struct timespec time, const char *path)
 {
     const int64_t billion = 1000000000, latest = 1600000000;
     int64_t seconds = MIN(MAX(time.tv_sec, 0), 2 * latest - 1);
     int64_t nanos = latest * billion - (seconds * billion + time.tv_nsec) / 2;
+    nanos -= (int64_t)(string_hash(0, path) % 1000);
     return (struct timespec){nanos / billion, nanos % billion};
 }
 
@@ -69,7 +71,8 @@ static void add_file(Inspector *inspector, const Input *entry, const char *real,
         .source_mode = status->mode,
         .mode = status->mode & (S_IFMT | ACCESSPERMS),
         .size = status->size,
-        .modified = changes->reversed_times ? reverse_time(status->modified) : status->modified,
+        .modified = changes->reversed_times ? reverse_time(status->modified, entry->path)
+                                            : status->modified,
         .changed = status->changed,
         .inode = status->inode,
     };

@@ -3,7 +3,10 @@
 
 #include "forest/plan.h"
 
-/* Its workspace, execroot, output base and home, and wherever its inputs really are. */
+/*
+ * Its workspace, execroot, output base and home, and wherever its inputs really are. A single
+ * source file that is itself a link into /tmp is followed only in actions of up to 256 inputs.
+ */
 Strings needs_list(Arena *arena, const Action *action, const Inputs *entries, const char *home);
 
 /* Each input's source and nothing else, for a forest of links on a host that is absent. */

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 enum {
-    LEAST_GROWTH = 4 << 20, /* bytes; less is not worth the trouble */
+    /* Less is not worth the trouble. */
+    LEAST_GROWTH_IN_BYTES = 4 << 20,
+    LEAST_GROWTH_IN_SPAWNS = 1000,
     ACTIONS_IN_AN_UPDATE = 256,
 };
 
@@ -12,10 +14,18 @@ typedef struct {
     uint64_t most_blob_bytes;
 } Compaction;
 
+/* Bytes cost room. Spawns cost every build time, since it reads the whole log. */
 bool index_wants_compacting(const Index *index)
 {
+    size_t live = 0;
+    for (size_t i = 0; i < index->actions.count; i++) {
+        const IndexedAction *action = index->actions.entries[i].value;
+        live += action->spawns.count + action->earlier.count;
+    }
     const IndexLog *log = &index->log;
-    return !log->lost && log->log_size + log->blobs_size > 2 * log->size_when_new + LEAST_GROWTH;
+    return !log->lost &&
+           (log->log_size + log->blobs_size > 2 * log->size_when_new + LEAST_GROWTH_IN_BYTES ||
+            index->logged_spawns > 2 * live + LEAST_GROWTH_IN_SPAWNS);
 }
 
 /* Says whether it was copied just now. */

@@ -40,7 +40,7 @@ void index_close(Index *index)
     arena_release(&index->scratch);
 }
 
-Question *index_question(Index *index, const ObservedInput *input)
+static Question *look_up(Index *index, const ObservedInput *input)
 {
     TableEntry *entry = observed_input_insert(index->arena, &index->questions, input, NULL);
     if (entry->value)
@@ -51,6 +51,18 @@ Question *index_question(Index *index, const ObservedInput *input)
     question->input.aspect = input->aspect;
     question->input.path = entry->key + entry->length - strlen(input->path);
     return question;
+}
+
+/* Actions use the same paths in much the same order, so the last one's successor is tried first. */
+Question *index_question(Index *index, const ObservedInput *input)
+{
+    Question *last = index->last_sought, *found = last ? last->next : NULL;
+    if (!found || found->input.place != input->place || found->input.aspect != input->aspect ||
+        !string_equal(found->input.path, input->path))
+        found = look_up(index, input);
+    if (last)
+        last->next = found;
+    return index->last_sought = found;
 }
 
 /* Returns 1 + the fact's number, or 0 if it is new. */
@@ -157,6 +169,7 @@ static IndexedSpawn *add_spawn(Index *index, const IndexedSpawn *given)
     Arena *arena = index->arena;
     IndexedAction *action = action_in(index, given->primary_output, given->build);
     IndexedSpawn *spawn = ARENA_NEW(arena, IndexedSpawn);
+    index->logged_spawns++;
     *spawn = *given;
     spawn->base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&indexed_spawn__descriptor);
     spawn->primary_output = action->primary_output;

@@ -14,11 +14,12 @@
 #include "audit/index/observed.h"
 #include "audit/index/state.h"
 
-typedef struct {
+typedef struct Question {
     ObservedInput input; /* without a state */
     Sighting sighting;   /* from an earlier build, unless `is_current` */
     bool is_current;
-    uint32_t latest_fact; /* 1 + its number, or 0 */
+    uint32_t latest_fact;  /* 1 + its number, or 0 */
+    struct Question *next; /* the one that was last sought after it */
 } Question;
 
 typedef struct {
@@ -44,9 +45,11 @@ typedef struct {
     Arena *arena;
     Places places;
     IndexLog log;
-    uint32_t build; /* the number of the latest */
-    Table actions;  /* by primary output */
+    uint32_t build;       /* the number of the latest */
+    Table actions;        /* by primary output */
+    size_t logged_spawns; /* with those that later ones have replaced */
     Table questions;
+    Question *last_sought;
     Fact *facts;
     size_t fact_count;
     Table blobs; /* from an id to its offset and size */

@@ -50,7 +50,7 @@ static bool speak_of_bazel(const Job *job)
         job->frontend, job->arena,
         "note: profile \"%s\" has a PID namespace, which hides a running Bazel server and "
         "kills a new one when the command ends. To keep the server, use a profile with "
-        "share_processes = True; see \"Bazel inside the sandbox\" in docs/policy.md.",
+        "share_processes = True; see \"Bazel inside the sandbox\" in docs/exec.md.",
         confinement->profile);
     return true;
 }

@@ -114,7 +114,9 @@ static int serve(Server *server, Turn *turn, Error *error)
 
 int fork_server_run(Arena *arena, Turn *turn, Error *error)
 {
-    built_in_knowledge(arena, BUILT_IN_TOOLS); /* so that it is parsed only once */
+    /* So that they are parsed only once. */
+    built_in_knowledge(arena, BUILT_IN_TOOLS);
+    built_in_knowledge(arena, BUILT_IN_RULE_KINDS);
     Server server = {
         .bazel = process_open(getppid()),
         .latest = arena_like(arena),

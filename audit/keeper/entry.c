@@ -55,7 +55,7 @@ static bool is_sound_run(const CachedRun *run)
 CacheEntry *entry_decode(Arena *arena, ProtobufCBinaryData bytes)
 {
     CacheEntry *entry = decode(arena, &cache_entry__descriptor, bytes);
-    if (!entry || !entry->parts || !entry->parts->action || entry->n_runs == 0 ||
+    if (!entry || (entry->parts && !entry->parts->action) || entry->n_runs == 0 ||
         entry->n_runs > ENTRY_MOST_RUNS)
         return NULL;
     for (size_t i = 0; i < entry->n_runs; i++)

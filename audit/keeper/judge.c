@@ -5,7 +5,6 @@
 #include "diagnosis/survey/survey.h"
 #include "proto/action.h"
 #include "spawn/policy/match.h"
-#include "spawn/policy/untraced_rule.h"
 
 uint64_t judged_by(const Keeper *keeper, uint64_t policy, const IndexedSpawn *spawn)
 {

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct OpenTicket {
     Ticket ticket;
     Remembered *inputs;
+    bool is_noted; /* it goes once the reply, which points into it, has been sent */
     struct OpenTicket *next;
 } OpenTicket;
 
@@ -121,24 +122,28 @@ static Ticket *open_ticket(Desk *desk, Arena *arena, KeeperRequest *request, Err
     return &open->ticket;
 }
 
-static OpenTicket **find_ticket(Desk *desk, uint32_t number)
+static OpenTicket *find_ticket(const Desk *desk, uint32_t number)
 {
-    OpenTicket **link = &desk->open;
-    while (*link && (*link)->ticket.plan->ticket != number)
-        link = &(*link)->next;
-    return link;
+    OpenTicket *open = desk->open;
+    while (open && open->ticket.plan->ticket != number)
+        open = open->next;
+    return open;
 }
 
-static void close_ticket(Desk *desk, uint32_t number)
+static void close_noted_tickets(Desk *desk)
 {
-    OpenTicket **link = find_ticket(desk, number), *open = *link;
-    if (!open)
-        return;
-    *link = open->next;
-    arena_release(&open->ticket.arena);
-    release(open->inputs);
-    open->next = desk->unused;
-    desk->unused = open;
+    for (OpenTicket **link = &desk->open; *link;) {
+        OpenTicket *open = *link;
+        if (!open->is_noted) {
+            link = &open->next;
+            continue;
+        }
+        *link = open->next;
+        arena_release(&open->ticket.arena);
+        release(open->inputs);
+        open->next = desk->unused;
+        desk->unused = open;
+    }
 }
 
 static void add_phrase(Arena *arena, KeeperReply *reply, size_t count, const char *phrase)
@@ -196,39 +201,50 @@ static int take_step(Desk *desk, Arena *arena, KeeperRequest *request, KeeperRep
         Ticket *ticket = open_ticket(desk, arena, request, error);
         return ticket ? plan_spawn(keeper, ticket, reply, error) : -1;
     }
-    OpenTicket *open = *find_ticket(desk, request->ticket);
+    OpenTicket *open = find_ticket(desk, request->ticket);
     if (!open)
         return error_set(error, EINVAL, "the spawn %u was never planned", request->ticket);
-    if (request->step == KEEPER_REQUEST__STEP__NOTE)
+    open->is_noted = request->step == KEEPER_REQUEST__STEP__NOTE;
+    if (open->is_noted)
         return note_result(keeper, &open->ticket, request, reply, error);
     if (request->step == KEEPER_REQUEST__STEP__COMPARE)
         compare_with_cache(keeper, &open->ticket, request, reply);
     else if (request->step == KEEPER_REQUEST__STEP__RECEIVE)
         receive_trace(keeper, &open->ticket, request, reply);
     else if (request->n_items)
-        match_entry(keeper, &open->ticket, request->items[0], reply);
+        return match_entry(keeper, &open->ticket, request->items[0], reply, error);
     return 0;
+}
+
+/* Takes requests up to one that has a reply, and sends that. Returns 1 after CLOSE. */
+static int converse(Desk *desk, int input, int output, Error *error)
+{
+    SCOPED_ARENA Arena arena = arena_like(desk->keeper->arena);
+    KeeperReply *reply = keeper_reply_new(&arena);
+    for (;;) {
+        SCOPED_ARENA Arena scratch = arena_like(&arena);
+        KeeperRequest *request =
+            request_read_any(&scratch, input, &keeper_request__descriptor, error);
+        if (!request)
+            return -1;
+        if (take_step(desk, &scratch, request, reply, error) < 0)
+            reply->reply->failure = in_words(&arena, error);
+        if (request->taken)
+            continue;
+        if (request_answer(&arena, output, &reply->base, error) < 0)
+            return -1;
+        return request->step == KEEPER_REQUEST__STEP__CLOSE;
+    }
 }
 
 int keeper_serve(Keeper *keeper, int input, int output, Error *error)
 {
     Desk desk = {.keeper = keeper};
-    for (bool closed = false; !closed;) {
-        SCOPED_ARENA Arena scratch = arena_like(keeper->arena);
-        SCOPED_ARENA Arena of_reply = arena_like(keeper->arena);
-        KeeperRequest *request =
-            request_read_any(&scratch, input, &keeper_request__descriptor, error);
-        if (!request)
-            return error->code == ENODATA ? 0 : -1;
-        KeeperReply *reply = keeper_reply_new(&of_reply);
-        if (take_step(&desk, &scratch, request, reply, error) < 0)
-            reply->reply->failure = in_words(&of_reply, error);
-        if (request_answer(&of_reply, output, &reply->base, error) < 0)
-            return -1;
-        closed = request->step == KEEPER_REQUEST__STEP__CLOSE;
-        if (request->step == KEEPER_REQUEST__STEP__NOTE)
-            close_ticket(&desk, request->ticket);
-    }
+    int status;
+    while ((status = converse(&desk, input, output, error)) == 0)
+        close_noted_tickets(&desk);
+    if (status < 0)
+        return error->code == ENODATA ? 0 : -1;
     /* Bazel does not wait for this, and the next keeper does. */
     if (!index_wants_compacting(keeper->index))
         return 0;

@@ -256,7 +256,8 @@ static bool may_be_used(Keeper *keeper, Ticket *ticket, Candidate *candidate)
            !judge_objection(keeper, &ticket->arena, &ticket->spawn, candidate->diagnosis);
 }
 
-void match_entry(Keeper *keeper, Ticket *ticket, const CacheItem *item, KeeperReply *reply)
+int match_entry(Keeper *keeper, Ticket *ticket, const CacheItem *item, KeeperReply *reply,
+                Error *error)
 {
     Arena *arena = &ticket->arena;
     bool by_names = ticket->by_names.key && string_equal(item->key, ticket->by_names.key);
@@ -280,4 +281,9 @@ void match_entry(Keeper *keeper, Ticket *ticket, const CacheItem *item, KeeperRe
             reply->offers[0] = candidate.offer;
         }
     }
+    if (!reply->n_offers)
+        return 0;
+    /* Bazel may have a hit before its NOTE comes. If we are killed then, it must be forgotten. */
+    index_settle(keeper->index, ticket->spawn.primary_output, keeper->index->build, 0);
+    return index_flush(keeper->index, error);
 }

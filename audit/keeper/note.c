@@ -289,7 +289,7 @@ int note_result(Keeper *keeper, Ticket *ticket, const KeeperRequest *request, Ke
         result = error_set(error, EINVAL, "the note has no result");
     if (result < 0)
         return -1;
-    /* Bazel must not learn of the result before the index has it. */
+    /* Bazel must not learn of the result before the index has it. For a hit, see match_entry. */
     index_put_spawn(keeper->index, &ticket->spawn);
-    return index_flush(keeper->index, error);
+    return request->taken ? 0 : index_flush(keeper->index, error);
 }

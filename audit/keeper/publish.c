@@ -104,27 +104,39 @@ static CachedRun *run_of(Ticket *ticket, const RunEvidence *evidence, const Obse
     return run;
 }
 
-/* Adds the run to an entry, and says where its result goes. Returns the entry's bytes. */
-static ProtobufCBinaryData publish_under(Ticket *ticket, const FoundEntry *found, KeyParts *parts,
-                                         const RunEvidence *evidence, const ObservedInputs *inputs,
-                                         KeeperReply *reply)
+/* Adds the run to an entry, and says where its result goes. Returns NULL if it can go nowhere. */
+static CachedRun *publish_under(Ticket *ticket, const FoundEntry *found,
+                                const RunEvidence *evidence, const ObservedInputs *inputs,
+                                KeeperReply *reply)
 {
     Arena *arena = &ticket->arena;
     CachedRun *run = run_of(ticket, evidence, inputs);
     Offer *offer = offer_for(ticket, found, run->id, inputs);
     if (!offer)
-        return (ProtobufCBinaryData){0};
+        return NULL;
     CacheEntry entry = CACHE_ENTRY__INIT;
-    entry.parts = parts;
-    entry.profile = ticket->spawn.profile;
     ARENA_PUSH(arena, entry.runs, entry.n_runs, run);
     for (size_t i = 0; found->entry && i < found->entry->n_runs; i++)
         if (found->entry->runs[i]->id != run->id && entry.n_runs < ENTRY_MOST_RUNS)
             ARENA_PUSH(arena, entry.runs, entry.n_runs, found->entry->runs[i]);
-    ProtobufCBinaryData bytes = entry_encode(arena, &entry.base);
-    put(arena, reply, found->key, bytes);
+    put(arena, reply, found->key, entry_encode(arena, &entry.base));
     ARENA_PUSH(arena, reply->offers, reply->n_offers, offer);
-    return bytes;
+    return run;
+}
+
+/* What another machine's miss is compared with. A hit needs none of it. */
+static void publish_counterpart(Keeper *keeper, Ticket *ticket, const CachedRun *whole,
+                                KeeperReply *reply)
+{
+    CachedRun run = CACHED_RUN__INIT, *runs[] = {&run};
+    run.observed = whole->observed;
+    run.n_observed = whole->n_observed;
+    CacheEntry entry = CACHE_ENTRY__INIT;
+    entry.parts = publish_parts(keeper, ticket, reply);
+    entry.profile = ticket->spawn.profile;
+    entry.runs = runs;
+    entry.n_runs = COUNT_OF(runs);
+    put(&ticket->arena, reply, counterpart_key(ticket), entry_encode(&ticket->arena, &entry.base));
 }
 
 /* Whoever has no Spinney would go on using such a result after that file had changed. */
@@ -143,10 +155,10 @@ static bool uses_undeclared_source(const ObservedInputs *inputs)
 void publish_run(Keeper *keeper, Ticket *ticket, const RunEvidence *evidence, KeeperReply *reply)
 {
     Arena *arena = &ticket->arena;
-    KeyParts *parts = publish_parts(keeper, ticket, reply);
     ObservedInputs inputs = {evidence->observed, evidence->n_observed};
-    put(arena, reply, counterpart_key(ticket),
-        publish_under(ticket, &ticket->by_key, parts, evidence, &inputs, reply));
+    const CachedRun *run = publish_under(ticket, &ticket->by_key, evidence, &inputs, reply);
+    if (run)
+        publish_counterpart(keeper, ticket, run, reply);
     if (ticket->policy.is_default && !uses_undeclared_source(&inputs))
         reply->plain_key = KEEPER_REPLY__PLAIN_KEY__WITH_MARK;
     if (!ticket->by_names.key || *evidence->doubt)
@@ -159,7 +171,7 @@ void publish_run(Keeper *keeper, Ticket *ticket, const RunEvidence *evidence, Ke
     }
     for (size_t i = 0; i < inputs.count; i++)
         ARENA_PUSH(arena, all.items, all.count, inputs.items[i]);
-    publish_under(ticket, &ticket->by_names, parts, evidence, &all, reply);
+    publish_under(ticket, &ticket->by_names, evidence, &all, reply);
 }
 
 static bool has_group(const KeyParts *parts, uint64_t id)
@@ -236,8 +248,9 @@ void compare_with_cache(Keeper *keeper, Ticket *ticket, const KeeperRequest *req
     bool is_first = !ticket->counterpart;
     if (is_first && request->n_items)
         ticket->counterpart = entry_decode(arena, request->items[0]->value);
-    const KeyParts *ours =
-        ticket->counterpart ? key_parts_load(keeper->index, arena, ticket->spawn.parts) : NULL;
+    const KeyParts *ours = ticket->counterpart && ticket->counterpart->parts
+                               ? key_parts_load(keeper->index, arena, ticket->spawn.parts)
+                               : NULL;
     if (ours && is_first && ask_for_groups(ticket, ours, reply))
         return;
 

@@ -81,7 +81,8 @@ bool has_observed_inputs(const Index *index, const IndexedSpawn *spawn);
 
 /* lookup.c */
 int plan_spawn(Keeper *keeper, Ticket *ticket, KeeperReply *reply, Error *error);
-void match_entry(Keeper *keeper, Ticket *ticket, const CacheItem *item, KeeperReply *reply);
+int match_entry(Keeper *keeper, Ticket *ticket, const CacheItem *item, KeeperReply *reply,
+                Error *error);
 
 /* Makes its diagnosis hold here. False if that takes the Record, and the Record is damaged. */
 bool candidate_judge(Keeper *keeper, Ticket *ticket, Candidate *candidate);

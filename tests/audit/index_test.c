@@ -177,6 +177,19 @@ Test(index, grows_with_distinct_inputs_and_compares_only_what_differs)
     index_close(index);
 }
 
+Test(index, wants_compacting_once_most_of_its_spawns_are_replaced)
+{
+    Index *index = with_two_actions();
+    const Action *action = with_inputs(1);
+    for (int i = 0; i < 1100; i++)
+        build(index, "one", "first", action);
+    cr_assert(index_wants_compacting(index));
+    assert_ok(index_compact(index, INDEX_MOST_BLOB_BYTES, error));
+    index = reopen(index);
+    cr_assert(!index_wants_compacting(index));
+    index_close(index);
+}
+
 Test(index, keeps_every_fact_when_compacted_and_the_latest_blobs)
 {
     Index *index = with_two_actions();

@@ -36,7 +36,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     ours.workspace = ours.exec_root = "/nonexistent/workspace";
     ours.output_base = "/nonexistent/base";
     Changes changes = CHANGES__INIT;
-    changes_in_action(&arena, entry->parts->action, &ours, &changes);
+    if (entry->parts)
+        changes_in_action(&arena, entry->parts->action, &ours, &changes);
     for (size_t i = 0; i < changes.n_changes; i++)
         change_in_words(&arena, changes.changes[i]);
     for (size_t i = 0; i < entry->n_runs; i++)

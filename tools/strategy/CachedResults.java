@@ -13,10 +13,10 @@ import com.google.devtools.build.lib.exec.SpawnCache.CacheHandle;
 import com.google.devtools.build.lib.exec.SpawnRunner.SpawnExecutionContext;
 import com.google.devtools.build.lib.remote.RemoteAction;
 import com.google.devtools.build.lib.remote.common.RemoteActionExecutionContext;
-import com.google.devtools.build.lib.remote.options.RemoteOptions;
-import com.google.devtools.build.lib.remote.salt.CacheSalt;
+import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import spinney.Schema.Offer;
 
@@ -29,23 +29,25 @@ final class CachedResults {
   private static final String MARK = "spinney";
 
   private final SharedCache cache;
-  private final RemoteOptions options;
   private final Spawn spawn;
   private final SpawnExecutionContext context;
   private final RemoteActionExecutionContext access;
+  private final Optional<String> inputsDigest;
+  private RemoteAction plain;
   private Digest lastDigest;
 
   CachedResults(
       SharedCache cache,
-      RemoteOptions options,
       Spawn spawn,
       SpawnExecutionContext context,
-      RemoteActionExecutionContext access) {
+      RemoteActionExecutionContext access,
+      KeyInputs inputs)
+      throws IOException {
     this.cache = cache;
-    this.options = options;
     this.spawn = spawn;
     this.context = context;
     this.access = access;
+    inputsDigest = inputs.digest();
   }
 
   /** Downloads the result as Bazel would, or returns null. A null offer is Bazel's own key. */
@@ -56,7 +58,7 @@ final class CachedResults {
   }
 
   boolean hasUnmarked() throws Exception {
-    ActionResult result = cache.result(access, actionFor(null).getAction());
+    ActionResult result = cache.result(access, plainAction().getAction());
     return result != null && !MARK.equals(result.getExecutionMetadata().getWorker());
   }
 
@@ -69,36 +71,39 @@ final class CachedResults {
 
   /** With `alsoPlain`, the same result then goes under Bazel's own key, marked. */
   void store(Fields offer, SpawnResult result, boolean alsoPlain) throws Exception {
-    RemoteAction action = actionFor(offer);
-    Runnable afterwards = alsoPlain ? () -> copyToPlainKey(action.getAction()) : () -> {};
-    int parameters = Reflection.method(cache.service, "uploadOutputs").getParameterCount();
-    Object guard =
-        parameters > 3 ? Reflection.field(options, "guardAgainstConcurrentChanges") : null;
-    Reflection.call(cache.service, "uploadOutputs", action, result, afterwards, guard);
-    if (parameters < 3) {
-      afterwards.run();
-    }
+    Action copy = alsoPlain ? plainAction().getAction() : null;
+    RemoteAction action = offer == null ? plainAction() : actionFor(offer);
+    cache.uploadOutputs(
+        action, result, alsoPlain ? () -> copy(action.getAction(), copy) : () -> {});
   }
 
   /** Reading it back spares hashing the outputs again. If it was not stored, neither is this. */
-  private void copyToPlainKey(Action salted) {
+  private void copy(Action salted, Action unsalted) {
     try {
       ActionResult stored =
           cache.result(access.withReadCachePolicy(access.getWriteCachePolicy()), salted);
       if (stored == null) {
         return;
       }
-      CacheSalt.Builder salt = CacheSalt.parseFrom(salted.getSalt()).toBuilder();
-      salt.setWorkspace(spawn.getExecutionInfo().getOrDefault(SALT_TAG, ""));
       ActionResult.Builder marked = stored.toBuilder();
       marked.getExecutionMetadataBuilder().setWorker(MARK);
-      Action plain = salted.toBuilder().setSalt(salt.build().toByteString()).build();
-      cache.putResult(access, plain, marked.build(), Futures.immediateVoidFuture());
+      cache.putResult(access, unsalted, marked.build(), Futures.immediateVoidFuture());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } catch (Exception e) {
       cache.complain(e);
     }
+  }
+
+  private RemoteAction plainAction() throws Exception {
+    if (plain == null) {
+      plain = actionFor(null);
+    }
+    return plain;
+  }
+
+  private boolean leavesOutInputs(Fields offer) {
+    return offer != null && (offer.flag(Offer.WITHOUT_INPUTS) || inputsDigest.isPresent());
   }
 
   private RemoteAction actionFor(Fields offer) throws Exception {
@@ -111,11 +116,12 @@ final class CachedResults {
       return spawn;
     }
     Map<String, String> tags = new TreeMap<>(spawn.getExecutionInfo());
-    tags.merge(SALT_TAG, offer.string(Offer.SALT), String::concat);
+    String ofInputs = offer.flag(Offer.WITHOUT_INPUTS) ? "" : inputsDigest.orElse("");
+    tags.merge(SALT_TAG, offer.string(Offer.SALT) + ofInputs, String::concat);
     ImmutableMap<String, String> salted = ImmutableMap.copyOf(tags);
     Map<String, Reflection.Replacement> methods = new HashMap<>();
     methods.put("getExecutionInfo", arguments -> salted);
-    if (offer.flag(Offer.WITHOUT_INPUTS)) {
+    if (leavesOutInputs(offer)) {
       methods.put("getInputFiles", arguments -> NestedSetBuilder.emptySet(Order.STABLE_ORDER));
       methods.put("getToolFiles", methods.get("getInputFiles"));
     }
@@ -125,7 +131,7 @@ final class CachedResults {
   private SpawnExecutionContext contextFor(Fields offer) {
     Map<String, Reflection.Replacement> methods = new HashMap<>();
     methods.put("setDigest", arguments -> lastDigest = (Digest) arguments[0]);
-    if (offer != null && offer.flag(Offer.WITHOUT_INPUTS)) {
+    if (leavesOutInputs(offer)) {
       methods.put("getInputMapping", arguments -> new TreeMap<>());
     }
     return Reflection.replacing(SpawnExecutionContext.class, context, methods);

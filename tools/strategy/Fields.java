@@ -2,6 +2,7 @@ package spinney;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import com.google.common.collect.Lists;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -55,9 +56,7 @@ final class Fields {
   }
 
   List<String> strings(int field) {
-    return delimited.getOrDefault(field, List.of()).stream()
-        .map(value -> new String(value, ISO_8859_1))
-        .toList();
+    return Lists.transform(values(field), value -> new String(value, ISO_8859_1));
   }
 
   /** An absent message is an empty one. */
@@ -66,7 +65,11 @@ final class Fields {
   }
 
   List<Fields> messages(int field) {
-    return delimited.getOrDefault(field, List.of()).stream().map(Fields::new).toList();
+    return List.copyOf(Lists.transform(values(field), Fields::new));
+  }
+
+  private List<byte[]> values(int field) {
+    return delimited.getOrDefault(field, List.of());
   }
 
   byte[] bytes(int field) {

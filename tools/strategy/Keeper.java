@@ -43,6 +43,13 @@ final class Keeper implements AutoCloseable {
     return answer;
   }
 
+  /**
+   * For a request that has no reply. It goes with the next one, which spares the keeper a waking.
+   */
+  synchronized void tell(Wire request) throws IOException {
+    request.send(input);
+  }
+
   private synchronized byte[] exchange(Wire request) throws IOException {
     try {
       request.send(input);

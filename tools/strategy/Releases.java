@@ -10,6 +10,7 @@ import com.google.devtools.build.lib.actions.cache.VirtualActionInput;
 import com.google.devtools.build.lib.bazel.bzlmod.ModuleExtensionId;
 import com.google.devtools.build.lib.exec.ExecutionOptions;
 import com.google.devtools.build.lib.exec.SpawnRunner;
+import com.google.devtools.build.lib.remote.options.RemoteOptions;
 import com.google.devtools.build.lib.runtime.CommandEnvironment;
 import com.google.devtools.build.lib.standalone.StandaloneSpawnStrategy;
 import com.google.devtools.build.lib.vfs.Path;
@@ -86,6 +87,17 @@ final class Releases {
     } else {
       method(VirtualActionInput.class, WRITE, Path.class).invoke(input, execRoot);
     }
+  }
+
+  /** The flag was a switch before it had levels. */
+  static KeyInputs.Guard guardOf(RemoteOptions options) throws ReflectiveOperationException {
+    Object flag =
+        Reflection.field(
+            options, "guardAgainstConcurrentChanges", "experimentalGuardAgainstConcurrentChanges");
+    if (flag instanceof Enum<?> level) {
+      return KeyInputs.Guard.valueOf(level.name());
+    }
+    return (Boolean) flag ? KeyInputs.Guard.FULL : KeyInputs.Guard.OFF;
   }
 
   /** "//:file.bzl%name". A ModuleExtensionId has getters on Bazel 7, and is a record since. */

@@ -8,8 +8,10 @@ import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.ListenableFuture;
 import com.google.common.util.concurrent.MoreExecutors;
 import com.google.devtools.build.lib.actions.Spawn;
+import com.google.devtools.build.lib.actions.SpawnResult;
 import com.google.devtools.build.lib.exec.SpawnCache;
 import com.google.devtools.build.lib.exec.SpawnRunner.SpawnExecutionContext;
+import com.google.devtools.build.lib.remote.RemoteAction;
 import com.google.devtools.build.lib.remote.RemoteExecutionService;
 import com.google.devtools.build.lib.remote.Store;
 import com.google.devtools.build.lib.remote.common.RemoteActionExecutionContext;
@@ -17,8 +19,13 @@ import com.google.devtools.build.lib.remote.common.RemoteActionExecutionContext.
 import com.google.devtools.build.lib.remote.disk.DiskCacheClient;
 import com.google.devtools.build.lib.remote.util.DigestUtil;
 import com.google.devtools.build.lib.remote.util.TracingMetadataUtils;
+import com.google.devtools.build.lib.vfs.Path;
 import com.google.protobuf.ByteString;
+import com.google.protobuf.InvalidProtocolBufferException;
 import io.netty.util.ReferenceCounted;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.InputStream;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Phaser;
@@ -35,9 +42,11 @@ final class SharedCache {
 
   final SpawnCache bazels;
   final RemoteExecutionService service;
-  final DigestUtil digests;
+  final KeyInputs.Guard guard;
 
   private final Session session;
+  private final DigestUtil digests;
+  private final Digest empty;
   private final ReferenceCounted client;
   private final DiskCacheClient disk;
   private final Phaser uploads = new Phaser(1);
@@ -50,6 +59,8 @@ final class SharedCache {
     this.service = service;
     this.client = ((ReferenceCounted) client).retain(); // Bazel lets go of it before we are done
     digests = (DigestUtil) Reflection.field(bazels, "digestUtil");
+    empty = digests.compute(new byte[0]);
+    guard = Releases.guardOf(session.remoteOptions);
     disk = (DiskCacheClient) Reflection.field(client, "diskCacheClient");
   }
 
@@ -84,7 +95,12 @@ final class SharedCache {
 
   /** Null if it is absent. */
   byte[] get(RemoteActionExecutionContext access, String key) throws Exception {
-    ActionResult result = result(access, actionFor(key));
+    Action action = actionFor(key);
+    byte[] inlined = access.getReadCachePolicy().allowDiskCache() ? inlinedOnDisk(action) : null;
+    if (inlined != null) {
+      return inlined;
+    }
+    ActionResult result = result(access, action);
     if (result == null) {
       return null;
     }
@@ -92,8 +108,11 @@ final class SharedCache {
         || result.getOutputFiles(0).getDigest().getSizeBytes() > LARGEST_ITEM) {
       return new byte[0];
     }
-    Object download =
-        Reflection.call(client, "downloadBlob", access, result.getOutputFiles(0).getDigest());
+    OutputFile file = result.getOutputFiles(0);
+    if (!file.getContents().isEmpty()) {
+      return file.getContents().toByteArray();
+    }
+    Object download = Reflection.call(client, "downloadBlob", access, file.getDigest());
     try {
       return (byte[]) ((ListenableFuture<?>) download).get();
     } catch (ExecutionException e) {
@@ -104,15 +123,33 @@ final class SharedCache {
   /** Returns at once. */
   void put(RemoteActionExecutionContext access, String key, byte[] value) throws Exception {
     Digest digest = digests.compute(value);
-    OutputFile file = OutputFile.newBuilder().setPath(ITEM_FILE).setDigest(digest).build();
-    ActionResult result = ActionResult.newBuilder().addOutputFiles(file).build();
-    putResult(access, actionFor(key), result, upload(access, digest, ByteString.copyFrom(value)));
+    ByteString bytes = ByteString.copyFrom(value);
+    OutputFile.Builder file = OutputFile.newBuilder().setPath(ITEM_FILE).setDigest(digest);
+    // On disk, that spares each hit a second read. A server inlines a file only when it is asked
+    // to.
+    boolean inlines = !access.getWriteCachePolicy().allowRemoteCache();
+    ActionResult result =
+        ActionResult.newBuilder().addOutputFiles(inlines ? file.setContents(bytes) : file).build();
+    var blob = inlines ? Futures.immediateVoidFuture() : upload(access, digest, bytes);
+    putResult(access, actionFor(key), result, blob);
+  }
+
+  /** Newer releases return at once, and take the level of a check that KeyInputs has made. */
+  void uploadOutputs(RemoteAction action, SpawnResult result, Runnable afterwards)
+      throws Exception {
+    Class<?>[] parameters = Reflection.method(service, "uploadOutputs").getParameterTypes();
+    Object unchecked = parameters.length > 3 ? parameters[3].getField("OFF").get(null) : null;
+    Reflection.call(service, "uploadOutputs", action, result, afterwards, unchecked);
+    if (parameters.length < 3) {
+      afterwards.run();
+    }
   }
 
   /** Null if it is absent. */
   ActionResult result(RemoteActionExecutionContext access, Action action) throws Exception {
     Object key = digests.computeActionKey(action);
-    Object found = Reflection.call(client, "downloadActionResult", access, key, false, Set.of());
+    Object found =
+        Reflection.call(client, "downloadActionResult", access, key, false, Set.of(ITEM_FILE));
     return found == null ? null : (ActionResult) Reflection.call(found, "actionResult");
   }
 
@@ -159,8 +196,23 @@ final class SharedCache {
     client.release();
   }
 
+  /** Bazel's client would hand this one small read to another thread, which takes longer. */
+  private byte[] inlinedOnDisk(Action action) throws IOException {
+    Path path = disk == null ? null : disk.toPath(digests.compute(action), Store.AC);
+    if (path == null || !disk.refresh(path)) {
+      return null;
+    }
+    try (InputStream stream = path.getInputStream()) {
+      var files = ActionResult.parseFrom(stream).getOutputFilesList();
+      return files.isEmpty() || files.getFirst().getContents().isEmpty()
+          ? null
+          : files.getFirst().getContents().toByteArray();
+    } catch (FileNotFoundException | InvalidProtocolBufferException e) {
+      return null; // it was evicted just now, or is damaged
+    }
+  }
+
   private Action actionFor(String key) {
-    Digest empty = digests.compute(new byte[0]);
     return Action.newBuilder()
         .setCommandDigest(empty)
         .setInputRootDigest(empty)

@@ -24,6 +24,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import spinney.KeyInputs.Placed;
 import spinney.Schema.Action;
 import spinney.Schema.Input;
 import spinney.Schema.Output;
@@ -44,6 +45,8 @@ final class Spec {
 
   /** Null if the inputs are those of Bazel's mapping, and then all are in `inputs`. */
   private final List<? extends ActionInput> plainList;
+
+  private final Map<PathFragment, ActionInput> mapping;
 
   /** The inputs that were encoded last, and what they leave out of the plain list. */
   private final Wire inputs = new Wire();
@@ -73,11 +76,20 @@ final class Spec {
         .number(Action.TIMEOUT_MILLIS, context.getTimeout().toMillis());
 
     plainList = plainListOf(spawn);
-    if (plainList == null) {
-      for (var entry : context.getInputMapping(PathFragment.EMPTY_FRAGMENT, true).entrySet()) {
-        addInput(entry.getKey().getPathString(), entry.getValue());
-      }
+    mapping =
+        plainList == null ? context.getInputMapping(PathFragment.EMPTY_FRAGMENT, true) : Map.of();
+    for (var entry : mapping.entrySet()) {
+      addInput(entry.getKey().getPathString(), entry.getValue());
     }
+  }
+
+  KeyInputs keyInputs() {
+    return new KeyInputs(
+        plainList == null
+            ? mapping.entrySet().stream()
+                .map(entry -> new Placed(entry.getKey().getPathString(), entry.getValue()))
+            : plainList.stream().map(input -> new Placed(input.getExecPathString(), input)),
+        metadata);
   }
 
   int task() {
@@ -99,7 +111,7 @@ final class Spec {
       }
       sent.note(overlap, tools, request);
     }
-    request.message(StrategyRequest.ACTION, new Wire().fields(action).fields(inputs));
+    request.message(StrategyRequest.ACTION, action, inputs);
   }
 
   /** Bazel's own runners leave them in the execroot too. */
@@ -175,22 +187,21 @@ final class Spec {
         part.string(Input.SOURCE, input.getExecPathString());
       }
       part.flag(Input.DIRECTORY, isTree(input));
-      FileArtifactValue value = metadata.getInputMetadata(input);
-      if (value != null && value.getType().isFile() && value.getDigest() != null) {
-        part.fixed(Input.DIGEST, value.getDigest());
+      byte[] digest = digestOf(input, metadata);
+      if (digest != null) {
+        part.fixed(Input.DIGEST, digest);
       }
     }
     inputs.message(Action.INPUTS, part.flag(Input.TOOL, tools.contains(input)));
   }
 
   private void addVirtual(VirtualActionInput input) throws IOException {
-    ByteArrayOutputStream content = new ByteArrayOutputStream();
-    input.writeTo(content);
+    byte[] content = contentOf(input);
     if (!Spawns.mayBeSandboxed(spawn)) { // Untraced has it written to the execroot
-      part.fixed(Input.DIGEST, Hashing.sha256().hashBytes(content.toByteArray()).asBytes());
+      part.fixed(Input.DIGEST, Hashing.sha256().hashBytes(content).asBytes());
       return;
     }
-    part.bytes(Input.CONTENT, content.toByteArray());
+    part.bytes(Input.CONTENT, content);
     if (input instanceof ParamFileActionInput) {
       parameterFiles.add(input);
     }
@@ -207,6 +218,18 @@ final class Spec {
       part.string(Output.DESTINATION, output.getExecPathString());
     }
     action.message(Action.OUTPUTS, part);
+  }
+
+  /** Null unless it is a file. */
+  static byte[] digestOf(ActionInput input, InputMetadataProvider metadata) throws IOException {
+    FileArtifactValue value = metadata.getInputMetadata(input);
+    return value != null && value.getType().isFile() ? value.getDigest() : null;
+  }
+
+  static byte[] contentOf(VirtualActionInput input) throws IOException {
+    ByteArrayOutputStream content = new ByteArrayOutputStream();
+    input.writeTo(content);
+    return content.toByteArray();
   }
 
   static boolean isTree(ActionInput input) {

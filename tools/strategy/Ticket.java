@@ -33,9 +33,10 @@ final class Ticket {
   private final Spawn spawn;
   private final SpawnExecutionContext context;
 
-  /** Both are null if this spawn has no cache, or its runner sees to that. */
+  /** These three are null if this spawn has no cache, or its runner sees to that. */
   private final RemoteActionExecutionContext access;
 
+  private final KeyInputs inputs;
   private final CachedResults results;
   private Future<?> comparison;
 
@@ -49,8 +50,9 @@ final class Ticket {
     boolean ours = runner == KeeperRequest.Runner.SPINNEY && !context.speculating();
     access = ours && cache != null ? cache.accessFor(spawn, context) : null;
     RemoteOptions options = session.remoteOptions;
-    results = access == null ? null : new CachedResults(cache, options, spawn, context, access);
     spec = new Spec(session, spawn, context);
+    inputs = access == null ? null : spec.keyInputs();
+    results = access == null ? null : new CachedResults(cache, spawn, context, access, inputs);
 
     var primary = spawn.getResourceOwner().getPrimaryOutput();
     Wire request =
@@ -112,14 +114,21 @@ final class Ticket {
 
   /** Stores a result where the reply to its NOTE says. */
   void store(Fields noted, SpawnResult result) throws Exception {
-    if (access == null || !access.getWriteCachePolicy().allowAnyCache()) {
+    int plainKey = noted.integer(KeeperReply.PLAIN_KEY);
+    List<Fields> offers = noted.messages(KeeperReply.OFFERS);
+    if (access == null
+        || !access.getWriteCachePolicy().allowAnyCache()
+        || (offers.isEmpty() && plainKey != PlainKey.AS_BAZEL_DOES)) {
+      return;
+    }
+    String modified = inputs.firstModified(cache.guard, session.env.getExecRoot());
+    if (modified != null) {
+      session.console.warn(modified + " changed while an action ran, so its result is not cached");
       return;
     }
     for (Fields item : noted.messages(KeeperReply.PUTS)) {
       cache.put(access, item.string(CacheItem.KEY), item.bytes(CacheItem.VALUE));
     }
-    int plainKey = noted.integer(KeeperReply.PLAIN_KEY);
-    List<Fields> offers = noted.messages(KeeperReply.OFFERS);
     for (Fields offer : offers) {
       results.store(offer, result, plainKey == PlainKey.WITH_MARK && offer == offers.getFirst());
     }
@@ -141,8 +150,8 @@ final class Ticket {
     boolean hasEntry = false;
     for (String key : plan.strings(KeeperReply.WANTED)) {
       // The disk's copy of an entry hides a newer one of the remote cache.
-      for (RemoteActionExecutionContext from :
-          List.of(access, freshest()).stream().distinct().toList()) {
+      RemoteActionExecutionContext freshest = freshest();
+      for (var from : freshest == access ? List.of(access) : List.of(access, freshest)) {
         byte[] entry = get(from, key);
         if (entry == null) {
           break;
@@ -154,7 +163,7 @@ final class Ticket {
         }
       }
     }
-    SpawnResult remote = hasEntry ? null : session.remote.lookUp(spawn, context, this);
+    SpawnResult remote = session.remote.lookUp(spawn, context, this);
     if (remote != null) {
       return remote;
     }
@@ -176,7 +185,7 @@ final class Ticket {
     for (Fields offer : matched.messages(KeeperReply.OFFERS)) {
       SpawnResult result = results.take(offer);
       if (result != null) {
-        note(request(Step.NOTE).bytes(KeeperRequest.TAKEN, offer.encoded()));
+        session.keeper.tell(request(Step.NOTE).bytes(KeeperRequest.TAKEN, offer.encoded()));
         return result;
       }
     }

@@ -18,8 +18,16 @@ final class Wire {
   static final int DELIMITED = 2;
   private static final int LONGEST_HEADER = 16;
 
-  private byte[] buffer = new byte[256];
+  private byte[] buffer;
   private int length;
+
+  Wire() {
+    this(256);
+  }
+
+  Wire(int likelySize) {
+    buffer = new byte[likelySize];
+  }
 
   Wire clear() {
     length = 0;
@@ -36,12 +44,6 @@ final class Wire {
     reserve(Long.BYTES);
     varint(field << 3 | FIXED);
     return append(value, Long.BYTES);
-  }
-
-  /** Appends another message's fields. */
-  Wire fields(Wire other) {
-    reserve(other.length);
-    return append(other.buffer, other.length);
   }
 
   Wire flag(int field, boolean value) {
@@ -67,6 +69,13 @@ final class Wire {
 
   Wire message(int field, Wire value) {
     return delimited(field, value.buffer, value.length);
+  }
+
+  /** One message with the fields of both. */
+  Wire message(int field, Wire first, Wire second) {
+    int size = first.length + second.length;
+    header(field, DELIMITED, size, size);
+    return append(first.buffer, first.length).append(second.buffer, second.length);
   }
 
   /** Writes the length, in four bytes with the highest first, and then the message. */

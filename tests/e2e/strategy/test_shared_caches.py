@@ -14,6 +14,13 @@ from bazel import VERSIONS, Bazel, runners
 
 GATE = "--spinney_fail_on=error"
 LEAK = "cat $(dirname $(realpath $1))/loose.txt > $OUT"
+FRAME = b"\x53\x2a\x4d\x18"
+
+
+def unframed(data):
+    """What the first of Spinney's frames among these bytes holds."""
+    frame = data[data.index(FRAME) :]
+    return subprocess.run(["zstd", "-dc"], input=frame, capture_output=True).stdout
 
 
 def checkout(root, build, version=VERSIONS[0]):
@@ -75,19 +82,48 @@ def test_an_entry_holds_no_secret_and_a_damaged_one_is_a_miss(scratch):
     with checkout(scratch, build) as bazel:
         bazel.env |= {"HOME": str(home), "OTHER": "madeup-variable"}
         bazel("build", "//:s", cache)
-        blobs = scratch.glob("cache/cas/*/*")
-        (entry,) = [blob for blob in blobs if blob.read_bytes()[8:16] == b"spinneyE"]
-        content = subprocess.check_output(["zstd", "-dc", entry])
-        record = content[content.index(b"\x53\x2a\x4d\x18") :]
-        record = subprocess.run(["zstd", "-dc"], input=record, capture_output=True).stdout
-        assert b"/bin/echo" in record
-        assert b"madeup" not in content + record
+        items = [item for item in scratch.glob("cache/ac/*/*") if FRAME in item.read_bytes()]
+        content = b"".join(unframed(item.read_bytes()) for item in items)
+        assert b"/bin/echo" in unframed(content)
+        assert b"madeup" not in content + unframed(content)
 
-        entry.chmod(0o644)
-        entry.write_bytes(entry.read_bytes()[::-1])
+        for item in items:
+            item.chmod(0o644)
+            whole = item.read_bytes()
+            item.write_bytes(whole[:-20] + whole[-20:][::-1])
         bazel("clean")
         shutil.rmtree(bazel.output_base / "spinney/index")
         assert runners(bazel("build", "//:s", cache)) == {"spinney": 1}
+
+
+def test_a_result_is_found_by_its_inputs_paths_and_contents_in_any_order(scratch):
+    def with_inputs(*names):
+        rule = f'genrule(name = "s", srcs = {list(names)}, outs = ["out"], cmd = "cat ?.txt > $@")'
+        return {"BUILD": rule}
+
+    build = ("build", "//:s", f"--disk_cache={scratch}/cache")
+    with checkout(scratch, "") as bazel:
+        bazel.write(with_inputs("a.txt", "b.txt") | {"b.txt": "b"})
+        bazel(*build)
+        bazel.write({"a.txt": "b", "b.txt": "a"})
+        assert runners(bazel(*build)) == {"spinney": 1}
+        bazel.write(with_inputs("b.txt", "a.txt") | {"a.txt": "a", "b.txt": "b"})
+        assert runners(bazel(*build)) == {"disk cache hit": 1}
+
+
+@pytest.mark.parametrize(
+    ("version", "flags"),
+    [(VERSIONS[0], ["--experimental_guard_against_concurrent_changes"]), (VERSIONS[-1], [])],
+)
+def test_an_input_that_changes_during_its_action_keeps_the_result_from_the_cache(
+    scratch, version, flags
+):
+    build = 'step(name = "s", srcs = ["a.txt"], cmd = "echo new > $1; cat $1 > $OUT")'
+    command = ("build", "//:s", f"--disk_cache={scratch}/cache", *flags)
+    with checkout(scratch, build, version) as bazel:
+        command += (f"--sandbox_writable_path={bazel.workspace}",)
+        assert "a.txt changed while an action ran" in bazel(*command).stderr
+        assert not list(scratch.glob("cache/ac/*/*"))
 
 
 def test_a_cached_audit_runs_what_changed_and_reports_on_all(scratch):

@@ -1,5 +1,6 @@
 #include "audit/job/strategy.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,6 +13,10 @@
 #include "tools/cli/policy_flags.h"
 #include "tools/cli/running.h"
 #include "tools/remote/embedded.h"
+
+enum {
+    SPARE_MEMORY = 16 << 20
+};
 
 /* Java would recode a command line, so the flags come in the request. NULL on failure. */
 static JobOptions *parse_flags(const Invocation *invocation, const StrategyRequest *request,
@@ -64,6 +69,7 @@ static int keep_index(const Invocation *invocation, Error *error)
     const JobOptions *options = parse_flags(invocation, request->about, error);
     if (!options)
         return -1;
+    mallopt(M_TRIM_THRESHOLD, SPARE_MEMORY); /* or each spawn would fault its pages in anew */
     KeeperReply *reply = keeper_reply_new(arena);
     Keeper *keeper = keeper_open(arena, request, options, pipeline_home(arena), reply);
     if (request_answer(arena, STDOUT_FILENO, &reply->base, error) < 0)
