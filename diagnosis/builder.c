@@ -3,7 +3,6 @@
 #include <xxhash.h>
 
 #include "base/path.h"
-#include "base/string_list.h"
 #include "proto/codec/message.h"
 #include "spawn/policy/command/script.h"
 
@@ -39,14 +38,9 @@ void diagnosis_use_rules(DiagnosisBuilder *builder, const Rules *rules)
     layout_add_toolchain_roots(&builder->layout, rules);
 }
 
-const Process *diagnosis_process(const DiagnosisBuilder *builder, const Access *access)
-{
-    return programs_process(builder->record->trace, access);
-}
-
 const char *diagnosis_program(const DiagnosisBuilder *builder, const Access *access)
 {
-    return path_name(diagnosis_process(builder, access)->program);
+    return path_name(programs_process(builder->record->trace, access)->program);
 }
 
 /* The input that follows an interpreter's short options, or "". After -c comes a command. */
@@ -179,11 +173,21 @@ Finding *diagnosis_guess(const Diagnosis *diagnosis)
     return NULL;
 }
 
-void diagnosis_drop_guesses(Diagnosis *diagnosis)
+void diagnosis_drop(Diagnosis *diagnosis, bool (*is_refuted)(const Finding *))
 {
     size_t kept = 0;
     for (size_t i = 0; i < diagnosis->n_findings; i++)
-        if (!diagnosis->findings[i]->guess)
+        if (!is_refuted(diagnosis->findings[i]))
             diagnosis->findings[kept++] = diagnosis->findings[i];
     diagnosis->n_findings = kept;
+}
+
+static bool is_guess(const Finding *finding)
+{
+    return finding->guess;
+}
+
+void diagnosis_drop_guesses(Diagnosis *diagnosis)
+{
+    diagnosis_drop(diagnosis, is_guess);
 }

@@ -1,12 +1,16 @@
 /* A diagnosis in the making, and how a rule adds a finding to it. */
 #pragma once
 
-#include "base/string_list.h"
-#include "base/table.h"
 #include "diagnosis/layout.h"
 #include "diagnosis/programs.h"
 #include "proto/diagnosis.pb-c.h"
 #include "spawn/policy/finding_rules.h"
+
+/* A finding that is part of the same mistake as a graver one. */
+typedef struct {
+    Finding *finding;
+    const Finding *leader;
+} Follower;
 
 typedef struct {
     Arena *arena;
@@ -18,7 +22,9 @@ typedef struct {
     Table reported;      /* from a rule and a path to the Finding */
     Arena *scratch;      /* holds that table; `arena`, unless the caller has one that ends sooner */
     Strings *chains;     /* by process, each made when it is first needed */
-    Table input_places;  /* for fixes/tool.c, as is the next */
+    Follower *followers;
+    size_t follower_count;
+    Table input_places; /* for fixes/tool.c, as is the next */
     Table arguments;
 } DiagnosisBuilder;
 
@@ -29,8 +35,8 @@ void diagnosis_use_rules(DiagnosisBuilder *builder, const Rules *rules);
 
 /*
  * Adds a finding about `path`, as it is displayed, with the label, the mnemonic and, unless
- * `access` is NULL, the program and its process chain. The caller words it. Without a cause, it
- * ends up with one of its rule and path. Returns NULL if the rule has already reported that path.
+ * `access` is NULL, the program and its process chain. The caller words it.
+ * Returns NULL if the rule has already reported that path.
  */
 Finding *diagnosis_add(DiagnosisBuilder *builder, const char *rule, Finding__Level level,
                        const char *path, const Access *access);
@@ -38,10 +44,7 @@ Finding *diagnosis_add(DiagnosisBuilder *builder, const char *rule, Finding__Lev
 /* What a rule has reported about a path, or NULL. */
 Finding *diagnosis_find(const DiagnosisBuilder *builder, RuleId rule, const char *path);
 
-/* The process that made an access, or the one that it was forked from, which has the arguments. */
-const Process *diagnosis_process(const DiagnosisBuilder *builder, const Access *access);
-
-/* The name of its program: "python3". */
+/* The name of the program that made an access: "python3". */
 const char *diagnosis_program(const DiagnosisBuilder *builder, const Access *access);
 
 /*
@@ -56,5 +59,6 @@ const char *diagnosis_cause(Arena *arena, const Finding *finding);
 /* The action's one guess, or NULL. */
 Finding *diagnosis_guess(const Diagnosis *diagnosis);
 
-/* Removes the findings that are guesses, once something better is known. */
+/* Removes some findings, or all that are guesses, once something better is known. */
+void diagnosis_drop(Diagnosis *diagnosis, bool (*is_refuted)(const Finding *));
 void diagnosis_drop_guesses(Diagnosis *diagnosis);

@@ -1,17 +1,10 @@
 #include "diagnosis/diagnose.h"
 
-#include <stdlib.h>
-
 #include "diagnosis/redact.h"
 #include "diagnosis/rules/experiments.h"
-#include "diagnosis/rules/path_rules.h"
+#include "diagnosis/rules/policy.h"
 #include "diagnosis/rules/rule.h"
 #include "diagnosis/rules/unused.h"
-
-const RuleSummary *diagnose_rule(size_t index)
-{
-    return index < RULE_COUNT ? &finding_rules[index] : NULL;
-}
 
 static unsigned kind_of_run(const Record *record)
 {
@@ -28,7 +21,7 @@ static bool has_more_than_notes(const Diagnosis *diagnosis)
     return false;
 }
 
-/* A failed action is never just clean: that it was looked into, and in vain, is worth knowing. */
+/* A failed action always gets a finding, if only to say that its trace shows no cause. */
 static void note_unexplained_failure(DiagnosisBuilder *builder)
 {
     const Record *record = builder->record;
@@ -75,18 +68,31 @@ static Diagnosis__Verdict verdict_of(const Diagnosis *diagnosis)
                                           : DIAGNOSIS__VERDICT__CLEAN;
 }
 
-/* Diagnoses the run that had its twins visible, against what the action declares; or NULL. */
-static Diagnosis *diagnose_discovery(const DiagnosisBuilder *builder,
-                                     const DiagnoseOptions *options)
+/* Diagnoses the run that had its twins visible, against what the action declares. */
+static Diagnosis *diagnose_discovery(Arena *arena, const Record *record, const Rules *rules)
 {
-    if (!builder->record->discovery)
-        return NULL;
-    Record *run = ARENA_NEW(builder->arena, Record);
-    *run = *builder->record->discovery;
-    run->action = builder->record->action;
+    Record *run = ARENA_NEW(arena, Record);
+    *run = *record->discovery;
+    run->action = record->action;
     run->discovery = NULL;
     run->verification = NULL;
-    return diagnose(builder->arena, run, &(DiagnoseOptions){.rules = options->rules});
+    return diagnose(arena, run, &(DiagnoseOptions){.rules = rules});
+}
+
+/* A warning becomes a note if the finding that it follows is still an error under the policy. */
+static void settle_causes(const DiagnosisBuilder *builder)
+{
+    const Diagnosis *diagnosis = builder->diagnosis;
+    for (size_t i = 0; i < diagnosis->n_findings; i++)
+        diagnosis->findings[i]->cause = diagnosis_cause(builder->arena, diagnosis->findings[i]);
+    for (size_t i = 0; i < builder->follower_count; i++) {
+        const Follower *follower = &builder->followers[i];
+        if (follower->leader->level == FINDING__LEVEL__ERROR &&
+            follower->finding->level == FINDING__LEVEL__WARNING) {
+            follower->finding->level = FINDING__LEVEL__NOTE;
+            follower->finding->cause = follower->leader->cause;
+        }
+    }
 }
 
 Diagnosis *diagnose(Arena *arena, const Record *record, const DiagnoseOptions *options)
@@ -97,16 +103,20 @@ Diagnosis *diagnose(Arena *arena, const Record *record, const DiagnoseOptions *o
     diagnosis_use_rules(&builder, options->rules);
     Diagnosis *diagnosis = builder.diagnosis;
     unsigned run = kind_of_run(record);
-    Followers followers = rules_apply(&builder, options, run);
+    rules_apply(&builder, options, run);
     if (run == FOR_ACTIONS) {
-        experiments_apply(&builder, options->rules, diagnose_discovery(&builder, options));
+        if (record->discovery)
+            experiments_apply_discovery(&builder,
+                                        diagnose_discovery(arena, record, options->rules));
+        experiments_apply_proofs(&builder);
         fixes_advise(&builder, options->facts, options->rules);
         note_unexplained_failure(&builder);
     }
-    path_rules_apply(&builder, options->rules);
-    for (size_t i = 0; i < diagnosis->n_findings; i++)
-        diagnosis->findings[i]->cause = diagnosis_cause(arena, diagnosis->findings[i]);
-    rules_join_followers(&followers);
+    if (options->rules) {
+        prefix_rules_apply(&builder, options->rules);
+        path_rules_apply(&builder, options->rules);
+    }
+    settle_causes(&builder);
     withhold_clean(&builder);
 
     if (diagnosis->n_findings || diagnosis->n_wanted || diagnosis->n_gaps ||
@@ -114,11 +124,10 @@ Diagnosis *diagnose(Arena *arena, const Record *record, const DiagnoseOptions *o
         Redactor redactor = redactor_of(arena, record);
         diagnosis = redactor_apply_to_message(&redactor, diagnosis);
     }
-    if (diagnosis->n_findings)
-        qsort(diagnosis->findings, diagnosis->n_findings, sizeof(Finding *), compare_findings);
+    sort_pointers(diagnosis->findings, diagnosis->n_findings, compare_findings);
     diagnosis->verdict = verdict_of(diagnosis);
     if (options->unused_inputs) {
-        Strings unused = unused_of_action(arena, record, options->rules);
+        Strings unused = unused_of_action(arena, record, options->rules).unused;
         diagnosis->unused_inputs = unused.items;
         diagnosis->n_unused_inputs = unused.count;
     }

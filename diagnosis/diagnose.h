@@ -20,6 +20,3 @@ typedef struct {
 
 /* Findings come gravest first, and then in a stable order. They borrow from the Record. */
 Diagnosis *diagnose(Arena *arena, const Record *record, const DiagnoseOptions *options);
-
-/* The built-in rules, from index 0 on; then NULL. */
-const RuleSummary *diagnose_rule(size_t index);

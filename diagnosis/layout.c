@@ -115,7 +115,8 @@ Layout layout_of(Arena *arena, const Record *record)
         add_root(&layout, record->home, ROOT_HOME, "");
     add_mounts(&layout);
     for (size_t i = 0; i < record->action->n_outputs; i++)
-        table_add(arena, &layout.outputs, record->action->outputs[i]->path);
+        table_put(arena, &layout.outputs, record->action->outputs[i]->path,
+                  record->action->outputs[i]);
     note_new_names(&layout);
     return layout;
 }

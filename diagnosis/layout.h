@@ -56,7 +56,7 @@ typedef struct {
     MountTable mounts;
     Strings moved;          /* the mounts that show a path of the host at another place */
     Strings shared;         /* those that are writable, and outlive the sandbox */
-    Table outputs;          /* by exec path */
+    Table outputs;          /* from an exec path to its Output */
     SortedMembers *members; /* filled in when they are first needed */
     Table planted; /* the exec paths at which the action put a link or a folder of its own */
     Table made;    /* the paths at which the action made a name */
@@ -111,6 +111,12 @@ const Input *layout_route(const Layout *layout, const Access *access);
 
 /* An input's source by its name in the tree, or absolute if it lies elsewhere; or NULL. */
 const char *layout_source_name(const Layout *layout, const Input *input);
+
+/* The same, or its exec path if it has no source. */
+static inline const char *layout_input_name(const Layout *layout, const Input *input)
+{
+    return layout_source_name(layout, input) ?: input->path;
+}
 
 /* Whether something was found by a name in the tree that led elsewhere. */
 bool layout_passed_link(const Layout *layout, const Access *access);

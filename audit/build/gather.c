@@ -55,7 +55,7 @@ typedef struct {
 typedef struct {
     Arena arena;
     Table note_causes;
-    UnusedIndex unused;
+    TargetInputs inputs;
 } TargetSums;
 
 /* Says whether the Record could be dealt with in this round. */
@@ -84,14 +84,16 @@ static bool gather_record(Gathering *gathering, const Item *item, TargetSums *su
     for (size_t i = 0; i < diagnosis->n_findings; i++)
         if (diagnosis->findings[i]->level == FINDING__LEVEL__NOTE)
             table_add(&sums->arena, &sums->note_causes, diagnosis->findings[i]->cause);
-    UnusedCount inputs = {0};
-    if (*record->action->label && !record->action->fetch)
-        inputs = unused_note(&sums->arena, &sums->unused, record);
+    UnusedOfAction inputs = {0};
+    if (*record->action->label && !record->action->fetch) {
+        inputs = unused_of_action(&scratch, record, how.rules);
+        unused_note(&sums->arena, &sums->inputs, record, &inputs);
+    }
 
     pthread_mutex_lock(&gathering->lock);
-    report_add_record(&gathering->builder, record, diagnosis);
+    report_add_record(&gathering->builder, record, diagnosis, &scratch);
     unread_add_action(gathering->builder.arena, &gathering->builder.unread, record, inputs.listed,
-                      inputs.unused);
+                      inputs.unused.count);
     remote_hosts_note(gathering->builder.arena, &gathering->remote_hosts, record);
     if (gathering->options->visit)
         gathering->options->visit(gathering->options->context, record, diagnosis);
@@ -102,39 +104,19 @@ static bool gather_record(Gathering *gathering, const Item *item, TargetSums *su
     return true;
 }
 
-/* What is worth telling of one target's unused inputs. */
-typedef struct {
-    const UnusedOfTarget *inputs;
-    Strings entries;
-} UnusedAdvice;
-
-/* Where Bazel was asked, only what the target's author wrote is worth telling. */
-static UnusedAdvice advise_on_unused(TargetSums *sums, const DiagnoseOptions *options)
-{
-    size_t count = 0;
-    const UnusedOfTarget *inputs =
-        unused_of_targets(&sums->arena, &sums->unused, REPORT_UNUSED_EXAMPLES, &count);
-    if (count == 0)
-        return (UnusedAdvice){0};
-    if (!options || !options->facts)
-        return (UnusedAdvice){.inputs = inputs};
-
-    InputUsage usage = {.label = inputs->label};
-    unused_list_paths(&sums->arena, &sums->unused, usage.label, &usage.used, &usage.unused);
-    Strings entries = fixes_unused_entries(&sums->arena, options->facts, options->rules, &usage);
-    return (UnusedAdvice){.inputs = entries.count ? inputs : NULL, .entries = entries};
-}
-
 static void gather_target(Gathering *gathering, TargetRecords target)
 {
-    TargetSums sums = {
-        .arena = arena_like(&gathering->pattern),
-        .unused.rules = gathering->options->rules,
-    };
+    TargetSums sums = {.arena = arena_like(&gathering->pattern)};
     size_t taken = 0;
     while (taken < target.count && gather_record(gathering, &target.items[taken], &sums))
         taken++;
-    UnusedAdvice unused = advise_on_unused(&sums, target.items[0].options);
+    /* Where Bazel was asked, only the entries that the target's author wrote are worth telling. */
+    InputUsage usage = unused_of_target(&sums.arena, &sums.inputs);
+    const DiagnoseOptions *options = target.items[0].options;
+    bool asked = options && options->facts;
+    Strings entries = {0};
+    if (asked && usage.unused.count)
+        entries = fixes_unused_entries(&sums.arena, options->facts, options->rules, &usage);
 
     pthread_mutex_lock(&gathering->lock);
     ReportBuilder *builder = &gathering->builder;
@@ -143,8 +125,8 @@ static void gather_target(Gathering *gathering, TargetRecords target)
         gathering->total += taken; /* they will be read again */
     } else {
         report_add_notes(builder, &sums.note_causes);
-        if (unused.inputs)
-            report_add_unused(builder, unused.inputs, &unused.entries);
+        if (asked ? entries.count : usage.unused.count)
+            report_add_unused(builder, &usage, &entries);
     }
     pthread_mutex_unlock(&gathering->lock);
     arena_release(&sums.arena);

@@ -14,6 +14,7 @@
 /* Whether one of a message's lists of globs matches: `KNOWN_PATH(tool, by_products, path)`. */
 #define KNOWN_PATH(message, list, path) globs_match((message)->list, (message)->n_##list, path)
 #define KNOWN_NAME(message, list, name) globs_match_name((message)->list, (message)->n_##list, name)
+#define KNOWN_ADVICE(tool, list, path) knowledge_advice((tool)->list, (tool)->n_##list, path)
 
 /* Costs nothing to make. It remembers its answers, so it is for one thread. */
 typedef struct {

@@ -4,7 +4,9 @@
  *     //py:gen Genrule undeclared-read py/util.py expires=2031-01-31 # until the rewrite lands
  *
  * The four words are a finding's fingerprint. A comment on a line of its own stays with the entry
- * below it.
+ * below it. In a word, %XX stands for any byte and "-" for an empty word. A "*" is literal:
+ * stable.h says what it replaces. Labels with canonical repository names match too, and an update
+ * shortens them.
  */
 #pragma once
 

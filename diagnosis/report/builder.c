@@ -1,6 +1,7 @@
 #include "diagnosis/report/builder.h"
 
-#include <stdlib.h>
+#include <sys/param.h>
+#include <xxhash.h>
 
 #include "diagnosis/report/baseline.h"
 #include "proto/codec/field.h"
@@ -10,6 +11,9 @@
 enum {
     MOST_COSTLY_ACTIONS = 10,
     MOST_UNUSED_TARGETS = 100,
+    MOST_UNUSED_EXAMPLES = 20,
+    MANY_FINDINGS = 10000,
+    SIZE_OF_A_COPY = 1000, /* of a finding, with its strings and their places in the tables */
 };
 
 ReportBuilder report_begin(Arena *arena)
@@ -32,87 +36,65 @@ static const char *intern(ReportBuilder *builder, const char *string)
     return table_insert(builder->arena, &builder->strings, string, NULL)->key;
 }
 
-static Denial *keep_denial(ReportBuilder *builder, const Denial *denial)
+/* A deep copy of a message whose fields are numbers, strings and more such messages. */
+static void *keep(ReportBuilder *builder, const ProtobufCMessage *message)
 {
-    SCOPED_ARENA Arena scratch = arena_like(builder->arena);
-    Text bytes = text_new(&scratch);
-    message_encode(&denial->base, &bytes);
-    Error ignored; /* what was just encoded decodes */
-    return message_decode(builder->arena, &denial__descriptor, bytes.bytes, bytes.length, &ignored);
-}
-
-/* Besides its denial, a Finding holds only numbers, strings and lists of strings. */
-static Finding *keep_finding(ReportBuilder *builder, const Finding *finding)
-{
-    Finding *copy = memcpy(ARENA_NEW(builder->arena, Finding), finding, sizeof(*finding));
-    for (size_t i = 0; i < finding__descriptor.n_fields; i++) {
-        Field *field = &finding__descriptor.fields[i];
-        if (field->type != PROTOBUF_C_TYPE_STRING)
+    const ProtobufCMessageDescriptor *type = message->descriptor;
+    char *copy = memcpy(arena_allocate(builder->arena, 1, type->sizeof_message), message,
+                        type->sizeof_message);
+    for (Field *field = type->fields; field < type->fields + type->n_fields; field++) {
+        bool is_text = field->type == PROTOBUF_C_TYPE_STRING;
+        if (!is_text && field->type != PROTOBUF_C_TYPE_MESSAGE)
             continue;
         const void *values;
-        size_t count = field_values(&finding->base, field, &values);
-        void *slot = (char *)copy + field->offset;
-        const char **strings = slot;
-        if (field->label == PROTOBUF_C_LABEL_REPEATED) {
-            strings = ARENA_ARRAY(builder->arena, const char *, count);
-            *(const char ***)slot = strings;
+        size_t count = field_values(message, field, &values);
+        const void **slots = (const void **)(copy + field->offset);
+        if (field->label == PROTOBUF_C_LABEL_REPEATED)
+            slots = *(void **)slots = count ? ARENA_ARRAY(builder->arena, void *, count) : NULL;
+        for (size_t i = 0; i < count; i++) {
+            const void *value = ((const void *const *)values)[i];
+            slots[i] = is_text ? (const void *)intern(builder, value) : keep(builder, value);
         }
-        for (size_t j = 0; j < count; j++)
-            strings[j] = intern(builder, ((const char *const *)values)[j]);
     }
-    if (finding->denial)
-        copy->denial = keep_denial(builder, finding->denial);
     return copy;
 }
 
-/* Which of two findings with one identity is kept, whichever came first. */
+/* Of two findings with one identity, the same is kept whichever came first. */
 static bool is_preferred(const Finding *a, const Finding *b)
 {
     if (a->level != b->level)
         return a->level > b->level;
     if (a->guess != b->guess)
         return b->guess;
-    const char *const fields[][2] = {
-        {a->label, b->label},
-        {a->mnemonic, b->mnemonic},
-        {a->message, b->message},
-        {a->via, b->via},
-    };
-    int order = 0;
-    for (size_t i = 0; !order && i < COUNT_OF(fields); i++)
-        order = strcmp(fields[i][0], fields[i][1]);
+    int order = strcmp(a->label, b->label) ?: strcmp(a->mnemonic, b->mnemonic);
+    order = order ?: strcmp(a->message, b->message) ?: strcmp(a->via, b->via);
     for (size_t i = 0; !order && i < a->n_chain && i < b->n_chain; i++)
         order = strcmp(a->chain[i], b->chain[i]);
     return order < 0;
 }
 
-static void note_package_user(ReportBuilder *builder, const Finding *finding)
+/* A note is listed once for its cause, and any other finding once for its target and mnemonic. */
+static XXH128_hash_t identity_of(const Finding *finding)
 {
-    TableEntry *users = table_insert(builder->arena, &builder->package_users, finding->cause, NULL);
-    if (!users->value)
-        users->value = ARENA_NEW(builder->arena, Table);
-    table_add(builder->arena, users->value, finding->label);
+    if (finding->level == FINDING__LEVEL__NOTE)
+        return XXH3_128bits(finding->cause, strlen(finding->cause));
+    uint64_t seed =
+        string_hash(string_hash(string_hash(0, finding->label), finding->mnemonic), finding->rule);
+    return XXH3_128bits_withSeed(finding->path, strlen(finding->path), seed);
 }
 
-static void add_finding(ReportBuilder *builder, const Finding *finding)
+static void add_finding(ReportBuilder *builder, Finding *finding, bool lasts)
 {
+    Arena *arena = builder->arena;
     if (finding_is(finding, RULE_HOST_LIBRARY) && *finding->label)
-        note_package_user(builder, finding);
-
-    /* Equal strings have one address, so the addresses can stand for them. */
-    const char *identity[4] = {0};
-    if (finding->level == FINDING__LEVEL__NOTE) {
-        identity[0] = intern(builder, finding->cause);
-    } else {
-        identity[0] = intern(builder, finding->label);
-        identity[1] = intern(builder, finding->mnemonic);
-        identity[2] = intern(builder, finding->rule);
-        identity[3] = intern(builder, finding->path);
-    }
+        table_add(arena,
+                  table_obtain(arena, &builder->package_users, finding->cause, sizeof(Table)),
+                  finding->label);
+    XXH128_hash_t identity = identity_of(finding);
     TableEntry *entry =
-        table_insert_bytes(builder->arena, &builder->findings, identity, sizeof(identity), NULL);
+        table_insert_bytes(arena, &builder->findings, &identity, sizeof(identity), NULL);
     if (!entry->value || is_preferred(finding, entry->value))
-        entry->value = keep_finding(builder, finding);
+        entry->value = lasts ? finding : keep(builder, &finding->base);
 }
 
 static uint64_t overhead(const StagingCost *cost)
@@ -132,23 +114,20 @@ static int compare_unused(const void *left, const void *right)
 {
     const UnusedInputs *a = *(UnusedInputs *const *)left, *b = *(UnusedInputs *const *)right;
     int order = unread_compare_times(a->run_micros, b->run_micros);
-    if (order)
-        return order;
-    if (a->count != b->count)
-        return a->count > b->count ? -1 : 1;
-    return strcmp(a->label, b->label);
+    return order ?: (a->count < b->count) - (a->count > b->count) ?: strcmp(a->label, b->label);
 }
 
-/* Keeps the first `most` of all that is offered, in order. `keep` makes the lasting copy. */
-#define RANK(arena, list, count, most, compare, candidate, keep)                                   \
-    do {                                                                                           \
-        if ((count) == (most) && compare(&(candidate), &(list)[(most)-1]) >= 0)                    \
-            break;                                                                                 \
-        if ((count) == (most))                                                                     \
-            (count)--;                                                                             \
-        ARENA_PUSH(arena, list, count, keep);                                                      \
-        qsort(list, count, sizeof(*(list)), compare);                                              \
-    } while (0)
+/* A sorted list of messages, which holds the first `most` of all that were offered to it. */
+static void rank(ReportBuilder *builder, void *field, size_t *count, size_t most,
+                 const ProtobufCMessage *candidate, int (*compare)(const void *, const void *))
+{
+    void ***list = field;
+    if (*count == most && compare(&candidate, &(*list)[most - 1]) >= 0)
+        return;
+    *count = MIN(*count, most - 1);
+    ARENA_PUSH(builder->arena, *list, *count, keep(builder, candidate));
+    sort_pointers(*list, *count, compare);
+}
 
 static void add_to_cost(StagingCost *cost, const Record *record)
 {
@@ -161,35 +140,36 @@ static void add_to_cost(StagingCost *cost, const Record *record)
     cost->dispose_micros += record->timings->dispose_micros;
 }
 
-static StagingCost *keep_cost(ReportBuilder *builder, StagingCost cost, const char *name)
-{
-    cost.name = intern(builder, name);
-    return memcpy(ARENA_NEW(builder->arena, StagingCost), &cost, sizeof(cost));
-}
-
 static void add_cost(ReportBuilder *builder, const Record *record)
 {
-    StagingCost cost = STAGING_COST__INIT, *own = &cost;
-    TableEntry *sum =
-        table_insert(builder->arena, &builder->mnemonics, record->action->mnemonic, NULL);
-    sum->value = sum->value ?: keep_cost(builder, cost, sum->key);
+    const Action *action = record->action;
+    StagingCost cost = STAGING_COST__INIT;
+    cost.name = action->mnemonic;
+    TableEntry *sum = table_insert(builder->arena, &builder->mnemonics, action->mnemonic, NULL);
+    sum->value = sum->value ?: keep(builder, &cost.base);
     add_to_cost(sum->value, record);
-    table_insert(builder->arena, &builder->run_micros, record->action->label, NULL)->number +=
+    table_insert(builder->arena, &builder->run_micros, action->label, NULL)->number +=
         record->timings->run_micros;
 
     Staging *staging = builder->report->staging;
-    cost.name = record->action->label;
-    add_to_cost(own, record);
-    RANK(builder->arena, staging->actions, staging->n_actions, MOST_COSTLY_ACTIONS, compare_costs,
-         own, keep_cost(builder, cost, cost.name));
+    cost.name = action->label;
+    add_to_cost(&cost, record);
+    rank(builder, &staging->actions, &staging->n_actions, MOST_COSTLY_ACTIONS, &cost.base,
+         compare_costs);
 }
 
-void report_add_record(ReportBuilder *builder, const Record *record, const Diagnosis *diagnosis)
+void report_add_record(ReportBuilder *builder, const Record *record, const Diagnosis *diagnosis,
+                       Arena *holder)
 {
+    size_t size_of_copies = diagnosis->n_findings * SIZE_OF_A_COPY;
+    bool lasts =
+        holder && diagnosis->n_findings > MANY_FINDINGS && size_of_copies > holder->size / 2;
+    if (lasts)
+        arena_adopt(builder->arena, holder);
     if (coverage_add_record(&builder->coverage, record, diagnosis) && !record->action->fetch)
         add_cost(builder, record);
     for (size_t i = 0; i < diagnosis->n_findings; i++)
-        add_finding(builder, diagnosis->findings[i]);
+        add_finding(builder, diagnosis->findings[i], lasts);
     for (size_t i = 0; i < record->n_shared_parts; i++)
         table_add(builder->arena, &builder->shared_parts, record->shared_parts[i]);
     if (!builder->workspace || strcmp(record->action->workspace, builder->workspace) < 0)
@@ -209,41 +189,21 @@ void report_add_notes(ReportBuilder *builder, const Table *causes)
             ->number++;
 }
 
-static void keep_strings(ReportBuilder *builder, const Strings *strings, const char ***items,
-                         size_t *count)
-{
-    for (size_t i = 0; i < strings->count; i++)
-        ARENA_PUSH(builder->arena, *items, *count, intern(builder, strings->items[i]));
-}
-
-static uint64_t run_micros_of(const ReportBuilder *builder, const char *label)
-{
-    const TableEntry *entry = table_find(&builder->run_micros, label);
-    return entry ? entry->number : 0;
-}
-
-static UnusedInputs *keep_unused(ReportBuilder *builder, const UnusedOfTarget *unused,
-                                 const Strings *entries)
-{
-    UnusedInputs *kept = message_new(builder->arena, &unused_inputs__descriptor);
-    kept->label = intern(builder, unused->label);
-    kept->count = unused->unused_count;
-    kept->run_micros = run_micros_of(builder, unused->label);
-    kept->input_count = unused->input_count;
-    keep_strings(builder, &unused->examples, &kept->paths, &kept->n_paths);
-    keep_strings(builder, entries, &kept->entries, &kept->n_entries);
-    return kept;
-}
-
-void report_add_unused(ReportBuilder *builder, const UnusedOfTarget *unused, const Strings *entries)
+void report_add_unused(ReportBuilder *builder, const InputUsage *usage, const Strings *entries)
 {
     Report *report = builder->report;
-    const UnusedInputs *candidate =
-        &(UnusedInputs){.label = unused->label,
-                        .count = unused->unused_count,
-                        .run_micros = run_micros_of(builder, unused->label)};
-    RANK(builder->arena, report->unused_inputs, report->n_unused_inputs, MOST_UNUSED_TARGETS,
-         compare_unused, candidate, keep_unused(builder, unused, entries));
+    const TableEntry *run_micros = table_find(&builder->run_micros, usage->label);
+    UnusedInputs unused = UNUSED_INPUTS__INIT;
+    unused.label = usage->label;
+    unused.count = usage->unused.count;
+    unused.input_count = usage->unused.count + usage->used.count;
+    unused.run_micros = run_micros ? run_micros->number : 0;
+    unused.paths = usage->unused.items;
+    unused.n_paths = MIN(usage->unused.count, MOST_UNUSED_EXAMPLES);
+    unused.entries = entries->items;
+    unused.n_entries = entries->count;
+    rank(builder, &report->unused_inputs, &report->n_unused_inputs, MOST_UNUSED_TARGETS,
+         &unused.base, compare_unused);
 }
 
 void report_close(ReportBuilder *builder)
@@ -263,6 +223,5 @@ void report_close(ReportBuilder *builder)
     for (size_t i = 0; i < builder->mnemonics.count; i++)
         ARENA_PUSH(builder->arena, staging->mnemonics, staging->n_mnemonics,
                    builder->mnemonics.entries[i].value);
-    if (staging->n_mnemonics)
-        qsort(staging->mnemonics, staging->n_mnemonics, sizeof(void *), compare_costs);
+    sort_pointers(staging->mnemonics, staging->n_mnemonics, compare_costs);
 }

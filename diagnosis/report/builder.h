@@ -7,11 +7,7 @@
 #include "diagnosis/report/unread.h"
 #include "diagnosis/rules/unused.h"
 
-enum {
-    REPORT_UNUSED_EXAMPLES = 20
-};
-
-/* The result does not depend on the order of the calls. Nothing is borrowed from a Record. */
+/* The result does not depend on the order of the calls. */
 typedef struct {
     Arena *arena;
     Report *report;
@@ -30,8 +26,12 @@ typedef struct {
 
 ReportBuilder report_begin(Arena *arena);
 
-/* Adding a Record again changes nothing. */
-void report_add_record(ReportBuilder *builder, const Record *record, const Diagnosis *diagnosis);
+/*
+ * Adding a Record again changes nothing. Its findings are copied, unless they are most of what is
+ * in `holder`, the arena that has both: the builder then takes that arena over. It may be NULL.
+ */
+void report_add_record(ReportBuilder *builder, const Record *record, const Diagnosis *diagnosis,
+                       Arena *holder);
 
 /* What Bazel said of the targets, so that the fixes together make no cycle. It is borrowed. */
 void report_add_facts(ReportBuilder *builder, const FactIndex *facts);
@@ -40,8 +40,7 @@ void report_add_facts(ReportBuilder *builder, const FactIndex *facts);
 void report_add_notes(ReportBuilder *builder, const Table *causes);
 
 /* Likewise, its unused inputs, and the entries of its `deps` and `data` that only supply those. */
-void report_add_unused(ReportBuilder *builder, const UnusedOfTarget *unused,
-                       const Strings *entries);
+void report_add_unused(ReportBuilder *builder, const InputUsage *usage, const Strings *entries);
 
 /* Puts the findings, in no order yet, and the costs into the Report. */
 void report_close(ReportBuilder *builder);

@@ -1,29 +1,32 @@
 #include "diagnosis/report/coverage.h"
 
-#include <stdlib.h>
+#include <sys/param.h>
 
-#include "base/string_list.h"
 #include "diagnosis/access.h"
-#include "diagnosis/report/failures.h"
 #include "diagnosis/report/wording.h"
 #include "diagnosis/rules/experiments.h"
 #include "diagnosis/rules/varying.h"
 #include "diagnosis/stable.h"
-#include "proto/action.h"
 #include "proto/codec/message.h"
 #include "proto/store/record_file.h"
 #include "spawn/policy/downgrade.h"
 #include "spawn/policy/match.h"
 
+enum {
+    DOUBT_NOT_SEEN_TO_SUCCEED = 1,
+    DOUBT_NOT_VERIFIED = 2,
+};
+
 typedef struct {
-    UncoveredAction *uncovered; /* NULL once it has been traced in full */
     uint64_t kind;
+    UncoveredAction *uncovered; /* counts only if it was not `traced` */
     UnverifiedAction *unverified;
     FailedAction *failure;
     uint32_t reruns;
-    bool passed; /* in some run, whether or not that was traced in full */
-    bool recorded, succeeded, verified;
-    bool record_outdated;
+    bool traced;    /* in full, in some run */
+    bool passed;    /* in some run */
+    bool succeeded; /* both, in one run */
+    bool recorded, record_outdated, verified;
     bool is_fetch, for_worker, has_user_path;
 } CoveredAction;
 
@@ -40,34 +43,30 @@ static uint64_t kind_of(const CoverageBuilder *builder, const char *label, const
 }
 
 static CoveredAction *entry_of(CoverageBuilder *builder, const char *label, const char *mnemonic,
-                               uint64_t action_key, bool *added)
+                               uint64_t action_key)
 {
     uint64_t key[] = {record_target_key(label), action_key};
     TableEntry *slot =
-        table_insert_bytes(builder->arena, &builder->actions, key, sizeof(key), added);
-    if (*added) {
+        table_insert_bytes(builder->arena, &builder->actions, key, sizeof(key), NULL);
+    if (!slot->value) {
         slot->value = ARENA_NEW(builder->arena, CoveredAction);
         ((CoveredAction *)slot->value)->kind = kind_of(builder, label, mnemonic);
     }
     return slot->value;
 }
 
-/* The states are in the order of how much is known. */
-static bool improves_on(const CoveredAction *entry, bool added, UncoveredAction__State state)
+/* Of all that is said of one action the best counts, and the states begin with the best. */
+static void note_uncovered(Arena *arena, CoveredAction *entry, const LoggedAction *action,
+                           UncoveredAction__State state, const char *detail)
 {
-    return added || (entry->uncovered && state < entry->uncovered->state);
-}
-
-static UncoveredAction *describe(Arena *arena, const LoggedAction *action,
-                                 UncoveredAction__State state, const char *detail)
-{
-    UncoveredAction *uncovered = message_new(arena, &uncovered_action__descriptor);
-    uncovered->label = arena_string(arena, action->label);
-    uncovered->mnemonic = arena_string(arena, action->mnemonic);
-    uncovered->output = arena_string(arena, action->output);
-    uncovered->state = state;
-    uncovered->detail = arena_string(arena, detail);
-    return uncovered;
+    if (entry->traced || (entry->uncovered && entry->uncovered->state <= state))
+        return;
+    entry->uncovered = message_new(arena, &uncovered_action__descriptor);
+    entry->uncovered->label = arena_string(arena, action->label);
+    entry->uncovered->mnemonic = arena_string(arena, action->mnemonic);
+    entry->uncovered->output = arena_string(arena, action->output);
+    entry->uncovered->state = state;
+    entry->uncovered->detail = arena_string(arena, detail);
 }
 
 static void add_downgrades(CoverageBuilder *builder, const Confinement *confinement)
@@ -80,90 +79,109 @@ static void add_downgrades(CoverageBuilder *builder, const Confinement *confinem
         table_add(builder->arena, &builder->downgrades, sentences.items[i]);
 }
 
-static UnverifiedAction *passed_over(Arena *arena, const char *label, const char *mnemonic,
-                                     const char *reason)
+static UnverifiedAction *passed_over(Arena *arena, const Action *action, const char *reason)
 {
-    UnverifiedAction *action = message_new(arena, &unverified_action__descriptor);
-    action->label = arena_string(arena, label);
-    action->mnemonic = arena_string(arena, mnemonic);
-    action->reason = arena_string(arena, reason);
-    return action;
+    UnverifiedAction *unverified = message_new(arena, &unverified_action__descriptor);
+    unverified->label = arena_string(arena, action->label);
+    unverified->mnemonic = arena_string(arena, action->mnemonic);
+    unverified->reason = arena_string(arena, reason);
+    return unverified;
 }
 
-static void add_verification(CoverageBuilder *builder, const Record *record, CoveredAction *entry)
+static void add_reruns(CoverageBuilder *builder, const Record *record, CoveredAction *entry)
 {
     SCOPED_ARENA Arena scratch = arena_like(builder->arena);
     Arena *arena = builder->arena;
+    Coverage *coverage = builder->coverage;
     const Verification *verification = record->verification;
+    uint32_t runs = verification ? verification->runs : 0;
+    for (size_t i = 0; i < record->n_experiments; i++)
+        runs += record->experiments[i]->runs;
+    entry->reruns = MAX(entry->reruns, runs);
+    Strings omitted = experiments_omitted_in_words(&scratch, record);
+    for (size_t i = 0; i < omitted.count; i++)
+        ARENA_PUSH(arena, coverage->not_rerun, coverage->n_not_rerun,
+                   passed_over(arena, record->action, omitted.items[i]));
+    if (!verification)
+        return;
+
     for (size_t i = 0; i < verification->n_unchanged; i++)
         table_add(arena, &builder->unchanged_conditions,
                   verification_unchanged_in_words(&scratch, verification->unchanged[i]));
-    if (verification->skip == VERIFICATION__SKIP__NOT_SKIPPED) {
-        entry->verified = true;
-        return;
-    }
-    const char *reason = verification_skip_in_words(&scratch, verification);
-    if (entry->unverified && strcmp(entry->unverified->reason, reason) <= 0)
-        return; /* so that the order of the shards does not matter */
-    entry->unverified = passed_over(arena, record->action->label, record->action->mnemonic, reason);
+    const char *skipped = verification_skip_in_words(&scratch, verification);
+    entry->verified |= !skipped;
+    /* The first reason by name is kept, so that the order of the shards does not matter. */
+    if (skipped && (!entry->unverified || strcmp(skipped, entry->unverified->reason) < 0))
+        entry->unverified = passed_over(arena, record->action, skipped);
 }
 
-static void add_experiments(CoverageBuilder *builder, const Record *record, CoveredAction *entry)
+static const char *ending_in_words(Arena *arena, const Outcome *outcome)
 {
-    SCOPED_ARENA Arena scratch = arena_like(builder->arena);
-    Coverage *coverage = builder->coverage;
-    uint32_t runs = experiments_count_runs(record);
-    entry->reruns = runs > entry->reruns ? runs : entry->reruns;
-    Strings reasons = experiments_omitted_in_words(&scratch, record);
-    for (size_t i = 0; i < reasons.count; i++)
-        ARENA_PUSH(builder->arena, coverage->not_rerun, coverage->n_not_rerun,
-                   passed_over(builder->arena, record->action->label, record->action->mnemonic,
-                               reasons.items[i]));
+    switch (outcome->ending) {
+    case OUTCOME__ENDING__TIMED_OUT:
+        return "timed out";
+    case OUTCOME__ENDING__NOT_STARTED:
+        return "could not be started";
+    case OUTCOME__ENDING__SPINNEY_FAILED:
+        return "Spinney failed";
+    default:
+        return arena_printf(arena, "exit status %d", outcome->command_exit_code);
+    }
 }
 
-static void add_ending(CoverageBuilder *builder, const Record *record, const Diagnosis *diagnosis,
-                       CoveredAction *entry)
+/* Those without a known cause come first, since nothing else in a report names them. */
+static int compare_failures(const void *left, const void *right)
 {
-    if (record_succeeded(record)) {
-        entry->passed = true;
-        return;
-    }
-    FailedAction *failure = failure_describe(builder->arena, record, diagnosis);
-    if (!entry->failure || failures_compare(&failure, &entry->failure) > 0)
+    const FailedAction *a = *(FailedAction *const *)left, *b = *(FailedAction *const *)right;
+    int order = strcmp(a->cause, b->cause) ?: strcmp(a->label, b->label);
+    order = order ?: strcmp(a->mnemonic, b->mnemonic) ?: strcmp(a->output, b->output);
+    return order ?: strcmp(a->ending, b->ending);
+}
+
+static void add_failure(Arena *arena, const Record *record, const Diagnosis *diagnosis,
+                        CoveredAction *entry)
+{
+    FailedAction *failure = message_new(arena, &failed_action__descriptor);
+    failure->label = arena_string(arena, record->action->label);
+    failure->mnemonic = arena_string(arena, record->action->mnemonic);
+    failure->output = arena_string(arena, record_first_output(record->action));
+    failure->ending = ending_in_words(arena, record->outcome);
+    /* The gravest finding comes first. */
+    if (diagnosis->n_findings && diagnosis->findings[0]->level > FINDING__LEVEL__NOTE)
+        failure->cause = arena_string(arena, diagnosis->findings[0]->cause);
+    if (!entry->failure || compare_failures(&failure, &entry->failure) > 0)
         entry->failure = failure;
 }
 
 bool coverage_add_record(CoverageBuilder *builder, const Record *record, const Diagnosis *diagnosis)
 {
     const Action *action = record->action;
-    if (!action->fetch) /* which is not meant to be confined */
+    if (!action->fetch) /* a fetch is not meant to be confined */
         add_downgrades(builder, record->confinement);
-    bool added;
     CoveredAction *entry =
-        entry_of(builder, action->label, action->mnemonic, record_action_key(action), &added);
-    if (entry->record_outdated && entry->uncovered)
+        entry_of(builder, action->label, action->mnemonic, record_action_key(action));
+    if (entry->record_outdated && !entry->traced)
         return false;
-    if (record->verification && !action->fetch)
-        add_verification(builder, record, entry);
-    if (!action->fetch) {
-        add_experiments(builder, record, entry);
-        add_ending(builder, record, diagnosis, entry);
-    }
     entry->for_worker |= action_supports_workers(action);
     entry->is_fetch = action->fetch != NULL;
     if (action->fetch)
-        table_add(builder->arena, &builder->fetches, action->fetch->repository);
-    if (diagnosis->verdict != DIAGNOSIS__VERDICT__INCOMPLETE) {
-        entry->uncovered = NULL;
-        /* A fetch may well run a command only to see whether it fails. */
-        entry->succeeded |= entry->is_fetch || record_succeeded(record);
-    } else if (improves_on(entry, added, UNCOVERED_ACTION__STATE__INCOMPLETE)) {
-        LoggedAction name = {.label = action->label,
-                             .mnemonic = action->mnemonic,
-                             .output = record_first_output(action)};
-        entry->uncovered = describe(builder->arena, &name, UNCOVERED_ACTION__STATE__INCOMPLETE,
-                                    diagnosis->n_gaps ? diagnosis->gaps[0]->detail : "");
-    }
+        table_add(builder->arena, &builder->fetched_repositories, action->fetch->repository);
+    else
+        add_reruns(builder, record, entry);
+
+    /* A fetch may well run a command only to see whether it fails. */
+    bool passed = action->fetch || record_succeeded(record);
+    bool traced = diagnosis->verdict != DIAGNOSIS__VERDICT__INCOMPLETE;
+    entry->passed |= passed;
+    entry->traced |= traced;
+    entry->succeeded |= passed && traced;
+    if (!passed)
+        add_failure(builder->arena, record, diagnosis, entry);
+    LoggedAction name = {.label = action->label,
+                         .mnemonic = action->mnemonic,
+                         .output = record_first_output(action)};
+    note_uncovered(builder->arena, entry, &name, UNCOVERED_ACTION__STATE__INCOMPLETE,
+                   diagnosis->n_gaps ? diagnosis->gaps[0]->detail : "");
     bool first = !entry->recorded;
     entry->recorded = true;
     return first;
@@ -192,20 +210,16 @@ void coverage_add_index(CoverageBuilder *builder, const AuditIndex *index)
         coverage_add_damage(builder, index->log_failure);
     for (size_t i = 0; i < index->n_actions; i++) {
         const LoggedAction *action = index->actions[i];
-        bool added;
-        CoveredAction *entry =
-            entry_of(builder, action->label, action->mnemonic, action->key, &added);
+        CoveredAction *entry = entry_of(builder, action->label, action->mnemonic, action->key);
         entry->has_user_path |= action->user_path;
         entry->record_outdated |= action->record_outdated;
-        UncoveredAction__State state = state_without_record(action);
-        if (improves_on(entry, added, state))
-            entry->uncovered = describe(builder->arena, action, state, action->runner);
+        note_uncovered(builder->arena, entry, action, state_without_record(action), action->runner);
     }
 }
 
 void coverage_add_damage(CoverageBuilder *builder, const char *message)
 {
-    strings_add(builder->arena, &builder->damaged, arena_string(builder->arena, message));
+    table_add(builder->arena, &builder->damaged, message);
 }
 
 /* What the policy accepts comes last. */
@@ -214,13 +228,8 @@ static int compare_uncovered(const void *left, const void *right)
     const UncoveredAction *a = *(UncoveredAction *const *)left;
     const UncoveredAction *b = *(UncoveredAction *const *)right;
     int order = (*a->justification != '\0') - (*b->justification != '\0');
-    if (order == 0)
-        order = (int)a->state - (int)b->state;
-    if (order == 0)
-        order = strcmp(a->label, b->label);
-    if (order == 0)
-        order = strcmp(a->mnemonic, b->mnemonic);
-    return order ?: strcmp(a->output, b->output);
+    order = order ?: (int)a->state - (int)b->state ?: strcmp(a->label, b->label);
+    return order ?: strcmp(a->mnemonic, b->mnemonic) ?: strcmp(a->output, b->output);
 }
 
 /* No rule accepts a gap or a lost Record, which say that something went wrong. */
@@ -251,58 +260,36 @@ static void count_uncovered(CoverageBuilder *builder, UncoveredAction *action)
     ARENA_PUSH(builder->arena, coverage->uncovered, coverage->n_uncovered, action);
 }
 
-static void count_actions(CoverageBuilder *builder)
+static void count_action(CoverageBuilder *builder, const CoveredAction *entry)
 {
+    Arena *arena = builder->arena;
     Coverage *coverage = builder->coverage;
-    for (size_t i = 0; i < builder->actions.count; i++) {
-        const CoveredAction *entry = builder->actions.entries[i].value;
-        TableEntry *doubts = table_insert_bytes(builder->arena, &builder->kinds, &entry->kind,
-                                                sizeof(entry->kind), NULL);
-        doubts->number += !entry->succeeded;
-        coverage->user_path_actions += entry->has_user_path;
-        coverage->reruns += entry->reruns;
-        coverage->rerun_actions += entry->reruns > 0;
-        if (entry->failure && !entry->passed)
-            ARENA_PUSH(builder->arena, coverage->failures, coverage->n_failures, entry->failure);
-        if (entry->uncovered) {
-            count_uncovered(builder, entry->uncovered);
-        } else if (!entry->is_fetch) {
-            coverage->traced++;
-            coverage->failed += !entry->succeeded;
-            coverage->worker_actions += entry->for_worker;
-        }
+    TableEntry *doubts = table_insert_number(arena, &builder->doubts, entry->kind, NULL);
+    doubts->number |= entry->succeeded ? 0 : DOUBT_NOT_SEEN_TO_SUCCEED;
+    doubts->number |= entry->verified ? 0 : DOUBT_NOT_VERIFIED;
+    coverage->user_path_actions += entry->has_user_path;
+    coverage->reruns += entry->reruns;
+    coverage->rerun_actions += entry->reruns > 0;
+    coverage->verified += entry->verified;
+    if (entry->unverified && !entry->verified)
+        ARENA_PUSH(arena, coverage->unverified, coverage->n_unverified, entry->unverified);
+    if (entry->failure && !entry->passed)
+        ARENA_PUSH(arena, coverage->failures, coverage->n_failures, entry->failure);
+    if (!entry->traced) {
+        count_uncovered(builder, entry->uncovered);
+    } else if (!entry->is_fetch) {
+        coverage->traced++;
+        coverage->failed += !entry->succeeded;
+        coverage->worker_actions += entry->for_worker;
     }
-    coverage->fetches = builder->fetches.count;
 }
 
 static int compare_unverified(const void *left, const void *right)
 {
     const UnverifiedAction *a = *(UnverifiedAction *const *)left;
     const UnverifiedAction *b = *(UnverifiedAction *const *)right;
-    int order = strcmp(a->label, b->label);
-    if (order == 0)
-        order = strcmp(a->mnemonic, b->mnemonic);
+    int order = strcmp(a->label, b->label) ?: strcmp(a->mnemonic, b->mnemonic);
     return order ?: strcmp(a->reason, b->reason);
-}
-
-static void count_verified(CoverageBuilder *builder)
-{
-    Coverage *coverage = builder->coverage;
-    for (size_t i = 0; i < builder->actions.count; i++) {
-        const CoveredAction *entry = builder->actions.entries[i].value;
-        if (entry->verified) {
-            coverage->verified++;
-            continue;
-        }
-        table_insert_bytes(builder->arena, &builder->unverified_kinds, &entry->kind,
-                           sizeof(entry->kind), NULL);
-        if (entry->unverified)
-            ARENA_PUSH(builder->arena, coverage->unverified, coverage->n_unverified,
-                       entry->unverified);
-    }
-    Strings unchanged = table_sorted_keys(builder->arena, &builder->unchanged_conditions);
-    coverage->unchanged_conditions = unchanged.items;
-    coverage->n_unchanged_conditions = unchanged.count;
 }
 
 static int compare_origins(const void *left, const void *right)
@@ -311,18 +298,12 @@ static int compare_origins(const void *left, const void *right)
     return strcmp(a->started, b->started) ?: strcmp(a->command, b->command);
 }
 
-static void sort(void *list, size_t count, int (*compare)(const void *, const void *))
-{
-    if (count)
-        qsort(list, count, sizeof(void *), compare);
-}
-
 /* Sorts a list of pointers, and returns how many remain without the repeats. */
 static size_t sort_unique(void *list, size_t count, int (*compare)(const void *, const void *))
 {
     void **items = list;
     size_t kept = 0;
-    sort(items, count, compare);
+    sort_pointers(items, count, compare);
     for (size_t i = 0; i < count; i++)
         if (!kept || compare(&items[kept - 1], &items[i]) != 0)
             items[kept++] = items[i];
@@ -332,12 +313,18 @@ static size_t sort_unique(void *list, size_t count, int (*compare)(const void *,
 /* The report must not depend on the order in which the shards were read. */
 static void sort_lists(Coverage *coverage)
 {
-    sort(coverage->uncovered, coverage->n_uncovered, compare_uncovered);
-    sort(coverage->unverified, coverage->n_unverified, compare_unverified);
-    sort(coverage->failures, coverage->n_failures, failures_compare);
+    sort_pointers(coverage->uncovered, coverage->n_uncovered, compare_uncovered);
+    sort_pointers(coverage->unverified, coverage->n_unverified, compare_unverified);
+    sort_pointers(coverage->failures, coverage->n_failures, compare_failures);
     coverage->n_origins = sort_unique(coverage->origins, coverage->n_origins, compare_origins);
     coverage->n_not_rerun =
         sort_unique(coverage->not_rerun, coverage->n_not_rerun, compare_unverified);
+}
+
+static size_t list_set(Arena *arena, const Table *set, const char ***list)
+{
+    *list = table_sorted_keys(arena, set).items;
+    return set->count;
 }
 
 static void add_shortfall(CoverageBuilder *builder, size_t count, const char *noun,
@@ -352,16 +339,15 @@ static void add_shortfall(CoverageBuilder *builder, size_t count, const char *no
 void coverage_close(CoverageBuilder *builder, size_t max_untraced)
 {
     Coverage *coverage = builder->coverage;
-    count_actions(builder);
-    count_verified(builder);
+    Arena *arena = builder->arena;
+    for (size_t i = 0; i < builder->actions.count; i++)
+        count_action(builder, builder->actions.entries[i].value);
     sort_lists(coverage);
-    strings_sort_unique(&builder->damaged);
-    coverage->damaged = builder->damaged.items;
-    coverage->n_damaged = builder->damaged.count;
-
-    Strings downgrades = table_sorted_keys(builder->arena, &builder->downgrades);
-    coverage->downgrades = downgrades.items;
-    coverage->n_downgrades = downgrades.count;
+    coverage->fetches = builder->fetched_repositories.count;
+    coverage->n_damaged = list_set(arena, &builder->damaged, &coverage->damaged);
+    coverage->n_downgrades = list_set(arena, &builder->downgrades, &coverage->downgrades);
+    coverage->n_unchanged_conditions =
+        list_set(arena, &builder->unchanged_conditions, &coverage->unchanged_conditions);
 
     size_t untraced = (size_t)coverage->cached + coverage->elsewhere - coverage->accepted;
     add_shortfall(builder, coverage->build == COVERAGE__BUILD__INTERRUPTED, "build",
@@ -376,18 +362,14 @@ void coverage_close(CoverageBuilder *builder, size_t max_untraced)
                      max_untraced));
 }
 
-bool coverage_vouches_for(const CoverageBuilder *builder, const char *label, const char *mnemonic)
+bool coverage_vouches_for(const CoverageBuilder *builder, const char *label, const char *mnemonic,
+                          bool needs_verifying)
 {
     /* A build that stopped early may never have started the action that has the finding. */
     if (builder->coverage->n_damaged || builder->coverage->build >= COVERAGE__BUILD__INTERRUPTED)
         return false;
-    uint64_t kind = kind_of(builder, label, mnemonic);
-    const TableEntry *doubts = table_find_bytes(&builder->kinds, &kind, sizeof(kind));
-    return doubts && doubts->number == 0;
-}
-
-bool coverage_has_verified(const CoverageBuilder *builder, const char *label, const char *mnemonic)
-{
-    uint64_t kind = kind_of(builder, label, mnemonic);
-    return !table_find_bytes(&builder->unverified_kinds, &kind, sizeof(kind));
+    const TableEntry *doubts =
+        table_find_number(&builder->doubts, kind_of(builder, label, mnemonic));
+    size_t fatal = DOUBT_NOT_SEEN_TO_SUCCEED | (needs_verifying ? DOUBT_NOT_VERIFIED : 0);
+    return doubts && !(doubts->number & fatal);
 }

@@ -1,7 +1,6 @@
 /* Which actions the evidence speaks for: the Records, reconciled with Bazel's execution logs. */
 #pragma once
 
-#include "base/string_list.h"
 #include "base/table.h"
 #include "proto/record.pb-c.h"
 #include "proto/report.pb-c.h"
@@ -12,21 +11,18 @@
 typedef struct {
     Arena *arena;
     Coverage *coverage;
-    Table actions;          /* by their two keys */
-    Table kinds;            /* by target and mnemonic: how many of those actions are in doubt */
-    Table unverified_kinds; /* those of which --verify did not rerun every action */
-    Strings damaged;
-    Table downgrades;
-    Table unchanged_conditions;
-    Table fetches;      /* the repositories */
+    Table actions; /* by their two keys */
+    Table doubts;  /* by target and mnemonic: what some such action leaves open */
+    Table damaged, downgrades, unchanged_conditions, fetched_repositories; /* sets */
     const Rules *rules; /* whose untraced_rule calls accept actions; or NULL */
 } CoverageBuilder;
 
-/* Whether Bazel said that the build, or one of its tests, failed. */
-static inline bool coverage_build_failed(const Coverage *coverage)
+/* "the build failed" or "tests failed", if Bazel said so; or NULL. */
+static inline const char *coverage_build_failure(const Coverage *coverage)
 {
-    return coverage->build == COVERAGE__BUILD__FAILED ||
-           coverage->build == COVERAGE__BUILD__TESTS_FAILED;
+    if (coverage->build == COVERAGE__BUILD__TESTS_FAILED)
+        return "tests failed";
+    return coverage->build == COVERAGE__BUILD__FAILED ? "the build failed" : NULL;
 }
 
 CoverageBuilder coverage_new(Arena *arena);
@@ -43,8 +39,7 @@ void coverage_close(CoverageBuilder *builder, size_t max_untraced);
 /*
  * Whether a finding of this target and mnemonic would have been seen, had it still been there:
  * every such action was traced to a successful end, and no part of the build is unaccounted for.
+ * For a finding that `needs_verifying`, --verify must also have run every such action again.
  */
-bool coverage_vouches_for(const CoverageBuilder *builder, const char *label, const char *mnemonic);
-
-/* Whether --verify also ran every such action again, without which no output is seen to vary. */
-bool coverage_has_verified(const CoverageBuilder *builder, const char *label, const char *mnemonic);
+bool coverage_vouches_for(const CoverageBuilder *builder, const char *label, const char *mnemonic,
+                          bool needs_verifying);

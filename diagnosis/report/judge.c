@@ -1,7 +1,5 @@
 #include "diagnosis/report/judge.h"
 
-#include <stdlib.h>
-
 #include "diagnosis/report/threshold.h"
 #include "diagnosis/survey/locate.h"
 #include "proto/codec/message.h"
@@ -13,10 +11,9 @@ enum {
 
 static bool is_mended(const CoverageBuilder *coverage, const BaselineEntry *entry)
 {
-    if (entry->found || !coverage_vouches_for(coverage, entry->label, entry->mnemonic))
-        return false;
     bool needs_verifying = string_equal(entry->rule, finding_rules[RULE_VARYING_OUTPUT].name);
-    return !needs_verifying || coverage_has_verified(coverage, entry->label, entry->mnemonic);
+    return !entry->found &&
+           coverage_vouches_for(coverage, entry->label, entry->mnemonic, needs_verifying);
 }
 
 static void apply_baseline(ReportBuilder *builder, const BaselineOptions *options)
@@ -67,16 +64,8 @@ static int urgency(const Finding *finding)
 static int compare_findings(const void *left, const void *right)
 {
     const Finding *a = *(Finding *const *)left, *b = *(Finding *const *)right;
-    const char *const fields[][2] = {
-        {a->label, b->label},
-        {a->path, b->path},
-        {a->fingerprint, b->fingerprint},
-        {a->cause, b->cause},
-    };
-    int order = urgency(b) - urgency(a);
-    for (size_t i = 0; !order && i < COUNT_OF(fields); i++)
-        order = strcmp(fields[i][0], fields[i][1]);
-    return order;
+    int order = urgency(b) - urgency(a) ?: strcmp(a->label, b->label) ?: strcmp(a->path, b->path);
+    return order ?: strcmp(a->fingerprint, b->fingerprint) ?: strcmp(a->cause, b->cause);
 }
 
 typedef struct {
@@ -102,7 +91,7 @@ static int compare_groups(const void *left, const void *right)
     return compare_findings(a->findings, b->findings);
 }
 
-/* With a list in every finding of a wide cause, the report would grow as the square of it. */
+/* Of a cause with many findings only the first lists the targets, or the report would be huge. */
 static void list_package_users(ReportBuilder *builder, const RankedCause *group)
 {
     const Table *users = table_get(&builder->package_users, group->findings[0]->cause);
@@ -121,7 +110,7 @@ static void describe_group(ReportBuilder *builder, RankedCause *group)
     SCOPED_ARENA Arena scratch = arena_like(builder->arena);
     Table labels = {0};
     Cause *cause = group->cause = message_new(builder->arena, &cause__descriptor);
-    qsort(group->findings, group->count, sizeof(void *), compare_findings);
+    sort_pointers(group->findings, group->count, compare_findings);
     for (size_t i = 0; i < group->count; i++) {
         const Finding *finding = group->findings[i];
         cause->level = finding->level > cause->level ? finding->level : cause->level;
@@ -138,16 +127,15 @@ static void group_by_cause(ReportBuilder *builder)
 {
     SCOPED_ARENA Arena scratch = arena_like(builder->arena);
     Report *report = builder->report;
-    Table causes[2] = {0}; /* a note is kept apart from its like that a policy has raised */
-    RankedCause **groups = ARENA_ARRAY(&scratch, RankedCause *, 0);
+    Table causes[2] = {0}; /* notes are kept apart, since a policy may raise some of a cause */
+    RankedCause **groups = NULL;
     size_t count = 0;
     for (size_t i = 0; i < report->n_findings; i++) {
         Finding *finding = report->findings[i];
         Table *table = &causes[finding->level == FINDING__LEVEL__NOTE];
-        TableEntry *entry = table_insert(&scratch, table, finding->cause, NULL);
-        if (!entry->value)
-            ARENA_PUSH(&scratch, groups, count, entry->value = ARENA_NEW(&scratch, RankedCause));
-        RankedCause *group = entry->value;
+        RankedCause *group = table_obtain(&scratch, table, finding->cause, sizeof(RankedCause));
+        if (!group->count)
+            ARENA_PUSH(&scratch, groups, count, group);
         ARENA_PUSH(&scratch, group->findings, group->count, finding);
     }
     for (size_t i = 0; i < count; i++)
@@ -158,7 +146,7 @@ static void group_by_cause(ReportBuilder *builder)
         if (group)
             group->cause->failed_actions++;
     }
-    qsort(groups, count, sizeof(*groups), compare_groups);
+    sort_pointers(groups, count, compare_groups);
 
     size_t first = 0;
     for (size_t i = 0; i < count; i++) {
@@ -176,13 +164,13 @@ static Report__Verdict verdict_of(const Report *report)
     if (report->n_findings && report->findings[0]->level > FINDING__LEVEL__NOTE)
         return REPORT__VERDICT__FINDINGS;
     /* What never ran, or stopped halfway, cannot be called clean. */
-    return coverage_build_failed(report->coverage) ? REPORT__VERDICT__FAILED
-                                                   : REPORT__VERDICT__CLEAN;
+    return coverage_build_failure(report->coverage) ? REPORT__VERDICT__FAILED
+                                                    : REPORT__VERDICT__CLEAN;
 }
 
 static Report__Status status_of(const Report *report)
 {
-    if (coverage_build_failed(report->coverage))
+    if (coverage_build_failure(report->coverage))
         return REPORT__STATUS__BUILD_FAILED;
     if (report->verdict == REPORT__VERDICT__INCOMPLETE)
         return REPORT__STATUS__EVIDENCE_INCOMPLETE;

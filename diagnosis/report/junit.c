@@ -1,10 +1,5 @@
-#include <string.h>
-
 #include "base/escape.h"
-#include "base/string_list.h"
 #include "diagnosis/report/coverage.h"
-#include "diagnosis/report/details.h"
-#include "diagnosis/report/failures.h"
 #include "diagnosis/report/formats.h"
 #include "diagnosis/report/threshold.h"
 #include "diagnosis/report/wording.h"
@@ -21,32 +16,22 @@ typedef enum {
 static const char *const result_elements[CASE_RESULTS] = {"system-out", "failure", "skipped",
                                                           "error"};
 
-typedef struct {
-    Text cases;
-    size_t counts[CASE_RESULTS];
-} Suite;
-
 /* XML cannot hold control characters, U+FFFE or U+FFFF, not even as references. */
 static void add_xml(Text *out, const char *string)
 {
-    static const char *const replacements[][2] = {
-        {"&", "&amp;"},
-        {"<", "&lt;"},
-        {">", "&gt;"},
-        {"\"", "&quot;"},
-        {"\xef\xbf\xbe", "\\xef\\xbf\\xbe"},
-        {"\xef\xbf\xbf", "\\xef\\xbf\\xbf"},
-    };
+    static const char special[] = "&<>\"";
+    static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;"};
     for (const char *at = escape_for_display(out->arena, string); *at;) {
-        size_t plain = strcspn(at, "&<>\"\xef"), i = 0;
-        text_add_bytes(out, at, plain);
-        at += plain;
-        while (i < COUNT_OF(replacements) && !string_after(at, replacements[i][0]))
-            i++;
-        if (i < COUNT_OF(replacements)) {
-            text_add(out, replacements[i][1]);
-            at += strlen(replacements[i][0]);
-        } else if (*at) {
+        size_t plain = strcspn(at, "&<>\"\xef");
+        if (plain) {
+            text_add_bytes(out, at, plain);
+            at += plain;
+        } else if (string_after(at, "\xef\xbf\xbe") || string_after(at, "\xef\xbf\xbf")) {
+            text_printf(out, "\\xef\\xbf\\x%02x", (unsigned char)at[2]);
+            at += strlen("\xef\xbf\xbe");
+        } else if (strchr(special, *at)) {
+            text_add(out, entities[strchr(special, *at++) - special]);
+        } else {
             text_add_char(out, *at++);
         }
     }
@@ -61,11 +46,9 @@ static void add_line(Text *out, const char *heading, const char *line)
     text_add_char(out, '\n');
 }
 
-static void open_case(Suite *suite, const char *group, const char *name, CaseResult result,
+static void open_case(Text *out, const char *group, const char *name, CaseResult result,
                       const char *message)
 {
-    Text *out = &suite->cases;
-    suite->counts[result]++;
     text_add(out, "    <testcase classname=\"spinney.");
     add_xml(out, group);
     text_add(out, "\" name=\"");
@@ -79,91 +62,108 @@ static void open_case(Suite *suite, const char *group, const char *name, CaseRes
     text_add_char(out, '>');
 }
 
-static void close_case(Suite *suite, CaseResult result)
+static void close_case(Text *out, CaseResult result)
 {
-    text_printf(&suite->cases, "</%s>\n    </testcase>\n", result_elements[result]);
+    text_printf(out, "</%s>\n    </testcase>\n", result_elements[result]);
 }
 
-static CaseResult result_of(const Finding *finding, Finding__Level fail_on)
+static CaseResult result_of_cause(const Report *report, const Cause *cause)
 {
-    if (finding->baselined)
+    const Finding *first = report->findings[cause->first];
+    if (first->baselined)
         return CASE_SKIPPED;
-    return threshold_is_met(fail_on, finding) ? CASE_FAILED : CASE_PASSED;
+    return threshold_is_met(report->fail_on, first) ? CASE_FAILED : CASE_PASSED;
 }
 
-static void add_cause(Suite *suite, const Report *report, const Cause *cause)
+static CaseResult result_of_coverage(const Coverage *coverage)
 {
-    Text *out = &suite->cases;
+    return coverage->n_shortfalls ? CASE_ERRED : CASE_PASSED;
+}
+
+static int add_cause(Text *out, int fd, const Report *report, const Cause *cause)
+{
+    SCOPED_ARENA Arena scratch = arena_like(out->arena);
     Finding *const *findings = report->findings + cause->first;
     const Finding *first = findings[0];
-    CaseResult result = result_of(first, report->fail_on);
-    open_case(suite, first->rule, first->message, result,
+    CaseResult result = result_of_cause(report, cause);
+    open_case(out, first->rule, first->message, result,
               first->baselined ? "accepted by the baseline" : first->message);
     add_line(out, "", first->why);
-    FindingDetails details = finding_details(out->arena, first);
-    for (size_t i = 0; i < details.count; i++)
-        add_line(out, arena_printf(out->arena, "%-3s  ", details.items[i].key),
-                 details.items[i].value);
+    Rows rows = {0};
+    rows_add_evidence(&scratch, &rows, first);
+    for (size_t i = 0; i < rows.count; i++)
+        add_line(out, arena_printf(&scratch, "%-3s  ", rows.items[i].key), rows.items[i].value);
     for (size_t i = 0; i < cause->count; i++) {
         const char *level =
-            message_enum_name(out->arena, &finding__level__descriptor, findings[i]->level);
+            message_enum_name(&scratch, &finding__level__descriptor, findings[i]->level);
         text_printf(out, "%s%s", findings[i]->baselined ? "accepted " : "", level);
         add_line(out, ": ", findings[i]->message);
         add_line(out, "  fix  ", findings[i]->fix);
+        if (format_drain(out, fd) < 0)
+            return -1;
     }
-    close_case(suite, result);
+    close_case(out, result);
+    return 0;
 }
 
-static void add_failed_build(Suite *suite, const Coverage *coverage)
+static void add_failed_build(Text *out, const Coverage *coverage)
 {
-    Text *out = &suite->cases;
-    bool only_tests = coverage->build == COVERAGE__BUILD__TESTS_FAILED;
-    open_case(suite, "build", "the build and its tests pass", CASE_ERRED,
-              only_tests ? "tests failed" : "the build failed");
+    open_case(out, "build", "the build and its tests pass", CASE_ERRED,
+              coverage_build_failure(coverage));
     for (size_t i = 0; i < coverage->n_failures; i++)
         add_line(out, "", failure_in_words(out->arena, coverage->failures[i]));
-    close_case(suite, CASE_ERRED);
+    close_case(out, CASE_ERRED);
 }
 
-static void add_coverage(Suite *suite, const Coverage *coverage)
+static void add_coverage(Text *out, const Coverage *coverage)
 {
-    Text *out = &suite->cases;
-    CaseResult result = coverage->n_shortfalls ? CASE_ERRED : CASE_PASSED;
-    open_case(suite, "coverage", "the evidence is complete", result,
+    Arena *arena = out->arena;
+    open_case(out, "coverage", "the evidence is complete", result_of_coverage(coverage),
               coverage->n_shortfalls ? coverage->shortfalls[0] : "");
-    add_line(out, "", coverage_in_words(out->arena, coverage));
+    add_line(out, "", coverage_in_words(arena, coverage));
     for (size_t i = 0; i < coverage->n_shortfalls; i++)
         add_line(out, "", coverage->shortfalls[i]);
     for (size_t i = 0; i < coverage->n_damaged; i++)
         add_line(out, "", coverage->damaged[i]);
     for (size_t i = 0; i < coverage->n_uncovered; i++)
-        add_line(out, "", uncovered_in_words(out->arena, coverage->uncovered[i]));
-    Strings notes = coverage_notes_in_words(out->arena, coverage);
+        add_line(out, "", uncovered_in_words(arena, coverage->uncovered[i]));
+    Rows notes = {0};
+    rows_add_user_path(arena, &notes, coverage);
+    rows_add_coverage_notes(arena, &notes, coverage);
     for (size_t i = 0; i < notes.count; i++)
-        add_line(out, "", notes.items[i]);
-    close_case(suite, result);
+        add_line(out, arena_printf(arena, "%s: ", notes.items[i].key), notes.items[i].value);
+    close_case(out, result_of_coverage(coverage));
 }
 
-void format_junit(const Report *report, Text *out)
+static void open_suite(Text *out, const Report *report)
 {
-    SCOPED_ARENA Arena scratch = arena_like(out->arena);
-    Suite suite = {.cases = text_new(&scratch)};
+    size_t counts[CASE_RESULTS] = {[CASE_ERRED] = coverage_build_failure(report->coverage) != NULL};
+    counts[result_of_coverage(report->coverage)]++;
     for (size_t i = 0; i < report->n_causes; i++)
         if (report->causes[i]->level > FINDING__LEVEL__NOTE)
-            add_cause(&suite, report, report->causes[i]);
-    if (coverage_build_failed(report->coverage))
-        add_failed_build(&suite, report->coverage);
-    add_coverage(&suite, report->coverage);
-
-    const size_t *counts = suite.counts;
+            counts[result_of_cause(report, report->causes[i])]++;
     const char *totals = arena_printf(
-        &scratch, "name=\"spinney\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\"",
+        out->arena, "name=\"spinney\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\"",
         counts[CASE_PASSED] + counts[CASE_FAILED] + counts[CASE_SKIPPED] + counts[CASE_ERRED],
         counts[CASE_FAILED], counts[CASE_ERRED]);
     text_printf(out,
                 "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n"
                 "  <testsuite %s skipped=\"%zu\">\n",
                 totals, totals, counts[CASE_SKIPPED]);
-    text_add_bytes(out, suite.cases.bytes, suite.cases.length);
-    text_add(out, "  </testsuite>\n</testsuites>\n");
+}
+
+int format_junit(Arena *arena, int fd, const void *context)
+{
+    const Report *report = context;
+    Text out = text_new(arena);
+    open_suite(&out, report);
+    for (size_t i = 0; i < report->n_causes; i++)
+        if (report->causes[i]->level > FINDING__LEVEL__NOTE &&
+            add_cause(&out, fd, report, report->causes[i]) < 0)
+            return -1;
+    if (coverage_build_failure(report->coverage))
+        add_failed_build(&out, report->coverage);
+    add_coverage(&out, report->coverage);
+    text_add(&out, "  </testsuite>\n</testsuites>\n");
+    return fd_write_all(fd, out.bytes, out.length);
 }

@@ -1,10 +1,9 @@
 #include "diagnosis/report/print.h"
 
+#include <sys/param.h>
+
 #include "base/escape.h"
-#include "base/string_list.h"
 #include "base/table.h"
-#include "diagnosis/report/details.h"
-#include "diagnosis/report/wording.h"
 
 enum {
     MOST_LISTED = 4
@@ -13,17 +12,12 @@ enum {
 #define BOLD "\033[1m"
 #define PLAIN "\033[0m"
 
-typedef struct {
-    Text *out;
-    bool colour;
-} Printer;
-
-static const char *paint(const Printer *printer, const char *code)
+static const char *paint(bool colour, const char *code)
 {
-    return printer->colour ? code : "";
+    return colour ? code : "";
 }
 
-static void print_level(const Printer *printer, Finding__Level level)
+static void print_level(Text *out, Finding__Level level, bool colour)
 {
     static const struct {
         const char *word, *code;
@@ -33,28 +27,20 @@ static void print_level(const Printer *printer, Finding__Level level)
         [FINDING__LEVEL__ERROR] = {"error", "\033[1;31m"},
     };
     size_t row = (size_t)level < COUNT_OF(levels) ? level : FINDING__LEVEL__ERROR;
-    text_printf(printer->out, "%s%s:%s ", paint(printer, levels[row].code), levels[row].word,
-                paint(printer, PLAIN));
+    text_printf(out, "%s%s:%s ", paint(colour, levels[row].code), levels[row].word,
+                paint(colour, PLAIN));
 }
 
-static void print_headline(const Printer *printer, const char *message, const char *tag)
+static void print_headline(Text *out, const char *message, const char *tag, bool colour)
 {
-    Arena *arena = printer->out->arena;
-    text_printf(printer->out, "%s%s%s  [%s]\n", paint(printer, BOLD),
-                escape_for_display(arena, message), paint(printer, PLAIN),
-                escape_for_display(arena, tag));
+    text_printf(out, "%s%s%s  [%s]\n", paint(colour, BOLD), escape_for_display(out->arena, message),
+                paint(colour, PLAIN), escape_for_display(out->arena, tag));
 }
 
-static void print_rows(const Printer *printer, const FindingDetails *rows)
+void print_row(Text *out, Row row, int width, bool colour)
 {
-    size_t width = 0;
-    for (size_t i = 0; i < rows->count; i++)
-        if (strlen(rows->items[i].key) > width)
-            width = strlen(rows->items[i].key);
-    for (size_t i = 0; i < rows->count; i++)
-        text_printf(printer->out, "  %s%-*s%s  %s\n", paint(printer, BOLD), (int)width,
-                    rows->items[i].key, paint(printer, PLAIN),
-                    escape_for_display(printer->out->arena, rows->items[i].value));
+    text_printf(out, "%s%-*s%s %s\n", paint(colour, BOLD), width, row.key, paint(colour, PLAIN),
+                escape_for_display(out->arena, row.value));
 }
 
 /* The different values that a string field has among the findings, in order. */
@@ -71,59 +57,58 @@ static Strings distinct(Arena *arena, Finding *const *findings, size_t count, si
 }
 
 /* The headline has the first value; this names a few of the others. */
-static void add_others(Arena *arena, FindingDetails *rows, const char *key, Strings values)
+static const char *others(Arena *arena, Strings values)
 {
-    finding_details_add(arena, rows, key,
-                        first_few(arena, values.items + 1, values.count - 1, MOST_LISTED));
+    return first_few(arena, values.items + 1, values.count - 1, MOST_LISTED);
 }
 
-static void add_fixes(Arena *arena, FindingDetails *rows, Strings fixes)
+static Rows rows_of_cause(Arena *arena, Finding *const *findings, size_t count)
 {
+    Rows rows = {0};
+    rows_add(arena, &rows, "also",
+             others(arena, distinct(arena, findings, count, offsetof(Finding, path))));
+    if (findings[0]->n_labels == 0) /* otherwise the evidence names every target */
+        rows_add(arena, &rows, "in",
+                 others(arena, distinct(arena, findings, count, offsetof(Finding, label))));
+    rows_add_evidence(arena, &rows, findings[0]);
+    Strings fixes = distinct(arena, findings, count, offsetof(Finding, fix));
     for (size_t i = 0; i < fixes.count && i < MOST_LISTED; i++)
-        finding_details_add(arena, rows, i ? "" : "fix", fixes.items[i]);
+        rows_add(arena, &rows, i ? "" : "fix", fixes.items[i]);
     if (fixes.count > MOST_LISTED)
-        finding_details_add(arena, rows, "",
-                            arena_printf(arena, "and %zu more", fixes.count - MOST_LISTED));
-}
-
-static FindingDetails rows_of_cause(Arena *arena, Finding *const *findings, size_t count)
-{
-    FindingDetails rows = {0};
-    add_others(arena, &rows, "also", distinct(arena, findings, count, offsetof(Finding, path)));
-    if (findings[0]->n_labels == 0) /* otherwise the details name every target */
-        add_others(arena, &rows, "in", distinct(arena, findings, count, offsetof(Finding, label)));
-    FindingDetails details = finding_details(arena, findings[0]);
-    for (size_t i = 0; i < details.count; i++)
-        finding_details_add(arena, &rows, details.items[i].key, details.items[i].value);
-    add_fixes(arena, &rows, distinct(arena, findings, count, offsetof(Finding, fix)));
+        rows_add(arena, &rows, "", arena_printf(arena, "and %zu more", fixes.count - MOST_LISTED));
     return rows;
 }
 
-static void print_entry(const Printer *printer, Finding *const *findings, size_t count)
+static void print_entry(Text *out, Finding *const *findings, size_t count, bool colour)
 {
-    SCOPED_ARENA Arena scratch = arena_like(printer->out->arena);
-    Arena *arena = &scratch;
+    SCOPED_ARENA Arena scratch = arena_like(out->arena);
     const Finding *first = findings[0];
     const char *message = first->message;
     if (count > 1)
-        message = arena_printf(arena, "%s (%zu findings with this cause)", message, count);
-    print_headline(printer, message, first->rule);
+        message = arena_printf(&scratch, "%s (%zu findings with this cause)", message, count);
+    print_headline(out, message, first->rule, colour);
     if (*first->why)
-        text_printf(printer->out, "  %s\n", escape_for_display(arena, first->why));
-    FindingDetails rows = rows_of_cause(arena, findings, count);
-    print_rows(printer, &rows);
+        text_printf(out, "  %s\n", escape_for_display(&scratch, first->why));
+
+    Rows rows = rows_of_cause(&scratch, findings, count);
+    size_t width = 0;
+    for (size_t i = 0; i < rows.count; i++)
+        width = MAX(width, strlen(rows.items[i].key));
+    for (size_t i = 0; i < rows.count; i++) {
+        text_add(out, "  ");
+        print_row(out, rows.items[i], (int)width + 1, colour);
+    }
 }
 
 void print_cause(Text *out, Finding *const *findings, size_t count, bool colour)
 {
-    Printer printer = {out, colour};
-    print_level(&printer, findings[0]->level);
-    print_entry(&printer, findings, count);
+    print_level(out, findings[0]->level, colour);
+    print_entry(out, findings, count, colour);
 }
 
 void print_cause_without_level(Text *out, Finding *const *findings, size_t count)
 {
-    print_entry(&(Printer){.out = out}, findings, count);
+    print_entry(out, findings, count, false);
 }
 
 typedef struct {
@@ -138,10 +123,7 @@ static Table group_by_cause(Arena *arena, const Diagnosis *diagnosis, Finding__L
         Finding *finding = diagnosis->findings[i];
         if (finding->level != level)
             continue;
-        TableEntry *entry = table_insert(arena, &causes, finding->cause, NULL);
-        if (!entry->value)
-            entry->value = ARENA_NEW(arena, CauseGroup);
-        CauseGroup *group = entry->value;
+        CauseGroup *group = table_obtain(arena, &causes, finding->cause, sizeof(CauseGroup));
         ARENA_PUSH(arena, group->findings, group->count, finding);
     }
     return causes;
@@ -160,14 +142,13 @@ void print_diagnosis(Text *out, const Diagnosis *diagnosis, bool colour)
         }
     }
 
-    Printer printer = {.out = out, .colour = colour};
     for (size_t i = 0; i < diagnosis->n_gaps; i++) {
         const Gap *gap = diagnosis->gaps[i];
         text_add(out, i == 0 && printed ? "\n" : "");
-        print_level(&printer, FINDING__LEVEL__WARNING);
-        print_headline(&printer,
+        print_level(out, FINDING__LEVEL__WARNING, colour);
+        print_headline(out,
                        arena_printf(out->arena, "the trace%s%s is incomplete: %s",
                                     *diagnosis->label ? " of " : "", diagnosis->label, gap->detail),
-                       gap->kind);
+                       gap->kind, colour);
     }
 }

@@ -4,23 +4,19 @@
  * missing from the evidence is told in notifications.
  */
 #include <ctype.h>
+#include <inttypes.h>
 #include <jansson.h>
 
 #include "base/escape.h"
 #include "base/path.h"
-#include "base/string_list.h"
 #include "base/table.h"
 #include "base/version.h"
 #include "bazel/names/exec_root.h"
-#include "diagnosis/diagnose.h"
-#include "diagnosis/report/details.h"
-#include "diagnosis/report/failures.h"
 #include "diagnosis/report/formats.h"
 #include "diagnosis/report/wording.h"
 #include "proto/codec/json.h"
 #include "proto/codec/message.h"
-#include <inttypes.h>
-#include <xxhash.h>
+#include "spawn/policy/finding_rules.h"
 
 #define SCHEMA                                                                                     \
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -41,10 +37,10 @@ static int append(const char *bytes, size_t length, void *out)
     return 0;
 }
 
-/* Consumes `value`. Each is written as it is made, so that no tree of all results is ever held. */
-static void add_json(Text *out, const char *before, json_t *value)
+/* Adds `value` to a list, and consumes it, so that no tree of all results is ever held. */
+static void add_member(Text *out, size_t position, json_t *value)
 {
-    text_add(out, before);
+    text_add(out, position ? ",\n  " : "\n  ");
     if (!value || json_dump_callback(value, append, out, JSON_ENCODE_ANY) < 0)
         arena_exhausted(out->arena); /* every string is valid UTF-8, so nothing else can fail */
     json_decref(value);
@@ -95,13 +91,12 @@ static json_t *message_of(Arena *arena, const Finding *finding)
     Text text = text_new(arena);
     add_sentence(&text, "", finding->message);
     add_sentence(&text, "\n", finding->why);
-    FindingDetails details = finding_details(arena, finding);
-    finding_details_add(arena, &details, "fix", finding->fix);
-    for (size_t i = 0; i < details.count; i++) {
-        const char *key = details.items[i].key;
-        add_sentence(&text, arena_printf(arena, "\n%c%s: ", toupper(*key), key + 1),
-                     details.items[i].value);
-    }
+    Rows rows = {0};
+    rows_add_evidence(arena, &rows, finding);
+    rows_add(arena, &rows, "fix", finding->fix);
+    for (const Row *row = rows.items; row && row < rows.items + rows.count; row++)
+        add_sentence(&text, arena_printf(arena, "\n%c%s: ", toupper(*row->key), row->key + 1),
+                     row->value);
     return json_pack("{ss}", "text", text.bytes);
 }
 
@@ -111,46 +106,35 @@ static json_t *message_of(Arena *arena, const Finding *finding)
  */
 static json_t *fingerprints_of(Arena *arena, const Finding *finding, size_t occurrence)
 {
-    uint64_t hash = XXH3_64bits(finding->fingerprint, strlen(finding->fingerprint));
+    uint64_t hash = string_hash(0, finding->fingerprint);
     return json_pack("{ss ss}", "primaryLocationLineHash",
                      arena_printf(arena, "%016" PRIx64 ":%zu", hash, occurrence), "spinney/v1",
                      finding->fingerprint);
 }
 
+/* For json_pack, a "*" leaves out a member whose value is NULL. */
 static json_t *properties_of(Arena *arena, const Finding *finding)
 {
-    json_t *properties = json_pack("{ss ss}", "label", json_escape_bytes(arena, finding->label),
-                                   "path", json_escape_bytes(arena, finding->path));
-    if (finding->guess)
-        json_object_set_new(properties, "guess", json_true());
-    if (finding->proof)
-        json_object_set_new(
-            properties, "proof",
-            json_string(message_enum_name(arena, &finding__proof__descriptor, finding->proof)));
-    if (finding->n_depends_on) {
-        json_t *conditions = json_array();
-        for (size_t i = 0; i < finding->n_depends_on; i++)
-            json_array_append_new(conditions,
-                                  json_string(json_escape_bytes(arena, finding->depends_on[i])));
-        json_object_set_new(properties, "dependsOn", conditions);
-    }
-    return properties;
+    json_t *conditions = finding->n_depends_on ? json_array() : NULL;
+    for (size_t i = 0; i < finding->n_depends_on; i++)
+        json_array_append_new(conditions,
+                              json_string(json_escape_bytes(arena, finding->depends_on[i])));
+    const char *proof = message_enum_name(arena, &finding__proof__descriptor, finding->proof);
+    return json_pack("{ss ss so* ss* so*}", "label", json_escape_bytes(arena, finding->label),
+                     "path", json_escape_bytes(arena, finding->path), "guess",
+                     finding->guess ? json_true() : NULL, "proof", finding->proof ? proof : NULL,
+                     "dependsOn", conditions);
 }
 
 static json_t *result_of(Arena *arena, const Report *report, const Finding *finding,
                          size_t occurrence)
 {
-    const char *level = message_enum_name(arena, &finding__level__descriptor, finding->level);
-    json_t *result =
-        json_pack("{ss ss}", "ruleId", json_escape_bytes(arena, finding->rule), "level", level);
-    json_object_set_new(result, "message", message_of(arena, finding));
-    json_object_set_new(result, "locations",
-                        json_pack("[o]", location_of(arena, finding, report->checkout)));
-    json_object_set_new(result, "partialFingerprints", fingerprints_of(arena, finding, occurrence));
-    if (report->baseline->used)
-        json_object_set_new(result, "baselineState", json_string("new"));
-    json_object_set_new(result, "properties", properties_of(arena, finding));
-    return result;
+    return json_pack(
+        "{ss ss so s[o] so ss* so}", "ruleId", json_escape_bytes(arena, finding->rule), "level",
+        message_enum_name(arena, &finding__level__descriptor, finding->level), "message",
+        message_of(arena, finding), "locations", location_of(arena, finding, report->checkout),
+        "partialFingerprints", fingerprints_of(arena, finding, occurrence), "baselineState",
+        report->baseline->used ? "new" : NULL, "properties", properties_of(arena, finding));
 }
 
 /* Writes the new errors and warnings, most urgent first. Returns how many did not fit. */
@@ -168,11 +152,9 @@ static size_t add_results(Text *out, const Report *report)
             continue;
         }
         SCOPED_ARENA Arena scratch = arena_like(out->arena);
-        TableEntry *occurrence = table_insert(&arena, &occurrences, finding->fingerprint, NULL);
-        occurrence->number++;
-        add_json(out, written ? ",\n  " : "\n  ",
-                 result_of(&scratch, report, finding, occurrence->number));
-        written++;
+        size_t occurrence =
+            ++table_insert(&arena, &occurrences, finding->fingerprint, NULL)->number;
+        add_member(out, written++, result_of(&scratch, report, finding, occurrence));
     }
     return left_out;
 }
@@ -188,21 +170,13 @@ static json_t *describe_rule(Arena *arena, const RuleSummary *rule)
                      message_enum_name(arena, &finding__level__descriptor, rule->level));
 }
 
-static void add_rules(Text *out)
-{
-    const RuleSummary *rule;
-    for (size_t i = 0; (rule = diagnose_rule(i)); i++)
-        add_json(out, i ? ",\n  " : "\n  ", describe_rule(out->arena, rule));
-}
-
 static void add_notifications(Text *out, const Coverage *coverage, size_t left_out)
 {
     Arena *arena = out->arena;
     Strings sentences = {0};
     if (left_out)
-        strings_add(arena, &sentences,
-                    arena_printf(arena, "%s did not fit this file; the JSON report has them all",
-                                 counted(arena, left_out, "finding")));
+        strings_addf(arena, &sentences, "%s did not fit this file; the JSON report has them all",
+                     counted(arena, left_out, "finding"));
     if (coverage->build == COVERAGE__BUILD__FAILED)
         strings_add(arena, &sentences, "the build failed, so some actions may not have run");
     if (coverage->build == COVERAGE__BUILD__TESTS_FAILED)
@@ -212,27 +186,34 @@ static void add_notifications(Text *out, const Coverage *coverage, size_t left_o
     for (size_t i = 0; i < coverage->n_failures && i < MOST_NOTIFICATIONS / 2; i++)
         strings_add(arena, &sentences, failure_in_words(arena, coverage->failures[i]));
     size_t warnings = sentences.count;
-    Strings notes = coverage_notes_in_words(arena, coverage);
-    strings_add_all(arena, &sentences, &notes);
+    Rows notes = {0};
+    rows_add_user_path(arena, &notes, coverage);
+    rows_add_coverage_notes(arena, &notes, coverage);
+    for (size_t i = 0; i < notes.count; i++)
+        strings_addf(arena, &sentences, "%s: %s", notes.items[i].key, notes.items[i].value);
     for (size_t i = 0; i < sentences.count && i < MOST_NOTIFICATIONS; i++) {
         Text text = text_new(arena);
         add_sentence(&text, "", sentences.items[i]);
-        add_json(out, i ? ",\n  " : "\n  ",
-                 json_pack("{ss s:{ss}}", "level", i < warnings ? "warning" : "note", "message",
-                           "text", text.bytes));
+        add_member(out, i,
+                   json_pack("{ss s:{ss}}", "level", i < warnings ? "warning" : "note", "message",
+                             "text", text.bytes));
     }
 }
 
-void format_sarif(const Report *report, Text *out)
+int format_sarif(Arena *arena, int fd, const void *context)
 {
-    text_add(out, "{\"$schema\": \"" SCHEMA "\",\n\"version\": \"2.1.0\",\n\"runs\": [{\n"
-                  "\"tool\": {\"driver\": {\"name\": \"Spinney\", "
-                  "\"version\": \"" SPINNEY_VERSION "\", \"rules\": [");
-    add_rules(out);
-    text_add(out, "]}},\n\"results\": [");
-    size_t left_out = add_results(out, report);
-    text_add(out, "],\n\"invocations\": [{\"executionSuccessful\": true, "
-                  "\"toolExecutionNotifications\": [");
-    add_notifications(out, report->coverage, left_out);
-    text_add(out, "]}]\n}]}\n");
+    const Report *report = context;
+    Text out = text_new(arena);
+    text_add(&out, "{\"$schema\": \"" SCHEMA "\",\n\"version\": \"2.1.0\",\n\"runs\": [{\n"
+                   "\"tool\": {\"driver\": {\"name\": \"Spinney\", "
+                   "\"version\": \"" SPINNEY_VERSION "\", \"rules\": [");
+    for (RuleId rule = 0; rule < RULE_COUNT; rule++)
+        add_member(&out, rule, describe_rule(arena, &finding_rules[rule]));
+    text_add(&out, "]}},\n\"results\": [");
+    size_t left_out = add_results(&out, report);
+    text_add(&out, "],\n\"invocations\": [{\"executionSuccessful\": true, "
+                   "\"toolExecutionNotifications\": [");
+    add_notifications(&out, report->coverage, left_out);
+    text_add(&out, "]}]\n}]}\n");
+    return fd_write_all(fd, out.bytes, out.length);
 }

@@ -1,15 +1,11 @@
-#include "diagnosis/report/summary.h"
-
-#include "base/escape.h"
-#include "base/table.h"
-#include "diagnosis/report/failures.h"
+/* A Report for a terminal. */
 #include "diagnosis/report/judge.h"
 #include "diagnosis/report/print.h"
-#include "diagnosis/report/wording.h"
 #include "proto/codec/message.h"
 
 enum {
-    MOST_LINES_IN_A_ROW = 4,
+    KEY_WIDTH = 10,
+    MOST_ROWS_OF_A_KEY = 4,
     MOST_PACKAGES = 3,
     MOST_TARGETS = 3,
     NOTABLE_PERCENT = 20,
@@ -17,75 +13,16 @@ enum {
     HEADLINES_IN_RESERVE = 4, /* so that one long entry does not crowd out the other causes */
 };
 
-typedef struct {
-    Text text;
-    bool colour;
-} Footer;
-
-static void add_row(Footer *footer, const char *key, const char *value)
+static void add_coverage(Arena *arena, Rows *rows, const Coverage *coverage)
 {
-    text_printf(&footer->text, "%s%-10s%s %s\n", footer->colour ? "\033[1m" : "", key,
-                footer->colour ? "\033[0m" : "", escape_for_display(footer->text.arena, value));
-}
-
-static void add_list(Footer *footer, const char *key, const char *const *lines, size_t count)
-{
-    size_t shown = count > MOST_LINES_IN_A_ROW ? MOST_LINES_IN_A_ROW - 1 : count;
-    for (size_t i = 0; i < shown; i++)
-        add_row(footer, i ? "" : key, lines[i]);
-    if (shown < count)
-        add_row(footer, "", arena_printf(footer->text.arena, "and %zu more", count - shown));
-}
-
-static void add_coverage(Footer *footer, const Coverage *coverage)
-{
-    Arena *arena = footer->text.arena;
-    const char *untraced[MOST_LINES_IN_A_ROW] = {0};
-    for (size_t i = 0; i < coverage->n_uncovered && i < COUNT_OF(untraced); i++)
-        untraced[i] = uncovered_in_words(arena, coverage->uncovered[i]);
-    add_row(footer, "coverage", coverage_in_words(arena, coverage));
-    add_list(footer, "not traced", untraced, coverage->n_uncovered);
-    Strings blind_spots = blind_spots_in_words(arena, coverage);
-    add_list(footer, "not seen", blind_spots.items, blind_spots.count);
-    add_list(footer, "damaged", coverage->damaged, coverage->n_damaged);
-    add_list(footer, "weakened", coverage->downgrades, coverage->n_downgrades);
-}
-
-/* A failed action that has a finding is already named above the footer. */
-static void add_failures(Footer *footer, const Coverage *coverage)
-{
-    const char *lines[MOST_LINES_IN_A_ROW] = {0};
-    size_t count = 0;
-    for (; count < coverage->n_failures && !*coverage->failures[count]->cause; count++)
-        if (count < COUNT_OF(lines))
-            lines[count] = failure_in_words(footer->text.arena, coverage->failures[count]);
-    add_list(footer, "failed", lines, count);
-}
-
-static void add_reruns(Footer *footer, const Coverage *coverage)
-{
-    Arena *arena = footer->text.arena;
-    const char *omitted[MOST_LINES_IN_A_ROW] = {0};
-    for (size_t i = 0; i < coverage->n_not_rerun && i < COUNT_OF(omitted); i++)
-        omitted[i] = unverified_in_words(arena, coverage->not_rerun[i]);
-    if (coverage->reruns)
-        add_row(footer, "reruns", reruns_in_words(arena, coverage));
-    add_list(footer, "not rerun", omitted, coverage->n_not_rerun);
-}
-
-static void add_verification(Footer *footer, const Coverage *coverage)
-{
-    Arena *arena = footer->text.arena;
-    const char *verified = verified_in_words(arena, coverage);
-    if (!*verified)
-        return;
-    const char *skipped[MOST_LINES_IN_A_ROW] = {0};
-    for (size_t i = 0; i < coverage->n_unverified && i < COUNT_OF(skipped); i++)
-        skipped[i] = unverified_in_words(arena, coverage->unverified[i]);
-    add_row(footer, "verified", verified);
-    add_list(footer, "skipped", skipped, coverage->n_unverified);
-    add_list(footer, "not varied", coverage->unchanged_conditions,
-             coverage->n_unchanged_conditions);
+    /* A failed action that has a finding is already named above these rows. */
+    for (size_t i = 0; i < coverage->n_failures && !*coverage->failures[i]->cause; i++)
+        rows_add(arena, rows, "failed", failure_in_words(arena, coverage->failures[i]));
+    rows_add(arena, rows, "coverage", coverage_in_words(arena, coverage));
+    for (size_t i = 0; i < coverage->n_uncovered; i++)
+        rows_add(arena, rows, "not traced", uncovered_in_words(arena, coverage->uncovered[i]));
+    rows_add_each(arena, rows, "damaged", coverage->damaged, coverage->n_damaged);
+    rows_add_coverage_notes(arena, rows, coverage);
 }
 
 /* The packages that are not of one version on all the machines of one platform. */
@@ -109,60 +46,52 @@ static Strings differing_packages(Arena *arena, const Report *report)
 }
 
 /* The page and the JSON describe the host. The console has only what the reader should act on. */
-static void add_host(Footer *footer, const Report *report)
+static void add_host(Arena *arena, Rows *rows, const Report *report)
 {
-    Arena *arena = footer->text.arena;
     const Coverage *coverage = report->coverage;
     Strings differing = differing_packages(arena, report);
     if (differing.count)
-        add_row(footer, "host",
-                arena_printf(arena, "the machines have different versions of %s; make them alike",
-                             first_few(arena, differing.items, differing.count, MOST_PACKAGES)));
+        rows_add(arena, rows, "host",
+                 arena_printf(arena, "the machines have different versions of %s; make them alike",
+                              first_few(arena, differing.items, differing.count, MOST_PACKAGES)));
     bool has_cache = false;
     for (size_t i = 0; i < coverage->n_origins; i++)
         has_cache |= coverage->origins[i]->has_cache;
     if (coverage->user_path_actions && has_cache)
-        add_row(footer, "cache key", user_path_in_words(arena, coverage));
-}
-
-static const char *unused_in_words(Arena *arena, const Report *report, size_t index)
-{
-    if (!report->n_unused_entries) {
-        const UnusedInputs *unused = report->unused_inputs[index];
-        return arena_printf(arena, "%s in %s", counted(arena, unused->count, "input"),
-                            unused->label);
-    }
-    const UnusedEntry *entry = report->unused_entries[index];
-    return arena_printf(arena, "%s in %s", entry->entry,
-                        first_few(arena, entry->targets, entry->n_targets, MOST_TARGETS));
+        rows_add_user_path(arena, rows, coverage);
 }
 
 /* By entry where Bazel was asked, and otherwise by target. */
-static void add_unused(Footer *footer, const Report *report)
+static void add_unused(Arena *arena, Rows *rows, const Report *report)
 {
-    const char *lines[MOST_LINES_IN_A_ROW] = {0};
-    size_t count = report->n_unused_entries ?: report->n_unused_inputs;
-    for (size_t i = 0; i < count && i < COUNT_OF(lines); i++)
-        lines[i] = unused_in_words(footer->text.arena, report, i);
-    add_list(footer, "unused", lines, count);
+    for (size_t i = 0; i < report->n_unused_entries; i++) {
+        const UnusedEntry *entry = report->unused_entries[i];
+        const char *targets = first_few(arena, entry->targets, entry->n_targets, MOST_TARGETS);
+        rows_add(arena, rows, "unused", arena_printf(arena, "%s in %s", entry->entry, targets));
+    }
+    for (size_t i = 0; !report->n_unused_entries && i < report->n_unused_inputs; i++) {
+        const UnusedInputs *unused = report->unused_inputs[i];
+        const char *inputs = counted(arena, unused->count, "input");
+        rows_add(arena, rows, "unused", arena_printf(arena, "%s in %s", inputs, unused->label));
+    }
 }
 
 /* The console has it only for tests, and only if it is worth the reader's while. */
-static void add_saving(Footer *footer, const Report *report)
+static void add_saving(Arena *arena, Rows *rows, const Report *report)
 {
     for (size_t i = 0; i < report->n_key_on_reads; i++) {
         const KeyOnReads *saving = report->key_on_reads[i];
         if (string_equal(saving->mnemonic, "TestRunner") &&
             saving->percent_saved >= NOTABLE_PERCENT && saving->run_micros >= NOTABLE_MICROS)
-            add_row(footer, "saving",
-                    arena_printf(footer->text.arena,
-                                 "--spinney_key_on_reads=TestRunner would skip about %u%% of the "
-                                 "time spent rerunning tests",
-                                 saving->percent_saved));
+            rows_add(arena, rows, "saving",
+                     arena_printf(arena,
+                                  "--spinney_key_on_reads=TestRunner would skip about %u%% of the "
+                                  "time spent rerunning tests",
+                                  saving->percent_saved));
     }
 }
 
-static void add_baseline(Footer *footer, const BaselineUse *use)
+static void add_baseline(Arena *arena, Rows *rows, const BaselineUse *use)
 {
     const struct {
         uint32_t count;
@@ -173,34 +102,29 @@ static void add_baseline(Footer *footer, const BaselineUse *use)
         {use->removed, "removed"},
         {use->mended, "mended, which --prune-baseline would remove"},
     };
-    Text line = text_new(footer->text.arena);
+    Text line = text_new(arena);
     text_printf(&line, "%u accepted", use->accepted);
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (others[i].count)
             text_printf(&line, ", %u %s", others[i].count, others[i].words);
     if (use->used)
-        add_row(footer, "baseline", line.bytes);
+        rows_add(arena, rows, "baseline", line.bytes);
 }
 
-static void add_verdict(Footer *footer, const Report *report, size_t new_causes)
+static void add_verdict(Arena *arena, Rows *rows, const Report *report, size_t new_causes)
 {
-    Arena *arena = footer->text.arena;
     const Coverage *coverage = report->coverage;
     size_t errors = judge_count_new(report, FINDING__LEVEL__ERROR);
     size_t warnings = judge_count_new(report, FINDING__LEVEL__WARNING) - errors;
     Strings parts = {0};
-    if (coverage->build == COVERAGE__BUILD__FAILED)
-        strings_add(arena, &parts, "the build failed");
-    if (coverage->build == COVERAGE__BUILD__TESTS_FAILED)
-        strings_add(arena, &parts, "tests failed");
-    for (size_t i = 0; i < coverage->n_shortfalls; i++)
-        strings_add(arena, &parts, coverage->shortfalls[i]);
+    if (coverage_build_failure(coverage))
+        strings_add(arena, &parts, coverage_build_failure(coverage));
+    strings_add_all(arena, &parts, &(Strings){coverage->shortfalls, coverage->n_shortfalls});
     if (new_causes)
-        strings_add(arena, &parts,
-                    arena_printf(arena, "%s and %s%s, from %s", counted(arena, errors, "error"),
-                                 counted(arena, warnings, "warning"),
-                                 report->baseline->used ? " not in the baseline" : "",
-                                 counted(arena, new_causes, "cause")));
+        strings_addf(arena, &parts, "%s and %s%s, from %s", counted(arena, errors, "error"),
+                     counted(arena, warnings, "warning"),
+                     report->baseline->used ? " not in the baseline" : "",
+                     counted(arena, new_causes, "cause"));
     else if (report->baseline->accepted)
         strings_add(arena, &parts, "nothing new");
 
@@ -209,15 +133,14 @@ static void add_verdict(Footer *footer, const Report *report, size_t new_causes)
     if (report->verdict == REPORT__VERDICT__CLEAN && coverage->failed)
         verdict = "no findings";
     if (coverage->failed && !new_causes && !report->baseline->accepted)
-        strings_add(arena, &parts,
-                    arena_printf(arena, "the trace shows no cause for %s",
-                                 counted(arena, coverage->failed, "failed action")));
-    add_row(footer, "verdict",
-            arena_printf(arena, "%s%s%s", verdict, parts.count ? ": " : "",
-                         strings_join(arena, parts.items, parts.count, "; ")));
+        strings_addf(arena, &parts, "the trace shows no cause for %s",
+                     counted(arena, coverage->failed, "failed action"));
+    rows_add(arena, rows, "verdict",
+             arena_printf(arena, "%s%s%s", verdict, parts.count ? ": " : "",
+                          strings_join(arena, parts.items, parts.count, "; ")));
 }
 
-static size_t rows_of(const Text *text, Screen screen)
+static size_t height_of(const Text *text, Screen screen)
 {
     size_t rows = 0, column = 0;
     for (const char *at = text->bytes; *at; at++) {
@@ -247,10 +170,10 @@ static void add_causes(const Report *report, size_t count, Screen screen, Text *
 
         size_t others = count - shown - 1;
         size_t reserve = others < HEADLINES_IN_RESERVE ? others : HEADLINES_IN_RESERVE;
-        whole = shown == 0 || (whole && used + rows_of(&entry, screen) + reserve <= screen.rows);
+        whole = shown == 0 || (whole && used + height_of(&entry, screen) + reserve <= screen.rows);
         if (!whole)
             text_cut(&entry, strcspn(entry.bytes, "\n") + 1);
-        used += rows_of(&entry, screen);
+        used += height_of(&entry, screen);
         if (shown > 0 && used > screen.rows)
             break;
         text_add(out, entry.bytes);
@@ -262,25 +185,41 @@ static void add_causes(const Report *report, size_t count, Screen screen, Text *
         text_add_char(out, '\n');
 }
 
-void summary_write(const Report *report, Screen screen, Text *out)
+/* A key is shown once, and of many rows with one key only the first few. */
+static void print_closing_rows(Text *out, const Rows *rows, bool colour)
 {
+    for (size_t first = 0, count; first < rows->count; first += count) {
+        const Row *run = rows->items + first;
+        for (count = 1; first + count < rows->count && string_equal(run[count].key, run->key);)
+            count++;
+        size_t shown = count > MOST_ROWS_OF_A_KEY ? MOST_ROWS_OF_A_KEY - 1 : count;
+        for (size_t i = 0; i < shown; i++)
+            print_row(out, (Row){i ? "" : run->key, run[i].value}, KEY_WIDTH, colour);
+        if (shown < count)
+            print_row(out, (Row){"", arena_printf(out->arena, "and %zu more", count - shown)},
+                      KEY_WIDTH, colour);
+    }
+}
+
+void print_summary(Text *out, const Report *report, Screen screen)
+{
+    SCOPED_ARENA Arena scratch = arena_like(out->arena);
     size_t new_causes = 0;
     while (new_causes < report->n_causes && report->causes[new_causes]->new_count)
         new_causes++;
 
-    Footer footer = {text_new(out->arena), screen.colour};
-    add_failures(&footer, report->coverage);
-    add_coverage(&footer, report->coverage);
-    add_reruns(&footer, report->coverage);
-    add_verification(&footer, report->coverage);
-    add_host(&footer, report);
-    add_unused(&footer, report);
-    add_saving(&footer, report);
-    add_baseline(&footer, report->baseline);
-    add_verdict(&footer, report, new_causes);
+    Rows rows = {0};
+    add_coverage(&scratch, &rows, report->coverage);
+    add_host(&scratch, &rows, report);
+    add_unused(&scratch, &rows, report);
+    add_saving(&scratch, &rows, report);
+    add_baseline(&scratch, &rows, report->baseline);
+    add_verdict(&scratch, &rows, report, new_causes);
+    Text footer = text_new(&scratch);
+    print_closing_rows(&footer, &rows, screen.colour);
 
-    size_t footer_rows = rows_of(&footer.text, screen);
-    screen.rows = screen.rows > footer_rows ? screen.rows - footer_rows : 0;
+    size_t footer_height = height_of(&footer, screen);
+    screen.rows = screen.rows > footer_height ? screen.rows - footer_height : 0;
     add_causes(report, new_causes, screen, out);
-    text_add(out, footer.text.bytes);
+    text_add(out, footer.bytes);
 }

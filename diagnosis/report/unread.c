@@ -1,15 +1,13 @@
 #include "diagnosis/report/unread.h"
 
-#include <stdlib.h>
-
-#include "base/string_list.h"
 #include "bazel/names/label.h"
 #include "proto/codec/message.h"
 #include "proto/store/record_file.h"
 
 /* Editing each declared file once reruns an action `declared` times, `unread` of them in vain. */
 typedef struct {
-    KeyOnReads *saving;
+    uint32_t actions;
+    uint64_t run_micros;
     double rerun_micros, wasted_micros;
 } MnemonicSums;
 
@@ -24,15 +22,11 @@ void unread_add_action(Arena *arena, UnreadSums *sums, const Record *record, siz
     if (!added)
         return;
 
-    TableEntry *entry = table_insert(arena, &sums->mnemonics, action->mnemonic, &added);
-    MnemonicSums *mnemonic = entry->value = entry->value ?: ARENA_NEW(arena, MnemonicSums);
-    if (added) {
-        mnemonic->saving = message_new(arena, &key_on_reads__descriptor);
-        mnemonic->saving->mnemonic = entry->key;
-    }
+    MnemonicSums *mnemonic =
+        table_obtain(arena, &sums->mnemonics, action->mnemonic, sizeof(MnemonicSums));
     uint64_t micros = record->timings->run_micros;
-    mnemonic->saving->actions++;
-    mnemonic->saving->run_micros += micros;
+    mnemonic->actions++;
+    mnemonic->run_micros += micros;
     mnemonic->rerun_micros += (double)micros * (double)declared;
     mnemonic->wasted_micros += (double)micros * (double)unread;
 }
@@ -50,16 +44,17 @@ static void list_savings(Arena *arena, const UnreadSums *sums, Report *report)
         const MnemonicSums *mnemonic = sums->mnemonics.entries[i].value;
         if (mnemonic->wasted_micros == 0)
             continue;
-        mnemonic->saving->percent_saved =
-            (uint32_t)(100 * mnemonic->wasted_micros / mnemonic->rerun_micros);
-        ARENA_PUSH(arena, report->key_on_reads, report->n_key_on_reads, mnemonic->saving);
+        KeyOnReads *saving = message_new(arena, &key_on_reads__descriptor);
+        saving->mnemonic = sums->mnemonics.entries[i].key;
+        saving->actions = mnemonic->actions;
+        saving->run_micros = mnemonic->run_micros;
+        saving->percent_saved = (uint32_t)(100 * mnemonic->wasted_micros / mnemonic->rerun_micros);
+        ARENA_PUSH(arena, report->key_on_reads, report->n_key_on_reads, saving);
     }
-    if (report->n_key_on_reads)
-        qsort(report->key_on_reads, report->n_key_on_reads, sizeof(void *), compare_savings);
+    sort_pointers(report->key_on_reads, report->n_key_on_reads, compare_savings);
 }
 
-/* From "deps :json" as a target's package writes it, to the one spelling that all packages share.
- */
+/* From "deps :json", as one package writes it, to the spelling that all packages share. */
 static const char *absolute_entry(Arena *arena, const char *entry, const char *target)
 {
     int length = (int)strcspn(entry, " ");
@@ -74,11 +69,8 @@ static int compare_entries(const void *left, const void *right)
 {
     const UnusedEntry *a = *(UnusedEntry *const *)left, *b = *(UnusedEntry *const *)right;
     int order = unread_compare_times(a->run_micros, b->run_micros);
-    if (order)
-        return order;
-    if (a->n_targets != b->n_targets)
-        return a->n_targets > b->n_targets ? -1 : 1;
-    return strcmp(a->entry, b->entry);
+    order = order ?: (a->n_targets < b->n_targets) - (a->n_targets > b->n_targets);
+    return order ?: strcmp(a->entry, b->entry);
 }
 
 static void group_by_entry(Arena *arena, Report *report)
@@ -98,8 +90,7 @@ static void group_by_entry(Arena *arena, Report *report)
             ARENA_PUSH(arena, group->targets, group->n_targets, target->label);
         }
     }
-    if (report->n_unused_entries)
-        qsort(report->unused_entries, report->n_unused_entries, sizeof(void *), compare_entries);
+    sort_pointers(report->unused_entries, report->n_unused_entries, compare_entries);
 }
 
 void unread_close(Arena *arena, const UnreadSums *sums, Report *report)

@@ -11,8 +11,7 @@ typedef struct {
     Table mnemonics; /* to the sums */
 } UnreadSums;
 
-/* For a successful action that has `declared` inputs that a user listed, and left `unread` of them.
- */
+/* For a successful action with `declared` inputs that a user listed, of which it left `unread`. */
 void unread_add_action(Arena *arena, UnreadSums *sums, const Record *record, size_t declared,
                        size_t unread);
 

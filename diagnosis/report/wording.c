@@ -1,6 +1,11 @@
 #include "diagnosis/report/wording.h"
 
 #include "base/text.h"
+#include "proto/codec/message.h"
+
+enum {
+    MOST_LABELS = 5
+};
 
 const char *counted(Arena *arena, size_t count, const char *noun)
 {
@@ -44,10 +49,11 @@ const char *coverage_in_words(Arena *arena, const Coverage *coverage)
     return text.bytes;
 }
 
-const char *action_in_words(Arena *arena, const char *label, const char *mnemonic)
+static const char *about_action(Arena *arena, const char *label, const char *mnemonic,
+                                const char *remark)
 {
-    const char *target = *label ? label : "(no label)";
-    return *mnemonic ? arena_printf(arena, "%s %s", target, mnemonic) : target;
+    return arena_printf(arena, "%s%s%s: %s", *label ? label : "(no label)", *mnemonic ? " " : "",
+                        mnemonic, remark);
 }
 
 const char *uncovered_in_words(Arena *arena, const UncoveredAction *action)
@@ -58,83 +64,128 @@ const char *uncovered_in_words(Arena *arena, const UncoveredAction *action)
         [UNCOVERED_ACTION__STATE__ELSEWHERE] = "run by",
         [UNCOVERED_ACTION__STATE__CACHED] = "cached:",
     };
-    Text text = text_new(arena);
-    text_add(&text, action_in_words(arena, action->label, action->mnemonic));
-    text_printf(&text, ": %s %s", states[action->state], action->detail);
+    const char *remark = arena_printf(arena, "%s %s", states[action->state], action->detail);
     if (*action->justification)
-        text_printf(&text, " (accepted: %s)", action->justification);
-    return text.bytes;
+        remark = arena_printf(arena, "%s (accepted: %s)", remark, action->justification);
+    return about_action(arena, action->label, action->mnemonic, remark);
 }
 
-const char *verified_in_words(Arena *arena, const Coverage *coverage)
+const char *failure_in_words(Arena *arena, const FailedAction *action)
 {
-    if (!coverage->verified && !coverage->n_unverified)
-        return "";
-    Text text = text_new(arena);
-    text_printf(&text, "%s run again", counted(arena, coverage->verified, "action"));
+    return arena_printf(arena, "%s%s",
+                        about_action(arena, action->label, action->mnemonic, action->ending),
+                        *action->cause ? "" : "; the trace shows no cause");
+}
+
+void rows_add(Arena *arena, Rows *rows, const char *key, const char *value)
+{
+    if (*value)
+        ARENA_PUSH(arena, rows->items, rows->count, (Row){key, value});
+}
+
+void rows_add_each(Arena *arena, Rows *rows, const char *key, const char *const *values,
+                   size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        rows_add(arena, rows, key, values[i]);
+}
+
+/* page/findings.js has the same words for the conditions and the proofs. */
+static const char *conditions_in_words(Arena *arena, const Finding *finding)
+{
+    static const char *const conditions[] = {
+        [CONDITION__CLOCK] = "the clock",
+        [CONDITION__CHANCE] = "chance",
+        [CONDITION__PATH] = "the sandbox's path",
+        [CONDITION__HOST_NAME] = "the host's name",
+        [CONDITION__USER] = "the user",
+        [CONDITION__TIME_ZONE] = "the time zone",
+        [CONDITION__CPU_COUNT] = "the number of CPUs",
+        [CONDITION__INPUT_TIMES] = "the inputs' times",
+        [CONDITION__INPUT_MODES] = "the inputs' modes",
+        [CONDITION__LISTING_ORDER] = "the order of a folder's entries",
+        [CONDITION__LINKS] = "whether inputs are links",
+    };
+    Strings words = {0};
+    for (size_t i = 0; i < finding->n_depends_on; i++) {
+        size_t known = message_enum_value(&condition__descriptor, finding->depends_on[i]);
+        strings_add(arena, &words,
+                    known < COUNT_OF(conditions) ? conditions[known] : finding->depends_on[i]);
+    }
+    return strings_join(arena, words.items, words.count, ", ");
+}
+
+void rows_add_evidence(Arena *arena, Rows *rows, const Finding *finding)
+{
+    static const char *const runs[] = {"one run", "another"};
+    static const char *const proofs[] = {
+        [FINDING__PROOF__UNTESTED] = "",
+        [FINDING__PROOF__FAILS] = "without this file, the action fails",
+        [FINDING__PROOF__DIFFERS] = "without this file, the output differs",
+        [FINDING__PROOF__SAME] = "without this file, the result is the same",
+    };
+    if (finding->guess)
+        rows_add(arena, rows, "guess", "inferred, and not seen in the trace");
+    if (finding->n_labels > 1)
+        rows_add(arena, rows, "used by",
+                 first_few(arena, finding->labels, finding->n_labels, MOST_LABELS));
+    rows_add(arena, rows, "depends on", conditions_in_words(arena, finding));
+    rows_add(arena, rows, "where", finding->where);
+    for (size_t i = 0; i < finding->n_excerpts && i < COUNT_OF(runs); i++)
+        rows_add(arena, rows, runs[i], *finding->excerpts[i] ? finding->excerpts[i] : "(nothing)");
+    rows_add(arena, rows, "by", strings_join(arena, finding->chain, finding->n_chain, " > "));
+    rows_add(arena, rows, "via", finding->via);
+    rows_add(arena, rows, "writable", finding->writable);
+    rows_add(arena, rows, "proof",
+             (size_t)finding->proof < COUNT_OF(proofs) ? proofs[finding->proof] : "");
+}
+
+static void add_passed_over(Arena *arena, Rows *rows, const char *key,
+                            UnverifiedAction *const *actions, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        rows_add(arena, rows, key,
+                 about_action(arena, actions[i]->label, actions[i]->mnemonic, actions[i]->reason));
+}
+
+static const char *verified_in_words(Arena *arena, const Coverage *coverage)
+{
+    const char *words =
+        arena_printf(arena, "%s run again", counted(arena, coverage->verified, "action"));
     if (coverage->n_unverified)
-        text_printf(&text, ", %zu skipped", coverage->n_unverified);
-    return text.bytes;
+        return arena_printf(arena, "%s, %zu skipped", words, coverage->n_unverified);
+    return coverage->verified ? words : "";
 }
 
-const char *unverified_in_words(Arena *arena, const UnverifiedAction *action)
+/* page/sections.js has the same sentences as this function and the next. */
+void rows_add_coverage_notes(Arena *arena, Rows *rows, const Coverage *coverage)
 {
-    return arena_printf(arena, "%s: %s", action_in_words(arena, action->label, action->mnemonic),
-                        action->reason);
-}
-
-const char *reruns_in_words(Arena *arena, const Coverage *coverage)
-{
-    if (!coverage->reruns)
-        return "";
-    return arena_printf(arena, "%u, of %s, each cut off from the network and the host's files",
-                        coverage->reruns, counted(arena, coverage->rerun_actions, "action"));
-}
-
-/* page/sections.js has the same sentences as the next two. */
-Strings blind_spots_in_words(Arena *arena, const Coverage *coverage)
-{
-    Strings sentences = {0};
     if (coverage->worker_actions)
-        strings_add(arena, &sentences,
-                    arena_printf(arena, "a live worker's own state: %s ran without the worker",
-                                 counted(arena, coverage->worker_actions, "action")));
+        rows_add(arena, rows, "not seen",
+                 arena_printf(arena, "a live worker's own state: %s ran without the worker",
+                              counted(arena, coverage->worker_actions, "action")));
     if (coverage->drop_in)
-        strings_add(arena, &sentences,
-                    "fetches and outputs: this Bazel was audited through the drop-in");
-    return sentences;
+        rows_add(arena, rows, "not seen",
+                 "fetches and outputs: this Bazel was audited through the drop-in");
+    rows_add_each(arena, rows, "weakened", coverage->downgrades, coverage->n_downgrades);
+    if (coverage->reruns)
+        rows_add(arena, rows, "reruns",
+                 arena_printf(arena,
+                              "%u, of %s, each cut off from the network and the host's files",
+                              coverage->reruns, counted(arena, coverage->rerun_actions, "action")));
+    add_passed_over(arena, rows, "not rerun", coverage->not_rerun, coverage->n_not_rerun);
+    rows_add(arena, rows, "verified", verified_in_words(arena, coverage));
+    rows_add_each(arena, rows, "not varied", coverage->unchanged_conditions,
+                  coverage->n_unchanged_conditions);
+    add_passed_over(arena, rows, "skipped", coverage->unverified, coverage->n_unverified);
 }
 
-const char *user_path_in_words(Arena *arena, const Coverage *coverage)
+void rows_add_user_path(Arena *arena, Rows *rows, const Coverage *coverage)
 {
-    if (!coverage->user_path_actions)
-        return "";
-    return arena_printf(arena,
-                        "holds your own PATH in %s, so others miss the cache; use "
-                        "--incompatible_strict_action_env, without a bare --action_env=PATH",
-                        counted(arena, coverage->user_path_actions, "action"));
-}
-
-static void add_note(Arena *arena, Strings *lines, const char *heading, const char *sentence)
-{
-    if (*sentence)
-        strings_add(arena, lines, arena_printf(arena, "%s %s", heading, sentence));
-}
-
-Strings coverage_notes_in_words(Arena *arena, const Coverage *coverage)
-{
-    Strings lines = {0}, blind_spots = blind_spots_in_words(arena, coverage);
-    for (size_t i = 0; i < blind_spots.count; i++)
-        add_note(arena, &lines, "not seen:", blind_spots.items[i]);
-    add_note(arena, &lines, "the cache key", user_path_in_words(arena, coverage));
-    add_note(arena, &lines, "reruns:", reruns_in_words(arena, coverage));
-    for (size_t i = 0; i < coverage->n_not_rerun; i++)
-        add_note(arena, &lines, "not rerun:", unverified_in_words(arena, coverage->not_rerun[i]));
-    add_note(arena, &lines, "verified:", verified_in_words(arena, coverage));
-    for (size_t i = 0; i < coverage->n_unchanged_conditions; i++)
-        add_note(arena, &lines, "not varied:", coverage->unchanged_conditions[i]);
-    for (size_t i = 0; i < coverage->n_unverified; i++)
-        add_note(arena, &lines,
-                 "not verified:", unverified_in_words(arena, coverage->unverified[i]));
-    return lines;
+    if (coverage->user_path_actions)
+        rows_add(arena, rows, "cache key",
+                 arena_printf(arena,
+                              "holds your own PATH in %s, so others miss the cache; use "
+                              "--incompatible_strict_action_env, without a bare --action_env=PATH",
+                              counted(arena, coverage->user_path_actions, "action")));
 }

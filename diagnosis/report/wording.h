@@ -13,26 +13,31 @@ const char *first_few(Arena *arena, const char *const *items, size_t count, size
 /* "9 of 12 actions traced, 1 cached, 2 run elsewhere". */
 const char *coverage_in_words(Arena *arena, const Coverage *coverage);
 
-/* "//java:lib Javac". */
-const char *action_in_words(Arena *arena, const char *label, const char *mnemonic);
-
-/* "//java:lib Javac: run by worker". */
+/* "//java:lib Javac: run by worker"; "//app:main CppCompile: exit status 1". */
 const char *uncovered_in_words(Arena *arena, const UncoveredAction *action);
+const char *failure_in_words(Arena *arena, const FailedAction *action);
 
-/* "10 actions run again, 2 skipped". Empty unless --verify was asked for. */
-const char *verified_in_words(Arena *arena, const Coverage *coverage);
+/* A line of a table, which each format lays out in its own way. */
+typedef struct {
+    const char *key;   /* "depends on" */
+    const char *value; /* never empty */
+} Row;
 
-/* "//web:fetch Genrule: it uses the network". */
-const char *unverified_in_words(Arena *arena, const UnverifiedAction *action);
+typedef struct {
+    Row *items;
+    size_t count;
+} Rows;
 
-/* "5, of 2 actions, each cut off from ...". Empty if there were none. */
-const char *reruns_in_words(Arena *arena, const Coverage *coverage);
+/* Each appends a row, or one for each value. An empty value is left out. */
+void rows_add(Arena *arena, Rows *rows, const char *key, const char *value);
+void rows_add_each(Arena *arena, Rows *rows, const char *key, const char *const *values,
+                   size_t count);
 
-/* Sentences on what was not seen although the evidence counts as complete. */
-Strings blind_spots_in_words(Arena *arena, const Coverage *coverage);
+/* Appends all that stands between a finding's `why` and its `fix`. */
+void rows_add_evidence(Arena *arena, Rows *rows, const Finding *finding);
 
-/* That the user's own PATH is in the cache key, and the cure. Empty if it is not. */
-const char *user_path_in_words(Arena *arena, const Coverage *coverage);
+/* Appends what was not seen although the evidence counts as complete, and what the reruns did. */
+void rows_add_coverage_notes(Arena *arena, Rows *rows, const Coverage *coverage);
 
-/* All of the last five, a line each, for the formats that have room. */
-Strings coverage_notes_in_words(Arena *arena, const Coverage *coverage);
+/* Appends that the user's own PATH is in the cache key, if it is, and the cure. */
+void rows_add_user_path(Arena *arena, Rows *rows, const Coverage *coverage);

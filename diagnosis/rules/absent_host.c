@@ -19,28 +19,19 @@ static const Access *script_that_needs(const Evidence *evidence, const Observati
                : NULL;
 }
 
-static bool was_found(const Evidence *evidence, const char *name)
-{
-    Occurrences same_name = evidence_found(evidence, name);
-    for (size_t i = 0; i < same_name.count; i++)
-        if (evidence_access(evidence, same_name.items[i])->type != ACCESS__TYPE__FOLDER)
-            return true;
-    return false;
-}
-
-/* A script may discard the shell's complaint. Status 127 straight after the miss still tells. */
+/* A script may discard the shell's complaint, but status 127 right after a miss says as much. */
 static bool ended_the_action(const Evidence *evidence, const Observation *observation)
 {
     return evidence->record->outcome->command_exit_code == STATUS_NOT_FOUND &&
            observation->index + 1 == evidence->record->trace->n_accesses;
 }
 
-/* How it was asked for: by its whole path, or by a name that was searched for. NULL if unnamed. */
+/* How the failure names a missed file: by its path, or by a name that was searched for; or NULL. */
 static const char *name_in_output(const Evidence *evidence, const Observation *observation)
 {
     const Mentions *mentions = evidence_mentions(evidence);
     const char *path = observation->access->requested, *name = path_name(path);
-    if (was_found(evidence, name)) {
+    if (evidence_found_file(evidence, name, 0)) {
         bool named = strstr(mentions->text.bytes, path) && mentions_as_absent(mentions, name);
         return named ? path : NULL;
     }
@@ -115,9 +106,8 @@ bool judge_missing_host_file(const Evidence *evidence, Reporter *out,
     if (!name)
         return false;
     /* A program that is there fails with ENOENT too, if its interpreter is not. */
-    if (access->type == ACCESS__TYPE__FILE)
-        return true;
-    report(evidence, out, access, library ? "the shared library" : "the program", name);
+    if (access->type != ACCESS__TYPE__FILE)
+        report(evidence, out, access, library ? "the shared library" : "the program", name);
     return true;
 }
 
@@ -128,8 +118,8 @@ const char *rule_absent_program(const Evidence *evidence)
         const Access *access = trace->accesses[i];
         const char *name = path_name(access->requested);
         if (access_missed(access) && access_seeks_program(access) &&
-            layout_locate(evidence->layout, access->requested).zone >= ZONE_TOOLCHAIN &&
-            !was_found(evidence, name) && rule_is_set_already(evidence, access, name))
+            layout_zone(evidence->layout, access->requested) >= ZONE_TOOLCHAIN &&
+            !evidence_found_file(evidence, name, 0) && rule_is_set_already(evidence, access, name))
             return name;
     }
     return NULL;

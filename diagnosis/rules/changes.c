@@ -1,6 +1,5 @@
 /* Rules about what an action did to its inputs, or tried to. */
 #include "diagnosis/rules/rule.h"
-#include "proto/action.h"
 
 static bool moves_name(const Access *access)
 {
@@ -46,14 +45,13 @@ bool change_settles_for_reading(const Evidence *evidence, const Observation *obs
     if (access->operation != ACCESS__OPERATION__WRITE || !access->error)
         return false;
     bool both = false, settled = false;
-    Occurrences here = evidence_at(evidence, access_path(access));
-    for (size_t i = 0; i < here.count; i++) {
-        const Access *other = evidence_access(evidence, here.items[i]);
+    for (Walk walk = evidence_at(evidence, access_path(access)); walk_step(&walk);) {
+        const Access *other = walk.access;
         if (other->process != access->process || other->operation != ACCESS__OPERATION__READ)
             continue;
-        both = both || (other->error && here.items[i] + 1 >= observation->index &&
-                        here.items[i] <= observation->index + 1);
-        settled = settled || (!other->error && here.items[i] > observation->index);
+        bool adjoins = walk.index + 1 >= observation->index && walk.index <= observation->index + 1;
+        both |= other->error && adjoins;
+        settled |= !other->error && walk.index > observation->index;
     }
     const char *journal = arena_printf(evidence->arena, "%s-journal", access_path(access));
     settled = settled || evidence_at(evidence, journal).count;

@@ -79,7 +79,7 @@ void denial_note_lack_of_capabilities(const Evidence *evidence, Reporter *out,
     if (!record->survey->caller_is_root || record->confinement->keep_capabilities ||
         access->error != EACCES || observation->location.zone == ZONE_SCRATCH)
         return;
-    const char *shown = layout_display(evidence->layout, access_path(access));
+    const char *shown = evidence_shown(evidence, access);
     Finding *finding =
         rule_report(out, access, shown, "was refused %s by its owner and mode", shown);
     finding->level = FINDING__LEVEL__NOTE;

@@ -1,10 +1,7 @@
 /*
  * Failures that come from one of the ways in which Spinney differs from linux-sandbox, as
- * docs/differences.md lists them. Only a refusal in the trace, or the command's own complaint,
- * counts.
+ * docs/differences.md lists them. Each must have left a sign in the trace.
  */
-#include <unistd.h>
-
 #include "diagnosis/rules/rule.h"
 
 #define USE_EBPF "trace with eBPF (`spinney doctor` says what that needs), or pass --tracer none"
@@ -51,12 +48,9 @@ static bool ran_capable_program(const Evidence *evidence, const Access *access)
 /* ps and its like go through all processes, and pass over what they cannot read. */
 static bool lists_processes(const Evidence *evidence, const Access *access)
 {
-    Occurrences here = evidence_at(evidence, "/proc");
-    for (size_t i = 0; i < here.count; i++) {
-        const Access *other = evidence_access(evidence, here.items[i]);
-        if (other->process == access->process && access_listed(other))
+    for (Walk walk = evidence_at(evidence, "/proc"); walk_step(&walk);)
+        if (walk.access->process == access->process && access_listed(walk.access))
             return true;
-    }
     return false;
 }
 
@@ -71,25 +65,11 @@ static bool was_refused_by_init(const Evidence *evidence, const Access *access)
     return evidence_output_says(evidence, "/proc/1/") || !lists_processes(evidence, access);
 }
 
-static bool is_in_overlay(const Evidence *evidence, const Access *access)
-{
-    return presentation_is_overlay(evidence->record->presentation) &&
-           layout_target(evidence->layout, access);
-}
-
 static bool walked_one_device(const Evidence *evidence, const Access *access)
 {
-    if (!access_listed(access) || !is_in_overlay(evidence, access))
-        return false;
-    const Tool *tool = evidence_tool(evidence, access);
-    return rule_has_argument(evidence, access, tool->stays_on_device_with,
-                             tool->n_stays_on_device_with);
-}
-
-static bool complained_of_overlay(const Evidence *evidence, const Access *access)
-{
-    return string_equal(access->call, "statfs") && is_in_overlay(evidence, access) &&
-           evidence_output_says(evidence, "overlay");
+    return access_listed(access) && presentation_is_overlay(evidence->record->presentation) &&
+           layout_target(evidence->layout, access) &&
+           KNOWN_ARGUMENT(evidence, access, stays_on_device_with);
 }
 
 /* Many programs try io_uring and do without, so that takes the command's own complaint. */
@@ -111,26 +91,6 @@ static const char *interrupted_call(const Evidence *evidence)
     for (size_t i = 0; i < trace->n_gaps; i++)
         if (string_equal(trace->gaps[i]->kind, "interrupted-call"))
             return "EINTR";
-    return NULL;
-}
-
-static const char *refused_typing(const Evidence *evidence)
-{
-    bool named =
-        evidence_output_says(evidence, "TIOCSTI") || evidence_output_says(evidence, "TIOCLINUX");
-    return named && evidence->record->survey->n_terminal_descriptors ? "TIOCSTI" : NULL;
-}
-
-static const char *piped_output(const Evidence *evidence)
-{
-    static const char *const complaints[] = {"not a tty", "not a terminal", "inappropriate ioctl"};
-    const Survey *survey = evidence->record->survey;
-    bool piped = false;
-    for (size_t i = 0; i < survey->n_terminal_descriptors; i++)
-        piped = piped || survey->terminal_descriptors[i] != STDIN_FILENO;
-    for (size_t i = 0; piped && i < COUNT_OF(complaints); i++)
-        if (evidence_output_says(evidence, complaints[i]))
-            return "/dev/stdout";
     return NULL;
 }
 
@@ -166,11 +126,6 @@ static const SandboxDifference differences[] = {
      USE_EBPF},
     {NULL, interrupted_call, "may have had a call fail with",
      "a signal can fail a call of a process under gdb or strace", USE_EBPF},
-    {NULL, refused_typing, "was refused", "the command cannot type into a terminal",
-     "give Spinney no terminal: redirect its input and output"},
-    {NULL, piped_output, "found no terminal at", "output reaches the terminal through a pipe",
-     "run it with `spinney exec` or `spinney shell`"},
-    {complained_of_overlay, NULL, "found an overlay at", "input folders are an overlay", NULL},
 };
 
 /* What came last is nearest to the failure. */
@@ -189,7 +144,7 @@ void review_sandbox_differences(const Evidence *evidence, Reporter *out)
         const Access *access = last_sign(evidence, difference);
         const char *path = difference->find ? difference->find(evidence) : NULL;
         if (access)
-            path = layout_display(evidence->layout, access_path(access));
+            path = evidence_shown(evidence, access);
         if (!path)
             continue;
         Finding *finding = rule_report(out, access, path, "%s %s", difference->event, path);

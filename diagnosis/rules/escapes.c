@@ -1,5 +1,4 @@
 /* Rules about undeclared parts of the tree that an action found outside its forest. */
-#include "bazel/names/exec_root.h"
 #include "bazel/names/label.h"
 #include "diagnosis/rules/python.h"
 #include "diagnosis/rules/rule.h"
@@ -24,7 +23,7 @@ bool judge_undeclared_read(const Evidence *evidence, Reporter *out, const Observ
         finding->why = "Nothing makes Bazel build it first, or rerun this action when it changes.";
     finding->via = route_describe(out, observation);
     rule_need_file(out, finding, access, observation->touched->label);
-    rule_claim_process(out, access);
+    rule_claim_process(out, CLAIM_READER, access);
     return true;
 }
 
@@ -53,8 +52,8 @@ void review_output_links(const Evidence *evidence, Reporter *out)
 static void join_cause(Reporter *out, Finding *finding, const Access *access)
 {
     rule_group_by_folder(out, finding, access);
-    rule_claim_process(out, access);
-    finding->cause = rule_claimed_process(out, access, RULE_BIT(SOURCE_LISTING))->cause;
+    rule_claim_process(out, CLAIM_LISTER, access);
+    finding->cause = rule_claimed_process(out, CLAIM_LISTER, access)->cause;
     rule_follow_read(out, finding, access);
 }
 
@@ -69,7 +68,8 @@ static bool is_in_own_repository(const Evidence *evidence, const char *name)
 
 bool judge_source_listing(const Evidence *evidence, Reporter *out, const Observation *observation)
 {
-    if (!access_listed(observation->access) || is_own_or_elsewhere(evidence, observation))
+    const Access *access = observation->access;
+    if (!access_listed(access) || is_own_or_elsewhere(evidence, observation))
         return false;
     const char *shown = observation_display(evidence, observation);
     if (layout_is_output(evidence->layout, shown) ||
@@ -77,19 +77,20 @@ bool judge_source_listing(const Evidence *evidence, Reporter *out, const Observa
         KNOWN_PATH(evidence_any_tool(evidence), by_products, shown))
         return true;
     const char *folder = string_equal(shown, ".") ? "the workspace's root" : shown;
-    Finding *finding = rule_report(out, observation->access, shown,
-                                   evidence->layout->traits->shares_exec_root
-                                       ? "listed %s, which holds more than its inputs"
-                                       : "listed %s, outside the sandbox",
-                                   folder);
+    Finding *finding;
+    if (evidence->layout->traits->shares_exec_root) {
+        finding =
+            rule_report(out, access, shown, "listed %s, which holds more than its inputs", folder);
+        finding->fix = "pass the files as arguments";
+    } else {
+        finding = rule_report(out, access, shown, "listed %s, outside the sandbox", folder);
+        finding->fix = "list the folder in the sandbox, without resolving links, or pass the "
+                       "files as arguments";
+    }
     finding->via = route_describe(out, observation);
-    finding->fix = evidence->layout->traits->shares_exec_root
-                       ? "pass the files as arguments"
-                       : "list the folder in the sandbox, without resolving links, or pass the "
-                         "files as arguments";
     if (is_in_own_repository(evidence, shown))
         finding->level = FINDING__LEVEL__NOTE;
-    join_cause(out, finding, observation->access);
+    join_cause(out, finding, access);
     return true;
 }
 
@@ -154,7 +155,7 @@ static bool is_passed_on_the_way(const Evidence *evidence, const Observation *ob
 static bool follows_a_listing(const Evidence *evidence, Reporter *out,
                               const Observation *observation, const char *shown)
 {
-    if (!rule_claimed_process(out, observation->access, RULE_BIT(SOURCE_LISTING)))
+    if (!rule_claimed_process(out, CLAIM_LISTER, observation->access))
         return false;
     const char *folder = path_parent(evidence->arena, shown);
     return rule_reported(out, *folder ? folder : ".");
@@ -175,14 +176,11 @@ bool judge_undeclared_stat(const Evidence *evidence, Reporter *out, const Observ
         follows_a_listing(evidence, out, observation, shown))
         return true;
 
-    Finding *finding;
-    if (!file)
-        finding =
-            rule_report(out, access, shown, "probed the folder %s, which holds no input", shown);
-    else if (access->operation == ACCESS__OPERATION__READLINK && !access->error)
-        finding = rule_report(out, access, shown, "read the link %s, which is not an input", shown);
-    else
-        finding = rule_report(out, access, shown, "probed %s, which is not an input", shown);
+    const char *verb = file ? "probed" : "probed the folder";
+    if (file && access->operation == ACCESS__OPERATION__READLINK && !access->error)
+        verb = "read the link";
+    Finding *finding = rule_report(out, access, shown, "%s %s, which %s", verb, shown,
+                                   file ? "is not an input" : "holds no input");
     finding->via = route_describe(out, observation);
     if (file)
         rule_need_file(out, finding, access, observation->touched->label);

@@ -1,11 +1,5 @@
 #include "diagnosis/rules/evidence.h"
 
-#include <string.h>
-
-#include "base/path.h"
-#include "diagnosis/access.h"
-#include "diagnosis/knowledge/names.h"
-
 /* The Survey's lists by path, which only the one pass over the trace needs. */
 typedef struct {
     Table touched, twins;
@@ -124,6 +118,8 @@ static void observe_further(Evidence *evidence, const SurveyIndex *survey,
 {
     const Access *access = observation->access;
     const char *path = access_path(access);
+    if (access->error && evidence->failed && layout_exec_path(evidence->layout, access->requested))
+        observe(evidence, OBSERVED_FOREST_FAILURE, observation);
     if (observation->location.zone == ZONE_FOREST || *path != '/')
         return;
     if (uses_source_folder(evidence, access))
@@ -140,7 +136,7 @@ static void observe_further(Evidence *evidence, const SurveyIndex *survey,
         observe(evidence, OBSERVED_OTHER_ROOT, observation);
 }
 
-/* A survey knows the owners that matter. Where it did not look for any, an inventory stands in. */
+/* A survey has the owners that matter, unless it never looked. Then the inventory stands in. */
 static const HostIndex *owners_of(Arena *arena, const Survey *survey,
                                   const DiagnoseOptions *options)
 {
@@ -154,15 +150,15 @@ static SurveyIndex index_survey(Arena *scratch, Evidence *evidence)
     const Survey *survey = evidence->record->survey;
     SurveyIndex index = {0};
     for (size_t i = 0; i < survey->n_twins; i++)
-        table_insert(scratch, &index.twins, survey->twins[i]->path, NULL)->value = survey->twins[i];
+        table_put(scratch, &index.twins, survey->twins[i]->path, survey->twins[i]);
     for (size_t i = 0; i < survey->n_host_paths; i++)
-        table_insert(evidence->arena, &evidence->host_paths, survey->host_paths[i]->path, NULL)
-            ->value = survey->host_paths[i];
+        table_put(evidence->arena, &evidence->host_paths, survey->host_paths[i]->path,
+                  survey->host_paths[i]);
     for (size_t i = 0; i < survey->n_touched; i++) {
         Touched *touched = survey->touched[i];
         if (*touched->output)
             continue;
-        table_insert(scratch, &index.touched, touched->path, NULL)->value = touched;
+        table_put(scratch, &index.touched, touched->path, touched);
         if (touched->n_inputs)
             table_add(evidence->arena, &evidence->declared, touched->path);
     }

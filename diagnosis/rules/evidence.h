@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "diagnosis/access.h"
 #include "diagnosis/diagnose.h"
 #include "diagnosis/knowledge/mentions.h"
 #include "diagnosis/programs.h"
@@ -15,18 +16,19 @@
 /* The kinds up to OBSERVED_LINK_REFUSED exclude one another. The others can be added to any. */
 typedef enum {
     OBSERVED_NONE,
-    OBSERVED_ESCAPE,        /* something undeclared was found outside the sandbox */
-    OBSERVED_MISS,          /* a failed lookup that has a twin file */
-    OBSERVED_FOLDER_MISS,   /* one that has a twin folder */
-    OBSERVED_CHANGE,        /* tried or made */
-    OBSERVED_CONNECTION,    /* tried or made */
-    OBSERVED_LINK_SEEN,     /* a link of the forest was looked at, or a folder of it was listed */
-    OBSERVED_LINK_REFUSED,  /* a link of the forest was opened with O_NOFOLLOW */
-    OBSERVED_SOURCE_FOLDER, /* an input that was taken for a file was used as a folder */
-    OBSERVED_HOST,          /* a file of the host was read, whose owner is known */
-    OBSERVED_SHARED,        /* a path was used that the command and others can write */
-    OBSERVED_FAILURE,       /* a lookup failed; only if the action did too, or declares nothing */
-    OBSERVED_OTHER_ROOT,    /* a path was used that may lie in another sandbox's execroot */
+    OBSERVED_ESCAPE,         /* something undeclared was found outside the sandbox */
+    OBSERVED_MISS,           /* a failed lookup that has a twin file */
+    OBSERVED_FOLDER_MISS,    /* one that has a twin folder */
+    OBSERVED_CHANGE,         /* tried or made */
+    OBSERVED_CONNECTION,     /* tried or made */
+    OBSERVED_LINK_SEEN,      /* a link of the forest was looked at, or a folder of it was listed */
+    OBSERVED_LINK_REFUSED,   /* a link of the forest was opened with O_NOFOLLOW */
+    OBSERVED_SOURCE_FOLDER,  /* an input that was taken for a file was used as a folder */
+    OBSERVED_HOST,           /* a file of the host was read, whose owner is known */
+    OBSERVED_SHARED,         /* a path was used that the command and others can write */
+    OBSERVED_FAILURE,        /* a lookup failed; only if the action did too, or declares nothing */
+    OBSERVED_FOREST_FAILURE, /* a call of a failed action failed on a path of the forest */
+    OBSERVED_OTHER_ROOT,     /* a path was used that may lie in another sandbox's execroot */
     OBSERVATION_KINDS,
 } ObservationKind;
 
@@ -43,12 +45,6 @@ typedef struct {
     const Observation **items;
     size_t count;
 } Observations;
-
-/* Indices into the trace, in order. */
-typedef struct {
-    const uint32_t *items;
-    size_t count;
-} Occurrences;
 
 typedef struct {
     Arena *arena;   /* the diagnosis's own, for what a finding keeps */
@@ -72,33 +68,39 @@ const Evidence *evidence_gather(Arena *scratch, const Layout *layout, Programs *
 typedef void *IndexMaker(const Evidence *evidence);
 void *evidence_index(const Evidence *evidence, IndexMaker *make);
 
-/* The accesses that ended at a path, and the lookups that found a name in any folder. */
-Occurrences evidence_at(const Evidence *evidence, const char *path);
-Occurrences evidence_found(const Evidence *evidence, const char *name);
-
-/* The position in the list of the first access after `index`. */
-size_t occurrences_after(Occurrences list, size_t index);
-
-/* The first lookup after an observation that found a file whose path ends with `end`; or NULL. */
-const Access *evidence_found_later(const Evidence *evidence, const Observation *observation,
-                                   const char *end);
-
-/* Goes through what one process did around an access. Other processes make no difference to it. */
+/* Some of the trace's accesses: `for (Walk walk = evidence_at(...); walk_step(&walk);)`. */
 typedef struct {
-    const Evidence *evidence;
-    const uint32_t *next;
-    size_t index, steps_left;
+    const Access *access; /* where the last step led */
+    size_t index;         /* its place in the trace */
+    size_t count;         /* of the steps that remain */
+    const Trace *trace;
+    const struct KeyedAccess *rest;
+    bool backwards;
 } Walk;
 
+/* Returns the next access, or NULL at the end. */
+const Access *walk_step(Walk *walk);
+
+/* The accesses that ended at a path; the lookups, from an index on, that found a name anywhere. */
+Walk evidence_at(const Evidence *evidence, const char *path);
+Walk evidence_found(const Evidence *evidence, const char *name, size_t from);
+
+/* What one process did around an access, nearest first, and as far as one search or import goes. */
 Walk evidence_before(const Evidence *evidence, size_t index);
 Walk evidence_after(const Evidence *evidence, size_t index);
 
-/* NULL at the end, or after more steps than one search or import takes. */
-const Access *walk_step(Walk *walk);
+/* The first lookup, from an index on, that found a file whose path ends with `end`; or NULL. */
+const Access *evidence_found_file(const Evidence *evidence, const char *end, size_t from);
 
 static inline const Access *evidence_access(const Evidence *evidence, size_t index)
 {
     return evidence->record->trace->accesses[index];
+}
+
+/* Where an access led, as findings show it. */
+static inline const char *evidence_shown(const Evidence *evidence, const Access *access)
+{
+    return layout_display(evidence->layout, access_path(access));
 }
 
 /* The process that made an access, or the one that it was forked from, which has the arguments. */
@@ -131,4 +133,6 @@ bool evidence_declared(const Evidence *evidence, const Access *access);
 bool evidence_output_says(const Evidence *evidence, const char *text);
 
 Mentions *evidence_mentions(const Evidence *evidence);
-const InputUse *evidence_use(const Evidence *evidence);
+
+/* Whether something got past an input's link, to the file. */
+bool evidence_followed(const Evidence *evidence, const Input *input);

@@ -1,11 +1,7 @@
 #include "diagnosis/rules/experiments.h"
 
-#include "bazel/names/exec_root.h"
-#include "diagnosis/access.h"
-#include "diagnosis/knowledge/knowledge.h"
 #include "diagnosis/redact.h"
-#include "diagnosis/rules/varying.h"
-#include "spawn/policy/finding_rules.h"
+#include "diagnosis/rules/rule.h"
 
 /* The paths that some finding already asks to be declared, other than by a guess. */
 static Table paths_needed(Arena *arena, const Diagnosis *diagnosis)
@@ -19,23 +15,19 @@ static Table paths_needed(Arena *arena, const Diagnosis *diagnosis)
     return paths;
 }
 
-static void word_as_missing(const DiagnosisBuilder *builder, Finding *finding)
+/* Rewords what the rerun read as what the first run lacked. With it, a `cured` action succeeds. */
+static void word_as_lacking(const DiagnosisBuilder *builder, Finding *finding, bool cured)
 {
-    finding->rule = finding_rules[RULE_MISSING_INPUT].name;
-    finding->level = FINDING__LEVEL__ERROR;
-    finding->proof = FINDING__PROOF__FAILS;
-    finding->message = arena_printf(builder->arena, "%s failed without %s, which is not an input",
-                                    builder->subject, finding->path);
-    finding->why = "Run again with undeclared files visible, it used this one and succeeded.";
-}
-
-static void word_as_absent(const DiagnosisBuilder *builder, Finding *finding)
-{
-    finding->rule = finding_rules[RULE_ABSENT_INPUT].name;
-    finding->level = FINDING__LEVEL__WARNING;
-    finding->message = arena_printf(builder->arena, "%s did without %s, which is not an input",
-                                    builder->subject, finding->path);
-    finding->why = "Run again with undeclared files visible, it used this one.";
+    const RuleSummary *rule = &finding_rules[cured ? RULE_MISSING_INPUT : RULE_ABSENT_INPUT];
+    finding->rule = rule->name;
+    finding->level = rule->level;
+    finding->proof = cured ? FINDING__PROOF__FAILS : finding->proof;
+    finding->message = arena_printf(builder->arena, "%s %s without %s, which is not an input",
+                                    builder->subject, cured ? "failed" : "did", finding->path);
+    finding->why = cured
+                       ? "Run again with undeclared files visible, it used this one and succeeded."
+                       : "Run again with undeclared files visible, it used this one.";
+    finding->via = "";
 }
 
 /* A tool reads some files only because they are there, as clang does with module maps. */
@@ -56,11 +48,7 @@ static bool add_discovered(DiagnosisBuilder *builder, const Diagnosis *discovere
         if (!finding_is(finding, RULE_UNDECLARED_READ) || table_find(&needed, finding->path) ||
             is_optional(builder, finding))
             continue;
-        if (cured)
-            word_as_missing(builder, finding);
-        else
-            word_as_absent(builder, finding);
-        finding->via = "";
+        word_as_lacking(builder, finding, cured);
         cause = cause ?: arena_printf(builder->arena, "%s %s", finding->rule, finding->path);
         finding->cause = cause;
         ARENA_PUSH(builder->arena, diagnosis->findings, diagnosis->n_findings, finding);
@@ -89,7 +77,7 @@ bool experiments_refute_missing_input(const Record *record)
            !was_hindered_by_isolation(discovery->trace);
 }
 
-static void apply_discovery(DiagnosisBuilder *builder, const Diagnosis *discovered)
+void experiments_apply_discovery(DiagnosisBuilder *builder, const Diagnosis *discovered)
 {
     const Record *record = builder->record;
     bool cured = !record_succeeded(record) && record_succeeded(record->discovery);
@@ -98,8 +86,8 @@ static void apply_discovery(DiagnosisBuilder *builder, const Diagnosis *discover
     if (!guess || (discovered->n_gaps && !found))
         return;
     /*
-     * A cure without a read, as for an action that only needs a folder to be there, leaves the
-     * guess as the best that is known. A second failure refutes only a guess about an input.
+     * If the rerun succeeded without reading a file, as when only a folder must exist, the guess is
+     * still the best that is known. If it failed again, that refutes only a guess about an input.
      */
     bool settled = cured ? found
                          : finding_is(guess, RULE_PROBABLE_MISSING_INPUT) &&
@@ -125,6 +113,17 @@ static void apply_absences(DiagnosisBuilder *builder, RuleId rule, Absence *cons
         finding->level = finding->proof == FINDING__PROOF__SAME ? FINDING__LEVEL__WARNING
                                                                 : FINDING__LEVEL__ERROR;
     }
+}
+
+void experiments_apply_proofs(DiagnosisBuilder *builder)
+{
+    const Record *record = builder->record;
+    for (size_t i = 0; i < record->n_experiments; i++)
+        apply_absences(builder, RULE_CONFIG_DISCOVERY, record->experiments[i]->absences,
+                       record->experiments[i]->n_absences);
+    if (record->verification)
+        apply_absences(builder, RULE_UNDECLARED_READ, record->verification->absences,
+                       record->verification->n_absences);
 }
 
 /* A rule that does not ask for the default shell environment gets nothing from --action_env. */
@@ -162,74 +161,41 @@ static const char *cure_for_variable(Arena *arena, const Record *record,
                         entry, flag);
 }
 
-/* The program or the library that was not found is on the host after all. */
-static void drop_host_files(Diagnosis *diagnosis)
+/* A variable cures the failure. So a program that was not found is on the host after all. */
+static bool is_refuted_by_variable(const Finding *finding)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < diagnosis->n_findings; i++)
-        if (!finding_is(diagnosis->findings[i], RULE_MISSING_HOST_FILE))
-            diagnosis->findings[kept++] = diagnosis->findings[i];
-    diagnosis->n_findings = kept;
+    return finding->guess || finding_is(finding, RULE_MISSING_HOST_FILE);
 }
 
-static void report_variable(DiagnosisBuilder *builder, const NeededVariable *variable)
+void review_needed_variables(const Evidence *evidence, Reporter *out)
 {
-    Arena *arena = builder->arena;
-    const RuleSummary *rule = &finding_rules[RULE_MISSING_VARIABLE];
-    Finding *finding = diagnosis_add(builder, rule->name, rule->level, variable->name, NULL);
-    if (!finding)
+    const Record *record = evidence->record;
+    const Experiment *experiment = experiments_find(record, EXPERIMENT__KIND__ENVIRONMENT);
+    if (!experiment || !experiment->n_variables)
         return;
-    bool has_another = action_getenv(builder->record->action, variable->name) != NULL;
-    finding->message = arena_printf(arena,
-                                    has_another ? "%s failed because its %s is not your shell's"
-                                                : "%s failed because Bazel does not pass it %s",
-                                    builder->subject, variable->name);
-    finding->why = *variable->standard_value
-                       ? "Run again with that variable, it succeeded. A fixed value is enough."
-                       : "Run again with your value, it succeeded. Passing it on makes it part of "
-                         "the cache key.";
-    finding->fix = cure_for_variable(arena, builder->record, variable);
-}
-
-static void report_kept_input(DiagnosisBuilder *builder, const char *path)
-{
-    const RuleSummary *rule = &finding_rules[RULE_KEPT_BY_WORKER];
-    Finding *finding = diagnosis_add(builder, rule->name, rule->level, path, NULL);
-    if (!finding)
-        return;
-    finding->message =
-        arena_printf(builder->arena, "%s has a worker that keeps %s from one request to the next",
-                     builder->subject, path);
-    finding->why = "After an edit, a worker that is still running uses the old contents.";
-    finding->fix = "move it from the action's inputs to its tools, so that an edit restarts the "
-                   "worker; or have the worker read it for each request";
-}
-
-static void apply_experiment(DiagnosisBuilder *builder, const Experiment *experiment)
-{
-    apply_absences(builder, RULE_CONFIG_DISCOVERY, experiment->absences, experiment->n_absences);
-    if (experiment->n_variables) {
-        diagnosis_drop_guesses(builder->diagnosis);
-        drop_host_files(builder->diagnosis);
+    diagnosis_drop(out->builder->diagnosis, is_refuted_by_variable);
+    for (size_t i = 0; i < experiment->n_variables; i++) {
+        const NeededVariable *variable = experiment->variables[i];
+        Finding *finding = rule_report(out, NULL, variable->name,
+                                       action_getenv(record->action, variable->name)
+                                           ? "failed because its %s is not your shell's"
+                                           : "failed because Bazel does not pass it %s",
+                                       variable->name);
+        if (*variable->standard_value)
+            finding->why = "Run again with that variable, it succeeded. A fixed value is enough.";
+        finding->fix = cure_for_variable(evidence->arena, record, variable);
     }
-    for (size_t i = 0; i < experiment->n_variables; i++)
-        report_variable(builder, experiment->variables[i]);
-    for (size_t i = 0; i < experiment->n_kept_inputs; i++)
-        report_kept_input(builder, experiment->kept_inputs[i]);
 }
 
-void experiments_apply(DiagnosisBuilder *builder, const Rules *rules, const Diagnosis *discovered)
+void review_kept_inputs(const Evidence *evidence, Reporter *out)
 {
-    const Record *record = builder->record;
-    const Verification *verification = record->verification;
-    if (discovered)
-        apply_discovery(builder, discovered);
-    for (size_t i = 0; i < record->n_experiments; i++)
-        apply_experiment(builder, record->experiments[i]);
-    if (verification) {
-        apply_absences(builder, RULE_UNDECLARED_READ, verification->absences,
-                       verification->n_absences);
-        varying_apply(builder, rules);
+    const Experiment *experiment = experiments_find(evidence->record, EXPERIMENT__KIND__WORKER);
+    for (size_t i = 0; experiment && i < experiment->n_kept_inputs; i++) {
+        const char *path = experiment->kept_inputs[i];
+        rule_report(out, NULL, path, "has a worker that keeps %s from one request to the next",
+                    path)
+            ->fix = "move it from the action's inputs to its tools, so that an edit restarts the "
+                    "worker; or have the worker read it for each request";
     }
 }
 
@@ -239,14 +205,6 @@ const Experiment *experiments_find(const Record *record, Experiment__Kind kind)
         if (record->experiments[i]->kind == kind)
             return record->experiments[i];
     return NULL;
-}
-
-uint32_t experiments_count_runs(const Record *record)
-{
-    uint32_t runs = record->verification ? record->verification->runs : 0;
-    for (size_t i = 0; i < record->n_experiments; i++)
-        runs += record->experiments[i]->runs;
-    return runs;
 }
 
 Strings experiments_omitted_in_words(Arena *arena, const Record *record)
@@ -261,9 +219,8 @@ Strings experiments_omitted_in_words(Arena *arena, const Record *record)
     for (size_t i = 0; i < record->n_experiments; i++) {
         const Experiment *experiment = record->experiments[i];
         if (*experiment->obstacle)
-            strings_add(arena, &sentences,
-                        arena_printf(arena, "not tested %s: %s", changes[experiment->kind],
-                                     redact_text(arena, record, experiment->obstacle)));
+            strings_addf(arena, &sentences, "not tested %s: %s", changes[experiment->kind],
+                         redact_text(arena, record, experiment->obstacle));
     }
     return sentences;
 }

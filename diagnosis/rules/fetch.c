@@ -1,6 +1,7 @@
 /* The rule for the commands of repository rules and module extensions. */
 #include "bazel/names/label.h"
 #include "diagnosis/rules/rule.h"
+#include "proto/codec/message.h"
 #include "spawn/policy/match.h"
 
 #define BAZELS_OWN_REPOSITORY "bazel_tools"
@@ -88,17 +89,13 @@ static void report(const Evidence *evidence, Reporter *out, const Access *access
 }
 
 /* git reads dozens of its own files. All of them are one mistake, and watching HEAD mends it. */
-static const char *git_folder_of(Arena *arena, const char *file)
+static const Touched *file_to_watch(Arena *arena, const Touched *touched)
 {
-    const char *at = strstr(file, "/.git/");
-    return at ? arena_bytes(arena, file, at - file + strlen("/.git")) : NULL;
-}
-
-static const Touched *head_of(Arena *arena, const char *git_folder)
-{
-    Touched *head = ARENA_NEW(arena, Touched);
-    *head = (Touched)TOUCHED__INIT;
-    head->path = path_join(arena, git_folder, "HEAD");
+    const char *file = touched_file(touched), *git = strstr(file, "/.git/");
+    if (!git)
+        return touched;
+    Touched *head = message_new(arena, &touched__descriptor);
+    head->path = arena_printf(arena, "%.*s/.git/HEAD", (int)(git - file), file);
     return head;
 }
 
@@ -112,24 +109,18 @@ void review_unwatched_reads(const Evidence *evidence, Reporter *out)
     Table watched = {0}, unjudged = {0};
     for (size_t i = 0; i < fetch->n_watched_files; i++)
         table_add(arena, &watched, fetch->watched_files[i]);
-    for (size_t i = 0; i < record->survey->n_touched; i++) {
-        Touched *touched = record->survey->touched[i];
-        table_insert(arena, &unjudged, touched->path, NULL)->value = touched;
-    }
+    for (size_t i = 0; i < record->survey->n_touched; i++)
+        table_put(arena, &unjudged, record->survey->touched[i]->path, record->survey->touched[i]);
 
     for (size_t i = 0; i < record->trace->n_accesses; i++) {
         const Access *access = record->trace->accesses[i];
         TableEntry *entry = access_read(access) ? table_find(&unjudged, access_path(access)) : NULL;
         if (!entry || !entry->value)
             continue;
-        const Touched *touched = entry->value;
+        const Touched *touched = file_to_watch(arena, entry->value);
         entry->value = NULL;
-        if (evidence_made(evidence, touched->path, i))
+        if (evidence_made(evidence, access_path(access), i))
             continue;
-
-        const char *git_folder = git_folder_of(arena, touched_file(touched));
-        if (git_folder)
-            touched = head_of(arena, git_folder);
         const char *file = touched_file(touched);
         const char *name = layout_display(evidence->layout, file);
         if (!is_watched(fetch, &watched, file) && !is_beyond_watching(evidence, file, name))

@@ -21,8 +21,7 @@ static bool is_listed_in(Arena *arena, const char *list, const char *folder)
 static bool takes_search_path(const char *option)
 {
     static const char *const options[] = {"-I", "-L", "-cp", "-iquote", "-isystem", "-idirafter"};
-    return strings_contain(options, COUNT_OF(options), option) ||
-           (*option == '-' && string_ends_with(option, "path"));
+    return STRING_AMONG(option, options) || (*option == '-' && string_ends_with(option, "path"));
 }
 
 static bool is_given_as_search_path(const Evidence *evidence, const Access *access)
@@ -60,8 +59,7 @@ static bool is_convenience_link(const Action *action, const char *name)
 {
     static const char *const links[] = {"bin", "genfiles", "out", "testlogs"};
     const char *rest = string_after(name, "bazel-");
-    return rest && (strings_contain(links, COUNT_OF(links), rest) ||
-                    string_equal(rest, path_name(action->workspace)));
+    return rest && (STRING_AMONG(rest, links) || string_equal(rest, path_name(action->workspace)));
 }
 
 /* Launchers probe for these to learn how the runfiles are laid out. */
@@ -77,12 +75,10 @@ static bool is_bazels_own(const Evidence *evidence, const char *folder)
 /* A script may look for a folder in several places, of which one is enough. */
 static bool was_found_elsewhere(const Evidence *evidence, const Observation *observation)
 {
-    Occurrences same_name = evidence_found(evidence, path_name(observation->twin->path));
-    for (size_t i = occurrences_after(same_name, observation->index); i < same_name.count; i++) {
-        const char *path = evidence_access(evidence, same_name.items[i])->requested;
-        if (path_ends_with(path, observation->twin->name))
+    const char *name = path_name(observation->twin->path);
+    for (Walk walk = evidence_found(evidence, name, observation->index + 1); walk_step(&walk);)
+        if (path_ends_with(walk.access->requested, observation->twin->name))
             return true;
-    }
     return false;
 }
 
@@ -96,20 +92,14 @@ static bool is_routine_miss(const Evidence *evidence, const Observation *miss)
            was_found_elsewhere(evidence, miss);
 }
 
-void review_absent_folders(const Evidence *evidence, Reporter *out)
+bool judge_absent_folder(const Evidence *evidence, Reporter *out, const Observation *miss)
 {
+    const char *folder = miss->twin->name;
     /* The folders that a failed action missed add nothing to a known cause. */
-    if (evidence->failed && out->failure_explained)
-        return;
-    const Observations *misses = &evidence->observations[OBSERVED_FOLDER_MISS];
-    for (size_t i = 0; i < misses->count; i++) {
-        const Observation *miss = misses->items[i];
-        const char *folder = miss->twin->name;
-        if (is_routine_miss(evidence, miss))
-            continue;
-        Finding *finding =
-            rule_report(out, miss->access, folder,
-                        "looked for the folder %s, which exists but holds no input", folder);
-        finding->fix = "declare the files that it needs from that folder, or stop looking for it";
-    }
+    if ((evidence->failed && out->failure_explained) || is_routine_miss(evidence, miss))
+        return true;
+    rule_report(out, miss->access, folder,
+                "looked for the folder %s, which exists but holds no input", folder)
+        ->fix = "declare the files that it needs from that folder, or stop looking for it";
+    return true;
 }

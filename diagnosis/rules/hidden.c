@@ -65,7 +65,7 @@ bool judge_hidden_by_sandbox(const Evidence *evidence, Reporter *out,
         return false;
     const char *name = path_name(access->requested);
     const char *spelling = mentions_path(evidence_mentions(evidence), access->requested);
-    bool named = spelling && !evidence_found_later(evidence, observation, spelling);
+    bool named = spelling && !evidence_found_file(evidence, spelling, observation->index + 1);
     if (!named && !is_named_by_message(evidence, access))
         return false;
     /* A program on two entries of PATH, or behind a link, is one mistake. */

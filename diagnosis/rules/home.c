@@ -30,7 +30,7 @@ static void *find_home_toolchains(const Evidence *evidence)
             const char *shown = layout_display(evidence->layout, names[j]);
             const char *root = string_after(shown, "~/") ? installation_of(arena, shown) : NULL;
             if (root) /* a virtual environment shares its cause with the interpreter behind it */
-                table_insert(arena, toolchains, root, NULL)->value = (void *)access;
+                table_put(arena, toolchains, root, access);
         }
     }
     return toolchains;
@@ -54,13 +54,10 @@ static void advise(const Evidence *evidence, Reporter *out, Finding *finding, co
     const TableEntry *toolchain = home_toolchain_of(evidence, shown);
     if (toolchain) {
         finding->fix = name_toolchain(arena, toolchain->key);
-        finding->cause =
-            arena_printf(arena, "%s %s", finding->rule,
-                         layout_display(evidence->layout, access_path(toolchain->value)));
+        rule_group(out, finding, evidence_shown(evidence, toolchain->value));
         return;
     }
-    const Tool *tool = evidence_tool(evidence, access);
-    const char *known = knowledge_advice(tool->home_files, tool->n_home_files, shown);
+    const char *known = KNOWN_ADVICE(evidence_tool(evidence, access), home_files, shown);
     const char *folder = path_parent(arena, shown);
     if (known)
         finding->fix = known;
@@ -91,7 +88,7 @@ bool judge_home_read(const Evidence *evidence, Reporter *out, const Observation 
         rule_report(out, access, shown, "%s %s, in the home folder", ran ? "ran" : "read", shown);
     finding->via = route_describe(out, observation);
     advise(evidence, out, finding, access);
-    rule_claim_process(out, access);
+    rule_claim_process(out, CLAIM_READER, access);
     return true;
 }
 

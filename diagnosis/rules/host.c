@@ -43,8 +43,7 @@ bool judge_unowned_host_read(const Evidence *evidence, Reporter *out,
         evidence->arena,
         "declare it through a repository rule, or give the profile toolchain_roots = [%s]",
         rules_quote(evidence->arena, likely_root(evidence, observation)));
-    finding->cause =
-        arena_printf(evidence->arena, "%s %s", finding->rule, observation->package->name);
+    rule_group(out, finding, observation->package->name);
     return true;
 }
 
@@ -64,14 +63,13 @@ static const Twin *copy_in_tree(const Survey *survey, const char *path)
 
 static bool is_foreign_library(const Evidence *evidence, Reporter *out, const Observation *read)
 {
-    if (!read->package || read->location.zone != ZONE_HOST)
-        return false;
-    /* Only its package tells a rare header of the C library from any other. */
-    if (!inventory_has_manager(evidence->owners))
+    /* Without a package manager, a rare header of the C library looks like any other library's. */
+    if (!read->package || read->location.zone != ZONE_HOST ||
+        !inventory_has_manager(evidence->owners))
         return false;
     const char *library = library_read(evidence->programs, evidence->layout, read->access);
     const Tool *tool = evidence_tool(evidence, read->access);
-    /* Where the host stood in for a twin, host-fallback has said more. */
+    /* If the host's file was used in place of the tree's, host-fallback has reported that. */
     return library && !rule_claimed(out, CLAIM_FILE_NAME, path_name(library)) &&
            !KNOWN_NAME(tool, own_packages, read->package->name) &&
            !KNOWN_PATH(tool, harmless_probes, access_path(read->access));
@@ -85,7 +83,7 @@ static Finding *report_library(const Evidence *evidence, Reporter *out, const Ob
     Finding *finding = rule_report(out, read->access, path, "used %s of the host's %s", path,
                                    name_with_version(arena, read->package));
     finding->fix = "bring the library in as a dependency, or allow the package with a path_rule";
-    finding->cause = arena_printf(arena, "%s %s", finding->rule, read->package->name);
+    rule_group(out, finding, read->package->name);
     return finding;
 }
 
@@ -122,7 +120,7 @@ static Table group_by_package(const Evidence *evidence, Reporter *out, PackageUs
         const HostPackage *package = inventory_owner(evidence->options->host, path);
         if (!package || programs_is_watchdog(evidence->programs, observation->access->process))
             continue;
-        TableEntry *entry = table_insert_bytes(arena, &uses, &package, sizeof(package), NULL);
+        TableEntry *entry = table_insert_number(arena, &uses, (uintptr_t)package, NULL);
         PackageUse *use = entry->value = entry->value ?: ARENA_NEW(arena, PackageUse);
         use->package = package;
         use->first = use->first ?: observation->access;
@@ -142,8 +140,7 @@ static void fold_libraries(Arena *arena, PackageUse *use, PackageUse *loader)
     if (use->more_than_libraries || !loader)
         return;
     strings_add(arena, &loader->folded, name_with_version(arena, use->package));
-    for (size_t i = 0; i < use->files.count; i++)
-        strings_add(arena, &loader->files, use->files.items[i]);
+    strings_add_all(arena, &loader->files, &use->files);
     use->files.count = 0;
 }
 
@@ -161,7 +158,7 @@ static void report_package(const Evidence *evidence, Reporter *out, PackageUse *
     finding->files = use->files.items;
     finding->n_files = use->files.count;
     finding->fix = "keep it the same on every machine, or declare a toolchain that brings it";
-    finding->cause = arena_printf(arena, "%s %s", finding->rule, use->package->name);
+    rule_group(out, finding, use->package->name);
 }
 
 void review_host_dependencies(const Evidence *evidence, Reporter *out)

@@ -1,169 +1,145 @@
 /* The half of evidence.h that answers questions about the whole trace. */
 #include <stdlib.h>
-#include <xxhash.h>
+#include <sys/param.h>
 
 #include "diagnosis/rules/rule.h"
 
 enum {
     /* No search for a module or for settings takes one process more accesses than this. */
-    LONGEST_SEARCH = 256,
-    NO_ACCESS = UINT32_MAX,
+    LONGEST_SEARCH = 256
 };
 
 void *evidence_index(const Evidence *evidence, IndexMaker *make)
 {
-    const TableEntry *known = table_find_bytes(evidence->indexes, &make, sizeof(make));
+    const TableEntry *known = table_find_number(evidence->indexes, (uintptr_t)make);
     if (known)
         return known->value;
     void *index = make(evidence);
-    table_insert_bytes(evidence->arena, evidence->indexes, &make, sizeof(make), NULL)->value =
-        index;
+    table_insert_number(evidence->arena, evidence->indexes, (uintptr_t)make, NULL)->value = index;
     return index;
 }
 
-/* Accesses in the order of a key's hash. A Table of lists would take thirty times the memory. */
-typedef struct {
-    uint64_t *hashes; /* by access */
-    uint32_t *order;
-    size_t count;
-} SortedAccesses;
+/* An index of the trace is a sorted array of these. A Table of lists would take far more memory. */
+typedef struct KeyedAccess {
+    uint64_t key;
+    size_t index;
+} KeyedAccess;
 
-static uint64_t hash_of(const char *key)
+static int compare_keyed(const void *left, const void *right)
 {
-    return XXH3_64bits(key, strlen(key));
+    const KeyedAccess *a = left, *b = right;
+    if (a->key != b->key)
+        return a->key < b->key ? -1 : 1;
+    return (a->index > b->index) - (a->index < b->index);
 }
 
-static int compare_accesses(const void *left, const void *right, void *context)
-{
-    const uint64_t *hashes = context;
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    if (hashes[a] != hashes[b])
-        return hashes[a] < hashes[b] ? -1 : 1;
-    return a < b ? -1 : a > b;
-}
-
-static SortedAccesses *sort_accesses(const Evidence *evidence, bool by_name)
+static KeyedAccess *sort_by(const Evidence *evidence, uint64_t (*key_of)(const Access *))
 {
     const Trace *trace = evidence->record->trace;
-    SortedAccesses *sorted = ARENA_NEW(evidence->arena, SortedAccesses);
-    sorted->hashes = ARENA_ARRAY(evidence->scratch, uint64_t, trace->n_accesses);
-    sorted->order = ARENA_ARRAY(evidence->scratch, uint32_t, trace->n_accesses);
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
-        if (by_name && !access_found(access))
-            continue;
-        sorted->hashes[i] = hash_of(by_name ? path_name(access->requested) : access_path(access));
-        sorted->order[sorted->count++] = i;
-    }
-    qsort_r(sorted->order, sorted->count, sizeof(uint32_t), compare_accesses, sorted->hashes);
+    KeyedAccess *sorted = ARENA_ARRAY(evidence->scratch, KeyedAccess, trace->n_accesses);
+    for (size_t i = 0; i < trace->n_accesses; i++)
+        sorted[i] = (KeyedAccess){key_of(trace->accesses[i]), i};
+    qsort(sorted, trace->n_accesses, sizeof(*sorted), compare_keyed);
     return sorted;
+}
+
+static uint64_t path_key(const Access *access)
+{
+    return string_hash(0, access_path(access));
+}
+
+static uint64_t found_name_key(const Access *access)
+{
+    return access_found(access) ? string_hash(0, path_name(access->requested)) : 0;
+}
+
+static uint64_t process_key(const Access *access)
+{
+    return access->process;
 }
 
 static void *sort_by_path(const Evidence *evidence)
 {
-    return sort_accesses(evidence, false);
+    return sort_by(evidence, path_key);
 }
 
-static void *sort_by_name(const Evidence *evidence)
+static void *sort_by_found_name(const Evidence *evidence)
 {
-    return sort_accesses(evidence, true);
+    return sort_by(evidence, found_name_key);
 }
 
-/* How many accesses have a hash that is less than this one, or with `inclusive` equal to it. */
-static size_t count_below(const SortedAccesses *sorted, uint64_t hash, bool inclusive)
+static void *sort_by_process(const Evidence *evidence)
 {
-    size_t low = 0, high = sorted->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        uint64_t here = sorted->hashes[sorted->order[middle]];
-        if (here < hash || (inclusive && here == hash))
-            low = middle + 1;
-        else
-            high = middle;
+    return sort_by(evidence, process_key);
+}
+
+/* The first entry that does not come before `wanted`. */
+static const KeyedAccess *lower_bound(const KeyedAccess *first, size_t count, KeyedAccess wanted)
+{
+    while (count) {
+        size_t half = count / 2;
+        bool is_before = compare_keyed(&first[half], &wanted) < 0;
+        first += is_before ? half + 1 : 0;
+        count = is_before ? count - half - 1 : half;
     }
-    return low;
+    return first;
 }
 
-static Occurrences look_up(const SortedAccesses *sorted, const char *key)
-{
-    uint64_t hash = hash_of(key);
-    size_t first = count_below(sorted, hash, false);
-    return (Occurrences){sorted->order + first, count_below(sorted, hash, true) - first};
-}
-
-Occurrences evidence_at(const Evidence *evidence, const char *path)
-{
-    return look_up(evidence_index(evidence, sort_by_path), path);
-}
-
-Occurrences evidence_found(const Evidence *evidence, const char *name)
-{
-    return look_up(evidence_index(evidence, sort_by_name), name);
-}
-
-size_t occurrences_after(Occurrences list, size_t index)
-{
-    size_t low = 0, high = list.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (list.items[middle] <= index)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-const Access *evidence_found_later(const Evidence *evidence, const Observation *observation,
-                                   const char *end)
-{
-    Occurrences same_name = evidence_found(evidence, path_name(end));
-    for (size_t i = occurrences_after(same_name, observation->index); i < same_name.count; i++) {
-        const Access *later = evidence_access(evidence, same_name.items[i]);
-        if (later->type != ACCESS__TYPE__FOLDER && path_ends_with(later->requested, end))
-            return later;
-    }
-    return NULL;
-}
-
-/* For each access, the one that its process made before it; then for each, the one after it. */
-static void *chain_by_process(const Evidence *evidence)
+/* The accesses with one key, from index `from` up to but not including `to`. */
+static Walk walk_over(const Evidence *evidence, IndexMaker *sort, uint64_t key, size_t from,
+                      size_t to)
 {
     const Trace *trace = evidence->record->trace;
-    uint32_t *before = ARENA_ARRAY(evidence->scratch, uint32_t, 2 * trace->n_accesses);
-    uint32_t *after = before + trace->n_accesses;
-    uint32_t *latest = ARENA_ARRAY(evidence->scratch, uint32_t, trace->n_processes);
-    for (size_t i = 0; i < trace->n_processes; i++)
-        latest[i] = NO_ACCESS;
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        before[i] = latest[trace->accesses[i]->process];
-        after[i] = NO_ACCESS;
-        if (before[i] != NO_ACCESS)
-            after[before[i]] = i;
-        latest[trace->accesses[i]->process] = i;
-    }
-    return before;
+    const KeyedAccess *sorted = evidence_index(evidence, sort);
+    const KeyedAccess *first = lower_bound(sorted, trace->n_accesses, (KeyedAccess){key, from});
+    const KeyedAccess *end = lower_bound(sorted, trace->n_accesses, (KeyedAccess){key, to});
+    return (Walk){.count = end - first, .trace = trace, .rest = first};
+}
+
+Walk evidence_at(const Evidence *evidence, const char *path)
+{
+    return walk_over(evidence, sort_by_path, string_hash(0, path), 0, SIZE_MAX);
+}
+
+Walk evidence_found(const Evidence *evidence, const char *name, size_t from)
+{
+    return walk_over(evidence, sort_by_found_name, string_hash(0, name), from, SIZE_MAX);
 }
 
 Walk evidence_before(const Evidence *evidence, size_t index)
 {
-    return (Walk){evidence, evidence_index(evidence, chain_by_process), index, LONGEST_SEARCH};
+    uint32_t process = evidence_access(evidence, index)->process;
+    Walk walk = walk_over(evidence, sort_by_process, process, 0, index);
+    walk.rest += walk.count - MIN(walk.count, LONGEST_SEARCH);
+    walk.count = MIN(walk.count, LONGEST_SEARCH);
+    walk.backwards = true;
+    return walk;
 }
 
 Walk evidence_after(const Evidence *evidence, size_t index)
 {
-    Walk walk = evidence_before(evidence, index);
-    walk.next += evidence->record->trace->n_accesses;
+    uint32_t process = evidence_access(evidence, index)->process;
+    Walk walk = walk_over(evidence, sort_by_process, process, index + 1, SIZE_MAX);
+    walk.count = MIN(walk.count, LONGEST_SEARCH);
     return walk;
 }
 
 const Access *walk_step(Walk *walk)
 {
-    if (!walk->steps_left || walk->next[walk->index] == NO_ACCESS)
+    if (!walk->count)
         return NULL;
-    walk->steps_left--;
-    walk->index = walk->next[walk->index];
-    return evidence_access(walk->evidence, walk->index);
+    walk->count--;
+    walk->index = walk->backwards ? walk->rest[walk->count].index : (walk->rest++)->index;
+    return walk->access = walk->trace->accesses[walk->index];
+}
+
+const Access *evidence_found_file(const Evidence *evidence, const char *end, size_t from)
+{
+    for (Walk walk = evidence_found(evidence, path_name(end), from); walk_step(&walk);)
+        if (walk.access->type != ACCESS__TYPE__FOLDER &&
+            path_ends_with(walk.access->requested, end))
+            return walk.access;
+    return NULL;
 }
 
 bool evidence_declared(const Evidence *evidence, const Access *access)
@@ -194,12 +170,10 @@ bool evidence_output_says(const Evidence *evidence, const char *text)
 
 static void *find_use(const Evidence *evidence)
 {
-    InputUse *use = ARENA_NEW(evidence->arena, InputUse);
-    *use = use_of(evidence->layout);
-    return use;
+    return use_of(evidence->layout);
 }
 
-const InputUse *evidence_use(const Evidence *evidence)
+bool evidence_followed(const Evidence *evidence, const Input *input)
 {
-    return evidence_index(evidence, find_use);
+    return use_followed(evidence_index(evidence, find_use), input);
 }

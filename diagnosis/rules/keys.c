@@ -1,7 +1,7 @@
 /* Rules about a cache key that differs on every machine, or that should and does not. */
 #include "diagnosis/rules/rule.h"
 
-static void report_paths_in_inputs(const Evidence *evidence, Reporter *out)
+void review_machine_specific_inputs(const Evidence *evidence, Reporter *out)
 {
     const Survey *survey = evidence->record->survey;
     for (size_t i = 0; i < survey->n_paths_in_inputs; i++) {
@@ -15,12 +15,6 @@ static void report_paths_in_inputs(const Evidence *evidence, Reporter *out)
         finding->fix = "make its repository rule write a relative path, or find the file through "
                        "runfiles";
     }
-}
-
-void review_machine_specific_inputs(const Evidence *evidence, Reporter *out)
-{
-    const Survey *survey = evidence->record->survey;
-    report_paths_in_inputs(evidence, out);
     for (size_t i = 0; i < survey->n_local_bytecode; i++) {
         const char *path = survey->local_bytecode[i];
         Finding *finding = rule_report(

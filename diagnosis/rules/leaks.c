@@ -3,14 +3,9 @@
 
 static const char *place_in_words(EmbeddedPath__Place place)
 {
-    switch (place) {
-    case EMBEDDED_PATH__PLACE__OUTPUT_BASE:
+    if (place == EMBEDDED_PATH__PLACE__OUTPUT_BASE)
         return "the output base";
-    case EMBEDDED_PATH__PLACE__WORKSPACE:
-        return "the workspace";
-    default:
-        return "its sandbox";
-    }
+    return place == EMBEDDED_PATH__PLACE__WORKSPACE ? "the workspace" : "its sandbox";
 }
 
 static const char *cure_for_embedded(const Evidence *evidence, const Access *writer)
@@ -21,8 +16,7 @@ static const char *cure_for_embedded(const Evidence *evidence, const Access *wri
          !fix && process >= 0; process = programs_image(trace, trace->processes[process]->parent))
         fix = knowledge_varying_fix(evidence->arena, evidence->options->rules,
                                     path_name(trace->processes[process]->program), "path");
-    return rule_or_seal(evidence->arena, evidence->record,
-                        fix ?: "write paths relative to the execroot");
+    return rule_or_sealed_profile(evidence, fix ?: "write paths relative to the execroot");
 }
 
 void review_embedded_paths(const Evidence *evidence, Reporter *out)
@@ -31,8 +25,8 @@ void review_embedded_paths(const Evidence *evidence, Reporter *out)
     for (size_t i = 0; i < survey->n_embedded_paths; i++) {
         const EmbeddedPath *embedded = survey->embedded_paths[i];
         /* An archive of links holds their targets, and link-not-followed has said so. */
-        bool of_link = rule_claimed(out, CLAIM_FOLDER, NULL) &&
-                       embedded->place != EMBEDDED_PATH__PLACE__SANDBOX;
+        bool of_link =
+            out->claims[CLAIM_FOLDER].count && embedded->place != EMBEDDED_PATH__PLACE__SANDBOX;
         if (of_link || KNOWN_PATH(evidence_any_tool(evidence), logs, embedded->output))
             continue;
         const Access *writer = rule_maker_of(evidence, embedded->output);
@@ -43,8 +37,7 @@ void review_embedded_paths(const Evidence *evidence, Reporter *out)
             arena_printf(evidence->arena, "at byte %llu", (unsigned long long)embedded->offset);
         finding->fix = cure_for_embedded(evidence, writer);
         if (writer)
-            finding->cause =
-                arena_printf(evidence->arena, "%s by %s", finding->rule, finding->program);
+            rule_group_by_program(out, finding);
     }
 }
 
@@ -81,7 +74,7 @@ void review_other_sandboxes(const Evidence *evidence, Reporter *out)
         Finding *finding =
             rule_report(out, lookup->access, shown,
                         "looked for %s in the sandbox of an earlier action", exec_path);
-        finding->via = layout_display(evidence->layout, access_path(lookup->access));
+        finding->via = evidence_shown(evidence, lookup->access);
         finding->fix =
             "make the action that produced that input write relative paths, or use runfiles";
         cause = cause ?: diagnosis_cause(evidence->arena, finding);

@@ -8,9 +8,8 @@ enum {
 /* A listing gives each entry's type, and no trace shows whether a program went by that. */
 static bool skips_links(const Evidence *evidence, const Access *access)
 {
-    const Tool *tool = evidence_tool(evidence, access);
-    return rule_has_argument(evidence, access, tool->skips_links_with, tool->n_skips_links_with) &&
-           !rule_has_argument(evidence, access, tool->keeps_links_with, tool->n_keeps_links_with);
+    return KNOWN_ARGUMENT(evidence, access, skips_links_with) &&
+           !KNOWN_ARGUMENT(evidence, access, keeps_links_with);
 }
 
 static void *new_table(const Evidence *evidence)
@@ -41,7 +40,7 @@ static size_t count_neglected(const Evidence *evidence, const char *folder)
                                   arena_bytes(evidence->arena, path, slash - path), &deeper);
             i += deeper ? deeper - 1 : 0;
         } else if (layout_is_link(evidence->layout, inputs[i])) {
-            if (use_followed(evidence_use(evidence), inputs[i]))
+            if (evidence_followed(evidence, inputs[i]))
                 return 0;
             links++;
         }
@@ -49,17 +48,18 @@ static size_t count_neglected(const Evidence *evidence, const char *folder)
     return known->number = links;
 }
 
-static void advise(const Evidence *evidence, Finding *finding, const Access *access)
+static void advise(Reporter *out, Finding *finding, const Access *access)
 {
+    const Evidence *evidence = out->evidence;
     const char *known = evidence_tool(evidence, access)->follows_links_with;
     const char *fix = *known ? known : "make the tool follow links";
-    if (rule_can_seal(evidence->record))
+    if (rule_can_advise_sealed(evidence))
         fix = arena_printf(evidence->arena,
                            "%s, or stage real files with the profile \"sealed\" or --stage files "
                            "(--spinney_stage=files under Bazel)",
                            fix);
     finding->fix = fix;
-    finding->cause = arena_printf(evidence->arena, "%s by %s", finding->rule, finding->program);
+    rule_group_by_program(out, finding);
 }
 
 static const Input *link_at(const Evidence *evidence, const char *exec_path, const Access *access)
@@ -86,7 +86,7 @@ static bool judge_refusal(const Evidence *evidence, Reporter *out, const Observa
 {
     const Access *access = observation->access;
     const Mentions *mentions = evidence_mentions(evidence);
-    bool followed = use_followed(evidence_use(evidence), input);
+    bool followed = evidence_followed(evidence, input);
     if (!mentions_path(mentions, access->requested) ||
         evidence_tool(evidence, access)->shows_links || (followed && !speaks_of_links(evidence)))
         return false;
@@ -97,12 +97,12 @@ static bool judge_refusal(const Evidence *evidence, Reporter *out, const Observa
         rule_report(out, access, input->path,
                     "failed over its input %s, which it found to be a link", input->path);
     finding->why = "Inputs are links in the sandbox, and this tool takes only regular files.";
-    advise(evidence, finding, access);
+    advise(out, finding, access);
     out->failure_explained = true;
     return true;
 }
 
-/* gcc resolves the link of its source. For so few links, a search is cheaper than an index. */
+/* gcc reads its source's link, and then the source. For so few links a search beats an index. */
 static bool is_one_of_few_and_read(const Evidence *evidence, const Observation *observation)
 {
     const Trace *trace = evidence->record->trace;
@@ -127,7 +127,7 @@ bool judge_link_not_followed(const Evidence *evidence, Reporter *out,
     const Input *input = link_at(evidence, path, access);
     if (input && evidence->failed)
         return judge_refusal(evidence, out, observation, input);
-    if (!input || use_followed(evidence_use(evidence), input))
+    if (!input || evidence_followed(evidence, input))
         return true;
     /* Any walk calls lstat on the links that it passes. Only readlink shows that one was copied. */
     const char *folder = path_parent(evidence->arena, path);
@@ -135,48 +135,39 @@ bool judge_link_not_followed(const Evidence *evidence, Reporter *out,
     bool copied = access->operation == ACCESS__OPERATION__READLINK && !tool->shows_links;
     if (tool->only_removes || (!copied && !count_neglected(evidence, folder)))
         return true;
-    advise(evidence, rule_report(out, access, path, "saw its input %s only as a link", path),
-           access);
+    advise(out, rule_report(out, access, path, "saw its input %s only as a link", path), access);
     rule_claim(out, CLAIM_FOLDER, folder);
     return true;
 }
 
-static void judge_listing(const Evidence *evidence, Reporter *out, const Observation *observation)
+bool judge_links_skipped(const Evidence *evidence, Reporter *out, const Observation *observation)
 {
     const char *folder = observation->location.name;
-    if ((evidence->failed && !rule_may_guess(out)) || !skips_links(evidence, observation->access) ||
-        rule_claimed(out, CLAIM_FOLDER, folder) || !count_neglected(evidence, folder))
-        return;
+    if (!access_listed(observation->access) || (evidence->failed && !rule_may_guess(out)) ||
+        !skips_links(evidence, observation->access) || rule_claimed(out, CLAIM_FOLDER, folder) ||
+        !count_neglected(evidence, folder))
+        return false;
     const char *shown = *folder ? folder : ".";
     Finding *finding = rule_report(out, observation->access, shown,
                                    "listed %s, and opened none of its inputs there", shown);
-    advise(evidence, finding, observation->access);
+    advise(out, finding, observation->access);
     if (evidence->failed)
         rule_mark_guess(out, finding);
+    return true;
 }
 
 /* An open with O_NOFOLLOW fails on a link. */
-static void judge_open(const Evidence *evidence, Reporter *out, const Observation *observation)
+bool judge_link_refused(const Evidence *evidence, Reporter *out, const Observation *observation)
 {
     const Access *access = observation->access;
     const Input *input = link_at(evidence, observation->location.name, access);
     if (!input || skips_links(evidence, access) ||
-        (!evidence->failed && use_followed(evidence_use(evidence), input)))
-        return;
-    advise(evidence,
+        (!evidence->failed && evidence_followed(evidence, input)))
+        return false;
+    advise(out,
            rule_report(out, access, input->path,
                        "would not open its input %s, because that is a link", input->path),
            access);
     out->failure_explained |= evidence->failed;
-}
-
-void review_links(const Evidence *evidence, Reporter *out)
-{
-    const Observations *refused = &evidence->observations[OBSERVED_LINK_REFUSED];
-    for (size_t i = 0; i < refused->count; i++)
-        judge_open(evidence, out, refused->items[i]);
-    const Observations *links_seen = &evidence->observations[OBSERVED_LINK_SEEN];
-    for (size_t i = 0; i < links_seen->count; i++)
-        if (access_listed(links_seen->items[i]->access))
-            judge_listing(evidence, out, links_seen->items[i]);
+    return true;
 }

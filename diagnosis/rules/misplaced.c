@@ -1,33 +1,9 @@
 /* The rule about an input that is there, but under another name, path or mode than is wanted. */
-#include "diagnosis/knowledge/missing_modules.h"
 #include "diagnosis/rules/rule.h"
 
 enum {
     STATUS_CANNOT_RUN = 126 /* of a shell */
 };
-
-static const char *source_of(const Evidence *evidence, const Input *input)
-{
-    return layout_source_name(evidence->layout, input) ?: input->path;
-}
-
-/* The calls that failed on a path of the forest, if the action failed too. */
-static void *gather_failures(const Evidence *evidence)
-{
-    const Trace *trace = evidence->record->trace;
-    Observations *failures = ARENA_NEW(evidence->scratch, Observations);
-    for (size_t i = 0; evidence->failed && i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
-        if (!access->error || !layout_exec_path(evidence->layout, access->requested))
-            continue;
-        Observation *failure = ARENA_NEW(evidence->scratch, Observation);
-        *failure = (Observation){.access = access,
-                                 .index = i,
-                                 .location = layout_locate(evidence->layout, access->requested)};
-        ARENA_PUSH(evidence->scratch, failures->items, failures->count, failure);
-    }
-    return failures;
-}
 
 static bool report_mode(const Evidence *evidence, Reporter *out, const Observation *observation)
 {
@@ -41,7 +17,7 @@ static bool report_mode(const Evidence *evidence, Reporter *out, const Observati
                     evidence_output_says(evidence, "EACCES");
     if (!input || input->directory || !is_fatal)
         return false;
-    const char *name = source_of(evidence, input);
+    const char *name = layout_input_name(evidence->layout, input);
     rule_report(out, access, name, "failed to run its input %s, which is not executable", name)
         ->fix = exec_path_within_external(name)
                     ? "chmod +x it in its repository rule, as with patch_cmds"
@@ -64,7 +40,7 @@ bool judge_misplaced_library(const Evidence *evidence, Reporter *out,
     const char *name = path_name(observation->access->requested);
     if (!access_missed(observation->access) || !path_is_shared_library(name) ||
         !mentions_as_absent(evidence_mentions(evidence), name) ||
-        evidence_found(evidence, name).count)
+        evidence_found(evidence, name, 0).count)
         return false;
     const Input *best = NULL;
     for (size_t i = 0; i < action->n_inputs; i++) {
@@ -75,7 +51,7 @@ bool judge_misplaced_library(const Evidence *evidence, Reporter *out,
     if (!best || rule_claimed(out, CLAIM_FILE_NAME, name))
         return best != NULL;
 
-    const char *source = source_of(evidence, best);
+    const char *source = layout_input_name(evidence->layout, best);
     bool has_name = string_equal(path_name(best->path), name);
     Finding *finding =
         rule_report(out, observation->access, source,
@@ -112,15 +88,12 @@ static bool report_empty_folder(const Evidence *evidence, Reporter *out,
     return true;
 }
 
-void review_misplaced_inputs(const Evidence *evidence, Reporter *out)
+bool judge_misplaced_input(const Evidence *evidence, Reporter *out, const Observation *failure)
 {
-    const Observations *failures = evidence_index(evidence, gather_failures);
-    for (size_t i = 0; i < failures->count; i++)
-        if (!report_mode(evidence, out, failures->items[i]))
-            report_empty_folder(evidence, out, failures->items[i]);
+    return report_mode(evidence, out, failure) || report_empty_folder(evidence, out, failure);
 }
 
-/* The one input that a name would be from another root. NULL if there is none, or several. */
+/* The one input that a path would name if it started in another folder; or NULL. */
 static const Input *input_spelt(const Evidence *evidence, const char *spelling)
 {
     const Action *action = evidence->record->action;
@@ -131,11 +104,11 @@ static const Input *input_spelt(const Evidence *evidence, const char *spelling)
         const Input *input = action->inputs[i];
         if (!string_equal(path_name(input->path), path_name(spelling)))
             continue;
-        const char *source = source_of(evidence, input);
+        const char *source = layout_input_name(evidence->layout, input);
         const char *short_path = exec_path_within_configuration(source) ?: source;
         if (!path_ends_with(input->path, spelling) && !path_ends_with(spelling, short_path))
             continue;
-        if (found && !string_equal(source_of(evidence, found), source))
+        if (found && !string_equal(layout_input_name(evidence->layout, found), source))
             return NULL;
         found = found ?: input;
     }
@@ -146,9 +119,9 @@ static bool report_other_path(const Evidence *evidence, Reporter *out, const Acc
                               const char *spelling)
 {
     const Input *input = input_spelt(evidence, spelling);
-    if (!input || use_followed(evidence_use(evidence), input))
+    if (!input || evidence_followed(evidence, input))
         return false;
-    const char *name = source_of(evidence, input);
+    const char *name = layout_input_name(evidence->layout, input);
     const char *asked = *spelling == '/' ? layout_display(evidence->layout, spelling) : spelling;
     Finding *finding = rule_report(out, access, name,
                                    "failed for want of %s, which may be its input %s", asked, name);
@@ -172,16 +145,18 @@ static void report_from_root(const Evidence *evidence, Reporter *out, const Acce
     rule_mark_guess(out, finding);
 }
 
-static bool report_miss(const Evidence *evidence, Reporter *out, const Observation *miss)
+bool judge_other_path(const Evidence *evidence, Reporter *out, const Observation *miss)
 {
     const Access *access = miss->access;
     const Mentions *mentions = evidence_mentions(evidence);
-    if (!access_missed(access) || !mentions_as_absent(mentions, path_name(access->requested)) ||
-        layout_is_output(evidence->layout, miss->location.name) ||
+    if (!rule_may_guess(out) || !access_missed(access) ||
+        !mentions_as_absent(mentions, path_name(access->requested)) ||
+        layout_is_output(evidence->layout,
+                         layout_locate(evidence->layout, access->requested).name) ||
         rule_is_for_scratch(evidence, miss))
         return false;
     const char *spelling = mentions_path(mentions, access->requested);
-    if (!spelling || evidence_found_later(evidence, miss, spelling))
+    if (!spelling || evidence_found_file(evidence, spelling, miss->index + 1))
         return false;
     if (report_other_path(evidence, out, access, spelling))
         return true;
@@ -192,33 +167,18 @@ static bool report_miss(const Evidence *evidence, Reporter *out, const Observati
     return twin != NULL;
 }
 
-/* Python and javac go by listings, so only their words say what they lack. */
-static bool report_module(const Evidence *evidence, Reporter *out, size_t process)
+/* Python and javac go by listings, so only their complaints say which module they lack. */
+void review_other_module_paths(const Evidence *evidence, Reporter *out)
 {
-    const Tool *tool = programs_tool(evidence->programs, process);
-    Strings files =
-        missing_modules_of(evidence_mentions(evidence), &evidence->programs->knowledge, tool)
-            ->files;
-    for (size_t i = 0; i < files.count; i++)
-        if (report_other_path(evidence, out, access_standing_for(evidence->arena, process),
-                              files.items[i]))
-            return true;
-    return false;
-}
-
-void review_other_paths(const Evidence *evidence, Reporter *out)
-{
-    const Observations *failures = evidence_index(evidence, gather_failures);
-    const Trace *trace = evidence->record->trace;
-    for (size_t i = 0; rule_may_guess(out) && i < failures->count; i++)
-        if (report_miss(evidence, out, failures->items[i]))
-            return;
     Table tools = {0};
-    for (size_t i = 0; rule_may_guess(out) && i < trace->n_processes; i++) {
-        const Tool *tool = programs_tool(evidence->programs, i);
+    for (size_t i = 0; rule_may_guess(out) && i < evidence->record->trace->n_processes; i++) {
+        const Access *access = access_standing_for(evidence->arena, i);
         bool is_new;
-        table_insert_bytes(evidence->scratch, &tools, &tool, sizeof(tool), &is_new);
-        if (is_new && report_module(evidence, out, i))
-            return;
+        table_insert_number(evidence->scratch, &tools, (uintptr_t)evidence_tool(evidence, access),
+                            &is_new);
+        Strings files = is_new ? rule_missing_modules(evidence, access) : (Strings){0};
+        for (size_t j = 0; j < files.count; j++)
+            if (report_other_path(evidence, out, access, files.items[j]))
+                return;
     }
 }

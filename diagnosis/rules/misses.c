@@ -3,14 +3,13 @@
 #include "diagnosis/rules/python.h"
 #include "diagnosis/rules/rule.h"
 
-/* To make or remove a file, tools first see whether it is there. To remove it, none opens it. */
+/* Tools look for a file before they make or remove it, though none opens it only to remove it. */
 bool rule_is_for_scratch(const Evidence *evidence, const Observation *observation)
 {
     Access__Operation operation = observation->access->operation;
     bool is_probe = operation != ACCESS__OPERATION__READ && operation != ACCESS__OPERATION__EXEC;
-    Occurrences here = evidence_at(evidence, access_path(observation->access));
-    for (size_t i = 0; i < here.count; i++) {
-        const Access *access = evidence_access(evidence, here.items[i]);
+    for (Walk walk = evidence_at(evidence, access_path(observation->access)); walk_step(&walk);) {
+        const Access *access = walk.access;
         /* A rename, unlike a removal, needs the file. */
         bool removal = access->operation == ACCESS__OPERATION__REMOVE && !*access->other;
         if (access_is_change(access) && (!access->error || (removal && is_probe)))
@@ -19,7 +18,7 @@ bool rule_is_for_scratch(const Evidence *evidence, const Observation *observatio
     return evidence_tool(evidence, observation->access)->only_removes;
 }
 
-static Strings missing_module_files(const Evidence *evidence, const Access *access)
+Strings rule_missing_modules(const Evidence *evidence, const Access *access)
 {
     const Knowledge *knowledge = &evidence->programs->knowledge;
     const Tool *tool = evidence_tool(evidence, access);
@@ -29,7 +28,7 @@ static Strings missing_module_files(const Evidence *evidence, const Access *acce
 /* The end of the missed path that is the file of a module which the tool calls missing; or NULL. */
 static const char *spelling_as_module(const Evidence *evidence, const Observation *observation)
 {
-    Strings paths = missing_module_files(evidence, observation->access);
+    Strings paths = rule_missing_modules(evidence, observation->access);
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = paths.items[i];
         while (string_after(path, "../"))
@@ -71,9 +70,8 @@ static Finding *report_miss(const Evidence *evidence, Reporter *out, const Obser
         rule_report(out, observation->access, twin->name,
                     "looked for %s, which exists but is not an input%s", twin->name, outcome);
     if (twin->beside_copy)
-        finding->via =
-            arena_printf(evidence->arena, "a copy of its inputs, as %s",
-                         layout_display(evidence->layout, access_path(observation->access)));
+        finding->via = arena_printf(evidence->arena, "a copy of its inputs, as %s",
+                                    evidence_shown(evidence, observation->access));
     else if (!string_equal(twin->path, twin->name))
         finding->via = arena_printf(evidence->arena, "its runfiles, as %s", twin->path);
     rule_need_file(out, finding, observation->access, twin->label);
@@ -83,7 +81,7 @@ static Finding *report_miss(const Evidence *evidence, Reporter *out, const Obser
 /* The file is an input under another name, as a source is whose copy is in bazel-out. */
 static bool was_used_elsewhere(const Evidence *evidence, const Observation *observation)
 {
-    return table_find(&evidence_use(evidence)->followed, observation->twin->name);
+    return evidence_followed(evidence, &(Input){.path = observation->twin->name});
 }
 
 bool judge_missing_input(const Evidence *evidence, Reporter *out, const Observation *observation)
@@ -91,7 +89,7 @@ bool judge_missing_input(const Evidence *evidence, Reporter *out, const Observat
     if (rule_is_for_scratch(evidence, observation))
         return true;
     const char *spelling = evidence->failed ? spelling_of_miss(evidence, observation) : NULL;
-    if (!spelling || evidence_found_later(evidence, observation, spelling))
+    if (!spelling || evidence_found_file(evidence, spelling, observation->index + 1))
         return false;
     report_miss(evidence, out, observation, ", and failed");
     rule_claim(out, CLAIM_FILE_NAME, path_name(observation->twin->path));
@@ -105,19 +103,23 @@ static const Access *access_of(const Evidence *evidence, const Neighbour *neighb
     return valid ? evidence_access(evidence, neighbour->access) : NULL;
 }
 
-static void trace_neighbour(const Evidence *evidence, Reporter *out, Finding *finding,
-                            const Neighbour *neighbour)
+/* The message is `before`, the neighbour's name, and `after`. */
+static Finding *report_neighbour(const Evidence *evidence, Reporter *out,
+                                 const Neighbour *neighbour, const char *before, const char *after)
 {
     const Access *access = access_of(evidence, neighbour);
+    Finding *finding =
+        rule_report(out, access, neighbour->name, "%s %s, %s", before, neighbour->name, after);
     finding->via =
         arena_printf(evidence->arena,
                      access->error ? "the folder %s, which is absent from the sandbox"
                                    : "a listing of %s, which in the sandbox has only inputs",
-                     layout_display(evidence->layout, access_path(access)));
+                     evidence_shown(evidence, access));
     if (neighbour->folder)
         finding->fix = "declare the files that it needs from that folder";
     else
         rule_need_file(out, finding, access, neighbour->label);
+    return finding;
 }
 
 /* Whether the neighbour is the file of a missing module, where Python's finder looked for it. */
@@ -130,7 +132,7 @@ static bool is_missed_import(const Evidence *evidence, const Neighbour *neighbou
     const Observation lookup = {.access = access, .index = neighbour->access};
     if (!access_missed(access) && !python_lists_like_finder(evidence, &lookup))
         return false;
-    Strings files = missing_module_files(evidence, access);
+    Strings files = rule_missing_modules(evidence, access);
     for (size_t i = 0; i < files.count; i++)
         if (path_ends_with(neighbour->name, files.items[i]))
             return true;
@@ -148,13 +150,10 @@ void review_missed_imports(const Evidence *evidence, Reporter *out)
     if (!evidence->failed || !evidence->record->confinement->hide_workspace)
         return;
     for (size_t i = 0; i < survey->n_neighbours; i++) {
-        const Neighbour *neighbour = survey->neighbours[i];
-        if (!is_missed_import(evidence, neighbour))
+        if (!is_missed_import(evidence, survey->neighbours[i]))
             continue;
-        Finding *finding = rule_report(
-            out, access_of(evidence, neighbour), neighbour->name,
-            "looked for %s, which exists but is not an input, and failed", neighbour->name);
-        trace_neighbour(evidence, out, finding, neighbour);
+        report_neighbour(evidence, out, survey->neighbours[i], "looked for",
+                         "which exists but is not an input, and failed");
         return; /* Python stops at the first, and would have taken the likeliest */
     }
 }
@@ -165,14 +164,10 @@ void review_probable_missing_inputs(const Evidence *evidence, Reporter *out)
     const Survey *survey = evidence->record->survey;
     for (size_t i = 0; rule_may_guess(out) && i < survey->n_neighbours; i++) {
         const Neighbour *neighbour = survey->neighbours[i];
-        const Access *access = access_of(evidence, neighbour);
-        if (!access || *neighbour->host_file)
-            continue;
-        Finding *finding =
-            rule_report(out, access, neighbour->name,
-                        "failed, probably for want of %s, which is not an input", neighbour->name);
-        trace_neighbour(evidence, out, finding, neighbour);
-        rule_mark_guess(out, finding);
+        if (access_of(evidence, neighbour) && !*neighbour->host_file)
+            rule_mark_guess(out, report_neighbour(evidence, out, neighbour,
+                                                  "failed, probably for want of",
+                                                  "which is not an input"));
     }
 }
 
@@ -191,7 +186,7 @@ static bool is_searched_upwards(const Evidence *evidence, const char *name)
 bool judge_host_fallback(const Evidence *evidence, Reporter *out, const Observation *observation)
 {
     const char *name = path_name(observation->twin->path);
-    const Access *later = evidence_found_later(evidence, observation, name);
+    const Access *later = evidence_found_file(evidence, name, observation->index + 1);
     if (!later || is_searched_upwards(evidence, name) || evidence_declared(evidence, later) ||
         layout_zone(evidence->layout, access_path(later)) < ZONE_TOOLCHAIN ||
         !descends_from(evidence->record->trace, later->process, observation->access->process))
@@ -208,22 +203,22 @@ void review_host_fallbacks(const Evidence *evidence, Reporter *out)
     const Survey *survey = evidence->record->survey;
     for (size_t i = 0; i < survey->n_neighbours; i++) {
         const Neighbour *neighbour = survey->neighbours[i];
-        const Access *access = access_of(evidence, neighbour);
-        if (!access || !*neighbour->host_file)
+        if (!access_of(evidence, neighbour) || !*neighbour->host_file)
             continue;
-        Finding *finding = rule_report(
-            out, access, neighbour->name, "used %s instead of %s, which is not an input",
-            layout_display(evidence->layout, neighbour->host_file), neighbour->name);
-        trace_neighbour(evidence, out, finding, neighbour);
+        const char *used = layout_display(evidence->layout, neighbour->host_file);
+        report_neighbour(evidence, out, neighbour,
+                         arena_printf(evidence->arena, "used %s instead of", used),
+                         "which is not an input");
         rule_claim(out, CLAIM_FILE_NAME, path_name(neighbour->name));
     }
 }
 
-static bool found_declared(const Evidence *evidence, const Observation *observation,
-                           const char *name)
+/* The next lookup after a miss that found a file of this name, if that is an input; or NULL. */
+static const Access *found_declared(const Evidence *evidence, const Observation *miss,
+                                    const char *name)
 {
-    const Access *later = evidence_found_later(evidence, observation, name);
-    return later && evidence_declared(evidence, later);
+    const Access *later = evidence_found_file(evidence, name, miss->index + 1);
+    return later && evidence_declared(evidence, later) ? later : NULL;
 }
 
 /*
@@ -233,10 +228,8 @@ static bool found_declared(const Evidence *evidence, const Observation *observat
 static bool search_ended_at_input(const Evidence *evidence, const Observation *miss,
                                   const char *name)
 {
-    const Trace *trace = evidence->record->trace;
-    int64_t searcher = programs_image(trace, miss->access->process);
-    const Access *later = evidence_found_later(evidence, miss, name);
-    if (!later || !evidence_declared(evidence, later))
+    const Access *later = found_declared(evidence, miss, name);
+    if (!later)
         return false;
     /* The same file may have been copied into bazel-out, or built in another configuration. */
     const char *short_path = exec_path_within_configuration(miss->twin->name) ?: miss->twin->name;
@@ -244,11 +237,10 @@ static bool search_ended_at_input(const Evidence *evidence, const Observation *m
         evidence_tool(evidence, miss->access)->has_search_paths)
         return true;
     /* Processes that run side by side may have found that name in between. */
-    Walk walk = evidence_after(evidence, miss->index);
-    for (const Access *next; (next = walk_step(&walk));)
-        if (access_found(next) && path_ends_with(next->requested, name))
+    for (Walk walk = evidence_after(evidence, miss->index); walk_step(&walk);)
+        if (access_found(walk.access) && path_ends_with(walk.access->requested, name))
             return true;
-    return programs_image(trace, later->process) == searcher;
+    return evidence_process(evidence, later) == evidence_process(evidence, miss->access);
 }
 
 /* A linker takes the archive where there is no shared library, and tsc a.d.ts for a.ts. */

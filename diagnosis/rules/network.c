@@ -2,7 +2,6 @@
 #include "base/address.h"
 #include "diagnosis/rules/denials.h"
 #include "diagnosis/rules/rule.h"
-#include "proto/action.h"
 #include "spawn/policy/settings.h"
 
 /* The port that stands for every port, after a bind whose result is not known. */
@@ -116,8 +115,7 @@ bool judge_network_access(const Evidence *evidence, Reporter *out, const Observa
     if (!leaves && !(denied && !record_declares_inputs(record)))
         return false;
 
-    const char *peer =
-        *access->address ? access->address : layout_display(evidence->layout, access_path(access));
+    const char *peer = *access->address ? access->address : evidence_shown(evidence, access);
     Finding *finding = rule_report(out, access, peer, "%s %s%s",
                                    blocked ? "was kept from reaching" : "reached for", peer,
                                    string_equal(port, DNS_PORT) ? ", to look up a host name" : "");
@@ -127,7 +125,7 @@ bool judge_network_access(const Evidence *evidence, Reporter *out, const Observa
         finding->level = FINDING__LEVEL__WARNING;
     finding->via = rule_listener(evidence, access);
     finding->fix = cure_for(evidence, blocked);
-    finding->cause = arena_printf(evidence->arena, "%s by %s", finding->rule, finding->program);
+    rule_group_by_program(out, finding);
     if (denied)
         note_denial(evidence, out, access);
     return true;

@@ -1,76 +1,67 @@
 /* Rules about what an action left as its outputs. */
 #include "diagnosis/rules/rule.h"
 
-#include "bazel/names/exec_root.h"
+/* Keys for lists of stray files, which no file can have as its name. */
+#define IN_FOREST "/forest"
+#define ANYWHERE "/"
 
 enum {
     MOST_STRAYS = 3
 };
 
-/* The files that the action made and left behind, other than its outputs, by path. */
-static Table find_strays(const Evidence *evidence)
+/* Whether a change made or removed a file that may have been meant as an output. */
+static bool concerns_stray(const Evidence *evidence, const Observation *change)
 {
-    Table strays = {0};
-    const Observations *changes = &evidence->observations[OBSERVED_CHANGE];
-    for (size_t i = 0; i < changes->count; i++) {
-        const Observation *observation = changes->items[i];
-        Access__Operation operation = observation->access->operation;
-        if (observation->access->error || observation->access->type == ACCESS__TYPE__SPECIAL ||
-            operation == ACCESS__OPERATION__MKDIR || operation == ACCESS__OPERATION__CHANGE ||
-            path_beneath(observation->location.name, "/dev") ||
-            path_beneath(observation->location.name, "/proc") ||
-            layout_is_output(evidence->layout, observation->location.name))
-            continue;
-        table_insert(evidence->arena, &strays, access_path(observation->access), NULL)->value =
-            operation == ACCESS__OPERATION__REMOVE ? NULL : (void *)observation;
-    }
-    return strays;
+    const Access *access = change->access;
+    const char *name = change->location.name;
+    return !access->error && access->type != ACCESS__TYPE__SPECIAL &&
+           access->operation != ACCESS__OPERATION__MKDIR &&
+           access->operation != ACCESS__OPERATION__CHANGE && !path_beneath(name, "/dev") &&
+           !path_beneath(name, "/proc") && !layout_is_output(evidence->layout, name);
 }
 
-/* The first few strays of each name, in the execroot, and anywhere: the likeliest come first. */
-typedef struct {
-    Table by_name;
-    Observations in_forest, all;
-} Strays;
-
-static void add_stray(Arena *arena, Observations *list, const Observation *stray)
+static void add_stray(Arena *arena, Table *strays, const char *key, const Observation *stray)
 {
+    Observations *list = table_obtain(arena, strays, key, sizeof(Observations));
     if (list->count < MOST_STRAYS)
         ARENA_PUSH(arena, list->items, list->count, stray);
 }
 
-static Strays *sort_strays(const Evidence *evidence)
+/* The first few files that the action left beside its outputs: by name, and under two more keys. */
+static void *find_strays(const Evidence *evidence)
 {
     Arena *arena = evidence->arena;
-    Table found = find_strays(evidence);
-    Strays *strays = ARENA_NEW(arena, Strays);
-    for (size_t i = 0; i < found.count; i++) {
-        const Observation *stray = found.entries[i].value;
+    Table left = {0}, *strays = ARENA_NEW(arena, Table);
+    const Observations *changes = &evidence->observations[OBSERVED_CHANGE];
+    for (size_t i = 0; i < changes->count; i++) {
+        const Observation *change = changes->items[i];
+        bool removed = change->access->operation == ACCESS__OPERATION__REMOVE;
+        if (concerns_stray(evidence, change))
+            table_put(arena, &left, access_path(change->access), removed ? NULL : change);
+    }
+    for (size_t i = 0; i < left.count; i++) {
+        const Observation *stray = left.entries[i].value;
         if (!stray)
             continue;
-        TableEntry *entry =
-            table_insert(arena, &strays->by_name, path_name(stray->location.name), NULL);
-        entry->value = entry->value ?: ARENA_NEW(arena, Observations);
-        add_stray(arena, entry->value, stray);
-        add_stray(arena, &strays->all, stray);
+        add_stray(arena, strays, path_name(stray->location.name), stray);
+        add_stray(arena, strays, ANYWHERE, stray);
         if (stray->location.zone == ZONE_FOREST)
-            add_stray(arena, &strays->in_forest, stray);
+            add_stray(arena, strays, IN_FOREST, stray);
     }
     return strays;
 }
 
-static void report_absent(const Evidence *evidence, Reporter *out, const Strays *strays,
-                          const char *output)
+static void report_absent(const Evidence *evidence, Reporter *out, const char *output)
 {
     Arena *arena = evidence->arena;
-    const Observations *likely = table_get(&strays->by_name, path_name(output));
-    if (!likely)
-        likely = strays->in_forest.count ? &strays->in_forest : &strays->all;
+    const Table *strays = evidence_index(evidence, find_strays);
+    const Observations *likely =
+        table_get(strays, path_name(output)) ?: table_get(strays, IN_FOREST);
+    likely = likely ?: table_get(strays, ANYWHERE);
     Strings names = {0};
-    for (size_t i = 0; i < likely->count; i++)
-        strings_add(arena, &names,
-                    layout_display(evidence->layout, access_path(likely->items[i]->access)));
-    const Access *first = likely->count ? likely->items[0]->access : NULL;
+    for (size_t i = 0; likely && i < likely->count; i++)
+        strings_add(arena, &names, evidence_shown(evidence, likely->items[i]->access));
+    const Access *first = likely ? likely->items[0]->access : NULL;
     const char *instead = first ? arena_printf(arena, "; it wrote %s instead",
                                                strings_join(arena, names.items, names.count, ", "))
                                 : "";
@@ -92,39 +83,26 @@ void review_missing_outputs(const Evidence *evidence, Reporter *out)
 {
     const Action *action = evidence->record->action;
     const Outcome *outcome = evidence->record->outcome;
-    const Strays *strays = NULL;
     for (size_t i = 0; !evidence->failed && i < outcome->n_products && i < action->n_outputs; i++) {
         const Output *output = action->outputs[i];
         Product__Type type = outcome->products[i]->type;
-        if (output->directory && type == PRODUCT__TYPE__FILE) {
+        if (output->directory && type == PRODUCT__TYPE__FILE)
             rule_report(out, NULL, output->path, "made a file in place of its output folder %s",
                         output->path)
                 ->fix = "write into the folder, or declare the output as a file";
-        } else if (type == PRODUCT__TYPE__ABSENT && !output->optional) {
-            strays = strays ?: sort_strays(evidence);
-            report_absent(evidence, out, strays, output->path);
-        }
+        else if (type == PRODUCT__TYPE__ABSENT && !output->optional)
+            report_absent(evidence, out, output->path);
     }
-}
-
-static Table declared_links(const Evidence *evidence)
-{
-    const Action *action = evidence->record->action;
-    Table links = {0};
-    for (size_t i = 0; i < action->n_outputs; i++)
-        if (action->outputs[i]->symlink)
-            table_add(evidence->arena, &links, action->outputs[i]->path);
-    return links;
 }
 
 void review_dangling_outputs(const Evidence *evidence, Reporter *out)
 {
     const Outcome *outcome = evidence->record->outcome;
-    Table declared = declared_links(evidence);
     /* A failed action may not have got as far as making a link's target, or removing the link. */
     for (size_t i = 0; !evidence->failed && i < outcome->n_links; i++) {
         const OutputLink *link = outcome->links[i];
-        if (!link->into_sandbox && (!link->dangling || table_find(&declared, link->path)))
+        const Output *output = table_get(&evidence->layout->outputs, link->path);
+        if (!link->into_sandbox && (!link->dangling || (output && output->symlink)))
             continue;
         const char *target = layout_exec_path(evidence->layout, link->target) ?: link->target;
         Finding *finding =
@@ -134,7 +112,6 @@ void review_dangling_outputs(const Evidence *evidence, Reporter *out)
         finding->fix = link->into_sandbox
                            ? "copy the file (cp -L), or make the link relative"
                            : "copy the file (cp -L), or declare the output with declare_symlink";
-        finding->cause = arena_printf(evidence->arena, "%s %s", finding->rule,
-                                      exec_path_within_configuration(link->output) ?: link->output);
+        rule_group(out, finding, exec_path_within_configuration(link->output) ?: link->output);
     }
 }

@@ -74,8 +74,7 @@ bool evidence_made(const Evidence *evidence, const char *path, size_t before)
 
 bool evidence_is_own(const Evidence *evidence, const Observation *observation)
 {
-    /* An open that creates a file for both reading and writing gives two accesses, in either order.
-     */
+    /* Creating a file for both reading and writing gives two accesses, in either order. */
     size_t last = observation->access->created ? observation->index + 1 : observation->index;
     return owns(evidence_index(evidence, index_changes), access_path(observation->access),
                 last + 1);

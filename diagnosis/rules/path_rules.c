@@ -1,11 +1,9 @@
-#include "diagnosis/rules/path_rules.h"
+#include "diagnosis/rules/policy.h"
 
 #include <sys/param.h>
 
-#include "base/path.h"
 #include "diagnosis/access.h"
 #include "diagnosis/knowledge/names.h"
-#include "diagnosis/rules/prefix_rules.h"
 #include "spawn/policy/match.h"
 
 static const struct {
@@ -65,13 +63,13 @@ static void index_uses(PathReview *review)
         if (!is_use(access))
             continue;
         const char *shown = layout_display(&builder->layout, access_path(access));
-        TableEntry *entry = table_insert(arena, &review->uses, shown, NULL);
-        PathUses *uses = entry->value = entry->value ?: ARENA_NEW(arena, PathUses);
+        PathUses *uses = table_obtain(arena, &review->uses, shown, sizeof(PathUses));
         add_spelling(builder, &uses->spellings, shown);
         if (*access->resolved && !path_goes_up(access->requested))
             add_spelling(builder, &uses->spellings,
                          layout_display(&builder->layout, access->requested));
-        entry = table_insert(arena, &uses->programs, diagnosis_program(builder, access), NULL);
+        TableEntry *entry =
+            table_insert(arena, &uses->programs, diagnosis_program(builder, access), NULL);
         entry->value = entry->value ?: access;
     }
 }
@@ -117,7 +115,7 @@ static void judge_finding(PathReview *review, Finding *finding)
     Arena *arena = review->builder->arena;
     const PathRule *rule =
         finding->n_files ? NULL : rule_for_finding(review, finding, finding->path);
-    /* A note on a whole package is raised only by name; other rules report each file instead. */
+    /* A finding about a whole package changes only by a rule that names its kind in `rules`. */
     for (size_t i = 0; i < finding->n_files; i++) {
         const PathRule *other = rule_for_finding(review, finding, finding->files[i]);
         if (other && other->n_rules && (!rule || other->decision > rule->decision)) {
@@ -176,7 +174,7 @@ static void judge_uses(PathReview *review, const char *path, const PathUses *use
     finding->cause = arena_printf(arena, "%s %s", finding->rule, rule->globs[0]);
 }
 
-static void apply_path_rules(DiagnosisBuilder *builder, const Rules *rules)
+void path_rules_apply(DiagnosisBuilder *builder, const Rules *rules)
 {
     const Action *action = builder->record->action;
     PathReview review = {.builder = builder};
@@ -191,12 +189,4 @@ static void apply_path_rules(DiagnosisBuilder *builder, const Rules *rules)
         judge_finding(&review, builder->diagnosis->findings[i]);
     for (size_t i = 0; i < review.uses.count; i++)
         judge_uses(&review, review.uses.entries[i].key, review.uses.entries[i].value);
-}
-
-void path_rules_apply(DiagnosisBuilder *builder, const Rules *rules)
-{
-    if (!rules)
-        return;
-    prefix_rules_apply(builder, rules);
-    apply_path_rules(builder, rules);
 }

@@ -1,4 +1,4 @@
-#include "diagnosis/rules/prefix_rules.h"
+#include "diagnosis/rules/policy.h"
 
 #include "base/escape.h"
 #include "base/path.h"

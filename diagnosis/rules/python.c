@@ -8,10 +8,15 @@ static bool is_python_module(const char *path)
     return string_ends_with_any(path, suffixes, COUNT_OF(suffixes));
 }
 
+static bool is_lstat(const Access *access)
+{
+    return access->operation == ACCESS__OPERATION__STAT && access->no_follow;
+}
+
 bool python_goes_on_importing(const Evidence *evidence, const Observation *observation)
 {
-    Walk walk = evidence_after(evidence, observation->index);
-    for (const Access *next; (next = walk_step(&walk));) {
+    for (Walk walk = evidence_after(evidence, observation->index); walk_step(&walk);) {
+        const Access *next = walk.access;
         if (is_python_module(next->requested))
             return true;
         if (!next->error && next->type != ACCESS__TYPE__FOLDER && !access_listed(next))
@@ -25,9 +30,8 @@ bool python_lists_like_finder(const Evidence *evidence, const Observation *obser
     if (!evidence_tool(evidence, observation->access)->python_finder)
         return false;
     bool timed = false;
-    Occurrences here = evidence_at(evidence, access_path(observation->access));
-    for (size_t i = 0; i < here.count && here.items[i] < observation->index; i++) {
-        const Access *earlier = evidence_access(evidence, here.items[i]);
+    Walk walk = evidence_at(evidence, access_path(observation->access));
+    for (const Access *earlier; (earlier = walk_step(&walk)) && walk.index < observation->index;) {
         if (earlier->process != observation->access->process)
             continue;
         if (access_listed(earlier))
@@ -83,16 +87,15 @@ static void note_script(const Evidence *evidence, ImportPath *path, size_t index
     Arena *arena = evidence->arena;
     const Access *access = evidence_access(evidence, index);
     const char *name = path_name(access->requested);
-    bool is_lstat = access->operation == ACCESS__OPERATION__STAT && access->no_follow;
     if (path->script) {
-        if (is_lstat && !path->script_located && string_equal(name, path->script))
+        if (is_lstat(access) && !path->script_located && string_equal(name, path->script))
             path->script_located = index;
         return;
     }
     TableEntry *opened = table_find(&path->opened, name);
     if (access->operation == ACCESS__OPERATION__READ && access_read(access)) {
         table_insert(arena, &path->opened, name, NULL)->number = index;
-    } else if (opened && is_lstat) {
+    } else if (opened && is_lstat(access)) {
         opened->number = 0;
     } else if (opened && opened->number && access->operation == ACCESS__OPERATION__READLINK) {
         path->script = name;
@@ -134,9 +137,8 @@ static bool searches_working_directory(const Process *process)
 
 static bool was_working_directory(const Evidence *evidence, const char *folder)
 {
-    Occurrences here = evidence_at(evidence, folder);
-    for (size_t i = 0; i < here.count; i++)
-        if (string_ends_with(evidence_access(evidence, here.items[i])->call, "chdir"))
+    for (Walk walk = evidence_at(evidence, folder); walk_step(&walk);)
+        if (string_ends_with(walk.access->call, "chdir"))
             return true;
     return string_equal(folder, evidence->record->presentation->exec_root);
 }
@@ -168,12 +170,9 @@ bool python_escaped_by_itself(const Evidence *evidence, const Observation *link,
                               const Observation *escape)
 {
     /* The interpreter reads its script's link at once. os.path.realpath first asks what it is. */
-    Occurrences here = evidence_at(evidence, access_path(link->access));
-    for (size_t i = 0; i < here.count && here.items[i] < link->index; i++) {
-        const Access *other = evidence_access(evidence, here.items[i]);
-        if (other->process == link->access->process && other->no_follow &&
-            other->operation == ACCESS__OPERATION__STAT)
+    Walk walk = evidence_at(evidence, access_path(link->access));
+    while (walk_step(&walk) && walk.index < link->index)
+        if (walk.access->process == link->access->process && is_lstat(walk.access))
             return false;
-    }
     return is_python_module(access_path(escape->access));
 }

@@ -1,9 +1,5 @@
 #include "diagnosis/rules/reporter.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "diagnosis/fixes/tool.h"
 #include "diagnosis/rules/rule.h"
 
@@ -17,33 +13,30 @@ static void judge_untaken(Reporter *out)
     untaken->count = kept;
 }
 
-Followers rules_apply(DiagnosisBuilder *builder, const DiagnoseOptions *options, unsigned run)
+void rules_apply(DiagnosisBuilder *builder, const DiagnoseOptions *options, unsigned run)
 {
     SCOPED_ARENA Arena scratch = arena_like(builder->arena);
     const Evidence *evidence =
         evidence_gather(&scratch, &builder->layout, builder->programs, options);
-    Reporter *out = ARENA_NEW(&scratch, Reporter);
-    out->evidence = evidence;
-    out->builder = builder;
+    Reporter out = {.evidence = evidence, .builder = builder};
     for (ObservationKind kind = 0; kind < OBSERVATION_KINDS; kind++) {
         const Observations *all = &evidence->observations[kind];
-        out->untaken[kind].items = ARENA_ARRAY(&scratch, const Observation *, all->count);
+        out.untaken[kind].items = ARENA_ARRAY(&scratch, const Observation *, all->count);
         for (size_t i = 0; i < all->count; i++)
-            out->untaken[kind].items[out->untaken[kind].count++] = all->items[i];
+            out.untaken[kind].items[out.untaken[kind].count++] = all->items[i];
     }
 
     const Diagnosis *diagnosis = builder->diagnosis;
-    for (out->rule = rule_table; out->rule->runs; out->rule++) {
-        if (!(out->rule->runs & run))
+    for (out.rule = rule_table; out.rule->runs; out.rule++) {
+        if (!(out.rule->runs & run))
             continue;
         size_t first = diagnosis->n_findings;
-        judge_untaken(out);
-        if (out->rule->review)
-            out->rule->review(evidence, out);
+        judge_untaken(&out);
+        if (out.rule->review)
+            out.rule->review(evidence, &out);
         for (size_t i = first; i < diagnosis->n_findings; i++)
-            out->failure_explained |= diagnosis->findings[i]->level == FINDING__LEVEL__ERROR;
+            out.failure_explained |= diagnosis->findings[i]->level == FINDING__LEVEL__ERROR;
     }
-    return out->followers;
 }
 
 Finding *rule_report(Reporter *out, const Access *access, const char *path, const char *format, ...)
@@ -56,15 +49,12 @@ Finding *rule_report(Reporter *out, const Access *access, const char *path, cons
         return &out->repeat;
     }
 
-    char *rest;
+    SCOPED_ARENA Arena scratch = arena_like(out->evidence->arena);
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&rest, format, arguments);
+    const char *rest = arena_vprintf(&scratch, format, arguments);
     va_end(arguments);
-    if (length < 0)
-        arena_exhausted(out->evidence->arena);
     finding->message = arena_printf(out->evidence->arena, "%s %s", out->builder->subject, rest);
-    free(rest);
     finding->why = out->rule->why;
     return finding;
 }
@@ -74,84 +64,48 @@ const char *rule_share(Reporter *out, const char *text)
     return table_insert(out->evidence->arena, &out->texts, text, NULL)->key;
 }
 
-static void claim(Reporter *out, Claim kind, const void *key, size_t length)
+const Finding *rule_reported(const Reporter *out, const char *path)
 {
-    TableEntry *entry = table_insert_bytes(out->evidence->arena, &out->claims[kind][out->rule->id],
-                                           key, length, NULL);
-    entry->value = entry->value ?: out->latest;
+    const Finding *finding = NULL;
+    for (RuleId rule = 0; rule < RULE_COUNT && !finding; rule++)
+        if (out->rule->yields_to & (UINT64_C(1) << rule))
+            finding = diagnosis_find(out->builder, rule, path);
+    return finding;
 }
 
 void rule_claim(Reporter *out, Claim kind, const char *key)
 {
-    claim(out, kind, key, strlen(key));
+    table_add(out->evidence->arena, &out->claims[kind], key);
 }
 
-void rule_claim_process(Reporter *out, const Access *access)
+bool rule_claimed(const Reporter *out, Claim kind, const char *key)
 {
-    const Process *process = evidence_process(out->evidence, access);
-    claim(out, CLAIM_PROCESS, &process, sizeof(Process *));
+    if (kind == CLAIM_SUBTREE)
+        return table_find_upwards(&out->claims[kind], key, strlen(key));
+    return table_find(&out->claims[kind], key);
 }
 
-/* Takes the first rule out of a set. */
-static RuleId next_rule(uint64_t *rules)
+void rule_claim_process(Reporter *out, Claim kind, const Access *access)
 {
-    RuleId rule = __builtin_ctzll(*rules);
-    *rules &= *rules - 1;
-    return rule;
+    uintptr_t key = (uintptr_t)evidence_process(out->evidence, access);
+    TableEntry *entry = table_insert_number(out->evidence->arena, &out->claims[kind], key, NULL);
+    entry->value = entry->value ?: out->latest;
 }
 
-const Finding *rule_reported(const Reporter *out, const char *path)
+const Finding *rule_claimed_process(const Reporter *out, Claim kind, const Access *access)
 {
-    const Finding *finding = NULL;
-    for (uint64_t rules = out->rule->yields_to; rules && !finding;)
-        finding = diagnosis_find(out->builder, next_rule(&rules), path);
-    return finding;
-}
-
-const Finding *rule_claimed(const Reporter *out, Claim kind, const char *key)
-{
-    const TableEntry *entry = NULL;
-    for (uint64_t rules = out->rule->yields_to; rules && !entry;) {
-        const Table *claims = &out->claims[kind][next_rule(&rules)];
-        if (!key)
-            entry = claims->entries;
-        else if (kind == CLAIM_SUBTREE)
-            entry = table_find_upwards(claims, key, strlen(key));
-        else
-            entry = table_find(claims, key);
-    }
-    return entry ? entry->value : NULL;
-}
-
-const Finding *rule_claimed_process(const Reporter *out, const Access *access, uint64_t rules)
-{
-    const Process *process = evidence_process(out->evidence, access);
-    const TableEntry *entry = NULL;
-    for (rules &= out->rule->yields_to; rules && !entry;)
-        entry = table_find_bytes(&out->claims[CLAIM_PROCESS][next_rule(&rules)], &process,
-                                 sizeof(Process *));
+    uintptr_t key = (uintptr_t)evidence_process(out->evidence, access);
+    const TableEntry *entry = table_find_number(&out->claims[kind], key);
     return entry ? entry->value : NULL;
 }
 
 void rule_follow_read(Reporter *out, Finding *finding, const Access *access)
 {
-    const Finding *read =
-        rule_claimed_process(out, access, RULE_BIT(UNDECLARED_READ) | RULE_BIT(HOME_READ));
+    const Finding *read = rule_claimed_process(out, CLAIM_READER, access);
+    DiagnosisBuilder *builder = out->builder;
     if (read && finding != &out->repeat)
-        ARENA_PUSH(out->evidence->arena, out->followers.items, out->followers.count,
+        ARENA_PUSH(builder->arena, builder->followers, builder->follower_count,
                    (Follower){finding, read});
-}
-
-void rules_join_followers(const Followers *followers)
-{
-    for (size_t i = 0; i < followers->count; i++) {
-        const Follower *follower = &followers->items[i];
-        if (follower->leader->level == FINDING__LEVEL__ERROR &&
-            follower->finding->level == FINDING__LEVEL__WARNING) {
-            follower->finding->level = FINDING__LEVEL__NOTE;
-            follower->finding->cause = follower->leader->cause;
-        }
-    }
 }
 
 void rule_mark_guess(Reporter *out, Finding *finding)
@@ -159,6 +113,17 @@ void rule_mark_guess(Reporter *out, Finding *finding)
     finding->guess = true;
     finding->level = FINDING__LEVEL__WARNING;
     out->failure_explained = true;
+}
+
+void rule_group(Reporter *out, Finding *finding, const char *subject)
+{
+    finding->cause = arena_printf(out->evidence->arena, "%s %s", finding->rule, subject);
+}
+
+void rule_group_by_program(Reporter *out, Finding *finding)
+{
+    finding->cause =
+        arena_printf(out->evidence->arena, "%s by %s", finding->rule, finding->program);
 }
 
 /* A folder of installed packages is one place however deep it is, and so is "~/.cache/tool". */
@@ -178,7 +143,7 @@ void rule_group_by_folder(Reporter *out, Finding *finding, const Access *access)
 {
     const Evidence *evidence = out->evidence;
     SCOPED_ARENA Arena scratch = arena_like(evidence->arena);
-    /* What a repository's glob leaves out is one mistake, whoever comes across it. */
+    /* What a repository's glob leaves out is one mistake, whichever program comes across it. */
     const char *repository = path_repository(&scratch, finding->path);
     /* Each target has a launcher of its own name, so only the host's programs tell causes apart. */
     const char *program = evidence_process(evidence, access)->program;
@@ -203,15 +168,13 @@ static Finding__Need need_of(const Record *record, const Access *access)
 void rule_need_file(Reporter *out, Finding *finding, const Access *access, const char *label)
 {
     const Evidence *evidence = out->evidence;
-    const Tool *any = evidence_any_tool(evidence);
-    const char *instead =
-        knowledge_advice(any->never_declared, any->n_never_declared, finding->path);
-    rule_group_by_folder(out, finding, access);
+    const char *instead = KNOWN_ADVICE(evidence_any_tool(evidence), never_declared, finding->path);
     if (instead) {
         finding->fix = instead;
         finding->cause = arena_printf(evidence->arena, "%s: %s", finding->rule, instead);
         return;
     }
+    rule_group_by_folder(out, finding, access);
     finding->file_label = label;
     finding->need = need_of(evidence->record, access);
     finding->tool = fixes_tool_behind(out->builder, access);

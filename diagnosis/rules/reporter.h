@@ -1,9 +1,10 @@
 /*
- * What a rule is, how it reports, and the three ways in which one rule wins over another. All three
- * follow from the table in table.c:
+ * What a rule is, how it reports, and the ways in which one rule wins over another. They all follow
+ * from the order of the table in table.c:
  *
  *   - An observation goes to the first rule whose judge takes it, and no later rule sees it.
- *   - A rule may ask what the rules in its `yields_to` have reported or claimed, and no others.
+ *   - A rule may ask which paths the rules in its `yields_to` have reported, and no others.
+ *   - A finding may claim more than its path, so that later rules do not report that again.
  *   - A failure gets one guess, from the first rule that has one, and only if nothing explained it.
  */
 #pragma once
@@ -46,20 +47,10 @@ typedef enum {
     CLAIM_FILE_NAME, /* the files of that name, in any folder */
     CLAIM_SUBTREE,   /* a path as the trace has it, and all beneath it */
     CLAIM_FOLDER,    /* the entries of one folder of the forest */
-    CLAIM_PROCESS,   /* what else one process did; see rule_claim_process */
+    CLAIM_READER,    /* a process that read an undeclared file */
+    CLAIM_LISTER,    /* a process that listed a folder of sources */
     CLAIM_KINDS,
 } Claim;
-
-/* A finding that is part of the same mistake as a graver one. */
-typedef struct {
-    Finding *finding;
-    const Finding *leader;
-} Follower;
-
-typedef struct {
-    Follower *items;
-    size_t count;
-} Followers;
 
 struct Reporter {
     const Evidence *evidence;
@@ -68,19 +59,14 @@ struct Reporter {
     Finding *latest;         /* the finding of the last rule_report, also if that was a repeat */
     bool failure_explained;  /* by an error, or by a warning that names a cause */
     Observations untaken[OBSERVATION_KINDS];
-
-    /* The rest is private. */
-    Table claims[CLAIM_KINDS][RULE_COUNT];
-    Table texts, attempts;
-    Followers followers;
-    Finding repeat;
+    Table claims[CLAIM_KINDS];
+    Table texts;    /* for rule_share */
+    Table attempts; /* for denial_note */
+    Finding repeat; /* what rule_report returns for a path that it has reported before */
 };
 
 /* Gathers the evidence, and applies the rules for one kind of run. */
-Followers rules_apply(DiagnosisBuilder *builder, const DiagnoseOptions *options, unsigned run);
-
-/* Makes a note of each follower whose leader is still an error. Call it after the path rules. */
-void rules_join_followers(const Followers *followers);
+void rules_apply(DiagnosisBuilder *builder, const DiagnoseOptions *options, unsigned run);
 
 /*
  * Adds a finding of the current rule, whose message is the action's label and then `format`.
@@ -92,14 +78,15 @@ Finding *rule_report(Reporter *out, const Access *access, const char *path, cons
 /* A lasting copy of a text that many findings may have, such as a cause. They share that copy. */
 const char *rule_share(Reporter *out, const char *text);
 
-/* The latest finding stands for this too, unless an earlier one of its rule does. */
-void rule_claim(Reporter *out, Claim kind, const char *key);
-void rule_claim_process(Reporter *out, const Access *access);
-
-/* What a rule that this one yields to has reported or claimed; or NULL. A NULL key asks for any. */
+/* What a rule that this one yields to has reported about a path; or NULL. */
 const Finding *rule_reported(const Reporter *out, const char *path);
-const Finding *rule_claimed(const Reporter *out, Claim kind, const char *key);
-const Finding *rule_claimed_process(const Reporter *out, const Access *access, uint64_t rules);
+
+void rule_claim(Reporter *out, Claim kind, const char *key);
+bool rule_claimed(const Reporter *out, Claim kind, const char *key);
+
+/* The same for the process of an access. The claim is that of the first finding to make it. */
+void rule_claim_process(Reporter *out, Claim kind, const Access *access);
+const Finding *rule_claimed_process(const Reporter *out, Claim kind, const Access *access);
 
 /* A listing or a probe by a process that also read an undeclared file is part of that mistake. */
 void rule_follow_read(Reporter *out, Finding *finding, const Access *access);
@@ -111,8 +98,10 @@ static inline bool rule_may_guess(const Reporter *out)
 
 void rule_mark_guess(Reporter *out, Finding *finding);
 
-/* Gives the finding the cause that it shares with others of its program and folder. */
+/* Each gives the finding a cause, which it shares with its rule's others of that subject. */
+void rule_group(Reporter *out, Finding *finding, const char *subject);
+void rule_group_by_program(Reporter *out, Finding *finding);
 void rule_group_by_folder(Reporter *out, Finding *finding, const Access *access);
 
-/* Marks the finding's file as one to declare, for fixes.h to word. Nobody would declare .git. */
+/* Marks the file as one to declare, for fixes.h to word, unless it is one like .git/HEAD. */
 void rule_need_file(Reporter *out, Finding *finding, const Access *access, const char *label);

@@ -31,8 +31,8 @@ static void note_link(Arena *arena, Table *folders, const char *source, const Ob
 }
 
 /*
- * For each process, and before them for HELPER: from a folder of the tree to the first link that it
- * read into there or beneath.
+ * A Table for each process, and before them one for HELPER. It goes from a folder of the tree to
+ * the first link that the process read whose real file lies in or beneath that folder.
  */
 static void *find_links_read(const Evidence *evidence)
 {
@@ -107,10 +107,10 @@ static const char *describe_link(Arena *arena, const Evidence *evidence, const O
                 link->location.name, path_name(evidence_process(evidence, link->access)->program),
                 beside ? "beside" : "around");
     const char *setting = setting_against(evidence, link, observation);
-    bool can_seal = rule_can_seal(evidence->record);
-    if (setting && can_seal)
+    bool sealed = rule_can_advise_sealed(evidence);
+    if (setting && sealed)
         text_printf(&text, " (%s would stop that); so would the profile \"sealed\"", setting);
-    else if (setting || can_seal)
+    else if (setting || sealed)
         text_printf(&text, " (%s would stop that)", setting ?: "the profile \"sealed\"");
     return text.bytes;
 }

@@ -3,8 +3,6 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "proto/action.h"
-
 size_t rule_package_folder(const Evidence *evidence, const char *path)
 {
     const Tool *any = evidence_any_tool(evidence);
@@ -19,12 +17,13 @@ size_t rule_package_folder(const Evidence *evidence, const char *path)
 
 const Access *rule_maker_of(const Evidence *evidence, const char *exec_path)
 {
-    Occurrences here = evidence_at(
-        evidence, path_join(evidence->arena, evidence->record->presentation->exec_root, exec_path));
-    for (size_t i = here.count; i-- > 0;)
-        if (access_wrote(evidence_access(evidence, here.items[i])))
-            return evidence_access(evidence, here.items[i]);
-    return NULL;
+    const char *path =
+        path_join(evidence->arena, evidence->record->presentation->exec_root, exec_path);
+    const Access *maker = NULL;
+    for (Walk walk = evidence_at(evidence, path); walk_step(&walk);)
+        if (access_wrote(walk.access))
+            maker = walk.access;
+    return maker;
 }
 
 bool rule_is_above_action(const Evidence *evidence, const char *folder)
@@ -114,16 +113,17 @@ const Setting *rule_setting(const Evidence *evidence, const char *name)
     return NULL;
 }
 
-bool rule_can_seal(const Record *record)
+bool rule_can_advise_sealed(const Evidence *evidence)
 {
+    const Record *record = evidence->record;
     return !record->confinement->hide_workspace &&
            presentation_traits(record->presentation)->staged &&
            record->confinement->backend == CONFINEMENT__BACKEND__NAMESPACES;
 }
 
-const char *rule_or_seal(Arena *arena, const Record *record, const char *fix)
+const char *rule_or_sealed_profile(const Evidence *evidence, const char *fix)
 {
-    if (!rule_can_seal(record))
+    if (!rule_can_advise_sealed(evidence))
         return fix;
-    return arena_printf(arena, "%s, or use the profile \"sealed\"", fix);
+    return arena_printf(evidence->arena, "%s, or use the profile \"sealed\"", fix);
 }

@@ -1,9 +1,6 @@
 /* What several rules ask of the evidence, and the rules themselves. Their table is in table.c. */
 #pragma once
 
-#include "base/path.h"
-#include "base/string_list.h"
-#include "diagnosis/access.h"
 #include "diagnosis/knowledge/names.h"
 #include "diagnosis/rules/reporter.h"
 
@@ -15,14 +12,25 @@ void rule_excuse_repository_search(const Evidence *evidence, Finding *finding,
 bool rule_is_set_already(const Evidence *evidence, const Access *access, const char *setting);
 
 /* Whether the profile `sealed` is worth advising: it is not in use, and could be. */
-bool rule_can_seal(const Record *record);
+bool rule_can_advise_sealed(const Evidence *evidence);
 
 /* A fix, and after it that profile, if it is worth advising. */
-const char *rule_or_seal(Arena *arena, const Record *record, const char *fix);
+const char *rule_or_sealed_profile(const Evidence *evidence, const char *fix);
 
 /* Whether an argument of the process matches a glob, by itself or with the one after it. */
 bool rule_has_argument(const Evidence *evidence, const Access *access, const char *const *globs,
                        size_t count);
+
+/* The same for a list of globs in the process's own Tool. */
+#define KNOWN_ARGUMENT(evidence, access, list)                                                     \
+    rule_has_argument(evidence, access, evidence_tool(evidence, access)->list,                     \
+                      evidence_tool(evidence, access)->n_##list)
+
+/* The files of the modules that the failed program of an access says it lacks. */
+Strings rule_missing_modules(const Evidence *evidence, const Access *access);
+
+/* For a missing output: a program that the command names and that it never found; or NULL. */
+const char *rule_absent_program(const Evidence *evidence);
 
 /* The advice that gives the action the same kind of inputs, without an overlay. */
 const char *rule_way_out_of_overlay(const Evidence *evidence);
@@ -67,70 +75,33 @@ static inline const char *observation_display(const Evidence *evidence,
                           touched ? touched_file(touched) : access_path(observation->access));
 }
 
-/* For Finding.via: how the action got out of its forest, and what would keep it in. May be empty.
- */
+/* For Finding.via: how the action got out of its forest, and what would keep it in; or "". */
 const char *route_describe(Reporter *out, const Observation *observation);
 
-/* searches.c */
-Judge judge_config_discovery;
-
-/* escapes.c */
-Judge judge_undeclared_read, judge_undeclared_stat, judge_source_listing;
+/* The rules, by the files that define them. */
+Judge judge_program_off_path, judge_missing_host_file;                    /* absent_host.c */
+Judge judge_input_write, judge_input_replaced, judge_shared_rename;       /* changes.c */
+Review review_sandbox_differences;                                        /* differences.c */
+Judge judge_undeclared_read, judge_undeclared_stat, judge_source_listing; /* escapes.c */
 Review review_output_links, review_source_folders;
-
-/* home.c */
-Judge judge_home_read, judge_home_probe;
-
-/* misses.c and folder_misses.c */
-Judge judge_missing_input, judge_host_fallback, judge_absent_input;
-Review review_missed_imports, review_probable_missing_inputs;
-Review review_host_fallbacks, review_absent_folders;
-
-/* changes.c */
-Judge judge_input_write, judge_input_replaced, judge_shared_rename;
-
-/* writes.c */
-Judge judge_write_denied, judge_write_test, judge_lack_of_capabilities;
-
-/* hidden.c */
-Judge judge_hidden_by_sandbox, judge_harmless_denial;
+Review review_needed_variables, review_kept_inputs;   /* experiments.c */
+Review review_unwatched_reads;                        /* fetch.c */
+Judge judge_absent_folder;                            /* folder_misses.c */
+Judge judge_hidden_by_sandbox, judge_harmless_denial; /* hidden.c */
 Review review_hidden_paths;
-
-/* absent_host.c */
-Judge judge_program_off_path, judge_missing_host_file;
-
-/* For a missing output: a program that the command names and that it never found; or NULL. */
-const char *rule_absent_program(const Evidence *evidence);
-
-/* misplaced.c */
-Judge judge_misplaced_library;
-Review review_misplaced_inputs, review_other_paths;
-
-/* keys.c */
-Review review_machine_specific_inputs, review_host_processor;
-
-/* network.c */
-Judge judge_network_access;
-
-/* links.c */
-Judge judge_link_not_followed;
-Review review_links;
-
-/* outputs.c */
-Review review_missing_outputs, review_dangling_outputs;
-
-/* state.c */
-Review review_shared_state;
-
-/* leaks.c */
-Review review_embedded_paths, review_other_sandboxes, review_leaked_processes;
-
-/* host.c */
-Judge judge_unowned_host_read;
+Judge judge_home_read, judge_home_probe; /* home.c */
+Judge judge_unowned_host_read;           /* host.c */
 Review review_host_libraries, review_host_dependencies;
-
-/* differences.c */
-Review review_sandbox_differences;
-
-/* fetch.c */
-Review review_unwatched_reads;
+Review review_machine_specific_inputs, review_host_processor;                  /* keys.c */
+Review review_embedded_paths, review_other_sandboxes, review_leaked_processes; /* leaks.c */
+Judge judge_link_not_followed, judge_link_refused, judge_links_skipped;        /* links.c */
+Judge judge_misplaced_library, judge_misplaced_input, judge_other_path;        /* misplaced.c */
+Review review_other_module_paths;
+Judge judge_missing_input, judge_host_fallback, judge_absent_input; /* misses.c */
+Review review_missed_imports, review_probable_missing_inputs, review_host_fallbacks;
+Judge judge_network_access;                                             /* network.c */
+Review review_missing_outputs, review_dangling_outputs;                 /* outputs.c */
+Judge judge_config_discovery;                                           /* searches.c */
+Review review_shared_state;                                             /* state.c */
+Review review_variations;                                               /* varying.c */
+Judge judge_write_denied, judge_write_test, judge_lack_of_capabilities; /* writes.c */

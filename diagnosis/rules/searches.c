@@ -5,11 +5,10 @@ static bool missed_one_folder_down(const Evidence *evidence, const Observation *
                                    const char *path)
 {
     size_t length = path_name(path) - path;
-    Walk walk = evidence_before(evidence, observation->index);
-    for (const Access *earlier; (earlier = walk_step(&walk));) {
-        const char *other = access_path(earlier);
+    for (Walk walk = evidence_before(evidence, observation->index); walk_step(&walk);) {
+        const char *other = access_path(walk.access);
         const char *slash = strncmp(other, path, length) == 0 ? strchr(other + length, '/') : NULL;
-        if (access_missed(earlier) && slash && string_equal(slash + 1, path + length))
+        if (access_missed(walk.access) && slash && string_equal(slash + 1, path + length))
             return true;
     }
     return false;
@@ -67,8 +66,7 @@ static bool is_discovered(const Evidence *evidence, const Observation *observati
 static const char *cure_for_search(const Evidence *evidence, const Access *access,
                                    const char *shown)
 {
-    const Tool *any = evidence_any_tool(evidence);
-    const char *instead = knowledge_advice(any->never_declared, any->n_never_declared, shown);
+    const char *instead = KNOWN_ADVICE(evidence_any_tool(evidence), never_declared, shown);
     const char *setting = evidence_tool(evidence, access)->ends_search_with;
     if (!instead)
         instead = "name the tool's settings on its command line, or declare a file of that name, "

@@ -5,7 +5,7 @@
 static void report(const Evidence *evidence, Reporter *out, const Observation *observation,
                    const char *verb, const char *rest)
 {
-    const char *shown = layout_display(evidence->layout, access_path(observation->access));
+    const char *shown = evidence_shown(evidence, observation->access);
     if (KNOWN_PATH(evidence_any_tool(evidence), by_products, shown))
         return;
     Finding *finding = rule_report(out, observation->access, shown, "%s %s%s", verb, shown, rest);

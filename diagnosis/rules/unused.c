@@ -1,23 +1,8 @@
 #include "diagnosis/rules/unused.h"
 
-#include <stdlib.h>
-
-#include "bazel/names/exec_root.h"
 #include "diagnosis/access.h"
 #include "diagnosis/knowledge/knowledge.h"
 #include "diagnosis/rules/use.h"
-#include "proto/action.h"
-
-/* A set is an array of indices into UnusedIndex.paths, held as a key of UnusedIndex.sets. */
-typedef struct {
-    uint32_t declared, used; /* indices into UnusedIndex.sets */
-} ActionSets;
-
-typedef struct {
-    ActionSets *actions;
-    size_t count;
-    bool unknown; /* an action failed or has gaps, and may need what the others do not */
-} TargetSets;
 
 static bool can_tell(const Record *record)
 {
@@ -25,132 +10,53 @@ static bool can_tell(const Record *record)
 }
 
 /* Advice is of use only for what the target's author listed, and not for what Bazel adds. */
-static bool is_advisable(const InputUse *use, const Tool *any, const Input *input)
+static bool is_advisable(const Layout *layout, const Tool *any, const Input *input)
 {
     if (input->tool || input->origin_case == INPUT__ORIGIN_CONTENT ||
         exec_path_describes_runfiles(input->path))
         return false;
-    return !KNOWN_PATH(any, implicit_inputs, layout_source_name(use->layout, input) ?: input->path);
+    return !KNOWN_PATH(any, implicit_inputs, layout_input_name(layout, input));
 }
 
-static bool is_unused(const InputUse *use, const Tool *any, const Input *input)
+UnusedOfAction unused_of_action(Arena *arena, const Record *record, const Rules *rules)
 {
-    return !use_any(use, input) && is_advisable(use, any, input);
-}
-
-Strings unused_of_action(Arena *arena, const Record *record, const Rules *rules)
-{
-    Strings unused = {0};
-    if (!can_tell(record))
-        return unused;
-    Layout layout = layout_of(arena, record);
-    InputUse use = use_of(&layout);
-    Knowledge knowledge = knowledge_new(arena, rules);
-    for (size_t i = 0; i < record->action->n_inputs; i++)
-        if (is_unused(&use, knowledge_of_all(&knowledge), record->action->inputs[i]))
-            strings_add(arena, &unused, record->action->inputs[i]->path);
-    return unused;
-}
-
-static uint32_t intern(Arena *arena, Table *table, const void *bytes, size_t length)
-{
-    const TableEntry *entry = table_insert_bytes(arena, table, bytes, length, NULL);
-    return entry - table->entries;
-}
-
-UnusedCount unused_note(Arena *arena, UnusedIndex *index, const Record *record)
-{
-    const Action *action = record->action;
-    TableEntry *entry = table_insert(arena, &index->targets, action->label, NULL);
-    TargetSets *target = entry->value = entry->value ?: ARENA_NEW(arena, TargetSets);
-    target->unknown |= !can_tell(record);
-    UnusedCount count = {0};
-    if (!can_tell(record) || !action->n_inputs)
-        return count;
+    UnusedOfAction result = {0};
+    if (!can_tell(record) || !record->action->n_inputs)
+        return result;
     SCOPED_ARENA Arena scratch = arena_like(arena);
     Layout layout = layout_of(&scratch, record);
-    InputUse use = use_of(&layout);
-    Knowledge knowledge = knowledge_new(&scratch, index->rules);
-    uint32_t *declared = ARENA_ARRAY(&scratch, uint32_t, action->n_inputs);
-    uint32_t *used = ARENA_ARRAY(&scratch, uint32_t, action->n_inputs);
-    size_t used_count = 0;
-    for (size_t i = 0; i < action->n_inputs; i++) {
-        const Input *input = action->inputs[i];
-        declared[i] = intern(arena, &index->paths, input->path, strlen(input->path));
-        bool listed = is_advisable(&use, knowledge_of_all(&knowledge), input);
-        count.listed += listed;
-        if (listed && !use_any(&use, input))
-            count.unused++;
-        else
-            used[used_count++] = declared[i];
-    }
-    ActionSets sets = {
-        intern(arena, &index->sets, declared, action->n_inputs * sizeof(*declared)),
-        intern(arena, &index->sets, used, used_count * sizeof(*used)),
-    };
-    ARENA_PUSH(arena, target->actions, target->count, sets);
-    return count;
-}
-
-/* Marks the set's paths that do not yet have `mark`, counts them, and keeps the first few. */
-static size_t mark_set(Arena *arena, const UnusedIndex *index, uint32_t set, size_t *marks,
-                       size_t mark, Strings *examples, size_t most_examples)
-{
-    const TableEntry *entry = &index->sets.entries[set];
-    size_t count = 0;
-    for (size_t at = 0; at < entry->length; at += sizeof(uint32_t)) {
-        uint32_t path;
-        memcpy(&path, entry->key + at, sizeof(path)); /* keys are not aligned */
-        if (marks[path] == mark)
+    const InputUse *use = use_of(&layout);
+    Knowledge knowledge = knowledge_new(&scratch, rules);
+    for (size_t i = 0; i < record->action->n_inputs; i++) {
+        const Input *input = record->action->inputs[i];
+        if (!is_advisable(&layout, knowledge_of_all(&knowledge), input))
             continue;
-        marks[path] = mark;
-        count++;
-        if (examples->count < most_examples)
-            strings_add(arena, examples, index->paths.entries[path].key);
+        result.listed++;
+        if (!use_any(use, input))
+            strings_add(arena, &result.unused, input->path);
     }
-    return count;
+    return result;
 }
 
-static int compare_targets(const void *left, const void *right)
+void unused_note(Arena *arena, TargetInputs *target, const Record *record,
+                 const UnusedOfAction *action)
 {
-    const UnusedOfTarget *a = left, *b = right;
-    if (a->unused_count != b->unused_count)
-        return a->unused_count > b->unused_count ? -1 : 1;
-    return strcmp(a->label, b->label);
-}
-
-UnusedOfTarget *unused_of_targets(Arena *arena, const UnusedIndex *index, size_t most_examples,
-                                  size_t *count)
-{
-    UnusedOfTarget *results = ARENA_ARRAY(arena, UnusedOfTarget, index->targets.count);
-    size_t *marks = ARENA_ARRAY(arena, size_t, index->paths.count);
-    *count = 0;
-    for (size_t i = 0; i < index->targets.count; i++) {
-        const TargetSets *target = index->targets.entries[i].value;
-        UnusedOfTarget result = {.label = index->targets.entries[i].key};
-        for (size_t j = 0; j < target->count; j++)
-            result.input_count +=
-                mark_set(arena, index, target->actions[j].used, marks, i + 1, &result.examples, 0);
-        for (size_t j = 0; j < target->count; j++)
-            result.unused_count += mark_set(arena, index, target->actions[j].declared, marks, i + 1,
-                                            &result.examples, most_examples);
-        result.input_count += result.unused_count;
-        if (result.unused_count && !target->unknown)
-            results[(*count)++] = result;
+    target->label = target->label ?: arena_string(arena, record->action->label);
+    target->unknown |= !can_tell(record);
+    for (size_t i = 0, next = 0; !target->unknown && i < record->action->n_inputs; i++) {
+        const char *path = record->action->inputs[i]->path;
+        bool unused = next < action->unused.count && action->unused.items[next] == path;
+        table_insert(arena, &target->paths, path, NULL)->number |= !unused;
+        next += unused;
     }
-    qsort(results, *count, sizeof(*results), compare_targets);
-    return results;
 }
 
-void unused_list_paths(Arena *arena, const UnusedIndex *index, const char *label, Strings *used,
-                       Strings *unused)
+InputUsage unused_of_target(Arena *arena, const TargetInputs *target)
 {
-    SCOPED_ARENA Arena scratch = arena_like(arena);
-    const TargetSets *target = table_get(&index->targets, label);
-    size_t *marks = ARENA_ARRAY(&scratch, size_t, index->paths.count);
-    *used = *unused = (Strings){0};
-    for (size_t i = 0; target && i < target->count; i++)
-        mark_set(arena, index, target->actions[i].used, marks, 1, used, SIZE_MAX);
-    for (size_t i = 0; target && i < target->count; i++)
-        mark_set(arena, index, target->actions[i].declared, marks, 1, unused, SIZE_MAX);
+    InputUsage usage = {.label = target->label};
+    for (size_t i = 0; !target->unknown && i < target->paths.count; i++) {
+        const TableEntry *path = &target->paths.entries[i];
+        strings_add(arena, path->number ? &usage.used : &usage.unused, path->key);
+    }
+    return usage;
 }

@@ -1,40 +1,28 @@
 /* Inputs that nothing used. They are advice: a probe or a listing counts as use. */
 #pragma once
 
-#include "base/string_list.h"
 #include "base/table.h"
+#include "diagnosis/fixes/unused_entries.h"
 #include "proto/record.pb-c.h"
 
-/* The exec paths, in order. None for an action that failed or whose trace has gaps. */
-Strings unused_of_action(Arena *arena, const Record *record, const Rules *rules);
-
-/* Over many actions. A zeroed one is empty; equal sets of inputs are held once. */
+/* Of the inputs that the target's author listed. It is zero if the action failed or has gaps. */
 typedef struct {
-    const Rules *rules; /* may be NULL */
-    Table paths, sets, targets;
-} UnusedIndex;
+    size_t listed;
+    Strings unused; /* their exec paths, in order */
+} UnusedOfAction;
 
+UnusedOfAction unused_of_action(Arena *arena, const Record *record, const Rules *rules);
+
+/* The inputs of all actions of one target. A zeroed one is empty. */
 typedef struct {
     const char *label;
-    size_t input_count, unused_count;
-    Strings examples; /* the first few exec paths */
-} UnusedOfTarget;
+    Table paths;  /* from an exec path to whether some action used it */
+    bool unknown; /* an action failed or has gaps, and may need what the others do not */
+} TargetInputs;
 
-/* One action's inputs that its target's author listed. Both are 0 if it failed or has gaps. */
-typedef struct {
-    size_t listed, unused;
-} UnusedCount;
+/* Adds a Record, and what unused_of_action said of it. Nothing is borrowed from either. */
+void unused_note(Arena *arena, TargetInputs *target, const Record *record,
+                 const UnusedOfAction *action);
 
-/* Adds a surveyed Record. Nothing is borrowed from it. */
-UnusedCount unused_note(Arena *arena, UnusedIndex *index, const Record *record);
-
-/*
- * The targets with inputs that none of their actions used, those with the most first. A target with
- * an action that failed or has gaps is left out. Each gets at most `most_examples` paths.
- */
-UnusedOfTarget *unused_of_targets(Arena *arena, const UnusedIndex *index, size_t most_examples,
-                                  size_t *count);
-
-/* All exec paths of one such target. `used` also has those that are never called unused. */
-void unused_list_paths(Arena *arena, const UnusedIndex *index, const char *label, Strings *used,
-                       Strings *unused);
+/* What Bazel adds by itself counts as used. Both lists are empty if the use is unknown. */
+InputUsage unused_of_target(Arena *arena, const TargetInputs *target);

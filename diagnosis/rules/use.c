@@ -1,16 +1,7 @@
 #include "diagnosis/rules/use.h"
 
-#include <string.h>
-
-#include "base/path.h"
 #include "diagnosis/access.h"
 #include "diagnosis/knowledge/names.h"
-#include "proto/action.h"
-
-static const char *key_of(const InputUse *use, const Input *input)
-{
-    return layout_source_name(use->layout, input) ?: input->path;
-}
 
 static void note(InputUse *use, const char *exec_path, bool followed)
 {
@@ -21,7 +12,7 @@ static void note(InputUse *use, const char *exec_path, bool followed)
     table_add(arena, &use->seen, outer->path);
     const Input *input = outer->directory ? layout_input(use->layout, exec_path) : outer;
     if (followed && input)
-        table_add(arena, &use->followed, key_of(use, input));
+        table_add(arena, &use->followed, layout_input_name(use->layout, input));
 }
 
 static void note_access(InputUse *use, const Access *access)
@@ -42,21 +33,22 @@ static void note_access(InputUse *use, const Access *access)
         table_add(layout->arena, &use->listed, layout_locate(layout, access_path(access)).name);
 }
 
-InputUse use_of(const Layout *layout)
+InputUse *use_of(const Layout *layout)
 {
     const Record *record = layout->record;
-    InputUse use = {.layout = layout};
+    InputUse *use = ARENA_NEW(layout->arena, InputUse);
+    use->layout = layout;
     for (size_t i = 0; i < record->trace->n_accesses; i++)
         if (record->trace->accesses[i]->error != ENOENT)
-            note_access(&use, record->trace->accesses[i]);
+            note_access(use, record->trace->accesses[i]);
 
     for (size_t i = 0; record->survey && i < record->survey->n_touched; i++) {
         const Touched *touched = record->survey->touched[i];
         for (size_t j = 0; j < touched->n_inputs; j++)
-            note(&use, touched->inputs[j], true);
+            note(use, touched->inputs[j], true);
         /* The survey stops at the first input that explains a file, but runfiles repeat many. */
         if (touched->n_inputs)
-            table_add(layout->arena, &use.followed,
+            table_add(layout->arena, &use->followed,
                       layout_locate(layout, touched_file(touched)).name);
     }
     return use;
@@ -64,7 +56,7 @@ InputUse use_of(const Layout *layout)
 
 bool use_followed(const InputUse *use, const Input *input)
 {
-    return table_find(&use->followed, key_of(use, input));
+    return table_find(&use->followed, layout_input_name(use->layout, input));
 }
 
 static bool is_listed(const InputUse *use, const char *path)
@@ -77,5 +69,5 @@ static bool is_listed(const InputUse *use, const char *path)
 bool use_any(const InputUse *use, const Input *input)
 {
     return use_followed(use, input) || table_find(&use->seen, input->path) ||
-           is_listed(use, input->path) || is_listed(use, key_of(use, input));
+           is_listed(use, input->path) || is_listed(use, layout_input_name(use->layout, input));
 }

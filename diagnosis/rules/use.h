@@ -11,7 +11,7 @@ typedef struct {
     Table listed;   /* folders, by exec path or by name in the tree */
 } InputUse;
 
-InputUse use_of(const Layout *layout);
+InputUse *use_of(const Layout *layout);
 
 /* Whether something got past the input's link, to the file. */
 bool use_followed(const InputUse *use, const Input *input);

@@ -2,15 +2,8 @@
 
 #include <inttypes.h>
 
-#include "base/path.h"
-#include "base/text.h"
-#include "bazel/names/exec_root.h"
-#include "diagnosis/access.h"
-#include "diagnosis/knowledge/knowledge.h"
 #include "diagnosis/rules/rule.h"
-#include "proto/action.h"
 #include "proto/codec/message.h"
-#include "spawn/policy/finding_rules.h"
 
 static const struct {
     const char *change; /* what --verify does to it */
@@ -75,10 +68,10 @@ static const char *name_in_forest(Arena *arena, const Action *action, const char
 }
 
 /* The last access that wrote the file, under that name or one from which it was renamed. */
-static const Access *find_write(const DiagnosisBuilder *builder, const char *exec_path)
+static const Access *find_write(const Evidence *evidence, const char *exec_path)
 {
-    const Trace *trace = builder->record->trace;
-    const char *path = path_join(builder->arena, builder->layout.forest.path, exec_path);
+    const Trace *trace = evidence->record->trace;
+    const char *path = path_join(evidence->arena, evidence->layout->forest.path, exec_path);
     const Access *named = NULL;
     for (size_t i = trace->n_accesses; i-- > 0;) {
         const Access *access = trace->accesses[i];
@@ -89,16 +82,16 @@ static const Access *find_write(const DiagnosisBuilder *builder, const char *exe
             continue;
         named = named ?: access;
         if (*access->other == '/')
-            path = path_join(builder->arena, access->other, rest);
+            path = path_join(evidence->arena, access->other, rest);
     }
     return named;
 }
 
 /* A shell opens the file of `tool > FILE` itself, and only then becomes the tool. */
-static const Access *attribute_to_tool(const DiagnosisBuilder *builder, const Access *write)
+static const Access *attribute_to_tool(const Evidence *evidence, const Access *write)
 {
-    const Trace *trace = builder->record->trace;
-    Access *copy = ARENA_NEW(builder->arena, Access);
+    const Trace *trace = evidence->record->trace;
+    Access *copy = ARENA_NEW(evidence->arena, Access);
     *copy = *write;
     for (size_t i = write->process + 1; i < trace->n_processes; i++)
         if (!trace->processes[i]->forked && trace->processes[i]->parent == (int32_t)copy->process &&
@@ -108,11 +101,11 @@ static const Access *attribute_to_tool(const DiagnosisBuilder *builder, const Ac
 }
 
 /* The writer often only copies what an earlier program made, so those are asked too. */
-static const char *find_fix(const DiagnosisBuilder *builder, const Rules *rules, const char *writer,
-                            Condition condition)
+static const char *find_fix(const Evidence *evidence, const char *writer, Condition condition)
 {
-    Arena *arena = builder->arena;
-    const Trace *trace = builder->record->trace;
+    Arena *arena = evidence->arena;
+    const Trace *trace = evidence->record->trace;
+    const Rules *rules = evidence->options->rules;
     const char *cause = message_enum_name(arena, &condition__descriptor, condition);
     const char *fix = knowledge_varying_fix(arena, rules, writer, cause);
     Table asked = {0};
@@ -122,7 +115,13 @@ static const char *find_fix(const DiagnosisBuilder *builder, const Rules *rules,
             fix = knowledge_varying_fix(arena, rules, program, cause);
     }
     fix = fix ?: conditions[condition].fix;
-    return condition == CONDITION__PATH ? rule_or_seal(arena, builder->record, fix) : fix;
+    return condition == CONDITION__PATH ? rule_or_sealed_profile(evidence, fix) : fix;
+}
+
+static bool is_flaky(const Variation *variation)
+{
+    return variation->fails && variation->n_conditions == 1 &&
+           variation->conditions[0] == CONDITION__CHANCE;
 }
 
 /* Where the usual advice for a condition is about outputs, and would not help; or NULL. */
@@ -133,6 +132,8 @@ static const char *particular_fix(Arena *arena, const Variation *variation, Cond
                             "%s are one file here, and separate files on a remote worker: reach it "
                             "by only one of these paths",
                             strings_join(arena, variation->aliases, variation->n_aliases, " and "));
+    if (is_flaky(variation))
+        return "find the race or the random choice; `spinney replay` runs it again";
     if (!variation->fails)
         return NULL;
     switch (condition) {
@@ -165,80 +166,67 @@ static const char *describe_place(Arena *arena, const Variation *variation)
     if (*variation->part)
         strings_add(arena, &parts, variation->part);
     if (variation->offset >= 0)
-        strings_add(arena, &parts,
-                    arena_printf(arena, "at byte %s", with_commas(arena, variation->offset)));
+        strings_addf(arena, &parts, "at byte %s", with_commas(arena, variation->offset));
     return strings_join(arena, parts.items, parts.count, ", ");
 }
 
-static void word_variation(const DiagnosisBuilder *builder, const Variation *variation,
-                           Finding *finding)
+static Finding *word_variation(const Evidence *evidence, Reporter *out, const Variation *variation)
 {
-    Arena *arena = builder->arena;
-    const char *subject = builder->subject;
-    bool by_chance = variation->n_conditions == 1 && variation->conditions[0] == CONDITION__CHANCE;
-    if (variation->fails && by_chance) {
-        finding->message = arena_printf(arena, "%s is flaky: it passes only sometimes", subject);
-        finding->why = "Bazel caches the run that passed, and hides the others.";
-        finding->fix = "find the race or the random choice; `spinney replay` runs it again";
-    } else if (variation->fails) {
-        finding->message = arena_printf(
-            arena, "%s fails when something changes that it does not declare", subject);
-        finding->why =
-            *variation->complaint
-                ? arena_printf(arena, "It may fail on another machine. The rerun said: %s",
-                               variation->complaint)
-                : "It may fail on another machine.";
-    } else {
-        const char *name = exec_path_within_configuration(variation->path) ?: variation->path;
+    Arena *arena = evidence->arena;
+    const char *path = variation->path;
+    if (!variation->fails) {
+        const Access *write =
+            find_write(evidence, name_in_forest(arena, evidence->record->action, path));
         const char *more = variation->more_files ? arena_printf(arena, " and %u more files there",
                                                                 variation->more_files)
                                                  : "";
-        finding->message = arena_printf(arena, "%s makes a different %s%s from build to build",
-                                        subject, name, more);
-        finding->why = "Everything that depends on it misses the cache.";
+        return rule_report(out, write ? attribute_to_tool(evidence, write) : NULL, path,
+                           "makes a different %s%s from build to build",
+                           exec_path_within_configuration(path) ?: path, more);
     }
-    if (!variation->n_conditions)
-        finding->fix = "no single condition does it; compare two builds' outputs at that place";
+    if (is_flaky(variation)) {
+        Finding *finding = rule_report(out, NULL, path, "is flaky: it passes only sometimes");
+        finding->why = "Bazel caches the run that passed, and hides the others.";
+        return finding;
+    }
+    Finding *finding =
+        rule_report(out, NULL, path, "fails when something changes that it does not declare");
+    finding->why =
+        arena_printf(arena, "It may fail on another machine.%s%s",
+                     *variation->complaint ? " The rerun said: " : "", variation->complaint);
+    return finding;
 }
 
-static void report_variation(DiagnosisBuilder *builder, const Rules *rules,
-                             const Variation *variation)
+static void report_variation(const Evidence *evidence, Reporter *out, const Variation *variation)
 {
-    Arena *arena = builder->arena;
-    const char *exec_path = name_in_forest(arena, builder->record->action, variation->path);
-    const Access *write = variation->fails ? NULL : find_write(builder, exec_path);
-    const RuleSummary *rule = &finding_rules[RULE_VARYING_OUTPUT];
-    Finding *finding = diagnosis_add(builder, rule->name, rule->level, variation->path,
-                                     write ? attribute_to_tool(builder, write) : NULL);
-    if (!finding)
-        return;
-
+    Arena *arena = evidence->arena;
+    Finding *finding = word_variation(evidence, out, variation);
     Strings fixes = {0};
     for (size_t i = 0; i < variation->n_conditions; i++) {
         ARENA_PUSH(arena, finding->depends_on, finding->n_depends_on,
                    message_enum_name(arena, &condition__descriptor, variation->conditions[i]));
-        const char *fix =
-            particular_fix(arena, variation, variation->conditions[i])
-                ?: find_fix(builder, rules, finding->program, variation->conditions[i]);
+        const char *fix = particular_fix(arena, variation, variation->conditions[i])
+                              ?: find_fix(evidence, finding->program, variation->conditions[i]);
         if (!strings_contain(fixes.items, fixes.count, fix))
             strings_add(arena, &fixes, fix);
     }
-    finding->fix = strings_join(arena, fixes.items, fixes.count, "; ");
+    finding->fix = fixes.count
+                       ? strings_join(arena, fixes.items, fixes.count, "; ")
+                       : "no single condition does it; compare two builds' outputs at that place";
     finding->where = describe_place(arena, variation);
     finding->excerpts = variation->excerpts;
     finding->n_excerpts = variation->n_excerpts;
-    word_variation(builder, variation, finding);
     /* Targets of one rule class share a cause. Each genrule has a command of its own. */
     if (!variation->fails && !string_equal(finding->mnemonic, "Genrule"))
-        finding->cause =
-            arena_printf(arena, "%s %s by %s: %s", rule->name, finding->mnemonic, finding->program,
-                         strings_join(arena, finding->depends_on, finding->n_depends_on, " "));
+        finding->cause = arena_printf(
+            arena, "%s %s by %s: %s", finding->rule, finding->mnemonic, finding->program,
+            strings_join(arena, finding->depends_on, finding->n_depends_on, " "));
 }
 
-void varying_apply(DiagnosisBuilder *builder, const Rules *rules)
+void review_variations(const Evidence *evidence, Reporter *out)
 {
-    Verification *verification = builder->record->verification;
-    builder->diagnosis->verification = verification;
-    for (size_t i = 0; i < verification->n_variations; i++)
-        report_variation(builder, rules, verification->variations[i]);
+    Verification *verification = evidence->record->verification;
+    out->builder->diagnosis->verification = verification;
+    for (size_t i = 0; verification && i < verification->n_variations; i++)
+        report_variation(evidence, out, verification->variations[i]);
 }

@@ -1,11 +1,8 @@
-/* What --verify learnt, as findings and in words. */
+/* What --verify left out, in words. */
 #pragma once
 
-#include "diagnosis/builder.h"
-#include "proto/policy.pb-c.h"
-
-/* Adds varying-output findings. `rules` may be NULL. */
-void varying_apply(DiagnosisBuilder *builder, const Rules *rules);
+#include "base/arena.h"
+#include "proto/experiment.pb-c.h"
 
 /* Why the action was not run again: "it uses the network (10.0.0.1:80)". NULL if it was. */
 const char *verification_skip_in_words(Arena *arena, const Verification *verification);

@@ -94,9 +94,8 @@ static const char *describe_writable(const Evidence *evidence)
         const SandboxMount *mount = layout->mounts.mounts.entries[i].value;
         if (mount->kind == SANDBOX_MOUNT__KIND__WRITABLE &&
             !layout_exec_path(layout, mount->target))
-            strings_add(
-                arena, &places,
-                arena_printf(arena, "%s%s", mount->target, mount->made_empty ? " (private)" : ""));
+            strings_addf(arena, &places, "%s%s", mount->target,
+                         mount->made_empty ? " (private)" : "");
     }
     const char *list = strings_join(arena, places.items, places.count, ", ");
     return arena_printf(arena, "%s  (%s)", *list ? list : "nothing", describe_profile(evidence));
@@ -124,7 +123,7 @@ static void report_write(const Evidence *evidence, Reporter *out, const Observat
                          Finding__Level level)
 {
     const Access *access = observation->access;
-    const char *shown = layout_display(evidence->layout, access_path(access));
+    const char *shown = evidence_shown(evidence, access);
     rule_report(out, access, shown, "could not write %s", shown)->level = level;
     Finding *finding = out->latest;
     bool first = !finding->denial;

@@ -142,23 +142,20 @@ Test(advice, an_input_is_unused_by_a_target_if_none_of_its_actions_used_it)
     const char *names[] = {"a", "b", "c"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         story_input(names[i]);
-    UnusedIndex builder = {0};
+    TargetInputs target = {0};
     for (size_t i = 0; i < 2; i++) {
         record->trace->n_accesses = 0;
         DO(READ, arena_printf(arena, "@/%s", names[i]), 0);
         story_survey();
-        unused_note(arena, &builder, record);
+        UnusedOfAction unused = unused_of_action(arena, record, NULL);
+        unused_note(arena, &target, record, &unused);
     }
-    size_t count;
-    const UnusedOfTarget *targets = unused_of_targets(arena, &builder, 5, &count);
-    cr_assert(count == 1 && targets[0].input_count == 3 && targets[0].unused_count == 1);
-    cr_assert_str_eq(targets[0].examples.items[0], "c");
-    Strings used, unused;
-    unused_list_paths(arena, &builder, targets[0].label, &used, &unused);
-    cr_assert(used.count == 2 && unused.count == 1);
+    InputUsage usage = unused_of_target(arena, &target);
+    cr_assert(usage.used.count == 2 && usage.unused.count == 1);
+    cr_assert_str_eq(usage.unused.items[0], "c");
 
     story_fail("");
-    unused_note(arena, &builder, record);
-    unused_of_targets(arena, &builder, 5, &count);
-    cr_assert_eq(count, 0, "an action that failed may need any of them");
+    unused_note(arena, &target, record, &(UnusedOfAction){0});
+    usage = unused_of_target(arena, &target);
+    cr_assert_eq(usage.unused.count, 0, "an action that failed may need any of them");
 }

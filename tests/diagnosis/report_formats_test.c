@@ -2,7 +2,7 @@
 
 #include "diagnosis/report/formats.h"
 #include "diagnosis/report/judge.h"
-#include "diagnosis/report/summary.h"
+#include "diagnosis/report/print.h"
 #include "proto/codec/message.h"
 #include "tests/support/fixture.h"
 #include "tests/support/sample.h"
@@ -27,7 +27,7 @@ static void add(ReportBuilder *builder, const Record *record, Finding *finding)
     diagnosis.verdict = finding ? DIAGNOSIS__VERDICT__FINDINGS : DIAGNOSIS__VERDICT__CLEAN;
     diagnosis.findings = &finding;
     diagnosis.n_findings = finding != NULL;
-    report_add_record(builder, record, &diagnosis);
+    report_add_record(builder, record, &diagnosis, NULL);
 }
 
 static void add_finding(ReportBuilder *builder, Finding *finding)
@@ -42,21 +42,24 @@ static const Report *finish(ReportBuilder *builder)
     return judge(builder, &(BaselineOptions){0});
 }
 
-static void format_summary(const Report *report, Text *out)
+static int format_summary(Arena *memory, int fd, const void *report)
 {
-    summary_write(report, (Screen){.rows = 100}, out);
+    Text text = text_new(memory);
+    print_summary(&text, report, (Screen){.rows = 100});
+    return fd_write_all(fd, text.bytes, text.length);
 }
 
-static const char *written(ReportWriter *write, const Report *report)
+static const char *written(FileWriter *write, const Report *report)
 {
-    Text text = text_new(arena);
-    write(report, &text);
+    Text text;
+    assert_ok(file_write_with(arena, "report", write, report, error));
+    assert_ok(file_read(arena, "report", 1 << 30, &text, error));
     return text.bytes;
 }
 
 static void assert_every_format_says(const Report *report, const char *const *phrases, size_t count)
 {
-    ReportWriter *const writers[] = {format_summary, format_sarif, format_junit};
+    FileWriter *const writers[] = {format_summary, format_sarif, format_junit};
     for (size_t i = 0; i < COUNT_OF(writers); i++) {
         const char *text = written(writers[i], report);
         for (size_t j = 0; j < count; j++)
@@ -220,7 +223,7 @@ static void add_unused(ReportBuilder *builder, const char *label, uint64_t secon
                        const char *entry)
 {
     add(builder, test_record(label, seconds), NULL);
-    report_add_unused(builder, &(UnusedOfTarget){.label = label, .unused_count = 1},
+    report_add_unused(builder, &(InputUsage){.label = label, .unused = {&entry, 1}},
                       &(Strings){&entry, 1});
 }
 

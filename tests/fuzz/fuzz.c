@@ -1,12 +1,13 @@
 #include "tests/fuzz/fuzz.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
 #include "diagnosis/report/formats.h"
-#include "diagnosis/report/summary.h"
+#include "diagnosis/report/print.h"
 
 const char *fuzz_file(Arena *arena, const void *bytes, size_t size, int *fd)
 {
@@ -43,9 +44,10 @@ const char *fuzz_write(Arena *arena, const char *folder, const char *name, const
 
 void fuzz_write_every_format(Arena *arena, const Report *report)
 {
-    ReportWriter *const writers[] = {format_sarif, format_junit, format_html, format_buildozer};
+    FileWriter *const writers[] = {format_sarif, format_junit, format_html, format_buildozer};
     Text text = text_new(arena);
-    summary_write(report, (Screen){24, 80, true}, &text);
+    print_summary(&text, report, (Screen){24, 80, true});
+    SCOPED_FD int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
     for (size_t i = 0; i < COUNT_OF(writers); i++)
-        writers[i](report, &text);
+        writers[i](arena, nowhere, report);
 }

@@ -9,7 +9,7 @@ static void report_on(Arena *arena, Record *record)
     record->action->workspace = "/nonexistent"; /* where BUILD files are looked for */
     ReportBuilder builder = report_begin(arena);
     report_add_record(&builder, record,
-                      diagnose(arena, record, &(DiagnoseOptions){.unused_inputs = true}));
+                      diagnose(arena, record, &(DiagnoseOptions){.unused_inputs = true}), NULL);
     report_close(&builder);
     coverage_close(&builder.coverage, 0);
     const Report *report = judge(&builder, &(BaselineOptions){0});

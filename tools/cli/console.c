@@ -42,20 +42,19 @@ int console_print(const Text *text, Error *error)
     return 0;
 }
 
-int console_save(const Text *text, const char *path, Error *error)
+int console_save(Arena *arena, const char *path, FileWriter *write, const void *context,
+                 Error *error)
 {
-    if (string_equal(path, "-"))
-        return console_print(text, error);
-    return file_write_atomically(text->arena, path, text->bytes, text->length, error);
+    if (!string_equal(path, "-"))
+        return file_write_with(arena, path, write, context, error);
+    if (write(arena, STDOUT_FILENO, context) < 0 && errno != EPIPE)
+        return error_errno(error, "write to standard output");
+    return 0;
 }
 
 int console_save_json(Arena *arena, const ProtobufCMessage *message, const char *path, Error *error)
 {
-    if (!string_equal(path, "-"))
-        return file_write_with(arena, path, json_write, message, error);
-    if (json_write(arena, STDOUT_FILENO, message) < 0 && errno != EPIPE)
-        return error_errno(error, "write to standard output");
-    return 0;
+    return console_save(arena, path, json_write, message, error);
 }
 
 bool console_wants_colour(int fd)

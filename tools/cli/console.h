@@ -5,8 +5,7 @@
 #include <stdbool.h>
 
 #include "audit/frontend.h"
-#include "base/error.h"
-#include "base/text.h"
+#include "base/file.h"
 
 /* Shows the library's notices and progress on standard error, and asks on the terminal. */
 extern const Frontend console_frontend;
@@ -21,7 +20,8 @@ void console_tell(const Text *text);
 int console_print(const Text *text, Error *error);
 
 /* Writes a report's file atomically; "-" is standard output. */
-int console_save(const Text *text, const char *path, Error *error);
+int console_save(Arena *arena, const char *path, FileWriter *write, const void *context,
+                 Error *error);
 int console_save_json(Arena *arena, const ProtobufCMessage *message, const char *path,
                       Error *error);
 

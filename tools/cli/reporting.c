@@ -3,7 +3,8 @@
 #include <sys/ioctl.h>
 
 #include "diagnosis/report/formats.h"
-#include "diagnosis/report/summary.h"
+#include "diagnosis/report/print.h"
+#include "proto/codec/json.h"
 #include "tools/cli/console.h"
 
 #define AT(field) offsetof(ReportFlags, field)
@@ -32,9 +33,9 @@ const Flag report_flags[] = {
 
 static const struct {
     size_t path; /* the offset of its option */
-    ReportWriter *write;
+    FileWriter *write;
 } formats[] = {
-    {AT(json), format_json}, {AT(sarif), format_sarif},     {AT(junit), format_junit},
+    {AT(json), json_write},  {AT(sarif), format_sarif},     {AT(junit), format_junit},
     {AT(html), format_html}, {AT(fixes), format_buildozer}, {AT(hermetic_profile), format_profile},
 };
 
@@ -59,18 +60,14 @@ static int save_files(Arena *arena, const ReportFlags *flags, const Report *repo
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         const char *path = path_of_format(flags, i);
-        if (!path)
-            continue;
         SCOPED_ARENA Arena scratch = arena_like(arena);
-        Text text = text_new(&scratch);
-        formats[i].write(report, &text);
-        if (console_save(&text, path, error) < 0)
+        if (path && console_save(&scratch, path, formats[i].write, report, error) < 0)
             return -1;
     }
     return 0;
 }
 
-static void print_summary(Arena *arena, const Report *report)
+static void tell_summary(Arena *arena, const Report *report)
 {
     Screen screen = {.rows = ROWS_OF_A_LOG, .colour = console_wants_colour(STDERR_FILENO)};
     struct winsize size;
@@ -79,13 +76,13 @@ static void print_summary(Arena *arena, const Report *report)
         screen.columns = size.ws_col;
     }
     Text text = text_new(arena);
-    summary_write(report, screen, &text);
+    print_summary(&text, report, screen);
     console_tell(&text);
 }
 
 int report_present(Arena *arena, const ReportFlags *flags, const Report *report, Error *error)
 {
-    print_summary(arena, report);
+    tell_summary(arena, report);
     /* The values of a Report's status are the exit statuses. */
     return save_files(arena, flags, report, error) < 0 ? -1 : (int)report->status;
 }

@@ -8,7 +8,7 @@ NAMES = [f"pkg/data/d{i // 1000}/file_number_{i}.txt" for i in range(COUNT)]
 # A child starts with the peak of the process that forked it, so a small one must do the measuring.
 MEASURE = """
 import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
+assert subprocess.run(sys.argv[1:]).returncode in (0, 1)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)
 """
 
@@ -31,3 +31,15 @@ def test_undeclared_reads_and_misses_take_under_a_kilobyte_each(project):
         peak, count = measure(project, folder)
         assert count == COUNT
         assert (peak - without) / COUNT < 1000, folder
+
+
+def test_a_report_takes_little_more_than_the_diagnosis_of_its_record(project):
+    project.write({"pkg/BUILD": "", "list": "\n".join(NAMES)} | dict.fromkeys(NAMES, ""))
+    project.run(f"sed 's|^|{project.workspace}/|' list | xargs cat", ["list"], flags=["--record=r"])
+    measured = ["python3", "-c", MEASURE]
+    explained = project.spinney("explain", "r", "--path=list", before=measured)
+    diagnosis = int(explained.stdout.split()[-1])
+    files = [f"--{name}=report.{name}" for name in ("json", "html", "junit")]
+    peak = int(project.spinney("report", "r", *files, before=measured).stdout)
+    assert len(json.loads((project.workspace / "report.json").read_text())["findings"]) >= COUNT
+    assert (peak - diagnosis) / COUNT < 500
