@@ -4,7 +4,7 @@
 #include "diagnosis/rules/experiments.h"
 #include "diagnosis/rules/policy.h"
 #include "diagnosis/rules/rule.h"
-#include "diagnosis/rules/unused.h"
+#include "diagnosis/rules/use.h"
 
 static unsigned kind_of_run(const Record *record)
 {

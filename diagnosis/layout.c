@@ -66,6 +66,8 @@ static void add_mounts(Layout *layout)
     layout->mounts = mount_table_of(layout->arena, layout->record);
     for (size_t i = 0; i < layout->mounts.mounts.count; i++) {
         const SandboxMount *mount = layout->mounts.mounts.entries[i].value;
+        if (mount->made_empty)
+            strings_add(layout->arena, &layout->emptied, mount->target);
         if (mount->made_empty || mount->kind == SANDBOX_MOUNT__KIND__FOREST)
             continue;
         if (*mount->source && !string_equal(mount->source, mount->target))
@@ -156,10 +158,16 @@ const char *layout_target(const Layout *layout, const Access *access)
     return exec_path;
 }
 
+static bool is_on_empty_mount(const Layout *layout, const char *path)
+{
+    return path_is_beneath_any(path, layout->emptied.items, layout->emptied.count) &&
+           mount_table_is_scratch(&layout->mounts, path);
+}
+
 const char *layout_host_path(const Layout *layout, const char *path)
 {
     if (!path_is_beneath_any(path, layout->moved.items, layout->moved.count) ||
-        mount_table_is_scratch(&layout->mounts, path))
+        is_on_empty_mount(layout, path))
         return path;
     return mount_table_host_path(&layout->mounts, path) ?: path;
 }
@@ -204,7 +212,7 @@ static Location locate(const Layout *layout, const char *path, const char **pref
         *prefix = best->prefix ?: "";
         return (Location){zone_of_kind[best->kind], best->prefix ? name : path};
     }
-    bool scratch = is_of_kernel(path) || mount_table_is_scratch(&layout->mounts, path);
+    bool scratch = is_of_kernel(path) || is_on_empty_mount(layout, path);
     return (Location){scratch ? ZONE_SCRATCH : ZONE_HOST, path};
 }
 
@@ -237,8 +245,7 @@ const char *layout_display(const Layout *layout, const char *path)
 bool layout_is_shared(const Layout *layout, const char *path)
 {
     return path_is_beneath_any(path, layout->shared.items, layout->shared.count) &&
-           mount_table_may_write(&layout->mounts, path) &&
-           !mount_table_is_scratch(&layout->mounts, path) &&
+           mount_table_may_write(&layout->mounts, path) && !is_on_empty_mount(layout, path) &&
            layout_zone(layout, path) > ZONE_SCRATCH;
 }
 

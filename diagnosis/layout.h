@@ -54,8 +54,10 @@ typedef struct {
     LayoutRoot *roots;
     size_t root_count;
     MountTable mounts;
-    Strings moved;          /* the mounts that show a path of the host at another place */
-    Strings shared;         /* those that are writable, and outlive the sandbox */
+    /* Three kinds of mount by their targets, which spare most paths a search of the table. */
+    Strings emptied;        /* they held nothing at the start, and go with the sandbox */
+    Strings moved;          /* they show a path of the host at another place */
+    Strings shared;         /* they are writable, and outlive the sandbox */
     Table outputs;          /* from an exec path to its Output */
     SortedMembers *members; /* filled in when they are first needed */
     Table planted; /* the exec paths at which the action put a link or a folder of its own */
@@ -74,7 +76,7 @@ const char *layout_host_path(const Layout *layout, const char *path);
 /* Whether the command may write at a path, and others would see what it wrote. */
 bool layout_is_shared(const Layout *layout, const char *path);
 
-/* The same, by a setting for that place, and not because all of the host is writable. */
+/* Whether it is shared by a setting for that place, and not because all of the host is writable. */
 bool layout_was_opened_up(const Layout *layout, const char *path);
 
 /* Whether the action made a path, or a folder above it, at any time. */
@@ -121,7 +123,7 @@ static inline const char *layout_input_name(const Layout *layout, const Input *i
 /* Whether something was found by a name in the tree that led elsewhere. */
 bool layout_passed_link(const Layout *layout, const Access *access);
 
-/* Whether access(2) found a file and said no for its mode. A cover that hides it says no too. */
+/* Whether access(2) was refused by a file's mode, and not by a mount that hides the file. */
 bool layout_tested_mode(const Layout *layout, const Access *access);
 
 /* Whether an input is staged as a link to its real file. */

@@ -3,11 +3,9 @@
 #include <stdlib.h>
 
 #include "base/path.h"
-#include "diagnosis/access.h"
 #include "diagnosis/knowledge/names.h"
 #include "diagnosis/layout.h"
 #include "proto/action.h"
-#include "proto/presentation.h"
 
 /* The index of the first input that does not come before `path`. */
 static size_t lower_bound(Input *const *inputs, size_t count, const char *path)

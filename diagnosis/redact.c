@@ -12,9 +12,7 @@
 
 enum {
     SHORTEST_SECRET = 6, /* a shorter value would be found in too many other words */
-    /* A secret may have been cut short, or split into lines or folders. So much of it counts too.
-     */
-    FRAGMENT = 12,
+    FRAGMENT = 12, /* so many bytes of a secret are hidden too, since it may be cut or split */
 };
 
 typedef struct {
@@ -95,7 +93,7 @@ static const Secrets *with_names(const Redactor *redactor)
     return secrets;
 }
 
-/* As GOOGLE_APPLICATION_CREDENTIALS does, whose file a finding must go on naming. */
+/* GOOGLE_APPLICATION_CREDENTIALS, for one, holds a path, which findings must still show. */
 static bool names_a_file(const Redactor *redactor, Span value)
 {
     return table_find_bytes(&with_names(redactor)->files, value.start, value.length);
@@ -115,9 +113,8 @@ static bool is_public(const Redactor *redactor, Span word)
 static void add_value(const Redactor *redactor, Span value)
 {
     Arena *arena = redactor->arena;
-    TableEntry *entry =
-        table_insert_bytes(arena, &redactor->secrets->values, value.start, SHORTEST_SECRET, NULL);
-    Spans *spans = entry->value = entry->value ?: ARENA_NEW(arena, Spans);
+    const char *start = arena_bytes(arena, value.start, SHORTEST_SECRET);
+    Spans *spans = table_obtain(arena, &redactor->secrets->values, start, sizeof(Spans));
     for (size_t i = 0; i < spans->count; i++)
         if (spans->items[i].length == value.length &&
             memcmp(spans->items[i].start, value.start, value.length) == 0)

@@ -5,7 +5,6 @@
 #include "audit/build/log_import.h"
 #include "audit/index/parts.h"
 #include "audit/why/changes.h"
-#include "base/escape.h"
 #include "base/path.h"
 #include "bazel/log/action.h"
 #include "bazel/names/mnemonic.h"
@@ -25,8 +24,7 @@ typedef struct {
     const char *stable_name;
     uint64_t key, parts; /* 0 if the action was not traced */
     int64_t start_micros;
-    const Table *variables; /* to their values */
-    const Table *packages;  /* to their versions */
+    const Table *variables, *packages; /* of FactValues; NULL if they are not known */
     const LoggedAction *logged;
     bool is_test; /* whose outputs are logs, which always differ */
 } ComparedAction;
@@ -54,39 +52,21 @@ static ComparedAction *find_or_add(ComparedActions *actions, const char *label,
     return action;
 }
 
-/* A lasting copy of a table from strings to strings. */
-static const Table *share(ComparedActions *actions, const Table *table)
+/* A lasting copy of a table of FactValues, which all actions that have an equal one share. */
+static const Table *share(ComparedActions *actions, const Table *facts)
 {
-    Arena *arena = actions->arena;
-    SCOPED_ARENA Arena scratch = arena_like(arena);
-    Strings names = table_sorted_keys(&scratch, table);
-    Text key = text_new(&scratch);
-    for (size_t i = 0; i < names.count; i++) {
-        const char *value = table_get(table, names.items[i]);
-        text_add_bytes(&key, names.items[i], strlen(names.items[i]) + 1);
-        text_add_bytes(&key, value, strlen(value) + 1);
+    uint64_t sum = 0; /* of hashes, so that the order does not count */
+    for (size_t i = 0; i < facts->count; i++) {
+        const FactValue *fact = facts->entries[i].value;
+        sum += string_hash(string_hash(fact->hidden, facts->entries[i].key), fact->shown);
     }
-    TableEntry *entry = table_insert_bytes(arena, &actions->shared, key.bytes, key.length, NULL);
-    if (entry->value)
-        return entry->value;
-    entry->value = ARENA_NEW(arena, Table);
-    for (size_t i = 0; i < names.count; i++)
-        table_insert(arena, entry->value, names.items[i], NULL)->value =
-            arena_string(arena, table_get(table, names.items[i]));
+    bool added;
+    TableEntry *entry = table_insert_number(actions->arena, &actions->shared, sum, &added);
+    entry->value = entry->value ?: ARENA_NEW(actions->arena, Table);
+    for (size_t i = 0; added && i < facts->count; i++)
+        fact_put(actions->arena, entry->value, facts->entries[i].key,
+                 *(FactValue *)facts->entries[i].value);
     return entry->value;
-}
-
-static Table packages_of(Arena *arena, const Record *record, const HostIndex *host)
-{
-    Table packages = {0};
-    HostFiles files = {0};
-    inventory_note(arena, &files, record);
-    for (size_t i = 0; i < files.programs.count; i++) {
-        const HostPackage *package = inventory_owner(host, files.programs.entries[i].key);
-        if (package)
-            table_insert(arena, &packages, package->name, NULL)->value = (void *)package->version;
-    }
-    return packages;
 }
 
 /* A test's report is made from its log and its duration, which always differ. */
@@ -98,9 +78,22 @@ static bool makes_test_report(const Action *action)
     return false;
 }
 
+static void add_variables(ComparedActions *actions, ComparedAction *action, const Action *given)
+{
+    SCOPED_ARENA Arena scratch = arena_like(actions->arena);
+    Table values = changes_variables_of(&scratch, given), facts = {0};
+    for (size_t i = 0; i < values.count; i++)
+        fact_put_variable(&scratch, &facts, values.entries[i].key, values.entries[i].value,
+                          actions->show_values);
+    action->variables = share(actions, &facts);
+}
+
 static void add_key(ComparedActions *actions, ComparedAction *action, const Action *given)
 {
-    if (given->fetch || makes_test_report(given))
+    if (given->fetch)
+        return;
+    add_variables(actions, action, given);
+    if (makes_test_report(given))
         return;
     actions->parts = actions->parts ?: index_new(actions->arena, &(Places){0}, INDEX_LOG_NONE);
     action->key = key_parts_hash(given).whole.low64;
@@ -120,9 +113,7 @@ void compared_actions_add_spawn(ComparedActions *actions, const LoggedSpawn *spa
     logged_key_action(&scratch, spawn, given);
     ComparedAction *action =
         find_or_add(actions, given->label, given->mnemonic, record_first_output(given));
-    Table variables = changes_variables_of(&scratch, given);
     action->start_micros = (int64_t)actions->actions.count;
-    action->variables = share(actions, &variables);
     action->logged = log_describe_spawn(actions->arena, spawn, given);
     add_key(actions, action, given);
 }
@@ -136,16 +127,14 @@ void compared_actions_add_record(ComparedActions *actions, const Record *record,
         return; /* nothing would tell which of the other audit's actions it is */
     ComparedAction *action =
         find_or_add(actions, given->label, given->mnemonic, record_first_output(given));
-    Table variables = changes_variables_of(&scratch, given),
-          packages = packages_of(&scratch, record, host);
     /* All the commands of one fetch count as one action. */
-    for (size_t i = 0; action->packages && i < action->packages->count; i++) {
-        const TableEntry *earlier = &action->packages->entries[i];
-        table_insert(&scratch, &packages, earlier->key, NULL)->value = earlier->value;
-    }
+    Table packages = {0};
+    fact_put_packages_used(&scratch, &packages, record, host);
+    for (size_t i = 0; action->packages && i < action->packages->count; i++)
+        table_put(&scratch, &packages, action->packages->entries[i].key,
+                  action->packages->entries[i].value);
     add_key(actions, action, given);
     action->start_micros = record->start_unix_micros;
-    action->variables = given->fetch ? NULL : share(actions, &variables);
     action->packages = share(actions, &packages);
 }
 
@@ -179,31 +168,18 @@ static const ComparedAction *counterpart(const ComparedActions *before,
     return table_get(&before->stable_names, action->stable_name);
 }
 
-static Strings differing_keys(Arena *arena, const Table *before, const Table *after)
+static Strings differing(Arena *arena, const Table *before, const Table *after)
 {
-    Strings keys = {0};
-    if (!before || !after)
-        return keys;
-    for (size_t i = 0; i < before->count; i++) {
-        const char *value = table_get(after, before->entries[i].key);
-        if (!value || !string_equal(value, before->entries[i].value))
-            strings_add(arena, &keys, before->entries[i].key);
-    }
-    for (size_t i = 0; i < after->count; i++)
-        if (!table_find(before, after->entries[i].key))
-            strings_add(arena, &keys, after->entries[i].key);
-    strings_sort_unique(&keys);
-    return keys;
+    return before && after ? facts_differing(arena, before, after) : (Strings){0};
 }
 
 /* From each output's stable path to its OutputDigest. */
 static Table outputs_of(Arena *arena, const LoggedAction *action)
 {
     Table outputs = {0};
-    for (size_t i = 0; i < action->n_outputs; i++) {
-        OutputDigest *output = action->outputs[i];
-        table_insert(arena, &outputs, stable_path(arena, output->path), NULL)->value = output;
-    }
+    for (size_t i = 0; i < action->n_outputs; i++)
+        table_put(arena, &outputs, stable_path(arena, action->outputs[i]->path),
+                  action->outputs[i]);
     return outputs;
 }
 
@@ -251,15 +227,10 @@ static void compare_keys(Arena *arena, const ComparedActions *before, const Comp
     Changes all = CHANGES__INIT;
     changes_in_parts(&scratch, before->parts, pair->before->parts, after->parts, pair->after->parts,
                      &all);
-    for (size_t i = 0; i < all.n_changes; i++) {
-        const Change *change = all.changes[i];
-        if (change->kind == CHANGE__KIND__VARIABLE)
-            continue;
-        Change *kept = changes_add(arena, &pair->changes, change->kind, change->subject);
-        kept->how = change->how;
-        kept->before = arena_string(arena, change->before);
-        kept->after = arena_string(arena, change->after);
-    }
+    for (size_t i = 0; i < all.n_changes; i++)
+        if (all.changes[i]->kind != CHANGE__KIND__VARIABLE)
+            ARENA_PUSH(arena, pair->changes.changes, pair->changes.n_changes,
+                       message_copy(arena, &all.changes[i]->base));
 }
 
 static ActionPairs differing_pairs(const ComparedActions *before, const ComparedActions *after)
@@ -273,8 +244,8 @@ static ActionPairs differing_pairs(const ComparedActions *before, const Compared
         if (!pair.before)
             continue;
         paired++;
-        pair.variables = differing_keys(arena, pair.before->variables, pair.after->variables);
-        pair.packages = differing_keys(arena, pair.before->packages, pair.after->packages);
+        pair.variables = differing(arena, pair.before->variables, pair.after->variables);
+        pair.packages = differing(arena, pair.before->packages, pair.after->packages);
         if (has_digests(pair.before) && has_digests(pair.after)) {
             with_digests++;
             if (!pair.after->is_test)
@@ -291,23 +262,20 @@ static ActionPairs differing_pairs(const ComparedActions *before, const Compared
     return pairs;
 }
 
-static bool comes_from(const Change *change, const Table *outputs)
-{
-    return change->kind == CHANGE__KIND__INPUT &&
-           table_find_upwards(outputs, change->subject, strlen(change->subject));
-}
-
 /* In words, the changes in its key that no other action's output accounts for. */
 static Strings own_changes(Arena *arena, const ActionPair *pair, const Table *outputs)
 {
     Strings own = {0};
-    for (size_t i = 0; i < pair->changes.n_changes; i++)
-        if (!comes_from(pair->changes.changes[i], outputs))
-            strings_add(arena, &own, change_in_words(arena, pair->changes.changes[i]));
+    for (size_t i = 0; i < pair->changes.n_changes; i++) {
+        const Change *change = pair->changes.changes[i];
+        if (change->kind != CHANGE__KIND__INPUT ||
+            !table_find_upwards(outputs, change->subject, strlen(change->subject)))
+            strings_add(arena, &own, change_in_words(arena, change));
+    }
     return own;
 }
 
-/* Without the inputs' digests, merely taking such an output has to do. */
+/* Where the inputs have no digests, an action counts as downstream if it takes such an output. */
 static bool takes_any(const ComparedActions *actions, const ActionPair *pair, const Table *outputs)
 {
     SCOPED_ARENA Arena scratch = arena_like(actions->arena);
@@ -328,9 +296,8 @@ static bool takes_any(const ComparedActions *actions, const ActionPair *pair, co
 static void add_part(Arena *arena, Strings *parts, const char *what, const Strings *names)
 {
     if (names->count)
-        strings_add(arena, parts,
-                    arena_printf(arena, "%s (%s)", what,
-                                 first_few(arena, names->items, names->count, MOST_NAMES)));
+        strings_addf(arena, parts, "%s (%s)", what,
+                     first_few(arena, names->items, names->count, MOST_NAMES));
 }
 
 static const char *describe_pair(Arena *arena, const ActionPair *pair, const Strings *own)
@@ -365,30 +332,14 @@ static Strings describe_first_actions(const ComparedActions *after, const Action
             strings_add(arena, &lines, describe_pair(arena, pair, &own));
     }
     if (more)
-        strings_add(arena, &lines,
-                    arena_printf(arena, "and %s", counted(arena, more, "more action")));
+        strings_addf(arena, &lines, "and %s", counted(arena, more, "more action"));
     if (downstream)
-        strings_add(arena, &lines,
-                    arena_printf(arena, "and %s whose inputs differ because of these",
-                                 counted(arena, downstream, "action")));
+        strings_addf(arena, &lines, "and %s whose inputs differ because of these",
+                     counted(arena, downstream, "action"));
     return lines;
 }
 
-static const char *describe_change(Arena *arena, const ActionPair *pair, const char *name,
-                                   bool show_values)
-{
-    const char *old = table_get(pair->before->variables, name);
-    const char *new = table_get(pair->after->variables, name);
-    if (show_values)
-        return arena_printf(arena, "%s: %s -> %s", name,
-                            old ? escape_for_shell(arena, old) : "(none)",
-                            new ? escape_for_shell(arena, new) : "(none)");
-    if (old && new)
-        return arena_printf(arena, "%s: changed", name);
-    return arena_printf(arena, "%s: %s", name, old ? "removed" : "added");
-}
-
-static Strings describe_variables(Arena *arena, const ActionPairs *pairs, bool show_values)
+static Strings describe_variables(Arena *arena, const ActionPairs *pairs)
 {
     Table changes = {0}; /* to the number of actions */
     for (size_t i = 0; i < pairs->count; i++) {
@@ -396,7 +347,8 @@ static Strings describe_variables(Arena *arena, const ActionPairs *pairs, bool s
         SCOPED_ARENA Arena scratch = arena_like(arena);
         for (size_t j = 0; j < pair->variables.count; j++) {
             const char *change =
-                describe_change(&scratch, pair, pair->variables.items[j], show_values);
+                fact_change_in_words(&scratch, pair->before->variables, pair->after->variables,
+                                     pair->variables.items[j]);
             table_insert(arena, &changes, change, NULL)->number++;
         }
     }
@@ -409,13 +361,11 @@ static Strings describe_variables(Arena *arena, const ActionPairs *pairs, bool s
     return lines;
 }
 
-ActionDifferences compared_actions_differ(const ComparedActions *before,
-                                          const ComparedActions *after, bool show_values)
+bool compared_actions_differ(const ComparedActions *before, const ComparedActions *after,
+                             Strings lines[TOPIC_COUNT])
 {
     ActionPairs pairs = differing_pairs(before, after);
-    return (ActionDifferences){
-        .first_actions = describe_first_actions(after, &pairs),
-        .variables = describe_variables(after->arena, &pairs, show_values),
-        .lacks_digests = pairs.lacks_digests,
-    };
+    lines[TOPIC_FIRST_ACTIONS] = describe_first_actions(after, &pairs);
+    lines[TOPIC_ENVIRONMENT] = describe_variables(after->arena, &pairs);
+    return !pairs.lacks_digests;
 }

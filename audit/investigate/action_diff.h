@@ -5,13 +5,14 @@
 #pragma once
 
 #include "audit/index/index.h"
+#include "audit/investigate/facts.h"
 #include "bazel/log/exec_log.pb-c.h"
-#include "diagnosis/survey/host/inventory.h"
 #include "proto/report.pb-c.h"
 
-/* One audit's actions. Zero all but the arena. Nothing is borrowed from a Record. */
+/* One audit's actions. Set the first two members. Nothing is borrowed from a Record. */
 typedef struct {
     Arena *arena;
+    bool show_values;   /* of variables */
     Table actions;      /* by label, mnemonic and first output */
     Table stable_names; /* the same, as a baseline spells them; NULL where several have one */
     Table shared;       /* equal environments and sets of packages are held once */
@@ -28,13 +29,9 @@ void compared_actions_add_spawn(ComparedActions *actions, const LoggedSpawn *spa
 /* Adds the digests of the outputs. The index is borrowed. */
 void compared_actions_add_index(ComparedActions *actions, const AuditIndex *index);
 
-/* Lines that are not escaped. */
-typedef struct {
-    Strings first_actions; /* in the order in which they ran, those whose outputs differ first */
-    Strings variables;
-    bool lacks_digests; /* some outputs could not be compared */
-} ActionDifferences;
-
-/* The values of variables are shown only with `show_values`. */
-ActionDifferences compared_actions_differ(const ComparedActions *before,
-                                          const ComparedActions *after, bool show_values);
+/*
+ * Fills in the variables, and the first actions that differ: those whose outputs do, and then the
+ * others, each in the order in which they ran. Returns false if no outputs could be compared.
+ */
+bool compared_actions_differ(const ComparedActions *before, const ComparedActions *after,
+                             Strings lines[TOPIC_COUNT]);

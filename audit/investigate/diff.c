@@ -63,17 +63,6 @@ static int read_index(Side *side, const char *folder, const RecordSource *source
     return 0;
 }
 
-static void add_packages_used(Facts *facts, const HostIndex *host, const Record *record)
-{
-    HostFiles files = {0};
-    inventory_note(facts->arena, &files, record);
-    for (size_t i = 0; i < files.programs.count; i++) {
-        const HostPackage *package = inventory_owner(host, files.programs.entries[i].key);
-        if (package)
-            facts_add_package(facts, package);
-    }
-}
-
 static int read_source(Side *side, const RecordSource *source, const DiffRequest *request,
                        Error *error)
 {
@@ -100,7 +89,7 @@ static int read_source(Side *side, const RecordSource *source, const DiffRequest
         } else {
             side->record = record;
             facts_add_run(facts, record, request->show_env);
-            add_packages_used(facts, how.host, record);
+            fact_put_packages_used(facts->arena, &facts->topics[TOPIC_PACKAGES], record, how.host);
         }
     }
     return 0;
@@ -118,7 +107,9 @@ static int read_log(Side *side, Error *error)
         if (exec_log_expand(log, error) < 0)
             return -1;
         compared_actions_add_spawn(&side->actions, spawn);
-        facts_add_name(&side->facts, spawn->target_label, spawn->mnemonic);
+        const char *name = arena_printf(&scratch, "%s %s", spawn->target_label, spawn->mnemonic);
+        fact_put(side->facts.arena, &side->facts.topics[TOPIC_ACTIONS], name,
+                 (FactValue){.shown = ""});
     }
     return more;
 }
@@ -148,8 +139,9 @@ static int read_side(Side *side, const DiffRequest *request, Error *error)
 
 int diff_take(Arena *arena, const DiffRequest *request, Differences *out, Error *error)
 {
-    Side before = {.path = request->before, .facts.arena = arena, .actions.arena = arena};
-    Side after = {.path = request->after, .facts.arena = arena, .actions.arena = arena};
+    ComparedActions actions = {.arena = arena, .show_values = request->show_env};
+    Side before = {.path = request->before, .facts = {.arena = arena}, .actions = actions};
+    Side after = {.path = request->after, .facts = {.arena = arena}, .actions = actions};
     if (read_side(&before, request, error) < 0 || read_side(&after, request, error) < 0)
         return -1;
     if (!before.record != !after.record || before.is_log != after.is_log)
@@ -166,11 +158,8 @@ int diff_take(Arena *arena, const DiffRequest *request, Differences *out, Error 
             policy_differences(arena, before.record->confinement, after.record->confinement);
         return 0;
     }
-    ActionDifferences actions =
-        compared_actions_differ(&before.actions, &after.actions, request->show_env);
-    out->lines[TOPIC_FIRST_ACTIONS] = actions.first_actions;
-    out->lines[TOPIC_ENVIRONMENT] = actions.variables;
-    out->outputs_not_compared = actions.lacks_digests;
+    out->outputs_not_compared =
+        !compared_actions_differ(&before.actions, &after.actions, out->lines);
     out->inputs_not_compared =
         before.actions.lacks_input_digests || after.actions.lacks_input_digests;
     Changes observed = CHANGES__INIT;

@@ -1,6 +1,7 @@
 #include "audit/investigate/facts.h"
 
 #include <time.h>
+#include <xxhash.h>
 
 #include "base/escape.h"
 #include "base/path.h"
@@ -9,28 +10,34 @@
 #include "proto/action.h"
 #include "proto/codec/message.h"
 
-typedef struct {
-    const char *shown;
-    /* Compared, and never shown. */
-    const char *hidden;
-    size_t hidden_length;
-} Fact;
-
-static Fact *add(Facts *facts, Topic topic, const char *name, const char *shown)
+void fact_put(Arena *arena, Table *facts, const char *name, FactValue fact)
 {
-    TableEntry *entry = table_insert(facts->arena, &facts->topics[topic], name, NULL);
-    if (!entry->value)
-        entry->value = ARENA_NEW(facts->arena, Fact);
-    Fact *fact = entry->value;
-    if (!fact->shown || !string_equal(fact->shown, shown))
-        *fact = (Fact){arena_string(facts->arena, shown), "", 0};
-    return fact;
+    FactValue *kept = table_obtain(arena, facts, name, sizeof(FactValue));
+    if (!kept->shown || !string_equal(kept->shown, fact.shown))
+        kept->shown = arena_string(arena, fact.shown);
+    kept->hidden = fact.hidden;
 }
 
-static void hide(Facts *facts, Fact *fact, const void *bytes, size_t length)
+void fact_put_variable(Arena *arena, Table *facts, const char *name, const char *value, bool show)
 {
-    fact->hidden = arena_bytes(facts->arena, length ? bytes : "", length);
-    fact->hidden_length = length;
+    fact_put(arena, facts, name,
+             (FactValue){show ? escape_for_shell(arena, value) : "", string_hash(0, value)});
+}
+
+void fact_put_packages_used(Arena *arena, Table *facts, const Record *record, const HostIndex *host)
+{
+    HostFiles files = {0};
+    inventory_note(arena, &files, record);
+    for (size_t i = 0; i < files.programs.count; i++) {
+        const HostPackage *package = inventory_owner(host, files.programs.entries[i].key);
+        if (package)
+            fact_put(arena, facts, package->name, (FactValue){.shown = package->version});
+    }
+}
+
+static void add(Facts *facts, Topic topic, const char *name, const char *shown)
+{
+    fact_put(facts->arena, &facts->topics[topic], name, (FactValue){.shown = shown});
 }
 
 static const char *describe_stamp(Arena *arena, int64_t size, uint64_t nanoseconds)
@@ -50,23 +57,21 @@ static void add_input(Facts *facts, const Input *input, const char *stamp)
     const char *source = input_source(input);
     Strings parts = {0};
     if (source && !string_equal(source, input->path))
-        strings_add(arena, &parts, arena_printf(arena, "from %s", source));
+        strings_addf(arena, &parts, "from %s", source);
     if (input->origin_case == INPUT__ORIGIN_SYMLINK_TARGET)
-        strings_add(arena, &parts, arena_printf(arena, "a link to %s", input->symlink_target));
+        strings_addf(arena, &parts, "a link to %s", input->symlink_target);
     if (input->origin_case == INPUT__ORIGIN_CONTENT)
-        strings_add(arena, &parts, arena_printf(arena, "%zu bytes, inline", input->content.len));
+        strings_addf(arena, &parts, "%zu bytes, inline", input->content.len);
     if (input->directory)
         strings_add(arena, &parts, "a directory");
     if (input->tool)
         strings_add(arena, &parts, "a tool");
     if (stamp && !input->digest)
         strings_add(arena, &parts, stamp);
-    Fact *fact =
-        add(facts, TOPIC_INPUTS, input->path, strings_join(arena, parts.items, parts.count, ", "));
+    FactValue fact = {strings_join(arena, parts.items, parts.count, ", "), input->digest};
     if (input->origin_case == INPUT__ORIGIN_CONTENT)
-        hide(facts, fact, input->content.data, input->content.len);
-    else if (input->digest)
-        hide(facts, fact, &input->digest, sizeof(input->digest));
+        fact.hidden = XXH3_64bits(input->content.data, input->content.len);
+    fact_put(arena, &facts->topics[TOPIC_INPUTS], input->path, fact);
 }
 
 static void add_inputs(Facts *facts, const Record *record)
@@ -117,8 +122,8 @@ static void add_circumstances(Facts *facts, const Record *record)
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         add(facts, TOPIC_RUN, rows[i][0], rows[i][1]);
     const char *command = escape_command(arena, action->args, action->n_args);
-    hide(facts, add(facts, TOPIC_RUN, "command", describe_command(arena, record)), command,
-         strlen(command));
+    fact_put(arena, &facts->topics[TOPIC_RUN], "command",
+             (FactValue){describe_command(arena, record), string_hash(0, command)});
     for (size_t i = 0; i < action->n_execution_info; i++)
         add(facts, TOPIC_RUN, arena_printf(arena, "tag %s", action->execution_info[i]->key),
             redact_text(arena, record, action->execution_info[i]->value));
@@ -141,18 +146,9 @@ void facts_add_run(Facts *facts, const Record *record, bool show_environment)
         add(facts, TOPIC_OUTPUTS, product->path,
             message_enum_name(facts->arena, &product__type__descriptor, product->type));
     }
-    for (size_t i = 0; i < action->n_env; i++) {
-        const char *value = action->env[i]->value;
-        const char *shown = show_environment ? escape_for_shell(facts->arena, value) : "";
-        hide(facts, add(facts, TOPIC_ENVIRONMENT, action->env[i]->key, shown), value,
-             strlen(value));
-    }
-}
-
-void facts_add_name(Facts *facts, const char *label, const char *mnemonic)
-{
-    SCOPED_ARENA Arena scratch = arena_like(facts->arena);
-    add(facts, TOPIC_ACTIONS, arena_printf(&scratch, "%s %s", label, mnemonic), "");
+    for (size_t i = 0; i < action->n_env; i++)
+        fact_put_variable(facts->arena, &facts->topics[TOPIC_ENVIRONMENT], action->env[i]->key,
+                          action->env[i]->value, show_environment);
 }
 
 void facts_add_action(Facts *facts, const Record *record)
@@ -196,7 +192,7 @@ void facts_add_findings(Facts *facts, const Diagnosis *diagnosis)
 void facts_add_package(Facts *facts, const HostPackage *package)
 {
     /* The shards of one audit may have had different versions. */
-    const Fact *known = table_get(&facts->topics[TOPIC_PACKAGES], package->name);
+    const FactValue *known = table_get(&facts->topics[TOPIC_PACKAGES], package->name);
     Strings versions = known ? strings_split(facts->arena, known->shown, ',') : (Strings){0};
     strings_add(facts->arena, &versions, package->version);
     strings_sort_unique(&versions);
@@ -204,41 +200,42 @@ void facts_add_package(Facts *facts, const HostPackage *package)
         strings_join(facts->arena, versions.items, versions.count, ","));
 }
 
-static const char *describe_presence(Arena *arena, const char *word, const Fact *fact)
+Strings facts_differing(Arena *arena, const Table *before, const Table *after)
 {
-    return *fact->shown ? arena_printf(arena, "%s (%s)", word, fact->shown) : word;
+    Strings names = {0};
+    for (size_t i = 0; i < before->count; i++) {
+        const FactValue *old = before->entries[i].value,
+                        *new = table_get(after, before->entries[i].key);
+        if (!new || old->hidden != new->hidden || !string_equal(old->shown, new->shown))
+            strings_add(arena, &names, before->entries[i].key);
+    }
+    for (size_t i = 0; i < after->count; i++)
+        if (!table_find(before, after->entries[i].key))
+            strings_add(arena, &names, after->entries[i].key);
+    strings_sort_unique(&names);
+    return names;
 }
 
-/* NULL if the fact is the same in both. */
-static const char *describe_change(Arena *arena, const Fact *before, const Fact *after)
+const char *fact_change_in_words(Arena *arena, const Table *before, const Table *after,
+                                 const char *name)
 {
-    if (!before)
-        return describe_presence(arena, "added", after);
-    if (!after)
-        return describe_presence(arena, "removed", before);
-    if (!string_equal(before->shown, after->shown))
-        return arena_printf(arena, "%s -> %s", *before->shown ? before->shown : "(none)",
-                            *after->shown ? after->shown : "(none)");
-    bool same = before->hidden_length == after->hidden_length &&
-                memcmp(before->hidden, after->hidden, before->hidden_length) == 0;
-    return same ? NULL : "changed";
+    const FactValue *old = table_get(before, name), *new = table_get(after, name);
+    if (!old || !new) {
+        const char *shown = (old ?: new)->shown, *verb = old ? "removed" : "added";
+        return *shown ? arena_printf(arena, "%s: %s (%s)", name, verb, shown)
+                      : arena_printf(arena, "%s: %s", name, verb);
+    }
+    if (string_equal(old->shown, new->shown))
+        return arena_printf(arena, "%s: changed", name);
+    return arena_printf(arena, "%s: %s -> %s", name, *old->shown ? old->shown : "(none)",
+                        *new->shown ? new->shown : "(none)");
 }
 
 Strings facts_differences(const Facts *before, const Facts *after, Topic topic)
 {
-    Arena *arena = before->arena;
     const Table *old = &before->topics[topic], *new = &after->topics[topic];
-    Strings names = {0}, lines = {0};
-    for (size_t i = 0; i < old->count; i++)
-        strings_add(arena, &names, old->entries[i].key);
-    for (size_t i = 0; i < new->count; i++)
-        strings_add(arena, &names, new->entries[i].key);
-    strings_sort_unique(&names);
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i];
-        const char *change = describe_change(arena, table_get(old, name), table_get(new, name));
-        if (change)
-            strings_add(arena, &lines, arena_printf(arena, "%s: %s", name, change));
-    }
+    Strings lines = facts_differing(before->arena, old, new);
+    for (size_t i = 0; i < lines.count; i++)
+        lines.items[i] = fact_change_in_words(before->arena, old, new, lines.items[i]);
     return lines;
 }

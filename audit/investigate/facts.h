@@ -1,9 +1,8 @@
 /* A run, or a folder of runs, as named facts that can be compared with another's. */
 #pragma once
 
-#include "base/string_list.h"
 #include "base/table.h"
-#include "proto/diagnosis.pb-c.h"
+#include "diagnosis/survey/host/inventory.h"
 #include "proto/record.pb-c.h"
 
 typedef enum {
@@ -20,7 +19,24 @@ typedef enum {
     TOPIC_COUNT,
 } Topic;
 
-/* Nothing is borrowed from what is added. */
+typedef struct {
+    const char *shown;
+    uint64_t hidden; /* a hash of what is compared and never shown */
+} FactValue;
+
+/* These work on a Table from names to FactValues. Nothing is borrowed from what is added. */
+void fact_put(Arena *arena, Table *facts, const char *name, FactValue fact);
+void fact_put_variable(Arena *arena, Table *facts, const char *name, const char *value, bool show);
+void fact_put_packages_used(Arena *arena, Table *facts, const Record *record,
+                            const HostIndex *host);
+
+/* The names, sorted, that only one table has or whose facts differ. */
+Strings facts_differing(Arena *arena, const Table *before, const Table *after);
+
+/* For such a name: "gcc: 12.2 -> 13.1", "PATH: changed". It is not escaped. */
+const char *fact_change_in_words(Arena *arena, const Table *before, const Table *after,
+                                 const char *name);
+
 typedef struct {
     Arena *arena;
     Table topics[TOPIC_COUNT];
@@ -31,9 +47,6 @@ void facts_add_run(Facts *facts, const Record *record, bool show_environment);
 
 /* The little that is kept of each of a folder's Records: its name, its outcome and its settings. */
 void facts_add_action(Facts *facts, const Record *record);
-
-/* The same for an action of which only the name is known. */
-void facts_add_name(Facts *facts, const char *label, const char *mnemonic);
 
 void facts_add_findings(Facts *facts, const Diagnosis *diagnosis);
 void facts_add_package(Facts *facts, const HostPackage *package);

@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
-#include "bazel/client/folders.h"
 #include "bazel/names/exec_root.h"
 #include "forest/adopt.h"
 #include "spawn/policy/drop_in.h"
@@ -25,10 +24,9 @@ const char *kept_find_forest(Arena *arena, const char *path)
         path = path_parent(arena, path);
     const char *sandbox = exec_root_base(arena, path) ?: path;
     const char *roots = path_join(arena, sandbox, BAZEL_EXEC_ROOTS);
-    Strings names = {0};
+    Strings names = folder_names(arena, AT_FDCWD, roots);
     /* An output base has the same shape. */
-    if (access(path_join(arena, sandbox, "DO_NOT_BUILD_HERE"), F_OK) == 0 ||
-        folder_list(arena, AT_FDCWD, roots, &names, &(Error){0}) < 0 || names.count == 0)
+    if (!names.count || file_exists_in(arena, sandbox, "DO_NOT_BUILD_HERE"))
         return NULL;
     return sandbox == path ? path_join(arena, roots, names.items[0]) : path;
 }

@@ -32,7 +32,7 @@ typedef struct {
     const Selection *selection;
     Arena *arena;
     size_t seen;
-    ActionOutline *fitting; /* sorted, but for those beyond any that is listed or picked */
+    ActionOutline *fitting; /* sorted as far as any can be listed or picked */
     size_t count;
 } Search;
 
@@ -120,11 +120,9 @@ static void *conclude(const Search *search, const char *place, Error *error)
 {
     const Selection *selection = search->selection;
     size_t pick = selection->pick;
-    if (search->count == 0) {
-        error_describe(error, ENOENT, "no action in %s matches, of the %zu that it has", place,
-                       search->seen);
-        return NULL;
-    }
+    if (search->count == 0)
+        return error_set_null(error, ENOENT, "no action in %s matches, of the %zu that it has",
+                              place, search->seen);
     /* A test's label means the test, and not the actions that build it. */
     bool only_one = search->count == 1 || (selection->label && is_test(&search->fitting[0]) &&
                                            !is_test(&search->fitting[1]));
@@ -135,13 +133,13 @@ static void *conclude(const Search *search, const char *place, Error *error)
 
     list_candidates(search, selection->candidates);
     if (pick)
-        error_describe(error, EINVAL, "--pick %zu: the candidates end at %zu", pick, search->count);
-    else
-        error_describe(error, EINVAL,
-                       "ambiguous: %zu actions in %s match; choose one with a label, --mnemonic, "
-                       "--output or --pick NUMBER",
-                       search->count, place);
-    return NULL;
+        return error_set_null(error, EINVAL, "--pick %zu: the candidates end at %zu", pick,
+                              search->count);
+    return error_set_null(
+        error, EINVAL,
+        "ambiguous: %zu actions in %s match; choose one with a label, --mnemonic, "
+        "--output or --pick NUMBER",
+        search->count, place);
 }
 
 /* 0 if there is no such file. */
@@ -246,33 +244,27 @@ static Table keys_of_label(Arena *arena, const char *label)
         return keys;
     const char *normal = label_format(arena, &parts);
     const char *plain = normal + strspn(normal, "@");
-    const char *spellings[] = {
-        label,
-        plain,
-        arena_printf(arena, "@%s", plain),
-        arena_printf(arena, "@@%s", plain),
-    };
-    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
-        uint64_t key = record_target_key(spellings[i]);
-        table_insert_bytes(arena, &keys, &key, sizeof(key), NULL);
-    }
+    const char *spellings[] = {label, plain, arena_printf(arena, "@%s", plain),
+                               arena_printf(arena, "@@%s", plain)};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        table_insert_number(arena, &keys, record_target_key(spellings[i]), NULL);
     return keys;
 }
 
 /* Leaves out the Records whose headers show that they are of another target. */
-static int list_records(Arena *arena, const char *label, const char *folder, Search *search,
-                        Table *newest, Error *error)
+static int list_records(Search *search, const char *folder, Table *newest, Error *error)
 {
+    Arena *arena = search->arena;
     RecordSources sources = {0};
     if (record_sources_add(arena, &sources, folder, error) < 0)
         return -1;
-    Table keys = keys_of_label(arena, label);
+    Table keys = keys_of_label(arena, search->selection->label);
     for (size_t at = 0; at < sources.count; at++) {
         const RecordSource *source = &sources.items[at];
         search->seen += source->count;
         for (size_t i = 0; i < source->count; i++) {
             const RecordEntry *entry = &source->entries[i];
-            if (!keys.count || table_find_bytes(&keys, &entry->target, sizeof(entry->target)))
+            if (!keys.count || table_find_number(&keys, entry->target))
                 keep_newer(arena, newest, entry->path);
         }
     }
@@ -285,7 +277,7 @@ const char *select_record(Arena *arena, const Selection *selection, const String
     Search search = {.selection = selection, .arena = arena};
     Table paths = {0};
     for (size_t i = 0; i < folders->count; i++)
-        if (list_records(arena, selection->label, folders->items[i], &search, &paths, error) < 0)
+        if (list_records(&search, folders->items[i], &paths, error) < 0)
             return NULL;
     for (size_t i = 0; i < paths.count; i++) {
         SCOPED_ARENA Arena scratch = arena_like(arena);

@@ -22,8 +22,7 @@ typedef struct {
 
 static bool is_record(const char *path)
 {
-    FrameHeader header;
-    return frame_peek(path, &header) || string_ends_with(path, RECORD_SUFFIX) ||
+    return frame_peek(path, &(FrameHeader){0}) || string_ends_with(path, RECORD_SUFFIX) ||
            string_equal(path_name(path), "record");
 }
 
@@ -56,10 +55,8 @@ static const char **place_of_operand(Arena *arena, const char *operand, Sources 
         return &options->selection.label;
     if (!exists && (*operand == '@' || strchr(operand, ':')))
         return &options->selection.label;
-    if (!exists) {
-        error_describe_errno(error, "%s is no label (//package:name), and no file", operand);
-        return NULL;
-    }
+    if (!exists)
+        return error_errno_null(error, "%s is no label (//package:name), and no file", operand);
     if (S_ISDIR(status.st_mode))
         return kept_find_forest(arena, operand) ? &named->forest : &options->records;
     /* A pipe can be read only once, so it is not looked into. */

@@ -1,5 +1,7 @@
 #include "diagnosis/knowledge/knowledge.h"
 
+#include <pthread.h>
+
 #include "diagnosis/knowledge/built_in.h"
 #include "proto/codec/field.h"
 #include "proto/codec/message.h"
@@ -7,6 +9,9 @@
 
 /* The policy language has the list of shells, since it must take their scripts apart. */
 #define SHELL_TOOL "shell"
+
+/* A key is the sorted names of some programs, joined by slashes, and this one cannot be. */
+#define KEY_OF_ALL "//"
 
 static bool is_default(Field *field, const void *value)
 {
@@ -51,31 +56,55 @@ static bool names_program(const Tool *call, const char *program)
     return string_equal(call->name, program) || KNOWN_NAME(call, programs, program);
 }
 
-static Tool *merge_tools(Knowledge *knowledge, const Strings *programs)
+/* Merges all calls of each tool that one of the programs belongs to. NULL stands for every tool. */
+static const Tool *merge_calls(Knowledge *knowledge, const Strings *programs)
 {
-    Arena *arena = knowledge->arena;
+    static const Tool unknown = TOOL__INIT;
     load(knowledge);
     Strings names = {0};
-    for (size_t i = 0; i < knowledge->call_count; i++)
-        for (size_t j = 0; j < programs->count; j++)
-            if (names_program(knowledge->calls[i], programs->items[j]))
-                strings_add(arena, &names, knowledge->calls[i]->name);
-
-    Tool *tool = message_new(arena, &tool__descriptor);
+    for (size_t i = 0; i < knowledge->call_count; i++) {
+        bool applies = !programs;
+        for (size_t j = 0; !applies && j < programs->count; j++)
+            applies = names_program(knowledge->calls[i], programs->items[j]);
+        if (applies)
+            strings_add(knowledge->arena, &names, knowledge->calls[i]->name);
+    }
+    if (!names.count)
+        return &unknown;
+    Tool *tool = message_new(knowledge->arena, &tool__descriptor);
     for (size_t i = 0; i < knowledge->call_count; i++)
         if (strings_contain(names.items, names.count, knowledge->calls[i]->name))
-            merge(arena, &tool->base, &knowledge->calls[i]->base);
+            merge(knowledge->arena, &tool->base, &knowledge->calls[i]->base);
     return tool;
 }
 
-const Tool *knowledge_of_programs(Knowledge *knowledge, const Strings *names)
+static const Tool *merge_once(Knowledge *knowledge, const char *key, const Strings *programs)
 {
-    Arena *arena = knowledge->arena;
-    const char *key = strings_join(arena, names->items, names->count, "/");
-    TableEntry *entry = table_insert(arena, &knowledge->programs, key, NULL);
-    if (!entry->value)
-        entry->value = merge_tools(knowledge, names);
-    return entry->value;
+    TableEntry *entry = table_insert(knowledge->arena, &knowledge->programs, key, NULL);
+    return entry->value = entry->value ?: (void *)merge_calls(knowledge, programs);
+}
+
+/* Unless the policy adds tools, the whole process shares the answers: an action asks several times.
+ */
+static const Tool *look_up(Knowledge *knowledge, const char *key, const Strings *programs)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static Arena arena;
+    static Knowledge shared = {.arena = &arena};
+    if (knowledge->rules && knowledge->rules->n_tools)
+        return merge_once(knowledge, key, programs);
+    pthread_mutex_lock(&lock);
+    arena.exhausted = knowledge->arena->exhausted;
+    const Tool *tool = merge_once(&shared, key, programs);
+    pthread_mutex_unlock(&lock);
+    table_put(knowledge->arena, &knowledge->programs, key, tool);
+    return tool;
+}
+
+const Tool *knowledge_of_programs(Knowledge *knowledge, const Strings *programs)
+{
+    const char *key = strings_join(knowledge->arena, programs->items, programs->count, "/");
+    return table_get(&knowledge->programs, key) ?: look_up(knowledge, key, programs);
 }
 
 const Tool *knowledge_of_program(Knowledge *knowledge, const char *name)
@@ -95,14 +124,7 @@ const char *knowledge_recognise(Knowledge *knowledge, const char *path)
 
 const Tool *knowledge_of_all(Knowledge *knowledge)
 {
-    if (knowledge->all)
-        return knowledge->all;
-    load(knowledge);
-    Tool *all = message_new(knowledge->arena, &tool__descriptor);
-    for (size_t i = 0; i < knowledge->call_count; i++)
-        merge(knowledge->arena, &all->base, &knowledge->calls[i]->base);
-    knowledge->all = all;
-    return all;
+    return knowledge->all = knowledge->all ?: look_up(knowledge, KEY_OF_ALL, NULL);
 }
 
 const char *knowledge_advice(Advice *const *pairs, size_t count, const char *path)
@@ -120,8 +142,8 @@ const char *knowledge_varying_fix(Arena *arena, const Rules *rules, const char *
     add_calls(&knowledge, built_in_knowledge(arena, BUILT_IN_TOOLS));
     add_calls(&knowledge, built_in_knowledge(arena, BUILT_IN_VARYING));
     add_calls(&knowledge, rules);
-    const Tool *tool = knowledge_of_program(&knowledge, program);
-    return knowledge_advice(tool->varies, tool->n_varies, cause);
+    const Tool *tool = merge_calls(&knowledge, &(Strings){&program, 1});
+    return KNOWN_ADVICE(tool, varies, cause);
 }
 
 RuleKinds knowledge_rule_kinds(Arena *arena, const Rules *rules)

@@ -16,7 +16,7 @@
 #define KNOWN_NAME(message, list, name) globs_match_name((message)->list, (message)->n_##list, name)
 #define KNOWN_ADVICE(tool, list, path) knowledge_advice((tool)->list, (tool)->n_##list, path)
 
-/* Costs nothing to make. It remembers its answers, so it is for one thread. */
+/* It loads nothing until it is asked. It remembers its answers, so it is for one thread. */
 typedef struct {
     Arena *arena;
     const Rules *rules;
@@ -35,7 +35,7 @@ static inline Knowledge knowledge_new(Arena *arena, const Rules *rules)
 const Tool *knowledge_of_program(Knowledge *knowledge, const char *name);
 
 /* The same, for a process that goes by several names: a script's and its interpreter's. */
-const Tool *knowledge_of_programs(Knowledge *knowledge, const Strings *names);
+const Tool *knowledge_of_programs(Knowledge *knowledge, const Strings *programs);
 
 /* The name of the tool that gives itself away by reading this file, or NULL. */
 const char *knowledge_recognise(Knowledge *knowledge, const char *path);

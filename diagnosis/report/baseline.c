@@ -69,7 +69,7 @@ static const char *read_word(Arena *arena, const char *word)
     return bytes.bytes;
 }
 
-/* Lines that are read go through here too, so that those of an earlier release still match. */
+/* Entries that are read go through here too, so that any spelling of a repository matches. */
 static const char *join_words(Arena *arena, const char *const words[WORD_COUNT])
 {
     const char *stable[WORD_COUNT] = {
@@ -96,13 +96,11 @@ const char *baseline_fingerprint(Arena *arena, const Finding *finding)
 static BaselineEntry *find_or_add(Arena *arena, Baseline *baseline, const char *fingerprint,
                                   const char *label, const char *mnemonic, const char *rule)
 {
-    TableEntry *slot = table_insert(arena, &baseline->entries, fingerprint, NULL);
-    if (!slot->value) {
-        slot->value = ARENA_NEW(arena, BaselineEntry);
-        *(BaselineEntry *)slot->value =
-            (BaselineEntry){.label = label, .mnemonic = mnemonic, .rule = rule};
-    }
-    return slot->value;
+    BaselineEntry *entry =
+        table_obtain(arena, &baseline->entries, fingerprint, sizeof(BaselineEntry));
+    if (!entry->label)
+        *entry = (BaselineEntry){.label = label, .mnemonic = mnemonic, .rule = rule};
+    return entry;
 }
 
 void baseline_add(Arena *arena, Baseline *baseline, const Finding *finding)
@@ -166,14 +164,14 @@ static int check_words(const Strings *words, Error *error)
     if (string_after(first, "<<<<<<<") || string_after(first, "=======") ||
         string_after(first, ">>>>>>>") || string_after(first, "|||||||"))
         return error_set(error, EINVAL, "a merge conflict is left here; keep both sides");
-    for (size_t i = 0; i < words->count; i++)
+    for (size_t i = 0; i < words->count; i++) {
         if (!is_utf8(words->items[i]))
             return error_set(error, EINVAL, "\"%s\" is not UTF-8; save the file as UTF-8",
                              words->items[i]);
-    for (size_t i = 0; i < words->count; i++)
         if (strchr(words->items[i], '\033'))
             return error_set(error, EINVAL, "\"%s\" holds a terminal's colour code; remove it",
                              words->items[i]);
+    }
     if (words->count < WORD_COUNT)
         return error_set(error, EINVAL,
                          "an entry has four words (target, mnemonic, rule and path), not %zu",
@@ -203,7 +201,7 @@ static void annotate(Arena *arena, BaselineEntry *entry, const char *expires, co
     if (*reason && !entry->reason)
         entry->reason = reason;
     else if (*reason && !string_equal(reason, entry->reason))
-        strings_add(arena, &entry->comments, arena_printf(arena, "# %s", reason));
+        strings_addf(arena, &entry->comments, "# %s", reason);
 }
 
 static int parse_line(Arena *arena, Baseline *baseline, const char *line, Error *error)
@@ -223,8 +221,7 @@ static int parse_line(Arena *arena, Baseline *baseline, const char *line, Error 
         plain[i] = read_word(arena, words.items[i]);
     BaselineEntry *entry = find_or_add(arena, baseline, join_words(arena, plain), plain[WORD_LABEL],
                                        plain[WORD_MNEMONIC], plain[WORD_RULE]);
-    for (size_t i = 0; i < pending->count; i++)
-        strings_add(arena, &entry->comments, pending->items[i]);
+    strings_add_all(arena, &entry->comments, pending);
     *pending = (Strings){0};
     annotate(arena, entry,
              words.count > WORD_COUNT ? string_after(words.items[WORD_COUNT], "expires=") : NULL,

@@ -5,7 +5,7 @@
 #include "diagnosis/fixes/cycles.h"
 #include "diagnosis/report/coverage.h"
 #include "diagnosis/report/unread.h"
-#include "diagnosis/rules/unused.h"
+#include "diagnosis/rules/use.h"
 
 /* The result does not depend on the order of the calls. */
 typedef struct {

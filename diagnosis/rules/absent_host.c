@@ -5,7 +5,8 @@ enum {
     STATUS_NOT_FOUND = 127 /* of a shell, and of the dynamic loader */
 };
 
-/* When an interpreter or a loader is absent, the exec of what names it fails too. */
+/* If a missed file is an interpreter or a loader: the exec of the script or program that names it.
+ */
 static const Access *script_that_needs(const Evidence *evidence, const Observation *observation)
 {
     Walk walk = evidence_before(evidence, observation->index);

@@ -72,7 +72,7 @@ bool change_prevents_nothing(const Evidence *evidence, const Observation *observ
 {
     const Access *access = observation->access;
     return access->error == EEXIST || removes_nothing(evidence, access) ||
-           KNOWN_PATH(evidence_any_tool(evidence), by_products, access_path(access));
+           rule_is_by_product(evidence, access_path(access));
 }
 
 static const char *attempt_of(const Access *access)

@@ -35,11 +35,6 @@ const char *denial_cite(Arena *arena, const Setting *setting)
                         setting->source);
 }
 
-const HostPath *denial_host_path(const Evidence *evidence, const Access *access)
-{
-    return table_get(&evidence->host_paths, access_path(access));
-}
-
 bool mount_leaves_out(const SandboxMount *mount)
 {
     return mount->made_empty || mount->kind == SANDBOX_MOUNT__KIND__ABSENT;
@@ -71,20 +66,23 @@ const char *denial_cure_in_place(Arena *arena, const Denial *denial)
     return *denial->advice ? denial->advice : "make it writable, or write to $TMPDIR";
 }
 
-void denial_note_lack_of_capabilities(const Evidence *evidence, Reporter *out,
-                                      const Observation *observation, Denial__Kind kind)
+/* Root does not expect a file's owner and mode to keep it out, so that gets a note. */
+bool judge_lack_of_capabilities(const Evidence *evidence, Reporter *out,
+                                const Observation *observation)
 {
     const Access *access = observation->access;
     const Record *record = evidence->record;
     if (!record->survey->caller_is_root || record->confinement->keep_capabilities ||
         access->error != EACCES || observation->location.zone == ZONE_SCRATCH)
-        return;
+        return false;
     const char *shown = evidence_shown(evidence, access);
     Finding *finding =
         rule_report(out, access, shown, "was refused %s by its owner and mode", shown);
     finding->level = FINDING__LEVEL__NOTE;
     finding->fix = "change the owner or the mode";
-    Denial *denial = denial_note(out, access, kind);
+    Denial *denial = denial_note(
+        out, access, access_is_change(access) ? DENIAL__KIND__WRITE : DENIAL__KIND__READ);
     denial->because = "root has no capabilities in this sandbox, so the owner and the mode decide";
     denial->advice = "change the owner or the mode, or give the profile keep_capabilities = True";
+    return true;
 }

@@ -7,17 +7,11 @@
 
 #include "diagnosis/rules/reporter.h"
 
-/*
- * The Denial of the latest finding, which this makes if there is none yet.
- * The access is added to its attempts, if it is its program's first.
- */
+/* Gives the latest finding a Denial if it has none, and adds each program's first attempt to it. */
 Denial *denial_note(Reporter *out, const Access *access, Denial__Kind kind);
 
 /* "network loopback (tag: block-network)" */
 const char *denial_cite(Arena *arena, const Setting *setting);
-
-/* What the survey found on the host at the path of an access that failed; or NULL. */
-const HostPath *denial_host_path(const Evidence *evidence, const Access *access);
 
 /* Whether a mount shows nothing of what the host has there. */
 bool mount_leaves_out(const SandboxMount *mount);
@@ -31,7 +25,3 @@ void denial_allow_path(const Evidence *evidence, Denial *denial, const char *lis
 
 /* Finding.fix, for a command that ran in place. */
 const char *denial_cure_in_place(Arena *arena, const Denial *denial);
-
-/* Adds a note if root was refused by a file's owner and mode, which root is not used to. */
-void denial_note_lack_of_capabilities(const Evidence *evidence, Reporter *out,
-                                      const Observation *observation, Denial__Kind kind);

@@ -1,6 +1,5 @@
 /* Rules about undeclared parts of the tree that an action found outside its forest. */
 #include "bazel/names/label.h"
-#include "diagnosis/rules/python.h"
 #include "diagnosis/rules/rule.h"
 
 static bool is_own_or_elsewhere(const Evidence *evidence, const Observation *observation)
@@ -73,8 +72,7 @@ bool judge_source_listing(const Evidence *evidence, Reporter *out, const Observa
         return false;
     const char *shown = observation_display(evidence, observation);
     if (layout_is_output(evidence->layout, shown) ||
-        python_lists_for_import(evidence, observation) ||
-        KNOWN_PATH(evidence_any_tool(evidence), by_products, shown))
+        python_lists_for_import(evidence, observation) || rule_is_by_product(evidence, shown))
         return true;
     const char *folder = string_equal(shown, ".") ? "the workspace's root" : shown;
     Finding *finding;

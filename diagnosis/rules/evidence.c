@@ -10,8 +10,8 @@ static bool is_undeclared(const Touched *touched)
     return touched && !touched->n_inputs;
 }
 
-/* Bazel makes these for the action, and a sandbox would have held nothing but inputs there. */
-static bool is_bazels_own(const Evidence *evidence, const Observation *observation)
+/* Without a sandbox, runfiles lie in the tree. Bazel makes them, and they hold only inputs. */
+static bool is_of_runfiles_tree(const Evidence *evidence, const Observation *observation)
 {
     const char *name = observation->location.name;
     if (!evidence->layout->traits->shares_exec_root || observation->location.zone != ZONE_TREE)
@@ -47,7 +47,7 @@ static ObservationKind sort_found(const Evidence *evidence, const SurveyIndex *s
     observation->touched = touched;
     if (touched && !string_equal(touched_file(touched), access_path(access)))
         observation->location = layout_locate(evidence->layout, touched_file(touched));
-    return is_bazels_own(evidence, observation) ? OBSERVED_NONE : OBSERVED_ESCAPE;
+    return is_of_runfiles_tree(evidence, observation) ? OBSERVED_NONE : OBSERVED_ESCAPE;
 }
 
 static ObservationKind sort_miss(const Evidence *evidence, const SurveyIndex *survey,

@@ -56,7 +56,7 @@ typedef struct {
     bool failed;
     Observations observations[OBSERVATION_KINDS];
     Table declared;          /* the paths by which inputs were reached outside the forest */
-    Table host_paths;        /* Survey.host_paths, by path */
+    Table host_paths;        /* what the host has at the paths of failed calls */
     const HostIndex *owners; /* decides which of the host's files are findings; may be NULL */
     Table *indexes;          /* for evidence_index */
 } Evidence;

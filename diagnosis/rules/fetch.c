@@ -14,7 +14,7 @@ static const char *repository_of(Arena *arena, const char *exec_path)
 }
 
 /* A user cannot mend the rules that Bazel defines, nor those that configure its toolchains. */
-static bool is_bazels_own(Arena *arena, const Fetch *fetch)
+static bool is_defined_by_bazel(Arena *arena, const Fetch *fetch)
 {
     const char *home = repository_of(arena, fetch->bzl_file);
     if (!home)
@@ -104,7 +104,7 @@ void review_unwatched_reads(const Evidence *evidence, Reporter *out)
     Arena *arena = evidence->arena;
     const Record *record = evidence->record;
     const Fetch *fetch = record->action->fetch;
-    if (fetch->watches_unknown || is_bazels_own(arena, fetch))
+    if (fetch->watches_unknown || is_defined_by_bazel(arena, fetch))
         return;
     Table watched = {0}, unjudged = {0};
     for (size_t i = 0; i < fetch->n_watched_files; i++)

@@ -1,5 +1,4 @@
 /* absent-input, for a folder of sources that is not just an entry of a search path. */
-#include "diagnosis/rules/python.h"
 #include "diagnosis/rules/rule.h"
 
 /* Whether a piece of a list such as "a:b" or "-Ia" is the folder. */
@@ -63,7 +62,7 @@ static bool is_convenience_link(const Action *action, const char *name)
 }
 
 /* Launchers probe for these to learn how the runfiles are laid out. */
-static bool is_bazels_own(const Evidence *evidence, const char *folder)
+static bool is_launchers_probe(const Evidence *evidence, const char *folder)
 {
     const char *repository = path_repository(evidence->arena, folder);
     const char *top = arena_bytes(evidence->arena, folder, strcspn(folder, "/"));
@@ -85,7 +84,7 @@ static bool was_found_elsewhere(const Evidence *evidence, const Observation *obs
 static bool is_routine_miss(const Evidence *evidence, const Observation *miss)
 {
     const char *folder = miss->twin->name;
-    return miss->twin->beside_copy || is_bazels_own(evidence, folder) ||
+    return miss->twin->beside_copy || is_launchers_probe(evidence, folder) ||
            is_search_path_entry(evidence, miss) || rule_is_for_scratch(evidence, miss) ||
            rule_found_alternative(evidence, miss) ||
            rule_is_harmless_probe(evidence, miss->access, folder) ||

@@ -6,7 +6,7 @@
 static const HostPath *hidden_at(const Evidence *evidence, const Observation *observation)
 {
     const Access *access = observation->access;
-    const HostPath *host = denial_host_path(evidence, access);
+    const HostPath *host = table_get(&evidence->host_paths, access_path(access));
     const SandboxMount *mount = mount_table_find(&evidence->layout->mounts, access_path(access));
     if (!host || !host->setting || access->error == EROFS)
         return NULL;
@@ -83,8 +83,7 @@ static bool is_worth_a_guess(const Evidence *evidence, const HostPath *host)
     return !path_is_of_system(host->path) && !rule_is_above_action(evidence, host->path) &&
            !path_beneath(host->path, "/sys") && !path_beneath(host->path, "/dev") &&
            !KNOWN_PATH(evidence_any_tool(evidence), host_settings, host->path) &&
-           !KNOWN_PATH(evidence_any_tool(evidence), by_products, host->path) &&
-           *path_name(host->path) != '.';
+           !rule_is_by_product(evidence, host->path) && *path_name(host->path) != '.';
 }
 
 bool judge_harmless_denial(const Evidence *evidence, Reporter *out, const Observation *failure)
@@ -93,11 +92,12 @@ bool judge_harmless_denial(const Evidence *evidence, Reporter *out, const Observ
     if (host)
         report_hidden(evidence, out, failure, host, "did without")->level = FINDING__LEVEL__NOTE;
     else if (failure->access->operation == ACCESS__OPERATION__READ)
-        denial_note_lack_of_capabilities(evidence, out, failure, DENIAL__KIND__READ);
+        judge_lack_of_capabilities(evidence, out, failure);
     return true;
 }
 
-/* A script may test for a file and exit without a word. That lookup is then its last to fail. */
+/* A script may test for a file and exit in silence. That lookup is then the last one that failed.
+ */
 void review_hidden_paths(const Evidence *evidence, Reporter *out)
 {
     const Observations *failures = &evidence->observations[OBSERVED_FAILURE];

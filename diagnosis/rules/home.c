@@ -1,5 +1,4 @@
 /* The rule about the home folder. */
-#include "diagnosis/rules/python.h"
 #include "diagnosis/rules/rule.h"
 #include "spawn/policy/match.h"
 

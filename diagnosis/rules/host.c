@@ -23,6 +23,13 @@ static const char *likely_root(const Evidence *evidence, const Observation *obse
     return rule_is_above_action(evidence, folder) ? path : folder;
 }
 
+/* No package owns the host's own settings, or what a tool only probes for, on any machine. */
+static bool is_routinely_unowned(const Evidence *evidence, const Access *access)
+{
+    return KNOWN_PATH(evidence_any_tool(evidence), host_settings, access_path(access)) ||
+           KNOWN_PATH(evidence_tool(evidence, access), harmless_probes, access_path(access));
+}
+
 bool judge_unowned_host_read(const Evidence *evidence, Reporter *out,
                              const Observation *observation)
 {
@@ -34,8 +41,7 @@ bool judge_unowned_host_read(const Evidence *evidence, Reporter *out,
         rule_reported(out, path))
         return true;
     if (observation->location.zone != ZONE_HOST || !inventory_has_manager(evidence->owners) ||
-        KNOWN_PATH(evidence_any_tool(evidence), host_settings, path) ||
-        KNOWN_PATH(evidence_tool(evidence, access), harmless_probes, path))
+        is_routinely_unowned(evidence, access))
         return false;
     Finding *finding =
         rule_report(out, access, path, "read the host's %s, which no package owns", path);
@@ -51,14 +57,6 @@ static const char *name_with_version(Arena *arena, const HostPackage *package)
 {
     return *package->version ? arena_printf(arena, "%s %s", package->name, package->version)
                              : package->name;
-}
-
-static const Twin *copy_in_tree(const Survey *survey, const char *path)
-{
-    for (size_t i = 0; i < survey->n_library_copies; i++)
-        if (string_equal(survey->library_copies[i]->path, path))
-            return survey->library_copies[i];
-    return NULL;
 }
 
 static bool is_foreign_library(const Evidence *evidence, Reporter *out, const Observation *read)
@@ -92,6 +90,7 @@ void review_host_libraries(const Evidence *evidence, Reporter *out)
 {
     Arena *arena = evidence->arena;
     const Observations *reads = &out->untaken[OBSERVED_HOST];
+    const Survey *survey = evidence->record->survey;
     Table packages = {0};
     for (size_t i = 0; i < reads->count; i++) {
         const Observation *read = reads->items[i];
@@ -99,7 +98,8 @@ void review_host_libraries(const Evidence *evidence, Reporter *out)
             continue;
         TableEntry *entry = table_insert(arena, &packages, read->package->name, NULL);
         Finding *finding = entry->value = entry->value ?: report_library(evidence, out, read);
-        const Twin *copy = copy_in_tree(evidence->record->survey, access_path(read->access));
+        const Twin *copy =
+            twin_at(survey->library_copies, survey->n_library_copies, access_path(read->access));
         if (copy && !*finding->via) {
             finding->via = arena_printf(
                 arena, "the host's search path, although the workspace has %s", copy->name);

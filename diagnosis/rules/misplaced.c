@@ -65,19 +65,12 @@ bool judge_misplaced_library(const Evidence *evidence, Reporter *out,
     return true;
 }
 
-static const Twin *twin_at(Twin *const *twins, size_t count, const Observation *observation)
-{
-    for (size_t i = 0; i < count; i++)
-        if (string_equal(twins[i]->path, observation->access->requested))
-            return twins[i];
-    return NULL;
-}
-
 static bool report_empty_folder(const Evidence *evidence, Reporter *out,
                                 const Observation *observation)
 {
     const Survey *survey = evidence->record->survey;
-    const Twin *twin = twin_at(survey->empty_folders, survey->n_empty_folders, observation);
+    const Twin *twin =
+        twin_at(survey->empty_folders, survey->n_empty_folders, observation->access->requested);
     if (!twin || rule_is_for_scratch(evidence, observation))
         return false;
     rule_report(out, observation->access, twin->name,
@@ -161,7 +154,8 @@ bool judge_other_path(const Evidence *evidence, Reporter *out, const Observation
     if (report_other_path(evidence, out, access, spelling))
         return true;
     const Survey *survey = evidence->record->survey;
-    const Twin *twin = twin_at(survey->files_from_root, survey->n_files_from_root, miss);
+    const Twin *twin =
+        twin_at(survey->files_from_root, survey->n_files_from_root, access->requested);
     if (twin)
         report_from_root(evidence, out, access, twin);
     return twin != NULL;

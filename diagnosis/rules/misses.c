@@ -1,6 +1,5 @@
 /* Rules about files that the real tree has, and that the action looked for in vain. */
 #include "diagnosis/knowledge/missing_modules.h"
-#include "diagnosis/rules/python.h"
 #include "diagnosis/rules/rule.h"
 
 /* Tools look for a file before they make or remove it, though none opens it only to remove it. */
@@ -96,7 +95,7 @@ bool judge_missing_input(const Evidence *evidence, Reporter *out, const Observat
     return true;
 }
 
-/* NULL if the survey is damaged. */
+/* The miss or the listing that led to a neighbour. NULL if the survey is damaged. */
 static const Access *access_of(const Evidence *evidence, const Neighbour *neighbour)
 {
     bool valid = neighbour->access < evidence->record->trace->n_accesses;

@@ -4,7 +4,7 @@
 #include "diagnosis/rules/rule.h"
 #include "spawn/policy/settings.h"
 
-/* The port that stands for every port, after a bind whose result is not known. */
+/* If the trace does not say which port a bind got, any port may be the action's own. */
 #define ANY_PORT "0"
 #define DNS_PORT "53"
 

@@ -1,5 +1,4 @@
-#include "diagnosis/rules/python.h"
-
+/* Tells Python's imports from what a script does on purpose. */
 #include "diagnosis/rules/rule.h"
 
 static bool is_python_module(const char *path)

@@ -44,9 +44,9 @@ extern const FindingRule rule_table[];
 
 /* What a finding may stand for besides its path, so that others need not report it again. */
 typedef enum {
-    CLAIM_FILE_NAME, /* the files of that name, in any folder */
-    CLAIM_SUBTREE,   /* a path as the trace has it, and all beneath it */
-    CLAIM_FOLDER,    /* the entries of one folder of the forest */
+    CLAIM_FILE_NAME, /* a missed file's name, in any folder; so that one lack has one finding */
+    CLAIM_SUBTREE,   /* what config-discovery found, as the trace has it, and all beneath it */
+    CLAIM_FOLDER,    /* a folder of the forest whose links were not followed */
     CLAIM_READER,    /* a process that read an undeclared file */
     CLAIM_LISTER,    /* a process that listed a folder of sources */
     CLAIM_KINDS,

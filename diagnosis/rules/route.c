@@ -1,5 +1,4 @@
 /* How an action got out of its forest, and what would keep it in. */
-#include "diagnosis/rules/python.h"
 #include "diagnosis/rules/rule.h"
 
 /* Stands for any process that only prints where a link leads, as realpath does. */

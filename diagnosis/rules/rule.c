@@ -26,6 +26,14 @@ const Access *rule_maker_of(const Evidence *evidence, const char *exec_path)
     return maker;
 }
 
+const Twin *twin_at(Twin *const *twins, size_t count, const char *path)
+{
+    for (size_t i = 0; i < count; i++)
+        if (string_equal(twins[i]->path, path))
+            return twins[i];
+    return NULL;
+}
+
 bool rule_is_above_action(const Evidence *evidence, const char *folder)
 {
     const Record *record = evidence->record;
@@ -37,7 +45,7 @@ bool rule_is_above_action(const Evidence *evidence, const char *folder)
 bool rule_is_harmless_probe(const Evidence *evidence, const Access *access, const char *path)
 {
     return KNOWN_PATH(evidence_tool(evidence, access), harmless_probes, path) ||
-           KNOWN_PATH(evidence_any_tool(evidence), by_products, path);
+           rule_is_by_product(evidence, path);
 }
 
 /* Whether a text has `word` in it, other than as the start of a longer word. */

@@ -47,6 +47,9 @@ const Access *rule_maker_of(const Evidence *evidence, const char *exec_path);
 /* The length of the folder of installed packages that holds a path, "app/node_modules"; or 0. */
 size_t rule_package_folder(const Evidence *evidence, const char *path);
 
+/* The one of a list in the Survey that has this path; or NULL. */
+const Twin *twin_at(Twin *const *twins, size_t count, const char *path);
+
 /* Whether a folder holds the workspace or an execroot. */
 bool rule_is_above_action(const Evidence *evidence, const char *folder);
 
@@ -57,9 +60,31 @@ bool rule_is_harmless_probe(const Evidence *evidence, const Access *access, cons
 bool rule_is_for_scratch(const Evidence *evidence, const Observation *observation);
 bool rule_found_alternative(const Evidence *evidence, const Observation *observation);
 
+/* Python's finder takes a folder's mtime, lists it once, and keeps the listing. */
+bool python_lists_like_finder(const Evidence *evidence, const Observation *observation);
+
+/*
+ * Whether a listing was the finder's. pathlib's glob makes the same two calls, so the trace must
+ * also show that the folder is on the import path.
+ */
+bool python_lists_for_import(const Evidence *evidence, const Observation *observation);
+
+/* After missing a folder, an import goes on to the next folder or to the module's file. */
+bool python_goes_on_importing(const Evidence *evidence, const Observation *observation);
+
+/* Whether an escape is an import from beside the script, whose `link` the interpreter resolved. */
+bool python_escaped_by_itself(const Evidence *evidence, const Observation *link,
+                              const Observation *escape);
+
 /* Of a change that failed: the tool loses nothing by that, or only wanted to read. */
 bool change_prevents_nothing(const Evidence *evidence, const Observation *observation);
 bool change_settles_for_reading(const Evidence *evidence, const Observation *observation);
+
+/* Whether tools leave such a file as they work, and do as well without it: __pycache__. */
+static inline bool rule_is_by_product(const Evidence *evidence, const char *path)
+{
+    return KNOWN_PATH(evidence_any_tool(evidence), by_products, path);
+}
 
 static inline bool observation_is_file(const Observation *observation)
 {
@@ -81,6 +106,7 @@ const char *route_describe(Reporter *out, const Observation *observation);
 /* The rules, by the files that define them. */
 Judge judge_program_off_path, judge_missing_host_file;                    /* absent_host.c */
 Judge judge_input_write, judge_input_replaced, judge_shared_rename;       /* changes.c */
+Judge judge_lack_of_capabilities;                                         /* denials.c */
 Review review_sandbox_differences;                                        /* differences.c */
 Judge judge_undeclared_read, judge_undeclared_stat, judge_source_listing; /* escapes.c */
 Review review_output_links, review_source_folders;
@@ -99,9 +125,9 @@ Judge judge_misplaced_library, judge_misplaced_input, judge_other_path;        /
 Review review_other_module_paths;
 Judge judge_missing_input, judge_host_fallback, judge_absent_input; /* misses.c */
 Review review_missed_imports, review_probable_missing_inputs, review_host_fallbacks;
-Judge judge_network_access;                                             /* network.c */
-Review review_missing_outputs, review_dangling_outputs;                 /* outputs.c */
-Judge judge_config_discovery;                                           /* searches.c */
-Review review_shared_state;                                             /* state.c */
-Review review_variations;                                               /* varying.c */
-Judge judge_write_denied, judge_write_test, judge_lack_of_capabilities; /* writes.c */
+Judge judge_network_access;                             /* network.c */
+Review review_missing_outputs, review_dangling_outputs; /* outputs.c */
+Judge judge_config_discovery;                           /* searches.c */
+Review review_shared_state;                             /* state.c */
+Review review_variations;                               /* varying.c */
+Judge judge_write_denied, judge_write_test;             /* writes.c */

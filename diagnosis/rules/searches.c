@@ -101,7 +101,7 @@ bool judge_config_discovery(const Evidence *evidence, Reporter *out, const Obser
     return true;
 }
 
-/* The name in the tree of the last file of the tree that the process found before; or NULL. */
+/* The last input that the process found before an observation, by its name in the tree; or NULL. */
 static const char *search_origin(const Evidence *evidence, const Observation *observation)
 {
     Walk walk = evidence_before(evidence, observation->index);

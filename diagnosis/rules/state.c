@@ -6,7 +6,7 @@ static void report(const Evidence *evidence, Reporter *out, const Observation *o
                    const char *verb, const char *rest)
 {
     const char *shown = evidence_shown(evidence, observation->access);
-    if (KNOWN_PATH(evidence_any_tool(evidence), by_products, shown))
+    if (rule_is_by_product(evidence, shown))
         return;
     Finding *finding = rule_report(out, observation->access, shown, "%s %s%s", verb, shown, rest);
     finding->fix = path_beneath(shown, "/dev/shm")
@@ -16,7 +16,7 @@ static void report(const Evidence *evidence, Reporter *out, const Observation *o
 }
 
 /* Without a sandbox, outputs and a test's own files are written where others can see them. */
-static bool is_expected(const Evidence *evidence, const Observation *observation)
+static bool is_output_in_place(const Evidence *evidence, const Observation *observation)
 {
     const char *name = observation->location.name;
     if (observation->location.zone != ZONE_TREE)
@@ -63,7 +63,7 @@ static void review_paths(const Evidence *evidence, Reporter *out)
     Table made = {0};
     for (size_t i = 0; i < uses->count; i++) {
         const Observation *use = uses->items[i];
-        if (evidence_declared(evidence, use->access) || is_expected(evidence, use))
+        if (evidence_declared(evidence, use->access) || is_output_in_place(evidence, use))
             continue;
         if (access_is_lookup(use->access))
             judge_lookup(evidence, out, use);

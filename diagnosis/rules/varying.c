@@ -6,29 +6,40 @@
 #include "proto/codec/message.h"
 
 static const struct {
-    const char *change; /* what --verify does to it */
-    const char *fix;    /* for a program of which nothing is known */
+    const char *change;          /* what --verify does to it */
+    const char *fix;             /* for a program of which nothing is known */
+    const char *fix_for_failure; /* if the action fails, and advice on outputs would not help */
 } conditions[] = {
     [CONDITION__CLOCK] = {"change the date",
-                          "use a fixed time; many tools take one from SOURCE_DATE_EPOCH"},
+                          "use a fixed time; many tools take one from SOURCE_DATE_EPOCH", NULL},
     [CONDITION__CHANCE] = {"change chance",
                            "give random numbers a seed, sort what comes out of a hash "
-                           "table, and keep temporary names out of the output"},
-    [CONDITION__PATH] = {"change the execroot's path", "write paths relative to the execroot"},
+                           "table, and keep temporary names out of the output",
+                           NULL},
+    [CONDITION__PATH] = {"change the execroot's path", "write paths relative to the execroot",
+                         NULL},
     [CONDITION__HOST_NAME] = {"change the host name",
-                              "leave the host name out, or take it from Bazel's workspace status"},
+                              "leave the host name out, or take it from Bazel's workspace status",
+                              NULL},
     [CONDITION__USER] = {"change the user",
-                         "write a fixed owner, or take the user from Bazel's workspace status"},
-    [CONDITION__TIME_ZONE] = {"change the time zone", "set TZ=UTC for this action"},
-    [CONDITION__CPU_COUNT] = {"change the number of processors", "pass a fixed number of threads"},
+                         "write a fixed owner, or take the user from Bazel's workspace status",
+                         NULL},
+    [CONDITION__TIME_ZONE] = {"change the time zone", "set TZ=UTC for this action", NULL},
+    [CONDITION__CPU_COUNT] = {"change the number of processors", "pass a fixed number of threads",
+                              NULL},
     [CONDITION__INPUT_TIMES] = {"change the inputs' times",
-                                "write a fixed time in place of each input's"},
-    [CONDITION__INPUT_MODES] = {"change the inputs' modes",
-                                "write a fixed mode in place of each input's"},
+                                "write a fixed time in place of each input's",
+                                "do not rely on which input is newer: touch copies in the order "
+                                "that the tool needs, or turn off its check of times"},
+    [CONDITION__INPUT_MODES] =
+        {"change the inputs' modes", "write a fixed mode in place of each input's",
+         "do not rely on an input's mode: on a remote worker every input is executable"},
     [CONDITION__LISTING_ORDER] = {"change the order of listings",
-                                  "sort the names in each folder before using them"},
-    [CONDITION__LINKS] = {"make the inputs real files",
-                          "have the tool follow links, or stage real files with --stage files"},
+                                  "sort the names in each folder before using them", NULL},
+    [CONDITION__LINKS] =
+        {"make the inputs real files",
+         "have the tool follow links, or stage real files with --stage files",
+         "do not rely on inputs being links: on a remote worker they are regular files"},
 };
 
 const char *verification_skip_in_words(Arena *arena, const Verification *verification)
@@ -124,7 +135,7 @@ static bool is_flaky(const Variation *variation)
            variation->conditions[0] == CONDITION__CHANCE;
 }
 
-/* Where the usual advice for a condition is about outputs, and would not help; or NULL. */
+/* Advice that fits this variation better than what is known of the program; or NULL. */
 static const char *particular_fix(Arena *arena, const Variation *variation, Condition condition)
 {
     if (condition == CONDITION__LINKS && variation->n_aliases)
@@ -134,19 +145,7 @@ static const char *particular_fix(Arena *arena, const Variation *variation, Cond
                             strings_join(arena, variation->aliases, variation->n_aliases, " and "));
     if (is_flaky(variation))
         return "find the race or the random choice; `spinney replay` runs it again";
-    if (!variation->fails)
-        return NULL;
-    switch (condition) {
-    case CONDITION__LINKS:
-        return "do not rely on inputs being links: on a remote worker they are regular files";
-    case CONDITION__INPUT_TIMES:
-        return "do not rely on which input is newer: touch copies in the order that the tool "
-               "needs, or turn off its check of times";
-    case CONDITION__INPUT_MODES:
-        return "do not rely on an input's mode: on a remote worker every input is executable";
-    default:
-        return NULL;
-    }
+    return variation->fails ? conditions[condition].fix_for_failure : NULL;
 }
 
 /* "4,512". */

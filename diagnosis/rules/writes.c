@@ -20,7 +20,7 @@ static bool is_policy_file(const Evidence *evidence, const char *path)
  */
 static const char *allow_write(const Evidence *evidence, Denial *denial, const Access *access)
 {
-    const HostPath *host = denial_host_path(evidence, access);
+    const HostPath *host = table_get(&evidence->host_paths, access_path(access));
     if (!host)
         return NULL;
     bool itself = host->exists && access->operation != ACCESS__OPERATION__CREATE &&
@@ -44,7 +44,7 @@ static const char *allow_write(const Evidence *evidence, Denial *denial, const A
 /* The sandbox lacks the folder that the host has, so there is nowhere to write. */
 static bool lacks_folder(const Evidence *evidence, const Access *access, const SandboxMount *mount)
 {
-    const HostPath *host = denial_host_path(evidence, access);
+    const HostPath *host = table_get(&evidence->host_paths, access_path(access));
     const char *folder = path_parent(evidence->arena, access_path(access));
     if (!host || !mount_leaves_out(mount) || !string_equal(host->folder, folder) ||
         string_equal(folder, mount->target) || evidence_made(evidence, folder, SIZE_MAX))
@@ -132,7 +132,7 @@ static void report_write(const Evidence *evidence, Reporter *out, const Observat
     if (!first)
         return;
     const char *needed = allow_write(evidence, denial, access);
-    denial_blame(evidence, denial, denial_host_path(evidence, access));
+    denial_blame(evidence, denial, table_get(&evidence->host_paths, access_path(access)));
     finding->writable = describe_writable(evidence);
     finding->fix = !record_declares_inputs(evidence->record)
                        ? denial_cure_in_place(evidence->arena, denial)
@@ -161,18 +161,11 @@ bool judge_write_denied(const Evidence *evidence, Reporter *out, const Observati
     return true;
 }
 
-/* Careful programs ask access(2) first, and never try. */
+/* A careful program asks access(2) whether it may write, and then makes no attempt. */
 bool judge_write_test(const Evidence *evidence, Reporter *out, const Observation *observation)
 {
     bool denied = observation->access->error == EROFS && is_blocked(evidence, observation);
     if (denied)
         report_write(evidence, out, observation, FINDING__LEVEL__NOTE);
     return denied;
-}
-
-bool judge_lack_of_capabilities(const Evidence *evidence, Reporter *out,
-                                const Observation *observation)
-{
-    denial_note_lack_of_capabilities(evidence, out, observation, DENIAL__KIND__WRITE);
-    return true;
 }

@@ -26,8 +26,10 @@ static ComparedActions audit_that_made(const char *paths)
 
 static const char *first_actions(const ComparedActions *before, const ComparedActions *after)
 {
-    Strings lines = compared_actions_differ(before, after, false).first_actions;
-    return strings_join(arena, lines.items, lines.count, "\n");
+    Strings lines[TOPIC_COUNT];
+    cr_assert(compared_actions_differ(before, after, lines));
+    return strings_join(arena, lines[TOPIC_FIRST_ACTIONS].items, lines[TOPIC_FIRST_ACTIONS].count,
+                        "\n");
 }
 
 Test(action_diff, an_output_that_only_one_audit_has_differs_in_either_order)

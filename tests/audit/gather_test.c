@@ -83,15 +83,15 @@ Test(gather, only_what_ran_in_full_is_vouched_for)
     assert_ok(record_folder_write_index(arena, "shard", index, error));
 
     ReportBuilder builder = gather_all(1);
-    cr_assert(coverage_vouches_for(&builder.coverage, "//a:whole", "M"));
-    cr_assert_not(coverage_vouches_for(&builder.coverage, "//a:whole", "TestRunner"));
-    cr_assert_not(coverage_vouches_for(&builder.coverage, "//a:half", "M"));
-    cr_assert_not(coverage_vouches_for(&builder.coverage, "//a:failed", "M"));
+    cr_assert(coverage_vouches_for(&builder.coverage, "//a:whole", "M", false));
+    cr_assert_not(coverage_vouches_for(&builder.coverage, "//a:whole", "TestRunner", false));
+    cr_assert_not(coverage_vouches_for(&builder.coverage, "//a:half", "M", false));
+    cr_assert_not(coverage_vouches_for(&builder.coverage, "//a:failed", "M", false));
 
     index->build = COVERAGE__BUILD__FAILED;
     assert_ok(record_folder_write_index(arena, "shard", index, error));
     builder = gather_all(1);
-    cr_assert_not(coverage_vouches_for(&builder.coverage, "//a:whole", "M"));
+    cr_assert_not(coverage_vouches_for(&builder.coverage, "//a:whole", "M", false));
 }
 
 Test(gather, one_mistake_in_4000_targets_is_one_cause_and_comes_first)

@@ -3,7 +3,7 @@
 
 #include "base/caller.h"
 #include "base/text.h"
-#include "diagnosis/rules/unused.h"
+#include "diagnosis/rules/use.h"
 #include "tests/diagnosis/story.h"
 
 TestSuite(advice, .init = story_start, .fini = fixture_end);

@@ -189,6 +189,51 @@ EXEMPTION(is_one_of_few_and_read, "warning link-not-followed a.c")
         DO(READ, "@/a.c", 0)->resolved = story_path("ws/a.c");
 }
 
+EXEMPTION(is_launchers_probe, "warning absent-input external/dep/data")
+{
+    miss_folder(exempt ? "external/dep" : "external/dep/data");
+}
+
+EXEMPTION(is_search_path_entry, "warning absent-input web/modules")
+{
+    miss_folder(exempt ? "web/node_modules" : "web/modules");
+}
+
+EXEMPTION(rule_is_by_product, "warning source-listing py/cache")
+{
+    const char *folder = exempt ? "ws/py/__pycache__" : "ws/py/cache";
+    fixture_write(path_join(arena, folder, "a"), "");
+    DO(LIST, folder, 0);
+}
+
+EXEMPTION(is_harmless_listing, "warning home-read ~")
+{
+    record->action->workspace = record->action->exec_root = story_path("home/ws");
+    fixture_write("home/ws/BUILD", "");
+    story_exec(exempt ? "/usr/bin/node" : "/bin/ls");
+    DO(LIST, "home", 0);
+}
+
+EXEMPTION(is_of_runfiles_tree, "error undeclared-read bazel-out/bin/t.files/a")
+{
+    const char *path = exempt ? "ws/bazel-out/bin/t.runfiles/a" : "ws/bazel-out/bin/t.files/a";
+    story_without_sandbox();
+    fixture_write(path, "");
+    DO(READ, path, 0);
+}
+
+EXEMPTION(is_output_in_place, "warning shared-state bazel-out/k8/bin/log")
+{
+    story_without_sandbox();
+    record->action->mnemonic = exempt ? "TestRunner" : "Genrule";
+    DO(WRITE, "ws/bazel-out/k8/bin/log", 0)->created = true;
+}
+
+EXEMPTION(reaches_hosts_socket, "warning network-access /run/db/socket")
+{
+    DO(CONNECT, exempt ? "/var/run/nscd/socket" : "/run/db/socket", 0);
+}
+
 Test(exemptions, a_search_is_seen_however_busy_other_processes_are)
 {
     fixture_write("ws/package.json", "");

@@ -8,11 +8,7 @@ TestSuite(modes, .init = story_start, .fini = fixture_end);
 
 static void run_unsandboxed(void)
 {
-    record->presentation->method = PRESENTATION__METHOD__UNSANDBOXED;
-    record->presentation->sandbox = "";
-    record->presentation->exec_root = record->action->exec_root;
-    record->confinement->private_tmp = false;
-    record->confinement->host = CONFINEMENT__HOST__WRITABLE;
+    story_without_sandbox();
     Output *output = message_new(arena, &output__descriptor);
     output->path = "bazel-out/bin/out";
     ARENA_PUSH(arena, record->action->outputs, record->action->n_outputs, output);

@@ -35,6 +35,15 @@ Input *story_input(const char *path)
     return input;
 }
 
+void story_without_sandbox(void)
+{
+    record->presentation->method = PRESENTATION__METHOD__UNSANDBOXED;
+    record->presentation->sandbox = "";
+    record->presentation->exec_root = record->action->exec_root;
+    record->confinement->private_tmp = false;
+    record->confinement->host = CONFINEMENT__HOST__WRITABLE;
+}
+
 void story_fail(const char *output)
 {
     record->outcome->exit_code = record->outcome->command_exit_code = 1;

@@ -12,6 +12,9 @@ void story_start(void);
 /* In the order of path_compare. */
 Input *story_input(const char *path);
 
+/* The action runs in the shared execroot, and may write all of the host. */
+void story_without_sandbox(void);
+
 void story_fail(const char *output);
 
 /* A relative path starts at the test's folder; "@/..." is in the forest. */

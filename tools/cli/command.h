@@ -4,18 +4,13 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/error.h"
 #include "base/string_list.h"
 
-/* Exit statuses of `audit`, `report` and the others that run no command of the user's. */
+/* Exit statuses of the commands that run none of the user's. Report.Status has the others. */
 enum {
     STATUS_FINDINGS = 1,
     STATUS_TROUBLE = 2,
-    STATUS_INCOMPLETE = 3,
-    STATUS_BUILD_FAILED = 4,
 };
 
 typedef enum {

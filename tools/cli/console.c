@@ -1,7 +1,6 @@
 #include "tools/cli/console.h"
 
 #include <ctype.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -18,10 +17,9 @@ enum {
 
 void console_say(Arena *arena, const char *format, ...)
 {
-    char message[8192];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof(message), format, arguments);
+    const char *message = arena_vprintf(arena, format, arguments);
     va_end(arguments);
 
     Text line = text_new(arena);

@@ -3,14 +3,18 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-const Flag *flags_next(const Command *command, FlagCursor *cursor)
+const Flag *flags_of(Arena *arena, const Command *command)
 {
-    for (; cursor->group < COUNT_OF(command->groups); cursor->group++, cursor->index = 0) {
-        const Flag *flags = command->groups[cursor->group].flags;
-        if (flags && flags[cursor->index].name)
-            return &flags[cursor->index++];
+    Flag *all = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(command->groups); i++) {
+        for (const Flag *flag = command->groups[i].flags; flag && flag->name; flag++) {
+            ARENA_PUSH(arena, all, count, *flag);
+            all[count - 1].offset += command->groups[i].offset;
+        }
     }
-    return NULL;
+    ARENA_PUSH(arena, all, count, (Flag){0});
+    return all;
 }
 
 bool flags_ask_for_help(char *const *arguments)
@@ -27,11 +31,11 @@ int command_misused(const Invocation *invocation, Error *error, const char *comp
                      invocation->command->name);
 }
 
-static int refuse_unknown(const Invocation *invocation, const char *name, Error *error)
+static int refuse_unknown(const Invocation *invocation, const Flag *flags, const char *name,
+                          Error *error)
 {
     Strings names = {0};
-    FlagCursor cursor = {0};
-    for (const Flag *flag; (flag = flags_next(invocation->command, &cursor));)
+    for (const Flag *flag = flags; flag->name; flag++)
         strings_add(invocation->arena, &names, flag->name);
     const char *nearest = strings_nearest(names.items, names.count, name);
     if (nearest)
@@ -71,20 +75,18 @@ static int store(Arena *arena, const Flag *flag, void *variable, const char *val
 }
 
 /* Returns how many arguments the flag took up. */
-static int parse_flag(Invocation *invocation, char *const *arguments, Error *error)
+static int parse_flag(Invocation *invocation, const Flag *flags, char *const *arguments,
+                      Error *error)
 {
     const char *equals = strchrnul(arguments[0], '=');
     const char *name = arena_bytes(invocation->arena, arguments[0], equals - arguments[0]);
-    FlagCursor cursor = {0};
-    const Flag *flag;
-    do
-        flag = flags_next(invocation->command, &cursor);
-    while (flag && !string_equal(flag->name, name));
-    if (!flag)
-        return refuse_unknown(invocation, name, error);
+    const Flag *flag = flags;
+    while (flag->name && !string_equal(flag->name, name))
+        flag++;
+    if (!flag->name)
+        return refuse_unknown(invocation, flags, name, error);
 
-    void *variable = (char *)invocation->options +
-                     invocation->command->groups[cursor.group].offset + flag->offset;
+    void *variable = (char *)invocation->options + flag->offset;
     if (flag->kind == FLAG_SWITCH) {
         *(bool *)variable = true;
         return *equals ? error_set(error, EINVAL, "%s takes no value", name) : 1;
@@ -100,13 +102,14 @@ static int parse_flag(Invocation *invocation, char *const *arguments, Error *err
 int flags_parse(Invocation *invocation, char *const *arguments, Error *error)
 {
     Arena *arena = invocation->arena;
+    const Flag *flags = flags_of(arena, invocation->command);
     bool raw = invocation->command->raw;
     invocation->options = arena_allocate(arena, 1, invocation->command->options_size);
     while (*arguments && (raw || !string_equal(*arguments, "--"))) {
         int taken = 1;
         if (raw || (*arguments)[0] != '-' || !(*arguments)[1])
             strings_add(arena, &invocation->operands, *arguments);
-        else if ((taken = parse_flag(invocation, arguments, error)) < 0)
+        else if ((taken = parse_flag(invocation, flags, arguments, error)) < 0)
             return -1;
         arguments += taken;
     }

@@ -3,12 +3,8 @@
 
 #include "tools/cli/command.h"
 
-/* Steps through the flags of all of a command's groups. Start with a zeroed cursor. */
-typedef struct {
-    size_t group, index;
-} FlagCursor;
-
-const Flag *flags_next(const Command *command, FlagCursor *cursor);
+/* The flags of all of a command's groups in one table, with offsets within its options. */
+const Flag *flags_of(Arena *arena, const Command *command);
 
 /* Whether --help or -h stands before any "--". */
 bool flags_ask_for_help(char *const *arguments);

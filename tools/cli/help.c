@@ -12,9 +12,8 @@ void help_overview(Text *out, const Command *const *listed)
              "Spinney runs build actions in a sandbox, watches what they touch, and says what\n"
              "they needed but did not declare.\n\n"
              "usage: spinney COMMAND [ARGUMENTS...]\n\n");
-    const Command *command;
-    for (size_t i = 0; (command = listed[i]); i++)
-        text_printf(out, "  %-14s %s\n", command->name, command->summary);
+    for (size_t i = 0; listed[i]; i++)
+        text_printf(out, "  %-14s %s\n", listed[i]->name, listed[i]->summary);
     text_add(out,
              "\nStart with `spinney audit -- bazel build //...`. Each command has --help, and\n"
              "`spinney --version` prints the release.\n");
@@ -39,8 +38,7 @@ void help_command(Text *out, const Command *command)
     text_printf(out, "usage: spinney %s%s%s%s\n\n%s\n", command->name, has_flags ? " [FLAGS]" : "",
                 *command->synopsis ? " " : "", command->synopsis, command->description);
     text_add(out, has_flags ? "\nflags:\n" : "");
-    FlagCursor cursor = {0};
-    for (const Flag *flag; (flag = flags_next(command, &cursor));)
+    for (const Flag *flag = flags_of(out->arena, command); flag->name; flag++)
         add_flag(out, flag);
 
     text_add(out, "\nexample:\n");

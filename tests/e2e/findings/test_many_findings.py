@@ -22,6 +22,16 @@ def measure(project, folder):
     return int(result.stdout), sum(finding["level"] != "note" for finding in findings)
 
 
+def check_that_a_report_takes_little_more_than_a_diagnosis(project):
+    project.run("xargs cat < list 2> /dev/null; true", ["list"], flags=["--record=r"])
+    measured = ["python3", "-c", MEASURE]
+    explained = project.spinney("explain", "r", "--path=list", before=measured)
+    files = [f"--{name}=report.{name}" for name in ("json", "html", "junit")]
+    reported = project.spinney("report", "r", *files, before=measured)
+    assert f"{COUNT} warnings" in reported.stderr
+    assert (int(reported.stdout) - int(explained.stdout.split()[-1])) / COUNT < 500
+
+
 def test_undeclared_reads_and_misses_take_under_a_kilobyte_each(project):
     project.write({"pkg/BUILD": "", "list": "\n".join(NAMES)})
     without, count = measure(project, ".")
@@ -31,15 +41,4 @@ def test_undeclared_reads_and_misses_take_under_a_kilobyte_each(project):
         peak, count = measure(project, folder)
         assert count == COUNT
         assert (peak - without) / COUNT < 1000, folder
-
-
-def test_a_report_takes_little_more_than_the_diagnosis_of_its_record(project):
-    project.write({"pkg/BUILD": "", "list": "\n".join(NAMES)} | dict.fromkeys(NAMES, ""))
-    project.run(f"sed 's|^|{project.workspace}/|' list | xargs cat", ["list"], flags=["--record=r"])
-    measured = ["python3", "-c", MEASURE]
-    explained = project.spinney("explain", "r", "--path=list", before=measured)
-    diagnosis = int(explained.stdout.split()[-1])
-    files = [f"--{name}=report.{name}" for name in ("json", "html", "junit")]
-    peak = int(project.spinney("report", "r", *files, before=measured).stdout)
-    assert len(json.loads((project.workspace / "report.json").read_text())["findings"]) >= COUNT
-    assert (peak - diagnosis) / COUNT < 500
+    check_that_a_report_takes_little_more_than_a_diagnosis(project)

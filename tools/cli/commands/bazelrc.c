@@ -6,12 +6,8 @@
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"
 
-typedef struct {
-    const char *route;
-} BazelrcOptions;
-
 static const Flag bazelrc_flags[] = {
-    {"--route", FLAG_CHOICE, offsetof(BazelrcOptions, route), "strategy|drop-in",
+    {"--route", FLAG_CHOICE, 0, "strategy|drop-in",
      "How Bazel reaches Spinney; the default is strategy"},
     {0},
 };
@@ -37,14 +33,14 @@ static bool output_ends_inside_a_line(void)
 static int bazelrc(const Invocation *invocation, Error *error)
 {
     Arena *arena = invocation->arena;
-    const BazelrcOptions *options = invocation->options;
+    const char *route = *(const char **)invocation->options;
     if (invocation->operands.count > (invocation->trailing.count ? 0 : 1))
         return command_misused(invocation, error, "name one Bazel, or put its command after --");
     Strings bazel = invocation->trailing.count ? invocation->trailing : invocation->operands;
     Text lines = text_new(arena);
     if (output_ends_inside_a_line())
         text_add_char(&lines, '\n');
-    if (options->route && string_equal(options->route, "drop-in")) {
+    if (route && string_equal(route, "drop-in")) {
         if (!bazel.count)
             strings_add(arena, &bazel, "bazel");
         return drop_in_lines(&bazel, &lines, error) < 0 ? -1 : console_print(&lines, error);
@@ -67,7 +63,7 @@ const Command bazelrc_command = {
     .example = "spinney bazelrc >> user.bazelrc\n"
                "spinney bazelrc --route drop-in bazelisk >> user.bazelrc",
     .groups = {{bazelrc_flags, 0}},
-    .options_size = sizeof(BazelrcOptions),
+    .options_size = sizeof(char *),
     .failure_status = STATUS_TROUBLE,
     .main = bazelrc,
 };

@@ -6,12 +6,12 @@
 
 typedef struct {
     const char *policy;
-    bool show_env;
+    DiffRequest request;
     bool exit_code;
 } DiffOptions;
 
 static const Flag diff_flags[] = {
-    {"--show-env", FLAG_SWITCH, offsetof(DiffOptions, show_env), NULL,
+    {"--show-env", FLAG_SWITCH, offsetof(DiffOptions, request.show_env), NULL,
      "Show the values of environment variables"},
     {"--exit-code", FLAG_SWITCH, offsetof(DiffOptions, exit_code), NULL,
      "Exit with 1 if anything differs"},
@@ -46,7 +46,7 @@ static void write_differences(Text *out, const Differences *differences)
 static int diff(const Invocation *invocation, Error *error)
 {
     Arena *arena = invocation->arena;
-    const DiffOptions *options = invocation->options;
+    DiffOptions *options = invocation->options;
     if (invocation->operands.count != 2 || invocation->trailing.count > 0)
         return command_misused(
             invocation, error,
@@ -54,14 +54,11 @@ static int diff(const Invocation *invocation, Error *error)
     Rules *rules;
     if (admission_load_rules(arena, &console_frontend, options->policy, NULL, &rules, error) < 0)
         return -1;
-    DiffRequest request = {
-        .before = invocation->operands.items[0],
-        .after = invocation->operands.items[1],
-        .rules = rules,
-        .show_env = options->show_env,
-    };
+    options->request.before = invocation->operands.items[0];
+    options->request.after = invocation->operands.items[1];
+    options->request.rules = rules;
     Differences differences;
-    if (diff_take(arena, &request, &differences, error) < 0)
+    if (diff_take(arena, &options->request, &differences, error) < 0)
         return -1;
 
     Text text = text_new(arena);

@@ -3,13 +3,8 @@
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"
 
-typedef struct {
-    const char *json;
-} DoctorOptions;
-
 static const Flag doctor_flags[] = {
-    {"--json", FLAG_STRING, offsetof(DoctorOptions, json), "FILE",
-     "Write the checks as JSON; - is standard output"},
+    {"--json", FLAG_STRING, 0, "FILE", "Write the checks as JSON; - is standard output"},
     {0},
 };
 
@@ -29,7 +24,7 @@ static int print_checkup(Arena *arena, const Checkup *checkup, Error *error)
 
 static int doctor(const Invocation *invocation, Error *error)
 {
-    const char *json = ((const DoctorOptions *)invocation->options)->json;
+    const char *json = *(const char **)invocation->options;
     const Strings *bazel =
         invocation->trailing.count ? &invocation->trailing : &invocation->operands;
     Checkup *checkup = checkup_take(invocation->arena, bazel);
@@ -49,7 +44,7 @@ const Command doctor_command = {
         "and asks Bazel for its release. The status is 0 if an audit could run, else 1.",
     .example = "spinney doctor",
     .groups = {{doctor_flags, 0}},
-    .options_size = sizeof(DoctorOptions),
+    .options_size = sizeof(char *),
     .failure_status = STATUS_TROUBLE,
     .main = doctor,
 };

@@ -5,12 +5,8 @@
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"
 
-typedef struct {
-    const char *url;
-} InitOptions;
-
 static const Flag init_flags[] = {
-    {"--url", FLAG_STRING, offsetof(InitOptions, url), "URL",
+    {"--url", FLAG_STRING, 0, "URL",
      "Have each machine download the helper from here, instead of checking it in"},
     {0},
 };
@@ -18,7 +14,7 @@ static const Flag init_flags[] = {
 static int init(const Invocation *invocation, Error *error)
 {
     Arena *arena = invocation->arena;
-    const char *url = ((const InitOptions *)invocation->options)->url;
+    const char *url = *(const char **)invocation->options;
     const Strings *named =
         invocation->trailing.count ? &invocation->trailing : &invocation->operands;
     const char *workspace = workspace_find_here(arena);
@@ -50,7 +46,7 @@ const Command init_command = {
     .example = "spinney init\n"
                "spinney init --url https://files.example.com/spinney-" SPINNEY_VERSION ".tar.gz",
     .groups = {{init_flags, 0}},
-    .options_size = sizeof(InitOptions),
+    .options_size = sizeof(char *),
     .failure_status = STATUS_TROUBLE,
     .main = init,
 };

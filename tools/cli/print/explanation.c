@@ -1,9 +1,6 @@
 #include "tools/cli/print/explanation.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <time.h>
 
 #include "audit/experiment/rerun.h"
@@ -38,15 +35,11 @@ const char *explain_redacted(const Explanation *explanation, const char *text)
 void explain_row(Explanation *explanation, const char *name, const char *format, ...)
 {
     SCOPED_ARENA Arena scratch = arena_like(explanation->out->arena);
-    char *value;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&value, format, arguments);
+    const char *value = arena_vprintf(&scratch, format, arguments);
     va_end(arguments);
-    if (length < 0)
-        arena_exhausted(&scratch);
     add_row(explanation, name, escape_for_display(&scratch, explain_redacted(explanation, value)));
-    free(value);
 }
 
 void explain_untraced(Explanation *explanation)

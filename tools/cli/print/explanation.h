@@ -34,8 +34,7 @@ void explain_path(Explanation *explanation);
 /* One line for each access that passes the filters. */
 void explain_accesses(Explanation *explanation);
 
-/* For the above: an indented line of a table, and what stands in for a trace that does not exist.
- */
+/* For the above: an indented line of a table, and the line that says that there is no trace. */
 void explain_row(Explanation *explanation, const char *name, const char *format, ...)
     PRINTF_LIKE(3);
 void explain_untraced(Explanation *explanation);

@@ -51,13 +51,6 @@ static const char *operation_name(Arena *arena, const Access *access)
     return message_enum_name(arena, &access__operation__descriptor, access->operation);
 }
 
-static const char *result_name(const Access *access)
-{
-    if (!access->error)
-        return "ok";
-    return strerrorname_np(access->error) ?: "error";
-}
-
 static bool passes(const Explanation *explanation, const Access *access, const char *name)
 {
     const ExplanationOptions *options = explanation->options;
@@ -77,8 +70,8 @@ static const char *describe_target(const Layout *layout, const Access *access)
         return access->address;
     const char *asked = layout_display(layout, access->requested);
     const char *reached = layout_display(layout, access_path(access));
-    bool outside = layout_locate(layout, access->requested).zone == ZONE_TREE &&
-                   layout->traits->declares_inputs;
+    bool outside =
+        layout_zone(layout, access->requested) == ZONE_TREE && layout->traits->declares_inputs;
     asked = outside ? access->requested : asked;
     if (string_equal(asked, reached) || !*access->resolved)
         return asked;
@@ -98,7 +91,8 @@ void explain_accesses(Explanation *explanation)
         const char *program = diagnosis_program(builder, access);
         const char *target = describe_target(&builder->layout, access);
         text_printf(explanation->out, "%-8s %-8s %-12s %s\n", operation_name(arena, access),
-                    result_name(access), escape_for_display(arena, program),
+                    access->error ? strerrorname_np(access->error) ?: "error" : "ok",
+                    escape_for_display(arena, program),
                     escape_for_display(arena, explain_redacted(explanation, target)));
     }
 }
