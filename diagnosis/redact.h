@@ -35,10 +35,3 @@ void *redactor_apply_to_message(const Redactor *redactor, const void *message);
 const char *redact_text(Arena *arena, const Record *record, const char *text);
 Strings redact_arguments(Arena *arena, const Record *record, const char *const *words,
                          size_t count);
-
-/* Where a trace keeps only the arguments that give nothing away, this stands for the others. */
-#define OMITTED_ARGUMENT "..."
-
-enum {
-    LONGEST_HARMLESS_ARGUMENT = 3 /* such as "-c" */
-};

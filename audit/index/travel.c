@@ -1,5 +1,6 @@
 #include "audit/index/travel.h"
 
+#include "audit/arguments.h"
 #include "audit/index/reads.h"
 #include "base/path.h"
 #include "diagnosis/programs.h"
@@ -9,60 +10,17 @@
 #include "proto/codec/message.h"
 #include "proto/store/record_file.h"
 
-typedef struct {
-    Arena *arena;
-    const Tool *any_tool;
-    Table known; /* the action's own arguments, and the last names of the files that were found */
-} Trimming;
-
-/* The rules go by some options, such as the -type f of find. */
-static bool is_known_option(const Trimming *trimming, const Process *process, size_t i)
-{
-    const Tool *tool = trimming->any_tool;
-    const char *word = process->args[i];
-    if (*word != '-')
-        return false;
-    const char *with_value = arena_printf(trimming->arena, "%s %s", word,
-                                          i + 1 < process->n_args ? process->args[i + 1] : "");
-    return strings_contain(tool->skips_links_with, tool->n_skips_links_with, with_value) ||
-           strings_contain(tool->keeps_links_with, tool->n_keeps_links_with, with_value) ||
-           strings_contain(tool->stays_on_device_with, tool->n_stays_on_device_with, word);
-}
-
-static bool gives_nothing_away(const Trimming *trimming, const Process *process, size_t i)
-{
-    const char *word = process->args[i];
-    bool is_file = !strpbrk(word, ":=@ ") && table_find(&trimming->known, path_name(word));
-    return strlen(word) <= LONGEST_HARMLESS_ARGUMENT || is_file ||
-           table_find(&trimming->known, word) || is_known_option(trimming, process, i);
-}
-
-static Process *trim_process(const Trimming *trimming, const Process *process)
-{
-    Process *copy = ARENA_NEW(trimming->arena, Process);
-    *copy = *process;
-    copy->args = ARENA_ARRAY(trimming->arena, const char *, process->n_args);
-    for (size_t i = 0; i < process->n_args; i++)
-        copy->args[i] =
-            gives_nothing_away(trimming, process, i) ? process->args[i] : OMITTED_ARGUMENT;
-    return copy;
-}
-
 static Trace *trim_trace(Arena *arena, const Record *record, const Rules *rules)
 {
+    ArgumentFilter filter = arguments_filter_for(arena, record->trace);
+    arguments_allow(&filter, record->action->args, record->action->n_args);
+    /* The rules go by some options, which a policy may spell in any way. */
     Knowledge knowledge = knowledge_new(arena, rules);
-    Trimming trimming = {.arena = arena, .any_tool = knowledge_of_all(&knowledge)};
-    Trace *trace = ARENA_NEW(arena, Trace);
-    *trace = *record->trace;
-    for (size_t i = 0; i < record->action->n_args; i++)
-        table_add(arena, &trimming.known, record->action->args[i]);
-    for (size_t i = 0; i < trace->n_accesses; i++)
-        if (!trace->accesses[i]->error)
-            table_add(arena, &trimming.known, path_name(trace->accesses[i]->requested));
-    trace->processes = ARENA_ARRAY(arena, Process *, trace->n_processes);
-    for (size_t i = 0; i < trace->n_processes; i++)
-        trace->processes[i] = trim_process(&trimming, record->trace->processes[i]);
-    return trace;
+    const Tool *any = knowledge_of_all(&knowledge);
+    arguments_allow(&filter, any->skips_links_with, any->n_skips_links_with);
+    arguments_allow(&filter, any->keeps_links_with, any->n_keeps_links_with);
+    arguments_allow(&filter, any->stays_on_device_with, any->n_stays_on_device_with);
+    return arguments_trim_trace(&filter, record->trace);
 }
 
 static ProtobufCBinaryData pack_record(const Redactor *redactor, const Record *whole,

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "audit/arguments.h"
 #include "audit/job/admission.h"
 #include "audit/job/request.h"
 #include "audit/job/unsandboxed.h"
@@ -37,29 +38,16 @@ const char *fetch_record_path(Arena *arena, const char *request_path)
     return arena_printf(arena, "%.*s" RECORD_SUFFIX, (int)length, request_path);
 }
 
-/* Any argument may hold a value of the environment, so only short ones and files' names remain. */
-static const char **omit_arguments(Arena *arena, const char *const *words, size_t count)
-{
-    const char **kept = ARENA_ARRAY(arena, const char *, count);
-    for (size_t i = 0; i < count; i++) {
-        bool harmless =
-            i == 0 || strlen(words[i]) <= LONGEST_HARMLESS_ARGUMENT || access(words[i], F_OK) == 0;
-        kept[i] = harmless ? words[i] : OMITTED_ARGUMENT;
-    }
-    return kept;
-}
-
 /* A fetch gets the whole environment of Bazel's client, tokens included. */
 static void forget_environment(Arena *arena, Record *record)
 {
     Action *action = record->action;
     for (size_t i = 0; i < action->n_env; i++)
         action->env[i]->value = "";
-    action->args = omit_arguments(arena, action->args, action->n_args);
-    for (size_t i = 0; i < record->trace->n_processes; i++) {
-        Process *process = record->trace->processes[i];
-        process->args = omit_arguments(arena, process->args, process->n_args);
-    }
+    ArgumentFilter filter = arguments_filter_for(arena, record->trace);
+    arguments_allow(&filter, action->args, 1); /* it may not have been found */
+    action->args = arguments_trim(&filter, action->args, action->n_args);
+    record->trace = arguments_trim_trace(&filter, record->trace);
     record->outcome->output_tail = (ProtobufCBinaryData){0};
     record->ruling->n_matched_rules = 0;
     record->ruling->n_notes = 0;

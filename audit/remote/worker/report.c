@@ -5,6 +5,7 @@
 #include <pwd.h>
 #include <stdio.h>
 
+#include "audit/arguments.h"
 #include "audit/job/unsandboxed.h"
 #include "audit/remote/worker/packages.h"
 #include "base/caller.h"
@@ -12,7 +13,6 @@
 #include "base/path.h"
 #include "diagnosis/access.h"
 #include "diagnosis/knowledge/names.h"
-#include "diagnosis/redact.h"
 #include "diagnosis/survey/host/handmade.h"
 #include "diagnosis/survey/host/needed.h"
 #include "diagnosis/survey/path_scan.h"
@@ -20,52 +20,10 @@
 #include "proto/codec/message.h"
 #include "proto/store/frame.h"
 
-#define WORD_ENDS " \t\n\"';|&()<>"
-
 enum {
-    LONGEST_HARMLESS_OPTION = 6, /* such as "-type" */
     /* Some of them may be logs, which the client passes over. */
     MOST_EMBEDDED_IN_FOLDER = 8,
 };
-
-/* Bazel has sent the command anyway, and a file's name says what the trace says already. */
-static Table known_words(Arena *arena, const Strings *command, const Trace *trace)
-{
-    Table known = {0};
-    for (size_t i = 0; i < command->count; i++) {
-        table_add(arena, &known, command->items[i]);
-        for (const char *at = command->items[i]; *(at += strspn(at, WORD_ENDS));) {
-            size_t length = strcspn(at, WORD_ENDS);
-            table_insert_bytes(arena, &known, at, length, NULL);
-            at += length;
-        }
-    }
-    for (size_t i = 0; i < trace->n_accesses; i++)
-        if (!trace->accesses[i]->error)
-            table_add(arena, &known, path_name(trace->accesses[i]->requested));
-    return known;
-}
-
-static bool gives_nothing_away(const Table *known, const char *word)
-{
-    size_t length = strlen(word);
-    bool is_option = *word == '-' && strspn(word, "-abcdefghijklmnopqrstuvwxyz") == length &&
-                     (word[1] == '-' || length <= LONGEST_HARMLESS_OPTION);
-    bool is_file = !strpbrk(word, ":=@ ") && table_find(known, path_name(word));
-    return length <= LONGEST_HARMLESS_ARGUMENT || is_option || is_file || table_find(known, word);
-}
-
-/* The trace goes into a shared cache, and a child's arguments may hold the worker's secrets. */
-static void trim_arguments(Arena *arena, const Strings *command, Trace *trace)
-{
-    Table known = known_words(arena, command, trace);
-    for (size_t i = 0; i < trace->n_processes; i++) {
-        Process *process = trace->processes[i];
-        for (size_t j = 0; j < process->n_args; j++)
-            if (!gives_nothing_away(&known, process->args[j]))
-                process->args[j] = OMITTED_ARGUMENT;
-    }
-}
 
 /* Not getpwuid, which would load the worker's own C library into a static program. */
 static const char *find_home(Arena *arena)
@@ -158,7 +116,9 @@ RemoteTrace *remote_report_make(Arena *arena, const TraceOnlyRun *run, const Str
                                 const Strings *outputs)
 {
     RemoteTrace *report = message_new(arena, &remote_trace__descriptor);
-    report->trace = run->trace;
+    ArgumentFilter filter = arguments_filter_for(arena, run->trace);
+    arguments_allow(&filter, command->items, command->count); /* Bazel has sent those anyway */
+    report->trace = arguments_trim_trace(&filter, run->trace);
     report->outcome = run->outcome;
     report->start_unix_micros = run->start_unix_micros;
     report->run_micros = run->run_micros;
@@ -169,7 +129,6 @@ RemoteTrace *remote_report_make(Arena *arena, const TraceOnlyRun *run, const Str
     report->packages = remote_packages_stamp(arena);
     if (run->outcome->exit_code != 0)
         report->privileged_program = unsandboxed_privileged_program(run->trace) ?: "";
-    trim_arguments(arena, command, run->trace);
     add_files(arena, report);
     inspect_outputs(arena, report, outputs);
     return report;
