@@ -19,14 +19,10 @@ enum {
     LONGEST_TAIL = 64 << 10 /* as Outcome.output_tail has it */
 };
 
-/*
- * A gated build that does not use the executor runs the action here instead: if the cache had lost
- * the worker's packages, it could neither judge the result nor make it again.
- */
 static bool tries_remote_key(const Keeper *keeper, const Ticket *ticket)
 {
     return keeper->settings->enabled && keeper->settings->observed_inputs &&
-           !keeper_is_strict(keeper) && ticket->policy.is_default && ticket->attempt == 0 &&
+           ticket->policy.is_default && ticket->attempt == 0 &&
            ticket->policy.resolved.ruling->decision == RULING__DECISION__ALLOW;
 }
 
@@ -156,6 +152,7 @@ StrategyReply *conclude_remote(Keeper *keeper, Ticket *ticket, const char *folde
     Job job = {.arena = arena, .policy = *client.policy};
     if (!(job.record = remote_join(arena, ticket->received, &client, error)))
         return NULL;
+    remote_survey(arena, job.record, ticket->received, &client);
     job.action = job.record->action;
     job.diagnosis = diagnose(arena, job.record, &(DiagnoseOptions){.rules = job.policy.rules});
 

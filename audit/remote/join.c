@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "audit/remote/copied_tools.h"
 #include "base/path.h"
 #include "base/unique.h"
 #include "base/version.h"
@@ -58,11 +59,6 @@ static const char *folder_of_siblings(Arena *arena, const Action *action, const 
     return "";
 }
 
-static void add_shared(MountTable *table, const char *path)
-{
-    mount_table_add(table, SANDBOX_MOUNT__KIND__WRITABLE, path, path);
-}
-
 /*
  * What the action read in a scratch folder and did not make is the worker's, or an earlier
  * action's. But what it only came upon in a listing, as a JVM does its neighbours' hsperfdata, it
@@ -85,12 +81,13 @@ static void expose_files_sought(MountTable *table, const Trace *trace, const cha
     }
 }
 
-void remote_describe_mounts(Arena *arena, Record *record, const char *temporary_folder)
+/* A worker's /tmp and $TMPDIR count as the action's own scratch folders, as in a sandbox. */
+static void describe_mounts(Arena *arena, Record *record, const char *temporary_folder)
 {
     const char *root = record->presentation->exec_root;
     const char *scratch[] = {"/tmp", temporary_folder};
     MountTable table = mount_table_new(arena, CONFINEMENT__HOST__WRITABLE);
-    add_shared(&table, "/dev/shm");
+    mount_table_add(&table, SANDBOX_MOUNT__KIND__WRITABLE, "/dev/shm", "/dev/shm");
     for (size_t i = 0; i < COUNT_OF(scratch); i++)
         if (*scratch[i] == '/' && scratch[i][1] && !path_beneath(scratch[i], root))
             mount_table_add(&table, SANDBOX_MOUNT__KIND__WRITABLE, "", scratch[i])->made_empty =
@@ -132,14 +129,18 @@ static const HostIndex *packages_of(Arena *arena, const RemoteClient *client)
     return client->packages ?: inventory_index(arena, inventory_take(arena, &(HostFiles){0}));
 }
 
-static void survey(Arena *arena, Record *record, const RemoteTrace *remote,
+void remote_survey(Arena *arena, Record *record, const RemoteTrace *remote,
                    const RemoteClient *client)
 {
+    if (remote->packages && !client->packages)
+        add_gap(arena, record->trace, "unknown-packages",
+                "the worker's packages could not be listed, so its files were not judged");
     RemoteFacts facts = {.packages = packages_of(arena, client)};
     for (size_t i = 0; i < remote->n_files; i++)
         table_insert(arena, &facts.files, remote->files[i]->path, NULL)->value = remote->files[i];
     survey_action(arena, record,
                   &(SurveyOptions){.rules = client->policy->rules, .remote = &facts});
+    copied_tools_excuse_libraries(arena, record);
     /* All that a test leaves is its log, which nothing is built from. */
     if (record_is_test(record))
         return;
@@ -172,14 +173,10 @@ Record *remote_join(Arena *arena, RemoteTrace *trace, const RemoteClient *client
     record->remote->platform = client->platform;
 
     name_products(arena, record->action, record->outcome);
-    remote_describe_mounts(arena, record, trace->temporary_folder);
-    if (trace->packages && !client->packages)
-        add_gap(arena, record->trace, "unknown-packages",
-                "the worker's packages could not be listed, so its files were not judged");
+    describe_mounts(arena, record, trace->temporary_folder);
     if (!trace->exec_root[1])
         add_gap(arena, record->trace, "not-traced",
                 "the worker ran it in /, where its inputs cannot be told from the worker's files");
-    survey(arena, record, trace, client);
     return record;
 }
 

@@ -16,15 +16,12 @@ typedef struct {
 /* For bytes from anybody who can write to the cache. NULL if they are damaged. */
 RemoteTrace *remote_trace_decode(Arena *arena, const void *frame, size_t size);
 
-/* A Record that has been surveyed against this checkout. It takes over the trace's parts. Or NULL.
- */
+/* A Record that has yet to be surveyed, or NULL. It takes over the trace's parts. */
 Record *remote_join(Arena *arena, RemoteTrace *trace, const RemoteClient *client, Error *error);
+
+/* Surveys it against this checkout, and takes the worker's word for the worker's files. */
+void remote_survey(Arena *arena, Record *record, const RemoteTrace *trace,
+                   const RemoteClient *client);
 
 /* What only a stored Record needs: survey_complete, and the inventory of the worker's files. */
 void remote_complete(Arena *arena, Record *record, const RemoteClient *client);
-
-/*
- * Sets the mounts of a Record that has its trace. A worker's /tmp and $TMPDIR count as the action's
- * own scratch folders, as they are in a sandbox.
- */
-void remote_describe_mounts(Arena *arena, Record *record, const char *temporary_folder);

@@ -2,66 +2,50 @@
 
 #include <inttypes.h>
 
+#include "audit/remote/input_root.h"
 #include "audit/remote/join.h"
 #include "audit/remote/worker/packages.h"
-#include "base/caller.h"
+#include "audit/remote/worker/report.h"
 #include "base/path.h"
-#include "base/unique.h"
-#include "base/version.h"
 #include "diagnosis/access.h"
 #include "diagnosis/layout.h"
 #include "diagnosis/survey/survey.h"
-#include "forest/order.h"
 #include "forest/sandbox_folder.h"
-#include "proto/action.h"
 #include "proto/codec/message.h"
-#include "proto/store/record_file.h"
-#include "spawn/trace_only.h"
 
-static Record *record_of(const Job *job, const TraceOnlyRun *run)
+static PolicyResult no_policy(Arena *arena, const Strings *toolchain_roots)
 {
-    Arena *arena = job->arena;
-    Record *record = message_new(arena, &record__descriptor);
-    record->format_version = RECORD_FORMAT_VERSION;
-    record->spinney_version = SPINNEY_VERSION;
-    record->id = unique_name(arena);
-    record->start_unix_micros = run->start_unix_micros;
-    record->home = pipeline_home(arena);
-    record->action = job->action;
-    record->trace = run->trace;
-    record->outcome = run->outcome;
-    record_check(arena, record, &(Error){0}); /* it only adds the other parts, empty */
-    record->timings->run_micros = run->run_micros;
-    record->presentation->method = PRESENTATION__METHOD__ADOPTED;
-    record->presentation->exec_root = job->action->exec_root;
-    record->presentation->entries = job->action->n_inputs;
-    record->confinement->profile = "unconfined";
-    record->confinement->backend = CONFINEMENT__BACKEND__UNENFORCED;
-    record->confinement->host = CONFINEMENT__HOST__WRITABLE;
-    record->confinement->keep_capabilities = true;
-    const Strings *roots = &job->options->policy.toolchain_roots;
-    for (size_t i = 0; i < roots->count; i++)
-        ARENA_PUSH(arena, record->confinement->toolchain_roots,
-                   record->confinement->n_toolchain_roots, path_resolve(arena, roots->items[i]));
-    remote_describe_mounts(
-        arena, record, caller.temporary_folder ? path_resolve(arena, caller.temporary_folder) : "");
-    return record;
+    Confinement *confinement = message_new(arena, &confinement__descriptor);
+    confinement->profile = "unconfined";
+    confinement->backend = CONFINEMENT__BACKEND__UNENFORCED;
+    confinement->host = CONFINEMENT__HOST__WRITABLE;
+    confinement->keep_capabilities = true;
+    for (size_t i = 0; i < toolchain_roots->count; i++)
+        ARENA_PUSH(arena, confinement->toolchain_roots, confinement->n_toolchain_roots,
+                   path_resolve(arena, toolchain_roots->items[i]));
+    return (PolicyResult){.confinement = confinement,
+                          .ruling = message_new(arena, &ruling__descriptor)};
 }
 
-int wrap_trace(Job *job, Error *error)
+int wrap_conclude(Job *job, const TraceOnlyRun *run, Error *error)
 {
-    Action *action = job->action;
-    Inputs inputs = {action->inputs, action->n_inputs};
-    inputs_sort(job->arena, &inputs);
-    Strings command = {0};
-    for (size_t i = 0; i < action->n_args; i++)
-        strings_add(job->arena, &command, action->args[i]);
-    TraceOnlyRun run;
-    TraceOnlyOptions how = {.tracer = job->options->pipeline.tracer, .keeps_tail = true};
-    if (trace_only_run(job->arena, &command, &how, &run, error) < 0)
+    Arena *arena = job->arena;
+    Strings command = {job->action->args, job->action->n_args};
+    RemoteTrace *trace = remote_report_make(arena, run, &command, &(Strings){0});
+    input_root_add_siblings(arena, job->action, trace->trace);
+    job->policy = no_policy(arena, &job->options->policy.toolchain_roots);
+    RemoteClient client = {
+        .action = job->action,
+        .policy = &job->policy,
+        .home = pipeline_home(arena),
+    };
+    if (!(job->record = remote_join(arena, trace, &client, error)))
         return -1;
-    job->record = record_of(job, &run);
+    job->record->presentation->method = PRESENTATION__METHOD__ADOPTED;
     job_diagnose(job);
+    wrap_describe_host(job);
+    job->record->survey->stamps = NULL; /* the inputs go with the input root */
+    input_root_drop_untouched(arena, job->record);
     return 0;
 }
 

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "audit/job/job.h"
+#include "spawn/trace_only.h"
 
 /*
- * Runs the job's command in the working directory and only traces it, as spawn/trace_only.h says.
- * The job then has its Record and its diagnosis. It fails only as trace_only_run does.
+ * Gives a job its Record and its diagnosis, once its command has been traced in the working
+ * directory. The Record is made as a client makes one from the program that it sends along.
  */
-int wrap_trace(Job *job, Error *error);
+int wrap_conclude(Job *job, const TraceOnlyRun *run, Error *error);
 
-/* Marks the Record of a job that ran on this worker, and adds the worker's inventory. */
+/* For a job that ran in a sandbox instead: marks its Record, and adds the worker's inventory. */
 void wrap_describe_host(Job *job);
 
 /*

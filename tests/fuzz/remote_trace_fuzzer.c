@@ -27,6 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     RemoteClient client = {.action = action, .policy = &policy, .home = "", .platform = "//:p"};
     Record *record = remote_join(&arena, trace, &client, &error);
     if (record) {
+        remote_survey(&arena, record, trace, &client);
         diagnose(&arena, record, &(DiagnoseOptions){0});
         remote_complete(&arena, record, &client);
     }

@@ -10,6 +10,10 @@
 #include "tools/cli/help.h"
 #include "tools/cli/out_of_memory.h"
 
+#ifdef ONLY_WRAP
+extern const Command wrap_command;
+static const Command *const commands[] = {&wrap_command, NULL};
+#else
 #define COMMAND(name) extern const Command name##_command;
 #include "tools/cli/command_list.h"
 #undef COMMAND
@@ -19,6 +23,7 @@ static const Command *const commands[] = {
 #include "tools/cli/command_list.h"
     NULL,
 };
+#endif
 
 /* Those that are not hidden; then NULL. */
 static const Command *const *listed_commands(Arena *arena)

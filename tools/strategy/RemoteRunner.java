@@ -109,8 +109,8 @@ final class RemoteRunner {
     if (!hasTrace) {
       return untraced(spawn, ticket, result, "no trace came back");
     }
-    return traces.note(
-        remote::exec, new RemoteTraces.Answer(result, answer.received()), spawn, context, ticket);
+    traces.listPackages(remote::exec, answer, spawn, context); // or else the trace gets a gap
+    return traces.note(new RemoteTraces.Answer(result, answer.received()), context, ticket);
   }
 
   /** An executor that cannot start a program reports an exit status, or an error of its own. */

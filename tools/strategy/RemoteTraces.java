@@ -50,13 +50,7 @@ final class RemoteTraces {
   }
 
   /** Has the keeper judge an answer that has a trace. Returns the result as the gate leaves it. */
-  SpawnResult note(
-      Source source, Answer answer, Spawn spawn, SpawnExecutionContext context, Ticket ticket)
-      throws Exception {
-    String packages = answer.received.string(KeeperReply.PACKAGES_FILE);
-    if (!packages.isEmpty()) {
-      listPackages(source, spawn, context, packages);
-    }
+  SpawnResult note(Answer answer, SpawnExecutionContext context, Ticket ticket) throws Exception {
     if (answer.received.flag(KeeperReply.WANTS_INPUTS)) {
       try {
         context.prefetchInputsAndWait();
@@ -79,8 +73,16 @@ final class RemoteTraces {
     if (answer == null) {
       return null;
     }
+    if (!answer.received.flag(KeeperReply.RECEIVED)
+        || answer.received.flag(KeeperReply.HAS_GAPS)
+        || !listPackages(this::take, answer, spawn, context)) {
+      // It cannot be judged, so it is a miss. The file is gone, and the keeper forgets the trace.
+      Untraced.removeResults(session.env, spawn, context);
+      ticket.receive(prepare(traced), context.getFileOutErr());
+      return null;
+    }
     context.setDigest(traced.digest);
-    return note(this::take, answer, spawn, context, ticket);
+    return note(answer, context, ticket);
   }
 
   /** Has Build without the Bytes download an output. */
@@ -113,13 +115,24 @@ final class RemoteTraces {
     }
   }
 
-  /** If this fails, the keeper finds no list, and the traces of that platform have a gap. */
-  private synchronized void listPackages(
-      Source source, Spawn spawn, SpawnExecutionContext context, String wanted) throws Exception {
-    if (listed.contains(wanted)) {
-      return;
+  /** Sees to it that the keeper has the packages of an answer's worker, and says whether it has. */
+  boolean listPackages(Source source, Answer answer, Spawn spawn, SpawnExecutionContext context)
+      throws Exception {
+    String wanted = answer.received.string(KeeperReply.PACKAGES_FILE);
+    if (wanted.isEmpty()) {
+      return true;
     }
     Path file = session.env.getOutputBase().getRelative(wanted);
+    synchronized (listed) {
+      if (listed.add(file.getPathString())) {
+        list(source, spawn, context, file);
+      }
+    }
+    return file.exists();
+  }
+
+  private void list(Source source, Spawn spawn, SpawnExecutionContext context, Path file)
+      throws Exception {
     FileOutErr streams = context.getFileOutErr().childOutErr();
     RemoteSpawn listing =
         RemoteSpawn.listingPackages(program.input(), spawn, context, file.getBaseName(), streams);
@@ -130,11 +143,13 @@ final class RemoteTraces {
       FileSystemUtils.moveFile(answer, file);
     } catch (IOException | RemoteSpawn.FallsBack e) {
       session.console.warn("a remote worker's packages could not be listed");
+    } catch (InterruptedException e) {
+      listed.remove(file.getPathString()); // as when the other branch of dynamic execution has won
+      throw e;
     } finally {
       streams.clearOut();
       streams.clearErr();
     }
-    listed.add(wanted);
   }
 
   /** Returns where the answer will be. An earlier one must not be taken for it. */

@@ -3,7 +3,6 @@
 #include <fts.h>
 #include <limits.h>
 #include <pwd.h>
-#include <stdio.h>
 
 #include "audit/arguments.h"
 #include "audit/job/unsandboxed.h"
@@ -24,20 +23,6 @@ enum {
     /* Some of them may be logs, which the client passes over. */
     MOST_EMBEDDED_IN_FOLDER = 8,
 };
-
-/* Not getpwuid, which would load the worker's own C library into a static program. */
-static const char *find_home(Arena *arena)
-{
-    const char *home = "";
-    FILE *users = fopen("/etc/passwd", "re");
-    if (!users)
-        return home;
-    for (const struct passwd *user; !*home && (user = fgetpwent(users));)
-        if (user->pw_uid == geteuid() && user->pw_dir && *user->pw_dir == '/')
-            home = path_resolve(arena, user->pw_dir);
-    fclose(users);
-    return home;
-}
 
 static void add_file(Arena *arena, RemoteTrace *report, const char *path)
 {
@@ -123,7 +108,9 @@ RemoteTrace *remote_report_make(Arena *arena, const TraceOnlyRun *run, const Str
     report->start_unix_micros = run->start_unix_micros;
     report->run_micros = run->run_micros;
     report->exec_root = run->folder;
-    report->home = find_home(arena);
+    const struct passwd *user = getpwuid(geteuid());
+    if (user && *user->pw_dir == '/')
+        report->home = path_resolve(arena, user->pw_dir);
     if (caller.temporary_folder)
         report->temporary_folder = path_resolve(arena, caller.temporary_folder);
     report->packages = remote_packages_stamp(arena);

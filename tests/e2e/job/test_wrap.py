@@ -2,10 +2,15 @@
 
 import json
 import os
+import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
+from harness import PREFIX, own_mounts
+
+STATIC = PREFIX / "libexec/spinney/static/spinney"
 
 
 @pytest.fixture
@@ -18,11 +23,19 @@ def wrap(project):
     (project.root / "blob").write_text("b\n")
     (root / "b.txt").symlink_to(project.root / "blob")
 
-    def run(command, *flags):
+    def run(command, *flags, cwd=root, before=()):
         record, report = project.root / "out/record", project.root / "report.json"
         arguments = ["--record", record, "--label=//pkg:remote", *flags]
         result = project.spinney(
-            "wrap", *arguments, "--", "bash", "-c", command, cwd=root, env={"WORD": "hello"}
+            "wrap",
+            *arguments,
+            "--",
+            "bash",
+            "-c",
+            command,
+            cwd=cwd,
+            before=before,
+            env={"WORD": "hello"},
         )
         project.spinney("report", record, "--json", report)
         result.report = json.loads(report.read_text())
@@ -86,6 +99,68 @@ def test_the_report_finds_undeclared_inputs_in_the_checkout(project, wrap):
     result = wrap("[ -e ENABLE ]; ls")
     assert result.findings() == {("absent-input", "ENABLE")}
     assert [found["platform"] for found in result.report["inventories"]] == ["spinney wrap"]
+
+
+def test_the_record_does_not_grow_with_inputs_that_were_not_touched(project, wrap):
+    for number in range(50_000):
+        if number % 1000 == 0:
+            (folder := wrap.root / str(number)).mkdir()
+            (first := folder / "first").touch()
+        os.link(first, folder / str(number))
+    project.write({"MODULE.bazel": "", "BUILD": "", "0/1": "", "7000/7001": "", "7000/new": ""})
+    result = wrap("cat 0/1; ls; [ -d 9000 ]; echo >> 7000/7001; [ -e 7000/new ]; true")
+    assert result.findings() == {("absent-input", "7000/new"), ("input-write", "7000/7001")}
+    assert (project.root / "out/record").stat().st_size < 20_000
+
+
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [("_main", "cat ${PWD%/*}/other/file"), ("named", "cat ../other/file")],
+)
+def test_a_repository_beside_the_working_directory_is_declared(project, wrap, name, command):
+    root = project.root / "siblings"
+    (root / name).mkdir(parents=True)
+    (root / "other").mkdir()
+    (root / "other/file").touch()
+    assert wrap(command, cwd=root / name).findings() == set()
+
+    (root / "stdout").touch()  # Bazel puts no file there, so this is a folder of the worker's.
+    assert wrap(command, cwd=root / name).findings() == {
+        ("unowned-host-read", f"{root}/other/file")
+    }
+
+
+def test_it_traces_without_namespaces_privileges_or_a_temporary_folder(project, wrap):
+    project.write({"~/.netrc": ""})
+    script = f"""
+        mount --bind {project.root} {project.root}
+        for folder in /tmp /var/tmp /dev/shm; do
+            mount --rbind $folder $folder; mount -o remount,bind,ro $folder
+        done
+        cd "$PWD"; echo 0 >/proc/sys/user/max_user_namespaces
+        exec setpriv --bounding-set=-all "$@"
+    """
+    before = ["unshare", "--map-root-user", "--mount", "bash", "-ec", script, "-"]
+    result = wrap("cat ~/.netrc && ! touch /tmp/x 2>/dev/null", before=before)
+    assert (result.status, result.stderr) == (0, "")
+    assert result.findings("error") == {("home-read", "~/.netrc")}
+
+
+def test_the_static_program_wraps_in_a_root_that_has_no_c_library(project):
+    root = project.root / "worker"
+    for folder in ("proc", "work"):
+        (root / folder).mkdir(parents=True)
+    shutil.copy(STATIC, root)
+    shutil.copy(shutil.which("busybox"), root)
+    enter = [*own_mounts(f"mount --rbind /proc {root}/proc"), "unshare", f"--root={root}"]
+    command = ["/spinney", "wrap", "--records=/records", "--", "/busybox", "cat", "b.txt"]
+    result = subprocess.run([*enter, "--wd=/work", *command], capture_output=True, text=True)
+    assert result.returncode == 1 and "b.txt" in result.stderr
+
+    project.write({"MODULE.bazel": "", "BUILD": "", "b.txt": ""})
+    report = json.loads(project.spinney("report", root / "records", "--json=-").stdout)
+    found = {(f["rule"], f["path"]) for f in report["findings"] if f["level"] != "note"}
+    assert found == {("missing-input", "b.txt")}
 
 
 def test_a_profile_confines_it_and_the_status_is_the_commands(project, wrap):

@@ -1,10 +1,11 @@
 """Audits and gated builds on real executors, whose workers are not this machine's twin."""
 
 import subprocess
+from xml.etree import ElementTree
 
 import pytest
 from audited import audit, findings
-from harness import SPINNEY, own_mounts
+from harness import SPINNEY, needs_root, own_mounts
 from services import Services
 
 from bazel import VERSIONS, Bazel, runners
@@ -17,7 +18,8 @@ mkdir -p /opt/sdk /opt/db/info
 echo sdk >/opt/sdk/version
 printf 'Package: worker-tools\\nVersion: 9.9\\n' >/opt/db/status
 printf '%s\\n' /usr/bin/* /usr/lib/*-linux-gnu/*.so* >/opt/db/info/worker-tools.list
-mount --bind /opt/db /var/lib/dpkg"""
+mount --bind /opt/db /var/lib/dpkg
+install -o nobody -m 4755 /usr/bin/id /opt/id || :"""
 
 MISTAKES = """
 genrule(name = "made", outs = ["made.txt"], cmd = "echo made > $@")
@@ -28,13 +30,47 @@ genrule(name = "lazy", outs = ["never"], cmd = "true")
 genrule(name = "sdk", outs = ["v"], cmd = "cat /opt/sdk/version > $@")
 genrule(name = "seen", srcs = ["made.txt"], outs = ["seen.txt"],
         cmd = "find . -iname '*spinney*' -o -name made.txt > $@")
+genrule(name = "far", outs = ["far.txt"], cmd = "echo far > $@")
+genrule(name = "user", srcs = ["far.txt"], outs = ["u"], cmd = "cp $< $@")
 genrule(name = "foreign", outs = ["f"], cmd = "touch $@", exec_properties = {"ISA": "riscv64"})
 """
 
 PROBE = """
+load(":rules.bzl", "persistent", "probe_test")
+probe_test(name = "probe_test")
+persistent(name = "persistent", tool = "tool.sh")
 genrule(name = "probe", outs = ["p"], cmd = "([ -e ENABLE ] && echo on || echo off) > $@")
 genrule(name = "race", outs = ["r"], cmd = "[ -e /opt/sdk ] || sleep 60; [ -e ENABLE ] || touch $@")
 genrule(name = "foreign", outs = ["f"], cmd = "touch $@", exec_properties = {"OSFamily": "Darwin"})
+genrule(name = "setuid", outs = ["s"], cmd = "[ $$(/opt/id -un) = nobody ]; touch $@")
+genrule(name = "uring", srcs = ["uring.py"], outs = ["u"], cmd = "/usr/bin/python3 $< > $@")
+genrule(name = "hopeless", srcs = ["uring.py"], outs = ["h"], cmd = "/usr/bin/python3 $<; false")
+genrule(name = "packaged", outs = ["v"], cmd = "cat /opt/sdk/version /usr/local/stray > $@")
+"""
+
+NEEDS_IO_URING = """
+import ctypes, errno, sys
+ctypes.CDLL(None, use_errno=True).syscall(425, 0, 0)
+sys.exit(ctypes.get_errno() == errno.ENOSYS)
+"""
+
+GATED_RULES = """
+def _probe(ctx):
+    ctx.actions.write(ctx.outputs.executable, "[ -e ENABLE ]; true", is_executable = True)
+
+def _persistent(ctx):
+    out = ctx.actions.declare_file(ctx.label.name + ".out")
+    ctx.actions.run(
+        executable = ctx.file.tool,
+        arguments = [ctx.actions.args().add(out).use_param_file("@%s", use_always = True)],
+        outputs = [out],
+        mnemonic = "Persistent",
+        execution_requirements = {"supports-workers": "1"},
+    )
+    return DefaultInfo(files = depset([out]))
+
+probe_test = rule(_probe, test = True)
+persistent = rule(_persistent, attrs = {"tool": attr.label(allow_single_file = True)})
 """
 
 
@@ -59,7 +95,7 @@ def audited(shared_scratch, services):
             "--remote_download_minimal",
             "--remote_download_regex=.*seen.txt",
         ]
-        result = audit(bazel, "build", "-k", *flags, "//:all", flags=["--remote"])
+        result = audit(bazel, "build", "-k", *flags, "//:all", flags=["--remote", "--discover"])
         result.root = bazel.output_base.parent
         yield result
 
@@ -81,6 +117,11 @@ def test_a_failed_action_is_run_again_here_with_inputs_that_were_left_in_the_cac
     assert [action for action in coverage["notRerun"] if action["label"] == "//:missing"] == []
 
 
+def test_an_experiment_says_that_it_lacks_inputs_that_were_left_in_the_cache(audited):
+    [user] = [a for a in audited.report["coverage"]["notRerun"] if a["label"] == "//:user"]
+    assert "--remote_download_outputs=all" in user["reason"]
+
+
 def test_the_host_rows_are_the_workers(audited):
     [inventory] = [found for found in audited.report["inventories"] if found["platform"]]
     versions = {package["name"]: package["version"] for package in inventory["packages"]}
@@ -91,7 +132,7 @@ def test_the_host_rows_are_the_workers(audited):
 def test_an_action_for_another_architecture_runs_untraced_and_is_counted(audited):
     coverage = audited.report["coverage"]
     [foreign] = coverage["uncovered"]
-    assert (foreign["label"], coverage["elsewhere"], coverage["traced"]) == ("//:foreign", 1, 7)
+    assert (foreign["label"], coverage["elsewhere"], coverage["traced"]) == ("//:foreign", 1, 9)
     assert "riscv64" in foreign["detail"]
 
 
@@ -105,6 +146,8 @@ def gated(shared_scratch):
     lines = subprocess.check_output([SPINNEY, "bazelrc"], text=True)
     with client(shared_scratch, "gate") as bazel:
         bazel.write({"BUILD": PROBE, ".bazelrc": lines + "build --spinney_fail_on=warning\n"})
+        tool = '#!/bin/sh\ntouch "$(cat "${1#@}")"\n'
+        bazel.write({"rules.bzl": GATED_RULES, "tool.sh": tool, "uring.py": NEEDS_IO_URING})
         yield bazel
 
 
@@ -138,6 +181,72 @@ def test_an_ungated_build_takes_and_shows_what_a_gated_one_had_traced(services, 
         result = gated("build", "--spinney_fail_on=", service, instance, "//:probe")
         assert runners(result) == {"remote cache hit": 1}
         assert "[absent-input]" in result.stderr
+
+
+def test_a_gated_build_without_the_executor_takes_what_was_traced_there(services, gated):
+    (gated.workspace / "ENABLE").unlink(missing_ok=True)
+    executor, instance = services.executor_flags
+    gated("build", executor, instance, "//:probe")
+    cache = [executor.replace("executor", "cache"), instance, "--noremote_upload_local_results"]
+    gated("clean")
+    log = f"--execution_log_json_file={gated.output_base}/log.json"
+    assert runners(gated("build", *cache, log, "//:probe")) == {"remote cache hit": 1}
+
+    # It runs here instead if the cache has lost the list of the worker's packages.
+    [packages] = gated.output_base.glob("spinney/workers/*")
+    services.evict_results_with(packages.name)
+    packages.unlink()
+    gated("clean")
+    assert runners(gated("build", *cache, log, "//:probe")) == {"spinney": 1}
+
+    gated.write({"ENABLE": ""})
+    assert "[absent-input]" in gated("build", *cache, "//:probe", status=1).stderr
+
+
+def test_the_gate_adds_its_failure_to_the_report_of_a_remote_test(services, gated):
+    gated.write({"ENABLE": ""})
+    flags = [*services.executor_flags, "--remote_download_minimal"]
+    gated("test", *flags, "//:probe_test", status=3)
+    report = ElementTree.parse(gated.workspace / "bazel-testlogs/probe_test/test.xml")
+    assert "ENABLE" in report.find("testsuite[@name='spinney']/testcase/failure").text
+
+
+@pytest.mark.parametrize(
+    ("target", "reason"),
+    [
+        pytest.param("//:setuid", "it needs the setuid program /opt/id", marks=needs_root),
+        ("//:uring", "it fails when it is traced"),
+        ("//:persistent", "it may run in a persistent worker there"),
+    ],
+)
+def test_what_tracing_would_break_runs_untraced(services, gated, target, reason):
+    build = ["build", *services.executor_flags, "--experimental_remote_mark_tool_inputs", target]
+    assert "untraced_rule" in gated(*build, status=1).stderr
+    result = gated(*build, "--spinney_fail_on=", "--spinney_remote")
+    assert f"{target} is untraced: {reason}" in result.stderr
+
+
+def test_an_action_that_fails_either_way_keeps_its_trace(services, gated):
+    result = gated("build", *services.executor_flags, "//:hopeless", status=1)
+    assert "to investigate //:hopeless" in result.stderr and "untraced" not in result.stderr
+
+
+RPM_WORKER = """
+mount -t tmpfs none /var/lib; mount -t tmpfs none /opt; mount -t tmpfs none /usr/local
+mkdir /opt/sdk; touch /opt/sdk/version /usr/local/stray
+(cat /usr/lib/rpm/macros; echo '%_dbpath /var/lib/rpm') >/opt/macros
+mount --bind /opt/macros /usr/lib/rpm/macros
+printf '%s\\n' 'Name: sdk' 'Version: 1.2' 'Release: 3' 'Summary: s' 'License: MIT' %description \\
+    %install 'install -D /dev/null %{buildroot}/opt/sdk/version' %files /opt/sdk/version >/opt/spec
+rpmbuild --quiet -bb --target noarch -D '_topdir /opt/rpm' /opt/spec
+rpm -i --justdb --nodeps /opt/rpm/RPMS/*/*.rpm"""
+
+
+def test_rpm_tells_which_of_a_workers_files_have_an_owner(scratch, gated):
+    with Services(scratch, before=own_mounts(RPM_WORKER)) as other:
+        result = gated("build", *other.executor_flags, "//:packaged", status=1)
+    assert "/usr/local/stray, which no package owns" in result.stderr
+    assert "/opt/sdk/version, which" not in result.stderr
 
 
 def test_an_action_that_falls_back_to_this_machine_is_not_given_the_program(services, gated):

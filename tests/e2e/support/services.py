@@ -119,6 +119,13 @@ class Services(contextlib.ExitStack):
             "--remote_instance_name=remote-execution",
         ]
 
+    def evict_results_with(self, output_name):
+        """Makes justbuild lose the results that have such an output."""
+        root = self.folder / "justbuild/root"
+        for blob in root.glob("**/casf*/**/*"):
+            if blob.is_file() and output_name.encode() in blob.read_bytes():
+                blob.unlink()
+
     @functools.cached_property
     def buildbox_address(self):
         """An executor and a cache in one. It refuses Bazel 7."""

@@ -1,9 +1,8 @@
 #include "audit/remote/wrap.h"
 
-#include <signal.h>
-
 #include "audit/job/adopted.h"
 #include "tools/cli/console.h"
+#include "tools/cli/out_of_memory.h"
 #include "tools/cli/policy_flags.h"
 #include "tools/cli/running.h"
 
@@ -34,17 +33,25 @@ static int run_in_sandbox(Job *job, JobOptions *how, Error *error)
     if (job_start(job, error) < 0)
         return -1;
     job_finish(job, true);
+    wrap_describe_host(job);
     return 0;
 }
 
-/* The input root could not even be listed. The action must not fail for that. */
-static int run_untraced(Arena *arena, const Strings *command, Error *error)
+/* Without an Action the command runs all the same, and `error` says why there is no Record. */
+static int run_traced(Job *job, const Strings *command, Error *error)
 {
-    console_say(arena, "warning: this action is not traced: %s", error->message);
-    signal(SIGPIPE, SIG_DFL);
-    signal(SIGXFSZ, SIG_DFL);
-    execvp(command->items[0], (char *const *)command->items);
-    return error_errno(error, "run %s", command->items[0]);
+    TraceOnlyOptions how = {.tracer = job->options->pipeline.tracer, .keeps_tail = true};
+    TraceOnlyRun run;
+    Error failure;
+    if (trace_only_run(job->arena, command, &how, &run, &failure) < 0) {
+        *error = failure;
+        return -1;
+    }
+    if (!job->options->fail_on)
+        out_of_memory_set_status(run.outcome->exit_code);
+    if (job->action)
+        wrap_conclude(job, &run, error);
+    return run.outcome->exit_code;
 }
 
 static int wrap(const Invocation *invocation, Error *error)
@@ -58,21 +65,23 @@ static int wrap(const Invocation *invocation, Error *error)
 
     Job job = running_job(invocation->arena, &options->running);
     bool confines = asks_for_sandbox(how);
-    if (!(job.action = adopted_action_here(job.arena, &invocation->trailing, error)))
-        return confines || how->fail_on ? -1
-                                        : run_untraced(job.arena, &invocation->trailing, error);
-    job.action->label = options->label ?: "";
-    job.action->mnemonic = options->mnemonic ?: "";
-    if ((confines ? run_in_sandbox(&job, how, error) : wrap_trace(&job, error)) < 0)
+    if ((job.action = adopted_action_here(job.arena, &invocation->trailing, error))) {
+        job.action->label = options->label ?: "";
+        job.action->mnemonic = options->mnemonic ?: "";
+    } else if (confines) {
         return -1;
-    wrap_describe_host(&job);
+    }
+    int status = confines ? run_in_sandbox(&job, how, error)
+                          : run_traced(&job, &invocation->trailing, error);
+    if (status < 0 || (!job.record && how->fail_on))
+        return -1;
 
     /* A worker caches what a successful action printed, and Bazel shows it in every later build. */
-    if (job_status(&job) != 0)
+    if (job.record && (status = job_status(&job)) != 0)
         running_tell(&job, &options->running, job.diagnosis);
-    if (running_save(&job, &options->running, error) < 0)
+    if (!job.record || running_save(&job, &options->running, error) < 0)
         console_say(job.arena, "warning: this action's Record is lost: %s", error->message);
-    return job_status(&job);
+    return status;
 }
 
 const Command wrap_command = {
