@@ -51,6 +51,9 @@ static const char *within_other_sandbox(const Evidence *evidence, const Observat
         return NULL;
     const char *base = arena_bytes(evidence->arena, path, mark - path);
     const char *own = record->presentation->sandbox;
+    /* A prefix before the action's own sandbox, as DESTDIR makes, leads to no other. */
+    if (*own && string_ends_with(base, own))
+        return NULL;
     const char *in_output_base = path_beneath(base, record->action->output_base);
     bool beside_own =
         *own && string_equal(path_parent(evidence->arena, base), path_parent(evidence->arena, own));
