@@ -3,8 +3,7 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 
-#include "bpf/service/client.h"
-#include "bpf/service/listener.h"
+#include "bpf/service/protocol.h"
 #include "bpf/service/server.h"
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"

@@ -1,4 +1,0 @@
-/* Its functions are declared in protocol.h. */
-#pragma once
-
-#include "bpf/service/protocol.h"
