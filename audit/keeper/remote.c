@@ -86,7 +86,7 @@ static const HostIndex *packages_of(Keeper *keeper, Arena *arena, uint64_t stamp
     return entry->value;
 }
 
-/* Why a command that failed may succeed untraced, or NULL. */
+/* Why the command may end otherwise untraced, or NULL. */
 static const char *tracing_in_the_way(Arena *arena, const RemoteTrace *remote)
 {
     if (*remote->privileged_program)
@@ -96,7 +96,7 @@ static const char *tracing_in_the_way(Arena *arena, const RemoteTrace *remote)
     bool was_met = trace->n_refused_calls || trace->n_disturbances;
     for (size_t i = 0; i < trace->n_gaps; i++)
         was_met |= string_equal(trace->gaps[i]->kind, "interrupted-call");
-    return was_met ? "it fails when it is traced" : NULL;
+    return was_met && remote->outcome->exit_code != 0 ? "it fails when it is traced" : NULL;
 }
 
 void receive_trace(Keeper *keeper, Ticket *ticket, const KeeperRequest *request, KeeperReply *reply)
@@ -114,10 +114,10 @@ void receive_trace(Keeper *keeper, Ticket *ticket, const KeeperRequest *request,
     reply->has_gaps = remote->trace->n_gaps > 0;
     if (remote->packages && !packages_of(keeper, arena, remote->packages))
         reply->packages_file = packages_file(keeper, arena, remote->packages);
+    reply->obstacle = tracing_in_the_way(arena, remote) ?: "";
     if (remote->outcome->exit_code == 0)
         return;
     remote->outcome->output_tail = read_tail(arena, request);
-    reply->obstacle = tracing_in_the_way(arena, remote) ?: "";
     reply->wants_inputs = keeper->audits;
 }
 

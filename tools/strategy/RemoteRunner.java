@@ -90,9 +90,11 @@ final class RemoteRunner {
     }
     String obstacle = hasTrace ? answer.received().string(KeeperReply.OBSTACLE) : NO_START;
     if (mayBeOurFault(result, hasTrace) && !obstacle.isEmpty()) {
+      boolean hadFailed = result.status() != Status.SUCCESS;
       Untraced.removeResults(session.env, spawn, context);
       result = remote.exec(spawn, context);
-      if (result.status() == Status.SUCCESS) {
+      // If it fails either way, the traced run's Record stands.
+      if (result.status() == Status.SUCCESS || !hadFailed) {
         runsOn.putIfAbsent(platformOf(spawn), false);
         return untraced(spawn, ticket, result, obstacle);
       }
@@ -113,10 +115,13 @@ final class RemoteRunner {
     return traces.note(new RemoteTraces.Answer(result, answer.received()), context, ticket);
   }
 
-  /** An executor that cannot start a program reports an exit status, or an error of its own. */
+  /**
+   * An executor that cannot start a program reports an exit status, or an error of its own. A
+   * setuid program that tracing left without its rights may even succeed, with another output.
+   */
   private static boolean mayBeOurFault(SpawnResult result, boolean hasTrace) {
     return result.status() == Status.NON_ZERO_EXIT
-        || (result.status() == Status.EXECUTION_FAILED && !hasTrace);
+        || result.status() == (hasTrace ? Status.SUCCESS : Status.EXECUTION_FAILED);
   }
 
   /** The reason reaches the audit's coverage through the execution log, in the runner's name. */

@@ -75,8 +75,9 @@ final class RemoteTraces {
     }
     if (!answer.received.flag(KeeperReply.RECEIVED)
         || answer.received.flag(KeeperReply.HAS_GAPS)
+        || !answer.received.string(KeeperReply.OBSTACLE).isEmpty()
         || !listPackages(this::take, answer, spawn, context)) {
-      // It cannot be judged, so it is a miss. The file is gone, and the keeper forgets the trace.
+      // It cannot be trusted, so it is a miss. The file is gone, and the keeper forgets the trace.
       Untraced.removeResults(session.env, spawn, context);
       ticket.receive(prepare(traced), context.getFileOutErr());
       return null;

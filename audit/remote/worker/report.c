@@ -3,6 +3,7 @@
 #include <fts.h>
 #include <limits.h>
 #include <pwd.h>
+#include <sys/prctl.h>
 
 #include "audit/arguments.h"
 #include "audit/job/unsandboxed.h"
@@ -114,7 +115,8 @@ RemoteTrace *remote_report_make(Arena *arena, const TraceOnlyRun *run, const Str
     if (caller.temporary_folder)
         report->temporary_folder = path_resolve(arena, caller.temporary_folder);
     report->packages = remote_packages_stamp(arena);
-    if (run->outcome->exit_code != 0)
+    /* In a container that grants no new rights, tracing has taken none away. */
+    if (prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) != 1)
         report->privileged_program = unsandboxed_privileged_program(run->trace) ?: "";
     add_files(arena, report);
     inspect_outputs(arena, report, outputs);

@@ -42,7 +42,7 @@ persistent(name = "persistent", tool = "tool.sh")
 genrule(name = "probe", outs = ["p"], cmd = "([ -e ENABLE ] && echo on || echo off) > $@")
 genrule(name = "race", outs = ["r"], cmd = "[ -e /opt/sdk ] || sleep 60; [ -e ENABLE ] || touch $@")
 genrule(name = "foreign", outs = ["f"], cmd = "touch $@", exec_properties = {"OSFamily": "Darwin"})
-genrule(name = "setuid", outs = ["s"], cmd = "[ $$(/opt/id -un) = nobody ]; touch $@")
+genrule(name = "setuid", outs = ["s"], cmd = "/opt/id -un > $@")
 genrule(name = "uring", srcs = ["uring.py"], outs = ["u"], cmd = "/usr/bin/python3 $< > $@")
 genrule(name = "hopeless", srcs = ["uring.py"], outs = ["h"], cmd = "/usr/bin/python3 $<; false")
 genrule(name = "packaged", outs = ["v"], cmd = "cat /opt/sdk/version /usr/local/stray > $@")
@@ -214,7 +214,6 @@ def test_the_gate_adds_its_failure_to_the_report_of_a_remote_test(services, gate
 @pytest.mark.parametrize(
     ("target", "reason"),
     [
-        pytest.param("//:setuid", "it needs the setuid program /opt/id", marks=needs_root),
         ("//:uring", "it fails when it is traced"),
         ("//:persistent", "it may run in a persistent worker there"),
     ],
@@ -224,6 +223,18 @@ def test_what_tracing_would_break_runs_untraced(services, gated, target, reason)
     assert "untraced_rule" in gated(*build, status=1).stderr
     result = gated(*build, "--spinney_fail_on=", "--spinney_remote")
     assert f"{target} is untraced: {reason}" in result.stderr
+
+
+@needs_root
+def test_a_setuid_program_keeps_its_rights_even_where_it_would_succeed_without(services, gated):
+    flags = [*services.executor_flags, "--spinney_fail_on="]
+    result = gated("build", *flags, "--spinney_remote", "//:setuid")
+    assert "//:setuid is untraced: it needs the setuid program /opt/id" in result.stderr
+    assert (gated.workspace / "bazel-bin/s").read_text() == "nobody\n"
+
+    gated("clean")
+    gated("build", *flags, "//:setuid")  # The cache has the traced result too.
+    assert (gated.workspace / "bazel-bin/s").read_text() == "nobody\n"
 
 
 def test_an_action_that_fails_either_way_keeps_its_trace(services, gated):
