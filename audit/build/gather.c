@@ -201,16 +201,13 @@ static AuditIndex *open_index(ReportBuilder *builder, const char *folder, Table 
         coverage_add_damage(&builder->coverage, error.message);
     index = index ?: message_new(builder->arena, &audit_index__descriptor);
 
-    for (size_t i = 0; i < index->n_deleted_targets; i++) {
-        uint64_t key = record_target_key(index->deleted_targets[i]);
-        table_insert_bytes(builder->arena, deleted, &key, sizeof(key), NULL);
-    }
+    for (size_t i = 0; i < index->n_deleted_targets; i++)
+        table_insert_number(builder->arena, deleted, record_target_key(index->deleted_targets[i]),
+                            NULL);
     size_t kept = 0;
-    for (size_t i = 0; i < index->n_actions; i++) {
-        uint64_t key = record_target_key(index->actions[i]->label);
-        if (!table_find_bytes(deleted, &key, sizeof(key)))
+    for (size_t i = 0; i < index->n_actions; i++)
+        if (!table_find_number(deleted, record_target_key(index->actions[i]->label)))
             index->actions[kept++] = index->actions[i];
-    }
     index->n_actions = kept;
     coverage_add_index(&builder->coverage, index);
     if (index->checkout)
@@ -253,7 +250,7 @@ static Targets list_targets(Gathering *gathering, const RecordSources *sources)
             options_from(gathering, open_index(&gathering->builder, source->folder, &deleted));
         for (size_t j = 0; j < source->count; j++) {
             const RecordEntry *entry = &source->entries[j];
-            if (!table_find_bytes(&deleted, &entry->target, sizeof(entry->target)))
+            if (!table_find_number(&deleted, entry->target))
                 ARENA_PUSH(arena, items, gathering->total, (Item){*entry, options});
         }
     }

@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/program.h"
-#include "diagnosis/knowledge/built_in.h"
+#include "diagnosis/knowledge/knowledge.h"
 
 enum {
     CHILD,
@@ -114,9 +114,10 @@ static int serve(Server *server, Turn *turn, Error *error)
 
 int fork_server_run(Arena *arena, Turn *turn, Error *error)
 {
-    /* So that they are parsed only once. */
-    built_in_knowledge(arena, BUILT_IN_TOOLS);
-    built_in_knowledge(arena, BUILT_IN_RULE_KINDS);
+    /* So that no fork has to parse and merge them. */
+    Knowledge knowledge = knowledge_new(arena, NULL);
+    knowledge_of_all(&knowledge);
+    knowledge_rule_kinds(arena, NULL);
     Server server = {
         .bazel = process_open(getppid()),
         .latest = arena_like(arena),

@@ -119,7 +119,7 @@ static uint64_t contents_of(const Input *input)
     if (input->origin_case == INPUT__ORIGIN_CONTENT)
         return XXH3_64bits(input->content.data, input->content.len);
     if (input->origin_case == INPUT__ORIGIN_SYMLINK_TARGET)
-        return XXH3_64bits(input->symlink_target, strlen(input->symlink_target));
+        return string_hash(0, input->symlink_target);
     return input->digest;
 }
 
@@ -146,9 +146,9 @@ static void compare_inputs(Comparison *comparison)
     const Action *before = comparison->before, *after = comparison->after;
     Table old = {0}, new = {0};
     for (size_t i = 0; i < before->n_inputs; i++)
-        table_insert(arena, &old, before->inputs[i]->path, NULL)->value = before->inputs[i];
+        table_put(arena, &old, before->inputs[i]->path, before->inputs[i]);
     for (size_t i = 0; i < after->n_inputs; i++)
-        table_insert(arena, &new, after->inputs[i]->path, NULL)->value = after->inputs[i];
+        table_put(arena, &new, after->inputs[i]->path, after->inputs[i]);
     for (size_t i = 0; i < old.count; i++)
         if (!table_find(&new, old.entries[i].key))
             note_input(comparison, old.entries[i].value, CHANGE__HOW__REMOVED,
@@ -188,7 +188,7 @@ Table changes_variables_of(Arena *arena, const Action *action)
     for (size_t i = 0; i < action->n_env; i++) {
         const char *name = action->env[i]->key, *value = action->env[i]->value;
         if (!string_equal(name, "TMPDIR") && !path_beneath(value, action->output_base))
-            table_insert(arena, &variables, name, NULL)->value = (void *)value;
+            table_put(arena, &variables, name, value);
     }
     return variables;
 }
@@ -205,8 +205,7 @@ static Table properties_of(Arena *arena, const Action *action)
 {
     Table properties = {0};
     for (size_t i = 0; i < action->n_platform; i++)
-        table_insert(arena, &properties, action->platform[i]->key, NULL)->value =
-            (void *)action->platform[i]->value;
+        table_put(arena, &properties, action->platform[i]->key, action->platform[i]->value);
     return properties;
 }
 
@@ -229,7 +228,7 @@ static Table outputs_of(Arena *arena, const Action *action)
 {
     Table outputs = {0};
     for (size_t i = 0; i < action->n_outputs; i++)
-        table_insert(arena, &outputs, action->outputs[i]->path, NULL)->value = "";
+        table_put(arena, &outputs, action->outputs[i]->path, "");
     return outputs;
 }
 
@@ -261,9 +260,9 @@ static Ids only_in(Arena *arena, Ids ids, Ids others)
     Table known = {0};
     Ids only = {0};
     for (size_t i = 0; i < others.count; i++)
-        table_insert_bytes(arena, &known, &others.items[i], sizeof(uint64_t), NULL);
+        table_insert_number(arena, &known, others.items[i], NULL);
     for (size_t i = 0; i < ids.count; i++)
-        if (!table_find_bytes(&known, &ids.items[i], sizeof(uint64_t)))
+        if (!table_find_number(&known, ids.items[i]))
             ARENA_PUSH(arena, only.items, only.count, ids.items[i]);
     return only;
 }
@@ -393,9 +392,8 @@ Action *changes_publish(Arena *arena, const Action *action)
     copy->timeout_millis = action->timeout_millis;
     for (size_t i = 0; i < action->n_env; i++) {
         const char *value = action->env[i]->value;
-        action_setenv(
-            arena, copy, action->env[i]->key,
-            arena_printf(arena, "%016" PRIx64, (uint64_t)XXH3_64bits(value, strlen(value))));
+        action_setenv(arena, copy, action->env[i]->key,
+                      arena_printf(arena, "%016" PRIx64, string_hash(0, value)));
     }
     for (size_t i = 0; i < action->n_platform; i++) {
         Action__PlatformEntry *property = ARENA_NEW(arena, Action__PlatformEntry);

@@ -36,7 +36,7 @@ static void add_endings(Arena *arena, Table *endings, const char *path)
         table_add(arena, endings, path + 1);
 }
 
-/* Leaves out the edits of inputs that it never used. If that is all, only with `may_drop_all`. */
+/* Drops the edits of inputs that the spawn never used, unless none would remain and one must. */
 static void drop_unread(Arena *arena, Index *index, const IndexedSpawn *spawn, bool may_drop_all,
                         Changes *changes)
 {

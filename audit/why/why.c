@@ -1,7 +1,6 @@
 #include "audit/why/why.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 
 #include "audit/index/parts.h"
 #include "audit/why/changes.h"
@@ -72,7 +71,7 @@ static void list_makers(Inquiry *inquiry)
         for (size_t j = 0; parts && j < parts->action->n_outputs; j++) {
             const char *output = output_destination(parts->action->outputs[j]);
             if (!string_equal(output, node->action->primary_output))
-                table_insert(inquiry->arena, inquiry->makers, output, NULL)->value = node;
+                table_put(inquiry->arena, inquiry->makers, output, node);
         }
     }
 }
@@ -139,20 +138,6 @@ static void add_cause(Inquiry *inquiry, Causes *causes, FirstCause *cause)
         ARENA_PUSH(inquiry->arena, causes->items, causes->count, cause);
 }
 
-static FirstCause *cause_of(Inquiry *inquiry, Against against, FirstCause__Kind kind,
-                            const char *subject, const char *text)
-{
-    bool is_new;
-    TableEntry *entry = table_insert(inquiry->arena, &inquiry->causes[against], text, &is_new);
-    if (is_new) {
-        FirstCause *cause = entry->value = message_new(inquiry->arena, &first_cause__descriptor);
-        cause->kind = kind;
-        cause->subject = arena_string(inquiry->arena, subject);
-        cause->text = entry->key;
-    }
-    return entry->value;
-}
-
 static void add_reason(Inquiry *inquiry, Node *node, Against against, const char *text,
                        const Node *maker)
 {
@@ -168,12 +153,28 @@ static void add_reason(Inquiry *inquiry, Node *node, Against against, const char
         ARENA_PUSH(inquiry->arena, explained->miss_reasons, explained->n_miss_reasons, reason);
 }
 
-static uint64_t micros_of(const IndexedAction *action, bool *ran)
+/* Gives an action a first cause. Returns that if no action has had it before, and else NULL. */
+static FirstCause *blame(Inquiry *inquiry, Node *node, Against against, FirstCause__Kind kind,
+                         const char *subject, const char *text)
+{
+    bool is_new;
+    TableEntry *entry = table_insert(inquiry->arena, &inquiry->causes[against], text, &is_new);
+    if (is_new) {
+        FirstCause *cause = entry->value = message_new(inquiry->arena, &first_cause__descriptor);
+        cause->kind = kind;
+        cause->subject = arena_string(inquiry->arena, subject);
+        cause->text = entry->key;
+    }
+    add_cause(inquiry, &node->against[against].causes, entry->value);
+    add_reason(inquiry, node, against, text, NULL);
+    return is_new ? entry->value : NULL;
+}
+
+static uint64_t micros_of(const IndexedAction *action)
 {
     uint64_t micros = 0;
     for (size_t i = 0; i < action->spawns.count; i++)
         micros += action->spawns.items[i]->micros;
-    *ran = action->spawns.items[0]->source == INDEXED_SPAWN__SOURCE__RAN;
     return micros;
 }
 
@@ -181,11 +182,10 @@ static void list_action(Inquiry *inquiry, Node *node)
 {
     const IndexedSpawn *spawn = node->action->spawns.items[0];
     ExplainedAction *explained = message_new(inquiry->arena, &explained_action__descriptor);
-    bool ran;
     explained->label = spawn->label;
     explained->mnemonic = spawn->mnemonic;
     explained->output = spawn->primary_output;
-    explained->micros = micros_of(node->action, &ran);
+    explained->micros = micros_of(node->action);
     explained->full_key = spawn->doubt;
     explained->ending = is_of_last_build(inquiry, node->action)
                             ? (ExplainedAction__Ending)spawn->source
@@ -194,7 +194,7 @@ static void list_action(Inquiry *inquiry, Node *node)
     ARENA_PUSH(inquiry->arena, inquiry->why->actions, inquiry->why->n_actions, explained);
 }
 
-/* Bazel's own links and copies change with their originals, and the digests tell which. */
+/* Whether a change is of a link or a copy that Bazel made of another changed input. */
 static bool follows_another(Inquiry *inquiry, const Changes *changes, const Change *change)
 {
     for (size_t i = 0; i < changes->n_changes; i++) {
@@ -208,10 +208,23 @@ static bool follows_another(Inquiry *inquiry, const Changes *changes, const Chan
 
 static void explain(Inquiry *inquiry, Node *node, Against against);
 
+static void blame_varying_output(Inquiry *inquiry, Node *node, Against against, const Node *maker,
+                                 const char *output)
+{
+    SCOPED_ARENA Arena scratch = arena_like(inquiry->arena);
+    const char *label = maker->action->spawns.items[0]->label;
+    const char *text =
+        arena_printf(&scratch, "%s made another %s, although nothing changed", label, output);
+    FirstCause *cause =
+        blame(inquiry, node, against, FIRST_CAUSE__KIND__VARYING_OUTPUT, output, text);
+    if (cause)
+        cause->cure = arena_printf(
+            inquiry->arena, "find what varies: spinney audit --verify -- bazel build %s", label);
+}
+
 static void follow(Inquiry *inquiry, Node *node, Against against, const Changes *all,
                    const Change *change, Arena *scratch)
 {
-    Causes *causes = &node->against[against].causes;
     bool is_generated =
         change->kind == CHANGE__KIND__INPUT && path_beneath(change->subject, BAZEL_OUT);
     Node *maker = is_generated ? maker_of(inquiry, change->subject) : NULL;
@@ -224,41 +237,24 @@ static void follow(Inquiry *inquiry, Node *node, Against against, const Changes 
     }
     if (maker)
         explain(inquiry, maker, against);
-    const Causes *further = maker ? &maker->against[against].causes : NULL;
-    bool varies = maker && maker->against[against].has_same_key;
-    if (further && (!further->count || further->items[0]->kind >= FIRST_CAUSE__KIND__NEW) &&
-        !varies)
-        maker = NULL;
-
+    const Causes *further = maker ? &maker->against[against].causes : &(Causes){0};
     const char *text =
         original == change->subject
             ? change_in_words(scratch, change)
             : arena_printf(scratch, "%s changed, as a link to %s", change->subject, original);
-    if (varies && change->how == CHANGE__HOW__CHANGED) {
-        const char *label = maker->action->spawns.items[0]->label;
-        text =
-            arena_printf(scratch, "%s made another %s, although nothing changed", label, original);
-        FirstCause *cause =
-            cause_of(inquiry, against, FIRST_CAUSE__KIND__VARYING_OUTPUT, original, text);
-        if (!*cause->cure)
-            cause->cure =
-                arena_printf(inquiry->arena,
-                             "find what varies: spinney audit --verify -- bazel build %s", label);
-        add_cause(inquiry, causes, cause);
-        maker = NULL;
-    } else if (maker && !varies) {
+
+    if (maker && maker->against[against].has_same_key && change->how == CHANGE__HOW__CHANGED) {
+        blame_varying_output(inquiry, node, against, maker, original);
+    } else if (further->count && further->items[0]->kind < FIRST_CAUSE__KIND__NEW) {
         for (size_t i = 0; i < further->count; i++)
-            add_cause(inquiry, causes, further->items[i]);
+            add_cause(inquiry, &node->against[against].causes, further->items[i]);
+        add_reason(inquiry, node, against, text, maker);
     } else {
-        size_t known = inquiry->causes[against].count;
         FirstCause *cause =
-            cause_of(inquiry, against, (FirstCause__Kind)change->kind, original, text);
-        if (inquiry->causes[against].count > known)
+            blame(inquiry, node, against, (FirstCause__Kind)change->kind, original, text);
+        if (cause)
             cause->cure = direct_cure(inquiry->arena, inquiry->index, change, against);
-        add_cause(inquiry, causes, cause);
-        maker = NULL;
     }
-    add_reason(inquiry, node, against, text, maker);
 }
 
 static void explain(Inquiry *inquiry, Node *node, Against against)
@@ -278,17 +274,14 @@ static void explain(Inquiry *inquiry, Node *node, Against against)
     if (direct.changes.n_changes || !direct.text)
         return;
     node->against[against].has_same_key = direct.kind == FIRST_CAUSE__KIND__UNCHANGED;
-    add_cause(inquiry, &node->against[against].causes,
-              cause_of(inquiry, against, direct.kind, "", direct.text));
-    add_reason(inquiry, node, against, direct.text, NULL);
+    blame(inquiry, node, against, direct.kind, "", direct.text);
 }
 
-static void count(Inquiry *inquiry, Node *node)
+static void count_action(Inquiry *inquiry, Node *node)
 {
     const IndexedSpawn *spawn = node->action->spawns.items[0];
-    bool ran;
-    uint64_t micros = micros_of(node->action, &ran);
-    ran = ran && is_of_last_build(inquiry, node->action);
+    bool ran =
+        spawn->source == INDEXED_SPAWN__SOURCE__RAN && is_of_last_build(inquiry, node->action);
     if (is_of_last_build(inquiry, node->action)) {
         inquiry->why->ran += ran;
         inquiry->why->cached += !ran;
@@ -301,7 +294,7 @@ static void count(Inquiry *inquiry, Node *node)
         for (size_t i = 0; ran && i < causes->count; i++) {
             FirstCause *cause = causes->items[i];
             cause->example = cause->actions++ ? cause->example : spawn->label;
-            cause->micros += micros;
+            cause->micros += micros_of(node->action);
         }
     }
 }
@@ -314,14 +307,15 @@ static int compare_dearest_first(const void *left, const void *right)
     return strcmp(a->text, b->text);
 }
 
-static Causes ranked(Arena *arena, const Table *all)
+/* Makes the list of the causes for which some action ran, and returns their number. */
+static size_t rank(Arena *arena, const Table *all, FirstCause ***list)
 {
-    Causes causes = {ARENA_ARRAY(arena, FirstCause *, all->count), 0};
+    size_t count = 0;
     for (size_t i = 0; i < all->count; i++)
         if (((FirstCause *)all->entries[i].value)->actions)
-            causes.items[causes.count++] = all->entries[i].value;
-    qsort(causes.items, causes.count, sizeof(*causes.items), compare_dearest_first);
-    return causes;
+            ARENA_PUSH(arena, *list, count, all->entries[i].value);
+    sort_pointers(*list, count, compare_dearest_first);
+    return count;
 }
 
 /* `matched` has a flag for each pattern. */
@@ -367,20 +361,15 @@ Why *why_ask(Arena *arena, Index *index, const WhyRequest *request, Error *error
     for (size_t i = 0; i < index->actions.count; i++) {
         Node *node = node_at(&inquiry, i);
         if (node && is_asked_about(&inquiry, node, matched))
-            count(&inquiry, node);
+            count_action(&inquiry, node);
     }
-    for (size_t i = 0; i < request->patterns.count; i++) {
-        if (matched[i])
-            continue;
-        error_describe(error, ENOENT, "no build with Spinney in %s has executed an action of %s",
-                       index->places.output_base, request->patterns.items[i]);
-        return NULL;
-    }
-    Causes causes = ranked(arena, &inquiry.causes[AGAINST_EARLIER]);
-    Causes misses = ranked(arena, &inquiry.causes[AGAINST_CACHE]);
-    inquiry.why->causes = causes.items;
-    inquiry.why->n_causes = causes.count;
-    inquiry.why->misses = misses.items;
-    inquiry.why->n_misses = misses.count;
-    return inquiry.why;
+    for (size_t i = 0; i < request->patterns.count; i++)
+        if (!matched[i])
+            return error_set_null(error, ENOENT,
+                                  "no build with Spinney in %s has executed an action of %s",
+                                  index->places.output_base, request->patterns.items[i]);
+    Why *why = inquiry.why;
+    why->n_causes = rank(arena, &inquiry.causes[AGAINST_EARLIER], &why->causes);
+    why->n_misses = rank(arena, &inquiry.causes[AGAINST_CACHE], &why->misses);
+    return why;
 }

@@ -22,8 +22,7 @@ static void add_copy(Surveyor *surveyor, const char *copy, const char *original)
     while (*original && string_equal(path_name(copy), path_name(original))) {
         copy = path_parent(arena, copy);
         original = path_parent(arena, original);
-        TableEntry *entry = table_insert(arena, surveyor->copied_folders, copy, NULL);
-        Strings *originals = entry->value = entry->value ?: ARENA_NEW(arena, Strings);
+        Strings *originals = table_obtain(arena, surveyor->copied_folders, copy, sizeof(Strings));
         if (originals->count == MOST_ORIGINALS ||
             strings_contain(originals->items, originals->count, original))
             return;
@@ -58,7 +57,7 @@ static void find_copies(Surveyor *surveyor)
         if (input)
             add_copy(surveyor, path, input);
         else
-            table_insert(arena, &written, path_name(path), NULL)->value = (void *)path;
+            table_put(arena, &written, path_name(path), path);
     }
     for (size_t i = 0; written.count && i < trace->n_accesses; i++) {
         const Access *access = trace->accesses[i];

@@ -35,13 +35,11 @@ static void learn(InputResolver *resolver, const Input *input)
     const char *source = input ? input_source(input) : NULL;
     bool added = false;
     if (source)
-        table_insert_bytes(arena, &resolver->learnt, &input, sizeof(input), &added);
+        table_insert_number(arena, &resolver->learnt, (uintptr_t)input, &added);
     if (!added)
         return;
     const char *real = resolve_source(resolver, source);
-    TableEntry *entry = table_insert(arena, &resolver->inputs, real, NULL);
-    entry->value = entry->value ?: ARENA_NEW(arena, Strings);
-    strings_add(arena, entry->value, input->path);
+    strings_add(arena, table_obtain(arena, &resolver->inputs, real, sizeof(Strings)), input->path);
 }
 
 static bool settle(const InputResolver *resolver, Suspect *suspect)
@@ -170,8 +168,7 @@ void declared_identify(Surveyor *surveyor, Suspect *const *suspects, size_t coun
     InputResolver *resolver = surveyor->resolver;
     resolver->open = ARENA_ARRAY(surveyor->scratch, Suspect *, count);
     resolver->open_count = count;
-    for (size_t i = 0; i < count; i++)
-        resolver->open[i] = suspects[i];
+    memcpy(resolver->open, suspects, count * sizeof(Suspect *));
     /* Guessing pays only where there are more inputs than suspects. */
     const Action *action = surveyor->record->action;
     bool guess = action->n_inputs > count;

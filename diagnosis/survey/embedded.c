@@ -11,8 +11,7 @@
 
 enum {
     MOST_NEEDLES = 4,
-    /* A compiler reads hundreds of fetched headers. A launcher or a template is small, and early.
-     */
+    /* A launcher or a template is read early, while a compiler goes on to hundreds of headers. */
     MOST_FETCHED_INPUTS = 8,
 };
 
@@ -56,9 +55,8 @@ static bool came_with_an_input(OutputScanner *scanner, Needle *needle)
     for (size_t i = 0;
          needle->place != EMBEDDED_PATH__PLACE__SANDBOX && i < record->trace->n_accesses; i++) {
         const Access *access = record->trace->accesses[i];
-        const Input *input = access_read(access) && access->operation == ACCESS__OPERATION__READ
-                                 ? layout_entrance(&surveyor->layout, access)
-                                 : NULL;
+        bool opened = access_read(access) && access->operation == ACCESS__OPERATION__READ;
+        const Input *input = opened ? layout_entrance(&surveyor->layout, access) : NULL;
         if (!input || input->tool || !table_add(surveyor->arena, &scanned, access->requested))
             continue;
         const char *exec_path = layout_exec_path(&surveyor->layout, access->requested);

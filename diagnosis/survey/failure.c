@@ -56,11 +56,6 @@ static void find_programs_off_path(Surveyor *surveyor)
 
 void survey_failure(Surveyor *surveyor)
 {
-    Survey *survey = surveyor->survey;
     find_capable_programs(surveyor);
     find_programs_off_path(surveyor);
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (isatty(fd))
-            ARENA_PUSH(surveyor->arena, survey->terminal_descriptors,
-                       survey->n_terminal_descriptors, fd);
 }

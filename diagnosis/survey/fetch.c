@@ -16,18 +16,14 @@ static void add_linked_repositories(Arena *arena, Record *record)
 {
     Survey *survey = record->survey;
     const char *external = path_join(arena, record->action->output_base, BAZEL_EXTERNAL);
-    Strings names = {0};
-    folder_list(arena, AT_FDCWD, external, &names, &(Error){0}); /* no list is no repository */
+    Strings names = folder_names(arena, AT_FDCWD, external);
     for (size_t i = 0; i < names.count; i++) {
         const char *link = path_join(arena, external, names.items[i]);
         const char *root = path_resolve(arena, link);
-        if (string_equal(root, link) || string_equal(root, record->action->workspace) ||
-            path_is_of_system(root))
-            continue;
-        Repository *repository = message_new(arena, &repository__descriptor);
-        repository->name = names.items[i];
-        repository->root = root;
-        ARENA_PUSH(arena, survey->repositories, survey->n_repositories, repository);
+        if (!string_equal(root, link) && !string_equal(root, record->action->workspace) &&
+            !path_is_of_system(root))
+            ARENA_PUSH(arena, survey->repositories, survey->n_repositories,
+                       survey_new_root(arena, names.items[i], root));
     }
 }
 
@@ -73,13 +69,7 @@ void survey_fetch(Arena *arena, Record *record)
 {
     record->survey = message_new(arena, &survey__descriptor);
     add_linked_repositories(arena, record);
-    Surveyor surveyor = {
-        .arena = arena,
-        .scratch = arena,
-        .record = record,
-        .survey = record->survey,
-        .layout = layout_of(arena, record),
-    };
+    Surveyor surveyor = surveyor_of(arena, arena, record, &(SurveyOptions){0});
     Table seen = {0};
     for (size_t i = 0; i < record->trace->n_accesses; i++) {
         const Access *access = record->trace->accesses[i];

@@ -19,7 +19,6 @@
 
 enum {
     KERNEL_MINOR_BITS = 20, /* sock_diag gives a device's number in the kernel's own form */
-    LONGEST_COMM = 64,
 };
 
 typedef struct {
@@ -135,28 +134,23 @@ static HostSocket *socket_at(Surveyor *surveyor, const Sockets *sockets, const A
     return socket;
 }
 
-/* Only a process's descriptors tell whose a socket is, and those of other users are closed to us.
- */
+/* Only a process's descriptors tell who holds a socket, and another user's cannot be read. */
 static void search_process(Sockets *sockets, const char *pid)
 {
     SCOPED_ARENA Arena scratch = arena_like(sockets->arena);
     SCOPED_FD int folder =
         open(arena_printf(&scratch, "/proc/%s/fd", pid), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    Strings descriptors;
-    if (folder < 0 || folder_list(&scratch, folder, ".", &descriptors, &(Error){0}) < 0)
-        return;
+    Strings descriptors = folder_names(&scratch, folder, ".");
     for (size_t i = 0; i < descriptors.count; i++) {
         const char *target = file_read_link(&scratch, folder, descriptors.items[i]);
         Listener *listener = target ? table_get(&sockets->wanted, target) : NULL;
         uint32_t number = strtoul(pid, NULL, 10);
-        Text name;
         /* A server's forks inherit its socket, and mostly have higher numbers. */
-        if (!listener || (listener->pid && listener->pid < number) ||
-            file_read(&scratch, arena_printf(&scratch, "/proc/%s/comm", pid), LONGEST_COMM, &name,
-                      &(Error){0}) < 0)
+        if (!listener || (listener->pid && listener->pid < number))
             continue;
-        listener->pid = number;
-        listener->program = arena_bytes(sockets->arena, name.bytes, strcspn(name.bytes, "\n"));
+        const char *name = file_text(&scratch, arena_printf(&scratch, "/proc/%s/comm", pid)) ?: "";
+        listener->pid = *name ? number : 0;
+        listener->program = arena_bytes(sockets->arena, name, strcspn(name, "\n"));
     }
 }
 
@@ -198,7 +192,7 @@ void survey_listeners(Surveyor *surveyor)
             ARENA_PUSH(arena, survey->listeners, survey->n_listeners, listener);
         ARENA_PUSH(arena, listener->peers, listener->n_peers, access_peer(access));
         const char *descriptor = arena_printf(arena, "socket:[%u]", socket->inode);
-        table_insert(arena, &sockets.wanted, descriptor, NULL)->value = listener;
+        table_put(arena, &sockets.wanted, descriptor, listener);
     }
     Strings processes;
     if (!survey->n_listeners || folder_list(arena, AT_FDCWD, "/proc", &processes, &(Error){0}) < 0)

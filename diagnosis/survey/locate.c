@@ -1,5 +1,7 @@
 #include "diagnosis/survey/locate.h"
 
+#include <sys/stat.h>
+
 #include "base/file.h"
 #include "base/path.h"
 #include "base/string_list.h"
@@ -7,11 +9,6 @@
 #include "bazel/client/workspace.h"
 #include "bazel/names/label.h"
 #include "proto/codec/message.h"
-#include <sys/stat.h>
-
-enum {
-    LARGEST_BUILD_FILE = 64 << 20
-};
 
 typedef struct {
     const char *path;
@@ -47,11 +44,9 @@ static BuildFile *read_build_file(Arena *arena, const char *workspace, const cha
     BuildFile *file = ARENA_NEW(arena, BuildFile);
     file->path = path_join(arena, package, name ?: "BUILD.bazel");
     file->exists = name != NULL;
-    Text text;
-    Error ignored; /* the records may come from another machine */
-    if (name && file_read(&scratch, path_join(&scratch, workspace, file->path), LARGEST_BUILD_FILE,
-                          &text, &ignored) == 0)
-        find_names(arena, text.bytes, &file->lines);
+    const char *text =
+        name ? file_text(&scratch, path_join(&scratch, workspace, file->path)) : NULL;
+    find_names(arena, text ?: "", &file->lines);
     return file;
 }
 

@@ -8,7 +8,6 @@
 #include "diagnosis/knowledge/mentions.h"
 #include "diagnosis/knowledge/names.h"
 #include "diagnosis/survey/surveyor.h"
-#include "proto/codec/message.h"
 
 enum {
     MOST_MISSES = 64,
@@ -22,26 +21,14 @@ static bool holds_no_file(Arena *arena, const char *folder)
     strings_add(arena, &pending, folder);
     for (size_t i = 0; i < pending.count; i++) {
         Strings names = {0};
-        Error ignored;
         struct stat status;
         if (i == MOST_FOLDERS || lstat(pending.items[i], &status) < 0 || !S_ISDIR(status.st_mode) ||
-            folder_list(arena, AT_FDCWD, pending.items[i], &names, &ignored) < 0)
+            folder_list(arena, AT_FDCWD, pending.items[i], &names, &(Error){0}) < 0)
             return false;
         for (size_t j = 0; j < names.count; j++)
             strings_add(arena, &pending, path_join(arena, pending.items[i], names.items[j]));
     }
     return true;
-}
-
-static Twin *twin_for(Surveyor *surveyor, const Access *access, const TwinEntry *entry)
-{
-    Twin *twin = message_new(surveyor->arena, &twin__descriptor);
-    twin->path = access->requested;
-    twin->name = arena_string(surveyor->arena, entry->name);
-    twin->folder = entry->type == ACCESS__TYPE__FOLDER;
-    if (!twin->folder)
-        twin->label = survey_label(surveyor, entry->name, entry->real);
-    return twin;
 }
 
 void survey_misplaced(Surveyor *surveyor)
@@ -62,12 +49,12 @@ void survey_misplaced(Surveyor *surveyor)
         TwinEntry entry = survey_twin(surveyor, exec_path);
         if (entry.type == ACCESS__TYPE__FOLDER && holds_no_file(surveyor->scratch, entry.real))
             ARENA_PUSH(surveyor->arena, survey->empty_folders, survey->n_empty_folders,
-                       twin_for(surveyor, access, &entry));
+                       survey_new_twin(surveyor, access->requested, &entry));
         if (entry.type || *spelling == '/' || !strchr(spelling, '/') || path_goes_up(spelling))
             continue;
         entry = survey_twin(surveyor, spelling);
         if (entry.type == ACCESS__TYPE__FILE)
             ARENA_PUSH(surveyor->arena, survey->files_from_root, survey->n_files_from_root,
-                       twin_for(surveyor, access, &entry));
+                       survey_new_twin(surveyor, access->requested, &entry));
     }
 }

@@ -140,7 +140,7 @@ static void try_other_suffixes(NameSearch *search, const FolderVisit *visit)
     }
 }
 
-/* Failing anything in it, a folder that was missed and is named is what the action wants. */
+/* As a last resort, the action wants a folder itself, if it missed that folder and names it. */
 static void try_folder(NameSearch *search, const FolderVisit *visit)
 {
     const Access *access = access_of(search, visit);

@@ -69,8 +69,7 @@ static Table touched_by_path(const Surveyor *surveyor)
 
 static HostFile *add_file(Surveyor *surveyor, Table *files, const char *path, bool matters)
 {
-    TableEntry *entry = table_insert(surveyor->arena, files, path, NULL);
-    HostFile *file = entry->value = entry->value ?: ARENA_NEW(surveyor->arena, HostFile);
+    HostFile *file = table_obtain(surveyor->arena, files, path, sizeof(HostFile));
     file->path = path;
     file->suspect =
         (Suspect){.path = layout_host_path(&surveyor->layout, path), .matters = matters};
@@ -145,10 +144,8 @@ static void look_for_copy(Surveyor *surveyor, const HostFile *file)
     }
     if (!name)
         return;
-    Twin *copy = message_new(arena, &twin__descriptor);
-    copy->path = file->path;
-    copy->name = name;
-    copy->label = survey_label(surveyor, name, path_join(arena, root, name));
+    TwinEntry entry = {ACCESS__TYPE__FILE, name, path_join(arena, root, name)};
+    Twin *copy = survey_new_twin(surveyor, file->path, &entry);
     ARENA_PUSH(arena, surveyor->survey->library_copies, surveyor->survey->n_library_copies, copy);
 }
 

@@ -11,6 +11,5 @@ typedef struct {
     bool small_files_only; /* those that fit in one chunk of 64 KiB */
 } PathScan;
 
-/* The index of the first path that stands in the first chunk to have any, with its offset; or -1.
- */
+/* In the first chunk that holds any of the paths: the lowest index, and its offset; or -1. */
 int path_scan_file(const char *file, const PathScan *scan, uint64_t *offset);

@@ -9,8 +9,8 @@ enum {
     REVISION = 1
 };
 
-static Surveyor surveyor_of(Arena *arena, Arena *scratch, const Record *record,
-                            const SurveyOptions *options)
+Surveyor surveyor_of(Arena *arena, Arena *scratch, const Record *record,
+                     const SurveyOptions *options)
 {
     return (Surveyor){
         .arena = arena,

@@ -22,36 +22,25 @@ typedef struct {
     Table holds_copies;             /* the same */
 } Surveyor;
 
-/* Survey.touched, and with it Survey.repositories and Survey.linked_folders. */
-void survey_touched(Surveyor *surveyor);
+Surveyor surveyor_of(Arena *arena, Arena *scratch, const Record *record,
+                     const SurveyOptions *options);
 
-/* Survey.owners and Survey.library_copies. */
-void survey_owners(Surveyor *surveyor);
-
-/* Adds to Survey.touched the other files of the host that were read and are inputs. */
-void survey_host_inputs(Surveyor *surveyor);
-
-/* Survey.host_paths. */
-void survey_host_paths(Surveyor *surveyor);
-
-/* Survey.listeners. */
-void survey_listeners(Surveyor *surveyor);
-
-/* Survey.capable_programs, Survey.programs_off_path and Survey.terminal_descriptors. */
-void survey_failure(Surveyor *surveyor);
-
-/* Survey.empty_folders and Survey.files_from_root. */
-void survey_misplaced(Surveyor *surveyor);
-
-/* Survey.embedded_paths, and Survey.paths_in_inputs. */
-void survey_embedded_paths(Surveyor *surveyor);
-void survey_paths_in_inputs(Surveyor *surveyor);
-
-/* Survey.local_bytecode. */
-void survey_bytecode(Surveyor *surveyor);
+/* The steps, each with the fields of the Survey that it fills in. */
+void survey_touched(Surveyor *surveyor);         /* touched, repositories, linked_folders */
+void survey_owners(Surveyor *surveyor);          /* owners, library_copies */
+void survey_host_inputs(Surveyor *surveyor);     /* touched, for inputs among the host's files */
+void survey_host_paths(Surveyor *surveyor);      /* host_paths */
+void survey_listeners(Surveyor *surveyor);       /* listeners */
+void survey_failure(Surveyor *surveyor);         /* capable_programs, programs_off_path */
+void survey_misplaced(Surveyor *surveyor);       /* empty_folders, files_from_root */
+void survey_embedded_paths(Surveyor *surveyor);  /* embedded_paths */
+void survey_paths_in_inputs(Surveyor *surveyor); /* paths_in_inputs */
+void survey_bytecode(Surveyor *surveyor);        /* local_bytecode */
 
 /* The label of the source file at `real`, whose name in the tree is `name`; or "". */
 const char *survey_label(Surveyor *surveyor, const char *name, const char *real);
+
+Repository *survey_new_root(Arena *arena, const char *name, const char *root);
 
 /* Adds to the tree the repositories and the linked folders that hold one of these real paths. */
 void survey_widen_tree(Surveyor *surveyor, const Strings *paths);
@@ -70,9 +59,11 @@ TwinEntry survey_twin(Surveyor *surveyor, const char *exec_path);
  */
 Strings survey_originals(Surveyor *surveyor, const char *path);
 
-/* A quick test of a path in the forest, which rules that out for most. */
+/* Whether a path in the forest may have any. It is quick, and false for most. */
 bool survey_may_have_original(Surveyor *surveyor, const char *exec_path);
 
+/* Each keeps a twin as a message, with its label. */
+Twin *survey_new_twin(Surveyor *surveyor, const char *path, const TwinEntry *entry);
 Neighbour *survey_add_neighbour(Surveyor *surveyor, uint32_t access, const TwinEntry *entry);
 
 /* An access that listed a folder of the forest, or missed one that has a twin. */

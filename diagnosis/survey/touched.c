@@ -87,8 +87,7 @@ static bool is_of_interest(TouchedSurvey *survey, const Access *access, size_t u
 
 static void add_uses(TouchedSurvey *survey, Table *paths, const char *path, size_t uses)
 {
-    TableEntry *entry = table_insert(survey->arena, paths, path, NULL);
-    UsedPath *used = entry->value = entry->value ?: ARENA_NEW(survey->arena, UsedPath);
+    UsedPath *used = table_obtain(survey->arena, paths, path, sizeof(UsedPath));
     used->path = path;
     used->uses |= uses;
 }
@@ -196,13 +195,10 @@ static void consider_output_links(TouchedSurvey *survey)
 {
     Arena *arena = survey->arena;
     const Record *record = survey->surveyor->record;
-    Table declared = {0};
-    for (size_t i = 0; record->outcome->n_links && i < record->action->n_outputs; i++)
-        if (record->action->outputs[i]->symlink)
-            table_add(arena, &declared, record->action->outputs[i]->path);
     for (size_t i = 0; i < record->outcome->n_links; i++) {
         const OutputLink *link = record->outcome->links[i];
-        if (link->into_sandbox || link->dangling || table_find(&declared, link->path))
+        const Output *output = table_get(&survey->layout->outputs, link->path);
+        if (link->into_sandbox || link->dangling || (output && output->symlink))
             continue;
         const char *folder =
             path_parent(arena, path_join(arena, record->action->exec_root, link->path));

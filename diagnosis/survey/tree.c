@@ -20,20 +20,12 @@ typedef struct {
     Table parents; /* the names of folders that have a link out of the tree in them */
 } TreeSurvey;
 
-static Repository *new_root(Arena *arena, const char *name, const char *root)
+Repository *survey_new_root(Arena *arena, const char *name, const char *root)
 {
     Repository *repository = message_new(arena, &repository__descriptor);
     repository->name = name;
     repository->root = root;
     return repository;
-}
-
-static Strings entries_of(Arena *arena, const char *folder)
-{
-    Strings names = {0};
-    Error absent; /* then it has no link either */
-    folder_list(arena, AT_FDCWD, folder, &names, &absent);
-    return names;
 }
 
 static void add_repositories(TreeSurvey *tree)
@@ -42,13 +34,13 @@ static void add_repositories(TreeSurvey *tree)
     Survey *survey = tree->surveyor->survey;
     const char *external = path_join(arena, tree->action->exec_root, BAZEL_EXTERNAL);
     const char *fetched = path_join(arena, tree->action->output_base, BAZEL_EXTERNAL);
-    Strings names = entries_of(arena, external);
+    Strings names = folder_names(arena, AT_FDCWD, external);
     for (size_t i = 0; i < names.count; i++) {
         const char *root = real_path(&tree->paths, path_join(arena, external, names.items[i]));
         if (!string_equal(root, path_join(arena, fetched, names.items[i])) &&
             table_find(&tree->holders, root))
             ARENA_PUSH(arena, survey->repositories, survey->n_repositories,
-                       new_root(arena, names.items[i], root));
+                       survey_new_root(arena, names.items[i], root));
     }
 }
 
@@ -70,7 +62,7 @@ static const char *follow_name(TreeSurvey *tree, const char *name)
     real = real_path_step(&tree->paths, folder, path_name(name));
     if (!string_equal(real, path_join(arena, folder, path_name(name))) && is_outside(tree, real))
         table_add(arena, &tree->parents, parent);
-    table_insert(arena, &tree->names, name, NULL)->value = (void *)real;
+    table_put(arena, &tree->names, name, real);
     return real;
 }
 
@@ -80,7 +72,7 @@ static void follow_spelling(TreeSurvey *tree, const char *name)
         follow_name(tree, name);
 }
 
-/* The links that count are at the top, and on or beside the way to what the action knew of. */
+/* Links are sought at the tree's top, and along the way to each input and each used path. */
 static void find_parents(TreeSurvey *tree)
 {
     const Layout *layout = &tree->surveyor->layout;
@@ -106,14 +98,14 @@ static void add_linked_folders(TreeSurvey *tree, const char *parent)
     Arena *arena = tree->arena;
     Survey *survey = tree->surveyor->survey;
     const char *folder = follow_name(tree, parent);
-    Strings names = entries_of(arena, folder);
+    Strings names = folder_names(arena, AT_FDCWD, folder);
     for (size_t i = 0; i < names.count; i++) {
         const char *root = real_path_step(&tree->paths, folder, names.items[i]);
         bool link = !string_equal(root, path_join(arena, folder, names.items[i]));
         if (link && table_find(&tree->holders, root) && is_outside(tree, root) &&
             !is_too_wide(tree, root))
             ARENA_PUSH(arena, survey->linked_folders, survey->n_linked_folders,
-                       new_root(arena, path_join(arena, parent, names.items[i]), root));
+                       survey_new_root(arena, path_join(arena, parent, names.items[i]), root));
     }
 }
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
 #include "bazel/names/exec_root.h"
@@ -12,12 +13,6 @@
 enum {
     BYTES_FOR_A_LOOKUP = 2048
 };
-
-static bool is_folder(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
 
 static bool add_place(Arena *arena, TwinFolder *folder, const char *root, const char *name)
 {
@@ -53,8 +48,8 @@ static const char *repository_folder(Layout *layout, const char *runfiles, const
     if (string_equal(repository, path_name(action->exec_root)))
         return "";
     const char *external = exec_path_of_repository(arena, repository);
-    if (is_folder(path_join(arena, action->exec_root, external)) ||
-        (*action->output_base && is_folder(path_join(arena, action->output_base, external))))
+    if (file_is_folder(path_join(arena, action->exec_root, external)) ||
+        (*action->output_base && file_is_folder(path_join(arena, action->output_base, external))))
         return external;
     size_t staged;
     layout_inputs_beneath(layout, path_join(arena, runfiles, repository), &staged);
@@ -97,9 +92,7 @@ TwinFolder *twin_folder(Layout *layout, Table *known, const char *path, size_t l
 const Table *twin_folder_names(Arena *arena, TwinFolder *folder)
 {
     for (size_t i = 0; !folder->listed && i < folder->place_count; i++) {
-        Strings names = {0};
-        Error unreadable; /* then the action could not have listed it either */
-        folder_list(arena, AT_FDCWD, folder->places[i].real, &names, &unreadable);
+        Strings names = folder_names(arena, AT_FDCWD, folder->places[i].real);
         for (size_t j = 0; j < names.count; j++)
             table_add(arena, &folder->names, names.items[j]);
     }

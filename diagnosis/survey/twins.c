@@ -25,6 +25,17 @@ TwinEntry survey_twin(Surveyor *surveyor, const char *exec_path)
     return entry;
 }
 
+Twin *survey_new_twin(Surveyor *surveyor, const char *path, const TwinEntry *entry)
+{
+    Twin *twin = message_new(surveyor->arena, &twin__descriptor);
+    twin->path = path;
+    twin->name =
+        string_equal(entry->name, path) ? path : arena_string(surveyor->arena, entry->name);
+    twin->folder = entry->type == ACCESS__TYPE__FOLDER;
+    twin->label = twin->folder ? "" : survey_label(surveyor, entry->name, entry->real);
+    return twin;
+}
+
 Neighbour *survey_add_neighbour(Surveyor *surveyor, uint32_t access, const TwinEntry *entry)
 {
     Survey *survey = surveyor->survey;
@@ -57,12 +68,7 @@ static void add_twin(TwinSearch *search, const char *path, const TwinEntry *entr
     if ((folder && path_beneath(entry->name, BAZEL_OUT)) ||
         !table_add(surveyor->scratch, &search->seen, path))
         return;
-    Twin *twin = message_new(surveyor->arena, &twin__descriptor);
-    twin->path = path;
-    twin->name =
-        string_equal(entry->name, path) ? path : arena_string(surveyor->arena, entry->name);
-    twin->label = folder ? "" : survey_label(surveyor, entry->name, entry->real);
-    twin->folder = folder;
+    Twin *twin = survey_new_twin(surveyor, path, entry);
     twin->beside_copy = beside_copy;
     ARENA_PUSH(surveyor->arena, surveyor->survey->twins, surveyor->survey->n_twins, twin);
 }
@@ -101,8 +107,7 @@ static void take_listing(TwinSearch *search, uint32_t index, const Access *acces
         add_visit(search, index, exec_path, false);
     if (record_succeeded(surveyor->record))
         return;
-    /* survey_originals answers for entries, so ask for any name in the folder and take its parent.
-     */
+    /* survey_originals takes an entry, so any name in the folder stands for the folder. */
     Strings originals =
         survey_originals(surveyor, path_join(surveyor->arena, access_path(access), "name"));
     for (size_t i = 0; i < originals.count; i++)

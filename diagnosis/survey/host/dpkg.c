@@ -4,10 +4,6 @@
 #include "base/string_list.h"
 #include "diagnosis/survey/host/packages.h"
 
-enum {
-    LARGEST_FILE = 1 << 30
-};
-
 /* The value of a field in one paragraph of the status file, or NULL. */
 static const char *field(Arena *arena, const char *paragraph, const char *name)
 {
@@ -34,7 +30,7 @@ static Owner *owner_of(Arena *arena, const char *paragraph, const char *package)
     return owner;
 }
 
-/* Every package but one has its file of some name installed under another. */
+/* dpkg installs a diverted file under another name, unless it is of the diverting package. */
 typedef struct {
     const char *to;
     const char *package; /* the one that keeps the name; ":" if the administrator does */
@@ -44,16 +40,12 @@ typedef struct {
 static Table read_diversions(Arena *arena, const char *database)
 {
     Table diversions = {0};
-    Text text;
-    Error absent;
-    if (file_read(arena, path_join(arena, database, "diversions"), LARGEST_FILE, &text, &absent) <
-        0)
-        return diversions;
-    Strings lines = strings_split(arena, text.bytes, '\n');
+    const char *text = file_text(arena, path_join(arena, database, "diversions"));
+    Strings lines = strings_split(arena, text ?: "", '\n');
     for (size_t i = 0; i + 2 < lines.count; i += 3) {
         Diversion *diversion = ARENA_NEW(arena, Diversion);
         *diversion = (Diversion){lines.items[i + 1], lines.items[i + 2]};
-        table_insert(arena, &diversions, lines.items[i], NULL)->value = diversion;
+        table_put(arena, &diversions, lines.items[i], diversion);
     }
     return diversions;
 }
@@ -69,14 +61,12 @@ static void take_package(Arena *arena, const char *database, const char *paragra
     const char *plain = arena_printf(&scratch, "%s/info/%s.list", database, package);
     const char *qualified =
         arena_printf(&scratch, "%s/info/%s:%s.list", database, package, architecture);
-    Text list;
-    Error absent; /* a package that was removed has no list */
-    if (file_read(&scratch, plain, LARGEST_FILE, &list, &absent) < 0 &&
-        file_read(&scratch, qualified, LARGEST_FILE, &list, &absent) < 0)
+    const char *list = file_text(&scratch, plain) ?: file_text(&scratch, qualified);
+    if (!list) /* the package was removed */
         return;
 
     Owner *owner = NULL;
-    for (const char *line = list.bytes, *end; *line; line = *end ? end + 1 : end) {
+    for (const char *line = list, *end; *line; line = *end ? end + 1 : end) {
         end = strchrnul(line, '\n');
         const TableEntry *listed = table_find_bytes(diversions, line, end - line);
         const Diversion *diversion = listed ? listed->value : NULL;
@@ -93,14 +83,11 @@ static void take_package(Arena *arena, const char *database, const char *paragra
 static bool read_database(Arena *arena, const char *database, bool adds, Table *files)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    Text status;
-    Error absent;
-    if (file_read(&scratch, path_join(&scratch, database, "status"), LARGEST_FILE, &status,
-                  &absent) < 0 ||
-        !status.length)
+    char *status = (char *)file_text(&scratch, path_join(&scratch, database, "status"));
+    if (!status || !*status)
         return false;
     Table diversions = read_diversions(&scratch, database);
-    for (char *paragraph = status.bytes, *end; paragraph; paragraph = end ? end + 2 : NULL) {
+    for (char *paragraph = status, *end; paragraph; paragraph = end ? end + 2 : NULL) {
         end = strstr(paragraph, "\n\n");
         if (end)
             *end = '\0';

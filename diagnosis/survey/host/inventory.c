@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/caller.h"
 #include "base/folder.h"
@@ -147,10 +146,9 @@ static const char *recall_owners(Arena *arena, const HostFiles *files, Table *ow
         const char **strings = entry->strings.items;
         manager = strings[0];
         for (size_t j = 1; j + 2 < entry->strings.count; j += 3) {
-            if (!string_equal(strings[j], name))
-                continue;
-            Owner *owner = table_insert(arena, owners, path, NULL)->value = ARENA_NEW(arena, Owner);
-            *owner = (Owner){strings[j + 1], strings[j + 2]};
+            if (string_equal(strings[j], name))
+                *(Owner *)table_obtain(arena, owners, path, sizeof(Owner)) =
+                    (Owner){strings[j + 1], strings[j + 2]};
         }
     }
     return manager;
@@ -234,7 +232,7 @@ static void fold_libraries(Arena *arena, HostPackage *package, const HostFiles *
         package->loaded_by = owner_of(arena, owners, program).name;
 }
 
-/* FNV-1a. It only has to tell honest machines apart. */
+/* FNV-1a, as in the fingerprints that audits have stored. */
 static const char *fingerprint_of(Arena *arena, const HostInventory *inventory)
 {
     uint64_t hash = 0xcbf29ce484222325;
@@ -272,22 +270,14 @@ HostInventory *inventory_take(Arena *arena, const HostFiles *files)
     }
     for (size_t i = 0; i < inventory->n_packages; i++)
         fold_libraries(arena, inventory->packages[i], files, &owners);
-    if (inventory->n_packages)
-        qsort(inventory->packages, inventory->n_packages, sizeof(HostPackage *), compare_packages);
+    sort_pointers(inventory->packages, inventory->n_packages, compare_packages);
     inventory->fingerprint = fingerprint_of(arena, inventory);
     return inventory;
 }
 
 const HostIndex *inventory_index(Arena *arena, const HostInventory *inventory)
 {
-    HostIndex *index = ARENA_NEW(arena, HostIndex);
-    index->manager = inventory->manager;
-    for (size_t i = 0; i < inventory->n_packages; i++) {
-        HostPackage *package = inventory->packages[i];
-        for (size_t j = 0; j < package->n_files; j++)
-            table_insert(arena, &index->owners, package->files[j], NULL)->value = package;
-    }
-    return index;
+    return inventory_index_add(arena, NULL, inventory);
 }
 
 HostIndex *inventory_index_add(Arena *arena, HostIndex *index, const HostInventory *inventory)

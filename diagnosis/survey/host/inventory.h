@@ -30,7 +30,7 @@ void inventory_note(Arena *arena, HostFiles *files, const Record *record);
 /* Asks dpkg, or else rpm. Files that neither owns are grouped by folder. */
 HostInventory *inventory_take(Arena *arena, const HostFiles *files);
 
-/* Borrows the inventory. A file that it lacks is never called unowned. */
+/* It has the packages' names and versions. A file that it lacks is never called unowned. */
 const HostIndex *inventory_index(Arena *arena, const HostInventory *inventory);
 
 /* Makes an index, which may be NULL so far, know an inventory's files too. Nothing is borrowed. */

@@ -1,7 +1,6 @@
 #include "diagnosis/survey/host/roots.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 
 #include "base/escape.h"
 #include "base/file.h"
@@ -138,12 +137,10 @@ static int compare_paths(const void *a, const void *b)
 
 size_t host_roots_shorten(const char **roots, size_t count)
 {
-    if (count == 0)
-        return 0;
-    qsort(roots, count, sizeof(*roots), compare_paths);
-    size_t kept = 1;
-    for (size_t i = 1; i < count; i++)
-        if (!path_beneath(roots[i], roots[kept - 1]))
+    sort_pointers(roots, count, compare_paths);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!kept || !path_beneath(roots[i], roots[kept - 1]))
             roots[kept++] = roots[i];
     return kept;
 }

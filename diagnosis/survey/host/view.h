@@ -21,5 +21,5 @@ void host_view_learn(Arena *arena, HostView *view, const Record *record);
 /* Takes the inventory of all that has been learnt. */
 void host_view_settle(Arena *arena, HostView *view);
 
-/* Whether the Record has nothing to teach it. Many threads may ask at once. */
+/* Whether it has learnt every host file that the Record read. Many threads may ask at once. */
 bool host_view_knows(Arena *scratch, const HostView *view, const Record *record);

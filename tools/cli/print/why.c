@@ -131,7 +131,7 @@ void print_why_chains(Text *out, const Why *why, const Strings *patterns)
     size_t count = 0, executed = 0;
     for (size_t i = 0; i < why->n_actions; i++) {
         ExplainedAction *action = why->actions[i];
-        table_insert(out->arena, &chains.actions, action->output, NULL)->value = action;
+        table_put(out->arena, &chains.actions, action->output, action);
         size_t j = 0;
         while (j < patterns->count && !label_matches(out->arena, patterns->items[j], action->label))
             j++;
