@@ -8,6 +8,7 @@ typedef struct {
     RepairRefusal first_refusal;
     const char *changed_output;
     bool is_blocked;
+    bool is_set_aside;
     bool is_given_up;
 } ProblemHistory;
 
@@ -43,6 +44,7 @@ void trials_refuse(TrialLog *log, const RepairTrial *trial, RepairRefusal refusa
             history->changed_output = output ? arena_string(log->arena, output) : NULL;
         }
         history->is_blocked = refusal == REFUSAL_BLOCKED;
+        history->is_set_aside = false;
         if (history->is_blocked)
             continue;
         note_tried(log, history, trial->edits);
@@ -50,6 +52,26 @@ void trials_refuse(TrialLog *log, const RepairTrial *trial, RepairRefusal refusa
             strings_add(log->arena, &log->refused,
                         arena_printf(log->arena, "%s\n%s", problem->label, trial->edits));
     }
+}
+
+void trials_set_aside(TrialLog *log, const RepairTrial *trial)
+{
+    trials_refuse(log, trial, REFUSAL_BLOCKED, NULL);
+    for (size_t i = 0; i < trial->problem_count; i++)
+        history_of(log, trial->problems[i])->is_set_aside = true;
+}
+
+/* Lets one problem that was set aside be tried again. Returns whether there was one. */
+static bool take_one_up(TrialLog *log)
+{
+    for (size_t i = 0; i < log->histories.count; i++) {
+        ProblemHistory *history = log->histories.entries[i].value;
+        if (history->is_set_aside) {
+            history->is_set_aside = history->is_blocked = false;
+            return true;
+        }
+    }
+    return false;
 }
 
 void trials_narrow_down(TrialLog *log, RepairTrials *trials, RepairRefusal refusal,
@@ -231,6 +253,8 @@ RepairTrials trials_choose(Arena *arena, TrialLog *log, const Standing *standing
             ARENA_PUSH(arena, chosen.items, chosen.count, sure.items[i]);
     if (!chosen.count)
         chosen = sure.count ? sure : most_urgent(arena, log, standing, true);
+    if (!chosen.count && take_one_up(log))
+        return trials_choose(arena, log, standing);
     if (log->most_trials && chosen.count > log->most_trials)
         chosen.count = log->most_trials;
     return chosen;

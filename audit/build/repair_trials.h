@@ -46,6 +46,9 @@ bool trials_keep_outputs(const RepairTrials *trials);
 void trials_refuse(TrialLog *log, const RepairTrial *trial, RepairRefusal refusal,
                    const char *output);
 
+/* A new failure blocked the trial, and another may be to blame. It gets a last round to itself. */
+void trials_set_aside(TrialLog *log, const RepairTrial *trial);
+
 /* One of the trials did harm. Refuses it if it is alone, and else halves the next rounds. */
 void trials_narrow_down(TrialLog *log, RepairTrials *trials, RepairRefusal refusal,
                         const char *output);

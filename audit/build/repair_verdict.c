@@ -73,6 +73,18 @@ static bool was_blocked(const Standing *standing, const RepairTrial *trial)
     return true;
 }
 
+static bool has_new_failure(const Round *round)
+{
+    const Table *actions = &round->now->actions;
+    for (size_t i = 0; i < actions->count; i++) {
+        const ActionState *state = actions->entries[i].value;
+        const ActionState *earlier = table_get(&round->before->actions, actions->entries[i].key);
+        if (!state->succeeded && (!earlier || earlier->succeeded))
+            return true;
+    }
+    return false;
+}
+
 RepairTrials round_keep_helpful(const Round *round, const RepairTrials *trials)
 {
     RepairTrials helpful = {0};
@@ -81,10 +93,12 @@ RepairTrials round_keep_helpful(const Round *round, const RepairTrials *trials)
             ARENA_PUSH(round->arena, helpful.items, helpful.count, *trial);
         else if (!was_blocked(round->now, trial))
             trials_refuse(round->log, trial, REFUSAL_FINDING_STAYS, NULL);
-        else if (trials->count == 1 && !was_blocked(round->before, trial))
+        else if (was_blocked(round->before, trial) || !has_new_failure(round))
+            trials_refuse(round->log, trial, REFUSAL_BLOCKED, NULL);
+        else if (trials->count == 1)
             trials_refuse(round->log, trial, REFUSAL_BREAKS_ACTION, NULL);
         else
-            trials_refuse(round->log, trial, REFUSAL_BLOCKED, NULL);
+            trials_set_aside(round->log, trial);
     }
     return helpful;
 }

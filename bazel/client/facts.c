@@ -16,6 +16,7 @@ typedef struct {
     const BazelQuestions *questions;
     BazelFacts *facts;
     QueryTargets answer;
+    Table archive_repositories; /* patterns, as "@maven//...:*" */
     Strings strangers; /* labels in packages that the first query did not describe in full */
 } Asking;
 
@@ -105,6 +106,8 @@ static Text expression_for(const Asking *asking)
         add_package(arena, &suppliers, label_package(arena, asking->strangers.items[i]));
     add_packages_around(asking, &suppliers, &questions->generated);
     add_packages_around(asking, &suppliers, &questions->tools);
+    for (size_t i = 0; i < asking->archive_repositories.count; i++)
+        table_add(arena, &suppliers, asking->archive_repositories.entries[i].key);
     Table askers = {0};
     add_packages_of(arena, &askers, &questions->targets);
 
@@ -256,24 +259,20 @@ static void note_apparent_names(Asking *asking)
     }
 }
 
-/* Rules that import archives share a package, as in @maven. One that is in use leads to the rest.
- */
-static void add_archive_packages(Asking *asking)
+/* Rules that import archives share a repository, and one that is in use leads to the rest. */
+static void note_archive_repositories(Asking *asking)
 {
     Arena *arena = asking->arena;
-    Table described = {0};
-    for (size_t i = 0; i < asking->answer.all.count; i++) {
-        const char *label = asking->answer.all.entries[i].key;
-        if (string_after(label_name(label), "BUILD"))
-            table_add(arena, &described, label_package(arena, label));
-    }
     for (size_t i = 0; i < asking->facts->n_targets; i++) {
         const BazelTarget *rule = asking->facts->targets[i];
+        Label label;
         for (size_t j = 0; j < rule->n_values; j++)
             if (table_find(&asking->questions->archive_attributes, rule->values[j]->name) &&
-                !label_is_in_main_repository(rule->label) &&
-                table_add(arena, &described, label_package(arena, rule->label)))
-                strings_add(arena, &asking->strangers, rule->label);
+                label_parse(arena, rule->label, &label) && *label.repository) {
+                label.package = "...";
+                label.name = "*";
+                table_add(arena, &asking->archive_repositories, label_format(arena, &label));
+            }
     }
 }
 
@@ -312,8 +311,9 @@ BazelFacts *bazel_facts_ask(Arena *arena, const BazelClient *client,
     if (run_query(&asking, error) < 0)
         return NULL;
     asking.strangers = query_search(arena, client->workspace, questions, asking.facts);
-    add_archive_packages(&asking);
-    if (asking.strangers.count && run_query(&asking, error) < 0)
+    note_archive_repositories(&asking);
+    if ((asking.strangers.count || asking.archive_repositories.count) &&
+        run_query(&asking, error) < 0)
         return NULL;
 
     query_archives_search(&asking.answer, questions, asking.facts);

@@ -138,3 +138,23 @@ const char *attribute_for_file(const TargetGraph *graph, const BazelTarget *rule
             return rule->attributes[i];
     return NULL;
 }
+
+/* A genrule's other outputs may not suit the attribute. Other rules go by how their like is used.
+ */
+bool attribute_names_output(const TargetGraph *graph, const BazelTarget *generator)
+{
+    if (string_equal(generator->kind, "genrule"))
+        return generator->n_outputs > 1;
+    const BazelFacts *facts = graph->index->facts;
+    size_t by_rule = 0;
+    size_t by_output = 0;
+    for (size_t i = 0; i < facts->n_targets && !*graph_kind(graph, generator)->language; i++) {
+        const BazelTarget *like = facts->targets[i];
+        if (!string_equal(like->kind, generator->kind))
+            continue;
+        by_rule += graph_users(graph, like).count;
+        for (size_t j = 0; j < like->n_outputs; j++)
+            by_output += graph_listers(graph, like->outputs[j]).count;
+    }
+    return by_output > by_rule;
+}

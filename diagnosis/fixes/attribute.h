@@ -23,3 +23,6 @@ const char *attribute_for_code(const TargetGraph *graph, const BazelTarget *rule
 /* As above; failing that, the attribute for the need, or one that has such files. Or NULL. */
 const char *attribute_for_file(const TargetGraph *graph, const BazelTarget *rule, const char *path,
                                Finding__Need need);
+
+/* Whether an entry should name the one output that is needed, in place of its generator. */
+bool attribute_names_output(const TargetGraph *graph, const BazelTarget *generator);

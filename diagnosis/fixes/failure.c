@@ -53,12 +53,15 @@ static const char *describe(const Failure *failure, const Wanted *wanted, const 
     const BazelTarget *generator = graph_generator(failure->graph, supply->path);
     if (wanted->kind == WANTED__KIND__RESOURCE)
         return arena_printf(arena, "the resource %s, which is not packed with it", supply->path);
+    if (supply->library && generator && wanted->kind == WANTED__KIND__SYMBOL)
+        return arena_printf(arena, "%s, which a generated source of %s may define", wanted->name,
+                            supply->library->label);
     if (supply->library)
         return arena_printf(arena, "%s, which %s provides", wanted->name, supply->library->label);
     if (generator && !*supply->label)
         return arena_printf(arena, "%s, which %s would generate", supply->path, generator->label);
     if (wanted->kind == WANTED__KIND__SYMBOL)
-        return arena_printf(arena, "%s, which has the symbol %s and is in no rule", supply->path,
+        return arena_printf(arena, "%s, which has the symbol %s and is in no library", supply->path,
                             wanted->name);
     return arena_printf(arena, "%s, which exists but is not an input", supply->path);
 }
@@ -70,10 +73,15 @@ static Finding *report(const Failure *failure, const Wanted *wanted, const Suppl
     DiagnosisBuilder *builder = failure->builder;
     RuleId id = wanted->seen ? RULE_MISSING_INPUT : RULE_PROBABLE_MISSING_INPUT;
     Finding *finding = diagnosis_find(builder, id, supply->path);
-    if (finding && finding != diagnosis_guess(builder->diagnosis))
-        return NULL; /* It has been reported, or a rerun has refuted it. */
-    if (!finding) {
-        diagnosis_drop_guesses(builder->diagnosis);
+    Diagnosis *diagnosis = builder->diagnosis;
+    if (finding && finding != diagnosis_guess(diagnosis)) {
+        /* A rerun refutes a guess about a file, but a library may also change the search path. */
+        if (!finding->guess || !supply->library)
+            return NULL;
+        diagnosis_drop_guesses(diagnosis);
+        ARENA_PUSH(arena, diagnosis->findings, diagnosis->n_findings, finding);
+    } else if (!finding) {
+        diagnosis_drop_guesses(diagnosis);
         const RuleSummary *rule = &finding_rules[id];
         finding = diagnosis_add(builder, rule->name, rule->level, supply->path, NULL);
     }

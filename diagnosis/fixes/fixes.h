@@ -9,6 +9,7 @@
  *   tool       whose runfiles lack a file               attribute   which one takes a file
  *   globs      the files of a listed folder             edits       buildozer's commands
  *   resources  which files a program names but lacks    order       which way is the best
+ *   naming     which names belong together
  */
 #pragma once
 

@@ -1,7 +1,5 @@
 #include "diagnosis/fixes/graph.h"
 
-#include <ctype.h>
-
 #include "base/path.h"
 #include "bazel/names/exec_root.h"
 #include "bazel/names/label.h"
@@ -163,6 +161,15 @@ bool graph_is_unlisted_nearby(TargetGraph *graph, const BazelTarget *target, con
         if (graph_reaches(graph, target, rules.items[i]))
             return true;
     return false;
+}
+
+bool graph_is_shareable(TargetGraph *graph, const BazelTarget *target, const char *label)
+{
+    Listers builders = graph_builders(graph, label_path(graph->arena, label));
+    for (size_t i = 0; i < builders.count; i++)
+        if (builders.items[i].rule == target || graph_is_library(graph, builders.items[i].rule))
+            return false;
+    return builders.count && graph_are_neighbours(graph, label, target->label);
 }
 
 Listers graph_users(const TargetGraph *graph, const BazelTarget *target)
@@ -332,38 +339,4 @@ bool target_is_filegroup(const BazelTarget *rule)
 bool target_is_test(const BazelTarget *rule)
 {
     return string_ends_with(rule->kind, "_test");
-}
-
-/* "BundleHelper.java" has the stem of "bundle_helper". */
-static bool have_one_stem(const char *label, const char *other_label)
-{
-    const char *a = path_name(label_name(label));
-    const char *b = path_name(label_name(other_label));
-    for (;; a++, b++) {
-        a += strspn(a, "_-");
-        b += strspn(b, "_-");
-        bool a_ends = !*a || *a == '.';
-        bool b_ends = !*b || *b == '.';
-        if (a_ends || b_ends)
-            return a_ends && b_ends;
-        if (tolower((unsigned char)*a) != tolower((unsigned char)*b))
-            return false;
-    }
-}
-
-bool target_is_namesake(const BazelTarget *rule, const char *file)
-{
-    return have_one_stem(rule->label, file);
-}
-
-bool target_is_named_like(const BazelTarget *rule, const char *file)
-{
-    for (size_t i = 0; i < rule->n_values; i++) {
-        for (size_t j = 0; j < rule->values[i]->n_values; j++) {
-            const char *other = rule->values[i]->values[j];
-            if (strchr(path_name(label_name(other)), '.') && have_one_stem(file, other))
-                return true;
-        }
-    }
-    return target_is_namesake(rule, file);
 }

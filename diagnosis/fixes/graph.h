@@ -75,6 +75,9 @@ Listers graph_builders(const TargetGraph *graph, const char *path);
 /* Whether no rule builds a file, and `target` is in its package or depends on a rule that is. */
 bool graph_is_unlisted_nearby(TargetGraph *graph, const BazelTarget *target, const char *label);
 
+/* Whether a file of the target's package is built only by other tests and programs. */
+bool graph_is_shareable(TargetGraph *graph, const BazelTarget *target, const char *label);
+
 /* As the main repository spells it. NULL if that has no name for the label's repository. */
 const char *graph_apparent_label(const TargetGraph *graph, const char *label);
 
@@ -116,8 +119,3 @@ Strings target_all_values(Arena *arena, const BazelTarget *rule, Strings attribu
 bool target_is_filegroup(const BazelTarget *rule);
 
 bool target_is_test(const BazelTarget *rule);
-
-/* The rule "buffer" is the namesake of "buffer.h". One that has "buffer.c" is also named like it.
- */
-bool target_is_namesake(const BazelTarget *rule, const char *file);
-bool target_is_named_like(const BazelTarget *rule, const char *file);

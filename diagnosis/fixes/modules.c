@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "bazel/names/label.h"
+#include "diagnosis/fixes/naming.h"
 #include "diagnosis/knowledge/missing_modules.h"
 
 enum {
@@ -302,7 +303,8 @@ static size_t count_shared_words(Arena *arena, const char *name, const char *pat
     return count;
 }
 
-/* An archive that has not been fetched is known only by the name of the rule that imports it. */
+/* An archive that is not fetched or built yet is known only by the name of the rule that imports
+ * it. */
 static void add_archives(TargetGraph *graph, const Wanted *wanted, Supplies *supplies)
 {
     Arena *arena = graph->arena;
@@ -322,7 +324,8 @@ static void add_archives(TargetGraph *graph, const Wanted *wanted, Supplies *sup
             const RuleKind *kind = graph_kind(graph, supply.library);
             if (!KIND_HAS(kind, archives, listers.items[j].attribute))
                 continue;
-            size_t shared = count_shared_words(arena, label_name(supply.library->label), member);
+            size_t shared = count_shared_words(arena, label_name(supply.library->label), member) +
+                            target_is_namesake(supply.library, member);
             if (!file->is_unread) {
                 ARENA_PUSH(arena, supplies->items, supplies->count, supply);
             } else if (shared >= most_shared) {
@@ -336,8 +339,10 @@ static void add_archives(TargetGraph *graph, const Wanted *wanted, Supplies *sup
         *supplies = alike;
 }
 
-static void add_unlisted(TargetGraph *graph, const BazelTarget *target, const Wanted *wanted,
-                         Supplies *supplies)
+typedef bool SourceFilter(TargetGraph *graph, const BazelTarget *target, const char *label);
+
+static void add_sources(TargetGraph *graph, const BazelTarget *target, const Wanted *wanted,
+                        SourceFilter *admits, Supplies *supplies)
 {
     Arena *arena = graph->arena;
     const BazelFacts *facts = graph->index->facts;
@@ -348,7 +353,7 @@ static void add_unlisted(TargetGraph *graph, const BazelTarget *target, const Wa
         const char *path = label_path(arena, label);
         bool is_beside = *wanted->referrer && string_equal(path_parent(arena, path), folder);
         if ((!is_provided || is_beside) && module_may_be(arena, &graph->kinds, wanted, path) &&
-            graph_is_unlisted_nearby(graph, target, label))
+            admits(graph, target, label))
             ARENA_PUSH(arena, supplies->items, supplies->count,
                        (Supply){path, label, NULL, SUPPLY_CODE, NULL});
     }
@@ -395,6 +400,8 @@ Supplies module_supplies(TargetGraph *graph, const BazelTarget *target, const Wa
         put_nearest_first(&supplies, wanted->referrer);
     if (!supplies.count)
         add_archives(graph, wanted, &supplies);
-    add_unlisted(graph, target, wanted, &supplies);
+    add_sources(graph, target, wanted, graph_is_unlisted_nearby, &supplies);
+    if (!supplies.count)
+        add_sources(graph, target, wanted, graph_is_shareable, &supplies);
     return supplies;
 }

@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "bazel/names/label.h"
+#include "diagnosis/fixes/naming.h"
 
 enum {
     MOST_CANDIDATES = 6
@@ -41,13 +42,23 @@ static bool repeats_a_source(TargetGraph *graph, const Candidate *candidate)
     return false;
 }
 
-/* A library that the rule has indirectly fits best, and next one with the same `testonly`. */
-static size_t fit_of(TargetGraph *graph, const Candidate *candidate)
+static bool has_better_named_rival(TargetGraph *graph, const Candidate *candidate,
+                                   const Candidates *all)
+{
+    for (const Candidate *rival = all->items; rival < all->items + all->count; rival++)
+        if (rival->rule == candidate->rule && is_linked_library(graph, rival) &&
+            target_prefers_variant(graph->arena, candidate->rule, rival->entry, candidate->entry))
+            return true;
+    return false;
+}
+
+/* What counts most is that the rule has the library indirectly; then `testonly`; then the name. */
+static size_t fit_of(TargetGraph *graph, const Candidate *candidate, const Candidates *all)
 {
     const BazelTarget *library = candidate->entry;
     size_t is_in_use = graph_reaches(graph, candidate->rule, library);
     size_t is_alike = library->testonly == candidate->rule->testonly;
-    return 2 * is_in_use + is_alike;
+    return 4 * is_in_use + 2 * is_alike + !has_better_named_rival(graph, candidate, all);
 }
 
 /* Nobody's visibility is widened while there is another way, even on a less likely suspect. */
@@ -79,7 +90,7 @@ Candidates order_candidates(TargetGraph *graph, const Finding *finding, Candidat
     for (size_t i = 0; i < candidates.count; i++) {
         if (!is_linked_library(graph, &items[i]))
             continue;
-        items[i].fit = fit_of(graph, &items[i]);
+        items[i].fit = fit_of(graph, &items[i], &candidates);
         if (items[i].rank < RANK_NEW_GROUP && repeats_a_source(graph, &items[i]))
             items[i].rank = RANK_NEW_GROUP;
     }

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "bazel/names/label.h"
 #include "diagnosis/fixes/attribute.h"
+#include "diagnosis/fixes/naming.h"
 #include "diagnosis/fixes/order.h"
 #include "diagnosis/fixes/suspects.h"
 
@@ -21,6 +22,15 @@ static void offer(const Ranking *ranking, Candidate candidate)
 {
     if (!candidate.edits.count)
         return;
+    /* A library may list a file in two attributes. */
+    const Candidates *found = ranking->found;
+    for (size_t i = 0; candidate.entry && i < found->count; i++) {
+        const Candidate *other = &found->items[i];
+        if (other->entry == candidate.entry && other->rule == candidate.rule &&
+            other->rank == candidate.rank && other->attribute == candidate.attribute &&
+            other->edits.count == candidate.edits.count)
+            return;
+    }
     candidate.suspect = ranking->suspect;
     candidate.supply = ranking->supply;
     candidate.order = ranking->found->count;
@@ -161,7 +171,6 @@ static void offer_idle_groups(const Ranking *ranking, const char *attribute, Can
     }
 }
 
-/* A genrule's other outputs may not suit the attribute, so one of several goes by its own name. */
 static void offer_generated(const Ranking *ranking, const char *attribute, CandidateRank rank)
 {
     TargetGraph *graph = ranking->graph;
@@ -169,15 +178,15 @@ static void offer_generated(const Ranking *ranking, const char *attribute, Candi
     const BazelTarget *generator = graph_generator(graph, path);
     if (!generator)
         return;
-    Candidate candidate = candidate_for_target(graph, ranking->rule, attribute, generator, rank);
+    Candidate whole = candidate_for_target(graph, ranking->rule, attribute, generator, rank);
     Label file;
-    if (candidate.edits.count == 1 && string_equal(generator->kind, "genrule") &&
-        generator->n_outputs > 1 && label_parse(graph->arena, generator->label, &file)) {
+    if (whole.edits.count == 1 && attribute_names_output(graph, generator) &&
+        label_parse(graph->arena, generator->label, &file)) {
         file.name = path_beneath(path, label_folder(graph->arena, &file)) ?: path;
-        candidate = candidate_for_own_file(graph, ranking->rule, attribute,
-                                           label_format(graph->arena, &file), rank);
+        offer(ranking, candidate_for_own_file(graph, ranking->rule, attribute,
+                                              label_format(graph->arena, &file), rank));
     }
-    offer(ranking, candidate);
+    offer(ranking, whole);
 }
 
 /* The file itself: by its generator, by its own label, or in a filegroup. */

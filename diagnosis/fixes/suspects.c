@@ -1,8 +1,12 @@
 #include "diagnosis/fixes/suspects.h"
 
+#include <sys/param.h>
+
 #include "base/path.h"
+#include "bazel/names/label.h"
 #include "diagnosis/fixes/attribute.h"
 #include "diagnosis/fixes/modules.h"
+#include "diagnosis/fixes/naming.h"
 #include "diagnosis/fixes/symbols.h"
 
 /* The rule that has the referrer among its code, and that `user` is or depends on. Or NULL. */
@@ -42,6 +46,44 @@ static void add_plugins(TargetGraph *graph, const BazelTarget *rule, int depth, 
     }
 }
 
+/* The length of the deepest folder that has both the file and one of the rule's own sources. */
+static size_t depth_shared(const TargetGraph *graph, const BazelTarget *rule, const char *path)
+{
+    Strings sources =
+        target_all_values(graph->arena, rule, KIND_LIST(graph_kind(graph, rule), sources));
+    size_t deepest = 0;
+    for (size_t i = 0; i < sources.count; i++) {
+        size_t length = path_common_length(label_path(graph->arena, sources.items[i]), path);
+        while (length && path[length] != '/')
+            length--;
+        deepest = length > deepest ? length : deepest;
+    }
+    return deepest;
+}
+
+/* A program that the target runs, if the file lies in a subfolder with its sources. Or NULL. */
+static const BazelTarget *program_around(TargetGraph *graph, const BazelTarget *target,
+                                         const char *file)
+{
+    Arena *arena = graph->arena;
+    Label label;
+    if (!label_parse(arena, file, &label))
+        return NULL;
+    const char *path = label_path(arena, file);
+    size_t deepest = MAX(depth_shared(graph, target, path), strlen(label_folder(arena, &label)));
+    const BazelTarget *nearest = NULL;
+    BazelTargets rules = graph_neighbours(graph, file);
+    for (size_t i = 0; i < rules.count; i++) {
+        const BazelTarget *rule = rules.items[i];
+        if (!string_ends_with(rule->kind, "_binary") || !graph_reaches(graph, target, rule) ||
+            depth_shared(graph, rule, path) <= deepest)
+            continue;
+        deepest = depth_shared(graph, rule, path);
+        nearest = rule;
+    }
+    return nearest;
+}
+
 Suspects suspects_for(TargetGraph *graph, const BazelTarget *target, const Finding *finding,
                       bool wants_code)
 {
@@ -53,6 +95,10 @@ Suspects suspects_for(TargetGraph *graph, const BazelTarget *target, const Findi
     add_suspect(arena, &suspects,
                 (Suspect){owner, tool ? FINDING__NEED__DATA : finding->need, NULL});
     add_suspect(arena, &suspects, (Suspect){tool, FINDING__NEED__DATA, NULL});
+    if (!wants_code && !tool && finding->need == FINDING__NEED__DATA)
+        add_suspect(
+            arena, &suspects,
+            (Suspect){program_around(graph, target, finding->file_label), finding->need, NULL});
     if (!wants_code && finding->need == FINDING__NEED__SOURCE &&
         *graph_kind(graph, target)->language)
         add_plugins(graph, target, 1, &suspects);
@@ -92,6 +138,13 @@ static const BazelTarget *only_one_rooted(const TargetGraph *graph, const BazelT
     return found;
 }
 
+/* Nobody writes a library with nothing in it. */
+static bool is_empty(const TargetGraph *graph, const BazelTarget *library)
+{
+    Strings attributes = {library->attributes, library->n_attributes};
+    return !target_all_values(graph->arena, library, attributes).count;
+}
+
 Homes suspects_homes(TargetGraph *graph, const BazelTarget *rule, const Supply *supply)
 {
     Arena *arena = graph->arena;
@@ -110,7 +163,7 @@ Homes suspects_homes(TargetGraph *graph, const BazelTarget *rule, const Supply *
             const BazelTarget *library = libraries.items[i];
             if (library != rooted && named == target_is_named_like(library, path))
                 ARENA_PUSH(arena, homes.items, homes.count,
-                           (Home){library, named || library == user});
+                           (Home){library, named || library == user || is_empty(graph, library)});
         }
     }
     return homes;

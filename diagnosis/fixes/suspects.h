@@ -17,8 +17,8 @@ typedef struct {
 } Suspects;
 
 /*
- * The likeliest first: the owner of the finding's referrer, its tool, a plug-in of its compiler
- * (unless it wants code), and its own target.
+ * The likeliest first: the owner of the finding's referrer, its tool, a program among whose sources
+ * the file lies or a plug-in of its compiler (unless it wants code), and its own target.
  */
 Suspects suspects_for(TargetGraph *graph, const BazelTarget *target, const Finding *finding,
                       bool wants_code);

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "bazel/client/facts.h"
 #include "bazel/names/label.h"
+#include "diagnosis/fixes/naming.h"
 #include "diagnosis/knowledge/names.h"
 
 WordUsers word_users(const TargetGraph *graph, const char *word)
@@ -120,6 +121,13 @@ static bool is_own_main(const SymbolSearch *search, const SearchedFile *file,
     if ((rest && (!*rest || string_equal(rest, "_" PROGRAM_ENTRY))) ||
         strings_contain(file->callees, file->n_callees, target->label))
         return true;
+    /* A program without any source must have lost one, so a looser likeness is enough. */
+    if (!library &&
+        !target_all_values(arena, target, KIND_LIST(graph_kind(search->graph, target), sources))
+             .count &&
+        graph_are_neighbours(search->graph, file->label, target->label) &&
+        target_name_covers(arena, target, file->label))
+        return true;
     if (target_is_test(target))
         return library && string_ends_with(label_name(library->label), PROGRAM_ENTRY) &&
                (library->testonly || count_tests_that_use(search->graph, library));
@@ -159,6 +167,47 @@ static void enter_usual_main(const SymbolSearch *search, Contest *contest)
     }
 }
 
+/* The search cannot read generated sources, so a library of the package that has some may do. */
+static Supplies generated_libraries(const SymbolSearch *search)
+{
+    TargetGraph *graph = search->graph;
+    Supplies supplies = {0};
+    BazelTargets rules = graph_neighbours(graph, search->target->label);
+    for (size_t i = 0; i < rules.count; i++) {
+        const BazelTarget *library = rules.items[i];
+        if (!graph_is_library_for(graph, library, search->target) ||
+            graph_reaches(graph, search->target, library))
+            continue;
+        Strings sources = target_all_values(graph->arena, library,
+                                            KIND_LIST(graph_kind(graph, library), sources));
+        if (!sources.count)
+            continue;
+        const BazelTarget *generator = graph_target(graph, sources.items[0]);
+        const char *path = generator && generator->n_outputs
+                               ? generator->outputs[0]
+                               : label_path(graph->arena, sources.items[0]);
+        if (graph_generator(graph, path))
+            ARENA_PUSH(graph->arena, supplies.items, supplies.count,
+                       (Supply){path, "", library, SUPPLY_CODE, NULL});
+    }
+    return supplies;
+}
+
+static Supplies without_other_variants(const SymbolSearch *search, Supplies libraries)
+{
+    Arena *arena = search->graph->arena;
+    Supplies kept = {0};
+    for (size_t i = 0; i < libraries.count; i++) {
+        bool loses = false;
+        for (size_t j = 0; j < libraries.count; j++)
+            loses |= target_prefers_variant(arena, search->target, libraries.items[j].library,
+                                            libraries.items[i].library);
+        if (!loses)
+            ARENA_PUSH(arena, kept.items, kept.count, libraries.items[i]);
+    }
+    return kept;
+}
+
 Supplies symbol_supplies(TargetGraph *graph, const BazelTarget *target, const Diagnosis *diagnosis,
                          const Wanted *wanted)
 {
@@ -166,6 +215,7 @@ Supplies symbol_supplies(TargetGraph *graph, const BazelTarget *target, const Di
     SymbolSearch search = {graph, target, diagnosis, wanted};
     Contest libraries = {0};
     Contest unlisted = {0};
+    Contest shareable = {0};
     const SearchedFiles *files = table_get(&graph->index->words, wanted->name);
     for (size_t i = 0; files && i < files->count; i++) {
         const SearchedFile *file = files->items[i];
@@ -174,23 +224,30 @@ Supplies symbol_supplies(TargetGraph *graph, const BazelTarget *target, const Di
         bool is_definition = defines(file, wanted->name);
         if (is_definition)
             enter_libraries(&search, file, &libraries);
+        if (file->is_program && !is_own_main(&search, file, NULL))
+            continue;
         /* A macro may define it where the search sees only a mention, which scores nothing. */
         Supply supply = {label_path(arena, file->label), file->label, NULL, SUPPLY_CODE, NULL};
-        if (graph_is_unlisted_nearby(graph, target, file->label) &&
-            (!file->is_program || is_own_main(&search, file, NULL)))
+        if (graph_is_unlisted_nearby(graph, target, file->label))
             enter(arena, &unlisted, supply, is_definition ? score_of(&search, file) : 0);
+        else if (is_definition && graph_is_shareable(graph, target, file->label))
+            enter(arena, &shareable, supply, score_of(&search, file));
     }
-    if (!libraries.score && !unlisted.score && target_is_test(target) &&
-        string_equal(wanted->name, PROGRAM_ENTRY))
+    bool is_main = string_equal(wanted->name, PROGRAM_ENTRY);
+    if (!libraries.score && !unlisted.score && shareable.score)
+        unlisted = shareable;
+    if (!libraries.score && !unlisted.score && target_is_test(target) && is_main)
         enter_usual_main(&search, &libraries);
+    libraries.supplies = without_other_variants(&search, libraries.supplies);
 
-    /* A library wins, unless an unlisted file defines more of what is wanted. */
-    Contest *winner =
+    /* A library wins, unless a file by itself defines more of what is wanted. */
+    const Contest *winner =
         libraries.score && libraries.score / 2 >= unlisted.score / 2 ? &libraries : &unlisted;
-    winner = winner->supplies.count ? winner : &libraries;
     Supplies supplies = winner->supplies;
     supplies.is_ambiguous = winner->score && supplies.count > 1;
-    if (supplies.count && !string_equal(wanted->name, PROGRAM_ENTRY))
+    if (!supplies.count && !is_main)
+        supplies = generated_libraries(&search);
+    if (supplies.count && !is_main)
         supplies.items[0].referrer = word_deepest_user(graph, target, wanted->name).path;
     return supplies;
 }

@@ -129,22 +129,35 @@ static const char *symbol_name(Arena *arena, const char *symbol)
     return arena_bytes(arena, start, start < end ? end - start : 0);
 }
 
-static void match_lines(WantedSearch *search, const RuleKind *kind, Wanted__Kind what,
-                        const char *expression)
+static void add_module(WantedSearch *search, const RuleKind *kind, const Complaint *complaint,
+                       const char *name)
 {
-    Complaints complaints = complaints_matching(&search->mentions, kind, expression);
-    for (size_t i = 0; i < complaints.count; i++) {
-        const Complaint *complaint = &complaints.items[i];
-        const char *name = complaint->name;
-        if (what == WANTED__KIND__SYMBOL)
-            name = symbol_name(search->arena, name);
-        Wanted *wanted = *name == '/' ? NULL : add_wanted(search, what, kind->language, name);
-        if (!wanted)
-            continue;
-        /* In "cannot import name 'a' from 'b' (b.py)", the file is b's, and not the importer's. */
-        bool skips_own_line = complaint->is_member && complaint->line > 0;
-        if (what == WANTED__KIND__MODULE)
-            find_referrer(search, wanted, skips_own_line ? complaint->line - 1 : complaint->line);
+    Wanted *wanted =
+        *name == '/' ? NULL : add_wanted(search, WANTED__KIND__MODULE, kind->language, name);
+    if (!wanted)
+        return;
+    /* In "cannot import name 'a' from 'b' (b.py)", the file is b's, and not the importer's. */
+    bool skips_own_line = complaint->is_member && complaint->line > 0;
+    find_referrer(search, wanted, skips_own_line ? complaint->line - 1 : complaint->line);
+
+    /* The runfiles folder is an import root, so a name may start with the workspace's own. */
+    const char *rest = string_after(name, search->main_name);
+    if (rest && *rest && strchr(kind->module_separator, *rest) && kind->n_import_roots)
+        add_module(search, kind, complaint, rest + 1);
+}
+
+static void match_lines(WantedSearch *search, const RuleKind *kind, Wanted__Kind what,
+                        Strings expressions)
+{
+    for (size_t i = 0; i < expressions.count; i++) {
+        Complaints complaints = complaints_matching(&search->mentions, kind, expressions.items[i]);
+        for (size_t j = 0; j < complaints.count; j++) {
+            const char *name = complaints.items[j].name;
+            if (what == WANTED__KIND__MODULE)
+                add_module(search, kind, &complaints.items[j], name);
+            else
+                add_wanted(search, what, kind->language, symbol_name(search->arena, name));
+        }
     }
 }
 
@@ -213,16 +226,14 @@ void wanted_gather(DiagnosisBuilder *builder, const RuleKinds *kinds)
     };
 
     for (size_t i = 0; i < kinds->count; i++)
-        for (size_t j = 0; j < kinds->items[i]->n_missing_modules; j++)
-            match_lines(&search, kinds->items[i], WANTED__KIND__MODULE,
-                        kinds->items[i]->missing_modules[j]);
+        match_lines(&search, kinds->items[i], WANTED__KIND__MODULE,
+                    KIND_LIST(kinds->items[i], missing_modules));
     for (size_t i = 0; i < builder->diagnosis->n_wanted; i++)
         find_lookup(&search, builder->diagnosis->wanted[i]);
     find_files(&search);
     for (size_t i = 0; i < kinds->count; i++)
-        for (size_t j = 0; j < kinds->items[i]->n_missing_symbols; j++)
-            match_lines(&search, kinds->items[i], WANTED__KIND__SYMBOL,
-                        kinds->items[i]->missing_symbols[j]);
+        match_lines(&search, kinds->items[i], WANTED__KIND__SYMBOL,
+                    KIND_LIST(kinds->items[i], missing_symbols));
     for (size_t i = 0; i < kinds->count && !search.counts[WANTED__KIND__MODULE]; i++)
         find_runtimes(&search, kinds->items[i]);
 }

@@ -39,6 +39,10 @@ Test(java_fixes, a_jar_is_known_by_its_classes_or_else_by_its_name)
     assert_best(fix_for_failure("//app:lib", "import org.yaml.snakeyaml.Yaml;"),
                 "add deps @maven//:org_yaml_snakeyaml|//app:lib");
     cr_assert_null(fix_for_failure("//app:lib", "import org.other.Thing;"));
+    rule("java_import", "//jars:made_thing", "jars=//jars:made.jar");
+    searched("//jars:made.jar", "")->is_unread = true;
+    assert_best(fix_for_failure("//app:lib", "import org.other.MadeThing;"),
+                "add deps //jars:made_thing|//app:lib");
 }
 
 Test(java_fixes, a_file_that_a_processor_reads_is_the_plugins_data)
@@ -111,4 +115,20 @@ Test(java_fixes, a_provider_that_is_listed_and_absent_is_a_runtime_dep)
     assert_best(
         fix_for_failure("//a:t", "ServiceConfigurationError: a.Codec: Provider a.Zip not found"),
         "add runtime_deps :zip|//a:t");
+}
+
+Test(java_fixes, a_helper_that_other_tests_compile_is_compiled_again)
+{
+    rule("java_test", "//a:t", "srcs=//a:T.java deps=");
+    rule("java_test", "//a:u", "srcs=//a:U.java,//a:Helper.java deps=");
+    searched("//a:Helper.java", "");
+    assert_best(fix_for_failure("//a:t", "  symbol:   class Helper"), "add srcs Helper.java|//a:t");
+}
+
+Test(java_fixes, a_class_goes_to_a_library_in_use_that_is_empty)
+{
+    rule("java_binary", "//a:app", "srcs=//a:App.java deps=//a:lib");
+    rule("java_library", "//a:lib", "srcs= deps=");
+    searched("//a:Bar.java", "");
+    assert_best(fix_for_failure("//a:app", "  symbol:   class Bar"), "add srcs Bar.java|//a:lib");
 }

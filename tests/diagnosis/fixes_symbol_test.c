@@ -54,3 +54,29 @@ Test(symbol_fixes, another_program_is_not_taken_for_a_function_that_it_has)
     searched("//a:cli.c", "=main,=parse");
     cr_assert_null(fix_for_failure("//a:t", "undefined reference to `parse'"));
 }
+
+Test(symbol_fixes, a_program_without_sources_gets_the_main_that_its_name_suggests)
+{
+    const char *output = "undefined reference to `main'";
+    rule("cc_test", "//a:list_test", "srcs=//a:list_test.c");
+    rule("cc_test", "//a:list_cpp_test", "srcs=");
+    rule("cc_test", "//a:list_slow_test", "srcs=//a:slow.c");
+    rule("cc_test", "//a:tree_test", "srcs=");
+    searched("//a:list_test.c", "=main");
+    assert_best(fix_for_failure("//a:list_cpp_test", output),
+                "add srcs list_test.c|//a:list_cpp_test");
+    cr_assert_null(fix_for_failure("//a:list_slow_test", output));
+    cr_assert_null(fix_for_failure("//a:tree_test", output));
+}
+
+Test(symbol_fixes, a_symbol_that_no_source_has_may_be_in_a_generated_one)
+{
+    rule("cc_binary", "//a:app", "srcs=//a:app.c deps=");
+    rule("cc_library", "//a:plain", "srcs=//a:plain.c");
+    cr_assert_null(fix_for_failure("//a:app", "undefined reference to `text'"));
+    rule("cc_library", "//a:texts", "srcs=//a:gen");
+    BazelTarget *generator = rule("genrule", "//a:gen", "");
+    ARENA_PUSH(arena, generator->outputs, generator->n_outputs, "a/texts.c");
+    assert_best(fix_for_failure("//a:app", "undefined reference to `text'"),
+                "add deps :texts|//a:app");
+}

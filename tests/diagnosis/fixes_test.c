@@ -1,3 +1,4 @@
+#include "base/path.h"
 #include "bazel/names/label.h"
 #include "diagnosis/fixes/cycles.h"
 #include "diagnosis/fixes/edits.h"
@@ -372,4 +373,66 @@ Test(fixes, unused_inputs_become_the_entries_that_supply_nothing_used)
                                     "t.runfiles/m/a/facade.py t.runfiles/m/a/x.txt"),
                      "deps :idle; data x.txt");
     cr_assert_str_eq(unused_entries("//a:facade", "a/facade.py", "a/core.py"), "");
+}
+
+Test(fixes, of_two_builds_of_a_library_a_rule_gets_the_one_that_its_name_asks_for)
+{
+    rule("cc_test", "//a:once_test", "deps=");
+    rule("cc_test", "//a:once_cpp_test", "deps=");
+    rule("cc_library", "//a:sync", "hdrs=//a:s.h textual_hdrs=//a:s.h srcs=//a:s.c");
+    rule("cc_library", "//a:sync_cpp", "hdrs=//a:s.h textual_hdrs=//a:s.h srcs=//a:s.c");
+    assert_best(fix_for_file("//a:once_test", SOURCE, "//a:s.h"), "add deps :sync|//a:once_test");
+    assert_best(fix_for_file("//a:once_cpp_test", SOURCE, "//a:s.h"),
+                "add deps :sync_cpp|//a:once_cpp_test");
+    rule("cc_library", "//a:fake", "hdrs=//a:s.h textual_hdrs=//a:s.h srcs=//a:fake.c");
+    cr_assert_eq(fix_for_file("//a:once_test", SOURCE, "//a:s.h")->n_candidates, 0);
+}
+
+Test(fixes, an_output_is_named_as_those_of_its_kind_are)
+{
+    rule("py_test", "//a:t", "data=");
+    BazelTarget *generator = rule("report", "//a:new", "");
+    ARENA_PUSH(arena, generator->outputs, generator->n_outputs, "a/new.json");
+    BazelTarget *other = rule("report", "//a:old", "");
+    ARENA_PUSH(arena, other->outputs, other->n_outputs, "a/old.json");
+    const char *edits[] = {"add data :new|//a:t", "add data new.json|//a:t"};
+    for (size_t i = 0; i < COUNT_OF(edits); i++) {
+        begin("//a:t");
+        lack(DATA, "//a:new.json")->file_label = "";
+        assert_best(advise(), edits[i]);
+        rule("py_test", "//a:u", "data=//a:old.json");
+    }
+}
+
+Test(fixes, a_file_among_the_sources_of_a_program_is_that_programs_data)
+{
+    rule("sh_test", "//a:t", "srcs=//a:t.sh data=//a:tool");
+    rule("py_binary", "//a:tool", "srcs=//a:tool/main.py data=");
+    assert_best(fix_for_file("//a:t", DATA, "//a:tool/x.txt"), "add data tool/x.txt|//a:tool");
+    assert_best(fix_for_file("//a:t", DATA, "//a:tools/x.txt"), "add data tools/x.txt|//a:t");
+    assert_best(fix_for_file("//a:t", DATA, "//a:x.txt"), "add data x.txt|//a:t");
+}
+
+Test(fixes, an_import_may_start_with_the_name_of_the_workspace)
+{
+    rule("py_test", "//p:t", "srcs= deps=//p:lib");
+    rule("py_library", "//p:lib", "srcs=//p:cli.py");
+    searched("//p:store.py", "");
+    story_input("p/cli.py");
+    const char *output = arena_printf(arena, "File \"p/cli.py\"\nNo module named '%s.p.store'",
+                                      path_name(record->action->exec_root));
+    assert_best(fix_for_failure("//p:t", output), "add srcs store.py|//p:lib");
+}
+
+Test(fixes, a_refuted_guess_about_a_file_does_not_rule_out_its_library)
+{
+    rule("py_test", "//p:t", "deps=");
+    rule("py_library", "//s:price", "srcs=//s:src/shop/price.py imports=src");
+    story_fail("No module named 'shop.price'");
+    begin("//p:t");
+    diagnosis_add(&builder, "probable-missing-input", FINDING__LEVEL__WARNING,
+                  "s/src/shop/price.py", NULL)
+        ->guess = true;
+    diagnosis_drop_guesses(builder.diagnosis);
+    assert_best(advise(), "add deps //s:price|//p:t");
 }
