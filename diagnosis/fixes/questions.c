@@ -5,6 +5,7 @@
 #include "diagnosis/fixes/failure.h"
 #include "diagnosis/fixes/modules.h"
 #include "diagnosis/fixes/wanted.h"
+#include "diagnosis/knowledge/names.h"
 
 static void add_all(Arena *arena, Table *set, Strings items)
 {
@@ -37,14 +38,17 @@ static void search_sources(const Inquiry *inquiry, const RuleKind *kind)
     table_add(inquiry->arena, &questions->wanting, inquiry->label);
 }
 
-/* Who includes a header shows which library it belongs to, and whether it is private. */
-static void note_if_header(const Inquiry *inquiry, const char *path)
+/* Who includes a header or imports a module shows which library it belongs to. */
+static void note_users_of(const Inquiry *inquiry, const char *path)
 {
+    const char *name = path_name(path);
     for (size_t i = 0; i < inquiry->kinds.count; i++) {
         const RuleKind *kind = inquiry->kinds.items[i];
-        if (!KNOWN_NAME(kind, header_files, path_name(path)))
+        bool is_header = KNOWN_NAME(kind, header_files, name);
+        if (!is_header && !(*kind->module_separator && KNOWN_NAME(kind, source_files, name)))
             continue;
-        table_add(inquiry->arena, &inquiry->questions->mentions, path_name(path));
+        table_add(inquiry->arena, &inquiry->questions->mentions,
+                  is_header ? name : name_stem(inquiry->scratch, name));
         search_sources(inquiry, kind);
         add_all(inquiry->arena, &inquiry->questions->text_attributes,
                 KIND_LIST(kind, import_roots));
@@ -64,7 +68,7 @@ static void note_finding(const Inquiry *inquiry, const Finding *finding)
     if (*finding->listed_folder)
         table_add(arena, &questions->folders, finding->listed_folder);
     note_tool(inquiry, finding->tool);
-    note_if_header(inquiry, finding->path);
+    note_users_of(inquiry, finding->path);
 }
 
 static void note_language(const Inquiry *inquiry, const RuleKind *kind, const Wanted *wanted)
@@ -105,7 +109,7 @@ static void note_module(const Inquiry *inquiry, const Wanted *wanted)
 static void note_wanted(const Inquiry *inquiry, const Wanted *wanted)
 {
     note_tool(inquiry, wanted->tool);
-    note_if_header(inquiry, wanted->name);
+    note_users_of(inquiry, wanted->name);
     if (wanted->kind == WANTED__KIND__FILE)
         table_add(inquiry->arena, &inquiry->questions->generated, wanted->name);
     else if (wanted->kind == WANTED__KIND__SYMBOL)

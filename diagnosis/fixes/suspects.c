@@ -8,6 +8,7 @@
 #include "diagnosis/fixes/modules.h"
 #include "diagnosis/fixes/naming.h"
 #include "diagnosis/fixes/symbols.h"
+#include "diagnosis/knowledge/names.h"
 
 /* The rule that has the referrer among its code, and that `user` is or depends on. Or NULL. */
 static const BazelTarget *owner_of_referrer(TargetGraph *graph, const char *referrer,
@@ -145,6 +146,27 @@ static bool is_empty(const TargetGraph *graph, const BazelTarget *library)
     return !target_all_values(graph->arena, library, attributes).count;
 }
 
+/* Whether several sources name a module, and the rules of all of them depend on the library. */
+static bool is_common_to_users(TargetGraph *graph, const BazelTarget *library, const char *path)
+{
+    bool is_beside = depth_shared(graph, library, path) == strlen(path_parent(graph->arena, path));
+    bool helps_tests = graph_builders(graph, path).count || strcasestr(path_name(path), "test");
+    if (!is_beside || helps_tests ||
+        !KNOWN_NAME(graph_kind(graph, library), source_files, path_name(path)))
+        return false;
+    WordUsers users = word_users(graph, name_stem(graph->arena, path_name(path)));
+    bool are_several = false;
+    for (size_t i = 0; i < users.count; i++) {
+        const BazelTarget *user = users.items[i].lister.rule;
+        if (!string_equal(graph_language(graph, user), graph_language(graph, library)))
+            continue;
+        if (!graph_reaches(graph, user, library))
+            return false;
+        are_several |= !string_equal(users.items[i].path, users.items[0].path);
+    }
+    return are_several;
+}
+
 Homes suspects_homes(TargetGraph *graph, const BazelTarget *rule, const Supply *supply)
 {
     Arena *arena = graph->arena;
@@ -161,9 +183,11 @@ Homes suspects_homes(TargetGraph *graph, const BazelTarget *rule, const Supply *
     for (int named = 1; named >= 0; named--) {
         for (size_t i = 0; i < libraries.count; i++) {
             const BazelTarget *library = libraries.items[i];
-            if (library != rooted && named == target_is_named_like(library, path))
-                ARENA_PUSH(arena, homes.items, homes.count,
-                           (Home){library, named || library == user || is_empty(graph, library)});
+            if (library == rooted || named != target_is_named_like(library, path))
+                continue;
+            bool is_likely = named || library == user || is_empty(graph, library) ||
+                             is_common_to_users(graph, library, path);
+            ARENA_PUSH(arena, homes.items, homes.count, (Home){library, is_likely});
         }
     }
     return homes;

@@ -436,3 +436,18 @@ Test(fixes, a_refuted_guess_about_a_file_does_not_rule_out_its_library)
     diagnosis_drop_guesses(builder.diagnosis);
     assert_best(advise(), "add deps //s:price|//p:t");
 }
+
+Test(fixes, a_module_that_several_programs_import_goes_to_the_library_that_they_share)
+{
+    rule("py_test", "//a:t", "srcs=//a:t.py deps=//a:testing,//a:lib");
+    rule("py_binary", "//a:tool", "srcs=//a:tool.py deps=//a:lib");
+    rule("py_library", "//a:testing", "srcs=//a:fakes.py");
+    rule("py_library", "//a:lib", "srcs=//a:store.py");
+    searched("//a:t.py", "cli");
+    assert_best(fix_for_file("//a:t", DATA, "//a:cli.py"), "add srcs cli.py|//a:t");
+    searched("//a:tool.py", "cli");
+    assert_best(fix_for_file("//a:t", DATA, "//a:cli.py"), "add srcs cli.py|//a:lib");
+    searched("//a:t.py", "testbed");
+    searched("//a:tool.py", "testbed");
+    assert_best(fix_for_file("//a:t", DATA, "//a:testbed.py"), "add srcs testbed.py|//a:t");
+}
