@@ -64,7 +64,7 @@ int forest_adopt(Arena *arena, const char *forest, const char *exec_root, Action
         if (input->origin_case == INPUT__ORIGIN_SOURCE)
             trace_source(arena, forest, exec_root, input);
         if (input->directory)
-            ARENA_PUSH(arena, folders->items, folders->count, input);
+            inputs_add(arena, folders, input);
         else
             action->inputs[action->n_inputs++] = input;
     }

@@ -9,8 +9,8 @@
 #include "base/folder.h"
 #include "base/path.h"
 #include "base/table.h"
+#include "base/walk.h"
 #include "forest/destination.h"
-#include "forest/walk.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
 
@@ -194,8 +194,7 @@ int collect_deliver(Arena *arena, const Action *action, const char *forest, cons
     for (size_t i = 0; i < outcome->n_products; i++)
         if (outcome->products[i]->type != PRODUCT__TYPE__ABSENT &&
             (outcome->ending == OUTCOME__ENDING__EXITED || action->outputs[i]->optional))
-            table_insert(arena, &wanted, action->outputs[i]->path, NULL)->value =
-                action->outputs[i];
+            table_put(arena, &wanted, action->outputs[i]->path, action->outputs[i]);
 
     for (size_t i = 0; i < wanted.count; i++) {
         const char *path = wanted.entries[i].key;
@@ -218,7 +217,7 @@ void collect_find_dangling(Arena *arena, const Action *action, const char *desti
         const char *path =
             path_join(arena, output_destination(*output), path_beneath(link->path, link->output));
         const char *beside = path_join(arena, action->exec_root, path_parent(arena, path));
-        link->dangling = access(path_join(arena, destination, path), F_OK) < 0 &&
+        link->dangling = !file_exists_in(arena, destination, path) &&
                          access(path_join(arena, beside, link->target), F_OK) < 0;
     }
 }

@@ -1,6 +1,5 @@
 #include "forest/forest.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "base/folder.h"
@@ -107,7 +106,7 @@ static int plant_own_part(const Forest *forest, Error *error)
         if (folder < 0)
             return -1;
     }
-    return forest->overlay ? overlay_prepare(forest->overlay, forest->sandbox, root, error) : 0;
+    return forest->overlay ? overlay_prepare(forest->overlay, root, error) : 0;
 }
 
 static int try_means(Forest *forest, Error *error)
@@ -186,6 +185,7 @@ Forest *forest_stage(Arena *arena, const Plan *plan, const SandboxFolder *sandbo
         .presentation = presentation,
         .means = first_means(options->stage),
     };
+
     presentation->entries = plan->entries.count;
     presentation->members = plan->members.items;
     presentation->n_members = plan->members.count;
@@ -211,7 +211,7 @@ int forest_mount(const Forest *forest, Error *error)
 {
     if (!forest->overlay)
         return 0;
-    return overlay_mount(forest->overlay, forest->sandbox, forest_path(forest), error);
+    return overlay_mount(forest->overlay, forest_path(forest), error);
 }
 
 int forest_restage(Forest *forest, const char *reason, Error *error)
@@ -230,7 +230,7 @@ static Inputs entries_used(const Forest *forest, const Trace *trace)
         const char *path = path_beneath(access_path(access), forest->presentation->exec_root);
         Input *entry = path ? inputs_at_or_beneath(&forest->plan.entries, path) : NULL;
         if (entry && string_equal(entry->path, path) && table_add(forest->arena, &seen, path))
-            ARENA_PUSH(forest->arena, used.items, used.count, entry);
+            inputs_add(forest->arena, &used, entry);
     }
     return used;
 }
@@ -244,7 +244,7 @@ static void add_visited(const Forest *forest, Table *visited, const char *path)
         table_insert_bytes(forest->arena, visited, exec_path, end - exec_path, &added);
 }
 
-/* Many actions share a layer and each uses little of it. So only that is looked at. */
+/* Many actions share a layer and each uses little of it, so only the folders in use are checked. */
 static int confirm_layers(const Forest *forest, const Trace *trace, Error *error)
 {
     if (trace->n_gaps)

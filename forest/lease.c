@@ -98,10 +98,7 @@ static bool is_named(const char *name, const LeaseNaming *naming)
 
 void lease_sweep(Arena *arena, int dir, const LeaseNaming *naming)
 {
-    Strings names;
-    Error ignored; /* sweeping is a courtesy, and the next run tries again */
-    if (folder_list(arena, dir, "", &names, &ignored) < 0)
-        return;
+    Strings names = folder_names(arena, dir, "");
     for (size_t i = 0; i < names.count; i++)
         if (is_named(names.items[i], naming) || is_named(names.items[i], &rubbish))
             lease_reclaim(arena, dir, names.items[i]);

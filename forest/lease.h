@@ -30,6 +30,5 @@ bool lease_reclaim(Arena *arena, int dir, const char *name);
 /* Takes a folder's name from it, whoever holds it. A sweep removes it once nobody does. */
 void lease_discard(Arena *arena, int dir, const char *name);
 
-/* Reclaims all that lease_create made with this naming, all that was discarded, and nothing else.
- */
+/* Reclaims what lease_create made with this naming and what was discarded, and nothing else. */
 void lease_sweep(Arena *arena, int dir, const LeaseNaming *naming);

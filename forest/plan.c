@@ -4,9 +4,52 @@
 
 #include "base/path.h"
 #include "base/table.h"
-#include "forest/exec_path.h"
 #include "forest/order.h"
 #include "proto/action.h"
+
+/* True of nearly every path, and quick to see. */
+static bool is_plainly_fine(const char *path)
+{
+    const char *at = path;
+    for (;; at++) {
+        if (*at == '/' || *at == '.' || !*at)
+            return false;
+        at = strchrnul(at, '/');
+        if (!*at)
+            return at - path <= NAME_MAX;
+    }
+}
+
+/* Refuses a path that is empty, absolute, too long or has "..". Folds "." and extra slashes. */
+static int exec_path_settle(Arena *arena, const char **path, Error *error)
+{
+    const char *given = *path;
+    if (is_plainly_fine(given))
+        return 0;
+    if (strlen(given) >= PATH_MAX)
+        return error_set(error, ENAMETOOLONG, "is longer than %d bytes", PATH_MAX - 1);
+    if (*given == '/')
+        return error_set(error, EINVAL, "\"%s\" is absolute, not relative to the execroot", given);
+
+    bool normal = true;
+    for (const char *name = given, *end;; name = end + 1) {
+        end = strchrnul(name, '/');
+        if (end - name == 2 && string_after(name, ".."))
+            return error_set(error, EINVAL, "\"%s\" has \"..\" in it%s", given,
+                             name == given ? " (Bazel's sibling repository layout is not supported)"
+                                           : "");
+        if (end - name > NAME_MAX)
+            return error_set(error, ENAMETOOLONG, "has a name of over %d bytes in it", NAME_MAX);
+        normal &= end > name && !(end - name == 1 && *name == '.');
+        if (!*end)
+            break;
+    }
+    const char *settled = normal ? given : path_normalize(arena, given);
+    if (!*settled)
+        return error_set(error, EINVAL, *given ? "names the execroot itself" : "is empty");
+    *path = settled;
+    return 0;
+}
 
 static Inputs copy_of(Arena *arena, Input *const *items, size_t count)
 {
@@ -97,7 +140,7 @@ static int find_members(Arena *arena, const Inputs *declared, Plan *plan, Error 
             return error_wrap(error, "inputs[%zu].directory", index_of(plan->action, input));
         for (size_t j = 0; j < found.count; j++)
             if (!inputs_at_or_beneath(declared, found.items[j]->path))
-                ARENA_PUSH(arena, plan->members.items, plan->members.count, found.items[j]);
+                inputs_add(arena, &plan->members, found.items[j]);
     }
     return 0;
 }
@@ -110,7 +153,7 @@ static void add_members(Arena *arena, const Inputs *declared, Plan *plan)
         return;
     Inputs all = copy_of(arena, declared->items, declared->count);
     for (size_t i = 0; i < plan->members.count; i++)
-        ARENA_PUSH(arena, all.items, all.count, plan->members.items[i]);
+        inputs_add(arena, &all, plan->members.items[i]);
     inputs_sort(arena, &all);
 
     plan->entries = (Inputs){all.items, 0};
@@ -206,7 +249,7 @@ static int plan_outputs(Arena *arena, Plan *plan, Error *error)
             return error_wrap(error, "outputs[%zu].destination", i);
         if (output->directory && output->symlink)
             return error_set(error, EINVAL, "outputs[%zu].directory: cannot go with symlink", i);
-        table_insert(arena, &outputs, output->path, NULL)->value = output;
+        table_put(arena, &outputs, output->path, output);
     }
     for (size_t i = 0; i < action->n_outputs; i++) {
         const Output *output = action->outputs[i];

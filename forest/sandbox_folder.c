@@ -64,8 +64,7 @@ static Strings private_folders(Arena *arena)
     Strings folders = {0};
     for (size_t i = 0; i < COUNT_OF(parents); i++)
         if (parents[i])
-            strings_add(arena, &folders,
-                        arena_printf(arena, "%s/spinney-%u", parents[i], geteuid()));
+            strings_addf(arena, &folders, "%s/spinney-%u", parents[i], geteuid());
     return folders;
 }
 

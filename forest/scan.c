@@ -1,10 +1,8 @@
 #include "forest/scan.h"
 
-#include <fcntl.h>
-
 #include "base/file.h"
 #include "base/path.h"
-#include "forest/walk.h"
+#include "base/walk.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
 
@@ -23,7 +21,7 @@ static Input *add_input(const Scan *scan, const char *path, const char *source)
         input->origin_case = INPUT__ORIGIN_SOURCE;
         input->source = source;
     }
-    ARENA_PUSH(scan->arena, scan->found->items, scan->found->count, input);
+    inputs_add(scan->arena, scan->found, input);
     return input;
 }
 

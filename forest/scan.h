@@ -10,6 +10,11 @@ typedef struct {
     size_t count;
 } Inputs;
 
+static inline void inputs_add(Arena *arena, Inputs *inputs, Input *input)
+{
+    ARENA_PUSH(arena, inputs->items, inputs->count, input);
+}
+
 /*
  * Appends the files, links and empty folders in the source of a directory input. Each takes its
  * source from the directory's. A link is one member, whatever it leads to.

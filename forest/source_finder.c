@@ -56,7 +56,7 @@ static const char *resolve_folder(SourceFinder *finder, const char *path, int *f
             return NULL;
         real = arena_string(arena, buffer);
     }
-    table_insert(arena, &finder->real_folders, path, NULL)->value = (void *)real;
+    table_put(arena, &finder->real_folders, path, real);
     return real;
 }
 

@@ -41,11 +41,6 @@ static bool has_source(const Input *entry)
     return !entry->directory && input_source(entry);
 }
 
-static void add_entry(Inspector *inspector, Input *entry)
-{
-    ARENA_PUSH(inspector->arena, inspector->found.items, inspector->found.count, entry);
-}
-
 /*
  * It depends on nothing but the one file, so that actions can still share layers. Times from 1970
  * to 2050 become ones from 2020 back to 1980, all of which a zip file can hold. The path breaks the
@@ -80,7 +75,7 @@ static void add_file(Inspector *inspector, const Input *entry, const char *real,
     file->input.source = real;
     if (changes->other_modes && !generated)
         file->mode = (file->mode ^ S_IWGRP) | S_IXUSR | S_IXGRP | S_IXOTH;
-    add_entry(inspector, &file->input);
+    inputs_add(inspector->arena, &inspector->found, &file->input);
 }
 
 static bool is_generated(const Input *entry)
@@ -147,7 +142,7 @@ static int add_folder(Inspector *inspector, const Input *entry, const OpenFolder
     Input *itself = ARENA_NEW(arena, Input);
     *itself = *entry;
     itself->directory = true;
-    add_entry(inspector, itself);
+    inputs_add(inspector->arena, &inspector->found, itself);
     for (size_t i = 0; i < names.count; i++) {
         Input member = *entry;
         member.path = path_join(arena, entry->path, names.items[i]);
@@ -167,7 +162,7 @@ static void add_link(Inspector *inspector, const Input *entry, const char *targe
     *link = *entry;
     link->origin_case = INPUT__ORIGIN_SYMLINK_TARGET;
     link->symlink_target = target;
-    add_entry(inspector, link);
+    inputs_add(inspector->arena, &inspector->found, link);
 }
 
 static int add_found(Inspector *inspector, const Input *entry, const OpenFolder *outer,
@@ -196,13 +191,13 @@ typedef struct {
 static SourceRun next_run(const Plan *plan, size_t start)
 {
     const char *exec_root = plan->action->exec_root;
-    SourceRun run = {plan->entries.items + start, 0, 0, XXH3_64bits(exec_root, strlen(exec_root))};
+    SourceRun run = {plan->entries.items + start, 0, 0, string_hash(0, exec_root)};
     while (start + run.count < plan->entries.count) {
         const Input *entry = run.entries[run.count++];
         if (!has_source(entry))
             continue;
         run.source_count++;
-        uint64_t hash = XXH3_64bits(input_source(entry), strlen(input_source(entry)));
+        uint64_t hash = string_hash(0, input_source(entry));
         run.key = XXH3_64bits_withSeed(&hash, sizeof(hash), run.key);
         if (hash % USUAL_RUN == 0)
             break;
@@ -242,7 +237,7 @@ static int inspect_run(Inspector *inspector, const SourceRun *run, Error *error)
     for (size_t i = 0; i < run->count; i++) {
         Input *entry = run->entries[i];
         if (!has_source(entry))
-            add_entry(inspector, entry);
+            inputs_add(inspector->arena, &inspector->found, entry);
         else if (add_found(inspector, entry, NULL, *real++, status++, error) < 0)
             return error_wrap(error, "stage %s", entry->path);
     }

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <xxhash.h>
 
 #include "base/file.h"
 #include "base/folder.h"
@@ -17,7 +16,7 @@
 
 static const char *digest(Arena *arena, const char *text)
 {
-    return arena_printf(arena, "%016" PRIx64, XXH3_64bits(text, strlen(text)));
+    return arena_printf(arena, "%016" PRIx64, string_hash(0, text));
 }
 
 /* A spare's name is the digests of the mnemonic and the label, and then its sandbox's name. */
@@ -33,7 +32,7 @@ static int open_store(Arena *arena, const Action *action)
     return path ? open(path, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
 }
 
-/* Another action may be quicker, and then the rename fails. */
+/* Another action may take a spare first, and then the rename fails. */
 static bool claim_any(int store, const Strings *names, const char *start, int sandbox)
 {
     for (size_t i = 0; i < names->count; i++)
@@ -43,14 +42,13 @@ static bool claim_any(int store, const Strings *names, const char *start, int sa
     return false;
 }
 
-/* One of the same target is likely to be the most alike. */
+/* Takes a spare of the same target (likely the most alike), or else of the mnemonic. */
 static bool claim(Arena *arena, const Action *action, int sandbox)
 {
     SCOPED_FD int store = open_store(arena, action);
-    Strings names;
-    return store >= 0 && folder_list(arena, store, "", &names, &(Error){0}) == 0 &&
-           (claim_any(store, &names, name_start(arena, action), sandbox) ||
-            claim_any(store, &names, digest(arena, action->mnemonic), sandbox));
+    Strings names = folder_names(arena, store, "");
+    return claim_any(store, &names, name_start(arena, action), sandbox) ||
+           claim_any(store, &names, digest(arena, action->mnemonic), sandbox);
 }
 
 typedef struct {
@@ -126,7 +124,7 @@ int spare_take(Arena *arena, const Plan *plan, const SandboxFolder *sandbox, con
     *missing = (Inputs){0};
     for (size_t i = 0; i < plan->entries.count; i++)
         if (!table_find(&pruner.kept, plan->entries.items[i]->path))
-            ARENA_PUSH(arena, missing->items, missing->count, plan->entries.items[i]);
+            inputs_add(arena, missing, plan->entries.items[i]);
     return 0;
 }
 

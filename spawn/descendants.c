@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-#include "base/file.h"
 #include "base/folder.h"
 
 enum {
@@ -13,13 +12,9 @@ enum {
 };
 
 /* /proc/PID/stat is "PID (NAME) STATE PARENT ...", and the name can hold anything. */
-static pid_t parent_of(Arena *arena, const char *pid)
+static pid_t parent_of(Arena *arena, pid_t pid)
 {
-    Text stat;
-    Error gone;
-    if (file_read(arena, arena_printf(arena, "/proc/%s/stat", pid), 4096, &stat, &gone) < 0)
-        return 0;
-    const char *end = strrchr(stat.bytes, ')');
+    const char *end = strrchr(proc_read(arena, pid, "stat") ?: "", ')');
     return end && strlen(end) > strlen(") S ") ? strtol(end + strlen(") S "), NULL, 10) : 0;
 }
 
@@ -41,20 +36,17 @@ void descendants_end_namespace(void)
     }
 }
 
-/* Not /proc/self/task/ID/children, which a kernel may lack, and which may skip a child. */
+/* This scans /proc, because a kernel may lack task/ID/children, and that file may skip a child. */
 Pids descendants_children(Arena *arena)
 {
     Pids children = {0};
     siginfo_t any;
-    Strings names;
-    Error unreadable;
     if (waitid(P_ALL, 0, &any, WEXITED | WNOHANG | WNOWAIT | __WALL) < 0 && errno == ECHILD)
         return children;
-    if (folder_list(arena, AT_FDCWD, "/proc", &names, &unreadable) < 0)
-        return children;
+    Strings names = folder_names(arena, AT_FDCWD, "/proc");
     for (size_t i = 0; i < names.count; i++) {
         pid_t pid = strtol(names.items[i], NULL, 10);
-        if (pid > 0 && parent_of(arena, names.items[i]) == getpid())
+        if (pid > 0 && parent_of(arena, pid) == getpid())
             ARENA_PUSH(arena, children.items, children.count, pid);
     }
     return children;

@@ -1,5 +1,4 @@
-/* System calls that lead out of a sandbox in spite of its namespaces. A seccomp filter fails them.
- */
+/* A seccomp filter for the system calls that lead out of a sandbox in spite of its namespaces. */
 #pragma once
 
 #include <stdbool.h>

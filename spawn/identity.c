@@ -49,7 +49,7 @@ Identity identity_choose(const Confinement *confinement)
     identity.unmapped = identity.outer_uid == 0 && !has_capability(CAP_SETFCAP);
     identity.capable =
         confinement->keep_capabilities && identity.inner_uid == 0 && !identity.unmapped;
-    /* Without it, exec refuses a program that has file capabilities, such as ping. */
+    /* Without the bounding set, exec refuses a program that has file capabilities, such as ping. */
     identity.keeps_bounding_set = confinement->keep_capabilities && identity.inner_uid != 0;
     /* Unconfined root must be able to give files away, as tar does. */
     identity.maps_everyone = identity.capable && confinement->host == CONFINEMENT__HOST__WRITABLE &&

@@ -53,10 +53,9 @@ static void know_path(Isolator *isolator, const char *path)
 {
     Arena *arena = isolator->arena;
     for (; *path == '/' && path[1]; path = path_parent(arena, path)) {
-        TableEntry *names =
-            table_insert(arena, &isolator->known_names, path_parent(arena, path), NULL);
-        names->value = names->value ?: ARENA_NEW(arena, Strings);
-        strings_add(arena, names->value, path_name(path));
+        Strings *names =
+            table_obtain(arena, &isolator->known_names, path_parent(arena, path), sizeof(Strings));
+        strings_add(arena, names, path_name(path));
     }
 }
 
@@ -69,8 +68,7 @@ static void read_host_mounts(Isolator *isolator)
     table_add(arena, &isolator->rebuilt, "/dev"); /* no device works through an overlay */
     for (size_t i = 0; i < mounts.count; i++) {
         const char *path = mounts.items[i].point;
-        table_insert(arena, &isolator->file_systems, path, NULL)->value =
-            (void *)mounts.items[i].file_system;
+        table_put(arena, &isolator->file_systems, path, mounts.items[i].file_system);
         know_path(isolator, path);
         do
             path = path_parent(arena, path);

@@ -79,7 +79,7 @@ int landlock_adapt(Arena *arena, Confinement *confinement, Error *error)
     confinement->identity = CONFINEMENT__IDENTITY__CALLER;
     confinement->fake_hostname = false;
     confinement->host_name = "";
-    /* Without a user namespace they are the host's own, which only an unconfined command gets. */
+    /* Without a user namespace, capabilities are the host's: only the unconfined keep them. */
     if (confinement->host != CONFINEMENT__HOST__WRITABLE)
         confinement->keep_capabilities = false;
     if (confinement->stage == CONFINEMENT__STAGE__AUTO)

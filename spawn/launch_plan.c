@@ -18,23 +18,14 @@ enum {
     MOST_MOUNTINFO_BYTES = 64 << 20
 };
 
-static const char *const *make_argv(Arena *arena, const Action *action)
-{
-    Strings argv = {0};
-    for (size_t i = 0; i < action->n_args; i++)
-        strings_add(arena, &argv, action->args[i]);
-    return argv.items;
-}
-
 /* As in Bazel, a TMPDIR in the action's own environment gives way to the sandbox's. */
 static const char *const *make_environment(Arena *arena, const Action *action, const char *tmp)
 {
     Table variables = {0};
     for (size_t i = 0; i < action->n_env; i++)
-        table_insert(arena, &variables, action->env[i]->key, NULL)->value =
-            (void *)action->env[i]->value;
+        table_put(arena, &variables, action->env[i]->key, action->env[i]->value);
     if (tmp)
-        table_insert(arena, &variables, "TMPDIR", NULL)->value = (void *)tmp;
+        table_put(arena, &variables, "TMPDIR", tmp);
 
     const char **environment = ARENA_ARRAY(arena, const char *, variables.count + 1);
     for (size_t i = 0; i < variables.count; i++)
@@ -126,7 +117,9 @@ int launch_plan(Launch *launch, Record *record, const PipelineOptions *options,
                          (options->place == PLACE_IN_PLACE || options->place == PLACE_UNSANDBOXED);
     launch->environment = make_environment(
         arena, record->action, options->exact_environment || keeps_own_tmp ? NULL : tmp);
-    launch->argv = make_argv(arena, record->action);
+    Strings argv = {0};
+    strings_add_all(arena, &argv, &(Strings){record->action->args, record->action->n_args});
+    launch->argv = argv.items;
     launch->directory = record->presentation->exec_root;
     launch->session = choose_session(options->streams);
     launch->keep_umask = options->place == PLACE_IN_PLACE && !options->exact_environment;

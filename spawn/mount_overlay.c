@@ -7,8 +7,7 @@
 #include "base/file.h"
 #include "spawn/mount_calls.h"
 
-/* Layers are named by descriptor, since an option holds 255 bytes and gives "," and ":" a meaning.
- */
+/* Layers are named by descriptor, since an option holds 255 bytes and "," and ":" are special. */
 #define BY_FD "/proc/self/fd/%d"
 
 enum {

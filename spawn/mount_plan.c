@@ -144,13 +144,10 @@ static void add_writable(Planner *planner, const Confinement *confinement, const
             (!nearest || path_beneath(bind->target, nearest->target)))
             nearest = bind;
     }
-    if (!nearest) {
-        add_in_place(planner, MOUNT_WRITABLE, path, false);
-        return;
-    }
-    Arena *arena = planner->arena;
-    const char *source = path_join(arena, nearest->source, path_beneath(path, nearest->target));
-    if (access(source, F_OK) < 0)
+    const char *source =
+        nearest ? path_join(planner->arena, nearest->source, path_beneath(path, nearest->target))
+                : NULL;
+    if (!source || access(source, F_OK) < 0)
         add_in_place(planner, MOUNT_WRITABLE, path, false);
     else
         add(planner, MOUNT_WRITABLE, source,
@@ -206,10 +203,9 @@ static void add_absent(Planner *planner, const MountNeeds *needs)
         path = path_join(arena, folder, path_name(path));
         strings_add(arena, absent, path);
         if (path_is_beneath_any(path, needs->mirrored.items, needs->mirrored.count))
-            strings_add(arena, absent, arena_printf(arena, "%s%s", needs->mirror, path));
+            strings_addf(arena, absent, "%s%s", needs->mirror, path);
     }
-    if (absent->count)
-        qsort(absent->items, absent->count, sizeof(*absent->items), compare_paths);
+    sort_pointers(absent->items, absent->count, compare_paths);
 }
 
 /* By target, and then by place in the plan. */
@@ -264,7 +260,7 @@ static void settle(Arena *arena, MountPlan *plan)
             continue;
         sorted[kept] = *order[i];
         if (sorted[kept].kind != MOUNT_LINK)
-            table_insert(arena, &above, sorted[kept].target, NULL)->value = &sorted[kept];
+            table_put(arena, &above, sorted[kept].target, &sorted[kept]);
         kept++;
     }
     plan->mounts = sorted;

@@ -17,7 +17,7 @@ static bool is_made_empty(Arena *arena, const Record *record, const MountNeeds *
 {
     if (needs->private_tmp && string_equal(source, needs->private_tmp))
         return true;
-    if (record->presentation->method != PRESENTATION__METHOD__ADOPTED)
+    if (!presentation_traits(record->presentation)->adopted)
         return false;
     const char *sandbox = exec_root_base(arena, needs->exec_root);
     return sandbox && string_equal(path_parent(arena, source), sandbox) &&

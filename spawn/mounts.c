@@ -5,10 +5,11 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+#include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
+#include "base/table.h"
 #include "spawn/mount_calls.h"
-#include "spawn/mount_copy.h"
 #include "spawn/mount_overlay.h"
 
 enum {
@@ -184,6 +185,45 @@ static int attach(Arena *arena, int root, const PlannedMount *mount, const Detac
     return 0;
 }
 
+static int copy_entry(Arena *arena, int folder, int copy, const char *name)
+{
+    struct stat status;
+    if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT) < 0)
+        return 0; /* It has just gone, or is a stale mount: the command could not use it either. */
+    if (S_ISLNK(status.st_mode)) {
+        const char *target = file_read_link(arena, folder, name);
+        return target ? symlinkat(target, copy, name) : -1;
+    }
+    SCOPED_FD int entry = mount_clone(folder, name, 0);
+    if (entry < 0)
+        return errno == ENOENT ? 0 : -1;
+    int made =
+        S_ISDIR(status.st_mode) ? mkdirat(copy, name, 0755) : mknodat(copy, name, S_IFREG, 0);
+    return made < 0 ? -1 : mount_attach(entry, copy, name);
+}
+
+/*
+ * A mount can cover a name, but can neither add one to a read-only folder nor take one away. For
+ * that the whole folder is covered with a tmpfs, in which each entry that is not in `left_out` is
+ * bound again. Returns the tmpfs, which is writable.
+ */
+static int mount_copy_folder(Arena *arena, int folder, const Table *left_out, Error *error)
+{
+    Strings names;
+    if (folder_list(arena, folder, ".", &names, error) < 0)
+        return -1;
+    /* Lookups from `folder` still find its own entries once it is covered. */
+    SCOPED_FD int copy = mount_new("tmpfs", "mode=755", MOUNT_NOTHING_SPECIAL);
+    if (copy < 0 || mount_attach(copy, folder, "") < 0)
+        return error_errno(error, "mount a tmpfs");
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        if (!table_find(left_out, name) && copy_entry(arena, folder, copy, name) < 0)
+            return error_errno(error, "bind %s", name);
+    }
+    return fd_take(&copy);
+}
+
 /* A new root is stacked on the old one, until pivot_root swaps them. */
 static int open_root(Arena *arena, const MountPlan *plan, Error *error)
 {
@@ -210,10 +250,8 @@ static int remove_absent(Arena *arena, const Strings *absent, int *root, Error *
     Table folders = {0}; /* each with a Table of names */
     for (size_t i = 0; i < absent->count; i++) {
         const char *path = absent->items[i];
-        TableEntry *folder = table_insert(arena, &folders, path_parent(arena, path), NULL);
-        if (!folder->value)
-            folder->value = ARENA_NEW(arena, Table);
-        table_add(arena, folder->value, path_name(path));
+        table_add(arena, table_obtain(arena, &folders, path_parent(arena, path), sizeof(Table)),
+                  path_name(path));
     }
     for (size_t i = 0; i < folders.count; i++) {
         const char *path = folders.entries[i].key;
@@ -239,13 +277,6 @@ static bool has_new_root(const MountPlan *plan)
         if (!strchr(plan->absent.items[i] + 1, '/'))
             return true;
     return plan->host == CONFINEMENT__HOST__ABSENT || plan->extends_root;
-}
-
-static int enter_root(int root, Error *error)
-{
-    if (mount_pivot_to(root) < 0 || mount_restrict(root, 0, MOUNT_ATTR_RDONLY) < 0)
-        return error_errno(error, "enter the new root");
-    return 0;
 }
 
 int mounts_detach(Error *error)
@@ -287,8 +318,9 @@ static int make_all(Arena *arena, const MountPlan *plan, Error *error)
     }
     if (remove_absent(arena, &plan->absent, &root, error) < 0)
         return -1;
-    if (has_new_root(plan) && enter_root(root, error) < 0)
-        return -1;
+    if (has_new_root(plan) &&
+        (mount_pivot_to(root) < 0 || mount_restrict(root, 0, MOUNT_ATTR_RDONLY) < 0))
+        return error_errno(error, "enter the new root");
     return fd_take(&root);
 }
 

@@ -1,12 +1,11 @@
 #include "spawn/pipeline.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
-#include <sys/syscall.h>
 
 #include "base/caller.h"
 #include "base/clock.h"
 #include "base/path.h"
+#include "base/process.h"
 #include "base/unique.h"
 #include "base/version.h"
 #include "forest/collect.h"
@@ -230,7 +229,7 @@ static int watch_parent(Pipeline *pipeline, Error *error)
     pid_t parent = getppid(); /* 0 if it is outside our PID namespace */
     if (pipeline->options.outlive_parent || parent == 0)
         return 0;
-    pipeline->parent = syscall(SYS_pidfd_open, parent, 0);
+    pipeline->parent = process_open(parent);
     return pipeline->parent < 0 ? error_errno(error, "watch the parent process") : 0;
 }
 
@@ -289,7 +288,6 @@ static int attend(Pipeline *pipeline, Relay *relay, Error *error)
         .grace_millis = pipeline->options.grace_millis ?: DEFAULT_GRACE_MILLIS,
         .interrupt_as_term = pipeline->options.interrupt_as_term,
     };
-    relay_hand_over(relay);
     int result = supervisor_attend(&supervision, record->outcome, error);
     if (pipeline->launch.session == SESSION_FOREGROUND)
         terminal_take_foreground(pipeline->launch.descriptors[0]);

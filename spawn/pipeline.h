@@ -85,8 +85,7 @@ typedef struct {
     bool isolated;
     const char *output_root; /* where outputs go, in place of the Action's execroot */
     RunVariation variation;
-    /* Names the Bazel command that the action is part of, whose actions share a Memo; or is NULL.
-     */
+    /* Names the action's Bazel command, all of whose actions share a Memo. May be NULL. */
     const char *build_id;
 
     const char *tracer; /* as in ObserverOptions */

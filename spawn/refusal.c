@@ -9,10 +9,8 @@
 
 static bool setting_is(Arena *arena, const char *name, const char *value)
 {
-    Text text;
-    Error absent;
-    return file_read(arena, arena_printf(arena, "/proc/sys/%s", name), 64, &text, &absent) == 0 &&
-           string_equal(text.bytes, arena_printf(arena, "%s\n", value));
+    const char *text = file_text(arena, arena_printf(arena, "/proc/sys/%s", name));
+    return text && string_equal(text, arena_printf(arena, "%s\n", value));
 }
 
 /* The kernel's test is whether our root is the namespace's, which these two approximate. */

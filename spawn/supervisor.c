@@ -21,13 +21,6 @@ enum {
     WATCHED = OUTPUT + RELAY_STREAMS
 };
 
-typedef struct {
-    const Supervision *supervision;
-    int64_t deadline; /* of the timeout, and then of the grace period; 0 for none */
-    bool asked_to_stop;
-    bool timed_out;
-} Attendance;
-
 int supervisor_catch_signals(sigset_t *before, Error *error)
 {
     static const int passed_on[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT};
@@ -53,22 +46,20 @@ static int64_t deadline_after(uint64_t millis)
 }
 
 /* The first request is passed on and starts the grace period. A second one kills. */
-static void ask_to_stop(Attendance *watch, int number)
+static void ask_to_stop(Supervision *supervision, int number)
 {
-    const Supervision *supervision = watch->supervision;
     bool no_grace = supervision->grace_millis < 0 && number == SIGTERM;
-    number = watch->asked_to_stop || no_grace ? SIGKILL : number;
+    number = supervision->asked_to_stop || no_grace ? SIGKILL : number;
     sandbox_order(supervision->sandbox, MESSAGE_SIGNAL, number);
-    watch->asked_to_stop = true;
+    supervision->asked_to_stop = true;
     if (number == SIGKILL)
-        watch->deadline = 0;
+        supervision->deadline = 0;
     else if (supervision->grace_millis >= 0)
-        watch->deadline = deadline_after(supervision->grace_millis);
+        supervision->deadline = deadline_after(supervision->grace_millis);
 }
 
-static void take_signal(Attendance *watch)
+static void take_signal(Supervision *supervision)
 {
-    const Supervision *supervision = watch->supervision;
     struct signalfd_siginfo info;
     if (read(supervision->signals, &info, sizeof(info)) != sizeof(info))
         return;
@@ -77,19 +68,19 @@ static void take_signal(Attendance *watch)
         info.ssi_signo != SIGHUP)
         return;
     bool as_term = info.ssi_signo == SIGINT && supervision->interrupt_as_term;
-    ask_to_stop(watch, as_term ? SIGTERM : (int)info.ssi_signo);
+    ask_to_stop(supervision, as_term ? SIGTERM : (int)info.ssi_signo);
 }
 
 /* Acts on a deadline that has passed, and returns how long poll may wait. */
-static int keep_time(Attendance *watch)
+static int keep_time(Supervision *supervision)
 {
-    if (watch->deadline && clock_micros() >= watch->deadline) {
-        watch->timed_out |= !watch->asked_to_stop;
-        ask_to_stop(watch, SIGTERM);
+    if (supervision->deadline && clock_micros() >= supervision->deadline) {
+        supervision->timed_out |= !supervision->asked_to_stop;
+        ask_to_stop(supervision, SIGTERM);
     }
-    if (!watch->deadline)
+    if (!supervision->deadline)
         return -1;
-    int64_t millis = (watch->deadline - clock_micros()) / 1000 + 1;
+    int64_t millis = (supervision->deadline - clock_micros()) / 1000 + 1;
     return MAX(0, MIN(millis, INT_MAX));
 }
 
@@ -108,22 +99,22 @@ static Usage *usage_of(Arena *arena, const struct rusage *used)
     return usage;
 }
 
-static void note(const Attendance *watch, const ControlMessage *message, Outcome *outcome)
+static void note(const Supervision *supervision, const ControlMessage *message, Outcome *outcome)
 {
-    Arena *arena = watch->supervision->launch->arena;
+    Arena *arena = supervision->launch->arena;
     if (message->kind == MESSAGE_NOT_STARTED) {
         outcome->ending = OUTCOME__ENDING__NOT_STARTED;
         outcome->failure = arena_string(arena, message->error.message);
         return;
     }
     if (message->kind == MESSAGE_OUTLIVED) {
-        observer_note_leftovers(watch->supervision->launch->observer);
-        sandbox_order(watch->supervision->sandbox, MESSAGE_SIGNAL, SIGKILL);
+        observer_note_leftovers(supervision->launch->observer);
+        sandbox_order(supervision->sandbox, MESSAGE_SIGNAL, SIGKILL);
         return;
     }
     outcome->usage = usage_of(arena, &message->usage);
     outcome->exit_code = outcome->command_exit_code = program_exit_code(message->number);
-    if (watch->timed_out) {
+    if (supervision->timed_out) {
         outcome->ending = OUTCOME__ENDING__TIMED_OUT;
         outcome->exit_code = STATUS_TIMED_OUT;
     } else if (WIFSIGNALED(message->number)) {
@@ -131,23 +122,23 @@ static void note(const Attendance *watch, const ControlMessage *message, Outcome
     }
 }
 
-int supervisor_attend(const Supervision *supervision, Outcome *outcome, Error *error)
+int supervisor_attend(Supervision *supervision, Outcome *outcome, Error *error)
 {
     Observer *observer = supervision->launch->observer;
-    Attendance watch = {.supervision = supervision};
     struct pollfd watched[WATCHED] = {
         [CONTROL] = {.fd = supervision->sandbox->control, .events = POLLIN},
         [SIGNALS] = {.fd = supervision->signals, .events = POLLIN},
         [PARENT] = {.fd = supervision->parent, .events = POLLIN},
     };
+    relay_hand_over(supervision->relay);
     sandbox_order(supervision->sandbox, MESSAGE_START, 0);
     if (supervision->timeout_millis)
-        watch.deadline = deadline_after(supervision->timeout_millis);
+        supervision->deadline = deadline_after(supervision->timeout_millis);
 
     for (ControlMessage message = {0}; message.kind != MESSAGE_ENDED;) {
         observer_describe(observer, &watched[TRACER]);
         relay_describe(supervision->relay, &watched[OUTPUT]);
-        if (poll(watched, WATCHED, keep_time(&watch)) < 0) {
+        if (poll(watched, WATCHED, keep_time(supervision)) < 0) {
             if (errno == EINTR)
                 continue;
             return error_errno(error, "wait for the command");
@@ -155,15 +146,15 @@ int supervisor_attend(const Supervision *supervision, Outcome *outcome, Error *e
         observer_drain(observer, &watched[TRACER]);
         relay_pump(supervision->relay, &watched[OUTPUT]);
         if (watched[SIGNALS].revents)
-            take_signal(&watch);
+            take_signal(supervision);
         if (watched[PARENT].revents) {
             watched[PARENT].fd = -1;
-            ask_to_stop(&watch, SIGKILL);
+            ask_to_stop(supervision, SIGKILL);
         }
         if (watched[CONTROL].revents) {
             if (sandbox_listen(supervision->sandbox, &message, NULL, error) < 0)
                 return -1;
-            note(&watch, &message, outcome);
+            note(supervision, &message, outcome);
         }
     }
     return 0;

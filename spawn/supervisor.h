@@ -15,10 +15,14 @@ typedef struct {
     uint64_t timeout_millis; /* 0 for none */
     int64_t grace_millis;    /* negative for none */
     bool interrupt_as_term;
+
+    /* These start at zero, and are the supervisor's own. */
+    int64_t deadline; /* of the timeout, and then of the grace period; 0 for none */
+    bool asked_to_stop, timed_out;
 } Supervision;
 
 /* Blocks the signals that are passed on, keeps the old mask in `before`, and returns a signalfd. */
 int supervisor_catch_signals(sigset_t *before, Error *error);
 
 /* Starts the command, and fills in how it ended and what it used. */
-int supervisor_attend(const Supervision *supervision, Outcome *outcome, Error *error);
+int supervisor_attend(Supervision *supervision, Outcome *outcome, Error *error);

@@ -17,10 +17,9 @@ enum {
     GRACE_MILLIS = 24 * 3600 * 1000,
 };
 
-static int attend(const Supervision *supervision, TraceOnlyRun *run, Error *error)
+static int attend(Supervision *supervision, TraceOnlyRun *run, Error *error)
 {
     Observer *observer = supervision->launch->observer;
-    relay_hand_over(supervision->relay);
     if (supervisor_attend(supervision, run->outcome, error) < 0) {
         /* The command's process reports a failure only before its exec. */
         bool started = error->code == ECHILD || observer_choice(observer)->n_accesses > 0;

@@ -10,7 +10,7 @@
 #include "base/path.h"
 #include "base/table.h"
 #include "base/text.h"
-#include "forest/walk.h"
+#include "base/walk.h"
 
 static const char *without_digits(Arena *arena, const char *name)
 {

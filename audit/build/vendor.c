@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
-#include "forest/walk.h"
+#include "base/walk.h"
 
 #define EXTERNAL_LINK "bazel-external"
 

@@ -1,7 +1,7 @@
 #include "bazel/client/install_base.h"
 
+#include <dirent.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
+#include "base/walk.h"
 #include "bazel/client/folders.h"
 #include "bazel/client/options.h"
 #include "bazel/sandbox/call.h"
@@ -50,6 +51,15 @@ static int put_program(Arena *arena, const char *base, Error *error)
     return -1;
 }
 
+static int set_time(void *seconds, const WalkEntry *entry, Error *error)
+{
+    struct timespec time = {.tv_sec = *(time_t *)seconds};
+    if (entry->type == DT_REG &&
+        utimensat(entry->dir, entry->name, (struct timespec[]){time, time}, 0) < 0)
+        return error_errno(error, "set the time of %s", entry->path);
+    return 0;
+}
+
 /* Bazel dates its files ten years ahead, and takes them for corrupt when only nine are left. */
 static int renew_times(Arena *arena, const char *base, Error *error)
 {
@@ -59,17 +69,7 @@ static int renew_times(Arena *arena, const char *base, Error *error)
         jar.st_mtime > wanted - YEAR_SECONDS / 12)
         return 0;
 
-    FTS *walk =
-        fts_open((char *[]){arena_string(arena, base), NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
-    if (!walk)
-        return error_errno(error, "list %s", base);
-    const struct timespec times[] = {{.tv_sec = wanted}, {.tv_sec = wanted}};
-    int status = 0;
-    for (FTSENT *entry; status == 0 && (entry = fts_read(walk));)
-        if (entry->fts_info == FTS_F && utimensat(AT_FDCWD, entry->fts_path, times, 0) < 0)
-            status = error_errno(error, "set the time of %s", entry->fts_path);
-    fts_close(walk);
-    return status;
+    return walk_leaves(arena, base, set_time, &wanted, error);
 }
 
 /* Makes a copy Spinney's, or brings it up to date. */

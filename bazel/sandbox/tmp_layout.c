@@ -1,11 +1,11 @@
 #include "bazel/sandbox/tmp_layout.h"
 
-#include <fcntl.h>
-#include <fts.h>
+#include <dirent.h>
 
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
+#include "base/walk.h"
 
 #define WORKING_DIRECTORY "/tmp/bazel-working-directory"
 
@@ -44,29 +44,18 @@ static const char *on_host(const TmpLayout *layout, const char *path)
     return path;
 }
 
-static int repoint_link(const TmpLayout *layout, const char *link, Error *error)
+static int repoint_link(void *layout, const WalkEntry *entry, Error *error)
 {
-    const char *target = file_read_link(layout->arena, AT_FDCWD, link);
+    if (entry->type != DT_LNK)
+        return 0;
+    const char *target = file_read_link(((TmpLayout *)layout)->arena, entry->dir, entry->name);
     if (!target)
-        return error_errno(error, "read the link %s", link);
+        return error_errno(error, "read the link %s", entry->path);
     const char *real = on_host(layout, target);
-    if (real != target && (unlink(link) < 0 || symlink(real, link) < 0))
-        return error_errno(error, "replace the link %s", link);
+    if (real != target &&
+        (unlinkat(entry->dir, entry->name, 0) < 0 || symlinkat(real, entry->dir, entry->name) < 0))
+        return error_errno(error, "replace the link %s", entry->path);
     return 0;
-}
-
-static int repoint_links(const TmpLayout *layout, const char *forest, Error *error)
-{
-    char *roots[] = {arena_string(layout->arena, forest), NULL};
-    FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
-    if (!walk)
-        return error_errno(error, "list %s", forest);
-    int status = 0;
-    for (FTSENT *entry; status == 0 && (entry = fts_read(walk));)
-        if (entry->fts_info == FTS_SL)
-            status = repoint_link(layout, entry->fts_path, error);
-    fts_close(walk);
-    return status;
 }
 
 /* The action's own /tmp would hide a folder of the host's /tmp, so that is mounted into it. */
@@ -102,7 +91,7 @@ int tmp_layout_undo(Arena *arena, SandboxCall *call, Error *error)
     call->directory = on_host(&layout, call->directory);
     for (size_t i = 0; i < call->writable.count; i++)
         call->writable.items[i] = on_host(&layout, call->writable.items[i]);
-    if (repoint_links(&layout, call->directory, error) < 0)
+    if (walk_leaves(arena, call->directory, repoint_link, &layout, error) < 0)
         return -1;
     return keep_visible(&layout, call, error);
 }

@@ -64,7 +64,7 @@ static const char *name_of(Arena *arena, const Layer *layer)
     return name.bytes;
 }
 
-/* Also one in the format of another release, which is never used but is evicted. */
+/* This also holds for a layer in another release's format, which is never used but is evicted. */
 static bool is_layer(const char *name)
 {
     return string_after(name, ANY_LAYER) && strlen(name) > SIZE_AT;
@@ -139,8 +139,7 @@ static const char *most_similar(const Cache *cache, const Layer *layer)
 {
     Text sketch = text_new(cache->arena);
     add_sketch(&sketch, layer);
-    Strings names = {0};
-    folder_list(cache->arena, cache->fd, "", &names, &(Error){0}); /* or else none is similar */
+    Strings names = folder_names(cache->arena, cache->fd, "");
     const char *best = NULL;
     int most = SKETCH_SIZE / 2;
     for (size_t i = 0; i < names.count; i++) {
@@ -180,26 +179,20 @@ bool cache_find_similar(const Cache *cache, const Layer *layer, CachedLayer *out
 typedef struct {
     const char *name;
     uint64_t kib;
-    struct timespec used;
+    int64_t used; /* nanoseconds since 1970 */
 } LayerUse;
 
 static int compare_use(const void *left, const void *right)
 {
-    const struct timespec *a = &((const LayerUse *)left)->used,
-                          *b = &((const LayerUse *)right)->used;
-    if (a->tv_sec != b->tv_sec)
-        return a->tv_sec < b->tv_sec ? -1 : 1;
-    return (a->tv_nsec > b->tv_nsec) - (a->tv_nsec < b->tv_nsec);
+    const LayerUse *a = left, *b = right;
+    return (a->used > b->used) - (a->used < b->used);
 }
 
 static void evict(const Cache *cache, uint64_t bound)
 {
     Arena *arena = cache->arena;
-    Strings names;
-    Error ignored; /* whoever next adds a layer tries again */
     lease_sweep(arena, cache->fd, &building);
-    if (folder_list(arena, cache->fd, "", &names, &ignored) < 0)
-        return;
+    Strings names = folder_names(arena, cache->fd, "");
     LayerUse *uses = ARENA_ARRAY(arena, LayerUse, names.count);
     size_t count = 0;
     uint64_t total = 0;
@@ -208,7 +201,8 @@ static void evict(const Cache *cache, uint64_t bound)
         struct stat status;
         if (!is_layer(name) || fstatat(cache->fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
             continue;
-        uses[count] = (LayerUse){name, strtoull(name + SIZE_AT, NULL, 10), status.st_mtim};
+        int64_t used = status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
+        uses[count] = (LayerUse){name, strtoull(name + SIZE_AT, NULL, 10), used};
         total += uses[count++].kib;
     }
     qsort(uses, count, sizeof(*uses), compare_use);

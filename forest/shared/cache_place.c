@@ -15,8 +15,7 @@
 enum {
     MOST_KIB_IN_MEMORY = 2 << 20,
     MOST_KIB_ON_DISK = 8 << 20,
-    /* A container's /dev/shm is 64 MiB, unless somebody has raised that for the build's own sake.
-     */
+    /* A container's /dev/shm is 64 MiB, unless somebody has raised it for the build's sake. */
     SMALLEST_SHARED_MEMORY_KIB = 1 << 20,
     KIB_PER_ENTRY = 2,
 };

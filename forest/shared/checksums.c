@@ -43,7 +43,7 @@ static int add_status(uint64_t *sum, int dir, const char *path, bool is_stub)
 
 static int add_path(Summer *summer, const char *path)
 {
-    PathSum stored = {.path = XXH3_64bits(path, strlen(path))};
+    PathSum stored = {.path = string_hash(0, path)};
     if (add_status(&stored.status, summer->tree, path, false) < 0)
         return -1;
     ARENA_PUSH(summer->arena, summer->checksums.paths, summer->checksums.count, stored);

@@ -55,7 +55,7 @@ static void hash_source(const SourceFile *file, Planting planting, char digits[s
         facts[6] = file->inode;
     }
     const char *place = planting == PLANT_COPIES ? file->input.source : file->redirect;
-    uint64_t hash = XXH3_64bits_withSeed(place, strlen(place), XXH3_64bits(facts, sizeof(facts)));
+    uint64_t hash = string_hash(XXH3_64bits(facts, sizeof(facts)), place);
     for (int i = 0; i < 16; i++)
         digits[i] = "0123456789abcdef"[hash >> 4 * i & 15];
     digits[16] = '\0';
@@ -135,11 +135,6 @@ typedef struct {
     Division division;
 } Divider;
 
-static void add_own(Divider *divider, Input *entry)
-{
-    ARENA_PUSH(divider->arena, divider->division.own.items, divider->division.own.count, entry);
-}
-
 /* Makes a layer of the pending entries from index `from` on. */
 static void cut_layer(Divider *divider, const char *folder, size_t from)
 {
@@ -190,7 +185,7 @@ static size_t divide_folder(Divider *divider, size_t next, size_t prefix, int de
         if (can_be_shared(entry, divider->options->planting))
             divider->pending.items[divider->pending.count++] = entry;
         else
-            add_own(divider, entry);
+            inputs_add(divider->arena, &divider->division.own, entry);
         next++;
     }
     if (divider->pending.count - from >= (depth ? divider->large : SMALLEST_LAYER))
@@ -207,7 +202,7 @@ static void divide_rest(Divider *divider)
         if (file_size(pending->items[i], divider->options->planting) >= LARGE_FILE)
             pending->items[large++] = pending->items[i];
         else
-            add_own(divider, pending->items[i]);
+            inputs_add(divider->arena, &divider->division.own, pending->items[i]);
     }
     pending->count = large;
     if (large)
@@ -296,8 +291,7 @@ bool layer_compare(Arena *arena, const Layer *wanted, const Text *manifest, Laye
         if (order < 0)
             strings_add(arena, &changes.stale, old.line + 1);
         else
-            ARENA_PUSH(arena, changes.added.items, changes.added.count,
-                       inputs_at_or_beneath(&wanted->entries, new.line + 1));
+            inputs_add(arena, &changes.added, inputs_at_or_beneath(&wanted->entries, new.line + 1));
         if (changes.added.count + changes.stale.count > most)
             return false;
         if (order <= 0)

@@ -1,6 +1,5 @@
 #include "forest/shared/overlay.h"
 
-#include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -8,7 +7,6 @@
 
 #include "base/folder.h"
 #include "base/path.h"
-#include "base/table.h"
 #include "forest/order.h"
 #include "forest/shared/cache.h"
 #include "forest/shared/cache_place.h"
@@ -18,6 +16,7 @@
 struct Overlay {
     Arena *arena;
     const Plan *plan;
+    const SandboxFolder *sandbox;
     Cache cache;
     CachedLayer *layers;
     size_t layer_count;
@@ -78,7 +77,7 @@ static bool adopt_changes(Overlay *overlay, const LayerChanges *changes)
         strings_add(arena, &overlay->whiteouts, path);
     }
     for (size_t i = 0; i < changes->added.count; i++)
-        ARENA_PUSH(arena, overlay->own.items, overlay->own.count, changes->added.items[i]);
+        inputs_add(arena, &overlay->own, changes->added.items[i]);
     return true;
 }
 
@@ -135,13 +134,10 @@ static int divide(Overlay *overlay, Planting planting, Division *out, Error *err
     };
     if (!options.epoch)
         return -1;
-    if (planting == PLANT_STUBS) {
-        StubSupport support;
-        if (stub_probe(arena, cache->fd, cache->path, &support, error) < 0 ||
-            data_roots_assign(arena, entries, cache->path, &overlay->data_roots, error) < 0)
-            return -1;
-        options.single = support == STUBS_IN_LAST_LAYER;
-    }
+    if (planting == PLANT_STUBS &&
+        (stub_probe(arena, cache->fd, cache->path, &options.single, error) < 0 ||
+         data_roots_assign(arena, entries, cache->path, &overlay->data_roots, error) < 0))
+        return -1;
     *out = layer_divide(arena, entries, &options);
     return 0;
 }
@@ -165,7 +161,7 @@ int overlay_plan(Arena *arena, const Plan *plan, const OverlayOptions *options,
                  Presentation *presentation, Overlay **out, Error *error)
 {
     Overlay *overlay = ARENA_NEW(arena, Overlay);
-    *overlay = (Overlay){.arena = arena, .plan = plan};
+    *overlay = (Overlay){.arena = arena, .plan = plan, .sandbox = options->sandbox};
     if (check_upper(options->sandbox, error) < 0)
         return -1;
     const char *place =
@@ -186,7 +182,7 @@ const Inputs *overlay_own_entries(const Overlay *overlay)
 }
 
 /* A whiteout is a character device 0:0, the one device that anybody may make. */
-int overlay_prepare(const Overlay *overlay, const SandboxFolder *sandbox, int root, Error *error)
+int overlay_prepare(const Overlay *overlay, int root, Error *error)
 {
     for (size_t i = 0; i < overlay->whiteouts.count; i++) {
         const char *path = overlay->whiteouts.items[i];
@@ -196,9 +192,9 @@ int overlay_prepare(const Overlay *overlay, const SandboxFolder *sandbox, int ro
         if (mknodat(folder, path_name(path), S_IFCHR, 0) < 0)
             return error_errno(error, "make a whiteout for %s", path);
     }
-    return mkdirat(sandbox->fd, OVERLAY_WORK_FOLDER, 0700) < 0
-               ? error_errno(error, "make the overlay's folder")
-               : 0;
+    if (mkdirat(overlay->sandbox->fd, OVERLAY_WORK_FOLDER, 0700) < 0)
+        return error_errno(error, "make the overlay's folder");
+    return 0;
 }
 
 static void add_escaped(Text *options, const char *before, const char *path)
@@ -215,8 +211,7 @@ static void add_escaped(Text *options, const char *before, const char *path)
  * "xino" would give every entry the same st_dev, but inode numbers above 2^63. In JavaScript those
  * round to the same number, and Node's realpath then takes one link for another.
  */
-int overlay_mount(const Overlay *overlay, const SandboxFolder *sandbox, const char *exec_root,
-                  Error *error)
+int overlay_mount(const Overlay *overlay, const char *exec_root, Error *error)
 {
     Text options = text_new(overlay->arena);
     text_add(&options, "userxattr,volatile,xino=off,lowerdir=");
@@ -225,8 +220,8 @@ int overlay_mount(const Overlay *overlay, const SandboxFolder *sandbox, const ch
     for (size_t i = 0; i < overlay->data_roots.count; i++)
         add_escaped(&options, "::", overlay->data_roots.items[i]);
     add_escaped(&options, ",upperdir=", exec_root);
-    add_escaped(&options,
-                ",workdir=", path_join(overlay->arena, sandbox->path, OVERLAY_WORK_FOLDER));
+    add_escaped(&options, ",workdir=",
+                path_join(overlay->arena, overlay->sandbox->path, OVERLAY_WORK_FOLDER));
     if (options.length >= (size_t)getpagesize())
         return error_set(error, ENAMETOOLONG, "the sandbox's path is too long for an overlay");
     if (chdir(overlay->cache.path) < 0 ||

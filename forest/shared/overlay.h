@@ -31,11 +31,10 @@ int overlay_plan(Arena *arena, const Plan *plan, const OverlayOptions *options,
 
 /* The entries that the caller plants in the execroot before calling overlay_prepare. */
 const Inputs *overlay_own_entries(const Overlay *overlay);
-int overlay_prepare(const Overlay *overlay, const SandboxFolder *sandbox, int root, Error *error);
+int overlay_prepare(const Overlay *overlay, int root, Error *error);
 
 /* Mounts it over the execroot, in the caller's mount namespace. Changes the working directory. */
-int overlay_mount(const Overlay *overlay, const SandboxFolder *sandbox, const char *exec_root,
-                  Error *error);
+int overlay_mount(const Overlay *overlay, const char *exec_root, Error *error);
 
 /* Fails if a layer is damaged. `visited` is as for cache_confirm. */
 int overlay_confirm(const Overlay *overlay, const Table *visited, Error *error);

@@ -60,7 +60,7 @@ static bool shows_the_data(const char *path)
     return fd >= 0 && fd_read_fully(fd, &byte, 1) == 1 && byte == 'x';
 }
 
-/* In namespaces of the probe's own. */
+/* This runs in the probe's own namespaces. */
 static ProbeResult mount_and_read(const char *folder)
 {
     if (chdir(folder) < 0)
@@ -119,14 +119,13 @@ static ProbeResult recall_or_probe(Arena *arena, int dir, const char *path)
     return result;
 }
 
-int stub_probe(Arena *arena, int dir, const char *path, StubSupport *out, Error *error)
+int stub_probe(Arena *arena, int dir, const char *path, bool *only_last, Error *error)
 {
-    switch (recall_or_probe(arena, dir, path)) {
+    ProbeResult result = recall_or_probe(arena, dir, path);
+    switch (result) {
     case FOUND_ANY_LAYER:
-        *out = STUBS_IN_ANY_LAYER;
-        return 0;
     case FOUND_LAST_LAYER:
-        *out = STUBS_IN_LAST_LAYER;
+        *only_last = result == FOUND_LAST_LAYER;
         return 0;
     case FOUND_NO_ATTRIBUTES:
         return error_set(error, EOPNOTSUPP,

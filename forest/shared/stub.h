@@ -5,19 +5,17 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/arena.h"
 #include "base/error.h"
 
 /* Turns an open, empty file into a stub. `redirect` starts with "/". Fails with errno. */
 int stub_make(int fd, off_t size, const char *redirect);
 
-typedef enum {
-    STUBS_IN_LAST_LAYER, /* a stub in any other lower layer gives EPERM */
-    STUBS_IN_ANY_LAYER,
-} StubSupport;
-
 /*
  * Finds out by trying whether stubs in the private folder `path`, open as `dir`, work on this
- * kernel. The error says why not. The answer is kept in that folder.
+ * kernel. The error says why not. The answer is kept in that folder. `only_last` says whether a
+ * stub in any lower layer but the last gives EPERM.
  */
-int stub_probe(Arena *arena, int dir, const char *path, StubSupport *out, Error *error);
+int stub_probe(Arena *arena, int dir, const char *path, bool *only_last, Error *error);

@@ -6,8 +6,8 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/walk.h"
 #include "bazel/log/digest.h"
-#include "forest/walk.h"
 #include "proto/action.h"
 
 typedef struct {

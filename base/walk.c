@@ -1,4 +1,4 @@
-#include "forest/walk.h"
+#include "base/walk.h"
 
 #include <fcntl.h>
 #include <limits.h>

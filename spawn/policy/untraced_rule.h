@@ -1,4 +1,0 @@
-/* untraced_rule_find is declared in match.h. */
-#pragma once
-
-#include "spawn/policy/match.h"
