@@ -51,7 +51,7 @@ static struct timespec reverse_time(struct timespec time, const char *path)
     const int64_t billion = 1000000000, latest = 1600000000;
     int64_t seconds = MIN(MAX(time.tv_sec, 0), 2 * latest - 1);
     int64_t nanos = latest * billion - (seconds * billion + time.tv_nsec) / 2;
-    nanos -= (int64_t)(string_hash(0, path) % 1000);
+    nanos += (int64_t)(string_hash(0, path) % 1000);
     return (struct timespec){nanos / billion, nanos % billion};
 }
 
