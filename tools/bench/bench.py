@@ -28,7 +28,7 @@ def describe(samples: list[Sample]) -> str:
     middle, least, most = (
         float(f"{time * scale:.3g}") for time in (median(samples), min(times), max(times))
     )
-    return f"{middle:g} {unit} ({least:g}–{most:g})"
+    return f"{middle:g} {unit}" + (f" ({least:g}–{most:g})" if len(samples) > 1 else "")
 
 
 def row(workload: str, ours: list[Sample], peer: str, theirs: list[Sample], most: float) -> None:
@@ -37,7 +37,8 @@ def row(workload: str, ours: list[Sample], peer: str, theirs: list[Sample], most
     peak = max(sample.kib for sample in ours)
     memory = f"{peak / 1024:.0f} MiB" if peak else ""
     target = f"{most:g}" + (", missed" if ratio > most else "")
-    cells = [workload, describe(ours), memory, peer, describe(theirs), f"{ratio:.2f}", target]
+    shown = f"{ratio:.2f}" if ratio >= 0.05 else f"{ratio:.3f}"
+    cells = [workload, describe(ours), memory, peer, describe(theirs), shown, target]
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
@@ -51,12 +52,13 @@ def field(number: int, value: bytes) -> bytes:
 
 
 class Bench:
-    def __init__(self, programs: Path, folder: Path, rounds: int) -> None:
+    def __init__(self, programs: Path, folder: Path, rounds: int, executor: list[str]) -> None:
         self.spinney = programs / "spinney"
         self.probe = programs / "probe"
         self.stopwatch = programs / "stopwatch"
         self.folder = folder
         self.rounds = rounds
+        self.executor = executor  # Bazel's flags for it, or none
         self.workspace = folder / "ws"
         self.exec_root = folder / "base/execroot/_main"
         self.cache = Path(f"/dev/shm/spinney-bench-{os.getpid()}")

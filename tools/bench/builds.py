@@ -1,26 +1,16 @@
 """Whole Bazel builds, on a warm server that has every strategy."""
 
-import itertools
-import os
-import re
-import subprocess
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from bench import Bench, Sample, row
+from bench import Bench, row
+from server import CHECKOUT, LINUX_SANDBOX, LOCAL, SPINNEY, Side, serving
 from staging import paths
 
-CHECKOUT = Path(__file__).resolve().parents[2]
-BAZEL = CHECKOUT / "tools/bazel"
 OWN_TARGET = "//tools/cli:spinney"
 SET_SIZE = 10_000
 ACTIONS = 100
 SCRATCH_FILES = 5000
-LONGEST_PAUSE_SECONDS = 15
 
 RULES = """
 def _small(ctx):
@@ -35,92 +25,6 @@ def _small(ctx):
 
 small = rule(_small, attrs = {"srcs": attr.label_list(), "first": attr.string()})
 """
-
-
-@dataclass
-class Side:
-    """One way of running a build's actions."""
-
-    strategy: str
-    flags: tuple[str, ...] = ()
-
-
-SPINNEY = Side("spinney")
-LOCAL = Side("local", ("--nospinney",))
-LINUX_SANDBOX = Side("linux-sandbox", ("--nospinney",))
-
-
-def await_quiet() -> None:
-    """Sandboxes may be deleted after their build, and the next sample must not pay for that."""
-
-    def idle_ticks() -> int:
-        return int(Path("/proc/stat").read_text().split()[4])
-
-    time.sleep(1)  # Spinney's private tracer detaches from the kernel after this long
-    idle_in_half_a_second = os.sysconf("SC_CLK_TCK") * (os.cpu_count() or 1) / 2
-    for _ in range(LONGEST_PAUSE_SECONDS * 2):
-        before = idle_ticks()
-        time.sleep(0.5)
-        if idle_ticks() - before > 0.9 * idle_in_half_a_second:
-            return
-
-
-class Server:
-    def __init__(self, bench: Bench, workspace: Path, plain: bool) -> None:
-        self.bench = bench
-        self.workspace = workspace
-        self.rounds = itertools.count()
-        self.output_base = bench.folder / f"{workspace.name}-{'plain' if plain else 'agent'}"
-        self.startup = [f"--output_base={self.output_base}", "--nohome_rc"]
-        if not plain:
-            rc = bench.folder / "bazelrc"
-            lines = subprocess.check_output([bench.spinney, "bazelrc", BAZEL], cwd=workspace)
-            rc.write_bytes(lines)
-            self.startup.append(f"--bazelrc={rc}")
-
-    def bazel(self, *arguments: str) -> str:
-        done = subprocess.run(
-            [str(BAZEL), *self.startup, *arguments],
-            cwd=self.workspace,
-            env=self.bench.env,
-            capture_output=True,
-            text=True,
-        )
-        if done.returncode:
-            raise SystemExit(done.stderr[-2000:])
-        return done.stderr
-
-    def build(self, target: str, side: Side) -> Sample:
-        """The variable makes every action run again, without another analysis."""
-        self.bench.env["ROUND"] = str(next(self.rounds))
-        flags = [
-            f"--spawn_strategy={side.strategy}",
-            "--action_env=ROUND",
-            "--experimental_convenience_symlinks=ignore",
-            *side.flags,
-        ]
-        start = time.monotonic()
-        log = self.bazel("build", *flags, target)
-        sample = Sample(time.monotonic() - start)
-        runners = set(re.findall(r"\d+ ([a-z-]+)", re.findall(r"process(?:es)?: (.*)", log)[-1]))
-        if runners - {"internal"} != {side.strategy} or "incomplete" in log:
-            raise SystemExit(f"the actions did not all run under {side.strategy}:\n{log}")
-        await_quiet()
-        return sample
-
-    def compare(self, target: str, *sides: Side, rounds: int = 0) -> list[list[Sample]]:
-        builds = [partial(self.build, target, side) for side in sides]
-        self.bench.interleave(*builds, rounds=1)
-        return self.bench.interleave(*builds, rounds=rounds)
-
-
-@contextmanager
-def serving(bench: Bench, workspace: Path, plain: bool = False) -> Iterator[Server]:
-    server = Server(bench, workspace, plain)
-    try:
-        yield server
-    finally:
-        server.bazel("shutdown")
 
 
 def lay_out(bench: Bench, sets: int, packages: dict[str, tuple[str, int]]) -> None:
@@ -203,3 +107,14 @@ def measure_own_sources(bench: Bench) -> None:
         ours, local, sandbox = server.compare(OWN_TARGET, SPINNEY, LOCAL, LINUX_SANDBOX)
         row("Spinney's own sources, built by Bazel", ours, "`local`", local, 1.02)
         row("The same", ours, "`linux-sandbox`", sandbox, 1.0)
+
+
+def measure_workspace(bench: Bench, workspace: Path, verb: str, targets: list[str]) -> None:
+    """A workspace of the user's own, with whichever tracer that user gets."""
+    with serving(bench, workspace) as server:
+        sides = [
+            partial(server.rebuild, side, *targets, verb=verb) for side in (SPINNEY, LINUX_SANDBOX)
+        ]
+        bench.interleave(*sides, rounds=1)
+        ours, sandbox = bench.interleave(*sides)
+        row(f"`bazel {verb}` in {workspace.name}", ours, "`linux-sandbox`", sandbox, 1.0)

@@ -1,12 +1,10 @@
 """A fetch that runs a compiler, with and without tracing, on one warm server."""
 
 import itertools
-import subprocess
-import time
 from functools import partial
 
 from bench import Bench, Sample, row
-from builds import BAZEL
+from server import Server, serving
 
 COMPILES = 10
 
@@ -22,44 +20,30 @@ configure = repository_rule(_configure, environ = ["ROUND"])
 """
 
 
-def run_bazel(bench: Bench, *arguments: str) -> None:
-    command = [str(BAZEL), f"--output_base={bench.folder}/output", "--nohome_rc", *arguments]
-    done = subprocess.run(
-        command, cwd=bench.workspace, env=bench.env, capture_output=True, text=True
-    )
-    if done.returncode:
-        raise SystemExit(done.stderr[-2000:])
-
-
-def measure(bench: Bench) -> None:
-    bench.write(
-        {
-            "WORKSPACE": 'load("//:rule.bzl", "configure")\nconfigure(name = "configured")',
-            "BUILD": "",
-            "rule.bzl": RULE,
-            ".bazelrc": subprocess.check_output([bench.spinney, "bazelrc"], text=True),
-        }
-    )
+def compare(server: Server) -> None:
+    bench = server.bench
     rounds = itertools.count()
 
     def fetch(*flags: str) -> Sample:
         """The variable makes Bazel fetch again."""
         bench.env["ROUND"] = str(next(rounds))
-        start = time.monotonic()
-        run_bazel(bench, "build", *flags, "@configured//:done")
-        return Sample(time.monotonic() - start)
+        return server.time("", *flags, "@configured//:done")
 
     def traced() -> Sample:
         sample = fetch("--spinney_audit")
-        records = list(bench.folder.glob("output/spinney/fetches/@configured/*.record"))
+        records = list(server.output_base.glob("spinney/fetches/@configured/*.record"))
         if len(records) != COMPILES:
             raise SystemExit(f"{len(records)} of the fetch's {COMPILES} commands were traced")
         return sample
 
     sides = (traced, partial(fetch, "--spinney_audit", "--nospinney_trace_fetches"))
-    try:
-        bench.interleave(*sides, rounds=1)
-        ours, plain = bench.interleave(*sides)
-        row(f"A fetch that runs g++ {COMPILES} times", ours, "no tracing", plain, 1.1)
-    finally:
-        run_bazel(bench, "shutdown")
+    bench.interleave(*sides, rounds=1)
+    ours, plain = bench.interleave(*sides)
+    row(f"A fetch that runs g++ {COMPILES} times", ours, "no tracing", plain, 1.1)
+
+
+def measure(bench: Bench) -> None:
+    workspace = 'load("//:rule.bzl", "configure")\nconfigure(name = "configured")'
+    bench.write({"WORKSPACE": workspace, "BUILD": "", "rule.bzl": RULE})
+    with serving(bench, bench.workspace) as server:
+        compare(server)

@@ -1,7 +1,6 @@
 """What it costs that results keep their evidence: against a Bazel that has no agent."""
 
 import itertools
-import re
 import shutil
 import subprocess
 import time
@@ -9,7 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from bench import Bench, Sample, Word, median, row
-from builds import BAZEL, CHECKOUT, OWN_TARGET, Server, await_quiet, serving
+from builds import OWN_TARGET
+from server import BAZEL, CHECKOUT, Server, await_quiet, serving
 from staging import paths
 from verifying import UNIT
 
@@ -20,23 +20,11 @@ COMPILES = 40
 QUICK_ROUNDS = 21
 
 
-def build(server: Server, runner: str, *arguments: str) -> Sample:
-    """`runner` must account for every action that is executed; "" if none may be."""
-    start = time.monotonic()
-    log = server.bazel("build", "--experimental_convenience_symlinks=ignore", *arguments)
-    sample = Sample(time.monotonic() - start)
-    processes = re.findall(r"process(?:es)?: (.*)\.", log)[-1]
-    runners = set(re.findall(r"\d+ ([a-z][a-z -]+)", processes)) - {"internal"}
-    if runners != {runner} - {""}:
-        raise SystemExit(f"other work was done than was to be measured:\n{log}")
-    return sample
-
-
 def compare_null_builds(ours: Server, plain: Server, target: str, *gate: str) -> list[list[Sample]]:
-    build(ours, "spinney", *gate, target)
-    build(plain, "linux-sandbox", target)
+    ours.time("spinney", *gate, target)
+    plain.time("linux-sandbox", target)
     await_quiet()
-    sides = [partial(build, ours, "", *gate, target), partial(build, plain, "", target)]
+    sides = [partial(ours.time, "", *gate, target), partial(plain.time, "", target)]
     ours.bench.interleave(*sides, rounds=QUICK_ROUNDS)  # for Java's compiler
     return ours.bench.interleave(*sides, rounds=QUICK_ROUNDS)
 
@@ -45,7 +33,7 @@ def hit_all(server: Server, *arguments: str) -> Sample:
     for folder in server.output_base.glob("execroot/*/bazel-out/*/bin"):
         subprocess.run(["chmod", "-R", "u+w", folder], check=True)
         shutil.rmtree(folder)
-    return build(server, "disk cache hit", "--remote_download_outputs=all", *arguments)
+    return server.time("disk cache hit", "--remote_download_outputs=all", *arguments)
 
 
 def measure_own_sources(bench: Bench) -> None:
@@ -55,7 +43,7 @@ def measure_own_sources(bench: Bench) -> None:
 
         cache = f"--disk_cache={bench.folder}/cache"
         ours.bazel("clean")
-        build(ours, "spinney", GATE, cache, "--remote_download_outputs=all", OWN_TARGET)
+        ours.time("spinney", GATE, cache, "--remote_download_outputs=all", OWN_TARGET)
         sides = [
             partial(hit_all, ours, GATE, cache, OWN_TARGET),
             partial(hit_all, plain, cache, OWN_TARGET),
@@ -109,16 +97,6 @@ def measure_cached_audit(bench: Bench) -> None:
     ours, plain = bench.interleave(partial(on_fresh_runner, True), partial(on_fresh_runner, False))
     workload = f"`audit --cached` on a fresh runner, one of {COMPILES} compiles edited"
     row(workload, ours, "plain Bazel", plain, 1.3)
-
-
-def measure_why(bench: Bench) -> None:
-    def asking(count: int) -> partial[Sample]:
-        base = bench.folder / f"index{count}"
-        subprocess.run([bench.probe, "index", base, str(count)], check=True)
-        return partial(bench.time, bench.spinney, "why", "--output-base", base)
-
-    ours, fewer = bench.interleave(asking(100_000), asking(10_000))
-    row("`why`, after 100,000 actions have run again", ours, "10,000 actions", fewer, 12)
 
 
 def measure(bench: Bench) -> None:

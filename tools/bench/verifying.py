@@ -1,10 +1,8 @@
 """What --verify costs: a whole audit against a plain one, and the memory for a large output."""
 
-from pathlib import Path
-
 from bench import Bench, Sample, Word, row
+from server import BAZEL
 
-BAZEL = Path(__file__).resolve().parents[1] / "bazel"
 ACTIONS = 200
 
 BUILD = f"""
