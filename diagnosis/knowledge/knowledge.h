@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/error.h"
 #include "base/table.h"
 #include "proto/policy.pb-c.h"
 #include "spawn/policy/glob.h"
@@ -57,3 +58,14 @@ typedef struct {
 
 /* Every rule_kind() call: the built-in ones, and then the policy's. */
 RuleKinds knowledge_rule_kinds(Arena *arena, const Rules *rules);
+
+/* The folders beside this header, whose files are compiled into Spinney. */
+typedef enum {
+    BUILT_IN_TOOLS,      /* what the rules need to know of programs */
+    BUILT_IN_RULE_KINDS, /* what fixes need to know of Bazel's rules */
+    BUILT_IN_VARYING,    /* the fixes for varying outputs */
+    BUILT_IN_FOLDERS,
+} BuiltInFolder;
+
+/* A mistake in a built-in file aborts Spinney. This returns NULL and says what it is. */
+const Rules *built_in_parse(Arena *arena, BuiltInFolder folder, Error *error);

@@ -58,10 +58,8 @@ void survey_action(Arena *arena, Record *record, const SurveyOptions *options)
     survey_touched(&surveyor);
     survey_owners(&surveyor);
     survey_checkout(&surveyor);
-    if (!record_succeeded(record) && !options->remote)
-        survey_failure(&surveyor);
     if (!record_succeeded(record))
-        survey_misplaced(&surveyor);
+        survey_failure(&surveyor);
     survey_paths_in_inputs(&surveyor);
     survey_bytecode(&surveyor);
     if (options->output_root && record_succeeded(record))

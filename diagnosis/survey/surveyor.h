@@ -31,8 +31,7 @@ void survey_owners(Surveyor *surveyor);          /* owners, library_copies */
 void survey_host_inputs(Surveyor *surveyor);     /* touched, for inputs among the host's files */
 void survey_host_paths(Surveyor *surveyor);      /* host_paths */
 void survey_listeners(Surveyor *surveyor);       /* listeners */
-void survey_failure(Surveyor *surveyor);         /* capable_programs, programs_off_path */
-void survey_misplaced(Surveyor *surveyor);       /* empty_folders, files_from_root */
+void survey_failure(Surveyor *surveyor);         /* those that only a failed action has */
 void survey_embedded_paths(Surveyor *surveyor);  /* embedded_paths */
 void survey_paths_in_inputs(Surveyor *surveyor); /* paths_in_inputs */
 void survey_bytecode(Surveyor *surveyor);        /* local_bytecode */

@@ -1,4 +1,3 @@
-#include "diagnosis/knowledge/built_in.h"
 #include "diagnosis/knowledge/knowledge.h"
 #include "tests/support/policy.h"
 
