@@ -222,13 +222,12 @@ int index_flush(Index *index, Error *error)
 
 static void place_blob(Index *index, uint64_t id, uint64_t offset, size_t size)
 {
-    table_insert_bytes(index->arena, &index->blobs, &id, sizeof(id), NULL)->number =
-        offset << SIZE_BITS | size;
+    table_insert_number(index->arena, &index->blobs, id, NULL)->number = offset << SIZE_BITS | size;
 }
 
 bool index_has_blob(const Index *index, uint64_t id)
 {
-    const TableEntry *entry = table_find_bytes(&index->blobs, &id, sizeof(id));
+    const TableEntry *entry = table_find_number(&index->blobs, id);
     return entry && entry->number;
 }
 
@@ -272,7 +271,7 @@ bool index_get_frame(Index *index, Arena *arena, uint64_t id, Text *out)
 {
     if (!index_has_blob(index, id))
         return false;
-    uint64_t place = table_find_bytes(&index->blobs, &id, sizeof(id))->number;
+    uint64_t place = table_find_number(&index->blobs, id)->number;
     uint64_t offset = place >> SIZE_BITS;
     size_t size = place & ((1 << SIZE_BITS) - 1);
     char *bytes = arena_allocate(arena, size + 1, 1);

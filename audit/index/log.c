@@ -10,10 +10,9 @@
 #include "base/folder.h"
 #include "base/path.h"
 #include "base/string_list.h"
+#include "bazel/names/stores.h"
 #include "proto/codec/message.h"
 
-#define FOLDER "spinney/index"
-#define HEAD "action_cache/spinney"
 #define NEW_SUFFIX ".new"
 /* The number rises whenever a log of the last release could be misread. */
 #define SIGNATURE "spinney index 1"
@@ -123,7 +122,7 @@ static int open_in(Arena *arena, const char *folder, const char *name, int flags
 
 static int open_to_write(Arena *arena, const char *output_base, IndexLog *log, Error *error)
 {
-    const char *head = path_join(arena, output_base, HEAD);
+    const char *head = path_join(arena, output_base, STORE_INDEX_HEAD);
     if (folder_make(arena, log->folder, 0777, error) < 0 ||
         folder_make(arena, path_parent(arena, head), 0777, error) < 0 ||
         open_in(arena, log->folder, ".", O_RDONLY, &log->lock, error) < 0)
@@ -152,7 +151,7 @@ int index_log_open(Arena *arena, const char *output_base, bool writes, IndexLogR
                    void *context, IndexLog *out, Error *error)
 {
     *out = INDEX_LOG_NONE;
-    out->folder = path_join(arena, output_base, FOLDER);
+    out->folder = path_join(arena, output_base, STORE_INDEX);
     if (writes) {
         if (open_to_write(arena, output_base, out, error) < 0 ||
             load(arena, out, reader, context, error) < 0)

@@ -5,8 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/path.h"
-
-#define FOLDER "spinney/results"
+#include "bazel/names/stores.h"
 
 typedef struct {
     const char *path;
@@ -23,7 +22,7 @@ static int compare_latest_first(const void *left, const void *right)
 void own_cache_trim(Arena *arena, const char *output_base, uint64_t most_bytes)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    char *roots[] = {(char *)path_join(&scratch, output_base, FOLDER), NULL};
+    char *roots[] = {(char *)path_join(&scratch, output_base, STORE_RESULTS), NULL};
     FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
     if (!walk)
         return;

@@ -8,11 +8,6 @@ enum {
     LONGEST_RUN = 8 * USUAL_RUN,
 };
 
-static uint64_t hash_string(const char *string, uint64_t seed)
-{
-    return XXH3_64bits_withSeed(string, strlen(string), seed);
-}
-
 /* A sum does not depend on the order, which Bazel's key does not either. */
 static void add_to(XXH128_hash_t *sum, const char *string, uint64_t seed)
 {
@@ -27,7 +22,7 @@ static uint64_t hash_inline(const Input *input)
     if (input->origin_case == INPUT__ORIGIN_CONTENT)
         return XXH3_64bits(input->content.data, input->content.len);
     return input->origin_case == INPUT__ORIGIN_SYMLINK_TARGET
-               ? hash_string(input->symlink_target, 1)
+               ? string_hash(1, input->symlink_target)
                : 0;
 }
 
@@ -38,9 +33,9 @@ static XXH128_hash_t hash_command(const Action *action)
         add_to(&sum, action->args[i], ~i);
     for (size_t i = 0; i < action->n_env; i++)
         if (!string_equal(action->env[i]->key, "TMPDIR")) /* which is the client's */
-            add_to(&sum, action->env[i]->value, hash_string(action->env[i]->key, 2));
+            add_to(&sum, action->env[i]->value, string_hash(2, action->env[i]->key));
     for (size_t i = 0; i < action->n_platform; i++)
-        add_to(&sum, action->platform[i]->value, hash_string(action->platform[i]->key, 3));
+        add_to(&sum, action->platform[i]->value, string_hash(3, action->platform[i]->key));
     for (size_t i = 0; i < action->n_outputs; i++)
         add_to(&sum, action->outputs[i]->path, 4);
     return sum;
@@ -51,7 +46,7 @@ KeyHashes key_parts_hash(const Action *action)
     KeyHashes hashes = {.whole = hash_command(action)};
     hashes.names = hashes.whole;
     for (size_t i = 0; i < action->n_outputs; i++)
-        hashes.name += hash_string(output_destination(action->outputs[i]), 0);
+        hashes.name += string_hash(0, output_destination(action->outputs[i]));
     for (size_t i = 0; i < action->n_inputs; i++) {
         const Input *input = action->inputs[i];
         uint64_t contents = hash_inline(input);
@@ -93,10 +88,10 @@ uint64_t key_parts_store(Index *index, const Action *action)
     OpenRun run = {.run = INPUT_RUN__INIT}, group = run;
     for (size_t i = 0; i < action->n_inputs; i++) {
         const Input *input = action->inputs[i];
-        uint64_t name = hash_string(input->path, 0);
+        uint64_t name = string_hash(0, input->path);
         uint64_t rest = input->digest ^ hash_inline(input) ^ (input->tool + 2 * input->directory);
         extend(&run, name,
-               input->origin_case == INPUT__ORIGIN_SOURCE ? hash_string(input->source, rest)
+               input->origin_case == INPUT__ORIGIN_SOURCE ? string_hash(rest, input->source)
                                                           : rest);
         run.run.inputs = action->inputs + i - run.run.n_inputs++;
 

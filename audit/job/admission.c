@@ -33,12 +33,10 @@ static const char *grounds(Arena *arena, const Ruling *ruling, const char *verb)
     for (size_t i = 0; i < ruling->n_matched_rules; i++) {
         const MatchedRule *rule = ruling->matched_rules[i];
         if (rule->decision == ruling->decision)
-            strings_add(
-                arena, &sentences,
-                arena_printf(arena, "`%s` %s by the rule at %s:%u%s%s",
-                             escape_command(arena, rule->matched_prefix, rule->n_matched_prefix),
-                             verb, rule->file, rule->line, *rule->justification ? ": " : "",
-                             rule->justification));
+            strings_addf(arena, &sentences, "`%s` %s by the rule at %s:%u%s%s",
+                         escape_command(arena, rule->matched_prefix, rule->n_matched_prefix), verb,
+                         rule->file, rule->line, *rule->justification ? ": " : "",
+                         rule->justification);
     }
     return strings_join(arena, sentences.items, sentences.count, "; ");
 }

@@ -42,10 +42,10 @@ static const char *judge_overlay(Arena *arena, const Record *record, Error *erro
 {
     if (record->presentation->method == PRESENTATION__METHOD__SHARED)
         return arena_printf(arena, "a forest of %d inputs was shared", LARGE_FOREST);
-    error_describe(error, 0, "%s",
-                   *record->presentation->reason ? record->presentation->reason
-                                                 : "the policy asks for another way of staging");
-    return NULL;
+    return error_set_null(error, 0, "%s",
+                          *record->presentation->reason
+                              ? record->presentation->reason
+                              : "the policy asks for another way of staging");
 }
 
 static const char *judge_files(Arena *arena, const Record *record, Error *error)
@@ -54,9 +54,9 @@ static const char *judge_files(Arena *arena, const Record *record, Error *error)
     if (presentation->method == PRESENTATION__METHOD__FILES)
         return arena_printf(arena, "%d inputs were real files, with no copy", LARGE_FOREST);
     bool cached = presentation->method == PRESENTATION__METHOD__CACHED_COPIES;
-    error_describe(error, 0, "inputs are %s: %s",
-                   cached ? "cached copies" : "copied for each action", presentation->reason);
-    return NULL;
+    return error_set_null(error, 0, "inputs are %s: %s",
+                          cached ? "cached copies" : "copied for each action",
+                          presentation->reason);
 }
 
 static const char *judge_trace(Arena *arena, const Record *record, Error *error)
@@ -64,8 +64,8 @@ static const char *judge_trace(Arena *arena, const Record *record, Error *error)
     const Trace *trace = record->trace;
     if (trace->n_accesses && !trace->n_gaps)
         return arena_printf(arena, "saw %zu accesses; %s", trace->n_accesses, trace->reason);
-    error_describe(error, 0, "%s", trace->n_gaps ? trace->gaps[0]->detail : "it saw nothing");
-    return NULL;
+    return error_set_null(error, 0, "%s",
+                          trace->n_gaps ? trace->gaps[0]->detail : "it saw nothing");
 }
 
 static const char *judge_landlock(Arena *arena, const Record *record, Error *error)
@@ -73,8 +73,7 @@ static const char *judge_landlock(Arena *arena, const Record *record, Error *err
     (void)arena;
     if (record->confinement->backend == CONFINEMENT__BACKEND__LANDLOCK)
         return "an action ran without namespaces";
-    error_describe(error, 0, "this kernel has no usable Landlock");
-    return NULL;
+    return error_set_null(error, 0, "this kernel has no usable Landlock");
 }
 
 static const HostCheck host_checks[] = {
@@ -167,9 +166,8 @@ static const char *run_check(Arena *arena, const HostCheck *check, Error *error)
     const Record *record = pipeline_record(pipeline);
     if (record->outcome->exit_code == 0)
         return check->judge(arena, record, error);
-    error_describe(error, 0, "`true` ended with status %d. %s", record->outcome->exit_code,
-                   record->outcome->failure);
-    return NULL;
+    return error_set_null(error, 0, "`true` ended with status %d. %s", record->outcome->exit_code,
+                          record->outcome->failure);
 }
 
 static HostCheck without_namespaces(const HostCheck *check)
@@ -187,9 +185,8 @@ const char *checkup_choose_backend(Arena *arena, Error *error)
     if (!run_check(arena, &fallback, &(Error){0}))
         return NULL;
     return "there are no namespaces here, so the backend is landlock. Actions get only their "
-           "inputs "
-           "and are traced, but as under plain Bazel here they share the host's /tmp and network, "
-           "and may write anywhere. `spinney doctor` says how to get full isolation";
+           "inputs and are traced, but as under plain Bazel here they share the host's /tmp and "
+           "network, and may write anywhere. `spinney doctor` says how to get full isolation";
 }
 
 /* `found` is NULL after a failure. */

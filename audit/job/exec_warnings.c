@@ -15,8 +15,7 @@ static bool uses_a_bazel_server(const char *program, const char *const *args, si
         if (strings_contain(args, count, serverless[i]))
             return false;
     /* A server calls itself "bazel(WORKSPACE)", whatever started it. */
-    return strings_contain(clients, COUNT_OF(clients), name) ||
-           (count > 0 && string_after(args[0], "bazel("));
+    return STRING_AMONG(name, clients) || (count > 0 && string_after(args[0], "bazel("));
 }
 
 static bool names_bazel(Arena *arena, const Action *action)

@@ -13,22 +13,17 @@
 #include "proto/action.h"
 #include "proto/store/record_file.h"
 
-#define UNTRACEABLE_FETCHES "spinney/untraceable-fetches"
-
 StrategyRequest *fetch_read_request(Arena *arena, const char *path, Error *error)
 {
     SCOPED_FD int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0) {
-        error_describe_errno(error, "open %s", path);
-        return NULL;
-    }
+    if (file < 0)
+        return error_errno_null(error, "open %s", path);
     StrategyRequest *request = request_read(arena, file, error);
-    if (request && request->action->fetch)
-        return request;
-    if (request)
-        error_describe(error, EINVAL, "it is not about a fetch");
-    error_prefix(error, "%s", path);
-    return NULL;
+    if (!request)
+        return error_wrap_null(error, "%s", path);
+    return request->action->fetch
+               ? request
+               : error_set_null(error, EINVAL, "%s: it is not about a fetch", path);
 }
 
 const char *fetch_record_path(Arena *arena, const char *request_path)
@@ -77,7 +72,7 @@ static int prepare(Job *job, JobOptions *options, const Strings *command, Error 
 /* Its presence says that tracing stopped a command of this fetch. */
 static const char *untraceable_note(Arena *arena, const Action *action, const char *request_path)
 {
-    return arena_printf(arena, "%s/" UNTRACEABLE_FETCHES "/%s", action->output_base,
+    return arena_printf(arena, "%s/" STORE_UNTRACEABLE_FETCHES "/%s", action->output_base,
                         path_name(path_parent(arena, request_path)));
 }
 

@@ -11,11 +11,8 @@
 #pragma once
 
 #include "audit/job/job.h"
+#include "bazel/names/stores.h"
 #include "proto/strategy.pb-c.h"
-
-#define FETCH_FOLDERS "spinney/fetches"
-#define FETCH_REQUEST_SUFFIX ".request"
-#define FETCH_WATCHED "watched"
 
 /* NULL on failure. */
 StrategyRequest *fetch_read_request(Arena *arena, const char *path, Error *error);

@@ -124,7 +124,7 @@ int fetch_records_publish(Arena *arena, const char *output_base, const char *fol
 {
     if (remove_published(arena, folder, error) < 0)
         return -1;
-    const char *sources = path_join(arena, output_base, FETCH_FOLDERS);
+    const char *sources = path_join(arena, output_base, STORE_FETCHES);
     Strings names = {0};
     if (access(sources, F_OK) == 0 && folder_list(arena, AT_FDCWD, sources, &names, error) < 0)
         return -1;

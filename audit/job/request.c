@@ -27,9 +27,8 @@ static int read_message(Arena *arena, int input, Text *out, Error *error)
 
 static void *refuse(Error *error)
 {
-    error_prefix(error,
-                 "if Spinney was upgraded, run `bazel shutdown`: its request is not understood");
-    return NULL;
+    return error_wrap_null(
+        error, "if Spinney was upgraded, run `bazel shutdown`: its request is not understood");
 }
 
 void *request_read_any(Arena *arena, int input, const ProtobufCMessageDescriptor *type,

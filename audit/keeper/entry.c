@@ -6,12 +6,19 @@
 
 #include "proto/codec/message.h"
 #include "proto/store/frame.h"
+#include "proto/store/record_file.h"
 
 const char *entry_key(Arena *arena, const char *topic, uint64_t first, uint64_t second,
                       uint64_t third)
 {
     return arena_printf(arena, "spinney %s %" PRIx64 " %" PRIx64 " %" PRIx64, topic, first, second,
                         third);
+}
+
+const char *entry_counterpart_key(Arena *arena, const Action *action)
+{
+    return entry_key(arena, "target", record_target_key(action->label), record_action_key(action),
+                     0);
 }
 
 ProtobufCBinaryData entry_encode(Arena *arena, const ProtobufCMessage *message)

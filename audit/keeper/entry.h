@@ -14,6 +14,9 @@ enum {
 const char *entry_key(Arena *arena, const char *topic, uint64_t first, uint64_t second,
                       uint64_t third);
 
+/* The same for a target and an output in any commit and on any machine. */
+const char *entry_counterpart_key(Arena *arena, const Action *action);
+
 /* Empty if the message is too large. */
 ProtobufCBinaryData entry_encode(Arena *arena, const ProtobufCMessage *message);
 

@@ -128,10 +128,9 @@ void note_fetch(Keeper *keeper, const FinishedFetch *fetch)
     Index *index = keeper->index;
     const char *name = arena_printf(&scratch, "@%s", fetch->repository);
     const char *folder =
-        arena_printf(&scratch, "%s/" FETCH_FOLDERS "/%s", index->places.output_base, name);
+        arena_printf(&scratch, "%s/" STORE_FETCHES "/%s", index->places.output_base, name);
     Error ignored; /* nothing is then known of that command, as of one that Spinney never saw */
-    Strings files = {0};
-    folder_list(&scratch, AT_FDCWD, folder, &files, &ignored);
+    Strings files = folder_names(&scratch, AT_FDCWD, folder);
     FetchUse use = {.arena = &scratch};
     for (size_t i = 0; i < files.count; i++) {
         const char *path = path_join(&scratch, folder, files.items[i]);

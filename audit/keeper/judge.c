@@ -9,12 +9,10 @@
 uint64_t judged_by(const Keeper *keeper, uint64_t policy, const IndexedSpawn *spawn)
 {
     const Strings *roots = &keeper->options->policy.toolchain_roots;
-    const char *words[] = {SPINNEY_VERSION, spawn->label, spawn->mnemonic};
-    uint64_t hash = policy;
-    for (size_t i = 0; i < COUNT_OF(words) + roots->count; i++) {
-        const char *word = i < COUNT_OF(words) ? words[i] : roots->items[i - COUNT_OF(words)];
-        hash = XXH3_64bits_withSeed(word, strlen(word), hash);
-    }
+    uint64_t hash = string_hash(policy, SPINNEY_VERSION);
+    hash = string_hash(string_hash(hash, spawn->label), spawn->mnemonic);
+    for (size_t i = 0; i < roots->count; i++)
+        hash = string_hash(hash, roots->items[i]);
     return hash;
 }
 

@@ -71,7 +71,7 @@ Keeper *keeper_open(Arena *arena, const KeeperRequest *request, const JobOptions
         .settings = settings,
         .options = options,
         .audits = request->about->audit,
-        .strategies = XXH3_64bits(settings->strategies, strlen(settings->strategies)),
+        .strategies = string_hash(0, settings->strategies),
     };
     Error error;
     if (!keeper->audits &&
@@ -183,6 +183,8 @@ static int close_build(Keeper *keeper, Arena *arena, const KeeperRequest *reques
     for (size_t i = 0; i < request->n_settled; i++)
         index_settle(index, request->settled[i]->primary_output, index->build,
                      request->settled[i]->identity);
+    if (request->n_settled)
+        review_regenerated(keeper, arena, reply);
     sum_up(arena, &keeper->tally, reply);
     if (index_flush(index, error) < 0)
         return -1;

@@ -146,7 +146,7 @@ static void plan_lookup(Keeper *keeper, Ticket *ticket, const IndexedSpawn *befo
     if (ticket->by_names.key)
         ARENA_PUSH(arena, reply->wanted, reply->n_wanted, ticket->by_names.key);
     ARENA_PUSH(arena, reply->wanted, reply->n_wanted, ticket->by_key.key);
-    reply->counterpart = counterpart_key(ticket);
+    reply->counterpart = entry_counterpart_key(arena, ticket->action);
     if (may_take_unchecked(keeper, ticket, before))
         reply->plain_key = KEEPER_REPLY__PLAIN_KEY__WITH_MARK;
 }

@@ -67,7 +67,7 @@ static IndexedSpawn__Standing standing_with_gaps(const Diagnosis *diagnosis)
     static const char *const mishaps[] = {"lost-events", "tracer-died", "interrupted-call",
                                           "unknown-result", "unknown-packages"};
     for (size_t i = 0; i < diagnosis->n_gaps; i++)
-        if (!strings_contain(mishaps, COUNT_OF(mishaps), diagnosis->gaps[i]->kind))
+        if (!STRING_AMONG(diagnosis->gaps[i]->kind, mishaps))
             return INDEXED_SPAWN__STANDING__UNTRACEABLE;
     return INDEXED_SPAWN__STANDING__DOUBTFUL;
 }

@@ -1,7 +1,5 @@
 #include "audit/keeper/profile_key.h"
 
-#include <xxhash.h>
-
 #include "audit/index/base_system.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -59,8 +57,7 @@ static void describe(Description *description, const Confinement *settings)
 
 static uint64_t key_of(const Rules *rules, const char *description)
 {
-    uint64_t seed = XXH3_64bits_withSeed(FORMAT, strlen(FORMAT), base_system_digest(rules));
-    return XXH3_64bits_withSeed(description, strlen(description), seed);
+    return string_hash(string_hash(base_system_digest(rules), FORMAT), description);
 }
 
 static int resolve(Arena *arena, const ProfileKeys *keys, const Action *action, SpawnPolicy *out,

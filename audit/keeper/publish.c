@@ -3,20 +3,11 @@
 #include "audit/keeper/steps.h"
 #include "audit/why/changes.h"
 #include "proto/codec/message.h"
-#include "proto/store/record_file.h"
 
 enum {
     MOST_CHANGES = 200,
     MOST_FETCHED_GROUPS = 64,
 };
-
-/* The same for a target and an output in any commit and on any machine. */
-const char *counterpart_key(Ticket *ticket)
-{
-    const Action *action = ticket->action;
-    return entry_key(&ticket->arena, "target", record_target_key(action->label),
-                     record_action_key(action), 0);
-}
 
 static const char *group_key(Arena *arena, uint64_t id)
 {
@@ -46,7 +37,7 @@ static void publish_group(Keeper *keeper, Ticket *ticket, uint64_t id, KeeperRep
     Arena *arena = &ticket->arena;
     InputRun group = INPUT_RUN__INIT;
     bool is_new;
-    table_insert_bytes(keeper->arena, &keeper->published, &id, sizeof(id), &is_new);
+    table_insert_number(keeper->arena, &keeper->published, id, &is_new);
     if (!is_new || !key_parts_add_group(keeper->index, arena, id, &group))
         return;
     group.inputs = publish_with(ticket, group.inputs, group.n_inputs)->inputs;
@@ -73,13 +64,10 @@ static uint64_t id_of(const ObservedInputs *inputs, const Diagnosis *diagnosis)
     for (size_t i = 0; i < inputs->count; i++) {
         const ObservedInput *input = inputs->items[i];
         if (observed_input_counts(input))
-            id += XXH3_64bits_withSeed(input->path, strlen(input->path),
-                                       input->place << 8 | input->aspect);
+            id += string_hash(input->place << 8 | input->aspect, input->path);
     }
-    for (size_t i = 0; diagnosis && i < diagnosis->n_findings; i++) {
-        const char *cause = diagnosis->findings[i]->cause;
-        id += XXH3_64bits(cause, strlen(cause));
-    }
+    for (size_t i = 0; diagnosis && i < diagnosis->n_findings; i++)
+        id += string_hash(0, diagnosis->findings[i]->cause);
     return id;
 }
 
@@ -136,7 +124,8 @@ static void publish_counterpart(Keeper *keeper, Ticket *ticket, const CachedRun 
     entry.profile = ticket->spawn.profile;
     entry.runs = runs;
     entry.n_runs = COUNT_OF(runs);
-    put(&ticket->arena, reply, counterpart_key(ticket), entry_encode(&ticket->arena, &entry.base));
+    put(&ticket->arena, reply, entry_counterpart_key(&ticket->arena, ticket->action),
+        entry_encode(&ticket->arena, &entry.base));
 }
 
 /* Whoever has no Spinney would go on using such a result after that file had changed. */

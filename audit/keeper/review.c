@@ -1,6 +1,7 @@
 /* Before a build: which of the results that Bazel takes for up to date are not. */
 #include <inttypes.h>
 
+#include "audit/job/notices.h"
 #include "audit/keeper/steps.h"
 #include "proto/codec/message.h"
 #include "proto/store/record_file.h"
@@ -170,9 +171,56 @@ void review_actions(Keeper *keeper, Arena *arena, KeeperReply *reply)
         return;
     for (size_t i = 0; i < index->actions.count; i++) {
         const IndexedAction *action = index->actions.entries[i].value;
-        if (*action->primary_output != '@' && must_be_forgotten(keeper, action))
+        if (*action->primary_output == '@')
+            continue;
+        if (must_be_forgotten(keeper, action))
             ARENA_PUSH(arena, reply->forget, reply->n_forget, action->primary_output);
+        else if (settings->observed_inputs)
+            ARENA_PUSH(keeper->arena, keeper->trusted, keeper->trusted_count, action);
     }
     if (settings->observed_inputs && !string_equal(reply->mode, settings->last_mode))
         ask_for_check(keeper, arena, reply);
+}
+
+static bool may_be_generated(const ObservedInput *input)
+{
+    bool through_link =
+        input->place == OBSERVED_INPUT__PLACE__WORKSPACE && string_after(input->path, "bazel-");
+    return through_link || input->place == OBSERVED_INPUT__PLACE__OUTPUT_BASE;
+}
+
+/* Says whether there were any. */
+static bool reopen_generated(Index *index)
+{
+    bool any = false;
+    for (size_t i = 0; i < index->questions.count; i++) {
+        Question *question = index->questions.entries[i].value;
+        if (may_be_generated(&question->input)) {
+            question->is_current = false;
+            any = true;
+        }
+    }
+    return any;
+}
+
+/* Bazel knows of no order between a file's maker and an action that reads it undeclared. */
+void review_regenerated(Keeper *keeper, Arena *arena, KeeperReply *reply)
+{
+    if (!reopen_generated(keeper->index))
+        return;
+    Table told = {0};
+    for (size_t i = 0; i < keeper->trusted_count; i++) {
+        const IndexedAction *action = keeper->trusted[i];
+        for (size_t j = 0; action->build != keeper->index->build && j < action->spawns.count; j++) {
+            const IndexedSpawn *spawn = action->spawns.items[j];
+            const ObservedInput *input = first_outdated(keeper, spawn, false);
+            const char *path = input ? state_display(arena, input) : NULL;
+            if (path && table_add(arena, &told, path))
+                notices_warn(arena, reply->reply,
+                             arena_printf(arena,
+                                          "this build changed the undeclared %s, so what used it "
+                                          "is out of date until the next build, such as %s",
+                                          path, spawn->label));
+        }
+    }
 }

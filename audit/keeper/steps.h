@@ -27,6 +27,8 @@ struct Keeper {
     Table announced; /* the observed inputs whose change the console has told of */
     Table published; /* the groups of inputs that this build has put in the cache */
     Table workers;   /* from the stamp of a remote worker's packages to their HostIndex */
+    const IndexedAction **trusted; /* those that were up to date as the build began */
+    size_t trusted_count;
     Tally tally;
 };
 
@@ -70,8 +72,9 @@ static inline bool keeper_is_strict(const Keeper *keeper)
     return keeper->audits || (keeper->gate.fails && keeper->settings->observed_inputs);
 }
 
-/* review.c and fetches.c: OPEN, and the fetches that CLOSE tells of. */
+/* review.c and fetches.c: OPEN, and what has changed by CLOSE. */
 void review_actions(Keeper *keeper, Arena *arena, KeeperReply *reply);
+void review_regenerated(Keeper *keeper, Arena *arena, KeeperReply *reply);
 void review_fetches(Keeper *keeper, Arena *arena, KeeperReply *reply);
 void note_fetch(Keeper *keeper, const FinishedFetch *fetch);
 
@@ -95,7 +98,6 @@ Offer *offer_for(Ticket *ticket, const FoundEntry *found, uint64_t run,
 uint64_t ticket_answer(Keeper *keeper, Ticket *ticket, const ObservedInput *input);
 
 /* publish.c: COMPARE, and what goes into the cache with a result that ran here. */
-const char *counterpart_key(Ticket *ticket);
 void compare_with_cache(Keeper *keeper, Ticket *ticket, const KeeperRequest *request,
                         KeeperReply *reply);
 void publish_run(Keeper *keeper, Ticket *ticket, const RunEvidence *evidence, KeeperReply *reply);

@@ -14,9 +14,7 @@ import java.util.function.IntFunction;
 /** The folders that keep each fetch's commands, which audit/job/fetch.h describes. */
 final class FetchFolders {
   private static final String MARKER_SUFFIX = ".marker";
-  private static final String REQUEST_SUFFIX = ".request";
   private static final String MARKER_COPY = "marker";
-  private static final String WATCHED = "watched";
 
   private final Path external;
   private final Path root;
@@ -26,7 +24,7 @@ final class FetchFolders {
 
   FetchFolders(Path outputBase) {
     external = outputBase.getChild("external");
-    root = outputBase.getRelative("spinney/fetches");
+    root = outputBase.getRelative(Schema.STORE_FETCHES);
   }
 
   /** Without its marker, Bazel fetches a repository again. */
@@ -49,7 +47,7 @@ final class FetchFolders {
   Path addCommand(FetchName name, IntFunction<Wire> request) throws IOException {
     Path folder = root.getChild(name.folder());
     int number = nextNumber(folder);
-    Path path = folder.getChild(number + REQUEST_SUFFIX);
+    Path path = folder.getChild(number + Schema.FETCH_REQUEST_SUFFIX);
     try (DataOutputStream stream = new DataOutputStream(path.getOutputStream())) {
       request.apply(number).send(stream);
     }
@@ -72,12 +70,13 @@ final class FetchFolders {
     }
 
     for (Path folder : entriesOf(root)) {
-      folder.getChild(WATCHED).delete();
+      folder.getChild(Schema.FETCH_WATCHED).delete();
     }
     for (Map.Entry<FetchName, Wire> fetch : watches.entrySet()) {
       Path folder = root.getChild(fetch.getKey().folder());
       if (folder.isDirectory()) {
-        FileSystemUtils.writeContent(folder.getChild(WATCHED), fetch.getValue().toBytes());
+        FileSystemUtils.writeContent(
+            folder.getChild(Schema.FETCH_WATCHED), fetch.getValue().toBytes());
       }
     }
   }
@@ -95,8 +94,10 @@ final class FetchFolders {
   private static boolean hasUntracedCommand(Path folder) throws IOException {
     return entriesOf(folder).stream()
         .map(Path::getBaseName)
-        .filter(name -> name.endsWith(REQUEST_SUFFIX))
-        .anyMatch(name -> !folder.getChild(name.replace(REQUEST_SUFFIX, ".record")).exists());
+        .filter(name -> name.endsWith(Schema.FETCH_REQUEST_SUFFIX))
+        .anyMatch(
+            name ->
+                !folder.getChild(name.replace(Schema.FETCH_REQUEST_SUFFIX, ".record")).exists());
   }
 
   private boolean isSeen(Path marker) throws IOException {

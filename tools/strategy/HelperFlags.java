@@ -57,7 +57,7 @@ final class HelperFlags {
   HelperFlags(CommandEnvironment env, SpinneyOptions options) {
     this.env = env;
     sandbox = env.getOptions().getOptions(SandboxOptions.class);
-    sandboxBase = env.getOutputBase().getRelative("spinney/sandbox");
+    sandboxBase = env.getOutputBase().getRelative(Schema.STORE_SANDBOXES);
     profile = options.profile;
     Map<String, Object> defaults = Options.getDefaults(SandboxOptions.class).asMap();
     new TreeMap<>(sandbox.asMap())

@@ -14,12 +14,10 @@ import java.util.List;
 
 /**
  * --spinney_key_on_reads takes its results from a cache. A build that has none gets a disk cache of
- * Bazel's in the output base, for those actions only. This module must come before Bazel's own.
+ * Bazel's in the output base, for those actions only, which audit/index/own_cache.c trims. This
+ * module must come before Bazel's own.
  */
 public final class OwnCache extends BlazeModule {
-  /** audit/index/own_cache.c keeps it within bounds. */
-  private static final String FOLDER = "spinney/results";
-
   public OwnCache() {}
 
   @Override
@@ -46,6 +44,6 @@ public final class OwnCache extends BlazeModule {
   }
 
   static PathFragment folder(CommandEnvironment env) {
-    return env.getOutputBase().getRelative(FOLDER).asFragment();
+    return env.getOutputBase().getRelative(Schema.STORE_RESULTS).asFragment();
   }
 }

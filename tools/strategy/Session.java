@@ -31,6 +31,9 @@ final class Session {
       Pattern.compile(
           "--(\\w*strategy\\w*|remote_executor|spinney_tracer|spinney_backend|spinney_remote)=");
 
+  private static final String KEPT_SANDBOX =
+      Schema.KEPT_SANDBOX_LONG + ".*|" + Schema.KEPT_SANDBOX_SHORT + "[0-9a-f]{6}";
+
   final CommandEnvironment env;
   final SpinneyOptions options;
 
@@ -243,7 +246,7 @@ final class Session {
       return;
     }
     for (Path entry : base.getDirectoryEntries()) {
-      if (entry.getBaseName().matches("spinney-kept-.*|k[0-9a-f]{6}")) {
+      if (entry.getBaseName().matches(KEPT_SANDBOX)) {
         entry.deleteTree();
       }
     }

@@ -45,6 +45,20 @@ def test_a_changed_host_file_reruns_just_what_read_it(package, host, scratch):
     assert package.output("b") == "first"
 
 
+@ONE_RELEASE
+def test_a_build_that_regenerates_an_undeclared_input_says_what_is_out_of_date(package):
+    package.declare("step", made="echo 1 > $OUT")
+    package.build()
+    reader = f"cat {package.bin}/made.out > $OUT"
+    package.declare("step", made="echo 1 > $OUT", reader=reader)
+    assert "out of date" not in package.build().stderr
+
+    package.declare("step", made="echo 2 > $OUT", reader=reader)
+    said = package.build().stderr
+    assert re.search(r"this build changed the undeclared \S+/made.out, .*:reader", said)
+    assert (runners(package.build()), package.output("reader")) == (RAN, "2")
+
+
 def test_the_gate_judges_a_result_that_it_did_not_make(package, scratch):
     package.write(SIBLINGS)
     leak = {"cmd": f"{ESCAPE} > $OUT", "srcs": ["a.txt"]}
