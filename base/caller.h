@@ -6,6 +6,7 @@
 
 /* Each is NULL if there is none. The folders are absolute. */
 typedef struct {
+    const char *user; /* USER */
     const char *home;
     const char *config_folder; /* holds spinney/spinney.rules */
     const char *cache_folder;

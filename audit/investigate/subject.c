@@ -5,6 +5,7 @@
 #include "audit/build/output_base.h"
 #include "audit/investigate/kept.h"
 #include "base/path.h"
+#include "bazel/client/folders.h"
 #include "bazel/client/workspace.h"
 #include "bazel/log/action.h"
 #include "bazel/names/label.h"
@@ -78,7 +79,7 @@ static int sort_operand(Arena *arena, const char *operand, Sources *named, Error
 static int locate(Arena *arena, const SubjectOptions *options, Action *action, const char *cure,
                   Error *error)
 {
-    const char *exec_root = options->exec_root ?: bazel_find_exec_root(arena, &options->user);
+    const char *exec_root = options->exec_root ?: bazel_find_exec_root(arena);
     if (!exec_root)
         return error_set(error, ENOENT,
                          "found no Bazel workspace with a build here; run this in one, or give %s",

@@ -3,14 +3,12 @@
 
 #include "audit/investigate/selection.h"
 #include "base/string_list.h"
-#include "bazel/client/folders.h"
 
 typedef struct {
     const char *records; /* each command has its own flag for this */
     const char *execution_log;
     const char *exec_root;
     Selection selection;
-    BazelUser user; /* for finding the execroot */
 } SubjectOptions;
 
 typedef struct {

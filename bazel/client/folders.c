@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <nettle/md5.h>
+#include <pwd.h>
 
 #include "base/caller.h"
 #include "base/file.h"
@@ -25,20 +26,28 @@ const char *user_cache_entry(Arena *arena, const char *folder, const char *path,
         arena, arena_printf(arena, "%s/%016" PRIx64, folder, string_hash(0, path)), error);
 }
 
-/* Where Bazel puts it unless it is told otherwise: under the MD5 of the workspace's path. */
-static const char *default_output_base(Arena *arena, const BazelUser *user, const char *workspace)
+/* As Bazel finds it. A container often has no USER. */
+static const char *user_name(void)
 {
-    const char *cache = user->cache ?: path_join(arena, user->home ?: "/", ".cache");
+    if (caller.user && *caller.user)
+        return caller.user;
+    const struct passwd *account = getpwuid(getuid());
+    return account ? account->pw_name : "";
+}
+
+/* Where Bazel puts it unless it is told otherwise: under the MD5 of the workspace's path. */
+static const char *default_output_base(Arena *arena, const char *workspace)
+{
     struct md5_ctx hash;
     uint8_t digest[MD5_DIGEST_SIZE];
     md5_init(&hash);
     md5_update(&hash, strlen(workspace), (const uint8_t *)workspace);
     md5_digest(&hash, sizeof(digest), digest);
-    return arena_printf(arena, "%s/bazel/_bazel_%s/%s", cache, user->name ?: "",
-                        string_hex(arena, digest, sizeof(digest)));
+    return arena_printf(arena, "%s/bazel/_bazel_%s/%s", caller.cache_folder ?: "/.cache",
+                        user_name(), string_hex(arena, digest, sizeof(digest)));
 }
 
-const char *bazel_find_exec_root(Arena *arena, const BazelUser *user)
+const char *bazel_find_exec_root(Arena *arena)
 {
     const char *workspace = workspace_find_here(arena);
     if (!workspace)
@@ -47,8 +56,7 @@ const char *bazel_find_exec_root(Arena *arena, const BazelUser *user)
     if (link)
         return path_resolve(arena, path_parent(arena, path_join(arena, workspace, link)));
 
-    const char *roots =
-        path_join(arena, default_output_base(arena, user, workspace), BAZEL_EXEC_ROOTS);
+    const char *roots = path_join(arena, default_output_base(arena, workspace), BAZEL_EXEC_ROOTS);
     Strings names = folder_names(arena, AT_FDCWD, roots);
     for (size_t i = 0; i < names.count; i++)
         if (file_exists_in(arena, path_join(arena, roots, names.items[i]), BAZEL_OUT))

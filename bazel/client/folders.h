@@ -5,13 +5,6 @@
 #include "base/error.h"
 #include "proto/action.pb-c.h"
 
-/* What Bazel's default output base depends on. Each may be NULL. */
-typedef struct {
-    const char *name;
-    const char *home;
-    const char *cache; /* $XDG_CACHE_HOME */
-} BazelUser;
-
 /* `name` in $XDG_CACHE_HOME/spinney or ~/.cache/spinney. It is not made. NULL on failure. */
 const char *user_cache_path(Arena *arena, const char *name, Error *error);
 
@@ -19,7 +12,7 @@ const char *user_cache_path(Arena *arena, const char *name, Error *error);
 const char *user_cache_entry(Arena *arena, const char *folder, const char *path, Error *error);
 
 /* The execroot of the workspace that holds the working directory, or NULL if none is found. */
-const char *bazel_find_exec_root(Arena *arena, const BazelUser *user);
+const char *bazel_find_exec_root(Arena *arena);
 
 /* Sets the three folders of an Action from its execroot. */
 void bazel_locate_action(Arena *arena, const char *exec_root, Action *action);

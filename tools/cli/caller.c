@@ -4,12 +4,19 @@
 
 #include "base/caller.h"
 #include "base/path.h"
-#include "tools/cli/environment.h"
+
+/* The value of a variable if it is an absolute path, or else NULL. */
+static const char *environment_path(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value == '/' ? value : NULL;
+}
 
 void caller_from_environment(Arena *arena)
 {
     const char *home = environment_path("HOME");
     caller = (Caller){
+        .user = getenv("USER"),
         .home = home,
         .config_folder = home ? path_join(arena, home, ".config") : NULL,
         .cache_folder = home ? path_join(arena, home, ".cache") : NULL,

@@ -1,7 +1,6 @@
 #include "tools/cli/subject_flags.h"
 
 #include "tools/cli/console.h"
-#include "tools/cli/environment.h"
 
 #define AT(member) offsetof(SubjectOptions, member)
 
@@ -22,9 +21,7 @@ int subject_from_flags(const Invocation *invocation, const SubjectOptions *optio
 {
     Arena *arena = invocation->arena;
     Text candidates = text_new(arena);
-    SubjectOptions complete = *options;
-    complete.user = environment_bazel_user();
-    int result = subject_find(arena, &invocation->operands, &complete, out, &candidates, error);
+    int result = subject_find(arena, &invocation->operands, options, out, &candidates, error);
     if (result == SUBJECT_MISNAMED)
         return command_misused(invocation, error, arena_string(arena, error->message));
     console_tell(&candidates);

@@ -1,8 +1,8 @@
 #include "audit/experiment/replay.h"
+#include "base/caller.h"
 #include "base/folder.h"
 #include "bazel/names/mnemonic.h"
 #include "tools/cli/console.h"
-#include "tools/cli/environment.h"
 #include "tools/cli/policy_flags.h"
 #include "tools/cli/running.h"
 #include "tools/cli/subject_flags.h"
@@ -82,9 +82,9 @@ static int replay(const Invocation *invocation, Error *error)
     Job job = running_job(arena, &options->running);
     if (replay_prepare(&subject, &options->running.job, &job, error) < 0)
         return -1;
-    const char *folder =
-        options->out ? replay_make_output_folder(arena, options->out, error)
-                     : replay_make_temporary_folder(arena, environment_path("TMPDIR"), error);
+    const char *folder = options->out
+                             ? replay_make_output_folder(arena, options->out, error)
+                             : replay_make_temporary_folder(arena, caller.temporary_folder, error);
     if (!folder)
         return -1;
     options->running.job.pipeline.output_root = folder;

@@ -1,11 +1,11 @@
 #include "audit/why/why.h"
 
 #include "base/path.h"
+#include "bazel/client/folders.h"
 #include "bazel/client/workspace.h"
 #include "bazel/names/exec_root.h"
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"
-#include "tools/cli/environment.h"
 #include "tools/cli/print/why.h"
 
 typedef struct {
@@ -23,15 +23,13 @@ static const Flag why_flags[] = {
 
 static Index *open_index(Arena *arena, const char *given, Error *error)
 {
-    BazelUser user = environment_bazel_user();
-    const char *exec_root = given ? NULL : bazel_find_exec_root(arena, &user);
+    const char *exec_root = given ? NULL : bazel_find_exec_root(arena);
     const char *base = exec_root ? exec_root_base(arena, exec_root) : given;
-    if (!base) {
-        error_describe(error, ENOENT,
-                       "found no Bazel workspace with a build here; run this in one, or give "
-                       "--output-base");
-        return NULL;
-    }
+    if (!base)
+        return error_set_null(
+            error, ENOENT,
+            "found no Bazel workspace with a build here; run this in one, or give "
+            "--output-base");
     if (!(base = path_absolute(arena, base, error)))
         return NULL;
     Index *index = index_open(arena, &(Places){"", path_resolve(arena, base), ""}, false, error);
