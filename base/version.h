@@ -1,4 +1,4 @@
 /* The release, as --version prints it and every Record stores it. */
 #pragma once
 
-#define SPINNEY_VERSION "1.2.0"
+#define SPINNEY_VERSION "1.3.0"
