@@ -15,6 +15,12 @@ enum {
     LONG_LIST = 100 * 1000
 };
 
+static void enter(JsonExtent *extent)
+{
+    extent->depth++;
+    extent->deepest = MAX(extent->deepest, extent->depth);
+}
+
 bool json_find_end(JsonExtent *extent, const char *bytes, size_t length)
 {
     while (extent->length < length) {
@@ -28,10 +34,9 @@ bool json_find_end(JsonExtent *extent, const char *bytes, size_t length)
         else if (byte == ',' && extent->depth == 1)
             extent->commas++;
         else if (byte == '{' || byte == '[')
-            extent->depth++;
+            enter(extent);
         else if ((byte == '}' || byte == ']') && --extent->depth == 0)
             return true;
-        extent->deepest = MAX(extent->deepest, extent->depth);
     }
     return false;
 }
