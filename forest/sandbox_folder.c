@@ -7,11 +7,8 @@
 #include "base/caller.h"
 #include "base/folder.h"
 #include "base/path.h"
+#include "bazel/names/stores.h"
 #include "forest/lease.h"
-
-/* Bazel stops if it finds a stranger's file in the output base's "sandbox", so ours is apart. */
-#define OWN_FOLDER "spinney"
-#define DEFAULT_BASE OWN_FOLDER "/sandbox"
 
 enum {
     /* More than a plain forest has, and removed in a few milliseconds. */
@@ -24,8 +21,8 @@ enum {
  * long as its shortest, "sandbox/linux-sandbox/1". In a folder that others use too, a sweep must be
  * sure of what is ours, so the names are long; Bazel's own are longer still there.
  */
-static const LeaseNaming short_running = {"r", 6}, short_kept = {"k", 6};
-static const LeaseNaming long_running = {"spinney-run-", 16}, long_kept = {"spinney-kept-", 16};
+static const LeaseNaming short_running = {"r", 6}, short_kept = {KEPT_SANDBOX_SHORT, 6};
+static const LeaseNaming long_running = {"spinney-run-", 16}, long_kept = {KEPT_SANDBOX_LONG, 16};
 
 static const LeaseNaming *naming_of(const SandboxFolder *sandbox)
 {
@@ -70,8 +67,9 @@ static Strings private_folders(Arena *arena)
 
 static int make_in_default(Arena *arena, const Action *action, SandboxFolder *sandbox, Error *error)
 {
-    if (*action->output_base && make_in(arena, path_join(arena, action->output_base, DEFAULT_BASE),
-                                        false, sandbox, error) == 0)
+    if (*action->output_base &&
+        make_in(arena, path_join(arena, action->output_base, STORE_SANDBOXES), false, sandbox,
+                error) == 0)
         return 0;
     Strings folders = private_folders(arena);
     for (size_t i = 0; i < folders.count; i++)
@@ -84,7 +82,7 @@ static bool is_default_base(Arena *arena, const Action *action, const char *base
 {
     return *action->output_base &&
            string_equal(path_resolve(arena, base),
-                        path_join(arena, action->output_base, DEFAULT_BASE));
+                        path_join(arena, action->output_base, STORE_SANDBOXES));
 }
 
 int sandbox_folder_make(Arena *arena, const Action *action, const char *base, bool keep,
@@ -162,8 +160,7 @@ int sandbox_folder_dispose(Arena *arena, SandboxFolder *sandbox, Error *error)
 const char *sandbox_folder_store(Arena *arena, const Action *action, const char *name, Error *error)
 {
     if (*action->output_base) {
-        const char *path =
-            path_join(arena, path_join(arena, action->output_base, OWN_FOLDER), name);
+        const char *path = path_join(arena, path_join(arena, action->output_base, STORES), name);
         if (folder_make(arena, path_parent(arena, path), 0777, error) == 0 &&
             folder_make(arena, path, 0700, error) == 0)
             return path;

@@ -15,6 +15,7 @@
 #include "base/process.h"
 #include "bazel/client/folders.h"
 #include "bazel/names/exec_root.h"
+#include "bazel/names/stores.h"
 #include "proto/store/record_folder.h"
 
 /*
@@ -70,7 +71,7 @@ int audit_base_open(Arena *arena, const char *workspace, const char *chosen, Aud
     *out = (AuditBase){
         .path = path,
         .execution_log = path_join(arena, path, "spinney-audit.log"),
-        .records = path_join(arena, path, "spinney/records"),
+        .records = path_join(arena, path, STORE_RECORDS),
         .lock = fd_take(&lock),
     };
     return 0;
