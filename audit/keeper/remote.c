@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/escape.h"
 #include "base/file.h"
+#include "bazel/names/stores.h"
 #include "proto/codec/message.h"
 #include "proto/store/record_file.h"
 
@@ -64,8 +65,8 @@ static ProtobufCBinaryData read_tail(Arena *arena, const KeeperRequest *request)
 
 static const char *packages_file(const Keeper *keeper, Arena *arena, uint64_t stamp)
 {
-    return arena_printf(arena, "%s/spinney/workers/%016" PRIx64, keeper->index->places.output_base,
-                        stamp);
+    return arena_printf(arena, "%s/" STORE_WORKERS "/%016" PRIx64,
+                        keeper->index->places.output_base, stamp);
 }
 
 /* NULL if they have not been listed. A damaged list is removed, so that it is made again. */
