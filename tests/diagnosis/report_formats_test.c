@@ -240,6 +240,32 @@ Test(report_formats, an_unused_entry_is_listed_once_however_it_is_written_and_th
               "%s", summary);
 }
 
+/* Adds a Record whose arena then ends, and returns whether the builder took that over. */
+static bool add_from_own_arena(ReportBuilder *builder, const char *label, size_t count)
+{
+    SCOPED_ARENA Arena holder = arena_like(arena);
+    Diagnosis diagnosis = DIAGNOSIS__INIT;
+    for (size_t i = 0; i < count; i++) {
+        Finding *finding = new_finding(label, "r", arena_printf(arena, "%zu", i));
+        ARENA_PUSH(&holder, diagnosis.findings, diagnosis.n_findings,
+                   message_copy(&holder, &finding->base));
+    }
+    report_add_record(builder, sample_record(label, "M", "out"), &diagnosis, &holder);
+    return holder.size == 0;
+}
+
+Test(report_formats, findings_outlive_their_record_whether_they_are_copied_or_taken_over)
+{
+    ReportBuilder builder = report_begin(arena);
+    cr_assert_not(add_from_own_arena(&builder, "//a:few", 2));
+    cr_assert(add_from_own_arena(&builder, "//a:many", 11000));
+
+    const Report *report = finish(&builder);
+    cr_assert_eq(report->n_findings, 11002);
+    const char *junit = written(format_junit, report);
+    cr_assert(strstr(junit, "//a:few used 1") && strstr(junit, "//a:many used 10999"));
+}
+
 Test(report_formats, sarif_stays_within_githubs_limits_and_says_what_it_left_out)
 {
     ReportBuilder builder = report_begin(arena);
