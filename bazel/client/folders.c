@@ -11,6 +11,7 @@
 #include "base/path.h"
 #include "bazel/client/workspace.h"
 #include "bazel/names/exec_root.h"
+#include "bazel/names/stores.h"
 
 const char *user_cache_path(Arena *arena, const char *name, Error *error)
 {
@@ -79,5 +80,5 @@ void bazel_locate_action(Arena *arena, const char *exec_root, Action *action)
 const char *bazel_records_folder(Arena *arena, const Action *action)
 {
     return path_join(arena, *action->output_base ? action->output_base : action->exec_root,
-                     "spinney/records");
+                     STORE_RECORDS);
 }

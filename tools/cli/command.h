@@ -53,7 +53,7 @@ typedef struct Command {
     FlagGroup groups[5];
     size_t options_size;
     bool raw;           /* it parses its own arguments */
-    int failure_status; /* for bad usage, and when Spinney fails */
+    int failure_status; /* for bad usage, and when Spinney fails; 0 means STATUS_TROUBLE */
     /* Returns the exit status, or -1 to have the error printed and `failure_status` returned. */
     int (*main)(const Invocation *invocation, Error *error);
 } Command;

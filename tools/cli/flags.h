@@ -1,6 +1,7 @@
-/* Parses a command line by a Command's tables. */
+/* Parses a command line by a Command's tables, and describes it for --help. */
 #pragma once
 
+#include "base/text.h"
 #include "tools/cli/command.h"
 
 /* The flags of all of a command's groups in one table, with offsets within its options. */
@@ -11,3 +12,6 @@ bool flags_ask_for_help(char *const *arguments);
 
 /* Fills in the options and operands. Flags take "--flag value" or "--flag=value", anywhere. */
 int flags_parse(Invocation *invocation, char *const *arguments, Error *error);
+
+void help_overview(Text *out, const Command *const *listed);
+void help_command(Text *out, const Command *command);

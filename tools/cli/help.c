@@ -1,5 +1,4 @@
-#include "tools/cli/help.h"
-
+/* What --help prints. */
 #include "tools/cli/flags.h"
 
 enum {

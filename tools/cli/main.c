@@ -7,7 +7,6 @@
 #include "tools/cli/caller.h"
 #include "tools/cli/console.h"
 #include "tools/cli/flags.h"
-#include "tools/cli/help.h"
 #include "tools/cli/out_of_memory.h"
 
 #ifdef ONLY_WRAP
@@ -118,8 +117,8 @@ int main(int argc, char **argv)
     else if (*arguments && (command = find_command(*arguments)))
         arguments++;
 
-    int failure_status = command ? command->failure_status : STATUS_TROUBLE;
-    out_of_memory_set_status(failure_status);
+    int failure_status = (command ? command->failure_status : 0) ?: STATUS_TROUBLE;
+    out_of_memory_status = failure_status;
     Arena arena = {.exhausted = out_of_memory};
     caller_from_environment(&arena);
     Error error = {0};

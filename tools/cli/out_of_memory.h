@@ -5,7 +5,7 @@
  */
 #pragma once
 
-void out_of_memory_set_status(int status);
+extern int out_of_memory_status; /* with which the program exits */
 
 /* For Arena.exhausted. */
 _Noreturn void out_of_memory(void);

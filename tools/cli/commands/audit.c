@@ -103,6 +103,5 @@ const Command audit_command = {
                "spinney audit --out records --html report.html -- bazel test -k //...",
     .groups = {{audit_flags, 0}, {report_flags, AT(reporting)}},
     .options_size = sizeof(AuditFlags),
-    .failure_status = STATUS_TROUBLE,
     .main = audit_main,
 };

@@ -64,6 +64,5 @@ const Command bazelrc_command = {
                "spinney bazelrc --route drop-in bazelisk >> user.bazelrc",
     .groups = {{bazelrc_flags, 0}},
     .options_size = sizeof(char *),
-    .failure_status = STATUS_TROUBLE,
     .main = bazelrc,
 };

@@ -94,6 +94,5 @@ const Command diff_command = {
                "spinney diff ci.log laptop.log",
     .groups = {{diff_flags, 0}},
     .options_size = sizeof(DiffOptions),
-    .failure_status = STATUS_TROUBLE,
     .main = diff,
 };

@@ -45,6 +45,5 @@ const Command doctor_command = {
     .example = "spinney doctor",
     .groups = {{doctor_flags, 0}},
     .options_size = sizeof(char *),
-    .failure_status = STATUS_TROUBLE,
     .main = doctor,
 };

@@ -89,6 +89,5 @@ const Command explain_command = {
                "spinney explain //py:gen --accesses --failed --program python3",
     .groups = {{subject_flags, AT(subject)}, {explain_flags, 0}},
     .options_size = sizeof(ExplainOptions),
-    .failure_status = STATUS_TROUBLE,
     .main = explain,
 };

@@ -163,6 +163,5 @@ const Command generate_command = {
     .synopsis = "man|bash|zsh",
     .description = "Prints the manual page or a shell's completions, for Spinney's own packaging.",
     .example = "spinney generate man",
-    .failure_status = STATUS_TROUBLE,
     .main = generate,
 };

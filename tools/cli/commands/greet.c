@@ -40,6 +40,5 @@ const Command greet_command = {
     .example = "spinney greet --try-namespaces 8.7.0",
     .groups = {{greet_flags, 0}},
     .options_size = sizeof(bool),
-    .failure_status = STATUS_TROUBLE,
     .main = greet,
 };

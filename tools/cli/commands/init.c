@@ -47,6 +47,5 @@ const Command init_command = {
                "spinney init --url https://files.example.com/spinney-" SPINNEY_VERSION ".tar.gz",
     .groups = {{init_flags, 0}},
     .options_size = sizeof(char *),
-    .failure_status = STATUS_TROUBLE,
     .main = init,
 };

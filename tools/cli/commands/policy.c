@@ -119,6 +119,5 @@ const Command policy_command = {
                "spinney policy show --profile hermetic",
     .groups = {{own_flags, 0}, {policy_flags, AT(policy)}},
     .options_size = sizeof(PolicyOptions),
-    .failure_status = STATUS_TROUBLE,
     .main = policy,
 };

@@ -45,6 +45,5 @@ const Command report_command = {
     .example = "spinney report shard-1 shard-2 --baseline spinney.baseline --html report.html",
     .groups = {{report_flags, offsetof(ReportCommandFlags, reporting)}, {own_flags, 0}},
     .options_size = sizeof(ReportCommandFlags),
-    .failure_status = STATUS_TROUBLE,
     .main = report_main,
 };

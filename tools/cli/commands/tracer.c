@@ -117,6 +117,5 @@ const Command tracer_command = {
                "sudo systemctl enable --now spinney-tracer.socket",
     .groups = {{flags, 0}},
     .options_size = sizeof(TracerOptions),
-    .failure_status = STATUS_TROUBLE,
     .main = tracer,
 };
