@@ -118,7 +118,7 @@ int main(int argc, char **argv)
         arguments++;
 
     int failure_status = (command ? command->failure_status : 0) ?: STATUS_TROUBLE;
-    out_of_memory_status = failure_status;
+    out_of_memory_set_status(failure_status);
     Arena arena = {.exhausted = out_of_memory};
     caller_from_environment(&arena);
     Error error = {0};

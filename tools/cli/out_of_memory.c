@@ -2,13 +2,18 @@
 
 #include "base/file.h"
 
-int out_of_memory_status = 1;
+static int exit_status = 1;
+
+void out_of_memory_set_status(int status)
+{
+    exit_status = status;
+}
 
 void out_of_memory(void)
 {
     static const char message[] = "spinney: out of memory\n";
     fd_write_all(STDERR_FILENO, message, sizeof(message) - 1);
-    _exit(out_of_memory_status);
+    _exit(exit_status);
 }
 
 void *__real_malloc(size_t size), *__wrap_malloc(size_t size);

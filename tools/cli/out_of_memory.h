@@ -5,7 +5,7 @@
  */
 #pragma once
 
-extern int out_of_memory_status; /* with which the program exits */
+void out_of_memory_set_status(int status);
 
 /* For Arena.exhausted. */
 _Noreturn void out_of_memory(void);
