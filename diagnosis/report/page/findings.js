@@ -5,7 +5,7 @@ const TARGETS_AT_FIRST = 5;
 const MOST_TARGETS_IN_A_COMMAND = 500;
 const badge = (finding) => el(`span.level.${toneOf(finding)}`, toneOf(finding));
 
-// details.c has the same words.
+// wording.c has the same words.
 const CONDITIONS = {
   "clock": "the clock",
   "chance": "chance",
