@@ -7,12 +7,10 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "base/unique.h"
-#include "base/version.h"
 #include "forest/collect.h"
 #include "forest/destination.h"
 #include "forest/order.h"
 #include "proto/action.h"
-#include "proto/codec/message.h"
 #include "proto/presentation.h"
 #include "proto/store/record_file.h"
 #include "spawn/landlock.h"
@@ -48,21 +46,11 @@ const char *pipeline_home(Arena *arena)
 
 static Record *start_record(Arena *arena, Action *action, Confinement *confinement)
 {
-    Record *record = message_new(arena, &record__descriptor);
-    record->format_version = RECORD_FORMAT_VERSION;
-    record->spinney_version = SPINNEY_VERSION;
+    Record *record = record_new(arena, action);
     record->id = unique_name(arena);
     record->start_unix_micros = clock_wall_micros();
     record->home = pipeline_home(arena);
-    record->action = action;
     record->confinement = confinement;
-    record->presentation = message_new(arena, &presentation__descriptor);
-    record->ruling = message_new(arena, &ruling__descriptor);
-    record->trace = message_new(arena, &trace__descriptor);
-    record->outcome = message_new(arena, &outcome__descriptor);
-    record->outcome->usage = message_new(arena, &usage__descriptor);
-    record->survey = message_new(arena, &survey__descriptor);
-    record->timings = message_new(arena, &timings__descriptor);
     return record;
 }
 

@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "base/program.h"
 #include "proto/codec/message.h"
+#include "proto/gap.h"
 #include "spawn/supervisor.h"
 
 enum {
@@ -79,14 +80,10 @@ static int run_traced(Arena *arena, const Strings *command, const TraceOnlyOptio
 
 static Trace *trace_of_nothing(Arena *arena, const char *cause)
 {
-    Gap *gap = message_new(arena, &gap__descriptor);
-    gap->kind = "not-traced";
-    gap->count = 1;
-    gap->detail = arena_printf(arena, "it could not be traced on its worker: %s", cause);
     Trace *trace = message_new(arena, &trace__descriptor);
     trace->tracer = "none";
-    trace->reason = gap->detail;
-    ARENA_PUSH(arena, trace->gaps, trace->n_gaps, gap);
+    trace->reason = arena_printf(arena, "it could not be traced on its worker: %s", cause);
+    trace_add_gap(arena, trace, "not-traced", trace->reason);
     return trace;
 }
 

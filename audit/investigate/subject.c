@@ -90,16 +90,6 @@ static int locate(Arena *arena, const SubjectOptions *options, Action *action, c
     return 0;
 }
 
-static Record *blank_record(Arena *arena, Error *error)
-{
-    Record *record = message_new(arena, &record__descriptor);
-    record->format_version = RECORD_FORMAT_VERSION;
-    record->action = message_new(arena, &action__descriptor);
-    record->trace = message_new(arena, &trace__descriptor);
-    record->outcome = message_new(arena, &outcome__descriptor);
-    return record_check(arena, record, error) < 0 ? NULL : record;
-}
-
 static int from_log(Arena *arena, const Sources *named, Subject *subject, Error *error)
 {
     const SubjectOptions *options = &named->options;
@@ -200,7 +190,8 @@ int subject_find(Arena *arena, const Strings *operands, const SubjectOptions *op
         subject.record = record_read(arena, named.record, error);
     } else {
         subject.origin = named.forest ?: named.options.execution_log;
-        subject.record = blank_record(arena, error);
+        subject.record = record_new(arena, message_new(arena, &action__descriptor));
+        subject.record->spinney_version = ""; /* Spinney did not run it */
     }
     if (!subject.record)
         return -1;

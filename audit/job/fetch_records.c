@@ -6,9 +6,9 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
-#include "base/version.h"
 #include "diagnosis/survey/fetch.h"
 #include "proto/codec/message.h"
+#include "proto/gap.h"
 #include "proto/store/record_file.h"
 
 /* In the folder of records: the names that the last call stored, one on each line. */
@@ -18,31 +18,16 @@ enum {
     LARGEST_LIST = 1 << 30 /* bytes */
 };
 
-static void add_gap(Arena *arena, Record *record, const char *kind, const char *detail)
-{
-    Gap *gap = message_new(arena, &gap__descriptor);
-    gap->kind = kind;
-    gap->count = 1;
-    gap->detail = detail;
-    ARENA_PUSH(arena, record->trace->gaps, record->trace->n_gaps, gap);
-}
-
 static Record *record_of_untraced(Arena *arena, const char *request_path, Error *error)
 {
     StrategyRequest *request = fetch_read_request(arena, request_path, error);
     if (!request)
         return NULL;
-    Record *record = message_new(arena, &record__descriptor);
-    record->format_version = RECORD_FORMAT_VERSION;
-    record->spinney_version = SPINNEY_VERSION;
-    record->action = request->action;
-    record->trace = message_new(arena, &trace__descriptor);
-    record->outcome = message_new(arena, &outcome__descriptor);
-    if (record_check(arena, record, error) < 0)
-        return NULL;
+    Record *record = record_new(arena, request->action);
     record->presentation->method = PRESENTATION__METHOD__IN_PLACE;
     record->trace->tracer = "none";
-    add_gap(arena, record, "not-traced", "a command of this fetch was not traced to its end");
+    trace_add_gap(arena, record->trace, "not-traced",
+                  "a command of this fetch was not traced to its end");
     return record;
 }
 
@@ -63,8 +48,9 @@ static int publish_command(Arena *arena, const char *request_path, const Fetch *
     fetch->n_watched_trees = watched->n_watched_trees;
     fetch->watches_unknown = watched->watches_unknown;
     if (fetch->watches_unknown)
-        add_gap(arena, record, "watches-unknown",
-                "Bazel did not keep what it watches for this fetch (--notrack_incremental_state)");
+        trace_add_gap(
+            arena, record->trace, "watches-unknown",
+            "Bazel did not keep what it watches for this fetch (--notrack_incremental_state)");
     survey_fetch(arena, record);
     const char *stored = record_store(arena, record, folder, error);
     if (!stored)

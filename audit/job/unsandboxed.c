@@ -46,17 +46,21 @@ const char *unsandboxed_privileged_program(const Trace *trace)
     return NULL;
 }
 
-/* Whether the trace shows anything that would have gone otherwise without it. */
-static bool met_tracing(const Trace *trace)
+bool unsandboxed_met_tracer(const Trace *trace)
 {
     for (size_t i = 0; i < trace->n_gaps; i++)
         if (string_equal(trace->gaps[i]->kind, "interrupted-call"))
             return true;
-    /* In its user namespace root cannot make a device, for example. Nobody else loses a right. */
+    return trace->n_refused_calls > 0;
+}
+
+/* In its user namespace root cannot make a device, for example. Nobody else loses a right. */
+static bool met_namespace(const Trace *trace)
+{
     for (size_t i = 0; geteuid() == 0 && i < trace->n_accesses; i++)
         if (trace->accesses[i]->error == EPERM)
             return true;
-    return trace->n_refused_calls > 0 || trace->n_disturbances > 0;
+    return false;
 }
 
 /* A tool that only works as a worker fails, or makes nothing, and no undeclared file is to blame.
@@ -92,11 +96,12 @@ void unsandboxed_advise_retry(const Job *job, StrategyReply *reply)
     if (job->options->pipeline.place != PLACE_UNSANDBOXED)
         return;
 
-    const char *program = unsandboxed_privileged_program(job->record->trace);
+    const Trace *trace = job->record->trace;
+    const char *program = unsandboxed_privileged_program(trace);
     if (program)
         advise(reply, STRATEGY_REPLY__RETRY__ALWAYS,
                arena_printf(job->arena, "it needs the setuid program %s",
                             escape_for_display(job->arena, program)));
-    else if (outcome->exit_code != 0 && met_tracing(job->record->trace))
+    else if (outcome->exit_code != 0 && (unsandboxed_met_tracer(trace) || met_namespace(trace)))
         advise(reply, STRATEGY_REPLY__RETRY__TO_COMPARE, "it fails when it is traced");
 }

@@ -15,6 +15,9 @@ PolicyFlags unsandboxed_flags(const PolicyFlags *given, const char *tracer);
 /* A program that the command ran, and that would have gained privileges untraced; or NULL. */
 const char *unsandboxed_privileged_program(const Trace *trace);
 
+/* Whether the tracer made one of the command's calls go otherwise than it would have. */
+bool unsandboxed_met_tracer(const Trace *trace);
+
 /*
  * Says in the reply whether Bazel's own runner should run a diagnosed job again, and why. Nothing
  * confines that run, so a mere failure is no reason.

@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 
 #include "audit/index/travel.h"
+#include "audit/job/unsandboxed.h"
 #include "audit/keeper/steps.h"
 #include "audit/remote/join.h"
 #include "audit/remote/platform.h"
@@ -72,8 +73,7 @@ static const char *packages_file(const Keeper *keeper, Arena *arena, uint64_t st
 /* NULL if they have not been listed. A damaged list is removed, so that it is made again. */
 static const HostIndex *packages_of(Keeper *keeper, Arena *arena, uint64_t stamp)
 {
-    TableEntry *entry =
-        table_insert_bytes(keeper->arena, &keeper->workers, &stamp, sizeof(stamp), NULL);
+    TableEntry *entry = table_insert_number(keeper->arena, &keeper->workers, stamp, NULL);
     if (entry->value || !stamp)
         return entry->value;
     const char *path = packages_file(keeper, arena, stamp);
@@ -93,11 +93,8 @@ static const char *tracing_in_the_way(Arena *arena, const RemoteTrace *remote)
     if (*remote->privileged_program)
         return arena_printf(arena, "it needs the setuid program %s",
                             escape_for_display(arena, remote->privileged_program));
-    const Trace *trace = remote->trace;
-    bool was_met = trace->n_refused_calls || trace->n_disturbances;
-    for (size_t i = 0; i < trace->n_gaps; i++)
-        was_met |= string_equal(trace->gaps[i]->kind, "interrupted-call");
-    return was_met && remote->outcome->exit_code != 0 ? "it fails when it is traced" : NULL;
+    bool failed = remote->outcome->exit_code != 0;
+    return failed && unsandboxed_met_tracer(remote->trace) ? "it fails when it is traced" : NULL;
 }
 
 void receive_trace(Keeper *keeper, Ticket *ticket, const KeeperRequest *request, KeeperReply *reply)

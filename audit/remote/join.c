@@ -5,12 +5,12 @@
 #include "audit/remote/copied_tools.h"
 #include "base/path.h"
 #include "base/unique.h"
-#include "base/version.h"
 #include "diagnosis/access.h"
 #include "diagnosis/survey/survey.h"
 #include "forest/order.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
+#include "proto/gap.h"
 #include "proto/store/record_file.h"
 
 RemoteTrace *remote_trace_decode(Arena *arena, const void *frame, size_t size)
@@ -30,12 +30,6 @@ RemoteTrace *remote_trace_decode(Arena *arena, const void *frame, size_t size)
     record.outcome = trace->outcome;
     record.survey = &survey;
     return record_check(arena, &record, &damage) < 0 ? NULL : trace;
-}
-
-static Action *settled_copy(Arena *arena, const Action *given, Error *error)
-{
-    Action *action = action_with_sorted_inputs(arena, given);
-    return action_settle(arena, action, "/", error) < 0 ? NULL : action;
 }
 
 /* A worker may mount the client's home folder, or be the same machine. */
@@ -115,15 +109,6 @@ static void name_products(Arena *arena, const Action *action, Outcome *outcome)
     outcome->n_products = action->n_outputs;
 }
 
-static void add_gap(Arena *arena, Trace *trace, const char *kind, const char *detail)
-{
-    Gap *gap = message_new(arena, &gap__descriptor);
-    gap->kind = kind;
-    gap->count = 1;
-    gap->detail = detail;
-    ARENA_PUSH(arena, trace->gaps, trace->n_gaps, gap);
-}
-
 static const HostIndex *packages_of(Arena *arena, const RemoteClient *client)
 {
     return client->packages ?: inventory_index(arena, inventory_take(arena, &(HostFiles){0}));
@@ -133,8 +118,8 @@ void remote_survey(Arena *arena, Record *record, const RemoteTrace *remote,
                    const RemoteClient *client)
 {
     if (remote->packages && !client->packages)
-        add_gap(arena, record->trace, "unknown-packages",
-                "the worker's packages could not be listed, so its files were not judged");
+        trace_add_gap(arena, record->trace, "unknown-packages",
+                      "the worker's packages could not be listed, so its files were not judged");
     RemoteFacts facts = {.packages = packages_of(arena, client)};
     for (size_t i = 0; i < remote->n_files; i++)
         table_insert(arena, &facts.files, remote->files[i]->path, NULL)->value = remote->files[i];
@@ -150,11 +135,10 @@ void remote_survey(Arena *arena, Record *record, const RemoteTrace *remote,
 
 Record *remote_join(Arena *arena, RemoteTrace *trace, const RemoteClient *client, Error *error)
 {
-    Record *record = message_new(arena, &record__descriptor);
-    if (!(record->action = settled_copy(arena, client->action, error)))
+    Action *action = action_with_sorted_inputs(arena, client->action);
+    if (action_settle(arena, action, "/", error) < 0)
         return NULL;
-    record->format_version = RECORD_FORMAT_VERSION;
-    record->spinney_version = SPINNEY_VERSION;
+    Record *record = record_new(arena, action);
     record->id = unique_name(arena);
     record->start_unix_micros = trace->start_unix_micros;
     record->home = choose_home(trace, client);
@@ -162,9 +146,7 @@ Record *remote_join(Arena *arena, RemoteTrace *trace, const RemoteClient *client
     record->ruling = client->policy->ruling;
     record->trace = trace->trace;
     record->outcome = trace->outcome;
-    record->timings = message_new(arena, &timings__descriptor);
     record->timings->run_micros = MAX(0, MIN(trace->run_micros, INT64_MAX >> 16));
-    record->presentation = message_new(arena, &presentation__descriptor);
     record->presentation->method = PRESENTATION__METHOD__REMOTE;
     record->presentation->exec_root = trace->exec_root;
     record->presentation->sandbox = folder_of_siblings(arena, record->action, trace->exec_root);
@@ -175,8 +157,9 @@ Record *remote_join(Arena *arena, RemoteTrace *trace, const RemoteClient *client
     name_products(arena, record->action, record->outcome);
     describe_mounts(arena, record, trace->temporary_folder);
     if (!trace->exec_root[1])
-        add_gap(arena, record->trace, "not-traced",
-                "the worker ran it in /, where its inputs cannot be told from the worker's files");
+        trace_add_gap(
+            arena, record->trace, "not-traced",
+            "the worker ran it in /, where its inputs cannot be told from the worker's files");
     return record;
 }
 

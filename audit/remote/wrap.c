@@ -12,6 +12,7 @@
 #include "diagnosis/survey/survey.h"
 #include "forest/sandbox_folder.h"
 #include "proto/codec/message.h"
+#include "proto/gap.h"
 
 static PolicyResult no_policy(Arena *arena, const Strings *toolchain_roots)
 {
@@ -78,11 +79,10 @@ static bool missed_in_input_root(Arena *arena, const Record *record)
 
 static void note_no_checkout(Arena *arena, Record *record)
 {
-    Gap *gap = message_new(arena, &gap__descriptor);
-    gap->kind = "no-checkout";
-    gap->count = 1;
-    gap->detail = "only a checkout can tell whether what it missed is an undeclared input; run "
-                  "`spinney report` in the workspace";
+    Gap *gap =
+        gap_new(arena, "no-checkout",
+                "only a checkout can tell whether what it missed is an undeclared input; run "
+                "`spinney report` in the workspace");
     ARENA_PUSH(arena, record->missing_facts, record->n_missing_facts, gap);
 }
 

@@ -42,13 +42,7 @@ static Strings without_secrets(Arena *arena, const Action *action, const Strings
 {
     Action command = *action;
     command.n_inputs = 0;
-    Record *record = message_new(arena, &record__descriptor);
-    record->format_version = RECORD_FORMAT_VERSION;
-    record->action = &command;
-    record->trace = message_new(arena, &trace__descriptor);
-    record->outcome = message_new(arena, &outcome__descriptor);
-    record_check(arena, record, &(Error){0}); /* only to give it its other empty parts */
-    return redact_arguments(arena, record, words->items, words->count);
+    return redact_arguments(arena, record_new(arena, &command), words->items, words->count);
 }
 
 static Strings lines_of(Arena *arena, const Input *input)

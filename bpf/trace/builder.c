@@ -1,6 +1,7 @@
 #include "bpf/trace/builder.h"
 
 #include "proto/codec/message.h"
+#include "proto/gap.h"
 
 enum {
     MOST_BYTES = 512 << 20,
@@ -53,11 +54,8 @@ void builder_gap(Builder *builder, GapKind kind, uint64_t count)
             return;
         }
     }
-    Gap *gap = message_new(builder->arena, &gap__descriptor);
-    gap->kind = gaps[kind].kind;
-    gap->detail = gaps[kind].detail;
-    gap->count = count;
-    ARENA_PUSH(builder->arena, trace->gaps, trace->n_gaps, gap);
+    trace_add_gap(builder->arena, trace, gaps[kind].kind, gaps[kind].detail);
+    trace->gaps[trace->n_gaps - 1]->count = count;
 }
 
 static bool has_room(Builder *builder, size_t bytes)

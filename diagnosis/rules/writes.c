@@ -34,6 +34,13 @@ static const char *allow_write(const Evidence *evidence, Denial *denial, const A
         return NULL;
     }
     const char *needed = itself ? host->path : host->folder;
+    if (!itself && path_beneath(evidence->record->home, needed)) {
+        denial->advice = arena_printf(
+            evidence->arena,
+            "make %s first and allow only that, since its folder holds all of your files",
+            host->path);
+        return needed;
+    }
     denial_allow_path(evidence, denial, "writable", needed);
     if (access->operation == ACCESS__OPERATION__MKDIR && !itself)
         denial->advice = arena_printf(

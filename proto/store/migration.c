@@ -4,6 +4,7 @@
 #include "base/string_list.h"
 #include "proto/access.h"
 #include "proto/codec/message.h"
+#include "proto/gap.h"
 
 /* Release 1.0 took every file that was opened for writing for the action's own. */
 static void assume_creation(Trace *trace)
@@ -43,10 +44,8 @@ void record_migrate(Arena *arena, Record *record)
         return;
     assume_creation(record->trace);
     list_visible_folders(arena, record);
-    Gap *gap = message_new(arena, &gap__descriptor);
-    gap->kind = "old-record";
-    gap->count = 1;
-    gap->detail = "release 1.0 did not record what the rules about the host, shared state and "
-                  "leaks need; run the action again";
+    Gap *gap = gap_new(arena, "old-record",
+                       "release 1.0 did not record what the rules about the host, shared state and "
+                       "leaks need; run the action again");
     ARENA_PUSH(arena, record->missing_facts, record->n_missing_facts, gap);
 }

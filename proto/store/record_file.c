@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/string_list.h"
+#include "base/version.h"
 #include "proto/action.h"
 #include "proto/codec/field.h"
 #include "proto/codec/message.h"
@@ -130,6 +131,16 @@ static int check_trace(const Trace *trace, Error *error)
         if (trace->accesses[i]->process >= trace->n_processes)
             return error_set(error, EBADMSG, "trace.accesses[%zu].process is out of range", i);
     return 0;
+}
+
+Record *record_new(Arena *arena, Action *action)
+{
+    Record *record = message_new(arena, &record__descriptor);
+    check_message(arena, &record->base, &(Error){0}); /* an empty one has no fault */
+    record->format_version = RECORD_FORMAT_VERSION;
+    record->spinney_version = SPINNEY_VERSION;
+    record->action = action;
+    return record;
 }
 
 int record_check(Arena *arena, Record *record, Error *error)

@@ -44,5 +44,8 @@ const char *record_store(Arena *arena, const Record *record, const char *folder,
  */
 Record *record_read(Arena *arena, const char *path, Error *error);
 
+/* One of this release, in which every part that readers rely on is there, and empty. */
+Record *record_new(Arena *arena, Action *action);
+
 /* What record_read does to a message once it is decoded: it checks it, and migrates it. */
 int record_check(Arena *arena, Record *record, Error *error);

@@ -47,6 +47,12 @@ def test_a_tool_that_writes_to_home_gets_the_narrowest_flag(project, tracer):
     assert "None were denied" in again.stderr
 
 
+def test_no_flag_is_offered_that_would_open_the_whole_home_folder(project):
+    result = log(project, "mkdir ~/.tool")
+    assert denials(result) == {f"write {project.home}/.tool": None}
+    assert f"make {project.home}/.tool first and allow only that" in result.stderr
+
+
 def test_denied_reads_and_connections_are_listed(project):
     project.write({"~/.ssh/key": ""})
     with socket.create_server(("127.0.0.1", 0)) as server:
