@@ -50,8 +50,8 @@ Offer *offer_for(Ticket *ticket, const FoundEntry *found, uint64_t run,
     return offer;
 }
 
-/* The same spawn as it last ended before this build, if nothing that Bazel knows of differs. */
-static const IndexedSpawn *same_as_before(const Keeper *keeper, Ticket *ticket)
+/* The same spawn as it last ended before this build. Also counts its attempts in this one. */
+static const IndexedSpawn *find_earlier(const Keeper *keeper, Ticket *ticket)
 {
     const IndexedAction *action = table_get(&keeper->index->actions, ticket->spawn.primary_output);
     if (!action)
@@ -61,7 +61,7 @@ static const IndexedSpawn *same_as_before(const Keeper *keeper, Ticket *ticket)
         ticket->attempt += action->spawns.items[i]->name == ticket->spawn.name;
     const IndexedSpawns *before = has_begun ? &action->earlier : &action->spawns;
     for (size_t i = before->count; i-- > 0;)
-        if (before->items[i]->key == ticket->spawn.key)
+        if (before->items[i]->name == ticket->spawn.name)
             return before->items[i];
     return NULL;
 }
@@ -186,10 +186,11 @@ int plan_spawn(Keeper *keeper, Ticket *ticket, KeeperReply *reply, Error *error)
     spawn->profile = ticket->policy.key;
     spawn->strategies = keeper->strategies;
 
-    const IndexedSpawn *before = same_as_before(keeper, ticket);
+    const IndexedSpawn *earlier = find_earlier(keeper, ticket);
     reply->attempt = ticket->attempt;
-    if (before && keeper->settings->observed_inputs)
-        announce_changes(keeper, ticket, before, reply);
+    if (earlier && keeper->settings->observed_inputs)
+        announce_changes(keeper, ticket, earlier, reply);
+    const IndexedSpawn *before = earlier && earlier->key == spawn->key ? earlier : NULL;
     bool is_traceable_there = plan->platform && plan_remote(keeper, ticket, reply);
     if (plan->runner == KEEPER_REQUEST__RUNNER__OTHER ||
         (plan->runner == KEEPER_REQUEST__RUNNER__REMOTE && !is_traceable_there))

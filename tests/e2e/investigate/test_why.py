@@ -47,6 +47,16 @@ def test_a_first_build_and_a_null_build_get_a_plain_sentence(package):
     assert "has executed an action of //:nothing" in spinney(package, "why", "//:nothing", status=2)
 
 
+def test_a_declared_and_an_undeclared_file_that_both_changed_are_both_named(package, scratch):
+    host = scratch / "host.txt"
+    package.declare("step", a={"cmd": f"cat $1 {host} > $OUT", "srcs": ["a.txt"]})
+    for text in "12":
+        host.write_text(text)
+        package.write({"a.txt": text})
+        package.build()
+    assert causes(package) == {"a.txt changed": 1, f"the undeclared {host} changed": 1}
+
+
 def test_causes_are_followed_through_folders_and_runfiles_dearest_first(package):
     def declare(word):
         package.write(
