@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "bazel/names/exec_root.h"
 #include "bazel/names/label.h"
-#include "proto/codec/message.h"
 
 static void add_lister(Arena *arena, FactIndex *index, const char *path, Lister lister)
 {
@@ -34,38 +33,6 @@ static void add_target(Arena *arena, FactIndex *index, BazelTarget *target)
     }
 }
 
-static BazelTarget *add_supplier(Arena *arena, FactIndex *index, const BazelSupplier *supplier)
-{
-    BazelTarget *target = message_new(arena, &bazel_target__descriptor);
-    const BazelTarget *known = table_get(&index->targets, supplier->label);
-    if (known)
-        *target = *known;
-    target->label = supplier->label;
-    target->kind = supplier->kind;
-    target->visibility = supplier->visibility;
-    target->n_visibility = supplier->n_visibility;
-    target->declared_visibility = supplier->declared_visibility;
-    target->n_declared_visibility = supplier->n_declared_visibility;
-    add_target(arena, index, target);
-    return target;
-}
-
-/* Release 1.0 stored the suppliers of each file, and no graph. */
-static void add_stored_file(Arena *arena, FactIndex *index, const BazelFile *file)
-{
-    const char *path = exec_path_within_configuration(file->path) ?: file->path;
-    if (file->generator) {
-        BazelTarget *generator = add_supplier(arena, index, file->generator);
-        table_put(arena, &index->generators, path, generator);
-    }
-    if (file->target)
-        add_supplier(arena, index, file->target);
-    for (size_t i = 0; i < file->n_owners; i++) {
-        const BazelTarget *owner = add_supplier(arena, index, file->owners[i]);
-        add_lister(arena, index, path, (Lister){owner, file->owners[i]->attribute});
-    }
-}
-
 static void add_searched_file(Arena *arena, FactIndex *index, const SearchedFile *file)
 {
     for (size_t i = 0; i < file->n_words; i++) {
@@ -81,8 +48,6 @@ const FactIndex *fixes_index(Arena *arena, const BazelFacts *facts)
     index->facts = facts;
     for (size_t i = 0; i < facts->n_targets; i++)
         add_target(arena, index, facts->targets[i]);
-    for (size_t i = 0; i < facts->n_files; i++)
-        add_stored_file(arena, index, facts->files[i]);
     for (size_t i = 0; i < facts->n_searched_files; i++)
         add_searched_file(arena, index, facts->searched_files[i]);
     for (size_t i = 0; i < facts->n_refused_candidates; i++)

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/string_list.h"
+#include "base/table.h"
 #include "proto/access.h"
 #include "proto/codec/message.h"
 #include "proto/gap.h"
@@ -48,4 +49,58 @@ void record_migrate(Arena *arena, Record *record)
                        "release 1.0 did not record what the rules about the host, shared state and "
                        "leaks need; run the action again");
     ARENA_PUSH(arena, record->missing_facts, record->n_missing_facts, gap);
+}
+
+static BazelTarget *target_of(Arena *arena, BazelFacts *facts, Table *targets,
+                              const BazelSupplier *supplier)
+{
+    BazelTarget *target = table_get(targets, supplier->label);
+    if (!target) {
+        target = message_new(arena, &bazel_target__descriptor);
+        target->label = supplier->label;
+        table_put(arena, targets, target->label, target);
+        ARENA_PUSH(arena, facts->targets, facts->n_targets, target);
+    }
+    target->kind = supplier->kind;
+    target->visibility = supplier->visibility;
+    target->n_visibility = supplier->n_visibility;
+    target->declared_visibility = supplier->declared_visibility;
+    target->n_declared_visibility = supplier->n_declared_visibility;
+    return target;
+}
+
+static void add_value(Arena *arena, BazelTarget *rule, const char *name, const char *label)
+{
+    size_t i = 0;
+    while (i < rule->n_values && !string_equal(rule->values[i]->name, name))
+        i++;
+    if (i == rule->n_values)
+        ARENA_PUSH(arena, rule->values, rule->n_values,
+                   message_new(arena, &bazel_attribute__descriptor));
+    rule->values[i]->name = name;
+    ARENA_PUSH(arena, rule->values[i]->values, rule->values[i]->n_values, label);
+}
+
+void facts_migrate(Arena *arena, BazelFacts *facts)
+{
+    Table targets = {0};
+    for (size_t i = 0; facts->n_files && i < facts->n_targets; i++)
+        table_put(arena, &targets, facts->targets[i]->label, facts->targets[i]);
+    for (size_t i = 0; i < facts->n_files; i++) {
+        const BazelFile *file = facts->files[i];
+        const char *in_bin = string_after(file->path, "bazel-out/");
+        in_bin = in_bin ? string_after(in_bin + strcspn(in_bin, "/"), "/bin/") : NULL;
+        const char *path = in_bin ?: file->path;
+        if (file->generator) {
+            BazelTarget *generator = target_of(arena, facts, &targets, file->generator);
+            ARENA_PUSH(arena, generator->outputs, generator->n_outputs, path);
+        }
+        /* A file is looked up by its path, so any label with that path will do. */
+        const char *label = file->target ? target_of(arena, facts, &targets, file->target)->label
+                                         : arena_printf(arena, "//:%s", path);
+        for (size_t j = 0; j < file->n_owners; j++)
+            add_value(arena, target_of(arena, facts, &targets, file->owners[j]),
+                      file->owners[j]->attribute, label);
+    }
+    facts->n_files = 0;
 }

@@ -1,7 +1,8 @@
-/* Records of earlier releases, brought up to date as they are read. Nothing else knows of them. */
+/* What earlier releases stored, brought up to date as it is read. Nothing else knows of it. */
 #pragma once
 
 #include "base/arena.h"
+#include "proto/diagnosis.pb-c.h"
 #include "proto/record.pb-c.h"
 
 /*
@@ -9,3 +10,6 @@
  * Nothing is removed, and a second call changes nothing. record_check ends with this.
  */
 void record_migrate(Arena *arena, Record *record);
+
+/* Release 1.0 stored the suppliers of each file, and no graph. This turns them into targets. */
+void facts_migrate(Arena *arena, BazelFacts *facts);

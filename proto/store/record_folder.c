@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "base/table.h"
 #include "proto/codec/message.h"
+#include "proto/store/migration.h"
 #include "proto/store/record_file.h"
 #include "proto/store/record_parts.h"
 
@@ -149,6 +150,8 @@ int record_folder_read_index(Arena *arena, const char *folder, AuditIndex **out,
     AuditIndex *index = frame_read(arena, FRAME_AUDIT, &audit_index__descriptor, path, error);
     if (!index && error->code != ENOENT)
         return error_wrap(error, "cannot read the index %s", path);
+    if (index && index->facts)
+        facts_migrate(arena, index->facts);
     *out = index;
     return 0;
 }

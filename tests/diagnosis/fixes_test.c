@@ -4,6 +4,7 @@
 #include "diagnosis/fixes/edits.h"
 #include "diagnosis/fixes/unused_entries.h"
 #include "proto/codec/message.h"
+#include "proto/store/migration.h"
 #include "tests/diagnosis/fixes_story.h"
 
 TestSuite(fixes, .init = fixes_start, .fini = fixture_end);
@@ -316,6 +317,14 @@ Test(fixes, facts_of_the_first_release_still_give_their_fix)
     file->path = "a/x.h";
     ARENA_PUSH(arena, file->owners, file->n_owners, owner);
     ARENA_PUSH(arena, facts->files, facts->n_files, file);
+    BazelFile *generated = message_new(arena, &bazel_file__descriptor);
+    generated->path = "bazel-out/k8-fastbuild/bin/a/made.h";
+    generated->generator = message_new(arena, &bazel_supplier__descriptor);
+    generated->generator->label = "//a:make";
+    generated->generator->kind = "genrule";
+    ARENA_PUSH(arena, facts->files, facts->n_files, generated);
+    facts_migrate(arena, facts);
+    cr_assert_str_eq(facts->targets[facts->n_targets - 1]->outputs[0], "a/made.h");
     assert_best(fix_for_file("//a:main", SOURCE, "//a:x.h"), "add deps :lib|//a:main");
 }
 
