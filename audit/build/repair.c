@@ -22,6 +22,7 @@ typedef struct {
     Strings edits;        /* that have passed, and wait for an action to succeed */
     Strings outputs;      /* that those changed */
     BuildEvents analysis; /* of the BUILD files as the user wrote them */
+    Table failed_runs;    /* for standing_note_blocked */
     TrialLog log;
     bool has_built;
     bool records_are_stale; /* they show edits that have been undone */
@@ -78,6 +79,14 @@ static int build(Repair *repair, bool verify, Error *error)
     return fail_if_interrupted(repair, error) < 0 ? -1 : status;
 }
 
+static int take_standing(Repair *repair, const Standing *before, Standing *out, Error *error)
+{
+    if (standing_take(repair->arena, repair->audit, repair->events_path, before, out, error) < 0)
+        return -1;
+    standing_note_blocked(out, repair->arena, &repair->failed_runs);
+    return 0;
+}
+
 static int rebuild(Repair *repair, Standing *out, Error *error)
 {
     int status = build(repair, false, error);
@@ -85,8 +94,7 @@ static int rebuild(Repair *repair, Standing *out, Error *error)
         return -1;
     if (!ran_to_its_end(status))
         return error_set(error, 0, "Bazel ended with status %d while edits were tried", status);
-    return standing_take(repair->arena, repair->audit, repair->events_path, standing(repair), out,
-                         error);
+    return take_standing(repair, standing(repair), out, error);
 }
 
 /* Removes the Records and outputs of actions that existed only under edits that are now undone. */
@@ -323,8 +331,7 @@ static int build_and_repair(Repair *repair, Error *error)
         return -1;
     if (!ran_to_its_end(status)) /* The report says so. */
         return 0;
-    if (standing_take(repair->arena, repair->audit, repair->events_path, &(Standing){0},
-                      &repair->kept, error) < 0 ||
+    if (take_standing(repair, &(Standing){0}, &repair->kept, error) < 0 ||
         run_rounds(repair, error) < 0)
         return -1;
     bool verify = repair->options->verify;

@@ -71,8 +71,6 @@ static void visit(void *context, const Record *record, const Diagnosis *diagnosi
     for (size_t i = 0; i < diagnosis->n_wanted; i++)
         strings_add(arena, &state->wanted, arena_string(arena, diagnosis->wanted[i]->name));
     const ActionState *earlier = table_get(&taking->before->actions, key);
-    /* Bazel reruns a failed action in every build, unless something that it needs has failed. */
-    state->was_blocked = earlier && !earlier->succeeded && string_equal(earlier->run, state->run);
     bool needs_command = earlier && earlier->command;
     for (size_t i = 0; i < diagnosis->n_findings; i++) {
         const Finding *finding = diagnosis->findings[i];
@@ -127,6 +125,15 @@ int standing_take(const Arena *model, const Audit *audit, const char *events_pat
     if (out->problem_count)
         qsort(out->problems, out->problem_count, sizeof(Problem), compare_problems);
     return build_events_read(&out->arena, events_path, &out->events, error);
+}
+
+/* Bazel reruns a failed action in every build, unless something that it needs has failed. */
+void standing_note_blocked(Standing *standing, Arena *arena, Table *failed_runs)
+{
+    for (size_t i = 0; i < standing->actions.count; i++) {
+        ActionState *state = standing->actions.entries[i].value;
+        state->was_blocked = !state->succeeded && !table_add(arena, failed_runs, state->run);
+    }
 }
 
 void standing_release(Standing *standing)

@@ -25,7 +25,7 @@ typedef struct {
     bool has_gaps;
     bool has_changed_input; /* which may explain a change to its own outputs */
     const char *command;    /* only for an action with a problem that keeps its outputs */
-    bool was_blocked;       /* it failed in the round before, and did not run in this one */
+    bool was_blocked;       /* it failed in an earlier round, and did not run in this one */
     const char *run;        /* the Record's id */
     Strings paths;          /* of its errors and warnings */
     Strings wanted;         /* names */
@@ -50,5 +50,8 @@ typedef struct {
 int standing_take(const Arena *model, const Audit *audit, const char *events_path,
                   const Standing *before, Standing *out, Error *error);
 void standing_release(Standing *standing);
+
+/* Sets was_blocked. `failed_runs` has the ids of all earlier rounds, also of those undone. */
+void standing_note_blocked(Standing *standing, Arena *arena, Table *failed_runs);
 
 bool standing_has_succeeded(const Standing *standing, const char *action);

@@ -54,10 +54,29 @@ static bool is_mended(const Round *round, const Problem *problem)
     return state->succeeded || !problem->guess || *problem->wanted;
 }
 
+/*
+ * A source that a link lacked may in turn lack a header. That is progress, and the edit stays
+ * provisional until the link succeeds.
+ */
+static bool has_uncovered_another(const Round *round, const Problem *problem)
+{
+    const Standing *now = round->now;
+    const ActionState *state = table_get(&now->actions, problem->action);
+    if (!problem->needs_success || !state || !state->was_blocked)
+        return false;
+    for (const Problem *next = now->problems; next < now->problems + now->problem_count; next++)
+        if (next->candidates.count && string_equal(next->label, problem->label) &&
+            !table_find(&round->before->actions, next->action) &&
+            !standing_has_succeeded(now, next->action))
+            return true;
+    return false;
+}
+
 static bool has_helped(const Round *round, const RepairTrial *trial)
 {
     for (size_t i = 0; i < trial->problem_count; i++)
-        if (is_mended(round, trial->problems[i]))
+        if (is_mended(round, trial->problems[i]) ||
+            has_uncovered_another(round, trial->problems[i]))
             return true;
     return false;
 }

@@ -116,6 +116,20 @@ static NeededFile *add_file(Advisor *advisor, Finding *finding)
     return &advisor->files[advisor->file_count - 1];
 }
 
+/* A package's name fits all its files, also one that the sources show only others to import. */
+static bool is_imported_only_by_others(const Advisor *advisor, const Wanted *wanted,
+                                       const char *path)
+{
+    const char *stem = name_stem(advisor->arena, path_name(path));
+    if (!*wanted->referrer || string_ends_with(wanted->name, stem))
+        return false;
+    const SearchedFiles *users = table_get(&advisor->graph.index->words, stem);
+    for (size_t i = 0; users && i < users->count; i++)
+        if (string_equal(label_path(advisor->arena, users->items[i]->label), wanted->referrer))
+            return false;
+    return users != NULL;
+}
+
 /* If the command's output names the file as a module, it also tells who imports it. */
 static void link_to_wanted(Advisor *advisor, const NeededFile *file)
 {
@@ -123,7 +137,8 @@ static void link_to_wanted(Advisor *advisor, const NeededFile *file)
     for (size_t i = 0; i < diagnosis->n_wanted; i++) {
         const Wanted *wanted = diagnosis->wanted[i];
         if (wanted->kind == WANTED__KIND__MODULE &&
-            module_may_be(advisor->arena, &advisor->graph.kinds, wanted, file->path)) {
+            module_may_be(advisor->arena, &advisor->graph.kinds, wanted, file->path) &&
+            !is_imported_only_by_others(advisor, wanted, file->path)) {
             file->finding->wanted = wanted->name;
             file->finding->referrer = wanted->referrer;
             return;

@@ -5,12 +5,9 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "bazel/names/label.h"
-#include "diagnosis/fixes/naming.h"
+#include "diagnosis/fixes/archives.h"
 #include "diagnosis/knowledge/missing_modules.h"
-
-enum {
-    MOST_LOOKALIKES = 3
-};
+#include "diagnosis/knowledge/names.h"
 
 const RuleKind *module_naming(const RuleKinds *kinds, const char *language)
 {
@@ -229,6 +226,31 @@ static void add_libraries(TargetGraph *graph, const Wanted *wanted, Supplies *su
     }
 }
 
+/* Where modules are imported by name, the test of a program depends on the program itself. */
+static void add_programs(TargetGraph *graph, const BazelTarget *target, const Wanted *wanted,
+                         Supplies *supplies)
+{
+    const RuleKind *naming = module_naming(&graph->kinds, wanted->language);
+    if (!target_is_test(target) || !string_equal(naming->module_separator, "."))
+        return;
+    const char *module = module_path(graph->arena, naming, wanted->name);
+    const BazelFacts *facts = graph->index->facts;
+    for (size_t i = 0; i < naming->n_module_files && !supplies->count; i++) {
+        ModuleGlob glob = glob_for(graph->arena, naming, wanted, i);
+        for (size_t j = 0; j < facts->n_targets; j++) {
+            const BazelTarget *rule = facts->targets[j];
+            if (!string_ends_with(rule->kind, "_binary") ||
+                !string_equal(graph_kind(graph, rule)->language, wanted->language))
+                continue;
+            const char *path = find_export(graph, rule, &glob);
+            if (path && string_equal(name_stem(graph->arena, path_name(path)), path_name(module)) &&
+                !graph_reaches(graph, target, rule))
+                ARENA_PUSH(graph->arena, supplies->items, supplies->count,
+                           (Supply){path, "", rule, SUPPLY_CODE, NULL});
+        }
+    }
+}
+
 /* Packages are installed for a folder and all beneath it, so the nearest one counts. */
 static const BazelTarget *nearest_named(const TargetGraph *graph, const BazelTarget *target,
                                         const char *name)
@@ -292,53 +314,6 @@ static void add_installers(TargetGraph *graph, const BazelTarget *target, const 
     }
 }
 
-/* How many words of "junit_junit" are also in "org/junit/Test", other than "org" and the like. */
-static size_t count_shared_words(Arena *arena, const char *name, const char *path)
-{
-    Strings words = strings_split(arena, name, '_');
-    Strings parts = strings_split(arena, path, '/');
-    size_t count = 0;
-    for (size_t i = 0; parts.count > 1 && i < words.count; i++)
-        count += strings_contain(parts.items + 1, parts.count - 1, words.items[i]);
-    return count;
-}
-
-/* An archive that is not fetched or built yet is known only by the name of the rule that imports
- * it. */
-static void add_archives(TargetGraph *graph, const Wanted *wanted, Supplies *supplies)
-{
-    Arena *arena = graph->arena;
-    const char *member =
-        module_path(arena, module_naming(&graph->kinds, wanted->language), wanted->name);
-    const BazelFacts *facts = graph->index->facts;
-    Supplies alike = {0};
-    size_t most_shared = 1;
-    for (size_t i = 0; i < facts->n_searched_files; i++) {
-        const SearchedFile *file = facts->searched_files[i];
-        if (!file->is_unread && !strings_contain(file->definitions, file->n_definitions, member))
-            continue;
-        const char *path = label_path(arena, file->label);
-        Listers listers = graph_listers(graph, path);
-        for (size_t j = 0; j < listers.count; j++) {
-            Supply supply = {path, "", listers.items[j].rule, SUPPLY_CODE, NULL};
-            const RuleKind *kind = graph_kind(graph, supply.library);
-            if (!KIND_HAS(kind, archives, listers.items[j].attribute))
-                continue;
-            size_t shared = count_shared_words(arena, label_name(supply.library->label), member) +
-                            target_is_namesake(supply.library, member);
-            if (!file->is_unread) {
-                ARENA_PUSH(arena, supplies->items, supplies->count, supply);
-            } else if (shared >= most_shared) {
-                alike = shared > most_shared ? (Supplies){0} : alike;
-                most_shared = shared;
-                ARENA_PUSH(arena, alike.items, alike.count, supply);
-            }
-        }
-    }
-    if (!supplies->count && alike.count <= MOST_LOOKALIKES)
-        *supplies = alike;
-}
-
 typedef bool SourceFilter(TargetGraph *graph, const BazelTarget *target, const char *label);
 
 static void add_sources(TargetGraph *graph, const BazelTarget *target, const Wanted *wanted,
@@ -396,10 +371,11 @@ Supplies module_supplies(TargetGraph *graph, const BazelTarget *target, const Wa
     add_installers(graph, target, wanted, &supplies);
     bool is_installed = supplies.count > 0;
     add_libraries(graph, wanted, &supplies);
+    add_programs(graph, target, wanted, &supplies);
     if (!is_installed)
         put_nearest_first(&supplies, wanted->referrer);
     if (!supplies.count)
-        add_archives(graph, wanted, &supplies);
+        archives_add_supplies(graph, wanted, &supplies);
     add_sources(graph, target, wanted, graph_is_unlisted_nearby, &supplies);
     if (!supplies.count)
         add_sources(graph, target, wanted, graph_is_shareable, &supplies);

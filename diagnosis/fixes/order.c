@@ -61,6 +61,18 @@ static size_t fit_of(TargetGraph *graph, const Candidate *candidate, const Candi
     return 4 * is_in_use + 2 * is_alike + !has_better_named_rival(graph, candidate, all);
 }
 
+/* Whether another library has the same file, and it alone is named after the file. */
+static bool has_namesake_rival(const Candidate *candidate, const Candidates *all)
+{
+    const char *path = candidate->supply->path;
+    const char *file = path_name(path);
+    for (const Candidate *rival = all->items; rival < all->items + all->count; rival++)
+        if (rival->passes_on_its_closure && string_equal(rival->supply->path, path) &&
+            target_is_namesake(rival->entry, file) && !target_is_namesake(candidate->entry, file))
+            return true;
+    return false;
+}
+
 /* Nobody's visibility is widened while there is another way, even on a less likely suspect. */
 static int compare_candidates(const void *left, const void *right)
 {
@@ -88,8 +100,12 @@ Candidates order_candidates(TargetGraph *graph, const Finding *finding, Candidat
     if (!candidates.count)
         return candidates;
     for (size_t i = 0; i < candidates.count; i++) {
-        if (!is_linked_library(graph, &items[i]))
+        if (!is_linked_library(graph, &items[i])) {
+            if (items[i].passes_on_its_closure && items[i].rank == RANK_LIBRARY &&
+                has_namesake_rival(&items[i], &candidates))
+                items[i].rank = RANK_DIRECT;
             continue;
+        }
         items[i].fit = fit_of(graph, &items[i], &candidates);
         if (items[i].rank < RANK_NEW_GROUP && repeats_a_source(graph, &items[i]))
             items[i].rank = RANK_NEW_GROUP;

@@ -6,6 +6,7 @@
 #include "diagnosis/fixes/naming.h"
 #include "diagnosis/fixes/order.h"
 #include "diagnosis/fixes/suspects.h"
+#include "diagnosis/knowledge/names.h"
 
 /* The search for one supply, on behalf of one rule that may be at fault. */
 typedef struct {
@@ -171,6 +172,24 @@ static void offer_idle_groups(const Ranking *ranking, const char *attribute, Can
     }
 }
 
+/* If rules of the same class get a header through a filegroup, that is the package's style. */
+static void offer_groups_of_peers(const Ranking *ranking, const char *attribute, CandidateRank rank)
+{
+    TargetGraph *graph = ranking->graph;
+    const BazelTarget *rule = ranking->rule;
+    if (!KNOWN_NAME(graph_kind(graph, rule), header_files, path_name(ranking->supply->path)))
+        return;
+    Listers groups = graph_listers(graph, ranking->supply->path);
+    for (size_t i = 0; i < groups.count; i++) {
+        const BazelTarget *group = groups.items[i].rule;
+        Listers users = target_is_filegroup(group) ? graph_users(graph, group) : (Listers){0};
+        for (size_t j = 0; j < users.count; j++)
+            if (string_equal(users.items[j].rule->kind, rule->kind) &&
+                string_equal(users.items[j].attribute, attribute))
+                offer(ranking, candidate_for_target(graph, rule, attribute, group, rank));
+    }
+}
+
 static void offer_generated(const Ranking *ranking, const char *attribute, CandidateRank rank)
 {
     TargetGraph *graph = ranking->graph;
@@ -204,6 +223,7 @@ static void offer_file(const Ranking *ranking, const char *attribute, CandidateR
     offer_groups(ranking, attribute, 2, rank);
     if (graph_are_neighbours(graph, supply->label, rule->label)) {
         offer_idle_groups(ranking, attribute, rank);
+        offer_groups_of_peers(ranking, attribute, rank);
         offer(ranking, candidate_for_own_file(graph, rule, attribute, supply->label, rank));
         return;
     }

@@ -132,3 +132,29 @@ Test(java_fixes, a_class_goes_to_a_library_in_use_that_is_empty)
     searched("//a:Bar.java", "");
     assert_best(fix_for_failure("//a:app", "  symbol:   class Bar"), "add srcs Bar.java|//a:lib");
 }
+
+Test(java_fixes, a_test_depends_on_the_program_that_has_its_class)
+{
+    rule("java_test", "//t:t", "srcs= deps=");
+    rule("java_library", "//t:lib", "srcs= deps=");
+    rule("java_binary", "//jar:merge", "srcs=//jar:Merge.java");
+    assert_best(fix_for_failure("//t:t", "import static jar.Merge.NAME;"),
+                "add deps //jar:merge|//t:t");
+    cr_assert_null(fix_for_failure("//t:lib", "import static jar.Merge.NAME;"));
+}
+
+Test(java_fixes, of_two_libraries_with_a_class_its_namesake_comes_first)
+{
+    rule("java_test", "//t:t", "srcs= deps=");
+    rule("java_library", "//a:all", "srcs=//a:Hasher.java,//a:Other.java");
+    rule("java_library", "//a:hasher", "srcs=//a:Hasher.java");
+    assert_best(fix_for_failure("//t:t", "import a.Hasher;"), "add deps //a:hasher|//t:t");
+}
+
+Test(java_fixes, a_jar_of_bazels_own_tools_is_not_guessed_by_its_name)
+{
+    rule("java_library", "//app:lib", "srcs= deps=");
+    rule("java_import", "@bazel_tools//tools:checker_jar", "jars=@android_tools//:checker.jar");
+    searched("@android_tools//:checker.jar", "")->is_unread = true;
+    cr_assert_null(fix_for_failure("//app:lib", "import org.jar.Thing;"));
+}

@@ -433,6 +433,32 @@ Test(fixes, an_import_may_start_with_the_name_of_the_workspace)
     assert_best(fix_for_failure("//p:t", output), "add srcs store.py|//p:lib");
 }
 
+Test(fixes, a_module_is_not_blamed_on_a_file_that_only_imports_its_package)
+{
+    rule("py_test", "//p:t", "deps=//p:parser");
+    rule("py_library", "//p:parser", "srcs=//p:parser.py deps=//util:types");
+    rule("py_library", "//util:types", "srcs= deps=");
+    rule("py_library", "//util:schema", "srcs=//util:schema.py");
+    searched("//p:parser.py", "types");
+    searched("//util:types.py", "schema");
+    story_input("p/parser.py");
+    story_fail("File \"p/parser.py\"\nNo module named 'util'");
+    begin("//p:t");
+    const Finding *schema = lack(DATA, "//util:schema.py");
+    const Finding *types = lack(DATA, "//util:types.py");
+    advise();
+    cr_assert_str_eq(types->referrer, "p/parser.py");
+    cr_assert_str_empty(schema->referrer);
+}
+
+Test(fixes, a_header_comes_through_the_filegroup_that_other_tests_use)
+{
+    rule("cc_test", "//a:one", "srcs=//a:one.cc deps=");
+    rule("cc_test", "//a:two", "srcs=//a:two.cc,//a:helpers deps=");
+    rule("filegroup", "//a:helpers", "srcs=//a:check.h,//a:data.h");
+    assert_best(fix_for_file("//a:one", SOURCE, "//a:check.h"), "add srcs :helpers|//a:one");
+}
+
 Test(fixes, a_refuted_guess_about_a_file_does_not_rule_out_its_library)
 {
     rule("py_test", "//p:t", "deps=");

@@ -90,8 +90,17 @@ bundle(name = "dated", srcs = ["a.txt"], tool = "dated.sh")""",
     #
     "undone/BUILD": 'cc_binary(name = "app", srcs = ["app.c"])',
     "undone/app.c": "int part(void);\nint main(void) { return part(); }\n",
-    "undone/old_part.c": '#include "undone/old.h"\nint part(void) { return OLD; }\n',
+    "undone/old_part.c": '#include "undone/old.h"\nint part(void) { return OLD + GONE; }\n',
     "undone/old.h": "#define OLD 0\n",
+    #
+    "broken/BUILD": 'cc_binary(name = "app", srcs = ["app.c"])',
+    "broken/app.c": "int rotten(void);\nint main(void) { return rotten(); }\n",
+    "broken/rotten.c": "int rotten(void) { return GONE; }\n",
+    #
+    "twice/BUILD": 'cc_binary(name = "app", srcs = ["app.c"])',
+    "twice/app.c": "int piece(void);\nint main(void) { return piece(); }\n",
+    "twice/piece.c": '#include "twice/piece.h"\nint piece(void) { return PIECE; }\n',
+    "twice/piece.h": "#define PIECE 0\n",
     #
     "hopeless/BUILD": 'cc_binary(name = "app", srcs = ["app.c"])',
     "hopeless/app.c": "int half(void), rest(void);\nint main(void) { return half() + rest(); }\n",
@@ -194,8 +203,14 @@ def test_a_test_never_gets_another_programs_main(mended):
 
 def test_an_undone_edit_leaves_no_finding(mended):
     assert mended.is_untouched("undone"), mended.summary
-    assert "old_part.c: the edit made something else fail" in mended.summary
-    assert not mended.findings("//undone:app")
+    assert "old_part.c: the edit was a guess, and the action still failed" in mended.summary
+    assert not [f for f in mended.findings("//undone:app") if f["path"] == "undone/old.h"]
+
+
+def test_a_source_that_does_not_compile_is_refused(mended):
+    assert mended.is_untouched("broken"), mended.summary
+    assert "rotten.c: the edit made something else fail" in mended.summary
+    assert not mended.findings("//broken:app")
 
 
 def test_a_guess_is_dropped_if_its_action_still_fails(mended):
@@ -231,3 +246,7 @@ def test_a_tool_gets_the_library_that_it_took_from_the_host(mended):
 
 def test_a_class_of_the_same_package_is_found(mended):
     assert mended.holds("//java:meal", "deps") == "[:pie]", mended.summary
+
+
+def test_a_source_is_added_with_the_header_that_it_lacks_in_turn(mended):
+    assert mended.holds("//twice:app", "srcs") == "[app.c piece.c piece.h]", mended.summary

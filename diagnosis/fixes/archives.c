@@ -1,0 +1,61 @@
+#include "diagnosis/fixes/archives.h"
+
+#include "bazel/names/label.h"
+#include "diagnosis/fixes/modules.h"
+#include "diagnosis/fixes/naming.h"
+
+enum {
+    MOST_LOOKALIKES = 3
+};
+
+/* How many words of "junit_junit" are also in "org/junit/Test", other than "org" and the like. */
+static size_t count_shared_words(Arena *arena, const char *name, const char *path)
+{
+    Strings words = strings_split(arena, name, '_');
+    Strings parts = strings_split(arena, path, '/');
+    size_t count = 0;
+    for (size_t i = 0; parts.count > 1 && i < words.count; i++)
+        count += strings_contain(parts.items + 1, parts.count - 1, words.items[i]);
+    return count;
+}
+
+/* Every workspace reaches the archives of Bazel's tools, and depending on one would fetch it. */
+static bool is_bazels_own(Arena *arena, const BazelTarget *rule)
+{
+    Label label;
+    return label_parse(arena, rule->label, &label) && string_equal(label.repository, "bazel_tools");
+}
+
+void archives_add_supplies(TargetGraph *graph, const Wanted *wanted, Supplies *supplies)
+{
+    Arena *arena = graph->arena;
+    const char *member =
+        module_path(arena, module_naming(&graph->kinds, wanted->language), wanted->name);
+    const BazelFacts *facts = graph->index->facts;
+    Supplies alike = {0};
+    size_t most_shared = 1;
+    for (size_t i = 0; i < facts->n_searched_files; i++) {
+        const SearchedFile *file = facts->searched_files[i];
+        if (!file->is_unread && !strings_contain(file->definitions, file->n_definitions, member))
+            continue;
+        const char *path = label_path(arena, file->label);
+        Listers listers = graph_listers(graph, path);
+        for (size_t j = 0; j < listers.count; j++) {
+            Supply supply = {path, "", listers.items[j].rule, SUPPLY_CODE, NULL};
+            const RuleKind *kind = graph_kind(graph, supply.library);
+            if (!KIND_HAS(kind, archives, listers.items[j].attribute))
+                continue;
+            size_t shared = count_shared_words(arena, label_name(supply.library->label), member) +
+                            target_is_namesake(supply.library, member);
+            if (!file->is_unread) {
+                ARENA_PUSH(arena, supplies->items, supplies->count, supply);
+            } else if (shared >= most_shared && !is_bazels_own(arena, supply.library)) {
+                alike = shared > most_shared ? (Supplies){0} : alike;
+                most_shared = shared;
+                ARENA_PUSH(arena, alike.items, alike.count, supply);
+            }
+        }
+    }
+    if (!supplies->count && alike.count <= MOST_LOOKALIKES)
+        *supplies = alike;
+}

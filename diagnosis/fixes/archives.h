@@ -1,0 +1,8 @@
+/* Which imported archives, such as jars, hold a module that a command wants. */
+#pragma once
+
+#include "diagnosis/fixes/graph.h"
+#include "diagnosis/fixes/supply.h"
+
+/* An archive that is not fetched or built yet is known only by the name of its rule. */
+void archives_add_supplies(TargetGraph *graph, const Wanted *wanted, Supplies *supplies);
