@@ -3,7 +3,7 @@
 import os
 import statistics
 import subprocess
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,7 +52,9 @@ def field(number: int, value: bytes) -> bytes:
 
 
 class Bench:
-    def __init__(self, programs: Path, folder: Path, rounds: int, executor: list[str]) -> None:
+    def __init__(
+        self, programs: Path, folder: Path, rounds: int, executor: Sequence[str] = ()
+    ) -> None:
         self.spinney = programs / "spinney"
         self.probe = programs / "probe"
         self.stopwatch = programs / "stopwatch"
