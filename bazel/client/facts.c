@@ -90,8 +90,11 @@ static void add_module_search(Text *expression, const BazelQuestions *questions)
     text_add(expression, ")");
     for (size_t i = 0; i < questions->archive_attributes.count; i++) {
         const char *attribute = questions->archive_attributes.entries[i].key;
-        if (!strchr(attribute, '"'))
-            text_printf(expression, " + attr(\"%s\", \":\", $all)", attribute);
+        if (strchr(attribute, '"'))
+            continue;
+        /* A rule that exports an archive, perhaps through a bind, may be the way to use it. */
+        text_printf(expression, " + (let archives = attr(\"%s\", \":\", $all) in", attribute);
+        text_add(expression, " $archives + attr(\"exports\", \":\", rdeps($all, $archives, 2)))");
     }
     text_add(expression, ")");
 }

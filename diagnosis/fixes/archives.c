@@ -59,3 +59,36 @@ void archives_add_supplies(TargetGraph *graph, const Wanted *wanted, Supplies *s
     if (!supplies->count && alike.count <= MOST_LOOKALIKES)
         *supplies = alike;
 }
+
+/* One that also exports other repositories' rules is a bundle, and brings more than is wanted. */
+static bool is_wrapper(const Lister *user)
+{
+    Strings exports = target_values(user->rule, "exports");
+    size_t foreign = 0;
+    for (size_t i = 0; i < exports.count; i++)
+        foreign += !label_is_in_main_repository(exports.items[i]) ||
+                   string_after(exports.items[i], "//external:");
+    return foreign == 1 && string_equal(user->attribute, "exports") &&
+           label_is_in_main_repository(user->rule->label) &&
+           !target_values(user->rule, "srcs").count;
+}
+
+static void add_wrappers(const TargetGraph *graph, const BazelTarget *wrapped, BazelTargets *found)
+{
+    Listers users = graph_users(graph, wrapped);
+    for (size_t i = 0; i < users.count; i++) {
+        const Lister *user = &users.items[i];
+        if (is_wrapper(user))
+            ARENA_PUSH(graph->arena, found->items, found->count, user->rule);
+        else if (string_equal(user->rule->kind, "bind") && !string_equal(wrapped->kind, "bind"))
+            add_wrappers(graph, user->rule, found);
+    }
+}
+
+BazelTargets archive_wrappers(const TargetGraph *graph, const BazelTarget *library)
+{
+    BazelTargets found = {0};
+    if (!label_is_in_main_repository(library->label))
+        add_wrappers(graph, library, &found);
+    return found;
+}

@@ -5,13 +5,13 @@
 #include "base/path.h"
 #include "bazel/names/label.h"
 
-/* "BundleHelper.java" has the stem of "bundle_helper". */
+/* "BundleHelper.java" has the stem of "bundle_helper", and of "bundle_helper_lib". */
 static bool have_one_stem(const char *label, const char *other_label)
 {
     const char *a = path_name(label_name(label));
     const char *b = path_name(label_name(other_label));
     for (;; a++, b++) {
-        a += strspn(a, "_-");
+        a += string_equal(a, "_lib") ? strlen(a) : strspn(a, "_-");
         b += strspn(b, "_-");
         bool a_ends = !*a || *a == '.';
         bool b_ends = !*b || *b == '.';

@@ -61,13 +61,14 @@ static size_t fit_of(TargetGraph *graph, const Candidate *candidate, const Candi
     return 4 * is_in_use + 2 * is_alike + !has_better_named_rival(graph, candidate, all);
 }
 
-/* Whether another library has the same file, and it alone is named after the file. */
+/* Whether another library of the workspace has the same file, and it alone is named after it. */
 static bool has_namesake_rival(const Candidate *candidate, const Candidates *all)
 {
     const char *path = candidate->supply->path;
     const char *file = path_name(path);
     for (const Candidate *rival = all->items; rival < all->items + all->count; rival++)
         if (rival->passes_on_its_closure && string_equal(rival->supply->path, path) &&
+            label_is_in_main_repository(rival->entry->label) &&
             target_is_namesake(rival->entry, file) && !target_is_namesake(candidate->entry, file))
             return true;
     return false;

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "bazel/names/label.h"
+#include "diagnosis/fixes/archives.h"
 #include "diagnosis/fixes/attribute.h"
 #include "diagnosis/fixes/naming.h"
 #include "diagnosis/fixes/order.h"
@@ -42,9 +43,14 @@ static void offer_library_in(const Ranking *ranking, const char *attribute,
                              const BazelTarget *library, CandidateRank rank)
 {
     TargetGraph *graph = ranking->graph;
-    Candidate candidate = candidate_for_target(graph, ranking->rule, attribute, library, rank);
-    candidate.passes_on_its_closure = true;
-    offer(ranking, candidate);
+    BazelTargets ways = archive_wrappers(graph, library);
+    ARENA_PUSH(graph->arena, ways.items, ways.count, library);
+    for (size_t i = 0; i < ways.count; i++) {
+        Candidate candidate =
+            candidate_for_target(graph, ranking->rule, attribute, ways.items[i], rank);
+        candidate.passes_on_its_closure = true;
+        offer(ranking, candidate);
+    }
     if (target_is_visible(graph->arena, library, ranking->rule) &&
         graph_apparent_label(graph, library->label))
         return;
@@ -261,6 +267,14 @@ static void offer_homes(const Ranking *ranking)
         offer_home(ranking, homes.items[i].library, homes.items[i].is_likely);
 }
 
+static void offer_namesake_in_use(const Ranking *ranking)
+{
+    Homes homes = suspects_homes(ranking->graph, ranking->rule, ranking->supply);
+    for (size_t i = 0; i < homes.count; i++)
+        if (target_is_namesake(homes.items[i].library, ranking->supply->path))
+            offer_home(ranking, homes.items[i].library, true);
+}
+
 /* Bazel does not tell which files an attribute allows, so only trying shows that. */
 static void offer_other_attributes(const Ranking *ranking, const char *tried)
 {
@@ -332,7 +346,11 @@ static void offer_all(Ranking ranking)
 
     if (attribute && is_listed_already(&ranking, attribute))
         return;
+    size_t before = ranking.found->count;
     bool provided = offer_libraries(&ranking);
+    /* A library that would make a cycle only lists the file again, as an umbrella does. */
+    if (provided && ranking.found->count == before && supply->use != SUPPLY_RESOURCE)
+        offer_namesake_in_use(&ranking);
     if (attribute)
         offer_file(&ranking, attribute, provided ? RANK_BYPASS : RANK_DIRECT);
     if (provided || supply->use == SUPPLY_RESOURCE)

@@ -146,6 +146,23 @@ static bool is_empty(const TargetGraph *graph, const BazelTarget *library)
     return !target_all_values(graph->arena, library, attributes).count;
 }
 
+/* Whether its package has or generates a file that is named like it, which it would rather lack. */
+static bool has_namesake_file(const TargetGraph *graph, const BazelTarget *library)
+{
+    BazelTargets rules = graph_neighbours(graph, library->label);
+    for (size_t i = 0; i < rules.count; i++)
+        for (size_t j = 0; rules.items[i] != library && j < rules.items[i]->n_outputs; j++)
+            if (target_is_namesake(library, rules.items[i]->outputs[j]))
+                return true;
+    const BazelFacts *facts = graph->index->facts;
+    for (size_t i = 0; i < facts->n_searched_files; i++) {
+        const char *file = facts->searched_files[i]->label;
+        if (target_is_namesake(library, file) && graph_are_neighbours(graph, file, library->label))
+            return true;
+    }
+    return false;
+}
+
 /* Whether several sources name a module, and the rules of all of them depend on the library. */
 static bool is_common_to_users(TargetGraph *graph, const BazelTarget *library, const char *path)
 {
@@ -185,7 +202,8 @@ Homes suspects_homes(TargetGraph *graph, const BazelTarget *rule, const Supply *
             const BazelTarget *library = libraries.items[i];
             if (library == rooted || named != target_is_named_like(library, path))
                 continue;
-            bool is_likely = named || library == user || is_empty(graph, library) ||
+            bool is_likely = named || library == user ||
+                             (is_empty(graph, library) && !has_namesake_file(graph, library)) ||
                              is_common_to_users(graph, library, path);
             ARENA_PUSH(arena, homes.items, homes.count, (Home){library, is_likely});
         }

@@ -158,3 +158,17 @@ Test(java_fixes, a_jar_of_bazels_own_tools_is_not_guessed_by_its_name)
     searched("@android_tools//:checker.jar", "")->is_unread = true;
     cr_assert_null(fix_for_failure("//app:lib", "import org.jar.Thing;"));
 }
+
+Test(java_fixes, a_jar_comes_through_the_workspaces_wrapper_and_not_through_a_bundle)
+{
+    rule("java_library", "//app:lib", "srcs= deps=");
+    rule("java_import", "@jars//:asm", "jars=@jars//:asm.jar");
+    searched("@jars//:asm.jar", "=org/asm/Type");
+    rule("java_library", "//vendor:all", "srcs= exports=@jars//:asm,@jars//:other");
+    assert_best(fix_for_failure("//app:lib", "import org.asm.Type;"),
+                "add deps @jars//:asm|//app:lib");
+    rule("bind", "//external:asm", "actual=@jars//:asm");
+    rule("java_library", "//vendor:bytes", "srcs= exports=//external:asm");
+    assert_best(fix_for_failure("//app:lib", "import org.asm.Type;"),
+                "add deps //vendor:bytes|//app:lib");
+}

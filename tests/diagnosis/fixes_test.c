@@ -459,6 +459,31 @@ Test(fixes, a_header_comes_through_the_filegroup_that_other_tests_use)
     assert_best(fix_for_file("//a:one", SOURCE, "//a:check.h"), "add srcs :helpers|//a:one");
 }
 
+Test(fixes, a_programs_module_goes_to_the_library_that_is_named_after_it)
+{
+    rule("py_test", "//a:t", "srcs=//a:t.py deps=//a:tool_lib");
+    rule("py_library", "//a:tool_lib", "srcs= deps=//b:other");
+    rule("py_binary", "//a:tool", "srcs=//a:tool.py deps=//a:tool_lib");
+    assert_best(fix_for_file("//a:t", DATA, "//a:tool.py"), "add srcs tool.py|//a:tool_lib");
+}
+
+Test(fixes, an_empty_library_with_a_file_of_its_name_gets_no_other)
+{
+    rule("cc_library", "//a:zip", "srcs=//a:zip.cc,//a:own.h deps=//a:config");
+    rule("cc_library", "//a:config", "srcs= hdrs=");
+    BazelTarget *generator = rule("genrule", "//a:make", "srcs=");
+    ARENA_PUSH(arena, generator->outputs, generator->n_outputs, "a/config.h");
+    assert_best(fix_for_file("//a:zip", SOURCE, "//a:inner.h"), "add srcs inner.h|//a:zip");
+}
+
+Test(fixes, a_header_that_only_an_umbrella_lists_goes_to_its_namesake)
+{
+    rule("cc_library", "//a:params", "hdrs= deps=");
+    rule("cc_library", "//a:apply", "hdrs=//a:apply.h deps=//a:params");
+    rule("cc_library", "//a:all", "hdrs=//a:params.h deps=//a:apply");
+    assert_best(fix_for_file("//a:apply", SOURCE, "//a:params.h"), "add hdrs params.h|//a:params");
+}
+
 Test(fixes, a_refuted_guess_about_a_file_does_not_rule_out_its_library)
 {
     rule("py_test", "//p:t", "deps=");
