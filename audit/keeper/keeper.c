@@ -55,7 +55,6 @@ static int open_index(Keeper *keeper, const Action *given, const char *home, Err
 static int begin_build(Keeper *keeper, KeeperReply *reply, Error *error)
 {
     index_begin_build(keeper->index);
-    review_actions(keeper, keeper->arena, reply);
     if (keeper->settings->observed_inputs)
         review_fetches(keeper, keeper->arena, reply);
     return index_flush(keeper->index, error);
@@ -183,7 +182,7 @@ static int close_build(Keeper *keeper, Arena *arena, const KeeperRequest *reques
     for (size_t i = 0; i < request->n_settled; i++)
         index_settle(index, request->settled[i]->primary_output, index->build,
                      request->settled[i]->identity);
-    if (request->n_settled)
+    if (keeper->has_planned)
         review_regenerated(keeper, arena, reply);
     sum_up(arena, &keeper->tally, reply);
     if (index_flush(index, error) < 0)
@@ -199,7 +198,12 @@ static int take_step(Desk *desk, Arena *arena, KeeperRequest *request, KeeperRep
     Keeper *keeper = desk->keeper;
     if (request->step == KEEPER_REQUEST__STEP__CLOSE)
         return close_build(keeper, arena, request, reply, error);
+    if (request->step == KEEPER_REQUEST__STEP__REVIEW) {
+        review_actions(keeper, keeper->arena, reply);
+        return index_flush(keeper->index, error);
+    }
     if (request->step == KEEPER_REQUEST__STEP__PLAN) {
+        keeper->has_planned = true;
         Ticket *ticket = open_ticket(desk, arena, request, error);
         return ticket ? plan_spawn(keeper, ticket, reply, error) : -1;
     }

@@ -29,6 +29,7 @@ struct Keeper {
     Table workers;   /* from the stamp of a remote worker's packages to their HostIndex */
     const IndexedAction **trusted; /* those that were up to date as the build began */
     size_t trusted_count;
+    bool has_planned; /* any spawn, so this is no null build */
     Tally tally;
 };
 
@@ -72,7 +73,7 @@ static inline bool keeper_is_strict(const Keeper *keeper)
     return keeper->audits || (keeper->gate.fails && keeper->settings->observed_inputs);
 }
 
-/* review.c and fetches.c: OPEN, and what has changed by CLOSE. */
+/* review.c and fetches.c: OPEN, REVIEW, and what has changed by CLOSE. */
 void review_actions(Keeper *keeper, Arena *arena, KeeperReply *reply);
 void review_regenerated(Keeper *keeper, Arena *arena, KeeperReply *reply);
 void review_fetches(Keeper *keeper, Arena *arena, KeeperReply *reply);

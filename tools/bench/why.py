@@ -65,7 +65,7 @@ def measure_cost(bench: Bench) -> None:
     with serving(bench, bench.workspace) as server:
         one, all_of_them = (index_kilobytes(server, f"//shared:{n}") for n in ("t1000", "all"))
         measure_keeping(server, "//shared:all", "100 actions sharing 10,000 inputs")
-    sizes = f"| {all_of_them} kB | | one of them | {one} kB | {all_of_them / one:.2f} | 3 |"
+    sizes = f"| {all_of_them} kB | | one of them | {one} kB | {all_of_them / one:.2f} | |"
     print(f"| The size of that index {sizes}", flush=True)
 
 

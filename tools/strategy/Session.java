@@ -74,7 +74,7 @@ final class Session {
     remote = new RemoteTraces(this);
   }
 
-  /** Has the keeper check the index. That also finds a bad flag or policy before anything runs. */
+  /** Has the keeper open the index. That also finds a bad flag or policy before anything runs. */
   void open() throws IOException, AbruptExitException, ReflectiveOperationException {
     Wire settings =
         new Wire()
@@ -87,17 +87,17 @@ final class Session {
     Wire about =
         requestWithEnvironment(Task.SANDBOXED, flags.common())
             .message(StrategyRequest.ACTION, placeholderAction());
-    Fields review =
+    Fields opened =
         keeper.ask(
             Keeper.request(KeeperRequest.Step.OPEN)
                 .message(KeeperRequest.ABOUT, about)
                 .message(KeeperRequest.SETTINGS, settings));
-    if (!review.string(KeeperReply.REFUSAL).isEmpty()) {
-      throw Refusal.exit(review.string(KeeperReply.REFUSAL));
+    if (!opened.string(KeeperReply.REFUSAL).isEmpty()) {
+      throw Refusal.exit(opened.string(KeeperReply.REFUSAL));
     }
-    upToDate = new UpToDate(env, review);
+    upToDate = new UpToDate(env, keeper);
     if (options.audit || (options.enabled && options.observedInputs && options.traceFetches)) {
-      fetches = Fetches.begin(this, review.strings(KeeperReply.REFETCH));
+      fetches = Fetches.begin(this, opened.strings(KeeperReply.REFETCH));
     }
     env.getEventBus().register(console);
     env.getEventBus().register(this);

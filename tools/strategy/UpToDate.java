@@ -18,6 +18,8 @@ import java.nio.LongBuffer;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import spinney.Schema.KeeperReply;
@@ -36,13 +38,22 @@ final class UpToDate {
   private static String lastMode = "";
 
   private final CommandEnvironment env;
-  private final Fields review;
+  private final CompletableFuture<Fields> reviewing = new CompletableFuture<>();
   private final Set<String> completed = ConcurrentHashMap.newKeySet();
   private ActionCache cache;
+  private boolean forgotAll;
 
-  UpToDate(CommandEnvironment env, Fields review) {
+  /** The keeper checks every observed input while Bazel checks the declared ones. */
+  UpToDate(CommandEnvironment env, Keeper keeper) {
     this.env = env;
-    this.review = review;
+    Helper.THREADS.execute(
+        () -> {
+          try {
+            reviewing.complete(keeper.ask(Keeper.request(KeeperRequest.Step.REVIEW)));
+          } catch (IOException | RuntimeException e) {
+            reviewing.completeExceptionally(e);
+          }
+        });
   }
 
   static String lastMode() {
@@ -57,6 +68,12 @@ final class UpToDate {
 
   /** Must come before any action is looked at. */
   void forget() throws IOException {
+    Fields review;
+    try {
+      review = reviewing.join();
+    } catch (CompletionException e) {
+      throw new IOException(e.getCause().getMessage(), e.getCause());
+    }
     cache = env.getBlazeWorkspace().getOrLoadPersistentActionCache(env.getReporter());
     MemoizingEvaluator evaluator = env.getSkyframeExecutor().getEvaluator();
     Set<String> outputs = new HashSet<>(review.strings(KeeperReply.FORGET));
@@ -78,6 +95,7 @@ final class UpToDate {
     } else if (!outputs.isEmpty()) {
       evaluator.delete(key -> makesAny(evaluator, key, outputs));
     }
+    forgotAll = review.flag(KeeperReply.FORGET_ALL);
     lastMode = review.string(KeeperReply.MODE);
     env.getEventBus().register(this);
   }
@@ -102,7 +120,7 @@ final class UpToDate {
                 .number(SettledAction.IDENTITY, entry == null ? 1 : identityOf(entry)));
       }
     }
-    close.flag(KeeperRequest.FORGOT_ALL, cache != null && review.flag(KeeperReply.FORGET_ALL));
+    close.flag(KeeperRequest.FORGOT_ALL, forgotAll);
   }
 
   private void keepOnly(byte[] identities) {
