@@ -163,10 +163,10 @@ class Project:
 def processes_with(word):
     """The live processes that have `word` in their command line."""
     found = []
-    for path in Path("/proc").glob("[0-9]*/cmdline"):
-        with contextlib.suppress(OSError):
-            if os.fsencode(word) in path.read_bytes():
-                found.append(int(path.parent.name))
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        with contextlib.suppress(OSError):  # it has just ended
+            if os.fsencode(word) in Path("/proc", pid, "cmdline").read_bytes():
+                found.append(int(pid))
     return found
 
 
