@@ -12,17 +12,17 @@ enum {
 ArgumentFilter arguments_filter_for(Arena *arena, const Trace *trace)
 {
     ArgumentFilter filter = {.arena = arena};
-    for (size_t i = 0; i < trace->n_accesses; i++)
-        if (!trace->accesses[i]->error)
-            table_add(arena, &filter.known, path_name(trace->accesses[i]->requested));
+    FOR_EACH_OF (const Access *access, trace, accesses)
+        if (!access->error)
+            table_add(arena, &filter.known, path_name(access->requested));
     return filter;
 }
 
 void arguments_allow(ArgumentFilter *filter, const char *const *words, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        table_add(filter->arena, &filter->known, words[i]);
-        for (const char *at = words[i]; *(at += strspn(at, WORD_ENDS));) {
+    FOR_EACH_IN (const char *word, words, count) {
+        table_add(filter->arena, &filter->known, word);
+        for (const char *at = word; *(at += strspn(at, WORD_ENDS));) {
             size_t length = strcspn(at, WORD_ENDS);
             table_insert_bytes(filter->arena, &filter->known, at, length, NULL);
             if (*at == '-' && length > 2) /* gcc passes -Ifolder on as two words */

@@ -6,8 +6,8 @@
 bool address_is_loopback(const char *address)
 {
     static const char *const hosts[] = {"127.", "[::1]", "[::ffff:127.", "0.0.0.0:", "[::]"};
-    for (size_t i = 0; i < COUNT_OF(hosts); i++)
-        if (string_after(address, hosts[i]))
+    FOR_EACH_IN (const char *host, hosts, COUNT_OF(hosts))
+        if (string_after(address, host))
             return true;
     return false;
 }

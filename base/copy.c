@@ -49,11 +49,9 @@ static int copy_folder(Copy copy, CopyEnd from, CopyEnd to, mode_t mode, Error *
     SCOPED_FD int target = folder_make_beneath(to.dir, to.name, error);
     if (target < 0)
         return -1;
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i];
+    FOR_EACH (const char *name, names)
         if (copy_entry(copy, (CopyEnd){source, name}, (CopyEnd){target, name}, error) < 0)
             return -1;
-    }
     if (fchmodat(to.dir, to.name, mode & 0777, 0) < 0)
         return error_errno(error, "set the mode of %s", to.name);
     return 0;

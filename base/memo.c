@@ -18,10 +18,9 @@ struct Memo {
 
 static void remove_all_but(Arena *arena, int dir, const char *kept)
 {
-    Strings names = folder_names(arena, dir, "");
-    for (size_t i = 0; i < names.count; i++)
-        if (!string_equal(names.items[i], kept))
-            folder_remove(arena, dir, names.items[i], &(Error){0}); /* the next build tries again */
+    FOR_EACH (const char *name, folder_names(arena, dir, ""))
+        if (!string_equal(name, kept))
+            folder_remove(arena, dir, name, &(Error){0}); /* the next build tries again */
 }
 
 static uint64_t key_of(const char *topic, const char *name)

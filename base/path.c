@@ -125,8 +125,8 @@ static bool may_lie_beneath(const char *path, const char *folder)
 
 bool path_is_beneath_any(const char *path, const char *const *folders, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (may_lie_beneath(path, folders[i]) && path_beneath(path, folders[i]))
+    FOR_EACH_IN (const char *folder, folders, count)
+        if (may_lie_beneath(path, folder) && path_beneath(path, folder))
             return true;
     return false;
 }

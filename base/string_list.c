@@ -18,8 +18,8 @@ bool string_ends_with(const char *string, const char *suffix)
 
 bool string_ends_with_any(const char *string, const char *const *suffixes, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (string_ends_with(string, suffixes[i]))
+    FOR_EACH_IN (const char *suffix, suffixes, count)
+        if (string_ends_with(string, suffix))
             return true;
     return false;
 }

@@ -5,13 +5,10 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "base/arena.h"
+#include "base/list.h"
 
 /* A zeroed list is empty. It borrows its strings, and `items` ends with NULL once it has any. */
-typedef struct {
-    const char **items;
-    size_t count;
-} Strings;
+typedef LIST(const char *) Strings;
 
 static inline bool string_equal(const char *a, const char *b)
 {
@@ -40,6 +37,11 @@ void strings_add_all(Arena *arena, Strings *list, const Strings *more);
 
 bool strings_contain(const char *const *items, size_t count, const char *string);
 #define STRING_AMONG(string, array) strings_contain(array, COUNT_OF(array), string)
+
+/* For a message's repeated field of strings. */
+#define STRINGS_OF(message, field) ((Strings){(message)->field, (message)->n_##field})
+#define FIELD_HAS(message, field, string)                                                          \
+    strings_contain((message)->field, (message)->n_##field, string)
 
 /* Sorts by bytes and drops repeats. */
 void strings_sort_unique(Strings *list);

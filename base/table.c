@@ -101,8 +101,8 @@ bool table_add(Arena *arena, Table *table, const char *key)
 Strings table_sorted_keys(Arena *arena, const Table *table)
 {
     Strings keys = {0};
-    for (size_t i = 0; i < table->count; i++)
-        strings_add(arena, &keys, table->entries[i].key);
+    FOR_EACH_ENTRY (entry, table)
+        strings_add(arena, &keys, entry->key);
     strings_sort_unique(&keys);
     return keys;
 }

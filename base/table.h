@@ -25,6 +25,10 @@ typedef struct {
     size_t slot_count;
 } Table;
 
+/* In the order of insertion, including entries that the loop adds. */
+#define FOR_EACH_ENTRY(entry, table)                                                               \
+    FOR_EACH_IN (TableEntry *entry, (table)->entries, (table)->count)
+
 /* An entry's address holds until the next insertion. `added` may be NULL. */
 TableEntry *table_find_bytes(const Table *table, const void *key, size_t length);
 TableEntry *table_insert_bytes(Arena *arena, Table *table, const void *key, size_t length,

@@ -44,8 +44,8 @@ static int walk_entry(const LeafWalk *walk, int dir, const char *path, Error *er
 static int walk_folder(const LeafWalk *walk, int dir, const char *path, const Strings *names,
                        Error *error)
 {
-    for (size_t i = 0; i < names->count; i++)
-        if (walk_entry(walk, dir, path_join(walk->arena, path, names->items[i]), error) < 0)
+    FOR_EACH (const char *name, *names)
+        if (walk_entry(walk, dir, path_join(walk->arena, path, name), error) < 0)
             return -1;
     return 0;
 }

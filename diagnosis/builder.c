@@ -146,7 +146,7 @@ Finding *diagnosis_add(DiagnosisBuilder *builder, const char *rule, Finding__Lev
         finding->chain = chain.items;
         finding->n_chain = chain.count;
     }
-    ARENA_PUSH(arena, builder->diagnosis->findings, builder->diagnosis->n_findings, finding);
+    FIELD_ADD(arena, builder->diagnosis, findings, finding);
     return finding;
 }
 
@@ -167,9 +167,9 @@ const char *diagnosis_cause(Arena *arena, const Finding *finding)
 
 Finding *diagnosis_guess(const Diagnosis *diagnosis)
 {
-    for (size_t i = 0; i < diagnosis->n_findings; i++)
-        if (diagnosis->findings[i]->guess)
-            return diagnosis->findings[i];
+    FOR_EACH_OF (Finding *finding, diagnosis, findings)
+        if (finding->guess)
+            return finding;
     return NULL;
 }
 

@@ -15,8 +15,8 @@ static unsigned kind_of_run(const Record *record)
 
 static bool has_more_than_notes(const Diagnosis *diagnosis)
 {
-    for (size_t i = 0; i < diagnosis->n_findings; i++)
-        if (diagnosis->findings[i]->level != FINDING__LEVEL__NOTE)
+    FOR_EACH_OF (const Finding *finding, diagnosis, findings)
+        if (finding->level != FINDING__LEVEL__NOTE)
             return true;
     return false;
 }
@@ -83,10 +83,9 @@ static Diagnosis *diagnose_discovery(Arena *arena, const Record *record, const R
 static void settle_causes(const DiagnosisBuilder *builder)
 {
     const Diagnosis *diagnosis = builder->diagnosis;
-    for (size_t i = 0; i < diagnosis->n_findings; i++)
-        diagnosis->findings[i]->cause = diagnosis_cause(builder->arena, diagnosis->findings[i]);
-    for (size_t i = 0; i < builder->follower_count; i++) {
-        const Follower *follower = &builder->followers[i];
+    FOR_EACH_OF (Finding *finding, diagnosis, findings)
+        finding->cause = diagnosis_cause(builder->arena, finding);
+    FOR_EACH_IN (const Follower *follower, builder->followers, builder->follower_count) {
         if (follower->leader->level == FINDING__LEVEL__ERROR &&
             follower->finding->level == FINDING__LEVEL__WARNING) {
             follower->finding->level = FINDING__LEVEL__NOTE;

@@ -64,8 +64,8 @@ static void add_test_folders(Layout *layout)
 static void add_mounts(Layout *layout)
 {
     layout->mounts = mount_table_of(layout->arena, layout->record);
-    for (size_t i = 0; i < layout->mounts.mounts.count; i++) {
-        const SandboxMount *mount = layout->mounts.mounts.entries[i].value;
+    FOR_EACH_ENTRY (entry, &layout->mounts.mounts) {
+        const SandboxMount *mount = entry->value;
         if (mount->made_empty)
             strings_add(layout->arena, &layout->emptied, mount->target);
         if (mount->made_empty || mount->kind == SANDBOX_MOUNT__KIND__FOREST)
@@ -110,15 +110,14 @@ Layout layout_of(Arena *arena, const Record *record)
     add_root(&layout, presentation->sandbox, ROOT_SCRATCH, NULL);
     add_test_folders(&layout);
     add_tree(&layout);
-    for (size_t i = 0; i < confinement->n_toolchain_roots; i++)
-        add_root(&layout, confinement->toolchain_roots[i], ROOT_TOOLCHAIN, NULL);
+    FOR_EACH_OF (const char *root, confinement, toolchain_roots)
+        add_root(&layout, root, ROOT_TOOLCHAIN, NULL);
     /* A service account's home may be /bin or /usr/sbin. */
     if (!path_is_of_system(record->home))
         add_root(&layout, record->home, ROOT_HOME, "");
     add_mounts(&layout);
-    for (size_t i = 0; i < record->action->n_outputs; i++)
-        table_put(arena, &layout.outputs, record->action->outputs[i]->path,
-                  record->action->outputs[i]);
+    FOR_EACH_OF (const Output *output, record->action, outputs)
+        table_put(arena, &layout.outputs, output->path, output);
     note_new_names(&layout);
     return layout;
 }
@@ -129,8 +128,8 @@ void layout_add_toolchain_roots(Layout *layout, const Rules *rules)
         const ProfileRoots *roots = rules->toolchain_roots[i];
         if (*roots->profile && !string_equal(roots->profile, layout->record->confinement->profile))
             continue;
-        for (size_t j = 0; j < roots->n_roots; j++)
-            add_root(layout, roots->roots[j], ROOT_TOOLCHAIN, NULL);
+        FOR_EACH_OF (const char *root, roots, roots)
+            add_root(layout, root, ROOT_TOOLCHAIN, NULL);
     }
 }
 
@@ -201,10 +200,10 @@ static Location locate(const Layout *layout, const char *path, const char **pref
 
     const char *on_host = layout_host_path(layout, path);
     const LayoutRoot *best = NULL;
-    for (size_t i = 0; i < layout->root_count; i++) {
-        const char *rest = beneath_root(&layout->roots[i], on_host);
-        if (rest && (!best || wins_over(&layout->roots[i], best))) {
-            best = &layout->roots[i];
+    FOR_EACH_IN (const LayoutRoot *root, layout->roots, layout->root_count) {
+        const char *rest = beneath_root(root, on_host);
+        if (rest && (!best || wins_over(root, best))) {
+            best = root;
             name = rest;
         }
     }

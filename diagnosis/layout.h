@@ -40,10 +40,7 @@ typedef struct {
     const char *prefix; /* what stands for `path` in a name; NULL keeps the name absolute */
 } LayoutRoot;
 
-typedef struct {
-    Input **items;
-    size_t count;
-} SortedMembers;
+typedef LIST(Input *) SortedMembers;
 
 typedef struct {
     Arena *arena;

@@ -49,15 +49,14 @@ static ProgramImage *image_of(Programs *programs, int64_t process)
     if (programs->images)
         return image_at(programs, process);
     programs->images = ARENA_ARRAY(arena, ProgramImage, trace->n_processes + 1);
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         if (!access_found(access))
             continue;
         ProgramImage *image = image_at(programs, access->process);
         ARENA_PUSH(arena, image->found, image->found_count, access);
         if (access->operation == ACCESS__OPERATION__EXEC &&
             !path_is_shared_library(access->requested))
-            ARENA_PUSH(arena, image->executables.items, image->executables.count, access);
+            LIST_ADD(arena, &image->executables, access);
     }
     return image_at(programs, process);
 }
@@ -85,9 +84,9 @@ static Strings names_of(Programs *programs, const ProgramImage *image, int64_t p
         if (script)
             strings_add(arena, &names, path_name(script));
     }
-    for (size_t i = 0; i < image->executables.count; i++) {
-        strings_add(arena, &names, path_name(image->executables.items[i]->requested));
-        strings_add(arena, &names, path_name(access_path(image->executables.items[i])));
+    FOR_EACH (const Access *executable, image->executables) {
+        strings_add(arena, &names, path_name(executable->requested));
+        strings_add(arena, &names, path_name(access_path(executable)));
     }
     const Tool *any = programs_any_tool(programs);
     for (size_t i = 0; i < image->found_count; i++) {

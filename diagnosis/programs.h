@@ -27,10 +27,7 @@ const Process *programs_process(const Trace *trace, const Access *access);
 const Tool *programs_tool(Programs *programs, int64_t process);
 
 /* The files that the process's exec ran, without the dynamic loader: a script, its interpreter. */
-typedef struct {
-    const Access **items;
-    size_t count;
-} Executables;
+typedef LIST(const Access *) Executables;
 
 Executables programs_executables(Programs *programs, int64_t process);
 

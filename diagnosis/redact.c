@@ -15,10 +15,7 @@ enum {
     FRAGMENT = 12, /* so many bytes of a secret are hidden too, since it may be cut or split */
 };
 
-typedef struct {
-    Span *items;
-    size_t count;
-} Spans;
+typedef LIST(Span) Spans;
 
 typedef struct Secrets {
     const Record *record;
@@ -52,8 +49,7 @@ static void add_files_found(Arena *arena, Secrets *secrets)
 {
     const Trace *trace = secrets->record->trace;
     Layout layout = layout_of(arena, secrets->record);
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         const char *path = access_path(access);
         if (!access_found(access) || layout_is_new(&layout, path))
             continue;
@@ -78,10 +74,10 @@ static const Secrets *with_names(const Redactor *redactor)
         add_public(secrets, own[i]);
     for (RuleId rule = 0; rule < RULE_COUNT; rule++)
         text_printf(&secrets->public_names, "%s\n", finding_rules[rule].name);
-    for (size_t i = 0; i < action->n_inputs; i++)
-        add_public(secrets, action->inputs[i]->path);
-    for (size_t i = 0; i < action->n_outputs; i++)
-        add_public(secrets, action->outputs[i]->path);
+    FOR_EACH_OF (const Input *input, action, inputs)
+        add_public(secrets, input->path);
+    FOR_EACH_OF (const Output *output, action, outputs)
+        add_public(secrets, output->path);
     for (size_t i = 0; survey && i < survey->n_twins; i++)
         add_public(secrets, survey->twins[i]->name);
     for (size_t i = 0; survey && i < survey->n_neighbours; i++)
@@ -115,11 +111,10 @@ static void add_value(const Redactor *redactor, Span value)
     Arena *arena = redactor->arena;
     const char *start = arena_bytes(arena, value.start, SHORTEST_SECRET);
     Spans *spans = table_obtain(arena, &redactor->secrets->values, start, sizeof(Spans));
-    for (size_t i = 0; i < spans->count; i++)
-        if (spans->items[i].length == value.length &&
-            memcmp(spans->items[i].start, value.start, value.length) == 0)
+    FOR_EACH (const Span *span, *spans)
+        if (span->length == value.length && memcmp(span->start, value.start, value.length) == 0)
             return;
-    ARENA_PUSH(arena, spans->items, spans->count, value);
+    LIST_ADD(arena, spans, value);
 }
 
 static void learn(const Redactor *redactor, Span value)
@@ -161,9 +156,8 @@ Redactor redactor_of(Arena *arena, const Record *record)
         learn_from_command(&redactor, &value, 1);
     }
     learn_from_command(&redactor, action->args, action->n_args);
-    for (size_t i = 0; i < record->trace->n_processes; i++)
-        learn_from_command(&redactor, record->trace->processes[i]->args,
-                           record->trace->processes[i]->n_args);
+    FOR_EACH_OF (const Process *process, record->trace, processes)
+        learn_from_command(&redactor, process->args, process->n_args);
     return redactor;
 }
 
@@ -176,8 +170,8 @@ static Span find_value(const Secrets *secrets, const char *text)
             break;
         const TableEntry *entry = table_find_bytes(&secrets->values, at, SHORTEST_SECRET);
         const Spans *spans = entry ? entry->value : &(Spans){0};
-        for (size_t i = 0; i < spans->count; i++) {
-            Span value = spans->items[i];
+        FOR_EACH (const Span *span, *spans) {
+            Span value = *span;
             if (at + value.length > end && strncmp(at, value.start, value.length) == 0) {
                 start = start ?: at;
                 end = at + value.length;
@@ -240,8 +234,8 @@ static const char *hide_in_command(const Redactor *redactor, const char *text)
         secret_in_login,
         secret_by_disorder,
     };
-    for (size_t i = 0; i < COUNT_OF(finders); i++)
-        text = hide(redactor, text, finders[i], names_a_file);
+    FOR_EACH_IN (SecretFinder *finder, finders, COUNT_OF(finders))
+        text = hide(redactor, text, finder, names_a_file);
     return text;
 }
 

@@ -45,9 +45,9 @@ static size_t without_qualifier(const char *name, size_t length)
     static const char *const qualifiers[] = {
         "_base", "_base64", "_b64", "_value", "_prod", "_production", "_staging", "_dev", "_ci",
     };
-    for (size_t i = 0; i < COUNT_OF(qualifiers); i++)
-        if (name_ends_with(name, length, qualifiers[i]))
-            return length - strlen(qualifiers[i]);
+    FOR_EACH_IN (const char *qualifier, qualifiers, COUNT_OF(qualifiers))
+        if (name_ends_with(name, length, qualifier))
+            return length - strlen(qualifier);
     while (length && (isdigit((unsigned char)name[length - 1]) || name[length - 1] == '_'))
         length--;
     return length;
@@ -61,8 +61,8 @@ static bool names_a_secret(const char *name, size_t length)
         "cookie", "signature", "bearer",     "_pat",        "_pwd",
     };
     length = without_qualifier(name, length);
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (name_ends_with(name, length, endings[i]))
+    FOR_EACH_IN (const char *ending, endings, COUNT_OF(endings))
+        if (name_ends_with(name, length, ending))
             return true;
     return false;
 }
@@ -73,12 +73,12 @@ bool secret_is_variable(const char *name)
     static const char *const words[] = {"secret", "secrets", "password", "passwd", "token"};
     static const char *const places[] = {"_file", "_path", "_dir", "_name"};
     size_t length = strlen(name);
-    for (size_t i = 0; i < COUNT_OF(places); i++)
-        if (name_ends_with(name, length, places[i]))
+    FOR_EACH_IN (const char *place, places, COUNT_OF(places))
+        if (name_ends_with(name, length, place))
             return false;
     for (const char *end = name; (end = strchrnul(end, '_')); end++) {
-        for (size_t i = 0; i < COUNT_OF(words); i++)
-            if (name_ends_with(name, end - name, words[i]))
+        FOR_EACH_IN (const char *word, words, COUNT_OF(words))
+            if (name_ends_with(name, end - name, word))
                 return true;
         if (!*end)
             break;
@@ -161,8 +161,8 @@ Span secret_by_prefix(const char *text)
         "xoxb-", "xoxp-", "sk_live_", "pypi-AgE", "AKIA", "AIza",        "eyJ",
     };
     for (const char *word = next_word(text); *word; word = next_word(word + word_length(word))) {
-        for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-            const char *rest = *word == *prefixes[i] ? string_after(word, prefixes[i]) : NULL;
+        FOR_EACH_IN (const char *prefix, prefixes, COUNT_OF(prefixes)) {
+            const char *rest = *word == *prefix ? string_after(word, prefix) : NULL;
             if (rest && word_length(rest) >= SHORTEST_TOKEN)
                 return (Span){word, strcspn(word, "/@," VALUE_ENDS)};
         }

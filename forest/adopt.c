@@ -17,8 +17,7 @@ static const char *guess_exec_root(Arena *arena, const char *forest, const Input
     const char *usual = arena_printf(arena, "%s%s", path_parent(arena, base), tail);
     if (string_equal(path_name(base), "sandbox") && access(usual, F_OK) == 0)
         return usual;
-    for (size_t i = 0; i < found->count; i++) {
-        const Input *input = found->items[i];
+    FOR_EACH (const Input *input, *found) {
         const char *source = input->origin_case == INPUT__ORIGIN_SOURCE ? input->source : "";
         const char *at = strstr(source, tail);
         if (at && at[strlen(tail)] == '/' && !path_beneath(source, forest))
@@ -59,8 +58,7 @@ int forest_adopt(Arena *arena, const char *forest, const char *exec_root, Action
 
     action->inputs = found.items;
     action->n_inputs = 0;
-    for (size_t i = 0; i < found.count; i++) {
-        Input *input = found.items[i];
+    FOR_EACH (Input *input, found) {
         if (input->origin_case == INPUT__ORIGIN_SOURCE)
             trace_source(arena, forest, exec_root, input);
         if (input->directory)

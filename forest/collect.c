@@ -59,7 +59,7 @@ static int note_link(void *context, const WalkEntry *entry, Error *error)
     link->target = target;
     link->into_sandbox = path_is_beneath_any(
         path_normalize(arena, target), inspection->passing->items, inspection->passing->count);
-    ARENA_PUSH(arena, inspection->outcome->links, inspection->outcome->n_links, link);
+    FIELD_ADD(arena, inspection->outcome, links, link);
     return 0;
 }
 
@@ -94,11 +94,11 @@ static Product__Type inspect(Inspection *inspection)
 void collect_inspect(Arena *arena, const Action *action, const char *forest, const Strings *passing,
                      Outcome *outcome)
 {
-    for (size_t i = 0; i < action->n_outputs; i++) {
+    FOR_EACH_OF (const Output *output, action, outputs) {
         Product *product = message_new(arena, &product__descriptor);
-        product->path = action->outputs[i]->path;
+        product->path = output->path;
         product->type = inspect(&(Inspection){arena, forest, passing, product->path, outcome});
-        ARENA_PUSH(arena, outcome->products, outcome->n_products, product);
+        FIELD_ADD(arena, outcome, products, product);
     }
 }
 
@@ -196,10 +196,10 @@ int collect_deliver(Arena *arena, const Action *action, const char *forest, cons
             (outcome->ending == OUTCOME__ENDING__EXITED || action->outputs[i]->optional))
             table_put(arena, &wanted, action->outputs[i]->path, action->outputs[i]);
 
-    for (size_t i = 0; i < wanted.count; i++) {
-        const char *path = wanted.entries[i].key;
+    FOR_EACH_ENTRY (entry, &wanted) {
+        const char *path = entry->key;
         if (!lies_within_another(&wanted, path) &&
-            deliver(arena, forest, destination, wanted.entries[i].value, error) < 0)
+            deliver(arena, forest, destination, entry->value, error) < 0)
             return error_wrap(error, "collect %s", path);
     }
     return 0;
@@ -210,8 +210,7 @@ void collect_find_dangling(Arena *arena, const Action *action, const char *desti
 {
     /* The links are in the order of their outputs. */
     Output *const *output = action->outputs;
-    for (size_t i = 0; i < outcome->n_links; i++) {
-        OutputLink *link = outcome->links[i];
+    FOR_EACH_OF (OutputLink *link, outcome, links) {
         while ((*output)->path != link->output)
             output++;
         const char *path =

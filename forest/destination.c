@@ -65,8 +65,8 @@ int destination_check(Arena *arena, const Plan *plan, const char *destination, E
 {
     const Action *action = plan->action;
     Table outputs = {0}, folders = {0};
-    for (size_t i = 0; i < action->n_outputs; i++)
-        table_add(arena, &outputs, output_destination(action->outputs[i]));
+    FOR_EACH_OF (const Output *output, action, outputs)
+        table_add(arena, &outputs, output_destination(output));
 
     for (size_t i = 0; i < action->n_outputs; i++) {
         const char *path = output_destination(action->outputs[i]);

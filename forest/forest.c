@@ -101,8 +101,8 @@ static int plant_own_part(const Forest *forest, Error *error)
     Planting planting = forest->means->planting == PLANT_LINKS ? PLANT_LINKS : PLANT_COPIES;
     if (plant_entries(forest->arena, root, plan->action->exec_root, &entries, planting, error) < 0)
         return -1;
-    for (size_t i = 0; i < plan->work_folders.count; i++) {
-        SCOPED_FD int folder = folder_make_beneath(root, plan->work_folders.items[i], error);
+    FOR_EACH (const char *work_folder, plan->work_folders) {
+        SCOPED_FD int folder = folder_make_beneath(root, work_folder, error);
         if (folder < 0)
             return -1;
     }
@@ -225,8 +225,7 @@ static Inputs entries_used(const Forest *forest, const Trace *trace)
         return forest->plan.entries;
     Inputs used = {0};
     Table seen = {0};
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         const char *path = path_beneath(access_path(access), forest->presentation->exec_root);
         Input *entry = path ? inputs_at_or_beneath(&forest->plan.entries, path) : NULL;
         if (entry && string_equal(entry->path, path) && table_add(forest->arena, &seen, path))
@@ -251,9 +250,9 @@ static int confirm_layers(const Forest *forest, const Trace *trace, Error *error
         return overlay_confirm(forest->overlay, NULL, error);
     Table visited = {0};
     table_add(forest->arena, &visited, "");
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        add_visited(forest, &visited, trace->accesses[i]->requested);
-        add_visited(forest, &visited, trace->accesses[i]->resolved);
+    FOR_EACH_OF (const Access *access, trace, accesses) {
+        add_visited(forest, &visited, access->requested);
+        add_visited(forest, &visited, access->resolved);
     }
     return overlay_confirm(forest->overlay, &visited, error);
 }

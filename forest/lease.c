@@ -98,8 +98,7 @@ static bool is_named(const char *name, const LeaseNaming *naming)
 
 void lease_sweep(Arena *arena, int dir, const LeaseNaming *naming)
 {
-    Strings names = folder_names(arena, dir, "");
-    for (size_t i = 0; i < names.count; i++)
-        if (is_named(names.items[i], naming) || is_named(names.items[i], &rubbish))
-            lease_reclaim(arena, dir, names.items[i]);
+    FOR_EACH (const char *name, folder_names(arena, dir, ""))
+        if (is_named(name, naming) || is_named(name, &rubbish))
+            lease_reclaim(arena, dir, name);
 }

@@ -152,8 +152,8 @@ static void add_members(Arena *arena, const Inputs *declared, Plan *plan)
     if (!plan->members.count)
         return;
     Inputs all = copy_of(arena, declared->items, declared->count);
-    for (size_t i = 0; i < plan->members.count; i++)
-        inputs_add(arena, &all, plan->members.items[i]);
+    FOR_EACH (Input *member, plan->members)
+        inputs_add(arena, &all, member);
     inputs_sort(arena, &all);
 
     plan->entries = (Inputs){all.items, 0};

@@ -135,8 +135,8 @@ int plant_entries(Arena *arena, int root, const char *exec_root, const Inputs *e
     };
     text_printf(&planter.source, "%s/", string_equal(exec_root, "/") ? "" : exec_root);
     planter.exec_root_length = planter.source.length;
-    for (size_t i = 0; i < entries->count; i++)
-        if (plant(&planter, entries->items[i], error) < 0)
-            return error_wrap(error, "stage %s", entries->items[i]->path);
+    FOR_EACH (const Input *entry, *entries)
+        if (plant(&planter, entry, error) < 0)
+            return error_wrap(error, "stage %s", entry->path);
     return 0;
 }

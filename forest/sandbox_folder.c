@@ -59,9 +59,9 @@ static Strings private_folders(Arena *arena)
 {
     const char *parents[] = {caller.temporary_folder, "/var/tmp", "/tmp"};
     Strings folders = {0};
-    for (size_t i = 0; i < COUNT_OF(parents); i++)
-        if (parents[i])
-            strings_addf(arena, &folders, "%s/spinney-%u", parents[i], geteuid());
+    FOR_EACH_IN (const char *parent, parents, COUNT_OF(parents))
+        if (parent)
+            strings_addf(arena, &folders, "%s/spinney-%u", parent, geteuid());
     return folders;
 }
 
@@ -71,9 +71,8 @@ static int make_in_default(Arena *arena, const Action *action, SandboxFolder *sa
         make_in(arena, path_join(arena, action->output_base, STORE_SANDBOXES), false, sandbox,
                 error) == 0)
         return 0;
-    Strings folders = private_folders(arena);
-    for (size_t i = 0; i < folders.count; i++)
-        if (make_in(arena, folders.items[i], true, sandbox, error) == 0)
+    FOR_EACH (const char *folder, private_folders(arena))
+        if (make_in(arena, folder, true, sandbox, error) == 0)
             return 0;
     return error_wrap(error, "no usual place will do, so set TMPDIR or --sandbox-base");
 }
@@ -165,10 +164,9 @@ const char *sandbox_folder_store(Arena *arena, const Action *action, const char 
             folder_make(arena, path, 0700, error) == 0)
             return path;
     }
-    Strings folders = private_folders(arena);
-    for (size_t i = 0; i < folders.count; i++) {
-        const char *path = path_join(arena, folders.items[i], name);
-        SCOPED_FD int dir = lease_open_private(folders.items[i], error);
+    FOR_EACH (const char *folder, private_folders(arena)) {
+        const char *path = path_join(arena, folder, name);
+        SCOPED_FD int dir = lease_open_private(folder, error);
         if (dir >= 0 && folder_make(arena, path, 0700, error) == 0)
             return path;
     }

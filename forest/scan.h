@@ -3,16 +3,14 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/list.h"
 #include "proto/action.pb-c.h"
 
-typedef struct {
-    Input **items;
-    size_t count;
-} Inputs;
+typedef LIST(Input *) Inputs;
 
 static inline void inputs_add(Arena *arena, Inputs *inputs, Input *input)
 {
-    ARENA_PUSH(arena, inputs->items, inputs->count, input);
+    LIST_ADD(arena, inputs, input);
 }
 
 /*

@@ -143,11 +143,11 @@ static int add_folder(Inspector *inspector, const Input *entry, const OpenFolder
     *itself = *entry;
     itself->directory = true;
     inputs_add(inspector->arena, &inspector->found, itself);
-    for (size_t i = 0; i < names.count; i++) {
+    FOR_EACH (const char *name, names) {
         Input member = *entry;
-        member.path = path_join(arena, entry->path, names.items[i]);
+        member.path = path_join(arena, entry->path, name);
         member.origin_case = INPUT__ORIGIN_SOURCE;
-        member.source = path_join(arena, folder->real, names.items[i]);
+        member.source = path_join(arena, folder->real, name);
         SourceStatus status;
         const char *real = look_at(inspector, &member, folder, &status, error);
         if (!real || add_found(inspector, &member, folder, real, &status, error) < 0)
@@ -214,8 +214,7 @@ static int look_at_run(Inspector *inspector, const SourceRun *run, MemoEntry *ou
         return 0;
     SourceStatus *found = ARENA_ARRAY(arena, SourceStatus, run->source_count);
     *out = (MemoEntry){.records = found};
-    for (size_t i = 0; i < run->count; i++) {
-        const Input *entry = run->entries[i];
+    FOR_EACH_IN (const Input *entry, run->entries, run->count) {
         if (!has_source(entry))
             continue;
         const char *real = look_at(inspector, entry, NULL, found++, error);
@@ -234,8 +233,7 @@ static int inspect_run(Inspector *inspector, const SourceRun *run, Error *error)
         return -1;
     const char *const *real = sources.strings.items;
     const SourceStatus *status = sources.records;
-    for (size_t i = 0; i < run->count; i++) {
-        Input *entry = run->entries[i];
+    FOR_EACH_IN (Input *entry, run->entries, run->count) {
         if (!has_source(entry))
             inputs_add(inspector->arena, &inspector->found, entry);
         else if (add_found(inspector, entry, NULL, *real++, status++, error) < 0)
@@ -269,8 +267,8 @@ int sources_inspect(Arena *arena, const Plan *plan, const FileChanges *changes, 
 int sources_confirm(Arena *arena, const char *exec_root, const Inputs *entries, Error *error)
 {
     SCOPED_SOURCE_FINDER SourceFinder finder = source_finder_new(arena, exec_root);
-    for (size_t i = 0; i < entries->count; i++) {
-        const SourceFile *file = source_file_of(entries->items[i]);
+    FOR_EACH (const Input *entry, *entries) {
+        const SourceFile *file = source_file_of(entry);
         struct stat now;
         if (file && (!source_finder_find(&finder, file->spelt_source, &now) ||
                      now.st_size != file->size || now.st_mode != file->source_mode))

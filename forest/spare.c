@@ -35,9 +35,8 @@ static int open_store(Arena *arena, const Action *action)
 /* Another action may take a spare first, and then the rename fails. */
 static bool claim_any(int store, const Strings *names, const char *start, int sandbox)
 {
-    for (size_t i = 0; i < names->count; i++)
-        if (string_after(names->items[i], start) &&
-            renameat(store, names->items[i], sandbox, BAZEL_EXEC_ROOTS) == 0)
+    FOR_EACH (const char *name, *names)
+        if (string_after(name, start) && renameat(store, name, sandbox, BAZEL_EXEC_ROOTS) == 0)
             return true;
     return false;
 }
@@ -73,8 +72,8 @@ static bool is_right_link(const Pruner *pruner, int dir, const char *name, const
 
 static bool leads_to_work_folder(const Plan *plan, const char *exec_path)
 {
-    for (size_t i = 0; i < plan->work_folders.count; i++)
-        if (path_beneath(plan->work_folders.items[i], exec_path))
+    FOR_EACH (const char *folder, plan->work_folders)
+        if (path_beneath(folder, exec_path))
             return true;
     return false;
 }
@@ -122,9 +121,9 @@ int spare_take(Arena *arena, const Plan *plan, const SandboxFolder *sandbox, con
         return folder_remove(arena, sandbox->fd, BAZEL_EXEC_ROOTS, error);
 
     *missing = (Inputs){0};
-    for (size_t i = 0; i < plan->entries.count; i++)
-        if (!table_find(&pruner.kept, plan->entries.items[i]->path))
-            inputs_add(arena, missing, plan->entries.items[i]);
+    FOR_EACH (Input *entry, plan->entries)
+        if (!table_find(&pruner.kept, entry->path))
+            inputs_add(arena, missing, entry);
     return 0;
 }
 
@@ -132,10 +131,9 @@ static bool changed_only_outputs(Arena *arena, const Action *action, const char 
                                  const Trace *trace)
 {
     Table outputs = {0};
-    for (size_t i = 0; i < action->n_outputs; i++)
-        table_add(arena, &outputs, action->outputs[i]->path);
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Output *output, action, outputs)
+        table_add(arena, &outputs, output->path);
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         if (access->error || access->operation < ACCESS__OPERATION__WRITE)
             continue;
         const char *path = path_beneath(access_path(access), exec_root);

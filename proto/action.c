@@ -95,7 +95,7 @@ void action_setenv(Arena *arena, Action *action, const char *name, const char *v
     if (!entry) {
         entry = message_new(arena, &action__env_entry__descriptor);
         entry->key = name;
-        ARENA_PUSH(arena, action->env, action->n_env, entry);
+        FIELD_ADD(arena, action, env, entry);
     }
     entry->value = value;
 }

@@ -15,5 +15,5 @@ static inline Gap *gap_new(Arena *arena, const char *kind, const char *detail)
 
 static inline void trace_add_gap(Arena *arena, Trace *trace, const char *kind, const char *detail)
 {
-    ARENA_PUSH(arena, trace->gaps, trace->n_gaps, gap_new(arena, kind, detail));
+    FIELD_ADD(arena, trace, gaps, gap_new(arena, kind, detail));
 }

@@ -43,11 +43,10 @@ Pids descendants_children(Arena *arena)
     siginfo_t any;
     if (waitid(P_ALL, 0, &any, WEXITED | WNOHANG | WNOWAIT | __WALL) < 0 && errno == ECHILD)
         return children;
-    Strings names = folder_names(arena, AT_FDCWD, "/proc");
-    for (size_t i = 0; i < names.count; i++) {
-        pid_t pid = strtol(names.items[i], NULL, 10);
+    FOR_EACH (const char *name, folder_names(arena, AT_FDCWD, "/proc")) {
+        pid_t pid = strtol(name, NULL, 10);
         if (pid > 0 && parent_of(arena, pid) == getpid())
-            ARENA_PUSH(arena, children.items, children.count, pid);
+            LIST_ADD(arena, &children, pid);
     }
     return children;
 }

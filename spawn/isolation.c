@@ -66,9 +66,9 @@ static void read_host_mounts(Isolator *isolator)
     MountInfoList mounts = mounts_parse(arena, isolator->isolation->mountinfo, "/");
     table_add(arena, &isolator->rebuilt, "/");
     table_add(arena, &isolator->rebuilt, "/dev"); /* no device works through an overlay */
-    for (size_t i = 0; i < mounts.count; i++) {
-        const char *path = mounts.items[i].point;
-        table_put(arena, &isolator->file_systems, path, mounts.items[i].file_system);
+    FOR_EACH (const MountInfo *mount, mounts) {
+        const char *path = mount->point;
+        table_put(arena, &isolator->file_systems, path, mount->file_system);
         know_path(isolator, path);
         do
             path = path_parent(arena, path);
@@ -110,9 +110,9 @@ static void rebuild(Isolator *isolator, const View *view)
         strings_add_all(arena, &names, known);
         strings_sort_unique(&names);
     }
-    for (size_t i = 0; i < names.count; i++)
-        show(isolator, &(View){.source = path_join(arena, view->source, names.items[i]),
-                               .target = path_join(arena, view->target, names.items[i]),
+    FOR_EACH (const char *name, names)
+        show(isolator, &(View){.source = path_join(arena, view->source, name),
+                               .target = path_join(arena, view->target, name),
                                .writable = view->writable,
                                .optional = true,
                                .nested = true});
@@ -180,16 +180,16 @@ MountPlan isolation_plan(Arena *arena, const MountPlan *plan, const Isolation *i
     read_host_mounts(&isolator);
     for (size_t i = 0; i < isolation->vital.count; i++)
         know_path(&isolator, isolation->vital.items[i]);
-    for (size_t i = 0; i < plan->count; i++) {
-        table_add(arena, &isolator.planned, plan->mounts[i].target);
-        know_path(&isolator, plan->mounts[i].target);
+    FOR_EACH_IN (const PlannedMount *mount, plan->mounts, plan->count) {
+        table_add(arena, &isolator.planned, mount->target);
+        know_path(&isolator, mount->target);
     }
 
     if (plan->host != CONFINEMENT__HOST__ABSENT)
         rebuild(&isolator, &(View){.source = "/",
                                    .target = "/",
                                    .writable = plan->host == CONFINEMENT__HOST__WRITABLE});
-    for (size_t i = 0; i < plan->count; i++)
-        isolate_mount(&isolator, plan->mounts[i]);
+    FOR_EACH_IN (const PlannedMount *mount, plan->mounts, plan->count)
+        isolate_mount(&isolator, *mount);
     return isolator.plan;
 }

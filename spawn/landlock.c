@@ -111,9 +111,9 @@ void landlock_add_devices(Arena *arena, Strings *writable)
 {
     static const char *const devices[] = {"/dev/null",    "/dev/zero", "/dev/full", "/dev/random",
                                           "/dev/urandom", "/dev/tty",  "/dev/ptmx", "/dev/pts"};
-    for (size_t i = 0; i < COUNT_OF(devices); i++)
-        if (access(devices[i], F_OK) == 0)
-            strings_add(arena, writable, devices[i]);
+    FOR_EACH_IN (const char *device, devices, COUNT_OF(devices))
+        if (access(device, F_OK) == 0)
+            strings_add(arena, writable, device);
 }
 
 int landlock_restrict(const Strings *writable, Error *error)

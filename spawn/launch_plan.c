@@ -118,7 +118,7 @@ int launch_plan(Launch *launch, Record *record, const PipelineOptions *options,
     launch->environment = make_environment(
         arena, record->action, options->exact_environment || keeps_own_tmp ? NULL : tmp);
     Strings argv = {0};
-    strings_add_all(arena, &argv, &(Strings){record->action->args, record->action->n_args});
+    strings_add_all(arena, &argv, &STRINGS_OF(record->action, args));
     launch->argv = argv.items;
     launch->directory = record->presentation->exec_root;
     launch->session = choose_session(options->streams);

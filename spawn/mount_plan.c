@@ -84,8 +84,8 @@ static void add_in_place(Planner *planner, MountKind kind, const char *path, boo
 static void add_all(Planner *planner, MountKind kind, const char *const *paths, size_t count)
 {
     bool optional = kind != MOUNT_TMPFS;
-    for (size_t i = 0; i < count; i++)
-        add_in_place(planner, kind, paths[i], optional);
+    FOR_EACH_IN (const char *path, paths, count)
+        add_in_place(planner, kind, path, optional);
 }
 
 static void add_devices(Planner *planner, const Confinement *confinement)
@@ -138,12 +138,10 @@ static void add_needed(Planner *planner, const char *path)
 static void add_writable(Planner *planner, const Confinement *confinement, const char *path)
 {
     const Bind *nearest = NULL;
-    for (size_t i = 0; i < confinement->n_binds; i++) {
-        const Bind *bind = confinement->binds[i];
+    FOR_EACH_OF (const Bind *bind, confinement, binds)
         if (path_beneath(path, bind->target) &&
             (!nearest || path_beneath(bind->target, nearest->target)))
             nearest = bind;
-    }
     const char *source =
         nearest ? path_join(planner->arena, nearest->source, path_beneath(path, nearest->target))
                 : NULL;
@@ -159,11 +157,9 @@ static void add_confinement(Planner *planner, const Confinement *confinement)
 {
     add_all(planner, MOUNT_READ_ONLY, confinement->toolchain_roots, confinement->n_toolchain_roots);
     add_all(planner, MOUNT_READ_ONLY, confinement->readable, confinement->n_readable);
-    for (size_t i = 0; i < confinement->n_binds; i++) {
-        const Bind *bind = confinement->binds[i];
+    FOR_EACH_OF (const Bind *bind, confinement, binds)
         add(planner, bind->writable ? MOUNT_WRITABLE : MOUNT_READ_ONLY, bind->source,
             mount_plan_inner_path(planner->plan.root, resolve(planner, bind->target)), false);
-    }
     for (size_t i = 0; i < confinement->n_writable; i++)
         add_writable(planner, confinement, confinement->writable[i]);
     add_all(planner, MOUNT_TMPFS, confinement->tmpfs, confinement->n_tmpfs);
@@ -176,9 +172,9 @@ static void add_mirrors(Planner *planner, const MountNeeds *needs)
     Arena *arena = planner->arena;
     const Strings *folders = &needs->mirrored;
     size_t count = planner->plan.count;
-    for (size_t i = 0; i < folders->count; i++)
-        add(planner, MOUNT_READ_ONLY, folders->items[i],
-            arena_printf(arena, "%s%s", needs->mirror, folders->items[i]), true);
+    FOR_EACH (const char *folder, *folders)
+        add(planner, MOUNT_READ_ONLY, folder, arena_printf(arena, "%s%s", needs->mirror, folder),
+            true);
     for (size_t i = 0; folders->count && i < count; i++) {
         PlannedMount mount = planner->plan.mounts[i];
         if (mount.kind == MOUNT_HIDDEN || mount.kind == MOUNT_EMPTY)
@@ -197,8 +193,7 @@ static void add_absent(Planner *planner, const MountNeeds *needs)
 {
     Arena *arena = planner->arena;
     Strings *absent = &planner->plan.absent;
-    for (size_t i = 0; i < needs->absent.count; i++) {
-        const char *path = needs->absent.items[i];
+    FOR_EACH (const char *path, needs->absent) {
         const char *folder = path_resolve(arena, path_parent(arena, path));
         path = path_join(arena, folder, path_name(path));
         strings_add(arena, absent, path);

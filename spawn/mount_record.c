@@ -65,9 +65,9 @@ static void add_planned(MountTable *table, const Record *record, const MountNeed
 void mount_record_plan(Arena *arena, const MountPlan *plan, const MountNeeds *needs, Record *record)
 {
     MountTable table = mount_table_new(arena, plan->host);
-    for (size_t i = 0; i < plan->count; i++)
-        if (!path_is_beneath_any(plan->mounts[i].target, plan->absent.items, plan->absent.count))
-            add_planned(&table, record, needs, &plan->mounts[i]);
+    FOR_EACH_IN (const PlannedMount *mount, plan->mounts, plan->count)
+        if (!path_is_beneath_any(mount->target, plan->absent.items, plan->absent.count))
+            add_planned(&table, record, needs, mount);
     for (size_t i = 0; i < plan->absent.count; i++)
         mount_table_add(&table, SANDBOX_MOUNT__KIND__ABSENT, "", plan->absent.items[i]);
     mount_table_store(&table, record);

@@ -216,11 +216,9 @@ static int mount_copy_folder(Arena *arena, int folder, const Table *left_out, Er
     SCOPED_FD int copy = mount_new("tmpfs", "mode=755", MOUNT_NOTHING_SPECIAL);
     if (copy < 0 || mount_attach(copy, folder, "") < 0)
         return error_errno(error, "mount a tmpfs");
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i];
+    FOR_EACH (const char *name, names)
         if (!table_find(left_out, name) && copy_entry(arena, folder, copy, name) < 0)
             return error_errno(error, "bind %s", name);
-    }
     return fd_take(&copy);
 }
 
@@ -248,19 +246,17 @@ static int open_root(Arena *arena, const MountPlan *plan, Error *error)
 static int remove_absent(Arena *arena, const Strings *absent, int *root, Error *error)
 {
     Table folders = {0}; /* each with a Table of names */
-    for (size_t i = 0; i < absent->count; i++) {
-        const char *path = absent->items[i];
+    FOR_EACH (const char *path, *absent)
         table_add(arena, table_obtain(arena, &folders, path_parent(arena, path), sizeof(Table)),
                   path_name(path));
-    }
-    for (size_t i = 0; i < folders.count; i++) {
-        const char *path = folders.entries[i].key;
+    FOR_EACH_ENTRY (entry, &folders) {
+        const char *path = entry->key;
         SCOPED_FD int folder = folder_open_beneath(*root, path + 1, O_PATH | O_DIRECTORY, 0);
         if (folder < 0 && (errno == ENOENT || errno == ENOTDIR))
             continue;
         if (folder < 0)
             return error_errno(error, "open %s", path);
-        SCOPED_FD int copy = mount_copy_folder(arena, folder, folders.entries[i].value, error);
+        SCOPED_FD int copy = mount_copy_folder(arena, folder, entry->value, error);
         if (copy < 0)
             return error_wrap(error, "take files out of %s", path);
         if (mount_restrict(copy, 0, MOUNT_ATTR_RDONLY) < 0)

@@ -30,8 +30,8 @@ static bool is_shown_anyway(const Needs *needs, const char *path)
 {
     const char *folders[] = {needs->action->workspace, needs->action->exec_root,
                              needs->action->output_base};
-    for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (path_beneath(path, folders[i]) && !path_beneath("/tmp", folders[i]))
+    FOR_EACH_IN (const char *folder, folders, COUNT_OF(folders))
+        if (path_beneath(path, folder) && !path_beneath("/tmp", folder))
             return true;
     return false;
 }
@@ -100,9 +100,9 @@ Strings needs_list(Arena *arena, const Action *action, const Inputs *entries, co
 Strings needs_of_each_input(Arena *arena, const Action *action, const Inputs *entries)
 {
     Needs needs = {.arena = arena, .action = action};
-    for (size_t i = 0; i < entries->count; i++)
-        if (input_source(entries->items[i]))
-            need(&needs, path_join(arena, action->exec_root, input_source(entries->items[i])));
+    FOR_EACH (const Input *entry, *entries)
+        if (input_source(entry))
+            need(&needs, path_join(arena, action->exec_root, input_source(entry)));
     return needs.paths;
 }
 
@@ -110,9 +110,8 @@ Strings needs_tree_folders(Arena *arena, const Action *action)
 {
     const char *candidates[] = {action->workspace, action->output_base, action->exec_root};
     Strings folders = {0};
-    for (size_t i = 0; i < COUNT_OF(candidates); i++)
-        if (strlen(candidates[i]) > 1 &&
-            !path_is_beneath_any(candidates[i], folders.items, folders.count))
-            strings_add(arena, &folders, candidates[i]);
+    FOR_EACH_IN (const char *candidate, candidates, COUNT_OF(candidates))
+        if (strlen(candidate) > 1 && !path_is_beneath_any(candidate, folders.items, folders.count))
+            strings_add(arena, &folders, candidate);
     return folders;
 }

@@ -41,11 +41,11 @@ static const char *cause_of_eperm(Arena *arena)
 static const char *cause_of_enospc(Arena *arena)
 {
     static const char *const kinds[] = {"user", "mnt", "pid", "ipc", "uts"};
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (setting_is(arena, arena_printf(arena, "user/max_%s_namespaces", kinds[i]), "0"))
+    FOR_EACH_IN (const char *kind, kinds, COUNT_OF(kinds))
+        if (setting_is(arena, arena_printf(arena, "user/max_%s_namespaces", kind), "0"))
             return arena_printf(
                 arena, "the limit user.max_%s_namespaces is 0. An administrator can raise it",
-                kinds[i]);
+                kind);
     return "the limit on their number or nesting is reached. An administrator can raise "
            "user.max_user_namespaces and its siblings";
 }

@@ -60,8 +60,7 @@ static int start_init(const Launch *launch, Sandbox *sandbox, Error *error)
 static int join_cgroups(const Launch *launch, pid_t init, Error *error)
 {
     const char *pid = arena_printf(launch->arena, "%d", init);
-    for (size_t i = 0; i < launch->confinement->n_cgroups; i++) {
-        const char *group = launch->confinement->cgroups[i];
+    FOR_EACH_OF (const char *group, launch->confinement, cgroups) {
         SCOPED_FD int fd =
             open(path_join(launch->arena, group, "cgroup.procs"), O_WRONLY | O_CLOEXEC);
         if (fd < 0 || fd_write_all(fd, pid, strlen(pid)) < 0)

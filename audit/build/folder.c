@@ -75,8 +75,8 @@ static void note_questions(void *context, const Record *record, const Diagnosis 
 static void ask_bazel(Arena *arena, const AuditedBuild *build, const Report *report,
                       BazelQuestions *questions, AuditIndex *index)
 {
-    for (size_t i = 0; i < report->n_unused_inputs; i++)
-        questions_note_target(arena, questions, report->unused_inputs[i]->label);
+    FOR_EACH_OF (const UnusedInputs *input, report, unused_inputs)
+        questions_note_target(arena, questions, input->label);
     Error error;
     index->facts = bazel_facts_ask(arena, &build->bazel, questions, &error);
     if (!index->facts)
@@ -92,13 +92,12 @@ static void ask_bazel(Arena *arena, const AuditedBuild *build, const Report *rep
 static void note_deleted(Arena *arena, const AuditedBuild *build, const Table *built,
                          AuditIndex *index)
 {
-    for (size_t i = 0; i < index->facts->n_absent_targets; i++) {
-        const char *label = index->facts->absent_targets[i];
+    FOR_EACH_OF (const char *label, index->facts, absent_targets) {
         if (table_find(built, label) || !label_is_in_main_repository(label))
             continue;
         frontend_notice(build->frontend, arena,
                         "leaving out the records of %s, which Bazel no longer knows", label);
-        ARENA_PUSH(arena, index->deleted_targets, index->n_deleted_targets, label);
+        FIELD_ADD(arena, index, deleted_targets, label);
     }
 }
 

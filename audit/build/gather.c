@@ -25,15 +25,9 @@ typedef struct {
     const DiagnoseOptions *options; /* of its folder; NULL if no index says what its host was */
 } Item;
 
-typedef struct {
-    const Item *items;
-    size_t count;
-} TargetRecords;
+typedef LIST(const Item) TargetRecords;
 
-typedef struct {
-    TargetRecords *items;
-    size_t count;
-} Targets;
+typedef LIST(TargetRecords) Targets;
 
 typedef struct {
     Arena pattern; /* for scratch arenas; the builder's own is only for the holder of the lock */
@@ -81,9 +75,9 @@ static bool gather_record(Gathering *gathering, const Item *item, TargetSums *su
         wrap_survey_checkout(&scratch, record, gathering->checkout, how.rules);
     }
     const Diagnosis *diagnosis = diagnose(&scratch, record, &how);
-    for (size_t i = 0; i < diagnosis->n_findings; i++)
-        if (diagnosis->findings[i]->level == FINDING__LEVEL__NOTE)
-            table_add(&sums->arena, &sums->note_causes, diagnosis->findings[i]->cause);
+    FOR_EACH_OF (const Finding *finding, diagnosis, findings)
+        if (finding->level == FINDING__LEVEL__NOTE)
+            table_add(&sums->arena, &sums->note_causes, finding->cause);
     UnusedOfAction inputs = {0};
     if (*record->action->label && !record->action->fetch) {
         inputs = unused_of_action(&scratch, record, how.rules);
@@ -121,7 +115,7 @@ static void gather_target(Gathering *gathering, TargetRecords target)
     pthread_mutex_lock(&gathering->lock);
     ReportBuilder *builder = &gathering->builder;
     if (taken < target.count) {
-        ARENA_PUSH(builder->arena, gathering->deferred.items, gathering->deferred.count, target);
+        LIST_ADD(builder->arena, &gathering->deferred, target);
         gathering->total += taken; /* they will be read again */
     } else {
         report_add_notes(builder, &sums.note_causes);
@@ -184,12 +178,12 @@ static void learn_host(Gathering *gathering, Targets targets, size_t most)
 
 static void add_host(Arena *arena, Report *report, HostInventory *inventory, Strings roots)
 {
-    for (size_t i = 0; i < roots.count; i++)
-        ARENA_PUSH(arena, report->host_roots, report->n_host_roots, roots.items[i]);
+    FOR_EACH (const char *root, roots)
+        FIELD_ADD(arena, report, host_roots, root);
     for (size_t i = 0; i < report->n_inventories; i++)
         if (string_equal(report->inventories[i]->fingerprint, inventory->fingerprint))
             return;
-    ARENA_PUSH(arena, report->inventories, report->n_inventories, inventory);
+    FIELD_ADD(arena, report, inventories, inventory);
 }
 
 /* The folder's index, or an empty one. `deleted` gets the keys of the targets to pass over. */
@@ -201,9 +195,8 @@ static AuditIndex *open_index(ReportBuilder *builder, const char *folder, Table 
         coverage_add_damage(&builder->coverage, error.message);
     index = index ?: message_new(builder->arena, &audit_index__descriptor);
 
-    for (size_t i = 0; i < index->n_deleted_targets; i++)
-        table_insert_number(builder->arena, deleted, record_target_key(index->deleted_targets[i]),
-                            NULL);
+    FOR_EACH_OF (const char *target, index, deleted_targets)
+        table_insert_number(builder->arena, deleted, record_target_key(target), NULL);
     size_t kept = 0;
     for (size_t i = 0; i < index->n_actions; i++)
         if (!table_find_number(deleted, record_target_key(index->actions[i]->label)))
@@ -221,8 +214,7 @@ static const DiagnoseOptions *options_from(Gathering *gathering, const AuditInde
     ReportBuilder *builder = &gathering->builder;
     if (!index->inventory)
         return NULL;
-    add_host(builder->arena, builder->report, index->inventory,
-             (Strings){index->host_roots, index->n_host_roots});
+    add_host(builder->arena, builder->report, index->inventory, STRINGS_OF(index, host_roots));
     DiagnoseOptions *options = ARENA_NEW(builder->arena, DiagnoseOptions);
     options->rules = gathering->options->rules;
     options->host = inventory_index(builder->arena, index->inventory);
@@ -243,23 +235,20 @@ static Targets list_targets(Gathering *gathering, const RecordSources *sources)
 {
     Arena *arena = gathering->builder.arena;
     Item *items = ARENA_ARRAY(arena, Item, 0);
-    for (size_t i = 0; i < sources->count; i++) {
-        const RecordSource *source = &sources->items[i];
+    FOR_EACH (const RecordSource *source, *sources) {
         Table deleted = {0};
         const DiagnoseOptions *options =
             options_from(gathering, open_index(&gathering->builder, source->folder, &deleted));
-        for (size_t j = 0; j < source->count; j++) {
-            const RecordEntry *entry = &source->entries[j];
+        FOR_EACH_IN (const RecordEntry *entry, source->entries, source->count)
             if (!table_find_number(&deleted, entry->target))
                 ARENA_PUSH(arena, items, gathering->total, (Item){*entry, options});
-        }
     }
     qsort(items, gathering->total, sizeof(*items), compare_items);
 
     Targets targets = {ARENA_ARRAY(arena, TargetRecords, 0), 0};
     for (size_t i = 0; i < gathering->total; i++) {
         if (i == 0 || items[i].entry.target != items[i - 1].entry.target)
-            ARENA_PUSH(arena, targets.items, targets.count, (TargetRecords){&items[i], 0});
+            LIST_ADD(arena, &targets, (TargetRecords){&items[i], 0});
         targets.items[targets.count - 1].count++;
     }
     return targets;

@@ -32,10 +32,8 @@ static Strings find_links(Arena *arena, const BazelOptions *rc, const char *work
 {
     Strings links = {0};
     add_links_in(arena, workspace, workspace, &links);
-    Strings prefixes = bazel_options_mentioned(arena, rc, "--symlink_prefix");
-    for (size_t i = 0; i < prefixes.count; i++) {
-        const char *bin =
-            path_join(arena, workspace, arena_printf(arena, "%sbin", prefixes.items[i]));
+    FOR_EACH (const char *prefix, bazel_options_mentioned(arena, rc, "--symlink_prefix")) {
+        const char *bin = path_join(arena, workspace, arena_printf(arena, "%sbin", prefix));
         add_links_in(arena, workspace, path_parent(arena, path_normalize(arena, bin)), &links);
     }
     strings_sort_unique(&links);
@@ -63,10 +61,10 @@ static bool are_reached(Arena *arena, const BazelOptions *rc, const char *worksp
     if (paths->count && bazel_options_last(arena, rc, "--target_pattern_file"))
         return true;
     Strings words = {0};
-    for (size_t i = 0; i < rc->count; i++)
-        strings_add_all(arena, &words, &rc->lines[i].words);
-    for (size_t i = 0; i < words.count; i++) {
-        const char *folder = walked_folder(arena, workspace, words.items[i]);
+    FOR_EACH_IN (const OptionLine *line, rc->lines, rc->count)
+        strings_add_all(arena, &words, &line->words);
+    FOR_EACH (const char *word, words) {
+        const char *folder = walked_folder(arena, workspace, word);
         for (size_t j = 0; folder && j < paths->count; j++)
             if (path_beneath(path_join(arena, workspace, paths->items[j]), folder))
                 return true;
@@ -81,8 +79,8 @@ static int write_ignore_file(Arena *arena, const char *workspace, const char *ro
     const char *own = path_join(arena, workspace, IGNORE_FILE);
     if (file_read(arena, own, LARGEST_IGNORE_FILE, &text, error) < 0 && error->code != ENOENT)
         return -1;
-    for (size_t i = 0; i < paths->count; i++)
-        text_printf(&text, "\n%s", paths->items[i]);
+    FOR_EACH (const char *path, *paths)
+        text_printf(&text, "\n%s", path);
     return file_write_atomically(arena, path_join(arena, root, IGNORE_FILE), text.bytes,
                                  text.length, error);
 }

@@ -54,16 +54,16 @@ static int find_unlabelled(Import *import, Error *error)
     RecordSource source;
     if (record_folder_list(import->arena, import->build->folder, &source, error) < 0)
         return -1;
-    for (size_t i = 0; i < source.count; i++) {
-        if (source.entries[i].target != record_target_key(""))
+    FOR_EACH_IN (RecordEntry *entry, source.entries, source.count) {
+        if (entry->target != record_target_key(""))
             continue;
         SCOPED_ARENA Arena scratch = arena_like(import->arena);
         Error ignored; /* the report will name it */
-        const Record *record = record_read(&scratch, source.entries[i].path, &ignored);
+        const Record *record = record_read(&scratch, entry->path, &ignored);
         if (!record)
             continue;
-        note_unlabelled(import, command_key(record->action, true), &source.entries[i]);
-        note_unlabelled(import, command_key(record->action, false), &source.entries[i]);
+        note_unlabelled(import, command_key(record->action, true), entry);
+        note_unlabelled(import, command_key(record->action, false), entry);
     }
     return 0;
 }
@@ -106,7 +106,7 @@ static void place(Import *import, LoggedAction *action)
     TableEntry *slot =
         table_insert_bytes(import->arena, &import->positions, key, sizeof(key), NULL);
     if (!slot->number) {
-        ARENA_PUSH(import->arena, index->actions, index->n_actions, action);
+        FIELD_ADD(import->arena, index, actions, action);
         slot->number = index->n_actions;
     }
     index->actions[slot->number - 1] = action;
@@ -124,9 +124,8 @@ const char *log_user_path(Arena *arena, const BazelOptions *rc)
     if (!path || is_within(arena, path, BAZELS_OWN_PATH) ||
         is_within(arena, path, BAZELS_EARLIER_PATH))
         return NULL;
-    Strings variables = bazel_options_in_effect(arena, rc, "--action_env");
-    for (size_t i = 0; i < variables.count; i++) {
-        const char *fixed = string_after(variables.items[i], "PATH=");
+    FOR_EACH (const char *variable, bazel_options_in_effect(arena, rc, "--action_env")) {
+        const char *fixed = string_after(variable, "PATH=");
         if (fixed && is_within(arena, path, fixed))
             return NULL;
     }
@@ -145,10 +144,9 @@ static void add_digests(Arena *arena, const LoggedSpawn *spawn, LoggedAction *lo
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
     Table outputs = {0};
-    for (size_t i = 0; i < spawn->n_listed_outputs; i++)
-        table_add(&scratch, &outputs, spawn->listed_outputs[i]);
-    for (size_t i = 0; i < spawn->n_actual_outputs; i++) {
-        const LoggedFile *file = spawn->actual_outputs[i];
+    FOR_EACH_OF (const char *output, spawn, listed_outputs)
+        table_add(&scratch, &outputs, output);
+    FOR_EACH_OF (const LoggedFile *file, spawn, actual_outputs) {
         const TableEntry *listed = table_find_upwards(&outputs, file->path, strlen(file->path));
         if (!listed || file->folder)
             continue;
@@ -157,7 +155,7 @@ static void add_digests(Arena *arena, const LoggedSpawn *spawn, LoggedAction *lo
             output = message_new(arena, &output_digest__descriptor);
             output->path = arena_string(arena, listed->key);
             table_find(&outputs, output->path)->value = output;
-            ARENA_PUSH(arena, logged->outputs, logged->n_outputs, output);
+            FIELD_ADD(arena, logged, outputs, output);
         }
         output->digest += hash_file(file, path_beneath(file->path, output->path));
     }
@@ -188,12 +186,10 @@ static bool record_is_outdated(Arena *arena, const char *folder, const LoggedSpa
     Action *action = message_new(arena, &action__descriptor);
     logged_key_action(arena, spawn, action);
     Table digests = {0};
-    for (size_t i = 0; i < action->n_inputs; i++)
-        table_insert(arena, &digests, action->inputs[i]->path, NULL)->number =
-            action->inputs[i]->digest;
+    FOR_EACH_OF (const Input *input, action, inputs)
+        table_insert(arena, &digests, input->path, NULL)->number = input->digest;
     size_t compared = 0, sources = 0;
-    for (size_t i = 0; i < record->action->n_inputs; i++) {
-        const Input *input = record->action->inputs[i];
+    FOR_EACH_OF (const Input *input, record->action, inputs) {
         const TableEntry *now = table_find(&digests, input->path);
         if (now && input->digest && now->number && now->number != input->digest)
             return true;
@@ -257,9 +253,7 @@ int log_import(Arena *arena, AuditIndex *index, const AuditedBuild *build, Table
 
 void log_drop_outdated(Arena *arena, const AuditIndex *index, const char *folder)
 {
-    for (size_t i = 0; i < index->n_actions; i++) {
-        const LoggedAction *action = index->actions[i];
+    FOR_EACH_OF (const LoggedAction *action, index, actions)
         if (!string_equal(action->runner, STRATEGY_RUNNER)) /* most never had a Record */
             unlink(record_path(arena, folder, action->label, action->key));
-    }
 }

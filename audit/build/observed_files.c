@@ -11,8 +11,8 @@
 static bool *find_facts_in_use(Arena *arena, const Index *index, bool incremental)
 {
     bool *used = ARENA_ARRAY(arena, bool, index->fact_count);
-    for (size_t i = 0; i < index->actions.count; i++) {
-        const IndexedAction *action = index->actions.entries[i].value;
+    FOR_EACH_ENTRY (entry, &index->actions) {
+        const IndexedAction *action = entry->value;
         bool counts =
             incremental || action->build == index->build || *action->primary_output == '@';
         for (size_t j = 0; counts && j < action->spawns.count; j++)
@@ -52,7 +52,7 @@ void observed_files_store(Arena *arena, const char *output_base, bool incrementa
         file->path = arena_string(arena, state_display(&scratch, &fact->question->input));
         file->aspect = fact->question->input.aspect;
         file->state = fact->state;
-        ARENA_PUSH(arena, audit->observed, audit->n_observed, file);
+        FIELD_ADD(arena, audit, observed, file);
         if (host && is_unowned(&scratch, index, host, fact))
             unowned += fact->state;
     }

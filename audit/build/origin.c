@@ -63,10 +63,9 @@ static const char *ask_commit(Arena *arena, const char *workspace)
 static bool names_a_cache(Arena *arena, const BazelOptions *options)
 {
     static const char *const names[] = {"--disk_cache", "--remote_cache", "--remote_executor"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        Strings values = bazel_options_mentioned(arena, options, names[i]);
-        for (size_t j = 0; j < values.count; j++)
-            if (*values.items[j])
+    FOR_EACH_IN (const char *name, names, COUNT_OF(names)) {
+        FOR_EACH (const char *value, bazel_options_mentioned(arena, options, name))
+            if (*value)
                 return true;
     }
     return false;

@@ -201,8 +201,8 @@ int audit_base_reset(Arena *arena, const AuditBase *base, bool remember, Error *
         strings_add(arena, &names, "action_cache");
         strings_add(arena, &names, BAZEL_EXEC_ROOTS);
     }
-    for (size_t i = 0; i < names.count; i++)
-        if (folder_remove_path(arena, path_join(arena, base->path, names.items[i]), error) < 0)
+    FOR_EACH (const char *name, names)
+        if (folder_remove_path(arena, path_join(arena, base->path, name), error) < 0)
             return -1;
     return 0;
 }

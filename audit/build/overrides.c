@@ -137,15 +137,13 @@ static void force_sandboxing(Arena *arena, const BazelOptions *rc, Strings *buil
         strings_add(arena, building, "--genrule_strategy=" SANDBOX_OR_LOCAL);
 
     const char *const names[] = {"--strategy", "--strategy_regexp"};
-    for (size_t n = 0; n < COUNT_OF(names); n++) {
-        Strings choices = bazel_options_in_effect(arena, rc, names[n]);
-        for (size_t i = 0; i < choices.count; i++) {
-            const char *choice = choices.items[i];
+    FOR_EACH_IN (const char *name, names, COUNT_OF(names)) {
+        FOR_EACH (const char *choice, bazel_options_in_effect(arena, rc, name)) {
             const char *equals = strrchr(choice, '=');
             if (equals && !prefers_local(equals + 1))
                 choice =
                     arena_printf(arena, "%.*s=" SANDBOX_OR_LOCAL, (int)(equals - choice), choice);
-            strings_addf(arena, building, "%s=%s", names[n], choice);
+            strings_addf(arena, building, "%s=%s", name, choice);
         }
     }
 }
@@ -156,9 +154,9 @@ void overrides_add(AuditPlan *plan)
     if (bazel_release_is_at_least(&plan->release, 8, 3))
         strings_add(plan->arena, &plan->added.every_verb, "--repo_contents_cache=");
     strings_add(plan->arena, &plan->added.building, "--experimental_convenience_symlinks=ignore");
-    for (size_t i = 0; i < COUNT_OF(overrides); i++)
-        if (is_needed(plan, &overrides[i]))
-            add_override(plan, &overrides[i]);
+    FOR_EACH_IN (const Override *override, overrides, COUNT_OF(overrides))
+        if (is_needed(plan, override))
+            add_override(plan, override);
     set_services_aside(plan);
     spare_lockfile(plan);
     if (plan->drop_in)

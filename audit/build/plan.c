@@ -54,8 +54,8 @@ static int choose_strategy(AuditPlan *plan, Error *error)
     strings_add(arena, arguments, "--spinney_fail_on=");
     strings_add(arena, arguments, "--spinney_baseline=");
     strings_add(arena, arguments, "--track_incremental_state"); /* for what a fetch watches */
-    for (size_t i = 0; i < plan->toolchain_roots.count; i++)
-        add_option(arena, arguments, "--spinney_toolchain_root", plan->toolchain_roots.items[i]);
+    FOR_EACH (const char *root, plan->toolchain_roots)
+        add_option(arena, arguments, "--spinney_toolchain_root", root);
     add_option(arena, arguments, "--spinney_records", plan->folder);
     add_option(arena, arguments, "--spinney_profile", options->profile);
     add_option(arena, arguments, "--spinney_tracer", options->tracer);

@@ -167,17 +167,17 @@ static int admit(Repair *repair, Arena *arena, RepairTrials *admitted, RepairTri
     size_t half = offered.count / 2;
     const RepairTrials halves[] = {{offered.items, half},
                                    {offered.items + half, offered.count - half}};
-    for (size_t i = 0; i < COUNT_OF(halves); i++) {
+    FOR_EACH_IN (const RepairTrials *halve, halves, COUNT_OF(halves)) {
         size_t before = admitted->count;
-        for (size_t j = 0; j < halves[i].count; j++)
-            ARENA_PUSH(arena, admitted->items, admitted->count, halves[i].items[j]);
+        for (size_t j = 0; j < halve->count; j++)
+            LIST_ADD(arena, admitted, halve->items[j]);
         Application application;
         if (apply(repair, arena, admitted, &application, error) < 0)
             return -1;
         if (application.journal)
             continue;
         admitted->count = before;
-        if (admit(repair, arena, admitted, halves[i], application.refusal, error) < 0)
+        if (admit(repair, arena, admitted, *halve, application.refusal, error) < 0)
             return -1;
     }
     return 0;
@@ -240,9 +240,9 @@ static int keep(Repair *repair, const RepairJournal *journal, Error *error)
         return -1;
     RepairResult *result = repair->result;
     const char *workspace = path_resolve(arena, audit_bazel(repair->audit)->workspace);
-    for (size_t i = 0; i < journal->n_changes; i++)
+    FOR_EACH_OF (const BuildFileChange *change, journal, changes)
         strings_add(arena, &result->files,
-                    arena_string(arena, path_beneath(journal->changes[i]->path, workspace)));
+                    arena_string(arena, path_beneath(change->path, workspace)));
     strings_sort_unique(&result->files);
     strings_add_all(arena, &result->edits, &repair->edits);
     strings_add_all(arena, &result->outputs, &repair->outputs);
@@ -267,9 +267,8 @@ static int try_trials(Repair *repair, Arena *arena, RepairTrials *trials,
     if (passed <= 0)
         return passed < 0 ? -1 : forget_undone(repair, error);
 
-    Strings changes = round_changes(&round);
-    for (size_t i = 0; i < changes.count; i++)
-        strings_add(repair->arena, &repair->outputs, arena_string(repair->arena, changes.items[i]));
+    FOR_EACH (const char *change, round_changes(&round))
+        strings_add(repair->arena, &repair->outputs, arena_string(repair->arena, change));
     trials_add_edits(repair->arena, trials, &repair->edits);
     bool is_final = trials_accept(&repair->log, trials, &now);
     trials->count = 0;

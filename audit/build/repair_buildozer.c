@@ -41,8 +41,8 @@ int buildozer_check(Arena *arena, Error *error)
 
 static bool is_copied(const Preview *preview, const char *real)
 {
-    for (size_t i = 0; i < preview->changes.count; i++) {
-        const BuildFileChange *change = preview->changes.entries[i].value;
+    FOR_EACH_ENTRY (entry, &preview->changes) {
+        const BuildFileChange *change = entry->value;
         if (string_equal(change->path, real))
             return true;
     }
@@ -124,8 +124,8 @@ int buildozer_preview(Arena *arena, const char *workspace, const char *folder, c
     };
     if (folder_remove_path(arena, folder, error) < 0)
         return -1;
-    for (size_t i = 0; i < edits->count; i++) {
-        int copied = copy_build_file(&preview, edit_target(edits->items[i]), error);
+    FOR_EACH (const char *edit, *edits) {
+        int copied = copy_build_file(&preview, edit_target(edit), error);
         if (copied <= 0)
             return copied;
     }
@@ -136,14 +136,14 @@ int buildozer_preview(Arena *arena, const char *workspace, const char *folder, c
         return status < 0 ? -1 : error_set(error, 0, "buildozer failed with status %d", status);
 
     RepairJournal *journal = message_new(arena, &repair_journal__descriptor);
-    for (size_t i = 0; i < preview.changes.count; i++) {
-        BuildFileChange *change = preview.changes.entries[i].value;
+    FOR_EACH_ENTRY (entry, &preview.changes) {
+        BuildFileChange *change = entry->value;
         Text text;
-        if (file_read(arena, preview.changes.entries[i].key, LARGEST_BUILD_FILE, &text, error) < 0)
+        if (file_read(arena, entry->key, LARGEST_BUILD_FILE, &text, error) < 0)
             return -1;
         text = with_line_ends_of(arena, &change->checked, &text);
         change->on_trial = (ProtobufCBinaryData){text.length, (uint8_t *)text.bytes};
-        ARENA_PUSH(arena, journal->changes, journal->n_changes, change);
+        FIELD_ADD(arena, journal, changes, change);
     }
     *out = journal;
     return 1;

@@ -36,8 +36,7 @@ int built_actions_read(Arena *arena, const char *folder, BuiltActions *out, Erro
         return error_set(error, 0, "cannot tell what an edit does to the outputs: %s",
                          index->log_failure);
     *out = (BuiltActions){0};
-    for (size_t i = 0; i < index->n_actions; i++) {
-        const LoggedAction *action = index->actions[i];
+    FOR_EACH_OF (const LoggedAction *action, index, actions) {
         const char *key = action_key(&scratch, action->label, action->output);
         key = table_insert(arena, &out->actions, key, NULL)->key;
         for (size_t j = 0; j < action->n_outputs && !is_test(action); j++) {
@@ -68,8 +67,8 @@ static int forget(Arena *arena, const char *folder, const char *exec_root,
         const char *logs = path_parent(arena, action->output);
         return remove_output(arena, exec_root, path_join(arena, logs, "test.cache_status"), error);
     }
-    for (size_t i = 0; i < action->n_outputs; i++)
-        if (remove_output(arena, exec_root, action->outputs[i]->path, error) < 0)
+    FOR_EACH_OF (const OutputDigest *output, action, outputs)
+        if (remove_output(arena, exec_root, output->path, error) < 0)
             return -1;
     return 0;
 }

@@ -75,8 +75,8 @@ int journal_begin(Arena *arena, const char *output_base, const RepairJournal *jo
     if (write_durably(&scratch, path_join(&scratch, output_base, JOURNAL), encoded.bytes,
                       encoded.length, error) < 0)
         return -1;
-    for (size_t i = 0; i < journal->n_changes; i++)
-        if (put_on_trial(&scratch, journal->changes[i], error) < 0)
+    FOR_EACH_OF (const BuildFileChange *change, journal, changes)
+        if (put_on_trial(&scratch, change, error) < 0)
             return -1;
     return 0;
 }
@@ -116,8 +116,7 @@ int journal_revert(Arena *arena, const char *output_base, Error *error)
     int restored = 0;
     bool failed = false;
     Strings changed_by_others = {0};
-    for (size_t i = 0; i < journal->n_changes; i++) {
-        const BuildFileChange *change = journal->changes[i];
+    FOR_EACH_OF (const BuildFileChange *change, journal, changes) {
         Text now;
         Error reading;
         if (file_read(&scratch, change->path, LARGEST_FILE, &now, &reading) < 0) {

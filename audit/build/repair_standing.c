@@ -34,8 +34,8 @@ static void add_problem(Standing *standing, const char *action, const ActionStat
         .keeps_outputs = state->succeeded && was_found(finding),
         .needs_success = !state->succeeded && finding->level != FINDING__LEVEL__ERROR,
     };
-    for (size_t i = 0; i < finding->n_candidates; i++)
-        strings_add(arena, &problem.candidates, arena_string(arena, finding->candidates[i]));
+    FOR_EACH_OF (const char *candidate, finding, candidates)
+        strings_add(arena, &problem.candidates, arena_string(arena, candidate));
     ARENA_PUSH(arena, standing->problems, standing->problem_count, problem);
 }
 
@@ -72,8 +72,7 @@ static void visit(void *context, const Record *record, const Diagnosis *diagnosi
         strings_add(arena, &state->wanted, arena_string(arena, diagnosis->wanted[i]->name));
     const ActionState *earlier = table_get(&taking->before->actions, key);
     bool needs_command = earlier && earlier->command;
-    for (size_t i = 0; i < diagnosis->n_findings; i++) {
-        const Finding *finding = diagnosis->findings[i];
+    FOR_EACH_OF (const Finding *finding, diagnosis, findings) {
         if (finding->level == FINDING__LEVEL__NOTE || finding->need == FINDING__NEED__NONE)
             continue;
         strings_add(arena, &state->paths, arena_string(arena, finding->path));
@@ -95,8 +94,7 @@ static int compare_problems(const void *left, const void *right)
 static Table changes_since(Arena *arena, const BuiltActions *now, const Standing *before)
 {
     Table changes = {0};
-    for (size_t i = 0; i < now->outputs.count; i++) {
-        const TableEntry *entry = &now->outputs.entries[i];
+    FOR_EACH_ENTRY (entry, &now->outputs) {
         const BuiltOutput *output = entry->value;
         const BuiltOutput *earlier = table_get(&before->built.outputs, entry->key);
         if (!earlier || earlier->digest == output->digest)
@@ -130,8 +128,8 @@ int standing_take(const Arena *model, const Audit *audit, const char *events_pat
 /* Bazel reruns a failed action in every build, unless something that it needs has failed. */
 void standing_note_blocked(Standing *standing, Arena *arena, Table *failed_runs)
 {
-    for (size_t i = 0; i < standing->actions.count; i++) {
-        ActionState *state = standing->actions.entries[i].value;
+    FOR_EACH_ENTRY (entry, &standing->actions) {
+        ActionState *state = entry->value;
         state->was_blocked = !state->succeeded && !table_add(arena, failed_runs, state->run);
     }
 }

@@ -27,8 +27,8 @@ static void describe_changes(const RepairResult *result, Text *out)
     }
     const char *files = strings_join(arena, result->files.items, result->files.count, ", ");
     text_printf(out, "changed %s\n", escape_for_display(arena, files));
-    for (size_t i = 0; i < result->edits.count; i++)
-        text_printf(out, "  %s\n", edit_command(arena, result->edits.items[i]));
+    FOR_EACH (const char *edit, result->edits)
+        text_printf(out, "  %s\n", edit_command(arena, edit));
 }
 
 static void describe_outputs(const Strings *outputs, Text *out)

@@ -36,8 +36,7 @@ static const char *note_tried(TrialLog *log, ProblemHistory *history, const char
 void trials_refuse(TrialLog *log, const RepairTrial *trial, RepairRefusal refusal,
                    const char *output)
 {
-    for (size_t i = 0; i < trial->problem_count; i++) {
-        const Problem *problem = trial->problems[i];
+    FOR_EACH_IN (const Problem *problem, trial->problems, trial->problem_count) {
         ProblemHistory *history = history_of(log, problem);
         if (!history->tried.count) {
             history->first_refusal = refusal;
@@ -57,15 +56,15 @@ void trials_refuse(TrialLog *log, const RepairTrial *trial, RepairRefusal refusa
 void trials_set_aside(TrialLog *log, const RepairTrial *trial)
 {
     trials_refuse(log, trial, REFUSAL_BLOCKED, NULL);
-    for (size_t i = 0; i < trial->problem_count; i++)
-        history_of(log, trial->problems[i])->is_set_aside = true;
+    FOR_EACH_IN (const Problem *problem, trial->problems, trial->problem_count)
+        history_of(log, problem)->is_set_aside = true;
 }
 
 /* Lets one problem that was set aside be tried again. Returns whether there was one. */
 static bool take_one_up(TrialLog *log)
 {
-    for (size_t i = 0; i < log->histories.count; i++) {
-        ProblemHistory *history = log->histories.entries[i].value;
+    FOR_EACH_ENTRY (entry, &log->histories) {
+        ProblemHistory *history = entry->value;
         if (history->is_set_aside) {
             history->is_set_aside = history->is_blocked = false;
             return true;
@@ -106,26 +105,23 @@ static void note_accepted(TrialLog *log, const Problem *problem, const char *edi
 /* One problem that the edit surely mends is reason enough to keep it. */
 static const char *action_to_await(const RepairTrial *trial, const Standing *now)
 {
-    for (size_t i = 0; i < trial->problem_count; i++) {
-        const Problem *problem = trial->problems[i];
+    FOR_EACH_IN (const Problem *problem, trial->problems, trial->problem_count)
         if (!problem->needs_success || standing_has_succeeded(now, problem->action))
             return NULL;
-    }
     return trial->problems[0]->action;
 }
 
 bool trials_accept(TrialLog *log, const RepairTrials *trials, const Standing *now)
 {
-    for (size_t i = 0; i < log->histories.count; i++) {
-        ProblemHistory *history = log->histories.entries[i].value;
+    FOR_EACH_ENTRY (entry, &log->histories) {
+        ProblemHistory *history = entry->value;
         history->is_blocked = false;
     }
-    for (size_t i = 0; i < trials->count; i++) {
-        const RepairTrial *trial = &trials->items[i];
+    FOR_EACH (const RepairTrial *trial, *trials) {
         const char *awaited = action_to_await(trial, now);
         awaited = awaited ? arena_string(log->arena, awaited) : NULL;
-        for (size_t j = 0; j < trial->problem_count; j++)
-            note_accepted(log, trial->problems[j], trial->edits, awaited);
+        FOR_EACH_IN (const Problem *problem, trial->problems, trial->problem_count)
+            note_accepted(log, problem, trial->edits, awaited);
     }
     for (size_t i = 0; i < log->provisional_count; i++)
         if (still_fails(&log->provisional[i], now))
@@ -137,8 +133,7 @@ bool trials_accept(TrialLog *log, const RepairTrials *trials, const Standing *no
 
 void trials_abandon(TrialLog *log, const Standing *now)
 {
-    for (size_t i = 0; i < log->provisional_count; i++) {
-        const ProvisionalTrial *trial = &log->provisional[i];
+    FOR_EACH_IN (const ProvisionalTrial *trial, log->provisional, log->provisional_count) {
         if (still_fails(trial, now)) {
             trial->history->is_given_up = true;
             trial->history->first_refusal = REFUSAL_STILL_FAILS;
@@ -155,10 +150,10 @@ static const char *next_candidate(TrialLog *log, const Problem *problem)
     const ProblemHistory *history = history_of(log, problem);
     if (history->is_blocked || history->is_given_up)
         return NULL;
-    for (size_t i = 0; i < problem->candidates.count; i++) {
-        const TableEntry *tried = table_find(&history->tried, problem->candidates.items[i]);
+    FOR_EACH (const char *candidate, problem->candidates) {
+        const TableEntry *tried = table_find(&history->tried, candidate);
         if (!tried || !tried->number)
-            return problem->candidates.items[i];
+            return candidate;
     }
     return NULL;
 }
@@ -170,8 +165,7 @@ static const char *next_candidate(TrialLog *log, const Problem *problem)
 static RepairTrials with_one_owner_each(Arena *arena, const RepairTrials *trials)
 {
     Table owners = {0};
-    for (size_t i = 0; i < trials->count; i++) {
-        RepairTrial *trial = &trials->items[i];
+    FOR_EACH (RepairTrial *trial, *trials) {
         if (!trial->problems[0]->is_unlisted)
             continue;
         TableEntry *entry = table_insert(arena, &owners, trial->problems[0]->path, NULL);
@@ -180,11 +174,10 @@ static RepairTrials with_one_owner_each(Arena *arena, const RepairTrials *trials
             entry->value = trial;
     }
     RepairTrials chosen = {0};
-    for (size_t i = 0; i < trials->count; i++) {
-        const RepairTrial *trial = &trials->items[i];
+    FOR_EACH (const RepairTrial *trial, *trials) {
         const RepairTrial *owner = table_get(&owners, trial->problems[0]->path);
         if (!owner || owner == trial)
-            ARENA_PUSH(arena, chosen.items, chosen.count, *trial);
+            LIST_ADD(arena, &chosen, *trial);
     }
     return chosen;
 }
@@ -209,8 +202,7 @@ static Urgency urgency_of(const Problem *problem)
 static RepairTrials most_urgent(Arena *arena, TrialLog *log, const Standing *standing, bool guesses)
 {
     Table urgencies = {0}; /* the highest of each action */
-    for (size_t i = 0; i < standing->problem_count; i++) {
-        const Problem *problem = &standing->problems[i];
+    FOR_EACH_IN (const Problem *problem, standing->problems, standing->problem_count) {
         TableEntry *highest = table_insert(arena, &urgencies, problem->action, NULL);
         if (next_candidate(log, problem) && urgency_of(problem) > highest->number)
             highest->number = urgency_of(problem);
@@ -218,8 +210,7 @@ static RepairTrials most_urgent(Arena *arena, TrialLog *log, const Standing *sta
 
     RepairTrials trials = {.items = ARENA_ARRAY(arena, RepairTrial, standing->problem_count)};
     Table positions = {0};
-    for (size_t i = 0; i < standing->problem_count; i++) {
-        const Problem *problem = &standing->problems[i];
+    FOR_EACH_IN (const Problem *problem, standing->problems, standing->problem_count) {
         const char *edits = next_candidate(log, problem);
         if (!edits || problem->guess != guesses ||
             urgency_of(problem) < table_find(&urgencies, problem->action)->number)
@@ -237,9 +228,9 @@ static RepairTrials most_urgent(Arena *arena, TrialLog *log, const Standing *sta
 
 bool trials_keep_outputs(const RepairTrials *trials)
 {
-    for (size_t i = 0; i < trials->count; i++)
-        for (size_t j = 0; j < trials->items[i].problem_count; j++)
-            if (!trials->items[i].problems[j]->keeps_outputs)
+    FOR_EACH (const RepairTrial *trial, *trials)
+        FOR_EACH_IN (const Problem *problem, trial->problems, trial->problem_count)
+            if (!problem->keeps_outputs)
                 return false;
     return true;
 }
@@ -250,7 +241,7 @@ RepairTrials trials_choose(Arena *arena, TrialLog *log, const Standing *standing
     RepairTrials chosen = {0};
     for (size_t i = 0; i < sure.count; i++)
         if (!trials_keep_outputs(&(RepairTrials){&sure.items[i], 1}))
-            ARENA_PUSH(arena, chosen.items, chosen.count, sure.items[i]);
+            LIST_ADD(arena, &chosen, sure.items[i]);
     if (!chosen.count)
         chosen = sure.count ? sure : most_urgent(arena, log, standing, true);
     if (!chosen.count && take_one_up(log))
@@ -274,13 +265,12 @@ void trials_announce(Arena *arena, const Frontend *frontend, const RepairTrials 
 void trials_add_edits(Arena *arena, const RepairTrials *trials, Strings *edits)
 {
     Table seen = {0};
-    for (size_t i = 0; i < edits->count; i++)
-        table_add(arena, &seen, edits->items[i]);
-    for (size_t i = 0; i < trials->count; i++) {
-        Strings lines = strings_split(arena, trials->items[i].edits, '\n');
-        for (size_t j = 0; j < lines.count; j++)
-            if (table_add(arena, &seen, lines.items[j]))
-                strings_add(arena, edits, lines.items[j]);
+    FOR_EACH (const char *edit, *edits)
+        table_add(arena, &seen, edit);
+    FOR_EACH (const RepairTrial *trial, *trials) {
+        FOR_EACH (const char *line, strings_split(arena, trial->edits, '\n'))
+            if (table_add(arena, &seen, line))
+                strings_add(arena, edits, line);
     }
 }
 
@@ -288,8 +278,7 @@ void trials_note_unmended(TrialLog *log, const Standing *standing, RepairResult 
 {
     Arena *arena = log->arena;
     Table noted = {0};
-    for (size_t i = 0; i < standing->problem_count; i++) {
-        const Problem *problem = &standing->problems[i];
+    FOR_EACH_IN (const Problem *problem, standing->problems, standing->problem_count) {
         if (!table_add(arena, &noted, arena_printf(arena, "%s\n%s", problem->label, problem->path)))
             continue;
         const ProblemHistory *history = history_of(log, problem);

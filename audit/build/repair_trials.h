@@ -11,10 +11,7 @@ typedef struct {
     size_t problem_count;
 } RepairTrial;
 
-typedef struct {
-    RepairTrial *items;
-    size_t count;
-} RepairTrials;
+typedef LIST(RepairTrial) RepairTrials;
 
 typedef struct ProvisionalTrial ProvisionalTrial;
 

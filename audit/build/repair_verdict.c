@@ -4,17 +4,16 @@ Strings round_changes(const Round *round)
 {
     const Table *changes = &round->now->changes;
     Strings paths = {0};
-    for (size_t i = 0; i < changes->count; i++)
-        if (!table_find(&round->log->varying, changes->entries[i].key))
-            strings_add(round->arena, &paths, changes->entries[i].key);
+    FOR_EACH_ENTRY (entry, changes)
+        if (!table_find(&round->log->varying, entry->key))
+            strings_add(round->arena, &paths, entry->key);
     return paths;
 }
 
 bool round_needs_control(const Round *round)
 {
-    Strings changes = round_changes(round);
-    for (size_t i = 0; i < changes.count; i++)
-        if (!table_find(&round->log->steady, changes.items[i]))
+    FOR_EACH (const char *change, round_changes(round))
+        if (!table_find(&round->log->steady, change))
             return true;
     return false;
 }
@@ -22,11 +21,10 @@ bool round_needs_control(const Round *round)
 void round_take_control(const Round *round, const Standing *control)
 {
     TrialLog *log = round->log;
-    for (size_t i = 0; i < control->changes.count; i++)
-        table_add(log->arena, &log->varying, control->changes.entries[i].key);
-    Strings changes = round_changes(round);
-    for (size_t i = 0; i < changes.count; i++)
-        table_add(log->arena, &log->steady, changes.items[i]);
+    FOR_EACH_ENTRY (entry, &control->changes)
+        table_add(log->arena, &log->varying, entry->key);
+    FOR_EACH (const char *change, round_changes(round))
+        table_add(log->arena, &log->steady, change);
 }
 
 /* "shop.price" still counts as "shop", which some other part of that package may have supplied. */
@@ -74,9 +72,8 @@ static bool has_uncovered_another(const Round *round, const Problem *problem)
 
 static bool has_helped(const Round *round, const RepairTrial *trial)
 {
-    for (size_t i = 0; i < trial->problem_count; i++)
-        if (is_mended(round, trial->problems[i]) ||
-            has_uncovered_another(round, trial->problems[i]))
+    FOR_EACH_IN (const Problem *problem, trial->problems, trial->problem_count)
+        if (is_mended(round, problem) || has_uncovered_another(round, problem))
             return true;
     return false;
 }
@@ -84,8 +81,8 @@ static bool has_helped(const Round *round, const RepairTrial *trial)
 /* Whether none of the trial's actions ran, so that the round says nothing about it. */
 static bool was_blocked(const Standing *standing, const RepairTrial *trial)
 {
-    for (size_t i = 0; i < trial->problem_count; i++) {
-        const ActionState *state = table_get(&standing->actions, trial->problems[i]->action);
+    FOR_EACH_IN (const Problem *problem, trial->problems, trial->problem_count) {
+        const ActionState *state = table_get(&standing->actions, problem->action);
         if (!state || !state->was_blocked)
             return false;
     }
@@ -95,9 +92,9 @@ static bool was_blocked(const Standing *standing, const RepairTrial *trial)
 static bool has_new_failure(const Round *round)
 {
     const Table *actions = &round->now->actions;
-    for (size_t i = 0; i < actions->count; i++) {
-        const ActionState *state = actions->entries[i].value;
-        const ActionState *earlier = table_get(&round->before->actions, actions->entries[i].key);
+    FOR_EACH_ENTRY (entry, actions) {
+        const ActionState *state = entry->value;
+        const ActionState *earlier = table_get(&round->before->actions, entry->key);
         if (!state->succeeded && (!earlier || earlier->succeeded))
             return true;
     }
@@ -109,7 +106,7 @@ RepairTrials round_keep_helpful(const Round *round, const RepairTrials *trials)
     RepairTrials helpful = {0};
     for (const RepairTrial *trial = trials->items; trial < trials->items + trials->count; trial++) {
         if (has_helped(round, trial))
-            ARENA_PUSH(round->arena, helpful.items, helpful.count, *trial);
+            LIST_ADD(round->arena, &helpful, *trial);
         else if (!was_blocked(round->now, trial))
             trials_refuse(round->log, trial, REFUSAL_FINDING_STAYS, NULL);
         else if (was_blocked(round->before, trial) || !has_new_failure(round))
@@ -134,17 +131,17 @@ static Table changes_by_action(const Round *round, const RepairTrials *trials)
 {
     Table actions = {0};
     const Table *changes = &round->now->changes;
-    for (size_t i = 0; i < changes->count; i++) {
-        const BuiltOutput *output = changes->entries[i].value;
+    FOR_EACH_ENTRY (entry, changes) {
+        const BuiltOutput *output = entry->value;
         ActionChange *change =
             table_obtain(round->arena, &actions, output->action, sizeof(ActionChange));
-        change->changed = changes->entries[i].key;
+        change->changed = entry->key;
         if (!table_find(&round->log->varying, change->changed))
             change->steady_changed = change->changed;
     }
     for (const RepairTrial *trial = trials->items; trial < trials->items + trials->count; trial++) {
-        for (size_t i = 0; i < trial->problem_count; i++) {
-            ActionChange *change = table_get(&actions, trial->problems[i]->action);
+        FOR_EACH_IN (const Problem *problem, trial->problems, trial->problem_count) {
+            ActionChange *change = table_get(&actions, problem->action);
             if (!change)
                 continue;
             change->has_several_trials |= change->trial && change->trial != trial;
@@ -169,8 +166,7 @@ static size_t count_mentions(const Standing *standing, const Problem *problem)
 static const char *output_changed_by(const Round *round, const Table *actions,
                                      const RepairTrial *trial)
 {
-    for (size_t i = 0; i < trial->problem_count; i++) {
-        const Problem *problem = trial->problems[i];
+    FOR_EACH_IN (const Problem *problem, trial->problems, trial->problem_count) {
         const ActionChange *change = table_get(actions, problem->action);
         if (!change)
             continue;
@@ -189,12 +185,12 @@ RepairTrials round_keep_blameless(const Round *round, const RepairTrials *trials
 {
     Table actions = changes_by_action(round, trials);
     RepairTrials blameless = {0};
-    for (size_t i = 0; i < trials->count; i++) {
-        const char *output = output_changed_by(round, &actions, &trials->items[i]);
+    FOR_EACH (const RepairTrial *trial, *trials) {
+        const char *output = output_changed_by(round, &actions, trial);
         if (output)
-            trials_refuse(round->log, &trials->items[i], REFUSAL_CHANGES_OUTPUT, output);
+            trials_refuse(round->log, trial, REFUSAL_CHANGES_OUTPUT, output);
         else
-            ARENA_PUSH(round->arena, blameless.items, blameless.count, trials->items[i]);
+            LIST_ADD(round->arena, &blameless, *trial);
     }
     return blameless;
 }

@@ -54,8 +54,8 @@ int reporting_add_toolchain_roots(Arena *arena, const ReportOptions *options, Ru
                                   Strings *out, Error *error)
 {
     Strings paths = {0};
-    for (size_t i = 0; i < options->toolchain_roots.count; i++) {
-        const char *root = path_expand_home(arena, options->toolchain_roots.items[i], caller.home);
+    FOR_EACH (const char *toolchain_root, options->toolchain_roots) {
+        const char *root = path_expand_home(arena, toolchain_root, caller.home);
         root = path_absolute(arena, root, error);
         if (!root)
             return -1;
@@ -65,7 +65,7 @@ int reporting_add_toolchain_roots(Arena *arena, const ReportOptions *options, Ru
         ProfileRoots *roots = message_new(arena, &profile_roots__descriptor);
         roots->roots = paths.items;
         roots->n_roots = paths.count;
-        ARENA_PUSH(arena, rules->toolchain_roots, rules->n_toolchain_roots, roots);
+        FIELD_ADD(arena, rules, toolchain_roots, roots);
     }
     *out = paths;
     return 0;

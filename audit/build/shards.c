@@ -41,23 +41,21 @@ static int check_beneath(Arena *arena, const char *folder, const Table *filled, 
         return 0;
     if (folder_list(arena, AT_FDCWD, folder, &names, error) < 0)
         return -1;
-    for (size_t i = 0; i < names.count; i++) {
-        const char *path = path_join(arena, folder, names.items[i]);
+    FOR_EACH (const char *name, names) {
+        const char *path = path_join(arena, folder, name);
         if (table_find(filled, path)) {
-            table_add(arena, &kinds, without_digits(arena, names.items[i]));
+            table_add(arena, &kinds, without_digits(arena, name));
             if (check_beneath(arena, path, filled, error) < 0)
                 return -1;
-        } else if (*names.items[i] != '.' && file_is_folder(path)) {
+        } else if (*name != '.' && file_is_folder(path)) {
             strings_add(arena, &others, path);
         }
     }
-    for (size_t i = 0; i < others.count; i++) {
-        const char *path = others.items[i];
+    FOR_EACH (const char *path, others)
         if (table_find(&kinds, without_digits(arena, path_name(path))) || has_no_file(arena, path))
             return error_set(error, ENOENT,
                              "%s holds no records; if it is no shard, name the shards themselves",
                              path);
-    }
     return 0;
 }
 
@@ -78,14 +76,14 @@ static int check_parent(Arena *arena, const char *parent, const RecordSources *f
 
 int shards_find(Arena *arena, const Strings *paths, RecordSources *out, Error *error)
 {
-    for (size_t i = 0; i < paths->count; i++) {
+    FOR_EACH (const char *path, *paths) {
         size_t before = out->count;
-        if (record_sources_add(arena, out, paths->items[i], error) < 0)
+        if (record_sources_add(arena, out, path, error) < 0)
             return -1;
         RecordSources found = {out->items + before, out->count - before};
         if (found.count == 0)
-            return error_set(error, ENOENT, "%s holds no records", paths->items[i]);
-        if (found.items[0].folder && check_parent(arena, paths->items[i], &found, error) < 0)
+            return error_set(error, ENOENT, "%s holds no records", path);
+        if (found.items[0].folder && check_parent(arena, path, &found, error) < 0)
             return -1;
     }
     return 0;

@@ -46,8 +46,7 @@ static int copy_repository(Arena *arena, const char *original, const char *mirro
     if (folder_copy(arena, AT_FDCWD, original, parent, path_name(mirror), error) < 0)
         return -1;
     /* From the copy these would lead nowhere, so each goes by way of its original. */
-    for (size_t i = 0; i < outward_links->count; i++) {
-        const char *name = outward_links->items[i];
+    FOR_EACH (const char *name, *outward_links) {
         const char *path = path_join(arena, mirror, name);
         if (folder_remove_path(arena, path, error) < 0 ||
             file_make_link(path_join(arena, original, name), path, error) < 0)
@@ -78,8 +77,7 @@ static int fill_mirror(Arena *arena, const char *folder, const char *mirror, Err
         return -1;
     if (folder_list(arena, AT_FDCWD, folder, &names, error) < 0)
         return error->code == ENOENT ? 0 : -1; /* nothing has been vendored yet */
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i];
+    FOR_EACH (const char *name, names) {
         if (string_equal(name, EXTERNAL_LINK))
             continue;
         const char *original = path_join(arena, folder, name);

@@ -116,8 +116,8 @@ int batch_run(Arena *arena, const char *folder, const BatchOptions *options, Err
     sigset_t before;
     sigprocmask(SIG_BLOCK, &signals, &before);
     int result = run_tasks(&scratch, &pool, jobs, tasks, source.count, error);
-    for (size_t i = 0; i < pool.count; i++)
-        child_kill(&pool.children[i]);
+    FOR_EACH_IN (Child *child, pool.children, pool.count)
+        child_kill(child);
     /* A signal that stayed pending would end the process as soon as it is unblocked. */
     for (struct signalfd_siginfo taken; read(stop, &taken, sizeof(taken)) > 0;)
         result = result < 0 ? result : BATCH_INTERRUPTED;

@@ -41,7 +41,7 @@ static void add_link(Discovery *discovery, Action *action, const char *path, con
     input->path = path;
     input->origin_case = INPUT__ORIGIN_SYMLINK_TARGET;
     input->symlink_target = path_resolve(arena, target);
-    ARENA_PUSH(arena, action->inputs, action->n_inputs, input);
+    FIELD_ADD(arena, action, inputs, input);
     table_add(arena, &discovery->links, path);
 }
 
@@ -55,8 +55,8 @@ static void add_repositories(Discovery *discovery, Action *action, const char *r
 {
     Arena *arena = discovery->arena;
     const Table *names = twin_folder_names(arena, twin_of(discovery, BAZEL_EXTERNAL));
-    for (size_t i = 0; i < names->count; i++) {
-        const char *path = path_join(arena, runfiles, names->entries[i].key);
+    FOR_EACH_ENTRY (entry, names) {
+        const char *path = path_join(arena, runfiles, entry->key);
         const TwinFolder *repository = twin_of(discovery, path);
         if (repository->place_count)
             add_link(discovery, action, path, repository->places[0].real);
@@ -89,8 +89,8 @@ static Action *widen(Discovery *discovery, const Action *declared)
     for (size_t i = 0; i < declared->n_inputs; i++)
         action->inputs[i] = declared->inputs[i];
     discovery->links = (Table){0};
-    for (size_t i = 0; i < discovery->folders.count; i++)
-        add_twins(discovery, action, discovery->folders.entries[i].key);
+    FOR_EACH_ENTRY (entry, &discovery->folders)
+        add_twins(discovery, action, entry->key);
     return action;
 }
 
@@ -100,8 +100,7 @@ static bool was_obstructed(Discovery *discovery, const Record *record)
     Arena *arena = discovery->arena;
     Layout layout = layout_of(arena, record);
     bool obstructed = false;
-    for (size_t i = 0; i < record->trace->n_accesses; i++) {
-        const Access *access = record->trace->accesses[i];
+    FOR_EACH_OF (const Access *access, record->trace, accesses) {
         const char *path = layout_exec_path(&layout, access->requested);
         bool refused =
             access->error == EROFS || (access->error == EEXIST && !record_succeeded(record));
@@ -128,8 +127,8 @@ static void show_tree(Arena *arena, Confinement *confinement, const Action *acti
         if (!*roots[i])
             continue;
         Setting *setting = setting_new(arena, "readable", roots[i], LAYER_FLAG, "--discover");
-        ARENA_PUSH(arena, confinement->settings, confinement->n_settings, setting);
-        ARENA_PUSH(arena, confinement->readable, confinement->n_readable, roots[i]);
+        FIELD_ADD(arena, confinement, settings, setting);
+        FIELD_ADD(arena, confinement, readable, roots[i]);
     }
 }
 
@@ -169,10 +168,10 @@ static int prepare(Job *job, Discovery *discovery, Error *error)
     const Action *action = job->action;
     discovery->layout = layout_of(job->arena, declared);
     table_add(job->arena, &discovery->folders, "");
-    for (size_t i = 0; i < action->n_inputs; i++)
-        add_folders_above(discovery, action->inputs[i]->path);
-    for (size_t i = 0; i < action->n_outputs; i++)
-        add_folders_above(discovery, action->outputs[i]->path);
+    FOR_EACH_OF (const Input *input, action, inputs)
+        add_folders_above(discovery, input->path);
+    FOR_EACH_OF (const Output *output, action, outputs)
+        add_folders_above(discovery, output->path);
     show_tree(job->arena, job->policy.confinement, action);
     return 0;
 }

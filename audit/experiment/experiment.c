@@ -54,7 +54,7 @@ static void make(Experimenter *experimenter, Experiment__Kind kind, ExperimentMa
         obstacle = arena_string(arena, error.message);
     experiment->obstacle = obstacle ?: "";
     experiment->runs = series.runs;
-    ARENA_PUSH(arena, record->experiments, record->n_experiments, experiment);
+    FIELD_ADD(arena, record, experiments, experiment);
 }
 
 /* Whether discovery has explained the failure, or met an obstacle that would only recur. */

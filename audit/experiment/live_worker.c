@@ -56,8 +56,7 @@ static void list_inputs(LiveWorker *worker, const Record *record)
     const Strings *flag_files = &worker->call.flag_files;
     Layout layout = layout_of(arena, record);
     Table seen = {0};
-    for (size_t i = 0; i < record->trace->n_accesses; i++) {
-        const Access *access = record->trace->accesses[i];
+    FOR_EACH_OF (const Access *access, record->trace, accesses) {
         const Input *input = access_read(access) ? layout_entrance(&layout, access) : NULL;
         if (!input || input->tool || !input_source(input) || strstr(input->path, ".runfiles/") ||
             strings_contain(flag_files->items, flag_files->count, input->path) ||
@@ -184,7 +183,7 @@ static void add_digests(const LiveWorker *worker, Input *const *inputs, size_t c
         input->path = path;
         input->digest = (ProtobufCBinaryData){strlen(digest), (uint8_t *)digest};
         if (!inputs[i]->directory)
-            ARENA_PUSH(worker->arena, out->inputs, out->n_inputs, input);
+            FIELD_ADD(worker->arena, out, inputs, input);
     }
 }
 
@@ -262,9 +261,8 @@ int live_worker_find_kept(RerunSeries *series, Experiment *experiment, Error *er
         return 0;
     if (rerun_series_open(series, error) < 0 || run_worker(&worker, error) < 0)
         return -1;
-    for (size_t i = 0; i < worker.input_count; i++)
-        if (worker.inputs[i].opened[0] && !worker.inputs[i].opened[1])
-            ARENA_PUSH(series->arena, experiment->kept_inputs, experiment->n_kept_inputs,
-                       worker.inputs[i].path);
+    FOR_EACH_IN (const WatchedInput *input, worker.inputs, worker.input_count)
+        if (input->opened[0] && !input->opened[1])
+            FIELD_ADD(series->arena, experiment, kept_inputs, input->path);
     return 0;
 }

@@ -41,7 +41,7 @@ static void add_output(Arena *arena, Action *action, const char *path, bool dire
     output->path = path;
     output->directory = directory;
     output->optional = true;
-    ARENA_PUSH(arena, action->outputs, action->n_outputs, output);
+    FIELD_ADD(arena, action, outputs, output);
 }
 
 /*
@@ -53,10 +53,9 @@ static void guess_outputs(Arena *arena, const Record *record)
     Action *action = record->action;
     const Presentation *presentation = record->presentation;
     Layout layout = layout_of(arena, record);
-    for (size_t i = 0; i < presentation->n_members; i++)
-        add_output(arena, action, presentation->members[i]->path, true);
-    for (size_t i = 0; i < record->trace->n_accesses; i++) {
-        const Access *access = record->trace->accesses[i];
+    FOR_EACH_OF (const Input *member, presentation, members)
+        add_output(arena, action, member->path, true);
+    FOR_EACH_OF (const Access *access, record->trace, accesses) {
         const char *path = layout_exec_path(&layout, access_path(access));
         bool made = !access->error && (access->operation == ACCESS__OPERATION__WRITE ||
                                        access->operation == ACCESS__OPERATION__CREATE);

@@ -49,8 +49,7 @@ Obstacle rerun_obstacle_of_settings(const Action *action, const Confinement *con
 static bool lacks_generated_input(const Action *action)
 {
     SCOPED_FD int root = open(action->exec_root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    for (size_t i = 0; i < action->n_inputs; i++) {
-        const Input *input = action->inputs[i];
+    FOR_EACH_OF (const Input *input, action, inputs) {
         const char *source = input_source(input);
         if (source && input->digest && path_beneath(source, BAZEL_OUT) &&
             faccessat(root, source, F_OK, 0) < 0)
@@ -99,10 +98,10 @@ static Action *copy_action(Arena *arena, const Record *record)
         return action;
     /* A log does not say which outputs are folders, but Bazel had made those in its forest. */
     Table folders = {0};
-    for (size_t i = 0; i < presentation->n_members; i++)
-        table_add(arena, &folders, presentation->members[i]->path);
-    for (size_t i = 0; i < action->n_outputs; i++)
-        action->outputs[i]->directory |= table_find(&folders, action->outputs[i]->path) != NULL;
+    FOR_EACH_OF (const Input *member, presentation, members)
+        table_add(arena, &folders, member->path);
+    FOR_EACH_OF (Output *output, action, outputs)
+        output->directory |= table_find(&folders, output->path) != NULL;
     return action;
 }
 

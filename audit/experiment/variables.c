@@ -84,11 +84,11 @@ static void lend_home(const Search *search, Job *job)
     Confinement *confinement = job->policy.confinement;
     if (!search->home || confinement->host == CONFINEMENT__HOST__ABSENT)
         return;
-    ARENA_PUSH(job->arena, confinement->writable, confinement->n_writable, search->home);
+    FIELD_ADD(job->arena, confinement, writable, search->home);
     Strings tree = needs_tree_folders(job->arena, job->action);
     for (size_t i = 0; !confinement->hide_workspace && i < tree.count; i++)
         if (path_beneath(tree.items[i], search->home))
-            ARENA_PUSH(job->arena, confinement->readable, confinement->n_readable, tree.items[i]);
+            FIELD_ADD(job->arena, confinement, readable, tree.items[i]);
 }
 
 static int pass_variables(const void *context, Job *job, RunVariation *variation, Error *error)
@@ -194,7 +194,7 @@ int variables_find_needed(RerunSeries *series, Experiment *experiment, Error *er
         needed->name = search.needed[i].name;
         if (standard_value_serves(&search, &search.needed[i]))
             needed->standard_value = search.needed[i].standard_value;
-        ARENA_PUSH(arena, experiment->variables, experiment->n_variables, needed);
+        FIELD_ADD(arena, experiment, variables, needed);
     }
     return search.obstacle ? error_set(error, 0, "%s", search.obstacle) : 0;
 }

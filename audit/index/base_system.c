@@ -30,8 +30,8 @@ struct BaseSystem {
 static bool is_among_system_programs(const char *path)
 {
     static const char *const folders[] = {"/bin", "/usr/bin", "/sbin", "/usr/sbin"};
-    for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (path_beneath(path, folders[i]) == path_name(path))
+    FOR_EACH_IN (const char *folder, folders, COUNT_OF(folders))
+        if (path_beneath(path, folder) == path_name(path))
             return true;
     return false;
 }
@@ -106,11 +106,9 @@ BaseSystem *base_system_of(Layout *layout, Programs *programs, const Table *decl
         base->images[i].provenance = provenance_of(base, declared, i);
         note_launcher(base, i);
     }
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses)
         if (is_linked_against(access) && !is_base_file(base, access->requested))
             base->images[programs_image(trace, access->process)].links = true;
-    }
     return base;
 }
 
@@ -122,7 +120,7 @@ static bool is_mapped_by_loader(const BaseSystem *base, const Image *image, cons
         return !image->links;
     const Process *process = programs_process(base->trace, access);
     return image->provenance == PROGRAM_OF_BASE && !image->has_started &&
-           !strings_contain(process->args, process->n_args, access->requested);
+           !FIELD_HAS(process, args, access->requested);
 }
 
 /* What such a program goes on to read there, such as the host's C++ headers, does count. */
@@ -149,8 +147,8 @@ bool base_system_covers(BaseSystem *base, const Access *access)
 
 static uint64_t hash_all(uint64_t hash, const char *const *strings, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        hash = XXH3_64bits_withSeed(strings[i], strlen(strings[i]) + 1, hash);
+    FOR_EACH_IN (const char *string, strings, count)
+        hash = XXH3_64bits_withSeed(string, strlen(string) + 1, hash);
     return hash;
 }
 

@@ -18,8 +18,8 @@ typedef struct {
 bool index_wants_compacting(const Index *index)
 {
     size_t live = 0;
-    for (size_t i = 0; i < index->actions.count; i++) {
-        const IndexedAction *action = index->actions.entries[i].value;
+    FOR_EACH_ENTRY (entry, &index->actions) {
+        const IndexedAction *action = entry->value;
         live += action->spawns.count + action->earlier.count;
     }
     const IndexLog *log = &index->log;
@@ -61,9 +61,9 @@ static void copy_spawns(const Compaction *compaction, const IndexedSpawns *spawn
         SCOPED_ARENA Arena scratch = arena_like(compaction->old->arena);
         IndexedSpawn spawn = *spawns->items[i];
         ObservedInputs facts = index_facts_of(compaction->old, &scratch, &spawn);
-        for (size_t j = 0; j < facts.count; j++)
-            index_question(compaction->fresh, facts.items[j])->sighting =
-                index_question(compaction->old, facts.items[j])->sighting;
+        FOR_EACH (const ObservedInput *fact, facts)
+            index_question(compaction->fresh, fact)->sighting =
+                index_question(compaction->old, fact)->sighting;
         index_set_facts(compaction->fresh, &scratch, &spawn, &facts);
         index_put_spawn(compaction->fresh, &spawn);
         copy_parts(compaction, &scratch, spawn.parts);

@@ -91,7 +91,7 @@ static uint32_t log_fact(Index *index, Question *question, uint64_t state)
     *logged = question->input;
     logged->state = state;
     logged->stamp = question->sighting.state == state ? question->sighting.stamp : 0;
-    ARENA_PUSH(&index->scratch, index->pending.facts, index->pending.n_facts, logged);
+    FIELD_ADD(&index->scratch, &index->pending, facts, logged);
     return add_fact(index, question, state);
 }
 
@@ -129,8 +129,8 @@ void index_set_facts(Index *index, Arena *arena, IndexedSpawn *spawn, const Obse
     uint32_t next = 0;
     for (size_t i = 0; i < inputs->count; i++) {
         if (i == 0 || numbers[i] > next) {
-            ARENA_PUSH(arena, spawn->facts, spawn->n_facts, numbers[i] - next);
-            ARENA_PUSH(arena, spawn->facts, spawn->n_facts, 0);
+            FIELD_ADD(arena, spawn, facts, numbers[i] - next);
+            FIELD_ADD(arena, spawn, facts, 0);
         }
         spawn->facts[spawn->n_facts - 1] += numbers[i] >= next;
         next = numbers[i] + 1;
@@ -144,7 +144,7 @@ ObservedInputs index_facts_of(const Index *index, Arena *arena, const IndexedSpa
         ObservedInput *input = ARENA_NEW(arena, ObservedInput);
         *input = index->facts[at.number].question->input;
         input->state = index->facts[at.number].state;
-        ARENA_PUSH(arena, inputs.items, inputs.count, input);
+        LIST_ADD(arena, &inputs, input);
     }
     return inputs;
 }
@@ -184,7 +184,7 @@ static IndexedSpawn *add_spawn(Index *index, const IndexedSpawn *given)
         action->spawns.items[spawn->position] = spawn;
     } else {
         spawn->position = action->spawns.count;
-        ARENA_PUSH(arena, action->spawns.items, action->spawns.count, spawn);
+        LIST_ADD(arena, &action->spawns, spawn);
         action->identity = 0;
     }
     return spawn;
@@ -193,7 +193,7 @@ static IndexedSpawn *add_spawn(Index *index, const IndexedSpawn *given)
 void index_put_spawn(Index *index, const IndexedSpawn *spawn)
 {
     IndexedSpawn *copy = add_spawn(index, spawn);
-    ARENA_PUSH(&index->scratch, index->pending.spawns, index->pending.n_spawns, copy);
+    FIELD_ADD(&index->scratch, &index->pending, spawns, copy);
 }
 
 void index_settle(Index *index, const char *primary_output, uint32_t build, uint64_t identity)
@@ -204,7 +204,7 @@ void index_settle(Index *index, const char *primary_output, uint32_t build, uint
     settled->primary_output = action->primary_output;
     settled->identity = identity;
     settled->build = build;
-    ARENA_PUSH(&index->scratch, index->pending.settled, index->pending.n_settled, settled);
+    FIELD_ADD(&index->scratch, &index->pending, settled, settled);
 }
 
 void index_begin_build(Index *index)
@@ -242,8 +242,8 @@ uint64_t index_put_frame(Index *index, uint64_t id, const void *frame, size_t si
     text_add_bytes(&index->pending_blobs, &id, sizeof(id));
     text_add_bytes(&index->pending_blobs, frame, size);
     IndexUpdate *pending = &index->pending;
-    ARENA_PUSH(&index->scratch, pending->blob_ids, pending->n_blob_ids, id);
-    ARENA_PUSH(&index->scratch, pending->blob_sizes, pending->n_blob_sizes, sizeof(id) + size);
+    FIELD_ADD(&index->scratch, pending, blob_ids, id);
+    FIELD_ADD(&index->scratch, pending, blob_sizes, sizeof(id) + size);
     return id;
 }
 
@@ -302,8 +302,8 @@ void *index_get_message(Index *index, Arena *arena, uint64_t id,
 static bool has_known_facts(const Index *index, const IndexedSpawn *spawn)
 {
     uint64_t end = 0;
-    for (size_t i = 0; i < spawn->n_facts; i++)
-        end += spawn->facts[i];
+    FOR_EACH_OF (uint32_t fact, spawn, facts)
+        end += fact;
     return spawn->n_facts % 2 == 0 && end <= index->fact_count;
 }
 
@@ -325,22 +325,19 @@ static bool load_update(void *context, const IndexUpdate *update)
 {
     Index *index = ((Loading *)context)->index;
     index->build = update->build ?: index->build;
-    for (size_t i = 0; i < update->n_facts; i++) {
-        const ObservedInput *fact = update->facts[i];
+    FOR_EACH_OF (const ObservedInput *fact, update, facts) {
         Question *question = index_question(index, fact);
         add_fact(index, question, fact->state);
         if (fact->stamp || !question->sighting.stamp)
             question->sighting = (Sighting){.state = fact->state, .stamp = fact->stamp};
     }
-    for (size_t i = 0; i < update->n_spawns; i++) {
-        if (!has_known_facts(index, update->spawns[i]))
+    FOR_EACH_OF (const IndexedSpawn *spawn, update, spawns) {
+        if (!has_known_facts(index, spawn))
             return false;
-        add_spawn(index, update->spawns[i]);
+        add_spawn(index, spawn);
     }
-    for (size_t i = 0; i < update->n_settled; i++) {
-        const SettledAction *settled = update->settled[i];
+    FOR_EACH_OF (const SettledAction *settled, update, settled)
         action_in(index, settled->primary_output, settled->build)->identity = settled->identity;
-    }
     return load_blobs(context, update);
 }
 

@@ -28,10 +28,7 @@ typedef struct {
     uint32_t earlier_fact; /* of the same question */
 } Fact;
 
-typedef struct {
-    IndexedSpawn **items;
-    size_t count;
-} IndexedSpawns;
+typedef LIST(IndexedSpawn *) IndexedSpawns;
 
 typedef struct {
     const char *primary_output;

@@ -90,8 +90,8 @@ static void replay(Arena *arena, IndexLog *log, const char *bytes, size_t size,
             message_decode(&scratch, &index_update__descriptor, body, header.length, &damage);
         if (!update || !reader(context, update))
             return;
-        for (size_t i = 0; i < update->n_blob_sizes; i++)
-            log->blobs_size += update->blob_sizes[i];
+        FOR_EACH_OF (uint32_t blob_size, update, blob_sizes)
+            log->blobs_size += blob_size;
     }
 }
 
@@ -212,8 +212,8 @@ int index_log_replace(Arena *arena, IndexLog *old, IndexLog *fresh, Error *error
     static const char *const names[] = {"blobs", "log"};
     fresh->size_when_new = fresh->log_size + fresh->blobs_size;
     bool whole = !fresh->lost && write_header(fresh) && write_head(old, sizeof(LogHeader));
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const char *path = path_join(arena, old->folder, names[i]);
+    FOR_EACH_IN (const char *name, names, COUNT_OF(names)) {
+        const char *path = path_join(arena, old->folder, name);
         const char *temporary = arena_printf(arena, "%s" NEW_SUFFIX, path);
         whole = whole && rename(temporary, path) == 0;
         unlink(temporary);

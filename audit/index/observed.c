@@ -135,10 +135,9 @@ static void note_folders_passed(Observing *observing)
     static const char *const modules[] = {".py", ".so"};
     const Record *record = observing->record;
     const char *roots[] = {record->action->workspace, record->action->exec_root, record->home};
-    for (size_t i = 0; i < COUNT_OF(roots); i++)
-        note_passed(observing, path_join(observing->arena, roots[i], "."), false);
-    for (size_t i = 0; i < record->trace->n_accesses; i++) {
-        const Access *access = record->trace->accesses[i];
+    FOR_EACH_IN (const char *root, roots, COUNT_OF(roots))
+        note_passed(observing, path_join(observing->arena, root, "."), false);
+    FOR_EACH_OF (const Access *access, record->trace, accesses) {
         if (!access_found(access))
             continue;
         bool is_module = string_ends_with_any(access->requested, modules, COUNT_OF(modules));
@@ -306,7 +305,7 @@ static ObservedInputs without_repeats(Observing *observing)
         read.aspect = OBSERVED_INPUT__ASPECT__CONTENTS;
         if (input->aspect != OBSERVED_INPUT__ASPECT__STATUS || !input->found ||
             !observed_input_insert(observing->arena, &observing->inputs, &read, NULL)->value)
-            ARENA_PUSH(observing->arena, inputs.items, inputs.count, input);
+            LIST_ADD(observing->arena, &inputs, input);
     }
     return inputs;
 }
@@ -316,8 +315,7 @@ static void note_made(Observing *observing)
 {
     const Trace *trace = observing->record->trace;
     Table found = {0};
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         const char *path = access_path(access);
         if (makes_name(access) && !table_find(&found, path))
             table_add(observing->arena, &observing->made, path);
@@ -334,21 +332,18 @@ ObservedInputs observed_inputs_of(Arena *arena, const Record *record, const Rule
         .layout = layout_of(arena, record),
         .programs = programs_new(arena, record, rules),
     };
-    for (size_t i = 0; i < record->survey->n_touched; i++) {
-        Touched *touched = record->survey->touched[i];
+    FOR_EACH_OF (Touched *touched, record->survey, touched)
         if (!*touched->output)
             table_insert(arena, &observing.declared, touched->path, NULL)->value =
                 touched->n_inputs ? touched : NULL;
-    }
     observing.base = base_system_of(&observing.layout, observing.programs, &observing.declared);
     note_made(&observing);
     note_folders_passed(&observing);
-    for (size_t i = 0; i < record->trace->n_accesses; i++)
-        observe(&observing, record->trace->accesses[i]);
+    FOR_EACH_OF (const Access *access, record->trace, accesses)
+        observe(&observing, access);
 
     /* Bazel takes the contents of what an output links to. */
-    for (size_t i = 0; i < record->survey->n_touched; i++) {
-        const Touched *touched = record->survey->touched[i];
+    FOR_EACH_OF (const Touched *touched, record->survey, touched) {
         ObservedInput *input =
             *touched->output && !touched->n_inputs
                 ? place(&observing, touched->path, OBSERVED_INPUT__ASPECT__CONTENTS)

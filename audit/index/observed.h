@@ -5,10 +5,7 @@
 #include "proto/index.pb-c.h"
 #include "proto/record.pb-c.h"
 
-typedef struct {
-    ObservedInput **items;
-    size_t count;
-} ObservedInputs;
+typedef LIST(ObservedInput *) ObservedInputs;
 
 /*
  * What the action read, ran, listed or looked for and did not declare, less the base system and its

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/list.h"
 #include "base/path.h"
 #include "bazel/names/stores.h"
 
@@ -38,7 +39,7 @@ void own_cache_trim(Arena *arena, const char *output_base, uint64_t most_bytes)
 
     qsort(files, count, sizeof(*files), compare_latest_first);
     uint64_t bytes = 0;
-    for (size_t i = 0; i < count; i++)
-        if ((bytes += files[i].bytes) > most_bytes)
-            unlink(files[i].path);
+    FOR_EACH_IN (const CachedFile *file, files, count)
+        if ((bytes += file->bytes) > most_bytes)
+            unlink(file->path);
 }

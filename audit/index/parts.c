@@ -36,8 +36,8 @@ static XXH128_hash_t hash_command(const Action *action)
             add_to(&sum, action->env[i]->value, string_hash(2, action->env[i]->key));
     for (size_t i = 0; i < action->n_platform; i++)
         add_to(&sum, action->platform[i]->value, string_hash(3, action->platform[i]->key));
-    for (size_t i = 0; i < action->n_outputs; i++)
-        add_to(&sum, action->outputs[i]->path, 4);
+    FOR_EACH_OF (const Output *output, action, outputs)
+        add_to(&sum, output->path, 4);
     return sum;
 }
 
@@ -45,10 +45,9 @@ KeyHashes key_parts_hash(const Action *action)
 {
     KeyHashes hashes = {.whole = hash_command(action)};
     hashes.names = hashes.whole;
-    for (size_t i = 0; i < action->n_outputs; i++)
-        hashes.name += string_hash(0, output_destination(action->outputs[i]));
-    for (size_t i = 0; i < action->n_inputs; i++) {
-        const Input *input = action->inputs[i];
+    FOR_EACH_OF (const Output *output, action, outputs)
+        hashes.name += string_hash(0, output_destination(output));
+    FOR_EACH_OF (const Input *input, action, inputs) {
         uint64_t contents = hash_inline(input);
         add_to(&hashes.names, input->path, contents);
         add_to(&hashes.whole, input->path, contents ^ input->digest);
@@ -99,10 +98,10 @@ uint64_t key_parts_store(Index *index, const Action *action)
         if (!is_last && name % USUAL_RUN != 0 && run.run.n_inputs < LONGEST_RUN)
             continue;
         uint64_t id = close_run(index, &run);
-        ARENA_PUSH(&scratch, group.run.runs, group.run.n_runs, id);
+        FIELD_ADD(&scratch, &group.run, runs, id);
         extend(&group, id, 0);
         if (is_last || name / USUAL_RUN % USUAL_RUN == 0 || group.run.n_runs == LONGEST_RUN)
-            ARENA_PUSH(&scratch, parts.groups, parts.n_groups, close_run(index, &group));
+            FIELD_ADD(&scratch, &parts, groups, close_run(index, &group));
     }
     return index_put_message(index, 0, &parts.base);
 }
@@ -117,7 +116,7 @@ bool key_parts_add_run(Index *index, Arena *arena, uint64_t id, InputRun *out)
 {
     const InputRun *run = index_get_message(index, arena, id, &input_run__descriptor);
     for (size_t i = 0; run && i < run->n_inputs; i++)
-        ARENA_PUSH(arena, out->inputs, out->n_inputs, run->inputs[i]);
+        FIELD_ADD(arena, out, inputs, run->inputs[i]);
     return run != NULL;
 }
 
@@ -136,8 +135,8 @@ Action *key_parts_load_action(Index *index, Arena *arena, uint64_t id)
     if (!parts)
         return NULL;
     InputRun all = INPUT_RUN__INIT;
-    for (size_t i = 0; i < parts->n_groups; i++)
-        if (!key_parts_add_group(index, arena, parts->groups[i], &all))
+    FOR_EACH_OF (uint64_t group, parts, groups)
+        if (!key_parts_add_group(index, arena, group, &all))
             return NULL;
     parts->action->inputs = all.inputs;
     parts->action->n_inputs = all.n_inputs;

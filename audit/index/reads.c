@@ -83,10 +83,9 @@ static void use(Reading *reading, const char *path)
 
 static const char *follow_trace(Reading *reading, const Trace *trace)
 {
-    for (size_t i = 0; i < trace->n_accesses; i++)
-        note_own(reading, trace->accesses[i]);
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses)
+        note_own(reading, access);
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         if (reaches_server(reading, access))
             return "it talks to something outside its sandbox";
         if (moves_inputs(reading, access))
@@ -108,8 +107,7 @@ static void use_named(Reading *reading, const char *exec_path)
 /* Bazel takes the contents of an input to which an output links. */
 static void use_linked(Reading *reading, const Outcome *outcome)
 {
-    for (size_t i = 0; i < outcome->n_links; i++) {
-        const OutputLink *link = outcome->links[i];
+    FOR_EACH_OF (const OutputLink *link, outcome, links) {
         const char *folder = path_parent(reading->arena, link->path);
         use_named(reading, path_join(reading->arena, folder, link->target));
     }
@@ -130,19 +128,19 @@ const char *reads_of(Arena *arena, const Record *record, const Rules *rules, Obs
         return doubt;
     use_linked(&reading, record->outcome);
     for (size_t i = 0; i < record->survey->n_touched; i++)
-        for (size_t j = 0; j < record->survey->touched[i]->n_inputs; j++)
-            use_named(&reading, record->survey->touched[i]->inputs[j]);
+        FOR_EACH_OF (const char *input, record->survey->touched[i], inputs)
+            use_named(&reading, input);
 
     ObservedInputs reads = {0};
-    for (size_t i = 0; i < reading.used.count; i++) {
-        const Input *input = reading.used.entries[i].value;
+    FOR_EACH_ENTRY (entry, &reading.used) {
+        const Input *input = entry->value;
         if (!input_source(input)) /* its bytes are in the key, with the names */
             continue;
         if (!input->digest)
             return "it reads a folder that is given as one input";
-        ARENA_PUSH(arena, reads.items, reads.count,
-                   observed_input_new(arena, OBSERVED_INPUT__PLACE__INPUT,
-                                      OBSERVED_INPUT__ASPECT__CONTENTS, input->path));
+        LIST_ADD(arena, &reads,
+                 observed_input_new(arena, OBSERVED_INPUT__PLACE__INPUT,
+                                    OBSERVED_INPUT__ASPECT__CONTENTS, input->path));
     }
     *out = reads;
     return NULL;

@@ -75,9 +75,8 @@ RunEvidence *travel_pack(const Job *job, bool key_on_reads)
     ObservedInputs inputs = observed_inputs_of(arena, record, rules);
     evidence->observed = inputs.items;
     evidence->n_observed = inputs.count;
-    for (size_t i = 0; i < inputs.count; i++)
-        evidence->is_private |=
-            redactor_apply(&redactor, inputs.items[i]->path) != inputs.items[i]->path;
+    FOR_EACH (const ObservedInput *input, inputs)
+        evidence->is_private |= redactor_apply(&redactor, input->path) != input->path;
     if (key_on_reads) {
         ObservedInputs reads = {0};
         evidence->doubt = reads_of(arena, record, rules, &reads) ?: "";

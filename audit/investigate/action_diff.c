@@ -56,9 +56,9 @@ static ComparedAction *find_or_add(ComparedActions *actions, const char *label,
 static const Table *share(ComparedActions *actions, const Table *facts)
 {
     uint64_t sum = 0; /* of hashes, so that the order does not count */
-    for (size_t i = 0; i < facts->count; i++) {
-        const FactValue *fact = facts->entries[i].value;
-        sum += string_hash(string_hash(fact->hidden, facts->entries[i].key), fact->shown);
+    FOR_EACH_ENTRY (entry, facts) {
+        const FactValue *fact = entry->value;
+        sum += string_hash(string_hash(fact->hidden, entry->key), fact->shown);
     }
     bool added;
     TableEntry *entry = table_insert_number(actions->arena, &actions->shared, sum, &added);
@@ -82,9 +82,8 @@ static void add_variables(ComparedActions *actions, ComparedAction *action, cons
 {
     SCOPED_ARENA Arena scratch = arena_like(actions->arena);
     Table values = changes_variables_of(&scratch, given), facts = {0};
-    for (size_t i = 0; i < values.count; i++)
-        fact_put_variable(&scratch, &facts, values.entries[i].key, values.entries[i].value,
-                          actions->show_values);
+    FOR_EACH_ENTRY (entry, &values)
+        fact_put_variable(&scratch, &facts, entry->key, entry->value, actions->show_values);
     action->variables = share(actions, &facts);
 }
 
@@ -140,10 +139,8 @@ void compared_actions_add_record(ComparedActions *actions, const Record *record,
 
 void compared_actions_add_index(ComparedActions *actions, const AuditIndex *index)
 {
-    for (size_t i = 0; i < index->n_actions; i++) {
-        const LoggedAction *logged = index->actions[i];
+    FOR_EACH_OF (const LoggedAction *logged, index, actions)
         find_or_add(actions, logged->label, logged->mnemonic, logged->output)->logged = logged;
-    }
 }
 
 typedef struct {
@@ -177,9 +174,8 @@ static Strings differing(Arena *arena, const Table *before, const Table *after)
 static Table outputs_of(Arena *arena, const LoggedAction *action)
 {
     Table outputs = {0};
-    for (size_t i = 0; i < action->n_outputs; i++)
-        table_put(arena, &outputs, stable_path(arena, action->outputs[i]->path),
-                  action->outputs[i]);
+    FOR_EACH_OF (const OutputDigest *output, action, outputs)
+        table_put(arena, &outputs, stable_path(arena, output->path), output);
     return outputs;
 }
 
@@ -190,15 +186,15 @@ static Strings differing_outputs(Arena *arena, const LoggedAction *before,
     Table earlier = outputs_of(&scratch, before);
     Table later = outputs_of(&scratch, after);
     Strings paths = {0};
-    for (size_t i = 0; i < later.count; i++) {
-        const OutputDigest *output = later.entries[i].value;
-        const OutputDigest *old = table_get(&earlier, later.entries[i].key);
+    FOR_EACH_ENTRY (entry, &later) {
+        const OutputDigest *output = entry->value;
+        const OutputDigest *old = table_get(&earlier, entry->key);
         if (!old || old->digest != output->digest)
             strings_add(arena, &paths, output->path);
     }
-    for (size_t i = 0; i < earlier.count; i++) {
-        const OutputDigest *old = earlier.entries[i].value;
-        if (!table_find(&later, earlier.entries[i].key))
+    FOR_EACH_ENTRY (entry, &earlier) {
+        const OutputDigest *old = entry->value;
+        if (!table_find(&later, entry->key))
             strings_add(arena, &paths, old->path);
     }
     return paths;
@@ -227,10 +223,9 @@ static void compare_keys(Arena *arena, const ComparedActions *before, const Comp
     Changes all = CHANGES__INIT;
     changes_in_parts(&scratch, before->parts, pair->before->parts, after->parts, pair->after->parts,
                      &all);
-    for (size_t i = 0; i < all.n_changes; i++)
-        if (all.changes[i]->kind != CHANGE__KIND__VARIABLE)
-            ARENA_PUSH(arena, pair->changes.changes, pair->changes.n_changes,
-                       message_copy(arena, &all.changes[i]->base));
+    FOR_EACH_OF (const Change *change, &all, changes)
+        if (change->kind != CHANGE__KIND__VARIABLE)
+            FIELD_ADD(arena, &pair->changes, changes, message_copy(arena, &change->base));
 }
 
 static ActionPairs differing_pairs(const ComparedActions *before, const ComparedActions *after)
@@ -238,8 +233,7 @@ static ActionPairs differing_pairs(const ComparedActions *before, const Compared
     Arena *arena = after->arena;
     ActionPairs pairs = {.items = ARENA_ARRAY(arena, ActionPair, 0)};
     size_t paired = 0, with_digests = 0;
-    for (size_t i = 0; i < after->actions.count; i++) {
-        const TableEntry *entry = &after->actions.entries[i];
+    FOR_EACH_ENTRY (entry, &after->actions) {
         ActionPair pair = {.before = counterpart(before, after, entry), .after = entry->value};
         if (!pair.before)
             continue;
@@ -255,7 +249,7 @@ static ActionPairs differing_pairs(const ComparedActions *before, const Compared
             compare_keys(arena, before, after, &pair);
         if (pair.variables.count || pair.packages.count || pair.outputs.count ||
             pair.changes.n_changes)
-            ARENA_PUSH(arena, pairs.items, pairs.count, pair);
+            LIST_ADD(arena, &pairs, pair);
     }
     qsort(pairs.items, pairs.count, sizeof(*pairs.items), compare_pairs);
     pairs.lacks_digests = paired && !with_digests;
@@ -266,12 +260,10 @@ static ActionPairs differing_pairs(const ComparedActions *before, const Compared
 static Strings own_changes(Arena *arena, const ActionPair *pair, const Table *outputs)
 {
     Strings own = {0};
-    for (size_t i = 0; i < pair->changes.n_changes; i++) {
-        const Change *change = pair->changes.changes[i];
+    FOR_EACH_OF (const Change *change, &pair->changes, changes)
         if (change->kind != CHANGE__KIND__INPUT ||
             !table_find_upwards(outputs, change->subject, strlen(change->subject)))
             strings_add(arena, &own, change_in_words(arena, change));
-    }
     return own;
 }
 
@@ -315,14 +307,13 @@ static Strings describe_first_actions(const ComparedActions *after, const Action
 {
     Arena *arena = after->arena;
     Table outputs = {0};
-    for (size_t i = 0; i < pairs->count; i++)
-        for (size_t j = 0; j < pairs->items[i].outputs.count; j++)
-            table_add(arena, &outputs, pairs->items[i].outputs.items[j]);
+    FOR_EACH (const ActionPair *pair, *pairs)
+        FOR_EACH (const char *output, pair->outputs)
+            table_add(arena, &outputs, output);
 
     Strings lines = {0};
     size_t downstream = 0, more = 0;
-    for (size_t i = 0; i < pairs->count; i++) {
-        const ActionPair *pair = &pairs->items[i];
+    FOR_EACH (const ActionPair *pair, *pairs) {
         Strings own = own_changes(arena, pair, &outputs);
         if (!own.count && (pair->changes.n_changes || takes_any(after, pair, &outputs)))
             downstream++;
@@ -342,13 +333,11 @@ static Strings describe_first_actions(const ComparedActions *after, const Action
 static Strings describe_variables(Arena *arena, const ActionPairs *pairs)
 {
     Table changes = {0}; /* to the number of actions */
-    for (size_t i = 0; i < pairs->count; i++) {
-        const ActionPair *pair = &pairs->items[i];
+    FOR_EACH (const ActionPair *pair, *pairs) {
         SCOPED_ARENA Arena scratch = arena_like(arena);
-        for (size_t j = 0; j < pair->variables.count; j++) {
-            const char *change =
-                fact_change_in_words(&scratch, pair->before->variables, pair->after->variables,
-                                     pair->variables.items[j]);
+        FOR_EACH (const char *variable, pair->variables) {
+            const char *change = fact_change_in_words(&scratch, pair->before->variables,
+                                                      pair->after->variables, variable);
             table_insert(arena, &changes, change, NULL)->number++;
         }
     }

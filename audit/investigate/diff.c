@@ -24,12 +24,11 @@ typedef struct {
 static void add_observed(Side *side, const AuditIndex *index)
 {
     Arena *arena = side->facts.arena;
-    for (size_t i = 0; i < index->n_observed; i++) {
-        const ObservedFile *file = index->observed[i];
+    FOR_EACH_OF (const ObservedFile *file, index, observed) {
         ObservedInput *input = observed_input_new(arena, OBSERVED_INPUT__PLACE__HOST,
                                                   (ObservedInput__Aspect)file->aspect, file->path);
         input->state = file->state;
-        ARENA_PUSH(arena, side->observed.items, side->observed.count, input);
+        LIST_ADD(arena, &side->observed, input);
     }
 }
 
@@ -51,9 +50,9 @@ static int read_index(Side *side, const char *folder, const RecordSource *source
     }
 
     HostFiles files = {0};
-    for (size_t i = 0; i < source->count; i++) {
+    FOR_EACH_IN (const RecordEntry *entry, source->entries, source->count) {
         SCOPED_ARENA Arena scratch = arena_like(arena);
-        const Record *record = record_read(&scratch, source->entries[i].path, error);
+        const Record *record = record_read(&scratch, entry->path, error);
         if (!record)
             return -1;
         inventory_note(arena, &files, record);
@@ -76,10 +75,10 @@ static int read_source(Side *side, const RecordSource *source, const DiffRequest
 
     DiagnoseOptions how = {.rules = request->rules,
                            .host = inventory_index(facts->arena, inventory)};
-    for (size_t i = 0; i < source->count; i++) {
+    FOR_EACH_IN (const RecordEntry *entry, source->entries, source->count) {
         SCOPED_ARENA Arena scratch = arena_like(facts->arena);
         const Record *record =
-            record_read(source->folder ? &scratch : facts->arena, source->entries[i].path, error);
+            record_read(source->folder ? &scratch : facts->arena, entry->path, error);
         if (!record)
             return -1;
         facts_add_findings(facts, diagnose(&scratch, record, &how));
@@ -129,9 +128,9 @@ static int read_side(Side *side, const DiffRequest *request, Error *error)
     if (record_sources_add(side->facts.arena, &sources, side->path, error) < 0)
         return -1;
     size_t count = 0;
-    for (size_t i = 0; i < sources.count; i++) {
-        count += sources.items[i].count;
-        if (read_source(side, &sources.items[i], request, error) < 0)
+    FOR_EACH (const RecordSource *source, sources) {
+        count += source->count;
+        if (read_source(side, source, request, error) < 0)
             return -1;
     }
     return count ? 0 : error_set(error, ENOENT, "%s holds no records", side->path);
@@ -164,9 +163,8 @@ int diff_take(Arena *arena, const DiffRequest *request, Differences *out, Error 
         before.actions.lacks_input_digests || after.actions.lacks_input_digests;
     Changes observed = CHANGES__INIT;
     changes_in_observed(arena, &before.observed, &after.observed, &observed);
-    for (size_t i = 0; i < observed.n_changes; i++)
-        strings_add(arena, &out->lines[TOPIC_OBSERVED],
-                    change_in_words(arena, observed.changes[i]));
+    FOR_EACH_OF (const Change *change, &observed, changes)
+        strings_add(arena, &out->lines[TOPIC_OBSERVED], change_in_words(arena, change));
     strings_sort_unique(&out->lines[TOPIC_OBSERVED]);
     return 0;
 }

@@ -28,8 +28,8 @@ void fact_put_packages_used(Arena *arena, Table *facts, const Record *record, co
 {
     HostFiles files = {0};
     inventory_note(arena, &files, record);
-    for (size_t i = 0; i < files.programs.count; i++) {
-        const HostPackage *package = inventory_owner(host, files.programs.entries[i].key);
+    FOR_EACH_ENTRY (entry, &files.programs) {
+        const HostPackage *package = inventory_owner(host, entry->key);
         if (package)
             fact_put(arena, facts, package->name, (FactValue){.shown = package->version});
     }
@@ -127,13 +127,11 @@ static void add_circumstances(Facts *facts, const Record *record)
     for (size_t i = 0; i < action->n_execution_info; i++)
         add(facts, TOPIC_RUN, arena_printf(arena, "tag %s", action->execution_info[i]->key),
             redact_text(arena, record, action->execution_info[i]->value));
-    for (size_t i = 0; i < record->ruling->n_matched_rules; i++) {
-        const MatchedRule *rule = record->ruling->matched_rules[i];
+    FOR_EACH_OF (const MatchedRule *rule, record->ruling, matched_rules)
         add(facts, TOPIC_RUN, arena_printf(arena, "rule %s", rule->pattern),
             arena_printf(arena, "%s:%u", rule->file, rule->line));
-    }
-    for (size_t i = 0; i < record->trace->n_gaps; i++)
-        add(facts, TOPIC_RUN, arena_printf(arena, "gap %s", record->trace->gaps[i]->kind), "");
+    FOR_EACH_OF (const Gap *gap, record->trace, gaps)
+        add(facts, TOPIC_RUN, arena_printf(arena, "gap %s", gap->kind), "");
 }
 
 void facts_add_run(Facts *facts, const Record *record, bool show_environment)
@@ -141,11 +139,9 @@ void facts_add_run(Facts *facts, const Record *record, bool show_environment)
     const Action *action = record->action;
     add_circumstances(facts, record);
     add_inputs(facts, record);
-    for (size_t i = 0; i < record->outcome->n_products; i++) {
-        const Product *product = record->outcome->products[i];
+    FOR_EACH_OF (const Product *product, record->outcome, products)
         add(facts, TOPIC_OUTPUTS, product->path,
             message_enum_name(facts->arena, &product__type__descriptor, product->type));
-    }
     for (size_t i = 0; i < action->n_env; i++)
         fact_put_variable(facts->arena, &facts->topics[TOPIC_ENVIRONMENT], action->env[i]->key,
                           action->env[i]->value, show_environment);
@@ -164,8 +160,7 @@ void facts_add_action(Facts *facts, const Record *record)
         return;
 
     add(facts, TOPIC_SETTINGS, arena_printf(&scratch, "tracer %s", record->trace->tracer), "");
-    for (size_t i = 0; i < record->confinement->n_settings; i++) {
-        const Setting *setting = record->confinement->settings[i];
+    FOR_EACH_OF (const Setting *setting, record->confinement, settings) {
         /* Some paths are each action's own, and would drown the rest. */
         if (!path_beneath(setting->value, action->output_base))
             add(facts, TOPIC_SETTINGS,
@@ -178,8 +173,7 @@ void facts_add_action(Facts *facts, const Record *record)
 void facts_add_findings(Facts *facts, const Diagnosis *diagnosis)
 {
     SCOPED_ARENA Arena scratch = arena_like(facts->arena);
-    for (size_t i = 0; i < diagnosis->n_findings; i++) {
-        const Finding *finding = diagnosis->findings[i];
+    FOR_EACH_OF (const Finding *finding, diagnosis, findings) {
         if (finding->level == FINDING__LEVEL__NOTE)
             continue;
         add(facts, TOPIC_FINDINGS,
@@ -203,15 +197,14 @@ void facts_add_package(Facts *facts, const HostPackage *package)
 Strings facts_differing(Arena *arena, const Table *before, const Table *after)
 {
     Strings names = {0};
-    for (size_t i = 0; i < before->count; i++) {
-        const FactValue *old = before->entries[i].value,
-                        *new = table_get(after, before->entries[i].key);
+    FOR_EACH_ENTRY (entry, before) {
+        const FactValue *old = entry->value, *new = table_get(after, entry->key);
         if (!new || old->hidden != new->hidden || !string_equal(old->shown, new->shown))
-            strings_add(arena, &names, before->entries[i].key);
+            strings_add(arena, &names, entry->key);
     }
-    for (size_t i = 0; i < after->count; i++)
-        if (!table_find(before, after->entries[i].key))
-            strings_add(arena, &names, after->entries[i].key);
+    FOR_EACH_ENTRY (entry, after)
+        if (!table_find(before, entry->key))
+            strings_add(arena, &names, entry->key);
     strings_sort_unique(&names);
     return names;
 }

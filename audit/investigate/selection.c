@@ -160,8 +160,7 @@ static int fits_forest(Arena *arena, ExecLog *log, const LoggedSpawn *spawn, con
                        const Inputs *entries, Error *error)
 {
     bool mapped = logged_maps_paths(spawn);
-    for (size_t i = 0; i < spawn->n_listed_outputs; i++) {
-        const char *path = spawn->listed_outputs[i];
+    FOR_EACH_OF (const char *path, spawn, listed_outputs) {
         path = path_parent(arena, mapped ? exec_path_mapped(arena, path) : path);
         if (type_in(arena, forest, path, false) != S_IFDIR && !strstr(path, "/testlogs/"))
             return 0;
@@ -169,15 +168,13 @@ static int fits_forest(Arena *arena, ExecLog *log, const LoggedSpawn *spawn, con
     if (exec_log_expand(log, error) < 0)
         return -1;
     Table known = {0};
-    for (size_t i = 0; i < spawn->n_inputs; i++) {
-        const LoggedFile *file = spawn->inputs[i];
+    FOR_EACH_OF (const LoggedFile *file, spawn, inputs) {
         const char *path = mapped ? exec_path_mapped(arena, file->path) : file->path;
         if (file->digest && !type_in(arena, forest, path, false))
             return 0;
         table_add(arena, &known, path);
     }
-    for (size_t i = 0; i < entries->count; i++) {
-        const Input *entry = entries->items[i];
+    FOR_EACH (const Input *entry, *entries) {
         bool staged = entry->origin_case == INPUT__ORIGIN_SOURCE &&
                       strstr(entry->source, "/" BAZEL_EXEC_ROOTS "/") &&
                       !path_beneath(entry->source, forest);
@@ -246,8 +243,8 @@ static Table keys_of_label(Arena *arena, const char *label)
     const char *plain = normal + strspn(normal, "@");
     const char *spellings[] = {label, plain, arena_printf(arena, "@%s", plain),
                                arena_printf(arena, "@@%s", plain)};
-    for (size_t i = 0; i < COUNT_OF(spellings); i++)
-        table_insert_number(arena, &keys, record_target_key(spellings[i]), NULL);
+    FOR_EACH_IN (const char *spelling, spellings, COUNT_OF(spellings))
+        table_insert_number(arena, &keys, record_target_key(spelling), NULL);
     return keys;
 }
 
@@ -259,14 +256,11 @@ static int list_records(Search *search, const char *folder, Table *newest, Error
     if (record_sources_add(arena, &sources, folder, error) < 0)
         return -1;
     Table keys = keys_of_label(arena, search->selection->label);
-    for (size_t at = 0; at < sources.count; at++) {
-        const RecordSource *source = &sources.items[at];
+    FOR_EACH (const RecordSource *source, sources) {
         search->seen += source->count;
-        for (size_t i = 0; i < source->count; i++) {
-            const RecordEntry *entry = &source->entries[i];
+        FOR_EACH_IN (const RecordEntry *entry, source->entries, source->count)
             if (!keys.count || table_find_number(&keys, entry->target))
                 keep_newer(arena, newest, entry->path);
-        }
     }
     return 0;
 }
@@ -276,24 +270,24 @@ const char *select_record(Arena *arena, const Selection *selection, const String
 {
     Search search = {.selection = selection, .arena = arena};
     Table paths = {0};
-    for (size_t i = 0; i < folders->count; i++)
-        if (list_records(&search, folders->items[i], &paths, error) < 0)
+    FOR_EACH (const char *folder, *folders)
+        if (list_records(&search, folder, &paths, error) < 0)
             return NULL;
-    for (size_t i = 0; i < paths.count; i++) {
+    FOR_EACH_ENTRY (entry, &paths) {
         SCOPED_ARENA Arena scratch = arena_like(arena);
-        const Record *record = record_read(&scratch, paths.entries[i].value, error);
+        const Record *record = record_read(&scratch, entry->value, error);
         if (!record)
             return NULL;
         const Action *action = record->action;
         ActionOutline candidate = {.label = action->label,
                                    .mnemonic = action->mnemonic,
                                    .program = action->n_args ? action->args[0] : ""};
-        for (size_t j = 0; j < action->n_outputs; j++)
-            strings_add(&scratch, &candidate.outputs, output_destination(action->outputs[j]));
+        FOR_EACH_OF (const Output *output, action, outputs)
+            strings_add(&scratch, &candidate.outputs, output_destination(output));
         ActionOutline *likely =
             fits(&scratch, selection, &candidate) ? admit(&search, &candidate) : NULL;
         if (likely)
-            likely->found = paths.entries[i].value;
+            likely->found = entry->value;
     }
     return conclude(&search, strings_join(arena, folders->items, folders->count, " or "), error);
 }

@@ -148,8 +148,8 @@ static int misnamed(Error *error, const char *complaint)
 static int find_sources(Arena *arena, const Strings *operands, Sources *named, Error *error)
 {
     SubjectOptions *options = &named->options;
-    for (size_t i = 0; i < operands->count; i++)
-        if (sort_operand(arena, operands->items[i], named, error) < 0)
+    FOR_EACH (const char *operand, *operands)
+        if (sort_operand(arena, operand, named, error) < 0)
             return -1;
     if (options->exec_root) {
         if (!(options->exec_root = path_absolute(arena, options->exec_root, error)))

@@ -5,8 +5,8 @@
 
 void admission_warn(Arena *arena, const Frontend *frontend, const PolicyResult *policy)
 {
-    for (size_t i = 0; i < policy->warnings.count; i++)
-        frontend_notice(frontend, arena, "%s", policy->warnings.items[i]);
+    FOR_EACH (const char *warning, policy->warnings)
+        frontend_notice(frontend, arena, "%s", warning);
 }
 
 int admission_load_rules(Arena *arena, const Frontend *frontend, const char *policy_file,
@@ -30,14 +30,12 @@ int admission_load_rules(Arena *arena, const Frontend *frontend, const char *pol
 static const char *grounds(Arena *arena, const Ruling *ruling, const char *verb)
 {
     Strings sentences = {0};
-    for (size_t i = 0; i < ruling->n_matched_rules; i++) {
-        const MatchedRule *rule = ruling->matched_rules[i];
+    FOR_EACH_OF (const MatchedRule *rule, ruling, matched_rules)
         if (rule->decision == ruling->decision)
             strings_addf(arena, &sentences, "`%s` %s by the rule at %s:%u%s%s",
                          escape_command(arena, rule->matched_prefix, rule->n_matched_prefix), verb,
                          rule->file, rule->line, *rule->justification ? ": " : "",
                          rule->justification);
-    }
     return strings_join(arena, sentences.items, sentences.count, "; ");
 }
 
@@ -58,8 +56,7 @@ static int ask(Arena *arena, const Frontend *frontend, const Action *action, con
 /* The pipeline would refuse such a path too, but cannot say who asked for it. */
 static int check_writable(Arena *arena, const Confinement *confinement, Error *error)
 {
-    for (size_t i = 0; i < confinement->n_writable; i++) {
-        const char *path = confinement->writable[i];
+    FOR_EACH_OF (const char *path, confinement, writable) {
         if (access(path, F_OK) == 0)
             continue;
         Settings settings = settings_of(arena, confinement);
@@ -77,8 +74,8 @@ int admission_obey(Arena *arena, const Frontend *frontend, const Action *action,
     admission_warn(arena, frontend, policy);
     if (ruling->decision == RULING__DECISION__FORBIDDEN)
         return error_set(error, EPERM, "refused: %s", grounds(arena, ruling, "is forbidden"));
-    for (size_t i = 0; i < ruling->n_notes; i++)
-        frontend_notice(frontend, arena, "%s", ruling->notes[i]);
+    FOR_EACH_OF (const char *note, ruling, notes)
+        frontend_notice(frontend, arena, "%s", note);
     return ruling->decision == RULING__DECISION__PROMPT
                ? ask(arena, frontend, action, ruling, error)
                : 0;

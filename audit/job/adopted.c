@@ -16,8 +16,8 @@ Action *adopted_action_here(Arena *arena, const Strings *command, Error *error)
         scan_forest(arena, action->exec_root, &inputs, error) < 0)
         return NULL;
     /* An empty folder is there for outputs to go into. */
-    for (size_t i = 0; i < inputs.count; i++)
-        if (!inputs.items[i]->directory)
-            ARENA_PUSH(arena, action->inputs, action->n_inputs, inputs.items[i]);
+    FOR_EACH (Input *input, inputs)
+        if (!input->directory)
+            FIELD_ADD(arena, action, inputs, input);
     return action;
 }

@@ -140,13 +140,13 @@ static const HostCheck host_checks[] = {
 static Action *make_action(Arena *arena, size_t inputs, Error *error)
 {
     Action *action = message_new(arena, &action__descriptor);
-    ARENA_PUSH(arena, action->args, action->n_args, "true");
+    FIELD_ADD(arena, action, args, "true");
     for (size_t i = 0; i < inputs; i++) {
         Input *input = message_new(arena, &input__descriptor);
         input->path = arena_printf(arena, "doctor/%zu", i);
         input->origin_case = INPUT__ORIGIN_SOURCE;
         input->source = "/etc/passwd"; /* any small file will do */
-        ARENA_PUSH(arena, action->inputs, action->n_inputs, input);
+        FIELD_ADD(arena, action, inputs, input);
     }
     return action_settle(arena, action, ".", error) < 0 ? NULL : action;
 }
@@ -198,14 +198,14 @@ static void note(Arena *arena, Checkup *checkup, const char *name, const char *f
     check->works = found != NULL;
     check->detail = found ?: arena_string(arena, error->message);
     check->fix = found ? "" : fix;
-    ARENA_PUSH(arena, checkup->checks, checkup->n_checks, check);
+    FIELD_ADD(arena, checkup, checks, check);
 }
 
 static bool works(const Checkup *checkup, const char *name)
 {
-    for (size_t i = 0; i < checkup->n_checks; i++)
-        if (string_equal(checkup->checks[i]->name, name))
-            return checkup->checks[i]->works;
+    FOR_EACH_OF (const Check *check, checkup, checks)
+        if (string_equal(check->name, name))
+            return check->works;
     return false;
 }
 

@@ -20,23 +20,20 @@ static bool uses_a_bazel_server(const char *program, const char *const *args, si
 
 static bool names_bazel(Arena *arena, const Action *action)
 {
-    const char *text = script_of(&(Strings){action->args, action->n_args});
+    const char *text = script_of(&STRINGS_OF(action, args));
     Script script = script_split(arena, text ?: "");
-    for (size_t i = 0; i < script.count; i++)
-        if (uses_a_bazel_server(script.commands[i].items[0], script.commands[i].items,
-                                script.commands[i].count))
+    FOR_EACH_IN (const Strings *command, script.commands, script.count)
+        if (uses_a_bazel_server(command->items[0], command->items, command->count))
             return true;
     return uses_a_bazel_server(action->args[0], action->args, action->n_args);
 }
 
 static bool ran_bazel(const Trace *trace)
 {
-    for (size_t i = 0; i < trace->n_processes; i++) {
-        const Process *process = trace->processes[i];
+    FOR_EACH_OF (const Process *process, trace, processes)
         if (!process->forked &&
             uses_a_bazel_server(process->program, process->args, process->n_args))
             return true;
-    }
     return false;
 }
 
@@ -68,8 +65,7 @@ ExecWarnings exec_warn_before(const Job *job)
     Arena *arena = job->arena;
     const char *directory = job->options->pipeline.directory;
     const Confinement *confinement = job->policy.confinement;
-    if (string_equal(directory, "/") &&
-        strings_contain(confinement->writable, confinement->n_writable, "/"))
+    if (string_equal(directory, "/") && FIELD_HAS(confinement, writable, "/"))
         frontend_notice(job->frontend, arena,
                         "warning: the working directory is /, so the whole host is writable");
 
@@ -78,8 +74,8 @@ ExecWarnings exec_warn_before(const Job *job)
     if (job->options->policy.policy_file)
         strings_add(arena, &warnings.policy_paths, job->options->policy.policy_file);
     strings_sort_unique(&warnings.policy_paths);
-    for (size_t i = 0; i < warnings.policy_paths.count; i++)
-        strings_add(arena, &warnings.states, state_of(arena, warnings.policy_paths.items[i]));
+    FOR_EACH (const char *path, warnings.policy_paths)
+        strings_add(arena, &warnings.states, state_of(arena, path));
     warnings.spoke_of_bazel = names_bazel(arena, job->action) && speak_of_bazel(job);
     return warnings;
 }

@@ -78,11 +78,11 @@ static int publish_fetch(Arena *arena, const char *source, const char *folder, T
     for (size_t i = 0; i < watched->n_watched_trees; i++)
         watched->watched_trees[i] = path_resolve(arena, watched->watched_trees[i]);
 
-    for (size_t i = 0; i < names.count; i++) {
-        if (!string_ends_with(names.items[i], FETCH_REQUEST_SUFFIX))
+    FOR_EACH (const char *name, names) {
+        if (!string_ends_with(name, FETCH_REQUEST_SUFFIX))
             continue;
         SCOPED_ARENA Arena scratch = arena_like(arena);
-        const char *request_path = path_join(&scratch, source, names.items[i]);
+        const char *request_path = path_join(&scratch, source, name);
         if (publish_command(&scratch, request_path, watched, folder, published, error) < 0)
             return -1;
     }
@@ -97,9 +97,8 @@ static int remove_published(Arena *arena, const char *folder, Error *error)
     Text text;
     if (file_read(arena, list, LARGEST_LIST, &text, error) < 0)
         return -1;
-    Strings names = strings_split(arena, text.bytes, '\n');
-    for (size_t i = 0; i < names.count; i++) {
-        const char *path = path_join(arena, folder, path_name(names.items[i]));
+    FOR_EACH (const char *name, strings_split(arena, text.bytes, '\n')) {
+        const char *path = path_join(arena, folder, path_name(name));
         if (string_ends_with(path, RECORD_SUFFIX) && unlink(path) < 0 && errno != ENOENT)
             return error_errno(error, "remove %s", path);
     }
@@ -116,9 +115,9 @@ int fetch_records_publish(Arena *arena, const char *output_base, const char *fol
         return -1;
 
     Text published = text_new(arena);
-    for (size_t i = 0; i < names.count; i++) {
+    FOR_EACH (const char *name, names) {
         SCOPED_ARENA Arena scratch = arena_like(arena);
-        const char *source = path_join(&scratch, sources, names.items[i]);
+        const char *source = path_join(&scratch, sources, name);
         if (publish_fetch(&scratch, source, folder, &published, error) < 0)
             return -1;
     }

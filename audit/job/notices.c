@@ -9,7 +9,7 @@ StrategyNotice *notices_add(Arena *arena, StrategyReply *reply, StrategyNotice__
     StrategyNotice *notice = message_new(arena, &strategy_notice__descriptor);
     notice->level = level;
     notice->text = text;
-    ARENA_PUSH(arena, reply->notices, reply->n_notices, notice);
+    FIELD_ADD(arena, reply, notices, notice);
     return notice;
 }
 

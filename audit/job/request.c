@@ -76,8 +76,8 @@ int request_restore_inputs(Arena *arena, StrategyRequest *request, const Action 
     size_t count = 0;
     for (size_t i = 0; i < first; i++)
         all[count++] = remembered->inputs[i];
-    for (size_t i = 0; i < action->n_inputs; i++)
-        all[count++] = action->inputs[i];
+    FOR_EACH_OF (Input *input, action, inputs)
+        all[count++] = input;
     for (size_t i = remembered->n_inputs - last; i < remembered->n_inputs; i++)
         all[count++] = remembered->inputs[i];
     action->inputs = all;

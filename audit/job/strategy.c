@@ -71,9 +71,9 @@ static int open_streams(const StrategyRequest *request, int streams[3], Error *e
 static Strings without_drop_in_guard(Arena *arena, const Strings *tmpfs)
 {
     Strings kept = {0};
-    for (size_t i = 0; i < tmpfs->count; i++)
-        if (!string_equal(tmpfs->items[i], SANDBOX_CALL_GUARD))
-            strings_add(arena, &kept, tmpfs->items[i]);
+    FOR_EACH (const char *folder, *tmpfs)
+        if (!string_equal(folder, SANDBOX_CALL_GUARD))
+            strings_add(arena, &kept, folder);
     return kept;
 }
 
@@ -186,9 +186,8 @@ static int conclude(Conversation *talk, Error *error)
         fd_write_all(talk->streams[STDERR_FILENO], line, strlen(line)); /* the status tells too */
     }
 
-    Strings downgrades = downgrades_in_words(arena, job->record->confinement);
-    for (size_t i = 0; i < downgrades.count; i++)
-        notices_warn(arena, &talk->reply, downgrades.items[i]);
+    FOR_EACH (const char *downgrade, downgrades_in_words(arena, job->record->confinement))
+        notices_warn(arena, &talk->reply, downgrade);
     if (talk->request->audit || talk->request->task == STRATEGY_REQUEST__TASK__UNSANDBOXED)
         unsandboxed_advise_retry(job, &talk->reply);
     const Presentation *presentation = job->record->presentation;

@@ -37,8 +37,7 @@ static bool gains_privileges(const char *program)
 
 const char *unsandboxed_privileged_program(const Trace *trace)
 {
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         bool ran = access->operation == ACCESS__OPERATION__EXEC && !access->error;
         if (ran && gains_privileges(access_path(access)))
             return access_path(access);
@@ -48,8 +47,8 @@ const char *unsandboxed_privileged_program(const Trace *trace)
 
 bool unsandboxed_met_tracer(const Trace *trace)
 {
-    for (size_t i = 0; i < trace->n_gaps; i++)
-        if (string_equal(trace->gaps[i]->kind, "interrupted-call"))
+    FOR_EACH_OF (const Gap *gap, trace, gaps)
+        if (string_equal(gap->kind, "interrupted-call"))
             return true;
     return trace->n_refused_calls > 0;
 }
@@ -68,8 +67,7 @@ static bool met_namespace(const Trace *trace)
 static bool failed_for_want_of_worker(const Job *job)
 {
     bool failed = job->record->outcome->exit_code != 0;
-    for (size_t i = 0; i < job->diagnosis->n_findings; i++) {
-        const Finding *finding = job->diagnosis->findings[i];
+    FOR_EACH_OF (const Finding *finding, job->diagnosis, findings) {
         if (finding_is(finding, RULE_MISSING_OUTPUT))
             failed = true;
         else if (finding->level == FINDING__LEVEL__ERROR)

@@ -65,8 +65,8 @@ CacheEntry *entry_decode(Arena *arena, ProtobufCBinaryData bytes)
     if (!entry || (entry->parts && !entry->parts->action) || entry->n_runs == 0 ||
         entry->n_runs > ENTRY_MOST_RUNS)
         return NULL;
-    for (size_t i = 0; i < entry->n_runs; i++)
-        if (!is_sound_run(entry->runs[i]))
+    FOR_EACH_OF (const CachedRun *run, entry, runs)
+        if (!is_sound_run(run))
             return NULL;
     return entry;
 }

@@ -30,7 +30,7 @@ static void enter_fetch(Keeper *keeper, Arena *arena, const char *name, bool con
     ObservedInputs steady = {0};
     for (size_t i = 0; i < used->count; i++)
         if (take_states(keeper, &(ObservedInputs){&used->items[i], 1}, start_unix_micros))
-            ARENA_PUSH(arena, steady.items, steady.count, used->items[i]);
+            LIST_ADD(arena, &steady, used->items[i]);
     IndexedSpawn spawn = INDEXED_SPAWN__INIT;
     spawn.primary_output = name;
     spawn.build = index->build;
@@ -67,7 +67,7 @@ static void review_fetch(Keeper *keeper, Arena *arena, const IndexedAction *fetc
     const char *news = arena_printf(arena, "%s has changed since the repository @%s used it",
                                     state_display(arena, input), repository);
     if (spawn->configures || keeper->audits) {
-        ARENA_PUSH(arena, reply->refetch, reply->n_refetch, repository);
+        FIELD_ADD(arena, reply, refetch, repository);
         notices_inform(arena, reply->reply,
                        arena_printf(arena, "spinney: %s, so that is fetched again", news));
     } else {
@@ -80,8 +80,8 @@ static void review_fetch(Keeper *keeper, Arena *arena, const IndexedAction *fetc
 void review_fetches(Keeper *keeper, Arena *arena, KeeperReply *reply)
 {
     const Table *actions = &keeper->index->actions;
-    for (size_t i = 0; i < actions->count; i++) {
-        const IndexedAction *action = actions->entries[i].value;
+    FOR_EACH_ENTRY (entry, actions) {
+        const IndexedAction *action = entry->value;
         if (*action->primary_output == '@' && action->spawns.count)
             review_fetch(keeper, arena, action, reply);
     }
@@ -101,13 +101,10 @@ static void add_command(Keeper *keeper, FetchUse *use, const Record *record)
         use->start_unix_micros = record->start_unix_micros;
     ObservedInputs inputs =
         observed_inputs_of(arena, record, keeper->profiles.usual.resolved.rules);
-    for (size_t i = 0; i < inputs.count; i++) {
-        ObservedInput *input = inputs.items[i];
+    FOR_EACH (ObservedInput *input, inputs)
         if (observed_input_is_of_host(input) && input->aspect == OBSERVED_INPUT__ASPECT__CONTENTS)
             observed_input_insert(arena, &use->inputs, input, NULL)->value = input;
-    }
-    for (size_t i = 0; i < record->trace->n_accesses; i++) {
-        const Access *access = record->trace->accesses[i];
+    FOR_EACH_OF (const Access *access, record->trace, accesses) {
         const char *in_home = path_beneath(access_path(access), record->home);
         if (in_home && access_wrote(access) && *in_home == '.' && strchr(in_home, '/'))
             table_insert_bytes(arena, &use->written, in_home, strcspn(in_home, "/"), NULL);
@@ -132,8 +129,8 @@ void note_fetch(Keeper *keeper, const FinishedFetch *fetch)
     Error ignored; /* nothing is then known of that command, as of one that Spinney never saw */
     Strings files = folder_names(&scratch, AT_FDCWD, folder);
     FetchUse use = {.arena = &scratch};
-    for (size_t i = 0; i < files.count; i++) {
-        const char *path = path_join(&scratch, folder, files.items[i]);
+    FOR_EACH (const char *file, files) {
+        const char *path = path_join(&scratch, folder, file);
         const Record *record =
             string_ends_with(path, RECORD_SUFFIX) ? record_read(&scratch, path, &ignored) : NULL;
         if (record)
@@ -141,8 +138,8 @@ void note_fetch(Keeper *keeper, const FinishedFetch *fetch)
     }
 
     ObservedInputs inputs = {0};
-    for (size_t i = 0; i < use.inputs.count; i++)
-        if (!is_in_cache(&use, use.inputs.entries[i].value))
-            ARENA_PUSH(&scratch, inputs.items, inputs.count, use.inputs.entries[i].value);
+    FOR_EACH_ENTRY (entry, &use.inputs)
+        if (!is_in_cache(&use, entry->value))
+            LIST_ADD(&scratch, &inputs, entry->value);
     enter_fetch(keeper, &scratch, name, fetch->configures, &inputs, use.start_unix_micros);
 }

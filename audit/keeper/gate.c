@@ -4,10 +4,7 @@
 #include "diagnosis/report/print.h"
 #include "diagnosis/report/threshold.h"
 
-typedef struct {
-    Finding **items;
-    size_t count;
-} FindingsOfCause;
+typedef LIST(Finding *) FindingsOfCause;
 
 int gate_open(Arena *arena, const char *fail_on, const char *baseline_file, Gate *out, Error *error)
 {
@@ -26,8 +23,7 @@ static bool stops(const Gate *gate, const Finding *finding)
 const Finding *gate_first_stopped(Arena *arena, const Gate *gate, Diagnosis *diagnosis)
 {
     const Finding *first = NULL;
-    for (size_t i = 0; i < diagnosis->n_findings; i++) {
-        Finding *finding = diagnosis->findings[i];
+    FOR_EACH_OF (Finding *finding, diagnosis, findings) {
         finding->baselined =
             gate->baseline.entries.count && baseline_accepts(arena, &gate->baseline, finding);
         if (!first && stops(gate, finding))
@@ -46,8 +42,7 @@ static Table group_by_cause(Arena *arena, const Diagnosis *diagnosis, bool actio
                             StrategyReply *reply)
 {
     Table causes = {0};
-    for (size_t i = 0; i < diagnosis->n_findings; i++) {
-        Finding *finding = diagnosis->findings[i];
+    FOR_EACH_OF (Finding *finding, diagnosis, findings) {
         const char *key = arena_printf(arena, "%d %s", finding->level, finding->cause);
         if (finding->baselined && !action_failed) {
             StrategyNotice *notice = notices_add(arena, reply, STRATEGY_NOTICE__LEVEL__INFO, "");
@@ -59,7 +54,7 @@ static Table group_by_cause(Arena *arena, const Diagnosis *diagnosis, bool actio
         if (!entry->value)
             entry->value = ARENA_NEW(arena, FindingsOfCause);
         FindingsOfCause *group = entry->value;
-        ARENA_PUSH(arena, group->items, group->count, finding);
+        LIST_ADD(arena, group, finding);
     }
     return causes;
 }
@@ -68,8 +63,8 @@ void gate_show_findings(Arena *arena, const Gate *gate, const Diagnosis *diagnos
                         bool action_failed, StrategyReply *reply)
 {
     Table causes = group_by_cause(arena, diagnosis, action_failed, reply);
-    for (size_t i = 0; i < causes.count; i++) {
-        const FindingsOfCause *group = causes.entries[i].value;
+    FOR_EACH_ENTRY (entry, &causes) {
+        const FindingsOfCause *group = entry->value;
         const Finding *first = group->items[0];
         bool is_error = first->level == FINDING__LEVEL__ERROR;
         bool fails_build = stops(gate, first) || (is_error && action_failed);
@@ -78,7 +73,7 @@ void gate_show_findings(Arena *arena, const Gate *gate, const Diagnosis *diagnos
         print_cause_without_level(&text, group->items, group->count);
         text_cut(&text, text.length - 1); /* Bazel ends the line */
         StrategyNotice *notice = notices_add(arena, reply, level_of(fails_build), text.bytes);
-        notice->cause = causes.entries[i].key;
+        notice->cause = entry->key;
         notice->subject = is_error ? STRATEGY_NOTICE__SUBJECT__ERROR_FOUND
                                    : STRATEGY_NOTICE__SUBJECT__WARNING_FOUND;
     }
@@ -87,8 +82,7 @@ void gate_show_findings(Arena *arena, const Gate *gate, const Diagnosis *diagnos
 void gate_show_gaps(Arena *arena, const char *label, const Diagnosis *diagnosis, bool fails_build,
                     StrategyReply *reply)
 {
-    for (size_t i = 0; i < diagnosis->n_gaps; i++) {
-        const Gap *gap = diagnosis->gaps[i];
+    FOR_EACH_OF (const Gap *gap, diagnosis, gaps) {
         const char *line = arena_printf(arena, "the trace of %s is incomplete: %s  [%s]", label,
                                         gap->detail, gap->kind);
         notices_add_line(arena, reply, level_of(fails_build), line)->cause = gap->kind;

@@ -11,8 +11,8 @@ uint64_t judged_by(const Keeper *keeper, uint64_t policy, const IndexedSpawn *sp
     const Strings *roots = &keeper->options->policy.toolchain_roots;
     uint64_t hash = string_hash(policy, SPINNEY_VERSION);
     hash = string_hash(string_hash(hash, spawn->label), spawn->mnemonic);
-    for (size_t i = 0; i < roots->count; i++)
-        hash = string_hash(hash, roots->items[i]);
+    FOR_EACH (const char *root, *roots)
+        hash = string_hash(hash, root);
     return hash;
 }
 

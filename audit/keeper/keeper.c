@@ -148,7 +148,7 @@ static void close_noted_tickets(Desk *desk)
 static void add_phrase(Arena *arena, KeeperReply *reply, size_t count, const char *phrase)
 {
     if (count)
-        ARENA_PUSH(arena, reply->closing, reply->n_closing, escape_for_display(arena, phrase));
+        FIELD_ADD(arena, reply, closing, escape_for_display(arena, phrase));
 }
 
 static void sum_up(Arena *arena, const Tally *tally, KeeperReply *reply)
@@ -161,8 +161,7 @@ static void sum_up(Arena *arena, const Tally *tally, KeeperReply *reply)
                             (double)tally->skipped_micros / 1e6));
     size_t lost = 0;
     const TableEntry *dearest = tally->lost_hits.entries;
-    for (size_t i = 0; i < tally->lost_hits.count; i++) {
-        const TableEntry *file = &tally->lost_hits.entries[i];
+    FOR_EACH_ENTRY (file, &tally->lost_hits) {
         lost += file->number;
         dearest = file->number > dearest->number ? file : dearest;
     }
@@ -177,8 +176,8 @@ static int close_build(Keeper *keeper, Arena *arena, const KeeperRequest *reques
                        KeeperReply *reply, Error *error)
 {
     Index *index = keeper->index;
-    for (size_t i = 0; i < request->n_fetches; i++)
-        note_fetch(keeper, request->fetches[i]);
+    FOR_EACH_OF (const FinishedFetch *fetch, request, fetches)
+        note_fetch(keeper, fetch);
     for (size_t i = 0; i < request->n_settled; i++)
         index_settle(index, request->settled[i]->primary_output, index->build,
                      request->settled[i]->identity);

@@ -31,8 +31,7 @@ Offer *offer_for(Ticket *ticket, const FoundEntry *found, uint64_t run,
                  const ObservedInputs *inputs)
 {
     XXH128_hash_t sum = XXH3_128bits_withSeed(found->key, strlen(found->key), run);
-    for (size_t i = 0; i < inputs->count; i++) {
-        const ObservedInput *input = inputs->items[i];
+    FOR_EACH (const ObservedInput *input, *inputs) {
         if (!observed_input_counts(input))
             continue;
         if (input->state == STATE_UNKNOWN)
@@ -83,11 +82,11 @@ static void announce_changes(Keeper *keeper, Ticket *ticket, const IndexedSpawn 
 
     const Change *first = NULL;
     size_t more = 0;
-    for (size_t i = 0; i < changes.n_changes; i++) {
-        if (!table_add(keeper->arena, &keeper->announced, changes.changes[i]->subject))
+    FOR_EACH_OF (const Change *change, &changes, changes) {
+        if (!table_add(keeper->arena, &keeper->announced, change->subject))
             continue;
         more += first != NULL;
-        first = first ?: changes.changes[i];
+        first = first ?: change;
     }
     bool is_new_cause = first && first == changes.changes[0];
     const char *others = more ? arena_printf(arena, " (and %zu more)", more) : "";
@@ -101,8 +100,7 @@ static void announce_changes(Keeper *keeper, Ticket *ticket, const IndexedSpawn 
 static bool may_key_on_reads(const Keeper *keeper, const Ticket *ticket)
 {
     const BuildSettings *settings = keeper->settings;
-    return strings_contain(settings->key_on_reads, settings->n_key_on_reads,
-                           ticket->action->mnemonic) &&
+    return FIELD_HAS(settings, key_on_reads, ticket->action->mnemonic) &&
            !ticket->spawn.unconfined && ticket->attempt == 0 &&
            !action_has_tag(ticket->action, "external") && !action_supports_workers(ticket->action);
 }
@@ -144,8 +142,8 @@ static void plan_lookup(Keeper *keeper, Ticket *ticket, const IndexedSpawn *befo
     if (ticket->policy.resolved.ruling->decision != RULING__DECISION__ALLOW)
         return;
     if (ticket->by_names.key)
-        ARENA_PUSH(arena, reply->wanted, reply->n_wanted, ticket->by_names.key);
-    ARENA_PUSH(arena, reply->wanted, reply->n_wanted, ticket->by_key.key);
+        FIELD_ADD(arena, reply, wanted, ticket->by_names.key);
+    FIELD_ADD(arena, reply, wanted, ticket->by_key.key);
     reply->counterpart = entry_counterpart_key(arena, ticket->action);
     if (may_take_unchecked(keeper, ticket, before))
         reply->plain_key = KEEPER_REPLY__PLAIN_KEY__WITH_MARK;
@@ -240,8 +238,8 @@ static const ObservedInput *answer_run(Keeper *keeper, Ticket *ticket, Candidate
 
 static bool is_offered(const Ticket *ticket, const Offer *offer)
 {
-    for (size_t i = 0; i < ticket->candidate_count; i++)
-        if (string_equal(ticket->candidates[i].offer->salt, offer->salt))
+    FOR_EACH_IN (const Candidate *candidate, ticket->candidates, ticket->candidate_count)
+        if (string_equal(candidate->offer->salt, offer->salt))
             return true;
     return false;
 }
@@ -276,7 +274,7 @@ int match_entry(Keeper *keeper, Ticket *ticket, const CacheItem *item, KeeperRep
             continue;
         ARENA_PUSH(arena, ticket->candidates, ticket->candidate_count, candidate);
         /* An earlier run with these paths may have had our states, but one that agrees is surer. */
-        ARENA_PUSH(arena, reply->offers, reply->n_offers, candidate.offer);
+        FIELD_ADD(arena, reply, offers, candidate.offer);
         if (!differs) {
             reply->offers[reply->n_offers - 1] = reply->offers[0];
             reply->offers[0] = candidate.offer;

@@ -45,8 +45,7 @@ static bool changed_during_run(Keeper *keeper, const ObservedInput *input, const
 bool take_states(Keeper *keeper, const ObservedInputs *inputs, int64_t start_unix_micros)
 {
     bool steady = true;
-    for (size_t i = 0; i < inputs->count; i++) {
-        ObservedInput *input = inputs->items[i];
+    FOR_EACH (ObservedInput *input, *inputs) {
         Question *question = index_question(keeper->index, input);
         Sighting before = question->sighting;
         bool needs_no_look =
@@ -66,8 +65,8 @@ static IndexedSpawn__Standing standing_with_gaps(const Diagnosis *diagnosis)
 {
     static const char *const mishaps[] = {"lost-events", "tracer-died", "interrupted-call",
                                           "unknown-result", "unknown-packages"};
-    for (size_t i = 0; i < diagnosis->n_gaps; i++)
-        if (!STRING_AMONG(diagnosis->gaps[i]->kind, mishaps))
+    FOR_EACH_OF (const Gap *gap, diagnosis, gaps)
+        if (!STRING_AMONG(gap->kind, mishaps))
             return INDEXED_SPAWN__STANDING__UNTRACEABLE;
     return INDEXED_SPAWN__STANDING__DOUBTFUL;
 }
@@ -80,7 +79,7 @@ static void keep_evidence(Keeper *keeper, Ticket *ticket, const ObservedInputs *
     ObservedInputs undeclared = {0};
     for (size_t i = 0; i < observed->count; i++)
         if (observed->items[i]->place != OBSERVED_INPUT__PLACE__INPUT)
-            ARENA_PUSH(&ticket->arena, undeclared.items, undeclared.count, observed->items[i]);
+            LIST_ADD(&ticket->arena, &undeclared, observed->items[i]);
     index_set_facts(index, &ticket->arena, spawn, &undeclared);
     spawn->record = index_put_frame(index, 0, record.data, record.len);
     spawn->diagnosis = diagnosis ? index_put_message(index, 0, &diagnosis->base) : 0;

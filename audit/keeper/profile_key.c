@@ -15,12 +15,12 @@ typedef struct {
 static void add_paths(Description *description, const char *name, const char *const *paths,
                       size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        const char *in_workspace = path_beneath(paths[i], description->workspace);
-        const char *in_home = path_beneath(paths[i], description->home);
+    FOR_EACH_IN (const char *path, paths, count) {
+        const char *in_workspace = path_beneath(path, description->workspace);
+        const char *in_home = path_beneath(path, description->home);
         const char *root = in_workspace ? "//" : "~/";
         text_printf(&description->text, "%s %s%s\n", name, in_workspace || in_home ? root : "",
-                    in_workspace ?: in_home ?: paths[i]);
+                    in_workspace ?: in_home ?: path);
     }
 }
 
@@ -45,8 +45,8 @@ static void describe(Description *description, const Confinement *settings)
     add_number(description, "fixed execroot", settings->fixed_exec_root);
     add_paths(description, "hidden", settings->hidden, settings->n_hidden);
     add_paths(description, "tmpfs", settings->tmpfs, settings->n_tmpfs);
-    for (size_t i = 0; i < settings->n_binds; i++) {
-        const char *ends[] = {settings->binds[i]->source, settings->binds[i]->target};
+    FOR_EACH_OF (const Bind *bind, settings, binds) {
+        const char *ends[] = {bind->source, bind->target};
         add_paths(description, "bind", ends, COUNT_OF(ends));
     }
     if (settings->host != CONFINEMENT__HOST__ABSENT)

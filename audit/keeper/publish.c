@@ -20,7 +20,7 @@ static void put(Arena *arena, KeeperReply *reply, const char *key, ProtobufCBina
     item->key = key;
     item->value = value;
     if (value.len)
-        ARENA_PUSH(arena, reply->puts, reply->n_puts, item);
+        FIELD_ADD(arena, reply, puts, item);
 }
 
 /* The ticket's Action as others may see it, with only these inputs. */
@@ -52,8 +52,8 @@ static KeyParts *publish_parts(Keeper *keeper, Ticket *ticket, KeeperReply *repl
         is_short ? NULL : key_parts_load(keeper->index, &ticket->arena, ticket->spawn.parts);
     parts = parts ?: message_new(&ticket->arena, &key_parts__descriptor);
     parts->action = publish_with(ticket, action->inputs, is_short ? action->n_inputs : 0);
-    for (size_t i = 0; i < parts->n_groups; i++)
-        publish_group(keeper, ticket, parts->groups[i], reply);
+    FOR_EACH_OF (uint64_t group, parts, groups)
+        publish_group(keeper, ticket, group, reply);
     return parts;
 }
 
@@ -61,11 +61,9 @@ static KeyParts *publish_parts(Keeper *keeper, Ticket *ticket, KeeperReply *repl
 static uint64_t id_of(const ObservedInputs *inputs, const Diagnosis *diagnosis)
 {
     uint64_t id = 0;
-    for (size_t i = 0; i < inputs->count; i++) {
-        const ObservedInput *input = inputs->items[i];
+    FOR_EACH (const ObservedInput *input, *inputs)
         if (observed_input_counts(input))
             id += string_hash(input->place << 8 | input->aspect, input->path);
-    }
     for (size_t i = 0; diagnosis && i < diagnosis->n_findings; i++)
         id += string_hash(0, diagnosis->findings[i]->cause);
     return id;
@@ -81,13 +79,12 @@ static CachedRun *run_of(Ticket *ticket, const RunEvidence *evidence, const Obse
     run->judged_by = ticket->spawn.judged_by;
     run->key = ticket->spawn.key;
     run->micros = ticket->spawn.micros;
-    for (size_t i = 0; i < inputs->count; i++) {
-        const ObservedInput *input = inputs->items[i];
+    FOR_EACH (const ObservedInput *input, *inputs) {
         ObservedInput *shared = observed_input_new(arena, input->place, input->aspect, input->path);
         /* A short secret could be guessed from its hash. */
         if (input->place != OBSERVED_INPUT__PLACE__HOME || input->state == STATE_ABSENT)
             shared->state = input->state;
-        ARENA_PUSH(arena, run->observed, run->n_observed, shared);
+        FIELD_ADD(arena, run, observed, shared);
     }
     return run;
 }
@@ -103,12 +100,12 @@ static CachedRun *publish_under(Ticket *ticket, const FoundEntry *found,
     if (!offer)
         return NULL;
     CacheEntry entry = CACHE_ENTRY__INIT;
-    ARENA_PUSH(arena, entry.runs, entry.n_runs, run);
+    FIELD_ADD(arena, &entry, runs, run);
     for (size_t i = 0; found->entry && i < found->entry->n_runs; i++)
         if (found->entry->runs[i]->id != run->id && entry.n_runs < ENTRY_MOST_RUNS)
-            ARENA_PUSH(arena, entry.runs, entry.n_runs, found->entry->runs[i]);
+            FIELD_ADD(arena, &entry, runs, found->entry->runs[i]);
     put(arena, reply, found->key, entry_encode(arena, &entry.base));
-    ARENA_PUSH(arena, reply->offers, reply->n_offers, offer);
+    FIELD_ADD(arena, reply, offers, offer);
     return run;
 }
 
@@ -131,13 +128,11 @@ static void publish_counterpart(Keeper *keeper, Ticket *ticket, const CachedRun 
 /* Whoever has no Spinney would go on using such a result after that file had changed. */
 static bool uses_undeclared_source(const ObservedInputs *inputs)
 {
-    for (size_t i = 0; i < inputs->count; i++) {
-        const ObservedInput *input = inputs->items[i];
+    FOR_EACH (const ObservedInput *input, *inputs)
         if (!observed_input_is_of_host(input) && observed_input_counts(input) &&
             input->aspect != OBSERVED_INPUT__ASPECT__MODULES && input->state != STATE_ABSENT &&
             input->state != STATE_FOLDER)
             return true;
-    }
     return false;
 }
 
@@ -154,19 +149,19 @@ void publish_run(Keeper *keeper, Ticket *ticket, const RunEvidence *evidence, Ke
         return;
 
     ObservedInputs all = {0};
-    for (size_t i = 0; i < evidence->n_reads; i++) {
-        evidence->reads[i]->state = ticket_answer(keeper, ticket, evidence->reads[i]);
-        ARENA_PUSH(arena, all.items, all.count, evidence->reads[i]);
+    FOR_EACH_OF (ObservedInput *read, evidence, reads) {
+        read->state = ticket_answer(keeper, ticket, read);
+        LIST_ADD(arena, &all, read);
     }
-    for (size_t i = 0; i < inputs.count; i++)
-        ARENA_PUSH(arena, all.items, all.count, inputs.items[i]);
+    FOR_EACH (ObservedInput *input, inputs)
+        LIST_ADD(arena, &all, input);
     publish_under(ticket, &ticket->by_names, evidence, &all, reply);
 }
 
 static bool has_group(const KeyParts *parts, uint64_t id)
 {
-    for (size_t i = 0; i < parts->n_groups; i++)
-        if (parts->groups[i] == id)
+    FOR_EACH_OF (uint64_t group, parts, groups)
+        if (group == id)
             return true;
     return false;
 }
@@ -177,19 +172,18 @@ static bool gather_inputs(Keeper *keeper, Ticket *ticket, const KeyParts *ours,
 {
     Arena *arena = &ticket->arena;
     const KeyParts *theirs = ticket->counterpart->parts;
-    for (size_t i = 0; i < ours->n_groups; i++)
-        if (!has_group(theirs, ours->groups[i]) &&
-            !key_parts_add_group(keeper->index, arena, ours->groups[i], out))
+    FOR_EACH_OF (uint64_t group, ours, groups)
+        if (!has_group(theirs, group) && !key_parts_add_group(keeper->index, arena, group, out))
             return false;
     size_t lacking = 0;
-    for (size_t i = 0; i < theirs->n_groups; i++)
-        lacking += !has_group(ours, theirs->groups[i]);
+    FOR_EACH_OF (uint64_t group, theirs, groups)
+        lacking += !has_group(ours, group);
     for (size_t i = 0; lacking && i < request->n_items; i++, lacking--) {
         const InputRun *group = entry_decode_group(arena, request->items[i]->value);
         if (!group)
             return false;
-        for (size_t j = 0; j < group->n_inputs; j++)
-            ARENA_PUSH(arena, theirs->action->inputs, theirs->action->n_inputs, group->inputs[j]);
+        FOR_EACH_OF (Input *input, group, inputs)
+            FIELD_ADD(arena, theirs->action, inputs, input);
     }
     return lacking == 0;
 }
@@ -212,8 +206,7 @@ static void compare(Keeper *keeper, Ticket *ticket, const KeyParts *ours,
     ObservedInputs then = {theirs->runs[0]->observed, theirs->runs[0]->n_observed}, now = {0};
     for (size_t i = 0; i < then.count; i++) {
         const ObservedInput *input = then.items[i];
-        ARENA_PUSH(arena, now.items, now.count,
-                   observed_input_new(arena, input->place, input->aspect, input->path));
+        LIST_ADD(arena, &now, observed_input_new(arena, input->place, input->aspect, input->path));
         now.items[i]->state = ticket_answer(keeper, ticket, input);
     }
     changes_in_observed(arena, &then, &now, changes);
@@ -225,8 +218,7 @@ static bool ask_for_groups(Ticket *ticket, const KeyParts *ours, KeeperReply *re
     const KeyParts *theirs = ticket->counterpart->parts;
     for (size_t i = 0; i < theirs->n_groups && reply->n_wanted < MOST_FETCHED_GROUPS; i++)
         if (!has_group(ours, theirs->groups[i]))
-            ARENA_PUSH(&ticket->arena, reply->wanted, reply->n_wanted,
-                       group_key(&ticket->arena, theirs->groups[i]));
+            FIELD_ADD(&ticket->arena, reply, wanted, group_key(&ticket->arena, theirs->groups[i]));
     return reply->n_wanted > 0;
 }
 

@@ -37,10 +37,9 @@ static bool judge_again(Keeper *keeper, Arena *arena, IndexedSpawn *spawn)
     spawn->judged_by = judged_by(keeper, policy.resolved.digest, spawn);
 
     ObservedInputs facts = index_facts_of(index, arena, spawn);
-    for (size_t i = 0; i < facts.count; i++)
-        if (!observed_input_counts(facts.items[i]))
-            facts.items[i]->state =
-                index_answer(index, index_question(index, facts.items[i]), false);
+    FOR_EACH (ObservedInput *fact, facts)
+        if (!observed_input_counts(fact))
+            fact->state = index_answer(index, index_question(index, fact), false);
     index_set_facts(index, arena, spawn, &facts);
     index_put_spawn(index, spawn);
     return true;
@@ -113,8 +112,8 @@ static bool must_be_forgotten(Keeper *keeper, const IndexedAction *action)
 {
     if (!action->identity)
         return true;
-    for (size_t i = 0; i < action->spawns.count; i++)
-        if (must_run_again(keeper, action->spawns.items[i]))
+    FOR_EACH (const IndexedSpawn *spawn, action->spawns)
+        if (must_run_again(keeper, spawn))
             return true;
     return false;
 }
@@ -130,8 +129,8 @@ bool has_observed_inputs(const Index *index, const IndexedSpawn *spawn)
 /* If such an action was built again without Spinney, nothing says what those inputs then were. */
 static bool must_keep_identity(const Index *index, const IndexedAction *action)
 {
-    for (size_t i = 0; i < action->spawns.count; i++)
-        if (has_observed_inputs(index, action->spawns.items[i]))
+    FOR_EACH (const IndexedSpawn *spawn, action->spawns)
+        if (has_observed_inputs(index, spawn))
             return true;
     return false;
 }
@@ -143,8 +142,8 @@ static void ask_for_check(Keeper *keeper, Arena *arena, KeeperReply *reply)
     reply->forget_unsettled = keeper->settings->enabled &&
                               (keeper_is_strict(keeper) || !keeper->profiles.usual.is_default);
     Text settled = text_new(arena);
-    for (size_t i = 0; i < index->actions.count; i++) {
-        const IndexedAction *action = index->actions.entries[i].value;
+    FOR_EACH_ENTRY (entry, &index->actions) {
+        const IndexedAction *action = entry->value;
         if (!action->identity || *action->primary_output == '@')
             continue;
         if (reply->forget_unsettled) {
@@ -153,7 +152,7 @@ static void ask_for_check(Keeper *keeper, Arena *arena, KeeperReply *reply)
             SettledAction *bound = message_new(arena, &settled_action__descriptor);
             bound->primary_output = action->primary_output;
             bound->identity = action->identity;
-            ARENA_PUSH(arena, reply->bound, reply->n_bound, bound);
+            FIELD_ADD(arena, reply, bound, bound);
         }
     }
     reply->settled = (ProtobufCBinaryData){settled.length, (uint8_t *)settled.bytes};
@@ -169,12 +168,12 @@ void review_actions(Keeper *keeper, Arena *arena, KeeperReply *reply)
     reply->forget_all = index->log.lost;
     if (reply->forget_all)
         return;
-    for (size_t i = 0; i < index->actions.count; i++) {
-        const IndexedAction *action = index->actions.entries[i].value;
+    FOR_EACH_ENTRY (entry, &index->actions) {
+        const IndexedAction *action = entry->value;
         if (*action->primary_output == '@')
             continue;
         if (must_be_forgotten(keeper, action))
-            ARENA_PUSH(arena, reply->forget, reply->n_forget, action->primary_output);
+            FIELD_ADD(arena, reply, forget, action->primary_output);
         else if (settings->observed_inputs)
             ARENA_PUSH(keeper->arena, keeper->trusted, keeper->trusted_count, action);
     }
@@ -193,8 +192,8 @@ static bool may_be_generated(const ObservedInput *input)
 static bool reopen_generated(Index *index)
 {
     bool any = false;
-    for (size_t i = 0; i < index->questions.count; i++) {
-        Question *question = index->questions.entries[i].value;
+    FOR_EACH_ENTRY (entry, &index->questions) {
+        Question *question = entry->value;
         if (may_be_generated(&question->input)) {
             question->is_current = false;
             any = true;
@@ -209,8 +208,7 @@ void review_regenerated(Keeper *keeper, Arena *arena, KeeperReply *reply)
     if (!reopen_generated(keeper->index))
         return;
     Table told = {0};
-    for (size_t i = 0; i < keeper->trusted_count; i++) {
-        const IndexedAction *action = keeper->trusted[i];
+    FOR_EACH_IN (const IndexedAction *action, keeper->trusted, keeper->trusted_count) {
         for (size_t j = 0; action->build != keeper->index->build && j < action->spawns.count; j++) {
             const IndexedSpawn *spawn = action->spawns.items[j];
             const ObservedInput *input = first_outdated(keeper, spawn, false);

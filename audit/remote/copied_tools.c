@@ -20,9 +20,8 @@ static const char *original_of(const Layout *layout, const Input *input)
 
 static bool is_copy_of_system_program(const Layout *layout, Programs *programs, int64_t process)
 {
-    Executables executables = programs_executables(programs, process);
-    for (size_t i = 0; i < executables.count; i++) {
-        const char *original = original_of(layout, layout_entrance(layout, executables.items[i]));
+    FOR_EACH (const Access *executable, programs_executables(programs, process)) {
+        const char *original = original_of(layout, layout_entrance(layout, executable));
         if (original && path_is_of_system(original))
             return true;
     }
@@ -40,10 +39,10 @@ static bool was_left_behind(const Layout *layout, const Access *miss)
     const char *origin = arena_bytes(arena, path, climb - path);
     size_t count;
     Input *const *inputs = layout_inputs_beneath(layout, origin, &count);
-    for (size_t i = 0; i < count; i++) {
-        if (!string_equal(path_parent(arena, inputs[i]->path), origin))
+    FOR_EACH_IN (const Input *input, inputs, count) {
+        if (!string_equal(path_parent(arena, input->path), origin))
             continue;
-        const char *original = original_of(layout, inputs[i]);
+        const char *original = original_of(layout, input);
         return original && file_exists_in(arena, path_parent(arena, original), climb + 1);
     }
     return false;
@@ -55,8 +54,7 @@ static Table sort_libraries(Arena *arena, const Record *record)
     Layout layout = layout_of(arena, record);
     Programs *programs = programs_new(arena, record, NULL);
     Table libraries = {0}, left_behind = {0};
-    for (size_t i = 0; i < record->trace->n_accesses; i++) {
-        const Access *access = record->trace->accesses[i];
+    FOR_EACH_OF (const Access *access, record->trace, accesses) {
         if (!path_is_shared_library(access->requested))
             continue;
         const char *key =
@@ -77,8 +75,7 @@ void copied_tools_excuse_libraries(Arena *arena, Record *record)
     if (!owners)
         return;
     Table libraries = sort_libraries(arena, record);
-    for (size_t i = 0; i < owners->n_packages; i++) {
-        HostPackage *package = owners->packages[i];
+    FOR_EACH_OF (HostPackage *package, owners, packages) {
         size_t kept = 0;
         for (size_t j = 0; j < package->n_files; j++) {
             const TableEntry *library = table_find(&libraries, package->files[j]);

@@ -23,10 +23,10 @@ void remote_hosts_report(Arena *arena, const RemoteHosts *hosts, Report *report)
     Strings names = table_sorted_keys(arena, &hosts->platforms);
     if (names.count && report->n_inventories == 1 && report->inventories[0]->n_packages == 0)
         report->n_inventories = 0;
-    for (size_t i = 0; i < names.count; i++) {
-        const Platform *platform = table_get(&hosts->platforms, names.items[i]);
+    FOR_EACH (const char *name, names) {
+        const Platform *platform = table_get(&hosts->platforms, name);
         HostInventory *inventory = inventory_take(arena, &platform->files);
-        inventory->platform = names.items[i];
-        ARENA_PUSH(arena, report->inventories, report->n_inventories, inventory);
+        inventory->platform = name;
+        FIELD_ADD(arena, report, inventories, inventory);
     }
 }

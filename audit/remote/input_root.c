@@ -26,8 +26,8 @@ static bool has_siblings(Arena *arena, const char *root, const Trace *trace)
         return false;
     const char *parent = path_parent(arena, root);
     Strings names = folder_names(arena, AT_FDCWD, parent);
-    for (size_t i = 0; i < names.count; i++)
-        if (!file_is_folder(path_join(arena, parent, names.items[i])))
+    FOR_EACH (const char *name, names)
+        if (!file_is_folder(path_join(arena, parent, name)))
             return false;
     return names.count && !string_equal(parent, "/");
 }
@@ -38,8 +38,7 @@ void input_root_add_siblings(Arena *arena, Action *action, const Trace *trace)
     if (!has_siblings(arena, root, trace))
         return;
     Table seen = {0};
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         const char *path = path_normalize(arena, access->requested);
         if (access->error || !path_beneath(path, parent) || path_beneath(path, root) ||
             !(access_made_name(access) || access_read(access)) || !table_add(arena, &seen, path) ||
@@ -49,7 +48,7 @@ void input_root_add_siblings(Arena *arena, Action *action, const Trace *trace)
         input->path = path_join(arena, "..", path_beneath(path, parent));
         input->origin_case = INPUT__ORIGIN_SOURCE;
         input->source = access_path(access);
-        ARENA_PUSH(arena, action->inputs, action->n_inputs, input);
+        FIELD_ADD(arena, action, inputs, input);
     }
 }
 
@@ -58,11 +57,10 @@ static Table touched_paths(Arena *arena, const Record *record)
 {
     const char *root = record->presentation->exec_root;
     Table touched = {0};
-    for (size_t i = 0; i < record->trace->n_accesses; i++) {
-        const Access *access = record->trace->accesses[i];
+    FOR_EACH_OF (const Access *access, record->trace, accesses) {
         const char *names[] = {path_normalize(arena, access->requested), access_path(access)};
-        for (size_t j = 0; j < COUNT_OF(names); j++) {
-            const char *path = path_beneath(names[j], root);
+        FOR_EACH_IN (const char *name, names, COUNT_OF(names)) {
+            const char *path = path_beneath(name, root);
             if (path)
                 table_insert(arena, &touched, path, NULL)->number |= access_listed(access);
             while (path && *path && table_add(arena, &touched, path = path_parent(arena, path)))

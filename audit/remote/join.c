@@ -35,20 +35,18 @@ RemoteTrace *remote_trace_decode(Arena *arena, const void *frame, size_t size)
 /* A worker may mount the client's home folder, or be the same machine. */
 static const char *choose_home(const RemoteTrace *remote, const RemoteClient *client)
 {
-    for (size_t i = 0; i < remote->trace->n_accesses; i++) {
-        const Access *access = remote->trace->accesses[i];
+    FOR_EACH_OF (const Access *access, remote->trace, accesses)
         if (access_read(access) && path_beneath(access_path(access), client->home) &&
             !path_beneath(access->requested, remote->exec_root))
             return client->home;
-    }
     return strlen(remote->home) > 1 && *remote->home == '/' ? remote->home : "";
 }
 
 /* Under --experimental_sibling_repository_layout the input root is the folder above the command. */
 static const char *folder_of_siblings(Arena *arena, const Action *action, const char *exec_root)
 {
-    for (size_t i = 0; i < action->n_inputs; i++)
-        if (string_after(action->inputs[i]->path, "../"))
+    FOR_EACH_OF (const Input *input, action, inputs)
+        if (string_after(input->path, "../"))
             return path_parent(arena, exec_root);
     return "";
 }
@@ -61,8 +59,7 @@ static const char *folder_of_siblings(Arena *arena, const Action *action, const 
 static void expose_files_sought(MountTable *table, const Trace *trace, const char *root)
 {
     Table own_or_listed = {0};
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         const char *path = access_path(access);
         if (*path != '/' || !mount_table_is_scratch(table, path) ||
             path_beneath(access->requested, root))
@@ -121,8 +118,8 @@ void remote_survey(Arena *arena, Record *record, const RemoteTrace *remote,
         trace_add_gap(arena, record->trace, "unknown-packages",
                       "the worker's packages could not be listed, so its files were not judged");
     RemoteFacts facts = {.packages = packages_of(arena, client)};
-    for (size_t i = 0; i < remote->n_files; i++)
-        table_insert(arena, &facts.files, remote->files[i]->path, NULL)->value = remote->files[i];
+    FOR_EACH_OF (RemoteFile *file, remote, files)
+        table_insert(arena, &facts.files, file->path, NULL)->value = file;
     survey_action(arena, record,
                   &(SurveyOptions){.rules = client->policy->rules, .remote = &facts});
     copied_tools_excuse_libraries(arena, record);

@@ -23,8 +23,7 @@ static bool is_architecture(const char *name, const char *own)
 /* The value of one of @platforms' settings, whose repository is "platforms" or "platforms+". */
 static const char *constraint_of(const RemotePlatform *platform, const char *package)
 {
-    for (size_t i = 0; i < platform->n_constraints; i++) {
-        const char *label = platform->constraints[i];
+    FOR_EACH_OF (const char *label, platform, constraints) {
         const char *rest = string_after(label + strspn(label, "@"), "platforms");
         const char *value = rest ? string_after(rest + strspn(rest, "+~"), package) : NULL;
         if (value)

@@ -21,9 +21,8 @@ static PolicyResult no_policy(Arena *arena, const Strings *toolchain_roots)
     confinement->backend = CONFINEMENT__BACKEND__UNENFORCED;
     confinement->host = CONFINEMENT__HOST__WRITABLE;
     confinement->keep_capabilities = true;
-    for (size_t i = 0; i < toolchain_roots->count; i++)
-        ARENA_PUSH(arena, confinement->toolchain_roots, confinement->n_toolchain_roots,
-                   path_resolve(arena, toolchain_roots->items[i]));
+    FOR_EACH (const char *root, *toolchain_roots)
+        FIELD_ADD(arena, confinement, toolchain_roots, path_resolve(arena, root));
     return (PolicyResult){.confinement = confinement,
                           .ruling = message_new(arena, &ruling__descriptor)};
 }
@@ -68,12 +67,10 @@ void wrap_describe_host(Job *job)
 static bool missed_in_input_root(Arena *arena, const Record *record)
 {
     Layout layout = layout_of(arena, record);
-    for (size_t i = 0; i < record->trace->n_accesses; i++) {
-        const Access *access = record->trace->accesses[i];
+    FOR_EACH_OF (const Access *access, record->trace, accesses)
         if (access_missed(access) && layout_target(&layout, access) &&
             !layout_is_new(&layout, access_path(access)))
             return true;
-    }
     return false;
 }
 
@@ -83,7 +80,7 @@ static void note_no_checkout(Arena *arena, Record *record)
         gap_new(arena, "no-checkout",
                 "only a checkout can tell whether what it missed is an undeclared input; run "
                 "`spinney report` in the workspace");
-    ARENA_PUSH(arena, record->missing_facts, record->n_missing_facts, gap);
+    FIELD_ADD(arena, record, missing_facts, gap);
 }
 
 void wrap_survey_checkout(Arena *arena, Record *record, const char *workspace, const Rules *rules)

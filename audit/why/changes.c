@@ -27,7 +27,7 @@ Change *changes_add(Arena *arena, Changes *changes, Change__Kind kind, const cha
     Change *change = message_new(arena, &change__descriptor);
     change->kind = kind;
     change->subject = arena_string(arena, subject);
-    ARENA_PUSH(arena, changes->changes, changes->n_changes, change);
+    FIELD_ADD(arena, changes, changes, change);
     return change;
 }
 
@@ -69,8 +69,7 @@ static const char *surplus(const Comparison *comparison, const Table *words, con
                            bool *any)
 {
     Strings more = {0};
-    for (size_t i = 0; i < words->count; i++) {
-        const TableEntry *word = &words->entries[i];
+    FOR_EACH_ENTRY (word, words) {
         const TableEntry *other = table_find(others, word->key);
         if (other && other->number >= word->number)
             continue;
@@ -139,19 +138,18 @@ static void compare_inputs(Comparison *comparison)
     Arena *arena = comparison->arena;
     const Action *before = comparison->before, *after = comparison->after;
     Table old = {0}, new = {0};
-    for (size_t i = 0; i < before->n_inputs; i++)
-        table_put(arena, &old, before->inputs[i]->path, before->inputs[i]);
-    for (size_t i = 0; i < after->n_inputs; i++)
-        table_put(arena, &new, after->inputs[i]->path, after->inputs[i]);
-    for (size_t i = 0; i < old.count; i++)
-        if (!table_find(&new, old.entries[i].key))
-            note_input(comparison, old.entries[i].value, CHANGE__HOW__REMOVED,
-                       contents_of(old.entries[i].value));
-    for (size_t i = 0; i < new.count; i++)
-        if (!table_find(&old, new.entries[i].key))
-            note_input(comparison, new.entries[i].value, CHANGE__HOW__ADDED, 0);
-    for (size_t i = 0; i < new.count; i++) {
-        const Input *now = new.entries[i].value, *was = table_get(&old, now->path);
+    FOR_EACH_OF (const Input *input, before, inputs)
+        table_put(arena, &old, input->path, input);
+    FOR_EACH_OF (const Input *input, after, inputs)
+        table_put(arena, &new, input->path, input);
+    FOR_EACH_ENTRY (entry, &old)
+        if (!table_find(&new, entry->key))
+            note_input(comparison, entry->value, CHANGE__HOW__REMOVED, contents_of(entry->value));
+    FOR_EACH_ENTRY (entry, &new)
+        if (!table_find(&old, entry->key))
+            note_input(comparison, entry->value, CHANGE__HOW__ADDED, 0);
+    FOR_EACH_ENTRY (entry, &new) {
+        const Input *now = entry->value, *was = table_get(&old, now->path);
         if (was && is_parameter_file(was) && is_parameter_file(now))
             compare_arguments(comparison, now->path, lines_of(arena, was), lines_of(arena, now));
         else if (was && contents_of(was) && contents_of(now) &&
@@ -221,8 +219,8 @@ static void compare_platforms(const Comparison *comparison)
 static Table outputs_of(Arena *arena, const Action *action)
 {
     Table outputs = {0};
-    for (size_t i = 0; i < action->n_outputs; i++)
-        table_put(arena, &outputs, action->outputs[i]->path, "");
+    FOR_EACH_OF (const Output *output, action, outputs)
+        table_put(arena, &outputs, output->path, "");
     return outputs;
 }
 
@@ -234,8 +232,7 @@ void changes_in_action(Arena *arena, const Action *before, const Action *after, 
          i < out->n_changes; i++)
         table_add(arena, &comparison.paths, out->changes[i]->subject);
     compare_inputs(&comparison);
-    compare_arguments(&comparison, "", (Strings){before->args, before->n_args},
-                      (Strings){after->args, after->n_args});
+    compare_arguments(&comparison, "", STRINGS_OF(before, args), STRINGS_OF(after, args));
     old = changes_variables_of(arena, before);
     new = changes_variables_of(arena, after);
     compare_named(&comparison, CHANGE__KIND__VARIABLE, &old, &new);
@@ -244,20 +241,17 @@ void changes_in_action(Arena *arena, const Action *before, const Action *after, 
         changes_add(arena, out, CHANGE__KIND__TIMEOUT, "");
 }
 
-typedef struct {
-    uint64_t *items;
-    size_t count;
-} Ids;
+typedef LIST(uint64_t) Ids;
 
 static Ids only_in(Arena *arena, Ids ids, Ids others)
 {
     Table known = {0};
     Ids only = {0};
-    for (size_t i = 0; i < others.count; i++)
-        table_insert_number(arena, &known, others.items[i], NULL);
-    for (size_t i = 0; i < ids.count; i++)
-        if (!table_find_number(&known, ids.items[i]))
-            ARENA_PUSH(arena, only.items, only.count, ids.items[i]);
+    FOR_EACH (uint64_t other, others)
+        table_insert_number(arena, &known, other, NULL);
+    FOR_EACH (uint64_t id, ids)
+        if (!table_find_number(&known, id))
+            LIST_ADD(arena, &only, id);
     return only;
 }
 
@@ -276,8 +270,8 @@ static bool list_own_runs(Arena *arena, StoredSide *side, const StoredSide *othe
             index_get_message(side->index, arena, groups.items[i], &input_run__descriptor);
         if (!group)
             return false;
-        for (size_t j = 0; j < group->n_runs; j++)
-            ARENA_PUSH(arena, side->runs.items, side->runs.count, group->runs[j]);
+        FOR_EACH_OF (uint64_t run, group, runs)
+            LIST_ADD(arena, &side->runs, run);
     }
     return true;
 }
@@ -286,8 +280,8 @@ static bool load_own_inputs(Arena *arena, const StoredSide *side, const StoredSi
 {
     Ids runs = only_in(arena, side->runs, other->runs);
     InputRun all = INPUT_RUN__INIT;
-    for (size_t i = 0; i < runs.count; i++)
-        if (!key_parts_add_run(side->index, arena, runs.items[i], &all))
+    FOR_EACH (uint64_t run, runs)
+        if (!key_parts_add_run(side->index, arena, run, &all))
             return false;
     side->parts->action->inputs = all.inputs;
     side->parts->action->n_inputs = all.n_inputs;
@@ -314,8 +308,7 @@ void changes_in_observed(Arena *arena, const ObservedInputs *before, const Obser
     for (size_t i = 0; i < before->count; i++)
         observed_input_insert(arena, &old, before->items[i], NULL)->number =
             before->items[i]->state;
-    for (size_t i = 0; i < after->count; i++) {
-        const ObservedInput *input = after->items[i];
+    FOR_EACH (const ObservedInput *input, *after) {
         uint64_t was = observed_input_insert(arena, &old, input, NULL)->number;
         if (!observed_input_counts(input) || was == STATE_UNKNOWN || was == input->state ||
             input->state == STATE_UNKNOWN || !table_add(arena, &named, state_display(arena, input)))
@@ -378,7 +371,7 @@ static Input *publish_input(Arena *arena, const Action *action, Input *input)
 Action *changes_publish(Arena *arena, const Action *action)
 {
     Action *copy = message_new(arena, &action__descriptor);
-    Strings args = without_secrets(arena, action, &(Strings){action->args, action->n_args});
+    Strings args = without_secrets(arena, action, &STRINGS_OF(action, args));
     copy->args = args.items;
     copy->n_args = args.count;
     copy->outputs = action->outputs;
@@ -393,7 +386,7 @@ Action *changes_publish(Arena *arena, const Action *action)
         Action__PlatformEntry *property = ARENA_NEW(arena, Action__PlatformEntry);
         *property = *action->platform[i];
         property->value = shown_property(arena, action, property->key, property->value);
-        ARENA_PUSH(arena, copy->platform, copy->n_platform, property);
+        FIELD_ADD(arena, copy, platform, property);
     }
     copy->inputs = ARENA_ARRAY(arena, Input *, action->n_inputs);
     for (; copy->n_inputs < action->n_inputs; copy->n_inputs++)

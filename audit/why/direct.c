@@ -25,7 +25,7 @@ static void add_stored(Arena *arena, Index *index, uint64_t blob, Changes *out)
 {
     const Changes *stored = index_get_message(index, arena, blob, &changes__descriptor);
     for (size_t i = 0; stored && i < stored->n_changes; i++)
-        ARENA_PUSH(arena, out->changes, out->n_changes, stored->changes[i]);
+        FIELD_ADD(arena, out, changes, stored->changes[i]);
     out->basis = stored ? stored->basis : out->basis;
 }
 
@@ -47,18 +47,16 @@ static void drop_unread(Arena *arena, Index *index, const IndexedSpawn *spawn, b
     if (!record || !record->trace || record->trace->n_gaps)
         return;
     Table used = {0};
-    for (size_t i = 0; i < record->trace->n_accesses; i++) {
-        add_endings(&scratch, &used, record->trace->accesses[i]->requested);
-        add_endings(&scratch, &used, record->trace->accesses[i]->resolved);
+    FOR_EACH_OF (const Access *access, record->trace, accesses) {
+        add_endings(&scratch, &used, access->requested);
+        add_endings(&scratch, &used, access->resolved);
     }
     Change **kept = ARENA_ARRAY(arena, Change *, changes->n_changes);
     size_t count = 0;
-    for (size_t i = 0; i < changes->n_changes; i++) {
-        Change *change = changes->changes[i];
+    FOR_EACH_OF (Change *change, changes, changes)
         if (change->kind != CHANGE__KIND__INPUT || change->how != CHANGE__HOW__CHANGED ||
             table_find(&used, change->subject))
             kept[count++] = change;
-    }
     if (count || may_drop_all) {
         changes->changes = kept;
         changes->n_changes = count;
@@ -155,8 +153,7 @@ DirectReasons direct_reasons(Arena *arena, Index *index, const IndexedAction *ac
                              Against against)
 {
     DirectReasons first = {.changes = CHANGES__INIT};
-    for (size_t i = 0; i < action->spawns.count; i++) {
-        const IndexedSpawn *spawn = action->spawns.items[i];
+    FOR_EACH (const IndexedSpawn *spawn, action->spawns) {
         DirectReasons reasons = {.changes = CHANGES__INIT};
         if (against == AGAINST_EARLIER)
             compare_with_earlier(arena, index, action, spawn, &reasons);

@@ -18,10 +18,7 @@ enum {
     MOST_LINKS = 16,
 };
 
-typedef struct {
-    FirstCause **items;
-    size_t count;
-} Causes;
+typedef LIST(FirstCause *) Causes;
 
 typedef struct {
     const IndexedAction *action;
@@ -135,7 +132,7 @@ static void add_cause(Inquiry *inquiry, Causes *causes, FirstCause *cause)
         if (causes->items[i] == cause)
             return;
     if (causes->count < MOST_CAUSES_OF_AN_ACTION)
-        ARENA_PUSH(inquiry->arena, causes->items, causes->count, cause);
+        LIST_ADD(inquiry->arena, causes, cause);
 }
 
 static void add_reason(Inquiry *inquiry, Node *node, Against against, const char *text,
@@ -148,9 +145,9 @@ static void add_reason(Inquiry *inquiry, Node *node, Against against, const char
     reason->text = arena_string(inquiry->arena, text);
     reason->made_by = maker ? maker->action->primary_output : "";
     if (against == AGAINST_EARLIER)
-        ARENA_PUSH(inquiry->arena, explained->reasons, explained->n_reasons, reason);
+        FIELD_ADD(inquiry->arena, explained, reasons, reason);
     else
-        ARENA_PUSH(inquiry->arena, explained->miss_reasons, explained->n_miss_reasons, reason);
+        FIELD_ADD(inquiry->arena, explained, miss_reasons, reason);
 }
 
 /* Gives an action a first cause. Returns that if no action has had it before, and else NULL. */
@@ -173,8 +170,8 @@ static FirstCause *blame(Inquiry *inquiry, Node *node, Against against, FirstCau
 static uint64_t micros_of(const IndexedAction *action)
 {
     uint64_t micros = 0;
-    for (size_t i = 0; i < action->spawns.count; i++)
-        micros += action->spawns.items[i]->micros;
+    FOR_EACH (const IndexedSpawn *spawn, action->spawns)
+        micros += spawn->micros;
     return micros;
 }
 
@@ -191,18 +188,16 @@ static void list_action(Inquiry *inquiry, Node *node)
                             ? (ExplainedAction__Ending)spawn->source
                             : EXPLAINED_ACTION__ENDING__UP_TO_DATE;
     node->explained = explained;
-    ARENA_PUSH(inquiry->arena, inquiry->why->actions, inquiry->why->n_actions, explained);
+    FIELD_ADD(inquiry->arena, inquiry->why, actions, explained);
 }
 
 /* Whether a change is of a link or a copy that Bazel made of another changed input. */
 static bool follows_another(Inquiry *inquiry, const Changes *changes, const Change *change)
 {
-    for (size_t i = 0; i < changes->n_changes; i++) {
-        const Change *other = changes->changes[i];
+    FOR_EACH_OF (const Change *other, changes, changes)
         if (other->digests == change->digests && other->kind == CHANGE__KIND__INPUT &&
             (!path_beneath(other->subject, BAZEL_OUT) || maker_of(inquiry, other->subject)))
             return true;
-    }
     return false;
 }
 
@@ -269,8 +264,8 @@ static void explain(Inquiry *inquiry, Node *node, Against against)
         return;
     SCOPED_ARENA Arena scratch = arena_like(inquiry->arena);
     DirectReasons direct = direct_reasons(&scratch, inquiry->index, node->action, against);
-    for (size_t i = 0; i < direct.changes.n_changes; i++)
-        follow(inquiry, node, against, &direct.changes, direct.changes.changes[i], &scratch);
+    FOR_EACH_OF (const Change *change, &direct.changes, changes)
+        follow(inquiry, node, against, &direct.changes, change, &scratch);
     if (direct.changes.n_changes || !direct.text)
         return;
     node->against[against].has_same_key = direct.kind == FIRST_CAUSE__KIND__UNCHANGED;
@@ -311,9 +306,9 @@ static int compare_dearest_first(const void *left, const void *right)
 static size_t rank(Arena *arena, const Table *all, FirstCause ***list)
 {
     size_t count = 0;
-    for (size_t i = 0; i < all->count; i++)
-        if (((FirstCause *)all->entries[i].value)->actions)
-            ARENA_PUSH(arena, *list, count, all->entries[i].value);
+    FOR_EACH_ENTRY (entry, all)
+        if (((FirstCause *)entry->value)->actions)
+            ARENA_PUSH(arena, *list, count, entry->value);
     sort_pointers(*list, count, compare_dearest_first);
     return count;
 }
@@ -338,11 +333,9 @@ static bool last_build_had_cache(Inquiry *inquiry)
         const Node *node = node_at(inquiry, i);
         if (!node || !is_of_last_build(inquiry, node->action))
             continue;
-        for (size_t j = 0; j < node->action->spawns.count; j++) {
-            const IndexedSpawn *spawn = node->action->spawns.items[j];
+        FOR_EACH (const IndexedSpawn *spawn, node->action->spawns)
             if (spawn->missed || spawn->source != INDEXED_SPAWN__SOURCE__RAN)
                 return true;
-        }
     }
     return false;
 }

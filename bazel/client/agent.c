@@ -49,8 +49,8 @@ int agent_pin_options(Arena *arena, const char *output_base, const Strings *opti
 {
     Text text = text_new(arena);
     text_printf(&text, "%s/%c", output_base, '\0');
-    for (size_t i = 0; i < options->count; i++)
-        text_add_bytes(&text, options->items[i], strlen(options->items[i]) + 1);
+    FOR_EACH (const char *option, *options)
+        text_add_bytes(&text, option, strlen(option) + 1);
     return file_write_atomically(arena, path_join(arena, output_base, PINNED_OPTIONS), text.bytes,
                                  text.length, error);
 }

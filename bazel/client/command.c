@@ -14,8 +14,7 @@ static bool has_another_verb(const Strings *startup)
         "mod",    "query", "run",    "shutdown", "sync", "vendor",
     };
     bool follows_bazel = false;
-    for (size_t i = 0; i < startup->count; i++) {
-        const char *word = startup->items[i];
+    FOR_EACH (const char *word, *startup) {
         if (follows_bazel && STRING_AMONG(word, verbs))
             return true;
         if (*word != '-')
@@ -91,8 +90,7 @@ BazelClient bazel_command_client(Arena *arena, const BazelCommand *command, cons
     BazelClient client = {.workspace = workspace};
     strings_add_all(arena, &client.command, &command->startup);
     const char *previous = "";
-    for (size_t i = 0; i < command->arguments.count; i++) {
-        const char *word = command->arguments.items[i];
+    FOR_EACH (const char *word, command->arguments) {
         if (word[0] == '-' || is_value_of(previous, word))
             strings_add(arena, &client.build_options, word);
         previous = word;

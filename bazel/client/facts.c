@@ -57,16 +57,15 @@ static void add_package(Arena *arena, Table *patterns, const char *package)
 
 static void add_packages_of(Arena *arena, Table *patterns, const Table *labels)
 {
-    for (size_t i = 0; i < labels->count; i++)
-        add_package(arena, patterns, label_package(arena, labels->entries[i].key));
+    FOR_EACH_ENTRY (entry, labels)
+        add_package(arena, patterns, label_package(arena, entry->key));
 }
 
 static void add_packages_around(const Asking *asking, Table *patterns, const Table *paths)
 {
-    for (size_t i = 0; i < paths->count; i++) {
-        Strings packages = packages_around(asking, paths->entries[i].key);
-        for (size_t j = 0; j < packages.count; j++)
-            add_package(asking->arena, patterns, packages.items[j]);
+    FOR_EACH_ENTRY (entry, paths) {
+        FOR_EACH (const char *package, packages_around(asking, entry->key))
+            add_package(asking->arena, patterns, package);
     }
 }
 
@@ -82,14 +81,14 @@ static void add_module_search(Text *expression, const BazelQuestions *questions)
     text_add(expression, " + (let used = deps(//...) in let all = $used + siblings($used) in ");
     text_printf(expression, "filter(%s, $all) + ", name.bytes);
     text_printf(expression, "siblings(filter(%s, $all)", name.bytes);
-    for (size_t i = 0; i < questions->module_attributes.count; i++) {
-        const char *attribute = questions->module_attributes.entries[i].key;
+    FOR_EACH_ENTRY (entry, &questions->module_attributes) {
+        const char *attribute = entry->key;
         if (!strchr(attribute, '"'))
             text_printf(expression, " + attr(\"%s\", %s, $all)", attribute, name.bytes);
     }
     text_add(expression, ")");
-    for (size_t i = 0; i < questions->archive_attributes.count; i++) {
-        const char *attribute = questions->archive_attributes.entries[i].key;
+    FOR_EACH_ENTRY (entry, &questions->archive_attributes) {
+        const char *attribute = entry->key;
         if (strchr(attribute, '"'))
             continue;
         /* A rule that exports an archive, perhaps through a bind, may be the way to use it. */
@@ -105,12 +104,12 @@ static Text expression_for(const Asking *asking)
     const BazelQuestions *questions = asking->questions;
     Table suppliers = {0};
     add_packages_of(arena, &suppliers, &questions->sources);
-    for (size_t i = 0; i < asking->strangers.count; i++)
-        add_package(arena, &suppliers, label_package(arena, asking->strangers.items[i]));
+    FOR_EACH (const char *stranger, asking->strangers)
+        add_package(arena, &suppliers, label_package(arena, stranger));
     add_packages_around(asking, &suppliers, &questions->generated);
     add_packages_around(asking, &suppliers, &questions->tools);
-    for (size_t i = 0; i < asking->archive_repositories.count; i++)
-        table_add(arena, &suppliers, asking->archive_repositories.entries[i].key);
+    FOR_EACH_ENTRY (entry, &asking->archive_repositories)
+        table_add(arena, &suppliers, entry->key);
     Table askers = {0};
     add_packages_of(arena, &askers, &questions->targets);
 
@@ -161,10 +160,9 @@ static void note_absent_targets(Asking *asking)
 {
     const Table *targets = &asking->questions->targets;
     BazelFacts *facts = asking->facts;
-    for (size_t i = 0; i < targets->count; i++)
-        if (is_absent(asking, targets->entries[i].key))
-            ARENA_PUSH(asking->arena, facts->absent_targets, facts->n_absent_targets,
-                       targets->entries[i].key);
+    FOR_EACH_ENTRY (entry, targets)
+        if (is_absent(asking, entry->key))
+            FIELD_ADD(asking->arena, facts, absent_targets, entry->key);
 }
 
 /* The generated files that no rule declares by name. Only analysis can tell who makes those. */
@@ -172,12 +170,12 @@ static Table unexplained_outputs(const Asking *asking)
 {
     const BazelFacts *facts = asking->facts;
     Table declared = {0};
-    for (size_t i = 0; i < facts->n_targets; i++)
-        for (size_t j = 0; j < facts->targets[i]->n_outputs; j++)
-            table_add(asking->arena, &declared, facts->targets[i]->outputs[j]);
+    FOR_EACH_OF (const BazelTarget *target, facts, targets)
+        FOR_EACH_OF (const char *output, target, outputs)
+            table_add(asking->arena, &declared, output);
     Table paths = {0};
-    for (size_t i = 0; i < asking->questions->generated.count; i++) {
-        const char *path = asking->questions->generated.entries[i].key;
+    FOR_EACH_ENTRY (entry, &asking->questions->generated) {
+        const char *path = entry->key;
         if (!table_find_upwards(&declared, path, strlen(path)))
             table_add(asking->arena, &paths, path);
     }
@@ -192,8 +190,7 @@ static void note_generators(Asking *asking)
     Table packages = {0};
     add_packages_around(asking, &packages, &paths);
     Table rules = {0};
-    for (size_t i = 0; i < asking->facts->n_targets; i++) {
-        BazelTarget *target = asking->facts->targets[i];
+    FOR_EACH_OF (BazelTarget *target, asking->facts, targets) {
         const char *pattern = arena_printf(arena, "%s:*", label_package(arena, target->label));
         if (*target->kind && table_find(&packages, pattern))
             table_put(arena, &rules, target->label, target);
@@ -204,10 +201,10 @@ static void note_generators(Asking *asking)
     if (!rules.count ||
         bazel_query_generators(arena, asking->client, &rules, &paths, &generators, &ignored) < 0)
         return;
-    for (size_t i = 0; i < generators.count; i++) {
-        BazelTarget *rule = table_get(&rules, generators.entries[i].value);
+    FOR_EACH_ENTRY (entry, &generators) {
+        BazelTarget *rule = table_get(&rules, entry->value);
         if (rule)
-            ARENA_PUSH(arena, rule->outputs, rule->n_outputs, generators.entries[i].key);
+            FIELD_ADD(arena, rule, outputs, entry->key);
     }
 }
 
@@ -215,8 +212,8 @@ static void note_generators(Asking *asking)
 static void note_copied_sources(Asking *asking)
 {
     Arena *arena = asking->arena;
-    for (size_t i = 0; i < asking->questions->generated.count; i++) {
-        const char *path = asking->questions->generated.entries[i].key;
+    FOR_EACH_ENTRY (entry, &asking->questions->generated) {
+        const char *path = entry->key;
         if (exec_path_within_external(path) ||
             !file_is_regular(path_join(arena, asking->client->workspace, path)))
             continue;
@@ -228,15 +225,15 @@ static void note_copied_sources(Asking *asking)
         BazelTarget *source = message_new(arena, &bazel_target__descriptor);
         source->label = label_format(arena, &label);
         if (!table_find(&asking->answer.all, source->label))
-            ARENA_PUSH(arena, asking->facts->targets, asking->facts->n_targets, source);
+            FIELD_ADD(arena, asking->facts, targets, source);
     }
 }
 
 static bool has_canonical_name(Arena *arena, const BazelFacts *facts)
 {
-    for (size_t i = 0; i < facts->n_targets; i++) {
+    FOR_EACH_OF (const BazelTarget *target, facts, targets) {
         Label label;
-        if (label_parse(arena, facts->targets[i]->label, &label) &&
+        if (label_parse(arena, target->label, &label) &&
             label_repository_is_canonical(label.repository))
             return true;
     }
@@ -258,7 +255,7 @@ static void note_apparent_names(Asking *asking)
             message_new(arena, &bazel_facts__apparent_names_entry__descriptor);
         entry->key = names.entries[i].key;
         entry->value = names.entries[i].value;
-        ARENA_PUSH(arena, facts->apparent_names, facts->n_apparent_names, entry);
+        FIELD_ADD(arena, facts, apparent_names, entry);
     }
 }
 
@@ -266,11 +263,10 @@ static void note_apparent_names(Asking *asking)
 static void note_archive_repositories(Asking *asking)
 {
     Arena *arena = asking->arena;
-    for (size_t i = 0; i < asking->facts->n_targets; i++) {
-        const BazelTarget *rule = asking->facts->targets[i];
+    FOR_EACH_OF (const BazelTarget *rule, asking->facts, targets) {
         Label label;
-        for (size_t j = 0; j < rule->n_values; j++)
-            if (table_find(&asking->questions->archive_attributes, rule->values[j]->name) &&
+        FOR_EACH_OF (const BazelAttribute *value, rule, values)
+            if (table_find(&asking->questions->archive_attributes, value->name) &&
                 label_parse(arena, rule->label, &label) && *label.repository) {
                 label.package = "...";
                 label.name = "*";

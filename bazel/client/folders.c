@@ -58,10 +58,9 @@ const char *bazel_find_exec_root(Arena *arena)
         return path_resolve(arena, path_parent(arena, path_join(arena, workspace, link)));
 
     const char *roots = path_join(arena, default_output_base(arena, workspace), BAZEL_EXEC_ROOTS);
-    Strings names = folder_names(arena, AT_FDCWD, roots);
-    for (size_t i = 0; i < names.count; i++)
-        if (file_exists_in(arena, path_join(arena, roots, names.items[i]), BAZEL_OUT))
-            return path_resolve(arena, path_join(arena, roots, names.items[i]));
+    FOR_EACH (const char *name, folder_names(arena, AT_FDCWD, roots))
+        if (file_exists_in(arena, path_join(arena, roots, name), BAZEL_OUT))
+            return path_resolve(arena, path_join(arena, roots, name));
     return NULL;
 }
 

@@ -148,8 +148,8 @@ const char *bazel_options_startup(Arena *arena, const BazelOptions *options, con
 Strings bazel_options_mentioned(Arena *arena, const BazelOptions *options, const char *name)
 {
     Strings values = {0};
-    for (size_t i = 0; i < options->count; i++)
-        add_values(arena, &options->lines[i].words, name, &values);
+    FOR_EACH_IN (const OptionLine *line, options->lines, options->count)
+        add_values(arena, &line->words, name, &values);
     return values;
 }
 

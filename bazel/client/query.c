@@ -20,8 +20,8 @@ typedef bool OptionFilter(const char *name);
 
 static bool starts_with_any(const char *name, const char *const *starts, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (string_after(name, starts[i]))
+    FOR_EACH_IN (const char *start, starts, count)
+        if (string_after(name, start))
             return true;
     return false;
 }
@@ -76,8 +76,7 @@ static Strings command_for(Arena *arena, const BazelClient *client, const Reques
     /* If Bazel rejects an option, it still acts on the .bazelrc and on the options before that. */
     add_overrides(arena, client, request, &words);
     bool taken = false;
-    for (size_t i = 0; i < client->build_options.count; i++) {
-        const char *word = client->build_options.items[i];
+    FOR_EACH (const char *word, client->build_options) {
         if (*word == '-') /* any other word is the value of the option before it */
             taken = wanted(word);
         if (taken)
@@ -87,8 +86,8 @@ static Strings command_for(Arena *arena, const BazelClient *client, const Reques
     strings_add(arena, &words, "--nofetch");
     if (request->expression)
         strings_add(arena, &words, "--keep_going");
-    for (size_t i = 0; i < request->argument_count; i++)
-        strings_add(arena, &words, request->arguments[i]);
+    FOR_EACH_IN (const char *argument, request->arguments, request->argument_count)
+        strings_add(arena, &words, argument);
     return words;
 }
 
@@ -139,8 +138,8 @@ static void *decode(Arena *arena, const char *verb, int status, const Text *answ
 void bazel_query_add_set(Text *expression, const Table *patterns)
 {
     text_add(expression, "set(");
-    for (size_t i = 0; i < patterns->count; i++) {
-        const char *word = patterns->entries[i].key;
+    FOR_EACH_ENTRY (entry, patterns) {
+        const char *word = entry->key;
         char quote = strchr(word, '"') ? '\'' : '"';
         if (!strchr(word, quote)) /* the language cannot quote a word that has both */
             text_printf(expression, " %c%s%c", quote, word, quote);
@@ -197,8 +196,8 @@ QueryResult *bazel_query(Arena *arena, const BazelClient *client, const Text *ex
 static Text outputs_expression(Arena *arena, const Table *rules, const Table *paths)
 {
     Table outputs = {0};
-    for (size_t i = 0; i < paths->count; i++)
-        for (const char *path = paths->entries[i].key; *path; path = path_parent(arena, path))
+    FOR_EACH_ENTRY (entry, paths)
+        for (const char *path = entry->key; *path; path = path_parent(arena, path))
             table_add(arena, &outputs, path);
     Text expression = text_new(arena);
     text_add(&expression, "outputs(\".*/");
@@ -238,17 +237,15 @@ static Table generators_in(Arena *arena, const ActionGraph *graph)
     Table fragments = {0};
     Table artifacts = {0};
     Table labels = {0};
-    for (size_t i = 0; i < graph->n_path_fragments; i++)
-        put(arena, &fragments, graph->path_fragments[i]->id, graph->path_fragments[i]);
-    for (size_t i = 0; i < graph->n_artifacts; i++)
-        put(arena, &artifacts, graph->artifacts[i]->id, graph->artifacts[i]);
-    for (size_t i = 0; i < graph->n_targets; i++)
-        put(arena, &labels, graph->targets[i]->id,
-            label_normalize(arena, graph->targets[i]->label));
+    FOR_EACH_OF (const ActionGraph__PathFragment *fragment, graph, path_fragments)
+        put(arena, &fragments, fragment->id, fragment);
+    FOR_EACH_OF (const ActionGraph__Artifact *artifact, graph, artifacts)
+        put(arena, &artifacts, artifact->id, artifact);
+    FOR_EACH_OF (const ActionGraph__Target *target, graph, targets)
+        put(arena, &labels, target->id, label_normalize(arena, target->label));
 
     Table generators = {0};
-    for (size_t i = 0; i < graph->n_actions; i++) {
-        const ActionGraph__Step *action = graph->actions[i];
+    FOR_EACH_OF (const ActionGraph__Step *action, graph, actions) {
         const char *label = get(&labels, action->target_id);
         for (size_t j = 0; label && j < action->n_output_ids; j++) {
             const ActionGraph__Artifact *output = get(&artifacts, action->output_ids[j]);

@@ -23,8 +23,8 @@ static void note_member(Arena *arena, const Table *members, const char *name, si
                         SearchedFile *file)
 {
     const TableEntry *member = table_find_bytes(members, name, length);
-    if (member && !strings_contain(file->definitions, file->n_definitions, member->key))
-        ARENA_PUSH(arena, file->definitions, file->n_definitions, member->key);
+    if (member && !FIELD_HAS(file, definitions, member->key))
+        FIELD_ADD(arena, file, definitions, member->key);
 }
 
 /* "a/B.class" is the module "a/B", and part of the package "a". Returns whether it was read. */
@@ -79,15 +79,15 @@ void query_archives_search(const QueryTargets *targets, const BazelQuestions *qu
             const BazelAttribute *attribute = target->values[j];
             if (!table_find(&questions->archive_attributes, attribute->name))
                 continue;
-            for (size_t k = 0; k < attribute->n_values; k++) {
-                if (!table_add(arena, &seen, attribute->values[k]))
+            FOR_EACH_OF (const char *value, attribute, values) {
+                if (!table_add(arena, &seen, value))
                     continue;
                 SearchedFile *file = message_new(arena, &searched_file__descriptor);
-                file->label = attribute->values[k];
+                file->label = value;
                 const char *path = locate(arena, answer->rule, target->label, file->label);
                 file->is_unread = !path || !read_archive(arena, path, &questions->members, file);
                 if (file->is_unread || file->n_definitions)
-                    ARENA_PUSH(arena, facts->searched_files, facts->n_searched_files, file);
+                    FIELD_ADD(arena, facts, searched_files, file);
             }
         }
     }

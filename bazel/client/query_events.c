@@ -60,8 +60,8 @@ int build_events_read(Arena *arena, const char *path, BuildEvents *out, Error *e
 
 static bool is_subset(const Table *part, const Table *whole)
 {
-    for (size_t i = 0; i < part->count; i++)
-        if (!table_find_bytes(whole, part->entries[i].key, part->entries[i].length))
+    FOR_EACH_ENTRY (entry, part)
+        if (!table_find_bytes(whole, entry->key, entry->length))
             return false;
     return true;
 }

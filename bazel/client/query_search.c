@@ -24,10 +24,7 @@ typedef struct {
     SourceWords words;
 } KeptSource;
 
-typedef struct {
-    KeptSource *items;
-    size_t count;
-} KeptSources;
+typedef LIST(KeptSource) KeptSources;
 
 typedef struct {
     Arena *arena;
@@ -59,16 +56,16 @@ static SearchedFile *note_file(FileSearch *search, const char *label)
 static bool is_source(const FileSearch *search, const char *name)
 {
     const Table *globs = &search->questions->source_globs;
-    for (size_t i = 0; i < globs->count; i++)
-        if (fnmatch(globs->entries[i].key, name, 0) == 0)
+    FOR_EACH_ENTRY (entry, globs)
+        if (fnmatch(entry->key, name, 0) == 0)
             return true;
     return false;
 }
 
 static bool has_any(const Table *words, const Table *sought)
 {
-    for (size_t i = 0; i < sought->count; i++)
-        if (table_find(words, sought->entries[i].key))
+    FOR_EACH_ENTRY (entry, sought)
+        if (table_find(words, entry->key))
             return true;
     return false;
 }
@@ -76,7 +73,7 @@ static bool has_any(const Table *words, const Table *sought)
 static void note_word(FileSearch *search, const char *label, const char *word)
 {
     SearchedFile *file = note_file(search, label);
-    ARENA_PUSH(search->arena, file->words, file->n_words, word);
+    FIELD_ADD(search->arena, file, words, word);
 }
 
 /* "Buffer::size" is in a file that has both words. */
@@ -91,7 +88,7 @@ static void note_symbol(FileSearch *search, const char *label, const SourceWords
     note_word(search, label, symbol);
     SearchedFile *file = note_file(search, label);
     if (table_find(&words->defined, name))
-        ARENA_PUSH(search->arena, file->definitions, file->n_definitions, symbol);
+        FIELD_ADD(search->arena, file, definitions, symbol);
 }
 
 static void note_mentions(FileSearch *search, const char *label, const SourceWords *words)
@@ -124,18 +121,18 @@ static void note_resource_names(FileSearch *search, Arena *scratch, const char *
     add_namer(search, arena_printf(scratch, "provider %.*s", (int)strcspn(name, "."), name), label);
     if (!has_any(&words->used, &search->questions->resource_calls))
         return;
-    for (size_t i = 0; i < words->quoted.count; i++) {
-        const char *path = words->quoted.entries[i].key;
+    FOR_EACH_ENTRY (entry, &words->quoted) {
+        const char *path = entry->key;
         add_namer(search, path + strspn(path, "/"), label);
     }
-    for (size_t i = 0; i < words->used.count; i++)
-        add_namer(search, arena_printf(scratch, "%s.class", words->used.entries[i].key), label);
+    FOR_EACH_ENTRY (entry, &words->used)
+        add_namer(search, arena_printf(scratch, "%s.class", entry->key), label);
 }
 
 static void keep_source(FileSearch *search, KeptSources *list, const char *label, const Text *text)
 {
     KeptSource source = {label, source_words(search->arena, text->bytes)};
-    ARENA_PUSH(search->arena, list->items, list->count, source);
+    LIST_ADD(search->arena, list, source);
 }
 
 /* "//a:a_test" for "//a:tests/a_test.c". */
@@ -155,8 +152,8 @@ static void read_source(FileSearch *search, const Label *file, const char *label
     if (file_read(&scratch, path, LARGEST_SOURCE, &text, &ignored) < 0)
         return;
     SourceWords words = source_words(&scratch, text.bytes);
-    for (size_t i = 0; i < questions->symbols.count; i++)
-        note_symbol(search, label, &words, questions->symbols.entries[i].key);
+    FOR_EACH_ENTRY (entry, &questions->symbols)
+        note_symbol(search, label, &words, entry->key);
     note_mentions(search, label, &words);
     if (questions->resource_calls.count)
         note_resource_names(search, &scratch, label, &words);
@@ -225,14 +222,12 @@ static void walk(FileSearch *search, Label folder, FileVisitor *visit)
 static void note_callees(FileSearch *search, const KeptSource *program)
 {
     SearchedFile *file = note_file(search, program->label);
-    for (size_t i = 0; i < search->namesakes.count; i++) {
-        const KeptSource *source = &search->namesakes.items[i];
+    FOR_EACH (const KeptSource *source, search->namesakes) {
         Label label;
         if (has_any(&program->words.called, &source->words.defined) &&
             !has_any(&program->words.defined, &source->words.defined) &&
             label_parse(search->arena, source->label, &label))
-            ARENA_PUSH(search->arena, file->callees, file->n_callees,
-                       namesake_of(search->arena, label));
+            FIELD_ADD(search->arena, file, callees, namesake_of(search->arena, label));
     }
 }
 
@@ -250,16 +245,16 @@ static void note_resource(FileSearch *search, const char *label)
         file_read(&scratch, path_join(&scratch, search->workspace, path), LARGEST_SOURCE, &list,
                   &ignored) == 0) {
         Table providers = source_words(&scratch, list.bytes).used;
-        for (size_t i = 0; i < providers.count; i++)
-            strings_addf(&scratch, &names, "provider %s", providers.entries[i].key);
+        FOR_EACH_ENTRY (entry, &providers)
+            strings_addf(&scratch, &names, "provider %s", entry->key);
     }
     for (size_t i = 0; i < names.count; i++) {
         const Strings *sources = table_get(&search->namers, names.items[i]);
         for (size_t j = 0; sources && j < sources->count; j++) {
             SearchedFile *source = note_file(search, sources->items[j]);
-            ARENA_PUSH(search->arena, source->resources, source->n_resources, label);
+            FIELD_ADD(search->arena, source, resources, label);
             if (i >= first_provider)
-                ARENA_PUSH(search->arena, source->definitions, source->n_definitions, label);
+                FIELD_ADD(search->arena, source, definitions, label);
         }
     }
 }
@@ -269,18 +264,18 @@ static void add_packages_in_use(FileSearch *search, const BazelFacts *facts)
 {
     Arena *arena = search->arena;
     Table rules = {0};
-    for (size_t i = 0; i < facts->n_targets; i++)
-        table_put(arena, &rules, facts->targets[i]->label, facts->targets[i]);
+    FOR_EACH_OF (const BazelTarget *target, facts, targets)
+        table_put(arena, &rules, target->label, target);
     Table reached = {0};
-    for (size_t i = 0; i < search->questions->wanting.count; i++)
-        table_add(arena, &reached, search->questions->wanting.entries[i].key);
-    for (size_t i = 0; i < reached.count; i++) {
-        const BazelTarget *rule = table_get(&rules, reached.entries[i].key);
+    FOR_EACH_ENTRY (entry, &search->questions->wanting)
+        table_add(arena, &reached, entry->key);
+    FOR_EACH_ENTRY (entry, &reached) {
+        const BazelTarget *rule = table_get(&rules, entry->key);
         Label label;
         if (!rule || !label_parse(arena, rule->label, &label) || *label.repository)
             continue;
-        for (size_t j = 0; j < rule->n_dependencies; j++)
-            table_add(arena, &reached, rule->dependencies[j]);
+        FOR_EACH_OF (const char *dependency, rule, dependencies)
+            table_add(arena, &reached, dependency);
         table_add(arena, &search->packages, label.package);
     }
 }
@@ -301,11 +296,11 @@ static void note_stranger(const FileSearch *search, size_t used, const char *fil
 static void list_folders(FileSearch *search)
 {
     const Table *folders = &search->questions->folders;
-    for (size_t i = 0; i < folders->count; i++) {
+    FOR_EACH_ENTRY (entry, folders) {
         FileSearch listing = {
             .arena = search->arena, .workspace = search->workspace, .entries_left = MOST_ENTRIES};
         Label folder;
-        if (!label_parse(search->arena, folders->entries[i].key, &folder))
+        if (!label_parse(search->arena, entry->key, &folder))
             continue;
         folder.name = path_normalize(search->arena, folder.name);
         walk(&listing, folder, list_file);
@@ -328,8 +323,8 @@ Strings query_search(Arena *arena, const char *workspace, const BazelQuestions *
     size_t used = search.packages.count;
     if (search.everywhere)
         table_add(arena, &search.packages, "");
-    for (size_t i = 0; i < search.packages.count; i++)
-        walk(&search, (Label){"", search.packages.entries[i].key, ""}, consider_file);
+    FOR_EACH_ENTRY (entry, &search.packages)
+        walk(&search, (Label){"", entry->key, ""}, consider_file);
     for (size_t i = 0; i < search.programs.count; i++)
         note_callees(&search, &search.programs.items[i]);
     for (size_t i = 0; i < search.others.count; i++)
@@ -337,13 +332,13 @@ Strings query_search(Arena *arena, const char *workspace, const BazelQuestions *
     list_folders(&search);
 
     Strings strangers = {0};
-    for (size_t i = 0; i < search.found.count; i++) {
-        SearchedFile *file = search.found.entries[i].value;
-        ARENA_PUSH(arena, facts->searched_files, facts->n_searched_files, file);
+    FOR_EACH_ENTRY (entry, &search.found) {
+        SearchedFile *file = entry->value;
+        FIELD_ADD(arena, facts, searched_files, file);
         if (file->n_definitions)
             note_stranger(&search, used, file->label, &strangers);
-        for (size_t j = 0; j < file->n_resources; j++)
-            note_stranger(&search, used, file->resources[j], &strangers);
+        FOR_EACH_OF (const char *resource, file, resources)
+            note_stranger(&search, used, resource, &strangers);
     }
     return strangers;
 }

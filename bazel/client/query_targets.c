@@ -27,8 +27,7 @@ static const char *name_of(const QueryTarget *target)
 QueryTargets query_targets_index(Arena *arena, const QueryResult *result)
 {
     QueryTargets targets = {.arena = arena};
-    for (size_t i = 0; i < result->n_targets; i++) {
-        QueryTarget *target = result->targets[i];
+    FOR_EACH_OF (QueryTarget *target, result, targets) {
         const char *label = label_normalize(arena, name_of(target));
         table_put(arena, &targets.all, label, target);
         for (size_t j = 0; target->rule && j < target->rule->n_outputs; j++) {
@@ -46,19 +45,17 @@ static void expand_visibility(const QueryTargets *targets, BazelTarget *target, 
     if (!table_add(arena, seen, entry))
         return;
     if (!label_is_package_group(entry)) {
-        ARENA_PUSH(arena, target->visibility, target->n_visibility, entry);
+        FIELD_ADD(arena, target, visibility, entry);
         return;
     }
     const QueryTarget *named = table_get(&targets->all, entry);
     const QueryPackageGroup *group = named ? named->package_group : NULL;
     if (!group)
         return;
-    for (size_t i = 0; i < group->n_contained_packages; i++)
-        ARENA_PUSH(arena, target->visibility, target->n_visibility,
-                   label_visibility_of_member(arena, group->contained_packages[i]));
-    for (size_t i = 0; i < group->n_included_package_groups; i++)
-        expand_visibility(targets, target,
-                          label_normalize(arena, group->included_package_groups[i]), seen);
+    FOR_EACH_OF (const char *package, group, contained_packages)
+        FIELD_ADD(arena, target, visibility, label_visibility_of_member(arena, package));
+    FOR_EACH_OF (const char *included_package_group, group, included_package_groups)
+        expand_visibility(targets, target, label_normalize(arena, included_package_group), seen);
 }
 
 static void set_visibility(const QueryTargets *targets, BazelTarget *target, const char **entries,
@@ -67,8 +64,7 @@ static void set_visibility(const QueryTargets *targets, BazelTarget *target, con
     Table seen = {0};
     for (size_t i = 0; i < count; i++) {
         const char *entry = label_normalize(targets->arena, entries[i]);
-        ARENA_PUSH(targets->arena, target->declared_visibility, target->n_declared_visibility,
-                   entry);
+        FIELD_ADD(targets->arena, target, declared_visibility, entry);
         expand_visibility(targets, target, entry, &seen);
     }
 }
@@ -79,13 +75,13 @@ static void keep_values(Arena *arena, BazelTarget *target, const QueryAttribute 
     BazelAttribute *kept = message_new(arena, &bazel_attribute__descriptor);
     kept->name = attribute->name;
     if (*attribute->string_value)
-        ARENA_PUSH(arena, kept->values, kept->n_values, attribute->string_value);
+        FIELD_ADD(arena, kept, values, attribute->string_value);
     for (size_t i = 0; i < attribute->n_string_list_value; i++)
-        ARENA_PUSH(arena, kept->values, kept->n_values, attribute->string_list_value[i]);
+        FIELD_ADD(arena, kept, values, attribute->string_list_value[i]);
     for (size_t i = 0; are_labels && i < kept->n_values; i++)
         kept->values[i] = label_normalize(arena, kept->values[i]);
     if (kept->n_values)
-        ARENA_PUSH(arena, target->values, target->n_values, kept);
+        FIELD_ADD(arena, target, values, kept);
 }
 
 /* Nothing else of a genrule's command is kept, since it may hold a secret. */
@@ -119,7 +115,7 @@ static void take_attribute(const QueryTargets *targets, const BazelQuestions *qu
     bool is_list = attribute->type == QUERY_ATTRIBUTE__TYPE__LABEL_LIST;
     bool has_labels = is_list || attribute->type == QUERY_ATTRIBUTE__TYPE__LABEL;
     if (is_list)
-        ARENA_PUSH(arena, target->attributes, target->n_attributes, name);
+        FIELD_ADD(arena, target, attributes, name);
     if (has_labels || table_find(&questions->text_attributes, name))
         keep_values(arena, target, attribute, has_labels);
 }
@@ -160,16 +156,16 @@ static void describe_rule(const QueryTargets *targets, const BazelQuestions *que
     target->kind = rule->rule_class;
     target->definition = definition_of(arena, rule);
     set_location(arena, target, rule->location);
-    for (size_t i = 0; i < rule->n_attributes; i++)
-        take_attribute(targets, questions, target, rule->attributes[i]);
-    for (size_t i = 0; i < rule->n_outputs; i++)
-        ARENA_PUSH(arena, target->outputs, target->n_outputs, label_path(arena, rule->outputs[i]));
+    FOR_EACH_OF (const QueryAttribute *attribute, rule, attributes)
+        take_attribute(targets, questions, target, attribute);
+    FOR_EACH_OF (const char *output, rule, outputs)
+        FIELD_ADD(arena, target, outputs, label_path(arena, output));
     for (size_t i = 0; i < rule->n_inputs; i++) {
         const char *input = label_normalize(arena, rule->inputs[i]);
         input = table_get(&targets->generators, input) ?: input;
         const QueryTarget *dependency = table_get(&targets->all, input);
         if (dependency && dependency->rule)
-            ARENA_PUSH(arena, target->dependencies, target->n_dependencies, input);
+            FIELD_ADD(arena, target, dependencies, input);
     }
 }
 
@@ -183,9 +179,9 @@ void query_targets_describe(const QueryTargets *targets, const BazelQuestions *q
                             BazelFacts *facts)
 {
     Arena *arena = targets->arena;
-    for (size_t i = 0; i < targets->all.count; i++) {
-        const char *label = targets->all.entries[i].key;
-        const QueryTarget *answer = targets->all.entries[i].value;
+    FOR_EACH_ENTRY (entry, &targets->all) {
+        const char *label = entry->key;
+        const QueryTarget *answer = entry->value;
         const QuerySourceFile *file = answer->source_file;
         if (!answer->rule && !(file && is_asked_about(arena, questions, label)))
             continue;
@@ -195,6 +191,6 @@ void query_targets_describe(const QueryTargets *targets, const BazelQuestions *q
             describe_rule(targets, questions, target, answer->rule);
         else
             set_visibility(targets, target, file->visibility_labels, file->n_visibility_labels);
-        ARENA_PUSH(arena, facts->targets, facts->n_targets, target);
+        FIELD_ADD(arena, facts, targets, target);
     }
 }

@@ -87,8 +87,8 @@ static void open_brace(Scanner *scanner)
     Declaration *declaration = &scanner->declaration;
     bool is_scope =
         declaration->is_namespace || (declaration->is_extern && declaration->word_count == 1);
-    for (size_t i = 0; i < declaration->functions.count; i++)
-        define(scanner, declaration->functions.items[i]);
+    FOR_EACH (const char *function, declaration->functions)
+        define(scanner, function);
     scanner->braces = !is_scope;
     *declaration = (Declaration){0};
 }

@@ -24,8 +24,7 @@ int top_level_complete(Arena *arena, const Action *action, Error *error)
     Strings names = {0};
     if (folder_list(arena, AT_FDCWD, action->workspace, &names, error) < 0)
         return -1;
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i];
+    FOR_EACH (const char *name, names) {
         if (string_after(name, "bazel-") || string_equal(name, BAZEL_EXTERNAL)) /* Bazel's own */
             continue;
         const char *link = path_join(arena, action->exec_root, name);

@@ -10,9 +10,9 @@ static const char *first_file(Arena *arena, const char *folder, const char *cons
                               size_t count)
 {
     struct stat status;
-    for (size_t i = 0; i < count; i++)
-        if (stat(path_join(arena, folder, names[i]), &status) == 0 && !S_ISDIR(status.st_mode))
-            return names[i];
+    FOR_EACH_IN (const char *name, names, count)
+        if (stat(path_join(arena, folder, name), &status) == 0 && !S_ISDIR(status.st_mode))
+            return name;
     return NULL;
 }
 

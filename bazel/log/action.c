@@ -12,8 +12,8 @@
 
 bool logged_maps_paths(const LoggedSpawn *spawn)
 {
-    for (size_t i = 0; i < spawn->n_command_args; i++)
-        if (strstr(spawn->command_args[i], BAZEL_OUT "/cfg/"))
+    FOR_EACH_OF (const char *arg, spawn, command_args)
+        if (strstr(arg, BAZEL_OUT "/cfg/"))
             return true;
     return false;
 }
@@ -91,8 +91,7 @@ static Input *input_of(Arena *arena, const Action *action, LoggedFile *file, con
 static void settle_output(Arena *arena, const Action *action, const LoggedSpawn *spawn,
                           Output *output)
 {
-    for (size_t i = 0; i < spawn->n_actual_outputs; i++) {
-        const LoggedFile *made = spawn->actual_outputs[i];
+    FOR_EACH_OF (const LoggedFile *made, spawn, actual_outputs) {
         const char *rest = path_beneath(made->path, output->path);
         if (rest) {
             output->optional = false;
@@ -107,10 +106,9 @@ static void settle_output(Arena *arena, const Action *action, const LoggedSpawn 
 
 static void map_paths(Arena *arena, Action *action)
 {
-    for (size_t i = 0; i < action->n_inputs; i++)
-        action->inputs[i]->path = exec_path_mapped(arena, action->inputs[i]->path);
-    for (size_t i = 0; i < action->n_outputs; i++) {
-        Output *output = action->outputs[i];
+    FOR_EACH_OF (Input *input, action, inputs)
+        input->path = exec_path_mapped(arena, input->path);
+    FOR_EACH_OF (Output *output, action, outputs) {
         output->destination = output->path;
         output->path = exec_path_mapped(arena, output->path);
     }
@@ -123,15 +121,14 @@ void logged_outline_action(Arena *arena, const LoggedSpawn *spawn, Action *actio
     action->args = spawn->command_args;
     action->n_args = spawn->n_command_args;
     action->timeout_millis = spawn->timeout_millis > 0 ? spawn->timeout_millis : 0;
-    for (size_t i = 0; i < spawn->n_environment_variables; i++)
-        action_setenv(arena, action, spawn->environment_variables[i]->name,
-                      spawn->environment_variables[i]->value);
+    FOR_EACH_OF (const LoggedVariable *variable, spawn, environment_variables)
+        action_setenv(arena, action, variable->name, variable->value);
     action->n_inputs = action->n_outputs = 0;
-    for (size_t i = 0; i < spawn->n_listed_outputs; i++) {
+    FOR_EACH_OF (const char *listed_output, spawn, listed_outputs) {
         Output *output = message_new(arena, &output__descriptor);
-        output->path = spawn->listed_outputs[i];
+        output->path = listed_output;
         output->optional = true;
-        ARENA_PUSH(arena, action->outputs, action->n_outputs, output);
+        FIELD_ADD(arena, action, outputs, output);
     }
 }
 
@@ -150,10 +147,9 @@ void logged_key_action(Arena *arena, const LoggedSpawn *spawn, Action *action)
         Action__PlatformEntry *property = message_new(arena, &action__platform_entry__descriptor);
         property->key = spawn->platform->properties[i]->name;
         property->value = spawn->platform->properties[i]->value;
-        ARENA_PUSH(arena, action->platform, action->n_platform, property);
+        FIELD_ADD(arena, action, platform, property);
     }
-    for (size_t i = 0; i < spawn->n_inputs; i++) {
-        const LoggedFile *file = spawn->inputs[i];
+    FOR_EACH_OF (const LoggedFile *file, spawn, inputs) {
         if (file->folder)
             continue;
         Input *input = message_new(arena, &input__descriptor);
@@ -162,7 +158,7 @@ void logged_key_action(Arena *arena, const LoggedSpawn *spawn, Action *action)
         bool is_link = *file->symlink_target_path;
         input->origin_case = is_link ? INPUT__ORIGIN_SYMLINK_TARGET : INPUT__ORIGIN_SOURCE;
         input->source = is_link ? file->symlink_target_path : file->source;
-        ARENA_PUSH(arena, action->inputs, action->n_inputs, input);
+        FIELD_ADD(arena, action, inputs, input);
     }
 }
 
@@ -178,10 +174,10 @@ void logged_fill_action(Arena *arena, LoggedSpawn *spawn, Action *action)
         input->path = file->path;
         if (input->origin_case != INPUT__ORIGIN_SOURCE)
             file->source = "";
-        ARENA_PUSH(arena, action->inputs, action->n_inputs, input);
+        FIELD_ADD(arena, action, inputs, input);
     }
-    for (size_t i = 0; i < action->n_outputs; i++)
-        settle_output(arena, action, spawn, action->outputs[i]);
+    FOR_EACH_OF (Output *output, action, outputs)
+        settle_output(arena, action, spawn, output);
     if (logged_maps_paths(spawn))
         map_paths(arena, action);
 }
@@ -189,8 +185,7 @@ void logged_fill_action(Arena *arena, LoggedSpawn *spawn, Action *action)
 Strings logged_changed_inputs(Arena *arena, const LoggedSpawn *spawn, const Action *action)
 {
     Strings changes = {0};
-    for (size_t i = 0; i < spawn->n_inputs; i++) {
-        const LoggedFile *file = spawn->inputs[i];
+    FOR_EACH_OF (const LoggedFile *file, spawn, inputs) {
         if (file->folder || !*file->source)
             continue;
         const char *change =

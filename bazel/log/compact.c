@@ -8,10 +8,7 @@ enum {
     MOST_FILES = 10 * 1000 * 1000 /* of one spawn; a few sets can multiply into far more */
 };
 
-typedef struct {
-    const CompactEntry **items;
-    size_t count;
-} Entries;
+typedef LIST(const CompactEntry *) Entries;
 
 /* The files of one spawn by their paths. A later one replaces an earlier one. */
 typedef struct {
@@ -77,13 +74,13 @@ LoggedSpawn *compact_outline(Arena *arena, const CompactIndex *index,
     spawn->status = entry->status;
     spawn->exit_code = entry->exit_code;
     spawn->target_label = entry->target_label;
-    for (size_t i = 0; i < entry->n_outputs; i++) {
-        const char *path = entry->outputs[i]->invalid_output_path;
-        uint32_t id = id_of_output(entry->outputs[i]);
+    FOR_EACH_OF (const CompactEntry__Output *output, entry, outputs) {
+        const char *path = output->invalid_output_path;
+        uint32_t id = id_of_output(output);
         const CompactEntry *made = id ? look_up(index, id, error) : NULL;
         if (id && (!made || !(path = path_of(made, error))))
             return NULL;
-        ARENA_PUSH(arena, spawn->listed_outputs, spawn->n_listed_outputs, path);
+        FIELD_ADD(arena, spawn, listed_outputs, path);
     }
     return spawn;
 }
@@ -125,7 +122,7 @@ static int flatten(Expansion *expansion, uint32_t id, CompactEntry__KindCase kin
         if (top->done < count)
             id = inner[top->done++];
         else
-            ARENA_PUSH(expansion->arena, out->items, out->count, stack[--depth].set);
+            LIST_ADD(expansion->arena, out, stack[--depth].set);
     }
     return 0;
 }
@@ -133,14 +130,14 @@ static int flatten(Expansion *expansion, uint32_t id, CompactEntry__KindCase kin
 static int add_members(Expansion *expansion, const uint32_t *ids, size_t count, Table *seen,
                        Entries *out)
 {
-    for (size_t i = 0; i < count; i++) {
-        const CompactEntry *member = look_up(expansion->index, ids[i], expansion->error);
+    FOR_EACH_IN (uint32_t id, ids, count) {
+        const CompactEntry *member = look_up(expansion->index, id, expansion->error);
         bool added;
         if (!member)
             return -1;
-        table_insert_number(expansion->arena, seen, ids[i], &added);
+        table_insert_number(expansion->arena, seen, id, &added);
         if (added)
-            ARENA_PUSH(expansion->arena, out->items, out->count, member);
+            LIST_ADD(expansion->arena, out, member);
     }
     return 0;
 }
@@ -193,11 +190,9 @@ static int place(Expansion *expansion, const CompactEntry *entry, const char *pa
         put(expansion, path, source, NULL)->symlink_target_path = entry->symlink->target_path;
     } else {
         put(expansion, path, source, NULL)->folder = true;
-        for (size_t i = 0; i < entry->directory->n_files; i++) {
-            const CompactEntry__File *file = entry->directory->files[i];
+        FOR_EACH_OF (const CompactEntry__File *file, entry->directory, files)
             put(expansion, path_join(expansion->arena, path, file->path),
                 path_join(expansion->arena, source, file->path), file->digest);
-        }
     }
     return 0;
 }
@@ -226,10 +221,9 @@ static int place_links(Expansion *expansion, const CompactEntry__RunfilesTree *t
         return -1;
     for (size_t i = 0; i < sets.count; i++) {
         const CompactEntry__LinkSet *set = sets.items[i]->link_set;
-        for (size_t j = 0; j < set->n_direct_entries; j++) {
-            const char *name = set->direct_entries[j]->key;
-            const CompactEntry *target =
-                look_up(expansion->index, set->direct_entries[j]->value, expansion->error);
+        FOR_EACH_OF (const CompactEntry__LinkSet__DirectEntriesEntry *entry, set, direct_entries) {
+            const char *name = entry->key;
+            const CompactEntry *target = look_up(expansion->index, entry->value, expansion->error);
             const char *path = at_root ? path_join(expansion->arena, tree->path, name)
                                        : in_tree(expansion, tree, name);
             if (!target || place(expansion, target, path) < 0)
@@ -244,8 +238,7 @@ static int place_artifacts(Expansion *expansion, const CompactEntry__RunfilesTre
     Entries members = {0};
     if (members_of(expansion, tree->input_set_id, &members) < 0)
         return -1;
-    for (size_t i = 0; i < members.count; i++) {
-        const CompactEntry *member = members.items[i];
+    FOR_EACH (const CompactEntry *member, members) {
         const char *path = path_of(member, expansion->error);
         if (!path)
             return -1;
@@ -266,8 +259,8 @@ static int place_runfiles(Expansion *expansion, const CompactEntry__RunfilesTree
     size_t first = expansion->files.count;
     if (place_links(expansion, tree, false) < 0 || place_artifacts(expansion, tree) < 0)
         return -1;
-    for (size_t i = 0; i < tree->n_empty_files; i++)
-        put(expansion, in_tree(expansion, tree, tree->empty_files[i]), NULL, NULL);
+    FOR_EACH_OF (const char *file, tree, empty_files)
+        put(expansion, in_tree(expansion, tree, file), NULL, NULL);
     if (place_links(expansion, tree, true) < 0)
         return -1;
     if (tree->repo_mapping_manifest)
@@ -288,8 +281,7 @@ static int place_set(Expansion *expansion, uint32_t set_id)
     Entries members = {0};
     if (members_of(expansion, set_id, &members) < 0)
         return -1;
-    for (size_t i = 0; i < members.count; i++) {
-        const CompactEntry *member = members.items[i];
+    FOR_EACH (const CompactEntry *member, members) {
         bool is_tree = member->kind_case == COMPACT_ENTRY__KIND_RUNFILES_TREE;
         int placed = is_tree ? place_runfiles(expansion, member->runfiles_tree)
                              : place(expansion, member, NULL);
@@ -312,7 +304,7 @@ int compact_expand(Arena *arena, const CompactIndex *index, const CompactEntry__
     for (size_t i = 0; i < inputs.files.count; i++) {
         LoggedFile *file = inputs.files.entries[i].value;
         file->is_tool = table_find(&tools.files, file->path) != NULL;
-        ARENA_PUSH(arena, spawn->inputs, spawn->n_inputs, file);
+        FIELD_ADD(arena, spawn, inputs, file);
     }
     return compact_expand_outputs(arena, index, entry, spawn, error);
 }
@@ -322,14 +314,13 @@ int compact_expand_outputs(Arena *arena, const CompactIndex *index,
 {
     Expansion outputs = {.arena = arena, .index = index, .error = error};
     spawn->n_actual_outputs = 0;
-    for (size_t i = 0; i < entry->n_outputs; i++) {
-        uint32_t id = id_of_output(entry->outputs[i]);
+    FOR_EACH_OF (const CompactEntry__Output *output, entry, outputs) {
+        uint32_t id = id_of_output(output);
         const CompactEntry *made = id ? look_up(index, id, error) : NULL;
         if (id && (!made || place(&outputs, made, NULL) < 0))
             return -1;
     }
     for (size_t i = 0; i < outputs.files.count; i++)
-        ARENA_PUSH(arena, spawn->actual_outputs, spawn->n_actual_outputs,
-                   outputs.files.entries[i].value);
+        FIELD_ADD(arena, spawn, actual_outputs, outputs.files.entries[i].value);
     return 0;
 }

@@ -168,11 +168,11 @@ int sandbox_call_parse(Arena *arena, const Strings *arguments, SandboxCall *out,
 {
     CallParser parser = {.arena = arena};
     bool literal = false;
-    for (size_t i = 0; i < arguments->count; i++) {
-        literal = literal || string_equal(arguments->items[i], "--");
+    FOR_EACH (const char *argument, *arguments) {
+        literal = literal || string_equal(argument, "--");
         if (literal)
-            strings_add(arena, &parser.words, arguments->items[i]);
-        else if (expand(&parser, arguments->items[i], 0, error) < 0)
+            strings_add(arena, &parser.words, argument);
+        else if (expand(&parser, argument, 0, error) < 0)
             return -1;
     }
 

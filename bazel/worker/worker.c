@@ -14,8 +14,7 @@ enum {
 
 static int read_input(Arena *arena, const Action *action, const char *path, Text *out, Error *error)
 {
-    for (size_t i = 0; i < action->n_inputs; i++) {
-        const Input *input = action->inputs[i];
+    FOR_EACH_OF (const Input *input, action, inputs) {
         if (input->origin_case == INPUT__ORIGIN_CONTENT && string_equal(input->path, path)) {
             *out = text_new(arena);
             text_add_bytes(out, input->content.data, input->content.len);
@@ -52,8 +51,8 @@ static int add_word(Arena *arena, const Action *action, const char *word, Worker
 int worker_call_of(Arena *arena, const Action *action, WorkerCall *out, Error *error)
 {
     WorkerCall call = {0};
-    for (size_t i = 0; i < action->n_args; i++)
-        if (add_word(arena, action, action->args[i], &call, error) < 0)
+    FOR_EACH_OF (const char *arg, action, args)
+        if (add_word(arena, action, arg, &call, error) < 0)
             return -1;
     if (!call.flag_files.count)
         return error_set(error, EINVAL, "its command has no flag file, which a worker needs");

@@ -105,7 +105,7 @@ static void note_mount(Journal *journal, const JournalMessage *message)
         .file_system = name_in(journal, message, FIELD_FILE_SYSTEM),
     };
     if (mount.point && mount.root)
-        ARENA_PUSH(&journal->arena, mounts->items, mounts->count, mount);
+        LIST_ADD(&journal->arena, mounts, mount);
 }
 
 /* The kernel announces a viewpoint anew after each change to a name, so equal ones are shared. */

@@ -130,9 +130,8 @@ Task *tasks_find(Tasks *tasks, pid_t id)
 void tasks_note_children(Tasks *tasks, const Task *task)
 {
     SCOPED_ARENA Arena scratch = arena_like(tasks->arena);
-    Pids children = proc_children(&scratch, task->id);
-    for (size_t i = 0; i < children.count; i++)
-        group_of(tasks, &scratch, children.items[i], 0);
+    FOR_EACH (pid_t child, proc_children(&scratch, task->id))
+        group_of(tasks, &scratch, child, 0);
 }
 
 ssize_t task_read(const Task *task, uint64_t address, void *bytes, size_t length)

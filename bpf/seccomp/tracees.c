@@ -113,8 +113,7 @@ static bool guard_listed_threads(Tracees *tracees, pid_t member)
     SCOPED_ARENA Arena scratch = arena_like(tracees->arena);
     Pids threads = proc_threads(&scratch, member);
     bool any_new = false;
-    for (size_t i = 0; i < threads.count; i++) {
-        pid_t id = threads.items[i];
+    FOR_EACH (pid_t id, threads) {
         Tracee *tracee = attach(tracees, id);
         if (!tracee) {
             expose(tracees, id);

@@ -200,8 +200,7 @@ static int give_ring(Server *server, Client *client, Error *error)
 /* Returns whether anybody is left waiting. */
 static bool give_rings(Server *server)
 {
-    for (size_t i = 0; i < server->client_count; i++) {
-        Client *client = &server->clients[i];
+    FOR_EACH_IN (Client *client, server->clients, server->client_count) {
         Error error;
         if (client->socket < 0 || client->has_ring || give_ring(server, client, &error) == 0)
             continue;
@@ -336,12 +335,12 @@ void server_close(Server *server)
 {
     if (!server)
         return;
-    for (size_t i = 0; i < server->client_count; i++)
-        if (server->clients[i].socket >= 0)
-            dismiss(server, &server->clients[i]);
-    for (size_t i = 0; i < server->accounts.count; i++)
-        if (server->accounts.entries[i].value)
-            fd_close(&((Account *)server->accounts.entries[i].value)->census);
+    FOR_EACH_IN (Client *client, server->clients, server->client_count)
+        if (client->socket >= 0)
+            dismiss(server, client);
+    FOR_EACH_ENTRY (entry, &server->accounts)
+        if (entry->value)
+            fd_close(&((Account *)entry->value)->census);
     pool_stop(server->pool);
     probe_close(server->probe);
 }

@@ -48,9 +48,9 @@ void builder_gap(Builder *builder, GapKind kind, uint64_t count)
     Trace *trace = builder->trace;
     if (!count)
         return;
-    for (size_t i = 0; i < trace->n_gaps; i++) {
-        if (trace->gaps[i]->kind == gaps[kind].kind) {
-            trace->gaps[i]->count += count;
+    FOR_EACH_OF (Gap *gap, trace, gaps) {
+        if (gap->kind == gaps[kind].kind) {
+            gap->count += count;
             return;
         }
     }
@@ -71,7 +71,7 @@ static Process *add_process(Builder *builder, int32_t parent, uint32_t pid)
     Process *process = message_new(builder->arena, &process__descriptor);
     process->parent = parent;
     process->pid = pid;
-    ARENA_PUSH(builder->arena, builder->trace->processes, builder->trace->n_processes, process);
+    FIELD_ADD(builder->arena, builder->trace, processes, process);
     return process;
 }
 
@@ -114,13 +114,13 @@ uint32_t builder_exec(Builder *builder, uint32_t process, const char *program,
 void builder_refused_call(Builder *builder, uint32_t process, const char *call)
 {
     Trace *trace = builder->trace;
-    for (size_t i = 0; i < trace->n_refused_calls; i++)
-        if (string_equal(trace->refused_calls[i]->call, call))
+    FOR_EACH_OF (const RefusedCall *refused_call, trace, refused_calls)
+        if (string_equal(refused_call->call, call))
             return;
     RefusedCall *refused = message_new(builder->arena, &refused_call__descriptor);
     refused->process = process;
     refused->call = arena_string(builder->arena, call);
-    ARENA_PUSH(builder->arena, trace->refused_calls, trace->n_refused_calls, refused);
+    FIELD_ADD(builder->arena, trace, refused_calls, refused);
 }
 
 bool builder_port(Builder *builder, uint16_t port)
@@ -176,5 +176,5 @@ void builder_access(Builder *builder, const Access *access)
     copy->other = kept + offsets[2];
     copy->address = kept + offsets[3];
     copy->bound = kept + offsets[4];
-    ARENA_PUSH(builder->arena, builder->trace->accesses, builder->trace->n_accesses, copy);
+    FIELD_ADD(builder->arena, builder->trace, accesses, copy);
 }

@@ -30,8 +30,8 @@ static Strings written_files(Arena *scratch, pid_t id, const Strings *output_fil
 {
     const char *folder = arena_printf(scratch, "/proc/%d/fd", id);
     Strings descriptors = folder_names(scratch, AT_FDCWD, folder), files = {0};
-    for (size_t i = 0; i < descriptors.count; i++) {
-        const char *link = arena_printf(scratch, "%s/%s", folder, descriptors.items[i]);
+    FOR_EACH (const char *descriptor, descriptors) {
+        const char *link = arena_printf(scratch, "%s/%s", folder, descriptor);
         const char *file = written_file(scratch, link);
         if (file && !strings_contain(output_files->items, output_files->count, file))
             strings_add(scratch, &files, file);
@@ -50,11 +50,9 @@ static void add_one(Arena *arena, Trace *trace, pid_t id, size_t level, const St
     Leftover *leftover = message_new(arena, &leftover__descriptor);
     leftover->pid = proc_status_number(&scratch, proc_read(&scratch, id, "status"), "NSpid", level);
     leftover->program = program;
-    Strings files = written_files(&scratch, id, output_files);
-    for (size_t i = 0; i < files.count; i++)
-        ARENA_PUSH(arena, leftover->writing, leftover->n_writing,
-                   arena_string(arena, files.items[i]));
-    ARENA_PUSH(arena, trace->leftovers, trace->n_leftovers, leftover);
+    FOR_EACH (const char *file, written_files(&scratch, id, output_files))
+        FIELD_ADD(arena, leftover, writing, arena_string(arena, file));
+    FIELD_ADD(arena, trace, leftovers, leftover);
 }
 
 void leftovers_add(Arena *arena, Trace *trace, pid_t init, const Strings *output_files)
@@ -64,8 +62,7 @@ void leftovers_add(Arena *arena, Trace *trace, pid_t init, const Strings *output
     Pids found = proc_children(&scratch, init);
     for (size_t i = 0; i < found.count && i < MOST_PROCESSES; i++) {
         add_one(arena, trace, found.items[i], level, output_files);
-        Pids children = proc_children(&scratch, found.items[i]);
-        for (size_t j = 0; j < children.count; j++)
-            ARENA_PUSH(&scratch, found.items, found.count, children.items[j]);
+        FOR_EACH (pid_t child, proc_children(&scratch, found.items[i]))
+            LIST_ADD(&scratch, &found, child);
     }
 }

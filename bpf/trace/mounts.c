@@ -25,10 +25,9 @@ MountInfoList mounts_parse(Arena *arena, const char *mountinfo, const char *root
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
     MountInfoList mounts = {0};
-    Strings lines = strings_split(&scratch, mountinfo, '\n');
-    for (size_t i = 0; i < lines.count; i++) {
-        Strings fields = strings_split(&scratch, lines.items[i], ' ');
-        const char *tail = strstr(lines.items[i], " - ");
+    FOR_EACH (const char *line, strings_split(&scratch, mountinfo, '\n')) {
+        Strings fields = strings_split(&scratch, line, ' ');
+        const char *tail = strstr(line, " - ");
         if (fields.count < 5 || !tail || fields.items[4][0] != '/')
             continue;
         char *minor;
@@ -41,7 +40,7 @@ MountInfoList mounts_parse(Arena *arena, const char *mountinfo, const char *root
             .point = path_join(arena, root, unescape(arena, fields.items[4] + 1)),
             .file_system = arena_bytes(arena, tail + 3, strcspn(tail + 3, " ")),
         };
-        ARENA_PUSH(arena, mounts.items, mounts.count, mount);
+        LIST_ADD(arena, &mounts, mount);
     }
     return mounts;
 }

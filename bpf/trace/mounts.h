@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "base/arena.h"
+#include "base/list.h"
 
 typedef struct {
     uint32_t id, parent;
@@ -16,10 +17,7 @@ typedef struct {
     const char *file_system;
 } MountInfo;
 
-typedef struct {
-    MountInfo *items;
-    size_t count;
-} MountInfoList;
+typedef LIST(MountInfo) MountInfoList;
 
 /* Reads /proc/PID/mountinfo, whose mount points start at that process's `root`. */
 MountInfoList mounts_parse(Arena *arena, const char *mountinfo, const char *root);

@@ -58,10 +58,10 @@ ino_t proc_namespace(Arena *arena, pid_t id, const char *kind)
 
 static void add_numbers(Arena *arena, Pids *pids, Strings numbers)
 {
-    for (size_t i = 0; i < numbers.count; i++) {
-        pid_t pid = strtol(numbers.items[i], NULL, 10);
+    FOR_EACH (const char *number, numbers) {
+        pid_t pid = strtol(number, NULL, 10);
         if (pid > 0)
-            ARENA_PUSH(arena, pids->items, pids->count, pid);
+            LIST_ADD(arena, pids, pid);
     }
 }
 
@@ -77,8 +77,8 @@ Pids proc_children(Arena *arena, pid_t id)
 {
     Pids threads = proc_threads(arena, id);
     Pids children = {0};
-    for (size_t i = 0; i < threads.count; i++) {
-        const char *name = arena_printf(arena, "task/%d/children", threads.items[i]);
+    FOR_EACH (pid_t thread, threads) {
+        const char *name = arena_printf(arena, "task/%d/children", thread);
         add_numbers(arena, &children, strings_split(arena, proc_read(arena, id, name) ?: "", ' '));
     }
     return children;

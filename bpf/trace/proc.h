@@ -25,10 +25,7 @@ size_t proc_pid_level(Arena *arena, pid_t id);
 /* The inode number of the thread's namespace of a kind such as "net", or 0. */
 ino_t proc_namespace(Arena *arena, pid_t id, const char *kind);
 
-typedef struct {
-    pid_t *items;
-    size_t count;
-} Pids;
+typedef LIST(pid_t) Pids;
 
 /* The threads of its process, and the children of all of those. Empty if it has gone. */
 Pids proc_threads(Arena *arena, pid_t id);

@@ -254,17 +254,17 @@ void tree_rewind(Tree *tree, const char *(*staged_link)(void *, const char *), v
     size_t count = tree->displaced.count;
     if (!count)
         return;
-    for (size_t i = 0; i < count; i++)
-        fates[i].value = copy_node(tree, (Node){.backing = path_of(tree, fates[i].value)});
+    FOR_EACH_IN (TableEntry *fate, fates, count)
+        fate->value = copy_node(tree, (Node){.backing = path_of(tree, fate->value)});
     qsort(fates, count, sizeof(*fates), compare_origins);
 
     plant_root(tree);
-    for (size_t i = 0; i < count; i++) {
-        Node *original = fates[i].value;
+    FOR_EACH_IN (const TableEntry *fate, fates, count) {
+        Node *original = fate->value;
         if (original->backing)
             probe(tree, original->backing, original);
-        else if (staged_link && (original->target = staged_link(context, fates[i].key)))
+        else if (staged_link && (original->target = staged_link(context, fate->key)))
             original->type = ACCESS__TYPE__LINK;
-        replace(tree, fates[i].key, original);
+        replace(tree, fate->key, original);
     }
 }

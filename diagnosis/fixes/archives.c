@@ -34,25 +34,23 @@ void archives_add_supplies(TargetGraph *graph, const Wanted *wanted, Supplies *s
     const BazelFacts *facts = graph->index->facts;
     Supplies alike = {0};
     size_t most_shared = 1;
-    for (size_t i = 0; i < facts->n_searched_files; i++) {
-        const SearchedFile *file = facts->searched_files[i];
-        if (!file->is_unread && !strings_contain(file->definitions, file->n_definitions, member))
+    FOR_EACH_OF (const SearchedFile *file, facts, searched_files) {
+        if (!file->is_unread && !FIELD_HAS(file, definitions, member))
             continue;
         const char *path = label_path(arena, file->label);
-        Listers listers = graph_listers(graph, path);
-        for (size_t j = 0; j < listers.count; j++) {
-            Supply supply = {path, "", listers.items[j].rule, SUPPLY_CODE, NULL};
+        FOR_EACH (const Lister *lister, graph_listers(graph, path)) {
+            Supply supply = {path, "", lister->rule, SUPPLY_CODE, NULL};
             const RuleKind *kind = graph_kind(graph, supply.library);
-            if (!KIND_HAS(kind, archives, listers.items[j].attribute))
+            if (!FIELD_HAS(kind, archives, lister->attribute))
                 continue;
             size_t shared = count_shared_words(arena, label_name(supply.library->label), member) +
                             target_is_namesake(supply.library, member);
             if (!file->is_unread) {
-                ARENA_PUSH(arena, supplies->items, supplies->count, supply);
+                LIST_ADD(arena, supplies, supply);
             } else if (shared >= most_shared && !is_bazels_own(arena, supply.library)) {
                 alike = shared > most_shared ? (Supplies){0} : alike;
                 most_shared = shared;
-                ARENA_PUSH(arena, alike.items, alike.count, supply);
+                LIST_ADD(arena, &alike, supply);
             }
         }
     }
@@ -65,9 +63,8 @@ static bool is_wrapper(const Lister *user)
 {
     Strings exports = target_values(user->rule, "exports");
     size_t foreign = 0;
-    for (size_t i = 0; i < exports.count; i++)
-        foreign += !label_is_in_main_repository(exports.items[i]) ||
-                   string_after(exports.items[i], "//external:");
+    FOR_EACH (const char *export, exports)
+        foreign += !label_is_in_main_repository(export) || string_after(export, "//external:");
     return foreign == 1 && string_equal(user->attribute, "exports") &&
            label_is_in_main_repository(user->rule->label) &&
            !target_values(user->rule, "srcs").count;
@@ -75,11 +72,9 @@ static bool is_wrapper(const Lister *user)
 
 static void add_wrappers(const TargetGraph *graph, const BazelTarget *wrapped, BazelTargets *found)
 {
-    Listers users = graph_users(graph, wrapped);
-    for (size_t i = 0; i < users.count; i++) {
-        const Lister *user = &users.items[i];
+    FOR_EACH (const Lister *user, graph_users(graph, wrapped)) {
         if (is_wrapper(user))
-            ARENA_PUSH(graph->arena, found->items, found->count, user->rule);
+            LIST_ADD(graph->arena, found, user->rule);
         else if (string_equal(user->rule->kind, "bind") && !string_equal(wrapped->kind, "bind"))
             add_wrappers(graph, user->rule, found);
     }

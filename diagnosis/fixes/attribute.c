@@ -7,23 +7,23 @@
 void attributes_add_present(Arena *arena, Strings *list, const BazelTarget *rule,
                             Strings attributes)
 {
-    for (size_t i = 0; i < attributes.count; i++)
-        if (target_has_attribute(rule, attributes.items[i]) &&
-            !strings_contain(list->items, list->count, attributes.items[i]))
-            strings_add(arena, list, attributes.items[i]);
+    FOR_EACH (const char *attribute, attributes)
+        if (target_has_attribute(rule, attribute) &&
+            !strings_contain(list->items, list->count, attribute))
+            strings_add(arena, list, attribute);
 }
 
 const char *attribute_first_present(const BazelTarget *rule, Strings attributes)
 {
-    for (size_t i = 0; i < attributes.count; i++)
-        if (target_has_attribute(rule, attributes.items[i]))
-            return attributes.items[i];
+    FOR_EACH (const char *attribute, attributes)
+        if (target_has_attribute(rule, attribute))
+            return attribute;
     return NULL;
 }
 
 bool attribute_can_serve(const RuleKind *kind, const char *attribute, Finding__Need need)
 {
-    return need != FINDING__NEED__DATA || KIND_HAS(kind, run_data, attribute);
+    return need != FINDING__NEED__DATA || FIELD_HAS(kind, run_data, attribute);
 }
 
 static bool lists_its_like(const BazelTarget *rule, const char *attribute, const char *path)
@@ -41,10 +41,9 @@ static bool lists_its_neighbour(Arena *arena, const BazelTarget *rule, const cha
 {
     const char *extension = strrchr(path_name(path), '.') ?: "";
     const char *folder = path_parent(arena, path);
-    Strings values = target_values(rule, attribute);
-    for (size_t i = 0; i < values.count; i++)
-        if (string_ends_with(values.items[i], extension) &&
-            string_equal(path_parent(arena, label_path(arena, values.items[i])), folder))
+    FOR_EACH (const char *value, target_values(rule, attribute))
+        if (string_ends_with(value, extension) &&
+            string_equal(path_parent(arena, label_path(arena, value)), folder))
             return true;
     return false;
 }
@@ -54,8 +53,8 @@ static bool is_included_privately(const TargetGraph *graph, const BazelTarget *r
                                   const char *path)
 {
     WordUsers users = word_users(graph, path_name(path));
-    for (size_t i = 0; i < users.count; i++)
-        if (users.items[i].lister.rule != rule || graph_is_exported(graph, &users.items[i].lister))
+    FOR_EACH (const WordUser *user, users)
+        if (user->lister.rule != rule || graph_is_exported(graph, &user->lister))
             return false;
     return users.count > 0;
 }
@@ -67,8 +66,7 @@ static const char *usual_in_package(const TargetGraph *graph, const BazelTarget 
     BazelTargets rules = graph_neighbours(graph, rule->label);
     const char *usual = attributes->items[0];
     size_t most = 0;
-    for (size_t i = 0; i < attributes->count; i++) {
-        const char *attribute = attributes->items[i];
+    FOR_EACH (const char *attribute, *attributes) {
         size_t count = 0;
         for (size_t j = 0; j < rules.count; j++)
             count += graph_is_exported(graph, &(Lister){rules.items[j], attribute}) &&
@@ -85,11 +83,11 @@ static const char *attribute_for_header(const TargetGraph *graph, const BazelTar
 {
     Strings alike = {0};
     Strings beside = {0};
-    for (size_t i = 0; i < attributes->count; i++) {
-        if (lists_its_like(rule, attributes->items[i], path))
-            strings_add(graph->arena, &alike, attributes->items[i]);
-        if (lists_its_neighbour(graph->arena, rule, attributes->items[i], path))
-            strings_add(graph->arena, &beside, attributes->items[i]);
+    FOR_EACH (const char *attribute, *attributes) {
+        if (lists_its_like(rule, attribute, path))
+            strings_add(graph->arena, &alike, attribute);
+        if (lists_its_neighbour(graph->arena, rule, attribute, path))
+            strings_add(graph->arena, &beside, attribute);
     }
     if (beside.count == 1 && alike.count > 1)
         return beside.items[0];
@@ -108,11 +106,11 @@ const char *attribute_for_code(const TargetGraph *graph, const BazelTarget *rule
     const char *name = path_name(path);
     Strings attributes = {0};
     if (KNOWN_NAME(kind, header_files, name))
-        attributes_add_present(graph->arena, &attributes, rule, KIND_LIST(kind, headers));
+        attributes_add_present(graph->arena, &attributes, rule, STRINGS_OF(kind, headers));
     const char *attribute =
         attributes.count ? attribute_for_header(graph, rule, path, &attributes) : NULL;
     if (!attribute && KNOWN_NAME(kind, source_files, name))
-        attribute = attribute_first_present(rule, KIND_LIST(kind, sources));
+        attribute = attribute_first_present(rule, STRINGS_OF(kind, sources));
     return attribute && attribute_can_serve(kind, attribute, need) ? attribute : NULL;
 }
 
@@ -125,12 +123,12 @@ const char *attribute_for_file(const TargetGraph *graph, const BazelTarget *rule
     const RuleKind *kind = graph_kind(graph, rule);
     const char *attribute;
     if (need == FINDING__NEED__DATA)
-        attribute = attribute_first_present(rule, KIND_LIST(kind, run_data));
+        attribute = attribute_first_present(rule, STRINGS_OF(kind, run_data));
     else if (need == FINDING__NEED__TOOL)
-        attribute = attribute_first_present(rule, KIND_LIST(kind, tools));
+        attribute = attribute_first_present(rule, STRINGS_OF(kind, tools));
     else
-        attribute = attribute_first_present(rule, KIND_LIST(kind, build_data))
-                        ?: attribute_first_present(rule, KIND_LIST(kind, plugin_data));
+        attribute = attribute_first_present(rule, STRINGS_OF(kind, build_data))
+                        ?: attribute_first_present(rule, STRINGS_OF(kind, plugin_data));
     if (attribute)
         return attribute;
     for (size_t i = 0; i < rule->n_attributes; i++)
@@ -153,8 +151,8 @@ bool attribute_names_output(const TargetGraph *graph, const BazelTarget *generat
         if (!string_equal(like->kind, generator->kind))
             continue;
         by_rule += graph_users(graph, like).count;
-        for (size_t j = 0; j < like->n_outputs; j++)
-            by_output += graph_listers(graph, like->outputs[j]).count;
+        FOR_EACH_OF (const char *output, like, outputs)
+            by_output += graph_listers(graph, output).count;
     }
     return by_output > by_rule;
 }

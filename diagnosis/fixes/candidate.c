@@ -51,8 +51,7 @@ static void make_visible(const TargetGraph *graph, Candidate *candidate, const B
     Strings admitted = {0};
     strings_add(arena, &admitted,
                 label_admitting(arena, label_package(arena, candidate->rule->label)));
-    for (size_t i = 0; i < entry->n_declared_visibility; i++) {
-        const char *declared = entry->declared_visibility[i];
+    FOR_EACH_OF (const char *declared, entry, declared_visibility) {
         if (string_equal(declared, LABEL_PRIVATE))
             add_edit(arena, candidate, "remove", "visibility", declared, call);
         else

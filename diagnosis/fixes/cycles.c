@@ -15,8 +15,8 @@ static void add_dependencies(const CycleSearch *search, Arena *arena, Table *rea
     const Strings *added = table_get(&search->added, label);
     for (size_t i = 0; added && i < added->count; i++)
         table_add(arena, reached, added->items[i]);
-    for (size_t i = 0; i < search->facts->count; i++) {
-        const BazelTarget *rule = table_get(&search->facts->items[i]->targets, label);
+    FOR_EACH (const FactIndex *fact, *search->facts) {
+        const BazelTarget *rule = table_get(&fact->targets, label);
         for (size_t j = 0; rule && j < rule->n_dependencies; j++)
             table_add(arena, reached, rule->dependencies[j]);
     }
@@ -27,8 +27,8 @@ static bool reaches(const CycleSearch *search, const char *from, const char *to)
     SCOPED_ARENA Arena scratch = arena_like(search->arena);
     Table reached = {0};
     table_add(&scratch, &reached, from);
-    for (size_t i = 0; i < reached.count; i++)
-        add_dependencies(search, &scratch, &reached, reached.entries[i].key);
+    FOR_EACH_ENTRY (entry, &reached)
+        add_dependencies(search, &scratch, &reached, entry->key);
     return table_find(&reached, to);
 }
 
@@ -52,8 +52,7 @@ void fixes_withdraw_cycles(Arena *arena, Report *report, const FactIndexes *fact
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
     CycleSearch search = {.arena = &scratch, .facts = facts};
-    for (size_t i = 0; i < report->n_findings; i++) {
-        Finding *finding = report->findings[i];
+    FOR_EACH_OF (Finding *finding, report, findings) {
         if (finding->level == FINDING__LEVEL__NOTE || !finding->n_edits || !*finding->dependency ||
             try_to_add(&search, finding))
             continue;

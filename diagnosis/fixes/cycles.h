@@ -7,10 +7,7 @@
 #include "diagnosis/fixes/fixes.h"
 #include "proto/report.pb-c.h"
 
-typedef struct {
-    const FactIndex **items;
-    size_t count;
-} FactIndexes;
+typedef LIST(const FactIndex *) FactIndexes;
 
 /*
  * Goes through the findings in order, and takes the edits from each that would close a cycle with

@@ -22,9 +22,9 @@ const char *edit_line(Arena *arena, const char *verb, const char *attribute, con
 {
     Text line = text_new(arena);
     text_printf(&line, "%s %s", verb, attribute);
-    for (size_t i = 0; i < values->count; i++) {
+    FOR_EACH (const char *value, *values) {
         /* Buildozer splits a command at spaces, unless they are escaped. */
-        Strings words = strings_split(arena, values->items[i], ' ');
+        Strings words = strings_split(arena, value, ' ');
         text_printf(&line, " %s", strings_join(arena, words.items, words.count, "\\ "));
     }
     text_printf(&line, "|%s", target);
@@ -48,12 +48,10 @@ void fixes_script(const Report *report, Text *out)
 {
     SCOPED_ARENA Arena scratch = arena_like(out->arena);
     Table written = {0};
-    for (size_t i = 0; i < report->n_findings; i++) {
-        const Finding *finding = report->findings[i];
+    FOR_EACH_OF (const Finding *finding, report, findings) {
         if (finding->level == FINDING__LEVEL__NOTE || finding->guess || !finding->n_edits)
             continue;
-        for (size_t j = 0; j < finding->n_edits; j++) {
-            const char *edit = finding->edits[j];
+        FOR_EACH_OF (const char *edit, finding, edits) {
             bool is_one_line = !strpbrk(edit, "\r\n");
             if (is_one_line && table_add(&scratch, &written, edit))
                 text_printf(out, "%s\n", edit);

@@ -23,12 +23,10 @@ static bool may_be_the_cause(const Finding *finding)
 
 bool failure_is_explained(const Diagnosis *diagnosis)
 {
-    for (size_t i = 0; i < diagnosis->n_findings; i++) {
-        const Finding *finding = diagnosis->findings[i];
+    FOR_EACH_OF (const Finding *finding, diagnosis, findings)
         if (may_be_the_cause(finding) &&
             (finding->need != FINDING__NEED__NONE || finding_is(finding, RULE_MISPLACED_INPUT)))
             return true;
-    }
     return false;
 }
 
@@ -79,7 +77,7 @@ static Finding *report(const Failure *failure, const Wanted *wanted, const Suppl
         if (!finding->guess || !supply->library)
             return NULL;
         diagnosis_drop_guesses(diagnosis);
-        ARENA_PUSH(arena, diagnosis->findings, diagnosis->n_findings, finding);
+        FIELD_ADD(arena, diagnosis, findings, finding);
     } else if (!finding) {
         diagnosis_drop_guesses(diagnosis);
         const RuleSummary *rule = &finding_rules[id];
@@ -124,10 +122,8 @@ static const char *complaining_tool(const Failure *failure, const Wanted *wanted
 static const char *advise_choice(Arena *arena, const Supplies *supplies)
 {
     Strings names = {0};
-    for (size_t i = 0; i < supplies->count; i++) {
-        const Supply *supply = &supplies->items[i];
+    FOR_EACH (const Supply *supply, *supplies)
         strings_add(arena, &names, supply->library ? supply->library->label : supply->path);
-    }
     return arena_printf(arena, "choose one of those that define it: %s",
                         strings_join(arena, names.items, names.count, ", "));
 }

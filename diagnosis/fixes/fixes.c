@@ -42,8 +42,8 @@ static void set_fix(Arena *arena, Finding *finding, const Candidates *candidates
     if (candidates->count) {
         const Candidate *best = &candidates->items[0];
         Strings commands = {0};
-        for (size_t i = 0; i < best->edits.count; i++)
-            strings_add(arena, &commands, edit_command(arena, best->edits.items[i]));
+        FOR_EACH (const char *edit, best->edits)
+            strings_add(arena, &commands, edit_command(arena, edit));
         finding->fix = strings_join(arena, commands.items, commands.count, "; ");
         doubt = best->doubt ?: doubt;
         if (!doubt) {
@@ -58,10 +58,10 @@ static void set_fix(Arena *arena, Finding *finding, const Candidates *candidates
     if (doubt && !candidates->instead)
         finding->fix = arena_printf(arena, "%s  # a guess: %s", finding->fix, doubt);
 
-    for (size_t i = 0; i < candidates->count; i++) {
-        const char *lines = candidate_lines(arena, &candidates->items[i]);
-        if (!strings_contain(finding->candidates, finding->n_candidates, lines))
-            ARENA_PUSH(arena, finding->candidates, finding->n_candidates, lines);
+    FOR_EACH (const Candidate *candidate, *candidates) {
+        const char *lines = candidate_lines(arena, candidate);
+        if (!FIELD_HAS(finding, candidates, lines))
+            FIELD_ADD(arena, finding, candidates, lines);
     }
 }
 
@@ -134,8 +134,7 @@ static bool is_imported_only_by_others(const Advisor *advisor, const Wanted *wan
 static void link_to_wanted(Advisor *advisor, const NeededFile *file)
 {
     const Diagnosis *diagnosis = advisor->builder->diagnosis;
-    for (size_t i = 0; i < diagnosis->n_wanted; i++) {
-        const Wanted *wanted = diagnosis->wanted[i];
+    FOR_EACH_OF (const Wanted *wanted, diagnosis, wanted) {
         if (wanted->kind == WANTED__KIND__MODULE &&
             module_may_be(advisor->arena, &advisor->graph.kinds, wanted, file->path) &&
             !is_imported_only_by_others(advisor, wanted, file->path)) {
@@ -175,9 +174,9 @@ static void note_glob(Advisor *advisor, const char *folder)
 static void put_first(Arena *arena, Candidates *candidates, Candidate first)
 {
     Candidates all = {0};
-    ARENA_PUSH(arena, all.items, all.count, first);
-    for (size_t i = 0; i < candidates->count; i++)
-        ARENA_PUSH(arena, all.items, all.count, candidates->items[i]);
+    LIST_ADD(arena, &all, first);
+    FOR_EACH (const Candidate *candidate, *candidates)
+        LIST_ADD(arena, &all, *candidate);
     *candidates = all;
 }
 
@@ -241,8 +240,7 @@ static void share_fixes(Advisor *advisor)
     Arena *arena = advisor->arena;
     Table leaders = {0}; /* one file for each library, those that the output names first */
     for (int named = 1; named >= 0; named--) {
-        for (size_t i = 0; i < advisor->file_count; i++) {
-            NeededFile *file = &advisor->files[i];
+        FOR_EACH_IN (NeededFile *file, advisor->files, advisor->file_count) {
             const BazelTarget *entry =
                 file->candidates.count ? file->candidates.items->entry : NULL;
             if (!entry || named != (*file->finding->wanted != '\0'))
@@ -252,11 +250,10 @@ static void share_fixes(Advisor *advisor)
         }
     }
 
-    for (size_t i = 0; i < advisor->file_count; i++) {
-        NeededFile *file = &advisor->files[i];
+    FOR_EACH_IN (NeededFile *file, advisor->files, advisor->file_count) {
         const NeededFile *cover = NULL;
-        for (size_t j = 0; j < leaders.count; j++) {
-            const NeededFile *leader = leaders.entries[j].value;
+        FOR_EACH_ENTRY (entry, &leaders) {
+            const NeededFile *leader = entry->value;
             if (is_covered_by(advisor, file, leader) &&
                 (!cover || is_covered_by(advisor, cover, leader)))
                 cover = leader;
@@ -272,8 +269,7 @@ static void advise_with_facts(Advisor *advisor)
 {
     const Diagnosis *diagnosis = advisor->builder->diagnosis;
     NeededFile named = failure_explain(advisor->builder, &advisor->graph, advisor->target);
-    for (size_t i = 0; i < diagnosis->n_findings; i++) {
-        Finding *finding = diagnosis->findings[i];
+    FOR_EACH_OF (Finding *finding, diagnosis, findings) {
         finding->build_file = advisor->target->build_file;
         finding->build_line = advisor->target->build_line;
         NeededFile known = finding == named.finding
@@ -284,10 +280,9 @@ static void advise_with_facts(Advisor *advisor)
         else if (finding->need != FINDING__NEED__NONE)
             link_to_wanted(advisor, add_file(advisor, finding));
     }
-    for (size_t i = 0; i < advisor->file_count; i++)
-        note_glob(advisor, advisor->files[i].finding->listed_folder);
-    for (size_t i = 0; i < advisor->file_count; i++) {
-        NeededFile *file = &advisor->files[i];
+    FOR_EACH_IN (const NeededFile *file, advisor->files, advisor->file_count)
+        note_glob(advisor, file->finding->listed_folder);
+    FOR_EACH_IN (NeededFile *file, advisor->files, advisor->file_count) {
         if (file->candidates.count || file->candidates.instead)
             continue;
         rank_for_file(advisor, file);
@@ -298,17 +293,17 @@ static void advise_with_facts(Advisor *advisor)
 
 static void advise_without_facts(Arena *arena, const Diagnosis *diagnosis)
 {
-    for (size_t i = 0; i < diagnosis->n_findings; i++) {
+    FOR_EACH_OF (Finding *finding, diagnosis, findings) {
         SCOPED_ARENA Arena scratch = arena_like(arena);
-        if (diagnosis->findings[i]->need != FINDING__NEED__NONE)
-            set_fix_without_facts(arena, &scratch, diagnosis->findings[i]);
+        if (finding->need != FINDING__NEED__NONE)
+            set_fix_without_facts(arena, &scratch, finding);
     }
 }
 
 static bool uses_host_files(const Diagnosis *diagnosis)
 {
-    for (size_t i = 0; i < diagnosis->n_findings; i++)
-        if (wanted_may_be_from_host(diagnosis->findings[i]))
+    FOR_EACH_OF (const Finding *finding, diagnosis, findings)
+        if (wanted_may_be_from_host(finding))
             return true;
     return false;
 }

@@ -17,8 +17,7 @@ static Table listed_folders(DiagnosisBuilder *builder)
     Arena *arena = builder->arena;
     const Trace *trace = builder->record->trace;
     Table imported = {0};
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         if (!access_found(access) || !string_ends_with(access->requested, ".py"))
             continue;
         const char *folder = short_path_of(builder, access);
@@ -27,8 +26,7 @@ static Table listed_folders(DiagnosisBuilder *builder)
         while (table_add(arena, &imported, folder));
     }
     Table listed = {0};
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         if (!access_listed(access))
             continue;
         const char *folder = short_path_of(builder, access);
@@ -67,8 +65,7 @@ void globs_note_listings(DiagnosisBuilder *builder)
     const Diagnosis *diagnosis = builder->diagnosis;
     Table listed = {0};
     bool has_looked = false;
-    for (size_t i = 0; i < diagnosis->n_findings; i++) {
-        Finding *finding = diagnosis->findings[i];
+    FOR_EACH_OF (Finding *finding, diagnosis, findings) {
         if (finding->need == FINDING__NEED__NONE || *finding->listed_folder)
             continue;
         if (!has_looked)
@@ -95,8 +92,7 @@ static Table group_files(TargetGraph *graph, const BazelTarget *target, const ch
     const char *root = path_normalize(arena, label_path(arena, folder));
     bool is_package = string_equal(label_name(folder), ".");
     Table groups = {0};
-    for (size_t i = 0; i < facts->n_searched_files; i++) {
-        const SearchedFile *file = facts->searched_files[i];
+    FOR_EACH_OF (const SearchedFile *file, facts, searched_files) {
         if (!file->is_in_listed_folder || !graph_are_neighbours(graph, file->label, folder))
             continue;
         const char *path = label_path(arena, file->label);
@@ -135,17 +131,15 @@ FolderGlob glob_for_folder(TargetGraph *graph, const BazelTarget *target, const 
     const char *name = label_name(folder);
     Table groups = group_files(graph, target, folder, needed);
     bool takes_all = !string_equal(name, ".") && (groups.count > 1 || table_find(&groups, ""));
-    for (size_t i = 0; i < groups.count; i++) {
-        const FileGroup *group = groups.entries[i].value;
+    FOR_EACH_ENTRY (entry, &groups) {
+        const FileGroup *group = entry->value;
         takes_all = takes_all && !group->has_stranger && !group->has_nested_stranger;
     }
 
     FolderGlob glob = {0};
     if (takes_all)
         add_pattern(arena, &glob, name, "**");
-    Strings extensions = table_sorted_keys(arena, &groups);
-    for (size_t i = 0; i < extensions.count; i++) {
-        const char *extension = extensions.items[i];
+    FOR_EACH (const char *extension, table_sorted_keys(arena, &groups)) {
         const FileGroup *group = table_get(&groups, extension);
         bool fits = *extension && group->needed.count && !group->has_stranger &&
                     !(group->is_nested && group->has_nested_stranger);

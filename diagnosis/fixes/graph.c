@@ -7,7 +7,7 @@
 static void add_lister(Arena *arena, FactIndex *index, const char *path, Lister lister)
 {
     Listers *listers = table_obtain(arena, &index->listers, path, sizeof(Listers));
-    ARENA_PUSH(arena, listers->items, listers->count, lister);
+    LIST_ADD(arena, listers, lister);
 }
 
 static void add_target(Arena *arena, FactIndex *index, BazelTarget *target)
@@ -19,14 +19,13 @@ static void add_target(Arena *arena, FactIndex *index, BazelTarget *target)
     }
     BazelTargets *rules = table_obtain(arena, &index->packages, label_package(arena, target->label),
                                        sizeof(BazelTargets));
-    ARENA_PUSH(arena, rules->items, rules->count, target);
+    LIST_ADD(arena, rules, target);
 
-    for (size_t i = 0; i < target->n_outputs; i++)
-        table_put(arena, &index->generators, target->outputs[i], target);
-    for (size_t i = 0; i < target->n_values; i++) {
-        const BazelAttribute *attribute = target->values[i];
-        for (size_t j = 0; j < attribute->n_values; j++) {
-            const char *path = label_path(arena, attribute->values[j]);
+    FOR_EACH_OF (const char *output, target, outputs)
+        table_put(arena, &index->generators, output, target);
+    FOR_EACH_OF (const BazelAttribute *attribute, target, values) {
+        FOR_EACH_OF (const char *value, attribute, values) {
+            const char *path = label_path(arena, value);
             if (*path)
                 add_lister(arena, index, path, (Lister){target, attribute->name});
         }
@@ -35,10 +34,9 @@ static void add_target(Arena *arena, FactIndex *index, BazelTarget *target)
 
 static void add_searched_file(Arena *arena, FactIndex *index, const SearchedFile *file)
 {
-    for (size_t i = 0; i < file->n_words; i++) {
-        SearchedFiles *files =
-            table_obtain(arena, &index->words, file->words[i], sizeof(SearchedFiles));
-        ARENA_PUSH(arena, files->items, files->count, file);
+    FOR_EACH_OF (const char *word, file, words) {
+        SearchedFiles *files = table_obtain(arena, &index->words, word, sizeof(SearchedFiles));
+        LIST_ADD(arena, files, file);
     }
 }
 
@@ -46,15 +44,14 @@ const FactIndex *fixes_index(Arena *arena, const BazelFacts *facts)
 {
     FactIndex *index = ARENA_NEW(arena, FactIndex);
     index->facts = facts;
-    for (size_t i = 0; i < facts->n_targets; i++)
-        add_target(arena, index, facts->targets[i]);
-    for (size_t i = 0; i < facts->n_searched_files; i++)
-        add_searched_file(arena, index, facts->searched_files[i]);
-    for (size_t i = 0; i < facts->n_refused_candidates; i++)
-        table_add(arena, &index->refused, facts->refused_candidates[i]);
-    for (size_t i = 0; i < facts->n_apparent_names; i++)
-        table_put(arena, &index->apparent_names, facts->apparent_names[i]->key,
-                  facts->apparent_names[i]->value);
+    FOR_EACH_OF (BazelTarget *target, facts, targets)
+        add_target(arena, index, target);
+    FOR_EACH_OF (const SearchedFile *file, facts, searched_files)
+        add_searched_file(arena, index, file);
+    FOR_EACH_OF (const char *candidate, facts, refused_candidates)
+        table_add(arena, &index->refused, candidate);
+    FOR_EACH_OF (const BazelFacts__ApparentNamesEntry *name, facts, apparent_names)
+        table_put(arena, &index->apparent_names, name->key, name->value);
     return index;
 }
 
@@ -94,12 +91,11 @@ Listers graph_all_listers(const TargetGraph *graph, const char *path)
         table_add(arena, &names, label_path(arena, generator->label));
 
     Listers all = {0};
-    for (size_t i = 0; i < names.count; i++) {
-        Listers listers = graph_listers(graph, names.entries[i].key);
-        for (size_t j = 0; j < listers.count; j++) {
-            ARENA_PUSH(arena, all.items, all.count, listers.items[j]);
-            if (target_is_filegroup(listers.items[j].rule))
-                table_add(arena, &names, label_path(arena, listers.items[j].rule->label));
+    FOR_EACH_ENTRY (entry, &names) {
+        FOR_EACH (const Lister *lister, graph_listers(graph, entry->key)) {
+            LIST_ADD(arena, &all, *lister);
+            if (target_is_filegroup(lister->rule))
+                table_add(arena, &names, label_path(arena, lister->rule->label));
         }
     }
     return all;
@@ -109,11 +105,9 @@ Listers graph_builders(const TargetGraph *graph, const char *path)
 {
     Listers listers = graph_all_listers(graph, path);
     Listers builders = {0};
-    for (size_t i = 0; i < listers.count; i++) {
-        const Lister *lister = &listers.items[i];
+    FOR_EACH (const Lister *lister, listers)
         if (!target_is_filegroup(lister->rule) && !string_equal(lister->attribute, "data"))
-            ARENA_PUSH(graph->arena, builders.items, builders.count, *lister);
-    }
+            LIST_ADD(graph->arena, &builders, *lister);
     return builders;
 }
 
@@ -121,9 +115,8 @@ bool graph_is_unlisted_nearby(TargetGraph *graph, const BazelTarget *target, con
 {
     if (graph_builders(graph, label_path(graph->arena, label)).count)
         return false;
-    BazelTargets rules = graph_neighbours(graph, label);
-    for (size_t i = 0; i < rules.count; i++)
-        if (graph_reaches(graph, target, rules.items[i]))
+    FOR_EACH (const BazelTarget *rule, graph_neighbours(graph, label))
+        if (graph_reaches(graph, target, rule))
             return true;
     return false;
 }
@@ -131,8 +124,8 @@ bool graph_is_unlisted_nearby(TargetGraph *graph, const BazelTarget *target, con
 bool graph_is_shareable(TargetGraph *graph, const BazelTarget *target, const char *label)
 {
     Listers builders = graph_builders(graph, label_path(graph->arena, label));
-    for (size_t i = 0; i < builders.count; i++)
-        if (builders.items[i].rule == target || graph_is_library(graph, builders.items[i].rule))
+    FOR_EACH (const Lister *builder, builders)
+        if (builder->rule == target || graph_is_library(graph, builder->rule))
             return false;
     return builders.count && graph_are_neighbours(graph, label, target->label);
 }
@@ -181,13 +174,11 @@ static const BazelTarget *find_rule_of_tool(const TargetGraph *graph, const char
         path_join(arena, path_parent(arena, folder), name),
     };
     const BazelFacts *facts = graph->index->facts;
-    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
-        for (size_t j = 0; j < facts->n_targets; j++) {
-            const BazelTarget *rule = facts->targets[j];
-            if (*rule->kind && string_ends_with(spellings[i], label_name(rule->label)) &&
-                string_equal(spellings[i], label_path(arena, rule->label)))
+    FOR_EACH_IN (const char *spelling, spellings, COUNT_OF(spellings)) {
+        FOR_EACH_OF (const BazelTarget *rule, facts, targets)
+            if (*rule->kind && string_ends_with(spelling, label_name(rule->label)) &&
+                string_equal(spelling, label_path(arena, rule->label)))
                 return rule;
-        }
     }
     return graph_generator(graph, path);
 }
@@ -209,8 +200,8 @@ bool graph_reaches(TargetGraph *graph, const BazelTarget *from, const BazelTarge
         closure = ARENA_NEW(arena, Table);
         table_put(arena, &graph->closures, from->label, closure);
         table_add(arena, closure, from->label);
-        for (size_t i = 0; i < closure->count; i++) {
-            const BazelTarget *rule = graph_target(graph, closure->entries[i].key);
+        FOR_EACH_ENTRY (entry, closure) {
+            const BazelTarget *rule = graph_target(graph, entry->key);
             for (size_t j = 0; rule && j < rule->n_dependencies; j++)
                 table_add(arena, closure, rule->dependencies[j]);
         }
@@ -220,8 +211,8 @@ bool graph_reaches(TargetGraph *graph, const BazelTarget *from, const BazelTarge
 
 bool graph_reaches_any(TargetGraph *graph, const BazelTarget *from, Listers listers)
 {
-    for (size_t i = 0; i < listers.count; i++)
-        if (graph_reaches(graph, from, listers.items[i].rule))
+    FOR_EACH (const Lister *lister, listers)
+        if (graph_reaches(graph, from, lister->rule))
             return true;
     return false;
 }
@@ -264,33 +255,33 @@ bool graph_is_library_for(const TargetGraph *graph, const BazelTarget *rule,
 bool graph_is_exported(const TargetGraph *graph, const Lister *lister)
 {
     return graph_is_library(graph, lister->rule) &&
-           KIND_HAS(graph_kind(graph, lister->rule), exports, lister->attribute);
+           FIELD_HAS(graph_kind(graph, lister->rule), exports, lister->attribute);
 }
 
 bool graph_is_run_data(const TargetGraph *graph, const Lister *lister)
 {
     const RuleKind *kind = graph_kind(graph, lister->rule);
-    return *kind->language && KIND_HAS(kind, run_data, lister->attribute);
+    return *kind->language && FIELD_HAS(kind, run_data, lister->attribute);
 }
 
 bool target_has_attribute(const BazelTarget *rule, const char *attribute)
 {
-    return strings_contain(rule->attributes, rule->n_attributes, attribute);
+    return FIELD_HAS(rule, attributes, attribute);
 }
 
 Strings target_values(const BazelTarget *rule, const char *attribute)
 {
-    for (size_t i = 0; i < rule->n_values; i++)
-        if (string_equal(rule->values[i]->name, attribute))
-            return (Strings){rule->values[i]->values, rule->values[i]->n_values};
+    FOR_EACH_OF (const BazelAttribute *value, rule, values)
+        if (string_equal(value->name, attribute))
+            return STRINGS_OF(value, values);
     return (Strings){0};
 }
 
 Strings target_all_values(Arena *arena, const BazelTarget *rule, Strings attributes)
 {
     Strings all = {0};
-    for (size_t i = 0; i < attributes.count; i++) {
-        Strings values = target_values(rule, attributes.items[i]);
+    FOR_EACH (const char *attribute, attributes) {
+        Strings values = target_values(rule, attribute);
         strings_add_all(arena, &all, &values);
     }
     return all;

@@ -27,20 +27,11 @@ typedef struct {
     const char *attribute;
 } Lister;
 
-typedef struct {
-    Lister *items;
-    size_t count;
-} Listers;
+typedef LIST(Lister) Listers;
 
-typedef struct {
-    const BazelTarget **items;
-    size_t count;
-} BazelTargets;
+typedef LIST(const BazelTarget *) BazelTargets;
 
-typedef struct {
-    const SearchedFile **items;
-    size_t count;
-} SearchedFiles;
+typedef LIST(const SearchedFile *) SearchedFiles;
 
 /* One thread's view of the index. */
 typedef struct {
@@ -106,10 +97,6 @@ bool graph_is_exported(const TargetGraph *graph, const Lister *lister);
 
 /* Whether the lister is of a known language, and has what it lists in its runfiles. */
 bool graph_is_run_data(const TargetGraph *graph, const Lister *lister);
-
-/* One of a RuleKind's lists, as Strings: `KIND_LIST(kind, sources)`. */
-#define KIND_LIST(kind, list) ((Strings){(kind)->list, (kind)->n_##list})
-#define KIND_HAS(kind, list, item) strings_contain((kind)->list, (kind)->n_##list, item)
 
 bool target_has_attribute(const BazelTarget *rule, const char *attribute);
 Strings target_values(const BazelTarget *rule, const char *attribute);

@@ -67,8 +67,8 @@ bool module_may_be(Arena *arena, const RuleKinds *kinds, const Wanted *wanted, c
             return true;
     }
     const char *name = glob_escape(arena, wanted->name);
-    for (size_t i = 0; i < naming->n_module_targets; i++) {
-        const char *folder = module_pattern_fill(arena, naming->module_targets[i], name);
+    FOR_EACH_OF (const char *target, naming, module_targets) {
+        const char *folder = module_pattern_fill(arena, target, name);
         if (ends_with_glob(arena, folder, path) ||
             ends_with_glob(arena, arena_printf(arena, "%s/*", folder), path))
             return true;
@@ -81,7 +81,7 @@ static Strings import_roots(const TargetGraph *graph, const BazelTarget *library
 {
     Arena *arena = graph->arena;
     const RuleKind *kind = graph_kind(graph, library);
-    Strings roots = target_all_values(arena, library, KIND_LIST(kind, import_roots));
+    Strings roots = target_all_values(arena, library, STRINGS_OF(kind, import_roots));
     Label rule;
     for (size_t i = 0; i < roots.count && label_parse(arena, library->label, &rule); i++) {
         const char *root = roots.items[i];
@@ -112,18 +112,16 @@ static Strings import_names(const TargetGraph *graph, const BazelTarget *library
     strings_add(arena, &names, path_join(arena, file.repository, path));
 
     Strings roots = import_roots(graph, library);
-    Strings prefixes = target_all_values(arena, library, KIND_LIST(kind, import_prefixes));
+    Strings prefixes = target_all_values(arena, library, STRINGS_OF(kind, import_prefixes));
     if (prefixes.count && !roots.count)
         strings_add(arena, &roots, rule.package);
-    for (size_t i = 0; i < roots.count; i++) {
-        const char *root = roots.items[i];
+    FOR_EACH (const char *root, roots) {
         const char *name = *root ? path_beneath(path, root) : path;
         if (!name)
             continue;
         strings_add(arena, &names, name);
-        for (size_t j = 0; j < prefixes.count; j++)
-            strings_add(arena, &names,
-                        path_normalize(arena, path_join(arena, prefixes.items[j], name)));
+        FOR_EACH (const char *prefix, prefixes)
+            strings_add(arena, &names, path_normalize(arena, path_join(arena, prefix, name)));
     }
     return names;
 }
@@ -133,7 +131,7 @@ static Strings exported_files(const TargetGraph *graph, const BazelTarget *libra
 {
     Arena *arena = graph->arena;
     const RuleKind *kind = graph_kind(graph, library);
-    Strings pending = target_all_values(arena, library, KIND_LIST(kind, exports));
+    Strings pending = target_all_values(arena, library, STRINGS_OF(kind, exports));
     Strings files = {0};
     Table seen = {0};
     for (size_t i = 0; i < pending.count; i++) {
@@ -161,14 +159,12 @@ static Strings exported_files(const TargetGraph *graph, const BazelTarget *libra
 static const char *find_export(const TargetGraph *graph, const BazelTarget *library,
                                const ModuleGlob *glob)
 {
-    Strings files = exported_files(graph, library);
-    for (size_t i = 0; i < files.count; i++) {
-        const char *path = label_path(graph->arena, files.items[i]);
+    FOR_EACH (const char *file, exported_files(graph, library)) {
+        const char *path = label_path(graph->arena, file);
         if (is_beside_referrer(glob, path))
             return path;
-        Strings names = import_names(graph, library, files.items[i]);
-        for (size_t j = 0; j < names.count; j++)
-            if (fnmatch(glob->from_root, names.items[j], 0) == 0)
+        FOR_EACH (const char *name, import_names(graph, library, file))
+            if (fnmatch(glob->from_root, name, 0) == 0)
                 return path;
     }
     return NULL;
@@ -187,7 +183,7 @@ static bool is_same_name(const char *given, const char *wanted)
 static bool is_named(const TargetGraph *graph, const BazelTarget *library, const char *name)
 {
     const RuleKind *kind = graph_kind(graph, library);
-    Strings names = target_all_values(graph->arena, library, KIND_LIST(kind, module_names));
+    Strings names = target_all_values(graph->arena, library, STRINGS_OF(kind, module_names));
     return names.count && is_same_name(names.items[0], name);
 }
 
@@ -195,12 +191,10 @@ static BazelTargets libraries_of(const TargetGraph *graph, const char *language)
 {
     const BazelFacts *facts = graph->index->facts;
     BazelTargets libraries = {0};
-    for (size_t i = 0; i < facts->n_targets; i++) {
-        const BazelTarget *rule = facts->targets[i];
+    FOR_EACH_OF (const BazelTarget *rule, facts, targets)
         if (string_equal(graph_kind(graph, rule)->language, language) &&
             graph_is_library(graph, rule))
-            ARENA_PUSH(graph->arena, libraries.items, libraries.count, rule);
-    }
+            LIST_ADD(graph->arena, &libraries, rule);
     return libraries;
 }
 
@@ -209,19 +203,17 @@ static void add_libraries(TargetGraph *graph, const Wanted *wanted, Supplies *su
     Arena *arena = graph->arena;
     const RuleKind *naming = module_naming(&graph->kinds, wanted->language);
     BazelTargets libraries = libraries_of(graph, wanted->language);
-    for (size_t i = 0; i < libraries.count; i++)
-        if (is_named(graph, libraries.items[i], wanted->name))
-            ARENA_PUSH(arena, supplies->items, supplies->count,
-                       (Supply){wanted->name, "", libraries.items[i], SUPPLY_CODE, NULL});
+    FOR_EACH (const BazelTarget *library, libraries)
+        if (is_named(graph, library, wanted->name))
+            LIST_ADD(arena, supplies, (Supply){wanted->name, "", library, SUPPLY_CODE, NULL});
 
     /* The patterns go from exact to loose, and the first that finds anything counts. */
     for (size_t i = 0; i < naming->n_module_files && !supplies->count; i++) {
         ModuleGlob glob = glob_for(arena, naming, wanted, i);
-        for (size_t j = 0; j < libraries.count; j++) {
-            const char *path = find_export(graph, libraries.items[j], &glob);
+        FOR_EACH (const BazelTarget *library, libraries) {
+            const char *path = find_export(graph, library, &glob);
             if (path)
-                ARENA_PUSH(arena, supplies->items, supplies->count,
-                           (Supply){path, "", libraries.items[j], SUPPLY_CODE, NULL});
+                LIST_ADD(arena, supplies, (Supply){path, "", library, SUPPLY_CODE, NULL});
         }
     }
 }
@@ -237,16 +229,14 @@ static void add_programs(TargetGraph *graph, const BazelTarget *target, const Wa
     const BazelFacts *facts = graph->index->facts;
     for (size_t i = 0; i < naming->n_module_files && !supplies->count; i++) {
         ModuleGlob glob = glob_for(graph->arena, naming, wanted, i);
-        for (size_t j = 0; j < facts->n_targets; j++) {
-            const BazelTarget *rule = facts->targets[j];
+        FOR_EACH_OF (const BazelTarget *rule, facts, targets) {
             if (!string_ends_with(rule->kind, "_binary") ||
                 !string_equal(graph_kind(graph, rule)->language, wanted->language))
                 continue;
             const char *path = find_export(graph, rule, &glob);
             if (path && string_equal(name_stem(graph->arena, path_name(path)), path_name(module)) &&
                 !graph_reaches(graph, target, rule))
-                ARENA_PUSH(graph->arena, supplies->items, supplies->count,
-                           (Supply){path, "", rule, SUPPLY_CODE, NULL});
+                LIST_ADD(graph->arena, supplies, (Supply){path, "", rule, SUPPLY_CODE, NULL});
         }
     }
 }
@@ -283,16 +273,15 @@ static const BazelTarget *installer_of(const TargetGraph *graph, const BazelTarg
 const BazelTarget *module_target_of(TargetGraph *graph, const BazelTarget *target, const char *path)
 {
     Arena *arena = graph->arena;
-    for (size_t i = 0; i < graph->kinds.count; i++) {
-        const RuleKind *kind = graph->kinds.items[i];
-        for (size_t j = 0; j < kind->n_module_targets; j++) {
-            const char *folder = module_pattern_fill(arena, kind->module_targets[j], "");
+    FOR_EACH (const RuleKind *kind, graph->kinds) {
+        FOR_EACH_OF (const char *module_target, kind, module_targets) {
+            const char *folder = module_pattern_fill(arena, module_target, "");
             const char *name = NULL;
             for (const char *at = path; *folder && (at = strstr(at, folder)); at++)
                 if (at == path || at[-1] == '/')
                     name = at + strlen(folder);
             const BazelTarget *found =
-                name ? installer_of(graph, target, kind->module_targets[j], name) : NULL;
+                name ? installer_of(graph, target, module_target, name) : NULL;
             if (found)
                 return found;
         }
@@ -308,8 +297,8 @@ static void add_installers(TargetGraph *graph, const BazelTarget *target, const 
         const BazelTarget *found =
             installer_of(graph, target, naming->module_targets[i], wanted->name);
         if (found)
-            ARENA_PUSH(
-                graph->arena, supplies->items, supplies->count,
+            LIST_ADD(
+                graph->arena, supplies,
                 (Supply){label_path(graph->arena, found->label), "", found, SUPPLY_CODE, NULL});
     }
 }
@@ -323,14 +312,13 @@ static void add_sources(TargetGraph *graph, const BazelTarget *target, const Wan
     const BazelFacts *facts = graph->index->facts;
     bool is_provided = supplies->count > 0;
     const char *folder = path_parent(arena, wanted->referrer);
-    for (size_t i = 0; i < facts->n_searched_files; i++) {
-        const char *label = facts->searched_files[i]->label;
+    FOR_EACH_OF (const SearchedFile *file, facts, searched_files) {
+        const char *label = file->label;
         const char *path = label_path(arena, label);
         bool is_beside = *wanted->referrer && string_equal(path_parent(arena, path), folder);
         if ((!is_provided || is_beside) && module_may_be(arena, &graph->kinds, wanted, path) &&
             admits(graph, target, label))
-            ARENA_PUSH(arena, supplies->items, supplies->count,
-                       (Supply){path, label, NULL, SUPPLY_CODE, NULL});
+            LIST_ADD(arena, supplies, (Supply){path, label, NULL, SUPPLY_CODE, NULL});
     }
 }
 
@@ -365,7 +353,7 @@ Supplies module_supplies(TargetGraph *graph, const BazelTarget *target, const Wa
         Supply supply = {wanted->name, source ? source->label : "", NULL, SUPPLY_FILE, NULL};
         supply.library = module_target_of(graph, target, wanted->name);
         if (source || supply.library || graph_generator(graph, wanted->name))
-            ARENA_PUSH(graph->arena, supplies.items, supplies.count, supply);
+            LIST_ADD(graph->arena, &supplies, supply);
         return supplies;
     }
     add_installers(graph, target, wanted, &supplies);

@@ -29,12 +29,10 @@ bool target_is_namesake(const BazelTarget *rule, const char *file)
 
 bool target_is_named_like(const BazelTarget *rule, const char *file)
 {
-    for (size_t i = 0; i < rule->n_values; i++) {
-        for (size_t j = 0; j < rule->values[i]->n_values; j++) {
-            const char *other = rule->values[i]->values[j];
+    FOR_EACH_OF (const BazelAttribute *value, rule, values) {
+        FOR_EACH_OF (const char *other, value, values)
             if (strchr(path_name(label_name(other)), '.') && have_one_stem(file, other))
                 return true;
-        }
     }
     return target_is_namesake(rule, file);
 }

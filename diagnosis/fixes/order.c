@@ -14,10 +14,9 @@ static Strings sources_of(const TargetGraph *graph, const BazelTarget *rule)
 {
     const RuleKind *kind = graph_kind(graph, rule);
     Strings sources = {0};
-    Strings values = target_all_values(graph->arena, rule, KIND_LIST(kind, sources));
-    for (size_t i = 0; i < values.count; i++)
-        if (KNOWN_NAME(kind, source_files, path_name(label_name(values.items[i]))))
-            strings_add(graph->arena, &sources, values.items[i]);
+    FOR_EACH (const char *value, target_all_values(graph->arena, rule, STRINGS_OF(kind, sources)))
+        if (KNOWN_NAME(kind, source_files, path_name(label_name(value))))
+            strings_add(graph->arena, &sources, value);
     return sources;
 }
 
@@ -33,9 +32,8 @@ static bool repeats_a_source(TargetGraph *graph, const Candidate *candidate)
 {
     if (graph_reaches(graph, candidate->rule, candidate->entry))
         return false;
-    Strings sources = sources_of(graph, candidate->entry);
-    for (size_t i = 0; i < sources.count; i++) {
-        Listers builders = graph_builders(graph, label_path(graph->arena, sources.items[i]));
+    FOR_EACH (const char *source, sources_of(graph, candidate->entry)) {
+        Listers builders = graph_builders(graph, label_path(graph->arena, source));
         if (graph_reaches_any(graph, candidate->rule, builders))
             return true;
     }

@@ -33,8 +33,8 @@ static void note_tool(const Inquiry *inquiry, const char *tool)
 static void search_sources(const Inquiry *inquiry, const RuleKind *kind)
 {
     BazelQuestions *questions = inquiry->questions;
-    add_all(inquiry->arena, &questions->source_globs, KIND_LIST(kind, source_files));
-    add_all(inquiry->arena, &questions->source_globs, KIND_LIST(kind, header_files));
+    add_all(inquiry->arena, &questions->source_globs, STRINGS_OF(kind, source_files));
+    add_all(inquiry->arena, &questions->source_globs, STRINGS_OF(kind, header_files));
     table_add(inquiry->arena, &questions->wanting, inquiry->label);
 }
 
@@ -42,8 +42,7 @@ static void search_sources(const Inquiry *inquiry, const RuleKind *kind)
 static void note_users_of(const Inquiry *inquiry, const char *path)
 {
     const char *name = path_name(path);
-    for (size_t i = 0; i < inquiry->kinds.count; i++) {
-        const RuleKind *kind = inquiry->kinds.items[i];
+    FOR_EACH (const RuleKind *kind, inquiry->kinds) {
         bool is_header = KNOWN_NAME(kind, header_files, name);
         if (!is_header && !(*kind->module_separator && KNOWN_NAME(kind, source_files, name)))
             continue;
@@ -51,7 +50,7 @@ static void note_users_of(const Inquiry *inquiry, const char *path)
                   is_header ? name : name_stem(inquiry->scratch, name));
         search_sources(inquiry, kind);
         add_all(inquiry->arena, &inquiry->questions->text_attributes,
-                KIND_LIST(kind, import_roots));
+                STRINGS_OF(kind, import_roots));
     }
 }
 
@@ -76,17 +75,17 @@ static void note_language(const Inquiry *inquiry, const RuleKind *kind, const Wa
     Arena *arena = inquiry->arena;
     BazelQuestions *questions = inquiry->questions;
     if (wanted->kind == WANTED__KIND__RESOURCE)
-        add_all(arena, &questions->resource_calls, KIND_LIST(kind, resource_calls));
+        add_all(arena, &questions->resource_calls, STRINGS_OF(kind, resource_calls));
     if (wanted->kind != WANTED__KIND__MODULE || table_find(&questions->mentions, wanted->name))
         search_sources(inquiry, kind);
     if (wanted->kind != WANTED__KIND__MODULE)
         return;
-    add_all(arena, &questions->archive_attributes, KIND_LIST(kind, archives));
-    add_all(arena, &questions->module_attributes, KIND_LIST(kind, module_names));
+    add_all(arena, &questions->archive_attributes, STRINGS_OF(kind, archives));
+    add_all(arena, &questions->module_attributes, STRINGS_OF(kind, module_names));
     Table *texts = &questions->text_attributes;
-    add_all(arena, texts, KIND_LIST(kind, module_names));
-    add_all(arena, texts, KIND_LIST(kind, import_roots));
-    add_all(arena, texts, KIND_LIST(kind, import_prefixes));
+    add_all(arena, texts, STRINGS_OF(kind, module_names));
+    add_all(arena, texts, STRINGS_OF(kind, import_roots));
+    add_all(arena, texts, STRINGS_OF(kind, import_prefixes));
 }
 
 static void note_module(const Inquiry *inquiry, const Wanted *wanted)
@@ -151,8 +150,7 @@ void questions_note(Arena *arena, BazelQuestions *questions, const Rules *rules,
                        label_normalize(&scratch, diagnosis->label)};
     if (diagnosis->exit_code)
         table_add(arena, &questions->targets, inquiry.label);
-    for (size_t i = 0; i < diagnosis->n_findings; i++) {
-        const Finding *finding = diagnosis->findings[i];
+    FOR_EACH_OF (const Finding *finding, diagnosis, findings) {
         if (finding->level == FINDING__LEVEL__NOTE)
             continue;
         table_add(arena, &questions->targets, inquiry.label);

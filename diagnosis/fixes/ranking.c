@@ -36,7 +36,7 @@ static void offer(const Ranking *ranking, Candidate candidate)
     candidate.suspect = ranking->suspect;
     candidate.supply = ranking->supply;
     candidate.order = ranking->found->count;
-    ARENA_PUSH(ranking->graph->arena, ranking->found->items, ranking->found->count, candidate);
+    LIST_ADD(ranking->graph->arena, ranking->found, candidate);
 }
 
 static void offer_library_in(const Ranking *ranking, const char *attribute,
@@ -44,10 +44,9 @@ static void offer_library_in(const Ranking *ranking, const char *attribute,
 {
     TargetGraph *graph = ranking->graph;
     BazelTargets ways = archive_wrappers(graph, library);
-    ARENA_PUSH(graph->arena, ways.items, ways.count, library);
-    for (size_t i = 0; i < ways.count; i++) {
-        Candidate candidate =
-            candidate_for_target(graph, ranking->rule, attribute, ways.items[i], rank);
+    LIST_ADD(graph->arena, &ways, library);
+    FOR_EACH (const BazelTarget *way, ways) {
+        Candidate candidate = candidate_for_target(graph, ranking->rule, attribute, way, rank);
         candidate.passes_on_its_closure = true;
         offer(ranking, candidate);
     }
@@ -55,9 +54,8 @@ static void offer_library_in(const Ranking *ranking, const char *attribute,
         graph_apparent_label(graph, library->label))
         return;
     /* A private library, or one of pip's many repositories, is often published through an alias. */
-    Listers listers = graph_users(graph, library);
-    for (size_t i = 0; i < listers.count; i++) {
-        const BazelTarget *alias = listers.items[i].rule;
+    FOR_EACH (const Lister *lister, graph_users(graph, library)) {
+        const BazelTarget *alias = lister->rule;
         if (string_equal(alias->kind, "alias") &&
             target_is_visible(graph->arena, alias, ranking->rule))
             offer(ranking, candidate_for_target(graph, ranking->rule, attribute, alias, rank));
@@ -72,9 +70,9 @@ static bool offer_library(const Ranking *ranking, const BazelTarget *library)
     SupplyUse use = ranking->supply->use;
     if (use != SUPPLY_FILE && ranking->need == FINDING__NEED__DATA)
         attributes_add_present(ranking->graph->arena, &attributes, ranking->rule,
-                               KIND_LIST(kind, run_libraries));
+                               STRINGS_OF(kind, run_libraries));
     attributes_add_present(ranking->graph->arena, &attributes, ranking->rule,
-                           KIND_LIST(kind, libraries));
+                           STRINGS_OF(kind, libraries));
     if (!attributes.count ||
         (use == SUPPLY_FILE && !attribute_can_serve(kind, attributes.items[0], ranking->need)))
         return false;
@@ -89,13 +87,10 @@ static bool offer_libraries(const Ranking *ranking)
 {
     TargetGraph *graph = ranking->graph;
     bool provided = false;
-    Listers listers = graph_all_listers(graph, ranking->supply->path);
-    for (size_t i = 0; i < listers.count; i++) {
-        const Lister *lister = &listers.items[i];
+    FOR_EACH (const Lister *lister, graph_all_listers(graph, ranking->supply->path))
         if (graph_is_library_for(graph, lister->rule, ranking->rule) &&
             graph_is_exported(graph, lister))
             provided |= offer_library(ranking, lister->rule);
-    }
     const BazelTarget *generator = graph_generator(graph, ranking->supply->path);
     if (generator && graph_is_library_for(graph, generator, ranking->rule))
         provided |= offer_library(ranking, generator);
@@ -107,9 +102,7 @@ static void offer_namesake(const Ranking *ranking)
 {
     TargetGraph *graph = ranking->graph;
     const char *file = ranking->supply->label;
-    BazelTargets neighbours = graph_neighbours(graph, file);
-    for (size_t i = 0; i < neighbours.count; i++) {
-        const BazelTarget *home = neighbours.items[i];
+    FOR_EACH (const BazelTarget *home, graph_neighbours(graph, file)) {
         if (!target_is_namesake(home, file) || !graph_is_library_for(graph, home, ranking->rule) ||
             graph_reaches(graph, ranking->rule, home))
             continue;
@@ -133,8 +126,8 @@ static size_t count_needed(const Ranking *ranking, const BazelTarget *group)
 {
     Strings files = target_values(group, "srcs");
     size_t count = 0;
-    for (size_t i = 0; i < files.count; i++)
-        if (table_find(ranking->needed, label_path(ranking->graph->arena, files.items[i])))
+    FOR_EACH (const char *file, files)
+        if (table_find(ranking->needed, label_path(ranking->graph->arena, file)))
             count++;
     return count;
 }
@@ -142,9 +135,8 @@ static size_t count_needed(const Ranking *ranking, const BazelTarget *group)
 /* A group that has its package's BUILD file is for packaging the sources, and not for using. */
 static bool is_catch_all(Arena *arena, const BazelTarget *group)
 {
-    Strings files = target_values(group, "srcs");
-    for (size_t i = 0; i < files.count; i++)
-        if (string_equal(label_path(arena, files.items[i]), group->build_file))
+    FOR_EACH (const char *file, target_values(group, "srcs"))
+        if (string_equal(label_path(arena, file), group->build_file))
             return true;
     return false;
 }
@@ -152,10 +144,9 @@ static bool is_catch_all(Arena *arena, const BazelTarget *group)
 static void offer_groups(const Ranking *ranking, const char *attribute, size_t least_needed,
                          CandidateRank rank)
 {
-    Listers listers = graph_listers(ranking->graph, ranking->supply->path);
-    for (size_t i = 0; i < listers.count; i++) {
-        const BazelTarget *group = listers.items[i].rule;
-        if (target_is_filegroup(group) && string_equal(listers.items[i].attribute, "srcs") &&
+    FOR_EACH (const Lister *lister, graph_listers(ranking->graph, ranking->supply->path)) {
+        const BazelTarget *group = lister->rule;
+        if (target_is_filegroup(group) && string_equal(lister->attribute, "srcs") &&
             count_needed(ranking, group) >= least_needed &&
             !is_catch_all(ranking->graph->arena, group))
             offer(ranking,
@@ -167,9 +158,8 @@ static void offer_groups(const Ranking *ranking, const char *attribute, size_t l
 static void offer_idle_groups(const Ranking *ranking, const char *attribute, CandidateRank rank)
 {
     TargetGraph *graph = ranking->graph;
-    Listers listers = graph_listers(graph, ranking->supply->path);
-    for (size_t i = 0; i < listers.count; i++) {
-        const BazelTarget *group = listers.items[i].rule;
+    FOR_EACH (const Lister *lister, graph_listers(graph, ranking->supply->path)) {
+        const BazelTarget *group = lister->rule;
         if (target_is_filegroup(group) && !is_catch_all(graph->arena, group) &&
             !graph_users(graph, group).count &&
             (ranking->supply->use != SUPPLY_FILE || target_values(group, "srcs").count == 1 ||
@@ -189,9 +179,9 @@ static void offer_groups_of_peers(const Ranking *ranking, const char *attribute,
     for (size_t i = 0; i < groups.count; i++) {
         const BazelTarget *group = groups.items[i].rule;
         Listers users = target_is_filegroup(group) ? graph_users(graph, group) : (Listers){0};
-        for (size_t j = 0; j < users.count; j++)
-            if (string_equal(users.items[j].rule->kind, rule->kind) &&
-                string_equal(users.items[j].attribute, attribute))
+        FOR_EACH (const Lister *user, users)
+            if (string_equal(user->rule->kind, rule->kind) &&
+                string_equal(user->attribute, attribute))
                 offer(ranking, candidate_for_target(graph, rule, attribute, group, rank));
     }
 }
@@ -262,17 +252,15 @@ static void offer_home(const Ranking *ranking, const BazelTarget *home, bool is_
 
 static void offer_homes(const Ranking *ranking)
 {
-    Homes homes = suspects_homes(ranking->graph, ranking->rule, ranking->supply);
-    for (size_t i = 0; i < homes.count; i++)
-        offer_home(ranking, homes.items[i].library, homes.items[i].is_likely);
+    FOR_EACH (const Home *home, suspects_homes(ranking->graph, ranking->rule, ranking->supply))
+        offer_home(ranking, home->library, home->is_likely);
 }
 
 static void offer_namesake_in_use(const Ranking *ranking)
 {
-    Homes homes = suspects_homes(ranking->graph, ranking->rule, ranking->supply);
-    for (size_t i = 0; i < homes.count; i++)
-        if (target_is_namesake(homes.items[i].library, ranking->supply->path))
-            offer_home(ranking, homes.items[i].library, true);
+    FOR_EACH (const Home *home, suspects_homes(ranking->graph, ranking->rule, ranking->supply))
+        if (target_is_namesake(home->library, ranking->supply->path))
+            offer_home(ranking, home->library, true);
 }
 
 /* Bazel does not tell which files an attribute allows, so only trying shows that. */
@@ -284,13 +272,12 @@ static void offer_other_attributes(const Ranking *ranking, const char *tried)
     Strings attributes = {0};
     attributes_add_present(arena, &attributes, rule, (Strings){usual, COUNT_OF(usual)});
     if (!*graph_kind(ranking->graph, rule)->language)
-        attributes_add_present(arena, &attributes, rule,
-                               (Strings){rule->attributes, rule->n_attributes});
+        attributes_add_present(arena, &attributes, rule, STRINGS_OF(rule, attributes));
 
     size_t first = ranking->found->count;
-    for (size_t i = 0; i < attributes.count; i++)
-        if (!tried || !string_equal(attributes.items[i], tried))
-            offer_file(ranking, attributes.items[i], RANK_LAST_RESORT);
+    FOR_EACH (const char *attribute, attributes)
+        if (!tried || !string_equal(attribute, tried))
+            offer_file(ranking, attribute, RANK_LAST_RESORT);
     for (size_t i = first; i < ranking->found->count; i++)
         ranking->found->items[i].doubt = "the attribute may be another";
 }
@@ -308,11 +295,11 @@ static const char *usual_attribute(const Ranking *ranking)
 {
     const RuleKind *kind = graph_kind(ranking->graph, ranking->rule);
     if (ranking->supply->use == SUPPLY_RESOURCE)
-        return attribute_first_present(ranking->rule, KIND_LIST(kind, resources));
+        return attribute_first_present(ranking->rule, STRINGS_OF(kind, resources));
     const char *attribute =
         attribute_for_file(ranking->graph, ranking->rule, ranking->supply->path, ranking->need);
     if (attribute && would_become_argument(ranking, attribute))
-        return attribute_first_present(ranking->rule, KIND_LIST(kind, tools));
+        return attribute_first_present(ranking->rule, STRINGS_OF(kind, tools));
     return attribute;
 }
 
@@ -320,10 +307,8 @@ static const char *usual_attribute(const Ranking *ranking)
  */
 static bool is_listed_already(const Ranking *ranking, const char *attribute)
 {
-    Listers listers = graph_all_listers(ranking->graph, ranking->supply->path);
-    for (size_t i = 0; i < listers.count; i++)
-        if (listers.items[i].rule == ranking->rule &&
-            string_equal(listers.items[i].attribute, attribute))
+    FOR_EACH (const Lister *lister, graph_all_listers(ranking->graph, ranking->supply->path))
+        if (lister->rule == ranking->rule && string_equal(lister->attribute, attribute))
             return true;
     return false;
 }
@@ -376,9 +361,8 @@ Candidates ranking_for(TargetGraph *graph, const Finding *finding, const Supplie
         if (fault)
             return (Candidates){.instead = fault};
         size_t first = found.count;
-        for (size_t j = 0; j < supplies->count; j++)
-            offer_all((Ranking){graph, needed, &supplies->items[j], suspect->rule, suspect->need, i,
-                                &found});
+        FOR_EACH (const Supply *supply, *supplies)
+            offer_all((Ranking){graph, needed, supply, suspect->rule, suspect->need, i, &found});
         for (size_t j = first; suspect->doubt && j < found.count; j++) {
             found.items[j].doubt = suspect->doubt;
             found.items[j].rank = RANK_LAST_RESORT;
@@ -394,10 +378,8 @@ static bool is_in_runfiles_of_entry(TargetGraph *graph, const Candidate *candida
     if (!candidate->entry || !string_ends_with(candidate->entry->kind, "_binary") ||
         !graph_is_run_data(graph, &(Lister){candidate->rule, candidate->attribute}))
         return false;
-    Listers listers = graph_all_listers(graph, path);
-    for (size_t i = 0; i < listers.count; i++)
-        if (listers.items[i].rule == candidate->entry &&
-            graph_is_run_data(graph, &listers.items[i]))
+    FOR_EACH (const Lister *lister, graph_all_listers(graph, path))
+        if (lister->rule == candidate->entry && graph_is_run_data(graph, lister))
             return true;
     return false;
 }
@@ -412,9 +394,8 @@ bool ranking_brings_along(TargetGraph *graph, const Candidate *candidate, const 
     if (!graph_is_library(graph, library))
         return generator && graph_reaches(graph, library, generator);
 
-    Listers listers = graph_all_listers(graph, path);
-    for (size_t i = 0; i < listers.count; i++) {
-        const BazelTarget *owner = listers.items[i].rule;
+    FOR_EACH (const Lister *lister, graph_all_listers(graph, path)) {
+        const BazelTarget *owner = lister->rule;
         if (graph_is_library_for(graph, owner, library) && graph_reaches(graph, library, owner))
             return true;
     }

@@ -17,13 +17,10 @@ typedef struct {
 /* A library that packs the file, or NULL. */
 static const BazelTarget *library_packing(const TargetGraph *graph, const char *path)
 {
-    Listers listers = graph_all_listers(graph, path);
-    for (size_t i = 0; i < listers.count; i++) {
-        const Lister *lister = &listers.items[i];
+    FOR_EACH (const Lister *lister, graph_all_listers(graph, path))
         if (graph_is_library(graph, lister->rule) &&
-            KIND_HAS(graph_kind(graph, lister->rule), resources, lister->attribute))
+            FIELD_HAS(graph_kind(graph, lister->rule), resources, lister->attribute))
             return lister->rule;
-    }
     return NULL;
 }
 
@@ -42,7 +39,7 @@ static Resource resource_of(TargetGraph *graph, const BazelTarget *target,
         resource.supply.referrer = referrer;
     /* A list of services belongs with the class that it lists, and not with the code that reads it.
      */
-    if (strings_contain(source->definitions, source->n_definitions, label))
+    if (FIELD_HAS(source, definitions, label))
         resource.nearness = SIZE_MAX;
     else
         resource.nearness =
@@ -65,8 +62,7 @@ static Resource *missing_resources(TargetGraph *graph, const BazelTarget *target
     Arena *arena = graph->arena;
     const BazelFacts *facts = graph->index->facts;
     Resource *resources = NULL;
-    for (size_t i = 0; i < facts->n_searched_files; i++) {
-        const SearchedFile *source = facts->searched_files[i];
+    FOR_EACH_OF (const SearchedFile *source, facts, searched_files) {
         if (!source->n_resources ||
             !graph_reaches_any(graph, target,
                                graph_builders(graph, label_path(arena, source->label))))
@@ -88,9 +84,9 @@ static Candidate all_together(Arena *arena, const Candidates *candidates)
     Candidate all = candidates->items[0];
     all.edits = (Strings){0};
     Table names = {0};
-    for (size_t i = 0; i < candidates->count; i++)
-        if (table_add(arena, &names, path_name(candidates->items[i].supply->path)))
-            strings_add_all(arena, &all.edits, &candidates->items[i].edits);
+    FOR_EACH (const Candidate *candidate, *candidates)
+        if (table_add(arena, &names, path_name(candidate->supply->path)))
+            strings_add_all(arena, &all.edits, &candidate->edits);
     return all;
 }
 
@@ -101,20 +97,20 @@ Candidates resource_candidates(TargetGraph *graph, const BazelTarget *target, Fi
     Resource *resources = missing_resources(graph, target, &count);
     Candidates found = {0};
     Table seen = {0};
-    for (size_t i = 0; i < count; i++) {
-        Supply *supply = &resources[i].supply;
+    FOR_EACH_IN (Resource *resource, resources, count) {
+        Supply *supply = &resource->supply;
         if (!table_add(arena, &seen, supply->path))
             continue;
         draft.referrer = supply->referrer;
         Candidates ways =
             ranking_for(graph, &draft, &(Supplies){.items = supply, .count = 1}, &(Table){0});
         if (ways.count)
-            ARENA_PUSH(arena, found.items, found.count, ways.items[0]);
+            LIST_ADD(arena, &found, ways.items[0]);
     }
     if (found.count < 2)
         return found;
     Candidate all = all_together(arena, &found);
     found.count = found.count < MOST_TRIED_ALONE ? found.count : MOST_TRIED_ALONE;
-    ARENA_PUSH(arena, found.items, found.count, all);
+    LIST_ADD(arena, &found, all);
     return found;
 }

@@ -15,9 +15,8 @@ static const BazelTarget *owner_of_referrer(TargetGraph *graph, const char *refe
                                             const BazelTarget *user)
 {
     const BazelTarget *owner = NULL;
-    Listers listers = graph_all_listers(graph, referrer);
-    for (size_t i = 0; i < listers.count; i++) {
-        const BazelTarget *rule = listers.items[i].rule;
+    FOR_EACH (const Lister *lister, graph_all_listers(graph, referrer)) {
+        const BazelTarget *rule = lister->rule;
         if (rule == user)
             return user;
         if (!owner && *graph_kind(graph, rule)->language && graph_reaches(graph, user, rule))
@@ -32,7 +31,7 @@ static void add_suspect(Arena *arena, Suspects *suspects, Suspect suspect)
         if (suspects->items[i].rule == suspect.rule)
             return;
     if (suspect.rule)
-        ARENA_PUSH(arena, suspects->items, suspects->count, suspect);
+        LIST_ADD(arena, suspects, suspect);
 }
 
 /* A plug-in is a direct dependency, or is exported by one. */
@@ -51,10 +50,10 @@ static void add_plugins(TargetGraph *graph, const BazelTarget *rule, int depth, 
 static size_t depth_shared(const TargetGraph *graph, const BazelTarget *rule, const char *path)
 {
     Strings sources =
-        target_all_values(graph->arena, rule, KIND_LIST(graph_kind(graph, rule), sources));
+        target_all_values(graph->arena, rule, STRINGS_OF(graph_kind(graph, rule), sources));
     size_t deepest = 0;
-    for (size_t i = 0; i < sources.count; i++) {
-        size_t length = path_common_length(label_path(graph->arena, sources.items[i]), path);
+    FOR_EACH (const char *source, sources) {
+        size_t length = path_common_length(label_path(graph->arena, source), path);
         while (length && path[length] != '/')
             length--;
         deepest = length > deepest ? length : deepest;
@@ -73,9 +72,7 @@ static const BazelTarget *program_around(TargetGraph *graph, const BazelTarget *
     const char *path = label_path(arena, file);
     size_t deepest = MAX(depth_shared(graph, target, path), strlen(label_folder(arena, &label)));
     const BazelTarget *nearest = NULL;
-    BazelTargets rules = graph_neighbours(graph, file);
-    for (size_t i = 0; i < rules.count; i++) {
-        const BazelTarget *rule = rules.items[i];
+    FOR_EACH (const BazelTarget *rule, graph_neighbours(graph, file)) {
         if (!string_ends_with(rule->kind, "_binary") || !graph_reaches(graph, target, rule) ||
             depth_shared(graph, rule, path) <= deepest)
             continue;
@@ -114,12 +111,10 @@ static BazelTargets libraries_in_use(TargetGraph *graph, const BazelTarget *rule
     BazelTargets neighbours = graph_neighbours(graph, file);
     BazelTargets libraries = {0};
     for (int direct = 1; direct >= 0; direct--) {
-        for (size_t i = 0; i < neighbours.count; i++) {
-            const BazelTarget *other = neighbours.items[i];
-            if (direct == strings_contain(rule->dependencies, rule->n_dependencies, other->label) &&
+        FOR_EACH (const BazelTarget *other, neighbours)
+            if (direct == FIELD_HAS(rule, dependencies, other->label) &&
                 graph_is_library_for(graph, other, rule) && graph_reaches(graph, rule, other))
-                ARENA_PUSH(graph->arena, libraries.items, libraries.count, other);
-        }
+                LIST_ADD(graph->arena, &libraries, other);
     }
     return libraries;
 }
@@ -129,12 +124,12 @@ static const BazelTarget *only_one_rooted(const TargetGraph *graph, const BazelT
                                           const char *path)
 {
     const BazelTarget *found = NULL;
-    for (size_t i = 0; i < libraries->count; i++) {
-        if (!module_is_under_root(graph, libraries->items[i], path))
+    FOR_EACH (const BazelTarget *library, *libraries) {
+        if (!module_is_under_root(graph, library, path))
             continue;
         if (found)
             return NULL;
-        found = libraries->items[i];
+        found = library;
     }
     return found;
 }
@@ -149,14 +144,13 @@ static bool is_empty(const TargetGraph *graph, const BazelTarget *library)
 /* Whether its package has or generates a file that is named like it, which it would rather lack. */
 static bool has_namesake_file(const TargetGraph *graph, const BazelTarget *library)
 {
-    BazelTargets rules = graph_neighbours(graph, library->label);
-    for (size_t i = 0; i < rules.count; i++)
-        for (size_t j = 0; rules.items[i] != library && j < rules.items[i]->n_outputs; j++)
-            if (target_is_namesake(library, rules.items[i]->outputs[j]))
+    FOR_EACH (const BazelTarget *rule, graph_neighbours(graph, library->label))
+        for (size_t j = 0; rule != library && j < rule->n_outputs; j++)
+            if (target_is_namesake(library, rule->outputs[j]))
                 return true;
     const BazelFacts *facts = graph->index->facts;
-    for (size_t i = 0; i < facts->n_searched_files; i++) {
-        const char *file = facts->searched_files[i]->label;
+    FOR_EACH_OF (const SearchedFile *searched_file, facts, searched_files) {
+        const char *file = searched_file->label;
         if (target_is_namesake(library, file) && graph_are_neighbours(graph, file, library->label))
             return true;
     }
@@ -196,16 +190,15 @@ Homes suspects_homes(TargetGraph *graph, const BazelTarget *rule, const Supply *
 
     Homes homes = {0};
     if (rooted)
-        ARENA_PUSH(arena, homes.items, homes.count, (Home){rooted, true});
+        LIST_ADD(arena, &homes, (Home){rooted, true});
     for (int named = 1; named >= 0; named--) {
-        for (size_t i = 0; i < libraries.count; i++) {
-            const BazelTarget *library = libraries.items[i];
+        FOR_EACH (const BazelTarget *library, libraries) {
             if (library == rooted || named != target_is_named_like(library, path))
                 continue;
             bool is_likely = named || library == user ||
                              (is_empty(graph, library) && !has_namesake_file(graph, library)) ||
                              is_common_to_users(graph, library, path);
-            ARENA_PUSH(arena, homes.items, homes.count, (Home){library, is_likely});
+            LIST_ADD(arena, &homes, (Home){library, is_likely});
         }
     }
     return homes;
@@ -225,7 +218,7 @@ const char *suspect_fault_of_rule(TargetGraph *graph, const Suspect *suspect, co
         if (lister->rule == rule && (!proper || string_equal(proper, lister->attribute)))
             place = arena_printf(arena, "in its attribute %s", lister->attribute);
         else if ((graph_is_exported(graph, lister) || graph_is_run_data(graph, lister)) &&
-                 strings_contain(rule->dependencies, rule->n_dependencies, lister->rule->label))
+                 FIELD_HAS(rule, dependencies, lister->rule->label))
             place = arena_printf(arena, "through %s", lister->rule->label);
     }
     if (!place)

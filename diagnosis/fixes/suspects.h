@@ -11,10 +11,7 @@ typedef struct {
     const char *doubt; /* why it is unlikely to be at fault, or NULL */
 } Suspect;
 
-typedef struct {
-    Suspect *items;
-    size_t count;
-} Suspects;
+typedef LIST(Suspect) Suspects;
 
 /*
  * The likeliest first: the owner of the finding's referrer, its tool, a program among whose sources
@@ -29,10 +26,7 @@ typedef struct {
     bool is_likely; /* there is a sign that the file belongs to it */
 } Home;
 
-typedef struct {
-    Home *items;
-    size_t count;
-} Homes;
+typedef LIST(Home) Homes;
 
 /* The libraries in the supply's package that `rule` is or depends on, the likeliest first. */
 Homes suspects_homes(TargetGraph *graph, const BazelTarget *rule, const Supply *supply);

@@ -12,9 +12,8 @@ WordUsers word_users(const TargetGraph *graph, const char *word)
     const SearchedFiles *files = table_get(&graph->index->words, word);
     for (size_t i = 0; files && i < files->count; i++) {
         const char *path = label_path(graph->arena, files->items[i]->label);
-        Listers builders = graph_builders(graph, path);
-        for (size_t j = 0; j < builders.count; j++)
-            ARENA_PUSH(graph->arena, users.items, users.count, (WordUser){path, builders.items[j]});
+        FOR_EACH (const Lister *builder, graph_builders(graph, path))
+            LIST_ADD(graph->arena, &users, (WordUser){path, *builder});
     }
     return users;
 }
@@ -22,13 +21,12 @@ WordUsers word_users(const TargetGraph *graph, const char *word)
 WordUser word_deepest_user(TargetGraph *graph, const BazelTarget *from, const char *word)
 {
     WordUser deepest = {0};
-    WordUsers users = word_users(graph, word);
-    for (size_t i = 0; i < users.count; i++) {
-        const BazelTarget *rule = users.items[i].lister.rule;
+    FOR_EACH (const WordUser *user, word_users(graph, word)) {
+        const BazelTarget *rule = user->lister.rule;
         if (rule != from && !graph_is_library(graph, rule))
             continue;
         if (graph_reaches(graph, deepest.path ? deepest.lister.rule : from, rule))
-            deepest = users.items[i];
+            deepest = *user;
     }
     return deepest;
 }
@@ -57,31 +55,29 @@ static void enter(Arena *arena, Contest *contest, Supply supply, size_t score)
     for (size_t i = 0; supply.library && i < best->count; i++)
         if (best->items[i].library == supply.library)
             return;
-    ARENA_PUSH(arena, best->items, best->count, supply);
+    LIST_ADD(arena, best, supply);
 }
 
 static bool is_source(const SymbolSearch *search, const SearchedFile *file)
 {
     const RuleKinds *kinds = &search->graph->kinds;
-    for (size_t i = 0; i < kinds->count; i++)
-        if (string_equal(kinds->items[i]->language, search->wanted->language) &&
-            KNOWN_NAME(kinds->items[i], source_files, path_name(label_name(file->label))))
+    FOR_EACH (const RuleKind *kind, *kinds)
+        if (string_equal(kind->language, search->wanted->language) &&
+            KNOWN_NAME(kind, source_files, path_name(label_name(file->label))))
             return true;
     return false;
 }
 
 static bool defines(const SearchedFile *file, const char *symbol)
 {
-    return strings_contain(file->definitions, file->n_definitions, symbol);
+    return FIELD_HAS(file, definitions, symbol);
 }
 
 static bool has_namesake_in_use(const SymbolSearch *search, const SearchedFile *file)
 {
     TargetGraph *graph = search->graph;
-    BazelTargets rules = graph_neighbours(graph, file->label);
-    for (size_t i = 0; i < rules.count; i++)
-        if (target_is_named_like(rules.items[i], file->label) &&
-            graph_reaches(graph, search->target, rules.items[i]))
+    FOR_EACH (const BazelTarget *rule, graph_neighbours(graph, file->label))
+        if (target_is_named_like(rule, file->label) && graph_reaches(graph, search->target, rule))
             return true;
     return false;
 }
@@ -100,8 +96,8 @@ static size_t count_tests_that_use(const TargetGraph *graph, const BazelTarget *
 {
     Listers listers = graph_users(graph, library);
     size_t count = 0;
-    for (size_t i = 0; i < listers.count; i++)
-        count += target_is_test(listers.items[i].rule);
+    FOR_EACH (const Lister *lister, listers)
+        count += target_is_test(lister->rule);
     return count;
 }
 
@@ -119,11 +115,11 @@ static bool is_own_main(const SymbolSearch *search, const SearchedFile *file,
     const char *stem = name_stem(arena, path_name(label_name(file->label)));
     const char *rest = string_after(stem, path_name(label_name(target->label)));
     if ((rest && (!*rest || string_equal(rest, "_" PROGRAM_ENTRY))) ||
-        strings_contain(file->callees, file->n_callees, target->label))
+        FIELD_HAS(file, callees, target->label))
         return true;
     /* A program without any source must have lost one, so a looser likeness is enough. */
     if (!library &&
-        !target_all_values(arena, target, KIND_LIST(graph_kind(search->graph, target), sources))
+        !target_all_values(arena, target, STRINGS_OF(graph_kind(search->graph, target), sources))
              .count &&
         graph_are_neighbours(search->graph, file->label, target->label) &&
         target_name_covers(arena, target, file->label))
@@ -139,9 +135,8 @@ static void enter_libraries(const SymbolSearch *search, const SearchedFile *file
 {
     TargetGraph *graph = search->graph;
     const char *path = label_path(graph->arena, file->label);
-    Listers builders = graph_builders(graph, path);
-    for (size_t i = 0; i < builders.count; i++) {
-        const BazelTarget *library = builders.items[i].rule;
+    FOR_EACH (const Lister *builder, graph_builders(graph, path)) {
+        const BazelTarget *library = builder->rule;
         if (graph_is_library(graph, library) && !graph_reaches(graph, search->target, library) &&
             (!library->testonly || search->target->testonly) &&
             (!file->is_program || is_own_main(search, file, library)))
@@ -155,8 +150,7 @@ static void enter_usual_main(const SymbolSearch *search, Contest *contest)
 {
     TargetGraph *graph = search->graph;
     const BazelFacts *facts = graph->index->facts;
-    for (size_t i = 0; i < facts->n_targets; i++) {
-        const BazelTarget *library = facts->targets[i];
+    FOR_EACH_OF (const BazelTarget *library, facts, targets) {
         if (label_is_in_main_repository(library->label) ||
             !string_ends_with(library->label, "_" PROGRAM_ENTRY))
             continue;
@@ -172,14 +166,12 @@ static Supplies generated_libraries(const SymbolSearch *search)
 {
     TargetGraph *graph = search->graph;
     Supplies supplies = {0};
-    BazelTargets rules = graph_neighbours(graph, search->target->label);
-    for (size_t i = 0; i < rules.count; i++) {
-        const BazelTarget *library = rules.items[i];
+    FOR_EACH (const BazelTarget *library, graph_neighbours(graph, search->target->label)) {
         if (!graph_is_library_for(graph, library, search->target) ||
             graph_reaches(graph, search->target, library))
             continue;
         Strings sources = target_all_values(graph->arena, library,
-                                            KIND_LIST(graph_kind(graph, library), sources));
+                                            STRINGS_OF(graph_kind(graph, library), sources));
         if (!sources.count)
             continue;
         const BazelTarget *generator = graph_target(graph, sources.items[0]);
@@ -187,8 +179,7 @@ static Supplies generated_libraries(const SymbolSearch *search)
                                ? generator->outputs[0]
                                : label_path(graph->arena, sources.items[0]);
         if (graph_generator(graph, path))
-            ARENA_PUSH(graph->arena, supplies.items, supplies.count,
-                       (Supply){path, "", library, SUPPLY_CODE, NULL});
+            LIST_ADD(graph->arena, &supplies, (Supply){path, "", library, SUPPLY_CODE, NULL});
     }
     return supplies;
 }
@@ -203,7 +194,7 @@ static Supplies without_other_variants(const SymbolSearch *search, Supplies libr
             loses |= target_prefers_variant(arena, search->target, libraries.items[j].library,
                                             libraries.items[i].library);
         if (!loses)
-            ARENA_PUSH(arena, kept.items, kept.count, libraries.items[i]);
+            LIST_ADD(arena, &kept, libraries.items[i]);
     }
     return kept;
 }

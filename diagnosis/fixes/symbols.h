@@ -17,10 +17,7 @@ typedef struct {
     Lister lister;
 } WordUser;
 
-typedef struct {
-    WordUser *items;
-    size_t count;
-} WordUsers;
+typedef LIST(WordUser) WordUsers;
 
 /* `word` is as in SearchedFile.words. */
 WordUsers word_users(const TargetGraph *graph, const char *word);

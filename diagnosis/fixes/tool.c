@@ -69,14 +69,14 @@ static const InputPlaces *places_for(DiagnosisBuilder *builder, const char *tool
     Input *const *runfiles = layout_inputs_beneath(
         &builder->layout, arena_printf(arena, "%s" BAZEL_RUNFILES, tool), &count);
     Table in_runfiles = {0};
-    for (size_t i = 0; i < count; i++) {
-        const char *path = short_path(arena, runfiles[i]->path, main_name);
+    FOR_EACH_IN (const Input *runfile, runfiles, count) {
+        const char *path = short_path(arena, runfile->path, main_name);
         table_add(arena, &in_runfiles, path);
         index_input(arena, &places->of_tool, path);
     }
-    for (size_t i = 0; i < action->n_inputs; i++) {
-        const char *path = short_path(arena, action->inputs[i]->path, main_name);
-        if (!action->inputs[i]->tool && !table_find(&in_runfiles, path))
+    FOR_EACH_OF (const Input *input, action, inputs) {
+        const char *path = short_path(arena, input->path, main_name);
+        if (!input->tool && !table_find(&in_runfiles, path))
             index_input(arena, &places->of_action, path);
     }
     return places;
@@ -95,10 +95,10 @@ static bool is_nearer_to_tool(DiagnosisBuilder *builder, const char *tool, const
         path = path_parent(arena, path);
         const char *keys[] = {extension ? arena_printf(arena, "%s\n%s", path, extension) : path,
                               path};
-        for (size_t i = 0; i < COUNT_OF(keys); i++) {
-            if (table_find(&places->of_tool, keys[i]))
+        FOR_EACH_IN (const char *key, keys, COUNT_OF(keys)) {
+            if (table_find(&places->of_tool, key))
                 return true;
-            if (table_find(&places->of_action, keys[i]))
+            if (table_find(&places->of_action, key))
                 return false;
         }
     } while (*path && !string_equal(path, "/"));

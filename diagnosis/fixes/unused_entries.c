@@ -35,8 +35,7 @@ static void note_used(UsageIndex *index, const char *exec_path)
     Arena *arena = index->graph.arena;
     Strings paths = short_paths(arena, exec_path);
     bool is_source = !exec_path_within_configuration(exec_path);
-    for (size_t i = 0; i < paths.count; i++) {
-        const char *path = paths.items[i];
+    FOR_EACH (const char *path, paths) {
         bool is_own = strstr(path, label_name(index->target->label));
         if (!is_source && !is_own && !is_known(index, path))
             strings_add(arena, &index->used_outputs, path);
@@ -52,11 +51,9 @@ static bool may_have_made_used_output(const UsageIndex *index, const BazelTarget
     if (target_is_filegroup(rule) || !label_parse(index->graph.arena, rule->label, &label))
         return false;
     const char *folder = label_folder(index->graph.arena, &label);
-    for (size_t i = 0; i < index->used_outputs.count; i++) {
-        const char *path = index->used_outputs.items[i];
+    FOR_EACH (const char *path, index->used_outputs)
         if (*folder ? path_beneath(path, folder) != NULL : !exec_path_within_external(path))
             return true;
-    }
     return false;
 }
 
@@ -74,17 +71,17 @@ static bool is_unused(const UsageIndex *index, const char *entry)
             continue;
         if (may_have_made_used_output(index, rule))
             return false;
-        strings_add_all(arena, &files, &(Strings){rule->outputs, rule->n_outputs});
-        for (size_t j = 0; j < rule->n_values; j++)
-            for (size_t k = 0; k < rule->values[j]->n_values; k++)
-                table_add(arena, &labels, rule->values[j]->values[k]);
+        strings_add_all(arena, &files, &STRINGS_OF(rule, outputs));
+        FOR_EACH_OF (const BazelAttribute *value, rule, values)
+            for (size_t k = 0; k < value->n_values; k++)
+                table_add(arena, &labels, value->values[k]);
     }
 
     bool supplies_input = false;
-    for (size_t i = 0; i < files.count; i++) {
-        if (table_find(&index->used, files.items[i]))
+    FOR_EACH (const char *file, files) {
+        if (table_find(&index->used, file))
             return false;
-        supplies_input = supplies_input || table_find(&index->unused, files.items[i]);
+        supplies_input = supplies_input || table_find(&index->unused, file);
     }
     return supplies_input;
 }
@@ -93,12 +90,11 @@ static void add_unused(const UsageIndex *index, const char *attribute, Strings *
 {
     Arena *arena = index->graph.arena;
     const char *package = label_package(arena, index->target->label);
-    Strings values = target_values(index->target, attribute);
-    for (size_t i = 0; i < values.count; i++) {
-        if (!is_unused(index, values.items[i]))
+    FOR_EACH (const char *value, target_values(index->target, attribute)) {
+        if (!is_unused(index, value))
             continue;
-        const BazelTarget *entry = graph_target(&index->graph, values.items[i]);
-        const char *label = graph_apparent_label(&index->graph, values.items[i]) ?: values.items[i];
+        const BazelTarget *entry = graph_target(&index->graph, value);
+        const char *label = graph_apparent_label(&index->graph, value) ?: value;
         const char *written = label_relative(arena, label, package, !entry || !*entry->kind);
         strings_addf(arena, entries, "%s %s", attribute, written);
     }
@@ -116,18 +112,16 @@ Strings fixes_unused_entries(Arena *arena, const FactIndex *facts, const Rules *
     for (size_t i = 0; i < usage->used.count; i++)
         note_used(&index, usage->used.items[i]);
     for (size_t i = 0; i < usage->unused.count; i++) {
-        Strings paths = short_paths(arena, usage->unused.items[i]);
-        for (size_t j = 0; j < paths.count; j++)
-            table_add(arena, &index.unused, paths.items[j]);
+        FOR_EACH (const char *path, short_paths(arena, usage->unused.items[i]))
+            table_add(arena, &index.unused, path);
     }
 
     const RuleKind *kind = graph_kind(&index.graph, index.target);
-    for (size_t i = 0; i < index.target->n_attributes; i++) {
-        const char *attribute = index.target->attributes[i];
-        bool is_dependency = KIND_HAS(kind, libraries, attribute) ||
-                             KIND_HAS(kind, run_data, attribute) ||
-                             KIND_HAS(kind, build_data, attribute);
-        if (is_dependency && !KIND_HAS(kind, sources, attribute))
+    FOR_EACH_OF (const char *attribute, index.target, attributes) {
+        bool is_dependency = FIELD_HAS(kind, libraries, attribute) ||
+                             FIELD_HAS(kind, run_data, attribute) ||
+                             FIELD_HAS(kind, build_data, attribute);
+        if (is_dependency && !FIELD_HAS(kind, sources, attribute))
             add_unused(&index, attribute, &entries);
     }
     return entries;

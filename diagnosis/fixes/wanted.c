@@ -44,7 +44,7 @@ static Wanted *add_wanted(WantedSearch *search, Wanted__Kind kind, const char *l
     bool is_test = record_has_own_runfiles(search->builder->record);
     wanted->need = is_test ? FINDING__NEED__DATA : FINDING__NEED__SOURCE;
     Diagnosis *diagnosis = search->builder->diagnosis;
-    ARENA_PUSH(arena, diagnosis->wanted, diagnosis->n_wanted, wanted);
+    FIELD_ADD(arena, diagnosis, wanted, wanted);
     return wanted;
 }
 
@@ -65,9 +65,8 @@ static bool take_referrer(WantedSearch *search, Wanted *wanted, const char *word
     Arena *arena = search->arena;
     const Action *action = search->builder->record->action;
     if (!search->inputs.count)
-        for (size_t i = 0; i < action->n_inputs; i++)
-            table_add(arena, &search->inputs,
-                      short_path(arena, action->inputs[i]->path, search->main_name));
+        FOR_EACH_OF (const Input *input, action, inputs)
+            table_add(arena, &search->inputs, short_path(arena, input->path, search->main_name));
 
     const char *exec_path = path_normalize(arena, word);
     if (*exec_path == '/')
@@ -149,12 +148,12 @@ static void add_module(WantedSearch *search, const RuleKind *kind, const Complai
 static void match_lines(WantedSearch *search, const RuleKind *kind, Wanted__Kind what,
                         Strings expressions)
 {
-    for (size_t i = 0; i < expressions.count; i++) {
-        Complaints complaints = complaints_matching(&search->mentions, kind, expressions.items[i]);
-        for (size_t j = 0; j < complaints.count; j++) {
-            const char *name = complaints.items[j].name;
+    FOR_EACH (const char *expression, expressions) {
+        Complaints complaints = complaints_matching(&search->mentions, kind, expression);
+        FOR_EACH (const Complaint *complaint, complaints) {
+            const char *name = complaint->name;
             if (what == WANTED__KIND__MODULE)
-                add_module(search, kind, &complaints.items[j], name);
+                add_module(search, kind, complaint, name);
             else
                 add_wanted(search, what, kind->language, symbol_name(search->arena, name));
         }
@@ -185,9 +184,9 @@ static void find_files(WantedSearch *search)
     const Trace *trace = search->builder->record->trace;
     const Layout *layout = &search->builder->layout;
     Table existing = {0};
-    for (size_t i = 0; i < trace->n_accesses; i++)
-        if (!trace->accesses[i]->error)
-            table_add(search->arena, &existing, path_name(trace->accesses[i]->requested));
+    FOR_EACH_OF (const Access *access, trace, accesses)
+        if (!access->error)
+            table_add(search->arena, &existing, path_name(access->requested));
 
     for (size_t i = trace->n_accesses; i-- > 0;) {
         const Access *access = trace->accesses[i];
@@ -225,15 +224,13 @@ void wanted_gather(DiagnosisBuilder *builder, const RuleKinds *kinds)
         .main_name = path_name(builder->record->action->exec_root),
     };
 
-    for (size_t i = 0; i < kinds->count; i++)
-        match_lines(&search, kinds->items[i], WANTED__KIND__MODULE,
-                    KIND_LIST(kinds->items[i], missing_modules));
+    FOR_EACH (const RuleKind *kind, *kinds)
+        match_lines(&search, kind, WANTED__KIND__MODULE, STRINGS_OF(kind, missing_modules));
     for (size_t i = 0; i < builder->diagnosis->n_wanted; i++)
         find_lookup(&search, builder->diagnosis->wanted[i]);
     find_files(&search);
-    for (size_t i = 0; i < kinds->count; i++)
-        match_lines(&search, kinds->items[i], WANTED__KIND__SYMBOL,
-                    KIND_LIST(kinds->items[i], missing_symbols));
+    FOR_EACH (const RuleKind *kind, *kinds)
+        match_lines(&search, kind, WANTED__KIND__SYMBOL, STRINGS_OF(kind, missing_symbols));
     for (size_t i = 0; i < kinds->count && !search.counts[WANTED__KIND__MODULE]; i++)
         find_runtimes(&search, kinds->items[i]);
 }
@@ -249,10 +246,9 @@ bool wanted_from_host(Arena *arena, const RuleKinds *kinds, const Finding *findi
 {
     for (size_t i = 0; wanted_may_be_from_host(finding) && i < kinds->count; i++) {
         const RuleKind *kind = kinds->items[i];
-        for (size_t j = 0; j < kind->n_host_folders; j++) {
-            const char *folder = strstr(finding->path, kind->host_folders[j]);
-            const char *name =
-                folder ? string_after(folder + strlen(kind->host_folders[j]), "/") : NULL;
+        FOR_EACH_OF (const char *host_folder, kind, host_folders) {
+            const char *folder = strstr(finding->path, host_folder);
+            const char *name = folder ? string_after(folder + strlen(host_folder), "/") : NULL;
             if (!name || string_after(name, "__"))
                 continue;
             wanted__init(out);
@@ -270,8 +266,7 @@ void wanted_note_host_users(DiagnosisBuilder *builder, const RuleKinds *kinds)
     Arena *arena = builder->arena;
     const Trace *trace = builder->record->trace;
     Table tools = {0}; /* by module */
-    for (size_t i = 0; i < builder->diagnosis->n_findings; i++) {
-        Finding *finding = builder->diagnosis->findings[i];
+    FOR_EACH_OF (Finding *finding, builder->diagnosis, findings) {
         Wanted wanted;
         if (!wanted_from_host(arena, kinds, finding, &wanted))
             continue;

@@ -71,8 +71,7 @@ static bool is_default(Field *field, const void *value)
 
 static void merge(Arena *arena, ProtobufCMessage *into, const ProtobufCMessage *from)
 {
-    for (size_t i = 0; i < from->descriptor->n_fields; i++) {
-        Field *field = &from->descriptor->fields[i];
+    FOR_EACH_OF (Field *field, from->descriptor, fields) {
         const void *values;
         size_t count = field_values(from, field, &values);
         size_t size = field_value_size(field);
@@ -111,19 +110,19 @@ static const Tool *merge_calls(Knowledge *knowledge, const Strings *programs)
     static const Tool unknown = TOOL__INIT;
     load(knowledge);
     Strings names = {0};
-    for (size_t i = 0; i < knowledge->call_count; i++) {
+    FOR_EACH_IN (const Tool *call, knowledge->calls, knowledge->call_count) {
         bool applies = !programs;
         for (size_t j = 0; !applies && j < programs->count; j++)
-            applies = names_program(knowledge->calls[i], programs->items[j]);
+            applies = names_program(call, programs->items[j]);
         if (applies)
-            strings_add(knowledge->arena, &names, knowledge->calls[i]->name);
+            strings_add(knowledge->arena, &names, call->name);
     }
     if (!names.count)
         return &unknown;
     Tool *tool = message_new(knowledge->arena, &tool__descriptor);
-    for (size_t i = 0; i < knowledge->call_count; i++)
-        if (strings_contain(names.items, names.count, knowledge->calls[i]->name))
-            merge(knowledge->arena, &tool->base, &knowledge->calls[i]->base);
+    FOR_EACH_IN (const Tool *call, knowledge->calls, knowledge->call_count)
+        if (strings_contain(names.items, names.count, call->name))
+            merge(knowledge->arena, &tool->base, &call->base);
     return tool;
 }
 
@@ -165,9 +164,9 @@ const Tool *knowledge_of_program(Knowledge *knowledge, const char *name)
 const char *knowledge_recognise(Knowledge *knowledge, const char *path)
 {
     load(knowledge);
-    for (size_t i = 0; i < knowledge->call_count; i++)
-        if (KNOWN_PATH(knowledge->calls[i], recognised_by, path))
-            return knowledge->calls[i]->name;
+    FOR_EACH_IN (const Tool *call, knowledge->calls, knowledge->call_count)
+        if (KNOWN_PATH(call, recognised_by, path))
+            return call->name;
     return NULL;
 }
 
@@ -200,7 +199,7 @@ RuleKinds knowledge_rule_kinds(Arena *arena, const Rules *rules)
     const Rules *layers[] = {built_in_knowledge(arena, BUILT_IN_RULE_KINDS), rules};
     RuleKinds kinds = {0};
     for (size_t i = 0; i < COUNT_OF(layers) && layers[i]; i++)
-        for (size_t j = 0; j < layers[i]->n_rule_kinds; j++)
-            ARENA_PUSH(arena, kinds.items, kinds.count, layers[i]->rule_kinds[j]);
+        FOR_EACH_OF (RuleKind *kind, layers[i], rule_kinds)
+            LIST_ADD(arena, &kinds, kind);
     return kinds;
 }

@@ -51,10 +51,7 @@ const char *knowledge_advice(Advice *const *pairs, size_t count, const char *pat
 const char *knowledge_varying_fix(Arena *arena, const Rules *rules, const char *program,
                                   const char *cause);
 
-typedef struct {
-    RuleKind **items;
-    size_t count;
-} RuleKinds;
+typedef LIST(RuleKind *) RuleKinds;
 
 /* Every rule_kind() call: the built-in ones, and then the policy's. */
 RuleKinds knowledge_rule_kinds(Arena *arena, const Rules *rules);

@@ -19,8 +19,8 @@ static bool is_hosts_program(const Layout *layout, const Access *executable)
 static bool runs_declared_code_only(Programs *programs, const Layout *layout, const Access *access)
 {
     Executables executables = programs_executables(programs, access->process);
-    for (size_t i = 0; i < executables.count; i++)
-        if (is_hosts_program(layout, executables.items[i]))
+    FOR_EACH (const Access *executable, executables)
+        if (is_hosts_program(layout, executable))
             return false;
     return executables.count > 0;
 }

@@ -90,8 +90,8 @@ static bool says_absent(const char *line)
         "unresolved", "missing",       "no rule to", "symbol:",         "not read",  "n't read",
         "enoent",     "cannot access", "be found",   "bad interpreter",
     };
-    for (size_t i = 0; i < COUNT_OF(phrases); i++)
-        if (strcasestr(line, phrases[i]))
+    FOR_EACH_IN (const char *phrase, phrases, COUNT_OF(phrases))
+        if (strcasestr(line, phrase))
             return !strcasestr(line, "assert"); /* a test speaks of its own subject */
     return false;
 }
@@ -151,9 +151,8 @@ Mentions mentions_of(Arena *arena, const Record *record)
     char *output = arena_bytes(arena, tail->data, tail->len);
     for (size_t i = 0; i < tail->len; i++)
         output[i] = output[i] ?: ' ';
-    Strings lines = strings_split(arena, output, '\n');
-    for (size_t i = 0; i < lines.count; i++)
-        add_line(arena, &mentions, lines.items[i]);
+    FOR_EACH (const char *line, strings_split(arena, output, '\n'))
+        add_line(arena, &mentions, line);
     /* A program that could not be started said nothing, so Spinney's words stand for its own. */
     if (record->outcome->ending == OUTCOME__ENDING__NOT_STARTED)
         add_line(arena, &mentions, record->outcome->failure);

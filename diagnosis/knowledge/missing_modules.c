@@ -42,8 +42,7 @@ Complaints complaints_matching(const Mentions *mentions, const RuleKind *kind,
         const char *container = group_of(arena, line, groups[2]);
         if (*container)
             name = arena_printf(arena, "%s%s%s", container, separator, name);
-        ARENA_PUSH(arena, complaints.items, complaints.count,
-                   (Complaint){name, i, *container != '\0'});
+        LIST_ADD(arena, &complaints, (Complaint){name, i, *container != '\0'});
     }
     regfree(&pattern);
     return complaints;
@@ -101,14 +100,13 @@ static void take_language(const Mentions *mentions, const RuleKind *kind, String
                           Strings *patterns)
 {
     Arena *arena = mentions->text.arena;
-    for (size_t i = 0; i < kind->n_missing_modules; i++) {
-        Complaints complaints = complaints_matching(mentions, kind, kind->missing_modules[i]);
-        for (size_t j = 0; j < complaints.count; j++)
-            add_spellings(arena, modules, complaints.items[j].name);
+    FOR_EACH_OF (const char *module, kind, missing_modules) {
+        FOR_EACH (const Complaint *complaint, complaints_matching(mentions, kind, module))
+            add_spellings(arena, modules, complaint->name);
     }
-    for (size_t i = 0; i < kind->n_module_files; i++)
-        if (!strpbrk(kind->module_files[i], "*?["))
-            strings_add(arena, patterns, kind->module_files[i]);
+    FOR_EACH_OF (const char *file, kind, module_files)
+        if (!strpbrk(file, "*?["))
+            strings_add(arena, patterns, file);
 }
 
 static MissingModules find_missing(const Mentions *mentions, const Knowledge *knowledge,
@@ -120,18 +118,17 @@ static MissingModules find_missing(const Mentions *mentions, const Knowledge *kn
     RuleKinds kinds = {0};
     if (*tool->language)
         kinds = knowledge_rule_kinds(arena, knowledge->rules);
-    for (size_t i = 0; i < kinds.count; i++)
-        if (string_equal(kinds.items[i]->language, tool->language))
-            take_language(mentions, kinds.items[i], &missing.names, &patterns);
+    FOR_EACH (const RuleKind *kind, kinds)
+        if (string_equal(kind->language, tool->language))
+            take_language(mentions, kind, &missing.names, &patterns);
 
-    for (size_t i = 0; i < tool->n_missing_module_messages; i++)
-        find_modules(mentions, tool->missing_module_messages[i], &missing.names);
-    strings_add_all(arena, &patterns, &(Strings){tool->module_paths, tool->n_module_paths});
+    FOR_EACH_OF (const char *message, tool, missing_module_messages)
+        find_modules(mentions, message, &missing.names);
+    strings_add_all(arena, &patterns, &STRINGS_OF(tool, module_paths));
 
-    for (size_t i = 0; i < missing.names.count; i++)
-        for (size_t j = 0; j < patterns.count; j++)
-            strings_add(arena, &missing.files,
-                        module_pattern_fill(arena, patterns.items[j], missing.names.items[i]));
+    FOR_EACH (const char *name, missing.names)
+        FOR_EACH (const char *pattern, patterns)
+            strings_add(arena, &missing.files, module_pattern_fill(arena, pattern, name));
     return missing;
 }
 

@@ -16,10 +16,7 @@ typedef struct {
     bool is_member;   /* the line names it as a member of a module, which `name` starts with */
 } Complaint;
 
-typedef struct {
-    Complaint *items;
-    size_t count;
-} Complaints;
+typedef LIST(Complaint) Complaints;
 
 /* The lines that match one of a rule_kind's `missing_modules` or `missing_symbols`. */
 Complaints complaints_matching(const Mentions *mentions, const RuleKind *kind,

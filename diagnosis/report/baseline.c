@@ -164,13 +164,12 @@ static int check_words(const Strings *words, Error *error)
     if (string_after(first, "<<<<<<<") || string_after(first, "=======") ||
         string_after(first, ">>>>>>>") || string_after(first, "|||||||"))
         return error_set(error, EINVAL, "a merge conflict is left here; keep both sides");
-    for (size_t i = 0; i < words->count; i++) {
-        if (!is_utf8(words->items[i]))
-            return error_set(error, EINVAL, "\"%s\" is not UTF-8; save the file as UTF-8",
-                             words->items[i]);
-        if (strchr(words->items[i], '\033'))
+    FOR_EACH (const char *word, *words) {
+        if (!is_utf8(word))
+            return error_set(error, EINVAL, "\"%s\" is not UTF-8; save the file as UTF-8", word);
+        if (strchr(word, '\033'))
             return error_set(error, EINVAL, "\"%s\" holds a terminal's colour code; remove it",
-                             words->items[i]);
+                             word);
     }
     if (words->count < WORD_COUNT)
         return error_set(error, EINVAL,
@@ -280,8 +279,8 @@ bool baseline_accepts(Arena *arena, const Baseline *baseline, const Finding *fin
 
 static void add_comments(Text *out, const Strings *comments)
 {
-    for (size_t i = 0; i < comments->count; i++)
-        text_printf(out, "%s\n", comments->items[i]);
+    FOR_EACH (const char *comment, *comments)
+        text_printf(out, "%s\n", comment);
 }
 
 void baseline_write(const Baseline *baseline, Text *out)
@@ -290,12 +289,12 @@ void baseline_write(const Baseline *baseline, Text *out)
     Strings fingerprints = table_sorted_keys(&scratch, &baseline->entries);
 
     text_add(out, HEADING "\n");
-    for (size_t i = 0; i < fingerprints.count; i++) {
-        const BaselineEntry *entry = table_get(&baseline->entries, fingerprints.items[i]);
+    FOR_EACH (const char *fingerprint, fingerprints) {
+        const BaselineEntry *entry = table_get(&baseline->entries, fingerprint);
         add_comments(out, &entry->comments); /* they may speak of the entries below, too */
         if (entry->removed)
             continue;
-        text_add(out, fingerprints.items[i]);
+        text_add(out, fingerprint);
         if (entry->expires)
             text_printf(out, " expires=%s", entry->expires);
         if (entry->reason)

@@ -168,10 +168,10 @@ void report_add_record(ReportBuilder *builder, const Record *record, const Diagn
         arena_adopt(builder->arena, holder);
     if (coverage_add_record(&builder->coverage, record, diagnosis) && !record->action->fetch)
         add_cost(builder, record);
-    for (size_t i = 0; i < diagnosis->n_findings; i++)
-        add_finding(builder, diagnosis->findings[i], lasts);
-    for (size_t i = 0; i < record->n_shared_parts; i++)
-        table_add(builder->arena, &builder->shared_parts, record->shared_parts[i]);
+    FOR_EACH_OF (Finding *finding, diagnosis, findings)
+        add_finding(builder, finding, lasts);
+    FOR_EACH_OF (const char *part, record, shared_parts)
+        table_add(builder->arena, &builder->shared_parts, part);
     if (!builder->workspace || strcmp(record->action->workspace, builder->workspace) < 0)
         builder->workspace = intern(builder, record->action->workspace);
 }
@@ -179,14 +179,13 @@ void report_add_record(ReportBuilder *builder, const Record *record, const Diagn
 void report_add_facts(ReportBuilder *builder, const FactIndex *facts)
 {
     if (facts)
-        ARENA_PUSH(builder->arena, builder->facts.items, builder->facts.count, facts);
+        LIST_ADD(builder->arena, &builder->facts, facts);
 }
 
 void report_add_notes(ReportBuilder *builder, const Table *causes)
 {
-    for (size_t i = 0; i < causes->count; i++)
-        table_insert(builder->arena, &builder->note_targets, causes->entries[i].key, NULL)
-            ->number++;
+    FOR_EACH_ENTRY (entry, causes)
+        table_insert(builder->arena, &builder->note_targets, entry->key, NULL)->number++;
 }
 
 void report_add_unused(ReportBuilder *builder, const InputUsage *usage, const Strings *entries)
@@ -209,19 +208,18 @@ void report_add_unused(ReportBuilder *builder, const InputUsage *usage, const St
 void report_close(ReportBuilder *builder)
 {
     Report *report = builder->report;
-    for (size_t i = 0; i < builder->findings.count; i++) {
+    FOR_EACH_ENTRY (entry, &builder->findings) {
         SCOPED_ARENA Arena scratch = arena_like(builder->arena);
-        Finding *finding = builder->findings.entries[i].value;
+        Finding *finding = entry->value;
         finding->fingerprint =
             arena_string(builder->arena, baseline_fingerprint(&scratch, finding));
-        ARENA_PUSH(builder->arena, report->findings, report->n_findings, finding);
+        FIELD_ADD(builder->arena, report, findings, finding);
     }
 
     unread_close(builder->arena, &builder->unread, report);
 
     Staging *staging = report->staging;
-    for (size_t i = 0; i < builder->mnemonics.count; i++)
-        ARENA_PUSH(builder->arena, staging->mnemonics, staging->n_mnemonics,
-                   builder->mnemonics.entries[i].value);
+    FOR_EACH_ENTRY (entry, &builder->mnemonics)
+        FIELD_ADD(builder->arena, staging, mnemonics, entry->value);
     sort_pointers(staging->mnemonics, staging->n_mnemonics, compare_costs);
 }

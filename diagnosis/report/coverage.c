@@ -75,8 +75,8 @@ static void add_downgrades(CoverageBuilder *builder, const Confinement *confinem
     Strings sentences = downgrades_in_words(&scratch, confinement);
     if (confinement->backend == CONFINEMENT__BACKEND__LANDLOCK)
         strings_add(&scratch, &sentences, "backend is \"landlock\": there were no namespaces");
-    for (size_t i = 0; i < sentences.count; i++)
-        table_add(builder->arena, &builder->downgrades, sentences.items[i]);
+    FOR_EACH (const char *sentence, sentences)
+        table_add(builder->arena, &builder->downgrades, sentence);
 }
 
 static UnverifiedAction *passed_over(Arena *arena, const Action *action, const char *reason)
@@ -95,13 +95,12 @@ static void add_reruns(CoverageBuilder *builder, const Record *record, CoveredAc
     Coverage *coverage = builder->coverage;
     const Verification *verification = record->verification;
     uint32_t runs = verification ? verification->runs : 0;
-    for (size_t i = 0; i < record->n_experiments; i++)
-        runs += record->experiments[i]->runs;
+    FOR_EACH_OF (const Experiment *experiment, record, experiments)
+        runs += experiment->runs;
     entry->reruns = MAX(entry->reruns, runs);
     Strings omitted = experiments_omitted_in_words(&scratch, record);
     for (size_t i = 0; i < omitted.count; i++)
-        ARENA_PUSH(arena, coverage->not_rerun, coverage->n_not_rerun,
-                   passed_over(arena, record->action, omitted.items[i]));
+        FIELD_ADD(arena, coverage, not_rerun, passed_over(arena, record->action, omitted.items[i]));
     if (!verification)
         return;
 
@@ -205,11 +204,10 @@ void coverage_add_index(CoverageBuilder *builder, const AuditIndex *index)
         coverage->build = index->build;
     coverage->drop_in |= index->drop_in;
     if (index->origin)
-        ARENA_PUSH(builder->arena, coverage->origins, coverage->n_origins, index->origin);
+        FIELD_ADD(builder->arena, coverage, origins, index->origin);
     if (*index->log_failure)
         coverage_add_damage(builder, index->log_failure);
-    for (size_t i = 0; i < index->n_actions; i++) {
-        const LoggedAction *action = index->actions[i];
+    FOR_EACH_OF (const LoggedAction *action, index, actions) {
         CoveredAction *entry = entry_of(builder, action->label, action->mnemonic, action->key);
         entry->has_user_path |= action->user_path;
         entry->record_outdated |= action->record_outdated;
@@ -257,7 +255,7 @@ static void count_uncovered(CoverageBuilder *builder, UncoveredAction *action)
     };
     *counts[action->state] += 1;
     apply_untraced_rules(builder, action);
-    ARENA_PUSH(builder->arena, coverage->uncovered, coverage->n_uncovered, action);
+    FIELD_ADD(builder->arena, coverage, uncovered, action);
 }
 
 static void count_action(CoverageBuilder *builder, const CoveredAction *entry)
@@ -272,9 +270,9 @@ static void count_action(CoverageBuilder *builder, const CoveredAction *entry)
     coverage->rerun_actions += entry->reruns > 0;
     coverage->verified += entry->verified;
     if (entry->unverified && !entry->verified)
-        ARENA_PUSH(arena, coverage->unverified, coverage->n_unverified, entry->unverified);
+        FIELD_ADD(arena, coverage, unverified, entry->unverified);
     if (entry->failure && !entry->passed)
-        ARENA_PUSH(arena, coverage->failures, coverage->n_failures, entry->failure);
+        FIELD_ADD(arena, coverage, failures, entry->failure);
     if (!entry->traced) {
         count_uncovered(builder, entry->uncovered);
     } else if (!entry->is_fetch) {
@@ -332,16 +330,16 @@ static void add_shortfall(CoverageBuilder *builder, size_t count, const char *no
 {
     Arena *arena = builder->arena;
     if (count)
-        ARENA_PUSH(arena, builder->coverage->shortfalls, builder->coverage->n_shortfalls,
-                   arena_printf(arena, "%s %s", counted(arena, count, noun), what));
+        FIELD_ADD(arena, builder->coverage, shortfalls,
+                  arena_printf(arena, "%s %s", counted(arena, count, noun), what));
 }
 
 void coverage_close(CoverageBuilder *builder, size_t max_untraced)
 {
     Coverage *coverage = builder->coverage;
     Arena *arena = builder->arena;
-    for (size_t i = 0; i < builder->actions.count; i++)
-        count_action(builder, builder->actions.entries[i].value);
+    FOR_EACH_ENTRY (entry, &builder->actions)
+        count_action(builder, entry->value);
     sort_lists(coverage);
     coverage->fetches = builder->fetched_repositories.count;
     coverage->n_damaged = list_set(arena, &builder->damaged, &coverage->damaged);

@@ -77,13 +77,13 @@ int format_profile(Arena *arena, int fd, const void *context)
     Text out = text_new(arena);
     text_add(&out, "# The host paths that the audited build needs. For Bazel's own sandbox:\n"
                    "#   build --experimental_use_hermetic_linux_sandbox\n");
-    for (size_t i = 0; i < report->n_host_roots; i++)
-        text_printf(&out, "#   build %s\n", host_root_flag(arena, report->host_roots[i]));
+    FOR_EACH_OF (const char *root, report, host_roots)
+        text_printf(&out, "#   build %s\n", host_root_flag(arena, root));
 
     text_add(&out, "profile(\n    name = \"audited\",\n    extends = \"hermetic\",\n"
                    "    readable = [\n");
-    for (size_t i = 0; i < report->n_host_roots; i++)
-        text_printf(&out, "        %s,\n", rules_quote(arena, report->host_roots[i]));
+    FOR_EACH_OF (const char *root, report, host_roots)
+        text_printf(&out, "        %s,\n", rules_quote(arena, root));
     text_add(&out, "    ],\n)\n");
     return fd_write_all(fd, out.bytes, out.length);
 }

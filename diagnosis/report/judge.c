@@ -22,8 +22,7 @@ static void apply_baseline(ReportBuilder *builder, const BaselineOptions *option
     BaselineUse *use = report->baseline;
     Table *entries = &options->baseline->entries;
     size_t entries_before = entries->count;
-    for (size_t i = 0; i < report->n_findings; i++) {
-        Finding *finding = report->findings[i];
+    FOR_EACH_OF (Finding *finding, report, findings) {
         if (finding->level == FINDING__LEVEL__NOTE)
             continue;
         if (options->accept_new)
@@ -111,8 +110,7 @@ static void describe_group(ReportBuilder *builder, RankedCause *group)
     Table labels = {0};
     Cause *cause = group->cause = message_new(builder->arena, &cause__descriptor);
     sort_pointers(group->findings, group->count, compare_findings);
-    for (size_t i = 0; i < group->count; i++) {
-        const Finding *finding = group->findings[i];
+    FOR_EACH_IN (const Finding *finding, group->findings, group->count) {
         cause->level = finding->level > cause->level ? finding->level : cause->level;
         cause->new_count += finding->level > FINDING__LEVEL__NOTE && !finding->baselined;
         table_add(&scratch, &labels, finding->label);
@@ -130,18 +128,17 @@ static void group_by_cause(ReportBuilder *builder)
     Table causes[2] = {0}; /* notes are kept apart, since a policy may raise some of a cause */
     RankedCause **groups = NULL;
     size_t count = 0;
-    for (size_t i = 0; i < report->n_findings; i++) {
-        Finding *finding = report->findings[i];
+    FOR_EACH_OF (Finding *finding, report, findings) {
         Table *table = &causes[finding->level == FINDING__LEVEL__NOTE];
         RankedCause *group = table_obtain(&scratch, table, finding->cause, sizeof(RankedCause));
         if (!group->count)
             ARENA_PUSH(&scratch, groups, count, group);
         ARENA_PUSH(&scratch, group->findings, group->count, finding);
     }
-    for (size_t i = 0; i < count; i++)
-        describe_group(builder, groups[i]);
-    for (size_t i = 0; i < report->coverage->n_failures; i++) {
-        const char *cause = report->coverage->failures[i]->cause;
+    FOR_EACH_IN (RankedCause *group, groups, count)
+        describe_group(builder, group);
+    FOR_EACH_OF (const FailedAction *failure, report->coverage, failures) {
+        const char *cause = failure->cause;
         RankedCause *group = *cause ? table_get(&causes[0], cause) : NULL;
         if (group)
             group->cause->failed_actions++;
@@ -149,11 +146,11 @@ static void group_by_cause(ReportBuilder *builder)
     sort_pointers(groups, count, compare_groups);
 
     size_t first = 0;
-    for (size_t i = 0; i < count; i++) {
-        memcpy(report->findings + first, groups[i]->findings, groups[i]->count * sizeof(void *));
-        groups[i]->cause->first = first;
-        ARENA_PUSH(builder->arena, report->causes, report->n_causes, groups[i]->cause);
-        first += groups[i]->count;
+    FOR_EACH_IN (const RankedCause *group, groups, count) {
+        memcpy(report->findings + first, group->findings, group->count * sizeof(void *));
+        group->cause->first = first;
+        FIELD_ADD(builder->arena, report, causes, group->cause);
+        first += group->count;
     }
 }
 
@@ -194,7 +191,7 @@ Report *judge(ReportBuilder *builder, const BaselineOptions *options)
 size_t judge_count_new(const Report *report, Finding__Level level)
 {
     size_t count = 0;
-    for (size_t i = 0; i < report->n_findings; i++)
-        count += threshold_is_met(level, report->findings[i]);
+    FOR_EACH_OF (const Finding *finding, report, findings)
+        count += threshold_is_met(level, finding);
     return count;
 }

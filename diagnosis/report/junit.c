@@ -91,14 +91,14 @@ static int add_cause(Text *out, int fd, const Report *report, const Cause *cause
     add_line(out, "", first->why);
     Rows rows = {0};
     rows_add_evidence(&scratch, &rows, first);
-    for (size_t i = 0; i < rows.count; i++)
-        add_line(out, arena_printf(&scratch, "%-3s  ", rows.items[i].key), rows.items[i].value);
-    for (size_t i = 0; i < cause->count; i++) {
+    FOR_EACH (const Row *row, rows)
+        add_line(out, arena_printf(&scratch, "%-3s  ", row->key), row->value);
+    FOR_EACH_IN (const Finding *finding, findings, cause->count) {
         const char *level =
-            message_enum_name(&scratch, &finding__level__descriptor, findings[i]->level);
-        text_printf(out, "%s%s", findings[i]->baselined ? "accepted " : "", level);
-        add_line(out, ": ", findings[i]->message);
-        add_line(out, "  fix  ", findings[i]->fix);
+            message_enum_name(&scratch, &finding__level__descriptor, finding->level);
+        text_printf(out, "%s%s", finding->baselined ? "accepted " : "", level);
+        add_line(out, ": ", finding->message);
+        add_line(out, "  fix  ", finding->fix);
         if (format_drain(out, fd) < 0)
             return -1;
     }
@@ -110,8 +110,8 @@ static void add_failed_build(Text *out, const Coverage *coverage)
 {
     open_case(out, "build", "the build and its tests pass", CASE_ERRED,
               coverage_build_failure(coverage));
-    for (size_t i = 0; i < coverage->n_failures; i++)
-        add_line(out, "", failure_in_words(out->arena, coverage->failures[i]));
+    FOR_EACH_OF (const FailedAction *failure, coverage, failures)
+        add_line(out, "", failure_in_words(out->arena, failure));
     close_case(out, CASE_ERRED);
 }
 
@@ -121,8 +121,8 @@ static void add_coverage(Text *out, const Coverage *coverage)
     open_case(out, "coverage", "the evidence is complete", result_of_coverage(coverage),
               coverage->n_shortfalls ? coverage->shortfalls[0] : "");
     add_line(out, "", coverage_in_words(arena, coverage));
-    for (size_t i = 0; i < coverage->n_shortfalls; i++)
-        add_line(out, "", coverage->shortfalls[i]);
+    FOR_EACH_OF (const char *shortfall, coverage, shortfalls)
+        add_line(out, "", shortfall);
     for (size_t i = 0; i < coverage->n_damaged; i++)
         add_line(out, "", coverage->damaged[i]);
     for (size_t i = 0; i < coverage->n_uncovered; i++)
@@ -130,8 +130,8 @@ static void add_coverage(Text *out, const Coverage *coverage)
     Rows notes = {0};
     rows_add_user_path(arena, &notes, coverage);
     rows_add_coverage_notes(arena, &notes, coverage);
-    for (size_t i = 0; i < notes.count; i++)
-        add_line(out, arena_printf(arena, "%s: ", notes.items[i].key), notes.items[i].value);
+    FOR_EACH (const Row *note, notes)
+        add_line(out, arena_printf(arena, "%s: ", note->key), note->value);
     close_case(out, result_of_coverage(coverage));
 }
 
@@ -139,9 +139,9 @@ static void open_suite(Text *out, const Report *report)
 {
     size_t counts[CASE_RESULTS] = {[CASE_ERRED] = coverage_build_failure(report->coverage) != NULL};
     counts[result_of_coverage(report->coverage)]++;
-    for (size_t i = 0; i < report->n_causes; i++)
-        if (report->causes[i]->level > FINDING__LEVEL__NOTE)
-            counts[result_of_cause(report, report->causes[i])]++;
+    FOR_EACH_OF (const Cause *cause, report, causes)
+        if (cause->level > FINDING__LEVEL__NOTE)
+            counts[result_of_cause(report, cause)]++;
     const char *totals = arena_printf(
         out->arena, "name=\"spinney\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\"",
         counts[CASE_PASSED] + counts[CASE_FAILED] + counts[CASE_SKIPPED] + counts[CASE_ERRED],
@@ -157,9 +157,8 @@ int format_junit(Arena *arena, int fd, const void *context)
     const Report *report = context;
     Text out = text_new(arena);
     open_suite(&out, report);
-    for (size_t i = 0; i < report->n_causes; i++)
-        if (report->causes[i]->level > FINDING__LEVEL__NOTE &&
-            add_cause(&out, fd, report, report->causes[i]) < 0)
+    FOR_EACH_OF (const Cause *cause, report, causes)
+        if (cause->level > FINDING__LEVEL__NOTE && add_cause(&out, fd, report, cause) < 0)
             return -1;
     if (coverage_build_failure(report->coverage))
         add_failed_build(&out, report->coverage);

@@ -48,8 +48,8 @@ static Strings distinct(Arena *arena, Finding *const *findings, size_t count, si
 {
     Table seen = {0};
     Strings values = {0};
-    for (size_t i = 0; i < count; i++) {
-        const char *value = *(const char *const *)((const char *)findings[i] + field);
+    FOR_EACH_IN (const Finding *finding, findings, count) {
+        const char *value = *(const char *const *)((const char *)finding + field);
         if (table_add(arena, &seen, value))
             strings_add(arena, &values, value);
     }
@@ -92,11 +92,11 @@ static void print_entry(Text *out, Finding *const *findings, size_t count, bool 
 
     Rows rows = rows_of_cause(&scratch, findings, count);
     size_t width = 0;
-    for (size_t i = 0; i < rows.count; i++)
-        width = MAX(width, strlen(rows.items[i].key));
-    for (size_t i = 0; i < rows.count; i++) {
+    FOR_EACH (const Row *row, rows)
+        width = MAX(width, strlen(row->key));
+    FOR_EACH (const Row *row, rows) {
         text_add(out, "  ");
-        print_row(out, rows.items[i], (int)width + 1, colour);
+        print_row(out, *row, (int)width + 1, colour);
     }
 }
 
@@ -119,8 +119,7 @@ typedef struct {
 static Table group_by_cause(Arena *arena, const Diagnosis *diagnosis, Finding__Level level)
 {
     Table causes = {0};
-    for (size_t i = 0; i < diagnosis->n_findings; i++) {
-        Finding *finding = diagnosis->findings[i];
+    FOR_EACH_OF (Finding *finding, diagnosis, findings) {
         if (finding->level != level)
             continue;
         CauseGroup *group = table_obtain(arena, &causes, finding->cause, sizeof(CauseGroup));
@@ -135,8 +134,8 @@ void print_diagnosis(Text *out, const Diagnosis *diagnosis, bool colour)
     for (Finding__Level level = FINDING__LEVEL__ERROR; level > FINDING__LEVEL__NOTE; level--) {
         SCOPED_ARENA Arena scratch = arena_like(out->arena);
         Table causes = group_by_cause(&scratch, diagnosis, level);
-        for (size_t i = 0; i < causes.count; i++) {
-            const CauseGroup *group = causes.entries[i].value;
+        FOR_EACH_ENTRY (entry, &causes) {
+            const CauseGroup *group = entry->value;
             text_add(out, printed++ ? "\n" : "");
             print_cause(out, group->findings, group->count, colour);
         }

@@ -143,8 +143,7 @@ static size_t add_results(Text *out, const Report *report)
     SCOPED_ARENA Arena arena = arena_like(out->arena);
     Table occurrences = {0};
     size_t start = out->length, written = 0, left_out = 0;
-    for (size_t i = 0; i < report->n_findings; i++) {
-        const Finding *finding = report->findings[i];
+    FOR_EACH_OF (const Finding *finding, report, findings) {
         if (finding->level == FINDING__LEVEL__NOTE || finding->baselined)
             continue;
         if (written == MOST_RESULTS || out->length - start > MOST_BYTES_OF_RESULTS) {
@@ -181,16 +180,16 @@ static void add_notifications(Text *out, const Coverage *coverage, size_t left_o
         strings_add(arena, &sentences, "the build failed, so some actions may not have run");
     if (coverage->build == COVERAGE__BUILD__TESTS_FAILED)
         strings_add(arena, &sentences, "tests failed");
-    strings_add_all(arena, &sentences, &(Strings){coverage->shortfalls, coverage->n_shortfalls});
-    strings_add_all(arena, &sentences, &(Strings){coverage->damaged, coverage->n_damaged});
+    strings_add_all(arena, &sentences, &STRINGS_OF(coverage, shortfalls));
+    strings_add_all(arena, &sentences, &STRINGS_OF(coverage, damaged));
     for (size_t i = 0; i < coverage->n_failures && i < MOST_NOTIFICATIONS / 2; i++)
         strings_add(arena, &sentences, failure_in_words(arena, coverage->failures[i]));
     size_t warnings = sentences.count;
     Rows notes = {0};
     rows_add_user_path(arena, &notes, coverage);
     rows_add_coverage_notes(arena, &notes, coverage);
-    for (size_t i = 0; i < notes.count; i++)
-        strings_addf(arena, &sentences, "%s: %s", notes.items[i].key, notes.items[i].value);
+    FOR_EACH (const Row *note, notes)
+        strings_addf(arena, &sentences, "%s: %s", note->key, note->value);
     for (size_t i = 0; i < sentences.count && i < MOST_NOTIFICATIONS; i++) {
         Text text = text_new(arena);
         add_sentence(&text, "", sentences.items[i]);

@@ -30,11 +30,9 @@ static Strings differing_packages(Arena *arena, const Report *report)
 {
     Table versions = {0};
     Strings names = {0};
-    for (size_t i = 0; i < report->n_inventories; i++) {
-        for (size_t j = 0; j < report->inventories[i]->n_packages; j++) {
-            HostPackage *package = report->inventories[i]->packages[j];
-            const char *key =
-                arena_printf(arena, "%s %s", report->inventories[i]->platform, package->name);
+    FOR_EACH_OF (const HostInventory *inventory, report, inventories) {
+        FOR_EACH_OF (HostPackage *package, inventory, packages) {
+            const char *key = arena_printf(arena, "%s %s", inventory->platform, package->name);
             TableEntry *first = table_insert(arena, &versions, key, NULL);
             first->value = first->value ?: package;
             if (!string_equal(((HostPackage *)first->value)->version, package->version))
@@ -55,8 +53,8 @@ static void add_host(Arena *arena, Rows *rows, const Report *report)
                  arena_printf(arena, "the machines have different versions of %s; make them alike",
                               first_few(arena, differing.items, differing.count, MOST_PACKAGES)));
     bool has_cache = false;
-    for (size_t i = 0; i < coverage->n_origins; i++)
-        has_cache |= coverage->origins[i]->has_cache;
+    FOR_EACH_OF (const Origin *origin, coverage, origins)
+        has_cache |= origin->has_cache;
     if (coverage->user_path_actions && has_cache)
         rows_add_user_path(arena, rows, coverage);
 }
@@ -64,8 +62,7 @@ static void add_host(Arena *arena, Rows *rows, const Report *report)
 /* By entry where Bazel was asked, and otherwise by target. */
 static void add_unused(Arena *arena, Rows *rows, const Report *report)
 {
-    for (size_t i = 0; i < report->n_unused_entries; i++) {
-        const UnusedEntry *entry = report->unused_entries[i];
+    FOR_EACH_OF (const UnusedEntry *entry, report, unused_entries) {
         const char *targets = first_few(arena, entry->targets, entry->n_targets, MOST_TARGETS);
         rows_add(arena, rows, "unused", arena_printf(arena, "%s in %s", entry->entry, targets));
     }
@@ -79,8 +76,7 @@ static void add_unused(Arena *arena, Rows *rows, const Report *report)
 /* The console has it only for tests, and only if it is worth the reader's while. */
 static void add_saving(Arena *arena, Rows *rows, const Report *report)
 {
-    for (size_t i = 0; i < report->n_key_on_reads; i++) {
-        const KeyOnReads *saving = report->key_on_reads[i];
+    FOR_EACH_OF (const KeyOnReads *saving, report, key_on_reads)
         if (string_equal(saving->mnemonic, "TestRunner") &&
             saving->percent_saved >= NOTABLE_PERCENT && saving->run_micros >= NOTABLE_MICROS)
             rows_add(arena, rows, "saving",
@@ -88,7 +84,6 @@ static void add_saving(Arena *arena, Rows *rows, const Report *report)
                                   "--spinney_key_on_reads=TestRunner would skip about %u%% of the "
                                   "time spent rerunning tests",
                                   saving->percent_saved));
-    }
 }
 
 static void add_baseline(Arena *arena, Rows *rows, const BaselineUse *use)
@@ -119,7 +114,7 @@ static void add_verdict(Arena *arena, Rows *rows, const Report *report, size_t n
     Strings parts = {0};
     if (coverage_build_failure(coverage))
         strings_add(arena, &parts, coverage_build_failure(coverage));
-    strings_add_all(arena, &parts, &(Strings){coverage->shortfalls, coverage->n_shortfalls});
+    strings_add_all(arena, &parts, &STRINGS_OF(coverage, shortfalls));
     if (new_causes)
         strings_addf(arena, &parts, "%s and %s%s, from %s", counted(arena, errors, "error"),
                      counted(arena, warnings, "warning"),

@@ -40,16 +40,16 @@ static int compare_savings(const void *left, const void *right)
 
 static void list_savings(Arena *arena, const UnreadSums *sums, Report *report)
 {
-    for (size_t i = 0; i < sums->mnemonics.count; i++) {
-        const MnemonicSums *mnemonic = sums->mnemonics.entries[i].value;
+    FOR_EACH_ENTRY (entry, &sums->mnemonics) {
+        const MnemonicSums *mnemonic = entry->value;
         if (mnemonic->wasted_micros == 0)
             continue;
         KeyOnReads *saving = message_new(arena, &key_on_reads__descriptor);
-        saving->mnemonic = sums->mnemonics.entries[i].key;
+        saving->mnemonic = entry->key;
         saving->actions = mnemonic->actions;
         saving->run_micros = mnemonic->run_micros;
         saving->percent_saved = (uint32_t)(100 * mnemonic->wasted_micros / mnemonic->rerun_micros);
-        ARENA_PUSH(arena, report->key_on_reads, report->n_key_on_reads, saving);
+        FIELD_ADD(arena, report, key_on_reads, saving);
     }
     sort_pointers(report->key_on_reads, report->n_key_on_reads, compare_savings);
 }
@@ -76,18 +76,17 @@ static int compare_entries(const void *left, const void *right)
 static void group_by_entry(Arena *arena, Report *report)
 {
     Table groups = {0};
-    for (size_t i = 0; i < report->n_unused_inputs; i++) {
-        const UnusedInputs *target = report->unused_inputs[i];
-        for (size_t j = 0; j < target->n_entries; j++) {
-            const char *name = absolute_entry(arena, target->entries[j], target->label);
+    FOR_EACH_OF (const UnusedInputs *target, report, unused_inputs) {
+        FOR_EACH_OF (const char *entry, target, entries) {
+            const char *name = absolute_entry(arena, entry, target->label);
             TableEntry *slot = table_insert(arena, &groups, name, NULL);
             if (!slot->value)
-                ARENA_PUSH(arena, report->unused_entries, report->n_unused_entries,
-                           slot->value = message_new(arena, &unused_entry__descriptor));
+                FIELD_ADD(arena, report, unused_entries,
+                          slot->value = message_new(arena, &unused_entry__descriptor));
             UnusedEntry *group = slot->value;
             group->entry = name;
             group->run_micros += target->run_micros;
-            ARENA_PUSH(arena, group->targets, group->n_targets, target->label);
+            FIELD_ADD(arena, group, targets, target->label);
         }
     }
     sort_pointers(report->unused_entries, report->n_unused_entries, compare_entries);

@@ -80,14 +80,14 @@ const char *failure_in_words(Arena *arena, const FailedAction *action)
 void rows_add(Arena *arena, Rows *rows, const char *key, const char *value)
 {
     if (*value)
-        ARENA_PUSH(arena, rows->items, rows->count, (Row){key, value});
+        LIST_ADD(arena, rows, (Row){key, value});
 }
 
 void rows_add_each(Arena *arena, Rows *rows, const char *key, const char *const *values,
                    size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        rows_add(arena, rows, key, values[i]);
+    FOR_EACH_IN (const char *value, values, count)
+        rows_add(arena, rows, key, value);
 }
 
 /* page/findings.js has the same words for the conditions and the proofs. */
@@ -143,9 +143,9 @@ void rows_add_evidence(Arena *arena, Rows *rows, const Finding *finding)
 static void add_passed_over(Arena *arena, Rows *rows, const char *key,
                             UnverifiedAction *const *actions, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
+    FOR_EACH_IN (const UnverifiedAction *action, actions, count)
         rows_add(arena, rows, key,
-                 about_action(arena, actions[i]->label, actions[i]->mnemonic, actions[i]->reason));
+                 about_action(arena, action->label, action->mnemonic, action->reason));
 }
 
 static const char *verified_in_words(Arena *arena, const Coverage *coverage)

@@ -23,10 +23,7 @@ typedef struct {
     const char *value; /* never empty */
 } Row;
 
-typedef struct {
-    Row *items;
-    size_t count;
-} Rows;
+typedef LIST(Row) Rows;
 
 /* Each appends a row, or one for each value. An empty value is left out. */
 void rows_add(Arena *arena, Rows *rows, const char *key, const char *value);

@@ -24,7 +24,7 @@ Denial *denial_note(Reporter *out, const Access *access, Denial__Kind kind)
         attempt->n_chain = chain.count;
         attempt->call = access->call;
         attempt->error = access->error;
-        ARENA_PUSH(arena, denial->attempts, denial->n_attempts, attempt);
+        FIELD_ADD(arena, denial, attempts, attempt);
     }
     return denial;
 }

@@ -41,8 +41,7 @@ static bool ran_capable_program(const Evidence *evidence, const Access *access)
     const Survey *survey = evidence->record->survey;
     return access->operation == ACCESS__OPERATION__EXEC &&
            !has_roots_capabilities(evidence->record) &&
-           strings_contain(survey->capable_programs, survey->n_capable_programs,
-                           access_path(access));
+           FIELD_HAS(survey, capable_programs, access_path(access));
 }
 
 /* ps and its like go through all processes, and pass over what they cannot read. */
@@ -76,8 +75,8 @@ static bool walked_one_device(const Evidence *evidence, const Access *access)
 static const char *refused_call(const Evidence *evidence)
 {
     const Trace *trace = evidence->record->trace;
-    for (size_t i = 0; i < trace->n_refused_calls; i++)
-        if (string_equal(trace->refused_calls[i]->call, "seccomp"))
+    FOR_EACH_OF (const RefusedCall *call, trace, refused_calls)
+        if (string_equal(call->call, "seccomp"))
             return "seccomp";
     bool complains = evidence_output_says(evidence, "function not implemented") ||
                      evidence_output_says(evidence, "ENOSYS") ||
@@ -88,8 +87,8 @@ static const char *refused_call(const Evidence *evidence)
 static const char *interrupted_call(const Evidence *evidence)
 {
     const Trace *trace = evidence->record->trace;
-    for (size_t i = 0; i < trace->n_gaps; i++)
-        if (string_equal(trace->gaps[i]->kind, "interrupted-call"))
+    FOR_EACH_OF (const Gap *gap, trace, gaps)
+        if (string_equal(gap->kind, "interrupted-call"))
             return "EINTR";
     return NULL;
 }

@@ -30,8 +30,7 @@ bool judge_undeclared_read(const Evidence *evidence, Reporter *out, const Observ
 void review_output_links(const Evidence *evidence, Reporter *out)
 {
     const Survey *survey = evidence->record->survey;
-    for (size_t i = 0; i < survey->n_touched; i++) {
-        const Touched *touched = survey->touched[i];
+    FOR_EACH_OF (const Touched *touched, survey, touched) {
         if (!*touched->output || touched->n_inputs)
             continue;
         const char *shown = layout_display(evidence->layout, touched_file(touched));
@@ -126,14 +125,14 @@ static void *find_folders_passed(const Evidence *evidence)
     Arena *arena = evidence->arena;
     Table *folders = ARENA_NEW(arena, Table);
     const Observations *escapes = &evidence->observations[OBSERVED_ESCAPE];
-    for (size_t i = 0; i < escapes->count; i++) {
-        const Access *access = escapes->items[i]->access;
+    FOR_EACH (const Observation *escape, *escapes) {
+        const Access *access = escape->access;
         const char *path = access_path(access);
         add_with_parents(arena, folders, access_listed(access) ? path : path_parent(arena, path));
     }
     const Action *action = evidence->record->action;
-    for (size_t i = 0; i < action->n_outputs; i++)
-        add_with_parents(arena, folders, action->outputs[i]->path);
+    FOR_EACH_OF (const Output *output, action, outputs)
+        add_with_parents(arena, folders, output->path);
     return folders;
 }
 

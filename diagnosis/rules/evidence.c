@@ -88,7 +88,7 @@ static void observe(Evidence *evidence, ObservationKind kind, const Observation 
     Observation *kept = ARENA_NEW(evidence->scratch, Observation);
     *kept = *observation;
     Observations *list = &evidence->observations[kind];
-    ARENA_PUSH(evidence->scratch, list->items, list->count, kept);
+    LIST_ADD(evidence->scratch, list, kept);
 }
 
 static bool uses_source_folder(const Evidence *evidence, const Access *access)
@@ -149,13 +149,11 @@ static SurveyIndex index_survey(Arena *scratch, Evidence *evidence)
 {
     const Survey *survey = evidence->record->survey;
     SurveyIndex index = {0};
-    for (size_t i = 0; i < survey->n_twins; i++)
-        table_put(scratch, &index.twins, survey->twins[i]->path, survey->twins[i]);
-    for (size_t i = 0; i < survey->n_host_paths; i++)
-        table_put(evidence->arena, &evidence->host_paths, survey->host_paths[i]->path,
-                  survey->host_paths[i]);
-    for (size_t i = 0; i < survey->n_touched; i++) {
-        Touched *touched = survey->touched[i];
+    FOR_EACH_OF (const Twin *twin, survey, twins)
+        table_put(scratch, &index.twins, twin->path, twin);
+    FOR_EACH_OF (const HostPath *path, survey, host_paths)
+        table_put(evidence->arena, &evidence->host_paths, path->path, path);
+    FOR_EACH_OF (Touched *touched, survey, touched) {
         if (*touched->output)
             continue;
         table_put(scratch, &index.touched, touched->path, touched);

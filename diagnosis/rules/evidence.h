@@ -41,10 +41,7 @@ typedef struct {
     const HostPackage *package; /* of a host file; NULL if only an inventory would know */
 } Observation;
 
-typedef struct {
-    const Observation **items;
-    size_t count;
-} Observations;
+typedef LIST(const Observation *) Observations;
 
 typedef struct {
     Arena *arena;   /* the diagnosis's own, for what a finding keeps */

@@ -7,11 +7,9 @@
 static Table paths_needed(Arena *arena, const Diagnosis *diagnosis)
 {
     Table paths = {0};
-    for (size_t i = 0; i < diagnosis->n_findings; i++) {
-        const Finding *finding = diagnosis->findings[i];
+    FOR_EACH_OF (const Finding *finding, diagnosis, findings)
         if (finding->need != FINDING__NEED__NONE && !finding->guess)
             table_add(arena, &paths, finding->path);
-    }
     return paths;
 }
 
@@ -43,15 +41,14 @@ static bool add_discovered(DiagnosisBuilder *builder, const Diagnosis *discovere
     Diagnosis *diagnosis = builder->diagnosis;
     Table needed = paths_needed(builder->arena, diagnosis);
     const char *cause = NULL; /* the files that one action lacks are mostly one mistake */
-    for (size_t i = 0; i < discovered->n_findings; i++) {
-        Finding *finding = discovered->findings[i];
+    FOR_EACH_OF (Finding *finding, discovered, findings) {
         if (!finding_is(finding, RULE_UNDECLARED_READ) || table_find(&needed, finding->path) ||
             is_optional(builder, finding))
             continue;
         word_as_lacking(builder, finding, cured);
         cause = cause ?: arena_printf(builder->arena, "%s %s", finding->rule, finding->path);
         finding->cause = cause;
-        ARENA_PUSH(builder->arena, diagnosis->findings, diagnosis->n_findings, finding);
+        FIELD_ADD(builder->arena, diagnosis, findings, finding);
     }
     return cause != NULL;
 }
@@ -59,8 +56,7 @@ static bool add_discovered(DiagnosisBuilder *builder, const Diagnosis *discovere
 /* Isolation refuses connections, and cannot copy a file that another user or group owns. */
 static bool was_hindered_by_isolation(const Trace *trace)
 {
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         bool refused = access->operation == ACCESS__OPERATION__CONNECT && access->error &&
                        access->error != ENOENT;
         if (refused || access->error == EOVERFLOW)
@@ -105,11 +101,11 @@ static void apply_absences(DiagnosisBuilder *builder, RuleId rule, Absence *cons
         [ABSENCE__RESULT__DIFFERS] = FINDING__PROOF__DIFFERS,
         [ABSENCE__RESULT__FAILS] = FINDING__PROOF__FAILS,
     };
-    for (size_t i = 0; i < count; i++) {
-        Finding *finding = diagnosis_find(builder, rule, absences[i]->path);
+    FOR_EACH_IN (const Absence *absence, absences, count) {
+        Finding *finding = diagnosis_find(builder, rule, absence->path);
         if (!finding)
             continue;
-        finding->proof = proofs[absences[i]->result];
+        finding->proof = proofs[absence->result];
         finding->level = finding->proof == FINDING__PROOF__SAME ? FINDING__LEVEL__WARNING
                                                                 : FINDING__LEVEL__ERROR;
     }
@@ -118,9 +114,9 @@ static void apply_absences(DiagnosisBuilder *builder, RuleId rule, Absence *cons
 void experiments_apply_proofs(DiagnosisBuilder *builder)
 {
     const Record *record = builder->record;
-    for (size_t i = 0; i < record->n_experiments; i++)
-        apply_absences(builder, RULE_CONFIG_DISCOVERY, record->experiments[i]->absences,
-                       record->experiments[i]->n_absences);
+    FOR_EACH_OF (const Experiment *experiment, record, experiments)
+        apply_absences(builder, RULE_CONFIG_DISCOVERY, experiment->absences,
+                       experiment->n_absences);
     if (record->verification)
         apply_absences(builder, RULE_UNDECLARED_READ, record->verification->absences,
                        record->verification->n_absences);
@@ -174,8 +170,7 @@ void review_needed_variables(const Evidence *evidence, Reporter *out)
     if (!experiment || !experiment->n_variables)
         return;
     diagnosis_drop(out->builder->diagnosis, is_refuted_by_variable);
-    for (size_t i = 0; i < experiment->n_variables; i++) {
-        const NeededVariable *variable = experiment->variables[i];
+    FOR_EACH_OF (const NeededVariable *variable, experiment, variables) {
         Finding *finding = rule_report(out, NULL, variable->name,
                                        action_getenv(record->action, variable->name)
                                            ? "failed because its %s is not your shell's"
@@ -201,9 +196,9 @@ void review_kept_inputs(const Evidence *evidence, Reporter *out)
 
 const Experiment *experiments_find(const Record *record, Experiment__Kind kind)
 {
-    for (size_t i = 0; i < record->n_experiments; i++)
-        if (record->experiments[i]->kind == kind)
-            return record->experiments[i];
+    FOR_EACH_OF (const Experiment *experiment, record, experiments)
+        if (experiment->kind == kind)
+            return experiment;
     return NULL;
 }
 
@@ -216,11 +211,9 @@ Strings experiments_omitted_in_words(Arena *arena, const Record *record)
         [EXPERIMENT__KIND__WORKER] = "as a live worker",
     };
     Strings sentences = {0};
-    for (size_t i = 0; i < record->n_experiments; i++) {
-        const Experiment *experiment = record->experiments[i];
+    FOR_EACH_OF (const Experiment *experiment, record, experiments)
         if (*experiment->obstacle)
             strings_addf(arena, &sentences, "not tested %s: %s", changes[experiment->kind],
                          redact_text(arena, record, experiment->obstacle));
-    }
     return sentences;
 }

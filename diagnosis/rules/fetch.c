@@ -107,8 +107,8 @@ void review_unwatched_reads(const Evidence *evidence, Reporter *out)
     if (fetch->watches_unknown || is_defined_by_bazel(arena, fetch))
         return;
     Table watched = {0}, unjudged = {0};
-    for (size_t i = 0; i < fetch->n_watched_files; i++)
-        table_add(arena, &watched, fetch->watched_files[i]);
+    FOR_EACH_OF (const char *file, fetch, watched_files)
+        table_add(arena, &watched, file);
     for (size_t i = 0; i < record->survey->n_touched; i++)
         table_put(arena, &unjudged, record->survey->touched[i]->path, record->survey->touched[i]);
 

@@ -21,9 +21,9 @@ static const HostPath *hidden_at(const Evidence *evidence, const Observation *ob
 static bool is_named_by_message(const Evidence *evidence, const Access *access)
 {
     const Tool *any = evidence_any_tool(evidence);
-    for (size_t i = 0; i < any->n_failure_messages; i++)
-        if (glob_matches(any->failure_messages[i]->subject, access->requested) &&
-            evidence_output_says(evidence, any->failure_messages[i]->text))
+    FOR_EACH_OF (const Advice *message, any, failure_messages)
+        if (glob_matches(message->subject, access->requested) &&
+            evidence_output_says(evidence, message->text))
             return true;
     return false;
 }

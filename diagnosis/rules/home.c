@@ -20,13 +20,12 @@ static void *find_home_toolchains(const Evidence *evidence)
     Arena *arena = evidence->arena;
     Table *toolchains = ARENA_NEW(arena, Table);
     const Trace *trace = evidence->record->trace;
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         if (access->operation != ACCESS__OPERATION__EXEC || access->error)
             continue;
         const char *names[] = {access->requested, access_path(access)};
-        for (size_t j = 0; j < COUNT_OF(names); j++) {
-            const char *shown = layout_display(evidence->layout, names[j]);
+        FOR_EACH_IN (const char *name, names, COUNT_OF(names)) {
+            const char *shown = layout_display(evidence->layout, name);
             const char *root = string_after(shown, "~/") ? installation_of(arena, shown) : NULL;
             if (root) /* a virtual environment shares its cause with the interpreter behind it */
                 table_put(arena, toolchains, root, access);

@@ -92,8 +92,7 @@ void review_host_libraries(const Evidence *evidence, Reporter *out)
     const Observations *reads = &out->untaken[OBSERVED_HOST];
     const Survey *survey = evidence->record->survey;
     Table packages = {0};
-    for (size_t i = 0; i < reads->count; i++) {
-        const Observation *read = reads->items[i];
+    FOR_EACH (const Observation *read, *reads) {
         if (!is_foreign_library(evidence, out, read))
             continue;
         TableEntry *entry = table_insert(arena, &packages, read->package->name, NULL);
@@ -114,8 +113,7 @@ static Table group_by_package(const Evidence *evidence, Reporter *out, PackageUs
     Arena *arena = evidence->arena;
     const Observations *reads = &out->untaken[OBSERVED_HOST];
     Table uses = {0}, seen = {0};
-    for (size_t i = 0; i < reads->count; i++) {
-        const Observation *observation = reads->items[i];
+    FOR_EACH (const Observation *observation, *reads) {
         const char *path = access_path(observation->access);
         const HostPackage *package = inventory_owner(evidence->options->host, path);
         if (!package || programs_is_watchdog(evidence->programs, observation->access->process))
@@ -168,12 +166,12 @@ void review_host_dependencies(const Evidence *evidence, Reporter *out)
     PackageUse **loaders =
         ARENA_ARRAY(evidence->arena, PackageUse *, evidence->record->trace->n_processes);
     Table uses = group_by_package(evidence, out, loaders);
-    for (size_t i = 0; i < uses.count; i++) {
-        PackageUse *use = uses.entries[i].value;
+    FOR_EACH_ENTRY (entry, &uses) {
+        PackageUse *use = entry->value;
         fold_libraries(evidence->arena, use, loaders[use->first->process]);
     }
-    for (size_t i = 0; i < uses.count; i++) {
-        PackageUse *use = uses.entries[i].value;
+    FOR_EACH_ENTRY (entry, &uses) {
+        PackageUse *use = entry->value;
         if (use->files.count)
             report_package(evidence, out, use);
     }

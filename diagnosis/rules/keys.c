@@ -4,8 +4,7 @@
 void review_machine_specific_inputs(const Evidence *evidence, Reporter *out)
 {
     const Survey *survey = evidence->record->survey;
-    for (size_t i = 0; i < survey->n_paths_in_inputs; i++) {
-        const EmbeddedPath *embedded = survey->paths_in_inputs[i];
+    FOR_EACH_OF (const EmbeddedPath *embedded, survey, paths_in_inputs) {
         bool is_workspace = embedded->place == EMBEDDED_PATH__PLACE__WORKSPACE;
         Finding *finding =
             rule_report(out, NULL, embedded->output, "has the input %s, which holds the path of %s",
@@ -15,8 +14,7 @@ void review_machine_specific_inputs(const Evidence *evidence, Reporter *out)
         finding->fix = "make its repository rule write a relative path, or find the file through "
                        "runfiles";
     }
-    for (size_t i = 0; i < survey->n_local_bytecode; i++) {
-        const char *path = survey->local_bytecode[i];
+    FOR_EACH_OF (const char *path, survey, local_bytecode) {
         Finding *finding = rule_report(
             out, NULL, path, "has the input %s, which Python wrote on this machine", path);
         finding->fix = "add \"**/__pycache__/**\" to the exclude of the glob that takes it";
@@ -27,9 +25,9 @@ void review_machine_specific_inputs(const Evidence *evidence, Reporter *out)
 
 static const Advice *processor_flag(const Tool *tool, const char *argument)
 {
-    for (size_t i = 0; i < tool->n_host_processor_flags; i++)
-        if (string_ends_with(argument, tool->host_processor_flags[i]->subject))
-            return tool->host_processor_flags[i];
+    FOR_EACH_OF (const Advice *flag, tool, host_processor_flags)
+        if (string_ends_with(argument, flag->subject))
+            return flag;
     return NULL;
 }
 
@@ -55,10 +53,10 @@ void review_host_processor(const Evidence *evidence, Reporter *out)
     /* Nothing is built from what a test compiles. */
     for (size_t i = 0; i < trace->n_processes && !record_is_test(evidence->record); i++) {
         const Process *process = trace->processes[i];
-        check_arguments(evidence, out, i, (Strings){process->args, process->n_args});
+        check_arguments(evidence, out, i, STRINGS_OF(process, args));
         /* A trace has only the first arguments, and a wrapper passes on those of the action. */
         if (!process->forked && action->n_args > process->n_args &&
             (i == 0 || trace->processes[process->parent]->parent < 0))
-            check_arguments(evidence, out, i, (Strings){action->args, action->n_args});
+            check_arguments(evidence, out, i, STRINGS_OF(action, args));
     }
 }

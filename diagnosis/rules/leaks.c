@@ -22,8 +22,7 @@ static const char *cure_for_embedded(const Evidence *evidence, const Access *wri
 void review_embedded_paths(const Evidence *evidence, Reporter *out)
 {
     const Survey *survey = evidence->record->survey;
-    for (size_t i = 0; i < survey->n_embedded_paths; i++) {
-        const EmbeddedPath *embedded = survey->embedded_paths[i];
+    FOR_EACH_OF (const EmbeddedPath *embedded, survey, embedded_paths) {
         /* An archive of links holds their targets, and link-not-followed has said so. */
         bool of_link =
             out->claims[CLAIM_FOLDER].count && embedded->place != EMBEDDED_PATH__PLACE__SANDBOX;
@@ -67,8 +66,7 @@ void review_other_sandboxes(const Evidence *evidence, Reporter *out)
 {
     const Observations *lookups = &evidence->observations[OBSERVED_OTHER_ROOT];
     const char *cause = NULL;
-    for (size_t i = 0; i < lookups->count; i++) {
-        const Observation *lookup = lookups->items[i];
+    FOR_EACH (const Observation *lookup, *lookups) {
         const char *exec_path = within_other_sandbox(evidence, lookup);
         if (!exec_path)
             continue;

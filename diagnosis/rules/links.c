@@ -74,8 +74,8 @@ static bool speaks_of_links(const Evidence *evidence)
 {
     static const char *const phrases[] = {"symlink", "symbolic link", "irregular file",
                                           "not a regular"};
-    for (size_t i = 0; i < COUNT_OF(phrases); i++)
-        if (evidence_output_says(evidence, phrases[i]))
+    FOR_EACH_IN (const char *phrase, phrases, COUNT_OF(phrases))
+        if (evidence_output_says(evidence, phrase))
             return true;
     return false;
 }
@@ -108,9 +108,8 @@ static bool is_one_of_few_and_read(const Evidence *evidence, const Observation *
     const Trace *trace = evidence->record->trace;
     if (evidence->observations[OBSERVED_LINK_SEEN].count > FEW_LINKS)
         return false;
-    for (size_t i = 0; i < trace->n_accesses; i++)
-        if (access_read(trace->accesses[i]) &&
-            string_equal(trace->accesses[i]->requested, observation->access->requested))
+    FOR_EACH_OF (const Access *access, trace, accesses)
+        if (access_read(access) && string_equal(access->requested, observation->access->requested))
             return true;
     return false;
 }

@@ -43,10 +43,10 @@ bool judge_misplaced_library(const Evidence *evidence, Reporter *out,
         evidence_found(evidence, name, 0).count)
         return false;
     const Input *best = NULL;
-    for (size_t i = 0; i < action->n_inputs; i++) {
-        const char *other = path_name(action->inputs[i]->path);
+    FOR_EACH_OF (const Input *input, action, inputs) {
+        const char *other = path_name(input->path);
         if (is_same_library(name, other) && (!best || string_equal(name, other)))
-            best = action->inputs[i];
+            best = input;
     }
     if (!best || rule_claimed(out, CLAIM_FILE_NAME, name))
         return best != NULL;
@@ -93,8 +93,7 @@ static const Input *input_spelt(const Evidence *evidence, const char *spelling)
     const Input *found = NULL;
     while (string_after(spelling, "../"))
         spelling += strlen("../");
-    for (size_t i = 0; i < action->n_inputs; i++) {
-        const Input *input = action->inputs[i];
+    FOR_EACH_OF (const Input *input, action, inputs) {
         if (!string_equal(path_name(input->path), path_name(spelling)))
             continue;
         const char *source = layout_input_name(evidence->layout, input);
@@ -171,8 +170,8 @@ void review_other_module_paths(const Evidence *evidence, Reporter *out)
         table_insert_number(evidence->scratch, &tools, (uintptr_t)evidence_tool(evidence, access),
                             &is_new);
         Strings files = is_new ? rule_missing_modules(evidence, access) : (Strings){0};
-        for (size_t j = 0; j < files.count; j++)
-            if (report_other_path(evidence, out, access, files.items[j]))
+        FOR_EACH (const char *file, files)
+            if (report_other_path(evidence, out, access, file))
                 return;
     }
 }

@@ -27,9 +27,7 @@ Strings rule_missing_modules(const Evidence *evidence, const Access *access)
 /* The end of the missed path that is the file of a module which the tool calls missing; or NULL. */
 static const char *spelling_as_module(const Evidence *evidence, const Observation *observation)
 {
-    Strings paths = rule_missing_modules(evidence, observation->access);
-    for (size_t i = 0; i < paths.count; i++) {
-        const char *path = paths.items[i];
+    FOR_EACH (const char *path, rule_missing_modules(evidence, observation->access)) {
         while (string_after(path, "../"))
             path += strlen("../");
         if (path_ends_with(access_path(observation->access), path))
@@ -131,9 +129,8 @@ static bool is_missed_import(const Evidence *evidence, const Neighbour *neighbou
     const Observation lookup = {.access = access, .index = neighbour->access};
     if (!access_missed(access) && !python_lists_like_finder(evidence, &lookup))
         return false;
-    Strings files = rule_missing_modules(evidence, access);
-    for (size_t i = 0; i < files.count; i++)
-        if (path_ends_with(neighbour->name, files.items[i]))
+    FOR_EACH (const char *file, rule_missing_modules(evidence, access))
+        if (path_ends_with(neighbour->name, file))
             return true;
     return false;
 }
@@ -148,10 +145,10 @@ void review_missed_imports(const Evidence *evidence, Reporter *out)
     const Survey *survey = evidence->record->survey;
     if (!evidence->failed || !evidence->record->confinement->hide_workspace)
         return;
-    for (size_t i = 0; i < survey->n_neighbours; i++) {
-        if (!is_missed_import(evidence, survey->neighbours[i]))
+    FOR_EACH_OF (const Neighbour *neighbour, survey, neighbours) {
+        if (!is_missed_import(evidence, neighbour))
             continue;
-        report_neighbour(evidence, out, survey->neighbours[i], "looked for",
+        report_neighbour(evidence, out, neighbour, "looked for",
                          "which exists but is not an input, and failed");
         return; /* Python stops at the first, and would have taken the likeliest */
     }
@@ -200,8 +197,7 @@ bool judge_host_fallback(const Evidence *evidence, Reporter *out, const Observat
 void review_host_fallbacks(const Evidence *evidence, Reporter *out)
 {
     const Survey *survey = evidence->record->survey;
-    for (size_t i = 0; i < survey->n_neighbours; i++) {
-        const Neighbour *neighbour = survey->neighbours[i];
+    FOR_EACH_OF (const Neighbour *neighbour, survey, neighbours) {
         if (!access_of(evidence, neighbour) || !*neighbour->host_file)
             continue;
         const char *used = layout_display(evidence->layout, neighbour->host_file);
@@ -252,10 +248,10 @@ bool rule_found_alternative(const Evidence *evidence, const Observation *observa
         if (!string_ends_with(name, suffix))
             continue;
         int stem = (int)(strlen(name) - strlen(suffix));
-        for (size_t j = 0; j < tool->n_alternative_suffixes; j++)
-            if (found_declared(evidence, observation,
-                               arena_printf(evidence->arena, "%.*s%s", stem, name,
-                                            tool->alternative_suffixes[j])))
+        FOR_EACH_OF (const char *alternative_suffix, tool, alternative_suffixes)
+            if (found_declared(
+                    evidence, observation,
+                    arena_printf(evidence->arena, "%.*s%s", stem, name, alternative_suffix)))
                 return true;
     }
     return false;

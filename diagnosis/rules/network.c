@@ -13,8 +13,7 @@ static void *find_bound(const Evidence *evidence)
 {
     const Trace *trace = evidence->record->trace;
     Table *bound = ARENA_NEW(evidence->arena, Table);
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *bind = trace->accesses[i];
+    FOR_EACH_OF (const Access *bind, trace, accesses) {
         if (bind->operation != ACCESS__OPERATION__BIND || bind->error)
             continue;
         const char *port = address_port(*bind->bound ? bind->bound : bind->address);
@@ -134,9 +133,8 @@ bool judge_network_access(const Evidence *evidence, Reporter *out, const Observa
 const char *rule_listener(const Evidence *evidence, const Access *access)
 {
     const Survey *survey = evidence->record->survey;
-    for (size_t i = 0; i < survey->n_listeners; i++) {
-        const Listener *listener = survey->listeners[i];
-        if (!strings_contain(listener->peers, listener->n_peers, access_peer(access)))
+    FOR_EACH_OF (const Listener *listener, survey, listeners) {
+        if (!FIELD_HAS(listener, peers, access_peer(access)))
             continue;
         if (!listener->pid)
             return arena_printf(evidence->arena, "a program of user %u listens there on this host",

@@ -24,7 +24,7 @@ static void add_stray(Arena *arena, Table *strays, const char *key, const Observ
 {
     Observations *list = table_obtain(arena, strays, key, sizeof(Observations));
     if (list->count < MOST_STRAYS)
-        ARENA_PUSH(arena, list->items, list->count, stray);
+        LIST_ADD(arena, list, stray);
 }
 
 /* The first few files that the action left beside its outputs: by name, and under two more keys. */
@@ -33,14 +33,13 @@ static void *find_strays(const Evidence *evidence)
     Arena *arena = evidence->arena;
     Table left = {0}, *strays = ARENA_NEW(arena, Table);
     const Observations *changes = &evidence->observations[OBSERVED_CHANGE];
-    for (size_t i = 0; i < changes->count; i++) {
-        const Observation *change = changes->items[i];
+    FOR_EACH (const Observation *change, *changes) {
         bool removed = change->access->operation == ACCESS__OPERATION__REMOVE;
         if (concerns_stray(evidence, change))
             table_put(arena, &left, access_path(change->access), removed ? NULL : change);
     }
-    for (size_t i = 0; i < left.count; i++) {
-        const Observation *stray = left.entries[i].value;
+    FOR_EACH_ENTRY (entry, &left) {
+        const Observation *stray = entry->value;
         if (!stray)
             continue;
         add_stray(arena, strays, path_name(stray->location.name), stray);

@@ -52,8 +52,7 @@ static void *index_changes(const Evidence *evidence)
     Arena *arena = evidence->arena;
     Ownership *ownership = ARENA_NEW(arena, Ownership);
     const Observations *changes = &evidence->observations[OBSERVED_CHANGE];
-    for (size_t i = 0; i < changes->count; i++) {
-        const Observation *change = changes->items[i];
+    FOR_EACH (const Observation *change, *changes) {
         const Access *access = change->access;
         bool removed = !access->error && access->operation == ACCESS__OPERATION__REMOVE;
         if (removed || access_made_name(access))

@@ -58,8 +58,7 @@ static void index_uses(PathReview *review)
     DiagnosisBuilder *builder = review->builder;
     Arena *arena = builder->arena;
     const Trace *trace = builder->record->trace;
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        Access *access = trace->accesses[i];
+    FOR_EACH_OF (Access *access, trace, accesses) {
         if (!is_use(access))
             continue;
         const char *shown = layout_display(&builder->layout, access_path(access));
@@ -78,8 +77,7 @@ static const PathRule *strictest(const PathReview *review, const Strings *spelli
                                  const char *program, const char *finding_rule)
 {
     const PathRule *found = NULL;
-    for (size_t i = 0; i < review->count; i++) {
-        const PathRule *rule = review->rules[i];
+    FOR_EACH_IN (const PathRule *rule, review->rules, review->count) {
         PathRule__Decision decision = rule->decision;
         if ((!found || decision > found->decision) &&
             path_rule_selects(rule, program, finding_rule) && path_rule_covers(rule, spellings))
@@ -100,9 +98,8 @@ static const PathRule *rule_for_finding(const PathReview *review, const Finding 
     }
     const PathRule *found = strictest(review, &uses->spellings, finding->program, finding->rule);
     bool all = found != NULL;
-    for (size_t i = 0; i < uses->programs.count; i++) {
-        const PathRule *rule =
-            strictest(review, &uses->spellings, uses->programs.entries[i].key, finding->rule);
+    FOR_EACH_ENTRY (entry, &uses->programs) {
+        const PathRule *rule = strictest(review, &uses->spellings, entry->key, finding->rule);
         all = all && rule;
         if (rule && (!found || rule->decision > found->decision))
             found = rule;
@@ -116,11 +113,11 @@ static void judge_finding(PathReview *review, Finding *finding)
     const PathRule *rule =
         finding->n_files ? NULL : rule_for_finding(review, finding, finding->path);
     /* A finding about a whole package changes only by a rule that names its kind in `rules`. */
-    for (size_t i = 0; i < finding->n_files; i++) {
-        const PathRule *other = rule_for_finding(review, finding, finding->files[i]);
+    FOR_EACH_OF (const char *file, finding, files) {
+        const PathRule *other = rule_for_finding(review, finding, file);
         if (other && other->n_rules && (!rule || other->decision > rule->decision)) {
             rule = other;
-            finding->path = finding->files[i];
+            finding->path = file;
         }
     }
     if (!rule)
@@ -151,12 +148,11 @@ static void judge_uses(PathReview *review, const char *path, const PathUses *use
     DiagnosisBuilder *builder = review->builder;
     const PathRule *rule = NULL;
     const Access *access = NULL;
-    for (size_t i = 0; i < uses->programs.count; i++) {
-        const PathRule *other =
-            strictest(review, &uses->spellings, uses->programs.entries[i].key, "");
+    FOR_EACH_ENTRY (entry, &uses->programs) {
+        const PathRule *other = strictest(review, &uses->spellings, entry->key, "");
         if (other && other->decision > (rule ? rule->decision : PATH_RULE__DECISION__ALLOW)) {
             rule = other;
-            access = uses->programs.entries[i].value;
+            access = entry->value;
         }
     }
     const TableEntry *judged = table_find(&review->judged, path);
@@ -178,15 +174,14 @@ void path_rules_apply(DiagnosisBuilder *builder, const Rules *rules)
 {
     const Action *action = builder->record->action;
     PathReview review = {.builder = builder};
-    for (size_t i = 0; i < rules->n_path_rules; i++)
-        if (path_rule_concerns(builder->arena, rules->path_rules[i], action->label,
-                               action->mnemonic))
-            ARENA_PUSH(builder->arena, review.rules, review.count, rules->path_rules[i]);
+    FOR_EACH_OF (const PathRule *rule, rules, path_rules)
+        if (path_rule_concerns(builder->arena, rule, action->label, action->mnemonic))
+            ARENA_PUSH(builder->arena, review.rules, review.count, rule);
     if (review.count == 0)
         return;
     index_uses(&review);
-    for (size_t i = 0; i < builder->diagnosis->n_findings; i++)
-        judge_finding(&review, builder->diagnosis->findings[i]);
-    for (size_t i = 0; i < review.uses.count; i++)
-        judge_uses(&review, review.uses.entries[i].key, review.uses.entries[i].value);
+    FOR_EACH_OF (Finding *finding, builder->diagnosis, findings)
+        judge_finding(&review, finding);
+    FOR_EACH_ENTRY (entry, &review.uses)
+        judge_uses(&review, entry->key, entry->value);
 }

@@ -83,8 +83,7 @@ void prefix_rules_apply(DiagnosisBuilder *builder, const Rules *rules)
 {
     const Trace *trace = builder->record->trace;
     Table found = {0};
-    for (size_t i = 0; i < rules->n_prefix_rules; i++) {
-        const PrefixRule *rule = rules->prefix_rules[i];
+    FOR_EACH_OF (const PrefixRule *rule, rules, prefix_rules) {
         if (was_applied(builder, rule))
             continue;
         /* The first process is the command itself, which the rules did see. */

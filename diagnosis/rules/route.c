@@ -9,8 +9,7 @@ static bool *find_readers(const Evidence *evidence)
 {
     const Trace *trace = evidence->record->trace;
     bool *readers = ARENA_ARRAY(evidence->arena, bool, trace->n_processes);
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         int64_t image = programs_image(trace, access->process);
         if (image < 0 || readers[image] || !access_read(access))
             continue;
@@ -39,8 +38,7 @@ static void *find_links_read(const Evidence *evidence)
     Table *folders = ARENA_ARRAY(evidence->arena, Table, trace->n_processes + 1) + 1;
     const bool *readers = find_readers(evidence);
     const Observations *links_seen = &evidence->observations[OBSERVED_LINK_SEEN];
-    for (size_t i = 0; i < links_seen->count; i++) {
-        const Observation *link = links_seen->items[i];
+    FOR_EACH (const Observation *link, *links_seen) {
         const Input *input = link->access->operation == ACCESS__OPERATION__READLINK
                                  ? layout_input(evidence->layout, link->location.name)
                                  : NULL;

@@ -28,9 +28,9 @@ const Access *rule_maker_of(const Evidence *evidence, const char *exec_path)
 
 const Twin *twin_at(Twin *const *twins, size_t count, const char *path)
 {
-    for (size_t i = 0; i < count; i++)
-        if (string_equal(twins[i]->path, path))
-            return twins[i];
+    FOR_EACH_IN (const Twin *twin, twins, count)
+        if (string_equal(twin->path, path))
+            return twin;
     return NULL;
 }
 
@@ -65,15 +65,15 @@ static void *spell_out_action(const Evidence *evidence)
     Text text = text_new(evidence->arena);
     for (size_t i = 0; i < action->n_env; i++)
         text_printf(&text, "%s=%s\n", action->env[i]->key, action->env[i]->value);
-    for (size_t i = 0; i < action->n_args; i++)
-        text_printf(&text, "%s\n", action->args[i]);
+    FOR_EACH_OF (const char *arg, action, args)
+        text_printf(&text, "%s\n", arg);
     return text.bytes;
 }
 
 static bool is_given(const Evidence *evidence, const Access *access, const char *word)
 {
     const Process *process = evidence_process(evidence, access);
-    return strings_contain(process->args, process->n_args, word) ||
+    return FIELD_HAS(process, args, word) ||
            holds_word(evidence_index(evidence, spell_out_action), word);
 }
 

@@ -61,8 +61,7 @@ static void review_paths(const Evidence *evidence, Reporter *out)
 {
     const Observations *uses = &evidence->observations[OBSERVED_SHARED];
     Table made = {0};
-    for (size_t i = 0; i < uses->count; i++) {
-        const Observation *use = uses->items[i];
+    FOR_EACH (const Observation *use, *uses) {
         if (evidence_declared(evidence, use->access) || is_output_in_place(evidence, use))
             continue;
         if (access_is_lookup(use->access))
@@ -70,12 +69,11 @@ static void review_paths(const Evidence *evidence, Reporter *out)
         else if (access_is_change(use->access))
             judge_change(evidence, out, &made, use);
     }
-    for (size_t i = 0; i < made.count; i++) {
-        const char *path = made.entries[i].key;
+    FOR_EACH_ENTRY (entry, &made) {
+        const char *path = entry->key;
         bool in_own_folder = table_find_upwards(&made, path, path_name(path) - path);
-        if (made.entries[i].value && !in_own_folder)
-            report(evidence, out, made.entries[i].value, "left",
-                   " behind, where others can see it");
+        if (entry->value && !in_own_folder)
+            report(evidence, out, entry->value, "left", " behind, where others can see it");
     }
 }
 
@@ -84,8 +82,7 @@ static void review_ports(const Evidence *evidence, Reporter *out)
 {
     const Trace *trace = evidence->record->trace;
     Table chosen = {0};
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         if (access->operation != ACCESS__OPERATION__BIND || *access->address == '@')
             continue;
         const char *port = address_port(access->address);

@@ -46,14 +46,14 @@ InputUse *use_of(const Layout *layout)
     const Record *record = layout->record;
     InputUse *use = ARENA_NEW(layout->arena, InputUse);
     use->layout = layout;
-    for (size_t i = 0; i < record->trace->n_accesses; i++)
-        if (record->trace->accesses[i]->error != ENOENT)
-            note_access(use, record->trace->accesses[i]);
+    FOR_EACH_OF (const Access *access, record->trace, accesses)
+        if (access->error != ENOENT)
+            note_access(use, access);
 
     for (size_t i = 0; record->survey && i < record->survey->n_touched; i++) {
         const Touched *touched = record->survey->touched[i];
-        for (size_t j = 0; j < touched->n_inputs; j++)
-            note(use, touched->inputs[j], true);
+        FOR_EACH_OF (const char *input, touched, inputs)
+            note(use, input, true);
         /* The survey stops at the first input that explains a file, but runfiles repeat many. */
         if (touched->n_inputs)
             table_add(layout->arena, &use->followed,
@@ -104,8 +104,7 @@ UnusedOfAction unused_of_action(Arena *arena, const Record *record, const Rules 
     Layout layout = layout_of(&scratch, record);
     const InputUse *use = use_of(&layout);
     Knowledge knowledge = knowledge_new(&scratch, rules);
-    for (size_t i = 0; i < record->action->n_inputs; i++) {
-        const Input *input = record->action->inputs[i];
+    FOR_EACH_OF (const Input *input, record->action, inputs) {
         if (!is_advisable(&layout, knowledge_of_all(&knowledge), input))
             continue;
         result.listed++;

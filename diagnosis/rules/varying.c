@@ -70,10 +70,10 @@ const char *verification_unchanged_in_words(Arena *arena, const UnchangedConditi
 /* A file has one name in the forest and may have another where it ends up. */
 static const char *name_in_forest(Arena *arena, const Action *action, const char *path)
 {
-    for (size_t i = 0; i < action->n_outputs; i++) {
-        const char *rest = path_beneath(path, output_destination(action->outputs[i]));
+    FOR_EACH_OF (const Output *output, action, outputs) {
+        const char *rest = path_beneath(path, output_destination(output));
         if (rest)
-            return path_join(arena, action->outputs[i]->path, rest);
+            return path_join(arena, output->path, rest);
     }
     return path;
 }
@@ -201,11 +201,11 @@ static void report_variation(const Evidence *evidence, Reporter *out, const Vari
     Arena *arena = evidence->arena;
     Finding *finding = word_variation(evidence, out, variation);
     Strings fixes = {0};
-    for (size_t i = 0; i < variation->n_conditions; i++) {
-        ARENA_PUSH(arena, finding->depends_on, finding->n_depends_on,
-                   message_enum_name(arena, &condition__descriptor, variation->conditions[i]));
-        const char *fix = particular_fix(arena, variation, variation->conditions[i])
-                              ?: find_fix(evidence, finding->program, variation->conditions[i]);
+    FOR_EACH_OF (Condition condition, variation, conditions) {
+        FIELD_ADD(arena, finding, depends_on,
+                  message_enum_name(arena, &condition__descriptor, condition));
+        const char *fix = particular_fix(arena, variation, condition)
+                              ?: find_fix(evidence, finding->program, condition);
         if (!strings_contain(fixes.items, fixes.count, fix))
             strings_add(arena, &fixes, fix);
     }

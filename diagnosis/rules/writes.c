@@ -7,9 +7,8 @@
 static bool is_policy_file(const Evidence *evidence, const char *path)
 {
     const Confinement *confinement = evidence->record->confinement;
-    for (size_t i = 0; i < confinement->n_settings; i++)
-        if (string_equal(confinement->settings[i]->name, "policy_files") &&
-            string_equal(confinement->settings[i]->value, path))
+    FOR_EACH_OF (const Setting *setting, confinement, settings)
+        if (string_equal(setting->name, "policy_files") && string_equal(setting->value, path))
             return true;
     return false;
 }
@@ -97,8 +96,8 @@ static const char *describe_writable(const Evidence *evidence)
     Strings places = {0};
     if (layout->forest.length)
         strings_add(arena, &places, "the execroot");
-    for (size_t i = 0; i < layout->mounts.mounts.count; i++) {
-        const SandboxMount *mount = layout->mounts.mounts.entries[i].value;
+    FOR_EACH_ENTRY (entry, &layout->mounts.mounts) {
+        const SandboxMount *mount = entry->value;
         if (mount->kind == SANDBOX_MOUNT__KIND__WRITABLE &&
             !layout_exec_path(layout, mount->target))
             strings_addf(arena, &places, "%s%s", mount->target,

@@ -33,8 +33,7 @@ void survey_bytecode(Surveyor *surveyor)
     const Action *action = surveyor->record->action;
     Survey *survey = surveyor->survey;
     Table repositories = {0};
-    for (size_t i = 0; i < action->n_inputs; i++) {
-        const Input *input = action->inputs[i];
+    FOR_EACH_OF (const Input *input, action, inputs) {
         if (!string_ends_with(input->path, ".pyc") || !path_is_in_pycache(input->path))
             continue;
         const char *name = layout_source_name(&surveyor->layout, input);
@@ -43,6 +42,6 @@ void survey_bytecode(Surveyor *surveyor)
         const char *repository = path_repository(surveyor->scratch, name) ?: "";
         if (table_add(surveyor->scratch, &repositories, repository) &&
             was_compiled_here(path_join(surveyor->scratch, action->exec_root, input_source(input))))
-            ARENA_PUSH(surveyor->arena, survey->local_bytecode, survey->n_local_bytecode, name);
+            FIELD_ADD(surveyor->arena, survey, local_bytecode, name);
     }
 }

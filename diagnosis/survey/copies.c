@@ -49,8 +49,7 @@ static void find_copies(Surveyor *surveyor)
     const Trace *trace = surveyor->record->trace;
     surveyor->copied_folders = ARENA_NEW(arena, Table);
     Table written = {0}; /* from a name to the last path that has it */
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         if (!access_wrote(access) || access->type == ACCESS__TYPE__SPECIAL)
             continue;
         const char *path = access_path(access), *input = linked_input(surveyor, access);
@@ -130,9 +129,9 @@ Strings survey_originals(Surveyor *surveyor, const char *path)
     if (surveyor->copied_folders->count)
         entry = table_find_upwards(surveyor->copied_folders, path, path_name(path) - path);
     const Strings *folders = entry ? entry->value : &(Strings){0};
-    for (size_t i = 0; i < folders->count; i++)
+    FOR_EACH (const char *folder, *folders)
         strings_add(arena, &originals,
-                    path_join(arena, folders->items[i], path_beneath(path, entry->key) ?: ""));
+                    path_join(arena, folder, path_beneath(path, entry->key) ?: ""));
     const char *source = source_beside(surveyor, path);
     if (source)
         strings_add(arena, &originals, source);

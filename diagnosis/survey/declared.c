@@ -89,8 +89,7 @@ static void try_links_passed(InputResolver *resolver)
 {
     const Layout *layout = &resolver->surveyor->layout;
     const Trace *trace = resolver->surveyor->record->trace;
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         const Input *input = access->error ? NULL : layout_entrance(layout, access);
         if (input &&
             (access->operation == ACCESS__OPERATION__READLINK || !layout_route(layout, access)))
@@ -107,11 +106,11 @@ static size_t stem_length(const char *name)
 static void learn_matching(InputResolver *resolver, const Table *wanted, bool by_name)
 {
     const Action *action = resolver->surveyor->record->action;
-    for (size_t i = 0; i < action->n_inputs; i++) {
-        const char *source = input_source(action->inputs[i]);
+    FOR_EACH_OF (const Input *input, action, inputs) {
+        const char *source = input_source(input);
         const char *key = source && by_name ? path_name(source) : source;
         if (key && table_find_bytes(wanted, key, by_name ? stem_length(key) : strlen(key)))
-            learn(resolver, action->inputs[i]);
+            learn(resolver, input);
     }
 }
 

@@ -89,7 +89,7 @@ static bool check_file(OutputScanner *scanner, const char *path, const char *exe
     embedded->place = needle->place;
     embedded->offset = offset;
     Survey *survey = surveyor->survey;
-    ARENA_PUSH(surveyor->arena, survey->embedded_paths, survey->n_embedded_paths, embedded);
+    FIELD_ADD(surveyor->arena, survey, embedded_paths, embedded);
     return true;
 }
 
@@ -187,6 +187,6 @@ void survey_paths_in_inputs(Surveyor *surveyor)
         embedded->output = name;
         embedded->place = needle->place;
         embedded->offset = offset;
-        ARENA_PUSH(surveyor->arena, survey->paths_in_inputs, survey->n_paths_in_inputs, embedded);
+        FIELD_ADD(surveyor->arena, survey, paths_in_inputs, embedded);
     }
 }

@@ -25,14 +25,13 @@ static void find_capable_programs(Surveyor *surveyor)
     const Trace *trace = surveyor->record->trace;
     Survey *survey = surveyor->survey;
     Table seen = {0};
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         const char *path = access_path(access);
         if (access->operation != ACCESS__OPERATION__EXEC || access->error ||
             !table_add(surveyor->arena, &seen, path))
             continue;
         if (has_file_capabilities(layout_host_path(&surveyor->layout, path)))
-            ARENA_PUSH(surveyor->arena, survey->capable_programs, survey->n_capable_programs, path);
+            FIELD_ADD(surveyor->arena, survey, capable_programs, path);
     }
 }
 
@@ -45,20 +44,19 @@ static void find_programs_off_path(Surveyor *surveyor)
     const Trace *trace = surveyor->record->trace;
     Survey *survey = surveyor->survey;
     Table missed = {0}, names = {0};
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *lookup = trace->accesses[i];
+    FOR_EACH_OF (const Access *lookup, trace, accesses) {
         if (!access_missed(lookup) || !access_seeks_program(lookup))
             continue;
         table_add(arena, &missed, lookup->requested);
         table_add(arena, &names, path_name(lookup->requested));
     }
-    for (size_t i = 0; i < names.count; i++) {
-        for (size_t j = 0; j < COUNT_OF(folders); j++) {
-            const char *program = path_join(arena, folders[j], names.entries[i].key);
+    FOR_EACH_ENTRY (entry, &names) {
+        FOR_EACH_IN (const char *folder, folders, COUNT_OF(folders)) {
+            const char *program = path_join(arena, folder, entry->key);
             if (access(program, X_OK) < 0)
                 continue;
             if (!table_find(&missed, program))
-                ARENA_PUSH(arena, survey->programs_off_path, survey->n_programs_off_path, program);
+                FIELD_ADD(arena, survey, programs_off_path, program);
             break;
         }
     }
@@ -75,8 +73,8 @@ static bool holds_no_file(Arena *arena, const char *folder)
         if (i == MOST_FOLDERS || lstat(pending.items[i], &status) < 0 || !S_ISDIR(status.st_mode) ||
             folder_list(arena, AT_FDCWD, pending.items[i], &names, &(Error){0}) < 0)
             return false;
-        for (size_t j = 0; j < names.count; j++)
-            strings_add(arena, &pending, path_join(arena, pending.items[i], names.items[j]));
+        FOR_EACH (const char *name, names)
+            strings_add(arena, &pending, path_join(arena, pending.items[i], name));
     }
     return true;
 }
@@ -99,14 +97,14 @@ static void find_misplaced(Surveyor *surveyor)
 
         TwinEntry entry = survey_twin(surveyor, exec_path);
         if (entry.type == ACCESS__TYPE__FOLDER && holds_no_file(surveyor->scratch, entry.real))
-            ARENA_PUSH(surveyor->arena, survey->empty_folders, survey->n_empty_folders,
-                       survey_new_twin(surveyor, access->requested, &entry));
+            FIELD_ADD(surveyor->arena, survey, empty_folders,
+                      survey_new_twin(surveyor, access->requested, &entry));
         if (entry.type || *spelling == '/' || !strchr(spelling, '/') || path_goes_up(spelling))
             continue;
         entry = survey_twin(surveyor, spelling);
         if (entry.type == ACCESS__TYPE__FILE)
-            ARENA_PUSH(surveyor->arena, survey->files_from_root, survey->n_files_from_root,
-                       survey_new_twin(surveyor, access->requested, &entry));
+            FIELD_ADD(surveyor->arena, survey, files_from_root,
+                      survey_new_twin(surveyor, access->requested, &entry));
     }
 }
 

@@ -16,14 +16,12 @@ static void add_linked_repositories(Arena *arena, Record *record)
 {
     Survey *survey = record->survey;
     const char *external = path_join(arena, record->action->output_base, BAZEL_EXTERNAL);
-    Strings names = folder_names(arena, AT_FDCWD, external);
-    for (size_t i = 0; i < names.count; i++) {
-        const char *link = path_join(arena, external, names.items[i]);
+    FOR_EACH (const char *name, folder_names(arena, AT_FDCWD, external)) {
+        const char *link = path_join(arena, external, name);
         const char *root = path_resolve(arena, link);
         if (!string_equal(root, link) && !string_equal(root, record->action->workspace) &&
             !path_is_of_system(root))
-            ARENA_PUSH(arena, survey->repositories, survey->n_repositories,
-                       survey_new_root(arena, names.items[i], root));
+            FIELD_ADD(arena, survey, repositories, survey_new_root(arena, name, root));
     }
 }
 
@@ -44,21 +42,21 @@ static void add_touched(Surveyor *surveyor, const char *path)
     touched->file = file == path ? "" : file;
     touched->type = ACCESS__TYPE__FILE;
     touched->label = survey_label(surveyor, location.name, file);
-    ARENA_PUSH(arena, surveyor->survey->touched, surveyor->survey->n_touched, touched);
+    FIELD_ADD(arena, surveyor->survey, touched, touched);
 }
 
 /* Bazel follows the links in a watched tree, and so watches whatever they lead to as well. */
 static void watch_link_targets(Arena *arena, Fetch *fetch)
 {
     Table targets = {0};
-    for (size_t i = 0; i < fetch->n_watched_trees; i++) {
-        char *roots[] = {(char *)fetch->watched_trees[i], NULL};
+    FOR_EACH_OF (const char *tree, fetch, watched_trees) {
+        char *roots[] = {(char *)tree, NULL};
         FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
         for (const FTSENT *entry; walk && (entry = fts_read(walk));) {
             const char *target =
                 entry->fts_info == FTS_SL ? path_resolve(arena, entry->fts_path) : NULL;
             if (target && !path_beneath(target, roots[0]) && table_add(arena, &targets, target))
-                ARENA_PUSH(arena, fetch->watched_trees, fetch->n_watched_trees, target);
+                FIELD_ADD(arena, fetch, watched_trees, target);
         }
         if (walk)
             fts_close(walk);
@@ -71,8 +69,7 @@ void survey_fetch(Arena *arena, Record *record)
     add_linked_repositories(arena, record);
     Surveyor surveyor = surveyor_of(arena, arena, record, &(SurveyOptions){0});
     Table seen = {0};
-    for (size_t i = 0; i < record->trace->n_accesses; i++) {
-        const Access *access = record->trace->accesses[i];
+    FOR_EACH_OF (const Access *access, record->trace, accesses) {
         const char *path = access_path(access);
         if (access_read(access) && layout_zone(&surveyor.layout, path) == ZONE_TREE &&
             table_add(arena, &seen, path))

@@ -78,8 +78,7 @@ void survey_host_paths(Surveyor *surveyor)
     Settings settings = {0};
     Table seen = {0};
     survey->caller_is_root = geteuid() == 0;
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         const char *path = access_path(access);
         if (!may_be_sandboxs_doing(surveyor, access) || table_find(&seen, path))
             continue;
@@ -88,7 +87,6 @@ void survey_host_paths(Surveyor *surveyor)
         if (!settings.arena)
             settings = settings_of(arena, surveyor->record->confinement);
         table_add(arena, &seen, path);
-        ARENA_PUSH(arena, survey->host_paths, survey->n_host_paths,
-                   look_at(surveyor, &settings, path));
+        FIELD_ADD(arena, survey, host_paths, look_at(surveyor, &settings, path));
     }
 }

@@ -111,8 +111,8 @@ static void list_sockets(Sockets *sockets)
         .udiag_states = 1 << TCP_LISTEN | 1 << TCP_CLOSE,
         .udiag_show = UDIAG_SHOW_NAME | UDIAG_SHOW_VFS | UDIAG_SHOW_UID,
     };
-    for (size_t i = 0; i < COUNT_OF(ports); i++)
-        dump(sockets, &ports[i], sizeof(ports[i]), true);
+    FOR_EACH_IN (const struct inet_diag_req_v2 *port, ports, COUNT_OF(ports))
+        dump(sockets, port, sizeof(*port), true);
     dump(sockets, &local, sizeof(local), false);
 }
 
@@ -140,9 +140,8 @@ static void search_process(Sockets *sockets, const char *pid)
     SCOPED_ARENA Arena scratch = arena_like(sockets->arena);
     SCOPED_FD int folder =
         open(arena_printf(&scratch, "/proc/%s/fd", pid), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    Strings descriptors = folder_names(&scratch, folder, ".");
-    for (size_t i = 0; i < descriptors.count; i++) {
-        const char *target = file_read_link(&scratch, folder, descriptors.items[i]);
+    FOR_EACH (const char *descriptor, folder_names(&scratch, folder, ".")) {
+        const char *target = file_read_link(&scratch, folder, descriptor);
         Listener *listener = target ? table_get(&sockets->wanted, target) : NULL;
         uint32_t number = strtoul(pid, NULL, 10);
         /* A server's forks inherit its socket, and mostly have higher numbers. */
@@ -178,8 +177,7 @@ void survey_listeners(Surveyor *surveyor)
     Survey *survey = surveyor->survey;
     Sockets sockets = {.arena = arena};
     Table seen = {0};
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         if (!may_meet_listener(surveyor, access) || !table_add(arena, &seen, access_peer(access)))
             continue;
         if (seen.count == 1)
@@ -189,15 +187,15 @@ void survey_listeners(Surveyor *surveyor)
             continue;
         Listener *listener = socket->listener;
         if (!listener->n_peers)
-            ARENA_PUSH(arena, survey->listeners, survey->n_listeners, listener);
-        ARENA_PUSH(arena, listener->peers, listener->n_peers, access_peer(access));
+            FIELD_ADD(arena, survey, listeners, listener);
+        FIELD_ADD(arena, listener, peers, access_peer(access));
         const char *descriptor = arena_printf(arena, "socket:[%u]", socket->inode);
         table_put(arena, &sockets.wanted, descriptor, listener);
     }
     Strings processes;
     if (!survey->n_listeners || folder_list(arena, AT_FDCWD, "/proc", &processes, &(Error){0}) < 0)
         return;
-    for (size_t i = 0; i < processes.count; i++)
-        if (strtoul(processes.items[i], NULL, 10))
-            search_process(&sockets, processes.items[i]);
+    FOR_EACH (const char *process, processes)
+        if (strtoul(process, NULL, 10))
+            search_process(&sockets, process);
 }

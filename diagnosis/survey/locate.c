@@ -56,13 +56,13 @@ static const char *find_module_file(Arena *arena, const char *workspace)
     static const char *const names[] = {"MODULE.bazel", "WORKSPACE.bazel", "WORKSPACE",
                                         "REPO.bazel"};
     const char *empty = NULL;
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
+    FOR_EACH_IN (const char *name, names, COUNT_OF(names)) {
         struct stat status;
-        if (stat(path_join(arena, workspace, names[i]), &status) < 0 || !S_ISREG(status.st_mode))
+        if (stat(path_join(arena, workspace, name), &status) < 0 || !S_ISREG(status.st_mode))
             continue;
         if (status.st_size > 0)
-            return names[i];
-        empty = empty ?: names[i];
+            return name;
+        empty = empty ?: name;
     }
     return empty;
 }
@@ -89,8 +89,7 @@ void locate_targets(Arena *arena, Report *report, const char *workspace)
     Checkout *checkout = locate_checkout(arena, workspace);
     report->checkout = checkout ?: report->checkout;
     Table files = {0};
-    for (size_t i = 0; i < report->n_findings; i++) {
-        Finding *finding = report->findings[i];
+    FOR_EACH_OF (Finding *finding, report, findings) {
         /* Bazel gives an external repository's file by a path of its own machine. */
         bool located = *finding->build_file && *finding->build_file != '/';
         if (string_ends_with(finding->build_file, ".bzl")) /* a fetch has no target */

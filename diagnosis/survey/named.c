@@ -46,19 +46,17 @@ static void prepare(NameSearch *search, const FolderVisits *visits)
     Arena *arena = search->arena;
     const Record *record = search->surveyor->record;
     Table seen = {0};
-    for (size_t i = 0; i < visits->count; i++) {
-        const FolderVisit *visit = &visits->items[i];
+    FOR_EACH (const FolderVisit *visit, *visits) {
         const char *key =
             arena_printf(arena, "%p %s", (void *)tool_of(search, visit), visit->folder);
         if (table_add(arena, &seen, key))
-            ARENA_PUSH(arena, search->visits.items, search->visits.count, *visit);
+            LIST_ADD(arena, &search->visits, *visit);
     }
-    for (size_t i = 0; i < record->trace->n_accesses; i++)
-        if (access_found(record->trace->accesses[i]))
-            table_add(arena, &search->found, path_name(record->trace->accesses[i]->requested));
-    for (size_t i = 0; i < record->action->n_inputs; i++) {
-        const char *source =
-            layout_source_name(&search->surveyor->layout, record->action->inputs[i]);
+    FOR_EACH_OF (const Access *access, record->trace, accesses)
+        if (access_found(access))
+            table_add(arena, &search->found, path_name(access->requested));
+    FOR_EACH_OF (const Input *input, record->action, inputs) {
+        const char *source = layout_source_name(&search->surveyor->layout, input);
         if (source)
             table_add(arena, &search->sources, source);
     }
@@ -91,14 +89,14 @@ static void offer_beneath(NameSearch *search, const FolderVisit *visit, const ch
 static void try_modules(NameSearch *search, const FolderVisit *visit)
 {
     Strings paths = modules_of(search, visit)->files;
-    for (size_t i = 0; i < paths.count; i++)
-        offer_beneath(search, visit, paths.items[i]);
+    FOR_EACH (const char *path, paths)
+        offer_beneath(search, visit, path);
 }
 
 static void try_paths(NameSearch *search, const FolderVisit *visit)
 {
-    for (size_t i = 0; i < search->mentions.paths.count; i++) {
-        const char *path = search->mentions.paths.entries[i].key;
+    FOR_EACH_ENTRY (entry, &search->mentions.paths) {
+        const char *path = entry->key;
         if (!table_find(&search->found, path_name(path))) /* else it is about the one found */
             offer_beneath(search, visit, path);
     }
@@ -109,8 +107,8 @@ static void offer_matching(NameSearch *search, const FolderVisit *visit, const c
     Arena *arena = search->arena;
     const Table *names =
         twin_folder_names(arena, survey_twin_folder(search->surveyor, visit->folder));
-    for (size_t i = 0; i < names->count; i++) {
-        const char *name = names->entries[i].key;
+    FOR_EACH_ENTRY (entry, names) {
+        const char *name = entry->key;
         if (fnmatch(glob, name, FNM_PERIOD) == 0 && !string_after(name, "BUILD"))
             offer(search, visit, path_join(arena, visit->folder, name), ACCESS__TYPE__FILE);
     }
@@ -119,8 +117,8 @@ static void offer_matching(NameSearch *search, const FolderVisit *visit, const c
 /* A shell passes on a glob that matches nothing, and the tool then says that it is missing. */
 static void try_globs(NameSearch *search, const FolderVisit *visit)
 {
-    for (size_t i = 0; i < search->mentions.paths.count; i++) {
-        const char *glob = search->mentions.paths.entries[i].key;
+    FOR_EACH_ENTRY (entry, &search->mentions.paths) {
+        const char *glob = entry->key;
         glob = layout_exec_path(&search->surveyor->layout, glob) ?: glob;
         const char *folder = path_normalize(search->arena, path_parent(search->arena, glob));
         if (strchr(path_name(glob), '*') && (!*folder || path_ends_with(visit->folder, folder)))
@@ -134,8 +132,8 @@ static void try_other_suffixes(NameSearch *search, const FolderVisit *visit)
     if (!tool->infers_sources)
         return;
     Strings paths = modules_of(search, visit)->files;
-    for (size_t i = 0; i < paths.count; i++) {
-        const char *stem = name_stem(search->arena, path_name(paths.items[i]));
+    FOR_EACH (const char *path, paths) {
+        const char *stem = name_stem(search->arena, path_name(path));
         offer_matching(search, visit, arena_printf(search->arena, "%s.*", stem));
     }
 }
@@ -149,8 +147,8 @@ static void try_folder(NameSearch *search, const FolderVisit *visit)
     bool named = mentions_as_absent(&search->mentions, path_name(access->requested)) &&
                  mentions_path(&search->mentions, access->requested);
     Strings modules = modules_of(search, visit)->names;
-    for (size_t i = 0; i < modules.count; i++)
-        named = named || path_ends_with(visit->folder, modules.items[i]);
+    FOR_EACH (const char *module, modules)
+        named = named || path_ends_with(visit->folder, module);
     if (named)
         offer(search, visit, visit->folder, ACCESS__TYPE__FOLDER);
 }

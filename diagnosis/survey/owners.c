@@ -59,11 +59,9 @@ static bool may_be_unowned(Surveyor *surveyor, const Access *access)
 static Table touched_by_path(const Surveyor *surveyor)
 {
     Table paths = {0};
-    for (size_t i = 0; i < surveyor->survey->n_touched; i++) {
-        const Touched *touched = surveyor->survey->touched[i];
+    FOR_EACH_OF (const Touched *touched, surveyor->survey, touched)
         if (!*touched->output && layout_zone(&surveyor->layout, touched->path) != ZONE_TREE)
             table_add(surveyor->scratch, &paths, touched->path);
-    }
     return paths;
 }
 
@@ -92,7 +90,7 @@ static void identify(Surveyor *surveyor, const Table *files)
         touched->type = ACCESS__TYPE__FILE;
         touched->inputs = suspects[i]->inputs.items;
         touched->n_inputs = suspects[i]->inputs.count;
-        ARENA_PUSH(arena, surveyor->survey->touched, surveyor->survey->n_touched, touched);
+        FIELD_ADD(arena, surveyor->survey, touched, touched);
     }
 }
 
@@ -146,15 +144,14 @@ static void look_for_copy(Surveyor *surveyor, const HostFile *file)
         return;
     TwinEntry entry = {ACCESS__TYPE__FILE, name, path_join(arena, root, name)};
     Twin *copy = survey_new_twin(surveyor, file->path, &entry);
-    ARENA_PUSH(arena, surveyor->survey->library_copies, surveyor->survey->n_library_copies, copy);
+    FIELD_ADD(arena, surveyor->survey, library_copies, copy);
 }
 
 static Table find_suspects(Surveyor *surveyor)
 {
     const Trace *trace = surveyor->record->trace;
     Table touched = touched_by_path(surveyor), seen = {0}, files = {0}, indirect = {0};
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         const char *path = access_path(access);
         if (!inventory_counts(&surveyor->layout, &touched, access) ||
             layout_zone(&surveyor->layout, path) != ZONE_HOST ||
@@ -180,8 +177,8 @@ void survey_owners(Surveyor *surveyor)
     HostFiles undeclared = {.memo = options->memo,
                             .elsewhere = options->remote ? options->remote->packages : NULL};
     size_t searches = 0;
-    for (size_t i = 0; i < files.count; i++) {
-        const HostFile *file = files.entries[i].value;
+    FOR_EACH_ENTRY (entry, &files) {
+        const HostFile *file = entry->value;
         if (file->suspect.inputs.count)
             continue;
         table_add(surveyor->arena, &undeclared.programs, file->path);
@@ -196,8 +193,8 @@ void survey_host_inputs(Surveyor *surveyor)
 {
     const Trace *trace = surveyor->record->trace;
     Table touched = touched_by_path(surveyor), files = {0};
-    for (size_t i = 0; i < trace->n_accesses; i++)
-        if (inventory_counts(&surveyor->layout, &touched, trace->accesses[i]))
-            add_file(surveyor, &files, access_path(trace->accesses[i]), false);
+    FOR_EACH_OF (const Access *access, trace, accesses)
+        if (inventory_counts(&surveyor->layout, &touched, access))
+            add_file(surveyor, &files, access_path(access), false);
     identify(surveyor, &files);
 }

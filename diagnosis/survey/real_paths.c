@@ -35,8 +35,8 @@ static const char *walk(RealPaths *paths, const char *folder, const char *path, 
 {
     Strings names = strings_split(paths->arena, path, '/');
     folder = *path == '/' ? "/" : folder;
-    for (size_t i = 0; i < names.count; i++)
-        folder = step(paths, folder, names.items[i], links);
+    FOR_EACH (const char *name, names)
+        folder = step(paths, folder, name, links);
     return folder;
 }
 

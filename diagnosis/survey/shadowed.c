@@ -30,9 +30,9 @@ static void look_behind(Surveyor *surveyor, const ShadowSearch *search, const ch
 {
     Arena *arena = surveyor->arena;
     const char *first = arena_bytes(arena, rest, strcspn(rest, "/"));
-    for (size_t i = 0; i < search->visits.count; i++) {
-        uint32_t index = search->visits.items[i].access;
-        const char *folder = search->visits.items[i].folder;
+    FOR_EACH (const FolderVisit *visit, search->visits) {
+        uint32_t index = visit->access;
+        const char *folder = visit->folder;
         if (!twin_folder_find(arena, survey_twin_folder(surveyor, folder), first).type)
             continue;
         TwinEntry entry = survey_twin(surveyor, path_join(arena, folder, rest));
@@ -80,8 +80,8 @@ void survey_shadowed(Surveyor *surveyor, const FolderVisits *visits)
     Arena *arena = surveyor->arena;
     const Trace *trace = surveyor->record->trace;
     ShadowSearch **searches = ARENA_ARRAY(arena, ShadowSearch *, trace->n_processes);
-    for (size_t i = 0; i < visits->count; i++) {
-        ShadowSearch **search = &searches[trace->accesses[visits->items[i].access]->process];
+    FOR_EACH (const FolderVisit *visit, *visits) {
+        ShadowSearch **search = &searches[trace->accesses[visit->access]->process];
         *search = *search ?: ARENA_NEW(arena, ShadowSearch);
     }
     for (size_t i = 0, next = 0; i < trace->n_accesses; i++) {
@@ -93,7 +93,7 @@ void survey_shadowed(Surveyor *surveyor, const FolderVisits *visits)
             FolderVisit visit = visits->items[next++];
             search->missed = search->missed || access->error;
             if (access->error || lists_top_folder(arena, search, access))
-                ARENA_PUSH(arena, search->visits.items, search->visits.count, visit);
+                LIST_ADD(arena, &search->visits, visit);
         } else if (search) {
             take_access(surveyor, search, access);
         }

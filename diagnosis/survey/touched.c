@@ -97,8 +97,7 @@ static Table collect_uses(TouchedSurvey *survey)
 {
     const Trace *trace = survey->surveyor->record->trace;
     Table paths = {0};
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         size_t uses = layout_tested_mode(survey->layout, access) ? WAS_PROBED : uses_of(access);
         if (uses && is_of_interest(survey, access, uses))
             add_uses(survey, &paths, access_path(access), uses);
@@ -115,9 +114,9 @@ static bool is_link_input(TouchedSurvey *survey, const char *name)
     const Action *action = survey->surveyor->record->action;
     if (!survey->link_inputs) {
         survey->link_inputs = ARENA_NEW(survey->arena, Table);
-        for (size_t i = 0; i < action->n_inputs; i++)
-            if (action->inputs[i]->origin_case == INPUT__ORIGIN_SYMLINK_TARGET)
-                table_add(survey->arena, survey->link_inputs, path_name(action->inputs[i]->path));
+        FOR_EACH_OF (const Input *input, action, inputs)
+            if (input->origin_case == INPUT__ORIGIN_SYMLINK_TARGET)
+                table_add(survey->arena, survey->link_inputs, path_name(input->path));
     }
     return table_find(survey->link_inputs, name);
 }
@@ -195,8 +194,7 @@ static void consider_output_links(TouchedSurvey *survey)
 {
     Arena *arena = survey->arena;
     const Record *record = survey->surveyor->record;
-    for (size_t i = 0; i < record->outcome->n_links; i++) {
-        const OutputLink *link = record->outcome->links[i];
+    FOR_EACH_OF (const OutputLink *link, record->outcome, links) {
         const Output *output = table_get(&survey->layout->outputs, link->path);
         if (link->into_sandbox || link->dangling || (output && output->symlink))
             continue;
@@ -222,8 +220,7 @@ static void identify(TouchedSurvey *survey)
 {
     Suspect **suspects = NULL;
     size_t count = 0;
-    for (size_t i = 0; i < survey->count; i++) {
-        UsedPath *candidate = survey->candidates[i];
+    FOR_EACH_IN (UsedPath *candidate, survey->candidates, survey->count) {
         candidate->end.matters = could_be_finding(survey, candidate);
         ARENA_PUSH(survey->arena, suspects, count, &candidate->end);
         if (candidate->link.path)
@@ -236,8 +233,7 @@ static void identify(TouchedSurvey *survey)
 static void widen_tree(TouchedSurvey *survey)
 {
     Strings undeclared = {0};
-    for (size_t i = 0; i < survey->count; i++) {
-        const UsedPath *candidate = survey->candidates[i];
+    FOR_EACH_IN (const UsedPath *candidate, survey->candidates, survey->count) {
         const Suspect *end = &candidate->end;
         bool listed_elsewhere = candidate->uses & WAS_LISTED && !end->inputs.count &&
                                 layout_zone(survey->layout, end->path) != ZONE_TREE;
@@ -284,7 +280,7 @@ static void add_touched(TouchedSurvey *survey, const UsedPath *candidate)
     if (location.zone == ZONE_TREE && !inputs.count && !candidate->folder)
         touched->label = survey_label(survey->surveyor, location.name, subject);
     Survey *result = survey->surveyor->survey;
-    ARENA_PUSH(arena, result->touched, result->n_touched, touched);
+    FIELD_ADD(arena, result, touched, touched);
 }
 
 void survey_touched(Surveyor *surveyor)
@@ -296,11 +292,11 @@ void survey_touched(Surveyor *surveyor)
         .paths = {.arena = surveyor->scratch},
     };
     Table paths = collect_uses(&survey);
-    for (size_t i = 0; i < paths.count; i++)
-        consider(&survey, paths.entries[i].value);
+    FOR_EACH_ENTRY (entry, &paths)
+        consider(&survey, entry->value);
     consider_output_links(&survey);
     identify(&survey);
     widen_tree(&survey);
-    for (size_t i = 0; i < survey.count; i++)
-        add_touched(&survey, survey.candidates[i]);
+    FOR_EACH_IN (const UsedPath *candidate, survey.candidates, survey.count)
+        add_touched(&survey, candidate);
 }

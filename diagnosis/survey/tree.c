@@ -34,13 +34,11 @@ static void add_repositories(TreeSurvey *tree)
     Survey *survey = tree->surveyor->survey;
     const char *external = path_join(arena, tree->action->exec_root, BAZEL_EXTERNAL);
     const char *fetched = path_join(arena, tree->action->output_base, BAZEL_EXTERNAL);
-    Strings names = folder_names(arena, AT_FDCWD, external);
-    for (size_t i = 0; i < names.count; i++) {
-        const char *root = real_path(&tree->paths, path_join(arena, external, names.items[i]));
-        if (!string_equal(root, path_join(arena, fetched, names.items[i])) &&
+    FOR_EACH (const char *name, folder_names(arena, AT_FDCWD, external)) {
+        const char *root = real_path(&tree->paths, path_join(arena, external, name));
+        if (!string_equal(root, path_join(arena, fetched, name)) &&
             table_find(&tree->holders, root))
-            ARENA_PUSH(arena, survey->repositories, survey->n_repositories,
-                       survey_new_root(arena, names.items[i], root));
+            FIELD_ADD(arena, survey, repositories, survey_new_root(arena, name, root));
     }
 }
 
@@ -78,11 +76,11 @@ static void find_parents(TreeSurvey *tree)
     const Layout *layout = &tree->surveyor->layout;
     const Trace *trace = tree->surveyor->record->trace;
     table_add(tree->arena, &tree->parents, "");
-    for (size_t i = 0; i < tree->action->n_inputs; i++)
-        follow_spelling(tree, layout_source_name(layout, tree->action->inputs[i]));
-    for (size_t i = 0; i < trace->n_accesses; i++)
-        if (layout_passed_link(layout, trace->accesses[i]))
-            follow_spelling(tree, layout_locate(layout, trace->accesses[i]->requested).name);
+    FOR_EACH_OF (const Input *input, tree->action, inputs)
+        follow_spelling(tree, layout_source_name(layout, input));
+    FOR_EACH_OF (const Access *access, trace, accesses)
+        if (layout_passed_link(layout, access))
+            follow_spelling(tree, layout_locate(layout, access->requested).name);
 }
 
 /* A link to the home folder, or to a folder above the workspace, does not make all that sources. */
@@ -98,14 +96,13 @@ static void add_linked_folders(TreeSurvey *tree, const char *parent)
     Arena *arena = tree->arena;
     Survey *survey = tree->surveyor->survey;
     const char *folder = follow_name(tree, parent);
-    Strings names = folder_names(arena, AT_FDCWD, folder);
-    for (size_t i = 0; i < names.count; i++) {
-        const char *root = real_path_step(&tree->paths, folder, names.items[i]);
-        bool link = !string_equal(root, path_join(arena, folder, names.items[i]));
+    FOR_EACH (const char *name, folder_names(arena, AT_FDCWD, folder)) {
+        const char *root = real_path_step(&tree->paths, folder, name);
+        bool link = !string_equal(root, path_join(arena, folder, name));
         if (link && table_find(&tree->holders, root) && is_outside(tree, root) &&
             !is_too_wide(tree, root))
-            ARENA_PUSH(arena, survey->linked_folders, survey->n_linked_folders,
-                       survey_new_root(arena, path_join(arena, parent, names.items[i]), root));
+            FIELD_ADD(arena, survey, linked_folders,
+                      survey_new_root(arena, path_join(arena, parent, name), root));
     }
 }
 
@@ -126,12 +123,12 @@ void survey_widen_tree(Surveyor *surveyor, const Strings *paths)
     surveyor->layout = layout_of(arena, surveyor->record);
 
     bool outside = false;
-    for (size_t i = 0; i < paths->count; i++)
-        outside = outside || is_outside(&tree, paths->items[i]);
+    FOR_EACH (const char *path, *paths)
+        outside = outside || is_outside(&tree, path);
     if (!outside)
         return;
     find_parents(&tree);
-    for (size_t i = 0; i < tree.parents.count; i++)
-        add_linked_folders(&tree, tree.parents.entries[i].key);
+    FOR_EACH_ENTRY (entry, &tree.parents)
+        add_linked_folders(&tree, entry->key);
     surveyor->layout = layout_of(arena, surveyor->record);
 }

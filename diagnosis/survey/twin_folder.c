@@ -92,9 +92,8 @@ TwinFolder *twin_folder(Layout *layout, Table *known, const char *path, size_t l
 const Table *twin_folder_names(Arena *arena, TwinFolder *folder)
 {
     for (size_t i = 0; !folder->listed && i < folder->place_count; i++) {
-        Strings names = folder_names(arena, AT_FDCWD, folder->places[i].real);
-        for (size_t j = 0; j < names.count; j++)
-            table_add(arena, &folder->names, names.items[j]);
+        FOR_EACH (const char *name, folder_names(arena, AT_FDCWD, folder->places[i].real))
+            table_add(arena, &folder->names, name);
     }
     folder->listed = true;
     return &folder->names;

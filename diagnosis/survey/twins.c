@@ -44,7 +44,7 @@ Neighbour *survey_add_neighbour(Surveyor *surveyor, uint32_t access, const TwinE
     neighbour->name = arena_string(surveyor->arena, entry->name);
     neighbour->folder = entry->type == ACCESS__TYPE__FOLDER;
     neighbour->label = neighbour->folder ? "" : survey_label(surveyor, entry->name, entry->real);
-    ARENA_PUSH(surveyor->arena, survey->neighbours, survey->n_neighbours, neighbour);
+    FIELD_ADD(surveyor->arena, survey, neighbours, neighbour);
     return neighbour;
 }
 
@@ -56,8 +56,7 @@ typedef struct {
 
 static void add_visit(TwinSearch *search, uint32_t access, const char *folder, bool beside_copy)
 {
-    ARENA_PUSH(search->surveyor->arena, search->visits.items, search->visits.count,
-               (FolderVisit){access, folder, beside_copy});
+    LIST_ADD(search->surveyor->arena, &search->visits, (FolderVisit){access, folder, beside_copy});
 }
 
 static void add_twin(TwinSearch *search, const char *path, const TwinEntry *entry, bool beside_copy)
@@ -70,7 +69,7 @@ static void add_twin(TwinSearch *search, const char *path, const TwinEntry *entr
         return;
     Twin *twin = survey_new_twin(surveyor, path, entry);
     twin->beside_copy = beside_copy;
-    ARENA_PUSH(surveyor->arena, surveyor->survey->twins, surveyor->survey->n_twins, twin);
+    FIELD_ADD(surveyor->arena, surveyor->survey, twins, twin);
 }
 
 /* `path` is what the access missed, and `exec_path` what that stands for. */
@@ -93,9 +92,8 @@ static void take_miss(TwinSearch *search, uint32_t index, const Access *access)
         return;
     if (exec_path && !survey_may_have_original(surveyor, exec_path))
         return;
-    Strings originals = survey_originals(surveyor, access_path(access));
-    for (size_t i = 0; i < originals.count; i++)
-        if (try_twin(search, index, exec_path ?: access_path(access), originals.items[i]))
+    FOR_EACH (const char *original, survey_originals(surveyor, access_path(access)))
+        if (try_twin(search, index, exec_path ?: access_path(access), original))
             return;
 }
 
@@ -110,8 +108,8 @@ static void take_listing(TwinSearch *search, uint32_t index, const Access *acces
     /* survey_originals takes an entry, so any name in the folder stands for the folder. */
     Strings originals =
         survey_originals(surveyor, path_join(surveyor->arena, access_path(access), "name"));
-    for (size_t i = 0; i < originals.count; i++)
-        add_visit(search, index, path_parent(surveyor->arena, originals.items[i]), true);
+    FOR_EACH (const char *original, originals)
+        add_visit(search, index, path_parent(surveyor->arena, original), true);
 }
 
 FolderVisits survey_twins(Surveyor *surveyor)

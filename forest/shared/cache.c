@@ -142,8 +142,7 @@ static const char *most_similar(const Cache *cache, const Layer *layer)
     Strings names = folder_names(cache->arena, cache->fd, "");
     const char *best = NULL;
     int most = SKETCH_SIZE / 2;
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i];
+    FOR_EACH (const char *name, names) {
         int equal = 0;
         bool usable = is_layer(name) && string_after(name, LAYER);
         for (size_t at = 0; usable && at < sketch.length; at += SKETCH_DIGITS)
@@ -196,8 +195,7 @@ static void evict(const Cache *cache, uint64_t bound)
     LayerUse *uses = ARENA_ARRAY(arena, LayerUse, names.count);
     size_t count = 0;
     uint64_t total = 0;
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i];
+    FOR_EACH (const char *name, names) {
         struct stat status;
         if (!is_layer(name) || fstatat(cache->fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
             continue;
@@ -233,8 +231,8 @@ static void *make_room(void *context)
 static void outwait_changes(const Inputs *entries)
 {
     int64_t latest = 0;
-    for (size_t i = 0; i < entries->count; i++) {
-        const SourceFile *file = source_file_of(entries->items[i]);
+    FOR_EACH (const Input *entry, *entries) {
+        const SourceFile *file = source_file_of(entry);
         if (!file)
             continue;
         /* Some file systems keep only whole seconds. */

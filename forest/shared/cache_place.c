@@ -81,7 +81,7 @@ Strings cache_place_exposed(Arena *arena)
     strings_add(arena, &folders, usual_path(arena));
     if (caller.layer_cache)
         strings_add(arena, &folders, caller.layer_cache);
-    for (size_t i = 0; i < folders.count; i++)
-        mkdir(folders.items[i], 0700); /* where we cannot, an action cannot either */
+    FOR_EACH (const char *folder, folders)
+        mkdir(folder, 0700); /* where we cannot, an action cannot either */
     return folders;
 }

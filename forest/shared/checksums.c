@@ -169,8 +169,8 @@ bool checksums_decode(const Text *bytes, Checksums *out)
 uint64_t checksums_of_stubs(const Inputs *entries)
 {
     uint64_t sum = 0;
-    for (size_t i = 0; i < entries->count; i++) {
-        const SourceFile *file = source_file_of(entries->items[i]);
+    FOR_EACH (const Input *entry, *entries) {
+        const SourceFile *file = source_file_of(entry);
         if (file)
             add_facts(&sum, file->mode, file->size, file->modified);
     }

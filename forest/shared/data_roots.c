@@ -70,8 +70,7 @@ static void enter_folder(RootFinder *finder, const char *source, size_t length)
         return;
 
     const char *root = arena_bytes(arena, source, finder->root_length);
-    for (size_t i = 0; i < finder->roots.count; i++) {
-        const char *earlier = finder->roots.items[i];
+    FOR_EACH (const char *earlier, finder->roots) {
         if (string_equal(earlier, root))
             return;
         const char *twin = arena_printf(arena, "%s%s", earlier, finder->folder + strlen(root));
@@ -86,8 +85,8 @@ static void enter_folder(RootFinder *finder, const char *source, size_t length)
 
 static bool is_shadowed(const RootFinder *finder, const char *name)
 {
-    for (size_t i = 0; i < finder->twins.count; i++)
-        if (access(path_join(finder->arena, finder->twins.items[i], name), F_OK) == 0)
+    FOR_EACH (const char *twin, finder->twins)
+        if (access(path_join(finder->arena, twin, name), F_OK) == 0)
             return true;
     return false;
 }
@@ -100,8 +99,8 @@ int data_roots_assign(Arena *arena, const Inputs *entries, const char *cache, St
         return -1;
     rule_out_above(&finder, path_join(arena, path_resolve(arena, cache), "layer"));
 
-    for (size_t i = 0; i < entries->count; i++) {
-        SourceFile *file = source_file_of(entries->items[i]);
+    FOR_EACH (const Input *entry, *entries) {
+        SourceFile *file = source_file_of(entry);
         if (!file)
             continue;
         const char *source = file->input.source, *name = path_name(source);

@@ -115,8 +115,8 @@ static void describe(Arena *arena, const DivisionOptions *options, Layer *layer)
     size_t exec_root_length = strlen(options->exec_root);
     uint64_t seed = XXH3_64bits(manifest->bytes, manifest->length), least[SKETCH_SIZE];
     memset(least, 0xff, sizeof(least));
-    for (size_t i = 0; i < layer->entries.count; i++) {
-        size_t length = add_entry(layer, layer->entries.items[i], exec_root_length);
+    FOR_EACH (const Input *entry, layer->entries) {
+        size_t length = add_entry(layer, entry, exec_root_length);
         uint64_t hash =
             XXH3_64bits_withSeed(manifest->bytes + manifest->length - length, length, seed);
         least[hash % SKETCH_SIZE] = MIN(least[hash % SKETCH_SIZE], hash);
@@ -214,8 +214,8 @@ bool layer_is_worthwhile(const Inputs *entries, Planting planting)
     if (entries->count >= SMALLEST_LAYER)
         return true;
     uint64_t bytes = 0;
-    for (size_t i = 0; i < entries->count; i++) {
-        off_t size = file_size(entries->items[i], planting);
+    FOR_EACH (const Input *entry, *entries) {
+        off_t size = file_size(entry, planting);
         bytes += size >= LARGE_FILE ? size : 0;
     }
     return bytes >= FEWEST_SHARED_BYTES;

@@ -36,12 +36,11 @@ static void index_written(Overlay *overlay)
 {
     Arena *arena = overlay->arena;
     const Plan *plan = overlay->plan;
-    for (size_t i = 0; i < plan->work_folders.count; i++)
-        for (const char *path = plan->work_folders.items[i]; *path; path = path_parent(arena, path))
+    FOR_EACH (const char *folder, plan->work_folders)
+        for (const char *path = folder; *path; path = path_parent(arena, path))
             table_insert(arena, &overlay->written, path, NULL)->number = ON_THE_WAY;
-    for (size_t i = 0; i < plan->action->n_outputs; i++)
-        table_insert(arena, &overlay->written, plan->action->outputs[i]->path, NULL)->number =
-            OUTPUT;
+    FOR_EACH_OF (const Output *output, plan->action, outputs)
+        table_insert(arena, &overlay->written, output->path, NULL)->number = OUTPUT;
 }
 
 /*
@@ -106,8 +105,7 @@ static int add_layer(Overlay *overlay, const Layer *layer, Presentation *present
              0)
         return -1;
     ARENA_PUSH(overlay->arena, overlay->layers, overlay->layer_count, cached);
-    ARENA_PUSH(overlay->arena, presentation->shared_folders, presentation->n_shared_folders,
-               layer->folder);
+    FIELD_ADD(overlay->arena, presentation, shared_folders, layer->folder);
     return 0;
 }
 
@@ -150,8 +148,8 @@ static int provide_layers(Overlay *overlay, Planting planting, Presentation *pre
         return -1;
     overlay->own = division.own;
     index_written(overlay);
-    for (size_t i = 0; i < division.count; i++)
-        if (add_layer(overlay, &division.layers[i], presentation, error) < 0)
+    FOR_EACH_IN (const Layer *layer, division.layers, division.count)
+        if (add_layer(overlay, layer, presentation, error) < 0)
             return -1;
     strings_sort_unique(&overlay->whiteouts);
     return 0;
@@ -184,8 +182,7 @@ const Inputs *overlay_own_entries(const Overlay *overlay)
 /* A whiteout is a character device 0:0, the one device that anybody may make. */
 int overlay_prepare(const Overlay *overlay, int root, Error *error)
 {
-    for (size_t i = 0; i < overlay->whiteouts.count; i++) {
-        const char *path = overlay->whiteouts.items[i];
+    FOR_EACH (const char *path, overlay->whiteouts) {
         SCOPED_FD int folder = folder_make_beneath(root, path_parent(overlay->arena, path), error);
         if (folder < 0)
             return -1;
@@ -217,8 +214,8 @@ int overlay_mount(const Overlay *overlay, const char *exec_root, Error *error)
     text_add(&options, "userxattr,volatile,xino=off,lowerdir=");
     for (size_t i = 0; i < overlay->layer_count; i++)
         text_printf(&options, "%s%s/tree", i ? ":" : "", overlay->layers[i].name);
-    for (size_t i = 0; i < overlay->data_roots.count; i++)
-        add_escaped(&options, "::", overlay->data_roots.items[i]);
+    FOR_EACH (const char *root, overlay->data_roots)
+        add_escaped(&options, "::", root);
     add_escaped(&options, ",upperdir=", exec_root);
     add_escaped(&options, ",workdir=",
                 path_join(overlay->arena, overlay->sandbox->path, OVERLAY_WORK_FOLDER));
@@ -232,8 +229,8 @@ int overlay_mount(const Overlay *overlay, const char *exec_root, Error *error)
 
 int overlay_confirm(const Overlay *overlay, const Table *visited, Error *error)
 {
-    for (size_t i = 0; i < overlay->layer_count; i++)
-        if (!cache_confirm(&overlay->cache, &overlay->layers[i], visited))
+    FOR_EACH_IN (const CachedLayer *layer, overlay->layers, overlay->layer_count)
+        if (!cache_confirm(&overlay->cache, layer, visited))
             return error_set(error, EIO,
                              "the cache %s was changed or removed while in use, so the "
                              "action may have missed inputs; run it again",
@@ -245,7 +242,7 @@ void overlay_release(Overlay *overlay)
 {
     if (!overlay)
         return;
-    for (size_t i = 0; i < overlay->layer_count; i++)
-        fd_close(&overlay->layers[i].lease);
+    FOR_EACH_IN (CachedLayer *layer, overlay->layers, overlay->layer_count)
+        fd_close(&layer->lease);
     cache_close(&overlay->cache);
 }

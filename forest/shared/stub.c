@@ -41,8 +41,8 @@ static int create(int dir, const char *path)
 static int lay_out(int dir)
 {
     static const char *const folders[] = {"first", "last", "data", "merged"};
-    for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (mkdirat(dir, folders[i], 0700) < 0)
+    FOR_EACH_IN (const char *folder, folders, COUNT_OF(folders))
+        if (mkdirat(dir, folder, 0700) < 0)
             return -1;
     SCOPED_FD int data = create(dir, "data/byte");
     SCOPED_FD int first = create(dir, "first/in-first");

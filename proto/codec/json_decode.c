@@ -132,9 +132,9 @@ static int read_unknown(JsonReader *reader, const FieldPath *path,
     if (reader->foreign)
         return reader_skip_value(reader, path);
     Strings known = {0};
-    for (size_t i = 0; i < type->n_fields; i++)
+    FOR_EACH_OF (const ProtobufCFieldDescriptor *field, type, fields)
         strings_add(arena, &known,
-                    field_json_name(&type->fields[i], ARENA_ARRAY(arena, char, FIELD_NAME_SIZE)));
+                    field_json_name(field, ARENA_ARRAY(arena, char, FIELD_NAME_SIZE)));
     const char *nearest = strings_nearest(known.items, known.count, name);
     const char *help = nearest ?: strings_join(arena, known.items, known.count, ", ");
     return reader_fail(reader, path, "unknown field \"%.200s\"; %s %s", name,

@@ -107,9 +107,9 @@ static void write_map(JsonWriter *writer, Arena *scratch, ProtobufCMessage *cons
 {
     Table last = {0};
     const void *key, *value;
-    for (size_t i = 0; i < count; i++) {
-        field_values(entries[i], &entries[i]->descriptor->fields[0], &key);
-        table_put(scratch, &last, *(const char *const *)key, entries[i]);
+    FOR_EACH_IN (const ProtobufCMessage *entry, entries, count) {
+        field_values(entry, &entry->descriptor->fields[0], &key);
+        table_put(scratch, &last, *(const char *const *)key, entry);
     }
     text_add_char(writer->out, '{');
     size_t written = 0;
@@ -145,8 +145,7 @@ static void write_message(JsonWriter *writer, const ProtobufCMessage *message)
     SCOPED_ARENA Arena scratch = arena_like(writer->out->arena);
     text_add_char(writer->out, '{');
     size_t written = 0;
-    for (size_t i = 0; i < message->descriptor->n_fields; i++) {
-        Field *field = &message->descriptor->fields[i];
+    FOR_EACH_OF (Field *field, message->descriptor, fields) {
         const void *values;
         size_t count = field_values(message, field, &values);
         if (!count && field->label != PROTOBUF_C_LABEL_REPEATED)

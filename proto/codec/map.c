@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/list.h"
 #include "proto/codec/field.h"
 
 /* Gives `*copy`, which starts as `message`, its own place for a value, and returns that place. */
@@ -24,8 +25,7 @@ void *message_map_strings(Arena *arena, const void *original, StringMap *map, co
 {
     const ProtobufCMessage *message = original;
     ProtobufCMessage *copy = (ProtobufCMessage *)message;
-    for (size_t i = 0; i < message->descriptor->n_fields; i++) {
-        Field *field = &message->descriptor->fields[i];
+    FOR_EACH_OF (Field *field, message->descriptor, fields) {
         bool is_text = field->type == PROTOBUF_C_TYPE_STRING;
         if (!is_text && field->type != PROTOBUF_C_TYPE_MESSAGE)
             continue;

@@ -56,13 +56,13 @@ static void keep_unknown(Arena *arena, ProtobufCMessage *message, const WireFiel
                          const uint8_t *end)
 {
     size_t length = end - found->start;
-    ARENA_PUSH(arena, message->unknown_fields, message->n_unknown_fields,
-               (ProtobufCMessageUnknownField){
-                   .tag = found->number,
-                   .wire_type = found->type,
-                   .len = length,
-                   .data = (uint8_t *)arena_bytes(arena, found->start, length),
-               });
+    FIELD_ADD(arena, message, unknown_fields,
+              (ProtobufCMessageUnknownField){
+                  .tag = found->number,
+                  .wire_type = found->type,
+                  .len = length,
+                  .data = (uint8_t *)arena_bytes(arena, found->start, length),
+              });
 }
 
 static void store_number(Arena *arena, ProtobufCMessage *message, Field *field, uint64_t bits)
@@ -225,13 +225,13 @@ Strings message_enum_names(Arena *arena, const ProtobufCEnumDescriptor *type)
 
 int message_enum_value(const ProtobufCEnumDescriptor *type, const char *name)
 {
-    for (size_t i = 0; i < type->n_values; i++) {
-        const char *own = type->values[i].name;
+    FOR_EACH_OF (const ProtobufCEnumValue *value, type, values) {
+        const char *own = value->name;
         size_t same = 0;
         while (own[same] && enum_letter(own[same]) == name[same])
             same++;
         if ((!own[same] && !name[same]) || strcmp(own, name) == 0)
-            return type->values[i].value;
+            return value->value;
     }
     return -1;
 }

@@ -35,7 +35,7 @@ static void list_visible_folders(Arena *arena, const Record *record)
         const char *rest = path_beneath(folders[i], "/tmp");
         if (rest && *rest &&
             !path_is_beneath_any(folders[i], confinement->writable, confinement->n_writable))
-            ARENA_PUSH(arena, confinement->readable, confinement->n_readable, folders[i]);
+            FIELD_ADD(arena, confinement, readable, folders[i]);
     }
 }
 
@@ -48,7 +48,7 @@ void record_migrate(Arena *arena, Record *record)
     Gap *gap = gap_new(arena, "old-record",
                        "release 1.0 did not record what the rules about the host, shared state and "
                        "leaks need; run the action again");
-    ARENA_PUSH(arena, record->missing_facts, record->n_missing_facts, gap);
+    FIELD_ADD(arena, record, missing_facts, gap);
 }
 
 static BazelTarget *target_of(Arena *arena, BazelFacts *facts, Table *targets,
@@ -59,7 +59,7 @@ static BazelTarget *target_of(Arena *arena, BazelFacts *facts, Table *targets,
         target = message_new(arena, &bazel_target__descriptor);
         target->label = supplier->label;
         table_put(arena, targets, target->label, target);
-        ARENA_PUSH(arena, facts->targets, facts->n_targets, target);
+        FIELD_ADD(arena, facts, targets, target);
     }
     target->kind = supplier->kind;
     target->visibility = supplier->visibility;
@@ -75,10 +75,9 @@ static void add_value(Arena *arena, BazelTarget *rule, const char *name, const c
     while (i < rule->n_values && !string_equal(rule->values[i]->name, name))
         i++;
     if (i == rule->n_values)
-        ARENA_PUSH(arena, rule->values, rule->n_values,
-                   message_new(arena, &bazel_attribute__descriptor));
+        FIELD_ADD(arena, rule, values, message_new(arena, &bazel_attribute__descriptor));
     rule->values[i]->name = name;
-    ARENA_PUSH(arena, rule->values[i]->values, rule->values[i]->n_values, label);
+    FIELD_ADD(arena, rule->values[i], values, label);
 }
 
 void facts_migrate(Arena *arena, BazelFacts *facts)
@@ -86,21 +85,19 @@ void facts_migrate(Arena *arena, BazelFacts *facts)
     Table targets = {0};
     for (size_t i = 0; facts->n_files && i < facts->n_targets; i++)
         table_put(arena, &targets, facts->targets[i]->label, facts->targets[i]);
-    for (size_t i = 0; i < facts->n_files; i++) {
-        const BazelFile *file = facts->files[i];
+    FOR_EACH_OF (const BazelFile *file, facts, files) {
         const char *in_bin = string_after(file->path, "bazel-out/");
         in_bin = in_bin ? string_after(in_bin + strcspn(in_bin, "/"), "/bin/") : NULL;
         const char *path = in_bin ?: file->path;
         if (file->generator) {
             BazelTarget *generator = target_of(arena, facts, &targets, file->generator);
-            ARENA_PUSH(arena, generator->outputs, generator->n_outputs, path);
+            FIELD_ADD(arena, generator, outputs, path);
         }
         /* A file is looked up by its path, so any label with that path will do. */
         const char *label = file->target ? target_of(arena, facts, &targets, file->target)->label
                                          : arena_printf(arena, "//:%s", path);
-        for (size_t j = 0; j < file->n_owners; j++)
-            add_value(arena, target_of(arena, facts, &targets, file->owners[j]),
-                      file->owners[j]->attribute, label);
+        FOR_EACH_OF (const BazelSupplier *owner, file, owners)
+            add_value(arena, target_of(arena, facts, &targets, owner), owner->attribute, label);
     }
     facts->n_files = 0;
 }

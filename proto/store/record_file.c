@@ -19,8 +19,8 @@ uint64_t record_target_key(const char *label)
 const char *record_first_output(const Action *action)
 {
     const char *first = "";
-    for (size_t i = 0; i < action->n_outputs; i++) {
-        const char *path = output_destination(action->outputs[i]);
+    FOR_EACH_OF (const Output *output, action, outputs) {
+        const char *path = output_destination(output);
         if (!*first || strcmp(path, first) < 0)
             first = path;
     }
@@ -35,8 +35,8 @@ uint64_t record_action_key(const Action *action)
     if (action->n_outputs)
         return string_hash(key, record_first_output(action));
 
-    for (size_t i = 0; i < action->n_args; i++)
-        key = string_hash(key, action->args[i]);
+    FOR_EACH_OF (const char *arg, action, args)
+        key = string_hash(key, arg);
     /* A sum, since a map has no order. TMPDIR names the sandbox, and so differs in every run. */
     for (size_t i = 0; i < action->n_env; i++)
         if (!string_equal(action->env[i]->key, "TMPDIR"))
@@ -105,8 +105,7 @@ static int check_value(Arena *arena, const ProtobufCFieldDescriptor *field, void
 
 static int check_message(Arena *arena, ProtobufCMessage *message, Error *error)
 {
-    for (size_t i = 0; i < message->descriptor->n_fields; i++) {
-        const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
+    FOR_EACH_OF (const ProtobufCFieldDescriptor *field, message->descriptor, fields) {
         if (field->type != PROTOBUF_C_TYPE_ENUM && field->type != PROTOBUF_C_TYPE_MESSAGE)
             continue;
         const void *values;

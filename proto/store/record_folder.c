@@ -75,8 +75,8 @@ static RecordSource pick_records(Arena *arena, const char *folder, const Strings
         }
     }
     bool audited = strings_contain(names->items, names->count, RECORD_FOLDER_INDEX);
-    for (size_t i = 0; i < others.count; i++) {
-        const char *path = others.items[i], *suffix = strrchr(path_name(path), '.');
+    FOR_EACH (const char *other, others) {
+        const char *path = other, *suffix = strrchr(path_name(path), '.');
         if ((suffix && table_find(&suffixes, suffix)) || (!audited && may_be_emptied_record(path)))
             ARENA_PUSH(arena, source.entries, source.count, (RecordEntry){path, 0});
     }
@@ -103,7 +103,7 @@ static int add_folder(Arena *arena, RecordSources *sources, const char *folder, 
     RecordSource source = pick_records(arena, folder, &names);
     bool audited = strings_contain(names.items, names.count, RECORD_FOLDER_INDEX);
     if (source.count || audited)
-        ARENA_PUSH(arena, sources->items, sources->count, source);
+        LIST_ADD(arena, sources, source);
 
     for (size_t i = 0; i < names.count && !audited && depth < DEEPEST_SHARD; i++) {
         if (names.items[i][0] == '.' || is_stored_name(names.items[i]))
@@ -126,7 +126,7 @@ int record_sources_add(Arena *arena, RecordSources *sources, const char *path, E
     RecordSource source = {.entries = ARENA_NEW(arena, RecordEntry), .count = 1};
     source.entries->path = path;
     identify(path, &source.entries->target); /* if it is no Record, reading it will say why */
-    ARENA_PUSH(arena, sources->items, sources->count, source);
+    LIST_ADD(arena, sources, source);
     return 0;
 }
 

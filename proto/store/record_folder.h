@@ -21,10 +21,7 @@ typedef struct {
     size_t count;
 } RecordSource;
 
-typedef struct {
-    RecordSource *items;
-    size_t count;
-} RecordSources;
+typedef LIST(RecordSource) RecordSources;
 
 /*
  * The records directly in `folder`, by name. A file counts if it begins as a Record does. A damaged

@@ -55,7 +55,7 @@ static int store_part(Arena *arena, Record *rest, const Record *part, const char
     message_encode(&part->base, &message);
     XXH128_hash_t hash = XXH3_128bits(message.bytes, message.length);
     const char *name = arena_printf(arena, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
-    ARENA_PUSH(arena, rest->shared_parts, rest->n_shared_parts, name);
+    FIELD_ADD(arena, rest, shared_parts, name);
 
     const char *path = path_join(&scratch, path_join(&scratch, folder, SHARED_FOLDER), name);
     /* A damaged one is replaced, or no later build could mend the folder. */
@@ -139,8 +139,7 @@ int record_parts_load(Arena *arena, Record *record, const char *path, Error *err
     if (!absolute)
         return -1;
     const char *folder = path_parent(arena, path_resolve(arena, absolute));
-    for (size_t i = 0; i < record->n_shared_parts; i++) {
-        const char *name = record->shared_parts[i];
+    FOR_EACH_OF (const char *name, record, shared_parts) {
         if (!is_part_name(name))
             return error_set(error, EBADMSG, "\"%s\" cannot be the name of a shared part", name);
         const char *part = arena_printf(arena, "%s/" SHARED_FOLDER "/%s", folder, name);
@@ -164,9 +163,9 @@ int record_parts_sweep(Arena *arena, const char *folder, const Table *wanted, Er
     Strings names;
     if (folder_list(arena, AT_FDCWD, shared, &names, error) < 0)
         return error->code == ENOENT ? 0 : -1;
-    for (size_t i = 0; i < names.count; i++) {
-        const char *path = path_join(arena, shared, names.items[i]);
-        if (!table_find(wanted, names.items[i]) && is_part(path) && unlink(path) < 0)
+    FOR_EACH (const char *name, names) {
+        const char *path = path_join(arena, shared, name);
+        if (!table_find(wanted, name) && is_part(path) && unlink(path) < 0)
             return error_errno(error, "remove %s", path);
     }
     return 0;

@@ -24,9 +24,9 @@ int choice_check(Arena *arena, const char *what, const char *word, const Strings
 
 const Value *argument_find(const PolicyCall *call, const char *name)
 {
-    for (size_t i = 0; i < call->count; i++)
-        if (string_equal(call->arguments[i].name, name))
-            return &call->arguments[i].value;
+    FOR_EACH_IN (const Argument *argument, call->arguments, call->count)
+        if (string_equal(argument->name, name))
+            return &argument->value;
     return NULL;
 }
 
@@ -225,14 +225,14 @@ void *arguments_read(Arena *arena, const PolicyCall *call, const ProtobufCMessag
                      Error *error)
 {
     ProtobufCMessage *message = message_new(arena, type);
-    for (size_t i = 0; i < call->count; i++) {
-        const char *name = call->arguments[i].name;
+    FOR_EACH_IN (const Argument *argument, call->arguments, call->count) {
+        const char *name = argument->name;
         Field *field =
             field_named(type, name) ?: field_named(type, arena_printf(arena, "%ss", name));
         if (!field ||
             (field->type == PROTOBUF_C_TYPE_MESSAGE && field->descriptor != &advice__descriptor))
             continue;
-        const Value *value = &call->arguments[i].value;
+        const Value *value = &argument->value;
         bool several = field->label == PROTOBUF_C_LABEL_REPEATED && value->kind == VALUE_LIST;
         for (size_t j = 0; j < (several ? value->count : 1); j++)
             if (read_value(arena, several ? &value->items[j] : value, name, message, field, error) <

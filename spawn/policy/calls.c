@@ -34,8 +34,8 @@ static void add_setting(const Layers *layers, SettingList *list, const char *nam
                         Position position)
 {
     Arena *arena = layers->arena;
-    ARENA_PUSH(arena, list->items, list->count,
-               setting_new(arena, name, word, layers->layer, position_source(arena, position)));
+    LIST_ADD(arena, list,
+             setting_new(arena, name, word, layers->layer, position_source(arena, position)));
 }
 
 /* Adds Settings of an argument's name, if it was given. It is written as the setting `like` is. */
@@ -70,14 +70,12 @@ static int check_new_name(const Layers *layers, const Profile *profile, Error *e
     if (layers->profiles.count >= PROFILES_MOST)
         return syntax_fail(error, profile->name_position, "there are more than %d profiles",
                            PROFILES_MOST);
-    for (size_t i = 0; i < layers->profiles.count; i++) {
-        const Profile *other = layers->profiles.defined[i];
+    FOR_EACH_IN (const Profile *other, layers->profiles.defined, layers->profiles.count)
         if (string_equal(other->name, profile->name) &&
             string_equal(other->name_position.file, profile->name_position.file))
             return syntax_fail(error, profile->name_position,
                                "profile \"%s\" is already defined, on line %u", profile->name,
                                other->name_position.line);
-    }
     return 0;
 }
 
@@ -139,7 +137,7 @@ static int call_require(Layers *layers, const PolicyCall *call, Error *error)
              read_setting(layers, call, name, like, &requirement.terms, error) < 0))
             return -1;
     }
-    ARENA_PUSH(layers->arena, layers->requirements.items, layers->requirements.count, requirement);
+    LIST_ADD(layers->arena, &layers->requirements, requirement);
     return 0;
 }
 
@@ -147,7 +145,7 @@ static int call_tool(Layers *layers, const PolicyCall *call, Error *error)
 {
     Tool *tool = arguments_read(layers->arena, call, &tool__descriptor, error);
     if (tool)
-        ARENA_PUSH(layers->arena, layers->rules->tools, layers->rules->n_tools, tool);
+        FIELD_ADD(layers->arena, layers->rules, tools, tool);
     return tool ? 0 : -1;
 }
 
@@ -155,7 +153,7 @@ static int call_rule_kind(Layers *layers, const PolicyCall *call, Error *error)
 {
     RuleKind *kind = arguments_read(layers->arena, call, &rule_kind__descriptor, error);
     if (kind)
-        ARENA_PUSH(layers->arena, layers->rules->rule_kinds, layers->rules->n_rule_kinds, kind);
+        FIELD_ADD(layers->arena, layers->rules, rule_kinds, kind);
     return kind ? 0 : -1;
 }
 
@@ -204,8 +202,7 @@ static Strings argument_names(Arena *arena, const CallType *type)
 static int check_arguments(Arena *arena, const CallType *type, const Strings *names,
                            const PolicyCall *call, Error *error)
 {
-    for (size_t i = 0; i < call->count; i++) {
-        const Argument *argument = &call->arguments[i];
+    FOR_EACH_IN (const Argument *argument, call->arguments, call->count) {
         if (choice_check(arena, "argument", argument->name, names, argument->position, error) < 0)
             return -1;
         if (argument_find(call, argument->name) != &argument->value)
@@ -260,8 +257,8 @@ int calls_load(Layers *layers, const char *file, const char *layer, const char *
     if (syntax_parse(layers->arena, file, bytes, length, &calls, error) < 0)
         return -1;
     layers->layer = layer;
-    for (size_t i = 0; i < calls.count; i++)
-        if (load_call(layers, &calls.calls[i], arguments, error) < 0)
+    FOR_EACH_IN (const PolicyCall *call, calls.calls, calls.count)
+        if (load_call(layers, call, arguments, error) < 0)
             return -1;
     return 0;
 }

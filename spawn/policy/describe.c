@@ -21,8 +21,7 @@ static void describe_setting(Text *out, const Setting *setting)
 void policy_describe_settings(Text *out, const Confinement *confinement)
 {
     Arena *arena = out->arena;
-    for (size_t i = 0; i < confinement->n_settings; i++) {
-        const Setting *setting = confinement->settings[i];
+    FOR_EACH_OF (const Setting *setting, confinement, settings) {
         describe_setting(out, setting);
         for (size_t j = setting->n_overrode; j-- > 0;) {
             const Setting *old = setting->overrode[j];
@@ -38,9 +37,9 @@ void policy_describe_limits(Text *out, const Confinement *confinement)
 {
     static const char *const names[] = {"profile",     "backend",  "host",  "network",
                                         "private_tmp", "writable", "tmpfs", "hidden"};
-    for (size_t i = 0; i < confinement->n_settings; i++)
-        if (STRING_AMONG(confinement->settings[i]->name, names))
-            describe_setting(out, confinement->settings[i]);
+    FOR_EACH_OF (const Setting *setting, confinement, settings)
+        if (STRING_AMONG(setting->name, names))
+            describe_setting(out, setting);
 }
 
 static void add_row(Text *out, const char *name, const char *value)
@@ -55,8 +54,7 @@ void policy_describe_ruling(Text *out, const Ruling *ruling)
     add_row(out, "decision",
             arena_printf(arena, "%s%s", message_enum_name(arena, decisions, ruling->decision),
                          ruling->n_matched_rules ? "" : " (no rule matches)"));
-    for (size_t i = 0; i < ruling->n_matched_rules; i++) {
-        const MatchedRule *rule = ruling->matched_rules[i];
+    FOR_EACH_OF (const MatchedRule *rule, ruling, matched_rules) {
         Text line = text_new(arena);
         text_printf(&line, "%s:%u: %s %s", rule->file, rule->line, rule->pattern,
                     message_enum_name(arena, decisions, rule->decision));
@@ -66,16 +64,15 @@ void policy_describe_ruling(Text *out, const Ruling *ruling)
             text_printf(&line, ": %s", rule->justification);
         add_row(out, "rule", line.bytes);
     }
-    for (size_t i = 0; i < ruling->n_notes; i++)
-        add_row(out, "note", ruling->notes[i]);
+    FOR_EACH_OF (const char *note, ruling, notes)
+        add_row(out, "note", note);
 }
 
 /* By name, and a member of a list by its value too. */
 static Table index_settings(Arena *arena, const Confinement *confinement)
 {
     Table table = {0};
-    for (size_t i = 0; i < confinement->n_settings; i++) {
-        Setting *setting = confinement->settings[i];
+    FOR_EACH_OF (Setting *setting, confinement, settings) {
         const char *key = setting_is_list(setting->name)
                               ? arena_printf(arena, "%s %s", setting->name, setting->value)
                               : setting->name;
@@ -88,8 +85,8 @@ Strings policy_differences(Arena *arena, const Confinement *before, const Confin
 {
     Table old = index_settings(arena, before), new = index_settings(arena, after);
     Strings lines = {0};
-    for (size_t i = 0; i < old.count; i++) {
-        const Setting *setting = old.entries[i].value, *now = table_get(&new, old.entries[i].key);
+    FOR_EACH_ENTRY (entry, &old) {
+        const Setting *setting = entry->value, *now = table_get(&new, entry->key);
         const char *was = with_source(arena, setting);
         if (!now)
             strings_addf(arena, &lines, "%s: removed %s", setting->name, was);
@@ -97,9 +94,9 @@ Strings policy_differences(Arena *arena, const Confinement *before, const Confin
             strings_addf(arena, &lines, "%s: %s -> %s", setting->name, was,
                          with_source(arena, now));
     }
-    for (size_t i = 0; i < new.count; i++) {
-        const Setting *setting = new.entries[i].value;
-        if (!table_find(&old, new.entries[i].key))
+    FOR_EACH_ENTRY (entry, &new) {
+        const Setting *setting = entry->value;
+        if (!table_find(&old, entry->key))
             strings_addf(arena, &lines, "%s: added %s", setting->name, with_source(arena, setting));
     }
     return lines;

@@ -13,17 +13,15 @@ void downgrade_note(Arena *arena, Confinement *confinement, const char *name, co
             return;
         }
     }
-    ARENA_PUSH(arena, confinement->settings, confinement->n_settings, setting);
+    FIELD_ADD(arena, confinement, settings, setting);
 }
 
 Strings downgrades_in_words(Arena *arena, const Confinement *confinement)
 {
     Strings sentences = {0};
-    for (size_t i = 0; i < confinement->n_settings; i++) {
-        const Setting *setting = confinement->settings[i];
+    FOR_EACH_OF (const Setting *setting, confinement, settings)
         if (string_equal(setting->layer, LAYER_BACKEND))
             strings_addf(arena, &sentences, "%s is \"%s\": %s", setting->name, setting->value,
                          setting->source);
-    }
     return sentences;
 }

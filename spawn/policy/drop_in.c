@@ -4,8 +4,8 @@
 
 static bool is_bound(const SandboxCall *call, const char *path)
 {
-    for (size_t i = 0; i < call->bind_targets.count; i++)
-        if (path_beneath(path, call->bind_targets.items[i]))
+    FOR_EACH (const char *target, call->bind_targets)
+        if (path_beneath(path, target))
             return true;
     return false;
 }
@@ -31,13 +31,11 @@ static void put_paths(const SandboxCall *call, Settings *settings)
     if (!call->root)
         settings_put(settings, "writable", call->directory, LAYER_FLAG, "-W");
     /* Under -h, a path of the host that no -M shows is not there to be written. */
-    for (size_t i = 0; i < call->writable.count; i++) {
-        const char *path = call->writable.items[i];
+    FOR_EACH (const char *path, call->writable)
         if (!settings_get(settings, path) && (!call->root || is_bound(call, path)))
             settings_put(settings, "writable", path, LAYER_FLAG, "-w");
-    }
-    for (size_t i = 0; i < call->tmpfs.count; i++)
-        settings_put(settings, "tmpfs", call->tmpfs.items[i], LAYER_FLAG, "-e");
+    FOR_EACH (const char *folder, call->tmpfs)
+        settings_put(settings, "tmpfs", folder, LAYER_FLAG, "-e");
     for (size_t i = 0; i < call->bind_sources.count; i++)
         settings_put(settings, "binds",
                      bind_format(arena, call->bind_sources.items[i], final_target(arena, call, i)),
@@ -73,17 +71,15 @@ Settings drop_in_settings_anew(Arena *arena, const Confinement *recorded, const 
 {
     Settings settings = settings_new(arena);
     bool private_tmp = false;
-    for (size_t i = 0; i < recorded->n_binds; i++)
-        private_tmp |= path_beneath(recorded->binds[i]->source, sandbox) &&
-                       string_equal(recorded->binds[i]->target, "/tmp");
+    FOR_EACH_OF (const Bind *bind, recorded, binds)
+        private_tmp |= path_beneath(bind->source, sandbox) && string_equal(bind->target, "/tmp");
     if (private_tmp)
         settings_put(&settings, "private_tmp", "true", LAYER_FLAG, "-M");
     /* Bazel's hermetic sandbox holds real files. */
     if (recorded->host == CONFINEMENT__HOST__ABSENT)
         settings_put(&settings, "stage", "files", LAYER_FLAG, "-h");
 
-    for (size_t i = 0; i < recorded->n_settings; i++) {
-        const Setting *old = recorded->settings[i];
+    FOR_EACH_OF (const Setting *old, recorded, settings) {
         const char *path =
             string_equal(old->name, "binds") ? bind_parse(arena, old->value)->source : old->value;
         if (string_equal(old->layer, LAYER_FLAG) && setting_type(old->name) &&
@@ -98,9 +94,7 @@ void drop_in_complete(const SandboxCall *call, Confinement *confinement)
     confinement->cgroups = call->cgroups.items;
     confinement->n_cgroups = call->cgroups.count;
     /* Here not even /tmp is writable without -w. */
-    for (size_t i = 0; i < confinement->n_binds; i++) {
-        Bind *bind = confinement->binds[i];
+    FOR_EACH_OF (Bind *bind, confinement, binds)
         if (string_equal(bind->target, "/tmp"))
             bind->writable &= strings_contain(call->writable.items, call->writable.count, "/tmp");
-    }
 }

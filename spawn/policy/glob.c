@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/list.h"
 #include "base/text.h"
 
 /* What follows the first component, or NULL if that is the last. */
@@ -89,17 +90,17 @@ bool glob_matches(const char *glob, const char *path)
 
 bool globs_match(const char *const *globs, size_t count, const char *path)
 {
-    for (size_t i = 0; i < count; i++)
-        if (glob_matches(globs[i], path))
+    FOR_EACH_IN (const char *glob, globs, count)
+        if (glob_matches(glob, path))
             return true;
     return false;
 }
 
 bool globs_match_name(const char *const *globs, size_t count, const char *name)
 {
-    for (size_t i = 0; i < count; i++) {
-        bool may_match = *globs[i] == *name || is_wildcard(*globs[i]);
-        if (may_match && fnmatch(globs[i], name, 0) == 0)
+    FOR_EACH_IN (const char *glob, globs, count) {
+        bool may_match = *glob == *name || is_wildcard(*glob);
+        if (may_match && fnmatch(glob, name, 0) == 0)
             return true;
     }
     return false;

@@ -37,8 +37,8 @@ int layers_check(const Layers *layers, Error *error)
 {
     if (profiles_check(layers->arena, &layers->profiles, error) < 0)
         return -1;
-    for (size_t i = 0; i < layers->use_count; i++) {
-        const Value *name = &layers->uses[i].argument->value;
+    FOR_EACH_IN (const ProfileUse *use, layers->uses, layers->use_count) {
+        const Value *name = &use->argument->value;
         if (profiles_know(layers->arena, &layers->profiles, name->string, error) < 0)
             return syntax_blame(error, name->position);
     }
@@ -95,14 +95,14 @@ static void add_toolchain_roots(Layers *layers, const char *profile, const char 
     roots->profile = applies_to;
     roots->roots = confinement->toolchain_roots;
     roots->n_roots = confinement->n_toolchain_roots;
-    ARENA_PUSH(arena, layers->rules->toolchain_roots, layers->rules->n_toolchain_roots, roots);
+    FIELD_ADD(arena, layers->rules, toolchain_roots, roots);
 }
 
 static bool names_toolchain_roots(const Profiles *profiles)
 {
     for (size_t i = 0; i < profiles->count; i++)
-        for (size_t j = 0; j < profiles->defined[i]->settings.count; j++)
-            if (string_equal(profiles->defined[i]->settings.items[j]->name, "toolchain_roots"))
+        FOR_EACH (const Setting *setting, profiles->defined[i]->settings)
+            if (string_equal(setting->name, "toolchain_roots"))
                 return true;
     return false;
 }
@@ -113,9 +113,9 @@ static void gather_toolchain_roots(Layers *layers)
     if (!names_toolchain_roots(&layers->profiles))
         return;
     const char *for_actions = "bazel";
-    for (size_t i = 0; i < layers->use_count; i++)
-        if (string_equal(layers->uses[i].argument->name, "action_profile"))
-            for_actions = layers->uses[i].argument->value.string;
+    FOR_EACH_IN (const ProfileUse *use, layers->uses, layers->use_count)
+        if (string_equal(use->argument->name, "action_profile"))
+            for_actions = use->argument->value.string;
     add_toolchain_roots(layers, for_actions, "");
     for (size_t i = 0; i < layers->profiles.count; i++) {
         const char *name = layers->profiles.defined[i]->name;

@@ -8,7 +8,7 @@
 
 static bool word_allows(const PrefixRule__Word *word, const char *string)
 {
-    return strings_contain(word->alternatives, word->n_alternatives, string);
+    return FIELD_HAS(word, alternatives, string);
 }
 
 bool prefix_rule_names(const PrefixRule *rule, const char *program)
@@ -73,10 +73,9 @@ static char sort_of(const char *path)
 
 static bool any_glob_matches(const char *const *globs, size_t count, const Strings *paths)
 {
-    for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; j < paths->count; j++)
-            if (sort_of(globs[i]) == sort_of(paths->items[j]) &&
-                glob_matches(globs[i], paths->items[j]))
+    FOR_EACH_IN (const char *glob, globs, count)
+        FOR_EACH (const char *path, *paths)
+            if (sort_of(glob) == sort_of(path) && glob_matches(glob, path))
                 return true;
     return false;
 }
@@ -91,9 +90,9 @@ bool path_rule_covers(const PathRule *rule, const Strings *spellings)
 static bool labels_match(Arena *arena, const char *const *patterns, size_t count, const char *label)
 {
     bool matches = count == 0 || patterns[0][0] == '-';
-    for (size_t i = 0; i < count; i++) {
-        bool negative = patterns[i][0] == '-';
-        if (label_matches(arena, patterns[i] + negative, label))
+    FOR_EACH_IN (const char *pattern, patterns, count) {
+        bool negative = pattern[0] == '-';
+        if (label_matches(arena, pattern + negative, label))
             matches = !negative;
     }
     return matches;

@@ -46,9 +46,9 @@ void mount_table_store(const MountTable *table, Record *record)
 
 Confinement__Host mount_table_host(const Confinement *confinement)
 {
-    if (strings_contain(confinement->writable, confinement->n_writable, "/"))
+    if (FIELD_HAS(confinement, writable, "/"))
         return CONFINEMENT__HOST__WRITABLE;
-    if (strings_contain(confinement->readable, confinement->n_readable, "/"))
+    if (FIELD_HAS(confinement, readable, "/"))
         return CONFINEMENT__HOST__READ_ONLY;
     return confinement->host;
 }
@@ -95,16 +95,14 @@ static MountTable imply(Arena *arena, const Confinement *confinement, PathResolv
               confinement->n_toolchain_roots, resolve);
     add_shown(&table, SANDBOX_MOUNT__KIND__READ_ONLY, confinement->readable,
               confinement->n_readable, resolve);
-    for (size_t i = 0; i < confinement->n_binds; i++) {
-        const Bind *bind = confinement->binds[i];
+    FOR_EACH_OF (const Bind *bind, confinement, binds)
         mount_table_add(
             &table, bind->writable ? SANDBOX_MOUNT__KIND__WRITABLE : SANDBOX_MOUNT__KIND__READ_ONLY,
             bind->source, resolve(arena, bind->target));
-    }
     add_shown(&table, SANDBOX_MOUNT__KIND__WRITABLE, confinement->writable, confinement->n_writable,
               resolve);
-    for (size_t i = 0; i < confinement->n_tmpfs; i++)
-        add_scratch(&table, resolve(arena, confinement->tmpfs[i]));
+    FOR_EACH_OF (const char *folder, confinement, tmpfs)
+        add_scratch(&table, resolve(arena, folder));
     for (size_t i = 0; i < confinement->n_hidden; i++)
         mount_table_add(&table, SANDBOX_MOUNT__KIND__HIDDEN, "",
                         resolve(arena, confinement->hidden[i]));
@@ -119,8 +117,8 @@ MountTable mount_table_expected(Arena *arena, const Confinement *confinement)
 static void imply_sandbox(MountTable *table, const Record *record)
 {
     const Presentation *presentation = record->presentation;
-    for (size_t i = 0; i < table->mounts.count; i++) {
-        SandboxMount *mount = table->mounts.entries[i].value;
+    FOR_EACH_ENTRY (entry, &table->mounts) {
+        SandboxMount *mount = entry->value;
         if (mount->kind == SANDBOX_MOUNT__KIND__WRITABLE &&
             path_beneath(mount->source, presentation->sandbox))
             mount->made_empty = true; /* as Bazel makes its private /tmp */
@@ -141,8 +139,8 @@ MountTable mount_table_of(Arena *arena, const Record *record)
         return table;
     }
     MountTable table = mount_table_new(arena, record->confinement->host);
-    for (size_t i = 0; i < record->n_mounts; i++)
-        table_put(arena, &table.mounts, record->mounts[i]->target, record->mounts[i]);
+    FOR_EACH_OF (const SandboxMount *mount, record, mounts)
+        table_put(arena, &table.mounts, mount->target, mount);
     return table;
 }
 

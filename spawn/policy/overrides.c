@@ -148,8 +148,7 @@ static void recall(Arena *arena, const Setting *setting, PolicyFlags *flags)
 PolicyFlags overrides_recall(Arena *arena, const Confinement *recorded)
 {
     PolicyFlags flags = {0};
-    for (size_t i = 0; i < recorded->n_settings; i++) {
-        const Setting *setting = recorded->settings[i];
+    FOR_EACH_OF (const Setting *setting, recorded, settings) {
         for (size_t j = 0; j < setting->n_overrode; j++)
             recall(arena, setting->overrode[j], &flags);
         recall(arena, setting, &flags);

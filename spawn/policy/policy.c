@@ -31,8 +31,7 @@ int policy_read_rules(Arena *arena, const char *policy_file, const char *workspa
 
 static void note_unapplied(Arena *arena, const Judgement *judgement, const char *reason)
 {
-    ARENA_PUSH(arena, judgement->ruling->notes, judgement->ruling->n_notes,
-               ruling_unapplied(arena, judgement->chose, reason));
+    FIELD_ADD(arena, judgement->ruling, notes, ruling_unapplied(arena, judgement->chose, reason));
 }
 
 static const char *choose_profile(const Layers *layers, const Judgement *judgement,
@@ -99,8 +98,8 @@ static int conclude(const Layers *layers, const Judgement *judgement, Settings *
 {
     if (requirements_enforce(&layers->requirements, settings, error) < 0)
         return -1;
-    for (size_t i = 0; i < layers->files.top.count; i++) {
-        const Setting *file = layers->files.top.entries[i].value;
+    FOR_EACH_ENTRY (entry, &layers->files.top) {
+        const Setting *file = entry->value;
         settings_put(settings, file->name, file->value, file->layer, file->source);
         protect(settings, file->value);
     }

@@ -65,9 +65,9 @@ static const BuiltIn built_ins[] = {
 
 static const BuiltIn *find_built_in(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(built_ins); i++)
-        if (string_equal(built_ins[i].name, name))
-            return &built_ins[i];
+    FOR_EACH_IN (const BuiltIn *in, built_ins, COUNT_OF(built_ins))
+        if (string_equal(in->name, name))
+            return in;
     return NULL;
 }
 
@@ -85,8 +85,8 @@ int profiles_know(Arena *arena, const Profiles *profiles, const char *name, Erro
     if (find_built_in(name) || find_definition(profiles, name))
         return 0;
     Strings names = {0};
-    for (size_t i = 0; i < COUNT_OF(built_ins); i++)
-        strings_add(arena, &names, built_ins[i].name);
+    FOR_EACH_IN (const BuiltIn *in, built_ins, COUNT_OF(built_ins))
+        strings_add(arena, &names, in->name);
     for (size_t i = 0; i < profiles->count; i++)
         if (profiles->defined[i]->extends)
             strings_add(arena, &names, profiles->defined[i]->name);
@@ -178,13 +178,10 @@ void profiles_apply(const Profiles *profiles, const char *name, const char *dire
     else
         apply_built_in(find_built_in(name), directory, workspace, settings);
 
-    for (size_t i = 0; i < profiles->count; i++) {
-        const Profile *profile = profiles->defined[i];
+    FOR_EACH_IN (const Profile *profile, profiles->defined, profiles->count) {
         if (!string_equal(profile->name, name))
             continue;
-        for (size_t j = 0; j < profile->settings.count; j++) {
-            const Setting *setting = profile->settings.items[j];
+        FOR_EACH (const Setting *setting, profile->settings)
             settings_put(settings, setting->name, setting->value, setting->layer, setting->source);
-        }
     }
 }

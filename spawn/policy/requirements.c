@@ -88,8 +88,8 @@ static int require_path(const Enforcer *enforcer, const Setting *term, Error *er
     const char *path = path_resolve(enforcer->arena, term->value);
     const char *demand =
         arena_printf(enforcer->arena, "%s to be %s", term->value, hide ? "hidden" : "read-only");
-    for (size_t i = 0; i < settings->top.count; i++) {
-        const Setting *setting = settings->top.entries[i].value;
+    FOR_EACH_ENTRY (entry, &settings->top) {
+        const Setting *setting = entry->value;
         bool writable;
         const char *shown = shown_by(enforcer, setting, &writable);
         if (!shown || !(hide || writable))
@@ -113,19 +113,17 @@ static int require_path(const Enforcer *enforcer, const Setting *term, Error *er
 static int require_writable_within(const Enforcer *enforcer, Error *error)
 {
     Strings folders = {0};
-    for (size_t i = 0; i < enforcer->requirement->terms.count; i++) {
-        const Setting *term = enforcer->requirement->terms.items[i];
+    FOR_EACH (const Setting *term, enforcer->requirement->terms)
         if (string_equal(term->name, "writable_within"))
             strings_add(enforcer->arena, &folders, path_resolve(enforcer->arena, term->value));
-    }
     const char *demand =
         arena_printf(enforcer->arena, "writable paths to lie within [%s]",
                      strings_join(enforcer->arena, folders.items, folders.count, ", "));
     /* /dev/shm is always allowed, since the profile `bazel` makes it writable. */
     strings_add(enforcer->arena, &folders, path_resolve(enforcer->arena, "/dev/shm"));
 
-    for (size_t i = 0; i < enforcer->settings->top.count; i++) {
-        const Setting *setting = enforcer->settings->top.entries[i].value;
+    FOR_EACH_ENTRY (entry, &enforcer->settings->top) {
+        const Setting *setting = entry->value;
         bool writable;
         const char *shown = shown_by(enforcer, setting, &writable);
         if (writable && !path_is_beneath_any(shown, folders.items, folders.count))
@@ -151,8 +149,8 @@ int requirements_enforce(const Requirements *requirements, Settings *settings, E
         if (demand_value(&enforcer, "backend", "landlock", "what only namespaces enforce", error) <
             0)
             return -1;
-        for (size_t j = 0; j < requirement->terms.count; j++)
-            if (require_term(&enforcer, requirement->terms.items[j], error) < 0)
+        FOR_EACH (const Setting *term, requirement->terms)
+            if (require_term(&enforcer, term, error) < 0)
                 return -1;
         if (requirement->limits_writable && require_writable_within(&enforcer, error) < 0)
             return -1;

@@ -44,7 +44,7 @@ static int read_word(Arena *arena, const Value *value, bool first, PrefixRule *r
     PrefixRule__Word *word = message_new(arena, &prefix_rule__word__descriptor);
     word->alternatives = words.items;
     word->n_alternatives = words.count;
-    ARENA_PUSH(arena, rule->pattern, rule->n_pattern, word);
+    FIELD_ADD(arena, rule, pattern, word);
     return 0;
 }
 
@@ -92,14 +92,14 @@ static const char *whole_shell(const PrefixRule *rule)
 {
     for (size_t i = 1; i < rule->n_pattern; i++) {
         bool option = false;
-        for (size_t j = 0; j < rule->pattern[i]->n_alternatives; j++)
-            option |= rule->pattern[i]->alternatives[j][0] == '-';
+        FOR_EACH_OF (const char *alternative, rule->pattern[i], alternatives)
+            option |= alternative[0] == '-';
         if (!option)
             return NULL;
     }
-    for (size_t i = 0; i < rule->pattern[0]->n_alternatives; i++)
-        if (script_is_shell(rule->pattern[0]->alternatives[i]))
-            return rule->pattern[0]->alternatives[i];
+    FOR_EACH_OF (const char *alternative, rule->pattern[0], alternatives)
+        if (script_is_shell(alternative))
+            return alternative;
     return NULL;
 }
 
@@ -115,7 +115,7 @@ int call_prefix_rule(Layers *layers, const PolicyCall *call, Error *error)
     rule->layer = layers->layer;
     rule->file = call->position.file;
     rule->line = call->position.line;
-    ARENA_PUSH(arena, layers->rules->prefix_rules, layers->rules->n_prefix_rules, rule);
+    FIELD_ADD(arena, layers->rules, prefix_rules, rule);
 
     const char *shell = whole_shell(rule);
     if (shell)
@@ -161,14 +161,12 @@ int call_path_rule(Layers *layers, const PolicyCall *call, Error *error)
         return -1;
     rule->file = call->position.file;
     rule->line = call->position.line;
-    ARENA_PUSH(arena, layers->rules->path_rules, layers->rules->n_path_rules, rule);
+    FIELD_ADD(arena, layers->rules, path_rules, rule);
 
-    for (size_t i = 0; i < rule->n_globs; i++) {
-        const char *glob = rule->globs[i];
+    FOR_EACH_OF (const char *glob, rule, globs)
         if (string_after(glob, "/**") && !glob[strspn(glob, "/*")])
             warn(layers, argument_find(call, "glob")->position,
                  arena_printf(arena, "this rule covers %s, which is every path of the host", glob));
-    }
     return 0;
 }
 
@@ -182,6 +180,6 @@ int call_untraced_rule(Layers *layers, const PolicyCall *call, Error *error)
     if (!rule->justification[strspn(rule->justification, " \t\n")])
         return syntax_fail(error, argument_find(call, "justification")->position,
                            "the justification is empty; say why these actions may go untraced");
-    ARENA_PUSH(layers->arena, layers->rules->untraced_rules, layers->rules->n_untraced_rules, rule);
+    FIELD_ADD(layers->arena, layers->rules, untraced_rules, rule);
     return 0;
 }

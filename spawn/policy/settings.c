@@ -56,7 +56,7 @@ void setting_override(Arena *arena, Setting *setting, Setting *old)
     setting->n_overrode = old->n_overrode;
     old->overrode = NULL;
     old->n_overrode = 0;
-    ARENA_PUSH(arena, setting->overrode, setting->n_overrode, old);
+    FIELD_ADD(arena, setting, overrode, old);
 }
 
 Bind *bind_parse(Arena *arena, const char *value)
@@ -132,8 +132,7 @@ void settings_put(Settings *settings, const char *name, const char *value, const
 Settings settings_of(Arena *arena, const Confinement *confinement)
 {
     Settings settings = settings_new(arena);
-    for (size_t i = 0; i < confinement->n_settings; i++) {
-        const Setting *setting = confinement->settings[i];
+    FOR_EACH_OF (const Setting *setting, confinement, settings) {
         const SettingType *type = setting_type(setting->name);
         if (type && (type->kind != SETTING_ACCESS || *setting->value == '/') &&
             !string_equal(setting->layer, LAYER_BACKEND))
@@ -151,9 +150,9 @@ const Setting *settings_deciding(const Settings *settings, const char *path)
 {
     const Setting *deciding = NULL;
     size_t longest = 0;
-    for (size_t i = 0; i < settings->top.count; i++) {
-        const Setting *setting = settings->top.entries[i].value;
-        if (*settings->top.entries[i].key != '/')
+    FOR_EACH_ENTRY (entry, &settings->top) {
+        const Setting *setting = entry->value;
+        if (*entry->key != '/')
             continue;
         TableEntry *known = table_insert(settings->arena, settings->real, setting->value, NULL);
         if (!known->value)
@@ -215,7 +214,7 @@ static void store(const Settings *settings, const Setting *setting, Confinement 
     if (string_equal(setting->name, "binds")) {
         Bind *bind = bind_parse(arena, setting->value);
         bind->writable = settings_bind_is_writable(settings, bind);
-        ARENA_PUSH(arena, confinement->binds, confinement->n_binds, bind);
+        FIELD_ADD(arena, confinement, binds, bind);
     } else if (field && !qualifies_a_bind(settings, setting)) {
         message_store_word(arena, &confinement->base, field, setting->value);
     }
@@ -225,11 +224,11 @@ Confinement *settings_confine(const Settings *settings)
 {
     Confinement *confinement = message_new(settings->arena, &confinement__descriptor);
     for (const SettingType *type = setting_types; type->name; type++) {
-        for (size_t i = 0; i < settings->top.count; i++) {
-            Setting *setting = settings->top.entries[i].value;
+        FOR_EACH_ENTRY (entry, &settings->top) {
+            Setting *setting = entry->value;
             if (!string_equal(setting->name, type->name))
                 continue;
-            ARENA_PUSH(settings->arena, confinement->settings, confinement->n_settings, setting);
+            FIELD_ADD(settings->arena, confinement, settings, setting);
             store(settings, setting, confinement);
         }
     }

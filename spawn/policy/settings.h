@@ -55,10 +55,7 @@ Setting *setting_new(Arena *arena, const char *name, const char *value, const ch
 /* Makes `setting` remember `old`, and all that `old` had overridden. */
 void setting_override(Arena *arena, Setting *setting, Setting *old);
 
-typedef struct {
-    Setting **items;
-    size_t count;
-} SettingList;
+typedef LIST(Setting *) SettingList;
 
 /* The two forms of a bind. Without a target, a path is shown at its own place. */
 Bind *bind_parse(Arena *arena, const char *value);

@@ -263,7 +263,7 @@ static int parse_list(Parser *parser, int depth, Value *list, Error *error)
         Value item;
         if (parse_value(parser, depth, &item, error) < 0)
             return -1;
-        ARENA_PUSH(parser->arena, list->items, list->count, item);
+        LIST_ADD(parser->arena, list, item);
     }
     return more;
 }

@@ -41,7 +41,6 @@ void help_command(Text *out, const Command *command)
         add_flag(out, flag);
 
     text_add(out, "\nexample:\n");
-    Strings lines = strings_split(out->arena, command->example, '\n');
-    for (size_t i = 0; i < lines.count; i++)
-        text_printf(out, "  %s\n", lines.items[i]);
+    FOR_EACH (const char *line, strings_split(out->arena, command->example, '\n'))
+        text_printf(out, "  %s\n", line);
 }

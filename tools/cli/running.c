@@ -41,9 +41,8 @@ Job running_job(Arena *arena, RunningOptions *options)
 
 static void tell_downgrades(const Job *job)
 {
-    Strings downgrades = downgrades_in_words(job->arena, job->record->confinement);
-    for (size_t i = 0; i < downgrades.count; i++)
-        console_say(job->arena, "warning: %s", downgrades.items[i]);
+    FOR_EACH (const char *downgrade, downgrades_in_words(job->arena, job->record->confinement))
+        console_say(job->arena, "warning: %s", downgrade);
 }
 
 static void tell_verification(Arena *arena, const Verification *verification)

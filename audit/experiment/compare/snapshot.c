@@ -52,8 +52,8 @@ static int add_member(void *context, const WalkEntry *entry, Error *error)
 int snapshot_take(Arena *arena, const Action *action, const char *root, Snapshot *out, Error *error)
 {
     SnapshotTaker taker = {.arena = arena, .snapshot = {.root = root}};
-    for (size_t i = 0; i < action->n_outputs; i++) {
-        taker.output = action->outputs[i];
+    FOR_EACH_OF (const Output *output, action, outputs) {
+        taker.output = output;
         const char *exec_path = output_destination(taker.output);
         const char *path = path_join(arena, root, exec_path);
         struct stat status;
@@ -72,8 +72,7 @@ int snapshot_take_like(Arena *arena, const Snapshot *model, const char *root, Sn
                        Error *error)
 {
     SnapshotTaker taker = {.arena = arena, .snapshot = {.root = root}};
-    for (size_t i = 0; i < model->files.count; i++) {
-        const TableEntry *entry = &model->files.entries[i];
+    FOR_EACH_ENTRY (entry, &model->files) {
         taker.output = ((const SnapshotFile *)entry->value)->output;
         if (add_file(&taker, entry->key, error) < 0)
             return -1;
@@ -86,8 +85,7 @@ int snapshot_take_like(Arena *arena, const Snapshot *model, const char *root, Sn
 Snapshot snapshot_of_log(Arena *arena, const LoggedSpawn *spawn)
 {
     Snapshot snapshot = {.root = ""};
-    for (size_t i = 0; i < spawn->n_actual_outputs; i++) {
-        const LoggedFile *logged = spawn->actual_outputs[i];
+    FOR_EACH_OF (const LoggedFile *logged, spawn, actual_outputs) {
         if (logged->folder)
             continue;
         SnapshotFile *file = ARENA_NEW(arena, SnapshotFile);
@@ -120,8 +118,8 @@ bool snapshots_differ(const Snapshot *a, const Snapshot *b)
 {
     if (a->files.count != b->files.count)
         return true;
-    for (size_t i = 0; i < a->files.count; i++)
-        if (snapshots_differ_at(a, b, a->files.entries[i].key))
+    FOR_EACH_ENTRY (entry, &a->files)
+        if (snapshots_differ_at(a, b, entry->key))
             return true;
     return false;
 }
@@ -129,11 +127,11 @@ bool snapshots_differ(const Snapshot *a, const Snapshot *b)
 Strings snapshots_differences(Arena *arena, const Snapshot *a, const Snapshot *b)
 {
     Strings paths = {0};
-    for (size_t i = 0; i < a->files.count; i++)
-        if (snapshots_differ_at(a, b, a->files.entries[i].key))
-            strings_add(arena, &paths, a->files.entries[i].key);
-    for (size_t i = 0; i < b->files.count; i++)
-        if (!table_find(&a->files, b->files.entries[i].key))
-            strings_add(arena, &paths, b->files.entries[i].key);
+    FOR_EACH_ENTRY (entry, &a->files)
+        if (snapshots_differ_at(a, b, entry->key))
+            strings_add(arena, &paths, entry->key);
+    FOR_EACH_ENTRY (entry, &b->files)
+        if (!table_find(&a->files, entry->key))
+            strings_add(arena, &paths, entry->key);
     return paths;
 }

@@ -43,6 +43,6 @@ int preload_install(Arena *arena, const PreloadSettings *settings, const char *p
     append_to_variable(arena, action, "LD_PRELOAD", path);
     /* AddressSanitizer otherwise refuses to start unless it is the first library. */
     append_to_variable(arena, action, "ASAN_OPTIONS", "verify_asan_link_order=0");
-    ARENA_PUSH(arena, confinement->readable, confinement->n_readable, path);
+    FIELD_ADD(arena, confinement, readable, path);
     return 0;
 }

@@ -10,8 +10,7 @@ Strings absence_files(const Verifier *verifier, const Finding *finding)
     const Record *record = verifier->record;
     Layout layout = layout_of(arena, record);
     Strings files = {0};
-    for (size_t i = 0; i < record->survey->n_touched; i++) {
-        const Touched *touched = record->survey->touched[i];
+    FOR_EACH_OF (const Touched *touched, record->survey, touched) {
         if (!string_equal(layout_display(&layout, touched_file(touched)), finding->path))
             continue;
         strings_add(arena, &files, touched->path);
@@ -33,9 +32,8 @@ static bool differs_where_steady(Verifier *verifier, const Rerun *rerun)
 {
     const Snapshot *control = &verifier->control->outputs,
                    *again = &control_repeat(verifier)->outputs;
-    Strings paths = snapshots_differences(verifier->arena, control, &rerun->outputs);
-    for (size_t i = 0; i < paths.count; i++)
-        if (!snapshots_differ_at(control, again, paths.items[i]))
+    FOR_EACH (const char *path, snapshots_differences(verifier->arena, control, &rerun->outputs))
+        if (!snapshots_differ_at(control, again, path))
             return true;
     return false;
 }

@@ -14,10 +14,10 @@ static const char *find_reason(Arena *arena, const char *output)
 {
     Strings lines = strings_split(arena, output, '\n');
     const char *last = "";
-    for (size_t i = 0; i < lines.count; i++) {
-        if (strcasestr(lines.items[i], "error:"))
-            return lines.items[i];
-        last = *lines.items[i] ? lines.items[i] : last;
+    FOR_EACH (const char *line, lines) {
+        if (strcasestr(line, "error:"))
+            return line;
+        last = *line ? line : last;
     }
     return last;
 }
@@ -37,8 +37,7 @@ static Table group_reads(Arena *arena, const Record *record)
 {
     Layout layout = layout_of(arena, record);
     Table files = {0}, seen = {0};
-    for (size_t i = 0; i < record->trace->n_accesses; i++) {
-        const Access *access = record->trace->accesses[i];
+    FOR_EACH_OF (const Access *access, record->trace, accesses) {
         const char *path =
             access_read(access) ? layout_exec_path(&layout, access->requested) : NULL;
         path = path ? path_normalize(arena, path) : NULL;
@@ -53,8 +52,8 @@ Strings clues_aliases(const Verifier *verifier, const Rerun *with_files)
 {
     Table files = group_reads(verifier->arena, verifier->record);
     Strings first = {0};
-    for (size_t i = 0; i < files.count; i++) {
-        const Strings *paths = files.entries[i].value;
+    FOR_EACH_ENTRY (entry, &files) {
+        const Strings *paths = entry->value;
         if (paths->count < 2)
             continue;
         if (strstr(with_files->output, path_name(paths->items[0])))

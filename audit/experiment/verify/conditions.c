@@ -20,15 +20,15 @@ void conditions_give_up(Verifier *verifier, Conditions conditions, const char *r
             message_new(verifier->arena, &unchanged_condition__descriptor);
         unchanged->condition = condition;
         unchanged->reason = reason;
-        ARENA_PUSH(verifier->arena, verification->unchanged, verification->n_unchanged, unchanged);
+        FIELD_ADD(verifier->arena, verification, unchanged, unchanged);
     }
     verifier->changeable &= ~conditions;
 }
 
 static bool has_source_inputs(const Action *action)
 {
-    for (size_t i = 0; i < action->n_inputs; i++)
-        if (input_source(action->inputs[i]))
+    FOR_EACH_OF (const Input *input, action, inputs)
+        if (input_source(input))
             return true;
     return false;
 }
@@ -79,8 +79,7 @@ void conditions_choose(Verifier *verifier)
 static const char *find_outside_write(Arena *arena, const Record *record)
 {
     MountTable mounts = mount_table_of(arena, record);
-    for (size_t i = 0; i < record->trace->n_accesses; i++) {
-        const Access *access = record->trace->accesses[i];
+    FOR_EACH_OF (const Access *access, record->trace, accesses) {
         if (access->error || !access_is_change(access) || access->type == ACCESS__TYPE__SPECIAL)
             continue;
         const SandboxMount *mount = mount_table_find(&mounts, access_path(access));
@@ -97,9 +96,9 @@ static const char *find_stamp(const Action *action)
 {
     static const char *const names[] = {BAZEL_OUT "/volatile-status.txt",
                                         BAZEL_OUT "/stable-status.txt"};
-    for (size_t i = 0; i < action->n_inputs; i++)
-        if (STRING_AMONG(action->inputs[i]->path, names))
-            return action->inputs[i]->path;
+    FOR_EACH_OF (const Input *input, action, inputs)
+        if (STRING_AMONG(input->path, names))
+            return input->path;
     return NULL;
 }
 

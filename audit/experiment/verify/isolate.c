@@ -224,7 +224,7 @@ static void examine(Isolation *isolation, const char *path, const Output *output
     variation->offset = -1;
     for (Condition condition = 0; (int)condition < CONDITION_COUNT; condition++)
         if (dependence.conditions & CONDITION_BIT(condition))
-            ARENA_PUSH(arena, variation->conditions, variation->n_conditions, condition);
+            FIELD_ADD(arena, variation, conditions, condition);
     if (output)
         describe_place(verifier, &dependence, variation);
     else
@@ -234,8 +234,7 @@ static void examine(Isolation *isolation, const char *path, const Output *output
         variation->aliases = aliases.items;
         variation->n_aliases = aliases.count;
     }
-    ARENA_PUSH(arena, verifier->verification->variations, verifier->verification->n_variations,
-               variation);
+    FIELD_ADD(arena, verifier->verification, variations, variation);
 }
 
 static void add_files(Arena *arena, Table *outputs, const Rerun *rerun)
@@ -252,8 +251,8 @@ static void note_unexplained(Isolation *isolation)
 {
     Verifier *verifier = isolation->verifier;
     const Table *files = &verifier->series->first.outputs.files;
-    for (size_t i = 0; i < files->count; i++) {
-        const char *path = files->entries[i].key;
+    FOR_EACH_ENTRY (entry, files) {
+        const char *path = entry->key;
         if (!differ_at(&verifier->series->first, verifier->control, path) ||
             shows_environment(isolation, path))
             continue;
@@ -279,9 +278,8 @@ void isolate_conditions(Verifier *verifier, Rerun *all_changed)
         add_files(arena, &outputs, isolation.one_changed[condition]);
 
     examine(&isolation, RESULT, NULL);
-    Strings paths = table_sorted_keys(arena, &outputs);
-    for (size_t i = 0; i < paths.count; i++)
-        examine(&isolation, paths.items[i], table_get(&outputs, paths.items[i]));
+    FOR_EACH (const char *path, table_sorted_keys(arena, &outputs))
+        examine(&isolation, path, table_get(&outputs, path));
     if (!verifier->verification->n_variations)
         note_unexplained(&isolation);
 }

@@ -13,14 +13,14 @@ static int prove_reads(Verifier *verifier, Error *error)
     const Diagnosis *diagnosis = verifier->series->diagnosis;
     Verification *verification = verifier->verification;
     bool all_same = true;
-    for (size_t i = 0; i < diagnosis->n_findings; i++) {
-        if (!finding_is(diagnosis->findings[i], RULE_UNDECLARED_READ))
+    FOR_EACH_OF (const Finding *finding, diagnosis, findings) {
+        if (!finding_is(finding, RULE_UNDECLARED_READ))
             continue;
         if (control_establish(verifier, error) < 0)
             return -1;
-        Absence *absence = absence_try(verifier, diagnosis->findings[i]);
+        Absence *absence = absence_try(verifier, finding);
         if (absence)
-            ARENA_PUSH(verifier->arena, verification->absences, verification->n_absences, absence);
+            FIELD_ADD(verifier->arena, verification, absences, absence);
         all_same = all_same && absence && absence->result == ABSENCE__RESULT__SAME;
     }
     if (!all_same)
@@ -77,8 +77,8 @@ static bool awaits_proof(const Finding *finding)
 
 bool verify_has_settings_to_prove(const Diagnosis *diagnosis)
 {
-    for (size_t i = 0; i < diagnosis->n_findings; i++)
-        if (awaits_proof(diagnosis->findings[i]))
+    FOR_EACH_OF (const Finding *finding, diagnosis, findings)
+        if (awaits_proof(finding))
             return true;
     return false;
 }
@@ -87,10 +87,10 @@ bool verify_has_settings_to_prove(const Diagnosis *diagnosis)
 static bool none_matters(Verifier *verifier, const Diagnosis *diagnosis)
 {
     Change change = {0};
-    for (size_t i = 0; i < diagnosis->n_findings; i++) {
-        if (!awaits_proof(diagnosis->findings[i]))
+    FOR_EACH_OF (const Finding *finding, diagnosis, findings) {
+        if (!awaits_proof(finding))
             continue;
-        Strings files = absence_files(verifier, diagnosis->findings[i]);
+        Strings files = absence_files(verifier, finding);
         if (!files.count)
             return false;
         strings_add_all(verifier->arena, &change.absent, &files);
@@ -112,8 +112,7 @@ int verify_prove_settings(RerunSeries *series, Experiment *experiment, Error *er
             return -1;
     }
     int result = 0;
-    for (size_t i = 0; i < diagnosis->n_findings; i++) {
-        const Finding *finding = diagnosis->findings[i];
+    FOR_EACH_OF (const Finding *finding, diagnosis, findings) {
         if (!awaits_proof(finding))
             continue;
         Absence *absence = all_same ? message_new(verifier.arena, &absence__descriptor)
@@ -124,7 +123,7 @@ int verify_prove_settings(RerunSeries *series, Experiment *experiment, Error *er
             continue;
         }
         absence->path = finding->path;
-        ARENA_PUSH(verifier.arena, experiment->absences, experiment->n_absences, absence);
+        FIELD_ADD(verifier.arena, experiment, absences, absence);
     }
     return result;
 }

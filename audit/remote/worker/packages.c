@@ -30,8 +30,8 @@ static uint64_t stamp_of_rpm(void)
         "/var/lib/rpm/Packages",
     };
     struct stat status;
-    for (size_t i = 0; i < COUNT_OF(databases); i++)
-        if (stat(databases[i], &status) == 0)
+    FOR_EACH_IN (const char *database, databases, COUNT_OF(databases))
+        if (stat(database, &status) == 0)
             return XXH3_64bits_withSeed(&status.st_size, sizeof(status.st_size), status.st_mtime);
     return 0;
 }
@@ -64,9 +64,9 @@ HostInventory *remote_packages_list(Arena *arena)
             package = entry->value = message_new(arena, &host_package__descriptor);
             package->name = owner->name;
             package->version = owner->version;
-            ARENA_PUSH(arena, list->packages, list->n_packages, package);
+            FIELD_ADD(arena, list, packages, package);
         }
-        ARENA_PUSH(arena, package->files, package->n_files, files.entries[i].key);
+        FIELD_ADD(arena, package, files, files.entries[i].key);
     }
     return list;
 }

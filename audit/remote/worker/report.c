@@ -39,14 +39,13 @@ static void add_file(Arena *arena, RemoteTrace *report, const char *path)
     file->handmade = handmade;
     file->needed = names.items;
     file->n_needed = names.count;
-    ARENA_PUSH(arena, report->files, report->n_files, file);
+    FIELD_ADD(arena, report, files, file);
 }
 
 static void add_files(Arena *arena, RemoteTrace *report)
 {
     Table seen = {0};
-    for (size_t i = 0; i < report->trace->n_accesses; i++) {
-        const Access *access = report->trace->accesses[i];
+    FOR_EACH_OF (const Access *access, report->trace, accesses) {
         const char *path = access_path(access);
         if (access_read(access) && *path == '/' && !path_beneath(path, report->exec_root) &&
             !path_beneath(path, "/proc") && !path_beneath(path, "/dev") &&
@@ -75,7 +74,7 @@ static void add_embedded_paths(Arena *arena, RemoteTrace *report, const char *ou
         EmbeddedPath *embedded = message_new(arena, &embedded_path__descriptor);
         embedded->output = arena_string(arena, entry->fts_path);
         embedded->offset = offset;
-        ARENA_PUSH(arena, report->embedded_paths, report->n_embedded_paths, embedded);
+        FIELD_ADD(arena, report, embedded_paths, embedded);
     }
     fts_close(walk);
 }
@@ -86,7 +85,7 @@ static void inspect_outputs(Arena *arena, RemoteTrace *report, const Strings *ou
     for (size_t i = 0; i < outputs->count; i++) {
         Output *output = message_new(arena, &output__descriptor);
         output->path = outputs->items[i];
-        ARENA_PUSH(arena, action.outputs, action.n_outputs, output);
+        FIELD_ADD(arena, &action, outputs, output);
     }
     Strings passing = {&report->exec_root, 1};
     collect_inspect(arena, &action, report->exec_root, &passing, report->outcome);
@@ -94,8 +93,8 @@ static void inspect_outputs(Arena *arena, RemoteTrace *report, const Strings *ou
     size_t length = strlen(report->exec_root);
     if (report->outcome->exit_code != 0 || length <= 1 || length >= PATH_MAX)
         return;
-    for (size_t i = 0; i < outputs->count; i++)
-        add_embedded_paths(arena, report, outputs->items[i]);
+    FOR_EACH (const char *output, *outputs)
+        add_embedded_paths(arena, report, output);
 }
 
 RemoteTrace *remote_report_make(Arena *arena, const TraceOnlyRun *run, const Strings *command,

@@ -50,8 +50,7 @@ void inventory_note(Arena *arena, HostFiles *files, const Record *record)
 
     const bool *watchdogs = find_watchdogs(&scratch, record);
     const char **programs = ARENA_ARRAY(&scratch, const char *, trace->n_processes);
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         const char *path = access_path(access);
         if (watchdogs[access->process] || !inventory_counts(&layout, &touched, access) ||
             layout_is_new(&layout, path))
@@ -93,9 +92,8 @@ static const char *prefix_of(Arena *arena, const char *path)
 
 static Owner owner_of(Arena *arena, const Table *owners, const char *path)
 {
-    Strings spellings = spellings_of(arena, path);
-    for (size_t i = 0; i < spellings.count; i++) {
-        const Owner *owner = table_get(owners, spellings.items[i]);
+    FOR_EACH (const char *spelling, spellings_of(arena, path)) {
+        const Owner *owner = table_get(owners, spelling);
         if (owner)
             return *owner;
     }
@@ -122,9 +120,9 @@ static void remember_folder(Arena *arena, const Memo *memo, const char *manager,
 {
     MemoEntry entry = {0};
     strings_add(arena, &entry.strings, manager);
-    for (size_t i = 0; i < names->count; i++) {
-        Owner owner = owner_of(arena, owners, path_join(arena, folder, names->items[i]));
-        const char *row[] = {names->items[i], owner.name, owner.version};
+    FOR_EACH (const char *name, *names) {
+        Owner owner = owner_of(arena, owners, path_join(arena, folder, name));
+        const char *row[] = {name, owner.name, owner.version};
         if (*owner.version)
             strings_add_all(arena, &entry.strings, &(Strings){row, COUNT_OF(row)});
     }
@@ -156,9 +154,8 @@ static const char *recall_owners(Arena *arena, const HostFiles *files, Table *ow
 
 static void ask_about(Arena *arena, Table *owners, const char *path)
 {
-    Strings spellings = spellings_of(arena, path);
-    for (size_t i = 0; i < spellings.count; i++)
-        table_add(arena, owners, spellings.items[i]);
+    FOR_EACH (const char *spelling, spellings_of(arena, path))
+        table_add(arena, owners, spelling);
 }
 
 /* Asks about all that a folder holds, and returns the names. NULL if they cannot be known. */
@@ -168,8 +165,8 @@ static Strings *ask_about_folder(Arena *arena, Table *owners, const char *folder
     Error error;
     if (folder_list(arena, AT_FDCWD, folder, names, &error) < 0 && error.code != ENOENT)
         return NULL;
-    for (size_t i = 0; i < names->count; i++)
-        ask_about(arena, owners, path_join(arena, folder, names->items[i]));
+    FOR_EACH (const char *name, *names)
+        ask_about(arena, owners, path_join(arena, folder, name));
     return names;
 }
 
@@ -179,8 +176,8 @@ static const char *find_owners(Arena *arena, const HostFiles *files, Table *owne
     if (manager)
         return manager;
     Table folders = {0};
-    for (size_t i = 0; i < files->programs.count; i++) {
-        const char *path = files->programs.entries[i].key;
+    FOR_EACH_ENTRY (entry, &files->programs) {
+        const char *path = entry->key;
         ask_about(arena, owners, path);
         bool added;
         TableEntry *folder = table_insert(arena, &folders, path_parent(arena, path), &added);
@@ -201,13 +198,13 @@ static const char *find_owners(Arena *arena, const HostFiles *files, Table *owne
 /* As find_owners, for the files of another machine. */
 static const char *look_up_owners(Arena *arena, const HostFiles *files, Table *owners)
 {
-    for (size_t i = 0; i < files->programs.count; i++)
-        ask_about(arena, owners, files->programs.entries[i].key);
-    for (size_t i = 0; i < owners->count; i++) {
-        const HostPackage *package = inventory_owner(files->elsewhere, owners->entries[i].key);
+    FOR_EACH_ENTRY (entry, &files->programs)
+        ask_about(arena, owners, entry->key);
+    FOR_EACH_ENTRY (entry, owners) {
+        const HostPackage *package = inventory_owner(files->elsewhere, entry->key);
         if (!package)
             continue;
-        Owner *owner = owners->entries[i].value = ARENA_NEW(arena, Owner);
+        Owner *owner = entry->value = ARENA_NEW(arena, Owner);
         *owner = (Owner){package->name, package->version};
     }
     return files->elsewhere->manager;
@@ -223,10 +220,10 @@ static void fold_libraries(Arena *arena, HostPackage *package, const HostFiles *
                            const Table *owners)
 {
     const char *program = NULL;
-    for (size_t i = 0; i < package->n_files; i++) {
-        if (!path_is_shared_library(package->files[i]))
+    FOR_EACH_OF (const char *file, package, files) {
+        if (!path_is_shared_library(file))
             return;
-        program = program ?: table_get(&files->programs, package->files[i]);
+        program = program ?: table_get(&files->programs, file);
     }
     if (program && *package->version)
         package->loaded_by = owner_of(arena, owners, program).name;
@@ -236,12 +233,10 @@ static void fold_libraries(Arena *arena, HostPackage *package, const HostFiles *
 static const char *fingerprint_of(Arena *arena, const HostInventory *inventory)
 {
     uint64_t hash = 0xcbf29ce484222325;
-    for (size_t i = 0; i < inventory->n_packages; i++) {
-        const HostPackage *package = inventory->packages[i];
+    FOR_EACH_OF (const HostPackage *package, inventory, packages)
         for (const char *at = arena_printf(arena, "%s %s\n", package->name, package->version); *at;
              at++)
             hash = (hash ^ (unsigned char)*at) * 0x100000001b3;
-    }
     return arena_printf(arena, "%016" PRIx64, hash);
 }
 
@@ -255,8 +250,8 @@ HostInventory *inventory_take(Arena *arena, const HostFiles *files)
         inventory->manager = files->programs.count ? find_owners(arena, files, &owners) : "none";
     Strings paths = table_sorted_keys(arena, &files->programs);
 
-    for (size_t i = 0; i < paths.count; i++) {
-        Owner owner = owner_of(arena, &owners, paths.items[i]);
+    FOR_EACH (const char *path, paths) {
+        Owner owner = owner_of(arena, &owners, path);
         TableEntry *entry = table_insert(
             arena, &packages, arena_printf(arena, "%s %s", owner.name, owner.version), NULL);
         HostPackage *package = entry->value;
@@ -264,12 +259,12 @@ HostInventory *inventory_take(Arena *arena, const HostFiles *files)
             package = entry->value = message_new(arena, &host_package__descriptor);
             package->name = owner.name;
             package->version = owner.version;
-            ARENA_PUSH(arena, inventory->packages, inventory->n_packages, package);
+            FIELD_ADD(arena, inventory, packages, package);
         }
-        ARENA_PUSH(arena, package->files, package->n_files, paths.items[i]);
+        FIELD_ADD(arena, package, files, path);
     }
-    for (size_t i = 0; i < inventory->n_packages; i++)
-        fold_libraries(arena, inventory->packages[i], files, &owners);
+    FOR_EACH_OF (HostPackage *package, inventory, packages)
+        fold_libraries(arena, package, files, &owners);
     sort_pointers(inventory->packages, inventory->n_packages, compare_packages);
     inventory->fingerprint = fingerprint_of(arena, inventory);
     return inventory;
@@ -285,11 +280,10 @@ HostIndex *inventory_index_add(Arena *arena, HostIndex *index, const HostInvento
     index = index ?: ARENA_NEW(arena, HostIndex);
     if (!index->manager || !inventory_has_manager(index))
         index->manager = arena_string(arena, inventory->manager);
-    for (size_t i = 0; i < inventory->n_packages; i++) {
-        const HostPackage *package = inventory->packages[i];
+    FOR_EACH_OF (const HostPackage *package, inventory, packages) {
         HostPackage *copy = NULL;
-        for (size_t j = 0; j < package->n_files; j++) {
-            TableEntry *entry = table_insert(arena, &index->owners, package->files[j], NULL);
+        FOR_EACH_OF (const char *file, package, files) {
+            TableEntry *entry = table_insert(arena, &index->owners, file, NULL);
             if (!entry->value && !copy) {
                 copy = message_new(arena, &host_package__descriptor);
                 copy->name = arena_string(arena, package->name);

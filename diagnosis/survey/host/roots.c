@@ -63,8 +63,8 @@ static const char *widest_root(Arena *arena, const char *path, const char *home)
 
 static bool holds_any(const char *folder, const Strings *paths)
 {
-    for (size_t i = 0; i < paths->count; i++)
-        if (path_beneath(paths->items[i], folder))
+    FOR_EACH (const char *path, *paths)
+        if (path_beneath(path, folder))
             return true;
     return false;
 }

@@ -14,8 +14,7 @@ static Strings new_names(Arena *arena, const Table *known, const Record *record)
 {
     Layout layout = layout_of(arena, record);
     Strings found = {0};
-    for (size_t i = 0; i < record->trace->n_accesses; i++) {
-        const Access *access = record->trace->accesses[i];
+    FOR_EACH_OF (const Access *access, record->trace, accesses) {
         const char *names[] = {access->requested, access->resolved};
         for (size_t j = 0; j < COUNT_OF(names) && access_read(access); j++) {
             if (!*names[j] || table_find(known, names[j]) || !is_of_host(&layout, names[j]))
@@ -40,10 +39,9 @@ void host_view_learn(Arena *arena, HostView *view, const Record *record)
     inventory_note(arena, &view->files, record);
 
     Table *known = action->fetch ? &view->fetched : &view->paths;
-    Strings names = new_names(&scratch, known, record);
-    for (size_t i = 0; i < names.count; i++)
-        if (table_add(arena, known, names.items[i]) && !action->fetch)
-            host_roots_add(arena, &view->roots, names.items[i], record->home, &sources);
+    FOR_EACH (const char *name, new_names(&scratch, known, record))
+        if (table_add(arena, known, name) && !action->fetch)
+            host_roots_add(arena, &view->roots, name, record->home, &sources);
 }
 
 void host_view_settle(Arena *arena, HostView *view)

@@ -32,7 +32,7 @@ static void note(RulingBuilder *builder, const char *sentence)
 {
     Ruling *ruling = builder->judgement.ruling;
     if (table_add(builder->arena, &builder->said, sentence))
-        ARENA_PUSH(builder->arena, ruling->notes, ruling->n_notes, sentence);
+        FIELD_ADD(builder->arena, ruling, notes, sentence);
 }
 
 /* Shows just enough to tell which command it is, since any other argument may be a credential. */
@@ -62,7 +62,7 @@ static void record_match(RulingBuilder *builder, const PrefixRule *rule, const S
     match->line = rule->line;
     match->matched_prefix = command->items;
     match->n_matched_prefix = rule->n_pattern;
-    ARENA_PUSH(arena, ruling->matched_rules, ruling->n_matched_rules, match);
+    FIELD_ADD(arena, ruling, matched_rules, match);
     ruling->decision = MAX(ruling->decision, rule->decision);
 }
 
@@ -101,16 +101,14 @@ static const PrefixRule *match_rules(RulingBuilder *builder, const Strings *comm
 {
     const PrefixRule *chosen = NULL;
     const char *program = command->items[0];
-    for (size_t i = 0; i < builder->rules->n_prefix_rules; i++) {
-        const PrefixRule *rule = builder->rules->prefix_rules[i];
+    FOR_EACH_OF (const PrefixRule *rule, builder->rules, prefix_rules) {
         if (!prefix_rule_matches(rule, command))
             continue;
         record_match(builder, rule, command);
         if (!*rule->profile)
             continue;
         const PrefixRule__Word *first = rule->pattern[0];
-        if (may_be_impostor(builder, program) &&
-            !strings_contain(first->alternatives, first->n_alternatives, program))
+        if (may_be_impostor(builder, program) && !FIELD_HAS(first, alternatives, program))
             note_impostor(builder, rule, program);
         else if (outranks(rule, chosen))
             chosen = rule;
@@ -124,8 +122,7 @@ static void note_unjudged(RulingBuilder *builder, const char *text, const char *
     Arena *arena = builder->arena;
     Strings words = script_words(arena, text);
     strings_sort_unique(&words);
-    for (size_t i = 0; i < builder->rules->n_prefix_rules; i++) {
-        const PrefixRule *rule = builder->rules->prefix_rules[i];
+    FOR_EACH_OF (const PrefixRule *rule, builder->rules, prefix_rules) {
         size_t j = 0;
         while (j < words.count && !prefix_rule_names(rule, words.items[j]))
             j++;

@@ -38,8 +38,8 @@ static void write_differences(Text *out, const Differences *differences)
         const Strings *lines = &differences->lines[topic];
         if (lines->count > 0)
             text_printf(out, "%s\n", titles[topic]);
-        for (size_t i = 0; i < lines->count; i++)
-            text_printf(out, "  %s\n", escape_for_display(out->arena, lines->items[i]));
+        FOR_EACH (const char *line, *lines)
+            text_printf(out, "  %s\n", escape_for_display(out->arena, line));
     }
 }
 

@@ -11,8 +11,7 @@ static const Flag doctor_flags[] = {
 static int print_checkup(Arena *arena, const Checkup *checkup, Error *error)
 {
     Text text = text_new(arena);
-    for (size_t i = 0; i < checkup->n_checks; i++) {
-        const Check *check = checkup->checks[i];
+    FOR_EACH_OF (const Check *check, checkup, checks) {
         text_printf(&text, "%-4s%-10s%s\n", check->works ? "ok" : "NO", check->name,
                     escape_for_display(arena, check->detail));
         if (!check->works)

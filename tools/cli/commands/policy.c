@@ -41,7 +41,7 @@ static Action *resolve(const Invocation *invocation, PolicyResult *out, Error *e
         return NULL;
     admission_warn(arena, &console_frontend, out);
     if (out->aside)
-        ARENA_PUSH(arena, out->ruling->notes, out->ruling->n_notes, out->aside);
+        FIELD_ADD(arena, out->ruling, notes, out->aside);
     return action;
 }
 
@@ -58,9 +58,9 @@ static void add_tracer(Arena *arena, const char *wanted, Confinement *confinemen
     const Trace *choice = observer ? observer_choice(observer) : NULL;
     const char *source = arena_printf(arena, "%s; %s", wanted ? "--tracer" : "auto",
                                       choice ? choice->reason : error.message);
-    ARENA_PUSH(arena, confinement->settings, confinement->n_settings,
-               setting_new(arena, "tracer", choice ? choice->tracer : "unavailable",
-                           wanted ? LAYER_FLAG : LAYER_BUILT_IN, source));
+    FIELD_ADD(arena, confinement, settings,
+              setting_new(arena, "tracer", choice ? choice->tracer : "unavailable",
+                          wanted ? LAYER_FLAG : LAYER_BUILT_IN, source));
     observer_close(observer);
 }
 

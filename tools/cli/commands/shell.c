@@ -44,8 +44,8 @@ static int shell(const Invocation *invocation, Error *error)
     if (replay_prepare(&subject, &options->running.job, &job, error) < 0)
         return -1;
     action->timeout_millis = 0;
-    for (size_t i = 0; i < action->n_outputs; i++)
-        action->outputs[i]->optional = true;
+    FOR_EACH_OF (Output *output, action, outputs)
+        output->optional = true;
     PipelineOptions *pipeline = &options->running.job.pipeline;
     pipeline->streams = STREAMS_INTERACTIVE;
     if (subject.forest) {

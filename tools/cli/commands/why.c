@@ -57,9 +57,8 @@ static int why(const Invocation *invocation, Error *error)
     if (invocation->trailing.count > 0)
         return command_misused(invocation, error, "why runs no command");
     WhyRequest request = {.lists_actions = options->json || invocation->operands.count};
-    for (size_t i = 0; i < invocation->operands.count; i++)
-        strings_add(arena, &request.patterns,
-                    absolute_pattern(arena, invocation->operands.items[i]));
+    FOR_EACH (const char *operand, invocation->operands)
+        strings_add(arena, &request.patterns, absolute_pattern(arena, operand));
     Index *index = open_index(arena, options->output_base, error);
     const Why *answer = index ? why_ask(arena, index, &request, error) : NULL;
     if (!answer ||

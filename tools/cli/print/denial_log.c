@@ -38,17 +38,17 @@ static void write_observed(Text *out, const Trace *trace, const Diagnosis *diagn
     size_t count = diagnosis->n_findings - denial_log_rest(out->arena, diagnosis)->n_findings;
     if (count > 0)
         text_printf(out, "Denied (%zu, seen by the %s tracer)\n", count, trace->tracer);
-    for (size_t i = 0; i < diagnosis->n_findings; i++)
-        if (diagnosis->findings[i]->denial)
-            write_denial(out, diagnosis->findings[i]->denial);
+    FOR_EACH_OF (const Finding *finding, diagnosis, findings)
+        if (finding->denial)
+            write_denial(out, finding->denial);
 
     if (trace->n_gaps == 0 && count == 0)
         text_printf(out, "None were denied: the %s tracer saw every write, read and connection.\n",
                     trace->tracer);
-    for (size_t i = 0; i < trace->n_gaps; i++)
+    FOR_EACH_OF (const Gap *gap, trace, gaps)
         text_printf(out, "Could not observe %s: %s\n",
                     trace->n_accesses ? "every denial" : "denials",
-                    escape_for_display(out->arena, trace->gaps[i]->detail));
+                    escape_for_display(out->arena, gap->detail));
 }
 
 void denial_log_write(Text *out, const Record *record, const Diagnosis *diagnosis)
@@ -63,8 +63,8 @@ void denial_log_write(Text *out, const Record *record, const Diagnosis *diagnosi
 Diagnosis *denial_log_rest(Arena *arena, const Diagnosis *diagnosis)
 {
     Diagnosis *rest = message_new(arena, &diagnosis__descriptor);
-    for (size_t i = 0; i < diagnosis->n_findings; i++)
-        if (!diagnosis->findings[i]->denial)
-            ARENA_PUSH(arena, rest->findings, rest->n_findings, diagnosis->findings[i]);
+    FOR_EACH_OF (Finding *finding, diagnosis, findings)
+        if (!finding->denial)
+            FIELD_ADD(arena, rest, findings, finding);
     return rest;
 }

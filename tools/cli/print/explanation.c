@@ -211,8 +211,8 @@ static void tell_enforced(Explanation *explanation)
         explain_row(explanation, "settings",
                     "from Bazel's debug log, which has only mounts and network");
     policy_describe_settings(explanation->out, confinement);
-    for (size_t i = 0; i < confinement->n_cgroups; i++)
-        explain_row(explanation, "cgroup", "%s", confinement->cgroups[i]);
+    FOR_EACH_OF (const char *cgroup, confinement, cgroups)
+        explain_row(explanation, "cgroup", "%s", cgroup);
     if (record->ruling->n_matched_rules || record->ruling->n_notes) {
         text_add(explanation->out, "\nDecided by the rules, before it ran\n");
         policy_describe_ruling(explanation->out, record->ruling);
@@ -281,12 +281,12 @@ static void tell_observed(Explanation *explanation)
 
     Strings programs = {0};
     size_t failed = 0;
-    for (size_t i = 0; i < trace->n_processes; i++)
-        if (*trace->processes[i]->program)
-            strings_add(arena, &programs, path_name(trace->processes[i]->program));
+    FOR_EACH_OF (const Process *process, trace, processes)
+        if (*process->program)
+            strings_add(arena, &programs, path_name(process->program));
     strings_sort_unique(&programs);
-    for (size_t i = 0; i < trace->n_accesses; i++)
-        failed += trace->accesses[i]->error != 0;
+    FOR_EACH_OF (const Access *access, trace, accesses)
+        failed += access->error != 0;
     if (programs.count)
         explain_row(explanation, "programs", "%s",
                     strings_join(arena, programs.items, programs.count, " "));

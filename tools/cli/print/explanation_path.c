@@ -37,9 +37,9 @@ static bool touches(const Layout *layout, const Access *access, const char *name
     if (*access->address)
         return string_equal(access->address, name);
     const char *paths[] = {path_normalize(layout->arena, access->requested), access_path(access)};
-    for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        const char *shown = layout_display(layout, paths[i]);
-        if (path_beneath(shown, name) || path_beneath(paths[i], name) ||
+    FOR_EACH_IN (const char *path, paths, COUNT_OF(paths)) {
+        const char *shown = layout_display(layout, path);
+        if (path_beneath(shown, name) || path_beneath(path, name) ||
             (string_equal(name, ".") && *shown != '/' && *shown != '~'))
             return true;
     }
@@ -84,8 +84,7 @@ void explain_accesses(Explanation *explanation)
     const Trace *trace = builder->record->trace;
     Arena *arena = builder->arena;
     const char *name = explanation->options->path ? typed_name(explanation) : NULL;
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         if (!passes(explanation, access, name))
             continue;
         const char *program = diagnosis_program(builder, access);
@@ -105,9 +104,8 @@ static Inputs find_inputs(Explanation *explanation, const char *name)
     Inputs found = {0};
     Input *exact = (Input *)layout_input(layout, name);
     if (exact)
-        ARENA_PUSH(layout->arena, found.items, found.count, exact);
-    for (size_t i = 0; i < action->n_inputs; i++) {
-        Input *input = action->inputs[i];
+        LIST_ADD(layout->arena, &found, exact);
+    FOR_EACH_OF (Input *input, action, inputs) {
         const char *source = input_source(input);
         if (!source)
             source = "";
@@ -115,7 +113,7 @@ static Inputs find_inputs(Explanation *explanation, const char *name)
             source = layout_display(layout, source);
         if (input != exact && (path_beneath(input->path, name) || path_beneath(source, name) ||
                                (!input->directory && path_beneath(name, source))))
-            ARENA_PUSH(layout->arena, found.items, found.count, input);
+            LIST_ADD(layout->arena, &found, input);
     }
     return found;
 }
@@ -175,8 +173,7 @@ static void tell_who_touched(Explanation *explanation, const char *name)
     Arena *arena = builder->arena;
     const char *last = "";
     size_t count = 0;
-    for (size_t i = 0; i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, trace, accesses) {
         if (!passes(explanation, access, name) || ++count > FEW_ACCESSES)
             continue;
         Strings chain = diagnosis_chain(builder, access);

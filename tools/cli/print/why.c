@@ -38,10 +38,10 @@ static bool are_all_new(FirstCause *const *causes, size_t count)
 static bool misses_say_more(Arena *arena, const Why *why)
 {
     Table said = {0};
-    for (size_t i = 0; i < why->n_causes; i++)
-        table_add(arena, &said, why->causes[i]->text);
-    for (size_t i = 0; i < why->n_misses; i++)
-        if (!table_find(&said, why->misses[i]->text))
+    FOR_EACH_OF (const FirstCause *cause, why, causes)
+        table_add(arena, &said, cause->text);
+    FOR_EACH_OF (const FirstCause *miss, why, misses)
+        if (!table_find(&said, miss->text))
             return true;
     return false;
 }
@@ -129,8 +129,7 @@ void print_why_chains(Text *out, const Why *why, const Strings *patterns)
     Chains chains = {.out = out};
     ExplainedAction **asked = NULL;
     size_t count = 0, executed = 0;
-    for (size_t i = 0; i < why->n_actions; i++) {
-        ExplainedAction *action = why->actions[i];
+    FOR_EACH_OF (ExplainedAction *action, why, actions) {
         table_put(out->arena, &chains.actions, action->output, action);
         size_t j = 0;
         while (j < patterns->count && !label_matches(out->arena, patterns->items[j], action->label))
