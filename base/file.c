@@ -187,6 +187,11 @@ int file_write_atomically(Arena *arena, const char *path, const void *bytes, siz
     return file_write_with(arena, path, write_bytes, &(struct iovec){(void *)bytes, length}, error);
 }
 
+int file_write_string(Arena *arena, const char *path, const char *string, Error *error)
+{
+    return file_write_atomically(arena, path, string, strlen(string), error);
+}
+
 int file_write_privately(Arena *arena, const char *path, const void *bytes, size_t length,
                          Error *error)
 {

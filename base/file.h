@@ -29,6 +29,7 @@ int fd_write_all(int fd, const void *bytes, size_t length);
  */
 int file_write_atomically(Arena *arena, const char *path, const void *bytes, size_t length,
                           Error *error);
+int file_write_string(Arena *arena, const char *path, const char *string, Error *error);
 
 /* The same for contents that are too large to hold. A FileWriter fails with errno. */
 typedef int FileWriter(Arena *arena, int fd, const void *context);

@@ -10,6 +10,8 @@
  */
 #pragma once
 
+#include <stdlib.h>
+
 #include "base/arena.h"
 
 /* `typedef LIST(Lister) Listers;` A zeroed list is empty. */
@@ -23,6 +25,21 @@
 #define LIST_ADD(arena, list, ...) ARENA_PUSH(arena, (list)->items, (list)->count, __VA_ARGS__)
 #define FIELD_ADD(arena, message, field, ...)                                                      \
     ARENA_PUSH(arena, (message)->field, (message)->n_##field, __VA_ARGS__)
+
+/* Sets a repeated field to the items of a list, which it borrows. */
+#define FIELD_SET(message, field, list)                                                            \
+    ({                                                                                             \
+        typeof(list) given_list = (list);                                                          \
+        (message)->field = given_list.items;                                                       \
+        (message)->n_##field = given_list.count;                                                   \
+    })
+
+/* qsort, which must not be given the NULL of an empty list. */
+#define LIST_SORT(list, compare)                                                                   \
+    ((list).count ? qsort((list).items, (list).count, sizeof(*(list).items), compare) : (void)0)
+
+/* -1, 0 or 1, for the comparison functions of numbers. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* `list` is evaluated once, so the loop must not add to it: that may move its items. */
 #define FOR_EACH(declaration, list) EACH_OF_LIST(EACH_NAME(__COUNTER__), declaration, list)

@@ -58,6 +58,14 @@ void strings_add_all(Arena *arena, Strings *list, const Strings *more)
         strings_add(arena, list, more->items[i]);
 }
 
+Strings strings_concat(Arena *arena, Strings first, Strings second)
+{
+    Strings both = {0};
+    strings_add_all(arena, &both, &first);
+    strings_add_all(arena, &both, &second);
+    return both;
+}
+
 bool strings_contain(const char *const *items, size_t count, const char *string)
 {
     for (size_t i = 0; i < count; i++)

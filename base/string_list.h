@@ -10,6 +10,10 @@
 /* A zeroed list is empty. It borrows its strings, and `items` ends with NULL once it has any. */
 typedef LIST(const char *) Strings;
 
+/* A list that is written out, and lives as long as its block: STRINGS("a", "b"). It cannot grow. */
+#define STRINGS(...)                                                                               \
+    ((Strings){(const char *[]){__VA_ARGS__, NULL}, COUNT_OF(((const char *[]){__VA_ARGS__}))})
+
 static inline bool string_equal(const char *a, const char *b)
 {
     return strcmp(a, b) == 0;
@@ -43,6 +47,14 @@ bool strings_contain(const char *const *items, size_t count, const char *string)
 #define FIELD_HAS(message, field, string)                                                          \
     strings_contain((message)->field, (message)->n_##field, string)
 
+static inline bool strings_have(Strings list, const char *string)
+{
+    return strings_contain(list.items, list.count, string);
+}
+
+/* A new list. */
+Strings strings_concat(Arena *arena, Strings first, Strings second);
+
 /* Sorts by bytes and drops repeats. */
 void strings_sort_unique(Strings *list);
 
@@ -50,6 +62,11 @@ void strings_sort_unique(Strings *list);
 Strings strings_split(Arena *arena, const char *string, char separator);
 Strings strings_split_at_nuls(Arena *arena, const char *bytes, size_t length);
 char *strings_join(Arena *arena, const char *const *items, size_t count, const char *separator);
+
+static inline char *strings_joined(Arena *arena, Strings list, const char *separator)
+{
+    return strings_join(arena, list.items, list.count, separator);
+}
 
 /* The item that `typed` is most likely a misspelling of, or NULL if none is close. */
 const char *strings_nearest(const char *const *items, size_t count, const char *typed);

@@ -98,6 +98,12 @@ bool table_add(Arena *arena, Table *table, const char *key)
     return added;
 }
 
+void table_add_all(Arena *arena, Table *table, Strings keys)
+{
+    FOR_EACH (const char *key, keys)
+        table_add(arena, table, key);
+}
+
 Strings table_sorted_keys(Arena *arena, const Table *table)
 {
     Strings keys = {0};

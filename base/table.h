@@ -55,6 +55,7 @@ const TableEntry *table_find_upwards(const Table *table, const char *path, size_
 
 /* For a table used as a set: adds `key`, and says whether it was new. */
 bool table_add(Arena *arena, Table *table, const char *key);
+void table_add_all(Arena *arena, Table *table, Strings keys);
 
 /* Keys that are strings, sorted by bytes. The list borrows them. */
 Strings table_sorted_keys(Arena *arena, const Table *table);

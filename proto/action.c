@@ -109,3 +109,16 @@ void action_inherit_environment(Arena *arena, Action *action)
                           equals + 1);
     }
 }
+
+size_t inputs_lower_bound(Input *const *inputs, size_t count, const char *path)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (path_compare(inputs[middle]->path, path) < 0)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}

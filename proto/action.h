@@ -25,6 +25,9 @@ void action_setenv(Arena *arena, Action *action, const char *name, const char *v
 /* Gives the Action this process's environment, for a command that runs in place. */
 void action_inherit_environment(Arena *arena, Action *action);
 
+/* For inputs in path_compare's order: the index of the first that does not come before `path`. */
+size_t inputs_lower_bound(Input *const *inputs, size_t count, const char *path);
+
 /* An input's source as it is spelt, under the execroot unless absolute; NULL if it has none. */
 static inline const char *input_source(const Input *input)
 {
