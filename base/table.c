@@ -104,6 +104,20 @@ void table_add_all(Arena *arena, Table *table, Strings keys)
         table_add(arena, table, key);
 }
 
+Strings table_differences(Arena *arena, const Table *a, const Table *b, ValuesDiffer *differ)
+{
+    Strings keys = {0};
+    FOR_EACH_ENTRY (entry, a) {
+        const TableEntry *other = table_find(b, entry->key);
+        if (!other || differ(entry->value, other->value))
+            strings_add(arena, &keys, entry->key);
+    }
+    FOR_EACH_ENTRY (entry, b)
+        if (!table_find(a, entry->key))
+            strings_add(arena, &keys, entry->key);
+    return keys;
+}
+
 Strings table_sorted_keys(Arena *arena, const Table *table)
 {
     Strings keys = {0};

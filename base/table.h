@@ -57,5 +57,9 @@ const TableEntry *table_find_upwards(const Table *table, const char *path, size_
 bool table_add(Arena *arena, Table *table, const char *key);
 void table_add_all(Arena *arena, Table *table, Strings keys);
 
+/* The keys that only one table has, or whose values `differ`: first those of `a`, in its order. */
+typedef bool ValuesDiffer(const void *a, const void *b);
+Strings table_differences(Arena *arena, const Table *a, const Table *b, ValuesDiffer *differ);
+
 /* Keys that are strings, sorted by bytes. The list borrows them. */
 Strings table_sorted_keys(Arena *arena, const Table *table);

@@ -29,8 +29,7 @@ struct BaseSystem {
 
 static bool is_among_system_programs(const char *path)
 {
-    static const char *const folders[] = {"/bin", "/usr/bin", "/sbin", "/usr/sbin"};
-    FOR_EACH_IN (const char *folder, folders, COUNT_OF(folders))
+    FOR_EACH (const char *folder, STRINGS("/bin", "/usr/bin", "/sbin", "/usr/sbin"))
         if (path_beneath(path, folder) == path_name(path))
             return true;
     return false;
@@ -145,9 +144,9 @@ bool base_system_covers(BaseSystem *base, const Access *access)
     return probes_distribution(base, image, access);
 }
 
-static uint64_t hash_all(uint64_t hash, const char *const *strings, size_t count)
+static uint64_t hash_all(uint64_t hash, Strings strings)
 {
-    FOR_EACH_IN (const char *string, strings, count)
+    FOR_EACH (const char *string, strings)
         hash = XXH3_64bits_withSeed(string, strlen(string) + 1, hash);
     return hash;
 }
@@ -157,11 +156,11 @@ uint64_t base_system_digest(const Rules *rules)
     uint64_t hash = 0;
     for (size_t i = 0; rules && i < rules->n_tools; i++) {
         const Tool *tool = rules->tools[i];
-        hash = hash_all(hash, tool->base_files, tool->n_base_files);
-        hash = hash_all(hash, tool->distribution_probes, tool->n_distribution_probes);
-        hash = hash_all(hash, tool->watchdog_programs, tool->n_watchdog_programs);
+        hash = hash_all(hash, STRINGS_OF(tool, base_files));
+        hash = hash_all(hash, STRINGS_OF(tool, distribution_probes));
+        hash = hash_all(hash, STRINGS_OF(tool, watchdog_programs));
         if (tool->base_system || tool->n_distribution_probes || string_after(tool->name, "base-"))
-            hash = hash_all(hash_all(hash, &tool->name, 1), tool->programs, tool->n_programs);
+            hash = hash_all(hash_all(hash, STRINGS(tool->name)), STRINGS_OF(tool, programs));
     }
     return hash;
 }

@@ -33,10 +33,9 @@ static bool copy_blob(const Compaction *compaction, uint64_t id)
 {
     SCOPED_ARENA Arena scratch = arena_like(compaction->old->arena);
     Index *fresh = compaction->fresh;
-    Text frame;
     return fresh->log.blobs_size + fresh->pending_blobs.length < compaction->most_blob_bytes &&
-           !index_has_blob(fresh, id) && index_get_frame(compaction->old, &scratch, id, &frame) &&
-           index_put_frame(fresh, id, frame.bytes, frame.length);
+           !index_has_blob(fresh, id) &&
+           index_put_frame(fresh, id, index_get_frame(compaction->old, &scratch, id));
 }
 
 static void copy_parts(const Compaction *compaction, Arena *arena, uint64_t id)
@@ -57,9 +56,9 @@ static void copy_parts(const Compaction *compaction, Arena *arena, uint64_t id)
 
 static void copy_spawns(const Compaction *compaction, const IndexedSpawns *spawns, bool is_current)
 {
-    for (size_t i = 0; i < spawns->count; i++) {
+    FOR_EACH (const IndexedSpawn *old, *spawns) {
         SCOPED_ARENA Arena scratch = arena_like(compaction->old->arena);
-        IndexedSpawn spawn = *spawns->items[i];
+        IndexedSpawn spawn = *old;
         ObservedInputs facts = index_facts_of(compaction->old, &scratch, &spawn);
         FOR_EACH (const ObservedInput *fact, facts)
             index_question(compaction->fresh, fact)->sighting =
@@ -75,8 +74,7 @@ static void copy_spawns(const Compaction *compaction, const IndexedSpawns *spawn
 
 static int compare_latest_first(const void *left, const void *right)
 {
-    const IndexedAction *a = *(IndexedAction *const *)left, *b = *(IndexedAction *const *)right;
-    return (a->build < b->build) - (a->build > b->build);
+    return COMPARE((*(IndexedAction *const *)right)->build, (*(IndexedAction *const *)left)->build);
 }
 
 static int copy_actions(const Compaction *compaction, Arena *arena, Error *error)

@@ -110,8 +110,7 @@ uint64_t index_answer(Index *index, Question *question, bool again)
 
 static int compare_numbers(const void *left, const void *right)
 {
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
+    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
 void index_set_facts(Index *index, Arena *arena, IndexedSpawn *spawn, const ObservedInputs *inputs)
@@ -177,8 +176,8 @@ static IndexedSpawn *add_spawn(Index *index, const IndexedSpawn *given)
     spawn->mnemonic = table_insert(arena, &index->names, given->mnemonic, NULL)->key;
     spawn->doubt = table_insert(arena, &index->names, given->doubt, NULL)->key;
     spawn->facts = ARENA_ARRAY(arena, uint32_t, given->n_facts);
-    for (size_t i = 0; i < given->n_facts; i++)
-        spawn->facts[i] = given->facts[i];
+    if (given->n_facts)
+        memcpy(spawn->facts, given->facts, given->n_facts * sizeof(uint32_t));
 
     if (spawn->position < action->spawns.count) {
         action->spawns.items[spawn->position] = spawn;
@@ -231,70 +230,65 @@ bool index_has_blob(const Index *index, uint64_t id)
     return entry && entry->number;
 }
 
-uint64_t index_put_frame(Index *index, uint64_t id, const void *frame, size_t size)
+uint64_t index_put_frame(Index *index, uint64_t id, ProtobufCBinaryData frame)
 {
+    size_t size = frame.len;
     if (size == 0 || size > FRAME_EVIDENCE_LIMIT)
         return 0;
-    id = id ?: XXH3_64bits(frame, size);
+    id = id ?: XXH3_64bits(frame.data, size);
     if (index_has_blob(index, id))
         return id;
     place_blob(index, id, index->log.blobs_size + index->pending_blobs.length, sizeof(id) + size);
     text_add_bytes(&index->pending_blobs, &id, sizeof(id));
-    text_add_bytes(&index->pending_blobs, frame, size);
-    IndexUpdate *pending = &index->pending;
-    FIELD_ADD(&index->scratch, pending, blob_ids, id);
-    FIELD_ADD(&index->scratch, pending, blob_sizes, sizeof(id) + size);
+    text_add_bytes(&index->pending_blobs, frame.data, size);
+    FIELD_ADD(&index->scratch, &index->pending, blob_ids, id);
+    FIELD_ADD(&index->scratch, &index->pending, blob_sizes, sizeof(id) + size);
     return id;
 }
 
 uint64_t index_put_message(Index *index, uint64_t id, const ProtobufCMessage *message)
 {
     SCOPED_ARENA Arena scratch = arena_like(index->arena);
-    Text bytes = text_new(&scratch), frame = text_new(&scratch);
-    message_encode(message, &bytes);
+    Text bytes = message_bytes(&scratch, message), frame = text_new(&scratch);
     id = id ?: XXH3_64bits(bytes.bytes, bytes.length);
     if (index_has_blob(index, id))
         return id;
     Error too_large;
     frame_encode((FrameHeader){.kind = FRAME_EVIDENCE}, &bytes, &frame, &too_large);
-    return index_put_frame(index, id, frame.bytes, frame.length);
+    return index_put_frame(index, id, text_as_data(frame));
 }
 
 /* What is found damaged is taken for absent, so that the next action to have it writes it again. */
-static bool lose_blob(Index *index, uint64_t id)
+static ProtobufCBinaryData lose_blob(Index *index, uint64_t id)
 {
     place_blob(index, id, 0, 0);
-    return false;
+    return (ProtobufCBinaryData){0};
 }
 
-bool index_get_frame(Index *index, Arena *arena, uint64_t id, Text *out)
+ProtobufCBinaryData index_get_frame(Index *index, Arena *arena, uint64_t id)
 {
     if (!index_has_blob(index, id))
-        return false;
+        return (ProtobufCBinaryData){0};
     uint64_t place = table_find_number(&index->blobs, id)->number;
     uint64_t offset = place >> SIZE_BITS;
     size_t size = place & ((1 << SIZE_BITS) - 1);
-    char *bytes = arena_allocate(arena, size + 1, 1);
+    uint8_t *bytes = arena_allocate(arena, size, 1);
     if (offset >= index->log.blobs_size)
         memcpy(bytes, index->pending_blobs.bytes + (offset - index->log.blobs_size), size);
     else if (pread(index->log.blobs, bytes, size, (off_t)offset) != (ssize_t)size)
         return lose_blob(index, id);
     if (memcmp(bytes, &id, sizeof(id)) != 0)
         return lose_blob(index, id);
-    *out = (Text){.bytes = bytes + sizeof(id), .length = size - sizeof(id)};
-    return true;
+    return (ProtobufCBinaryData){size - sizeof(id), bytes + sizeof(id)};
 }
 
 void *index_get_message(Index *index, Arena *arena, uint64_t id,
                         const ProtobufCMessageDescriptor *type)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    Text frame;
-    if (!index_get_frame(index, &scratch, id, &frame))
-        return NULL;
-    Error damage;
-    void *message = frame_decode(arena, FRAME_EVIDENCE, type, frame.bytes, frame.length, &damage);
-    if (!message)
+    ProtobufCBinaryData frame = index_get_frame(index, &scratch, id);
+    void *message = evidence_decode(arena, type, frame);
+    if (frame.len && !message)
         lose_blob(index, id);
     return message;
 }

@@ -103,13 +103,18 @@ ObservedInputs index_facts_of(const Index *index, Arena *arena, const IndexedSpa
 bool index_has_blob(const Index *index, uint64_t id);
 
 /* `frame` is one of FRAME_EVIDENCE. Returns its id: the one given, or for 0 a hash of the frame. */
-uint64_t index_put_frame(Index *index, uint64_t id, const void *frame, size_t size);
+uint64_t index_put_frame(Index *index, uint64_t id, ProtobufCBinaryData frame);
 uint64_t index_put_message(Index *index, uint64_t id, const ProtobufCMessage *message);
 
-/* False, or NULL, if the blob is absent or damaged. */
-bool index_get_frame(Index *index, Arena *arena, uint64_t id, Text *out);
+/* Empty, or NULL, if the blob is absent or damaged. */
+ProtobufCBinaryData index_get_frame(Index *index, Arena *arena, uint64_t id);
 void *index_get_message(Index *index, Arena *arena, uint64_t id,
                         const ProtobufCMessageDescriptor *type);
+
+static inline Diagnosis *index_diagnosis(Index *index, Arena *arena, const IndexedSpawn *spawn)
+{
+    return index_get_message(index, arena, spawn->diagnosis, &diagnosis__descriptor);
+}
 
 /* An empty one that takes over these files. With INDEX_LOG_NONE it lives only in memory. */
 Index *index_new(Arena *arena, const Places *places, IndexLog log);

@@ -7,6 +7,8 @@
 
 typedef LIST(ObservedInput *) ObservedInputs;
 
+#define OBSERVED_OF(message) ((ObservedInputs){(message)->observed, (message)->n_observed})
+
 /*
  * What the action read, ran, listed or looked for and did not declare, less the base system and its
  * own files; and the twins of what it missed in its sandbox. `rules` may be NULL.

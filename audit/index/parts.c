@@ -31,11 +31,11 @@ static XXH128_hash_t hash_command(const Action *action)
     XXH128_hash_t sum = {action->timeout_millis, 0};
     for (size_t i = 0; i < action->n_args; i++)
         add_to(&sum, action->args[i], ~i);
-    for (size_t i = 0; i < action->n_env; i++)
-        if (!string_equal(action->env[i]->key, "TMPDIR")) /* which is the client's */
-            add_to(&sum, action->env[i]->value, string_hash(2, action->env[i]->key));
-    for (size_t i = 0; i < action->n_platform; i++)
-        add_to(&sum, action->platform[i]->value, string_hash(3, action->platform[i]->key));
+    FOR_EACH_OF (const Action__EnvEntry *variable, action, env)
+        if (!string_equal(variable->key, "TMPDIR")) /* which is the client's */
+            add_to(&sum, variable->value, string_hash(2, variable->key));
+    FOR_EACH_OF (const Action__PlatformEntry *property, action, platform)
+        add_to(&sum, property->value, string_hash(3, property->key));
     FOR_EACH_OF (const Output *output, action, outputs)
         add_to(&sum, output->path, 4);
     return sum;
@@ -44,15 +44,19 @@ static XXH128_hash_t hash_command(const Action *action)
 KeyHashes key_parts_hash(const Action *action)
 {
     KeyHashes hashes = {.whole = hash_command(action)};
-    hashes.names = hashes.whole;
     FOR_EACH_OF (const Output *output, action, outputs)
         hashes.name += string_hash(0, output_destination(output));
-    FOR_EACH_OF (const Input *input, action, inputs) {
-        uint64_t contents = hash_inline(input);
-        add_to(&hashes.names, input->path, contents);
-        add_to(&hashes.whole, input->path, contents ^ input->digest);
-    }
+    FOR_EACH_OF (const Input *input, action, inputs)
+        add_to(&hashes.whole, input->path, hash_inline(input) ^ input->digest);
     return hashes;
+}
+
+XXH128_hash_t key_parts_hash_names(const Action *action)
+{
+    XXH128_hash_t sum = hash_command(action);
+    FOR_EACH_OF (const Input *input, action, inputs)
+        add_to(&sum, input->path, hash_inline(input));
+    return sum;
 }
 
 /* A run or a group in the making. Its id covers all that is stored of it. */

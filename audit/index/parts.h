@@ -14,10 +14,12 @@
 typedef struct {
     uint64_t name;       /* of its outputs' names */
     XXH128_hash_t whole; /* of its command, its platform, and its inputs with their digests */
-    XXH128_hash_t names; /* the same, without the digests */
 } KeyHashes;
 
 KeyHashes key_parts_hash(const Action *action);
+
+/* As KeyHashes.whole, without the digests. */
+XXH128_hash_t key_parts_hash_names(const Action *action);
 
 /* Returns the id of a KeyParts. */
 uint64_t key_parts_store(Index *index, const Action *action);

@@ -41,11 +41,8 @@ static ProtobufCBinaryData pack_record(const Redactor *redactor, const Record *w
     record.survey = &survey;
     record.ruling = NULL;
     record.trace = trim_trace(arena, whole, rules);
-    Text bytes = text_new(arena), frame = text_new(arena);
-    message_encode(redactor_apply_to_message(redactor, &record), &bytes);
-    Error too_large; /* whoever has to judge it again then runs it again */
-    frame_encode((FrameHeader){.kind = FRAME_EVIDENCE}, &bytes, &frame, &too_large);
-    return (ProtobufCBinaryData){frame.length, (uint8_t *)frame.bytes};
+    /* If it is too large, whoever has to judge it again runs it again. */
+    return evidence_encode(arena, redactor_apply_to_message(redactor, &record));
 }
 
 Diagnosis *travel_diagnosis(Arena *arena, const Diagnosis *diagnosis)
@@ -73,15 +70,13 @@ RunEvidence *travel_pack(const Job *job, bool key_on_reads)
     evidence->start_unix_micros = record->start_unix_micros;
 
     ObservedInputs inputs = observed_inputs_of(arena, record, rules);
-    evidence->observed = inputs.items;
-    evidence->n_observed = inputs.count;
+    FIELD_SET(evidence, observed, inputs);
     FOR_EACH (const ObservedInput *input, inputs)
         evidence->is_private |= redactor_apply(&redactor, input->path) != input->path;
     if (key_on_reads) {
         ObservedInputs reads = {0};
         evidence->doubt = reads_of(arena, record, rules, &reads) ?: "";
-        evidence->reads = reads.items;
-        evidence->n_reads = reads.count;
+        FIELD_SET(evidence, reads, reads);
     }
     return evidence;
 }
@@ -108,11 +103,10 @@ static const char *move_path(const void *context, const char *path)
     return rest ? path_join(move->arena, to, rest) : path;
 }
 
-Record *travel_unpack(Arena *arena, const void *frame, size_t size, const Action *action,
+Record *travel_unpack(Arena *arena, ProtobufCBinaryData frame, const Action *action,
                       const char *home)
 {
-    Error damage;
-    Record *record = frame_decode(arena, FRAME_EVIDENCE, &record__descriptor, frame, size, &damage);
+    Record *record = evidence_decode(arena, &record__descriptor, frame);
     if (!record || !record->action)
         return NULL;
     const Move move = {arena,
@@ -122,5 +116,5 @@ Record *travel_unpack(Arena *arena, const void *frame, size_t size, const Action
     record = message_map_strings(arena, record, move_path, &move);
     record->home = home;
     record->action = action_with_sorted_inputs(arena, action);
-    return record_check(arena, record, &damage) < 0 ? NULL : record;
+    return record_check(arena, record, &(Error){0}) < 0 ? NULL : record;
 }

@@ -20,5 +20,5 @@ Diagnosis *travel_diagnosis(Arena *arena, const Diagnosis *diagnosis);
  * The Record in a frame from anywhere, as if it had been made on this machine for `action`, which
  * is settled. NULL if it is damaged.
  */
-Record *travel_unpack(Arena *arena, const void *frame, size_t size, const Action *action,
+Record *travel_unpack(Arena *arena, ProtobufCBinaryData frame, const Action *action,
                       const char *home);

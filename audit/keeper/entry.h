@@ -1,7 +1,9 @@
 /* The keys and the bytes of what Spinney keeps in a shared cache. */
 #pragma once
 
-#include "base/text.h"
+#include <xxhash.h>
+
+#include "base/arena.h"
 #include "proto/index.pb-c.h"
 
 enum {
@@ -11,15 +13,10 @@ enum {
 };
 
 /* A key for an item of the cache. `topic` keeps the kinds apart. */
-const char *entry_key(Arena *arena, const char *topic, uint64_t first, uint64_t second,
-                      uint64_t third);
+const char *entry_key(Arena *arena, const char *topic, XXH128_hash_t hash, uint64_t profile);
 
 /* The same for a target and an output in any commit and on any machine. */
 const char *entry_counterpart_key(Arena *arena, const Action *action);
 
-/* Empty if the message is too large. */
-ProtobufCBinaryData entry_encode(Arena *arena, const ProtobufCMessage *message);
-
 /* For bytes from anybody. NULL if they are damaged, or of a later release. */
 CacheEntry *entry_decode(Arena *arena, ProtobufCBinaryData bytes);
-InputRun *entry_decode_group(Arena *arena, ProtobufCBinaryData bytes);

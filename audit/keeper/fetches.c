@@ -28,9 +28,9 @@ static void enter_fetch(Keeper *keeper, Arena *arena, const char *name, bool con
 {
     Index *index = keeper->index;
     ObservedInputs steady = {0};
-    for (size_t i = 0; i < used->count; i++)
-        if (take_states(keeper, &(ObservedInputs){&used->items[i], 1}, start_unix_micros))
-            LIST_ADD(arena, &steady, used->items[i]);
+    FOR_EACH (ObservedInput *input, *used)
+        if (take_states(keeper, &(ObservedInputs){&input, 1}, start_unix_micros))
+            LIST_ADD(arena, &steady, input);
     IndexedSpawn spawn = INDEXED_SPAWN__INIT;
     spawn.primary_output = name;
     spawn.build = index->build;
@@ -79,8 +79,7 @@ static void review_fetch(Keeper *keeper, Arena *arena, const IndexedAction *fetc
 
 void review_fetches(Keeper *keeper, Arena *arena, KeeperReply *reply)
 {
-    const Table *actions = &keeper->index->actions;
-    FOR_EACH_ENTRY (entry, actions) {
+    FOR_EACH_ENTRY (entry, &keeper->index->actions) {
         const IndexedAction *action = entry->value;
         if (*action->primary_output == '@' && action->spawns.count)
             review_fetch(keeper, arena, action, reply);
@@ -127,9 +126,8 @@ void note_fetch(Keeper *keeper, const FinishedFetch *fetch)
     const char *folder =
         arena_printf(&scratch, "%s/" STORE_FETCHES "/%s", index->places.output_base, name);
     Error ignored; /* nothing is then known of that command, as of one that Spinney never saw */
-    Strings files = folder_names(&scratch, AT_FDCWD, folder);
     FetchUse use = {.arena = &scratch};
-    FOR_EACH (const char *file, files) {
+    FOR_EACH (const char *file, folder_names(&scratch, AT_FDCWD, folder)) {
         const char *path = path_join(&scratch, folder, file);
         const Record *record =
             string_ends_with(path, RECORD_SUFFIX) ? record_read(&scratch, path, &ignored) : NULL;

@@ -50,10 +50,7 @@ static Table group_by_cause(Arena *arena, const Diagnosis *diagnosis, bool actio
             notice->subject = STRATEGY_NOTICE__SUBJECT__ACCEPTED;
             continue;
         }
-        TableEntry *entry = table_insert(arena, &causes, key, NULL);
-        if (!entry->value)
-            entry->value = ARENA_NEW(arena, FindingsOfCause);
-        FindingsOfCause *group = entry->value;
+        FindingsOfCause *group = table_obtain(arena, &causes, key, sizeof(*group));
         LIST_ADD(arena, group, finding);
     }
     return causes;

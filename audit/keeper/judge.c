@@ -23,14 +23,13 @@ Record *judge_unpack(Keeper *keeper, Arena *arena, ProtobufCBinaryData frame, co
     Error damage;
     if (action_settle(arena, &settled, "/", &damage) < 0)
         return NULL;
-    Record *record =
-        travel_unpack(arena, frame.data, frame.len, &settled, keeper->index->places.home);
+    Record *record = travel_unpack(arena, frame, &settled, keeper->index->places.home);
     if (!record)
         return NULL;
     const PolicyResult *today = &policy->resolved;
     record->ruling = today->ruling;
-    record->confinement->toolchain_roots = today->confinement->toolchain_roots;
-    record->confinement->n_toolchain_roots = today->confinement->n_toolchain_roots;
+    FIELD_SET(record->confinement, toolchain_roots,
+              STRINGS_OF(today->confinement, toolchain_roots));
     survey_twins_again(arena, record, &(SurveyOptions){.rules = today->rules});
     return record;
 }

@@ -7,16 +7,8 @@
 #include "diagnosis/report/wording.h"
 #include "proto/codec/message.h"
 
-/* A long list of inputs that later requests refer to. It goes when the last of them does. */
-typedef struct {
-    Arena arena;
-    const Action *action;
-    size_t users;
-} Remembered;
-
 typedef struct OpenTicket {
     Ticket ticket;
-    Remembered *inputs;
     bool is_noted; /* it goes once the reply, which points into it, has been sent */
     struct OpenTicket *next;
 } OpenTicket;
@@ -84,39 +76,33 @@ Keeper *keeper_open(Arena *arena, const KeeperRequest *request, const JobOptions
     return NULL;
 }
 
-static void release(Remembered *remembered)
-{
-    if (remembered && --remembered->users == 0)
-        arena_release(&remembered->arena);
-}
-
 /* Takes over the arena that holds the request. */
 static Ticket *open_ticket(Desk *desk, Arena *arena, KeeperRequest *request, Error *error)
 {
     StrategyRequest *about = request->about;
-    if (!about || !about->action) {
-        error_describe(error, EINVAL, "the plan has no action");
-        return NULL;
-    }
+    if (!about || !about->action)
+        return error_set_null(error, EINVAL, "the plan has no action");
     const Action *remembered = desk->remembered ? desk->remembered->action : NULL;
     if (request_restore_inputs(arena, about, remembered, error) < 0)
         return NULL;
     if (about->remember_inputs) {
-        release(desk->remembered);
+        remembered_release(desk->remembered);
         desk->remembered = ARENA_NEW(desk->keeper->arena, Remembered);
-        *desk->remembered = (Remembered){*arena, about->action, 1};
+        *desk->remembered = (Remembered){.arena = *arena, .action = about->action, .users = 1};
         *arena = arena_like(arena);
     }
     OpenTicket *open = desk->unused ?: ARENA_NEW(desk->keeper->arena, OpenTicket);
     desk->unused = open->next;
     *open = (OpenTicket){
-        .ticket = {.arena = *arena, .plan = request, .action = about->action},
-        .inputs = desk->remembered,
+        .ticket = {.arena = *arena,
+                   .plan = request,
+                   .action = about->action,
+                   .remembered = desk->remembered},
         .next = desk->open,
     };
     *arena = arena_like(arena);
-    if (open->inputs)
-        open->inputs->users++;
+    if (desk->remembered)
+        desk->remembered->users++;
     desk->open = open;
     return &open->ticket;
 }
@@ -139,7 +125,7 @@ static void close_noted_tickets(Desk *desk)
         }
         *link = open->next;
         arena_release(&open->ticket.arena);
-        release(open->inputs);
+        remembered_release(open->ticket.remembered);
         open->next = desk->unused;
         desk->unused = open;
     }
@@ -178,9 +164,8 @@ static int close_build(Keeper *keeper, Arena *arena, const KeeperRequest *reques
     Index *index = keeper->index;
     FOR_EACH_OF (const FinishedFetch *fetch, request, fetches)
         note_fetch(keeper, fetch);
-    for (size_t i = 0; i < request->n_settled; i++)
-        index_settle(index, request->settled[i]->primary_output, index->build,
-                     request->settled[i]->identity);
+    FOR_EACH_OF (const SettledAction *action, request, settled)
+        index_settle(index, action->primary_output, index->build, action->identity);
     if (keeper->has_planned)
         review_regenerated(keeper, arena, reply);
     sum_up(arena, &keeper->tally, reply);

@@ -18,13 +18,22 @@ uint64_t ticket_answer(Keeper *keeper, Ticket *ticket, const ObservedInput *inpu
         bool is_being_built = input->place == OBSERVED_INPUT__PLACE__OUTPUT_BASE;
         return index_answer(keeper->index, index_question(keeper->index, input), is_being_built);
     }
-    const Action *action = ticket->action;
     if (ticket->inputs.count == 0)
-        for (size_t i = 0; i < action->n_inputs; i++)
-            table_insert(&ticket->arena, &ticket->inputs, action->inputs[i]->path, NULL)->number =
-                action->inputs[i]->digest;
+        FOR_EACH_OF (const Input *own, ticket->action, inputs)
+            table_insert(&ticket->arena, &ticket->inputs, own->path, NULL)->number = own->digest;
     const TableEntry *declared = table_find(&ticket->inputs, input->path);
     return declared ? declared->number : STATE_UNKNOWN;
+}
+
+ObservedInputs ticket_answer_all(Keeper *keeper, Ticket *ticket, ObservedInputs inputs)
+{
+    ObservedInputs now = {ARENA_ARRAY(&ticket->arena, ObservedInput *, inputs.count), 0};
+    FOR_EACH (const ObservedInput *then, inputs) {
+        ObservedInput *input = now.items[now.count++] = ARENA_NEW(&ticket->arena, ObservedInput);
+        *input = *then;
+        input->state = ticket_answer(keeper, ticket, then);
+    }
+    return now;
 }
 
 Offer *offer_for(Ticket *ticket, const FoundEntry *found, uint64_t run,
@@ -73,9 +82,7 @@ static void announce_changes(Keeper *keeper, Ticket *ticket, const IndexedSpawn 
     if (!first_outdated(keeper, before, false))
         return;
     ObservedInputs then = index_facts_of(keeper->index, arena, before);
-    ObservedInputs now = index_facts_of(keeper->index, arena, before);
-    for (size_t i = 0; i < now.count; i++)
-        now.items[i]->state = ticket_answer(keeper, ticket, now.items[i]);
+    ObservedInputs now = ticket_answer_all(keeper, ticket, then);
     Changes changes = CHANGES__INIT;
     changes_in_observed(arena, &then, &now, &changes);
     ticket->spawn.outdated = index_put_message(keeper->index, 0, &changes.base);
@@ -118,9 +125,7 @@ static bool may_take_unchecked(Keeper *keeper, Ticket *ticket, const IndexedSpaw
 static KeeperReply__PlainKey as_bazel_does(Keeper *keeper, Ticket *ticket,
                                            const IndexedSpawn *before)
 {
-    Diagnosis *diagnosis = before ? index_get_message(keeper->index, &ticket->arena,
-                                                      before->diagnosis, &diagnosis__descriptor)
-                                  : NULL;
+    Diagnosis *diagnosis = before ? index_diagnosis(keeper->index, &ticket->arena, before) : NULL;
     bool must_run = keeper->audits || (before && before->failed && keeper->gate.fails) ||
                     (diagnosis && judge_objection(keeper, &ticket->arena, before, diagnosis));
     return must_run ? KEEPER_REPLY__PLAIN_KEY__NO : KEEPER_REPLY__PLAIN_KEY__AS_BAZEL_DOES;
@@ -130,14 +135,11 @@ static void plan_lookup(Keeper *keeper, Ticket *ticket, const IndexedSpawn *befo
                         KeeperReply *reply)
 {
     Arena *arena = &ticket->arena;
-    const KeyHashes *hashes = &ticket->hashes;
-    uint64_t profile = ticket->spawn.profile;
-    ticket->by_key.key =
-        entry_key(arena, "key", hashes->whole.high64, hashes->whole.low64, profile);
+    ticket->by_key.key = entry_key(arena, "key", ticket->hashes.whole, ticket->spawn.profile);
     reply->key_on_reads = ticket->spawn.keyed_on_reads = may_key_on_reads(keeper, ticket);
     if (reply->key_on_reads)
         ticket->by_names.key =
-            entry_key(arena, "names", hashes->names.high64, hashes->names.low64, profile);
+            entry_key(arena, "names", key_parts_hash_names(ticket->action), ticket->spawn.profile);
     /* A command that the policy forbids must get as far as being refused. */
     if (ticket->policy.resolved.ruling->decision != RULING__DECISION__ALLOW)
         return;
@@ -216,17 +218,12 @@ static const ObservedInput *answer_run(Keeper *keeper, Ticket *ticket, Candidate
 {
     const CachedRun *run = candidate->run;
     const ObservedInput *first = NULL;
-    ObservedInput *inputs = ARENA_ARRAY(&ticket->arena, ObservedInput, run->n_observed);
-    candidate->observed = (ObservedInputs){
-        ARENA_ARRAY(&ticket->arena, ObservedInput *, run->n_observed), run->n_observed};
+    candidate->observed = ticket_answer_all(keeper, ticket, OBSERVED_OF(run));
     candidate->is_judged =
         run->judged_by == judged_by(keeper, ticket->policy.resolved.digest, &ticket->spawn);
     for (size_t i = 0; i < run->n_observed; i++) {
         const ObservedInput *then = run->observed[i];
-        inputs[i] = *then;
-        inputs[i].state = ticket_answer(keeper, ticket, then);
-        candidate->observed.items[i] = &inputs[i];
-        if (inputs[i].state == then->state || then->state == STATE_UNKNOWN)
+        if (candidate->observed.items[i]->state == then->state || then->state == STATE_UNKNOWN)
             continue;
         if (observed_input_counts(then))
             first = first ?: then;
@@ -236,12 +233,12 @@ static const ObservedInput *answer_run(Keeper *keeper, Ticket *ticket, Candidate
     return first;
 }
 
-static bool is_offered(const Ticket *ticket, const Offer *offer)
+Candidate *candidate_for(const Ticket *ticket, const Offer *offer)
 {
-    FOR_EACH_IN (const Candidate *candidate, ticket->candidates, ticket->candidate_count)
+    FOR_EACH (Candidate *candidate, ticket->candidates)
         if (string_equal(candidate->offer->salt, offer->salt))
-            return true;
-    return false;
+            return candidate;
+    return NULL;
 }
 
 /* A result that would fail the gate is made again instead, which leaves a Record to look into. */
@@ -269,10 +266,10 @@ int match_entry(Keeper *keeper, Ticket *ticket, const CacheItem *item, KeeperRep
         if (differs && !by_names && !ticket->lost_to && observed_input_is_of_host(differs))
             ticket->lost_to = state_display(arena, differs);
         candidate.offer = offer_for(ticket, found, candidate.run->id, &candidate.observed);
-        if (!candidate.offer || is_offered(ticket, candidate.offer) ||
+        if (!candidate.offer || candidate_for(ticket, candidate.offer) ||
             !may_be_used(keeper, ticket, &candidate))
             continue;
-        ARENA_PUSH(arena, ticket->candidates, ticket->candidate_count, candidate);
+        LIST_ADD(arena, &ticket->candidates, candidate);
         /* An earlier run with these paths may have had our states, but one that agrees is surer. */
         FIELD_ADD(arena, reply, offers, candidate.offer);
         if (!differs) {

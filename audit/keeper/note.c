@@ -77,11 +77,11 @@ static void keep_evidence(Keeper *keeper, Ticket *ticket, const ObservedInputs *
     Index *index = keeper->index;
     IndexedSpawn *spawn = &ticket->spawn;
     ObservedInputs undeclared = {0};
-    for (size_t i = 0; i < observed->count; i++)
-        if (observed->items[i]->place != OBSERVED_INPUT__PLACE__INPUT)
-            LIST_ADD(&ticket->arena, &undeclared, observed->items[i]);
+    FOR_EACH (ObservedInput *input, *observed)
+        if (input->place != OBSERVED_INPUT__PLACE__INPUT)
+            LIST_ADD(&ticket->arena, &undeclared, input);
     index_set_facts(index, &ticket->arena, spawn, &undeclared);
-    spawn->record = index_put_frame(index, 0, record.data, record.len);
+    spawn->record = index_put_frame(index, 0, record);
     spawn->diagnosis = diagnosis ? index_put_message(index, 0, &diagnosis->base) : 0;
 }
 
@@ -92,8 +92,7 @@ static Diagnosis *earlier_findings(Keeper *keeper, Ticket *ticket, const char **
     Diagnosis *found = NULL;
     for (size_t i = 0; ticket->attempt && i < action->spawns.count && !*objection; i++) {
         const IndexedSpawn *attempt = action->spawns.items[i];
-        Diagnosis *diagnosis = index_get_message(keeper->index, &ticket->arena, attempt->diagnosis,
-                                                 &diagnosis__descriptor);
+        Diagnosis *diagnosis = index_diagnosis(keeper->index, &ticket->arena, attempt);
         if (diagnosis && attempt->name == ticket->spawn.name) {
             found = diagnosis;
             *objection = judge_objection(keeper, &ticket->arena, attempt, diagnosis);
@@ -164,7 +163,7 @@ static int note_run(Keeper *keeper, Ticket *ticket, const StrategyReply *ran, Ke
     RunEvidence *evidence = ran->evidence;
     if (!evidence || !ran->result || !ran->result->timings)
         return error_set(error, EINVAL, "the helper's reply has no evidence");
-    ObservedInputs observed = {evidence->observed, evidence->n_observed};
+    ObservedInputs observed = OBSERVED_OF(evidence);
     bool steady = take_states(keeper, &observed, evidence->start_unix_micros);
     spawn->standing = steady ? INDEXED_SPAWN__STANDING__TRACED : INDEXED_SPAWN__STANDING__DOUBTFUL;
     if (steady && evidence->diagnosis && evidence->diagnosis->n_gaps)
@@ -198,13 +197,10 @@ static const char *records_folder(const Keeper *keeper, Ticket *ticket)
 static int restore_record(Keeper *keeper, Ticket *ticket, const Candidate *taken, Error *error)
 {
     Arena *arena = &ticket->arena;
-    const Diagnosis *diagnosis = taken->diagnosis;
-    bool has_error = diagnosis && diagnosis->n_findings &&
-                     diagnosis->findings[0]->level == FINDING__LEVEL__ERROR;
+    if (!keeper->options->records && worst_level(taken->diagnosis) != FINDING__LEVEL__ERROR)
+        return 0;
     Record *record =
-        keeper->options->records || has_error
-            ? judge_unpack(keeper, arena, taken->run->record, ticket->action, &ticket->policy)
-            : NULL;
+        judge_unpack(keeper, arena, taken->run->record, ticket->action, &ticket->policy);
     if (!record)
         return 0;
     record->presentation->kept = false;
@@ -216,10 +212,8 @@ static int note_hit(Keeper *keeper, Ticket *ticket, const Offer *offer, KeeperRe
                     Error *error)
 {
     IndexedSpawn *spawn = &ticket->spawn;
-    Candidate *taken = ticket->candidates, *end = taken + ticket->candidate_count;
-    while (taken < end && !string_equal(taken->offer->salt, offer->salt))
-        taken++;
-    if (taken == end)
+    Candidate *taken = candidate_for(ticket, offer);
+    if (!taken)
         return error_set(error, EINVAL, "the result that was taken was never offered");
     bool is_judged = candidate_judge(keeper, ticket, taken);
     spawn->standing = INDEXED_SPAWN__STANDING__TRACED;

@@ -12,10 +12,9 @@ typedef struct {
     const char *workspace, *home;
 } Description;
 
-static void add_paths(Description *description, const char *name, const char *const *paths,
-                      size_t count)
+static void add_paths(Description *description, const char *name, Strings paths)
 {
-    FOR_EACH_IN (const char *path, paths, count) {
+    FOR_EACH (const char *path, paths) {
         const char *in_workspace = path_beneath(path, description->workspace);
         const char *in_home = path_beneath(path, description->home);
         const char *root = in_workspace ? "//" : "~/";
@@ -43,16 +42,14 @@ static void describe(Description *description, const Confinement *settings)
     add_number(description, "no capabilities", !settings->keep_capabilities);
     add_number(description, "hidden workspace", settings->hide_workspace);
     add_number(description, "fixed execroot", settings->fixed_exec_root);
-    add_paths(description, "hidden", settings->hidden, settings->n_hidden);
-    add_paths(description, "tmpfs", settings->tmpfs, settings->n_tmpfs);
-    FOR_EACH_OF (const Bind *bind, settings, binds) {
-        const char *ends[] = {bind->source, bind->target};
-        add_paths(description, "bind", ends, COUNT_OF(ends));
-    }
+    add_paths(description, "hidden", STRINGS_OF(settings, hidden));
+    add_paths(description, "tmpfs", STRINGS_OF(settings, tmpfs));
+    FOR_EACH_OF (const Bind *bind, settings, binds)
+        add_paths(description, "bind", STRINGS(bind->source, bind->target));
     if (settings->host != CONFINEMENT__HOST__ABSENT)
         return;
-    add_paths(description, "readable", settings->readable, settings->n_readable);
-    add_paths(description, "readable", settings->toolchain_roots, settings->n_toolchain_roots);
+    add_paths(description, "readable", STRINGS_OF(settings, readable));
+    add_paths(description, "readable", STRINGS_OF(settings, toolchain_roots));
 }
 
 static uint64_t key_of(const Rules *rules, const char *description)

@@ -3,6 +3,7 @@
 #include "audit/keeper/steps.h"
 #include "audit/why/changes.h"
 #include "proto/codec/message.h"
+#include "proto/store/frame.h"
 
 enum {
     MOST_CHANGES = 200,
@@ -11,15 +12,15 @@ enum {
 
 static const char *group_key(Arena *arena, uint64_t id)
 {
-    return entry_key(arena, "inputs", id, 0, 0);
+    return entry_key(arena, "inputs", (XXH128_hash_t){.high64 = id}, 0);
 }
 
-static void put(Arena *arena, KeeperReply *reply, const char *key, ProtobufCBinaryData value)
+static void put(Arena *arena, KeeperReply *reply, const char *key, const ProtobufCMessage *value)
 {
     CacheItem *item = message_new(arena, &cache_item__descriptor);
     item->key = key;
-    item->value = value;
-    if (value.len)
+    item->value = evidence_encode(arena, value);
+    if (item->value.len)
         FIELD_ADD(arena, reply, puts, item);
 }
 
@@ -41,7 +42,7 @@ static void publish_group(Keeper *keeper, Ticket *ticket, uint64_t id, KeeperRep
     if (!is_new || !key_parts_add_group(keeper->index, arena, id, &group))
         return;
     group.inputs = publish_with(ticket, group.inputs, group.n_inputs)->inputs;
-    put(arena, reply, group_key(arena, id), entry_encode(arena, &group.base));
+    put(arena, reply, group_key(arena, id), &group.base);
 }
 
 static KeyParts *publish_parts(Keeper *keeper, Ticket *ticket, KeeperReply *reply)
@@ -104,7 +105,7 @@ static CachedRun *publish_under(Ticket *ticket, const FoundEntry *found,
     for (size_t i = 0; found->entry && i < found->entry->n_runs; i++)
         if (found->entry->runs[i]->id != run->id && entry.n_runs < ENTRY_MOST_RUNS)
             FIELD_ADD(arena, &entry, runs, found->entry->runs[i]);
-    put(arena, reply, found->key, entry_encode(arena, &entry.base));
+    put(arena, reply, found->key, &entry.base);
     FIELD_ADD(arena, reply, offers, offer);
     return run;
 }
@@ -113,16 +114,13 @@ static CachedRun *publish_under(Ticket *ticket, const FoundEntry *found,
 static void publish_counterpart(Keeper *keeper, Ticket *ticket, const CachedRun *whole,
                                 KeeperReply *reply)
 {
-    CachedRun run = CACHED_RUN__INIT, *runs[] = {&run};
-    run.observed = whole->observed;
-    run.n_observed = whole->n_observed;
+    CachedRun run = CACHED_RUN__INIT;
+    FIELD_SET(&run, observed, OBSERVED_OF(whole));
     CacheEntry entry = CACHE_ENTRY__INIT;
     entry.parts = publish_parts(keeper, ticket, reply);
     entry.profile = ticket->spawn.profile;
-    entry.runs = runs;
-    entry.n_runs = COUNT_OF(runs);
-    put(&ticket->arena, reply, entry_counterpart_key(&ticket->arena, ticket->action),
-        entry_encode(&ticket->arena, &entry.base));
+    FIELD_ADD(&ticket->arena, &entry, runs, &run);
+    put(&ticket->arena, reply, entry_counterpart_key(&ticket->arena, ticket->action), &entry.base);
 }
 
 /* Whoever has no Spinney would go on using such a result after that file had changed. */
@@ -139,7 +137,7 @@ static bool uses_undeclared_source(const ObservedInputs *inputs)
 void publish_run(Keeper *keeper, Ticket *ticket, const RunEvidence *evidence, KeeperReply *reply)
 {
     Arena *arena = &ticket->arena;
-    ObservedInputs inputs = {evidence->observed, evidence->n_observed};
+    ObservedInputs inputs = OBSERVED_OF(evidence);
     const CachedRun *run = publish_under(ticket, &ticket->by_key, evidence, &inputs, reply);
     if (run)
         publish_counterpart(keeper, ticket, run, reply);
@@ -148,11 +146,8 @@ void publish_run(Keeper *keeper, Ticket *ticket, const RunEvidence *evidence, Ke
     if (!ticket->by_names.key || *evidence->doubt)
         return;
 
-    ObservedInputs all = {0};
-    FOR_EACH_OF (ObservedInput *read, evidence, reads) {
-        read->state = ticket_answer(keeper, ticket, read);
-        LIST_ADD(arena, &all, read);
-    }
+    ObservedInputs all =
+        ticket_answer_all(keeper, ticket, (ObservedInputs){evidence->reads, evidence->n_reads});
     FOR_EACH (ObservedInput *input, inputs)
         LIST_ADD(arena, &all, input);
     publish_under(ticket, &ticket->by_names, evidence, &all, reply);
@@ -179,7 +174,8 @@ static bool gather_inputs(Keeper *keeper, Ticket *ticket, const KeyParts *ours,
     FOR_EACH_OF (uint64_t group, theirs, groups)
         lacking += !has_group(ours, group);
     for (size_t i = 0; lacking && i < request->n_items; i++, lacking--) {
-        const InputRun *group = entry_decode_group(arena, request->items[i]->value);
+        const InputRun *group =
+            evidence_decode(arena, &input_run__descriptor, request->items[i]->value);
         if (!group)
             return false;
         FOR_EACH_OF (Input *input, group, inputs)
@@ -203,12 +199,8 @@ static void compare(Keeper *keeper, Ticket *ticket, const KeyParts *ours,
     if (theirs->profile != ticket->spawn.profile)
         changes_add(arena, changes, CHANGE__KIND__PROFILE, "");
 
-    ObservedInputs then = {theirs->runs[0]->observed, theirs->runs[0]->n_observed}, now = {0};
-    for (size_t i = 0; i < then.count; i++) {
-        const ObservedInput *input = then.items[i];
-        LIST_ADD(arena, &now, observed_input_new(arena, input->place, input->aspect, input->path));
-        now.items[i]->state = ticket_answer(keeper, ticket, input);
-    }
+    ObservedInputs then = OBSERVED_OF(theirs->runs[0]);
+    ObservedInputs now = ticket_answer_all(keeper, ticket, then);
     changes_in_observed(arena, &then, &now, changes);
 }
 

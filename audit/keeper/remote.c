@@ -18,7 +18,8 @@
 #include "proto/store/record_file.h"
 
 enum {
-    LONGEST_TAIL = 64 << 10 /* as Outcome.output_tail has it */
+    MOST_INPUTS_STORED_FOR_WARNING = 1000,
+    LONGEST_TAIL = 64 << 10, /* as Outcome.output_tail has it */
 };
 
 static bool tries_remote_key(const Keeper *keeper, const Ticket *ticket)
@@ -105,7 +106,7 @@ void receive_trace(Keeper *keeper, Ticket *ticket, const KeeperRequest *request,
     bool exists = ticket->plan->platform &&
                   file_read(arena, request->trace_file, FRAME_EVIDENCE_LIMIT, &frame, &absent) == 0;
     RemoteTrace *remote = ticket->received =
-        exists ? remote_trace_decode(arena, frame.bytes, frame.length) : NULL;
+        exists ? remote_trace_decode(arena, text_as_data(frame)) : NULL;
     if (!remote)
         return;
     reply->received = true;
@@ -123,25 +124,29 @@ void receive_trace(Keeper *keeper, Ticket *ticket, const KeeperRequest *request,
 static void drop_inputs_of_host(RunEvidence *evidence)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < evidence->n_observed; i++)
-        if (!observed_input_is_of_host(evidence->observed[i]))
-            evidence->observed[kept++] = evidence->observed[i];
+    FOR_EACH_OF (ObservedInput *input, evidence, observed)
+        if (!observed_input_is_of_host(input))
+            evidence->observed[kept++] = input;
     evidence->n_observed = kept;
     evidence->start_unix_micros = clock_wall_micros(); /* the worker's clock is not ours */
 }
 
+/* Storing takes about a microsecond an input, which for a large action is more than tracing does.
+ */
 static bool is_worth_storing(const Keeper *keeper, const Job *job)
 {
-    const Diagnosis *diagnosis = job->diagnosis;
-    return keeper->options->records || job->record->outcome->exit_code != 0 || diagnosis->n_gaps ||
-           (diagnosis->n_findings && diagnosis->findings[0]->level != FINDING__LEVEL__NOTE);
+    Finding__Level level = worst_level(job->diagnosis);
+    if (level == FINDING__LEVEL__WARNING && job->action->n_inputs <= MOST_INPUTS_STORED_FOR_WARNING)
+        return true;
+    return keeper->options->records || job->record->outcome->exit_code != 0 ||
+           job->diagnosis->n_gaps || level == FINDING__LEVEL__ERROR;
 }
 
 StrategyReply *conclude_remote(Keeper *keeper, Ticket *ticket, const char *folder, Error *error)
 {
     Arena *arena = &ticket->arena;
     RemoteClient client = {
-        .action = ticket->action,
+        .action = remembered_sort(arena, ticket->remembered, ticket->plan->about),
         .policy = &ticket->policy.resolved,
         .home = keeper->index->places.home,
         .platform = remote_platform_name(arena, ticket->plan->platform, ticket->action),

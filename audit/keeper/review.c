@@ -24,12 +24,10 @@ static bool judge_again(Keeper *keeper, Arena *arena, IndexedSpawn *spawn)
     Index *index = keeper->index;
     const Action *action = key_parts_load_action(index, arena, spawn->parts);
     SpawnPolicy policy;
-    Text frame;
-    if (!action || !index_get_frame(index, arena, spawn->record, &frame) ||
-        profile_key_of(arena, &keeper->profiles, action, &policy, &(Error){0}) < 0)
+    if (!action || profile_key_of(arena, &keeper->profiles, action, &policy, &(Error){0}) < 0)
         return false;
-    ProtobufCBinaryData bytes = {frame.length, (uint8_t *)frame.bytes};
-    const Record *record = judge_unpack(keeper, arena, bytes, action, &policy);
+    ProtobufCBinaryData frame = index_get_frame(index, arena, spawn->record);
+    const Record *record = judge_unpack(keeper, arena, frame, action, &policy);
     if (!record)
         return false;
     const Diagnosis *diagnosis = judge_record(arena, record, &policy);
@@ -55,8 +53,7 @@ static bool would_fail_gate(Keeper *keeper, Arena *arena, const IndexedSpawn *gi
          first_outdated(keeper, &spawn, true)) &&
         !judge_again(keeper, arena, &spawn))
         return true;
-    Diagnosis *diagnosis =
-        index_get_message(keeper->index, arena, spawn.diagnosis, &diagnosis__descriptor);
+    Diagnosis *diagnosis = index_diagnosis(keeper->index, arena, &spawn);
     return (spawn.diagnosis && !diagnosis) || judge_objection(keeper, arena, &spawn, diagnosis);
 }
 
@@ -155,7 +152,7 @@ static void ask_for_check(Keeper *keeper, Arena *arena, KeeperReply *reply)
             FIELD_ADD(arena, reply, bound, bound);
         }
     }
-    reply->settled = (ProtobufCBinaryData){settled.length, (uint8_t *)settled.bytes};
+    reply->settled = text_as_data(settled);
 }
 
 void review_actions(Keeper *keeper, Arena *arena, KeeperReply *reply)
@@ -175,7 +172,7 @@ void review_actions(Keeper *keeper, Arena *arena, KeeperReply *reply)
         if (must_be_forgotten(keeper, action))
             FIELD_ADD(arena, reply, forget, action->primary_output);
         else if (settings->observed_inputs)
-            ARENA_PUSH(keeper->arena, keeper->trusted, keeper->trusted_count, action);
+            LIST_ADD(keeper->arena, &keeper->trusted, action);
     }
     if (settings->observed_inputs && !string_equal(reply->mode, settings->last_mode))
         ask_for_check(keeper, arena, reply);
@@ -208,7 +205,7 @@ void review_regenerated(Keeper *keeper, Arena *arena, KeeperReply *reply)
     if (!reopen_generated(keeper->index))
         return;
     Table told = {0};
-    FOR_EACH_IN (const IndexedAction *action, keeper->trusted, keeper->trusted_count) {
+    FOR_EACH (const IndexedAction *action, keeper->trusted) {
         for (size_t j = 0; action->build != keeper->index->build && j < action->spawns.count; j++) {
             const IndexedSpawn *spawn = action->spawns.items[j];
             const ObservedInput *input = first_outdated(keeper, spawn, false);

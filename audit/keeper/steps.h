@@ -3,6 +3,7 @@
 
 #include "audit/index/parts.h"
 #include "audit/keeper/gate.h"
+#include "audit/keeper/inputs.h"
 #include "audit/keeper/keeper.h"
 #include "audit/keeper/profile_key.h"
 #include "proto/remote.pb-c.h"
@@ -27,9 +28,8 @@ struct Keeper {
     Table announced; /* the observed inputs whose change the console has told of */
     Table published; /* the groups of inputs that this build has put in the cache */
     Table workers;   /* from the stamp of a remote worker's packages to their HostIndex */
-    const IndexedAction **trusted; /* those that were up to date as the build began */
-    size_t trusted_count;
-    bool has_planned; /* any spawn, so this is no null build */
+    LIST(const IndexedAction *) trusted; /* those that were up to date as the build began */
+    bool has_planned;                    /* any spawn, so this is no null build */
     Tally tally;
 };
 
@@ -53,6 +53,7 @@ typedef struct {
     Arena arena;
     const KeeperRequest *plan;
     Action *action;
+    Remembered *remembered; /* which may hold some of its inputs */
     SpawnPolicy policy;
     KeyHashes hashes;
     IndexedSpawn spawn;
@@ -60,8 +61,7 @@ typedef struct {
 
     FoundEntry by_key, by_names;
     Table inputs; /* by exec path, once they are needed */
-    Candidate *candidates;
-    size_t candidate_count;
+    LIST(Candidate) candidates;
     const char *lost_to;     /* a file of the host that differs from a cached run's */
     CacheEntry *counterpart; /* while its inputs are being fetched */
     RemoteTrace *received;   /* from a remote worker */
@@ -71,6 +71,13 @@ typedef struct {
 static inline bool keeper_is_strict(const Keeper *keeper)
 {
     return keeper->audits || (keeper->gate.fails && keeper->settings->observed_inputs);
+}
+
+/* Findings are sorted, the worst first. A clean result may have no diagnosis. */
+static inline Finding__Level worst_level(const Diagnosis *diagnosis)
+{
+    return diagnosis && diagnosis->n_findings ? diagnosis->findings[0]->level
+                                              : FINDING__LEVEL__NOTE;
 }
 
 /* review.c and fetches.c: OPEN, REVIEW, and what has changed by CLOSE. */
@@ -88,6 +95,9 @@ int plan_spawn(Keeper *keeper, Ticket *ticket, KeeperReply *reply, Error *error)
 int match_entry(Keeper *keeper, Ticket *ticket, const CacheItem *item, KeeperReply *reply,
                 Error *error);
 
+/* The one that was offered with this salt, or NULL. */
+Candidate *candidate_for(const Ticket *ticket, const Offer *offer);
+
 /* Makes its diagnosis hold here. False if that takes the Record, and the Record is damaged. */
 bool candidate_judge(Keeper *keeper, Ticket *ticket, Candidate *candidate);
 
@@ -97,6 +107,9 @@ Offer *offer_for(Ticket *ticket, const FoundEntry *found, uint64_t run,
 
 /* The state of an observed input on this machine, or for a declared one in the ticket's Action. */
 uint64_t ticket_answer(Keeper *keeper, Ticket *ticket, const ObservedInput *input);
+
+/* Copies of observed inputs, with the states that they have here. */
+ObservedInputs ticket_answer_all(Keeper *keeper, Ticket *ticket, ObservedInputs inputs);
 
 /* publish.c: COMPARE, and what goes into the cache with a result that ran here. */
 void compare_with_cache(Keeper *keeper, Ticket *ticket, const KeeperRequest *request,

@@ -11,8 +11,8 @@ void remote_hosts_note(Arena *arena, RemoteHosts *hosts, const Record *record)
 {
     if (!record->remote)
         return;
-    TableEntry *entry = table_insert(arena, &hosts->platforms, record->remote->platform, NULL);
-    Platform *platform = entry->value = entry->value ?: ARENA_NEW(arena, Platform);
+    Platform *platform =
+        table_obtain(arena, &hosts->platforms, record->remote->platform, sizeof(*platform));
     platform->packages = inventory_index_add(arena, platform->packages, record->remote->inventory);
     platform->files.elsewhere = platform->packages;
     inventory_note(arena, &platform->files, record);

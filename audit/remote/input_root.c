@@ -58,8 +58,8 @@ static Table touched_paths(Arena *arena, const Record *record)
     const char *root = record->presentation->exec_root;
     Table touched = {0};
     FOR_EACH_OF (const Access *access, record->trace, accesses) {
-        const char *names[] = {path_normalize(arena, access->requested), access_path(access)};
-        FOR_EACH_IN (const char *name, names, COUNT_OF(names)) {
+        const char *requested = path_normalize(arena, access->requested);
+        FOR_EACH (const char *name, STRINGS(requested, access_path(access))) {
             const char *path = path_beneath(name, root);
             if (path)
                 table_insert(arena, &touched, path, NULL)->number |= access_listed(access);

@@ -7,17 +7,14 @@
 #include "base/unique.h"
 #include "diagnosis/access.h"
 #include "diagnosis/survey/survey.h"
-#include "forest/order.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
 #include "proto/gap.h"
 #include "proto/store/record_file.h"
 
-RemoteTrace *remote_trace_decode(Arena *arena, const void *frame, size_t size)
+RemoteTrace *remote_trace_decode(Arena *arena, ProtobufCBinaryData frame)
 {
-    Error damage;
-    RemoteTrace *trace =
-        frame_decode(arena, FRAME_EVIDENCE, &remote_trace__descriptor, frame, size, &damage);
+    RemoteTrace *trace = evidence_decode(arena, &remote_trace__descriptor, frame);
     if (!trace || *trace->exec_root != '/')
         return NULL;
     Action action = ACTION__INIT;
@@ -29,7 +26,7 @@ RemoteTrace *remote_trace_decode(Arena *arena, const void *frame, size_t size)
     record.trace = trace->trace;
     record.outcome = trace->outcome;
     record.survey = &survey;
-    return record_check(arena, &record, &damage) < 0 ? NULL : trace;
+    return record_check(arena, &record, &(Error){0}) < 0 ? NULL : trace;
 }
 
 /* A worker may mount the client's home folder, or be the same machine. */
@@ -76,13 +73,11 @@ static void expose_files_sought(MountTable *table, const Trace *trace, const cha
 static void describe_mounts(Arena *arena, Record *record, const char *temporary_folder)
 {
     const char *root = record->presentation->exec_root;
-    const char *scratch[] = {"/tmp", temporary_folder};
     MountTable table = mount_table_new(arena, CONFINEMENT__HOST__WRITABLE);
     mount_table_add(&table, SANDBOX_MOUNT__KIND__WRITABLE, "/dev/shm", "/dev/shm");
-    for (size_t i = 0; i < COUNT_OF(scratch); i++)
-        if (*scratch[i] == '/' && scratch[i][1] && !path_beneath(scratch[i], root))
-            mount_table_add(&table, SANDBOX_MOUNT__KIND__WRITABLE, "", scratch[i])->made_empty =
-                true;
+    FOR_EACH (const char *folder, STRINGS("/tmp", temporary_folder))
+        if (*folder == '/' && folder[1] && !path_beneath(folder, root))
+            mount_table_add(&table, SANDBOX_MOUNT__KIND__WRITABLE, "", folder)->made_empty = true;
     mount_table_add(&table, SANDBOX_MOUNT__KIND__FOREST, root, root);
 
     expose_files_sought(&table, record->trace, root);
@@ -132,7 +127,7 @@ void remote_survey(Arena *arena, Record *record, const RemoteTrace *remote,
 
 Record *remote_join(Arena *arena, RemoteTrace *trace, const RemoteClient *client, Error *error)
 {
-    Action *action = action_with_sorted_inputs(arena, client->action);
+    Action *action = client->action;
     if (action_settle(arena, action, "/", error) < 0)
         return NULL;
     Record *record = record_new(arena, action);

@@ -6,7 +6,7 @@
 #include "spawn/policy/policy.h"
 
 typedef struct {
-    const Action *action;       /* as Bazel's side sent it */
+    Action *action;             /* with its inputs sorted; the Record takes it over */
     const PolicyResult *policy; /* the client's */
     const char *home;           /* the client's */
     const char *platform;       /* as in RemoteHost */
@@ -14,7 +14,7 @@ typedef struct {
 } RemoteClient;
 
 /* For bytes from anybody who can write to the cache. NULL if they are damaged. */
-RemoteTrace *remote_trace_decode(Arena *arena, const void *frame, size_t size);
+RemoteTrace *remote_trace_decode(Arena *arena, ProtobufCBinaryData frame);
 
 /* A Record that has yet to be surveyed, or NULL. It takes over the trace's parts. */
 Record *remote_join(Arena *arena, RemoteTrace *trace, const RemoteClient *client, Error *error);

@@ -34,9 +34,9 @@ static const char *constraint_of(const RemotePlatform *platform, const char *pac
 
 static const char *property_of(const Action *action, const char *name)
 {
-    for (size_t i = 0; i < action->n_platform; i++)
-        if (strcasecmp(action->platform[i]->key, name) == 0 && *action->platform[i]->value)
-            return action->platform[i]->value;
+    FOR_EACH_OF (const Action__PlatformEntry *property, action, platform)
+        if (strcasecmp(property->key, name) == 0 && *property->value)
+            return property->value;
     return NULL;
 }
 

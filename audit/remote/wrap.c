@@ -10,9 +10,11 @@
 #include "diagnosis/access.h"
 #include "diagnosis/layout.h"
 #include "diagnosis/survey/survey.h"
+#include "forest/order.h"
 #include "forest/sandbox_folder.h"
 #include "proto/codec/message.h"
 #include "proto/gap.h"
+#include "proto/presentation.h"
 
 static PolicyResult no_policy(Arena *arena, const Strings *toolchain_roots)
 {
@@ -30,12 +32,12 @@ static PolicyResult no_policy(Arena *arena, const Strings *toolchain_roots)
 int wrap_conclude(Job *job, const TraceOnlyRun *run, Error *error)
 {
     Arena *arena = job->arena;
-    Strings command = {job->action->args, job->action->n_args};
+    Strings command = STRINGS_OF(job->action, args);
     RemoteTrace *trace = remote_report_make(arena, run, &command, &(Strings){0});
     input_root_add_siblings(arena, job->action, trace->trace);
     job->policy = no_policy(arena, &job->options->policy.toolchain_roots);
     RemoteClient client = {
-        .action = job->action,
+        .action = action_with_sorted_inputs(arena, job->action),
         .policy = &job->policy,
         .home = pipeline_home(arena),
     };
@@ -85,7 +87,7 @@ static void note_no_checkout(Arena *arena, Record *record)
 
 void wrap_survey_checkout(Arena *arena, Record *record, const char *workspace, const Rules *rules)
 {
-    if (!record->remote || record->presentation->method != PRESENTATION__METHOD__ADOPTED)
+    if (!record->remote || !presentation_traits(record->presentation)->adopted)
         return;
     if (!workspace) {
         if (missed_in_input_root(arena, record))

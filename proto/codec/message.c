@@ -27,6 +27,13 @@ void message_encode(const ProtobufCMessage *message, Text *out)
     text_cut(out, out->length + size);
 }
 
+Text message_bytes(Arena *arena, const ProtobufCMessage *message)
+{
+    Text bytes = text_new(arena);
+    message_encode(message, &bytes);
+    return bytes;
+}
+
 static ProtobufCWireType wire_type_of(Field *field)
 {
     switch (field->type) {
@@ -191,8 +198,7 @@ void *message_decode(Arena *arena, const ProtobufCMessageDescriptor *type, const
 void *message_copy(Arena *arena, const ProtobufCMessage *message)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    Text bytes = text_new(&scratch);
-    message_encode(message, &bytes);
+    Text bytes = message_bytes(&scratch, message);
     /* What was just encoded cannot fail to decode. */
     return message_decode(arena, message->descriptor, bytes.bytes, bytes.length, &(Error){0});
 }

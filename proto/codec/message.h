@@ -11,8 +11,14 @@
 void *message_new(Arena *arena, const ProtobufCMessageDescriptor *type)
     __attribute__((returns_nonnull));
 
-/* Appends the binary form. */
+/* The binary form: appended, or by itself. */
 void message_encode(const ProtobufCMessage *message, Text *out);
+Text message_bytes(Arena *arena, const ProtobufCMessage *message);
+
+static inline ProtobufCBinaryData text_as_data(Text text)
+{
+    return (ProtobufCBinaryData){text.length, (uint8_t *)text.bytes};
+}
 
 /*
  * Decodes untrusted bytes, or returns NULL with an error that names the field and the cause: cut

@@ -185,6 +185,20 @@ void *frame_decode(Arena *arena, FrameKind kind, const ProtobufCMessageDescripto
     return message_decode(arena, type, plain.bytes, plain.length, error);
 }
 
+ProtobufCBinaryData evidence_encode(Arena *arena, const ProtobufCMessage *message)
+{
+    Text bytes = message_bytes(arena, message), frame = text_new(arena);
+    frame_encode((FrameHeader){.kind = FRAME_EVIDENCE}, &bytes, &frame, &(Error){0});
+    return text_as_data(frame);
+}
+
+void *evidence_decode(Arena *arena, const ProtobufCMessageDescriptor *type,
+                      ProtobufCBinaryData frame)
+{
+    Error damage;
+    return frame_decode(arena, FRAME_EVIDENCE, type, frame.data, frame.len, &damage);
+}
+
 int frame_write(Arena *arena, FrameHeader header, const Text *message, const char *path,
                 Error *error)
 {

@@ -47,8 +47,7 @@ uint64_t record_action_key(const Action *action)
 static int write_as_it_is(Arena *arena, const Record *record, const char *path, Error *error)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    Text message = text_new(&scratch);
-    message_encode(&record->base, &message);
+    Text message = message_bytes(&scratch, &record->base);
     FrameHeader header = {FRAME_RECORD, record_target_key(record->action->label)};
     return frame_write(&scratch, header, &message, path, error);
 }

@@ -160,8 +160,7 @@ int record_folder_write_index(Arena *arena, const char *folder, const AuditIndex
                               Error *error)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    Text message = text_new(&scratch);
-    message_encode(&index->base, &message);
+    Text message = message_bytes(&scratch, &index->base);
     return frame_write(&scratch, (FrameHeader){.kind = FRAME_AUDIT}, &message,
                        path_join(&scratch, folder, RECORD_FOLDER_INDEX), error);
 }

@@ -51,8 +51,7 @@ static int store_part(Arena *arena, Record *rest, const Record *part, const char
                       Error *error)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    Text message = text_new(&scratch);
-    message_encode(&part->base, &message);
+    Text message = message_bytes(&scratch, &part->base);
     XXH128_hash_t hash = XXH3_128bits(message.bytes, message.length);
     const char *name = arena_printf(arena, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
     FIELD_ADD(arena, rest, shared_parts, name);

@@ -21,7 +21,7 @@ static void judge_run(Arena *arena, const CachedRun *run, const Action *action)
     for (size_t i = 0; i < run->n_observed; i++)
         state_display(arena, run->observed[i]);
     ProtobufCBinaryData frame = framed(arena, run->record.data, run->record.len);
-    const Record *record = travel_unpack(arena, frame.data, frame.len, action, "/nonexistent/home");
+    const Record *record = travel_unpack(arena, frame, action, "/nonexistent/home");
     if (record)
         travel_diagnosis(arena, diagnose(arena, record, &(DiagnoseOptions){0}));
 }

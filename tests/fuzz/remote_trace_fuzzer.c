@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Text message = text_new(&arena), frame = text_new(&arena);
     text_add_bytes(&message, data, size);
     frame_encode((FrameHeader){.kind = FRAME_EVIDENCE}, &message, &frame, &error);
-    RemoteTrace *trace = remote_trace_decode(&arena, frame.bytes, frame.length);
+    RemoteTrace *trace = remote_trace_decode(&arena, text_as_data(frame));
     if (!trace)
         return 0;
 

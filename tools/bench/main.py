@@ -11,6 +11,7 @@ import builds
 import commands
 import fetches
 import load
+import remote
 import reports
 import results
 import staging
@@ -24,6 +25,7 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
     "sealed": builds.measure_sealed,
     "own-sources": builds.measure_own_sources,
     "results": results.measure,
+    "remote": remote.measure,
     "why": why.measure,
     "commands": commands.measure,
     "staging": staging.measure,
@@ -43,7 +45,7 @@ def main() -> None:
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=", ".join(GROUPS))
     parser.add_argument("--rounds", type=int, default=5, help="samples of each side")
     parser.add_argument(
-        "--executor", type=shlex.split, default=[], metavar="FLAGS", help="for `audit --remote`"
+        "--executor", type=shlex.split, default=[], metavar="FLAGS", help="of one on this machine"
     )
     parser.add_argument(
         "--workspace", type=Path, help="an absolute path; time it instead of the groups"

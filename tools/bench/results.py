@@ -1,7 +1,6 @@
 """What it costs that results keep their evidence: against a Bazel that has no agent."""
 
 import itertools
-import shutil
 import subprocess
 import time
 from functools import partial
@@ -30,9 +29,7 @@ def compare_null_builds(ours: Server, plain: Server, target: str, *gate: str) ->
 
 
 def hit_all(server: Server, *arguments: str) -> Sample:
-    for folder in server.output_base.glob("execroot/*/bazel-out/*/bin"):
-        subprocess.run(["chmod", "-R", "u+w", folder], check=True)
-        shutil.rmtree(folder)
+    server.remove_outputs()
     return server.time("disk cache hit", "--remote_download_outputs=all", *arguments)
 
 

@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+import shutil
 import subprocess
 import time
 from collections.abc import Iterator
@@ -86,6 +87,11 @@ class Server:
         if runners != {runner} - {""} or "incomplete" in log:
             raise SystemExit(f"other work was done than was to be measured:\n{log}")
         return sample
+
+    def remove_outputs(self) -> None:
+        for folder in self.output_base.glob("execroot/*/bazel-out/*/bin"):
+            subprocess.run(["chmod", "-R", "u+w", folder], check=True)
+            shutil.rmtree(folder)
 
     def rebuild(self, side: Side, *targets: str, verb: str = "build") -> Sample:
         """The variable makes every action run again, without another analysis."""

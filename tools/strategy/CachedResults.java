@@ -9,14 +9,12 @@ import com.google.devtools.build.lib.actions.SpawnResult;
 import com.google.devtools.build.lib.collect.nestedset.NestedSetBuilder;
 import com.google.devtools.build.lib.collect.nestedset.Order;
 import com.google.devtools.build.lib.exec.Protos.Digest;
-import com.google.devtools.build.lib.exec.SpawnCache.CacheHandle;
 import com.google.devtools.build.lib.exec.SpawnRunner.SpawnExecutionContext;
 import com.google.devtools.build.lib.remote.RemoteAction;
 import com.google.devtools.build.lib.remote.common.RemoteActionExecutionContext;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 import spinney.Schema.Offer;
 
@@ -32,7 +30,7 @@ final class CachedResults {
   private final Spawn spawn;
   private final SpawnExecutionContext context;
   private final RemoteActionExecutionContext access;
-  private final Optional<String> inputsDigest;
+  private final KeyInputs inputs;
   private RemoteAction plain;
   private Digest lastDigest;
 
@@ -41,20 +39,17 @@ final class CachedResults {
       Spawn spawn,
       SpawnExecutionContext context,
       RemoteActionExecutionContext access,
-      KeyInputs inputs)
-      throws IOException {
+      KeyInputs inputs) {
     this.cache = cache;
     this.spawn = spawn;
     this.context = context;
     this.access = access;
-    inputsDigest = inputs.digest();
+    this.inputs = inputs;
   }
 
   /** Downloads the result as Bazel would, or returns null. A null offer is Bazel's own key. */
   SpawnResult take(Fields offer) throws Exception {
-    try (CacheHandle handle = cache.bazels.lookup(spawnFor(offer), contextFor(offer))) {
-      return handle.hasResult() ? handle.getResult() : null;
-    }
+    return cache.take(spawnFor(offer), contextFor(offer));
   }
 
   boolean hasUnmarked() throws Exception {
@@ -102,21 +97,20 @@ final class CachedResults {
     return plain;
   }
 
-  private boolean leavesOutInputs(Fields offer) {
-    return offer != null && (offer.flag(Offer.WITHOUT_INPUTS) || inputsDigest.isPresent());
+  private boolean leavesOutInputs(Fields offer) throws IOException {
+    return offer != null && (offer.flag(Offer.WITHOUT_INPUTS) || !inputs.digest().isEmpty());
   }
 
   private RemoteAction actionFor(Fields offer) throws Exception {
-    return (RemoteAction)
-        Reflection.call(cache.service, "buildRemoteAction", spawnFor(offer), contextFor(offer));
+    return cache.actionOf(spawnFor(offer), contextFor(offer));
   }
 
-  private Spawn spawnFor(Fields offer) {
+  private Spawn spawnFor(Fields offer) throws IOException {
     if (offer == null) {
       return spawn;
     }
     Map<String, String> tags = new TreeMap<>(spawn.getExecutionInfo());
-    String ofInputs = offer.flag(Offer.WITHOUT_INPUTS) ? "" : inputsDigest.orElse("");
+    String ofInputs = offer.flag(Offer.WITHOUT_INPUTS) ? "" : inputs.digest();
     tags.merge(SALT_TAG, offer.string(Offer.SALT) + ofInputs, String::concat);
     ImmutableMap<String, String> salted = ImmutableMap.copyOf(tags);
     Map<String, Reflection.Replacement> methods = new HashMap<>();
@@ -128,7 +122,7 @@ final class CachedResults {
     return Reflection.replacing(Spawn.class, spawn, methods);
   }
 
-  private SpawnExecutionContext contextFor(Fields offer) {
+  private SpawnExecutionContext contextFor(Fields offer) throws IOException {
     Map<String, Reflection.Replacement> methods = new HashMap<>();
     methods.put("setDigest", arguments -> lastDigest = (Digest) arguments[0]);
     if (leavesOutInputs(offer)) {

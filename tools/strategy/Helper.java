@@ -96,13 +96,13 @@ final class Helper {
     try {
       byte[] reply = new byte[output.readInt()];
       output.readFully(reply);
-      return new Fields(reply);
+      return Fields.of(reply);
     } catch (EOFException e) {
       String cause = new String(process.getErrorStream().readAllBytes(), ISO_8859_1).strip();
       if (cause.isEmpty()) {
         cause = "spinney: the helper ended with status " + process.waitFor();
       }
-      return new Fields(new Wire().string(StrategyReply.FAILURE, cause).toBytes());
+      return Fields.of(new Wire().string(StrategyReply.FAILURE, cause).toBytes());
     }
   }
 }

@@ -33,7 +33,7 @@ final class Keeper implements AutoCloseable {
 
   /** Returns the KeeperReply, after showing its notices. */
   Fields ask(Wire request) throws IOException {
-    Fields answer = new Fields(exchange(request));
+    Fields answer = Fields.of(exchange(request));
     Fields reply = answer.message(KeeperReply.REPLY);
     reply.messages(StrategyReply.NOTICES).forEach(console::show);
     String failure = reply.string(StrategyReply.FAILURE);

@@ -9,7 +9,7 @@ import com.google.devtools.build.lib.vfs.Path;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -33,40 +33,47 @@ final class KeyInputs {
   private static final int CONTENT = 3;
   private static final int USUAL_INPUT_BYTES = 96;
 
-  private final List<Placed> inputs;
+  private final Supplier<Stream<Placed>> inputs;
   private final InputMetadataProvider metadata;
+  private String digest;
 
-  KeyInputs(Stream<Placed> inputs, InputMetadataProvider metadata) {
-    this.inputs = inputs.sorted(Comparator.comparing(Placed::path)).toList();
+  KeyInputs(Supplier<Stream<Placed>> inputs, InputMetadataProvider metadata) {
+    this.inputs = inputs;
     this.metadata = metadata;
   }
 
-  /** Absent if there is a folder or a link among them, since only Bazel's tree looks into those. */
-  Optional<String> digest() throws IOException {
-    Wire all = new Wire(inputs.size() * USUAL_INPUT_BYTES);
-    for (Placed placed : inputs) {
+  /** Empty if there is a folder or a link among them, since only Bazel's tree looks into those. */
+  String digest() throws IOException {
+    if (digest == null) {
+      digest = hash(inputs.get().sorted(Comparator.comparing(Placed::path)).toList());
+    }
+    return digest;
+  }
+
+  private String hash(List<Placed> sorted) throws IOException {
+    Wire all = new Wire(sorted.size() * USUAL_INPUT_BYTES);
+    for (Placed placed : sorted) {
       all.string(PATH, placed.path);
       if (placed.input instanceof VirtualActionInput virtual) {
         all.bytes(CONTENT, Spec.contentOf(virtual));
         continue;
       }
-      byte[] digest = Spec.digestOf(placed.input, metadata);
-      if (digest == null) {
-        return Optional.empty();
+      byte[] ofFile = Spec.digestOf(placed.input, metadata);
+      if (ofFile == null) {
+        return "";
       }
-      all.bytes(DIGEST, digest);
+      all.bytes(DIGEST, ofFile);
     }
-    return Optional.of(Hashing.sha256().hashBytes(all.toBytes()).toString());
+    return Hashing.sha256().hashBytes(all.toBytes()).toString();
   }
 
   /** The path of one that has changed since Bazel took its digest, or null. */
   String firstModified(Guard guard, Path execRoot) throws IOException {
-    for (Placed placed : inputs) {
-      ActionInput input = placed.input;
-      if (covers(guard, input)
-          && metadata
-              .getInputMetadata(input)
-              .wasModifiedSinceDigest(execRoot.getRelative(input.getExecPath()))) {
+    for (ActionInput input :
+        inputs.get().map(Placed::input).filter(each -> covers(guard, each)).toList()) {
+      if (metadata
+          .getInputMetadata(input)
+          .wasModifiedSinceDigest(execRoot.getRelative(input.getExecPath()))) {
         return input.getExecPathString();
       }
     }

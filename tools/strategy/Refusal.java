@@ -38,12 +38,14 @@ public final class Refusal extends BlazeModule {
 
   /** Ends a command with 36, as it ends when Spinney cannot run an action. */
   static AbruptExitException cannotRun(String message) {
-    return new AbruptExitException(
-        DetailedExitCode.of(
-            FailureDetail.newBuilder()
-                .setMessage(message)
-                .setSandbox(Sandbox.newBuilder().setCode(Sandbox.Code.EXECUTION_IO_EXCEPTION))
-                .build()));
+    return new AbruptExitException(DetailedExitCode.of(sandboxFailure(message)));
+  }
+
+  static FailureDetail sandboxFailure(String message) {
+    return FailureDetail.newBuilder()
+        .setMessage(message)
+        .setSandbox(Sandbox.newBuilder().setCode(Sandbox.Code.EXECUTION_IO_EXCEPTION))
+        .build();
   }
 
   /** Commands such as `info` inherit the .bazelrc's build lines, and so must know the flags. */

@@ -78,7 +78,7 @@ final class RemoteRunner {
       // The gate adds its failure to a test's report.
       if (!session.options.failOn.isEmpty()
           && output.getExecPath().getBaseName().equals("test.xml")) {
-        traces.download(output);
+        session.cache().download(output);
       }
     }
     RemoteSpawn traced = RemoteSpawn.tracing(traces.program.input(), spawn, context);

@@ -1,11 +1,8 @@
 package spinney;
 
-import com.google.devtools.build.lib.actions.ActionInput;
 import com.google.devtools.build.lib.actions.Spawn;
 import com.google.devtools.build.lib.actions.SpawnResult;
-import com.google.devtools.build.lib.exec.SpawnCache.CacheHandle;
 import com.google.devtools.build.lib.exec.SpawnRunner.SpawnExecutionContext;
-import com.google.devtools.build.lib.remote.RemoteAction;
 import com.google.devtools.build.lib.util.io.FileOutErr;
 import com.google.devtools.build.lib.vfs.FileSystemUtils;
 import com.google.devtools.build.lib.vfs.Path;
@@ -69,14 +66,14 @@ final class RemoteTraces {
       return null;
     }
     RemoteSpawn traced = RemoteSpawn.tracing(program.input(), spawn, context);
-    Answer answer = isCached(traced) ? fetch(this::take, traced, ticket) : null;
+    Answer answer = isCached(traced) ? fetch(session.cache()::take, traced, ticket) : null;
     if (answer == null) {
       return null;
     }
     if (!answer.received.flag(KeeperReply.RECEIVED)
         || answer.received.flag(KeeperReply.HAS_GAPS)
         || !answer.received.string(KeeperReply.OBSTACLE).isEmpty()
-        || !listPackages(this::take, answer, spawn, context)) {
+        || !listPackages(session.cache()::take, answer, spawn, context)) {
       // It cannot be trusted, so it is a miss. The file is gone, and the keeper forgets the trace.
       Untraced.removeResults(session.env, spawn, context);
       ticket.receive(prepare(traced), context.getFileOutErr());
@@ -86,12 +83,6 @@ final class RemoteTraces {
     return note(answer, context, ticket);
   }
 
-  /** Has Build without the Bytes download an output. */
-  void download(ActionInput output) throws Exception {
-    Object checker = Reflection.field(session.cache().service, "remoteOutputChecker");
-    Reflection.call(checker, "addOutputToDownload", output);
-  }
-
   /** This is asked first, since some releases download a spawn's inputs after a miss. */
   private boolean isCached(RemoteSpawn traced) throws Exception {
     SharedCache cache = session.cache();
@@ -99,20 +90,12 @@ final class RemoteTraces {
     if (access == null || !access.getReadCachePolicy().allowRemoteCache()) {
       return false;
     }
-    var action =
-        (RemoteAction)
-            Reflection.call(cache.service, "buildRemoteAction", traced.spawn, traced.context);
+    var action = cache.actionOf(traced.spawn, traced.context);
     try {
       return cache.result(access, action.getAction()) != null;
     } catch (IOException e) {
       cache.complain(e);
       return false;
-    }
-  }
-
-  private SpawnResult take(Spawn spawn, SpawnExecutionContext context) throws Exception {
-    try (CacheHandle handle = session.cache().bazels.lookup(spawn, context)) {
-      return handle.hasResult() ? handle.getResult() : null;
     }
   }
 
@@ -157,7 +140,7 @@ final class RemoteTraces {
   private Path prepare(RemoteSpawn spawn) throws Exception {
     Path file = session.env.getExecRoot().getRelative(spawn.answer.getExecPath());
     file.delete();
-    download(spawn.answer);
+    session.cache().download(spawn.answer);
     return file;
   }
 }

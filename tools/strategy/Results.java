@@ -24,14 +24,7 @@ final class Results {
 
   /** Fails an action that the gate does not let run, as a failure of the action itself would. */
   static ExecException refusal(String message) {
-    return new UserExecException(
-        FailureDetail.newBuilder()
-            .setMessage(message)
-            .setSpawn(
-                FailureDetails.Spawn.newBuilder()
-                    .setCode(Code.NON_ZERO_EXIT)
-                    .setSpawnExitCode(GATE_STATUS))
-            .build());
+    return new UserExecException(detail(message, Code.NON_ZERO_EXIT, GATE_STATUS));
   }
 
   /** `refusal` is the gate's, or empty. */
@@ -105,12 +98,12 @@ final class Results {
     return builder
         .setStatus(status)
         .setExitCode(exitCode)
-        .setFailureDetail(
-            FailureDetail.newBuilder()
-                .setMessage("the action failed in Spinney's sandbox")
-                .setSpawn(
-                    FailureDetails.Spawn.newBuilder().setCode(code).setSpawnExitCode(exitCode))
-                .build())
+        .setFailureDetail(detail("the action failed in Spinney's sandbox", code, exitCode))
         .build();
+  }
+
+  private static FailureDetail detail(String message, Code code, int exitCode) {
+    var spawn = FailureDetails.Spawn.newBuilder().setCode(code).setSpawnExitCode(exitCode);
+    return FailureDetail.newBuilder().setMessage(message).setSpawn(spawn).build();
   }
 }

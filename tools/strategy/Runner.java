@@ -13,8 +13,6 @@ import com.google.devtools.build.lib.exec.SpawnSchedulingEvent;
 import com.google.devtools.build.lib.exec.local.LocalExecutionOptions;
 import com.google.devtools.build.lib.runtime.CommandEnvironment;
 import com.google.devtools.build.lib.sandbox.SandboxOptions;
-import com.google.devtools.build.lib.server.FailureDetails.FailureDetail;
-import com.google.devtools.build.lib.server.FailureDetails.Sandbox;
 import com.google.devtools.build.lib.util.io.FileOutErr;
 import java.time.Instant;
 import spinney.Schema.KeeperReply;
@@ -170,10 +168,6 @@ final class Runner implements SpawnRunner {
   }
 
   private static ExecException failure(String message) {
-    return new UserExecException(
-        FailureDetail.newBuilder()
-            .setMessage(message)
-            .setSandbox(Sandbox.newBuilder().setCode(Sandbox.Code.EXECUTION_IO_EXCEPTION))
-            .build());
+    return new UserExecException(Refusal.sandboxFailure(message));
   }
 }

@@ -7,9 +7,11 @@ import build.bazel.remote.execution.v2.OutputFile;
 import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.ListenableFuture;
 import com.google.common.util.concurrent.MoreExecutors;
+import com.google.devtools.build.lib.actions.ActionInput;
 import com.google.devtools.build.lib.actions.Spawn;
 import com.google.devtools.build.lib.actions.SpawnResult;
 import com.google.devtools.build.lib.exec.SpawnCache;
+import com.google.devtools.build.lib.exec.SpawnCache.CacheHandle;
 import com.google.devtools.build.lib.exec.SpawnRunner.SpawnExecutionContext;
 import com.google.devtools.build.lib.remote.RemoteAction;
 import com.google.devtools.build.lib.remote.RemoteExecutionService;
@@ -40,11 +42,11 @@ final class SharedCache {
   /** As FRAME_EVIDENCE_LIMIT. */
   private static final long LARGEST_ITEM = 64 << 20;
 
-  final SpawnCache bazels;
-  final RemoteExecutionService service;
   final KeyInputs.Guard guard;
 
   private final Session session;
+  private final SpawnCache bazels;
+  private final RemoteExecutionService service;
   private final DigestUtil digests;
   private final Digest empty;
   private final ReferenceCounted client;
@@ -96,11 +98,11 @@ final class SharedCache {
   /** Null if it is absent. */
   byte[] get(RemoteActionExecutionContext access, String key) throws Exception {
     Action action = actionFor(key);
-    byte[] inlined = access.getReadCachePolicy().allowDiskCache() ? inlinedOnDisk(action) : null;
-    if (inlined != null) {
-      return inlined;
+    ActionResult result =
+        access.getReadCachePolicy().allowDiskCache() ? inlinedOnDisk(action) : null;
+    if (result == null) {
+      result = result(access, action);
     }
-    ActionResult result = result(access, action);
     if (result == null) {
       return null;
     }
@@ -120,13 +122,29 @@ final class SharedCache {
     }
   }
 
+  /** Downloads a spawn's result as Bazel would, or returns null. */
+  SpawnResult take(Spawn spawn, SpawnExecutionContext context) throws Exception {
+    try (CacheHandle handle = bazels.lookup(spawn, context)) {
+      return handle.hasResult() ? handle.getResult() : null;
+    }
+  }
+
+  RemoteAction actionOf(Spawn spawn, SpawnExecutionContext context) throws Exception {
+    return (RemoteAction) Reflection.call(service, "buildRemoteAction", spawn, context);
+  }
+
+  /** Has Build without the Bytes download an output. */
+  void download(ActionInput output) throws Exception {
+    Reflection.call(
+        Reflection.field(service, "remoteOutputChecker"), "addOutputToDownload", output);
+  }
+
   /** Returns at once. */
   void put(RemoteActionExecutionContext access, String key, byte[] value) throws Exception {
     Digest digest = digests.compute(value);
     ByteString bytes = ByteString.copyFrom(value);
     OutputFile.Builder file = OutputFile.newBuilder().setPath(ITEM_FILE).setDigest(digest);
-    // On disk, that spares each hit a second read. A server inlines a file only when it is asked
-    // to.
+    // On disk, inlining spares each hit a second read. A server inlines only when it is asked to.
     boolean inlines = !access.getWriteCachePolicy().allowRemoteCache();
     ActionResult result =
         ActionResult.newBuilder().addOutputFiles(inlines ? file.setContents(bytes) : file).build();
@@ -169,18 +187,6 @@ final class SharedCache {
             .callAsync(() -> replace(access, digest, result), MoreExecutors.directExecutor()));
   }
 
-  /** Keeps the command from ending until the returned task has run. */
-  Runnable beforeEnd(Runnable task) {
-    uploads.register();
-    return () -> {
-      try {
-        task.run();
-      } finally {
-        uploads.arriveAndDeregister();
-      }
-    };
-  }
-
   /** A cache that fails costs hits, and fails no build. */
   void complain(Throwable cause) {
     session.console.warn(
@@ -197,16 +203,16 @@ final class SharedCache {
   }
 
   /** Bazel's client would hand this one small read to another thread, which takes longer. */
-  private byte[] inlinedOnDisk(Action action) throws IOException {
+  private ActionResult inlinedOnDisk(Action action) throws IOException {
     Path path = disk == null ? null : disk.toPath(digests.compute(action), Store.AC);
     if (path == null || !disk.refresh(path)) {
       return null;
     }
     try (InputStream stream = path.getInputStream()) {
-      var files = ActionResult.parseFrom(stream).getOutputFilesList();
-      return files.isEmpty() || files.getFirst().getContents().isEmpty()
+      ActionResult result = ActionResult.parseFrom(stream);
+      return result.getOutputFilesCount() == 0 || result.getOutputFiles(0).getContents().isEmpty()
           ? null
-          : files.getFirst().getContents().toByteArray();
+          : result;
     } catch (FileNotFoundException | InvalidProtocolBufferException e) {
       return null; // it was evicted just now, or is damaged
     }
@@ -235,15 +241,19 @@ final class SharedCache {
         Reflection.call(client, "uploadActionResult", access, digests.asActionKey(digest), result);
   }
 
+  /** The command does not end before the upload has. */
   private void track(ListenableFuture<?> upload) {
+    uploads.register();
     Runnable check =
         () -> {
           try {
             Futures.getDone(upload);
           } catch (ExecutionException e) {
             complain(e.getCause());
+          } finally {
+            uploads.arriveAndDeregister();
           }
         };
-    upload.addListener(beforeEnd(check), MoreExecutors.directExecutor());
+    upload.addListener(check, MoreExecutors.directExecutor());
   }
 }

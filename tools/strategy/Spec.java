@@ -85,10 +85,11 @@ final class Spec {
 
   KeyInputs keyInputs() {
     return new KeyInputs(
-        plainList == null
-            ? mapping.entrySet().stream()
-                .map(entry -> new Placed(entry.getKey().getPathString(), entry.getValue()))
-            : plainList.stream().map(input -> new Placed(input.getExecPathString(), input)),
+        () ->
+            plainList == null
+                ? mapping.entrySet().stream()
+                    .map(entry -> new Placed(entry.getKey().getPathString(), entry.getValue()))
+                : plainList.stream().map(input -> new Placed(input.getExecPathString(), input)),
         metadata);
   }
 

@@ -148,9 +148,9 @@ final class Ticket {
 
   private SpawnResult find() throws Exception {
     boolean hasEntry = false;
+    // The disk's copy of an entry hides a newer one of the remote cache.
+    RemoteActionExecutionContext freshest = freshest();
     for (String key : plan.strings(KeeperReply.WANTED)) {
-      // The disk's copy of an entry hides a newer one of the remote cache.
-      RemoteActionExecutionContext freshest = freshest();
       for (var from : freshest == access ? List.of(access) : List.of(access, freshest)) {
         byte[] entry = get(from, key);
         if (entry == null) {

@@ -3,6 +3,7 @@ package spinney;
 import com.google.common.eventbus.AllowConcurrentEvents;
 import com.google.common.eventbus.Subscribe;
 import com.google.common.hash.Hashing;
+import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.devtools.build.lib.actions.ActionCompletionEvent;
 import com.google.devtools.build.lib.actions.ActionLookupData;
 import com.google.devtools.build.lib.actions.Artifact;
@@ -18,9 +19,9 @@ import java.nio.LongBuffer;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import spinney.Schema.KeeperReply;
 import spinney.Schema.KeeperRequest;
@@ -38,7 +39,7 @@ final class UpToDate {
   private static String lastMode = "";
 
   private final CommandEnvironment env;
-  private final CompletableFuture<Fields> reviewing = new CompletableFuture<>();
+  private final Future<Fields> reviewing;
   private final Set<String> completed = ConcurrentHashMap.newKeySet();
   private ActionCache cache;
   private boolean forgotAll;
@@ -46,14 +47,7 @@ final class UpToDate {
   /** The keeper checks every observed input while Bazel checks the declared ones. */
   UpToDate(CommandEnvironment env, Keeper keeper) {
     this.env = env;
-    Helper.THREADS.execute(
-        () -> {
-          try {
-            reviewing.complete(keeper.ask(Keeper.request(KeeperRequest.Step.REVIEW)));
-          } catch (IOException | RuntimeException e) {
-            reviewing.completeExceptionally(e);
-          }
-        });
+    reviewing = Helper.THREADS.submit(() -> keeper.ask(Keeper.request(KeeperRequest.Step.REVIEW)));
   }
 
   static String lastMode() {
@@ -70,8 +64,8 @@ final class UpToDate {
   void forget() throws IOException {
     Fields review;
     try {
-      review = reviewing.join();
-    } catch (CompletionException e) {
+      review = Uninterruptibles.getUninterruptibly(reviewing);
+    } catch (ExecutionException e) {
       throw new IOException(e.getCause().getMessage(), e.getCause());
     }
     cache = env.getBlazeWorkspace().getOrLoadPersistentActionCache(env.getReporter());

@@ -13,9 +13,9 @@ import java.util.Arrays;
 final class Wire {
   static final int MAP_KEY = 1;
   static final int MAP_VALUE = 2;
-  static final int VARINT = 0;
-  static final int FIXED = 1;
-  static final int DELIMITED = 2;
+  private static final int VARINT = 0;
+  private static final int FIXED = 1;
+  private static final int DELIMITED = 2;
   private static final int LONGEST_HEADER = 16;
 
   private byte[] buffer;

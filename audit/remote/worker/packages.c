@@ -54,8 +54,8 @@ HostInventory *remote_packages_list(Arena *arena)
         list->manager = "dpkg";
     else
         list->manager = rpm_list_owners(arena, &files) ? "rpm" : "none";
-    for (size_t i = 0; i < files.count; i++) {
-        const Owner *owner = files.entries[i].value;
+    FOR_EACH_ENTRY (file, &files) {
+        const Owner *owner = file->value;
         if (!owner)
             continue;
         TableEntry *entry = table_insert_bytes(arena, &packages, &owner, sizeof(owner), NULL);
@@ -66,7 +66,7 @@ HostInventory *remote_packages_list(Arena *arena)
             package->version = owner->version;
             FIELD_ADD(arena, list, packages, package);
         }
-        FIELD_ADD(arena, package, files, files.entries[i].key);
+        FIELD_ADD(arena, package, files, file->key);
     }
     return list;
 }

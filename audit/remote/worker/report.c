@@ -34,11 +34,9 @@ static void add_file(Arena *arena, RemoteTrace *report, const char *path)
     if (!handmade && !needed.count)
         return;
     RemoteFile *file = message_new(arena, &remote_file__descriptor);
-    Strings names = table_sorted_keys(arena, &needed);
     file->path = path;
     file->handmade = handmade;
-    file->needed = names.items;
-    file->n_needed = names.count;
+    FIELD_SET(file, needed, table_sorted_keys(arena, &needed));
     FIELD_ADD(arena, report, files, file);
 }
 
@@ -82,9 +80,9 @@ static void add_embedded_paths(Arena *arena, RemoteTrace *report, const char *ou
 static void inspect_outputs(Arena *arena, RemoteTrace *report, const Strings *outputs)
 {
     Action action = {.exec_root = report->exec_root};
-    for (size_t i = 0; i < outputs->count; i++) {
+    FOR_EACH (const char *path, *outputs) {
         Output *output = message_new(arena, &output__descriptor);
-        output->path = outputs->items[i];
+        output->path = path;
         FIELD_ADD(arena, &action, outputs, output);
     }
     Strings passing = {&report->exec_root, 1};
@@ -125,9 +123,8 @@ RemoteTrace *remote_report_make(Arena *arena, const TraceOnlyRun *run, const Str
 int remote_report_write(Arena *arena, const ProtobufCMessage *message, const char *path,
                         Error *error)
 {
-    Text bytes = text_new(arena), frame = text_new(arena);
-    message_encode(message, &bytes);
-    if (frame_encode((FrameHeader){.kind = FRAME_EVIDENCE}, &bytes, &frame, error) < 0)
-        return -1;
-    return file_write_atomically(arena, path, frame.bytes, frame.length, error);
+    ProtobufCBinaryData frame = evidence_encode(arena, message);
+    if (!frame.len)
+        return error_set(error, EFBIG, "%s would be too large", path);
+    return file_write_atomically(arena, path, frame.data, frame.len, error);
 }

@@ -165,6 +165,21 @@ def test_the_gate_judges_a_remote_result_against_todays_checkout(services, gated
     assert runners(gated(*build)) == {"remote cache hit": 1}
 
 
+@pytest.mark.parametrize(("count", "is_stored"), [(10, True), (1100, False)])
+def test_a_warning_is_shown_for_any_action_and_stored_for_a_small_one(
+    services, gated, count, is_stored
+):
+    rule = 'genrule(name = "t%d" % n, srcs = glob(["*.h"]), outs = ["o%d" % n], cmd = "{}")'
+    rule = rule.format(f"cat of{count}/0.h /opt/sdk/version > $@")
+    headers = {f"of{count}/{number}.h": "" for number in range(count)}
+    gated.write(headers | {f"of{count}/BUILD": f"[{rule} for n in range(2)]"})
+    records = gated.output_base / "spinney/records"
+    before = set(records.glob("*.record"))
+    result = gated("build", *services.executor_flags, "--spinney_fail_on=error", f"//of{count}:all")
+    assert "2 actions traced, 0 errors and 1 warning found\n" in result.stderr
+    assert len(set(records.glob("*.record")) - before) == 2 * is_stored
+
+
 def test_an_input_beside_the_execroot_is_not_taken_for_the_workers(services, gated):
     (gated.workspace / "ENABLE").unlink(missing_ok=True)
     sibling = "--experimental_sibling_repository_layout"
