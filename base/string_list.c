@@ -122,6 +122,11 @@ char *strings_join(Arena *arena, const char *const *items, size_t count, const c
     return text.bytes;
 }
 
+char *strings_joined(Arena *arena, Strings list, const char *separator)
+{
+    return strings_join(arena, list.items, list.count, separator);
+}
+
 /* Edits from one to the other, where swapping two neighbours is one edit. */
 static size_t distance(const char *a, const char *b)
 {

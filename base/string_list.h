@@ -63,10 +63,7 @@ Strings strings_split(Arena *arena, const char *string, char separator);
 Strings strings_split_at_nuls(Arena *arena, const char *bytes, size_t length);
 char *strings_join(Arena *arena, const char *const *items, size_t count, const char *separator);
 
-static inline char *strings_joined(Arena *arena, Strings list, const char *separator)
-{
-    return strings_join(arena, list.items, list.count, separator);
-}
+char *strings_joined(Arena *arena, Strings list, const char *separator);
 
 /* The item that `typed` is most likely a misspelling of, or NULL if none is close. */
 const char *strings_nearest(const char *const *items, size_t count, const char *typed);
