@@ -7,15 +7,20 @@
 #include "base/error.h"
 #include "base/string_list.h"
 
+typedef enum {
+    ANSWER_NOBODY, /* there is no terminal to ask on */
+    ANSWER_NO,
+    ANSWER_YES,
+} Answer;
+
 /* NULL stands for a frontend that shows nothing and has nobody to ask. */
 typedef struct {
     /* One line, which may hold a user's bytes. */
     void (*notice)(Arena *arena, const char *message);
     /* "read", 3, 10, "records". One thread calls at a time. In the last call, all are done. */
     void (*progress)(const char *verb, size_t done, size_t total, const char *noun);
-    /* Gives the reason, asks the question, and returns whether the answer is yes. */
-    bool (*confirm)(Arena *arena, const char *reason, const char *question);
-    bool (*can_confirm)(void);
+    /* Gives the reason, and asks the question. It may be NULL, and so may `progress`. */
+    Answer (*confirm)(Arena *arena, const char *reason, const char *question);
 } Frontend;
 
 void frontend_notice(const Frontend *frontend, Arena *arena, const char *format, ...)

@@ -1,7 +1,6 @@
 #include "audit/experiment/batch.h"
 
 #include <poll.h>
-#include <stdlib.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 
@@ -17,6 +16,8 @@ typedef struct {
     const char *path; /* of the Record */
     struct timespec written;
 } BatchTask;
+
+typedef LIST(BatchTask) BatchTasks;
 
 static int run_task(Arena *arena, void *context, Error *error)
 {
@@ -34,21 +35,19 @@ static int compare_ages(const void *left, const void *right)
 {
     const struct timespec *a = &((const BatchTask *)left)->written;
     const struct timespec *b = &((const BatchTask *)right)->written;
-    if (a->tv_sec != b->tv_sec)
-        return a->tv_sec < b->tv_sec ? -1 : 1;
-    return (int)(a->tv_nsec - b->tv_nsec);
+    return COMPARE(a->tv_sec, b->tv_sec) ?: COMPARE(a->tv_nsec, b->tv_nsec);
 }
 
 /* The oldest come first, since --verify waits for the clock to move on after an action. */
-static BatchTask *list_tasks(Arena *arena, const RecordSource *source, const BatchOptions *options)
+static BatchTasks list_tasks(Arena *arena, const RecordSource *source, const BatchOptions *options)
 {
-    BatchTask *tasks = ARENA_ARRAY(arena, BatchTask, source->count);
-    for (size_t i = 0; i < source->count; i++) {
+    BatchTasks tasks = {0};
+    FOR_EACH_IN (const RecordEntry *entry, source->entries, source->count) {
         struct stat status = {0};
-        stat(source->entries[i].path, &status); /* only the order depends on it */
-        tasks[i] = (BatchTask){options, source->folder, source->entries[i].path, status.st_mtim};
+        stat(entry->path, &status); /* only the order depends on it */
+        LIST_ADD(arena, &tasks, (BatchTask){options, source->folder, entry->path, status.st_mtim});
     }
-    qsort(tasks, source->count, sizeof(*tasks), compare_ages);
+    LIST_SORT(tasks, compare_ages);
     return tasks;
 }
 
@@ -77,18 +76,17 @@ static int finish_one(ChildPool *pool, Error *error)
     return child_finish(&child, error);
 }
 
-static int run_tasks(Arena *arena, ChildPool *pool, size_t jobs, BatchTask *tasks, size_t total,
-                     Error *error)
+static int run_tasks(Arena *arena, ChildPool *pool, size_t jobs, BatchTasks tasks, Error *error)
 {
     size_t started = 0;
-    for (size_t done = 0; done < total; done++) {
-        for (; started < total && pool->count < jobs; started++) {
+    for (size_t done = 0; done < tasks.count; done++) {
+        for (; started < tasks.count && pool->count < jobs; started++) {
             Child *child = &pool->children[pool->count];
-            if (child_start(arena, run_task, &tasks[started], child, error) < 0)
+            if (child_start(arena, run_task, &tasks.items[started], child, error) < 0)
                 return -1;
             pool->count++;
         }
-        frontend_progress(tasks->options->frontend, "examined", done, total, "actions");
+        frontend_progress(tasks.items->options->frontend, "examined", done, tasks.count, "actions");
         int result = finish_one(pool, error);
         if (result != 0)
             return result;
@@ -112,10 +110,10 @@ int batch_run(Arena *arena, const char *folder, const BatchOptions *options, Err
         .watched = ARENA_ARRAY(&scratch, struct pollfd, jobs + 1),
         .stop = stop,
     };
-    BatchTask *tasks = list_tasks(&scratch, &source, options);
+    BatchTasks tasks = list_tasks(&scratch, &source, options);
     sigset_t before;
     sigprocmask(SIG_BLOCK, &signals, &before);
-    int result = run_tasks(&scratch, &pool, jobs, tasks, source.count, error);
+    int result = run_tasks(&scratch, &pool, jobs, tasks, error);
     FOR_EACH_IN (Child *child, pool.children, pool.count)
         child_kill(child);
     /* A signal that stayed pending would end the process as soon as it is unblocked. */

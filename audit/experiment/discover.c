@@ -1,5 +1,5 @@
-#include "audit/experiment/discover.h"
-
+/* Finds all of an action's missing inputs in one run, by making every twin visible. */
+#include "audit/experiment/experiment.h"
 #include "audit/experiment/kinds.h"
 #include "audit/job/admission.h"
 #include "base/path.h"
@@ -20,6 +20,7 @@ typedef struct {
     Table folders; /* the real folders of the forest */
     Table scratch; /* exec paths that the action makes itself, and so must not be given */
     Table links;   /* those of the latest run */
+    Action *wider; /* the action of that run, which has them as inputs */
 } Discovery;
 
 static void add_folders_above(Discovery *discovery, const char *path)
@@ -31,7 +32,7 @@ static void add_folders_above(Discovery *discovery, const char *path)
     }
 }
 
-static void add_link(Discovery *discovery, Action *action, const char *path, const char *target)
+static void add_link(Discovery *discovery, const char *path, const char *target)
 {
     Arena *arena = discovery->arena;
     if (table_find(&discovery->folders, path) || table_find(&discovery->scratch, path) ||
@@ -41,7 +42,7 @@ static void add_link(Discovery *discovery, Action *action, const char *path, con
     input->path = path;
     input->origin_case = INPUT__ORIGIN_SYMLINK_TARGET;
     input->symlink_target = path_resolve(arena, target);
-    FIELD_ADD(arena, action, inputs, input);
+    FIELD_ADD(arena, discovery->wider, inputs, input);
     table_add(arena, &discovery->links, path);
 }
 
@@ -51,7 +52,7 @@ static TwinFolder *twin_of(Discovery *discovery, const char *path)
 }
 
 /* A runfiles folder has no twin, but each repository in it would. */
-static void add_repositories(Discovery *discovery, Action *action, const char *runfiles)
+static void add_repositories(Discovery *discovery, const char *runfiles)
 {
     Arena *arena = discovery->arena;
     const Table *names = twin_folder_names(arena, twin_of(discovery, BAZEL_EXTERNAL));
@@ -59,39 +60,38 @@ static void add_repositories(Discovery *discovery, Action *action, const char *r
         const char *path = path_join(arena, runfiles, entry->key);
         const TwinFolder *repository = twin_of(discovery, path);
         if (repository->place_count)
-            add_link(discovery, action, path, repository->places[0].real);
+            add_link(discovery, path, repository->places[0].real);
     }
 }
 
-static void add_twins(Discovery *discovery, Action *action, const char *folder)
+static void add_twins(Discovery *discovery, const char *folder)
 {
     Arena *arena = discovery->arena;
     if (layout_input_over(&discovery->layout, folder) ||
         layout_is_output(&discovery->layout, folder))
         return;
     if (exec_path_is_runfiles(folder))
-        add_repositories(discovery, action, folder);
+        add_repositories(discovery, folder);
     TwinFolder *twin = twin_of(discovery, folder);
     const Table *names = twin_folder_names(arena, twin);
-    for (size_t i = 0; i < names->count; i++) {
-        TwinEntry entry = twin_folder_find(arena, twin, names->entries[i].key);
+    FOR_EACH_ENTRY (name, names) {
+        TwinEntry entry = twin_folder_find(arena, twin, name->key);
         if (entry.type)
-            add_link(discovery, action, path_join(arena, folder, names->entries[i].key),
-                     entry.real);
+            add_link(discovery, path_join(arena, folder, name->key), entry.real);
     }
 }
 
 static Action *widen(Discovery *discovery, const Action *declared)
 {
-    Action *action = ARENA_NEW(discovery->arena, Action);
-    *action = *declared;
-    action->inputs = ARENA_ARRAY(discovery->arena, Input *, declared->n_inputs);
-    for (size_t i = 0; i < declared->n_inputs; i++)
-        action->inputs[i] = declared->inputs[i];
+    Action *wider = discovery->wider = ARENA_NEW(discovery->arena, Action);
+    *wider = *declared;
+    FIELD_SET(wider, inputs, (Inputs){0});
+    FOR_EACH_OF (Input *input, declared, inputs)
+        FIELD_ADD(discovery->arena, wider, inputs, input);
     discovery->links = (Table){0};
     FOR_EACH_ENTRY (entry, &discovery->folders)
-        add_twins(discovery, action, entry->key);
-    return action;
+        add_twins(discovery, entry->key);
+    return wider;
 }
 
 /* Finds where an added link stood in the way of the action's own files. */
@@ -123,12 +123,12 @@ static void show_tree(Arena *arena, Confinement *confinement, const Action *acti
     const char *roots[] = {
         action->workspace, action->exec_root,
         *action->output_base ? path_join(arena, action->output_base, BAZEL_EXTERNAL) : ""};
-    for (size_t i = 0; confinement->host == CONFINEMENT__HOST__ABSENT && i < COUNT_OF(roots); i++) {
-        if (!*roots[i])
+    FOR_EACH_IN (const char *root, roots, COUNT_OF(roots)) {
+        if (!*root || confinement->host != CONFINEMENT__HOST__ABSENT)
             continue;
-        Setting *setting = setting_new(arena, "readable", roots[i], LAYER_FLAG, "--discover");
-        FIELD_ADD(arena, confinement, settings, setting);
-        FIELD_ADD(arena, confinement, readable, roots[i]);
+        FIELD_ADD(arena, confinement, settings,
+                  setting_new(arena, "readable", root, LAYER_FLAG, "--discover"));
+        FIELD_ADD(arena, confinement, readable, root);
     }
 }
 
@@ -143,8 +143,7 @@ static Record *plan_declared(const Job *job, Error *error)
     record->action = job->action;
     record->confinement = job->policy.confinement;
     record->presentation = message_new(arena, &presentation__descriptor);
-    record->presentation->members = plan.members.items;
-    record->presentation->n_members = plan.members.count;
+    FIELD_SET(record->presentation, members, plan.members);
     return record;
 }
 
@@ -152,9 +151,7 @@ static int prepare(Job *job, Discovery *discovery, Error *error)
 {
     if (job->options->pipeline.place != PLACE_FOREST)
         return error_set(error, EINVAL, "--discover needs an action that Spinney stages");
-    if (job->policy.confinement == NULL &&
-        admission_decide(job->arena, job->frontend, &job->options->policy, job->action, NULL,
-                         &job->policy, error) < 0)
+    if (admission_decide(job, error) < 0)
         return -1;
     const char *obstacle = obstacle_in_words(
         job->arena, rerun_obstacle_of_settings(job->action, job->policy.confinement));
@@ -184,7 +181,7 @@ static int run_until_unobstructed(Job *job, uint32_t *runs, Error *error)
         return -1;
     for (;;) {
         job->action = widen(&discovery, declared);
-        if (rerun_start(job, error) < 0)
+        if (job_start(job, error) < 0)
             return -1;
         if (++*runs == MOST_RUNS || !was_obstructed(&discovery, job->record))
             break;
@@ -198,11 +195,6 @@ static int run_until_unobstructed(Job *job, uint32_t *runs, Error *error)
     return 0;
 }
 
-int discover_run(Job *job, Error *error)
-{
-    return run_until_unobstructed(job, &(uint32_t){0}, error);
-}
-
 static void attach(Arena *arena, const Record *discovery, Record *record)
 {
     record->discovery = ARENA_NEW(arena, Record);
@@ -213,28 +205,33 @@ static void attach(Arena *arena, const Record *discovery, Record *record)
 int discover_recorded(RerunSeries *series, Experiment *experiment, Error *error)
 {
     (void)experiment;
-    JobOptions options;
-    Job job = rerun_job(series, &options);
+    Job job = rerun_job(series);
     if (run_until_unobstructed(&job, &series->runs, error) < 0)
         return -1;
     attach(series->arena, job.record, series->record);
     return 0;
 }
 
-int discover_store(const Job *job, const Job *wider, Error *error)
+int discover_run(Job *job, Error *error)
 {
+    job->options->pipeline.isolated = true;
     JobOptions options = *job->options;
+    Job declared = {job->arena, .options = &options, .action = job->action, .policy = job->policy};
+    job->options->record = job->options->records = NULL;
+    if (run_until_unobstructed(job, &(uint32_t){0}, error) < 0)
+        return -1;
+    if (!options.record && !options.records)
+        return 0;
+
     options.pipeline.keep = false;
     options.pipeline.silent = true;
-    Job declared = {
-        .arena = job->arena, .options = &options, .action = job->action, .policy = job->policy};
     /* The user has approved the command once. */
     if (!declared.policy.confinement &&
         policy_resolve(job->arena, &options.policy, job->action, NULL, &declared.policy, error) < 0)
         return -1;
-    if (rerun_start(&declared, error) < 0)
+    if (job_start(&declared, error) < 0)
         return -1;
     job_finish(&declared, false);
-    attach(job->arena, wider->record, declared.record);
+    attach(job->arena, job->record, declared.record);
     return job_save(&declared, error);
 }

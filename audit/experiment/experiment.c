@@ -1,7 +1,6 @@
 #include "audit/experiment/experiment.h"
 
 #include "audit/experiment/kinds.h"
-#include "audit/experiment/verify/verify.h"
 #include "audit/stop_signals.h"
 #include "base/caller.h"
 #include "diagnosis/access.h"
@@ -13,37 +12,25 @@ enum {
     NOTICEABLE_MICROS = 2 * 1000 * 1000,
 };
 
-typedef struct {
-    Arena *arena;
-    Record *record;
-    const RerunOptions *options;
-    const Diagnosis *diagnosis; /* made when it is first needed */
-} Experimenter;
-
 typedef int ExperimentMain(RerunSeries *series, Experiment *experiment, Error *error);
 
-static const Diagnosis *diagnosis_of(Experimenter *experimenter)
+/* Each experiment takes a copy of one blank series. Most Records call for none, and no diagnosis.
+ */
+static RerunSeries *diagnosed(RerunSeries *blank)
 {
-    if (!experimenter->diagnosis)
-        experimenter->diagnosis =
-            diagnose(experimenter->arena, experimenter->record,
-                     &(DiagnoseOptions){.rules = experimenter->options->rules});
-    return experimenter->diagnosis;
+    if (!blank->diagnosis)
+        blank->diagnosis = diagnose(blank->arena, blank->record,
+                                    &(DiagnoseOptions){.rules = blank->options->rules});
+    return blank;
 }
 
-static RerunSeries series_for(Experimenter *experimenter)
+static void make(RerunSeries *blank, Experiment__Kind kind, ExperimentMain *main)
 {
-    return rerun_series_new(experimenter->arena, experimenter->record, diagnosis_of(experimenter),
-                            experimenter->options);
-}
-
-static void make(Experimenter *experimenter, Experiment__Kind kind, ExperimentMain *main)
-{
-    Arena *arena = experimenter->arena;
-    Record *record = experimenter->record;
+    Arena *arena = blank->arena;
+    Record *record = blank->record;
     if (experiments_find(record, kind))
         return;
-    SCOPED(rerun_series_close) RerunSeries series = series_for(experimenter);
+    SCOPED(rerun_series_close) RerunSeries series = *diagnosed(blank);
     Experiment *experiment = message_new(arena, &experiment__descriptor);
     experiment->kind = kind;
     const char *obstacle = obstacle_in_words(arena, rerun_obstacle(record, series.diagnosis));
@@ -73,24 +60,24 @@ static bool was_stopped(const Record *record)
            sigismember(&signals, record->outcome->command_exit_code - SIGNAL_STATUS_BASE) == 1;
 }
 
-static bool make_chosen(Experimenter *experimenter, const ExperimentChoice *choice)
+static bool make_chosen(RerunSeries *blank, const ExperimentChoice *choice)
 {
-    Record *record = experimenter->record;
+    Record *record = blank->record;
     if (record->action->fetch || was_stopped(record))
         return false;
     size_t before = record->n_experiments;
     bool succeeded = record_succeeded(record);
     if (!record->discovery && (choice->discover_all || (choice->discover_failed && !succeeded)))
-        make(experimenter, EXPERIMENT__KIND__DISCOVERY, discover_recorded);
+        make(blank, EXPERIMENT__KIND__DISCOVERY, discover_recorded);
     if (choice->try_variables && !succeeded && caller.variables && !discovery_ends_search(record))
-        make(experimenter, EXPERIMENT__KIND__ENVIRONMENT, variables_find_needed);
-    if (choice->prove && succeeded && verify_has_settings_to_prove(diagnosis_of(experimenter)))
-        make(experimenter, EXPERIMENT__KIND__PROOF, verify_prove_settings);
+        make(blank, EXPERIMENT__KIND__ENVIRONMENT, variables_find_needed);
+    if (choice->prove && succeeded && verify_has_settings_to_prove(diagnosed(blank)->diagnosis))
+        make(blank, EXPERIMENT__KIND__PROOF, verify_prove_settings);
     if (choice->verify && succeeded && action_supports_workers(record->action))
-        make(experimenter, EXPERIMENT__KIND__WORKER, live_worker_find_kept);
+        make(blank, EXPERIMENT__KIND__WORKER, live_worker_find_kept);
     if (!choice->verify || !succeeded || record->verification)
         return record->n_experiments > before;
-    SCOPED(rerun_series_close) RerunSeries series = series_for(experimenter);
+    SCOPED(rerun_series_close) RerunSeries series = *diagnosed(blank);
     record->verification = verify_record(&series);
     return true;
 }
@@ -98,7 +85,8 @@ static bool make_chosen(Experimenter *experimenter, const ExperimentChoice *choi
 bool experiments_make(Arena *arena, Record *record, const ExperimentChoice *choice,
                       const RerunOptions *options)
 {
-    return make_chosen(&(Experimenter){arena, record, options, NULL}, choice);
+    RerunSeries blank = rerun_series_new(arena, record, options);
+    return make_chosen(&blank, choice);
 }
 
 void experiments_make_for_job(Job *job, const ExperimentChoice *choice)
@@ -113,6 +101,8 @@ void experiments_make_for_job(Job *job, const ExperimentChoice *choice)
         .sandbox_base = job->options->pipeline.sandbox_base,
         .outputs = job->output_root,
     };
-    if (make_chosen(&(Experimenter){job->arena, job->record, &options, job->diagnosis}, choice))
+    RerunSeries blank = rerun_series_new(job->arena, job->record, &options);
+    blank.diagnosis = job->diagnosis;
+    if (make_chosen(&blank, choice))
         job_diagnose(job);
 }

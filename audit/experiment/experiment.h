@@ -20,3 +20,11 @@ bool experiments_make(Arena *arena, Record *record, const ExperimentChoice *choi
 
 /* The same for a finished job, which is then diagnosed again. */
 void experiments_make_for_job(Job *job, const ExperimentChoice *choice);
+
+/*
+ * Discovery, in place of job_start and job_finish: all missing inputs in one run. The action runs
+ * isolated, with a link to each twin that its forest lacks, and its outputs are discarded. The job
+ * gets that run's Record, diagnosed against what was declared, and will not store it. If its
+ * options ask for a Record, a silent run as it was declared is stored, with the other attached.
+ */
+int discover_run(Job *job, Error *error);

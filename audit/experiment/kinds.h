@@ -22,3 +22,16 @@ int variables_find_needed(RerunSeries *series, Experiment *experiment, Error *er
  * `experiment->kept_inputs`.
  */
 int live_worker_find_kept(RerunSeries *series, Experiment *experiment, Error *error);
+
+/* verify/: whether a config-discovery finding is a warning, which a proof could make an error. */
+bool verify_has_settings_to_prove(const Diagnosis *diagnosis);
+
+/* Runs the action without the files that those findings name, and sets `experiment->absences`. */
+int verify_prove_settings(RerunSeries *series, Experiment *experiment, Error *error);
+
+/*
+ * --verify: runs an action that succeeded again, to learn whether its outputs depend on anything
+ * that it does not declare, and whether the undeclared files that it read matter. Whatever keeps
+ * it from running again is a result too.
+ */
+Verification *verify_record(RerunSeries *series);

@@ -13,6 +13,7 @@
 #include "base/path.h"
 #include "bazel/worker/worker.h"
 #include "diagnosis/access.h"
+#include "diagnosis/survey/stamps.h"
 #include "proto/codec/message.h"
 
 /* Says that the sandbox stands, and holds the worker back until its inputs are being watched. */
@@ -32,14 +33,13 @@ typedef struct {
     Arena *arena;
     RerunSeries *series;
     WorkerCall call;
-    WatchedInput *inputs;
-    size_t input_count;
+    LIST(WatchedInput) inputs;
     const char *base;              /* holds the worker's sandbox, and no other */
     int requests[2], responses[2]; /* pipes */
     int forest;
     /* A trace drops a process's second read of a file, so inotify watches the forest instead. */
     int inotify;
-    Table watches; /* from a watch descriptor to an index into `inputs` */
+    Table watches; /* from a watch descriptor to its WatchedInput */
 } LiveWorker;
 
 static void live_worker_close(LiveWorker *worker)
@@ -53,19 +53,17 @@ static void live_worker_close(LiveWorker *worker)
 static void list_inputs(LiveWorker *worker, const Record *record)
 {
     Arena *arena = worker->arena;
-    const Strings *flag_files = &worker->call.flag_files;
     Layout layout = layout_of(arena, record);
     Table seen = {0};
     FOR_EACH_OF (const Access *access, record->trace, accesses) {
         const Input *input = access_read(access) ? layout_entrance(&layout, access) : NULL;
         if (!input || input->tool || !input_source(input) || strstr(input->path, ".runfiles/") ||
-            strings_contain(flag_files->items, flag_files->count, input->path) ||
+            strings_have(worker->call.flag_files, input->path) ||
             !table_add(arena, &seen, input->path))
             continue;
         const char *source = path_join(arena, record->action->exec_root, input_source(input));
         if (file_is_regular(source))
-            ARENA_PUSH(arena, worker->inputs, worker->input_count,
-                       (WatchedInput){.path = input->path, .source = source});
+            LIST_ADD(arena, &worker->inputs, (WatchedInput){.path = input->path, .source = source});
     }
 }
 
@@ -76,24 +74,21 @@ static int supervise(Arena *arena, void *context, Error *error)
     fd_close(&worker->requests[1]);
     fd_close(&worker->responses[0]);
     SCOPED_FD int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    JobOptions options;
-    Job job = rerun_job(worker->series, &options);
-    options.pipeline.sandbox_base = worker->base;
-    options.pipeline.tracer = "none";
-    options.pipeline.silent = false;
-    options.pipeline.descriptors = (int[]){worker->requests[0], worker->responses[1], nowhere};
+    Job job = rerun_job(worker->series);
+    PipelineOptions *pipeline = &job.options->pipeline;
+    pipeline->sandbox_base = worker->base;
+    pipeline->tracer = "none";
+    pipeline->silent = false;
+    pipeline->descriptors = (int[]){worker->requests[0], worker->responses[1], nowhere};
     /* An overlay would not show what is changed beneath it. */
     Confinement *confinement = job.policy.confinement;
     confinement->stage = confinement->stage <= CONFINEMENT__STAGE__SYMLINK
                              ? CONFINEMENT__STAGE__SYMLINK
                              : CONFINEMENT__STAGE__COPY;
-    Strings args = {0};
-    strings_add_all(arena, &args, &(Strings){(const char *[]){"/bin/sh", "-c", GATE, "sh"}, 4});
-    strings_add_all(arena, &args, &worker->call.command);
-    job.action->args = args.items;
-    job.action->n_args = args.count;
+    FIELD_SET(job.action, args,
+              strings_concat(arena, STRINGS("/bin/sh", "-c", GATE, "sh"), worker->call.command));
     job.action->timeout_millis *= REQUESTS;
-    if (rerun_start(&job, error) < 0)
+    if (job_start(&job, error) < 0)
         return -1;
     job_dispose(&job);
     return 0;
@@ -120,9 +115,8 @@ static int remove_from_forest(const LiveWorker *worker, const char *path, Error 
 }
 
 /* The copy for each request is a minute newer than the one before. */
-static int renew_input(LiveWorker *worker, size_t index, int request, Error *error)
+static int renew_input(LiveWorker *worker, WatchedInput *input, int request, Error *error)
 {
-    const WatchedInput *input = &worker->inputs[index];
     SCOPED_FD int folder = remove_from_forest(worker, input->path, error);
     if (folder < 0)
         return -1;
@@ -137,7 +131,7 @@ static int renew_input(LiveWorker *worker, size_t index, int request, Error *err
         worker->inotify, arena_printf(worker->arena, "/proc/self/fd/%d", to), IN_OPEN | IN_ONESHOT);
     if (watch < 0)
         return error_errno(error, "watch %s with inotify", input->path);
-    table_insert_number(worker->arena, &worker->watches, watch, NULL)->number = index;
+    table_insert_number(worker->arena, &worker->watches, watch, NULL)->value = input;
     return 0;
 }
 
@@ -145,8 +139,8 @@ static int prepare_forest(LiveWorker *worker, int request, Error *error)
 {
     const Action *action = worker->series->record->action;
     worker->watches = (Table){0};
-    for (size_t i = 0; i < worker->input_count; i++)
-        if (renew_input(worker, i, request, error) < 0)
+    FOR_EACH (WatchedInput *input, worker->inputs)
+        if (renew_input(worker, input, request, error) < 0)
             return -1;
     for (size_t i = 0; request && i < action->n_outputs; i++) {
         const Output *output = action->outputs[i];
@@ -167,37 +161,35 @@ static int note_opened(LiveWorker *worker, int request, Error *error)
             return error_set(error, ENOBUFS, "it reads more inputs than inotify can report");
         const TableEntry *watch = table_find_number(&worker->watches, event.wd);
         if (watch && event.mask & IN_OPEN)
-            worker->inputs[watch->number].opened[request] = true;
+            ((WatchedInput *)watch->value)->opened[request] = true;
     }
     return 0;
 }
 
-static void add_digests(const LiveWorker *worker, Input *const *inputs, size_t count, int request,
-                        WorkRequest *out)
+static WorkRequest *make_request(const LiveWorker *worker, int number)
 {
-    for (size_t i = 0; i < count; i++) {
-        const char *path = inputs[i]->path;
-        uint64_t hash = string_hash(inputs[i]->tool ? 0 : request, path);
-        char *digest = arena_printf(worker->arena, "%064" PRIx64, hash);
-        WorkInput *input = message_new(worker->arena, &work_input__descriptor);
-        input->path = path;
-        input->digest = (ProtobufCBinaryData){strlen(digest), (uint8_t *)digest};
-        if (!inputs[i]->directory)
-            FIELD_ADD(worker->arena, out, inputs, input);
+    Arena *arena = worker->arena;
+    const Record *record = worker->series->record;
+    WorkRequest *request = message_new(arena, &work_request__descriptor);
+    FIELD_SET(request, arguments, worker->call.arguments);
+    for (size_t i = 0; i < record_input_count(record); i++) {
+        const Input *input = record_input(record, i);
+        char *digest =
+            arena_printf(arena, "%064" PRIx64, string_hash(input->tool ? 0 : number, input->path));
+        WorkInput *described = message_new(arena, &work_input__descriptor);
+        described->path = input->path;
+        described->digest = (ProtobufCBinaryData){strlen(digest), (uint8_t *)digest};
+        if (!input->directory)
+            FIELD_ADD(arena, request, inputs, described);
     }
+    return request;
 }
 
 static int send_request(LiveWorker *worker, int number, Error *error)
 {
-    const Record *record = worker->series->record;
-    WorkRequest *request = message_new(worker->arena, &work_request__descriptor);
-    request->arguments = worker->call.arguments.items;
-    request->n_arguments = worker->call.arguments.count;
-    add_digests(worker, record->action->inputs, record->action->n_inputs, number, request);
-    add_digests(worker, record->presentation->members, record->presentation->n_members, number,
-                request);
-    const WorkResponse *response = worker_ask(worker->arena, &worker->call, request,
-                                              worker->requests[1], worker->responses[0], error);
+    const WorkResponse *response =
+        worker_ask(worker->arena, &worker->call, make_request(worker, number), worker->requests[1],
+                   worker->responses[0], error);
     if (!response)
         return -1;
     worker->series->runs++;
@@ -257,11 +249,11 @@ int live_worker_find_kept(RerunSeries *series, Experiment *experiment, Error *er
     if (worker_call_of(series->arena, series->record->action, &worker.call, error) < 0)
         return -1;
     list_inputs(&worker, series->record);
-    if (!worker.input_count)
+    if (!worker.inputs.count)
         return 0;
     if (rerun_series_open(series, error) < 0 || run_worker(&worker, error) < 0)
         return -1;
-    FOR_EACH_IN (const WatchedInput *input, worker.inputs, worker.input_count)
+    FOR_EACH (const WatchedInput *input, worker.inputs)
         if (input->opened[0] && !input->opened[1])
             FIELD_ADD(series->arena, experiment, kept_inputs, input->path);
     return 0;

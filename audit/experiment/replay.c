@@ -5,17 +5,21 @@
 
 #include "audit/experiment/rerun.h"
 #include "audit/job/admission.h"
+#include "base/caller.h"
 #include "base/folder.h"
 #include "base/path.h"
+#include "bazel/names/mnemonic.h"
+#include "diagnosis/report/wording.h"
 #include "proto/access.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
 
-static int choose_settings(const Record *record, const JobOptions *options, Job *job, Error *error)
+static int choose_settings(const Record *record, Job *job, Error *error)
 {
+    const PolicyFlags *flags = &job->options->policy;
     Arena *arena = job->arena;
     bool known = record->confinement->n_settings > 0;
-    if (!known || policy_flags_ask_for_settings(&options->policy)) {
+    if (!known || policy_flags_ask_for_settings(flags)) {
         if (known)
             frontend_notice(job->frontend, arena,
                             "using today's settings and your flags, not the recorded settings");
@@ -25,14 +29,13 @@ static int choose_settings(const Record *record, const JobOptions *options, Job 
     Record former = *record;
     former.confinement = rerun_confinement(arena, record);
     Strings differences;
-    if (policy_revisit(arena, &former, options->policy.policy_file, &job->policy, &differences,
-                       error) < 0)
+    if (policy_revisit(arena, &former, flags->policy_file, &job->policy, &differences, error) < 0)
         return -1;
     if (differences.count)
         frontend_notice(job->frontend, arena,
                         "using the recorded settings; today's would differ (recorded -> today):");
     frontend_notice_some(job->frontend, arena, "  ", &differences);
-    return admission_obey(arena, job->frontend, job->action, &job->policy, error);
+    return admission_obey(job, error);
 }
 
 static void add_output(Arena *arena, Action *action, const char *path, bool directory)
@@ -68,7 +71,7 @@ static void guess_outputs(Arena *arena, const Record *record)
     }
 }
 
-int replay_prepare(const Subject *subject, JobOptions *options, Job *job, Error *error)
+int replay_prepare(const Subject *subject, Job *job, Error *error)
 {
     Arena *arena = job->arena;
     const Record *record = subject->record;
@@ -78,31 +81,31 @@ int replay_prepare(const Subject *subject, JobOptions *options, Job *job, Error 
                          "%s is of a fetch, whose environment is not recorded; `bazel fetch "
                          "--force` runs it again",
                          subject->origin);
+    job->options->records = NULL; /* storing there would replace the evidence */
     job->action = record->action;
     if (action_settle(arena, job->action, "", error) < 0)
         return error_wrap(error, "%s cannot run here", subject->origin);
     if (!presentation_traits(presentation)->declares_inputs) {
-        options->pipeline.place = PLACE_IN_PLACE;
-        options->pipeline.directory = presentation->exec_root;
+        job->options->pipeline.place = PLACE_IN_PLACE;
+        job->options->pipeline.directory = presentation->exec_root;
     }
     if (!record_knows_outputs(record))
         guess_outputs(arena, record);
 
     Strings changed = subject_changed_inputs(arena, subject);
     frontend_notice_some(job->frontend, arena, "since that run, the input ", &changed);
-    return choose_settings(record, options, job, error);
+    return choose_settings(record, job, error);
 }
 
-const char *replay_make_temporary_folder(Arena *arena, const char *parent, Error *error)
+const char *replay_make_folder(Arena *arena, const char *wanted, Error *error)
 {
-    char *path = arena_printf(arena, "%s/spinney-replay-XXXXXX", parent ?: "/var/tmp");
-    if (mkdtemp(path))
-        return path_resolve(arena, path);
-    return error_errno_null(error, "make a folder for the outputs (or give --out): %s", path);
-}
-
-const char *replay_make_output_folder(Arena *arena, const char *wanted, Error *error)
-{
+    if (!wanted) {
+        char *made =
+            arena_printf(arena, "%s/spinney-replay-XXXXXX", caller.temporary_folder ?: "/var/tmp");
+        if (mkdtemp(made))
+            return path_resolve(arena, made);
+        return error_errno_null(error, "make a folder for the outputs (or give --out): %s", made);
+    }
     const char *path = path_absolute(arena, wanted, error);
     Strings names = {0};
     if (!path || folder_make(arena, path, 0777, error) < 0)
@@ -110,9 +113,7 @@ const char *replay_make_output_folder(Arena *arena, const char *wanted, Error *e
     path = path_resolve(arena, path);
     if (folder_list(arena, AT_FDCWD, path, &names, error) < 0)
         return NULL;
-    if (!names.count)
-        return path;
-    return error_set_null(error, ENOTEMPTY, "--out: %s is not empty", wanted);
+    return names.count ? error_set_null(error, ENOTEMPTY, "--out: %s is not empty", wanted) : path;
 }
 
 static int take_expected(Arena *arena, const Subject *subject, const Snapshot *made, Snapshot *out,
@@ -129,20 +130,48 @@ static int take_expected(Arena *arena, const Subject *subject, const Snapshot *m
     return snapshot_take(arena, action, action->exec_root, out, error);
 }
 
-int replay_compare(Arena *arena, const Subject *subject, const char *folder, Comparison *out,
-                   Error *error)
+static int compare_outputs(const Subject *subject, const Job *job, Error *error)
 {
+    Arena *arena = job->arena;
+    const Frontend *frontend = job->frontend;
     Snapshot made, expected;
-    if (snapshot_take(arena, subject->record->action, folder, &made, error) < 0 ||
+    if (snapshot_take(arena, job->action, job->options->pipeline.output_root, &made, error) < 0 ||
         take_expected(arena, subject, &made, &expected, error) < 0)
         return -1;
-    *out = (Comparison){expected.files.count, snapshots_differences(arena, &expected, &made),
-                        expected.only_sizes};
-    for (size_t i = 0; i < out->differences.count; i++) {
-        const char *path = out->differences.items[i];
+    Strings differences = {0};
+    FOR_EACH (const char *path, snapshots_differences(arena, &expected, &made)) {
         const char *how = table_find(&expected.files, path) ? "differs" : "is new";
-        out->differences.items[i] = arena_printf(
-            arena, "%s %s", path, table_find(&made.files, path) ? how : "was not made");
+        strings_addf(arena, &differences, "%s %s", path,
+                     table_find(&made.files, path) ? how : "was not made");
     }
+    const char *model = subject->spawn ? "the log" : "those in the execroot";
+    if (differences.count)
+        frontend_notice(frontend, arena, "the outputs differ from %s:", model);
+    else if (expected.files.count == 0)
+        frontend_notice(frontend, arena, "there are no outputs to compare");
+    else if (expected.only_sizes)
+        frontend_notice(frontend, arena,
+                        "the outputs have the log's sizes; only SHA-256 digests can be compared");
+    else
+        frontend_notice(frontend, arena, "the outputs match %s (%s)", model,
+                        counted(arena, expected.files.count, "file"));
+    frontend_notice_some(frontend, arena, "  ", &differences);
     return 0;
+}
+
+int replay_compare(const Subject *subject, const Job *job, Error *error)
+{
+    int then = subject->record->outcome->command_exit_code;
+    int now = job->record->outcome->command_exit_code;
+    bool is_test = mnemonic_is_test(job->action->mnemonic); /* whose logs hold times */
+    if (now != then)
+        frontend_notice(job->frontend, job->arena,
+                        "the command exited with %d; in that run it was %d", now, then);
+    else if (is_test)
+        frontend_notice(job->frontend, job->arena,
+                        "the test's result is the same; its logs are not compared");
+    const PipelineOptions *options = &job->options->pipeline;
+    bool has_outputs =
+        options->place == PLACE_FOREST && !options->isolated; /* discovery has none */
+    return has_outputs && !is_test ? compare_outputs(subject, job, error) : 0;
 }

@@ -7,25 +7,21 @@
 /*
  * Gives `job` the subject's Action and its settings: the recorded ones, unless flags ask for
  * others or none are known. Says which inputs have changed, and how today's settings differ.
- * `options` are the job's.
  */
-int replay_prepare(const Subject *subject, JobOptions *options, Job *job, Error *error);
+int replay_prepare(const Subject *subject, Job *job, Error *error);
 
-/* A folder for a replay's outputs, which must be new or empty. Returns its real path, or NULL. */
-const char *replay_make_output_folder(Arena *arena, const char *wanted, Error *error);
-
-/* The same, with a new name in `parent`; or in /var/tmp, if that is NULL. */
-const char *replay_make_temporary_folder(Arena *arena, const char *parent, Error *error);
-
-typedef struct {
-    size_t file_count;
-    Strings differences; /* "PATH differs", "PATH is new", "PATH was not made" */
-    bool only_sizes;     /* the log has a hash function that Spinney lacks */
-} Comparison;
+/* The real path of a new or empty folder for the outputs: `wanted`, or a temporary one. Or NULL. */
+const char *replay_make_folder(Arena *arena, const char *wanted, Error *error);
 
 /*
- * Compares the outputs under `folder` with the log's digests; or, without a log, with the files
- * that the execroot has now.
+ * Says how a finished replay differs from the subject's run. Outputs are compared with the log's
+ * digests; or, without a log, with the files that the execroot has now.
  */
-int replay_compare(Arena *arena, const Subject *subject, const char *folder, Comparison *out,
-                   Error *error);
+int replay_compare(const Subject *subject, const Job *job, Error *error);
+
+/*
+ * shell.c: prepares, runs and finishes a job that has `command` in place of the action's. If that
+ * is empty it is an interactive shell, whose TERM is `terminal` unless that is NULL.
+ */
+int shell_run(const Subject *subject, Job *job, Strings command, const char *terminal,
+              Error *error);

@@ -23,15 +23,6 @@ enum {
     MOST_SLOWDOWN = 10,
 };
 
-int rerun_start(Job *job, Error *error)
-{
-    JobOptions *options = ARENA_NEW(job->arena, JobOptions);
-    *options = *job->options;
-    options->pipeline.isolated = true;
-    job->options = options;
-    return job_start(job, error);
-}
-
 Obstacle rerun_obstacle_of_settings(const Action *action, const Confinement *confinement)
 {
     if (confinement->host == CONFINEMENT__HOST__WRITABLE)
@@ -68,10 +59,11 @@ Obstacle rerun_obstacle(const Record *record, const Diagnosis *diagnosis)
                           "it ran remotely, and its inputs were not downloaded; pass "
                           "--remote_download_outputs=all"};
     Obstacle obstacle = rerun_obstacle_of_settings(record->action, record->confinement);
-    bool has_network = record->confinement->network == CONFINEMENT__NETWORK__SHARED;
-    for (size_t i = 0; !obstacle.detail && has_network && i < diagnosis->n_findings; i++)
-        if (finding_is(diagnosis->findings[i], RULE_NETWORK_ACCESS))
-            obstacle = (Obstacle){VERIFICATION__SKIP__USES_NETWORK, diagnosis->findings[i]->path};
+    if (obstacle.detail || record->confinement->network != CONFINEMENT__NETWORK__SHARED)
+        return obstacle;
+    FOR_EACH_OF (const Finding *finding, diagnosis, findings)
+        if (finding_is(finding, RULE_NETWORK_ACCESS))
+            return (Obstacle){VERIFICATION__SKIP__USES_NETWORK, finding->path};
     return obstacle;
 }
 
@@ -116,20 +108,22 @@ static uint64_t timeout_of(const Record *record)
     return record_succeeded(record) ? MAX(own, patience) : own;
 }
 
-Job rerun_job(const RerunSeries *series, JobOptions *options)
+Job rerun_job(const RerunSeries *series)
 {
-    *options = (JobOptions){
-        .pipeline = {.sandbox_base = series->options->sandbox_base,
-                     .tracer = series->options->tracer,
-                     .silent = true,
-                     .grace_millis = -1},
-    };
+    Arena *arena = series->arena;
     Job job = {
-        .arena = series->arena,
-        .options = options,
-        .action = copy_action(series->arena, series->record),
-        .policy = {.confinement = rerun_confinement(series->arena, series->record),
+        .arena = arena,
+        .options = ARENA_NEW(arena, JobOptions),
+        .action = copy_action(arena, series->record),
+        .policy = {.confinement = rerun_confinement(arena, series->record),
                    .rules = (Rules *)series->options->rules},
+    };
+    job.options->pipeline = (PipelineOptions){
+        .isolated = true,
+        .sandbox_base = series->options->sandbox_base,
+        .tracer = series->options->tracer,
+        .silent = true,
+        .grace_millis = -1,
     };
     job.action->timeout_millis = timeout_of(series->record);
     return job;
@@ -142,15 +136,13 @@ static RerunEnding ending_of(const Record *record)
     return record_succeeded(record) ? RERUN_SUCCEEDED : RERUN_FAILED;
 }
 
-RerunSeries rerun_series_new(Arena *arena, Record *record, const Diagnosis *diagnosis,
-                             const RerunOptions *options)
+RerunSeries rerun_series_new(Arena *arena, Record *record, const RerunOptions *options)
 {
     int64_t start = record->start_unix_micros;
     int64_t end = start + record->timings->stage_micros + record->timings->run_micros;
     return (RerunSeries){
         .arena = arena,
         .record = record,
-        .diagnosis = diagnosis,
         .options = options,
         .scratch = SANDBOX_FOLDER_NONE,
         .is_test = record_is_test(record),
@@ -206,13 +198,11 @@ static int keep_results(const RerunTask *task, Job *job, Error *error)
 static int run_task(Arena *arena, void *context, Error *error)
 {
     const RerunTask *task = context;
-    JobOptions options;
-    Job job = rerun_job(task->series, &options);
-    options.pipeline.output_root = task->folder;
-    options.pipeline.tracer = "none";
+    Job job = rerun_job(task->series);
+    job.options->pipeline.output_root = task->folder;
+    job.options->pipeline.tracer = "none";
     if (folder_make(arena, task->folder, 0700, error) < 0 ||
-        task->change(task->context, &job, &options.pipeline.variation, error) < 0 ||
-        rerun_start(&job, error) < 0)
+        task->change(task->context, &job, error) < 0 || job_start(&job, error) < 0)
         return -1;
     int result = keep_results(task, &job, error);
     job_dispose(&job);
@@ -248,8 +238,8 @@ void rerun_discard(Arena *arena, const Rerun *rerun)
     folder_remove_path(arena, rerun->outputs.root, &(Error){0});
 }
 
-bool reruns_differ(const Rerun *a, const Rerun *b)
+bool reruns_differ(Arena *arena, const Rerun *a, const Rerun *b)
 {
     return (a->ending == RERUN_SUCCEEDED) != (b->ending == RERUN_SUCCEEDED) ||
-           snapshots_differ(&a->outputs, &b->outputs);
+           snapshots_differences(arena, &a->outputs, &b->outputs).count;
 }

@@ -15,9 +15,6 @@
 #include "audit/job/job.h"
 #include "forest/sandbox_folder.h"
 
-/* In place of job_start. It fails if the host cannot isolate the action. */
-int rerun_start(Job *job, Error *error);
-
 /* Why an action is not to be run again. `detail` is NULL if nothing is against it. */
 typedef struct {
     Verification__Skip kind;
@@ -72,21 +69,21 @@ typedef struct {
     SandboxFolder scratch; /* holds the outputs of every rerun */
 } RerunSeries;
 
-RerunSeries rerun_series_new(Arena *arena, Record *record, const Diagnosis *diagnosis,
-                             const RerunOptions *options);
+/* The caller sets its `diagnosis`. */
+RerunSeries rerun_series_new(Arena *arena, Record *record, const RerunOptions *options);
 void rerun_series_close(RerunSeries *series);
 
 /*
- * A silent Job for the Record's action, with a time limit: cut off from the host, an action may
- * wait for ever. `options` is filled in, and must outlive the Job.
+ * A silent, isolated Job for the Record's action. It has a time limit: cut off from the host, an
+ * action may wait for ever. It fails to start if the host cannot isolate it.
  */
-Job rerun_job(const RerunSeries *series, JobOptions *options);
+Job rerun_job(const RerunSeries *series);
 
 /* Prepares to compare the results of reruns. Fails if an input has changed since the Record. */
 int rerun_series_open(RerunSeries *series, Error *error);
 
 /* Makes one rerun differ from the Record's run. It is called in the process that runs it. */
-typedef int RerunChanger(const void *context, Job *job, RunVariation *variation, Error *error);
+typedef int RerunChanger(const void *context, Job *job, Error *error);
 
 /* Runs the action once, untraced, from a child process. The caller has no other thread. */
 Rerun *rerun_series_run(RerunSeries *series, RerunChanger *change, const void *context);
@@ -95,4 +92,4 @@ Rerun *rerun_series_run(RerunSeries *series, RerunChanger *change, const void *c
 void rerun_discard(Arena *arena, const Rerun *rerun);
 
 /* Whether one failed and the other did not, or their outputs differ. */
-bool reruns_differ(const Rerun *a, const Rerun *b);
+bool reruns_differ(Arena *arena, const Rerun *a, const Rerun *b);

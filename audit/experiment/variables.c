@@ -39,8 +39,7 @@ typedef struct {
 typedef struct {
     RerunSeries *series;
     const char *home; /* the user's, or NULL */
-    Variable *candidates;
-    size_t candidate_count;
+    LIST(Variable) candidates;
     size_t tried; /* so many candidates are passed, besides the needed */
     Variable needed[MOST_NEEDED];
     size_t needed_count;
@@ -63,16 +62,12 @@ static void list_candidates(Search *search)
             continue;
         if (own && suspects[i].is_search_path)
             value = arena_printf(arena, "%s:%s", value, own);
-        ARENA_PUSH(arena, search->candidates, search->candidate_count,
-                   (Variable){name, value, suspects[i].standard_value});
+        LIST_ADD(arena, &search->candidates, (Variable){name, value, suspects[i].standard_value});
     }
-    for (size_t i = 0; i < users.n_env; i++) {
-        const char *name = users.env[i]->key;
-        if (!action_getenv(action, name) && !table_find(&seen, name) &&
-            !STRING_AMONG(name, never_passed))
-            ARENA_PUSH(arena, search->candidates, search->candidate_count,
-                       (Variable){name, users.env[i]->value, NULL});
-    }
+    FOR_EACH_OF (const Action__EnvEntry *entry, &users, env)
+        if (!action_getenv(action, entry->key) && !table_find(&seen, entry->key) &&
+            !STRING_AMONG(entry->key, never_passed))
+            LIST_ADD(arena, &search->candidates, (Variable){entry->key, entry->value, NULL});
 }
 
 /*
@@ -85,22 +80,20 @@ static void lend_home(const Search *search, Job *job)
     if (!search->home || confinement->host == CONFINEMENT__HOST__ABSENT)
         return;
     FIELD_ADD(job->arena, confinement, writable, search->home);
-    Strings tree = needs_tree_folders(job->arena, job->action);
-    for (size_t i = 0; !confinement->hide_workspace && i < tree.count; i++)
-        if (path_beneath(tree.items[i], search->home))
-            FIELD_ADD(job->arena, confinement, readable, tree.items[i]);
+    FOR_EACH (const char *folder, needs_tree_folders(job->arena, job->action))
+        if (!confinement->hide_workspace && path_beneath(folder, search->home))
+            FIELD_ADD(job->arena, confinement, readable, folder);
 }
 
-static int pass_variables(const void *context, Job *job, RunVariation *variation, Error *error)
+static int pass_variables(const void *context, Job *job, Error *error)
 {
-    (void)variation, (void)error;
+    (void)error;
     const Search *search = context;
     lend_home(search, job);
-    for (size_t i = 0; i < search->tried; i++)
-        action_setenv(job->arena, job->action, search->candidates[i].name,
-                      search->candidates[i].value);
-    for (size_t i = 0; i < search->needed_count; i++)
-        action_setenv(job->arena, job->action, search->needed[i].name, search->needed[i].value);
+    FOR_EACH_IN (const Variable *variable, search->candidates.items, search->tried)
+        action_setenv(job->arena, job->action, variable->name, variable->value);
+    FOR_EACH_IN (const Variable *variable, search->needed, search->needed_count)
+        action_setenv(job->arena, job->action, variable->name, variable->value);
     return 0;
 }
 
@@ -148,13 +141,13 @@ static bool is_repeatable(Search *search)
 /* Leaves `needed` empty unless some variables are shown to be the cause. */
 static void narrow(Search *search)
 {
-    size_t left = search->candidate_count;
+    size_t left = search->candidates.count;
     if (!left || !succeeds_with(search, left))
         return;
     bool cured;
     while (!(cured = succeeds_with(search, 0)) && left && search->needed_count < MOST_NEEDED) {
         left = find_last_needed(search, left);
-        search->needed[search->needed_count++] = search->candidates[left];
+        search->needed[search->needed_count++] = search->candidates.items[left];
     }
     if (!cured || !search->needed_count || !is_repeatable(search))
         search->needed_count = 0;

@@ -1,7 +1,5 @@
 #include "audit/investigate/action_diff.h"
 
-#include <stdlib.h>
-
 #include "audit/build/log_import.h"
 #include "audit/index/parts.h"
 #include "audit/why/changes.h"
@@ -60,21 +58,21 @@ static const Table *share(ComparedActions *actions, const Table *facts)
         const FactValue *fact = entry->value;
         sum += string_hash(string_hash(fact->hidden, entry->key), fact->shown);
     }
-    bool added;
-    TableEntry *entry = table_insert_number(actions->arena, &actions->shared, sum, &added);
-    entry->value = entry->value ?: ARENA_NEW(actions->arena, Table);
-    for (size_t i = 0; added && i < facts->count; i++)
-        fact_put(actions->arena, entry->value, facts->entries[i].key,
-                 *(FactValue *)facts->entries[i].value);
-    return entry->value;
+    TableEntry *shared = table_insert_number(actions->arena, &actions->shared, sum, NULL);
+    if (!shared->value) {
+        shared->value = ARENA_NEW(actions->arena, Table);
+        FOR_EACH_ENTRY (entry, facts)
+            fact_put(actions->arena, shared->value, entry->key, *(FactValue *)entry->value);
+    }
+    return shared->value;
 }
 
 /* A test's report is made from its log and its duration, which always differ. */
 static bool makes_test_report(const Action *action)
 {
-    for (size_t i = 0; mnemonic_is_test(action->mnemonic) && i < action->n_inputs; i++)
-        if (string_ends_with(action->inputs[i]->path, "/test.log"))
-            return true;
+    FOR_EACH_OF (const Input *input, action, inputs)
+        if (string_ends_with(input->path, "/test.log"))
+            return mnemonic_is_test(action->mnemonic);
     return false;
 }
 
@@ -97,12 +95,13 @@ static void add_key(ComparedActions *actions, ComparedAction *action, const Acti
     actions->parts = actions->parts ?: index_new(actions->arena, &(Places){0}, INDEX_LOG_NONE);
     action->key = key_parts_hash(given).whole.low64;
     action->parts = key_parts_store(actions->parts, given);
-    bool has_source = false, has_digest = false;
-    for (size_t i = 0; i < given->n_inputs && !has_digest; i++) {
-        has_source |= input_source(given->inputs[i]) && !given->inputs[i]->directory;
-        has_digest = given->inputs[i]->digest;
+    bool has_source = false;
+    FOR_EACH_OF (const Input *input, given, inputs) {
+        if (input->digest)
+            return;
+        has_source |= input_source(input) && !input->directory;
     }
-    actions->lacks_input_digests |= has_source && !has_digest;
+    actions->lacks_input_digests |= has_source;
 }
 
 void compared_actions_add_spawn(ComparedActions *actions, const LoggedSpawn *spawn)
@@ -129,9 +128,9 @@ void compared_actions_add_record(ComparedActions *actions, const Record *record,
     /* All the commands of one fetch count as one action. */
     Table packages = {0};
     fact_put_packages_used(&scratch, &packages, record, host);
-    for (size_t i = 0; action->packages && i < action->packages->count; i++)
-        table_put(&scratch, &packages, action->packages->entries[i].key,
-                  action->packages->entries[i].value);
+    if (action->packages)
+        FOR_EACH_ENTRY (entry, action->packages)
+            table_put(&scratch, &packages, entry->key, entry->value);
     add_key(actions, action, given);
     action->start_micros = record->start_unix_micros;
     action->packages = share(actions, &packages);
@@ -149,11 +148,7 @@ typedef struct {
     Changes changes;                      /* in the key */
 } ActionPair;
 
-typedef struct {
-    ActionPair *items;
-    size_t count;
-    bool lacks_digests;
-} ActionPairs;
+typedef LIST(ActionPair) ActionPairs;
 
 /* Two machines may give one configuration, or one repository, different names. */
 static const ComparedAction *counterpart(const ComparedActions *before,
@@ -165,11 +160,6 @@ static const ComparedAction *counterpart(const ComparedActions *before,
     return table_get(&before->stable_names, action->stable_name);
 }
 
-static Strings differing(Arena *arena, const Table *before, const Table *after)
-{
-    return before && after ? facts_differing(arena, before, after) : (Strings){0};
-}
-
 /* From each output's stable path to its OutputDigest. */
 static Table outputs_of(Arena *arena, const LoggedAction *action)
 {
@@ -179,23 +169,20 @@ static Table outputs_of(Arena *arena, const LoggedAction *action)
     return outputs;
 }
 
+static bool digests_differ(const void *a, const void *b)
+{
+    return ((const OutputDigest *)a)->digest != ((const OutputDigest *)b)->digest;
+}
+
 static Strings differing_outputs(Arena *arena, const LoggedAction *before,
                                  const LoggedAction *after)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    Table earlier = outputs_of(&scratch, before);
-    Table later = outputs_of(&scratch, after);
+    Table earlier = outputs_of(&scratch, before), later = outputs_of(&scratch, after);
     Strings paths = {0};
-    FOR_EACH_ENTRY (entry, &later) {
-        const OutputDigest *output = entry->value;
-        const OutputDigest *old = table_get(&earlier, entry->key);
-        if (!old || old->digest != output->digest)
-            strings_add(arena, &paths, output->path);
-    }
-    FOR_EACH_ENTRY (entry, &earlier) {
-        const OutputDigest *old = entry->value;
-        if (!table_find(&later, entry->key))
-            strings_add(arena, &paths, old->path);
+    FOR_EACH (const char *name, table_differences(&scratch, &later, &earlier, digests_differ)) {
+        const OutputDigest *output = table_get(&later, name) ?: table_get(&earlier, name);
+        strings_add(arena, &paths, output->path);
     }
     return paths;
 }
@@ -208,11 +195,7 @@ static bool has_digests(const ComparedAction *action)
 static int compare_pairs(const void *left, const void *right)
 {
     const ActionPair *a = left, *b = right;
-    if (!a->outputs.count != !b->outputs.count)
-        return a->outputs.count ? -1 : 1;
-    if (a->after->start_micros != b->after->start_micros)
-        return a->after->start_micros < b->after->start_micros ? -1 : 1;
-    return strcmp(a->after->stable_name, b->after->stable_name);
+    return COMPARE(!a->outputs.count, !b->outputs.count) ?: COMPARE(a->after->start_micros, b->after->start_micros) ?: strcmp(a->after->stable_name, b->after->stable_name);
 }
 
 /* The variables have a list of their own. */
@@ -228,18 +211,19 @@ static void compare_keys(Arena *arena, const ComparedActions *before, const Comp
             FIELD_ADD(arena, &pair->changes, changes, message_copy(arena, &change->base));
 }
 
-static ActionPairs differing_pairs(const ComparedActions *before, const ComparedActions *after)
+/* Returns false if there were pairs, and none had the digests of its outputs. */
+static bool find_differing(const ComparedActions *before, const ComparedActions *after,
+                           ActionPairs *out)
 {
     Arena *arena = after->arena;
-    ActionPairs pairs = {.items = ARENA_ARRAY(arena, ActionPair, 0)};
     size_t paired = 0, with_digests = 0;
     FOR_EACH_ENTRY (entry, &after->actions) {
         ActionPair pair = {.before = counterpart(before, after, entry), .after = entry->value};
         if (!pair.before)
             continue;
         paired++;
-        pair.variables = differing(arena, pair.before->variables, pair.after->variables);
-        pair.packages = differing(arena, pair.before->packages, pair.after->packages);
+        pair.variables = facts_differing(arena, pair.before->variables, pair.after->variables);
+        pair.packages = facts_differing(arena, pair.before->packages, pair.after->packages);
         if (has_digests(pair.before) && has_digests(pair.after)) {
             with_digests++;
             if (!pair.after->is_test)
@@ -249,11 +233,10 @@ static ActionPairs differing_pairs(const ComparedActions *before, const Compared
             compare_keys(arena, before, after, &pair);
         if (pair.variables.count || pair.packages.count || pair.outputs.count ||
             pair.changes.n_changes)
-            LIST_ADD(arena, &pairs, pair);
+            LIST_ADD(arena, out, pair);
     }
-    qsort(pairs.items, pairs.count, sizeof(*pairs.items), compare_pairs);
-    pairs.lacks_digests = paired && !with_digests;
-    return pairs;
+    LIST_SORT(*out, compare_pairs);
+    return !paired || with_digests;
 }
 
 /* In words, the changes in its key that no other action's output accounts for. */
@@ -299,8 +282,7 @@ static const char *describe_pair(Arena *arena, const ActionPair *pair, const Str
     add_part(arena, &parts, "key", own);
     add_part(arena, &parts, "environment", &pair->variables);
     add_part(arena, &parts, "host packages", &pair->packages);
-    return arena_printf(arena, "%s: %s", pair->after->name,
-                        strings_join(arena, parts.items, parts.count, ", "));
+    return arena_printf(arena, "%s: %s", pair->after->name, strings_joined(arena, parts, ", "));
 }
 
 static Strings describe_first_actions(const ComparedActions *after, const ActionPairs *pairs)
@@ -308,8 +290,7 @@ static Strings describe_first_actions(const ComparedActions *after, const Action
     Arena *arena = after->arena;
     Table outputs = {0};
     FOR_EACH (const ActionPair *pair, *pairs)
-        FOR_EACH (const char *output, pair->outputs)
-            table_add(arena, &outputs, output);
+        table_add_all(arena, &outputs, pair->outputs);
 
     Strings lines = {0};
     size_t downstream = 0, more = 0;
@@ -341,20 +322,19 @@ static Strings describe_variables(Arena *arena, const ActionPairs *pairs)
             table_insert(arena, &changes, change, NULL)->number++;
         }
     }
-    Strings lines = table_sorted_keys(arena, &changes);
-    for (size_t i = 0; i < lines.count; i++) {
-        size_t count = table_find(&changes, lines.items[i])->number;
-        lines.items[i] =
-            arena_printf(arena, "%s, in %s", lines.items[i], counted(arena, count, "action"));
-    }
+    Strings lines = {0};
+    FOR_EACH (const char *change, table_sorted_keys(arena, &changes))
+        strings_addf(arena, &lines, "%s, in %s", change,
+                     counted(arena, table_find(&changes, change)->number, "action"));
     return lines;
 }
 
 bool compared_actions_differ(const ComparedActions *before, const ComparedActions *after,
                              Strings lines[TOPIC_COUNT])
 {
-    ActionPairs pairs = differing_pairs(before, after);
+    ActionPairs pairs = {0};
+    bool has_outputs = find_differing(before, after, &pairs);
     lines[TOPIC_FIRST_ACTIONS] = describe_first_actions(after, &pairs);
     lines[TOPIC_ENVIRONMENT] = describe_variables(after->arena, &pairs);
-    return !pairs.lacks_digests;
+    return has_outputs;
 }

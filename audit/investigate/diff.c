@@ -4,6 +4,7 @@
 
 #include "audit/investigate/action_diff.h"
 #include "audit/why/changes.h"
+#include "base/escape.h"
 #include "base/path.h"
 #include "bazel/log/exec_log.h"
 #include "diagnosis/diagnose.h"
@@ -14,16 +15,17 @@
 typedef struct {
     const char *path;
     Facts facts;
-    ComparedActions actions; /* if it is a folder */
-    const Record *record;    /* unless it is a folder */
-    bool versions_are_todays;
+    ComparedActions actions;  /* if it is a folder */
+    const Record *record;     /* unless it is a folder */
+    bool versions_are_todays; /* this machine was asked for the host's packages */
     bool is_log;
     ObservedInputs observed;
 } Side;
 
-static void add_observed(Side *side, const AuditIndex *index)
+static void add_index(Side *side, const AuditIndex *index)
 {
     Arena *arena = side->facts.arena;
+    compared_actions_add_index(&side->actions, index);
     FOR_EACH_OF (const ObservedFile *file, index, observed) {
         ObservedInput *input = observed_input_new(arena, OBSERVED_INPUT__PLACE__HOST,
                                                   (ObservedInput__Aspect)file->aspect, file->path);
@@ -32,34 +34,20 @@ static void add_observed(Side *side, const AuditIndex *index)
     }
 }
 
-/* Also finds the host's packages: an audit stores them, and otherwise this machine is asked. */
-static int read_index(Side *side, const char *folder, const RecordSource *source,
-                      HostInventory **out, Error *error)
+/* An audit stores the host's packages. For other Records, this machine is asked. */
+static HostInventory *take_inventory(Side *side, const RecordSource *source, Error *error)
 {
     Arena *arena = side->facts.arena;
-    AuditIndex *index = NULL;
-    if (record_folder_read_index(arena, folder, &index, error) < 0)
-        return -1;
-    if (index && source->folder) {
-        compared_actions_add_index(&side->actions, index);
-        add_observed(side, index);
-    }
-    if (index && index->inventory) {
-        *out = index->inventory;
-        return 0;
-    }
-
     HostFiles files = {0};
     FOR_EACH_IN (const RecordEntry *entry, source->entries, source->count) {
         SCOPED_ARENA Arena scratch = arena_like(arena);
         const Record *record = record_read(&scratch, entry->path, error);
         if (!record)
-            return -1;
+            return NULL;
         inventory_note(arena, &files, record);
     }
     side->versions_are_todays = true;
-    *out = inventory_take(arena, &files);
-    return 0;
+    return inventory_take(arena, &files);
 }
 
 static int read_source(Side *side, const RecordSource *source, const DiffRequest *request,
@@ -67,8 +55,14 @@ static int read_source(Side *side, const RecordSource *source, const DiffRequest
 {
     Facts *facts = &side->facts;
     const char *folder = source->folder ?: path_parent(facts->arena, side->path);
-    HostInventory *inventory = NULL;
-    if (read_index(side, *folder ? folder : ".", source, &inventory, error) < 0)
+    AuditIndex *index = NULL;
+    if (record_folder_read_index(facts->arena, *folder ? folder : ".", &index, error) < 0)
+        return -1;
+    if (index && source->folder)
+        add_index(side, index);
+    HostInventory *inventory =
+        (index ? index->inventory : NULL) ?: take_inventory(side, source, error);
+    if (!inventory)
         return -1;
     for (size_t i = 0; source->folder && i < inventory->n_packages; i++)
         facts_add_package(facts, inventory->packages[i]);
@@ -136,8 +130,45 @@ static int read_side(Side *side, const DiffRequest *request, Error *error)
     return count ? 0 : error_set(error, ENOENT, "%s holds no records", side->path);
 }
 
-int diff_take(Arena *arena, const DiffRequest *request, Differences *out, Error *error)
+static Strings observed_differences(Arena *arena, const Side *before, const Side *after)
 {
+    Changes changes = CHANGES__INIT;
+    changes_in_observed(arena, &before->observed, &after->observed, &changes);
+    Strings lines = {0};
+    FOR_EACH_OF (const Change *change, &changes, changes)
+        strings_add(arena, &lines, change_in_words(arena, change));
+    strings_sort_unique(&lines);
+    return lines;
+}
+
+/* Returns whether there is any line. */
+static bool write_topics(Text *out, const Strings lines[TOPIC_COUNT])
+{
+    static const char *const titles[TOPIC_COUNT] = {
+        [TOPIC_FIRST_ACTIONS] = "First actions that differ",
+        [TOPIC_RUN] = "Run",
+        [TOPIC_SETTINGS] = "Settings",
+        [TOPIC_ACTIONS] = "Actions",
+        [TOPIC_INPUTS] = "Inputs",
+        [TOPIC_OBSERVED] = "Observed inputs",
+        [TOPIC_OUTPUTS] = "Outputs",
+        [TOPIC_ENVIRONMENT] = "Environment",
+        [TOPIC_PACKAGES] = "Host packages",
+        [TOPIC_FINDINGS] = "Findings",
+    };
+    size_t start = out->length;
+    for (Topic topic = 0; topic < TOPIC_COUNT; topic++) {
+        if (lines[topic].count > 0)
+            text_printf(out, "%s\n", titles[topic]);
+        FOR_EACH (const char *line, lines[topic])
+            text_printf(out, "  %s\n", escape_for_display(out->arena, line));
+    }
+    return out->length > start;
+}
+
+int diff_describe(const DiffRequest *request, Text *out, Error *error)
+{
+    Arena *arena = out->arena;
     ComparedActions actions = {.arena = arena, .show_values = request->show_env};
     Side before = {.path = request->before, .facts = {.arena = arena}, .actions = actions};
     Side after = {.path = request->after, .facts = {.arena = arena}, .actions = actions};
@@ -148,23 +179,28 @@ int diff_take(Arena *arena, const DiffRequest *request, Differences *out, Error 
                          "%s cannot be compared with %s: both must be Records, folders or logs",
                          before.path, after.path);
 
-    *out = (Differences){.versions_are_todays =
-                             before.versions_are_todays || after.versions_are_todays};
+    Strings lines[TOPIC_COUNT];
     for (Topic topic = 0; topic < TOPIC_COUNT; topic++)
-        out->lines[topic] = facts_differences(&before.facts, &after.facts, topic);
-    if (before.record) {
-        out->lines[TOPIC_SETTINGS] =
+        lines[topic] = facts_differences(&before.facts, &after.facts, topic);
+    lines[TOPIC_OBSERVED] = observed_differences(arena, &before, &after);
+    bool compared_outputs = true;
+    if (before.record)
+        lines[TOPIC_SETTINGS] =
             policy_differences(arena, before.record->confinement, after.record->confinement);
-        return 0;
-    }
-    out->outputs_not_compared =
-        !compared_actions_differ(&before.actions, &after.actions, out->lines);
-    out->inputs_not_compared =
-        before.actions.lacks_input_digests || after.actions.lacks_input_digests;
-    Changes observed = CHANGES__INIT;
-    changes_in_observed(arena, &before.observed, &after.observed, &observed);
-    FOR_EACH_OF (const Change *change, &observed, changes)
-        strings_add(arena, &out->lines[TOPIC_OBSERVED], change_in_words(arena, change));
-    strings_sort_unique(&out->lines[TOPIC_OBSERVED]);
-    return 0;
+    else
+        compared_outputs = compared_actions_differ(&before.actions, &after.actions, lines);
+
+    bool differ = write_topics(out, lines);
+    /* Only the strategy knows the digests of inputs. */
+    bool lacks_digests = before.actions.lacks_input_digests || after.actions.lacks_input_digests;
+    if (!differ)
+        text_add(out, lacks_digests ? "No differences in what could be compared.\n"
+                                    : "No differences.\n");
+    if (before.versions_are_todays || after.versions_are_todays)
+        text_add(out, "Only an audit stores package versions; this machine's were assumed.\n");
+    if (!compared_outputs)
+        text_add(out, "Outputs were not compared: only an audit stores their digests.\n");
+    if (lacks_digests)
+        text_add(out, "The contents of some inputs were not compared: no digest was stored.\n");
+    return differ;
 }

@@ -1,8 +1,11 @@
 /* What changed between two Records, two folders of them, or two execution logs. */
 #pragma once
 
-#include "audit/investigate/facts.h"
+#include <stdbool.h>
+
 #include "base/error.h"
+#include "base/text.h"
+#include "proto/policy.pb-c.h"
 
 typedef struct {
     const char *before, *after; /* paths */
@@ -10,12 +13,5 @@ typedef struct {
     bool show_env; /* otherwise a variable is only said to have changed */
 } DiffRequest;
 
-typedef struct {
-    Strings lines[TOPIC_COUNT]; /* not escaped */
-    /* Only an audit stores the host's packages; for other Records this machine was asked. */
-    bool versions_are_todays;
-    bool outputs_not_compared; /* likewise, only an audit stores their digests */
-    bool inputs_not_compared;  /* and only the strategy knows those of inputs */
-} Differences;
-
-int diff_take(Arena *arena, const DiffRequest *request, Differences *out, Error *error);
+/* Appends the differences by topic, escaped. Returns 1 if there are any, or else 0 or -1. */
+int diff_describe(const DiffRequest *request, Text *out, Error *error);

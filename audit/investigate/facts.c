@@ -1,8 +1,8 @@
 #include "audit/investigate/facts.h"
 
-#include <time.h>
 #include <xxhash.h>
 
+#include "base/clock.h"
 #include "base/escape.h"
 #include "base/path.h"
 #include "diagnosis/redact.h"
@@ -42,12 +42,8 @@ static void add(Facts *facts, Topic topic, const char *name, const char *shown)
 
 static const char *describe_stamp(Arena *arena, int64_t size, uint64_t nanoseconds)
 {
-    time_t seconds = (time_t)(nanoseconds / 1000000000);
-    struct tm parts;
-    char date[64] = "";
-    if (gmtime_r(&seconds, &parts))
-        strftime(date, sizeof(date), "%FT%T", &parts);
-    return arena_printf(arena, "%lld bytes, modified %s.%09uZ", (long long)size, date,
+    return arena_printf(arena, "%lld bytes, modified %s.%09uZ", (long long)size,
+                        clock_format(arena, (time_t)(nanoseconds / 1000000000), 'T'),
                         (unsigned)(nanoseconds % 1000000000));
 }
 
@@ -68,7 +64,7 @@ static void add_input(Facts *facts, const Input *input, const char *stamp)
         strings_add(arena, &parts, "a tool");
     if (stamp && !input->digest)
         strings_add(arena, &parts, stamp);
-    FactValue fact = {strings_join(arena, parts.items, parts.count, ", "), input->digest};
+    FactValue fact = {strings_joined(arena, parts, ", "), input->digest};
     if (input->origin_case == INPUT__ORIGIN_CONTENT)
         fact.hidden = XXH3_64bits(input->content.data, input->content.len);
     fact_put(arena, &facts->topics[TOPIC_INPUTS], input->path, fact);
@@ -124,9 +120,9 @@ static void add_circumstances(Facts *facts, const Record *record)
     const char *command = escape_command(arena, action->args, action->n_args);
     fact_put(arena, &facts->topics[TOPIC_RUN], "command",
              (FactValue){describe_command(arena, record), string_hash(0, command)});
-    for (size_t i = 0; i < action->n_execution_info; i++)
-        add(facts, TOPIC_RUN, arena_printf(arena, "tag %s", action->execution_info[i]->key),
-            redact_text(arena, record, action->execution_info[i]->value));
+    FOR_EACH_OF (const Action__ExecutionInfoEntry *tag, action, execution_info)
+        add(facts, TOPIC_RUN, arena_printf(arena, "tag %s", tag->key),
+            redact_text(arena, record, tag->value));
     FOR_EACH_OF (const MatchedRule *rule, record->ruling, matched_rules)
         add(facts, TOPIC_RUN, arena_printf(arena, "rule %s", rule->pattern),
             arena_printf(arena, "%s:%u", rule->file, rule->line));
@@ -136,15 +132,14 @@ static void add_circumstances(Facts *facts, const Record *record)
 
 void facts_add_run(Facts *facts, const Record *record, bool show_environment)
 {
-    const Action *action = record->action;
     add_circumstances(facts, record);
     add_inputs(facts, record);
     FOR_EACH_OF (const Product *product, record->outcome, products)
         add(facts, TOPIC_OUTPUTS, product->path,
             message_enum_name(facts->arena, &product__type__descriptor, product->type));
-    for (size_t i = 0; i < action->n_env; i++)
-        fact_put_variable(facts->arena, &facts->topics[TOPIC_ENVIRONMENT], action->env[i]->key,
-                          action->env[i]->value, show_environment);
+    FOR_EACH_OF (const Action__EnvEntry *variable, record->action, env)
+        fact_put_variable(facts->arena, &facts->topics[TOPIC_ENVIRONMENT], variable->key,
+                          variable->value, show_environment);
 }
 
 void facts_add_action(Facts *facts, const Record *record)
@@ -190,21 +185,19 @@ void facts_add_package(Facts *facts, const HostPackage *package)
     Strings versions = known ? strings_split(facts->arena, known->shown, ',') : (Strings){0};
     strings_add(facts->arena, &versions, package->version);
     strings_sort_unique(&versions);
-    add(facts, TOPIC_PACKAGES, package->name,
-        strings_join(facts->arena, versions.items, versions.count, ","));
+    add(facts, TOPIC_PACKAGES, package->name, strings_joined(facts->arena, versions, ","));
+}
+
+static bool values_differ(const void *a, const void *b)
+{
+    const FactValue *old = a, *new = b;
+    return old->hidden != new->hidden || !string_equal(old->shown, new->shown);
 }
 
 Strings facts_differing(Arena *arena, const Table *before, const Table *after)
 {
-    Strings names = {0};
-    FOR_EACH_ENTRY (entry, before) {
-        const FactValue *old = entry->value, *new = table_get(after, entry->key);
-        if (!new || old->hidden != new->hidden || !string_equal(old->shown, new->shown))
-            strings_add(arena, &names, entry->key);
-    }
-    FOR_EACH_ENTRY (entry, after)
-        if (!table_find(before, entry->key))
-            strings_add(arena, &names, entry->key);
+    Strings names =
+        before && after ? table_differences(arena, before, after, values_differ) : (Strings){0};
     strings_sort_unique(&names);
     return names;
 }

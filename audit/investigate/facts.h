@@ -30,7 +30,7 @@ void fact_put_variable(Arena *arena, Table *facts, const char *name, const char 
 void fact_put_packages_used(Arena *arena, Table *facts, const Record *record,
                             const HostIndex *host);
 
-/* The names, sorted, that only one table has or whose facts differ. */
+/* The names, sorted, that only one table has or whose facts differ. None if either is NULL. */
 Strings facts_differing(Arena *arena, const Table *before, const Table *after);
 
 /* For such a name: "gcc: 12.2 -> 13.1", "PATH: changed". It is not escaped. */

@@ -74,8 +74,7 @@ int kept_read(Arena *arena, const char *forest, const char *exec_root, Record *r
     presentation->kept = true;
     presentation->exec_root = forest;
     presentation->entries = record->action->n_inputs;
-    presentation->members = folders.items;
-    presentation->n_members = folders.count;
+    FIELD_SET(presentation, members, folders);
 
     /* Only linux-sandbox writes one. */
     const char *path = path_join(arena, presentation->sandbox, "debug.out");

@@ -24,15 +24,15 @@ enum {
 
 typedef struct {
     const char *label, *mnemonic, *program;
-    Strings outputs;
-    void *found; /* a Record's path; or a LoggedSpawn, if it may yet be chosen */
-} ActionOutline;
+    const char *output; /* its first, or "" */
+    void *found;        /* a Record's path; or a LoggedSpawn, if it may yet be chosen */
+} Candidate;
 
 typedef struct {
     const Selection *selection;
     Arena *arena;
     size_t seen;
-    ActionOutline *fitting; /* sorted as far as any can be listed or picked */
+    Candidate *fitting; /* sorted as far as any can be listed or picked */
     size_t count;
 } Search;
 
@@ -53,46 +53,46 @@ static bool is_label(Arena *arena, const char *typed, const char *label)
            string_equal(typed, stable_label(arena, label));
 }
 
-static bool fits(Arena *arena, const Selection *wanted, const ActionOutline *candidate)
+static bool fits(Arena *arena, const Selection *wanted, const Action *action)
 {
-    if (wanted->mnemonic && !string_equal(wanted->mnemonic, candidate->mnemonic))
+    if (wanted->mnemonic && !string_equal(wanted->mnemonic, action->mnemonic))
         return false;
-    if (wanted->label && !is_label(arena, wanted->label, candidate->label))
+    if (wanted->label && !is_label(arena, wanted->label, action->label))
         return false;
     /* After a test, Bazel turns its log into XML under the same label. That is rarely meant. */
-    if (wanted->label && !wanted->output &&
-        string_ends_with(candidate->program, "/generate-xml.sh"))
-        return false;
-    for (size_t i = 0; wanted->output && i < candidate->outputs.count; i++)
-        if (is_output(arena, path_normalize(arena, wanted->output), candidate->outputs.items[i]))
+    if (!wanted->output)
+        return !wanted->label || !action->n_args ||
+               !string_ends_with(action->args[0], "/generate-xml.sh");
+    FOR_EACH_OF (const Output *output, action, outputs)
+        if (is_output(arena, path_normalize(arena, wanted->output), output_destination(output)))
             return true;
-    return !wanted->output;
+    return false;
 }
 
-static bool is_test(const ActionOutline *candidate)
+static bool is_test(const Candidate *candidate)
 {
     return mnemonic_is_test(candidate->mnemonic);
 }
 
 /* Tests come first, and shard 2 comes before shard 10. */
-static int compare_candidates(const ActionOutline *a, const ActionOutline *b)
+static int compare_candidates(const Candidate *a, const Candidate *b)
 {
     if (is_test(a) != is_test(b))
         return is_test(a) ? -1 : 1;
-    return strcmp(a->label, b->label) ?: strverscmp(a->outputs.items[0], b->outputs.items[0]);
+    return strcmp(a->label, b->label) ?: strverscmp(a->output, b->output);
 }
 
-/* Puts a copy of a candidate that fits in its place, and returns it if it may yet be chosen. */
-static ActionOutline *admit(Search *search, const ActionOutline *candidate)
+/* Puts an action that fits in its place, and returns that if it may yet be chosen. */
+static Candidate *admit(Search *search, const Action *action)
 {
     Arena *arena = search->arena;
-    ActionOutline copy = {
-        .label = arena_string(arena, candidate->label),
-        .mnemonic = arena_string(arena, candidate->mnemonic),
-        .program = arena_string(arena, path_name(candidate->program)),
+    Candidate copy = {
+        .label = arena_string(arena, action->label),
+        .mnemonic = arena_string(arena, action->mnemonic),
+        .program = arena_string(arena, action->n_args ? path_name(action->args[0]) : ""),
+        .output =
+            arena_string(arena, action->n_outputs ? output_destination(action->outputs[0]) : ""),
     };
-    strings_add(arena, &copy.outputs,
-                arena_string(arena, candidate->outputs.count ? candidate->outputs.items[0] : ""));
     size_t pick = search->selection->pick ?: 1;
     size_t place = MIN(search->count, MAX(pick, MOST_LISTED));
     ARENA_PUSH(arena, search->fitting, search->count, copy);
@@ -105,10 +105,10 @@ static ActionOutline *admit(Search *search, const ActionOutline *candidate)
 static void list_candidates(const Search *search, Text *out)
 {
     for (size_t i = 0; i < search->count && i < MOST_LISTED; i++) {
-        const ActionOutline *candidate = &search->fitting[i];
-        const char *line = arena_printf(
-            out->arena, "%s  %s  %s  (%s)", *candidate->label ? candidate->label : "no label",
-            candidate->mnemonic, candidate->outputs.items[0], candidate->program);
+        const Candidate *candidate = &search->fitting[i];
+        const char *line = arena_printf(out->arena, "%s  %s  %s  (%s)",
+                                        *candidate->label ? candidate->label : "no label",
+                                        candidate->mnemonic, candidate->output, candidate->program);
         text_printf(out, "%4zu  %s\n", i + 1, escape_for_display(out->arena, line));
     }
     if (search->count > MOST_LISTED)
@@ -199,17 +199,14 @@ LoggedSpawn *select_spawn(Arena *arena, const Selection *selection, const char *
     int more;
     for (const LoggedSpawn *spawn; (more = exec_log_next(log, &spawn, error)) > 0; search.seen++) {
         SCOPED_ARENA Arena scratch = arena_like(arena);
-        ActionOutline candidate = {spawn->target_label,
-                                   spawn->mnemonic,
-                                   spawn->n_command_args ? spawn->command_args[0] : "",
-                                   {spawn->listed_outputs, spawn->n_listed_outputs},
-                                   NULL};
-        int fit = fits(&scratch, selection, &candidate);
+        Action action = ACTION__INIT;
+        logged_outline_action(&scratch, spawn, &action);
+        int fit = fits(&scratch, selection, &action);
         if (fit && forest)
             fit = fits_forest(&scratch, log, spawn, forest, &entries, error);
         if (fit < 0)
             return NULL;
-        ActionOutline *likely = fit ? admit(&search, &candidate) : NULL;
+        Candidate *likely = fit ? admit(&search, &action) : NULL;
         if (likely && !(likely->found = exec_log_keep(log, error)))
             return NULL;
     }
@@ -278,16 +275,10 @@ const char *select_record(Arena *arena, const Selection *selection, const String
         const Record *record = record_read(&scratch, entry->value, error);
         if (!record)
             return NULL;
-        const Action *action = record->action;
-        ActionOutline candidate = {.label = action->label,
-                                   .mnemonic = action->mnemonic,
-                                   .program = action->n_args ? action->args[0] : ""};
-        FOR_EACH_OF (const Output *output, action, outputs)
-            strings_add(&scratch, &candidate.outputs, output_destination(output));
-        ActionOutline *likely =
-            fits(&scratch, selection, &candidate) ? admit(&search, &candidate) : NULL;
+        Candidate *likely =
+            fits(&scratch, selection, record->action) ? admit(&search, record->action) : NULL;
         if (likely)
             likely->found = entry->value;
     }
-    return conclude(&search, strings_join(arena, folders->items, folders->count, " or "), error);
+    return conclude(&search, strings_joined(arena, *folders, " or "), error);
 }

@@ -14,13 +14,6 @@
 #include "proto/codec/message.h"
 #include "proto/store/record_file.h"
 
-/* The flags, with the operands sorted in. */
-typedef struct {
-    SubjectOptions options;
-    const char *record;
-    const char *forest;
-} Sources;
-
 static bool is_record(const char *path)
 {
     return frame_peek(path, &(FrameHeader){0}) || string_ends_with(path, RECORD_SUFFIX) ||
@@ -44,27 +37,26 @@ static int make_label_absolute(Arena *arena, const char **label, Error *error)
 }
 
 /* Returns the member of `named` that the operand is for, or NULL. */
-static const char **place_of_operand(Arena *arena, const char *operand, Sources *named,
+static const char **place_of_operand(Arena *arena, const char *operand, SubjectNames *named,
                                      Error *error)
 {
-    SubjectOptions *options = &named->options;
     struct stat status;
     bool exists = stat(operand, &status) == 0;
     bool is_file = exists && S_ISREG(status.st_mode);
     /* "//usr" is a label, although the kernel would take it for /usr. */
     if (string_after(operand, "//") && !is_file)
-        return &options->selection.label;
+        return &named->selection.label;
     if (!exists && (*operand == '@' || strchr(operand, ':')))
-        return &options->selection.label;
+        return &named->selection.label;
     if (!exists)
         return error_errno_null(error, "%s is no label (//package:name), and no file", operand);
     if (S_ISDIR(status.st_mode))
-        return kept_find_forest(arena, operand) ? &named->forest : &options->records;
+        return kept_find_forest(arena, operand) ? &named->forest : &named->records;
     /* A pipe can be read only once, so it is not looked into. */
-    return is_file && is_record(operand) ? &named->record : &options->execution_log;
+    return is_file && is_record(operand) ? &named->record : &named->execution_log;
 }
 
-static int sort_operand(Arena *arena, const char *operand, Sources *named, Error *error)
+static int sort_operand(Arena *arena, const char *operand, SubjectNames *named, Error *error)
 {
     const char **place = place_of_operand(arena, operand, named, error);
     if (!place)
@@ -76,10 +68,10 @@ static int sort_operand(Arena *arena, const char *operand, Sources *named, Error
     return 0;
 }
 
-static int locate(Arena *arena, const SubjectOptions *options, Action *action, const char *cure,
+static int locate(Arena *arena, const SubjectNames *named, Action *action, const char *cure,
                   Error *error)
 {
-    const char *exec_root = options->exec_root ?: bazel_find_exec_root(arena);
+    const char *exec_root = named->exec_root ?: bazel_find_exec_root(arena);
     if (!exec_root)
         return error_set(error, ENOENT,
                          "found no Bazel workspace with a build here; run this in one, or give %s",
@@ -90,16 +82,15 @@ static int locate(Arena *arena, const SubjectOptions *options, Action *action, c
     return 0;
 }
 
-static int from_log(Arena *arena, const Sources *named, Subject *subject, Error *error)
+static int from_log(Arena *arena, const SubjectNames *named, Subject *subject, Error *error)
 {
-    const SubjectOptions *options = &named->options;
     subject->spawn =
-        select_spawn(arena, &options->selection, options->execution_log, named->forest, error);
+        select_spawn(arena, &named->selection, named->execution_log, named->forest, error);
     if (!subject->spawn)
         return -1;
     Action *action = subject->record->action;
     if (!named->forest &&
-        locate(arena, options, action, "--exec-root \"$(bazel info execution_root)\"", error) < 0)
+        locate(arena, named, action, "--exec-root \"$(bazel info execution_root)\"", error) < 0)
         return -1;
     logged_fill_action(arena, subject->spawn, action);
     Outcome *outcome = subject->record->outcome;
@@ -109,14 +100,14 @@ static int from_log(Arena *arena, const Sources *named, Subject *subject, Error 
 }
 
 /* The Records of the workspace's everyday builds, and of its latest audit. */
-static int usual_folders(Arena *arena, const SubjectOptions *options, Strings *out, Error *error)
+static int usual_folders(Arena *arena, const SubjectNames *named, Strings *out, Error *error)
 {
-    const char *workspace = options->exec_root ? NULL : workspace_find_here(arena);
+    const char *workspace = named->exec_root ? NULL : workspace_find_here(arena);
     const char *audited = workspace ? audit_base_find_last_records(arena, workspace) : NULL;
     if (audited)
         strings_add(arena, out, audited);
     Action action = ACTION__INIT;
-    if (locate(arena, options, &action, "--records DIR", error) < 0)
+    if (locate(arena, named, &action, "--records DIR", error) < 0)
         return audited ? 0 : -1;
     const char *built = bazel_records_folder(arena, &action);
     if (access(built, F_OK) == 0)
@@ -129,14 +120,14 @@ static int usual_folders(Arena *arena, const SubjectOptions *options, Strings *o
                      built);
 }
 
-static const char *find_in_records(Arena *arena, const SubjectOptions *options, Error *error)
+static const char *find_in_records(Arena *arena, const SubjectNames *named, Error *error)
 {
     Strings folders = {0};
-    if (options->records)
-        strings_add(arena, &folders, options->records);
-    else if (usual_folders(arena, options, &folders, error) < 0)
+    if (named->records)
+        strings_add(arena, &folders, named->records);
+    else if (usual_folders(arena, named, &folders, error) < 0)
         return NULL;
-    return select_record(arena, &options->selection, &folders, error);
+    return select_record(arena, &named->selection, &folders, error);
 }
 
 static int misnamed(Error *error, const char *complaint)
@@ -145,25 +136,24 @@ static int misnamed(Error *error, const char *complaint)
     return SUBJECT_MISNAMED;
 }
 
-static int find_sources(Arena *arena, const Strings *operands, Sources *named, Error *error)
+static int find_sources(Arena *arena, Strings operands, SubjectNames *named, Error *error)
 {
-    SubjectOptions *options = &named->options;
-    FOR_EACH (const char *operand, *operands)
+    FOR_EACH (const char *operand, operands)
         if (sort_operand(arena, operand, named, error) < 0)
             return -1;
-    if (options->exec_root) {
-        if (!(options->exec_root = path_absolute(arena, options->exec_root, error)))
+    if (named->exec_root) {
+        if (!(named->exec_root = path_absolute(arena, named->exec_root, error)))
             return -1;
-        options->exec_root = path_resolve(arena, options->exec_root);
+        named->exec_root = path_resolve(arena, named->exec_root);
     }
 
-    Selection *selection = &options->selection;
+    Selection *selection = &named->selection;
     if (selection->label && make_label_absolute(arena, &selection->label, error) < 0)
         return -1;
     bool selects = selection->label || selection->mnemonic || selection->output || selection->pick;
-    bool from_bazel = named->forest || options->execution_log; /* these two may go together */
-    int sources = (named->record != NULL) + (options->records != NULL) + from_bazel;
-    bool names_one_action = named->record || (named->forest && !options->execution_log);
+    bool from_bazel = named->forest || named->execution_log; /* these two may go together */
+    int sources = (named->record != NULL) + (named->records != NULL) + from_bazel;
+    bool names_one_action = named->record || (named->forest && !named->execution_log);
     if (sources == 0 && !selects)
         return misnamed(error, "name a Record, a label, a kept sandbox or an execution log");
     if (sources > 1 || (selects && names_one_action))
@@ -172,33 +162,30 @@ static int find_sources(Arena *arena, const Strings *operands, Sources *named, E
         named->record = kept_record_path(arena, named->forest);
     if (named->record || from_bazel)
         return 0;
-    named->record = find_in_records(arena, options, error);
+    named->record = find_in_records(arena, named, error);
     return named->record ? 0 : -1;
 }
 
-int subject_find(Arena *arena, const Strings *operands, const SubjectOptions *options, Subject *out,
-                 Text *candidates, Error *error)
+int subject_find(Arena *arena, Strings operands, SubjectNames *named, Subject *out, Error *error)
 {
-    Sources named = {.options = *options};
-    named.options.selection.candidates = candidates;
-    int found = find_sources(arena, operands, &named, error);
+    int found = find_sources(arena, operands, named, error);
     if (found < 0)
         return found;
-    Subject subject = {.forest = named.forest};
-    if (named.record) {
-        subject.origin = named.record;
-        subject.record = record_read(arena, named.record, error);
+    Subject subject = {.forest = named->forest};
+    if (named->record) {
+        subject.origin = named->record;
+        subject.record = record_read(arena, named->record, error);
     } else {
-        subject.origin = named.forest ?: named.options.execution_log;
+        subject.origin = named->forest ?: named->execution_log;
         subject.record = record_new(arena, message_new(arena, &action__descriptor));
         subject.record->spinney_version = ""; /* Spinney did not run it */
     }
     if (!subject.record)
         return -1;
-    if (!named.record && named.forest &&
-        kept_read(arena, named.forest, named.options.exec_root, subject.record, error) < 0)
+    if (!named->record && named->forest &&
+        kept_read(arena, named->forest, named->exec_root, subject.record, error) < 0)
         return -1;
-    if (named.options.execution_log && from_log(arena, &named, &subject, error) < 0)
+    if (named->execution_log && from_log(arena, named, &subject, error) < 0)
         return -1;
     /* The diagnosis looks inputs up by their order. */
     Action *action = subject.record->action;

@@ -4,12 +4,14 @@
 #include "audit/investigate/selection.h"
 #include "base/string_list.h"
 
+/* What the flags name. The operands are sorted in among them. */
 typedef struct {
-    const char *records; /* each command has its own flag for this */
+    const char *record, *records;
+    const char *forest; /* the execroot of a kept sandbox */
     const char *execution_log;
     const char *exec_root;
     Selection selection;
-} SubjectOptions;
+} SubjectNames;
 
 typedef struct {
     /* Where Spinney did not run the action, this is made up from what Bazel left: it has no id. */
@@ -23,12 +25,8 @@ enum {
     SUBJECT_MISNAMED = -2
 };
 
-/*
- * Tells the operands apart by what they are. It fails with SUBJECT_MISNAMED if they name no action,
- * or name one in two ways. If several actions fit, `candidates` gets a line for each.
- */
-int subject_find(Arena *arena, const Strings *operands, const SubjectOptions *options, Subject *out,
-                 Text *candidates, Error *error);
+/* It fails with SUBJECT_MISNAMED if the operands and flags name no action, or one in two ways. */
+int subject_find(Arena *arena, Strings operands, SubjectNames *named, Subject *out, Error *error);
 
 static inline bool subject_is_recorded(const Subject *subject)
 {

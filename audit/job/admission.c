@@ -36,21 +36,23 @@ static const char *grounds(Arena *arena, const Ruling *ruling, const char *verb)
                          escape_command(arena, rule->matched_prefix, rule->n_matched_prefix), verb,
                          rule->file, rule->line, *rule->justification ? ": " : "",
                          rule->justification);
-    return strings_join(arena, sentences.items, sentences.count, "; ");
+    return strings_joined(arena, sentences, "; ");
 }
 
-static int ask(Arena *arena, const Frontend *frontend, const Action *action, const Ruling *ruling,
-               Error *error)
+static int ask(const Job *job, Error *error)
 {
+    Arena *arena = job->arena;
+    const Frontend *frontend = job->frontend;
+    const Ruling *ruling = job->policy.ruling;
     const char *reason = grounds(arena, ruling, "needs approval");
-    if (!frontend || !frontend->can_confirm())
+    const char *question = arena_printf(
+        arena, "Run %s under profile \"%s\"?",
+        escape_command(arena, job->action->args, job->action->n_args), ruling->profile);
+    Answer answer =
+        frontend && frontend->confirm ? frontend->confirm(arena, reason, question) : ANSWER_NOBODY;
+    if (answer == ANSWER_NOBODY)
         return error_set(error, EPERM, "refused, as there is no terminal to prompt on: %s", reason);
-    const char *question =
-        arena_printf(arena, "Run %s under profile \"%s\"?",
-                     escape_command(arena, action->args, action->n_args), ruling->profile);
-    if (!frontend->confirm(arena, reason, question))
-        return error_set(error, EPERM, "refused: it was not approved");
-    return 0;
+    return answer == ANSWER_YES ? 0 : error_set(error, EPERM, "refused: it was not approved");
 }
 
 /* The pipeline would refuse such a path too, but cannot say who asked for it. */
@@ -67,25 +69,26 @@ static int check_writable(Arena *arena, const Confinement *confinement, Error *e
     return 0;
 }
 
-int admission_obey(Arena *arena, const Frontend *frontend, const Action *action,
-                   const PolicyResult *policy, Error *error)
+int admission_obey(const Job *job, Error *error)
 {
-    const Ruling *ruling = policy->ruling;
-    admission_warn(arena, frontend, policy);
+    const Ruling *ruling = job->policy.ruling;
+    admission_warn(job->arena, job->frontend, &job->policy);
     if (ruling->decision == RULING__DECISION__FORBIDDEN)
-        return error_set(error, EPERM, "refused: %s", grounds(arena, ruling, "is forbidden"));
+        return error_set(error, EPERM, "refused: %s", grounds(job->arena, ruling, "is forbidden"));
     FOR_EACH_OF (const char *note, ruling, notes)
-        frontend_notice(frontend, arena, "%s", note);
-    return ruling->decision == RULING__DECISION__PROMPT
-               ? ask(arena, frontend, action, ruling, error)
-               : 0;
+        frontend_notice(job->frontend, job->arena, "%s", note);
+    return ruling->decision == RULING__DECISION__PROMPT ? ask(job, error) : 0;
 }
 
-int admission_decide(Arena *arena, const Frontend *frontend, const PolicyFlags *flags,
-                     const Action *action, const char *in_place, PolicyResult *out, Error *error)
+int admission_decide(Job *job, Error *error)
 {
-    if (policy_resolve(arena, flags, action, in_place, out, error) < 0 ||
-        check_writable(arena, out->confinement, error) < 0)
+    if (job->policy.confinement)
+        return 0;
+    const PipelineOptions *pipeline = &job->options->pipeline;
+    const char *in_place = pipeline->place == PLACE_IN_PLACE ? pipeline->directory : NULL;
+    if (policy_resolve(job->arena, &job->options->policy, job->action, in_place, &job->policy,
+                       error) < 0 ||
+        check_writable(job->arena, job->policy.confinement, error) < 0)
         return -1;
-    return admission_obey(arena, frontend, action, out, error);
+    return admission_obey(job, error);
 }

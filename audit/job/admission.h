@@ -1,16 +1,13 @@
 /* Whether the policy lets a command run. The frontend gets its warnings and its prompts. */
 #pragma once
 
-#include "audit/frontend.h"
-#include "spawn/policy/policy.h"
+#include "audit/job/job.h"
 
-/* Resolves the policy as policy_resolve does, and fails unless the rules let the command run. */
-int admission_decide(Arena *arena, const Frontend *frontend, const PolicyFlags *flags,
-                     const Action *action, const char *in_place, PolicyResult *out, Error *error);
+/* Resolves the job's policy, unless it has one, and fails unless the rules let the command run. */
+int admission_decide(Job *job, Error *error);
 
 /* The second half of that, for a policy that was resolved in another way. */
-int admission_obey(Arena *arena, const Frontend *frontend, const Action *action,
-                   const PolicyResult *policy, Error *error);
+int admission_obey(const Job *job, Error *error);
 
 /*
  * Loads just the rules, for a report. `policy_file` may be NULL, and so may `workspace`, for the

@@ -7,6 +7,7 @@
 #include "bazel/client/workspace.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
+#include "proto/presentation.h"
 #include "spawn/pipeline.h"
 #include "spawn/policy/policy.h"
 
@@ -17,12 +18,12 @@ enum {
 /* One action to run, and what must be true of its Record. */
 typedef struct {
     const char *name;
-    PolicyFlags flags;
-    const char *tracer;
-    size_t inputs;
     /* Returns what there is to say, or NULL with the cause in `error`. */
     const char *(*judge)(Arena *arena, const Record *record, Error *error);
     const char *fix;
+    PolicyFlags flags;  /* the profile is "bazel" unless they name another */
+    const char *tracer; /* NULL for none */
+    size_t inputs;
 } HostCheck;
 
 static const char *judge_sandbox(Arena *arena, const Record *record, Error *error)
@@ -40,12 +41,12 @@ static const char *judge_network(Arena *arena, const Record *record, Error *erro
 
 static const char *judge_overlay(Arena *arena, const Record *record, Error *error)
 {
-    if (record->presentation->method == PRESENTATION__METHOD__SHARED)
+    const Presentation *presentation = record->presentation;
+    if (presentation_is_overlay(presentation) && presentation_traits(presentation)->links)
         return arena_printf(arena, "a forest of %d inputs was shared", LARGE_FOREST);
     return error_set_null(error, 0, "%s",
-                          *record->presentation->reason
-                              ? record->presentation->reason
-                              : "the policy asks for another way of staging");
+                          *presentation->reason ? presentation->reason
+                                                : "the policy asks for another way of staging");
 }
 
 static const char *judge_files(Arena *arena, const Record *record, Error *error)
@@ -53,7 +54,7 @@ static const char *judge_files(Arena *arena, const Record *record, Error *error)
     const Presentation *presentation = record->presentation;
     if (presentation->method == PRESENTATION__METHOD__FILES)
         return arena_printf(arena, "%d inputs were real files, with no copy", LARGE_FOREST);
-    bool cached = presentation->method == PRESENTATION__METHOD__CACHED_COPIES;
+    bool cached = presentation_is_overlay(presentation);
     return error_set_null(error, 0, "inputs are %s: %s",
                           cached ? "cached copies" : "copied for each action",
                           presentation->reason);
@@ -77,64 +78,35 @@ static const char *judge_landlock(Arena *arena, const Record *record, Error *err
 }
 
 static const HostCheck host_checks[] = {
-    {"sandbox",
-     {.profile = "bazel"},
-     "none",
-     0,
-     judge_sandbox,
-     "An audit then uses the weaker Landlock backend, as does Bazel with --spinney_backend=auto."},
-    {"network",
-     {.profile = "bazel", .network = "loopback"},
-     "none",
-     0,
-     judge_network,
-     "Actions tagged block-network will fail. They need a network namespace and a fresh /sys."},
-    {"hermetic",
-     {.profile = "hermetic"},
-     "none",
-     0,
-     judge_sandbox,
-     "Only the profile \"hermetic\" needs this. It takes pivot_root, which an initramfs refuses."},
-    {"sealed",
-     {.profile = "sealed"},
-     "none",
-     0,
-     judge_sandbox,
-     "Only the profile \"sealed\" needs this. It takes pivot_root, which an initramfs refuses."},
-    {"overlay",
-     {.profile = "bazel"},
-     "none",
-     LARGE_FOREST,
-     judge_overlay,
-     "Large forests will be slower. Put the sandbox base on a local file system, and "
-     "$SPINNEY_CACHE on a tmpfs."},
-    {"files",
-     {.profile = "bazel", .stage = "files"},
-     "none",
-     LARGE_FOREST,
-     judge_files,
-     "--stage files and the profiles \"sealed\" and \"hermetic\" still work, but take more time "
-     "and disk space."},
-    {"ebpf",
-     {.profile = "bazel"},
-     "ebpf",
-     0,
-     judge_trace,
-     "Tracing will use seccomp, which is slower. An administrator can run `systemctl enable --now "
-     "spinney-tracer.socket`; it needs Linux 6.1 or later, with BTF."},
-    {"seccomp",
-     {.profile = "bazel"},
-     "seccomp",
-     0,
-     judge_trace,
-     "This is needed only without eBPF. It cannot run under another seccomp listener."},
-    {"landlock",
-     {.profile = "bazel", .backend = "landlock"},
-     "none",
-     0,
-     judge_landlock,
-     "Only --backend landlock needs this: Linux 5.19 or later, with landlock in the kernel's lsm= "
-     "list."},
+    {"sandbox", judge_sandbox,
+     .fix = "An audit then uses the weaker Landlock backend, as does Bazel with "
+            "--spinney_backend=auto."},
+    {"network", judge_network, .flags = {.network = "loopback"},
+     .fix =
+         "Actions tagged block-network will fail. They need a network namespace and a fresh /sys."},
+    {"hermetic", judge_sandbox, .flags = {.profile = "hermetic"},
+     .fix = "Only the profile \"hermetic\" needs this. It takes pivot_root, which an initramfs "
+            "refuses."},
+    {"sealed", judge_sandbox, .flags = {.profile = "sealed"},
+     .fix = "Only the profile \"sealed\" needs this. It takes pivot_root, which an initramfs "
+            "refuses."},
+    {"overlay", judge_overlay, .inputs = LARGE_FOREST,
+     .fix = "Large forests will be slower. Put the sandbox base on a local file system, and "
+            "$SPINNEY_CACHE on a tmpfs."},
+    {"files", judge_files, .flags = {.stage = "files"}, .inputs = LARGE_FOREST,
+     .fix = "--stage files and the profiles \"sealed\" and \"hermetic\" still work, but take more "
+            "time "
+            "and disk space."},
+    {"ebpf", judge_trace, .tracer = "ebpf",
+     .fix = "Tracing will use seccomp, which is slower. An administrator can run `systemctl enable "
+            "--now "
+            "spinney-tracer.socket`; it needs Linux 6.1 or later, with BTF."},
+    {"seccomp", judge_trace, .tracer = "seccomp",
+     .fix = "This is needed only without eBPF. It cannot run under another seccomp listener."},
+    {"landlock", judge_landlock, .flags = {.backend = "landlock"},
+     .fix = "Only --backend landlock needs this: Linux 5.19 or later, with landlock in the "
+            "kernel's lsm= "
+            "list."},
 };
 
 static Action *make_action(Arena *arena, size_t inputs, Error *error)
@@ -151,12 +123,16 @@ static Action *make_action(Arena *arena, size_t inputs, Error *error)
     return action_settle(arena, action, ".", error) < 0 ? NULL : action;
 }
 
-static const char *run_check(Arena *arena, const HostCheck *check, Error *error)
+static const char *run_check(Arena *arena, const HostCheck *check, bool with_namespaces,
+                             Error *error)
 {
-    PipelineOptions options = {.tracer = check->tracer, .silent = true};
+    PipelineOptions options = {.tracer = check->tracer ?: "none", .silent = true};
+    PolicyFlags flags = check->flags;
+    flags.profile = flags.profile ?: "bazel";
+    flags.backend = with_namespaces ? flags.backend : "landlock";
     PolicyResult policy;
     Action *action = make_action(arena, check->inputs, error);
-    if (!action || policy_resolve(arena, &check->flags, action, NULL, &policy, error) < 0)
+    if (!action || policy_resolve(arena, &flags, action, NULL, &policy, error) < 0)
         return NULL;
     Pipeline *pipeline = pipeline_stage(arena, action, policy.confinement, &options, error);
     bool ran = pipeline && pipeline_run(pipeline, error) == 0;
@@ -170,19 +146,11 @@ static const char *run_check(Arena *arena, const HostCheck *check, Error *error)
                           record->outcome->failure);
 }
 
-static HostCheck without_namespaces(const HostCheck *check)
-{
-    HostCheck changed = *check;
-    changed.flags.backend = "landlock";
-    return changed;
-}
-
 const char *checkup_choose_backend(Arena *arena, Error *error)
 {
-    HostCheck fallback = without_namespaces(&host_checks[0]);
-    if (run_check(arena, &host_checks[0], error))
+    if (run_check(arena, &host_checks[0], true, error))
         return "";
-    if (!run_check(arena, &fallback, &(Error){0}))
+    if (!run_check(arena, &host_checks[0], false, &(Error){0}))
         return NULL;
     return "there are no namespaces here, so the backend is landlock. Actions get only their "
            "inputs and are traced, but as under plain Bazel here they share the host's /tmp and "
@@ -210,18 +178,18 @@ static bool works(const Checkup *checkup, const char *name)
 }
 
 /* Bazel cannot start at all if a .bazelrc loads an agent that is not on this machine. */
-static bool check_workspace(Arena *arena, Checkup *checkup, const Strings *bazel)
+static bool check_workspace(Arena *arena, Checkup *checkup, Strings bazel)
 {
     Error error;
     BazelOptions options;
-    BazelCommand command = {.startup = *bazel, .verb = "version"};
+    BazelCommand command = {.startup = bazel, .verb = "version"};
     const char *workspace = workspace_find_here(arena);
     const char *scratch = workspace ? user_cache_path(arena, "", &error) : NULL;
     if (!scratch || bazel_options_ask(arena, &command, scratch, &options, &error) < 0)
         return true; /* there is nothing to check, or Bazel itself will say what is wrong */
 
-    for (size_t i = 0; i < options.startup.count; i++) {
-        const char *agent = string_after(options.startup.items[i], "--host_jvm_args=-javaagent:");
+    FOR_EACH (const char *option, options.startup) {
+        const char *agent = string_after(option, "--host_jvm_args=-javaagent:");
         const char *jar = agent ? arena_bytes(arena, agent, strcspn(agent, "=")) : "";
         if (!string_equal(path_name(jar), "spinney.jar"))
             continue;
@@ -238,15 +206,14 @@ static bool check_workspace(Arena *arena, Checkup *checkup, const Strings *bazel
  * Whether an audit could trace this Bazel's actions. An audit is told where Bazel is, so having
  * none on PATH does not rule one out.
  */
-static bool check_bazel(Arena *arena, Checkup *checkup, const Strings *named)
+static bool check_bazel(Arena *arena, Checkup *checkup, Strings named)
 {
     Error error;
     BazelRelease release;
-    Strings usual = {(const char *[]){"bazel", NULL}, 1};
-    const Strings *bazel = named->count ? named : &usual;
-    if (bazel_release_ask(arena, bazel, &release, &error) < 0) {
+    Strings bazel = named.count ? named : STRINGS("bazel");
+    if (bazel_release_ask(arena, &bazel, &release, &error) < 0) {
         note(arena, checkup, "bazel", NULL, &error, "Name a Bazel: spinney doctor PATH/TO/BAZEL.");
-        return !named->count && error.code == ENOENT && works(checkup, "strategy");
+        return !named.count && error.code == ENOENT && works(checkup, "strategy");
     }
     const char *found =
         arena_printf(arena, "bazel %s", *release.name ? release.name : "no_version");
@@ -259,19 +226,18 @@ static bool check_bazel(Arena *arena, Checkup *checkup, const Strings *named)
            (takes_strategy || works(checkup, "sandbox"));
 }
 
-Checkup *checkup_take(Arena *arena, const Strings *bazel)
+Checkup *checkup_take(Arena *arena, Strings bazel)
 {
     Checkup *checkup = message_new(arena, &checkup__descriptor);
     Error cause;
-    for (const HostCheck *check = host_checks; check < host_checks + COUNT_OF(host_checks);
-         check++) {
-        bool lacks_sandbox = check > host_checks && !works(checkup, "sandbox");
-        HostCheck tried = lacks_sandbox ? without_namespaces(check) : *check;
-        if (lacks_sandbox && !check->flags.backend && !string_equal(check->tracer, "seccomp")) {
+    FOR_EACH_IN (const HostCheck *check, host_checks, COUNT_OF(host_checks)) {
+        bool has_sandbox = check == host_checks || works(checkup, "sandbox");
+        if (has_sandbox || check->flags.backend || string_equal(check->name, "seccomp")) {
+            note(arena, checkup, check->name, run_check(arena, check, has_sandbox, &cause), &cause,
+                 check->fix);
+        } else {
             error_describe(&cause, 0, "not tried");
             note(arena, checkup, check->name, NULL, &cause, "This needs the sandbox.");
-        } else {
-            note(arena, checkup, check->name, run_check(arena, &tried, &cause), &cause, check->fix);
         }
     }
     note(arena, checkup, "strategy",

@@ -6,7 +6,7 @@
 #include "proto/checkup.pb-c.h"
 
 /* `bazel` is its command, or empty to look on PATH. */
-Checkup *checkup_take(Arena *arena, const Strings *bazel);
+Checkup *checkup_take(Arena *arena, Strings bazel);
 
 /*
  * For the backend "auto". Returns "" if namespaces work, or a warning that says what is weaker if

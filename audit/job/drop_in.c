@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "audit/job/actions.h"
 #include "audit/job/admission.h"
 #include "audit/job/job.h"
 #include "base/file.h"
@@ -11,8 +12,6 @@
 #include "bazel/sandbox/tmp_layout.h"
 #include "diagnosis/report/print.h"
 #include "forest/adopt.h"
-#include "proto/action.h"
-#include "proto/codec/message.h"
 #include "spawn/policy/describe.h"
 #include "spawn/policy/drop_in.h"
 
@@ -44,7 +43,7 @@ static const char *exec_root_of_parent(Arena *arena, const char *forest)
     const char *path = arena_printf(arena, "/proc/%d/cmdline", getppid());
     if (file_read(arena, path, LONGEST_COMMAND_LINE, &line, &(Error){0}) < 0)
         return NULL;
-    for (const char *word = line.bytes; word < line.bytes + line.length; word += strlen(word) + 1) {
+    FOR_EACH (const char *word, strings_split_at_nuls(arena, line.bytes, line.length)) {
         const char *base = string_after(word, "--output_base=");
         if (base && *base == '/')
             return path_resolve(arena,
@@ -65,17 +64,6 @@ static const char *action_sandbox(Arena *arena, const SandboxCall *call)
                : NULL;
 }
 
-static Action *action_of(Arena *arena, const SandboxCall *call)
-{
-    Action *action = message_new(arena, &action__descriptor);
-    action->args = call->command.items;
-    action->n_args = call->command.count;
-    action->timeout_millis = (uint64_t)call->timeout_seconds * 1000;
-    action->workspace = action->exec_root = call->directory;
-    action_inherit_environment(arena, action);
-    return action;
-}
-
 static PipelineOptions pipeline_options_of(const SandboxCall *call, bool recorded)
 {
     return (PipelineOptions){
@@ -93,9 +81,7 @@ static PipelineOptions pipeline_options_of(const SandboxCall *call, bool recorde
 static int settle(Arena *arena, SandboxCall *call, Error *error)
 {
     call->directory = call->directory ?: path_absolute(arena, ".", error);
-    if (!call->directory)
-        return -1;
-    if (tmp_layout_undo(arena, call, error) < 0)
+    if (!call->directory || tmp_layout_undo(arena, call, error) < 0)
         return -1;
     if (access(call->directory, X_OK) < 0)
         return error_errno(error, "-W %s", call->directory);
@@ -114,8 +100,7 @@ static void keep_evidence(Job *job, const SandboxCall *call, const char *sandbox
     Presentation *presentation = job->record->presentation;
     presentation->sandbox = sandbox;
     presentation->kept = call->debug_log || call->debug_to_errors; /* Bazel's --sandbox_debug */
-    presentation->members = folders->items;
-    presentation->n_members = folders->count;
+    FIELD_SET(presentation, members, *folders);
     job_finish(job, true);
     Error error;
     if (job_save(job, &error) < 0)
@@ -162,10 +147,9 @@ int drop_in_run(Arena *arena, const Frontend *frontend, SandboxCall *call, Error
 
     const char *sandbox = action_sandbox(arena, call);
     JobOptions options = {.pipeline = pipeline_options_of(call, sandbox)};
-    Job job = {.arena = arena,
-               .frontend = frontend,
-               .options = &options,
-               .action = action_of(arena, call)};
+    Job job = {arena, frontend, &options, .action = action_of_command(arena, call->command)};
+    job.action->timeout_millis = (uint64_t)call->timeout_seconds * 1000;
+    job.action->workspace = job.action->exec_root = call->directory;
     Inputs folders = {0};
     if (sandbox) {
         if (forest_adopt(arena, call->directory, exec_root_of_parent(arena, call->directory),
@@ -175,7 +159,7 @@ int drop_in_run(Arena *arena, const Frontend *frontend, SandboxCall *call, Error
     }
     Settings settings = drop_in_settings(arena, call);
     if (policy_impose(&settings, job.action, &job.policy, error) < 0 ||
-        admission_obey(arena, frontend, job.action, &job.policy, error) < 0)
+        admission_obey(&job, error) < 0)
         return -1;
     drop_in_complete(call, job.policy.confinement);
 

@@ -37,8 +37,8 @@ const char *fetch_record_path(Arena *arena, const char *request_path)
 static void forget_environment(Arena *arena, Record *record)
 {
     Action *action = record->action;
-    for (size_t i = 0; i < action->n_env; i++)
-        action->env[i]->value = "";
+    FOR_EACH_OF (Action__EnvEntry *variable, action, env)
+        variable->value = "";
     ArgumentFilter filter = arguments_filter_for(arena, record->trace);
     arguments_allow(&filter, action->args, 1); /* it may not have been found */
     action->args = arguments_trim(&filter, action->args, action->n_args);
@@ -48,22 +48,16 @@ static void forget_environment(Arena *arena, Record *record)
     record->ruling->n_notes = 0;
 }
 
-static int prepare(Job *job, JobOptions *options, const Strings *command, Error *error)
+static int prepare(Job *job, Strings command, Error *error)
 {
-    Arena *arena = job->arena;
-    const char *here = path_absolute(arena, ".", error);
-    if (!here)
-        return -1;
+    JobOptions *options = job->options;
     options->pipeline.place = PLACE_IN_PLACE;
-    options->pipeline.directory = here;
+    options->pipeline.directory = path_absolute(job->arena, ".", error);
     options->policy = unsandboxed_flags(&options->policy, NULL);
-
-    job->action->args = command->items;
-    job->action->n_args = command->count;
-    if (action_settle(arena, job->action, here, error) < 0)
-        return -1;
-    action_inherit_environment(arena, job->action);
-    if (admission_decide(arena, NULL, &options->policy, job->action, here, &job->policy, error) < 0)
+    FIELD_SET(job->action, args, command);
+    action_inherit_environment(job->arena, job->action);
+    if (!options->pipeline.directory || action_settle(job->arena, job->action, "", error) < 0 ||
+        admission_decide(job, error) < 0)
         return -1;
     job->policy.confinement->keep_capabilities = true;
     return 0;
@@ -86,33 +80,31 @@ static int pass_on(Arena *arena, int held, Error *error)
     return 0;
 }
 
-int fetch_run(Arena *arena, const char *request_path, const StrategyRequest *request,
-              JobOptions *options, const Strings *command, Error *error)
+int fetch_run(Job *job, const char *request_path, Strings command, Error *error)
 {
-    const char *note = untraceable_note(arena, request->action, request_path);
+    Arena *arena = job->arena;
+    const char *note = untraceable_note(arena, job->action, request_path);
     if (access(note, F_OK) == 0)
         return error_set(error, EPERM, "tracing has stopped this fetch before");
     /* The rule must not get the output twice, should the command have to run again. */
     SCOPED_FD int held = memfd_create("output", MFD_CLOEXEC);
     if (held < 0)
         return error_errno(error, "make room for the output");
-    const int streams[] = {STDIN_FILENO, held, STDERR_FILENO};
-    options->pipeline.descriptors = streams;
-    Job job = {.arena = arena, .options = options, .action = request->action};
-    if (prepare(&job, options, command, error) < 0 || job_start(&job, error) < 0)
+    job->options->pipeline.descriptors = (int[]){STDIN_FILENO, held, STDERR_FILENO};
+    if (prepare(job, command, error) < 0 || job_start(job, error) < 0)
         return -1;
-    job_dispose(&job);
-    const char *privileged = unsandboxed_privileged_program(job.record->trace);
+    job_dispose(job);
+    const char *privileged = unsandboxed_privileged_program(job->record->trace);
     if (privileged) {
-        file_write_atomically(arena, note, privileged, strlen(privileged), &(Error){0});
+        file_write_string(arena, note, privileged, &(Error){0});
         return error_set(error, EPERM, "it needs the setuid program %s", privileged);
     }
     if (pass_on(arena, held, error) < 0)
         return -1;
 
     /* Tools put a token in the paths that they probe, as git does with a URL. */
-    Redactor redactor = redactor_of(arena, job.record);
-    Record *record = redactor_apply_to_message(&redactor, job.record);
+    Redactor redactor = redactor_of(arena, job->record);
+    Record *record = redactor_apply_to_message(&redactor, job->record);
     forget_environment(arena, record);
     /* The command's streams are the rule's to read. A request without a Record is reported. */
     record_write(arena, record, fetch_record_path(arena, request_path), &(Error){0});

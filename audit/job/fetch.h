@@ -21,9 +21,8 @@ StrategyRequest *fetch_read_request(Arena *arena, const char *path, Error *error
 const char *fetch_record_path(Arena *arena, const char *request_path);
 
 /*
- * Runs `command` here, with this process's streams and environment, and returns its status. On
- * failure the command has not started or tracing has stopped it, and the caller should run it
- * untraced.
+ * Runs `command` here, as the job of the request's Action, with this process's streams and
+ * environment. Returns its status. On failure the command has not started or tracing has stopped
+ * it, and the caller should run it untraced.
  */
-int fetch_run(Arena *arena, const char *request_path, const StrategyRequest *request,
-              JobOptions *options, const Strings *command, Error *error);
+int fetch_run(Job *job, const char *request_path, Strings command, Error *error);

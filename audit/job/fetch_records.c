@@ -42,10 +42,8 @@ static int publish_command(Arena *arena, const char *request_path, const Fetch *
     Fetch *fetch = record->action->fetch;
     if (!fetch)
         return error_set(error, EINVAL, "%s is not the Record of a fetch", path);
-    fetch->watched_files = watched->watched_files;
-    fetch->n_watched_files = watched->n_watched_files;
-    fetch->watched_trees = watched->watched_trees;
-    fetch->n_watched_trees = watched->n_watched_trees;
+    FIELD_SET(fetch, watched_files, STRINGS_OF(watched, watched_files));
+    FIELD_SET(fetch, watched_trees, STRINGS_OF(watched, watched_trees));
     fetch->watches_unknown = watched->watches_unknown;
     if (fetch->watches_unknown)
         trace_add_gap(
@@ -123,6 +121,5 @@ int fetch_records_publish(Arena *arena, const char *output_base, const char *fol
     }
     if (published.length == 0)
         return 0;
-    return file_write_atomically(arena, path_join(arena, folder, PUBLISHED), published.bytes,
-                                 published.length, error);
+    return file_write_string(arena, path_join(arena, folder, PUBLISHED), published.bytes, error);
 }

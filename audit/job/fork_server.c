@@ -1,4 +1,5 @@
-#include "audit/job/fork_server.h"
+/* The helper that Bazel starts, which forks for each request. */
+#include "audit/job/strategy.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -28,18 +29,18 @@ typedef struct {
 } Server;
 
 /* False if a signal comes first. */
-static bool await_input(const Server *server, int input)
+static bool await_input(const Server *server)
 {
-    struct pollfd watched[] = {{.fd = input, .events = POLLIN},
+    struct pollfd watched[] = {{.fd = STDIN_FILENO, .events = POLLIN},
                                {.fd = server->signals, .events = POLLIN}};
     TEMP_FAILURE_RETRY(poll(watched, COUNT_OF(watched), -1));
     return !watched[1].revents;
 }
 
-static StrategyRequest *next_request(Server *server, int input, Error *error)
+static StrategyRequest *next_request(Server *server, Error *error)
 {
     arena_release(&server->latest);
-    StrategyRequest *request = request_read(&server->latest, input, error);
+    StrategyRequest *request = request_read(&server->latest, STDIN_FILENO, error);
     if (!request || request_restore_inputs(&server->latest, request, server->remembered, error) < 0)
         return NULL;
     if (request->remember_inputs) {
@@ -88,8 +89,8 @@ static int serve(Server *server, Turn *turn, Error *error)
     if ((server->signals = signalfd(-1, &passed_on, SFD_CLOEXEC | SFD_NONBLOCK)) < 0)
         return error_errno(error, "watch for signals");
     sigprocmask(SIG_BLOCK, &passed_on, NULL);
-    while (!server->stopping && await_input(server, turn->input)) {
-        StrategyRequest *request = next_request(server, turn->input, error);
+    while (!server->stopping && await_input(server)) {
+        StrategyRequest *request = next_request(server, error);
         if (!request)
             return error->code == ENODATA ? 0 : -1;
         int ends[2];
@@ -129,9 +130,4 @@ int fork_server_run(Arena *arena, Turn *turn, Error *error)
     if (!turn->request)
         reap(0);
     return status;
-}
-
-void fork_server_hand_back(const Turn *turn)
-{
-    fd_write_all(turn->server, "", 1); /* or else the server has gone */
 }

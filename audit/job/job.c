@@ -1,5 +1,7 @@
 #include "audit/job/job.h"
 
+#include <stdio.h>
+
 #include "audit/job/admission.h"
 #include "base/path.h"
 #include "diagnosis/report/threshold.h"
@@ -8,16 +10,10 @@
 
 int job_start(Job *job, Error *error)
 {
-    const JobOptions *options = job->options;
-    const char *in_place =
-        options->pipeline.place == PLACE_IN_PLACE ? options->pipeline.directory : NULL;
-    if (!job->policy.confinement &&
-        admission_decide(job->arena, job->frontend, &options->policy, job->action, in_place,
-                         &job->policy, error) < 0)
+    if (admission_decide(job, error) < 0)
         return -1;
-
-    job->pipeline =
-        pipeline_stage(job->arena, job->action, job->policy.confinement, &options->pipeline, error);
+    job->pipeline = pipeline_stage(job->arena, job->action, job->policy.confinement,
+                                   &job->options->pipeline, error);
     if (!job->pipeline)
         return -1;
     job->record = pipeline_record(job->pipeline);
@@ -113,6 +109,24 @@ int job_save(Job *job, Error *error)
         job->record_path = options->record;
     }
     return 0;
+}
+
+static const char *path_of_attempt(Arena *arena, const char *path, uint32_t attempt)
+{
+    int stem = (int)(strlen(path) - strlen(RECORD_SUFFIX));
+    return arena_printf(arena, "%.*s.attempt-%u" RECORD_SUFFIX, stem, path, attempt);
+}
+
+void attempts_make_way(Arena *arena, const Action *action, const char *folder, uint32_t attempt)
+{
+    const char *path = record_path(arena, folder, action->label, record_action_key(action));
+    if (attempt > 0) {
+        rename(path, path_of_attempt(arena, path, attempt)); /* a failure always leaves one */
+        return;
+    }
+    unlink(path);
+    for (uint32_t earlier = 1; unlink(path_of_attempt(arena, path, earlier)) == 0; earlier++) {
+    }
 }
 
 static bool meets_fail_on(const Job *job)

@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     const Frontend *frontend;
-    const JobOptions *options;
+    JobOptions *options;
     Action *action;      /* settled */
     PolicyResult policy; /* job_start resolves it, unless the caller has set its confinement */
 
@@ -61,6 +61,13 @@ void job_finish(Job *job, bool collect);
 
 /* Writes the Record where the options ask for it. */
 int job_save(Job *job, Error *error);
+
+/*
+ * Clears the place of an action's Record in a folder. A test that fails may run again in one build,
+ * and each attempt counts: for attempt 0, all that earlier builds left is removed, and for a later
+ * one, the Record of the attempt before it gets a name of its own.
+ */
+void attempts_make_way(Arena *arena, const Action *action, const char *folder, uint32_t attempt);
 
 /* The exit status of `run` and `exec`. */
 int job_status(const Job *job);

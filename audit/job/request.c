@@ -2,28 +2,12 @@
 
 #include <arpa/inet.h>
 
+#include "base/escape.h"
 #include "base/file.h"
 #include "base/string_list.h"
 #include "base/version.h"
 #include "proto/codec/message.h"
 #include "proto/codec/spec.h"
-
-static int read_message(Arena *arena, int input, Text *out, Error *error)
-{
-    uint32_t header = 0;
-    ssize_t got = fd_read_fully(input, &header, sizeof(header));
-    size_t length = ntohl(header);
-    if (got == 0)
-        return error_set(error, ENODATA, "it is absent");
-    if (got != sizeof(header) || length > SPEC_MOST_BYTES)
-        return error_set(error, EINVAL, "it is cut short or too large");
-    Text message = text_new(arena);
-    if (fd_read_fully(input, text_reserve(&message, length), length) != (ssize_t)length)
-        return error_set(error, EINVAL, "it is cut short");
-    text_cut(&message, length);
-    *out = message;
-    return 0;
-}
 
 static void *refuse(Error *error)
 {
@@ -31,13 +15,26 @@ static void *refuse(Error *error)
         error, "if Spinney was upgraded, run `bazel shutdown`: its request is not understood");
 }
 
+static void *read_message(Arena *arena, int input, const ProtobufCMessageDescriptor *type,
+                          Error *error)
+{
+    uint32_t header = 0;
+    ssize_t got = fd_read_fully(input, &header, sizeof(header));
+    size_t length = ntohl(header);
+    if (got == 0)
+        return error_set_null(error, ENODATA, "it is absent");
+    if (got != sizeof(header) || length > SPEC_MOST_BYTES)
+        return error_set_null(error, EINVAL, "it is cut short or too large");
+    Text message = text_new(arena);
+    if (fd_read_fully(input, text_reserve(&message, length), length) != (ssize_t)length)
+        return error_set_null(error, EINVAL, "it is cut short");
+    return message_decode(arena, type, message.bytes, length, error);
+}
+
 void *request_read_any(Arena *arena, int input, const ProtobufCMessageDescriptor *type,
                        Error *error)
 {
-    Text message;
-    if (read_message(arena, input, &message, error) < 0)
-        return refuse(error);
-    return message_decode(arena, type, message.bytes, message.length, error) ?: refuse(error);
+    return read_message(arena, input, type, error) ?: refuse(error);
 }
 
 StrategyRequest *request_read(Arena *arena, int input, Error *error)
@@ -83,4 +80,31 @@ int request_restore_inputs(Arena *arena, StrategyRequest *request, const Action 
     action->inputs = all;
     action->n_inputs = count;
     return 0;
+}
+
+StrategyNotice *notices_add(Arena *arena, StrategyReply *reply, StrategyNotice__Level level,
+                            const char *text)
+{
+    StrategyNotice *notice = message_new(arena, &strategy_notice__descriptor);
+    notice->level = level;
+    notice->text = text;
+    FIELD_ADD(arena, reply, notices, notice);
+    return notice;
+}
+
+StrategyNotice *notices_add_line(Arena *arena, StrategyReply *reply, StrategyNotice__Level level,
+                                 const char *line)
+{
+    return notices_add(arena, reply, level, escape_for_display(arena, line));
+}
+
+void notices_warn(Arena *arena, StrategyReply *reply, const char *message)
+{
+    notices_add_line(arena, reply, STRATEGY_NOTICE__LEVEL__WARNING,
+                     arena_printf(arena, "spinney: %s", message));
+}
+
+void notices_inform(Arena *arena, StrategyReply *reply, const char *line)
+{
+    notices_add_line(arena, reply, STRATEGY_NOTICE__LEVEL__INFO, line);
 }

@@ -1,4 +1,4 @@
-/* What Bazel's side of the strategy sends, as proto/strategy.proto describes it. */
+/* The requests of Bazel's side of the strategy, and the replies: see proto/strategy.proto. */
 #pragma once
 
 #include "base/arena.h"
@@ -16,3 +16,13 @@ int request_answer(Arena *arena, int output, const ProtobufCMessage *reply, Erro
 /* Puts the inputs that the request left out back in its Action. `remembered` may be NULL. */
 int request_restore_inputs(Arena *arena, StrategyRequest *request, const Action *remembered,
                            Error *error);
+
+/* Adds a message for Bazel's console, whose text has been escaped already. */
+StrategyNotice *notices_add(Arena *arena, StrategyReply *reply, StrategyNotice__Level level,
+                            const char *text);
+
+/* These three escape users' bytes. A warning begins "spinney: ". */
+StrategyNotice *notices_add_line(Arena *arena, StrategyReply *reply, StrategyNotice__Level level,
+                                 const char *line);
+void notices_warn(Arena *arena, StrategyReply *reply, const char *message);
+void notices_inform(Arena *arena, StrategyReply *reply, const char *line);

@@ -6,8 +6,6 @@
 
 #include "audit/index/travel.h"
 #include "audit/job/admission.h"
-#include "audit/job/attempts.h"
-#include "audit/job/notices.h"
 #include "audit/job/request.h"
 #include "audit/job/unsandboxed.h"
 #include "base/escape.h"
@@ -20,34 +18,16 @@
 #include "proto/codec/message.h"
 #include "spawn/policy/downgrade.h"
 
-typedef struct {
-    const StrategyRequest *request;
-    const Turn *turn;
-    int streams[3]; /* the command's */
-    JobOptions *options;
-    Job job;
-    StrategyReply reply;
-} Conversation;
-
-/* A Frontend has no context of its own, and a helper has only one conversation. */
-static StrategyReply *current_reply;
+/* A process serves one request, and its Frontend has no context of its own. */
+static StrategyReply reply = STRATEGY_REPLY__INIT;
+static int streams[3]; /* the command's */
 
 static void add_to_reply(Arena *arena, const char *message)
 {
-    notices_warn(arena, current_reply, message);
+    notices_warn(arena, &reply, message);
 }
 
-static bool has_nobody_to_ask(void)
-{
-    return false;
-}
-
-static const Frontend frontend = {.notice = add_to_reply, .can_confirm = has_nobody_to_ask};
-
-static int send_reply(const Conversation *talk, const StrategyReply *reply, Error *error)
-{
-    return request_answer(talk->job.arena, talk->turn->output, &reply->base, error);
-}
+static const Frontend frontend = {.notice = add_to_reply};
 
 static int open_stream(const char *path, int *out, Error *error)
 {
@@ -55,7 +35,7 @@ static int open_stream(const char *path, int *out, Error *error)
     return *out < 0 ? error_errno(error, "open %s", path) : 0;
 }
 
-static int open_streams(const StrategyRequest *request, int streams[3], Error *error)
+static int open_streams(const StrategyRequest *request, Error *error)
 {
     streams[STDIN_FILENO] = -1; /* an empty pipe, as under linux-sandbox */
     if (open_stream(request->stdout_file, &streams[STDOUT_FILENO], error) < 0)
@@ -78,11 +58,9 @@ static Strings without_drop_in_guard(Arena *arena, const Strings *tmpfs)
 }
 
 /* Applies the policy, and runs the command to its end. */
-static int start(Conversation *talk, Error *error)
+static int start(Job *job, const StrategyRequest *request, Error *error)
 {
-    const StrategyRequest *request = talk->request;
-    JobOptions *options = talk->options;
-    Job *job = &talk->job;
+    JobOptions *options = job->options;
     bool unsandboxed = request->task == STRATEGY_REQUEST__TASK__UNSANDBOXED;
     if (unsandboxed) {
         options->pipeline.place = PLACE_UNSANDBOXED;
@@ -93,21 +71,19 @@ static int start(Conversation *talk, Error *error)
     options->pipeline.build_id = request->build_id;
     options->pipeline.reuse_forests = request->reuse_forests;
     options->pipeline.dispose_later = true;
-    options->pipeline.descriptors = talk->streams;
+    options->pipeline.descriptors = streams;
     options->pipeline.grace_millis = request->grace_seconds ? request->grace_seconds * 1000L : -1;
 
     if (action_settle(job->arena, job->action, "/", error) < 0 ||
         (unsandboxed && top_level_complete(job->arena, job->action, error) < 0) ||
-        open_streams(request, talk->streams, error) < 0 ||
-        admission_decide(job->arena, &frontend, &options->policy, job->action, NULL, &job->policy,
-                         error) < 0)
+        open_streams(request, error) < 0 || admission_decide(job, error) < 0)
         return -1;
     job->policy.confinement->keep_capabilities |= unsandboxed;
     if (job_start(job, error) == 0)
         return 0;
     if (unsandboxed) {
-        talk->reply.retry = STRATEGY_REPLY__RETRY__ALWAYS;
-        talk->reply.retry_reason = escape_for_display(job->arena, error->message);
+        reply.retry = STRATEGY_REPLY__RETRY__ALWAYS;
+        reply.retry_reason = escape_for_display(job->arena, error->message);
     }
     return -1;
 }
@@ -125,17 +101,15 @@ static StrategyResult *result_of(const Job *job)
 }
 
 /* Whether Bazel still wants the outputs, now that the command has ended. */
-static bool is_still_wanted(const Conversation *talk)
+static bool is_still_wanted(const Job *job, const StrategyRequest *request)
 {
-    if (!talk->request->pause) {
-        struct pollfd closed = {.fd = talk->turn->input, .events = POLLIN};
-        return poll(&closed, 1, 0) <= 0;
-    }
+    if (!request->pause)
+        return poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, 0) <= 0;
     StrategyReply early = STRATEGY_REPLY__INIT;
-    early.result = result_of(&talk->job);
+    early.result = result_of(job);
     char byte;
-    return send_reply(talk, &early, &(Error){0}) == 0 &&
-           fd_read_fully(talk->turn->input, &byte, 1) == 1;
+    return request_answer(job->arena, STDOUT_FILENO, &early.base, &(Error){0}) == 0 &&
+           fd_read_fully(STDIN_FILENO, &byte, 1) == 1;
 }
 
 /* On a host without a tracer every Record would have that gap, and nothing else. */
@@ -150,32 +124,30 @@ static bool may_be_asked_about(const Job *job)
 }
 
 /* Without a folder of the user's choice, only a Record that somebody may ask about is stored. */
-static int save(Conversation *talk, Error *error)
+static int save(Job *job, uint32_t attempt, Error *error)
 {
-    Job *job = &talk->job;
-    JobOptions *options = talk->options;
+    JobOptions *options = job->options;
     const char *folder = options->records ?: bazel_records_folder(job->arena, job->action);
-    attempts_make_way(job->arena, job->action, folder, talk->request->attempt);
+    attempts_make_way(job->arena, job->action, folder, attempt);
     if (!options->records && may_be_asked_about(job)) {
         options->records = folder;
         survey_complete(job->arena, job->record);
     }
     if (job_save(job, error) < 0)
         return -1;
-    talk->reply.record = job->record_path ?: "";
+    reply.record = job->record_path ?: "";
     return 0;
 }
 
 /* Collects the outputs, and fills in the reply. */
-static int conclude(Conversation *talk, Error *error)
+static int conclude(Job *job, const StrategyRequest *request, Error *error)
 {
-    Job *job = &talk->job;
     Arena *arena = job->arena;
     job_collect(job);
     job_diagnose(job);
-    talk->reply.result = result_of(job);
-    talk->reply.evidence = travel_pack(job, talk->request->key_on_reads);
-    if (save(talk, error) < 0)
+    reply.result = result_of(job);
+    reply.evidence = travel_pack(job, request->key_on_reads);
+    if (save(job, request->attempt, error) < 0)
         return -1;
 
     const Outcome *outcome = job->record->outcome;
@@ -183,65 +155,48 @@ static int conclude(Conversation *talk, Error *error)
         return error_set(error, EIO, "%s", outcome->failure);
     if (outcome->ending == OUTCOME__ENDING__NOT_STARTED) {
         const char *line = arena_printf(arena, "%s\n", escape_for_display(arena, outcome->failure));
-        fd_write_all(talk->streams[STDERR_FILENO], line, strlen(line)); /* the status tells too */
+        fd_write_all(streams[STDERR_FILENO], line, strlen(line)); /* the status tells too */
     }
 
     FOR_EACH (const char *downgrade, downgrades_in_words(arena, job->record->confinement))
-        notices_warn(arena, &talk->reply, downgrade);
-    if (talk->request->audit || talk->request->task == STRATEGY_REQUEST__TASK__UNSANDBOXED)
-        unsandboxed_advise_retry(job, &talk->reply);
+        notices_warn(arena, &reply, downgrade);
+    if (request->audit || request->task == STRATEGY_REQUEST__TASK__UNSANDBOXED)
+        unsandboxed_advise_retry(job, &reply);
     const Presentation *presentation = job->record->presentation;
-    if (presentation->kept && !talk->request->audit)
-        notices_inform(arena, &talk->reply,
+    if (presentation->kept && !request->audit)
+        notices_inform(arena, &reply,
                        arena_printf(arena, "the sandbox of %s is kept in %s", job->action->label,
                                     presentation->sandbox));
     return 0;
 }
 
 /* Sends the last reply. If `status` is negative, `error` is the failure that it reports. */
-static int finish(Conversation *talk, int status, Error *error)
+static int finish(Arena *arena, const Turn *turn, int status, Error *error)
 {
-    Arena *arena = talk->job.arena;
     if (status < 0) {
-        talk->reply.result = NULL;
-        talk->reply.failure =
+        reply.result = NULL;
+        reply.failure =
             arena_printf(arena, "spinney: %s", escape_for_display(arena, error->message));
     }
-    if (send_reply(talk, &talk->reply, error) < 0)
+    if (request_answer(arena, STDOUT_FILENO, &reply.base, error) < 0)
         return -1;
-    fork_server_hand_back(talk->turn);
+    fd_write_all(turn->server, "", 1); /* or else the server has gone */
     return 0;
-}
-
-static int run(Conversation *talk, Error *error)
-{
-    if (start(talk, error) < 0)
-        return finish(talk, -1, error);
-
-    /* A cancellation would now only leave half of the outputs, or the sandbox, behind. */
-    signal(SIGTERM, SIG_IGN);
-    signal(SIGPIPE, SIG_IGN);
-    int status = 0;
-    if (is_still_wanted(talk))
-        status = finish(talk, conclude(talk, error), error);
-    job_dispose(&talk->job);
-    return status;
 }
 
 int strategy_serve(Arena *arena, const Turn *turn, JobOptions *options, Error *error)
 {
     const StrategyRequest *request = turn->request;
-    Conversation *talk = ARENA_NEW(arena, Conversation);
-    *talk = (Conversation){
-        .request = request,
-        .turn = turn,
-        .options = options,
-        .job = {.arena = arena,
-                .frontend = &frontend,
-                .options = options,
-                .action = request->action},
-        .reply = STRATEGY_REPLY__INIT,
-    };
-    current_reply = &talk->reply;
-    return run(talk, error);
+    Job job = {arena, &frontend, options, .action = request->action};
+    if (start(&job, request, error) < 0)
+        return finish(arena, turn, -1, error);
+
+    /* A cancellation would now only leave half of the outputs, or the sandbox, behind. */
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+    int status = 0;
+    if (is_still_wanted(&job, request))
+        status = finish(arena, turn, conclude(&job, request, error), error);
+    job_dispose(&job);
+    return status;
 }

@@ -56,14 +56,13 @@ bool unsandboxed_met_tracer(const Trace *trace)
 /* In its user namespace root cannot make a device, for example. Nobody else loses a right. */
 static bool met_namespace(const Trace *trace)
 {
-    for (size_t i = 0; geteuid() == 0 && i < trace->n_accesses; i++)
-        if (trace->accesses[i]->error == EPERM)
-            return true;
+    FOR_EACH_OF (const Access *access, trace, accesses)
+        if (access->error == EPERM)
+            return geteuid() == 0;
     return false;
 }
 
-/* A tool that only works as a worker fails, or makes nothing, and no undeclared file is to blame.
- */
+/* A tool that needs to be a worker fails or makes nothing, with no undeclared file to blame. */
 static bool failed_for_want_of_worker(const Job *job)
 {
     bool failed = job->record->outcome->exit_code != 0;

@@ -8,8 +8,7 @@
 #include "audit/job/job.h"
 #include "proto/strategy.pb-c.h"
 
-/* Flags that confine nothing. Of `given`, little but the policy file remains. `tracer` may be NULL.
- */
+/* Flags that confine nothing, but keep the policy file of `given`. `tracer` may be NULL. */
 PolicyFlags unsandboxed_flags(const PolicyFlags *given, const char *tracer);
 
 /* A program that the command ran, and that would have gained privileges untraced; or NULL. */

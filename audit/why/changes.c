@@ -38,11 +38,11 @@ static Change__How how_it_changed(bool was_there, bool is_there)
     return was_there ? CHANGE__HOW__REMOVED : CHANGE__HOW__ADDED;
 }
 
-static Strings without_secrets(Arena *arena, const Action *action, const Strings *words)
+static Strings without_secrets(Arena *arena, const Action *action, Strings words)
 {
     Action command = *action;
     command.n_inputs = 0;
-    return redact_arguments(arena, record_new(arena, &command), words->items, words->count);
+    return redact_arguments(arena, record_new(arena, &command), words.items, words.count);
 }
 
 static Strings lines_of(Arena *arena, const Input *input)
@@ -51,12 +51,11 @@ static Strings lines_of(Arena *arena, const Input *input)
 }
 
 /* A genrule's whole script is one argument, so the unit is the word. */
-static Table count_words(Arena *arena, const Action *action, const Strings *arguments)
+static Table count_words(Arena *arena, const Action *action, Strings arguments)
 {
-    Strings shown = without_secrets(arena, action, arguments);
     Table counts = {0};
-    for (size_t i = 0; i < shown.count; i++)
-        for (const char *word = shown.items[i]; *(word += strspn(word, " \t\n;"));) {
+    FOR_EACH (const char *argument, without_secrets(arena, action, arguments))
+        for (const char *word = argument; *(word += strspn(word, " \t\n;"));) {
             size_t length = strcspn(word, " \t\n;");
             table_insert_bytes(arena, &counts, word, length, NULL)->number++;
             word += length;
@@ -94,8 +93,8 @@ static void compare_arguments(const Comparison *comparison, const char *file, St
     if (are_equal(&before, &after))
         return;
     Arena *arena = comparison->arena;
-    Table old = count_words(arena, comparison->before, &before);
-    Table new = count_words(arena, comparison->after, &after);
+    Table old = count_words(arena, comparison->before, before);
+    Table new = count_words(arena, comparison->after, after);
     bool any = false;
     const char *gone = surplus(comparison, &old, &new, &any);
     const char *come = surplus(comparison, &new, &old, &any);
@@ -159,29 +158,31 @@ static void compare_inputs(Comparison *comparison)
 }
 
 /* Adds a Change for each name whose values differ, and returns the first one's place. */
-static size_t compare_named(const Comparison *comparison, Change__Kind kind, const Table *before,
-                            const Table *after)
+static bool strings_differ(const void *a, const void *b)
 {
-    size_t first = comparison->out->n_changes;
-    for (size_t i = 0; i < before->count + after->count; i++) {
-        const char *name =
-            i < before->count ? before->entries[i].key : after->entries[i - before->count].key;
-        const char *old = table_get(before, name), *new = table_get(after, name);
-        if (i < before->count ? !new || !string_equal(old, new) : !old)
-            changes_add(comparison->arena, comparison->out, kind, name)->how =
-                how_it_changed(old, new);
+    return !string_equal(a, b);
+}
+
+/* Adds a Change for each name whose values differ, and returns those. */
+static Changes compare_named(const Comparison *comparison, Change__Kind kind, Table before,
+                             Table after)
+{
+    Changes added = CHANGES__INIT;
+    FOR_EACH (const char *name,
+              table_differences(comparison->arena, &before, &after, strings_differ)) {
+        Change *change = changes_add(comparison->arena, comparison->out, kind, name);
+        change->how = how_it_changed(table_find(&before, name), table_find(&after, name));
+        FIELD_ADD(comparison->arena, &added, changes, change);
     }
-    return first;
+    return added;
 }
 
 Table changes_variables_of(Arena *arena, const Action *action)
 {
     Table variables = {0};
-    for (size_t i = 0; i < action->n_env; i++) {
-        const char *name = action->env[i]->key, *value = action->env[i]->value;
-        if (!string_equal(name, "TMPDIR") && !path_beneath(value, action->output_base))
-            table_put(arena, &variables, name, value);
-    }
+    FOR_EACH_OF (const Action__EnvEntry *entry, action, env)
+        if (!string_equal(entry->key, "TMPDIR") && !path_beneath(entry->value, action->output_base))
+            table_put(arena, &variables, entry->key, entry->value);
     return variables;
 }
 
@@ -189,15 +190,15 @@ static const char *shown_property(Arena *arena, const Action *action, const char
                                   const char *value)
 {
     const char *setting = arena_printf(arena, "%s=%s", name, value);
-    const char *shown = without_secrets(arena, action, &(Strings){&setting, 1}).items[0];
+    const char *shown = without_secrets(arena, action, STRINGS(setting)).items[0];
     return strchr(shown, '=') ? strchr(shown, '=') + 1 : shown;
 }
 
 static Table properties_of(Arena *arena, const Action *action)
 {
     Table properties = {0};
-    for (size_t i = 0; i < action->n_platform; i++)
-        table_put(arena, &properties, action->platform[i]->key, action->platform[i]->value);
+    FOR_EACH_OF (const Action__PlatformEntry *entry, action, platform)
+        table_put(arena, &properties, entry->key, entry->value);
     return properties;
 }
 
@@ -206,9 +207,8 @@ static void compare_platforms(const Comparison *comparison)
     Arena *arena = comparison->arena;
     Table old = properties_of(arena, comparison->before);
     Table new = properties_of(arena, comparison->after);
-    for (size_t i = compare_named(comparison, CHANGE__KIND__PLATFORM, &old, &new);
-         i < comparison->out->n_changes; i++) {
-        Change *change = comparison->out->changes[i];
+    Changes changed = compare_named(comparison, CHANGE__KIND__PLATFORM, old, new);
+    FOR_EACH_OF (Change *change, &changed, changes) {
         const char *name = change->subject;
         change->before =
             shown_property(arena, comparison->before, name, table_get(&old, name) ?: "");
@@ -227,15 +227,14 @@ static Table outputs_of(Arena *arena, const Action *action)
 void changes_in_action(Arena *arena, const Action *before, const Action *after, Changes *out)
 {
     Comparison comparison = {.arena = arena, .before = before, .after = after, .out = out};
-    Table old = outputs_of(arena, before), new = outputs_of(arena, after);
-    for (size_t i = compare_named(&comparison, CHANGE__KIND__OUTPUT, &old, &new);
-         i < out->n_changes; i++)
-        table_add(arena, &comparison.paths, out->changes[i]->subject);
+    Changes outputs = compare_named(&comparison, CHANGE__KIND__OUTPUT, outputs_of(arena, before),
+                                    outputs_of(arena, after));
+    FOR_EACH_OF (const Change *change, &outputs, changes)
+        table_add(arena, &comparison.paths, change->subject);
     compare_inputs(&comparison);
     compare_arguments(&comparison, "", STRINGS_OF(before, args), STRINGS_OF(after, args));
-    old = changes_variables_of(arena, before);
-    new = changes_variables_of(arena, after);
-    compare_named(&comparison, CHANGE__KIND__VARIABLE, &old, &new);
+    compare_named(&comparison, CHANGE__KIND__VARIABLE, changes_variables_of(arena, before),
+                  changes_variables_of(arena, after));
     compare_platforms(&comparison);
     if (before->timeout_millis != after->timeout_millis)
         changes_add(arena, out, CHANGE__KIND__TIMEOUT, "");
@@ -265,9 +264,8 @@ static bool list_own_runs(Arena *arena, StoredSide *side, const StoredSide *othe
 {
     Ids groups = only_in(arena, (Ids){side->parts->groups, side->parts->n_groups},
                          (Ids){other->parts->groups, other->parts->n_groups});
-    for (size_t i = 0; i < groups.count; i++) {
-        const InputRun *group =
-            index_get_message(side->index, arena, groups.items[i], &input_run__descriptor);
+    FOR_EACH (uint64_t id, groups) {
+        const InputRun *group = index_get_message(side->index, arena, id, &input_run__descriptor);
         if (!group)
             return false;
         FOR_EACH_OF (uint64_t run, group, runs)
@@ -278,9 +276,8 @@ static bool list_own_runs(Arena *arena, StoredSide *side, const StoredSide *othe
 
 static bool load_own_inputs(Arena *arena, const StoredSide *side, const StoredSide *other)
 {
-    Ids runs = only_in(arena, side->runs, other->runs);
     InputRun all = INPUT_RUN__INIT;
-    FOR_EACH (uint64_t run, runs)
+    FOR_EACH (uint64_t run, only_in(arena, side->runs, other->runs))
         if (!key_parts_add_run(side->index, arena, run, &all))
             return false;
     side->parts->action->inputs = all.inputs;
@@ -305,9 +302,8 @@ void changes_in_observed(Arena *arena, const ObservedInputs *before, const Obser
                          Changes *out)
 {
     Table old = {0}, named = {0};
-    for (size_t i = 0; i < before->count; i++)
-        observed_input_insert(arena, &old, before->items[i], NULL)->number =
-            before->items[i]->state;
+    FOR_EACH (const ObservedInput *input, *before)
+        observed_input_insert(arena, &old, input, NULL)->number = input->state;
     FOR_EACH (const ObservedInput *input, *after) {
         uint64_t was = observed_input_insert(arena, &old, input, NULL)->number;
         if (!observed_input_counts(input) || was == STATE_UNKNOWN || was == input->state ||
@@ -359,11 +355,10 @@ static Input *publish_input(Arena *arena, const Action *action, Input *input)
 {
     if (!is_parameter_file(input))
         return input;
-    Strings lines = lines_of(arena, input);
-    lines = without_secrets(arena, action, &lines);
+    Strings lines = without_secrets(arena, action, lines_of(arena, input));
     Input *copy = ARENA_NEW(arena, Input);
     *copy = *input;
-    char *text = strings_join(arena, lines.items, lines.count, "\n");
+    char *text = strings_joined(arena, lines, "\n");
     copy->content = (ProtobufCBinaryData){strlen(text), (uint8_t *)text};
     return copy;
 }
@@ -371,25 +366,19 @@ static Input *publish_input(Arena *arena, const Action *action, Input *input)
 Action *changes_publish(Arena *arena, const Action *action)
 {
     Action *copy = message_new(arena, &action__descriptor);
-    Strings args = without_secrets(arena, action, &STRINGS_OF(action, args));
-    copy->args = args.items;
-    copy->n_args = args.count;
+    FIELD_SET(copy, args, without_secrets(arena, action, STRINGS_OF(action, args)));
     copy->outputs = action->outputs;
     copy->n_outputs = action->n_outputs;
     copy->timeout_millis = action->timeout_millis;
-    for (size_t i = 0; i < action->n_env; i++) {
-        const char *value = action->env[i]->value;
-        action_setenv(arena, copy, action->env[i]->key,
-                      arena_printf(arena, "%016" PRIx64, string_hash(0, value)));
-    }
-    for (size_t i = 0; i < action->n_platform; i++) {
-        Action__PlatformEntry *property = ARENA_NEW(arena, Action__PlatformEntry);
-        *property = *action->platform[i];
+    FOR_EACH_OF (const Action__EnvEntry *entry, action, env)
+        action_setenv(arena, copy, entry->key,
+                      arena_printf(arena, "%016" PRIx64, string_hash(0, entry->value)));
+    FOR_EACH_OF (const Action__PlatformEntry *entry, action, platform) {
+        Action__PlatformEntry *property = message_copy(arena, &entry->base);
         property->value = shown_property(arena, action, property->key, property->value);
         FIELD_ADD(arena, copy, platform, property);
     }
-    copy->inputs = ARENA_ARRAY(arena, Input *, action->n_inputs);
-    for (; copy->n_inputs < action->n_inputs; copy->n_inputs++)
-        copy->inputs[copy->n_inputs] = publish_input(arena, action, action->inputs[copy->n_inputs]);
+    FOR_EACH_OF (Input *input, action, inputs)
+        FIELD_ADD(arena, copy, inputs, publish_input(arena, action, input));
     return copy;
 }

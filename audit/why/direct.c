@@ -51,16 +51,13 @@ static void drop_unread(Arena *arena, Index *index, const IndexedSpawn *spawn, b
         add_endings(&scratch, &used, access->requested);
         add_endings(&scratch, &used, access->resolved);
     }
-    Change **kept = ARENA_ARRAY(arena, Change *, changes->n_changes);
-    size_t count = 0;
+    LIST(Change *) kept = {0};
     FOR_EACH_OF (Change *change, changes, changes)
         if (change->kind != CHANGE__KIND__INPUT || change->how != CHANGE__HOW__CHANGED ||
             table_find(&used, change->subject))
-            kept[count++] = change;
-    if (count || may_drop_all) {
-        changes->changes = kept;
-        changes->n_changes = count;
-    }
+            LIST_ADD(arena, &kept, change);
+    if (kept.count || may_drop_all)
+        FIELD_SET(changes, changes, kept);
 }
 
 static bool ran_for_its_reads(const IndexedSpawn *spawn)
@@ -107,45 +104,37 @@ static void compare_with_earlier(Arena *arena, Index *index, const IndexedAction
                                        : "its key changed, and the index no longer has its parts";
 }
 
-static void name_tag_against_caching(Arena *arena, Index *index, const IndexedSpawn *spawn,
-                                     DirectReasons *out)
+static const char *tag_against_caching(Arena *arena, Index *index, const IndexedSpawn *spawn)
 {
-    static const char *const tags[] = {"no-cache", "local", "no-remote-cache", "no-remote"};
     const KeyParts *parts = key_parts_load(index, arena, spawn->parts);
-    for (size_t i = 0; parts && i < COUNT_OF(tags) && !out->text; i++) {
-        if (!action_has_tag(parts->action, tags[i]))
-            continue;
-        out->kind = FIRST_CAUSE__KIND__UNKNOWN;
-        out->text =
-            arena_printf(arena, "its rule or a tag says %s, so the cache is not asked", tags[i]);
-    }
+    FOR_EACH (const char *tag, STRINGS("no-cache", "local", "no-remote-cache", "no-remote"))
+        if (parts && action_has_tag(parts->action, tag))
+            return arena_printf(arena, "its rule or a tag says %s, so the cache is not asked", tag);
+    return NULL;
 }
 
 static void compare_with_cache(Arena *arena, Index *index, const IndexedSpawn *spawn,
                                DirectReasons *out)
 {
-    static const DirectReasons by_basis[] = {
-        [CHANGES__BASIS__COMPARED] = {.kind = FIRST_CAUSE__KIND__UNCHANGED,
-                                      .text = "the cache's last has the same key; its outputs are "
-                                              "gone, or it read another file of the home folder"},
-        [CHANGES__BASIS__NONE] = {.kind = FIRST_CAUSE__KIND__NEW,
-                                  .text =
-                                      "the cache has nothing that Spinney stored for its target"},
-        [CHANGES__BASIS__PARTIAL] = {.kind = FIRST_CAUSE__KIND__UNKNOWN,
-                                     .text =
-                                         "its inputs differ, and the cache no longer lists them"},
-    };
+    out->kind = FIRST_CAUSE__KIND__UNKNOWN;
     if (!index_has_blob(index, spawn->missed)) {
         if (spawn->source == INDEXED_SPAWN__SOURCE__RAN)
-            name_tag_against_caching(arena, index, spawn, out);
+            out->text = tag_against_caching(arena, index, spawn);
         return;
     }
     add_stored(arena, index, spawn->missed, &out->changes);
     if (ran_for_its_reads(spawn))
         drop_unread(arena, index, spawn, false, &out->changes);
-    size_t basis = (size_t)out->changes.basis < COUNT_OF(by_basis) ? out->changes.basis : 0;
-    out->kind = by_basis[basis].kind;
-    out->text = by_basis[basis].text;
+    if (out->changes.basis == CHANGES__BASIS__PARTIAL) {
+        out->text = "its inputs differ, and the cache no longer lists them";
+    } else if (out->changes.basis == CHANGES__BASIS__NONE) {
+        out->kind = FIRST_CAUSE__KIND__NEW;
+        out->text = "the cache has nothing that Spinney stored for its target";
+    } else {
+        out->kind = FIRST_CAUSE__KIND__UNCHANGED;
+        out->text = "the cache's last has the same key; its outputs are gone, or it read another "
+                    "file of the home folder";
+    }
 }
 
 /* A test's later spawns are more attempts, or make its report from its log. */

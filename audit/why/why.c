@@ -128,8 +128,8 @@ static const char *original_of(Inquiry *inquiry, Arena *arena, const Node *user,
 
 static void add_cause(Inquiry *inquiry, Causes *causes, FirstCause *cause)
 {
-    for (size_t i = 0; i < causes->count; i++)
-        if (causes->items[i] == cause)
+    FOR_EACH (const FirstCause *known, *causes)
+        if (known == cause)
             return;
     if (causes->count < MOST_CAUSES_OF_AN_ACTION)
         LIST_ADD(inquiry->arena, causes, cause);
@@ -241,8 +241,8 @@ static void follow(Inquiry *inquiry, Node *node, Against against, const Changes 
     if (maker && maker->against[against].has_same_key && change->how == CHANGE__HOW__CHANGED) {
         blame_varying_output(inquiry, node, against, maker, original);
     } else if (further->count && further->items[0]->kind < FIRST_CAUSE__KIND__NEW) {
-        for (size_t i = 0; i < further->count; i++)
-            add_cause(inquiry, &node->against[against].causes, further->items[i]);
+        FOR_EACH (FirstCause *cause, *further)
+            add_cause(inquiry, &node->against[against].causes, cause);
         add_reason(inquiry, node, against, text, maker);
     } else {
         FirstCause *cause =
@@ -297,20 +297,18 @@ static void count_action(Inquiry *inquiry, Node *node)
 static int compare_dearest_first(const void *left, const void *right)
 {
     const FirstCause *a = *(FirstCause *const *)left, *b = *(FirstCause *const *)right;
-    if (a->micros != b->micros)
-        return a->micros > b->micros ? -1 : 1;
-    return strcmp(a->text, b->text);
+    return COMPARE(b->micros, a->micros) ?: strcmp(a->text, b->text);
 }
 
-/* Makes the list of the causes for which some action ran, and returns their number. */
-static size_t rank(Arena *arena, const Table *all, FirstCause ***list)
+/* The causes for which some action ran. */
+static Causes rank(Arena *arena, const Table *all)
 {
-    size_t count = 0;
+    Causes ranked = {0};
     FOR_EACH_ENTRY (entry, all)
         if (((FirstCause *)entry->value)->actions)
-            ARENA_PUSH(arena, *list, count, entry->value);
-    sort_pointers(*list, count, compare_dearest_first);
-    return count;
+            LIST_ADD(arena, &ranked, entry->value);
+    LIST_SORT(ranked, compare_dearest_first);
+    return ranked;
 }
 
 /* `matched` has a flag for each pattern. */
@@ -361,8 +359,7 @@ Why *why_ask(Arena *arena, Index *index, const WhyRequest *request, Error *error
             return error_set_null(error, ENOENT,
                                   "no build with Spinney in %s has executed an action of %s",
                                   index->places.output_base, request->patterns.items[i]);
-    Why *why = inquiry.why;
-    why->n_causes = rank(arena, &inquiry.causes[AGAINST_EARLIER], &why->causes);
-    why->n_misses = rank(arena, &inquiry.causes[AGAINST_CACHE], &why->misses);
-    return why;
+    FIELD_SET(inquiry.why, causes, rank(arena, &inquiry.causes[AGAINST_EARLIER]));
+    FIELD_SET(inquiry.why, misses, rank(arena, &inquiry.causes[AGAINST_CACHE]));
+    return inquiry.why;
 }

@@ -7,7 +7,7 @@
 
 TestSuite(job, .init = fixture_start, .fini = fixture_end);
 
-static Job run(const char *spec, const JobOptions *options)
+static Job run(const char *spec, JobOptions *options)
 {
     Job job = {.arena = arena, .options = options};
     job.action = spec_decode(arena, spec, strlen(spec), error);

@@ -13,35 +13,26 @@ enum {
     STATUS_TROUBLE = 2,
 };
 
-typedef enum {
-    FLAG_SWITCH, /* bool */
-    FLAG_STRING, /* const char *; the last one counts */
-    FLAG_CHOICE, /* const char *, one of the words in `value`: "error|warning" */
-    FLAG_LIST,   /* Strings */
-    FLAG_NUMBER, /* long, not negative */
-} FlagKind;
-
 typedef struct {
-    const char *name; /* "--json", or "-C"; NULL ends a table */
-    FlagKind kind;
-    size_t offset;     /* of its variable, in the group's structure */
-    const char *value; /* its operand in help: "FILE"; NULL for a switch */
+    const char *name;  /* "--json", or "-C"; NULL ends a table */
+    const char *value; /* its operand: "FILE", or the only choices: "error|warning"; or NULL */
     const char *help;  /* one line, without a full stop */
+    /* Its variable is one of these. A process runs one command, so the variables are static. */
+    bool *on;
+    const char **string; /* the last one counts */
+    Strings *list;
+    long *number; /* not negative */
 } Flag;
 
-/* A table of flags, and where its structure lies within a command's options. */
-typedef struct {
-    const Flag *flags;
-    size_t offset;
-} FlagGroup;
+typedef LIST(const Flag *) Flags;
+typedef LIST(const struct Command *) Commands;
 
 typedef struct {
     Arena *arena;
     const struct Command *command;
-    const struct Command *const *listed; /* all commands that are not hidden, by name; then NULL */
-    void *options;                       /* zeroed, then filled in from the flags */
-    Strings operands;                    /* before "--"; for a raw command, all of its arguments */
-    Strings trailing;                    /* after "--" */
+    Commands listed;  /* all that are not hidden, by name */
+    Strings operands; /* before "--"; for a raw command, all of its arguments */
+    Strings trailing; /* after "--" */
 } Invocation;
 
 typedef struct Command {
@@ -50,13 +41,24 @@ typedef struct Command {
     const char *summary;     /* one line; NULL hides a command that only Spinney itself runs */
     const char *description; /* lines of at most 80 columns, without a final newline */
     const char *example;     /* command lines */
-    FlagGroup groups[5];
-    size_t options_size;
-    bool raw;           /* it parses its own arguments */
-    int failure_status; /* for bad usage, and when Spinney fails; 0 means STATUS_TROUBLE */
+    const Flag *flags[5];    /* tables, some of which other commands have too */
+    bool raw;                /* it parses its own arguments */
+    int failure_status;      /* for bad usage, and when Spinney fails; 0 means STATUS_TROUBLE */
     /* Returns the exit status, or -1 to have the error printed and `failure_status` returned. */
     int (*main)(const Invocation *invocation, Error *error);
 } Command;
 
 /* Fails for bad usage, pointing to --help: `return command_misused(invocation, error, "...");` */
 int command_misused(const Invocation *invocation, Error *error, const char *complaint);
+
+/* Sets the flags' variables and the operands. "--flag value" and "--flag=value" stand anywhere. */
+int command_parse(Invocation *invocation, Strings arguments, Error *error);
+
+Flags command_flags(Arena *arena, const Command *command);
+
+/* Empty if the flag takes any value, or none. */
+Strings flag_choices(Arena *arena, const Flag *flag);
+
+/* What --help prints. */
+const char *help_overview(Arena *arena, Commands listed);
+const char *help_command(Arena *arena, const Command *command);

@@ -3,12 +3,9 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "base/clock.h"
 #include "base/escape.h"
-#include "base/file.h"
-#include "base/string_list.h"
 #include "proto/codec/json.h"
 
 enum {
@@ -21,33 +18,36 @@ void console_say(Arena *arena, const char *format, ...)
     va_start(arguments, format);
     const char *message = arena_vprintf(arena, format, arguments);
     va_end(arguments);
-
-    Text line = text_new(arena);
-    text_printf(&line, "spinney: %s\n", escape_for_display(arena, message));
-    console_tell(&line);
+    console_tell(arena_printf(arena, "spinney: %s\n", escape_for_display(arena, message)));
 }
 
-void console_tell(const Text *text)
+void console_tell(const char *text)
 {
     /* There is nowhere to report that standard error has failed. */
-    fd_write_all(STDERR_FILENO, text->bytes, text->length);
+    fd_write_all(STDERR_FILENO, text, strlen(text));
 }
 
-int console_print(const Text *text, Error *error)
+static int check_output(int result, Error *error)
 {
-    if (fd_write_all(STDOUT_FILENO, text->bytes, text->length) < 0 && errno != EPIPE)
-        return error_errno(error, "write to standard output");
-    return 0;
+    return result < 0 && errno != EPIPE ? error_errno(error, "write to standard output") : 0;
+}
+
+int console_print(const char *text, Error *error)
+{
+    return check_output(fd_write_all(STDOUT_FILENO, text, strlen(text)), error);
+}
+
+bool console_names_output(const char *path)
+{
+    return path && string_equal(path, "-");
 }
 
 int console_save(Arena *arena, const char *path, FileWriter *write, const void *context,
                  Error *error)
 {
-    if (!string_equal(path, "-"))
-        return file_write_with(arena, path, write, context, error);
-    if (write(arena, STDOUT_FILENO, context) < 0 && errno != EPIPE)
-        return error_errno(error, "write to standard output");
-    return 0;
+    if (console_names_output(path))
+        return check_output(write(arena, STDOUT_FILENO, context), error);
+    return path ? file_write_with(arena, path, write, context, error) : 0;
 }
 
 int console_save_json(Arena *arena, const ProtobufCMessage *message, const char *path, Error *error)
@@ -80,28 +80,18 @@ static void show_progress(const char *verb, size_t done, size_t total, const cha
     }
 }
 
-/* Byte by byte, so that what follows the line is left for the command. */
-static bool answer_is_yes(Arena *arena)
+static Answer confirm(Arena *arena, const char *reason, const char *question)
 {
+    if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO))
+        return ANSWER_NOBODY;
+    console_say(arena, "%s", reason);
+    console_tell(arena_printf(arena, "%s [y/N] ", escape_for_display(arena, question)));
+    /* Byte by byte, so that what follows the line is left for the command. */
     Text line = text_new(arena);
     for (char byte; fd_read_fully(STDIN_FILENO, &byte, 1) == 1 && byte != '\n';)
         if (!isspace((unsigned char)byte))
-            text_add_char(&line, byte);
-    return strcasecmp(line.bytes, "y") == 0 || strcasecmp(line.bytes, "yes") == 0;
+            text_add_char(&line, (char)tolower((unsigned char)byte));
+    return strings_have(STRINGS("y", "yes"), line.bytes) ? ANSWER_YES : ANSWER_NO;
 }
 
-static bool confirm(Arena *arena, const char *reason, const char *question)
-{
-    console_say(arena, "%s", reason);
-    Text prompt = text_new(arena);
-    text_printf(&prompt, "%s [y/N] ", escape_for_display(arena, question));
-    console_tell(&prompt);
-    return answer_is_yes(arena);
-}
-
-static bool has_terminal(void)
-{
-    return isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
-}
-
-const Frontend console_frontend = {show_notice, show_progress, confirm, has_terminal};
+const Frontend console_frontend = {show_notice, show_progress, confirm};

@@ -14,12 +14,15 @@ extern const Frontend console_frontend;
 void console_say(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
 
 /* Text that is already escaped, to standard error. */
-void console_tell(const Text *text);
+void console_tell(const char *text);
 
 /* A command's result, to standard output. A reader that has gone away is no error. */
-int console_print(const Text *text, Error *error);
+int console_print(const char *text, Error *error);
 
-/* Writes a report's file atomically; "-" is standard output. */
+/* Whether a flag's FILE, which may be NULL, is "-". */
+bool console_names_output(const char *path);
+
+/* Writes a flag's FILE atomically, or standard output for "-", or nothing for NULL. */
 int console_save(Arena *arena, const char *path, FileWriter *write, const void *context,
                  Error *error);
 int console_save_json(Arena *arena, const ProtobufCMessage *message, const char *path,

@@ -4,14 +4,13 @@
 
 #include "base/path.h"
 #include "base/version.h"
-#include "tools/cli/caller.h"
+#include "tools/cli/command.h"
 #include "tools/cli/console.h"
-#include "tools/cli/flags.h"
-#include "tools/cli/out_of_memory.h"
+#include "tools/cli/process.h"
 
 #ifdef ONLY_WRAP
 extern const Command wrap_command;
-static const Command *const commands[] = {&wrap_command, NULL};
+static const Command *const commands[] = {&wrap_command};
 #else
 #define COMMAND(name) extern const Command name##_command;
 #include "tools/cli/command_list.h"
@@ -20,19 +19,24 @@ static const Command *const commands[] = {&wrap_command, NULL};
 static const Command *const commands[] = {
 #define COMMAND(name) &name##_command,
 #include "tools/cli/command_list.h"
-    NULL,
 };
 #endif
 
-/* Those that are not hidden; then NULL. */
-static const Command *const *listed_commands(Arena *arena)
+static Commands listed_commands(Arena *arena)
 {
-    const Command **listed = ARENA_ARRAY(arena, const Command *, COUNT_OF(commands));
-    size_t count = 0;
-    for (const Command *const *command = commands; *command; command++)
-        if ((*command)->summary)
-            listed[count++] = *command;
+    Commands listed = {0};
+    FOR_EACH_IN (const Command *command, commands, COUNT_OF(commands))
+        if (command->summary)
+            LIST_ADD(arena, &listed, command);
     return listed;
+}
+
+static const Command *find_command(const char *name)
+{
+    FOR_EACH_IN (const Command *command, commands, COUNT_OF(commands))
+        if (string_equal(command->name, name))
+            return command;
+    return NULL;
 }
 
 /* Undoes what a caller may have left in a state that would mislead us. */
@@ -50,82 +54,70 @@ static int prepare_process(Error *error)
     return 0;
 }
 
-static const Command *find_command(const char *name)
+static int answer_without_command(Arena *arena, Strings arguments, Error *error)
 {
-    for (const Command *const *command = commands; *command; command++)
-        if (string_equal((*command)->name, name))
-            return *command;
-    return NULL;
-}
-
-static int refuse_unknown(Arena *arena, const char *name, Error *error)
-{
-    Strings names = {0};
-    strings_add(arena, &names, "--help");
-    strings_add(arena, &names, "--version");
-    for (const Command *const *command = listed_commands(arena); *command; command++)
-        strings_add(arena, &names, (*command)->name);
-    const char *nearest = strings_nearest(names.items, names.count, name);
-    if (nearest)
-        return error_set(error, EINVAL, "unknown command %s; did you mean %s?", name, nearest);
-    return error_set(error, EINVAL, "unknown command %s; see `spinney --help`", name);
-}
-
-static int answer_without_command(Arena *arena, char **arguments, Error *error)
-{
-    Text text = text_new(arena);
-    const char *word = arguments[0];
-    if (!word) {
-        help_overview(&text, listed_commands(arena));
-        console_tell(&text);
+    Commands listed = listed_commands(arena);
+    if (!arguments.count) {
+        console_tell(help_overview(arena, listed));
         return STATUS_TROUBLE;
     }
-    if (string_equal(word, "--version") || string_equal(word, "version")) {
-        text_add(&text, "spinney " SPINNEY_VERSION "\n");
-    } else if (strings_contain((const char *[]){"--help", "-h", "help"}, 3, word)) {
-        const Command *topic = arguments[1] ? find_command(arguments[1]) : NULL;
-        if (topic)
-            help_command(&text, topic);
-        else
-            help_overview(&text, listed_commands(arena));
-    } else {
-        return refuse_unknown(arena, word, error);
+    const char *word = arguments.items[0];
+    if (strings_have(STRINGS("--version", "version"), word))
+        return console_print("spinney " SPINNEY_VERSION "\n", error);
+    if (strings_have(STRINGS("--help", "-h", "help"), word)) {
+        const Command *topic = arguments.count > 1 ? find_command(arguments.items[1]) : NULL;
+        return console_print(topic ? help_command(arena, topic) : help_overview(arena, listed),
+                             error);
     }
-    return console_print(&text, error);
+
+    Strings names = strings_split(arena, "--help --version", ' ');
+    FOR_EACH (const Command *command, listed)
+        strings_add(arena, &names, command->name);
+    const char *nearest = strings_nearest(names.items, names.count, word);
+    if (nearest)
+        return error_set(error, EINVAL, "unknown command %s; did you mean %s?", word, nearest);
+    return error_set(error, EINVAL, "unknown command %s; see `spinney --help`", word);
 }
 
-static int invoke(Arena *arena, const Command *command, char **arguments, Error *error)
+static bool asks_for_help(const Command *command, Strings arguments)
 {
-    if (command->raw ? arguments[0] && string_equal(arguments[0], "--help")
-                     : flags_ask_for_help(arguments)) {
-        Text text = text_new(arena);
-        help_command(&text, command);
-        return console_print(&text, error);
-    }
-    Invocation invocation = {.arena = arena, .command = command, .listed = listed_commands(arena)};
-    if (flags_parse(&invocation, arguments, error) < 0)
+    if (command->raw)
+        return arguments.count && string_equal(arguments.items[0], "--help");
+    for (size_t i = 0; i < arguments.count && !string_equal(arguments.items[i], "--"); i++)
+        if (strings_have(STRINGS("--help", "-h"), arguments.items[i]))
+            return true;
+    return false;
+}
+
+static int invoke(Arena *arena, const Command *command, Strings arguments, Error *error)
+{
+    if (prepare_process(error) < 0)
         return -1;
-    return command->main(&invocation, error);
+    if (!command)
+        return answer_without_command(arena, arguments, error);
+    if (asks_for_help(command, arguments))
+        return console_print(help_command(arena, command), error);
+    Invocation invocation = {.arena = arena, .command = command, .listed = listed_commands(arena)};
+    return command_parse(&invocation, arguments, error) < 0 ? -1
+                                                            : command->main(&invocation, error);
 }
 
 int main(int argc, char **argv)
 {
-    char **arguments = argv + (argc > 0);
+    int first = argc > 0;
     const Command *command = NULL;
     if (argc > 0 && string_equal(path_name(argv[0]), "linux-sandbox"))
         command = find_command("linux-sandbox");
-    else if (*arguments && (command = find_command(*arguments)))
-        arguments++;
+    else if (argc > 1 && (command = find_command(argv[1])))
+        first++;
 
     int failure_status = (command ? command->failure_status : 0) ?: STATUS_TROUBLE;
-    out_of_memory_set_status(failure_status);
+    out_of_memory_status = failure_status;
     Arena arena = {.exhausted = out_of_memory};
     caller_from_environment(&arena);
     Error error = {0};
-    int status = prepare_process(&error);
-    if (status == 0)
-        status = command ? invoke(&arena, command, arguments, &error)
-                         : answer_without_command(&arena, arguments, &error);
+    int status =
+        invoke(&arena, command, (Strings){(const char **)argv + first, argc - first}, &error);
     if (status < 0)
         console_say(&arena, "%s", error.message);
     /* Nothing is buffered, and freeing the arena would only make the caller wait. */

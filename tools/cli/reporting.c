@@ -7,64 +7,51 @@
 #include "proto/codec/json.h"
 #include "tools/cli/console.h"
 
-#define AT(field) offsetof(ReportFlags, field)
+ReportOptions report_options;
+static const char *json, *sarif, *junit, *html, *fixes, *hermetic_profile;
 
 const Flag report_flags[] = {
-    {"--json", FLAG_STRING, AT(json), "FILE", "Write the report as JSON"},
-    {"--sarif", FLAG_STRING, AT(sarif), "FILE", "Write it as SARIF 2.1.0"},
-    {"--junit", FLAG_STRING, AT(junit), "FILE", "Write it as JUnit XML"},
-    {"--html", FLAG_STRING, AT(html), "FILE", "Write it as one offline page"},
-    {"--fixes", FLAG_STRING, AT(fixes), "FILE", "Write the fixes, for `buildozer -f`"},
-    {"--hermetic-profile", FLAG_STRING, AT(hermetic_profile), "FILE",
-     "Write the host roots as a profile and as Bazel's flags"},
-    {"--baseline", FLAG_STRING, AT(options.baseline), "FILE", "Accept the findings that it lists"},
-    {"--update-baseline", FLAG_SWITCH, AT(options.update_baseline), NULL,
-     "Add new findings to it, and remove mended ones"},
-    {"--prune-baseline", FLAG_SWITCH, AT(options.prune_baseline), NULL, "Only remove mended ones"},
-    {"--policy", FLAG_STRING, AT(options.policy), "FILE", "Also load this policy file"},
-    {"--toolchain-root", FLAG_LIST, AT(options.toolchain_roots), "PATH",
-     "Treat what is read under this folder as a toolchain"},
-    {"--fail-on", FLAG_CHOICE, AT(options.fail_on), "error|warning",
-     "Exit with 1 on such a new finding (default: error)"},
-    {"--max-untraced", FLAG_NUMBER, AT(options.max_untraced), "N",
-     "Allow N actions to be cached or run elsewhere (default: 0)"},
+    {"--json", "FILE", "Write the report as JSON", .string = &json},
+    {"--sarif", "FILE", "Write it as SARIF 2.1.0", .string = &sarif},
+    {"--junit", "FILE", "Write it as JUnit XML", .string = &junit},
+    {"--html", "FILE", "Write it as one offline page", .string = &html},
+    {"--fixes", "FILE", "Write the fixes, for `buildozer -f`", .string = &fixes},
+    {"--hermetic-profile", "FILE", "Write the host roots as a profile and as Bazel's flags",
+     .string = &hermetic_profile},
+    {"--baseline", "FILE", "Accept the findings that it lists", .string = &report_options.baseline},
+    {"--update-baseline", NULL, "Add new findings to it, and remove mended ones",
+     .on = &report_options.update_baseline},
+    {"--prune-baseline", NULL, "Only remove mended ones", .on = &report_options.prune_baseline},
+    {"--policy", "FILE", "Also load this policy file", .string = &report_options.policy},
+    {"--toolchain-root", "PATH", "Treat what is read under this folder as a toolchain",
+     .list = &report_options.toolchain_roots},
+    {"--fail-on", "error|warning", "Exit with 1 on such a new finding (default: error)",
+     .string = &report_options.fail_on},
+    {"--max-untraced", "N", "Allow N actions to be cached or run elsewhere (default: 0)",
+     .number = &report_options.max_untraced},
     {0},
 };
 
-static const struct {
-    size_t path; /* the offset of its option */
+typedef struct {
+    const char **path;
     FileWriter *write;
-} formats[] = {
-    {AT(json), json_write},  {AT(sarif), format_sarif},     {AT(junit), format_junit},
-    {AT(html), format_html}, {AT(fixes), format_buildozer}, {AT(hermetic_profile), format_profile},
+} ReportFile;
+
+static const ReportFile files[] = {
+    {&json, json_write},  {&sarif, format_sarif},     {&junit, format_junit},
+    {&html, format_html}, {&fixes, format_buildozer}, {&hermetic_profile, format_profile},
 };
 
 enum {
     ROWS_OF_A_LOG = 40
 };
 
-static const char *path_of_format(const ReportFlags *flags, size_t format)
+bool report_flags_use_stdout(void)
 {
-    return *(const char *const *)((const char *)flags + formats[format].path);
-}
-
-bool report_flags_use_stdout(const ReportFlags *flags)
-{
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (string_equal(path_of_format(flags, i) ?: "", "-"))
+    FOR_EACH_IN (const ReportFile *file, files, COUNT_OF(files))
+        if (console_names_output(*file->path))
             return true;
     return false;
-}
-
-static int save_files(Arena *arena, const ReportFlags *flags, const Report *report, Error *error)
-{
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        const char *path = path_of_format(flags, i);
-        SCOPED_ARENA Arena scratch = arena_like(arena);
-        if (path && console_save(&scratch, path, formats[i].write, report, error) < 0)
-            return -1;
-    }
-    return 0;
 }
 
 static void tell_summary(Arena *arena, const Report *report)
@@ -77,12 +64,16 @@ static void tell_summary(Arena *arena, const Report *report)
     }
     Text text = text_new(arena);
     print_summary(&text, report, screen);
-    console_tell(&text);
+    console_tell(text.bytes);
 }
 
-int report_present(Arena *arena, const ReportFlags *flags, const Report *report, Error *error)
+int report_present(Arena *arena, const Report *report, Error *error)
 {
     tell_summary(arena, report);
-    /* The values of a Report's status are the exit statuses. */
-    return save_files(arena, flags, report, error) < 0 ? -1 : (int)report->status;
+    FOR_EACH_IN (const ReportFile *file, files, COUNT_OF(files)) {
+        SCOPED_ARENA Arena scratch = arena_like(arena);
+        if (console_save(&scratch, *file->path, file->write, report, error) < 0)
+            return -1;
+    }
+    return (int)report->status; /* whose values are the exit statuses */
 }

@@ -4,16 +4,11 @@
 #include "audit/build/reporting.h"
 #include "tools/cli/command.h"
 
-typedef struct {
-    ReportOptions options;
-    const char *json, *sarif, *junit, *html, *fixes, *hermetic_profile;
-} ReportFlags;
-
-/* Offsets are within a ReportFlags. */
+extern ReportOptions report_options;
 extern const Flag report_flags[];
 
 /* Whether one of the files is "-". */
-bool report_flags_use_stdout(const ReportFlags *flags);
+bool report_flags_use_stdout(void);
 
 /* Prints the summary and writes the files that were asked for. Returns the exit status, or -1. */
-int report_present(Arena *arena, const ReportFlags *flags, const Report *report, Error *error);
+int report_present(Arena *arena, const Report *report, Error *error);

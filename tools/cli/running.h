@@ -11,21 +11,21 @@ typedef struct {
     bool try_variables;    /* and on this: see ExperimentChoice */
 } RunningOptions;
 
-/* Offsets are within a RunningOptions. The sandbox's settings are in policy_flags.h. */
-extern const Flag running_flags[];
-extern const Flag experiment_flags[];
+/* The three tables set it: how to run, which experiments to make, and the sandbox's settings. */
+extern RunningOptions running;
+extern const Flag running_flags[], experiment_flags[], policy_flags[];
 
 /* A Job that speaks to the console. The caller gives it its Action. */
-Job running_job(Arena *arena, RunningOptions *options);
+Job running_job(Arena *arena);
 
 /* Prints how it ran, and these findings, to standard error. */
-void running_tell(const Job *job, const RunningOptions *options, const Diagnosis *diagnosis);
+void running_tell(const Job *job, const Diagnosis *diagnosis);
 
 /* Writes the files that were asked for. Returns the exit status, or -1. */
-int running_save(Job *job, const RunningOptions *options, Error *error);
+int running_save(Job *job, Error *error);
 
 /* running_tell, then running_save. */
-int running_report(Job *job, const RunningOptions *options, Error *error);
+int running_report(Job *job, Error *error);
 
 /* Runs the job to its end, and reports. */
-int running_run(Job *job, const RunningOptions *options, Error *error);
+int running_run(Job *job, Error *error);

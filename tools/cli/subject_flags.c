@@ -2,28 +2,31 @@
 
 #include "tools/cli/console.h"
 
-#define AT(member) offsetof(SubjectOptions, member)
+static SubjectNames named;
 
 const Flag subject_flags[] = {
-    {"--execution-log", FLAG_STRING, AT(execution_log), "FILE",
-     "Bazel's log of the build: compact, binary or JSON"},
-    {"--label", FLAG_STRING, AT(selection.label), "LABEL", "Choose the action by its target"},
-    {"--mnemonic", FLAG_STRING, AT(selection.mnemonic), "NAME", "Choose it by its kind"},
-    {"--output", FLAG_STRING, AT(selection.output), "PATH", "Choose it by one of its outputs"},
-    {"--pick", FLAG_NUMBER, AT(selection.pick), "NUMBER", "Choose it from the listed candidates"},
-    {"--exec-root", FLAG_STRING, AT(exec_root), "DIR",
-     "Bazel's execroot, if not that of the current workspace"},
+    {"--execution-log", "FILE", "Bazel's log of the build: compact, binary or JSON",
+     .string = &named.execution_log},
+    {"--label", "LABEL", "Choose the action by its target", .string = &named.selection.label},
+    {"--mnemonic", "NAME", "Choose it by its kind", .string = &named.selection.mnemonic},
+    {"--output", "PATH", "Choose it by one of its outputs", .string = &named.selection.output},
+    {"--pick", "NUMBER", "Choose it from the listed candidates", .number = &named.selection.pick},
+    {"--exec-root", "DIR", "Bazel's execroot, if not that of the current workspace",
+     .string = &named.exec_root},
     {0},
 };
 
-int subject_from_flags(const Invocation *invocation, const SubjectOptions *options, Subject *out,
+int subject_from_flags(const Invocation *invocation, const char *records, Subject *out,
                        Error *error)
 {
     Arena *arena = invocation->arena;
     Text candidates = text_new(arena);
-    int result = subject_find(arena, &invocation->operands, options, out, &candidates, error);
+    SubjectNames names = named;
+    names.records = records;
+    names.selection.candidates = &candidates;
+    int result = subject_find(arena, invocation->operands, &names, out, error);
     if (result == SUBJECT_MISNAMED)
         return command_misused(invocation, error, arena_string(arena, error->message));
-    console_tell(&candidates);
+    console_tell(candidates.bytes);
     return result;
 }

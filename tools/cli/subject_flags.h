@@ -4,7 +4,6 @@
 #include "audit/investigate/subject.h"
 #include "tools/cli/command.h"
 
-/* Offsets are within a SubjectOptions. */
 extern const Flag subject_flags[];
 
 #define SUBJECT_SYNOPSIS "RECORD|LABEL|SANDBOX|LOG..."
@@ -13,6 +12,6 @@ extern const Flag subject_flags[];
     "workspace's last builds or of a folder; by a sandbox folder kept by --keep or\n"              \
     "Bazel's --sandbox_debug; or by a label, mnemonic or output in an execution log."
 
-/* Finds it from the operands and the flags. If several fit, it lists them on standard error. */
-int subject_from_flags(const Invocation *invocation, const SubjectOptions *options, Subject *out,
+/* Finds it from the operands, the flags and --records. If several fit, it lists them. */
+int subject_from_flags(const Invocation *invocation, const char *records, Subject *out,
                        Error *error);

@@ -2,9 +2,9 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <inttypes.h>
-#include <time.h>
 
 #include "audit/experiment/compare/formats.h"
+#include "base/clock.h"
 #include "base/file.h"
 
 enum {
@@ -106,18 +106,9 @@ static const char *name_of(Arena *arena, struct archive_entry *entry)
     return entry ? arena_string(arena, archive_entry_pathname(entry) ?: "") : "(no more)";
 }
 
-static const char *format_time(Arena *arena, time_t seconds)
-{
-    struct tm parts;
-    char text[64] = "";
-    if (gmtime_r(&seconds, &parts))
-        strftime(text, sizeof(text), "%F %T", &parts);
-    return arena_string(arena, text);
-}
-
 static const char *mtime_of(Arena *arena, struct archive_entry *entry)
 {
-    const char *seconds = format_time(arena, archive_entry_mtime(entry));
+    const char *seconds = clock_format(arena, archive_entry_mtime(entry), ' ');
     long fraction = archive_entry_mtime_nsec(entry);
     return fraction ? arena_printf(arena, "%s.%09ld", seconds, fraction) : seconds;
 }
@@ -204,12 +195,10 @@ ArchiveDifference archive_compare(Arena *arena, const FilePair *files, const Fil
     if (!open_readers(&pair, files))
         return ARCHIVE_IS_NONE;
     for (size_t index = 0;; index++) {
-        if (!next_members(&pair))
+        if (!next_members(&pair) || (!pair.entries[0] && !pair.entries[1]))
             return ARCHIVE_IS_NONE;
         /* libarchive takes anything for a bare stream, compressed or not. */
         if (is_bare_stream(&pair) && archive_filter_count(pair.readers[0]) == 1)
-            return ARCHIVE_IS_NONE;
-        if (!pair.entries[0] && !pair.entries[1])
             return ARCHIVE_IS_NONE;
         if (describe_attributes(arena, &pair, out))
             return ARCHIVE_DESCRIBED;

@@ -100,10 +100,9 @@ Snapshot snapshot_of_log(Arena *arena, const LoggedSpawn *spawn)
     return snapshot;
 }
 
-bool snapshots_differ_at(const Snapshot *a, const Snapshot *b, const char *path)
+static bool files_differ(const void *a, const void *b)
 {
-    const SnapshotFile *first = table_get(&a->files, path);
-    const SnapshotFile *second = table_get(&b->files, path);
+    const SnapshotFile *first = a, *second = b;
     if (!first || !second)
         return first != second;
     if (first->target && second->target && string_equal(first->target, second->target))
@@ -114,24 +113,12 @@ bool snapshots_differ_at(const Snapshot *a, const Snapshot *b, const char *path)
     return first->has_contents || second->has_contents || first->target || second->target;
 }
 
-bool snapshots_differ(const Snapshot *a, const Snapshot *b)
+bool snapshots_differ_at(const Snapshot *a, const Snapshot *b, const char *path)
 {
-    if (a->files.count != b->files.count)
-        return true;
-    FOR_EACH_ENTRY (entry, &a->files)
-        if (snapshots_differ_at(a, b, entry->key))
-            return true;
-    return false;
+    return files_differ(table_get(&a->files, path), table_get(&b->files, path));
 }
 
 Strings snapshots_differences(Arena *arena, const Snapshot *a, const Snapshot *b)
 {
-    Strings paths = {0};
-    FOR_EACH_ENTRY (entry, &a->files)
-        if (snapshots_differ_at(a, b, entry->key))
-            strings_add(arena, &paths, entry->key);
-    FOR_EACH_ENTRY (entry, &b->files)
-        if (!table_find(&a->files, entry->key))
-            strings_add(arena, &paths, entry->key);
-    return paths;
+    return table_differences(arena, &a->files, &b->files, files_differ);
 }

@@ -38,7 +38,5 @@ Snapshot snapshot_of_log(Arena *arena, const LoggedSpawn *spawn);
 /* Whether they differ at an exec path, which either may lack. */
 bool snapshots_differ_at(const Snapshot *a, const Snapshot *b, const char *path);
 
-bool snapshots_differ(const Snapshot *a, const Snapshot *b);
-
 /* The exec paths at which they differ: first those of `a`, in its order. */
 Strings snapshots_differences(Arena *arena, const Snapshot *a, const Snapshot *b);

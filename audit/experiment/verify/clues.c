@@ -12,9 +12,8 @@ enum {
 /* Compilers say "error" first and explain afterwards. Most other tools end with the reason. */
 static const char *find_reason(Arena *arena, const char *output)
 {
-    Strings lines = strings_split(arena, output, '\n');
     const char *last = "";
-    FOR_EACH (const char *line, lines) {
+    FOR_EACH (const char *line, strings_split(arena, output, '\n')) {
         if (strcasestr(line, "error:"))
             return line;
         last = *line ? line : last;

@@ -67,9 +67,7 @@ void conditions_choose(Verifier *verifier)
     const char *obstacle = preload_obstacle(verifier->series->scratch.path);
     verifier->preloads = !obstacle;
     if (obstacle)
-        conditions_give_up(
-            verifier, CONDITION_BIT(CONDITION__CLOCK) | CONDITION_BIT(CONDITION__LISTING_ORDER),
-            obstacle);
+        conditions_give_up(verifier, CONDITIONS_PRELOADED, obstacle);
     if (processors_count() < 2)
         conditions_give_up(verifier, CONDITION_BIT(CONDITION__CPU_COUNT),
                            "this host has only one processor to use");

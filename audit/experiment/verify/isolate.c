@@ -55,7 +55,7 @@ static const Rerun *counterpart(const Isolation *isolation, Condition condition)
 
 static const Rerun *run_once(Isolation *isolation, Rerun **rerun, Change change)
 {
-    *rerun = *rerun ?: verifier_run(isolation->verifier, &change);
+    *rerun = *rerun ?: verifier_run(isolation->verifier, change);
     return *rerun;
 }
 
@@ -70,7 +70,7 @@ static void change_each(Isolation *isolation)
         if (condition == CONDITION__CLOCK) /* its new files get the real time */
             wait_past(verifier_frozen_at(verifier));
         Rerun *rerun =
-            verifier_run(verifier, &(Change){.changed = with_prerequisites(verifier, condition)});
+            verifier_run(verifier, (Change){.changed = with_prerequisites(verifier, condition)});
         if (rerun->ending == RERUN_NOT_RUN) {
             conditions_give_up(verifier, CONDITION_BIT(condition), rerun->obstacle);
         } else if (condition == CONDITION__CLOCK && rerun->ending != RERUN_SUCCEEDED) {
@@ -80,7 +80,7 @@ static void change_each(Isolation *isolation)
         } else {
             isolation->one_changed[condition] = rerun;
             if (condition != CONDITION__LINKS &&
-                !reruns_differ(rerun, counterpart(isolation, condition)))
+                !reruns_differ(verifier->arena, rerun, counterpart(isolation, condition)))
                 rerun_discard(verifier->arena, rerun);
         }
     }
@@ -185,8 +185,7 @@ static void describe_place(const Verifier *verifier, const Dependence *dependenc
     Difference difference;
     if (!locate(verifier, dependence, variation->path, &difference))
         return;
-    variation->members = difference.members.items;
-    variation->n_members = difference.members.count;
+    FIELD_SET(variation, members, difference.members);
     variation->part = difference.part;
     variation->offset = difference.offset;
 
@@ -229,11 +228,8 @@ static void examine(Isolation *isolation, const char *path, const Output *output
         describe_place(verifier, &dependence, variation);
     else
         variation->complaint = clues_complaint(verifier, dependence.before, dependence.after);
-    if (dependence.conditions & CONDITION_BIT(CONDITION__LINKS)) {
-        Strings aliases = clues_aliases(verifier, dependence.after);
-        variation->aliases = aliases.items;
-        variation->n_aliases = aliases.count;
-    }
+    if (dependence.conditions & CONDITION_BIT(CONDITION__LINKS))
+        FIELD_SET(variation, aliases, clues_aliases(verifier, dependence.after));
     FIELD_ADD(arena, verifier->verification, variations, variation);
 }
 
@@ -250,8 +246,7 @@ static void add_files(Arena *arena, Table *outputs, const Rerun *rerun)
 static void note_unexplained(Isolation *isolation)
 {
     Verifier *verifier = isolation->verifier;
-    const Table *files = &verifier->series->first.outputs.files;
-    FOR_EACH_ENTRY (entry, files) {
+    FOR_EACH_ENTRY (entry, &verifier->series->first.outputs.files) {
         const char *path = entry->key;
         if (!differ_at(&verifier->series->first, verifier->control, path) ||
             shows_environment(isolation, path))

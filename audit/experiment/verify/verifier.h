@@ -4,10 +4,16 @@
  * No two ordinary runs have the same clock or the same path, so they cannot show what one
  * condition does. A *control* is a run in which both are pinned. Every other run is a control with
  * some conditions changed.
+ *
+ * The first rerun changes every Condition at once, so an action for which nothing matters costs one
+ * run. One that differs then runs about a dozen times more: twice as a control, and once for each
+ * condition. A condition that the sandbox or the action already fixes (TZ, a faked host name or
+ * user, the path under "sealed") is left as it is, and so is a test's clock. An action that the
+ * preloaded library makes fail is verified without it.
  */
 #pragma once
 
-#include "audit/experiment/verify/verify.h"
+#include "audit/experiment/kinds.h"
 
 enum {
     CONDITION_COUNT = CONDITION__LINKS + 1
@@ -17,6 +23,10 @@ enum {
 typedef uint32_t Conditions;
 
 #define CONDITION_BIT(condition) ((Conditions)1 << (condition))
+
+/* Only the preloaded library changes these. */
+#define CONDITIONS_PRELOADED                                                                       \
+    (CONDITION_BIT(CONDITION__CLOCK) | CONDITION_BIT(CONDITION__LISTING_ORDER))
 
 /* Both are changed on real files, and so only ever together with LINKS. */
 #define CONDITIONS_OF_INPUTS                                                                       \
@@ -39,6 +49,7 @@ typedef struct {
     bool pins_path;
     Conditions changeable;
 
+    Change change; /* of the run that is being made */
     Rerun *control, *second_control;
     bool flaky; /* two controls ended differently */
 } Verifier;
@@ -52,8 +63,8 @@ void conditions_give_up(Verifier *verifier, Conditions conditions, const char *r
 /* Why --verify would prove nothing, although the action could be run again. */
 Obstacle conditions_obstacle(Arena *arena, const Record *record);
 
-/* change.c: runs the action once, as a control with these changes. */
-Rerun *verifier_run(Verifier *verifier, const Change *change);
+/* runs.c: runs the action once, as a control with these changes. */
+Rerun *verifier_run(Verifier *verifier, Change change);
 
 /* The second at which a control's clock stands: one after every input was made. */
 static inline int64_t verifier_frozen_at(const Verifier *verifier)
@@ -64,17 +75,11 @@ static inline int64_t verifier_frozen_at(const Verifier *verifier)
 /* Waits until every clock has moved on from a second, even a zip file's, which counts in twos. */
 void wait_past(int64_t second);
 
-/* control.c: sets `control`. Fails if the action does not succeed however it is run. */
+/* Sets `control`. Fails if the action does not succeed however it is run. */
 int control_establish(Verifier *verifier, Error *error);
 
 /* A second control, at a later time. It is run when it is first asked for. */
 const Rerun *control_repeat(Verifier *verifier);
-
-/* absence.c: the real files that a finding stands for. A Python source comes with its bytecode. */
-Strings absence_files(const Verifier *verifier, const Finding *finding);
-
-/* Runs the action without them, once it has a control. NULL if that proves nothing. */
-Absence *absence_try(Verifier *verifier, const Finding *finding);
 
 /* clues.c: of two runs of which one failed, the line of its output that says why; or "". */
 const char *clues_complaint(const Verifier *verifier, const Rerun *a, const Rerun *b);

@@ -1,11 +1,75 @@
+/* --verify, and the proof that a finding's file matters, by running the action without it. */
 #include "audit/experiment/verify/verifier.h"
-
+#include "diagnosis/access.h"
 #include "proto/codec/message.h"
 
 static Verifier verifier_new(RerunSeries *series)
 {
     Verification *verification = message_new(series->arena, &verification__descriptor);
     return (Verifier){series->arena, series->record, series, .verification = verification};
+}
+
+/* The real files that a finding stands for. A Python source comes with its bytecode. */
+static Strings absence_files(const Verifier *verifier, const Finding *finding)
+{
+    Arena *arena = verifier->arena;
+    const Record *record = verifier->record;
+    Layout layout = layout_of(arena, record);
+    Strings files = {0};
+    FOR_EACH_OF (const Touched *touched, record->survey, touched) {
+        if (!string_equal(layout_display(&layout, touched_file(touched)), finding->path))
+            continue;
+        strings_add(arena, &files, touched->path);
+        strings_add(arena, &files, touched_file(touched));
+    }
+    /* A search may end in a folder above the workspace, which the survey passes over. */
+    for (size_t i = 0; !files.count && i < record->trace->n_accesses; i++) {
+        const char *path = access_path(record->trace->accesses[i]);
+        if (*path == '/' && !layout_exec_path(&layout, path) &&
+            string_equal(layout_display(&layout, path), finding->path))
+            strings_add(arena, &files, path);
+    }
+    strings_sort_unique(&files);
+    return files;
+}
+
+/* Whether an output that two controls agree on is different in the rerun. */
+static bool differs_where_steady(Verifier *verifier, const Rerun *rerun)
+{
+    const Snapshot *control = &verifier->control->outputs,
+                   *again = &control_repeat(verifier)->outputs;
+    FOR_EACH (const char *path, snapshots_differences(verifier->arena, control, &rerun->outputs))
+        if (!snapshots_differ_at(control, again, path))
+            return true;
+    return false;
+}
+
+static Absence *absence_new(Arena *arena, const Finding *finding, Absence__Result result)
+{
+    Absence *absence = message_new(arena, &absence__descriptor);
+    absence->path = finding->path;
+    absence->result = result;
+    return absence;
+}
+
+/* Runs the action without a finding's files, once it has a control. NULL if that proves nothing. */
+static Absence *absence_try(Verifier *verifier, const Finding *finding)
+{
+    Arena *arena = verifier->arena;
+    Strings files = absence_files(verifier, finding);
+    if (!files.count)
+        return NULL;
+    const Rerun *rerun = verifier_run(verifier, (Change){.absent = files});
+    rerun_discard(arena, rerun);
+    if (rerun->ending == RERUN_NOT_RUN)
+        return NULL;
+    if (!reruns_differ(verifier->arena, rerun, verifier->control))
+        return absence_new(arena, finding, ABSENCE__RESULT__SAME);
+    if (rerun->ending != RERUN_SUCCEEDED)
+        return verifier->flaky ? NULL : absence_new(arena, finding, ABSENCE__RESULT__FAILS);
+    return differs_where_steady(verifier, rerun)
+               ? absence_new(arena, finding, ABSENCE__RESULT__DIFFERS)
+               : NULL;
 }
 
 static int prove_reads(Verifier *verifier, Error *error)
@@ -39,8 +103,8 @@ static int vary_conditions(Verifier *verifier, Error *error)
     if (!series->is_test)
         wait_past(series->first.ended);
     Conditions changed = verifier->changeable;
-    Rerun *all_changed = verifier_run(verifier, &(Change){.changed = changed});
-    if (!reruns_differ(&series->first, all_changed) && !verifier->flaky)
+    Rerun *all_changed = verifier_run(verifier, (Change){.changed = changed});
+    if (!reruns_differ(verifier->arena, &series->first, all_changed) && !verifier->flaky)
         return 0;
     if (control_establish(verifier, error) < 0)
         return -1;
@@ -95,7 +159,8 @@ static bool none_matters(Verifier *verifier, const Diagnosis *diagnosis)
             return false;
         strings_add_all(verifier->arena, &change.absent, &files);
     }
-    return !reruns_differ(&verifier->series->first, verifier_run(verifier, &change));
+    return !reruns_differ(verifier->arena, &verifier->series->first,
+                          verifier_run(verifier, change));
 }
 
 int verify_prove_settings(RerunSeries *series, Experiment *experiment, Error *error)
@@ -115,15 +180,13 @@ int verify_prove_settings(RerunSeries *series, Experiment *experiment, Error *er
     FOR_EACH_OF (const Finding *finding, diagnosis, findings) {
         if (!awaits_proof(finding))
             continue;
-        Absence *absence = all_same ? message_new(verifier.arena, &absence__descriptor)
+        Absence *absence = all_same ? absence_new(verifier.arena, finding, ABSENCE__RESULT__SAME)
                                     : absence_try(&verifier, finding);
-        if (!absence) {
+        if (absence)
+            FIELD_ADD(verifier.arena, experiment, absences, absence);
+        else
             result = error_set(error, 0, "its result varies by itself, with or without %s",
                                finding->path);
-            continue;
-        }
-        absence->path = finding->path;
-        FIELD_ADD(verifier.arena, experiment, absences, absence);
     }
     return result;
 }

@@ -6,14 +6,20 @@
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"
 
+static const char *route = "strategy";
+
 static const Flag bazelrc_flags[] = {
-    {"--route", FLAG_CHOICE, 0, "strategy|drop-in",
-     "How Bazel reaches Spinney; the default is strategy"},
+    {"--route", "strategy|drop-in", "How Bazel reaches Spinney; the default is strategy",
+     .string = &route},
     {0},
 };
 
-static int drop_in_lines(const Strings *bazel, Text *lines, Error *error)
+static int add_lines(Strings *bazel, Text *lines, Error *error)
 {
+    if (string_equal(route, "strategy"))
+        return agent_admit(lines->arena, bazel, error) < 0 ? -1 : agent_lines(lines, error);
+    if (!bazel->count)
+        strings_add(lines->arena, bazel, "bazel");
     const char *original = install_base_ask(lines->arena, bazel, error);
     const char *base = original ? install_base_drop_in(lines->arena, original, error) : NULL;
     return base ? install_base_lines(base, lines, error) : -1;
@@ -33,21 +39,13 @@ static bool output_ends_inside_a_line(void)
 static int bazelrc(const Invocation *invocation, Error *error)
 {
     Arena *arena = invocation->arena;
-    const char *route = *(const char **)invocation->options;
     if (invocation->operands.count > (invocation->trailing.count ? 0 : 1))
         return command_misused(invocation, error, "name one Bazel, or put its command after --");
     Strings bazel = invocation->trailing.count ? invocation->trailing : invocation->operands;
     Text lines = text_new(arena);
     if (output_ends_inside_a_line())
         text_add_char(&lines, '\n');
-    if (route && string_equal(route, "drop-in")) {
-        if (!bazel.count)
-            strings_add(arena, &bazel, "bazel");
-        return drop_in_lines(&bazel, &lines, error) < 0 ? -1 : console_print(&lines, error);
-    }
-    if (agent_admit(arena, &bazel, error) < 0)
-        return -1;
-    return agent_lines(&lines, error) < 0 ? -1 : console_print(&lines, error);
+    return add_lines(&bazel, &lines, error) < 0 ? -1 : console_print(lines.bytes, error);
 }
 
 const Command bazelrc_command = {
@@ -62,7 +60,6 @@ const Command bazelrc_command = {
         "BAZEL. Run it again after upgrading.",
     .example = "spinney bazelrc >> user.bazelrc\n"
                "spinney bazelrc --route drop-in bazelisk >> user.bazelrc",
-    .groups = {{bazelrc_flags, 0}},
-    .options_size = sizeof(char *),
+    .flags = {bazelrc_flags},
     .main = bazelrc,
 };

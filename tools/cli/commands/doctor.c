@@ -3,8 +3,10 @@
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"
 
+static const char *json;
+
 static const Flag doctor_flags[] = {
-    {"--json", FLAG_STRING, 0, "FILE", "Write the checks as JSON; - is standard output"},
+    {"--json", "FILE", "Write the checks as JSON; - is standard output", .string = &json},
     {0},
 };
 
@@ -18,18 +20,16 @@ static int print_checkup(Arena *arena, const Checkup *checkup, Error *error)
             text_printf(&text, "%14s%s\n", "", check->fix);
     }
     text_printf(&text, "\nAn audit %s run here.\n", checkup->can_audit ? "can" : "cannot");
-    return console_print(&text, error);
+    return console_print(text.bytes, error);
 }
 
 static int doctor(const Invocation *invocation, Error *error)
 {
-    const char *json = *(const char **)invocation->options;
-    const Strings *bazel =
-        invocation->trailing.count ? &invocation->trailing : &invocation->operands;
-    Checkup *checkup = checkup_take(invocation->arena, bazel);
-    if (json && console_save_json(invocation->arena, &checkup->base, json, error) < 0)
-        return -1;
-    if (!(json && string_equal(json, "-")) && print_checkup(invocation->arena, checkup, error) < 0)
+    Arena *arena = invocation->arena;
+    Strings bazel = invocation->trailing.count ? invocation->trailing : invocation->operands;
+    Checkup *checkup = checkup_take(arena, bazel);
+    if (console_save_json(arena, &checkup->base, json, error) < 0 ||
+        (!console_names_output(json) && print_checkup(arena, checkup, error) < 0))
         return -1;
     return !checkup->can_audit;
 }
@@ -42,7 +42,6 @@ const Command doctor_command = {
         "Runs real actions to try the namespaces, the mounts, the overlay and each tracer,\n"
         "and asks Bazel for its release. The status is 0 if an audit could run, else 1.",
     .example = "spinney doctor",
-    .groups = {{doctor_flags, 0}},
-    .options_size = sizeof(char *),
+    .flags = {doctor_flags},
     .main = doctor,
 };

@@ -4,62 +4,54 @@
 #include "tools/cli/print/explanation.h"
 #include "tools/cli/subject_flags.h"
 
-typedef struct {
-    SubjectOptions subject;
-    ExplanationOptions explanation;
-    const char *policy_file;
-} ExplainOptions;
-
-#define AT(member) offsetof(ExplainOptions, member)
+static ExplanationOptions options;
+static const char *records, *policy_file;
 
 static const Flag explain_flags[] = {
-    {"--records", FLAG_STRING, AT(subject.records), "DIR", "The folder of records"},
-    {"--path", FLAG_STRING, AT(explanation.path), "PATH", "Explain only this file or folder"},
-    {"--accesses", FLAG_SWITCH, AT(explanation.accesses), NULL, "List the accesses, one a line"},
-    {"--operation", FLAG_CHOICE, AT(explanation.operation),
-     "read|exec|stat|readlink|list|write|mkdir|create|remove|change|connect|bind",
-     "Only accesses of this kind"},
-    {"--program", FLAG_STRING, AT(explanation.program), "NAME", "Only accesses by this program"},
-    {"--failed", FLAG_SWITCH, AT(explanation.failed), NULL, "Only accesses that failed"},
-    {"--inputs", FLAG_SWITCH, AT(explanation.all_inputs), NULL, "List every input"},
-    {"--show-env", FLAG_SWITCH, AT(explanation.show_env), NULL,
-     "Show the environment's values, and credentials"},
-    {"--policy", FLAG_STRING, AT(policy_file), "FILE",
-     "Load this policy file after the usual ones"},
+    {"--records", "DIR", "The folder of records", .string = &records},
+    {"--path", "PATH", "Explain only this file or folder", .string = &options.path},
+    {"--accesses", NULL, "List the accesses, one a line", .on = &options.accesses},
+    {"--operation", "read|exec|stat|readlink|list|write|mkdir|create|remove|change|connect|bind",
+     "Only accesses of this kind", .string = &options.operation},
+    {"--program", "NAME", "Only accesses by this program", .string = &options.program},
+    {"--failed", NULL, "Only accesses that failed", .on = &options.failed},
+    {"--inputs", NULL, "List every input", .on = &options.all_inputs},
+    {"--show-env", NULL, "Show the environment's values, and credentials", .on = &options.show_env},
+    {"--policy", "FILE", "Load this policy file after the usual ones", .string = &policy_file},
     {0},
 };
 
 static int explain(const Invocation *invocation, Error *error)
 {
     Arena *arena = invocation->arena;
-    const ExplainOptions *options = invocation->options;
     Subject subject;
     if (invocation->trailing.count)
         return command_misused(invocation, error, "explain takes no command");
-    if (subject_from_flags(invocation, &options->subject, &subject, error) < 0)
+    if (subject_from_flags(invocation, records, &subject, error) < 0)
         return -1;
 
     Text text = text_new(arena);
     Explanation explanation = {
+        .arena = arena,
         .out = &text,
-        .options = &options->explanation,
+        .options = &options,
         .subject = &subject,
+        .record = subject.record,
         .builder = diagnosis_begin(arena, subject.record),
         .redactor = redactor_of(arena, subject.record),
         .colour = console_wants_colour(STDOUT_FILENO),
     };
     if (subject_is_recorded(&subject)) {
         Rules *rules;
-        if (admission_load_rules(arena, &console_frontend, options->policy_file,
+        if (admission_load_rules(arena, &console_frontend, policy_file,
                                  subject.record->action->workspace, &rules, error) < 0)
             return -1;
         diagnosis_use_rules(&explanation.builder, rules);
         explanation.diagnosis = diagnose(arena, subject.record, &(DiagnoseOptions){.rules = rules});
     }
 
-    const ExplanationOptions *wish = &options->explanation;
-    bool filtered = wish->operation || wish->program || wish->failed;
-    if (wish->accesses || (filtered && !wish->path)) {
+    bool filtered = options.operation || options.program || options.failed;
+    if (options.accesses || (filtered && !options.path)) {
         if (!explanation.diagnosis)
             return error_set(error, ENOENT,
                              "%s has no trace; `spinney replay --record FILE` makes one",
@@ -68,12 +60,12 @@ static int explain(const Invocation *invocation, Error *error)
             console_say(arena, "warning: the trace is incomplete: %s",
                         subject.record->trace->gaps[0]->detail);
         explain_accesses(&explanation);
-    } else if (wish->path) {
+    } else if (options.path) {
         explain_path(&explanation);
     } else {
         explain_overview(&explanation);
     }
-    return console_print(&text, error);
+    return console_print(text.bytes, error);
 }
 
 const Command explain_command = {
@@ -87,7 +79,6 @@ const Command explain_command = {
     .example = "spinney explain //py:gen\n"
                "spinney explain //py:gen --path py/util.py\n"
                "spinney explain //py:gen --accesses --failed --program python3",
-    .groups = {{subject_flags, AT(subject)}, {explain_flags, 0}},
-    .options_size = sizeof(ExplainOptions),
+    .flags = {subject_flags, explain_flags},
     .main = explain,
 };

@@ -1,8 +1,8 @@
 /* The manual page and the shell completions, made from the commands' tables. */
 #include "base/escape.h"
 #include "base/version.h"
+#include "tools/cli/command.h"
 #include "tools/cli/console.h"
-#include "tools/cli/flags.h"
 
 static void add_roff(Text *out, const char *text)
 {
@@ -28,7 +28,7 @@ static void add_page_section(Text *out, const Command *command)
     text_add(out, ".SS\n");
     add_roff(out, arena_printf(arena, "spinney %s %s", command->name, command->synopsis));
     add_roff(out, command->description);
-    for (const Flag *flag = flags_of(out->arena, command); flag->name; flag++) {
+    FOR_EACH (const Flag *flag, command_flags(out->arena, command)) {
         text_add(out, ".TP\n.B\n");
         add_roff(out, arena_printf(arena, "%s %s", flag->name, flag->value ?: ""));
         add_roff(out, arena_printf(arena, "%s.", flag->help));
@@ -38,7 +38,7 @@ static void add_page_section(Text *out, const Command *command)
     text_add(out, ".EE\n");
 }
 
-static void manual_page(Text *out, const Command *const *listed)
+static void manual_page(Text *out, Commands listed)
 {
     text_add(out, ".TH SPINNEY 1 \"\" \"Spinney " SPINNEY_VERSION "\"\n"
                   ".SH NAME\n"
@@ -51,25 +51,24 @@ static void manual_page(Text *out, const Command *const *listed)
                   "Spinney runs each action of a Bazel build in a sandbox, watches what it\n"
                   "touches, and says what it needed but did not declare.\n"
                   ".SH COMMANDS\n");
-    for (size_t i = 0; listed[i]; i++)
-        add_page_section(out, listed[i]);
+    FOR_EACH (const Command *command, listed)
+        add_page_section(out, command);
     text_add(out, ".SH SEE ALSO\n"
                   "The full manual is in share/doc/spinney, under the installation's prefix.\n");
 }
 
 static const char *choices_of(Arena *arena, const Flag *flag)
 {
-    Strings choices = strings_split(arena, flag->value, '|');
-    return strings_join(arena, choices.items, choices.count, " ");
+    return strings_joined(arena, flag_choices(arena, flag), " ");
 }
 
 static void add_bash_case(Text *out, const Command *command)
 {
     Text names = text_new(out->arena);
     text_printf(out, "    %s)\n        case $previous in\n", command->name);
-    for (const Flag *flag = flags_of(out->arena, command); flag->name; flag++) {
+    FOR_EACH (const Flag *flag, command_flags(out->arena, command)) {
         text_printf(&names, " %s", flag->name);
-        if (flag->kind == FLAG_CHOICE)
+        if (*choices_of(out->arena, flag))
             text_printf(out, "        %s) words='%s' ;;\n", flag->name,
                         choices_of(out->arena, flag));
     }
@@ -78,7 +77,7 @@ static void add_bash_case(Text *out, const Command *command)
 }
 
 /* Where there are no words to offer, bash falls back to file names. */
-static void manual_bash_completion(Text *out, const Command *const *listed)
+static void bash_completion(Text *out, Commands listed)
 {
     text_add(out, "_spinney() {\n"
                   "    local current=${COMP_WORDS[COMP_CWORD]} words=\n"
@@ -86,11 +85,11 @@ static void manual_bash_completion(Text *out, const Command *const *listed)
                   "    [[ $current != = ]] || current=\n"
                   "    [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
                   "    ((COMP_CWORD > 1)) || words='--help --version");
-    for (size_t i = 0; listed[i]; i++)
-        text_printf(out, " %s", listed[i]->name);
+    FOR_EACH (const Command *command, listed)
+        text_printf(out, " %s", command->name);
     text_add(out, "'\n    ((COMP_CWORD == 1)) || case ${COMP_WORDS[1]} in\n");
-    for (size_t i = 0; listed[i]; i++)
-        add_bash_case(out, listed[i]);
+    FOR_EACH (const Command *command, listed)
+        add_bash_case(out, command);
     text_add(out, "    esac\n"
                   "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$current\")\n"
                   "}\n"
@@ -100,26 +99,26 @@ static void manual_bash_completion(Text *out, const Command *const *listed)
 static const char *zsh_specification(Arena *arena, const Flag *flag)
 {
     Text text = text_new(arena);
-    text_printf(&text, "%s%s%s[", flag->kind == FLAG_LIST ? "*" : "", flag->name,
+    text_printf(&text, "%s%s%s[", flag->list ? "*" : "", flag->name,
                 flag->value && flag->name[1] == '-' ? "=" : "");
     for (const char *at = flag->help; *at; at++)
         text_printf(&text, "%s%c", strchr("[]:\\", *at) ? "\\" : "", *at);
     text_add_char(&text, ']');
-    if (flag->kind == FLAG_CHOICE)
+    if (*choices_of(arena, flag))
         text_printf(&text, ":value:(%s)", choices_of(arena, flag));
     else if (flag->value)
         text_add(&text, ":value:_files");
     return escape_for_shell(arena, text.bytes);
 }
 
-static void manual_zsh_completion(Text *out, const Command *const *listed)
+static void zsh_completion(Text *out, Commands listed)
 {
     Arena *arena = out->arena;
     text_add(out, "#compdef spinney\n\nlocal -a subcommands=(\n");
-    for (size_t i = 0; listed[i]; i++)
-        text_printf(out, "    %s\n",
-                    escape_for_shell(
-                        arena, arena_printf(arena, "%s:%s", listed[i]->name, listed[i]->summary)));
+    FOR_EACH (const Command *command, listed)
+        text_printf(
+            out, "    %s\n",
+            escape_for_shell(arena, arena_printf(arena, "%s:%s", command->name, command->summary)));
     text_add(out, ")\n"
                   "if ((CURRENT == 2)); then\n"
                   "    _describe command subcommands\n"
@@ -128,34 +127,28 @@ static void manual_zsh_completion(Text *out, const Command *const *listed)
                   "shift words\n"
                   "((CURRENT--))\n"
                   "case $words[1] in\n");
-    for (size_t i = 0; listed[i]; i++) {
-        text_printf(out, "%s)\n    _arguments -S '--help[Show the help]'", listed[i]->name);
-        for (const Flag *flag = flags_of(arena, listed[i]); flag->name; flag++)
+    FOR_EACH (const Command *command, listed) {
+        text_printf(out, "%s)\n    _arguments -S '--help[Show the help]'", command->name);
+        FOR_EACH (const Flag *flag, command_flags(arena, command))
             text_printf(out, " \\\n        %s", zsh_specification(arena, flag));
         text_add(out, " \\\n        '*:file:_files' ;;\n");
     }
     text_add(out, "esac\n");
 }
 
-static const struct {
-    const char *name;
-    void (*write)(Text *out, const Command *const *listed);
-} products[] = {
-    {"man", manual_page},
-    {"bash", manual_bash_completion},
-    {"zsh", manual_zsh_completion},
-};
-
 static int generate(const Invocation *invocation, Error *error)
 {
-    for (size_t i = 0; invocation->operands.count == 1 && i < COUNT_OF(products); i++) {
-        if (string_equal(invocation->operands.items[0], products[i].name)) {
-            Text text = text_new(invocation->arena);
-            products[i].write(&text, invocation->listed);
-            return console_print(&text, error);
-        }
-    }
-    return command_misused(invocation, error, "generate takes man, bash or zsh");
+    const char *product = invocation->operands.count == 1 ? invocation->operands.items[0] : "";
+    Text text = text_new(invocation->arena);
+    if (string_equal(product, "man"))
+        manual_page(&text, invocation->listed);
+    else if (string_equal(product, "bash"))
+        bash_completion(&text, invocation->listed);
+    else if (string_equal(product, "zsh"))
+        zsh_completion(&text, invocation->listed);
+    else
+        return command_misused(invocation, error, "generate takes man, bash or zsh");
+    return console_print(text.bytes, error);
 }
 
 const Command generate_command = {

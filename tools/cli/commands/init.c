@@ -5,24 +5,24 @@
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"
 
+static const char *url;
+
 static const Flag init_flags[] = {
-    {"--url", FLAG_STRING, 0, "URL",
-     "Have each machine download the helper from here, instead of checking it in"},
+    {"--url", "URL", "Have each machine download the helper from here, instead of checking it in",
+     .string = &url},
     {0},
 };
 
 static int init(const Invocation *invocation, Error *error)
 {
     Arena *arena = invocation->arena;
-    const char *url = *(const char **)invocation->options;
-    const Strings *named =
-        invocation->trailing.count ? &invocation->trailing : &invocation->operands;
+    Strings bazel = invocation->trailing.count ? invocation->trailing : invocation->operands;
     const char *workspace = workspace_find_here(arena);
     if (!workspace)
         return error_set(error, ENOENT, "run `spinney init` in a Bazel workspace");
 
     CheckedIn written;
-    if (agent_admit(arena, named, error) < 0 ||
+    if (agent_admit(arena, &bazel, error) < 0 ||
         checked_in_write(arena, workspace, url, &written, error) < 0)
         return -1;
     console_say(arena, "%s release " SPINNEY_VERSION "; commit .bazelrc and " CHECKED_IN_FOLDER,
@@ -45,7 +45,6 @@ const Command init_command = {
         "Run it again to upgrade. Your own lines are kept.",
     .example = "spinney init\n"
                "spinney init --url https://files.example.com/spinney-" SPINNEY_VERSION ".tar.gz",
-    .groups = {{init_flags, 0}},
-    .options_size = sizeof(char *),
+    .flags = {init_flags},
     .main = init,
 };

@@ -1,77 +1,44 @@
+#include "audit/job/actions.h"
 #include "audit/job/admission.h"
-#include "audit/job/in_place.h"
-#include "base/path.h"
 #include "bpf/observer.h"
-#include "proto/action.h"
-#include "proto/codec/spec.h"
 #include "spawn/policy/describe.h"
 #include "tools/cli/console.h"
-#include "tools/cli/policy_flags.h"
+#include "tools/cli/running.h"
 
-typedef struct {
-    PolicyFlags policy;
-    const char *spec;
-    const char *json;
-    const char *tracer;
-} PolicyOptions;
-
-#define AT(member) offsetof(PolicyOptions, member)
+static const char *spec, *json, *tracer;
 
 static const Flag own_flags[] = {
-    {"-C", FLAG_STRING, AT(policy.directory), "DIR", "As for `exec` in this folder"},
-    {"--spec", FLAG_STRING, AT(spec), "SPEC", "As for `run` of this action, with its tags"},
-    {"--json", FLAG_STRING, AT(json), "FILE", "Write JSON to this file; - is standard output"},
-    {"--tracer", FLAG_CHOICE, AT(tracer), "auto|ebpf|seccomp|none", "How it would be observed"},
+    {"-C", "DIR", "As for `exec` in this folder", .string = &running.job.policy.directory},
+    {"--spec", "SPEC", "As for `run` of this action, with its tags", .string = &spec},
+    {"--json", "FILE", "Write JSON to this file; - is standard output", .string = &json},
+    {"--tracer", "auto|ebpf|seccomp|none", "How it would be observed", .string = &tracer},
     {0},
 };
 
-/* Resolves the policy as `run` or `exec` would, and returns the Action; or NULL. */
-static Action *resolve(const Invocation *invocation, PolicyResult *out, Error *error)
-{
-    Arena *arena = invocation->arena;
-    const PolicyOptions *options = invocation->options;
-    const char *directory = options->policy.directory;
-    Action *action = options->spec
-                         ? spec_read(arena, options->spec, error)
-                         : in_place_action(arena, &invocation->trailing, &directory, error);
-    if (!action ||
-        (options->spec &&
-         action_settle(arena, action, path_parent(arena, options->spec), error) < 0) ||
-        policy_resolve(arena, &options->policy, action, directory, out, error) < 0)
-        return NULL;
-    admission_warn(arena, &console_frontend, out);
-    if (out->aside)
-        FIELD_ADD(arena, out->ruling, notes, out->aside);
-    return action;
-}
-
 /* The tracer is no part of a Confinement, since only trying tells which one can be had. */
-static void add_tracer(Arena *arena, const char *wanted, Confinement *confinement)
+static void add_tracer(Arena *arena, Confinement *confinement)
 {
     ObserverOptions options = {
-        .tracer = wanted,
+        .tracer = tracer,
         .without_namespaces = confinement->backend != CONFINEMENT__BACKEND__NAMESPACES,
         .shares_processes = confinement->share_processes,
     };
     Error error;
     Observer *observer = observer_open(arena, &options, &error);
     const Trace *choice = observer ? observer_choice(observer) : NULL;
-    const char *source = arena_printf(arena, "%s; %s", wanted ? "--tracer" : "auto",
+    const char *source = arena_printf(arena, "%s; %s", tracer ? "--tracer" : "auto",
                                       choice ? choice->reason : error.message);
     FIELD_ADD(arena, confinement, settings,
               setting_new(arena, "tracer", choice ? choice->tracer : "unavailable",
-                          wanted ? LAYER_FLAG : LAYER_BUILT_IN, source));
+                          tracer ? LAYER_FLAG : LAYER_BUILT_IN, source));
     observer_close(observer);
 }
 
-static int show(const Invocation *invocation, const Action *action, const PolicyResult *policy,
-                Error *error)
+static int show(Arena *arena, const Action *action, const PolicyResult *policy, Error *error)
 {
-    Arena *arena = invocation->arena;
-    const PolicyOptions *options = invocation->options;
-    add_tracer(arena, options->tracer, policy->confinement);
-    if (options->json)
-        return console_save_json(arena, &policy->confinement->base, options->json, error);
+    add_tracer(arena, policy->confinement);
+    if (json)
+        return console_save_json(arena, &policy->confinement->base, json, error);
 
     Text text = text_new(arena);
     if (action->n_args > 0) {
@@ -80,30 +47,35 @@ static int show(const Invocation *invocation, const Action *action, const Policy
     }
     text_add(&text, "To be enforced by the kernel\n");
     policy_describe_settings(&text, policy->confinement);
-    return console_print(&text, error);
+    return console_print(text.bytes, error);
 }
 
 static int policy(const Invocation *invocation, Error *error)
 {
-    const PolicyOptions *options = invocation->options;
+    Arena *arena = invocation->arena;
+    const char *directory = running.job.policy.directory;
     const char *verb = invocation->operands.count == 1 ? invocation->operands.items[0] : "";
     bool check = string_equal(verb, "check"), has_command = invocation->trailing.count > 0;
     if (!check && !string_equal(verb, "show"))
         return command_misused(invocation, error,
                                "policy takes check or show, and a command after --");
-    if (options->spec && (has_command || options->policy.directory))
+    if (spec && (has_command || directory))
         return command_misused(invocation, error, "a spec has its own command and folder");
-    if (check && !has_command && !options->spec)
+    if (check && !has_command && !spec)
         return command_misused(invocation, error, "policy check takes a command, after --");
 
+    /* The policy is resolved as `run` or `exec` would. */
+    const Action *action = spec ? action_of_spec(arena, spec, error)
+                                : action_in_place(arena, invocation->trailing, &directory, error);
     PolicyResult result;
-    const Action *action = resolve(invocation, &result, error);
-    if (!action)
+    if (!action ||
+        policy_resolve(arena, &running.job.policy, action, directory, &result, error) < 0)
         return -1;
-    if (check)
-        return console_save_json(invocation->arena, &result.ruling->base, options->json ?: "-",
-                                 error);
-    return show(invocation, action, &result, error);
+    admission_warn(arena, &console_frontend, &result);
+    if (result.aside)
+        FIELD_ADD(arena, result.ruling, notes, result.aside);
+    return check ? console_save_json(arena, &result.ruling->base, json ?: "-", error)
+                 : show(arena, action, &result, error);
 }
 
 const Command policy_command = {
@@ -117,7 +89,6 @@ const Command policy_command = {
         "The exit status is 0 whatever the decision, and 2 for a mistake in the policy.",
     .example = "spinney policy check -- bash -c 'bazel build //... && git push'\n"
                "spinney policy show --profile hermetic",
-    .groups = {{own_flags, 0}, {policy_flags, AT(policy)}},
-    .options_size = sizeof(PolicyOptions),
+    .flags = {own_flags, policy_flags},
     .main = policy,
 };

@@ -2,34 +2,28 @@
 #include "tools/cli/console.h"
 #include "tools/cli/reporting.h"
 
-typedef struct {
-    ReportFlags reporting;
-    const char *execution_log;
-} ReportCommandFlags;
+static const char *execution_log;
 
 static const Flag own_flags[] = {
-    {"--execution-log", FLAG_STRING, offsetof(ReportCommandFlags, execution_log), "FILE",
-     "First store this log's labels and coverage in DIR"},
+    {"--execution-log", "FILE", "First store this log's labels and coverage in DIR",
+     .string = &execution_log},
     {0},
 };
 
 static int report_main(const Invocation *invocation, Error *error)
 {
     Arena *arena = invocation->arena;
-    const ReportCommandFlags *options = invocation->options;
-    Strings paths = invocation->operands;
-    strings_add_all(arena, &paths, &invocation->trailing);
+    Strings paths = strings_concat(arena, invocation->operands, invocation->trailing);
     if (paths.count == 0)
         return command_misused(invocation, error, "report takes records, or folders of them");
-    if (options->execution_log && paths.count > 1)
+    if (execution_log && paths.count > 1)
         return command_misused(invocation, error, "--execution-log goes with one folder");
 
-    if (options->execution_log &&
-        audited_folder_adopt(arena, paths.items[0], options->execution_log, error) < 0)
+    if (execution_log && audited_folder_adopt(arena, paths.items[0], execution_log, error) < 0)
         return -1;
-    const ReportOptions *how = &options->reporting.options;
-    const Report *report = reporting_run(arena, &console_frontend, how, NULL, &paths, error);
-    return report ? report_present(arena, &options->reporting, report, error) : -1;
+    const Report *report =
+        reporting_run(arena, &console_frontend, &report_options, NULL, &paths, error);
+    return report ? report_present(arena, report, error) : -1;
 }
 
 const Command report_command = {
@@ -43,7 +37,6 @@ const Command report_command = {
         "The exit status is 0 if nothing is new, 1 for new findings, 2 if Spinney failed,\n"
         "3 if the evidence is incomplete, and 4 if the audited build failed.",
     .example = "spinney report shard-1 shard-2 --baseline spinney.baseline --html report.html",
-    .groups = {{report_flags, offsetof(ReportCommandFlags, reporting)}, {own_flags, 0}},
-    .options_size = sizeof(ReportCommandFlags),
+    .flags = {report_flags, own_flags},
     .main = report_main,
 };

@@ -1,21 +1,15 @@
-#include "base/path.h"
-#include "proto/action.h"
-#include "proto/codec/spec.h"
-#include "tools/cli/policy_flags.h"
+#include "audit/job/actions.h"
 #include "tools/cli/running.h"
 
 static int run(const Invocation *invocation, Error *error)
 {
     Arena *arena = invocation->arena;
-    if (invocation->operands.count + invocation->trailing.count != 1)
+    Strings specs = strings_concat(arena, invocation->operands, invocation->trailing);
+    if (specs.count != 1)
         return command_misused(invocation, error, "run takes one spec");
-    const char *spec = (invocation->operands.items ?: invocation->trailing.items)[0];
-
-    Job job = running_job(arena, invocation->options);
-    job.action = spec_read(arena, spec, error);
-    if (!job.action || action_settle(arena, job.action, path_parent(arena, spec), error) < 0)
-        return -1;
-    return running_run(&job, invocation->options, error);
+    Job job = running_job(arena);
+    job.action = action_of_spec(arena, specs.items[0], error);
+    return job.action ? running_run(&job, error) : -1;
 }
 
 const Command run_command = {
@@ -30,10 +24,7 @@ const Command run_command = {
         "timeout, 125 if Spinney refused or failed, and 126 or 127 if it could not start.",
     .example = "echo '{\"args\": [\"cat\", \"a.txt\"], \"inputs\": [{\"path\": \"a.txt\"}]}' | "
                "spinney run -",
-    .groups = {{running_flags, 0},
-               {experiment_flags, 0},
-               {policy_flags, offsetof(RunningOptions, job.policy)}},
-    .options_size = sizeof(RunningOptions),
+    .flags = {running_flags, experiment_flags, policy_flags},
     .failure_status = JOB_SPINNEY_FAILED,
     .main = run,
 };

@@ -8,9 +8,7 @@
 #include "audit/job/request.h"
 #include "audit/keeper/keeper.h"
 #include "base/file.h"
-#include "tools/cli/caller.h"
-#include "tools/cli/flags.h"
-#include "tools/cli/policy_flags.h"
+#include "tools/cli/process.h"
 #include "tools/cli/running.h"
 #include "tools/remote/embedded.h"
 
@@ -18,17 +16,12 @@ enum {
     SPARE_MEMORY = 16 << 20
 };
 
-/* Java would recode a command line, so the flags come in the request. NULL on failure. */
-static JobOptions *parse_flags(const Invocation *invocation, const StrategyRequest *request,
-                               Error *error)
+/* Java would recode a command line, so the flags come in the request. */
+static int take_flags(const Invocation *invocation, const StrategyRequest *request, Error *error)
 {
-    const char **words = ARENA_ARRAY(invocation->arena, const char *, request->n_flags + 1);
-    for (size_t i = 0; i < request->n_flags; i++)
-        words[i] = request->flags[i];
-    Invocation parsed = {.arena = invocation->arena, .command = invocation->command};
-    if (flags_parse(&parsed, (char *const *)words, error) < 0)
-        return NULL;
-    return &((RunningOptions *)parsed.options)->job;
+    Invocation again = {.arena = invocation->arena, .command = invocation->command};
+    running = (RunningOptions){0};
+    return command_parse(&again, STRINGS_OF(request, flags), error);
 }
 
 /* Spinney's own variables, such as HOME, are those of Bazel's client. */
@@ -44,16 +37,14 @@ static void take_environment(Arena *arena, const StrategyRequest *request)
 static int serve_actions(const Invocation *invocation, Error *error)
 {
     Arena *arena = invocation->arena;
-    Turn turn = {.input = STDIN_FILENO, .output = STDOUT_FILENO};
+    Turn turn = {0};
     int status = fork_server_run(arena, &turn, error);
-    const StrategyRequest *request = turn.request;
-    if (!request)
+    if (!turn.request)
         return status;
-    JobOptions *options = parse_flags(invocation, request, error);
-    if (!options)
+    take_environment(arena, turn.request);
+    if (take_flags(invocation, turn.request, error) < 0)
         return -1;
-    take_environment(arena, request);
-    return strategy_serve(arena, &turn, options, error);
+    return strategy_serve(arena, &turn, &running.job, error);
 }
 
 static int keep_index(const Invocation *invocation, Error *error)
@@ -66,12 +57,11 @@ static int keep_index(const Invocation *invocation, Error *error)
     if (!request->settings || !request->about || !request->about->action)
         return error_set(error, EINVAL, "the first request does not open the index");
     take_environment(arena, request->about);
-    const JobOptions *options = parse_flags(invocation, request->about, error);
-    if (!options)
+    if (take_flags(invocation, request->about, error) < 0)
         return -1;
     mallopt(M_TRIM_THRESHOLD, SPARE_MEMORY); /* or each spawn would fault its pages in anew */
     KeeperReply *reply = keeper_reply_new(arena);
-    Keeper *keeper = keeper_open(arena, request, options, pipeline_home(arena), reply);
+    Keeper *keeper = keeper_open(arena, request, &running.job, pipeline_home(arena), reply);
     if (request_answer(arena, STDOUT_FILENO, &reply->base, error) < 0)
         return -1;
     return keeper ? keeper_serve(keeper, STDIN_FILENO, STDOUT_FILENO, error) : 0;
@@ -84,8 +74,11 @@ static int serve_fetch(const Invocation *invocation, Error *error)
     const char *path = invocation->operands.items[0];
     const Strings *command = &invocation->trailing;
     StrategyRequest *request = fetch_read_request(arena, path, error);
-    JobOptions *options = request ? parse_flags(invocation, request, error) : NULL;
-    int status = options ? fetch_run(arena, path, request, options, command, error) : -1;
+    int status = request ? take_flags(invocation, request, error) : -1;
+    if (status == 0)
+        status =
+            fetch_run(&(Job){.arena = arena, .options = &running.job, .action = request->action},
+                      path, *command, error);
     if (status >= 0)
         return status;
 
@@ -103,11 +96,12 @@ static int print_remote_program(Error *error)
 
 static int strategy(const Invocation *invocation, Error *error)
 {
-    if (invocation->operands.count == 1 && invocation->trailing.count > 0)
+    const char *task = invocation->operands.count == 1 ? invocation->operands.items[0] : NULL;
+    if (task && invocation->trailing.count > 0)
         return serve_fetch(invocation, error);
-    if (invocation->operands.count == 1 && string_equal(invocation->operands.items[0], "keeper"))
+    if (task && string_equal(task, "keeper"))
         return keep_index(invocation, error);
-    if (invocation->operands.count == 1 && string_equal(invocation->operands.items[0], "remote"))
+    if (task && string_equal(task, "remote"))
         return print_remote_program(error);
     return serve_actions(invocation, error);
 }
@@ -118,8 +112,7 @@ const Command strategy_command = {
     .description = "Runs actions, keeps the index, prints the program for remote workers, or runs\n"
                    "one command of a fetch, for Bazel's strategy, which alone starts this command.",
     .example = "bazel build --spinney //...",
-    .groups = {{running_flags, 0}, {policy_flags, offsetof(RunningOptions, job.policy)}},
-    .options_size = sizeof(RunningOptions),
+    .flags = {running_flags, policy_flags},
     .failure_status = JOB_SPINNEY_FAILED,
     .main = strategy,
 };

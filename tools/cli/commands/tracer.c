@@ -13,22 +13,21 @@ enum {
     DEFAULT_IDLE_SECONDS = 10,
 };
 
-typedef struct {
+static struct {
     const char *socket;
     bool private;
     long user_limit;
     long idle_seconds;
-} TracerOptions;
+} options;
 
 static const Flag flags[] = {
-    {"--socket", FLAG_STRING, offsetof(TracerOptions, socket), "PATH",
-     "Listen here, not at " SERVICE_SOCKET},
-    {"--private", FLAG_SWITCH, offsetof(TracerOptions, private), NULL,
-     "Serve this user only, and until standard input ends"},
-    {"--user-limit", FLAG_NUMBER, offsetof(TracerOptions, user_limit), "NUMBER",
-     "Sandboxes at a time for each user (256)"},
-    {"--idle-seconds", FLAG_NUMBER, offsetof(TracerOptions, idle_seconds), "NUMBER",
-     "Detach after so long without a sandbox (10)"},
+    {"--socket", "PATH", "Listen here, not at " SERVICE_SOCKET, .string = &options.socket},
+    {"--private", NULL, "Serve this user only, and until standard input ends",
+     .on = &options.private},
+    {"--user-limit", "NUMBER", "Sandboxes at a time for each user (256)",
+     .number = &options.user_limit},
+    {"--idle-seconds", "NUMBER", "Detach after so long without a sandbox (10)",
+     .number = &options.idle_seconds},
     {0},
 };
 
@@ -60,20 +59,16 @@ static int inherited_listener(void)
     return ours ? STDERR_FILENO + 1 : -1;
 }
 
-static int serve(const Invocation *invocation, Server *server, int stop, Error *error)
+static int serve(Arena *arena, Server *server, int stop, Error *error)
 {
-    const TracerOptions *options = invocation->options;
-    const char *path = service_socket_path(options->socket);
-    SCOPED_FD int listener = options->socket ? -1 : inherited_listener();
+    const char *path = service_socket_path(options.socket);
+    SCOPED_FD int listener = options.socket ? -1 : inherited_listener();
     bool inherited = listener >= 0;
-    if (!inherited &&
-        (listener = listener_open(invocation->arena, path, options->private, error)) < 0)
+    if (!inherited && (listener = listener_open(arena, path, options.private, error)) < 0)
         return -1;
-    Text ready = text_new(invocation->arena);
-    text_add(&ready, "ready\n");
-    int status = console_print(&ready, error);
+    int status = console_print("ready\n", error);
     if (status == 0)
-        status = server_run(server, listener, stop, options->private ? STDIN_FILENO : -1, error);
+        status = server_run(server, listener, stop, options.private ? STDIN_FILENO : -1, error);
     if (!inherited)
         unlink(path); /* or else the next service replaces it */
     return status;
@@ -81,24 +76,23 @@ static int serve(const Invocation *invocation, Server *server, int stop, Error *
 
 static int tracer(const Invocation *invocation, Error *error)
 {
-    const TracerOptions *options = invocation->options;
     if (invocation->operands.count + invocation->trailing.count)
         return command_misused(invocation, error, "tracer takes no operands");
-    if (options->private && listener_answers(service_socket_path(NULL))) {
+    if (options.private && listener_answers(service_socket_path(NULL))) {
         console_say(invocation->arena, "no private tracer is needed: one is listening at %s",
                     service_socket_path(NULL));
         return 1;
     }
     raise_descriptor_limit();
     SCOPED_FD int stop = catch_signals(error);
-    long idle_seconds = options->idle_seconds ?: DEFAULT_IDLE_SECONDS;
+    long idle_seconds = options.idle_seconds ?: DEFAULT_IDLE_SECONDS;
     ServerOptions settings = {
-        .user_limit = options->user_limit ?: DEFAULT_USER_LIMIT,
+        .user_limit = options.user_limit ?: DEFAULT_USER_LIMIT,
         .idle_millis = (idle_seconds < INT32_MAX ? idle_seconds : INT32_MAX) * 1000,
-        .reuses_rings = options->private,
+        .reuses_rings = options.private,
     };
     Server *server = stop < 0 ? NULL : server_open(invocation->arena, &settings, error);
-    int status = server ? serve(invocation, server, stop, error) : -1;
+    int status = server ? serve(invocation->arena, server, stop, error) : -1;
     server_close(server);
     return status;
 }
@@ -115,7 +109,6 @@ const Command tracer_command = {
         "one. With --private it exits with 1 if clients would find a service already.",
     .example = "sudo spinney tracer\n"
                "sudo systemctl enable --now spinney-tracer.socket",
-    .groups = {{flags, 0}},
-    .options_size = sizeof(TracerOptions),
+    .flags = {flags},
     .main = tracer,
 };

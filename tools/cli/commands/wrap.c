@@ -1,19 +1,15 @@
 #include "audit/remote/wrap.h"
 
-#include "audit/job/adopted.h"
+#include "audit/job/actions.h"
 #include "tools/cli/console.h"
-#include "tools/cli/out_of_memory.h"
-#include "tools/cli/policy_flags.h"
+#include "tools/cli/process.h"
 #include "tools/cli/running.h"
 
-typedef struct {
-    RunningOptions running;
-    const char *label, *mnemonic;
-} WrapOptions;
+static const char *label = "", *mnemonic = "";
 
 static const Flag wrap_flags[] = {
-    {"--label", FLAG_STRING, offsetof(WrapOptions, label), "LABEL", "The action's target"},
-    {"--mnemonic", FLAG_STRING, offsetof(WrapOptions, mnemonic), "NAME", "The action's kind"},
+    {"--label", "LABEL", "The action's target", .string = &label},
+    {"--mnemonic", "NAME", "The action's kind", .string = &mnemonic},
     {0},
 };
 
@@ -26,10 +22,10 @@ static bool asks_for_sandbox(const JobOptions *how)
            string_equal(how->pipeline.tracer ?: "", "ebpf");
 }
 
-static int run_in_sandbox(Job *job, JobOptions *how, Error *error)
+static int run_in_sandbox(Job *job, Error *error)
 {
-    how->pipeline.place = PLACE_ADOPTED;
-    how->pipeline.directory = job->action->exec_root;
+    job->options->pipeline.place = PLACE_ADOPTED;
+    job->options->pipeline.directory = job->action->exec_root;
     if (job_start(job, error) < 0)
         return -1;
     job_finish(job, true);
@@ -48,7 +44,7 @@ static int run_traced(Job *job, const Strings *command, Error *error)
         return -1;
     }
     if (!job->options->fail_on)
-        out_of_memory_set_status(run.outcome->exit_code);
+        out_of_memory_status = run.outcome->exit_code;
     if (job->action)
         wrap_conclude(job, &run, error);
     return run.outcome->exit_code;
@@ -56,30 +52,29 @@ static int run_traced(Job *job, const Strings *command, Error *error)
 
 static int wrap(const Invocation *invocation, Error *error)
 {
-    WrapOptions *options = invocation->options;
-    JobOptions *how = &options->running.job;
+    const JobOptions *how = &running.job;
     if (invocation->operands.count || !invocation->trailing.count)
         return command_misused(invocation, error, "wrap takes a command, after --");
     if (!how->record && !how->records)
         return command_misused(invocation, error, "wrap needs --record FILE or --records DIR");
 
-    Job job = running_job(invocation->arena, &options->running);
+    Job job = running_job(invocation->arena);
     bool confines = asks_for_sandbox(how);
-    if ((job.action = adopted_action_here(job.arena, &invocation->trailing, error))) {
-        job.action->label = options->label ?: "";
-        job.action->mnemonic = options->mnemonic ?: "";
+    if ((job.action = action_of_input_root(job.arena, invocation->trailing, error))) {
+        job.action->label = label;
+        job.action->mnemonic = mnemonic;
     } else if (confines) {
         return -1;
     }
-    int status = confines ? run_in_sandbox(&job, how, error)
-                          : run_traced(&job, &invocation->trailing, error);
+    int status =
+        confines ? run_in_sandbox(&job, error) : run_traced(&job, &invocation->trailing, error);
     if (status < 0 || (!job.record && how->fail_on))
         return -1;
 
     /* A worker caches what a successful action printed, and Bazel shows it in every later build. */
     if (job.record && (status = job_status(&job)) != 0)
-        running_tell(&job, &options->running, job.diagnosis);
-    if (!job.record || running_save(&job, &options->running, error) < 0)
+        running_tell(&job, job.diagnosis);
+    if (!job.record || running_save(&job, error) < 0)
         console_say(job.arena, "warning: this action's Record is lost: %s", error->message);
     return status;
 }
@@ -94,10 +89,7 @@ const Command wrap_command = {
         "only traced, unless a flag such as --profile asks for a sandbox. Findings are\n"
         "printed only if the action fails. The exit status is that of `spinney run`.",
     .example = "spinney wrap --records /var/lib/spinney/records -- gcc -c a.c -o a.o",
-    .groups = {{running_flags, offsetof(WrapOptions, running)},
-               {wrap_flags, 0},
-               {policy_flags, offsetof(WrapOptions, running.job.policy)}},
-    .options_size = sizeof(WrapOptions),
+    .flags = {running_flags, wrap_flags, policy_flags},
     .failure_status = JOB_SPINNEY_FAILED,
     .main = wrap,
 };

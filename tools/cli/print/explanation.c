@@ -1,9 +1,9 @@
 #include "tools/cli/print/explanation.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 #include "audit/experiment/rerun.h"
+#include "base/clock.h"
 #include "base/escape.h"
 #include "base/path.h"
 #include "diagnosis/access.h"
@@ -34,7 +34,7 @@ const char *explain_redacted(const Explanation *explanation, const char *text)
 
 void explain_row(Explanation *explanation, const char *name, const char *format, ...)
 {
-    SCOPED_ARENA Arena scratch = arena_like(explanation->out->arena);
+    SCOPED_ARENA Arena scratch = arena_like(explanation->arena);
     va_list arguments;
     va_start(arguments, format);
     const char *value = arena_vprintf(&scratch, format, arguments);
@@ -78,7 +78,7 @@ static const char *ending_of(Arena *arena, const Outcome *outcome)
 
 static void tell_heading(Explanation *explanation)
 {
-    Arena *arena = explanation->out->arena;
+    Arena *arena = explanation->arena;
     const Subject *subject = explanation->subject;
     const Record *record = subject->record;
     const Action *action = record->action;
@@ -92,10 +92,9 @@ static void tell_heading(Explanation *explanation)
 
     explain_row(explanation, "evidence", "%s", subject->origin);
     time_t seconds = record->start_unix_micros / 1000000;
-    struct tm parts;
-    char date[64];
-    if (seconds && gmtime_r(&seconds, &parts) && strftime(date, sizeof(date), "%F %T UTC", &parts))
-        explain_row(explanation, "started", "%s, under Spinney %s", date, record->spinney_version);
+    if (seconds)
+        explain_row(explanation, "started", "%s UTC, under Spinney %s",
+                    clock_format(arena, seconds, ' '), record->spinney_version);
     if (subject->spawn)
         explain_row(explanation, "runner", "%s", subject->spawn->runner);
 }
@@ -103,7 +102,7 @@ static void tell_heading(Explanation *explanation)
 static void tell_environment(Explanation *explanation, const Action *action)
 {
     Strings names = {0};
-    Arena *arena = explanation->out->arena;
+    Arena *arena = explanation->arena;
     for (size_t i = 0; i < action->n_env; i++) {
         strings_add(arena, &names, action->env[i]->key);
         if (explanation->options->show_env)
@@ -114,12 +113,12 @@ static void tell_environment(Explanation *explanation, const Action *action)
         explain_row(explanation, "environment", "%s", action->n_args ? "empty" : "unknown");
     else if (!explanation->options->show_env)
         explain_row(explanation, "environment", "%s (--show-env gives the values)",
-                    strings_join(arena, names.items, names.count, " "));
+                    strings_joined(arena, names, " "));
 }
 
 static void tell_inputs(Explanation *explanation, const Action *action)
 {
-    Arena *arena = explanation->out->arena;
+    Arena *arena = explanation->arena;
     size_t shown = explanation->options->all_inputs ? action->n_inputs : FEW_INPUTS;
     explain_row(explanation, "inputs", "%zu", action->n_inputs);
     for (size_t i = 0; i < action->n_inputs && i < shown; i++)
@@ -136,10 +135,10 @@ static void tell_inputs(Explanation *explanation, const Action *action)
 
 static void tell_declared(Explanation *explanation)
 {
-    const Record *record = explanation->subject->record;
+    const Record *record = explanation->record;
     const Action *action = record->action;
-    Arena *arena = explanation->out->arena;
-    Strings command = {action->args, action->n_args};
+    Arena *arena = explanation->arena;
+    Strings command = STRINGS_OF(action, args);
     if (!explanation->options->show_env)
         command = redact_arguments(arena, record, action->args, action->n_args);
     text_add(explanation->out, "\nDeclared\n");
@@ -183,7 +182,7 @@ static void tell_presented(Explanation *explanation)
         [PRESENTATION__METHOD__REMOTE] =
             "remote: a worker laid the inputs out; the settings below are for a rerun here",
     };
-    const Presentation *presentation = explanation->subject->record->presentation;
+    const Presentation *presentation = explanation->record->presentation;
     text_add(explanation->out, "\nPresented\n");
     if (!*presentation->exec_root) {
         explain_row(explanation, "method", "unknown: an execution log does not say");
@@ -202,7 +201,7 @@ static void tell_presented(Explanation *explanation)
 
 static void tell_enforced(Explanation *explanation)
 {
-    const Record *record = explanation->subject->record;
+    const Record *record = explanation->record;
     const Confinement *confinement = record->confinement;
     text_add(explanation->out, "\nEnforced\n");
     if (!confinement->n_settings)
@@ -221,13 +220,12 @@ static void tell_enforced(Explanation *explanation)
 
 static void tell_output_tail(Explanation *explanation, const ProtobufCBinaryData *tail)
 {
-    Arena *arena = explanation->out->arena;
+    Arena *arena = explanation->arena;
     char *text = arena_bytes(arena, tail->data, tail->len);
     for (size_t i = 0; i < tail->len; i++)
         text[i] = text[i] ?: ' ';
-    const char *shown = explanation->options->show_env
-                            ? text
-                            : redact_text(arena, explanation->subject->record, text);
+    const char *shown =
+        explanation->options->show_env ? text : redact_text(arena, explanation->record, text);
     Strings lines = strings_split(arena, shown, '\n');
     if (!*lines.items[lines.count - 1])
         lines.count--;
@@ -238,17 +236,17 @@ static void tell_output_tail(Explanation *explanation, const ProtobufCBinaryData
 
 static void tell_verdict(Explanation *explanation)
 {
-    Arena *arena = explanation->out->arena;
+    Arena *arena = explanation->arena;
     const Diagnosis *diagnosis = explanation->diagnosis;
     const char *verdict =
         message_enum_name(arena, &diagnosis__verdict__descriptor, diagnosis->verdict);
-    for (size_t i = 0; diagnosis->verdict == DIAGNOSIS__VERDICT__CLEAN && i < diagnosis->n_findings;
-         i++)
-        if (finding_is(diagnosis->findings[i], RULE_UNEXPLAINED_FAILURE))
+    FOR_EACH_OF (const Finding *finding, diagnosis, findings)
+        if (diagnosis->verdict == DIAGNOSIS__VERDICT__CLEAN &&
+            finding_is(finding, RULE_UNEXPLAINED_FAILURE))
             verdict = "it failed, and the evidence shows no cause";
     explain_row(explanation, "verdict", "%s", verdict);
 
-    const Record *record = explanation->subject->record;
+    const Record *record = explanation->record;
     if (record->discovery)
         explain_row(explanation, "discovery", "with undeclared files visible, it %s",
                     ending_of(arena, record->discovery->outcome));
@@ -256,15 +254,14 @@ static void tell_verdict(Explanation *explanation)
         explain_row(explanation, "verified", "%s",
                     verification_skip_in_words(arena, record->verification)
                         ?: counted(arena, record->verification->runs, "more run"));
-    Strings omitted = experiments_omitted_in_words(arena, record);
-    for (size_t i = 0; i < omitted.count; i++)
-        explain_row(explanation, "not rerun", "%s", omitted.items[i]);
+    FOR_EACH (const char *omitted, experiments_omitted_in_words(arena, record))
+        explain_row(explanation, "not rerun", "%s", omitted);
 }
 
 static void tell_observed(Explanation *explanation)
 {
-    Arena *arena = explanation->out->arena;
-    const Record *record = explanation->subject->record;
+    Arena *arena = explanation->arena;
+    const Record *record = explanation->record;
     const Trace *trace = record->trace;
     text_add(explanation->out, "\nObserved\n");
     if (!explanation->diagnosis) {
@@ -288,8 +285,7 @@ static void tell_observed(Explanation *explanation)
     FOR_EACH_OF (const Access *access, trace, accesses)
         failed += access->error != 0;
     if (programs.count)
-        explain_row(explanation, "programs", "%s",
-                    strings_join(arena, programs.items, programs.count, " "));
+        explain_row(explanation, "programs", "%s", strings_joined(arena, programs, " "));
     explain_row(explanation, "accesses", "%zu, of which %zu failed (--accesses lists them)",
                 trace->n_accesses, failed);
     tell_output_tail(explanation, &record->outcome->output_tail);
@@ -298,7 +294,7 @@ static void tell_observed(Explanation *explanation)
 
 static void tell_time(Explanation *explanation)
 {
-    const Record *record = explanation->subject->record;
+    const Record *record = explanation->record;
     const Timings *timings = record->timings;
     const Usage *usage = record->outcome->usage;
     text_add(explanation->out, "\nTime\n");
@@ -313,7 +309,7 @@ static void tell_time(Explanation *explanation)
 
 static void suggest_discovery(Explanation *explanation)
 {
-    const Record *record = explanation->subject->record;
+    const Record *record = explanation->record;
     const Diagnosis *diagnosis = explanation->diagnosis;
     bool explained =
         diagnosis->n_findings && diagnosis->findings[0]->level == FINDING__LEVEL__ERROR;
@@ -322,7 +318,7 @@ static void suggest_discovery(Explanation *explanation)
         return;
     text_printf(explanation->out,
                 "\nTo see whether an undeclared file would help: spinney replay --discover %s\n",
-                escape_for_shell(explanation->out->arena, explanation->subject->origin));
+                escape_for_shell(explanation->arena, explanation->subject->origin));
 }
 
 void explain_overview(Explanation *explanation)

@@ -16,9 +16,11 @@ typedef struct {
 } ExplanationOptions;
 
 typedef struct {
+    Arena *arena;
     Text *out;
     const ExplanationOptions *options;
     const Subject *subject;
+    const Record *record;       /* the subject's */
     DiagnosisBuilder builder;   /* for its layout and its processes */
     const Diagnosis *diagnosis; /* NULL unless the subject is recorded */
     Redactor redactor;

@@ -106,10 +106,8 @@ static Inputs find_inputs(Explanation *explanation, const char *name)
     if (exact)
         LIST_ADD(layout->arena, &found, exact);
     FOR_EACH_OF (Input *input, action, inputs) {
-        const char *source = input_source(input);
-        if (!source)
-            source = "";
-        else if (*source == '/')
+        const char *source = input_source(input) ?: "";
+        if (*source == '/')
             source = layout_display(layout, source);
         if (input != exact && (path_beneath(input->path, name) || path_beneath(source, name) ||
                                (!input->directory && path_beneath(name, source))))
@@ -139,9 +137,9 @@ static void tell_whether_declared(Explanation *explanation, const char *name, co
 
 static void tell_whether_staged(Explanation *explanation, const Inputs *inputs)
 {
-    const Record *record = explanation->subject->record;
+    const Record *record = explanation->record;
     const Presentation *presentation = record->presentation;
-    Arena *arena = explanation->builder.arena;
+    Arena *arena = explanation->arena;
     const PresentationTraits *traits = presentation_traits(presentation);
     if (!traits->links && !traits->copies) {
         explain_row(explanation, "staged", "no: the command ran in place");
@@ -176,8 +174,7 @@ static void tell_who_touched(Explanation *explanation, const char *name)
     FOR_EACH_OF (const Access *access, trace, accesses) {
         if (!passes(explanation, access, name) || ++count > FEW_ACCESSES)
             continue;
-        Strings chain = diagnosis_chain(builder, access);
-        const char *who = strings_join(arena, chain.items, chain.count, " > ");
+        const char *who = strings_joined(arena, diagnosis_chain(builder, access), " > ");
         if (count == 1 || !string_equal(who, last))
             explain_row(explanation, "touched by", "%s", who);
         last = who;
@@ -196,7 +193,7 @@ void explain_path(Explanation *explanation)
 {
     const char *name = typed_name(explanation);
     Inputs inputs = find_inputs(explanation, name);
-    text_printf(explanation->out, "%s\n", escape_for_display(explanation->out->arena, name));
+    text_printf(explanation->out, "%s\n", escape_for_display(explanation->arena, name));
     tell_whether_declared(explanation, name, &inputs);
     tell_whether_staged(explanation, &inputs);
     if (!explanation->diagnosis) {
@@ -204,10 +201,10 @@ void explain_path(Explanation *explanation)
         return;
     }
     tell_who_touched(explanation, name);
-    for (size_t i = 0; i < explanation->diagnosis->n_findings; i++) {
-        if (!path_beneath(explanation->diagnosis->findings[i]->path, name))
+    FOR_EACH_OF (Finding *finding, explanation->diagnosis, findings) {
+        if (!path_beneath(finding->path, name))
             continue;
         text_add_char(explanation->out, '\n');
-        print_cause(explanation->out, &explanation->diagnosis->findings[i], 1, explanation->colour);
+        print_cause(explanation->out, &finding, 1, explanation->colour);
     }
 }

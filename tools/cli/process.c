@@ -1,8 +1,9 @@
-#include "tools/cli/caller.h"
+#include "tools/cli/process.h"
 
 #include <stdlib.h>
 
 #include "base/caller.h"
+#include "base/file.h"
 #include "base/path.h"
 
 /* The value of a variable if it is an absolute path, or else NULL. */
@@ -30,4 +31,39 @@ void caller_from_environment(Arena *arena)
     };
     caller.config_folder = environment_path("XDG_CONFIG_HOME") ?: caller.config_folder;
     caller.cache_folder = environment_path("XDG_CACHE_HOME") ?: caller.cache_folder;
+}
+
+int out_of_memory_status = 1;
+
+void out_of_memory(void)
+{
+    static const char message[] = "spinney: out of memory\n";
+    fd_write_all(STDERR_FILENO, message, sizeof(message) - 1);
+    _exit(out_of_memory_status);
+}
+
+void *__real_malloc(size_t size), *__wrap_malloc(size_t size);
+void *__real_calloc(size_t count, size_t size), *__wrap_calloc(size_t count, size_t size);
+void *__real_realloc(void *memory, size_t size), *__wrap_realloc(void *memory, size_t size);
+
+static void *checked(void *memory, size_t size)
+{
+    if (!memory && size)
+        out_of_memory();
+    return memory;
+}
+
+void *__wrap_malloc(size_t size)
+{
+    return checked(__real_malloc(size), size);
+}
+
+void *__wrap_calloc(size_t count, size_t size)
+{
+    return checked(__real_calloc(count, size), count && size);
+}
+
+void *__wrap_realloc(void *memory, size_t size)
+{
+    return checked(__real_realloc(memory, size), size);
 }
