@@ -1,12 +1,10 @@
 #include "base/address.h"
 
-#include "base/scope.h"
 #include "base/string_list.h"
 
 bool address_is_loopback(const char *address)
 {
-    static const char *const hosts[] = {"127.", "[::1]", "[::ffff:127.", "0.0.0.0:", "[::]"};
-    FOR_EACH_IN (const char *host, hosts, COUNT_OF(hosts))
+    FOR_EACH (const char *host, STRINGS("127.", "[::1]", "[::ffff:127.", "0.0.0.0:", "[::]"))
         if (string_after(address, host))
             return true;
     return false;

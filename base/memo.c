@@ -91,8 +91,8 @@ void memo_keep(Arena *arena, const Memo *memo, const MemoType *type, const char 
     text_add_bytes(&bytes, &count, sizeof(count));
     if (count && type->record_size)
         text_add_bytes(&bytes, entry->records, count * type->record_size);
-    for (size_t i = 0; i < count; i++)
-        text_add_bytes(&bytes, entry->strings.items[i], strlen(entry->strings.items[i]) + 1);
+    FOR_EACH (const char *string, entry->strings)
+        text_add_bytes(&bytes, string, strlen(string) + 1);
     store(arena, memo, key_of(type->topic, name), &bytes);
 }
 

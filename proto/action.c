@@ -26,8 +26,8 @@ static int check_command(const Action *action, Error *error)
         return error_set(error, EINVAL, "args: is required, and names the command to run");
     if (!*action->args[0])
         return error_set(error, EINVAL, "args[0]: is empty");
-    for (size_t i = 0; i < action->n_env; i++) {
-        const char *name = action->env[i]->key;
+    FOR_EACH_OF (const Action__EnvEntry *variable, action, env) {
+        const char *name = variable->key;
         if (!*name || strchr(name, '='))
             return error_set(error, EINVAL, "env: \"%s\" cannot be a variable's name", name);
     }
@@ -56,8 +56,8 @@ int action_settle(Arena *arena, Action *action, const char *folder, Error *error
 
 bool action_has_tag(const Action *action, const char *tag)
 {
-    for (size_t i = 0; i < action->n_execution_info; i++)
-        if (string_equal(action->execution_info[i]->key, tag))
+    FOR_EACH_OF (const Action__ExecutionInfoEntry *entry, action, execution_info)
+        if (string_equal(entry->key, tag))
             return true;
     return false;
 }
@@ -73,13 +73,10 @@ static Action__EnvEntry *find_variable(const Action *action, const char *name)
 
 bool action_supports_workers(const Action *action)
 {
-    for (size_t i = 0; i < action->n_execution_info; i++) {
-        const char *tag = action->execution_info[i]->key;
-        bool about_workers = string_equal(tag, "supports-workers") ||
-                             string_equal(tag, "supports-multiplex-workers");
-        if (about_workers && string_equal(action->execution_info[i]->value, "1"))
+    FOR_EACH_OF (const Action__ExecutionInfoEntry *tag, action, execution_info)
+        if (strings_have(STRINGS("supports-workers", "supports-multiplex-workers"), tag->key) &&
+            string_equal(tag->value, "1"))
             return true;
-    }
     return false;
 }
 

@@ -42,10 +42,9 @@ static const char *choose_home(const RemoteTrace *remote, const RemoteClient *cl
 /* Under --experimental_sibling_repository_layout the input root is the folder above the command. */
 static const char *folder_of_siblings(Arena *arena, const Action *action, const char *exec_root)
 {
-    FOR_EACH_OF (const Input *input, action, inputs)
-        if (string_after(input->path, "../"))
-            return path_parent(arena, exec_root);
-    return "";
+    size_t first = inputs_lower_bound(action->inputs, action->n_inputs, "../");
+    bool has_any = first < action->n_inputs && string_after(action->inputs[first]->path, "../");
+    return has_any ? path_parent(arena, exec_root) : "";
 }
 
 /*

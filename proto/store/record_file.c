@@ -38,9 +38,9 @@ uint64_t record_action_key(const Action *action)
     FOR_EACH_OF (const char *arg, action, args)
         key = string_hash(key, arg);
     /* A sum, since a map has no order. TMPDIR names the sandbox, and so differs in every run. */
-    for (size_t i = 0; i < action->n_env; i++)
-        if (!string_equal(action->env[i]->key, "TMPDIR"))
-            key += string_hash(string_hash(0, action->env[i]->key), action->env[i]->value);
+    FOR_EACH_OF (const Action__EnvEntry *variable, action, env)
+        if (!string_equal(variable->key, "TMPDIR"))
+            key += string_hash(string_hash(0, variable->key), variable->value);
     return key;
 }
 

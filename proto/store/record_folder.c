@@ -61,8 +61,8 @@ static RecordSource pick_records(Arena *arena, const char *folder, const Strings
     Strings others = {0};
     Table suffixes = {0};
     table_add(arena, &suffixes, RECORD_SUFFIX);
-    for (size_t i = 0; i < names->count; i++) {
-        const char *name = names->items[i], *suffix = strrchr(name, '.');
+    FOR_EACH (const char *name, *names) {
+        const char *suffix = strrchr(name, '.');
         RecordEntry entry = {.path = path_join(arena, folder, name)};
         /* A hidden file may be one that is still being written. */
         if (name[0] == '.' || !(is_stored_name(name) || file_is_regular(entry.path)))
@@ -75,8 +75,8 @@ static RecordSource pick_records(Arena *arena, const char *folder, const Strings
         }
     }
     bool audited = strings_contain(names->items, names->count, RECORD_FOLDER_INDEX);
-    FOR_EACH (const char *other, others) {
-        const char *path = other, *suffix = strrchr(path_name(path), '.');
+    FOR_EACH (const char *path, others) {
+        const char *suffix = strrchr(path_name(path), '.');
         if ((suffix && table_find(&suffixes, suffix)) || (!audited && may_be_emptied_record(path)))
             ARENA_PUSH(arena, source.entries, source.count, (RecordEntry){path, 0});
     }
@@ -136,8 +136,8 @@ int record_folder_clear(Arena *arena, const char *folder, Error *error)
     Strings names;
     if (folder_list(&scratch, AT_FDCWD, folder, &names, error) < 0)
         return error->code == ENOENT ? 0 : -1;
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i], *path = path_join(&scratch, folder, name);
+    FOR_EACH (const char *name, names) {
+        const char *path = path_join(&scratch, folder, name);
         if ((is_stored_name(name) || string_equal(name, RECORD_FOLDER_INDEX)) && unlink(path) < 0)
             return error_errno(error, "remove %s", path);
     }

@@ -111,8 +111,8 @@ static bool is_part_name(const char *name)
 }
 
 #define APPEND(arena, to, from, list)                                                              \
-    for (size_t i = 0; i < (from)->n_##list; i++)                                                  \
-    ARENA_PUSH(arena, (to)->list, (to)->n_##list, (from)->list[i])
+    FOR_EACH_OF (typeof(*(from)->list) item, from, list)                                           \
+    FIELD_ADD(arena, to, list, item)
 
 static int load_run(Arena *arena, Record *record, const char *path, Error *error)
 {

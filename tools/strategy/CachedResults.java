@@ -13,7 +13,6 @@ import com.google.devtools.build.lib.exec.SpawnRunner.SpawnExecutionContext;
 import com.google.devtools.build.lib.remote.RemoteAction;
 import com.google.devtools.build.lib.remote.common.RemoteActionExecutionContext;
 import java.io.IOException;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
 import spinney.Schema.Offer;
@@ -112,22 +111,19 @@ final class CachedResults {
     Map<String, String> tags = new TreeMap<>(spawn.getExecutionInfo());
     String ofInputs = offer.flag(Offer.WITHOUT_INPUTS) ? "" : inputs.digest();
     tags.merge(SALT_TAG, offer.string(Offer.SALT) + ofInputs, String::concat);
-    ImmutableMap<String, String> salted = ImmutableMap.copyOf(tags);
-    Map<String, Reflection.Replacement> methods = new HashMap<>();
-    methods.put("getExecutionInfo", arguments -> salted);
+    var view = new View<>(Spawn.class, spawn).giving("getExecutionInfo", ImmutableMap.copyOf(tags));
     if (leavesOutInputs(offer)) {
-      methods.put("getInputFiles", arguments -> NestedSetBuilder.emptySet(Order.STABLE_ORDER));
-      methods.put("getToolFiles", methods.get("getInputFiles"));
+      var none = NestedSetBuilder.emptySet(Order.STABLE_ORDER);
+      view.giving("getInputFiles", none).giving("getToolFiles", none);
     }
-    return Reflection.replacing(Spawn.class, spawn, methods);
+    return view.make();
   }
 
   private SpawnExecutionContext contextFor(Fields offer) throws IOException {
-    Map<String, Reflection.Replacement> methods = new HashMap<>();
-    methods.put("setDigest", arguments -> lastDigest = (Digest) arguments[0]);
+    var view = new View<>(SpawnExecutionContext.class, context);
     if (leavesOutInputs(offer)) {
-      methods.put("getInputMapping", arguments -> new TreeMap<>());
+      view.calling("getInputMapping", given -> new TreeMap<>());
     }
-    return Reflection.replacing(SpawnExecutionContext.class, context, methods);
+    return view.calling("setDigest", given -> lastDigest = (Digest) given[0]).make();
   }
 }

@@ -7,7 +7,6 @@ import com.google.devtools.build.lib.exec.SpawnCache;
 import com.google.devtools.build.lib.exec.SpawnCache.CacheHandle;
 import com.google.devtools.build.lib.exec.SpawnRunner.SpawnExecutionContext;
 import java.util.List;
-import java.util.Map;
 import spinney.Schema.KeeperReply;
 import spinney.Schema.KeeperRequest;
 
@@ -17,11 +16,7 @@ import spinney.Schema.KeeperRequest;
  * is where this stands.
  */
 final class OtherRunners {
-  private final Session session;
-
-  OtherRunners(Session session) {
-    this.session = session;
-  }
+  private OtherRunners() {}
 
   /** Of several, Bazel takes the last. */
   static SpawnCache cacheIn(ModuleActionContextRegistry.Builder registry)
@@ -35,15 +30,13 @@ final class OtherRunners {
     return cache;
   }
 
-  SpawnCache watching(SpawnCache cache) {
-    return Reflection.replacing(
-        SpawnCache.class,
-        cache,
-        Map.of(
-            "usefulInDynamicExecution", arguments -> true,
-            "lookup",
-                arguments ->
-                    lookUp(cache, (Spawn) arguments[0], (SpawnExecutionContext) arguments[1])));
+  static SpawnCache watching(Session session, SpawnCache cache) {
+    View.Replacement lookUp =
+        given -> lookUp(session, cache, (Spawn) given[0], (SpawnExecutionContext) given[1]);
+    return new View<>(SpawnCache.class, cache)
+        .giving("usefulInDynamicExecution", true)
+        .calling("lookup", lookUp)
+        .make();
   }
 
   /** Throws if the gate does not let it run. `runner` is a KeeperRequest.Runner. */
@@ -57,7 +50,8 @@ final class OtherRunners {
     return ticket;
   }
 
-  private CacheHandle lookUp(SpawnCache cache, Spawn spawn, SpawnExecutionContext context)
+  private static CacheHandle lookUp(
+      Session session, SpawnCache cache, Spawn spawn, SpawnExecutionContext context)
       throws Exception {
     Ticket ticket = admit(session, spawn, context, KeeperRequest.Runner.OTHER);
     boolean skipped =
@@ -67,7 +61,7 @@ final class OtherRunners {
       ticket.noteOther(handle.getResult(), false);
       return handle;
     }
-    Reflection.Replacement store =
+    View.Replacement store =
         arguments -> {
           ticket.noteOther((SpawnResult) arguments[0], false);
           if (handle.willStore()) {
@@ -75,7 +69,9 @@ final class OtherRunners {
           }
           return null;
         };
-    return Reflection.replacing(
-        CacheHandle.class, handle, Map.of("willStore", arguments -> true, "store", store));
+    return new View<>(CacheHandle.class, handle)
+        .giving("willStore", true)
+        .calling("store", store)
+        .make();
   }
 }

@@ -1,10 +1,8 @@
 package spinney;
 
 import java.lang.reflect.Field;
-import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
-import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.Map;
@@ -12,33 +10,11 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Reaches the parts of Bazel that are private, or whose signatures vary by release. */
 final class Reflection {
-  /** Stands in for one method. */
-  interface Replacement {
-    Object call(Object[] arguments) throws Exception;
-  }
-
   private record Named(Class<?> type, String name) {}
 
   private static final Map<Named, Method> METHODS = new ConcurrentHashMap<>();
 
   private Reflection() {}
-
-  /** A view of `target` in which some methods are replaced, whatever they declare. */
-  static <T> T replacing(Class<T> type, T target, Map<String, Replacement> methods) {
-    InvocationHandler handler =
-        (proxy, method, arguments) -> {
-          Replacement replacement = methods.get(method.getName());
-          return replacement == null
-              ? invoke(method, target, arguments)
-              : replacement.call(arguments);
-        };
-    return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
-  }
-
-  /** A view of `target` in which one getter gives `value`. */
-  static <T> T overriding(Class<T> type, T target, String getter, Object value) {
-    return replacing(type, target, Map.of(getter, arguments -> value));
-  }
 
   /** The value of the first of these fields that the target has. */
   static Object field(Object target, String... names) throws ReflectiveOperationException {
@@ -85,7 +61,7 @@ final class Reflection {
     return null;
   }
 
-  private static Object invoke(Method method, Object target, Object[] arguments) throws Exception {
+  static Object invoke(Method method, Object target, Object[] arguments) throws Exception {
     try {
       return method.invoke(target, arguments);
     } catch (InvocationTargetException e) {

@@ -33,9 +33,9 @@ final class RemoteRunner {
 
   static SpawnRunner around(Session session, SpawnRunner remote) {
     RemoteRunner runner = new RemoteRunner(session, remote);
-    Reflection.Replacement exec =
+    View.Replacement exec =
         given -> runner.exec((Spawn) given[0], (SpawnExecutionContext) given[1]);
-    return Reflection.replacing(SpawnRunner.class, remote, Map.of("exec", exec));
+    return new View<>(SpawnRunner.class, remote).calling("exec", exec).make();
   }
 
   private SpawnResult exec(Spawn spawn, SpawnExecutionContext context) throws Exception {
@@ -132,8 +132,7 @@ final class RemoteRunner {
       session.console.warn(spawn.getTargetLabel() + " is untraced: " + reason, reason);
       return judged;
     }
-    return Reflection.overriding(
-        SpawnResult.class, judged, "getRunnerName", result.getRunnerName() + ": " + reason);
+    return Results.renamed(judged, result.getRunnerName() + ": " + reason);
   }
 
   private static Object platformOf(Spawn spawn) {

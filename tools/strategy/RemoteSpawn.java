@@ -18,10 +18,8 @@ import com.google.devtools.build.lib.util.io.FileOutErr;
 import com.google.devtools.build.lib.vfs.PathFragment;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -47,18 +45,25 @@ final class RemoteSpawn {
   /** The execution log takes only one for a spawn, and this may not be its last run. */
   Digest digest;
 
-  private RemoteSpawn(Parts parts, ActionInput answer, List<String> words) {
+  private RemoteSpawn(
+      View<Spawn> ofSpawn,
+      View<SpawnExecutionContext> ofContext,
+      ActionInput answer,
+      List<String> words) {
     this.answer = answer;
-    ImmutableList<String> arguments = ImmutableList.copyOf(words);
-    parts.ofSpawn.put("getArguments", unused -> arguments);
-    parts.ofSpawn.put(
-        "isMandatoryOutput",
-        given -> given[0] != answer && parts.spawn.isMandatoryOutput((ActionInput) given[0]));
-    parts.ofContext.put("setDigest", given -> digest = (Digest) given[0]);
-    parts.ofContext.put("getDigest", unused -> digest);
-    parts.ofContext.put("getContext", given -> contextOf(parts.context, given[0]));
-    spawn = Reflection.replacing(Spawn.class, parts.spawn, parts.ofSpawn);
-    context = Reflection.replacing(SpawnExecutionContext.class, parts.context, parts.ofContext);
+    View.Replacement isMandatory =
+        given -> given[0] != answer && ofSpawn.target.isMandatoryOutput((ActionInput) given[0]);
+    spawn =
+        ofSpawn
+            .giving("getArguments", ImmutableList.copyOf(words))
+            .calling("isMandatoryOutput", isMandatory)
+            .make();
+    context =
+        ofContext
+            .calling("setDigest", given -> digest = (Digest) given[0])
+            .calling("getDigest", given -> digest)
+            .calling("getContext", given -> contextOf(ofContext.target, given[0]))
+            .make();
   }
 
   /** The spawn's own command, traced. */
@@ -86,19 +91,20 @@ final class RemoteSpawn {
             .build();
     List<ActionInput> outputs = new ArrayList<>(spawn.getOutputFiles());
     outputs.add(answer);
-    Parts parts = new Parts(spawn, context);
-    parts.ofSpawn.put("getInputFiles", unused -> inputs);
-    parts.ofSpawn.put("getOutputFiles", unused -> outputs);
-    parts.ofContext.put(
-        "getInputMapping",
+    View.Replacement withProgram =
         given -> {
           PathFragment base = (PathFragment) given[0];
-          SortedMap<PathFragment, ActionInput> mapping =
-              new TreeMap<>(context.getInputMapping(base, (Boolean) given[1]));
+          var mapping = new TreeMap<>(context.getInputMapping(base, (Boolean) given[1]));
           mapping.put(base.getRelative(mapped), program);
           return mapping;
-        });
-    return new RemoteSpawn(parts, answer, words);
+        };
+    return new RemoteSpawn(
+        new View<>(Spawn.class, spawn)
+            .giving("getInputFiles", inputs)
+            .giving("getOutputFiles", outputs),
+        new View<>(SpawnExecutionContext.class, context).calling("getInputMapping", withProgram),
+        answer,
+        words);
   }
 
   /**
@@ -112,25 +118,24 @@ final class RemoteSpawn {
       String name,
       FileOutErr streams) {
     ActionInput answer = ActionInputHelper.fromPath(RemoteProgram.FOLDER.getChild(name));
-    Parts parts = new Parts(spawn, context);
-    parts.ofSpawn.put(
-        "getInputFiles", unused -> NestedSetBuilder.create(Order.STABLE_ORDER, program));
-    parts.ofSpawn.put("getToolFiles", unused -> NestedSetBuilder.emptySet(Order.STABLE_ORDER));
-    parts.ofSpawn.put("getOutputFiles", unused -> List.of(answer));
-    parts.ofSpawn.put("getEnvironment", unused -> ImmutableMap.of("PATH", "/usr/bin:/bin"));
-    parts.ofSpawn.put("getExecutionInfo", unused -> ImmutableMap.of());
-    parts.ofSpawn.put("getPathMapper", unused -> PathMapper.NOOP);
-    parts.ofContext.put(
-        "getInputMapping",
+    View.Replacement onlyProgram =
         given ->
             new TreeMap<>(
-                Map.of(((PathFragment) given[0]).getRelative(program.getExecPath()), program)));
-    parts.ofContext.put("getFileOutErr", unused -> streams);
-    parts.ofContext.put("getTimeout", unused -> Duration.ZERO);
-    parts.ofContext.put("lockOutputFiles", unused -> null);
-    parts.ofContext.put("report", unused -> null);
+                Map.of(((PathFragment) given[0]).getRelative(program.getExecPath()), program));
     return new RemoteSpawn(
-        parts,
+        new View<>(Spawn.class, spawn)
+            .giving("getInputFiles", NestedSetBuilder.create(Order.STABLE_ORDER, program))
+            .giving("getToolFiles", NestedSetBuilder.emptySet(Order.STABLE_ORDER))
+            .giving("getOutputFiles", List.of(answer))
+            .giving("getEnvironment", ImmutableMap.of("PATH", "/usr/bin:/bin"))
+            .giving("getExecutionInfo", ImmutableMap.of())
+            .giving("getPathMapper", PathMapper.NOOP),
+        new View<>(SpawnExecutionContext.class, context)
+            .calling("getInputMapping", onlyProgram)
+            .giving("getFileOutErr", streams)
+            .giving("getTimeout", Duration.ZERO)
+            .giving("lockOutputFiles", null)
+            .giving("report", null),
         answer,
         List.of(program.getExecPathString(), "--packages", answer.getExecPathString()));
   }
@@ -152,17 +157,5 @@ final class RemoteSpawn {
       throw new FallsBack();
     }
     return SpawnExecutionContext.class.getMethod("getContext", Class.class).invoke(context, type);
-  }
-
-  private static final class Parts {
-    final Spawn spawn;
-    final SpawnExecutionContext context;
-    final Map<String, Reflection.Replacement> ofSpawn = new HashMap<>();
-    final Map<String, Reflection.Replacement> ofContext = new HashMap<>();
-
-    Parts(Spawn spawn, SpawnExecutionContext context) {
-      this.spawn = spawn;
-      this.context = context;
-    }
   }
 }

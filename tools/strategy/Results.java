@@ -64,6 +64,10 @@ final class Results {
     return failed(builder, Status.NON_ZERO_EXIT, Code.NON_ZERO_EXIT, GATE_STATUS);
   }
 
+  static SpawnResult renamed(SpawnResult result, String runner) {
+    return new View<>(SpawnResult.class, result).giving("getRunnerName", runner).make();
+  }
+
   private static void addUsage(SpawnResult.Builder builder, Fields usage) {
     builder
         .setUserTimeInMs(millis(usage, Usage.USER_MICROS))

@@ -76,7 +76,7 @@ public final class SpinneyModule extends BlazeModule {
     try {
       SpawnCache cache = OtherRunners.cacheIn(registry);
       session.beginExecution(cache);
-      registry.register(SpawnCache.class, new OtherRunners(session).watching(cache));
+      registry.register(SpawnCache.class, OtherRunners.watching(session, cache));
     } catch (IOException e) {
       throw Refusal.cannotRun("spinney: " + e.getMessage());
     } catch (ReflectiveOperationException | LinkageError e) {

@@ -36,7 +36,7 @@ final class Untraced {
 
   /** Has Bazel make the runfiles trees and param files that a spawn needs in the execroot. */
   void prepareExecRoot(Spawn spawn, SpawnExecutionContext context) throws Exception {
-    local.exec(Reflection.overriding(Spawn.class, spawn, "getArguments", DO_NOTHING), context);
+    local.exec(new View<>(Spawn.class, spawn).giving("getArguments", DO_NOTHING).make(), context);
   }
 
   /** The reason reaches the audit's coverage through the execution log, in the runner's name. */
@@ -48,10 +48,10 @@ final class Untraced {
     boolean compared = reply.integer(StrategyReply.RETRY) == StrategyReply.Retry.TO_COMPARE;
     if (compared && result.status() != SpawnResult.Status.SUCCESS) {
       // It fails either way, so the traced run's Record stands.
-      return Reflection.overriding(SpawnResult.class, result, "getRunnerName", Runner.NAME);
+      return Results.renamed(result, Runner.NAME);
     }
     String name = result.getRunnerName() + ": " + reply.string(StrategyReply.RETRY_REASON);
-    return Reflection.overriding(SpawnResult.class, result, "getRunnerName", name);
+    return Results.renamed(result, name);
   }
 
   static void removeResults(CommandEnvironment env, Spawn spawn, SpawnExecutionContext context)
