@@ -5,7 +5,7 @@
 #include <fcntl.h>
 
 #include "audit/job/fetch.h"
-#include "audit/job/notices.h"
+#include "audit/job/request.h"
 #include "audit/keeper/steps.h"
 #include "base/clock.h"
 #include "base/escape.h"

@@ -1,6 +1,6 @@
 #include "audit/keeper/gate.h"
 
-#include "audit/job/notices.h"
+#include "audit/job/request.h"
 #include "diagnosis/report/print.h"
 #include "diagnosis/report/threshold.h"
 

@@ -5,7 +5,7 @@
  */
 #include <inttypes.h>
 
-#include "audit/job/notices.h"
+#include "audit/job/request.h"
 #include "audit/keeper/entry.h"
 #include "audit/keeper/steps.h"
 #include "audit/why/changes.h"

@@ -1,6 +1,6 @@
 /* Once a spawn has a result: it is judged, entered in the index, and perhaps stored. */
-#include "audit/job/attempts.h"
-#include "audit/job/notices.h"
+#include "audit/job/job.h"
+#include "audit/job/request.h"
 #include "audit/job/test_xml.h"
 #include "audit/keeper/steps.h"
 #include "base/clock.h"

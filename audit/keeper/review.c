@@ -1,7 +1,7 @@
 /* Before a build: which of the results that Bazel takes for up to date are not. */
 #include <inttypes.h>
 
-#include "audit/job/notices.h"
+#include "audit/job/request.h"
 #include "audit/keeper/steps.h"
 #include "proto/codec/message.h"
 #include "proto/store/record_file.h"

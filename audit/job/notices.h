@@ -1,1 +1,0 @@
-#include "audit/job/request.h"
