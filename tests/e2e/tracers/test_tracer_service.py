@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import signal
 import socket
 import struct
 import subprocess
@@ -250,6 +251,16 @@ def test_it_takes_its_socket_from_systemd(project):
             tracer.terminate()
     assert trace.reason == "traced through the tracer service"
     assert tracer.returncode == 0 and path.exists()
+
+
+def test_it_outlives_a_hangup_under_nohup(project):
+    path = project.root / "socket"
+    with Child(["nohup", SPINNEY, "tracer", "--socket", path], stdout=subprocess.PIPE) as tracer:
+        assert tracer.stdout.readline() == b"ready\n"
+        tracer.send_signal(signal.SIGHUP)
+        trace = traced(project, "true", "--tracer-socket", path).trace
+        tracer.terminate()
+    assert trace.reason == "traced through the tracer service"
 
 
 def test_it_never_replaces_a_file_with_its_socket(project):

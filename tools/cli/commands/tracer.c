@@ -1,8 +1,7 @@
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 
+#include "audit/stop_signals.h"
 #include "bpf/service/protocol.h"
 #include "bpf/service/server.h"
 #include "tools/cli/command.h"
@@ -30,18 +29,6 @@ static const Flag flags[] = {
      .number = &options.idle_seconds},
     {0},
 };
-
-/* Returns a descriptor that is readable once the service should stop. Threads inherit the mask. */
-static int catch_signals(Error *error)
-{
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGHUP);
-    int fd = sigprocmask(SIG_BLOCK, &signals, NULL) < 0 ? -1 : signalfd(-1, &signals, SFD_CLOEXEC);
-    return fd < 0 ? error_errno(error, "cannot catch signals") : fd;
-}
 
 /* Each sandbox takes two descriptors. With too few, clients wait their turn. */
 static void raise_descriptor_limit(void)
@@ -84,7 +71,7 @@ static int tracer(const Invocation *invocation, Error *error)
         return 1;
     }
     raise_descriptor_limit();
-    SCOPED_FD int stop = catch_signals(error);
+    SCOPED_FD int stop = stop_signals_catch(NULL, error); /* threads inherit the mask */
     long idle_seconds = options.idle_seconds ?: DEFAULT_IDLE_SECONDS;
     ServerOptions settings = {
         .user_limit = options.user_limit ?: DEFAULT_USER_LIMIT,
