@@ -14,6 +14,7 @@ typedef struct {
     bool shares_exec_root; /* it ran among all sources and outputs, where the real files lie */
     bool links;            /* each input whose source lies elsewhere is a link to that */
     bool copies;           /* inputs are regular files, and no link leads to their sources */
+    bool uncopied;         /* those files are the sources themselves, read through an overlay */
     bool adopted; /* another program made its sandbox, and told Spinney only the command line */
 } PresentationTraits;
 
@@ -23,7 +24,10 @@ static inline const PresentationTraits *presentation_traits(const Presentation *
         [PRESENTATION__METHOD__SYMLINK] = {.declares_inputs = true, .staged = true, .links = true},
         [PRESENTATION__METHOD__SHARED] = {.declares_inputs = true, .staged = true, .links = true},
         [PRESENTATION__METHOD__COPY] = {.declares_inputs = true, .staged = true, .copies = true},
-        [PRESENTATION__METHOD__FILES] = {.declares_inputs = true, .staged = true, .copies = true},
+        [PRESENTATION__METHOD__FILES] = {.declares_inputs = true,
+                                         .staged = true,
+                                         .copies = true,
+                                         .uncopied = true},
         [PRESENTATION__METHOD__CACHED_COPIES] = {.declares_inputs = true,
                                                  .staged = true,
                                                  .copies = true},

@@ -51,45 +51,35 @@ static BatchTasks list_tasks(Arena *arena, const RecordSource *source, const Bat
     return tasks;
 }
 
+/* The children that are at work. A free place has no channel, so that poll passes it over. */
 typedef struct {
+    size_t size;
     Child *children;
-    struct pollfd *watched; /* one for each child, and one for `stop` */
-    size_t count;
-    int stop; /* a signalfd */
+    struct pollfd *watched; /* the channel of each child, and then a signalfd */
 } ChildPool;
 
-/* Waits until a child has ended, and takes it out of the pool. Returns as batch_run does. */
-static int finish_one(ChildPool *pool, Error *error)
-{
-    for (size_t i = 0; i < pool->count; i++)
-        pool->watched[i] = (struct pollfd){.fd = pool->children[i].channel, .events = POLLIN};
-    pool->watched[pool->count] = (struct pollfd){.fd = pool->stop, .events = POLLIN};
-    if (TEMP_FAILURE_RETRY(poll(pool->watched, pool->count + 1, -1)) < 0)
-        return error_errno(error, "wait for an experiment");
-    if (pool->watched[pool->count].revents)
-        return BATCH_INTERRUPTED;
-    size_t ended = 0;
-    while (!pool->watched[ended].revents)
-        ended++;
-    Child child = pool->children[ended];
-    pool->children[ended] = pool->children[--pool->count];
-    return child_finish(&child, error);
-}
-
-static int run_tasks(Arena *arena, ChildPool *pool, size_t jobs, BatchTasks tasks, Error *error)
+/* Returns as batch_run does. */
+static int run_tasks(Arena *arena, const ChildPool *pool, BatchTasks tasks, Error *error)
 {
     size_t started = 0;
     for (size_t done = 0; done < tasks.count; done++) {
-        for (; started < tasks.count && pool->count < jobs; started++) {
-            Child *child = &pool->children[pool->count];
-            if (child_start(arena, run_task, &tasks.items[started], child, error) < 0)
+        for (size_t i = 0; i < pool->size && started < tasks.count; i++) {
+            if (pool->watched[i].fd < 0 && child_start(arena, run_task, &tasks.items[started++],
+                                                       &pool->children[i], error) < 0)
                 return -1;
-            pool->count++;
+            pool->watched[i].fd = pool->children[i].channel;
         }
         frontend_progress(tasks.items->options->frontend, "examined", done, tasks.count, "actions");
-        int result = finish_one(pool, error);
-        if (result != 0)
-            return result;
+        if (TEMP_FAILURE_RETRY(poll(pool->watched, pool->size + 1, -1)) < 0)
+            return error_errno(error, "wait for an experiment");
+        if (pool->watched[pool->size].revents)
+            return BATCH_INTERRUPTED;
+        size_t ended = 0;
+        while (!pool->watched[ended].revents)
+            ended++;
+        pool->watched[ended].fd = -1;
+        if (child_finish(&pool->children[ended], error) < 0)
+            return -1;
     }
     return 0;
 }
@@ -100,22 +90,19 @@ int batch_run(Arena *arena, const char *folder, const BatchOptions *options, Err
     RecordSource source;
     if (record_folder_list(&scratch, folder, &source, error) < 0)
         return -1;
-    sigset_t signals = stop_signals();
-    SCOPED_FD int stop = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-    if (stop < 0)
-        return error_errno(error, "watch for signals");
-    size_t jobs = options->jobs ?: processors_count();
-    ChildPool pool = {
-        .children = ARENA_ARRAY(&scratch, Child, jobs),
-        .watched = ARENA_ARRAY(&scratch, struct pollfd, jobs + 1),
-        .stop = stop,
-    };
-    BatchTasks tasks = list_tasks(&scratch, &source, options);
     sigset_t before;
-    sigprocmask(SIG_BLOCK, &signals, &before);
-    int result = run_tasks(&scratch, &pool, jobs, tasks, error);
-    FOR_EACH_IN (Child *child, pool.children, pool.count)
-        child_kill(child);
+    SCOPED_FD int stop = stop_signals_catch(&before, error);
+    if (stop < 0)
+        return -1;
+    size_t jobs = options->jobs ?: processors_count();
+    ChildPool pool = {jobs, ARENA_ARRAY(&scratch, Child, jobs),
+                      ARENA_ARRAY(&scratch, struct pollfd, jobs + 1)};
+    for (size_t i = 0; i <= jobs; i++)
+        pool.watched[i] = (struct pollfd){.fd = i < jobs ? -1 : stop, .events = POLLIN};
+    int result = run_tasks(&scratch, &pool, list_tasks(&scratch, &source, options), error);
+    for (size_t i = 0; i < jobs; i++)
+        if (pool.watched[i].fd >= 0)
+            child_stop(&pool.children[i], SIGKILL);
     /* A signal that stayed pending would end the process as soon as it is unblocked. */
     for (struct signalfd_siginfo taken; read(stop, &taken, sizeof(taken)) > 0;)
         result = result < 0 ? result : BATCH_INTERRUPTED;

@@ -55,8 +55,8 @@ int child_finish(Child *child, Error *error)
     return report.result;
 }
 
-void child_kill(Child *child)
+void child_stop(Child *child, int signal)
 {
-    kill(child->pid, SIGKILL);
+    kill(child->pid, signal);
     child_finish(child, &(Error){0});
 }

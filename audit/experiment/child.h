@@ -26,4 +26,5 @@ int child_start(Arena *arena, ChildMain *main, void *context, Child *out, Error 
 /* Waits, and returns or fails as the function did. */
 int child_finish(Child *child, Error *error);
 
-void child_kill(Child *child);
+/* Ends it on purpose, and waits. */
+void child_stop(Child *child, int signal);

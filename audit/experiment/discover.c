@@ -8,6 +8,7 @@
 #include "diagnosis/survey/twin_folder.h"
 #include "forest/plan.h"
 #include "proto/codec/message.h"
+#include "proto/store/record_file.h"
 
 enum {
     MOST_RUNS = 4
@@ -132,21 +133,6 @@ static void show_tree(Arena *arena, Confinement *confinement, const Action *acti
     }
 }
 
-/* A Record of the action as it was declared, with only what a Layout needs. NULL on failure. */
-static Record *plan_declared(const Job *job, Error *error)
-{
-    Arena *arena = job->arena;
-    Plan plan;
-    if (plan_make(arena, job->action, &plan, error) < 0)
-        return NULL;
-    Record *record = message_new(arena, &record__descriptor);
-    record->action = job->action;
-    record->confinement = job->policy.confinement;
-    record->presentation = message_new(arena, &presentation__descriptor);
-    FIELD_SET(record->presentation, members, plan.members);
-    return record;
-}
-
 static int prepare(Job *job, Discovery *discovery, Error *error)
 {
     if (job->options->pipeline.place != PLACE_FOREST)
@@ -158,11 +144,14 @@ static int prepare(Job *job, Discovery *discovery, Error *error)
     if (obstacle)
         return error_set(error, ENOTSUP, "no discovery: %s", obstacle);
     job->policy.confinement = message_copy(job->arena, &job->policy.confinement->base);
-    const Record *declared = plan_declared(job, error);
-    if (!declared)
+    Plan plan;
+    if (plan_make(job->arena, job->action, &plan, error) < 0)
         return -1;
 
     const Action *action = job->action;
+    Record *declared = record_new(job->arena, job->action);
+    declared->confinement = job->policy.confinement;
+    FIELD_SET(declared->presentation, members, plan.members);
     discovery->layout = layout_of(job->arena, declared);
     table_add(job->arena, &discovery->folders, "");
     FOR_EACH_OF (const Input *input, action, inputs)
@@ -187,8 +176,7 @@ static int run_until_unobstructed(Job *job, uint32_t *runs, Error *error)
             break;
         if (pipeline_dispose(job->pipeline, error) < 0)
             return -1;
-        frontend_notice(job->frontend, job->arena,
-                        "an undeclared file was in the action's way; running it again without");
+        job_notice(job, "an undeclared file was in the action's way; running it again without");
     }
     job->record->action = job->action = declared;
     job_finish(job, false);

@@ -95,7 +95,7 @@ void experiments_make_for_job(Job *job, const ExperimentChoice *choice)
         return;
     if (choice->try_variables && !record_succeeded(job->record) && !was_stopped(job->record) &&
         job->record->timings->run_micros > NOTICEABLE_MICROS)
-        frontend_notice(job->frontend, job->arena, "looking for a variable that it lacks");
+        job_notice(job, "looking for a variable that it lacks");
     RerunOptions options = {
         .rules = job->policy.rules,
         .sandbox_base = job->options->pipeline.sandbox_base,

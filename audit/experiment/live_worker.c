@@ -232,8 +232,7 @@ static int run_worker(LiveWorker *worker, Error *error)
         return child_finish(&child, error) < 0 ? -1 : error_set(error, 0, "/bin/sh did not start");
     int result = converse(worker, error);
     fd_close(&worker->responses[0]);
-    kill(child.pid, SIGTERM);
-    child_finish(&child, &(Error){0}); /* it was ended on purpose */
+    child_stop(&child, SIGTERM);
     return result;
 }
 

@@ -21,8 +21,7 @@ static int choose_settings(const Record *record, Job *job, Error *error)
     bool known = record->confinement->n_settings > 0;
     if (!known || policy_flags_ask_for_settings(flags)) {
         if (known)
-            frontend_notice(job->frontend, arena,
-                            "using today's settings and your flags, not the recorded settings");
+            job_notice(job, "using today's settings and your flags, not the recorded settings");
         return 0;
     }
 
@@ -32,8 +31,7 @@ static int choose_settings(const Record *record, Job *job, Error *error)
     if (policy_revisit(arena, &former, flags->policy_file, &job->policy, &differences, error) < 0)
         return -1;
     if (differences.count)
-        frontend_notice(job->frontend, arena,
-                        "using the recorded settings; today's would differ (recorded -> today):");
+        job_notice(job, "using the recorded settings; today's would differ (recorded -> today):");
     frontend_notice_some(job->frontend, arena, "  ", &differences);
     return admission_obey(job, error);
 }
@@ -133,7 +131,6 @@ static int take_expected(Arena *arena, const Subject *subject, const Snapshot *m
 static int compare_outputs(const Subject *subject, const Job *job, Error *error)
 {
     Arena *arena = job->arena;
-    const Frontend *frontend = job->frontend;
     Snapshot made, expected;
     if (snapshot_take(arena, job->action, job->options->pipeline.output_root, &made, error) < 0 ||
         take_expected(arena, subject, &made, &expected, error) < 0)
@@ -146,16 +143,15 @@ static int compare_outputs(const Subject *subject, const Job *job, Error *error)
     }
     const char *model = subject->spawn ? "the log" : "those in the execroot";
     if (differences.count)
-        frontend_notice(frontend, arena, "the outputs differ from %s:", model);
+        job_notice(job, "the outputs differ from %s:", model);
     else if (expected.files.count == 0)
-        frontend_notice(frontend, arena, "there are no outputs to compare");
+        job_notice(job, "there are no outputs to compare");
     else if (expected.only_sizes)
-        frontend_notice(frontend, arena,
-                        "the outputs have the log's sizes; only SHA-256 digests can be compared");
+        job_notice(job, "the outputs have the log's sizes; only SHA-256 digests can be compared");
     else
-        frontend_notice(frontend, arena, "the outputs match %s (%s)", model,
-                        counted(arena, expected.files.count, "file"));
-    frontend_notice_some(frontend, arena, "  ", &differences);
+        job_notice(job, "the outputs match %s (%s)", model,
+                   counted(arena, expected.files.count, "file"));
+    frontend_notice_some(job->frontend, arena, "  ", &differences);
     return 0;
 }
 
@@ -165,11 +161,9 @@ int replay_compare(const Subject *subject, const Job *job, Error *error)
     int now = job->record->outcome->command_exit_code;
     bool is_test = mnemonic_is_test(job->action->mnemonic); /* whose logs hold times */
     if (now != then)
-        frontend_notice(job->frontend, job->arena,
-                        "the command exited with %d; in that run it was %d", now, then);
+        job_notice(job, "the command exited with %d; in that run it was %d", now, then);
     else if (is_test)
-        frontend_notice(job->frontend, job->arena,
-                        "the test's result is the same; its logs are not compared");
+        job_notice(job, "the test's result is the same; its logs are not compared");
     const PipelineOptions *options = &job->options->pipeline;
     bool has_outputs =
         options->place == PLACE_FOREST && !options->isolated; /* discovery has none */

@@ -13,14 +13,13 @@ enum {
     "unset SPINNEY_COMMAND PROMPT_COMMAND HISTFILE; PS1='spinney:\\W\\$ '"
 
 /* The shell gets the action's command in its history. */
-static void replace_with_shell(Arena *arena, const Frontend *frontend, Action *action,
-                               const char *terminal)
+static void replace_with_shell(const Job *job, Action *action, const char *terminal)
 {
+    Arena *arena = job->arena;
     static const char *bash[] = {"/bin/bash", "--norc", "--noprofile", "-i"};
     const char *command = escape_command(arena, action->args, action->n_args);
     if (strlen(command) > LONGEST_VARIABLE) {
-        frontend_notice(frontend, arena,
-                        "the command is too long for the history; `spinney explain` shows it");
+        job_notice(job, "the command is too long for the history; `spinney explain` shows it");
         command = "";
     }
     action_setenv(arena, action, "SPINNEY_COMMAND", command);
@@ -35,12 +34,11 @@ static void replace_with_shell(Arena *arena, const Frontend *frontend, Action *a
 static void welcome(const Job *job, const Subject *subject, bool has_command)
 {
     const char *label = job->action->label;
-    frontend_notice(job->frontend, job->arena,
-                    "a shell in the sandbox of %s; leave it to see the findings",
-                    *label ? label : subject->origin);
-    frontend_notice(job->frontend, job->arena, "%s",
-                    has_command ? "the action's command is in the history: press Up"
-                                : "give --execution-log for the action's command and environment");
+    job_notice(job, "a shell in the sandbox of %s; leave it to see the findings",
+               *label ? label : subject->origin);
+    job_notice(job, "%s",
+               has_command ? "the action's command is in the history: press Up"
+                           : "give --execution-log for the action's command and environment");
 }
 
 /* What an interactive bash reads for its own sake says nothing about the action. */
@@ -67,7 +65,7 @@ int shell_run(const Subject *subject, Job *job, Strings command, const char *ter
     Action *action = subject->record->action;
     bool has_command = action->n_args > 0, interactive = command.count == 0;
     if (interactive)
-        replace_with_shell(job->arena, job->frontend, action, terminal);
+        replace_with_shell(job, action, terminal);
     else
         FIELD_SET(action, args, command);
     if (replay_prepare(subject, job, error) < 0)

@@ -1,10 +1,10 @@
 #include "audit/investigate/selection.h"
 
-#include <fcntl.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 
 #include "base/escape.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "base/table.h"
 #include "bazel/log/action.h"
@@ -143,13 +143,10 @@ static void *conclude(const Search *search, const char *place, Error *error)
 }
 
 /* 0 if there is no such file. */
-static mode_t type_in(Arena *arena, const char *forest, const char *path, bool follow)
+static mode_t type_in(Arena *arena, const char *forest, const char *path)
 {
     struct stat status;
-    if (fstatat(AT_FDCWD, path_join(arena, forest, path), &status,
-                follow ? 0 : AT_SYMLINK_NOFOLLOW) < 0)
-        return 0;
-    return status.st_mode & S_IFMT;
+    return lstat(path_join(arena, forest, path), &status) < 0 ? 0 : status.st_mode & S_IFMT;
 }
 
 /*
@@ -162,7 +159,7 @@ static int fits_forest(Arena *arena, ExecLog *log, const LoggedSpawn *spawn, con
     bool mapped = logged_maps_paths(spawn);
     FOR_EACH_OF (const char *path, spawn, listed_outputs) {
         path = path_parent(arena, mapped ? exec_path_mapped(arena, path) : path);
-        if (type_in(arena, forest, path, false) != S_IFDIR && !strstr(path, "/testlogs/"))
+        if (type_in(arena, forest, path) != S_IFDIR && !strstr(path, "/testlogs/"))
             return 0;
     }
     if (exec_log_expand(log, error) < 0)
@@ -170,7 +167,7 @@ static int fits_forest(Arena *arena, ExecLog *log, const LoggedSpawn *spawn, con
     Table known = {0};
     FOR_EACH_OF (const LoggedFile *file, spawn, inputs) {
         const char *path = mapped ? exec_path_mapped(arena, file->path) : file->path;
-        if (file->digest && !type_in(arena, forest, path, false))
+        if (file->digest && !type_in(arena, forest, path))
             return 0;
         table_add(arena, &known, path);
     }
@@ -179,7 +176,7 @@ static int fits_forest(Arena *arena, ExecLog *log, const LoggedSpawn *spawn, con
                       strstr(entry->source, "/" BAZEL_EXEC_ROOTS "/") &&
                       !path_beneath(entry->source, forest);
         if (staged && !table_find(&known, entry->path) &&
-            type_in(arena, forest, entry->path, true) == S_IFREG)
+            file_is_regular(path_join(arena, forest, entry->path)))
             return 0;
     }
     return 1;

@@ -99,9 +99,13 @@ static int from_log(Arena *arena, const SubjectNames *named, Subject *subject, E
     return 0;
 }
 
-/* The Records of the workspace's everyday builds, and of its latest audit. */
-static int usual_folders(Arena *arena, const SubjectNames *named, Strings *out, Error *error)
+/* Unless a folder is named: those of the workspace's latest audit, and of its everyday builds. */
+static int list_folders(Arena *arena, const SubjectNames *named, Strings *out, Error *error)
 {
+    if (named->records) {
+        strings_add(arena, out, named->records);
+        return 0;
+    }
     const char *workspace = named->exec_root ? NULL : workspace_find_here(arena);
     const char *audited = workspace ? audit_base_find_last_records(arena, workspace) : NULL;
     if (audited)
@@ -118,16 +122,6 @@ static int usual_folders(Arena *arena, const SubjectNames *named, Strings *out, 
                      "no build has left Records in %s; give --records DIR, or --execution-log "
                      "FILE for a build without Spinney",
                      built);
-}
-
-static const char *find_in_records(Arena *arena, const SubjectNames *named, Error *error)
-{
-    Strings folders = {0};
-    if (named->records)
-        strings_add(arena, &folders, named->records);
-    else if (usual_folders(arena, named, &folders, error) < 0)
-        return NULL;
-    return select_record(arena, &named->selection, &folders, error);
 }
 
 static int misnamed(Error *error, const char *complaint)
@@ -162,7 +156,9 @@ static int find_sources(Arena *arena, Strings operands, SubjectNames *named, Err
         named->record = kept_record_path(arena, named->forest);
     if (named->record || from_bazel)
         return 0;
-    named->record = find_in_records(arena, named, error);
+    Strings folders = {0};
+    if (list_folders(arena, named, &folders, error) == 0)
+        named->record = select_record(arena, selection, &folders, error);
     return named->record ? 0 : -1;
 }
 

@@ -76,7 +76,7 @@ int admission_obey(const Job *job, Error *error)
     if (ruling->decision == RULING__DECISION__FORBIDDEN)
         return error_set(error, EPERM, "refused: %s", grounds(job->arena, ruling, "is forbidden"));
     FOR_EACH_OF (const char *note, ruling, notes)
-        frontend_notice(job->frontend, job->arena, "%s", note);
+        job_notice(job, "%s", note);
     return ruling->decision == RULING__DECISION__PROMPT ? ask(job, error) : 0;
 }
 

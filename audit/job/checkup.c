@@ -1,5 +1,6 @@
 #include "audit/job/checkup.h"
 
+#include "audit/job/job.h"
 #include "base/path.h"
 #include "bazel/client/agent.h"
 #include "bazel/client/folders.h"
@@ -8,8 +9,6 @@
 #include "proto/action.h"
 #include "proto/codec/message.h"
 #include "proto/presentation.h"
-#include "spawn/pipeline.h"
-#include "spawn/policy/policy.h"
 
 enum {
     LARGE_FOREST = 2000
@@ -52,7 +51,7 @@ static const char *judge_overlay(Arena *arena, const Record *record, Error *erro
 static const char *judge_files(Arena *arena, const Record *record, Error *error)
 {
     const Presentation *presentation = record->presentation;
-    if (presentation->method == PRESENTATION__METHOD__FILES)
+    if (presentation_traits(presentation)->uncopied)
         return arena_printf(arena, "%d inputs were real files, with no copy", LARGE_FOREST);
     bool cached = presentation_is_overlay(presentation);
     return error_set_null(error, 0, "inputs are %s: %s",
@@ -126,20 +125,16 @@ static Action *make_action(Arena *arena, size_t inputs, Error *error)
 static const char *run_check(Arena *arena, const HostCheck *check, bool with_namespaces,
                              Error *error)
 {
-    PipelineOptions options = {.tracer = check->tracer ?: "none", .silent = true};
+    JobOptions options = {.pipeline = {.tracer = check->tracer ?: "none", .silent = true}};
     PolicyFlags flags = check->flags;
     flags.profile = flags.profile ?: "bazel";
     flags.backend = with_namespaces ? flags.backend : "landlock";
-    PolicyResult policy;
-    Action *action = make_action(arena, check->inputs, error);
-    if (!action || policy_resolve(arena, &flags, action, NULL, &policy, error) < 0)
-        return NULL;
-    Pipeline *pipeline = pipeline_stage(arena, action, policy.confinement, &options, error);
-    bool ran = pipeline && pipeline_run(pipeline, error) == 0;
-    if (pipeline_dispose(pipeline, ran ? error : &(Error){0}) < 0 || !ran)
+    Job job = {arena, .options = &options, .action = make_action(arena, check->inputs, error)};
+    if (!job.action || policy_resolve(arena, &flags, job.action, NULL, &job.policy, error) < 0 ||
+        job_start(&job, error) < 0 || pipeline_dispose(job.pipeline, error) < 0)
         return NULL;
 
-    const Record *record = pipeline_record(pipeline);
+    const Record *record = job.record;
     if (record->outcome->exit_code == 0)
         return check->judge(arena, record, error);
     return error_set_null(error, 0, "`true` ended with status %d. %s", record->outcome->exit_code,

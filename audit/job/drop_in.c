@@ -104,8 +104,7 @@ static void keep_evidence(Job *job, const SandboxCall *call, const char *sandbox
     job_finish(job, true);
     Error error;
     if (job_save(job, &error) < 0)
-        frontend_notice(job->frontend, job->arena, "warning: this action has no Record: %s",
-                        error.message);
+        job_notice(job, "warning: this action has no Record: %s", error.message);
 }
 
 static int write_debug_log(const Job *job, int fd, Error *error)
@@ -123,8 +122,7 @@ static int write_debug_log(const Job *job, int fd, Error *error)
 static int conclude(const Job *job, const SandboxCall *call, int debug_log, Error *error)
 {
     const Outcome *outcome = job->record->outcome;
-    Text statistics = text_new(job->arena);
-    sandbox_statistics_encode(outcome->usage, &statistics);
+    Text statistics = sandbox_statistics_encode(job->arena, outcome->usage);
     if (call->debug_to_errors)
         debug_log = STDERR_FILENO;
     if (debug_log >= 0 && write_debug_log(job, debug_log, error) < 0)

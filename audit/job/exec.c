@@ -40,12 +40,11 @@ static void speak_of_bazel(const Job *job)
     const Confinement *confinement = job->policy.confinement;
     if (confinement->share_processes || confinement->backend != CONFINEMENT__BACKEND__NAMESPACES)
         return;
-    frontend_notice(
-        job->frontend, job->arena,
-        "note: profile \"%s\" has a PID namespace, which hides a running Bazel server and "
-        "kills a new one when the command ends. To keep the server, use a profile with "
-        "share_processes = True; see \"Bazel inside the sandbox\" in docs/exec.md.",
-        confinement->profile);
+    job_notice(job,
+               "note: profile \"%s\" has a PID namespace, which hides a running Bazel server and "
+               "kills a new one when the command ends. To keep the server, use a profile with "
+               "share_processes = True; see \"Bazel inside the sandbox\" in docs/exec.md.",
+               confinement->profile);
 }
 
 static const char *state_of(Arena *arena, const char *path)
@@ -79,10 +78,10 @@ static void warn_of_policy_changes(const Job *job, const Table *states)
     FOR_EACH_ENTRY (entry, states) {
         const char *before = entry->value;
         if (!string_equal(state_of(job->arena, entry->key), before))
-            frontend_notice(job->frontend, job->arena,
-                            "warning: the policy file %s was %s while the command ran; "
-                            "read it before the next run",
-                            entry->key, *before ? "changed" : "made");
+            job_notice(job,
+                       "warning: the policy file %s was %s while the command ran; "
+                       "read it before the next run",
+                       entry->key, *before ? "changed" : "made");
     }
 }
 
@@ -97,8 +96,7 @@ int exec_run(Job *job, Strings command, Error *error)
     if (!job->action || admission_decide(job, error) < 0)
         return -1;
     if (string_equal(pipeline->directory, "/") && FIELD_HAS(job->policy.confinement, writable, "/"))
-        frontend_notice(job->frontend, arena,
-                        "warning: the working directory is /, so the whole host is writable");
+        job_notice(job, "warning: the working directory is /, so the whole host is writable");
     Table policy_files = watch_policy_files(job);
     bool named_bazel = names_bazel(arena, command);
     if (named_bazel)
@@ -115,6 +113,6 @@ int exec_run(Job *job, Strings command, Error *error)
     FOR_EACH_OF (const Finding *finding, job->diagnosis, findings)
         if (job->record->ruling->n_notes && finding->level == FINDING__LEVEL__NOTE &&
             finding_is(finding, RULE_PREFIX_RULE))
-            frontend_notice(job->frontend, arena, "note: %s. %s", finding->message, finding->why);
+            job_notice(job, "note: %s. %s", finding->message, finding->why);
     return 0;
 }

@@ -85,10 +85,8 @@ static void reap(int options)
 /* Returns as fork_server_run does. */
 static int serve(Server *server, Turn *turn, Error *error)
 {
-    sigset_t passed_on = stop_signals();
-    if ((server->signals = signalfd(-1, &passed_on, SFD_CLOEXEC | SFD_NONBLOCK)) < 0)
-        return error_errno(error, "watch for signals");
-    sigprocmask(SIG_BLOCK, &passed_on, NULL);
+    if ((server->signals = stop_signals_catch(NULL, error)) < 0)
+        return -1;
     while (!server->stopping && await_input(server)) {
         StrategyRequest *request = next_request(server, error);
         if (!request)

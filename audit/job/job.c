@@ -26,24 +26,20 @@ int job_start(Job *job, Error *error)
     return 0;
 }
 
-static void note_failure(Job *job, const Error *error)
-{
-    Outcome *outcome = job->record->outcome;
-    outcome->ending = OUTCOME__ENDING__SPINNEY_FAILED;
-    outcome->exit_code = JOB_SPINNEY_FAILED;
-    outcome->failure = arena_string(job->arena, error->message);
-}
-
 void job_collect(Job *job)
 {
     const PipelineOptions *options = &job->options->pipeline;
+    Outcome *outcome = job->record->outcome;
     Error error;
-    if (pipeline_collect(job->pipeline, &error) < 0)
-        note_failure(job, &error);
-    else if (options->place == PLACE_ADOPTED)
+    if (pipeline_collect(job->pipeline, &error) < 0) {
+        outcome->ending = OUTCOME__ENDING__SPINNEY_FAILED;
+        outcome->exit_code = JOB_SPINNEY_FAILED;
+        outcome->failure = arena_string(job->arena, error.message);
+    } else if (options->place == PLACE_ADOPTED) {
         job->output_root = options->directory;
-    else
+    } else {
         job->output_root = options->output_root ?: job->action->exec_root;
+    }
 }
 
 void job_dispose(Job *job)
@@ -51,7 +47,7 @@ void job_dispose(Job *job)
     /* The action's result stands, and a later run sweeps up what is left. */
     Error error;
     if (pipeline_dispose(job->pipeline, &error) < 0)
-        frontend_notice(job->frontend, job->arena, "warning: %s", error.message);
+        job_notice(job, "warning: %s", error.message);
 }
 
 static void survey_job(Job *job)

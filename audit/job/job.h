@@ -45,6 +45,8 @@ typedef struct {
     const char *record_path; /* from job_save on, if it was stored */
 } Job;
 
+#define job_notice(job, ...) frontend_notice((job)->frontend, (job)->arena, __VA_ARGS__)
+
 /* Applies the policy, stages and runs. On failure nothing is left to clean up. */
 int job_start(Job *job, Error *error);
 

@@ -20,14 +20,18 @@ enum {
 
 typedef LIST(FirstCause *) Causes;
 
+/* What has been found out about an action, against one of its other versions. */
+typedef struct {
+    bool is_begun;
+    bool has_same_key;
+    Causes causes;
+} Blame;
+
 typedef struct {
     const IndexedAction *action;
+    const IndexedSpawn *spawn;  /* its first */
     ExplainedAction *explained; /* if the actions are listed */
-    struct {
-        bool is_begun;
-        bool has_same_key;
-        Causes causes;
-    } against[AGAINST_COUNT];
+    Blame blame[AGAINST_COUNT];
 } Node;
 
 typedef struct {
@@ -36,18 +40,12 @@ typedef struct {
     const WhyRequest *request;
     Why *why;
     bool had_cache;              /* in the last build */
-    Node *nodes;                 /* one for each of the index's actions, in their order */
+    Node **nodes;                /* for each of the index's actions; NULL for one without a spawn */
+    Against against;             /* what actions are being compared with */
     Table *makers;               /* from an output that is not primary to its Node, once needed */
     const Action *folders;       /* any, for its folders, once needed */
     Table causes[AGAINST_COUNT]; /* by their text */
 } Inquiry;
-
-static Node *node_at(Inquiry *inquiry, size_t number)
-{
-    Node *node = &inquiry->nodes[number];
-    node->action = inquiry->index->actions.entries[number].value;
-    return node->action->spawns.count && *node->action->primary_output != '@' ? node : NULL;
-}
 
 static bool is_of_last_build(const Inquiry *inquiry, const IndexedAction *action)
 {
@@ -58,18 +56,15 @@ static bool is_of_last_build(const Inquiry *inquiry, const IndexedAction *action
 static void list_makers(Inquiry *inquiry)
 {
     inquiry->makers = ARENA_NEW(inquiry->arena, Table);
-    for (size_t i = 0; i < inquiry->index->actions.count; i++) {
+    FOR_EACH_IN (Node *node, inquiry->nodes, inquiry->index->actions.count) {
         SCOPED_ARENA Arena scratch = arena_like(inquiry->arena);
-        Node *node = node_at(inquiry, i);
-        const KeyParts *parts =
-            node && node->action->earlier.count
-                ? key_parts_load(inquiry->index, &scratch, node->action->spawns.items[0]->parts)
-                : NULL;
-        for (size_t j = 0; parts && j < parts->action->n_outputs; j++) {
-            const char *output = output_destination(parts->action->outputs[j]);
-            if (!string_equal(output, node->action->primary_output))
-                table_put(inquiry->arena, inquiry->makers, output, node);
-        }
+        const KeyParts *parts = node && node->action->earlier.count
+                                    ? key_parts_load(inquiry->index, &scratch, node->spawn->parts)
+                                    : NULL;
+        if (parts)
+            FOR_EACH_OF (const Output *output, parts->action, outputs)
+                if (!string_equal(output_destination(output), node->action->primary_output))
+                    table_put(inquiry->arena, inquiry->makers, output_destination(output), node);
     }
 }
 
@@ -81,7 +76,7 @@ static Node *maker_of(Inquiry *inquiry, const char *path)
     const Table *actions = &inquiry->index->actions;
     const TableEntry *entry = table_find_upwards(actions, path, strlen(path));
     if (entry)
-        return node_at(inquiry, entry - actions->entries);
+        return inquiry->nodes[entry - actions->entries];
     if (!inquiry->makers)
         list_makers(inquiry);
     entry = table_find_upwards(inquiry->makers, path, strlen(path));
@@ -111,8 +106,7 @@ static const char *link_target(const Inquiry *inquiry, Arena *arena, const char 
 static const char *original_of(Inquiry *inquiry, Arena *arena, const Node *user, const char *path)
 {
     if (!inquiry->folders) {
-        const KeyParts *parts =
-            key_parts_load(inquiry->index, inquiry->arena, user->action->spawns.items[0]->parts);
+        const KeyParts *parts = key_parts_load(inquiry->index, inquiry->arena, user->spawn->parts);
         if (!parts)
             return path;
         inquiry->folders = parts->action;
@@ -126,8 +120,9 @@ static const char *original_of(Inquiry *inquiry, Arena *arena, const Node *user,
     return path;
 }
 
-static void add_cause(Inquiry *inquiry, Causes *causes, FirstCause *cause)
+static void add_cause(Inquiry *inquiry, Node *node, FirstCause *cause)
 {
+    Causes *causes = &node->blame[inquiry->against].causes;
     FOR_EACH (const FirstCause *known, *causes)
         if (known == cause)
             return;
@@ -135,8 +130,7 @@ static void add_cause(Inquiry *inquiry, Causes *causes, FirstCause *cause)
         LIST_ADD(inquiry->arena, causes, cause);
 }
 
-static void add_reason(Inquiry *inquiry, Node *node, Against against, const char *text,
-                       const Node *maker)
+static void add_reason(Inquiry *inquiry, Node *node, const char *text, const Node *maker)
 {
     ExplainedAction *explained = node->explained;
     if (!explained)
@@ -144,26 +138,27 @@ static void add_reason(Inquiry *inquiry, Node *node, Against against, const char
     Reason *reason = message_new(inquiry->arena, &reason__descriptor);
     reason->text = arena_string(inquiry->arena, text);
     reason->made_by = maker ? maker->action->primary_output : "";
-    if (against == AGAINST_EARLIER)
+    if (inquiry->against == AGAINST_EARLIER)
         FIELD_ADD(inquiry->arena, explained, reasons, reason);
     else
         FIELD_ADD(inquiry->arena, explained, miss_reasons, reason);
 }
 
 /* Gives an action a first cause. Returns that if no action has had it before, and else NULL. */
-static FirstCause *blame(Inquiry *inquiry, Node *node, Against against, FirstCause__Kind kind,
-                         const char *subject, const char *text)
+static FirstCause *blame(Inquiry *inquiry, Node *node, FirstCause__Kind kind, const char *subject,
+                         const char *text)
 {
     bool is_new;
-    TableEntry *entry = table_insert(inquiry->arena, &inquiry->causes[against], text, &is_new);
+    TableEntry *entry =
+        table_insert(inquiry->arena, &inquiry->causes[inquiry->against], text, &is_new);
     if (is_new) {
         FirstCause *cause = entry->value = message_new(inquiry->arena, &first_cause__descriptor);
         cause->kind = kind;
         cause->subject = arena_string(inquiry->arena, subject);
         cause->text = entry->key;
     }
-    add_cause(inquiry, &node->against[against].causes, entry->value);
-    add_reason(inquiry, node, against, text, NULL);
+    add_cause(inquiry, node, entry->value);
+    add_reason(inquiry, node, text, NULL);
     return is_new ? entry->value : NULL;
 }
 
@@ -177,7 +172,7 @@ static uint64_t micros_of(const IndexedAction *action)
 
 static void list_action(Inquiry *inquiry, Node *node)
 {
-    const IndexedSpawn *spawn = node->action->spawns.items[0];
+    const IndexedSpawn *spawn = node->spawn;
     ExplainedAction *explained = message_new(inquiry->arena, &explained_action__descriptor);
     explained->label = spawn->label;
     explained->mnemonic = spawn->mnemonic;
@@ -201,24 +196,23 @@ static bool follows_another(Inquiry *inquiry, const Changes *changes, const Chan
     return false;
 }
 
-static void explain(Inquiry *inquiry, Node *node, Against against);
+static void explain(Inquiry *inquiry, Node *node);
 
-static void blame_varying_output(Inquiry *inquiry, Node *node, Against against, const Node *maker,
+static void blame_varying_output(Inquiry *inquiry, Node *node, const Node *maker,
                                  const char *output)
 {
     SCOPED_ARENA Arena scratch = arena_like(inquiry->arena);
-    const char *label = maker->action->spawns.items[0]->label;
+    const char *label = maker->spawn->label;
     const char *text =
         arena_printf(&scratch, "%s made another %s, although nothing changed", label, output);
-    FirstCause *cause =
-        blame(inquiry, node, against, FIRST_CAUSE__KIND__VARYING_OUTPUT, output, text);
+    FirstCause *cause = blame(inquiry, node, FIRST_CAUSE__KIND__VARYING_OUTPUT, output, text);
     if (cause)
         cause->cure = arena_printf(
             inquiry->arena, "find what varies: spinney audit --verify -- bazel build %s", label);
 }
 
-static void follow(Inquiry *inquiry, Node *node, Against against, const Changes *all,
-                   const Change *change, Arena *scratch)
+static void follow(Inquiry *inquiry, Node *node, const Changes *all, const Change *change,
+                   Arena *scratch)
 {
     bool is_generated =
         change->kind == CHANGE__KIND__INPUT && path_beneath(change->subject, BAZEL_OUT);
@@ -231,32 +225,32 @@ static void follow(Inquiry *inquiry, Node *node, Against against, const Changes 
         maker = maker_of(inquiry, original);
     }
     if (maker)
-        explain(inquiry, maker, against);
-    const Causes *further = maker ? &maker->against[against].causes : &(Causes){0};
+        explain(inquiry, maker);
+    const Blame *further = maker ? &maker->blame[inquiry->against] : &(Blame){0};
     const char *text =
         original == change->subject
             ? change_in_words(scratch, change)
             : arena_printf(scratch, "%s changed, as a link to %s", change->subject, original);
 
-    if (maker && maker->against[against].has_same_key && change->how == CHANGE__HOW__CHANGED) {
-        blame_varying_output(inquiry, node, against, maker, original);
-    } else if (further->count && further->items[0]->kind < FIRST_CAUSE__KIND__NEW) {
-        FOR_EACH (FirstCause *cause, *further)
-            add_cause(inquiry, &node->against[against].causes, cause);
-        add_reason(inquiry, node, against, text, maker);
+    if (further->has_same_key && change->how == CHANGE__HOW__CHANGED) {
+        blame_varying_output(inquiry, node, maker, original);
+    } else if (further->causes.count && further->causes.items[0]->kind < FIRST_CAUSE__KIND__NEW) {
+        FOR_EACH (FirstCause *cause, further->causes)
+            add_cause(inquiry, node, cause);
+        add_reason(inquiry, node, text, maker);
     } else {
-        FirstCause *cause =
-            blame(inquiry, node, against, (FirstCause__Kind)change->kind, original, text);
+        FirstCause *cause = blame(inquiry, node, (FirstCause__Kind)change->kind, original, text);
         if (cause)
-            cause->cure = direct_cure(inquiry->arena, inquiry->index, change, against);
+            cause->cure = direct_cure(inquiry->arena, inquiry->index, change, inquiry->against);
     }
 }
 
-static void explain(Inquiry *inquiry, Node *node, Against against)
+static void explain(Inquiry *inquiry, Node *node)
 {
-    if (node->against[against].is_begun)
+    Against against = inquiry->against;
+    if (node->blame[against].is_begun)
         return;
-    node->against[against].is_begun = true;
+    node->blame[against].is_begun = true;
     if (inquiry->request->lists_actions && !node->explained)
         list_action(inquiry, node);
     if (against == AGAINST_CACHE &&
@@ -265,16 +259,16 @@ static void explain(Inquiry *inquiry, Node *node, Against against)
     SCOPED_ARENA Arena scratch = arena_like(inquiry->arena);
     DirectReasons direct = direct_reasons(&scratch, inquiry->index, node->action, against);
     FOR_EACH_OF (const Change *change, &direct.changes, changes)
-        follow(inquiry, node, against, &direct.changes, change, &scratch);
+        follow(inquiry, node, &direct.changes, change, &scratch);
     if (direct.changes.n_changes || !direct.text)
         return;
-    node->against[against].has_same_key = direct.kind == FIRST_CAUSE__KIND__UNCHANGED;
-    blame(inquiry, node, against, direct.kind, "", direct.text);
+    node->blame[against].has_same_key = direct.kind == FIRST_CAUSE__KIND__UNCHANGED;
+    blame(inquiry, node, direct.kind, "", direct.text);
 }
 
 static void count_action(Inquiry *inquiry, Node *node)
 {
-    const IndexedSpawn *spawn = node->action->spawns.items[0];
+    const IndexedSpawn *spawn = node->spawn;
     bool ran =
         spawn->source == INDEXED_SPAWN__SOURCE__RAN && is_of_last_build(inquiry, node->action);
     if (is_of_last_build(inquiry, node->action)) {
@@ -284,8 +278,9 @@ static void count_action(Inquiry *inquiry, Node *node)
     }
     for (Against against = 0; against < AGAINST_COUNT && (ran || inquiry->request->lists_actions);
          against++) {
-        explain(inquiry, node, against);
-        const Causes *causes = &node->against[against].causes;
+        inquiry->against = against;
+        explain(inquiry, node);
+        const Causes *causes = &node->blame[against].causes;
         for (size_t i = 0; ran && i < causes->count; i++) {
             FirstCause *cause = causes->items[i];
             cause->example = cause->actions++ ? cause->example : spawn->label;
@@ -320,40 +315,35 @@ static bool is_asked_about(const Inquiry *inquiry, const Node *node, bool *match
     SCOPED_ARENA Arena scratch = arena_like(inquiry->arena);
     bool any = false;
     for (size_t i = 0; i < patterns->count; i++)
-        if (label_matches(&scratch, patterns->items[i], node->action->spawns.items[0]->label))
+        if (label_matches(&scratch, patterns->items[i], node->spawn->label))
             any = matched[i] = true;
     return any;
 }
 
-static bool last_build_had_cache(Inquiry *inquiry)
+static void make_nodes(Inquiry *inquiry)
 {
-    for (size_t i = 0; i < inquiry->index->actions.count; i++) {
-        const Node *node = node_at(inquiry, i);
-        if (!node || !is_of_last_build(inquiry, node->action))
+    const Table *actions = &inquiry->index->actions;
+    inquiry->nodes = ARENA_ARRAY(inquiry->arena, Node *, actions->count);
+    for (size_t i = 0; i < actions->count; i++) {
+        const IndexedAction *action = actions->entries[i].value;
+        if (!action->spawns.count || *action->primary_output == '@')
             continue;
-        FOR_EACH (const IndexedSpawn *spawn, node->action->spawns)
-            if (spawn->missed || spawn->source != INDEXED_SPAWN__SOURCE__RAN)
-                return true;
+        inquiry->nodes[i] = ARENA_NEW(inquiry->arena, Node);
+        *inquiry->nodes[i] = (Node){.action = action, .spawn = action->spawns.items[0]};
+        FOR_EACH (const IndexedSpawn *spawn, action->spawns)
+            inquiry->had_cache |= is_of_last_build(inquiry, action) &&
+                                  (spawn->missed || spawn->source != INDEXED_SPAWN__SOURCE__RAN);
     }
-    return false;
 }
 
 Why *why_ask(Arena *arena, Index *index, const WhyRequest *request, Error *error)
 {
-    Inquiry inquiry = {
-        .arena = arena,
-        .index = index,
-        .request = request,
-        .why = message_new(arena, &why__descriptor),
-        .nodes = ARENA_ARRAY(arena, Node, index->actions.count),
-    };
-    inquiry.had_cache = last_build_had_cache(&inquiry);
+    Inquiry inquiry = {arena, index, request, .why = message_new(arena, &why__descriptor)};
+    make_nodes(&inquiry);
     bool *matched = ARENA_ARRAY(arena, bool, request->patterns.count);
-    for (size_t i = 0; i < index->actions.count; i++) {
-        Node *node = node_at(&inquiry, i);
+    FOR_EACH_IN (Node *node, inquiry.nodes, index->actions.count)
         if (node && is_asked_about(&inquiry, node, matched))
             count_action(&inquiry, node);
-    }
     for (size_t i = 0; i < request->patterns.count; i++)
         if (!matched[i])
             return error_set_null(error, ENOENT,

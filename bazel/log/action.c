@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/path.h"
 #include "bazel/log/digest.h"
 #include "bazel/names/exec_root.h"
@@ -18,25 +18,19 @@ bool logged_maps_paths(const LoggedSpawn *spawn)
     return false;
 }
 
-static mode_t type_of(Arena *arena, const Action *action, const char *source)
-{
-    struct stat status;
-    if (stat(path_join(arena, action->exec_root, source), &status) < 0)
-        return 0;
-    return status.st_mode & S_IFMT;
-}
-
 /*
  * Where an exec path's file is today, or NULL. Each build removes the execroot's links to the
  * sources that it does not need, so those are also looked for at their origin.
  */
 static const char *locate(Arena *arena, const Action *action, const char *name)
 {
-    if (type_of(arena, action, name))
+    if (file_exists_in(arena, action->exec_root, name))
         return name;
     const char *home = exec_path_within_external(name) ? action->output_base : action->workspace;
     const char *source = path_join(arena, home, name);
-    return !exec_path_within_configuration(name) && type_of(arena, action, source) ? source : NULL;
+    return !exec_path_within_configuration(name) && file_exists_in(arena, action->exec_root, source)
+               ? source
+               : NULL;
 }
 
 /*
@@ -46,13 +40,13 @@ static const char *locate(Arena *arena, const Action *action, const char *name)
 static const char *locate_input(Arena *arena, const Action *action, const char *path)
 {
     const char *name = exec_path_within_runfiles(path);
-    if (!name || type_of(arena, action, path))
+    if (!name || file_exists_in(arena, action->exec_root, path))
         return locate(arena, action, path);
     const char *owner = arena_bytes(arena, path, name - path - strlen(BAZEL_RUNFILES "/"));
     if (string_equal(name, "_repo_mapping"))
         return locate(arena, action, arena_printf(arena, "%s.repo_mapping", owner));
     const char *in_main = path_beneath(name, path_name(action->exec_root));
-    name = in_main ? in_main : exec_path_of_repository(arena, name);
+    name = in_main ?: exec_path_of_repository(arena, name);
     const char *within = exec_path_within_configuration(owner) ?: owner;
     const char *generated = arena_printf(arena, "%.*s%s", (int)(within - owner), owner, name);
     return locate(arena, action, generated) ?: locate(arena, action, name);
@@ -63,20 +57,20 @@ static bool is_empty_file(const LoggedFile *file)
     return !file->folder && (!file->digest || file->digest->size_bytes == 0);
 }
 
-/* NULL for a folder that is staged through its files, which follow it. */
-static Input *input_of(Arena *arena, const Action *action, LoggedFile *file, const LoggedFile *next)
+/* The file gets the source at which it was found, or none. */
+static Input *input_of(Arena *arena, const Action *action, LoggedFile *file)
 {
-    if (file->folder && next && path_beneath(next->path, file->path))
-        return NULL;
     Input *input = message_new(arena, &input__descriptor);
+    input->path = file->path;
     input->tool = file->is_tool;
+    const char *name = *file->source ? file->source : file->path;
+    file->source = "";
     if (*file->symlink_target_path) {
         input->origin_case = INPUT__ORIGIN_SYMLINK_TARGET;
         input->symlink_target = file->symlink_target_path;
         return input;
     }
 
-    const char *name = *file->source ? file->source : file->path;
     const char *found = locate_input(arena, action, name);
     if (!found && is_empty_file(file)) {
         input->origin_case = INPUT__ORIGIN_CONTENT;
@@ -101,7 +95,7 @@ static void settle_output(Arena *arena, const Action *action, const LoggedSpawn 
         }
     }
     /* It was not made, or it is an empty folder, which only a compact log shows. */
-    output->directory = type_of(arena, action, output->path) == S_IFDIR;
+    output->directory = file_is_folder(path_join(arena, action->exec_root, output->path));
 }
 
 static void map_paths(Arena *arena, Action *action)
@@ -118,15 +112,14 @@ void logged_outline_action(Arena *arena, const LoggedSpawn *spawn, Action *actio
 {
     action->label = spawn->target_label;
     action->mnemonic = spawn->mnemonic;
-    action->args = spawn->command_args;
-    action->n_args = spawn->n_command_args;
+    FIELD_SET(action, args, STRINGS_OF(spawn, command_args));
     action->timeout_millis = spawn->timeout_millis > 0 ? spawn->timeout_millis : 0;
     FOR_EACH_OF (const LoggedVariable *variable, spawn, environment_variables)
         action_setenv(arena, action, variable->name, variable->value);
     action->n_inputs = action->n_outputs = 0;
-    FOR_EACH_OF (const char *listed_output, spawn, listed_outputs) {
+    FOR_EACH_OF (const char *path, spawn, listed_outputs) {
         Output *output = message_new(arena, &output__descriptor);
-        output->path = listed_output;
+        output->path = path;
         output->optional = true;
         FIELD_ADD(arena, action, outputs, output);
     }
@@ -167,14 +160,11 @@ void logged_fill_action(Arena *arena, LoggedSpawn *spawn, Action *action)
     logged_outline_action(arena, spawn, action);
     for (size_t i = 0; i < spawn->n_inputs; i++) {
         LoggedFile *file = spawn->inputs[i];
-        const LoggedFile *next = i + 1 < spawn->n_inputs ? spawn->inputs[i + 1] : NULL;
-        Input *input = input_of(arena, action, file, next);
-        if (!input)
-            continue;
-        input->path = file->path;
-        if (input->origin_case != INPUT__ORIGIN_SOURCE)
-            file->source = "";
-        FIELD_ADD(arena, action, inputs, input);
+        /* A folder is staged through its files, which follow it. */
+        bool has_files = file->folder && i + 1 < spawn->n_inputs &&
+                         path_beneath(spawn->inputs[i + 1]->path, file->path);
+        if (!has_files)
+            FIELD_ADD(arena, action, inputs, input_of(arena, action, file));
     }
     FOR_EACH_OF (Output *output, action, outputs)
         settle_output(arena, action, spawn, output);

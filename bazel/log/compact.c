@@ -9,6 +9,9 @@ enum {
 };
 
 typedef LIST(const CompactEntry *) Entries;
+typedef LIST(const uint32_t) Ids;
+
+#define IDS_OF(message, field) ((Ids){(message)->field, (message)->n_##field})
 
 /* The files of one spawn by their paths. A later one replaces an earlier one. */
 typedef struct {
@@ -62,8 +65,7 @@ LoggedSpawn *compact_outline(Arena *arena, const CompactIndex *index,
                              const CompactEntry__Spawn *entry, Error *error)
 {
     LoggedSpawn *spawn = message_new(arena, &logged_spawn__descriptor);
-    spawn->command_args = entry->args;
-    spawn->n_command_args = entry->n_args;
+    FIELD_SET(spawn, command_args, STRINGS_OF(entry, args));
     spawn->environment_variables = entry->env_vars;
     spawn->n_environment_variables = entry->n_env_vars;
     spawn->platform = entry->platform;
@@ -85,59 +87,44 @@ LoggedSpawn *compact_outline(Arena *arena, const CompactIndex *index,
     return spawn;
 }
 
+static bool is_first_visit(Arena *arena, Table *seen, uint32_t id)
+{
+    bool added;
+    table_insert_number(arena, seen, id, &added);
+    return added;
+}
+
 /*
  * Lists the sets that `id` reaches, each once and after those that it includes. They can nest too
  * deeply for recursion.
  */
 static int flatten(Expansion *expansion, uint32_t id, CompactEntry__KindCase kind, Entries *out)
 {
-    struct Step {
+    typedef struct {
         const CompactEntry *set;
         size_t done;
-    } *stack = NULL;
-    size_t depth = 0;
+    } Step;
+    LIST(Step) stack = {0};
     Table seen = {0};
-    while (id || depth) {
-        bool added = false;
-        if (id)
-            table_insert_number(expansion->arena, &seen, id, &added);
-        if (added) {
+    while (id || stack.count) {
+        if (id && is_first_visit(expansion->arena, &seen, id)) {
             const CompactEntry *set = look_up(expansion->index, id, expansion->error);
             if (!set)
                 return -1;
             if (set->kind_case != kind)
                 return error_set(expansion->error, EINVAL, "entry %u is not the set it should be",
                                  id);
-            ARENA_PUSH(expansion->arena, stack, depth, (struct Step){set, 0});
+            LIST_ADD(expansion->arena, &stack, (Step){set, 0});
         }
-        if (!depth)
-            break;
-        struct Step *top = &stack[depth - 1];
-        bool links = kind == COMPACT_ENTRY__KIND_LINK_SET;
-        const uint32_t *inner = links ? top->set->link_set->transitive_set_ids
-                                      : top->set->input_set->transitive_set_ids;
-        size_t count = links ? top->set->link_set->n_transitive_set_ids
-                             : top->set->input_set->n_transitive_set_ids;
+        Step *top = &stack.items[stack.count - 1];
+        Ids inner = kind == COMPACT_ENTRY__KIND_LINK_SET
+                        ? IDS_OF(top->set->link_set, transitive_set_ids)
+                        : IDS_OF(top->set->input_set, transitive_set_ids);
         id = 0;
-        if (top->done < count)
-            id = inner[top->done++];
+        if (top->done < inner.count)
+            id = inner.items[top->done++];
         else
-            LIST_ADD(expansion->arena, out, stack[--depth].set);
-    }
-    return 0;
-}
-
-static int add_members(Expansion *expansion, const uint32_t *ids, size_t count, Table *seen,
-                       Entries *out)
-{
-    FOR_EACH_IN (uint32_t id, ids, count) {
-        const CompactEntry *member = look_up(expansion->index, id, expansion->error);
-        bool added;
-        if (!member)
-            return -1;
-        table_insert_number(expansion->arena, seen, id, &added);
-        if (added)
-            LIST_ADD(expansion->arena, out, member);
+            LIST_ADD(expansion->arena, out, stack.items[--stack.count].set);
     }
     return 0;
 }
@@ -148,14 +135,18 @@ static int members_of(Expansion *expansion, uint32_t set_id, Entries *out)
     Table seen = {0};
     if (flatten(expansion, set_id, COMPACT_ENTRY__KIND_INPUT_SET, &sets) < 0)
         return -1;
-    for (size_t i = 0; i < sets.count; i++) {
-        const CompactEntry__InputSet *set = sets.items[i]->input_set;
-        if (add_members(expansion, set->input_ids, set->n_input_ids, &seen, out) < 0 ||
-            add_members(expansion, set->file_ids, set->n_file_ids, &seen, out) < 0 ||
-            add_members(expansion, set->directory_ids, set->n_directory_ids, &seen, out) < 0 ||
-            add_members(expansion, set->unresolved_symlink_ids, set->n_unresolved_symlink_ids,
-                        &seen, out) < 0)
-            return -1;
+    FOR_EACH (const CompactEntry *entry, sets) {
+        const CompactEntry__InputSet *set = entry->input_set;
+        Ids lists[] = {IDS_OF(set, input_ids), IDS_OF(set, file_ids), IDS_OF(set, directory_ids),
+                       IDS_OF(set, unresolved_symlink_ids)};
+        FOR_EACH_IN (const Ids *ids, lists, COUNT_OF(lists))
+            FOR_EACH (uint32_t id, *ids) {
+                const CompactEntry *member = look_up(expansion->index, id, expansion->error);
+                if (!member)
+                    return -1;
+                if (is_first_visit(expansion->arena, &seen, id))
+                    LIST_ADD(expansion->arena, out, member);
+            }
     }
     return 0;
 }
@@ -197,12 +188,6 @@ static int place(Expansion *expansion, const CompactEntry *entry, const char *pa
     return 0;
 }
 
-/* Bazel's "short path": an exec path without its configuration. */
-static const char *short_path(const char *exec_path)
-{
-    return exec_path_within_configuration(exec_path) ?: exec_path;
-}
-
 /* `name` starts at the main repository's folder in the tree, and with "../" for any other. */
 static const char *in_tree(const Expansion *expansion, const CompactEntry__RunfilesTree *tree,
                            const char *name)
@@ -219,9 +204,9 @@ static int place_links(Expansion *expansion, const CompactEntry__RunfilesTree *t
     uint32_t id = at_root ? tree->root_symlinks_id : tree->symlinks_id;
     if (flatten(expansion, id, COMPACT_ENTRY__KIND_LINK_SET, &sets) < 0)
         return -1;
-    for (size_t i = 0; i < sets.count; i++) {
-        const CompactEntry__LinkSet *set = sets.items[i]->link_set;
-        FOR_EACH_OF (const CompactEntry__LinkSet__DirectEntriesEntry *entry, set, direct_entries) {
+    FOR_EACH (const CompactEntry *set, sets) {
+        FOR_EACH_OF (const CompactEntry__LinkSet__DirectEntriesEntry *entry, set->link_set,
+                     direct_entries) {
             const char *name = entry->key;
             const CompactEntry *target = look_up(expansion->index, entry->value, expansion->error);
             const char *path = at_root ? path_join(expansion->arena, tree->path, name)
@@ -242,7 +227,7 @@ static int place_artifacts(Expansion *expansion, const CompactEntry__RunfilesTre
         const char *path = path_of(member, expansion->error);
         if (!path)
             return -1;
-        const char *name = short_path(path);
+        const char *name = exec_path_within_configuration(path) ?: path; /* Bazel's "short path" */
         const char *other = exec_path_within_external(name);
         if (other && place(expansion, member, path_join(expansion->arena, tree->path, other)) < 0)
             return -1;
@@ -301,8 +286,8 @@ int compact_expand(Arena *arena, const CompactIndex *index, const CompactEntry__
     Expansion tools = inputs;
     if (place_set(&inputs, entry->input_set_id) < 0 || place_set(&tools, entry->tool_set_id) < 0)
         return -1;
-    for (size_t i = 0; i < inputs.files.count; i++) {
-        LoggedFile *file = inputs.files.entries[i].value;
+    FOR_EACH_ENTRY (placed, &inputs.files) {
+        LoggedFile *file = placed->value;
         file->is_tool = table_find(&tools.files, file->path) != NULL;
         FIELD_ADD(arena, spawn, inputs, file);
     }
@@ -320,7 +305,7 @@ int compact_expand_outputs(Arena *arena, const CompactIndex *index,
         if (id && (!made || place(&outputs, made, NULL) < 0))
             return -1;
     }
-    for (size_t i = 0; i < outputs.files.count; i++)
-        FIELD_ADD(arena, spawn, actual_outputs, outputs.files.entries[i].value);
+    FOR_EACH_ENTRY (placed, &outputs.files)
+        FIELD_ADD(arena, spawn, actual_outputs, placed->value);
     return 0;
 }

@@ -143,11 +143,11 @@ bool label_is_visible(Arena *arena, const char *label, const char *const *visibi
     if (string_equal(label_package(arena, label), from_package))
         return true;
     bool visible = false;
-    for (size_t i = 0; i < count; i++) {
-        const char *excluded = string_after(visibility[i], "-");
+    FOR_EACH_IN (const char *entry, visibility, count) {
+        const char *excluded = string_after(entry, "-");
         if (excluded && admits(arena, excluded, from_package))
             return false;
-        visible = visible || admits(arena, visibility[i], from_package);
+        visible = visible || admits(arena, entry, from_package);
     }
     return visible;
 }

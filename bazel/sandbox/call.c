@@ -191,7 +191,7 @@ int sandbox_call_parse(Arena *arena, const Strings *arguments, SandboxCall *out,
     return 0;
 }
 
-void sandbox_statistics_encode(const Usage *usage, Text *out)
+Text sandbox_statistics_encode(Arena *arena, const Usage *usage)
 {
     SandboxStatistics__Usage theirs = SANDBOX_STATISTICS__USAGE__INIT;
     theirs.utime_sec = usage->user_micros / MICROS;
@@ -207,5 +207,5 @@ void sandbox_statistics_encode(const Usage *usage, Text *out)
     theirs.nivcsw = usage->involuntary_switches;
     SandboxStatistics statistics = SANDBOX_STATISTICS__INIT;
     statistics.resource_usage = &theirs;
-    message_encode(&statistics.base, out);
+    return message_bytes(arena, &statistics.base);
 }

@@ -52,5 +52,5 @@ typedef struct {
 /* Before "--", @FILE stands for the lines of that file. */
 int sandbox_call_parse(Arena *arena, const Strings *arguments, SandboxCall *out, Error *error);
 
-/* Appends what -S writes. */
-void sandbox_statistics_encode(const Usage *usage, Text *out);
+/* What -S writes. */
+Text sandbox_statistics_encode(Arena *arena, const Usage *usage);

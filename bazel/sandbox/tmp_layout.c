@@ -73,10 +73,8 @@ static int keep_visible(const TmpLayout *layout, SandboxCall *call, Error *error
         strings_add(arena, &sources, layout->outside.items[i]);
         strings_add(arena, &targets, target);
     }
-    strings_add_all(arena, &sources, &call->bind_sources);
-    strings_add_all(arena, &targets, &call->bind_targets);
-    call->bind_sources = sources;
-    call->bind_targets = targets;
+    call->bind_sources = strings_concat(arena, sources, call->bind_sources);
+    call->bind_targets = strings_concat(arena, targets, call->bind_targets);
     return 0;
 }
 
@@ -85,7 +83,7 @@ int tmp_layout_undo(Arena *arena, SandboxCall *call, Error *error)
     if (!path_beneath(call->directory, WORKING_DIRECTORY))
         return 0;
     TmpLayout layout = read_layout(arena, call);
-    if (!strings_contain(layout.inside.items, layout.inside.count, WORKING_DIRECTORY))
+    if (!strings_have(layout.inside, WORKING_DIRECTORY))
         return 0;
 
     call->directory = on_host(&layout, call->directory);

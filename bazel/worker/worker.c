@@ -57,9 +57,9 @@ int worker_call_of(Arena *arena, const Action *action, WorkerCall *out, Error *e
     if (!call.flag_files.count)
         return error_set(error, EINVAL, "its command has no flag file, which a worker needs");
     strings_add(arena, &call.command, "--persistent_worker");
-    for (size_t i = 0; i < action->n_execution_info; i++)
-        if (string_equal(action->execution_info[i]->key, "requires-worker-protocol"))
-            call.speaks_json = string_equal(action->execution_info[i]->value, "json");
+    FOR_EACH_OF (const Action__ExecutionInfoEntry *tag, action, execution_info)
+        if (string_equal(tag->key, "requires-worker-protocol"))
+            call.speaks_json = string_equal(tag->value, "json");
     *out = call;
     return 0;
 }
@@ -77,8 +77,7 @@ static Text encode_as_json(Arena *arena, const WorkRequest *request)
 
 static Text encode_with_length(Arena *arena, const WorkRequest *request)
 {
-    Text body = text_new(arena), text = text_new(arena);
-    message_encode(&request->base, &body);
+    Text body = message_bytes(arena, &request->base), text = text_new(arena);
     size_t length = body.length;
     for (; length >= VARINT_MORE; length >>= VARINT_BITS)
         text_add_char(&text, (char)(length % VARINT_MORE | VARINT_MORE));

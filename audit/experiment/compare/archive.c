@@ -106,39 +106,33 @@ static const char *name_of(Arena *arena, struct archive_entry *entry)
     return entry ? arena_string(arena, archive_entry_pathname(entry) ?: "") : "(no more)";
 }
 
-static const char *mtime_of(Arena *arena, struct archive_entry *entry)
+typedef enum {
+    ATTRIBUTE_NAME,
+    ATTRIBUTE_MODE,
+    ATTRIBUTE_TARGET,
+    ATTRIBUTE_OWNER,
+    ATTRIBUTE_TIME,
+} Attribute;
+
+static const char *const attribute_names[] = {"the list of members", "the type and mode",
+                                              "the link's target", "the owner", "the time"};
+
+static const char *value_of(Arena *arena, struct archive_entry *entry, Attribute attribute)
 {
+    if (attribute == ATTRIBUTE_NAME)
+        return name_of(arena, entry);
+    if (attribute == ATTRIBUTE_MODE)
+        return arena_printf(arena, "%.10s", archive_entry_strmode(entry));
+    if (attribute == ATTRIBUTE_TARGET)
+        return archive_entry_symlink(entry) ?: archive_entry_hardlink(entry) ?: "";
+    if (attribute == ATTRIBUTE_OWNER)
+        return arena_printf(arena, "%s(%" PRId64 "):%s(%" PRId64 ")",
+                            archive_entry_uname(entry) ?: "", archive_entry_uid(entry),
+                            archive_entry_gname(entry) ?: "", archive_entry_gid(entry));
     const char *seconds = clock_format(arena, archive_entry_mtime(entry), ' ');
     long fraction = archive_entry_mtime_nsec(entry);
     return fraction ? arena_printf(arena, "%s.%09ld", seconds, fraction) : seconds;
 }
-
-static const char *owner_of(Arena *arena, struct archive_entry *entry)
-{
-    return arena_printf(arena, "%s(%" PRId64 "):%s(%" PRId64 ")", archive_entry_uname(entry) ?: "",
-                        archive_entry_uid(entry), archive_entry_gname(entry) ?: "",
-                        archive_entry_gid(entry));
-}
-
-static const char *mode_of(Arena *arena, struct archive_entry *entry)
-{
-    return arena_printf(arena, "%.10s", archive_entry_strmode(entry));
-}
-
-static const char *target_of(Arena *arena, struct archive_entry *entry)
-{
-    const char *target = archive_entry_symlink(entry) ?: archive_entry_hardlink(entry);
-    return arena_string(arena, target ?: "");
-}
-
-static const struct {
-    const char *part;
-    const char *(*value)(Arena *arena, struct archive_entry *entry);
-} attributes[] = {
-    {"the list of members", name_of}, {"the type and mode", mode_of},
-    {"the link's target", target_of}, {"the owner", owner_of},
-    {"the time", mtime_of},
-};
 
 static bool is_bare_stream(const ArchivePair *pair)
 {
@@ -148,16 +142,16 @@ static bool is_bare_stream(const ArchivePair *pair)
 static bool describe_attributes(Arena *arena, const ArchivePair *pair, Difference *out)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    for (size_t i = 0; i < COUNT_OF(attributes); i++) {
-        const char *first = attributes[i].value(&scratch, pair->entries[0]);
-        const char *second = attributes[i].value(&scratch, pair->entries[1]);
+    for (Attribute attribute = 0; attribute < COUNT_OF(attribute_names); attribute++) {
+        const char *first = value_of(&scratch, pair->entries[0], attribute);
+        const char *second = value_of(&scratch, pair->entries[1], attribute);
         if (string_equal(first, second) && pair->entries[0] && pair->entries[1])
             continue;
-        bool is_name = attributes[i].value == name_of;
-        out->part = attributes[i].part;
+        bool is_name = attribute == ATTRIBUTE_NAME;
+        out->part = attribute_names[attribute];
         out->values[0] = arena_string(arena, first);
         out->values[1] = arena_string(arena, second);
-        out->is_time = attributes[i].value == mtime_of;
+        out->is_time = attribute == ATTRIBUTE_TIME;
         if (is_bare_stream(pair))
             out->part = arena_printf(arena, "%s in the %s header", is_name ? "the name" : out->part,
                                      archive_filter_name(pair->readers[0], 0));

@@ -11,16 +11,6 @@ typedef enum {
     RANKS,
 } SectionRank;
 
-typedef struct {
-    Elf *files[2];
-} ElfPair;
-
-static void close_elves(ElfPair *pair)
-{
-    elf_end(pair->files[0]);
-    elf_end(pair->files[1]);
-}
-
 static SectionRank rank_of(const GElf_Shdr *header, const char *name)
 {
     if (header->sh_type == SHT_STRTAB || header->sh_flags & SHF_STRINGS ||
@@ -39,13 +29,13 @@ static const char *read_section(Elf *elf, size_t index, GElf_Shdr *header)
     return elf_strptr(elf, names, header->sh_name);
 }
 
-static bool compare_rank(Arena *arena, const FilePair *files, const ElfPair *pair, SectionRank rank,
+static bool compare_rank(Arena *arena, const FilePair *files, Elf *const elves[2], SectionRank rank,
                          Difference *out)
 {
     for (size_t index = 1;; index++) {
         GElf_Shdr first, second;
-        const char *name = read_section(pair->files[0], index, &first);
-        const char *other = read_section(pair->files[1], index, &second);
+        const char *name = read_section(elves[0], index, &first);
+        const char *other = read_section(elves[1], index, &second);
         if (!name || !other || !string_equal(name, other))
             return false;
         if (first.sh_type == SHT_NOBITS || rank_of(&first, name) != rank)
@@ -62,14 +52,13 @@ static bool compare_rank(Arena *arena, const FilePair *files, const ElfPair *pai
 bool elf_compare(Arena *arena, const FilePair *files, Difference *out)
 {
     elf_version(EV_CURRENT);
-    SCOPED(close_elves) ElfPair pair = {0};
-    for (int side = 0; side < 2; side++) {
-        pair.files[side] = elf_begin(files->fds[side], ELF_C_READ, NULL);
-        if (elf_kind(pair.files[side]) != ELF_K_ELF)
-            return false;
-    }
-    for (SectionRank rank = 0; rank < RANKS; rank++)
-        if (compare_rank(arena, files, &pair, rank, out))
-            return true;
-    return false;
+    Elf *elves[] = {elf_begin(files->fds[0], ELF_C_READ, NULL),
+                    elf_begin(files->fds[1], ELF_C_READ, NULL)};
+    bool are_elf = elf_kind(elves[0]) == ELF_K_ELF && elf_kind(elves[1]) == ELF_K_ELF,
+         found = false;
+    for (SectionRank rank = 0; are_elf && !found && rank < RANKS; rank++)
+        found = compare_rank(arena, files, elves, rank, out);
+    elf_end(elves[0]);
+    elf_end(elves[1]);
+    return found;
 }

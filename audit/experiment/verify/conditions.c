@@ -12,7 +12,6 @@
 
 void conditions_give_up(Verifier *verifier, Conditions conditions, const char *reason)
 {
-    Verification *verification = verifier->verification;
     for (Condition condition = 0; (int)condition < CONDITION_COUNT; condition++) {
         if (!(conditions & verifier->changeable & CONDITION_BIT(condition)))
             continue;
@@ -20,7 +19,8 @@ void conditions_give_up(Verifier *verifier, Conditions conditions, const char *r
             message_new(verifier->arena, &unchanged_condition__descriptor);
         unchanged->condition = condition;
         unchanged->reason = reason;
-        FIELD_ADD(verifier->arena, verification, unchanged, unchanged);
+        FIELD_ADD(verifier->arena, verifier->verification, unchanged, unchanged);
+        verifier->all_changed = NULL;
     }
     verifier->changeable &= ~conditions;
 }

@@ -9,17 +9,6 @@
 /* Stands for the action's success, among the exec paths of its files. */
 #define RESULT ""
 
-typedef struct {
-    Verifier *verifier;
-    Rerun *all_changed;
-    Rerun *one_changed[CONDITION_COUNT];
-    /* The following runs are made only if some file needs them. */
-    Rerun *one_changed_again[CONDITION_COUNT];
-    Rerun *all_changed_again;
-    Rerun *extra_variable;
-    Table reported; /* from an output and a set of conditions to their Variation */
-} Isolation;
-
 /* What a file depends on, and two runs that show it. */
 typedef struct {
     Conditions conditions;
@@ -45,24 +34,22 @@ static Conditions with_prerequisites(const Verifier *verifier, Condition conditi
 }
 
 /* The run that differs from a condition's own in nothing else. */
-static const Rerun *counterpart(const Isolation *isolation, Condition condition)
+static const Rerun *counterpart(const Verifier *verifier, Condition condition)
 {
-    const Rerun *with_files = isolation->one_changed[CONDITION__LINKS];
+    const Rerun *with_files = verifier->one_changed[CONDITION__LINKS];
     if (CONDITION_BIT(condition) & CONDITIONS_OF_INPUTS && with_files)
         return with_files;
-    return isolation->verifier->control;
+    return verifier->control;
 }
 
-static const Rerun *run_once(Isolation *isolation, Rerun **rerun, Change change)
+static const Rerun *run_once(Verifier *verifier, Rerun **rerun, Change change)
 {
-    *rerun = *rerun ?: verifier_run(isolation->verifier, change);
+    *rerun = *rerun ?: verifier_run(verifier, change);
     return *rerun;
 }
 
-static void change_each(Isolation *isolation)
+static void change_each(Verifier *verifier)
 {
-    Verifier *verifier = isolation->verifier;
-    Conditions before = verifier->changeable;
     /* Backwards, so that LINKS comes before the two that build on it. */
     for (int condition = CONDITION_COUNT - 1; condition >= 0; condition--) {
         if (!(verifier->changeable & CONDITION_BIT(condition)))
@@ -78,14 +65,12 @@ static void change_each(Isolation *isolation)
             conditions_give_up(verifier, CONDITION_BIT(condition),
                                "the action fails when its clock is set back");
         } else {
-            isolation->one_changed[condition] = rerun;
+            verifier->one_changed[condition] = rerun;
             if (condition != CONDITION__LINKS &&
-                !reruns_differ(verifier->arena, rerun, counterpart(isolation, condition)))
+                !reruns_differ(verifier->arena, rerun, counterpart(verifier, condition)))
                 rerun_discard(verifier->arena, rerun);
         }
     }
-    if (verifier->changeable != before)
-        isolation->all_changed = NULL;
 }
 
 static bool locate(const Verifier *verifier, const Dependence *dependence, const char *path,
@@ -127,30 +112,28 @@ static Dependence unsteady(const Verifier *verifier, const Rerun *before, const 
 }
 
 /* The time zone is changed by a variable, which an output that lists the environment would show. */
-static bool shows_environment(Isolation *isolation, const char *path)
+static bool shows_environment(Verifier *verifier, const char *path)
 {
     const Rerun *rerun =
-        run_once(isolation, &isolation->extra_variable, (Change){.extra_variable = true});
-    return differ_at(isolation->verifier->control, rerun, path);
+        run_once(verifier, &verifier->extra_variable, (Change){.extra_variable = true});
+    return differ_at(verifier->control, rerun, path);
 }
 
 /* For a file that no single condition changes. Chance still may, or several conditions together. */
-static Dependence judge_together(Isolation *isolation, const char *path)
+static Dependence judge_together(Verifier *verifier, const char *path)
 {
-    Verifier *verifier = isolation->verifier;
     Change all = {.changed = verifier->changeable};
-    const Rerun *first = run_once(isolation, &isolation->all_changed, all);
-    if (!differ_at(verifier->control, first, path) || shows_environment(isolation, path))
+    const Rerun *first = run_once(verifier, &verifier->all_changed, all);
+    if (!differ_at(verifier->control, first, path) || shows_environment(verifier, path))
         return (Dependence){0};
-    const Rerun *second = run_once(isolation, &isolation->all_changed_again, all);
+    const Rerun *second = run_once(verifier, &verifier->all_changed_again, all);
     if (differ_at(first, second, path))
         return unsteady(verifier, first, second, path);
     return (Dependence){0, verifier->control, first};
 }
 
-static Dependence judge(Isolation *isolation, const char *path)
+static Dependence judge(Verifier *verifier, const char *path)
 {
-    Verifier *verifier = isolation->verifier;
     const Rerun *again = control_repeat(verifier);
     if (differ_at(verifier->control, again, path) ||
         (verifier->flaky && string_equal(path, RESULT)))
@@ -158,17 +141,17 @@ static Dependence judge(Isolation *isolation, const char *path)
 
     Dependence dependence = {0};
     for (Condition condition = 0; (int)condition < CONDITION_COUNT; condition++) {
-        const Rerun *rerun = isolation->one_changed[condition];
-        const Rerun *unchanged = counterpart(isolation, condition);
+        const Rerun *rerun = verifier->one_changed[condition];
+        const Rerun *unchanged = counterpart(verifier, condition);
         if (!rerun || !differ_at(unchanged, rerun, path))
             continue;
-        if (condition == CONDITION__TIME_ZONE && shows_environment(isolation, path))
+        if (condition == CONDITION__TIME_ZONE && shows_environment(verifier, path))
             continue;
         /* Two controls can agree by luck, so a cause has to give the same result twice. */
         if (condition != CONDITION__CLOCK) {
             Change change = {.changed = with_prerequisites(verifier, condition)};
             const Rerun *repeated =
-                run_once(isolation, &isolation->one_changed_again[condition], change);
+                run_once(verifier, &verifier->one_changed_again[condition], change);
             if (differ_at(rerun, repeated, path))
                 return unsteady(verifier, rerun, repeated, path);
         }
@@ -176,7 +159,7 @@ static Dependence judge(Isolation *isolation, const char *path)
             dependence = (Dependence){0, unchanged, rerun};
         dependence.conditions |= CONDITION_BIT(condition);
     }
-    return dependence.conditions ? dependence : judge_together(isolation, path);
+    return dependence.conditions ? dependence : judge_together(verifier, path);
 }
 
 static void describe_place(const Verifier *verifier, const Dependence *dependence,
@@ -202,22 +185,21 @@ static void describe_place(const Verifier *verifier, const Dependence *dependenc
 }
 
 /* `output` is NULL for RESULT. Files of one output folder that vary alike are one Variation. */
-static void examine(Isolation *isolation, const char *path, const Output *output)
+static void examine(Verifier *verifier, const char *path, const Output *output)
 {
-    Verifier *verifier = isolation->verifier;
     Arena *arena = verifier->arena;
-    Dependence dependence = judge(isolation, path);
+    Dependence dependence = judge(verifier, path);
     if (!dependence.before)
         return;
     const char *key =
         arena_printf(arena, "%x %s", dependence.conditions, output ? output->path : RESULT);
-    Variation *variation = table_get(&isolation->reported, key);
+    Variation *variation = table_get(&verifier->reported, key);
     if (variation) {
         variation->more_files++;
         return;
     }
     variation = message_new(arena, &variation__descriptor);
-    table_put(arena, &isolation->reported, key, variation);
+    table_put(arena, &verifier->reported, key, variation);
     variation->path = output ? path : record_first_output(verifier->record->action);
     variation->fails = !output;
     variation->offset = -1;
@@ -243,13 +225,12 @@ static void add_files(Arena *arena, Table *outputs, const Rerun *rerun)
 }
 
 /* The first run may have made something that no rerun makes. That must not pass for verified. */
-static void note_unexplained(Isolation *isolation)
+static void note_unexplained(Verifier *verifier)
 {
-    Verifier *verifier = isolation->verifier;
     FOR_EACH_ENTRY (entry, &verifier->series->first.outputs.files) {
         const char *path = entry->key;
         if (!differ_at(&verifier->series->first, verifier->control, path) ||
-            shows_environment(isolation, path))
+            shows_environment(verifier, path))
             continue;
         verifier->verification->skip = VERIFICATION__SKIP__NOT_REPEATABLE;
         verifier->verification->skip_detail = arena_printf(
@@ -259,22 +240,21 @@ static void note_unexplained(Isolation *isolation)
     }
 }
 
-void isolate_conditions(Verifier *verifier, Rerun *all_changed)
+void isolate_conditions(Verifier *verifier)
 {
     Arena *arena = verifier->arena;
-    Isolation isolation = {.verifier = verifier, .all_changed = all_changed};
-    change_each(&isolation);
+    change_each(verifier);
 
     Table outputs = {0}; /* from each file that any run made to its Output */
     add_files(arena, &outputs, verifier->control);
     add_files(arena, &outputs, control_repeat(verifier));
-    add_files(arena, &outputs, isolation.all_changed);
+    add_files(arena, &outputs, verifier->all_changed);
     for (int condition = 0; condition < CONDITION_COUNT; condition++)
-        add_files(arena, &outputs, isolation.one_changed[condition]);
+        add_files(arena, &outputs, verifier->one_changed[condition]);
 
-    examine(&isolation, RESULT, NULL);
+    examine(verifier, RESULT, NULL);
     FOR_EACH (const char *path, table_sorted_keys(arena, &outputs))
-        examine(&isolation, path, table_get(&outputs, path));
+        examine(verifier, path, table_get(&outputs, path));
     if (!verifier->verification->n_variations)
-        note_unexplained(&isolation);
+        note_unexplained(verifier);
 }

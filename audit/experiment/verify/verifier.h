@@ -51,7 +51,12 @@ typedef struct {
 
     Change change; /* of the run that is being made */
     Rerun *control, *second_control;
-    bool flaky; /* two controls ended differently */
+    bool flaky;         /* two controls ended differently */
+    Rerun *all_changed; /* NULL once `changeable` is no longer what it changed */
+    Rerun *one_changed[CONDITION_COUNT];
+    /* These are made only if some file needs them. */
+    Rerun *one_changed_again[CONDITION_COUNT], *all_changed_again, *extra_variable;
+    Table reported; /* from an output and a set of conditions to their Variation */
 } Verifier;
 
 /* conditions.c: sets `changeable`, and notes why any other condition is not. */
@@ -90,5 +95,5 @@ const char *clues_complaint(const Verifier *verifier, const Rerun *a, const Reru
  */
 Strings clues_aliases(const Verifier *verifier, const Rerun *with_files);
 
-/* isolate.c: given a run with every condition changed, finds which of them matter to each file. */
-void isolate_conditions(Verifier *verifier, Rerun *all_changed);
+/* isolate.c: finds which of the conditions matter to each file, once there is a control. */
+void isolate_conditions(Verifier *verifier);

@@ -102,13 +102,12 @@ static int vary_conditions(Verifier *verifier, Error *error)
         return -1;
     if (!series->is_test)
         wait_past(series->first.ended);
-    Conditions changed = verifier->changeable;
-    Rerun *all_changed = verifier_run(verifier, (Change){.changed = changed});
-    if (!reruns_differ(verifier->arena, &series->first, all_changed) && !verifier->flaky)
+    verifier->all_changed = verifier_run(verifier, (Change){.changed = verifier->changeable});
+    if (!reruns_differ(verifier->arena, &series->first, verifier->all_changed) && !verifier->flaky)
         return 0;
     if (control_establish(verifier, error) < 0)
         return -1;
-    isolate_conditions(verifier, changed == verifier->changeable ? all_changed : NULL);
+    isolate_conditions(verifier);
     return 0;
 }
 
