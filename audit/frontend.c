@@ -1,23 +1,17 @@
 #include "audit/frontend.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 enum {
-    LONGEST_NOTICE = 8192,
-    MOST_LINES = 20,
+    MOST_LINES = 20
 };
 
 void frontend_notice(const Frontend *frontend, Arena *arena, const char *format, ...)
 {
     if (!frontend)
         return;
-    char message[LONGEST_NOTICE];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof(message), format, arguments);
+    frontend->notice(arena, arena_vprintf(arena, format, arguments));
     va_end(arguments);
-    frontend->notice(arena, message);
 }
 
 void frontend_notice_some(const Frontend *frontend, Arena *arena, const char *prefix,

@@ -68,29 +68,24 @@ static const Table *share(ComparedActions *actions, const Table *facts)
 }
 
 /* A test's report is made from its log and its duration, which always differ. */
-static bool makes_test_report(const Action *action)
+static bool takes_test_log(const Action *action)
 {
     FOR_EACH_OF (const Input *input, action, inputs)
         if (string_ends_with(input->path, "/test.log"))
-            return mnemonic_is_test(action->mnemonic);
+            return true;
     return false;
-}
-
-static void add_variables(ComparedActions *actions, ComparedAction *action, const Action *given)
-{
-    SCOPED_ARENA Arena scratch = arena_like(actions->arena);
-    Table values = changes_variables_of(&scratch, given), facts = {0};
-    FOR_EACH_ENTRY (entry, &values)
-        fact_put_variable(&scratch, &facts, entry->key, entry->value, actions->show_values);
-    action->variables = share(actions, &facts);
 }
 
 static void add_key(ComparedActions *actions, ComparedAction *action, const Action *given)
 {
     if (given->fetch)
         return;
-    add_variables(actions, action, given);
-    if (makes_test_report(given))
+    SCOPED_ARENA Arena scratch = arena_like(actions->arena);
+    Table values = changes_variables_of(&scratch, given), facts = {0};
+    FOR_EACH_ENTRY (entry, &values)
+        fact_put_variable(&scratch, &facts, entry->key, entry->value, actions->show_values);
+    action->variables = share(actions, &facts);
+    if (action->is_test && takes_test_log(given))
         return;
     actions->parts = actions->parts ?: index_new(actions->arena, &(Places){0}, INDEX_LOG_NONE);
     action->key = key_parts_hash(given).whole.low64;
@@ -195,7 +190,10 @@ static bool has_digests(const ComparedAction *action)
 static int compare_pairs(const void *left, const void *right)
 {
     const ActionPair *a = left, *b = right;
-    return COMPARE(!a->outputs.count, !b->outputs.count) ?: COMPARE(a->after->start_micros, b->after->start_micros) ?: strcmp(a->after->stable_name, b->after->stable_name);
+    if (!a->outputs.count != !b->outputs.count)
+        return a->outputs.count ? -1 : 1;
+    int order = COMPARE(a->after->start_micros, b->after->start_micros);
+    return order ?: strcmp(a->after->stable_name, b->after->stable_name);
 }
 
 /* The variables have a list of their own. */

@@ -78,34 +78,35 @@ static const char *judge_landlock(Arena *arena, const Record *record, Error *err
 
 static const HostCheck host_checks[] = {
     {"sandbox", judge_sandbox,
-     .fix = "An audit then uses the weaker Landlock backend, as does Bazel with "
-            "--spinney_backend=auto."},
-    {"network", judge_network, .flags = {.network = "loopback"},
-     .fix =
-         "Actions tagged block-network will fail. They need a network namespace and a fresh /sys."},
-    {"hermetic", judge_sandbox, .flags = {.profile = "hermetic"},
-     .fix = "Only the profile \"hermetic\" needs this. It takes pivot_root, which an initramfs "
-            "refuses."},
-    {"sealed", judge_sandbox, .flags = {.profile = "sealed"},
-     .fix = "Only the profile \"sealed\" needs this. It takes pivot_root, which an initramfs "
-            "refuses."},
-    {"overlay", judge_overlay, .inputs = LARGE_FOREST,
-     .fix = "Large forests will be slower. Put the sandbox base on a local file system, and "
-            "$SPINNEY_CACHE on a tmpfs."},
-    {"files", judge_files, .flags = {.stage = "files"}, .inputs = LARGE_FOREST,
-     .fix = "--stage files and the profiles \"sealed\" and \"hermetic\" still work, but take more "
-            "time "
-            "and disk space."},
-    {"ebpf", judge_trace, .tracer = "ebpf",
-     .fix = "Tracing will use seccomp, which is slower. An administrator can run `systemctl enable "
-            "--now "
-            "spinney-tracer.socket`; it needs Linux 6.1 or later, with BTF."},
-    {"seccomp", judge_trace, .tracer = "seccomp",
-     .fix = "This is needed only without eBPF. It cannot run under another seccomp listener."},
-    {"landlock", judge_landlock, .flags = {.backend = "landlock"},
-     .fix = "Only --backend landlock needs this: Linux 5.19 or later, with landlock in the "
-            "kernel's lsm= "
-            "list."},
+     "An audit then uses the weaker Landlock backend, as does Bazel with --spinney_backend=auto."},
+    {"network", judge_network,
+     "Actions tagged block-network will fail. They need a network namespace and a fresh /sys.",
+     .flags = {.network = "loopback"}},
+    {"hermetic", judge_sandbox,
+     "Only the profile \"hermetic\" needs this. It takes pivot_root, which an initramfs refuses.",
+     .flags = {.profile = "hermetic"}},
+    {"sealed", judge_sandbox,
+     "Only the profile \"sealed\" needs this. It takes pivot_root, which an initramfs refuses.",
+     .flags = {.profile = "sealed"}},
+    {"overlay", judge_overlay,
+     "Large forests will be slower. Put the sandbox base on a local file system, and "
+     "$SPINNEY_CACHE on a tmpfs.",
+     .inputs = LARGE_FOREST},
+    {"files", judge_files,
+     "--stage files and the profiles \"sealed\" and \"hermetic\" still work, but take more time "
+     "and disk space.",
+     .flags = {.stage = "files"}, .inputs = LARGE_FOREST},
+    {"ebpf", judge_trace,
+     "Tracing will use seccomp, which is slower. An administrator can run `systemctl enable --now "
+     "spinney-tracer.socket`; it needs Linux 6.1 or later, with BTF.",
+     .tracer = "ebpf"},
+    {"seccomp", judge_trace,
+     "This is needed only without eBPF. It cannot run under another seccomp listener.",
+     .tracer = "seccomp"},
+    {"landlock", judge_landlock,
+     "Only --backend landlock needs this: Linux 5.19 or later, with landlock in the kernel's lsm= "
+     "list.",
+     .flags = {.backend = "landlock"}},
 };
 
 static Action *make_action(Arena *arena, size_t inputs, Error *error)

@@ -48,10 +48,10 @@ static int open_streams(const StrategyRequest *request, Error *error)
 }
 
 /* A .bazelrc may still have the drop-in's lines, whose tmpfs is only meant to stop Bazel's own. */
-static Strings without_drop_in_guard(Arena *arena, const Strings *tmpfs)
+static Strings without_drop_in_guard(Arena *arena, Strings tmpfs)
 {
     Strings kept = {0};
-    FOR_EACH (const char *folder, *tmpfs)
+    FOR_EACH (const char *folder, tmpfs)
         if (!string_equal(folder, SANDBOX_CALL_GUARD))
             strings_add(arena, &kept, folder);
     return kept;
@@ -67,7 +67,7 @@ static int start(Job *job, const StrategyRequest *request, Error *error)
         options->pipeline.keep = false;
         options->policy = unsandboxed_flags(&options->policy, options->pipeline.tracer);
     }
-    options->policy.tmpfs = without_drop_in_guard(job->arena, &options->policy.tmpfs);
+    options->policy.tmpfs = without_drop_in_guard(job->arena, options->policy.tmpfs);
     options->pipeline.build_id = request->build_id;
     options->pipeline.reuse_forests = request->reuse_forests;
     options->pipeline.dispose_later = true;

@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     const IndexedAction *action;
     const IndexedSpawn *spawn;  /* its first */
+    bool is_recent;             /* the last build executed it */
     ExplainedAction *explained; /* if the actions are listed */
     Blame blame[AGAINST_COUNT];
 } Node;
@@ -46,11 +47,6 @@ typedef struct {
     const Action *folders;       /* any, for its folders, once needed */
     Table causes[AGAINST_COUNT]; /* by their text */
 } Inquiry;
-
-static bool is_of_last_build(const Inquiry *inquiry, const IndexedAction *action)
-{
-    return action->build == inquiry->index->build;
-}
 
 /* Only an action that has changed can be the maker of a changed file. */
 static void list_makers(Inquiry *inquiry)
@@ -179,9 +175,8 @@ static void list_action(Inquiry *inquiry, Node *node)
     explained->output = spawn->primary_output;
     explained->micros = micros_of(node->action);
     explained->full_key = spawn->doubt;
-    explained->ending = is_of_last_build(inquiry, node->action)
-                            ? (ExplainedAction__Ending)spawn->source
-                            : EXPLAINED_ACTION__ENDING__UP_TO_DATE;
+    explained->ending = node->is_recent ? (ExplainedAction__Ending)spawn->source
+                                        : EXPLAINED_ACTION__ENDING__UP_TO_DATE;
     node->explained = explained;
     FIELD_ADD(inquiry->arena, inquiry->why, actions, explained);
 }
@@ -253,8 +248,7 @@ static void explain(Inquiry *inquiry, Node *node)
     node->blame[against].is_begun = true;
     if (inquiry->request->lists_actions && !node->explained)
         list_action(inquiry, node);
-    if (against == AGAINST_CACHE &&
-        !(inquiry->had_cache && is_of_last_build(inquiry, node->action)))
+    if (against == AGAINST_CACHE && !(inquiry->had_cache && node->is_recent))
         return;
     SCOPED_ARENA Arena scratch = arena_like(inquiry->arena);
     DirectReasons direct = direct_reasons(&scratch, inquiry->index, node->action, against);
@@ -269,9 +263,8 @@ static void explain(Inquiry *inquiry, Node *node)
 static void count_action(Inquiry *inquiry, Node *node)
 {
     const IndexedSpawn *spawn = node->spawn;
-    bool ran =
-        spawn->source == INDEXED_SPAWN__SOURCE__RAN && is_of_last_build(inquiry, node->action);
-    if (is_of_last_build(inquiry, node->action)) {
+    bool ran = spawn->source == INDEXED_SPAWN__SOURCE__RAN && node->is_recent;
+    if (node->is_recent) {
         inquiry->why->ran += ran;
         inquiry->why->cached += !ran;
         inquiry->why->skipped += spawn->source == INDEXED_SPAWN__SOURCE__SKIPPED;
@@ -311,7 +304,7 @@ static bool is_asked_about(const Inquiry *inquiry, const Node *node, bool *match
 {
     const Strings *patterns = &inquiry->request->patterns;
     if (patterns->count == 0)
-        return is_of_last_build(inquiry, node->action);
+        return node->is_recent;
     SCOPED_ARENA Arena scratch = arena_like(inquiry->arena);
     bool any = false;
     for (size_t i = 0; i < patterns->count; i++)
@@ -328,11 +321,12 @@ static void make_nodes(Inquiry *inquiry)
         const IndexedAction *action = actions->entries[i].value;
         if (!action->spawns.count || *action->primary_output == '@')
             continue;
-        inquiry->nodes[i] = ARENA_NEW(inquiry->arena, Node);
-        *inquiry->nodes[i] = (Node){.action = action, .spawn = action->spawns.items[0]};
+        Node *node = inquiry->nodes[i] = ARENA_NEW(inquiry->arena, Node);
+        *node = (Node){action, action->spawns.items[0],
+                       .is_recent = action->build == inquiry->index->build};
         FOR_EACH (const IndexedSpawn *spawn, action->spawns)
-            inquiry->had_cache |= is_of_last_build(inquiry, action) &&
-                                  (spawn->missed || spawn->source != INDEXED_SPAWN__SOURCE__RAN);
+            inquiry->had_cache |=
+                node->is_recent && (spawn->missed || spawn->source != INDEXED_SPAWN__SOURCE__RAN);
     }
 }
 

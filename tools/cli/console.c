@@ -12,15 +12,6 @@ enum {
     PROGRESS_INTERVAL_MICROS = 200 * 1000
 };
 
-void console_say(Arena *arena, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    const char *message = arena_vprintf(arena, format, arguments);
-    va_end(arguments);
-    console_tell(arena_printf(arena, "spinney: %s\n", escape_for_display(arena, message)));
-}
-
 void console_tell(const char *text)
 {
     /* There is nowhere to report that standard error has failed. */
@@ -64,7 +55,7 @@ bool console_wants_colour(int fd)
 
 static void show_notice(Arena *arena, const char *message)
 {
-    console_say(arena, "%s", message);
+    console_tell(arena_printf(arena, "spinney: %s\n", escape_for_display(arena, message)));
 }
 
 static void show_progress(const char *verb, size_t done, size_t total, const char *noun)

@@ -11,7 +11,7 @@
 extern const Frontend console_frontend;
 
 /* One line on standard error, beginning "spinney: ". Users' bytes in it are escaped. */
-void console_say(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
+#define console_say(arena, ...) frontend_notice(&console_frontend, arena, __VA_ARGS__)
 
 /* Text that is already escaped, to standard error. */
 void console_tell(const char *text);
