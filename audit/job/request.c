@@ -97,14 +97,3 @@ StrategyNotice *notices_add_line(Arena *arena, StrategyReply *reply, StrategyNot
 {
     return notices_add(arena, reply, level, escape_for_display(arena, line));
 }
-
-void notices_warn(Arena *arena, StrategyReply *reply, const char *message)
-{
-    notices_add_line(arena, reply, STRATEGY_NOTICE__LEVEL__WARNING,
-                     arena_printf(arena, "spinney: %s", message));
-}
-
-void notices_inform(Arena *arena, StrategyReply *reply, const char *line)
-{
-    notices_add_line(arena, reply, STRATEGY_NOTICE__LEVEL__INFO, line);
-}

@@ -21,8 +21,11 @@ int request_restore_inputs(Arena *arena, StrategyRequest *request, const Action 
 StrategyNotice *notices_add(Arena *arena, StrategyReply *reply, StrategyNotice__Level level,
                             const char *text);
 
-/* These three escape users' bytes. A warning begins "spinney: ". */
+/* These three escape users' bytes. The last two take a literal format, as printf does. */
 StrategyNotice *notices_add_line(Arena *arena, StrategyReply *reply, StrategyNotice__Level level,
                                  const char *line);
-void notices_warn(Arena *arena, StrategyReply *reply, const char *message);
-void notices_inform(Arena *arena, StrategyReply *reply, const char *line);
+#define notices_warn(arena, reply, ...)                                                            \
+    notices_add_line(arena, reply, STRATEGY_NOTICE__LEVEL__WARNING,                                \
+                     arena_printf(arena, "spinney: " __VA_ARGS__))
+#define notices_inform(arena, reply, ...)                                                          \
+    notices_add_line(arena, reply, STRATEGY_NOTICE__LEVEL__INFO, arena_printf(arena, __VA_ARGS__))

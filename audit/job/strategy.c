@@ -24,7 +24,7 @@ static int streams[3]; /* the command's */
 
 static void add_to_reply(Arena *arena, const char *message)
 {
-    notices_warn(arena, &reply, message);
+    notices_warn(arena, &reply, "%s", message);
 }
 
 static const Frontend frontend = {.notice = add_to_reply};
@@ -159,14 +159,13 @@ static int conclude(Job *job, const StrategyRequest *request, Error *error)
     }
 
     FOR_EACH (const char *downgrade, downgrades_in_words(arena, job->record->confinement))
-        notices_warn(arena, &reply, downgrade);
+        notices_warn(arena, &reply, "%s", downgrade);
     if (request->audit || request->task == STRATEGY_REQUEST__TASK__UNSANDBOXED)
         unsandboxed_advise_retry(job, &reply);
     const Presentation *presentation = job->record->presentation;
     if (presentation->kept && !request->audit)
-        notices_inform(arena, &reply,
-                       arena_printf(arena, "the sandbox of %s is kept in %s", job->action->label,
-                                    presentation->sandbox));
+        notices_inform(arena, &reply, "the sandbox of %s is kept in %s", job->action->label,
+                       presentation->sandbox);
     return 0;
 }
 

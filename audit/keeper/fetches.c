@@ -68,12 +68,10 @@ static void review_fetch(Keeper *keeper, Arena *arena, const IndexedAction *fetc
                                     state_display(arena, input), repository);
     if (spawn->configures || keeper->audits) {
         FIELD_ADD(arena, reply, refetch, repository);
-        notices_inform(arena, reply->reply,
-                       arena_printf(arena, "spinney: %s, so that is fetched again", news));
+        notices_inform(arena, reply->reply, "spinney: %s, so that is fetched again", news);
     } else {
-        notices_warn(arena, reply->reply,
-                     arena_printf(arena, "%s. To fetch that again, run: %s", news,
-                                  command_to_fetch(arena, repository)));
+        notices_warn(arena, reply->reply, "%s. To fetch that again, run: %s", news,
+                     command_to_fetch(arena, repository));
     }
 }
 

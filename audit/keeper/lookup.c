@@ -99,9 +99,8 @@ static void announce_changes(Keeper *keeper, Ticket *ticket, const IndexedSpawn 
     const char *others = more ? arena_printf(arena, " (and %zu more)", more) : "";
     if (is_new_cause)
         notices_inform(arena, reply->reply,
-                       arena_printf(arena,
-                                    "spinney: %s%s, so what used it is out of date, such as %s",
-                                    change_in_words(arena, first), others, ticket->spawn.label));
+                       "spinney: %s%s, so what used it is out of date, such as %s",
+                       change_in_words(arena, first), others, ticket->spawn.label);
 }
 
 static bool may_key_on_reads(const Keeper *keeper, const Ticket *ticket)

@@ -180,9 +180,8 @@ static int note_run(Keeper *keeper, Ticket *ticket, const StrategyReply *ran, Ke
     if (objection && !spawn->failed && fail_at_gate(ticket, objection, reply, error) < 0)
         return -1;
     if (spawn->failed && *ran->record && !keeper->audits)
-        notices_inform(arena, reply->reply,
-                       arena_printf(arena, "to investigate %s: spinney explain %s", spawn->label,
-                                    escape_for_shell(arena, ran->record)));
+        notices_inform(arena, reply->reply, "to investigate %s: spinney explain %s", spawn->label,
+                       escape_for_shell(arena, ran->record));
     if (!spawn->failed && !owes_findings && ticket->plan->has_cache && !ticket->received)
         store(keeper, ticket, evidence, reply);
     return 0;

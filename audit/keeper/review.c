@@ -212,10 +212,9 @@ void review_regenerated(Keeper *keeper, Arena *arena, KeeperReply *reply)
             const char *path = input ? state_display(arena, input) : NULL;
             if (path && table_add(arena, &told, path))
                 notices_warn(arena, reply->reply,
-                             arena_printf(arena,
-                                          "this build changed the undeclared %s, so what used it "
-                                          "is out of date until the next build, such as %s",
-                                          path, spawn->label));
+                             "this build changed the undeclared %s, so what used it "
+                             "is out of date until the next build, such as %s",
+                             path, spawn->label);
         }
     }
 }
