@@ -78,7 +78,8 @@ static const char *judge_landlock(Arena *arena, const Record *record, Error *err
 
 static const HostCheck host_checks[] = {
     {"sandbox", judge_sandbox,
-     "An audit then uses the weaker Landlock backend, as does Bazel with --spinney_backend=auto."},
+     "An audit then uses the weaker Landlock backend, as does Bazel with --spinney_backend=auto.",
+     .flags = {.profile = "bazel"}},
     {"network", judge_network,
      "Actions tagged block-network will fail. They need a network namespace and a fresh /sys.",
      .flags = {.network = "loopback"}},
