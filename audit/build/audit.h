@@ -12,8 +12,8 @@
 #pragma once
 
 #include "audit/build/reporting.h"
+#include "audit/build/watchdog.h"
 #include "bazel/client/command.h"
-#include "proto/policy.pb-c.h"
 
 /* A string may be NULL, for the default. */
 typedef struct {
@@ -33,17 +33,38 @@ typedef struct {
 
 /* A zeroed one runs the user's command as it is. */
 typedef struct {
-    Strings options; /* for Bazel, after all others: "--keep_going" */
-    bool quiet;      /* discard Bazel's messages */
-    bool verify;     /* afterwards, rerun every action under other conditions */
+    Strings options;    /* for Bazel, after all others: "--keep_going" */
+    bool quiet;         /* discard Bazel's messages */
+    bool only_analyses; /* build nothing, and leave the folder of Records alone */
+    bool verify;        /* afterwards, rerun every action under other conditions */
 } AuditRound;
 
-typedef struct Audit Audit;
+typedef struct {
+    Arena *arena;
+    AuditOptions options;
+    const char *folder; /* for the Records; absolute, as are the next two */
+    const char *output_base;
+    const char *execution_log;
+    const Rules *rules;   /* the policy's, as they were when the audit was opened */
+    const char *settings; /* what changes a Record without making Bazel rerun its action */
+    Watchdog watchdog;
+    bool has_built;
+    bool interrupted; /* a signal has stopped a round, so no other should be started */
+
+    /* These follow from Bazel's release and the build's options; see plan.h. */
+    bool drop_in;         /* Spinney stands in for linux-sandbox */
+    BazelCommand command; /* the build */
+    BazelClient bazel;    /* for queries to the audit's server */
+    Strings shutdown;     /* the command line that stops that server */
+    Origin *origin;
+    const char *user_path; /* the caller's PATH, if actions may inherit it; or NULL */
+    size_t jobs;
+} Audit;
 
 /*
  * Checks the options, finds the workspace from the working directory, and locks the output base
- * until this process ends. Should it end without audit_close, Bazel is stopped. The Audit lives in
- * `arena`. NULL on failure.
+ * until this process ends. Should it end without audit_close, Bazel is stopped. Edits that an
+ * earlier --fix left on trial are undone. The Audit lives in `arena`. NULL on failure.
  */
 Audit *audit_open(Arena *arena, const AuditOptions *options, const BazelCommand *command,
                   Error *error);
@@ -51,28 +72,12 @@ Audit *audit_open(Arena *arena, const AuditOptions *options, const BazelCommand 
 /*
  * Builds, and completes the folder of Records. The server stays up. Returns Bazel's exit code, or
  * -1 if Spinney failed. SIGINT, SIGTERM and SIGHUP stop Bazel or the experiments in good order, and
- * do not end this process: see audit_was_interrupted.
+ * set `interrupted` instead of ending this process.
  */
 int audit_build(Audit *audit, const AuditRound *round, Error *error);
 
-/* Runs Bazel as audit_build would, but leaves the folder alone. It is for --nobuild. */
-int audit_run_bazel(Audit *audit, const AuditRound *round, Error *error);
-
-/* Whether a signal has stopped a round. No further round should then be started. */
-bool audit_was_interrupted(const Audit *audit);
-
-/* Stops the server. The functions below still work. */
+/* Stops the server. */
 void audit_close(Audit *audit);
 
 /* The report on all rounds so far, which also rewrites the baseline if the options ask for that. */
-const Report *audit_report(Arena *arena, const Audit *audit, Error *error);
-
-/* For queries to the audit's server. */
-const BazelClient *audit_bazel(const Audit *audit);
-
-/* The policy's rules, as they were when the audit was opened. */
-const Rules *audit_rules(const Audit *audit);
-
-/* Both are absolute. */
-const char *audit_folder(const Audit *audit);
-const char *audit_output_base(const Audit *audit);
+const Report *audit_report(const Audit *audit, Error *error);

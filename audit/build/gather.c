@@ -26,7 +26,6 @@ typedef struct {
 } Item;
 
 typedef LIST(const Item) TargetRecords;
-
 typedef LIST(TargetRecords) Targets;
 
 typedef struct {
@@ -158,18 +157,16 @@ static void learn_host(Gathering *gathering, Targets targets, size_t most)
 {
     Arena *arena = gathering->builder.arena;
     size_t learnt = 0;
-    for (const TargetRecords *target = targets.items; target < targets.items + targets.count;
-         target++) {
-        for (size_t i = 0; i < target->count && learnt < most; i++) {
-            if (target->items[i].options)
+    FOR_EACH (const TargetRecords *target, targets) {
+        FOR_EACH (const Item *item, *target) {
+            if (item->options || learnt == most)
                 continue;
             SCOPED_ARENA Arena scratch = arena_like(arena);
             Error ignored; /* gather_record will meet it again */
-            const Record *record = record_read(&scratch, target->items[i].entry.path, &ignored);
-            if (!record)
-                continue;
-            host_view_learn(arena, &gathering->host, record);
-            learnt++;
+            const Record *record = record_read(&scratch, item->entry.path, &ignored);
+            if (record)
+                host_view_learn(arena, &gathering->host, record);
+            learnt += record != NULL;
         }
     }
     if (learnt)
@@ -180,8 +177,8 @@ static void add_host(Arena *arena, Report *report, HostInventory *inventory, Str
 {
     FOR_EACH (const char *root, roots)
         FIELD_ADD(arena, report, host_roots, root);
-    for (size_t i = 0; i < report->n_inventories; i++)
-        if (string_equal(report->inventories[i]->fingerprint, inventory->fingerprint))
+    FOR_EACH_OF (const HostInventory *known, report, inventories)
+        if (string_equal(known->fingerprint, inventory->fingerprint))
             return;
     FIELD_ADD(arena, report, inventories, inventory);
 }
@@ -198,9 +195,9 @@ static AuditIndex *open_index(ReportBuilder *builder, const char *folder, Table 
     FOR_EACH_OF (const char *target, index, deleted_targets)
         table_insert_number(builder->arena, deleted, record_target_key(target), NULL);
     size_t kept = 0;
-    for (size_t i = 0; i < index->n_actions; i++)
-        if (!table_find_number(deleted, record_target_key(index->actions[i]->label)))
-            index->actions[kept++] = index->actions[i];
+    FOR_EACH_OF (LoggedAction *action, index, actions)
+        if (!table_find_number(deleted, record_target_key(action->label)))
+            index->actions[kept++] = action;
     index->n_actions = kept;
     coverage_add_index(&builder->coverage, index);
     if (index->checkout)
@@ -218,17 +215,17 @@ static const DiagnoseOptions *options_from(Gathering *gathering, const AuditInde
     DiagnoseOptions *options = ARENA_NEW(builder->arena, DiagnoseOptions);
     options->rules = gathering->options->rules;
     options->host = inventory_index(builder->arena, index->inventory);
-    options->facts = index->facts ? fixes_index(builder->arena, index->facts) : NULL;
-    report_add_facts(builder, options->facts);
+    if (index->facts) {
+        options->facts = fixes_index(builder->arena, index->facts);
+        LIST_ADD(builder->arena, &builder->facts, options->facts);
+    }
     return options;
 }
 
 static int compare_items(const void *left, const void *right)
 {
     const RecordEntry *a = &((const Item *)left)->entry, *b = &((const Item *)right)->entry;
-    if (a->target != b->target)
-        return a->target < b->target ? -1 : 1;
-    return strcmp(a->path, b->path);
+    return COMPARE(a->target, b->target) ?: strcmp(a->path, b->path);
 }
 
 static Targets list_targets(Gathering *gathering, const RecordSources *sources)
@@ -245,7 +242,7 @@ static Targets list_targets(Gathering *gathering, const RecordSources *sources)
     }
     qsort(items, gathering->total, sizeof(*items), compare_items);
 
-    Targets targets = {ARENA_ARRAY(arena, TargetRecords, 0), 0};
+    Targets targets = {0};
     for (size_t i = 0; i < gathering->total; i++) {
         if (i == 0 || items[i].entry.target != items[i - 1].entry.target)
             LIST_ADD(arena, &targets, (TargetRecords){&items[i], 0});

@@ -21,3 +21,11 @@ typedef struct {
 
 /* A file that cannot be read is no error: it is named in the coverage. */
 ReportBuilder gather(Arena *arena, const RecordSources *sources, const GatherOptions *options);
+
+/*
+ * Finds the Records at `paths`, each as for record_sources_add. A shard that uploaded nothing must
+ * not pass for one that found nothing, so this fails if a path holds no records. It also fails for
+ * a folder that lies beside shards and holds none, if it has no file at all or is numbered as they
+ * are.
+ */
+int shards_find(Arena *arena, const Strings *paths, RecordSources *out, Error *error);

@@ -1,7 +1,14 @@
-#include "audit/build/ignored.h"
-
+/*
+ * Folders of the workspace that the user's own Bazel leaves out of `//...`, and the audit's would
+ * not. Bazel passes over a link such as `bazel-bin` only if it leads into its own output base, and
+ * over a vendor folder only if that is its own --vendor_dir.
+ *
+ * No option ignores a folder. But Bazel reads the .bazelignore of the first root of --package_path
+ * that has one, so an audit adds a root that holds nothing else.
+ */
 #include <fcntl.h>
 
+#include "audit/build/plan.h"
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
@@ -17,9 +24,8 @@ enum {
 
 static void add_links_in(Arena *arena, const char *workspace, const char *folder, Strings *links)
 {
-    Strings names = folder_names(arena, AT_FDCWD, folder);
-    for (size_t i = 0; i < names.count; i++) {
-        const char *path = path_join(arena, folder, names.items[i]);
+    FOR_EACH (const char *entry, folder_names(arena, AT_FDCWD, folder)) {
+        const char *path = path_join(arena, folder, entry);
         const char *target = file_read_link(arena, AT_FDCWD, path);
         const char *name = path_beneath(path, workspace);
         if (name && target && *target == '/' && exec_root_holding(arena, target))
@@ -32,7 +38,7 @@ static Strings find_links(Arena *arena, const BazelOptions *rc, const char *work
 {
     Strings links = {0};
     add_links_in(arena, workspace, workspace, &links);
-    FOR_EACH (const char *prefix, bazel_options_mentioned(arena, rc, "--symlink_prefix")) {
+    FOR_EACH (const char *prefix, bazel_options_mentioned(rc, "--symlink_prefix")) {
         const char *bin = path_join(arena, workspace, arena_printf(arena, "%sbin", prefix));
         add_links_in(arena, workspace, path_parent(arena, path_normalize(arena, bin)), &links);
     }
@@ -55,19 +61,18 @@ static const char *walked_folder(Arena *arena, const char *workspace, const char
 }
 
 /* Whether a recursive pattern of the command may lead Bazel to one of those paths. */
-static bool are_reached(Arena *arena, const BazelOptions *rc, const char *workspace,
-                        const Strings *paths)
+static bool are_reached(const AuditPlan *plan, Strings paths)
 {
-    if (paths->count && bazel_options_last(arena, rc, "--target_pattern_file"))
+    Arena *arena = plan->arena;
+    if (paths.count && bazel_options_last(&plan->rc, "--target_pattern_file"))
         return true;
-    Strings words = {0};
-    FOR_EACH_IN (const OptionLine *line, rc->lines, rc->count)
-        strings_add_all(arena, &words, &line->words);
-    FOR_EACH (const char *word, words) {
-        const char *folder = walked_folder(arena, workspace, word);
-        for (size_t j = 0; folder && j < paths->count; j++)
-            if (path_beneath(path_join(arena, workspace, paths->items[j]), folder))
-                return true;
+    FOR_EACH (const OptionLine *line, plan->rc.lines) {
+        FOR_EACH (const char *word, line->words) {
+            const char *folder = walked_folder(arena, plan->workspace, word);
+            FOR_EACH (const char *path, paths)
+                if (folder && path_beneath(path_join(arena, plan->workspace, path), folder))
+                    return true;
+        }
     }
     return false;
 }
@@ -89,33 +94,33 @@ static int write_ignore_file(Arena *arena, const char *workspace, const char *ro
  * With a second root Bazel no longer builds while it still analyses, which takes longer. So the
  * build gets that root only if it has to.
  */
-int ignored_add_root(AuditPlan *plan, const char *vendor, Error *error)
+int audit_plan_ignore_folders(AuditPlan *plan, const char *vendor, Error *error)
 {
     Arena *arena = plan->arena;
+    const char *base = plan->audit->output_base;
     Strings paths = find_links(arena, &plan->rc, plan->workspace);
-    bool build_needs_it = are_reached(arena, &plan->rc, plan->workspace, &paths);
+    bool build_needs_it = are_reached(plan, paths);
     const char *vendor_inside = vendor ? path_beneath(vendor, plan->workspace) : NULL;
     if (vendor_inside && *vendor_inside) {
         strings_add(arena, &paths, vendor_inside);
         build_needs_it = true; /* a glob may reach it too */
     }
     bool stops_merging = build_needs_it && plan->release.major >= 7;
-    if (top_level_request(arena, plan->base.path, stops_merging, error) < 0)
+    if (top_level_request(arena, base, stops_merging, error) < 0)
         return -1;
     if (!paths.count)
         return 0;
 
-    const char *root = path_join(arena, plan->base.path, "spinney-audit.ignore");
+    const char *root = path_join(arena, base, "spinney-audit.ignore");
     if (strchr(root, ':'))
         return error_set(error, EINVAL,
                          "%s has a \":\", which Bazel's --package_path cannot hold; choose another "
                          "folder with --output-base",
-                         plan->base.path);
-    const char *others = bazel_options_last(arena, &plan->rc, "--package_path") ?: "%workspace%";
-    strings_addf(arena, build_needs_it ? &plan->added.loading : &plan->added.searching,
-                 "--package_path=%s:%s", root, others);
+                         base);
+    const char *others = bazel_options_last(&plan->rc, "--package_path") ?: "%workspace%";
+    strings_addf(arena, build_needs_it ? &plan->loading : &plan->searching, "--package_path=%s:%s",
+                 root, others);
     if (stops_merging) /* without this option Bazel does the same, and warns */
-        strings_add(arena, &plan->added.building,
-                    "--noexperimental_merged_skyframe_analysis_execution");
+        strings_add(arena, &plan->building, "--noexperimental_merged_skyframe_analysis_execution");
     return write_ignore_file(arena, plan->workspace, root, &paths, error);
 }

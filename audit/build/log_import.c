@@ -17,15 +17,15 @@
 typedef struct {
     Arena *arena;
     AuditIndex *index;
-    const AuditedBuild *build;
+    const Audit *audit;
     Table positions;  /* from an action's two keys to 1 + its place in the index */
     Table unlabelled; /* from the key of a command to a RecordEntry; see command_key */
 } Import;
 
 /* No audit ran such a build, so the folder's Records may be of an earlier one. */
-static bool is_foreign(const AuditedBuild *build)
+static bool is_foreign(const Audit *audit)
 {
-    return !build->output_base;
+    return !audit->output_base;
 }
 
 /* A remote executor adds variables of its own, so a command is also known without any. */
@@ -52,7 +52,7 @@ static void note_unlabelled(Import *import, uint64_t key, RecordEntry *entry)
 static int find_unlabelled(Import *import, Error *error)
 {
     RecordSource source;
-    if (record_folder_list(import->arena, import->build->folder, &source, error) < 0)
+    if (record_folder_list(import->arena, import->audit->folder, &source, error) < 0)
         return -1;
     FOR_EACH_IN (RecordEntry *entry, source.entries, source.count) {
         if (entry->target != record_target_key(""))
@@ -124,7 +124,7 @@ const char *log_user_path(Arena *arena, const BazelOptions *rc)
     if (!path || is_within(arena, path, BAZELS_OWN_PATH) ||
         is_within(arena, path, BAZELS_EARLIER_PATH))
         return NULL;
-    FOR_EACH (const char *variable, bazel_options_in_effect(arena, rc, "--action_env")) {
+    FOR_EACH (const char *variable, bazel_options_in_effect(rc, "--action_env")) {
         const char *fixed = string_after(variable, "PATH=");
         if (fixed && is_within(arena, path, fixed))
             return NULL;
@@ -135,8 +135,7 @@ const char *log_user_path(Arena *arena, const BazelOptions *rc)
 static uint64_t hash_file(const LoggedFile *file, const char *name_in_output)
 {
     const char *content = file->digest ? file->digest->hash : file->symlink_target_path;
-    uint64_t seed = string_hash(0, name_in_output);
-    return string_hash(seed, content);
+    return string_hash(string_hash(0, name_in_output), content);
 }
 
 /* A folder's files are summed, so that their order in the log does not matter. */
@@ -144,8 +143,7 @@ static void add_digests(Arena *arena, const LoggedSpawn *spawn, LoggedAction *lo
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
     Table outputs = {0};
-    FOR_EACH_OF (const char *output, spawn, listed_outputs)
-        table_add(&scratch, &outputs, output);
+    table_add_all(&scratch, &outputs, STRINGS_OF(spawn, listed_outputs));
     FOR_EACH_OF (const LoggedFile *file, spawn, actual_outputs) {
         const TableEntry *listed = table_find_upwards(&outputs, file->path, strlen(file->path));
         if (!listed || file->folder)
@@ -154,7 +152,7 @@ static void add_digests(Arena *arena, const LoggedSpawn *spawn, LoggedAction *lo
         if (!output) {
             output = message_new(arena, &output_digest__descriptor);
             output->path = arena_string(arena, listed->key);
-            table_find(&outputs, output->path)->value = output;
+            table_put(&scratch, &outputs, output->path, output);
             FIELD_ADD(arena, logged, outputs, output);
         }
         output->digest += hash_file(file, path_beneath(file->path, output->path));
@@ -211,49 +209,41 @@ static int import_spawn(Import *import, const LoggedSpawn *spawn, Error *error)
     Action *action = message_new(&scratch, &action__descriptor);
     logged_outline_action(&scratch, spawn, action);
     RecordEntry *entry = spawn->cache_hit ? NULL : match_unlabelled(import, action);
-    if (entry && label_record(&scratch, import->build->folder, entry, action, error) < 0)
+    if (entry && label_record(&scratch, import->audit->folder, entry, action, error) < 0)
         return -1;
 
     LoggedAction *logged = log_describe_spawn(arena, spawn, action);
-    if (import->build->drop_in && string_equal(spawn->runner, "linux-sandbox"))
+    if (import->audit->drop_in && string_equal(spawn->runner, "linux-sandbox"))
         logged->runner = STRATEGY_RUNNER;
     /* Bazelisk and other wrappers put folders of their own around the user's. */
-    const char *path = action_getenv(action, "PATH"), *user_path = import->build->user_path;
+    const char *path = action_getenv(action, "PATH"), *user_path = import->audit->user_path;
     logged->user_path = path && user_path && is_within(&scratch, user_path, path);
-    if (is_foreign(import->build) && !entry)
+    if (is_foreign(import->audit) && !entry)
         logged->record_outdated =
-            record_is_outdated(&scratch, import->build->folder, spawn, logged);
+            record_is_outdated(&scratch, import->audit->folder, spawn, logged);
     place(import, logged);
     return 0;
 }
 
-int log_import(Arena *arena, AuditIndex *index, const AuditedBuild *build, Table *labels,
-               Error *error)
+int log_import(Arena *arena, AuditIndex *index, const Audit *audit, Table *labels, Error *error)
 {
-    Import import = {.arena = arena, .index = index, .build = build};
+    Import import = {.arena = arena, .index = index, .audit = audit};
     size_t earlier = index->n_actions;
     index->n_actions = 0;
     for (size_t i = 0; i < earlier; i++)
         place(&import, index->actions[i]);
 
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    SCOPED(exec_log_close) ExecLog *reader = exec_log_open(&scratch, build->execution_log, error);
+    SCOPED(exec_log_close) ExecLog *reader = exec_log_open(&scratch, audit->execution_log, error);
     if (!reader || find_unlabelled(&import, error) < 0)
         return -1;
     int more;
     for (const LoggedSpawn *spawn; (more = exec_log_next(reader, &spawn, error)) > 0;) {
         table_add(arena, labels, spawn->target_label);
-        int expanded = is_foreign(build) ? exec_log_expand(reader, error)
+        int expanded = is_foreign(audit) ? exec_log_expand(reader, error)
                                          : exec_log_expand_outputs(reader, error);
         if (expanded < 0 || import_spawn(&import, spawn, error) < 0)
             return -1;
     }
     return more;
-}
-
-void log_drop_outdated(Arena *arena, const AuditIndex *index, const char *folder)
-{
-    FOR_EACH_OF (const LoggedAction *action, index, actions)
-        if (!string_equal(action->runner, STRATEGY_RUNNER)) /* most never had a Record */
-            unlink(record_path(arena, folder, action->label, action->key));
 }

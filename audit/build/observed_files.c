@@ -1,7 +1,7 @@
-#include "audit/build/observed_files.h"
-
+/* An audit's folder keeps the states of the undeclared files that its build used. */
 #include <inttypes.h>
 
+#include "audit/build/folder.h"
 #include "audit/index/index.h"
 #include "base/caller.h"
 #include "base/path.h"
@@ -32,17 +32,16 @@ static bool is_unowned(Arena *arena, const Index *index, const HostIndex *host, 
     return package && !*package->version;
 }
 
-void observed_files_store(Arena *arena, const char *output_base, bool incremental,
-                          AuditIndex *audit)
+void observed_files_store(Arena *arena, const Audit *audit, AuditIndex *out)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
     Error absent; /* as it is for the drop-in */
-    Places places = {"", output_base, caller.home ?: ""};
+    Places places = {"", audit->output_base, caller.home ?: ""};
     Index *index = index_open(&scratch, &places, false, &absent);
     if (!index)
         return;
-    const bool *used = find_facts_in_use(&scratch, index, incremental);
-    const HostIndex *host = audit->inventory ? inventory_index(&scratch, audit->inventory) : NULL;
+    const bool *used = find_facts_in_use(&scratch, index, audit->options.incremental);
+    const HostIndex *host = out->inventory ? inventory_index(&scratch, out->inventory) : NULL;
     uint64_t unowned = 0;
     for (size_t i = 0; i < index->fact_count; i++) {
         const Fact *fact = &index->facts[i];
@@ -52,14 +51,14 @@ void observed_files_store(Arena *arena, const char *output_base, bool incrementa
         file->path = arena_string(arena, state_display(&scratch, &fact->question->input));
         file->aspect = fact->question->input.aspect;
         file->state = fact->state;
-        FIELD_ADD(arena, audit, observed, file);
+        FIELD_ADD(arena, out, observed, file);
         if (host && is_unowned(&scratch, index, host, fact))
             unowned += fact->state;
     }
     index_close(index);
     if (unowned) {
-        const char *packages = audit->inventory->fingerprint;
-        audit->inventory->fingerprint =
+        const char *packages = out->inventory->fingerprint;
+        out->inventory->fingerprint =
             arena_printf(arena, "%016" PRIx64, string_hash(unowned, packages));
     }
 }

@@ -1,7 +1,6 @@
 #include "audit/build/origin.h"
 
-#include <time.h>
-
+#include "base/clock.h"
 #include "base/escape.h"
 #include "base/program.h"
 #include "proto/codec/message.h"
@@ -39,8 +38,7 @@ static const char *show_word(Arena *arena, const char *previous, const char *wor
 const char *origin_show_command(Arena *arena, const BazelCommand *command)
 {
     Strings words = {0};
-    strings_add(arena, &words, "bazel");
-    strings_add(arena, &words, command->verb);
+    strings_add_all(arena, &words, &STRINGS("bazel", command->verb));
     const char *const *given = command->arguments.items;
     for (size_t i = 0; i < command->arguments.count; i++)
         strings_add(arena, &words, show_word(arena, i ? given[i - 1] : "", given[i]));
@@ -60,30 +58,23 @@ static const char *ask_commit(Arena *arena, const char *workspace)
     return arena_bytes(arena, answer.bytes, strspn(answer.bytes, "0123456789abcdef"));
 }
 
-static bool names_a_cache(Arena *arena, const BazelOptions *options)
+static bool names_a_cache(const BazelOptions *options)
 {
-    static const char *const names[] = {"--disk_cache", "--remote_cache", "--remote_executor"};
-    FOR_EACH_IN (const char *name, names, COUNT_OF(names)) {
-        FOR_EACH (const char *value, bazel_options_mentioned(arena, options, name))
+    FOR_EACH (const char *name, STRINGS("--disk_cache", "--remote_cache", "--remote_executor"))
+        FOR_EACH (const char *value, bazel_options_mentioned(options, name))
             if (*value)
                 return true;
-    }
     return false;
 }
 
 Origin *origin_describe(Arena *arena, const char *workspace, const BazelCommand *command,
                         const BazelOptions *options)
 {
-    char started[sizeof("2031-03-31T23:59:59Z")] = "";
-    struct tm now;
-    if (gmtime_r(&(time_t){time(NULL)}, &now))
-        strftime(started, sizeof(started), "%FT%TZ", &now);
-
     Origin *origin = message_new(arena, &origin__descriptor);
-    origin->started = arena_string(arena, started);
+    origin->started = arena_printf(arena, "%sZ", clock_format(arena, time(NULL), 'T'));
     origin->workspace = workspace;
     origin->commit = ask_commit(arena, workspace);
     origin->command = origin_show_command(arena, command);
-    origin->has_cache = names_a_cache(arena, options);
+    origin->has_cache = names_a_cache(options);
     return origin;
 }

@@ -44,47 +44,41 @@ static int take_lock(Arena *arena, const char *base, int flags)
     return fd_take(&lock);
 }
 
-int audit_base_open(Arena *arena, const char *workspace, const char *chosen, AuditBase *out,
-                    Error *error)
+const char *audit_base_open(Arena *arena, const char *workspace, const char *chosen, Error *error)
 {
     const char *path = chosen ? path_absolute(arena, chosen, error)
                               : user_cache_entry(arena, BASES, workspace, error);
     Strings names = {0};
     if (!path || folder_make(arena, path, 0777, error) < 0 ||
         folder_list(arena, AT_FDCWD, path, &names, error) < 0)
-        return error_wrap(error, "the audit's output base (see --output-base)");
-    if (names.count && !strings_contain(names.items, names.count, LOCK))
-        return error_set(error, EEXIST,
-                         "%s is not empty, and no audit made it; --output-base needs a folder "
-                         "that may be emptied",
-                         path);
+        return error_wrap_null(error, "the audit's output base (see --output-base)");
+    if (names.count && !strings_have(names, LOCK))
+        return error_set_null(error, EEXIST,
+                              "%s is not empty, and no audit made it; --output-base needs a folder "
+                              "that may be emptied",
+                              path);
 
     SCOPED_FD int lock = take_lock(arena, path, O_CREAT);
     if (lock < 0 && errno == EWOULDBLOCK)
-        return error_set(error, EBUSY,
-                         "another audit is using %s; wait for it, or pass --output-base", path);
+        return error_set_null(
+            error, EBUSY, "another audit is using %s; wait for it, or pass --output-base", path);
     if (lock < 0 || ftruncate(lock, 0) < 0 || fd_write_all(lock, workspace, strlen(workspace)) < 0)
-        return error_errno(error, "lock %s", path);
+        return error_errno_null(error, "lock %s", path);
     /* Bazel's logs hold the caller's variables. */
     if (chmod(path, 0700) < 0)
-        return error_errno(error, "make %s private", path);
-    *out = (AuditBase){
-        .path = path,
-        .execution_log = path_join(arena, path, "spinney-audit.log"),
-        .records = path_join(arena, path, STORE_RECORDS),
-        .lock = fd_take(&lock),
-    };
-    return 0;
+        return error_errno_null(error, "make %s private", path);
+    fd_take(&lock); /* it stays open */
+    return path;
 }
 
-bool audit_base_has_server(Arena *arena, const AuditBase *base)
+bool audit_base_has_server(Arena *arena, const char *base)
 {
-    return file_exists_in(arena, base->path, SERVER_PID);
+    return file_exists_in(arena, base, SERVER_PID);
 }
 
-pid_t audit_base_server(Arena *arena, const AuditBase *base)
+pid_t audit_base_server(Arena *arena, const char *base)
 {
-    const char *number = file_text(arena, path_join(arena, base->path, SERVER_PID));
+    const char *number = file_text(arena, path_join(arena, base, SERVER_PID));
     pid_t pid = number ? (pid_t)strtol(number, NULL, 10) : 0;
     Text line;
     if (file_read(arena, arena_printf(arena, "/proc/%d/cmdline", pid), LARGEST_FILE, &line,
@@ -92,29 +86,29 @@ pid_t audit_base_server(Arena *arena, const AuditBase *base)
         return 0;
 
     /* The file outlives a killed server, whose id may since have gone to another process. */
-    const char *option = arena_printf(arena, "--output_base=%s", path_resolve(arena, base->path));
+    const char *option = arena_printf(arena, "--output_base=%s", path_resolve(arena, base));
     Strings words = strings_split_at_nuls(arena, line.bytes, line.length);
-    return strings_contain(words.items, words.count, option) ? pid : 0;
+    return strings_have(words, option) ? pid : 0;
 }
 
-bool audit_base_end_server(Arena *arena, const AuditBase *base)
+bool audit_base_end_server(Arena *arena, const char *base)
 {
     SCOPED_FD int server = process_open(audit_base_server(arena, base));
     process_end(server);
     return server >= 0;
 }
 
-int audit_base_redirect_records(Arena *arena, const AuditBase *base, const char *folder,
-                                Error *error)
+int audit_base_redirect_records(Arena *arena, const char *base, const char *folder, Error *error)
 {
-    if (file_read_link(arena, AT_FDCWD, base->records) && unlink(base->records) < 0)
-        return error_errno(error, "remove %s", base->records);
-    if (!folder || string_equal(path_resolve(arena, folder), path_resolve(arena, base->records)))
+    const char *records = path_join(arena, base, STORE_RECORDS);
+    if (file_read_link(arena, AT_FDCWD, records) && unlink(records) < 0)
+        return error_errno(error, "remove %s", records);
+    if (!folder || string_equal(path_resolve(arena, folder), path_resolve(arena, records)))
         return 0;
-    if (folder_remove_path(arena, base->records, error) < 0 ||
-        folder_make(arena, path_parent(arena, base->records), 0777, error) < 0)
+    if (folder_remove_path(arena, records, error) < 0 ||
+        folder_make(arena, path_parent(arena, records), 0777, error) < 0)
         return -1;
-    return file_make_link(folder, base->records, error);
+    return file_make_link(folder, records, error);
 }
 
 static bool was_used_lately(Arena *arena, const char *base)
@@ -133,8 +127,7 @@ static const char *prune_base(Arena *arena, const char *path)
     if (lock < 0 || fd_read_all(arena, lock, LOCK, LARGEST_FILE, &workspace, &ignored) < 0)
         return NULL;
     bool orphaned = workspace.length && access(workspace.bytes, F_OK) < 0 && errno == ENOENT;
-    if ((!orphaned && was_used_lately(arena, path)) ||
-        audit_base_server(arena, &(AuditBase){.path = path}))
+    if ((!orphaned && was_used_lately(arena, path)) || audit_base_server(arena, path))
         return NULL;
     /* Half a base must not be taken for a whole one. */
     const char *doomed = arena_printf(arena, "%s" PRUNED_SUFFIX, path);
@@ -148,8 +141,8 @@ Strings audit_bases_prune(Arena *arena)
     Error ignored; /* without the folder there is nothing to prune */
     const char *folder = user_cache_path(arena, BASES, &ignored);
     Strings names = folder ? folder_names(arena, AT_FDCWD, folder) : (Strings){0}, pruned = {0};
-    for (size_t i = 0; i < names.count; i++) {
-        const char *path = path_join(arena, folder, names.items[i]);
+    FOR_EACH (const char *entry, names) {
+        const char *path = path_join(arena, folder, entry);
         if (string_ends_with(path, PRUNED_SUFFIX)) {
             folder_remove_path(arena, path, &ignored);
             continue;
@@ -173,36 +166,28 @@ static const char *describe_state(Arena *arena, const char *folder, const char *
                         (uint64_t)XXH3_64bits(index.bytes, index.length), settings);
 }
 
-int audit_base_note(Arena *arena, const AuditBase *base, const char *folder, const char *settings,
+int audit_base_note(Arena *arena, const char *base, const char *folder, const char *settings,
                     Error *error)
 {
     const char *state = describe_state(arena, folder, settings, error);
-    if (!state)
-        return -1;
-    return file_write_atomically(arena, path_join(arena, base->path, STATE), state, strlen(state),
-                                 error);
+    return state ? file_write_string(arena, path_join(arena, base, STATE), state, error) : -1;
 }
 
-bool audit_base_matches(Arena *arena, const AuditBase *base, const char *folder,
-                        const char *settings)
+bool audit_base_matches(Arena *arena, const char *base, const char *folder, const char *settings)
 {
     const char *state = describe_state(arena, folder, settings, &(Error){0});
-    const char *noted = file_text(arena, path_join(arena, base->path, STATE));
+    const char *noted = file_text(arena, path_join(arena, base, STATE));
     return state && noted && string_equal(noted, state);
 }
 
-int audit_base_reset(Arena *arena, const AuditBase *base, bool remember, Error *error)
+int audit_base_reset(Arena *arena, const char *base, bool remember, Error *error)
 {
     /* `bazel clean` would also remove the workspace's bazel-* links. */
-    Strings names = {0};
-    strings_add(arena, &names, STATE);
-    strings_add(arena, &names, base->execution_log);
-    if (!remember) {
-        strings_add(arena, &names, "action_cache");
-        strings_add(arena, &names, BAZEL_EXEC_ROOTS);
-    }
+    Strings names = remember
+                        ? STRINGS(STATE, AUDIT_EXECUTION_LOG)
+                        : STRINGS(STATE, AUDIT_EXECUTION_LOG, "action_cache", BAZEL_EXEC_ROOTS);
     FOR_EACH (const char *name, names)
-        if (folder_remove_path(arena, path_join(arena, base->path, name), error) < 0)
+        if (folder_remove_path(arena, path_join(arena, base, name), error) < 0)
             return -1;
     return 0;
 }
@@ -212,7 +197,7 @@ void audit_base_note_last_records(Arena *arena, const char *workspace, const cha
     Error ignored;
     const char *note = user_cache_entry(arena, LAST_RECORDS, workspace, &ignored);
     if (note)
-        file_write_atomically(arena, note, folder, strlen(folder), &ignored);
+        file_write_string(arena, note, folder, &ignored);
 }
 
 const char *audit_base_find_last_records(Arena *arena, const char *workspace)

@@ -1,7 +1,11 @@
-#include "audit/build/overrides.h"
-
+/*
+ * The options by which an audit keeps to itself, whatever the user's own say: nothing is sent to a
+ * server and no cache answers, unless the audit is asked to use them, and no file or link that
+ * belongs to the everyday build is written. What Bazel insists on writing goes to its output base.
+ */
 #include <strings.h>
 
+#include "audit/build/plan.h"
 #include "base/file.h"
 
 #define SANDBOX_OR_LOCAL "linux-sandbox,local"
@@ -50,47 +54,47 @@ static const Override overrides[] = {
 static bool is_needed(const AuditPlan *plan, const Override *override)
 {
     if (override->remedy == EMPTIED_IF_IN_EFFECT)
-        return bazel_options_in_effect(plan->arena, &plan->rc, override->name).count > 0;
+        return bazel_options_in_effect(&plan->rc, override->name).count > 0;
     if (override->remedy == MOVED_IF_MENTIONED)
-        return bazel_options_mentioned(plan->arena, &plan->rc, override->name).count > 0;
+        return bazel_options_mentioned(&plan->rc, override->name).count > 0;
     return true;
 }
 
-static void pin(AuditPlan *plan, Strings *list, const char *name, const char *value)
+void audit_plan_pin(AuditPlan *plan, Strings *list, const char *name, const char *value)
 {
     strings_addf(plan->arena, list, "%s=%s", name, value);
-    strings_addf(plan->arena, &plan->added.pinned, "%s=%s", name, value);
+    strings_addf(plan->arena, &plan->pinned, "%s=%s", name, value);
 }
 
 static void add_override(AuditPlan *plan, const Override *override)
 {
-    AddedOptions *added = &plan->added;
     const char *value = "";
     if (override->remedy == MOVED || override->remedy == MOVED_IF_MENTIONED)
-        value = arena_printf(plan->arena, "%s/spinney-audit%s", plan->base.path, override->name);
-    pin(plan, override->only_building ? &added->building : &added->every_verb, override->name,
-        value);
+        value = arena_printf(plan->arena, "%s/spinney-audit%s", plan->audit->output_base,
+                             override->name);
+    audit_plan_pin(plan, override->only_building ? &plan->building : &plan->every_verb,
+                   override->name, value);
 
-    const char *asked = option_last_value(plan->arena, &plan->given->arguments, override->name);
+    const char *asked = option_last_value(plan->given->arguments, override->name);
     if (override->is_file && asked)
-        pin(plan, &added->build_only, override->name, asked);
+        audit_plan_pin(plan, &plan->build_only, override->name, asked);
 }
 
 /* A .bazelrc speaks for every build, but whoever typed the option expects this build to use it. */
 static void set_aside(AuditPlan *plan, const char *name, const char *flag)
 {
-    pin(plan, &plan->added.every_verb, name, "");
-    const char *typed = option_last_value(plan->arena, &plan->given->arguments, name);
+    audit_plan_pin(plan, &plan->every_verb, name, "");
+    const char *typed = option_last_value(plan->given->arguments, name);
     if (typed && *typed)
-        frontend_notice(plan->options->frontend, plan->arena,
+        frontend_notice(plan->audit->options.frontend, plan->arena,
                         "this audit sets aside your %s; `spinney audit %s` uses it", name, flag);
 }
 
 /* Sets aside the caches and the executor that the audit was not asked to use. */
 static void set_services_aside(AuditPlan *plan)
 {
-    const AuditOptions *options = plan->options;
-    const char *executor = bazel_options_last(plan->arena, &plan->rc, "--remote_executor");
+    const AuditOptions *options = &plan->audit->options;
+    const char *executor = bazel_options_last(&plan->rc, "--remote_executor");
     if (options->remote && !(executor && *executor))
         frontend_notice(options->frontend, plan->arena,
                         "this build has no --remote_executor, so its actions run here");
@@ -104,9 +108,9 @@ static void set_services_aside(AuditPlan *plan)
         return;
     }
     /* An executor is also the cache, unless another is named. */
-    const char *cache = bazel_options_last(plan->arena, &plan->rc, "--remote_cache");
+    const char *cache = bazel_options_last(&plan->rc, "--remote_cache");
     if (executor && !(cache && *cache))
-        strings_addf(plan->arena, &plan->added.build_only, "--remote_cache=%s", executor);
+        strings_addf(plan->arena, &plan->build_only, "--remote_cache=%s", executor);
 }
 
 /*
@@ -116,10 +120,10 @@ static void set_services_aside(AuditPlan *plan)
  */
 static void spare_lockfile(AuditPlan *plan)
 {
-    const char *mode = bazel_options_last(plan->arena, &plan->rc, "--lockfile_mode");
+    const char *mode = bazel_options_last(&plan->rc, "--lockfile_mode");
     bool writes = mode ? strcasecmp(mode, "error") != 0 : plan->release.major >= 7;
     if (writes && !file_exists_in(plan->arena, plan->workspace, "MODULE.bazel.lock"))
-        strings_add(plan->arena, &plan->added.every_verb, "--lockfile_mode=off");
+        strings_add(plan->arena, &plan->every_verb, "--lockfile_mode=off");
 }
 
 /* Whether a list of strategies prefers to run an action with no sandbox. */
@@ -132,13 +136,12 @@ static bool prefers_local(const char *strategies)
 static void force_sandboxing(Arena *arena, const BazelOptions *rc, Strings *building)
 {
     strings_add(arena, building, "--spawn_strategy=" SANDBOX_OR_LOCAL);
-    const char *for_genrules = bazel_options_last(arena, rc, "--genrule_strategy");
+    const char *for_genrules = bazel_options_last(rc, "--genrule_strategy");
     if (for_genrules && !prefers_local(for_genrules))
         strings_add(arena, building, "--genrule_strategy=" SANDBOX_OR_LOCAL);
 
-    const char *const names[] = {"--strategy", "--strategy_regexp"};
-    FOR_EACH_IN (const char *name, names, COUNT_OF(names)) {
-        FOR_EACH (const char *choice, bazel_options_in_effect(arena, rc, name)) {
+    FOR_EACH (const char *name, STRINGS("--strategy", "--strategy_regexp")) {
+        FOR_EACH (const char *choice, bazel_options_in_effect(rc, name)) {
             const char *equals = strrchr(choice, '=');
             if (equals && !prefers_local(equals + 1))
                 choice =
@@ -148,17 +151,17 @@ static void force_sandboxing(Arena *arena, const BazelOptions *rc, Strings *buil
     }
 }
 
-void overrides_add(AuditPlan *plan)
+void audit_plan_add_overrides(AuditPlan *plan)
 {
     /* A repository that this cache answers for is not fetched, and so not seen. */
     if (bazel_release_is_at_least(&plan->release, 8, 3))
-        strings_add(plan->arena, &plan->added.every_verb, "--repo_contents_cache=");
-    strings_add(plan->arena, &plan->added.building, "--experimental_convenience_symlinks=ignore");
+        strings_add(plan->arena, &plan->every_verb, "--repo_contents_cache=");
+    strings_add(plan->arena, &plan->building, "--experimental_convenience_symlinks=ignore");
     FOR_EACH_IN (const Override *override, overrides, COUNT_OF(overrides))
         if (is_needed(plan, override))
             add_override(plan, override);
     set_services_aside(plan);
     spare_lockfile(plan);
-    if (plan->drop_in)
-        force_sandboxing(plan->arena, &plan->rc, &plan->added.building);
+    if (plan->audit->drop_in)
+        force_sandboxing(plan->arena, &plan->rc, &plan->building);
 }

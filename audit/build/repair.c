@@ -1,9 +1,8 @@
 #include "audit/build/repair.h"
 
 #include "audit/build/folder.h"
-#include "audit/build/repair_buildozer.h"
 #include "audit/build/repair_journal.h"
-#include "audit/build/repair_verdict.h"
+#include "audit/build/repair_rounds.h"
 #include "audit/stop_signals.h"
 #include "base/folder.h"
 #include "base/path.h"
@@ -12,19 +11,16 @@
 typedef struct {
     Arena *arena;
     Audit *audit;
-    const RepairOptions *options;
-    const char *output_base;
     const char *events_path;
-    RepairResult *result;
     sigset_t stopping;    /* blocked, so that they are noticed only between steps */
     Standing kept;        /* of the BUILD files as they were last kept */
     Standing provisional; /* of those with `edits` too, if there are any */
     Strings edits;        /* that have passed, and wait for an action to succeed */
     Strings outputs;      /* that those changed */
     BuildEvents analysis; /* of the BUILD files as the user wrote them */
-    Table failed_runs;    /* for standing_note_blocked */
+    Table failed_runs;    /* for standing_take */
     TrialLog log;
-    bool has_built;
+    RepairResult result;
     bool records_are_stale; /* they show edits that have been undone */
 } Repair;
 
@@ -34,17 +30,11 @@ static const Standing *standing(const Repair *repair)
     return repair->edits.count ? &repair->provisional : &repair->kept;
 }
 
-static bool was_interrupted(Repair *repair)
-{
-    if (audit_was_interrupted(repair->audit) ||
-        sigtimedwait(&repair->stopping, NULL, &(struct timespec){0}) > 0)
-        repair->result->interrupted = true;
-    return repair->result->interrupted;
-}
-
 static int fail_if_interrupted(Repair *repair, Error *error)
 {
-    return was_interrupted(repair) ? error_set(error, EINTR, "interrupted") : 0;
+    if (sigtimedwait(&repair->stopping, NULL, &(struct timespec){0}) > 0)
+        repair->audit->interrupted = true;
+    return repair->audit->interrupted ? error_set(error, EINTR, "interrupted") : 0;
 }
 
 static bool ran_to_its_end(int status)
@@ -53,131 +43,102 @@ static bool ran_to_its_end(int status)
            status == BAZEL_NO_TESTS;
 }
 
-/* Adds the options of every round, and removes the events of the one before. */
-static int prepare(Repair *repair, AuditRound *round, Error *error)
+/* Returns Bazel's exit code, or -1. Only the first build shows its messages. */
+static int run_bazel(Repair *repair, AuditRound round, Error *error)
 {
     Arena *arena = repair->arena;
-    strings_add(arena, &round->options, "--keep_going");
-    strings_add(arena, &round->options, build_events_option(arena, repair->events_path));
-    if (fail_if_interrupted(repair, error) < 0)
-        return -1;
-    return folder_remove_path(arena, repair->events_path, error);
-}
-
-/* Returns Bazel's exit code, or -1. Only the first build shows its messages. */
-static int build(Repair *repair, bool verify, Error *error)
-{
-    AuditRound round = {.quiet = repair->has_built, .verify = verify};
-    repair->has_built = true;
-    if (round.quiet) {
-        strings_add(repair->arena, &round.options, "--test_summary=none");
-        strings_add(repair->arena, &round.options, "--test_output=summary");
-    }
-    if (prepare(repair, &round, error) < 0)
+    round.quiet = repair->audit->has_built;
+    if (round.quiet && !round.only_analyses)
+        strings_add_all(arena, &round.options,
+                        &STRINGS("--test_summary=none", "--test_output=summary"));
+    strings_add(arena, &round.options, "--keep_going");
+    strings_addf(arena, &round.options, "--build_event_binary_file=%s", repair->events_path);
+    if (fail_if_interrupted(repair, error) < 0 ||
+        folder_remove_path(arena, repair->events_path, error) < 0)
         return -1;
     int status = audit_build(repair->audit, &round, error);
     return fail_if_interrupted(repair, error) < 0 ? -1 : status;
 }
 
+/* Fails if Bazel stops short. `doing` completes "while ...". */
+static int run_bazel_through(Repair *repair, AuditRound round, const char *doing, Error *error)
+{
+    int status = run_bazel(repair, round, error);
+    if (status < 0 || ran_to_its_end(status))
+        return status;
+    return error_set(error, 0, "Bazel ended with status %d while %s", status, doing);
+}
+
 static int take_standing(Repair *repair, const Standing *before, Standing *out, Error *error)
 {
-    if (standing_take(repair->arena, repair->audit, repair->events_path, before, out, error) < 0)
+    if (standing_take(repair->audit, before, &repair->failed_runs, out, error) < 0)
         return -1;
-    standing_note_blocked(out, repair->arena, &repair->failed_runs);
-    return 0;
+    return build_events_read(&out->arena, repair->events_path, &out->events, error);
 }
 
 static int rebuild(Repair *repair, Standing *out, Error *error)
 {
-    int status = build(repair, false, error);
-    if (status < 0)
+    if (run_bazel_through(repair, (AuditRound){0}, "edits were tried", error) < 0)
         return -1;
-    if (!ran_to_its_end(status))
-        return error_set(error, 0, "Bazel ended with status %d while edits were tried", status);
     return take_standing(repair, standing(repair), out, error);
-}
-
-/* Removes the Records and outputs of actions that existed only under edits that are now undone. */
-static int forget_undone(const Repair *repair, Error *error)
-{
-    return built_actions_forget_others(repair->arena, audit_folder(repair->audit),
-                                       repair->kept.exec_root, &standing(repair)->built, error);
 }
 
 static int analyse(Repair *repair, Arena *arena, BuildEvents *out, Error *error)
 {
-    AuditRound round = {.quiet = true};
-    strings_add(arena, &round.options, "--nobuild");
-    if (prepare(repair, &round, error) < 0)
+    if (run_bazel_through(repair, (AuditRound){.only_analyses = true}, "it analysed", error) < 0)
         return -1;
-    int status = audit_run_bazel(repair->audit, &round, error);
-    if (status < 0 || fail_if_interrupted(repair, error) < 0)
-        return -1;
-    if (!ran_to_its_end(status))
-        return error_set(error, 0, "Bazel ended with status %d while it analysed", status);
     return build_events_read(arena, repair->events_path, out, error);
 }
 
 /* What came of writing some edits into the workspace's BUILD files. */
 typedef struct {
-    RepairJournal *journal; /* NULL if they are refused, and have been undone */
-    RepairRefusal refusal;
+    RepairJournal *journal;
+    const char *refusal; /* NULL if they are in place; otherwise why they have been undone */
 } Application;
 
-/* Puts the provisional edits and the trials in place, and undoes them unless Bazel analyses them.
- */
-static int apply(Repair *repair, Arena *arena, const RepairTrials *trials, Application *out,
-                 Error *error)
+/* Puts the provisional edits and the trials in place, and undoes them unless they analyse. */
+static int apply(Repair *repair, Arena *arena, RepairTrials trials, Application *out, Error *error)
 {
-    Strings edits = {0};
-    strings_add_all(arena, &edits, &repair->edits);
-    trials_add_edits(arena, trials, &edits);
-    const char *copies = path_join(arena, repair->output_base, "spinney-fix.copies");
-    RepairJournal *journal = NULL;
-    *out = (Application){NULL, REFUSAL_NOT_EDITABLE};
-    if (journal_revert(arena, repair->output_base, error) < 0)
+    const char *base = repair->audit->output_base;
+    Strings edits = trials_edits(arena, repair->edits, trials);
+    *out = (Application){.refusal = NOT_EDITABLE};
+    if (journal_revert(arena, base, error) < 0)
         return -1;
-    if (!edits.count)
-        return 0;
-    int previewed = buildozer_preview(arena, audit_bazel(repair->audit)->workspace, copies, &edits,
-                                      &journal, error);
+    int previewed =
+        edits.count ? buildozer_preview(arena, repair->audit, edits, &out->journal, error) : 0;
     if (previewed <= 0)
         return previewed;
 
     BuildEvents analysis;
-    if (journal_begin(arena, repair->output_base, journal, error) < 0 ||
+    if (journal_begin(arena, base, out->journal, error) < 0 ||
         analyse(repair, arena, &analysis, error) < 0)
         return -1;
-    if (build_events_still_analyse(&analysis, &repair->analysis)) {
-        out->journal = journal;
-        return 0;
-    }
-    out->refusal = REFUSAL_ANALYSIS;
-    return journal_revert(arena, repair->output_base, error) < 0 ? -1 : 0;
+    bool analyses = build_events_still_analyse(&analysis, &repair->analysis);
+    out->refusal = analyses ? NULL : "Bazel refused the edit";
+    return analyses ? 0 : journal_revert(arena, base, error);
 }
 
 /* Bisects trials that were refused as a set, and adds to `admitted` those that can be applied. */
 static int admit(Repair *repair, Arena *arena, RepairTrials *admitted, RepairTrials offered,
-                 RepairRefusal refusal, Error *error)
+                 const char *refusal, Error *error)
 {
     if (offered.count == 1) {
-        trials_refuse(&repair->log, &offered.items[0], refusal, NULL);
+        trials_refuse(&repair->log, offered.items, refusal);
         return 0;
     }
-    size_t half = offered.count / 2;
-    const RepairTrials halves[] = {{offered.items, half},
-                                   {offered.items + half, offered.count - half}};
-    FOR_EACH_IN (const RepairTrials *halve, halves, COUNT_OF(halves)) {
-        size_t before = admitted->count;
-        for (size_t j = 0; j < halve->count; j++)
-            LIST_ADD(arena, admitted, halve->items[j]);
+    size_t middle = offered.count / 2;
+    const RepairTrials halves[] = {{offered.items, middle},
+                                   {offered.items + middle, offered.count - middle}};
+    FOR_EACH_IN (const RepairTrials *half, halves, COUNT_OF(halves)) {
+        FOR_EACH (const RepairTrial *trial, *half)
+            LIST_ADD(arena, admitted, *trial);
         Application application;
-        if (apply(repair, arena, admitted, &application, error) < 0)
+        if (apply(repair, arena, *admitted, &application, error) < 0)
             return -1;
-        if (application.journal)
+        if (!application.refusal)
             continue;
-        admitted->count = before;
-        if (admit(repair, arena, admitted, *halve, application.refusal, error) < 0)
+        admitted->count -= half->count;
+        if (admit(repair, arena, admitted, *half, application.refusal, error) < 0)
             return -1;
     }
     return 0;
@@ -186,43 +147,29 @@ static int admit(Repair *repair, Arena *arena, RepairTrials *admitted, RepairTri
 /* Builds once more without the trials, to learn which of the changed outputs vary anyway. */
 static int run_control(Repair *repair, const Round *round, Error *error)
 {
-    Arena *arena = round->arena;
-    frontend_notice(repair->options->frontend, arena,
+    frontend_notice(repair->audit->options.frontend, round->arena,
                     "building without them, to see whether %s varies anyway",
                     round_changes(round).items[0]);
-    Application application;
     SCOPED(standing_release) Standing control = {0};
-    if (apply(repair, arena, &(RepairTrials){0}, &application, error) < 0 ||
-        forget_undone(repair, error) < 0 || rebuild(repair, &control, error) < 0)
+    if (apply(repair, round->arena, (RepairTrials){0}, &(Application){0}, error) < 0 ||
+        standing_forget_others(repair->audit, round->before, error) < 0 ||
+        rebuild(repair, &control, error) < 0)
         return -1;
     round_take_control(round, &control);
     return 0;
 }
 
-/* Returns 1 if all trials have passed. Otherwise it leaves those that deserve another build. */
-static int judge(Repair *repair, const Round *round, RepairTrials *trials, Error *error)
+/* Returns 1 if all trials have passed, and are still in place; or 0, or -1. */
+static int judge(Repair *repair, const Round *round, Error *error)
 {
-    size_t count = trials->count;
-    *trials = round_keep_helpful(round, trials);
-    if (trials->count < count)
+    if (!round_has_helped(round))
         return 0;
-    if (!build_events_still_succeed(&round->now->events, &round->before->events)) {
-        trials_narrow_down(&repair->log, trials, REFUSAL_BREAKS_ACTION, NULL);
-        return 0;
-    }
-    if (!trials_keep_outputs(trials))
+    if (!trials_keep_outputs(*round->trials))
         return 1;
-
     bool controlled = round_needs_control(round);
     if (controlled && run_control(repair, round, error) < 0)
         return -1;
-    *trials = round_keep_blameless(round, trials);
-    if (trials->count < count)
-        return 0;
-    Strings changes = round_changes(round);
-    if (changes.count)
-        trials_narrow_down(&repair->log, trials, REFUSAL_CHANGES_OUTPUT, changes.items[0]);
-    return !changes.count && !controlled;
+    return round_has_kept_outputs(round) && !controlled;
 }
 
 static void replace_standing(Standing *old, Standing *new)
@@ -236,17 +183,14 @@ static void replace_standing(Standing *old, Standing *new)
 static int keep(Repair *repair, const RepairJournal *journal, Error *error)
 {
     Arena *arena = repair->arena;
-    if (journal_commit(arena, repair->output_base, error) < 0)
+    if (journal_commit(arena, repair->audit->output_base, error) < 0)
         return -1;
-    RepairResult *result = repair->result;
-    const char *workspace = path_resolve(arena, audit_bazel(repair->audit)->workspace);
+    RepairResult *result = &repair->result;
+    const char *workspace = path_resolve(arena, repair->audit->bazel.workspace);
     FOR_EACH_OF (const BuildFileChange *change, journal, changes)
-        strings_add(arena, &result->files,
-                    arena_string(arena, path_beneath(change->path, workspace)));
-    strings_sort_unique(&result->files);
+        strings_addf(arena, &result->files, "%s", path_beneath(change->path, workspace));
     strings_add_all(arena, &result->edits, &repair->edits);
     strings_add_all(arena, &result->outputs, &repair->outputs);
-    strings_sort_unique(&result->outputs);
     repair->edits = repair->outputs = (Strings){0};
     replace_standing(&repair->kept, &repair->provisional);
     repair->records_are_stale = false;
@@ -257,20 +201,20 @@ static int keep(Repair *repair, const RepairJournal *journal, Error *error)
 static int try_trials(Repair *repair, Arena *arena, RepairTrials *trials,
                       const RepairJournal *journal, Error *error)
 {
-    trials_announce(arena, repair->options->frontend, trials);
+    repair_announce(arena, repair->audit->options.frontend, *trials);
     repair->records_are_stale = true;
     SCOPED(standing_release) Standing now = {0};
     if (rebuild(repair, &now, error) < 0)
         return -1;
-    Round round = {arena, &repair->log, standing(repair), &now};
-    int passed = judge(repair, &round, trials, error);
+    Round round = {arena, &repair->log, standing(repair), &now, trials};
+    int passed = judge(repair, &round, error);
     if (passed <= 0)
-        return passed < 0 ? -1 : forget_undone(repair, error);
+        return passed < 0 ? -1 : standing_forget_others(repair->audit, round.before, error);
 
     FOR_EACH (const char *change, round_changes(&round))
         strings_add(repair->arena, &repair->outputs, arena_string(repair->arena, change));
-    trials_add_edits(repair->arena, trials, &repair->edits);
-    bool is_final = trials_accept(&repair->log, trials, &now);
+    repair->edits = trials_edits(repair->arena, repair->edits, *trials);
+    bool is_final = trials_accept(&repair->log, *trials, &now);
     trials->count = 0;
     replace_standing(&repair->provisional, &now);
     return is_final ? keep(repair, journal, error) : 0;
@@ -281,9 +225,9 @@ static int run_round(Repair *repair, Arena *arena, RepairTrials trials, Error *e
 {
     while (trials.count) {
         Application application;
-        if (apply(repair, arena, &trials, &application, error) < 0)
+        if (apply(repair, arena, trials, &application, error) < 0)
             return -1;
-        if (application.journal) {
+        if (!application.refusal) {
             if (try_trials(repair, arena, &trials, application.journal, error) < 0)
                 return -1;
             continue;
@@ -296,7 +240,7 @@ static int run_round(Repair *repair, Arena *arena, RepairTrials trials, Error *e
             return error_set(error, 0, "Bazel's analysis of the same files gave two results");
         trials = admitted;
     }
-    return journal_revert(arena, repair->output_base, error) < 0 ? -1 : 0;
+    return journal_revert(arena, repair->audit->output_base, error);
 }
 
 /* Nothing is left to try for the actions that still fail, so the guesses for them have failed. */
@@ -304,7 +248,7 @@ static int abandon_provisional(Repair *repair, Error *error)
 {
     trials_abandon(&repair->log, &repair->provisional);
     repair->edits = repair->outputs = (Strings){0};
-    return forget_undone(repair, error);
+    return standing_forget_others(repair->audit, &repair->kept, error);
 }
 
 static int run_rounds(Repair *repair, Error *error)
@@ -323,66 +267,49 @@ static int run_rounds(Repair *repair, Error *error)
     }
 }
 
-static int build_and_repair(Repair *repair, Error *error)
+static int build_and_repair(Repair *repair, bool verify, Error *error)
 {
-    int status = build(repair, false, error);
-    if (status < 0)
-        return -1;
-    if (!ran_to_its_end(status)) /* The report says so. */
-        return 0;
+    int status = run_bazel(repair, (AuditRound){0}, error);
+    if (!ran_to_its_end(status)) /* If it ran at all, the report says so. */
+        return status < 0 ? -1 : 0;
     if (take_standing(repair, &(Standing){0}, &repair->kept, error) < 0 ||
         run_rounds(repair, error) < 0)
         return -1;
-    bool verify = repair->options->verify;
-    if ((repair->records_are_stale || verify) && build(repair, verify, error) < 0)
+    if ((repair->records_are_stale || verify) &&
+        run_bazel(repair, (AuditRound){.verify = verify}, error) < 0)
         return -1;
     repair->records_are_stale = false;
-    return repair_index_note_refused(repair->arena, audit_folder(repair->audit),
-                                     &repair->log.refused, error);
+    Strings refused = repair->log.refused;
+    return refused.count ? standing_store_refused(repair->audit, refused, error) : 0;
 }
 
 /* Undoes what is on trial, and marks Records that no longer match the files as interrupted. */
 static int wind_up(Repair *repair, int status, Error *error)
 {
-    bool interrupted = was_interrupted(repair);
-    if (repair->records_are_stale || interrupted) {
-        AuditedBuild stopped = {.folder = audit_folder(repair->audit), .incremental = true};
-        Error ignored; /* the failure that led here is the one to report */
-        audited_folder_open(repair->arena, &stopped, &ignored);
-    }
-    Error undoing;
-    if (journal_revert(repair->arena, repair->output_base, &undoing) < 0) {
-        *error = undoing;
+    Audit *audit = repair->audit;
+    Error later; /* the failure that led here is the one to report, unless an edit stays */
+    bool interrupted = fail_if_interrupted(repair, &later) < 0;
+    audit->options.incremental = true;
+    if (repair->records_are_stale || interrupted)
+        audited_folder_open(audit, &later);
+    if (journal_revert(repair->arena, audit->output_base, &later) < 0) {
+        *error = later;
         return -1;
     }
     if (interrupted)
         return 0;
     if (status == 0)
-        trials_note_unmended(&repair->log, &repair->kept, repair->result);
+        repair->result.unmended = trials_unmended(&repair->log, &repair->kept);
     return status;
 }
 
-int repair_recover(Arena *arena, const Audit *audit, const Frontend *frontend, Error *error)
+int repair_run(Audit *audit, bool verify, Text *summary, Error *error)
 {
-    int restored = journal_revert(arena, audit_output_base(audit), error);
-    if (restored > 0)
-        frontend_notice(frontend, arena,
-                        "undid the edits that an earlier --fix left on trial in %d BUILD %s",
-                        restored, restored == 1 ? "file" : "files");
-    return restored < 0 ? -1 : 0;
-}
-
-int repair_run(Arena *arena, Audit *audit, const RepairOptions *options, RepairResult *out,
-               Error *error)
-{
-    *out = (RepairResult){0};
+    Arena *arena = audit->arena;
     Repair repair = {
         .arena = arena,
         .audit = audit,
-        .options = options,
-        .output_base = audit_output_base(audit),
-        .events_path = path_join(arena, audit_output_base(audit), "spinney-fix.events"),
-        .result = out,
+        .events_path = path_join(arena, audit->output_base, "spinney-fix.events"),
         .stopping = stop_signals(),
         .log = {.arena = arena},
     };
@@ -390,15 +317,11 @@ int repair_run(Arena *arena, Audit *audit, const RepairOptions *options, RepairR
         return -1;
     sigset_t before;
     sigprocmask(SIG_BLOCK, &repair.stopping, &before);
-    JournalGuardian guardian;
-    int status = journal_guardian_start(arena, repair.output_base, &guardian, error);
-    if (status == 0) {
-        status = build_and_repair(&repair, error);
-        status = wind_up(&repair, status, error);
-        journal_guardian_stop(&guardian);
-    }
+    int status = wind_up(&repair, build_and_repair(&repair, verify, error), error);
     standing_release(&repair.kept);
     standing_release(&repair.provisional);
     sigprocmask(SIG_SETMASK, &before, NULL);
+    if (status == 0 || repair.result.edits.count)
+        repair_describe(repair.result, audit->interrupted, summary);
     return status;
 }

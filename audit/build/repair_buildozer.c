@@ -1,12 +1,10 @@
-#include "audit/build/repair_buildozer.h"
-
 #include <sys/stat.h>
 
+#include "audit/build/repair_rounds.h"
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
 #include "base/program.h"
-#include "base/table.h"
 #include "bazel/client/workspace.h"
 #include "bazel/names/label.h"
 #include "diagnosis/fixes/edits.h"
@@ -23,6 +21,7 @@ typedef struct {
     const char *workspace;
     const char *copy; /* the root of the copies */
     Table changes;    /* from the path of a copy to its BuildFileChange */
+    Table originals;  /* the set of their real paths */
 } Preview;
 
 int buildozer_check(Arena *arena, Error *error)
@@ -37,16 +36,6 @@ int buildozer_check(Arena *arena, Error *error)
                      "@bazel/buildozer` or `go install "
                      "github.com/bazelbuild/buildtools/buildozer@latest`. Nothing was changed",
                      status < 0 ? "is not on PATH" : "is on PATH but does not run");
-}
-
-static bool is_copied(const Preview *preview, const char *real)
-{
-    FOR_EACH_ENTRY (entry, &preview->changes) {
-        const BuildFileChange *change = entry->value;
-        if (string_equal(change->path, real))
-            return true;
-    }
-    return false;
 }
 
 /* Returns as buildozer_preview does. */
@@ -67,7 +56,7 @@ static int copy_build_file(Preview *preview, const char *target, Error *error)
     /* A link may lead out of the workspace, or to a file that is another package's too. */
     const char *real = path_resolve(arena, path_join(arena, package, name));
     struct stat status;
-    if (!path_beneath(real, preview->workspace) || is_copied(preview, real) ||
+    if (!path_beneath(real, preview->workspace) || !table_add(arena, &preview->originals, real) ||
         stat(real, &status) < 0 || !(status.st_mode & S_IWUSR))
         return 0;
     Text text;
@@ -76,22 +65,19 @@ static int copy_build_file(Preview *preview, const char *target, Error *error)
         return -1;
     BuildFileChange *change = message_new(arena, &build_file_change__descriptor);
     change->path = real;
-    change->checked = (ProtobufCBinaryData){text.length, (uint8_t *)text.bytes};
+    change->checked = text_as_data(text);
     table_put(arena, &preview->changes, copy, change);
     return 1;
 }
 
 /* Returns buildozer's status, or -1. */
-static int run_buildozer(const Preview *preview, const char *folder, const Strings *edits,
-                         Error *error)
+static int run_buildozer(const Preview *preview, const char *folder, Strings edits, Error *error)
 {
     Arena *arena = preview->arena;
     const char *commands = path_join(arena, folder, "commands");
-    const char *lines =
-        arena_printf(arena, "%s\n", strings_join(arena, edits->items, edits->count, "\n"));
-    if (file_write_atomically(arena, path_join(arena, preview->copy, "WORKSPACE"), "", 0, error) <
-            0 ||
-        file_write_atomically(arena, commands, lines, strlen(lines), error) < 0)
+    const char *lines = arena_printf(arena, "%s\n", strings_joined(arena, edits, "\n"));
+    if (file_write_string(arena, path_join(arena, preview->copy, "WORKSPACE"), "", error) < 0 ||
+        file_write_string(arena, commands, lines, error) < 0)
         return -1;
     const char *const words[] = {"buildozer", "-root_dir", preview->copy, "-f", commands, NULL};
     Program buildozer = {.argv = words, .directory = preview->copy, .quiet = true};
@@ -114,17 +100,18 @@ static Text with_line_ends_of(Arena *arena, const ProtobufCBinaryData *model, co
     return converted;
 }
 
-int buildozer_preview(Arena *arena, const char *workspace, const char *folder, const Strings *edits,
-                      RepairJournal **out, Error *error)
+int buildozer_preview(Arena *arena, const Audit *audit, Strings edits, RepairJournal **out,
+                      Error *error)
 {
+    const char *folder = path_join(arena, audit->output_base, "spinney-fix.copies");
     Preview preview = {
         .arena = arena,
-        .workspace = path_resolve(arena, workspace),
+        .workspace = path_resolve(arena, audit->bazel.workspace),
         .copy = path_join(arena, folder, "workspace"),
     };
     if (folder_remove_path(arena, folder, error) < 0)
         return -1;
-    FOR_EACH (const char *edit, *edits) {
+    FOR_EACH (const char *edit, edits) {
         int copied = copy_build_file(&preview, edit_target(edit), error);
         if (copied <= 0)
             return copied;
@@ -141,8 +128,7 @@ int buildozer_preview(Arena *arena, const char *workspace, const char *folder, c
         Text text;
         if (file_read(arena, entry->key, LARGEST_BUILD_FILE, &text, error) < 0)
             return -1;
-        text = with_line_ends_of(arena, &change->checked, &text);
-        change->on_trial = (ProtobufCBinaryData){text.length, (uint8_t *)text.bytes};
+        change->on_trial = text_as_data(with_line_ends_of(arena, &change->checked, &text));
         FIELD_ADD(arena, journal, changes, change);
     }
     *out = journal;

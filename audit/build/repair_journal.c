@@ -1,7 +1,6 @@
 #include "audit/build/repair_journal.h"
 
 #include <fcntl.h>
-#include <sys/wait.h>
 
 #include "base/file.h"
 #include "base/path.h"
@@ -70,8 +69,7 @@ static int put_on_trial(Arena *arena, const BuildFileChange *change, Error *erro
 int journal_begin(Arena *arena, const char *output_base, const RepairJournal *journal, Error *error)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    Text encoded = text_new(&scratch);
-    message_encode(&journal->base, &encoded);
+    Text encoded = message_bytes(&scratch, &journal->base);
     if (write_durably(&scratch, path_join(&scratch, output_base, JOURNAL), encoded.bytes,
                       encoded.length, error) < 0)
         return -1;
@@ -140,45 +138,9 @@ int journal_revert(Arena *arena, const char *output_base, Error *error)
     if (journal_commit(&scratch, output_base, error) < 0)
         return -1;
     if (changed_by_others.count)
-        return error_set(
-            error, EBUSY,
-            "%s was changed while it was being mended, and is left as it is; it may "
-            "hold an edit that was on trial",
-            strings_join(&scratch, changed_by_others.items, changed_by_others.count, ", "));
+        return error_set(error, EBUSY,
+                         "%s was changed while it was being mended, and is left as it is; it may "
+                         "hold an edit that was on trial",
+                         strings_joined(&scratch, changed_by_others, ", "));
     return restored;
-}
-
-/* It keeps the lock on the output base, so no other audit starts before it has finished. */
-static _Noreturn void guard(Arena *arena, const char *output_base, int lifeline)
-{
-    setsid(); /* out of reach of a signal to the process group */
-    char byte;
-    fd_read_fully(lifeline, &byte, 1);
-    Error ignored; /* the journal stays, for the next audit */
-    _exit(journal_revert(arena, output_base, &ignored) < 0);
-}
-
-int journal_guardian_start(Arena *arena, const char *output_base, JournalGuardian *out,
-                           Error *error)
-{
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return error_errno(error, "make a pipe");
-    SCOPED_FD int reader = ends[0];
-    SCOPED_FD int writer = ends[1];
-    pid_t pid = fork();
-    if (pid < 0)
-        return error_errno(error, "start the process that guards the BUILD files");
-    if (pid == 0) {
-        fd_close(&writer);
-        guard(arena, output_base, reader);
-    }
-    *out = (JournalGuardian){pid, fd_take(&writer)};
-    return 0;
-}
-
-void journal_guardian_stop(JournalGuardian *guardian)
-{
-    fd_close(&guardian->lifeline);
-    TEMP_FAILURE_RETRY(waitpid(guardian->pid, NULL, 0));
 }

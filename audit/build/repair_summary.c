@@ -1,5 +1,5 @@
-/* What `audit --fix` says at its end. */
-#include "audit/build/repair.h"
+/* What `audit --fix` says before each round, and at its end. */
+#include "audit/build/repair_rounds.h"
 #include "base/escape.h"
 #include "diagnosis/fixes/edits.h"
 
@@ -7,65 +7,36 @@ enum {
     MOST_SHOWN = 20
 };
 
-static const char *const refusals[] = {
-    [REFUSAL_NO_CANDIDATE] = "no edit of this workspace's BUILD files is known to supply it",
-    [REFUSAL_NOT_EDITABLE] = "its BUILD file or its rule cannot be edited",
-    [REFUSAL_ANALYSIS] = "Bazel refused the edit",
-    [REFUSAL_FINDING_STAYS] = "the edit did not help",
-    [REFUSAL_BREAKS_ACTION] = "the edit made something else fail",
-    [REFUSAL_CHANGES_OUTPUT] = "it read the file before, and yet the edit changed",
-    [REFUSAL_STILL_FAILS] = "the edit was a guess, and the action still failed",
-    [REFUSAL_BLOCKED] = "another failure keeps its action from running",
-};
+void repair_announce(Arena *arena, const Frontend *frontend, RepairTrials trials)
+{
+    frontend_notice(frontend, arena, "trying %zu %s", trials.count,
+                    trials.count == 1 ? "fix" : "fixes");
+    Strings commands = edit_commands(arena, trials_edits(arena, (Strings){0}, trials));
+    frontend_notice_some(frontend, arena, "  ", &commands);
+}
 
-static void describe_changes(const RepairResult *result, Text *out)
+static void describe_some(Text *out, const char *heading, Strings lines)
+{
+    if (lines.count)
+        text_printf(out, "%s\n", heading);
+    for (size_t i = 0; i < lines.count && i < MOST_SHOWN; i++)
+        text_printf(out, "  %s\n", escape_for_display(out->arena, lines.items[i]));
+    if (lines.count > MOST_SHOWN)
+        text_printf(out, "  and %zu more\n", lines.count - MOST_SHOWN);
+}
+
+void repair_describe(RepairResult result, bool interrupted, Text *out)
 {
     Arena *arena = out->arena;
-    if (!result->edits.count) {
-        text_add(out, "changed no BUILD file\n");
-        return;
-    }
-    const char *files = strings_join(arena, result->files.items, result->files.count, ", ");
-    text_printf(out, "changed %s\n", escape_for_display(arena, files));
-    FOR_EACH (const char *edit, result->edits)
-        text_printf(out, "  %s\n", edit_command(arena, edit));
-}
-
-static void describe_outputs(const Strings *outputs, Text *out)
-{
-    if (outputs->count)
-        text_add(out, "with what was absent before, these outputs have changed\n");
-    for (size_t i = 0; i < outputs->count && i < MOST_SHOWN; i++)
-        text_printf(out, "  %s\n", escape_for_display(out->arena, outputs->items[i]));
-    if (outputs->count > MOST_SHOWN)
-        text_printf(out, "  and %zu more\n", outputs->count - MOST_SHOWN);
-}
-
-static void describe_unmended(const RepairResult *result, Text *out)
-{
-    Arena *arena = out->arena;
-    if (result->unmended_count)
-        text_add(out, "could not mend\n");
-    for (size_t i = 0; i < result->unmended_count && i < MOST_SHOWN; i++) {
-        const Unmended *unmended = &result->unmended[i];
-        text_printf(out, "  %s needs %s: %s", escape_for_display(arena, unmended->label),
-                    escape_for_display(arena, unmended->path), refusals[unmended->refusal]);
-        if (unmended->refusal == REFUSAL_CHANGES_OUTPUT)
-            text_printf(out, " %s", escape_for_display(arena, unmended->output));
-        if (unmended->tried > 1)
-            text_printf(out, " (%zu fixes were tried)", unmended->tried);
-        text_add_char(out, '\n');
-    }
-    if (result->unmended_count > MOST_SHOWN)
-        text_printf(out, "  and %zu more\n", result->unmended_count - MOST_SHOWN);
-}
-
-void repair_describe(const RepairResult *result, Text *out)
-{
-    if (result->interrupted)
+    if (interrupted)
         text_add(out, "interrupted; the edits that were on trial are undone\n");
-    describe_changes(result, out);
-    describe_outputs(&result->outputs, out);
-    describe_unmended(result, out);
+    strings_sort_unique(&result.files);
+    strings_sort_unique(&result.outputs);
+    const char *files = escape_for_display(arena, strings_joined(arena, result.files, ", "));
+    text_printf(out, "changed %s\n", result.edits.count ? files : "no BUILD file");
+    FOR_EACH (const char *command, edit_commands(arena, result.edits))
+        text_printf(out, "  %s\n", command);
+    describe_some(out, "with what was absent before, these outputs have changed", result.outputs);
+    describe_some(out, "could not mend", result.unmended);
     text_add_char(out, '\n');
 }

@@ -1,29 +1,32 @@
-#include "audit/build/repair_trials.h"
-
-#include "diagnosis/fixes/edits.h"
+#include "audit/build/repair_rounds.h"
 
 /* What became of a problem's candidates. */
 typedef struct {
-    Table tried; /* from a candidate to 1; or to 0, once it may be tried again */
-    RepairRefusal first_refusal;
-    const char *changed_output;
+    Table tried;        /* from a candidate to 1; or to 0, once it may be tried again */
+    const char *reason; /* why the first did not mend it, or NULL */
     bool is_blocked;
     bool is_set_aside;
     bool is_given_up;
 } ProblemHistory;
 
 /* One problem's share of a trial that has passed, and is not yet kept. */
-struct ProvisionalTrial {
+typedef struct ProvisionalTrial {
     ProblemHistory *history;
     const char *edits;
     const char *awaited; /* the action that has to succeed, or NULL */
-};
+} ProvisionalTrial;
 
 static ProblemHistory *history_of(TrialLog *log, const Problem *problem)
 {
-    SCOPED_ARENA Arena scratch = arena_like(log->arena);
-    const char *key = arena_printf(&scratch, "%s\n%s", problem->label, problem->path);
-    return table_obtain(log->arena, &log->histories, key, sizeof(ProblemHistory));
+    return table_obtain(log->arena, &log->histories, problem->key, sizeof(ProblemHistory));
+}
+
+static ProblemHistory *note_reason(TrialLog *log, const Problem *problem, const char *reason)
+{
+    ProblemHistory *history = history_of(log, problem);
+    if (!history->tried.count)
+        history->reason = arena_string(log->arena, reason);
+    return history;
 }
 
 static const char *note_tried(TrialLog *log, ProblemHistory *history, const char *edits)
@@ -33,31 +36,25 @@ static const char *note_tried(TrialLog *log, ProblemHistory *history, const char
     return entry->key;
 }
 
-void trials_refuse(TrialLog *log, const RepairTrial *trial, RepairRefusal refusal,
-                   const char *output)
+void trials_refuse(TrialLog *log, const RepairTrial *trial, const char *reason)
 {
-    FOR_EACH_IN (const Problem *problem, trial->problems, trial->problem_count) {
-        ProblemHistory *history = history_of(log, problem);
-        if (!history->tried.count) {
-            history->first_refusal = refusal;
-            history->changed_output = output ? arena_string(log->arena, output) : NULL;
-        }
-        history->is_blocked = refusal == REFUSAL_BLOCKED;
-        history->is_set_aside = false;
-        if (history->is_blocked)
-            continue;
+    FOR_EACH (const Problem *problem, trial->problems) {
+        ProblemHistory *history = note_reason(log, problem, reason);
+        history->is_blocked = history->is_set_aside = false;
         note_tried(log, history, trial->edits);
-        if (refusal != REFUSAL_NOT_EDITABLE) /* The user may still make that edit by hand. */
-            strings_add(log->arena, &log->refused,
-                        arena_printf(log->arena, "%s\n%s", problem->label, trial->edits));
+        if (!string_equal(reason, NOT_EDITABLE)) /* The user may still make that edit by hand. */
+            strings_addf(log->arena, &log->refused, "%s\n%s", problem->label, trial->edits);
     }
 }
 
-void trials_set_aside(TrialLog *log, const RepairTrial *trial)
+void trials_postpone(TrialLog *log, const RepairTrial *trial, bool set_aside)
 {
-    trials_refuse(log, trial, REFUSAL_BLOCKED, NULL);
-    FOR_EACH_IN (const Problem *problem, trial->problems, trial->problem_count)
-        history_of(log, problem)->is_set_aside = true;
+    FOR_EACH (const Problem *problem, trial->problems) {
+        ProblemHistory *history =
+            note_reason(log, problem, "another failure keeps its action from running");
+        history->is_blocked = true;
+        history->is_set_aside = set_aside;
+    }
 }
 
 /* Lets one problem that was set aside be tried again. Returns whether there was one. */
@@ -73,76 +70,51 @@ static bool take_one_up(TrialLog *log)
     return false;
 }
 
-void trials_narrow_down(TrialLog *log, RepairTrials *trials, RepairRefusal refusal,
-                        const char *output)
-{
-    if (trials->count == 1)
-        trials_refuse(log, &trials->items[0], refusal, output);
-    log->most_trials = trials->count / 2;
-    trials->count = 0;
-}
-
 static bool still_fails(const ProvisionalTrial *trial, const Standing *now)
 {
-    return trial->awaited && !standing_has_succeeded(now, trial->awaited);
-}
-
-static void note_accepted(TrialLog *log, const Problem *problem, const char *edits,
-                          const char *awaited)
-{
-    ProblemHistory *history = history_of(log, problem);
-    /* An edit that mended only some of its problems is not offered again to the others. */
-    if (!history->tried.count)
-        history->first_refusal = REFUSAL_FINDING_STAYS;
-    ProvisionalTrial trial = {
-        .history = history,
-        .edits = note_tried(log, history, edits),
-        .awaited = awaited,
-    };
-    ARENA_PUSH(log->arena, log->provisional, log->provisional_count, trial);
+    return trial->awaited && !standing_action(now, trial->awaited)->succeeded;
 }
 
 /* One problem that the edit surely mends is reason enough to keep it. */
-static const char *action_to_await(const RepairTrial *trial, const Standing *now)
+static const char *action_to_await(Arena *arena, const RepairTrial *trial, const Standing *now)
 {
-    FOR_EACH_IN (const Problem *problem, trial->problems, trial->problem_count)
-        if (!problem->needs_success || standing_has_succeeded(now, problem->action))
+    FOR_EACH (const Problem *problem, trial->problems)
+        if (!problem->needs_success || standing_action(now, problem->action)->succeeded)
             return NULL;
-    return trial->problems[0]->action;
+    return arena_string(arena, trial->problems.items[0]->action);
 }
 
-bool trials_accept(TrialLog *log, const RepairTrials *trials, const Standing *now)
+bool trials_accept(TrialLog *log, RepairTrials trials, const Standing *now)
 {
-    FOR_EACH_ENTRY (entry, &log->histories) {
-        ProblemHistory *history = entry->value;
-        history->is_blocked = false;
+    FOR_EACH_ENTRY (entry, &log->histories)
+        ((ProblemHistory *)entry->value)->is_blocked = false;
+    FOR_EACH (const RepairTrial *trial, trials) {
+        const char *awaited = action_to_await(log->arena, trial, now);
+        /* An edit that mended only some of its problems is not offered again to the others. */
+        FOR_EACH (const Problem *problem, trial->problems) {
+            ProblemHistory *history = note_reason(log, problem, DID_NOT_HELP);
+            const char *edits = note_tried(log, history, trial->edits);
+            LIST_ADD(log->arena, &log->provisional, (ProvisionalTrial){history, edits, awaited});
+        }
     }
-    FOR_EACH (const RepairTrial *trial, *trials) {
-        const char *awaited = action_to_await(trial, now);
-        awaited = awaited ? arena_string(log->arena, awaited) : NULL;
-        FOR_EACH_IN (const Problem *problem, trial->problems, trial->problem_count)
-            note_accepted(log, problem, trial->edits, awaited);
-    }
-    for (size_t i = 0; i < log->provisional_count; i++)
-        if (still_fails(&log->provisional[i], now))
+    FOR_EACH (const ProvisionalTrial *trial, log->provisional)
+        if (still_fails(trial, now))
             return false;
-    log->provisional = NULL;
-    log->provisional_count = 0;
+    log->provisional.count = 0;
     return true;
 }
 
 void trials_abandon(TrialLog *log, const Standing *now)
 {
-    FOR_EACH_IN (const ProvisionalTrial *trial, log->provisional, log->provisional_count) {
+    FOR_EACH (const ProvisionalTrial *trial, log->provisional) {
         if (still_fails(trial, now)) {
             trial->history->is_given_up = true;
-            trial->history->first_refusal = REFUSAL_STILL_FAILS;
+            trial->history->reason = "the edit was a guess, and the action still failed";
         } else {
             table_find(&trial->history->tried, trial->edits)->number = 0;
         }
     }
-    log->provisional = NULL;
-    log->provisional_count = 0;
+    log->provisional.count = 0;
 }
 
 static const char *next_candidate(TrialLog *log, const Problem *problem)
@@ -162,20 +134,20 @@ static const char *next_candidate(TrialLog *log, const Problem *problem)
  * If no rule lists a header, each rule that includes it has a fix that would. Keep only the one
  * that mends the most problems; the others can then depend on that rule.
  */
-static RepairTrials with_one_owner_each(Arena *arena, const RepairTrials *trials)
+static RepairTrials with_one_owner_each(Arena *arena, const Table *trials)
 {
     Table owners = {0};
-    FOR_EACH (RepairTrial *trial, *trials) {
-        if (!trial->problems[0]->is_unlisted)
-            continue;
-        TableEntry *entry = table_insert(arena, &owners, trial->problems[0]->path, NULL);
-        const RepairTrial *rival = entry->value;
-        if (!rival || trial->problem_count > rival->problem_count)
-            entry->value = trial;
+    FOR_EACH_ENTRY (entry, trials) {
+        const RepairTrial *trial = entry->value;
+        const Problem *problem = trial->problems.items[0];
+        const RepairTrial *rival = table_get(&owners, problem->path);
+        if (problem->is_unlisted && (!rival || trial->problems.count > rival->problems.count))
+            table_put(arena, &owners, problem->path, trial);
     }
     RepairTrials chosen = {0};
-    FOR_EACH (const RepairTrial *trial, *trials) {
-        const RepairTrial *owner = table_get(&owners, trial->problems[0]->path);
+    FOR_EACH_ENTRY (entry, trials) {
+        const RepairTrial *trial = entry->value;
+        const RepairTrial *owner = table_get(&owners, trial->problems.items[0]->path);
         if (!owner || owner == trial)
             LIST_ADD(arena, &chosen, *trial);
     }
@@ -202,34 +174,29 @@ static Urgency urgency_of(const Problem *problem)
 static RepairTrials most_urgent(Arena *arena, TrialLog *log, const Standing *standing, bool guesses)
 {
     Table urgencies = {0}; /* the highest of each action */
-    FOR_EACH_IN (const Problem *problem, standing->problems, standing->problem_count) {
+    FOR_EACH (const Problem *problem, standing->problems) {
         TableEntry *highest = table_insert(arena, &urgencies, problem->action, NULL);
         if (next_candidate(log, problem) && urgency_of(problem) > highest->number)
             highest->number = urgency_of(problem);
     }
 
-    RepairTrials trials = {.items = ARENA_ARRAY(arena, RepairTrial, standing->problem_count)};
-    Table positions = {0};
-    FOR_EACH_IN (const Problem *problem, standing->problems, standing->problem_count) {
+    Table trials = {0}; /* by their edits */
+    FOR_EACH (const Problem *problem, standing->problems) {
         const char *edits = next_candidate(log, problem);
         if (!edits || problem->guess != guesses ||
             urgency_of(problem) < table_find(&urgencies, problem->action)->number)
             continue;
-        TableEntry *position = table_insert(arena, &positions, edits, NULL);
-        if (!position->number) {
-            trials.items[trials.count++].edits = edits;
-            position->number = trials.count;
-        }
-        RepairTrial *trial = &trials.items[position->number - 1];
-        ARENA_PUSH(arena, trial->problems, trial->problem_count, problem);
+        RepairTrial *trial = table_obtain(arena, &trials, edits, sizeof(*trial));
+        trial->edits = edits;
+        LIST_ADD(arena, &trial->problems, problem);
     }
     return with_one_owner_each(arena, &trials);
 }
 
-bool trials_keep_outputs(const RepairTrials *trials)
+bool trials_keep_outputs(RepairTrials trials)
 {
-    FOR_EACH (const RepairTrial *trial, *trials)
-        FOR_EACH_IN (const Problem *problem, trial->problems, trial->problem_count)
+    FOR_EACH (const RepairTrial *trial, trials)
+        FOR_EACH (const Problem *problem, trial->problems)
             if (!problem->keeps_outputs)
                 return false;
     return true;
@@ -237,11 +204,10 @@ bool trials_keep_outputs(const RepairTrials *trials)
 
 RepairTrials trials_choose(Arena *arena, TrialLog *log, const Standing *standing)
 {
-    RepairTrials sure = most_urgent(arena, log, standing, false);
-    RepairTrials chosen = {0};
-    for (size_t i = 0; i < sure.count; i++)
-        if (!trials_keep_outputs(&(RepairTrials){&sure.items[i], 1}))
-            LIST_ADD(arena, &chosen, sure.items[i]);
+    RepairTrials sure = most_urgent(arena, log, standing, false), chosen = {0};
+    FOR_EACH (RepairTrial *trial, sure)
+        if (!trials_keep_outputs((RepairTrials){trial, 1}))
+            LIST_ADD(arena, &chosen, *trial);
     if (!chosen.count)
         chosen = sure.count ? sure : most_urgent(arena, log, standing, true);
     if (!chosen.count && take_one_up(log))
@@ -251,44 +217,32 @@ RepairTrials trials_choose(Arena *arena, TrialLog *log, const Standing *standing
     return chosen;
 }
 
-void trials_announce(Arena *arena, const Frontend *frontend, const RepairTrials *trials)
+Strings trials_edits(Arena *arena, Strings earlier, RepairTrials trials)
 {
-    frontend_notice(frontend, arena, "trying %zu %s", trials->count,
-                    trials->count == 1 ? "fix" : "fixes");
+    Table lines = {0};
+    table_add_all(arena, &lines, earlier);
+    FOR_EACH (const RepairTrial *trial, trials)
+        table_add_all(arena, &lines, strings_split(arena, trial->edits, '\n'));
     Strings edits = {0};
-    trials_add_edits(arena, trials, &edits);
-    for (size_t i = 0; i < edits.count; i++)
-        edits.items[i] = edit_command(arena, edits.items[i]);
-    frontend_notice_some(frontend, arena, "  ", &edits);
+    FOR_EACH_ENTRY (line, &lines)
+        strings_add(arena, &edits, line->key);
+    return edits;
 }
 
-void trials_add_edits(Arena *arena, const RepairTrials *trials, Strings *edits)
-{
-    Table seen = {0};
-    FOR_EACH (const char *edit, *edits)
-        table_add(arena, &seen, edit);
-    FOR_EACH (const RepairTrial *trial, *trials) {
-        FOR_EACH (const char *line, strings_split(arena, trial->edits, '\n'))
-            if (table_add(arena, &seen, line))
-                strings_add(arena, edits, line);
-    }
-}
-
-void trials_note_unmended(TrialLog *log, const Standing *standing, RepairResult *result)
+Strings trials_unmended(TrialLog *log, const Standing *standing)
 {
     Arena *arena = log->arena;
+    Strings sentences = {0};
     Table noted = {0};
-    FOR_EACH_IN (const Problem *problem, standing->problems, standing->problem_count) {
-        if (!table_add(arena, &noted, arena_printf(arena, "%s\n%s", problem->label, problem->path)))
+    FOR_EACH (const Problem *problem, standing->problems) {
+        if (!table_add(arena, &noted, problem->key))
             continue;
         const ProblemHistory *history = history_of(log, problem);
-        Unmended unmended = {
-            .label = arena_string(arena, problem->label),
-            .path = arena_string(arena, problem->path),
-            .tried = history->tried.count,
-            .refusal = history->first_refusal,
-            .output = history->changed_output,
-        };
-        ARENA_PUSH(arena, result->unmended, result->unmended_count, unmended);
+        size_t tried = history->tried.count;
+        strings_addf(arena, &sentences, "%s needs %s: %s%s", problem->label, problem->path,
+                     history->reason
+                         ?: "no edit of this workspace's BUILD files is known to supply it",
+                     tried > 1 ? arena_printf(arena, " (%zu fixes were tried)", tried) : "");
     }
+    return sentences;
 }

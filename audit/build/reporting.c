@@ -1,7 +1,6 @@
 #include "audit/build/reporting.h"
 
 #include "audit/build/gather.h"
-#include "audit/build/shards.h"
 #include "audit/job/admission.h"
 #include "base/caller.h"
 #include "base/file.h"
@@ -54,17 +53,15 @@ int reporting_add_toolchain_roots(Arena *arena, const ReportOptions *options, Ru
                                   Strings *out, Error *error)
 {
     Strings paths = {0};
-    FOR_EACH (const char *toolchain_root, options->toolchain_roots) {
-        const char *root = path_expand_home(arena, toolchain_root, caller.home);
-        root = path_absolute(arena, root, error);
+    FOR_EACH (const char *given, options->toolchain_roots) {
+        const char *root = path_absolute(arena, path_expand_home(arena, given, caller.home), error);
         if (!root)
             return -1;
         strings_add(arena, &paths, path_resolve(arena, root));
     }
     if (paths.count) {
         ProfileRoots *roots = message_new(arena, &profile_roots__descriptor);
-        roots->roots = paths.items;
-        roots->n_roots = paths.count;
+        FIELD_SET(roots, roots, paths);
         FIELD_ADD(arena, rules, toolchain_roots, roots);
     }
     *out = paths;
@@ -90,10 +87,7 @@ const Report *reporting_run(Arena *arena, const Frontend *frontend, const Report
         return NULL;
 
     GatherOptions how = {
-        .rules = rules,
-        .max_untraced = options->max_untraced,
-        .frontend = frontend,
-    };
+        .rules = rules, .max_untraced = options->max_untraced, .frontend = frontend};
     ReportBuilder builder = gather(arena, &sources, &how);
     builder.workspace = workspace ?: workspace_at_hand(arena, builder.workspace);
     builder.report->fail_on = threshold_parse(options->fail_on);

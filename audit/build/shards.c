@@ -1,15 +1,11 @@
-#include "audit/build/shards.h"
-
+/* Makes sure that no shard is missing from a report. */
 #include <ctype.h>
-#include <dirent.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 
+#include "audit/build/gather.h"
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
-#include "base/table.h"
-#include "base/text.h"
 #include "base/walk.h"
 
 static const char *without_digits(Arena *arena, const char *name)

@@ -1,10 +1,10 @@
-#include "audit/build/vendor.h"
-
-#include <dirent.h>
+/*
+ * Every Bazel command points the link `bazel-external` in the --vendor_dir at its own output base,
+ * and no option prevents it. So an audit gives Bazel a mirror of that folder, made anew each time.
+ */
 #include <fcntl.h>
-#include <sys/stat.h>
 
-#include "base/caller.h"
+#include "audit/build/plan.h"
 #include "base/copy.h"
 #include "base/file.h"
 #include "base/folder.h"
@@ -73,37 +73,24 @@ static int mirror_entry(const Arena *model, const char *original, const char *mi
 static int fill_mirror(Arena *arena, const char *folder, const char *mirror, Error *error)
 {
     Strings names = {0};
-    if (folder_make(arena, mirror, 0777, error) < 0)
+    if (folder_remove_path(arena, mirror, error) < 0 || folder_make(arena, mirror, 0777, error) < 0)
         return -1;
     if (folder_list(arena, AT_FDCWD, folder, &names, error) < 0)
         return error->code == ENOENT ? 0 : -1; /* nothing has been vendored yet */
     FOR_EACH (const char *name, names) {
-        if (string_equal(name, EXTERNAL_LINK))
-            continue;
         const char *original = path_join(arena, folder, name);
-        if (mirror_entry(arena, original, path_join(arena, mirror, name), error) < 0)
+        if (!string_equal(name, EXTERNAL_LINK) &&
+            mirror_entry(arena, original, path_join(arena, mirror, name), error) < 0)
             return -1;
     }
     return 0;
 }
 
-const char *vendor_find(const AuditPlan *plan)
+int audit_plan_mirror_vendor(AuditPlan *plan, const char *vendor, Error *error)
 {
-    const char *folder = bazel_options_last(plan->arena, &plan->rc, "--vendor_dir");
-    if (!folder || !*folder)
-        return NULL;
-    folder = path_expand_home(plan->arena, folder, caller.home);
-    return path_normalize(plan->arena, path_join(plan->arena, plan->workspace, folder));
-}
-
-int vendor_mirror(AuditPlan *plan, const char *folder, Error *error)
-{
-    Arena *arena = plan->arena;
-    const char *mirror = path_join(arena, plan->base.path, "spinney-audit.vendor");
-    if (folder_remove_path(arena, mirror, error) < 0 ||
-        fill_mirror(arena, folder, mirror, error) < 0)
-        return error_wrap(error, "mirror the --vendor_dir %s", folder);
-    strings_addf(arena, &plan->added.every_verb, "--vendor_dir=%s", mirror);
-    strings_addf(arena, &plan->added.pinned, "--vendor_dir=%s", mirror);
+    const char *mirror = path_join(plan->arena, plan->audit->output_base, "spinney-audit.vendor");
+    if (fill_mirror(plan->arena, vendor, mirror, error) < 0)
+        return error_wrap(error, "mirror the --vendor_dir %s", vendor);
+    audit_plan_pin(plan, &plan->every_verb, "--vendor_dir", mirror);
     return 0;
 }

@@ -1,5 +1,6 @@
 /*
- * A process that ends the audit's Bazel if the audit itself is killed.
+ * A process that cleans up if the audit itself is killed: it undoes the edits that --fix has on
+ * trial, and ends the audit's Bazel.
  *
  * Bazel's server is a daemon, and its client may hide behind a wrapper, so neither dies with us.
  * The watchdog inherits the lock on the output base, which is therefore held until Bazel is gone.
@@ -8,15 +9,16 @@
 
 #include <sys/types.h>
 
-#include "audit/build/output_base.h"
+#include "base/arena.h"
+#include "base/error.h"
 
 typedef struct {
     pid_t pid;
-    int socket; /* -1 once it has been dismissed */
+    int socket;
 } Watchdog;
 
 /* Call it with no other thread running. */
-int watchdog_start(Arena *arena, const AuditBase *base, Watchdog *out, Error *error);
+int watchdog_start(Arena *arena, const char *output_base, Watchdog *out, Error *error);
 
 /* Names the client that is running now, or with 0 says that none is. */
 void watchdog_watch(const Watchdog *watchdog, pid_t client);

@@ -14,7 +14,7 @@ const char *agent_find_jar(Arena *arena, Error *error)
     if (!program)
         return error_errno_null(error, "read /proc/self/exe");
     const char *prefix = path_parent(arena, path_parent(arena, program));
-    const char *jar = path_join(arena, prefix, "share/spinney/spinney.jar");
+    const char *jar = path_join(arena, prefix, AGENT_JAR);
     if (access(jar, R_OK) < 0)
         return error_errno_null(error,
                                 "the strategy is not installed (tools/install does that): %s", jar);
@@ -58,8 +58,7 @@ int agent_pin_options(Arena *arena, const char *output_base, const Strings *opti
 int agent_admit(Arena *arena, const Strings *bazel, Error *error)
 {
     BazelRelease release;
-    Strings usual = {(const char *[]){"bazel", NULL}, 1};
-    if (bazel_release_ask(arena, bazel->count ? bazel : &usual, &release, error) < 0)
+    if (bazel_release_ask(arena, bazel->count ? bazel : &STRINGS("bazel"), &release, error) < 0)
         return !bazel->count && error->code == ENOENT ? 0 : -1;
     if (bazel_release_route(&release) == BAZEL_ROUTE_STRATEGY)
         return 0;
@@ -75,7 +74,6 @@ int agent_lines(Text *lines, Error *error)
     const char *option = agent_startup_option(lines->arena, error);
     if (!option)
         return -1;
-    text_printf(lines, "startup %s\n", bazel_rc_word(lines->arena, option));
-    text_add(lines, "build --spinney\n");
+    text_printf(lines, "startup %s\nbuild --spinney\n", bazel_rc_word(lines->arena, option));
     return 0;
 }

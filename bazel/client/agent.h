@@ -1,10 +1,11 @@
 /* The Java agent that adds Spinney's strategy to a Bazel server. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/error.h"
 #include "base/text.h"
 #include "bazel/client/release.h"
+
+/* Where it lies beneath an installed prefix. */
+#define AGENT_JAR "share/spinney/spinney.jar"
 
 /* For an audit, in which "local" too is the strategy, tracing in place. */
 #define AGENT_STRATEGY_FLAG "--spawn_strategy=spinney,local"

@@ -10,7 +10,6 @@
 #include "base/path.h"
 #include "bazel/client/agent.h"
 
-#define JAR "share/spinney/spinney.jar"
 #define HELPER "bin/spinney"
 #define HELPER_URL "share/spinney/helper.url" /* for tools/strategy/Download.java */
 #define LOADS_AGENT "-javaagent:"
@@ -22,10 +21,8 @@ enum {
 };
 
 /* Many repositories ignore bin/ and *.jar, convert line ends, or keep their jars in Git LFS. */
-static const char *const git_files[][2] = {
-    {".gitignore", "# `spinney init` writes this folder, and all of it belongs in Git.\n!*\n"},
-    {".gitattributes", "* -text\n# Bazel cannot start without the jar itself.\n*.jar -filter\n"},
-};
+#define GIT_IGNORE "# `spinney init` writes this folder, and all of it belongs in Git.\n!*\n"
+#define GIT_ATTRIBUTES "* -text\n# Bazel cannot start without the jar itself.\n*.jar -filter\n"
 
 /* Where the path of Spinney's agent lies in a line, with its argument. NULL if it has none. */
 static const char *find_agent(const char *line, const char **end)
@@ -103,27 +100,22 @@ static const char *sha256_of(Arena *arena, const char *bytes, size_t length)
     return string_hex(arena, digest, sizeof(digest));
 }
 
-static int put(Arena *arena, const char *folder, const char *name, const char *bytes, size_t length,
-               Error *error)
-{
-    return file_write_atomically(arena, path_join(arena, folder, name), bytes, length, error);
-}
-
 /* `source` is the line for helper.url, or empty for a helper that is copied in. */
 static int put_helper(Arena *arena, const char *folder, const Text *program, const char *source,
                       Error *error)
 {
     const char *helper = path_join(arena, folder, HELPER);
+    const char *url_file = path_join(arena, folder, HELPER_URL);
     if (*source) {
-        if (put(arena, folder, HELPER_URL, source, strlen(source), error) < 0)
+        if (file_write_string(arena, url_file, source, error) < 0)
             return -1;
         return unlink(helper) < 0 && errno != ENOENT ? error_errno(error, "remove %s", helper) : 0;
     }
-    if (put(arena, folder, HELPER, program->bytes, program->length, error) < 0)
+    if (file_write_atomically(arena, helper, program->bytes, program->length, error) < 0)
         return -1;
     if (chmod(helper, 0755) < 0)
         return error_errno(error, "make %s executable", helper);
-    return folder_remove_path(arena, path_join(arena, folder, HELPER_URL), error);
+    return folder_remove_path(arena, url_file, error);
 }
 
 /* Refuses a folder of the team's own, whose files ours would replace or hide among. */
@@ -132,10 +124,8 @@ static int check_folder(Arena *arena, const char *folder, Error *error)
     Strings names = {0};
     if (folder_list(arena, AT_FDCWD, folder, &names, error) < 0)
         return error->code == ENOENT ? 0 : -1;
-    if (file_exists_in(arena, folder, JAR))
-        return 0;
-    const char *note = file_text(arena, path_join(arena, folder, git_files[0][0])) ?: "";
-    if (!names.count || strstr(note, "`spinney init`"))
+    const char *note = file_text(arena, path_join(arena, folder, ".gitignore")) ?: "";
+    if (!names.count || file_exists_in(arena, folder, AGENT_JAR) || strstr(note, "`spinney init`"))
         return 0;
     return error_set(error, EEXIST, "%s is not empty, and `spinney init` did not make it; move it",
                      folder);
@@ -156,11 +146,11 @@ int checked_in_write(Arena *arena, const char *workspace, const char *url, Check
 
     out->helper_sha256 = sha256_of(arena, program.bytes, program.length);
     const char *source = url ? arena_printf(arena, "%s %s\n", out->helper_sha256, url) : "";
-    for (size_t i = 0; i < COUNT_OF(git_files); i++)
-        if (put(arena, folder, git_files[i][0], git_files[i][1], strlen(git_files[i][1]), error) <
-            0)
-            return -1;
-    if (put(arena, folder, JAR, jar.bytes, jar.length, error) < 0 ||
+    const char *attributes = path_join(arena, folder, ".gitattributes");
+    const char *jar_path = path_join(arena, folder, AGENT_JAR);
+    if (file_write_string(arena, path_join(arena, folder, ".gitignore"), GIT_IGNORE, error) < 0 ||
+        file_write_string(arena, attributes, GIT_ATTRIBUTES, error) < 0 ||
+        file_write_atomically(arena, jar_path, jar.bytes, jar.length, error) < 0 ||
         put_helper(arena, folder, &program, source, error) < 0)
         return -1;
 
@@ -169,7 +159,7 @@ int checked_in_write(Arena *arena, const char *workspace, const char *url, Check
      * changed, so after a pull no server goes on with the old agent.
      */
     text_printf(&jar, "%s%s", out->helper_sha256, source);
-    const char *agent = arena_printf(arena, CHECKED_IN_FOLDER "/" JAR "=%.12s",
+    const char *agent = arena_printf(arena, CHECKED_IN_FOLDER "/" AGENT_JAR "=%.12s",
                                      sha256_of(arena, jar.bytes, jar.length));
     out->upgraded = checked_in_edit_rc(&old_rc, agent, &rc);
     return file_write_atomically(arena, rc_path, rc.bytes, rc.length, error);

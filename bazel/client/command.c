@@ -28,9 +28,8 @@ bool bazel_command_parse(Arena *arena, const Strings *words, BazelCommand *out)
     static const char *const verbs[] = {"build", "test", "coverage"};
     BazelCommand command = {0};
     Strings *part = &command.startup;
-    for (size_t i = 0; i < words->count; i++) {
-        const char *word = words->items[i];
-        if (i && !command.verb && STRING_AMONG(word, verbs)) {
+    FOR_EACH (const char *word, *words) {
+        if (command.startup.count && !command.verb && STRING_AMONG(word, verbs)) {
             command.verb = word;
             part = &command.arguments;
         } else if (part == &command.arguments && string_equal(word, "--")) {
@@ -45,17 +44,9 @@ bool bazel_command_parse(Arena *arena, const Strings *words, BazelCommand *out)
     return true;
 }
 
-Strings bazel_command_with_verb(Arena *arena, const BazelCommand *command, const char *verb)
-{
-    Strings words = {0};
-    strings_add_all(arena, &words, &command->startup);
-    strings_add(arena, &words, verb);
-    return words;
-}
-
 Strings bazel_command_words(Arena *arena, const BazelCommand *command)
 {
-    Strings words = bazel_command_with_verb(arena, command, command->verb);
+    Strings words = strings_concat(arena, command->startup, STRINGS(command->verb));
     strings_add_all(arena, &words, &command->arguments);
     strings_add(arena, &words, "--");
     strings_add_all(arena, &words, &command->rest);
@@ -87,8 +78,7 @@ static bool is_value_of(const char *option, const char *word)
 
 BazelClient bazel_command_client(Arena *arena, const BazelCommand *command, const char *workspace)
 {
-    BazelClient client = {.workspace = workspace};
-    strings_add_all(arena, &client.command, &command->startup);
+    BazelClient client = {.workspace = workspace, .command = command->startup};
     const char *previous = "";
     FOR_EACH (const char *word, command->arguments) {
         if (word[0] == '-' || is_value_of(previous, word))

@@ -26,12 +26,7 @@ bool bazel_command_parse(Arena *arena, const Strings *words, BazelCommand *out);
 /* The whole command line. */
 Strings bazel_command_words(Arena *arena, const BazelCommand *command);
 
-/* Another command for the same server. */
-Strings bazel_command_with_verb(Arena *arena, const BazelCommand *command, const char *verb);
-
-/*
- * For asking that server about the build. Whether `y` in `-x y` is a value or a target is a guess.
- */
+/* For asking its server about the build. Whether `y` in `-x y` is a value is a guess. */
 BazelClient bazel_command_client(Arena *arena, const BazelCommand *command, const char *workspace);
 
 /* One word of a .bazelrc. It cannot hold a line end. */

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/string_list.h"
 #include "base/table.h"
 #include "bazel/client/command.h"
 #include "proto/diagnosis.pb-c.h"

@@ -68,7 +68,6 @@ static int renew_times(Arena *arena, const char *base, Error *error)
     if (stat(path_join(arena, base, "A-server.jar"), &jar) == 0 &&
         jar.st_mtime > wanted - YEAR_SECONDS / 12)
         return 0;
-
     return walk_leaves(arena, base, set_time, &wanted, error);
 }
 
@@ -77,8 +76,7 @@ static int equip(Arena *arena, const char *base, Error *error)
 {
     if (renew_times(arena, base, error) < 0 || put_program(arena, base, error) < 0)
         return -1;
-    return file_write_atomically(arena, path_join(arena, base, GUARD), GUARD_TEXT,
-                                 strlen(GUARD_TEXT), error);
+    return file_write_string(arena, path_join(arena, base, GUARD), GUARD_TEXT, error);
 }
 
 static int fill(Arena *arena, const char *original, const char *base, Error *error)
@@ -125,7 +123,7 @@ const char *install_base_ask(Arena *arena, const Strings *bazel, Error *error)
     const char *scratch = user_cache_path(arena, "", error);
     if (!scratch || bazel_options_ask(arena, &command, scratch, &options, error) < 0)
         return NULL;
-    return bazel_options_startup(arena, &options, "--install_base") ?: "";
+    return option_last_value(options.startup, "--install_base") ?: "";
 }
 
 const char *install_base_drop_in(Arena *arena, const char *original, Error *error)

@@ -19,27 +19,32 @@ enum {
     LARGEST_ARGUMENTS = 64 << 20
 };
 
-/* The client sends each word of a .bazelrc by itself, as "FILE_NUMBER:VERB[:CONFIG]=WORD". */
-static void add_rc_word(Arena *arena, BazelOptions *options, const char *sent)
+static OptionLine *last_line(const BazelOptions *options)
 {
+    return &options->lines.items[options->lines.count - 1];
+}
+
+/* The client sends each word of a .bazelrc by itself, as "FILE_NUMBER:VERB[:CONFIG]=WORD". */
+static void add_rc_word(BazelOptions *options, const char *sent)
+{
+    Arena *arena = options->arena;
     const char *heading = strchr(sent, ':'), *word = heading ? strchr(heading, '=') : NULL;
     if (!word)
         return;
     char *config = arena_bytes(arena, heading + 1, word - heading - 1);
     OptionLine line = {.verb = strsep(&config, ":")};
     line.config = config ?: "";
-    const OptionLine *last = options->count ? &options->lines[options->count - 1] : NULL;
+    const OptionLine *last = options->lines.count ? last_line(options) : NULL;
     if (!last || !string_equal(last->verb, line.verb) || !string_equal(last->config, line.config))
-        ARENA_PUSH(arena, options->lines, options->count, line);
-    strings_add(arena, &options->lines[options->count - 1].words, word + 1);
+        LIST_ADD(arena, &options->lines, line);
+    strings_add(arena, &last_line(options)->words, word + 1);
 }
 
 /* The order is: Java's options, -jar FILE, startup options, the verb, the client's, the user's. */
 bool bazel_options_parse(Arena *arena, const char *arguments, size_t size, BazelOptions *out)
 {
     Strings words = strings_split_at_nuls(arena, arguments, size);
-
-    BazelOptions options = {0};
+    BazelOptions options = {.arena = arena};
     size_t at = 0;
     while (at < words.count && !string_equal(words.items[at], "-jar"))
         at++;
@@ -52,11 +57,11 @@ bool bazel_options_parse(Arena *arena, const char *arguments, size_t size, Bazel
     for (; at < words.count; at++) {
         const char *sent = string_after(words.items[at], "--default_override=");
         if (sent)
-            add_rc_word(arena, &options, sent);
+            add_rc_word(&options, sent);
         else if (!string_after(words.items[at], "--client_env="))
             strings_add(arena, &command_line.words, words.items[at]);
     }
-    ARENA_PUSH(arena, options.lines, options.count, command_line);
+    LIST_ADD(arena, &options.lines, command_line);
     *out = options;
     return true;
 }
@@ -65,23 +70,19 @@ static int ask_in(Arena *arena, const BazelCommand *given, const char *folder, B
                   Error *error)
 {
     const char *java = path_join(arena, folder, "bin/java");
-    if (file_write_atomically(arena, java, JAVA_SCRIPT, strlen(JAVA_SCRIPT), error) < 0)
+    if (file_write_string(arena, java, JAVA_SCRIPT, error) < 0)
         return -1;
     if (chmod(java, 0700) < 0)
         return error_errno(error, "make %s executable", java);
 
     /* It needs its own output base, because --batch ends the server of the one that it uses. */
     BazelCommand command = *given;
-    command.startup = (Strings){0};
-    strings_add_all(arena, &command.startup, &given->startup);
+    command.startup = strings_concat(arena, given->startup, STRINGS(STOPS_REAL_JAVA, "--batch"));
     strings_addf(arena, &command.startup, "--output_base=%s/base", folder);
     strings_addf(arena, &command.startup, "--server_javabase=%s", folder);
-    strings_add(arena, &command.startup, STOPS_REAL_JAVA);
-    strings_add(arena, &command.startup, "--batch");
-    Strings words = bazel_command_words(arena, &command);
+    Program bazel = {.argv = bazel_command_words(arena, &command).items, .one_stream = true};
     Text said, arguments;
-    if (program_capture(arena, &(Program){.argv = words.items, .one_stream = true}, &said, error) <
-        0)
+    if (program_capture(arena, &bazel, &said, error) < 0)
         return -1;
 
     const char *written = arena_printf(arena, "%s.arguments", java);
@@ -91,7 +92,7 @@ static int ask_in(Arena *arena, const BazelCommand *given, const char *folder, B
     Strings lines = strings_split(arena, said.bytes, '\n');
     return error_set(error, EINVAL, "`%s` does not start Bazel%s%s",
                      escape_command(arena, given->startup.items, given->startup.count),
-                     said.length ? ": " : "", strings_join(arena, lines.items, lines.count, " "));
+                     said.length ? ": " : "", strings_joined(arena, lines, " "));
 }
 
 int bazel_options_ask(Arena *arena, const BazelCommand *command, const char *scratch,
@@ -107,56 +108,30 @@ int bazel_options_ask(Arena *arena, const BazelCommand *command, const char *scr
 }
 
 /* The value that the word at `index` gives to the option, or NULL. */
-static const char *value_at(const Strings *words, size_t index, const char *name)
+static const char *value_at(Strings words, size_t index, const char *name)
 {
-    const char *word = words->items[index];
+    const char *word = words.items[index];
     // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): only the word after the last is NULL
     if (strcmp(word, "-j") == 0)
         word = "--jobs";
     const char *rest = string_after(word, name);
     if (rest && *rest == '=')
         return rest + 1;
-    return rest && !*rest && index + 1 < words->count ? words->items[index + 1] : NULL;
+    return rest && !*rest && index + 1 < words.count ? words.items[index + 1] : NULL;
 }
 
-static void add_values(Arena *arena, const Strings *words, const char *name, Strings *values)
+const char *option_last_value(Strings words, const char *name)
 {
-    for (size_t i = 0; i < words->count; i++) {
-        const char *value = value_at(words, i, name);
-        if (value)
-            strings_add(arena, values, value);
-    }
-}
-
-static const char *last_of(Strings values)
-{
-    return values.count ? values.items[values.count - 1] : NULL;
-}
-
-const char *option_last_value(Arena *arena, const Strings *words, const char *name)
-{
-    Strings values = {0};
-    add_values(arena, words, name, &values);
-    return last_of(values);
-}
-
-const char *bazel_options_startup(Arena *arena, const BazelOptions *options, const char *name)
-{
-    return option_last_value(arena, &options->startup, name);
-}
-
-Strings bazel_options_mentioned(Arena *arena, const BazelOptions *options, const char *name)
-{
-    Strings values = {0};
-    FOR_EACH_IN (const OptionLine *line, options->lines, options->count)
-        add_values(arena, &line->words, name, &values);
-    return values;
+    const char *last = NULL;
+    for (size_t i = 0; i < words.count; i++)
+        last = value_at(words, i, name) ?: last;
+    return last;
 }
 
 typedef struct {
-    Arena *arena;
     const BazelOptions *options;
     const char *name;
+    bool follows_configs;
     Table configs; /* those that were expanded */
     Strings values;
 } OptionSearch;
@@ -165,22 +140,20 @@ static void search_config(OptionSearch *search, const char *config);
 
 static bool enables_platform_config(const char *word)
 {
-    static const char *const endings[] = {"", "=true", "=yes", "=1"};
     const char *rest = string_after(word, "--enable_platform_specific_config");
-    return rest && STRING_AMONG(rest, endings);
+    return rest && strings_have(STRINGS("", "=true", "=yes", "=1"), rest);
 }
 
-static void search_line(OptionSearch *search, const Strings *words)
+static void search_line(OptionSearch *search, Strings words)
 {
-    for (size_t i = 0; i < words->count; i++) {
+    for (size_t i = 0; i < words.count; i++) {
         const char *value = value_at(words, i, search->name);
         if (value)
-            strings_add(search->arena, &search->values, value);
-        const char *config = value_at(words, i, "--config");
-        if (config)
+            strings_add(search->options->arena, &search->values, value);
+        const char *config =
+            enables_platform_config(words.items[i]) ? "linux" : value_at(words, i, "--config");
+        if (config && search->follows_configs)
             search_config(search, config);
-        if (enables_platform_config(words->items[i]))
-            search_config(search, "linux");
     }
 }
 
@@ -189,33 +162,41 @@ static void search_config(OptionSearch *search, const char *config)
 {
     static const char *const verbs[] = {"always", "common", "build", "test", "coverage"};
     const BazelOptions *options = search->options;
-    const OptionLine *command_line = &options->lines[options->count - 1];
-    if (!table_add(search->arena, &search->configs, config))
+    if (!table_add(options->arena, &search->configs, config))
         return;
-    for (size_t verb = 0; verb < COUNT_OF(verbs); verb++) {
-        for (const OptionLine *line = options->lines; line <= command_line; line++)
-            if (string_equal(line->verb, verbs[verb]) && string_equal(line->config, config))
-                search_line(search, &line->words);
-        if (string_equal(verbs[verb], command_line->verb))
+    FOR_EACH_IN (const char *verb, verbs, COUNT_OF(verbs)) {
+        FOR_EACH (const OptionLine *line, options->lines)
+            if (string_equal(line->verb, verb) && string_equal(line->config, config))
+                search_line(search, line->words);
+        if (string_equal(verb, last_line(options)->verb))
             break;
     }
 }
 
-Strings bazel_options_in_effect(Arena *arena, const BazelOptions *options, const char *name)
+Strings bazel_options_mentioned(const BazelOptions *options, const char *name)
 {
-    OptionSearch search = {.arena = arena, .options = options, .name = name};
+    OptionSearch search = {.options = options, .name = name};
+    FOR_EACH (const OptionLine *line, options->lines)
+        search_line(&search, line->words);
+    return search.values;
+}
+
+Strings bazel_options_in_effect(const BazelOptions *options, const char *name)
+{
+    OptionSearch search = {.options = options, .name = name, .follows_configs = true};
     search_config(&search, "");
     return search.values;
 }
 
-const char *bazel_options_last(Arena *arena, const BazelOptions *options, const char *name)
+const char *bazel_options_last(const BazelOptions *options, const char *name)
 {
-    return last_of(bazel_options_in_effect(arena, options, name));
+    Strings values = bazel_options_in_effect(options, name);
+    return values.count ? values.items[values.count - 1] : NULL;
 }
 
-size_t bazel_options_jobs(Arena *arena, const BazelOptions *options, size_t processors)
+size_t bazel_options_jobs(const BazelOptions *options, size_t processors)
 {
-    const char *value = bazel_options_last(arena, options, "--jobs");
+    const char *value = bazel_options_last(options, "--jobs");
     if (!value)
         return 0;
     const char *formula = string_after(value, "HOST_CPUS") ?: string_after(value, "auto");

@@ -19,9 +19,9 @@ typedef struct {
 } OptionLine;
 
 typedef struct {
+    Arena *arena;    /* for the answers of the functions below */
     Strings startup; /* as the server gets them, such as "--install_base=..." */
-    OptionLine *lines;
-    size_t count;
+    LIST(OptionLine) lines;
 } BazelOptions;
 
 /* Works in a folder of its own beneath `scratch`. Fails with what Bazel said, if it refuses. */
@@ -31,20 +31,17 @@ int bazel_options_ask(Arena *arena, const BazelCommand *command, const char *scr
 /* From Java's arguments, each followed by a NUL. False if they are not those of a Bazel server. */
 bool bazel_options_parse(Arena *arena, const char *arguments, size_t size, BazelOptions *out);
 
-/* The value of a startup option, or NULL. */
-const char *bazel_options_startup(Arena *arena, const BazelOptions *options, const char *name);
-
 /* Every value that some line gives to an option, such as "--vendor_dir", under any --config. */
-Strings bazel_options_mentioned(Arena *arena, const BazelOptions *options, const char *name);
+Strings bazel_options_mentioned(const BazelOptions *options, const char *name);
 
 /* The values that apply to the command, in Bazel's order, so that the last one counts. */
-Strings bazel_options_in_effect(Arena *arena, const BazelOptions *options, const char *name);
+Strings bazel_options_in_effect(const BazelOptions *options, const char *name);
 
 /* That last one, or NULL. */
-const char *bazel_options_last(Arena *arena, const BazelOptions *options, const char *name);
+const char *bazel_options_last(const BazelOptions *options, const char *name);
 
 /* How many of the processors --jobs allows, as "8" or "HOST_CPUS*.5". 0 if it is unset. */
-size_t bazel_options_jobs(Arena *arena, const BazelOptions *options, size_t processors);
+size_t bazel_options_jobs(const BazelOptions *options, size_t processors);
 
 /* The last value of an option among some words, as `--name=value` or `--name value`; or NULL. */
-const char *option_last_value(Arena *arena, const Strings *words, const char *name);
+const char *option_last_value(Strings words, const char *name);

@@ -1,11 +1,11 @@
-#include "bazel/client/query_archives.h"
-
+/* Finds wanted modules in the archives that rules import. */
 #include <archive.h>
 #include <archive_entry.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include "base/path.h"
+#include "bazel/client/query.h"
 #include "bazel/names/label.h"
 #include "proto/codec/message.h"
 
@@ -56,8 +56,7 @@ static bool read_archive(Arena *arena, const char *path, const Table *members, S
 static const char *locate(Arena *arena, const QueryRule *rule, const char *rule_label,
                           const char *file_label)
 {
-    Label owner;
-    Label file;
+    Label owner, file;
     if (!label_parse(arena, rule_label, &owner) || !label_parse(arena, file_label, &file) ||
         !string_equal(owner.repository, file.repository))
         return NULL;
@@ -67,28 +66,25 @@ static const char *locate(Arena *arena, const QueryRule *rule, const char *rule_
     return path_join(arena, root, path_join(arena, file.package, file.name));
 }
 
-void query_archives_search(const QueryTargets *targets, const BazelQuestions *questions,
-                           BazelFacts *facts)
+static void search_archive(const Asking *asking, const BazelTarget *rule, const char *label)
 {
-    Arena *arena = targets->arena;
+    Arena *arena = asking->arena;
+    const QueryTarget *answer = table_get(&asking->answer, rule->label);
+    const char *path = locate(arena, answer->rule, rule->label, label);
+    SearchedFile *file = message_new(arena, &searched_file__descriptor);
+    file->label = label;
+    file->is_unread = !path || !read_archive(arena, path, &asking->questions->members, file);
+    if (file->is_unread || file->n_definitions)
+        FIELD_ADD(arena, asking->facts, searched_files, file);
+}
+
+void query_search_archives(const Asking *asking)
+{
     Table seen = {0};
-    for (size_t i = 0; questions->archive_attributes.count && i < facts->n_targets; i++) {
-        const BazelTarget *target = facts->targets[i];
-        const QueryTarget *answer = table_get(&targets->all, target->label);
-        for (size_t j = 0; answer && answer->rule && j < target->n_values; j++) {
-            const BazelAttribute *attribute = target->values[j];
-            if (!table_find(&questions->archive_attributes, attribute->name))
-                continue;
-            FOR_EACH_OF (const char *value, attribute, values) {
-                if (!table_add(arena, &seen, value))
-                    continue;
-                SearchedFile *file = message_new(arena, &searched_file__descriptor);
-                file->label = value;
-                const char *path = locate(arena, answer->rule, target->label, file->label);
-                file->is_unread = !path || !read_archive(arena, path, &questions->members, file);
-                if (file->is_unread || file->n_definitions)
-                    FIELD_ADD(arena, facts, searched_files, file);
-            }
-        }
-    }
+    FOR_EACH_OF (const BazelTarget *rule, asking->facts, targets)
+        FOR_EACH_OF (const BazelAttribute *attribute, rule, values)
+            if (table_find(&asking->questions->archive_attributes, attribute->name))
+                FOR_EACH_OF (const char *label, attribute, values)
+                    if (table_add(asking->arena, &seen, label))
+                        search_archive(asking, rule, label);
 }

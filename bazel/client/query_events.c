@@ -9,11 +9,6 @@ enum {
     LARGEST_EVENT_FILE = 1 << 30
 };
 
-const char *build_events_option(Arena *arena, const char *path)
-{
-    return arena_printf(arena, "--build_event_binary_file=%s", path);
-}
-
 static bool is_success(const BuildEvent *event)
 {
     if (event->completed)

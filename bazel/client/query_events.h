@@ -12,9 +12,7 @@ typedef struct {
     Table successes;  /* targets that were built, and tests that passed */
 } BuildEvents;
 
-/* The option with which a command writes what build_events_read reads. */
-const char *build_events_option(Arena *arena, const char *path);
-
+/* `path` is the command's --build_event_binary_file. */
 int build_events_read(Arena *arena, const char *path, BuildEvents *out, Error *error);
 
 /* Whether every target is still there, and all that analysed before still does. */

@@ -1,5 +1,4 @@
-#include "bazel/client/query_search.h"
-
+/* The search of the workspace's files; see query_search_files. */
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
@@ -7,6 +6,7 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
+#include "bazel/client/query.h"
 #include "bazel/client/query_words.h"
 #include "bazel/client/workspace.h"
 #include "bazel/names/label.h"
@@ -32,15 +32,14 @@ typedef struct {
     const BazelQuestions *questions;
     Table packages; /* to search, in order */
     bool everywhere;
+    bool only_lists; /* every file is noted, and none is read */
     size_t entries_left;
     Table found;           /* from a label to its SearchedFile */
     KeptSources programs;  /* that define `main`, if that is wanted */
-    KeptSources namesakes; /* that are named after a wanting target */
+    KeptSources namesakes; /* that are named after a wanting target, under its label */
     Table namers;   /* from a name for a resource to the Strings of the sources that have it */
     Strings others; /* the labels of the files that are no sources */
 } FileSearch;
-
-typedef void FileVisitor(FileSearch *search, const Label *file, const char *path);
 
 static SearchedFile *note_file(FileSearch *search, const char *label)
 {
@@ -55,9 +54,8 @@ static SearchedFile *note_file(FileSearch *search, const char *label)
 
 static bool is_source(const FileSearch *search, const char *name)
 {
-    const Table *globs = &search->questions->source_globs;
-    FOR_EACH_ENTRY (entry, globs)
-        if (fnmatch(entry->key, name, 0) == 0)
+    FOR_EACH_ENTRY (glob, &search->questions->source_globs)
+        if (fnmatch(glob->key, name, 0) == 0)
             return true;
     return false;
 }
@@ -70,12 +68,6 @@ static bool has_any(const Table *words, const Table *sought)
     return false;
 }
 
-static void note_word(FileSearch *search, const char *label, const char *word)
-{
-    SearchedFile *file = note_file(search, label);
-    FIELD_ADD(search->arena, file, words, word);
-}
-
 /* "Buffer::size" is in a file that has both words. */
 static void note_symbol(FileSearch *search, const char *label, const SourceWords *words,
                         const char *symbol)
@@ -85,25 +77,19 @@ static void note_symbol(FileSearch *search, const char *label, const SourceWords
     if (!table_find(&words->used, name) ||
         (colons && !table_find_bytes(&words->used, symbol, colons - symbol)))
         return;
-    note_word(search, label, symbol);
     SearchedFile *file = note_file(search, label);
+    FIELD_ADD(search->arena, file, words, symbol);
     if (table_find(&words->defined, name))
         FIELD_ADD(search->arena, file, definitions, symbol);
 }
 
-static void note_mentions(FileSearch *search, const char *label, const SourceWords *words)
+static void note_mention(FileSearch *search, const char *label, const char *word)
 {
-    const Table *mentions = &search->questions->mentions;
-    for (size_t i = 0; mentions->count && i < words->quoted.count; i++) {
-        const TableEntry *header = table_find(mentions, path_name(words->quoted.entries[i].key));
-        if (header)
-            note_word(search, label, header->key);
-    }
-    for (size_t i = 0; mentions->count && i < words->used.count; i++) {
-        const TableEntry *module = table_find(mentions, words->used.entries[i].key);
-        if (module)
-            note_word(search, label, module->key);
-    }
+    const TableEntry *sought = table_find(&search->questions->mentions, word);
+    if (!sought)
+        return;
+    SearchedFile *file = note_file(search, label);
+    FIELD_ADD(search->arena, file, words, sought->key);
 }
 
 static void add_namer(FileSearch *search, const char *name, const char *label)
@@ -112,8 +98,7 @@ static void add_namer(FileSearch *search, const char *name, const char *label)
     strings_add(search->arena, list, label);
 }
 
-/* Notes the names that a source may have for resources, and how a list of services would name it.
- */
+/* Notes the names that a source may have for resources, and its own in a list of services. */
 static void note_resource_names(FileSearch *search, Arena *scratch, const char *label,
                                 const SourceWords *words)
 {
@@ -121,18 +106,10 @@ static void note_resource_names(FileSearch *search, Arena *scratch, const char *
     add_namer(search, arena_printf(scratch, "provider %.*s", (int)strcspn(name, "."), name), label);
     if (!has_any(&words->used, &search->questions->resource_calls))
         return;
-    FOR_EACH_ENTRY (entry, &words->quoted) {
-        const char *path = entry->key;
-        add_namer(search, path + strspn(path, "/"), label);
-    }
+    FOR_EACH_ENTRY (path, &words->quoted)
+        add_namer(search, path->key + strspn(path->key, "/"), label);
     FOR_EACH_ENTRY (entry, &words->used)
         add_namer(search, arena_printf(scratch, "%s.class", entry->key), label);
-}
-
-static void keep_source(FileSearch *search, KeptSources *list, const char *label, const Text *text)
-{
-    KeptSource source = {label, source_words(search->arena, text->bytes)};
-    LIST_ADD(search->arena, list, source);
 }
 
 /* "//a:a_test" for "//a:tests/a_test.c". */
@@ -145,16 +122,21 @@ static const char *namesake_of(Arena *arena, Label file)
 
 static void read_source(FileSearch *search, const Label *file, const char *label, const char *path)
 {
-    SCOPED_ARENA Arena scratch = arena_like(search->arena);
+    Arena *arena = search->arena;
+    SCOPED_ARENA Arena scratch = arena_like(arena);
     const BazelQuestions *questions = search->questions;
     Text text;
-    Error ignored;
-    if (file_read(&scratch, path, LARGEST_SOURCE, &text, &ignored) < 0)
+    if (file_read(&scratch, path, LARGEST_SOURCE, &text, &(Error){0}) < 0)
         return;
     SourceWords words = source_words(&scratch, text.bytes);
     FOR_EACH_ENTRY (entry, &questions->symbols)
         note_symbol(search, label, &words, entry->key);
-    note_mentions(search, label, &words);
+    if (questions->mentions.count) {
+        FOR_EACH_ENTRY (header, &words.quoted)
+            note_mention(search, label, path_name(header->key));
+        FOR_EACH_ENTRY (module, &words.used)
+            note_mention(search, label, module->key);
+    }
     if (questions->resource_calls.count)
         note_resource_names(search, &scratch, label, &words);
 
@@ -163,17 +145,17 @@ static void read_source(FileSearch *search, const Label *file, const char *label
         found->is_program = table_find(&words.defined, PROGRAM_ENTRY) != NULL;
     if (!table_find(&questions->symbols, PROGRAM_ENTRY))
         return;
+    const TableEntry *target = table_find(&questions->wanting, namesake_of(&scratch, *file));
     if (found && found->is_program)
-        keep_source(search, &search->programs, label, &text);
-    else if (table_find(&questions->wanting, namesake_of(&scratch, *file)))
-        keep_source(search, &search->namesakes, label, &text);
+        LIST_ADD(arena, &search->programs, (KeptSource){label, source_words(arena, text.bytes)});
+    else if (target)
+        LIST_ADD(arena, &search->namesakes,
+                 (KeptSource){target->key, source_words(arena, text.bytes)});
 }
 
 static void consider_file(FileSearch *search, const Label *file, const char *path)
 {
     const char *name = path_name(path);
-    if (*name == '.')
-        return;
     const char *label = label_format(search->arena, file);
     const Table *modules = &search->questions->modules;
     if (table_find(modules, name) || table_find_bytes(modules, name, strcspn(name, ".")))
@@ -184,14 +166,8 @@ static void consider_file(FileSearch *search, const Label *file, const char *pat
         strings_add(search->arena, &search->others, label);
 }
 
-static void list_file(FileSearch *search, const Label *file, const char *path)
-{
-    (void)path;
-    note_file(search, label_format(search->arena, file));
-}
-
 /* `folder` is a label whose name is the path of a folder within the package. */
-static void walk(FileSearch *search, Label folder, FileVisitor *visit)
+static void walk(FileSearch *search, Label folder)
 {
     Arena *arena = search->arena;
     const char *relative = path_join(arena, folder.package, folder.name);
@@ -201,62 +177,60 @@ static void walk(FileSearch *search, Label folder, FileVisitor *visit)
             table_add(arena, &search->packages, relative);
         return;
     }
-    Strings names = folder_names(arena, AT_FDCWD, real);
-    for (size_t i = 0; i < names.count && search->entries_left; i++) {
+    FOR_EACH (const char *name, folder_names(arena, AT_FDCWD, real)) {
+        if (!search->entries_left)
+            return;
         search->entries_left--;
-        Label entry = folder;
-        entry.name = path_join(arena, folder.name, names.items[i]);
-        const char *path = path_join(arena, real, names.items[i]);
+        Label entry = {folder.repository, folder.package, path_join(arena, folder.name, name)};
+        const char *path = path_join(arena, real, name);
         struct stat status;
-        if (lstat(path, &status) < 0)
-            continue;
         /* A glob also takes links and what is hidden, so a listing must show those. */
-        bool lists = visit == list_file;
-        if (S_ISDIR(status.st_mode) && (lists || *names.items[i] != '.'))
-            walk(search, entry, visit);
-        else if (lists || S_ISREG(status.st_mode))
-            visit(search, &entry, path);
+        if ((*name == '.' && !search->only_lists) || lstat(path, &status) < 0)
+            continue;
+        if (S_ISDIR(status.st_mode))
+            walk(search, entry);
+        else if (search->only_lists)
+            note_file(search, label_format(arena, &entry));
+        else if (S_ISREG(status.st_mode))
+            consider_file(search, &entry, path);
     }
 }
 
 static void note_callees(FileSearch *search, const KeptSource *program)
 {
     SearchedFile *file = note_file(search, program->label);
-    FOR_EACH (const KeptSource *source, search->namesakes) {
-        Label label;
-        if (has_any(&program->words.called, &source->words.defined) &&
-            !has_any(&program->words.defined, &source->words.defined) &&
-            label_parse(search->arena, source->label, &label))
-            FIELD_ADD(search->arena, file, callees, namesake_of(search->arena, label));
+    FOR_EACH (const KeptSource *namesake, search->namesakes)
+        if (has_any(&program->words.called, &namesake->words.defined) &&
+            !has_any(&program->words.defined, &namesake->words.defined))
+            FIELD_ADD(search->arena, file, callees, namesake->label);
+}
+
+static void tell_namers(FileSearch *search, const char *name, const char *resource, bool provide)
+{
+    const Strings *labels = table_get(&search->namers, name);
+    FOR_EACH (const char *label, labels ? *labels : (Strings){0}) {
+        SearchedFile *source = note_file(search, label);
+        FIELD_ADD(search->arena, source, resources, resource);
+        if (provide)
+            FIELD_ADD(search->arena, source, definitions, resource);
     }
 }
 
-/* Adds a file to the `resources` of the sources that name it, and of the providers that it lists.
- */
+/* Adds a file to the `resources` of the sources that name it, and of the providers in it. */
 static void note_resource(FileSearch *search, const char *label)
 {
     SCOPED_ARENA Arena scratch = arena_like(search->arena);
     const char *path = label_path(&scratch, label);
-    Strings names = resource_names(&scratch, path);
-    size_t first_provider = names.count;
+    FOR_EACH (const char *name, resource_names(&scratch, path))
+        tell_namers(search, name, label, false);
     Text list;
-    Error ignored;
-    if (resource_lists_services(path) &&
+    if (!resource_lists_services(path) ||
         file_read(&scratch, path_join(&scratch, search->workspace, path), LARGEST_SOURCE, &list,
-                  &ignored) == 0) {
-        Table providers = source_words(&scratch, list.bytes).used;
-        FOR_EACH_ENTRY (entry, &providers)
-            strings_addf(&scratch, &names, "provider %s", entry->key);
-    }
-    for (size_t i = 0; i < names.count; i++) {
-        const Strings *sources = table_get(&search->namers, names.items[i]);
-        for (size_t j = 0; sources && j < sources->count; j++) {
-            SearchedFile *source = note_file(search, sources->items[j]);
-            FIELD_ADD(search->arena, source, resources, label);
-            if (i >= first_provider)
-                FIELD_ADD(search->arena, source, definitions, label);
-        }
-    }
+                  &(Error){0}) < 0)
+        return;
+    Table providers = source_words(&scratch, list.bytes).used;
+    FOR_EACH_ENTRY (provider, &providers)
+        tell_namers(search, arena_printf(&scratch, "provider %s", provider->key), label, true);
 }
 
 /* Breadth first, so that the nearest packages are searched before the limit is reached. */
@@ -291,50 +265,49 @@ static void note_stranger(const FileSearch *search, size_t used, const char *fil
         strings_add(search->arena, list, file);
 }
 
-/* A listing that was cut short is dropped: a glob might match unused files that it does not show.
- */
-static void list_folders(FileSearch *search)
+/* A listing that was cut short is dropped: a glob might match unused files that it lacks. */
+static void list_folder(FileSearch *search, const char *label)
 {
-    const Table *folders = &search->questions->folders;
-    FOR_EACH_ENTRY (entry, folders) {
-        FileSearch listing = {
-            .arena = search->arena, .workspace = search->workspace, .entries_left = MOST_ENTRIES};
-        Label folder;
-        if (!label_parse(search->arena, entry->key, &folder))
-            continue;
-        folder.name = path_normalize(search->arena, folder.name);
-        walk(&listing, folder, list_file);
-        for (size_t j = 0; listing.entries_left && j < listing.found.count; j++)
-            note_file(search, listing.found.entries[j].key)->is_in_listed_folder = true;
-    }
+    FileSearch listing = {search->arena, search->workspace, .only_lists = true,
+                          .entries_left = MOST_ENTRIES};
+    Label folder;
+    if (!label_parse(search->arena, label, &folder))
+        return;
+    folder.name = path_normalize(search->arena, folder.name);
+    walk(&listing, folder);
+    if (listing.entries_left)
+        FOR_EACH_ENTRY (file, &listing.found)
+            note_file(search, file->key)->is_in_listed_folder = true;
 }
 
-Strings query_search(Arena *arena, const char *workspace, const BazelQuestions *questions,
-                     BazelFacts *facts)
+Strings query_search_files(const Asking *asking)
 {
+    Arena *arena = asking->arena;
+    const BazelQuestions *questions = asking->questions;
     FileSearch search = {
         .arena = arena,
-        .workspace = workspace,
+        .workspace = asking->client->workspace,
         .questions = questions,
         .everywhere = questions->symbols.count || questions->resource_calls.count,
         .entries_left = MOST_ENTRIES,
     };
-    add_packages_in_use(&search, facts);
+    add_packages_in_use(&search, asking->facts);
     size_t used = search.packages.count;
     if (search.everywhere)
         table_add(arena, &search.packages, "");
-    FOR_EACH_ENTRY (entry, &search.packages)
-        walk(&search, (Label){"", entry->key, ""}, consider_file);
-    for (size_t i = 0; i < search.programs.count; i++)
-        note_callees(&search, &search.programs.items[i]);
-    for (size_t i = 0; i < search.others.count; i++)
-        note_resource(&search, search.others.items[i]);
-    list_folders(&search);
+    FOR_EACH_ENTRY (package, &search.packages)
+        walk(&search, (Label){"", package->key, ""});
+    FOR_EACH (const KeptSource *program, search.programs)
+        note_callees(&search, program);
+    FOR_EACH (const char *other, search.others)
+        note_resource(&search, other);
+    FOR_EACH_ENTRY (folder, &questions->folders)
+        list_folder(&search, folder->key);
 
     Strings strangers = {0};
     FOR_EACH_ENTRY (entry, &search.found) {
         SearchedFile *file = entry->value;
-        FIELD_ADD(arena, facts, searched_files, file);
+        FIELD_ADD(arena, asking->facts, searched_files, file);
         if (file->n_definitions)
             note_stranger(&search, used, file->label, &strangers);
         FOR_EACH_OF (const char *resource, file, resources)

@@ -1,9 +1,9 @@
-#include "bazel/client/query_targets.h"
-
+/* From the answer to a query to the BazelTargets that are stored with an audit. */
 #include <ctype.h>
 #include <stdlib.h>
 
 #include "base/path.h"
+#include "bazel/client/query.h"
 #include "bazel/names/exec_root.h"
 #include "bazel/names/label.h"
 #include "proto/codec/message.h"
@@ -24,63 +24,57 @@ static const char *name_of(const QueryTarget *target)
     return target->package_group ? target->package_group->name : "";
 }
 
-QueryTargets query_targets_index(Arena *arena, const QueryResult *result)
+static void index_answer(Asking *asking, const QueryResult *result)
 {
-    QueryTargets targets = {.arena = arena};
+    Arena *arena = asking->arena;
+    asking->answer = asking->generators = (Table){0};
     FOR_EACH_OF (QueryTarget *target, result, targets) {
         const char *label = label_normalize(arena, name_of(target));
-        table_put(arena, &targets.all, label, target);
-        for (size_t j = 0; target->rule && j < target->rule->n_outputs; j++) {
-            const char *output = label_normalize(arena, target->rule->outputs[j]);
-            table_put(arena, &targets.generators, output, label);
-        }
+        table_put(arena, &asking->answer, label, target);
+        if (target->rule)
+            FOR_EACH_OF (const char *output, target->rule, outputs)
+                table_put(arena, &asking->generators, label_normalize(arena, output), label);
     }
-    return targets;
 }
 
-static void expand_visibility(const QueryTargets *targets, BazelTarget *target, const char *entry,
+static void expand_visibility(const Asking *asking, BazelTarget *target, const char *entry,
                               Table *seen)
 {
-    Arena *arena = targets->arena;
+    Arena *arena = asking->arena;
     if (!table_add(arena, seen, entry))
         return;
     if (!label_is_package_group(entry)) {
         FIELD_ADD(arena, target, visibility, entry);
         return;
     }
-    const QueryTarget *named = table_get(&targets->all, entry);
+    const QueryTarget *named = table_get(&asking->answer, entry);
     const QueryPackageGroup *group = named ? named->package_group : NULL;
     if (!group)
         return;
     FOR_EACH_OF (const char *package, group, contained_packages)
         FIELD_ADD(arena, target, visibility, label_visibility_of_member(arena, package));
-    FOR_EACH_OF (const char *included_package_group, group, included_package_groups)
-        expand_visibility(targets, target, label_normalize(arena, included_package_group), seen);
+    FOR_EACH_OF (const char *included, group, included_package_groups)
+        expand_visibility(asking, target, label_normalize(arena, included), seen);
 }
 
-static void set_visibility(const QueryTargets *targets, BazelTarget *target, const char **entries,
-                           size_t count)
+static void set_visibility(const Asking *asking, BazelTarget *target, Strings entries)
 {
     Table seen = {0};
-    for (size_t i = 0; i < count; i++) {
-        const char *entry = label_normalize(targets->arena, entries[i]);
-        FIELD_ADD(targets->arena, target, declared_visibility, entry);
-        expand_visibility(targets, target, entry, &seen);
+    FOR_EACH (const char *written, entries) {
+        const char *entry = label_normalize(asking->arena, written);
+        FIELD_ADD(asking->arena, target, declared_visibility, entry);
+        expand_visibility(asking, target, entry, &seen);
     }
 }
 
-static void keep_values(Arena *arena, BazelTarget *target, const QueryAttribute *attribute,
+static void keep_values(Arena *arena, BazelTarget *target, const char *name, Strings values,
                         bool are_labels)
 {
     BazelAttribute *kept = message_new(arena, &bazel_attribute__descriptor);
-    kept->name = attribute->name;
-    if (*attribute->string_value)
-        FIELD_ADD(arena, kept, values, attribute->string_value);
-    for (size_t i = 0; i < attribute->n_string_list_value; i++)
-        FIELD_ADD(arena, kept, values, attribute->string_list_value[i]);
-    for (size_t i = 0; are_labels && i < kept->n_values; i++)
-        kept->values[i] = label_normalize(arena, kept->values[i]);
-    if (kept->n_values)
+    kept->name = name;
+    FOR_EACH (const char *value, values)
+        FIELD_ADD(arena, kept, values, are_labels ? label_normalize(arena, value) : value);
+    if (values.count)
         FIELD_ADD(arena, target, values, kept);
 }
 
@@ -93,21 +87,21 @@ static bool passes_all_sources(const QueryAttribute *attribute)
            (strstr(attribute->string_value, "$(SRCS)") || strstr(attribute->string_value, "$<"));
 }
 
-static void take_attribute(const QueryTargets *targets, const BazelQuestions *questions,
-                           BazelTarget *target, const QueryAttribute *attribute)
+static void take_attribute(const Asking *asking, BazelTarget *target,
+                           const QueryAttribute *attribute)
 {
-    Arena *arena = targets->arena;
+    Arena *arena = asking->arena;
     const char *name = attribute->name;
+    Strings values = *attribute->string_value ? STRINGS(attribute->string_value)
+                                              : STRINGS_OF(attribute, string_list_value);
     if (string_equal(name, "visibility"))
-        set_visibility(targets, target, attribute->string_list_value,
-                       attribute->n_string_list_value);
+        set_visibility(asking, target, values);
     else if (string_equal(name, "generator_name"))
         target->macro_name = attribute->string_value;
     else if (string_equal(name, "testonly"))
         target->testonly = attribute->boolean_value;
     else if (passes_all_sources(attribute))
-        keep_values(arena, target, &(QueryAttribute){.name = "cmd", .string_value = "$(SRCS)"},
-                    false);
+        keep_values(arena, target, "cmd", STRINGS("$(SRCS)"), false);
 
     bool is_public = isalpha((unsigned char)*name);
     if (!is_public || STRING_AMONG(name, common_attributes))
@@ -116,8 +110,8 @@ static void take_attribute(const QueryTargets *targets, const BazelQuestions *qu
     bool has_labels = is_list || attribute->type == QUERY_ATTRIBUTE__TYPE__LABEL;
     if (is_list)
         FIELD_ADD(arena, target, attributes, name);
-    if (has_labels || table_find(&questions->text_attributes, name))
-        keep_values(arena, target, attribute, has_labels);
+    if (has_labels || table_find(&asking->questions->text_attributes, name))
+        keep_values(arena, target, name, values, has_labels);
 }
 
 /* The location's folder is particular to this machine, and the label says the same. */
@@ -149,48 +143,45 @@ static const char *definition_of(Arena *arena, const QueryRule *rule)
     return arena_bytes(arena, frame, line + strspn(line, "0123456789") - frame);
 }
 
-static void describe_rule(const QueryTargets *targets, const BazelQuestions *questions,
-                          BazelTarget *target, const QueryRule *rule)
+static void describe_rule(const Asking *asking, BazelTarget *target, const QueryRule *rule)
 {
-    Arena *arena = targets->arena;
+    Arena *arena = asking->arena;
     target->kind = rule->rule_class;
     target->definition = definition_of(arena, rule);
     set_location(arena, target, rule->location);
     FOR_EACH_OF (const QueryAttribute *attribute, rule, attributes)
-        take_attribute(targets, questions, target, attribute);
+        take_attribute(asking, target, attribute);
     FOR_EACH_OF (const char *output, rule, outputs)
         FIELD_ADD(arena, target, outputs, label_path(arena, output));
-    for (size_t i = 0; i < rule->n_inputs; i++) {
-        const char *input = label_normalize(arena, rule->inputs[i]);
-        input = table_get(&targets->generators, input) ?: input;
-        const QueryTarget *dependency = table_get(&targets->all, input);
+    FOR_EACH_OF (const char *input, rule, inputs) {
+        input = label_normalize(arena, input);
+        input = table_get(&asking->generators, input) ?: input;
+        const QueryTarget *dependency = table_get(&asking->answer, input);
         if (dependency && dependency->rule)
             FIELD_ADD(arena, target, dependencies, input);
     }
 }
 
-static bool is_asked_about(Arena *arena, const BazelQuestions *questions, const char *file)
+void query_take_targets(Asking *asking, const QueryResult *result)
 {
-    return table_find(&questions->sources, file) ||
-           table_find(&questions->generated, label_path(arena, file));
-}
-
-void query_targets_describe(const QueryTargets *targets, const BazelQuestions *questions,
-                            BazelFacts *facts)
-{
-    Arena *arena = targets->arena;
-    FOR_EACH_ENTRY (entry, &targets->all) {
+    Arena *arena = asking->arena;
+    const BazelQuestions *questions = asking->questions;
+    index_answer(asking, result);
+    asking->facts->n_targets = 0;
+    FOR_EACH_ENTRY (entry, &asking->answer) {
         const char *label = entry->key;
         const QueryTarget *answer = entry->value;
-        const QuerySourceFile *file = answer->source_file;
-        if (!answer->rule && !(file && is_asked_about(arena, questions, label)))
+        bool is_asked_about =
+            answer->source_file && (table_find(&questions->sources, label) ||
+                                    table_find(&questions->generated, label_path(arena, label)));
+        if (!answer->rule && !is_asked_about)
             continue;
         BazelTarget *target = message_new(arena, &bazel_target__descriptor);
         target->label = label;
         if (answer->rule)
-            describe_rule(targets, questions, target, answer->rule);
+            describe_rule(asking, target, answer->rule);
         else
-            set_visibility(targets, target, file->visibility_labels, file->n_visibility_labels);
-        FIELD_ADD(arena, facts, targets, target);
+            set_visibility(asking, target, STRINGS_OF(answer->source_file, visibility_labels));
+        FIELD_ADD(arena, asking->facts, targets, target);
     }
 }

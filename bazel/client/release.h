@@ -1,8 +1,6 @@
 /* Which release of Bazel a command runs, and what Spinney can do with it. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/error.h"
 #include "bazel/client/command.h"
 

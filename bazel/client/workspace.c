@@ -38,16 +38,11 @@ const char *workspace_find_marked(Arena *arena, const char *folder, const char *
     }
 }
 
-const char *workspace_find(Arena *arena, const char *folder)
-{
-    return workspace_find_marked(arena, folder, NULL);
-}
-
 const char *workspace_find_here(Arena *arena)
 {
     Error ignored; /* a working directory that is gone is in no workspace */
     const char *here = path_absolute(arena, ".", &ignored);
-    return here ? workspace_find(arena, here) : NULL;
+    return here ? workspace_find_marked(arena, here, NULL) : NULL;
 }
 
 const char *workspace_build_file(Arena *arena, const char *folder)

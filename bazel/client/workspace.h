@@ -5,15 +5,12 @@
 
 #include "base/arena.h"
 
-/* The nearest folder at or above the absolute `folder` that is a workspace's root, or NULL. */
-const char *workspace_find(Arena *arena, const char *folder);
-
-/* The same, from the working directory. */
+/* The nearest folder at or above the working directory that is a workspace's root, or NULL. */
 const char *workspace_find_here(Arena *arena);
 
 /*
- * As workspace_find, where a file named `marker` also makes a root. This search does not go up into
- * a folder such as /tmp, where anybody could have left that file.
+ * The same from the absolute `folder`. With a `marker`, a file of that name also makes a root, and
+ * the search does not go up into a folder such as /tmp, where anybody could have left that file.
  */
 const char *workspace_find_marked(Arena *arena, const char *folder, const char *marker);
 

@@ -37,11 +37,14 @@ const char *edit_target(const char *edit)
     return bar ? bar + 1 : "";
 }
 
-const char *edit_command(Arena *arena, const char *edit)
+Strings edit_commands(Arena *arena, Strings edits)
 {
-    const char *command = arena_bytes(arena, edit, strcspn(edit, "|"));
-    return arena_printf(arena, "buildozer %s %s", escape_for_shell(arena, command),
-                        escape_for_shell(arena, edit_target(edit)));
+    Strings commands = {0};
+    FOR_EACH (const char *edit, edits)
+        strings_addf(arena, &commands, "buildozer %s %s",
+                     escape_for_shell(arena, arena_bytes(arena, edit, strcspn(edit, "|"))),
+                     escape_for_shell(arena, edit_target(edit)));
+    return commands;
 }
 
 void fixes_script(const Report *report, Text *out)

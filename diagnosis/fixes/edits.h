@@ -21,8 +21,8 @@ const char *edit_line(Arena *arena, const char *verb, const char *attribute, con
 /* The label that an edit applies to, or "". */
 const char *edit_target(const char *edit);
 
-/* As it is typed in a shell: "buildozer 'add deps //lib:api' //app:main". */
-const char *edit_command(Arena *arena, const char *edit);
+/* Each as it is typed in a shell: "buildozer 'add deps //lib:api' //app:main". */
+Strings edit_commands(Arena *arena, Strings edits);
 
 /* Appends what `buildozer -f` can apply in one go: each edit once, in order, and no guess. */
 void fixes_script(const Report *report, Text *out);

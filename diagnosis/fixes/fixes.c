@@ -41,10 +41,7 @@ static void set_fix(Arena *arena, Finding *finding, const Candidates *candidates
     finding->fix = candidates->instead ?: advice_in_words(arena, finding);
     if (candidates->count) {
         const Candidate *best = &candidates->items[0];
-        Strings commands = {0};
-        FOR_EACH (const char *edit, best->edits)
-            strings_add(arena, &commands, edit_command(arena, edit));
-        finding->fix = strings_join(arena, commands.items, commands.count, "; ");
+        finding->fix = strings_joined(arena, edit_commands(arena, best->edits), "; ");
         doubt = best->doubt ?: doubt;
         if (!doubt) {
             finding->edits = best->edits.items;

@@ -176,12 +176,6 @@ void report_add_record(ReportBuilder *builder, const Record *record, const Diagn
         builder->workspace = intern(builder, record->action->workspace);
 }
 
-void report_add_facts(ReportBuilder *builder, const FactIndex *facts)
-{
-    if (facts)
-        LIST_ADD(builder->arena, &builder->facts, facts);
-}
-
 void report_add_notes(ReportBuilder *builder, const Table *causes)
 {
     FOR_EACH_ENTRY (entry, causes)

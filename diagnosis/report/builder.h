@@ -20,7 +20,7 @@ typedef struct {
     Table run_micros;    /* from a label to how long its actions ran */
     UnreadSums unread;
     Table shared_parts;    /* the names that Records refer to */
-    FactIndexes facts;     /* borrowed */
+    FactIndexes facts;     /* borrowed from the caller, so that the fixes together make no cycle */
     const char *workspace; /* where the Records say that it was */
 } ReportBuilder;
 
@@ -32,9 +32,6 @@ ReportBuilder report_begin(Arena *arena);
  */
 void report_add_record(ReportBuilder *builder, const Record *record, const Diagnosis *diagnosis,
                        Arena *holder);
-
-/* What Bazel said of the targets, so that the fixes together make no cycle. It is borrowed. */
-void report_add_facts(ReportBuilder *builder, const FactIndex *facts);
 
 /* Once for each target, after all of its Records: the causes of its notes. */
 void report_add_notes(ReportBuilder *builder, const Table *causes);

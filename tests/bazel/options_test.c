@@ -24,7 +24,7 @@ static BazelOptions parse(const char *rc, const char *verb, const char *argument
 static const char *in_effect(const char *rc, const char *verb, const char *arguments)
 {
     BazelOptions options = parse(rc, verb, arguments);
-    Strings values = bazel_options_in_effect(arena, &options, "--x");
+    Strings values = bazel_options_in_effect(&options, "--x");
     return strings_join(arena, values.items, values.count, ",");
 }
 
@@ -37,8 +37,8 @@ Test(options, lines_apply_by_verb_and_configs_where_they_are_named)
     cr_assert_str_eq(in_effect(rc, "coverage", "--config=ci --x=mine"),
                      "common,build,test,ci,a=b:c,mine");
     BazelOptions options = parse(rc, "build", "");
-    cr_assert_eq(bazel_options_mentioned(arena, &options, "--x").count, 6);
-    cr_assert_str_eq(bazel_options_startup(arena, &options, "--install_base"), "/base");
+    cr_assert_eq(bazel_options_mentioned(&options, "--x").count, 6);
+    cr_assert_str_eq(option_last_value(options.startup, "--install_base"), "/base");
 }
 
 Test(options, the_lines_for_linux_apply_however_they_are_switched_on)
@@ -73,7 +73,6 @@ Test(options, jobs_may_be_a_number_or_a_share_of_the_host)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         BazelOptions options = parse("", "build", cases[i].arguments);
-        cr_assert_eq(bazel_options_jobs(arena, &options, 8), cases[i].jobs, "%s",
-                     cases[i].arguments);
+        cr_assert_eq(bazel_options_jobs(&options, 8), cases[i].jobs, "%s", cases[i].arguments);
     }
 }

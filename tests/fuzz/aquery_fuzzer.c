@@ -12,12 +12,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         .workspace = "/",
         .command = {(const char *[]){"/bin/sh", "-c", "exec cat \"$0\"", answer}, 4},
     };
-    Error error;
-    Table found = {0};
-    if (size && (data[0] == '{' || data[0] == '['))
-        bazel_query_apparent_names(&arena, &client, &found, &error);
-    else
-        bazel_query_generators(&arena, &client, &(Table){0}, &(Table){0}, &found, &error);
+    Asking asking = {.arena = &arena, .client = &client};
+    bool is_json = size && (data[0] == '{' || data[0] == '[');
+    Table found = is_json ? query_apparent_names(&asking)
+                          : query_generators(&asking, &(Table){0}, &(Table){0});
     for (size_t i = 0; i < found.count; i++)
         if (!found.entries[i].value)
             abort();

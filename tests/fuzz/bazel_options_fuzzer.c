@@ -9,12 +9,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     BazelOptions options;
     if (!bazel_options_parse(&arena, (const char *)data, size, &options))
         return 0;
-    Strings mentioned = bazel_options_mentioned(&arena, &options, "--vendor_dir");
-    Strings in_effect = bazel_options_in_effect(&arena, &options, "--vendor_dir");
+    Strings mentioned = bazel_options_mentioned(&options, "--vendor_dir");
+    Strings in_effect = bazel_options_in_effect(&options, "--vendor_dir");
     for (size_t i = 0; i < in_effect.count; i++)
         if (!strings_contain(mentioned.items, mentioned.count, in_effect.items[i]))
             abort();
-    if (bazel_options_jobs(&arena, &options, 8) > 8)
+    if (bazel_options_jobs(&options, 8) > 8)
         abort();
     return 0;
 }

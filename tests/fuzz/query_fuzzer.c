@@ -1,5 +1,5 @@
 /* The output of `bazel query --output=proto`, as far as the index that fixes are chosen from. */
-#include "bazel/client/query_targets.h"
+#include "bazel/client/query.h"
 #include "diagnosis/fixes/fixes.h"
 #include "proto/codec/message.h"
 #include "tests/fuzz/fuzz.h"
@@ -16,9 +16,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     table_add(&arena, &questions.generated, "lib/made.h");
     table_add(&arena, &questions.text_attributes, "includes");
 
-    QueryTargets targets = query_targets_index(&arena, result);
     BazelFacts facts = BAZEL_FACTS__INIT;
-    query_targets_describe(&targets, &questions, &facts);
+    query_take_targets(&(Asking){.arena = &arena, .questions = &questions, .facts = &facts},
+                       result);
     if (facts.n_targets > result->n_targets)
         abort();
     fixes_index(&arena, &facts);

@@ -33,23 +33,6 @@ static const Flag audit_flags[] = {
     {0},
 };
 
-static int build(Arena *arena, Audit *audit, Error *error)
-{
-    if (repair_recover(arena, audit, &console_frontend, error) < 0)
-        return -1;
-    if (!fix)
-        return audit_build(audit, &(AuditRound){.verify = verify}, error);
-    RepairOptions how = {.frontend = &console_frontend, .verify = verify};
-    RepairResult repair;
-    int result = repair_run(arena, audit, &how, &repair, error);
-    if (result >= 0 || repair.edits.count) {
-        Text text = text_new(arena);
-        repair_describe(&repair, &text);
-        console_tell(text.bytes);
-    }
-    return result;
-}
-
 static int audit_main(const Invocation *invocation, Error *error)
 {
     Arena *arena = invocation->arena;
@@ -66,14 +49,17 @@ static int audit_main(const Invocation *invocation, Error *error)
     Audit *audit = audit_open(arena, &options, &command, error);
     if (!audit)
         return -1;
-    int result = build(arena, audit, error);
+    Text summary = text_new(arena);
+    int result = fix ? repair_run(audit, verify, &summary, error)
+                     : audit_build(audit, &(AuditRound){.verify = verify}, error);
+    console_tell(summary.bytes);
     audit_close(audit);
     if (result < 0)
         return -1;
 
     if (!options.out)
-        console_say(arena, "the records are in %s", audit_folder(audit));
-    const Report *report = audit_report(arena, audit, error);
+        console_say(arena, "the records are in %s", audit->folder);
+    const Report *report = audit_report(audit, error);
     return report ? report_present(arena, report, error) : -1;
 }
 
