@@ -7,6 +7,13 @@
 #include "base/error.h"
 #include "base/string_list.h"
 
+/* The code of an Error that says that a command was used wrongly. Its user is pointed to --help. */
+enum {
+    ERROR_MISUSED = -1
+};
+
+#define error_misused(error, ...) error_set(error, ERROR_MISUSED, __VA_ARGS__)
+
 typedef enum {
     ANSWER_NOBODY, /* there is no terminal to ask on */
     ANSWER_NO,

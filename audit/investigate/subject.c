@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "audit/build/output_base.h"
+#include "audit/frontend.h"
 #include "audit/investigate/kept.h"
 #include "base/path.h"
 #include "bazel/client/folders.h"
@@ -124,12 +125,6 @@ static int list_folders(Arena *arena, const SubjectNames *named, Strings *out, E
                      built);
 }
 
-static int misnamed(Error *error, const char *complaint)
-{
-    error_describe(error, EINVAL, "%s", complaint);
-    return SUBJECT_MISNAMED;
-}
-
 static int find_sources(Arena *arena, Strings operands, SubjectNames *named, Error *error)
 {
     FOR_EACH (const char *operand, operands)
@@ -149,9 +144,9 @@ static int find_sources(Arena *arena, Strings operands, SubjectNames *named, Err
     int sources = (named->record != NULL) + (named->records != NULL) + from_bazel;
     bool names_one_action = named->record || (named->forest && !named->execution_log);
     if (sources == 0 && !selects)
-        return misnamed(error, "name a Record, a label, a kept sandbox or an execution log");
+        return error_misused(error, "name a Record, a label, a kept sandbox or an execution log");
     if (sources > 1 || (selects && names_one_action))
-        return misnamed(error, "the action is named in more than one way");
+        return error_misused(error, "the action is named in more than one way");
     if (named->forest)
         named->record = kept_record_path(arena, named->forest);
     if (named->record || from_bazel)
@@ -162,32 +157,29 @@ static int find_sources(Arena *arena, Strings operands, SubjectNames *named, Err
     return named->record ? 0 : -1;
 }
 
-int subject_find(Arena *arena, Strings operands, SubjectNames *named, Subject *out, Error *error)
+Subject *subject_find(Arena *arena, Strings operands, SubjectNames *named, Error *error)
 {
-    int found = find_sources(arena, operands, named, error);
-    if (found < 0)
-        return found;
-    Subject subject = {.forest = named->forest};
+    if (find_sources(arena, operands, named, error) < 0)
+        return NULL;
+    Subject *subject = ARENA_NEW(arena, Subject);
+    subject->forest = named->forest;
+    subject->origin = named->record ?: named->forest ?: named->execution_log;
     if (named->record) {
-        subject.origin = named->record;
-        subject.record = record_read(arena, named->record, error);
+        if (!(subject->record = record_read(arena, named->record, error)))
+            return NULL;
     } else {
-        subject.origin = named->forest ?: named->execution_log;
-        subject.record = record_new(arena, message_new(arena, &action__descriptor));
-        subject.record->spinney_version = ""; /* Spinney did not run it */
+        subject->record = record_new(arena, message_new(arena, &action__descriptor));
+        subject->record->spinney_version = ""; /* Spinney did not run it */
+        if (named->forest &&
+            kept_read(arena, named->forest, named->exec_root, subject->record, error) < 0)
+            return NULL;
     }
-    if (!subject.record)
-        return -1;
-    if (!named->record && named->forest &&
-        kept_read(arena, named->forest, named->exec_root, subject.record, error) < 0)
-        return -1;
-    if (named->execution_log && from_log(arena, named, &subject, error) < 0)
-        return -1;
+    if (named->execution_log && from_log(arena, named, subject, error) < 0)
+        return NULL;
     /* The diagnosis looks inputs up by their order. */
-    Action *action = subject.record->action;
+    Action *action = subject->record->action;
     inputs_sort(arena, &(Inputs){action->inputs, action->n_inputs});
-    *out = subject;
-    return 0;
+    return subject;
 }
 
 Strings subject_changed_inputs(Arena *arena, const Subject *subject)

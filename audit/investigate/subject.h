@@ -21,12 +21,8 @@ typedef struct {
     const char *forest; /* the execroot of the kept sandbox that was named, or NULL */
 } Subject;
 
-enum {
-    SUBJECT_MISNAMED = -2
-};
-
-/* It fails with SUBJECT_MISNAMED if the operands and flags name no action, or one in two ways. */
-int subject_find(Arena *arena, Strings operands, SubjectNames *named, Subject *out, Error *error);
+/* NULL on failure: ERROR_MISUSED if no action is named, or one is named in two ways. */
+Subject *subject_find(Arena *arena, Strings operands, SubjectNames *named, Error *error);
 
 static inline bool subject_is_recorded(const Subject *subject)
 {

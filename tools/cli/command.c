@@ -16,17 +16,10 @@ Strings flag_choices(Arena *arena, const Flag *flag)
     return strchr(flag->value ?: "", '|') ? strings_split(arena, flag->value, '|') : (Strings){0};
 }
 
-int command_misused(const Invocation *invocation, Error *error, const char *complaint)
+static const Flag *find_flag(Arena *arena, const Command *command, const char *name, Error *error)
 {
-    return error_set(error, EINVAL, "%s; see `spinney %s --help`", complaint,
-                     invocation->command->name);
-}
-
-static const Flag *find_flag(const Invocation *invocation, const char *name, Error *error)
-{
-    Arena *arena = invocation->arena;
     Strings names = {0};
-    FOR_EACH (const Flag *flag, command_flags(arena, invocation->command)) {
+    FOR_EACH (const Flag *flag, command_flags(arena, command)) {
         if (string_equal(flag->name, name))
             return flag;
         strings_add(arena, &names, flag->name);
@@ -34,8 +27,7 @@ static const Flag *find_flag(const Invocation *invocation, const char *name, Err
     const char *nearest = strings_nearest(names.items, names.count, name);
     if (nearest)
         return error_set_null(error, EINVAL, "unknown flag %s; did you mean %s?", name, nearest);
-    command_misused(invocation, error, arena_printf(arena, "unknown flag %s", name));
-    return NULL;
+    return error_set_null(error, ERROR_MISUSED, "unknown flag %s", name);
 }
 
 static int store(Arena *arena, const Flag *flag, const char *value, Error *error)
@@ -61,12 +53,11 @@ static int store(Arena *arena, const Flag *flag, const char *value, Error *error
 }
 
 /* Returns 1 if the next word was the flag's value, or else 0 or -1. */
-static int parse_flag(const Invocation *invocation, const char *word, const char *next,
+static int parse_flag(Arena *arena, const Command *command, const char *word, const char *next,
                       Error *error)
 {
-    Arena *arena = invocation->arena;
     const char *equals = strchrnul(word, '=');
-    const Flag *flag = find_flag(invocation, arena_bytes(arena, word, equals - word), error);
+    const Flag *flag = find_flag(arena, command, arena_bytes(arena, word, equals - word), error);
     if (!flag)
         return -1;
     if (flag->on) {
@@ -78,20 +69,20 @@ static int parse_flag(const Invocation *invocation, const char *word, const char
     return store(arena, flag, string_equal(next, "--") ? "" : next, error) < 0 ? -1 : 1;
 }
 
-int command_parse(Invocation *invocation, Strings arguments, Error *error)
+int command_parse(Arena *arena, const Command *command, Strings arguments, Words *out, Error *error)
 {
-    Strings *words = &invocation->operands;
-    bool takes_flags = !invocation->command->raw;
+    Strings *words = &out->operands;
+    bool takes_flags = !command->raw;
     for (size_t i = 0; i < arguments.count; i++) {
         const char *word = arguments.items[i];
         if (!takes_flags || word[0] != '-' || !word[1]) {
-            strings_add(invocation->arena, words, word);
+            strings_add(arena, words, word);
         } else if (string_equal(word, "--")) {
-            words = &invocation->trailing;
+            words = &out->trailing;
             takes_flags = false;
         } else {
             const char *next = i + 1 < arguments.count ? arguments.items[i + 1] : "";
-            int taken = parse_flag(invocation, word, next, error);
+            int taken = parse_flag(arena, command, word, next, error);
             if (taken < 0)
                 return -1;
             i += taken;

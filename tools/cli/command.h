@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "base/error.h"
-#include "base/string_list.h"
+#include "audit/frontend.h"
 
 /* Exit statuses of the commands that run none of the user's. Report.Status has the others. */
 enum {
@@ -25,17 +24,8 @@ typedef struct {
 } Flag;
 
 typedef LIST(const Flag *) Flags;
-typedef LIST(const struct Command *) Commands;
 
 typedef struct {
-    Arena *arena;
-    const struct Command *command;
-    Commands listed;  /* all that are not hidden, by name */
-    Strings operands; /* before "--"; for a raw command, all of its arguments */
-    Strings trailing; /* after "--" */
-} Invocation;
-
-typedef struct Command {
     const char *name;
     const char *synopsis;    /* what follows the name and its flags: "SPEC" */
     const char *summary;     /* one line; NULL hides a command that only Spinney itself runs */
@@ -44,15 +34,26 @@ typedef struct Command {
     const Flag *flags[5];    /* tables, some of which other commands have too */
     bool raw;                /* it parses its own arguments */
     int failure_status;      /* for bad usage, and when Spinney fails; 0 means STATUS_TROUBLE */
-    /* Returns the exit status, or -1 to have the error printed and `failure_status` returned. */
-    int (*main)(const Invocation *invocation, Error *error);
+    /*
+     * `operands` stand before "--" and `trailing` after it; a raw command has only operands.
+     * Returns the exit status, or -1 to have the error printed and `failure_status` returned.
+     */
+    int (*main)(Arena *arena, Strings operands, Strings trailing, Error *error);
 } Command;
 
-/* Fails for bad usage, pointing to --help: `return command_misused(invocation, error, "...");` */
-int command_misused(const Invocation *invocation, Error *error, const char *complaint);
+typedef LIST(const Command *) Commands;
 
-/* Sets the flags' variables and the operands. "--flag value" and "--flag=value" stand anywhere. */
-int command_parse(Invocation *invocation, Strings arguments, Error *error);
+/* table.c: the commands that are not hidden, by name; and any one of them, or NULL. */
+Commands commands_listed(Arena *arena);
+const Command *command_named(const char *name);
+
+typedef struct {
+    Strings operands, trailing;
+} Words;
+
+/* Sets the flags' variables. "--flag value" and "--flag=value" may stand anywhere. */
+int command_parse(Arena *arena, const Command *command, Strings arguments, Words *out,
+                  Error *error);
 
 Flags command_flags(Arena *arena, const Command *command);
 
@@ -60,5 +61,5 @@ Flags command_flags(Arena *arena, const Command *command);
 Strings flag_choices(Arena *arena, const Flag *flag);
 
 /* What --help prints. */
-const char *help_overview(Arena *arena, Commands listed);
+const char *help_overview(Arena *arena);
 const char *help_command(Arena *arena, const Command *command);

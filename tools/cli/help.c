@@ -6,14 +6,14 @@ enum {
     HELP_COLUMN = 26
 };
 
-const char *help_overview(Arena *arena, Commands listed)
+const char *help_overview(Arena *arena)
 {
     Text out = text_new(arena);
     text_add(&out,
              "Spinney runs build actions in a sandbox, watches what they touch, and says what\n"
              "they needed but did not declare.\n\n"
              "usage: spinney COMMAND [ARGUMENTS...]\n\n");
-    FOR_EACH (const Command *command, listed)
+    FOR_EACH (const Command *command, commands_listed(arena))
         text_printf(&out, "  %-14s %s\n", command->name, command->summary);
     text_add(&out,
              "\nStart with `spinney audit -- bazel build //...`. Each command has --help, and\n"

@@ -8,37 +8,6 @@
 #include "tools/cli/console.h"
 #include "tools/cli/process.h"
 
-#ifdef ONLY_WRAP
-extern const Command wrap_command;
-static const Command *const commands[] = {&wrap_command};
-#else
-#define COMMAND(name) extern const Command name##_command;
-#include "tools/cli/command_list.h"
-#undef COMMAND
-
-static const Command *const commands[] = {
-#define COMMAND(name) &name##_command,
-#include "tools/cli/command_list.h"
-};
-#endif
-
-static Commands listed_commands(Arena *arena)
-{
-    Commands listed = {0};
-    FOR_EACH_IN (const Command *command, commands, COUNT_OF(commands))
-        if (command->summary)
-            LIST_ADD(arena, &listed, command);
-    return listed;
-}
-
-static const Command *find_command(const char *name)
-{
-    FOR_EACH_IN (const Command *command, commands, COUNT_OF(commands))
-        if (string_equal(command->name, name))
-            return command;
-    return NULL;
-}
-
 /* Undoes what a caller may have left in a state that would mislead us. */
 static int prepare_process(Error *error)
 {
@@ -56,22 +25,20 @@ static int prepare_process(Error *error)
 
 static int answer_without_command(Arena *arena, Strings arguments, Error *error)
 {
-    Commands listed = listed_commands(arena);
     if (!arguments.count) {
-        console_tell(help_overview(arena, listed));
+        console_tell(help_overview(arena));
         return STATUS_TROUBLE;
     }
     const char *word = arguments.items[0];
     if (strings_have(STRINGS("--version", "version"), word))
         return console_print("spinney " SPINNEY_VERSION "\n", error);
     if (strings_have(STRINGS("--help", "-h", "help"), word)) {
-        const Command *topic = arguments.count > 1 ? find_command(arguments.items[1]) : NULL;
-        return console_print(topic ? help_command(arena, topic) : help_overview(arena, listed),
-                             error);
+        const Command *topic = arguments.count > 1 ? command_named(arguments.items[1]) : NULL;
+        return console_print(topic ? help_command(arena, topic) : help_overview(arena), error);
     }
 
     Strings names = strings_split(arena, "--help --version", ' ');
-    FOR_EACH (const Command *command, listed)
+    FOR_EACH (const Command *command, commands_listed(arena))
         strings_add(arena, &names, command->name);
     const char *nearest = strings_nearest(names.items, names.count, word);
     if (nearest)
@@ -97,9 +64,10 @@ static int invoke(Arena *arena, const Command *command, Strings arguments, Error
         return answer_without_command(arena, arguments, error);
     if (asks_for_help(command, arguments))
         return console_print(help_command(arena, command), error);
-    Invocation invocation = {.arena = arena, .command = command, .listed = listed_commands(arena)};
-    return command_parse(&invocation, arguments, error) < 0 ? -1
-                                                            : command->main(&invocation, error);
+    Words words = {0};
+    if (command_parse(arena, command, arguments, &words, error) < 0)
+        return -1;
+    return command->main(arena, words.operands, words.trailing, error);
 }
 
 int main(int argc, char **argv)
@@ -107,8 +75,8 @@ int main(int argc, char **argv)
     int first = argc > 0;
     const Command *command = NULL;
     if (argc > 0 && string_equal(path_name(argv[0]), "linux-sandbox"))
-        command = find_command("linux-sandbox");
-    else if (argc > 1 && (command = find_command(argv[1])))
+        command = command_named("linux-sandbox");
+    else if (argc > 1 && (command = command_named(argv[1])))
         first++;
 
     int failure_status = (command ? command->failure_status : 0) ?: STATUS_TROUBLE;
@@ -118,7 +86,9 @@ int main(int argc, char **argv)
     Error error = {0};
     int status =
         invoke(&arena, command, (Strings){(const char **)argv + first, argc - first}, &error);
-    if (status < 0)
+    if (status < 0 && command && error.code == ERROR_MISUSED)
+        console_say(&arena, "%s; see `spinney %s --help`", error.message, command->name);
+    else if (status < 0)
         console_say(&arena, "%s", error.message);
     /* Nothing is buffered, and freeing the arena would only make the caller wait. */
     _exit(status < 0 ? failure_status : status);

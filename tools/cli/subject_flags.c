@@ -16,17 +16,13 @@ const Flag subject_flags[] = {
     {0},
 };
 
-int subject_from_flags(const Invocation *invocation, const char *records, Subject *out,
-                       Error *error)
+Subject *subject_from_flags(Arena *arena, Strings operands, const char *records, Error *error)
 {
-    Arena *arena = invocation->arena;
     Text candidates = text_new(arena);
     SubjectNames names = named;
     names.records = records;
     names.selection.candidates = &candidates;
-    int result = subject_find(arena, invocation->operands, &names, out, error);
-    if (result == SUBJECT_MISNAMED)
-        return command_misused(invocation, error, arena_string(arena, error->message));
+    Subject *subject = subject_find(arena, operands, &names, error);
     console_tell(candidates.bytes);
-    return result;
+    return subject;
 }

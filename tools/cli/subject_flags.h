@@ -13,5 +13,4 @@ extern const Flag subject_flags[];
     "Bazel's --sandbox_debug; or by a label, mnemonic or output in an execution log."
 
 /* Finds it from the operands, the flags and --records. If several fit, it lists them. */
-int subject_from_flags(const Invocation *invocation, const char *records, Subject *out,
-                       Error *error);
+Subject *subject_from_flags(Arena *arena, Strings operands, const char *records, Error *error);

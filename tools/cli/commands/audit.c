@@ -33,14 +33,13 @@ static const Flag audit_flags[] = {
     {0},
 };
 
-static int audit_main(const Invocation *invocation, Error *error)
+static int audit_main(Arena *arena, Strings operands, Strings trailing, Error *error)
 {
-    Arena *arena = invocation->arena;
     BazelCommand command;
-    if (invocation->operands.count || !bazel_command_parse(arena, &invocation->trailing, &command))
-        return command_misused(invocation, error,
-                               "after --, give a command such as `bazel build //...` or `bazel "
-                               "test //...`");
+    if (operands.count || !bazel_command_parse(arena, &trailing, &command))
+        return error_misused(error,
+                             "after --, give a command such as `bazel build //...` or `bazel "
+                             "test //...`");
 
     options.frontend = &console_frontend;
     options.cached |= options.remote;

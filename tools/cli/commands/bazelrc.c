@@ -36,12 +36,11 @@ static bool output_ends_inside_a_line(void)
     return file >= 0 && pread(file, &last, 1, status.st_size - 1) == 1 && last != '\n';
 }
 
-static int bazelrc(const Invocation *invocation, Error *error)
+static int bazelrc(Arena *arena, Strings operands, Strings trailing, Error *error)
 {
-    Arena *arena = invocation->arena;
-    if (invocation->operands.count > (invocation->trailing.count ? 0 : 1))
-        return command_misused(invocation, error, "name one Bazel, or put its command after --");
-    Strings bazel = invocation->trailing.count ? invocation->trailing : invocation->operands;
+    if (operands.count > (trailing.count ? 0 : 1))
+        return error_misused(error, "name one Bazel, or put its command after --");
+    Strings bazel = trailing.count ? trailing : operands;
     Text lines = text_new(arena);
     if (output_ends_inside_a_line())
         text_add_char(&lines, '\n');

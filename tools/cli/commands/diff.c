@@ -14,18 +14,16 @@ static const Flag diff_flags[] = {
     {0},
 };
 
-static int diff(const Invocation *invocation, Error *error)
+static int diff(Arena *arena, Strings operands, Strings trailing, Error *error)
 {
-    Arena *arena = invocation->arena;
-    if (invocation->operands.count != 2 || invocation->trailing.count > 0)
-        return command_misused(
-            invocation, error,
-            "diff takes two Records, two folders of them, or two execution logs");
+    if (operands.count != 2 || trailing.count > 0)
+        return error_misused(error,
+                             "diff takes two Records, two folders of them, or two execution logs");
     Rules *rules;
     if (admission_load_rules(arena, &console_frontend, policy, NULL, &rules, error) < 0)
         return -1;
-    request.before = invocation->operands.items[0];
-    request.after = invocation->operands.items[1];
+    request.before = operands.items[0];
+    request.after = operands.items[1];
     request.rules = rules;
     Text text = text_new(arena);
     int differ = diff_describe(&request, &text, error);

@@ -23,10 +23,9 @@ static int print_checkup(Arena *arena, const Checkup *checkup, Error *error)
     return console_print(text.bytes, error);
 }
 
-static int doctor(const Invocation *invocation, Error *error)
+static int doctor(Arena *arena, Strings operands, Strings trailing, Error *error)
 {
-    Arena *arena = invocation->arena;
-    Strings bazel = invocation->trailing.count ? invocation->trailing : invocation->operands;
+    Strings bazel = trailing.count ? trailing : operands;
     Checkup *checkup = checkup_take(arena, bazel);
     if (console_save_json(arena, &checkup->base, json, error) < 0 ||
         (!console_names_output(json) && print_checkup(arena, checkup, error) < 0))

@@ -66,13 +66,12 @@ static void write_denial_log(Text *out, const Record *record, const Diagnosis *d
                     escape_for_display(out->arena, gap->detail));
 }
 
-static int execute(const Invocation *invocation, Error *error)
+static int execute(Arena *arena, Strings operands, Strings trailing, Error *error)
 {
-    Arena *arena = invocation->arena;
-    if (invocation->operands.count > 0 || invocation->trailing.count == 0)
-        return command_misused(invocation, error, "exec takes a command, after --");
+    if (operands.count > 0 || trailing.count == 0)
+        return error_misused(error, "exec takes a command, after --");
     Job job = running_job(arena);
-    if (exec_run(&job, invocation->trailing, error) < 0)
+    if (exec_run(&job, trailing, error) < 0)
         return -1;
     if (!log_denials)
         return running_report(&job, error);

@@ -21,13 +21,12 @@ static const Flag explain_flags[] = {
     {0},
 };
 
-static int explain(const Invocation *invocation, Error *error)
+static int explain(Arena *arena, Strings operands, Strings trailing, Error *error)
 {
-    Arena *arena = invocation->arena;
-    Subject subject;
-    if (invocation->trailing.count)
-        return command_misused(invocation, error, "explain takes no command");
-    if (subject_from_flags(invocation, records, &subject, error) < 0)
+    if (trailing.count)
+        return error_misused(error, "explain takes no command");
+    const Subject *subject = subject_from_flags(arena, operands, records, error);
+    if (!subject)
         return -1;
 
     Text text = text_new(arena);
@@ -35,19 +34,20 @@ static int explain(const Invocation *invocation, Error *error)
         .arena = arena,
         .out = &text,
         .options = &options,
-        .subject = &subject,
-        .record = subject.record,
-        .builder = diagnosis_begin(arena, subject.record),
-        .redactor = redactor_of(arena, subject.record),
+        .subject = subject,
+        .record = subject->record,
+        .builder = diagnosis_begin(arena, subject->record),
+        .redactor = redactor_of(arena, subject->record),
         .colour = console_wants_colour(STDOUT_FILENO),
     };
-    if (subject_is_recorded(&subject)) {
+    if (subject_is_recorded(subject)) {
         Rules *rules;
         if (admission_load_rules(arena, &console_frontend, policy_file,
-                                 subject.record->action->workspace, &rules, error) < 0)
+                                 subject->record->action->workspace, &rules, error) < 0)
             return -1;
         diagnosis_use_rules(&explanation.builder, rules);
-        explanation.diagnosis = diagnose(arena, subject.record, &(DiagnoseOptions){.rules = rules});
+        explanation.diagnosis =
+            diagnose(arena, subject->record, &(DiagnoseOptions){.rules = rules});
     }
 
     bool filtered = options.operation || options.program || options.failed;
@@ -55,10 +55,10 @@ static int explain(const Invocation *invocation, Error *error)
         if (!explanation.diagnosis)
             return error_set(error, ENOENT,
                              "%s has no trace; `spinney replay --record FILE` makes one",
-                             subject.origin);
-        if (subject.record->trace->n_gaps)
+                             subject->origin);
+        if (subject->record->trace->n_gaps)
             console_say(arena, "warning: the trace is incomplete: %s",
-                        subject.record->trace->gaps[0]->detail);
+                        subject->record->trace->gaps[0]->detail);
         explain_accesses(&explanation);
     } else if (options.path) {
         explain_path(&explanation);

@@ -136,18 +136,19 @@ static void zsh_completion(Text *out, Commands listed)
     text_add(out, "esac\n");
 }
 
-static int generate(const Invocation *invocation, Error *error)
+static int generate(Arena *arena, Strings operands, Strings trailing, Error *error)
 {
-    const char *product = invocation->operands.count == 1 ? invocation->operands.items[0] : "";
-    Text text = text_new(invocation->arena);
+    (void)trailing;
+    const char *product = operands.count == 1 ? operands.items[0] : "";
+    Text text = text_new(arena);
     if (string_equal(product, "man"))
-        manual_page(&text, invocation->listed);
+        manual_page(&text, commands_listed(arena));
     else if (string_equal(product, "bash"))
-        bash_completion(&text, invocation->listed);
+        bash_completion(&text, commands_listed(arena));
     else if (string_equal(product, "zsh"))
-        zsh_completion(&text, invocation->listed);
+        zsh_completion(&text, commands_listed(arena));
     else
-        return command_misused(invocation, error, "generate takes man, bash or zsh");
+        return error_misused(error, "generate takes man, bash or zsh");
     return console_print(text.bytes, error);
 }
 

@@ -16,13 +16,13 @@ static const Flag greet_flags[] = {
     {0},
 };
 
-static int greet(const Invocation *invocation, Error *error)
+static int greet(Arena *arena, Strings operands, Strings trailing, Error *error)
 {
-    Arena *arena = invocation->arena;
-    if (invocation->operands.count != 1)
-        return command_misused(invocation, error, "name Bazel's release");
+    (void)trailing;
+    if (operands.count != 1)
+        return error_misused(error, "name Bazel's release");
 
-    BazelRelease release = bazel_release_parse(arena, invocation->operands.items[0]);
+    BazelRelease release = bazel_release_parse(arena, operands.items[0]);
     if (bazel_release_route(&release) != BAZEL_ROUTE_STRATEGY) {
         const char *answer = arena_printf(arena, "it knows Bazel %s", bazel_release_range(arena));
         return console_print(answer, error) < 0 ? -1 : UNKNOWN_BAZEL;

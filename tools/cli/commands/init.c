@@ -13,10 +13,9 @@ static const Flag init_flags[] = {
     {0},
 };
 
-static int init(const Invocation *invocation, Error *error)
+static int init(Arena *arena, Strings operands, Strings trailing, Error *error)
 {
-    Arena *arena = invocation->arena;
-    Strings bazel = invocation->trailing.count ? invocation->trailing : invocation->operands;
+    Strings bazel = trailing.count ? trailing : operands;
     const char *workspace = workspace_find_here(arena);
     if (!workspace)
         return error_set(error, ENOENT, "run `spinney init` in a Bazel workspace");

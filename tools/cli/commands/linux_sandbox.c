@@ -6,13 +6,14 @@ enum {
     STATUS_SET_UP_FAILED = 1
 };
 
-static int linux_sandbox(const Invocation *invocation, Error *error)
+static int linux_sandbox(Arena *arena, Strings operands, Strings trailing, Error *error)
 {
-    Arena *arena = invocation->arena;
     SandboxCall call;
-    if (sandbox_call_parse(arena, &invocation->operands, &call, error) < 0)
-        return command_misused(invocation, error, arena_string(arena, error->message));
-    return drop_in_run(arena, &console_frontend, &call, error);
+    (void)trailing;
+    if (sandbox_call_parse(arena, &operands, &call, error) == 0)
+        return drop_in_run(arena, &console_frontend, &call, error);
+    error->code = ERROR_MISUSED;
+    return -1;
 }
 
 const Command linux_sandbox_command = {

@@ -50,23 +50,21 @@ static int show(Arena *arena, const Action *action, const PolicyResult *policy, 
     return console_print(text.bytes, error);
 }
 
-static int policy(const Invocation *invocation, Error *error)
+static int policy(Arena *arena, Strings operands, Strings trailing, Error *error)
 {
-    Arena *arena = invocation->arena;
     const char *directory = running.job.policy.directory;
-    const char *verb = invocation->operands.count == 1 ? invocation->operands.items[0] : "";
-    bool check = string_equal(verb, "check"), has_command = invocation->trailing.count > 0;
+    const char *verb = operands.count == 1 ? operands.items[0] : "";
+    bool check = string_equal(verb, "check"), has_command = trailing.count > 0;
     if (!check && !string_equal(verb, "show"))
-        return command_misused(invocation, error,
-                               "policy takes check or show, and a command after --");
+        return error_misused(error, "policy takes check or show, and a command after --");
     if (spec && (has_command || directory))
-        return command_misused(invocation, error, "a spec has its own command and folder");
+        return error_misused(error, "a spec has its own command and folder");
     if (check && !has_command && !spec)
-        return command_misused(invocation, error, "policy check takes a command, after --");
+        return error_misused(error, "policy check takes a command, after --");
 
     /* The policy is resolved as `run` or `exec` would. */
     const Action *action = spec ? action_of_spec(arena, spec, error)
-                                : action_in_place(arena, invocation->trailing, &directory, error);
+                                : action_in_place(arena, trailing, &directory, error);
     PolicyResult result;
     if (!action ||
         policy_resolve(arena, &running.job.policy, action, directory, &result, error) < 0)

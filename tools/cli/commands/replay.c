@@ -11,28 +11,27 @@ static const Flag replay_flags[] = {
     {0},
 };
 
-static int replay(const Invocation *invocation, Error *error)
+static int replay(Arena *arena, Strings operands, Strings trailing, Error *error)
 {
-    Arena *arena = invocation->arena;
-    Subject subject;
-    if (invocation->trailing.count)
-        return command_misused(invocation, error, "replay takes no command");
-    if (subject_from_flags(invocation, running.job.records, &subject, error) < 0)
+    if (trailing.count)
+        return error_misused(error, "replay takes no command");
+    const Subject *subject = subject_from_flags(arena, operands, running.job.records, error);
+    if (!subject)
         return -1;
-    if (subject.record->action->n_args == 0)
+    if (subject->record->action->n_args == 0)
         return error_set(error, EINVAL,
                          "Bazel keeps no command in %s; give the build's --execution-log too",
-                         subject.origin);
+                         subject->origin);
 
     Job job = running_job(arena);
-    if (replay_prepare(&subject, &job, error) < 0)
+    if (replay_prepare(subject, &job, error) < 0)
         return -1;
     const char *folder = running.job.pipeline.output_root = replay_make_folder(arena, out, error);
     if (!folder)
         return -1;
     running.try_variables = true;
     int status = running_run(&job, error);
-    if (status >= 0 && replay_compare(&subject, &job, error) < 0)
+    if (status >= 0 && replay_compare(subject, &job, error) < 0)
         status = -1;
     Error leftover;
     if (!out && folder_remove_path(arena, folder, &leftover) < 0)

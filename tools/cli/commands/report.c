@@ -10,14 +10,13 @@ static const Flag own_flags[] = {
     {0},
 };
 
-static int report_main(const Invocation *invocation, Error *error)
+static int report_main(Arena *arena, Strings operands, Strings trailing, Error *error)
 {
-    Arena *arena = invocation->arena;
-    Strings paths = strings_concat(arena, invocation->operands, invocation->trailing);
+    Strings paths = strings_concat(arena, operands, trailing);
     if (paths.count == 0)
-        return command_misused(invocation, error, "report takes records, or folders of them");
+        return error_misused(error, "report takes records, or folders of them");
     if (execution_log && paths.count > 1)
-        return command_misused(invocation, error, "--execution-log goes with one folder");
+        return error_misused(error, "--execution-log goes with one folder");
 
     if (execution_log && audited_folder_adopt(arena, paths.items[0], execution_log, error) < 0)
         return -1;

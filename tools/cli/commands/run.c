@@ -1,12 +1,11 @@
 #include "audit/job/actions.h"
 #include "tools/cli/running.h"
 
-static int run(const Invocation *invocation, Error *error)
+static int run(Arena *arena, Strings operands, Strings trailing, Error *error)
 {
-    Arena *arena = invocation->arena;
-    Strings specs = strings_concat(arena, invocation->operands, invocation->trailing);
+    Strings specs = strings_concat(arena, operands, trailing);
     if (specs.count != 1)
-        return command_misused(invocation, error, "run takes one spec");
+        return error_misused(error, "run takes one spec");
     Job job = running_job(arena);
     job.action = action_of_spec(arena, specs.items[0], error);
     return job.action ? running_run(&job, error) : -1;

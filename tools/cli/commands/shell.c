@@ -5,14 +5,13 @@
 #include "tools/cli/running.h"
 #include "tools/cli/subject_flags.h"
 
-static int shell(const Invocation *invocation, Error *error)
+static int shell(Arena *arena, Strings operands, Strings trailing, Error *error)
 {
-    Job job = running_job(invocation->arena);
-    Subject subject;
-    if (subject_from_flags(invocation, running.job.records, &subject, error) < 0 ||
-        shell_run(&subject, &job, invocation->trailing, getenv("TERM"), error) < 0)
+    Job job = running_job(arena);
+    const Subject *subject = subject_from_flags(arena, operands, running.job.records, error);
+    if (!subject || shell_run(subject, &job, trailing, getenv("TERM"), error) < 0)
         return -1;
-    if (!invocation->trailing.count && job.diagnosis->verdict == DIAGNOSIS__VERDICT__CLEAN)
+    if (!trailing.count && job.diagnosis->verdict == DIAGNOSIS__VERDICT__CLEAN)
         console_say(job.arena, "no findings");
     return running_report(&job, error);
 }

@@ -16,12 +16,13 @@ enum {
     SPARE_MEMORY = 16 << 20
 };
 
+extern const Command strategy_command;
+
 /* Java would recode a command line, so the flags come in the request. */
-static int take_flags(const Invocation *invocation, const StrategyRequest *request, Error *error)
+static int take_flags(Arena *arena, const StrategyRequest *request, Error *error)
 {
-    Invocation again = {.arena = invocation->arena, .command = invocation->command};
     running = (RunningOptions){0};
-    return command_parse(&again, STRINGS_OF(request, flags), error);
+    return command_parse(arena, &strategy_command, STRINGS_OF(request, flags), &(Words){0}, error);
 }
 
 /* Spinney's own variables, such as HOME, are those of Bazel's client. */
@@ -34,22 +35,20 @@ static void take_environment(Arena *arena, const StrategyRequest *request)
     caller_from_environment(arena);
 }
 
-static int serve_actions(const Invocation *invocation, Error *error)
+static int serve_actions(Arena *arena, Error *error)
 {
-    Arena *arena = invocation->arena;
     Turn turn = {0};
     int status = fork_server_run(arena, &turn, error);
     if (!turn.request)
         return status;
     take_environment(arena, turn.request);
-    if (take_flags(invocation, turn.request, error) < 0)
+    if (take_flags(arena, turn.request, error) < 0)
         return -1;
     return strategy_serve(arena, &turn, &running.job, error);
 }
 
-static int keep_index(const Invocation *invocation, Error *error)
+static int keep_index(Arena *arena, Error *error)
 {
-    Arena *arena = invocation->arena;
     const KeeperRequest *request =
         request_read_any(arena, STDIN_FILENO, &keeper_request__descriptor, error);
     if (!request)
@@ -57,7 +56,7 @@ static int keep_index(const Invocation *invocation, Error *error)
     if (!request->settings || !request->about || !request->about->action)
         return error_set(error, EINVAL, "the first request does not open the index");
     take_environment(arena, request->about);
-    if (take_flags(invocation, request->about, error) < 0)
+    if (take_flags(arena, request->about, error) < 0)
         return -1;
     mallopt(M_TRIM_THRESHOLD, SPARE_MEMORY); /* or each spawn would fault its pages in anew */
     KeeperReply *reply = keeper_reply_new(arena);
@@ -68,23 +67,18 @@ static int keep_index(const Invocation *invocation, Error *error)
 }
 
 /* The rule reads our streams, so a command that cannot be traced runs untraced, in silence. */
-static int serve_fetch(const Invocation *invocation, Error *error)
+static int serve_fetch(Arena *arena, const char *path, Strings command, Error *error)
 {
-    Arena *arena = invocation->arena;
-    const char *path = invocation->operands.items[0];
-    const Strings *command = &invocation->trailing;
     StrategyRequest *request = fetch_read_request(arena, path, error);
-    int status = request ? take_flags(invocation, request, error) : -1;
-    if (status == 0)
-        status =
-            fetch_run(&(Job){.arena = arena, .options = &running.job, .action = request->action},
-                      path, *command, error);
-    if (status >= 0)
-        return status;
-
-    execvp(command->items[0], (char *const *)command->items);
+    if (request && take_flags(arena, request, error) == 0) {
+        Job job = {arena, .options = &running.job, .action = request->action};
+        int status = fetch_run(&job, path, command, error);
+        if (status >= 0)
+            return status;
+    }
+    execvp(command.items[0], (char *const *)command.items);
     /* As Bazel's process-wrapper reports it. */
-    fprintf(stderr, "\"execvp(%s, ...)\": %m\n", command->items[0]);
+    fprintf(stderr, "\"execvp(%s, ...)\": %m\n", command.items[0]);
     return EXIT_FAILURE;
 }
 
@@ -94,16 +88,16 @@ static int print_remote_program(Error *error)
     return fd_write_all(STDOUT_FILENO, remote_program, size) < 0 ? error_errno(error, "write") : 0;
 }
 
-static int strategy(const Invocation *invocation, Error *error)
+static int strategy(Arena *arena, Strings operands, Strings trailing, Error *error)
 {
-    const char *task = invocation->operands.count == 1 ? invocation->operands.items[0] : NULL;
-    if (task && invocation->trailing.count > 0)
-        return serve_fetch(invocation, error);
+    const char *task = operands.count == 1 ? operands.items[0] : NULL;
+    if (task && trailing.count > 0)
+        return serve_fetch(arena, task, trailing, error);
     if (task && string_equal(task, "keeper"))
-        return keep_index(invocation, error);
+        return keep_index(arena, error);
     if (task && string_equal(task, "remote"))
         return print_remote_program(error);
-    return serve_actions(invocation, error);
+    return serve_actions(arena, error);
 }
 
 const Command strategy_command = {

@@ -61,12 +61,12 @@ static int serve(Arena *arena, Server *server, int stop, Error *error)
     return status;
 }
 
-static int tracer(const Invocation *invocation, Error *error)
+static int tracer(Arena *arena, Strings operands, Strings trailing, Error *error)
 {
-    if (invocation->operands.count + invocation->trailing.count)
-        return command_misused(invocation, error, "tracer takes no operands");
+    if (operands.count + trailing.count)
+        return error_misused(error, "tracer takes no operands");
     if (options.private && listener_answers(service_socket_path(NULL))) {
-        console_say(invocation->arena, "no private tracer is needed: one is listening at %s",
+        console_say(arena, "no private tracer is needed: one is listening at %s",
                     service_socket_path(NULL));
         return 1;
     }
@@ -78,8 +78,8 @@ static int tracer(const Invocation *invocation, Error *error)
         .idle_millis = (idle_seconds < INT32_MAX ? idle_seconds : INT32_MAX) * 1000,
         .reuses_rings = options.private,
     };
-    Server *server = stop < 0 ? NULL : server_open(invocation->arena, &settings, error);
-    int status = server ? serve(invocation->arena, server, stop, error) : -1;
+    Server *server = stop < 0 ? NULL : server_open(arena, &settings, error);
+    int status = server ? serve(arena, server, stop, error) : -1;
     server_close(server);
     return status;
 }

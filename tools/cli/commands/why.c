@@ -192,13 +192,12 @@ static const char *absolute_pattern(Arena *arena, const char *pattern)
                         pattern);
 }
 
-static int why(const Invocation *invocation, Error *error)
+static int why(Arena *arena, Strings operands, Strings trailing, Error *error)
 {
-    Arena *arena = invocation->arena;
-    if (invocation->trailing.count > 0)
-        return command_misused(invocation, error, "why runs no command");
-    WhyRequest request = {.lists_actions = json || invocation->operands.count};
-    FOR_EACH (const char *operand, invocation->operands)
+    if (trailing.count > 0)
+        return error_misused(error, "why runs no command");
+    WhyRequest request = {.lists_actions = json || operands.count};
+    FOR_EACH (const char *operand, operands)
         strings_add(arena, &request.patterns, absolute_pattern(arena, operand));
     Index *index = open_index(arena, error);
     const Why *answer = index ? why_ask(arena, index, &request, error) : NULL;

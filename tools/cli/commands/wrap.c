@@ -50,24 +50,23 @@ static int run_traced(Job *job, const Strings *command, Error *error)
     return run.outcome->exit_code;
 }
 
-static int wrap(const Invocation *invocation, Error *error)
+static int wrap(Arena *arena, Strings operands, Strings trailing, Error *error)
 {
     const JobOptions *how = &running.job;
-    if (invocation->operands.count || !invocation->trailing.count)
-        return command_misused(invocation, error, "wrap takes a command, after --");
+    if (operands.count || !trailing.count)
+        return error_misused(error, "wrap takes a command, after --");
     if (!how->record && !how->records)
-        return command_misused(invocation, error, "wrap needs --record FILE or --records DIR");
+        return error_misused(error, "wrap needs --record FILE or --records DIR");
 
-    Job job = running_job(invocation->arena);
+    Job job = running_job(arena);
     bool confines = asks_for_sandbox(how);
-    if ((job.action = action_of_input_root(job.arena, invocation->trailing, error))) {
+    if ((job.action = action_of_input_root(job.arena, trailing, error))) {
         job.action->label = label;
         job.action->mnemonic = mnemonic;
     } else if (confines) {
         return -1;
     }
-    int status =
-        confines ? run_in_sandbox(&job, error) : run_traced(&job, &invocation->trailing, error);
+    int status = confines ? run_in_sandbox(&job, error) : run_traced(&job, &trailing, error);
     if (status < 0 || (!job.record && how->fail_on))
         return -1;
 
