@@ -8,7 +8,7 @@
 #include "base/folder.h"
 #include "bazel/client/exit_code.h"
 #include "bazel/names/label.h"
-#include "diagnosis/fixes/questions.h"
+#include "diagnosis/fixes/fixes.h"
 #include "diagnosis/survey/locate.h"
 #include "proto/codec/message.h"
 #include "proto/store/record_file.h"

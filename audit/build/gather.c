@@ -85,8 +85,7 @@ static bool gather_record(Gathering *gathering, const Item *item, TargetSums *su
 
     pthread_mutex_lock(&gathering->lock);
     report_add_record(&gathering->builder, record, diagnosis, &scratch);
-    unread_add_action(gathering->builder.arena, &gathering->builder.unread, record, inputs.listed,
-                      inputs.unused.count);
+    unread_add_action(&gathering->builder, record, inputs.listed, inputs.unused.count);
     remote_hosts_note(gathering->builder.arena, &gathering->remote_hosts, record);
     if (gathering->options->visit)
         gathering->options->visit(gathering->options->context, record, diagnosis);

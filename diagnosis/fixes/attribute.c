@@ -1,15 +1,14 @@
-#include "diagnosis/fixes/attribute.h"
-
-#include "base/path.h"
-#include "bazel/names/label.h"
-#include "diagnosis/fixes/symbols.h"
+/*
+ * Which attribute of a rule takes a file, as its rule_kind() says. A header goes to `srcs` if the
+ * library keeps private headers there and only its own sources include this one.
+ */
+#include "diagnosis/fixes/supply.h"
 
 void attributes_add_present(Arena *arena, Strings *list, const BazelTarget *rule,
                             Strings attributes)
 {
     FOR_EACH (const char *attribute, attributes)
-        if (target_has_attribute(rule, attribute) &&
-            !strings_contain(list->items, list->count, attribute))
+        if (target_has_attribute(rule, attribute) && !strings_have(*list, attribute))
             strings_add(arena, list, attribute);
 }
 
@@ -29,9 +28,8 @@ bool attribute_can_serve(const RuleKind *kind, const char *attribute, Finding__N
 static bool lists_its_like(const BazelTarget *rule, const char *attribute, const char *path)
 {
     const char *extension = strrchr(path_name(path), '.');
-    Strings values = target_values(rule, attribute);
-    for (size_t i = 0; extension && i < values.count; i++)
-        if (string_ends_with(values.items[i], extension))
+    FOR_EACH (const char *value, target_values(rule, attribute))
+        if (extension && string_ends_with(value, extension))
             return true;
     return false;
 }
@@ -61,16 +59,15 @@ static bool is_included_privately(const TargetGraph *graph, const BazelTarget *r
 
 /* The attribute in which most libraries of the package export such files, or else the first. */
 static const char *usual_in_package(const TargetGraph *graph, const BazelTarget *rule,
-                                    const char *path, const Strings *attributes)
+                                    const char *path, Strings attributes)
 {
-    BazelTargets rules = graph_neighbours(graph, rule->label);
-    const char *usual = attributes->items[0];
+    const char *usual = attributes.items[0];
     size_t most = 0;
-    FOR_EACH (const char *attribute, *attributes) {
+    FOR_EACH (const char *attribute, attributes) {
         size_t count = 0;
-        for (size_t j = 0; j < rules.count; j++)
-            count += graph_is_exported(graph, &(Lister){rules.items[j], attribute}) &&
-                     lists_its_like(rules.items[j], attribute, path);
+        FOR_EACH (const BazelTarget *other, graph_neighbours(graph, rule->label))
+            count += graph_is_exported(graph, &(Lister){other, attribute}) &&
+                     lists_its_like(other, attribute, path);
         usual = count > most ? attribute : usual;
         most = count > most ? count : most;
     }
@@ -79,11 +76,10 @@ static const char *usual_in_package(const TargetGraph *graph, const BazelTarget 
 
 /* A header goes where the rule has others of its folder, or else of its type and its users. */
 static const char *attribute_for_header(const TargetGraph *graph, const BazelTarget *rule,
-                                        const char *path, const Strings *attributes)
+                                        const char *path, Strings attributes)
 {
-    Strings alike = {0};
-    Strings beside = {0};
-    FOR_EACH (const char *attribute, *attributes) {
+    Strings alike = {0}, beside = {0};
+    FOR_EACH (const char *attribute, attributes) {
         if (lists_its_like(rule, attribute, path))
             strings_add(graph->arena, &alike, attribute);
         if (lists_its_neighbour(graph->arena, rule, attribute, path))
@@ -92,9 +88,9 @@ static const char *attribute_for_header(const TargetGraph *graph, const BazelTar
     if (beside.count == 1 && alike.count > 1)
         return beside.items[0];
     bool is_private = is_included_privately(graph, rule, path);
-    for (size_t i = 0; i < alike.count; i++)
-        if (graph_is_exported(graph, &(Lister){rule, alike.items[i]}) != is_private)
-            return alike.items[i];
+    FOR_EACH (const char *attribute, alike)
+        if (graph_is_exported(graph, &(Lister){rule, attribute}) != is_private)
+            return attribute;
     return is_private && alike.count ? alike.items[0]
                                      : usual_in_package(graph, rule, path, attributes);
 }
@@ -108,7 +104,7 @@ const char *attribute_for_code(const TargetGraph *graph, const BazelTarget *rule
     if (KNOWN_NAME(kind, header_files, name))
         attributes_add_present(graph->arena, &attributes, rule, STRINGS_OF(kind, headers));
     const char *attribute =
-        attributes.count ? attribute_for_header(graph, rule, path, &attributes) : NULL;
+        attributes.count ? attribute_for_header(graph, rule, path, attributes) : NULL;
     if (!attribute && KNOWN_NAME(kind, source_files, name))
         attribute = attribute_first_present(rule, STRINGS_OF(kind, sources));
     return attribute && attribute_can_serve(kind, attribute, need) ? attribute : NULL;
@@ -117,37 +113,32 @@ const char *attribute_for_code(const TargetGraph *graph, const BazelTarget *rule
 const char *attribute_for_file(const TargetGraph *graph, const BazelTarget *rule, const char *path,
                                Finding__Need need)
 {
-    const char *for_code = attribute_for_code(graph, rule, path, need);
-    if (for_code)
-        return for_code;
     const RuleKind *kind = graph_kind(graph, rule);
-    const char *attribute;
+    Strings for_need;
     if (need == FINDING__NEED__DATA)
-        attribute = attribute_first_present(rule, STRINGS_OF(kind, run_data));
+        for_need = STRINGS_OF(kind, run_data);
     else if (need == FINDING__NEED__TOOL)
-        attribute = attribute_first_present(rule, STRINGS_OF(kind, tools));
+        for_need = STRINGS_OF(kind, tools);
     else
-        attribute = attribute_first_present(rule, STRINGS_OF(kind, build_data))
-                        ?: attribute_first_present(rule, STRINGS_OF(kind, plugin_data));
-    if (attribute)
-        return attribute;
-    for (size_t i = 0; i < rule->n_attributes; i++)
-        if (lists_its_like(rule, rule->attributes[i], path))
-            return rule->attributes[i];
-    return NULL;
+        for_need = strings_concat(graph->arena, STRINGS_OF(kind, build_data),
+                                  STRINGS_OF(kind, plugin_data));
+    const char *attribute =
+        attribute_for_code(graph, rule, path, need) ?: attribute_first_present(rule, for_need);
+    FOR_EACH_OF (const char *other, rule, attributes)
+        if (!attribute && lists_its_like(rule, other, path))
+            return other;
+    return attribute;
 }
 
-/* A genrule's other outputs may not suit the attribute. Other rules go by how their like is used.
- */
+/* A genrule's other outputs may not suit the attribute. Other rules follow their like. */
 bool attribute_names_output(const TargetGraph *graph, const BazelTarget *generator)
 {
     if (string_equal(generator->kind, "genrule"))
         return generator->n_outputs > 1;
-    const BazelFacts *facts = graph->index->facts;
-    size_t by_rule = 0;
-    size_t by_output = 0;
-    for (size_t i = 0; i < facts->n_targets && !*graph_kind(graph, generator)->language; i++) {
-        const BazelTarget *like = facts->targets[i];
+    if (*graph_kind(graph, generator)->language)
+        return false;
+    size_t by_rule = 0, by_output = 0;
+    FOR_EACH_OF (const BazelTarget *like, graph->index->facts, targets) {
         if (!string_equal(like->kind, generator->kind))
             continue;
         by_rule += graph_users(graph, like).count;

@@ -1,6 +1,5 @@
 #include "diagnosis/fixes/candidate.h"
 
-#include "bazel/names/label.h"
 #include "diagnosis/fixes/edits.h"
 
 bool target_is_visible(Arena *arena, const BazelTarget *target, const BazelTarget *from)
@@ -22,7 +21,7 @@ static void add_edit(Arena *arena, Candidate *candidate, const char *verb, const
                      const char *value, const char *target)
 {
     strings_add(arena, &candidate->edits,
-                edit_line(arena, verb, attribute, &(Strings){&value, 1}, target));
+                edit_line(arena, verb, attribute, STRINGS(value), target));
 }
 
 static Candidate with_entry(const TargetGraph *graph, Candidate candidate, const char *attribute,
@@ -30,11 +29,10 @@ static Candidate with_entry(const TargetGraph *graph, Candidate candidate, const
 {
     Arena *arena = graph->arena;
     const BazelTarget *rule = candidate.rule;
-    Strings present = target_values(rule, attribute);
     const char *apparent = graph_apparent_label(graph, label);
     const char *call = call_of(arena, &candidate, rule);
     if (!apparent || !edit_can_change(arena, call) || !edit_can_name(arena, apparent) ||
-        strings_contain(present.items, present.count, label))
+        strings_have(target_values(rule, attribute), label))
         return (Candidate){0};
     const char *written =
         label_relative(arena, apparent, label_package(arena, rule->label), is_file);
@@ -57,7 +55,7 @@ static void make_visible(const TargetGraph *graph, Candidate *candidate, const B
         else
             strings_add(arena, &admitted, graph_apparent_label(graph, declared) ?: declared);
     }
-    strings_add(arena, &candidate->edits, edit_line(arena, "add", "visibility", &admitted, call));
+    strings_add(arena, &candidate->edits, edit_line(arena, "add", "visibility", admitted, call));
     if (candidate->rank < RANK_WIDENED)
         candidate->rank = RANK_WIDENED;
 }
@@ -117,14 +115,14 @@ Candidate candidate_for_new_group(TargetGraph *graph, const BazelTarget *rule,
 
 /* Buildozer can set an attribute to a glob, but cannot add one to a list. */
 Candidate candidate_for_glob(TargetGraph *graph, const BazelTarget *rule, const char *attribute,
-                             const char *folder, const Strings *patterns)
+                             const char *folder, Strings patterns)
 {
     Arena *arena = graph->arena;
-    const char *all = strings_join(arena, patterns->items, patterns->count, "/");
+    const char *all = strings_joined(arena, patterns, "/");
     if (!edit_can_name(arena, folder) || !edit_can_name(arena, all) || strchr(all, '"'))
         return (Candidate){0};
-    const char *glob = arena_printf(arena, "glob([\"%s\"])",
-                                    strings_join(arena, patterns->items, patterns->count, "\",\""));
+    const char *glob =
+        arena_printf(arena, "glob([\"%s\"])", strings_joined(arena, patterns, "\",\""));
     Candidate candidate = {.rank = RANK_DIRECT, .rule = rule, .attribute = attribute};
     const char *package = label_package(arena, folder);
     if (target_values(rule, attribute).count ||
@@ -140,17 +138,42 @@ Candidate candidate_for_glob(TargetGraph *graph, const BazelTarget *rule, const 
     return candidate;
 }
 
-const char *candidate_lines(Arena *arena, const Candidate *candidate)
-{
-    return strings_join(arena, candidate->edits.items, candidate->edits.count, "\n");
-}
-
 bool candidate_is_refused(const TargetGraph *graph, const Candidate *candidate,
                           const Finding *finding)
 {
-    const Table *refused = &graph->index->refused;
-    if (!refused->count)
+    if (!graph->index->refused.count)
         return false;
-    const char *lines = candidate_lines(graph->arena, candidate);
-    return table_find(refused, arena_printf(graph->arena, "%s\n%s", finding->label, lines));
+    const char *lines = strings_joined(graph->arena, candidate->edits, "\n");
+    return table_find(&graph->index->refused,
+                      arena_printf(graph->arena, "%s\n%s", finding->label, lines));
+}
+
+/* A program among a rule's data brings its own runfiles along. */
+static bool is_in_runfiles_of_entry(TargetGraph *graph, const Candidate *candidate,
+                                    const char *path)
+{
+    if (!candidate->entry || !target_is_program(candidate->entry) ||
+        !graph_is_run_data(graph, &(Lister){candidate->rule, candidate->attribute}))
+        return false;
+    FOR_EACH (const Lister *lister, graph_all_listers(graph, path))
+        if (lister->rule == candidate->entry && graph_is_run_data(graph, lister))
+            return true;
+    return false;
+}
+
+bool candidate_brings_along(TargetGraph *graph, const Candidate *candidate, const char *path)
+{
+    if (!candidate->passes_on_its_closure)
+        return is_in_runfiles_of_entry(graph, candidate, path);
+    const BazelTarget *library = candidate->entry;
+    const BazelTarget *generator = graph_generator(graph, path);
+    /* A package of another ecosystem is made by rules that no rule_kind describes. */
+    if (!graph_is_library(graph, library))
+        return generator && graph_reaches(graph, library, generator);
+
+    FOR_EACH (const Lister *lister, graph_all_listers(graph, path))
+        if (graph_is_library_for(graph, lister->rule, library) &&
+            graph_reaches(graph, library, lister->rule))
+            return true;
+    return false;
 }

@@ -1,5 +1,7 @@
-#include "diagnosis/fixes/cycles.h"
-
+/*
+ * No single fix makes a cycle of dependencies, but several together can: two libraries that include
+ * each other have two fixes, of which only one can be made.
+ */
 #include "diagnosis/fixes/graph.h"
 
 typedef struct {
@@ -9,26 +11,22 @@ typedef struct {
     Table decided; /* from "DEPENDENT DEPENDENCY" to whether that closes a cycle */
 } CycleSearch;
 
-static void add_dependencies(const CycleSearch *search, Arena *arena, Table *reached,
-                             const char *label)
-{
-    const Strings *added = table_get(&search->added, label);
-    for (size_t i = 0; added && i < added->count; i++)
-        table_add(arena, reached, added->items[i]);
-    FOR_EACH (const FactIndex *fact, *search->facts) {
-        const BazelTarget *rule = table_get(&fact->targets, label);
-        for (size_t j = 0; rule && j < rule->n_dependencies; j++)
-            table_add(arena, reached, rule->dependencies[j]);
-    }
-}
-
 static bool reaches(const CycleSearch *search, const char *from, const char *to)
 {
     SCOPED_ARENA Arena scratch = arena_like(search->arena);
     Table reached = {0};
     table_add(&scratch, &reached, from);
-    FOR_EACH_ENTRY (entry, &reached)
-        add_dependencies(search, &scratch, &reached, entry->key);
+    for (size_t i = 0; i < reached.count; i++) {
+        const char *label = reached.entries[i].key;
+        const Strings *added = table_get(&search->added, label);
+        if (added)
+            table_add_all(&scratch, &reached, *added);
+        FOR_EACH (const FactIndex *index, *search->facts) {
+            const BazelTarget *rule = table_get(&index->targets, label);
+            if (rule)
+                table_add_all(&scratch, &reached, STRINGS_OF(rule, dependencies));
+        }
+    }
     return table_find(&reached, to);
 }
 

@@ -17,16 +17,14 @@ bool edit_can_change(Arena *arena, const char *label)
     return label_is_in_main_repository(label) && edit_can_name(arena, label) && !means_many;
 }
 
-const char *edit_line(Arena *arena, const char *verb, const char *attribute, const Strings *values,
+const char *edit_line(Arena *arena, const char *verb, const char *attribute, Strings values,
                       const char *target)
 {
     Text line = text_new(arena);
     text_printf(&line, "%s %s", verb, attribute);
-    FOR_EACH (const char *value, *values) {
-        /* Buildozer splits a command at spaces, unless they are escaped. */
-        Strings words = strings_split(arena, value, ' ');
-        text_printf(&line, " %s", strings_join(arena, words.items, words.count, "\\ "));
-    }
+    /* Buildozer splits a command at spaces, unless they are escaped. */
+    FOR_EACH (const char *value, values)
+        text_printf(&line, " %s", strings_joined(arena, strings_split(arena, value, ' '), "\\ "));
     text_printf(&line, "|%s", target);
     return line.bytes;
 }
@@ -52,12 +50,10 @@ void fixes_script(const Report *report, Text *out)
     SCOPED_ARENA Arena scratch = arena_like(out->arena);
     Table written = {0};
     FOR_EACH_OF (const Finding *finding, report, findings) {
-        if (finding->level == FINDING__LEVEL__NOTE || finding->guess || !finding->n_edits)
+        if (finding->level == FINDING__LEVEL__NOTE || finding->guess)
             continue;
-        FOR_EACH_OF (const char *edit, finding, edits) {
-            bool is_one_line = !strpbrk(edit, "\r\n");
-            if (is_one_line && table_add(&scratch, &written, edit))
+        FOR_EACH_OF (const char *edit, finding, edits)
+            if (!strpbrk(edit, "\r\n") && table_add(&scratch, &written, edit))
                 text_printf(out, "%s\n", edit);
-        }
     }
 }

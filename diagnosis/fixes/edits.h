@@ -15,7 +15,7 @@ bool edit_can_name(Arena *arena, const char *label);
 bool edit_can_change(Arena *arena, const char *label);
 
 /* "VERB ATTRIBUTE VALUE...|TARGET". */
-const char *edit_line(Arena *arena, const char *verb, const char *attribute, const Strings *values,
+const char *edit_line(Arena *arena, const char *verb, const char *attribute, Strings values,
                       const char *target);
 
 /* The label that an edit applies to, or "". */

@@ -1,18 +1,6 @@
-#include "diagnosis/fixes/failure.h"
-
-#include "base/path.h"
-#include "diagnosis/fixes/modules.h"
-#include "diagnosis/fixes/resources.h"
-#include "diagnosis/fixes/symbols.h"
+/* Explains a failure by what the command says it lacks, once Bazel has said who provides that. */
+#include "diagnosis/fixes/candidate.h"
 #include "diagnosis/fixes/tool.h"
-#include "diagnosis/fixes/wanted.h"
-
-typedef struct {
-    Arena *arena;
-    DiagnosisBuilder *builder;
-    TargetGraph *graph;
-    const BazelTarget *target;
-} Failure;
 
 /* An action does not fail because of a file that it could read, even if that was undeclared. */
 static bool may_be_the_cause(const Finding *finding)
@@ -37,18 +25,16 @@ bool failure_is_explained(const Diagnosis *diagnosis)
 static bool is_worth_reporting(const Diagnosis *diagnosis, const Wanted *wanted)
 {
     bool is_weak = wanted->kind == WANTED__KIND__SYMBOL || wanted->kind == WANTED__KIND__RESOURCE;
-    for (size_t i = 0; i < diagnosis->n_findings && !wanted->seen; i++) {
-        const Finding *finding = diagnosis->findings[i];
+    FOR_EACH_OF (const Finding *finding, diagnosis, findings)
         if (may_be_the_cause(finding) || (finding->guess && is_weak))
-            return false;
-    }
+            return wanted->seen;
     return true;
 }
 
-static const char *describe(const Failure *failure, const Wanted *wanted, const Supply *supply)
+static const char *describe(const TargetGraph *graph, const Wanted *wanted, const Supply *supply)
 {
-    Arena *arena = failure->arena;
-    const BazelTarget *generator = graph_generator(failure->graph, supply->path);
+    Arena *arena = graph->arena;
+    const BazelTarget *generator = graph_generator(graph, supply->path);
     if (wanted->kind == WANTED__KIND__RESOURCE)
         return arena_printf(arena, "the resource %s, which is not packed with it", supply->path);
     if (supply->library && generator && wanted->kind == WANTED__KIND__SYMBOL)
@@ -65,10 +51,10 @@ static const char *describe(const Failure *failure, const Wanted *wanted, const 
 }
 
 /* An error if the trace shows the search, and otherwise a guess. It replaces any earlier guess. */
-static Finding *report(const Failure *failure, const Wanted *wanted, const Supply *supply)
+static Finding *report(DiagnosisBuilder *builder, const TargetGraph *graph, const Wanted *wanted,
+                       const Supply *supply)
 {
-    Arena *arena = failure->arena;
-    DiagnosisBuilder *builder = failure->builder;
+    Arena *arena = builder->arena;
     RuleId id = wanted->seen ? RULE_MISSING_INPUT : RULE_PROBABLE_MISSING_INPUT;
     Finding *finding = diagnosis_find(builder, id, supply->path);
     Diagnosis *diagnosis = builder->diagnosis;
@@ -84,11 +70,10 @@ static Finding *report(const Failure *failure, const Wanted *wanted, const Suppl
         finding = diagnosis_add(builder, rule->name, rule->level, supply->path, NULL);
     }
 
-    const char *what = describe(failure, wanted, supply);
-    finding->message =
-        wanted->seen
-            ? arena_printf(arena, "%s looked for %s, and failed", builder->subject, what)
-            : arena_printf(arena, "%s failed, probably for want of %s", builder->subject, what);
+    const char *what = describe(graph, wanted, supply);
+    finding->message = arena_printf(
+        arena, wanted->seen ? "%s looked for %s, and failed" : "%s failed, probably for want of %s",
+        builder->subject, what);
     finding->why = "The sandbox holds only declared inputs.";
     finding->guess = !wanted->seen;
     finding->file_label = supply->label;
@@ -104,13 +89,13 @@ static void take_wanted(Finding *finding, const Wanted *wanted)
 }
 
 /* A complaint in another language than the target's comes from a tool in that language. */
-static const char *complaining_tool(const Failure *failure, const Wanted *wanted)
+static const char *complaining_tool(DiagnosisBuilder *builder, TargetGraph *graph,
+                                    const Wanted *wanted)
 {
-    TargetGraph *graph = failure->graph;
     if (*wanted->tool || *wanted->referrer || !*wanted->language ||
-        string_equal(graph_language(graph, failure->target), wanted->language))
+        string_equal(graph_language(graph, graph->target), wanted->language))
         return wanted->tool;
-    Strings tools = fixes_tools_run(failure->builder);
+    Strings tools = fixes_tools_run(builder);
     for (size_t i = tools.count; i-- > 0;) {
         const BazelTarget *tool = graph_rule_of_tool(graph, tools.items[i]);
         if (tool && string_equal(graph_language(graph, tool), wanted->language))
@@ -125,7 +110,7 @@ static const char *advise_choice(Arena *arena, const Supplies *supplies)
     FOR_EACH (const Supply *supply, *supplies)
         strings_add(arena, &names, supply->library ? supply->library->label : supply->path);
     return arena_printf(arena, "choose one of those that define it: %s",
-                        strings_join(arena, names.items, names.count, ", "));
+                        strings_joined(arena, names, ", "));
 }
 
 /* Many packages have a module "tests" or "util", so such a name alone widens no visibility. */
@@ -136,58 +121,52 @@ static bool is_far_fetched(const Wanted *wanted, const Candidate *best)
 }
 
 /* Sets `candidates`, and returns what the best of them supplies; or NULL if nothing does. */
-static const Supply *find_supply(const Failure *failure, Wanted *wanted, Candidates *candidates)
+static const Supply *find_supply(TargetGraph *graph, const Diagnosis *diagnosis, Wanted *wanted,
+                                 Candidates *candidates)
 {
-    TargetGraph *graph = failure->graph;
-    const Diagnosis *diagnosis = failure->builder->diagnosis;
     Finding draft = FINDING__INIT;
     draft.label = diagnosis->label;
     take_wanted(&draft, wanted);
     if (wanted->kind == WANTED__KIND__RESOURCE) {
-        *candidates = resource_candidates(graph, failure->target, draft);
+        *candidates = resource_candidates(graph, draft);
         return candidates->count ? candidates->items[0].supply : NULL;
     }
 
     Supplies supplies = wanted->kind == WANTED__KIND__SYMBOL
-                            ? symbol_supplies(graph, failure->target, diagnosis, wanted)
-                            : module_supplies(graph, failure->target, wanted);
+                            ? symbol_supplies(graph, diagnosis, wanted)
+                            : module_supplies(graph, wanted);
     if (!supplies.count)
         return NULL;
     draft.referrer = wanted->referrer = supplies.items[0].referrer ?: wanted->referrer;
-    *candidates = ranking_for(graph, &draft, &supplies, &(Table){0});
+    *candidates = ranking_for(graph, &draft, supplies);
     if (candidates->count ? is_far_fetched(wanted, candidates->items) : !candidates->instead)
         return NULL;
     const Supply *best = candidates->count ? candidates->items[0].supply : &supplies.items[0];
     if (supplies.is_ambiguous)
-        *candidates = (Candidates){.instead = advise_choice(failure->arena, &supplies)};
+        *candidates = (Candidates){.instead = advise_choice(graph->arena, &supplies)};
     return best;
 }
 
-static NeededFile explain_by(const Failure *failure, Wanted wanted)
-{
-    wanted.tool = complaining_tool(failure, &wanted);
-    Candidates candidates;
-    const Supply *best = find_supply(failure, &wanted, &candidates);
-    if (!best)
-        return (NeededFile){0};
-    Finding *finding = report(failure, &wanted, best);
-    if (finding)
-        take_wanted(finding, &wanted);
-    return (NeededFile){finding, best->path, candidates};
-}
-
-NeededFile failure_explain(DiagnosisBuilder *builder, TargetGraph *graph, const BazelTarget *target)
+NeededFile failure_explain(DiagnosisBuilder *builder, TargetGraph *graph)
 {
     const Diagnosis *diagnosis = builder->diagnosis;
-    Failure failure = {builder->arena, builder, graph, target};
-    NeededFile file = {0};
-    for (size_t i = 0; i < diagnosis->n_wanted && !file.finding; i++)
-        if (!failure_is_explained(diagnosis) && is_worth_reporting(diagnosis, diagnosis->wanted[i]))
-            file = explain_by(&failure, *diagnosis->wanted[i]);
-    return file;
+    FOR_EACH_OF (const Wanted *said, diagnosis, wanted) {
+        if (failure_is_explained(diagnosis) || !is_worth_reporting(diagnosis, said))
+            continue;
+        Wanted wanted = *said;
+        wanted.tool = complaining_tool(builder, graph, said);
+        Candidates candidates;
+        const Supply *best = find_supply(graph, diagnosis, &wanted, &candidates);
+        Finding *finding = best ? report(builder, graph, &wanted, best) : NULL;
+        if (finding) {
+            take_wanted(finding, &wanted);
+            return (NeededFile){finding, best->path, candidates};
+        }
+    }
+    return (NeededFile){0};
 }
 
-NeededFile failure_replace_host(TargetGraph *graph, const BazelTarget *target, Finding *finding)
+NeededFile failure_replace_host(TargetGraph *graph, Finding *finding)
 {
     Wanted wanted;
     if (!wanted_from_host(graph->arena, &graph->kinds, finding, &wanted))
@@ -201,9 +180,8 @@ NeededFile failure_replace_host(TargetGraph *graph, const BazelTarget *target, F
     }
     Finding draft = *finding;
     draft.need = FINDING__NEED__DATA;
-    draft.referrer = word_deepest_user(graph, tool ?: target, wanted.name).path ?: "";
-    Supplies supplies = module_supplies(graph, target, &wanted);
-    Candidates candidates = ranking_for(graph, &draft, &supplies, &(Table){0});
+    draft.referrer = word_deepest_user(graph, tool ?: graph->target, wanted.name).path ?: "";
+    Candidates candidates = ranking_for(graph, &draft, module_supplies(graph, &wanted));
     /* Only a library that is there to be used can stand in for one of the host. */
     size_t sure = 0;
     while (sure < candidates.count && candidates.items[sure].rank == RANK_LIBRARY &&

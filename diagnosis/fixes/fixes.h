@@ -1,22 +1,26 @@
 /*
  * How to declare a file, in Bazel's terms. Diagnosis runs twice: without facts it raises the
- * questions (questions.h) that bazel/client/facts.h answers, and with them its fixes are exact.
+ * questions that bazel/client/facts.h answers, and with them its fixes are exact.
  *
- *   wanted     what a failed command says it lacks      graph       the facts, indexed
- *   failure    the finding for that                     suspects    which rule is at fault
- *   modules    which targets answer to such a name      ranking     the ways to supply it
- *   symbols    which files define or use it             candidate   the edits of one way
- *   tool       whose runfiles lack a file               attribute   which one takes a file
- *   globs      the files of a listed folder             edits       buildozer's commands
- *   resources  which files a program names but lacks    order       which way is the best
- *   naming     which names belong together
+ * Three headers build on each other. graph.h has what is known of the targets, supply.h what could
+ * give a command the thing that it lacks, and candidate.h the edits that would bring that.
  */
 #pragma once
 
+#include "bazel/client/facts.h"
 #include "diagnosis/builder.h"
 #include "proto/policy.pb-c.h"
+#include "proto/report.pb-c.h"
+
+/* Notes what Bazel has to be asked, and borrows nothing from the diagnosis. `rules` may be NULL. */
+void questions_note(Arena *arena, BazelQuestions *questions, const Rules *rules,
+                    const Diagnosis *diagnosis);
+
+/* For a target that has no finding, and whose attributes are wanted all the same. */
+void questions_note_target(Arena *arena, BazelQuestions *questions, const char *label);
 
 typedef struct FactIndex FactIndex;
+typedef LIST(const FactIndex *) FactIndexes;
 
 /* Borrows the facts. Threads may share the index. */
 const FactIndex *fixes_index(Arena *arena, const BazelFacts *facts);
@@ -28,3 +32,9 @@ const FactIndex *fixes_index(Arena *arena, const BazelFacts *facts);
  * file. `rules` may be NULL.
  */
 void fixes_advise(DiagnosisBuilder *builder, const FactIndex *facts, const Rules *rules);
+
+/*
+ * Goes through the findings in order, and takes the edits from each that would close a cycle with
+ * the dependencies that Bazel reported and those that earlier findings add. Its fix then says so.
+ */
+void fixes_withdraw_cycles(Arena *arena, Report *report, const FactIndexes *facts);

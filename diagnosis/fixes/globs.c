@@ -1,8 +1,6 @@
-#include "diagnosis/fixes/globs.h"
-
-#include "base/path.h"
-#include "bazel/names/label.h"
+/* An action that lists a folder also wants the next file that is added there, so it gets a glob. */
 #include "diagnosis/access.h"
+#include "diagnosis/fixes/candidate.h"
 #include "diagnosis/knowledge/names.h"
 
 static const char *short_path_of(DiagnosisBuilder *builder, const Access *access)
@@ -84,15 +82,13 @@ typedef struct {
     bool has_nested_stranger;
 } FileGroup;
 
-static Table group_files(TargetGraph *graph, const BazelTarget *target, const char *folder,
-                         const Table *needed)
+static Table group_files(TargetGraph *graph, const char *folder)
 {
     Arena *arena = graph->arena;
-    const BazelFacts *facts = graph->index->facts;
     const char *root = path_normalize(arena, label_path(arena, folder));
     bool is_package = string_equal(label_name(folder), ".");
     Table groups = {0};
-    FOR_EACH_OF (const SearchedFile *file, facts, searched_files) {
+    FOR_EACH_OF (const SearchedFile *file, graph->index->facts, searched_files) {
         if (!file->is_in_listed_folder || !graph_are_neighbours(graph, file->label, folder))
             continue;
         const char *path = label_path(arena, file->label);
@@ -103,10 +99,10 @@ static Table group_files(TargetGraph *graph, const BazelTarget *target, const ch
         /* Bazel's "*.txt" does not match a hidden file, although its "*" does. */
         const char *extension = *path_name(name) == '.' ? NULL : strrchr(path_name(name), '.');
         FileGroup *group = table_obtain(arena, &groups, extension ?: "", sizeof(FileGroup));
-        if (table_find(needed, path)) {
+        if (table_find(&graph->needed, path)) {
             strings_add(arena, &group->needed, path);
             group->is_nested |= is_nested;
-        } else if (!graph_reaches_any(graph, target, graph_all_listers(graph, path))) {
+        } else if (!graph_reaches_any(graph, graph->target, graph_all_listers(graph, path))) {
             *(is_nested ? &group->has_nested_stranger : &group->has_stranger) = true;
         }
     }
@@ -118,36 +114,31 @@ static void add_pattern(Arena *arena, FolderGlob *glob, const char *folder, cons
     strings_add(arena, &glob->patterns, path_normalize(arena, path_join(arena, folder, pattern)));
 }
 
-static void add_files(Arena *arena, FolderGlob *glob, const FileGroup *group)
-{
-    for (size_t i = 0; i < group->needed.count; i++)
-        table_add(arena, &glob->files, group->needed.items[i]);
-}
-
-FolderGlob glob_for_folder(TargetGraph *graph, const BazelTarget *target, const char *folder,
-                           const Table *needed)
+const FolderGlob *glob_for_folder(TargetGraph *graph, const char *folder)
 {
     Arena *arena = graph->arena;
     const char *name = label_name(folder);
-    Table groups = group_files(graph, target, folder, needed);
+    Table groups = group_files(graph, folder);
     bool takes_all = !string_equal(name, ".") && (groups.count > 1 || table_find(&groups, ""));
     FOR_EACH_ENTRY (entry, &groups) {
         const FileGroup *group = entry->value;
         takes_all = takes_all && !group->has_stranger && !group->has_nested_stranger;
     }
 
-    FolderGlob glob = {0};
+    FolderGlob *glob = ARENA_NEW(arena, FolderGlob);
     if (takes_all)
-        add_pattern(arena, &glob, name, "**");
+        add_pattern(arena, glob, name, "**");
     FOR_EACH (const char *extension, table_sorted_keys(arena, &groups)) {
         const FileGroup *group = table_get(&groups, extension);
         bool fits = *extension && group->needed.count && !group->has_stranger &&
                     !(group->is_nested && group->has_nested_stranger);
         if (fits && !takes_all)
-            add_pattern(arena, &glob, name,
+            add_pattern(arena, glob, name,
                         arena_printf(arena, "%s*%s", group->is_nested ? "**/" : "", extension));
         if (fits || takes_all)
-            add_files(arena, &glob, group);
+            table_add_all(arena, &glob->files, group->needed);
     }
-    return glob.files.count > 1 ? glob : (FolderGlob){0};
+    if (glob->files.count < 2)
+        *glob = (FolderGlob){0};
+    return glob;
 }

@@ -1,15 +1,5 @@
 #include "diagnosis/fixes/graph.h"
 
-#include "base/path.h"
-#include "bazel/names/exec_root.h"
-#include "bazel/names/label.h"
-
-static void add_lister(Arena *arena, FactIndex *index, const char *path, Lister lister)
-{
-    Listers *listers = table_obtain(arena, &index->listers, path, sizeof(Listers));
-    LIST_ADD(arena, listers, lister);
-}
-
 static void add_target(Arena *arena, FactIndex *index, BazelTarget *target)
 {
     table_put(arena, &index->targets, target->label, target);
@@ -26,17 +16,11 @@ static void add_target(Arena *arena, FactIndex *index, BazelTarget *target)
     FOR_EACH_OF (const BazelAttribute *attribute, target, values) {
         FOR_EACH_OF (const char *value, attribute, values) {
             const char *path = label_path(arena, value);
-            if (*path)
-                add_lister(arena, index, path, (Lister){target, attribute->name});
+            if (!*path)
+                continue;
+            Listers *listers = table_obtain(arena, &index->listers, path, sizeof(Listers));
+            LIST_ADD(arena, listers, (Lister){target, attribute->name});
         }
-    }
-}
-
-static void add_searched_file(Arena *arena, FactIndex *index, const SearchedFile *file)
-{
-    FOR_EACH_OF (const char *word, file, words) {
-        SearchedFiles *files = table_obtain(arena, &index->words, word, sizeof(SearchedFiles));
-        LIST_ADD(arena, files, file);
     }
 }
 
@@ -46,10 +30,13 @@ const FactIndex *fixes_index(Arena *arena, const BazelFacts *facts)
     index->facts = facts;
     FOR_EACH_OF (BazelTarget *target, facts, targets)
         add_target(arena, index, target);
-    FOR_EACH_OF (const SearchedFile *file, facts, searched_files)
-        add_searched_file(arena, index, file);
-    FOR_EACH_OF (const char *candidate, facts, refused_candidates)
-        table_add(arena, &index->refused, candidate);
+    FOR_EACH_OF (const SearchedFile *file, facts, searched_files) {
+        FOR_EACH_OF (const char *word, file, words) {
+            SearchedFiles *files = table_obtain(arena, &index->words, word, sizeof(SearchedFiles));
+            LIST_ADD(arena, files, file);
+        }
+    }
+    table_add_all(arena, &index->refused, STRINGS_OF(facts, refused_candidates));
     FOR_EACH_OF (const BazelFacts__ApparentNamesEntry *name, facts, apparent_names)
         table_put(arena, &index->apparent_names, name->key, name->value);
     return index;
@@ -81,6 +68,12 @@ Listers graph_listers(const TargetGraph *graph, const char *short_path)
     return listers ? *listers : (Listers){0};
 }
 
+SearchedFiles graph_files_with(const TargetGraph *graph, const char *word)
+{
+    const SearchedFiles *files = table_get(&graph->index->words, word);
+    return files ? *files : (SearchedFiles){0};
+}
+
 Listers graph_all_listers(const TargetGraph *graph, const char *path)
 {
     Arena *arena = graph->arena;
@@ -103,31 +96,30 @@ Listers graph_all_listers(const TargetGraph *graph, const char *path)
 
 Listers graph_builders(const TargetGraph *graph, const char *path)
 {
-    Listers listers = graph_all_listers(graph, path);
     Listers builders = {0};
-    FOR_EACH (const Lister *lister, listers)
+    FOR_EACH (const Lister *lister, graph_all_listers(graph, path))
         if (!target_is_filegroup(lister->rule) && !string_equal(lister->attribute, "data"))
             LIST_ADD(graph->arena, &builders, *lister);
     return builders;
 }
 
-bool graph_is_unlisted_nearby(TargetGraph *graph, const BazelTarget *target, const char *label)
+bool graph_is_unlisted_nearby(TargetGraph *graph, const char *label)
 {
     if (graph_builders(graph, label_path(graph->arena, label)).count)
         return false;
     FOR_EACH (const BazelTarget *rule, graph_neighbours(graph, label))
-        if (graph_reaches(graph, target, rule))
+        if (graph_reaches(graph, graph->target, rule))
             return true;
     return false;
 }
 
-bool graph_is_shareable(TargetGraph *graph, const BazelTarget *target, const char *label)
+bool graph_is_shareable(TargetGraph *graph, const char *label)
 {
     Listers builders = graph_builders(graph, label_path(graph->arena, label));
     FOR_EACH (const Lister *builder, builders)
-        if (builder->rule == target || graph_is_library(graph, builder->rule))
+        if (builder->rule == graph->target || graph_is_library(graph, builder->rule))
             return false;
-    return builders.count && graph_are_neighbours(graph, label, target->label);
+    return builders.count && graph_are_neighbours(graph, label, graph->target->label);
 }
 
 Listers graph_users(const TargetGraph *graph, const BazelTarget *target)
@@ -166,20 +158,14 @@ static const BazelTarget *find_rule_of_tool(const TargetGraph *graph, const char
     Arena *arena = graph->arena;
     const char *path = exec_path_within_configuration(exec_path) ?: exec_path;
     const char *name = path_name(path);
-    const char *folder = path_parent(arena, path);
     const char *dot = strrchr(name, '.');
-    const char *spellings[] = {
-        path,
-        dot ? arena_bytes(arena, path, dot - path) : path,
-        path_join(arena, path_parent(arena, folder), name),
-    };
-    const BazelFacts *facts = graph->index->facts;
-    FOR_EACH_IN (const char *spelling, spellings, COUNT_OF(spellings)) {
-        FOR_EACH_OF (const BazelTarget *rule, facts, targets)
+    const char *stem = dot ? arena_bytes(arena, path, dot - path) : path;
+    const char *lifted = path_join(arena, path_parent(arena, path_parent(arena, path)), name);
+    FOR_EACH (const char *spelling, STRINGS(path, stem, lifted))
+        FOR_EACH_OF (const BazelTarget *rule, graph->index->facts, targets)
             if (*rule->kind && string_ends_with(spelling, label_name(rule->label)) &&
                 string_equal(spelling, label_path(arena, rule->label)))
                 return rule;
-    }
     return graph_generator(graph, path);
 }
 
@@ -194,16 +180,12 @@ const BazelTarget *graph_rule_of_tool(TargetGraph *graph, const char *exec_path)
 
 bool graph_reaches(TargetGraph *graph, const BazelTarget *from, const BazelTarget *to)
 {
-    Arena *arena = graph->arena;
-    Table *closure = table_get(&graph->closures, from->label);
-    if (!closure) {
-        closure = ARENA_NEW(arena, Table);
-        table_put(arena, &graph->closures, from->label, closure);
-        table_add(arena, closure, from->label);
+    Table *closure = table_obtain(graph->arena, &graph->closures, from->label, sizeof(Table));
+    if (table_add(graph->arena, closure, from->label)) {
         FOR_EACH_ENTRY (entry, closure) {
             const BazelTarget *rule = graph_target(graph, entry->key);
-            for (size_t j = 0; rule && j < rule->n_dependencies; j++)
-                table_add(arena, closure, rule->dependencies[j]);
+            if (rule)
+                table_add_all(graph->arena, closure, STRINGS_OF(rule, dependencies));
         }
     }
     return table_find(closure, to->label);
@@ -242,7 +224,7 @@ bool graph_is_library(const TargetGraph *graph, const BazelTarget *rule)
         return false;
     if (!*kind->language)
         return string_ends_with(rule->kind, "_library");
-    return !target_is_test(rule) && !string_ends_with(rule->kind, "_binary");
+    return !target_is_test(rule) && !target_is_program(rule);
 }
 
 bool graph_is_library_for(const TargetGraph *graph, const BazelTarget *rule,
@@ -280,10 +262,9 @@ Strings target_values(const BazelTarget *rule, const char *attribute)
 Strings target_all_values(Arena *arena, const BazelTarget *rule, Strings attributes)
 {
     Strings all = {0};
-    FOR_EACH (const char *attribute, attributes) {
-        Strings values = target_values(rule, attribute);
-        strings_add_all(arena, &all, &values);
-    }
+    FOR_EACH (const char *attribute, attributes)
+        FOR_EACH (const char *value, target_values(rule, attribute))
+            strings_add(arena, &all, value);
     return all;
 }
 
@@ -295,4 +276,18 @@ bool target_is_filegroup(const BazelTarget *rule)
 bool target_is_test(const BazelTarget *rule)
 {
     return string_ends_with(rule->kind, "_test");
+}
+
+bool target_is_program(const BazelTarget *rule)
+{
+    return string_ends_with(rule->kind, "_binary");
+}
+
+const char *target_output_label(Arena *arena, const BazelTarget *rule, const char *path)
+{
+    Label label;
+    if (!label_parse(arena, rule->label, &label))
+        return "";
+    label.name = path_beneath(path, label_folder(arena, &label)) ?: path;
+    return label_format(arena, &label);
 }

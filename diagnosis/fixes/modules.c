@@ -1,11 +1,7 @@
-#include "diagnosis/fixes/modules.h"
-
+/* Which files and targets of Bazel's graph answer to the name that a failed command wants. */
 #include <fnmatch.h>
 
-#include "base/path.h"
-#include "base/text.h"
-#include "bazel/names/label.h"
-#include "diagnosis/fixes/archives.h"
+#include "diagnosis/fixes/supply.h"
 #include "diagnosis/knowledge/missing_modules.h"
 #include "diagnosis/knowledge/names.h"
 
@@ -35,10 +31,10 @@ typedef struct {
     const char *from_referrer; /* a glob of short paths, or NULL */
 } ModuleGlob;
 
-static ModuleGlob glob_for(Arena *arena, const RuleKind *naming, const Wanted *wanted, size_t index)
+static ModuleGlob glob_for(Arena *arena, const RuleKind *naming, const Wanted *wanted,
+                           const char *pattern)
 {
     const char *path = module_path(arena, naming, wanted->name);
-    const char *pattern = naming->module_files[index];
     ModuleGlob glob = {.from_root = module_pattern_fill(arena, pattern, glob_escape(arena, path))};
     if (*wanted->referrer) {
         const char *beside = path_join(arena, path_parent(arena, wanted->referrer), path);
@@ -61,8 +57,8 @@ static bool ends_with_glob(Arena *arena, const char *glob, const char *path)
 bool module_may_be(Arena *arena, const RuleKinds *kinds, const Wanted *wanted, const char *path)
 {
     const RuleKind *naming = module_naming(kinds, wanted->language);
-    for (size_t i = 0; i < naming->n_module_files; i++) {
-        ModuleGlob glob = glob_for(arena, naming, wanted, i);
+    FOR_EACH_OF (const char *pattern, naming, module_files) {
+        ModuleGlob glob = glob_for(arena, naming, wanted, pattern);
         if (is_beside_referrer(&glob, path) || ends_with_glob(arena, glob.from_root, path))
             return true;
     }
@@ -80,8 +76,7 @@ bool module_may_be(Arena *arena, const RuleKinds *kinds, const Wanted *wanted, c
 static Strings import_roots(const TargetGraph *graph, const BazelTarget *library)
 {
     Arena *arena = graph->arena;
-    const RuleKind *kind = graph_kind(graph, library);
-    Strings roots = target_all_values(arena, library, STRINGS_OF(kind, import_roots));
+    Strings roots = RULE_VALUES(graph, library, import_roots);
     Label rule;
     for (size_t i = 0; i < roots.count && label_parse(arena, library->label, &rule); i++) {
         const char *root = roots.items[i];
@@ -101,18 +96,15 @@ bool module_is_under_root(const TargetGraph *graph, const BazelTarget *library, 
 static Strings import_names(const TargetGraph *graph, const BazelTarget *library, const char *label)
 {
     Arena *arena = graph->arena;
-    const RuleKind *kind = graph_kind(graph, library);
     Strings names = {0};
-    Label file;
-    Label rule;
+    Label file, rule;
     if (!label_parse(arena, label, &file) || !label_parse(arena, library->label, &rule))
         return names;
     const char *path = path_join(arena, file.package, file.name);
-    strings_add(arena, &names, path);
-    strings_add(arena, &names, path_join(arena, file.repository, path));
+    strings_add_all(arena, &names, &STRINGS(path, path_join(arena, file.repository, path)));
 
     Strings roots = import_roots(graph, library);
-    Strings prefixes = target_all_values(arena, library, STRINGS_OF(kind, import_prefixes));
+    Strings prefixes = RULE_VALUES(graph, library, import_prefixes);
     if (prefixes.count && !roots.count)
         strings_add(arena, &roots, rule.package);
     FOR_EACH (const char *root, roots) {
@@ -130,27 +122,19 @@ static Strings import_names(const TargetGraph *graph, const BazelTarget *library
 static Strings exported_files(const TargetGraph *graph, const BazelTarget *library)
 {
     Arena *arena = graph->arena;
-    const RuleKind *kind = graph_kind(graph, library);
-    Strings pending = target_all_values(arena, library, STRINGS_OF(kind, exports));
+    Table labels = {0};
     Strings files = {0};
-    Table seen = {0};
-    for (size_t i = 0; i < pending.count; i++) {
-        if (!table_add(arena, &seen, pending.items[i]))
-            continue;
-        const BazelTarget *entry = graph_target(graph, pending.items[i]);
+    table_add_all(arena, &labels, RULE_VALUES(graph, library, exports));
+    FOR_EACH_ENTRY (label, &labels) {
+        const BazelTarget *entry = graph_target(graph, label->key);
         if (!entry || !*entry->kind) {
-            strings_add(arena, &files, pending.items[i]);
+            strings_add(arena, &files, label->key);
             continue;
         }
-        Strings members = target_values(entry, "srcs");
         if (target_is_filegroup(entry))
-            strings_add_all(arena, &pending, &members);
-        Label output;
-        for (size_t j = 0; j < entry->n_outputs && label_parse(arena, entry->label, &output); j++) {
-            const char *folder = label_folder(arena, &output);
-            output.name = path_beneath(entry->outputs[j], folder) ?: entry->outputs[j];
-            strings_add(arena, &files, label_format(arena, &output));
-        }
+            table_add_all(arena, &labels, target_values(entry, "srcs"));
+        FOR_EACH_OF (const char *output, entry, outputs)
+            strings_add(arena, &files, target_output_label(arena, entry, output));
     }
     return files;
 }
@@ -182,95 +166,83 @@ static bool is_same_name(const char *given, const char *wanted)
 /* The first of the attributes that is set gives the name. */
 static bool is_named(const TargetGraph *graph, const BazelTarget *library, const char *name)
 {
-    const RuleKind *kind = graph_kind(graph, library);
-    Strings names = target_all_values(graph->arena, library, STRINGS_OF(kind, module_names));
+    Strings names = RULE_VALUES(graph, library, module_names);
     return names.count && is_same_name(names.items[0], name);
-}
-
-static BazelTargets libraries_of(const TargetGraph *graph, const char *language)
-{
-    const BazelFacts *facts = graph->index->facts;
-    BazelTargets libraries = {0};
-    FOR_EACH_OF (const BazelTarget *rule, facts, targets)
-        if (string_equal(graph_kind(graph, rule)->language, language) &&
-            graph_is_library(graph, rule))
-            LIST_ADD(graph->arena, &libraries, rule);
-    return libraries;
 }
 
 static void add_libraries(TargetGraph *graph, const Wanted *wanted, Supplies *supplies)
 {
     Arena *arena = graph->arena;
-    const RuleKind *naming = module_naming(&graph->kinds, wanted->language);
-    BazelTargets libraries = libraries_of(graph, wanted->language);
-    FOR_EACH (const BazelTarget *library, libraries)
-        if (is_named(graph, library, wanted->name))
-            LIST_ADD(arena, supplies, (Supply){wanted->name, "", library, SUPPLY_CODE, NULL});
+    BazelTargets libraries = {0};
+    FOR_EACH_OF (const BazelTarget *rule, graph->index->facts, targets) {
+        if (!string_equal(graph_kind(graph, rule)->language, wanted->language) ||
+            !graph_is_library(graph, rule))
+            continue;
+        LIST_ADD(arena, &libraries, rule);
+        if (is_named(graph, rule, wanted->name))
+            LIST_ADD(arena, supplies, supply_by_library(wanted->name, rule));
+    }
 
     /* The patterns go from exact to loose, and the first that finds anything counts. */
+    const RuleKind *naming = module_naming(&graph->kinds, wanted->language);
     for (size_t i = 0; i < naming->n_module_files && !supplies->count; i++) {
-        ModuleGlob glob = glob_for(arena, naming, wanted, i);
+        ModuleGlob glob = glob_for(arena, naming, wanted, naming->module_files[i]);
         FOR_EACH (const BazelTarget *library, libraries) {
             const char *path = find_export(graph, library, &glob);
             if (path)
-                LIST_ADD(arena, supplies, (Supply){path, "", library, SUPPLY_CODE, NULL});
+                LIST_ADD(arena, supplies, supply_by_library(path, library));
         }
     }
 }
 
 /* Where modules are imported by name, the test of a program depends on the program itself. */
-static void add_programs(TargetGraph *graph, const BazelTarget *target, const Wanted *wanted,
-                         Supplies *supplies)
+static void add_programs(TargetGraph *graph, const Wanted *wanted, Supplies *supplies)
 {
     const RuleKind *naming = module_naming(&graph->kinds, wanted->language);
-    if (!target_is_test(target) || !string_equal(naming->module_separator, "."))
+    if (!target_is_test(graph->target) || !string_equal(naming->module_separator, "."))
         return;
     const char *module = module_path(graph->arena, naming, wanted->name);
-    const BazelFacts *facts = graph->index->facts;
     for (size_t i = 0; i < naming->n_module_files && !supplies->count; i++) {
-        ModuleGlob glob = glob_for(graph->arena, naming, wanted, i);
-        FOR_EACH_OF (const BazelTarget *rule, facts, targets) {
-            if (!string_ends_with(rule->kind, "_binary") ||
+        ModuleGlob glob = glob_for(graph->arena, naming, wanted, naming->module_files[i]);
+        FOR_EACH_OF (const BazelTarget *rule, graph->index->facts, targets) {
+            if (!target_is_program(rule) ||
                 !string_equal(graph_kind(graph, rule)->language, wanted->language))
                 continue;
             const char *path = find_export(graph, rule, &glob);
             if (path && string_equal(name_stem(graph->arena, path_name(path)), path_name(module)) &&
-                !graph_reaches(graph, target, rule))
-                LIST_ADD(graph->arena, supplies, (Supply){path, "", rule, SUPPLY_CODE, NULL});
+                !graph_reaches(graph, graph->target, rule))
+                LIST_ADD(graph->arena, supplies, supply_by_library(path, rule));
         }
     }
 }
 
 /* Packages are installed for a folder and all beneath it, so the nearest one counts. */
-static const BazelTarget *nearest_named(const TargetGraph *graph, const BazelTarget *target,
-                                        const char *name)
+static const BazelTarget *nearest_named(const TargetGraph *graph, const char *name)
 {
     Label label;
-    if (!label_parse(graph->arena, target->label, &label))
+    if (!label_parse(graph->arena, graph->target->label, &label))
         return NULL;
-    label.name = name;
-    for (;;) {
+    for (label.name = name;; label.package = path_parent(graph->arena, label.package)) {
         const BazelTarget *found = graph_target(graph, label_format(graph->arena, &label));
         if (found || !*label.package)
             return found;
-        label.package = path_parent(graph->arena, label.package);
     }
 }
 
 /* "lodash/fp" is in the package "lodash". */
-static const BazelTarget *installer_of(const TargetGraph *graph, const BazelTarget *target,
-                                       const char *pattern, const char *name)
+static const BazelTarget *installer_of(const TargetGraph *graph, const char *pattern,
+                                       const char *name)
 {
     for (; *name && *name != '/'; name = path_parent(graph->arena, name)) {
         const BazelTarget *found =
-            nearest_named(graph, target, module_pattern_fill(graph->arena, pattern, name));
+            nearest_named(graph, module_pattern_fill(graph->arena, pattern, name));
         if (found && *found->kind)
             return found;
     }
     return NULL;
 }
 
-const BazelTarget *module_target_of(TargetGraph *graph, const BazelTarget *target, const char *path)
+static const BazelTarget *installer_of_file(TargetGraph *graph, const char *path)
 {
     Arena *arena = graph->arena;
     FOR_EACH (const RuleKind *kind, graph->kinds) {
@@ -280,8 +252,7 @@ const BazelTarget *module_target_of(TargetGraph *graph, const BazelTarget *targe
             for (const char *at = path; *folder && (at = strstr(at, folder)); at++)
                 if (at == path || at[-1] == '/')
                     name = at + strlen(folder);
-            const BazelTarget *found =
-                name ? installer_of(graph, target, module_target, name) : NULL;
+            const BazelTarget *found = name ? installer_of(graph, module_target, name) : NULL;
             if (found)
                 return found;
         }
@@ -289,44 +260,38 @@ const BazelTarget *module_target_of(TargetGraph *graph, const BazelTarget *targe
     return NULL;
 }
 
-static void add_installers(TargetGraph *graph, const BazelTarget *target, const Wanted *wanted,
-                           Supplies *supplies)
+static void add_installers(TargetGraph *graph, const Wanted *wanted, Supplies *supplies)
 {
     const RuleKind *naming = module_naming(&graph->kinds, wanted->language);
-    for (size_t i = 0; i < naming->n_module_targets && *wanted->name != '.'; i++) {
-        const BazelTarget *found =
-            installer_of(graph, target, naming->module_targets[i], wanted->name);
-        if (found)
-            LIST_ADD(
-                graph->arena, supplies,
-                (Supply){label_path(graph->arena, found->label), "", found, SUPPLY_CODE, NULL});
+    FOR_EACH_OF (const char *pattern, naming, module_targets) {
+        const BazelTarget *found = installer_of(graph, pattern, wanted->name);
+        if (found && *wanted->name != '.')
+            LIST_ADD(graph->arena, supplies,
+                     supply_by_library(label_path(graph->arena, found->label), found));
     }
 }
 
-typedef bool SourceFilter(TargetGraph *graph, const BazelTarget *target, const char *label);
+typedef bool SourceFilter(TargetGraph *graph, const char *label);
 
-static void add_sources(TargetGraph *graph, const BazelTarget *target, const Wanted *wanted,
-                        SourceFilter *admits, Supplies *supplies)
+static void add_sources(TargetGraph *graph, const Wanted *wanted, SourceFilter *admits,
+                        Supplies *supplies)
 {
     Arena *arena = graph->arena;
-    const BazelFacts *facts = graph->index->facts;
     bool is_provided = supplies->count > 0;
     const char *folder = path_parent(arena, wanted->referrer);
-    FOR_EACH_OF (const SearchedFile *file, facts, searched_files) {
-        const char *label = file->label;
-        const char *path = label_path(arena, label);
+    FOR_EACH_OF (const SearchedFile *file, graph->index->facts, searched_files) {
+        const char *path = label_path(arena, file->label);
         bool is_beside = *wanted->referrer && string_equal(path_parent(arena, path), folder);
         if ((!is_provided || is_beside) && module_may_be(arena, &graph->kinds, wanted, path) &&
-            admits(graph, target, label))
-            LIST_ADD(arena, supplies, (Supply){path, label, NULL, SUPPLY_CODE, NULL});
+            admits(graph, file->label))
+            LIST_ADD(arena, supplies, (Supply){path, file->label, NULL, SUPPLY_CODE, NULL});
     }
 }
 
 /* How many bytes the folders of two paths have in common at their ends. */
 static size_t common_end(const char *a, const char *b)
 {
-    const char *end_of_a = path_name(a);
-    const char *end_of_b = path_name(b);
+    const char *end_of_a = path_name(a), *end_of_b = path_name(b);
     size_t length = 0;
     while (end_of_a > a && end_of_b > b && *--end_of_a == *--end_of_b)
         length++;
@@ -345,27 +310,33 @@ static void put_nearest_first(Supplies *supplies, const char *referrer)
     }
 }
 
-Supplies module_supplies(TargetGraph *graph, const BazelTarget *target, const Wanted *wanted)
+Supply module_file_supply(TargetGraph *graph, const char *path)
+{
+    /* Some rules copy their sources beside their outputs, so a generated path may be a source's. */
+    const BazelTarget *source = table_get(&graph->index->source_files, path);
+    return (Supply){path, source ? source->label : "", installer_of_file(graph, path), SUPPLY_FILE,
+                    NULL};
+}
+
+Supplies module_supplies(TargetGraph *graph, const Wanted *wanted)
 {
     Supplies supplies = {0};
     if (wanted->kind == WANTED__KIND__FILE) {
-        const BazelTarget *source = table_get(&graph->index->source_files, wanted->name);
-        Supply supply = {wanted->name, source ? source->label : "", NULL, SUPPLY_FILE, NULL};
-        supply.library = module_target_of(graph, target, wanted->name);
-        if (source || supply.library || graph_generator(graph, wanted->name))
+        Supply supply = module_file_supply(graph, wanted->name);
+        if (*supply.label || supply.library || graph_generator(graph, wanted->name))
             LIST_ADD(graph->arena, &supplies, supply);
         return supplies;
     }
-    add_installers(graph, target, wanted, &supplies);
+    add_installers(graph, wanted, &supplies);
     bool is_installed = supplies.count > 0;
     add_libraries(graph, wanted, &supplies);
-    add_programs(graph, target, wanted, &supplies);
+    add_programs(graph, wanted, &supplies);
     if (!is_installed)
         put_nearest_first(&supplies, wanted->referrer);
     if (!supplies.count)
-        archives_add_supplies(graph, wanted, &supplies);
-    add_sources(graph, target, wanted, graph_is_unlisted_nearby, &supplies);
+        supplies = archive_supplies(graph, wanted);
+    add_sources(graph, wanted, graph_is_unlisted_nearby, &supplies);
     if (!supplies.count)
-        add_sources(graph, target, wanted, graph_is_shareable, &supplies);
+        add_sources(graph, wanted, graph_is_shareable, &supplies);
     return supplies;
 }

@@ -1,9 +1,7 @@
-#include "diagnosis/fixes/naming.h"
-
+/* What the names of rules and files suggest about which belong together. */
 #include <ctype.h>
 
-#include "base/path.h"
-#include "bazel/names/label.h"
+#include "diagnosis/fixes/graph.h"
 
 /* "BundleHelper.java" has the stem of "bundle_helper", and of "bundle_helper_lib". */
 static bool have_one_stem(const char *label, const char *other_label)
@@ -29,11 +27,10 @@ bool target_is_namesake(const BazelTarget *rule, const char *file)
 
 bool target_is_named_like(const BazelTarget *rule, const char *file)
 {
-    FOR_EACH_OF (const BazelAttribute *value, rule, values) {
+    FOR_EACH_OF (const BazelAttribute *value, rule, values)
         FOR_EACH_OF (const char *other, value, values)
             if (strchr(path_name(label_name(other)), '.') && have_one_stem(file, other))
                 return true;
-    }
     return target_is_namesake(rule, file);
 }
 

@@ -1,10 +1,11 @@
-#include "diagnosis/fixes/order.h"
-
-#include <stdlib.h>
-
-#include "base/path.h"
-#include "bazel/names/label.h"
-#include "diagnosis/fixes/naming.h"
+/*
+ * Which of a finding's candidates a maintainer would choose.
+ *
+ * The best is the library that provides the file, or that left it out. Next comes the file, its
+ * generator or its filegroup; then any of those, made visible to the one package that needs it; and
+ * last the file although a library provides it, a new filegroup, or another attribute.
+ */
+#include "diagnosis/fixes/candidate.h"
 
 enum {
     MOST_CANDIDATES = 6
@@ -14,7 +15,7 @@ static Strings sources_of(const TargetGraph *graph, const BazelTarget *rule)
 {
     const RuleKind *kind = graph_kind(graph, rule);
     Strings sources = {0};
-    FOR_EACH (const char *value, target_all_values(graph->arena, rule, STRINGS_OF(kind, sources)))
+    FOR_EACH (const char *value, RULE_VALUES(graph, rule, sources))
         if (KNOWN_NAME(kind, source_files, path_name(label_name(value))))
             strings_add(graph->arena, &sources, value);
     return sources;
@@ -43,7 +44,7 @@ static bool repeats_a_source(TargetGraph *graph, const Candidate *candidate)
 static bool has_better_named_rival(TargetGraph *graph, const Candidate *candidate,
                                    const Candidates *all)
 {
-    for (const Candidate *rival = all->items; rival < all->items + all->count; rival++)
+    FOR_EACH (const Candidate *rival, *all)
         if (rival->rule == candidate->rule && is_linked_library(graph, rival) &&
             target_prefers_variant(graph->arena, candidate->rule, rival->entry, candidate->entry))
             return true;
@@ -64,7 +65,7 @@ static bool has_namesake_rival(const Candidate *candidate, const Candidates *all
 {
     const char *path = candidate->supply->path;
     const char *file = path_name(path);
-    for (const Candidate *rival = all->items; rival < all->items + all->count; rival++)
+    FOR_EACH (const Candidate *rival, *all)
         if (rival->passes_on_its_closure && string_equal(rival->supply->path, path) &&
             label_is_in_main_repository(rival->entry->label) &&
             target_is_namesake(rival->entry, file) && !target_is_namesake(candidate->entry, file))
@@ -75,15 +76,10 @@ static bool has_namesake_rival(const Candidate *candidate, const Candidates *all
 /* Nobody's visibility is widened while there is another way, even on a less likely suspect. */
 static int compare_candidates(const void *left, const void *right)
 {
-    const Candidate *a = left;
-    const Candidate *b = right;
-    if (a->suspect != b->suspect && a->rank < RANK_WIDENED && b->rank < RANK_WIDENED)
-        return a->suspect < b->suspect ? -1 : 1;
-    if (a->rank != b->rank)
-        return a->rank < b->rank ? -1 : 1;
-    if (a->fit != b->fit)
-        return a->fit > b->fit ? -1 : 1;
-    return a->order < b->order ? -1 : 1;
+    const Candidate *a = left, *b = right;
+    int order =
+        a->rank < RANK_WIDENED && b->rank < RANK_WIDENED ? COMPARE(a->suspect, b->suspect) : 0;
+    return order ?: COMPARE(a->rank, b->rank) ?: COMPARE(b->fit, a->fit) ?: COMPARE(a->order, b->order);
 }
 
 static bool are_variants(const TargetGraph *graph, const Candidate *a, const Candidate *b)
@@ -96,20 +92,17 @@ static bool are_variants(const TargetGraph *graph, const Candidate *a, const Can
 Candidates order_candidates(TargetGraph *graph, const Finding *finding, Candidates candidates)
 {
     Candidate *items = candidates.items;
-    if (!candidates.count)
-        return candidates;
-    for (size_t i = 0; i < candidates.count; i++) {
-        if (!is_linked_library(graph, &items[i])) {
-            if (items[i].passes_on_its_closure && items[i].rank == RANK_LIBRARY &&
-                has_namesake_rival(&items[i], &candidates))
-                items[i].rank = RANK_DIRECT;
-            continue;
+    FOR_EACH (Candidate *candidate, candidates) {
+        if (is_linked_library(graph, candidate)) {
+            candidate->fit = fit_of(graph, candidate, &candidates);
+            if (candidate->rank < RANK_NEW_GROUP && repeats_a_source(graph, candidate))
+                candidate->rank = RANK_NEW_GROUP;
+        } else if (candidate->passes_on_its_closure && candidate->rank == RANK_LIBRARY &&
+                   has_namesake_rival(candidate, &candidates)) {
+            candidate->rank = RANK_DIRECT;
         }
-        items[i].fit = fit_of(graph, &items[i], &candidates);
-        if (items[i].rank < RANK_NEW_GROUP && repeats_a_source(graph, &items[i]))
-            items[i].rank = RANK_NEW_GROUP;
     }
-    qsort(items, candidates.count, sizeof(*items), compare_candidates);
+    LIST_SORT(candidates, compare_candidates);
     if (candidates.count > 1 && are_variants(graph, &items[0], &items[1]))
         return (Candidates){
             .instead =

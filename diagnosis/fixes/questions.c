@@ -1,17 +1,6 @@
-#include "diagnosis/fixes/questions.h"
-
-#include "base/path.h"
-#include "bazel/names/label.h"
-#include "diagnosis/fixes/failure.h"
-#include "diagnosis/fixes/modules.h"
-#include "diagnosis/fixes/wanted.h"
+/* What Bazel has to be asked so that a diagnosis gets exact fixes. */
+#include "diagnosis/fixes/candidate.h"
 #include "diagnosis/knowledge/names.h"
-
-static void add_all(Arena *arena, Table *set, Strings items)
-{
-    for (size_t i = 0; i < items.count; i++)
-        table_add(arena, set, items.items[i]);
-}
 
 /* The questions about one diagnosis. */
 typedef struct {
@@ -33,8 +22,8 @@ static void note_tool(const Inquiry *inquiry, const char *tool)
 static void search_sources(const Inquiry *inquiry, const RuleKind *kind)
 {
     BazelQuestions *questions = inquiry->questions;
-    add_all(inquiry->arena, &questions->source_globs, STRINGS_OF(kind, source_files));
-    add_all(inquiry->arena, &questions->source_globs, STRINGS_OF(kind, header_files));
+    table_add_all(inquiry->arena, &questions->source_globs, STRINGS_OF(kind, source_files));
+    table_add_all(inquiry->arena, &questions->source_globs, STRINGS_OF(kind, header_files));
     table_add(inquiry->arena, &questions->wanting, inquiry->label);
 }
 
@@ -49,8 +38,8 @@ static void note_users_of(const Inquiry *inquiry, const char *path)
         table_add(inquiry->arena, &inquiry->questions->mentions,
                   is_header ? name : name_stem(inquiry->scratch, name));
         search_sources(inquiry, kind);
-        add_all(inquiry->arena, &inquiry->questions->text_attributes,
-                STRINGS_OF(kind, import_roots));
+        table_add_all(inquiry->arena, &inquiry->questions->text_attributes,
+                      STRINGS_OF(kind, import_roots));
     }
 }
 
@@ -75,17 +64,17 @@ static void note_language(const Inquiry *inquiry, const RuleKind *kind, const Wa
     Arena *arena = inquiry->arena;
     BazelQuestions *questions = inquiry->questions;
     if (wanted->kind == WANTED__KIND__RESOURCE)
-        add_all(arena, &questions->resource_calls, STRINGS_OF(kind, resource_calls));
+        table_add_all(arena, &questions->resource_calls, STRINGS_OF(kind, resource_calls));
     if (wanted->kind != WANTED__KIND__MODULE || table_find(&questions->mentions, wanted->name))
         search_sources(inquiry, kind);
     if (wanted->kind != WANTED__KIND__MODULE)
         return;
-    add_all(arena, &questions->archive_attributes, STRINGS_OF(kind, archives));
-    add_all(arena, &questions->module_attributes, STRINGS_OF(kind, module_names));
+    table_add_all(arena, &questions->archive_attributes, STRINGS_OF(kind, archives));
+    table_add_all(arena, &questions->module_attributes, STRINGS_OF(kind, module_names));
     Table *texts = &questions->text_attributes;
-    add_all(arena, texts, STRINGS_OF(kind, module_names));
-    add_all(arena, texts, STRINGS_OF(kind, import_roots));
-    add_all(arena, texts, STRINGS_OF(kind, import_prefixes));
+    table_add_all(arena, texts, STRINGS_OF(kind, module_names));
+    table_add_all(arena, texts, STRINGS_OF(kind, import_roots));
+    table_add_all(arena, texts, STRINGS_OF(kind, import_prefixes));
 }
 
 static void note_module(const Inquiry *inquiry, const Wanted *wanted)
@@ -115,9 +104,9 @@ static void note_wanted(const Inquiry *inquiry, const Wanted *wanted)
         table_add(inquiry->arena, &inquiry->questions->symbols, wanted->name);
     else if (wanted->kind == WANTED__KIND__MODULE)
         note_module(inquiry, wanted);
-    for (size_t i = 0; *wanted->language && i < inquiry->kinds.count; i++)
-        if (string_equal(inquiry->kinds.items[i]->language, wanted->language))
-            note_language(inquiry, inquiry->kinds.items[i], wanted);
+    FOR_EACH (const RuleKind *kind, inquiry->kinds)
+        if (*wanted->language && string_equal(kind->language, wanted->language))
+            note_language(inquiry, kind, wanted);
 }
 
 static void note_if_from_host(const Inquiry *inquiry, const Finding *finding)
@@ -159,6 +148,7 @@ void questions_note(Arena *arena, BazelQuestions *questions, const Rules *rules,
         else
             note_if_from_host(&inquiry, finding);
     }
-    for (size_t i = 0; i < diagnosis->n_wanted && !failure_is_explained(diagnosis); i++)
-        note_wanted(&inquiry, diagnosis->wanted[i]);
+    if (!failure_is_explained(diagnosis))
+        FOR_EACH_OF (const Wanted *wanted, diagnosis, wanted)
+            note_wanted(&inquiry, wanted);
 }

@@ -1,9 +1,5 @@
-#include "diagnosis/fixes/resources.h"
-
-#include <stdlib.h>
-
-#include "base/path.h"
-#include "bazel/names/label.h"
+/* Which files a failed program may have wanted to find packed with its code. */
+#include "diagnosis/fixes/candidate.h"
 
 enum {
     MOST_TRIED_ALONE = 4
@@ -13,6 +9,8 @@ typedef struct {
     Supply supply;
     size_t nearness; /* to the source that names it, or to the target */
 } Resource;
+
+typedef LIST(Resource) Resources;
 
 /* A library that packs the file, or NULL. */
 static const BazelTarget *library_packing(const TargetGraph *graph, const char *path)
@@ -24,8 +22,7 @@ static const BazelTarget *library_packing(const TargetGraph *graph, const char *
     return NULL;
 }
 
-static Resource resource_of(TargetGraph *graph, const BazelTarget *target,
-                            const SearchedFile *source, const char *label)
+static Resource resource_of(TargetGraph *graph, const SearchedFile *source, const char *label)
 {
     Arena *arena = graph->arena;
     const char *path = label_path(arena, label);
@@ -33,48 +30,43 @@ static Resource resource_of(TargetGraph *graph, const BazelTarget *target,
     Resource resource = {
         .supply = {path, label, library_packing(graph, path), SUPPLY_RESOURCE, ""}};
     /* A library may load a file that each of its users has to bring. */
-    bool is_targets = graph_are_neighbours(graph, label, target->label) &&
+    bool is_targets = graph_are_neighbours(graph, label, graph->target->label) &&
                       !graph_are_neighbours(graph, label, source->label);
     if (!is_targets && !resource.supply.library)
         resource.supply.referrer = referrer;
-    /* A list of services belongs with the class that it lists, and not with the code that reads it.
-     */
+    /* A list of services belongs with the class that it lists, not with the code that reads it. */
     if (FIELD_HAS(source, definitions, label))
         resource.nearness = SIZE_MAX;
     else
-        resource.nearness =
-            path_common_length(path, is_targets ? label_path(arena, target->label) : referrer);
+        resource.nearness = path_common_length(
+            path, is_targets ? label_path(arena, graph->target->label) : referrer);
     return resource;
 }
 
 static int compare_resources(const void *left, const void *right)
 {
-    const Resource *a = left;
-    const Resource *b = right;
-    if (a->nearness != b->nearness)
-        return a->nearness > b->nearness ? -1 : 1;
-    return strcmp(a->supply.path, b->supply.path) ?: strcmp(a->supply.referrer, b->supply.referrer);
+    const Resource *a = left, *b = right;
+    int order = COMPARE(b->nearness, a->nearness) ?: strcmp(a->supply.path, b->supply.path);
+    return order ?: strcmp(a->supply.referrer, b->supply.referrer);
 }
 
 /* The nearest first. A file is there once for each source that names it. */
-static Resource *missing_resources(TargetGraph *graph, const BazelTarget *target, size_t *count)
+static Resources missing_resources(TargetGraph *graph)
 {
-    Arena *arena = graph->arena;
-    const BazelFacts *facts = graph->index->facts;
-    Resource *resources = NULL;
-    FOR_EACH_OF (const SearchedFile *source, facts, searched_files) {
+    Resources resources = {0};
+    FOR_EACH_OF (const SearchedFile *source, graph->index->facts, searched_files) {
         if (!source->n_resources ||
-            !graph_reaches_any(graph, target,
-                               graph_builders(graph, label_path(arena, source->label))))
+            !graph_reaches_any(graph, graph->target,
+                               graph_builders(graph, label_path(graph->arena, source->label))))
             continue;
-        for (size_t j = 0; j < source->n_resources; j++) {
-            Resource resource = resource_of(graph, target, source, source->resources[j]);
-            if (!graph_reaches_any(graph, target, graph_all_listers(graph, resource.supply.path)))
-                ARENA_PUSH(arena, resources, *count, resource);
+        FOR_EACH_OF (const char *label, source, resources) {
+            Resource resource = resource_of(graph, source, label);
+            if (!graph_reaches_any(graph, graph->target,
+                                   graph_all_listers(graph, resource.supply.path)))
+                LIST_ADD(graph->arena, &resources, resource);
         }
     }
-    if (*count)
-        qsort(resources, *count, sizeof(*resources), compare_resources);
+    LIST_SORT(resources, compare_resources);
     return resources;
 }
 
@@ -90,20 +82,17 @@ static Candidate all_together(Arena *arena, const Candidates *candidates)
     return all;
 }
 
-Candidates resource_candidates(TargetGraph *graph, const BazelTarget *target, Finding draft)
+Candidates resource_candidates(TargetGraph *graph, Finding draft)
 {
     Arena *arena = graph->arena;
-    size_t count = 0;
-    Resource *resources = missing_resources(graph, target, &count);
     Candidates found = {0};
     Table seen = {0};
-    FOR_EACH_IN (Resource *resource, resources, count) {
+    FOR_EACH (Resource *resource, missing_resources(graph)) {
         Supply *supply = &resource->supply;
         if (!table_add(arena, &seen, supply->path))
             continue;
         draft.referrer = supply->referrer;
-        Candidates ways =
-            ranking_for(graph, &draft, &(Supplies){.items = supply, .count = 1}, &(Table){0});
+        Candidates ways = ranking_for(graph, &draft, (Supplies){supply, .count = 1});
         if (ways.count)
             LIST_ADD(arena, &found, ways.items[0]);
     }

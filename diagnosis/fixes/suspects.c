@@ -1,13 +1,7 @@
-#include "diagnosis/fixes/suspects.h"
-
+/* Which rule is at fault when an action lacks a file. */
 #include <sys/param.h>
 
-#include "base/path.h"
-#include "bazel/names/label.h"
-#include "diagnosis/fixes/attribute.h"
-#include "diagnosis/fixes/modules.h"
-#include "diagnosis/fixes/naming.h"
-#include "diagnosis/fixes/symbols.h"
+#include "diagnosis/fixes/candidate.h"
 #include "diagnosis/knowledge/names.h"
 
 /* The rule that has the referrer among its code, and that `user` is or depends on. Or NULL. */
@@ -27,8 +21,8 @@ static const BazelTarget *owner_of_referrer(TargetGraph *graph, const char *refe
 
 static void add_suspect(Arena *arena, Suspects *suspects, Suspect suspect)
 {
-    for (size_t i = 0; i < suspects->count; i++)
-        if (suspects->items[i].rule == suspect.rule)
+    FOR_EACH (const Suspect *known, *suspects)
+        if (known->rule == suspect.rule)
             return;
     if (suspect.rule)
         LIST_ADD(arena, suspects, suspect);
@@ -37,8 +31,8 @@ static void add_suspect(Arena *arena, Suspects *suspects, Suspect suspect)
 /* A plug-in is a direct dependency, or is exported by one. */
 static void add_plugins(TargetGraph *graph, const BazelTarget *rule, int depth, Suspects *suspects)
 {
-    for (size_t i = 0; i < rule->n_dependencies; i++) {
-        const BazelTarget *dependency = graph_target(graph, rule->dependencies[i]);
+    FOR_EACH_OF (const char *label, rule, dependencies) {
+        const BazelTarget *dependency = graph_target(graph, label);
         if (dependency && graph_kind(graph, dependency)->n_plugin_data)
             add_suspect(graph->arena, suspects, (Suspect){dependency, FINDING__NEED__SOURCE, NULL});
         else if (dependency && depth)
@@ -49,31 +43,29 @@ static void add_plugins(TargetGraph *graph, const BazelTarget *rule, int depth, 
 /* The length of the deepest folder that has both the file and one of the rule's own sources. */
 static size_t depth_shared(const TargetGraph *graph, const BazelTarget *rule, const char *path)
 {
-    Strings sources =
-        target_all_values(graph->arena, rule, STRINGS_OF(graph_kind(graph, rule), sources));
     size_t deepest = 0;
-    FOR_EACH (const char *source, sources) {
+    FOR_EACH (const char *source, RULE_VALUES(graph, rule, sources)) {
         size_t length = path_common_length(label_path(graph->arena, source), path);
         while (length && path[length] != '/')
             length--;
-        deepest = length > deepest ? length : deepest;
+        deepest = MAX(deepest, length);
     }
     return deepest;
 }
 
 /* A program that the target runs, if the file lies in a subfolder with its sources. Or NULL. */
-static const BazelTarget *program_around(TargetGraph *graph, const BazelTarget *target,
-                                         const char *file)
+static const BazelTarget *program_around(TargetGraph *graph, const char *file)
 {
     Arena *arena = graph->arena;
     Label label;
     if (!label_parse(arena, file, &label))
         return NULL;
     const char *path = label_path(arena, file);
-    size_t deepest = MAX(depth_shared(graph, target, path), strlen(label_folder(arena, &label)));
+    size_t deepest =
+        MAX(depth_shared(graph, graph->target, path), strlen(label_folder(arena, &label)));
     const BazelTarget *nearest = NULL;
     FOR_EACH (const BazelTarget *rule, graph_neighbours(graph, file)) {
-        if (!string_ends_with(rule->kind, "_binary") || !graph_reaches(graph, target, rule) ||
+        if (!target_is_program(rule) || !graph_reaches(graph, graph->target, rule) ||
             depth_shared(graph, rule, path) <= deepest)
             continue;
         deepest = depth_shared(graph, rule, path);
@@ -82,10 +74,10 @@ static const BazelTarget *program_around(TargetGraph *graph, const BazelTarget *
     return nearest;
 }
 
-Suspects suspects_for(TargetGraph *graph, const BazelTarget *target, const Finding *finding,
-                      bool wants_code)
+Suspects suspects_for(TargetGraph *graph, const Finding *finding, bool wants_code)
 {
     Arena *arena = graph->arena;
+    const BazelTarget *target = graph->target;
     const BazelTarget *tool = *finding->tool ? graph_rule_of_tool(graph, finding->tool) : NULL;
     const BazelTarget *owner =
         *finding->referrer ? owner_of_referrer(graph, finding->referrer, tool ?: target) : NULL;
@@ -94,9 +86,8 @@ Suspects suspects_for(TargetGraph *graph, const BazelTarget *target, const Findi
                 (Suspect){owner, tool ? FINDING__NEED__DATA : finding->need, NULL});
     add_suspect(arena, &suspects, (Suspect){tool, FINDING__NEED__DATA, NULL});
     if (!wants_code && !tool && finding->need == FINDING__NEED__DATA)
-        add_suspect(
-            arena, &suspects,
-            (Suspect){program_around(graph, target, finding->file_label), finding->need, NULL});
+        add_suspect(arena, &suspects,
+                    (Suspect){program_around(graph, finding->file_label), finding->need, NULL});
     if (!wants_code && finding->need == FINDING__NEED__SOURCE &&
         *graph_kind(graph, target)->language)
         add_plugins(graph, target, 1, &suspects);
@@ -137,23 +128,20 @@ static const BazelTarget *only_one_rooted(const TargetGraph *graph, const BazelT
 /* Nobody writes a library with nothing in it. */
 static bool is_empty(const TargetGraph *graph, const BazelTarget *library)
 {
-    Strings attributes = {library->attributes, library->n_attributes};
-    return !target_all_values(graph->arena, library, attributes).count;
+    return !target_all_values(graph->arena, library, STRINGS_OF(library, attributes)).count;
 }
 
 /* Whether its package has or generates a file that is named like it, which it would rather lack. */
 static bool has_namesake_file(const TargetGraph *graph, const BazelTarget *library)
 {
     FOR_EACH (const BazelTarget *rule, graph_neighbours(graph, library->label))
-        for (size_t j = 0; rule != library && j < rule->n_outputs; j++)
-            if (target_is_namesake(library, rule->outputs[j]))
+        FOR_EACH_OF (const char *output, rule, outputs)
+            if (rule != library && target_is_namesake(library, output))
                 return true;
-    const BazelFacts *facts = graph->index->facts;
-    FOR_EACH_OF (const SearchedFile *searched_file, facts, searched_files) {
-        const char *file = searched_file->label;
-        if (target_is_namesake(library, file) && graph_are_neighbours(graph, file, library->label))
+    FOR_EACH_OF (const SearchedFile *file, graph->index->facts, searched_files)
+        if (target_is_namesake(library, file->label) &&
+            graph_are_neighbours(graph, file->label, library->label))
             return true;
-    }
     return false;
 }
 
@@ -167,13 +155,12 @@ static bool is_common_to_users(TargetGraph *graph, const BazelTarget *library, c
         return false;
     WordUsers users = word_users(graph, name_stem(graph->arena, path_name(path)));
     bool are_several = false;
-    for (size_t i = 0; i < users.count; i++) {
-        const BazelTarget *user = users.items[i].lister.rule;
-        if (!string_equal(graph_language(graph, user), graph_language(graph, library)))
+    FOR_EACH (const WordUser *user, users) {
+        if (!string_equal(graph_language(graph, user->lister.rule), graph_language(graph, library)))
             continue;
-        if (!graph_reaches(graph, user, library))
+        if (!graph_reaches(graph, user->lister.rule, library))
             return false;
-        are_several |= !string_equal(users.items[i].path, users.items[0].path);
+        are_several |= !string_equal(user->path, users.items[0].path);
     }
     return are_several;
 }
@@ -206,25 +193,21 @@ Homes suspects_homes(TargetGraph *graph, const BazelTarget *rule, const Supply *
 
 const char *suspect_fault_of_rule(TargetGraph *graph, const Suspect *suspect, const char *path)
 {
-    Arena *arena = graph->arena;
     const BazelTarget *rule = suspect->rule;
     if (!*rule->definition || *graph_kind(graph, rule)->language)
         return NULL;
     const char *proper = attribute_for_file(graph, rule, path, suspect->need);
-    const char *place = NULL;
-    Listers listers = graph_all_listers(graph, path);
-    for (size_t i = 0; i < listers.count && !place; i++) {
-        const Lister *lister = &listers.items[i];
-        if (lister->rule == rule && (!proper || string_equal(proper, lister->attribute)))
-            place = arena_printf(arena, "in its attribute %s", lister->attribute);
-        else if ((graph_is_exported(graph, lister) || graph_is_run_data(graph, lister)) &&
-                 FIELD_HAS(rule, dependencies, lister->rule->label))
-            place = arena_printf(arena, "through %s", lister->rule->label);
+    FOR_EACH (const Lister *lister, graph_all_listers(graph, path)) {
+        bool is_own = lister->rule == rule && (!proper || string_equal(proper, lister->attribute));
+        bool is_passed_on =
+            (graph_is_exported(graph, lister) || graph_is_run_data(graph, lister)) &&
+            FIELD_HAS(rule, dependencies, lister->rule->label);
+        if (is_own || is_passed_on)
+            return arena_printf(
+                graph->arena, "%s has it %s %s; make the rule %s, at %s, add it to %s", rule->label,
+                is_own ? "in its attribute" : "through",
+                is_own ? lister->attribute : lister->rule->label, rule->kind, rule->definition,
+                suspect->need == FINDING__NEED__DATA ? "the runfiles" : "the action's inputs");
     }
-    if (!place)
-        return NULL;
-    return arena_printf(arena, "%s has it %s; make the rule %s, at %s, add it to %s", rule->label,
-                        place, rule->kind, rule->definition,
-                        suspect->need == FINDING__NEED__DATA ? "the runfiles"
-                                                             : "the action's inputs");
+    return NULL;
 }

@@ -1,6 +1,5 @@
 #include "diagnosis/fixes/tool.h"
 
-#include "base/path.h"
 #include "diagnosis/access.h"
 #include "diagnosis/fixes/graph.h"
 #include "proto/action.h"
@@ -25,18 +24,19 @@ static const char *tool_named(Layout *layout, const char *word)
     return exec_path && *exec_path ? tool_at(layout, exec_path) : NULL;
 }
 
-/* The innermost tool among a process and its ancestors, or NULL. */
-static const char *tool_running(Layout *layout, int64_t index)
+const char *fixes_tool_running(DiagnosisBuilder *builder, int64_t index)
 {
-    const Trace *trace = layout->record->trace;
+    const Trace *trace = builder->record->trace;
+    if (record_has_own_runfiles(builder->record))
+        return "";
     while (index >= 0 && (size_t)index < trace->n_processes) {
         const Process *process = trace->processes[index];
-        const char *tool = tool_named(layout, process->program);
+        const char *tool = tool_named(&builder->layout, process->program);
         if (tool)
             return tool;
         index = process->parent;
     }
-    return NULL;
+    return "";
 }
 
 /* Adds each folder above an input, by itself and as "FOLDER\nEXTENSION". */
@@ -93,9 +93,8 @@ static bool is_nearer_to_tool(DiagnosisBuilder *builder, const char *tool, const
     const char *extension = strrchr(path_name(path), '.');
     do {
         path = path_parent(arena, path);
-        const char *keys[] = {extension ? arena_printf(arena, "%s\n%s", path, extension) : path,
-                              path};
-        FOR_EACH_IN (const char *key, keys, COUNT_OF(keys)) {
+        const char *typed = extension ? arena_printf(arena, "%s\n%s", path, extension) : path;
+        FOR_EACH (const char *key, STRINGS(typed, path)) {
             if (table_find(&places->of_tool, key))
                 return true;
             if (table_find(&places->of_action, key))
@@ -125,27 +124,21 @@ const char *fixes_tool_behind(DiagnosisBuilder *builder, const Access *access)
         return tool_at(layout, requested) ?: "";
 
     Location location = layout_locate(layout, access_path(access));
-    const char *tool = location.zone == ZONE_TREE ? tool_running(layout, access->process) : NULL;
-    if (!tool)
+    const char *tool =
+        location.zone == ZONE_TREE ? fixes_tool_running(builder, access->process) : "";
+    if (!*tool)
         return "";
     const char *path =
         short_path(builder->arena, location.name, path_name(record->action->exec_root));
     return !is_argument(builder, path) && is_nearer_to_tool(builder, tool, path) ? tool : "";
 }
 
-const char *fixes_tool_running(DiagnosisBuilder *builder, int64_t process)
-{
-    if (record_has_own_runfiles(builder->record))
-        return "";
-    return tool_running(&builder->layout, process) ?: "";
-}
-
 Strings fixes_tools_run(DiagnosisBuilder *builder)
 {
-    const Trace *trace = builder->record->trace;
     Strings tools = {0};
-    for (size_t i = 0; i < trace->n_processes && !record_has_own_runfiles(builder->record); i++) {
-        const Process *process = trace->processes[i];
+    if (record_has_own_runfiles(builder->record))
+        return tools;
+    FOR_EACH_OF (const Process *process, builder->record->trace, processes) {
         const char *tool = process->forked ? NULL : tool_named(&builder->layout, process->program);
         if (tool)
             strings_add(builder->arena, &tools, tool);

@@ -10,7 +10,7 @@
 const char *fixes_tool_behind(DiagnosisBuilder *builder, const Access *access);
 
 /* The exec path of the innermost tool with runfiles among a process and its ancestors, or "". */
-const char *fixes_tool_running(DiagnosisBuilder *builder, int64_t process);
+const char *fixes_tool_running(DiagnosisBuilder *builder, int64_t index);
 
 /* The exec paths of all tools with runfiles that the action ran, in order. */
 Strings fixes_tools_run(DiagnosisBuilder *builder);

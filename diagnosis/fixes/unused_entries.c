@@ -1,13 +1,10 @@
 #include "diagnosis/fixes/unused_entries.h"
 
-#include "base/path.h"
-#include "bazel/names/label.h"
-#include "diagnosis/fixes/candidate.h"
+#include "diagnosis/fixes/graph.h"
 
 /* Sets of short paths. */
 typedef struct {
     TargetGraph graph;
-    const BazelTarget *target;
     Table used; /* with the folders above them, which outputs may be */
     Table unused;
     Strings used_outputs; /* those of `used` that are generated, by whom is not known */
@@ -25,19 +22,14 @@ static Strings short_paths(Arena *arena, const char *exec_path)
     return paths;
 }
 
-static bool is_known(const UsageIndex *index, const char *path)
-{
-    return graph_listers(&index->graph, path).count || graph_generator(&index->graph, path);
-}
-
 static void note_used(UsageIndex *index, const char *exec_path)
 {
     Arena *arena = index->graph.arena;
-    Strings paths = short_paths(arena, exec_path);
     bool is_source = !exec_path_within_configuration(exec_path);
-    FOR_EACH (const char *path, paths) {
-        bool is_own = strstr(path, label_name(index->target->label));
-        if (!is_source && !is_own && !is_known(index, path))
+    FOR_EACH (const char *path, short_paths(arena, exec_path)) {
+        bool is_own = strstr(path, label_name(index->graph.target->label));
+        if (!is_source && !is_own && !graph_listers(&index->graph, path).count &&
+            !graph_generator(&index->graph, path))
             strings_add(arena, &index->used_outputs, path);
         while (*path && table_add(arena, &index->used, path))
             path = path_parent(arena, path);
@@ -63,18 +55,16 @@ static bool is_unused(const UsageIndex *index, const char *entry)
     Table labels = {0};
     Strings files = {0};
     table_add(arena, &labels, entry);
-    for (size_t i = 0; i < labels.count; i++) {
-        const char *path = label_path(arena, labels.entries[i].key);
-        strings_add(arena, &files, path);
-        const BazelTarget *rule = graph_target(&index->graph, labels.entries[i].key);
+    FOR_EACH_ENTRY (label, &labels) {
+        strings_add(arena, &files, label_path(arena, label->key));
+        const BazelTarget *rule = graph_target(&index->graph, label->key);
         if (!rule || !*rule->kind)
             continue;
         if (may_have_made_used_output(index, rule))
             return false;
         strings_add_all(arena, &files, &STRINGS_OF(rule, outputs));
         FOR_EACH_OF (const BazelAttribute *value, rule, values)
-            for (size_t k = 0; k < value->n_values; k++)
-                table_add(arena, &labels, value->values[k]);
+            table_add_all(arena, &labels, STRINGS_OF(value, values));
     }
 
     bool supplies_input = false;
@@ -89,8 +79,8 @@ static bool is_unused(const UsageIndex *index, const char *entry)
 static void add_unused(const UsageIndex *index, const char *attribute, Strings *entries)
 {
     Arena *arena = index->graph.arena;
-    const char *package = label_package(arena, index->target->label);
-    FOR_EACH (const char *value, target_values(index->target, attribute)) {
+    const char *package = label_package(arena, index->graph.target->label);
+    FOR_EACH (const char *value, target_values(index->graph.target, attribute)) {
         if (!is_unused(index, value))
             continue;
         const BazelTarget *entry = graph_target(&index->graph, value);
@@ -106,18 +96,17 @@ Strings fixes_unused_entries(Arena *arena, const FactIndex *facts, const Rules *
     UsageIndex index = {
         .graph = {.arena = arena, .index = facts, .kinds = knowledge_rule_kinds(arena, rules)}};
     Strings entries = {0};
-    index.target = graph_target(&index.graph, label_normalize(arena, usage->label));
-    if (!index.target || graph_is_library(&index.graph, index.target))
+    const BazelTarget *target = graph_target(&index.graph, label_normalize(arena, usage->label));
+    if (!target || graph_is_library(&index.graph, target))
         return entries;
-    for (size_t i = 0; i < usage->used.count; i++)
-        note_used(&index, usage->used.items[i]);
-    for (size_t i = 0; i < usage->unused.count; i++) {
-        FOR_EACH (const char *path, short_paths(arena, usage->unused.items[i]))
-            table_add(arena, &index.unused, path);
-    }
+    index.graph.target = target;
+    FOR_EACH (const char *path, usage->used)
+        note_used(&index, path);
+    FOR_EACH (const char *path, usage->unused)
+        table_add_all(arena, &index.unused, short_paths(arena, path));
 
-    const RuleKind *kind = graph_kind(&index.graph, index.target);
-    FOR_EACH_OF (const char *attribute, index.target, attributes) {
+    const RuleKind *kind = graph_kind(&index.graph, target);
+    FOR_EACH_OF (const char *attribute, target, attributes) {
         bool is_dependency = FIELD_HAS(kind, libraries, attribute) ||
                              FIELD_HAS(kind, run_data, attribute) ||
                              FIELD_HAS(kind, build_data, attribute);

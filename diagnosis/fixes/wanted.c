@@ -1,10 +1,8 @@
-#include "diagnosis/fixes/wanted.h"
-
+/* What a failed command says it lacks: the modules, symbols and files that its output names. */
 #include <ctype.h>
 
-#include "base/path.h"
 #include "diagnosis/access.h"
-#include "diagnosis/fixes/modules.h"
+#include "diagnosis/fixes/supply.h"
 #include "diagnosis/fixes/tool.h"
 #include "diagnosis/knowledge/missing_modules.h"
 #include "proto/action.h"
@@ -43,8 +41,7 @@ static Wanted *add_wanted(WantedSearch *search, Wanted__Kind kind, const char *l
     wanted->name = name;
     bool is_test = record_has_own_runfiles(search->builder->record);
     wanted->need = is_test ? FINDING__NEED__DATA : FINDING__NEED__SOURCE;
-    Diagnosis *diagnosis = search->builder->diagnosis;
-    FIELD_ADD(arena, diagnosis, wanted, wanted);
+    FIELD_ADD(arena, search->builder->diagnosis, wanted, wanted);
     return wanted;
 }
 
@@ -99,12 +96,12 @@ static bool find_referrer_on(WantedSearch *search, Wanted *wanted, const char *l
 /* A compiler names the including file on the same line, a traceback above, and Node below. */
 static void find_referrer(WantedSearch *search, Wanted *wanted, size_t line)
 {
+    Strings lines = search->mentions.lines;
     for (size_t back = 0; back <= NEARBY_LINES && back <= line; back++)
-        if (find_referrer_on(search, wanted, search->mentions.lines.items[line - back]))
+        if (find_referrer_on(search, wanted, lines.items[line - back]))
             return;
-    for (size_t next = line + 1; next <= line + NEARBY_LINES && next < search->mentions.lines.count;
-         next++)
-        if (find_referrer_on(search, wanted, search->mentions.lines.items[next]))
+    for (size_t next = line + 1; next <= line + NEARBY_LINES && next < lines.count; next++)
+        if (find_referrer_on(search, wanted, lines.items[next]))
             return;
 }
 
@@ -149,8 +146,8 @@ static void match_lines(WantedSearch *search, const RuleKind *kind, Wanted__Kind
                         Strings expressions)
 {
     FOR_EACH (const char *expression, expressions) {
-        Complaints complaints = complaints_matching(&search->mentions, kind, expression);
-        FOR_EACH (const Complaint *complaint, complaints) {
+        FOR_EACH (const Complaint *complaint,
+                  complaints_matching(&search->mentions, kind, expression)) {
             const char *name = complaint->name;
             if (what == WANTED__KIND__MODULE)
                 add_module(search, kind, complaint, name);
@@ -205,9 +202,8 @@ static void find_files(WantedSearch *search)
 /* A program that fails for want of a resource seldom says so, and never looks for it on disk. */
 static void find_runtimes(WantedSearch *search, const RuleKind *kind)
 {
-    const Trace *trace = search->builder->record->trace;
-    for (size_t i = 0; kind->n_runtimes && i < trace->n_processes; i++) {
-        const char *program = path_name(trace->processes[i]->program);
+    FOR_EACH_OF (const Process *process, search->builder->record->trace, processes) {
+        const char *program = path_name(process->program);
         if (KNOWN_NAME(kind, runtimes, program))
             add_wanted(search, WANTED__KIND__RESOURCE, kind->language, program);
     }
@@ -226,13 +222,14 @@ void wanted_gather(DiagnosisBuilder *builder, const RuleKinds *kinds)
 
     FOR_EACH (const RuleKind *kind, *kinds)
         match_lines(&search, kind, WANTED__KIND__MODULE, STRINGS_OF(kind, missing_modules));
-    for (size_t i = 0; i < builder->diagnosis->n_wanted; i++)
-        find_lookup(&search, builder->diagnosis->wanted[i]);
+    FOR_EACH_OF (Wanted *wanted, builder->diagnosis, wanted)
+        find_lookup(&search, wanted);
     find_files(&search);
     FOR_EACH (const RuleKind *kind, *kinds)
         match_lines(&search, kind, WANTED__KIND__SYMBOL, STRINGS_OF(kind, missing_symbols));
-    for (size_t i = 0; i < kinds->count && !search.counts[WANTED__KIND__MODULE]; i++)
-        find_runtimes(&search, kinds->items[i]);
+    FOR_EACH (const RuleKind *kind, *kinds)
+        if (kind->n_runtimes && !search.counts[WANTED__KIND__MODULE])
+            find_runtimes(&search, kind);
 }
 
 bool wanted_may_be_from_host(const Finding *finding)

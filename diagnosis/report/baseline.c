@@ -263,10 +263,9 @@ bool baseline_entry_has_expired(const BaselineEntry *entry)
 {
     if (!entry->expires)
         return false;
-    time_t now = time(NULL);
     struct tm parts;
     char today[sizeof("YYYY-MM-DD")] = "";
-    strftime(today, sizeof(today), "%Y-%m-%d", gmtime_r(&now, &parts));
+    strftime(today, sizeof(today), "%F", gmtime_r(&(time_t){time(NULL)}, &parts));
     return strcmp(entry->expires, today) < 0;
 }
 
@@ -286,10 +285,8 @@ static void add_comments(Text *out, const Strings *comments)
 void baseline_write(const Baseline *baseline, Text *out)
 {
     SCOPED_ARENA Arena scratch = arena_like(out->arena);
-    Strings fingerprints = table_sorted_keys(&scratch, &baseline->entries);
-
     text_add(out, HEADING "\n");
-    FOR_EACH (const char *fingerprint, fingerprints) {
+    FOR_EACH (const char *fingerprint, table_sorted_keys(&scratch, &baseline->entries)) {
         const BaselineEntry *entry = table_get(&baseline->entries, fingerprint);
         add_comments(out, &entry->comments); /* they may speak of the entries below, too */
         if (entry->removed)

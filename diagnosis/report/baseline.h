@@ -11,7 +11,6 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/string_list.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "proto/diagnosis.pb-c.h"

@@ -21,7 +21,7 @@ ReportBuilder report_begin(Arena *arena)
     ReportBuilder builder = {
         .arena = arena,
         .report = message_new(arena, &report__descriptor),
-        .coverage = coverage_new(arena),
+        .coverage = {.arena = arena, .coverage = message_new(arena, &coverage__descriptor)},
     };
     builder.report->fail_on = FINDING__LEVEL__ERROR;
     builder.report->coverage = builder.coverage.coverage;
@@ -62,11 +62,8 @@ static void *keep(ReportBuilder *builder, const ProtobufCMessage *message)
 /* Of two findings with one identity, the same is kept whichever came first. */
 static bool is_preferred(const Finding *a, const Finding *b)
 {
-    if (a->level != b->level)
-        return a->level > b->level;
-    if (a->guess != b->guess)
-        return b->guess;
-    int order = strcmp(a->label, b->label) ?: strcmp(a->mnemonic, b->mnemonic);
+    int order = COMPARE(b->level, a->level) ?: a->guess - b->guess;
+    order = order ?: strcmp(a->label, b->label) ?: strcmp(a->mnemonic, b->mnemonic);
     order = order ?: strcmp(a->message, b->message) ?: strcmp(a->via, b->via);
     for (size_t i = 0; !order && i < a->n_chain && i < b->n_chain; i++)
         order = strcmp(a->chain[i], b->chain[i]);
@@ -105,16 +102,14 @@ static uint64_t overhead(const StagingCost *cost)
 static int compare_costs(const void *left, const void *right)
 {
     const StagingCost *a = *(StagingCost *const *)left, *b = *(StagingCost *const *)right;
-    if (overhead(a) != overhead(b))
-        return overhead(a) > overhead(b) ? -1 : 1;
-    return strcmp(a->name, b->name);
+    return COMPARE(overhead(b), overhead(a)) ?: strcmp(a->name, b->name);
 }
 
 static int compare_unused(const void *left, const void *right)
 {
     const UnusedInputs *a = *(UnusedInputs *const *)left, *b = *(UnusedInputs *const *)right;
     int order = unread_compare_times(a->run_micros, b->run_micros);
-    return order ?: (a->count < b->count) - (a->count > b->count) ?: strcmp(a->label, b->label);
+    return order ?: COMPARE(b->count, a->count) ?: strcmp(a->label, b->label);
 }
 
 /* A sorted list of messages, which holds the first `most` of all that were offered to it. */
@@ -170,8 +165,7 @@ void report_add_record(ReportBuilder *builder, const Record *record, const Diagn
         add_cost(builder, record);
     FOR_EACH_OF (Finding *finding, diagnosis, findings)
         add_finding(builder, finding, lasts);
-    FOR_EACH_OF (const char *part, record, shared_parts)
-        table_add(builder->arena, &builder->shared_parts, part);
+    table_add_all(builder->arena, &builder->shared_parts, STRINGS_OF(record, shared_parts));
     if (!builder->workspace || strcmp(record->action->workspace, builder->workspace) < 0)
         builder->workspace = intern(builder, record->action->workspace);
 }
@@ -193,8 +187,7 @@ void report_add_unused(ReportBuilder *builder, const InputUsage *usage, const St
     unused.run_micros = run_micros ? run_micros->number : 0;
     unused.paths = usage->unused.items;
     unused.n_paths = MIN(usage->unused.count, MOST_UNUSED_EXAMPLES);
-    unused.entries = entries->items;
-    unused.n_entries = entries->count;
+    FIELD_SET(&unused, entries, *entries);
     rank(builder, &report->unused_inputs, &report->n_unused_inputs, MOST_UNUSED_TARGETS,
          &unused.base, compare_unused);
 }
@@ -210,7 +203,7 @@ void report_close(ReportBuilder *builder)
         FIELD_ADD(builder->arena, report, findings, finding);
     }
 
-    unread_close(builder->arena, &builder->unread, report);
+    unread_close(builder);
 
     Staging *staging = report->staging;
     FOR_EACH_ENTRY (entry, &builder->mnemonics)

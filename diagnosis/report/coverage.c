@@ -30,11 +30,6 @@ typedef struct {
     bool is_fetch, for_worker, has_user_path;
 } CoveredAction;
 
-CoverageBuilder coverage_new(Arena *arena)
-{
-    return (CoverageBuilder){.arena = arena, .coverage = message_new(arena, &coverage__descriptor)};
-}
-
 /* A key for the target and the mnemonic, which is all that a baseline says of an action. */
 static uint64_t kind_of(const CoverageBuilder *builder, const char *label, const char *mnemonic)
 {
@@ -75,8 +70,7 @@ static void add_downgrades(CoverageBuilder *builder, const Confinement *confinem
     Strings sentences = downgrades_in_words(&scratch, confinement);
     if (confinement->backend == CONFINEMENT__BACKEND__LANDLOCK)
         strings_add(&scratch, &sentences, "backend is \"landlock\": there were no namespaces");
-    FOR_EACH (const char *sentence, sentences)
-        table_add(builder->arena, &builder->downgrades, sentence);
+    table_add_all(builder->arena, &builder->downgrades, sentences);
 }
 
 static UnverifiedAction *passed_over(Arena *arena, const Action *action, const char *reason)
@@ -92,15 +86,13 @@ static void add_reruns(CoverageBuilder *builder, const Record *record, CoveredAc
 {
     SCOPED_ARENA Arena scratch = arena_like(builder->arena);
     Arena *arena = builder->arena;
-    Coverage *coverage = builder->coverage;
     const Verification *verification = record->verification;
     uint32_t runs = verification ? verification->runs : 0;
     FOR_EACH_OF (const Experiment *experiment, record, experiments)
         runs += experiment->runs;
     entry->reruns = MAX(entry->reruns, runs);
-    Strings omitted = experiments_omitted_in_words(&scratch, record);
-    for (size_t i = 0; i < omitted.count; i++)
-        FIELD_ADD(arena, coverage, not_rerun, passed_over(arena, record->action, omitted.items[i]));
+    FOR_EACH (const char *reason, experiments_omitted_in_words(&scratch, record))
+        FIELD_ADD(arena, builder->coverage, not_rerun, passed_over(arena, record->action, reason));
     if (!verification)
         return;
 
@@ -198,10 +190,7 @@ void coverage_add_index(CoverageBuilder *builder, const AuditIndex *index)
 {
     Coverage *coverage = builder->coverage;
     /* A value of a later release counts as the worst. */
-    if ((unsigned)index->build > COVERAGE__BUILD__FAILED)
-        coverage->build = COVERAGE__BUILD__FAILED;
-    else if (index->build > coverage->build)
-        coverage->build = index->build;
+    coverage->build = MAX(coverage->build, MIN((unsigned)index->build, COVERAGE__BUILD__FAILED));
     coverage->drop_in |= index->drop_in;
     if (index->origin)
         FIELD_ADD(builder->arena, coverage, origins, index->origin);
@@ -230,20 +219,6 @@ static int compare_uncovered(const void *left, const void *right)
     return order ?: strcmp(a->mnemonic, b->mnemonic) ?: strcmp(a->output, b->output);
 }
 
-/* No rule accepts a gap or a lost Record, which say that something went wrong. */
-static void apply_untraced_rules(CoverageBuilder *builder, UncoveredAction *action)
-{
-    if (action->state < UNCOVERED_ACTION__STATE__ELSEWHERE)
-        return;
-    SCOPED_ARENA Arena scratch = arena_like(builder->arena);
-    const UntracedRule *rule =
-        untraced_rule_find(&scratch, builder->rules, action->label, action->mnemonic);
-    if (rule) {
-        action->justification = rule->justification;
-        builder->coverage->accepted++;
-    }
-}
-
 static void count_uncovered(CoverageBuilder *builder, UncoveredAction *action)
 {
     Coverage *coverage = builder->coverage;
@@ -254,7 +229,15 @@ static void count_uncovered(CoverageBuilder *builder, UncoveredAction *action)
         [UNCOVERED_ACTION__STATE__CACHED] = &coverage->cached,
     };
     *counts[action->state] += 1;
-    apply_untraced_rules(builder, action);
+    /* No rule accepts a gap or a lost Record, which say that something went wrong. */
+    SCOPED_ARENA Arena scratch = arena_like(builder->arena);
+    const UntracedRule *rule = NULL;
+    if (action->state >= UNCOVERED_ACTION__STATE__ELSEWHERE)
+        rule = untraced_rule_find(&scratch, builder->rules, action->label, action->mnemonic);
+    if (rule) {
+        action->justification = rule->justification;
+        coverage->accepted++;
+    }
     FIELD_ADD(builder->arena, coverage, uncovered, action);
 }
 
@@ -319,12 +302,6 @@ static void sort_lists(Coverage *coverage)
         sort_unique(coverage->not_rerun, coverage->n_not_rerun, compare_unverified);
 }
 
-static size_t list_set(Arena *arena, const Table *set, const char ***list)
-{
-    *list = table_sorted_keys(arena, set).items;
-    return set->count;
-}
-
 static void add_shortfall(CoverageBuilder *builder, size_t count, const char *noun,
                           const char *what)
 {
@@ -342,10 +319,10 @@ void coverage_close(CoverageBuilder *builder, size_t max_untraced)
         count_action(builder, entry->value);
     sort_lists(coverage);
     coverage->fetches = builder->fetched_repositories.count;
-    coverage->n_damaged = list_set(arena, &builder->damaged, &coverage->damaged);
-    coverage->n_downgrades = list_set(arena, &builder->downgrades, &coverage->downgrades);
-    coverage->n_unchanged_conditions =
-        list_set(arena, &builder->unchanged_conditions, &coverage->unchanged_conditions);
+    FIELD_SET(coverage, damaged, table_sorted_keys(arena, &builder->damaged));
+    FIELD_SET(coverage, downgrades, table_sorted_keys(arena, &builder->downgrades));
+    FIELD_SET(coverage, unchanged_conditions,
+              table_sorted_keys(arena, &builder->unchanged_conditions));
 
     size_t untraced = (size_t)coverage->cached + coverage->elsewhere - coverage->accepted;
     add_shortfall(builder, coverage->build == COVERAGE__BUILD__INTERRUPTED, "build",
@@ -355,8 +332,7 @@ void coverage_close(CoverageBuilder *builder, size_t max_untraced)
     add_shortfall(builder, coverage->unrecorded, "action", "left no record");
     add_shortfall(
         builder, untraced > max_untraced ? untraced : 0, "action",
-        arena_printf(builder->arena,
-                     "went untraced without an untraced_rule, and --max-untraced allows %zu",
+        arena_printf(arena, "went untraced without an untraced_rule, and --max-untraced allows %zu",
                      max_untraced));
 }
 

@@ -25,8 +25,6 @@ static inline const char *coverage_build_failure(const Coverage *coverage)
     return coverage->build == COVERAGE__BUILD__FAILED ? "the build failed" : NULL;
 }
 
-CoverageBuilder coverage_new(Arena *arena);
-
 /* Says whether it is the action's first Record. Of several runs of one action, the best counts. */
 bool coverage_add_record(CoverageBuilder *builder, const Record *record,
                          const Diagnosis *diagnosis);

@@ -32,23 +32,19 @@ static void apply_baseline(ReportBuilder *builder, const BaselineOptions *option
             continue;
         entry->found = true;
         finding->baselined = !baseline_entry_has_expired(entry);
-        if (finding->baselined)
-            use->accepted++;
-        else
-            use->expired++;
+        use->accepted += finding->baselined;
+        use->expired += !finding->baselined;
     }
     use->used = true;
     use->added = entries->count - entries_before;
 
-    for (size_t i = 0; i < entries->count; i++) {
-        BaselineEntry *entry = entries->entries[i].value;
+    FOR_EACH_ENTRY (line, entries) {
+        BaselineEntry *entry = line->value;
         if (!is_mended(&builder->coverage, entry))
             continue;
         entry->removed = options->prune;
-        if (options->prune)
-            use->removed++;
-        else
-            use->mended++;
+        use->removed += entry->removed;
+        use->mended += !entry->removed;
     }
 }
 
@@ -69,8 +65,7 @@ static int compare_findings(const void *left, const void *right)
 
 typedef struct {
     Cause *cause;
-    Finding **findings;
-    size_t count;
+    LIST(Finding *) findings;
 } RankedCause;
 
 static bool broke_the_build(const Cause *cause)
@@ -81,27 +76,22 @@ static bool broke_the_build(const Cause *cause)
 static int compare_groups(const void *left, const void *right)
 {
     const RankedCause *a = *(RankedCause *const *)left, *b = *(RankedCause *const *)right;
-    if (broke_the_build(a->cause) != broke_the_build(b->cause))
-        return broke_the_build(a->cause) ? -1 : 1;
-    if (urgency(a->findings[0]) != urgency(b->findings[0]))
-        return urgency(b->findings[0]) - urgency(a->findings[0]);
-    if (a->cause->targets != b->cause->targets)
-        return a->cause->targets > b->cause->targets ? -1 : 1;
-    return compare_findings(a->findings, b->findings);
+    int order = broke_the_build(b->cause) - broke_the_build(a->cause);
+    order = order ?: urgency(b->findings.items[0]) - urgency(a->findings.items[0]);
+    order = order ?: COMPARE(b->cause->targets, a->cause->targets);
+    return order ?: compare_findings(a->findings.items, b->findings.items);
 }
 
 /* Of a cause with many findings only the first lists the targets, or the report would be huge. */
 static void list_package_users(ReportBuilder *builder, const RankedCause *group)
 {
-    const Table *users = table_get(&builder->package_users, group->findings[0]->cause);
+    const Table *users = table_get(&builder->package_users, group->findings.items[0]->cause);
     if (!users)
         return;
     Strings labels = table_sorted_keys(builder->arena, users);
-    size_t copies = group->count <= MOST_COPIES_OF_LABELS ? group->count : 1;
-    for (size_t i = 0; i < copies; i++) {
-        group->findings[i]->labels = labels.items;
-        group->findings[i]->n_labels = labels.count;
-    }
+    size_t copies = group->findings.count <= MOST_COPIES_OF_LABELS ? group->findings.count : 1;
+    for (size_t i = 0; i < copies; i++)
+        FIELD_SET(group->findings.items[i], labels, labels);
 }
 
 static void describe_group(ReportBuilder *builder, RankedCause *group)
@@ -109,15 +99,15 @@ static void describe_group(ReportBuilder *builder, RankedCause *group)
     SCOPED_ARENA Arena scratch = arena_like(builder->arena);
     Table labels = {0};
     Cause *cause = group->cause = message_new(builder->arena, &cause__descriptor);
-    sort_pointers(group->findings, group->count, compare_findings);
-    FOR_EACH_IN (const Finding *finding, group->findings, group->count) {
+    LIST_SORT(group->findings, compare_findings);
+    FOR_EACH (const Finding *finding, group->findings) {
         cause->level = finding->level > cause->level ? finding->level : cause->level;
         cause->new_count += finding->level > FINDING__LEVEL__NOTE && !finding->baselined;
         table_add(&scratch, &labels, finding->label);
     }
-    const TableEntry *noted = table_find(&builder->note_targets, group->findings[0]->cause);
+    const TableEntry *noted = table_find(&builder->note_targets, group->findings.items[0]->cause);
     cause->targets = cause->level == FINDING__LEVEL__NOTE && noted ? noted->number : labels.count;
-    cause->count = group->count;
+    cause->count = group->findings.count;
     list_package_users(builder, group);
 }
 
@@ -125,32 +115,30 @@ static void group_by_cause(ReportBuilder *builder)
 {
     SCOPED_ARENA Arena scratch = arena_like(builder->arena);
     Report *report = builder->report;
-    Table causes[2] = {0}; /* notes are kept apart, since a policy may raise some of a cause */
-    RankedCause **groups = NULL;
-    size_t count = 0;
+    Table causes = {0}, notes = {0}; /* kept apart, since a policy may raise some of a cause */
+    LIST(RankedCause *) groups = {0};
     FOR_EACH_OF (Finding *finding, report, findings) {
-        Table *table = &causes[finding->level == FINDING__LEVEL__NOTE];
-        RankedCause *group = table_obtain(&scratch, table, finding->cause, sizeof(RankedCause));
-        if (!group->count)
-            ARENA_PUSH(&scratch, groups, count, group);
-        ARENA_PUSH(&scratch, group->findings, group->count, finding);
+        Table *table = finding->level == FINDING__LEVEL__NOTE ? &notes : &causes;
+        RankedCause *group = table_obtain(&scratch, table, finding->cause, sizeof(*group));
+        if (!group->findings.count)
+            LIST_ADD(&scratch, &groups, group);
+        LIST_ADD(&scratch, &group->findings, finding);
     }
-    FOR_EACH_IN (RankedCause *group, groups, count)
+    FOR_EACH (RankedCause *group, groups)
         describe_group(builder, group);
     FOR_EACH_OF (const FailedAction *failure, report->coverage, failures) {
-        const char *cause = failure->cause;
-        RankedCause *group = *cause ? table_get(&causes[0], cause) : NULL;
+        RankedCause *group = *failure->cause ? table_get(&causes, failure->cause) : NULL;
         if (group)
             group->cause->failed_actions++;
     }
-    sort_pointers(groups, count, compare_groups);
+    LIST_SORT(groups, compare_groups);
 
-    size_t first = 0;
-    FOR_EACH_IN (const RankedCause *group, groups, count) {
-        memcpy(report->findings + first, group->findings, group->count * sizeof(void *));
-        group->cause->first = first;
+    size_t next = 0;
+    FOR_EACH (const RankedCause *group, groups) {
+        group->cause->first = next;
         FIELD_ADD(builder->arena, report, causes, group->cause);
-        first += group->count;
+        FOR_EACH (Finding *finding, group->findings)
+            report->findings[next++] = finding;
     }
 }
 

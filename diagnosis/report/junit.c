@@ -89,8 +89,8 @@ static int add_cause(Text *out, int fd, const Report *report, const Cause *cause
     open_case(out, first->rule, first->message, result,
               first->baselined ? "accepted by the baseline" : first->message);
     add_line(out, "", first->why);
-    Rows rows = {0};
-    rows_add_evidence(&scratch, &rows, first);
+    Rows rows = {.arena = &scratch};
+    rows_add_evidence(&rows, first);
     FOR_EACH (const Row *row, rows)
         add_line(out, arena_printf(&scratch, "%-3s  ", row->key), row->value);
     FOR_EACH_IN (const Finding *finding, findings, cause->count) {
@@ -123,15 +123,12 @@ static void add_coverage(Text *out, const Coverage *coverage)
     add_line(out, "", coverage_in_words(arena, coverage));
     FOR_EACH_OF (const char *shortfall, coverage, shortfalls)
         add_line(out, "", shortfall);
-    for (size_t i = 0; i < coverage->n_damaged; i++)
-        add_line(out, "", coverage->damaged[i]);
-    for (size_t i = 0; i < coverage->n_uncovered; i++)
-        add_line(out, "", uncovered_in_words(arena, coverage->uncovered[i]));
-    Rows notes = {0};
-    rows_add_user_path(arena, &notes, coverage);
-    rows_add_coverage_notes(arena, &notes, coverage);
-    FOR_EACH (const Row *note, notes)
-        add_line(out, arena_printf(arena, "%s: ", note->key), note->value);
+    FOR_EACH_OF (const char *damage, coverage, damaged)
+        add_line(out, "", damage);
+    FOR_EACH_OF (const UncoveredAction *action, coverage, uncovered)
+        add_line(out, "", uncovered_in_words(arena, action));
+    FOR_EACH (const char *note, coverage_notes(arena, coverage))
+        add_line(out, "", note);
     close_case(out, result_of_coverage(coverage));
 }
 

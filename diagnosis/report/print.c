@@ -64,18 +64,18 @@ static const char *others(Arena *arena, Strings values)
 
 static Rows rows_of_cause(Arena *arena, Finding *const *findings, size_t count)
 {
-    Rows rows = {0};
-    rows_add(arena, &rows, "also",
+    Rows rows = {.arena = arena};
+    rows_add(&rows, "also",
              others(arena, distinct(arena, findings, count, offsetof(Finding, path))));
     if (findings[0]->n_labels == 0) /* otherwise the evidence names every target */
-        rows_add(arena, &rows, "in",
+        rows_add(&rows, "in",
                  others(arena, distinct(arena, findings, count, offsetof(Finding, label))));
-    rows_add_evidence(arena, &rows, findings[0]);
+    rows_add_evidence(&rows, findings[0]);
     Strings fixes = distinct(arena, findings, count, offsetof(Finding, fix));
     for (size_t i = 0; i < fixes.count && i < MOST_LISTED; i++)
-        rows_add(arena, &rows, i ? "" : "fix", fixes.items[i]);
+        rows_add(&rows, i ? "" : "fix", fixes.items[i]);
     if (fixes.count > MOST_LISTED)
-        rows_add(arena, &rows, "", arena_printf(arena, "and %zu more", fixes.count - MOST_LISTED));
+        rows_addf(&rows, "", "and %zu more", fixes.count - MOST_LISTED);
     return rows;
 }
 
@@ -111,39 +111,29 @@ void print_cause_without_level(Text *out, Finding *const *findings, size_t count
     print_entry(out, findings, count, false);
 }
 
-typedef struct {
-    Finding **findings;
-    size_t count;
-} CauseGroup;
-
-static Table group_by_cause(Arena *arena, const Diagnosis *diagnosis, Finding__Level level)
-{
-    Table causes = {0};
-    FOR_EACH_OF (Finding *finding, diagnosis, findings) {
-        if (finding->level != level)
-            continue;
-        CauseGroup *group = table_obtain(arena, &causes, finding->cause, sizeof(CauseGroup));
-        ARENA_PUSH(arena, group->findings, group->count, finding);
-    }
-    return causes;
-}
+typedef LIST(Finding *) CauseGroup;
 
 void print_diagnosis(Text *out, const Diagnosis *diagnosis, bool colour)
 {
     size_t printed = 0;
     for (Finding__Level level = FINDING__LEVEL__ERROR; level > FINDING__LEVEL__NOTE; level--) {
         SCOPED_ARENA Arena scratch = arena_like(out->arena);
-        Table causes = group_by_cause(&scratch, diagnosis, level);
+        Table causes = {0};
+        FOR_EACH_OF (Finding *finding, diagnosis, findings) {
+            if (finding->level != level)
+                continue;
+            CauseGroup *group = table_obtain(&scratch, &causes, finding->cause, sizeof(*group));
+            LIST_ADD(&scratch, group, finding);
+        }
         FOR_EACH_ENTRY (entry, &causes) {
             const CauseGroup *group = entry->value;
             text_add(out, printed++ ? "\n" : "");
-            print_cause(out, group->findings, group->count, colour);
+            print_cause(out, group->items, group->count, colour);
         }
     }
 
-    for (size_t i = 0; i < diagnosis->n_gaps; i++) {
-        const Gap *gap = diagnosis->gaps[i];
-        text_add(out, i == 0 && printed ? "\n" : "");
+    text_add(out, printed && diagnosis->n_gaps ? "\n" : "");
+    FOR_EACH_OF (const Gap *gap, diagnosis, gaps) {
         print_level(out, FINDING__LEVEL__WARNING, colour);
         print_headline(out,
                        arena_printf(out->arena, "the trace%s%s is incomplete: %s",

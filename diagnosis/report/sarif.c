@@ -91,10 +91,10 @@ static json_t *message_of(Arena *arena, const Finding *finding)
     Text text = text_new(arena);
     add_sentence(&text, "", finding->message);
     add_sentence(&text, "\n", finding->why);
-    Rows rows = {0};
-    rows_add_evidence(arena, &rows, finding);
-    rows_add(arena, &rows, "fix", finding->fix);
-    for (const Row *row = rows.items; row && row < rows.items + rows.count; row++)
+    Rows rows = {.arena = arena};
+    rows_add_evidence(&rows, finding);
+    rows_add(&rows, "fix", finding->fix);
+    FOR_EACH (const Row *row, rows)
         add_sentence(&text, arena_printf(arena, "\n%c%s: ", toupper(*row->key), row->key + 1),
                      row->value);
     return json_pack("{ss}", "text", text.bytes);
@@ -116,9 +116,8 @@ static json_t *fingerprints_of(Arena *arena, const Finding *finding, size_t occu
 static json_t *properties_of(Arena *arena, const Finding *finding)
 {
     json_t *conditions = finding->n_depends_on ? json_array() : NULL;
-    for (size_t i = 0; i < finding->n_depends_on; i++)
-        json_array_append_new(conditions,
-                              json_string(json_escape_bytes(arena, finding->depends_on[i])));
+    FOR_EACH_OF (const char *condition, finding, depends_on)
+        json_array_append_new(conditions, json_string(json_escape_bytes(arena, condition)));
     const char *proof = message_enum_name(arena, &finding__proof__descriptor, finding->proof);
     return json_pack("{ss ss so* ss* so*}", "label", json_escape_bytes(arena, finding->label),
                      "path", json_escape_bytes(arena, finding->path), "guess",
@@ -185,11 +184,7 @@ static void add_notifications(Text *out, const Coverage *coverage, size_t left_o
     for (size_t i = 0; i < coverage->n_failures && i < MOST_NOTIFICATIONS / 2; i++)
         strings_add(arena, &sentences, failure_in_words(arena, coverage->failures[i]));
     size_t warnings = sentences.count;
-    Rows notes = {0};
-    rows_add_user_path(arena, &notes, coverage);
-    rows_add_coverage_notes(arena, &notes, coverage);
-    FOR_EACH (const Row *note, notes)
-        strings_addf(arena, &sentences, "%s: %s", note->key, note->value);
+    sentences = strings_concat(arena, sentences, coverage_notes(arena, coverage));
     for (size_t i = 0; i < sentences.count && i < MOST_NOTIFICATIONS; i++) {
         Text text = text_new(arena);
         add_sentence(&text, "", sentences.items[i]);

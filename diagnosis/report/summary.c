@@ -1,4 +1,7 @@
 /* A Report for a terminal. */
+#include <sys/param.h>
+
+#include "bazel/names/mnemonic.h"
 #include "diagnosis/report/judge.h"
 #include "diagnosis/report/print.h"
 #include "proto/codec/message.h"
@@ -13,16 +16,18 @@ enum {
     HEADLINES_IN_RESERVE = 4, /* so that one long entry does not crowd out the other causes */
 };
 
-static void add_coverage(Arena *arena, Rows *rows, const Coverage *coverage)
+static void add_coverage(Rows *rows, const Coverage *coverage)
 {
+    Arena *arena = rows->arena;
     /* A failed action that has a finding is already named above these rows. */
-    for (size_t i = 0; i < coverage->n_failures && !*coverage->failures[i]->cause; i++)
-        rows_add(arena, rows, "failed", failure_in_words(arena, coverage->failures[i]));
-    rows_add(arena, rows, "coverage", coverage_in_words(arena, coverage));
-    for (size_t i = 0; i < coverage->n_uncovered; i++)
-        rows_add(arena, rows, "not traced", uncovered_in_words(arena, coverage->uncovered[i]));
-    rows_add_each(arena, rows, "damaged", coverage->damaged, coverage->n_damaged);
-    rows_add_coverage_notes(arena, rows, coverage);
+    FOR_EACH_OF (const FailedAction *failure, coverage, failures)
+        if (!*failure->cause)
+            rows_add(rows, "failed", failure_in_words(arena, failure));
+    rows_add(rows, "coverage", coverage_in_words(arena, coverage));
+    FOR_EACH_OF (const UncoveredAction *action, coverage, uncovered)
+        rows_add(rows, "not traced", uncovered_in_words(arena, action));
+    rows_add_each(rows, "damaged", STRINGS_OF(coverage, damaged));
+    rows_add_coverage_notes(rows, coverage);
 }
 
 /* The packages that are not of one version on all the machines of one platform. */
@@ -31,11 +36,12 @@ static Strings differing_packages(Arena *arena, const Report *report)
     Table versions = {0};
     Strings names = {0};
     FOR_EACH_OF (const HostInventory *inventory, report, inventories) {
-        FOR_EACH_OF (HostPackage *package, inventory, packages) {
+        FOR_EACH_OF (const HostPackage *package, inventory, packages) {
             const char *key = arena_printf(arena, "%s %s", inventory->platform, package->name);
-            TableEntry *first = table_insert(arena, &versions, key, NULL);
-            first->value = first->value ?: package;
-            if (!string_equal(((HostPackage *)first->value)->version, package->version))
+            const char *first = table_get(&versions, key);
+            if (!first)
+                table_put(arena, &versions, key, package->version);
+            else if (!string_equal(first, package->version))
                 strings_add(arena, &names, package->name);
         }
     }
@@ -44,70 +50,58 @@ static Strings differing_packages(Arena *arena, const Report *report)
 }
 
 /* The page and the JSON describe the host. The console has only what the reader should act on. */
-static void add_host(Arena *arena, Rows *rows, const Report *report)
+static void add_host(Rows *rows, const Report *report)
 {
     const Coverage *coverage = report->coverage;
-    Strings differing = differing_packages(arena, report);
+    Strings differing = differing_packages(rows->arena, report);
     if (differing.count)
-        rows_add(arena, rows, "host",
-                 arena_printf(arena, "the machines have different versions of %s; make them alike",
-                              first_few(arena, differing.items, differing.count, MOST_PACKAGES)));
+        rows_addf(rows, "host", "the machines have different versions of %s; make them alike",
+                  first_few(rows->arena, differing.items, differing.count, MOST_PACKAGES));
     bool has_cache = false;
     FOR_EACH_OF (const Origin *origin, coverage, origins)
         has_cache |= origin->has_cache;
     if (coverage->user_path_actions && has_cache)
-        rows_add_user_path(arena, rows, coverage);
+        rows_add_user_path(rows, coverage);
 }
 
 /* By entry where Bazel was asked, and otherwise by target. */
-static void add_unused(Arena *arena, Rows *rows, const Report *report)
+static void add_unused(Rows *rows, const Report *report)
 {
-    FOR_EACH_OF (const UnusedEntry *entry, report, unused_entries) {
-        const char *targets = first_few(arena, entry->targets, entry->n_targets, MOST_TARGETS);
-        rows_add(arena, rows, "unused", arena_printf(arena, "%s in %s", entry->entry, targets));
-    }
-    for (size_t i = 0; !report->n_unused_entries && i < report->n_unused_inputs; i++) {
-        const UnusedInputs *unused = report->unused_inputs[i];
-        const char *inputs = counted(arena, unused->count, "input");
-        rows_add(arena, rows, "unused", arena_printf(arena, "%s in %s", inputs, unused->label));
-    }
+    FOR_EACH_OF (const UnusedEntry *entry, report, unused_entries)
+        rows_addf(rows, "unused", "%s in %s", entry->entry,
+                  first_few(rows->arena, entry->targets, entry->n_targets, MOST_TARGETS));
+    if (!report->n_unused_entries)
+        FOR_EACH_OF (const UnusedInputs *unused, report, unused_inputs)
+            rows_addf(rows, "unused", "%s in %s", counted(rows->arena, unused->count, "input"),
+                      unused->label);
 }
 
 /* The console has it only for tests, and only if it is worth the reader's while. */
-static void add_saving(Arena *arena, Rows *rows, const Report *report)
+static void add_saving(Rows *rows, const Report *report)
 {
     FOR_EACH_OF (const KeyOnReads *saving, report, key_on_reads)
-        if (string_equal(saving->mnemonic, "TestRunner") &&
-            saving->percent_saved >= NOTABLE_PERCENT && saving->run_micros >= NOTABLE_MICROS)
-            rows_add(arena, rows, "saving",
-                     arena_printf(arena,
-                                  "--spinney_key_on_reads=TestRunner would skip about %u%% of the "
-                                  "time spent rerunning tests",
-                                  saving->percent_saved));
+        if (mnemonic_is_test(saving->mnemonic) && saving->percent_saved >= NOTABLE_PERCENT &&
+            saving->run_micros >= NOTABLE_MICROS)
+            rows_addf(rows, "saving",
+                      "--spinney_key_on_reads=TestRunner would skip about %u%% of the "
+                      "time spent rerunning tests",
+                      saving->percent_saved);
 }
 
-static void add_baseline(Arena *arena, Rows *rows, const BaselineUse *use)
+static void add_baseline(Rows *rows, const BaselineUse *use)
 {
-    const struct {
-        uint32_t count;
-        const char *words;
-    } others[] = {
-        {use->expired, "expired"},
-        {use->added, "added"},
-        {use->removed, "removed"},
-        {use->mended, "mended, which --prune-baseline would remove"},
-    };
-    Text line = text_new(arena);
-    text_printf(&line, "%u accepted", use->accepted);
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (others[i].count)
-            text_printf(&line, ", %u %s", others[i].count, others[i].words);
+    Text others = text_new(rows->arena);
+    add_count(&others, use->expired, "expired");
+    add_count(&others, use->added, "added");
+    add_count(&others, use->removed, "removed");
+    add_count(&others, use->mended, "mended, which --prune-baseline would remove");
     if (use->used)
-        rows_add(arena, rows, "baseline", line.bytes);
+        rows_addf(rows, "baseline", "%u accepted%s", use->accepted, others.bytes);
 }
 
-static void add_verdict(Arena *arena, Rows *rows, const Report *report, size_t new_causes)
+static void add_verdict(Rows *rows, const Report *report, size_t new_causes)
 {
+    Arena *arena = rows->arena;
     const Coverage *coverage = report->coverage;
     size_t errors = judge_count_new(report, FINDING__LEVEL__ERROR);
     size_t warnings = judge_count_new(report, FINDING__LEVEL__WARNING) - errors;
@@ -130,9 +124,8 @@ static void add_verdict(Arena *arena, Rows *rows, const Report *report, size_t n
     if (coverage->failed && !new_causes && !report->baseline->accepted)
         strings_addf(arena, &parts, "the trace shows no cause for %s",
                      counted(arena, coverage->failed, "failed action"));
-    rows_add(arena, rows, "verdict",
-             arena_printf(arena, "%s%s%s", verdict, parts.count ? ": " : "",
-                          strings_join(arena, parts.items, parts.count, "; ")));
+    rows_addf(rows, "verdict", "%s%s%s", verdict, parts.count ? ": " : "",
+              strings_joined(arena, parts, "; "));
 }
 
 static size_t height_of(const Text *text, Screen screen)
@@ -163,8 +156,7 @@ static void add_causes(const Report *report, size_t count, Screen screen, Text *
         print_cause(&entry, report->findings + cause->first, cause->new_count, screen.colour);
         text_add_char(&entry, '\n');
 
-        size_t others = count - shown - 1;
-        size_t reserve = others < HEADLINES_IN_RESERVE ? others : HEADLINES_IN_RESERVE;
+        size_t reserve = MIN(count - shown - 1, HEADLINES_IN_RESERVE);
         whole = shown == 0 || (whole && used + height_of(&entry, screen) + reserve <= screen.rows);
         if (!whole)
             text_cut(&entry, strcspn(entry.bytes, "\n") + 1);
@@ -203,13 +195,13 @@ void print_summary(Text *out, const Report *report, Screen screen)
     while (new_causes < report->n_causes && report->causes[new_causes]->new_count)
         new_causes++;
 
-    Rows rows = {0};
-    add_coverage(&scratch, &rows, report->coverage);
-    add_host(&scratch, &rows, report);
-    add_unused(&scratch, &rows, report);
-    add_saving(&scratch, &rows, report);
-    add_baseline(&scratch, &rows, report->baseline);
-    add_verdict(&scratch, &rows, report, new_causes);
+    Rows rows = {.arena = &scratch};
+    add_coverage(&rows, report->coverage);
+    add_host(&rows, report);
+    add_unused(&rows, report);
+    add_saving(&rows, report);
+    add_baseline(&rows, report->baseline);
+    add_verdict(&rows, report, new_causes);
     Text footer = text_new(&scratch);
     print_closing_rows(&footer, &rows, screen.colour);
 

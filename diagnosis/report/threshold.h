@@ -1,8 +1,6 @@
 /* What --fail-on means, for an audit, a single action and the gate alike. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/string_list.h"
 #include "proto/diagnosis.pb-c.h"
 

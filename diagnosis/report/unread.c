@@ -1,6 +1,6 @@
-#include "diagnosis/report/unread.h"
-
+/* What declared inputs that nothing reads cost a build, and where they come from. */
 #include "bazel/names/label.h"
+#include "diagnosis/report/builder.h"
 #include "proto/codec/message.h"
 #include "proto/store/record_file.h"
 
@@ -11,19 +11,18 @@ typedef struct {
     double rerun_micros, wasted_micros;
 } MnemonicSums;
 
-void unread_add_action(Arena *arena, UnreadSums *sums, const Record *record, size_t declared,
-                       size_t unread)
+void unread_add_action(ReportBuilder *builder, const Record *record, size_t declared, size_t unread)
 {
     const Action *action = record->action;
     uint64_t key[] = {record_target_key(action->label), record_action_key(action)};
     bool added = false;
     if (declared)
-        table_insert_bytes(arena, &sums->actions, key, sizeof(key), &added);
+        table_insert_bytes(builder->arena, &builder->read_actions, key, sizeof(key), &added);
     if (!added)
         return;
 
     MnemonicSums *mnemonic =
-        table_obtain(arena, &sums->mnemonics, action->mnemonic, sizeof(MnemonicSums));
+        table_obtain(builder->arena, &builder->unread, action->mnemonic, sizeof(MnemonicSums));
     uint64_t micros = record->timings->run_micros;
     mnemonic->actions++;
     mnemonic->run_micros += micros;
@@ -35,12 +34,12 @@ static int compare_savings(const void *left, const void *right)
 {
     const KeyOnReads *a = *(KeyOnReads *const *)left, *b = *(KeyOnReads *const *)right;
     uint64_t of_a = a->run_micros * a->percent_saved, of_b = b->run_micros * b->percent_saved;
-    return of_a != of_b ? (of_a > of_b ? -1 : 1) : strcmp(a->mnemonic, b->mnemonic);
+    return COMPARE(of_b, of_a) ?: strcmp(a->mnemonic, b->mnemonic);
 }
 
-static void list_savings(Arena *arena, const UnreadSums *sums, Report *report)
+static void list_savings(Arena *arena, const Table *sums, Report *report)
 {
-    FOR_EACH_ENTRY (entry, &sums->mnemonics) {
+    FOR_EACH_ENTRY (entry, sums) {
         const MnemonicSums *mnemonic = entry->value;
         if (mnemonic->wasted_micros == 0)
             continue;
@@ -69,8 +68,7 @@ static int compare_entries(const void *left, const void *right)
 {
     const UnusedEntry *a = *(UnusedEntry *const *)left, *b = *(UnusedEntry *const *)right;
     int order = unread_compare_times(a->run_micros, b->run_micros);
-    order = order ?: (a->n_targets < b->n_targets) - (a->n_targets > b->n_targets);
-    return order ?: strcmp(a->entry, b->entry);
+    return order ?: COMPARE(b->n_targets, a->n_targets) ?: strcmp(a->entry, b->entry);
 }
 
 static void group_by_entry(Arena *arena, Report *report)
@@ -92,8 +90,8 @@ static void group_by_entry(Arena *arena, Report *report)
     sort_pointers(report->unused_entries, report->n_unused_entries, compare_entries);
 }
 
-void unread_close(Arena *arena, const UnreadSums *sums, Report *report)
+void unread_close(const ReportBuilder *builder)
 {
-    list_savings(arena, sums, report);
-    group_by_entry(arena, report);
+    list_savings(builder->arena, &builder->unread, builder->report);
+    group_by_entry(builder->arena, builder->report);
 }

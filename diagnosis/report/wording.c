@@ -1,6 +1,5 @@
 #include "diagnosis/report/wording.h"
 
-#include "base/text.h"
 #include "proto/codec/message.h"
 
 enum {
@@ -20,25 +19,23 @@ const char *first_few(Arena *arena, const char *const *items, size_t count, size
                         count - most);
 }
 
+void add_count(Text *text, size_t count, const char *words)
+{
+    if (count)
+        text_printf(text, ", %zu %s", count, words);
+}
+
 const char *coverage_in_words(Arena *arena, const Coverage *coverage)
 {
-    const struct {
-        uint32_t count;
-        const char *words;
-    } others[] = {
-        {coverage->incomplete, "incomplete"},
-        {coverage->cached, "cached"},
-        {coverage->elsewhere, "run elsewhere"},
-        {coverage->unrecorded, "without a record"},
-    };
     Text text = text_new(arena);
     text_printf(&text, "%u of %s traced", coverage->traced,
                 counted(arena, coverage->traced + coverage->n_uncovered, "action"));
     if (coverage->failed)
         text_printf(&text, " (%u failed)", coverage->failed);
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (others[i].count)
-            text_printf(&text, ", %u %s", others[i].count, others[i].words);
+    add_count(&text, coverage->incomplete, "incomplete");
+    add_count(&text, coverage->cached, "cached");
+    add_count(&text, coverage->elsewhere, "run elsewhere");
+    add_count(&text, coverage->unrecorded, "without a record");
     if (coverage->accepted)
         text_printf(&text, " (the policy accepts %u)", coverage->accepted);
     if (coverage->fetches)
@@ -77,17 +74,24 @@ const char *failure_in_words(Arena *arena, const FailedAction *action)
                         *action->cause ? "" : "; the trace shows no cause");
 }
 
-void rows_add(Arena *arena, Rows *rows, const char *key, const char *value)
+void rows_add(Rows *rows, const char *key, const char *value)
 {
     if (*value)
-        LIST_ADD(arena, rows, (Row){key, value});
+        LIST_ADD(rows->arena, rows, (Row){key, value});
 }
 
-void rows_add_each(Arena *arena, Rows *rows, const char *key, const char *const *values,
-                   size_t count)
+void rows_addf(Rows *rows, const char *key, const char *format, ...)
 {
-    FOR_EACH_IN (const char *value, values, count)
-        rows_add(arena, rows, key, value);
+    va_list arguments;
+    va_start(arguments, format);
+    rows_add(rows, key, arena_vprintf(rows->arena, format, arguments));
+    va_end(arguments);
+}
+
+void rows_add_each(Rows *rows, const char *key, Strings values)
+{
+    FOR_EACH (const char *value, values)
+        rows_add(rows, key, value);
 }
 
 /* page/findings.js has the same words for the conditions and the proofs. */
@@ -107,16 +111,16 @@ static const char *conditions_in_words(Arena *arena, const Finding *finding)
         [CONDITION__LINKS] = "whether inputs are links",
     };
     Strings words = {0};
-    for (size_t i = 0; i < finding->n_depends_on; i++) {
-        size_t known = message_enum_value(&condition__descriptor, finding->depends_on[i]);
-        strings_add(arena, &words,
-                    known < COUNT_OF(conditions) ? conditions[known] : finding->depends_on[i]);
+    FOR_EACH_OF (const char *name, finding, depends_on) {
+        size_t known = message_enum_value(&condition__descriptor, name);
+        strings_add(arena, &words, known < COUNT_OF(conditions) ? conditions[known] : name);
     }
-    return strings_join(arena, words.items, words.count, ", ");
+    return strings_joined(arena, words, ", ");
 }
 
-void rows_add_evidence(Arena *arena, Rows *rows, const Finding *finding)
+void rows_add_evidence(Rows *rows, const Finding *finding)
 {
+    Arena *arena = rows->arena;
     static const char *const runs[] = {"one run", "another"};
     static const char *const proofs[] = {
         [FINDING__PROOF__UNTESTED] = "",
@@ -125,27 +129,27 @@ void rows_add_evidence(Arena *arena, Rows *rows, const Finding *finding)
         [FINDING__PROOF__SAME] = "without this file, the result is the same",
     };
     if (finding->guess)
-        rows_add(arena, rows, "guess", "inferred, and not seen in the trace");
+        rows_add(rows, "guess", "inferred, and not seen in the trace");
     if (finding->n_labels > 1)
-        rows_add(arena, rows, "used by",
+        rows_add(rows, "used by",
                  first_few(arena, finding->labels, finding->n_labels, MOST_LABELS));
-    rows_add(arena, rows, "depends on", conditions_in_words(arena, finding));
-    rows_add(arena, rows, "where", finding->where);
+    rows_add(rows, "depends on", conditions_in_words(arena, finding));
+    rows_add(rows, "where", finding->where);
     for (size_t i = 0; i < finding->n_excerpts && i < COUNT_OF(runs); i++)
-        rows_add(arena, rows, runs[i], *finding->excerpts[i] ? finding->excerpts[i] : "(nothing)");
-    rows_add(arena, rows, "by", strings_join(arena, finding->chain, finding->n_chain, " > "));
-    rows_add(arena, rows, "via", finding->via);
-    rows_add(arena, rows, "writable", finding->writable);
-    rows_add(arena, rows, "proof",
+        rows_add(rows, runs[i], *finding->excerpts[i] ? finding->excerpts[i] : "(nothing)");
+    rows_add(rows, "by", strings_joined(arena, STRINGS_OF(finding, chain), " > "));
+    rows_add(rows, "via", finding->via);
+    rows_add(rows, "writable", finding->writable);
+    rows_add(rows, "proof",
              (size_t)finding->proof < COUNT_OF(proofs) ? proofs[finding->proof] : "");
 }
 
-static void add_passed_over(Arena *arena, Rows *rows, const char *key,
-                            UnverifiedAction *const *actions, size_t count)
+static void add_passed_over(Rows *rows, const char *key, UnverifiedAction *const *actions,
+                            size_t count)
 {
     FOR_EACH_IN (const UnverifiedAction *action, actions, count)
-        rows_add(arena, rows, key,
-                 about_action(arena, action->label, action->mnemonic, action->reason));
+        rows_add(rows, key,
+                 about_action(rows->arena, action->label, action->mnemonic, action->reason));
 }
 
 static const char *verified_in_words(Arena *arena, const Coverage *coverage)
@@ -158,34 +162,41 @@ static const char *verified_in_words(Arena *arena, const Coverage *coverage)
 }
 
 /* page/sections.js has the same sentences as this function and the next. */
-void rows_add_coverage_notes(Arena *arena, Rows *rows, const Coverage *coverage)
+void rows_add_coverage_notes(Rows *rows, const Coverage *coverage)
 {
+    Arena *arena = rows->arena;
     if (coverage->worker_actions)
-        rows_add(arena, rows, "not seen",
-                 arena_printf(arena, "a live worker's own state: %s ran without the worker",
-                              counted(arena, coverage->worker_actions, "action")));
+        rows_addf(rows, "not seen", "a live worker's own state: %s ran without the worker",
+                  counted(arena, coverage->worker_actions, "action"));
     if (coverage->drop_in)
-        rows_add(arena, rows, "not seen",
+        rows_add(rows, "not seen",
                  "fetches and outputs: this Bazel was audited through the drop-in");
-    rows_add_each(arena, rows, "weakened", coverage->downgrades, coverage->n_downgrades);
+    rows_add_each(rows, "weakened", STRINGS_OF(coverage, downgrades));
     if (coverage->reruns)
-        rows_add(arena, rows, "reruns",
-                 arena_printf(arena,
-                              "%u, of %s, each cut off from the network and the host's files",
-                              coverage->reruns, counted(arena, coverage->rerun_actions, "action")));
-    add_passed_over(arena, rows, "not rerun", coverage->not_rerun, coverage->n_not_rerun);
-    rows_add(arena, rows, "verified", verified_in_words(arena, coverage));
-    rows_add_each(arena, rows, "not varied", coverage->unchanged_conditions,
-                  coverage->n_unchanged_conditions);
-    add_passed_over(arena, rows, "skipped", coverage->unverified, coverage->n_unverified);
+        rows_addf(rows, "reruns", "%u, of %s, each cut off from the network and the host's files",
+                  coverage->reruns, counted(arena, coverage->rerun_actions, "action"));
+    add_passed_over(rows, "not rerun", coverage->not_rerun, coverage->n_not_rerun);
+    rows_add(rows, "verified", verified_in_words(arena, coverage));
+    rows_add_each(rows, "not varied", STRINGS_OF(coverage, unchanged_conditions));
+    add_passed_over(rows, "skipped", coverage->unverified, coverage->n_unverified);
 }
 
-void rows_add_user_path(Arena *arena, Rows *rows, const Coverage *coverage)
+void rows_add_user_path(Rows *rows, const Coverage *coverage)
 {
     if (coverage->user_path_actions)
-        rows_add(arena, rows, "cache key",
-                 arena_printf(arena,
-                              "holds your own PATH in %s, so others miss the cache; use "
-                              "--incompatible_strict_action_env, without a bare --action_env=PATH",
-                              counted(arena, coverage->user_path_actions, "action")));
+        rows_addf(rows, "cache key",
+                  "holds your own PATH in %s, so others miss the cache; use "
+                  "--incompatible_strict_action_env, without a bare --action_env=PATH",
+                  counted(rows->arena, coverage->user_path_actions, "action"));
+}
+
+Strings coverage_notes(Arena *arena, const Coverage *coverage)
+{
+    Rows rows = {.arena = arena};
+    rows_add_user_path(&rows, coverage);
+    rows_add_coverage_notes(&rows, coverage);
+    Strings notes = {0};
+    FOR_EACH (const Row *row, rows)
+        strings_addf(arena, &notes, "%s: %s", row->key, row->value);
+    return notes;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/string_list.h"
+#include "base/text.h"
 #include "proto/report.pb-c.h"
 
 /* "1 action", "2 actions". */
@@ -9,6 +10,9 @@ const char *counted(Arena *arena, size_t count, const char *noun);
 
 /* At most `most` of the items, and a count of the rest: "a, b and 3 more". */
 const char *first_few(Arena *arena, const char *const *items, size_t count, size_t most);
+
+/* Appends ", 3 cached", unless the count is 0. */
+void add_count(Text *text, size_t count, const char *words);
 
 /* "9 of 12 actions traced, 1 cached, 2 run elsewhere". */
 const char *coverage_in_words(Arena *arena, const Coverage *coverage);
@@ -23,18 +27,25 @@ typedef struct {
     const char *value; /* never empty */
 } Row;
 
-typedef LIST(Row) Rows;
+typedef struct {
+    Arena *arena;
+    Row *items;
+    size_t count;
+} Rows;
 
 /* Each appends a row, or one for each value. An empty value is left out. */
-void rows_add(Arena *arena, Rows *rows, const char *key, const char *value);
-void rows_add_each(Arena *arena, Rows *rows, const char *key, const char *const *values,
-                   size_t count);
+void rows_add(Rows *rows, const char *key, const char *value);
+void rows_addf(Rows *rows, const char *key, const char *format, ...) PRINTF_LIKE(3);
+void rows_add_each(Rows *rows, const char *key, Strings values);
 
 /* Appends all that stands between a finding's `why` and its `fix`. */
-void rows_add_evidence(Arena *arena, Rows *rows, const Finding *finding);
+void rows_add_evidence(Rows *rows, const Finding *finding);
 
 /* Appends what was not seen although the evidence counts as complete, and what the reruns did. */
-void rows_add_coverage_notes(Arena *arena, Rows *rows, const Coverage *coverage);
+void rows_add_coverage_notes(Rows *rows, const Coverage *coverage);
 
 /* Appends that the user's own PATH is in the cache key, if it is, and the cure. */
-void rows_add_user_path(Arena *arena, Rows *rows, const Coverage *coverage);
+void rows_add_user_path(Rows *rows, const Coverage *coverage);
+
+/* Those two, as sentences: "KEY: VALUE". */
+Strings coverage_notes(Arena *arena, const Coverage *coverage);

@@ -209,9 +209,9 @@ Test(report_formats, a_saving_weighs_each_action_by_its_time_and_counts_it_once)
 {
     ReportBuilder builder = report_begin(arena);
     for (int shard = 0; shard < 2; shard++)
-        unread_add_action(arena, &builder.unread, test_record("//a:slow", 9), 10, 8);
-    unread_add_action(arena, &builder.unread, test_record("//a:quick", 1), 10, 0);
-    unread_add_action(arena, &builder.unread, test_record("//a:bare", 50), 0, 0);
+        unread_add_action(&builder, test_record("//a:slow", 9), 10, 8);
+    unread_add_action(&builder, test_record("//a:quick", 1), 10, 0);
+    unread_add_action(&builder, test_record("//a:bare", 50), 0, 0);
 
     const Report *report = finish(&builder);
     cr_assert_eq(report->n_key_on_reads, 1);
