@@ -22,7 +22,7 @@
  *     was later removed.
  *   - For io_uring, eBPF lacks the port of a bind until the socket listens, and does not know
  *     whether an open into one of the ring's own slots created its file.
- *   - seccomp sees the real result only of bind and listen. A failure that forecast.h cannot
+ *   - seccomp sees the real result only of bind and listen. A failure that forecast.c cannot
  *     foresee, such as a full disk or a remote host's refusal, appears as a success, and a program
  *     that runs through binfmt_misc appears to fail with ENOEXEC.
  *   - seccomp shows a process as a child of the command if its parent was killed before its first
@@ -31,10 +31,7 @@
 #pragma once
 
 #include <poll.h>
-#include <stdbool.h>
-#include <sys/types.h>
 
-#include "base/arena.h"
 #include "base/error.h"
 #include "base/string_list.h"
 #include "proto/trace.pb-c.h"
@@ -73,15 +70,13 @@ const Trace *observer_choice(const Observer *observer);
 /* `init` is the supervisor's child, and the ancestor of all that is to be watched. */
 int observer_watch(Observer *observer, pid_t init, Error *error);
 
-typedef struct {
-    /* Lookups from it see the sandbox's mounts, even after the last process has gone. */
-    int root;
-    const int *streams;     /* the descriptors that the command gets as 0, 1 and 2 */
-    const char *own_folder; /* one that nobody but the command changes, or NULL */
-} ObservedFiles;
-
-/* Lends the sandbox's files until observer_finish returns. */
-int observer_view(Observer *observer, const ObservedFiles *files, Error *error);
+/*
+ * Lends the sandbox's `root` until observer_finish returns. Lookups from it see the sandbox's
+ * mounts, even after the last process has gone. The command gets `streams` as 0, 1 and 2. Nobody
+ * else changes `own_folder`, which may be NULL.
+ */
+int observer_view(Observer *observer, int root, const int streams[3], const char *own_folder,
+                  Error *error);
 
 /*
  * After observer_watch or observer_view has failed with `error`: if the tracer service was the

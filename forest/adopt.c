@@ -1,4 +1,4 @@
-#include "forest/adopt.h"
+#include "forest/inputs.h"
 
 #include <sys/stat.h>
 
@@ -62,7 +62,7 @@ int forest_adopt(Arena *arena, const char *forest, const char *exec_root, Action
         if (input->origin_case == INPUT__ORIGIN_SOURCE)
             trace_source(arena, forest, exec_root, input);
         if (input->directory)
-            inputs_add(arena, folders, input);
+            LIST_ADD(arena, folders, input);
         else
             action->inputs[action->n_inputs++] = input;
     }

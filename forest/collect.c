@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
 #include "base/copy.h"
 #include "base/file.h"
@@ -10,9 +11,104 @@
 #include "base/path.h"
 #include "base/table.h"
 #include "base/walk.h"
-#include "forest/destination.h"
+#include "bazel/names/exec_root.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
+
+#define OUTPUT_MARK "user.spinney.output"
+
+/*
+ * The shared execroot's entries are links into the workspace, and an output must not land there.
+ * The one link that is followed is "bazel-out", which Bazel's output services make one. This opens
+ * the folder beneath which no link may be followed, and makes `*folder` relative to it.
+ */
+static int open_tree(Arena *arena, const char *destination, const char **folder)
+{
+    const char *rest = path_beneath(*folder, BAZEL_OUT);
+    int tree = rest ? open(path_join(arena, destination, BAZEL_OUT), O_PATH | O_CLOEXEC) : -1;
+    if (tree < 0)
+        return open(destination, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    *folder = rest;
+    return tree;
+}
+
+static int check_way(Arena *arena, const char *destination, const char *path, Error *error)
+{
+    const char *folder = path_parent(arena, path);
+    SCOPED_FD int tree = open_tree(arena, destination, &folder);
+    SCOPED_FD int parent = folder_open_beneath(tree, folder, O_PATH | O_DIRECTORY, 0);
+    if (parent < 0 && (errno == ELOOP || errno == ENOTDIR))
+        return error_set(error, errno, "\"%s\" lies beneath a %s in %s", path,
+                         errno == ELOOP ? "link" : "file", destination);
+    return 0;
+}
+
+static bool is_generated(const char *exec_path)
+{
+    const char *rest = path_beneath(exec_path, BAZEL_OUT);
+    return rest && *rest;
+}
+
+static int check_replaced(Arena *arena, const char *destination, const char *path, Error *error)
+{
+    const char *place = path_join(arena, destination, path);
+    struct stat status;
+    if (lstat(place, &status) < 0 || !S_ISDIR(status.st_mode) ||
+        lgetxattr(place, OUTPUT_MARK, NULL, 0) >= 0)
+        return 0;
+    Strings names;
+    if (folder_list(arena, AT_FDCWD, place, &names, error) < 0)
+        return -1;
+    if (names.count == 0)
+        return 0;
+    return error_set(error, ENOTEMPTY,
+                     "\"%s\" would replace the folder %s, which may hold sources. If it is an "
+                     "earlier output, remove it; or else put the output in " BAZEL_OUT,
+                     path, place);
+}
+
+/* An output that lies in another is judged and delivered with that one. */
+static bool lies_within_another(const Table *outputs, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash && table_find_upwards(outputs, path, slash - path);
+}
+
+int collect_check(Arena *arena, const Action *action, const char *destination, Error *error)
+{
+    Table outputs = {0}, folders = {0};
+    FOR_EACH_OF (const Output *output, action, outputs)
+        table_add(arena, &outputs, output_destination(output));
+
+    for (size_t i = 0; i < action->n_outputs; i++) {
+        const char *path = output_destination(action->outputs[i]);
+        if (table_add(arena, &folders, path_parent(arena, path)) &&
+            check_way(arena, destination, path, error) < 0)
+            return error_wrap(error, "outputs[%zu].path", i);
+        if (!is_generated(path) && !lies_within_another(&outputs, path) &&
+            check_replaced(arena, destination, path, error) < 0)
+            return error_wrap(error, "outputs[%zu].path", i);
+    }
+    return 0;
+}
+
+/* Where the mark cannot be set, the next run asks the user to remove the folder. */
+static void mark_output(int dir, const char *exec_path)
+{
+    if (is_generated(exec_path))
+        return;
+    struct stat status;
+    SCOPED_FD int folder =
+        folder_open_beneath(dir, path_name(exec_path), O_RDONLY | O_DIRECTORY, 0);
+    if (folder < 0 || fstat(folder, &status) < 0)
+        return;
+    bool read_only = !(status.st_mode & S_IWUSR);
+    if (read_only)
+        fchmod(folder, status.st_mode | S_IWUSR);
+    fsetxattr(folder, OUTPUT_MARK, "", 0, 0);
+    if (read_only)
+        fchmod(folder, status.st_mode);
+}
 
 static int open_in_forest(const char *forest, const char *folder)
 {
@@ -102,25 +198,6 @@ void collect_inspect(Arena *arena, const Action *action, const char *forest, con
     }
 }
 
-/* rename(2) replaces only a file by a file. Anything else is swapped, and the old one removed. */
-static int replace(Arena *arena, int from_dir, const char *from, int to_dir, const char *to)
-{
-    Error error;
-    if (renameat(from_dir, from, to_dir, to) == 0)
-        return 0;
-    if (errno != EISDIR && errno != ENOTDIR && errno != ENOTEMPTY && errno != EEXIST)
-        return -1;
-    if (renameat2(from_dir, from, to_dir, to, RENAME_EXCHANGE) == 0) {
-        folder_remove(arena, from_dir, from, &error); /* the new output is in place either way */
-        return 0;
-    }
-    if (folder_remove(arena, to_dir, to, &error) < 0) {
-        errno = error.code;
-        return -1;
-    }
-    return renameat(from_dir, from, to_dir, to);
-}
-
 /* An output on its way: two open folders, and its name in each. */
 typedef struct {
     int from_dir;
@@ -129,11 +206,30 @@ typedef struct {
     const char *to;
 } Move;
 
+/* rename(2) replaces only a file by a file. Anything else is swapped, and the old one removed. */
+static int replace(Arena *arena, Move move)
+{
+    Error error;
+    if (renameat(move.from_dir, move.from, move.to_dir, move.to) == 0)
+        return 0;
+    if (errno != EISDIR && errno != ENOTDIR && errno != ENOTEMPTY && errno != EEXIST)
+        return -1;
+    if (renameat2(move.from_dir, move.from, move.to_dir, move.to, RENAME_EXCHANGE) == 0) {
+        folder_remove(arena, move.from_dir, move.from, &error); /* the new one is in place anyway */
+        return 0;
+    }
+    if (folder_remove(arena, move.to_dir, move.to, &error) < 0) {
+        errno = error.code;
+        return -1;
+    }
+    return renameat(move.from_dir, move.from, move.to_dir, move.to);
+}
+
 static int copy_across(Arena *arena, Move move, Error *error)
 {
     const char *temporary = file_temporary_name(arena, move.to);
     int result = folder_copy(arena, move.from_dir, move.from, move.to_dir, temporary, error);
-    if (result == 0 && replace(arena, move.to_dir, temporary, move.to_dir, move.to) < 0)
+    if (result == 0 && replace(arena, (Move){move.to_dir, temporary, move.to_dir, move.to}) < 0)
         result = error_errno(error, "rename the copy");
     if (result < 0) /* the copy's error is the one to report */
         folder_remove(arena, move.to_dir, temporary, &(Error){0});
@@ -146,11 +242,12 @@ static int move_read_only(Arena *arena, Move move)
     struct stat status;
     if (fstatat(move.from_dir, move.from, &status, AT_SYMLINK_NOFOLLOW) < 0)
         return -1;
-    bool folder = S_ISDIR(status.st_mode);
-    if ((folder && fchmodat(move.from_dir, move.from, status.st_mode | S_IRWXU, 0) < 0) ||
-        replace(arena, move.from_dir, move.from, move.to_dir, move.to) < 0)
+    if (!S_ISDIR(status.st_mode))
+        return replace(arena, move);
+    if (fchmodat(move.from_dir, move.from, status.st_mode | S_IRWXU, 0) < 0 ||
+        replace(arena, move) < 0)
         return -1;
-    return folder ? fchmodat(move.to_dir, move.to, status.st_mode, 0) : 0;
+    return fchmodat(move.to_dir, move.to, status.st_mode, 0);
 }
 
 static int deliver(Arena *arena, const char *forest, const char *destination, const Output *output,
@@ -158,7 +255,7 @@ static int deliver(Arena *arena, const char *forest, const char *destination, co
 {
     const char *folder = path_parent(arena, output->path);
     const char *final_folder = path_parent(arena, output_destination(output));
-    SCOPED_FD int tree = destination_open_tree(arena, destination, &final_folder);
+    SCOPED_FD int tree = open_tree(arena, destination, &final_folder);
     if (tree < 0)
         return error_errno(error, "open %s", destination);
     SCOPED_FD int to = folder_make_beneath(tree, final_folder, error);
@@ -167,7 +264,7 @@ static int deliver(Arena *arena, const char *forest, const char *destination, co
 
     SCOPED_FD int from = open_in_forest(forest, folder);
     Move move = {from, path_name(output->path), to, path_name(output_destination(output))};
-    int result = from < 0 ? -1 : replace(arena, from, move.from, to, move.to);
+    int result = from < 0 ? -1 : replace(arena, move);
     if (result < 0 && errno == EACCES) {
         fd_replace(&from, unlock_in_forest(arena, forest, folder));
         move.from_dir = from;
@@ -177,14 +274,8 @@ static int deliver(Arena *arena, const char *forest, const char *destination, co
         return error_errno(error, "move it to %s", destination);
     if (result < 0 && copy_across(arena, move, error) < 0)
         return -1;
-    destination_mark(to, output_destination(output));
+    mark_output(to, output_destination(output));
     return 0;
-}
-
-static bool lies_within_another(const Table *paths, const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash && table_find_upwards(paths, path, slash - path);
 }
 
 int collect_deliver(Arena *arena, const Action *action, const char *forest, const char *destination,
@@ -196,12 +287,10 @@ int collect_deliver(Arena *arena, const Action *action, const char *forest, cons
             (outcome->ending == OUTCOME__ENDING__EXITED || action->outputs[i]->optional))
             table_put(arena, &wanted, action->outputs[i]->path, action->outputs[i]);
 
-    FOR_EACH_ENTRY (entry, &wanted) {
-        const char *path = entry->key;
-        if (!lies_within_another(&wanted, path) &&
+    FOR_EACH_ENTRY (entry, &wanted)
+        if (!lies_within_another(&wanted, entry->key) &&
             deliver(arena, forest, destination, entry->value, error) < 0)
-            return error_wrap(error, "collect %s", path);
-    }
+            return error_wrap(error, "collect %s", entry->key);
     return 0;
 }
 

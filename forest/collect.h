@@ -1,10 +1,19 @@
 /* Takes an action's outputs out of its execroot, once every process is gone. Follows no link. */
 #pragma once
 
-#include "base/arena.h"
 #include "base/error.h"
 #include "base/string_list.h"
 #include "proto/record.pb-c.h"
+
+/*
+ * Refuses, before anything runs, an output that would go through a link or replace sources.
+ *
+ * An output takes the place of whatever has its name. In bazel-out that is an earlier output. But
+ * a spec's execroot may be the workspace itself, and then it may be a folder of sources. So outside
+ * bazel-out a delivered folder is marked, and a folder that holds anything is replaced only if it
+ * has the mark.
+ */
+int collect_check(Arena *arena, const Action *action, const char *destination, Error *error);
 
 /*
  * Notes in `outcome` what stands at each output in the execroot `forest`, and which links are

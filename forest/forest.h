@@ -35,10 +35,11 @@ const char *forest_path(const Forest *forest);
 
 /*
  * Completes the forest, in the sandbox's mount namespace and before anything there is read-only.
- * If this fails, forest_restage makes it by the next means. The last of those needs no mount.
+ * If this fails, forest_restage takes its error as the reason, and makes the forest by the next
+ * means. The last of those needs no mount.
  */
 int forest_mount(const Forest *forest, Error *error);
-int forest_restage(Forest *forest, const char *reason, Error *error);
+int forest_restage(Forest *forest, Error *error);
 
 /*
  * After the command has ended: fails if it may not have seen its inputs as they are, because the
@@ -46,11 +47,8 @@ int forest_restage(Forest *forest, const char *reason, Error *error);
  */
 int forest_confirm(const Forest *forest, const Trace *trace, Error *error);
 
-/* Once its outputs are out: moves the forest away, if a later action may reuse it. */
+/* Once its outputs are out: keeps the forest as a spare, if the action changed nothing else. */
 void forest_put_by(const Forest *forest, const Trace *trace);
 
 /* Lets go of what the forest shares with others, once its mounts are gone. Takes NULL. */
 void forest_release(Forest *forest);
-
-/* The folders that must be out of every action's reach. They exist when this returns. */
-Strings forest_private_folders(Arena *arena);

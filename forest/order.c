@@ -1,9 +1,7 @@
-#include "forest/order.h"
-
-#include <stdint.h>
-#include <string.h>
+#include "forest/inputs.h"
 
 #include "base/path.h"
+#include "base/string_list.h"
 
 /*
  * Paths share long prefixes, and comparing two means reading both from memory. So they are sorted
@@ -82,27 +80,24 @@ void inputs_sort(Arena *arena, Inputs *inputs)
 
 Input *inputs_at_or_beneath(const Inputs *inputs, const char *path)
 {
-    size_t low = 0, high = inputs->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (path_compare(inputs->items[middle]->path, path) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low == inputs->count || !path_beneath(inputs->items[low]->path, path))
-        return NULL;
-    return inputs->items[low];
+    size_t index = inputs_lower_bound(inputs->items, inputs->count, path);
+    Input *next = index < inputs->count ? inputs->items[index] : NULL;
+    return next && path_beneath(next->path, path) ? next : NULL;
+}
+
+Input *inputs_at(const Inputs *inputs, const char *path)
+{
+    Input *input = inputs_at_or_beneath(inputs, path);
+    return input && string_equal(input->path, path) ? input : NULL;
 }
 
 Action *action_with_sorted_inputs(Arena *arena, const Action *action)
 {
-    Inputs inputs = {ARENA_ARRAY(arena, Input *, action->n_inputs), action->n_inputs};
-    for (size_t i = 0; i < inputs.count; i++)
-        inputs.items[i] = action->inputs[i];
-    inputs_sort(arena, &inputs);
     Action *copy = ARENA_NEW(arena, Action);
     *copy = *action;
-    copy->inputs = inputs.items;
+    copy->inputs = ARENA_ARRAY(arena, Input *, action->n_inputs);
+    for (size_t i = 0; i < action->n_inputs; i++)
+        copy->inputs[i] = action->inputs[i];
+    inputs_sort(arena, &(Inputs){copy->inputs, copy->n_inputs});
     return copy;
 }

@@ -4,28 +4,11 @@
 
 #include "base/path.h"
 #include "base/table.h"
-#include "forest/order.h"
-#include "proto/action.h"
-
-/* True of nearly every path, and quick to see. */
-static bool is_plainly_fine(const char *path)
-{
-    const char *at = path;
-    for (;; at++) {
-        if (*at == '/' || *at == '.' || !*at)
-            return false;
-        at = strchrnul(at, '/');
-        if (!*at)
-            return at - path <= NAME_MAX;
-    }
-}
 
 /* Refuses a path that is empty, absolute, too long or has "..". Folds "." and extra slashes. */
 static int exec_path_settle(Arena *arena, const char **path, Error *error)
 {
     const char *given = *path;
-    if (is_plainly_fine(given))
-        return 0;
     if (strlen(given) >= PATH_MAX)
         return error_set(error, ENAMETOOLONG, "is longer than %d bytes", PATH_MAX - 1);
     if (*given == '/')
@@ -34,7 +17,7 @@ static int exec_path_settle(Arena *arena, const char **path, Error *error)
     bool normal = true;
     for (const char *name = given, *end;; name = end + 1) {
         end = strchrnul(name, '/');
-        if (end - name == 2 && string_after(name, ".."))
+        if (end - name == 2 && name[0] == '.' && name[1] == '.')
             return error_set(error, EINVAL, "\"%s\" has \"..\" in it%s", given,
                              name == given ? " (Bazel's sibling repository layout is not supported)"
                                            : "");
@@ -51,14 +34,6 @@ static int exec_path_settle(Arena *arena, const char **path, Error *error)
     return 0;
 }
 
-static Inputs copy_of(Arena *arena, Input *const *items, size_t count)
-{
-    Inputs copy = {ARENA_ARRAY(arena, Input *, count), count};
-    if (count)
-        memcpy(copy.items, items, count * sizeof(*items));
-    return copy;
-}
-
 /* Where the spec has it, for messages. */
 static size_t index_of(const Action *action, const Input *input)
 {
@@ -72,8 +47,6 @@ static int check_input(Arena *arena, Input *input, size_t index, Error *error)
 {
     if (exec_path_settle(arena, &input->path, error) < 0)
         return error_wrap(error, "inputs[%zu].path", index);
-    if (input->origin_case == INPUT__ORIGIN__NOT_SET)
-        return 0;
     if (input->directory && !input_source(input))
         return error_set(error, EINVAL,
                          "inputs[%zu].directory: cannot go with content or symlinkTarget", index);
@@ -106,8 +79,8 @@ static bool same_origin(Arena *arena, const Action *action, const Input *a, cons
 static int drop_repeats(Arena *arena, const Action *action, Inputs *inputs, Error *error)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < inputs->count; i++) {
-        Input *input = inputs->items[i], *before = kept ? inputs->items[kept - 1] : NULL;
+    FOR_EACH (Input *input, *inputs) {
+        Input *before = kept ? inputs->items[kept - 1] : NULL;
         const char *rest = before ? path_beneath(input->path, before->path) : NULL;
         if (!rest || (*rest && before->directory))
             inputs->items[kept++] = input;
@@ -131,16 +104,14 @@ static int drop_repeats(Arena *arena, const Action *action, Inputs *inputs, Erro
 /* An input that the spec lists by itself takes the place of a member at or above its path. */
 static int find_members(Arena *arena, const Inputs *declared, Plan *plan, Error *error)
 {
-    for (size_t i = 0; i < declared->count; i++) {
-        const Input *input = declared->items[i];
+    FOR_EACH (const Input *input, *declared) {
         Inputs found = {0};
-        if (!input->directory)
-            continue;
-        if (scan_directory_input(arena, plan->action->exec_root, input, &found, error) < 0)
+        if (input->directory &&
+            scan_directory_input(arena, plan->action->exec_root, input, &found, error) < 0)
             return error_wrap(error, "inputs[%zu].directory", index_of(plan->action, input));
-        for (size_t j = 0; j < found.count; j++)
-            if (!inputs_at_or_beneath(declared, found.items[j]->path))
-                inputs_add(arena, &plan->members, found.items[j]);
+        FOR_EACH (Input *member, found)
+            if (!inputs_at_or_beneath(declared, member->path))
+                LIST_ADD(arena, &plan->members, member);
     }
     return 0;
 }
@@ -151,13 +122,13 @@ static void add_members(Arena *arena, const Inputs *declared, Plan *plan)
     plan->entries = *declared;
     if (!plan->members.count)
         return;
-    Inputs all = copy_of(arena, declared->items, declared->count);
-    FOR_EACH (Input *member, plan->members)
-        inputs_add(arena, &all, member);
+    Inputs all = plan->members;
+    FOR_EACH (Input *input, *declared)
+        LIST_ADD(arena, &all, input);
     inputs_sort(arena, &all);
 
     plan->entries = (Inputs){all.items, 0};
-    plan->members.count = 0;
+    plan->members = (Inputs){0};
     const Input *before = NULL;
     for (size_t i = 0, next_declared = 0; i < all.count; i++) {
         Input *entry = all.items[i];
@@ -167,7 +138,7 @@ static void add_members(Arena *arena, const Inputs *declared, Plan *plan)
         else if (rest && (!*rest || !before->directory))
             continue;
         else
-            plan->members.items[plan->members.count++] = entry;
+            LIST_ADD(arena, &plan->members, entry);
         before = plan->entries.items[plan->entries.count++] = entry;
     }
 }
@@ -282,8 +253,7 @@ int plan_make(Arena *arena, Action *action, Plan *out, Error *error)
             return -1;
 
     Plan plan = {.action = action};
-    Inputs declared = copy_of(arena, action->inputs, action->n_inputs);
-    inputs_sort(arena, &declared);
+    Inputs declared = {action_with_sorted_inputs(arena, action)->inputs, action->n_inputs};
     if (drop_repeats(arena, action, &declared, error) < 0 ||
         find_members(arena, &declared, &plan, error) < 0)
         return -1;
@@ -293,8 +263,7 @@ int plan_make(Arena *arena, Action *action, Plan *out, Error *error)
     plan_test_folder(arena, &plan);
     strings_sort_unique(&plan.work_folders);
 
-    action->inputs = declared.items;
-    action->n_inputs = declared.count;
+    FIELD_SET(action, inputs, declared);
     *out = plan;
     return 0;
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/string_list.h"
-#include "forest/scan.h"
+#include "forest/inputs.h"
 
 typedef struct {
     const Action *action;

@@ -1,16 +1,13 @@
 #include "forest/plant.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
 #include "forest/shared/stub.h"
-#include "forest/sources.h"
 
 typedef struct {
-    Arena *arena;
     int root;
     Planting planting;
     mode_t surviving_mode; /* one that neither the umask nor a default ACL changes */
@@ -47,14 +44,10 @@ static const char *absolute_source(Planter *planter, const char *source)
     return planter->source.bytes;
 }
 
-/* Bazel's inline inputs include scripts, so any with content can be run. */
-static int write_content(int folder, const char *name, const ProtobufCBinaryData *content)
+int plant_bytes(int dir, const char *path, mode_t mode, const void *bytes, size_t length)
 {
-    SCOPED_FD int fd =
-        folder_open_beneath(folder, name, O_WRONLY | O_CREAT | O_EXCL, content->len ? 0755 : 0644);
-    if (fd < 0 || fd_write_all(fd, content->data, content->len) < 0)
-        return -1;
-    return close(fd_take(&fd));
+    SCOPED_FD int fd = folder_open_beneath(dir, path, O_WRONLY | O_CREAT | O_EXCL, mode);
+    return fd < 0 || fd_write_all(fd, bytes, length) < 0 ? -1 : close(fd_take(&fd));
 }
 
 static int copy_source(const SourceFile *file, int target)
@@ -106,13 +99,14 @@ static int plant(Planter *planter, const Input *entry, Error *error)
     if (enter_folder(planter, entry->path, folder_length, error) < 0)
         return -1;
 
-    if (source && planter->planting != PLANT_LINKS) {
-        if (write_file(planter, name, source_file_of(entry)) < 0)
-            return error_errno(error, "copy %s", source);
-        return 0;
-    }
+    if (source && planter->planting != PLANT_LINKS)
+        return write_file(planter, name, source_file_of(entry)) < 0
+                   ? error_errno(error, "copy %s", source)
+                   : 0;
     if (entry->origin_case == INPUT__ORIGIN_CONTENT) {
-        if (write_content(planter->folder, name, &entry->content) < 0)
+        /* Bazel's inline inputs include scripts, so any with content can be run. */
+        mode_t mode = entry->content.len ? 0755 : 0644;
+        if (plant_bytes(planter->folder, name, mode, entry->content.data, entry->content.len) < 0)
             return error_errno(error, "write the file");
         return 0;
     }
@@ -125,7 +119,6 @@ int plant_entries(Arena *arena, int root, const char *exec_root, const Inputs *e
 {
     SCOPED(planter_close)
     Planter planter = {
-        .arena = arena,
         .root = root,
         .planting = planting,
         .surviving_mode = -1,

@@ -1,7 +1,7 @@
 /* Makes a plan's entries in a folder. Nothing is ever written through a link, or over anything. */
 #pragma once
 
-#include "forest/scan.h"
+#include "forest/inputs.h"
 
 /* What an entry with a source becomes. For all but links, the entries are from sources_inspect. */
 typedef enum {
@@ -12,3 +12,6 @@ typedef enum {
 
 int plant_entries(Arena *arena, int root, const char *exec_root, const Inputs *entries,
                   Planting planting, Error *error);
+
+/* Makes one new file. Fails with errno. */
+int plant_bytes(int dir, const char *path, mode_t mode, const void *bytes, size_t length);

@@ -21,15 +21,12 @@ enum {
  * long as its shortest, "sandbox/linux-sandbox/1". In a folder that others use too, a sweep must be
  * sure of what is ours, so the names are long; Bazel's own are longer still there.
  */
-static const LeaseNaming short_running = {"r", 6}, short_kept = {KEPT_SANDBOX_SHORT, 6};
-static const LeaseNaming long_running = {"spinney-run-", 16}, long_kept = {KEPT_SANDBOX_LONG, 16};
+typedef struct SandboxNaming {
+    LeaseNaming running, kept;
+} SandboxNaming;
 
-static const LeaseNaming *naming_of(const SandboxFolder *sandbox)
-{
-    if (sandbox->in_own_base)
-        return sandbox->keep ? &short_kept : &short_running;
-    return sandbox->keep ? &long_kept : &long_running;
-}
+static const SandboxNaming short_names = {{"r", 6}, {KEPT_SANDBOX_SHORT, 6}};
+static const SandboxNaming long_names = {{"spinney-run-", 16}, {KEPT_SANDBOX_LONG, 16}};
 
 static int open_base(Arena *arena, const char *base, Error *error)
 {
@@ -45,9 +42,10 @@ static int open_base(Arena *arena, const char *base, Error *error)
 static int make_in(Arena *arena, const char *base, bool private, SandboxFolder *sandbox,
                    Error *error)
 {
+    const LeaseNaming *naming = sandbox->keep ? &sandbox->names->kept : &sandbox->names->running;
     const char *name;
     SCOPED_FD int dir = private ? lease_open_private(base, error) : open_base(arena, base, error);
-    if (dir < 0 || (sandbox->fd = lease_create(arena, dir, naming_of(sandbox), &name, error)) < 0)
+    if (dir < 0 || (sandbox->fd = lease_create(arena, dir, naming, &name, error)) < 0)
         return error_wrap(error, "make a sandbox in %s", base);
     sandbox->path = path_join(arena, path_resolve(arena, base), name);
     sandbox->base = fd_take(&dir);
@@ -89,14 +87,11 @@ int sandbox_folder_make(Arena *arena, const Action *action, const char *base, bo
 {
     if (base && !(base = path_absolute(arena, base, error)))
         return -1;
-    SandboxFolder sandbox = SANDBOX_FOLDER_NONE;
-    sandbox.keep = keep;
-    sandbox.in_own_base = !base || is_default_base(arena, action, base);
-    int result = base ? make_in(arena, base, false, &sandbox, error)
-                      : make_in_default(arena, action, &sandbox, error);
-    if (result == 0)
-        *out = sandbox;
-    return result;
+    *out = SANDBOX_FOLDER_NONE;
+    out->keep = keep;
+    out->names = !base || is_default_base(arena, action, base) ? &short_names : &long_names;
+    return base ? make_in(arena, base, false, out, error)
+                : make_in_default(arena, action, out, error);
 }
 
 /* It keeps only the lease and the base open: whoever reads our streams waits for them to close. */
@@ -151,7 +146,7 @@ int sandbox_folder_dispose(Arena *arena, SandboxFolder *sandbox, Error *error)
         return 0;
     int result = sandbox->keep ? 0 : remove_sandbox(arena, sandbox, error);
     fd_close(&sandbox->fd);
-    lease_sweep(arena, sandbox->base, sandbox->in_own_base ? &short_running : &long_running);
+    lease_sweep(arena, sandbox->base, &sandbox->names->running);
     fd_close(&sandbox->base);
     return result < 0 ? error_wrap(error, "dispose of %s", sandbox->path) : 0;
 }

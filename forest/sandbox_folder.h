@@ -11,7 +11,7 @@ typedef struct {
     const char *path; /* absolute, and free of links */
     int fd;           /* its lease */
     int base;         /* the folder that holds it */
-    bool in_own_base; /* nothing but Spinney makes anything there */
+    const struct SandboxNaming *names;
     bool keep;
     bool dispose_later; /* set by the caller; as in PipelineOptions */
 } SandboxFolder;

@@ -1,9 +1,8 @@
-#include "forest/scan.h"
+#include "forest/inputs.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "base/walk.h"
-#include "proto/action.h"
 #include "proto/codec/message.h"
 
 typedef struct {
@@ -21,7 +20,7 @@ static Input *add_input(const Scan *scan, const char *path, const char *source)
         input->origin_case = INPUT__ORIGIN_SOURCE;
         input->source = source;
     }
-    inputs_add(scan->arena, scan->found, input);
+    LIST_ADD(scan->arena, scan->found, input);
     return input;
 }
 

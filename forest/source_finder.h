@@ -17,8 +17,6 @@ typedef struct {
     int folder;
 } SourceFinder;
 
-#define SCOPED_SOURCE_FINDER SCOPED(source_finder_close)
-
 SourceFinder source_finder_new(Arena *arena, const char *exec_root);
 void source_finder_close(SourceFinder *finder);
 

@@ -9,7 +9,6 @@
 #include "base/folder.h"
 #include "base/path.h"
 #include "bazel/names/exec_root.h"
-#include "forest/order.h"
 #include "forest/source_finder.h"
 
 enum {
@@ -36,11 +35,6 @@ typedef struct {
 /* Each string is a source's real path, or the target of a link that stays one. */
 static const MemoType statuses = {"source statuses", sizeof(SourceStatus)};
 
-static bool has_source(const Input *entry)
-{
-    return !entry->directory && input_source(entry);
-}
-
 /*
  * It depends on nothing but the one file, so that actions can still share layers. Times from 1970
  * to 2050 become ones from 2020 back to 1980, all of which a zip file can hold. The path breaks the
@@ -53,6 +47,15 @@ static struct timespec reverse_time(struct timespec time, const char *path)
     int64_t nanos = latest * billion - (seconds * billion + time.tv_nsec) / 2;
     nanos += (int64_t)(string_hash(0, path) % 1000);
     return (struct timespec){nanos / billion, nanos % billion};
+}
+
+/* Adds a copy of an entry, for the caller to change. */
+static Input *add_copy(Arena *arena, Inputs *inputs, const Input *entry)
+{
+    Input *copy = ARENA_NEW(arena, Input);
+    *copy = *entry;
+    LIST_ADD(arena, inputs, copy);
+    return copy;
 }
 
 static void add_file(Inspector *inspector, const Input *entry, const char *real,
@@ -75,12 +78,7 @@ static void add_file(Inspector *inspector, const Input *entry, const char *real,
     file->input.source = real;
     if (changes->other_modes && !generated)
         file->mode = (file->mode ^ S_IWGRP) | S_IXUSR | S_IXGRP | S_IXOTH;
-    inputs_add(inspector->arena, &inspector->found, &file->input);
-}
-
-static bool is_generated(const Input *entry)
-{
-    return exec_path_within_configuration(input_source(entry)) != NULL;
+    LIST_ADD(inspector->arena, &inspector->found, &file->input);
 }
 
 /* A folder whose contents are being inspected. */
@@ -118,7 +116,7 @@ static const char *look_at(Inspector *inspector, const Input *entry, const OpenF
     int cause = real ? ELOOP : errno;
     const char *path =
         path_join(inspector->arena, inspector->finder->exec_root, input_source(entry));
-    bool is_member = folder || inputs_at_or_beneath(inspector->members, entry->path) == entry;
+    bool is_member = folder || inputs_at(inspector->members, entry->path) == entry;
     const char *target = is_member ? file_read_link(inspector->arena, AT_FDCWD, path) : NULL;
     *out = (SourceStatus){.mode = S_IFLNK};
     errno = cause;
@@ -139,10 +137,7 @@ static int add_folder(Inspector *inspector, const Input *entry, const OpenFolder
         return error_set(error, ELOOP, "%s is over %d folders deep", folder->real, DEEPEST_FOLDER);
     if (folder_list(arena, AT_FDCWD, folder->real, &names, error) < 0)
         return -1;
-    Input *itself = ARENA_NEW(arena, Input);
-    *itself = *entry;
-    itself->directory = true;
-    inputs_add(inspector->arena, &inspector->found, itself);
+    add_copy(arena, &inspector->found, entry)->directory = true;
     FOR_EACH (const char *name, names) {
         Input member = *entry;
         member.path = path_join(arena, entry->path, name);
@@ -156,27 +151,22 @@ static int add_folder(Inspector *inspector, const Input *entry, const OpenFolder
     return 0;
 }
 
-static void add_link(Inspector *inspector, const Input *entry, const char *target)
-{
-    Input *link = ARENA_NEW(inspector->arena, Input);
-    *link = *entry;
-    link->origin_case = INPUT__ORIGIN_SYMLINK_TARGET;
-    link->symlink_target = target;
-    inputs_add(inspector->arena, &inspector->found, link);
-}
-
 static int add_found(Inspector *inspector, const Input *entry, const OpenFolder *outer,
                      const char *real, const SourceStatus *status, Error *error)
 {
-    bool generated = outer ? outer->generated : is_generated(entry);
+    bool generated =
+        outer ? outer->generated : exec_path_within_configuration(input_source(entry)) != NULL;
     if (S_ISDIR(status->mode))
         return add_folder(inspector, entry,
                           &(OpenFolder){real, outer, outer ? outer->depth + 1 : 0, generated},
                           error);
-    if (S_ISLNK(status->mode))
-        add_link(inspector, entry, real);
-    else
+    if (S_ISLNK(status->mode)) {
+        Input *link = add_copy(inspector->arena, &inspector->found, entry);
+        link->origin_case = INPUT__ORIGIN_SYMLINK_TARGET;
+        link->symlink_target = real;
+    } else {
         add_file(inspector, entry, real, status, generated);
+    }
     return 0;
 }
 
@@ -194,7 +184,7 @@ static SourceRun next_run(const Plan *plan, size_t start)
     SourceRun run = {plan->entries.items + start, 0, 0, string_hash(0, exec_root)};
     while (start + run.count < plan->entries.count) {
         const Input *entry = run.entries[run.count++];
-        if (!has_source(entry))
+        if (!input_has_file(entry))
             continue;
         run.source_count++;
         uint64_t hash = string_hash(0, input_source(entry));
@@ -215,7 +205,7 @@ static int look_at_run(Inspector *inspector, const SourceRun *run, MemoEntry *ou
     SourceStatus *found = ARENA_ARRAY(arena, SourceStatus, run->source_count);
     *out = (MemoEntry){.records = found};
     FOR_EACH_IN (const Input *entry, run->entries, run->count) {
-        if (!has_source(entry))
+        if (!input_has_file(entry))
             continue;
         const char *real = look_at(inspector, entry, NULL, found++, error);
         if (!real)
@@ -234,8 +224,8 @@ static int inspect_run(Inspector *inspector, const SourceRun *run, Error *error)
     const char *const *real = sources.strings.items;
     const SourceStatus *status = sources.records;
     FOR_EACH_IN (Input *entry, run->entries, run->count) {
-        if (!has_source(entry))
-            inputs_add(inspector->arena, &inspector->found, entry);
+        if (!input_has_file(entry))
+            LIST_ADD(inspector->arena, &inspector->found, entry);
         else if (add_found(inspector, entry, NULL, *real++, status++, error) < 0)
             return error_wrap(error, "stage %s", entry->path);
     }
@@ -245,7 +235,8 @@ static int inspect_run(Inspector *inspector, const SourceRun *run, Error *error)
 int sources_inspect(Arena *arena, const Plan *plan, const FileChanges *changes, const Memo *memo,
                     Inputs *out, Error *error)
 {
-    SCOPED_SOURCE_FINDER SourceFinder finder = source_finder_new(arena, plan->action->exec_root);
+    SCOPED(source_finder_close)
+    SourceFinder finder = source_finder_new(arena, plan->action->exec_root);
     Inspector inspector = {
         .arena = arena,
         .finder = &finder,
@@ -266,7 +257,7 @@ int sources_inspect(Arena *arena, const Plan *plan, const FileChanges *changes, 
 
 int sources_confirm(Arena *arena, const char *exec_root, const Inputs *entries, Error *error)
 {
-    SCOPED_SOURCE_FINDER SourceFinder finder = source_finder_new(arena, exec_root);
+    SCOPED(source_finder_close) SourceFinder finder = source_finder_new(arena, exec_root);
     FOR_EACH (const Input *entry, *entries) {
         const SourceFile *file = source_file_of(entry);
         struct stat now;
@@ -282,19 +273,17 @@ int sources_confirm(Arena *arena, const char *exec_root, const Inputs *entries, 
 
 Inputs sources_mirror(Arena *arena, const Plan *plan, const Strings *folders, const char *mirror)
 {
-    Inputs entries = {ARENA_ARRAY(arena, Input *, plan->entries.count), plan->entries.count};
-    for (size_t i = 0; i < entries.count; i++) {
-        const Input *entry = entries.items[i] = plan->entries.items[i];
-        if (!has_source(entry))
+    Inputs entries = {0};
+    FOR_EACH (const Input *original, plan->entries) {
+        Input *entry = add_copy(arena, &entries, original);
+        if (!input_has_file(entry))
             continue;
         const char *real =
             path_resolve(arena, path_join(arena, plan->action->exec_root, input_source(entry)));
-        if (!path_is_beneath_any(real, folders->items, folders->count))
-            continue;
-        Input *moved = entries.items[i] = ARENA_NEW(arena, Input);
-        *moved = *entry;
-        moved->origin_case = INPUT__ORIGIN_SOURCE;
-        moved->source = arena_printf(arena, "%s%s", mirror, real);
+        if (path_is_beneath_any(real, folders->items, folders->count)) {
+            entry->origin_case = INPUT__ORIGIN_SOURCE;
+            entry->source = arena_printf(arena, "%s%s", mirror, real);
+        }
     }
     return entries;
 }

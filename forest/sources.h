@@ -1,13 +1,10 @@
 /* The files behind a plan's entries, for a forest of real files. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
 #include <sys/stat.h>
 
 #include "base/memo.h"
 #include "forest/plan.h"
-#include "proto/action.h"
 
 /* How the staged files differ from their sources. A zeroed one changes nothing. */
 typedef struct {
@@ -28,7 +25,7 @@ typedef struct {
     /* Of the source. While these stay the same, so do its contents. */
     struct timespec changed;
     ino_t inode;
-    /* The end of the source's path, from the data root that holds it; see data_roots.h. */
+    /* The end of the source's path, from the data root that holds it; see shared/stub.h. */
     const char *redirect;
 } SourceFile;
 
@@ -44,10 +41,15 @@ int sources_inspect(Arena *arena, const Plan *plan, const FileChanges *changes, 
 /* Fails if the source of one of these entries no longer has the size and mode that it had. */
 int sources_confirm(Arena *arena, const char *exec_root, const Inputs *entries, Error *error);
 
+static inline bool input_has_file(const Input *entry)
+{
+    return !entry->directory && input_source(entry);
+}
+
 /* For an entry from sources_inspect: its SourceFile, or NULL if it has no source. */
 static inline SourceFile *source_file_of(const Input *entry)
 {
-    return !entry->directory && input_source(entry) ? (SourceFile *)entry : NULL;
+    return input_has_file(entry) ? (SourceFile *)entry : NULL;
 }
 
 /*

@@ -1,4 +1,12 @@
-#include "forest/spare.h"
+/*
+ * Forests of links that earlier actions have finished with.
+ *
+ * On disk, making and removing a link costs ten times as much as reading one, and the actions of a
+ * build have most of their inputs in common. So a small forest is put by when its action has ended,
+ * and the next action of that mnemonic takes it over. Nothing in a spare is trusted: every entry is
+ * compared with the new plan, and removed unless it is just what would have been planted.
+ */
+#include "forest/staging.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -8,11 +16,8 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
-#include "base/table.h"
 #include "bazel/names/exec_root.h"
-#include "forest/order.h"
 #include "proto/access.h"
-#include "proto/action.h"
 
 static const char *digest(Arena *arena, const char *text)
 {
@@ -32,41 +37,33 @@ static int open_store(Arena *arena, const Action *action)
     return path ? open(path, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
 }
 
-/* Another action may take a spare first, and then the rename fails. */
-static bool claim_any(int store, const Strings *names, const char *start, int sandbox)
-{
-    FOR_EACH (const char *name, *names)
-        if (string_after(name, start) && renameat(store, name, sandbox, BAZEL_EXEC_ROOTS) == 0)
-            return true;
-    return false;
-}
-
 /* Takes a spare of the same target (likely the most alike), or else of the mnemonic. */
 static bool claim(Arena *arena, const Action *action, int sandbox)
 {
     SCOPED_FD int store = open_store(arena, action);
     Strings names = folder_names(arena, store, "");
-    return claim_any(store, &names, name_start(arena, action), sandbox) ||
-           claim_any(store, &names, digest(arena, action->mnemonic), sandbox);
+    const char *starts[] = {name_start(arena, action), digest(arena, action->mnemonic)};
+    /* Another action may take a spare first, and then the rename fails. */
+    FOR_EACH_IN (const char *start, starts, COUNT_OF(starts))
+        FOR_EACH (const char *name, names)
+            if (string_after(name, start) && renameat(store, name, sandbox, BAZEL_EXEC_ROOTS) == 0)
+                return true;
+    return false;
 }
 
 typedef struct {
-    Arena *arena;
-    const Plan *plan;
-    const char *place;
+    const Forest *forest;
     Table kept;  /* the exec paths of the links that stay */
     bool failed; /* to remove something, so all of it must go */
 } Pruner;
 
-static bool is_right_link(const Pruner *pruner, int dir, const char *name, const Input *entry)
+static bool is_right_link(const Forest *forest, int dir, const char *name, const Input *entry)
 {
-    const char *source = input_source(entry);
-    if (!source && entry->origin_case != INPUT__ORIGIN_SYMLINK_TARGET)
+    if (entry->origin_case == INPUT__ORIGIN_CONTENT)
         return false;
-    Arena *arena = pruner->arena;
-    const char *target = file_read_link(arena, dir, name);
-    const char *wanted =
-        source ? path_join(arena, pruner->plan->action->exec_root, source) : entry->symlink_target;
+    const char *source = input_source(entry), *target = file_read_link(forest->arena, dir, name);
+    const char *wanted = source ? path_join(forest->arena, forest->plan.action->exec_root, source)
+                                : entry->symlink_target;
     return target && string_equal(target, wanted);
 }
 
@@ -83,73 +80,73 @@ static bool prune_folder(Pruner *pruner, int parent, const char *name, const cha
 /* `path` is from the sandbox's folder. */
 static bool keep_entry(Pruner *pruner, int dir, const char *name, const char *path)
 {
-    const char *exec_path = path_beneath(path, pruner->place);
+    const Forest *forest = pruner->forest;
+    const char *exec_path = path_beneath(path, forest->place);
     if (!exec_path || !*exec_path)
         return exec_path && prune_folder(pruner, dir, name, path);
-    const Input *entry = inputs_at_or_beneath(&pruner->plan->entries, exec_path);
+    const Input *entry = inputs_at_or_beneath(&forest->plan.entries, exec_path);
     if (entry && !entry->directory && string_equal(entry->path, exec_path))
-        return is_right_link(pruner, dir, name, entry) &&
-               table_add(pruner->arena, &pruner->kept, exec_path);
-    return (entry || leads_to_work_folder(pruner->plan, exec_path)) &&
+        return is_right_link(forest, dir, name, entry) &&
+               table_add(forest->arena, &pruner->kept, exec_path);
+    return (entry || leads_to_work_folder(&forest->plan, exec_path)) &&
            prune_folder(pruner, dir, name, path);
 }
 
 /* False, with nothing in it counted as kept, if the folder cannot stay. */
 static bool prune_folder(Pruner *pruner, int parent, const char *name, const char *path)
 {
-    Arena *arena = pruner->arena;
+    Arena *arena = pruner->forest->arena;
     SCOPED_FD int dir = folder_open_beneath(parent, name, O_PATH | O_DIRECTORY, 0);
     struct stat status;
-    Strings names;
+    Strings children;
     if (dir < 0 || fstat(dir, &status) < 0 || (status.st_mode & ACCESSPERMS) != 0755 ||
-        folder_list(arena, dir, "", &names, &(Error){0}) < 0)
+        folder_list(arena, dir, "", &children, &(Error){0}) < 0)
         return false;
-    for (size_t i = 0; i < names.count; i++)
-        if (!keep_entry(pruner, dir, names.items[i], path_join(arena, path, names.items[i])))
-            pruner->failed |= folder_remove(arena, dir, names.items[i], &(Error){0}) < 0;
+    FOR_EACH (const char *child, children)
+        if (!keep_entry(pruner, dir, child, path_join(arena, path, child)))
+            pruner->failed |= folder_remove(arena, dir, child, &(Error){0}) < 0;
     return true;
 }
 
-int spare_take(Arena *arena, const Plan *plan, const SandboxFolder *sandbox, const char *place,
-               Inputs *missing, Error *error)
+int spare_take(Forest *forest, Error *error)
 {
-    *missing = plan->entries;
-    if (!claim(arena, plan->action, sandbox->fd))
+    int sandbox = forest->sandbox->fd;
+    if (!claim(forest->arena, forest->plan.action, sandbox))
         return 0;
-    Pruner pruner = {.arena = arena, .plan = plan, .place = place};
-    if (!prune_folder(&pruner, sandbox->fd, BAZEL_EXEC_ROOTS, BAZEL_EXEC_ROOTS) || pruner.failed)
-        return folder_remove(arena, sandbox->fd, BAZEL_EXEC_ROOTS, error);
+    Pruner pruner = {.forest = forest};
+    if (!prune_folder(&pruner, sandbox, BAZEL_EXEC_ROOTS, BAZEL_EXEC_ROOTS) || pruner.failed)
+        return folder_remove(forest->arena, sandbox, BAZEL_EXEC_ROOTS, error);
 
-    *missing = (Inputs){0};
-    FOR_EACH (Input *entry, plan->entries)
+    forest->presentation->reused_entries = pruner.kept.count;
+    forest->own = (Inputs){0};
+    FOR_EACH (Input *entry, forest->plan.entries)
         if (!table_find(&pruner.kept, entry->path))
-            inputs_add(arena, missing, entry);
+            LIST_ADD(forest->arena, &forest->own, entry);
     return 0;
 }
 
-static bool changed_only_outputs(Arena *arena, const Action *action, const char *exec_root,
-                                 const Trace *trace)
+static bool changed_only_outputs(const Forest *forest, const Trace *trace)
 {
     Table outputs = {0};
-    FOR_EACH_OF (const Output *output, action, outputs)
-        table_add(arena, &outputs, output->path);
+    FOR_EACH_OF (const Output *output, forest->plan.action, outputs)
+        table_add(forest->arena, &outputs, output->path);
     FOR_EACH_OF (const Access *access, trace, accesses) {
         if (access->error || access->operation < ACCESS__OPERATION__WRITE)
             continue;
-        const char *path = path_beneath(access_path(access), exec_root);
+        const char *path = path_beneath(access_path(access), forest->presentation->exec_root);
         if (path && !table_find_upwards(&outputs, path, strlen(path)))
             return false;
     }
     return trace->n_gaps == 0;
 }
 
-void spare_put(Arena *arena, const Action *action, const SandboxFolder *sandbox,
-               const char *exec_root, const Trace *trace)
+void forest_put_by(const Forest *forest, const Trace *trace)
 {
-    if (!changed_only_outputs(arena, action, exec_root, trace))
+    if (!forest->recycles || !changed_only_outputs(forest, trace))
         return;
-    SCOPED_FD int store = open_store(arena, action);
-    const char *name =
-        arena_printf(arena, "%s%s", name_start(arena, action), path_name(sandbox->path));
-    renameat(sandbox->fd, BAZEL_EXEC_ROOTS, store, name); /* or else it goes with the sandbox */
+    Arena *arena = forest->arena;
+    SCOPED_FD int store = open_store(arena, forest->plan.action);
+    const char *name = arena_printf(arena, "%s%s", name_start(arena, forest->plan.action),
+                                    path_name(forest->sandbox->path));
+    renameat(forest->sandbox->fd, BAZEL_EXEC_ROOTS, store, name); /* or it goes with the sandbox */
 }

@@ -4,9 +4,18 @@
 #include <sys/prctl.h>
 
 #include "base/file.h"
-#include "spawn/landlock.h"
 #include "spawn/launch.h"
-#include "spawn/terminal.h"
+
+/* A background process that asks for this is stopped, unless it blocks the signal. */
+void terminal_take_foreground(int fd)
+{
+    sigset_t stop, before;
+    sigemptyset(&stop);
+    sigaddset(&stop, SIGTTOU);
+    sigprocmask(SIG_BLOCK, &stop, &before);
+    tcsetpgrp(fd, getpgrp()); /* fails if there is no terminal, and then nothing needs it */
+    sigprocmask(SIG_SETMASK, &before, NULL);
+}
 
 /* Handlers are reset by exec, but what is ignored or blocked would stay so. */
 static void reset_signals(void)
@@ -25,12 +34,12 @@ static int prepare(const Launch *launch, Error *error)
     if (launch->session == SESSION_FOREGROUND)
         terminal_take_foreground(STDIN_FILENO);
     /* Root may mount things. Init's mounts stay as they were made, for the tracer to look at. */
-    if (launch->identity.capable && unshare(CLONE_NEWNS) < 0)
+    if (launch_has_namespaces(launch) && launch->identity.capable && unshare(CLONE_NEWNS) < 0)
         return error_errno(error, "make the command's mount namespace");
     /* A seccomp tracer has to read the arguments of the exec below. */
     if (prctl(PR_SET_DUMPABLE, 1) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
         return error_errno(error, "prepare the command's process");
-    if (launch_uses_landlock(launch) && landlock_restrict(&launch->writable, error) < 0)
+    if (launch_uses_landlock(launch) && landlock_restrict(launch, error) < 0)
         return -1;
     reset_signals();
     environ = (char **)launch->environment; /* execvp searches the PATH that is here */

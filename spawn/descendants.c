@@ -1,8 +1,6 @@
 #include "spawn/descendants.h"
 
 #include <fcntl.h>
-#include <signal.h>
-#include <stdlib.h>
 #include <sys/wait.h>
 
 #include "base/folder.h"
@@ -10,13 +8,6 @@
 enum {
     DYING_MICROS = 500
 };
-
-/* /proc/PID/stat is "PID (NAME) STATE PARENT ...", and the name can hold anything. */
-static pid_t parent_of(Arena *arena, pid_t pid)
-{
-    const char *end = strrchr(proc_read(arena, pid, "stat") ?: "", ')');
-    return end && strlen(end) > strlen(") S ") ? strtol(end + strlen(") S "), NULL, 10) : 0;
-}
 
 bool descendants_remain(void)
 {
@@ -45,18 +36,10 @@ Pids descendants_children(Arena *arena)
         return children;
     FOR_EACH (const char *name, folder_names(arena, AT_FDCWD, "/proc")) {
         pid_t pid = strtol(name, NULL, 10);
-        if (pid > 0 && parent_of(arena, pid) == getpid())
+        if (pid > 0 && proc_stat_number(arena, pid, PROC_PARENT) == getpid())
             LIST_ADD(arena, &children, pid);
     }
     return children;
-}
-
-static bool contains(Pids pids, pid_t pid)
-{
-    for (size_t i = 0; i < pids.count; i++)
-        if (pids.items[i] == pid)
-            return true;
-    return false;
 }
 
 /*
@@ -66,19 +49,18 @@ static bool contains(Pids pids, pid_t pid)
 static bool end_children(const Arena *model, Pids spared)
 {
     SCOPED_ARENA Arena arena = arena_like(model);
-    Pids children = descendants_children(&arena);
-    size_t killed = 0;
-    for (size_t i = 0; i < children.count; i++)
-        if (!contains(spared, children.items[i]) && kill(children.items[i], SIGKILL) == 0)
-            children.items[killed++] = children.items[i];
+    Pids killed = {0};
+    FOR_EACH (pid_t child, descendants_children(&arena))
+        if (!pids_have(spared, child) && kill(child, SIGKILL) == 0)
+            LIST_ADD(&arena, &killed, child);
 
     /* A zombie whose tracer lives cannot be reaped, and that tracer may be no child of ours yet. */
     bool reaped = false;
-    for (size_t i = 0; i < killed; i++)
-        reaped |= waitpid(children.items[i], NULL, WNOHANG | __WALL) > 0;
-    if (killed && !reaped)
+    FOR_EACH (pid_t child, killed)
+        reaped |= waitpid(child, NULL, WNOHANG | __WALL) > 0;
+    if (killed.count && !reaped)
         usleep(DYING_MICROS);
-    return killed;
+    return killed.count;
 }
 
 /* The orphans of each child that dies become children in turn. */

@@ -1,9 +1,6 @@
 /* Ends the processes that a command left behind. */
 #pragma once
 
-#include <stdbool.h>
-
-#include "base/arena.h"
 #include "bpf/trace/proc.h"
 
 /* Reaps the children that have ended, and says whether any is left. */

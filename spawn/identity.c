@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
@@ -13,7 +12,6 @@
 enum {
     NOBODY = 65534,
     TTY_GROUP = 5,
-    MOST_MAP_BYTES = 64 << 10,
 };
 
 typedef struct __user_cap_data_struct Capabilities[_LINUX_CAPABILITY_U32S_3];
@@ -79,15 +77,14 @@ static int write_map(const char *path, unsigned inner, unsigned outer, Error *er
 /* Maps every id that we have to itself. Each line of our own map is "FIRST OUTER COUNT". */
 static int pass_on_map(Arena *arena, pid_t init, const char *name, Error *error)
 {
-    Text ours;
-    if (file_read(arena, arena_printf(arena, "/proc/self/%s", name), MOST_MAP_BYTES, &ours, error) <
-        0)
-        return -1;
+    const char *ours = file_text(arena, arena_printf(arena, "/proc/self/%s", name));
+    if (!ours)
+        return error_errno(error, "read /proc/self/%s", name);
     Text theirs = text_new(arena);
-    Strings lines = strings_split(arena, ours.bytes, '\n');
-    for (size_t i = 0; i < lines.count && *lines.items[i]; i++) {
-        unsigned long first = strtoul(lines.items[i], NULL, 10);
-        text_printf(&theirs, "%lu %lu%s\n", first, first, strrchr(lines.items[i], ' '));
+    FOR_EACH (const char *line, strings_split(arena, ours, '\n')) {
+        unsigned long first = strtoul(line, NULL, 10);
+        if (*line)
+            text_printf(&theirs, "%lu %lu%s\n", first, first, strrchr(line, ' '));
     }
     return write_setting(arena_printf(arena, "/proc/%d/%s", init, name), theirs.bytes, error);
 }

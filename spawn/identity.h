@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stdbool.h>
-#include <sys/types.h>
 
 #include "base/arena.h"
 #include "base/error.h"
@@ -13,7 +12,7 @@ typedef struct {
     gid_t outer_gid, inner_gid;
     bool unmapped;      /* no map can be written, so the command sees itself as nobody */
     bool maps_everyone; /* each user and group is itself, and not only the caller's */
-    bool capable;       /* it is root, and keeps its capabilities over the sandbox's namespaces */
+    bool capable; /* it keeps its capabilities: as root, those over the sandbox's namespaces */
     bool keeps_bounding_set;
     bool raw_sockets; /* it keeps only CAP_NET_RAW */
 } Identity;

@@ -1,10 +1,7 @@
 /* The sandbox's first process. */
 #include <fcntl.h>
-#include <limits.h>
 #include <linux/sched.h>
 #include <poll.h>
-#include <signal.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
@@ -13,48 +10,11 @@
 
 #include "base/channel.h"
 #include "spawn/descendants.h"
-#include "spawn/forbidden_calls.h"
 #include "spawn/launch.h"
-#include "spawn/mount_lock.h"
-#include "spawn/mounts.h"
-#include "spawn/network.h"
-#include "spawn/refusal.h"
 
 enum {
     COMMAND_PID = 2
 };
-
-static int name_host(const Launch *launch, Error *error)
-{
-    static const char domain[] = "localdomain";
-    const char *name = launch_host_name(launch);
-    if (name && strlen(name) > HOST_NAME_MAX)
-        return error_set(error, EINVAL, "a host name can have at most %d bytes", HOST_NAME_MAX);
-    if (name && sethostname(name, strlen(name)) < 0)
-        return error_errno(error, "set the host name");
-    if (launch->confinement->fake_hostname && setdomainname(domain, strlen(domain)) < 0)
-        return error_errno(error, "set the domain name");
-    return 0;
-}
-
-/* Returns the sandbox's root. */
-static int enter_namespaces(const Launch *launch, ControlMessage *failure)
-{
-    const Confinement *confinement = launch->confinement;
-    Error *error = &failure->error;
-    if (identity_map(&launch->identity, error) < 0 || mounts_detach(error) < 0)
-        return refusal_of_capabilities(launch->arena, error);
-    if (launch->forest && forest_mount(launch->forest, error) < 0) {
-        failure->kind = MESSAGE_FOREST_FAILED;
-        return -1;
-    }
-    if (name_host(launch, error) < 0 || network_enter(confinement->network, error) < 0)
-        return -1;
-    SCOPED_FD int root = mounts_make(launch->arena, &launch->mounts, error);
-    if (root < 0 || !launch->identity.capable)
-        return fd_take(&root);
-    return mount_lock(error);
-}
 
 static int compare_ints(const void *a, const void *b)
 {
@@ -75,10 +35,10 @@ static int arrange_descriptors(const Launch *launch, int control, int root, Erro
     int kept[] = {control, root, observer_inherited_descriptor(launch->observer)};
     qsort(kept, COUNT_OF(kept), sizeof(*kept), compare_ints);
     int first = 3;
-    for (size_t i = 0; i < COUNT_OF(kept); i++) {
-        if (kept[i] > first && close_range(first, kept[i] - 1, 0) < 0)
+    FOR_EACH_IN (int fd, kept, COUNT_OF(kept)) {
+        if (fd > first && close_range(first, fd - 1, 0) < 0)
             return error_errno(error, "close descriptors");
-        first = kept[i] >= first ? kept[i] + 1 : first;
+        first = fd >= first ? fd + 1 : first;
     }
     return close_range(first, ~0U, 0) < 0 ? error_errno(error, "close descriptors") : 0;
 }
@@ -101,21 +61,15 @@ static int set_up(const Launch *launch, int control, ControlMessage *failure)
 
     SCOPED_FD int root = -1;
     if (launch_has_namespaces(launch))
-        root = enter_namespaces(launch, failure);
+        root = namespaces_enter(launch, failure);
     else if ((root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0)
         error_errno(error, "open /");
-    Identity identity = launch->identity;
-    if (!launch_has_namespaces(launch))
-        identity.capable = launch->confinement->keep_capabilities;
     if (root < 0 || arrange_descriptors(launch, control, root, error) < 0 ||
-        identity_drop_privileges(&identity, error) < 0)
+        identity_drop_privileges(&launch->identity, error) < 0)
         return -1;
     if (chdir(launch->directory) < 0)
         return error_errno(error, "enter %s in the sandbox", launch->directory);
-
-    bool sees_terminal = launch->session != SESSION_OWN || isatty(0) || isatty(1) || isatty(2);
-    ForbiddenCalls calls = {.typing = sees_terminal, .unshared_channels = launch->isolated};
-    return forbid_calls(calls, error) < 0 ? -1 : fd_take(&root);
+    return forbid_calls(launch, error) < 0 ? -1 : fd_take(&root);
 }
 
 /* Locking the mounts has used up the number that the command has under linux-sandbox. */
@@ -148,9 +102,8 @@ static pid_t start_command(const Launch *launch, int control, Error *error)
         setpgid(command, command);
 
     /* With these gone, the last of the command's processes to exit closes them. */
-    int others[] = {0, 1, 2, observer_inherited_descriptor(launch->observer)};
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        fd_close(&others[i]);
+    close_range(STDIN_FILENO, STDERR_FILENO, 0);
+    fd_close(&(int){observer_inherited_descriptor(launch->observer)});
     return command;
 }
 
@@ -159,13 +112,9 @@ static bool reap(pid_t command, int signals, int *status)
     struct signalfd_siginfo info;
     while (read(signals, &info, sizeof(info)) > 0) {
     }
-    int found;
-    for (pid_t pid; (pid = TEMP_FAILURE_RETRY(waitpid(-1, &found, WNOHANG | __WALL))) > 0;) {
-        if (pid == command) {
-            *status = found;
+    for (pid_t pid; (pid = TEMP_FAILURE_RETRY(waitpid(-1, status, WNOHANG | __WALL))) > 0;)
+        if (pid == command)
             return true;
-        }
-    }
     return false;
 }
 

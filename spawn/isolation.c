@@ -1,4 +1,12 @@
-#include "spawn/isolation.h"
+/*
+ * Turns a sandbox's mounts into those of an experiment, which must change nothing on the host and
+ * reach nobody there.
+ *
+ * A read-only bind is not enough, since sockets, FIFOs and devices still work through it. So the
+ * host is shown through overlays, which give each of them a new inode that nobody listens on. What
+ * was writable gets an upper folder that goes with the sandbox. Every path stays where it was.
+ */
+#include "spawn/mounts.h"
 
 #include <fcntl.h>
 #include <linux/major.h>
@@ -13,12 +21,12 @@
 
 typedef struct {
     Arena *arena;
-    const Isolation *isolation;
+    Strings vital;
     Table file_systems; /* the type at each of the host's mount points */
     Table rebuilt;      /* the folders that cannot be one overlay */
     Table known_names;  /* for some folders, Strings of entries that are known without a listing */
     Table planned;      /* the targets of the original plan */
-    MountPlan plan;
+    PlannedMounts mounts;
 } Isolator;
 
 /* A host path, and how it is to be shown. */
@@ -28,24 +36,26 @@ typedef struct {
     bool nested; /* it is an entry of a folder that is being rebuilt */
 } View;
 
-static void add(Isolator *isolator, PlannedMount mount)
-{
-    ARENA_PUSH(isolator->arena, isolator->plan.mounts, isolator->plan.count, mount);
-}
-
 static bool is_vital(const Isolator *isolator, const char *path)
 {
-    const Strings *vital = &isolator->isolation->vital;
-    for (size_t i = 0; i < vital->count; i++)
-        if (path_beneath(path, vital->items[i]) || path_beneath(vital->items[i], path))
+    FOR_EACH (const char *vital, isolator->vital)
+        if (path_beneath(path, vital) || path_beneath(vital, path))
             return true;
     return false;
 }
 
 static void add_view(Isolator *isolator, MountKind kind, const View *view)
 {
-    add(isolator, (PlannedMount){kind, view->source, view->target, view->optional,
-                                 view->nested && !is_vital(isolator, view->source)});
+    LIST_ADD(isolator->arena, &isolator->mounts,
+             (PlannedMount){kind, view->source, view->target, view->optional,
+                            view->nested && !is_vital(isolator, view->source)});
+}
+
+static void add_link(Isolator *isolator, const View *view, const char *target)
+{
+    if (target)
+        LIST_ADD(isolator->arena, &isolator->mounts,
+                 (PlannedMount){MOUNT_LINK, target, .target = view->target});
 }
 
 /* Lets a path be found even if a folder above it may be entered but not listed. */
@@ -60,10 +70,9 @@ static void know_path(Isolator *isolator, const char *path)
 }
 
 /* In a user namespace, a folder with a mount beneath it is refused as a layer of an overlay. */
-static void read_host_mounts(Isolator *isolator)
+static void note_host_mounts(Isolator *isolator, MountInfoList mounts)
 {
     Arena *arena = isolator->arena;
-    MountInfoList mounts = mounts_parse(arena, isolator->isolation->mountinfo, "/");
     table_add(arena, &isolator->rebuilt, "/");
     table_add(arena, &isolator->rebuilt, "/dev"); /* no device works through an overlay */
     FOR_EACH (const MountInfo *mount, mounts) {
@@ -83,14 +92,6 @@ static bool is_harmless_device(dev_t device)
     if (major(device) == MEM_MAJOR)
         return number == 3 || number == 5 || (number >= 7 && number <= 9);
     return device == makedev(TTYAUX_MAJOR, 0);
-}
-
-static void show_device(Isolator *isolator, const View *view, dev_t device)
-{
-    if (is_harmless_device(device))
-        add_view(isolator, MOUNT_READ_ONLY, view);
-    else if (string_equal(view->target, "/dev/ptmx"))
-        add(isolator, (PlannedMount){.kind = MOUNT_LINK, "pts/ptmx", view->target});
 }
 
 static void show(Isolator *isolator, const View *view);
@@ -145,51 +146,44 @@ static void show(Isolator *isolator, const View *view)
         show_folder(isolator, view);
     } else if (S_ISREG(status.st_mode)) {
         add_view(isolator, view->writable ? MOUNT_DISPOSABLE : MOUNT_READ_ONLY, view);
-    } else if (S_ISCHR(status.st_mode)) {
-        show_device(isolator, view, status.st_rdev);
+    } else if (S_ISCHR(status.st_mode) && is_harmless_device(status.st_rdev)) {
+        add_view(isolator, MOUNT_READ_ONLY, view);
+    } else if (S_ISCHR(status.st_mode) && string_equal(view->target, "/dev/ptmx")) {
+        add_link(isolator, view, "pts/ptmx");
     } else if (S_ISLNK(status.st_mode)) {
-        const char *target = file_read_link(isolator->arena, AT_FDCWD, view->source);
-        if (target)
-            add(isolator, (PlannedMount){.kind = MOUNT_LINK, target, view->target});
+        add_link(isolator, view, file_read_link(isolator->arena, AT_FDCWD, view->source));
     }
 }
 
-static void isolate_mount(Isolator *isolator, PlannedMount mount)
+/* The result has an empty root, and its mounts are in the order in which to make them. */
+int mounts_isolate(Arena *arena, MountPlan *plan, const char *sandbox, Strings vital, Error *error)
 {
-    bool binds = mount.kind == MOUNT_READ_ONLY || mount.kind == MOUNT_WRITABLE;
-    if (mount.kind == MOUNT_PROC)
-        mount.source = NULL; /* the host's leads into other processes' mounts */
-    if (!binds || path_beneath(mount.source, isolator->isolation->sandbox))
-        add(isolator, mount);
-    else
-        show(isolator, &(View){.source = path_resolve(isolator->arena, mount.source),
-                               .target = mount.target,
-                               .writable = mount.kind == MOUNT_WRITABLE,
-                               .optional = mount.optional});
-}
-
-MountPlan isolation_plan(Arena *arena, const MountPlan *plan, const Isolation *isolation)
-{
-    Isolator isolator = {
-        .arena = arena,
-        .isolation = isolation,
-        .plan = {.host = CONFINEMENT__HOST__ABSENT,
-                 .absent = plan->absent,
-                 .scratch = isolation->sandbox},
-    };
-    read_host_mounts(&isolator);
-    for (size_t i = 0; i < isolation->vital.count; i++)
-        know_path(&isolator, isolation->vital.items[i]);
-    FOR_EACH_IN (const PlannedMount *mount, plan->mounts, plan->count) {
+    const char *mountinfo = file_text(arena, "/proc/self/mountinfo");
+    if (!mountinfo)
+        return error_errno(error, "read /proc/self/mountinfo");
+    Isolator isolator = {.arena = arena, .vital = vital};
+    note_host_mounts(&isolator, mounts_parse(arena, mountinfo, "/"));
+    FOR_EACH (const char *path, vital)
+        know_path(&isolator, path);
+    FOR_EACH (const PlannedMount *mount, plan->list) {
         table_add(arena, &isolator.planned, mount->target);
         know_path(&isolator, mount->target);
     }
 
     if (plan->host != CONFINEMENT__HOST__ABSENT)
-        rebuild(&isolator, &(View){.source = "/",
-                                   .target = "/",
-                                   .writable = plan->host == CONFINEMENT__HOST__WRITABLE});
-    FOR_EACH_IN (const PlannedMount *mount, plan->mounts, plan->count)
-        isolate_mount(&isolator, *mount);
-    return isolator.plan;
+        rebuild(&isolator,
+                &(View){"/", "/", .writable = plan->host == CONFINEMENT__HOST__WRITABLE});
+    FOR_EACH (PlannedMount *mount, plan->list) {
+        if (mount->kind == MOUNT_PROC)
+            mount->source = NULL; /* the host's leads into other processes' mounts */
+        if (!mount_binds(mount) || path_beneath(mount->source, sandbox))
+            LIST_ADD(arena, &isolator.mounts, *mount);
+        else
+            show(&isolator,
+                 &(View){path_resolve(arena, mount->source), mount->target,
+                         .writable = mount->kind == MOUNT_WRITABLE, .optional = mount->optional});
+    }
+    *plan = (MountPlan){CONFINEMENT__HOST__ABSENT, .list = isolator.mounts, .absent = plan->absent,
+                        .scratch = sandbox};
+    return 0;
 }

@@ -1,11 +1,11 @@
-#include "spawn/landlock.h"
-
+/* The backend for hosts without user namespaces: outside writes are refused, and no more. */
 #include <fcntl.h>
 #include <linux/landlock.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "base/path.h"
+#include "spawn/launch.h"
 #include "spawn/policy/downgrade.h"
 
 #ifndef LANDLOCK_ACCESS_FS_REFER
@@ -73,8 +73,8 @@ int landlock_adapt(Arena *arena, Confinement *confinement, Error *error)
         downgrade_note(arena, confinement, "fake_hostname", "false", why);
     if (*confinement->host_name)
         downgrade_note(arena, confinement, "host_name", "", why);
-    for (size_t i = 0; i < confinement->n_readable; i++)
-        note_left_writable(arena, confinement, confinement->readable[i]);
+    FOR_EACH_OF (const char *path, confinement, readable)
+        note_left_writable(arena, confinement, path);
     confinement->network = CONFINEMENT__NETWORK__SHARED;
     confinement->identity = CONFINEMENT__IDENTITY__CALLER;
     confinement->fake_hostname = false;
@@ -107,16 +107,33 @@ static int allow(int ruleset, const char *path, uint64_t rights)
     return syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
 }
 
-void landlock_add_devices(Arena *arena, Strings *writable)
+static void plan_writable(Launch *launch, const char *path)
+{
+    strings_add(launch->arena, &launch->writable, path);
+    LIST_ADD(launch->arena, &launch->mounts.list,
+             (PlannedMount){MOUNT_WRITABLE, path, .target = path});
+}
+
+void landlock_plan(Launch *launch)
 {
     static const char *const devices[] = {"/dev/null",    "/dev/zero", "/dev/full", "/dev/random",
                                           "/dev/urandom", "/dev/tty",  "/dev/ptmx", "/dev/pts"};
+    const Confinement *confinement = launch->confinement;
+    launch->identity.capable = confinement->keep_capabilities;
+    launch->mounts.host =
+        launch_uses_landlock(launch) ? confinement->host : CONFINEMENT__HOST__WRITABLE;
+    FOR_EACH_OF (const char *path, confinement, writable)
+        plan_writable(launch, path_resolve(launch->arena, path));
     FOR_EACH_IN (const char *device, devices, COUNT_OF(devices))
         if (access(device, F_OK) == 0)
-            strings_add(arena, writable, device);
+            plan_writable(launch, device);
+    if (launch->options.place != PLACE_IN_PLACE)
+        plan_writable(launch, launch->place);
+    if (launch->private_tmp)
+        plan_writable(launch, launch->private_tmp);
 }
 
-int landlock_restrict(const Strings *writable, Error *error)
+int landlock_restrict(const Launch *launch, Error *error)
 {
     uint64_t rights = ALL_WRITES;
     if (kernel_version() < FIRST_WITH_TRUNCATE)
@@ -129,9 +146,9 @@ int landlock_restrict(const Strings *writable, Error *error)
     /* These fail for a pipe, which Landlock leaves alone anyway. */
     allow(ruleset, "/dev/stdout", rights);
     allow(ruleset, "/dev/stderr", rights);
-    for (size_t i = 0; i < writable->count; i++)
-        if (allow(ruleset, writable->items[i], rights) < 0)
-            return error_errno(error, "make %s writable", writable->items[i]);
+    FOR_EACH (const char *path, launch->writable)
+        if (allow(ruleset, path, rights) < 0)
+            return error_errno(error, "make %s writable", path);
     if (syscall(SYS_landlock_restrict_self, ruleset, 0) < 0)
         return error_errno(error, "enforce the Landlock ruleset");
     return 0;

@@ -20,7 +20,8 @@
 #include "bpf/observer.h"
 #include "forest/forest.h"
 #include "spawn/identity.h"
-#include "spawn/mount_plan.h"
+#include "spawn/mounts.h"
+#include "spawn/pipeline.h"
 
 typedef enum {
     SESSION_OWN,        /* a new session, with no terminal */
@@ -28,21 +29,27 @@ typedef enum {
     SESSION_FOREGROUND, /* the caller's terminal, and a process group that takes it over */
 } Session;
 
+/* Everything that init and the command need. It is worked out before either exists. */
 typedef struct {
     Arena *arena;
+    PipelineOptions options;
     const Confinement *confinement;
     Observer *observer;
-    const Forest *forest; /* NULL if none was staged */
-    MountPlan mounts;     /* with namespaces */
-    Strings writable;     /* without; free of links */
+
+    Forest *forest;          /* NULL if none was staged */
+    const char *place;       /* the execroot, or else the working directory, on the host */
+    const char *directory;   /* the same, as the sandbox sees it */
+    const char *private_tmp; /* the host's folder that is to be /tmp, or NULL */
+    Strings mirrored;        /* folders that are shown again beneath the RunVariation's mirror */
+    MountPlan mounts;
+    Strings writable; /* for Landlock; free of links */
     Identity identity;
-    bool isolated; /* as in PipelineOptions */
 
     const char *const *argv, *const *environment;
-    const char *directory; /* as the sandbox sees it */
     int descriptors[3];
     Session session;
     bool keep_umask;
+    uint64_t timeout_millis; /* 0 for none */
 } Launch;
 
 typedef enum {
@@ -88,6 +95,49 @@ static inline bool launch_uses_landlock(const Launch *launch)
     return launch->confinement->backend == CONFINEMENT__BACKEND__LANDLOCK &&
            launch->confinement->host != CONFINEMENT__HOST__WRITABLE;
 }
+
+/* Planning, in this order. The first refuses, with ENOTSUP, what this place or backend lacks. */
+int presenting_check(const Record *record, const PipelineOptions *options, Error *error);
+
+/*
+ * Changes `confinement` to what Landlock really enforces, noting each change as a Setting of the
+ * layer "backend". Settings that hide or replace paths cannot be had at all, and are refused.
+ */
+int landlock_adapt(Arena *arena, Confinement *confinement, Error *error);
+
+/* Stages the plan, if the place calls for that, and describes it in the Record's presentation. */
+int presenting_stage(Launch *launch, Record *record, const Plan *plan, const SandboxFolder *folder,
+                     const Memo *memo, Error *error);
+
+/* Fills in the rest of `launch`, and the Record's mounts. */
+int launch_plan(Launch *launch, Record *record, const Inputs *entries, Error *error);
+
+/*
+ * These fill in `launch->mounts` for launch_plan: with namespaces, where `needed` must stay visible
+ * although /tmp is private or the host absent; and without, where only writes are governed.
+ */
+int mount_plan_make(Launch *launch, const Record *record, Strings needed, Error *error);
+void landlock_plan(Launch *launch);
+
+/*
+ * Init enters the sandbox's mounts, network and host name, and gets its root. On failure the
+ * message is the one for the supervisor.
+ */
+int namespaces_enter(const Launch *launch, ControlMessage *failure);
+
+/*
+ * If a host refuses to create user namespaces, or the first use of a capability within them, these
+ * rewrite the error to say why, and what its administrator can do. They return -1.
+ */
+int refusal_of_namespaces(Arena *arena, Error *error);
+int refusal_of_capabilities(Arena *arena, Error *error);
+
+/* These restrict the calling process and its descendants. */
+int forbid_calls(const Launch *launch, Error *error);
+int landlock_restrict(const Launch *launch, Error *error);
+
+/* Makes the caller's process group the foreground one of the terminal `fd`, if it is one. */
+void terminal_take_foreground(int fd);
 
 /* The lives of init and of the command's process. `control` is their end of the socket. */
 _Noreturn void init_main(const Launch *launch, int control);

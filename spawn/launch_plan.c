@@ -1,61 +1,57 @@
-#include "spawn/launch_plan.h"
+/* Works out everything that init and the command will need, before either exists. */
+#include <fcntl.h>
 
-#include <sys/stat.h>
-
-#include "base/file.h"
 #include "base/path.h"
-#include "base/table.h"
+#include "bazel/names/exec_root.h"
 #include "proto/presentation.h"
-#include "spawn/isolation.h"
-#include "spawn/landlock.h"
-#include "spawn/mount_record.h"
+#include "spawn/launch.h"
 #include "spawn/needs.h"
 #include "spawn/policy/downgrade.h"
-#include "spawn/presenting.h"
-#include "spawn/terminal.h"
-
-enum {
-    MOST_MOUNTINFO_BYTES = 64 << 20
-};
+#include "spawn/policy/mount_table.h"
 
 /* As in Bazel, a TMPDIR in the action's own environment gives way to the sandbox's. */
-static const char *const *make_environment(Arena *arena, const Action *action, const char *tmp)
+static const char *const *make_environment(const Launch *launch, const Action *action)
 {
+    Arena *arena = launch->arena;
     Table variables = {0};
     for (size_t i = 0; i < action->n_env; i++)
         table_put(arena, &variables, action->env[i]->key, action->env[i]->value);
-    if (tmp)
-        table_put(arena, &variables, "TMPDIR", tmp);
+    Place place = launch->options.place;
+    bool keeps_own_tmp =
+        !launch->private_tmp && (place == PLACE_IN_PLACE || place == PLACE_UNSANDBOXED);
+    /* Without mounts, the private folder can only be offered, not put in the place of /tmp. */
+    const char *offered = launch_has_namespaces(launch) ? NULL : launch->private_tmp;
+    if (!launch->options.exact_environment && !keeps_own_tmp)
+        table_put(arena, &variables, "TMPDIR", offered ?: "/tmp");
 
-    const char **environment = ARENA_ARRAY(arena, const char *, variables.count + 1);
-    for (size_t i = 0; i < variables.count; i++)
-        environment[i] = arena_printf(arena, "%s=%s", variables.entries[i].key,
-                                      (const char *)variables.entries[i].value);
-    return environment;
+    Strings environment = {ARENA_NEW(arena, const char *), 0};
+    FOR_EACH_ENTRY (variable, &variables)
+        strings_addf(arena, &environment, "%s=%s", variable->key, (const char *)variable->value);
+    return environment.items;
 }
 
 static Session choose_session(Streams streams)
 {
-    if (streams == STREAMS_CAPTURED || !terminal_is_attached())
+    if (streams == STREAMS_CAPTURED)
+        return SESSION_OWN;
+    SCOPED_FD int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (terminal < 0)
         return SESSION_OWN;
     return streams == STREAMS_SHARED ? SESSION_CALLERS : SESSION_FOREGROUND;
 }
 
-static int plan_mounts(Launch *launch, Record *record, const Inputs *entries, MountNeeds *needs,
-                       Error *error)
+static int plan_namespaces(Launch *launch, Record *record, const Inputs *entries, Error *error)
 {
     Arena *arena = launch->arena;
     Confinement *confinement = record->confinement;
-    bool links_lead_out = !presentation_has_real_files(record->presentation) && !needs->root;
-    if (confinement->hide_workspace)
-        needs->emptied = needs_tree_folders(arena, record->action);
-    if (confinement->host != CONFINEMENT__HOST__ABSENT && needs->private_tmp)
-        needs->needed =
-            needs_list(arena, record->action, confinement->hide_workspace ? &(Inputs){0} : entries,
-                       record->home);
+    bool links_lead_out =
+        !presentation_has_real_files(record->presentation) && !launch->options.root;
+    Strings needed = {0};
+    if (confinement->host != CONFINEMENT__HOST__ABSENT && launch->private_tmp)
+        needed = needs_list(arena, record->action,
+                            confinement->hide_workspace ? &(Inputs){0} : entries, record->home);
     else if (confinement->host == CONFINEMENT__HOST__ABSENT && links_lead_out)
-        needs->needed = needs_of_each_input(arena, record->action, entries);
-    needs->private_folders = forest_private_folders(arena);
+        needed = needs_of_each_input(arena, record->action, entries);
 
     launch->identity = identity_choose(confinement);
     if (launch->identity.unmapped) {
@@ -63,76 +59,79 @@ static int plan_mounts(Launch *launch, Record *record, const Inputs *entries, Mo
         downgrade_note(arena, confinement, "identity", "nobody",
                        "root cannot be mapped into a user namespace without CAP_SETFCAP");
     }
-    return mount_plan_make(arena, confinement, needs, &launch->mounts, error);
+    return mount_plan_make(launch, record, needed, error);
 }
 
-static int isolate_mounts(Launch *launch, const Record *record, Error *error)
+/* Bazel makes a private /tmp as we do: beside the execroot, in the sandbox's folder. */
+static bool is_made_empty(const Launch *launch, const char *source)
+{
+    if (launch->private_tmp && string_equal(source, launch->private_tmp))
+        return true;
+    const char *sandbox = launch->options.place == PLACE_ADOPTED
+                              ? exec_root_base(launch->arena, launch->place)
+                              : NULL;
+    return sandbox && string_equal(path_parent(launch->arena, source), sandbox) &&
+           !path_beneath(launch->place, source);
+}
+
+static void record_mount(const Launch *launch, const PlannedMount *mount, MountTable *table)
+{
+    static const SandboxMount__Kind kinds[] = {
+        [MOUNT_READ_ONLY] = SANDBOX_MOUNT__KIND__READ_ONLY,
+        [MOUNT_WRITABLE] = SANDBOX_MOUNT__KIND__WRITABLE,
+        [MOUNT_TMPFS] = SANDBOX_MOUNT__KIND__WRITABLE,
+        [MOUNT_HIDDEN] = SANDBOX_MOUNT__KIND__HIDDEN,
+        [MOUNT_EMPTY] = SANDBOX_MOUNT__KIND__ABSENT,
+        [MOUNT_PROC] = SANDBOX_MOUNT__KIND__KERNEL,
+        [MOUNT_SYS] = SANDBOX_MOUNT__KIND__KERNEL,
+    };
+    bool shows_source = mount_binds(mount) || (mount->kind == MOUNT_PROC && mount->source);
+    SandboxMount *noted = mount_table_add(table, kinds[mount->kind],
+                                          shows_source ? mount->source : "", mount->target);
+    bool has_forest =
+        launch->options.place == PLACE_FOREST || launch->options.place == PLACE_ADOPTED;
+    if (mount->kind != MOUNT_WRITABLE)
+        noted->made_empty = mount->kind == MOUNT_TMPFS;
+    else if (has_forest && string_equal(mount->source, launch->place))
+        noted->kind = SANDBOX_MOUNT__KIND__FOREST;
+    else
+        noted->made_empty = is_made_empty(launch, mount->source);
+}
+
+static void record_mounts(const Launch *launch, Record *record)
+{
+    const MountPlan *plan = &launch->mounts;
+    MountTable table = mount_table_new(launch->arena, plan->host);
+    FOR_EACH (const PlannedMount *mount, plan->list)
+        if (mount->kind != MOUNT_LINK &&
+            !path_is_beneath_any(mount->target, plan->absent.items, plan->absent.count))
+            record_mount(launch, mount, &table);
+    FOR_EACH (const char *path, plan->absent)
+        mount_table_add(&table, SANDBOX_MOUNT__KIND__ABSENT, "", path);
+    mount_table_store(&table, record);
+}
+
+int launch_plan(Launch *launch, Record *record, const Inputs *entries, Error *error)
 {
     Arena *arena = launch->arena;
-    Text mountinfo;
-    if (file_read(arena, "/proc/self/mountinfo", MOST_MOUNTINFO_BYTES, &mountinfo, error) < 0)
-        return -1;
-    Isolation isolation = {mountinfo.bytes, record->presentation->sandbox,
-                           needs_tree_folders(arena, record->action)};
-    strings_add(arena, &isolation.vital, "/usr");
-    strings_add(arena, &isolation.vital, "/etc");
-    launch->mounts = isolation_plan(arena, &launch->mounts, &isolation);
-    return 0;
-}
-
-static void plan_writable(Launch *launch, const MountNeeds *needs)
-{
-    const Confinement *confinement = launch->confinement;
-    for (size_t i = 0; i < confinement->n_writable; i++)
-        strings_add(launch->arena, &launch->writable,
-                    path_resolve(launch->arena, confinement->writable[i]));
-    landlock_add_devices(launch->arena, &launch->writable);
-    if (needs->exec_root)
-        strings_add(launch->arena, &launch->writable, needs->exec_root);
-    if (needs->private_tmp)
-        strings_add(launch->arena, &launch->writable, needs->private_tmp);
-}
-
-int launch_plan(Launch *launch, Record *record, const PipelineOptions *options,
-                const Inputs *entries, const SandboxFolder *sandbox_folder, Error *error)
-{
-    Arena *arena = launch->arena;
-    MountNeeds needs = {.root = options->root, .shown_exec_root = record->presentation->exec_root};
-    needs.directory =
-        launch->forest ? forest_path(launch->forest) : path_resolve(arena, options->directory);
-    needs.absent = options->variation.absent;
-    needs.mirror = options->variation.mirror;
-    needs.mirrored = presenting_mirrored(arena, record, options);
-    needs.exec_root = options->place == PLACE_IN_PLACE ? NULL : needs.directory;
-    if (record->confinement->private_tmp) {
-        needs.private_tmp = path_join(arena, sandbox_folder->path, "tmp");
-        if (mkdirat(sandbox_folder->fd, "tmp", 0755) < 0)
-            return error_errno(error, "make the folder %s", needs.private_tmp);
-    }
-
-    /* Without mounts, the private folder can only be offered, not put in the place of /tmp. */
-    const char *tmp =
-        launch_has_namespaces(launch) || !needs.private_tmp ? "/tmp" : needs.private_tmp;
-    bool keeps_own_tmp = !needs.private_tmp &&
-                         (options->place == PLACE_IN_PLACE || options->place == PLACE_UNSANDBOXED);
-    launch->environment = make_environment(
-        arena, record->action, options->exact_environment || keeps_own_tmp ? NULL : tmp);
-    Strings argv = {0};
-    strings_add_all(arena, &argv, &STRINGS_OF(record->action, args));
-    launch->argv = argv.items;
-    launch->directory = record->presentation->exec_root;
+    const PipelineOptions *options = &launch->options;
+    const Action *action = record->action;
+    launch->environment = make_environment(launch, action);
+    launch->argv = strings_concat(arena, (Strings){0}, STRINGS_OF(action, args)).items;
     launch->session = choose_session(options->streams);
     launch->keep_umask = options->place == PLACE_IN_PLACE && !options->exact_environment;
+    launch->timeout_millis = action->timeout_millis;
     for (int i = 0; i < 3; i++)
         launch->descriptors[i] = options->descriptors ? options->descriptors[i] : i;
 
-    if (!launch_has_namespaces(launch)) {
-        plan_writable(launch, &needs);
-        mount_record_landlock(arena, &launch->writable, &needs, record);
-        return 0;
-    }
-    if (plan_mounts(launch, record, entries, &needs, error) < 0)
+    if (!launch_has_namespaces(launch))
+        landlock_plan(launch);
+    else if (plan_namespaces(launch, record, entries, error) < 0)
         return -1;
-    mount_record_plan(arena, &launch->mounts, &needs, record);
-    return launch->isolated ? isolate_mounts(launch, record, error) : 0;
+    record_mounts(launch, record);
+    if (!options->isolated)
+        return 0;
+    Strings vital =
+        strings_concat(arena, needs_tree_folders(arena, action), STRINGS("/usr", "/etc"));
+    return mounts_isolate(arena, &launch->mounts, record->presentation->sandbox, vital, error);
 }

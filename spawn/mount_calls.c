@@ -1,31 +1,25 @@
 #include "spawn/mount_calls.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
-
-#include "base/scope.h"
 
 enum {
     UNMOUNT_LAZILY = 2 /* MNT_DETACH, which only <sys/mount.h> defines */
 };
 
-static int set_attributes(int dir, const char *path, unsigned flags, struct mount_attr change)
-{
-    return syscall(SYS_mount_setattr, dir, path, flags, &change, sizeof(change));
-}
-
 int mount_restrict(int mount, unsigned flags, uint64_t attributes)
 {
-    return set_attributes(mount, "", AT_EMPTY_PATH | flags,
-                          (struct mount_attr){.attr_set = attributes});
+    struct mount_attr change = {.attr_set = attributes};
+    return syscall(SYS_mount_setattr, mount, "", AT_EMPTY_PATH | flags, &change, sizeof(change));
 }
 
-int mount_make_all_private(void)
+int mount_make_all_private(Error *error)
 {
-    return set_attributes(AT_FDCWD, "/", AT_RECURSIVE,
-                          (struct mount_attr){.propagation = MS_PRIVATE});
+    struct mount_attr change = {.propagation = MS_PRIVATE};
+    if (syscall(SYS_mount_setattr, AT_FDCWD, "/", AT_RECURSIVE, &change, sizeof(change)) < 0)
+        return error_errno(error, "make the mounts private");
+    return 0;
 }
 
 /* Recursive, because a user namespace may not uncover what the host has mounted over. */
@@ -44,27 +38,17 @@ static int set_option(int context, const char *key, const char *value)
                    value, 0);
 }
 
-static int set_options(int context, const char *options)
+int mount_new(const char *type, const char *options, unsigned attributes)
 {
-    char copy[256];
-    if (snprintf(copy, sizeof(copy), "%s", options) >= (int)sizeof(copy)) {
-        errno = E2BIG;
+    SCOPED_FD int context = syscall(SYS_fsopen, type, FSOPEN_CLOEXEC);
+    if (context < 0 || set_option(context, "source", type) < 0)
         return -1;
-    }
-    for (char *rest = copy, *value; (value = strsep(&rest, ",")) && *value;) {
+    for (char *rest = strdupa(options), *value; (value = strsep(&rest, ",")) && *value;) {
         const char *key = strsep(&value, "=");
         if (set_option(context, key, value) < 0)
             return -1;
     }
-    return 0;
-}
-
-int mount_new(const char *type, const char *options, unsigned attributes)
-{
-    SCOPED_FD int context = syscall(SYS_fsopen, type, FSOPEN_CLOEXEC);
-    if (context < 0 || set_option(context, "source", type) < 0 ||
-        set_options(context, options) < 0 ||
-        syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+    if (syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
         return -1;
     return syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, attributes);
 }

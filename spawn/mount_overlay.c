@@ -1,11 +1,11 @@
-#include "spawn/mount_overlay.h"
+/* The overlays through which an experiment sees the host. */
+#include "spawn/mount_calls.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "spawn/mount_calls.h"
 
 /* Layers are named by descriptor, since an option holds 255 bytes and "," and ":" are special. */
 #define BY_FD "/proc/self/fd/%d"

@@ -1,11 +1,11 @@
-#include "spawn/mount_plan.h"
-
+/* From a Confinement to its mounts. An optional one that cannot be made is left out. */
 #include <fcntl.h>
-#include <stdlib.h>
 
 #include "base/file.h"
 #include "base/path.h"
-#include "base/table.h"
+#include "forest/shared/cache.h"
+#include "spawn/launch.h"
+#include "spawn/needs.h"
 #include "spawn/policy/mount_table.h"
 
 enum {
@@ -14,8 +14,8 @@ enum {
 
 typedef struct {
     Arena *arena;
+    const Launch *launch;
     MountPlan plan;
-    bool private_tmp;
     Table targets; /* of the mounts so far, but for /tmp and the root */
     Table links;   /* each host path that has been resolved, and its target if it is a link */
 } Planner;
@@ -23,8 +23,8 @@ typedef struct {
 static void add(Planner *planner, MountKind kind, const char *source, const char *target,
                 bool optional)
 {
-    ARENA_PUSH(planner->arena, planner->plan.mounts, planner->plan.count,
-               (PlannedMount){kind, source, target, optional, false});
+    LIST_ADD(planner->arena, &planner->plan.list,
+             (PlannedMount){kind, source, target, optional, false});
     if (kind != MOUNT_LINK && !path_beneath("/tmp", target))
         table_add(planner->arena, &planner->targets, target);
 }
@@ -33,7 +33,7 @@ static void add(Planner *planner, MountKind kind, const char *source, const char
 static bool is_covered(const Planner *planner, const char *path)
 {
     return planner->plan.host == CONFINEMENT__HOST__ABSENT ||
-           (planner->private_tmp && path_beneath(path, "/tmp"));
+           (planner->launch->private_tmp && path_beneath(path, "/tmp"));
 }
 
 /* The target of a host's link, or NULL. A link that the sandbox would lack is planned too. */
@@ -81,11 +81,17 @@ static void add_in_place(Planner *planner, MountKind kind, const char *path, boo
         add(planner, kind, real, target, optional);
 }
 
-static void add_all(Planner *planner, MountKind kind, const char *const *paths, size_t count)
+static void add_all(Planner *planner, MountKind kind, Strings paths)
 {
-    bool optional = kind != MOUNT_TMPFS;
-    FOR_EACH_IN (const char *path, paths, count)
-        add_in_place(planner, kind, path, optional);
+    FOR_EACH (const char *path, paths)
+        add_in_place(planner, kind, path, kind != MOUNT_TMPFS);
+}
+
+/* Shows `source` at what is the host's path `target`. */
+static void add_bind(Planner *planner, bool writable, const char *source, const char *target)
+{
+    add(planner, writable ? MOUNT_WRITABLE : MOUNT_READ_ONLY, source,
+        mount_plan_inner_path(planner->plan.root, resolve(planner, target)), false);
 }
 
 static void add_devices(Planner *planner, const Confinement *confinement)
@@ -96,8 +102,8 @@ static void add_devices(Planner *planner, const Confinement *confinement)
                                            {"/proc/self/fd/0", "/dev/stdin"},
                                            {"/proc/self/fd/1", "/dev/stdout"},
                                            {"/proc/self/fd/2", "/dev/stderr"}};
-    for (size_t i = 0; i < COUNT_OF(devices); i++)
-        add(planner, MOUNT_READ_ONLY, devices[i], devices[i], true);
+    FOR_EACH_IN (const char *device, devices, COUNT_OF(devices))
+        add(planner, MOUNT_READ_ONLY, device, device, true);
     for (size_t i = 0; i < COUNT_OF(links); i++)
         add(planner, MOUNT_LINK, links[i][0], links[i][1], false);
     add(planner, MOUNT_TMPFS, NULL, "/dev/shm", false);
@@ -106,7 +112,7 @@ static void add_devices(Planner *planner, const Confinement *confinement)
         add(planner, MOUNT_LINK, "pts/ptmx", "/dev/ptmx", false);
 }
 
-static void add_system(Planner *planner, const Confinement *confinement, const MountNeeds *needs)
+static void add_system(Planner *planner, const Confinement *confinement)
 {
     bool absent = planner->plan.host == CONFINEMENT__HOST__ABSENT;
     if (absent)
@@ -118,8 +124,8 @@ static void add_system(Planner *planner, const Confinement *confinement, const M
         add(planner, MOUNT_SYS, NULL, "/sys", false);
     if (confinement->pseudoterminal)
         add(planner, MOUNT_WRITABLE, "/dev/pts", "/dev/pts", true);
-    if (needs->private_tmp)
-        add(planner, MOUNT_WRITABLE, needs->private_tmp, resolve(planner, "/tmp"), false);
+    if (planner->launch->private_tmp)
+        add(planner, MOUNT_WRITABLE, planner->launch->private_tmp, resolve(planner, "/tmp"), false);
     else if (absent)
         add(planner, MOUNT_TMPFS, NULL, "/tmp", false);
 }
@@ -148,39 +154,33 @@ static void add_writable(Planner *planner, const Confinement *confinement, const
     if (!source || access(source, F_OK) < 0)
         add_in_place(planner, MOUNT_WRITABLE, path, false);
     else
-        add(planner, MOUNT_WRITABLE, source,
-            mount_plan_inner_path(planner->plan.root, resolve(planner, path)), false);
+        add_bind(planner, true, source, path);
 }
 
 /* In rising order of precedence, for when two name the same path. */
 static void add_confinement(Planner *planner, const Confinement *confinement)
 {
-    add_all(planner, MOUNT_READ_ONLY, confinement->toolchain_roots, confinement->n_toolchain_roots);
-    add_all(planner, MOUNT_READ_ONLY, confinement->readable, confinement->n_readable);
+    add_all(planner, MOUNT_READ_ONLY, STRINGS_OF(confinement, toolchain_roots));
+    add_all(planner, MOUNT_READ_ONLY, STRINGS_OF(confinement, readable));
     FOR_EACH_OF (const Bind *bind, confinement, binds)
-        add(planner, bind->writable ? MOUNT_WRITABLE : MOUNT_READ_ONLY, bind->source,
-            mount_plan_inner_path(planner->plan.root, resolve(planner, bind->target)), false);
-    for (size_t i = 0; i < confinement->n_writable; i++)
-        add_writable(planner, confinement, confinement->writable[i]);
-    add_all(planner, MOUNT_TMPFS, confinement->tmpfs, confinement->n_tmpfs);
-    add_all(planner, MOUNT_HIDDEN, confinement->hidden, confinement->n_hidden);
+        add_bind(planner, bind->writable, bind->source, bind->target);
+    FOR_EACH_OF (const char *path, confinement, writable)
+        add_writable(planner, confinement, path);
+    add_all(planner, MOUNT_TMPFS, STRINGS_OF(confinement, tmpfs));
+    add_all(planner, MOUNT_HIDDEN, STRINGS_OF(confinement, hidden));
 }
 
 /* What is hidden in a folder stays hidden in its mirror. */
-static void add_mirrors(Planner *planner, const MountNeeds *needs)
+static void add_mirrors(Planner *planner, Strings folders, const char *mirror)
 {
     Arena *arena = planner->arena;
-    const Strings *folders = &needs->mirrored;
-    size_t count = planner->plan.count;
-    FOR_EACH (const char *folder, *folders)
-        add(planner, MOUNT_READ_ONLY, folder, arena_printf(arena, "%s%s", needs->mirror, folder),
-            true);
-    for (size_t i = 0; folders->count && i < count; i++) {
-        PlannedMount mount = planner->plan.mounts[i];
-        if (mount.kind == MOUNT_HIDDEN || mount.kind == MOUNT_EMPTY)
-            add(planner, mount.kind, mount.source,
-                arena_printf(arena, "%s%s", needs->mirror, mount.target), true);
-    }
+    size_t count = planner->plan.list.count;
+    FOR_EACH (const char *folder, folders)
+        add(planner, MOUNT_READ_ONLY, folder, arena_printf(arena, "%s%s", mirror, folder), true);
+    FOR_EACH_IN (const PlannedMount *mount, planner->plan.list.items, count)
+        if (folders.count && mount_covers(mount))
+            add(planner, mount->kind, mount->source,
+                arena_printf(arena, "%s%s", mirror, mount->target), true);
 }
 
 static int compare_paths(const void *left, const void *right)
@@ -189,18 +189,18 @@ static int compare_paths(const void *left, const void *right)
 }
 
 /* A link at the end of such a path is what goes, and not what it leads to. */
-static void add_absent(Planner *planner, const MountNeeds *needs)
+static void add_absent(Planner *planner, Strings mirrored, const RunVariation *variation)
 {
     Arena *arena = planner->arena;
     Strings *absent = &planner->plan.absent;
-    FOR_EACH (const char *path, needs->absent) {
+    FOR_EACH (const char *path, variation->absent) {
         const char *folder = path_resolve(arena, path_parent(arena, path));
         path = path_join(arena, folder, path_name(path));
         strings_add(arena, absent, path);
-        if (path_is_beneath_any(path, needs->mirrored.items, needs->mirrored.count))
-            strings_addf(arena, absent, "%s%s", needs->mirror, path);
+        if (path_is_beneath_any(path, mirrored.items, mirrored.count))
+            strings_addf(arena, absent, "%s%s", variation->mirror, path);
     }
-    sort_pointers(absent->items, absent->count, compare_paths);
+    LIST_SORT(*absent, compare_paths);
 }
 
 /* By target, and then by place in the plan. */
@@ -208,7 +208,7 @@ static int compare_mounts(const void *left, const void *right)
 {
     const PlannedMount *a = *(const PlannedMount *const *)left;
     const PlannedMount *b = *(const PlannedMount *const *)right;
-    return path_compare(a->target, b->target) ?: (a > b) - (a < b);
+    return path_compare(a->target, b->target) ?: COMPARE(a, b);
 }
 
 /* Whether the sandbox would have something at `target`, given the mounts above it. */
@@ -218,48 +218,36 @@ static bool would_exist(Arena *arena, const MountPlan *plan, const Table *above,
     if (!nearest && plan->host != CONFINEMENT__HOST__ABSENT)
         return access(target, F_OK) == 0;
     if (!nearest)
-        return plan->root && access(path_join(arena, plan->root, target + 1), F_OK) == 0;
+        return plan->root && file_exists_in(arena, plan->root, target + 1);
     const PlannedMount *mount = nearest->value;
     if (mount->kind == MOUNT_PROC || mount->kind == MOUNT_SYS)
         return true;
-    if (mount->kind != MOUNT_READ_ONLY && mount->kind != MOUNT_WRITABLE)
-        return false;
-    return access(path_join(arena, mount->source, path_beneath(target, mount->target)), F_OK) == 0;
-}
-
-static bool is_needless(Arena *arena, const MountPlan *plan, const Table *above,
-                        const PlannedMount *mount)
-{
-    if (mount->optional && access(mount->source, F_OK) < 0 &&
-        (errno == ENOENT || errno == ENOTDIR || errno == EACCES))
-        return true;
-    bool covers = mount->kind == MOUNT_HIDDEN || mount->kind == MOUNT_EMPTY;
-    return covers && !would_exist(arena, plan, above, mount->target);
+    return mount_binds(mount) &&
+           file_exists_in(arena, mount->source, path_beneath(target, mount->target));
 }
 
 /* Sorts the mounts, keeps the last of those with one target, and drops the needless. */
 static void settle(Arena *arena, MountPlan *plan)
 {
-    const PlannedMount **order = ARENA_ARRAY(arena, const PlannedMount *, plan->count);
-    for (size_t i = 0; i < plan->count; i++)
-        order[i] = &plan->mounts[i];
-    qsort(order, plan->count, sizeof(*order), compare_mounts);
+    LIST(const PlannedMount *) order = {0};
+    FOR_EACH (const PlannedMount *mount, plan->list)
+        LIST_ADD(arena, &order, mount);
+    LIST_SORT(order, compare_mounts);
 
-    PlannedMount *sorted = ARENA_ARRAY(arena, PlannedMount, plan->count);
     Table above = {0};
-    size_t kept = 0;
-    for (size_t i = 0; i < plan->count; i++) {
+    plan->list = (PlannedMounts){0};
+    for (size_t i = 0; i < order.count; i++) {
+        const PlannedMount *mount = order.items[i];
         bool overridden =
-            i + 1 < plan->count && string_equal(order[i]->target, order[i + 1]->target);
-        if (overridden || is_needless(arena, plan, &above, order[i]))
+            i + 1 < order.count && string_equal(mount->target, order.items[i + 1]->target);
+        if (overridden ||
+            (mount->optional && access(mount->source, F_OK) < 0 && mount_is_excused(mount)) ||
+            (mount_covers(mount) && !would_exist(arena, plan, &above, mount->target)))
             continue;
-        sorted[kept] = *order[i];
-        if (sorted[kept].kind != MOUNT_LINK)
-            table_put(arena, &above, sorted[kept].target, &sorted[kept]);
-        kept++;
+        LIST_ADD(arena, &plan->list, *mount);
+        if (mount->kind != MOUNT_LINK)
+            table_put(arena, &above, mount->target, mount);
     }
-    plan->mounts = sorted;
-    plan->count = kept;
 }
 
 const char *mount_plan_inner_path(const char *root, const char *path)
@@ -270,34 +258,36 @@ const char *mount_plan_inner_path(const char *root, const char *path)
     return *rest ? rest - 1 : "/";
 }
 
-int mount_plan_make(Arena *arena, const Confinement *confinement, const MountNeeds *needs,
-                    MountPlan *out, Error *error)
+int mount_plan_make(Launch *launch, const Record *record, Strings needed, Error *error)
 {
-    Planner planner = {
-        .arena = arena,
-        .plan = {.host = mount_table_host(confinement), .root = needs->root},
-        .private_tmp = needs->private_tmp != NULL,
-    };
+    Arena *arena = launch->arena;
+    const Confinement *confinement = record->confinement;
+    const PipelineOptions *options = &launch->options;
+    Planner planner = {arena, launch,
+                       .plan = {mount_table_host(confinement), .root = options->root}};
+    bool has_exec_root = options->place != PLACE_IN_PLACE;
     /* Anything else that names one of these paths takes its place. */
-    add_all(&planner, MOUNT_EMPTY, needs->emptied.items, needs->emptied.count);
-    add_system(&planner, confinement, needs);
+    if (confinement->hide_workspace)
+        add_all(&planner, MOUNT_EMPTY, needs_tree_folders(arena, record->action));
+    add_system(&planner, confinement);
     add_confinement(&planner, confinement);
-    if (needs->exec_root)
-        add(&planner, MOUNT_WRITABLE, needs->exec_root, needs->shown_exec_root, false);
+    if (has_exec_root)
+        add(&planner, MOUNT_WRITABLE, launch->place, launch->directory, false);
     else
-        add_needed(&planner, needs->directory);
-    for (size_t i = 0; i < needs->needed.count; i++)
-        add_needed(&planner, needs->needed.items[i]);
-    add_all(&planner, MOUNT_HIDDEN, needs->private_folders.items, needs->private_folders.count);
-    add_mirrors(&planner, needs);
-    add_absent(&planner, needs);
+        add_needed(&planner, launch->place);
+    FOR_EACH (const char *path, needed)
+        add_needed(&planner, path);
+    add_all(&planner, MOUNT_HIDDEN, cache_exposed_folders(arena));
+    add_mirrors(&planner, launch->mirrored, options->variation.mirror);
+    add_absent(&planner, launch->mirrored, &options->variation);
     settle(arena, &planner.plan);
 
-    bool moved = needs->exec_root && !string_equal(needs->exec_root, needs->shown_exec_root);
+    bool moved = has_exec_root && !string_equal(launch->place, launch->directory);
     planner.plan.extends_root =
-        planner.plan.host != CONFINEMENT__HOST__ABSENT && (moved || needs->mirrored.count);
-    if (string_equal(planner.plan.mounts[0].target, "/") && !needs->root)
-        return error_set(error, EINVAL, "nothing can be mounted on / or hide it");
-    *out = planner.plan;
+        planner.plan.host != CONFINEMENT__HOST__ABSENT && (moved || launch->mirrored.count);
+    FOR_EACH (const PlannedMount *mount, planner.plan.list)
+        if (string_equal(mount->target, "/") && !options->root)
+            return error_set(error, EINVAL, "nothing can be mounted on / or hide it");
+    launch->mounts = planner.plan;
     return 0;
 }

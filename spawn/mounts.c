@@ -10,7 +10,6 @@
 #include "base/path.h"
 #include "base/table.h"
 #include "spawn/mount_calls.h"
-#include "spawn/mount_overlay.h"
 
 enum {
     FEW_MOUNTS = 64
@@ -48,12 +47,6 @@ static int prepare_cover(const PlannedMount *mount, bool holds_mounts)
                      MOUNT_NOTHING_SPECIAL | (holds_mounts ? 0 : MOUNT_ATTR_RDONLY));
 }
 
-static int prepare_bind(const PlannedMount *mount)
-{
-    return mount_clone(AT_FDCWD, mount->source,
-                       mount->kind == MOUNT_READ_ONLY ? MOUNT_ATTR_RDONLY : 0);
-}
-
 /* Returns a detached mount, or fails with errno. */
 static int make_detached(const PlannedMount *mount, bool holds_mounts, OverlayScratch *scratch)
 {
@@ -70,11 +63,13 @@ static int make_detached(const PlannedMount *mount, bool holds_mounts, OverlaySc
     case MOUNT_TMPFS:
         return mount_new("tmpfs", "mode=1777", MOUNT_NOTHING_SPECIAL);
     case MOUNT_PROC:
-        return mount->source ? prepare_bind(mount) : new_kernel_file_system("proc", "/proc", 0);
+        return mount->source ? mount_clone(AT_FDCWD, mount->source, 0)
+                             : new_kernel_file_system("proc", "/proc", 0);
     case MOUNT_SYS:
         return new_kernel_file_system("sysfs", "/sys", MOUNT_ATTR_RDONLY);
     default:
-        return prepare_bind(mount);
+        return mount_clone(AT_FDCWD, mount->source,
+                           mount->kind == MOUNT_READ_ONLY ? MOUNT_ATTR_RDONLY : 0);
     }
 }
 
@@ -97,20 +92,18 @@ static int explain_failure(const PlannedMount *mount, Error *error)
 static int prepare(const MountPlan *plan, size_t index, OverlayScratch *scratch, DetachedMount *out,
                    Error *error)
 {
-    const PlannedMount *mount = &plan->mounts[index];
+    const PlannedMount *mount = &plan->list.items[index];
     *out = (DetachedMount){.fd = -1};
     if (mount->kind == MOUNT_LINK || mount->kind == MOUNT_FOLDER)
         return 0;
-    bool holds_mounts = index + 1 < plan->count && path_beneath(mount[1].target, mount->target);
+    bool holds_mounts =
+        index + 1 < plan->list.count && path_beneath(mount[1].target, mount->target);
     struct stat status;
     SCOPED_FD int fd = make_detached(mount, holds_mounts, scratch);
-    if (fd < 0 || fstat(fd, &status) < 0) {
-        bool is_absent = errno == ENOENT || errno == ENOTDIR || errno == EACCES;
-        bool passed_over = mount->expendable || (mount->optional && is_absent);
-        return passed_over ? 0 : explain_failure(mount, error);
-    }
-    bool covers = mount->kind == MOUNT_HIDDEN || mount->kind == MOUNT_EMPTY;
-    *out = (DetachedMount){fd_take(&fd), S_ISDIR(status.st_mode), covers && holds_mounts};
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return mount->expendable || mount_is_excused(mount) ? 0 : explain_failure(mount, error);
+    *out =
+        (DetachedMount){fd_take(&fd), S_ISDIR(status.st_mode), mount_covers(mount) && holds_mounts};
     return 0;
 }
 
@@ -143,14 +136,13 @@ static int make_link(Arena *arena, int root, const PlannedMount *link, Error *er
  */
 static int guard_proc(int proc, int root)
 {
-    static const char *const guarded[] = {"sys", "sysrq-trigger"};
     SCOPED_FD int spare = mount_clone(proc, "", 0), top = mount_clone(proc, "", 0);
     if (spare < 0 || top < 0 || mount_attach(spare, proc, "sys") < 0 ||
         mount_attach(top, root, "proc") < 0)
         return -1;
-    for (size_t i = 0; i < COUNT_OF(guarded); i++) {
-        SCOPED_FD int cover = mount_clone(top, guarded[i], MOUNT_ATTR_RDONLY);
-        if (cover < 0 ? errno != ENOENT : mount_attach(cover, top, guarded[i]) < 0)
+    FOR_EACH (const char *name, STRINGS("sys", "sysrq-trigger")) {
+        SCOPED_FD int cover = mount_clone(top, name, MOUNT_ATTR_RDONLY);
+        if (cover < 0 ? errno != ENOENT : mount_attach(cover, top, name) < 0)
             return -1;
     }
     return 0;
@@ -171,7 +163,7 @@ static int attach(Arena *arena, int root, const PlannedMount *mount, const Detac
     SCOPED_FD int point = folder_open_beneath(root, path, O_PATH, 0);
     if (point < 0 && errno != ENOENT)
         return error_errno(error, "open the mount point %s", mount->target);
-    if (point < 0 && (mount->kind == MOUNT_HIDDEN || mount->kind == MOUNT_EMPTY))
+    if (point < 0 && mount_covers(mount))
         return 0;
     if (point < 0 && (point = make_mount_point(arena, root, path, prepared->folder, error)) < 0)
         return error->code == EROFS
@@ -269,17 +261,10 @@ static int remove_absent(Arena *arena, const Strings *absent, int *root, Error *
 
 static bool has_new_root(const MountPlan *plan)
 {
-    for (size_t i = 0; i < plan->absent.count; i++)
-        if (!strchr(plan->absent.items[i] + 1, '/'))
+    FOR_EACH (const char *path, plan->absent)
+        if (!strchr(path + 1, '/'))
             return true;
     return plan->host == CONFINEMENT__HOST__ABSENT || plan->extends_root;
-}
-
-int mounts_detach(Error *error)
-{
-    if (mount_make_all_private() < 0)
-        return error_errno(error, "make the mounts private");
-    return 0;
 }
 
 /*
@@ -292,24 +277,24 @@ static int make_all(Arena *arena, const MountPlan *plan, Error *error)
     OverlayScratch scratch = {0};
     if (plan->scratch && overlay_scratch_make(arena, plan->scratch, &scratch, error) < 0)
         return -1;
-    DetachedMount *prepared = ARENA_ARRAY(arena, DetachedMount, plan->count);
-    for (size_t i = 0; !in_turn && i < plan->count; i++)
+    DetachedMount *prepared = ARENA_ARRAY(arena, DetachedMount, plan->list.count);
+    for (size_t i = 0; !in_turn && i < plan->list.count; i++)
         if (prepare(plan, i, &scratch, &prepared[i], error) < 0)
             return -1;
 
     SCOPED_FD int root = open_root(arena, plan, error);
     if (root < 0)
         return -1;
-    for (size_t i = 0; i < plan->count; i++) {
+    for (size_t i = 0; i < plan->list.count; i++) {
         if ((in_turn && prepare(plan, i, &scratch, &prepared[i], error) < 0) ||
-            attach(arena, root, &plan->mounts[i], &prepared[i], error) < 0)
+            attach(arena, root, &plan->list.items[i], &prepared[i], error) < 0)
             return -1;
         if (!prepared[i].read_only_later)
             fd_close(&prepared[i].fd);
     }
-    for (size_t i = 0; i < plan->count; i++) {
+    for (size_t i = 0; i < plan->list.count; i++) {
         if (prepared[i].read_only_later && mount_restrict(prepared[i].fd, 0, MOUNT_ATTR_RDONLY) < 0)
-            return error_errno(error, "make %s read-only", plan->mounts[i].target);
+            return error_errno(error, "make %s read-only", plan->list.items[i].target);
         fd_close(&prepared[i].fd);
     }
     if (remove_absent(arena, &plan->absent, &root, error) < 0)
@@ -324,7 +309,7 @@ static int make_all(Arena *arena, const MountPlan *plan, Error *error)
 int mounts_make(Arena *arena, const MountPlan *plan, Error *error)
 {
     struct rlimit limit;
-    bool raised = plan->count > FEW_MOUNTS && getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+    bool raised = plan->list.count > FEW_MOUNTS && getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
                   setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) == 0;
     SCOPED_FD int root = make_all(arena, plan, error);
     if (root >= 0 && raised && setrlimit(RLIMIT_NOFILE, &limit) < 0)

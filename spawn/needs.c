@@ -6,7 +6,6 @@
 #include "base/path.h"
 #include "base/table.h"
 #include "bazel/names/exec_root.h"
-#include "proto/action.h"
 
 /* Up to this many inputs are each asked whether they are links, which costs little. */
 enum {
@@ -73,8 +72,8 @@ Strings needs_list(Arena *arena, const Action *action, const Inputs *entries, co
 
     const char *last = "";
     size_t last_length = 0;
-    for (size_t i = 0; i < entries->count; i++) {
-        const char *source = input_source(entries->items[i]);
+    FOR_EACH (const Input *entry, *entries) {
+        const char *source = input_source(entry);
         if (!source)
             continue;
         if (entries->count <= FEW_INPUTS) {
@@ -84,11 +83,10 @@ Strings needs_list(Arena *arena, const Action *action, const Inputs *entries, co
         }
         size_t length =
             *source == '/' ? (size_t)(strrchr(source, '/') - source) : top_length(source);
-        if (length == last_length && length > strlen("/tmp") && memcmp(source, last, length) == 0)
-            continue;
-        if (*source == '/')
+        bool same_folder = length == last_length && memcmp(source, last, length) == 0;
+        if (*source == '/' && !(same_folder && length > strlen("/tmp")))
             need_absolute(&needs, source, length);
-        else if (length != last_length || memcmp(source, last, length) != 0)
+        else if (*source != '/' && !same_folder)
             need_if_elsewhere(
                 &needs, path_join(arena, action->exec_root, arena_bytes(arena, source, length)));
         last = source;

@@ -8,12 +8,8 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
-#include "base/arena.h"
 #include "base/error.h"
 #include "base/memo.h"
-#include "base/string_list.h"
 #include "proto/record.pb-c.h"
 
 typedef struct Pipeline Pipeline;
@@ -76,10 +72,10 @@ typedef struct {
     const char *sandbox_base; /* NULL for the default; made if absent */
     bool keep;                /* leave a plain forest behind, for inspection */
     bool dispose_later;       /* a sandbox with many files is removed by a detached process */
-    bool reuse_forests;       /* see forest/spare.h */
+    bool reuse_forests;       /* see forest/spare.c */
     /*
      * The command changes nothing outside its sandbox and reaches nobody, whatever its Confinement
-     * allows: see isolation.h. The Record still shows the Confinement and its mounts. This takes
+     * allows: see isolation.c. The Record still shows the Confinement and its mounts. This takes
      * PLACE_FOREST and namespaces, or pipeline_stage fails with ENOTSUP.
      */
     bool isolated;

@@ -1,7 +1,7 @@
-#include "spawn/presenting.h"
-
+/* From a run's settings and its RunVariation to the way in which its inputs are presented. */
+#include "base/path.h"
 #include "bazel/names/exec_root.h"
-#include "spawn/mount_plan.h"
+#include "spawn/launch.h"
 #include "spawn/needs.h"
 
 #define FIXED_EXEC_ROOT "/" BAZEL_EXEC_ROOTS "/_main"
@@ -56,47 +56,54 @@ int presenting_check(const Record *record, const PipelineOptions *options, Error
     return 0;
 }
 
-Strings presenting_mirrored(Arena *arena, const Record *record, const PipelineOptions *options)
+static Forest *stage_forest(Launch *launch, Record *record, Plan plan, const SandboxFolder *folder,
+                            const Memo *memo, Error *error)
 {
-    /* An absent host shows each input by itself, and must not show the folders around them. */
+    Arena *arena = launch->arena;
     const Confinement *confinement = record->confinement;
-    if (!options->variation.mirror || varies_files(&options->variation) ||
-        !stages_links(confinement) || confinement->host == CONFINEMENT__HOST__ABSENT)
-        return (Strings){0};
-    return needs_tree_folders(arena, record->action);
-}
-
-Forest *presenting_stage(Arena *arena, const Plan *plan, const SandboxFolder *sandbox,
-                         const PipelineOptions *options, const Memo *memo, Record *record,
-                         Error *error)
-{
-    const Confinement *confinement = record->confinement;
-    const RunVariation *variation = &options->variation;
+    const RunVariation *variation = &launch->options.variation;
     ForestOptions how = {
         .stage = confinement->stage,
-        .without_mounts = confinement->backend != CONFINEMENT__BACKEND__NAMESPACES,
+        .without_mounts = !launch_has_namespaces(launch),
         .changes = {variation->other_modes, variation->reversed_times},
         .memo = memo,
-        .reuse = options->reuse_forests,
+        .reuse = launch->options.reuse_forests,
     };
-    /* Whoever asks for the plain forest wants no overlay. */
-    if (varies_files(variation) && how.stage == CONFINEMENT__STAGE__SYMLINK)
-        how.stage = CONFINEMENT__STAGE__COPY;
-    if (varies_files(variation) && how.stage == CONFINEMENT__STAGE__AUTO)
-        how.stage = CONFINEMENT__STAGE__FILES;
-
-    Plan staged = *plan;
-    Strings mirrored = presenting_mirrored(arena, record, options);
-    if (mirrored.count)
-        staged.entries = sources_mirror(arena, plan, &mirrored, variation->mirror);
-    return forest_stage(arena, &staged, sandbox, &how, record->presentation, error);
+    if (stages_links(confinement) && varies_files(variation)) {
+        /* Whoever asks for the plain forest wants no overlay. */
+        bool plain = how.stage == CONFINEMENT__STAGE__SYMLINK;
+        how.stage = plain ? CONFINEMENT__STAGE__COPY : CONFINEMENT__STAGE__FILES;
+    } else if (stages_links(confinement) && variation->mirror &&
+               confinement->host != CONFINEMENT__HOST__ABSENT) {
+        /* An absent host shows each input by itself, and must not show the folders around them. */
+        launch->mirrored = needs_tree_folders(arena, record->action);
+        plan.entries = sources_mirror(arena, &plan, &launch->mirrored, variation->mirror);
+    }
+    return forest_stage(arena, &plan, folder, &how, record->presentation, error);
 }
 
-const char *presenting_exec_root(const Confinement *confinement, const PipelineOptions *options,
-                                 const char *place)
+int presenting_stage(Launch *launch, Record *record, const Plan *plan, const SandboxFolder *folder,
+                     const Memo *memo, Error *error)
 {
-    if (options->variation.exec_root)
-        return options->variation.exec_root;
-    return confinement->fixed_exec_root ? FIXED_EXEC_ROOT
-                                        : mount_plan_inner_path(options->root, place);
+    static const Presentation__Method unstaged[] = {
+        [PLACE_IN_PLACE] = PRESENTATION__METHOD__IN_PLACE,
+        [PLACE_ADOPTED] = PRESENTATION__METHOD__ADOPTED,
+        [PLACE_UNSANDBOXED] = PRESENTATION__METHOD__UNSANDBOXED,
+    };
+    const PipelineOptions *options = &launch->options;
+    Presentation *presentation = record->presentation;
+    presentation->entries = plan->entries.count;
+    FIELD_SET(presentation, members, plan->members);
+    if (options->place != PLACE_FOREST)
+        presentation->method = unstaged[options->place];
+    else if (!(launch->forest = stage_forest(launch, record, *plan, folder, memo, error)))
+        return -1;
+
+    launch->place = launch->forest ? forest_path(launch->forest)
+                                   : path_resolve(launch->arena, options->directory);
+    const char *usual = record->confinement->fixed_exec_root
+                            ? FIXED_EXEC_ROOT
+                            : mount_plan_inner_path(options->root, launch->place);
+    launch->directory = presentation->exec_root = options->variation.exec_root ?: usual;
+    return 0;
 }

@@ -1,11 +1,10 @@
-#include "spawn/refusal.h"
-
+/* Why a host refuses user namespaces, and what its administrator can do about it. */
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "base/string_list.h"
+#include "spawn/launch.h"
 
 static bool setting_is(Arena *arena, const char *name, const char *value)
 {

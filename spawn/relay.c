@@ -2,13 +2,12 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "base/text.h"
+#include "base/list.h"
 
 enum {
     BUFFER_SIZE = 64 << 10,
@@ -24,13 +23,13 @@ typedef struct {
 
 /* A stream that the command writes to a file by itself. */
 typedef struct {
-    int fd; /* lent, or -1 */
+    int fd; /* lent */
     off_t start;
 } OutputFile;
 
 struct Relay {
     RelayedStream streams[RELAY_STREAMS];
-    OutputFile files[RELAY_STREAMS];
+    LIST(OutputFile) files;
     Text tail;
     int failure;
 };
@@ -46,7 +45,7 @@ static off_t position_in(int fd, const struct stat *status)
 static int stream_open(Relay *relay, size_t index, int to, const struct stat *status)
 {
     if (S_ISREG(status->st_mode)) {
-        relay->files[index] = (OutputFile){to, position_in(to, status)};
+        LIST_ADD(relay->tail.arena, &relay->files, (OutputFile){to, position_in(to, status)});
         return to;
     }
     int ends[2];
@@ -58,8 +57,7 @@ static int stream_open(Relay *relay, size_t index, int to, const struct stat *st
 
 static int open_streams(Relay *relay, int descriptors[3])
 {
-    struct stat out;
-    struct stat err;
+    struct stat out, err;
     if (fstat(descriptors[1], &out) < 0 || fstat(descriptors[2], &err) < 0)
         return -1;
     bool same = out.st_dev == err.st_dev && out.st_ino == err.st_ino;
@@ -76,10 +74,7 @@ Relay *relay_open(Arena *arena, int descriptors[3], Error *error)
 {
     Relay *relay = ARENA_NEW(arena, Relay);
     relay->tail = text_new(arena);
-    for (size_t i = 0; i < RELAY_STREAMS; i++) {
-        relay->streams[i] = (RelayedStream){.from = -1, .command_end = -1};
-        relay->files[i].fd = -1;
-    }
+    relay->streams[0] = relay->streams[1] = (RelayedStream){.from = -1, .command_end = -1};
     if (open_streams(relay, descriptors) == 0)
         return relay;
     error_errno(error, "make pipes for the command's output");
@@ -184,15 +179,6 @@ static void drain(Relay *relay, int signals)
     }
 }
 
-int relay_finish(Relay *relay, int signals, Error *error)
-{
-    if (!relay)
-        return 0;
-    drain(relay, signals);
-    errno = relay->failure;
-    return errno ? error_errno(error, "pass on the command's output") : 0;
-}
-
 /* The descriptor is for writing, so the file is opened again. If it may not be, it adds nothing. */
 static void remember_file(Text *tail, const OutputFile *file, off_t most)
 {
@@ -208,17 +194,25 @@ static void remember_file(Text *tail, const OutputFile *file, off_t most)
     text_cut(tail, tail->length + MAX(count, 0));
 }
 
-ProtobufCBinaryData relay_tail(Relay *relay)
+static ProtobufCBinaryData take_tail(Relay *relay)
 {
-    if (!relay)
-        return (ProtobufCBinaryData){0};
     Text *tail = &relay->tail;
-    bool shared = tail->length || (relay->files[0].fd >= 0 && relay->files[1].fd >= 0);
-    for (size_t i = 0; i < RELAY_STREAMS; i++)
-        if (relay->files[i].fd >= 0)
-            remember_file(tail, &relay->files[i], shared ? TAIL_SIZE / 2 : TAIL_SIZE);
+    bool shared = tail->length || relay->files.count > 1;
+    FOR_EACH (const OutputFile *file, relay->files)
+        remember_file(tail, file, shared ? TAIL_SIZE / 2 : TAIL_SIZE);
     size_t length = MIN(tail->length, TAIL_SIZE);
     return (ProtobufCBinaryData){length, (uint8_t *)tail->bytes + tail->length - length};
+}
+
+int relay_finish(Relay *relay, int signals, Outcome *outcome, Error *error)
+{
+    if (!relay)
+        return 0;
+    drain(relay, signals);
+    if (outcome->exit_code != 0)
+        outcome->output_tail = take_tail(relay);
+    errno = relay->failure;
+    return errno ? error_errno(error, "pass on the command's output") : 0;
 }
 
 void relay_close(Relay *relay)

@@ -8,10 +8,10 @@
 #pragma once
 
 #include <poll.h>
-#include <protobuf-c/protobuf-c.h>
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "proto/record.pb-c.h"
 
 enum {
     RELAY_STREAMS = 2
@@ -35,10 +35,8 @@ void relay_pump(Relay *relay, const struct pollfd watched[RELAY_STREAMS]);
 
 /*
  * Passes on what is left, and waits for a slow reader until the signalfd `signals` has something.
- * Fails if output was lost, unless its reader had simply gone.
+ * Fails if output was lost, unless its reader had simply gone. A failed command gets its tail.
  */
-int relay_finish(Relay *relay, int signals, Error *error);
+int relay_finish(Relay *relay, int signals, Outcome *outcome, Error *error);
 
-/* Call it once, after relay_finish. */
-ProtobufCBinaryData relay_tail(Relay *relay);
 void relay_close(Relay *relay);

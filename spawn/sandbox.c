@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sched.h>
-#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -11,7 +10,6 @@
 #include "base/channel.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "spawn/refusal.h"
 
 static unsigned long namespaces_of(const Launch *launch)
 {
@@ -23,21 +21,15 @@ static unsigned long namespaces_of(const Launch *launch)
            (launch_host_name(launch) ? CLONE_NEWUTS : 0);
 }
 
-static int stand_by_for_orphans(const Launch *launch, Sandbox *sandbox, Error *error)
+static int start_init(Sandbox *sandbox, Error *error)
 {
-    if (launch_has_pid_namespace(launch) || launch->confinement->share_processes)
-        return 0;
-    if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
-        return error_errno(error, "become a subreaper");
-    sandbox->adopting = launch->arena;
-    sandbox->earlier_children = descendants_children(launch->arena);
-    return 0;
-}
-
-static int start_init(const Launch *launch, Sandbox *sandbox, Error *error)
-{
-    if (stand_by_for_orphans(launch, sandbox, error) < 0)
-        return -1;
+    const Launch *launch = &sandbox->launch;
+    if (!launch_has_pid_namespace(launch) && !launch->confinement->share_processes) {
+        if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
+            return error_errno(error, "become a subreaper");
+        sandbox->adopts = true;
+        sandbox->earlier_children = descendants_children(launch->arena);
+    }
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return error_errno(error, "make a socket for the sandbox");
@@ -69,9 +61,10 @@ static int join_cgroups(const Launch *launch, pid_t init, Error *error)
     return 0;
 }
 
-static int make_once(const Launch *launch, Sandbox *sandbox, Error *error)
+static int make_once(Sandbox *sandbox, Error *error)
 {
-    if (start_init(launch, sandbox, error) < 0)
+    const Launch *launch = &sandbox->launch;
+    if (start_init(sandbox, error) < 0)
         return -1;
     if (launch->identity.maps_everyone) {
         if (identity_map_everyone(launch->arena, sandbox->init, error) < 0)
@@ -90,20 +83,16 @@ static int make_once(const Launch *launch, Sandbox *sandbox, Error *error)
     }
     if (join_cgroups(launch, sandbox->init, error) < 0)
         return -1;
-    ObservedFiles files = {
-        .root = sandbox->root,
-        .streams = launch->descriptors,
-        .own_folder = launch->forest ? launch->directory : NULL,
-    };
-    return observer_view(launch->observer, &files, error);
+    const char *own_folder = launch->forest ? launch->directory : NULL;
+    return observer_view(launch->observer, sandbox->root, launch->descriptors, own_folder, error);
 }
 
 /* Init inherits what its tracer needs, so another tracer takes another init. */
-int sandbox_make(const Launch *launch, Sandbox *sandbox, Error *error)
+int sandbox_make(Sandbox *sandbox, Error *error)
 {
     int result;
-    while ((result = make_once(launch, sandbox, error)) < 0 &&
-           observer_fall_back(launch->observer, error) == 0)
+    while ((result = make_once(sandbox, error)) < 0 &&
+           observer_fall_back(sandbox->launch.observer, error) == 0)
         sandbox_reap(sandbox);
     return result;
 }
@@ -143,10 +132,10 @@ void sandbox_reap(Sandbox *sandbox)
     if (sandbox->init > 0)
         TEMP_FAILURE_RETRY(waitpid(sandbox->init, &status, 0));
     sandbox->init = -1;
-    if (!sandbox->adopting)
+    if (!sandbox->adopts)
         return;
     if (WIFSIGNALED(status))
-        descendants_end(sandbox->adopting, sandbox->earlier_children);
+        descendants_end(sandbox->launch.arena, sandbox->earlier_children);
     prctl(PR_SET_CHILD_SUBREAPER, 0);
-    sandbox->adopting = NULL;
+    sandbox->adopts = false;
 }

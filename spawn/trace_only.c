@@ -1,6 +1,5 @@
 #include "spawn/trace_only.h"
 
-#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -8,9 +7,8 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/program.h"
-#include "proto/codec/message.h"
 #include "proto/gap.h"
-#include "spawn/supervisor.h"
+#include "spawn/sandbox.h"
 
 enum {
     NEVER_STARTED = 1,
@@ -18,19 +16,16 @@ enum {
     GRACE_MILLIS = 24 * 3600 * 1000,
 };
 
-static int attend(Supervision *supervision, TraceOnlyRun *run, Error *error)
+static int attend(Sandbox *sandbox, TraceOnlyRun *run, Error *error)
 {
-    Observer *observer = supervision->launch->observer;
-    if (supervisor_attend(supervision, run->outcome, error) < 0) {
+    if (!(run->trace = supervisor_attend(sandbox, run->outcome, error))) {
         /* The command's process reports a failure only before its exec. */
-        bool started = error->code == ECHILD || observer_choice(observer)->n_accesses > 0;
+        bool started =
+            error->code == ECHILD || observer_choice(sandbox->launch.observer)->n_accesses > 0;
         return started ? -1 : NEVER_STARTED;
     }
-    run->trace = observer_finish(observer);
     /* What could not be passed on would have been lost without Spinney too. */
-    relay_finish(supervision->relay, supervision->signals, &(Error){0});
-    if (run->outcome->exit_code != 0)
-        run->outcome->output_tail = relay_tail(supervision->relay);
+    relay_finish(sandbox->relay, sandbox->signals, run->outcome, &(Error){0});
     return 0;
 }
 
@@ -41,10 +36,12 @@ static int run_traced(Arena *arena, const Strings *command, const TraceOnlyOptio
     Confinement nothing = CONFINEMENT__INIT;
     nothing.backend = CONFINEMENT__BACKEND__UNENFORCED;
     nothing.host = CONFINEMENT__HOST__WRITABLE;
-    nothing.keep_capabilities = true;
     ObserverOptions watching = {.tracer = options->tracer, .without_namespaces = true};
-    Launch launch = {
+    Sandbox sandbox = SANDBOX_NONE;
+    sandbox.launch = (Launch){
         .arena = arena,
+        .options = {.grace_millis = GRACE_MILLIS},
+        .identity = {.capable = true},
         .confinement = &nothing,
         .observer = observer_open(arena, &watching, error),
         .argv = command->items,
@@ -54,27 +51,15 @@ static int run_traced(Arena *arena, const Strings *command, const TraceOnlyOptio
         .session = SESSION_CALLERS,
         .keep_umask = true,
     };
-    sigset_t mask;
-    SCOPED_FD int signals = launch.observer ? supervisor_catch_signals(&mask, error) : -1;
-    if (signals < 0)
+    if (!sandbox.launch.observer || supervisor_catch_signals(&sandbox, error) < 0)
         return NEVER_STARTED;
-
-    Sandbox sandbox = SANDBOX_NONE;
-    Supervision supervision = {
-        .launch = &launch,
-        .sandbox = &sandbox,
-        .relay = options->keeps_tail ? relay_open(arena, launch.descriptors, error) : NULL,
-        .signals = signals,
-        .parent = -1,
-        .grace_millis = GRACE_MILLIS,
-    };
-    int result = sandbox_make(&launch, &sandbox, error) != 0 ? NEVER_STARTED
-                                                             : attend(&supervision, run, error);
-    relay_close(supervision.relay);
+    if (options->keeps_tail)
+        sandbox.relay = relay_open(arena, sandbox.launch.descriptors, error);
+    int result = sandbox_make(&sandbox, error) != 0 ? NEVER_STARTED : attend(&sandbox, run, error);
     sandbox_dismiss(&sandbox);
-    observer_close(launch.observer);
+    observer_close(sandbox.launch.observer);
     sandbox_reap(&sandbox);
-    sigprocmask(SIG_SETMASK, &mask, NULL);
+    supervisor_close(&sandbox);
     return result;
 }
 

@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "diagnosis/programs.h"
 #include "diagnosis/redact.h"
-#include "forest/order.h"
+#include "forest/inputs.h"
 #include "proto/codec/map.h"
 #include "proto/codec/message.h"
 #include "proto/store/record_file.h"

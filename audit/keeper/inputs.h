@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "forest/order.h"
+#include "forest/inputs.h"
 #include "proto/strategy.pb-c.h"
 
 /* It goes when its last user does. */

@@ -10,7 +10,7 @@
 #include "diagnosis/access.h"
 #include "diagnosis/layout.h"
 #include "diagnosis/survey/survey.h"
-#include "forest/order.h"
+#include "forest/inputs.h"
 #include "forest/sandbox_folder.h"
 #include "proto/codec/message.h"
 #include "proto/gap.h"

@@ -2,7 +2,6 @@
 
 #include <sys/syscall.h>
 
-#include "bpf/kernel/event.h"
 #include "bpf/trace/accesses.h"
 
 enum {
@@ -21,41 +20,25 @@ typedef struct {
     const Viewpoint *viewpoint; /* at its last call */
 } Running;
 
-typedef struct {
-    const Event *event;
-    const char *fields[FIELD_COUNT];
-} JournalMessage;
-
-void journal_start(Journal *journal, Watch *watch)
-{
-    *journal = (Journal){.watch = watch, .arena = arena_like(watch->arena), .end = &journal->first};
-}
-
-void journal_release(Journal *journal)
-{
-    arena_release(&journal->arena);
-    journal_start(journal, journal->watch);
-}
-
 static void **slot(Journal *journal, Table *table, uint32_t key)
 {
     return &table_insert_number(&journal->arena, table, key, NULL)->value;
 }
 
-static const char *name_in(Journal *journal, const JournalMessage *message, EventField field)
+static const char *name_in(Journal *journal, EventField field)
 {
-    size_t length = message->event->lengths[field];
-    return length ? arena_bytes(&journal->arena, message->fields[field], length - 1) : "";
+    size_t length = journal->event->lengths[field];
+    return length ? arena_bytes(&journal->arena, journal->fields[field], length - 1) : "";
 }
 
 /* The kernel sends a path leaf first; reverse it. NULL if the kernel had no path. */
-static const char *path_in(Journal *journal, const JournalMessage *message, EventField field)
+static const char *path_in(Journal *journal, EventField field)
 {
-    size_t length = message->event->lengths[field];
+    size_t length = journal->event->lengths[field];
     if (length <= 1)
         return length ? "/" : NULL;
     char *path = ARENA_ARRAY(&journal->arena, char, length);
-    const char *component = message->fields[field];
+    const char *component = journal->fields[field];
     for (size_t left = length - 1; left;) {
         size_t size = 0;
         while (size < left - 1 && component[size])
@@ -74,53 +57,48 @@ static Running *running(Journal *journal, uint32_t pid)
     void **known = slot(journal, &journal->processes, pid);
     if (!*known) {
         /* After the command, only a process whose fork was lost comes unannounced. */
-        Builder *builder = &journal->watch->builder;
         Running *process = *known = ARENA_NEW(&journal->arena, Running);
-        process->process = builder->trace->n_processes ? builder_fork(builder, 0, pid)
-                                                       : builder_command(builder, pid);
+        process->process = builder_fork(&journal->observer->builder, 0, pid);
     }
     return *known;
 }
 
-static void note_fork(Journal *journal, const JournalMessage *message)
+static void note_fork(Journal *journal, const Event *event)
 {
-    const Event *event = message->event;
     Running *child = ARENA_NEW(&journal->arena, Running);
     *child = *running(journal, event->pid);
-    child->process = builder_fork(&journal->watch->builder, child->process, event->number);
+    child->process = builder_fork(&journal->observer->builder, child->process, event->number);
     *slot(journal, &journal->processes, event->number) = child;
 }
 
-static void note_mount(Journal *journal, const JournalMessage *message)
+static void note_mount(Journal *journal, const Event *event)
 {
-    const Event *event = message->event;
     void **known = slot(journal, &journal->mounts, event->number);
     MountInfoList *mounts = *known = *known ?: ARENA_NEW(&journal->arena, MountInfoList);
     MountInfo mount = {
         .id = event->mount.id,
         .parent = event->mount.parent,
         .device = event->mount.device,
-        .point = path_in(journal, message, FIELD_MOUNT_POINT),
-        .root = path_in(journal, message, FIELD_MOUNT_ROOT),
-        .file_system = name_in(journal, message, FIELD_FILE_SYSTEM),
+        .point = path_in(journal, FIELD_MOUNT_POINT),
+        .root = path_in(journal, FIELD_MOUNT_ROOT),
+        .file_system = name_in(journal, FIELD_FILE_SYSTEM),
     };
     if (mount.point && mount.root)
         LIST_ADD(&journal->arena, mounts, mount);
 }
 
 /* The kernel announces a viewpoint anew after each change to a name, so equal ones are shared. */
-static void note_viewpoint(Journal *journal, const JournalMessage *message)
+static void note_viewpoint(Journal *journal, const Event *event)
 {
-    const Event *event = message->event;
     const MountInfoList *mounts = *slot(journal, &journal->mounts, event->number);
     size_t size = event->lengths[FIELD_ROOT] + event->lengths[FIELD_DIRECTORY];
     TableEntry *same = table_insert_bytes(&journal->arena, &journal->places,
-                                          message->fields[FIELD_ROOT], size, NULL);
+                                          journal->fields[FIELD_ROOT], size, NULL);
     Viewpoint *viewpoint = same->value;
     if (!viewpoint || viewpoint->mounts != mounts) {
         viewpoint = same->value = ARENA_NEW(&journal->arena, Viewpoint);
-        viewpoint->root = path_in(journal, message, FIELD_ROOT);
-        viewpoint->directory = path_in(journal, message, FIELD_DIRECTORY);
+        viewpoint->root = path_in(journal, FIELD_ROOT);
+        viewpoint->directory = path_in(journal, FIELD_DIRECTORY);
         viewpoint->mounts = mounts;
     }
     *slot(journal, &journal->viewpoints, event->viewpoint) = viewpoint;
@@ -142,7 +120,7 @@ static Call *append(Journal *journal, const Call *call)
 {
     if (!call->viewpoint || !call->viewpoint->root || lacks_start(call, &call->operands[0]) ||
         lacks_start(call, &call->operands[1])) {
-        builder_gap(&journal->watch->builder, GAP_CUT_PATH, 1);
+        observer_gap(journal->observer, GAP_CUT_PATH);
         return NULL;
     }
     JournalEntry *entry = *journal->end = ARENA_NEW(&journal->arena, JournalEntry);
@@ -170,36 +148,32 @@ static Call begin_call(Journal *journal, const Event *event, const Viewpoint **b
 }
 
 /* Leaves /dev/stdout to be resolved as far as /proc/PID/fd/1, as it is when that is a pipe. */
-static void forget_output_files(const Journal *journal, Call *call)
+static const char *unless_output_file(const Journal *journal, const char *path)
 {
-    const Strings *files = &journal->watch->view.output_files;
-    const char **paths[] = {&call->reached, &call->operands[0].base};
-    for (size_t i = 0; i < COUNT_OF(paths); i++)
-        if (*paths[i] && strings_contain(files->items, files->count, *paths[i]))
-            *paths[i] = NULL;
+    return path && strings_have(journal->observer->output_files, path) ? NULL : path;
 }
 
 /* False if the call named nothing. */
-static bool take_operands(Journal *journal, const JournalMessage *message, Call *call)
+static bool take_operands(Journal *journal, Call *call)
 {
     if (call_takes_address(call->syscall->kind))
-        return call_take_address(&journal->arena, call, message->fields[FIELD_NAME],
-                                 message->event->lengths[FIELD_NAME]);
+        return call_take_address(&journal->arena, call, journal->fields[FIELD_NAME],
+                                 journal->event->lengths[FIELD_NAME]);
     for (size_t i = 0; i < (call->syscall->operands[1].name ? 2 : 1); i++)
-        call->operands[i] = (Operand){name_in(journal, message, FIELD_NAME + i),
-                                      path_in(journal, message, FIELD_BASE + i)};
-    call->reached = path_in(journal, message, FIELD_REACHED);
-    forget_output_files(journal, call);
+        call->operands[i] =
+            (Operand){name_in(journal, FIELD_NAME + i), path_in(journal, FIELD_BASE + i)};
+    call->operands[0].base = unless_output_file(journal, call->operands[0].base);
+    call->reached = unless_output_file(journal, path_in(journal, FIELD_REACHED));
     call_settle_operands(call);
     return call->operands[0].name[0] || (call->operands[0].base && call->error != ENOENT);
 }
 
-static void note_call(Journal *journal, const JournalMessage *message)
+static void note_call(Journal *journal, const Event *event)
 {
     const Viewpoint *before;
-    Call call = begin_call(journal, message->event, &before);
+    Call call = begin_call(journal, event, &before);
     CallKind kind = call.syscall->kind;
-    if (kind < CALL_OPEN || !take_operands(journal, message, &call))
+    if (kind < CALL_OPEN || !take_operands(journal, &call))
         return;
     /* Such a call is seen after it has moved the process, but its names start where that was. */
     if ((kind == CALL_CHDIR || kind == CALL_MOUNT) && !call.error && before && call.viewpoint) {
@@ -210,16 +184,16 @@ static void note_call(Journal *journal, const JournalMessage *message)
         call.viewpoint = before;
     }
     Call *noted = append(journal, &call);
-    if (message->event->number)
-        *slot(journal, &journal->awaited, message->event->number) = noted;
+    if (event->number)
+        *slot(journal, &journal->awaited, event->number) = noted;
 }
 
-static void note_result(Journal *journal, const JournalMessage *message)
+static void note_result(Journal *journal, const Event *event)
 {
-    Call *call = *slot(journal, &journal->awaited, message->event->number);
+    Call *call = *slot(journal, &journal->awaited, event->number);
     if (call) {
-        call->error = error_in(message->event);
-        call->flags |= message->event->flags & OPEN_CREATED;
+        call->error = error_in(event);
+        call->flags |= event->flags & OPEN_CREATED;
         call->awaited = false;
     }
 }
@@ -233,21 +207,19 @@ static size_t offset_of_script(const char *arguments, size_t length, const char 
     return 0;
 }
 
-static void note_exec(Journal *journal, const JournalMessage *message)
+static void note_exec(Journal *journal, const Event *event)
 {
-    const Event *event = message->event;
     const Viewpoint *before;
     Call call = begin_call(journal, event, &before);
     if (call.syscall->kind != CALL_EXEC) /* it became a 32-bit program, with other numbers */
         call.syscall = &syscalls[SYS_execve];
-    Operand program = {name_in(journal, message, FIELD_NAME),
-                       path_in(journal, message, FIELD_BASE)};
-    const char *interpreter = name_in(journal, message, FIELD_INTERPRETER);
-    const char *arguments = message->fields[FIELD_ARGUMENTS];
+    Operand program = {name_in(journal, FIELD_NAME), path_in(journal, FIELD_BASE)};
+    const char *interpreter = name_in(journal, FIELD_INTERPRETER);
+    const char *arguments = journal->fields[FIELD_ARGUMENTS];
     size_t length = event->lengths[FIELD_ARGUMENTS];
     size_t skipped = *interpreter ? offset_of_script(arguments, length, program.name) : 0;
     call.process = running(journal, event->pid)->process =
-        builder_exec(&journal->watch->builder, call.process, program.name, arguments + skipped,
+        builder_exec(&journal->observer->builder, call.process, program.name, arguments + skipped,
                      length - skipped);
 
     call.operands[0] = program;
@@ -258,70 +230,62 @@ static void note_exec(Journal *journal, const JournalMessage *message)
         call.text = NULL;
     }
     call.type = ACCESS__TYPE__FILE;
-    call.reached = path_in(journal, message, FIELD_REACHED);
+    call.reached = path_in(journal, FIELD_REACHED);
     append(journal, &call);
-    call.operands[0] = (Operand){.name = call.reached = path_in(journal, message, FIELD_LOADER)};
+    call.operands[0] = (Operand){.name = call.reached = path_in(journal, FIELD_LOADER)};
     if (call.reached)
         append(journal, &call);
 }
 
-static void (*const notes[])(Journal *, const JournalMessage *) = {
+static void (*const notes[])(Journal *, const Event *) = {
     [EVENT_CALL] = note_call, [EVENT_RESULT] = note_result,       [EVENT_FORK] = note_fork,
     [EVENT_EXEC] = note_exec, [EVENT_VIEWPOINT] = note_viewpoint, [EVENT_MOUNT] = note_mount,
 };
 
-static bool split(const void *bytes, size_t size, JournalMessage *out)
+void journal_note(Journal *journal, const char *bytes, size_t size)
 {
-    const Event *event = out->event = bytes;
+    const Event *event = journal->event = (const void *)bytes;
     size_t at = sizeof(Event);
     for (size_t i = 0; i < FIELD_COUNT && at <= size; at += event->lengths[i++])
-        out->fields[i] = (const char *)bytes + at;
-    return at == size && event->kind < COUNT_OF(notes) && event->row < SYSCALL_ROWS;
-}
-
-void journal_note(void *context, const void *event, size_t size)
-{
-    Journal *journal = context;
-    JournalMessage message;
+        journal->fields[i] = bytes + at;
     if (journal->arena.size > MOST_BYTES)
-        builder_gap(&journal->watch->builder, GAP_TOO_MANY, 1);
-    else if (!split(event, size, &message))
-        builder_gap(&journal->watch->builder, GAP_UNDECODED, 1);
+        observer_gap(journal->observer, GAP_TOO_MANY);
+    else if (at != size || event->kind >= COUNT_OF(notes) || event->row >= SYSCALL_ROWS)
+        observer_gap(journal->observer, GAP_UNDECODED);
     else
-        notes[message.event->kind](journal, &message);
+        notes[event->kind](journal, event);
 }
 
 /* The kernel names neither the middle of a chain of scripts nor an interpreter that is missing. */
-static void add_exec(Resolver *resolver, const Call *call, const Target *program)
+static void add_exec(Resolver *resolver, const Call *call)
 {
     SCOPED_ARENA Arena scratch = arena_like(resolver->arena);
     Interpreters interpreters = {0};
     if (call->text || call->error == ENOENT)
-        interpreters_follow(&scratch, resolver, call, program, call->text, &interpreters);
-    accesses_add_exec(resolver->builder, call, program, &interpreters);
+        interpreters_follow(&scratch, resolver, call, call->text, &interpreters);
+    accesses_add_exec(resolver, call, &interpreters);
 }
 
 void journal_resolve(Journal *journal)
 {
-    Watch *watch = journal->watch;
     Resolver resolver;
-    Target targets[] = {target_new(&journal->arena), target_new(&journal->arena)};
-    resolver_start(&resolver, &journal->arena, &watch->builder, &watch->view, false);
+    resolver_start(&resolver, &journal->arena, journal->observer, false);
     for (const JournalEntry *entry = journal->first; entry; entry = entry->next) {
         if (call_makes_or_removes(&entry->call)) {
-            resolver_resolve_call(&resolver, &entry->call, targets);
-            accesses_apply_changes(&resolver, &entry->call, targets);
+            resolver_resolve_call(&resolver, &entry->call);
+            accesses_apply_changes(&resolver, &entry->call);
         }
     }
-    resolver_rewind(&resolver, watch->options.staged_link, watch->options.context);
+    resolver_rewind(&resolver);
     for (const JournalEntry *entry = journal->first; entry; entry = entry->next) {
         const Call *call = &entry->call;
-        builder_gap(&watch->builder, GAP_UNKNOWN_RESULT, call->awaited);
-        resolver_resolve_call(&resolver, call, targets);
+        if (call->awaited)
+            observer_gap(journal->observer, GAP_UNKNOWN_RESULT);
+        resolver_resolve_call(&resolver, call);
         if (call->syscall->kind == CALL_EXEC)
-            add_exec(&resolver, call, &targets[0]);
+            add_exec(&resolver, call);
         else
-            accesses_add(&watch->builder, call, targets);
-        accesses_apply_changes(&resolver, call, targets);
+            accesses_add(&resolver, call);
+        accesses_apply_changes(&resolver, call);
     }
 }

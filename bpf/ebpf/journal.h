@@ -4,12 +4,16 @@
  */
 #pragma once
 
+#include "bpf/kernel/event.h"
 #include "bpf/tracer.h"
 
+/* Its owner sets `observer`, `arena` and `end`, and releases the arena. */
 typedef struct {
-    Watch *watch;
+    Observer *observer;
     Arena arena;
     struct JournalEntry *first, **end;
+    const Event *event; /* the one that is being noted, and its fields */
+    const char *fields[FIELD_COUNT];
     Table processes;  /* by pid */
     Table places;     /* Viewpoints, by their paths */
     Table viewpoints; /* these three by the kernel program's numbers */
@@ -17,12 +21,8 @@ typedef struct {
     Table awaited;
 } Journal;
 
-void journal_start(Journal *journal, Watch *watch);
-
-/* Notes one Event with its fields. `journal` is a Journal, as ring_read passes it. */
-void journal_note(void *journal, const void *event, size_t size);
+/* Notes one Event with its fields. */
+void journal_note(Journal *journal, const char *bytes, size_t size);
 
 /* Adds the accesses to the Trace. */
 void journal_resolve(Journal *journal);
-
-void journal_release(Journal *journal);

@@ -1,19 +1,29 @@
-/* The eBPF tracer. Its ring comes from the service, or from a program that it loads for itself. */
-#include "bpf/tracer.h"
-#include "bpf/service/protocol.h"
-
+/*
+ * The eBPF tracer. Its ring comes from the service, or from a program that it loads for itself.
+ *
+ * It reads the ring by hand. libbpf's reader asks the kernel about the map, which takes privilege,
+ * and maps all of it twice over, which takes longer than tracing a small action does.
+ */
 #include <fcntl.h>
+#include <linux/bpf.h>
+#include <sys/mman.h>
 
 #include "bpf/ebpf/journal.h"
 #include "bpf/ebpf/probe.h"
-#include "bpf/ebpf/ring.h"
+#include "bpf/service/protocol.h"
+
+/* The pages of a ring's descriptor. */
+enum {
+    CONSUMER_PAGE,
+    PRODUCER_PAGE,
+    FIRST_DATA_PAGE,
+};
 
 typedef struct {
-    Tracer tracer;
     Probe *probe;   /* its own program, or NULL */
     int connection; /* to the service, or -1 */
     int namespace;
-    Ring ring;
+    unsigned long *consumed, *produced; /* positions in the ring, which the kernel shares */
     Journal journal;
 } EbpfTracer;
 
@@ -23,62 +33,95 @@ static const GapKind gap_for_miss[MISS_KINDS] = {
     [MISS_URING] = GAP_UNSEEN_URING,
 };
 
-static int watch_namespace(Tracer *tracer, pid_t init, Error *error)
+/* NULL on failure. */
+static void *map_ring(const Observer *observer, size_t page, size_t size, int protection)
 {
-    EbpfTracer *self = (EbpfTracer *)tracer;
-    const char *path = arena_printf(tracer->watch->arena, "/proc/%d/ns/user", init);
+    void *pages =
+        mmap(NULL, size, protection, MAP_SHARED, observer->descriptors[0], page * getpagesize());
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+static int watch_namespace(Observer *observer, Error *error)
+{
+    EbpfTracer *self = observer->tracer;
+    const char *path = arena_printf(observer->arena, "/proc/%d/ns/user", observer->init);
     self->namespace = open(path, O_RDONLY | O_CLOEXEC);
     if (self->namespace < 0)
         return error_errno(error, "cannot open %s", path);
-    if (ring_start(&self->ring) < 0)
+    self->consumed = map_ring(observer, CONSUMER_PAGE, getpagesize(), PROT_READ | PROT_WRITE);
+    self->produced = map_ring(observer, PRODUCER_PAGE, getpagesize(), PROT_READ);
+    if (!self->consumed || !self->produced)
         return error_errno(error, "cannot map the ring of events");
+    /* This skips whatever an earlier reader left. */
+    *self->consumed = __atomic_load_n(self->produced, __ATOMIC_ACQUIRE);
     if (self->probe)
         return probe_register(self->probe, self->namespace, 0, error);
-    tracer->lost_service = service_ask(self->connection, REQUEST_WATCH, self->namespace, error) < 0;
-    return tracer->lost_service ? -1 : 0;
+    observer->lost_service =
+        service_ask(self->connection, REQUEST_WATCH, self->namespace, error) < 0;
+    return observer->lost_service ? -1 : 0;
 }
 
 /* The reply is read only now, so that the service works while init makes its mounts. */
-static int await_registration(Tracer *tracer, Error *error)
+static int await_registration(Observer *observer, Error *error)
 {
-    EbpfTracer *self = (EbpfTracer *)tracer;
-    if (self->probe || reply_receive(self->connection, NULL, NULL, error) == 0)
-        return 0;
-    tracer->lost_service = true;
-    return error_wrap(error, "the tracer service");
+    EbpfTracer *self = observer->tracer;
+    observer->lost_service = !self->probe && reply_receive(self->connection, NULL, NULL, error) < 0;
+    return observer->lost_service ? error_wrap(error, "the tracer service") : 0;
 }
 
-static void drain(Tracer *tracer, const struct pollfd polled[OBSERVER_DESCRIPTORS])
+static void drain(Observer *observer, const struct pollfd polled[OBSERVER_DESCRIPTORS])
 {
     (void)polled;
-    EbpfTracer *self = (EbpfTracer *)tracer;
-    if (ring_read(&self->ring, journal_note, &self->journal) < 0)
-        builder_gap(&tracer->watch->builder, GAP_LOST_EVENTS, 1);
+    EbpfTracer *self = observer->tracer;
+    unsigned long position = *self->consumed;
+    unsigned long produced = __atomic_load_n(self->produced, __ATOMIC_ACQUIRE);
+    if (position == produced)
+        return;
+    /* The kernel shows the data twice in a row, so what is waiting never wraps around. */
+    size_t page = getpagesize();
+    unsigned long start = position / page * page;
+    char *data = map_ring(observer, FIRST_DATA_PAGE + start % RING_BYTES / page, produced - start,
+                          PROT_READ);
+    if (!data)
+        return observer_gap(observer, GAP_LOST_EVENTS);
+    while (position < produced) {
+        const char *record = data + (position - start);
+        uint32_t size = __atomic_load_n((const uint32_t *)record, __ATOMIC_ACQUIRE);
+        if (size & BPF_RINGBUF_BUSY_BIT)
+            break;
+        journal_note(&self->journal, record + BPF_RINGBUF_HDR_SZ, size);
+        position += (BPF_RINGBUF_HDR_SZ + size + 7) & ~7ul;
+    }
+    __atomic_store_n(self->consumed, position, __ATOMIC_RELEASE);
+    munmap(data, produced - start);
 }
 
-static void finish(Tracer *tracer)
+static void finish(Observer *observer)
 {
-    EbpfTracer *self = (EbpfTracer *)tracer;
-    Builder *builder = &tracer->watch->builder;
+    EbpfTracer *self = observer->tracer;
     Error ignored; /* any failure means the same: only a reply proves that it watched to the end */
     Misses misses = self->probe ? probe_forget(self->probe, self->namespace) : (Misses){0};
     bool asked = !self->probe && service_ask(self->connection, REQUEST_FINISH, -1, &ignored) == 0;
-    drain(tracer, NULL);
+    drain(observer, NULL);
     journal_resolve(&self->journal);
-    journal_release(&self->journal);
+    arena_release(&self->journal.arena);
     if (!self->probe && (!asked || reply_receive(self->connection, &misses, NULL, &ignored) < 0))
-        builder_gap(builder, GAP_TRACER_DIED, 1);
+        observer_gap(observer, GAP_TRACER_DIED);
     for (size_t i = 0; i < MISS_KINDS; i++)
-        builder_gap(builder, gap_for_miss[i], misses.counts[i]);
+        builder_gap(&observer->builder, gap_for_miss[i], misses.counts[i]);
 }
 
-static void close_tracer(Tracer *tracer)
+/* The ring goes before the connection: a service that finds it alive counts it against us. */
+static void close_tracer(Observer *observer)
 {
-    EbpfTracer *self = (EbpfTracer *)tracer;
-    journal_release(&self->journal);
-    ring_close(&self->ring);
+    EbpfTracer *self = observer->tracer;
+    arena_release(&self->journal.arena);
+    if (self->consumed)
+        munmap(self->consumed, getpagesize());
+    if (self->produced)
+        munmap(self->produced, getpagesize());
+    fd_close(&observer->descriptors[0]);
     probe_close(self->probe);
-    self->probe = NULL;
     fd_close(&self->connection);
     fd_close(&self->namespace);
 }
@@ -92,44 +135,40 @@ static const TracerSteps steps = {
     .close = close_tracer,
 };
 
-static Tracer *tracer_new(Watch *watch, Probe *probe, int connection, int ring)
+static int become_tracer(Observer *observer, Probe *probe, int connection, int ring)
 {
-    EbpfTracer *self = ARENA_NEW(watch->arena, EbpfTracer);
-    *self = (EbpfTracer){
-        .tracer = {&steps, watch, .descriptors = {ring, -1}, .inherited = -1},
-        .probe = probe,
-        .connection = connection,
-        .namespace = -1,
-        .ring = {.fd = ring},
-    };
-    journal_start(&self->journal, watch);
-    return &self->tracer;
+    EbpfTracer *self = observer->tracer = ARENA_NEW(observer->arena, EbpfTracer);
+    *self = (EbpfTracer){probe, connection, .namespace = -1};
+    self->journal = (Journal){observer, arena_like(observer->arena), .end = &self->journal.first};
+    observer->steps = &steps;
+    observer->descriptors[0] = ring;
+    return 0;
 }
 
-static int need_namespace(const Watch *watch, Error *error)
+static int need_namespace(const Observer *observer, Error *error)
 {
-    if (watch->options.without_namespaces)
+    if (observer->options.without_namespaces)
         return error_set(error, ENOTSUP,
                          "eBPF knows a sandbox by its user namespace, and it has none");
     return 0;
 }
 
-Tracer *tracer_from_service(Watch *watch, Error *error)
+int tracer_from_service(Observer *observer, Error *error)
 {
-    if (need_namespace(watch, error) < 0)
-        return NULL;
-    int ring,
-        connection = service_connect(service_socket_path(watch->options.socket), &ring, error);
-    return connection < 0 ? NULL : tracer_new(watch, NULL, connection, ring);
+    if (need_namespace(observer, error) < 0)
+        return -1;
+    int ring;
+    int connection = service_connect(service_socket_path(observer->options.socket), &ring, error);
+    return connection < 0 ? -1 : become_tracer(observer, NULL, connection, ring);
 }
 
-Tracer *tracer_from_kernel(Watch *watch, Error *error)
+int tracer_from_kernel(Observer *observer, Error *error)
 {
-    Probe *probe = need_namespace(watch, error) < 0 ? NULL : probe_load(watch->arena, error);
+    Probe *probe = need_namespace(observer, error) < 0 ? NULL : probe_load(observer->arena, error);
     int ring;
     if (probe && probe_attach(probe, error) == 0 &&
         probe_make_rings(probe, &(uint32_t){0}, 1, &ring, error) == 0)
-        return tracer_new(watch, probe, -1, ring);
+        return become_tracer(observer, probe, -1, ring);
     probe_close(probe);
-    return NULL;
+    return -1;
 }

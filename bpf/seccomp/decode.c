@@ -1,4 +1,5 @@
-#include "bpf/seccomp/decode.h"
+/* Reads the arguments of a call out of the process that is held in it. Failures set errno. */
+#include "bpf/seccomp/held.h"
 
 #include <fcntl.h>
 #include <linux/openat2.h>
@@ -7,14 +8,30 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
-#include "base/string_list.h"
+enum {
+    USUAL_NAME_BYTES = 256
+};
 
 static int read_exactly(const Held *held, uint64_t address, void *bytes, size_t length)
 {
-    ssize_t got = task_read(held->task, address, bytes, length);
+    ssize_t got = proc_read_memory(held->task->id, address, bytes, length);
     if (got >= 0 && (size_t)got < length)
         errno = EFAULT;
     return (size_t)got == length ? 0 : -1;
+}
+
+static const char *read_string(const Held *held, uint64_t address)
+{
+    char string[PATH_MAX];
+    ssize_t length = proc_read_memory(held->task->id, address, string, USUAL_NAME_BYTES);
+    if (length == USUAL_NAME_BYTES && !memchr(string, '\0', length))
+        length = proc_read_memory(held->task->id, address, string, sizeof(string));
+    if (length < 0)
+        return NULL;
+    if (memchr(string, '\0', length))
+        return arena_string(held->arena, string);
+    errno = length == sizeof(string) ? E2BIG : EFAULT;
+    return NULL;
 }
 
 static int read_flags(const Held *held, Call *call)
@@ -36,8 +53,7 @@ static int folder_of(const Held *held, const Call *call, size_t operand)
 static int read_name(const Held *held, Call *call, size_t operand)
 {
     uint64_t address = held->arguments[call->syscall->operands[operand].name];
-    call->operands[operand].name =
-        address ? task_read_string(held->arena, held->task, address) : "";
+    call->operands[operand].name = address ? read_string(held, address) : "";
     return call->operands[operand].name ? 0 : -1;
 }
 
@@ -59,7 +75,7 @@ static int read_base(const Held *held, Call *call, size_t index)
 static bool begins_listing(const Held *held)
 {
     const char *name = arena_printf(held->arena, "fdinfo/%d", (int)held->arguments[1]);
-    const char *info = task_read_file(held->arena, held->task, name);
+    const char *info = held_file(held, name);
     return !info || string_after(info, "pos:\t0\n");
 }
 
@@ -138,7 +154,7 @@ Text decode_arguments(const Held *held, const Call *call, const char *script)
         char word[BUILDER_ARGUMENT_BYTES];
         ssize_t length = -1;
         if (read_exactly(held, vector, &address, sizeof(address)) == 0 && address)
-            length = task_read(held->task, address, word, sizeof(word));
+            length = proc_read_memory(held->task->id, address, word, sizeof(word));
         if (length < 0)
             break;
         text_add_bytes(&arguments, word, strnlen(word, length));

@@ -1,24 +1,21 @@
 /* Turns the calls that seccomp holds into the Trace: reads, resolves and forecasts each. */
 #pragma once
 
+#include "bpf/seccomp/held.h"
 #include "bpf/seccomp/registers.h"
-#include "bpf/seccomp/tasks.h"
-#include "bpf/tracer.h"
 
 typedef struct {
-    Watch *watch;
-    Arena *arena;
+    Observer *observer;
     Arena scratch; /* for what lasts only as long as one call */
     Tasks tasks;
     Resolver resolver;
-    Target targets[2];
     ino_t sandbox_mounts, host_network;
     bool rearranged;   /* some process has changed its root or its mounts */
     bool moved_folder; /* or renamed a folder, which may be above a working directory */
 } Examiner;
 
-/* Call it once the Watch has its view. */
-int examiner_start(Examiner *examiner, Arena *arena, Watch *watch, pid_t init, Error *error);
+/* Call it once the Observer has its view. */
+int examiner_start(Examiner *examiner, Arena *arena, Observer *observer, Error *error);
 void examiner_close(Examiner *examiner);
 
 /* Adds a held call with a forecast of its result. False if its thread could not be found. */

@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 
 #include "base/file.h"
+#include "base/list.h"
 
 #ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 #define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)
@@ -19,22 +20,6 @@
 enum {
     BINARY_TREE = 2,
 };
-
-static int add_ptrace_rules(scmp_filter_ctx rules)
-{
-    static const uint64_t requests[] = {PTRACE_TRACEME, PTRACE_ATTACH, PTRACE_SEIZE};
-    int status = 0;
-    for (size_t i = 0; i < COUNT_OF(requests) && !status; i++)
-        status = seccomp_rule_add(rules, SCMP_ACT_NOTIFY, SYS_ptrace, 1,
-                                  SCMP_A0(SCMP_CMP_EQ, requests[i], 0));
-    return status;
-}
-
-static bool is_in_table(int number)
-{
-    CallKind kind = syscalls[number].kind;
-    return kind != CALL_IGNORED && kind != CALL_SEEK;
-}
 
 bool filter_refuses(const RawCall *call)
 {
@@ -47,7 +32,7 @@ bool filter_holds(const RawCall *call)
     if (call->foreign || filter_refuses(call))
         return true;
     switch (call->number) {
-    case SYS_exit_group:
+    case SYS_exit_group: /* a process's children are noted before they lose it as their parent */
     case SYS_rt_sigaction:
     case SYS_ptrace:
     case SYS_seccomp:
@@ -55,33 +40,40 @@ bool filter_holds(const RawCall *call)
     case SYS_sendto:
         return call->arguments[4] != 0;
     default:
-        return is_in_table(call->number);
+        return syscalls[call->number].kind != CALL_IGNORED &&
+               syscalls[call->number].kind != CALL_SEEK;
     }
 }
 
-static int add_rule(scmp_filter_ctx rules, int number, uint64_t password)
+/* A call that is held only if one of its arguments says so. */
+typedef struct {
+    int number;
+    struct scmp_arg_cmp condition;
+} ConditionalCall;
+
+static int add_rules(scmp_filter_ctx rules, uint64_t password)
 {
-    if (number == SYS_io_uring_enter)
-        return seccomp_rule_add(rules, SCMP_ACT_ERRNO(ENOSYS), number, 0);
-    if (filter_refuses(&(RawCall){.number = number}))
-        return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 0);
-    if (number == SYS_seccomp)
-        return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 1,
-                                SCMP_A1(SCMP_CMP_MASKED_EQ, SECCOMP_FILTER_FLAG_NEW_LISTENER,
-                                        SECCOMP_FILTER_FLAG_NEW_LISTENER));
-    /* A process's children are noted before they lose it as their parent. */
-    if (number == SYS_exit_group)
-        return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 0);
-    if (number == SYS_sendmsg)
-        return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 1,
-                                SCMP_A3(SCMP_CMP_NE, password, 0));
-    if (number == SYS_sendto)
-        return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 1, SCMP_A4(SCMP_CMP_NE, 0, 0));
-    if (number == SYS_rt_sigaction)
-        return seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 1, SCMP_A1(SCMP_CMP_NE, 0, 0));
-    if (number == SYS_ptrace)
-        return add_ptrace_rules(rules);
-    return is_in_table(number) ? seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 0) : 0;
+    const uint64_t listens = SECCOMP_FILTER_FLAG_NEW_LISTENER;
+    const ConditionalCall conditional[] = {
+        {SYS_seccomp, SCMP_A1(SCMP_CMP_MASKED_EQ, listens, listens)},
+        {SYS_sendmsg, SCMP_A3(SCMP_CMP_NE, password, 0)},
+        {SYS_sendto, SCMP_A4(SCMP_CMP_NE, 0, 0)},
+        {SYS_rt_sigaction, SCMP_A1(SCMP_CMP_NE, 0, 0)},
+        {SYS_ptrace, SCMP_A0(SCMP_CMP_EQ, PTRACE_TRACEME, 0)},
+        {SYS_ptrace, SCMP_A0(SCMP_CMP_EQ, PTRACE_ATTACH, 0)},
+        {SYS_ptrace, SCMP_A0(SCMP_CMP_EQ, PTRACE_SEIZE, 0)},
+    };
+    int status = seccomp_rule_add(rules, SCMP_ACT_ERRNO(ENOSYS), SYS_io_uring_enter, 0);
+    bool has_rule[LAST_NATIVE_NUMBER + 1] = {0};
+    FOR_EACH_IN (const ConditionalCall *call, conditional, COUNT_OF(conditional)) {
+        has_rule[call->number] = true;
+        status =
+            status ?: seccomp_rule_add(rules, SCMP_ACT_NOTIFY, call->number, 1, call->condition);
+    }
+    for (int number = 0; number <= LAST_NATIVE_NUMBER && !status; number++)
+        if (!has_rule[number] && filter_holds(&(RawCall){.number = number}))
+            status = seccomp_rule_add(rules, SCMP_ACT_NOTIFY, number, 0);
+    return status;
 }
 
 /* Returns a negative errno value, as libseccomp does. */
@@ -91,10 +83,8 @@ static int export_rules(uint64_t password, int fd)
     if (!rules)
         return -ENOMEM;
     int status = seccomp_attr_set(rules, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_NOTIFY);
-    if (!status)
-        status = seccomp_attr_set(rules, SCMP_FLTATR_CTL_OPTIMIZE, BINARY_TREE);
-    for (int number = 0; number <= LAST_NATIVE_NUMBER && !status; number++)
-        status = add_rule(rules, number, password);
+    status = status ?: seccomp_attr_set(rules, SCMP_FLTATR_CTL_OPTIMIZE, BINARY_TREE);
+    status = status ?: add_rules(rules, password);
     status = status ?: seccomp_export_bpf(rules, fd);
     seccomp_release(rules);
     return status;

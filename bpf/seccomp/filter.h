@@ -7,7 +7,6 @@
 #pragma once
 
 #include <linux/filter.h>
-#include <stdint.h>
 
 #include "base/arena.h"
 #include "base/error.h"

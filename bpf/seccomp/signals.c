@@ -1,10 +1,25 @@
-#include "bpf/seccomp/signals.h"
+/*
+ * Decides what becomes of each signal of an attached thread, so that the thread sees what it would
+ * see if nobody were watching. Two things need putting right.
+ *
+ * The kernel lets a signal interrupt a call that is waiting for a seccomp listener, and the call
+ * then fails with EINTR. If it is one that never blocks, it is restarted after the handler. If it
+ * may block, such as connect, the signal is postponed until the restarted call is on its way into
+ * the kernel, which then fails it only if it really has to wait.
+ *
+ * A traced thread is woken even by signals that it ignores, such as SIGCHLD. A wait that such a
+ * signal failed is restarted, and a write that it cut short is completed.
+ *
+ * A guarded process can still notice this much. When it is stopped, /proc shows its state as "t"
+ * and not "T", and without namespaces its TracerPid is not 0. An ignored signal starts the timeout
+ * of epoll_wait or sigtimedwait afresh, and can make a blocked writev, sendmsg or recv(MSG_WAITALL)
+ * return after part of its data. No signal interrupts an open that waits for a lease or a serial
+ * line.
+ */
+#include "bpf/seccomp/tracees.h"
 
 #include <sys/ptrace.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
-
-#include "bpf/seccomp/filter.h"
 
 enum {
     FIRST_QUEUED_SIGNAL = 32 /* the kernel's SIGRTMIN; lower ones merge while they are pending */
@@ -21,10 +36,10 @@ static uint64_t bit_of(int signal)
     return 1ull << (signal - 1);
 }
 
-static Disposition disposition_of(const SignalStop *stop, int signal)
+static Disposition disposition_of(const Tracees *tracees, const Tracee *tracee, int signal)
 {
-    SCOPED_ARENA Arena scratch = arena_like(stop->examiner->arena);
-    const char *status = proc_read(&scratch, stop->thread, "status");
+    SCOPED_ARENA Arena scratch = arena_like(tracees->arena);
+    const char *status = proc_read(&scratch, tracee->id, "status");
     uint64_t bit = bit_of(signal);
     if (proc_status_bits(&scratch, status, "SigCgt") & bit)
         return DISPOSITION_CAUGHT;
@@ -39,67 +54,67 @@ static Disposition disposition_of(const SignalStop *stop, int signal)
  * SIGCONT discards a stop signal that has not been delivered. After Ctrl-Z, Spinney is stopped
  * along with the thread, and hears of that signal only once both have been continued.
  */
-static bool is_overtaken_stop(const SignalStop *stop, int signal)
+static bool is_overtaken_stop(const Tracees *tracees, const Tracee *tracee, int signal)
 {
     if (signal != SIGTSTP && signal != SIGTTIN && signal != SIGTTOU)
         return false;
-    SCOPED_ARENA Arena scratch = arena_like(stop->examiner->arena);
-    const char *status = proc_read(&scratch, stop->thread, "status");
+    SCOPED_ARENA Arena scratch = arena_like(tracees->arena);
+    const char *status = proc_read(&scratch, tracee->id, "status");
     return proc_status_bits(&scratch, status, "ShdPnd") & bit_of(SIGCONT);
 }
 
 /* False if there is no room. */
-static bool postpone(SignalState *state, pid_t thread, int signal)
+static bool postpone(Tracee *tracee, int signal)
 {
-    for (size_t i = state->raised_count; i < state->postponed_count; i++)
-        if (state->postponed[i].si_signo == signal && signal < FIRST_QUEUED_SIGNAL)
+    for (size_t i = tracee->raised_count; i < tracee->postponed_count; i++)
+        if (tracee->postponed[i].si_signo == signal && signal < FIRST_QUEUED_SIGNAL)
             return true;
-    if (state->postponed_count == SIGNALS_MOST_POSTPONED ||
-        ptrace(PTRACE_GETSIGINFO, thread, NULL, &state->postponed[state->postponed_count]) < 0)
+    if (tracee->postponed_count == SIGNALS_MOST_POSTPONED ||
+        ptrace(PTRACE_GETSIGINFO, tracee->id, NULL, &tracee->postponed[tracee->postponed_count]) <
+            0)
         return false;
-    state->postponed_count++;
+    tracee->postponed_count++;
     return true;
 }
 
-void signals_raise_postponed(SignalState *state, pid_t thread)
+void signals_raise_postponed(Tracee *tracee)
 {
-    state->call_was_tried = state->raised_count < state->postponed_count;
+    tracee->call_was_tried = tracee->raised_count < tracee->postponed_count;
     /* A tracee's number cannot be reused before its tracer has reaped it, so tkill is safe. */
-    while (state->raised_count < state->postponed_count)
-        syscall(SYS_tkill, thread, state->postponed[state->raised_count++].si_signo);
+    while (tracee->raised_count < tracee->postponed_count)
+        syscall(SYS_tkill, tracee->id, tracee->postponed[tracee->raised_count++].si_signo);
 }
 
 /* A signal that was sent again arrives as Spinney's. This gives it back its true sender. */
-static void restore_sender(SignalState *state, pid_t thread, int signal)
+static void restore_sender(Tracee *tracee, int signal)
 {
-    for (size_t i = 0; i < state->raised_count; i++) {
-        siginfo_t *original = &state->postponed[i];
+    for (size_t i = 0; i < tracee->raised_count; i++) {
+        siginfo_t *original = &tracee->postponed[i];
         if (original->si_signo != signal)
             continue;
-        ptrace(PTRACE_SETSIGINFO, thread, NULL, original); /* fails only if it was killed */
-        state->raised_count--;
-        state->postponed_count--;
-        memmove(original, original + 1, (state->postponed_count - i) * sizeof(*original));
+        ptrace(PTRACE_SETSIGINFO, tracee->id, NULL, original); /* fails only if it was killed */
+        tracee->raised_count--;
+        tracee->postponed_count--;
+        memmove(original, original + 1, (tracee->postponed_count - i) * sizeof(*original));
         return;
     }
 }
 
 /* Returns the signal to deliver now. */
-static int save_held_call(SignalState *state, const SignalStop *stop, Registers *registers,
-                          int signal)
+static int save_held_call(Tracees *tracees, Tracee *tracee, Registers *registers, int signal)
 {
     const RawCall *call = &registers->call;
     bool must_be_attempted = !REGISTERS_CAN_CHANGE_CALL || call->foreign ||
-                             examiner_may_block(stop->examiner, stop->thread, call);
-    if (must_be_attempted && !stop->last_stop) {
+                             examiner_may_block(tracees->examiner, tracee->id, call);
+    if (must_be_attempted && tracee->guarded) {
         /* Without a handler the kernel restarts the call by itself. */
-        if (disposition_of(stop, signal) != DISPOSITION_CAUGHT)
+        if (disposition_of(tracees, tracee, signal) != DISPOSITION_CAUGHT)
             return signal;
-        if (postpone(state, stop->thread, signal))
+        if (postpone(tracee, signal))
             return 0;
     }
     registers->result = -ERESTARTNOINTR;
-    registers_write(stop->thread, registers);
+    registers_write(tracee->id, registers);
     return signal;
 }
 
@@ -120,57 +135,55 @@ static bool is_failed_wait(const Registers *registers)
 }
 
 /* A cut writev, sendmsg or recv(MSG_WAITALL) stays cut, since its buffers may be several. */
-static void undo_ignored_signal(SignalState *state, const SignalStop *stop, Registers *registers,
-                                int signal)
+static void undo_ignored_signal(Tracees *tracees, Tracee *tracee, Registers *registers, int signal)
 {
-    bool short_write = is_short_write(registers, signal) && !stop->last_stop;
+    bool short_write = is_short_write(registers, signal) && tracee->guarded;
     if ((!short_write && !is_failed_wait(registers)) ||
-        disposition_of(stop, signal) != DISPOSITION_IGNORED)
+        disposition_of(tracees, tracee, signal) != DISPOSITION_IGNORED)
         return;
     if (short_write) {
-        state->write_stage = WRITE_REWOUND;
-        state->short_write = *registers;
+        tracee->write_stage = WRITE_REWOUND;
+        tracee->short_write = *registers;
         registers->call.arguments[1] += registers->result;
         registers->call.arguments[2] -= registers->result;
     }
     registers->result = -ERESTARTNOHAND;
-    registers_write(stop->thread, registers);
+    registers_write(tracee->id, registers);
 }
 
-void signals_follow_write(SignalState *state, pid_t thread, bool at_call)
+void signals_follow_write(Tracee *tracee, bool at_call)
 {
-    if (state->write_stage == WRITE_IDLE)
+    if (tracee->write_stage == WRITE_IDLE)
         return;
-    if (at_call && state->write_stage == WRITE_REWOUND) {
-        state->write_stage = WRITE_ENTERED;
+    if (at_call && tracee->write_stage == WRITE_REWOUND) {
+        tracee->write_stage = WRITE_ENTERED;
         return;
     }
     Registers rest;
-    if (at_call && registers_read(thread, &rest) == 0 && rest.result > 0)
-        state->short_write.result += rest.result;
-    registers_write(thread, &state->short_write);
-    state->write_stage = WRITE_IDLE;
+    if (at_call && registers_read(tracee->id, &rest) == 0 && rest.result > 0)
+        tracee->short_write.result += rest.result;
+    registers_write(tracee->id, &tracee->short_write);
+    tracee->write_stage = WRITE_IDLE;
 }
 
-SignalDecision signals_decide(SignalState *state, const SignalStop *stop, int signal)
+int signals_decide(Tracees *tracees, Tracee *tracee, int signal)
 {
-    SignalDecision decision = {.signal = signal};
-    restore_sender(state, stop->thread, signal);
-    if (is_overtaken_stop(stop, signal))
-        return (SignalDecision){.signal = 0};
-    if (state->call_was_tried) {
+    restore_sender(tracee, signal);
+    if (is_overtaken_stop(tracees, tracee, signal))
+        return 0;
+    if (tracee->call_was_tried) {
         /* Other signals may come first. The attempt is over once a handler runs. */
-        state->call_was_tried = disposition_of(stop, signal) != DISPOSITION_CAUGHT;
-        return decision;
+        tracee->call_was_tried = disposition_of(tracees, tracee, signal) != DISPOSITION_CAUGHT;
+        return signal;
     }
     Registers registers;
-    if (registers_read(stop->thread, &registers) < 0 || registers.call.number < 0)
-        return decision;
+    if (registers_read(tracee->id, &registers) < 0 || registers.call.number < 0)
+        return signal;
     if (registers.result == -ERESTARTSYS && filter_holds(&registers.call)) {
-        decision.signal = save_held_call(state, stop, &registers, signal);
-        decision.call_saved = true;
-    } else if (REGISTERS_CAN_CHANGE_CALL) {
-        undo_ignored_signal(state, stop, &registers, signal);
+        tracees->calls_saved++;
+        return save_held_call(tracees, tracee, &registers, signal);
     }
-    return decision;
+    if (REGISTERS_CAN_CHANGE_CALL)
+        undo_ignored_signal(tracees, tracee, &registers, signal);
+    return signal;
 }

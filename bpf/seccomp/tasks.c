@@ -1,26 +1,16 @@
 #include "bpf/seccomp/tasks.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/string_list.h"
 
 enum {
     MOST_ANCESTORS = 256,
-    FIELDS_BEFORE_BIRTH = 20, /* in /proc/PID/stat, from the end of the name to starttime */
-    USUAL_NAME_BYTES = 256,
     /* A number comes round again only after tens of thousands of forks, which take far longer. */
     NO_REUSE_MICROS = 10000,
 };
-
-const char *task_read_file(Arena *arena, const Task *task, const char *name)
-{
-    return proc_read_at(arena, task->folder, name);
-}
 
 void tasks_start(Tasks *tasks, Arena *arena, Builder *builder, pid_t init)
 {
@@ -31,20 +21,16 @@ void tasks_start(Tasks *tasks, Arena *arena, Builder *builder, pid_t init)
 
 void tasks_close(Tasks *tasks)
 {
-    for (size_t i = 0; i < TASK_SLOTS; i++)
-        if (tasks->recent[i].id)
-            fd_close(&tasks->recent[i].folder);
+    FOR_EACH_IN (Task *task, tasks->recent, TASK_SLOTS)
+        if (task->id)
+            fd_close(&task->folder);
 }
 
 static Group *group_of(Tasks *tasks, Arena *scratch, pid_t pid, int depth)
 {
-    const char *stat = proc_read(scratch, pid, "stat");
-    const char *field = stat ? strrchr(stat, ')') : NULL;
-    for (int i = 0; field && i < FIELDS_BEFORE_BIRTH; i++)
-        field = strchr(field + 1, ' ');
-    if (!field)
+    int64_t key[] = {pid, proc_stat_number(scratch, pid, PROC_BIRTH)};
+    if (key[1] < 0)
         return NULL;
-    uint64_t key[] = {pid, strtoull(field, NULL, 10)};
     const TableEntry *known = table_find_bytes(&tasks->groups, key, sizeof(key));
     if (known)
         return known->value;
@@ -52,16 +38,13 @@ static Group *group_of(Tasks *tasks, Arena *scratch, pid_t pid, int depth)
     const char *status = proc_read(scratch, pid, "status");
     pid_t number = proc_status_number(scratch, status, "NStgid", tasks->pid_level);
     pid_t parent = proc_status_number(scratch, status, "PPid", 0);
+    /* An orphan that was never seen with its parent is put down to the command. */
+    bool has_parent =
+        tasks->groups.count && parent > 1 && parent != tasks->init && depth < MOST_ANCESTORS;
+    const Group *above = has_parent ? group_of(tasks, scratch, parent, depth + 1) : NULL;
     Group *group = ARENA_NEW(tasks->arena, Group);
-    group->id = pid;
-    if (!tasks->groups.count) {
-        group->process = builder_command(tasks->builder, number);
-    } else {
-        /* An orphan that was never seen with its parent is put down to the command. */
-        bool has_parent = parent > 1 && parent != tasks->init && depth < MOST_ANCESTORS;
-        const Group *above = has_parent ? group_of(tasks, scratch, parent, depth + 1) : NULL;
-        group->process = builder_fork(tasks->builder, above ? above->process : 0, number);
-    }
+    *group =
+        (Group){pid, .process = builder_fork(tasks->builder, above ? above->process : 0, number)};
     return table_insert_bytes(tasks->arena, &tasks->groups, key, sizeof(key), NULL)->value = group;
 }
 
@@ -78,15 +61,6 @@ void task_note_move(Task *task)
 {
     task->moving = true;
     task->group->moving++;
-    task->group->moves++;
-}
-
-static void end_move(Task *task)
-{
-    if (!task->moving)
-        return;
-    task->moving = false;
-    task->group->moving--;
     task->group->moves++;
 }
 
@@ -108,7 +82,11 @@ Task *tasks_find(Tasks *tasks, pid_t id)
 {
     Task *task = &tasks->recent[id % TASK_SLOTS];
     if (task->id == id && is_same_thread(task)) {
-        end_move(task);
+        if (task->moving) {
+            task->moving = false;
+            task->group->moving--;
+            task->group->moves++;
+        }
         return task;
     }
     if (task->id)
@@ -117,7 +95,7 @@ Task *tasks_find(Tasks *tasks, pid_t id)
     SCOPED_ARENA Arena scratch = arena_like(tasks->arena);
     *task = (Task){.id = id};
     task->folder = open(arena_printf(&scratch, "/proc/%d", id), O_PATH | O_CLOEXEC);
-    const char *status = task_read_file(&scratch, task, "status");
+    const char *status = proc_read_at(&scratch, task->folder, "status");
     if (status)
         task->group = group_of(tasks, &scratch, proc_status_number(&scratch, status, "Tgid", 0), 0);
     if (task->group)
@@ -132,26 +110,6 @@ void tasks_note_children(Tasks *tasks, const Task *task)
     SCOPED_ARENA Arena scratch = arena_like(tasks->arena);
     FOR_EACH (pid_t child, proc_children(&scratch, task->id))
         group_of(tasks, &scratch, child, 0);
-}
-
-ssize_t task_read(const Task *task, uint64_t address, void *bytes, size_t length)
-{
-    struct iovec here = {bytes, length}, there = {(void *)(uintptr_t)address, length};
-    return process_vm_readv(task->id, &here, 1, &there, 1, 0);
-}
-
-const char *task_read_string(Arena *arena, const Task *task, uint64_t address)
-{
-    char string[PATH_MAX];
-    ssize_t length = task_read(task, address, string, USUAL_NAME_BYTES);
-    if (length == USUAL_NAME_BYTES && !memchr(string, '\0', length))
-        length = task_read(task, address, string, sizeof(string));
-    if (length < 0)
-        return NULL;
-    if (memchr(string, '\0', length))
-        return arena_string(arena, string);
-    errno = length == sizeof(string) ? E2BIG : EFAULT;
-    return NULL;
 }
 
 const char *task_read_path(Arena *arena, const Task *task, const char *link)

@@ -1,10 +1,7 @@
 /* The sandbox's threads, as /proc shows them while they are held, and the Process that each is. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "bpf/trace/builder.h"
-#include "bpf/trace/call.h"
 #include "bpf/trace/proc.h"
 
 enum {
@@ -53,11 +50,6 @@ const char *tasks_directory(Tasks *tasks, Task *task);
 
 /* Notes the children that have made no call yet, before their parent becomes another or ends. */
 void tasks_note_children(Tasks *tasks, const Task *task);
-
-/* Each of these fails with errno. Reading stops short at memory that is not mapped. */
-ssize_t task_read(const Task *task, uint64_t address, void *bytes, size_t length);
-const char *task_read_string(Arena *arena, const Task *task, uint64_t address);
-const char *task_read_file(Arena *arena, const Task *task, const char *name);
 
 /* Where "cwd", "root" or "fd/3" leads. ENOTDIR if that is no file with a path, such as a pipe. */
 const char *task_read_path(Arena *arena, const Task *task, const char *link);

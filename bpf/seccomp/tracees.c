@@ -1,6 +1,5 @@
 #include "bpf/seccomp/tracees.h"
 
-#include <stdlib.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -22,18 +21,6 @@ enum {
     FOREIGN_SIGNAL = 48,
     FOREIGN_SIGACTION = 67,
     FOREIGN_RT_SIGACTION = 174,
-};
-
-struct Tracee {
-    Tracee *next;
-    pid_t id;
-    bool guarded; /* if not, it is detached at its next stop */
-    pid_t vfork_child;
-    bool awaited;
-    RawCall awaited_call;
-    bool wanted;        /* another process is waiting to attach to it */
-    uint64_t wanted_by; /* the notification of that ptrace call */
-    SignalState signals;
 };
 
 /* The kernel's struct sigaction begins so. */
@@ -93,17 +80,16 @@ static Tracee *attach(Tracees *tracees, pid_t id)
 
 static void expose(Tracees *tracees, pid_t id)
 {
-    for (size_t i = 0; i < tracees->exposed_count; i++)
-        if (tracees->exposed[i] == id)
-            return;
-    ARENA_PUSH(tracees->arena, tracees->exposed, tracees->exposed_count, id);
+    if (!pids_have(tracees->exposed, id))
+        LIST_ADD(tracees->arena, &tracees->exposed, id);
 }
 
 bool tracees_were_exposed(Tracees *tracees)
 {
-    bool any = tracees->exposed_count > 0;
-    while (tracees->exposed_count && kill(tracees->exposed[tracees->exposed_count - 1], 0) < 0)
-        tracees->exposed_count--;
+    Pids *exposed = &tracees->exposed;
+    bool any = exposed->count > 0;
+    while (exposed->count && kill(exposed->items[exposed->count - 1], 0) < 0)
+        exposed->count--;
     return any;
 }
 
@@ -111,9 +97,8 @@ bool tracees_were_exposed(Tracees *tracees)
 static bool guard_listed_threads(Tracees *tracees, pid_t member)
 {
     SCOPED_ARENA Arena scratch = arena_like(tracees->arena);
-    Pids threads = proc_threads(&scratch, member);
     bool any_new = false;
-    FOR_EACH (pid_t id, threads) {
+    FOR_EACH (pid_t id, proc_threads(&scratch, member)) {
         Tracee *tracee = attach(tracees, id);
         if (!tracee) {
             expose(tracees, id);
@@ -123,13 +108,6 @@ static bool guard_listed_threads(Tracees *tracees, pid_t member)
         }
     }
     return any_new;
-}
-
-/* A handler serves every thread, and those that are not attached yet may be starting others. */
-static void guard_process(Tracees *tracees, pid_t member)
-{
-    while (guard_listed_threads(tracees, member)) {
-    }
 }
 
 /* A fault comes from the thread's own instructions, and so never while it is in a call. */
@@ -147,7 +125,7 @@ static bool installs_interrupting_handler(pid_t thread, const RawCall *call)
     if (call->number != SYS_rt_sigaction || is_fault(call->arguments[0]))
         return false;
     HandlerRequest request;
-    if (task_read(&(Task){.id = thread}, call->arguments[1], &request, sizeof(request)) < 0)
+    if (proc_read_memory(thread, call->arguments[1], &request, sizeof(request)) < 0)
         return errno != EFAULT;
     return request.handler > (uintptr_t)SIG_IGN && !(request.flags & SA_RESTART);
 }
@@ -203,11 +181,14 @@ Answer tracees_note_call(Tracees *tracees, pid_t thread, const RawCall *call, ui
 {
     Tracee *tracee = find(tracees, thread);
     if (tracee)
-        signals_raise_postponed(&tracee->signals, thread);
+        signals_raise_postponed(tracee);
     if (call->number == (call->foreign ? FOREIGN_PTRACE : SYS_ptrace))
         return make_way(tracees, thread, call, notification);
-    if (!(tracee && tracee->guarded) && installs_interrupting_handler(thread, call))
-        guard_process(tracees, thread);
+    if ((tracee && tracee->guarded) || !installs_interrupting_handler(thread, call))
+        return ANSWER_CONTINUE;
+    /* A handler serves every thread, and those that are not attached yet may be starting others. */
+    while (guard_listed_threads(tracees, thread)) {
+    }
     return ANSWER_CONTINUE;
 }
 
@@ -247,25 +228,16 @@ static void note_child(Tracees *tracees, Tracee *parent, int event)
         add(tracees, child, true);
 }
 
-/* Returns the signal to deliver. */
-static int take_signal(Tracees *tracees, Tracee *tracee, int signal)
-{
-    SignalStop stop = {tracees->examiner, tracee->id, .last_stop = !tracee->guarded};
-    SignalDecision decision = signals_decide(&tracee->signals, &stop, signal);
-    tracees->calls_saved += decision.call_saved;
-    return decision.signal;
-}
-
 /* Each request fails only if the thread has been killed, which is then reported in its turn. */
 static void resume(Tracees *tracees, Tracee *tracee, bool group_stop, long signal)
 {
     pid_t id = tracee->id;
-    if (tracee->signals.write_stage != WRITE_IDLE) {
+    if (tracee->write_stage != WRITE_IDLE) {
         ptrace(PTRACE_SYSCALL, id, NULL, signal);
     } else if (tracee->guarded) {
         ptrace(group_stop ? PTRACE_LISTEN : PTRACE_CONT, id, NULL, signal);
     } else {
-        signals_raise_postponed(&tracee->signals, id);
+        signals_raise_postponed(tracee);
         if (ptrace(PTRACE_DETACH, id, NULL, signal) == 0)
             forget(tracees, id);
     }
@@ -277,7 +249,7 @@ static void attend_stop(Tracees *tracees, pid_t id, int status)
     int event = status >> 16;
     int signal = WSTOPSIG(status);
     int delivered = 0;
-    signals_follow_write(&tracee->signals, id, signal == CALL_STOP);
+    signals_follow_write(tracee, signal == CALL_STOP);
     if (tracee->awaited && event != PTRACE_EVENT_EXIT)
         report_result(tracees, tracee);
 
@@ -288,7 +260,7 @@ static void attend_stop(Tracees *tracees, pid_t id, int status)
     else if (event && event != PTRACE_EVENT_STOP)
         note_child(tracees, tracee, event);
     else if (!event && signal != CALL_STOP)
-        delivered = take_signal(tracees, tracee, signal);
+        delivered = signals_decide(tracees, tracee, signal);
     resume(tracees, tracee, event == PTRACE_EVENT_STOP && signal != SIGTRAP, delivered);
 }
 

@@ -101,7 +101,8 @@ static void add_open(Builder *builder, const Call *call, Access *access)
 /* For a bind or a listen that has left its socket with a port. */
 static void add_port(Builder *builder, const Call *call, const Target *targets)
 {
-    bool is_new = builder_port(builder, call->port);
+    bool is_new;
+    table_insert_number(builder->arena, &builder->ports, call->port, &is_new);
     if (call->syscall->kind == CALL_LISTEN && !is_new)
         return; /* the socket was bound before, so the listen chose nothing */
     Access access = describe(call, targets, 0);
@@ -114,8 +115,10 @@ static void add_port(Builder *builder, const Call *call, const Target *targets)
     builder_access(builder, &access);
 }
 
-void accesses_add(Builder *builder, const Call *call, const Target targets[2])
+void accesses_add(Resolver *resolver, const Call *call)
 {
+    Builder *builder = &resolver->observer->builder;
+    const Target *targets = resolver->targets;
     CallKind kind = call->syscall->kind;
     if (call->port && !call->operands[0].name)
         return add_port(builder, call, targets);
@@ -132,16 +135,15 @@ void accesses_add(Builder *builder, const Call *call, const Target targets[2])
     }
 }
 
-void accesses_add_exec(Builder *builder, const Call *call, const Target *program,
-                       const Interpreters *interpreters)
+void accesses_add_exec(Resolver *resolver, const Call *call, const Interpreters *interpreters)
 {
     size_t count = interpreters->count;
     int missing = count ? interpreters->targets[count - 1].error : 0;
     for (size_t i = 0; i <= (call->error && !missing ? 0 : count); i++) {
         Call link = *call;
         link.error = missing && i < count ? 0 : call->error;
-        Access access = describe(&link, i ? &interpreters->targets[i - 1] : program, 0);
-        builder_access(builder, &access);
+        Access access = describe(&link, i ? &interpreters->targets[i - 1] : resolver->targets, 0);
+        builder_access(&resolver->observer->builder, &access);
     }
 }
 
@@ -150,13 +152,10 @@ static void apply_late(Tree *tree, const Call *call, const Target targets[2])
     const char *first = targets[0].resolved.bytes, *second = targets[1].resolved.bytes;
     switch (call->syscall->kind) {
     case CALL_MKDIR:
-        return tree_put(tree, first, ACCESS__TYPE__FOLDER, NULL);
     case CALL_MKNOD:
-        return tree_put(tree, first, type_of_mode(call->flags) ?: ACCESS__TYPE__FILE, NULL);
     case CALL_BIND:
-        return tree_put(tree, first, ACCESS__TYPE__SPECIAL, NULL);
     case CALL_SYMLINK:
-        return tree_put(tree, first, ACCESS__TYPE__LINK, call->text);
+        return tree_put(tree, first, type_at(call, targets, 0), call->text);
     case CALL_LINK:
         return tree_put(tree, second, targets[0].node->type, targets[0].node->target);
     case CALL_RENAME:
@@ -175,22 +174,18 @@ static void apply_live(Tree *tree, const Call *call, const Target targets[2])
 {
     CallKind kind = call->syscall->kind;
     bool removes = kind == CALL_RENAME || kind == CALL_UNLINK || kind == CALL_RMDIR;
-    bool makes = call_changes_names(kind) || kind == CALL_BIND || call_creates_file(call);
     for (size_t i = 0; i < 2 && call->operands[i].name; i++) {
-        if (makes)
+        if (call_changes_names(kind) || kind == CALL_BIND || call_creates_file(call))
             tree_expect(tree, targets[i].resolved.bytes);
         if (removes)
             tree_distrust(tree, targets[i].resolved.bytes);
     }
 }
 
-void accesses_apply_changes(Resolver *resolver, const Call *call, const Target targets[2])
+void accesses_apply_changes(Resolver *resolver, const Call *call)
 {
-    Tree *tree = &resolver->tree;
-    if (tree->live) {
-        apply_live(tree, call, targets);
-    } else if (call_makes_or_removes(call)) {
-        apply_late(tree, call, targets);
-        resolver->last_base = NULL;
-    }
+    if (resolver->tree.live)
+        apply_live(&resolver->tree, call, resolver->targets);
+    else if (call_makes_or_removes(call))
+        apply_late(&resolver->tree, call, resolver->targets);
 }

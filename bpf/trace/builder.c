@@ -1,6 +1,5 @@
 #include "bpf/trace/builder.h"
 
-#include "proto/codec/message.h"
 #include "proto/gap.h"
 
 enum {
@@ -36,11 +35,11 @@ static const struct {
                               "it, in a process that was under a debugger or strace."},
 };
 
-void builder_start(Builder *builder, Arena *arena)
+Builder builder_new(Arena *arena)
 {
-    *builder = (Builder){
-        .arena = arena, .trace = message_new(arena, &trace__descriptor), .key = text_new(arena)};
-    builder->trace->knows_creation = true;
+    Trace *trace = message_new(arena, &trace__descriptor);
+    trace->knows_creation = true;
+    return (Builder){.arena = arena, .trace = trace, .key = text_new(arena)};
 }
 
 void builder_gap(Builder *builder, GapKind kind, uint64_t count)
@@ -75,14 +74,12 @@ static Process *add_process(Builder *builder, int32_t parent, uint32_t pid)
     return process;
 }
 
-uint32_t builder_command(Builder *builder, uint32_t pid)
-{
-    add_process(builder, -1, pid);
-    return 0;
-}
-
 uint32_t builder_fork(Builder *builder, uint32_t parent, uint32_t pid)
 {
+    if (!builder->trace->n_processes) {
+        add_process(builder, -1, pid);
+        return 0;
+    }
     if (!has_room(builder, sizeof(Process)))
         return parent;
     Process *process = add_process(builder, parent, pid);
@@ -105,9 +102,7 @@ uint32_t builder_exec(Builder *builder, uint32_t process, const char *program,
     }
     builder->command_started = true;
     image->program = arena_string(builder->arena, program);
-    Strings words = strings_split_at_nuls(builder->arena, arguments, length);
-    image->args = words.items;
-    image->n_args = words.count;
+    FIELD_SET(image, args, strings_split_at_nuls(builder->arena, arguments, length));
     return process;
 }
 
@@ -123,13 +118,6 @@ void builder_refused_call(Builder *builder, uint32_t process, const char *call)
     FIELD_ADD(builder->arena, trace, refused_calls, refused);
 }
 
-bool builder_port(Builder *builder, uint16_t port)
-{
-    bool added;
-    table_insert_number(builder->arena, &builder->ports, port, &added);
-    return added;
-}
-
 /* Every listing counts, and so does the order in which a name came and went. */
 static bool repeats_count(const Access *access)
 {
@@ -143,25 +131,21 @@ static bool repeats_count(const Access *access)
 
 void builder_access(Builder *builder, const Access *access)
 {
+    if (builder->bytes > MOST_BYTES)
+        return builder_gap(builder, GAP_TOO_MANY, 1);
     /* The table's copy of the key holds the strings of the Access too. */
+    Access copy = *access;
+    const char **strings[] = {&copy.requested, &copy.resolved, &copy.other, &copy.address,
+                              &copy.bound};
     Text *key = &builder->key;
-    const char *strings[] = {access->requested, access->resolved, access->other, access->address,
-                             access->bound};
-    size_t offsets[COUNT_OF(strings)];
     text_cut(key, 0);
-    for (size_t i = 0; i < COUNT_OF(strings); i++) {
-        offsets[i] = key->length;
-        text_add_bytes(key, strings[i], strlen(strings[i]) + 1);
-    }
+    FOR_EACH_IN (const char **string, strings, COUNT_OF(strings))
+        text_add_bytes(key, *string, strlen(*string) + 1);
     uint16_t rest[] = {access->error,     access->operation, access->type,
                        access->no_follow, access->created,   access->truncated};
     text_add_bytes(key, &access->process, sizeof(access->process));
     text_add_bytes(key, rest, sizeof(rest));
     text_add_bytes(key, &access->call, sizeof(access->call));
-    if (builder->bytes > MOST_BYTES) {
-        builder_gap(builder, GAP_TOO_MANY, 1);
-        return;
-    }
 
     bool added;
     const char *kept =
@@ -169,12 +153,10 @@ void builder_access(Builder *builder, const Access *access)
             ->key;
     if ((!added && !repeats_count(access)) || !has_room(builder, sizeof(Access) + key->length))
         return;
-    Access *copy = ARENA_NEW(builder->arena, Access);
-    *copy = *access;
-    copy->requested = kept + offsets[0];
-    copy->resolved = kept + offsets[1];
-    copy->other = kept + offsets[2];
-    copy->address = kept + offsets[3];
-    copy->bound = kept + offsets[4];
-    FIELD_ADD(builder->arena, builder->trace, accesses, copy);
+    FOR_EACH_IN (const char **string, strings, COUNT_OF(strings)) {
+        *string = kept;
+        kept += strlen(kept) + 1;
+    }
+    FIELD_ADD(builder->arena, builder->trace, accesses,
+              memcpy(ARENA_NEW(builder->arena, Access), &copy, sizeof(copy)));
 }

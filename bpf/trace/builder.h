@@ -36,22 +36,18 @@ typedef struct {
     bool command_started;
 } Builder;
 
-void builder_start(Builder *builder, Arena *arena);
+Builder builder_new(Arena *arena);
 
 /* A count of 0 adds nothing. */
 void builder_gap(Builder *builder, GapKind kind, uint64_t count);
 
 /* These return the index of the new Process. The first of all is the command, before its exec. */
-uint32_t builder_command(Builder *builder, uint32_t pid);
 uint32_t builder_fork(Builder *builder, uint32_t parent, uint32_t pid);
 uint32_t builder_exec(Builder *builder, uint32_t process, const char *program,
                       const char *arguments, size_t length);
 
 /* Notes a call that the tracer itself made fail, once for each name. */
 void builder_refused_call(Builder *builder, uint32_t process, const char *call);
-
-/* Notes that the action has bound a port. Returns whether that is news. */
-bool builder_port(Builder *builder, uint16_t port);
 
 /* Copies the access, unless it repeats an earlier one and repeats mean nothing for its kind. */
 void builder_access(Builder *builder, const Access *access);

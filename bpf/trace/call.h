@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
 
 #include "bpf/syscall.h"
 #include "bpf/trace/mounts.h"

@@ -1,8 +1,7 @@
-#include "bpf/trace/interpreter.h"
+/* The interpreters and the loader of a program, found by reading it as the kernel does. */
+#include "bpf/trace/accesses.h"
 
 #include <elf.h>
-
-#include "base/string_list.h"
 
 enum {
     HEADER_BYTES = 256, /* the kernel's BINPRM_BUF_SIZE */
@@ -46,9 +45,10 @@ ProgramKind interpreter_read(Arena *arena, int fd, const char **out)
     return PROGRAM_SCRIPT;
 }
 
-void interpreters_follow(Arena *arena, Resolver *resolver, const Call *call, const Target *program,
-                         const char *until, Interpreters *out)
+void interpreters_follow(Arena *arena, Resolver *resolver, const Call *call, const char *until,
+                         Interpreters *out)
 {
+    const Target *program = &resolver->targets[0];
     for (out->count = 0; out->count < MOST_INTERPRETERS;) {
         SCOPED_FD int fd = tree_open(&resolver->tree, program->node);
         Operand next = {0};

@@ -1,7 +1,5 @@
 #include "bpf/trace/mounts.h"
 
-#include <stdlib.h>
-
 #include "base/path.h"
 #include "base/string_list.h"
 
@@ -47,8 +45,8 @@ MountInfoList mounts_parse(Arena *arena, const char *mountinfo, const char *root
 
 static bool is_top(const MountInfoList *mounts, const MountInfo *mount)
 {
-    for (size_t i = 0; i < mounts->count; i++)
-        if (mounts->items[i].id == mount->parent && &mounts->items[i] != mount)
+    FOR_EACH (const MountInfo *other, *mounts)
+        if (other->id == mount->parent && other != mount)
             return false;
     return true;
 }
@@ -59,8 +57,7 @@ const MountInfo *mounts_covering(const MountInfoList *mounts, const char *path)
     const MountInfo *current = NULL;
     for (size_t depth = 0; depth < mounts->count; depth++) {
         const MountInfo *next = NULL;
-        for (const MountInfo *mount = mounts->items; mount < mounts->items + mounts->count;
-             mount++) {
+        FOR_EACH (const MountInfo *mount, *mounts) {
             if (mount == current || (current && mount->parent != current->id))
                 continue;
             if (path_beneath(path, mount->point) && (current || is_top(mounts, mount)) &&
@@ -80,8 +77,7 @@ const char *mounts_find(Arena *arena, const MountInfoList *mounts, uint32_t devi
 {
     const char *found = NULL;
     size_t narrowest = 0;
-    for (size_t i = 0; i < mounts->count; i++) {
-        const MountInfo *mount = &mounts->items[i];
+    FOR_EACH (const MountInfo *mount, *mounts) {
         const char *rest = mount->device == device ? path_beneath(inner, mount->root) : NULL;
         if (!rest || strlen(mount->root) <= narrowest)
             continue;

@@ -6,7 +6,6 @@
 
 #include <stdint.h>
 
-#include "base/arena.h"
 #include "base/list.h"
 
 typedef struct {

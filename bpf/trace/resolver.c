@@ -1,7 +1,5 @@
 #include "bpf/trace/resolver.h"
 
-#include <stdlib.h>
-
 #include "base/file.h"
 #include "base/path.h"
 
@@ -27,13 +25,12 @@ typedef struct {
     size_t beyond; /* components that came after the error */
 } Walk;
 
-void resolver_start(Resolver *resolver, Arena *arena, Builder *builder, const SandboxView *view,
-                    bool live)
+void resolver_start(Resolver *resolver, Arena *arena, Observer *observer, bool live)
 {
-    *resolver =
-        (Resolver){.arena = arena, .builder = builder, .view = view, .path = text_new(arena)};
-    tree_start(&resolver->tree, arena, view->root, live);
-    resolver->tree.own_folder = view->own_folder;
+    *resolver = (Resolver){arena, observer, .targets = {target_new(arena), target_new(arena)},
+                           .path = text_new(arena)};
+    tree_start(&resolver->tree, arena, observer->root, live);
+    resolver->tree.own_folder = observer->own_folder;
 }
 
 Target target_new(Arena *arena)
@@ -43,7 +40,7 @@ Target target_new(Arena *arena)
 
 static uint32_t pid_of(const Resolver *resolver, const Call *call)
 {
-    return resolver->builder->trace->processes[call->process]->pid;
+    return resolver->observer->builder.trace->processes[call->process]->pid;
 }
 
 static ProcLinks *links_of(Resolver *resolver, uint32_t pid)
@@ -61,11 +58,11 @@ static const MountInfoList *own_mounts(Resolver *resolver)
     if (!resolver->own_mounts.count) {
         Text text;
         Error ignored; /* the gap says all that a user can act on */
-        if (fd_read_all(resolver->arena, resolver->view->mountinfo, "mountinfo",
+        if (fd_read_all(resolver->arena, resolver->observer->mountinfo, "mountinfo",
                         MOST_MOUNTINFO_BYTES, &text, &ignored) == 0)
             resolver->own_mounts = mounts_parse(resolver->arena, text.bytes, "/");
         if (!resolver->own_mounts.count)
-            builder_gap(resolver->builder, GAP_UNREADABLE, 1);
+            observer_gap(resolver->observer, GAP_UNREADABLE);
     }
     return &resolver->own_mounts;
 }
@@ -80,8 +77,8 @@ static const char *locate_private(Resolver *resolver, Arena *scratch, const Call
     if (first) {
         shown->value = arena_printf(resolver->arena, "/proc/%u/root%s", pid_of(resolver, call),
                                     mount->point[1] ? mount->point : "");
-        builder_gap(resolver->builder, GAP_NESTED_OVERLAY,
-                    string_equal(mount->file_system, "overlay"));
+        if (string_equal(mount->file_system, "overlay"))
+            observer_gap(resolver->observer, GAP_NESTED_OVERLAY);
     }
     if (resolver->tree.live)
         return arena_printf(scratch, "/proc/%u/root%s", pid_of(resolver, call),
@@ -163,15 +160,13 @@ static const char *after_number(const char *name)
 /* Whether a link in /proc leads to what has no name in the sandbox, such as "pipe:[7]". */
 static bool names_nothing(const Resolver *resolver, const char *target)
 {
-    const Strings *output_files = &resolver->view->output_files;
-    if (strings_contain(output_files->items, output_files->count, target))
-        return true;
-    return (target[0] != '/' && strchr(target, ':')) || string_ends_with(target, " (deleted)");
+    return strings_have(resolver->observer->output_files, target) ||
+           (target[0] != '/' && strchr(target, ':')) || string_ends_with(target, " (deleted)");
 }
 
 static const char *program_of(Resolver *resolver, const Call *call, uint32_t pid)
 {
-    const Trace *trace = resolver->builder->trace;
+    const Trace *trace = resolver->observer->builder.trace;
     const Process *process = trace->processes[call->process];
     while (pid == pid_of(resolver, call) && process->forked)
         process = trace->processes[process->parent];
@@ -330,22 +325,6 @@ static void note_caller(Resolver *resolver, const Call *call)
     resolver->caller->viewpoint = resolver->tree.live ? NULL : call->viewpoint;
 }
 
-static void start_walk(Walk *walk, const char *base)
-{
-    Resolver *resolver = walk->resolver;
-    bool memoised = !resolver->tree.live && !walk->call->viewpoint->mounts && base[1];
-    if (memoised && base == resolver->last_base) {
-        text_add(walk->path, base);
-        walk->node = resolver->last_node;
-        return;
-    }
-    go_to(walk, base);
-    if (memoised) {
-        resolver->last_base = base;
-        resolver->last_node = walk->node;
-    }
-}
-
 void resolver_resolve(Resolver *resolver, const Call *call, const Operand *operand, bool follow,
                       Target *out)
 {
@@ -359,14 +338,13 @@ void resolver_resolve(Resolver *resolver, const Call *call, const Operand *opera
         .path = &out->requested, /* it is free until the walk has ended */
     };
     note_caller(resolver, call);
-    text_cut(walk.path, 0);
     const char *rest =
         name[0] == '/' && base == call->viewpoint->root ? after_descriptor(operand) : NULL;
     if (rest && (*rest || follow)) {
         base = operand->base;
         name = rest;
     }
-    start_walk(&walk, base);
+    go_to(&walk, base);
     walk_name(&walk, skip_slashes(name), follow || slash);
     if (!walk.error && slash && walk.node->type == ACCESS__TYPE__FILE)
         walk.error = ENOTDIR;
@@ -391,24 +369,24 @@ static void accept_reached(Resolver *resolver, const Call *call, Target *out)
     spell_request(resolver, call, &call->operands[0], &out->requested);
 }
 
-void resolver_resolve_call(Resolver *resolver, const Call *call, Target targets[2])
+void resolver_resolve_call(Resolver *resolver, const Call *call)
 {
     for (size_t i = 0; i < 2; i++) {
         if (i == 0 && call->reached)
-            accept_reached(resolver, call, &targets[i]);
+            accept_reached(resolver, call, &resolver->targets[i]);
         else if (call->operands[i].name)
             resolver_resolve(resolver, call, &call->operands[i], call_follows(call, i),
-                             &targets[i]);
+                             &resolver->targets[i]);
     }
-    builder_gap(resolver->builder, GAP_UNREADABLE, resolver->tree.troubled);
+    if (resolver->tree.troubled)
+        observer_gap(resolver->observer, GAP_UNREADABLE);
     resolver->tree.troubled = false;
 }
 
-void resolver_rewind(Resolver *resolver, const char *(*staged_link)(void *, const char *),
-                     void *context)
+void resolver_rewind(Resolver *resolver)
 {
-    tree_rewind(&resolver->tree, staged_link, context);
-    resolver->last_base = NULL;
+    const ObserverOptions *options = &resolver->observer->options;
+    tree_rewind(&resolver->tree, options->staged_link, options->context);
     resolver->caller = NULL;
     resolver->processes = (Table){0};
 }

@@ -1,7 +1,6 @@
 #include "bpf/trace/tree.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "base/path.h"

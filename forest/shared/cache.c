@@ -4,17 +4,13 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <xxhash.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/folder.h"
 #include "forest/lease.h"
-#include "forest/shared/cache_place.h"
-#include "forest/sources.h"
 
 /* A layer is named LAYER, a hash, "-", a sketch, "-", and its size in KiB. */
 #define ANY_LAYER "layer"
@@ -31,15 +27,6 @@ enum {
     LARGEST_CHECKSUMS = 1 << 30,
     LONGEST_WAIT_MICROS = 2000000,
 };
-
-int cache_open(Arena *arena, const char *path, const Memo *memo, Cache *out, Error *error)
-{
-    Cache cache = {.arena = arena, .path = path, .memo = memo};
-    if ((cache.fd = lease_open_private(path, error)) < 0)
-        return -1;
-    *out = cache;
-    return 0;
-}
 
 static void add_sketch(Text *name, const Layer *layer)
 {
@@ -84,14 +71,21 @@ static bool matches_checksums(Arena *arena, const CachedLayer *layer, ChecksumEx
            (extent == CHECKSUM_FOLDERS || now.files == layer->checksums.files);
 }
 
+/* False if that file of the layer cannot be read, or is longer than `limit`. */
+static bool read_part(Arena *arena, const CachedLayer *layer, const char *name, size_t limit,
+                      Text *out)
+{
+    SCOPED_FD int fd = folder_open_beneath(layer->lease, name, O_RDONLY, 0);
+    return fd >= 0 && fd_read_all(arena, fd, name, limit, out, &(Error){0}) == 0;
+}
+
 /* A build looks at all of a layer only once. cache_confirm finds what is damaged after that. */
 static bool is_whole(const Cache *cache, CachedLayer *layer, Planting planting)
 {
     static const MemoType checked = {"checked layer", 0};
     Arena *arena = cache->arena;
     Text bytes;
-    SCOPED_FD int fd = folder_open_beneath(layer->lease, "checksums", O_RDONLY, 0);
-    if (fd < 0 || fd_read_all(arena, fd, layer->name, LARGEST_CHECKSUMS, &bytes, &(Error){0}) < 0 ||
+    if (!read_part(arena, layer, "checksums", LARGEST_CHECKSUMS, &bytes) ||
         !checksums_decode(&bytes, &layer->checksums))
         return false;
     const char *name = arena_printf(arena, "%" PRIx64, XXH3_64bits(bytes.bytes, bytes.length));
@@ -104,9 +98,8 @@ static bool is_whole(const Cache *cache, CachedLayer *layer, Planting planting)
     return true;
 }
 
-/* Hands over a leased layer if it is whole, and otherwise throws it away. */
-static bool accept_layer(const Cache *cache, CachedLayer *found, Planting planting,
-                         CachedLayer *out)
+/* Keeps a leased layer if it is whole, and otherwise throws it away. */
+static bool accept_layer(const Cache *cache, CachedLayer *found, Planting planting)
 {
     if (!is_whole(cache, found, planting)) {
         fd_close(&found->lease);
@@ -114,15 +107,14 @@ static bool accept_layer(const Cache *cache, CachedLayer *found, Planting planti
         return false;
     }
     futimens(found->lease, NULL); /* at worst, it is evicted sooner */
-    *out = *found;
     return true;
 }
 
 bool cache_find(const Cache *cache, const Layer *layer, CachedLayer *out)
 {
-    CachedLayer found = {.name = name_of(cache->arena, layer), .manifest = layer->manifest};
-    found.lease = lease_take(cache->fd, found.name);
-    return found.lease >= 0 && accept_layer(cache, &found, layer->planting, out);
+    const char *name = name_of(cache->arena, layer);
+    *out = (CachedLayer){name, lease_take(cache->fd, name), .manifest = layer->manifest};
+    return out->lease >= 0 && accept_layer(cache, out, layer->planting);
 }
 
 bool cache_confirm(const Cache *cache, const CachedLayer *layer, const Table *visited)
@@ -139,10 +131,9 @@ static const char *most_similar(const Cache *cache, const Layer *layer)
 {
     Text sketch = text_new(cache->arena);
     add_sketch(&sketch, layer);
-    Strings names = folder_names(cache->arena, cache->fd, "");
     const char *best = NULL;
     int most = SKETCH_SIZE / 2;
-    FOR_EACH (const char *name, names) {
+    FOR_EACH (const char *name, folder_names(cache->arena, cache->fd, "")) {
         int equal = 0;
         bool usable = is_layer(name) && string_after(name, LAYER);
         for (size_t at = 0; usable && at < sketch.length; at += SKETCH_DIGITS)
@@ -155,23 +146,15 @@ static const char *most_similar(const Cache *cache, const Layer *layer)
     return best;
 }
 
-/* False if it is damaged, or longer than `limit`. */
-static bool read_manifest(Arena *arena, CachedLayer *layer, size_t limit)
-{
-    SCOPED_FD int fd = folder_open_beneath(layer->lease, "manifest", O_RDONLY, 0);
-    Error ignored; /* the caller builds a layer instead */
-    return fd >= 0 && fd_read_all(arena, fd, layer->name, limit, &layer->manifest, &ignored) == 0 &&
-           string_after(layer->name, hashed_name(arena, &layer->manifest).bytes);
-}
-
 bool cache_find_similar(const Cache *cache, const Layer *layer, CachedLayer *out)
 {
-    CachedLayer found = {.name = most_similar(cache, layer)};
-    if (!found.name || (found.lease = lease_take(cache->fd, found.name)) < 0)
-        return false;
-    if (read_manifest(cache->arena, &found, 2 * layer->manifest.length))
-        return accept_layer(cache, &found, layer->planting, out);
-    fd_close(&found.lease);
+    const char *name = most_similar(cache, layer);
+    *out = (CachedLayer){name, .lease = name ? lease_take(cache->fd, name) : -1};
+    if (name && out->lease >= 0 &&
+        read_part(cache->arena, out, "manifest", 2 * layer->manifest.length, &out->manifest) &&
+        string_after(name, hashed_name(cache->arena, &out->manifest).bytes))
+        return accept_layer(cache, out, layer->planting);
+    fd_close(&out->lease);
     return false;
 }
 
@@ -184,43 +167,41 @@ typedef struct {
 static int compare_use(const void *left, const void *right)
 {
     const LayerUse *a = left, *b = right;
-    return (a->used > b->used) - (a->used < b->used);
-}
-
-static void evict(const Cache *cache, uint64_t bound)
-{
-    Arena *arena = cache->arena;
-    lease_sweep(arena, cache->fd, &building);
-    Strings names = folder_names(arena, cache->fd, "");
-    LayerUse *uses = ARENA_ARRAY(arena, LayerUse, names.count);
-    size_t count = 0;
-    uint64_t total = 0;
-    FOR_EACH (const char *name, names) {
-        struct stat status;
-        if (!is_layer(name) || fstatat(cache->fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-            continue;
-        int64_t used = status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
-        uses[count] = (LayerUse){name, strtoull(name + SIZE_AT, NULL, 10), used};
-        total += uses[count++].kib;
-    }
-    qsort(uses, count, sizeof(*uses), compare_use);
-    for (size_t i = 0, left = count; i < count && (total > bound || left > MOST_LAYERS); i++) {
-        if (lease_reclaim(arena, cache->fd, uses[i].name)) {
-            total -= uses[i].kib;
-            left--;
-        }
-    }
+    return COMPARE(a->used, b->used);
 }
 
 typedef struct {
-    Cache cache; /* a copy, with an arena of its own */
-    uint64_t bound;
+    const Cache *cache;
+    uint64_t bound; /* in KiB */
 } Eviction;
 
-static void *make_room(void *context)
+/* It can run as a thread, so it has an arena of its own. */
+static void *evict(void *context)
 {
     const Eviction *eviction = context;
-    evict(&eviction->cache, eviction->bound);
+    int dir = eviction->cache->fd;
+    SCOPED_ARENA Arena arena = arena_like(eviction->cache->arena);
+    lease_sweep(&arena, dir, &building);
+    LIST(LayerUse) uses = {0};
+    uint64_t total = 0;
+    FOR_EACH (const char *name, folder_names(&arena, dir, "")) {
+        struct stat status;
+        if (!is_layer(name) || fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+            continue;
+        int64_t used = status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
+        LayerUse use = {name, strtoull(name + SIZE_AT, NULL, 10), used};
+        LIST_ADD(&arena, &uses, use);
+        total += use.kib;
+    }
+    LIST_SORT(uses, compare_use);
+    size_t left = uses.count;
+    FOR_EACH (const LayerUse *use, uses) {
+        if ((total > eviction->bound || left > MOST_LAYERS) &&
+            lease_reclaim(&arena, dir, use->name)) {
+            total -= use->kib;
+            left--;
+        }
+    }
     return NULL;
 }
 
@@ -249,8 +230,7 @@ static void outwait_changes(const Inputs *entries)
 
 static int write_part(int dir, const char *name, const Text *text, Error *error)
 {
-    SCOPED_FD int fd = folder_open_beneath(dir, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
-    if (fd < 0 || fd_write_all(fd, text->bytes, text->length) < 0)
+    if (plant_bytes(dir, name, 0600, text->bytes, text->length) < 0)
         return error_errno(error, "write a layer's %s", name);
     return 0;
 }
@@ -277,36 +257,28 @@ static int fill(Arena *arena, const char *exec_root, const Layer *layer, CachedL
 }
 
 /* Removing a layer takes half as long as building one, so the two go on side by side. */
-static int fill_while_evicting(const Cache *cache, const char *exec_root, const Layer *layer,
-                               CachedLayer *built, Error *error)
-{
-    SCOPED_ARENA Arena arena = arena_like(cache->arena);
-    uint64_t bound = cache_place_bound(cache->fd);
-    Eviction eviction = {{.arena = &arena, .fd = cache->fd}, bound - MIN(bound, layer->kib)};
-    pthread_t thread;
-    /* Without a thread, cache_close does it. */
-    bool started = pthread_create(&thread, NULL, make_room, &eviction) == 0;
-    int result = fill(cache->arena, exec_root, layer, built, error);
-    if (started)
-        pthread_join(thread, NULL);
-    return result;
-}
-
 int cache_build(Cache *cache, const char *exec_root, const Layer *layer, CachedLayer *out,
                 Error *error)
 {
-    Arena *arena = cache->arena;
     CachedLayer built = {.manifest = layer->manifest};
-    built.lease = lease_create(arena, cache->fd, &building, &built.name, error);
     cache->grew = true;
-    if (built.lease < 0 || fill_while_evicting(cache, exec_root, layer, &built, error) < 0) {
+    uint64_t bound = cache_bound(cache);
+    Eviction making_room = {cache, bound - MIN(bound, layer->kib)};
+    pthread_t thread;
+    built.lease = lease_create(cache->arena, cache->fd, &building, &built.name, error);
+    /* Without a thread, cache_close does the evicting. */
+    bool started = built.lease >= 0 && pthread_create(&thread, NULL, evict, &making_room) == 0;
+    int result = built.lease < 0 ? -1 : fill(cache->arena, exec_root, layer, &built, error);
+    if (started)
+        pthread_join(thread, NULL);
+    if (result < 0) {
         fd_close(&built.lease);
         if (error->code == ENOSPC)
-            evict(cache, 0);
+            evict(&(Eviction){cache, 0});
         return error_wrap(error, "build a layer in %s", cache->path);
     }
     /* If another action has just built the same, this one is used once and then swept. */
-    const char *name = name_of(arena, layer);
+    const char *name = name_of(cache->arena, layer);
     if (renameat2(cache->fd, built.name, cache->fd, name, RENAME_NOREPLACE) == 0)
         built.name = name;
     *out = built;
@@ -316,6 +288,6 @@ int cache_build(Cache *cache, const char *exec_root, const Layer *layer, CachedL
 void cache_close(Cache *cache)
 {
     if (cache->grew)
-        evict(cache, cache_place_bound(cache->fd));
+        evict(&(Eviction){cache, cache_bound(cache)});
     fd_close(&cache->fd);
 }

@@ -1,5 +1,9 @@
 /*
- * A folder of layers; cache_place.h says where.
+ * A folder of layers.
+ *
+ * Links and stubs go in $SPINNEY_CACHE, or else on the tmpfs at /dev/shm/spinney-UID. Actions need
+ * /dev/shm themselves, so where that is small they go on disk, in spinney/layers of the output
+ * base. Copies always go there.
  *
  * A layer is a folder that holds `tree`, `manifest` and `checksums`. Its name gives its hash,
  * sketch and size, so one listing is the whole index. It gets that name only once it is complete,
@@ -8,14 +12,17 @@
  */
 #pragma once
 
-#include "base/memo.h"
 #include "forest/shared/checksums.h"
-#include "forest/shared/layer.h"
 
 typedef struct {
     Arena *arena;
     const char *path;
     int fd;
+    /*
+     * Layers on disk are not synced, so after a crash they may have lost data. They are therefore
+     * valid only until the next boot, which this names. It is "" on a tmpfs.
+     */
+    const char *epoch;
     const Memo *memo; /* the build's, which knows the layers that have been checked; or NULL */
     bool grew;
 } Cache;
@@ -28,12 +35,18 @@ typedef struct {
     Checksums checksums;
 } CachedLayer;
 
-int cache_open(Arena *arena, const char *path, const Memo *memo, Cache *out, Error *error);
+/* The caches that an action could write to. Each is made now, so that no action makes it first. */
+Strings cache_exposed_folders(Arena *arena);
 
-/* Finds exactly this layer, whole. */
+/* Opens the cache that suits this plan. */
+int cache_open(Arena *arena, const Plan *plan, Planting planting, const Memo *memo, Cache *out,
+               Error *error);
+
+/* The most that it may hold, in KiB. */
+uint64_t cache_bound(const Cache *cache);
+
+/* Find exactly this layer, or the one most like it, whole. If not, `out` has no lease. */
 bool cache_find(const Cache *cache, const Layer *layer, CachedLayer *out);
-
-/* Finds the whole layer that is most like it. */
 bool cache_find_similar(const Cache *cache, const Layer *layer, CachedLayer *out);
 
 int cache_build(Cache *cache, const char *exec_root, const Layer *layer, CachedLayer *out,

@@ -1,13 +1,13 @@
-#include "forest/shared/cache_place.h"
+/* Where layers are kept, and how much room they may take. */
+#include "forest/shared/cache.h"
 
 #include <linux/magic.h>
-#include <stdlib.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include "base/caller.h"
 #include "base/file.h"
+#include "forest/lease.h"
 #include "forest/sandbox_folder.h"
 
 #define SHARED_MEMORY "/dev/shm"
@@ -38,23 +38,38 @@ static bool fits_in_shared_memory(size_t entries)
            entries * KIB_PER_ENTRY <= size_kib(&room) / 4;
 }
 
-const char *cache_place_choose(Arena *arena, const Action *action, Planting planting,
-                               size_t entries, Error *error)
+static const char *choose_place(Arena *arena, const Plan *plan, Planting planting, Error *error)
 {
     if (planting != PLANT_COPIES && caller.layer_cache)
         return caller.layer_cache;
-    if (planting != PLANT_COPIES && fits_in_shared_memory(entries))
+    if (planting != PLANT_COPIES && fits_in_shared_memory(plan->entries.count))
         return usual_path(arena);
-    return sandbox_folder_store(arena, action, "layers", error);
+    return sandbox_folder_store(arena, plan->action, "layers", error);
 }
 
-uint64_t cache_place_bound(int dir)
+int cache_open(Arena *arena, const Plan *plan, Planting planting, const Memo *memo, Cache *out,
+               Error *error)
+{
+    const char *path = choose_place(arena, plan, planting, error);
+    SCOPED_FD int fd = path ? lease_open_private(path, error) : -1;
+    if (fd < 0)
+        return -1;
+    struct statfs room;
+    bool in_memory = fstatfs(fd, &room) == 0 && room.f_type == TMPFS_MAGIC;
+    Text boot = text_new(arena);
+    if (!in_memory && file_read(arena, "/proc/sys/kernel/random/boot_id", 64, &boot, error) < 0)
+        return -1;
+    *out = (Cache){arena, path, fd_take(&fd), boot.bytes, memo, false};
+    return 0;
+}
+
+uint64_t cache_bound(const Cache *cache)
 {
     const char *setting = caller.layer_cache_mib;
     if (setting && *setting && !setting[strspn(setting, "0123456789")])
         return MIN(strtoull(setting, NULL, 10), UINT64_MAX >> 10) << 10;
     struct statfs room;
-    if (fstatfs(dir, &room) < 0)
+    if (fstatfs(cache->fd, &room) < 0)
         return 0;
     if (room.f_type != TMPFS_MAGIC) {
         uint64_t free_kib = room.f_bavail * room.f_frsize >> 10;
@@ -64,18 +79,7 @@ uint64_t cache_place_bound(int dir)
     return MIN(MOST_KIB_IN_MEMORY, MIN(memory_kib / 16, size_kib(&room) / 8));
 }
 
-const char *cache_place_epoch(Arena *arena, int dir, Error *error)
-{
-    struct statfs room;
-    if (fstatfs(dir, &room) == 0 && room.f_type == TMPFS_MAGIC)
-        return "";
-    Text boot;
-    if (file_read(arena, "/proc/sys/kernel/random/boot_id", 64, &boot, error) < 0)
-        return NULL;
-    return boot.bytes;
-}
-
-Strings cache_place_exposed(Arena *arena)
+Strings cache_exposed_folders(Arena *arena)
 {
     Strings folders = {0};
     strings_add(arena, &folders, usual_path(arena));

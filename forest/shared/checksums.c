@@ -2,13 +2,9 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <stdlib.h>
-#include <sys/stat.h>
 #include <xxhash.h>
 
 #include "base/folder.h"
-#include "forest/shared/manifest.h"
-#include "forest/sources.h"
 
 typedef struct {
     Arena *arena;
@@ -46,7 +42,7 @@ static int add_path(Summer *summer, const char *path)
     PathSum stored = {.path = string_hash(0, path)};
     if (add_status(&stored.status, summer->tree, path, false) < 0)
         return -1;
-    ARENA_PUSH(summer->arena, summer->checksums.paths, summer->checksums.count, stored);
+    LIST_ADD(summer->arena, &summer->checksums.paths, stored);
     return 0;
 }
 
@@ -83,16 +79,6 @@ static int enter_folder(Summer *summer, const char *path, size_t length)
     return 0;
 }
 
-static int add_file(Summer *summer, const char *name, bool is_stub)
-{
-    if (summer->folder_fd < 0)
-        summer->folder_fd =
-            folder_open_beneath(summer->tree, summer->folder, O_PATH | O_DIRECTORY, 0);
-    return summer->folder_fd < 0
-               ? -1
-               : add_status(&summer->checksums.files, summer->folder_fd, name, is_stub);
-}
-
 static int add_line(Summer *summer, const char *line, ChecksumExtent extent)
 {
     const char *path = line + 1;
@@ -104,15 +90,19 @@ static int add_line(Summer *summer, const char *line, ChecksumExtent extent)
         return -1;
     if (*line == LINE_EMPTY_FILE)
         return add_path(summer, path);
-    if (*line == LINE_FILE && extent != CHECKSUM_FOLDERS)
-        return add_file(summer, name, extent == CHECKSUM_STUBS);
-    return 0;
+    if (*line != LINE_FILE || extent == CHECKSUM_FOLDERS)
+        return 0;
+    int *folder = &summer->folder_fd;
+    if (*folder < 0 &&
+        (*folder = folder_open_beneath(summer->tree, summer->folder, O_PATH | O_DIRECTORY, 0)) < 0)
+        return -1;
+    return add_status(&summer->checksums.files, *folder, name, extent == CHECKSUM_STUBS);
 }
 
 static int compare_paths(const void *left, const void *right)
 {
     const PathSum *a = left, *b = right;
-    return (a->path > b->path) - (a->path < b->path);
+    return COMPARE(a->path, b->path);
 }
 
 int checksums_take(Arena *arena, int tree, const Text *manifest, ChecksumExtent extent,
@@ -124,22 +114,23 @@ int checksums_take(Arena *arena, int tree, const Text *manifest, ChecksumExtent 
     for (ManifestCursor at = manifest_lines(manifest); at.line < at.end; manifest_skip_line(&at))
         if (add_line(&summer, at.line, extent) < 0)
             return -1;
-    qsort(summer.checksums.paths, summer.checksums.count, sizeof(PathSum), compare_paths);
+    LIST_SORT(summer.checksums.paths, compare_paths);
     *out = summer.checksums;
     return 0;
 }
 
 bool checksums_have_same_folders(const Checksums *a, const Checksums *b)
 {
-    return a->count == b->count && memcmp(a->paths, b->paths, a->count * sizeof(PathSum)) == 0;
+    return a->paths.count == b->paths.count &&
+           memcmp(a->paths.items, b->paths.items, a->paths.count * sizeof(PathSum)) == 0;
 }
 
 bool checksums_hold_at(int tree, const Checksums *checksums, const Table *paths)
 {
-    for (const TableEntry *entry = paths->entries; entry < paths->entries + paths->count; entry++) {
+    FOR_EACH_ENTRY (entry, paths) {
         PathSum now = {.path = XXH3_64bits(entry->key, entry->length)};
-        const PathSum *stored =
-            bsearch(&now, checksums->paths, checksums->count, sizeof(now), compare_paths);
+        const PathSum *stored = bsearch(&now, checksums->paths.items, checksums->paths.count,
+                                        sizeof(now), compare_paths);
         if (stored &&
             (add_status(&now.status, tree, entry->key, false) < 0 || now.status != stored->status))
             return false;
@@ -150,19 +141,17 @@ bool checksums_hold_at(int tree, const Checksums *checksums, const Table *paths)
 Text checksums_encode(Arena *arena, const Checksums *checksums)
 {
     Text bytes = text_new(arena);
-    text_add_bytes(&bytes, checksums->paths, checksums->count * sizeof(PathSum));
+    text_add_bytes(&bytes, checksums->paths.items, checksums->paths.count * sizeof(PathSum));
     text_add_bytes(&bytes, &checksums->files, sizeof(checksums->files));
     return bytes;
 }
 
 bool checksums_decode(const Text *bytes, Checksums *out)
 {
-    Checksums checksums = {.paths = (PathSum *)bytes->bytes,
-                           .count = bytes->length / sizeof(PathSum)};
-    if (bytes->length % sizeof(PathSum) != sizeof(checksums.files))
+    if (bytes->length % sizeof(PathSum) != sizeof(out->files))
         return false;
-    memcpy(&checksums.files, checksums.paths + checksums.count, sizeof(checksums.files));
-    *out = checksums;
+    *out = (Checksums){.paths = {(PathSum *)bytes->bytes, bytes->length / sizeof(PathSum)}};
+    memcpy(&out->files, out->paths.items + out->paths.count, sizeof(out->files));
     return true;
 }
 

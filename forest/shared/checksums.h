@@ -8,12 +8,8 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "base/table.h"
-#include "base/text.h"
-#include "forest/scan.h"
+#include "forest/shared/layer.h"
 
 /* A folder or an empty file, as checksums of its path and of its mode, size and times. */
 typedef struct {
@@ -21,9 +17,8 @@ typedef struct {
 } PathSum;
 
 typedef struct {
-    PathSum *paths; /* ordered by `path` */
-    size_t count;
-    uint64_t files; /* one checksum for all stubs and copies */
+    LIST(PathSum) paths; /* ordered by `path` */
+    uint64_t files;      /* one checksum for all stubs and copies */
 } Checksums;
 
 typedef enum {

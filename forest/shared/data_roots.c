@@ -1,10 +1,14 @@
-#include "forest/shared/data_roots.h"
+/*
+ * In a user namespace a layer may have no mount beneath it, nor may it hold another lower layer, so
+ * "/" will not do. Each source gets the highest folder above it that will. The kernel looks for a
+ * stub's redirect in each root in turn, so a source that an earlier root would shadow gets none.
+ */
+#include "forest/shared/stub.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <mntent.h>
-#include <stdio.h>
 
+#include "base/file.h"
 #include "base/path.h"
 #include "base/table.h"
 
@@ -20,16 +24,14 @@ typedef struct {
     const char *folder;
     size_t folder_length;
     size_t root_length; /* 0 if it has no root */
-    Strings twins;      /* the folders at the same place in earlier roots */
+    Strings rivals;     /* the folders at the same place in earlier roots */
 } RootFinder;
 
 static void rule_out_above(RootFinder *finder, const char *path)
 {
-    while (strlen(path) > 1) {
+    do
         path = path_parent(finder->arena, path);
-        if (!table_add(finder->arena, &finder->unfit, path))
-            return;
-    }
+    while (table_add(finder->arena, &finder->unfit, path));
 }
 
 static int read_mounts(RootFinder *finder, Error *error)
@@ -65,7 +67,7 @@ static void enter_folder(RootFinder *finder, const char *source, size_t length)
     finder->folder = arena_bytes(arena, source, length);
     finder->folder_length = length;
     finder->root_length = highest_fit(finder, finder->folder);
-    finder->twins.count = 0;
+    finder->rivals.count = 0;
     if (!finder->root_length)
         return;
 
@@ -73,9 +75,9 @@ static void enter_folder(RootFinder *finder, const char *source, size_t length)
     FOR_EACH (const char *earlier, finder->roots) {
         if (string_equal(earlier, root))
             return;
-        const char *twin = arena_printf(arena, "%s%s", earlier, finder->folder + strlen(root));
-        if (access(twin, F_OK) == 0)
-            strings_add(arena, &finder->twins, twin);
+        const char *rival = arena_printf(arena, "%s%s", earlier, finder->folder + strlen(root));
+        if (access(rival, F_OK) == 0)
+            strings_add(arena, &finder->rivals, rival);
     }
     if (finder->roots.count < MOST_ROOTS)
         strings_add(arena, &finder->roots, root);
@@ -85,8 +87,8 @@ static void enter_folder(RootFinder *finder, const char *source, size_t length)
 
 static bool is_shadowed(const RootFinder *finder, const char *name)
 {
-    FOR_EACH (const char *twin, finder->twins)
-        if (access(path_join(finder->arena, twin, name), F_OK) == 0)
+    FOR_EACH (const char *rival, finder->rivals)
+        if (file_exists_in(finder->arena, rival, name))
             return true;
     return false;
 }

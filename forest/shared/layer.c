@@ -4,9 +4,6 @@
 #include <xxhash.h>
 
 #include "base/path.h"
-#include "forest/order.h"
-#include "forest/shared/manifest.h"
-#include "forest/sources.h"
 
 enum {
     /* Below this, planting links on disk costs no more than an overlay does. */
@@ -147,23 +144,8 @@ static void cut_layer(Divider *divider, const char *folder, size_t from)
     };
     memcpy(layer.entries.items, divider->pending.items + from, count * sizeof(Input *));
     describe(arena, divider->options, &layer);
-    ARENA_PUSH(arena, divider->division.layers, divider->division.count, layer);
+    LIST_ADD(arena, &divider->division.layers, layer);
     divider->pending.count = from;
-}
-
-/* Where the entries end that share the first `prefix` bytes of the one at `start`. */
-static size_t end_of_folder(const Inputs *entries, size_t start, size_t prefix)
-{
-    const char *first = entries->items[start]->path;
-    size_t inside = start;
-    for (size_t step = 1; step;) {
-        bool within = inside + step < entries->count &&
-                      strncmp(entries->items[inside + step]->path, first, prefix) == 0;
-        if (within)
-            inside += step;
-        step = within ? 2 * step : step / 2;
-    }
-    return inside + 1;
 }
 
 /*
@@ -175,7 +157,7 @@ static size_t divide_folder(Divider *divider, size_t next, size_t prefix, int de
     const Inputs *entries = divider->entries;
     const char *first = entries->items[next]->path;
     size_t from = divider->pending.count;
-    for (size_t end = end_of_folder(entries, next, prefix); next < end;) {
+    while (next < entries->count && strncmp(entries->items[next]->path, first, prefix) == 0) {
         Input *entry = entries->items[next];
         const char *slash = depth < DEEPEST_DIVISION ? strchr(entry->path + prefix, '/') : NULL;
         if (slash) {
@@ -185,7 +167,7 @@ static size_t divide_folder(Divider *divider, size_t next, size_t prefix, int de
         if (can_be_shared(entry, divider->options->planting))
             divider->pending.items[divider->pending.count++] = entry;
         else
-            inputs_add(divider->arena, &divider->division.own, entry);
+            LIST_ADD(divider->arena, &divider->division.own, entry);
         next++;
     }
     if (divider->pending.count - from >= (depth ? divider->large : SMALLEST_LAYER))
@@ -198,11 +180,11 @@ static void divide_rest(Divider *divider)
 {
     Inputs *pending = &divider->pending;
     size_t large = 0;
-    for (size_t i = 0; i < pending->count; i++) {
-        if (file_size(pending->items[i], divider->options->planting) >= LARGE_FILE)
-            pending->items[large++] = pending->items[i];
+    FOR_EACH (Input *entry, *pending) {
+        if (file_size(entry, divider->options->planting) >= LARGE_FILE)
+            pending->items[large++] = entry;
         else
-            inputs_add(divider->arena, &divider->division.own, pending->items[i]);
+            LIST_ADD(divider->arena, &divider->division.own, entry);
     }
     pending->count = large;
     if (large)
@@ -269,8 +251,8 @@ static int compare_lines(const ManifestCursor *old, const ManifestCursor *new)
 static bool is_cheap_to_add(const Layer *wanted, const Inputs *added)
 {
     uint64_t bytes = 0;
-    for (size_t i = 0; i < added->count; i++)
-        bytes += file_size(added->items[i], wanted->planting);
+    FOR_EACH (const Input *entry, *added)
+        bytes += file_size(entry, wanted->planting);
     return bytes <= MAX(wanted->entries.count * BYTES_PER_ENTRY, (wanted->kib << 10) / 8);
 }
 
@@ -291,7 +273,7 @@ bool layer_compare(Arena *arena, const Layer *wanted, const Text *manifest, Laye
         if (order < 0)
             strings_add(arena, &changes.stale, old.line + 1);
         else
-            inputs_add(arena, &changes.added, inputs_at_or_beneath(&wanted->entries, new.line + 1));
+            LIST_ADD(arena, &changes.added, inputs_at_or_beneath(&wanted->entries, new.line + 1));
         if (changes.added.count + changes.stale.count > most)
             return false;
         if (order <= 0)
@@ -299,8 +281,6 @@ bool layer_compare(Arena *arena, const Layer *wanted, const Text *manifest, Laye
         if (order >= 0)
             manifest_skip_line(&new);
     }
-    if (!is_cheap_to_add(wanted, &changes.added))
-        return false;
     *out = changes;
-    return true;
+    return is_cheap_to_add(wanted, &changes.added);
 }

@@ -1,30 +1,16 @@
-#include "forest/shared/overlay.h"
+/*
+ * A forest as an overlay mount. Cached layers lie below. Above them, on disk, are the action's
+ * own entries and all that it writes, so outputs are still renamed into place.
+ */
+#include "forest/staging.h"
 
 #include <linux/magic.h>
 #include <sys/mount.h>
-#include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include "base/folder.h"
 #include "base/path.h"
-#include "forest/order.h"
-#include "forest/shared/cache.h"
-#include "forest/shared/cache_place.h"
-#include "forest/shared/data_roots.h"
 #include "forest/shared/stub.h"
-
-struct Overlay {
-    Arena *arena;
-    const Plan *plan;
-    const SandboxFolder *sandbox;
-    Cache cache;
-    CachedLayer *layers;
-    size_t layer_count;
-    Strings data_roots;
-    Inputs own;
-    Strings whiteouts; /* what the layers have and the action must not see */
-    Table written;     /* the outputs, and every folder on the way to a work folder */
-};
 
 /* The numbers in Overlay.written. */
 enum {
@@ -32,28 +18,26 @@ enum {
     OUTPUT
 };
 
-static void index_written(Overlay *overlay)
+static void index_written(Arena *arena, const Plan *plan, Table *written)
 {
-    Arena *arena = overlay->arena;
-    const Plan *plan = overlay->plan;
     FOR_EACH (const char *folder, plan->work_folders)
         for (const char *path = folder; *path; path = path_parent(arena, path))
-            table_insert(arena, &overlay->written, path, NULL)->number = ON_THE_WAY;
+            table_insert(arena, written, path, NULL)->number = ON_THE_WAY;
     FOR_EACH_OF (const Output *output, plan->action, outputs)
-        table_insert(arena, &overlay->written, output->path, NULL)->number = OUTPUT;
+        table_insert(arena, written, output->path, NULL)->number = OUTPUT;
 }
 
 /*
  * The path to white out so that `stale` disappears, along with any folders that only it needed.
  * NULL if that would also hide something that is wanted, or leave a whiteout among the outputs.
  */
-static const char *find_whiteout(const Overlay *overlay, const char *stale)
+static const char *find_whiteout(const Forest *forest, const char *stale)
 {
     for (const char *end = stale; *end;) {
         end = strchrnul(end + 1, '/');
-        const char *path = arena_bytes(overlay->arena, stale, end - stale);
-        const Input *wanted = inputs_at_or_beneath(&overlay->plan->entries, path);
-        const TableEntry *written = table_find(&overlay->written, path);
+        const char *path = arena_bytes(forest->arena, stale, end - stale);
+        const Input *wanted = inputs_at_or_beneath(&forest->plan.entries, path);
+        const TableEntry *written = table_find(&forest->overlay.written, path);
         if (!wanted && !written)
             return path;
         if ((wanted && !wanted->directory && string_equal(wanted->path, path)) ||
@@ -63,49 +47,40 @@ static const char *find_whiteout(const Overlay *overlay, const char *stale)
     return NULL;
 }
 
-static bool adopt_changes(Overlay *overlay, const LayerChanges *changes)
-{
-    Arena *arena = overlay->arena;
-    size_t before = overlay->whiteouts.count;
-    for (size_t i = 0; i < changes->stale.count; i++) {
-        const char *path = find_whiteout(overlay, changes->stale.items[i]);
-        if (!path) {
-            overlay->whiteouts.count = before;
-            return false;
-        }
-        strings_add(arena, &overlay->whiteouts, path);
-    }
-    for (size_t i = 0; i < changes->added.count; i++)
-        inputs_add(arena, &overlay->own, changes->added.items[i]);
-    return true;
-}
-
-static bool find_similar(Overlay *overlay, const Layer *layer, CachedLayer *out, size_t *added)
+/* Lets a similar layer serve, with its differences above it. False if that cannot be done. */
+static bool make_do_with(Forest *forest, const Layer *wanted, const CachedLayer *similar)
 {
     LayerChanges changes;
-    if (!cache_find_similar(&overlay->cache, layer, out))
+    if (!layer_compare(forest->arena, wanted, &similar->manifest, &changes))
         return false;
-    if (!layer_compare(overlay->arena, layer, &out->manifest, &changes) ||
-        !adopt_changes(overlay, &changes)) {
-        fd_close(&out->lease);
-        return false;
+    Strings whiteouts = forest->overlay.whiteouts;
+    FOR_EACH (const char *stale, changes.stale) {
+        const char *path = find_whiteout(forest, stale);
+        if (!path)
+            return false;
+        strings_add(forest->arena, &whiteouts, path);
     }
-    *added = changes.added.count;
+    forest->overlay.whiteouts = whiteouts;
+    FOR_EACH (Input *added, changes.added)
+        LIST_ADD(forest->arena, &forest->own, added);
+    forest->presentation->reused_entries -= changes.added.count;
     return true;
 }
 
-static int add_layer(Overlay *overlay, const Layer *layer, Presentation *presentation, Error *error)
+static int add_layer(Forest *forest, const Layer *layer, Error *error)
 {
+    Cache *cache = &forest->overlay.cache;
     CachedLayer cached;
-    size_t added = 0;
-    if (cache_find(&overlay->cache, layer, &cached) ||
-        find_similar(overlay, layer, &cached, &added))
-        presentation->reused_entries += layer->entries.count - added;
-    else if (cache_build(&overlay->cache, overlay->plan->action->exec_root, layer, &cached, error) <
-             0)
-        return -1;
-    ARENA_PUSH(overlay->arena, overlay->layers, overlay->layer_count, cached);
-    FIELD_ADD(overlay->arena, presentation, shared_folders, layer->folder);
+    if (cache_find(cache, layer, &cached) ||
+        (cache_find_similar(cache, layer, &cached) && make_do_with(forest, layer, &cached))) {
+        forest->presentation->reused_entries += layer->entries.count;
+    } else {
+        fd_close(&cached.lease);
+        if (cache_build(cache, forest->plan.action->exec_root, layer, &cached, error) < 0)
+            return -1;
+    }
+    LIST_ADD(forest->arena, &forest->overlay.layers, cached);
+    FIELD_ADD(forest->arena, forest->presentation, shared_folders, layer->folder);
     return 0;
 }
 
@@ -120,76 +95,43 @@ static int check_upper(const SandboxFolder *sandbox, Error *error)
     return 0;
 }
 
-static int divide(Overlay *overlay, Planting planting, Division *out, Error *error)
+int overlay_plan(Forest *forest, Error *error)
 {
-    Arena *arena = overlay->arena;
-    const Cache *cache = &overlay->cache;
-    const Inputs *entries = &overlay->plan->entries;
-    DivisionOptions options = {
-        .planting = planting,
-        .exec_root = overlay->plan->action->exec_root,
-        .epoch = cache_place_epoch(arena, cache->fd, error),
-    };
-    if (!options.epoch)
+    Arena *arena = forest->arena;
+    const Plan *plan = &forest->plan;
+    Overlay *overlay = &forest->overlay;
+    Cache *cache = &overlay->cache;
+    Planting planting = forest->means->planting;
+    if (check_upper(forest->sandbox, error) < 0 ||
+        cache_open(arena, plan, planting, forest->memo, cache, error) < 0)
         return -1;
+    DivisionOptions options = {planting, plan->action->exec_root, cache->epoch, false};
     if (planting == PLANT_STUBS &&
         (stub_probe(arena, cache->fd, cache->path, &options.single, error) < 0 ||
-         data_roots_assign(arena, entries, cache->path, &overlay->data_roots, error) < 0))
+         data_roots_assign(arena, &plan->entries, cache->path, &overlay->data_roots, error) < 0))
         return -1;
-    *out = layer_divide(arena, entries, &options);
-    return 0;
-}
 
-static int provide_layers(Overlay *overlay, Planting planting, Presentation *presentation,
-                          Error *error)
-{
-    Division division;
-    if (divide(overlay, planting, &division, error) < 0)
-        return -1;
-    overlay->own = division.own;
-    index_written(overlay);
-    FOR_EACH_IN (const Layer *layer, division.layers, division.count)
-        if (add_layer(overlay, layer, presentation, error) < 0)
+    Division division = layer_divide(arena, &plan->entries, &options);
+    forest->own = division.own;
+    index_written(arena, plan, &overlay->written);
+    FOR_EACH (const Layer *layer, division.layers)
+        if (add_layer(forest, layer, error) < 0)
             return -1;
     strings_sort_unique(&overlay->whiteouts);
     return 0;
 }
 
-int overlay_plan(Arena *arena, const Plan *plan, const OverlayOptions *options,
-                 Presentation *presentation, Overlay **out, Error *error)
-{
-    Overlay *overlay = ARENA_NEW(arena, Overlay);
-    *overlay = (Overlay){.arena = arena, .plan = plan, .sandbox = options->sandbox};
-    if (check_upper(options->sandbox, error) < 0)
-        return -1;
-    const char *place =
-        cache_place_choose(arena, plan->action, options->planting, plan->entries.count, error);
-    if (!place || cache_open(arena, place, options->memo, &overlay->cache, error) < 0)
-        return -1;
-    int result = provide_layers(overlay, options->planting, presentation, error);
-    if (result == 0 && overlay->layer_count)
-        *out = overlay;
-    else
-        overlay_release(overlay);
-    return result;
-}
-
-const Inputs *overlay_own_entries(const Overlay *overlay)
-{
-    return &overlay->own;
-}
-
 /* A whiteout is a character device 0:0, the one device that anybody may make. */
-int overlay_prepare(const Overlay *overlay, int root, Error *error)
+int overlay_prepare(const Forest *forest, int root, Error *error)
 {
-    FOR_EACH (const char *path, overlay->whiteouts) {
-        SCOPED_FD int folder = folder_make_beneath(root, path_parent(overlay->arena, path), error);
+    FOR_EACH (const char *path, forest->overlay.whiteouts) {
+        SCOPED_FD int folder = folder_make_beneath(root, path_parent(forest->arena, path), error);
         if (folder < 0)
             return -1;
         if (mknodat(folder, path_name(path), S_IFCHR, 0) < 0)
             return error_errno(error, "make a whiteout for %s", path);
     }
-    if (mkdirat(overlay->sandbox->fd, OVERLAY_WORK_FOLDER, 0700) < 0)
+    if (mkdirat(forest->sandbox->fd, OVERLAY_WORK_FOLDER, 0700) < 0)
         return error_errno(error, "make the overlay's folder");
     return 0;
 }
@@ -208,17 +150,21 @@ static void add_escaped(Text *options, const char *before, const char *path)
  * "xino" would give every entry the same st_dev, but inode numbers above 2^63. In JavaScript those
  * round to the same number, and Node's realpath then takes one link for another.
  */
-int overlay_mount(const Overlay *overlay, const char *exec_root, Error *error)
+int forest_mount(const Forest *forest, Error *error)
 {
-    Text options = text_new(overlay->arena);
+    const Overlay *overlay = &forest->overlay;
+    if (!overlay->layers.count)
+        return 0;
+    const char *exec_root = forest_path(forest);
+    Text options = text_new(forest->arena);
     text_add(&options, "userxattr,volatile,xino=off,lowerdir=");
-    for (size_t i = 0; i < overlay->layer_count; i++)
-        text_printf(&options, "%s%s/tree", i ? ":" : "", overlay->layers[i].name);
+    for (size_t i = 0; i < overlay->layers.count; i++)
+        text_printf(&options, "%s%s/tree", i ? ":" : "", overlay->layers.items[i].name);
     FOR_EACH (const char *root, overlay->data_roots)
         add_escaped(&options, "::", root);
     add_escaped(&options, ",upperdir=", exec_root);
-    add_escaped(&options, ",workdir=",
-                path_join(overlay->arena, overlay->sandbox->path, OVERLAY_WORK_FOLDER));
+    add_escaped(&options,
+                ",workdir=", path_join(forest->arena, forest->sandbox->path, OVERLAY_WORK_FOLDER));
     if (options.length >= (size_t)getpagesize())
         return error_set(error, ENAMETOOLONG, "the sandbox's path is too long for an overlay");
     if (chdir(overlay->cache.path) < 0 ||
@@ -227,22 +173,37 @@ int overlay_mount(const Overlay *overlay, const char *exec_root, Error *error)
     return 0;
 }
 
-int overlay_confirm(const Overlay *overlay, const Table *visited, Error *error)
+/* Adds a path of the sandbox, if it is in the forest, and the folders above it. */
+static void add_visited(const Forest *forest, Table *visited, const char *path)
 {
-    FOR_EACH_IN (const CachedLayer *layer, overlay->layers, overlay->layer_count)
-        if (!cache_confirm(&overlay->cache, layer, visited))
+    const char *exec_path = path_beneath(path, forest->presentation->exec_root);
+    const char *end = exec_path ? strchr(exec_path, '\0') : NULL;
+    for (bool added = true; end && added; end = memrchr(exec_path, '/', end - exec_path))
+        table_insert_bytes(forest->arena, visited, exec_path, end - exec_path, &added);
+}
+
+/* Many actions share a layer and each uses little of it, so only the folders in use are checked. */
+int overlay_confirm(const Forest *forest, const Trace *trace, Error *error)
+{
+    Table visited = {0};
+    table_add(forest->arena, &visited, "");
+    for (size_t i = 0; !trace->n_gaps && i < trace->n_accesses; i++) {
+        add_visited(forest, &visited, trace->accesses[i]->requested);
+        add_visited(forest, &visited, trace->accesses[i]->resolved);
+    }
+    FOR_EACH (const CachedLayer *layer, forest->overlay.layers)
+        if (!cache_confirm(&forest->overlay.cache, layer, trace->n_gaps ? NULL : &visited))
             return error_set(error, EIO,
                              "the cache %s was changed or removed while in use, so the "
                              "action may have missed inputs; run it again",
-                             overlay->cache.path);
+                             forest->overlay.cache.path);
     return 0;
 }
 
 void overlay_release(Overlay *overlay)
 {
-    if (!overlay)
-        return;
-    FOR_EACH_IN (CachedLayer *layer, overlay->layers, overlay->layer_count)
+    FOR_EACH (CachedLayer *layer, overlay->layers)
         fd_close(&layer->lease);
     cache_close(&overlay->cache);
+    *overlay = OVERLAY_NONE;
 }

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mount.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
@@ -98,12 +97,6 @@ static ProbeResult probe(Arena *arena, int dir, const char *path)
     return result;
 }
 
-/* The answer is a link's target, which appears in one step. If that fails, we probe again. */
-static int remember(Arena *arena, int dir, const char *name, ProbeResult result)
-{
-    return symlinkat(arena_printf(arena, "%d", result), dir, name);
-}
-
 static ProbeResult recall_or_probe(Arena *arena, int dir, const char *path)
 {
     struct utsname kernel;
@@ -114,8 +107,10 @@ static ProbeResult recall_or_probe(Arena *arena, int dir, const char *path)
     if (known)
         return *known - '0';
     ProbeResult result = probe(arena, dir, path);
+    /* The answer is a link's target, which appears in one step. If that fails, we probe again. */
     if (result != FOUND_NOTHING)
-        remember(arena, dir, name, result);
+        file_make_link(arena_printf(arena, "%d", result), path_join(arena, path, name),
+                       &(Error){0});
     return result;
 }
 

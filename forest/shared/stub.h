@@ -5,10 +5,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
-#include "base/arena.h"
-#include "base/error.h"
+#include "forest/sources.h"
 
 /* Turns an open, empty file into a stub. `redirect` starts with "/". Fails with errno. */
 int stub_make(int fd, off_t size, const char *redirect);
@@ -19,3 +16,11 @@ int stub_make(int fd, off_t size, const char *redirect);
  * stub in any lower layer but the last gives EPERM.
  */
 int stub_probe(Arena *arena, int dir, const char *path, bool *only_last, Error *error);
+
+/*
+ * Chooses the host's folders that serve as data-only layers, in the order in which they must be
+ * mounted, and sets `redirect` in each SourceFile that a stub can stand for. `cache` is the folder
+ * of the other lower layers.
+ */
+int data_roots_assign(Arena *arena, const Inputs *entries, const char *cache, Strings *out,
+                      Error *error);

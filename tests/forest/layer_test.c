@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "forest/order.h"
+#include "forest/inputs.h"
 #include "forest/shared/checksums.h"
 #include "forest/sources.h"
 #include "proto/codec/message.h"
@@ -38,9 +38,9 @@ Test(layer, each_large_repository_is_a_layer_and_a_few_other_inputs_are_in_none)
     add_many(&inputs, "external/b", 300);
     add_many(&inputs, "src", 5);
     Division division = divide(&inputs, PLANT_LINKS);
-    cr_assert_eq(division.count, 2);
-    cr_assert_str_eq(division.layers[0].folder, "external/a");
-    cr_assert_str_eq(division.layers[1].folder, "external/b");
+    cr_assert_eq(division.layers.count, 2);
+    cr_assert_str_eq(division.layers.items[0].folder, "external/a");
+    cr_assert_str_eq(division.layers.items[1].folder, "external/b");
     cr_assert_eq(division.own.count, 5);
 }
 
@@ -53,10 +53,11 @@ Test(layer, every_input_is_in_one_place_and_there_are_at_most_16_layers)
             add_many(&inputs, arena_printf(arena, "%st%ld", top % 2 ? "external/" : "", top),
                      (int)(random() % 600));
         Division division = divide(&inputs, PLANT_LINKS);
-        cr_assert_leq(division.count, 16);
+        cr_assert_leq(division.layers.count, 16);
         Table seen = {0};
-        for (size_t i = 0; i <= division.count; i++) {
-            const Inputs *part = i < division.count ? &division.layers[i].entries : &division.own;
+        for (size_t i = 0; i <= division.layers.count; i++) {
+            const Inputs *part =
+                i < division.layers.count ? &division.layers.items[i].entries : &division.own;
             for (size_t j = 0; j < part->count; j++)
                 cr_assert(table_add(arena, &seen, part->items[j]->path));
         }
@@ -71,13 +72,13 @@ Test(layer, a_similar_layer_is_given_its_differences_and_a_distant_one_is_refuse
     add_many(&near, "big", 300);
     add(&near, "big/new");
     add_many(&far, "big", 400);
-    const Text *manifest = &divide(&old, PLANT_LINKS).layers[0].manifest;
+    const Text *manifest = &divide(&old, PLANT_LINKS).layers.items[0].manifest;
     LayerChanges changes;
-    cr_assert(layer_compare(arena, divide(&near, PLANT_LINKS).layers, manifest, &changes));
+    cr_assert(layer_compare(arena, divide(&near, PLANT_LINKS).layers.items, manifest, &changes));
     cr_assert(changes.added.count == 1 && changes.stale.count == 1);
     cr_assert_str_eq(changes.added.items[0]->path, "big/new");
     cr_assert_str_eq(changes.stale.items[0], "big/d15/f300");
-    cr_assert_not(layer_compare(arena, divide(&far, PLANT_LINKS).layers, manifest, &changes));
+    cr_assert_not(layer_compare(arena, divide(&far, PLANT_LINKS).layers.items, manifest, &changes));
 }
 
 static int tree;
@@ -101,7 +102,7 @@ static void build_layer(void)
         fixture_write(plan.entries.items[i]->path, "right");
     Inputs files;
     assert_ok(sources_inspect(arena, &plan, &(FileChanges){0}, NULL, &files, error));
-    const Layer *layer = divide(&files, PLANT_COPIES).layers;
+    const Layer *layer = divide(&files, PLANT_COPIES).layers.items;
     cr_assert(mkdir("tree", 0755) == 0 && (tree = open("tree", O_PATH | O_CLOEXEC)) >= 0);
     assert_ok(plant_entries(arena, tree, scratch, &layer->entries, PLANT_COPIES, error));
     manifest = &layer->manifest;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/path.h"
-#include "forest/order.h"
+#include "forest/inputs.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
 #include "proto/codec/spec.h"

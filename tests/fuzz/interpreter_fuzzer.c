@@ -1,5 +1,5 @@
 /* A program that an action ran: its interpreter, and the shared libraries that it needs. */
-#include "bpf/trace/interpreter.h"
+#include "bpf/trace/accesses.h"
 #include "diagnosis/survey/host/needed.h"
 #include "tests/fuzz/fuzz.h"
 

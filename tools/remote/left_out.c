@@ -3,47 +3,26 @@
  * libbpf, libmnl, the forests and the mounts, and a change to those changes no action's key.
  */
 #include "bpf/tracer.h"
-#include "forest/forest.h"
-#include "spawn/mounts.h"
-#include "spawn/network.h"
+#include "spawn/launch.h"
 
 static int refuse(Error *error)
 {
     return error_set(error, ENOTSUP, "the program for remote workers only traces, with seccomp");
 }
 
-Tracer *tracer_from_service(Watch *watch, Error *error)
+int tracer_from_service(Observer *observer, Error *error)
 {
-    return tracer_from_kernel(watch, error);
+    return tracer_from_kernel(observer, error);
 }
 
-Tracer *tracer_from_kernel(Watch *watch, Error *error)
+int tracer_from_kernel(Observer *observer, Error *error)
 {
-    (void)watch;
-    refuse(error);
-    return NULL;
-}
-
-int mounts_detach(Error *error)
-{
+    (void)observer;
     return refuse(error);
 }
 
-int mounts_make(Arena *arena, const MountPlan *plan, Error *error)
+int namespaces_enter(const Launch *launch, ControlMessage *failure)
 {
-    (void)arena;
-    (void)plan;
-    return refuse(error);
-}
-
-int forest_mount(const Forest *forest, Error *error)
-{
-    (void)forest;
-    return refuse(error);
-}
-
-int network_enter(Confinement__Network network, Error *error)
-{
-    (void)network;
-    return refuse(error);
+    (void)launch;
+    return refuse(&failure->error);
 }
