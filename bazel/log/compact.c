@@ -106,7 +106,7 @@ static int flatten(Expansion *expansion, uint32_t id, CompactEntry__KindCase kin
     } Step;
     LIST(Step) stack = {0};
     Table seen = {0};
-    while (id || stack.count) {
+    for (;;) {
         if (id && is_first_visit(expansion->arena, &seen, id)) {
             const CompactEntry *set = look_up(expansion->index, id, expansion->error);
             if (!set)
@@ -116,6 +116,8 @@ static int flatten(Expansion *expansion, uint32_t id, CompactEntry__KindCase kin
                                  id);
             LIST_ADD(expansion->arena, &stack, (Step){set, 0});
         }
+        if (!stack.count)
+            return 0;
         Step *top = &stack.items[stack.count - 1];
         Ids inner = kind == COMPACT_ENTRY__KIND_LINK_SET
                         ? IDS_OF(top->set->link_set, transitive_set_ids)
@@ -126,7 +128,6 @@ static int flatten(Expansion *expansion, uint32_t id, CompactEntry__KindCase kin
         else
             LIST_ADD(expansion->arena, out, stack.items[--stack.count].set);
     }
-    return 0;
 }
 
 static int members_of(Expansion *expansion, uint32_t set_id, Entries *out)
