@@ -12,6 +12,7 @@ typedef struct {
     const char *folder;
     WalkVisitor *visit;
     void *context;
+    bool goes_on; /* after an entry that failed */
 } LeafWalk;
 
 static int walk_folder(const LeafWalk *walk, int dir, const char *path, const Strings *names,
@@ -45,18 +46,45 @@ static int walk_folder(const LeafWalk *walk, int dir, const char *path, const St
                        Error *error)
 {
     FOR_EACH (const char *name, *names)
-        if (walk_entry(walk, dir, path_join(walk->arena, path, name), error) < 0)
+        if (walk_entry(walk, dir, path_join(walk->arena, path, name), error) < 0 && !walk->goes_on)
             return -1;
     return 0;
 }
 
-int walk_leaves(Arena *arena, const char *folder, WalkVisitor *visit, void *context, Error *error)
+static int walk_top(const LeafWalk *walk, Error *error)
 {
     Strings names;
-    SCOPED_FD int dir = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    SCOPED_FD int dir = open(walk->folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (dir < 0)
-        return error_errno(error, "open the folder %s", folder);
-    if (folder_list(arena, AT_FDCWD, folder, &names, error) < 0)
+        return error_errno(error, "open the folder %s", walk->folder);
+    if (folder_list(walk->arena, AT_FDCWD, walk->folder, &names, error) < 0)
         return -1;
-    return walk_folder(&(LeafWalk){arena, folder, visit, context}, dir, "", &names, error);
+    return walk_folder(walk, dir, "", &names, error);
+}
+
+int walk_leaves(Arena *arena, const char *folder, WalkVisitor *visit, void *context, Error *error)
+{
+    return walk_top(&(LeafWalk){arena, folder, visit, context, false}, error);
+}
+
+typedef struct {
+    Arena *arena;
+    unsigned char type;
+    Strings paths;
+} Finds;
+
+static int take_if_of_type(void *context, const WalkEntry *entry, Error *error)
+{
+    (void)error;
+    Finds *finds = context;
+    if (entry->type == finds->type)
+        strings_add(finds->arena, &finds->paths, entry->path);
+    return 0;
+}
+
+Strings walk_find(Arena *arena, const char *folder, unsigned char type)
+{
+    Finds finds = {.arena = arena, .type = type};
+    walk_top(&(LeafWalk){arena, folder, take_if_of_type, &finds, true}, &(Error){0});
+    return finds.paths;
 }

@@ -1,11 +1,9 @@
 #include "audit/index/own_cache.h"
 
-#include <fts.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
-#include "base/list.h"
 #include "base/path.h"
+#include "base/walk.h"
 #include "bazel/names/stores.h"
 
 typedef struct {
@@ -16,30 +14,26 @@ typedef struct {
 
 static int compare_latest_first(const void *left, const void *right)
 {
-    const CachedFile *a = left, *b = right;
-    return (a->used < b->used) - (a->used > b->used);
+    return COMPARE(((const CachedFile *)right)->used, ((const CachedFile *)left)->used);
 }
 
 void own_cache_trim(Arena *arena, const char *output_base, uint64_t most_bytes)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    char *roots[] = {(char *)path_join(&scratch, output_base, STORE_RESULTS), NULL};
-    FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
-    if (!walk)
+    const char *folder = path_join(&scratch, output_base, STORE_RESULTS);
+    struct stat top, status;
+    if (lstat(folder, &top) < 0 || !S_ISDIR(top.st_mode))
         return;
-    CachedFile *files = ARENA_ARRAY(&scratch, CachedFile, 0);
-    size_t count = 0;
-    for (const FTSENT *entry; (entry = fts_read(walk));)
-        if (entry->fts_info == FTS_F)
-            ARENA_PUSH(&scratch, files, count,
-                       (CachedFile){arena_string(&scratch, entry->fts_path),
-                                    entry->fts_statp->st_mtime,
-                                    (uint64_t)entry->fts_statp->st_blocks * S_BLKSIZE});
-    fts_close(walk);
-
-    qsort(files, count, sizeof(*files), compare_latest_first);
+    LIST(CachedFile) files = {0};
+    FOR_EACH (const char *member, walk_find(&scratch, folder, DT_REG)) {
+        const char *path = path_join(&scratch, folder, member);
+        if (lstat(path, &status) == 0 && status.st_dev == top.st_dev)
+            LIST_ADD(&scratch, &files,
+                     (CachedFile){path, status.st_mtime, (uint64_t)status.st_blocks * S_BLKSIZE});
+    }
+    LIST_SORT(files, compare_latest_first);
     uint64_t bytes = 0;
-    FOR_EACH_IN (const CachedFile *file, files, count)
+    FOR_EACH (const CachedFile *file, files)
         if ((bytes += file->bytes) > most_bytes)
             unlink(file->path);
 }

@@ -1,6 +1,5 @@
 #include "audit/remote/worker/report.h"
 
-#include <fts.h>
 #include <limits.h>
 #include <pwd.h>
 #include <sys/prctl.h>
@@ -11,6 +10,7 @@
 #include "base/caller.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/walk.h"
 #include "diagnosis/access.h"
 #include "diagnosis/knowledge/names.h"
 #include "diagnosis/survey/host/handmade.h"
@@ -52,29 +52,23 @@ static void add_files(Arena *arena, RemoteTrace *report)
     }
 }
 
-static int compare_entries(const FTSENT **a, const FTSENT **b)
+static void add_embedded_paths(Arena *arena, RemoteTrace *report, const Product *product)
 {
-    return strcmp((*a)->fts_name, (*b)->fts_name);
-}
-
-static void add_embedded_paths(Arena *arena, RemoteTrace *report, const char *output)
-{
-    char *roots[] = {(char *)output, NULL};
-    FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR, compare_entries);
-    if (!walk)
-        return;
     const PathScan scan = {.paths = &report->exec_root, .count = 1};
     size_t most = report->n_embedded_paths + MOST_EMBEDDED_IN_FOLDER;
-    for (const FTSENT *entry; report->n_embedded_paths < most && (entry = fts_read(walk));) {
+    Strings members = product->type == PRODUCT__TYPE__FILE ? STRINGS("") : (Strings){0};
+    if (product->type == PRODUCT__TYPE__FOLDER)
+        members = walk_find(arena, product->path, DT_REG);
+    for (size_t i = 0; i < members.count && report->n_embedded_paths < most; i++) {
+        const char *file = path_join(arena, product->path, members.items[i]);
         uint64_t offset;
-        if (entry->fts_info != FTS_F || path_scan_file(entry->fts_path, &scan, &offset) < 0)
+        if (path_scan_file(file, &scan, &offset) < 0)
             continue;
         EmbeddedPath *embedded = message_new(arena, &embedded_path__descriptor);
-        embedded->output = arena_string(arena, entry->fts_path);
+        embedded->output = file;
         embedded->offset = offset;
         FIELD_ADD(arena, report, embedded_paths, embedded);
     }
-    fts_close(walk);
 }
 
 static void inspect_outputs(Arena *arena, RemoteTrace *report, const Strings *outputs)
@@ -91,8 +85,8 @@ static void inspect_outputs(Arena *arena, RemoteTrace *report, const Strings *ou
     size_t length = strlen(report->exec_root);
     if (report->outcome->exit_code != 0 || length <= 1 || length >= PATH_MAX)
         return;
-    FOR_EACH (const char *output, *outputs)
-        add_embedded_paths(arena, report, output);
+    FOR_EACH_OF (const Product *product, report->outcome, products)
+        add_embedded_paths(arena, report, product);
 }
 
 RemoteTrace *remote_report_make(Arena *arena, const TraceOnlyRun *run, const Strings *command,
