@@ -1,11 +1,8 @@
 /* What an Access amounts to, in the words that the survey and the rules use. */
 #pragma once
 
-#include <errno.h>
-#include <stdbool.h>
-#include <string.h>
-
 #include "base/path.h"
+#include "base/string_list.h"
 #include "proto/access.h"
 #include "proto/action.h"
 #include "proto/presentation.h"
@@ -77,6 +74,18 @@ static inline bool access_made_name(const Access *access)
                               access->operation == ACCESS__OPERATION__CREATE);
 }
 
+/* What was done, as a finding says it. */
+static inline const char *access_verb(const Access *access)
+{
+    if (access->operation == ACCESS__OPERATION__READ)
+        return "read";
+    if (access->operation == ACCESS__OPERATION__EXEC)
+        return "ran";
+    if (access->operation == ACCESS__OPERATION__LIST)
+        return "listed";
+    return access_is_change(access) ? "changed" : "used";
+}
+
 /* An access that says only which process it is of, for a finding that has no access of its own. */
 static inline const Access *access_standing_for(Arena *arena, uint32_t process)
 {
@@ -105,7 +114,7 @@ static inline bool record_declares_inputs(const Record *record)
 
 static inline bool record_is_test(const Record *record)
 {
-    return strcmp(record->action->mnemonic, "TestRunner") == 0;
+    return string_equal(record->action->mnemonic, "TestRunner");
 }
 
 /* A test has one runfiles folder, which is its own and not a tool's. */

@@ -142,9 +142,7 @@ Finding *diagnosis_add(DiagnosisBuilder *builder, const char *rule, Finding__Lev
     finding->mnemonic = builder->record->action->mnemonic;
     if (access) {
         finding->program = diagnosis_program(builder, access);
-        Strings chain = diagnosis_chain(builder, access);
-        finding->chain = chain.items;
-        finding->n_chain = chain.count;
+        FIELD_SET(finding, chain, diagnosis_chain(builder, access));
     }
     FIELD_ADD(arena, builder->diagnosis, findings, finding);
     return finding;
@@ -176,9 +174,9 @@ Finding *diagnosis_guess(const Diagnosis *diagnosis)
 void diagnosis_drop(Diagnosis *diagnosis, bool (*is_refuted)(const Finding *))
 {
     size_t kept = 0;
-    for (size_t i = 0; i < diagnosis->n_findings; i++)
-        if (!is_refuted(diagnosis->findings[i]))
-            diagnosis->findings[kept++] = diagnosis->findings[i];
+    FOR_EACH_OF (Finding *finding, diagnosis, findings)
+        if (!is_refuted(finding))
+            diagnosis->findings[kept++] = finding;
     diagnosis->n_findings = kept;
 }
 

@@ -22,8 +22,7 @@ typedef struct {
     Table reported;      /* from a rule and a path to the Finding */
     Arena *scratch;      /* holds that table; `arena`, unless the caller has one that ends sooner */
     Strings *chains;     /* by process, each made when it is first needed */
-    Follower *followers;
-    size_t follower_count;
+    LIST(Follower) followers;
     Table input_places; /* for fixes/tool.c, as is the next */
     Table arguments;
 } DiagnosisBuilder;

@@ -2,7 +2,6 @@
 
 #include "diagnosis/redact.h"
 #include "diagnosis/rules/experiments.h"
-#include "diagnosis/rules/policy.h"
 #include "diagnosis/rules/rule.h"
 #include "diagnosis/rules/use.h"
 
@@ -42,30 +41,23 @@ static void note_unexplained_failure(DiagnosisBuilder *builder)
     finding->cause = rule->name;
 }
 
-/* A rule that lacked its facts found nothing, and that is no reason to call the action clean. */
-static void withhold_clean(const DiagnosisBuilder *builder)
-{
-    Diagnosis *diagnosis = builder->diagnosis;
-    if (diagnosis->n_gaps || has_more_than_notes(diagnosis))
-        return;
-    diagnosis->gaps = builder->record->missing_facts;
-    diagnosis->n_gaps = builder->record->n_missing_facts;
-}
-
 static int compare_findings(const void *left, const void *right)
 {
     const Finding *a = *(Finding *const *)left, *b = *(Finding *const *)right;
-    if (a->level != b->level)
-        return a->level > b->level ? -1 : 1;
-    return strcmp(a->rule, b->rule) ?: path_compare(a->path, b->path);
+    return COMPARE(b->level, a->level) ?: strcmp(a->rule, b->rule) ?: path_compare(a->path, b->path);
 }
 
-static Diagnosis__Verdict verdict_of(const Diagnosis *diagnosis)
+/* A rule that lacked its facts found nothing, and that is no reason to call the action clean. */
+static void give_verdict(Diagnosis *diagnosis, const Record *record)
 {
+    bool found = has_more_than_notes(diagnosis);
+    if (!found && !diagnosis->n_gaps) {
+        diagnosis->gaps = record->missing_facts;
+        diagnosis->n_gaps = record->n_missing_facts;
+    }
+    diagnosis->verdict = found ? DIAGNOSIS__VERDICT__FINDINGS : DIAGNOSIS__VERDICT__CLEAN;
     if (diagnosis->n_gaps)
-        return DIAGNOSIS__VERDICT__INCOMPLETE;
-    return has_more_than_notes(diagnosis) ? DIAGNOSIS__VERDICT__FINDINGS
-                                          : DIAGNOSIS__VERDICT__CLEAN;
+        diagnosis->verdict = DIAGNOSIS__VERDICT__INCOMPLETE;
 }
 
 /* Diagnoses the run that had its twins visible, against what the action declares. */
@@ -82,10 +74,9 @@ static Diagnosis *diagnose_discovery(Arena *arena, const Record *record, const R
 /* A warning becomes a note if the finding that it follows is still an error under the policy. */
 static void settle_causes(const DiagnosisBuilder *builder)
 {
-    const Diagnosis *diagnosis = builder->diagnosis;
-    FOR_EACH_OF (Finding *finding, diagnosis, findings)
+    FOR_EACH_OF (Finding *finding, builder->diagnosis, findings)
         finding->cause = diagnosis_cause(builder->arena, finding);
-    FOR_EACH_IN (const Follower *follower, builder->followers, builder->follower_count) {
+    FOR_EACH (const Follower *follower, builder->followers) {
         if (follower->leader->level == FINDING__LEVEL__ERROR &&
             follower->finding->level == FINDING__LEVEL__WARNING) {
             follower->finding->level = FINDING__LEVEL__NOTE;
@@ -116,7 +107,7 @@ Diagnosis *diagnose(Arena *arena, const Record *record, const DiagnoseOptions *o
         path_rules_apply(&builder, options->rules);
     }
     settle_causes(&builder);
-    withhold_clean(&builder);
+    give_verdict(diagnosis, record);
 
     if (diagnosis->n_findings || diagnosis->n_wanted || diagnosis->n_gaps ||
         diagnosis->verification) {
@@ -124,11 +115,7 @@ Diagnosis *diagnose(Arena *arena, const Record *record, const DiagnoseOptions *o
         diagnosis = redactor_apply_to_message(&redactor, diagnosis);
     }
     sort_pointers(diagnosis->findings, diagnosis->n_findings, compare_findings);
-    diagnosis->verdict = verdict_of(diagnosis);
-    if (options->unused_inputs) {
-        Strings unused = unused_of_action(arena, record, options->rules).unused;
-        diagnosis->unused_inputs = unused.items;
-        diagnosis->n_unused_inputs = unused.count;
-    }
+    if (options->unused_inputs)
+        FIELD_SET(diagnosis, unused_inputs, unused_of_action(arena, record, options->rules).unused);
     return diagnosis;
 }

@@ -1,9 +1,6 @@
 /* From a Record and the rules to findings. Needs no kernel, and looks at no file. */
 #pragma once
 
-#include <stdbool.h>
-
-#include "base/arena.h"
 #include "diagnosis/fixes/fixes.h"
 #include "diagnosis/survey/host/inventory.h"
 #include "proto/diagnosis.pb-c.h"

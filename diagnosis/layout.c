@@ -1,9 +1,7 @@
 #include "diagnosis/layout.h"
 
-#include "base/path.h"
 #include "diagnosis/access.h"
 #include "diagnosis/knowledge/names.h"
-#include "proto/action.h"
 
 bool path_is_of_system(const char *path)
 {
@@ -23,8 +21,7 @@ static void add_root(Layout *layout, const char *path, RootKind kind, const char
 {
     size_t length = strlen(path);
     if (length > 1) /* "/" would claim the whole host */
-        ARENA_PUSH(layout->arena, layout->roots, layout->root_count,
-                   (LayoutRoot){path, length, kind, prefix});
+        LIST_ADD(layout->arena, &layout->roots, (LayoutRoot){path, length, kind, prefix});
 }
 
 static void add_tree(Layout *layout)
@@ -37,25 +34,21 @@ static void add_tree(Layout *layout)
     if (*action->output_base)
         add_root(layout, path_join(arena, action->output_base, BAZEL_EXTERNAL), ROOT_TREE,
                  BAZEL_EXTERNAL);
-    for (size_t i = 0; survey && i < survey->n_repositories; i++)
-        add_root(layout, survey->repositories[i]->root, ROOT_TREE,
-                 exec_path_of_repository(arena, survey->repositories[i]->name));
-    for (size_t i = 0; survey && i < survey->n_linked_folders; i++)
-        add_root(layout, survey->linked_folders[i]->root, ROOT_LINKED_FOLDER,
-                 survey->linked_folders[i]->name);
+    if (!survey)
+        return;
+    FOR_EACH_OF (const Repository *each, survey, repositories)
+        add_root(layout, each->root, ROOT_TREE, exec_path_of_repository(arena, each->name));
+    FOR_EACH_OF (const Repository *each, survey, linked_folders)
+        add_root(layout, each->root, ROOT_LINKED_FOLDER, each->name);
 }
 
 /* Bazel empties these folders for each test. Without a sandbox they lie in the tree. */
 static void add_test_folders(Layout *layout)
 {
-    static const char *const variables[] = {
-        "TEST_TMPDIR",
-        "TEST_UNDECLARED_OUTPUTS_DIR",
-        "TEST_UNDECLARED_OUTPUTS_ANNOTATIONS_DIR",
-    };
     const char *exec_root = layout->record->presentation->exec_root;
-    for (size_t i = 0; record_is_test(layout->record) && i < COUNT_OF(variables); i++) {
-        const char *folder = action_getenv(layout->record->action, variables[i]);
+    FOR_EACH (const char *variable, STRINGS("TEST_TMPDIR", "TEST_UNDECLARED_OUTPUTS_DIR",
+                                            "TEST_UNDECLARED_OUTPUTS_ANNOTATIONS_DIR")) {
+        const char *folder = action_getenv(layout->record->action, variable);
         if (folder && *folder)
             add_root(layout, path_join(layout->arena, exec_root, folder), ROOT_SCRATCH, NULL);
     }
@@ -79,9 +72,7 @@ static void add_mounts(Layout *layout)
 
 static void note_new_names(Layout *layout)
 {
-    const Trace *trace = layout->record->trace;
-    for (size_t i = 0; trace && i < trace->n_accesses; i++) {
-        const Access *access = trace->accesses[i];
+    FOR_EACH_OF (const Access *access, layout->record->trace, accesses) {
         if (!access_made_name(access))
             continue;
         table_add(layout->arena, &layout->made, access_path(access));
@@ -95,22 +86,21 @@ static void note_new_names(Layout *layout)
 
 Layout layout_of(Arena *arena, const Record *record)
 {
-    const Confinement *confinement = record->confinement;
     const Presentation *presentation = record->presentation;
     Layout layout = {
         .arena = arena,
         .record = record,
         .traits = presentation_traits(presentation),
-        .members = ARENA_NEW(arena, SortedMembers),
+        .members = ARENA_NEW(arena, SortedInputs),
     };
-    if (layout.traits->declares_inputs) {
-        layout.forest.path = presentation->exec_root;
-        layout.forest.length = strlen(presentation->exec_root);
-    }
+    if (layout.traits->declares_inputs)
+        layout.forest =
+            (LayoutRoot){presentation->exec_root, .length = strlen(presentation->exec_root)};
     add_root(&layout, presentation->sandbox, ROOT_SCRATCH, NULL);
-    add_test_folders(&layout);
+    if (record_is_test(record))
+        add_test_folders(&layout);
     add_tree(&layout);
-    FOR_EACH_OF (const char *root, confinement, toolchain_roots)
+    FOR_EACH_OF (const char *root, record->confinement, toolchain_roots)
         add_root(&layout, root, ROOT_TOOLCHAIN, NULL);
     /* A service account's home may be /bin or /usr/sbin. */
     if (!path_is_of_system(record->home))
@@ -118,7 +108,8 @@ Layout layout_of(Arena *arena, const Record *record)
     add_mounts(&layout);
     FOR_EACH_OF (const Output *output, record->action, outputs)
         table_put(arena, &layout.outputs, output->path, output);
-    note_new_names(&layout);
+    if (record->trace)
+        note_new_names(&layout);
     return layout;
 }
 
@@ -200,7 +191,7 @@ static Location locate(const Layout *layout, const char *path, const char **pref
 
     const char *on_host = layout_host_path(layout, path);
     const LayoutRoot *best = NULL;
-    FOR_EACH_IN (const LayoutRoot *root, layout->roots, layout->root_count) {
+    FOR_EACH (const LayoutRoot *root, layout->roots) {
         const char *rest = beneath_root(root, on_host);
         if (rest && (!best || wins_over(root, best))) {
             best = root;

@@ -1,8 +1,6 @@
 /* Where a path lies, as one Record has it, and which input stands there. Looks at no file. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/table.h"
 #include "bazel/names/exec_root.h"
 #include "proto/presentation.h"
@@ -40,7 +38,7 @@ typedef struct {
     const char *prefix; /* what stands for `path` in a name; NULL keeps the name absolute */
 } LayoutRoot;
 
-typedef LIST(Input *) SortedMembers;
+typedef LIST(Input *) SortedInputs;
 
 typedef struct {
     Arena *arena;
@@ -48,15 +46,14 @@ typedef struct {
     const PresentationTraits *traits;
     /* Where exec paths start, if anywhere. If that is the shared execroot, ZONE_FOREST is empty. */
     LayoutRoot forest;
-    LayoutRoot *roots;
-    size_t root_count;
+    LIST(LayoutRoot) roots;
     MountTable mounts;
     /* Three kinds of mount by their targets, which spare most paths a search of the table. */
-    Strings emptied;        /* they held nothing at the start, and go with the sandbox */
-    Strings moved;          /* they show a path of the host at another place */
-    Strings shared;         /* they are writable, and outlive the sandbox */
-    Table outputs;          /* from an exec path to its Output */
-    SortedMembers *members; /* filled in when they are first needed */
+    Strings emptied;       /* they held nothing at the start, and go with the sandbox */
+    Strings moved;         /* they show a path of the host at another place */
+    Strings shared;        /* they are writable, and outlive the sandbox */
+    Table outputs;         /* from an exec path to its Output */
+    SortedInputs *members; /* filled in when they are first needed */
     Table planted; /* the exec paths at which the action put a link or a folder of its own */
     Table made;    /* the paths at which the action made a name */
 } Layout;
@@ -128,6 +125,9 @@ bool layout_is_link(const Layout *layout, const Input *input);
 
 /* Whether an exec path is a declared output, or lies in one. */
 bool layout_is_output(const Layout *layout, const char *exec_path);
+
+/* Whether an exec path is an output that is declared as a symbolic link. */
+bool layout_is_declared_link(const Layout *layout, const char *exec_path);
 
 /* Whether an absolute path belongs to the operating system: /usr but for /usr/local, /etc... */
 bool path_is_of_system(const char *path);

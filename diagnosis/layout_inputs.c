@@ -1,31 +1,10 @@
 /* The half of layout.h that says which input or output stands at a path. */
 #include <limits.h>
-#include <stdlib.h>
 
 #include "base/path.h"
 #include "diagnosis/knowledge/names.h"
 #include "diagnosis/layout.h"
 #include "proto/action.h"
-
-/* The index of the first input that does not come before `path`. */
-static size_t lower_bound(Input *const *inputs, size_t count, const char *path)
-{
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (path_compare(inputs[middle]->path, path) < 0)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
-
-static const Input *find_input(Input *const *inputs, size_t count, const char *path)
-{
-    size_t i = lower_bound(inputs, count, path);
-    return i < count && string_equal(inputs[i]->path, path) ? inputs[i] : NULL;
-}
 
 /* The length of the deepest folder that holds both paths. */
 static size_t common_folder(const char *a, const char *b)
@@ -46,7 +25,7 @@ const Input *layout_input_over(const Layout *layout, const char *exec_path)
     size_t count = layout->record->action->n_inputs;
     char folder[PATH_MAX];
     while (*exec_path && *exec_path != '/') {
-        size_t next = lower_bound(inputs, count, exec_path);
+        size_t next = inputs_lower_bound(inputs, count, exec_path);
         if (next < count && string_equal(inputs[next]->path, exec_path))
             return inputs[next];
         if (next == 0)
@@ -69,22 +48,18 @@ static int compare_inputs(const void *a, const void *b)
     return path_compare((*(Input *const *)a)->path, (*(Input *const *)b)->path);
 }
 
-static Input *const *sorted_members(const Layout *layout)
+static SortedInputs sorted_members(const Layout *layout)
 {
     const Presentation *presentation = layout->record->presentation;
-    SortedMembers *members = layout->members;
-    if (members->count == presentation->n_members)
-        return members->items;
-    members->items = ARENA_ARRAY(layout->arena, Input *, presentation->n_members);
+    SortedInputs *members = layout->members;
     bool sorted = true;
-    for (size_t i = 0; i < presentation->n_members; i++) {
-        members->items[members->count++] = presentation->members[i];
-        sorted =
-            sorted && (i == 0 || compare_inputs(&members->items[i - 1], &members->items[i]) < 0);
+    for (size_t i = members->count; i < presentation->n_members; i++) {
+        LIST_ADD(layout->arena, members, presentation->members[i]);
+        sorted &= i == 0 || compare_inputs(&members->items[i - 1], &members->items[i]) < 0;
     }
     if (!sorted)
-        qsort(members->items, members->count, sizeof(Input *), compare_inputs);
-    return members->items;
+        LIST_SORT(*members, compare_inputs);
+    return *members;
 }
 
 const Input *layout_input(const Layout *layout, const char *exec_path)
@@ -92,21 +67,27 @@ const Input *layout_input(const Layout *layout, const char *exec_path)
     const Input *input = layout_input_over(layout, exec_path);
     if (!input || string_equal(input->path, exec_path))
         return input;
-    return find_input(sorted_members(layout), layout->record->presentation->n_members, exec_path);
+    SortedInputs members = sorted_members(layout);
+    size_t i = inputs_lower_bound(members.items, members.count, exec_path);
+    return i < members.count && string_equal(members.items[i]->path, exec_path) ? members.items[i]
+                                                                                : NULL;
 }
 
 Input *const *layout_inputs_beneath(const Layout *layout, const char *folder, size_t *count)
 {
-    const Record *record = layout->record;
-    bool in_directory = layout_input_over(layout, folder);
-    Input *const *inputs = in_directory ? sorted_members(layout) : record->action->inputs;
-    *count = in_directory ? record->presentation->n_members : record->action->n_inputs;
-    if (!*folder || !*count)
-        return inputs;
+    const Action *action = layout->record->action;
+    SortedInputs all = {action->inputs, action->n_inputs};
+    if (layout_input_over(layout, folder))
+        all = sorted_members(layout);
+    *count = all.count;
+    if (!*folder || !all.count)
+        return all.items;
     /* In path_compare's order "/" is the smallest byte, so "FOLDER\\x01" follows all of FOLDER. */
-    size_t first = lower_bound(inputs, *count, arena_printf(layout->arena, "%s/", folder));
-    *count = lower_bound(inputs, *count, arena_printf(layout->arena, "%s\x01", folder)) - first;
-    return inputs + first;
+    const char *start = arena_printf(layout->arena, "%s/", folder);
+    const char *end = arena_printf(layout->arena, "%s\x01", folder);
+    size_t first = inputs_lower_bound(all.items, all.count, start);
+    *count = inputs_lower_bound(all.items, all.count, end) - first;
+    return all.items + first;
 }
 
 const Input *layout_entrance(const Layout *layout, const Access *access)
@@ -153,4 +134,10 @@ bool layout_is_link(const Layout *layout, const Input *input)
 bool layout_is_output(const Layout *layout, const char *exec_path)
 {
     return table_find_upwards(&layout->outputs, exec_path, strlen(exec_path));
+}
+
+bool layout_is_declared_link(const Layout *layout, const char *exec_path)
+{
+    const Output *output = table_get(&layout->outputs, exec_path);
+    return output && output->symlink;
 }

@@ -1,12 +1,10 @@
 #include "diagnosis/programs.h"
 
-#include "base/path.h"
 #include "diagnosis/access.h"
 #include "diagnosis/knowledge/names.h"
 
 typedef struct ProgramImage {
-    const Access **found; /* its lookups that succeeded, and those of its forks */
-    size_t found_count;
+    Strings found; /* the paths of its lookups that succeeded, and those of its forks */
     Executables executables;
     const Tool *tool;
 } ProgramImage;
@@ -53,7 +51,7 @@ static ProgramImage *image_of(Programs *programs, int64_t process)
         if (!access_found(access))
             continue;
         ProgramImage *image = image_at(programs, access->process);
-        ARENA_PUSH(arena, image->found, image->found_count, access);
+        strings_add(arena, &image->found, access->requested);
         if (access->operation == ACCESS__OPERATION__EXEC &&
             !path_is_shared_library(access->requested))
             LIST_ADD(arena, &image->executables, access);
@@ -89,8 +87,7 @@ static Strings names_of(Programs *programs, const ProgramImage *image, int64_t p
         strings_add(arena, &names, path_name(access_path(executable)));
     }
     const Tool *any = programs_any_tool(programs);
-    for (size_t i = 0; i < image->found_count; i++) {
-        const char *path = image->found[i]->requested;
+    FOR_EACH (const char *path, image->found) {
         if (KNOWN_PATH(any, recognised_by, path)) {
             strings_add(arena, &names, knowledge_recognise(&programs->knowledge, path));
             break;
@@ -122,9 +119,8 @@ bool programs_found_operand(Programs *programs, int64_t process)
         return false;
     const char *operand = programs->trace->processes[index]->args[1];
     operand = string_after(operand, "./") ?: operand;
-    const ProgramImage *image = image_of(programs, process);
-    for (size_t i = 0; i < image->found_count; i++)
-        if (path_ends_with(image->found[i]->requested, operand))
+    FOR_EACH (const char *path, image_of(programs, process)->found)
+        if (path_ends_with(path, operand))
             return true;
     return false;
 }

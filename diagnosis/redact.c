@@ -1,6 +1,5 @@
 #include "diagnosis/redact.h"
 
-#include "base/path.h"
 #include "base/text.h"
 #include "diagnosis/access.h"
 #include "diagnosis/layout.h"
@@ -47,9 +46,8 @@ static bool is_public_place(const Layout *layout, const char *path)
 
 static void add_files_found(Arena *arena, Secrets *secrets)
 {
-    const Trace *trace = secrets->record->trace;
     Layout layout = layout_of(arena, secrets->record);
-    FOR_EACH_OF (const Access *access, trace, accesses) {
+    FOR_EACH_OF (const Access *access, secrets->record->trace, accesses) {
         const char *path = access_path(access);
         if (!access_found(access) || layout_is_new(&layout, path))
             continue;
@@ -68,10 +66,10 @@ static const Secrets *with_names(const Redactor *redactor)
     if (secrets->public_names.bytes)
         return secrets;
     secrets->public_names = text_new(redactor->arena);
-    const char *own[] = {action->label,     action->mnemonic,    action->workspace,
-                         action->exec_root, action->output_base, secrets->record->home};
-    for (size_t i = 0; i < COUNT_OF(own); i++)
-        add_public(secrets, own[i]);
+    FOR_EACH (const char *name,
+              STRINGS(action->label, action->mnemonic, action->workspace, action->exec_root,
+                      action->output_base, secrets->record->home))
+        add_public(secrets, name);
     for (RuleId rule = 0; rule < RULE_COUNT; rule++)
         text_printf(&secrets->public_names, "%s\n", finding_rules[rule].name);
     FOR_EACH_OF (const Input *input, action, inputs)
@@ -128,18 +126,14 @@ static void learn(const Redactor *redactor, Span value)
             add_value(redactor, (Span){value.start + at, FRAGMENT});
 }
 
-static void learn_found(const Redactor *redactor, const char *text, SecretFinder *find)
-{
-    for (Span value = find(text); value.length; value = find(value.start + value.length))
-        learn(redactor, value);
-}
-
 static void learn_from_command(const Redactor *redactor, const char *const *words, size_t count)
 {
+    static SecretFinder *const finders[] = {secret_after_name, secret_in_url, secret_in_login};
     for (size_t i = 0; i < count; i++) {
-        learn_found(redactor, words[i], secret_after_name);
-        learn_found(redactor, words[i], secret_in_url);
-        learn_found(redactor, words[i], secret_in_login);
+        FOR_EACH_IN (SecretFinder *find, finders, COUNT_OF(finders))
+            for (Span value = find(words[i]); value.length;
+                 value = find(value.start + value.length))
+                learn(redactor, value);
         learn(redactor, secret_in_operand(i ? words[i - 1] : "", words[i]));
     }
 }
@@ -149,11 +143,10 @@ Redactor redactor_of(Arena *arena, const Record *record)
     Redactor redactor = {arena, ARENA_NEW(arena, Secrets)};
     redactor.secrets->record = record;
     const Action *action = record->action;
-    for (size_t i = 0; i < action->n_env; i++) {
-        const char *value = action->env[i]->value;
-        if (secret_is_variable(action->env[i]->key))
-            learn(&redactor, (Span){value, strlen(value)});
-        learn_from_command(&redactor, &value, 1);
+    FOR_EACH_OF (const Action__EnvEntry *variable, action, env) {
+        if (secret_is_variable(variable->key))
+            learn(&redactor, (Span){variable->value, strlen(variable->value)});
+        learn_from_command(&redactor, &variable->value, 1);
     }
     learn_from_command(&redactor, action->args, action->n_args);
     FOR_EACH_OF (const Process *process, record->trace, processes)
@@ -170,11 +163,10 @@ static Span find_value(const Secrets *secrets, const char *text)
             break;
         const TableEntry *entry = table_find_bytes(&secrets->values, at, SHORTEST_SECRET);
         const Spans *spans = entry ? entry->value : &(Spans){0};
-        FOR_EACH (const Span *span, *spans) {
-            Span value = *span;
-            if (at + value.length > end && strncmp(at, value.start, value.length) == 0) {
+        FOR_EACH (const Span *value, *spans) {
+            if (at + value->length > end && strncmp(at, value->start, value->length) == 0) {
                 start = start ?: at;
-                end = at + value.length;
+                end = at + value->length;
             }
         }
     }
@@ -226,14 +218,12 @@ void *redactor_apply_to_message(const Redactor *redactor, const void *message)
 
 static const char *hide_in_command(const Redactor *redactor, const char *text)
 {
-    static SecretFinder *const finders[] = {
-        NULL,
-        secret_in_url,
-        secret_by_prefix,
-        secret_after_name,
-        secret_in_login,
-        secret_by_disorder,
-    };
+    static SecretFinder *const finders[] = {NULL,
+                                            secret_in_url,
+                                            secret_by_prefix,
+                                            secret_after_name,
+                                            secret_in_login,
+                                            secret_by_disorder};
     FOR_EACH_IN (SecretFinder *finder, finders, COUNT_OF(finders))
         text = hide(redactor, text, finder, names_a_file);
     return text;

@@ -33,56 +33,42 @@ static const char *next_word(const char *text)
     return text;
 }
 
-static bool name_ends_with(const char *name, size_t length, const char *ending)
+/* The length of the first of the endings that a name has, in any case; or 0. */
+static size_t ending_of(const char *name, size_t length, Strings endings)
 {
-    size_t size = strlen(ending);
-    return length >= size && strncasecmp(name + length - size, ending, size) == 0;
-}
-
-/* "TOKEN_2" and "SECRET_KEY_BASE" hold what "TOKEN" and "SECRET_KEY" would. */
-static size_t without_qualifier(const char *name, size_t length)
-{
-    static const char *const qualifiers[] = {
-        "_base", "_base64", "_b64", "_value", "_prod", "_production", "_staging", "_dev", "_ci",
-    };
-    FOR_EACH_IN (const char *qualifier, qualifiers, COUNT_OF(qualifiers))
-        if (name_ends_with(name, length, qualifier))
-            return length - strlen(qualifier);
-    while (length && (isdigit((unsigned char)name[length - 1]) || name[length - 1] == '_'))
-        length--;
-    return length;
+    FOR_EACH (const char *ending, endings) {
+        size_t size = strlen(ending);
+        if (length >= size && strncasecmp(name + length - size, ending, size) == 0)
+            return size;
+    }
+    return 0;
 }
 
 static bool names_a_secret(const char *name, size_t length)
 {
-    static const char *const endings[] = {
-        "token",  "secret",    "password",   "passwd",      "passphrase", "_pass",
-        "-pass",  "key",       "credential", "credentials", "auth",       "authorization",
-        "cookie", "signature", "bearer",     "_pat",        "_pwd",
-    };
-    length = without_qualifier(name, length);
-    FOR_EACH_IN (const char *ending, endings, COUNT_OF(endings))
-        if (name_ends_with(name, length, ending))
-            return true;
-    return false;
+    /* "SECRET_KEY_BASE" and "TOKEN_2" hold what "SECRET_KEY" and "TOKEN" would. */
+    size_t qualifier = ending_of(name, length,
+                                 STRINGS("_base", "_base64", "_b64", "_value", "_prod",
+                                         "_production", "_staging", "_dev", "_ci"));
+    while (!qualifier && length &&
+           (isdigit((unsigned char)name[length - 1]) || name[length - 1] == '_'))
+        length--;
+    return ending_of(name, length - qualifier,
+                     STRINGS("token", "secret", "password", "passwd", "passphrase", "_pass",
+                             "-pass", "key", "credential", "credentials", "auth", "authorization",
+                             "cookie", "signature", "bearer", "_pat", "_pwd"));
 }
 
 /* The telling word may stand anywhere, as in "PASSWORD_FOR_CI", but "TOKEN_FILE" names a place. */
 bool secret_is_variable(const char *name)
 {
-    static const char *const words[] = {"secret", "secrets", "password", "passwd", "token"};
-    static const char *const places[] = {"_file", "_path", "_dir", "_name"};
     size_t length = strlen(name);
-    FOR_EACH_IN (const char *place, places, COUNT_OF(places))
-        if (name_ends_with(name, length, place))
-            return false;
-    for (const char *end = name; (end = strchrnul(end, '_')); end++) {
-        FOR_EACH_IN (const char *word, words, COUNT_OF(words))
-            if (name_ends_with(name, end - name, word))
-                return true;
-        if (!*end)
-            break;
-    }
+    if (ending_of(name, length, STRINGS("_file", "_path", "_dir", "_name")))
+        return false;
+    for (size_t end = 0; end <= length; end++)
+        if ((end == length || name[end] == '_') &&
+            ending_of(name, end, STRINGS("secret", "secrets", "password", "passwd", "token")))
+            return true;
     return names_a_secret(name, length);
 }
 
@@ -110,12 +96,11 @@ static Span value_after(const char *name, size_t length)
 
 Span secret_after_name(const char *text)
 {
-    for (const char *word = next_word(text); *word;) {
+    for (const char *word = next_word(text); *word; word = next_word(word + word_length(word))) {
         size_t length = word_length(word);
         Span value = names_a_secret(word, length) ? value_after(word, length) : (Span){0};
         if (value.length)
             return value;
-        word = next_word(word + length);
     }
     return (Span){0};
 }
@@ -186,12 +171,11 @@ static bool looks_random(const char *word, size_t length)
 
 Span secret_by_disorder(const char *text)
 {
-    for (const char *word = next_word(text); *word;) {
+    for (const char *word = next_word(text); *word; word = next_word(word + word_length(word))) {
         size_t length = word_length(word);
         bool in_path = (word > text && word[-1] == '/') || word[length] == '/';
         if (!in_path && *word != '-' && looks_random(word, length))
             return (Span){word, length};
-        word = next_word(word + length);
     }
     return (Span){0};
 }

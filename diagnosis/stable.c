@@ -1,13 +1,11 @@
 #include "diagnosis/stable.h"
 
-#include <stdlib.h>
+#include <ctype.h>
 
 #include "base/path.h"
-#include "base/string_list.h"
 #include "bazel/names/exec_root.h"
 #include "bazel/names/label.h"
 #include "spawn/policy/finding_rules.h"
-#include <ctype.h>
 
 enum {
     FIRST_EPHEMERAL_PORT = 32768
@@ -92,7 +90,7 @@ const char *stable_path(Arena *arena, const char *path)
         names.items[i] = stable_name(arena, parent, name, names.count - i - 1);
         parent = name;
     }
-    return strings_join(arena, names.items, names.count, "/");
+    return strings_joined(arena, names, "/");
 }
 
 const char *stable_label(Arena *arena, const char *label)

@@ -1,7 +1,6 @@
 #include "diagnosis/knowledge/knowledge.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 
 #include "proto/codec/field.h"
 #include "proto/codec/message.h"
@@ -86,42 +85,40 @@ static void merge(Arena *arena, ProtobufCMessage *into, const ProtobufCMessage *
 static void add_calls(Knowledge *knowledge, const Rules *rules)
 {
     for (size_t i = 0; rules && i < rules->n_tools; i++)
-        ARENA_PUSH(knowledge->arena, knowledge->calls, knowledge->call_count, rules->tools[i]);
+        LIST_ADD(knowledge->arena, &knowledge->calls, rules->tools[i]);
 }
 
-static void load(Knowledge *knowledge)
+static ToolCalls calls_of(Knowledge *knowledge)
 {
-    if (knowledge->calls)
-        return;
-    add_calls(knowledge, built_in_knowledge(knowledge->arena, BUILT_IN_TOOLS));
-    add_calls(knowledge, knowledge->rules);
+    if (!knowledge->calls.count) {
+        add_calls(knowledge, built_in_knowledge(knowledge->arena, BUILT_IN_TOOLS));
+        add_calls(knowledge, knowledge->rules);
+    }
+    return knowledge->calls;
 }
 
-static bool names_program(const Tool *call, const char *program)
+static bool names_any(const Tool *call, Strings programs)
 {
-    if (string_equal(call->name, SHELL_TOOL) && script_is_shell(program))
-        return true;
-    return string_equal(call->name, program) || KNOWN_NAME(call, programs, program);
+    FOR_EACH (const char *program, programs)
+        if (string_equal(call->name, program) || KNOWN_NAME(call, programs, program) ||
+            (string_equal(call->name, SHELL_TOOL) && script_is_shell(program)))
+            return true;
+    return false;
 }
 
 /* Merges all calls of each tool that one of the programs belongs to. NULL stands for every tool. */
 static const Tool *merge_calls(Knowledge *knowledge, const Strings *programs)
 {
     static const Tool unknown = TOOL__INIT;
-    load(knowledge);
     Strings names = {0};
-    FOR_EACH_IN (const Tool *call, knowledge->calls, knowledge->call_count) {
-        bool applies = !programs;
-        for (size_t j = 0; !applies && j < programs->count; j++)
-            applies = names_program(call, programs->items[j]);
-        if (applies)
+    FOR_EACH (const Tool *call, calls_of(knowledge))
+        if (!programs || names_any(call, *programs))
             strings_add(knowledge->arena, &names, call->name);
-    }
     if (!names.count)
         return &unknown;
     Tool *tool = message_new(knowledge->arena, &tool__descriptor);
-    FOR_EACH_IN (const Tool *call, knowledge->calls, knowledge->call_count)
-        if (strings_contain(names.items, names.count, call->name))
+    FOR_EACH (const Tool *call, calls_of(knowledge))
+        if (strings_have(names, call->name))
             merge(knowledge->arena, &tool->base, &call->base);
     return tool;
 }
@@ -132,8 +129,7 @@ static const Tool *merge_once(Knowledge *knowledge, const char *key, const Strin
     return entry->value = entry->value ?: (void *)merge_calls(knowledge, programs);
 }
 
-/* Unless the policy adds tools, the whole process shares the answers: an action asks several times.
- */
+/* Unless the policy adds tools, the whole process shares the answers: each action asks often. */
 static const Tool *look_up(Knowledge *knowledge, const char *key, const Strings *programs)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -151,7 +147,7 @@ static const Tool *look_up(Knowledge *knowledge, const char *key, const Strings 
 
 const Tool *knowledge_of_programs(Knowledge *knowledge, const Strings *programs)
 {
-    const char *key = strings_join(knowledge->arena, programs->items, programs->count, "/");
+    const char *key = strings_joined(knowledge->arena, *programs, "/");
     return table_get(&knowledge->programs, key) ?: look_up(knowledge, key, programs);
 }
 
@@ -163,8 +159,7 @@ const Tool *knowledge_of_program(Knowledge *knowledge, const char *name)
 
 const char *knowledge_recognise(Knowledge *knowledge, const char *path)
 {
-    load(knowledge);
-    FOR_EACH_IN (const Tool *call, knowledge->calls, knowledge->call_count)
+    FOR_EACH (const Tool *call, calls_of(knowledge))
         if (KNOWN_PATH(call, recognised_by, path))
             return call->name;
     return NULL;
@@ -190,7 +185,7 @@ const char *knowledge_varying_fix(Arena *arena, const Rules *rules, const char *
     add_calls(&knowledge, built_in_knowledge(arena, BUILT_IN_TOOLS));
     add_calls(&knowledge, built_in_knowledge(arena, BUILT_IN_VARYING));
     add_calls(&knowledge, rules);
-    const Tool *tool = merge_calls(&knowledge, &(Strings){&program, 1});
+    const Tool *tool = merge_calls(&knowledge, &STRINGS(program));
     return KNOWN_ADVICE(tool, varies, cause);
 }
 

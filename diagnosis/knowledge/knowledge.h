@@ -13,16 +13,17 @@
 #include "spawn/policy/glob.h"
 
 /* Whether one of a message's lists of globs matches: `KNOWN_PATH(tool, by_products, path)`. */
-#define KNOWN_PATH(message, list, path) globs_match((message)->list, (message)->n_##list, path)
-#define KNOWN_NAME(message, list, name) globs_match_name((message)->list, (message)->n_##list, name)
+#define KNOWN_PATH(message, list, path) globs_match(STRINGS_OF(message, list), path)
+#define KNOWN_NAME(message, list, name) globs_match_name(STRINGS_OF(message, list), name)
 #define KNOWN_ADVICE(tool, list, path) knowledge_advice((tool)->list, (tool)->n_##list, path)
+
+typedef LIST(Tool *) ToolCalls;
 
 /* It loads nothing until it is asked. It remembers its answers, so it is for one thread. */
 typedef struct {
     Arena *arena;
     const Rules *rules;
-    Tool **calls; /* built in, and then the policy's; NULL until they are needed */
-    size_t call_count;
+    ToolCalls calls; /* built in, and then the policy's; empty until they are needed */
     const Tool *all;
     Table programs; /* from a name to its Tool */
 } Knowledge;

@@ -1,6 +1,5 @@
 #include "diagnosis/knowledge/libraries.h"
 
-#include "base/path.h"
 #include "diagnosis/access.h"
 #include "diagnosis/knowledge/names.h"
 
@@ -10,10 +9,9 @@
 /* A repository's link to /usr/bin/java does not make that the workspace's own program. */
 static bool is_hosts_program(const Layout *layout, const Access *executable)
 {
-    Zone zone = layout_locate(layout, access_path(executable)).zone;
-    if (zone <= ZONE_TREE)
-        return path_is_of_system(access_path(executable));
-    return path_is_of_system(access_path(executable)) || !layout_route(layout, executable);
+    const char *path = access_path(executable);
+    return path_is_of_system(path) ||
+           (layout_zone(layout, path) > ZONE_TREE && !layout_route(layout, executable));
 }
 
 static bool runs_declared_code_only(Programs *programs, const Layout *layout, const Access *access)
@@ -33,7 +31,7 @@ static bool runs_hosts_script(Programs *programs, const Layout *layout, const Ac
         return is_hosts_program(layout, executables.items[0]);
     const Process *process = programs_process(programs->trace, access);
     return process->n_args > 1 && *process->args[1] == '/' &&
-           layout_locate(layout, process->args[1]).zone > ZONE_TREE;
+           layout_zone(layout, process->args[1]) > ZONE_TREE;
 }
 
 /* The deepest of the tool's folders that holds the path decides. */

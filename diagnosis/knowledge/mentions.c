@@ -1,10 +1,8 @@
 #include "diagnosis/knowledge/mentions.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 #include "base/path.h"
-#include "base/string_list.h"
 
 enum {
     MOST_PATHS = 256

@@ -62,8 +62,7 @@ static const char *skip_words(const char *text, const char *words, size_t length
 static void add_module(Arena *arena, Strings *modules, const char *module)
 {
     module = string_after(module, "./") ?: module;
-    if (*module && modules->count < MOST_MODULES &&
-        !strings_contain(modules->items, modules->count, module))
+    if (*module && modules->count < MOST_MODULES && !strings_have(*modules, module))
         strings_add(arena, modules, module);
 }
 
@@ -71,10 +70,8 @@ static void add_module(Arena *arena, Strings *modules, const char *module)
 static void add_spellings(Arena *arena, Strings *modules, const char *module)
 {
     add_module(arena, modules, module);
-    if (strchr(module, '/') || *module == '.')
-        return;
-    Strings parts = strings_split(arena, module, '.');
-    add_module(arena, modules, strings_join(arena, parts.items, parts.count, "/"));
+    if (!strchr(module, '/') && *module != '.')
+        add_module(arena, modules, strings_joined(arena, strings_split(arena, module, '.'), "/"));
 }
 
 static void find_modules(const Mentions *mentions, const char *message, Strings *modules)
@@ -100,47 +97,34 @@ static void take_language(const Mentions *mentions, const RuleKind *kind, String
                           Strings *patterns)
 {
     Arena *arena = mentions->text.arena;
-    FOR_EACH_OF (const char *module, kind, missing_modules) {
-        FOR_EACH (const Complaint *complaint, complaints_matching(mentions, kind, module))
+    FOR_EACH_OF (const char *expression, kind, missing_modules)
+        FOR_EACH (const Complaint *complaint, complaints_matching(mentions, kind, expression))
             add_spellings(arena, modules, complaint->name);
-    }
     FOR_EACH_OF (const char *file, kind, module_files)
         if (!strpbrk(file, "*?["))
             strings_add(arena, patterns, file);
-}
-
-static MissingModules find_missing(const Mentions *mentions, const Knowledge *knowledge,
-                                   const Tool *tool)
-{
-    Arena *arena = mentions->text.arena;
-    MissingModules missing = {0};
-    Strings patterns = {0};
-    RuleKinds kinds = {0};
-    if (*tool->language)
-        kinds = knowledge_rule_kinds(arena, knowledge->rules);
-    FOR_EACH (const RuleKind *kind, kinds)
-        if (string_equal(kind->language, tool->language))
-            take_language(mentions, kind, &missing.names, &patterns);
-
-    FOR_EACH_OF (const char *message, tool, missing_module_messages)
-        find_modules(mentions, message, &missing.names);
-    strings_add_all(arena, &patterns, &STRINGS_OF(tool, module_paths));
-
-    FOR_EACH (const char *name, missing.names)
-        FOR_EACH (const char *pattern, patterns)
-            strings_add(arena, &missing.files, module_pattern_fill(arena, pattern, name));
-    return missing;
 }
 
 const MissingModules *missing_modules_of(Mentions *mentions, const Knowledge *knowledge,
                                          const Tool *tool)
 {
     Arena *arena = mentions->text.arena;
-    TableEntry *entry = table_insert_bytes(arena, &mentions->modules, &tool, sizeof(tool), NULL);
-    if (!entry->value) {
-        MissingModules *missing = ARENA_NEW(arena, MissingModules);
-        *missing = find_missing(mentions, knowledge, tool);
-        entry->value = missing;
-    }
-    return entry->value;
+    TableEntry *entry = table_insert_number(arena, &mentions->modules, (uintptr_t)tool, NULL);
+    if (entry->value)
+        return entry->value;
+    MissingModules *missing = entry->value = ARENA_NEW(arena, MissingModules);
+    Strings patterns = {0};
+    if (*tool->language)
+        FOR_EACH (const RuleKind *kind, knowledge_rule_kinds(arena, knowledge->rules))
+            if (string_equal(kind->language, tool->language))
+                take_language(mentions, kind, &missing->names, &patterns);
+
+    FOR_EACH_OF (const char *message, tool, missing_module_messages)
+        find_modules(mentions, message, &missing->names);
+    strings_add_all(arena, &patterns, &STRINGS_OF(tool, module_paths));
+
+    FOR_EACH (const char *name, missing->names)
+        FOR_EACH (const char *pattern, patterns)
+            strings_add(arena, &missing->files, module_pattern_fill(arena, pattern, name));
+    return missing;
 }

@@ -3,7 +3,6 @@
 #include <ctype.h>
 
 #include "base/path.h"
-#include "base/string_list.h"
 #include "bazel/names/exec_root.h"
 
 bool path_is_in_pycache(const char *path)
@@ -32,13 +31,6 @@ bool path_is_shared_library(const char *path)
     return string_ends_with(path, ".so") || (version && isdigit((unsigned char)version[4]));
 }
 
-bool name_suggests_settings(const char *name)
-{
-    static const char *const suffixes[] = {".json", ".toml", ".yaml",   ".yml",       ".ini",
-                                           ".cfg",  ".conf", ".config", ".config.js", "rc"};
-    return *name == '.' || string_ends_with_any(name, suffixes, COUNT_OF(suffixes));
-}
-
 const char *name_stem(Arena *arena, const char *name)
 {
     const char *dot = strrchr(name, '.');
@@ -63,7 +55,36 @@ bool path_ends_with(const char *path, const char *end)
 
 const char *path_repository(Arena *arena, const char *exec_path)
 {
-    exec_path = exec_path_within_configuration(exec_path) ?: exec_path;
+    exec_path = path_without_configuration(exec_path);
     const char *within = exec_path_within_external(exec_path);
     return within ? arena_bytes(arena, exec_path, strchrnul(within, '/') - exec_path) : NULL;
+}
+
+bool path_is_repository(Arena *arena, const char *exec_path)
+{
+    const char *repository = path_repository(arena, exec_path);
+    return repository && string_equal(repository, exec_path);
+}
+
+const char *path_without_ups(const char *path)
+{
+    while (string_after(path, "../"))
+        path += strlen("../");
+    return path;
+}
+
+const char *path_without_configuration(const char *exec_path)
+{
+    return exec_path_within_configuration(exec_path) ?: exec_path;
+}
+
+size_t path_parent_length(const char *path)
+{
+    return (strrchr(path, '/') ?: path) - path;
+}
+
+void paths_add_upwards(Arena *arena, Table *set, const char *path)
+{
+    while (table_add(arena, set, path))
+        path = path_parent(arena, path);
 }

@@ -5,114 +5,87 @@ enum {
     STATUS_NOT_FOUND = 127 /* of a shell, and of the dynamic loader */
 };
 
-/* If a missed file is an interpreter or a loader: the exec of the script or program that names it.
- */
-static const Access *script_that_needs(const Evidence *evidence, const Observation *observation)
+/* If a missed file is an interpreter or a loader: the exec of the file that names it. */
+static const Access *script_that_needs(const Evidence *evidence, const Observation *miss)
 {
-    Walk walk = evidence_before(evidence, observation->index);
-    const Access *before = walk_step(&walk);
+    Steps earlier = evidence_before(evidence, miss->index);
+    if (!earlier.count || miss->access->operation != ACCESS__OPERATION__EXEC)
+        return NULL;
+    const Access *last = earlier.items[earlier.count - 1].access;
     bool is_script =
-        before && before->operation == ACCESS__OPERATION__EXEC &&
-        observation->access->operation == ACCESS__OPERATION__EXEC &&
-        !string_equal(path_name(before->requested), path_name(observation->access->requested));
-    return is_script && (evidence_declared(evidence, before) || before->type == ACCESS__TYPE__FILE)
-               ? before
-               : NULL;
+        last->operation == ACCESS__OPERATION__EXEC &&
+        !string_equal(path_name(last->requested), path_name(miss->access->requested)) &&
+        (evidence_declared(evidence, last) || last->type == ACCESS__TYPE__FILE);
+    return is_script ? last : NULL;
 }
 
 /* A script may discard the shell's complaint, but status 127 right after a miss says as much. */
-static bool ended_the_action(const Evidence *evidence, const Observation *observation)
+static bool ended_the_action(const Record *record, const Observation *miss)
 {
-    return evidence->record->outcome->command_exit_code == STATUS_NOT_FOUND &&
-           observation->index + 1 == evidence->record->trace->n_accesses;
+    return record->outcome->command_exit_code == STATUS_NOT_FOUND &&
+           miss->index + 1 == record->trace->n_accesses;
 }
 
 /* How the failure names a missed file: by its path, or by a name that was searched for; or NULL. */
-static const char *name_in_output(const Evidence *evidence, const Observation *observation)
+static const char *name_in_output(const Evidence *evidence, const Observation *miss)
 {
     const Mentions *mentions = evidence_mentions(evidence);
-    const char *path = observation->access->requested, *name = path_name(path);
-    if (evidence_found_file(evidence, name, 0)) {
-        bool named = strstr(mentions->text.bytes, path) && mentions_as_absent(mentions, name);
-        return named ? path : NULL;
-    }
-    const char *spelling =
-        mentions_as_absent(mentions, name) ? mentions_path(mentions, path) : NULL;
+    const char *path = miss->access->requested, *name = path_name(path);
+    bool called_absent = mentions_as_absent(mentions, name);
+    if (evidence_found_file(evidence, name, 0))
+        return called_absent && strstr(mentions->text.bytes, path) ? path : NULL;
+    const char *spelling = called_absent ? mentions_path(mentions, path) : NULL;
     if (spelling)
         return spelling == name ? name : path;
-    return ended_the_action(evidence, observation) ? name : NULL;
+    return ended_the_action(evidence->record, miss) ? name : NULL;
 }
 
-static void report(const Evidence *evidence, Reporter *out, const Access *access, const char *what,
-                   const char *path)
+bool judge_program_off_path(const Evidence *evidence, Reporter *out, const Observation *miss)
 {
-    if (rule_claimed(out, CLAIM_FILE_NAME, path_name(path)))
-        return;
-    const char *shown = *path == '/' ? layout_display(evidence->layout, path) : path;
-    Finding *finding = rule_report(out, access, shown,
-                                   "failed for want of %s %s, which the host lacks", what, shown);
-    finding->fix = "declare it as a tool or in a toolchain, or install it on every machine";
-    rule_claim(out, CLAIM_FILE_NAME, path_name(path));
-}
-
-/* Where the host has a program of this name, although the action did not look there; or NULL. */
-static const char *program_off_path(const Survey *survey, const char *name)
-{
-    for (size_t i = 0; i < survey->n_programs_off_path; i++)
-        if (string_equal(path_name(survey->programs_off_path[i]), name))
-            return survey->programs_off_path[i];
-    return NULL;
-}
-
-bool judge_program_off_path(const Evidence *evidence, Reporter *out, const Observation *observation)
-{
-    const Access *access = observation->access;
-    const char *name = path_name(access->requested);
-    const char *program = program_off_path(evidence->record->survey, name);
-    if (!program || !access_missed(access) || script_that_needs(evidence, observation) ||
-        name_in_output(evidence, observation) != name)
-        return false;
-    if (rule_claimed(out, CLAIM_FILE_NAME, name))
-        return true;
-    const char *folder = path_parent(evidence->arena, program);
-    Finding *finding = rule_report(
-        out, access, name, "failed for want of %s, which is in %s and not on the action's PATH",
-        name, folder);
-    finding->fix = arena_printf(evidence->arena,
-                                "call it as %s, declare it as a tool, or add %s with "
-                                "--action_env=PATH=...",
-                                program, folder);
-    rule_claim(out, CLAIM_FILE_NAME, name);
-    return true;
-}
-
-bool judge_missing_host_file(const Evidence *evidence, Reporter *out,
-                             const Observation *observation)
-{
-    const Access *access = observation->access;
-    if (access->error != ENOENT || observation->location.zone < ZONE_TOOLCHAIN ||
-        table_find(&evidence->host_paths, access_path(access)))
-        return false;
-    const Access *script = script_that_needs(evidence, observation);
-    if (script) {
-        report(evidence, out, access,
-               arena_printf(evidence->arena, "%s's interpreter", path_name(script->requested)),
-               access->requested);
+    const char *name = path_name(miss->access->requested);
+    FOR_EACH_OF (const char *program, evidence->record->survey, programs_off_path) {
+        if (!string_equal(path_name(program), name) || !access_missed(miss->access) ||
+            script_that_needs(evidence, miss) || name_in_output(evidence, miss) != name)
+            continue;
+        if (!rule_claim(out, CLAIM_FILE_NAME, name))
+            return true;
+        const char *folder = path_parent(evidence->arena, program);
+        rule_report(out, miss->access, name,
+                    "failed for want of %s, which is in %s and not on the action's PATH", name,
+                    folder);
+        rule_fix(out, "call it as %s, declare it as a tool, or add %s with --action_env=PATH=...",
+                 program, folder);
         return true;
     }
-    bool library = path_is_shared_library(access->requested);
-    if (!library && !access_seeks_program(access))
+    return false;
+}
+
+bool judge_missing_host_file(const Evidence *evidence, Reporter *out, const Observation *miss)
+{
+    const Access *access = miss->access;
+    if (access->error != ENOENT || miss->location.zone < ZONE_TOOLCHAIN || miss->host)
         return false;
-    const char *name = name_in_output(evidence, observation);
-    if (!name)
+    const Access *script = script_that_needs(evidence, miss);
+    const char *path = access->requested;
+    bool library = path_is_shared_library(path);
+    const char *what = library ? "the shared library" : "the program";
+    if (script)
+        what = arena_printf(evidence->arena, "%s's interpreter", path_name(script->requested));
+    else
+        path = library || access_seeks_program(access) ? name_in_output(evidence, miss) : NULL;
+    if (!path)
         return false;
     /* A program that is there fails with ENOENT too, if its interpreter is not. */
-    if (access->type != ACCESS__TYPE__FILE)
-        report(evidence, out, access, library ? "the shared library" : "the program", name);
+    bool is_there = !script && access->type == ACCESS__TYPE__FILE;
+    if (is_there || !rule_claim(out, CLAIM_FILE_NAME, path_name(path)))
+        return true;
+    const char *shown = *path == '/' ? layout_display(evidence->layout, path) : path;
+    rule_report(out, access, shown, "failed for want of %s %s, which the host lacks", what, shown);
+    rule_fix(out, "declare it as a tool or in a toolchain, or install it on every machine");
     return true;
 }
 
-const char *rule_absent_program(const Evidence *evidence)
+const char *absent_program(const Evidence *evidence)
 {
     const Trace *trace = evidence->record->trace;
     for (size_t i = trace->n_accesses; i-- > 0;) {

@@ -47,8 +47,8 @@ static bool ran_capable_program(const Evidence *evidence, const Access *access)
 /* ps and its like go through all processes, and pass over what they cannot read. */
 static bool lists_processes(const Evidence *evidence, const Access *access)
 {
-    for (Walk walk = evidence_at(evidence, "/proc"); walk_step(&walk);)
-        if (walk.access->process == access->process && access_listed(walk.access))
+    FOR_EACH (const Step *step, evidence_at(evidence, "/proc"))
+        if (step->access->process == access->process && access_listed(step->access))
             return true;
     return false;
 }
@@ -68,7 +68,8 @@ static bool walked_one_device(const Evidence *evidence, const Access *access)
 {
     return access_listed(access) && presentation_is_overlay(evidence->record->presentation) &&
            layout_target(evidence->layout, access) &&
-           KNOWN_ARGUMENT(evidence, access, stays_on_device_with);
+           rule_has_argument(evidence, access,
+                             STRINGS_OF(evidence_tool(evidence, access), stays_on_device_with));
 }
 
 /* Many programs try io_uring and do without, so that takes the command's own complaint. */
@@ -86,8 +87,7 @@ static const char *refused_call(const Evidence *evidence)
 
 static const char *interrupted_call(const Evidence *evidence)
 {
-    const Trace *trace = evidence->record->trace;
-    FOR_EACH_OF (const Gap *gap, trace, gaps)
+    FOR_EACH_OF (const Gap *gap, evidence->record->trace, gaps)
         if (string_equal(gap->kind, "interrupted-call"))
             return "EINTR";
     return NULL;
@@ -130,9 +130,10 @@ static const SandboxDifference differences[] = {
 /* What came last is nearest to the failure. */
 static const Access *last_sign(const Evidence *evidence, const SandboxDifference *difference)
 {
-    for (size_t i = evidence->record->trace->n_accesses; difference->shows && i-- > 0;)
-        if (difference->shows(evidence, evidence_access(evidence, i)))
-            return evidence_access(evidence, i);
+    const Trace *trace = evidence->record->trace;
+    for (size_t i = trace->n_accesses; difference->shows && i-- > 0;)
+        if (difference->shows(evidence, trace->accesses[i]))
+            return trace->accesses[i];
     return NULL;
 }
 
@@ -150,6 +151,6 @@ void review_sandbox_differences(const Evidence *evidence, Reporter *out)
         finding->why = arena_printf(evidence->arena, "Under Spinney, %s. %s", difference->fact,
                                     out->rule->why);
         finding->fix = difference->way_out ?: rule_way_out_of_overlay(evidence);
-        rule_mark_guess(out, finding);
+        rule_mark_guess(out);
     }
 }

@@ -10,8 +10,8 @@
 #include "diagnosis/access.h"
 #include "diagnosis/diagnose.h"
 #include "diagnosis/knowledge/mentions.h"
+#include "diagnosis/knowledge/names.h"
 #include "diagnosis/programs.h"
-#include "diagnosis/rules/use.h"
 
 /* The kinds up to OBSERVED_LINK_REFUSED exclude one another. The others can be added to any. */
 typedef enum {
@@ -21,6 +21,7 @@ typedef enum {
     OBSERVED_FOLDER_MISS,    /* one that has a twin folder */
     OBSERVED_CHANGE,         /* tried or made */
     OBSERVED_CONNECTION,     /* tried or made */
+    OBSERVED_BIND,           /* tried or made */
     OBSERVED_LINK_SEEN,      /* a link of the forest was looked at, or a folder of it was listed */
     OBSERVED_LINK_REFUSED,   /* a link of the forest was opened with O_NOFOLLOW */
     OBSERVED_SOURCE_FOLDER,  /* an input that was taken for a file was used as a folder */
@@ -38,6 +39,7 @@ typedef struct {
     Location location;
     const Touched *touched;     /* may be NULL */
     const Twin *twin;           /* of a miss */
+    const HostPath *host;       /* what the host has where a call failed; may be NULL */
     const HostPackage *package; /* of a host file; NULL if only an inventory would know */
 } Observation;
 
@@ -53,7 +55,6 @@ typedef struct {
     bool failed;
     Observations observations[OBSERVATION_KINDS];
     Table declared;          /* the paths by which inputs were reached outside the forest */
-    Table host_paths;        /* what the host has at the paths of failed calls */
     const HostIndex *owners; /* decides which of the host's files are findings; may be NULL */
     Table *indexes;          /* for evidence_index */
 } Evidence;
@@ -65,34 +66,26 @@ const Evidence *evidence_gather(Arena *scratch, const Layout *layout, Programs *
 typedef void *IndexMaker(const Evidence *evidence);
 void *evidence_index(const Evidence *evidence, IndexMaker *make);
 
-/* Some of the trace's accesses: `for (Walk walk = evidence_at(...); walk_step(&walk);)`. */
+/* An index of the trace is a sorted array of these. A Table of lists would take far more memory. */
 typedef struct {
-    const Access *access; /* where the last step led */
-    size_t index;         /* its place in the trace */
-    size_t count;         /* of the steps that remain */
-    const Trace *trace;
-    const struct KeyedAccess *rest;
-    bool backwards;
-} Walk;
+    uint64_t key;
+    size_t index; /* in the trace */
+    const Access *access;
+} Step;
 
-/* Returns the next access, or NULL at the end. */
-const Access *walk_step(Walk *walk);
+/* Some of the trace's accesses, in its order. */
+typedef LIST(const Step) Steps;
 
 /* The accesses that ended at a path; the lookups, from an index on, that found a name anywhere. */
-Walk evidence_at(const Evidence *evidence, const char *path);
-Walk evidence_found(const Evidence *evidence, const char *name, size_t from);
+Steps evidence_at(const Evidence *evidence, const char *path);
+Steps evidence_found(const Evidence *evidence, const char *name, size_t from);
 
-/* What one process did around an access, nearest first, and as far as one search or import goes. */
-Walk evidence_before(const Evidence *evidence, size_t index);
-Walk evidence_after(const Evidence *evidence, size_t index);
+/* What one process did before or after an access, as far as one search or import goes. */
+Steps evidence_before(const Evidence *evidence, size_t index);
+Steps evidence_after(const Evidence *evidence, size_t index);
 
 /* The first lookup, from an index on, that found a file whose path ends with `end`; or NULL. */
 const Access *evidence_found_file(const Evidence *evidence, const char *end, size_t from);
-
-static inline const Access *evidence_access(const Evidence *evidence, size_t index)
-{
-    return evidence->record->trace->accesses[index];
-}
 
 /* Where an access led, as findings show it. */
 static inline const char *evidence_shown(const Evidence *evidence, const Access *access)
@@ -126,10 +119,10 @@ bool evidence_is_own(const Evidence *evidence, const Observation *observation);
 /* Whether an access reached an input, by any route. */
 bool evidence_declared(const Evidence *evidence, const Access *access);
 
-/* Whether a failed command's output has a text, in any case. */
-bool evidence_output_says(const Evidence *evidence, const char *text);
-
-Mentions *evidence_mentions(const Evidence *evidence);
-
 /* Whether something got past an input's link, to the file. */
 bool evidence_followed(const Evidence *evidence, const Input *input);
+
+/* A failed command's output; how it spells a path, or NULL; whether it has a text, in any case. */
+Mentions *evidence_mentions(const Evidence *evidence);
+const char *evidence_spelling(const Evidence *evidence, const char *path);
+bool evidence_output_says(const Evidence *evidence, const char *text);

@@ -3,16 +3,6 @@
 #include "diagnosis/redact.h"
 #include "diagnosis/rules/rule.h"
 
-/* The paths that some finding already asks to be declared, other than by a guess. */
-static Table paths_needed(Arena *arena, const Diagnosis *diagnosis)
-{
-    Table paths = {0};
-    FOR_EACH_OF (const Finding *finding, diagnosis, findings)
-        if (finding->need != FINDING__NEED__NONE && !finding->guess)
-            table_add(arena, &paths, finding->path);
-    return paths;
-}
-
 /* Rewords what the rerun read as what the first run lacked. With it, a `cured` action succeeds. */
 static void word_as_lacking(const DiagnosisBuilder *builder, Finding *finding, bool cured)
 {
@@ -39,15 +29,18 @@ static bool is_optional(const DiagnosisBuilder *builder, const Finding *finding)
 static bool add_discovered(DiagnosisBuilder *builder, const Diagnosis *discovered, bool cured)
 {
     Diagnosis *diagnosis = builder->diagnosis;
-    Table needed = paths_needed(builder->arena, diagnosis);
+    Table needed = {0};
+    FOR_EACH_OF (const Finding *finding, diagnosis, findings)
+        if (finding->need != FINDING__NEED__NONE && !finding->guess)
+            table_add(builder->arena, &needed, finding->path);
     const char *cause = NULL; /* the files that one action lacks are mostly one mistake */
     FOR_EACH_OF (Finding *finding, discovered, findings) {
         if (!finding_is(finding, RULE_UNDECLARED_READ) || table_find(&needed, finding->path) ||
             is_optional(builder, finding))
             continue;
         word_as_lacking(builder, finding, cured);
-        cause = cause ?: arena_printf(builder->arena, "%s %s", finding->rule, finding->path);
-        finding->cause = cause;
+        finding->cause = cause =
+            cause ?: arena_printf(builder->arena, "%s %s", finding->rule, finding->path);
         FIELD_ADD(builder->arena, diagnosis, findings, finding);
     }
     return cause != NULL;
@@ -122,12 +115,6 @@ void experiments_apply_proofs(DiagnosisBuilder *builder)
                        record->verification->n_absences);
 }
 
-/* A rule that does not ask for the default shell environment gets nothing from --action_env. */
-static bool takes_shell_environment(const Record *record)
-{
-    return action_getenv(record->action, "PATH") != NULL;
-}
-
 static bool builds_a_tool(const Action *action)
 {
     const char *output = action->n_outputs ? action->outputs[0]->path : "";
@@ -148,7 +135,8 @@ static const char *cure_for_variable(Arena *arena, const Record *record,
     if (record_is_test(record))
         return arena_printf(arena, "give the test env_inherit = [\"%s\"], or pass --test_env=%s",
                             name, name);
-    if (takes_shell_environment(record))
+    /* A rule that does not ask for the default shell environment gets nothing from --action_env. */
+    if (action_getenv(record->action, "PATH"))
         return arena_printf(arena, "set %s in the action's command, or pass %s", name, flag);
     if (string_equal(name, "PATH") && *value)
         return "give the rule's action use_default_shell_env = True";
@@ -185,12 +173,13 @@ void review_needed_variables(const Evidence *evidence, Reporter *out)
 void review_kept_inputs(const Evidence *evidence, Reporter *out)
 {
     const Experiment *experiment = experiments_find(evidence->record, EXPERIMENT__KIND__WORKER);
-    for (size_t i = 0; experiment && i < experiment->n_kept_inputs; i++) {
-        const char *path = experiment->kept_inputs[i];
+    if (!experiment)
+        return;
+    FOR_EACH_OF (const char *path, experiment, kept_inputs) {
         rule_report(out, NULL, path, "has a worker that keeps %s from one request to the next",
-                    path)
-            ->fix = "move it from the action's inputs to its tools, so that an edit restarts the "
-                    "worker; or have the worker read it for each request";
+                    path);
+        rule_fix(out, "move it from the action's inputs to its tools, so that an edit restarts the "
+                      "worker; or have the worker read it for each request");
     }
 }
 

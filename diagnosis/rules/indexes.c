@@ -1,8 +1,8 @@
 /* The half of evidence.h that answers questions about the whole trace. */
-#include <stdlib.h>
 #include <sys/param.h>
 
-#include "diagnosis/rules/rule.h"
+#include "diagnosis/rules/evidence.h"
+#include "diagnosis/rules/use.h"
 
 enum {
     /* No search for a module or for settings takes one process more accesses than this. */
@@ -15,70 +15,48 @@ void *evidence_index(const Evidence *evidence, IndexMaker *make)
     if (known)
         return known->value;
     void *index = make(evidence);
-    table_insert_number(evidence->arena, evidence->indexes, (uintptr_t)make, NULL)->value = index;
+    table_insert_number(evidence->scratch, evidence->indexes, (uintptr_t)make, NULL)->value = index;
     return index;
 }
 
-/* An index of the trace is a sorted array of these. A Table of lists would take far more memory. */
-typedef struct KeyedAccess {
-    uint64_t key;
-    size_t index;
-} KeyedAccess;
+typedef enum {
+    BY_PATH,
+    BY_FOUND_NAME,
+    BY_PROCESS,
+} Order;
 
-static int compare_keyed(const void *left, const void *right)
+static uint64_t key_of(const Access *access, Order order)
 {
-    const KeyedAccess *a = left, *b = right;
-    if (a->key != b->key)
-        return a->key < b->key ? -1 : 1;
-    return (a->index > b->index) - (a->index < b->index);
+    if (order == BY_FOUND_NAME)
+        return access_found(access) ? string_hash(0, path_name(access->requested)) : 0;
+    return order == BY_PATH ? string_hash(0, access_path(access)) : access->process;
 }
 
-static KeyedAccess *sort_by(const Evidence *evidence, uint64_t (*key_of)(const Access *))
+static int compare_steps(const void *left, const void *right)
+{
+    const Step *a = left, *b = right;
+    return COMPARE(a->key, b->key) ?: COMPARE(a->index, b->index);
+}
+
+static const Step *sorted_trace(const Evidence *evidence, Order order)
 {
     const Trace *trace = evidence->record->trace;
-    KeyedAccess *sorted = ARENA_ARRAY(evidence->scratch, KeyedAccess, trace->n_accesses);
+    TableEntry *known = table_insert_number(evidence->scratch, evidence->indexes, order, NULL);
+    if (known->value)
+        return known->value;
+    Step *steps = known->value = ARENA_ARRAY(evidence->scratch, Step, trace->n_accesses);
     for (size_t i = 0; i < trace->n_accesses; i++)
-        sorted[i] = (KeyedAccess){key_of(trace->accesses[i]), i};
-    qsort(sorted, trace->n_accesses, sizeof(*sorted), compare_keyed);
-    return sorted;
+        steps[i] = (Step){key_of(trace->accesses[i], order), i, trace->accesses[i]};
+    qsort(steps, trace->n_accesses, sizeof(Step), compare_steps);
+    return steps;
 }
 
-static uint64_t path_key(const Access *access)
-{
-    return string_hash(0, access_path(access));
-}
-
-static uint64_t found_name_key(const Access *access)
-{
-    return access_found(access) ? string_hash(0, path_name(access->requested)) : 0;
-}
-
-static uint64_t process_key(const Access *access)
-{
-    return access->process;
-}
-
-static void *sort_by_path(const Evidence *evidence)
-{
-    return sort_by(evidence, path_key);
-}
-
-static void *sort_by_found_name(const Evidence *evidence)
-{
-    return sort_by(evidence, found_name_key);
-}
-
-static void *sort_by_process(const Evidence *evidence)
-{
-    return sort_by(evidence, process_key);
-}
-
-/* The first entry that does not come before `wanted`. */
-static const KeyedAccess *lower_bound(const KeyedAccess *first, size_t count, KeyedAccess wanted)
+/* The first step that does not come before a key and an index. */
+static const Step *lower_bound(const Step *first, size_t count, uint64_t key, size_t index)
 {
     while (count) {
         size_t half = count / 2;
-        bool is_before = compare_keyed(&first[half], &wanted) < 0;
+        bool is_before = compare_steps(&first[half], &(Step){key, index, NULL}) < 0;
         first += is_before ? half + 1 : 0;
         count = is_before ? count - half - 1 : half;
     }
@@ -86,60 +64,122 @@ static const KeyedAccess *lower_bound(const KeyedAccess *first, size_t count, Ke
 }
 
 /* The accesses with one key, from index `from` up to but not including `to`. */
-static Walk walk_over(const Evidence *evidence, IndexMaker *sort, uint64_t key, size_t from,
-                      size_t to)
+static Steps steps_with(const Evidence *evidence, Order order, uint64_t key, size_t from, size_t to)
 {
-    const Trace *trace = evidence->record->trace;
-    const KeyedAccess *sorted = evidence_index(evidence, sort);
-    const KeyedAccess *first = lower_bound(sorted, trace->n_accesses, (KeyedAccess){key, from});
-    const KeyedAccess *end = lower_bound(sorted, trace->n_accesses, (KeyedAccess){key, to});
-    return (Walk){.count = end - first, .trace = trace, .rest = first};
+    size_t count = evidence->record->trace->n_accesses;
+    const Step *all = sorted_trace(evidence, order), *first = lower_bound(all, count, key, from);
+    return (Steps){first, lower_bound(all, count, key, to) - first};
 }
 
-Walk evidence_at(const Evidence *evidence, const char *path)
+Steps evidence_at(const Evidence *evidence, const char *path)
 {
-    return walk_over(evidence, sort_by_path, string_hash(0, path), 0, SIZE_MAX);
+    return steps_with(evidence, BY_PATH, string_hash(0, path), 0, SIZE_MAX);
 }
 
-Walk evidence_found(const Evidence *evidence, const char *name, size_t from)
+Steps evidence_found(const Evidence *evidence, const char *name, size_t from)
 {
-    return walk_over(evidence, sort_by_found_name, string_hash(0, name), from, SIZE_MAX);
+    return steps_with(evidence, BY_FOUND_NAME, string_hash(0, name), from, SIZE_MAX);
 }
 
-Walk evidence_before(const Evidence *evidence, size_t index)
+Steps evidence_before(const Evidence *evidence, size_t index)
 {
-    uint32_t process = evidence_access(evidence, index)->process;
-    Walk walk = walk_over(evidence, sort_by_process, process, 0, index);
-    walk.rest += walk.count - MIN(walk.count, LONGEST_SEARCH);
-    walk.count = MIN(walk.count, LONGEST_SEARCH);
-    walk.backwards = true;
-    return walk;
+    uint32_t process = evidence->record->trace->accesses[index]->process;
+    Steps steps = steps_with(evidence, BY_PROCESS, process, 0, index);
+    size_t count = MIN(steps.count, LONGEST_SEARCH);
+    return (Steps){steps.items + steps.count - count, count};
 }
 
-Walk evidence_after(const Evidence *evidence, size_t index)
+Steps evidence_after(const Evidence *evidence, size_t index)
 {
-    uint32_t process = evidence_access(evidence, index)->process;
-    Walk walk = walk_over(evidence, sort_by_process, process, index + 1, SIZE_MAX);
-    walk.count = MIN(walk.count, LONGEST_SEARCH);
-    return walk;
-}
-
-const Access *walk_step(Walk *walk)
-{
-    if (!walk->count)
-        return NULL;
-    walk->count--;
-    walk->index = walk->backwards ? walk->rest[walk->count].index : (walk->rest++)->index;
-    return walk->access = walk->trace->accesses[walk->index];
+    uint32_t process = evidence->record->trace->accesses[index]->process;
+    Steps steps = steps_with(evidence, BY_PROCESS, process, index + 1, SIZE_MAX);
+    return (Steps){steps.items, MIN(steps.count, LONGEST_SEARCH)};
 }
 
 const Access *evidence_found_file(const Evidence *evidence, const char *end, size_t from)
 {
-    for (Walk walk = evidence_found(evidence, path_name(end), from); walk_step(&walk);)
-        if (walk.access->type != ACCESS__TYPE__FOLDER &&
-            path_ends_with(walk.access->requested, end))
-            return walk.access;
+    FOR_EACH (const Step *step, evidence_found(evidence, path_name(end), from))
+        if (step->access->type != ACCESS__TYPE__FOLDER &&
+            path_ends_with(step->access->requested, end))
+            return step->access;
     return NULL;
+}
+
+/* Each table goes from a path to the index of the access since which that holds. */
+typedef struct {
+    Table made;  /* the name was made or removed */
+    Table owned; /* the contents are the action's own */
+} Ownership;
+
+/* In Ownership.owned: something older was moved or linked here. */
+#define NOT_OWNED SIZE_MAX
+
+static void note_first(Arena *arena, Table *table, const char *path, size_t index)
+{
+    bool added;
+    TableEntry *entry = table_insert(arena, table, path, &added);
+    if (added)
+        entry->number = index;
+}
+
+/* The nearest entry at or above a path that was made before an access, or that is NOT_OWNED. */
+static const TableEntry *find_before(const Table *table, const char *path, size_t before)
+{
+    const TableEntry *entry = table_find_upwards(table, path, strlen(path));
+    while (entry && entry->number >= before && entry->number != NOT_OWNED) {
+        const char *slash = strrchr(entry->key, '/');
+        entry = slash ? table_find_upwards(table, path, slash - entry->key) : NULL;
+    }
+    return entry;
+}
+
+static bool owns(const Ownership *ownership, const char *path, size_t before)
+{
+    const TableEntry *entry = find_before(&ownership->owned, path, before);
+    return entry && entry->number != NOT_OWNED;
+}
+
+/* A rename or a hard link gives old contents a new name. */
+static bool brings_old_contents(const Evidence *evidence, const Ownership *ownership,
+                                const Observation *change)
+{
+    const Access *access = change->access;
+    if (access->operation != ACCESS__OPERATION__CREATE || *access->other != '/' ||
+        string_after(access->call, "symlink"))
+        return false;
+    return layout_zone(evidence->layout, access->other) > ZONE_SCRATCH &&
+           !owns(ownership, access->other, change->index);
+}
+
+static void *index_changes(const Evidence *evidence)
+{
+    Arena *arena = evidence->arena;
+    Ownership *ownership = ARENA_NEW(arena, Ownership);
+    FOR_EACH (const Observation *change, evidence->observations[OBSERVED_CHANGE]) {
+        const Access *access = change->access;
+        bool removed = !access->error && access->operation == ACCESS__OPERATION__REMOVE;
+        if (removed || access_made_name(access))
+            note_first(arena, &ownership->made, access_path(access), change->index);
+        if (access_made_name(access) || access->truncated)
+            note_first(arena, &ownership->owned, access_path(access),
+                       brings_old_contents(evidence, ownership, change) ? NOT_OWNED
+                                                                        : change->index);
+    }
+    return ownership;
+}
+
+bool evidence_made(const Evidence *evidence, const char *path, size_t before)
+{
+    const Ownership *ownership = evidence_index(evidence, index_changes);
+    return find_before(&ownership->made, path, before);
+}
+
+bool evidence_is_own(const Evidence *evidence, const Observation *observation)
+{
+    /* Creating a file for both reading and writing gives two accesses, in either order. */
+    size_t last = observation->access->created ? observation->index + 1 : observation->index;
+    return owns(evidence_index(evidence, index_changes), access_path(observation->access),
+                last + 1);
 }
 
 bool evidence_declared(const Evidence *evidence, const Access *access)
@@ -149,6 +189,16 @@ bool evidence_declared(const Evidence *evidence, const Access *access)
         return true;
     const char *exec_path = layout_target(evidence->layout, access);
     return exec_path && layout_input_over(evidence->layout, exec_path);
+}
+
+static void *find_use(const Evidence *evidence)
+{
+    return use_of(evidence->layout);
+}
+
+bool evidence_followed(const Evidence *evidence, const Input *input)
+{
+    return use_followed(evidence_index(evidence, find_use), input);
 }
 
 static void *read_output(const Evidence *evidence)
@@ -163,17 +213,12 @@ Mentions *evidence_mentions(const Evidence *evidence)
     return evidence_index(evidence, read_output);
 }
 
+const char *evidence_spelling(const Evidence *evidence, const char *path)
+{
+    return mentions_path(evidence_mentions(evidence), path);
+}
+
 bool evidence_output_says(const Evidence *evidence, const char *text)
 {
     return strcasestr(evidence_mentions(evidence)->text.bytes, text);
-}
-
-static void *find_use(const Evidence *evidence)
-{
-    return use_of(evidence->layout);
-}
-
-bool evidence_followed(const Evidence *evidence, const Input *input)
-{
-    return use_followed(evidence_index(evidence, find_use), input);
 }

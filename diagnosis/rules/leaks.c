@@ -1,11 +1,13 @@
-/* Rules about what gets out of one run: its absolute paths, and its processes. */
+/* Rules about what gets out of one run or one machine: absolute paths, bytecode and processes. */
+#include <inttypes.h>
+
 #include "diagnosis/rules/rule.h"
 
-static const char *place_in_words(EmbeddedPath__Place place)
+static const char *place_in_words(const EmbeddedPath *embedded)
 {
-    if (place == EMBEDDED_PATH__PLACE__OUTPUT_BASE)
+    if (embedded->place == EMBEDDED_PATH__PLACE__OUTPUT_BASE)
         return "the output base";
-    return place == EMBEDDED_PATH__PLACE__WORKSPACE ? "the workspace" : "its sandbox";
+    return embedded->place == EMBEDDED_PATH__PLACE__WORKSPACE ? "the workspace" : "its sandbox";
 }
 
 static const char *cure_for_embedded(const Evidence *evidence, const Access *writer)
@@ -19,44 +21,66 @@ static const char *cure_for_embedded(const Evidence *evidence, const Access *wri
     return rule_or_sealed_profile(evidence, fix ?: "write paths relative to the execroot");
 }
 
+/* An archive of links holds their targets, and link-not-followed has said so. */
+static bool is_target_of_link(const Reporter *out, const EmbeddedPath *embedded)
+{
+    return out->claims[CLAIM_FOLDER].count && embedded->place != EMBEDDED_PATH__PLACE__SANDBOX;
+}
+
+static bool is_in_log(const Evidence *evidence, const EmbeddedPath *embedded)
+{
+    return KNOWN_PATH(evidence_any_tool(evidence), logs, embedded->output);
+}
+
 void review_embedded_paths(const Evidence *evidence, Reporter *out)
 {
-    const Survey *survey = evidence->record->survey;
-    FOR_EACH_OF (const EmbeddedPath *embedded, survey, embedded_paths) {
-        /* An archive of links holds their targets, and link-not-followed has said so. */
-        bool of_link =
-            out->claims[CLAIM_FOLDER].count && embedded->place != EMBEDDED_PATH__PLACE__SANDBOX;
-        if (of_link || KNOWN_PATH(evidence_any_tool(evidence), logs, embedded->output))
+    FOR_EACH_OF (const EmbeddedPath *embedded, evidence->record->survey, embedded_paths) {
+        if (is_target_of_link(out, embedded) || is_in_log(evidence, embedded))
             continue;
         const Access *writer = rule_maker_of(evidence, embedded->output);
-        Finding *finding = rule_report(out, writer, embedded->output,
-                                       "put the absolute path of %s in its output %s",
-                                       place_in_words(embedded->place), embedded->output);
-        finding->where =
-            arena_printf(evidence->arena, "at byte %llu", (unsigned long long)embedded->offset);
-        finding->fix = cure_for_embedded(evidence, writer);
+        rule_report(out, writer, embedded->output, "put the absolute path of %s in its output %s",
+                    place_in_words(embedded), embedded->output);
+        out->finding->where = arena_printf(evidence->arena, "at byte %" PRIu64, embedded->offset);
+        out->finding->fix = cure_for_embedded(evidence, writer);
         if (writer)
-            rule_group_by_program(out, finding);
+            rule_group_by_program(out);
     }
 }
 
-/* The exec path, if `path` lies in the execroot of a sandbox other than the action's; or NULL. */
-static const char *within_other_sandbox(const Evidence *evidence, const Observation *observation)
+void review_machine_specific_inputs(const Evidence *evidence, Reporter *out)
 {
-    const Record *record = evidence->record;
-    const char *path = access_path(observation->access);
+    Arena *arena = evidence->arena;
+    FOR_EACH_OF (const EmbeddedPath *embedded, evidence->record->survey, paths_in_inputs) {
+        rule_report(out, NULL, embedded->output, "has the input %s, which holds the path of %s",
+                    embedded->output, place_in_words(embedded));
+        out->finding->where = arena_printf(arena, "at byte %" PRIu64, embedded->offset);
+        rule_fix(out, "make its repository rule write a relative path, or find the file through "
+                      "runfiles");
+    }
+    FOR_EACH_OF (const char *path, evidence->record->survey, local_bytecode) {
+        rule_report(out, NULL, path, "has the input %s, which Python wrote on this machine", path);
+        rule_fix(out, "add \"**/__pycache__/**\" to the exclude of the glob that takes it");
+        const char *repository = path_repository(arena, path) ?: "the workspace";
+        rule_group(out, arena_printf(arena, "bytecode of %s", repository));
+    }
+}
+
+/* A prefix before the action's own sandbox, as DESTDIR makes, leads to no other. */
+static bool ends_with_own_sandbox(const Presentation *presentation, const char *base)
+{
+    return *presentation->sandbox && string_ends_with(base, presentation->sandbox);
+}
+
+/* The exec path, if `path` lies in the execroot of a sandbox other than the action's; or NULL. */
+static const char *within_other_sandbox(Arena *arena, const Record *record, const char *path)
+{
     const char *mark = strstr(path, "/" BAZEL_EXEC_ROOTS "/");
-    if (!mark || observation->location.zone <= ZONE_TREE)
-        return NULL;
-    const char *base = arena_bytes(evidence->arena, path, mark - path);
-    const char *own = record->presentation->sandbox;
-    /* A prefix before the action's own sandbox, as DESTDIR makes, leads to no other. */
-    if (*own && string_ends_with(base, own))
-        return NULL;
+    const char *base = arena_bytes(arena, path, mark - path), *own = record->presentation->sandbox;
     const char *in_output_base = path_beneath(base, record->action->output_base);
-    bool beside_own =
-        *own && string_equal(path_parent(evidence->arena, base), path_parent(evidence->arena, own));
-    if (!beside_own && !(in_output_base && *in_output_base) && !strstr(base, "/sandbox/"))
+    bool beside_own = *own && string_equal(path_parent(arena, base), path_parent(arena, own));
+    bool is_sandbox =
+        beside_own || (in_output_base && *in_output_base) || strstr(base, "/sandbox/");
+    if (!is_sandbox || ends_with_own_sandbox(record->presentation, base))
         return NULL;
     const char *exec_path = strchr(mark + strlen("/" BAZEL_EXEC_ROOTS "/"), '/');
     return exec_path ? exec_path + 1 : ".";
@@ -64,22 +88,20 @@ static const char *within_other_sandbox(const Evidence *evidence, const Observat
 
 void review_other_sandboxes(const Evidence *evidence, Reporter *out)
 {
-    const Observations *lookups = &evidence->observations[OBSERVED_OTHER_ROOT];
+    Arena *arena = evidence->arena;
     const char *cause = NULL;
-    FOR_EACH (const Observation *lookup, *lookups) {
-        const char *exec_path = within_other_sandbox(evidence, lookup);
+    FOR_EACH (const Observation *lookup, evidence->observations[OBSERVED_OTHER_ROOT]) {
+        const Access *access = lookup->access;
+        const char *exec_path = within_other_sandbox(arena, evidence->record, access_path(access));
         if (!exec_path)
             continue;
         /* The sandbox's own name is different each time. */
-        const char *shown = arena_printf(evidence->arena, "SANDBOX/%s", exec_path);
-        Finding *finding =
-            rule_report(out, lookup->access, shown,
-                        "looked for %s in the sandbox of an earlier action", exec_path);
-        finding->via = evidence_shown(evidence, lookup->access);
-        finding->fix =
-            "make the action that produced that input write relative paths, or use runfiles";
-        cause = cause ?: diagnosis_cause(evidence->arena, finding);
-        finding->cause = cause;
+        rule_report(out, access, arena_printf(arena, "SANDBOX/%s", exec_path),
+                    "looked for %s in the sandbox of an earlier action", exec_path);
+        rule_fix(out,
+                 "make the action that produced that input write relative paths, or use runfiles");
+        out->finding->via = evidence_shown(evidence, access);
+        out->finding->cause = cause = cause ?: diagnosis_cause(arena, out->finding);
         out->failure_explained |= evidence->failed;
     }
 }
@@ -96,18 +118,17 @@ static const Access *access_by(const Evidence *evidence, const Leftover *leftove
 
 void review_leaked_processes(const Evidence *evidence, Reporter *out)
 {
-    const Trace *trace = evidence->record->trace;
-    /* After a timeout everything is killed, and a failed action's outputs are not used. */
-    for (size_t i = 0; !evidence->failed && i < trace->n_leftovers; i++) {
-        const Leftover *leftover = trace->leftovers[i];
-        for (size_t j = 0; j < leftover->n_writing; j++) {
-            const char *output = layout_exec_path(evidence->layout, leftover->writing[j]);
+    if (rule_outputs_are_void(evidence))
+        return;
+    FOR_EACH_OF (const Leftover *leftover, evidence->record->trace, leftovers) {
+        FOR_EACH_OF (const char *file, leftover, writing) {
+            const char *output = layout_exec_path(evidence->layout, file);
             if (!output || !layout_is_output(evidence->layout, output))
                 continue;
             rule_report(out, access_by(evidence, leftover), output,
                         "ended while %s was still writing its output %s",
-                        path_name(leftover->program), output)
-                ->fix = "wait for it before the command ends, or send its output elsewhere";
+                        path_name(leftover->program), output);
+            rule_fix(out, "wait for it before the command ends, or send its output elsewhere");
         }
     }
 }

@@ -32,8 +32,7 @@ static void *find_strays(const Evidence *evidence)
 {
     Arena *arena = evidence->arena;
     Table left = {0}, *strays = ARENA_NEW(arena, Table);
-    const Observations *changes = &evidence->observations[OBSERVED_CHANGE];
-    FOR_EACH (const Observation *change, *changes) {
+    FOR_EACH (const Observation *change, evidence->observations[OBSERVED_CHANGE]) {
         bool removed = change->access->operation == ACCESS__OPERATION__REMOVE;
         if (concerns_stray(evidence, change))
             table_put(arena, &left, access_path(change->access), removed ? NULL : change);
@@ -54,35 +53,37 @@ static void report_absent(const Evidence *evidence, Reporter *out, const char *o
 {
     Arena *arena = evidence->arena;
     const Table *strays = evidence_index(evidence, find_strays);
-    const Observations *likely =
-        table_get(strays, path_name(output)) ?: table_get(strays, IN_FOREST);
-    likely = likely ?: table_get(strays, ANYWHERE);
-    Strings names = {0};
-    for (size_t i = 0; likely && i < likely->count; i++)
-        strings_add(arena, &names, evidence_shown(evidence, likely->items[i]->access));
-    const Access *first = likely ? likely->items[0]->access : NULL;
-    const char *instead = first ? arena_printf(arena, "; it wrote %s instead",
-                                               strings_join(arena, names.items, names.count, ", "))
-                                : "";
-    Finding *finding =
-        rule_report(out, first, output, "did not make its output %s%s", output, instead);
-    finding->fix = "write to the output's full path ($@ or $(location ...) in a genrule), or stop "
-                   "declaring it";
-    const char *program = rule_absent_program(evidence);
+    const Observations *likely = table_get(strays, path_name(output));
+    likely = likely ?: table_get(strays, IN_FOREST) ?: table_get(strays, ANYWHERE);
+    if (likely) {
+        Strings names = {0};
+        FOR_EACH (const Observation *stray, *likely)
+            strings_add(arena, &names, evidence_shown(evidence, stray->access));
+        rule_report(out, likely->items[0]->access, output,
+                    "did not make its output %s; it wrote %s instead", output,
+                    strings_joined(arena, names, ", "));
+        rule_group_by_folder(out);
+    } else {
+        rule_report(out, NULL, output, "did not make its output %s", output);
+    }
+    const char *program = absent_program(evidence);
     if (program)
-        finding->fix = arena_printf(arena,
-                                    "it looked for the program %s and found none: declare "
-                                    "that as a tool, or install it",
-                                    program);
-    if (first)
-        rule_group_by_folder(out, finding, first);
+        rule_fix(
+            out,
+            "it looked for the program %s and found none: declare that as a tool, or install it",
+            program);
+    else
+        rule_fix(out, "write to the output's full path ($@ or $(location ...) in a genrule), or "
+                      "stop declaring it");
 }
 
 void review_missing_outputs(const Evidence *evidence, Reporter *out)
 {
     const Action *action = evidence->record->action;
     const Outcome *outcome = evidence->record->outcome;
-    for (size_t i = 0; !evidence->failed && i < outcome->n_products && i < action->n_outputs; i++) {
+    if (rule_outputs_are_void(evidence))
+        return;
+    for (size_t i = 0; i < outcome->n_products && i < action->n_outputs; i++) {
         const Output *output = action->outputs[i];
         Product__Type type = outcome->products[i]->type;
         if (output->directory && type == PRODUCT__TYPE__FILE)
@@ -94,23 +95,26 @@ void review_missing_outputs(const Evidence *evidence, Reporter *out)
     }
 }
 
+/* The target of an output from declare_symlink need not exist. */
+static bool may_dangle(const Evidence *evidence, const OutputLink *link)
+{
+    return !link->into_sandbox && layout_is_declared_link(evidence->layout, link->path);
+}
+
 void review_dangling_outputs(const Evidence *evidence, Reporter *out)
 {
-    const Outcome *outcome = evidence->record->outcome;
-    /* A failed action may not have got as far as making a link's target, or removing the link. */
-    for (size_t i = 0; !evidence->failed && i < outcome->n_links; i++) {
-        const OutputLink *link = outcome->links[i];
-        const Output *output = table_get(&evidence->layout->outputs, link->path);
-        if (!link->into_sandbox && (!link->dangling || (output && output->symlink)))
+    if (rule_outputs_are_void(evidence))
+        return;
+    FOR_EACH_OF (const OutputLink *link, evidence->record->outcome, links) {
+        if (!(link->into_sandbox || link->dangling) || may_dangle(evidence, link))
             continue;
         const char *target = layout_exec_path(evidence->layout, link->target) ?: link->target;
-        Finding *finding =
-            rule_report(out, rule_maker_of(evidence, link->path), link->path,
-                        "made its output %s a link to %s, %s", link->path, target,
-                        link->into_sandbox ? "in the sandbox" : "which does not exist");
-        finding->fix = link->into_sandbox
-                           ? "copy the file (cp -L), or make the link relative"
-                           : "copy the file (cp -L), or declare the output with declare_symlink";
-        rule_group(out, finding, exec_path_within_configuration(link->output) ?: link->output);
+        rule_report(out, rule_maker_of(evidence, link->path), link->path,
+                    "made its output %s a link to %s, %s", link->path, target,
+                    link->into_sandbox ? "in the sandbox" : "which does not exist");
+        rule_fix(out, link->into_sandbox
+                          ? "copy the file (cp -L), or make the link relative"
+                          : "copy the file (cp -L), or declare the output with declare_symlink");
+        rule_group(out, path_without_configuration(link->output));
     }
 }

@@ -1,10 +1,7 @@
-#include "diagnosis/rules/policy.h"
-
+/* A policy's path rules set the levels of findings, and report uses of a path that gave none. */
 #include <sys/param.h>
 
-#include "diagnosis/access.h"
-#include "diagnosis/knowledge/names.h"
-#include "spawn/policy/match.h"
+#include "diagnosis/rules/rule.h"
 
 static const struct {
     Finding__Level level;
@@ -17,9 +14,8 @@ static const struct {
 
 typedef struct {
     DiagnosisBuilder *builder;
-    const PathRule **rules; /* those that concern this action */
-    size_t count;
-    Table uses;   /* from a path, as findings show it, to its PathUses */
+    LIST(const PathRule *) rules; /* those that concern this action */
+    Table uses;                   /* from a path, as findings show it, to its PathUses */
     Table judged; /* from a path to 1 + the gravest level that a rule gave a finding about it */
 } PathReview;
 
@@ -37,7 +33,7 @@ static const char *cite_path_rule(Arena *arena, const PathRule *rule)
 
 static void add_spelling(const DiagnosisBuilder *builder, Strings *spellings, const char *shown)
 {
-    if (strings_contain(spellings->items, spellings->count, shown))
+    if (strings_have(*spellings, shown))
         return;
     strings_add(builder->arena, spellings, shown);
     const char *in_home = path_beneath(shown, "~");
@@ -57,8 +53,7 @@ static void index_uses(PathReview *review)
 {
     DiagnosisBuilder *builder = review->builder;
     Arena *arena = builder->arena;
-    const Trace *trace = builder->record->trace;
-    FOR_EACH_OF (Access *access, trace, accesses) {
+    FOR_EACH_OF (Access *access, builder->record->trace, accesses) {
         if (!is_use(access))
             continue;
         const char *shown = layout_display(&builder->layout, access_path(access));
@@ -73,16 +68,20 @@ static void index_uses(PathReview *review)
     }
 }
 
+/* Either may be NULL, which is the mildest. */
+static bool is_stricter(const PathRule *rule, const PathRule *other)
+{
+    return rule && (!other || rule->decision > other->decision);
+}
+
 static const PathRule *strictest(const PathReview *review, const Strings *spellings,
                                  const char *program, const char *finding_rule)
 {
     const PathRule *found = NULL;
-    FOR_EACH_IN (const PathRule *rule, review->rules, review->count) {
-        PathRule__Decision decision = rule->decision;
-        if ((!found || decision > found->decision) &&
-            path_rule_selects(rule, program, finding_rule) && path_rule_covers(rule, spellings))
+    FOR_EACH (const PathRule *rule, review->rules)
+        if (is_stricter(rule, found) && path_rule_selects(rule, program, finding_rule) &&
+            path_rule_covers(rule, spellings))
             found = rule;
-    }
     return found;
 }
 
@@ -101,7 +100,7 @@ static const PathRule *rule_for_finding(const PathReview *review, const Finding 
     FOR_EACH_ENTRY (entry, &uses->programs) {
         const PathRule *rule = strictest(review, &uses->spellings, entry->key, finding->rule);
         all = all && rule;
-        if (rule && (!found || rule->decision > found->decision))
+        if (is_stricter(rule, found))
             found = rule;
     }
     return found && (all || decisions[found->decision].level > finding->level) ? found : NULL;
@@ -115,7 +114,7 @@ static void judge_finding(PathReview *review, Finding *finding)
     /* A finding about a whole package changes only by a rule that names its kind in `rules`. */
     FOR_EACH_OF (const char *file, finding, files) {
         const PathRule *other = rule_for_finding(review, finding, file);
-        if (other && other->n_rules && (!rule || other->decision > rule->decision)) {
+        if (is_stricter(other, rule) && other->n_rules) {
             rule = other;
             finding->path = file;
         }
@@ -129,20 +128,6 @@ static void judge_finding(PathReview *review, Finding *finding)
     entry->number = MAX(entry->number, 1 + (size_t)finding->level);
 }
 
-static const char *verb_of(const Access *access)
-{
-    switch (access->operation) {
-    case ACCESS__OPERATION__READ:
-        return "read";
-    case ACCESS__OPERATION__EXEC:
-        return "ran";
-    case ACCESS__OPERATION__LIST:
-        return "listed";
-    default:
-        return access_is_change(access) ? "changed" : "used";
-    }
-}
-
 static void judge_uses(PathReview *review, const char *path, const PathUses *uses)
 {
     DiagnosisBuilder *builder = review->builder;
@@ -150,7 +135,7 @@ static void judge_uses(PathReview *review, const char *path, const PathUses *use
     const Access *access = NULL;
     FOR_EACH_ENTRY (entry, &uses->programs) {
         const PathRule *other = strictest(review, &uses->spellings, entry->key, "");
-        if (other && other->decision > (rule ? rule->decision : PATH_RULE__DECISION__ALLOW)) {
+        if (is_stricter(other, rule) && other->decision != PATH_RULE__DECISION__ALLOW) {
             rule = other;
             access = entry->value;
         }
@@ -164,7 +149,7 @@ static void judge_uses(PathReview *review, const char *path, const PathUses *use
         return;
     Arena *arena = builder->arena;
     finding->message = arena_printf(arena, "%s %s %s, which the policy %s", builder->subject,
-                                    verb_of(access), path, decisions[rule->decision].verb);
+                                    access_verb(access), path, decisions[rule->decision].verb);
     finding->why = cite_path_rule(arena, rule);
     finding->fix = "do without it, or narrow the rule with `exclude` or `label`";
     finding->cause = arena_printf(arena, "%s %s", finding->rule, rule->globs[0]);
@@ -176,8 +161,8 @@ void path_rules_apply(DiagnosisBuilder *builder, const Rules *rules)
     PathReview review = {.builder = builder};
     FOR_EACH_OF (const PathRule *rule, rules, path_rules)
         if (path_rule_concerns(builder->arena, rule, action->label, action->mnemonic))
-            ARENA_PUSH(builder->arena, review.rules, review.count, rule);
-    if (review.count == 0)
+            LIST_ADD(builder->arena, &review.rules, rule);
+    if (!review.rules.count)
         return;
     index_uses(&review);
     FOR_EACH_OF (Finding *finding, builder->diagnosis, findings)

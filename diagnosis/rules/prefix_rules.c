@@ -1,9 +1,6 @@
-#include "diagnosis/rules/policy.h"
-
+/* Programs that ran where their prefix rule could not see them: in a script, or under make. */
 #include "base/escape.h"
-#include "base/path.h"
-#include "diagnosis/access.h"
-#include "spawn/policy/match.h"
+#include "diagnosis/rules/rule.h"
 
 /* A process may call itself anything, so the first word is the file that was run. */
 static Strings command_of(Arena *arena, const Process *process)

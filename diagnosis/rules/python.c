@@ -14,8 +14,8 @@ static bool is_lstat(const Access *access)
 
 bool python_goes_on_importing(const Evidence *evidence, const Observation *observation)
 {
-    for (Walk walk = evidence_after(evidence, observation->index); walk_step(&walk);) {
-        const Access *next = walk.access;
+    FOR_EACH (const Step *step, evidence_after(evidence, observation->index)) {
+        const Access *next = step->access;
         if (is_python_module(next->requested))
             return true;
         if (!next->error && next->type != ACCESS__TYPE__FOLDER && !access_listed(next))
@@ -24,19 +24,21 @@ bool python_goes_on_importing(const Evidence *evidence, const Observation *obser
     return false;
 }
 
-bool python_lists_like_finder(const Evidence *evidence, const Observation *observation)
+bool python_lists_like_finder(const Evidence *evidence, const Observation *listing)
 {
-    if (!evidence_tool(evidence, observation->access)->python_finder)
+    if (!evidence_tool(evidence, listing->access)->python_finder)
         return false;
     bool timed = false;
-    Walk walk = evidence_at(evidence, access_path(observation->access));
-    for (const Access *earlier; (earlier = walk_step(&walk)) && walk.index < observation->index;) {
-        if (earlier->process != observation->access->process)
+    FOR_EACH (const Step *step, evidence_at(evidence, access_path(listing->access))) {
+        const Access *earlier = step->access;
+        if (step->index >= listing->index)
+            break;
+        if (earlier->process != listing->access->process)
             continue;
         if (access_listed(earlier))
             return false;
-        timed = timed || (earlier->operation == ACCESS__OPERATION__STAT && !earlier->no_follow &&
-                          !string_after(earlier->call, "open"));
+        timed |= earlier->operation == ACCESS__OPERATION__STAT && !earlier->no_follow &&
+                 !string_after(earlier->call, "open");
     }
     return timed;
 }
@@ -58,7 +60,7 @@ typedef struct {
 static void note_module(const Evidence *evidence, ImportPath *path, size_t index)
 {
     Arena *arena = evidence->arena;
-    const Access *access = evidence_access(evidence, index);
+    const Access *access = evidence->record->trace->accesses[index];
     if (!is_python_module(access->requested) || !access_is_lookup(access) || access->no_follow ||
         access->operation == ACCESS__OPERATION__READLINK)
         return;
@@ -66,9 +68,8 @@ static void note_module(const Evidence *evidence, ImportPath *path, size_t index
         path->started = index;
     bool is_package = string_after(path_name(access->requested), "__init__.");
     if (!is_package && string_ends_with(access->requested, ".py")) {
-        Walk walk = evidence_after(evidence, index);
-        const Access *next = walk_step(&walk);
-        if (!next || !string_ends_with(next->requested, ".pyc"))
+        Steps later = evidence_after(evidence, index);
+        if (!later.count || !string_ends_with(later.items[0].access->requested, ".pyc"))
             return;
     }
     const char *folder = path_parent(arena, access->requested);
@@ -84,7 +85,7 @@ static void note_module(const Evidence *evidence, ImportPath *path, size_t index
 static void note_script(const Evidence *evidence, ImportPath *path, size_t index)
 {
     Arena *arena = evidence->arena;
-    const Access *access = evidence_access(evidence, index);
+    const Access *access = evidence->record->trace->accesses[index];
     const char *name = path_name(access->requested);
     if (path->script) {
         if (is_lstat(access) && !path->script_located && string_equal(name, path->script))
@@ -100,7 +101,7 @@ static void note_script(const Evidence *evidence, ImportPath *path, size_t index
         path->script = name;
         path->started = opened->number;
         path->script_folder =
-            path_parent(arena, access_path(evidence_access(evidence, opened->number)));
+            path_parent(arena, access_path(evidence->record->trace->accesses[opened->number]));
     }
 }
 
@@ -136,31 +137,31 @@ static bool searches_working_directory(const Process *process)
 
 static bool was_working_directory(const Evidence *evidence, const char *folder)
 {
-    for (Walk walk = evidence_at(evidence, folder); walk_step(&walk);)
-        if (string_ends_with(walk.access->call, "chdir"))
+    FOR_EACH (const Step *step, evidence_at(evidence, folder))
+        if (string_ends_with(step->access->call, "chdir"))
             return true;
     return string_equal(folder, evidence->record->presentation->exec_root);
 }
 
-bool python_lists_for_import(const Evidence *evidence, const Observation *observation)
+bool python_lists_for_import(const Evidence *evidence, const Observation *listing)
 {
-    const Access *access = observation->access;
+    const Access *access = listing->access;
     const Tool *tool = evidence_tool(evidence, access);
     const char *folder = access_path(access);
     /* It lists site-packages a second time, for the .pth files. */
     if (tool->python_finder && KNOWN_NAME(tool, package_folders, path_name(folder)))
         return true;
-    if (!python_lists_like_finder(evidence, observation))
+    if (!python_lists_like_finder(evidence, listing))
         return false;
     const ImportPath *paths = evidence_index(evidence, find_import_paths);
     const ImportPath *path = &paths[programs_image(evidence->record->trace, access->process)];
-    if (observation->index < path->started || table_find(&path->folders, access->requested) ||
+    if (listing->index < path->started || table_find(&path->folders, access->requested) ||
         string_equal(path_name(folder), "lib-dynload"))
         return true;
     if (path->script)
         return string_equal(folder, path->script_folder) &&
-               (!path->script_located || observation->index < path->script_located ||
-                python_goes_on_importing(evidence, observation));
+               (!path->script_located || listing->index < path->script_located ||
+                python_goes_on_importing(evidence, listing));
     return searches_working_directory(evidence_process(evidence, access)) &&
            was_working_directory(evidence, folder);
 }
@@ -169,9 +170,9 @@ bool python_escaped_by_itself(const Evidence *evidence, const Observation *link,
                               const Observation *escape)
 {
     /* The interpreter reads its script's link at once. os.path.realpath first asks what it is. */
-    Walk walk = evidence_at(evidence, access_path(link->access));
-    while (walk_step(&walk) && walk.index < link->index)
-        if (walk.access->process == link->access->process && is_lstat(walk.access))
+    FOR_EACH (const Step *step, evidence_at(evidence, access_path(link->access)))
+        if (step->index < link->index && step->access->process == link->access->process &&
+            is_lstat(step->access))
             return false;
     return is_python_module(access_path(escape->access));
 }

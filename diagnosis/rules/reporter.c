@@ -1,5 +1,3 @@
-#include "diagnosis/rules/reporter.h"
-
 #include "diagnosis/fixes/tool.h"
 #include "diagnosis/rules/rule.h"
 
@@ -7,9 +5,9 @@ static void judge_untaken(Reporter *out)
 {
     Observations *untaken = &out->untaken[out->rule->kind];
     size_t kept = 0;
-    for (size_t i = 0; i < untaken->count; i++)
-        if (!out->rule->judge(out->evidence, out, untaken->items[i]))
-            untaken->items[kept++] = untaken->items[i];
+    FOR_EACH (const Observation *observation, *untaken)
+        if (!out->rule->judge(out->evidence, out, observation))
+            untaken->items[kept++] = observation;
     untaken->count = kept;
 }
 
@@ -19,12 +17,9 @@ void rules_apply(DiagnosisBuilder *builder, const DiagnoseOptions *options, unsi
     const Evidence *evidence =
         evidence_gather(&scratch, &builder->layout, builder->programs, options);
     Reporter out = {.evidence = evidence, .builder = builder};
-    for (ObservationKind kind = 0; kind < OBSERVATION_KINDS; kind++) {
-        const Observations *all = &evidence->observations[kind];
-        out.untaken[kind].items = ARENA_ARRAY(&scratch, const Observation *, all->count);
-        for (size_t i = 0; i < all->count; i++)
-            out.untaken[kind].items[out.untaken[kind].count++] = all->items[i];
-    }
+    for (ObservationKind kind = 0; kind < OBSERVATION_KINDS; kind++)
+        FOR_EACH (const Observation *observation, evidence->observations[kind])
+            LIST_ADD(&scratch, &out.untaken[kind], observation);
 
     const Diagnosis *diagnosis = builder->diagnosis;
     for (out.rule = rule_table; out.rule->runs; out.rule++) {
@@ -43,10 +38,11 @@ Finding *rule_report(Reporter *out, const Access *access, const char *path, cons
 {
     const RuleSummary *about = &finding_rules[out->rule->id];
     Finding *finding = diagnosis_add(out->builder, about->name, about->level, path, access);
-    out->latest = finding ?: diagnosis_find(out->builder, out->rule->id, path);
+    out->access = access;
+    out->kept = finding ?: diagnosis_find(out->builder, out->rule->id, path);
     if (!finding) {
         finding__init(&out->repeat);
-        return &out->repeat;
+        return out->finding = &out->repeat;
     }
 
     SCOPED_ARENA Arena scratch = arena_like(out->evidence->arena);
@@ -56,7 +52,16 @@ Finding *rule_report(Reporter *out, const Access *access, const char *path, cons
     va_end(arguments);
     finding->message = arena_printf(out->evidence->arena, "%s %s", out->builder->subject, rest);
     finding->why = out->rule->why;
-    return finding;
+    return out->finding = finding;
+}
+
+void rule_fix(Reporter *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    out->finding->fix =
+        strchr(format, '%') ? arena_vprintf(out->evidence->arena, format, arguments) : format;
+    va_end(arguments);
 }
 
 const char *rule_share(Reporter *out, const char *text)
@@ -73,9 +78,9 @@ const Finding *rule_reported(const Reporter *out, const char *path)
     return finding;
 }
 
-void rule_claim(Reporter *out, Claim kind, const char *key)
+bool rule_claim(Reporter *out, Claim kind, const char *key)
 {
-    table_add(out->evidence->arena, &out->claims[kind], key);
+    return table_add(out->evidence->arena, &out->claims[kind], key);
 }
 
 bool rule_claimed(const Reporter *out, Claim kind, const char *key)
@@ -85,11 +90,11 @@ bool rule_claimed(const Reporter *out, Claim kind, const char *key)
     return table_find(&out->claims[kind], key);
 }
 
-void rule_claim_process(Reporter *out, Claim kind, const Access *access)
+void rule_claim_process(Reporter *out, Claim kind)
 {
-    uintptr_t key = (uintptr_t)evidence_process(out->evidence, access);
+    uintptr_t key = (uintptr_t)evidence_process(out->evidence, out->access);
     TableEntry *entry = table_insert_number(out->evidence->arena, &out->claims[kind], key, NULL);
-    entry->value = entry->value ?: out->latest;
+    entry->value = entry->value ?: out->kept;
 }
 
 const Finding *rule_claimed_process(const Reporter *out, Claim kind, const Access *access)
@@ -99,31 +104,28 @@ const Finding *rule_claimed_process(const Reporter *out, Claim kind, const Acces
     return entry ? entry->value : NULL;
 }
 
-void rule_follow_read(Reporter *out, Finding *finding, const Access *access)
+void rule_follow_read(Reporter *out)
 {
-    const Finding *read = rule_claimed_process(out, CLAIM_READER, access);
-    DiagnosisBuilder *builder = out->builder;
-    if (read && finding != &out->repeat)
-        ARENA_PUSH(builder->arena, builder->followers, builder->follower_count,
-                   (Follower){finding, read});
+    const Finding *read = rule_claimed_process(out, CLAIM_READER, out->access);
+    if (read && out->finding == out->kept)
+        LIST_ADD(out->builder->arena, &out->builder->followers, (Follower){out->finding, read});
 }
 
-void rule_mark_guess(Reporter *out, Finding *finding)
+void rule_mark_guess(Reporter *out)
 {
-    finding->guess = true;
-    finding->level = FINDING__LEVEL__WARNING;
+    out->finding->guess = true;
+    out->finding->level = FINDING__LEVEL__WARNING;
     out->failure_explained = true;
 }
 
-void rule_group(Reporter *out, Finding *finding, const char *subject)
+void rule_group(Reporter *out, const char *subject)
 {
-    finding->cause = arena_printf(out->evidence->arena, "%s %s", finding->rule, subject);
+    out->finding->cause = arena_printf(out->evidence->arena, "%s %s", out->finding->rule, subject);
 }
 
-void rule_group_by_program(Reporter *out, Finding *finding)
+void rule_group_by_program(Reporter *out)
 {
-    finding->cause =
-        arena_printf(out->evidence->arena, "%s by %s", finding->rule, finding->program);
+    rule_group(out, arena_printf(out->evidence->scratch, "by %s", out->finding->program));
 }
 
 /* A folder of installed packages is one place however deep it is, and so is "~/.cache/tool". */
@@ -139,17 +141,18 @@ static const char *place_of(Arena *arena, const Evidence *evidence, const char *
     return arena_bytes(arena, path, (*end ? strchrnul(end + 1, '/') : end) - path);
 }
 
-void rule_group_by_folder(Reporter *out, Finding *finding, const Access *access)
+void rule_group_by_folder(Reporter *out)
 {
     const Evidence *evidence = out->evidence;
+    Finding *finding = out->finding;
     SCOPED_ARENA Arena scratch = arena_like(evidence->arena);
     /* What a repository's glob leaves out is one mistake, whichever program comes across it. */
     const char *repository = path_repository(&scratch, finding->path);
     /* Each target has a launcher of its own name, so only the host's programs tell causes apart. */
-    const char *program = evidence_process(evidence, access)->program;
+    const char *program = evidence_process(evidence, out->access)->program;
     bool of_host =
         !repository && *program == '/' && layout_zone(evidence->layout, program) > ZONE_TREE;
-    const char *path = exec_path_within_configuration(finding->path) ?: finding->path;
+    const char *path = path_without_configuration(finding->path);
     finding->cause =
         rule_share(out, arena_printf(&scratch, "%s %s/%s%s", finding->rule,
                                      repository ?: place_of(&scratch, evidence, path),
@@ -165,17 +168,18 @@ static Finding__Need need_of(const Record *record, const Access *access)
                                                         : FINDING__NEED__SOURCE;
 }
 
-void rule_need_file(Reporter *out, Finding *finding, const Access *access, const char *label)
+void rule_need_file(Reporter *out, const char *label)
 {
     const Evidence *evidence = out->evidence;
+    Finding *finding = out->finding;
     const char *instead = KNOWN_ADVICE(evidence_any_tool(evidence), never_declared, finding->path);
     if (instead) {
         finding->fix = instead;
         finding->cause = arena_printf(evidence->arena, "%s: %s", finding->rule, instead);
         return;
     }
-    rule_group_by_folder(out, finding, access);
+    rule_group_by_folder(out);
     finding->file_label = label;
-    finding->need = need_of(evidence->record, access);
-    finding->tool = fixes_tool_behind(out->builder, access);
+    finding->need = need_of(evidence->record, out->access);
+    finding->tool = fixes_tool_behind(out->builder, out->access);
 }

@@ -56,52 +56,59 @@ struct Reporter {
     const Evidence *evidence;
     DiagnosisBuilder *builder;
     const FindingRule *rule; /* the one that is being applied */
-    Finding *latest;         /* the finding of the last rule_report, also if that was a repeat */
     bool failure_explained;  /* by an error, or by a warning that names a cause */
     Observations untaken[OBSERVATION_KINDS];
     Table claims[CLAIM_KINDS];
     Table texts;    /* for rule_share */
     Table attempts; /* for denial_note */
-    Finding repeat; /* what rule_report returns for a path that it has reported before */
+
+    /* Of the last rule_report. */
+    const Access *access;
+    Finding *kept;    /* the diagnosis's finding about that path */
+    Finding *finding; /* the same, or `repeat` if that was there before */
+    Finding repeat;
 };
 
 /* Gathers the evidence, and applies the rules for one kind of run. */
 void rules_apply(DiagnosisBuilder *builder, const DiagnoseOptions *options, unsigned run);
 
-/*
- * Adds a finding of the current rule, whose message is the action's label and then `format`.
- * A repeat is not added, but what is returned can be filled in all the same. `access` may be NULL.
- */
-Finding *rule_report(Reporter *out, const Access *access, const char *path, const char *format, ...)
-    PRINTF_LIKE(4) __attribute__((returns_nonnull));
-
-/* A lasting copy of a text that many findings may have, such as a cause. They share that copy. */
-const char *rule_share(Reporter *out, const char *text);
-
 /* What a rule that this one yields to has reported about a path; or NULL. */
 const Finding *rule_reported(const Reporter *out, const char *path);
 
-void rule_claim(Reporter *out, Claim kind, const char *key);
+/* Returns false if it had been claimed before. */
+bool rule_claim(Reporter *out, Claim kind, const char *key);
 bool rule_claimed(const Reporter *out, Claim kind, const char *key);
 
-/* The same for the process of an access. The claim is that of the first finding to make it. */
-void rule_claim_process(Reporter *out, Claim kind, const Access *access);
+/* The finding that first claimed the process of an access; or NULL. */
 const Finding *rule_claimed_process(const Reporter *out, Claim kind, const Access *access);
-
-/* A listing or a probe by a process that also read an undeclared file is part of that mistake. */
-void rule_follow_read(Reporter *out, Finding *finding, const Access *access);
 
 static inline bool rule_may_guess(const Reporter *out)
 {
     return out->evidence->failed && !out->failure_explained;
 }
 
-void rule_mark_guess(Reporter *out, Finding *finding);
+/* A lasting copy of a text that many findings may have, such as a cause. They share that copy. */
+const char *rule_share(Reporter *out, const char *text);
 
-/* Each gives the finding a cause, which it shares with its rule's others of that subject. */
-void rule_group(Reporter *out, Finding *finding, const char *subject);
-void rule_group_by_program(Reporter *out, Finding *finding);
-void rule_group_by_folder(Reporter *out, Finding *finding, const Access *access);
+/*
+ * Adds a finding of the current rule, whose message is the action's label and then `format`.
+ * A repeat is not added, but what is returned can be filled in all the same. `access` may be NULL.
+ * The functions below go on with the finding that was reported last.
+ */
+Finding *rule_report(Reporter *out, const Access *access, const char *path, const char *format, ...)
+    PRINTF_LIKE(4) __attribute__((returns_nonnull));
 
-/* Marks the file as one to declare, for fixes.h to word, unless it is one like .git/HEAD. */
-void rule_need_file(Reporter *out, Finding *finding, const Access *access, const char *label);
+void rule_fix(Reporter *out, const char *format, ...) PRINTF_LIKE(2);
+void rule_mark_guess(Reporter *out);
+void rule_claim_process(Reporter *out, Claim kind);
+
+/* A listing or a probe by a process that also read an undeclared file is part of that mistake. */
+void rule_follow_read(Reporter *out);
+
+/* Each gives it a cause, which it shares with its rule's other findings of that subject. */
+void rule_group(Reporter *out, const char *subject);
+void rule_group_by_program(Reporter *out);
+void rule_group_by_folder(Reporter *out);
+
+/* Marks its file as one to declare, for fixes.h to word, unless it is one like .git/HEAD. */
+void rule_need_file(Reporter *out, const char *label);

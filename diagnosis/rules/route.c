@@ -37,8 +37,7 @@ static void *find_links_read(const Evidence *evidence)
     const Trace *trace = evidence->record->trace;
     Table *folders = ARENA_ARRAY(evidence->arena, Table, trace->n_processes + 1) + 1;
     const bool *readers = find_readers(evidence);
-    const Observations *links_seen = &evidence->observations[OBSERVED_LINK_SEEN];
-    FOR_EACH (const Observation *link, *links_seen) {
+    FOR_EACH (const Observation *link, evidence->observations[OBSERVED_LINK_SEEN]) {
         const Input *input = link->access->operation == ACCESS__OPERATION__READLINK
                                  ? layout_input(evidence->layout, link->location.name)
                                  : NULL;
@@ -53,57 +52,51 @@ static void *find_links_read(const Evidence *evidence)
 }
 
 /* A real path comes from the process itself, from one that started it, or from a helper. */
-static const Observation *link_into(const Evidence *evidence, const Observation *observation,
+static const Observation *link_into(const Evidence *evidence, const Observation *escape,
                                     const char *folder)
 {
     const Trace *trace = evidence->record->trace;
     const Table *folders = evidence_index(evidence, find_links_read);
-    for (int64_t process = programs_image(trace, observation->access->process);;
+    for (int64_t process = programs_image(trace, escape->access->process);;
          process = programs_image(trace, trace->processes[process]->parent)) {
         const Observation *link = table_get(&folders[process], folder);
-        if (link && link->index < observation->index)
+        if (link && link->index < escape->index)
             return link;
         if (process == HELPER)
             return NULL;
     }
 }
 
-/* The link, read before the observation, whose real file lies nearest to what that reached. */
-static const Observation *nearest_link(Arena *arena, const Evidence *evidence,
-                                       const Observation *observation, bool *beside)
-{
-    const char *folder = observation->location.name;
-    if (!access_listed(observation->access))
-        folder = path_parent(arena, folder);
-    for (*beside = true;; *beside = false) {
-        const Observation *link = link_into(evidence, observation, folder);
-        if (link || !*folder || *folder == '/')
-            return link;
-        folder = path_parent(arena, folder);
-    }
-}
-
 /* The setting of the tool that resolved the link, if it would have made a difference; or NULL. */
 static const char *setting_against(const Evidence *evidence, const Observation *link,
-                                   const Observation *observation)
+                                   const Observation *escape)
 {
     const Tool *tool = evidence_tool(evidence, link->access);
-    const char *setting = tool->stays_inside_with;
-    if (!*setting || rule_is_set_already(evidence, link->access, setting))
+    if (!*tool->stays_inside_with ||
+        rule_is_set_already(evidence, link->access, tool->stays_inside_with) ||
+        (tool->python_finder && !python_escaped_by_itself(evidence, link, escape)))
         return NULL;
-    if (tool->python_finder && !python_escaped_by_itself(evidence, link, observation))
-        return NULL;
-    return setting;
+    return tool->stays_inside_with;
 }
 
-static const char *describe_link(Arena *arena, const Evidence *evidence, const Observation *link,
-                                 const Observation *observation, bool beside)
+/* By the link, read before the escape, whose real file lies nearest to what that reached. */
+static const char *describe_link(Arena *arena, const Evidence *evidence, const Observation *escape)
 {
+    const char *folder = escape->location.name, *place = "beside";
+    if (!access_listed(escape->access))
+        folder = path_parent(arena, folder);
+    const Observation *link;
+    while (!(link = link_into(evidence, escape, folder))) {
+        if (!*folder || *folder == '/')
+            return "its real path, which the sandbox leaves readable";
+        folder = path_parent(arena, folder);
+        place = "around";
+    }
     Text text = text_new(arena);
     text_printf(&text, "%s is a link; %s resolved it and looked %s the real file",
                 link->location.name, path_name(evidence_process(evidence, link->access)->program),
-                beside ? "beside" : "around");
-    const char *setting = setting_against(evidence, link, observation);
+                place);
+    const char *setting = setting_against(evidence, link, escape);
     bool sealed = rule_can_advise_sealed(evidence);
     if (setting && sealed)
         text_printf(&text, " (%s would stop that); so would the profile \"sealed\"", setting);
@@ -112,29 +105,23 @@ static const char *describe_link(Arena *arena, const Evidence *evidence, const O
     return text.bytes;
 }
 
-static const char *describe(Arena *arena, const Evidence *evidence, const Observation *observation)
+static const char *describe(Arena *arena, const Evidence *evidence, const Observation *escape)
 {
-    const Access *access = observation->access;
+    const Access *access = escape->access;
     const char *requested = layout_exec_path(evidence->layout, access->requested);
     const Input *entrance = layout_entrance(evidence->layout, access);
     if (entrance)
         return arena_printf(arena, "%s, a link that leads out of the folder input %s", requested,
                             entrance->path);
-    if (evidence->layout->traits->shares_exec_root && observation->location.zone == ZONE_TREE)
+    if (evidence->layout->traits->shares_exec_root && escape->location.zone == ZONE_TREE)
         return "the shared execroot, since it runs without a sandbox";
     if (requested)
         return arena_printf(arena, "%s, which leads out of the sandbox", requested);
-    if (observation->location.zone != ZONE_TREE)
-        return "";
-    bool beside;
-    const Observation *link = nearest_link(arena, evidence, observation, &beside);
-    if (!link)
-        return "its real path, which the sandbox leaves readable";
-    return describe_link(arena, evidence, link, observation, beside);
+    return escape->location.zone == ZONE_TREE ? describe_link(arena, evidence, escape) : "";
 }
 
-const char *route_describe(Reporter *out, const Observation *observation)
+void route_describe(Reporter *out, const Observation *escape)
 {
     SCOPED_ARENA Arena scratch = arena_like(out->evidence->arena);
-    return rule_share(out, describe(&scratch, out->evidence, observation));
+    out->finding->via = rule_share(out, describe(&scratch, out->evidence, escape));
 }

@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "diagnosis/knowledge/missing_modules.h"
+
 size_t rule_package_folder(const Evidence *evidence, const char *path)
 {
     const Tool *any = evidence_any_tool(evidence);
@@ -20,9 +22,9 @@ const Access *rule_maker_of(const Evidence *evidence, const char *exec_path)
     const char *path =
         path_join(evidence->arena, evidence->record->presentation->exec_root, exec_path);
     const Access *maker = NULL;
-    for (Walk walk = evidence_at(evidence, path); walk_step(&walk);)
-        if (access_wrote(walk.access))
-            maker = walk.access;
+    FOR_EACH (const Step *step, evidence_at(evidence, path))
+        if (access_wrote(step->access))
+            maker = step->access;
     return maker;
 }
 
@@ -42,10 +44,37 @@ bool rule_is_above_action(const Evidence *evidence, const char *folder)
            path_beneath(record->action->exec_root, folder);
 }
 
+bool rule_is_by_product(const Evidence *evidence, const char *path)
+{
+    return KNOWN_PATH(evidence_any_tool(evidence), by_products, path);
+}
+
 bool rule_is_harmless_probe(const Evidence *evidence, const Access *access, const char *path)
 {
     return KNOWN_PATH(evidence_tool(evidence, access), harmless_probes, path) ||
            rule_is_by_product(evidence, path);
+}
+
+/* Tools look for a file before they make or remove it, though none opens it only to remove it. */
+bool rule_is_for_scratch(const Evidence *evidence, const Observation *miss)
+{
+    Access__Operation operation = miss->access->operation;
+    bool is_probe = operation != ACCESS__OPERATION__READ && operation != ACCESS__OPERATION__EXEC;
+    FOR_EACH (const Step *step, evidence_at(evidence, access_path(miss->access))) {
+        const Access *access = step->access;
+        /* A rename, unlike a removal, needs the file. */
+        bool removal = access->operation == ACCESS__OPERATION__REMOVE && !*access->other;
+        if (access_is_change(access) && (!access->error || (removal && is_probe)))
+            return true;
+    }
+    return evidence_tool(evidence, miss->access)->only_removes;
+}
+
+Strings rule_missing_modules(const Evidence *evidence, const Access *access)
+{
+    const Tool *tool = evidence_tool(evidence, access);
+    return missing_modules_of(evidence_mentions(evidence), &evidence->programs->knowledge, tool)
+        ->files;
 }
 
 /* Whether a text has `word` in it, other than as the start of a longer word. */
@@ -63,43 +92,32 @@ static void *spell_out_action(const Evidence *evidence)
 {
     const Action *action = evidence->record->action;
     Text text = text_new(evidence->arena);
-    for (size_t i = 0; i < action->n_env; i++)
-        text_printf(&text, "%s=%s\n", action->env[i]->key, action->env[i]->value);
+    FOR_EACH_OF (const Action__EnvEntry *variable, action, env)
+        text_printf(&text, "%s=%s\n", variable->key, variable->value);
     FOR_EACH_OF (const char *arg, action, args)
         text_printf(&text, "%s\n", arg);
     return text.bytes;
 }
 
-static bool is_given(const Evidence *evidence, const Access *access, const char *word)
-{
-    const Process *process = evidence_process(evidence, access);
-    return FIELD_HAS(process, args, word) ||
-           holds_word(evidence_index(evidence, spell_out_action), word);
-}
-
 bool rule_is_set_already(const Evidence *evidence, const Access *access, const char *setting)
 {
     SCOPED_ARENA Arena scratch = arena_like(evidence->arena);
-    Strings words = strings_split(&scratch, setting, ' ');
-    size_t first = words.count > 1; /* of several, the first is the program */
-    for (size_t i = first; i < words.count; i++)
-        if (!is_given(evidence, access, words.items[i]))
+    const char *words = strchr(setting, ' '); /* of several, the first is the program */
+    FOR_EACH (const char *word, strings_split(&scratch, words ? words + 1 : setting, ' '))
+        if (!FIELD_HAS(evidence_process(evidence, access), args, word) &&
+            !holds_word(evidence_index(evidence, spell_out_action), word))
             return false;
     return true;
 }
 
-bool rule_has_argument(const Evidence *evidence, const Access *access, const char *const *globs,
-                       size_t count)
+bool rule_has_argument(const Evidence *evidence, const Access *access, Strings globs)
 {
     const Process *process = evidence_process(evidence, access);
-    for (size_t i = 0; count && i < process->n_args; i++) {
+    for (size_t i = 0; globs.count && i < process->n_args; i++) {
         const char *word = process->args[i];
-        if (globs_match_name(globs, count, word))
-            return true;
-        if (i + 1 == process->n_args)
-            break;
-        const char *pair = arena_printf(evidence->arena, "%s %s", word, process->args[i + 1]);
-        if (globs_match_name(globs, count, pair))
+        const char *pair =
+            i ? arena_printf(evidence->scratch, "%s %s", process->args[i - 1], word) : word;
+        if (globs_match_name(globs, word) || globs_match_name(globs, pair))
             return true;
     }
     return false;

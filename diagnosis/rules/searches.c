@@ -1,14 +1,14 @@
 /* The rule about tools that look for their settings in one folder after another, upwards. */
 #include "diagnosis/rules/rule.h"
 
-static bool missed_one_folder_down(const Evidence *evidence, const Observation *observation,
-                                   const char *path)
+static bool missed_one_folder_down(const Evidence *evidence, const Observation *found)
 {
+    const char *path = access_path(found->access);
     size_t length = path_name(path) - path;
-    for (Walk walk = evidence_before(evidence, observation->index); walk_step(&walk);) {
-        const char *other = access_path(walk.access);
+    FOR_EACH (const Step *step, evidence_before(evidence, found->index)) {
+        const char *other = access_path(step->access);
         const char *slash = strncmp(other, path, length) == 0 ? strchr(other + length, '/') : NULL;
-        if (access_missed(walk.access) && slash && string_equal(slash + 1, path + length))
+        if (access_missed(step->access) && slash && string_equal(slash + 1, path + length))
             return true;
     }
     return false;
@@ -18,15 +18,15 @@ static bool missed_one_folder_down(const Evidence *evidence, const Observation *
  * A search that succeeds at once starts from a file in that folder, or tries other names there.
  * Python itself makes no such search, so a script's own file is no sign of one.
  */
-static bool started_beside(const Evidence *evidence, const Observation *observation,
-                           const char *path)
+static bool started_beside(const Evidence *evidence, const Observation *found)
 {
-    const Tool *tool = evidence_tool(evidence, observation->access);
+    const Tool *tool = evidence_tool(evidence, found->access);
+    const char *path = access_path(found->access);
     size_t length = path_name(path) - path;
-    Walk walk = evidence_before(evidence, observation->index);
     if (!KNOWN_NAME(tool, searches_upwards, path + length))
         return false;
-    for (const Access *earlier; (earlier = walk_step(&walk));) {
+    FOR_EACH (const Step *step, evidence_before(evidence, found->index)) {
+        const Access *earlier = step->access;
         const char *other = access_path(earlier);
         if (strncmp(other, path, length) != 0 || strchr(other + length, '/') ||
             string_equal(other, path))
@@ -38,76 +38,81 @@ static bool started_beside(const Evidence *evidence, const Observation *observat
     return false;
 }
 
-static bool is_discovered(const Evidence *evidence, const Observation *observation)
+/* Whether it is a dot file, or JSON, TOML, YAML and the like. */
+static bool looks_like_settings(const Access *access)
 {
-    const char *path = access_path(observation->access), *name = path_name(path);
-    bool in_tree = observation->location.zone == ZONE_TREE;
-    if (observation->touched && observation->touched->on_the_way)
+    static const char *const suffixes[] = {".json", ".toml", ".yaml",   ".yml",       ".ini",
+                                           ".cfg",  ".conf", ".config", ".config.js", "rc"};
+    const char *name = path_name(access_path(access));
+    return access->type != ACCESS__TYPE__FOLDER &&
+           (*name == '.' || string_ends_with_any(name, suffixes, COUNT_OF(suffixes)));
+}
+
+static bool is_discovered(const Evidence *evidence, const Observation *found)
+{
+    const char *path = access_path(found->access);
+    bool in_tree = found->location.zone == ZONE_TREE;
+    if (found->touched && found->touched->on_the_way)
         return false;
-    if (!in_tree && !(missed_one_folder_down(evidence, observation, path) &&
+    if (!in_tree && !(missed_one_folder_down(evidence, found) &&
                       rule_is_above_action(evidence, path_parent(evidence->arena, path))))
         return false;
-    bool known = KNOWN_NAME(evidence_any_tool(evidence), searches_upwards, name);
-    if (!known &&
-        (!name_suggests_settings(name) || observation->access->type == ACCESS__TYPE__FOLDER))
+    bool known = KNOWN_NAME(evidence_any_tool(evidence), searches_upwards, path_name(path));
+    if (!known && !looks_like_settings(found->access))
         return false;
     if (!in_tree)
         return true;
     /* In an installed package, such a file is part of a dependency. */
-    if (rule_package_folder(evidence, observation->location.name) || !observation->touched)
+    if (rule_package_folder(evidence, found->location.name) || !found->touched)
         return false;
     /* A probe for a folder such as .git is a search even without a miss before it. */
-    if (observation->touched->type == ACCESS__TYPE__FOLDER)
+    if (found->touched->type == ACCESS__TYPE__FOLDER)
         return known;
-    return missed_one_folder_down(evidence, observation, path) ||
-           started_beside(evidence, observation, path);
+    return missed_one_folder_down(evidence, found) || started_beside(evidence, found);
 }
 
-static const char *cure_for_search(const Evidence *evidence, const Access *access,
-                                   const char *shown)
+static void advise_ending_search(const Evidence *evidence, Reporter *out, const char *shown)
 {
-    const char *instead = KNOWN_ADVICE(evidence_any_tool(evidence), never_declared, shown);
-    const char *setting = evidence_tool(evidence, access)->ends_search_with;
-    if (!instead)
-        instead = "name the tool's settings on its command line, or declare a file of that name, "
-                  "so that the search ends in the sandbox";
-    if (!*setting || rule_is_set_already(evidence, access, setting))
-        return instead;
-    return arena_printf(evidence->arena, "%s, or end the search with %s", instead, setting);
+    const char *setting = evidence_tool(evidence, out->access)->ends_search_with;
+    out->finding->fix = KNOWN_ADVICE(evidence_any_tool(evidence), never_declared, shown)
+                            ?: "name the tool's settings on its command line, or declare a file of "
+                               "that name, so that the search ends in the sandbox";
+    if (*setting && !rule_is_set_already(evidence, out->access, setting))
+        rule_fix(out, "%s, or end the search with %s", out->finding->fix, setting);
 }
 
-bool judge_config_discovery(const Evidence *evidence, Reporter *out, const Observation *observation)
+bool judge_config_discovery(const Evidence *evidence, Reporter *out, const Observation *escape)
 {
-    const Access *access = observation->access;
-    const char *path = access_path(access);
+    const char *path = access_path(escape->access);
     /* What is read of a file or folder that a search has found belongs to that finding. */
     if (rule_claimed(out, CLAIM_SUBTREE, path))
         return true;
-    if (!is_discovered(evidence, observation) || evidence_is_own(evidence, observation))
+    if (!is_discovered(evidence, escape) || evidence_is_own(evidence, escape))
         return false;
 
-    const char *shown = observation_display(evidence, observation);
-    Finding *finding = rule_report(out, access, shown,
-                                   "searched upwards and found %s, which is not an input", shown);
-    finding->via = route_describe(out, observation);
-    if (observation->location.zone == ZONE_TREE && observation_is_file(observation))
-        rule_need_file(out, finding, access, observation->touched->label);
+    const char *shown = escape_shown(evidence, escape);
+    rule_report(out, escape->access, shown, "searched upwards and found %s, which is not an input",
+                shown);
+    route_describe(out, escape);
+    if (escape->location.zone == ZONE_TREE && escape_is_file(escape))
+        rule_need_file(out, escape->touched->label);
     else
-        finding->fix = cure_for_search(evidence, access, shown);
-    rule_excuse_repository_search(evidence, finding, observation);
+        advise_ending_search(evidence, out, shown);
+    search_excuse_in_repository(out, escape);
     /* Later reads of the path are folded into this finding, so a mere note must not claim it. */
-    if (finding->level != FINDING__LEVEL__NOTE)
+    if (out->finding->level != FINDING__LEVEL__NOTE)
         rule_claim(out, CLAIM_SUBTREE, path);
     return true;
 }
 
 /* The last input that the process found before an observation, by its name in the tree; or NULL. */
-static const char *search_origin(const Evidence *evidence, const Observation *observation)
+static const char *search_origin(const Evidence *evidence, const Observation *end)
 {
-    Walk walk = evidence_before(evidence, observation->index);
-    for (const Access *earlier; (earlier = walk_step(&walk));) {
+    Steps steps = evidence_before(evidence, end->index);
+    for (size_t i = steps.count; i-- > 0;) {
+        const Access *earlier = steps.items[i].access;
         if (!access_found(earlier) || earlier->type == ACCESS__TYPE__FOLDER ||
-            string_equal(access_path(earlier), access_path(observation->access)))
+            string_equal(access_path(earlier), access_path(end->access)))
             continue;
         const Input *input = layout_entrance(evidence->layout, earlier);
         Location location = layout_locate(evidence->layout, access_path(earlier));
@@ -119,17 +124,19 @@ static const char *search_origin(const Evidence *evidence, const Observation *ob
     return NULL;
 }
 
-void rule_excuse_repository_search(const Evidence *evidence, Finding *finding,
-                                   const Observation *observation)
+static bool stayed_in_repository(const Evidence *evidence, const Observation *end, const char *path)
 {
-    SCOPED_ARENA Arena scratch = arena_like(evidence->arena);
-    const char *repository = path_repository(&scratch, finding->path);
-    if (!repository || !KNOWN_NAME(evidence_tool(evidence, observation->access), searches_upwards,
-                                   path_name(finding->path)))
-        return;
-    const char *origin = search_origin(evidence, observation);
-    origin = origin ? path_repository(&scratch, origin) : NULL;
-    if (!origin || !string_equal(origin, repository))
+    if (!exec_path_within_external(path_without_configuration(path)) ||
+        !KNOWN_NAME(evidence_tool(evidence, end->access), searches_upwards, path_name(path)))
+        return false;
+    const char *origin = path_without_configuration(search_origin(evidence, end) ?: "");
+    return path_beneath(origin, path_repository(evidence->scratch, path));
+}
+
+void search_excuse_in_repository(Reporter *out, const Observation *observation)
+{
+    Finding *finding = out->finding;
+    if (!stayed_in_repository(out->evidence, observation, finding->path))
         return;
     finding->level = FINDING__LEVEL__NOTE;
     finding->why = "The search began and ended in that repository, whose own affair it is.";

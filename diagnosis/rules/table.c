@@ -23,7 +23,12 @@
  */
 #include "diagnosis/rules/rule.h"
 
+/* The reasons that several rows give. */
+#define CHANGES_REAL_FILE "Without a sandbox, this changes the real file."
+#define DECLARED_ALREADY "Declaring it again would not help."
 #define INPUTS_ARE_LINKS "Inputs are links in the sandbox, so the output may lack their contents."
+#define IS_HIDDEN "Without a sandbox it would be found."
+#define WHO_BUILDS "The result depends on who builds it."
 #define WOULD_BE_FOUND "Without a sandbox it would be found, and the result may be different."
 
 _Static_assert(RULE_COUNT <= 64, "FindingRule.yields_to has a bit for each rule");
@@ -34,14 +39,12 @@ const FindingRule rule_table[] = {
      OBSERVED_ESCAPE, .judge = judge_config_discovery},
     {RULE_UNDECLARED_READ, FOR_ACTIONS, "Editing it will not rerun this action under plain Bazel.",
      OBSERVED_ESCAPE, .judge = judge_undeclared_read, .review = review_output_links},
-    {RULE_HOME_READ, FOR_ACTIONS, "The result depends on who builds it.", OBSERVED_ESCAPE,
-     .judge = judge_home_read},
-    {RULE_HOME_READ, FOR_ACTIONS, "The result depends on who builds it.", OBSERVED_ESCAPE,
-     .judge = judge_home_probe, .yields_to = RULE_BIT(UNDECLARED_READ) | RULE_BIT(HOME_READ)},
+    {RULE_HOME_READ, FOR_ACTIONS, WHO_BUILDS, OBSERVED_ESCAPE, .judge = judge_home_read},
+    {RULE_HOME_READ, FOR_ACTIONS, WHO_BUILDS, OBSERVED_ESCAPE, .judge = judge_home_probe,
+     .yields_to = RULE_BIT(UNDECLARED_READ) | RULE_BIT(HOME_READ)},
     {RULE_MISSING_INPUT, FOR_ACTIONS, "The sandbox holds only declared inputs.", OBSERVED_MISS,
      .judge = judge_missing_input, .review = review_missed_imports},
-    {RULE_INPUT_WRITE, FOR_ACTIONS, "Without a sandbox, this changes the real file.",
-     OBSERVED_CHANGE, .judge = judge_input_write},
+    {RULE_INPUT_WRITE, FOR_ACTIONS, CHANGES_REAL_FILE, OBSERVED_CHANGE, .judge = judge_input_write},
     {RULE_WRITE_DENIED, FOR_ACTIONS | FOR_EXEC, "", OBSERVED_CHANGE, .judge = judge_write_denied},
     {RULE_WRITE_DENIED, FOR_EXEC, "", OBSERVED_FAILURE, .judge = judge_write_test},
     {RULE_WRITE_DENIED, FOR_EXEC, "", OBSERVED_CHANGE, .judge = judge_lack_of_capabilities},
@@ -55,19 +58,24 @@ const FindingRule rule_table[] = {
     {RULE_LEAKED_PATH, FOR_ACTIONS,
      "One of its inputs holds a path that meant something only while it was made.",
      .review = review_other_sandboxes},
-    {RULE_MISPLACED_INPUT, FOR_ACTIONS, "Declaring it again would not help.", OBSERVED_FAILURE,
+    {RULE_MISPLACED_INPUT, FOR_ACTIONS, DECLARED_ALREADY, OBSERVED_FAILURE,
      .judge = judge_misplaced_library},
-    {RULE_MISPLACED_INPUT, FOR_ACTIONS, "Declaring it again would not help.",
-     OBSERVED_FOREST_FAILURE, .judge = judge_misplaced_input},
-    {RULE_HIDDEN_BY_SANDBOX, FOR_ACTIONS | FOR_EXEC, "Without a sandbox it would be found.",
-     OBSERVED_FAILURE, .judge = judge_hidden_by_sandbox},
+    {RULE_MISPLACED_INPUT, FOR_ACTIONS, DECLARED_ALREADY, OBSERVED_FOREST_FAILURE,
+     .judge = judge_input_mode},
+    {RULE_MISPLACED_INPUT, FOR_ACTIONS, DECLARED_ALREADY, OBSERVED_FOREST_FAILURE,
+     .judge = judge_empty_folder},
+    {RULE_HIDDEN_BY_SANDBOX, FOR_ACTIONS | FOR_EXEC, IS_HIDDEN, OBSERVED_FAILURE,
+     .judge = judge_hidden_by_sandbox},
     {RULE_MISSING_VARIABLE, FOR_ACTIONS, "An action does not get the PATH of your shell.",
      OBSERVED_FAILURE, .judge = judge_program_off_path},
     {RULE_MISSING_HOST_FILE, FOR_ACTIONS, "It works only on machines that happen to have it.",
      OBSERVED_FAILURE, .judge = judge_missing_host_file},
     {RULE_SHARED_STATE, FOR_ACTIONS,
      "The result may depend on what ran before, or runs at the same time.",
-     .review = review_shared_state},
+     .review = review_shared_paths},
+    {RULE_SHARED_STATE, FOR_ACTIONS,
+     "Two actions that do so at the same time collide, or talk to each other.",
+     .review = review_fixed_ports},
     {RULE_LINK_NOT_FOLLOWED, FOR_ACTIONS, INPUTS_ARE_LINKS, OBSERVED_LINK_SEEN,
      .judge = judge_link_not_followed},
     {RULE_PROBABLE_MISSING_INPUT, FOR_ACTIONS,
@@ -79,10 +87,8 @@ const FindingRule rule_table[] = {
      .judge = judge_link_refused},
     {RULE_LINK_NOT_FOLLOWED, FOR_ACTIONS, INPUTS_ARE_LINKS, OBSERVED_LINK_SEEN,
      .judge = judge_links_skipped},
-    {RULE_HIDDEN_BY_SANDBOX, FOR_EXEC, "Without a sandbox it would be found.", OBSERVED_FAILURE,
-     .judge = judge_harmless_denial},
-    {RULE_HIDDEN_BY_SANDBOX, FOR_ACTIONS, "Without a sandbox it would be found.",
-     .review = review_hidden_paths},
+    {RULE_HIDDEN_BY_SANDBOX, FOR_EXEC, IS_HIDDEN, OBSERVED_FAILURE, .judge = judge_harmless_denial},
+    {RULE_HIDDEN_BY_SANDBOX, FOR_ACTIONS, IS_HIDDEN, .review = review_hidden_paths},
     {RULE_SANDBOX_DIFFERENCE, FOR_ACTIONS, "Under Bazel's linux-sandbox this may work.",
      .review = review_sandbox_differences},
     {RULE_HOST_FALLBACK, FOR_ACTIONS, "Without a sandbox, the result would be different.",
@@ -99,8 +105,8 @@ const FindingRule rule_table[] = {
                   RULE_BIT(PROBABLE_MISSING_INPUT) | RULE_BIT(HOST_FALLBACK)},
     {RULE_ABSENT_INPUT, FOR_ACTIONS, WOULD_BE_FOUND, OBSERVED_FOLDER_MISS,
      .judge = judge_absent_folder},
-    {RULE_INPUT_REPLACED, FOR_ACTIONS, "Without a sandbox, this changes the real file.",
-     OBSERVED_CHANGE, .judge = judge_input_replaced},
+    {RULE_INPUT_REPLACED, FOR_ACTIONS, CHANGES_REAL_FILE, OBSERVED_CHANGE,
+     .judge = judge_input_replaced},
     {RULE_SHARED_RENAME, FOR_ACTIONS,
      "Large subtrees are mounted from a cache, and their folders cannot move.", OBSERVED_CHANGE,
      .judge = judge_shared_rename},

@@ -69,9 +69,7 @@ bool use_followed(const InputUse *use, const Input *input)
 
 static bool is_listed(const InputUse *use, const char *path)
 {
-    const char *name = path_name(path);
-    size_t folder_length = name == path ? 0 : name - path - 1;
-    return table_find_bytes(&use->listed, path, folder_length);
+    return table_find_bytes(&use->listed, path, path_parent_length(path));
 }
 
 /* Whether an input was followed, probed, or seen in a listing. */
@@ -130,9 +128,8 @@ void unused_note(Arena *arena, TargetInputs *target, const Record *record,
 InputUsage unused_of_target(Arena *arena, const TargetInputs *target)
 {
     InputUsage usage = {.label = target->label};
-    for (size_t i = 0; !target->unknown && i < target->paths.count; i++) {
-        const TableEntry *path = &target->paths.entries[i];
-        strings_add(arena, path->number ? &usage.used : &usage.unused, path->key);
-    }
+    FOR_EACH_ENTRY (path, &target->paths)
+        if (!target->unknown)
+            strings_add(arena, path->number ? &usage.used : &usage.unused, path->key);
     return usage;
 }

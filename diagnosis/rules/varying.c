@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "diagnosis/rules/rule.h"
-#include "proto/codec/message.h"
 
 static const struct {
     const char *change;          /* what --verify does to it */
@@ -11,34 +10,33 @@ static const struct {
     const char *fix_for_failure; /* if the action fails, and advice on outputs would not help */
 } conditions[] = {
     [CONDITION__CLOCK] = {"change the date",
-                          "use a fixed time; many tools take one from SOURCE_DATE_EPOCH", NULL},
+                          .fix = "use a fixed time; many tools take one from SOURCE_DATE_EPOCH"},
     [CONDITION__CHANCE] = {"change chance",
-                           "give random numbers a seed, sort what comes out of a hash "
-                           "table, and keep temporary names out of the output",
-                           NULL},
-    [CONDITION__PATH] = {"change the execroot's path", "write paths relative to the execroot",
-                         NULL},
-    [CONDITION__HOST_NAME] = {"change the host name",
-                              "leave the host name out, or take it from Bazel's workspace status",
-                              NULL},
+                           .fix = "give random numbers a seed, sort what comes out of a hash "
+                                  "table, and keep temporary names out of the output"},
+    [CONDITION__PATH] = {"change the execroot's path",
+                         .fix = "write paths relative to the execroot"},
+    [CONDITION__HOST_NAME] =
+        {"change the host name",
+         .fix = "leave the host name out, or take it from Bazel's workspace status"},
     [CONDITION__USER] = {"change the user",
-                         "write a fixed owner, or take the user from Bazel's workspace status",
-                         NULL},
-    [CONDITION__TIME_ZONE] = {"change the time zone", "set TZ=UTC for this action", NULL},
-    [CONDITION__CPU_COUNT] = {"change the number of processors", "pass a fixed number of threads",
-                              NULL},
+                         .fix =
+                             "write a fixed owner, or take the user from Bazel's workspace status"},
+    [CONDITION__TIME_ZONE] = {"change the time zone", .fix = "set TZ=UTC for this action"},
+    [CONDITION__CPU_COUNT] = {"change the number of processors",
+                              .fix = "pass a fixed number of threads"},
     [CONDITION__INPUT_TIMES] = {"change the inputs' times",
-                                "write a fixed time in place of each input's",
+                                .fix = "write a fixed time in place of each input's",
                                 "do not rely on which input is newer: touch copies in the order "
                                 "that the tool needs, or turn off its check of times"},
     [CONDITION__INPUT_MODES] =
-        {"change the inputs' modes", "write a fixed mode in place of each input's",
+        {"change the inputs' modes", .fix = "write a fixed mode in place of each input's",
          "do not rely on an input's mode: on a remote worker every input is executable"},
     [CONDITION__LISTING_ORDER] = {"change the order of listings",
-                                  "sort the names in each folder before using them", NULL},
+                                  .fix = "sort the names in each folder before using them"},
     [CONDITION__LINKS] =
         {"make the inputs real files",
-         "have the tool follow links, or stage real files with --stage files",
+         .fix = "have the tool follow links, or stage real files with --stage files",
          "do not rely on inputs being links: on a remote worker they are regular files"},
 };
 
@@ -142,7 +140,7 @@ static const char *particular_fix(Arena *arena, const Variation *variation, Cond
         return arena_printf(arena,
                             "%s are one file here, and separate files on a remote worker: reach it "
                             "by only one of these paths",
-                            strings_join(arena, variation->aliases, variation->n_aliases, " and "));
+                            strings_joined(arena, STRINGS_OF(variation, aliases), " and "));
     if (is_flaky(variation))
         return "find the race or the random choice; `spinney replay` runs it again";
     return variation->fails ? conditions[condition].fix_for_failure : NULL;
@@ -160,13 +158,12 @@ static const char *describe_place(Arena *arena, const Variation *variation)
 {
     Strings parts = {0};
     if (variation->n_members)
-        strings_add(arena, &parts,
-                    strings_join(arena, variation->members, variation->n_members, " > "));
+        strings_add(arena, &parts, strings_joined(arena, STRINGS_OF(variation, members), " > "));
     if (*variation->part)
         strings_add(arena, &parts, variation->part);
     if (variation->offset >= 0)
         strings_addf(arena, &parts, "at byte %s", with_commas(arena, variation->offset));
-    return strings_join(arena, parts.items, parts.count, ", ");
+    return strings_joined(arena, parts, ", ");
 }
 
 static Finding *word_variation(const Evidence *evidence, Reporter *out, const Variation *variation)
@@ -181,7 +178,7 @@ static Finding *word_variation(const Evidence *evidence, Reporter *out, const Va
                                                  : "";
         return rule_report(out, write ? attribute_to_tool(evidence, write) : NULL, path,
                            "makes a different %s%s from build to build",
-                           exec_path_within_configuration(path) ?: path, more);
+                           path_without_configuration(path), more);
     }
     if (is_flaky(variation)) {
         Finding *finding = rule_report(out, NULL, path, "is flaky: it passes only sometimes");
@@ -206,20 +203,18 @@ static void report_variation(const Evidence *evidence, Reporter *out, const Vari
                   message_enum_name(arena, &condition__descriptor, condition));
         const char *fix = particular_fix(arena, variation, condition)
                               ?: find_fix(evidence, finding->program, condition);
-        if (!strings_contain(fixes.items, fixes.count, fix))
+        if (!strings_have(fixes, fix))
             strings_add(arena, &fixes, fix);
     }
     finding->fix = fixes.count
-                       ? strings_join(arena, fixes.items, fixes.count, "; ")
+                       ? strings_joined(arena, fixes, "; ")
                        : "no single condition does it; compare two builds' outputs at that place";
     finding->where = describe_place(arena, variation);
-    finding->excerpts = variation->excerpts;
-    finding->n_excerpts = variation->n_excerpts;
+    FIELD_SET(finding, excerpts, STRINGS_OF(variation, excerpts));
     /* Targets of one rule class share a cause. Each genrule has a command of its own. */
     if (!variation->fails && !string_equal(finding->mnemonic, "Genrule"))
-        finding->cause = arena_printf(
-            arena, "%s %s by %s: %s", finding->rule, finding->mnemonic, finding->program,
-            strings_join(arena, finding->depends_on, finding->n_depends_on, " "));
+        rule_group(out, arena_printf(arena, "%s by %s: %s", finding->mnemonic, finding->program,
+                                     strings_joined(arena, STRINGS_OF(finding, depends_on), " ")));
 }
 
 void review_variations(const Evidence *evidence, Reporter *out)

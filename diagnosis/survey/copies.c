@@ -1,7 +1,4 @@
 /* A file keeps its identity when it is copied or linked, so a miss beside the copy has a twin. */
-#include "base/path.h"
-#include "diagnosis/access.h"
-#include "diagnosis/knowledge/names.h"
 #include "diagnosis/survey/surveyor.h"
 
 enum {
@@ -23,8 +20,7 @@ static void add_copy(Surveyor *surveyor, const char *copy, const char *original)
         copy = path_parent(arena, copy);
         original = path_parent(arena, original);
         Strings *originals = table_obtain(arena, surveyor->copied_folders, copy, sizeof(Strings));
-        if (originals->count == MOST_ORIGINALS ||
-            strings_contain(originals->items, originals->count, original))
+        if (originals->count == MOST_ORIGINALS || strings_have(*originals, original))
             return;
         strings_add(arena, originals, original);
     }
@@ -105,7 +101,7 @@ static const char *source_beside(Surveyor *surveyor, const char *path)
         rest = path_parent(surveyor->arena, rest);
         if (holds_copies(surveyor, folder))
             return source;
-    } while (*rest && !record_succeeded(surveyor->record));
+    } while (*rest && surveyor->failed);
     return NULL;
 }
 

@@ -1,192 +1,181 @@
-/* Absolute paths of this machine in the bytes of an action's outputs, and of its fetched inputs. */
-#include <fts.h>
+/* What is particular to this machine in the bytes of an action's outputs, and of its inputs. */
+#include <fcntl.h>
 #include <limits.h>
+#include <sys/stat.h>
 
-#include "base/path.h"
-#include "diagnosis/access.h"
+#include "base/file.h"
+#include "base/walk.h"
 #include "diagnosis/survey/path_scan.h"
 #include "diagnosis/survey/surveyor.h"
-#include "proto/action.h"
-#include "proto/codec/message.h"
 
 enum {
-    MOST_NEEDLES = 4,
     /* A launcher or a template is read early, while a compiler goes on to hundreds of headers. */
     MOST_FETCHED_INPUTS = 8,
+
+    /* PEP 552: four bytes of magic, and then flags, whose lowest bit says that no time follows. */
+    FLAGS_OFFSET = 4,
+    HASH_BASED = 1,
+    WRITING_SECONDS = 2,
+};
+
+/* The paths that are looked for. The one that says the most comes first. */
+enum {
+    OF_SANDBOX,
+    OF_FOREST,
+    OF_OUTPUT_BASE,
+    OF_WORKSPACE,
+    NEEDLES,
 };
 
 typedef struct {
-    const char *path;
-    EmbeddedPath__Place place;
-    enum {
-        ORIGIN_UNKNOWN,
-        ORIGIN_ACTION,
-        ORIGIN_INPUT, /* it was only passed on, and is charged to the action that made the input */
-    } origin;
-} Needle;
+    const char *paths[NEEDLES]; /* NULL for one that is not looked for */
+    bool in_no_input[NEEDLES];
+} Needles;
 
-typedef struct {
-    Surveyor *surveyor;
-    Needle needles[MOST_NEEDLES]; /* the one that says the most comes first */
-    size_t needle_count;
-    bool small_files_only;
-} OutputScanner;
-
-/* The first of the needles that is found in a file, and may be the action's own doing; or NULL. */
-static Needle *scan_file(OutputScanner *scanner, const char *path, Needle *needles, size_t count,
-                         uint64_t *offset)
+static const char *if_telling(const char *path)
 {
-    const char *paths[MOST_NEEDLES];
-    for (size_t i = 0; i < count; i++)
-        paths[i] = needles[i].origin == ORIGIN_INPUT ? NULL : needles[i].path;
-    int found = path_scan_file(path, &(PathScan){paths, count, scanner->small_files_only}, offset);
-    return found < 0 ? NULL : &needles[found];
+    return strlen(path) > 1 && strlen(path) < PATH_MAX ? path : NULL;
 }
 
-/*
- * Whether an input that was read holds the path too. None can hold this sandbox's own, and a tool's
- * bytes are not copied into outputs.
- */
-static bool came_with_an_input(OutputScanner *scanner, Needle *needle)
+static Needles needles_of_machine(const Action *action)
 {
-    Surveyor *surveyor = scanner->surveyor;
-    const Record *record = surveyor->record;
+    Needles needles = {.paths[OF_WORKSPACE] = if_telling(action->workspace)};
+    if (!string_equal(action->exec_root, action->workspace))
+        needles.paths[OF_OUTPUT_BASE] =
+            if_telling(*action->output_base ? action->output_base : action->exec_root);
+    return needles;
+}
+
+static EmbeddedPath *new_embedded(Arena *arena, const char *name, int needle, uint64_t offset)
+{
+    EmbeddedPath *embedded = message_new(arena, &embedded_path__descriptor);
+    embedded->output = arena_string(arena, name);
+    embedded->offset = offset;
+    if (needle >= OF_OUTPUT_BASE)
+        embedded->place = needle == OF_WORKSPACE ? EMBEDDED_PATH__PLACE__WORKSPACE
+                                                 : EMBEDDED_PATH__PLACE__OUTPUT_BASE;
+    return embedded;
+}
+
+static const char *source_file(const Surveyor *surveyor, const Input *input)
+{
+    return path_join(surveyor->scratch, surveyor->record->action->exec_root, input_source(input));
+}
+
+/* Whether an input that was read holds the path too. A tool's bytes are not copied into outputs. */
+static bool came_with_an_input(Surveyor *surveyor, const char *needle)
+{
     Table scanned = {0};
-    for (size_t i = 0;
-         needle->place != EMBEDDED_PATH__PLACE__SANDBOX && i < record->trace->n_accesses; i++) {
-        const Access *access = record->trace->accesses[i];
+    FOR_EACH_OF (const Access *access, surveyor->record->trace, accesses) {
         bool opened = access_read(access) && access->operation == ACCESS__OPERATION__READ;
         const Input *input = opened ? layout_entrance(&surveyor->layout, access) : NULL;
-        if (!input || input->tool || !table_add(surveyor->arena, &scanned, access->requested))
+        if (!input || input->tool || !table_add(surveyor->scratch, &scanned, access->requested))
             continue;
         const char *exec_path = layout_exec_path(&surveyor->layout, access->requested);
-        const char *source =
-            path_join(surveyor->arena, record->action->exec_root, input_source(input));
-        source = path_join(surveyor->arena, source, path_beneath(exec_path, input->path) ?: "");
-        uint64_t offset;
-        if (scan_file(scanner, source, needle, 1, &offset))
+        const char *file = path_join(surveyor->scratch, source_file(surveyor, input),
+                                     path_beneath(exec_path, input->path) ?: "");
+        if (path_scan_file(file, &(PathScan){&needle, .count = 1}, &(uint64_t){0}) >= 0)
             return true;
     }
     return false;
 }
 
 /* Returns whether the file has a path that the action put there. */
-static bool check_file(OutputScanner *scanner, const char *path, const char *exec_path)
+static bool check_output(Surveyor *surveyor, Needles *needles, const char *file, const char *name)
 {
-    Surveyor *surveyor = scanner->surveyor;
     uint64_t offset;
-    Needle *needle;
-    while ((needle = scan_file(scanner, path, scanner->needles, scanner->needle_count, &offset))) {
-        if (needle->origin == ORIGIN_UNKNOWN)
-            needle->origin = came_with_an_input(scanner, needle) ? ORIGIN_INPUT : ORIGIN_ACTION;
-        if (needle->origin == ORIGIN_ACTION)
-            break;
+    int found;
+    /* A path that was only passed on is charged to the action that made the input. */
+    while ((found = path_scan_file(file, &(PathScan){needles->paths, .count = NEEDLES}, &offset)) >=
+               0 &&
+           !needles->in_no_input[found]) {
+        if (came_with_an_input(surveyor, needles->paths[found]))
+            needles->paths[found] = NULL;
+        else
+            needles->in_no_input[found] = true;
     }
-    if (!needle || KNOWN_PATH(programs_any_tool(surveyor->programs), logs, exec_path))
+    if (found < 0 || KNOWN_PATH(programs_any_tool(surveyor->programs), logs, name))
         return false;
-    EmbeddedPath *embedded = message_new(surveyor->arena, &embedded_path__descriptor);
-    embedded->output = exec_path;
-    embedded->place = needle->place;
-    embedded->offset = offset;
-    Survey *survey = surveyor->survey;
-    FIELD_ADD(surveyor->arena, survey, embedded_paths, embedded);
+    SURVEY_ADD(surveyor, embedded_paths, new_embedded(surveyor->arena, name, found, offset));
     return true;
-}
-
-static int compare_entries(const FTSENT **a, const FTSENT **b)
-{
-    return strcmp((*a)->fts_name, (*b)->fts_name);
-}
-
-static void check_folder(OutputScanner *scanner, const char *folder, const char *exec_path)
-{
-    char *roots[] = {(char *)folder, NULL};
-    FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR, compare_entries);
-    if (!walk)
-        return;
-    for (const FTSENT *entry; (entry = fts_read(walk));) {
-        const char *member =
-            entry->fts_info == FTS_F ? path_beneath(entry->fts_path, folder) : NULL;
-        if (member && check_file(scanner, entry->fts_path,
-                                 path_join(scanner->surveyor->arena, exec_path, member)))
-            break;
-    }
-    fts_close(walk);
-}
-
-static void add_needle(OutputScanner *scanner, const char *path, EmbeddedPath__Place place)
-{
-    if (strlen(path) > 1 && strlen(path) < PATH_MAX)
-        scanner->needles[scanner->needle_count++] = (Needle){path, place, ORIGIN_UNKNOWN};
-}
-
-static void add_needles_of_machine(OutputScanner *scanner)
-{
-    const Action *action = scanner->surveyor->record->action;
-    if (!string_equal(action->exec_root, action->workspace))
-        add_needle(scanner, *action->output_base ? action->output_base : action->exec_root,
-                   EMBEDDED_PATH__PLACE__OUTPUT_BASE);
-    add_needle(scanner, action->workspace, EMBEDDED_PATH__PLACE__WORKSPACE);
-}
-
-static void add_needles(OutputScanner *scanner)
-{
-    const Record *record = scanner->surveyor->record;
-    const char *sandbox = record->presentation->sandbox;
-    add_needle(scanner, sandbox, EMBEDDED_PATH__PLACE__SANDBOX);
-    const char *forest = record->presentation->exec_root;
-    if (!record->confinement->fixed_exec_root && !path_beneath(forest, sandbox) &&
-        !scanner->surveyor->layout.traits->shares_exec_root)
-        add_needle(scanner, forest, EMBEDDED_PATH__PLACE__SANDBOX);
-    add_needles_of_machine(scanner);
 }
 
 void survey_embedded_paths(Surveyor *surveyor)
 {
-    const Action *action = surveyor->record->action;
-    const Outcome *outcome = surveyor->record->outcome;
+    Arena *scratch = surveyor->scratch;
+    const Record *record = surveyor->record;
+    const char *sandbox = record->presentation->sandbox, *forest = record->presentation->exec_root;
     /* All that a test leaves is its log, which nothing is built from. */
-    if (!action->n_outputs || record_is_test(surveyor->record))
+    if (record_is_test(record))
         return;
-    OutputScanner scanner = {.surveyor = surveyor};
-    add_needles(&scanner);
-    for (size_t i = 0; i < action->n_outputs && i < outcome->n_products; i++) {
-        const Output *output = action->outputs[i];
+    Needles needles = needles_of_machine(record->action);
+    needles.paths[OF_SANDBOX] = if_telling(sandbox);
+    if (!record->confinement->fixed_exec_root && !path_beneath(forest, sandbox) &&
+        !surveyor->layout.traits->shares_exec_root)
+        needles.paths[OF_FOREST] = if_telling(forest);
+    needles.in_no_input[OF_SANDBOX] = needles.in_no_input[OF_FOREST] = true;
+
+    for (size_t i = 0; i < record->action->n_outputs && i < record->outcome->n_products; i++) {
+        const Output *output = record->action->outputs[i];
         const char *path =
-            path_join(surveyor->arena, surveyor->options->output_root, output_destination(output));
-        if (outcome->products[i]->type == PRODUCT__TYPE__FILE)
-            check_file(&scanner, path, output->path);
-        else if (outcome->products[i]->type == PRODUCT__TYPE__FOLDER)
-            check_folder(&scanner, path, output->path);
+            path_join(scratch, surveyor->options->output_root, output_destination(output));
+        if (record->outcome->products[i]->type == PRODUCT__TYPE__FILE)
+            check_output(surveyor, &needles, path, output->path);
+        if (record->outcome->products[i]->type != PRODUCT__TYPE__FOLDER)
+            continue;
+        FOR_EACH (const char *member, walk_find(scratch, path, DT_REG))
+            if (check_output(surveyor, &needles, path_join(scratch, path, member),
+                             path_join(scratch, output->path, member)))
+                break;
     }
 }
 
 void survey_paths_in_inputs(Surveyor *surveyor)
 {
-    const Record *record = surveyor->record;
-    Survey *survey = surveyor->survey;
-    OutputScanner scanner = {.surveyor = surveyor, .small_files_only = true};
-    add_needles_of_machine(&scanner);
+    Needles needles = needles_of_machine(surveyor->record->action);
+    const PathScan scan = {needles.paths, NEEDLES, .small_files_only = true};
     Table scanned = {0};
-    for (size_t i = 0; i < record->trace->n_accesses && scanned.count < MOST_FETCHED_INPUTS; i++) {
-        const Access *access = record->trace->accesses[i];
+    FOR_EACH_OF (const Access *access, surveyor->record->trace, accesses) {
         const Input *input =
             access_read(access) ? layout_entrance(&surveyor->layout, access) : NULL;
-        const char *name = input ? layout_source_name(&surveyor->layout, input) : NULL;
-        if (!name || !exec_path_within_external(name) ||
-            !table_add(surveyor->scratch, &scanned, name))
+        const char *name = input ? layout_source_name(&surveyor->layout, input) : "";
+        if (!exec_path_within_external(name) || !table_add(surveyor->scratch, &scanned, name))
             continue;
-        const char *path =
-            path_join(surveyor->scratch, record->action->exec_root, input_source(input));
         uint64_t offset;
-        const Needle *needle =
-            scan_file(&scanner, path, scanner.needles, scanner.needle_count, &offset);
-        if (!needle)
+        int found = path_scan_file(source_file(surveyor, input), &scan, &offset);
+        if (found >= 0)
+            SURVEY_ADD(surveyor, paths_in_inputs,
+                       new_embedded(surveyor->arena, name, found, offset));
+        if (scanned.count == MOST_FETCHED_INPUTS)
+            return;
+    }
+}
+
+/* Bytecode that came in an archive is the same everywhere. It keeps the archive's older time. */
+static bool was_compiled_here(const char *path)
+{
+    SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    struct stat status;
+    unsigned char header[FLAGS_OFFSET + 1];
+    return fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+           llabs(status.st_ctime - status.st_mtime) <= WRITING_SECONDS &&
+           fd_read_fully(fd, header, sizeof(header)) == sizeof(header) &&
+           !(header[FLAGS_OFFSET] & HASH_BASED);
+}
+
+/* Inputs that Python has compiled on this machine, and that a glob has then picked up. */
+void survey_bytecode(Surveyor *surveyor)
+{
+    Table repositories = {0};
+    FOR_EACH_OF (const Input *input, surveyor->record->action, inputs) {
+        if (!string_ends_with(input->path, ".pyc") || !path_is_in_pycache(input->path))
             continue;
-        EmbeddedPath *embedded = message_new(surveyor->arena, &embedded_path__descriptor);
-        embedded->output = name;
-        embedded->place = needle->place;
-        embedded->offset = offset;
-        FIELD_ADD(surveyor->arena, survey, paths_in_inputs, embedded);
+        const char *name = layout_source_name(&surveyor->layout, input);
+        if (!name || exec_path_within_configuration(name))
+            continue;
+        const char *repository = path_repository(surveyor->scratch, name) ?: "";
+        if (table_add(surveyor->scratch, &repositories, repository) &&
+            was_compiled_here(source_file(surveyor, input)))
+            SURVEY_ADD(surveyor, local_bytecode, name);
     }
 }

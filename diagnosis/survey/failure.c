@@ -1,13 +1,7 @@
 /* What the rules need to know of the host and the tree in order to explain a failure. */
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <sys/xattr.h>
 
-#include "base/folder.h"
-#include "base/path.h"
-#include "diagnosis/access.h"
-#include "diagnosis/knowledge/mentions.h"
-#include "diagnosis/knowledge/names.h"
+#include "base/walk.h"
 #include "diagnosis/survey/surveyor.h"
 
 enum {
@@ -15,23 +9,15 @@ enum {
     MOST_FOLDERS = 256,
 };
 
-static bool has_file_capabilities(const char *path)
-{
-    return getxattr(path, "security.capability", NULL, 0) > 0;
-}
-
 static void find_capable_programs(Surveyor *surveyor)
 {
-    const Trace *trace = surveyor->record->trace;
-    Survey *survey = surveyor->survey;
     Table seen = {0};
-    FOR_EACH_OF (const Access *access, trace, accesses) {
+    FOR_EACH_OF (const Access *access, surveyor->record->trace, accesses) {
         const char *path = access_path(access);
-        if (access->operation != ACCESS__OPERATION__EXEC || access->error ||
-            !table_add(surveyor->arena, &seen, path))
-            continue;
-        if (has_file_capabilities(layout_host_path(&surveyor->layout, path)))
-            FIELD_ADD(surveyor->arena, survey, capable_programs, path);
+        if (access->operation == ACCESS__OPERATION__EXEC && !access->error &&
+            table_add(surveyor->scratch, &seen, path) &&
+            getxattr(layout_host_path(&surveyor->layout, path), "security.capability", NULL, 0) > 0)
+            SURVEY_ADD(surveyor, capable_programs, path);
     }
 }
 
@@ -41,10 +27,8 @@ static void find_programs_off_path(Surveyor *surveyor)
         "/usr/local/bin", "/usr/bin", "/bin", "/usr/local/sbin", "/usr/sbin", "/sbin",
     };
     Arena *arena = surveyor->arena;
-    const Trace *trace = surveyor->record->trace;
-    Survey *survey = surveyor->survey;
     Table missed = {0}, names = {0};
-    FOR_EACH_OF (const Access *lookup, trace, accesses) {
+    FOR_EACH_OF (const Access *lookup, surveyor->record->trace, accesses) {
         if (!access_missed(lookup) || !access_seeks_program(lookup))
             continue;
         table_add(arena, &missed, lookup->requested);
@@ -56,55 +40,49 @@ static void find_programs_off_path(Surveyor *surveyor)
             if (access(program, X_OK) < 0)
                 continue;
             if (!table_find(&missed, program))
-                FIELD_ADD(arena, survey, programs_off_path, program);
+                SURVEY_ADD(surveyor, programs_off_path, program);
             break;
         }
     }
 }
 
-/* Whether there are only folders beneath it. It gives up, with false, after a few hundred. */
+/* Ends a walk at its first file, and gives up after a few hundred empty folders. */
+static int expect_empty_folder(void *count, const WalkEntry *entry, Error *error)
+{
+    bool goes_on = entry->type == DT_DIR && ++*(size_t *)count < MOST_FOLDERS;
+    return goes_on ? 0 : error_set(error, ENOTEMPTY, "it is not empty");
+}
+
 static bool holds_no_file(Arena *arena, const char *folder)
 {
-    Strings pending = {0};
-    strings_add(arena, &pending, folder);
-    for (size_t i = 0; i < pending.count; i++) {
-        Strings names = {0};
-        struct stat status;
-        if (i == MOST_FOLDERS || lstat(pending.items[i], &status) < 0 || !S_ISDIR(status.st_mode) ||
-            folder_list(arena, AT_FDCWD, pending.items[i], &names, &(Error){0}) < 0)
-            return false;
-        FOR_EACH (const char *name, names)
-            strings_add(arena, &pending, path_join(arena, pending.items[i], name));
-    }
-    return true;
+    return walk_leaves(arena, folder, expect_empty_folder, &(size_t){0}, &(Error){0}) == 0;
 }
 
 /* What the action names and misses, although the tree has it in some way. */
 static void find_misplaced(Surveyor *surveyor)
 {
     const Trace *trace = surveyor->record->trace;
-    Survey *survey = surveyor->survey;
-    Mentions mentions = mentions_of(surveyor->scratch, surveyor->record);
+    const Mentions *mentions = &surveyor->mentions;
     Table seen = {0};
     for (size_t i = trace->n_accesses; i-- > 0 && seen.count < MOST_MISSES;) {
         const Access *access = trace->accesses[i];
-        if (!access_missed(access) || !mentions_as_absent(&mentions, path_name(access->requested)))
+        if (!access_missed(access) || !mentions_as_absent(mentions, path_name(access->requested)))
             continue;
         const char *exec_path = layout_target(&surveyor->layout, access);
-        const char *spelling = exec_path ? mentions_path(&mentions, access->requested) : NULL;
+        const char *spelling = exec_path ? mentions_path(mentions, access->requested) : NULL;
         if (!spelling || !table_add(surveyor->scratch, &seen, exec_path))
             continue;
 
         TwinEntry entry = survey_twin(surveyor, exec_path);
         if (entry.type == ACCESS__TYPE__FOLDER && holds_no_file(surveyor->scratch, entry.real))
-            FIELD_ADD(surveyor->arena, survey, empty_folders,
-                      survey_new_twin(surveyor, access->requested, &entry));
+            SURVEY_ADD(surveyor, empty_folders,
+                       survey_new_twin(surveyor, access->requested, entry));
         if (entry.type || *spelling == '/' || !strchr(spelling, '/') || path_goes_up(spelling))
             continue;
         entry = survey_twin(surveyor, spelling);
         if (entry.type == ACCESS__TYPE__FILE)
-            FIELD_ADD(surveyor->arena, survey, files_from_root,
-                      survey_new_twin(surveyor, access->requested, &entry));
+            SURVEY_ADD(surveyor, files_from_root,
+                       survey_new_twin(surveyor, access->requested, entry));
     }
 }
 

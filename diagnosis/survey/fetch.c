@@ -1,15 +1,11 @@
 #include "diagnosis/survey/fetch.h"
 
 #include <fcntl.h>
-#include <fts.h>
 #include <sys/stat.h>
 
 #include "base/folder.h"
-#include "base/path.h"
-#include "diagnosis/access.h"
-#include "diagnosis/knowledge/names.h"
+#include "base/walk.h"
 #include "diagnosis/survey/surveyor.h"
-#include "proto/codec/message.h"
 
 /* The repositories that are links to a folder elsewhere, as a local_repository is. */
 static void add_linked_repositories(Arena *arena, Record *record)
@@ -34,15 +30,9 @@ static void add_touched(Surveyor *surveyor, const char *path)
     const char *source = path_of_python_source(arena, path);
     const char *file = source && access(source, F_OK) == 0 ? path_resolve(arena, source) : path;
     Location location = layout_locate(&surveyor->layout, file);
-    if (location.zone != ZONE_TREE)
-        return;
-
-    Touched *touched = message_new(arena, &touched__descriptor);
-    touched->path = path;
-    touched->file = file == path ? "" : file;
-    touched->type = ACCESS__TYPE__FILE;
-    touched->label = survey_label(surveyor, location.name, file);
-    FIELD_ADD(arena, surveyor->survey, touched, touched);
+    if (location.zone == ZONE_TREE)
+        survey_add_touched(surveyor, path, file, (Strings){0})->label =
+            survey_label(surveyor, location.name, file);
 }
 
 /* Bazel follows the links in a watched tree, and so watches whatever they lead to as well. */
@@ -50,16 +40,12 @@ static void watch_link_targets(Arena *arena, Fetch *fetch)
 {
     Table targets = {0};
     FOR_EACH_OF (const char *tree, fetch, watched_trees) {
-        char *roots[] = {(char *)tree, NULL};
-        FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
-        for (const FTSENT *entry; walk && (entry = fts_read(walk));) {
-            const char *target =
-                entry->fts_info == FTS_SL ? path_resolve(arena, entry->fts_path) : NULL;
-            if (target && !path_beneath(target, roots[0]) && table_add(arena, &targets, target))
+        SCOPED_ARENA Arena scratch = arena_like(arena);
+        FOR_EACH (const char *link, walk_find(&scratch, tree, DT_LNK)) {
+            const char *target = path_resolve(arena, path_join(&scratch, tree, link));
+            if (!path_beneath(target, tree) && table_add(arena, &targets, target))
                 FIELD_ADD(arena, fetch, watched_trees, target);
         }
-        if (walk)
-            fts_close(walk);
     }
 }
 

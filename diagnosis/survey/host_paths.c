@@ -2,16 +2,12 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "base/path.h"
-#include "diagnosis/access.h"
 #include "diagnosis/survey/surveyor.h"
-#include "proto/codec/message.h"
 #include "spawn/policy/settings.h"
 
 static bool exists(const char *path)
 {
-    struct stat status;
-    return lstat(path, &status) == 0;
+    return lstat(path, &(struct stat){0}) == 0;
 }
 
 static bool host_allows_writing(const char *path)
@@ -23,8 +19,7 @@ static bool host_allows_writing(const char *path)
 static bool may_be_sandboxs_doing(const Surveyor *surveyor, const Access *access)
 {
     bool refused_change = access_is_change(access) && access->error != ENOENT;
-    bool misses_matter =
-        !record_succeeded(surveyor->record) || !record_declares_inputs(surveyor->record);
+    bool misses_matter = surveyor->failed || !record_declares_inputs(surveyor->record);
     if (!access->error || !(refused_change || misses_matter))
         return false;
     if (*access->requested != '/' || access->error == EEXIST ||
@@ -33,8 +28,8 @@ static bool may_be_sandboxs_doing(const Surveyor *surveyor, const Access *access
     const SandboxMount *mount = mount_table_find(&surveyor->layout.mounts, access_path(access));
     if (mount->kind == SANDBOX_MOUNT__KIND__KERNEL)
         return false;
-    return refused_change || access->error == EROFS || mount->made_empty ||
-           mount->kind == SANDBOX_MOUNT__KIND__HIDDEN || mount->kind == SANDBOX_MOUNT__KIND__ABSENT;
+    return refused_change || access->error == EROFS || mount_leaves_out(mount) ||
+           mount->kind == SANDBOX_MOUNT__KIND__HIDDEN;
 }
 
 static const Setting *responsible(const Surveyor *surveyor, const Settings *settings,
@@ -73,12 +68,10 @@ static HostPath *look_at(Surveyor *surveyor, const Settings *settings, const cha
 void survey_host_paths(Surveyor *surveyor)
 {
     Arena *arena = surveyor->arena;
-    const Trace *trace = surveyor->record->trace;
-    Survey *survey = surveyor->survey;
     Settings settings = {0};
     Table seen = {0};
-    survey->caller_is_root = geteuid() == 0;
-    FOR_EACH_OF (const Access *access, trace, accesses) {
+    surveyor->survey->caller_is_root = geteuid() == 0;
+    FOR_EACH_OF (const Access *access, surveyor->record->trace, accesses) {
         const char *path = access_path(access);
         if (!may_be_sandboxs_doing(surveyor, access) || table_find(&seen, path))
             continue;
@@ -87,6 +80,6 @@ void survey_host_paths(Surveyor *surveyor)
         if (!settings.arena)
             settings = settings_of(arena, surveyor->record->confinement);
         table_add(arena, &seen, path);
-        FIELD_ADD(arena, survey, host_paths, look_at(surveyor, &settings, path));
+        SURVEY_ADD(surveyor, host_paths, look_at(surveyor, &settings, path));
     }
 }

@@ -5,7 +5,6 @@
 #include <linux/sock_diag.h>
 #include <linux/unix_diag.h>
 #include <netinet/tcp.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
@@ -13,9 +12,7 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/netlink.h"
-#include "diagnosis/access.h"
 #include "diagnosis/survey/surveyor.h"
-#include "proto/codec/message.h"
 
 enum {
     KERNEL_MINOR_BITS = 20, /* sock_diag gives a device's number in the kernel's own form */
@@ -23,23 +20,19 @@ enum {
 
 typedef struct {
     Arena *arena;
-    Table endpoints; /* from each listening socket's endpoint to its HostSocket */
-    Table wanted;    /* from "socket:[INODE]", as /proc shows a descriptor, to a Listener */
+    Table endpoints;   /* from each listening socket's endpoint to its Listener */
+    Table descriptors; /* the same from "socket:[INODE]", as /proc shows a descriptor */
 } Sockets;
-
-typedef struct {
-    Listener *listener;
-    uint32_t inode;
-} HostSocket;
 
 static void add_socket(Sockets *sockets, const char *endpoint, uint32_t inode, uint32_t uid)
 {
-    TableEntry *entry = table_insert(sockets->arena, &sockets->endpoints, endpoint, NULL);
-    if (entry->value)
+    Arena *arena = sockets->arena;
+    if (table_find(&sockets->endpoints, endpoint))
         return;
-    HostSocket *socket = entry->value = ARENA_NEW(sockets->arena, HostSocket);
-    *socket = (HostSocket){message_new(sockets->arena, &listener__descriptor), inode};
-    socket->listener->uid = uid;
+    Listener *listener = message_new(arena, &listener__descriptor);
+    listener->uid = uid;
+    table_put(arena, &sockets->endpoints, endpoint, listener);
+    table_put(arena, &sockets->descriptors, arena_printf(arena, "socket:[%u]", inode), listener);
 }
 
 static void take_port(const struct nlmsghdr *reply, const void *header, void *context)
@@ -116,7 +109,7 @@ static void list_sockets(Sockets *sockets)
     dump(sockets, &local, sizeof(local), false);
 }
 
-static HostSocket *socket_at(Surveyor *surveyor, const Sockets *sockets, const Access *access)
+static Listener *listener_at(Surveyor *surveyor, const Sockets *sockets, const Access *access)
 {
     Arena *arena = surveyor->arena;
     struct stat status;
@@ -126,12 +119,12 @@ static HostSocket *socket_at(Surveyor *surveyor, const Sockets *sockets, const A
         return table_get(&sockets->endpoints, file_endpoint(arena, major(status.st_dev),
                                                             minor(status.st_dev), status.st_ino));
     }
-    static const char *const stand_ins[] = {"0.0.0.0", "[::]", "127.0.0.1", "[::ffff:127.0.0.1]"};
-    HostSocket *socket = table_get(&sockets->endpoints, access->address);
+    Listener *listener = table_get(&sockets->endpoints, access->address);
     const char *port = address_port(access->address);
-    for (size_t i = 0; !socket && *port && i < COUNT_OF(stand_ins); i++)
-        socket = table_get(&sockets->endpoints, arena_printf(arena, "%s:%s", stand_ins[i], port));
-    return socket;
+    FOR_EACH (const char *host, STRINGS("0.0.0.0", "[::]", "127.0.0.1", "[::ffff:127.0.0.1]"))
+        if (!listener && *port)
+            listener = table_get(&sockets->endpoints, arena_printf(arena, "%s:%s", host, port));
+    return listener;
 }
 
 /* Only a process's descriptors tell who holds a socket, and another user's cannot be read. */
@@ -142,10 +135,10 @@ static void search_process(Sockets *sockets, const char *pid)
         open(arena_printf(&scratch, "/proc/%s/fd", pid), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     FOR_EACH (const char *descriptor, folder_names(&scratch, folder, ".")) {
         const char *target = file_read_link(&scratch, folder, descriptor);
-        Listener *listener = target ? table_get(&sockets->wanted, target) : NULL;
+        Listener *listener = target ? table_get(&sockets->descriptors, target) : NULL;
         uint32_t number = strtoul(pid, NULL, 10);
         /* A server's forks inherit its socket, and mostly have higher numbers. */
-        if (!listener || (listener->pid && listener->pid < number))
+        if (!listener || !listener->n_peers || (listener->pid && listener->pid < number))
             continue;
         const char *name = file_text(&scratch, arena_printf(&scratch, "/proc/%s/comm", pid)) ?: "";
         listener->pid = *name ? number : 0;
@@ -173,29 +166,23 @@ static bool may_meet_listener(Surveyor *surveyor, const Access *access)
 void survey_listeners(Surveyor *surveyor)
 {
     Arena *arena = surveyor->arena;
-    const Trace *trace = surveyor->record->trace;
-    Survey *survey = surveyor->survey;
     Sockets sockets = {.arena = arena};
     Table seen = {0};
-    FOR_EACH_OF (const Access *access, trace, accesses) {
+    FOR_EACH_OF (const Access *access, surveyor->record->trace, accesses) {
         if (!may_meet_listener(surveyor, access) || !table_add(arena, &seen, access_peer(access)))
             continue;
         if (seen.count == 1)
             list_sockets(&sockets);
-        HostSocket *socket = socket_at(surveyor, &sockets, access);
-        if (!socket)
+        Listener *listener = listener_at(surveyor, &sockets, access);
+        if (!listener)
             continue;
-        Listener *listener = socket->listener;
         if (!listener->n_peers)
-            FIELD_ADD(arena, survey, listeners, listener);
+            SURVEY_ADD(surveyor, listeners, listener);
         FIELD_ADD(arena, listener, peers, access_peer(access));
-        const char *descriptor = arena_printf(arena, "socket:[%u]", socket->inode);
-        table_put(arena, &sockets.wanted, descriptor, listener);
     }
-    Strings processes;
-    if (!survey->n_listeners || folder_list(arena, AT_FDCWD, "/proc", &processes, &(Error){0}) < 0)
+    if (!surveyor->survey->n_listeners)
         return;
-    FOR_EACH (const char *process, processes)
+    FOR_EACH (const char *process, folder_names(surveyor->scratch, AT_FDCWD, "/proc"))
         if (strtoul(process, NULL, 10))
             search_process(&sockets, process);
 }

@@ -4,7 +4,6 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "base/string_list.h"
 #include "base/table.h"
 #include "bazel/client/workspace.h"
 #include "bazel/names/label.h"
@@ -53,10 +52,9 @@ static BuildFile *read_build_file(Arena *arena, const char *workspace, const cha
 /* The first that has any text; an empty one only marks the root. NULL if there is none. */
 static const char *find_module_file(Arena *arena, const char *workspace)
 {
-    static const char *const names[] = {"MODULE.bazel", "WORKSPACE.bazel", "WORKSPACE",
-                                        "REPO.bazel"};
     const char *empty = NULL;
-    FOR_EACH_IN (const char *name, names, COUNT_OF(names)) {
+    FOR_EACH (const char *name,
+              STRINGS("MODULE.bazel", "WORKSPACE.bazel", "WORKSPACE", "REPO.bazel")) {
         struct stat status;
         if (stat(path_join(arena, workspace, name), &status) < 0 || !S_ISREG(status.st_mode))
             continue;
@@ -92,10 +90,9 @@ void locate_targets(Arena *arena, Report *report, const char *workspace)
     FOR_EACH_OF (Finding *finding, report, findings) {
         /* Bazel gives an external repository's file by a path of its own machine. */
         bool located = *finding->build_file && *finding->build_file != '/';
-        if (string_ends_with(finding->build_file, ".bzl")) /* a fetch has no target */
-            continue;
+        bool of_fetch = string_ends_with(finding->build_file, ".bzl"); /* it has no target */
         Label label;
-        if (located || finding->level == FINDING__LEVEL__NOTE ||
+        if (located || of_fetch || finding->level == FINDING__LEVEL__NOTE ||
             !label_parse(&scratch, finding->label, &label))
             continue;
 

@@ -5,10 +5,7 @@
  */
 #include <fnmatch.h>
 
-#include "base/path.h"
-#include "diagnosis/access.h"
 #include "diagnosis/knowledge/missing_modules.h"
-#include "diagnosis/knowledge/names.h"
 #include "diagnosis/survey/surveyor.h"
 
 enum {
@@ -18,153 +15,121 @@ enum {
 typedef struct {
     Surveyor *surveyor;
     Arena *arena;
-    Mentions mentions;
-    FolderVisits visits; /* one for each folder and tool */
-    Table found;         /* the names of the files that some lookup found */
-    Table sources;       /* of the inputs, by their names in the tree */
+    Table found;   /* the names of the files that some lookup found */
+    Table sources; /* of the inputs, by their names in the tree */
     Table named;
+
+    /* The visit that is being tried, its program, and the modules which that says it lacks. */
+    const FolderVisit *visit;
+    const Tool *tool;
+    const MissingModules *modules;
 } NameSearch;
 
-static const Access *access_of(const NameSearch *search, const FolderVisit *visit)
-{
-    return search->surveyor->record->trace->accesses[visit->access];
-}
-
-static const Tool *tool_of(const NameSearch *search, const FolderVisit *visit)
-{
-    return programs_tool(search->surveyor->programs, access_of(search, visit)->process);
-}
-
-static const MissingModules *modules_of(NameSearch *search, const FolderVisit *visit)
-{
-    return missing_modules_of(&search->mentions, &search->surveyor->programs->knowledge,
-                              tool_of(search, visit));
-}
-
-static void prepare(NameSearch *search, const FolderVisits *visits)
-{
-    Arena *arena = search->arena;
-    const Record *record = search->surveyor->record;
-    Table seen = {0};
-    FOR_EACH (const FolderVisit *visit, *visits) {
-        const char *key =
-            arena_printf(arena, "%p %s", (void *)tool_of(search, visit), visit->folder);
-        if (table_add(arena, &seen, key))
-            LIST_ADD(arena, &search->visits, *visit);
-    }
-    FOR_EACH_OF (const Access *access, record->trace, accesses)
-        if (access_found(access))
-            table_add(arena, &search->found, path_name(access->requested));
-    FOR_EACH_OF (const Input *input, record->action, inputs) {
-        const char *source = layout_source_name(&search->surveyor->layout, input);
-        if (source)
-            table_add(arena, &search->sources, source);
-    }
-}
-
 /* Adds the twin at an exec path, if it is of that type and no input under any name. */
-static bool offer(NameSearch *search, const FolderVisit *visit, const char *exec_path,
-                  Access__Type type)
+static void offer(NameSearch *search, const char *exec_path, Access__Type type)
 {
     if (search->named.count >= MOST_NAMED || *exec_path == '/' || path_goes_up(exec_path))
-        return false;
-    TwinEntry entry = survey_twin(search->surveyor, exec_path);
-    if (entry.type != type || table_find(&search->sources, entry.name) ||
-        !table_add(search->arena, &search->named, entry.name))
-        return false;
-    survey_add_neighbour(search->surveyor, visit->access, &entry);
-    return true;
-}
-
-static void offer_beneath(NameSearch *search, const FolderVisit *visit, const char *path)
-{
-    Arena *arena = search->arena;
-    const char *exec_path = layout_exec_path(&search->surveyor->layout, path);
-    if (exec_path && !path_beneath(exec_path, visit->folder) && *visit->folder)
         return;
-    exec_path = exec_path ?: path_join(arena, visit->folder, path);
-    offer(search, visit, path_normalize(arena, exec_path), ACCESS__TYPE__FILE);
+    TwinEntry entry = survey_twin(search->surveyor, exec_path);
+    if (entry.type == type && !table_find(&search->sources, entry.name) &&
+        table_add(search->arena, &search->named, entry.name))
+        survey_add_neighbour(search->surveyor, search->visit, entry);
 }
 
-static void try_modules(NameSearch *search, const FolderVisit *visit)
+static void offer_beneath(NameSearch *search, const char *path)
 {
-    Strings paths = modules_of(search, visit)->files;
-    FOR_EACH (const char *path, paths)
-        offer_beneath(search, visit, path);
+    const char *folder = search->visit->folder;
+    const char *exec_path = layout_exec_path(&search->surveyor->layout, path);
+    if (exec_path && !path_beneath(exec_path, folder) && *folder)
+        return;
+    exec_path = exec_path ?: path_join(search->arena, folder, path);
+    offer(search, path_normalize(search->arena, exec_path), ACCESS__TYPE__FILE);
 }
 
-static void try_paths(NameSearch *search, const FolderVisit *visit)
+static void offer_matching(NameSearch *search, const char *glob)
 {
-    FOR_EACH_ENTRY (entry, &search->mentions.paths) {
-        const char *path = entry->key;
-        if (!table_find(&search->found, path_name(path))) /* else it is about the one found */
-            offer_beneath(search, visit, path);
-    }
-}
-
-static void offer_matching(NameSearch *search, const FolderVisit *visit, const char *glob)
-{
-    Arena *arena = search->arena;
+    const char *folder = search->visit->folder;
     const Table *names =
-        twin_folder_names(arena, survey_twin_folder(search->surveyor, visit->folder));
-    FOR_EACH_ENTRY (entry, names) {
-        const char *name = entry->key;
-        if (fnmatch(glob, name, FNM_PERIOD) == 0 && !string_after(name, "BUILD"))
-            offer(search, visit, path_join(arena, visit->folder, name), ACCESS__TYPE__FILE);
-    }
+        twin_folder_names(search->surveyor->arena, survey_twin_folder(search->surveyor, folder));
+    FOR_EACH_ENTRY (name, names)
+        if (fnmatch(glob, name->key, FNM_PERIOD) == 0 && !string_after(name->key, "BUILD"))
+            offer(search, path_join(search->arena, folder, name->key), ACCESS__TYPE__FILE);
+}
+
+static void try_modules(NameSearch *search)
+{
+    FOR_EACH (const char *path, search->modules->files)
+        offer_beneath(search, path);
+}
+
+static void try_paths(NameSearch *search)
+{
+    FOR_EACH_ENTRY (path, &search->surveyor->mentions.paths)
+        if (!table_find(&search->found, path_name(path->key))) /* else it is about the one found */
+            offer_beneath(search, path->key);
 }
 
 /* A shell passes on a glob that matches nothing, and the tool then says that it is missing. */
-static void try_globs(NameSearch *search, const FolderVisit *visit)
+static void try_globs(NameSearch *search)
 {
-    FOR_EACH_ENTRY (entry, &search->mentions.paths) {
-        const char *glob = entry->key;
-        glob = layout_exec_path(&search->surveyor->layout, glob) ?: glob;
+    FOR_EACH_ENTRY (path, &search->surveyor->mentions.paths) {
+        const char *glob = layout_exec_path(&search->surveyor->layout, path->key) ?: path->key;
         const char *folder = path_normalize(search->arena, path_parent(search->arena, glob));
-        if (strchr(path_name(glob), '*') && (!*folder || path_ends_with(visit->folder, folder)))
-            offer_matching(search, visit, path_name(glob));
+        if (strchr(path_name(glob), '*') &&
+            (!*folder || path_ends_with(search->visit->folder, folder)))
+            offer_matching(search, path_name(glob));
     }
 }
 
-static void try_other_suffixes(NameSearch *search, const FolderVisit *visit)
+static void try_other_suffixes(NameSearch *search)
 {
-    const Tool *tool = tool_of(search, visit);
-    if (!tool->infers_sources)
-        return;
-    Strings paths = modules_of(search, visit)->files;
-    FOR_EACH (const char *path, paths) {
-        const char *stem = name_stem(search->arena, path_name(path));
-        offer_matching(search, visit, arena_printf(search->arena, "%s.*", stem));
-    }
+    Arena *arena = search->arena;
+    if (search->tool->infers_sources)
+        FOR_EACH (const char *path, search->modules->files)
+            offer_matching(search, arena_printf(arena, "%s.*", name_stem(arena, path_name(path))));
 }
 
 /* As a last resort, the action wants a folder itself, if it missed that folder and names it. */
-static void try_folder(NameSearch *search, const FolderVisit *visit)
+static void try_folder(NameSearch *search)
 {
-    const Access *access = access_of(search, visit);
-    if (!access->error)
+    const Mentions *mentions = &search->surveyor->mentions;
+    const char *path = search->visit->access->requested;
+    if (!search->visit->access->error)
         return;
-    bool named = mentions_as_absent(&search->mentions, path_name(access->requested)) &&
-                 mentions_path(&search->mentions, access->requested);
-    Strings modules = modules_of(search, visit)->names;
-    FOR_EACH (const char *module, modules)
-        named = named || path_ends_with(visit->folder, module);
+    bool named = mentions_as_absent(mentions, path_name(path)) && mentions_path(mentions, path);
+    FOR_EACH (const char *module, search->modules->names)
+        named |= path_ends_with(search->visit->folder, module);
     if (named)
-        offer(search, visit, visit->folder, ACCESS__TYPE__FOLDER);
+        offer(search, search->visit->folder, ACCESS__TYPE__FOLDER);
 }
 
-void survey_named(Surveyor *surveyor, const FolderVisits *visits)
+void survey_named(Surveyor *surveyor)
 {
-    static void (*const tries[])(NameSearch *, const FolderVisit *) = {
+    static void (*const tries[])(NameSearch *) = {
         try_modules, try_paths, try_globs, try_other_suffixes, try_folder,
     };
-    NameSearch search = {
-        .surveyor = surveyor,
-        .arena = surveyor->arena,
-        .mentions = mentions_of(surveyor->arena, surveyor->record),
-    };
-    prepare(&search, visits);
-    for (size_t i = 0; i < COUNT_OF(tries); i++)
-        for (size_t j = 0; j < search.visits.count; j++)
-            tries[i](&search, &search.visits.items[j]);
+    Arena *arena = surveyor->scratch;
+    NameSearch search = {.surveyor = surveyor, .arena = arena};
+    FOR_EACH_OF (const Access *access, surveyor->record->trace, accesses)
+        if (access_found(access))
+            table_add(arena, &search.found, path_name(access->requested));
+    FOR_EACH_OF (const Input *input, surveyor->record->action, inputs)
+        table_add(arena, &search.sources, layout_source_name(&surveyor->layout, input) ?: "");
+
+    Table visits = {0}; /* the first for each tool and folder */
+    FOR_EACH (FolderVisit *visit, surveyor->visits) {
+        const void *tool = programs_tool(surveyor->programs, visit->access->process);
+        TableEntry *entry =
+            table_insert(arena, &visits, arena_printf(arena, "%p %s", tool, visit->folder), NULL);
+        entry->value = entry->value ?: visit;
+    }
+    for (size_t i = 0; i < COUNT_OF(tries); i++) {
+        FOR_EACH_ENTRY (entry, &visits) {
+            search.visit = entry->value;
+            search.tool = programs_tool(surveyor->programs, search.visit->access->process);
+            search.modules = missing_modules_of(&surveyor->mentions, &surveyor->programs->knowledge,
+                                                search.tool);
+            tries[i](&search);
+        }
+    }
 }

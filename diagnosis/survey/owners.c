@@ -4,15 +4,10 @@
  */
 #include <glob.h>
 
-#include "base/path.h"
-#include "diagnosis/access.h"
 #include "diagnosis/knowledge/libraries.h"
-#include "diagnosis/knowledge/names.h"
-#include "diagnosis/survey/declared.h"
 #include "diagnosis/survey/host/handmade.h"
-#include "diagnosis/survey/host/inventory.h"
 #include "diagnosis/survey/host/needed.h"
-#include "proto/codec/message.h"
+#include "diagnosis/survey/surveyor.h"
 
 enum {
     MOST_COPY_SEARCHES = 8
@@ -20,7 +15,6 @@ enum {
 
 typedef struct {
     Suspect suspect;
-    const char *path;    /* as the trace has it */
     const char *library; /* its path within a library folder, or NULL */
 } HostFile;
 
@@ -39,8 +33,8 @@ static void add_needed(const Surveyor *surveyor, const char *library, Table *nam
     const RemoteFile *file = remote ? table_get(&remote->files, library) : NULL;
     if (!remote)
         needed_libraries(surveyor->arena, library, names);
-    for (size_t i = 0; file && i < file->n_needed; i++)
-        table_add(surveyor->arena, names, file->needed[i]);
+    else if (file)
+        table_add_all(surveyor->arena, names, STRINGS_OF(file, needed));
 }
 
 static bool may_be_unowned(Surveyor *surveyor, const Access *access)
@@ -68,7 +62,6 @@ static Table touched_by_path(const Surveyor *surveyor)
 static HostFile *add_file(Surveyor *surveyor, Table *files, const char *path, bool matters)
 {
     HostFile *file = table_obtain(surveyor->arena, files, path, sizeof(HostFile));
-    file->path = path;
     file->suspect =
         (Suspect){.path = layout_host_path(&surveyor->layout, path), .matters = matters};
     return file;
@@ -77,81 +70,62 @@ static HostFile *add_file(Surveyor *surveyor, Table *files, const char *path, bo
 /* Adds those that are inputs to Survey.touched. */
 static void identify(Surveyor *surveyor, const Table *files)
 {
-    Arena *arena = surveyor->arena;
-    Suspect **suspects = ARENA_ARRAY(arena, Suspect *, files->count);
-    for (size_t i = 0; i < files->count; i++)
-        suspects[i] = &((HostFile *)files->entries[i].value)->suspect;
-    declared_identify(surveyor, suspects, files->count);
-    for (size_t i = 0; i < files->count; i++) {
-        if (!suspects[i]->inputs.count)
-            continue;
-        Touched *touched = message_new(arena, &touched__descriptor);
-        touched->path = files->entries[i].key;
-        touched->type = ACCESS__TYPE__FILE;
-        touched->inputs = suspects[i]->inputs.items;
-        touched->n_inputs = suspects[i]->inputs.count;
-        FIELD_ADD(arena, surveyor->survey, touched, touched);
+    Suspects suspects = {0};
+    FOR_EACH_ENTRY (entry, files)
+        LIST_ADD(surveyor->scratch, &suspects, &((HostFile *)entry->value)->suspect);
+    suspects_identify(surveyor, suspects);
+    FOR_EACH_ENTRY (entry, files) {
+        const HostFile *file = entry->value;
+        if (file->suspect.inputs.count)
+            survey_add_touched(surveyor, entry->key, entry->key, file->suspect.inputs);
     }
 }
 
-/* The first file that matches beneath `root`, by its path from there; or NULL. */
-static const char *first_match(Arena *arena, const char *root, const char *folders, const char *end)
-{
-    const char *pattern =
-        arena_printf(arena, "%s/%s/%s", glob_escape(arena, root), folders, glob_escape(arena, end));
-    glob_t matches;
-    const char *name = NULL;
-    int code = glob(pattern, GLOB_BRACE, NULL, &matches);
-    for (size_t i = 0; code == 0 && !name && i < matches.gl_pathc; i++) {
-        const char *rest = path_beneath(matches.gl_pathv[i], root);
-        if (rest && !string_after(rest, "bazel-"))
-            name = arena_string(arena, rest);
-    }
-    globfree(&matches);
-    return name;
-}
-
-/* first_match, asked only once in a build. */
+/* The first file that matches beneath `root`, by its path from there; or NULL. A build asks once.
+ */
 static const char *find_copy(const Surveyor *surveyor, const char *root, const char *folders,
                              const char *library)
 {
     static const MemoType copies = {"library copy", 0};
     Arena *arena = surveyor->arena;
-    const Memo *memo = surveyor->options->memo;
     const char *key = arena_printf(arena, "%s %s", folders, library);
     MemoEntry entry = {0};
-    if (!memo_recall(arena, memo, &copies, key, &entry)) {
-        const char *name = first_match(arena, root, folders, library);
-        if (name)
-            strings_add(arena, &entry.strings, name);
-        memo_keep(arena, memo, &copies, key, &entry);
+    if (!memo_recall(arena, surveyor->options->memo, &copies, key, &entry)) {
+        const char *pattern = arena_printf(arena, "%s/%s/%s", glob_escape(arena, root), folders,
+                                           glob_escape(arena, library));
+        glob_t matches;
+        int code = glob(pattern, GLOB_BRACE, NULL, &matches);
+        for (size_t i = 0; code == 0 && !entry.strings.count && i < matches.gl_pathc; i++) {
+            const char *rest = path_beneath(matches.gl_pathv[i], root);
+            if (rest && !string_after(rest, "bazel-"))
+                strings_add(arena, &entry.strings, arena_string(arena, rest));
+        }
+        globfree(&matches);
+        memo_keep(arena, surveyor->options->memo, &copies, key, &entry);
     }
     return entry.strings.count ? entry.strings.items[0] : NULL;
 }
 
 /* Looks where projects keep what they vendor or fetch, without walking the whole tree. */
-static void look_for_copy(Surveyor *surveyor, const HostFile *file)
+static void look_for_copy(Surveyor *surveyor, const char *path, const char *library)
 {
-    Arena *arena = surveyor->arena;
     const Action *action = surveyor->record->action;
     const char *root = action->workspace;
-    const char *name = find_copy(surveyor, root, "{*,*/*,*/*/include,*/*/src}", file->library);
+    const char *name = find_copy(surveyor, root, "{*,*/*,*/*/include,*/*/src}", library);
     if (!name && *action->output_base) {
         root = action->output_base;
-        name = find_copy(surveyor, root, BAZEL_EXTERNAL "/{*,*/*}", file->library);
+        name = find_copy(surveyor, root, BAZEL_EXTERNAL "/{*,*/*}", library);
     }
     if (!name)
         return;
-    TwinEntry entry = {ACCESS__TYPE__FILE, name, path_join(arena, root, name)};
-    Twin *copy = survey_new_twin(surveyor, file->path, &entry);
-    FIELD_ADD(arena, surveyor->survey, library_copies, copy);
+    TwinEntry entry = {ACCESS__TYPE__FILE, name, path_join(surveyor->scratch, root, name)};
+    SURVEY_ADD(surveyor, library_copies, survey_new_twin(surveyor, path, entry));
 }
 
 static Table find_suspects(Surveyor *surveyor)
 {
-    const Trace *trace = surveyor->record->trace;
     Table touched = touched_by_path(surveyor), seen = {0}, files = {0}, indirect = {0};
-    FOR_EACH_OF (const Access *access, trace, accesses) {
+    FOR_EACH_OF (const Access *access, surveyor->record->trace, accesses) {
         const char *path = access_path(access);
         if (!inventory_counts(&surveyor->layout, &touched, access) ||
             layout_zone(&surveyor->layout, path) != ZONE_HOST ||
@@ -181,9 +155,9 @@ void survey_owners(Surveyor *surveyor)
         const HostFile *file = entry->value;
         if (file->suspect.inputs.count)
             continue;
-        table_add(surveyor->arena, &undeclared.programs, file->path);
+        table_add(surveyor->arena, &undeclared.programs, entry->key);
         if (file->library && searches++ < MOST_COPY_SEARCHES)
-            look_for_copy(surveyor, file);
+            look_for_copy(surveyor, entry->key, file->library);
     }
     if (undeclared.programs.count)
         surveyor->survey->owners = inventory_take(surveyor->arena, &undeclared);
@@ -191,9 +165,8 @@ void survey_owners(Surveyor *surveyor)
 
 void survey_host_inputs(Surveyor *surveyor)
 {
-    const Trace *trace = surveyor->record->trace;
     Table touched = touched_by_path(surveyor), files = {0};
-    FOR_EACH_OF (const Access *access, trace, accesses)
+    FOR_EACH_OF (const Access *access, surveyor->record->trace, accesses)
         if (inventory_counts(&surveyor->layout, &touched, access))
             add_file(surveyor, &files, access_path(access), false);
     identify(surveyor, &files);

@@ -1,9 +1,7 @@
-#include "diagnosis/survey/real_paths.h"
-
 #include <fcntl.h>
 
 #include "base/file.h"
-#include "base/path.h"
+#include "diagnosis/survey/surveyor.h"
 
 enum {
     MOST_LINKS = 40
@@ -33,19 +31,15 @@ static const char *step(RealPaths *paths, const char *folder, const char *name, 
 
 static const char *walk(RealPaths *paths, const char *folder, const char *path, int links)
 {
-    Strings names = strings_split(paths->arena, path, '/');
+    if (!strchr(path, '/'))
+        return step(paths, folder, path, links);
     folder = *path == '/' ? "/" : folder;
-    FOR_EACH (const char *name, names)
+    FOR_EACH (const char *name, strings_split(paths->arena, path, '/'))
         folder = step(paths, folder, name, links);
     return folder;
 }
 
-const char *real_path(RealPaths *paths, const char *path)
+const char *real_path(RealPaths *paths, const char *folder, const char *path)
 {
-    return walk(paths, "/", path, 0);
-}
-
-const char *real_path_step(RealPaths *paths, const char *folder, const char *name)
-{
-    return step(paths, folder, name, 0);
+    return walk(paths, folder, path, 0);
 }

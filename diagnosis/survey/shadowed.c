@@ -3,9 +3,6 @@
  * folder, and Python goes by its listing of a folder. Both then take the host's file from a later
  * folder of their search path.
  */
-#include "base/path.h"
-#include "diagnosis/access.h"
-#include "diagnosis/knowledge/names.h"
 #include "diagnosis/survey/surveyor.h"
 
 /* One process's search path, as far as its accesses show it. */
@@ -31,13 +28,11 @@ static void look_behind(Surveyor *surveyor, const ShadowSearch *search, const ch
     Arena *arena = surveyor->arena;
     const char *first = arena_bytes(arena, rest, strcspn(rest, "/"));
     FOR_EACH (const FolderVisit *visit, search->visits) {
-        uint32_t index = visit->access;
-        const char *folder = visit->folder;
-        if (!twin_folder_find(arena, survey_twin_folder(surveyor, folder), first).type)
+        if (!twin_folder_find(arena, survey_twin_folder(surveyor, visit->folder), first).type)
             continue;
-        TwinEntry entry = survey_twin(surveyor, path_join(arena, folder, rest));
+        TwinEntry entry = survey_twin(surveyor, path_join(arena, visit->folder, rest));
         if (entry.type == ACCESS__TYPE__FILE) {
-            survey_add_neighbour(surveyor, index, &entry)->host_file = host_file;
+            survey_add_neighbour(surveyor, visit, entry)->host_file = host_file;
             return;
         }
     }
@@ -52,19 +47,15 @@ static void take_host_read(Surveyor *surveyor, const ShadowSearch *search, const
             look_behind(surveyor, search, slash + 1, path);
 }
 
-static void end_probing(Arena *arena, ShadowSearch *search)
-{
-    for (size_t i = 0; search->missed && i < search->probed.count; i++)
-        table_add(arena, &search->hosts, search->probed.items[i]);
-    search->probed.count = 0;
-    search->missed = false;
-}
-
 static void take_access(Surveyor *surveyor, ShadowSearch *search, const Access *access)
 {
     Arena *arena = surveyor->arena;
-    if (access_read(access))
-        end_probing(arena, search);
+    if (access_read(access)) {
+        if (search->missed)
+            table_add_all(arena, &search->hosts, search->probed);
+        search->probed.count = 0;
+        search->missed = false;
+    }
     if (access->error || layout_zone(&surveyor->layout, access->requested) < ZONE_TOOLCHAIN)
         return;
     if (access_read(access))
@@ -75,13 +66,14 @@ static void take_access(Surveyor *surveyor, ShadowSearch *search, const Access *
         table_add(arena, &search->hosts, access->requested);
 }
 
-void survey_shadowed(Surveyor *surveyor, const FolderVisits *visits)
+void survey_shadowed(Surveyor *surveyor)
 {
+    const FolderVisits *visits = &surveyor->visits;
     Arena *arena = surveyor->arena;
     const Trace *trace = surveyor->record->trace;
     ShadowSearch **searches = ARENA_ARRAY(arena, ShadowSearch *, trace->n_processes);
     FOR_EACH (const FolderVisit *visit, *visits) {
-        ShadowSearch **search = &searches[trace->accesses[visit->access]->process];
+        ShadowSearch **search = &searches[visit->access->process];
         *search = *search ?: ARENA_NEW(arena, ShadowSearch);
     }
     for (size_t i = 0, next = 0; i < trace->n_accesses; i++) {
@@ -89,7 +81,7 @@ void survey_shadowed(Surveyor *surveyor, const FolderVisits *visits)
         ShadowSearch *search = searches[access->process];
         while (next < visits->count && visits->items[next].beside_copy)
             next++;
-        if (next < visits->count && visits->items[next].access == i) {
+        if (next < visits->count && visits->items[next].index == i) {
             FolderVisit visit = visits->items[next++];
             search->missed = search->missed || access->error;
             if (access->error || lists_top_folder(arena, search, access))

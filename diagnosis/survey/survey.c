@@ -1,9 +1,7 @@
 #include "diagnosis/survey/survey.h"
 
-#include "diagnosis/access.h"
 #include "diagnosis/survey/stamps.h"
 #include "diagnosis/survey/surveyor.h"
-#include "proto/codec/message.h"
 
 enum {
     REVISION = 1
@@ -20,17 +18,20 @@ Surveyor surveyor_of(Arena *arena, Arena *scratch, const Record *record,
         .survey = record->survey,
         .layout = layout_of(arena, record),
         .programs = programs_new(arena, record, options->rules),
+        .failed = !record_succeeded(record),
     };
 }
 
 /* What the checkout has that the action might have wanted. */
 static void survey_checkout(Surveyor *surveyor)
 {
-    FolderVisits visits = survey_twins(surveyor);
-    if (visits.count)
-        survey_shadowed(surveyor, &visits);
-    if (visits.count && !record_succeeded(surveyor->record))
-        survey_named(surveyor, &visits);
+    if (surveyor->failed)
+        surveyor->mentions = mentions_of(surveyor->scratch, surveyor->record);
+    survey_twins(surveyor);
+    if (surveyor->visits.count)
+        survey_shadowed(surveyor);
+    if (surveyor->visits.count && surveyor->failed)
+        survey_named(surveyor);
 }
 
 void survey_twins_again(Arena *arena, Record *record, const SurveyOptions *options)
@@ -58,11 +59,11 @@ void survey_action(Arena *arena, Record *record, const SurveyOptions *options)
     survey_touched(&surveyor);
     survey_owners(&surveyor);
     survey_checkout(&surveyor);
-    if (!record_succeeded(record))
+    if (surveyor.failed)
         survey_failure(&surveyor);
     survey_paths_in_inputs(&surveyor);
     survey_bytecode(&surveyor);
-    if (options->output_root && record_succeeded(record))
+    if (options->output_root && !surveyor.failed)
         survey_embedded_paths(&surveyor);
 }
 

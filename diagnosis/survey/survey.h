@@ -1,10 +1,6 @@
 /* The one part of diagnosis that looks at files. It puts what the rules will need in the Record. */
 #pragma once
 
-#include <stdbool.h>
-
-#include "base/memo.h"
-#include "base/string_list.h"
 #include "diagnosis/survey/host/inventory.h"
 #include "proto/record.pb-c.h"
 #include "proto/remote.pb-c.h"

@@ -1,13 +1,7 @@
 /* The real files and folders that an action reached other than by their links in the forest. */
 #include <sys/stat.h>
 
-#include "base/path.h"
-#include "diagnosis/access.h"
-#include "diagnosis/knowledge/names.h"
-#include "diagnosis/survey/declared.h"
-#include "diagnosis/survey/real_paths.h"
-#include "proto/action.h"
-#include "proto/codec/message.h"
+#include "diagnosis/survey/surveyor.h"
 
 /* What was done to a path, over all accesses. */
 enum {
@@ -36,8 +30,7 @@ typedef struct {
     Arena *arena; /* the surveyor's scratch */
     Layout *layout;
     RealPaths paths;
-    UsedPath **candidates;
-    size_t count;
+    LIST(UsedPath *) candidates;
     Table *link_inputs; /* the names of the inputs that are links and nothing else */
 } TouchedSurvey;
 
@@ -95,9 +88,8 @@ static void add_uses(TouchedSurvey *survey, Table *paths, const char *path, size
 /* A UsedPath for each path. */
 static Table collect_uses(TouchedSurvey *survey)
 {
-    const Trace *trace = survey->surveyor->record->trace;
     Table paths = {0};
-    FOR_EACH_OF (const Access *access, trace, accesses) {
+    FOR_EACH_OF (const Access *access, survey->surveyor->record->trace, accesses) {
         size_t uses = layout_tested_mode(survey->layout, access) ? WAS_PROBED : uses_of(access);
         if (uses && is_of_interest(survey, access, uses))
             add_uses(survey, &paths, access_path(access), uses);
@@ -111,10 +103,9 @@ static Table collect_uses(TouchedSurvey *survey)
 /* A generated link that is an input has no source, so only its name tells that it is declared. */
 static bool is_link_input(TouchedSurvey *survey, const char *name)
 {
-    const Action *action = survey->surveyor->record->action;
     if (!survey->link_inputs) {
         survey->link_inputs = ARENA_NEW(survey->arena, Table);
-        FOR_EACH_OF (const Input *input, action, inputs)
+        FOR_EACH_OF (const Input *input, survey->surveyor->record->action, inputs)
             if (input->origin_case == INPUT__ORIGIN_SYMLINK_TARGET)
                 table_add(survey->arena, survey->link_inputs, path_name(input->path));
     }
@@ -148,7 +139,7 @@ static const char *follow_links(TouchedSurvey *survey, UsedPath *candidate, cons
         end = strchrnul(name, '/');
         const char *step = arena_bytes(arena, name, end - name);
         const char *here = path_join(arena, folder, step);
-        folder = real_path_step(&survey->paths, folder, step);
+        folder = real_path(&survey->paths, folder, step);
         bool link = !string_equal(step, "..") && !string_equal(folder, here);
         if (link && must_be_declared(survey, here, folder)) {
             candidate->link = (Suspect){.path = here, .passage = true, .matters = true};
@@ -173,7 +164,7 @@ static bool examine(TouchedSurvey *survey, UsedPath *candidate)
     candidate->folder = !candidate->dangling && S_ISDIR(status.st_mode);
     const char *source = path_of_python_source(survey->arena, file);
     if (source && access(source, F_OK) == 0)
-        file = real_path(&survey->paths, source);
+        file = real_path(&survey->paths, "/", source);
     candidate->end = (Suspect){.path = file, .passage = candidate->folder};
 
     if (candidate->link.path)
@@ -186,7 +177,7 @@ static bool examine(TouchedSurvey *survey, UsedPath *candidate)
 static void consider(TouchedSurvey *survey, UsedPath *candidate)
 {
     if (examine(survey, candidate))
-        ARENA_PUSH(survey->arena, survey->candidates, survey->count, candidate);
+        LIST_ADD(survey->arena, &survey->candidates, candidate);
 }
 
 /* Bazel takes the contents of what an output links to, unless the output is declared as a link. */
@@ -195,8 +186,8 @@ static void consider_output_links(TouchedSurvey *survey)
     Arena *arena = survey->arena;
     const Record *record = survey->surveyor->record;
     FOR_EACH_OF (const OutputLink *link, record->outcome, links) {
-        const Output *output = table_get(&survey->layout->outputs, link->path);
-        if (link->into_sandbox || link->dangling || (output && output->symlink))
+        if (link->into_sandbox || link->dangling ||
+            layout_is_declared_link(survey->layout, link->path))
             continue;
         const char *folder =
             path_parent(arena, path_join(arena, record->action->exec_root, link->path));
@@ -210,30 +201,25 @@ static void consider_output_links(TouchedSurvey *survey)
     }
 }
 
-static bool could_be_finding(const TouchedSurvey *survey, const UsedPath *candidate)
-{
-    Zone zone = layout_zone(survey->layout, candidate->end.path);
-    return !candidate->dangling && (zone == ZONE_TREE || zone == ZONE_HOME || candidate->output);
-}
-
 static void identify(TouchedSurvey *survey)
 {
-    Suspect **suspects = NULL;
-    size_t count = 0;
-    FOR_EACH_IN (UsedPath *candidate, survey->candidates, survey->count) {
-        candidate->end.matters = could_be_finding(survey, candidate);
-        ARENA_PUSH(survey->arena, suspects, count, &candidate->end);
+    Suspects suspects = {0};
+    FOR_EACH (UsedPath *candidate, survey->candidates) {
+        Zone zone = layout_zone(survey->layout, candidate->end.path);
+        bool could_be_finding = zone == ZONE_TREE || zone == ZONE_HOME || candidate->output;
+        candidate->end.matters = could_be_finding && !candidate->dangling;
+        LIST_ADD(survey->arena, &suspects, &candidate->end);
         if (candidate->link.path)
-            ARENA_PUSH(survey->arena, suspects, count, &candidate->link);
+            LIST_ADD(survey->arena, &suspects, &candidate->link);
     }
-    declared_identify(survey->surveyor, suspects, count);
+    suspects_identify(survey->surveyor, suspects);
 }
 
 /* What looked like the host's, or the workspace's own, may turn out to lie in a repository. */
 static void widen_tree(TouchedSurvey *survey)
 {
     Strings undeclared = {0};
-    FOR_EACH_IN (const UsedPath *candidate, survey->candidates, survey->count) {
+    FOR_EACH (const UsedPath *candidate, survey->candidates) {
         const Suspect *end = &candidate->end;
         bool listed_elsewhere = candidate->uses & WAS_LISTED && !end->inputs.count &&
                                 layout_zone(survey->layout, end->path) != ZONE_TREE;
@@ -242,7 +228,7 @@ static void widen_tree(TouchedSurvey *survey)
     }
     if (undeclared.count == 0)
         return;
-    survey_widen_tree(survey->surveyor, &undeclared);
+    survey_widen_tree(survey->surveyor, undeclared);
     identify(survey);
 }
 
@@ -257,6 +243,17 @@ static const char *subject_of(const TouchedSurvey *survey, const UsedPath *candi
     return candidate->through_link;
 }
 
+Touched *survey_add_touched(Surveyor *surveyor, const char *path, const char *file, Strings inputs)
+{
+    Touched *touched = message_new(surveyor->arena, &touched__descriptor);
+    touched->path = path;
+    touched->file = string_equal(file, path) ? "" : arena_string(surveyor->arena, file);
+    touched->type = ACCESS__TYPE__FILE;
+    FIELD_SET(touched, inputs, inputs);
+    SURVEY_ADD(surveyor, touched, touched);
+    return touched;
+}
+
 static void add_touched(TouchedSurvey *survey, const UsedPath *candidate)
 {
     const char *subject = subject_of(survey, candidate);
@@ -268,19 +265,12 @@ static void add_touched(TouchedSurvey *survey, const UsedPath *candidate)
     if ((of_host && !inputs.count) || (candidate->dangling && !is_link))
         return;
 
-    Arena *arena = survey->surveyor->arena;
-    Touched *touched = message_new(arena, &touched__descriptor);
-    touched->path = candidate->path;
-    touched->file = string_equal(subject, candidate->path) ? "" : arena_string(arena, subject);
+    Touched *touched = survey_add_touched(survey->surveyor, candidate->path, subject, inputs);
     touched->type = candidate->folder ? ACCESS__TYPE__FOLDER : ACCESS__TYPE__FILE;
-    touched->inputs = inputs.items;
-    touched->n_inputs = inputs.count;
     touched->on_the_way = !is_link && candidate->end.on_the_way;
     touched->output = candidate->output ?: "";
     if (location.zone == ZONE_TREE && !inputs.count && !candidate->folder)
         touched->label = survey_label(survey->surveyor, location.name, subject);
-    Survey *result = survey->surveyor->survey;
-    FIELD_ADD(arena, result, touched, touched);
 }
 
 void survey_touched(Surveyor *surveyor)
@@ -297,6 +287,6 @@ void survey_touched(Surveyor *surveyor)
     consider_output_links(&survey);
     identify(&survey);
     widen_tree(&survey);
-    FOR_EACH_IN (const UsedPath *candidate, survey.candidates, survey.count)
+    FOR_EACH (const UsedPath *candidate, survey.candidates)
         add_touched(&survey, candidate);
 }

@@ -3,12 +3,7 @@
 #include <limits.h>
 
 #include "base/folder.h"
-#include "base/path.h"
-#include "diagnosis/access.h"
-#include "diagnosis/knowledge/names.h"
-#include "diagnosis/survey/real_paths.h"
 #include "diagnosis/survey/surveyor.h"
-#include "proto/codec/message.h"
 
 typedef struct {
     Surveyor *surveyor;
@@ -31,14 +26,13 @@ Repository *survey_new_root(Arena *arena, const char *name, const char *root)
 static void add_repositories(TreeSurvey *tree)
 {
     Arena *arena = tree->arena;
-    Survey *survey = tree->surveyor->survey;
     const char *external = path_join(arena, tree->action->exec_root, BAZEL_EXTERNAL);
     const char *fetched = path_join(arena, tree->action->output_base, BAZEL_EXTERNAL);
     FOR_EACH (const char *name, folder_names(arena, AT_FDCWD, external)) {
-        const char *root = real_path(&tree->paths, path_join(arena, external, name));
+        const char *root = real_path(&tree->paths, "/", path_join(arena, external, name));
         if (!string_equal(root, path_join(arena, fetched, name)) &&
             table_find(&tree->holders, root))
-            FIELD_ADD(arena, survey, repositories, survey_new_root(arena, name, root));
+            SURVEY_ADD(tree->surveyor, repositories, survey_new_root(arena, name, root));
     }
 }
 
@@ -57,7 +51,7 @@ static const char *follow_name(TreeSurvey *tree, const char *name)
         return real;
     const char *parent = path_parent(arena, name);
     const char *folder = follow_name(tree, parent);
-    real = real_path_step(&tree->paths, folder, path_name(name));
+    real = real_path(&tree->paths, folder, path_name(name));
     if (!string_equal(real, path_join(arena, folder, path_name(name))) && is_outside(tree, real))
         table_add(arena, &tree->parents, parent);
     table_put(arena, &tree->names, name, real);
@@ -74,11 +68,10 @@ static void follow_spelling(TreeSurvey *tree, const char *name)
 static void find_parents(TreeSurvey *tree)
 {
     const Layout *layout = &tree->surveyor->layout;
-    const Trace *trace = tree->surveyor->record->trace;
     table_add(tree->arena, &tree->parents, "");
     FOR_EACH_OF (const Input *input, tree->action, inputs)
         follow_spelling(tree, layout_source_name(layout, input));
-    FOR_EACH_OF (const Access *access, trace, accesses)
+    FOR_EACH_OF (const Access *access, tree->surveyor->record->trace, accesses)
         if (layout_passed_link(layout, access))
             follow_spelling(tree, layout_locate(layout, access->requested).name);
 }
@@ -94,36 +87,29 @@ static bool is_too_wide(const TreeSurvey *tree, const char *root)
 static void add_linked_folders(TreeSurvey *tree, const char *parent)
 {
     Arena *arena = tree->arena;
-    Survey *survey = tree->surveyor->survey;
     const char *folder = follow_name(tree, parent);
     FOR_EACH (const char *name, folder_names(arena, AT_FDCWD, folder)) {
-        const char *root = real_path_step(&tree->paths, folder, name);
+        const char *root = real_path(&tree->paths, folder, name);
         bool link = !string_equal(root, path_join(arena, folder, name));
         if (link && table_find(&tree->holders, root) && is_outside(tree, root) &&
             !is_too_wide(tree, root))
-            FIELD_ADD(arena, survey, linked_folders,
-                      survey_new_root(arena, path_join(arena, parent, name), root));
+            SURVEY_ADD(tree->surveyor, linked_folders,
+                       survey_new_root(arena, path_join(arena, parent, name), root));
     }
 }
 
-void survey_widen_tree(Surveyor *surveyor, const Strings *paths)
+void survey_widen_tree(Surveyor *surveyor, Strings paths)
 {
     Arena *arena = surveyor->arena;
-    TreeSurvey tree = {
-        .surveyor = surveyor,
-        .arena = arena,
-        .action = surveyor->record->action,
-        .paths = {.arena = arena},
-    };
+    TreeSurvey tree = {surveyor, arena, surveyor->record->action, .paths.arena = arena};
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    for (size_t i = 0; i < paths->count; i++)
-        for (const char *path = paths->items[i]; table_add(&scratch, &tree.holders, path);)
-            path = path_parent(&scratch, path);
+    FOR_EACH (const char *path, paths)
+        paths_add_upwards(&scratch, &tree.holders, path);
     add_repositories(&tree);
     surveyor->layout = layout_of(arena, surveyor->record);
 
     bool outside = false;
-    FOR_EACH (const char *path, *paths)
+    FOR_EACH (const char *path, paths)
         outside = outside || is_outside(&tree, path);
     if (!outside)
         return;

@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
-#include "bazel/names/exec_root.h"
 #include "diagnosis/knowledge/names.h"
 
 /* Listing a folder costs about as much as one stat for each so many bytes of its size. */
@@ -91,10 +90,8 @@ TwinFolder *twin_folder(Layout *layout, Table *known, const char *path, size_t l
 
 const Table *twin_folder_names(Arena *arena, TwinFolder *folder)
 {
-    for (size_t i = 0; !folder->listed && i < folder->place_count; i++) {
-        FOR_EACH (const char *name, folder_names(arena, AT_FDCWD, folder->places[i].real))
-            table_add(arena, &folder->names, name);
-    }
+    for (size_t i = 0; !folder->listed && i < folder->place_count; i++)
+        table_add_all(arena, &folder->names, folder_names(arena, AT_FDCWD, folder->places[i].real));
     folder->listed = true;
     return &folder->names;
 }
@@ -114,8 +111,7 @@ TwinEntry twin_folder_find(Arena *arena, TwinFolder *folder, const char *name)
         folder->lookups_left--;
     else if (!table_find(twin_folder_names(arena, folder), name))
         return (TwinEntry){0};
-    for (const TwinPlace *place = folder->places; place < folder->places + folder->place_count;
-         place++) {
+    FOR_EACH_IN (const TwinPlace *place, folder->places, folder->place_count) {
         TwinEntry entry = {.real = path_join(arena, place->real, name)};
         struct stat status;
         if (stat(entry.real, &status) < 0 || !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)))

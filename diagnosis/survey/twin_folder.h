@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include "base/string_list.h"
-#include "base/table.h"
 #include "diagnosis/layout.h"
 
 typedef struct {

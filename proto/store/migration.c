@@ -51,6 +51,12 @@ void record_migrate(Arena *arena, Record *record)
     FIELD_ADD(arena, record, missing_facts, gap);
 }
 
+void record_migrate_owners(Record *record, HostInventory *inventory)
+{
+    if (!record->survey->revision && !record->action->fetch)
+        record->survey->owners = inventory;
+}
+
 static BazelTarget *target_of(Arena *arena, BazelFacts *facts, Table *targets,
                               const BazelSupplier *supplier)
 {

@@ -11,5 +11,8 @@
  */
 void record_migrate(Arena *arena, Record *record);
 
+/* Release 1.0 kept the owners of a Record's host files only in the inventory of its audit. */
+void record_migrate_owners(Record *record, HostInventory *inventory);
+
 /* Release 1.0 stored the suppliers of each file, and no graph. This turns them into targets. */
 void facts_migrate(Arena *arena, BazelFacts *facts);

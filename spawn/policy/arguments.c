@@ -1,177 +1,150 @@
-#include "spawn/policy/arguments.h"
-
+/* Reads a call's arguments as the types that it wants, and checks their strings. */
 #include <regex.h>
 
-#include "base/path.h"
 #include "bazel/names/label.h"
-#include "proto/codec/message.h"
-#include "proto/experiment.pb-c.h"
-#include "proto/policy.pb-c.h"
+#include "spawn/policy/calls.h"
 #include "spawn/policy/finding_rules.h"
 
-int choice_check(Arena *arena, const char *what, const char *word, const Strings *choices,
-                 Position position, Error *error)
+void choice_check(Mistakes *mistakes, const char *what, const char *word, Strings choices,
+                  Position position)
 {
-    if (strings_contain(choices->items, choices->count, word))
-        return 0;
-    const char *nearest = strings_nearest(choices->items, choices->count, word);
+    if (strings_have(choices, word))
+        return;
+    const char *nearest = strings_nearest(choices.items, choices.count, word);
     if (nearest)
-        return syntax_fail(error, position, "unknown %s \"%.200s\"; did you mean \"%s\"?", what,
-                           word, nearest);
-    return syntax_fail(error, position, "unknown %s \"%.200s\"; the choices are %s", what, word,
-                       strings_join(arena, choices->items, choices->count, ", "));
+        mistake_at(mistakes, position, "unknown %s \"%.200s\"; did you mean \"%s\"?", what, word,
+                   nearest);
+    else
+        mistake_at(mistakes, position, "unknown %s \"%.200s\"; the choices are %s", what, word,
+                   strings_joined(mistakes->arena, choices, ", "));
 }
 
 const Value *argument_find(const PolicyCall *call, const char *name)
 {
-    FOR_EACH_IN (const Argument *argument, call->arguments, call->count)
+    FOR_EACH (const Argument *argument, call->arguments)
         if (string_equal(argument->name, name))
             return &argument->value;
     return NULL;
 }
 
-int value_expect(const Value *value, ValueKind kind, const char *what, Error *error)
+void value_expect(Mistakes *mistakes, const Value *value, ValueKind kind, const char *what)
 {
     static const char *const kinds[] = {
         [VALUE_STRING] = "a string",
         [VALUE_BOOLEAN] = "True or False",
         [VALUE_LIST] = "a list",
     };
-    if (value->kind == kind)
-        return 0;
-    return syntax_fail(error, value->position, "%s takes %s here, not %s", what, kinds[kind],
-                       kinds[value->kind]);
+    if (value->kind != kind)
+        mistake_at(mistakes, value->position, "%s takes %s here, not %s", what, kinds[kind],
+                   kinds[value->kind]);
 }
 
-int value_expect_field(Arena *arena, const Value *value, Field *field, const char *what,
-                       Error *error)
+void value_expect_field(Mistakes *mistakes, const Value *value, Field *field, const char *what)
 {
-    ValueKind kind = field->type == PROTOBUF_C_TYPE_BOOL ? VALUE_BOOLEAN : VALUE_STRING;
-    if (value_expect(value, kind, what, error) < 0)
-        return -1;
-    if (field->type != PROTOBUF_C_TYPE_ENUM)
-        return 0;
-    Strings choices = message_enum_names(arena, field->descriptor);
-    return choice_check(arena, what, value->string, &choices, value->position, error);
+    value_expect(mistakes, value,
+                 field->type == PROTOBUF_C_TYPE_BOOL ? VALUE_BOOLEAN : VALUE_STRING, what);
+    if (field->type == PROTOBUF_C_TYPE_ENUM)
+        choice_check(mistakes, what, value->string,
+                     message_enum_names(mistakes->arena, field->descriptor), value->position);
 }
 
-int value_strings(Arena *arena, const Value *value, const char *what, Strings *out, Error *error)
+Strings value_strings(Mistakes *mistakes, const Value *value, const char *what)
 {
-    if (value_expect(value, VALUE_LIST, what, error) < 0)
-        return -1;
-    *out = (Strings){0};
-    for (size_t i = 0; i < value->count; i++) {
-        if (value_expect(&value->items[i], VALUE_STRING, what, error) < 0)
-            return -1;
-        strings_add(arena, out, value->items[i].string);
+    Strings strings = {0};
+    value_expect(mistakes, value, VALUE_LIST, what);
+    FOR_EACH (const Value *item, *value) {
+        value_expect(mistakes, item, VALUE_STRING, what);
+        strings_add(mistakes->arena, &strings, item->string);
     }
-    return 0;
+    return strings;
 }
 
-int argument_string(const PolicyCall *call, const char *name, const char **out, Error *error)
+const char *argument_string(Mistakes *mistakes, const PolicyCall *call, const char *name)
 {
     const Value *value = argument_find(call, name);
-    if (!value)
-        return 0;
-    if (value_expect(value, VALUE_STRING, name, error) < 0)
-        return -1;
-    *out = value->string;
-    return 0;
+    if (value)
+        value_expect(mistakes, value, VALUE_STRING, name);
+    return value ? value->string : NULL;
 }
 
-static int check_name(Arena *arena, const Value *value, Error *error)
+static void check_name(Mistakes *mistakes, Position at, const char *name)
 {
-    (void)arena;
-    if (*value->string && !strchr(value->string, '/'))
-        return 0;
-    return syntax_fail(error, value->position, "\"%.200s\" is not a name without a folder",
-                       value->string);
+    if (!*name || strchr(name, '/'))
+        mistake_at(mistakes, at, "\"%.200s\" is not a name without a folder", name);
 }
 
-static int check_template(Arena *arena, const Value *value, Error *error)
+static void check_template(Mistakes *mistakes, Position at, const char *text)
 {
-    (void)arena;
-    const char *mark = strstr(value->string, "{}");
-    if (mark && !strstr(mark + 1, "{}"))
-        return 0;
-    return syntax_fail(error, value->position, "\"%.200s\" needs one {}, for the module",
-                       value->string);
+    const char *mark = strstr(text, "{}");
+    if (!mark || strstr(mark + 1, "{}"))
+        mistake_at(mistakes, at, "\"%.200s\" needs one {}, for the module", text);
 }
 
-static int check_expression(Arena *arena, const Value *value, Error *error)
+static void check_expression(Mistakes *mistakes, Position at, const char *text)
 {
-    (void)arena;
     regex_t expression;
-    int code = regcomp(&expression, value->string, REG_EXTENDED);
+    int code = regcomp(&expression, text, REG_EXTENDED);
     if (code != 0) {
         char cause[200];
         regerror(code, &expression, cause, sizeof(cause));
-        return syntax_fail(error, value->position, "this is no regular expression: %s", cause);
+        mistake_at(mistakes, at, "this is no regular expression: %s", cause);
+        return;
     }
-    size_t groups = expression.re_nsub;
+    if (expression.re_nsub == 0)
+        mistake_at(mistakes, at, "this needs a group, around what is missing");
     regfree(&expression);
-    if (groups == 0)
-        return syntax_fail(error, value->position, "this needs a group, around what is missing");
-    return 0;
 }
 
-static int check_cause(Arena *arena, const Value *value, Error *error)
+static void check_cause(Mistakes *mistakes, Position at, const char *cause)
 {
-    Strings causes = message_enum_names(arena, &condition__descriptor);
-    return choice_check(arena, "cause", value->string, &causes, value->position, error);
+    choice_check(mistakes, "cause", cause,
+                 message_enum_names(mistakes->arena, &condition__descriptor), at);
 }
 
-static int check_glob(Arena *arena, const Value *value, Error *error)
+static void check_glob(Mistakes *mistakes, Position at, const char *glob)
 {
-    const char *glob = value->string, *normal = path_normalize(arena, glob);
+    const char *normal = path_normalize(mistakes->arena, glob);
     if (!*normal)
-        return syntax_fail(error, value->position, "this glob is empty; \"**\" is the workspace");
+        mistake_at(mistakes, at, "this glob is empty; \"**\" is the workspace");
     if (*glob == '$' || *glob == '%')
-        return syntax_fail(error, value->position,
-                           "a glob is not expanded; it starts at the workspace, at ~/ or at /");
+        mistake_at(mistakes, at,
+                   "a glob is not expanded; it starts at the workspace, at ~/ or at /");
     if (!string_equal(glob, normal))
-        return syntax_fail(error, value->position,
-                           "no path is spelt as this glob is; did you mean \"%.200s%s\"?", normal,
-                           string_ends_with(glob, "/") ? "/**" : "");
+        mistake_at(mistakes, at, "no path is spelt as this glob is; did you mean \"%.200s%s\"?",
+                   normal, string_ends_with(glob, "/") ? "/**" : "");
     for (const char *stars = glob; (stars = strstr(stars, "**")); stars += 2)
         if ((stars > glob && stars[-1] != '/') || (stars[2] && stars[2] != '/'))
-            return syntax_fail(error, value->position,
-                               "** must stand alone between slashes, as in \"a/**/*.h\"");
-    return 0;
+            mistake_at(mistakes, at, "** must stand alone between slashes, as in \"a/**/*.h\"");
 }
 
-static int check_label(Arena *arena, const Value *value, Error *error)
+static void check_label(Mistakes *mistakes, Position at, const char *pattern)
 {
-    const char *pattern = string_after(value->string, "-") ?: value->string;
-    if (label_parse(arena, pattern, &(Label){0}))
-        return 0;
-    return syntax_fail(error, value->position,
-                       "\"%.200s\" is no target pattern, such as //pkg:name or //pkg/...", pattern);
+    pattern = string_after(pattern, "-") ?: pattern;
+    if (!label_parse(mistakes->arena, pattern, &(Label){0}))
+        mistake_at(mistakes, at, "\"%.200s\" is no target pattern, such as //pkg:name or //pkg/...",
+                   pattern);
 }
 
-static int check_program(Arena *arena, const Value *value, Error *error)
+static void check_program(Mistakes *mistakes, Position at, const char *name)
 {
-    (void)arena;
-    if (!strchr(value->string, '/'))
-        return 0;
-    return syntax_fail(error, value->position, "program takes a name; did you mean \"%.200s\"?",
-                       path_name(value->string));
+    if (strchr(name, '/'))
+        mistake_at(mistakes, at, "program takes a name; did you mean \"%.200s\"?", path_name(name));
 }
 
-static int check_finding_rule(Arena *arena, const Value *value, Error *error)
+static void check_finding_rule(Mistakes *mistakes, Position at, const char *name)
 {
     Strings names = {0};
     for (RuleId rule = 0; rule < RULE_COUNT; rule++)
         if (rule != RULE_PATH_RULE) /* a path rule cannot select its own findings */
-            strings_add(arena, &names, finding_rules[rule].name);
-    return choice_check(arena, "finding rule", value->string, &names, value->position, error);
+            strings_add(mistakes->arena, &names, finding_rules[rule].name);
+    choice_check(mistakes, "finding rule", name, names, at);
 }
 
 /* Checks one string of an argument; of a pair, the first. */
-static int check_string(Arena *arena, const char *argument, const Value *value, Error *error)
+static void check_string(Mistakes *mistakes, const char *argument, const Value *value)
 {
     static const struct {
-        int (*check)(Arena *arena, const Value *value, Error *error);
+        void (*check)(Mistakes *mistakes, Position at, const char *text);
         const char *arguments[20];
     } checks[] = {
         {check_name,
@@ -191,53 +164,48 @@ static int check_string(Arena *arena, const char *argument, const Value *value, 
     for (size_t i = 0; i < COUNT_OF(checks); i++)
         for (const char *const *name = checks[i].arguments; *name; name++)
             if (string_equal(*name, argument))
-                return checks[i].check(arena, value, error);
-    return 0;
+                checks[i].check(mistakes, value->position, value->string);
 }
 
-static int read_advice(Arena *arena, const Value *pair, const char *name, Advice **out,
-                       Error *error)
+static Advice *read_advice(Mistakes *mistakes, const Value *pair, const char *name)
 {
-    Strings both;
-    if (pair->kind != VALUE_LIST || pair->count != 2)
-        return syntax_fail(error, pair->position, "%s takes a list of pairs: [[\"...\", \"...\"]]",
-                           name);
-    if (value_strings(arena, pair, name, &both, error) < 0)
-        return -1;
-    *out = message_new(arena, &advice__descriptor);
-    (*out)->subject = both.items[0];
-    (*out)->text = both.items[1];
-    return check_string(arena, name, &pair->items[0], error);
+    if (pair->kind != VALUE_LIST || pair->count != 2) {
+        mistake_at(mistakes, pair->position, "%s takes a list of pairs: [[\"...\", \"...\"]]",
+                   name);
+        return NULL;
+    }
+    value_strings(mistakes, pair, name);
+    check_string(mistakes, name, &pair->items[0]);
+    Advice *advice = message_new(mistakes->arena, &advice__descriptor);
+    advice->subject = pair->items[0].string;
+    advice->text = pair->items[1].string;
+    return advice;
 }
 
-static int read_value(Arena *arena, const Value *value, const char *name, ProtobufCMessage *message,
-                      Field *field, Error *error)
+void *arguments_read(Mistakes *mistakes, const PolicyCall *call,
+                     const ProtobufCMessageDescriptor *type)
 {
-    if (field->type == PROTOBUF_C_TYPE_MESSAGE)
-        return read_advice(arena, value, name, field_slot(arena, message, field), error);
-    if (value_expect_field(arena, value, field, name, error) < 0)
-        return -1;
-    message_store_word(arena, message, field, value->string);
-    return check_string(arena, name, value, error);
-}
-
-void *arguments_read(Arena *arena, const PolicyCall *call, const ProtobufCMessageDescriptor *type,
-                     Error *error)
-{
+    Arena *arena = mistakes->arena;
     ProtobufCMessage *message = message_new(arena, type);
-    FOR_EACH_IN (const Argument *argument, call->arguments, call->count) {
+    FOR_EACH (const Argument *argument, call->arguments) {
         const char *name = argument->name;
         Field *field =
             field_named(type, name) ?: field_named(type, arena_printf(arena, "%ss", name));
-        if (!field ||
-            (field->type == PROTOBUF_C_TYPE_MESSAGE && field->descriptor != &advice__descriptor))
+        if (!field)
             continue;
-        const Value *value = &argument->value;
-        bool several = field->label == PROTOBUF_C_LABEL_REPEATED && value->kind == VALUE_LIST;
-        for (size_t j = 0; j < (several ? value->count : 1); j++)
-            if (read_value(arena, several ? &value->items[j] : value, name, message, field, error) <
-                0)
-                return NULL;
+        const Value *given = &argument->value;
+        bool several = field->label == PROTOBUF_C_LABEL_REPEATED && given->kind == VALUE_LIST;
+        FOR_EACH_IN (const Value *value, several ? given->items : given,
+                     several ? given->count : 1) {
+            if (field->descriptor == &advice__descriptor) {
+                *(Advice **)field_slot(arena, message, field) = read_advice(mistakes, value, name);
+            } else if (field->type != PROTOBUF_C_TYPE_MESSAGE) {
+                value_expect_field(mistakes, value, field, name);
+                check_string(mistakes, name, value);
+                if (!mistakes->first)
+                    message_store_word(arena, message, field, value->string);
+            }
+        }
     }
     return message;
 }

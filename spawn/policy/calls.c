@@ -2,18 +2,15 @@
 
 #include <pwd.h>
 
-#include "base/path.h"
-#include "spawn/policy/arguments.h"
-
-/* Makes a path of a policy file absolute. NULL on failure. */
-static const char *expand_path(const Layers *layers, const Value *value, Error *error)
+/* Makes a path of a policy file absolute. There may be no `home`. */
+static const char *expand_path(Layers *layers, const Value *value, const char *home)
 {
     Arena *arena = layers->arena;
     const char *path = value->string, *start = path_parent(arena, value->position.file), *rest;
     const char *mistake = NULL;
     if ((rest = path_beneath(path, "~"))) {
-        start = layers->home;
-        mistake = start ? NULL : "starts at the home folder, but HOME is not set";
+        start = home ?: "";
+        mistake = home ? NULL : "starts at the home folder, but HOME is not set";
     } else if ((rest = path_beneath(path, "%workspace%"))) {
         start = layers->workspace;
     } else if (!*path) {
@@ -23,93 +20,58 @@ static const char *expand_path(const Layers *layers, const Value *value, Error *
     } else if (strchr(path, '*')) {
         mistake = "has a wildcard; name a file or a folder";
     }
-    if (mistake) {
-        syntax_fail(error, value->position, "the path \"%.200s\" %s", path, mistake);
-        return NULL;
-    }
+    if (mistake)
+        mistake_at(&layers->mistakes, value->position, "the path \"%.200s\" %s", path, mistake);
     return path_normalize(arena, path_join(arena, start, rest ? rest + strspn(rest, "/") : path));
 }
 
-static void add_setting(const Layers *layers, SettingList *list, const char *name, const char *word,
-                        Position position)
+/* Adds Settings of an argument's name, if it was given. It is written as the setting `like` is. */
+static void read_setting(Layers *layers, const PolicyCall *call, const char *name, const char *like,
+                         const char *home, SettingList *list)
 {
     Arena *arena = layers->arena;
-    LIST_ADD(arena, list,
-             setting_new(arena, name, word, layers->layer, position_source(arena, position)));
+    const Value *given = argument_find(call, name);
+    if (!given)
+        return;
+    bool of_paths = setting_is_list(like);
+    if (of_paths)
+        value_strings(&layers->mistakes, given, name);
+    else
+        value_expect_field(&layers->mistakes, given, setting_field(like), name);
+    FOR_EACH_IN (const Value *value, of_paths ? given->items : given, of_paths ? given->count : 1) {
+        const char *word = of_paths ? expand_path(layers, value, home) : value->string;
+        LIST_ADD(
+            arena, list,
+            setting_new(arena, name, word, layers->layer, position_source(arena, value->position)));
+    }
 }
 
-/* Adds Settings of an argument's name, if it was given. It is written as the setting `like` is. */
-static int read_setting(const Layers *layers, const PolicyCall *call, const char *name,
-                        const char *like, SettingList *list, Error *error)
+static void call_profile(Layers *layers, const PolicyCall *call)
 {
-    const Value *value = argument_find(call, name);
-    if (!value)
-        return 0;
-    if (!setting_is_list(like)) {
-        if (value_expect_field(layers->arena, value, setting_field(like), name, error) < 0)
-            return -1;
-        add_setting(layers, list, name, value->string, value->position);
-        return 0;
-    }
-
-    if (value_strings(layers->arena, value, name, &(Strings){0}, error) < 0)
-        return -1;
-    for (size_t i = 0; i < value->count; i++) {
-        const char *path = expand_path(layers, &value->items[i], error);
-        if (!path)
-            return -1;
-        add_setting(layers, list, name, path, value->items[i].position);
-    }
-    return 0;
-}
-
-static int check_new_name(const Layers *layers, const Profile *profile, Error *error)
-{
-    if (!*profile->name)
-        return syntax_fail(error, profile->name_position, "a profile's name cannot be empty");
+    Mistakes *mistakes = &layers->mistakes;
+    Position at = argument_find(call, "name")->position;
+    Profile profile = {.name = argument_string(mistakes, call, "name"), .name_position = at};
+    profile.extends = argument_string(mistakes, call, "extends");
+    if (profile.extends)
+        profile.extends_position = argument_find(call, "extends")->position;
+    if (!*profile.name)
+        mistake_at(mistakes, at, "a profile's name cannot be empty");
     if (layers->profiles.count >= PROFILES_MOST)
-        return syntax_fail(error, profile->name_position, "there are more than %d profiles",
-                           PROFILES_MOST);
-    FOR_EACH_IN (const Profile *other, layers->profiles.defined, layers->profiles.count)
-        if (string_equal(other->name, profile->name) &&
-            string_equal(other->name_position.file, profile->name_position.file))
-            return syntax_fail(error, profile->name_position,
-                               "profile \"%s\" is already defined, on line %u", profile->name,
-                               other->name_position.line);
-    return 0;
-}
-
-static int call_profile(Layers *layers, const PolicyCall *call, Error *error)
-{
-    Profile *profile = ARENA_NEW(layers->arena, Profile);
-    profile->name_position = argument_find(call, "name")->position;
-    if (argument_string(call, "name", &profile->name, error) < 0 ||
-        argument_string(call, "extends", &profile->extends, error) < 0 ||
-        check_new_name(layers, profile, error) < 0)
-        return -1;
-    if (profile->extends)
-        profile->extends_position = argument_find(call, "extends")->position;
+        mistake_at(mistakes, at, "there are more than %d profiles", PROFILES_MOST);
+    FOR_EACH (const Profile *other, layers->profiles)
+        if (string_equal(other->name, profile.name) &&
+            string_equal(other->name_position.file, at.file))
+            mistake_at(mistakes, at, "profile \"%s\" is already defined, on line %u", profile.name,
+                       other->name_position.line);
 
     /* In the table's order, since buildifier sorts arguments and must not change the meaning. */
     for (const SettingType *type = setting_types; type->name; type++)
-        if (type->in_files &&
-            read_setting(layers, call, type->name, type->name, &profile->settings, error) < 0)
-            return -1;
-    ARENA_PUSH(layers->arena, layers->profiles.defined, layers->profiles.count, profile);
-    return 0;
+        if (type->in_files)
+            read_setting(layers, call, type->name, type->name, layers->home, &profile.settings);
+    LIST_ADD(layers->arena, &layers->profiles, profile);
 }
 
-/* A copy of the layers with the account's home folder, which no variable can move. */
-static Layers with_accounts_home(const Layers *layers)
-{
-    Layers copy = *layers;
-    const struct passwd *account = getpwuid(getuid());
-    if (account && *account->pw_dir == '/' && account->pw_dir[1])
-        copy.home = arena_string(layers->arena, account->pw_dir);
-    return copy;
-}
-
-static int call_require(Layers *layers, const PolicyCall *call, Error *error)
+static void call_require(Layers *layers, const PolicyCall *call)
 {
     static const struct {
         const char *name, *written_like;
@@ -122,44 +84,41 @@ static int call_require(Layers *layers, const PolicyCall *call, Error *error)
         {"writable_within", "writable", false},
     };
     if (!string_equal(layers->layer, LAYER_SYSTEM))
-        return syntax_fail(error, call->position,
-                           "require() is only for the system's file, " POLICY_SYSTEM_FILE);
-
-    Requirement requirement = {.source = position_source(layers->arena, call->position)};
-    requirement.limits_writable = argument_find(call, "writable_within") != NULL;
-    if (argument_string(call, "justification", &requirement.justification, error) < 0)
-        return -1;
-    Layers account = with_accounts_home(layers);
+        mistake_at(&layers->mistakes, call->position,
+                   "require() is only for the system's file, " POLICY_SYSTEM_FILE);
+    Requirement requirement = {
+        .limits_writable = argument_find(call, "writable_within") != NULL,
+        .source = position_source(layers->arena, call->position),
+        .justification = argument_string(&layers->mistakes, call, "justification"),
+    };
+    /* No variable can move the account's own home folder. */
+    const struct passwd *account = getpwuid(getuid());
+    bool has_home = account && *account->pw_dir == '/' && account->pw_dir[1];
+    const char *home = has_home ? arena_string(layers->arena, account->pw_dir) : layers->home;
     for (size_t i = 0; i < COUNT_OF(arguments); i++) {
         const char *name = arguments[i].name, *like = arguments[i].written_like;
-        if (read_setting(&account, call, name, like, &requirement.terms, error) < 0 ||
-            (arguments[i].also_in_home && layers->home &&
-             read_setting(layers, call, name, like, &requirement.terms, error) < 0))
-            return -1;
+        read_setting(layers, call, name, like, home, &requirement.terms);
+        if (arguments[i].also_in_home && layers->home)
+            read_setting(layers, call, name, like, layers->home, &requirement.terms);
     }
     LIST_ADD(layers->arena, &layers->requirements, requirement);
-    return 0;
 }
 
-static int call_tool(Layers *layers, const PolicyCall *call, Error *error)
+static void call_tool(Layers *layers, const PolicyCall *call)
 {
-    Tool *tool = arguments_read(layers->arena, call, &tool__descriptor, error);
-    if (tool)
-        FIELD_ADD(layers->arena, layers->rules, tools, tool);
-    return tool ? 0 : -1;
+    Tool *tool = arguments_read(&layers->mistakes, call, &tool__descriptor);
+    FIELD_ADD(layers->arena, layers->rules, tools, tool);
 }
 
-static int call_rule_kind(Layers *layers, const PolicyCall *call, Error *error)
+static void call_rule_kind(Layers *layers, const PolicyCall *call)
 {
-    RuleKind *kind = arguments_read(layers->arena, call, &rule_kind__descriptor, error);
-    if (kind)
-        FIELD_ADD(layers->arena, layers->rules, rule_kinds, kind);
-    return kind ? 0 : -1;
+    RuleKind *kind = arguments_read(&layers->mistakes, call, &rule_kind__descriptor);
+    FIELD_ADD(layers->arena, layers->rules, rule_kinds, kind);
 }
 
 typedef struct {
     const char *name;
-    int (*load)(Layers *layers, const PolicyCall *call, Error *error); /* may be NULL */
+    CallLoader *load; /* may be NULL */
     const char *required;
     const char *optional;
     bool takes_settings;
@@ -199,66 +158,47 @@ static Strings argument_names(Arena *arena, const CallType *type)
     return names;
 }
 
-static int check_arguments(Arena *arena, const CallType *type, const Strings *names,
-                           const PolicyCall *call, Error *error)
+static void load_call(Layers *layers, const PolicyCall *call, const CallType *type, Strings names)
 {
-    FOR_EACH_IN (const Argument *argument, call->arguments, call->count) {
-        if (choice_check(arena, "argument", argument->name, names, argument->position, error) < 0)
-            return -1;
+    Mistakes *mistakes = &layers->mistakes;
+    for (size_t i = 0; i < call->arguments.count && !mistakes->first; i++) {
+        const Argument *argument = &call->arguments.items[i];
+        choice_check(mistakes, "argument", argument->name, names, argument->position);
         if (argument_find(call, argument->name) != &argument->value)
-            return syntax_fail(error, argument->position, "%s is given twice", argument->name);
+            mistake_at(mistakes, argument->position, "%s is given twice", argument->name);
     }
     if (type->required && !argument_find(call, type->required))
-        return syntax_fail(error, call->position, "%s() needs the argument `%s`", type->name,
-                           type->required);
-    return 0;
-}
+        mistake_at(mistakes, call->position, "%s() needs the argument `%s`", type->name,
+                   type->required);
 
-/* A profile may be defined in a later file, so its name is only checked once all are loaded. */
-static int note_profile_uses(Layers *layers, const PolicyCall *call, Error *error)
-{
-    static const char *const naming[] = {"profile", "action_profile", "exec_profile"};
-    for (const Argument *each = call->arguments; each < call->arguments + call->count; each++) {
-        if (!STRING_AMONG(each->name, naming))
+    /* A profile may be defined in a later file, so its name is only checked once all are loaded. */
+    FOR_EACH (const Argument *argument, call->arguments) {
+        if (!strings_have(STRINGS("profile", "action_profile", "exec_profile"), argument->name))
             continue;
-        if (value_expect(&each->value, VALUE_STRING, each->name, error) < 0)
-            return -1;
-        ARENA_PUSH(layers->arena, layers->uses, layers->use_count,
-                   (ProfileUse){each, layers->layer});
+        value_expect(mistakes, &argument->value, VALUE_STRING, argument->name);
+        LIST_ADD(layers->arena, &layers->uses, (ProfileUse){argument, layers->layer});
     }
-    return 0;
-}
-
-/* `arguments` remembers the names that each type of call takes. */
-static int load_call(Layers *layers, const PolicyCall *call, Strings *arguments, Error *error)
-{
-    const char *names[COUNT_OF(call_types)];
-    for (size_t i = 0; i < COUNT_OF(call_types); i++) {
-        const CallType *type = &call_types[i];
-        names[i] = type->name;
-        if (!string_equal(type->name, call->name))
-            continue;
-        if (!arguments[i].count)
-            arguments[i] = argument_names(layers->arena, type);
-        if (check_arguments(layers->arena, type, &arguments[i], call, error) < 0 ||
-            note_profile_uses(layers, call, error) < 0)
-            return -1;
-        return type->load ? type->load(layers, call, error) : 0;
-    }
-    return choice_check(layers->arena, "call", call->name, &(Strings){names, COUNT_OF(names)},
-                        call->position, error);
+    if (type->load && !mistakes->first)
+        type->load(layers, call);
 }
 
 int calls_load(Layers *layers, const char *file, const char *layer, const char *bytes,
                size_t length, Error *error)
 {
-    PolicyCalls calls;
-    Strings arguments[COUNT_OF(call_types)] = {0};
-    if (syntax_parse(layers->arena, file, bytes, length, &calls, error) < 0)
-        return -1;
+    Strings names = {0}, arguments[COUNT_OF(call_types)] = {0}; /* each made when it is needed */
+    FOR_EACH_IN (const CallType *type, call_types, COUNT_OF(call_types))
+        strings_add(layers->arena, &names, type->name);
     layers->layer = layer;
-    FOR_EACH_IN (const PolicyCall *call, calls.calls, calls.count)
-        if (load_call(layers, call, arguments, error) < 0)
-            return -1;
-    return 0;
+    FOR_EACH (const PolicyCall *call, syntax_parse(&layers->mistakes, file, bytes, length)) {
+        choice_check(&layers->mistakes, "call", call->name, names, call->position);
+        if (layers->mistakes.first)
+            break;
+        size_t i = 0;
+        while (!string_equal(names.items[i], call->name))
+            i++;
+        if (!arguments[i].count)
+            arguments[i] = argument_names(layers->arena, &call_types[i]);
+        load_call(layers, call, &call_types[i], arguments[i]);
+    }
+    return layers_fail_if_mistaken(layers, error);
 }

@@ -84,17 +84,16 @@ Settings drop_in_settings_anew(Arena *arena, const Confinement *recorded, const 
             string_equal(old->name, "binds") ? bind_parse(arena, old->value)->source : old->value;
         if (string_equal(old->layer, LAYER_FLAG) && setting_type(old->name) &&
             !path_beneath(path, sandbox) && !(private_tmp && string_equal(path, "/tmp")))
-            settings_put(&settings, old->name, old->value, old->layer, old->source);
+            settings_put_copy(&settings, old);
     }
     return settings;
 }
 
 void drop_in_complete(const SandboxCall *call, Confinement *confinement)
 {
-    confinement->cgroups = call->cgroups.items;
-    confinement->n_cgroups = call->cgroups.count;
+    FIELD_SET(confinement, cgroups, call->cgroups);
     /* Here not even /tmp is writable without -w. */
     FOR_EACH_OF (Bind *bind, confinement, binds)
         if (string_equal(bind->target, "/tmp"))
-            bind->writable &= strings_contain(call->writable.items, call->writable.count, "/tmp");
+            bind->writable &= strings_have(call->writable, "/tmp");
 }

@@ -2,9 +2,7 @@
 
 #include <fnmatch.h>
 #include <limits.h>
-#include <string.h>
 
-#include "base/list.h"
 #include "base/text.h"
 
 /* What follows the first component, or NULL if that is the last. */
@@ -88,17 +86,17 @@ bool glob_matches(const char *glob, const char *path)
     return !glob;
 }
 
-bool globs_match(const char *const *globs, size_t count, const char *path)
+bool globs_match(Strings globs, const char *path)
 {
-    FOR_EACH_IN (const char *glob, globs, count)
+    FOR_EACH (const char *glob, globs)
         if (glob_matches(glob, path))
             return true;
     return false;
 }
 
-bool globs_match_name(const char *const *globs, size_t count, const char *name)
+bool globs_match_name(Strings globs, const char *name)
 {
-    FOR_EACH_IN (const char *glob, globs, count) {
+    FOR_EACH (const char *glob, globs) {
         bool may_match = *glob == *name || is_wildcard(*glob);
         if (may_match && fnmatch(glob, name, 0) == 0)
             return true;

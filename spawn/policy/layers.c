@@ -6,8 +6,6 @@
 
 #include "base/caller.h"
 #include "base/file.h"
-#include "base/path.h"
-#include "proto/codec/message.h"
 #include "spawn/policy/calls.h"
 
 Layers layers_new(Arena *arena, const char *workspace)
@@ -16,6 +14,7 @@ Layers layers_new(Arena *arena, const char *workspace)
         .arena = arena,
         .home = caller.home,
         .workspace = workspace,
+        .mistakes = {.arena = arena},
         .files = {.arena = arena},
         .rules = message_new(arena, &rules__descriptor),
     };
@@ -33,24 +32,11 @@ Strings policy_locations(Arena *arena, const char *workspace)
     return files;
 }
 
-int layers_check(const Layers *layers, Error *error)
-{
-    if (profiles_check(layers->arena, &layers->profiles, error) < 0)
-        return -1;
-    FOR_EACH_IN (const ProfileUse *use, layers->uses, layers->use_count) {
-        const Value *name = &use->argument->value;
-        if (profiles_know(layers->arena, &layers->profiles, name->string, error) < 0)
-            return syntax_blame(error, name->position);
-    }
-    return 0;
-}
-
 /* Whether a failure to open one of the usual files means that there is none. */
 static bool is_absent(const char *path, const char *layer)
 {
     int cause = errno;
-    struct stat status;
-    bool named = lstat(path, &status) == 0; /* a link to nothing is a mistake */
+    bool named = lstat(path, &(struct stat){0}) == 0; /* a link to nothing is a mistake */
     errno = cause;
     /* $HOME is often another user's, after sudo or in a container. */
     return !named && (cause == ENOENT || cause == ENOTDIR ||
@@ -89,38 +75,30 @@ static void add_toolchain_roots(Layers *layers, const char *profile, const char 
 {
     Arena *arena = layers->arena;
     Settings settings = settings_new(arena);
-    profiles_apply(&layers->profiles, profile, NULL, layers->workspace, &settings);
+    profile_apply(layers, profile, NULL, &settings);
     const Confinement *confinement = settings_confine(&settings);
     ProfileRoots *roots = message_new(arena, &profile_roots__descriptor);
     roots->profile = applies_to;
-    roots->roots = confinement->toolchain_roots;
-    roots->n_roots = confinement->n_toolchain_roots;
+    FIELD_SET(roots, roots, STRINGS_OF(confinement, toolchain_roots));
     FIELD_ADD(arena, layers->rules, toolchain_roots, roots);
-}
-
-static bool names_toolchain_roots(const Profiles *profiles)
-{
-    for (size_t i = 0; i < profiles->count; i++)
-        FOR_EACH (const Setting *setting, profiles->defined[i]->settings)
-            if (string_equal(setting->name, "toolchain_roots"))
-                return true;
-    return false;
 }
 
 /* A stored Record is judged with the roots that its action would get today. */
 static void gather_toolchain_roots(Layers *layers)
 {
-    if (!names_toolchain_roots(&layers->profiles))
+    bool any = false;
+    FOR_EACH (const Profile *profile, layers->profiles)
+        FOR_EACH (const Setting *setting, profile->settings)
+            any |= string_equal(setting->name, "toolchain_roots");
+    if (!any)
         return;
     const char *for_actions = "bazel";
-    FOR_EACH_IN (const ProfileUse *use, layers->uses, layers->use_count)
+    FOR_EACH (const ProfileUse *use, layers->uses)
         if (string_equal(use->argument->name, "action_profile"))
             for_actions = use->argument->value.string;
     add_toolchain_roots(layers, for_actions, "");
-    for (size_t i = 0; i < layers->profiles.count; i++) {
-        const char *name = layers->profiles.defined[i]->name;
-        add_toolchain_roots(layers, name, name);
-    }
+    FOR_EACH (const Profile *profile, layers->profiles)
+        add_toolchain_roots(layers, profile->name, profile->name);
 }
 
 Layers *layers_load(Arena *arena, const char *workspace, const char *extra, Error *error)

@@ -6,15 +6,10 @@
 #include "bazel/names/label.h"
 #include "spawn/policy/glob.h"
 
-static bool word_allows(const PrefixRule__Word *word, const char *string)
-{
-    return FIELD_HAS(word, alternatives, string);
-}
-
 bool prefix_rule_names(const PrefixRule *rule, const char *program)
 {
-    return word_allows(rule->pattern[0], program) ||
-           word_allows(rule->pattern[0], path_name(program));
+    return FIELD_HAS(rule->pattern[0], alternatives, program) ||
+           FIELD_HAS(rule->pattern[0], alternatives, path_name(program));
 }
 
 bool prefix_rule_matches(const PrefixRule *rule, const Strings *command)
@@ -22,7 +17,7 @@ bool prefix_rule_matches(const PrefixRule *rule, const Strings *command)
     if (command->count < rule->n_pattern || !prefix_rule_names(rule, command->items[0]))
         return false;
     for (size_t i = 1; i < rule->n_pattern; i++)
-        if (!word_allows(rule->pattern[i], command->items[i]))
+        if (!FIELD_HAS(rule->pattern[i], alternatives, command->items[i]))
             return false;
     return true;
 }
@@ -71,9 +66,9 @@ static char sort_of(const char *path)
     return *path == '/' || string_equal(path, "~") || string_after(path, "~/") ? *path : '.';
 }
 
-static bool any_glob_matches(const char *const *globs, size_t count, const Strings *paths)
+static bool any_glob_matches(Strings globs, const Strings *paths)
 {
-    FOR_EACH_IN (const char *glob, globs, count)
+    FOR_EACH (const char *glob, globs)
         FOR_EACH (const char *path, *paths)
             if (sort_of(glob) == sort_of(path) && glob_matches(glob, path))
                 return true;
@@ -82,15 +77,15 @@ static bool any_glob_matches(const char *const *globs, size_t count, const Strin
 
 bool path_rule_covers(const PathRule *rule, const Strings *spellings)
 {
-    return any_glob_matches(rule->globs, rule->n_globs, spellings) &&
-           !any_glob_matches(rule->excludes, rule->n_excludes, spellings);
+    return any_glob_matches(STRINGS_OF(rule, globs), spellings) &&
+           !any_glob_matches(STRINGS_OF(rule, excludes), spellings);
 }
 
 /* As on Bazel's command line, each pattern adds to or takes from those before it. */
-static bool labels_match(Arena *arena, const char *const *patterns, size_t count, const char *label)
+static bool labels_match(Arena *arena, Strings patterns, const char *label)
 {
-    bool matches = count == 0 || patterns[0][0] == '-';
-    FOR_EACH_IN (const char *pattern, patterns, count) {
+    bool matches = !patterns.count || patterns.items[0][0] == '-';
+    FOR_EACH (const char *pattern, patterns) {
         bool negative = pattern[0] == '-';
         if (label_matches(arena, pattern + negative, label))
             matches = !negative;
@@ -98,21 +93,21 @@ static bool labels_match(Arena *arena, const char *const *patterns, size_t count
     return matches;
 }
 
-static bool names_match(const char *const *globs, size_t count, const char *name)
+static bool names_match(Strings globs, const char *name)
 {
-    return count == 0 || globs_match_name(globs, count, name);
+    return !globs.count || globs_match_name(globs, name);
 }
 
 bool path_rule_concerns(Arena *arena, const PathRule *rule, const char *label, const char *mnemonic)
 {
-    return labels_match(arena, rule->labels, rule->n_labels, label) &&
-           names_match(rule->mnemonics, rule->n_mnemonics, mnemonic);
+    return labels_match(arena, STRINGS_OF(rule, labels), label) &&
+           names_match(STRINGS_OF(rule, mnemonics), mnemonic);
 }
 
 bool path_rule_selects(const PathRule *rule, const char *program, const char *finding_rule)
 {
-    return names_match(rule->programs, rule->n_programs, program) &&
-           names_match(rule->rules, rule->n_rules, finding_rule);
+    return names_match(STRINGS_OF(rule, programs), program) &&
+           names_match(STRINGS_OF(rule, rules), finding_rule);
 }
 
 const UntracedRule *untraced_rule_find(Arena *arena, const Rules *rules, const char *label,
@@ -120,8 +115,8 @@ const UntracedRule *untraced_rule_find(Arena *arena, const Rules *rules, const c
 {
     for (size_t i = rules ? rules->n_untraced_rules : 0; i-- > 0;) {
         const UntracedRule *rule = rules->untraced_rules[i];
-        if (labels_match(arena, rule->labels, rule->n_labels, label) &&
-            names_match(rule->mnemonics, rule->n_mnemonics, mnemonic))
+        if (labels_match(arena, STRINGS_OF(rule, labels), label) &&
+            names_match(STRINGS_OF(rule, mnemonics), mnemonic))
             return rule;
     }
     return NULL;

@@ -1,7 +1,5 @@
 #include "spawn/policy/mount_table.h"
 
-#include <stdlib.h>
-
 #include "base/path.h"
 #include "proto/codec/message.h"
 #include "proto/presentation.h"
@@ -41,7 +39,7 @@ void mount_table_store(const MountTable *table, Record *record)
     record->mounts = ARENA_ARRAY(table->arena, SandboxMount *, record->n_mounts);
     for (size_t i = 0; i < record->n_mounts; i++)
         record->mounts[i] = table->mounts.entries[i].value;
-    qsort(record->mounts, record->n_mounts, sizeof(SandboxMount *), compare_targets);
+    sort_pointers(record->mounts, record->n_mounts, compare_targets);
 }
 
 Confinement__Host mount_table_host(const Confinement *confinement)
@@ -53,32 +51,27 @@ Confinement__Host mount_table_host(const Confinement *confinement)
     return confinement->host;
 }
 
-/* Follows a path's links, or leaves it as it is. */
-typedef const char *PathResolver(Arena *arena, const char *path);
-
-static const char *as_spelt(Arena *arena, const char *path)
-{
-    (void)arena;
-    return path;
-}
-
-static void add_shown(MountTable *table, SandboxMount__Kind kind, const char *const *paths,
-                      size_t count, PathResolver *resolve)
-{
-    for (size_t i = 0; i < count; i++) {
-        const char *path = resolve(table->arena, paths[i]);
-        if (!string_equal(path, "/"))
-            mount_table_add(table, kind, path, path);
-    }
-}
-
 static void add_scratch(MountTable *table, const char *path)
 {
     mount_table_add(table, SANDBOX_MOUNT__KIND__WRITABLE, "", path)->made_empty = true;
 }
 
+static const char *target_of(Arena *arena, const char *path, bool follows_links)
+{
+    return follows_links ? path_resolve(arena, path) : path;
+}
+
+static void add_shown(MountTable *table, SandboxMount__Kind kind, Strings paths, bool follows_links)
+{
+    FOR_EACH (const char *path, paths) {
+        path = target_of(table->arena, path, follows_links);
+        if (!string_equal(path, "/"))
+            mount_table_add(table, kind, path, path);
+    }
+}
+
 /* In rising order of precedence, as mount_plan_make has it. */
-static MountTable imply(Arena *arena, const Confinement *confinement, PathResolver *resolve)
+static MountTable imply(Arena *arena, const Confinement *confinement, bool follows_links)
 {
     bool has_mounts = confinement->backend == CONFINEMENT__BACKEND__NAMESPACES;
     bool enforced = confinement->backend != CONFINEMENT__BACKEND__UNENFORCED;
@@ -91,27 +84,27 @@ static MountTable imply(Arena *arena, const Confinement *confinement, PathResolv
     if (host == CONFINEMENT__HOST__ABSENT)
         add_scratch(&table, "/dev/shm");
 
-    add_shown(&table, SANDBOX_MOUNT__KIND__READ_ONLY, confinement->toolchain_roots,
-              confinement->n_toolchain_roots, resolve);
-    add_shown(&table, SANDBOX_MOUNT__KIND__READ_ONLY, confinement->readable,
-              confinement->n_readable, resolve);
+    add_shown(&table, SANDBOX_MOUNT__KIND__READ_ONLY, STRINGS_OF(confinement, toolchain_roots),
+              follows_links);
+    add_shown(&table, SANDBOX_MOUNT__KIND__READ_ONLY, STRINGS_OF(confinement, readable),
+              follows_links);
     FOR_EACH_OF (const Bind *bind, confinement, binds)
         mount_table_add(
             &table, bind->writable ? SANDBOX_MOUNT__KIND__WRITABLE : SANDBOX_MOUNT__KIND__READ_ONLY,
-            bind->source, resolve(arena, bind->target));
-    add_shown(&table, SANDBOX_MOUNT__KIND__WRITABLE, confinement->writable, confinement->n_writable,
-              resolve);
+            bind->source, target_of(arena, bind->target, follows_links));
+    add_shown(&table, SANDBOX_MOUNT__KIND__WRITABLE, STRINGS_OF(confinement, writable),
+              follows_links);
     FOR_EACH_OF (const char *folder, confinement, tmpfs)
-        add_scratch(&table, resolve(arena, folder));
-    for (size_t i = 0; i < confinement->n_hidden; i++)
+        add_scratch(&table, target_of(arena, folder, follows_links));
+    FOR_EACH_OF (const char *path, confinement, hidden)
         mount_table_add(&table, SANDBOX_MOUNT__KIND__HIDDEN, "",
-                        resolve(arena, confinement->hidden[i]));
+                        target_of(arena, path, follows_links));
     return table;
 }
 
 MountTable mount_table_expected(Arena *arena, const Confinement *confinement)
 {
-    return imply(arena, confinement, path_resolve);
+    return imply(arena, confinement, true);
 }
 
 static void imply_sandbox(MountTable *table, const Record *record)
@@ -134,7 +127,7 @@ static void imply_sandbox(MountTable *table, const Record *record)
 MountTable mount_table_of(Arena *arena, const Record *record)
 {
     if (!record->n_mounts) {
-        MountTable table = imply(arena, record->confinement, as_spelt);
+        MountTable table = imply(arena, record->confinement, false);
         imply_sandbox(&table, record);
         return table;
     }

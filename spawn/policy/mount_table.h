@@ -5,8 +5,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/table.h"
 #include "proto/record.pb-c.h"
 
@@ -25,6 +23,12 @@ MountTable mount_table_expected(Arena *arena, const Confinement *confinement);
 const SandboxMount *mount_table_find(const MountTable *table, const char *path);
 
 bool mount_table_may_write(const MountTable *table, const char *path);
+
+/* Whether a mount shows nothing of what the host has there. */
+static inline bool mount_leaves_out(const SandboxMount *mount)
+{
+    return mount->made_empty || mount->kind == SANDBOX_MOUNT__KIND__ABSENT;
+}
 
 /* Whether the path lies on a mount that was made empty for this run. */
 bool mount_table_is_scratch(const MountTable *table, const char *path);

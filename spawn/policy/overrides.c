@@ -1,8 +1,7 @@
-#include "spawn/policy/overrides.h"
-
-#include "base/path.h"
+/* The two layers above the policy files: an action's tags, and the caller's flags. */
 #include "proto/action.h"
 #include "proto/codec/message.h"
+#include "spawn/policy/layers.h"
 
 typedef enum {
     BEFORE_PROFILE, /* a built-in profile looks at it */
@@ -67,7 +66,7 @@ static int put(Settings *settings, const FlagOverride *override, const char *val
     if (type->kind == SETTING_CHOICE) {
         Strings choices =
             message_enum_names(settings->arena, setting_field(type->name)->descriptor);
-        if (!strings_contain(choices.items, choices.count, value))
+        if (!strings_have(choices, value))
             return error_set(error, EINVAL, "%s does not take \"%s\"", override->flag, value);
     } else if (type->kind == SETTING_BIND) {
         value = settle_bind(settings, value, error);
@@ -82,8 +81,7 @@ static int put(Settings *settings, const FlagOverride *override, const char *val
 
 static int apply_flags(const PolicyFlags *flags, FlagRank rank, Settings *settings, Error *error)
 {
-    for (const FlagOverride *override = overrides; override < overrides + COUNT_OF(overrides);
-         override++) {
+    FOR_EACH_IN (const FlagOverride *override, overrides, COUNT_OF(overrides)) {
         if (override->rank != rank)
             continue;
         const void *member = (const char *)flags + override->offset;
@@ -130,8 +128,7 @@ int overrides_apply(const PolicyFlags *flags, const Action *action, Settings *se
 
 static void recall(Arena *arena, const Setting *setting, PolicyFlags *flags)
 {
-    for (const FlagOverride *override = overrides; override < overrides + COUNT_OF(overrides);
-         override++) {
+    FOR_EACH_IN (const FlagOverride *override, overrides, COUNT_OF(overrides)) {
         if (!string_equal(override->flag, setting->source) ||
             !string_equal(override->setting, setting->name))
             continue;
@@ -149,8 +146,8 @@ PolicyFlags overrides_recall(Arena *arena, const Confinement *recorded)
 {
     PolicyFlags flags = {0};
     FOR_EACH_OF (const Setting *setting, recorded, settings) {
-        for (size_t j = 0; j < setting->n_overrode; j++)
-            recall(arena, setting->overrode[j], &flags);
+        FOR_EACH_OF (const Setting *earlier, setting, overrode)
+            recall(arena, earlier, &flags);
         recall(arena, setting, &flags);
     }
     return flags;

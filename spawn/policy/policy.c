@@ -1,12 +1,10 @@
 #include "spawn/policy/policy.h"
 
-#include "base/path.h"
 #include "bazel/client/workspace.h"
 #include "proto/presentation.h"
 #include "spawn/policy/command/ruling.h"
 #include "spawn/policy/describe.h"
 #include "spawn/policy/layers.h"
-#include "spawn/policy/overrides.h"
 
 const char *policy_find_workspace(Arena *arena, const char *start)
 {
@@ -40,12 +38,10 @@ static const char *choose_profile(const Layers *layers, const Judgement *judgeme
     Arena *arena = layers->arena;
     settings_put(settings, "profile", in_place ? "workspace-write" : "bazel", LAYER_BUILT_IN,
                  "default");
-    for (size_t i = 0; i < layers->use_count; i++) {
-        const Argument *use = layers->uses[i].argument;
-        if (string_equal(use->name, in_place ? "exec_profile" : "action_profile"))
-            settings_put(settings, "profile", use->value.string, layers->uses[i].layer,
-                         position_source(arena, use->value.position));
-    }
+    FOR_EACH (const ProfileUse *use, layers->uses)
+        if (string_equal(use->argument->name, in_place ? "exec_profile" : "action_profile"))
+            settings_put(settings, "profile", use->argument->value.string, use->layer,
+                         position_source(arena, use->argument->value.position));
     const PrefixRule *rule = judgement->chose;
     if (rule)
         settings_put(settings, "profile", rule->profile, rule->layer,
@@ -96,11 +92,11 @@ static void protect(Settings *settings, const char *file)
 static int conclude(const Layers *layers, const Judgement *judgement, Settings *settings,
                     PolicyResult *out, Error *error)
 {
-    if (requirements_enforce(&layers->requirements, settings, error) < 0)
+    if (requirements_enforce(layers, settings, false, error) < 0)
         return -1;
     FOR_EACH_ENTRY (entry, &layers->files.top) {
         const Setting *file = entry->value;
-        settings_put(settings, file->name, file->value, file->layer, file->source);
+        settings_put_copy(settings, file);
         protect(settings, file->value);
     }
     *out = result_of(layers);
@@ -113,8 +109,7 @@ static int conclude(const Layers *layers, const Judgement *judgement, Settings *
 
 static Judgement judge(const Layers *layers, const Action *action)
 {
-    Strings command = {action->args, action->n_args};
-    return ruling_judge(layers->arena, layers->rules, &command, action->workspace);
+    return ruling_judge(layers->arena, layers->rules, &STRINGS_OF(action, args), action->workspace);
 }
 
 static int resolve(const Layers *layers, const PolicyFlags *flags, const Action *action,
@@ -123,10 +118,12 @@ static int resolve(const Layers *layers, const PolicyFlags *flags, const Action 
     Judgement judgement = judge(layers, action);
     Settings settings = settings_new(layers->arena);
     const char *profile = choose_profile(layers, &judgement, flags->profile, in_place, &settings);
-    if (profiles_know(layers->arena, &layers->profiles, profile, error) < 0 ||
-        overrides_prepare(flags, &settings, error) < 0)
+    const char *unknown = profile_unknown(layers, profile);
+    if (unknown)
+        return error_set(error, EINVAL, "%s", unknown);
+    if (overrides_prepare(flags, &settings, error) < 0)
         return -1;
-    profiles_apply(&layers->profiles, profile, in_place, action->workspace, &settings);
+    profile_apply(layers, profile, in_place, &settings);
     if (in_place)
         settings_put(&settings, "working_directory", in_place,
                      flags->directory ? LAYER_FLAG : LAYER_BUILT_IN,
@@ -168,10 +165,8 @@ int policy_revisit(Arena *arena, const Record *record, const char *policy_file, 
     if (!layers)
         return -1;
     /* Recorded settings cannot be tightened, so any that break a requirement are refused. */
-    Requirements requirements = layers->requirements;
-    requirements.only_check = true;
     Settings recorded = settings_of(arena, record->confinement);
-    if (requirements_enforce(&requirements, &recorded, error) < 0)
+    if (requirements_enforce(layers, &recorded, true, error) < 0)
         return -1;
 
     const Presentation *presentation = record->presentation;

@@ -1,10 +1,7 @@
 /* From policy files, an action's tags and the caller's flags to the settings of one run. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/error.h"
-#include "base/string_list.h"
 #include "proto/record.pb-c.h"
 #include "spawn/policy/settings.h"
 

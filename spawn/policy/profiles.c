@@ -1,4 +1,5 @@
-#include "spawn/policy/profiles.h"
+/* Named sets of settings: the built-in ones, and those of policy files, which extend them. */
+#include "spawn/policy/layers.h"
 
 enum {
     LONGEST_LINEAGE = 32
@@ -12,137 +13,120 @@ typedef struct {
 } BuiltIn;
 
 static const BuiltIn built_ins[] = {
-    {
-        .name = "bazel",
-        .directory = "writable",
-        .settings = {{"private_tmp", "true"},
-                     {"writable", "/dev/shm"},
-                     {"keep_capabilities", "true"}},
-    },
-    {
-        .name = "sealed",
-        .directory = "writable",
-        .settings = {{"private_tmp", "true"},
-                     {"writable", "/dev/shm"},
-                     {"keep_capabilities", "true"},
-                     {"stage", "files"},
-                     {"hide_workspace", "true"},
-                     {"fixed_exec_root", "true"}},
-    },
-    {
-        .name = "hermetic",
-        .directory = "writable",
-        .settings = {{"host", "absent"},
-                     {"network", "loopback"},
-                     {"stage", "files"},
-                     {"private_tmp", "true"},
-                     {"readable", "/bin"},
-                     {"readable", "/lib"},
-                     {"readable", "/lib64"},
-                     {"readable", "/usr/bin"},
-                     {"readable", "/usr/lib"},
-                     {"readable", "/usr/lib64"},
-                     {"readable", "/usr/libexec/coreutils"},
-                     {"readable", "/etc/alternatives"},
-                     {"readable", "/etc/ld.so.cache"}},
-    },
-    {
-        .name = "workspace-write",
-        .directory = "writable",
-        .writes_workspace = true,
-        .settings = {{"network", "loopback"}, {"private_tmp", "true"}, {"tmpfs", "/dev/shm"}},
-    },
-    {
-        .name = "read-only",
-        .directory = "readable",
-        .settings = {{"network", "loopback"}, {"private_tmp", "true"}, {"tmpfs", "/dev/shm"}},
-    },
-    {
-        .name = "unconfined",
-        .settings = {{"host", "writable"}, {"keep_capabilities", "true"}},
-    },
+    {"bazel", "writable",
+     .settings = {{"private_tmp", "true"},
+                  {"writable", "/dev/shm"},
+                  {"keep_capabilities", "true"}}},
+    {"sealed", "writable",
+     .settings = {{"private_tmp", "true"},
+                  {"writable", "/dev/shm"},
+                  {"keep_capabilities", "true"},
+                  {"stage", "files"},
+                  {"hide_workspace", "true"},
+                  {"fixed_exec_root", "true"}}},
+    {"hermetic", "writable",
+     .settings = {{"host", "absent"},
+                  {"network", "loopback"},
+                  {"stage", "files"},
+                  {"private_tmp", "true"},
+                  {"readable", "/bin"},
+                  {"readable", "/lib"},
+                  {"readable", "/lib64"},
+                  {"readable", "/usr/bin"},
+                  {"readable", "/usr/lib"},
+                  {"readable", "/usr/lib64"},
+                  {"readable", "/usr/libexec/coreutils"},
+                  {"readable", "/etc/alternatives"},
+                  {"readable", "/etc/ld.so.cache"}}},
+    {"workspace-write", "writable", .writes_workspace = true,
+     .settings = {{"network", "loopback"}, {"private_tmp", "true"}, {"tmpfs", "/dev/shm"}}},
+    {"read-only", "readable",
+     .settings = {{"network", "loopback"}, {"private_tmp", "true"}, {"tmpfs", "/dev/shm"}}},
+    {"unconfined", .settings = {{"host", "writable"}, {"keep_capabilities", "true"}}},
 };
 
 static const BuiltIn *find_built_in(const char *name)
 {
-    FOR_EACH_IN (const BuiltIn *in, built_ins, COUNT_OF(built_ins))
-        if (string_equal(in->name, name))
-            return in;
+    FOR_EACH_IN (const BuiltIn *profile, built_ins, COUNT_OF(built_ins))
+        if (string_equal(profile->name, name))
+            return profile;
     return NULL;
 }
 
 /* The last definition of the name that says what it extends, or NULL. */
-static const Profile *find_definition(const Profiles *profiles, const char *name)
+static const Profile *find_definition(const Layers *layers, const char *name)
 {
-    for (size_t i = profiles->count; i-- > 0;)
-        if (profiles->defined[i]->extends && string_equal(profiles->defined[i]->name, name))
-            return profiles->defined[i];
-    return NULL;
+    const Profile *last = NULL;
+    FOR_EACH (const Profile *profile, layers->profiles)
+        if (profile->extends && string_equal(profile->name, name))
+            last = profile;
+    return last;
 }
 
-int profiles_know(Arena *arena, const Profiles *profiles, const char *name, Error *error)
+const char *profile_unknown(const Layers *layers, const char *name)
 {
-    if (find_built_in(name) || find_definition(profiles, name))
-        return 0;
+    Arena *arena = layers->arena;
+    if (find_built_in(name) || find_definition(layers, name))
+        return NULL;
     Strings names = {0};
-    FOR_EACH_IN (const BuiltIn *in, built_ins, COUNT_OF(built_ins))
-        strings_add(arena, &names, in->name);
-    for (size_t i = 0; i < profiles->count; i++)
-        if (profiles->defined[i]->extends)
-            strings_add(arena, &names, profiles->defined[i]->name);
+    FOR_EACH_IN (const BuiltIn *profile, built_ins, COUNT_OF(built_ins))
+        strings_add(arena, &names, profile->name);
+    FOR_EACH (const Profile *profile, layers->profiles)
+        if (profile->extends)
+            strings_add(arena, &names, profile->name);
     strings_sort_unique(&names);
     const char *nearest = strings_nearest(names.items, names.count, name);
     if (nearest)
-        return error_set(error, EINVAL, "unknown profile \"%s\"; did you mean \"%s\"?", name,
-                         nearest);
-    return error_set(error, EINVAL, "unknown profile \"%s\"; the profiles are %s", name,
-                     strings_join(arena, names.items, names.count, ", "));
+        return arena_printf(arena, "unknown profile \"%s\"; did you mean \"%s\"?", name, nearest);
+    return arena_printf(arena, "unknown profile \"%s\"; the profiles are %s", name,
+                        strings_joined(arena, names, ", "));
 }
 
-static int check_lineage(Arena *arena, const Profiles *profiles, const Profile *profile,
-                         Error *error)
+static void check_profile(Layers *layers, const Profile *profile)
 {
-    Strings lineage = {0};
-    for (const Profile *step = profile; step; step = find_definition(profiles, step->extends)) {
-        bool again = strings_contain(lineage.items, lineage.count, step->name);
-        strings_add(arena, &lineage, step->name);
-        if (again)
-            return syntax_fail(error, profile->extends_position,
-                               "profiles extend each other in a cycle: %s",
-                               strings_join(arena, lineage.items, lineage.count, " > "));
-        if (lineage.count > LONGEST_LINEAGE)
-            return syntax_fail(error, profile->extends_position,
-                               "profiles extend each other more than %d deep", LONGEST_LINEAGE);
-    }
-    return 0;
-}
-
-static int check_profile(Arena *arena, const Profiles *profiles, const Profile *profile,
-                         Error *error)
-{
+    Mistakes *mistakes = &layers->mistakes;
+    const char *unknown = profile_unknown(layers, profile->extends ?: profile->name);
     if (!profile->extends) {
-        if (profiles_know(arena, profiles, profile->name, error) == 0)
-            return 0;
-        error_prefix(error,
-                     "a new profile needs `extends`; without it, an existing one is amended");
-        return syntax_blame(error, profile->name_position);
+        if (unknown)
+            mistake_at(mistakes, profile->name_position,
+                       "a new profile needs `extends`; without it, an existing one is amended: %s",
+                       unknown);
+        return;
     }
     if (find_built_in(profile->name))
-        return syntax_fail(
-            error, profile->name_position,
-            "\"%s\" is built in; choose another name, or leave out `extends` to amend it",
-            profile->name);
-    if (profiles_know(arena, profiles, profile->extends, error) < 0)
-        return syntax_blame(error, profile->extends_position);
-    return check_lineage(arena, profiles, profile, error);
+        mistake_at(mistakes, profile->name_position,
+                   "\"%s\" is built in; choose another name, or leave out `extends` to amend it",
+                   profile->name);
+    if (unknown)
+        mistake_at(mistakes, profile->extends_position, "%s", unknown);
+
+    Strings lineage = {0};
+    for (const Profile *step = profile; step && !mistakes->first;
+         step = find_definition(layers, step->extends)) {
+        bool again = strings_have(lineage, step->name);
+        strings_add(layers->arena, &lineage, step->name);
+        if (again)
+            mistake_at(mistakes, profile->extends_position,
+                       "profiles extend each other in a cycle: %s",
+                       strings_joined(layers->arena, lineage, " > "));
+        if (lineage.count > LONGEST_LINEAGE)
+            mistake_at(mistakes, profile->extends_position,
+                       "profiles extend each other more than %d deep", LONGEST_LINEAGE);
+    }
 }
 
-int profiles_check(Arena *arena, const Profiles *profiles, Error *error)
+int layers_check(Layers *layers, Error *error)
 {
-    for (size_t i = 0; i < profiles->count; i++)
-        if (check_profile(arena, profiles, profiles->defined[i], error) < 0)
-            return -1;
-    return 0;
+    FOR_EACH (const Profile *profile, layers->profiles)
+        if (!layers->mistakes.first)
+            check_profile(layers, profile);
+    FOR_EACH (const ProfileUse *use, layers->uses) {
+        const Value *name = &use->argument->value;
+        const char *unknown = layers->mistakes.first ? NULL : profile_unknown(layers, name->string);
+        if (unknown)
+            mistake_at(&layers->mistakes, name->position, "%s", unknown);
+    }
+    return layers_fail_if_mistaken(layers, error);
 }
 
 /* Some containers have no /dev/shm, and only the namespaces backend can mount. */
@@ -169,19 +153,17 @@ static void apply_built_in(const BuiltIn *profile, const char *directory, const 
     }
 }
 
-void profiles_apply(const Profiles *profiles, const char *name, const char *directory,
-                    const char *workspace, Settings *settings)
+void profile_apply(const Layers *layers, const char *name, const char *directory,
+                   Settings *settings)
 {
-    const Profile *definition = find_definition(profiles, name);
+    const Profile *definition = find_definition(layers, name);
     if (definition)
-        profiles_apply(profiles, definition->extends, directory, workspace, settings);
+        profile_apply(layers, definition->extends, directory, settings);
     else
-        apply_built_in(find_built_in(name), directory, workspace, settings);
+        apply_built_in(find_built_in(name), directory, layers->workspace, settings);
 
-    FOR_EACH_IN (const Profile *profile, profiles->defined, profiles->count) {
-        if (!string_equal(profile->name, name))
-            continue;
-        FOR_EACH (const Setting *setting, profile->settings)
-            settings_put(settings, setting->name, setting->value, setting->layer, setting->source);
-    }
+    FOR_EACH (const Profile *profile, layers->profiles)
+        if (string_equal(profile->name, name))
+            FOR_EACH (const Setting *setting, profile->settings)
+                settings_put_copy(settings, setting);
 }

@@ -1,23 +1,31 @@
-#include "spawn/policy/requirements.h"
-
-#include "base/path.h"
+/* What the system's file demands of every run. */
 #include "proto/codec/message.h"
+#include "spawn/policy/layers.h"
 
 typedef struct {
     Arena *arena;
-    const Requirement *requirement;
     Settings *settings;
     bool only_check;
+    const Requirement *requirement;
+    const char *refusal; /* the first, or NULL */
 } Enforcer;
 
-static int refuse(const Enforcer *enforcer, const Setting *setting, const char *demand,
-                  Error *error)
+static void refuse(Enforcer *enforcer, const Setting *setting, const char *demand)
 {
     const char *why = enforcer->requirement->justification;
-    return error_set(error, EPERM,
-                     "%s %s (%s: %s) is refused: the system's policy requires %s (%s)%s%s",
-                     setting->name, setting->value, setting->layer, setting->source, demand,
-                     enforcer->requirement->source, why ? ": " : "", why ?: "");
+    if (!enforcer->refusal)
+        enforcer->refusal = arena_printf(
+            enforcer->arena, "%s %s (%s: %s) is refused: the system's policy requires %s (%s)%s%s",
+            setting->name, setting->value, setting->layer, setting->source, demand,
+            enforcer->requirement->source, why ? ": " : "", why ?: "");
+}
+
+static void refuse_value(Enforcer *enforcer, const char *name, const char *value,
+                         const char *demand)
+{
+    const Setting *setting = settings_get(enforcer->settings, name);
+    if (string_equal(setting->value, value))
+        refuse(enforcer, setting, demand);
 }
 
 static bool was_asked_for(const Setting *setting)
@@ -28,36 +36,27 @@ static bool was_asked_for(const Setting *setting)
            !string_equal(setting->source, SOURCE_BLOCK_NETWORK);
 }
 
-static int demand_value(const Enforcer *enforcer, const char *name, const char *unwanted,
-                        const char *demand, Error *error)
-{
-    const Setting *setting = settings_get(enforcer->settings, name);
-    return string_equal(setting->value, unwanted) ? refuse(enforcer, setting, demand, error) : 0;
-}
-
-static int require_network(const Enforcer *enforcer, const Setting *term, Error *error)
+static void require_network(Enforcer *enforcer, const Setting *term)
 {
     /* The enum runs from the loosest to the strictest. */
     const ProtobufCEnumDescriptor *order = &confinement__network__descriptor;
     const Setting *network = settings_get(enforcer->settings, "network");
     if (message_enum_value(order, network->value) >= message_enum_value(order, term->value))
-        return 0;
+        return;
     if (was_asked_for(network) || enforcer->only_check)
-        return refuse(enforcer, network, arena_printf(enforcer->arena, "network %s", term->value),
-                      error);
-    settings_put(enforcer->settings, "network", term->value, term->layer, term->source);
-    return 0;
+        refuse(enforcer, network, arena_printf(enforcer->arena, "network %s", term->value));
+    else
+        settings_put_copy(enforcer->settings, term);
 }
 
-static int require_confined(const Enforcer *enforcer, Error *error)
+static void require_confined(Enforcer *enforcer)
 {
     static const char demand[] = "a confined profile";
     const Setting *root = settings_deciding(enforcer->settings, "/");
     if (root && string_equal(root->name, "writable"))
-        return refuse(enforcer, root, demand, error);
-    if (demand_value(enforcer, "host", "writable", demand, error) < 0)
-        return -1;
-    return demand_value(enforcer, "share_processes", "true", demand, error);
+        refuse(enforcer, root, demand);
+    refuse_value(enforcer, "host", "writable", demand);
+    refuse_value(enforcer, "share_processes", "true", demand);
 }
 
 /* The host's path that a Setting shows, with its links resolved; or NULL if it shows none. */
@@ -81,7 +80,7 @@ static const char *shown_by(const Enforcer *enforcer, const Setting *setting, bo
 }
 
 /* Hides a path or makes it read-only. A Setting that opens it, or a part of it, is refused. */
-static int require_path(const Enforcer *enforcer, const Setting *term, Error *error)
+static void require_path(Enforcer *enforcer, const Setting *term)
 {
     Settings *settings = enforcer->settings;
     bool hide = string_equal(term->name, "hidden");
@@ -98,27 +97,25 @@ static int require_path(const Enforcer *enforcer, const Setting *term, Error *er
         bool carries = string_equal(setting->name, "binds") && path_beneath(path, shown);
         bool yields = !was_asked_for(setting) && string_equal(setting->value, path);
         if (carries || (path_beneath(shown, path) && !yields))
-            return refuse(enforcer, setting, demand, error);
+            refuse(enforcer, setting, demand);
     }
     const Setting *cover = settings_deciding(settings, path) ?: settings_get(settings, "host");
     bool open =
         hide ? !string_equal(cover->name, "hidden") : settings_allow_writing(settings, path);
     if (open && enforcer->only_check)
-        return refuse(enforcer, cover, demand, error);
-    if (open)
+        refuse(enforcer, cover, demand);
+    else if (open)
         settings_put(settings, hide ? "hidden" : "readable", path, term->layer, term->source);
-    return 0;
 }
 
-static int require_writable_within(const Enforcer *enforcer, Error *error)
+static void require_writable_within(Enforcer *enforcer)
 {
     Strings folders = {0};
     FOR_EACH (const Setting *term, enforcer->requirement->terms)
         if (string_equal(term->name, "writable_within"))
             strings_add(enforcer->arena, &folders, path_resolve(enforcer->arena, term->value));
-    const char *demand =
-        arena_printf(enforcer->arena, "writable paths to lie within [%s]",
-                     strings_join(enforcer->arena, folders.items, folders.count, ", "));
+    const char *demand = arena_printf(enforcer->arena, "writable paths to lie within [%s]",
+                                      strings_joined(enforcer->arena, folders, ", "));
     /* /dev/shm is always allowed, since the profile `bazel` makes it writable. */
     strings_add(enforcer->arena, &folders, path_resolve(enforcer->arena, "/dev/shm"));
 
@@ -127,33 +124,27 @@ static int require_writable_within(const Enforcer *enforcer, Error *error)
         bool writable;
         const char *shown = shown_by(enforcer, setting, &writable);
         if (writable && !path_is_beneath_any(shown, folders.items, folders.count))
-            return refuse(enforcer, setting, demand, error);
+            refuse(enforcer, setting, demand);
     }
-    return demand_value(enforcer, "host", "writable", demand, error);
+    refuse_value(enforcer, "host", "writable", demand);
 }
 
-static int require_term(const Enforcer *enforcer, const Setting *term, Error *error)
+int requirements_enforce(const Layers *layers, Settings *settings, bool only_check, Error *error)
 {
-    if (string_equal(term->name, "network"))
-        return require_network(enforcer, term, error);
-    if (string_equal(term->name, "confined"))
-        return string_equal(term->value, "true") ? require_confined(enforcer, error) : 0;
-    return string_equal(term->name, "writable_within") ? 0 : require_path(enforcer, term, error);
-}
-
-int requirements_enforce(const Requirements *requirements, Settings *settings, Error *error)
-{
-    for (size_t i = 0; i < requirements->count; i++) {
-        const Requirement *requirement = &requirements->items[i];
-        Enforcer enforcer = {settings->arena, requirement, settings, requirements->only_check};
-        if (demand_value(&enforcer, "backend", "landlock", "what only namespaces enforce", error) <
-            0)
-            return -1;
-        FOR_EACH (const Setting *term, requirement->terms)
-            if (require_term(&enforcer, term, error) < 0)
-                return -1;
-        if (requirement->limits_writable && require_writable_within(&enforcer, error) < 0)
-            return -1;
+    Enforcer enforcer = {.arena = settings->arena, .settings = settings, .only_check = only_check};
+    FOR_EACH (const Requirement *requirement, layers->requirements) {
+        enforcer.requirement = requirement;
+        refuse_value(&enforcer, "backend", "landlock", "what only namespaces enforce");
+        FOR_EACH (const Setting *term, requirement->terms) {
+            if (string_equal(term->name, "network"))
+                require_network(&enforcer, term);
+            else if (string_equal(term->name, "confined") && string_equal(term->value, "true"))
+                require_confined(&enforcer);
+            else if (string_equal(term->name, "hidden") || string_equal(term->name, "read_only"))
+                require_path(&enforcer, term);
+        }
+        if (requirement->limits_writable)
+            require_writable_within(&enforcer);
     }
-    return 0;
+    return enforcer.refusal ? error_set(error, EPERM, "%s", enforcer.refusal) : 0;
 }

@@ -1,12 +1,8 @@
 /* The calls that add rules: their examples, and warnings of rules that cover too much. */
 #include "base/escape.h"
-#include "proto/codec/message.h"
-#include "spawn/policy/arguments.h"
 #include "spawn/policy/calls.h"
 #include "spawn/policy/command/script.h"
 #include "spawn/policy/match.h"
-
-static const char *const example_lists[] = {"not_match", "match"}; /* by whether it must match */
 
 static void warn(Layers *layers, Position position, const char *sentence)
 {
@@ -14,77 +10,57 @@ static void warn(Layers *layers, Position position, const char *sentence)
                  position.line, position.column, sentence);
 }
 
-static int check_example(const Value *example, const char *shown, bool matches, bool must_match,
-                         Error *error)
+/* `list` is "match" or "not_match". */
+static void check_example(Mistakes *mistakes, const char *list, Position at, const char *shown,
+                          bool matches)
 {
-    if (matches == must_match)
-        return 0;
-    return syntax_fail(error, example->position, "the %s example `%.200s` %s this rule",
-                       example_lists[must_match], shown, matches ? "matches" : "does not match");
+    if (matches != string_equal(list, "match"))
+        mistake_at(mistakes, at, "the %s example `%.200s` %s this rule", list, shown,
+                   matches ? "matches" : "does not match");
 }
 
-static int read_word(Arena *arena, const Value *value, bool first, PrefixRule *rule, Error *error)
+static PrefixRule__Word *read_word(Mistakes *mistakes, const Value *value, bool first)
 {
     Strings words = {0};
     if (value->kind == VALUE_STRING)
-        strings_add(arena, &words, value->string);
-    else if (value_strings(arena, value, "pattern", &words, error) < 0)
-        return -1;
+        strings_add(mistakes->arena, &words, value->string);
+    else
+        words = value_strings(mistakes, value, "pattern");
     if (words.count == 0)
-        return syntax_fail(error, value->position, "this list of alternatives is empty");
-    for (size_t i = 0; first && i < words.count; i++) {
-        const char *program = words.items[i];
-        if (!*program)
-            return syntax_fail(error, value->position, "the pattern's program is empty");
-        if (program[strcspn(program, " /")] == ' ')
-            return syntax_fail(error, value->position,
-                               "\"%.200s\" has a space; give each word a string of its own",
-                               program);
+        mistake_at(mistakes, value->position, "this list of alternatives is empty");
+    FOR_EACH (const char *text, words) {
+        if (first && !*text)
+            mistake_at(mistakes, value->position, "the pattern's program is empty");
+        if (first && text[strcspn(text, " /")] == ' ')
+            mistake_at(mistakes, value->position,
+                       "\"%.200s\" has a space; give each word a string of its own", text);
     }
-    PrefixRule__Word *word = message_new(arena, &prefix_rule__word__descriptor);
-    word->alternatives = words.items;
-    word->n_alternatives = words.count;
-    FIELD_ADD(arena, rule, pattern, word);
-    return 0;
+    PrefixRule__Word *word = message_new(mistakes->arena, &prefix_rule__word__descriptor);
+    FIELD_SET(word, alternatives, words);
+    return word;
 }
 
-static int read_pattern(Arena *arena, const Value *pattern, PrefixRule *rule, Error *error)
+static void check_commands(Mistakes *mistakes, const PolicyCall *call, const PrefixRule *rule,
+                           const char *list)
 {
-    if (value_expect(pattern, VALUE_LIST, "pattern", error) < 0)
-        return -1;
-    if (pattern->count == 0)
-        return syntax_fail(error, pattern->position, "pattern is empty");
-    for (size_t i = 0; i < pattern->count; i++)
-        if (read_word(arena, &pattern->items[i], i == 0, rule, error) < 0)
-            return -1;
-    return 0;
-}
-
-static int read_command(Arena *arena, const Value *example, Strings *out, Error *error)
-{
-    if (example->kind != VALUE_STRING) {
-        if (value_strings(arena, example, "an example", out, error) < 0)
-            return -1;
-    } else if (!script_split_words(arena, example->string, out)) {
-        return syntax_fail(error, example->position, "this example has a quote that is not closed");
-    }
-    return out->count ? 0 : syntax_fail(error, example->position, "this example is empty");
-}
-
-static int check_commands(Arena *arena, const PolicyCall *call, const PrefixRule *rule,
-                          bool must_match, Error *error)
-{
-    const Value *examples = argument_find(call, example_lists[must_match]);
-    if (examples && value_expect(examples, VALUE_LIST, example_lists[must_match], error) < 0)
-        return -1;
-    for (size_t i = 0; examples && i < examples->count; i++) {
+    const Value *examples = argument_find(call, list);
+    if (!examples)
+        return;
+    value_expect(mistakes, examples, VALUE_LIST, list);
+    FOR_EACH (const Value *example, *examples) {
         Strings command = {0};
-        if (read_command(arena, &examples->items[i], &command, error) < 0 ||
-            check_example(&examples->items[i], escape_command(arena, command.items, command.count),
-                          prefix_rule_matches(rule, &command), must_match, error) < 0)
-            return -1;
+        if (example->kind != VALUE_STRING)
+            command = value_strings(mistakes, example, "an example");
+        else if (!script_split_words(mistakes->arena, example->string, &command))
+            mistake_at(mistakes, example->position, "this example has a quote that is not closed");
+        if (!command.count)
+            mistake_at(mistakes, example->position, "this example is empty");
+        if (mistakes->first)
+            return;
+        check_example(mistakes, list, example->position,
+                      escape_command(mistakes->arena, command.items, command.count),
+                      prefix_rule_matches(rule, &command));
     }
-    return 0;
 }
 
 /* The shell whose every script the rule matches, because it names nothing but options; or NULL. */
@@ -103,15 +79,21 @@ static const char *whole_shell(const PrefixRule *rule)
     return NULL;
 }
 
-int call_prefix_rule(Layers *layers, const PolicyCall *call, Error *error)
+void call_prefix_rule(Layers *layers, const PolicyCall *call)
 {
     Arena *arena = layers->arena;
-    PrefixRule *rule = arguments_read(arena, call, &prefix_rule__descriptor, error);
+    Mistakes *mistakes = &layers->mistakes;
+    PrefixRule *rule = arguments_read(mistakes, call, &prefix_rule__descriptor);
     const Value *pattern = argument_find(call, "pattern");
-    if (!rule || read_pattern(arena, pattern, rule, error) < 0 ||
-        check_commands(arena, call, rule, true, error) < 0 ||
-        check_commands(arena, call, rule, false, error) < 0)
-        return -1;
+    value_expect(mistakes, pattern, VALUE_LIST, "pattern");
+    if (pattern->count == 0) {
+        mistake_at(mistakes, pattern->position, "pattern is empty");
+        return;
+    }
+    FOR_EACH (const Value *word, *pattern)
+        FIELD_ADD(arena, rule, pattern, read_word(mistakes, word, word == pattern->items));
+    check_commands(mistakes, call, rule, "match");
+    check_commands(mistakes, call, rule, "not_match");
     rule->layer = layers->layer;
     rule->file = call->position.file;
     rule->line = call->position.line;
@@ -122,43 +104,37 @@ int call_prefix_rule(Layers *layers, const PolicyCall *call, Error *error)
         warn(layers, pattern->position,
              arena_printf(arena, "this rule covers a whole shell, and so all that %s can run",
                           shell));
-    return 0;
 }
 
-static int check_paths(Arena *arena, const PolicyCall *call, const PathRule *rule, bool must_match,
-                       Error *error)
+static void check_paths(Mistakes *mistakes, const PolicyCall *call, const PathRule *rule,
+                        const char *list)
 {
-    const Value *examples = argument_find(call, example_lists[must_match]);
-    Strings paths = {0};
-    if (examples && value_strings(arena, examples, example_lists[must_match], &paths, error) < 0)
-        return -1;
-    for (size_t i = 0; examples && i < paths.count; i++) {
-        bool covered = path_rule_covers(rule, &(Strings){&paths.items[i], 1});
-        if (check_example(&examples->items[i], paths.items[i], covered, must_match, error) < 0)
-            return -1;
-    }
-    return 0;
+    const Value *examples = argument_find(call, list);
+    if (!examples)
+        return;
+    value_strings(mistakes, examples, list);
+    FOR_EACH (const Value *example, *examples)
+        check_example(mistakes, list, example->position, example->string,
+                      path_rule_covers(rule, &STRINGS(example->string)));
 }
 
 /* In a stored rule an empty list narrows nothing, which is the reverse of what its author wrote. */
-static int refuse_empty_selectors(const PolicyCall *call, Error *error)
+static void refuse_empty_selectors(Mistakes *mistakes, const PolicyCall *call)
 {
-    for (const Argument *each = call->arguments; each < call->arguments + call->count; each++)
-        if (each->value.kind == VALUE_LIST && !each->value.count &&
-            !STRING_AMONG(each->name, example_lists))
-            return syntax_fail(error, each->value.position,
-                               "%s is empty, so the rule would match nothing", each->name);
-    return 0;
+    FOR_EACH (const Argument *argument, call->arguments)
+        if (argument->value.kind == VALUE_LIST && !argument->value.count &&
+            !strings_have(STRINGS("match", "not_match"), argument->name))
+            mistake_at(mistakes, argument->value.position,
+                       "%s is empty, so the rule would match nothing", argument->name);
 }
 
-int call_path_rule(Layers *layers, const PolicyCall *call, Error *error)
+void call_path_rule(Layers *layers, const PolicyCall *call)
 {
     Arena *arena = layers->arena;
-    PathRule *rule = arguments_read(arena, call, &path_rule__descriptor, error);
-    if (!rule || refuse_empty_selectors(call, error) < 0 ||
-        check_paths(arena, call, rule, true, error) < 0 ||
-        check_paths(arena, call, rule, false, error) < 0)
-        return -1;
+    PathRule *rule = arguments_read(&layers->mistakes, call, &path_rule__descriptor);
+    refuse_empty_selectors(&layers->mistakes, call);
+    check_paths(&layers->mistakes, call, rule, "match");
+    check_paths(&layers->mistakes, call, rule, "not_match");
     rule->file = call->position.file;
     rule->line = call->position.line;
     FIELD_ADD(arena, layers->rules, path_rules, rule);
@@ -167,19 +143,17 @@ int call_path_rule(Layers *layers, const PolicyCall *call, Error *error)
         if (string_after(glob, "/**") && !glob[strspn(glob, "/*")])
             warn(layers, argument_find(call, "glob")->position,
                  arena_printf(arena, "this rule covers %s, which is every path of the host", glob));
-    return 0;
 }
 
-int call_untraced_rule(Layers *layers, const PolicyCall *call, Error *error)
+void call_untraced_rule(Layers *layers, const PolicyCall *call)
 {
-    UntracedRule *rule = arguments_read(layers->arena, call, &untraced_rule__descriptor, error);
-    if (!rule || refuse_empty_selectors(call, error) < 0)
-        return -1;
+    Mistakes *mistakes = &layers->mistakes;
+    UntracedRule *rule = arguments_read(mistakes, call, &untraced_rule__descriptor);
+    refuse_empty_selectors(mistakes, call);
     if (!rule->n_labels && !rule->n_mnemonics)
-        return syntax_fail(error, call->position, "untraced_rule() needs a label or a mnemonic");
+        mistake_at(mistakes, call->position, "untraced_rule() needs a label or a mnemonic");
     if (!rule->justification[strspn(rule->justification, " \t\n")])
-        return syntax_fail(error, argument_find(call, "justification")->position,
-                           "the justification is empty; say why these actions may go untraced");
+        mistake_at(mistakes, argument_find(call, "justification")->position,
+                   "the justification is empty; say why these actions may go untraced");
     FIELD_ADD(layers->arena, layers->rules, untraced_rules, rule);
-    return 0;
 }

@@ -1,7 +1,6 @@
 #include "spawn/policy/settings.h"
 
 #include "base/path.h"
-#include "base/text.h"
 #include "proto/codec/field.h"
 #include "proto/codec/message.h"
 #include "spawn/policy/mount_table.h"
@@ -79,8 +78,7 @@ Bind *bind_parse(Arena *arena, const char *value)
 
 static const char *escape_colons(Arena *arena, const char *path)
 {
-    Strings pieces = strings_split(arena, path, ':');
-    return strings_join(arena, pieces.items, pieces.count, "\\:");
+    return strings_joined(arena, strings_split(arena, path, ':'), "\\:");
 }
 
 const char *bind_format(Arena *arena, const char *source, const char *target)
@@ -129,6 +127,11 @@ void settings_put(Settings *settings, const char *name, const char *value, const
     entry->value = setting;
 }
 
+void settings_put_copy(Settings *settings, const Setting *setting)
+{
+    settings_put(settings, setting->name, setting->value, setting->layer, setting->source);
+}
+
 Settings settings_of(Arena *arena, const Confinement *confinement)
 {
     Settings settings = settings_new(arena);
@@ -136,7 +139,7 @@ Settings settings_of(Arena *arena, const Confinement *confinement)
         const SettingType *type = setting_type(setting->name);
         if (type && (type->kind != SETTING_ACCESS || *setting->value == '/') &&
             !string_equal(setting->layer, LAYER_BACKEND))
-            settings_put(&settings, setting->name, setting->value, setting->layer, setting->source);
+            settings_put_copy(&settings, setting);
     }
     return settings;
 }

@@ -4,9 +4,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
-#include "base/string_list.h"
 #include "base/table.h"
 #include "proto/confinement.pb-c.h"
 
@@ -76,6 +73,7 @@ Settings settings_of(Arena *arena, const Confinement *confinement);
 /* Lays a Setting with a valid name and value on top. It remembers what it overrode. */
 void settings_put(Settings *settings, const char *name, const char *value, const char *layer,
                   const char *source);
+void settings_put_copy(Settings *settings, const Setting *setting);
 
 /* The Setting in force under a name that is no list, or under a SETTING_ACCESS path; or NULL. */
 const Setting *settings_get(const Settings *settings, const char *name_or_path);

@@ -1,10 +1,8 @@
 #include "spawn/policy/syntax.h"
 
 #include <ctype.h>
-#include <string.h>
 
 #include "base/escape.h"
-#include "base/string_list.h"
 #include "base/text.h"
 
 typedef enum {
@@ -22,10 +20,22 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
+    Mistakes *mistakes;
     const char *next, *end;
     Position position; /* of `next` */
     Token token;       /* the one that was scanned last, and is to be used next */
 } Parser;
+
+void mistake_at(Mistakes *mistakes, Position position, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (!mistakes->first)
+        mistakes->first =
+            arena_printf(mistakes->arena, "%s:%u:%u: %s", position.file, position.line,
+                         position.column, arena_vprintf(mistakes->arena, format, arguments));
+    va_end(arguments);
+}
 
 static bool looking_at(const Parser *parser, const char *text)
 {
@@ -71,17 +81,17 @@ static bool take_text(Parser *parser, const char *text)
 }
 
 /* Steps over a byte order mark, and refuses a file that is not UTF-8 text. */
-static int check_encoding(Parser *parser, Error *error)
+static void check_encoding(Parser *parser)
 {
     if (looking_at(parser, "\xff\xfe") || looking_at(parser, "\xfe\xff"))
-        return syntax_fail(error, parser->position, "the file is UTF-16; save it as UTF-8");
+        mistake_at(parser->mistakes, parser->position, "the file is UTF-16; save it as UTF-8");
     if (looking_at(parser, "\xef\xbb\xbf"))
         parser->next += 3;
     if (!memchr(parser->next, 0, parser->end - parser->next))
-        return 0;
+        return;
     while (peek(parser))
         take(parser);
-    return syntax_fail(error, parser->position, "a NUL byte; a policy file is UTF-8 text");
+    mistake_at(parser->mistakes, parser->position, "a NUL byte; a policy file is UTF-8 text");
 }
 
 static void skip_blanks(Parser *parser)
@@ -158,7 +168,7 @@ static void take_plain_run(Parser *parser, Text *text)
     parser->next = at;
 }
 
-static int take_string(Parser *parser, bool raw, Token *token, Error *error)
+static const char *take_string(Parser *parser, bool raw)
 {
     char quote[] = {peek(parser), peek(parser), peek(parser), 0};
     if (!looking_at(parser, quote))
@@ -167,23 +177,21 @@ static int take_string(Parser *parser, bool raw, Token *token, Error *error)
 
     Text text = text_new(parser->arena);
     take_plain_run(parser, &text);
-    while (!take_text(parser, quote)) {
+    while (!parser->mistakes->first && !take_text(parser, quote)) {
         Position position = parser->position;
         char byte = take(parser);
         if (!byte || (byte == '\n' && !quote[1]))
-            return syntax_fail(error, token->position, "this string is not closed");
+            mistake_at(parser->mistakes, parser->token.position, "this string is not closed");
         if (byte != '\\' || raw)
             text_add_char(&text, byte);
         if (byte == '\\' && raw)
             text_add_char(&text, take(parser));
         else if (byte == '\\' && !take_escape(parser, &text))
-            return syntax_fail(error, position,
-                               "not a valid escape, or one for NUL; write \\\\ for a backslash");
+            mistake_at(parser->mistakes, position,
+                       "not a valid escape, or one for NUL; write \\\\ for a backslash");
         take_plain_run(parser, &text);
     }
-    token->kind = TOKEN_STRING;
-    token->text = text.bytes;
-    return 0;
+    return text.bytes;
 }
 
 static bool in_name(char byte)
@@ -191,17 +199,20 @@ static bool in_name(char byte)
     return isalnum((unsigned char)byte) || byte == '_';
 }
 
-/* Scans the next token. */
-static int advance(Parser *parser, Error *error)
+/* Scans the next token. After a mistake that is the end, which ends every loop of the parser. */
+static void advance(Parser *parser)
 {
     Token *out = &parser->token;
     skip_blanks(parser);
     *out = (Token){TOKEN_END, parser->position, ""};
+    if (parser->mistakes->first || !peek(parser))
+        return;
     bool raw = (looking_at(parser, "r\"") || looking_at(parser, "r'")) && take(parser);
-    if (peek(parser) == '"' || peek(parser) == '\'')
-        return take_string(parser, raw, out, error);
-    if (!peek(parser))
-        return 0;
+    if (peek(parser) == '"' || peek(parser) == '\'') {
+        out->kind = TOKEN_STRING;
+        out->text = take_string(parser, raw);
+        return;
+    }
 
     const char *start = parser->next;
     out->kind = in_name(take(parser)) ? TOKEN_NAME : TOKEN_MARK;
@@ -213,9 +224,8 @@ static int advance(Parser *parser, Error *error)
     uint32_t point = 0;
     utf8_decode(start, parser->next - start, &point);
     if (point >= 0x80)
-        return syntax_fail(error, out->position, "U+%04X stands outside a string; write %s", point,
-                           point >= 0x2018 && point <= 0x201f ? "a plain quote" : "plain ASCII");
-    return 0;
+        mistake_at(parser->mistakes, out->position, "U+%04X stands outside a string; write %s",
+                   point, point >= 0x2018 && point <= 0x201f ? "a plain quote" : "plain ASCII");
 }
 
 static bool at_mark(const Parser *parser, const char *mark)
@@ -223,138 +233,118 @@ static bool at_mark(const Parser *parser, const char *mark)
     return parser->token.kind == TOKEN_MARK && string_equal(parser->token.text, mark);
 }
 
-static int expected(const Parser *parser, const char *wanted, Error *error)
+static void expected(const Parser *parser, const char *wanted)
 {
     const Token *token = &parser->token;
     if (token->kind == TOKEN_END)
-        return syntax_fail(error, token->position, "expected %s, but the file ends", wanted);
-    if (token->kind == TOKEN_STRING)
-        return syntax_fail(error, token->position, "expected %s, not a string", wanted);
-    return syntax_fail(error, token->position, "expected %s, not `%.80s`", wanted, token->text);
+        mistake_at(parser->mistakes, token->position, "expected %s, but the file ends", wanted);
+    else if (token->kind == TOKEN_STRING)
+        mistake_at(parser->mistakes, token->position, "expected %s, not a string", wanted);
+    else
+        mistake_at(parser->mistakes, token->position, "expected %s, not `%.80s`", wanted,
+                   token->text);
 }
 
-/* Steps over an opening bracket, or over what follows an item. 1 if another item comes, else 0. */
-static int next_item(Parser *parser, const Token *opening, bool first, Error *error)
+static Token take_name(Parser *parser, const char *wanted)
+{
+    Token name = parser->token;
+    if (name.kind != TOKEN_NAME)
+        expected(parser, wanted);
+    advance(parser);
+    return name;
+}
+
+/* Steps over an opening bracket, or over what follows an item. Says whether another item comes. */
+static bool next_item(Parser *parser, const Token *opening, bool first)
 {
     const char *closing = *opening->text == '(' ? ")" : "]";
     bool separated = first || at_mark(parser, ",");
-    if (separated && advance(parser, error) < 0)
-        return -1;
-    if (at_mark(parser, closing))
-        return advance(parser, error);
+    if (separated)
+        advance(parser);
+    if (at_mark(parser, closing)) {
+        advance(parser);
+        return false;
+    }
     if (parser->token.kind == TOKEN_END)
-        return syntax_fail(error, opening->position, "this `%s` is not closed", opening->text);
-    if (!separated)
-        return expected(parser, *closing == ')' ? "`,` or `)`" : "`,` or `]`", error);
-    return 1;
+        mistake_at(parser->mistakes, opening->position, "this `%s` is not closed", opening->text);
+    else if (!separated)
+        expected(parser, *closing == ')' ? "`,` or `)`" : "`,` or `]`");
+    return !parser->mistakes->first;
 }
 
-static int parse_value(Parser *parser, int depth, Value *value, Error *error);
-
-static int parse_list(Parser *parser, int depth, Value *list, Error *error)
+static void refuse_name(Mistakes *mistakes, const Token *name)
 {
-    Token opening = parser->token;
-    if (depth > SYNTAX_DEEPEST_LIST)
-        return syntax_fail(error, opening.position, "lists are nested more than %d deep",
-                           SYNTAX_DEEPEST_LIST);
-    list->kind = VALUE_LIST;
-    int more;
-    while ((more = next_item(parser, &opening, list->count == 0, error)) > 0) {
-        Value item;
-        if (parse_value(parser, depth, &item, error) < 0)
-            return -1;
-        LIST_ADD(parser->arena, list, item);
+    const char *nearest = strings_nearest((const char *[]){"True", "False"}, 2, name->text);
+    if (isdigit((unsigned char)*name->text))
+        mistake_at(mistakes, name->position, "a number is no value here; put it in quotes");
+    else if (nearest)
+        mistake_at(mistakes, name->position, "unknown name %s; did you mean %s?", name->text,
+                   nearest);
+    else
+        mistake_at(mistakes, name->position,
+                   "unknown name %.80s; there are no variables, and a string needs quotes",
+                   name->text);
+}
+
+static Value parse_value(Parser *parser, int depth)
+{
+    Token token = parser->token;
+    Value value = {.kind = VALUE_STRING, .position = token.position, .string = token.text};
+    if (at_mark(parser, "[")) {
+        if (depth == SYNTAX_DEEPEST_LIST)
+            mistake_at(parser->mistakes, token.position, "lists are nested more than %d deep",
+                       depth);
+        value.kind = VALUE_LIST;
+        while (next_item(parser, &token, value.count == 0))
+            LIST_ADD(parser->arena, &value, parse_value(parser, depth + 1));
+        return value;
     }
-    return more;
-}
-
-static int refuse_name(const Token *token, Error *error)
-{
-    if (isdigit((unsigned char)*token->text))
-        return syntax_fail(error, token->position, "a number is no value here; put it in quotes");
-    const char *nearest = strings_nearest((const char *[]){"True", "False"}, 2, token->text);
-    if (nearest)
-        return syntax_fail(error, token->position, "unknown name %s; did you mean %s?", token->text,
-                           nearest);
-    return syntax_fail(error, token->position,
-                       "unknown name %.80s; there are no variables, and a string needs quotes",
-                       token->text);
-}
-
-static int parse_value(Parser *parser, int depth, Value *value, Error *error)
-{
-    const Token *token = &parser->token;
-    *value = (Value){.kind = VALUE_STRING, .position = token->position, .string = token->text};
-    if (at_mark(parser, "["))
-        return parse_list(parser, depth + 1, value, error);
-    if (token->kind == TOKEN_NAME) {
-        bool yes = string_equal(token->text, "True");
-        if (!yes && !string_equal(token->text, "False"))
-            return refuse_name(token, error);
-        value->kind = VALUE_BOOLEAN;
-        value->string = yes ? "true" : "false";
-    } else if (token->kind != TOKEN_STRING) {
-        return expected(parser, "a string, a list, True or False", error);
+    if (token.kind == TOKEN_NAME) {
+        bool yes = string_equal(token.text, "True");
+        if (!yes && !string_equal(token.text, "False"))
+            refuse_name(parser->mistakes, &token);
+        value.kind = VALUE_BOOLEAN;
+        value.string = yes ? "true" : "false";
+    } else if (token.kind != TOKEN_STRING) {
+        expected(parser, "a string, a list, True or False");
     }
-    return advance(parser, error);
+    advance(parser);
+    return value;
 }
 
-static int parse_argument(Parser *parser, Argument *argument, Error *error)
+static Argument parse_argument(Parser *parser)
 {
-    *argument = (Argument){.name = parser->token.text, .position = parser->token.position};
-    if (parser->token.kind != TOKEN_NAME)
-        return expected(parser, "a keyword argument (name = value)", error);
-    if (advance(parser, error) < 0)
-        return -1;
+    Token name = take_name(parser, "a keyword argument (name = value)");
     if (!at_mark(parser, "="))
-        return expected(parser, arena_printf(parser->arena, "`=` after %.80s", argument->name),
-                        error);
-    if (advance(parser, error) < 0)
-        return -1;
-    return parse_value(parser, 0, &argument->value, error);
+        expected(parser, arena_printf(parser->arena, "`=` after %.80s", name.text));
+    advance(parser);
+    return (Argument){name.text, name.position, parse_value(parser, 0)};
 }
 
-static int parse_call(Parser *parser, PolicyCall *call, Error *error)
+static PolicyCall parse_call(Parser *parser)
 {
-    *call = (PolicyCall){.name = parser->token.text, .position = parser->token.position};
-    if (parser->token.kind != TOKEN_NAME)
-        return expected(parser, "a call, such as profile(...)", error);
-    if (advance(parser, error) < 0)
-        return -1;
+    Token name = take_name(parser, "a call, such as profile(...)"), opening = parser->token;
+    PolicyCall call = {.name = name.text, .position = name.position};
     if (!at_mark(parser, "("))
-        return syntax_fail(error, call->position,
-                           "expected `(` after %.80s; a policy file holds only calls", call->name);
-
-    Token opening = parser->token;
-    int more;
-    while ((more = next_item(parser, &opening, call->count == 0, error)) > 0) {
-        Argument argument;
-        if (parse_argument(parser, &argument, error) < 0)
-            return -1;
-        ARENA_PUSH(parser->arena, call->arguments, call->count, argument);
-    }
-    return more;
+        mistake_at(parser->mistakes, call.position,
+                   "expected `(` after %.80s; a policy file holds only calls", call.name);
+    while (next_item(parser, &opening, call.arguments.count == 0))
+        LIST_ADD(parser->arena, &call.arguments, parse_argument(parser));
+    return call;
 }
 
-int syntax_parse(Arena *arena, const char *file, const char *bytes, size_t length, PolicyCalls *out,
-                 Error *error)
+PolicyCalls syntax_parse(Mistakes *mistakes, const char *file, const char *bytes, size_t length)
 {
-    Parser parser = {arena, bytes, bytes + length, .position = {file, 1, 1}};
+    Parser parser = {mistakes->arena, mistakes, bytes, bytes + length, .position = {file, 1, 1}};
     PolicyCalls calls = {0};
-    if (check_encoding(&parser, error) < 0 || advance(&parser, error) < 0)
-        return -1;
+    check_encoding(&parser);
+    advance(&parser);
     while (parser.token.kind != TOKEN_END) {
         /* A string by itself is a docstring. */
-        if (parser.token.kind == TOKEN_STRING || at_mark(&parser, ";")) {
-            if (advance(&parser, error) < 0)
-                return -1;
-            continue;
-        }
-        PolicyCall call;
-        if (parse_call(&parser, &call, error) < 0)
-            return -1;
-        ARENA_PUSH(arena, calls.calls, calls.count, call);
+        if (parser.token.kind == TOKEN_STRING || at_mark(&parser, ";"))
+            advance(&parser);
+        else
+            LIST_ADD(parser.arena, &calls, parse_call(&parser));
     }
-    *out = calls;
-    return 0;
+    return calls;
 }

@@ -4,11 +4,8 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "base/arena.h"
 #include "base/error.h"
+#include "base/string_list.h"
 
 enum {
     SYNTAX_LARGEST_FILE = 1 << 20,
@@ -21,21 +18,22 @@ typedef struct {
     uint32_t line, column;
 } Position;
 
-/* Fails with "file:line:column: MESSAGE". */
-#define syntax_fail(error, position, ...)                                                          \
-    (error_describe(error, EINVAL, __VA_ARGS__), syntax_blame(error, position))
-
 /* "file:line", as the source of a setting. */
 static inline const char *position_source(Arena *arena, Position position)
 {
     return arena_printf(arena, "%s:%u", position.file, position.line);
 }
 
-/* Puts the position before what a callee said. */
-static inline int syntax_blame(Error *error, Position position)
-{
-    return error_wrap(error, "%s:%u:%u", position.file, position.line, position.column);
-}
+/*
+ * Keeps the first mistake in a policy, which is the only one that its author is told of. So what
+ * reads a policy may go on after a mistake, and nothing that it makes from then on is used.
+ */
+typedef struct {
+    Arena *arena;
+    const char *first; /* "file:line:column: MESSAGE", or NULL */
+} Mistakes;
+
+void mistake_at(Mistakes *mistakes, Position position, const char *format, ...) PRINTF_LIKE(3);
 
 typedef enum {
     VALUE_STRING,
@@ -60,15 +58,10 @@ typedef struct {
 typedef struct {
     const char *name;
     Position position;
-    Argument *arguments;
-    size_t count;
+    LIST(Argument) arguments;
 } PolicyCall;
 
-typedef struct {
-    PolicyCall *calls;
-    size_t count;
-} PolicyCalls;
+typedef LIST(PolicyCall) PolicyCalls;
 
 /* A BOM, CRLF, tabs and trailing commas make no difference. `file` is for positions. */
-int syntax_parse(Arena *arena, const char *file, const char *bytes, size_t length, PolicyCalls *out,
-                 Error *error);
+PolicyCalls syntax_parse(Mistakes *mistakes, const char *file, const char *bytes, size_t length);

@@ -1,33 +1,9 @@
-/*
- * Each exemption of the rules, under the name of its predicate. A story is told twice: once so that
- * it is exempt and gives no finding, and once with the least change that must give one.
- */
-#include "base/path.h"
+/* The exemptions of the rules about what an action looks for and reads in the tree and at home. */
+#include "tests/diagnosis/exemptions.h"
+
 #include "diagnosis/rules/reporter.h"
-#include "proto/action.h"
-#include "tests/diagnosis/story.h"
 
 TestSuite(exemptions, .init = story_start, .fini = fixture_end);
-
-#define EXEMPTION(name, finding)                                                                   \
-    static void name##_story(bool exempt);                                                         \
-    Test(exemptions, name##_spares_its_case)                                                       \
-    {                                                                                              \
-        name##_story(true);                                                                        \
-        assert_findings("");                                                                       \
-    }                                                                                              \
-    Test(exemptions, name##_leaves_its_partner)                                                    \
-    {                                                                                              \
-        name##_story(false);                                                                       \
-        assert_findings(finding "\n");                                                             \
-    }                                                                                              \
-    static void name##_story(bool exempt)
-
-static void declare(const char *path)
-{
-    fixture_write(path_join(arena, "ws", path), "");
-    story_input(path);
-}
 
 static Access *miss(const char *path)
 {
@@ -39,13 +15,6 @@ static Access *miss_folder(const char *path)
 {
     fixture_write(arena_printf(arena, "ws/%s/file", path), "");
     return DO(STAT, path_join(arena, "@", path), ENOENT);
-}
-
-static Access *reach(Access__Operation operation, const char *address, int error_number)
-{
-    Access *access = story_access(operation, NULL, error_number);
-    access->address = address;
-    return access;
 }
 
 EXEMPTION(evidence_is_own, "error home-read ~/cache")
@@ -70,7 +39,7 @@ EXEMPTION(search_ended_at_input, "warning absent-input first/a.cfg")
     DO(READ, "@/second/a.cfg", 0);
 }
 
-EXEMPTION(rule_found_alternative, "warning absent-input libz.so")
+EXEMPTION(found_alternative, "warning absent-input libz.so")
 {
     declare("libz.a");
     story_exec(exempt ? "/usr/bin/ld" : "/bin/cat");
@@ -151,36 +120,6 @@ EXEMPTION(python_lists_for_import, "warning source-listing lib")
         DO(READ, "ws/lib/__pycache__/a.cpython-311.pyc", ENOENT);
 }
 
-EXEMPTION(change_settles_for_reading, "error input-write db")
-{
-    declare("db");
-    DO(READ, "ws/db", EROFS);
-    DO(WRITE, "ws/db", EROFS);
-    if (exempt)
-        DO(READ, "ws/db", 0);
-}
-
-EXEMPTION(change_prevents_nothing, "warning write-denied py/cache")
-{
-    DO(MKDIR, exempt ? "ws/py/__pycache__" : "ws/py/cache", EROFS);
-}
-
-EXEMPTION(removes_nothing, "warning write-denied /opt/stale")
-{
-    DO(REMOVE, "/opt/stale", EROFS)->type = exempt ? ACCESS__TYPE__UNKNOWN : ACCESS__TYPE__FILE;
-}
-
-EXEMPTION(only_sorts_addresses, "warning network-access 192.0.2.1:80")
-{
-    reach(ACCESS__OPERATION__CONNECT, exempt ? "192.0.2.1:0" : "192.0.2.1:80", 0);
-}
-
-EXEMPTION(is_bound, "warning network-access 127.0.0.1:40001")
-{
-    reach(ACCESS__OPERATION__BIND, "127.0.0.1:0", 0)->bound = "127.0.0.1:40000";
-    reach(ACCESS__OPERATION__CONNECT, exempt ? "127.0.0.1:40000" : "127.0.0.1:40001", 0);
-}
-
 EXEMPTION(is_one_of_few_and_read, "warning link-not-followed a.c")
 {
     declare("a.c");
@@ -222,16 +161,139 @@ EXEMPTION(is_of_runfiles_tree, "error undeclared-read bazel-out/bin/t.files/a")
     DO(READ, path, 0);
 }
 
-EXEMPTION(is_output_in_place, "warning shared-state bazel-out/k8/bin/log")
+EXEMPTION(beside_copy, "warning absent-input web/data")
 {
-    story_without_sandbox();
-    record->action->mnemonic = exempt ? "TestRunner" : "Genrule";
-    DO(WRITE, "ws/bazel-out/k8/bin/log", 0)->created = true;
+    declare("web/main.js");
+    fixture_write("ws/web/data/a", "");
+    DO(READ, "@/web/main.js", 0);
+    DO(WRITE, "/tmp/copy/main.js", 0)->created = true;
+    DO(STAT, exempt ? "/tmp/copy/data" : "@/web/data", ENOENT);
 }
 
-EXEMPTION(reaches_hosts_socket, "warning network-access /run/db/socket")
+EXEMPTION(layout_is_output, "warning source-listing gen/other")
 {
-    DO(CONNECT, exempt ? "/var/run/nscd/socket" : "/run/db/socket", 0);
+    declare_output("gen/own");
+    const char *folder = exempt ? "ws/gen/own" : "ws/gen/other";
+    fixture_write(path_join(arena, folder, "a"), "");
+    DO(LIST, folder, 0);
+}
+
+EXEMPTION_BESIDE(evidence_made, "warning shared-state p/lock\n", "warning undeclared-stat p/other")
+{
+    story_without_sandbox();
+    fixture_write("ws/p/lock", "");
+    fixture_write("ws/p/other", "");
+    DO(STAT, exempt ? "ws/p/lock" : "ws/p/other", 0);
+    DO(REMOVE, "ws/p/lock", 0);
+}
+
+EXEMPTION_BESIDE(follows_a_listing, "warning source-listing p\n", "warning undeclared-stat p/a")
+{
+    fixture_write("ws/p/a", "");
+    DO(LIST, "ws/p", 0);
+    if (!exempt)
+        story_exec("/bin/stat");
+    DO(STAT, "ws/p/a", 0);
+}
+
+static void read_in_folder_input(const char *folder)
+{
+    const char *file = path_join(arena, folder, "a");
+    fixture_write(path_join(arena, "ws", file), "");
+    story_input(folder);
+    DO(READ, path_join(arena, "@", file), 0)->resolved = story_path(path_join(arena, "ws", file));
+}
+
+EXEMPTION(is_tracked_by_bazel, "warning source-listing data")
+{
+    record->action->tracks_source_folders = exempt;
+    read_in_folder_input("data");
+}
+
+EXEMPTION(changes_only_when_fetched, "warning source-listing vendor/dep/data")
+{
+    read_in_folder_input(exempt ? "external/dep/data" : "vendor/dep/data");
+}
+
+EXEMPTION(stayed_in_repository, "warning absent-input external/dep/package.json")
+{
+    const char *script = exempt ? "external/dep/lib/a.js" : "external/other/lib/a.js";
+    declare(script);
+    story_exec("/usr/bin/node");
+    DO(READ, path_join(arena, "@", script), 0);
+    miss("external/dep/package.json");
+}
+
+EXEMPTION(escape_is_file, "warning home-read ~/.git")
+{
+    fixture_write(exempt ? "home/.git/HEAD" : "home/.git", "");
+    DO(STAT, "home/.git", 0);
+}
+
+EXEMPTION_BESIDE(home_toolchain_of, "error home-read ~/sdk/bin/cc\n", "warning home-read ~/lib/a")
+{
+    const char *probed = exempt ? "home/sdk/lib/a" : "home/lib/a";
+    fixture_write("home/sdk/bin/cc", "");
+    fixture_write(probed, "");
+    DO(EXEC, "home/sdk/bin/cc", 0);
+    story_exec("/bin/stat");
+    DO(STAT, probed, 0);
+}
+
+static void see_link(Access__Operation operation, const char *input)
+{
+    declare(input);
+    Access *access = story_access(operation, path_join(arena, "@", input), 0);
+    access->type = ACCESS__TYPE__LINK;
+    access->no_follow = true;
+}
+
+EXEMPTION(evidence_followed, "warning link-not-followed a")
+{
+    see_link(ACCESS__OPERATION__READLINK, "a");
+    if (exempt)
+        DO(READ, "ws/a", 0);
+}
+
+EXEMPTION(was_only_passed, "warning link-not-followed p/a")
+{
+    see_link(exempt ? ACCESS__OPERATION__STAT : ACCESS__OPERATION__READLINK, "p/a");
+    declare("p/b");
+    DO(READ, "@/p/b", 0)->resolved = story_path("ws/p/b");
+}
+
+EXEMPTION(skips_links, "warning link-not-followed p")
+{
+    declare("p/a");
+    exec_with(STRINGS("find", "p", "-type", "f", "-o", "-type", exempt ? "l" : "d"));
+    DO(LIST, "@/p", 0);
+}
+
+EXEMPTION(is_optional, "warning absent-input a.cppmap")
+{
+    fixture_write("ws/a.cppmap", "");
+    Record *first = record, *rerun = record = message_copy(arena, &first->base);
+    story_exec(exempt ? "/usr/bin/clang" : "/bin/cat");
+    DO(READ, "ws/a.cppmap", 0);
+    story_survey();
+    record = first;
+    record->discovery = rerun;
+}
+
+EXEMPTION(is_use, "error path-rule /etc/motd")
+{
+    story_options.rules = load("path_rule(glob = '/etc/motd', decision = 'forbidden')").rules;
+    story_access(exempt ? ACCESS__OPERATION__STAT : ACCESS__OPERATION__READ, "/etc/motd", 0);
+}
+
+EXEMPTION(was_applied, "warning prefix-rule /usr/bin/git")
+{
+    story_options.rules = load("prefix_rule(pattern = ['git'], decision = 'prompt')").rules;
+    MatchedRule *match = message_new(arena, &matched_rule__descriptor);
+    match->pattern = exempt ? "[\"git\"]" : "[\"hg\"]";
+    record->ruling = message_new(arena, &ruling__descriptor);
+    FIELD_ADD(arena, record->ruling, matched_rules, match);
+    story_exec("/usr/bin/git");
 }
 
 Test(exemptions, a_search_is_seen_however_busy_other_processes_are)

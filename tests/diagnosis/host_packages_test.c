@@ -1,3 +1,4 @@
+#include "base/caller.h"
 #include "diagnosis/survey/host/packages.h"
 #include "tests/support/fixture.h"
 
@@ -7,8 +8,9 @@ static const char *owner_of(const char *path)
 {
     Table files = {0};
     table_add(arena, &files, path);
-    cr_assert(dpkg_find_owners(arena, "dpkg", &files));
-    const Owner *owner = table_get(&files, path);
+    caller.dpkg_database = "dpkg";
+    cr_assert_str_eq(packages_find_owners(arena, &files), "dpkg");
+    const HostPackage *owner = table_get(&files, path);
     return owner ? owner->name : "nobody";
 }
 

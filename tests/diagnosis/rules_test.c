@@ -166,6 +166,17 @@ Test(rules, a_miss_is_an_error_only_if_the_output_names_that_very_file)
     }
 }
 
+Test(rules, an_empty_folder_is_named_also_where_the_execroot_links_to_it)
+{
+    assert_ok(folder_make(arena, "ws/empty/inner", 0777, error));
+    assert_ok(folder_make(arena, "root", 0777, error));
+    cr_assert_eq(symlink("../ws/empty", "root/empty"), 0);
+    record->action->exec_root = story_path("root");
+    DO(STAT, "@/empty", ENOENT);
+    story_fail("cd: empty: No such file or directory\n");
+    assert_findings("error misplaced-input empty\n");
+}
+
 Test(rules, a_twin_is_found_among_many_misses_in_its_folder)
 {
     fixture_write("ws/inc/500.h", "");

@@ -2,10 +2,13 @@
 
 #include "base/path.h"
 #include "base/string_list.h"
+#include "diagnosis/survey/fetch.h"
 #include "diagnosis/survey/survey.h"
 #include "proto/codec/message.h"
 
 Record *record;
+DiagnoseOptions story_options;
+bool story_keeps_survey;
 
 void story_start(void)
 {
@@ -77,13 +80,17 @@ void story_exec(const char *program)
 
 void story_survey(void)
 {
-    survey_action(arena, record, &(SurveyOptions){0});
+    if (record->action->fetch)
+        survey_fetch(arena, record);
+    else
+        survey_action(arena, record, &(SurveyOptions){0});
     survey_complete(arena, record);
 }
 
 Diagnosis *story_diagnose(const DiagnoseOptions *options)
 {
-    story_survey();
+    if (!story_keeps_survey)
+        story_survey();
     return diagnose(arena, record, options);
 }
 

@@ -7,6 +7,10 @@
 /* One bash process in a forest at /box/_main, with "ws" and "home" in the test's folder. */
 extern Record *record;
 
+/* What assert_findings diagnoses with, and whether it leaves the Record's survey as it is. */
+extern DiagnoseOptions story_options;
+extern bool story_keeps_survey;
+
 void story_start(void);
 
 /* In the order of path_compare. */
@@ -37,6 +41,6 @@ const char *story_findings(const Diagnosis *diagnosis);
 
 #define assert_findings(expected)                                                                  \
     do {                                                                                           \
-        const char *found = story_findings(story_diagnose(&(DiagnoseOptions){0}));                 \
+        const char *found = story_findings(story_diagnose(&story_options));                        \
         cr_assert_str_eq(found, expected, "found: %s", found);                                     \
     } while (0)

@@ -32,9 +32,8 @@ static void use(Arena *arena, const Layers *layers)
     if (layers->profiles.count == 0)
         return;
     Settings settings = settings_new(arena);
-    profiles_apply(&layers->profiles, layers->profiles.defined[0]->name, NULL, layers->workspace,
-                   &settings);
-    if (requirements_enforce(&layers->requirements, &settings, &(Error){0}) == 0)
+    profile_apply(layers, layers->profiles.items[0].name, NULL, &settings);
+    if (requirements_enforce(layers, &settings, false, &(Error){0}) == 0)
         settings_confine(&settings);
 }
 

@@ -129,7 +129,7 @@ Test(policy_file, paths_start_at_home_the_workspace_or_the_file)
         load("profile(name = 'bazel', writable = ['~/a/', '%workspace%/b', '../c', '/d//e', '~'])");
     const char *paths[] = {"/home/u/a", "/ws/b", "/c", "/d/e", "/home/u"};
     for (size_t i = 0; i < COUNT_OF(paths); i++)
-        cr_assert_str_eq(layers.profiles.defined[0]->settings.items[i]->value, paths[i]);
+        cr_assert_str_eq(layers.profiles.items[0].settings.items[i]->value, paths[i]);
 }
 
 Test(policy_file, only_a_rule_that_covers_too_much_gets_a_warning)

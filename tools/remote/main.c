@@ -85,7 +85,7 @@ int main(int argc, char **argv)
     if (!string_equal(argv[1], "--packages"))
         trace(&arena, argv);
     Error error;
-    if (remote_report_write(&arena, &remote_packages_list(&arena)->base, argv[2], &error) < 0)
+    if (remote_report_write(&arena, &packages_list(&arena)->base, argv[2], &error) < 0)
         give_up(error.message);
     return EXIT_SUCCESS;
 }

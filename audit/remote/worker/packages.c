@@ -4,20 +4,12 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
-#include "base/caller.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "diagnosis/survey/host/packages.h"
-#include "proto/codec/message.h"
 
 enum {
     CHUNK_SIZE = 32 << 10
 };
-
-static const char *dpkg_database(void)
-{
-    return caller.dpkg_database ?: "/var/lib/dpkg";
-}
 
 /* rpm's database is too large to hash for each action. A copy of an image keeps its size and time.
  */
@@ -38,35 +30,11 @@ static uint64_t stamp_of_rpm(void)
 
 uint64_t remote_packages_stamp(Arena *arena)
 {
-    SCOPED_FD int fd = open(path_join(arena, dpkg_database(), "status"), O_RDONLY | O_CLOEXEC);
+    SCOPED_FD int fd =
+        open(path_join(arena, packages_dpkg_database(), "status"), O_RDONLY | O_CLOEXEC);
     char chunk[CHUNK_SIZE];
     uint64_t hash = 0;
     for (ssize_t size; fd >= 0 && (size = fd_read_fully(fd, chunk, sizeof(chunk))) > 0;)
         hash = XXH3_64bits_withSeed(chunk, size, hash);
     return hash ?: stamp_of_rpm();
-}
-
-HostInventory *remote_packages_list(Arena *arena)
-{
-    HostInventory *list = message_new(arena, &host_inventory__descriptor);
-    Table files = {0}, packages = {0};
-    if (dpkg_list_owners(arena, dpkg_database(), &files))
-        list->manager = "dpkg";
-    else
-        list->manager = rpm_list_owners(arena, &files) ? "rpm" : "none";
-    FOR_EACH_ENTRY (file, &files) {
-        const Owner *owner = file->value;
-        if (!owner)
-            continue;
-        TableEntry *entry = table_insert_bytes(arena, &packages, &owner, sizeof(owner), NULL);
-        HostPackage *package = entry->value;
-        if (!package) {
-            package = entry->value = message_new(arena, &host_package__descriptor);
-            package->name = owner->name;
-            package->version = owner->version;
-            FIELD_ADD(arena, list, packages, package);
-        }
-        FIELD_ADD(arena, package, files, file->key);
-    }
-    return list;
 }

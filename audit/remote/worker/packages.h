@@ -4,11 +4,7 @@
  */
 #pragma once
 
-#include "base/arena.h"
-#include "proto/diagnosis.pb-c.h"
+#include "diagnosis/survey/host/packages.h"
 
 /* Equal on workers that have the same packages. 0 if there is no database. */
 uint64_t remote_packages_stamp(Arena *arena);
-
-/* Every package, with all of its files. */
-HostInventory *remote_packages_list(Arena *arena);

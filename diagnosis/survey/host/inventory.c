@@ -3,10 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
-#include "base/caller.h"
 #include "base/folder.h"
-#include "base/path.h"
-#include "base/string_list.h"
 #include "diagnosis/access.h"
 #include "diagnosis/knowledge/names.h"
 #include "diagnosis/programs.h"
@@ -28,37 +25,27 @@ bool inventory_counts(const Layout *layout, const Table *touched, const Access *
            !table_find(touched, access_path(access)) && !layout_route(layout, access);
 }
 
-/* For each process, whether it is one that would make the fingerprint differ from run to run. */
-static bool *find_watchdogs(Arena *arena, const Record *record)
-{
-    const Trace *trace = record->trace;
-    Programs *programs = programs_new(arena, record, NULL);
-    bool *watchdogs = ARENA_ARRAY(arena, bool, trace->n_processes);
-    for (size_t i = 1; i < trace->n_processes; i++)
-        watchdogs[i] = programs_is_watchdog(programs, i);
-    return watchdogs;
-}
-
 void inventory_note(Arena *arena, HostFiles *files, const Record *record)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
     const Trace *trace = record->trace;
     Layout layout = layout_of(&scratch, record);
     Table touched = {0};
-    for (size_t i = 0; i < record->survey->n_touched; i++)
-        table_add(&scratch, &touched, record->survey->touched[i]->path);
+    FOR_EACH_OF (const Touched *each, record->survey, touched)
+        table_add(&scratch, &touched, each->path);
 
-    const bool *watchdogs = find_watchdogs(&scratch, record);
-    const char **programs = ARENA_ARRAY(&scratch, const char *, trace->n_processes);
+    Programs *programs = programs_new(&scratch, record, NULL);
+    const char **running = ARENA_ARRAY(&scratch, const char *, trace->n_processes);
     FOR_EACH_OF (const Access *access, trace, accesses) {
         const char *path = access_path(access);
-        if (watchdogs[access->process] || !inventory_counts(&layout, &touched, access) ||
-            layout_is_new(&layout, path))
+        /* A watchdog would make the fingerprint differ from run to run. */
+        if (!inventory_counts(&layout, &touched, access) || layout_is_new(&layout, path) ||
+            programs_is_watchdog(programs, access->process))
             continue;
-        TableEntry *entry = table_insert(arena, &files->programs, access_path(access), NULL);
-        if (access->operation == ACCESS__OPERATION__EXEC && !path_is_shared_library(entry->key))
-            programs[access->process] = entry->key;
-        entry->value = entry->value ?: (void *)programs[access->process];
+        TableEntry *entry = table_insert(arena, &files->programs, path, NULL);
+        if (access->operation == ACCESS__OPERATION__EXEC && !path_is_shared_library(path))
+            running[access->process] = entry->key;
+        entry->value = entry->value ?: (void *)running[access->process];
     }
 }
 
@@ -90,22 +77,13 @@ static const char *prefix_of(Arena *arena, const char *path)
     return end == path ? "/" : arena_bytes(arena, path, end - path);
 }
 
-static Owner owner_of(Arena *arena, const Table *owners, const char *path)
+/* `owners` is as packages_find_owners leaves it. NULL if no package lists the file. */
+static const HostPackage *owner_of(Arena *arena, const Table *owners, const char *path)
 {
-    FOR_EACH (const char *spelling, spellings_of(arena, path)) {
-        const Owner *owner = table_get(owners, spelling);
-        if (owner)
-            return *owner;
-    }
-    return (Owner){prefix_of(arena, path), ""};
-}
-
-/* Sets the value of each entry to its Owner, and returns the package manager's name. */
-static const char *ask_manager(Arena *arena, Table *owners)
-{
-    if (dpkg_find_owners(arena, caller.dpkg_database ?: "/var/lib/dpkg", owners))
-        return "dpkg";
-    return rpm_find_owners(arena, owners) ? "rpm" : "none";
+    const HostPackage *owner = NULL;
+    FOR_EACH (const char *spelling, spellings_of(arena, path))
+        owner = owner ?: table_get(owners, spelling);
+    return owner;
 }
 
 /*
@@ -121,41 +99,32 @@ static void remember_folder(Arena *arena, const Memo *memo, const char *manager,
     MemoEntry entry = {0};
     strings_add(arena, &entry.strings, manager);
     FOR_EACH (const char *name, *names) {
-        Owner owner = owner_of(arena, owners, path_join(arena, folder, name));
-        const char *row[] = {name, owner.name, owner.version};
-        if (*owner.version)
-            strings_add_all(arena, &entry.strings, &(Strings){row, COUNT_OF(row)});
+        const HostPackage *owner = owner_of(arena, owners, path_join(arena, folder, name));
+        if (owner && *owner->version)
+            strings_add_all(arena, &entry.strings, &STRINGS(name, owner->name, owner->version));
     }
     memo_keep(arena, memo, &folder_owners, folder, &entry);
 }
 
-/* As ask_manager, but NULL unless every file's folder is known. */
+/* As packages_find_owners, but NULL unless every file's folder is known. */
 static const char *recall_owners(Arena *arena, const HostFiles *files, Table *owners)
 {
-    const char *manager = NULL;
+    const char *manager = "none";
     Table folders = {0};
-    for (size_t i = 0; i < files->programs.count; i++) {
-        const char *path = files->programs.entries[i].key, *name = path_name(path);
-        bool added;
-        TableEntry *folder = table_insert(arena, &folders, path_parent(arena, path), &added);
-        MemoEntry *entry = folder->value = folder->value ?: ARENA_NEW(arena, MemoEntry);
-        if (added && !memo_recall(arena, files->memo, &folder_owners, folder->key, entry))
+    FOR_EACH_ENTRY (file, &files->programs) {
+        const char *folder = path_parent(arena, file->key);
+        MemoEntry *entry = table_obtain(arena, &folders, folder, sizeof(MemoEntry));
+        if (!entry->strings.count &&
+            !memo_recall(arena, files->memo, &folder_owners, folder, entry))
             return NULL;
         const char **strings = entry->strings.items;
         manager = strings[0];
-        for (size_t j = 1; j + 2 < entry->strings.count; j += 3) {
-            if (string_equal(strings[j], name))
-                *(Owner *)table_obtain(arena, owners, path, sizeof(Owner)) =
-                    (Owner){strings[j + 1], strings[j + 2]};
-        }
+        for (size_t i = 1; i + 2 < entry->strings.count; i += 3)
+            if (string_equal(strings[i], path_name(file->key)))
+                table_put(arena, owners, file->key,
+                          package_new(arena, strings[i + 1], strings[i + 2]));
     }
     return manager;
-}
-
-static void ask_about(Arena *arena, Table *owners, const char *path)
-{
-    FOR_EACH (const char *spelling, spellings_of(arena, path))
-        table_add(arena, owners, spelling);
 }
 
 /* Asks about all that a folder holds, and returns the names. NULL if they cannot be known. */
@@ -166,48 +135,28 @@ static Strings *ask_about_folder(Arena *arena, Table *owners, const char *folder
     if (folder_list(arena, AT_FDCWD, folder, names, &error) < 0 && error.code != ENOENT)
         return NULL;
     FOR_EACH (const char *name, *names)
-        ask_about(arena, owners, path_join(arena, folder, name));
+        table_add_all(arena, owners, spellings_of(arena, path_join(arena, folder, name)));
     return names;
 }
 
 static const char *find_owners(Arena *arena, const HostFiles *files, Table *owners)
 {
-    const char *manager = recall_owners(arena, files, owners);
-    if (manager)
-        return manager;
     Table folders = {0};
-    FOR_EACH_ENTRY (entry, &files->programs) {
-        const char *path = entry->key;
-        ask_about(arena, owners, path);
+    FOR_EACH_ENTRY (file, &files->programs) {
+        table_add_all(arena, owners, spellings_of(arena, file->key));
         bool added;
-        TableEntry *folder = table_insert(arena, &folders, path_parent(arena, path), &added);
+        TableEntry *folder = table_insert(arena, &folders, path_parent(arena, file->key), &added);
         if (added && files->memo)
             folder->value = ask_about_folder(arena, owners, folder->key);
         if (folder->value) /* the file may be gone by now */
-            strings_add(arena, folder->value, path_name(path));
+            strings_add(arena, folder->value, path_name(file->key));
     }
-    manager = ask_manager(arena, owners);
-    bool answered = !string_equal(manager, "none"); /* rpm may only have failed this once */
-    for (size_t i = 0; answered && i < folders.count; i++)
-        if (folders.entries[i].value)
-            remember_folder(arena, files->memo, manager, owners, folders.entries[i].key,
-                            folders.entries[i].value);
+    const char *manager = packages_find_owners(arena, owners);
+    FOR_EACH_ENTRY (folder, &folders)
+        if (folder->value &&
+            !string_equal(manager, "none")) /* rpm may only have failed this once */
+            remember_folder(arena, files->memo, manager, owners, folder->key, folder->value);
     return manager;
-}
-
-/* As find_owners, for the files of another machine. */
-static const char *look_up_owners(Arena *arena, const HostFiles *files, Table *owners)
-{
-    FOR_EACH_ENTRY (entry, &files->programs)
-        ask_about(arena, owners, entry->key);
-    FOR_EACH_ENTRY (entry, owners) {
-        const HostPackage *package = inventory_owner(files->elsewhere, entry->key);
-        if (!package)
-            continue;
-        Owner *owner = entry->value = ARENA_NEW(arena, Owner);
-        *owner = (Owner){package->name, package->version};
-    }
-    return files->elsewhere->manager;
 }
 
 static int compare_packages(const void *left, const void *right)
@@ -225,8 +174,10 @@ static void fold_libraries(Arena *arena, HostPackage *package, const HostFiles *
             return;
         program = program ?: table_get(&files->programs, file);
     }
-    if (program && *package->version)
-        package->loaded_by = owner_of(arena, owners, program).name;
+    if (!program || !*package->version)
+        return;
+    const HostPackage *loader = owner_of(arena, owners, program);
+    package->loaded_by = loader ? loader->name : prefix_of(arena, program);
 }
 
 /* FNV-1a, as in the fingerprints that audits have stored. */
@@ -243,24 +194,22 @@ static const char *fingerprint_of(Arena *arena, const HostInventory *inventory)
 HostInventory *inventory_take(Arena *arena, const HostFiles *files)
 {
     HostInventory *inventory = message_new(arena, &host_inventory__descriptor);
-    Table owners = {0}, packages = {0};
+    Table owners = files->elsewhere ? files->elsewhere->owners : (Table){0}, packages = {0};
     if (files->elsewhere)
-        inventory->manager = look_up_owners(arena, files, &owners);
+        inventory->manager = files->elsewhere->manager;
     else
-        inventory->manager = files->programs.count ? find_owners(arena, files, &owners) : "none";
-    Strings paths = table_sorted_keys(arena, &files->programs);
+        inventory->manager =
+            recall_owners(arena, files, &owners) ?: find_owners(arena, files, &owners);
 
-    FOR_EACH (const char *path, paths) {
-        Owner owner = owner_of(arena, &owners, path);
-        TableEntry *entry = table_insert(
-            arena, &packages, arena_printf(arena, "%s %s", owner.name, owner.version), NULL);
-        HostPackage *package = entry->value;
-        if (!package) {
-            package = entry->value = message_new(arena, &host_package__descriptor);
-            package->name = owner.name;
-            package->version = owner.version;
+    FOR_EACH (const char *path, table_sorted_keys(arena, &files->programs)) {
+        const HostPackage *owner = owner_of(arena, &owners, path);
+        const char *name = owner ? owner->name : prefix_of(arena, path),
+                   *version = owner ? owner->version : "";
+        TableEntry *entry =
+            table_insert(arena, &packages, arena_printf(arena, "%s %s", name, version), NULL);
+        HostPackage *package = entry->value = entry->value ?: package_new(arena, name, version);
+        if (!package->n_files)
             FIELD_ADD(arena, inventory, packages, package);
-        }
         FIELD_ADD(arena, package, files, path);
     }
     FOR_EACH_OF (HostPackage *package, inventory, packages)
@@ -284,11 +233,9 @@ HostIndex *inventory_index_add(Arena *arena, HostIndex *index, const HostInvento
         HostPackage *copy = NULL;
         FOR_EACH_OF (const char *file, package, files) {
             TableEntry *entry = table_insert(arena, &index->owners, file, NULL);
-            if (!entry->value && !copy) {
-                copy = message_new(arena, &host_package__descriptor);
-                copy->name = arena_string(arena, package->name);
-                copy->version = arena_string(arena, package->version);
-            }
+            if (!entry->value && !copy)
+                copy = package_new(arena, arena_string(arena, package->name),
+                                   arena_string(arena, package->version));
             entry->value = entry->value ?: copy;
         }
     }

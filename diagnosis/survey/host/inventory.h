@@ -7,10 +7,7 @@
 #pragma once
 
 #include "base/memo.h"
-#include "base/table.h"
 #include "diagnosis/layout.h"
-#include "proto/diagnosis.pb-c.h"
-#include "proto/record.pb-c.h"
 
 typedef struct HostIndex HostIndex;
 

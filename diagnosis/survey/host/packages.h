@@ -1,20 +1,22 @@
-/* Which package owns which of some files, by the host's package managers. */
+/* Which package owns which files, by dpkg or else by rpm. */
 #pragma once
 
+#include "base/caller.h"
 #include "base/table.h"
-
-typedef struct {
-    const char *name; /* of the source package */
-    const char *version;
-} Owner;
+#include "proto/diagnosis.pb-c.h"
 
 /*
- * Each sets the value of those entries of `files` whose key a package lists, to an Owner.
- * They return false if the host has no such database.
+ * Sets the value of those entries of `files` whose key a package lists, to a HostPackage with the
+ * source package's name and version. Returns the package manager's name, or "none".
  */
-bool dpkg_find_owners(Arena *arena, const char *database, Table *files);
-bool rpm_find_owners(Arena *arena, Table *files);
+const char *packages_find_owners(Arena *arena, Table *files);
 
-/* The same, but these add an entry for every file that a package lists. */
-bool dpkg_list_owners(Arena *arena, const char *database, Table *files);
-bool rpm_list_owners(Arena *arena, Table *files);
+/* Every package, with every file that it lists. */
+HostInventory *packages_list(Arena *arena);
+
+HostPackage *package_new(Arena *arena, const char *name, const char *version);
+
+static inline const char *packages_dpkg_database(void)
+{
+    return caller.dpkg_database ?: "/var/lib/dpkg";
+}

@@ -84,7 +84,7 @@ static const char *root_of(Arena *arena, const char *path, const char *home, con
 
 static void add_root(Arena *arena, Strings *roots, const char *root)
 {
-    if (root && !strings_contain(roots->items, roots->count, root))
+    if (root && !strings_have(*roots, root))
         strings_add(arena, roots, arena_string(arena, root));
 }
 
@@ -147,7 +147,6 @@ size_t host_roots_shorten(const char **roots, size_t count)
 
 const char *host_root_flag(Arena *arena, const char *root)
 {
-    Strings pieces = strings_split(arena, root, ':');
-    const char *value = strings_join(arena, pieces.items, pieces.count, "\\:");
+    const char *value = strings_joined(arena, strings_split(arena, root, ':'), "\\:");
     return arena_printf(arena, "--sandbox_add_mount_pair=%s", escape_for_shell(arena, value));
 }

@@ -1,7 +1,6 @@
 #include "diagnosis/survey/host/view.h"
 
 #include "diagnosis/access.h"
-#include "diagnosis/layout.h"
 #include "diagnosis/survey/host/roots.h"
 
 static bool is_of_host(const Layout *layout, const char *path)
@@ -15,14 +14,14 @@ static Strings new_names(Arena *arena, const Table *known, const Record *record)
     Layout layout = layout_of(arena, record);
     Strings found = {0};
     FOR_EACH_OF (const Access *access, record->trace, accesses) {
-        const char *names[] = {access->requested, access->resolved};
-        for (size_t j = 0; j < COUNT_OF(names) && access_read(access); j++) {
-            if (!*names[j] || table_find(known, names[j]) || !is_of_host(&layout, names[j]))
+        FOR_EACH (const char *name, STRINGS(access->requested, access->resolved)) {
+            if (!access_read(access) || !*name || table_find(known, name) ||
+                !is_of_host(&layout, name))
                 continue;
             /* An input is staged wherever its source lies, and the workspace is never a root. */
             if (!layout_route(&layout, access) && is_of_host(&layout, access_path(access)) &&
                 !layout_is_new(&layout, access_path(access)))
-                strings_add(arena, &found, names[j]);
+                strings_add(arena, &found, name);
         }
     }
     return found;
@@ -34,8 +33,7 @@ void host_view_learn(Arena *arena, HostView *view, const Record *record)
         return;
     SCOPED_ARENA Arena scratch = arena_like(arena);
     const Action *action = record->action;
-    const char *folders[] = {action->workspace, action->output_base};
-    Strings sources = {folders, COUNT_OF(folders)};
+    Strings sources = STRINGS(action->workspace, action->output_base);
     inventory_note(arena, &view->files, record);
 
     Table *known = action->fetch ? &view->fetched : &view->paths;

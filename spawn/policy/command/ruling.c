@@ -122,15 +122,12 @@ static void note_unjudged(RulingBuilder *builder, const char *text, const char *
     Arena *arena = builder->arena;
     Strings words = script_words(arena, text);
     strings_sort_unique(&words);
-    FOR_EACH_OF (const PrefixRule *rule, builder->rules, prefix_rules) {
-        size_t j = 0;
-        while (j < words.count && !prefix_rule_names(rule, words.items[j]))
-            j++;
-        if (j < words.count)
-            note(builder,
-                 arena_printf(arena, "the rule for %s (%s:%u) could not apply: %s",
-                              prefix_rule_pattern(arena, rule), rule->file, rule->line, reason));
-    }
+    FOR_EACH_OF (const PrefixRule *rule, builder->rules, prefix_rules)
+        FOR_EACH (const char *word, words)
+            if (prefix_rule_names(rule, word))
+                note(builder, arena_printf(arena, "the rule for %s (%s:%u) could not apply: %s",
+                                           prefix_rule_pattern(arena, rule), rule->file, rule->line,
+                                           reason));
     builder->judgement.aside = arena_printf(arena, "prefix rules could not apply: %s", reason);
 }
 

@@ -63,15 +63,16 @@ const char *script_of(const Strings *command)
 
 typedef struct {
     const char *next;
-    Script script;
+    const char *obstacle;
     Arena *arena;
     bool literal; /* only blanks, quotes and backslashes are special */
 } Splitter;
 
-static bool give_up(Splitter *splitter, const char *obstacle)
+/* The first obstacle ends the text, and with it every loop over that. */
+static void give_up(Splitter *splitter, const char *obstacle)
 {
-    splitter->script = (Script){.obstacle = obstacle};
-    return false;
+    splitter->obstacle = splitter->obstacle ?: obstacle;
+    splitter->next = "";
 }
 
 static const char *obstacle_of(char character)
@@ -93,44 +94,40 @@ static const char *obstacle_in(const Text *word, char byte, const char *rest)
     return obstacle_of(byte);
 }
 
-static bool take_quoted(Splitter *splitter, char quote, Text *word)
+static void take_quoted(Splitter *splitter, char quote, Text *word)
 {
-    for (char byte; (byte = *splitter->next++) != quote;) {
-        if (!byte)
-            return give_up(splitter, "a quote that is not closed");
+    while (*splitter->next && *splitter->next != quote) {
+        char byte = *splitter->next++;
         if (quote == '"' && (byte == '$' || byte == '`') && !splitter->literal)
-            return give_up(splitter, obstacle_of(byte));
+            give_up(splitter, obstacle_of(byte));
         bool escapes =
             quote == '"' && byte == '\\' && *splitter->next && strchr("$`\"\\\n", *splitter->next);
         if (escapes)
             byte = *splitter->next++;
-        if (escapes && byte == '\n') /* the line goes on */
-            continue;
-        text_add_char(word, byte);
+        if (!escapes || byte != '\n') /* else the line goes on */
+            text_add_char(word, byte);
     }
-    return true;
+    if (!*splitter->next++)
+        give_up(splitter, "a quote that is not closed");
 }
 
-static bool take_word(Splitter *splitter, Text *word)
+static const char *take_word(Splitter *splitter)
 {
     const char *ends = splitter->literal ? BLANKS "\n" : WORD_ENDS;
+    Text word = text_new(splitter->arena);
     while (*splitter->next && !strchr(ends, *splitter->next)) {
         char byte = *splitter->next++;
-        const char *obstacle = splitter->literal ? NULL : obstacle_in(word, byte, splitter->next);
+        const char *obstacle = splitter->literal ? NULL : obstacle_in(&word, byte, splitter->next);
         if (obstacle)
-            return give_up(splitter, obstacle);
-        if (byte == '\'' || byte == '"') {
-            if (!take_quoted(splitter, byte, word))
-                return false;
-        } else if (byte != '\\' || !*splitter->next) {
-            text_add_char(word, byte);
-        } else {
-            char escaped = *splitter->next++;
-            if (escaped != '\n')
-                text_add_char(word, escaped);
-        }
+            give_up(splitter, obstacle);
+        else if (byte == '\'' || byte == '"')
+            take_quoted(splitter, byte, &word);
+        else if (byte != '\\' || !*splitter->next)
+            text_add_char(&word, byte);
+        else if ((byte = *splitter->next++) != '\n')
+            text_add_char(&word, byte);
     }
-    return true;
+    return word.bytes;
 }
 
 static void skip_blanks(Splitter *splitter)
@@ -152,65 +149,53 @@ static bool is_assignment(const char *word)
 }
 
 /* Takes words up to an operator, a line end or the end. There may be none. */
-static bool take_command(Splitter *splitter, Strings *command)
+static Strings take_command(Splitter *splitter)
 {
+    Strings command = {0};
     for (;;) {
         skip_blanks(splitter);
         if (!*splitter->next || strchr(WORD_ENDS, *splitter->next))
-            return true;
-        Text word = text_new(splitter->arena);
-        if (!take_word(splitter, &word))
-            return false;
-        if (command->count == 0 && is_assignment(word.bytes))
-            return give_up(splitter, "an assignment");
-        if (command->count == 0 && STRING_AMONG(word.bytes, keywords))
-            return give_up(splitter, arena_printf(splitter->arena, "the keyword `%s`", word.bytes));
-        strings_add(splitter->arena, command, word.bytes);
-    }
-}
-
-static bool take_script(Splitter *splitter)
-{
-    for (bool owed = false;;) { /* "&&", "||" and "|" must be followed by a command */
-        Strings command = {0};
-        if (!take_command(splitter, &command))
-            return false;
-        char mark = *splitter->next;
-        if (command.count == 0 && mark != '\n' && (mark || owed))
-            return give_up(splitter, "an operator without its command");
-        if (command.count > 0) {
-            ARENA_PUSH(splitter->arena, splitter->script.commands, splitter->script.count, command);
-            owed = mark == '&' || mark == '|';
-        }
-        if (!mark)
-            return true;
-        bool doubled = (mark == '&' || mark == '|') && splitter->next[1] == mark;
-        if (mark == '&' && !doubled)
-            return give_up(splitter,
-                           splitter->next[1] == '>' ? obstacle_of('>') : "a background job");
-        splitter->next += 1 + doubled;
+            return command;
+        const char *word = take_word(splitter);
+        if (command.count == 0 && is_assignment(word))
+            give_up(splitter, "an assignment");
+        if (command.count == 0 && STRING_AMONG(word, keywords))
+            give_up(splitter, arena_printf(splitter->arena, "the keyword `%s`", word));
+        strings_add(splitter->arena, &command, word);
     }
 }
 
 Script script_split(Arena *arena, const char *text)
 {
     Splitter splitter = {.next = text, .arena = arena};
-    take_script(&splitter); /* a failure is in the obstacle */
-    return splitter.script;
+    Script script = {0};
+    for (bool owed = false;;) { /* "&&", "||" and "|" must be followed by a command */
+        Strings command = take_command(&splitter);
+        char mark = *splitter.next;
+        bool joins = mark == '&' || mark == '|', doubled = joins && splitter.next[1] == mark;
+        if (command.count == 0 && mark != '\n' && (mark || owed))
+            give_up(&splitter, "an operator without its command");
+        else if (mark == '&' && !doubled)
+            give_up(&splitter, splitter.next[1] == '>' ? obstacle_of('>') : "a background job");
+        if (splitter.obstacle)
+            return (Script){.obstacle = splitter.obstacle};
+        if (command.count > 0) {
+            ARENA_PUSH(arena, script.commands, script.count, command);
+            owed = joins;
+        }
+        if (!mark)
+            return script;
+        splitter.next += 1 + doubled;
+    }
 }
 
 bool script_split_words(Arena *arena, const char *text, Strings *out)
 {
     Splitter splitter = {.next = text, .arena = arena, .literal = true};
-    Strings words = {0};
-    while (*(splitter.next += strspn(splitter.next, BLANKS "\n"))) {
-        Text word = text_new(arena);
-        if (!take_word(&splitter, &word))
-            return false;
-        strings_add(arena, &words, word.bytes);
-    }
-    *out = words;
-    return true;
+    *out = (Strings){0};
+    while (*(splitter.next += strspn(splitter.next, BLANKS "\n")))
+        strings_add(arena, out, take_word(&splitter));
+    return !splitter.obstacle;
 }
 
 Strings script_words(Arena *arena, const char *text)

@@ -1,7 +1,5 @@
 /* Bazel's packages, and so the labels of source files. */
-#include "base/path.h"
 #include "bazel/client/workspace.h"
-#include "bazel/names/exec_root.h"
 #include "bazel/names/label.h"
 #include "diagnosis/survey/surveyor.h"
 
