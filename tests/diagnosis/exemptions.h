@@ -5,8 +5,10 @@
 #pragma once
 
 #include "base/path.h"
+#include "diagnosis/rules/reporter.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
+#include "spawn/policy/calls.h"
 #include "tests/diagnosis/story.h"
 #include "tests/support/policy.h"
 

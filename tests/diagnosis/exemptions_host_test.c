@@ -32,7 +32,7 @@ EXEMPTION(is_routinely_unowned, "warning unowned-host-read /opt/sdk/a.cache")
 EXEMPTION(is_languages_own, "warning host-library /usr/include/rare.h")
 {
     install(exempt ? "glibc" : "rare", "/usr/include/rare.h");
-    story_exec("/usr/bin/gcc");
+    story_exec("/usr/lib/gcc/cc1");
     DO(READ, "/usr/include/rare.h", 0);
 }
 
@@ -40,7 +40,7 @@ EXEMPTION(library_read, "warning host-library /usr/include/zlib.h")
 {
     const char *header = exempt ? "/usr/include/stdio.h" : "/usr/include/zlib.h";
     install("rare", header);
-    story_exec("/usr/bin/gcc");
+    story_exec("/usr/lib/gcc/cc1");
     DO(READ, header, 0);
 }
 

@@ -1,8 +1,6 @@
 /* The exemptions of the rules about what an action looks for and reads in the tree and at home. */
 #include "tests/diagnosis/exemptions.h"
 
-#include "diagnosis/rules/reporter.h"
-
 TestSuite(exemptions, .init = story_start, .fini = fixture_end);
 
 static Access *miss(const char *path)
