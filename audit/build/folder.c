@@ -6,7 +6,6 @@
 #include "audit/build/log_import.h"
 #include "audit/experiment/batch.h"
 #include "base/folder.h"
-#include "bazel/client/exit_code.h"
 #include "bazel/names/label.h"
 #include "diagnosis/fixes/fixes.h"
 #include "diagnosis/survey/locate.h"
@@ -106,10 +105,12 @@ static int complete_index(Arena *arena, const Audit *audit, AuditIndex *index, c
         return -1;
     source.folder = NULL; /* its index has nothing to add yet */
     QuestionList list = {.arena = arena, .rules = audit->rules};
-    GatherOptions options = {.rules = audit->rules,
-                             .frontend = audit->options.frontend,
-                             .visit = note_questions,
-                             .context = &list};
+    GatherOptions options = {
+        .rules = audit->rules,
+        .frontend = audit->options.frontend,
+        .visit = note_questions,
+        .context = &list,
+    };
     ReportBuilder builder = gather(arena, &(RecordSources){&source, 1}, &options);
 
     const Report *report = builder.report;

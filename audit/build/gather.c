@@ -9,7 +9,6 @@
 #include "base/processors.h"
 #include "bazel/client/workspace.h"
 #include "diagnosis/diagnose.h"
-#include "diagnosis/fixes/unused_entries.h"
 #include "diagnosis/survey/host/roots.h"
 #include "diagnosis/survey/host/view.h"
 #include "proto/codec/message.h"

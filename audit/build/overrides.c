@@ -51,15 +51,6 @@ static const Override overrides[] = {
     {"--execution_log_json_file", EMPTIED, .only_building = true},
 };
 
-static bool is_needed(const AuditPlan *plan, const Override *override)
-{
-    if (override->remedy == EMPTIED_IF_IN_EFFECT)
-        return bazel_options_in_effect(&plan->rc, override->name).count > 0;
-    if (override->remedy == MOVED_IF_MENTIONED)
-        return bazel_options_mentioned(&plan->rc, override->name).count > 0;
-    return true;
-}
-
 void audit_plan_pin(AuditPlan *plan, Strings *list, const char *name, const char *value)
 {
     strings_addf(plan->arena, list, "%s=%s", name, value);
@@ -68,16 +59,18 @@ void audit_plan_pin(AuditPlan *plan, Strings *list, const char *name, const char
 
 static void add_override(AuditPlan *plan, const Override *override)
 {
-    const char *value = "";
+    const char *name = override->name, *value = "";
+    if ((override->remedy == EMPTIED_IF_IN_EFFECT && !bazel_options_last(&plan->rc, name)) ||
+        (override->remedy == MOVED_IF_MENTIONED && !bazel_options_mentioned(&plan->rc, name).count))
+        return;
     if (override->remedy == MOVED || override->remedy == MOVED_IF_MENTIONED)
-        value = arena_printf(plan->arena, "%s/spinney-audit%s", plan->audit->output_base,
-                             override->name);
-    audit_plan_pin(plan, override->only_building ? &plan->building : &plan->every_verb,
-                   override->name, value);
+        value = arena_printf(plan->arena, "%s/spinney-audit%s", plan->audit->output_base, name);
+    audit_plan_pin(plan, override->only_building ? &plan->building : &plan->every_verb, name,
+                   value);
 
-    const char *asked = option_last_value(plan->given->arguments, override->name);
+    const char *asked = option_last_value(plan->given->arguments, name);
     if (override->is_file && asked)
-        audit_plan_pin(plan, &plan->build_only, override->name, asked);
+        audit_plan_pin(plan, &plan->build_only, name, asked);
 }
 
 /* A .bazelrc speaks for every build, but whoever typed the option expects this build to use it. */
@@ -158,8 +151,7 @@ void audit_plan_add_overrides(AuditPlan *plan)
         strings_add(plan->arena, &plan->every_verb, "--repo_contents_cache=");
     strings_add(plan->arena, &plan->building, "--experimental_convenience_symlinks=ignore");
     FOR_EACH_IN (const Override *override, overrides, COUNT_OF(overrides))
-        if (is_needed(plan, override))
-            add_override(plan, override);
+        add_override(plan, override);
     set_services_aside(plan);
     spare_lockfile(plan);
     if (plan->audit->drop_in)

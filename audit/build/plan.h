@@ -44,6 +44,5 @@ void audit_plan_add_overrides(AuditPlan *plan);
 /* Makes a private stand-in for the user's --vendor_dir, and uses that; see vendor.c. */
 int audit_plan_mirror_vendor(AuditPlan *plan, const char *vendor, Error *error);
 
-/* Keeps `//...` out of the user's `bazel-*` links and `vendor`, which may be NULL; see ignored.c.
- */
+/* Keeps `//...` out of the user's `bazel-*` links and any `vendor` folder; see ignored.c. */
 int audit_plan_ignore_folders(AuditPlan *plan, const char *vendor, Error *error);

@@ -6,7 +6,6 @@
 #include "audit/stop_signals.h"
 #include "base/folder.h"
 #include "base/path.h"
-#include "bazel/client/exit_code.h"
 
 typedef struct {
     Arena *arena;

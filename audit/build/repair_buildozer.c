@@ -1,3 +1,4 @@
+/* Runs buildozer on copies of BUILD files, so that it never writes in the workspace itself. */
 #include <sys/stat.h>
 
 #include "audit/build/repair_rounds.h"

@@ -5,10 +5,7 @@
 #include "bazel/client/query_events.h"
 #include "proto/repair.pb-c.h"
 
-/*
- * repair_buildozer.c: the text of the edits. Buildozer runs on copies of the BUILD files, so that
- * it never writes in the workspace itself.
- */
+/* repair_buildozer.c: the text of the edits. */
 
 /* Fails, saying how to get it, unless buildozer runs from PATH. */
 int buildozer_check(Arena *arena, Error *error);

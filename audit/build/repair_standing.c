@@ -1,3 +1,4 @@
+/* What one round of an audit shows, and the changes to the index of the audit's folder. */
 #include <stdlib.h>
 
 #include "audit/build/gather.h"

@@ -1,3 +1,4 @@
+/* Which candidates a round of `audit --fix` tries, and what became of those before. */
 #include "audit/build/repair_rounds.h"
 
 /* What became of a problem's candidates. */

@@ -1,3 +1,4 @@
+/* Which of a round's trials have passed, to judge by its build and the one before. */
 #include "audit/build/repair_rounds.h"
 
 #define BROKE_SOMETHING "the edit made something else fail"

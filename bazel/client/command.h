@@ -31,3 +31,13 @@ BazelClient bazel_command_client(Arena *arena, const BazelCommand *command, cons
 
 /* One word of a .bazelrc. It cannot hold a line end. */
 const char *bazel_rc_word(Arena *arena, const char *word);
+
+/* The exit codes of Bazel's commands, as far as Spinney tells them apart. */
+enum {
+    BAZEL_BUILD_FAILED = 1,
+    BAZEL_BAD_USAGE = 2,
+    BAZEL_TESTS_FAILED = 3,   /* of `test` and `coverage` */
+    BAZEL_PARTIAL_RESULT = 3, /* of a query */
+    BAZEL_NO_TESTS = 4,
+    BAZEL_INTERRUPTED = 8,
+};

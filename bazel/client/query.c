@@ -8,7 +8,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/program.h"
-#include "bazel/client/exit_code.h"
 #include "bazel/names/exec_root.h"
 #include "bazel/names/label.h"
 #include "proto/codec/message.h"

@@ -205,7 +205,8 @@ static void note_callees(FileSearch *search, const KeptSource *program)
             FIELD_ADD(search->arena, file, callees, namesake->label);
 }
 
-static void tell_namers(FileSearch *search, const char *name, const char *resource, bool provide)
+/* Adds a resource to the sources that have `name` for it, and are perhaps its providers. */
+static void add_to_namers(FileSearch *search, const char *name, const char *resource, bool provide)
 {
     const Strings *labels = table_get(&search->namers, name);
     FOR_EACH (const char *label, labels ? *labels : (Strings){0}) {
@@ -222,7 +223,7 @@ static void note_resource(FileSearch *search, const char *label)
     SCOPED_ARENA Arena scratch = arena_like(search->arena);
     const char *path = label_path(&scratch, label);
     FOR_EACH (const char *name, resource_names(&scratch, path))
-        tell_namers(search, name, label, false);
+        add_to_namers(search, name, label, false);
     Text list;
     if (!resource_lists_services(path) ||
         file_read(&scratch, path_join(&scratch, search->workspace, path), LARGEST_SOURCE, &list,
@@ -230,7 +231,7 @@ static void note_resource(FileSearch *search, const char *label)
         return;
     Table providers = source_words(&scratch, list.bytes).used;
     FOR_EACH_ENTRY (provider, &providers)
-        tell_namers(search, arena_printf(&scratch, "provider %s", provider->key), label, true);
+        add_to_namers(search, arena_printf(&scratch, "provider %s", provider->key), label, true);
 }
 
 /* Breadth first, so that the nearest packages are searched before the limit is reached. */
@@ -248,8 +249,7 @@ static void add_packages_in_use(FileSearch *search, const BazelFacts *facts)
         Label label;
         if (!rule || !label_parse(arena, rule->label, &label) || *label.repository)
             continue;
-        FOR_EACH_OF (const char *dependency, rule, dependencies)
-            table_add(arena, &reached, dependency);
+        table_add_all(arena, &reached, STRINGS_OF(rule, dependencies));
         table_add(arena, &search->packages, label.package);
     }
 }

@@ -1,5 +1,7 @@
 #include "diagnosis/fixes/candidate.h"
 
+#include <sys/param.h>
+
 #include "diagnosis/fixes/edits.h"
 
 bool target_is_visible(Arena *arena, const BazelTarget *target, const BazelTarget *from)
@@ -13,7 +15,7 @@ static const char *call_of(Arena *arena, Candidate *candidate, const BazelTarget
 {
     if (!*rule->macro_name || string_equal(rule->macro_name, label_name(rule->label)))
         return rule->label;
-    candidate->doubt = "a macro makes the target, and may not pass this on";
+    candidate->doubt = candidate->doubt ?: "a macro makes the target, and may not pass this on";
     return arena_printf(arena, "%s:%s", label_package(arena, rule->label), rule->macro_name);
 }
 
@@ -24,20 +26,19 @@ static void add_edit(Arena *arena, Candidate *candidate, const char *verb, const
                 edit_line(arena, verb, attribute, STRINGS(value), target));
 }
 
-static Candidate with_entry(const TargetGraph *graph, Candidate candidate, const char *attribute,
-                            const char *label, bool is_file)
+static Candidate with_entry(const TargetGraph *graph, Candidate candidate, const char *label,
+                            bool is_file)
 {
     Arena *arena = graph->arena;
     const BazelTarget *rule = candidate.rule;
     const char *apparent = graph_apparent_label(graph, label);
     const char *call = call_of(arena, &candidate, rule);
     if (!apparent || !edit_can_change(arena, call) || !edit_can_name(arena, apparent) ||
-        strings_have(target_values(rule, attribute), label))
+        strings_have(target_values(rule, candidate.attribute), label))
         return (Candidate){0};
     const char *written =
         label_relative(arena, apparent, label_package(arena, rule->label), is_file);
-    add_edit(arena, &candidate, "add", attribute, written, call);
-    candidate.attribute = attribute;
+    add_edit(arena, &candidate, "add", candidate.attribute, written, call);
     return candidate;
 }
 
@@ -56,34 +57,31 @@ static void make_visible(const TargetGraph *graph, Candidate *candidate, const B
             strings_add(arena, &admitted, graph_apparent_label(graph, declared) ?: declared);
     }
     strings_add(arena, &candidate->edits, edit_line(arena, "add", "visibility", admitted, call));
-    if (candidate->rank < RANK_WIDENED)
-        candidate->rank = RANK_WIDENED;
+    candidate->rank = MAX(candidate->rank, RANK_WIDENED);
 }
 
-Candidate candidate_for_target(TargetGraph *graph, const BazelTarget *rule, const char *attribute,
-                               const BazelTarget *entry, CandidateRank rank)
+Candidate candidate_for_target(TargetGraph *graph, Candidate draft, const BazelTarget *entry)
 {
     bool is_file = !*entry->kind;
-    if (graph_reaches(graph, entry, rule) || (entry->testonly && !rule->testonly))
+    if (graph_reaches(graph, entry, draft.rule) || (entry->testonly && !draft.rule->testonly))
         return (Candidate){0};
-    Candidate candidate = {.rank = rank, .rule = rule, .entry = is_file ? NULL : entry};
-    if (!target_is_visible(graph->arena, entry, rule)) {
+    draft.entry = is_file ? NULL : entry;
+    if (!target_is_visible(graph->arena, entry, draft.rule)) {
         if (is_file || !edit_can_change(graph->arena, entry->label))
             return (Candidate){0};
-        make_visible(graph, &candidate, entry);
+        make_visible(graph, &draft, entry);
     }
-    return with_entry(graph, candidate, attribute, entry->label, is_file);
+    return with_entry(graph, draft, entry->label, is_file);
 }
 
-Candidate candidate_for_own_file(TargetGraph *graph, const BazelTarget *rule, const char *attribute,
-                                 const char *file, CandidateRank rank)
+Candidate candidate_for_own_file(TargetGraph *graph, Candidate draft, const char *file)
 {
-    return with_entry(graph, (Candidate){.rank = rank, .rule = rule}, attribute, file, true);
+    return with_entry(graph, draft, file, true);
 }
 
 /* `verb` and `files` fill the `srcs` of a group that is named after `model`, in its package. */
-static Candidate with_new_group(TargetGraph *graph, Candidate candidate, const char *attribute,
-                                const char *model, const char *verb, const char *files)
+static Candidate with_new_group(TargetGraph *graph, Candidate candidate, const char *model,
+                                const char *verb, const char *files)
 {
     Arena *arena = graph->arena;
     const char *package = label_package(arena, model);
@@ -99,23 +97,22 @@ static Candidate with_new_group(TargetGraph *graph, Candidate candidate, const c
     const char *user = label_package(arena, candidate.rule->label);
     if (!string_equal(user, package))
         add_edit(arena, &candidate, "add", "visibility", label_admitting(arena, user), group);
-    return with_entry(graph, candidate, attribute, group, false);
+    return with_entry(graph, candidate, group, false);
 }
 
-Candidate candidate_for_new_group(TargetGraph *graph, const BazelTarget *rule,
-                                  const char *attribute, const char *file)
+Candidate candidate_for_new_group(TargetGraph *graph, Candidate draft, const char *file)
 {
     Arena *arena = graph->arena;
     if (!edit_can_name(arena, file))
         return (Candidate){0};
-    return with_new_group(graph, (Candidate){.rank = RANK_NEW_GROUP, .rule = rule}, attribute,
-                          arena_printf(arena, "%s_file", file), "add",
+    draft.rank = MAX(draft.rank, RANK_NEW_GROUP);
+    return with_new_group(graph, draft, arena_printf(arena, "%s_file", file), "add",
                           label_relative(arena, file, label_package(arena, file), true));
 }
 
 /* Buildozer can set an attribute to a glob, but cannot add one to a list. */
-Candidate candidate_for_glob(TargetGraph *graph, const BazelTarget *rule, const char *attribute,
-                             const char *folder, Strings patterns)
+Candidate candidate_for_glob(TargetGraph *graph, Candidate draft, const char *folder,
+                             Strings patterns)
 {
     Arena *arena = graph->arena;
     const char *all = strings_joined(arena, patterns, "/");
@@ -123,19 +120,17 @@ Candidate candidate_for_glob(TargetGraph *graph, const BazelTarget *rule, const 
         return (Candidate){0};
     const char *glob =
         arena_printf(arena, "glob([\"%s\"])", strings_joined(arena, patterns, "\",\""));
-    Candidate candidate = {.rank = RANK_DIRECT, .rule = rule, .attribute = attribute};
-    const char *package = label_package(arena, folder);
-    if (target_values(rule, attribute).count ||
-        !string_equal(package, label_package(arena, rule->label))) {
-        const char *name = label_name(folder);
-        name = string_equal(name, ".") ? label_name(rule->label) : name;
-        return with_new_group(graph, candidate, attribute,
-                              arena_printf(arena, "%s:%s_files", package, name), "set", glob);
+    if (target_values(draft.rule, draft.attribute).count ||
+        !graph_are_neighbours(graph, folder, draft.rule->label)) {
+        const char *name =
+            label_name(string_equal(label_name(folder), ".") ? draft.rule->label : folder);
+        const char *group = arena_printf(arena, "%s:%s_files", label_package(arena, folder), name);
+        return with_new_group(graph, draft, group, "set", glob);
     }
-    const char *call = call_of(arena, &candidate, rule);
+    const char *call = call_of(arena, &draft, draft.rule);
     if (edit_can_change(arena, call))
-        add_edit(arena, &candidate, "set_if_absent", attribute, glob, call);
-    return candidate;
+        add_edit(arena, &draft, "set_if_absent", draft.attribute, glob, call);
+    return draft;
 }
 
 bool candidate_is_refused(const TargetGraph *graph, const Candidate *candidate,

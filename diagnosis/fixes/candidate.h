@@ -34,23 +34,21 @@ typedef struct {
 } Candidates;
 
 /*
- * Adds a target to an attribute of `rule`. There are no edits if that would make a cycle, if it is
- * there already, or if Bazel would refuse it and no edit of the workspace can change that.
+ * Adds a target to the attribute of a `draft`, which has its rule and rank and no edits yet. It
+ * gets none if that would make a cycle, if the target is there already, or if Bazel would refuse it
+ * and no edit of the workspace can change that.
  */
-Candidate candidate_for_target(TargetGraph *graph, const BazelTarget *rule, const char *attribute,
-                               const BazelTarget *entry, CandidateRank rank);
+Candidate candidate_for_target(TargetGraph *graph, Candidate draft, const BazelTarget *entry);
 
-/* The same, for a source file of the rule's own package, which Bazel need not know. */
-Candidate candidate_for_own_file(TargetGraph *graph, const BazelTarget *rule, const char *attribute,
-                                 const char *file, CandidateRank rank);
+/* The same, for a file of the rule's own package, which Bazel need not know. */
+Candidate candidate_for_own_file(TargetGraph *graph, Candidate draft, const char *file);
 
 /* For a file that its package keeps to itself. Buildozer cannot write an exports_files. */
-Candidate candidate_for_new_group(TargetGraph *graph, const BazelTarget *rule,
-                                  const char *attribute, const char *file);
+Candidate candidate_for_new_group(TargetGraph *graph, Candidate draft, const char *file);
 
 /* For the files of `folder`, a Finding.listed_folder, that some patterns of its package match. */
-Candidate candidate_for_glob(TargetGraph *graph, const BazelTarget *rule, const char *attribute,
-                             const char *folder, Strings patterns);
+Candidate candidate_for_glob(TargetGraph *graph, Candidate draft, const char *folder,
+                             Strings patterns);
 
 /* Whether a file arrives with the candidate's library, or with the libraries of that. */
 bool candidate_brings_along(TargetGraph *graph, const Candidate *candidate, const char *path);

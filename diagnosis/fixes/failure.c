@@ -1,6 +1,5 @@
 /* Explains a failure by what the command says it lacks, once Bazel has said who provides that. */
 #include "diagnosis/fixes/candidate.h"
-#include "diagnosis/fixes/tool.h"
 
 /* An action does not fail because of a file that it could read, even if that was undeclared. */
 static bool may_be_the_cause(const Finding *finding)

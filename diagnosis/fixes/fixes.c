@@ -51,8 +51,7 @@ static void set_fix(Arena *arena, Finding *finding, const Candidates *candidates
     }
 }
 
-/* Where Bazel was not asked, there is only the file's own label to go by. It has one edit, or none.
- */
+/* Where Bazel was not asked, this goes by the file's own label. It has one edit, or none. */
 static Candidate candidate_by_label(Arena *arena, const Finding *finding)
 {
     const char *label = label_normalize(arena, finding->label);
@@ -148,8 +147,8 @@ static void prefer_glob(TargetGraph *graph, const Table *globs, NeededFile *file
         const FolderGlob *glob = folder->value;
         if (!table_find(&glob->files, file->path))
             continue;
-        Candidate candidate =
-            candidate_for_glob(graph, best->rule, best->attribute, folder->key, glob->patterns);
+        Candidate draft = {.rank = RANK_DIRECT, .rule = best->rule, .attribute = best->attribute};
+        Candidate candidate = candidate_for_glob(graph, draft, folder->key, glob->patterns);
         candidate.doubt = candidate.doubt ?: best->doubt;
         if (candidate.edits.count && !candidate_is_refused(graph, &candidate, file->finding))
             put_first(graph->arena, &file->candidates, candidate);
@@ -173,8 +172,7 @@ static bool was_reached_through(const Record *record, const char *path, const ch
     return was_reached;
 }
 
-/* Whether the best fix of `other`, which has one, would also mend `file`, and is not the same fix.
- */
+/* Whether the best fix of `other`, which must have one, is another that would also mend `file`. */
 static bool is_covered_by(TargetGraph *graph, const Record *record, const NeededFile *file,
                           const NeededFile *other)
 {

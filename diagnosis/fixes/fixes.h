@@ -38,3 +38,23 @@ void fixes_advise(DiagnosisBuilder *builder, const FactIndex *facts, const Rules
  * the dependencies that Bazel reported and those that earlier findings add. Its fix then says so.
  */
 void fixes_withdraw_cycles(Arena *arena, Report *report, const FactIndexes *facts);
+
+/*
+ * For Finding.tool: the exec path of the tool in whose runfiles the accessed file belongs, or "" if
+ * it is for the action's own target to declare.
+ */
+const char *fixes_tool_behind(DiagnosisBuilder *builder, const Access *access);
+
+/* The exec paths of the inputs of all of a target's actions. */
+typedef struct {
+    const char *label;
+    Strings used;
+    Strings unused;
+} InputUsage;
+
+/*
+ * Each entry, as "deps //a:b" or "data x.txt", that supplies some inputs, none of which was used.
+ * A library has none, since what it lists may be meant for its dependents. `rules` may be NULL.
+ */
+Strings fixes_unused_entries(Arena *arena, const FactIndex *facts, const Rules *rules,
+                             const InputUsage *usage);

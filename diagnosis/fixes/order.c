@@ -79,7 +79,8 @@ static int compare_candidates(const void *left, const void *right)
     const Candidate *a = left, *b = right;
     int order =
         a->rank < RANK_WIDENED && b->rank < RANK_WIDENED ? COMPARE(a->suspect, b->suspect) : 0;
-    return order ?: COMPARE(a->rank, b->rank) ?: COMPARE(b->fit, a->fit) ?: COMPARE(a->order, b->order);
+    order = order ?: COMPARE(a->rank, b->rank) ?: COMPARE(b->fit, a->fit);
+    return order ?: COMPARE(a->order, b->order);
 }
 
 static bool are_variants(const TargetGraph *graph, const Candidate *a, const Candidate *b)

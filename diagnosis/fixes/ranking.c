@@ -9,11 +9,19 @@ typedef struct {
     Finding__Need need;
     size_t suspect;
     Candidates *found;
-    /* What the candidates get that are offered now. */
+    /* These go to the candidates that are offered now. */
     const char *attribute;
     CandidateRank rank;
     const char *doubt;
 } Ranking;
+
+static Candidate draft_of(const Ranking *ranking)
+{
+    return (Candidate){.rank = ranking->rank,
+                       .doubt = ranking->doubt,
+                       .rule = ranking->rule,
+                       .attribute = ranking->attribute};
+}
 
 static void offer(const Ranking *ranking, Candidate candidate)
 {
@@ -28,20 +36,12 @@ static void offer(const Ranking *ranking, Candidate candidate)
     candidate.suspect = ranking->suspect;
     candidate.supply = ranking->supply;
     candidate.order = ranking->found->count;
-    candidate.doubt = ranking->doubt ?: candidate.doubt;
     LIST_ADD(ranking->graph->arena, ranking->found, candidate);
 }
 
-static Candidate by_target(const Ranking *ranking, const BazelTarget *entry)
+static void offer_target(const Ranking *ranking, const BazelTarget *entry)
 {
-    return candidate_for_target(ranking->graph, ranking->rule, ranking->attribute, entry,
-                                ranking->rank);
-}
-
-static Candidate by_label(const Ranking *ranking, const char *file)
-{
-    return candidate_for_own_file(ranking->graph, ranking->rule, ranking->attribute, file,
-                                  ranking->rank);
+    offer(ranking, candidate_for_target(ranking->graph, draft_of(ranking), entry));
 }
 
 static void offer_library_in(Ranking ranking, const char *attribute, const BazelTarget *library,
@@ -53,7 +53,7 @@ static void offer_library_in(Ranking ranking, const char *attribute, const Bazel
     BazelTargets ways = archive_wrappers(graph, library);
     LIST_ADD(graph->arena, &ways, library);
     FOR_EACH (const BazelTarget *way, ways) {
-        Candidate candidate = by_target(&ranking, way);
+        Candidate candidate = candidate_for_target(graph, draft_of(&ranking), way);
         candidate.passes_on_its_closure = true;
         offer(&ranking, candidate);
     }
@@ -64,7 +64,7 @@ static void offer_library_in(Ranking ranking, const char *attribute, const Bazel
     FOR_EACH (const Lister *user, graph_users(graph, library))
         if (string_equal(user->rule->kind, "alias") &&
             target_is_visible(graph->arena, user->rule, ranking.rule))
-            offer(&ranking, by_target(&ranking, user->rule));
+            offer_target(&ranking, user->rule);
 }
 
 /* Returns whether the rule has an attribute for libraries at all. */
@@ -110,11 +110,11 @@ static void offer_namesake(const Ranking *ranking)
         if (!target_is_namesake(home, file) || !graph_is_library_for(graph, home, ranking->rule) ||
             graph_reaches(graph, ranking->rule, home))
             continue;
-        const char *attribute =
-            attribute_for_code(graph, home, ranking->supply->path, ranking->need);
-        if (!attribute)
+        Candidate draft = {.rule = home};
+        draft.attribute = attribute_for_code(graph, home, ranking->supply->path, ranking->need);
+        if (!draft.attribute)
             continue;
-        Candidate listing = candidate_for_own_file(graph, home, attribute, file, RANK_LIBRARY);
+        Candidate listing = candidate_for_own_file(graph, draft, file);
         size_t first = ranking->found->count;
         if (listing.edits.count)
             offer_library(ranking, home);
@@ -148,8 +148,8 @@ static bool has_several_needed(const Ranking *ranking, const Lister *group)
 {
     size_t count = 0;
     FOR_EACH (const char *file, target_values(group->rule, "srcs"))
-        count +=
-            table_find(&ranking->graph->needed, label_path(ranking->graph->arena, file)) != NULL;
+        if (table_find(&ranking->graph->needed, label_path(ranking->graph->arena, file)))
+            count++;
     return count > 1 && is_for_using(ranking, group);
 }
 
@@ -177,7 +177,7 @@ static void offer_groups(const Ranking *ranking, GroupFilter *suits)
 {
     FOR_EACH (const Lister *lister, graph_listers(ranking->graph, ranking->supply->path))
         if (target_is_filegroup(lister->rule) && suits(ranking, lister))
-            offer(ranking, by_target(ranking, lister->rule));
+            offer_target(ranking, lister->rule);
 }
 
 static void offer_generated(const Ranking *ranking)
@@ -187,9 +187,10 @@ static void offer_generated(const Ranking *ranking)
     const BazelTarget *generator = graph_generator(graph, path);
     if (!generator)
         return;
-    Candidate whole = by_target(ranking, generator);
+    Candidate whole = candidate_for_target(graph, draft_of(ranking), generator);
+    const char *output = target_output_label(graph->arena, generator, path);
     if (whole.edits.count == 1 && attribute_names_output(graph, generator))
-        offer(ranking, by_label(ranking, target_output_label(graph->arena, generator, path)));
+        offer(ranking, candidate_for_own_file(graph, draft_of(ranking), output));
     offer(ranking, whole);
 }
 
@@ -210,18 +211,15 @@ static void offer_file(Ranking ranking, const char *attribute, CandidateRank ran
     if (graph_are_neighbours(graph, label, ranking.rule->label)) {
         offer_groups(&ranking, is_idle);
         offer_groups(&ranking, is_used_by_peers);
-        offer(&ranking, by_label(&ranking, label));
+        offer(&ranking, candidate_for_own_file(graph, draft_of(&ranking), label));
         return;
     }
     const BazelTarget *file = graph_target(graph, label);
     if (file)
-        offer(&ranking, by_target(&ranking, file));
+        offer_target(&ranking, file);
     offer_groups(&ranking, is_for_using);
-    if (ranking.found->count == before) {
-        Candidate candidate = candidate_for_new_group(graph, ranking.rule, attribute, label);
-        candidate.rank = rank > candidate.rank ? rank : candidate.rank;
-        offer(&ranking, candidate);
-    }
+    if (ranking.found->count == before)
+        offer(&ranking, candidate_for_new_group(graph, draft_of(&ranking), label));
 }
 
 /* A file that no library provides may have been left out of `home`, which the rule uses. */
@@ -328,9 +326,9 @@ Candidates ranking_for(TargetGraph *graph, const Finding *finding, Supplies supp
     if (!supplies.count)
         return found;
     Ranking ranking = {.graph = graph, .found = &found};
-    FOR_EACH (const Suspect *suspect,
-              suspects_for(graph, finding, supplies.items[0].use != SUPPLY_FILE)) {
-        const char *fault = suspect_fault_of_rule(graph, suspect, supplies.items[0].path);
+    const Supply *likeliest = supplies.items;
+    FOR_EACH (const Suspect *suspect, suspects_for(graph, finding, likeliest->use != SUPPLY_FILE)) {
+        const char *fault = suspect_fault_of_rule(graph, suspect, likeliest->path);
         if (fault)
             return (Candidates){.instead = fault};
         size_t first = found.count;

@@ -90,3 +90,11 @@ WordUsers word_users(const TargetGraph *graph, const char *word);
 
 /* Of those in `from` and its dependencies, one on which the others depend. Zeroed if none. */
 WordUser word_deepest_user(TargetGraph *graph, const BazelTarget *from, const char *word);
+
+/* tool.c: the tools with runfiles that an action ran. */
+
+/* The exec path of the innermost tool with runfiles among a process and its ancestors, or "". */
+const char *fixes_tool_running(DiagnosisBuilder *builder, int64_t index);
+
+/* The exec paths of all tools with runfiles that the action ran, in order. */
+Strings fixes_tools_run(DiagnosisBuilder *builder);

@@ -1,5 +1,4 @@
-#include "diagnosis/fixes/unused_entries.h"
-
+/* From a target's unused inputs to the entries of `deps` and `data` that its author wrote. */
 #include "diagnosis/fixes/graph.h"
 
 /* Sets of short paths. */

@@ -3,7 +3,6 @@
 
 #include "diagnosis/access.h"
 #include "diagnosis/fixes/supply.h"
-#include "diagnosis/fixes/tool.h"
 #include "diagnosis/knowledge/missing_modules.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"

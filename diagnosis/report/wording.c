@@ -120,7 +120,6 @@ static const char *conditions_in_words(Arena *arena, const Finding *finding)
 
 void rows_add_evidence(Rows *rows, const Finding *finding)
 {
-    Arena *arena = rows->arena;
     static const char *const runs[] = {"one run", "another"};
     static const char *const proofs[] = {
         [FINDING__PROOF__UNTESTED] = "",
@@ -128,6 +127,7 @@ void rows_add_evidence(Rows *rows, const Finding *finding)
         [FINDING__PROOF__DIFFERS] = "without this file, the output differs",
         [FINDING__PROOF__SAME] = "without this file, the result is the same",
     };
+    Arena *arena = rows->arena;
     if (finding->guess)
         rows_add(rows, "guess", "inferred, and not seen in the trace");
     if (finding->n_labels > 1)

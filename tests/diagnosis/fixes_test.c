@@ -1,6 +1,5 @@
 #include "bazel/names/label.h"
 #include "diagnosis/fixes/edits.h"
-#include "diagnosis/fixes/unused_entries.h"
 #include "proto/codec/message.h"
 #include "proto/store/migration.h"
 #include "tests/diagnosis/fixes_story.h"
