@@ -54,6 +54,7 @@
  * One `for` cannot declare both an index and an item, so an inner one declares the item and runs
  * once. If it ends by `break`, `more` stays set, and the outer one's step turns that into its end.
  */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declaration cannot stand in parentheses. */
 #define EACH_OF_ARRAY(loop, declaration, array, count)                                             \
     for (size_t EACH_PART(loop, index) = 0, EACH_PART(loop, more) = 1;                             \
          EACH_PART(loop, more) && EACH_PART(loop, index) < (count);                                \
@@ -64,6 +65,7 @@
     for (typeof(list) loop = (list), *EACH_PART(loop, once) = &loop; EACH_PART(loop, once);        \
          EACH_PART(loop, once) = NULL)                                                             \
     EACH_OF_ARRAY(loop, declaration, loop.items, loop.count)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define EACH_ITEM(item)                                                                            \
     __builtin_choose_expr(__builtin_classify_type(item) == EACH_STRUCT_CLASS, &(item), (item))
 #define EACH_STRUCT_CLASS 12 /* record_type_class, in both gcc and clang */

@@ -26,8 +26,10 @@ typedef struct {
 } Table;
 
 /* In the order of insertion, including entries that the loop adds. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FOR_EACH_ENTRY(entry, table)                                                               \
     FOR_EACH_IN (TableEntry *entry, (table)->entries, (table)->count)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* An entry's address holds until the next insertion. `added` may be NULL. */
 TableEntry *table_find_bytes(const Table *table, const void *key, size_t length);

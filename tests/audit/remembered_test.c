@@ -13,7 +13,8 @@ static Action *random_action(unsigned *seed, size_t count)
     Action *action = message_new(arena, &action__descriptor);
     while (action->n_inputs < count) {
         Input *input = message_new(arena, &input__descriptor);
-        int folder = rand_r(seed) % 9, separator = "/-."[rand_r(seed) % 3];
+        int folder = rand_r(seed) % 9;
+        char separator = "/-."[rand_r(seed) % 3];
         input->path = arena_printf(arena, "%d%c%d", folder, separator, rand_r(seed) % 20);
         FIELD_ADD(arena, action, inputs, input);
     }
