@@ -2,7 +2,7 @@
  * The one way in which an experiment runs an action.
  *
  * Such a run changes nothing outside its own sandbox and reaches nobody, whatever the action's
- * settings allow. The kernel enforces that (spawn/isolation.h), because a rerun may get further
+ * settings allow. The kernel enforces that (spawn/isolation.c), because a rerun may get further
  * than the run whose trace made it look harmless.
  *
  * A rerun has only the devices null, zero, full, random, urandom and its own terminals. In a

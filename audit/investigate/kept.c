@@ -7,7 +7,7 @@
 #include "base/folder.h"
 #include "base/path.h"
 #include "bazel/names/exec_root.h"
-#include "forest/adopt.h"
+#include "forest/inputs.h"
 #include "spawn/policy/drop_in.h"
 
 enum {

@@ -13,7 +13,7 @@
 #include "bazel/names/label.h"
 #include "bazel/names/mnemonic.h"
 #include "diagnosis/stable.h"
-#include "forest/scan.h"
+#include "forest/inputs.h"
 #include "proto/action.h"
 #include "proto/store/record_file.h"
 #include "proto/store/record_folder.h"

@@ -11,7 +11,7 @@
 #include "bazel/log/action.h"
 #include "bazel/names/label.h"
 #include "diagnosis/survey/survey.h"
-#include "forest/order.h"
+#include "forest/inputs.h"
 #include "proto/codec/message.h"
 #include "proto/store/record_file.h"
 

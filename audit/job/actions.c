@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "base/path.h"
-#include "forest/scan.h"
+#include "forest/inputs.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
 #include "proto/codec/spec.h"

@@ -11,7 +11,7 @@
 #include "bazel/names/exec_root.h"
 #include "bazel/sandbox/tmp_layout.h"
 #include "diagnosis/report/print.h"
-#include "forest/adopt.h"
+#include "forest/inputs.h"
 #include "spawn/policy/describe.h"
 #include "spawn/policy/drop_in.h"
 

@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "diagnosis/access.h"
 #include "diagnosis/report/print.h"
-#include "forest/scan.h"
+#include "forest/inputs.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
 #include "proto/presentation.h"
