@@ -14,8 +14,7 @@ enum {
 
 typedef int ExperimentMain(RerunSeries *series, Experiment *experiment, Error *error);
 
-/* Each experiment takes a copy of one blank series. Most Records call for none, and no diagnosis.
- */
+/* Experiments copy one blank series. It is diagnosed late, since most Records call for none. */
 static RerunSeries *diagnosed(RerunSeries *blank)
 {
     if (!blank->diagnosis)

@@ -165,7 +165,7 @@ int replay_compare(const Subject *subject, const Job *job, Error *error)
     else if (is_test)
         job_notice(job, "the test's result is the same; its logs are not compared");
     const PipelineOptions *options = &job->options->pipeline;
-    bool has_outputs =
-        options->place == PLACE_FOREST && !options->isolated; /* discovery has none */
+    /* Only discovery is isolated here, and it discards the outputs. */
+    bool has_outputs = options->place == PLACE_FOREST && !options->isolated;
     return has_outputs && !is_test ? compare_outputs(subject, job, error) : 0;
 }

@@ -92,9 +92,9 @@ int job_save(Job *job, Error *error)
     Arena *arena = job->arena;
     const JobOptions *options = job->options;
     const Presentation *presentation = job->record->presentation;
-    if (presentation->kept &&
-        record_write(arena, job->record, path_join(arena, presentation->sandbox, "record"), error) <
-            0)
+    const char *kept =
+        presentation->kept ? path_join(arena, presentation->sandbox, "record") : NULL;
+    if (kept && record_write(arena, job->record, kept, error) < 0)
         return -1;
     if (options->records &&
         !(job->record_path = record_store(arena, job->record, options->records, error)))

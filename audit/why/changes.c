@@ -79,18 +79,18 @@ static const char *surplus(const Comparison *comparison, const Table *words, con
     return more.count ? first_few(comparison->arena, more.items, more.count, MOST_WORDS) : "";
 }
 
-static bool are_equal(const Strings *a, const Strings *b)
+static bool are_equal(Strings a, Strings b)
 {
-    for (size_t i = 0; a->count == b->count && i < a->count; i++)
-        if (!string_equal(a->items[i], b->items[i]))
+    for (size_t i = 0; a.count == b.count && i < a.count; i++)
+        if (!string_equal(a.items[i], b.items[i]))
             return false;
-    return a->count == b->count;
+    return a.count == b.count;
 }
 
 static void compare_arguments(const Comparison *comparison, const char *file, Strings before,
                               Strings after)
 {
-    if (are_equal(&before, &after))
+    if (are_equal(before, after))
         return;
     Arena *arena = comparison->arena;
     Table old = count_words(arena, comparison->before, before);
@@ -157,7 +157,6 @@ static void compare_inputs(Comparison *comparison)
     }
 }
 
-/* Adds a Change for each name whose values differ, and returns the first one's place. */
 static bool strings_differ(const void *a, const void *b)
 {
     return !string_equal(a, b);

@@ -68,30 +68,6 @@ static PreloadSettings preload_settings(const Verifier *verifier, int cpu_count)
     return settings;
 }
 
-static int change_process(Arena *arena, const Verifier *verifier, Action *action,
-                          Confinement *confinement, Error *error)
-{
-    if (changes(verifier, CONDITION__HOST_NAME))
-        confinement->host_name = "another-host.invalid";
-    if (changes(verifier, CONDITION__USER)) {
-        confinement->identity = CONFINEMENT__IDENTITY__GIVEN;
-        confinement->uid = getuid() == OTHER_USER ? ANOTHER_USER : OTHER_USER;
-        confinement->gid = getgid() == OTHER_USER ? ANOTHER_USER : OTHER_USER;
-    }
-    if (changes(verifier, CONDITION__TIME_ZONE))
-        action_setenv(arena, action, "TZ", other_time_zone());
-    if (verifier->change.extra_variable)
-        action_setenv(arena, action, "SPINNEY_VERIFY", "1");
-    int cpu_count = changes(verifier, CONDITION__CPU_COUNT) ? drop_a_processor(error) : 0;
-    if (cpu_count < 0)
-        return -1;
-    if (!verifier->preloads)
-        return 0;
-    PreloadSettings settings = preload_settings(verifier, cpu_count);
-    const char *library = path_join(arena, verifier->series->scratch.path, "preload.so");
-    return preload_install(arena, &settings, library, action, confinement, error);
-}
-
 static RunVariation change_files(Arena *arena, const Verifier *verifier)
 {
     bool moves = changes(verifier, CONDITION__PATH);
@@ -109,10 +85,31 @@ static RunVariation change_files(Arena *arena, const Verifier *verifier)
     return variation;
 }
 
-static int apply(const void *verifier, Job *job, Error *error)
+static int apply(const void *context, Job *job, Error *error)
 {
-    job->options->pipeline.variation = change_files(job->arena, verifier);
-    return change_process(job->arena, verifier, job->action, job->policy.confinement, error);
+    const Verifier *verifier = context;
+    Arena *arena = job->arena;
+    Confinement *confinement = job->policy.confinement;
+    job->options->pipeline.variation = change_files(arena, verifier);
+    if (changes(verifier, CONDITION__HOST_NAME))
+        confinement->host_name = "another-host.invalid";
+    if (changes(verifier, CONDITION__USER)) {
+        confinement->identity = CONFINEMENT__IDENTITY__GIVEN;
+        confinement->uid = getuid() == OTHER_USER ? ANOTHER_USER : OTHER_USER;
+        confinement->gid = getgid() == OTHER_USER ? ANOTHER_USER : OTHER_USER;
+    }
+    if (changes(verifier, CONDITION__TIME_ZONE))
+        action_setenv(arena, job->action, "TZ", other_time_zone());
+    if (verifier->change.extra_variable)
+        action_setenv(arena, job->action, "SPINNEY_VERIFY", "1");
+    int cpu_count = changes(verifier, CONDITION__CPU_COUNT) ? drop_a_processor(error) : 0;
+    if (cpu_count < 0)
+        return -1;
+    if (!verifier->preloads)
+        return 0;
+    PreloadSettings settings = preload_settings(verifier, cpu_count);
+    const char *library = path_join(arena, verifier->series->scratch.path, "preload.so");
+    return preload_install(arena, &settings, library, job->action, confinement, error);
 }
 
 Rerun *verifier_run(Verifier *verifier, Change change)
