@@ -12,7 +12,7 @@
 /* The symbol at which a program starts. */
 #define PROGRAM_ENTRY "main"
 
-/* Sets of strings. A zeroed one is empty; diagnosis/fixes/questions.h fills it. */
+/* Sets of strings. A zeroed one is empty; diagnosis/fixes/fixes.h fills it. */
 typedef struct {
     Table targets; /* labels */
     Table sources; /* the labels of source files */

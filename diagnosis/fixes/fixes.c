@@ -18,7 +18,7 @@ static const char *advice_in_words(Arena *arena, const Finding *finding)
         return arena_printf(arena, "depend on the target that generates %s", finding->path);
     if (*finding->tool)
         return arena_printf(arena, "add %s to the runfiles of %s", finding->path,
-                            exec_path_within_configuration(finding->tool) ?: finding->tool);
+                            path_without_configuration(finding->tool));
     return arena_printf(arena, "declare %s as an input", finding->path);
 }
 
@@ -106,7 +106,7 @@ static bool is_imported_only_by_others(const TargetGraph *graph, const Wanted *w
 /* If the command's output names the file as a module, it also tells who imports it. */
 static NeededFile needed_by(const TargetGraph *graph, const Diagnosis *diagnosis, Finding *finding)
 {
-    const char *path = exec_path_within_configuration(finding->path) ?: finding->path;
+    const char *path = path_without_configuration(finding->path);
     FOR_EACH_OF (const Wanted *wanted, diagnosis, wanted) {
         if (wanted->kind == WANTED__KIND__MODULE &&
             module_may_be(graph->arena, &graph->kinds, wanted, path) &&
@@ -230,10 +230,8 @@ static void advise_with_facts(DiagnosisBuilder *builder, TargetGraph *graph)
         if (file.finding)
             LIST_ADD(arena, &files, file);
     }
-    FOR_EACH (const NeededFile *file, files) {
-        const char *path = file->finding->path;
-        table_add(arena, &graph->needed, exec_path_within_configuration(path) ?: path);
-    }
+    FOR_EACH (const NeededFile *file, files)
+        table_add(arena, &graph->needed, path_without_configuration(file->finding->path));
 
     Table globs = {0}; /* from a listed folder to its FolderGlob */
     FOR_EACH (const NeededFile *file, files) {

@@ -1,5 +1,7 @@
 #include "diagnosis/fixes/graph.h"
 
+#include "diagnosis/knowledge/names.h"
+
 static void add_target(Arena *arena, FactIndex *index, BazelTarget *target)
 {
     table_put(arena, &index->targets, target->label, target);
@@ -46,7 +48,7 @@ const char *short_path(Arena *arena, const char *exec_path, const char *main_nam
 {
     const char *in_runfiles = exec_path_within_runfiles(exec_path);
     if (!in_runfiles)
-        return exec_path_within_configuration(exec_path) ?: exec_path;
+        return path_without_configuration(exec_path);
     return path_beneath(in_runfiles, main_name) ?: exec_path_of_repository(arena, in_runfiles);
 }
 
@@ -156,7 +158,7 @@ const char *graph_apparent_label(const TargetGraph *graph, const char *label)
 static const BazelTarget *find_rule_of_tool(const TargetGraph *graph, const char *exec_path)
 {
     Arena *arena = graph->arena;
-    const char *path = exec_path_within_configuration(exec_path) ?: exec_path;
+    const char *path = path_without_configuration(exec_path);
     const char *name = path_name(path);
     const char *dot = strrchr(name, '.');
     const char *stem = dot ? arena_bytes(arena, path, dot - path) : path;

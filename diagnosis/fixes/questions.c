@@ -14,8 +14,7 @@ typedef struct {
 static void note_tool(const Inquiry *inquiry, const char *tool)
 {
     if (*tool)
-        table_add(inquiry->arena, &inquiry->questions->tools,
-                  exec_path_within_configuration(tool) ?: tool);
+        table_add(inquiry->arena, &inquiry->questions->tools, path_without_configuration(tool));
 }
 
 /* Has the sources of a language searched, in the packages that the target depends on. */
