@@ -12,6 +12,7 @@
 #include "diagnosis/survey/host/roots.h"
 #include "diagnosis/survey/host/view.h"
 #include "proto/codec/message.h"
+#include "proto/store/migration.h"
 #include "proto/store/record_file.h"
 
 enum {
@@ -22,6 +23,7 @@ enum {
 typedef struct {
     RecordEntry entry;
     const DiagnoseOptions *options; /* of its folder; NULL if no index says what its host was */
+    HostInventory *inventory;       /* that index's, or NULL */
 } Item;
 
 typedef LIST(const Item) TargetRecords;
@@ -66,6 +68,7 @@ static bool gather_record(Gathering *gathering, const Item *item, TargetSums *su
         !host_view_knows(&scratch, &gathering->host, record))
         return false;
 
+    record_migrate_owners(record, item->inventory ?: gathering->host.inventory);
     DiagnoseOptions local = {.rules = gathering->options->rules, .host = gathering->host.index};
     DiagnoseOptions how = item->options ? *item->options : local;
     if (record->remote) {
@@ -232,11 +235,12 @@ static Targets list_targets(Gathering *gathering, const RecordSources *sources)
     Item *items = ARENA_ARRAY(arena, Item, 0);
     FOR_EACH (const RecordSource *source, *sources) {
         Table deleted = {0};
-        const DiagnoseOptions *options =
-            options_from(gathering, open_index(&gathering->builder, source->folder, &deleted));
+        const AuditIndex *index = open_index(&gathering->builder, source->folder, &deleted);
+        const DiagnoseOptions *options = options_from(gathering, index);
         FOR_EACH_IN (const RecordEntry *entry, source->entries, source->count)
             if (!table_find_number(&deleted, entry->target))
-                ARENA_PUSH(arena, items, gathering->total, (Item){*entry, options});
+                ARENA_PUSH(arena, items, gathering->total,
+                           (Item){*entry, options, index->inventory});
     }
     qsort(items, gathering->total, sizeof(*items), compare_items);
 

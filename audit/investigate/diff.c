@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "bazel/log/exec_log.h"
 #include "diagnosis/diagnose.h"
+#include "proto/store/migration.h"
 #include "proto/store/record_file.h"
 #include "proto/store/record_folder.h"
 #include "spawn/policy/describe.h"
@@ -71,10 +72,10 @@ static int read_source(Side *side, const RecordSource *source, const DiffRequest
                            .host = inventory_index(facts->arena, inventory)};
     FOR_EACH_IN (const RecordEntry *entry, source->entries, source->count) {
         SCOPED_ARENA Arena scratch = arena_like(facts->arena);
-        const Record *record =
-            record_read(source->folder ? &scratch : facts->arena, entry->path, error);
+        Record *record = record_read(source->folder ? &scratch : facts->arena, entry->path, error);
         if (!record)
             return -1;
+        record_migrate_owners(record, inventory);
         facts_add_findings(facts, diagnose(&scratch, record, &how));
         if (source->folder) {
             facts_add_action(facts, record);

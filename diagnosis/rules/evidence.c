@@ -133,8 +133,6 @@ const Evidence *evidence_gather(Arena *scratch, const Layout *layout, Programs *
         .owners = survey->owners ? inventory_index(layout->arena, survey->owners) : NULL,
         .indexes = ARENA_NEW(scratch, Table),
     };
-    if (!survey->revision)
-        evidence->owners = options->host;
 
     SCOPED_ARENA Arena this_pass = arena_like(scratch);
     Pass pass = {.evidence = evidence, .layout = layout};

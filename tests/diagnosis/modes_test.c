@@ -1,6 +1,8 @@
 /* Records of other kinds of run: without a sandbox, and of release 1.0. */
+#include "diagnosis/survey/host/packages.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
+#include "proto/store/migration.h"
 #include "proto/store/record_file.h"
 #include "tests/diagnosis/story.h"
 
@@ -68,6 +70,25 @@ Test(modes, a_record_of_release_1_0_takes_a_written_file_for_its_own_and_is_neve
     cr_assert_str_eq(story_findings(diagnosis), "");
     cr_assert_eq(diagnosis->verdict, DIAGNOSIS__VERDICT__INCOMPLETE);
     cr_assert_str_eq(diagnosis->gaps[0]->kind, "old-record");
+}
+
+Test(modes, a_record_of_release_1_0_gets_its_owners_from_its_audit)
+{
+    HostPackage *folder = package_new(arena, "/opt/sdk", "");
+    FIELD_ADD(arena, folder, files, "/opt/sdk/a");
+    HostInventory *inventory = message_new(arena, &host_inventory__descriptor);
+    inventory->manager = "dpkg";
+    FIELD_ADD(arena, inventory, packages, folder);
+    DO(READ, "/opt/sdk/a", 0);
+    record->survey = message_new(arena, &survey__descriptor);
+    story_keeps_survey = true;
+
+    record->survey->revision = 1;
+    record_migrate_owners(record, inventory);
+    assert_findings("");
+    record->survey->revision = 0;
+    record_migrate_owners(record, inventory);
+    assert_findings("warning unowned-host-read /opt/sdk/a\n");
 }
 
 Test(modes, a_chain_leaves_out_wrappers_and_fits_a_line)
