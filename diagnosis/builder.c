@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "base/path.h"
+#include "diagnosis/knowledge/names.h"
 #include "proto/codec/message.h"
 #include "spawn/policy/command/script.h"
 
@@ -159,8 +160,7 @@ const char *diagnosis_cause(Arena *arena, const Finding *finding)
 {
     if (*finding->cause)
         return finding->cause;
-    const char *path = exec_path_within_configuration(finding->path) ?: finding->path;
-    return arena_printf(arena, "%s %s", finding->rule, path);
+    return arena_printf(arena, "%s %s", finding->rule, path_without_configuration(finding->path));
 }
 
 Finding *diagnosis_guess(const Diagnosis *diagnosis)
@@ -171,21 +171,11 @@ Finding *diagnosis_guess(const Diagnosis *diagnosis)
     return NULL;
 }
 
-void diagnosis_drop(Diagnosis *diagnosis, bool (*is_refuted)(const Finding *))
+void diagnosis_drop_guesses(Diagnosis *diagnosis)
 {
     size_t kept = 0;
     FOR_EACH_OF (Finding *finding, diagnosis, findings)
-        if (!is_refuted(finding))
+        if (!finding->guess)
             diagnosis->findings[kept++] = finding;
     diagnosis->n_findings = kept;
-}
-
-static bool is_guess(const Finding *finding)
-{
-    return finding->guess;
-}
-
-void diagnosis_drop_guesses(Diagnosis *diagnosis)
-{
-    diagnosis_drop(diagnosis, is_guess);
 }

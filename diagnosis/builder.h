@@ -58,6 +58,5 @@ const char *diagnosis_cause(Arena *arena, const Finding *finding);
 /* The action's one guess, or NULL. */
 Finding *diagnosis_guess(const Diagnosis *diagnosis);
 
-/* Removes some findings, or all that are guesses, once something better is known. */
-void diagnosis_drop(Diagnosis *diagnosis, bool (*is_refuted)(const Finding *));
+/* For when something better is known. */
 void diagnosis_drop_guesses(Diagnosis *diagnosis);

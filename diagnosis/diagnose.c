@@ -1,4 +1,3 @@
-#include "diagnosis/diagnose.h"
 
 #include "diagnosis/redact.h"
 #include "diagnosis/rules/experiments.h"

@@ -218,12 +218,9 @@ void *redactor_apply_to_message(const Redactor *redactor, const void *message)
 
 static const char *hide_in_command(const Redactor *redactor, const char *text)
 {
-    static SecretFinder *const finders[] = {NULL,
-                                            secret_in_url,
-                                            secret_by_prefix,
-                                            secret_after_name,
-                                            secret_in_login,
-                                            secret_by_disorder};
+    static SecretFinder *const finders[] = {secret_in_url, secret_by_prefix, secret_after_name,
+                                            secret_in_login, secret_by_disorder};
+    text = hide(redactor, text, NULL, names_a_file);
     FOR_EACH_IN (SecretFinder *finder, finders, COUNT_OF(finders))
         text = hide(redactor, text, finder, names_a_file);
     return text;

@@ -9,7 +9,7 @@
 #include "base/folder.h"
 #include "base/path.h"
 #include "diagnosis/access.h"
-#include "diagnosis/rules/varying.h"
+#include "diagnosis/rules/experiments.h"
 #include "diagnosis/survey/survey.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/path.h"
-#include "diagnosis/survey/fetch.h"
+#include "diagnosis/survey/survey.h"
 #include "proto/codec/message.h"
 #include "proto/gap.h"
 #include "proto/store/record_file.h"

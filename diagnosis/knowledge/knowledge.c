@@ -2,8 +2,6 @@
 
 #include <pthread.h>
 
-#include "proto/codec/field.h"
-#include "proto/codec/message.h"
 #include "spawn/policy/calls.h"
 #include "spawn/policy/command/script.h"
 
@@ -72,13 +70,9 @@ static void merge(Arena *arena, ProtobufCMessage *into, const ProtobufCMessage *
 {
     FOR_EACH_OF (Field *field, from->descriptor, fields) {
         const void *values;
-        size_t count = field_values(from, field, &values);
-        size_t size = field_value_size(field);
-        for (size_t j = 0; j < count; j++) {
-            const char *value = (const char *)values + j * size;
-            if (!is_default(field, value))
-                memcpy(field_slot(arena, into, field), value, size);
-        }
+        size_t count = field_values(from, field, &values), size = field_value_size(field);
+        for (size_t i = 0; i < count && !is_default(field, values); i++)
+            memcpy(field_slot(arena, into, field), (const char *)values + i * size, size);
     }
 }
 
@@ -123,24 +117,22 @@ static const Tool *merge_calls(Knowledge *knowledge, const Strings *programs)
     return tool;
 }
 
-static const Tool *merge_once(Knowledge *knowledge, const char *key, const Strings *programs)
-{
-    TableEntry *entry = table_insert(knowledge->arena, &knowledge->programs, key, NULL);
-    return entry->value = entry->value ?: (void *)merge_calls(knowledge, programs);
-}
-
 /* Unless the policy adds tools, the whole process shares the answers: each action asks often. */
 static const Tool *look_up(Knowledge *knowledge, const char *key, const Strings *programs)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static Arena arena;
     static Knowledge shared = {.arena = &arena};
-    if (knowledge->rules && knowledge->rules->n_tools)
-        return merge_once(knowledge, key, programs);
-    pthread_mutex_lock(&lock);
-    arena.exhausted = knowledge->arena->exhausted;
-    const Tool *tool = merge_once(&shared, key, programs);
-    pthread_mutex_unlock(&lock);
+    const Tool *tool;
+    if (knowledge->rules && knowledge->rules->n_tools) {
+        tool = merge_calls(knowledge, programs);
+    } else {
+        pthread_mutex_lock(&lock);
+        arena.exhausted = knowledge->arena->exhausted;
+        tool = table_get(&shared.programs, key) ?: merge_calls(&shared, programs);
+        table_put(&arena, &shared.programs, key, tool);
+        pthread_mutex_unlock(&lock);
+    }
     table_put(knowledge->arena, &knowledge->programs, key, tool);
     return tool;
 }

@@ -5,7 +5,6 @@
 #include "diagnosis/access.h"
 #include "diagnosis/report/wording.h"
 #include "diagnosis/rules/experiments.h"
-#include "diagnosis/rules/varying.h"
 #include "diagnosis/stable.h"
 #include "proto/codec/message.h"
 #include "proto/store/record_file.h"

@@ -96,17 +96,16 @@ static bool is_listed_in(Arena *arena, const char *list, const char *folder)
 
 static bool takes_search_path(const char *option)
 {
-    static const char *const options[] = {"-I", "-L", "-cp", "-iquote", "-isystem", "-idirafter"};
-    return STRING_AMONG(option, options) || (*option == '-' && string_ends_with(option, "path"));
+    return strings_have(STRINGS("-I", "-L", "-cp", "-iquote", "-isystem", "-idirafter"), option) ||
+           (*option == '-' && string_ends_with(option, "path"));
 }
 
 static bool is_given_as_search_path(const Evidence *evidence, const Access *access)
 {
     Arena *arena = evidence->arena;
-    const Action *action = evidence->record->action;
-    for (size_t i = 0; i < action->n_env; i++)
-        if (string_ends_with(action->env[i]->key, "PATH") &&
-            is_listed_in(arena, action->env[i]->value, access->requested))
+    FOR_EACH_OF (const Action__EnvEntry *variable, evidence->record->action, env)
+        if (string_ends_with(variable->key, "PATH") &&
+            is_listed_in(arena, variable->value, access->requested))
             return true;
     const Process *process = evidence_process(evidence, access);
     for (size_t i = 1; i < process->n_args; i++) {
@@ -133,9 +132,10 @@ static bool is_search_path_entry(const Evidence *evidence, const Observation *mi
 /* Whether a name at the workspace's root is one of the links that Bazel leaves there. */
 static bool is_convenience_link(const Action *action, const char *name)
 {
-    static const char *const links[] = {"bin", "genfiles", "out", "testlogs"};
     const char *rest = string_after(name, "bazel-");
-    return rest && (STRING_AMONG(rest, links) || string_equal(rest, path_name(action->workspace)));
+    return rest &&
+           strings_have(STRINGS("bin", "genfiles", "out", "testlogs", path_name(action->workspace)),
+                        rest);
 }
 
 /* Launchers probe for these to learn how the runfiles are laid out. */

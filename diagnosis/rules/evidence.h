@@ -37,10 +37,10 @@ typedef struct {
     const Access *access;
     size_t index; /* in the trace */
     Location location;
-    const Touched *touched;     /* may be NULL */
+    const Touched *touched;     /* the real file or folder, if the survey has it */
     const Twin *twin;           /* of a miss */
     const HostPath *host;       /* what the host has where a call failed; may be NULL */
-    const HostPackage *package; /* of a host file; NULL if only an inventory would know */
+    const HostPackage *package; /* of a host file; NULL if the survey did not ask */
 } Observation;
 
 typedef LIST(const Observation *) Observations;
@@ -56,7 +56,7 @@ typedef struct {
     Observations observations[OBSERVATION_KINDS];
     Table declared;          /* the paths by which inputs were reached outside the forest */
     const HostIndex *owners; /* decides which of the host's files are findings; may be NULL */
-    Table *indexes;          /* for evidence_index */
+    Table *indexes;          /* what evidence_index and the sorted trace have worked out */
 } Evidence;
 
 const Evidence *evidence_gather(Arena *scratch, const Layout *layout, Programs *programs,

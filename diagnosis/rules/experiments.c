@@ -145,19 +145,16 @@ static const char *cure_for_variable(Arena *arena, const Record *record,
                         entry, flag);
 }
 
-/* A variable cures the failure. So a program that was not found is on the host after all. */
-static bool is_refuted_by_variable(const Finding *finding)
-{
-    return finding->guess || finding_is(finding, RULE_MISSING_HOST_FILE);
-}
-
 void review_needed_variables(const Evidence *evidence, Reporter *out)
 {
     const Record *record = evidence->record;
     const Experiment *experiment = experiments_find(record, EXPERIMENT__KIND__ENVIRONMENT);
     if (!experiment || !experiment->n_variables)
         return;
-    diagnosis_drop(out->builder->diagnosis, is_refuted_by_variable);
+    /* A variable cures the failure, so it was also a wrong guess that the host lacks a program. */
+    FOR_EACH_OF (Finding *finding, out->builder->diagnosis, findings)
+        finding->guess |= finding_is(finding, RULE_MISSING_HOST_FILE);
+    diagnosis_drop_guesses(out->builder->diagnosis);
     FOR_EACH_OF (const NeededVariable *variable, experiment, variables) {
         Finding *finding = rule_report(out, NULL, variable->name,
                                        action_getenv(record->action, variable->name)

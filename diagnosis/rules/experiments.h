@@ -17,3 +17,10 @@ const Experiment *experiments_find(const Record *record, Experiment__Kind kind);
 
 /* "not tested with undeclared files visible: it uses the network (10.0.0.1:80)", for each. */
 Strings experiments_omitted_in_words(Arena *arena, const Record *record);
+
+/* Why --verify did not run the action again: "it uses the network (10.0.0.1:80)". NULL if it did.
+ */
+const char *verification_skip_in_words(Arena *arena, const Verification *verification);
+
+/* "could not change the number of processors: this host has only one processor to use". */
+const char *verification_unchanged_in_words(Arena *arena, const UnchangedCondition *unchanged);

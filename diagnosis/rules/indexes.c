@@ -28,7 +28,7 @@ typedef enum {
 static uint64_t key_of(const Access *access, Order order)
 {
     if (order == BY_FOUND_NAME)
-        return access_found(access) ? string_hash(0, path_name(access->requested)) : 0;
+        return string_hash(0, path_name(access->requested));
     return order == BY_PATH ? string_hash(0, access_path(access)) : access->process;
 }
 
@@ -38,37 +38,42 @@ static int compare_steps(const void *left, const void *right)
     return COMPARE(a->key, b->key) ?: COMPARE(a->index, b->index);
 }
 
-static const Step *sorted_trace(const Evidence *evidence, Order order)
+static Steps sorted_trace(const Evidence *evidence, Order order)
 {
     const Trace *trace = evidence->record->trace;
     TableEntry *known = table_insert_number(evidence->scratch, evidence->indexes, order, NULL);
-    if (known->value)
-        return known->value;
-    Step *steps = known->value = ARENA_ARRAY(evidence->scratch, Step, trace->n_accesses);
+    Steps *sorted = known->value = known->value ?: ARENA_NEW(evidence->scratch, Steps);
+    if (sorted->items)
+        return *sorted;
+    Step *steps = ARENA_ARRAY(evidence->scratch, Step, trace->n_accesses);
     for (size_t i = 0; i < trace->n_accesses; i++)
-        steps[i] = (Step){key_of(trace->accesses[i], order), i, trace->accesses[i]};
-    qsort(steps, trace->n_accesses, sizeof(Step), compare_steps);
-    return steps;
+        if (order != BY_FOUND_NAME || access_found(trace->accesses[i]))
+            steps[sorted->count++] =
+                (Step){key_of(trace->accesses[i], order), i, trace->accesses[i]};
+    qsort(steps, sorted->count, sizeof(Step), compare_steps);
+    sorted->items = steps;
+    return *sorted;
 }
 
 /* The first step that does not come before a key and an index. */
-static const Step *lower_bound(const Step *first, size_t count, uint64_t key, size_t index)
+static const Step *lower_bound(Steps steps, uint64_t key, size_t index)
 {
-    while (count) {
-        size_t half = count / 2;
-        bool is_before = compare_steps(&first[half], &(Step){key, index, NULL}) < 0;
-        first += is_before ? half + 1 : 0;
-        count = is_before ? count - half - 1 : half;
+    while (steps.count) {
+        size_t half = steps.count / 2;
+        if (compare_steps(&steps.items[half], &(Step){key, index, NULL}) < 0)
+            steps = (Steps){steps.items + half + 1, steps.count - half - 1};
+        else
+            steps.count = half;
     }
-    return first;
+    return steps.items;
 }
 
 /* The accesses with one key, from index `from` up to but not including `to`. */
 static Steps steps_with(const Evidence *evidence, Order order, uint64_t key, size_t from, size_t to)
 {
-    size_t count = evidence->record->trace->n_accesses;
-    const Step *all = sorted_trace(evidence, order), *first = lower_bound(all, count, key, from);
-    return (Steps){first, lower_bound(all, count, key, to) - first};
+    Steps all = sorted_trace(evidence, order);
+    const Step *first = lower_bound(all, key, from);
+    return (Steps){first, lower_bound(all, key, to) - first};
 }
 
 Steps evidence_at(const Evidence *evidence, const char *path)

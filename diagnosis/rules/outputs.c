@@ -68,10 +68,10 @@ static void report_absent(const Evidence *evidence, Reporter *out, const char *o
     }
     const char *program = absent_program(evidence);
     if (program)
-        rule_fix(
-            out,
-            "it looked for the program %s and found none: declare that as a tool, or install it",
-            program);
+        rule_fix(out,
+                 "it looked for the program %s and found none: declare that as a tool, or "
+                 "install it",
+                 program);
     else
         rule_fix(out, "write to the output's full path ($@ or $(location ...) in a genrule), or "
                       "stop declaring it");

@@ -2,16 +2,6 @@
 #include "base/escape.h"
 #include "diagnosis/rules/rule.h"
 
-/* A process may call itself anything, so the first word is the file that was run. */
-static Strings command_of(Arena *arena, const Process *process)
-{
-    Strings command = {0};
-    strings_add(arena, &command, process->program);
-    for (size_t i = 1; i < process->n_args; i++)
-        strings_add(arena, &command, process->args[i]);
-    return command;
-}
-
 static bool was_applied(const DiagnosisBuilder *builder, const PrefixRule *rule)
 {
     const Ruling *ruling = builder->record->ruling;
@@ -43,21 +33,23 @@ static Finding__Level consequence(const DiagnosisBuilder *builder, const PrefixR
     return FINDING__LEVEL__WARNING;
 }
 
-static void report_escape(DiagnosisBuilder *builder, const PrefixRule *rule, uint32_t process,
-                          Table *found)
+static void report_escape(DiagnosisBuilder *builder, const PrefixRule *rule, uint32_t index)
 {
     Arena *arena = builder->arena;
-    Strings command = command_of(arena, builder->record->trace->processes[process]);
-    const char *verb, *path = layout_display(&builder->layout, command.items[0]);
+    const Process *process = builder->record->trace->processes[index];
+    /* A process may call itself anything, so the first word is the file that was run. */
+    Strings command = STRINGS(process->program);
+    if (process->n_args)
+        command = strings_concat(arena, command, (Strings){process->args + 1, process->n_args - 1});
+    const char *verb, *path = layout_display(&builder->layout, process->program);
     Finding__Level level = consequence(builder, rule, &command, &verb);
 
-    TableEntry *entry = table_insert(arena, found, path, NULL);
-    Finding *finding = entry->value;
+    Finding *finding = diagnosis_find(builder, RULE_PREFIX_RULE, path);
     if (finding && finding->level >= level)
         return;
-    finding = entry->value = finding
-                                 ?: diagnosis_add(builder, finding_rules[RULE_PREFIX_RULE].name,
-                                                  level, path, access_standing_for(arena, process));
+    if (!finding)
+        finding = diagnosis_add(builder, finding_rules[RULE_PREFIX_RULE].name, level, path,
+                                access_standing_for(arena, index));
     finding->level = level;
     finding->why = rules_cite(arena, rule->file, rule->line, verb, rule->justification);
     bool matches = prefix_rule_matches(rule, &command);
@@ -79,7 +71,6 @@ static void report_escape(DiagnosisBuilder *builder, const PrefixRule *rule, uin
 void prefix_rules_apply(DiagnosisBuilder *builder, const Rules *rules)
 {
     const Trace *trace = builder->record->trace;
-    Table found = {0};
     FOR_EACH_OF (const PrefixRule *rule, rules, prefix_rules) {
         if (was_applied(builder, rule))
             continue;
@@ -87,6 +78,6 @@ void prefix_rules_apply(DiagnosisBuilder *builder, const Rules *rules)
         for (uint32_t j = 1; j < trace->n_processes; j++)
             if (!trace->processes[j]->forked &&
                 prefix_rule_names(rule, trace->processes[j]->program))
-                report_escape(builder, rule, j, &found);
+                report_escape(builder, rule, j);
     }
 }

@@ -1,4 +1,3 @@
-#include "diagnosis/fixes/tool.h"
 #include "diagnosis/rules/rule.h"
 
 static void judge_untaken(Reporter *out)

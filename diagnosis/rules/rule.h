@@ -35,7 +35,7 @@ bool rule_is_by_product(const Evidence *evidence, const char *path);
 /* Whether the program is known to look for a path, as findings show it, without needing it. */
 bool rule_is_harmless_probe(const Evidence *evidence, const Access *access, const char *path);
 
-/* Whether the action made or removed the file that it missed. */
+/* Whether the action missed a file only because it was about to make or remove it. */
 bool rule_is_for_scratch(const Evidence *evidence, const Observation *miss);
 
 /* A failed action may not have got as far as finishing its outputs, and nothing uses them. */

@@ -1,7 +1,6 @@
 #include "diagnosis/rules/use.h"
 
 #include "diagnosis/access.h"
-#include "diagnosis/knowledge/knowledge.h"
 #include "diagnosis/knowledge/names.h"
 
 struct InputUse {

@@ -1,7 +1,7 @@
 /* What an action did with each of its inputs. A probe or a listing counts as use. */
 #pragma once
 
-#include "diagnosis/fixes/unused_entries.h"
+#include "diagnosis/fixes/fixes.h"
 #include "diagnosis/layout.h"
 
 typedef struct InputUse InputUse;

@@ -1,7 +1,7 @@
-#include "diagnosis/rules/varying.h"
-
+/* The rule about what --verify found to vary, and what it left out in words. */
 #include <inttypes.h>
 
+#include "diagnosis/rules/experiments.h"
 #include "diagnosis/rules/rule.h"
 
 static const struct {

@@ -117,12 +117,8 @@ static void try_same_name(InputResolver *resolver)
 
 void suspects_identify(Surveyor *surveyor, Suspects suspects)
 {
-    static void (*const guesses[])(InputResolver *) = {
-        try_same_exec_path,
-        try_links_passed,
-        try_same_source,
-        try_same_name,
-    };
+    static void (*const guesses[])(InputResolver *) = {try_same_exec_path, try_links_passed,
+                                                       try_same_source, try_same_name};
     Arena *arena = surveyor->arena;
     const Action *action = surveyor->record->action;
     if (!suspects.count)

@@ -1,21 +1,13 @@
 /* What is particular to this machine in the bytes of an action's outputs, and of its inputs. */
-#include <fcntl.h>
 #include <limits.h>
-#include <sys/stat.h>
 
-#include "base/file.h"
 #include "base/walk.h"
-#include "diagnosis/survey/path_scan.h"
+#include "diagnosis/survey/inspect.h"
 #include "diagnosis/survey/surveyor.h"
 
 enum {
     /* A launcher or a template is read early, while a compiler goes on to hundreds of headers. */
     MOST_FETCHED_INPUTS = 8,
-
-    /* PEP 552: four bytes of magic, and then flags, whose lowest bit says that no time follows. */
-    FLAGS_OFFSET = 4,
-    HASH_BASED = 1,
-    WRITING_SECONDS = 2,
 };
 
 /* The paths that are looked for. The one that says the most comes first. */
@@ -151,18 +143,6 @@ void survey_paths_in_inputs(Surveyor *surveyor)
     }
 }
 
-/* Bytecode that came in an archive is the same everywhere. It keeps the archive's older time. */
-static bool was_compiled_here(const char *path)
-{
-    SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    struct stat status;
-    unsigned char header[FLAGS_OFFSET + 1];
-    return fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-           llabs(status.st_ctime - status.st_mtime) <= WRITING_SECONDS &&
-           fd_read_fully(fd, header, sizeof(header)) == sizeof(header) &&
-           !(header[FLAGS_OFFSET] & HASH_BASED);
-}
-
 /* Inputs that Python has compiled on this machine, and that a glob has then picked up. */
 void survey_bytecode(Surveyor *surveyor)
 {
@@ -175,7 +155,7 @@ void survey_bytecode(Surveyor *surveyor)
             continue;
         const char *repository = path_repository(surveyor->scratch, name) ?: "";
         if (table_add(surveyor->scratch, &repositories, repository) &&
-            was_compiled_here(source_file(surveyor, input)))
+            bytecode_is_local(source_file(surveyor, input)))
             SURVEY_ADD(surveyor, local_bytecode, name);
     }
 }

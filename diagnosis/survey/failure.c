@@ -23,9 +23,8 @@ static void find_capable_programs(Surveyor *surveyor)
 
 static void find_programs_off_path(Surveyor *surveyor)
 {
-    static const char *const folders[] = {
-        "/usr/local/bin", "/usr/bin", "/bin", "/usr/local/sbin", "/usr/sbin", "/sbin",
-    };
+    Strings folders =
+        STRINGS("/usr/local/bin", "/usr/bin", "/bin", "/usr/local/sbin", "/usr/sbin", "/sbin");
     Arena *arena = surveyor->arena;
     Table missed = {0}, names = {0};
     FOR_EACH_OF (const Access *lookup, surveyor->record->trace, accesses) {
@@ -35,7 +34,7 @@ static void find_programs_off_path(Surveyor *surveyor)
         table_add(arena, &names, path_name(lookup->requested));
     }
     FOR_EACH_ENTRY (entry, &names) {
-        FOR_EACH_IN (const char *folder, folders, COUNT_OF(folders)) {
+        FOR_EACH (const char *folder, folders) {
             const char *program = path_join(arena, folder, entry->key);
             if (access(program, X_OK) < 0)
                 continue;

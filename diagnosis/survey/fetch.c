@@ -1,5 +1,4 @@
-#include "diagnosis/survey/fetch.h"
-
+/* The survey of a command that a repository rule or a module extension ran. */
 #include <fcntl.h>
 #include <sys/stat.h>
 

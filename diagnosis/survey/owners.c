@@ -5,8 +5,7 @@
 #include <glob.h>
 
 #include "diagnosis/knowledge/libraries.h"
-#include "diagnosis/survey/host/handmade.h"
-#include "diagnosis/survey/host/needed.h"
+#include "diagnosis/survey/inspect.h"
 #include "diagnosis/survey/surveyor.h"
 
 enum {
@@ -22,7 +21,7 @@ static bool was_put_there_by_hand(const Surveyor *surveyor, const char *path)
 {
     const RemoteFacts *remote = surveyor->options->remote;
     if (!remote)
-        return host_file_is_handmade(path_of_python_source(surveyor->arena, path) ?: path);
+        return host_file_is_handmade(surveyor->arena, path);
     const RemoteFile *file = table_get(&remote->files, path);
     return file && file->handmade;
 }

@@ -1,4 +1,3 @@
-#include "diagnosis/survey/survey.h"
 
 #include "diagnosis/survey/stamps.h"
 #include "diagnosis/survey/surveyor.h"

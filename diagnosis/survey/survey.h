@@ -28,6 +28,12 @@ typedef struct {
  */
 void survey_action(Arena *arena, Record *record, const SurveyOptions *options);
 
+/*
+ * The same for a command of a repository rule or a module extension: the files of the tree that it
+ * read. Adds to the fetch's watched trees what their links lead to.
+ */
+void survey_fetch(Arena *arena, Record *record);
+
 /* Twins describe a checkout and not the action, so a result from elsewhere needs them anew. */
 void survey_twins_again(Arena *arena, Record *record, const SurveyOptions *options);
 

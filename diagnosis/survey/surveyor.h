@@ -33,9 +33,9 @@ typedef struct {
     Table twin_paths;               /* those of Survey.twins */
     Table twin_folders;             /* from an exec path to its TwinFolder */
     Table packages;                 /* from a real folder to whether it has a BUILD file */
-    struct InputResolver *resolver; /* declared.c */
-    Table *copied_folders;          /* copies.c */
-    Table holds_copies;             /* the same */
+    struct InputResolver *resolver; /* what suspects_identify has learnt */
+    Table *copied_folders;          /* from a folder of copies to its originals' folders */
+    Table holds_copies; /* from a generated folder to whether it holds copies of sources */
 } Surveyor;
 
 #define SURVEY_ADD(surveyor, field, item)                                                          \
@@ -116,7 +116,7 @@ void suspects_identify(Surveyor *surveyor, Suspects suspects);
 /* Resolves many paths with one readlink for each folder. Set `arena`, and leave the rest zeroed. */
 typedef struct {
     Arena *arena;
-    Table steps; /* from each file, folder and link that was passed to where it leads */
+    Table steps; /* from each file, folder and link that was passed, in order, to where it leads */
 } RealPaths;
 
 /* As path_resolve, for a path that starts at a folder which is real already. */

@@ -20,7 +20,8 @@ static bool add_place(Arena *arena, TwinFolder *folder, const char *root, const 
     if (!*root || stat(real, &status) < 0 || !S_ISDIR(status.st_mode))
         return false;
     folder->lookups_left += status.st_size / BYTES_FOR_A_LOOKUP;
-    ARENA_PUSH(arena, folder->places, folder->place_count, (TwinPlace){name, real});
+    ARENA_PUSH(arena, folder->places, folder->place_count,
+               (TwinEntry){ACCESS__TYPE__FOLDER, name, real});
     return true;
 }
 
@@ -111,7 +112,7 @@ TwinEntry twin_folder_find(Arena *arena, TwinFolder *folder, const char *name)
         folder->lookups_left--;
     else if (!table_find(twin_folder_names(arena, folder), name))
         return (TwinEntry){0};
-    FOR_EACH_IN (const TwinPlace *place, folder->places, folder->place_count) {
+    FOR_EACH_IN (const TwinEntry *place, folder->places, folder->place_count) {
         TwinEntry entry = {.real = path_join(arena, place->real, name)};
         struct stat status;
         if (stat(entry.real, &status) < 0 || !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)))

@@ -7,24 +7,19 @@
 #include "diagnosis/layout.h"
 
 typedef struct {
-    const char *name; /* in the tree */
+    Access__Type type; /* FILE, FOLDER, or UNKNOWN if there is none */
+    const char *name;  /* in the tree */
     const char *real;
-} TwinPlace;
+} TwinEntry;
 
 typedef struct {
     const char *path; /* the exec path */
-    TwinPlace *places;
+    TwinEntry *places;
     size_t place_count;  /* 0 if it has no twin */
     size_t lookups_left; /* before it is cheaper to list it */
     bool listed;
     Table names; /* once listed */
 } TwinFolder;
-
-typedef struct {
-    Access__Type type; /* FILE, FOLDER, or UNKNOWN if there is none */
-    const char *name;
-    const char *real;
-} TwinEntry;
 
 /* `known` remembers the folders of one Layout, by exec path. */
 TwinFolder *twin_folder(Layout *layout, Table *known, const char *path, size_t length);

@@ -10,8 +10,7 @@ TwinEntry survey_twin(Surveyor *surveyor, const char *exec_path)
     if (!folder->place_count && exec_path_is_runfiles(folder->path)) {
         const TwinFolder *repository = survey_twin_folder(surveyor, exec_path);
         if (repository->place_count && *repository->places[0].name)
-            entry = (TwinEntry){ACCESS__TYPE__FOLDER, repository->places[0].name,
-                                repository->places[0].real};
+            entry = repository->places[0];
     }
     /* An earlier build left the action's own outputs in the shared execroot. */
     if (entry.type && (layout_is_output(layout, exec_path) || layout_input_over(layout, exec_path)))

@@ -141,17 +141,12 @@ static const CallType call_types[] = {
 
 static Strings argument_names(Arena *arena, const CallType *type)
 {
-    Strings names = {0};
-    if (type->fields) {
-        /* The first field is the required argument, whatever the schema calls it. */
-        strings_add(arena, &names, type->required);
-        for (size_t i = 1; i < type->fields->n_fields; i++)
-            strings_add(arena, &names, type->fields->fields[i].name);
-        return names;
-    }
-    names = strings_split(arena, type->optional, ' ');
+    Strings names = type->optional ? strings_split(arena, type->optional, ' ') : (Strings){0};
     if (type->required)
         strings_add(arena, &names, type->required);
+    /* The first field is the required argument, whatever the schema calls it. */
+    for (size_t i = 1; type->fields && i < type->fields->n_fields; i++)
+        strings_add(arena, &names, type->fields->fields[i].name);
     for (const SettingType *setting = setting_types; setting->name; setting++)
         if (type->takes_settings && setting->in_files)
             strings_add(arena, &names, setting->name);

@@ -35,10 +35,10 @@ void policy_describe_settings(Text *out, const Confinement *confinement)
 
 void policy_describe_limits(Text *out, const Confinement *confinement)
 {
-    static const char *const names[] = {"profile",     "backend",  "host",  "network",
-                                        "private_tmp", "writable", "tmpfs", "hidden"};
+    Strings names = STRINGS("profile", "backend", "host", "network", "private_tmp", "writable",
+                            "tmpfs", "hidden");
     FOR_EACH_OF (const Setting *setting, confinement, settings)
-        if (STRING_AMONG(setting->name, names))
+        if (strings_have(names, setting->name))
             describe_setting(out, setting);
 }
 

@@ -1,4 +1,3 @@
-#include "spawn/policy/layers.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

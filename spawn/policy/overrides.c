@@ -64,9 +64,8 @@ static int put(Settings *settings, const FlagOverride *override, const char *val
 {
     const SettingType *type = setting_type(override->setting);
     if (type->kind == SETTING_CHOICE) {
-        Strings choices =
-            message_enum_names(settings->arena, setting_field(type->name)->descriptor);
-        if (!strings_have(choices, value))
+        const ProtobufCEnumDescriptor *choices = setting_field(type->name)->descriptor;
+        if (!strings_have(message_enum_names(settings->arena, choices), value))
             return error_set(error, EINVAL, "%s does not take \"%s\"", override->flag, value);
     } else if (type->kind == SETTING_BIND) {
         value = settle_bind(settings, value, error);
@@ -100,18 +99,6 @@ static int apply_flags(const PolicyFlags *flags, FlagRank rank, Settings *settin
     return 0;
 }
 
-static void apply_tags(const Action *action, Settings *settings)
-{
-    /* As in Bazel, block-network wins. It never brings a loopback device up. */
-    bool blocked = action_has_tag(action, "block-network");
-    if (blocked && !string_equal(settings_get(settings, "network")->value, "none"))
-        settings_put(settings, "network", "loopback", LAYER_TAG, SOURCE_BLOCK_NETWORK);
-    if (!blocked && action_has_tag(action, "requires-network"))
-        settings_put(settings, "network", "shared", LAYER_TAG, "requires-network");
-    if (action_has_tag(action, "requires-fakeroot"))
-        settings_put(settings, "identity", "root", LAYER_TAG, "requires-fakeroot");
-}
-
 int overrides_prepare(const PolicyFlags *flags, Settings *settings, Error *error)
 {
     return apply_flags(flags, BEFORE_PROFILE, settings, error);
@@ -122,7 +109,14 @@ int overrides_apply(const PolicyFlags *flags, const Action *action, Settings *se
 {
     if (apply_flags(flags, BENEATH_TAGS, settings, error) < 0)
         return -1;
-    apply_tags(action, settings);
+    /* As in Bazel, block-network wins. It never brings a loopback device up. */
+    bool blocked = action_has_tag(action, "block-network");
+    if (blocked && !string_equal(settings_get(settings, "network")->value, "none"))
+        settings_put(settings, "network", "loopback", LAYER_TAG, SOURCE_BLOCK_NETWORK);
+    if (!blocked && action_has_tag(action, "requires-network"))
+        settings_put(settings, "network", "shared", LAYER_TAG, "requires-network");
+    if (action_has_tag(action, "requires-fakeroot"))
+        settings_put(settings, "identity", "root", LAYER_TAG, "requires-fakeroot");
     return apply_flags(flags, ABOVE_TAGS, settings, error);
 }
 

@@ -1,4 +1,3 @@
-#include "spawn/policy/policy.h"
 
 #include "bazel/client/workspace.h"
 #include "proto/presentation.h"
@@ -51,14 +50,6 @@ static const char *choose_profile(const Layers *layers, const Judgement *judgeme
     if (rule && flag && !string_equal(rule->profile, flag))
         note_unapplied(arena, judgement, "--profile names another");
     return settings_get(settings, "profile")->value;
-}
-
-/* If a list of paths names /tmp itself, that replaces the private /tmp. */
-static void yield_tmp(Settings *settings)
-{
-    const Setting *tmp = settings_get(settings, "/tmp");
-    if (tmp && string_equal(settings_get(settings, "private_tmp")->value, "true"))
-        settings_put(settings, "private_tmp", "false", tmp->layer, tmp->source);
 }
 
 /* Makes a policy file read-only wherever the command could otherwise write it. */
@@ -133,7 +124,10 @@ static int resolve(const Layers *layers, const PolicyFlags *flags, const Action 
                      "default");
     if (overrides_apply(flags, action, &settings, error) < 0)
         return -1;
-    yield_tmp(&settings);
+    /* If a list of paths names /tmp itself, that replaces the private /tmp. */
+    const Setting *tmp = settings_get(&settings, "/tmp");
+    if (tmp && string_equal(settings_get(&settings, "private_tmp")->value, "true"))
+        settings_put(&settings, "private_tmp", "false", tmp->layer, tmp->source);
     return conclude(layers, &judgement, &settings, out, error);
 }
 

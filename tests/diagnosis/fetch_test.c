@@ -1,5 +1,4 @@
-#include "diagnosis/survey/fetch.h"
-
+#include "diagnosis/survey/survey.h"
 #include "proto/codec/message.h"
 #include "tests/diagnosis/story.h"
 

@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "base/string_list.h"
-#include "diagnosis/survey/fetch.h"
 #include "diagnosis/survey/survey.h"
 #include "proto/codec/message.h"
 

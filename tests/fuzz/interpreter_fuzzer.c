@@ -1,6 +1,6 @@
 /* A program that an action ran: its interpreter, and the shared libraries that it needs. */
 #include "bpf/trace/accesses.h"
-#include "diagnosis/survey/host/needed.h"
+#include "diagnosis/survey/inspect.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Scripts and dynamic programs name an interpreter, and nothing else does. */

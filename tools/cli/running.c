@@ -3,7 +3,6 @@
 #include "audit/experiment/experiment.h"
 #include "diagnosis/report/print.h"
 #include "diagnosis/rules/experiments.h"
-#include "diagnosis/rules/varying.h"
 #include "spawn/policy/downgrade.h"
 #include "tools/cli/console.h"
 

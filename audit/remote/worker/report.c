@@ -13,9 +13,7 @@
 #include "base/walk.h"
 #include "diagnosis/access.h"
 #include "diagnosis/knowledge/names.h"
-#include "diagnosis/survey/host/handmade.h"
-#include "diagnosis/survey/host/needed.h"
-#include "diagnosis/survey/path_scan.h"
+#include "diagnosis/survey/inspect.h"
 #include "forest/collect.h"
 #include "proto/codec/message.h"
 #include "proto/store/frame.h"
@@ -30,7 +28,7 @@ static void add_file(Arena *arena, RemoteTrace *report, const char *path)
     Table needed = {0};
     if (path_is_shared_library(path))
         needed_libraries(arena, path, &needed);
-    bool handmade = host_file_is_handmade(path_of_python_source(arena, path) ?: path);
+    bool handmade = host_file_is_handmade(arena, path);
     if (!handmade && !needed.count)
         return;
     RemoteFile *file = message_new(arena, &remote_file__descriptor);

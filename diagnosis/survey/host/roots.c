@@ -1,13 +1,9 @@
 #include "diagnosis/survey/host/roots.h"
 
-#include <fcntl.h>
-
 #include "base/escape.h"
-#include "base/file.h"
-#include "base/path.h"
+#include "diagnosis/survey/surveyor.h"
 
 enum {
-    MOST_LINKS = 40, /* as the kernel allows */
     NOT_MOUNTED = -1,
 };
 
@@ -88,43 +84,32 @@ static void add_root(Arena *arena, Strings *roots, const char *root)
         strings_add(arena, roots, arena_string(arena, root));
 }
 
-/* What `path` becomes once its first link is followed, with that link in `*link`; or NULL. */
-static const char *follow_first_link(Arena *arena, const char *path, const char **link)
-{
-    for (const char *end = path; *end;) {
-        end = strchrnul(end + 1, '/');
-        *link = path_normalize(arena, arena_bytes(arena, path, end - path));
-        const char *target = file_read_link(arena, AT_FDCWD, *link);
-        if (target)
-            return arena_printf(arena, "%s%s", path_join(arena, path_parent(arena, *link), target),
-                                end);
-    }
-    return NULL;
-}
-
 static void add_way(Arena *arena, Strings *roots, const char *path, const char *home,
                     const Strings *sources)
 {
     SCOPED_ARENA Arena scratch = arena_like(arena);
-    const char *next, *link;
-    for (int i = 0; i < MOST_LINKS && (next = follow_first_link(&scratch, path, &link)); i++) {
-        const char *root = root_of(&scratch, link, home, sources);
+    RealPaths paths = {.arena = &scratch};
+    const char *real = real_path(&paths, "/", path);
+    FOR_EACH_ENTRY (step, &paths.steps) {
+        if (string_equal(step->key, step->value))
+            continue;
+        const char *root = root_of(&scratch, step->key, home, sources);
         if (!root) /* where /proc/self leads is no concern of the action's */
             return;
         add_root(arena, roots, root);
-        path = next;
     }
-    add_root(arena, roots, root_of(&scratch, path_normalize(&scratch, path), home, sources));
+    add_root(arena, roots, root_of(&scratch, real, home, sources));
 }
 
 void host_roots_add(Arena *arena, Strings *roots, const char *path, const char *home,
                     const Strings *sources)
 {
-    static const char *const loader_folders[] = {"/lib", "/lib64"};
     add_way(arena, roots, path, home, sources);
     /* A trace has the ELF loader's real path, and not the one by which programs ask for it. */
-    for (size_t i = 0; i < COUNT_OF(loader_folders) && string_after(path_name(path), "ld-"); i++) {
-        const char *asked = path_join(arena, loader_folders[i], path_name(path));
+    if (!string_after(path_name(path), "ld-"))
+        return;
+    FOR_EACH (const char *folder, STRINGS("/lib", "/lib64")) {
+        const char *asked = path_join(arena, folder, path_name(path));
         if (string_equal(path_resolve(arena, asked), path))
             add_way(arena, roots, asked, home, sources);
     }

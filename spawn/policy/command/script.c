@@ -28,8 +28,7 @@ static const char *const keywords[] = {
 
 bool script_is_shell(const char *program)
 {
-    static const char *const shells[] = {"bash", "sh", "dash", "ash", "ksh", "zsh"};
-    return STRING_AMONG(path_name(program), shells);
+    return strings_have(STRINGS("bash", "sh", "dash", "ash", "ksh", "zsh"), path_name(program));
 }
 
 bool script_is_subcommand(const char *word)
@@ -40,7 +39,6 @@ bool script_is_subcommand(const char *word)
 
 const char *script_of(const Strings *command)
 {
-    static const char *const harmless[] = {"--login", "--noprofile", "--norc", "--posix"};
     if (command->count == 0 || !script_is_shell(command->items[0]))
         return NULL;
     bool has_script = false;
@@ -50,7 +48,7 @@ const char *script_of(const Strings *command)
             return has_script ? command->items[i + 1] : NULL;
         if (*word != '-' && *word != '+')
             return has_script ? word : NULL;
-        if (STRING_AMONG(word, harmless))
+        if (strings_have(STRINGS("--login", "--noprofile", "--norc", "--posix"), word))
             continue;
         /* Another option might change what the words mean. */
         if (*word == '+' || word[1 + strspn(word + 1, "celouvx")])
@@ -122,9 +120,11 @@ static const char *take_word(Splitter *splitter)
             give_up(splitter, obstacle);
         else if (byte == '\'' || byte == '"')
             take_quoted(splitter, byte, &word);
-        else if (byte != '\\' || !*splitter->next)
-            text_add_char(&word, byte);
-        else if ((byte = *splitter->next++) != '\n')
+        else if (byte == '\\' && *splitter->next == '\n') /* the line goes on */
+            splitter->next++;
+        else if (byte == '\\' && *splitter->next)
+            text_add_char(&word, *splitter->next++);
+        else
             text_add_char(&word, byte);
     }
     return word.bytes;

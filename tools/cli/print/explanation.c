@@ -10,7 +10,6 @@
 #include "diagnosis/report/print.h"
 #include "diagnosis/report/wording.h"
 #include "diagnosis/rules/experiments.h"
-#include "diagnosis/rules/varying.h"
 #include "proto/action.h"
 #include "proto/codec/message.h"
 #include "proto/presentation.h"
