@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/path.h"
 #include "bazel/client/folders.h"
 #include "bazel/names/exec_root.h"
@@ -31,8 +32,7 @@ static void trace_source(Arena *arena, const char *forest, const char *exec_root
 {
     const char *name = path_beneath(input->source, exec_root);
     struct stat status;
-    if (path_beneath(input->source, forest) &&
-        access(path_join(arena, exec_root, input->path), F_OK) == 0) {
+    if (path_beneath(input->source, forest) && file_exists_in(arena, exec_root, input->path)) {
         name = input->path; /* a hard link or a copy, in the hermetic mode */
     } else if (!name && path_beneath(input->source, forest) && stat(input->source, &status) == 0 &&
                status.st_size == 0) {

@@ -19,11 +19,6 @@ typedef struct {
     size_t exec_root_length;
 } Planter;
 
-static void planter_close(Planter *planter)
-{
-    fd_close(&planter->folder);
-}
-
 static int enter_folder(Planter *planter, const char *path, size_t length, Error *error)
 {
     Text *current = &planter->folder_path;
@@ -117,7 +112,6 @@ static int plant(Planter *planter, const Input *entry, Error *error)
 int plant_entries(Arena *arena, int root, const char *exec_root, const Inputs *entries,
                   Planting planting, Error *error)
 {
-    SCOPED(planter_close)
     Planter planter = {
         .root = root,
         .planting = planting,
@@ -128,8 +122,10 @@ int plant_entries(Arena *arena, int root, const char *exec_root, const Inputs *e
     };
     text_printf(&planter.source, "%s/", string_equal(exec_root, "/") ? "" : exec_root);
     planter.exec_root_length = planter.source.length;
-    FOR_EACH (const Input *entry, *entries)
-        if (plant(&planter, entry, error) < 0)
-            return error_wrap(error, "stage %s", entry->path);
-    return 0;
+    int result = 0;
+    for (size_t i = 0; i < entries->count && result == 0; i++)
+        if (plant(&planter, entries->items[i], error) < 0)
+            result = error_wrap(error, "stage %s", entries->items[i]->path);
+    fd_close(&planter.folder);
+    return result;
 }

@@ -55,9 +55,8 @@ static int make_in(Arena *arena, const char *base, bool private, SandboxFolder *
 /* For an action without an output base, in order of preference. */
 static Strings private_folders(Arena *arena)
 {
-    const char *parents[] = {caller.temporary_folder, "/var/tmp", "/tmp"};
     Strings folders = {0};
-    FOR_EACH_IN (const char *parent, parents, COUNT_OF(parents))
+    FOR_EACH (const char *parent, STRINGS(caller.temporary_folder, "/var/tmp", "/tmp"))
         if (parent)
             strings_addf(arena, &folders, "%s/spinney-%u", parent, geteuid());
     return folders;

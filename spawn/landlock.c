@@ -116,15 +116,14 @@ static void plan_writable(Launch *launch, const char *path)
 
 void landlock_plan(Launch *launch)
 {
-    static const char *const devices[] = {"/dev/null",    "/dev/zero", "/dev/full", "/dev/random",
-                                          "/dev/urandom", "/dev/tty",  "/dev/ptmx", "/dev/pts"};
     const Confinement *confinement = launch->confinement;
     launch->identity.capable = confinement->keep_capabilities;
     launch->mounts.host =
         launch_uses_landlock(launch) ? confinement->host : CONFINEMENT__HOST__WRITABLE;
     FOR_EACH_OF (const char *path, confinement, writable)
         plan_writable(launch, path_resolve(launch->arena, path));
-    FOR_EACH_IN (const char *device, devices, COUNT_OF(devices))
+    FOR_EACH (const char *device,
+              strings_concat(launch->arena, USUAL_DEVICES, STRINGS("/dev/ptmx", "/dev/pts")))
         if (access(device, F_OK) == 0)
             plan_writable(launch, device);
     if (launch->options.place != PLACE_IN_PLACE)

@@ -85,7 +85,7 @@ static inline bool launch_has_pid_namespace(const Launch *launch)
 static inline const char *launch_host_name(const Launch *launch)
 {
     const Confinement *confinement = launch->confinement;
-    if (confinement->host_name && *confinement->host_name)
+    if (*confinement->host_name)
         return confinement->host_name;
     return confinement->fake_hostname ? "localhost" : NULL;
 }
@@ -112,11 +112,8 @@ int presenting_stage(Launch *launch, Record *record, const Plan *plan, const San
 /* Fills in the rest of `launch`, and the Record's mounts. */
 int launch_plan(Launch *launch, Record *record, const Inputs *entries, Error *error);
 
-/*
- * These fill in `launch->mounts` for launch_plan: with namespaces, where `needed` must stay visible
- * although /tmp is private or the host absent; and without, where only writes are governed.
- */
-int mount_plan_make(Launch *launch, const Record *record, Strings needed, Error *error);
+/* These fill in `launch->mounts` for it. Under Landlock they only say what is writable. */
+int mount_plan_make(Launch *launch, const Record *record, const Inputs *entries, Error *error);
 void landlock_plan(Launch *launch);
 
 /*

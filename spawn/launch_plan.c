@@ -3,7 +3,6 @@
 
 #include "base/path.h"
 #include "bazel/names/exec_root.h"
-#include "proto/presentation.h"
 #include "spawn/launch.h"
 #include "spawn/needs.h"
 #include "spawn/policy/downgrade.h"
@@ -42,24 +41,14 @@ static Session choose_session(Streams streams)
 
 static int plan_namespaces(Launch *launch, Record *record, const Inputs *entries, Error *error)
 {
-    Arena *arena = launch->arena;
     Confinement *confinement = record->confinement;
-    bool links_lead_out =
-        !presentation_has_real_files(record->presentation) && !launch->options.root;
-    Strings needed = {0};
-    if (confinement->host != CONFINEMENT__HOST__ABSENT && launch->private_tmp)
-        needed = needs_list(arena, record->action,
-                            confinement->hide_workspace ? &(Inputs){0} : entries, record->home);
-    else if (confinement->host == CONFINEMENT__HOST__ABSENT && links_lead_out)
-        needed = needs_of_each_input(arena, record->action, entries);
-
     launch->identity = identity_choose(confinement);
     if (launch->identity.unmapped) {
         confinement->identity = CONFINEMENT__IDENTITY__NOBODY;
-        downgrade_note(arena, confinement, "identity", "nobody",
+        downgrade_note(launch->arena, confinement, "identity", "nobody",
                        "root cannot be mapped into a user namespace without CAP_SETFCAP");
     }
-    return mount_plan_make(launch, record, needed, error);
+    return mount_plan_make(launch, record, entries, error);
 }
 
 /* Bazel makes a private /tmp as we do: beside the execroot, in the sandbox's folder. */

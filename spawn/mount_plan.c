@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "forest/shared/cache.h"
-#include "spawn/launch.h"
 #include "spawn/needs.h"
 #include "spawn/policy/mount_table.h"
 
@@ -76,9 +75,8 @@ static const char *resolve(Planner *planner, const char *path)
 static void add_in_place(Planner *planner, MountKind kind, const char *path, bool optional)
 {
     const char *real = resolve(planner, path);
-    const char *target = mount_plan_inner_path(planner->plan.root, real);
     if (!string_equal(real, "/") || kind == MOUNT_TMPFS || kind == MOUNT_HIDDEN)
-        add(planner, kind, real, target, optional);
+        add(planner, kind, real, mount_plan_inner_path(planner->plan.root, real), optional);
 }
 
 static void add_all(Planner *planner, MountKind kind, Strings paths)
@@ -96,13 +94,11 @@ static void add_bind(Planner *planner, bool writable, const char *source, const 
 
 static void add_devices(Planner *planner, const Confinement *confinement)
 {
-    static const char *const devices[] = {"/dev/null",   "/dev/zero",    "/dev/full",
-                                          "/dev/random", "/dev/urandom", "/dev/tty"};
     static const char *const links[][2] = {{"/proc/self/fd", "/dev/fd"},
                                            {"/proc/self/fd/0", "/dev/stdin"},
                                            {"/proc/self/fd/1", "/dev/stdout"},
                                            {"/proc/self/fd/2", "/dev/stderr"}};
-    FOR_EACH_IN (const char *device, devices, COUNT_OF(devices))
+    FOR_EACH (const char *device, USUAL_DEVICES)
         add(planner, MOUNT_READ_ONLY, device, device, true);
     for (size_t i = 0; i < COUNT_OF(links); i++)
         add(planner, MOUNT_LINK, links[i][0], links[i][1], false);
@@ -258,7 +254,7 @@ const char *mount_plan_inner_path(const char *root, const char *path)
     return *rest ? rest - 1 : "/";
 }
 
-int mount_plan_make(Launch *launch, const Record *record, Strings needed, Error *error)
+int mount_plan_make(Launch *launch, const Record *record, const Inputs *entries, Error *error)
 {
     Arena *arena = launch->arena;
     const Confinement *confinement = record->confinement;
@@ -275,8 +271,9 @@ int mount_plan_make(Launch *launch, const Record *record, Strings needed, Error 
         add(&planner, MOUNT_WRITABLE, launch->place, launch->directory, false);
     else
         add_needed(&planner, launch->place);
-    FOR_EACH (const char *path, needed)
-        add_needed(&planner, path);
+    Table needed = needs_find(launch, record, entries);
+    FOR_EACH_ENTRY (path, &needed)
+        add_needed(&planner, path->key);
     add_all(&planner, MOUNT_HIDDEN, cache_exposed_folders(arena));
     add_mirrors(&planner, launch->mirrored, options->variation.mirror);
     add_absent(&planner, launch->mirrored, &options->variation);

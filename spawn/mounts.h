@@ -5,6 +5,10 @@
 #include "base/string_list.h"
 #include "proto/confinement.pb-c.h"
 
+/* Those that programs expect to write to. */
+#define USUAL_DEVICES                                                                              \
+    STRINGS("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty")
+
 typedef enum {
     MOUNT_READ_ONLY,
     MOUNT_WRITABLE,

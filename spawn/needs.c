@@ -4,8 +4,8 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "base/table.h"
 #include "bazel/names/exec_root.h"
+#include "proto/presentation.h"
 
 /* Up to this many inputs are each asked whether they are links, which costs little. */
 enum {
@@ -15,14 +15,13 @@ enum {
 typedef struct {
     Arena *arena;
     const Action *action;
-    Strings paths;
-    Table seen;
+    Table paths;
 } Needs;
 
 static void need(Needs *needs, const char *path)
 {
-    if (*path && table_add(needs->arena, &needs->seen, path))
-        strings_add(needs->arena, &needs->paths, path);
+    if (*path)
+        table_add(needs->arena, &needs->paths, path);
 }
 
 static bool is_shown_anyway(const Needs *needs, const char *path)
@@ -60,47 +59,51 @@ static void need_absolute(Needs *needs, const char *source, size_t folder_length
         need(needs, !*folder || path_beneath("/tmp", folder) ? source : folder);
 }
 
-Strings needs_list(Arena *arena, const Action *action, const Inputs *entries, const char *home)
+static void need_sources(Needs *needs, const Inputs *entries)
 {
-    Needs needs = {.arena = arena, .action = action};
-    need(&needs, action->workspace);
-    need(&needs, action->output_base);
-    need(&needs, action->exec_root);
-    need(&needs, home);
-    if (path_beneath(action->args[0], "/tmp"))
-        need(&needs, action->args[0]);
-
-    const char *last = "";
+    Arena *arena = needs->arena;
+    const char *exec_root = needs->action->exec_root, *last = "";
     size_t last_length = 0;
     FOR_EACH (const Input *entry, *entries) {
         const char *source = input_source(entry);
         if (!source)
             continue;
-        if (entries->count <= FEW_INPUTS) {
-            const char *path = path_join(arena, action->exec_root, source);
-            if (file_read_link(arena, AT_FDCWD, path))
-                need(&needs, path);
-        }
+        const char *path =
+            entries->count <= FEW_INPUTS ? path_join(arena, exec_root, source) : NULL;
+        if (path && file_read_link(arena, AT_FDCWD, path))
+            need(needs, path);
         size_t length =
             *source == '/' ? (size_t)(strrchr(source, '/') - source) : top_length(source);
         bool same_folder = length == last_length && memcmp(source, last, length) == 0;
         if (*source == '/' && !(same_folder && length > strlen("/tmp")))
-            need_absolute(&needs, source, length);
+            need_absolute(needs, source, length);
         else if (*source != '/' && !same_folder)
-            need_if_elsewhere(
-                &needs, path_join(arena, action->exec_root, arena_bytes(arena, source, length)));
+            need_if_elsewhere(needs,
+                              path_join(arena, exec_root, arena_bytes(arena, source, length)));
         last = source;
         last_length = length;
     }
-    return needs.paths;
 }
 
-Strings needs_of_each_input(Arena *arena, const Action *action, const Inputs *entries)
+Table needs_find(const Launch *launch, const Record *record, const Inputs *entries)
 {
-    Needs needs = {.arena = arena, .action = action};
-    FOR_EACH (const Input *entry, *entries)
-        if (input_source(entry))
-            need(&needs, path_join(arena, action->exec_root, input_source(entry)));
+    const Action *action = record->action;
+    Needs needs = {.arena = launch->arena, .action = action};
+    if (record->confinement->host == CONFINEMENT__HOST__ABSENT) {
+        bool links_lead_out =
+            !presentation_has_real_files(record->presentation) && !launch->options.root;
+        FOR_EACH (const Input *entry, *entries)
+            if (links_lead_out && input_source(entry))
+                need(&needs, path_join(needs.arena, action->exec_root, input_source(entry)));
+    } else if (launch->private_tmp) {
+        FOR_EACH (const char *path,
+                  STRINGS(action->workspace, action->output_base, action->exec_root, record->home))
+            need(&needs, path);
+        if (path_beneath(action->args[0], "/tmp"))
+            need(&needs, action->args[0]);
+        if (!record->confinement->hide_workspace)
+            need_sources(&needs, entries);
+    }
     return needs.paths;
 }
 

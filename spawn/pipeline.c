@@ -158,10 +158,9 @@ static int make_folders(Pipeline *pipeline, Launch *launch, Error *error)
 static int watch_parent(Sandbox *sandbox, Error *error)
 {
     pid_t parent = getppid(); /* 0 if it is outside our PID namespace */
-    if (sandbox->launch.options.outlive_parent || parent == 0)
-        return 0;
-    sandbox->parent = process_open(parent);
-    return sandbox->parent < 0 ? error_errno(error, "watch the parent process") : 0;
+    if (parent && (sandbox->parent = process_open(parent)) < 0)
+        return error_errno(error, "watch the parent process");
+    return 0;
 }
 
 Pipeline *pipeline_stage(Arena *arena, Action *action, Confinement *confinement,
@@ -225,12 +224,12 @@ int pipeline_run(Pipeline *pipeline, Error *error)
     if (launch->options.silent &&
         (streams[1] = streams[2] = nowhere = open("/dev/null", O_RDWR | O_CLOEXEC)) < 0)
         return error_errno(error, "open /dev/null");
-    if (supervisor_catch_signals(sandbox, error) < 0 ||
+    if (sandbox_catch_signals(sandbox, error) < 0 ||
         (launch->options.streams == STREAMS_CAPTURED &&
          !(sandbox->relay = relay_open(pipeline->arena, streams, error))) ||
         make_sandbox(pipeline, error) < 0)
         return -1;
-    Trace *trace = supervisor_attend(sandbox, record->outcome, error);
+    Trace *trace = sandbox_attend(sandbox, record->outcome, error);
     if (!trace)
         return -1;
     record->trace = trace;
@@ -278,7 +277,7 @@ int pipeline_dispose(Pipeline *pipeline, Error *error)
     sandbox_reap(sandbox);
     forest_release(sandbox->launch.forest);
     memo_close(pipeline->memo);
-    supervisor_close(sandbox);
+    sandbox_close(sandbox);
     pipeline->record->timings->dispose_micros = clock_micros() - start;
     return result;
 }

@@ -4,7 +4,7 @@
  * The four are separate calls, so that a caller can act between them, as Bazel's dynamic execution
  * must before outputs are collected. Each adds to the Record, which lives in the arena. Whatever
  * fails, pipeline_dispose may follow; if the caller is killed, no process is left, and a later run
- * sweeps up the files.
+ * sweeps up the files. The sandbox is also ended if the caller's own parent process dies.
  */
 #pragma once
 
@@ -94,11 +94,6 @@ typedef struct {
     bool exact_environment; /* do not add TMPDIR */
     int64_t grace_millis;   /* from SIGTERM to SIGKILL; 0 for 15 seconds, negative for none */
     bool interrupt_as_term; /* pass SIGINT on as SIGTERM */
-    /*
-     * A sandbox always dies with Spinney. Spinney in turn ends it when its own parent process
-     * dies, unless this is set.
-     */
-    bool outlive_parent;
 } PipelineOptions;
 
 /*

@@ -39,8 +39,7 @@ static const char *cause_of_eperm(Arena *arena)
 
 static const char *cause_of_enospc(Arena *arena)
 {
-    static const char *const kinds[] = {"user", "mnt", "pid", "ipc", "uts"};
-    FOR_EACH_IN (const char *kind, kinds, COUNT_OF(kinds))
+    FOR_EACH (const char *kind, STRINGS("user", "mnt", "pid", "ipc", "uts"))
         if (setting_is(arena, arena_printf(arena, "user/max_%s_namespaces", kind), "0"))
             return arena_printf(
                 arena, "the limit user.max_%s_namespaces is 0. An administrator can raise it",

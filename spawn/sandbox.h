@@ -31,8 +31,8 @@ enum {
     SANDBOX_NEEDS_PLAIN_FOREST = 1
 };
 
-/* Blocks the signals that are passed on, until supervisor_close. */
-int supervisor_catch_signals(Sandbox *sandbox, Error *error);
+/* Blocks the signals that are passed on, until sandbox_close. */
+int sandbox_catch_signals(Sandbox *sandbox, Error *error);
 
 /*
  * Makes the sandbox and has the observer watch it. The command does not start yet. Returns 0, -1,
@@ -41,14 +41,8 @@ int supervisor_catch_signals(Sandbox *sandbox, Error *error);
  */
 int sandbox_make(Sandbox *sandbox, Error *error);
 
-/* Fails only if init is gone, which the next message from it will show. */
-void sandbox_order(const Sandbox *sandbox, ControlKind kind, int number);
-
-/* The next message. A failure in the sandbox, or init's death, is an error. */
-int sandbox_listen(const Sandbox *sandbox, ControlMessage *message, int *fd, Error *error);
-
 /* Runs the command until its last process has ended, and fills in `outcome`. NULL on failure. */
-Trace *supervisor_attend(Sandbox *sandbox, Outcome *outcome, Error *error);
+Trace *sandbox_attend(Sandbox *sandbox, Outcome *outcome, Error *error);
 
 /* Tells init to end everything and go. It does not wait, since unmounting takes a while. */
 void sandbox_dismiss(Sandbox *sandbox);
@@ -56,4 +50,5 @@ void sandbox_dismiss(Sandbox *sandbox);
 /* Dismisses it, and waits until it is gone. */
 void sandbox_reap(Sandbox *sandbox);
 
-void supervisor_close(Sandbox *sandbox);
+/* Lets go of the relay and the parent, and unblocks the signals. */
+void sandbox_close(Sandbox *sandbox);

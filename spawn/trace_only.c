@@ -18,7 +18,7 @@ enum {
 
 static int attend(Sandbox *sandbox, TraceOnlyRun *run, Error *error)
 {
-    if (!(run->trace = supervisor_attend(sandbox, run->outcome, error))) {
+    if (!(run->trace = sandbox_attend(sandbox, run->outcome, error))) {
         /* The command's process reports a failure only before its exec. */
         bool started =
             error->code == ECHILD || observer_choice(sandbox->launch.observer)->n_accesses > 0;
@@ -51,7 +51,7 @@ static int run_traced(Arena *arena, const Strings *command, const TraceOnlyOptio
         .session = SESSION_CALLERS,
         .keep_umask = true,
     };
-    if (!sandbox.launch.observer || supervisor_catch_signals(&sandbox, error) < 0)
+    if (!sandbox.launch.observer || sandbox_catch_signals(&sandbox, error) < 0)
         return NEVER_STARTED;
     if (options->keeps_tail)
         sandbox.relay = relay_open(arena, sandbox.launch.descriptors, error);
@@ -59,7 +59,7 @@ static int run_traced(Arena *arena, const Strings *command, const TraceOnlyOptio
     sandbox_dismiss(&sandbox);
     observer_close(sandbox.launch.observer);
     sandbox_reap(&sandbox);
-    supervisor_close(&sandbox);
+    sandbox_close(&sandbox);
     return result;
 }
 

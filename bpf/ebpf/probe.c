@@ -47,11 +47,6 @@ void probe_close(Probe *probe)
     observer__destroy(probe->skeleton);
 }
 
-static int attach(const struct bpf_program *program, const char *tracepoint)
-{
-    return bpf_raw_tracepoint_open(tracepoint, bpf_program__fd(program));
-}
-
 int probe_attach(Probe *probe, Error *error)
 {
     struct observer *skeleton = probe->skeleton;
@@ -69,9 +64,10 @@ int probe_attach(Probe *probe, Error *error)
     if (probe->links[0] >= 0)
         return 0;
     for (size_t i = 0; i < HOOK_COUNT; i++) {
-        int link = attach(hooks[i].program, hooks[i].name);
+        int program = bpf_program__fd(hooks[i].program);
+        int link = bpf_raw_tracepoint_open(hooks[i].name, program);
         if (link == -ENOENT && hooks[i].older_name)
-            link = attach(hooks[i].program, hooks[i].older_name);
+            link = bpf_raw_tracepoint_open(hooks[i].older_name, program);
         if (link == -ENOENT && hooks[i].name) {
             /* The kernel may simply have no io_uring, so this is a gap only once that is used. */
             skeleton->bss->uring_is_unseen = 1;

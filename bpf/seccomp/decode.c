@@ -8,6 +8,8 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
+#include "base/process.h"
+
 enum {
     USUAL_NAME_BYTES = 256
 };
@@ -124,19 +126,15 @@ int decode_address(const Held *held, size_t index, Call *call)
 
 void decode_bound_port(const Held *held, Call *call)
 {
-    union {
-        struct sockaddr any;
-        struct sockaddr_in v4;
-        struct sockaddr_in6 v6;
-    } name = {.v6 = {0}};
-    SCOPED_FD int process = syscall(SYS_pidfd_open, held->task->group->id, 0);
+    struct sockaddr_in6 name = {0}; /* a sockaddr_in has its port at the same place */
+    SCOPED_FD int process = process_open(held->task->group->id);
     SCOPED_FD int socket = syscall(SYS_pidfd_getfd, process, (int)held->arguments[1], 0);
-    if (socket < 0 || getsockname(socket, &name.any, &(socklen_t){sizeof(name)}) < 0)
+    if (socket < 0 || getsockname(socket, (struct sockaddr *)&name, &(socklen_t){sizeof(name)}) < 0)
         return;
-    sa_family_t family = name.any.sa_family;
+    sa_family_t family = name.sin6_family;
     if (family != AF_INET && family != AF_INET6)
         return;
-    call->port = ntohs(family == AF_INET ? name.v4.sin_port : name.v6.sin6_port);
+    call->port = ntohs(name.sin6_port);
     /* listen names no address. If it binds, that is to the wildcard, whose bytes are all zero. */
     if (call->syscall->kind == CALL_LISTEN)
         call_take_address(held->arena, call, &family, sizeof(family));

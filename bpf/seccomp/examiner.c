@@ -4,8 +4,6 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include "bpf/seccomp/filter.h"
-
 enum {
     MOST_SCRATCH_BYTES = 16 << 10
 };
@@ -21,7 +19,7 @@ int examiner_start(Examiner *self, Arena *arena, Observer *observer, Error *erro
         .sandbox_mounts = proc_namespace(arena, observer->init, "mnt"),
         .host_network = network.st_ino,
     };
-    tasks_start(&self->tasks, arena, &observer->builder, observer->init);
+    tasks_start(&self->tasks, arena, observer);
     resolver_start(&self->resolver, arena, observer, true);
     return 0;
 }

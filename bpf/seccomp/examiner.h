@@ -1,8 +1,8 @@
 /* Turns the calls that seccomp holds into the Trace: reads, resolves and forecasts each. */
 #pragma once
 
+#include "bpf/seccomp/filter.h"
 #include "bpf/seccomp/held.h"
-#include "bpf/seccomp/registers.h"
 
 typedef struct {
     Observer *observer;

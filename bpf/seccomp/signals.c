@@ -69,9 +69,9 @@ static bool postpone(Tracee *tracee, int signal)
     for (size_t i = tracee->raised_count; i < tracee->postponed_count; i++)
         if (tracee->postponed[i].si_signo == signal && signal < FIRST_QUEUED_SIGNAL)
             return true;
+    siginfo_t *next = tracee->postponed + tracee->postponed_count;
     if (tracee->postponed_count == SIGNALS_MOST_POSTPONED ||
-        ptrace(PTRACE_GETSIGINFO, tracee->id, NULL, &tracee->postponed[tracee->postponed_count]) <
-            0)
+        ptrace(PTRACE_GETSIGINFO, tracee->id, NULL, next) < 0)
         return false;
     tracee->postponed_count++;
     return true;

@@ -12,11 +12,9 @@ enum {
     NO_REUSE_MICROS = 10000,
 };
 
-void tasks_start(Tasks *tasks, Arena *arena, Builder *builder, pid_t init)
+void tasks_start(Tasks *tasks, Arena *arena, Observer *observer)
 {
-    SCOPED_ARENA Arena scratch = arena_like(arena);
-    *tasks = (Tasks){.arena = arena, .builder = builder, .init = init};
-    tasks->pid_level = proc_pid_level(&scratch, init);
+    *tasks = (Tasks){arena, observer, .pid_level = proc_pid_level(arena, observer->init)};
 }
 
 void tasks_close(Tasks *tasks)
@@ -39,12 +37,12 @@ static Group *group_of(Tasks *tasks, Arena *scratch, pid_t pid, int depth)
     pid_t number = proc_status_number(scratch, status, "NStgid", tasks->pid_level);
     pid_t parent = proc_status_number(scratch, status, "PPid", 0);
     /* An orphan that was never seen with its parent is put down to the command. */
-    bool has_parent =
-        tasks->groups.count && parent > 1 && parent != tasks->init && depth < MOST_ANCESTORS;
+    bool has_parent = tasks->groups.count && parent > 1 && parent != tasks->observer->init &&
+                      depth < MOST_ANCESTORS;
     const Group *above = has_parent ? group_of(tasks, scratch, parent, depth + 1) : NULL;
     Group *group = ARENA_NEW(tasks->arena, Group);
-    *group =
-        (Group){pid, .process = builder_fork(tasks->builder, above ? above->process : 0, number)};
+    *group = (Group){pid, .process = builder_fork(&tasks->observer->builder,
+                                                  above ? above->process : 0, number)};
     return table_insert_bytes(tasks->arena, &tasks->groups, key, sizeof(key), NULL)->value = group;
 }
 

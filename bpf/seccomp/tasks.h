@@ -1,8 +1,8 @@
 /* The sandbox's threads, as /proc shows them while they are held, and the Process that each is. */
 #pragma once
 
-#include "bpf/trace/builder.h"
 #include "bpf/trace/proc.h"
+#include "bpf/tracer.h"
 
 enum {
     TASK_SLOTS = 64
@@ -28,15 +28,14 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
-    Builder *builder;
-    pid_t init;
+    Observer *observer;
     size_t pid_level;  /* which of a process's numbers is the sandbox's */
     Table groups;      /* by number and time of birth */
     Table directories; /* each working directory that has been seen, once */
     Task recent[TASK_SLOTS];
 } Tasks;
 
-void tasks_start(Tasks *tasks, Arena *arena, Builder *builder, pid_t init);
+void tasks_start(Tasks *tasks, Arena *arena, Observer *observer);
 void tasks_close(Tasks *tasks);
 
 /* The thread that is held in a call. NULL if it has gone. The Task holds until the next call. */

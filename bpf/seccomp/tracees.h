@@ -15,7 +15,6 @@
 #include <signal.h>
 
 #include "bpf/seccomp/examiner.h"
-#include "bpf/seccomp/filter.h"
 
 enum {
     SIGNALS_MOST_POSTPONED = 8

@@ -8,8 +8,8 @@ enum {
     MOST_MOUNTINFO_BYTES = 64 << 20,
 };
 
-typedef struct ProcLinks {
-    uint32_t pid;
+/* What a process's links in /proc last meant. */
+typedef struct {
     const Viewpoint *viewpoint;
     const char *program;
 } ProcLinks;
@@ -46,11 +46,7 @@ static uint32_t pid_of(const Resolver *resolver, const Call *call)
 static ProcLinks *links_of(Resolver *resolver, uint32_t pid)
 {
     TableEntry *entry = table_insert_number(resolver->arena, &resolver->processes, pid, NULL);
-    if (!entry->value) {
-        entry->value = ARENA_NEW(resolver->arena, ProcLinks);
-        ((ProcLinks *)entry->value)->pid = pid;
-    }
-    return entry->value;
+    return entry->value = entry->value ?: ARENA_NEW(resolver->arena, ProcLinks);
 }
 
 static const MountInfoList *own_mounts(Resolver *resolver)
@@ -318,11 +314,11 @@ static void spell_request(Resolver *resolver, const Call *call, const Operand *o
         text_add_char(out, '/');
 }
 
-static void note_caller(Resolver *resolver, const Call *call)
+static ProcLinks *note_caller(Resolver *resolver, const Call *call)
 {
-    if (!resolver->caller || resolver->caller->pid != pid_of(resolver, call))
-        resolver->caller = links_of(resolver, pid_of(resolver, call));
-    resolver->caller->viewpoint = resolver->tree.live ? NULL : call->viewpoint;
+    ProcLinks *links = links_of(resolver, pid_of(resolver, call));
+    links->viewpoint = resolver->tree.live ? NULL : call->viewpoint;
+    return links;
 }
 
 void resolver_resolve(Resolver *resolver, const Call *call, const Operand *operand, bool follow,
@@ -360,9 +356,9 @@ void resolver_resolve(Resolver *resolver, const Call *call, const Operand *opera
 /* Takes the kernel's word for where the first operand led. */
 static void accept_reached(Resolver *resolver, const Call *call, Target *out)
 {
-    note_caller(resolver, call);
+    ProcLinks *links = note_caller(resolver, call);
     if (call->syscall->kind == CALL_EXEC && call->operands[0].name != call->reached)
-        resolver->caller->program = call->reached; /* a loader has no other name */
+        links->program = call->reached; /* a loader has no other name */
     *out = (Target){out->requested, out->resolved, &resolver->tree.nothing,
                     .followed = call_follows(call, 0)};
     locate(resolver, call, call->reached, &out->resolved);
@@ -387,6 +383,5 @@ void resolver_rewind(Resolver *resolver)
 {
     const ObserverOptions *options = &resolver->observer->options;
     tree_rewind(&resolver->tree, options->staged_link, options->context);
-    resolver->caller = NULL;
     resolver->processes = (Table){0};
 }

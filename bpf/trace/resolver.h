@@ -21,8 +21,7 @@ typedef struct {
     Target targets[2];        /* of the last call that was resolved */
     MountInfoList own_mounts; /* the sandbox's; read once a process has other mounts */
     Table private_mounts;     /* by device: where a file system that only the action has is shown */
-    Table processes;          /* by pid: what its links in /proc last meant */
-    struct ProcLinks *caller;
+    Table processes;          /* ProcLinks, by pid */
     Text path;
 } Resolver;
 

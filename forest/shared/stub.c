@@ -12,6 +12,7 @@
 #include "base/folder.h"
 #include "base/path.h"
 #include "forest/lease.h"
+#include "forest/plant.h"
 
 /* What a probe finds. It is the exit status of the probe's process, and is stored as a digit. */
 typedef enum {
@@ -31,25 +32,18 @@ int stub_make(int fd, off_t size, const char *redirect)
     return fsetxattr(fd, "user.overlay.redirect", redirect, strlen(redirect), 0);
 }
 
-static int create(int dir, const char *path)
-{
-    return folder_open_beneath(dir, path, O_WRONLY | O_CREAT | O_EXCL, 0600);
-}
-
 /* Two lower layers, each with a stub for the one byte in the data layer. */
 static int lay_out(int dir)
 {
-    static const char *const folders[] = {"first", "last", "data", "merged"};
-    FOR_EACH_IN (const char *folder, folders, COUNT_OF(folders))
+    FOR_EACH (const char *folder, STRINGS("first", "last", "data", "merged"))
         if (mkdirat(dir, folder, 0700) < 0)
             return -1;
-    SCOPED_FD int data = create(dir, "data/byte");
-    SCOPED_FD int first = create(dir, "first/in-first");
-    SCOPED_FD int last = create(dir, "last/in-last");
-    if (data < 0 || first < 0 || last < 0 || fd_write_all(data, "x", 1) < 0 ||
-        stub_make(first, 1, "/byte") < 0)
-        return -1;
-    return stub_make(last, 1, "/byte");
+    FOR_EACH (const char *path, STRINGS("first/in-first", "last/in-last")) {
+        SCOPED_FD int stub = folder_open_beneath(dir, path, O_WRONLY | O_CREAT | O_EXCL, 0600);
+        if (stub < 0 || stub_make(stub, 1, "/byte") < 0)
+            return -1;
+    }
+    return plant_bytes(dir, "data/byte", 0600, "x", 1);
 }
 
 static bool shows_the_data(const char *path)
@@ -85,18 +79,6 @@ static ProbeResult try_in(int dir, const char *path)
     return WEXITSTATUS(status);
 }
 
-static ProbeResult probe(Arena *arena, int dir, const char *path)
-{
-    const char *name;
-    SCOPED_FD int lease = lease_create(arena, dir, &probing, &name, &(Error){0});
-    if (lease < 0)
-        return FOUND_NOTHING;
-    ProbeResult result = try_in(lease, path_join(arena, path, name));
-    fd_close(&lease);
-    lease_sweep(arena, dir, &probing);
-    return result;
-}
-
 static ProbeResult recall_or_probe(Arena *arena, int dir, const char *path)
 {
     struct utsname kernel;
@@ -106,7 +88,11 @@ static ProbeResult recall_or_probe(Arena *arena, int dir, const char *path)
     const char *known = file_read_link(arena, dir, name);
     if (known)
         return *known - '0';
-    ProbeResult result = probe(arena, dir, path);
+    const char *folder;
+    SCOPED_FD int lease = lease_create(arena, dir, &probing, &folder, &(Error){0});
+    ProbeResult result = lease < 0 ? FOUND_NOTHING : try_in(lease, path_join(arena, path, folder));
+    fd_close(&lease);
+    lease_sweep(arena, dir, &probing);
     /* The answer is a link's target, which appears in one step. If that fails, we probe again. */
     if (result != FOUND_NOTHING)
         file_make_link(arena_printf(arena, "%d", result), path_join(arena, path, name),

@@ -1,1 +1,0 @@
-#include "forest/inputs.h"
