@@ -67,13 +67,24 @@ static bool is_attached(pid_t id)
     return waitid(P_PID, id, &ignored, WEXITED | WNOHANG | WNOWAIT | ONLY_TRACEES) == 0;
 }
 
-/* NULL if somebody else traces it, or it has ended. */
+/* A ptrace call that has been let go may not have run yet. Attaching now would make it fail. */
+static bool is_promised(const Tracees *tracees, pid_t id)
+{
+    if (!tracees->debugger)
+        return false;
+    SCOPED_ARENA Arena scratch = arena_like(tracees->arena);
+    size_t level = proc_pid_level(&scratch, tracees->debugger);
+    return proc_status_number(&scratch, proc_read(&scratch, id, "status"), "NSpid", level) ==
+           tracees->debugged;
+}
+
+/* NULL if somebody else traces it or is about to, or it has ended. */
 static Tracee *attach(Tracees *tracees, pid_t id)
 {
     Tracee *tracee = find(tracees, id);
     if (tracee)
         return tracee;
-    if (ptrace(PTRACE_SEIZE, id, NULL, OPTIONS) == 0)
+    if (!is_promised(tracees, id) && ptrace(PTRACE_SEIZE, id, NULL, OPTIONS) == 0)
         return add(tracees, id, false);
     return is_attached(id) ? add(tracees, id, true) : NULL;
 }
@@ -167,7 +178,9 @@ static Answer make_way(Tracees *tracees, pid_t caller, const RawCall *call, uint
         return begin_release(tracees, find(tracees, caller)) ? ANSWER_REPEAT : ANSWER_CONTINUE;
     if (request != PTRACE_ATTACH && request != PTRACE_SEIZE)
         return ANSWER_CONTINUE;
-    Tracee *target = find_for(tracees, caller, (pid_t)call->arguments[1]);
+    tracees->debugger = caller;
+    tracees->debugged = (pid_t)call->arguments[1];
+    Tracee *target = find_for(tracees, caller, tracees->debugged);
     /* Neither the caller nor a parent that waits for it in vfork can stop while it is held. */
     if (!target || target->id == caller || target->vfork_child == caller ||
         !begin_release(tracees, target))
@@ -182,6 +195,8 @@ Answer tracees_note_call(Tracees *tracees, pid_t thread, const RawCall *call, ui
     Tracee *tracee = find(tracees, thread);
     if (tracee)
         signals_raise_postponed(tracee);
+    if (thread == tracees->debugger)
+        tracees->debugger = 0;
     if (call->number == (call->foreign ? FOREIGN_PTRACE : SYS_ptrace))
         return make_way(tracees, thread, call, notification);
     if ((tracee && tracee->guarded) || !installs_interrupting_handler(thread, call))

@@ -50,6 +50,8 @@ typedef struct {
     const int *listener; /* for answering a ptrace call that was kept waiting */
     Tracee *attached, *unused;
     Pids exposed;
+    /* The last thread to ask to attach to another, until its next call, and its number for that. */
+    pid_t debugger, debugged;
     uint64_t calls_saved; /* held calls that were interrupted, and did not fail for it */
 } Tracees;
 

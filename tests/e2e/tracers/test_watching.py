@@ -107,6 +107,11 @@ def test_strace_attaches_to_a_running_shell_in_another_pid_namespace(run):
     assert 'chdir("/usr")' in result.stdout
 
 
+def test_a_debugger_attaches_to_a_process_that_keeps_installing_handlers(seccomp, programs):
+    result = seccomp(f"{programs['signalled']} attaches-to-busy")
+    assert result.status == 0, result.stderr
+
+
 def test_a_call_that_fails_under_strace_is_never_called_clean(seccomp, unprivileged):
     unprivileged.write({"interrupted.py": UNTIL_INTERRUPTED})
     result = seccomp(f"strace -qq -o /dev/null python3 -I {unprivileged.workspace}/interrupted.py")

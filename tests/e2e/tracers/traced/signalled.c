@@ -233,6 +233,26 @@ static void attaches(void)
     }
 }
 
+/* Each new handler makes the tracer want the child back, while its parent is still attaching. */
+static void attaches_to_busy(void)
+{
+    for (int round = 0; round < 100; round++) {
+        int ready[2];
+        CHECK(pipe(ready) == 0);
+        pid_t child = fork();
+        if (child == 0) {
+            catch_without_restart(SIGUSR1);
+            close(ready[1]);
+            for (;;)
+                catch_without_restart(SIGUSR1);
+        }
+        close(ready[1]);
+        CHECK(read(ready[0], &(char){0}, 1) == 0 && close(ready[0]) == 0);
+        CHECK(ptrace(PTRACE_SEIZE, child, NULL, NULL) == 0);
+        CHECK(kill(child, SIGKILL) == 0 && waitpid(child, NULL, 0) == child);
+    }
+}
+
 static void *become_true(void *unused)
 {
     execlp("true", "true", NULL);
@@ -266,6 +286,7 @@ int main(int count, char **arguments)
         {"ignored-in-write", ignored_in_write},
         {"stops", stops},
         {"attaches", attaches},
+        {"attaches-to-busy", attaches_to_busy},
         {"thread-execs", thread_execs},
     };
     for (size_t i = 0; count > 1 && i < sizeof(ways) / sizeof(*ways); i++) {
