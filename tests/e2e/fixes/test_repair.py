@@ -107,6 +107,28 @@ def test_an_edit_on_trial_is_undone_however_the_audit_ends(scratch, number):
     ]
 
 
+def proto_field(number, payload):
+    """A length-delimited field, whose length always takes two bytes."""
+    return bytes([number << 3 | 2, len(payload) & 0x7F | 0x80, len(payload) >> 7]) + payload
+
+
+def test_the_next_audit_undoes_what_a_power_cut_left_on_trial(scratch):
+    bazel = Bazel(scratch / "ws", scratch / "base")
+    checked, on_trial = 'filegroup(name = "a")\n', "not Starlark\n"
+    bazel.write({"BUILD": on_trial})
+    build_file = bazel.workspace / "BUILD"
+    texts = enumerate([str(build_file), checked, on_trial], start=1)
+    change = b"".join(proto_field(number, text.encode()) for number, text in texts)
+    base = scratch / "audit-base"
+    base.mkdir()
+    (base / "spinney-audit.lock").touch()
+    (base / "spinney-fix.journal").write_bytes(proto_field(1, change))
+
+    status, messages = audit(bazel, ["--output-base", base], BUILD_ALL)
+    assert "undid the edits that an earlier --fix left on trial in 1 BUILD file" in messages
+    assert (status, build_file.read_text()) == (0, checked)
+
+
 def test_without_buildozer_it_says_how_to_get_it_and_builds_nothing(scratch):
     bazel = Bazel(scratch / "ws", scratch / "base")
     bazel.write({"BUILD": WAITING, "bin/buildozer": "#!/no/such/interpreter\n"})
