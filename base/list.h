@@ -26,7 +26,10 @@
 #define FIELD_ADD(arena, message, field, ...)                                                      \
     ARENA_PUSH(arena, (message)->field, (message)->n_##field, __VA_ARGS__)
 
-/* Sets a repeated field to the items of a list, which it borrows. */
+/*
+ * Sets a repeated field to the items of a list, which it borrows. The list must not be written out
+ * in the call, as with STRINGS: its items would end with this macro's block.
+ */
 #define FIELD_SET(message, field, list)                                                            \
     ({                                                                                             \
         typeof(list) given_list = (list);                                                          \

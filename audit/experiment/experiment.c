@@ -14,7 +14,7 @@ enum {
 
 typedef int ExperimentMain(RerunSeries *series, Experiment *experiment, Error *error);
 
-/* Experiments copy one blank series. It is diagnosed late, since most Records call for none. */
+/* Each experiment copies `blank`. Its diagnosis waits, as most Records call for no experiment. */
 static RerunSeries *diagnosed(RerunSeries *blank)
 {
     if (!blank->diagnosis)

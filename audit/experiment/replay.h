@@ -10,7 +10,10 @@
  */
 int replay_prepare(const Subject *subject, Job *job, Error *error);
 
-/* The real path of a new or empty folder for the outputs: `wanted`, or a temporary one. Or NULL. */
+/*
+ * Makes a folder for the outputs: `wanted`, which must be new or empty; or, for NULL, a temporary
+ * one. Returns its real path, or NULL.
+ */
 const char *replay_make_folder(Arena *arena, const char *wanted, Error *error);
 
 /*

@@ -67,7 +67,6 @@ static const Table *share(ComparedActions *actions, const Table *facts)
     return shared->value;
 }
 
-/* A test's report is made from its log and its duration, which always differ. */
 static bool takes_test_log(const Action *action)
 {
     FOR_EACH_OF (const Input *input, action, inputs)
@@ -85,6 +84,7 @@ static void add_key(ComparedActions *actions, ComparedAction *action, const Acti
     FOR_EACH_ENTRY (entry, &values)
         fact_put_variable(&scratch, &facts, entry->key, entry->value, actions->show_values);
     action->variables = share(actions, &facts);
+    /* A test's report is made from its log and its duration, which always differ. */
     if (action->is_test && takes_test_log(given))
         return;
     actions->parts = actions->parts ?: index_new(actions->arena, &(Places){0}, INDEX_LOG_NONE);
@@ -331,8 +331,8 @@ bool compared_actions_differ(const ComparedActions *before, const ComparedAction
                              Strings lines[TOPIC_COUNT])
 {
     ActionPairs pairs = {0};
-    bool has_outputs = find_differing(before, after, &pairs);
+    bool compared_outputs = find_differing(before, after, &pairs);
     lines[TOPIC_FIRST_ACTIONS] = describe_first_actions(after, &pairs);
     lines[TOPIC_ENVIRONMENT] = describe_variables(after->arena, &pairs);
-    return has_outputs;
+    return compared_outputs;
 }

@@ -20,8 +20,9 @@ Action *action_of_command(Arena *arena, Strings command)
 Action *action_of_spec(Arena *arena, const char *path, Error *error)
 {
     Action *action = spec_read(arena, path, error);
-    return action && action_settle(arena, action, path_parent(arena, path), error) == 0 ? action
-                                                                                        : NULL;
+    if (!action || action_settle(arena, action, path_parent(arena, path), error) < 0)
+        return NULL;
+    return action;
 }
 
 Action *action_in_place(Arena *arena, Strings command, const char **directory, Error *error)

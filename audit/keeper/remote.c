@@ -131,8 +131,7 @@ static void drop_inputs_of_host(RunEvidence *evidence)
     evidence->start_unix_micros = clock_wall_micros(); /* the worker's clock is not ours */
 }
 
-/* Storing takes about a microsecond an input, which for a large action is more than tracing does.
- */
+/* Storing takes about a microsecond an input, so for a large action it costs more than tracing. */
 static bool is_worth_storing(const Keeper *keeper, const Job *job)
 {
     Finding__Level level = worst_level(job->diagnosis);

@@ -56,8 +56,7 @@ int frame_write(Arena *arena, FrameHeader header, const Text *message, const cha
 void *frame_read(Arena *arena, FrameKind kind, const ProtobufCMessageDescriptor *type,
                  const char *path, Error *error);
 
-/* The same two for FRAME_EVIDENCE, where what is too large is empty, and what is damaged is NULL.
- */
+/* A FRAME_EVIDENCE in memory. One that is too large is empty, and a damaged one gives NULL. */
 ProtobufCBinaryData evidence_encode(Arena *arena, const ProtobufCMessage *message);
 void *evidence_decode(Arena *arena, const ProtobufCMessageDescriptor *type,
                       ProtobufCBinaryData frame);

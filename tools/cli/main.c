@@ -37,7 +37,8 @@ static int answer_without_command(Arena *arena, Strings arguments, Error *error)
         return console_print(topic ? help_command(arena, topic) : help_overview(arena), error);
     }
 
-    Strings names = strings_split(arena, "--help --version", ' ');
+    Strings names = {0};
+    strings_add_all(arena, &names, &STRINGS("--help", "--version"));
     FOR_EACH (const Command *command, commands_listed(arena))
         strings_add(arena, &names, command->name);
     const char *nearest = strings_nearest(names.items, names.count, word);

@@ -54,8 +54,8 @@ bool elf_compare(Arena *arena, const FilePair *files, Difference *out)
     elf_version(EV_CURRENT);
     Elf *elves[] = {elf_begin(files->fds[0], ELF_C_READ, NULL),
                     elf_begin(files->fds[1], ELF_C_READ, NULL)};
-    bool are_elf = elf_kind(elves[0]) == ELF_K_ELF && elf_kind(elves[1]) == ELF_K_ELF,
-         found = false;
+    bool are_elf = elf_kind(elves[0]) == ELF_K_ELF && elf_kind(elves[1]) == ELF_K_ELF;
+    bool found = false;
     for (SectionRank rank = 0; are_elf && !found && rank < RANKS; rank++)
         found = compare_rank(arena, files, elves, rank, out);
     elf_end(elves[0]);

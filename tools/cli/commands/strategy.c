@@ -21,7 +21,7 @@ extern const Command strategy_command;
 /* Java would recode a command line, so the flags come in the request. */
 static int take_flags(Arena *arena, const StrategyRequest *request, Error *error)
 {
-    running = (RunningOptions){0};
+    running = (RunningOptions){0}; /* any on the command line do not count */
     return command_parse(arena, &strategy_command, STRINGS_OF(request, flags), &(Words){0}, error);
 }
 
