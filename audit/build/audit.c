@@ -42,7 +42,7 @@ static int check_request(Audit *audit, AuditPlan *plan, Error *error)
     return audit_plan_check(plan, error);
 }
 
-/* They are still there if the machine stopped during an `audit --fix`. */
+/* Edits stay on trial if the machine stops during an `audit --fix`. */
 static int undo_edits_on_trial(const Audit *audit, Error *error)
 {
     int restored = journal_revert(audit->arena, audit->output_base, error);
@@ -152,7 +152,7 @@ static int prepare_first_build(const Audit *audit, Error *error)
 
 static int prepare_next_build(Audit *audit, Error *error)
 {
-    audit->options.incremental = true;
+    audit->options.incremental = true; /* Bazel skips what an earlier round has built */
     if (audited_folder_open(audit, error) < 0)
         return -1;
     return audit_base_reset(audit->arena, audit->output_base, true, error);
@@ -162,8 +162,9 @@ int audit_build(Audit *audit, const AuditRound *round, Error *error)
 {
     if (round->only_analyses)
         return run_bazel(audit, round, error);
-    if ((audit->has_built ? prepare_next_build(audit, error) : prepare_first_build(audit, error)) <
-        0)
+    int prepared =
+        audit->has_built ? prepare_next_build(audit, error) : prepare_first_build(audit, error);
+    if (prepared < 0)
         return -1;
     audit->has_built = true;
     int exit_code = run_bazel(audit, round, error);

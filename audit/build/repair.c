@@ -288,7 +288,7 @@ static int wind_up(Repair *repair, int status, Error *error)
     Audit *audit = repair->audit;
     Error later; /* the failure that led here is the one to report, unless an edit stays */
     bool interrupted = fail_if_interrupted(repair, &later) < 0;
-    audit->options.incremental = true;
+    audit->options.incremental = true; /* or opening the folder would empty it */
     if (repair->records_are_stale || interrupted)
         audited_folder_open(audit, &later);
     if (journal_revert(repair->arena, audit->output_base, &later) < 0) {

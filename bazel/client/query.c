@@ -74,7 +74,7 @@ static Strings command_for(Arena *arena, const BazelClient *client, const Reques
 
 /*
  * Returns Bazel's status, or -1. If Bazel refuses the build's options, it tries again with only
- * those that it needs. A --config, for one, is an error unless it has a line that the verb
+ * those that locate packages. A --config, for one, is an error unless it has a line that the verb
  * inherits.
  */
 static int ask(const Asking *asking, Request request, Text *answer, Error *error)

@@ -263,9 +263,11 @@ static const BazelTarget *installer_of_file(TargetGraph *graph, const char *path
 static void add_installers(TargetGraph *graph, const Wanted *wanted, Supplies *supplies)
 {
     const RuleKind *naming = module_naming(&graph->kinds, wanted->language);
+    if (*wanted->name == '.') /* a relative import names no package */
+        return;
     FOR_EACH_OF (const char *pattern, naming, module_targets) {
         const BazelTarget *found = installer_of(graph, pattern, wanted->name);
-        if (found && *wanted->name != '.')
+        if (found)
             LIST_ADD(graph->arena, supplies,
                      supply_by_library(label_path(graph->arena, found->label), found));
     }

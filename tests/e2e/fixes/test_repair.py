@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from buildozer import audit, buildozer, start_audit
-from harness import SPINNEY, wait_until
+from harness import SPINNEY
 
 from bazel import Bazel
 
@@ -94,10 +94,11 @@ def test_an_edit_on_trial_is_undone_however_the_audit_ends(scratch, number):
             assert '"in.extra"' in build_file.read_text()
         finally:
             os.killpg(process.pid, number)
+        messages = process.stderr.read()
+        assert build_file.read_text() == WAITING, "the file is back by the time the output ends"
         if number == signal.SIGINT:
-            assert "the edits that were on trial are undone" in process.stderr.read()
+            assert "the edits that were on trial are undone" in messages
             assert process.wait() == 3
-        wait_until(lambda: build_file.read_text() == WAITING)
     assert sorted(os.listdir(bazel.workspace)) == [
         "BUILD",
         "MODULE.bazel",
