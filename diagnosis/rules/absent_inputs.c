@@ -156,15 +156,18 @@ static bool was_found_elsewhere(const Evidence *evidence, const Observation *mis
     return false;
 }
 
+/* The folders that a failed action missed add nothing to a known cause. */
+static bool failed_for_known_cause(const Reporter *out)
+{
+    return out->evidence->failed && out->failure_explained;
+}
+
 bool judge_absent_folder(const Evidence *evidence, Reporter *out, const Observation *miss)
 {
     const char *folder = miss->twin->name;
-    /* The folders that a failed action missed add nothing to a known cause. */
-    if (evidence->failed && out->failure_explained)
-        return true;
-    if (miss->twin->beside_copy || is_launchers_probe(evidence, folder) ||
-        is_search_path_entry(evidence, miss) || rule_is_for_scratch(evidence, miss) ||
-        found_alternative(evidence, miss) ||
+    if (failed_for_known_cause(out) || miss->twin->beside_copy ||
+        is_launchers_probe(evidence, folder) || is_search_path_entry(evidence, miss) ||
+        rule_is_for_scratch(evidence, miss) || found_alternative(evidence, miss) ||
         rule_is_harmless_probe(evidence, miss->access, folder) ||
         was_found_elsewhere(evidence, miss))
         return true;

@@ -134,12 +134,17 @@ static bool descends_from(const Trace *trace, int64_t process, int64_t ancestor)
     return process == ancestor;
 }
 
+/* A search upwards goes on above the execroot, and config-discovery reports what it finds there. */
+static bool is_searched_upwards(const Evidence *evidence, const char *name)
+{
+    return KNOWN_NAME(evidence_any_tool(evidence), searches_upwards, name);
+}
+
 bool judge_host_fallback(const Evidence *evidence, Reporter *out, const Observation *miss)
 {
     const char *name = path_name(miss->twin->path);
     const Access *later = evidence_found_file(evidence, name, miss->index + 1);
-    if (!later || KNOWN_NAME(evidence_any_tool(evidence), searches_upwards, name) ||
-        evidence_declared(evidence, later) ||
+    if (!later || is_searched_upwards(evidence, name) || evidence_declared(evidence, later) ||
         layout_zone(evidence->layout, access_path(later)) < ZONE_TOOLCHAIN ||
         !descends_from(evidence->record->trace, later->process, miss->access->process))
         return false;

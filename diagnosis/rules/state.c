@@ -44,6 +44,12 @@ static bool removes_own_name(const Table *made, const Access *access)
     return access->operation == ACCESS__OPERATION__REMOVE && table_find(made, access_path(access));
 }
 
+/* The finding about the folder stands for all that is in it. */
+static bool is_in_own_folder(const Table *made, const char *path)
+{
+    return table_find_upwards(made, path, path_name(path) - path);
+}
+
 void review_shared_paths(const Evidence *evidence, Reporter *out)
 {
     Table made = {0}; /* from each name that the action made to that access, or NULL once gone */
@@ -65,10 +71,7 @@ void review_shared_paths(const Evidence *evidence, Reporter *out)
         else if (!table_find_upwards(&made, path, strlen(path)))
             report(out, access, "changed", ", which others can see");
     }
-    FOR_EACH_ENTRY (entry, &made) {
-        const char *path = entry->key;
-        bool in_own_folder = table_find_upwards(&made, path, path_name(path) - path);
-        if (entry->value && !in_own_folder)
+    FOR_EACH_ENTRY (entry, &made)
+        if (entry->value && !is_in_own_folder(&made, entry->key))
             report(out, entry->value, "left", " behind, where others can see it");
-    }
 }

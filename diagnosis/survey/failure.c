@@ -1,6 +1,8 @@
 /* What the rules need to know of the host and the tree in order to explain a failure. */
+#include <fcntl.h>
 #include <sys/xattr.h>
 
+#include "base/file.h"
 #include "base/walk.h"
 #include "diagnosis/survey/surveyor.h"
 
@@ -52,9 +54,13 @@ static int expect_empty_folder(void *count, const WalkEntry *entry, Error *error
     return goes_on ? 0 : error_set(error, ENOTEMPTY, "it is not empty");
 }
 
-static bool holds_no_file(Arena *arena, const char *folder)
+/* The execroot's links are followed. One in the workspace is itself a file that can be declared. */
+static bool holds_no_file(const Surveyor *surveyor, TwinEntry folder)
 {
-    return walk_leaves(arena, folder, expect_empty_folder, &(size_t){0}, &(Error){0}) == 0;
+    Arena *arena = surveyor->scratch;
+    const char *source = path_join(arena, surveyor->record->action->workspace, folder.name);
+    return !file_read_link(arena, AT_FDCWD, source) &&
+           walk_leaves(arena, folder.real, expect_empty_folder, &(size_t){0}, &(Error){0}) == 0;
 }
 
 /* What the action names and misses, although the tree has it in some way. */
@@ -73,7 +79,7 @@ static void find_misplaced(Surveyor *surveyor)
             continue;
 
         TwinEntry entry = survey_twin(surveyor, exec_path);
-        if (entry.type == ACCESS__TYPE__FOLDER && holds_no_file(surveyor->scratch, entry.real))
+        if (entry.type == ACCESS__TYPE__FOLDER && holds_no_file(surveyor, entry))
             SURVEY_ADD(surveyor, empty_folders,
                        survey_new_twin(surveyor, access->requested, entry));
         if (entry.type || *spelling == '/' || !strchr(spelling, '/') || path_goes_up(spelling))

@@ -12,20 +12,23 @@
 #include "tests/diagnosis/story.h"
 #include "tests/support/policy.h"
 
-/* Both tellings give `others`, lines that sort before the partner's own `finding`. */
-#define EXEMPTION_BESIDE(name, others, finding)                                                    \
+/* For a case that another rule reports. Each telling gives exactly its lines. */
+#define EXEMPTION_GIVING(name, of_case, of_partner)                                                \
     static void name##_story(bool exempt);                                                         \
     Test(exemptions, name##_spares_its_case)                                                       \
     {                                                                                              \
         name##_story(true);                                                                        \
-        assert_findings(others);                                                                   \
+        assert_findings(of_case);                                                                  \
     }                                                                                              \
     Test(exemptions, name##_leaves_its_partner)                                                    \
     {                                                                                              \
         name##_story(false);                                                                       \
-        assert_findings(others finding "\n");                                                      \
+        assert_findings(of_partner);                                                               \
     }                                                                                              \
     static void name##_story(bool exempt)
+
+/* Both tellings give `others`, lines that sort before the partner's own `finding`. */
+#define EXEMPTION_BESIDE(name, others, finding) EXEMPTION_GIVING(name, others, others finding "\n")
 
 #define EXEMPTION(name, finding) EXEMPTION_BESIDE(name, "", finding)
 

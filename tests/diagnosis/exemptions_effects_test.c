@@ -118,6 +118,14 @@ EXEMPTION(removes_own_name, "warning shared-state /dev/shm/a")
     DO(REMOVE, "/dev/shm/a", 0);
 }
 
+EXEMPTION_BESIDE(is_in_own_folder, "warning shared-state /dev/shm/a\n",
+                 "warning shared-state /dev/shm/b")
+{
+    open_up("/dev/shm");
+    DO(MKDIR, "/dev/shm/a", 0);
+    DO(WRITE, exempt ? "/dev/shm/a/b" : "/dev/shm/b", 0)->created = true;
+}
+
 EXEMPTION(uses_what_others_wrote, "warning shared-state /dev/shm/a")
 {
     open_up("/dev/shm");

@@ -1,4 +1,6 @@
 /* The exemptions of the rules about what an action looks for and reads in the tree and at home. */
+#include <sys/stat.h>
+
 #include "tests/diagnosis/exemptions.h"
 
 TestSuite(exemptions, .init = story_start, .fini = fixture_end);
@@ -91,6 +93,48 @@ EXEMPTION(was_found_elsewhere, "warning absent-input data")
 {
     miss_folder("data");
     DO(STAT, exempt ? "@/other/data" : "@/other/date", 0)->type = ACCESS__TYPE__FOLDER;
+}
+
+EXEMPTION_GIVING(failed_for_known_cause, "error missing-input a.txt\n",
+                 "warning absent-input a.txt\nwarning absent-input data\n")
+{
+    miss_folder("data");
+    miss("a.txt");
+    story_fail(exempt ? "a.txt: No such file or directory\n" : "out of memory\n");
+}
+
+EXEMPTION_GIVING(is_searched_upwards, "warning absent-input package.json\n",
+                 "warning host-fallback a.json\n")
+{
+    const char *name = exempt ? "package.json" : "a.json";
+    miss(name);
+    DO(STAT, path_join(arena, "/usr/share", name), 0);
+}
+
+EXEMPTION_GIVING(descends_from, "warning absent-input a.json\n", "warning host-fallback a.json\n")
+{
+    story_exec("/bin/cat");
+    miss("a.json");
+    DO(STAT, "/usr/share/a.json", 0)->process = exempt ? 0 : 1;
+}
+
+static void search_upwards(const char *folder, const char *name)
+{
+    fixture_write(arena_printf(arena, "ws/%s/%s", folder, name), "");
+    DO(STAT, arena_printf(arena, "ws/%s/src/%s", folder, name), ENOENT);
+    DO(READ, arena_printf(arena, "ws/%s/%s", folder, name), 0);
+}
+
+EXEMPTION_GIVING(looks_like_settings, "error undeclared-read p/a.txt\n",
+                 "warning config-discovery p/a.toml\n")
+{
+    search_upwards("p", exempt ? "a.txt" : "a.toml");
+}
+
+EXEMPTION_GIVING(rule_package_folder, "error undeclared-read node_modules/p/package.json\n",
+                 "warning config-discovery modules/p/package.json\n")
+{
+    search_upwards(exempt ? "node_modules/p" : "modules/p", "package.json");
 }
 
 EXEMPTION(is_passed_on_the_way, "warning undeclared-stat b")
@@ -260,6 +304,35 @@ EXEMPTION(was_only_passed, "warning link-not-followed p/a")
     DO(READ, "@/p/b", 0)->resolved = story_path("ws/p/b");
 }
 
+EXEMPTION(only_removes, "warning link-not-followed p/a")
+{
+    story_exec(exempt ? "/bin/rm" : "/bin/tar");
+    see_link(ACCESS__OPERATION__STAT, "p/a");
+}
+
+EXEMPTION(shows_links, "warning link-not-followed p/a")
+{
+    story_exec(exempt ? "/bin/ls" : "/bin/tar");
+    see_link(ACCESS__OPERATION__READLINK, "p/a");
+    declare("p/b");
+    DO(READ, "@/p/b", 0)->resolved = story_path("ws/p/b");
+}
+
+EXEMPTION(is_neglected, "warning link-not-followed p/a")
+{
+    see_link(ACCESS__OPERATION__STAT, "p/a");
+    declare("p/b");
+    if (exempt)
+        DO(READ, "@/p/b", 0)->resolved = story_path("ws/p/b");
+}
+
+EXEMPTION(speaks_of_links, "warning link-not-followed a.txt")
+{
+    see_link(ACCESS__OPERATION__STAT, "a.txt");
+    DO(READ, "@/a.txt", 0)->resolved = story_path("ws/a.txt");
+    story_fail(exempt ? "a.txt is too long\n" : "a.txt is a symlink\n");
+}
+
 EXEMPTION(skips_links, "warning link-not-followed p")
 {
     declare("p/a");
@@ -292,6 +365,17 @@ EXEMPTION(was_applied, "warning prefix-rule /usr/bin/git")
     record->ruling = message_new(arena, &ruling__descriptor);
     FIELD_ADD(arena, record->ruling, matched_rules, match);
     story_exec("/usr/bin/git");
+}
+
+EXEMPTION_GIVING(holds_no_file, "warning probable-missing-input p/spool\n",
+                 "error misplaced-input p/spool\n")
+{
+    declare("p/a");
+    cr_assert_eq(mkdir(exempt ? "ws/p/real" : "ws/p/spool", 0755), 0);
+    if (exempt)
+        cr_assert_eq(symlink("real", "ws/p/spool"), 0);
+    DO(STAT, "@/p/spool", ENOENT);
+    story_fail("ls: cannot access 'p/spool': No such file or directory\n");
 }
 
 Test(exemptions, a_search_is_seen_however_busy_other_processes_are)
