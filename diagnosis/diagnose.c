@@ -1,3 +1,4 @@
+#include "diagnosis/diagnose.h"
 
 #include "diagnosis/redact.h"
 #include "diagnosis/rules/experiments.h"

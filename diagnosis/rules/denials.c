@@ -115,7 +115,7 @@ bool judge_hidden_by_sandbox(const Evidence *evidence, Reporter *out, const Obse
     bool named = spelling && !evidence_found_file(evidence, spelling, failure->index + 1);
     if (!named && !is_named_by_message(evidence, path))
         return false;
-    /* A program on two entries of PATH is one mistake, but `exec` lists every denial. */
+    /* A program on two entries of PATH, or behind a link, is one mistake; `exec` lists each. */
     if (!record_declares_inputs(evidence->record) ||
         rule_claim(out, CLAIM_FILE_NAME, path_name(path)))
         report_hidden(evidence, out, failure, "failed for want of");

@@ -18,8 +18,7 @@ const Experiment *experiments_find(const Record *record, Experiment__Kind kind);
 /* "not tested with undeclared files visible: it uses the network (10.0.0.1:80)", for each. */
 Strings experiments_omitted_in_words(Arena *arena, const Record *record);
 
-/* Why --verify did not run the action again: "it uses the network (10.0.0.1:80)". NULL if it did.
- */
+/* Why --verify did not rerun the action: "it uses the network (10.0.0.1:80)". NULL if it did. */
 const char *verification_skip_in_words(Arena *arena, const Verification *verification);
 
 /* "could not change the number of processors: this host has only one processor to use". */

@@ -75,12 +75,11 @@ static bool came_with_an_input(Surveyor *surveyor, const char *needle)
 /* Returns whether the file has a path that the action put there. */
 static bool check_output(Surveyor *surveyor, Needles *needles, const char *file, const char *name)
 {
+    const PathScan scan = {needles->paths, .count = NEEDLES};
     uint64_t offset;
     int found;
     /* A path that was only passed on is charged to the action that made the input. */
-    while ((found = path_scan_file(file, &(PathScan){needles->paths, .count = NEEDLES}, &offset)) >=
-               0 &&
-           !needles->in_no_input[found]) {
+    while ((found = path_scan_file(file, &scan, &offset)) >= 0 && !needles->in_no_input[found]) {
         if (came_with_an_input(surveyor, needles->paths[found]))
             needles->paths[found] = NULL;
         else

@@ -1,5 +1,4 @@
-/* What a file itself tells, by its bytes and its times. A remote worker asks the same of its own.
- */
+/* What a file itself tells, by its bytes and its times, on this host or on a remote worker. */
 #pragma once
 
 #include "base/table.h"

@@ -80,8 +80,7 @@ static void identify(Surveyor *surveyor, const Table *files)
     }
 }
 
-/* The first file that matches beneath `root`, by its path from there; or NULL. A build asks once.
- */
+/* The first match beneath `root`, by its path from there; or NULL. A build asks only once. */
 static const char *find_copy(const Surveyor *surveyor, const char *root, const char *folders,
                              const char *library)
 {

@@ -1,3 +1,4 @@
+#include "diagnosis/survey/survey.h"
 
 #include "diagnosis/survey/stamps.h"
 #include "diagnosis/survey/surveyor.h"

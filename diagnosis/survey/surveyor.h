@@ -110,7 +110,7 @@ static inline bool suspect_is_declared(const Suspect *suspect)
     return suspect->inputs.count || suspect->on_the_way;
 }
 
-/* Answers for each, and reorders the list. Called again, it builds on what it has learnt. */
+/* Answers for each, and overwrites the list. Called again, it builds on what it has learnt. */
 void suspects_identify(Surveyor *surveyor, Suspects suspects);
 
 /* Resolves many paths with one readlink for each folder. Set `arena`, and leave the rest zeroed. */

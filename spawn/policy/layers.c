@@ -1,3 +1,4 @@
+#include "spawn/policy/layers.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

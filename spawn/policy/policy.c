@@ -1,3 +1,4 @@
+#include "spawn/policy/policy.h"
 
 #include "bazel/client/workspace.h"
 #include "proto/presentation.h"

@@ -152,9 +152,10 @@ static const char *find_owners(Arena *arena, const HostFiles *files, Table *owne
             strings_add(arena, folder->value, path_name(file->key));
     }
     const char *manager = packages_find_owners(arena, owners);
+    if (string_equal(manager, "none")) /* rpm may only have failed this once */
+        return manager;
     FOR_EACH_ENTRY (folder, &folders)
-        if (folder->value &&
-            !string_equal(manager, "none")) /* rpm may only have failed this once */
+        if (folder->value)
             remember_folder(arena, files->memo, manager, owners, folder->key, folder->value);
     return manager;
 }
