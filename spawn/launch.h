@@ -112,7 +112,7 @@ int presenting_stage(Launch *launch, Record *record, const Plan *plan, const San
 /* Fills in the rest of `launch`, and the Record's mounts. */
 int launch_plan(Launch *launch, Record *record, const Inputs *entries, Error *error);
 
-/* These fill in `launch->mounts` for it. Under Landlock they only say what is writable. */
+/* One of these fills in `launch->mounts`. The second lists only what is writable. */
 int mount_plan_make(Launch *launch, const Record *record, const Inputs *entries, Error *error);
 void landlock_plan(Launch *launch);
 

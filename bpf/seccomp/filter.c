@@ -62,6 +62,7 @@ static int add_rules(scmp_filter_ctx rules, uint64_t password)
         {SYS_ptrace, SCMP_A0(SCMP_CMP_EQ, PTRACE_TRACEME, 0)},
         {SYS_ptrace, SCMP_A0(SCMP_CMP_EQ, PTRACE_ATTACH, 0)},
         {SYS_ptrace, SCMP_A0(SCMP_CMP_EQ, PTRACE_SEIZE, 0)},
+        {SYS_ptrace, SCMP_A0(SCMP_CMP_EQ, PTRACE_DETACH, 0)}, /* the thread can be guarded again */
     };
     int status = seccomp_rule_add(rules, SCMP_ACT_ERRNO(ENOSYS), SYS_io_uring_enter, 0);
     bool has_rule[LAST_NATIVE_NUMBER + 1] = {0};

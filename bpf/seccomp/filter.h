@@ -2,7 +2,7 @@
  * The seccomp filter that holds a process at each call of the table until Spinney has looked.
  * io_uring and calls newer than the table would pass unseen, so they fail with ENOSYS, as on an
  * older kernel, and programs fall back. Calls of another architecture are held too, to be counted.
- * So are those that install a signal handler or begin to trace a process: see tracees.h.
+ * So are those that install a signal handler or begin or end tracing a process: see tracees.h.
  */
 #pragma once
 

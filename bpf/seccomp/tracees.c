@@ -70,7 +70,7 @@ static bool is_attached(pid_t id)
 /* A ptrace call that has been let go may not have run yet. Attaching now would make it fail. */
 static bool is_promised(const Tracees *tracees, pid_t id)
 {
-    if (!tracees->debugger)
+    if (!tracees->debugger || kill(tracees->debugger, 0) < 0)
         return false;
     SCOPED_ARENA Arena scratch = arena_like(tracees->arena);
     size_t level = proc_pid_level(&scratch, tracees->debugger);

@@ -50,7 +50,7 @@ typedef struct {
     const int *listener; /* for answering a ptrace call that was kept waiting */
     Tracee *attached, *unused;
     Pids exposed;
-    /* The last thread to ask to attach to another, until its next call, and its number for that. */
+    /* The last thread to ask to attach, until its next held call, and its number for the target. */
     pid_t debugger, debugged;
     uint64_t calls_saved; /* held calls that were interrupted, and did not fail for it */
 } Tracees;

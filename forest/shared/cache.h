@@ -45,7 +45,7 @@ int cache_open(Arena *arena, const Plan *plan, Planting planting, const Memo *me
 /* The most that it may hold, in KiB. */
 uint64_t cache_bound(const Cache *cache);
 
-/* Find exactly this layer, or the one most like it, whole. If not, `out` has no lease. */
+/* These find exactly this layer, or the one most like it, whole. If not, `out` has no lease. */
 bool cache_find(const Cache *cache, const Layer *layer, CachedLayer *out);
 bool cache_find_similar(const Cache *cache, const Layer *layer, CachedLayer *out);
 

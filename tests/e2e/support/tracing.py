@@ -209,5 +209,5 @@ def check_nested(trace, secret):
 SIGNALLED = [
     *("files", "threads", "inherited", "spawns", "sockets"),
     *("blocked-open", "blocked-connect", "blocked-read"),
-    *("ignored-in-wait", "ignored-in-write", "stops", "attaches", "thread-execs"),
+    *("ignored-in-wait", "ignored-in-write", "stops", "attaches", "after-debugger", "thread-execs"),
 ]

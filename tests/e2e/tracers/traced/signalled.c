@@ -253,6 +253,22 @@ static void attaches_to_busy(void)
     }
 }
 
+/* The child installs its handler once the debugger has let go of it, and is only waiting. */
+static void after_debugger(void)
+{
+    int detached[2];
+    CHECK(pipe(detached) == 0);
+    pid_t child = fork();
+    if (child == 0) {
+        CHECK(read(detached[0], &(char){0}, 1) == 1);
+        files();
+        _exit(0);
+    }
+    CHECK(ptrace(PTRACE_ATTACH, child, NULL, NULL) == 0 && waitpid(child, NULL, 0) == child);
+    CHECK(ptrace(PTRACE_DETACH, child, NULL, NULL) == 0 && write(detached[1], "", 1) == 1);
+    expect_success(child);
+}
+
 static void *become_true(void *unused)
 {
     execlp("true", "true", NULL);
@@ -287,6 +303,7 @@ int main(int count, char **arguments)
         {"stops", stops},
         {"attaches", attaches},
         {"attaches-to-busy", attaches_to_busy},
+        {"after-debugger", after_debugger},
         {"thread-execs", thread_execs},
     };
     for (size_t i = 0; count > 1 && i < sizeof(ways) / sizeof(*ways); i++) {
