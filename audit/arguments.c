@@ -18,9 +18,9 @@ ArgumentFilter arguments_filter_for(Arena *arena, const Trace *trace)
     return filter;
 }
 
-void arguments_allow(ArgumentFilter *filter, const char *const *words, size_t count)
+void arguments_allow(ArgumentFilter *filter, Strings words)
 {
-    FOR_EACH_IN (const char *word, words, count) {
+    FOR_EACH (const char *word, words) {
         table_add(filter->arena, &filter->known, word);
         for (const char *at = word; *(at += strspn(at, WORD_ENDS));) {
             size_t length = strcspn(at, WORD_ENDS);
@@ -48,11 +48,11 @@ static bool gives_nothing_away(const ArgumentFilter *filter, const char *word)
            table_find(&filter->known, word);
 }
 
-const char **arguments_trim(const ArgumentFilter *filter, const char *const *words, size_t count)
+Strings arguments_trim(const ArgumentFilter *filter, Strings words)
 {
-    const char **kept = ARENA_ARRAY(filter->arena, const char *, count);
-    for (size_t i = 0; i < count; i++)
-        kept[i] = gives_nothing_away(filter, words[i]) ? words[i] : "...";
+    Strings kept = {0};
+    FOR_EACH (const char *word, words)
+        strings_add(filter->arena, &kept, gives_nothing_away(filter, word) ? word : "...");
     return kept;
 }
 
@@ -64,7 +64,7 @@ Trace *arguments_trim_trace(const ArgumentFilter *filter, const Trace *trace)
     for (size_t i = 0; i < trace->n_processes; i++) {
         Process *process = copy->processes[i] = ARENA_NEW(filter->arena, Process);
         *process = *trace->processes[i];
-        process->args = arguments_trim(filter, process->args, process->n_args);
+        FIELD_SET(process, args, arguments_trim(filter, STRINGS_OF(process, args)));
     }
     return copy;
 }

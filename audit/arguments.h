@@ -20,8 +20,8 @@ typedef struct {
 ArgumentFilter arguments_filter_for(Arena *arena, const Trace *trace);
 
 /* Lets these pass too, and the words that a shell would find in them. */
-void arguments_allow(ArgumentFilter *filter, const char *const *words, size_t count);
+void arguments_allow(ArgumentFilter *filter, Strings words);
 
 /* Both return a copy. */
-const char **arguments_trim(const ArgumentFilter *filter, const char *const *words, size_t count);
+Strings arguments_trim(const ArgumentFilter *filter, Strings words);
 Trace *arguments_trim_trace(const ArgumentFilter *filter, const Trace *trace);

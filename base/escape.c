@@ -106,7 +106,7 @@ const char *escape_for_shell(Arena *arena, const char *string)
     Text text = text_new(arena);
     if (is_printable(string)) {
         Strings pieces = strings_split(arena, string, '\'');
-        text_printf(&text, "'%s", strings_join(arena, pieces.items, pieces.count, "'\\''"));
+        text_printf(&text, "'%s", strings_join(arena, pieces, "'\\''"));
     } else {
         text_add(&text, "$'");
         add_escaped(&text, string, true);
@@ -115,10 +115,10 @@ const char *escape_for_shell(Arena *arena, const char *string)
     return text.bytes;
 }
 
-const char *escape_command(Arena *arena, const char *const *words, size_t count)
+const char *escape_command(Arena *arena, Strings words)
 {
     Text text = text_new(arena);
-    for (size_t i = 0; i < count; i++)
-        text_printf(&text, "%s%s", i ? " " : "", escape_for_shell(arena, words[i]));
+    for (size_t i = 0; i < words.count; i++)
+        text_printf(&text, "%s%s", i ? " " : "", escape_for_shell(arena, words.items[i]));
     return text.bytes;
 }

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "base/arena.h"
+#include "base/string_list.h"
 
 /* The length of the valid UTF-8 sequence at `bytes`, with its code point; or 0 if it is not one. */
 size_t utf8_decode(const char *bytes, size_t available, uint32_t *code_point);
@@ -18,4 +18,4 @@ const char *escape_for_display(Arena *arena, const char *string);
 const char *escape_for_shell(Arena *arena, const char *string);
 
 /* A command line of such words. */
-const char *escape_command(Arena *arena, const char *const *words, size_t count);
+const char *escape_command(Arena *arena, Strings words);

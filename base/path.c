@@ -123,9 +123,9 @@ static bool may_lie_beneath(const char *path, const char *folder)
     return path[0] && folder[0] && (!folder[1] || path[1] == folder[1]);
 }
 
-bool path_is_beneath_any(const char *path, const char *const *folders, size_t count)
+bool path_is_beneath_any(const char *path, Strings folders)
 {
-    FOR_EACH_IN (const char *folder, folders, count)
+    FOR_EACH (const char *folder, folders)
         if (may_lie_beneath(path, folder) && path_beneath(path, folder))
             return true;
     return false;

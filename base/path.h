@@ -3,8 +3,8 @@
 
 #include <stdbool.h>
 
-#include "base/arena.h"
 #include "base/error.h"
+#include "base/string_list.h"
 
 /* `name` if it is absolute, else "folder/name". Either may be empty. */
 const char *path_join(Arena *arena, const char *folder, const char *name);
@@ -21,7 +21,7 @@ const char *path_name(const char *path);
  * "/x/t" is no prefix of "/x/t2", and nothing lies beneath "".
  */
 const char *path_beneath(const char *path, const char *folder);
-bool path_is_beneath_any(const char *path, const char *const *folders, size_t count);
+bool path_is_beneath_any(const char *path, Strings folders);
 
 /* Orders as a walk of the tree does: a folder comes directly before all that it holds. */
 int path_compare(const char *a, const char *b);

@@ -16,9 +16,9 @@ bool string_ends_with(const char *string, const char *suffix)
     return length >= suffix_length && string_equal(string + length - suffix_length, suffix);
 }
 
-bool string_ends_with_any(const char *string, const char *const *suffixes, size_t count)
+bool string_ends_with_any(const char *string, Strings suffixes)
 {
-    FOR_EACH_IN (const char *suffix, suffixes, count)
+    FOR_EACH (const char *suffix, suffixes)
         if (string_ends_with(string, suffix))
             return true;
     return false;
@@ -52,24 +52,24 @@ void strings_addf(Arena *arena, Strings *list, const char *format, ...)
     va_end(arguments);
 }
 
-void strings_add_all(Arena *arena, Strings *list, const Strings *more)
+void strings_add_all(Arena *arena, Strings *list, Strings more)
 {
-    for (size_t i = 0; i < more->count; i++)
-        strings_add(arena, list, more->items[i]);
+    FOR_EACH (const char *string, more)
+        strings_add(arena, list, string);
 }
 
 Strings strings_concat(Arena *arena, Strings first, Strings second)
 {
     Strings both = {0};
-    strings_add_all(arena, &both, &first);
-    strings_add_all(arena, &both, &second);
+    strings_add_all(arena, &both, first);
+    strings_add_all(arena, &both, second);
     return both;
 }
 
-bool strings_contain(const char *const *items, size_t count, const char *string)
+bool strings_contain(Strings list, const char *string)
 {
-    for (size_t i = 0; i < count; i++)
-        if (string_equal(items[i], string))
+    FOR_EACH (const char *item, list)
+        if (string_equal(item, string))
             return true;
     return false;
 }
@@ -114,17 +114,12 @@ Strings strings_split_at_nuls(Arena *arena, const char *bytes, size_t length)
     return list;
 }
 
-char *strings_join(Arena *arena, const char *const *items, size_t count, const char *separator)
+char *strings_join(Arena *arena, Strings list, const char *separator)
 {
     Text text = text_new(arena);
-    for (size_t i = 0; i < count; i++)
-        text_printf(&text, "%s%s", i ? separator : "", items[i]);
+    for (size_t i = 0; i < list.count; i++)
+        text_printf(&text, "%s%s", i ? separator : "", list.items[i]);
     return text.bytes;
-}
-
-char *strings_joined(Arena *arena, Strings list, const char *separator)
-{
-    return strings_join(arena, list.items, list.count, separator);
 }
 
 /* Edits from one to the other, where swapping two neighbours is one edit. */
@@ -146,18 +141,18 @@ static size_t distance(const char *a, const char *b)
     return cost[a_length][b_length];
 }
 
-const char *strings_nearest(const char *const *items, size_t count, const char *typed)
+const char *strings_nearest(Strings list, const char *typed)
 {
     const char *nearest = NULL;
     size_t length = strnlen(typed, LONGEST_NAME);
     size_t best = length / 3 + 2; /* so many edits make it another word */
-    for (size_t i = 0; i < count; i++) {
-        size_t edits = distance(typed, items[i]);
-        if (length >= 3 && string_after(items[i], typed))
+    FOR_EACH (const char *item, list) {
+        size_t edits = distance(typed, item);
+        if (length >= 3 && string_after(item, typed))
             edits = MIN(edits, 2); /* an abbreviation */
         if (edits < best) {
             best = edits;
-            nearest = items[i];
+            nearest = item;
         }
     }
     return nearest;

@@ -27,7 +27,7 @@ static const char *open_next(Observer *observer, const char *wanted)
         Error refusal;
         if (choices[i].open(observer, &refusal) == 0)
             return choices[i].way;
-        if (!strings_have(observer->refusals, refusal.message))
+        if (!strings_contain(observer->refusals, refusal.message))
             strings_addf(observer->arena, &observer->refusals, "%s", refusal.message);
     }
     return NULL;
@@ -40,7 +40,7 @@ static int choose(Observer *observer, Error *error)
     observer->root = observer->mountinfo = -1;
     const char *wanted = observer->options.tracer ?: "auto";
     const char *choice = open_next(observer, wanted);
-    const char *causes = strings_joined(observer->arena, observer->refusals, "; ");
+    const char *causes = strings_join(observer->arena, observer->refusals, "; ");
     if (!choice) {
         choice = *causes ? "no tracer can be had" : "no tracer was wanted";
         observer_gap(observer, GAP_NOT_TRACED);

@@ -7,9 +7,8 @@ bool path_is_of_system(const char *path)
 {
     static const char *const system[] = {"/usr", "/lib",  "/lib32", "/lib64", "/libx32",
                                          "/bin", "/sbin", "/etc",   "/run"};
-    static const char *const local[] = {"/usr/local", "/usr/src", "/usr/home"};
-    return path_is_beneath_any(path, system, COUNT_OF(system)) &&
-           !path_is_beneath_any(path, local, COUNT_OF(local));
+    return path_is_beneath_any(path, STRINGS_IN(system)) &&
+           !path_is_beneath_any(path, STRINGS("/usr/local", "/usr/src", "/usr/home"));
 }
 
 static const Zone zone_of_kind[] = {
@@ -150,14 +149,13 @@ const char *layout_target(const Layout *layout, const Access *access)
 
 static bool is_on_empty_mount(const Layout *layout, const char *path)
 {
-    return path_is_beneath_any(path, layout->emptied.items, layout->emptied.count) &&
+    return path_is_beneath_any(path, layout->emptied) &&
            mount_table_is_scratch(&layout->mounts, path);
 }
 
 const char *layout_host_path(const Layout *layout, const char *path)
 {
-    if (!path_is_beneath_any(path, layout->moved.items, layout->moved.count) ||
-        is_on_empty_mount(layout, path))
+    if (!path_is_beneath_any(path, layout->moved) || is_on_empty_mount(layout, path))
         return path;
     return mount_table_host_path(&layout->mounts, path) ?: path;
 }
@@ -171,8 +169,7 @@ static bool is_of_kernel(const char *path)
         "/dev/fd",     "/dev/stdin",   "/dev/stdout", "/dev/stderr",
     };
     bool may_be = *path && path[1] && strchr("psd", path[1]);
-    return may_be &&
-           (string_equal(path, "/dev") || path_is_beneath_any(path, places, COUNT_OF(places)));
+    return may_be && (string_equal(path, "/dev") || path_is_beneath_any(path, STRINGS_IN(places)));
 }
 
 /* A repository may lie in the workspace or hold it, so among roots of a kind the deepest wins. */
@@ -234,7 +231,7 @@ const char *layout_display(const Layout *layout, const char *path)
 
 bool layout_is_shared(const Layout *layout, const char *path)
 {
-    return path_is_beneath_any(path, layout->shared.items, layout->shared.count) &&
+    return path_is_beneath_any(path, layout->shared) &&
            mount_table_may_write(&layout->mounts, path) && !is_on_empty_mount(layout, path) &&
            layout_zone(layout, path) > ZONE_SCRATCH;
 }

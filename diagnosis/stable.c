@@ -90,7 +90,7 @@ const char *stable_path(Arena *arena, const char *path)
         names.items[i] = stable_name(arena, parent, name, names.count - i - 1);
         parent = name;
     }
-    return strings_joined(arena, names, "/");
+    return strings_join(arena, names, "/");
 }
 
 const char *stable_label(Arena *arena, const char *label)

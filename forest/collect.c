@@ -153,8 +153,7 @@ static int note_link(void *context, const WalkEntry *entry, Error *error)
     link->output = inspection->output;
     link->path = path_join(arena, inspection->output, entry->path);
     link->target = target;
-    link->into_sandbox = path_is_beneath_any(
-        path_normalize(arena, target), inspection->passing->items, inspection->passing->count);
+    link->into_sandbox = path_is_beneath_any(path_normalize(arena, target), *inspection->passing);
     FIELD_ADD(arena, inspection->outcome, links, link);
     return 0;
 }

@@ -280,7 +280,7 @@ Inputs sources_mirror(Arena *arena, const Plan *plan, const Strings *folders, co
             continue;
         const char *real =
             path_resolve(arena, path_join(arena, plan->action->exec_root, input_source(entry)));
-        if (path_is_beneath_any(real, folders->items, folders->count)) {
+        if (path_is_beneath_any(real, *folders)) {
             entry->origin_case = INPUT__ORIGIN_SOURCE;
             entry->source = arena_printf(arena, "%s%s", mirror, real);
         }

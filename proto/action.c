@@ -74,7 +74,7 @@ static Action__EnvEntry *find_variable(const Action *action, const char *name)
 bool action_supports_workers(const Action *action)
 {
     FOR_EACH_OF (const Action__ExecutionInfoEntry *tag, action, execution_info)
-        if (strings_have(STRINGS("supports-workers", "supports-multiplex-workers"), tag->key) &&
+        if (strings_contain(STRINGS("supports-workers", "supports-multiplex-workers"), tag->key) &&
             string_equal(tag->value, "1"))
             return true;
     return false;

@@ -108,7 +108,7 @@ static void rebuild(Isolator *isolator, const View *view)
     Strings names = {0};
     const Strings *known = table_get(&isolator->known_names, view->source);
     if (folder_list(arena, AT_FDCWD, view->source, &names, &(Error){0}) < 0 && known) {
-        strings_add_all(arena, &names, known);
+        strings_add_all(arena, &names, *known);
         strings_sort_unique(&names);
     }
     FOR_EACH (const char *name, names)

@@ -92,8 +92,7 @@ static void record_mounts(const Launch *launch, Record *record)
     const MountPlan *plan = &launch->mounts;
     MountTable table = mount_table_new(launch->arena, plan->host);
     FOR_EACH (const PlannedMount *mount, plan->list)
-        if (mount->kind != MOUNT_LINK &&
-            !path_is_beneath_any(mount->target, plan->absent.items, plan->absent.count))
+        if (mount->kind != MOUNT_LINK && !path_is_beneath_any(mount->target, plan->absent))
             record_mount(launch, mount, &table);
     FOR_EACH (const char *path, plan->absent)
         mount_table_add(&table, SANDBOX_MOUNT__KIND__ABSENT, "", path);

@@ -193,7 +193,7 @@ static void add_absent(Planner *planner, Strings mirrored, const RunVariation *v
         const char *folder = path_resolve(arena, path_parent(arena, path));
         path = path_join(arena, folder, path_name(path));
         strings_add(arena, absent, path);
-        if (path_is_beneath_any(path, mirrored.items, mirrored.count))
+        if (path_is_beneath_any(path, mirrored))
             strings_addf(arena, absent, "%s%s", variation->mirror, path);
     }
     LIST_SORT(*absent, compare_paths);

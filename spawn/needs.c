@@ -112,7 +112,7 @@ Strings needs_tree_folders(Arena *arena, const Action *action)
     const char *candidates[] = {action->workspace, action->output_base, action->exec_root};
     Strings folders = {0};
     FOR_EACH_IN (const char *candidate, candidates, COUNT_OF(candidates))
-        if (strlen(candidate) > 1 && !path_is_beneath_any(candidate, folders.items, folders.count))
+        if (strlen(candidate) > 1 && !path_is_beneath_any(candidate, folders))
             strings_add(arena, &folders, candidate);
     return folders;
 }

@@ -38,7 +38,7 @@ static int check_request(Audit *audit, AuditPlan *plan, Error *error)
     audit->rules = policy.rules;
     audit->settings = arena_printf(arena, "%016" PRIx64 " %s %s %d%d %s", policy.digest,
                                    options->profile ?: "", options->tracer ?: "", options->cached,
-                                   options->remote, strings_joined(arena, *roots, ":"));
+                                   options->remote, strings_join(arena, *roots, ":"));
     return audit_plan_check(plan, error);
 }
 

@@ -185,7 +185,7 @@ int audited_folder_adopt(Arena *arena, const char *folder, const char *log, Erro
         return -1;
     /* A build that took everything from a cache leaves none, and is then simply not covered. */
     FOR_EACH (const char *name, folder_names(&scratch, AT_FDCWD, folder))
-        if (!source.count && !strings_have(STRINGS("shared", RECORD_FOLDER_INDEX), name))
+        if (!source.count && !strings_contain(STRINGS("shared", RECORD_FOLDER_INDEX), name))
             return error_set(error, ENOENT, "%s itself holds no records", folder);
 
     AuditIndex *index;

@@ -38,14 +38,14 @@ static const char *show_word(Arena *arena, const char *previous, const char *wor
 const char *origin_show_command(Arena *arena, const BazelCommand *command)
 {
     Strings words = {0};
-    strings_add_all(arena, &words, &STRINGS("bazel", command->verb));
+    strings_add_all(arena, &words, STRINGS("bazel", command->verb));
     const char *const *given = command->arguments.items;
     for (size_t i = 0; i < command->arguments.count; i++)
         strings_add(arena, &words, show_word(arena, i ? given[i - 1] : "", given[i]));
     if (command->rest.count)
         strings_add(arena, &words, "--");
-    strings_add_all(arena, &words, &command->rest);
-    return escape_command(arena, words.items, words.count);
+    strings_add_all(arena, &words, command->rest);
+    return escape_command(arena, words);
 }
 
 static const char *ask_commit(Arena *arena, const char *workspace)

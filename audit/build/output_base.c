@@ -52,7 +52,7 @@ const char *audit_base_open(Arena *arena, const char *workspace, const char *cho
     if (!path || folder_make(arena, path, 0777, error) < 0 ||
         folder_list(arena, AT_FDCWD, path, &names, error) < 0)
         return error_wrap_null(error, "the audit's output base (see --output-base)");
-    if (names.count && !strings_have(names, LOCK))
+    if (names.count && !strings_contain(names, LOCK))
         return error_set_null(error, EEXIST,
                               "%s is not empty, and no audit made it; --output-base needs a folder "
                               "that may be emptied",
@@ -88,7 +88,7 @@ pid_t audit_base_server(Arena *arena, const char *base)
     /* The file outlives a killed server, whose id may since have gone to another process. */
     const char *option = arena_printf(arena, "--output_base=%s", path_resolve(arena, base));
     Strings words = strings_split_at_nuls(arena, line.bytes, line.length);
-    return strings_have(words, option) ? pid : 0;
+    return strings_contain(words, option) ? pid : 0;
 }
 
 bool audit_base_end_server(Arena *arena, const char *base)

@@ -52,7 +52,7 @@ static int choose_strategy(AuditPlan *plan, Error *error)
         strings_add(arena, arguments, AGENT_STRATEGY_FLAG);
     strings_add(arena, arguments, "--spinney_audit");
     strings_add(arena, arguments, options->remote ? "--spinney_remote" : "--nospinney_remote");
-    strings_add_all(arena, arguments, &STRINGS("--spinney_fail_on=", "--spinney_baseline="));
+    strings_add_all(arena, arguments, STRINGS("--spinney_fail_on=", "--spinney_baseline="));
     strings_add(arena, arguments, "--track_incremental_state"); /* for what a fetch watches */
     FOR_EACH (const char *root, plan->toolchain_roots)
         add_option(arena, arguments, "--spinney_toolchain_root", root);
@@ -106,11 +106,11 @@ static void assemble_commands(AuditPlan *plan)
     audit->bazel.search_overrides = plan->searching;
 
     audit->shutdown = strings_concat(arena, command->startup, STRINGS("shutdown"));
-    strings_add_all(arena, &audit->shutdown, &plan->every_verb);
+    strings_add_all(arena, &audit->shutdown, plan->every_verb);
 
     command->arguments = strings_concat(arena, command->arguments, audit->bazel.overrides);
-    strings_add_all(arena, &command->arguments, &plan->building);
-    strings_add_all(arena, &command->arguments, &plan->build_only);
+    strings_add_all(arena, &command->arguments, plan->building);
+    strings_add_all(arena, &command->arguments, plan->build_only);
 }
 
 /* The absolute path of the --vendor_dir that is in effect, or NULL. */

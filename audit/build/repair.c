@@ -49,7 +49,7 @@ static int run_bazel(Repair *repair, AuditRound round, Error *error)
     round.quiet = repair->audit->has_built;
     if (round.quiet && !round.only_analyses)
         strings_add_all(arena, &round.options,
-                        &STRINGS("--test_summary=none", "--test_output=summary"));
+                        STRINGS("--test_summary=none", "--test_output=summary"));
     strings_add(arena, &round.options, "--keep_going");
     strings_addf(arena, &round.options, "--build_event_binary_file=%s", repair->events_path);
     if (fail_if_interrupted(repair, error) < 0 ||
@@ -188,8 +188,8 @@ static int keep(Repair *repair, const RepairJournal *journal, Error *error)
     const char *workspace = path_resolve(arena, repair->audit->bazel.workspace);
     FOR_EACH_OF (const BuildFileChange *change, journal, changes)
         strings_addf(arena, &result->files, "%s", path_beneath(change->path, workspace));
-    strings_add_all(arena, &result->edits, &repair->edits);
-    strings_add_all(arena, &result->outputs, &repair->outputs);
+    strings_add_all(arena, &result->edits, repair->edits);
+    strings_add_all(arena, &result->outputs, repair->outputs);
     repair->edits = repair->outputs = (Strings){0};
     replace_standing(&repair->kept, &repair->provisional);
     repair->records_are_stale = false;

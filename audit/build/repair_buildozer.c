@@ -76,7 +76,7 @@ static int run_buildozer(const Preview *preview, const char *folder, Strings edi
 {
     Arena *arena = preview->arena;
     const char *commands = path_join(arena, folder, "commands");
-    const char *lines = arena_printf(arena, "%s\n", strings_joined(arena, edits, "\n"));
+    const char *lines = arena_printf(arena, "%s\n", strings_join(arena, edits, "\n"));
     if (file_write_string(arena, path_join(arena, preview->copy, "WORKSPACE"), "", error) < 0 ||
         file_write_string(arena, commands, lines, error) < 0)
         return -1;

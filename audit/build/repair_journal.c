@@ -141,6 +141,6 @@ int journal_revert(Arena *arena, const char *output_base, Error *error)
         return error_set(error, EBUSY,
                          "%s was changed while it was being mended, and is left as it is; it may "
                          "hold an edit that was on trial",
-                         strings_joined(&scratch, changed_by_others, ", "));
+                         strings_join(&scratch, changed_by_others, ", "));
     return restored;
 }

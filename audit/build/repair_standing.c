@@ -97,7 +97,7 @@ static void visit(void *context, const Record *record, const Diagnosis *diagnosi
         needs_command |= was_found(finding);
     }
     if (needs_command)
-        state->command = strings_joined(arena, STRINGS_OF(action, args), " ");
+        state->command = strings_join(arena, STRINGS_OF(action, args), " ");
 }
 
 static int compare_problems(const void *left, const void *right)

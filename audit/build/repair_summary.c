@@ -32,7 +32,7 @@ void repair_describe(RepairResult result, bool interrupted, Text *out)
         text_add(out, "interrupted; the edits that were on trial are undone\n");
     strings_sort_unique(&result.files);
     strings_sort_unique(&result.outputs);
-    const char *files = escape_for_display(arena, strings_joined(arena, result.files, ", "));
+    const char *files = escape_for_display(arena, strings_join(arena, result.files, ", "));
     text_printf(out, "changed %s\n", result.edits.count ? files : "no BUILD file");
     FOR_EACH (const char *command, edit_commands(arena, result.edits))
         text_printf(out, "  %s\n", command);

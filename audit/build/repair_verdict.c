@@ -64,7 +64,7 @@ static bool is_mended(const Round *round, const Problem *problem)
     if (!state->exists ||
         (state->has_gaps && !standing_action(round->before, problem->action)->has_gaps))
         return false;
-    if (strings_have(state->paths, problem->path) || still_wants(state, problem))
+    if (strings_contain(state->paths, problem->path) || still_wants(state, problem))
         return false;
     /* Declaring a guessed file always ends the guess, so only success shows that it was right. */
     return state->succeeded || !problem->guess || *problem->wanted;

@@ -58,7 +58,7 @@ static void list_inputs(LiveWorker *worker, const Record *record)
     FOR_EACH_OF (const Access *access, record->trace, accesses) {
         const Input *input = access_read(access) ? layout_entrance(&layout, access) : NULL;
         if (!input || input->tool || !input_source(input) || strstr(input->path, ".runfiles/") ||
-            strings_have(worker->call.flag_files, input->path) ||
+            strings_contain(worker->call.flag_files, input->path) ||
             !table_add(arena, &seen, input->path))
             continue;
         const char *source = path_join(arena, record->action->exec_root, input_source(input));

@@ -17,7 +17,7 @@ static void replace_with_shell(const Job *job, Action *action, const char *termi
 {
     Arena *arena = job->arena;
     static const char *bash[] = {"/bin/bash", "--norc", "--noprofile", "-i"};
-    const char *command = escape_command(arena, action->args, action->n_args);
+    const char *command = escape_command(arena, STRINGS_OF(action, args));
     if (strlen(command) > LONGEST_VARIABLE) {
         job_notice(job, "the command is too long for the history; `spinney explain` shows it");
         command = "";

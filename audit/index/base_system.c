@@ -84,9 +84,8 @@ static void note_launcher(BaseSystem *base, size_t interpreter)
 
 static bool is_linked_against(const Access *access)
 {
-    static const char *const suffixes[] = {".so", ".a", ".o"};
     return access_read(access) && path_is_of_system(access->requested) &&
-           string_ends_with_any(access->requested, suffixes, COUNT_OF(suffixes));
+           string_ends_with_any(access->requested, STRINGS(".so", ".a", ".o"));
 }
 
 BaseSystem *base_system_of(Layout *layout, Programs *programs, const Table *declared)

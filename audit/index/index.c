@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-#include "base/path.h"
 #include "proto/codec/message.h"
 #include "proto/store/frame.h"
 

@@ -9,7 +9,6 @@
 
 #include "base/folder.h"
 #include "base/path.h"
-#include "base/string_list.h"
 #include "bazel/names/stores.h"
 #include "proto/codec/message.h"
 

@@ -132,7 +132,6 @@ static bool reads_python_script(const Observing *observing, const Access *access
 
 static void note_folders_passed(Observing *observing)
 {
-    static const char *const modules[] = {".py", ".so"};
     const Record *record = observing->record;
     const char *roots[] = {record->action->workspace, record->action->exec_root, record->home};
     FOR_EACH_IN (const char *root, roots, COUNT_OF(roots))
@@ -140,7 +139,7 @@ static void note_folders_passed(Observing *observing)
     FOR_EACH_OF (const Access *access, record->trace, accesses) {
         if (!access_found(access))
             continue;
-        bool is_module = string_ends_with_any(access->requested, modules, COUNT_OF(modules));
+        bool is_module = string_ends_with_any(access->requested, STRINGS(".py", ".so"));
         note_passed(observing, access->requested, is_module);
         note_passed(observing, access->resolved, is_module);
         if (!is_module && reads_python_script(observing, access))

@@ -1,7 +1,6 @@
 #include "audit/index/parts.h"
 
 #include "proto/action.h"
-#include "proto/codec/message.h"
 
 enum {
     USUAL_RUN = 32,

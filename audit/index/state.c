@@ -109,8 +109,7 @@ static uint64_t hash_contents(Arena *arena, const char *path, const struct stat 
 
 static bool can_be_imported(const struct dirent *entry)
 {
-    static const char *const suffixes[] = {".py", ".pyc", ".so", ".pth"};
-    if (string_ends_with_any(entry->d_name, suffixes, COUNT_OF(suffixes)))
+    if (string_ends_with_any(entry->d_name, STRINGS(".py", ".pyc", ".so", ".pth")))
         return true;
     for (const char *byte = entry->d_name; *byte; byte++)
         if (isascii(*byte) && !isalnum(*byte) && *byte != '_')
@@ -121,7 +120,7 @@ static bool can_be_imported(const struct dirent *entry)
 /* Python and Bazel leave these behind, and whether they are there yet is chance. */
 static bool is_by_product(Arena *arena, DIR *folder, const struct dirent *entry)
 {
-    if (strings_contain((const char *[]){".", "..", "__pycache__"}, 3, entry->d_name))
+    if (strings_contain(STRINGS(".", "..", "__pycache__"), entry->d_name))
         return true;
     if (!string_after(entry->d_name, "bazel-"))
         return false;

@@ -3,7 +3,6 @@
 #include "audit/arguments.h"
 #include "audit/index/reads.h"
 #include "base/path.h"
-#include "diagnosis/programs.h"
 #include "diagnosis/redact.h"
 #include "forest/inputs.h"
 #include "proto/codec/map.h"
@@ -13,13 +12,13 @@
 static Trace *trim_trace(Arena *arena, const Record *record, const Rules *rules)
 {
     ArgumentFilter filter = arguments_filter_for(arena, record->trace);
-    arguments_allow(&filter, record->action->args, record->action->n_args);
+    arguments_allow(&filter, STRINGS_OF(record->action, args));
     /* The rules go by some options, which a policy may spell in any way. */
     Knowledge knowledge = knowledge_new(arena, rules);
     const Tool *any = knowledge_of_all(&knowledge);
-    arguments_allow(&filter, any->skips_links_with, any->n_skips_links_with);
-    arguments_allow(&filter, any->keeps_links_with, any->n_keeps_links_with);
-    arguments_allow(&filter, any->stays_on_device_with, any->n_stays_on_device_with);
+    arguments_allow(&filter, STRINGS_OF(any, skips_links_with));
+    arguments_allow(&filter, STRINGS_OF(any, keeps_links_with));
+    arguments_allow(&filter, STRINGS_OF(any, stays_on_device_with));
     return arguments_trim_trace(&filter, record->trace);
 }
 

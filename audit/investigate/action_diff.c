@@ -269,8 +269,7 @@ static bool takes_any(const ComparedActions *actions, const ActionPair *pair, co
 static void add_part(Arena *arena, Strings *parts, const char *what, const Strings *names)
 {
     if (names->count)
-        strings_addf(arena, parts, "%s (%s)", what,
-                     first_few(arena, names->items, names->count, MOST_NAMES));
+        strings_addf(arena, parts, "%s (%s)", what, first_few(arena, *names, MOST_NAMES));
 }
 
 static const char *describe_pair(Arena *arena, const ActionPair *pair, const Strings *own)
@@ -280,7 +279,7 @@ static const char *describe_pair(Arena *arena, const ActionPair *pair, const Str
     add_part(arena, &parts, "key", own);
     add_part(arena, &parts, "environment", &pair->variables);
     add_part(arena, &parts, "host packages", &pair->packages);
-    return arena_printf(arena, "%s: %s", pair->after->name, strings_joined(arena, parts, ", "));
+    return arena_printf(arena, "%s: %s", pair->after->name, strings_join(arena, parts, ", "));
 }
 
 static Strings describe_first_actions(const ComparedActions *after, const ActionPairs *pairs)

@@ -64,7 +64,7 @@ static void add_input(Facts *facts, const Input *input, const char *stamp)
         strings_add(arena, &parts, "a tool");
     if (stamp && !input->digest)
         strings_add(arena, &parts, stamp);
-    FactValue fact = {strings_joined(arena, parts, ", "), input->digest};
+    FactValue fact = {strings_join(arena, parts, ", "), input->digest};
     if (input->origin_case == INPUT__ORIGIN_CONTENT)
         fact.hidden = XXH3_64bits(input->content.data, input->content.len);
     fact_put(arena, &facts->topics[TOPIC_INPUTS], input->path, fact);
@@ -95,7 +95,7 @@ static const char *describe_outcome(Arena *arena, const Outcome *outcome)
 static const char *describe_command(Arena *arena, const Record *record)
 {
     Strings words = redact_arguments(arena, record, record->action->args, record->action->n_args);
-    return escape_command(arena, words.items, words.count);
+    return escape_command(arena, words);
 }
 
 static void add_circumstances(Facts *facts, const Record *record)
@@ -117,7 +117,7 @@ static void add_circumstances(Facts *facts, const Record *record)
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         add(facts, TOPIC_RUN, rows[i][0], rows[i][1]);
-    const char *command = escape_command(arena, action->args, action->n_args);
+    const char *command = escape_command(arena, STRINGS_OF(action, args));
     fact_put(arena, &facts->topics[TOPIC_RUN], "command",
              (FactValue){describe_command(arena, record), string_hash(0, command)});
     FOR_EACH_OF (const Action__ExecutionInfoEntry *tag, action, execution_info)
@@ -148,8 +148,9 @@ void facts_add_action(Facts *facts, const Record *record)
     const Action *action = record->action;
     const char *output = action->n_outputs ? action->outputs[0]->path : "";
     const char *words[] = {action->label, action->mnemonic, path_name(output)};
-    const char *name = *action->label ? strings_join(&scratch, words, *output ? 3 : 2, " ")
-                                      : describe_command(&scratch, record);
+    const char *name = *action->label
+                           ? strings_join(&scratch, (Strings){words, *output ? 3 : 2}, " ")
+                           : describe_command(&scratch, record);
     add(facts, TOPIC_ACTIONS, name, describe_outcome(&scratch, record->outcome));
     if (action->fetch) /* Bazel confines no fetch, so its settings say nothing of the build's */
         return;
@@ -185,7 +186,7 @@ void facts_add_package(Facts *facts, const HostPackage *package)
     Strings versions = known ? strings_split(facts->arena, known->shown, ',') : (Strings){0};
     strings_add(facts->arena, &versions, package->version);
     strings_sort_unique(&versions);
-    add(facts, TOPIC_PACKAGES, package->name, strings_joined(facts->arena, versions, ","));
+    add(facts, TOPIC_PACKAGES, package->name, strings_join(facts->arena, versions, ","));
 }
 
 static bool values_differ(const void *a, const void *b)

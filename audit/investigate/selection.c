@@ -277,5 +277,5 @@ const char *select_record(Arena *arena, const Selection *selection, const String
         if (likely)
             likely->found = entry->value;
     }
-    return conclude(&search, strings_joined(arena, *folders, " or "), error);
+    return conclude(&search, strings_join(arena, *folders, " or "), error);
 }

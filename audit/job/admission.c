@@ -33,10 +33,9 @@ static const char *grounds(Arena *arena, const Ruling *ruling, const char *verb)
     FOR_EACH_OF (const MatchedRule *rule, ruling, matched_rules)
         if (rule->decision == ruling->decision)
             strings_addf(arena, &sentences, "`%s` %s by the rule at %s:%u%s%s",
-                         escape_command(arena, rule->matched_prefix, rule->n_matched_prefix), verb,
-                         rule->file, rule->line, *rule->justification ? ": " : "",
-                         rule->justification);
-    return strings_joined(arena, sentences, "; ");
+                         escape_command(arena, STRINGS_OF(rule, matched_prefix)), verb, rule->file,
+                         rule->line, *rule->justification ? ": " : "", rule->justification);
+    return strings_join(arena, sentences, "; ");
 }
 
 static int ask(const Job *job, Error *error)
@@ -45,9 +44,9 @@ static int ask(const Job *job, Error *error)
     const Frontend *frontend = job->frontend;
     const Ruling *ruling = job->policy.ruling;
     const char *reason = grounds(arena, ruling, "needs approval");
-    const char *question = arena_printf(
-        arena, "Run %s under profile \"%s\"?",
-        escape_command(arena, job->action->args, job->action->n_args), ruling->profile);
+    const char *question =
+        arena_printf(arena, "Run %s under profile \"%s\"?",
+                     escape_command(arena, STRINGS_OF(job->action, args)), ruling->profile);
     Answer answer =
         frontend && frontend->confirm ? frontend->confirm(arena, reason, question) : ANSWER_NOBODY;
     if (answer == ANSWER_NOBODY)

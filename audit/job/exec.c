@@ -11,10 +11,10 @@
 
 static bool uses_a_bazel_server(const char *program, Strings args)
 {
-    if (strings_have(args, "--batch") || strings_have(args, "--version"))
+    if (strings_contain(args, "--batch") || strings_contain(args, "--version"))
         return false;
     /* A server calls itself "bazel(WORKSPACE)", whatever started it. */
-    return strings_have(STRINGS("bazel", "bazel-real", "bazelisk"), path_name(program)) ||
+    return strings_contain(STRINGS("bazel", "bazel-real", "bazelisk"), path_name(program)) ||
            (args.count > 0 && string_after(args.items[0], "bazel("));
 }
 

@@ -40,8 +40,8 @@ static void forget_environment(Arena *arena, Record *record)
     FOR_EACH_OF (Action__EnvEntry *variable, action, env)
         variable->value = "";
     ArgumentFilter filter = arguments_filter_for(arena, record->trace);
-    arguments_allow(&filter, action->args, 1); /* it may not have been found */
-    action->args = arguments_trim(&filter, action->args, action->n_args);
+    arguments_allow(&filter, (Strings){action->args, 1}); /* it may not have been found */
+    FIELD_SET(action, args, arguments_trim(&filter, STRINGS_OF(action, args)));
     record->trace = arguments_trim_trace(&filter, record->trace);
     record->outcome->output_tail = (ProtobufCBinaryData){0};
     record->ruling->n_matched_rules = 0;

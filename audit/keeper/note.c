@@ -9,7 +9,6 @@
 #include "bazel/client/folders.h"
 #include "diagnosis/survey/survey.h"
 #include "proto/action.h"
-#include "proto/codec/message.h"
 #include "proto/store/record_file.h"
 
 /* Removing a file changes the nearest folder that remains. */

@@ -59,7 +59,7 @@ static ProtobufCBinaryData read_tail(Arena *arena, const KeeperRequest *request)
 {
     Text text = text_new(arena);
     for (size_t i = 0; i < request->n_stream_files; i++)
-        if (!strings_contain(request->stream_files, i, request->stream_files[i]))
+        if (!strings_contain((Strings){request->stream_files, i}, request->stream_files[i]))
             add_end_of_file(&text, request->stream_files[i]);
     size_t size = MIN(text.length, LONGEST_TAIL);
     return (ProtobufCBinaryData){size, (uint8_t *)text.bytes + text.length - size};

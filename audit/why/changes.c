@@ -76,7 +76,7 @@ static const char *surplus(const Comparison *comparison, const Table *words, con
         if (!table_find(&comparison->paths, word->key))
             strings_add(comparison->arena, &more, word->key);
     }
-    return more.count ? first_few(comparison->arena, more.items, more.count, MOST_WORDS) : "";
+    return more.count ? first_few(comparison->arena, more, MOST_WORDS) : "";
 }
 
 static bool are_equal(Strings a, Strings b)
@@ -357,7 +357,7 @@ static Input *publish_input(Arena *arena, const Action *action, Input *input)
     Strings lines = without_secrets(arena, action, lines_of(arena, input));
     Input *copy = ARENA_NEW(arena, Input);
     *copy = *input;
-    char *text = strings_joined(arena, lines, "\n");
+    char *text = strings_join(arena, lines, "\n");
     copy->content = (ProtobufCBinaryData){strlen(text), (uint8_t *)text};
     return copy;
 }

@@ -47,9 +47,9 @@ bool bazel_command_parse(Arena *arena, const Strings *words, BazelCommand *out)
 Strings bazel_command_words(Arena *arena, const BazelCommand *command)
 {
     Strings words = strings_concat(arena, command->startup, STRINGS(command->verb));
-    strings_add_all(arena, &words, &command->arguments);
+    strings_add_all(arena, &words, command->arguments);
     strings_add(arena, &words, "--");
-    strings_add_all(arena, &words, &command->rest);
+    strings_add_all(arena, &words, command->rest);
     return words;
 }
 

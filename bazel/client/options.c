@@ -91,8 +91,8 @@ static int ask_in(Arena *arena, const BazelCommand *given, const char *folder, B
         return 0;
     Strings lines = strings_split(arena, said.bytes, '\n');
     return error_set(error, EINVAL, "`%s` does not start Bazel%s%s",
-                     escape_command(arena, given->startup.items, given->startup.count),
-                     said.length ? ": " : "", strings_joined(arena, lines, " "));
+                     escape_command(arena, given->startup), said.length ? ": " : "",
+                     strings_join(arena, lines, " "));
 }
 
 int bazel_options_ask(Arena *arena, const BazelCommand *command, const char *scratch,
@@ -141,7 +141,7 @@ static void search_config(OptionSearch *search, const char *config);
 static bool enables_platform_config(const char *word)
 {
     const char *rest = string_after(word, "--enable_platform_specific_config");
-    return rest && strings_have(STRINGS("", "=true", "=yes", "=1"), rest);
+    return rest && strings_contain(STRINGS("", "=true", "=yes", "=1"), rest);
 }
 
 static void search_line(OptionSearch *search, Strings words)

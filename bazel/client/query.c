@@ -58,7 +58,7 @@ static Strings command_for(Arena *arena, const BazelClient *client, const Reques
     strings_add(arena, &overrides, "--profile=/dev/null");
     Strings words = strings_concat(arena, client->command, STRINGS(request->verb));
     /* If Bazel rejects an option, it still acts on the .bazelrc and on the options before that. */
-    strings_add_all(arena, &words, &overrides);
+    strings_add_all(arena, &words, overrides);
     bool taken = false;
     FOR_EACH (const char *word, client->build_options) {
         if (*word == '-') /* any other word is the value of the option before it */
@@ -66,9 +66,9 @@ static Strings command_for(Arena *arena, const BazelClient *client, const Reques
         if (taken)
             strings_add(arena, &words, word);
     }
-    strings_add_all(arena, &words, &overrides); /* again, to win over those and their --config */
+    strings_add_all(arena, &words, overrides); /* again, to win over those and their --config */
     strings_add(arena, &words, "--nofetch");
-    strings_add_all(arena, &words, &request->arguments);
+    strings_add_all(arena, &words, request->arguments);
     return words;
 }
 

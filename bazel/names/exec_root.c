@@ -49,5 +49,5 @@ const char *exec_path_within_runfiles(const char *path)
 bool exec_path_describes_runfiles(const char *path)
 {
     static const char *const suffixes[] = {"/_repo_mapping", ".repo_mapping", ".runfiles_manifest"};
-    return string_ends_with_any(path, suffixes, COUNT_OF(suffixes));
+    return string_ends_with_any(path, STRINGS_IN(suffixes));
 }

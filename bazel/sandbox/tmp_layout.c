@@ -83,7 +83,7 @@ int tmp_layout_undo(Arena *arena, SandboxCall *call, Error *error)
     if (!path_beneath(call->directory, WORKING_DIRECTORY))
         return 0;
     TmpLayout layout = read_layout(arena, call);
-    if (!strings_have(layout.inside, WORKING_DIRECTORY))
+    if (!strings_contain(layout.inside, WORKING_DIRECTORY))
         return 0;
 
     call->directory = on_host(&layout, call->directory);

@@ -44,7 +44,7 @@ static int add_word(Arena *arena, const Action *action, const char *word, Worker
     Strings lines = strings_split(arena, text.bytes, '\n');
     lines.count -= lines.count && !*lines.items[lines.count - 1];
     strings_add(arena, &call->flag_files, word + 1);
-    strings_add_all(arena, &call->arguments, &lines);
+    strings_add_all(arena, &call->arguments, lines);
     return 0;
 }
 

@@ -150,7 +150,7 @@ static Call begin_call(Journal *journal, const Event *event, const Viewpoint **b
 /* Leaves /dev/stdout to be resolved as far as /proc/PID/fd/1, as it is when that is a pipe. */
 static const char *unless_output_file(const Journal *journal, const char *path)
 {
-    return path && strings_have(journal->observer->output_files, path) ? NULL : path;
+    return path && strings_contain(journal->observer->output_files, path) ? NULL : path;
 }
 
 /* False if the call named nothing. */

@@ -90,7 +90,7 @@ static int ask_landlock(const Held *held, const char *path)
 {
     const Strings *writable = held->observer->options.writable;
     bool governed = writable && !string_after(path, "/proc/"); /* a path there leads to a pipe */
-    return governed && !path_is_beneath_any(path, writable->items, writable->count) ? EACCES : 0;
+    return governed && !path_is_beneath_any(path, *writable) ? EACCES : 0;
 }
 
 /* The errno of making or removing a name in the target's folder. */

@@ -42,7 +42,7 @@ static void add_leftover(Observer *observer, pid_t id, size_t level)
     Table files = {0};
     FOR_EACH (const char *descriptor, folder_names(&scratch, AT_FDCWD, folder)) {
         const char *file = written_file(&scratch, path_join(&scratch, folder, descriptor));
-        if (file && !strings_have(observer->output_files, file))
+        if (file && !strings_contain(observer->output_files, file))
             table_add(arena, &files, file);
     }
     FIELD_SET(leftover, writing, table_sorted_keys(arena, &files));

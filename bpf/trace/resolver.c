@@ -156,7 +156,7 @@ static const char *after_number(const char *name)
 /* Whether a link in /proc leads to what has no name in the sandbox, such as "pipe:[7]". */
 static bool names_nothing(const Resolver *resolver, const char *target)
 {
-    return strings_have(resolver->observer->output_files, target) ||
+    return strings_contain(resolver->observer->output_files, target) ||
            (target[0] != '/' && strchr(target, ':')) || string_ends_with(target, " (deleted)");
 }
 

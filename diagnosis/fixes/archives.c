@@ -11,7 +11,7 @@ static size_t count_shared_words(Arena *arena, const char *name, const char *pat
     Strings parts = strings_split(arena, path, '/');
     size_t count = 0;
     FOR_EACH (const char *word, strings_split(arena, name, '_'))
-        count += strings_have((Strings){parts.items + 1, parts.count - 1}, word);
+        count += strings_contain((Strings){parts.items + 1, parts.count - 1}, word);
     return count;
 }
 

@@ -8,7 +8,7 @@ void attributes_add_present(Arena *arena, Strings *list, const BazelTarget *rule
                             Strings attributes)
 {
     FOR_EACH (const char *attribute, attributes)
-        if (target_has_attribute(rule, attribute) && !strings_have(*list, attribute))
+        if (target_has_attribute(rule, attribute) && !strings_contain(*list, attribute))
             strings_add(arena, list, attribute);
 }
 

@@ -34,7 +34,7 @@ static Candidate with_entry(const TargetGraph *graph, Candidate candidate, const
     const char *apparent = graph_apparent_label(graph, label);
     const char *call = call_of(arena, &candidate, rule);
     if (!apparent || !edit_can_change(arena, call) || !edit_can_name(arena, apparent) ||
-        strings_have(target_values(rule, candidate.attribute), label))
+        strings_contain(target_values(rule, candidate.attribute), label))
         return (Candidate){0};
     const char *written =
         label_relative(arena, apparent, label_package(arena, rule->label), is_file);
@@ -115,11 +115,11 @@ Candidate candidate_for_glob(TargetGraph *graph, Candidate draft, const char *fo
                              Strings patterns)
 {
     Arena *arena = graph->arena;
-    const char *all = strings_joined(arena, patterns, "/");
+    const char *all = strings_join(arena, patterns, "/");
     if (!edit_can_name(arena, folder) || !edit_can_name(arena, all) || strchr(all, '"'))
         return (Candidate){0};
     const char *glob =
-        arena_printf(arena, "glob([\"%s\"])", strings_joined(arena, patterns, "\",\""));
+        arena_printf(arena, "glob([\"%s\"])", strings_join(arena, patterns, "\",\""));
     if (target_values(draft.rule, draft.attribute).count ||
         !graph_are_neighbours(graph, folder, draft.rule->label)) {
         const char *name =
@@ -138,7 +138,7 @@ bool candidate_is_refused(const TargetGraph *graph, const Candidate *candidate,
 {
     if (!graph->index->refused.count)
         return false;
-    const char *lines = strings_joined(graph->arena, candidate->edits, "\n");
+    const char *lines = strings_join(graph->arena, candidate->edits, "\n");
     return table_find(&graph->index->refused,
                       arena_printf(graph->arena, "%s\n%s", finding->label, lines));
 }

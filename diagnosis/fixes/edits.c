@@ -24,7 +24,7 @@ const char *edit_line(Arena *arena, const char *verb, const char *attribute, Str
     text_printf(&line, "%s %s", verb, attribute);
     /* Buildozer splits a command at spaces, unless they are escaped. */
     FOR_EACH (const char *value, values)
-        text_printf(&line, " %s", strings_joined(arena, strings_split(arena, value, ' '), "\\ "));
+        text_printf(&line, " %s", strings_join(arena, strings_split(arena, value, ' '), "\\ "));
     text_printf(&line, "|%s", target);
     return line.bytes;
 }

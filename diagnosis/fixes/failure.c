@@ -109,7 +109,7 @@ static const char *advise_choice(Arena *arena, const Supplies *supplies)
     FOR_EACH (const Supply *supply, *supplies)
         strings_add(arena, &names, supply->library ? supply->library->label : supply->path);
     return arena_printf(arena, "choose one of those that define it: %s",
-                        strings_joined(arena, names, ", "));
+                        strings_join(arena, names, ", "));
 }
 
 /* Many packages have a module "tests" or "util", so such a name alone widens no visibility. */

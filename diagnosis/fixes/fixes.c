@@ -32,7 +32,7 @@ static void set_fix(Arena *arena, Finding *finding, const Candidates *candidates
     finding->fix = candidates->instead ?: advice_in_words(arena, finding);
     if (candidates->count) {
         const Candidate *best = &candidates->items[0];
-        finding->fix = strings_joined(arena, edit_commands(arena, best->edits), "; ");
+        finding->fix = strings_join(arena, edit_commands(arena, best->edits), "; ");
         doubt = best->doubt ?: doubt;
         if (!doubt)
             FIELD_SET(finding, edits, best->edits);
@@ -45,7 +45,7 @@ static void set_fix(Arena *arena, Finding *finding, const Candidates *candidates
         finding->fix = arena_printf(arena, "%s  # a guess: %s", finding->fix, doubt);
 
     FOR_EACH (const Candidate *candidate, *candidates) {
-        const char *lines = strings_joined(arena, candidate->edits, "\n");
+        const char *lines = strings_join(arena, candidate->edits, "\n");
         if (!FIELD_HAS(finding, candidates, lines))
             FIELD_ADD(arena, finding, candidates, lines);
     }

@@ -1,7 +1,6 @@
 /* An action that lists a folder also wants the next file that is added there, so it gets a glob. */
 #include "diagnosis/access.h"
 #include "diagnosis/fixes/candidate.h"
-#include "diagnosis/knowledge/names.h"
 
 static const char *short_path_of(DiagnosisBuilder *builder, const Access *access)
 {

@@ -89,7 +89,7 @@ static Strings import_roots(const TargetGraph *graph, const BazelTarget *library
 bool module_is_under_root(const TargetGraph *graph, const BazelTarget *library, const char *path)
 {
     Strings roots = import_roots(graph, library);
-    return path_is_beneath_any(path, roots.items, roots.count);
+    return path_is_beneath_any(path, roots);
 }
 
 /* Every name under which a library's dependents can include or import one of its files. */
@@ -101,7 +101,7 @@ static Strings import_names(const TargetGraph *graph, const BazelTarget *library
     if (!label_parse(arena, label, &file) || !label_parse(arena, library->label, &rule))
         return names;
     const char *path = path_join(arena, file.package, file.name);
-    strings_add_all(arena, &names, &STRINGS(path, path_join(arena, file.repository, path)));
+    strings_add_all(arena, &names, STRINGS(path, path_join(arena, file.repository, path)));
 
     Strings roots = import_roots(graph, library);
     Strings prefixes = RULE_VALUES(graph, library, import_prefixes);

@@ -120,7 +120,7 @@ static void offer_namesake(const Ranking *ranking)
             offer_library(ranking, home);
         for (size_t j = first; j < ranking->found->count; j++) {
             Candidate *both = &ranking->found->items[j];
-            strings_add_all(graph->arena, &both->edits, &listing.edits);
+            strings_add_all(graph->arena, &both->edits, listing.edits);
             both->doubt = both->doubt ?: listing.doubt;
         }
     }

@@ -78,7 +78,7 @@ static Candidate all_together(Arena *arena, const Candidates *candidates)
     Table names = {0};
     FOR_EACH (const Candidate *candidate, *candidates)
         if (table_add(arena, &names, path_name(candidate->supply->path)))
-            strings_add_all(arena, &all.edits, &candidate->edits);
+            strings_add_all(arena, &all.edits, candidate->edits);
     return all;
 }
 

@@ -1,7 +1,6 @@
 /* Whether a file is for an action's tool to declare, in its runfiles, or for the action itself. */
 #include "diagnosis/access.h"
 #include "diagnosis/fixes/supply.h"
-#include "proto/action.h"
 
 /* The executable that an exec path is, or in whose runfiles it lies. NULL if it has no runfiles. */
 static const char *tool_at(Layout *layout, const char *exec_path)

@@ -61,7 +61,7 @@ static bool is_unused(const UsageIndex *index, const char *entry)
             continue;
         if (may_have_made_used_output(index, rule))
             return false;
-        strings_add_all(arena, &files, &STRINGS_OF(rule, outputs));
+        strings_add_all(arena, &files, STRINGS_OF(rule, outputs));
         FOR_EACH_OF (const BazelAttribute *value, rule, values)
             table_add_all(arena, &labels, STRINGS_OF(value, values));
     }

@@ -4,7 +4,6 @@
 #include "diagnosis/access.h"
 #include "diagnosis/fixes/supply.h"
 #include "diagnosis/knowledge/missing_modules.h"
-#include "proto/action.h"
 #include "proto/codec/message.h"
 
 enum {

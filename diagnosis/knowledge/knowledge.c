@@ -112,7 +112,7 @@ static const Tool *merge_calls(Knowledge *knowledge, const Strings *programs)
         return &unknown;
     Tool *tool = message_new(knowledge->arena, &tool__descriptor);
     FOR_EACH (const Tool *call, calls_of(knowledge))
-        if (strings_have(names, call->name))
+        if (strings_contain(names, call->name))
             merge(knowledge->arena, &tool->base, &call->base);
     return tool;
 }
@@ -139,7 +139,7 @@ static const Tool *look_up(Knowledge *knowledge, const char *key, const Strings 
 
 const Tool *knowledge_of_programs(Knowledge *knowledge, const Strings *programs)
 {
-    const char *key = strings_joined(knowledge->arena, *programs, "/");
+    const char *key = strings_join(knowledge->arena, *programs, "/");
     return table_get(&knowledge->programs, key) ?: look_up(knowledge, key, programs);
 }
 

@@ -62,7 +62,7 @@ static const char *skip_words(const char *text, const char *words, size_t length
 static void add_module(Arena *arena, Strings *modules, const char *module)
 {
     module = string_after(module, "./") ?: module;
-    if (*module && modules->count < MOST_MODULES && !strings_have(*modules, module))
+    if (*module && modules->count < MOST_MODULES && !strings_contain(*modules, module))
         strings_add(arena, modules, module);
 }
 
@@ -71,7 +71,7 @@ static void add_spellings(Arena *arena, Strings *modules, const char *module)
 {
     add_module(arena, modules, module);
     if (!strchr(module, '/') && *module != '.')
-        add_module(arena, modules, strings_joined(arena, strings_split(arena, module, '.'), "/"));
+        add_module(arena, modules, strings_join(arena, strings_split(arena, module, '.'), "/"));
 }
 
 static void find_modules(const Mentions *mentions, const char *message, Strings *modules)
@@ -121,7 +121,7 @@ const MissingModules *missing_modules_of(Mentions *mentions, const Knowledge *kn
 
     FOR_EACH_OF (const char *message, tool, missing_module_messages)
         find_modules(mentions, message, &missing->names);
-    strings_add_all(arena, &patterns, &STRINGS_OF(tool, module_paths));
+    strings_add_all(arena, &patterns, STRINGS_OF(tool, module_paths));
 
     FOR_EACH (const char *name, missing->names)
         FOR_EACH (const char *pattern, patterns)

@@ -220,7 +220,7 @@ static int parse_line(Arena *arena, Baseline *baseline, const char *line, Error 
         plain[i] = read_word(arena, words.items[i]);
     BaselineEntry *entry = find_or_add(arena, baseline, join_words(arena, plain), plain[WORD_LABEL],
                                        plain[WORD_MNEMONIC], plain[WORD_RULE]);
-    strings_add_all(arena, &entry->comments, pending);
+    strings_add_all(arena, &entry->comments, *pending);
     *pending = (Strings){0};
     annotate(arena, entry,
              words.count > WORD_COUNT ? string_after(words.items[WORD_COUNT], "expires=") : NULL,

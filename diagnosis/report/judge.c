@@ -3,7 +3,6 @@
 #include "diagnosis/report/threshold.h"
 #include "diagnosis/survey/locate.h"
 #include "proto/codec/message.h"
-#include "spawn/policy/finding_rules.h"
 
 enum {
     MOST_COPIES_OF_LABELS = 100

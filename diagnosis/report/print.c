@@ -59,7 +59,7 @@ static Strings distinct(Arena *arena, Finding *const *findings, size_t count, si
 /* The headline has the first value; this names a few of the others. */
 static const char *others(Arena *arena, Strings values)
 {
-    return first_few(arena, values.items + 1, values.count - 1, MOST_LISTED);
+    return first_few(arena, (Strings){values.items + 1, values.count - 1}, MOST_LISTED);
 }
 
 static Rows rows_of_cause(Arena *arena, Finding *const *findings, size_t count)

@@ -179,8 +179,8 @@ static void add_notifications(Text *out, const Coverage *coverage, size_t left_o
         strings_add(arena, &sentences, "the build failed, so some actions may not have run");
     if (coverage->build == COVERAGE__BUILD__TESTS_FAILED)
         strings_add(arena, &sentences, "tests failed");
-    strings_add_all(arena, &sentences, &STRINGS_OF(coverage, shortfalls));
-    strings_add_all(arena, &sentences, &STRINGS_OF(coverage, damaged));
+    strings_add_all(arena, &sentences, STRINGS_OF(coverage, shortfalls));
+    strings_add_all(arena, &sentences, STRINGS_OF(coverage, damaged));
     for (size_t i = 0; i < coverage->n_failures && i < MOST_NOTIFICATIONS / 2; i++)
         strings_add(arena, &sentences, failure_in_words(arena, coverage->failures[i]));
     size_t warnings = sentences.count;

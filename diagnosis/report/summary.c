@@ -56,7 +56,7 @@ static void add_host(Rows *rows, const Report *report)
     Strings differing = differing_packages(rows->arena, report);
     if (differing.count)
         rows_addf(rows, "host", "the machines have different versions of %s; make them alike",
-                  first_few(rows->arena, differing.items, differing.count, MOST_PACKAGES));
+                  first_few(rows->arena, differing, MOST_PACKAGES));
     bool has_cache = false;
     FOR_EACH_OF (const Origin *origin, coverage, origins)
         has_cache |= origin->has_cache;
@@ -69,7 +69,7 @@ static void add_unused(Rows *rows, const Report *report)
 {
     FOR_EACH_OF (const UnusedEntry *entry, report, unused_entries)
         rows_addf(rows, "unused", "%s in %s", entry->entry,
-                  first_few(rows->arena, entry->targets, entry->n_targets, MOST_TARGETS));
+                  first_few(rows->arena, STRINGS_OF(entry, targets), MOST_TARGETS));
     if (!report->n_unused_entries)
         FOR_EACH_OF (const UnusedInputs *unused, report, unused_inputs)
             rows_addf(rows, "unused", "%s in %s", counted(rows->arena, unused->count, "input"),
@@ -108,7 +108,7 @@ static void add_verdict(Rows *rows, const Report *report, size_t new_causes)
     Strings parts = {0};
     if (coverage_build_failure(coverage))
         strings_add(arena, &parts, coverage_build_failure(coverage));
-    strings_add_all(arena, &parts, &STRINGS_OF(coverage, shortfalls));
+    strings_add_all(arena, &parts, STRINGS_OF(coverage, shortfalls));
     if (new_causes)
         strings_addf(arena, &parts, "%s and %s%s, from %s", counted(arena, errors, "error"),
                      counted(arena, warnings, "warning"),
@@ -125,7 +125,7 @@ static void add_verdict(Rows *rows, const Report *report, size_t new_causes)
         strings_addf(arena, &parts, "the trace shows no cause for %s",
                      counted(arena, coverage->failed, "failed action"));
     rows_addf(rows, "verdict", "%s%s%s", verdict, parts.count ? ": " : "",
-              strings_joined(arena, parts, "; "));
+              strings_join(arena, parts, "; "));
 }
 
 static size_t height_of(const Text *text, Screen screen)

@@ -11,12 +11,12 @@ const char *counted(Arena *arena, size_t count, const char *noun)
     return arena_printf(arena, "%zu %s%s", count, noun, count == 1 ? "" : "s");
 }
 
-const char *first_few(Arena *arena, const char *const *items, size_t count, size_t most)
+const char *first_few(Arena *arena, Strings items, size_t most)
 {
-    if (count <= most)
-        return strings_join(arena, items, count, ", ");
-    return arena_printf(arena, "%s and %zu more", strings_join(arena, items, most, ", "),
-                        count - most);
+    if (items.count <= most)
+        return strings_join(arena, items, ", ");
+    const char *shown = strings_join(arena, (Strings){items.items, most}, ", ");
+    return arena_printf(arena, "%s and %zu more", shown, items.count - most);
 }
 
 void add_count(Text *text, size_t count, const char *words)
@@ -115,7 +115,7 @@ static const char *conditions_in_words(Arena *arena, const Finding *finding)
         size_t known = message_enum_value(&condition__descriptor, name);
         strings_add(arena, &words, known < COUNT_OF(conditions) ? conditions[known] : name);
     }
-    return strings_joined(arena, words, ", ");
+    return strings_join(arena, words, ", ");
 }
 
 void rows_add_evidence(Rows *rows, const Finding *finding)
@@ -131,13 +131,12 @@ void rows_add_evidence(Rows *rows, const Finding *finding)
     if (finding->guess)
         rows_add(rows, "guess", "inferred, and not seen in the trace");
     if (finding->n_labels > 1)
-        rows_add(rows, "used by",
-                 first_few(arena, finding->labels, finding->n_labels, MOST_LABELS));
+        rows_add(rows, "used by", first_few(arena, STRINGS_OF(finding, labels), MOST_LABELS));
     rows_add(rows, "depends on", conditions_in_words(arena, finding));
     rows_add(rows, "where", finding->where);
     for (size_t i = 0; i < finding->n_excerpts && i < COUNT_OF(runs); i++)
         rows_add(rows, runs[i], *finding->excerpts[i] ? finding->excerpts[i] : "(nothing)");
-    rows_add(rows, "by", strings_joined(arena, STRINGS_OF(finding, chain), " > "));
+    rows_add(rows, "by", strings_join(arena, STRINGS_OF(finding, chain), " > "));
     rows_add(rows, "via", finding->via);
     rows_add(rows, "writable", finding->writable);
     rows_add(rows, "proof",

@@ -9,7 +9,7 @@
 const char *counted(Arena *arena, size_t count, const char *noun);
 
 /* At most `most` of the items, and a count of the rest: "a, b and 3 more". */
-const char *first_few(Arena *arena, const char *const *items, size_t count, size_t most);
+const char *first_few(Arena *arena, Strings items, size_t most);
 
 /* Appends ", 3 cached", unless the count is 0. */
 void add_count(Text *text, size_t count, const char *words);

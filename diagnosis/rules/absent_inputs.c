@@ -96,7 +96,8 @@ static bool is_listed_in(Arena *arena, const char *list, const char *folder)
 
 static bool takes_search_path(const char *option)
 {
-    return strings_have(STRINGS("-I", "-L", "-cp", "-iquote", "-isystem", "-idirafter"), option) ||
+    return strings_contain(STRINGS("-I", "-L", "-cp", "-iquote", "-isystem", "-idirafter"),
+                           option) ||
            (*option == '-' && string_ends_with(option, "path"));
 }
 
@@ -134,8 +135,8 @@ static bool is_convenience_link(const Action *action, const char *name)
 {
     const char *rest = string_after(name, "bazel-");
     return rest &&
-           strings_have(STRINGS("bin", "genfiles", "out", "testlogs", path_name(action->workspace)),
-                        rest);
+           strings_contain(
+               STRINGS("bin", "genfiles", "out", "testlogs", path_name(action->workspace)), rest);
 }
 
 /* Launchers probe for these to learn how the runfiles are laid out. */

@@ -223,7 +223,7 @@ static const char *describe_writable(const Evidence *evidence)
             strings_addf(arena, &places, "%s%s", mount->target,
                          mount->made_empty ? " (private)" : "");
     }
-    const char *list = strings_joined(arena, places, ", ");
+    const char *list = strings_join(arena, places, ", ");
     const Setting *setting = rule_setting(evidence, "profile");
     const char *origin = LAYER_BUILT_IN;
     if (setting && !string_equal(setting->layer, LAYER_BUILT_IN))

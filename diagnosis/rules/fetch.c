@@ -17,7 +17,7 @@ static bool is_defined_by_bazel(const Fetch *fetch)
 static bool may_be_watched(const Fetch *fetch, const Table *watched_files, const char *file)
 {
     return fetch->watches_unknown || table_find(watched_files, file) ||
-           path_is_beneath_any(file, fetch->watched_trees, fetch->n_watched_trees);
+           path_is_beneath_any(file, STRINGS_OF(fetch, watched_trees));
 }
 
 /* The fetch's own folder, Bazel's files, and whatever else lies in the output base. */

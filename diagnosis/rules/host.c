@@ -140,13 +140,13 @@ void review_host_dependencies(const Evidence *evidence, Reporter *out)
             continue;
         }
         strings_add(arena, &loader->folded, name_with_version(arena, use->package));
-        strings_add_all(arena, &loader->files, &use->files);
+        strings_add_all(arena, &loader->files, use->files);
     }
     FOR_EACH (const PackageUse *use, reported) {
         rule_report(out, use->first, use->files.items[0], "used the host's %s%s%s",
                     name_with_version(arena, use->package),
                     use->folded.count ? ", with libraries of " : "",
-                    strings_joined(arena, use->folded, ", "));
+                    strings_join(arena, use->folded, ", "));
         FIELD_SET(out->finding, files, use->files);
         rule_fix(out, "keep it the same on every machine, or declare a toolchain that brings it");
         rule_group(out, use->package->name);

@@ -61,7 +61,7 @@ static void report_absent(const Evidence *evidence, Reporter *out, const char *o
             strings_add(arena, &names, evidence_shown(evidence, stray->access));
         rule_report(out, likely->items[0]->access, output,
                     "did not make its output %s; it wrote %s instead", output,
-                    strings_joined(arena, names, ", "));
+                    strings_join(arena, names, ", "));
         rule_group_by_folder(out);
     } else {
         rule_report(out, NULL, output, "did not make its output %s", output);

@@ -33,7 +33,7 @@ static const char *cite_path_rule(Arena *arena, const PathRule *rule)
 
 static void add_spelling(const DiagnosisBuilder *builder, Strings *spellings, const char *shown)
 {
-    if (strings_have(*spellings, shown))
+    if (strings_contain(*spellings, shown))
         return;
     strings_add(builder->arena, spellings, shown);
     const char *in_home = path_beneath(shown, "~");

@@ -61,7 +61,7 @@ static void report_escape(DiagnosisBuilder *builder, const PrefixRule *rule, uin
     }
     finding->message =
         arena_printf(arena, "%s ran `%s` where its prefix rule could not apply", builder->subject,
-                     escape_command(arena, command.items, rule->n_pattern));
+                     escape_command(arena, (Strings){command.items, rule->n_pattern}));
     finding->fix =
         level == FINDING__LEVEL__ERROR
             ? "do without it, or change the rule"

@@ -3,8 +3,7 @@
 
 static bool is_python_module(const char *path)
 {
-    static const char *const suffixes[] = {".py", ".pyc", ".so"};
-    return string_ends_with_any(path, suffixes, COUNT_OF(suffixes));
+    return string_ends_with_any(path, STRINGS(".py", ".pyc", ".so"));
 }
 
 static bool is_lstat(const Access *access)

@@ -45,7 +45,7 @@ static bool looks_like_settings(const Access *access)
                                            ".cfg",  ".conf", ".config", ".config.js", "rc"};
     const char *name = path_name(access_path(access));
     return access->type != ACCESS__TYPE__FOLDER &&
-           (*name == '.' || string_ends_with_any(name, suffixes, COUNT_OF(suffixes)));
+           (*name == '.' || string_ends_with_any(name, STRINGS_IN(suffixes)));
 }
 
 static bool is_discovered(const Evidence *evidence, const Observation *found)

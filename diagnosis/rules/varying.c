@@ -140,7 +140,7 @@ static const char *particular_fix(Arena *arena, const Variation *variation, Cond
         return arena_printf(arena,
                             "%s are one file here, and separate files on a remote worker: reach it "
                             "by only one of these paths",
-                            strings_joined(arena, STRINGS_OF(variation, aliases), " and "));
+                            strings_join(arena, STRINGS_OF(variation, aliases), " and "));
     if (is_flaky(variation))
         return "find the race or the random choice; `spinney replay` runs it again";
     return variation->fails ? conditions[condition].fix_for_failure : NULL;
@@ -158,12 +158,12 @@ static const char *describe_place(Arena *arena, const Variation *variation)
 {
     Strings parts = {0};
     if (variation->n_members)
-        strings_add(arena, &parts, strings_joined(arena, STRINGS_OF(variation, members), " > "));
+        strings_add(arena, &parts, strings_join(arena, STRINGS_OF(variation, members), " > "));
     if (*variation->part)
         strings_add(arena, &parts, variation->part);
     if (variation->offset >= 0)
         strings_addf(arena, &parts, "at byte %s", with_commas(arena, variation->offset));
-    return strings_joined(arena, parts, ", ");
+    return strings_join(arena, parts, ", ");
 }
 
 static Finding *word_variation(const Evidence *evidence, Reporter *out, const Variation *variation)
@@ -203,18 +203,18 @@ static void report_variation(const Evidence *evidence, Reporter *out, const Vari
                   message_enum_name(arena, &condition__descriptor, condition));
         const char *fix = particular_fix(arena, variation, condition)
                               ?: find_fix(evidence, finding->program, condition);
-        if (!strings_have(fixes, fix))
+        if (!strings_contain(fixes, fix))
             strings_add(arena, &fixes, fix);
     }
     finding->fix = fixes.count
-                       ? strings_joined(arena, fixes, "; ")
+                       ? strings_join(arena, fixes, "; ")
                        : "no single condition does it; compare two builds' outputs at that place";
     finding->where = describe_place(arena, variation);
     FIELD_SET(finding, excerpts, STRINGS_OF(variation, excerpts));
     /* Targets of one rule class share a cause. Each genrule has a command of its own. */
     if (!variation->fails && !string_equal(finding->mnemonic, "Genrule"))
         rule_group(out, arena_printf(arena, "%s by %s: %s", finding->mnemonic, finding->program,
-                                     strings_joined(arena, STRINGS_OF(finding, depends_on), " ")));
+                                     strings_join(arena, STRINGS_OF(finding, depends_on), " ")));
 }
 
 void review_variations(const Evidence *evidence, Reporter *out)

@@ -20,7 +20,7 @@ static void add_copy(Surveyor *surveyor, const char *copy, const char *original)
         copy = path_parent(arena, copy);
         original = path_parent(arena, original);
         Strings *originals = table_obtain(arena, surveyor->copied_folders, copy, sizeof(Strings));
-        if (originals->count == MOST_ORIGINALS || strings_have(*originals, original))
+        if (originals->count == MOST_ORIGINALS || strings_contain(*originals, original))
             return;
         strings_add(arena, originals, original);
     }

@@ -49,7 +49,7 @@ static int read_enum(JsonReader *reader, const FieldPath *path, int *slot)
         return 0;
     Strings names = message_enum_names(reader->arena, type);
     return reader_fail(reader, path, "\"%.200s\" is not one of %s", name,
-                       strings_join(reader->arena, names.items, names.count, ", "));
+                       strings_join(reader->arena, names, ", "));
 }
 
 static int read_message(JsonReader *reader, const FieldPath *path, ProtobufCMessage *message);
@@ -135,8 +135,8 @@ static int read_unknown(JsonReader *reader, const FieldPath *path,
     FOR_EACH_OF (const ProtobufCFieldDescriptor *field, type, fields)
         strings_add(arena, &known,
                     field_json_name(field, ARENA_ARRAY(arena, char, FIELD_NAME_SIZE)));
-    const char *nearest = strings_nearest(known.items, known.count, name);
-    const char *help = nearest ?: strings_join(arena, known.items, known.count, ", ");
+    const char *nearest = strings_nearest(known, name);
+    const char *help = nearest ?: strings_join(arena, known, ", ");
     return reader_fail(reader, path, "unknown field \"%.200s\"; %s %s", name,
                        nearest ? "the nearest is" : "the fields are", help);
 }

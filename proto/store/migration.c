@@ -33,8 +33,7 @@ static void list_visible_folders(Arena *arena, const Record *record)
                              record->home};
     for (size_t i = 0; confinement->private_tmp && i < COUNT_OF(folders); i++) {
         const char *rest = path_beneath(folders[i], "/tmp");
-        if (rest && *rest &&
-            !path_is_beneath_any(folders[i], confinement->writable, confinement->n_writable))
+        if (rest && *rest && !path_is_beneath_any(folders[i], STRINGS_OF(confinement, writable)))
             FIELD_ADD(arena, confinement, readable, folders[i]);
     }
 }

@@ -52,7 +52,7 @@ static bool may_be_emptied_record(const char *path)
     };
     struct stat status;
     return stat(path, &status) == 0 && status.st_size == 0 &&
-           !string_ends_with_any(path, other_kinds, COUNT_OF(other_kinds));
+           !string_ends_with_any(path, STRINGS_IN(other_kinds));
 }
 
 static RecordSource pick_records(Arena *arena, const char *folder, const Strings *names)
@@ -74,7 +74,7 @@ static RecordSource pick_records(Arena *arena, const char *folder, const Strings
             strings_add(arena, &others, entry.path);
         }
     }
-    bool audited = strings_contain(names->items, names->count, RECORD_FOLDER_INDEX);
+    bool audited = strings_contain(*names, RECORD_FOLDER_INDEX);
     FOR_EACH (const char *path, others) {
         const char *suffix = strrchr(path_name(path), '.');
         if ((suffix && table_find(&suffixes, suffix)) || (!audited && may_be_emptied_record(path)))
@@ -101,7 +101,7 @@ static int add_folder(Arena *arena, RecordSources *sources, const char *folder, 
     if (folder_list(&scratch, AT_FDCWD, folder, &names, error) < 0)
         return -1;
     RecordSource source = pick_records(arena, folder, &names);
-    bool audited = strings_contain(names.items, names.count, RECORD_FOLDER_INDEX);
+    bool audited = strings_contain(names, RECORD_FOLDER_INDEX);
     if (source.count || audited)
         LIST_ADD(arena, sources, source);
 

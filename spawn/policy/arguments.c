@@ -8,15 +8,15 @@
 void choice_check(Mistakes *mistakes, const char *what, const char *word, Strings choices,
                   Position position)
 {
-    if (strings_have(choices, word))
+    if (strings_contain(choices, word))
         return;
-    const char *nearest = strings_nearest(choices.items, choices.count, word);
+    const char *nearest = strings_nearest(choices, word);
     if (nearest)
         mistake_at(mistakes, position, "unknown %s \"%.200s\"; did you mean \"%s\"?", what, word,
                    nearest);
     else
         mistake_at(mistakes, position, "unknown %s \"%.200s\"; the choices are %s", what, word,
-                   strings_joined(mistakes->arena, choices, ", "));
+                   strings_join(mistakes->arena, choices, ", "));
 }
 
 const Value *argument_find(const PolicyCall *call, const char *name)

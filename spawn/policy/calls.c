@@ -168,7 +168,7 @@ static void load_call(Layers *layers, const PolicyCall *call, const CallType *ty
 
     /* A profile may be defined in a later file, so its name is only checked once all are loaded. */
     FOR_EACH (const Argument *argument, call->arguments) {
-        if (!strings_have(STRINGS("profile", "action_profile", "exec_profile"), argument->name))
+        if (!strings_contain(STRINGS("profile", "action_profile", "exec_profile"), argument->name))
             continue;
         value_expect(mistakes, &argument->value, VALUE_STRING, argument->name);
         LIST_ADD(layers->arena, &layers->uses, (ProfileUse){argument, layers->layer});

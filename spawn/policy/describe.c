@@ -38,7 +38,7 @@ void policy_describe_limits(Text *out, const Confinement *confinement)
     Strings names = STRINGS("profile", "backend", "host", "network", "private_tmp", "writable",
                             "tmpfs", "hidden");
     FOR_EACH_OF (const Setting *setting, confinement, settings)
-        if (strings_have(names, setting->name))
+        if (strings_contain(names, setting->name))
             describe_setting(out, setting);
 }
 

@@ -95,5 +95,5 @@ void drop_in_complete(const SandboxCall *call, Confinement *confinement)
     /* Here not even /tmp is writable without -w. */
     FOR_EACH_OF (Bind *bind, confinement, binds)
         if (string_equal(bind->target, "/tmp"))
-            bind->writable &= strings_have(call->writable, "/tmp");
+            bind->writable &= strings_contain(call->writable, "/tmp");
 }

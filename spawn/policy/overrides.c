@@ -65,7 +65,7 @@ static int put(Settings *settings, const FlagOverride *override, const char *val
     const SettingType *type = setting_type(override->setting);
     if (type->kind == SETTING_CHOICE) {
         const ProtobufCEnumDescriptor *choices = setting_field(type->name)->descriptor;
-        if (!strings_have(message_enum_names(settings->arena, choices), value))
+        if (!strings_contain(message_enum_names(settings->arena, choices), value))
             return error_set(error, EINVAL, "%s does not take \"%s\"", override->flag, value);
     } else if (type->kind == SETTING_BIND) {
         value = settle_bind(settings, value, error);

@@ -75,11 +75,11 @@ const char *profile_unknown(const Layers *layers, const char *name)
         if (profile->extends)
             strings_add(arena, &names, profile->name);
     strings_sort_unique(&names);
-    const char *nearest = strings_nearest(names.items, names.count, name);
+    const char *nearest = strings_nearest(names, name);
     if (nearest)
         return arena_printf(arena, "unknown profile \"%s\"; did you mean \"%s\"?", name, nearest);
     return arena_printf(arena, "unknown profile \"%s\"; the profiles are %s", name,
-                        strings_joined(arena, names, ", "));
+                        strings_join(arena, names, ", "));
 }
 
 static void check_profile(Layers *layers, const Profile *profile)
@@ -103,12 +103,12 @@ static void check_profile(Layers *layers, const Profile *profile)
     Strings lineage = {0};
     for (const Profile *step = profile; step && !mistakes->first;
          step = find_definition(layers, step->extends)) {
-        bool again = strings_have(lineage, step->name);
+        bool again = strings_contain(lineage, step->name);
         strings_add(layers->arena, &lineage, step->name);
         if (again)
             mistake_at(mistakes, profile->extends_position,
                        "profiles extend each other in a cycle: %s",
-                       strings_joined(layers->arena, lineage, " > "));
+                       strings_join(layers->arena, lineage, " > "));
         if (lineage.count > LONGEST_LINEAGE)
             mistake_at(mistakes, profile->extends_position,
                        "profiles extend each other more than %d deep", LONGEST_LINEAGE);

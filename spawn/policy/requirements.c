@@ -115,7 +115,7 @@ static void require_writable_within(Enforcer *enforcer)
         if (string_equal(term->name, "writable_within"))
             strings_add(enforcer->arena, &folders, path_resolve(enforcer->arena, term->value));
     const char *demand = arena_printf(enforcer->arena, "writable paths to lie within [%s]",
-                                      strings_joined(enforcer->arena, folders, ", "));
+                                      strings_join(enforcer->arena, folders, ", "));
     /* /dev/shm is always allowed, since the profile `bazel` makes it writable. */
     strings_add(enforcer->arena, &folders, path_resolve(enforcer->arena, "/dev/shm"));
 
@@ -123,7 +123,7 @@ static void require_writable_within(Enforcer *enforcer)
         const Setting *setting = entry->value;
         bool writable;
         const char *shown = shown_by(enforcer, setting, &writable);
-        if (writable && !path_is_beneath_any(shown, folders.items, folders.count))
+        if (writable && !path_is_beneath_any(shown, folders))
             refuse(enforcer, setting, demand);
     }
     refuse_value(enforcer, "host", "writable", demand);

@@ -57,8 +57,7 @@ static void check_commands(Mistakes *mistakes, const PolicyCall *call, const Pre
             mistake_at(mistakes, example->position, "this example is empty");
         if (mistakes->first)
             return;
-        check_example(mistakes, list, example->position,
-                      escape_command(mistakes->arena, command.items, command.count),
+        check_example(mistakes, list, example->position, escape_command(mistakes->arena, command),
                       prefix_rule_matches(rule, &command));
     }
 }
@@ -123,7 +122,7 @@ static void refuse_empty_selectors(Mistakes *mistakes, const PolicyCall *call)
 {
     FOR_EACH (const Argument *argument, call->arguments)
         if (argument->value.kind == VALUE_LIST && !argument->value.count &&
-            !strings_have(STRINGS("match", "not_match"), argument->name))
+            !strings_contain(STRINGS("match", "not_match"), argument->name))
             mistake_at(mistakes, argument->value.position,
                        "%s is empty, so the rule would match nothing", argument->name);
 }

@@ -78,7 +78,7 @@ Bind *bind_parse(Arena *arena, const char *value)
 
 static const char *escape_colons(Arena *arena, const char *path)
 {
-    return strings_joined(arena, strings_split(arena, path, ':'), "\\:");
+    return strings_join(arena, strings_split(arena, path, ':'), "\\:");
 }
 
 const char *bind_format(Arena *arena, const char *source, const char *target)

@@ -274,7 +274,7 @@ static bool next_item(Parser *parser, const Token *opening, bool first)
 
 static void refuse_name(Mistakes *mistakes, const Token *name)
 {
-    const char *nearest = strings_nearest((const char *[]){"True", "False"}, 2, name->text);
+    const char *nearest = strings_nearest(STRINGS("True", "False"), name->text);
     if (isdigit((unsigned char)*name->text))
         mistake_at(mistakes, name->position, "a number is no value here; put it in quotes");
     else if (nearest)

@@ -28,8 +28,7 @@ static const char *first_actions(const ComparedActions *before, const ComparedAc
 {
     Strings lines[TOPIC_COUNT];
     cr_assert(compared_actions_differ(before, after, lines));
-    return strings_join(arena, lines[TOPIC_FIRST_ACTIONS].items, lines[TOPIC_FIRST_ACTIONS].count,
-                        "\n");
+    return strings_join(arena, lines[TOPIC_FIRST_ACTIONS], "\n");
 }
 
 Test(action_diff, an_output_that_only_one_audit_has_differs_in_either_order)

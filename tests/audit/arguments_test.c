@@ -14,10 +14,9 @@ static const char *trimmed(const char *sent, const char *line)
     trace.accesses = (Access *[]){&found, &missed};
     trace.n_accesses = 2;
     ArgumentFilter filter = arguments_filter_for(&arena, &trace);
-    arguments_allow(&filter, &sent, 1);
+    arguments_allow(&filter, STRINGS(sent));
     Strings words = strings_split(&arena, line, ' ');
-    return strings_join(&arena, arguments_trim(&filter, words.items, words.count), words.count,
-                        " ");
+    return strings_join(&arena, arguments_trim(&filter, words), " ");
 }
 
 Test(arguments, files_and_plain_options_stay)

@@ -21,7 +21,7 @@ static Difference compare_made_by(const char *script)
 
 static const char *members_of(const Difference *difference)
 {
-    return strings_join(arena, difference->members.items, difference->members.count, " > ");
+    return strings_join(arena, difference->members, " > ");
 }
 
 Test(difference, text_gives_the_line_on_both_sides)

@@ -7,8 +7,6 @@
 #include "audit/index/own_cache.h"
 #include "audit/index/parts.h"
 #include "audit/why/changes.h"
-#include "base/folder.h"
-#include "proto/codec/message.h"
 #include "tests/support/fixture.h"
 #include "tests/support/sample.h"
 

@@ -45,6 +45,6 @@ Test(escape, a_shell_reads_back_exactly_the_bytes)
 Test(escape, a_misspelling_gets_the_nearest_name_and_nonsense_none)
 {
     const char *names[] = {"report", "replay", "run"};
-    cr_assert_str_eq(strings_nearest(names, COUNT_OF(names), "reprot"), "report");
-    cr_assert_null(strings_nearest(names, COUNT_OF(names), "xylophone"));
+    cr_assert_str_eq(strings_nearest(STRINGS_IN(names), "reprot"), "report");
+    cr_assert_null(strings_nearest(STRINGS_IN(names), "xylophone"));
 }

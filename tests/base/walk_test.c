@@ -10,7 +10,7 @@ TestSuite(walk, .init = fixture_start, .fini = fixture_end);
 
 static const char *found(unsigned char type)
 {
-    return strings_joined(arena, walk_find(arena, "top", type), " ");
+    return strings_join(arena, walk_find(arena, "top", type), " ");
 }
 
 Test(walk, leaves_are_found_by_type_in_order_and_through_no_link)

@@ -14,7 +14,7 @@ static BazelCommand parsed(const char *line)
 
 static const char *joined(Strings words)
 {
-    return strings_join(arena, words.items, words.count, " ");
+    return strings_join(arena, words, " ");
 }
 
 Test(bazel_command, added_options_stand_after_the_users_and_before_negative_patterns)

@@ -51,7 +51,7 @@ static const char *inputs_of(const LoggedSpawn *spawn)
         strings_add(arena, &lines,
                     arena_printf(arena, "%s<%s", spawn->inputs[i]->path, spawn->inputs[i]->source));
     strings_sort_unique(&lines);
-    return strings_join(arena, lines.items, lines.count, " ");
+    return strings_join(arena, lines, " ");
 }
 
 Test(exec_log, a_runfiles_tree_is_rebuilt_and_later_parts_win)
@@ -122,7 +122,8 @@ Test(exec_log, latin_1_is_undone_only_where_it_hides_utf_8)
     text_add(&log,
              "{\"commandArgs\": [\"naÃ¯ve\", \"naïve\", \"Ã¯→\"], \"metrics\": {\"t\": \"1s\"}}");
     LoggedSpawn *spawn = first_spawn(&log);
-    cr_assert_str_eq(strings_join(arena, spawn->command_args, 3, " "), "naïve naïve Ã¯→");
+    cr_assert_str_eq(strings_join(arena, (Strings){spawn->command_args, 3}, " "),
+                     "naïve naïve Ã¯→");
 }
 
 Test(exec_log, an_empty_log_has_no_spawns)

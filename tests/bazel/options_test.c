@@ -25,7 +25,7 @@ static const char *in_effect(const char *rc, const char *verb, const char *argum
 {
     BazelOptions options = parse(rc, verb, arguments);
     Strings values = bazel_options_in_effect(&options, "--x");
-    return strings_join(arena, values.items, values.count, ",");
+    return strings_join(arena, values, ",");
 }
 
 Test(options, lines_apply_by_verb_and_configs_where_they_are_named)

@@ -6,7 +6,7 @@ TestSuite(source_words, .init = fixture_start, .fini = fixture_end);
 static const char *joined(const Table *set)
 {
     Strings keys = table_sorted_keys(arena, set);
-    return strings_join(arena, keys.items, keys.count, " ");
+    return strings_join(arena, keys, " ");
 }
 
 static const char *defined_by(const char *text)
@@ -50,7 +50,7 @@ Test(source_words, includes_and_literals_are_quoted)
 static bool has_name(const char *path, const char *name)
 {
     Strings names = resource_names(arena, path);
-    return strings_contain(names.items, names.count, name);
+    return strings_contain(names, name);
 }
 
 Test(source_words, a_resource_is_named_by_whole_parts_at_the_end_of_its_path)

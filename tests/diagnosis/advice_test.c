@@ -101,6 +101,31 @@ Test(advice, the_test_wrappers_watchdog_is_no_part_of_the_fingerprint)
     cr_assert_str_neq(take_inventory()->fingerprint, before);
 }
 
+static bool is_noted(const char *path)
+{
+    DiagnoseOptions options = {.host = inventory_index(arena, take_inventory())};
+    const Diagnosis *diagnosis = story_diagnose(&options);
+    FOR_EACH_OF (const Finding *finding, diagnosis, findings)
+        if (string_equal(finding->rule, "host-dependency") && string_equal(finding->path, path))
+            return true;
+    return false;
+}
+
+Test(advice, the_watchdog_is_no_host_dependency_but_the_tests_own_ps_is)
+{
+    install_packages("12.2");
+    fixture_write("dpkg/status", "Package: procps\nVersion: 4\n");
+    fixture_write("dpkg/info/procps.list", "/usr/bin/ps\n");
+    story_exec("external/bazel_tools/tools/test/test-setup.sh");
+    story_exec("/usr/bin/ps");
+    DO(EXEC, "/usr/bin/ps", 0);
+    cr_assert_not(is_noted("/usr/bin/ps"));
+    story_exec("/bin/bash");
+    story_exec("/usr/bin/ps");
+    DO(EXEC, "/usr/bin/ps", 0);
+    cr_assert(is_noted("/usr/bin/ps"));
+}
+
 Test(advice, without_a_package_manager_nothing_is_called_unowned)
 {
     caller.dpkg_database = scratch;

@@ -66,6 +66,15 @@ EXEMPTION(is_refused_by_file, "warning write-denied /opt/locked")
     DO(WRITE, exempt ? "/tmp/locked" : "/opt/locked", EACCES);
 }
 
+/* Where the host lacks the folder too, the write would fail without a sandbox. */
+EXEMPTION(lacks_folder, "error write-denied ~/sdk/logs/today")
+{
+    fixture_write(exempt ? "home/sdk/licence" : "home/sdk/logs/yesterday", "");
+    FIELD_ADD(arena, record->confinement, tmpfs, story_path("home/sdk"));
+    DO(WRITE, "home/sdk/logs/today", ENOENT);
+    story_fail(arena_printf(arena, "%s: No such file\n", story_path("home/sdk/logs/today")));
+}
+
 EXEMPTION(is_named_by_failure, "error write-denied /opt/stale.lock")
 {
     DO(REMOVE, "/opt/stale.lock", EROFS);

@@ -294,7 +294,7 @@ static const char *unused_entries(const char *label, const char *used, const cha
 {
     InputUsage usage = {label, strings_split(arena, used, ' '), strings_split(arena, unused, ' ')};
     Strings entries = fixes_unused_entries(arena, fixes_index(arena, facts), NULL, &usage);
-    return strings_join(arena, entries.items, entries.count, "; ");
+    return strings_join(arena, entries, "; ");
 }
 
 Test(fixes, unused_inputs_become_the_entries_that_supply_nothing_used)

@@ -9,7 +9,8 @@ static const char *roots_of(const char *path, const char *home)
     Strings roots = {0};
     const char *workspaces[] = {"/srv/ci/job/ws", "/h/me/code/ws"};
     host_roots_add(arena, &roots, path, home, &(Strings){workspaces, COUNT_OF(workspaces)});
-    return strings_join(arena, roots.items, host_roots_shorten(roots.items, roots.count), " ");
+    return strings_join(arena, (Strings){roots.items, host_roots_shorten(roots.items, roots.count)},
+                        " ");
 }
 
 Test(host_roots, a_root_is_a_system_folder_or_one_installed_thing)

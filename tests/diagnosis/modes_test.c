@@ -98,12 +98,12 @@ Test(modes, a_chain_leaves_out_wrappers_and_fits_a_line)
     story_exec("/usr/bin/make");
     DO(READ, "ws/secret", 0);
     const Finding *finding = story_diagnose(&(DiagnoseOptions){0})->findings[0];
-    cr_assert_str_eq(strings_join(arena, finding->chain, finding->n_chain, " > "), "bash > make");
+    cr_assert_str_eq(strings_join(arena, STRINGS_OF(finding, chain), " > "), "bash > make");
 
     for (int i = 0; i < 10; i++)
         story_exec("/usr/bin/a-program-with-a-long-name");
     record->trace->accesses[0]->process = record->trace->n_processes - 1;
     finding = story_diagnose(&(DiagnoseOptions){0})->findings[0];
     cr_assert_str_eq(finding->chain[0], "...");
-    cr_assert_lt(strlen(strings_join(arena, finding->chain, finding->n_chain, " > ")), 100);
+    cr_assert_lt(strlen(strings_join(arena, STRINGS_OF(finding, chain), " > ")), 100);
 }

@@ -41,8 +41,7 @@ Test(redact, a_secret_of_the_environment_is_hidden_wherever_it_stands)
     action_setenv(arena, record->action, "DEPLOY_TOKEN", "opensesame");
     const char *words[] = {"upload.sh", "opensesame", "--secret", "x y", "-u", "ci:z", "file"};
     Strings shown = redact_arguments(arena, record, words, COUNT_OF(words));
-    cr_assert_str_eq(strings_join(arena, shown.items, shown.count, " "),
-                     "upload.sh *** --secret *** -u ci:*** file");
+    cr_assert_str_eq(strings_join(arena, shown, " "), "upload.sh *** --secret *** -u ci:*** file");
 }
 
 Test(redact, the_value_of_an_option_is_hidden_in_a_finding)

@@ -27,7 +27,7 @@ static const char *paths_of(const Inputs *inputs)
     Strings paths = {0};
     for (size_t i = 0; i < inputs->count; i++)
         strings_add(arena, &paths, inputs->items[i]->path);
-    return strings_join(arena, paths.items, paths.count, " ");
+    return strings_join(arena, paths, " ");
 }
 
 Test(plan, paths_that_could_lead_astray_are_refused_by_name)

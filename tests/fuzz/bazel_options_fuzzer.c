@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Strings mentioned = bazel_options_mentioned(&options, "--vendor_dir");
     Strings in_effect = bazel_options_in_effect(&options, "--vendor_dir");
     for (size_t i = 0; i < in_effect.count; i++)
-        if (!strings_contain(mentioned.items, mentioned.count, in_effect.items[i]))
+        if (!strings_contain(mentioned, in_effect.items[i]))
             abort();
     if (bazel_options_jobs(&options, 8) > 8)
         abort();

@@ -2,7 +2,6 @@
 #include "audit/index/travel.h"
 #include "audit/keeper/entry.h"
 #include "audit/why/changes.h"
-#include "proto/codec/message.h"
 #include "proto/store/frame.h"
 #include "tests/fuzz/fuzz.h"
 

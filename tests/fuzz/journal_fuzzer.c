@@ -1,7 +1,6 @@
 /* The journal that `audit --fix` leaves when the machine stops, as the next audit reads it. */
 #include "audit/build/repair_journal.h"
 #include "base/file.h"
-#include "base/string_list.h"
 #include "proto/codec/message.h"
 #include "tests/fuzz/fuzz.h"
 

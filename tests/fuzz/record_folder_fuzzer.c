@@ -6,7 +6,6 @@
  * other for a file that is written as it is. The shared parts are named 00...00, 00...01 and so on.
  */
 #include "audit/build/gather.h"
-#include "base/path.h"
 #include "diagnosis/report/judge.h"
 #include "proto/store/record_file.h"
 #include "spawn/policy/calls.h"

@@ -9,7 +9,7 @@ static const char *spell(Arena *arena, const Script *script)
     for (size_t i = 0; i < script->count; i++) {
         for (size_t j = 0; j < script->commands[i].count; j++) {
             Strings pieces = strings_split(arena, script->commands[i].items[j], '\'');
-            text_printf(&text, "'%s' ", strings_join(arena, pieces.items, pieces.count, "'\\''"));
+            text_printf(&text, "'%s' ", strings_join(arena, pieces, "'\\''"));
         }
         text_add(&text, ";");
     }

@@ -1,7 +1,5 @@
 #include "proto/codec/json.h"
 
-#include "base/string_list.h"
-#include "proto/codec/message.h"
 #include "proto/record.pb-c.h"
 #include "tests/support/fixture.h"
 

@@ -168,7 +168,7 @@ Test(pipeline, the_record_has_the_mounts_that_were_made_and_no_others)
                            "/usr/new"};
     const char *script =
         arena_printf(arena, "for p in %s; do touch $p 2>/dev/null && printf y || printf n; done",
-                     strings_join(arena, paths, COUNT_OF(paths), " "));
+                     strings_join(arena, STRINGS_IN(paths), " "));
     const char *wrote = run(script, (RunVariation){0});
     cr_assert_str_eq(wrote, "ynyynyn");
 

@@ -29,7 +29,7 @@ static const char *profile_of(const char *line)
 static const char *note_on(const char *line)
 {
     const Ruling *ruling = judge(line).ruling;
-    return strings_join(arena, ruling->notes, ruling->n_notes, "\n");
+    return strings_join(arena, STRINGS_OF(ruling, notes), "\n");
 }
 
 Test(ruling, the_strictest_match_wins)
@@ -121,7 +121,7 @@ Test(ruling, plain_words_are_those_that_bash_would_pass)
         const Strings *words = &script.commands[0];
         cr_expect_str_eq(
             arena_printf(arena, "<%s>",
-                         strings_join(arena, words->items + 2, words->count - 2, "><")),
+                         strings_join(arena, (Strings){words->items + 2, words->count - 2}, "><")),
             seen.bytes);
     }
 }

@@ -24,7 +24,7 @@ static const Flag *find_flag(Arena *arena, const Command *command, const char *n
             return flag;
         strings_add(arena, &names, flag->name);
     }
-    const char *nearest = strings_nearest(names.items, names.count, name);
+    const char *nearest = strings_nearest(names, name);
     if (nearest)
         return error_set_null(error, EINVAL, "unknown flag %s; did you mean %s?", name, nearest);
     return error_set_null(error, ERROR_MISUSED, "unknown flag %s", name);
@@ -35,7 +35,7 @@ static int store(Arena *arena, const Flag *flag, const char *value, Error *error
     if (!*value)
         return error_set(error, EINVAL, "%s needs a value: %s", flag->name, flag->value);
     Strings choices = flag_choices(arena, flag);
-    if (choices.count && !strings_have(choices, value))
+    if (choices.count && !strings_contain(choices, value))
         return error_set(error, EINVAL, "%s takes %s, not \"%s\"", flag->name, flag->value, value);
     if (flag->number) {
         char *end;

@@ -82,7 +82,7 @@ static Answer confirm(Arena *arena, const char *reason, const char *question)
     for (char byte; fd_read_fully(STDIN_FILENO, &byte, 1) == 1 && byte != '\n';)
         if (!isspace((unsigned char)byte))
             text_add_char(&line, (char)tolower((unsigned char)byte));
-    return strings_have(STRINGS("y", "yes"), line.bytes) ? ANSWER_YES : ANSWER_NO;
+    return strings_contain(STRINGS("y", "yes"), line.bytes) ? ANSWER_YES : ANSWER_NO;
 }
 
 const Frontend console_frontend = {show_notice, show_progress, confirm};

@@ -30,18 +30,18 @@ static int answer_without_command(Arena *arena, Strings arguments, Error *error)
         return STATUS_TROUBLE;
     }
     const char *word = arguments.items[0];
-    if (strings_have(STRINGS("--version", "version"), word))
+    if (strings_contain(STRINGS("--version", "version"), word))
         return console_print("spinney " SPINNEY_VERSION "\n", error);
-    if (strings_have(STRINGS("--help", "-h", "help"), word)) {
+    if (strings_contain(STRINGS("--help", "-h", "help"), word)) {
         const Command *topic = arguments.count > 1 ? command_named(arguments.items[1]) : NULL;
         return console_print(topic ? help_command(arena, topic) : help_overview(arena), error);
     }
 
     Strings names = {0};
-    strings_add_all(arena, &names, &STRINGS("--help", "--version"));
+    strings_add_all(arena, &names, STRINGS("--help", "--version"));
     FOR_EACH (const Command *command, commands_listed(arena))
         strings_add(arena, &names, command->name);
-    const char *nearest = strings_nearest(names.items, names.count, word);
+    const char *nearest = strings_nearest(names, word);
     if (nearest)
         return error_set(error, EINVAL, "unknown command %s; did you mean %s?", word, nearest);
     return error_set(error, EINVAL, "unknown command %s; see `spinney --help`", word);
@@ -52,7 +52,7 @@ static bool asks_for_help(const Command *command, Strings arguments)
     if (command->raw)
         return arguments.count && string_equal(arguments.items[0], "--help");
     for (size_t i = 0; i < arguments.count && !string_equal(arguments.items[i], "--"); i++)
-        if (strings_have(STRINGS("--help", "-h"), arguments.items[i]))
+        if (strings_contain(STRINGS("--help", "-h"), arguments.items[i]))
             return true;
     return false;
 }

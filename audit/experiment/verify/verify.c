@@ -156,7 +156,7 @@ static bool none_matters(Verifier *verifier, const Diagnosis *diagnosis)
         Strings files = absence_files(verifier, finding);
         if (!files.count)
             return false;
-        strings_add_all(verifier->arena, &change.absent, &files);
+        strings_add_all(verifier->arena, &change.absent, files);
     }
     return !reruns_differ(verifier->arena, &verifier->series->first,
                           verifier_run(verifier, change));

@@ -92,7 +92,7 @@ RemoteTrace *remote_report_make(Arena *arena, const TraceOnlyRun *run, const Str
 {
     RemoteTrace *report = message_new(arena, &remote_trace__descriptor);
     ArgumentFilter filter = arguments_filter_for(arena, run->trace);
-    arguments_allow(&filter, command->items, command->count); /* Bazel has sent those anyway */
+    arguments_allow(&filter, *command); /* Bazel has sent those anyway */
     report->trace = arguments_trim_trace(&filter, run->trace);
     report->outcome = run->outcome;
     report->start_unix_micros = run->start_unix_micros;

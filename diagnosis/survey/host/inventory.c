@@ -101,7 +101,7 @@ static void remember_folder(Arena *arena, const Memo *memo, const char *manager,
     FOR_EACH (const char *name, *names) {
         const HostPackage *owner = owner_of(arena, owners, path_join(arena, folder, name));
         if (owner && *owner->version)
-            strings_add_all(arena, &entry.strings, &STRINGS(name, owner->name, owner->version));
+            strings_add_all(arena, &entry.strings, STRINGS(name, owner->name, owner->version));
     }
     memo_keep(arena, memo, &folder_owners, folder, &entry);
 }

@@ -80,7 +80,7 @@ static const char *root_of(Arena *arena, const char *path, const char *home, con
 
 static void add_root(Arena *arena, Strings *roots, const char *root)
 {
-    if (root && !strings_have(*roots, root))
+    if (root && !strings_contain(*roots, root))
         strings_add(arena, roots, arena_string(arena, root));
 }
 
@@ -132,6 +132,6 @@ size_t host_roots_shorten(const char **roots, size_t count)
 
 const char *host_root_flag(Arena *arena, const char *root)
 {
-    const char *value = strings_joined(arena, strings_split(arena, root, ':'), "\\:");
+    const char *value = strings_join(arena, strings_split(arena, root, ':'), "\\:");
     return arena_printf(arena, "--sandbox_add_mount_pair=%s", escape_for_shell(arena, value));
 }

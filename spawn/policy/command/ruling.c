@@ -40,7 +40,7 @@ static const char *quote(RulingBuilder *builder, const Strings *command)
 {
     bool has_subcommand = command->count > 1 && script_is_subcommand(command->items[1]);
     size_t shown = has_subcommand ? 2 : 1;
-    const char *start = escape_command(builder->arena, command->items, shown);
+    const char *start = escape_command(builder->arena, (Strings){command->items, shown});
     return arena_printf(builder->arena, "`%.*s%s`", LONGEST_QUOTATION, start,
                         shown < command->count ? " ..." : "");
 }
@@ -49,7 +49,7 @@ static void record_match(RulingBuilder *builder, const PrefixRule *rule, const S
 {
     Arena *arena = builder->arena;
     Ruling *ruling = builder->judgement.ruling;
-    const char *words = escape_command(arena, command->items, rule->n_pattern);
+    const char *words = escape_command(arena, (Strings){command->items, rule->n_pattern});
     if (!table_add(arena, &builder->said, arena_printf(arena, "%p %s", (const void *)rule, words)))
         return;
     MatchedRule *match = message_new(arena, &matched_rule__descriptor);
@@ -183,10 +183,11 @@ static const PrefixRule *judge_command(RulingBuilder *builder, const Strings *co
     if (script)
         return judge_script(builder, program, script, depth) ?: chosen;
     if (script_is_shell(program) || STRING_AMONG(path_name(program), launchers))
-        note_unjudged(builder,
-                      strings_join(builder->arena, command->items + 1, command->count - 1, " "),
-                      arena_printf(builder->arena, "what %s runs cannot be known beforehand",
-                                   quote(builder, command)));
+        note_unjudged(
+            builder,
+            strings_join(builder->arena, (Strings){command->items + 1, command->count - 1}, " "),
+            arena_printf(builder->arena, "what %s runs cannot be known beforehand",
+                         quote(builder, command)));
     return chosen;
 }
 

@@ -28,7 +28,7 @@ static const char *const keywords[] = {
 
 bool script_is_shell(const char *program)
 {
-    return strings_have(STRINGS("bash", "sh", "dash", "ash", "ksh", "zsh"), path_name(program));
+    return strings_contain(STRINGS("bash", "sh", "dash", "ash", "ksh", "zsh"), path_name(program));
 }
 
 bool script_is_subcommand(const char *word)
@@ -48,7 +48,7 @@ const char *script_of(const Strings *command)
             return has_script ? command->items[i + 1] : NULL;
         if (*word != '-' && *word != '+')
             return has_script ? word : NULL;
-        if (strings_have(STRINGS("--login", "--noprofile", "--norc", "--posix"), word))
+        if (strings_contain(STRINGS("--login", "--noprofile", "--norc", "--posix"), word))
             continue;
         /* Another option might change what the words mean. */
         if (*word == '+' || word[1 + strspn(word + 1, "celouvx")])

@@ -24,7 +24,7 @@ static const char *describe_attempt(Arena *arena, const Denial__Attempt *attempt
     /* A connection that does not wait learns only later that it was refused. */
     int cause = attempt->error == EINPROGRESS ? ECONNREFUSED : (int)attempt->error;
     return arena_printf(arena, "%s (%s: %s)",
-                        strings_join(arena, attempt->chain, attempt->n_chain, " > "), attempt->call,
+                        strings_join(arena, STRINGS_OF(attempt, chain), " > "), attempt->call,
                         strerror(cause));
 }
 

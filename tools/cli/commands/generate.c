@@ -59,7 +59,7 @@ static void manual_page(Text *out, Commands listed)
 
 static const char *choices_of(Arena *arena, const Flag *flag)
 {
-    return strings_joined(arena, flag_choices(arena, flag), " ");
+    return strings_join(arena, flag_choices(arena, flag), " ");
 }
 
 static void add_bash_case(Text *out, const Command *command)

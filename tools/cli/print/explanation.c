@@ -112,7 +112,7 @@ static void tell_environment(Explanation *explanation, const Action *action)
         explain_row(explanation, "environment", "%s", action->n_args ? "empty" : "unknown");
     else if (!explanation->options->show_env)
         explain_row(explanation, "environment", "%s (--show-env gives the values)",
-                    strings_joined(arena, names, " "));
+                    strings_join(arena, names, " "));
 }
 
 static void tell_inputs(Explanation *explanation, const Action *action)
@@ -142,7 +142,7 @@ static void tell_declared(Explanation *explanation)
         command = redact_arguments(arena, record, action->args, action->n_args);
     text_add(explanation->out, "\nDeclared\n");
     add_row(explanation, "command",
-            action->n_args ? escape_command(arena, command.items, command.count)
+            action->n_args ? escape_command(arena, command)
                            : "unknown: Bazel keeps it only in the --execution-log");
     tell_environment(explanation, action);
     explain_row(explanation, "workspace", "%s", action->workspace);
@@ -284,7 +284,7 @@ static void tell_observed(Explanation *explanation)
     FOR_EACH_OF (const Access *access, trace, accesses)
         failed += access->error != 0;
     if (programs.count)
-        explain_row(explanation, "programs", "%s", strings_joined(arena, programs, " "));
+        explain_row(explanation, "programs", "%s", strings_join(arena, programs, " "));
     explain_row(explanation, "accesses", "%zu, of which %zu failed (--accesses lists them)",
                 trace->n_accesses, failed);
     tell_output_tail(explanation, &record->outcome->output_tail);

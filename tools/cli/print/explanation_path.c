@@ -174,7 +174,7 @@ static void tell_who_touched(Explanation *explanation, const char *name)
     FOR_EACH_OF (const Access *access, trace, accesses) {
         if (!passes(explanation, access, name) || ++count > FEW_ACCESSES)
             continue;
-        const char *who = strings_joined(arena, diagnosis_chain(builder, access), " > ");
+        const char *who = strings_join(arena, diagnosis_chain(builder, access), " > ");
         if (count == 1 || !string_equal(who, last))
             explain_row(explanation, "touched by", "%s", who);
         last = who;
