@@ -94,7 +94,11 @@ final class RemoteSpawn {
     View.Replacement withProgram =
         given -> {
           PathFragment base = (PathFragment) given[0];
-          var mapping = new TreeMap<>(context.getInputMapping(base, (Boolean) given[1]));
+          var mapping = context.getInputMapping(base, (Boolean) given[1]);
+          // A mapping that the context keeps is also the execution log's. Any other is ours alone.
+          if (mapping == Reflection.field(context, "lazyInputMapping")) {
+            mapping = new TreeMap<>(mapping);
+          }
           mapping.put(base.getRelative(mapped), program);
           return mapping;
         };

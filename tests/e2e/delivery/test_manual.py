@@ -146,7 +146,7 @@ def test_every_page_that_the_code_names_exists():
 
 
 def test_every_rule_of_a_finding_is_described():
-    table = (CHECKOUT / "spawn/policy/finding_rules.c").read_text()
-    rules = set(re.findall(r'\{"([a-z-]+)",', table))
+    table = (CHECKOUT / "spawn/policy/finding_rule_table.h").read_text()
+    rules = set(re.findall(r'FINDING_RULE\(\w+, "([a-z-]+)",', table))
     assert "undeclared-read" in rules
     assert rules - set(code_spans(CHECKOUT / "docs/findings.md")) == set()

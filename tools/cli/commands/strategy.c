@@ -58,7 +58,9 @@ static int keep_index(Arena *arena, Error *error)
     take_environment(arena, request->about);
     if (take_flags(arena, request->about, error) < 0)
         return -1;
-    mallopt(M_TRIM_THRESHOLD, SPARE_MEMORY); /* or each spawn would fault its pages in anew */
+    /* Without these, each spawn would fault its pages in anew. */
+    mallopt(M_TRIM_THRESHOLD, SPARE_MEMORY);
+    mallopt(M_MMAP_THRESHOLD, SPARE_MEMORY);
     KeeperReply *reply = keeper_reply_new(arena);
     Keeper *keeper = keeper_open(arena, request, &running.job, pipeline_home(arena), reply);
     if (request_answer(arena, STDOUT_FILENO, &reply->base, error) < 0)
